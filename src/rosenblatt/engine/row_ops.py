@@ -1,0 +1,164 @@
+"""What a kernel can do with one row: fetch it early, score it, and add it to a class's weights.
+
+``X`` is a 2-D array or a CSR triple (values, indices, indptr). ``weights`` is (classes, features), in C
+order for dense rows and in Fortran order for sparse ones, where all classes of a feature then share a
+cache line. Either order is right for either storage, and all four give the same bits.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import carray, uintp
+
+from rosenblatt.engine.jit import by_storage, chosen, part
+from rosenblatt.engine.lanes import LANES, fold, like, load, prefetch, scratch, splat, store
+
+Array = np.ndarray
+_LINE = 64  # bytes in a cache line
+
+# A row's entries are the positions span(X, i); each has a column and a value.
+span = by_storage(
+    lambda X, i: (uintp(0), uintp(X.shape[1])), lambda X, i: (uintp(X[2][i]), uintp(X[2][i + uintp(1)]))
+)
+column = by_storage(lambda X, p: p, lambda X, p: uintp(X[1][p]))
+value = by_storage(lambda X, i, p: X[i, p], lambda X, i, p: X[0][p])
+
+
+@part
+def _fetch(array: Array, start: int, count: int) -> None:
+    # The CPU follows a long row by itself once it has seen the start.
+    step = _LINE // array.itemsize
+    for offset in range(0, min(count, 16 * step), step):
+        prefetch(array, start + offset)
+    prefetch(array, start + count - 1)
+
+
+def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
+    ahead = n + (16 if X.shape[1] * X.itemsize <= 512 else 6)
+    if ahead < len(order):
+        i = np.intp(order[ahead])
+        _fetch(X, i * X.shape[1], X.shape[1])
+        prefetch(labels, i)
+
+
+def _fetch_sparse(X: Any, labels: Array, order: Array, n: int) -> None:
+    values, indices, indptr = X
+    if n + 16 < len(order):
+        prefetch(indptr, order[n + 16])
+        prefetch(labels, order[n + 16])
+        i = order[n + 6]
+        _fetch(indices, indptr[i], indptr[i + 1] - indptr[i])
+        _fetch(values, indptr[i], indptr[i + 1] - indptr[i])
+
+
+fetch_ahead = by_storage(_fetch_dense, _fetch_sparse)
+
+
+def _dot_dense(X: Array, i: int, weights: Array, k: int) -> Any:
+    width = X.shape[1]
+    x, w, whole = np.intp(i) * width, k * width, width & -LANES
+    sums = splat(like(weights, 0))
+    for j in range(0, whole, LANES):
+        sums = sums + load(weights, w + j, LANES) * like(weights, load(X, x + j, LANES))
+    rest = width - whole
+    return fold(sums + load(weights, w + whole, rest) * like(weights, load(X, x + whole, rest)))
+
+
+def _dot_sparse(X: Any, i: int, weights: Array, k: int) -> Any:
+    sums = carray(scratch(weights), LANES)
+    store(sums, 0, LANES, splat(like(weights, 0)))
+    start, stop = span(X, i)
+    for p in range(start, stop):
+        j = column(X, p)
+        sums[j & uintp(LANES - 1)] += weights[uintp(k), j] * like(weights, value(X, i, p))
+    return fold(load(sums, 0, LANES))
+
+
+dot = by_storage(_dot_dense, _dot_sparse)
+
+
+def _score_by_class(X: Any, i: int, weights: Array, bias: Array, scores: Array) -> None:
+    for k in range(len(bias)):
+        scores[k] = dot(X, i, weights, k) + bias[k]
+
+
+def _score_by_feature(X: Any, i: int, weights: Array, bias: Array, scores: Array) -> None:
+    # Here a vector holds sixteen classes, and there is one vector for each of the sum's lanes.
+    classes = len(bias)
+    sums = carray(scratch(weights), LANES * LANES)
+    start, stop = span(X, i)
+    for k in range(0, classes, LANES):
+        for lane in range(LANES):
+            store(sums, lane * LANES, LANES, splat(like(weights, 0)))
+        for p in range(start, stop):
+            j = np.intp(column(X, p))
+            at = (j & (LANES - 1)) * LANES
+            product = load(weights, j * classes + k, classes - k) * splat(like(weights, value(X, i, p)))
+            store(sums, at, LANES, load(sums, at, LANES) + product)
+        for half in (8, 4, 2, 1):
+            for at in range(0, half * LANES, LANES):
+                store(sums, at, LANES, load(sums, at, LANES) + load(sums, at + half * LANES, LANES))
+        store(scores, k, classes - k, load(sums, 0, LANES) + load(bias, k, classes - k))
+
+
+score_all = chosen(lambda X, i, weights, *_: _score_by_class if weights.layout == "C" else _score_by_feature)
+
+
+@part
+def _add_lanes(
+    X: Array, x: int, weights: Array, sums: Array, w: int, count: int, step: Any, t: float
+) -> None:
+    old = load(weights, w, count)
+    new = old + splat(step) * like(weights, load(X, x, count))
+    store(weights, w, count, new)
+    if sums.size:
+        store(sums, w, count, load(sums, w, count) + splat(t) * (like(sums, new) - like(sums, old)))
+
+
+def _add_dense(X: Array, i: int, weights: Array, sums: Array, k: int, step: Any, t: float) -> None:
+    width = X.shape[1]
+    x, w, whole = np.intp(i) * width, k * width, width & -LANES
+    for j in range(0, whole, LANES):
+        _add_lanes(X, x + j, weights, sums, w + j, LANES, step, t)
+    _add_lanes(X, x + whole, weights, sums, w + whole, width - whole, step, t)
+
+
+def _add_entries(X: Any, i: int, weights: Array, sums: Array, k: int, step: Any, t: float) -> None:
+    start, stop = span(X, i)
+    for p in range(start, stop):
+        at = (uintp(k), column(X, p))
+        old = weights[at]
+        new = weights[at] = old + step * like(weights, value(X, i, p))
+        if sums.size:
+            sums[at] += t * (np.float64(new) - np.float64(old))
+
+
+_add = chosen(
+    lambda X, i, weights, *_: _add_dense if hasattr(X, "ndim") and weights.layout == "C" else _add_entries
+)
+
+
+@part
+def add_row(X: Any, i: int, model: Any, k: int, step: float, t: int, intercept: bool) -> None:
+    """Add step·(x, 1) to class k at step number t.
+
+    An averaged model also keeps sums += t·change, so that its mean is (T·w - sums) / T at any time and
+    a step without an update costs nothing (Daumé, 2006). Other models pass empty sums.
+    """
+    weights, bias, sums, bias_sums = model
+    rounded = like(weights, step)
+    _add(X, i, weights, sums, k, rounded, np.float64(t))
+    if intercept:
+        old = bias[k]
+        bias[k] = old + rounded
+        if sums.size:
+            bias_sums[k] += np.float64(t) * (np.float64(bias[k]) - np.float64(old))
+
+
+@part
+def squared_length(X: Any, i: int) -> float:
+    total = 0.0
+    start, stop = span(X, i)
+    for p in range(start, stop):
+        total += np.float64(value(X, i, p)) ** 2
+    return total

@@ -1,0 +1,134 @@
+"""Rows as kernels take them. Kernels check no bounds, so every matrix passes through here first."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt import limits
+from rosenblatt.engine.jit import kernel
+
+Array = np.ndarray
+_STRETCH_WORK = 20_000_000  # multiplications in one compiled call: some milliseconds, so Ctrl-C is heard
+
+
+def read_only(array: Any, dtype: Any = None) -> Array:
+    """A C-ordered view. Numba compiles anew for each set of flags, so all input gets the same ones."""
+    view = np.require(array, dtype, "CAE").view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _survey(indices: Array, indptr: Array) -> tuple[int, int, int]:
+    """The lowest index, the highest, and how many are not above the one before them in their row."""
+    low = high = indices[0]
+    descents = 0
+    for p in range(1, len(indices)):
+        low, high = min(low, indices[p]), max(high, indices[p])
+        descents += indices[p] <= indices[p - 1]
+    for i in range(1, len(indptr) - 1):
+        p = indptr[i]
+        if indptr[i - 1] < p < len(indices):
+            descents -= indices[p] <= indices[p - 1]
+    return low, high, descents
+
+
+def _checked_csr(X: Any, dtype: Any) -> Any:
+    """A well-formed CSR matrix with sorted indices: ``X`` itself if it is one, or else a copy."""
+    if X.format != "csr":
+        X = X.copy()
+        if hasattr(X, "check_format"):
+            X.check_format(full_check=True)
+        X = X.tocsr()
+    indptr, indices = X.indptr, X.indices
+    if not (
+        indptr.shape == (X.shape[0] + 1,)
+        and indptr.dtype.kind == indices.dtype.kind == "i"
+        and indices.ndim == X.data.ndim == 1
+        and indptr[0] == 0
+        and indptr[-1] <= min(len(indices), len(X.data))
+        and (indptr[1:] >= indptr[:-1]).all()
+    ):
+        raise ValueError("X is a malformed CSR matrix: indptr must rise from 0 to the number of entries.")
+    indices = read_only(indices[: indptr[-1]])
+    low, high, unsorted = _survey(indices, read_only(indptr, indices.dtype)) if len(indices) else (0, 0, 0)
+    if low < 0 or high >= X.shape[1]:
+        raise ValueError(
+            f"X is a malformed CSR matrix: it has {X.shape[1]} columns, but an entry in column "
+            f"{low if low < 0 else high}."
+        )
+    if unsorted or X.dtype != dtype:
+        # The order of a row's entries is the order of its sum. The caller's matrix stays as it is.
+        X = sparse.csr_array((X.data[: len(indices)], indices, indptr), X.shape, dtype, copy=True)
+        X.sum_duplicates()
+    return X
+
+
+class Rows:
+    """A dense or sparse matrix of floats. A C-ordered or canonical CSR one is not copied."""
+
+    def __init__(self, X: Any) -> None:
+        self.count, self.width = X.shape
+        limits.check(self.width, limits.FEATURES, "features", "Hash them into fewer.")
+        limits.check(self.count, limits.ROWS_IN_MEMORY, "rows at once", "Pass them in batches.")
+        self.dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
+        self.is_sparse = sparse.issparse(X)
+        self.weight_order: Literal["C", "F"] = "F" if self.is_sparse else "C"
+        self.data: Any
+        if self.is_sparse:
+            X = _checked_csr(X, self.dtype)
+            self.entries = int(X.indptr[-1])
+            indices = read_only(X.indices[: self.entries])
+            self.data = (read_only(X.data[: self.entries]), indices, read_only(X.indptr, indices.dtype))
+        else:
+            self.entries = X.size
+            self.data = read_only(X, self.dtype)
+
+    def stretch(self, classes: int) -> int:
+        """How many rows to give one compiled call."""
+        return max(1, _STRETCH_WORK // ((self.entries // max(self.count, 1) + 8) * classes))
+
+    def columns(self) -> Any:
+        """An index to every column that these rows touch, found at no more cost than reading them."""
+        return self.data[1] if self.is_sparse and self.entries < self.width // 4 else slice(None)
+
+    def fault(self, i: int) -> ValueError:
+        """Why row i has no finite score."""
+        row = self.data[0][self.data[2][i] : self.data[2][i + 1]] if self.is_sparse else self.data[i]
+        if np.isfinite(row).all():
+            return overflow()
+        found = "NaN" if np.isnan(row).any() else "infinity"
+        return ValueError(
+            f"X contains {found} in row {i} (counting from 0). Fill such values or drop the row."
+        )
+
+
+def overflow() -> ValueError:
+    return ValueError(
+        "The weights or scores overflowed. Scale the features (StandardScaler, for one), "
+        "or use a smaller learning rate."
+    )
+
+
+@dataclass
+class Batch:
+    """Rows with their class numbers and weights."""
+
+    rows: Rows
+    labels: Array  # int32: 0 or 1 for two classes
+    weights: Array  # float64, or empty if all are 1
+    active: Array  # uint32: the positions of the rows that take part, rising
+
+    @classmethod
+    def of(cls, rows: Rows, labels: Array, weights: Array | None = None) -> "Batch":
+        active = np.arange(rows.count, dtype=np.uint32)
+        if weights is not None:
+            active = active[weights > 0]
+        return cls(
+            rows,
+            read_only(labels, np.int32),
+            read_only(() if weights is None else weights, np.float64),
+            active,
+        )

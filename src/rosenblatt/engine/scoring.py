@@ -1,0 +1,94 @@
+"""Scores and predictions under given weights."""
+
+from concurrent.futures import ThreadPoolExecutor
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from numba import carray, uintp
+
+from rosenblatt.engine.jit import kernel, part
+from rosenblatt.engine.lanes import scratch
+from rosenblatt.engine.row_ops import Array, fetch_ahead, score_all
+from rosenblatt.engine.rows import Batch, Rows
+
+BROKEN = -1  # a kernel's answer when a score is NaN or infinite
+
+
+@part
+def all_finite(scores: Array) -> bool:
+    finite = True
+    for k in range(len(scores)):
+        finite &= isfinite(scores[k])
+    return finite
+
+
+@part
+def best_class(scores: Array, other_than: int) -> int:
+    """The class with the highest score, and of equals the first."""
+    best, top = 0, -np.inf
+    for k in range(len(scores)):
+        if scores[k] > top and k != other_than:
+            best, top = k, scores[k]
+    return best
+
+
+@part
+def _predict(X: Any, i: int, weights: Array, bias: Array, tie_positive: bool, scores: Array) -> int:
+    score_all(X, i, weights, bias, scores)
+    if not all_finite(scores):
+        return BROKEN
+    if len(scores) == 1:
+        return np.intp((scores[0] > 0) | ((scores[0] == 0) & tie_positive))
+    return best_class(scores, -1)
+
+
+@kernel
+def _score_rows(
+    X: Any, order: Array, weights: Array, bias: Array, tie_positive: bool, scores: Array, codes: Array
+) -> int:
+    for n in range(len(order)):
+        fetch_ahead(X, codes, order, n)
+        codes[n] = _predict(X, uintp(order[n]), weights, bias, tie_positive, scores[n])
+        if codes[n] == BROKEN:
+            return n
+    return len(order)
+
+
+@kernel
+def predict_single(X: Array, weights: Array, bias: Array, tie_positive: bool) -> int:
+    """The class of a one-row array, for a model of at most 256 classes."""
+    return _predict(X, uintp(0), weights, bias, tie_positive, carray(scratch(bias), len(bias)))
+
+
+def score(
+    rows: Rows, weights: Array, bias: Array, tie_positive: bool, order: Array | None = None, threads: int = 1
+) -> tuple[Array, Array]:
+    """The scores (rows, classes) and predicted class numbers of all rows, or of those in ``order``."""
+    chosen = np.arange(rows.count, dtype=np.uint32) if order is None else order
+    scores = np.empty((len(chosen), len(bias)), weights.dtype)
+    codes = np.empty(len(chosen), np.int32)
+    if rows.entries > weights.size:
+        weights = np.asarray(weights, order=rows.weight_order)
+    size = rows.stretch(len(bias))
+
+    def run(start: int) -> None:
+        at = slice(start, start + size)
+        done = _score_rows(rows.data, chosen[at], weights, bias, tie_positive, scores[at], codes[at])
+        if done < len(codes[at]):
+            raise rows.fault(chosen[start + done])
+
+    starts = range(0, len(chosen), size)
+    if threads > 1 and len(starts) > 1:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(run, starts))
+    else:
+        for start in starts:
+            run(start)
+    return scores, codes
+
+
+def error_weight(batch: Batch, weights: Array, bias: Array, tie_positive: bool) -> float:
+    """How many of the batch's rows are predicted wrongly, each counted with its weight."""
+    wrong = score(batch.rows, weights, bias, tie_positive, batch.active)[1] != batch.labels[batch.active]
+    return float(batch.weights[batch.active[wrong]].sum() if batch.weights.size else np.count_nonzero(wrong))

@@ -1,0 +1,67 @@
+"""Our own random numbers, so that a seed means the same in every release and on every machine."""
+
+import numpy as np
+from numba import uint64
+
+from rosenblatt.engine.jit import kernel, part
+
+Array = np.ndarray
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_MASK = 2**64 - 1
+
+
+@part
+def mix(z: int) -> int:
+    """SplitMix64's output function (Steele, Lea and Flood, 2014)."""
+    z = (z ^ (z >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return z ^ (z >> uint64(31))
+
+
+@kernel
+def _shuffle(items: Array, seed: int, epoch: int) -> None:
+    state = mix(mix(seed + _GOLDEN) + epoch)
+    for i in range(len(items) - 1, 0, -1):  # Fisher and Yates
+        state += _GOLDEN
+        j = ((mix(state) >> uint64(32)) * uint64(i + 1)) >> uint64(32)
+        items[uint64(i)], items[j] = items[j], items[uint64(i)]
+
+
+def shuffled(items: Array, seed: int, epoch: int) -> Array:
+    """A shuffled copy of 32-bit positions. The permutation depends on seed, epoch and length alone."""
+    items = items.copy()
+    _shuffle(items, np.uint64(seed & _MASK), np.uint64(epoch & _MASK))
+    return items
+
+
+def permutation(count: int, seed: int, epoch: int) -> Array:
+    return shuffled(np.arange(count, dtype=np.uint32), seed, epoch)
+
+
+def subseed(seed: int, purpose: int) -> int:
+    """A seed for one of several things that must be shuffled independently. Purpose 0 keeps the seed."""
+    return (seed + purpose * 0xD1342543DE82EF95) & _MASK
+
+
+@kernel
+def _hold_out(labels: Array, seen: Array, share: float, seed: int, held: Array) -> None:
+    for i in range(len(labels)):
+        k = labels[i]
+        n = seen[k] - 1
+        seen[k] += 1
+        group = np.floor(n * share)
+        first, end = np.ceil(group / share), np.ceil((group + 1) / share)
+        pick = mix(mix(seed + _GOLDEN) + uint64(abs(group)) * _GOLDEN) % uint64(max(end - first, 1))
+        held[i] = n >= 0 and n == first + pick
+
+
+def hold_out(labels: Array, seen: Array, share: float, seed: int) -> Array:
+    """A stratified random choice of ``share`` of the rows, which can be made piece by piece.
+
+    Each class's rows are cut into groups of 1/share, and one of each group is held out. A class's first
+    row never is, so training sees every class. ``seen`` counts each class's rows so far, and is advanced.
+    """
+    held = np.zeros(len(labels), np.bool_)
+    if share > 0:
+        _hold_out(np.array(labels, np.int32), seen, float(share), np.uint64(seed & _MASK), held)
+    return held

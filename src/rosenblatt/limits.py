@@ -1,0 +1,25 @@
+"""The stated limits on input. docs/limits.md explains each, and a test keeps that page in step."""
+
+FEATURES = 2**27
+CLASSES = 10_000
+WEIGHTS = 2**28  # features x classes
+ROWS_IN_MEMORY = 2**32 - 1  # an epoch's order is held as 32-bit positions
+LINE_BYTES = 2**24
+COLUMNS = 50_000
+VOCABULARY = 2**20  # the values or n-grams of one column
+WORKBOOK_BYTES = 2**29  # unpacked
+WORKBOOK_CELLS = 20_000_000
+TRACE_STEPS = 200_000
+TRACE_CELLS = 5_000_000  # steps x features
+TRACE_DIGITS = 100
+PAGE_STEPS = 5_000
+ALL_ORDERS_ROWS = 8
+SEPARABILITY_CELLS = 5_000_000
+TAGS = 4_096
+SENTENCE_TOKENS = 1_000_000
+
+
+def check(count: int, limit: int, what: str, remedy: str = "") -> None:
+    """Refuse ``count`` of ``what`` if that is past ``limit``."""
+    if count > limit:
+        raise ValueError(f"{count:,} {what} is past the limit of {limit:,}. {remedy}".rstrip())
