@@ -126,15 +126,21 @@ def larger(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def scratch(_: Any, array: Any) -> Any:
-    """A pointer to 16 x 16 numbers of the array's type, on the stack and not cleared."""
+def scratch(_: Any, array: Any, count: Any) -> Any:
+    """Room for ``count`` numbers of the array's type, at most 16 x 16: on the stack, and not cleared."""
+    kind = types.Array(array.dtype, 1, "C")
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         room = cgutils.alloca_once(builder, context.get_value_type(array.dtype), size=LANES * LANES)
         room.align = 64
-        return room
+        result, size = context.make_array(kind)(context, builder), array.dtype.bitwidth // 8
+        strides = [context.get_constant(types.intp, size)]
+        context.populate_array(
+            result, data=room, shape=[args[1]], strides=strides, itemsize=size, meminfo=None
+        )
+        return result._getvalue()
 
-    return types.CPointer(array.dtype)(array), emit
+    return kind(array, types.intp), emit
 
 
 @intrinsic

@@ -8,7 +8,7 @@ cache line. Either order is right for either storage, and all four give the same
 from typing import Any
 
 import numpy as np
-from numba import carray, uintp
+from numba import uintp
 
 from rosenblatt.engine.jit import by_storage, chosen, part
 from rosenblatt.engine.lanes import LANES, fold, like, load, prefetch, scratch, splat, store
@@ -65,7 +65,7 @@ def _dot_dense(X: Array, i: int, weights: Array, k: int) -> Any:
 
 
 def _dot_sparse(X: Any, i: int, weights: Array, k: int) -> Any:
-    sums = carray(scratch(weights), LANES)
+    sums = scratch(weights, LANES)
     store(sums, 0, LANES, splat(like(weights, 0)))
     start, stop = span(X, i)
     for p in range(start, stop):
@@ -82,10 +82,37 @@ def _score_by_class(X: Any, i: int, weights: Array, bias: Array, scores: Array) 
         scores[k] = dot(X, i, weights, k) + bias[k]
 
 
+def _score_in_fours(X: Array, i: int, weights: Array, bias: Array, scores: Array) -> None:
+    # Four sums that share each load of the row, and whose additions need not wait for one another.
+    width, fours = X.shape[1], len(bias) & -4
+    x, zero = np.intp(i) * width, splat(like(weights, 0))
+    for k in range(0, fours, 4):
+        sums = zero, zero, zero, zero
+        for j in range(0, width & -LANES, LANES):
+            sums = _four_products(X, x + j, weights, k * width + j, LANES, sums)
+        j = width & -LANES
+        sums = _four_products(X, x + j, weights, k * width + j, width - j, sums)
+        for n in range(4):
+            scores[k + n] = fold(sums[n]) + bias[k + n]
+    for k in range(fours, len(bias)):
+        scores[k] = dot(X, i, weights, k) + bias[k]
+
+
+@part
+def _four_products(X: Array, x: int, weights: Array, w: int, count: int, sums: Any) -> Any:
+    row, width = like(weights, load(X, x, count)), X.shape[1]
+    return (
+        sums[0] + load(weights, w, count) * row,
+        sums[1] + load(weights, w + width, count) * row,
+        sums[2] + load(weights, w + 2 * width, count) * row,
+        sums[3] + load(weights, w + 3 * width, count) * row,
+    )
+
+
 def _score_by_feature(X: Any, i: int, weights: Array, bias: Array, scores: Array) -> None:
     # Here a vector holds sixteen classes, and there is one vector for each of the sum's lanes.
     classes = len(bias)
-    sums = carray(scratch(weights), LANES * LANES)
+    sums = scratch(weights, LANES * LANES)
     start, stop = span(X, i)
     for k in range(0, classes, LANES):
         for lane in range(LANES):
@@ -101,7 +128,12 @@ def _score_by_feature(X: Any, i: int, weights: Array, bias: Array, scores: Array
         store(scores, k, classes - k, load(sums, 0, LANES) + load(bias, k, classes - k))
 
 
-score_all = chosen(lambda X, i, weights, *_: _score_by_class if weights.layout == "C" else _score_by_feature)
+@chosen
+def score_all(X: Any, i: Any, weights: Any, *_: Any) -> Any:
+    """Write every class's score of row i."""
+    if weights.layout != "C":
+        return _score_by_feature
+    return _score_in_fours if hasattr(X, "ndim") else _score_by_class
 
 
 @part

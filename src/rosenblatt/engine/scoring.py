@@ -5,7 +5,7 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
-from numba import carray, uintp
+from numba import uintp
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import scratch
@@ -58,7 +58,7 @@ def _score_rows(
 @kernel
 def predict_single(X: Array, weights: Array, bias: Array, tie_positive: bool) -> int:
     """The class of a one-row array, for a model of at most 256 classes."""
-    return _predict(X, uintp(0), weights, bias, tie_positive, carray(scratch(bias), len(bias)))
+    return _predict(X, uintp(0), weights, bias, tie_positive, scratch(bias, len(bias)))
 
 
 def score(

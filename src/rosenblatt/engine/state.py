@@ -29,6 +29,14 @@ def _mean(weights: Array, sums: Array, steps: int) -> Array:
     return mean
 
 
+def _aligned(shape: tuple[int, int], dtype: Any, order: Literal["C", "F"]) -> Array:
+    """Zeros that start on a cache line, so that a vector's load does not straddle two."""
+    size = shape[0] * shape[1] * np.dtype(dtype).itemsize
+    room = np.zeros(size + 64, np.uint8)
+    start = -room.ctypes.data % 64
+    return room[start : start + size].view(dtype).reshape(shape, order=order)
+
+
 def _finite(array: Array) -> bool:
     return not array.size or bool(np.isfinite(array.min()) and np.isfinite(array.max()))
 
@@ -67,9 +75,9 @@ class State:
         check_size(outputs, width)
         summed = outputs if averaged else 0
         return cls(
-            np.zeros((outputs, width), dtype, order),
+            _aligned((outputs, width), dtype, order),
             np.zeros(outputs, dtype),
-            np.zeros((summed, width), np.float64, order),
+            _aligned((summed, width), np.float64, order),
             np.zeros(summed),
             np.zeros((0, width), dtype),
             np.zeros(0, dtype),

@@ -9,7 +9,7 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
-from numba import carray, uintp
+from numba import uintp
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import scratch
@@ -124,4 +124,4 @@ def single_step(X: Array, label: int, model: Any, t: int, rule: Any) -> int:
         return BROKEN
     if len(model[1]) == 1:
         return _binary_step(X, uintp(0), label, 1.0, model, t, rule)
-    return _multiclass_step(X, uintp(0), label, 1.0, model, t, rule, carray(scratch(model[1]), len(model[1])))
+    return _multiclass_step(X, uintp(0), label, 1.0, model, t, rule, scratch(model[1], len(model[1])))

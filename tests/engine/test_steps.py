@@ -1,0 +1,148 @@
+"""The engine against a naive loop, and the promise of one result."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import bits, noisy
+from scipy import sparse
+
+from rosenblatt import Adaline, AveragedPerceptron, Perceptron, PocketPerceptron
+from rosenblatt.engine import rows as engine_rows
+from rosenblatt.engine.shuffle import hold_out, permutation
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def naive(X, y, weight, epochs, eta0, update, min_margin, tie, multi_class, fit_intercept, shuffle):
+    """Every (w, b) after every step, as the documentation words the rule."""
+    present = weight > 0
+    X, y, weight = np.c_[X, np.full(len(X), float(fit_intercept))][present], y[present], weight[present]
+    classes = sorted(set(y))
+    W, visited = np.zeros((len(classes) if len(classes) > 2 else 1, X.shape[1])), []
+    for epoch in range(epochs):
+        for i in permutation(len(X), 0, epoch) if shuffle else range(len(X)):
+            s, true, step = W @ X[i], classes.index(y[i]), eta0 * weight[i] * X[i]
+            if len(W) > 1 and multi_class == "joint":
+                rival = max((k for k in range(len(W)) if k != true), key=lambda k: s[k])
+                if s.argmax() != true if update == "error" else s[true] - s[rival] <= min_margin:
+                    W[true] += step
+                    W[rival] -= step
+            else:
+                for k in range(len(W)):
+                    sign = 1 if true == (k if len(W) > 1 else 1) else -1
+                    guess = 1 if s[k] > 0 or (s[k] == 0 and tie == "positive" and len(W) == 1) else -1
+                    W[k] += step * (sign - guess if update == "error" else sign * (sign * s[k] <= min_margin))
+            visited.append(W.copy())
+    return np.array(visited)
+
+
+@given(
+    seed=st.integers(0, 999),
+    classes=st.sampled_from([2, 2, 3, 5, 18]),
+    width=st.sampled_from([1, 3, 16, 35]),
+    rule=st.sampled_from([("margin", 0), ("margin", 2), ("error", 0)]),
+    storage=st.sampled_from([np.asarray, sparse.csr_array]),
+    settings=st.fixed_dictionaries(
+        {
+            "eta0": st.sampled_from([1, 0.5]),
+            "tie": st.sampled_from(["negative", "positive"]),
+            "multi_class": st.sampled_from(["joint", "ovr"]),
+            "fit_intercept": st.booleans(),
+            "shuffle": st.booleans(),
+        }
+    ),
+)
+def test_weights_and_their_mean_equal_a_naive_loop(seed, classes, width, rule, storage, settings):
+    X, y = noisy(30, width, classes, seed)
+    X, weight = np.round(2 * X), np.random.default_rng(seed).integers(0, 3, 30).astype(float)
+    weight[:2] = 1
+    settings = {**settings, "update": rule[0], "min_margin": rule[1]}
+    visited = naive(X, y, weight, 4, **settings)
+    for kind, expected in ((Perceptron, visited[-1]), (AveragedPerceptron, visited.mean(axis=0))):
+        model = kind(max_iter=4, **settings).fit(storage(X), y, sample_weight=weight)
+        assert np.array_equal(np.c_[model.coef_, model.intercept_], expected)
+
+
+@given(seed=st.integers(0, 999), classes=st.sampled_from([2, 3]))
+def test_the_pocket_holds_the_best_visited_weights(seed, classes):
+    X, y = noisy(25, 3, classes, seed)
+    X, weight = np.round(2 * X), np.random.default_rng(seed).integers(1, 4, 25).astype(float)
+    visited = naive(X, y, weight, 3, 1, "margin", 0, "negative", "joint", True, True)
+    scores = np.r_[visited[:1] * 0, visited] @ np.c_[X, np.ones(25)].T
+    guesses = scores[:, 0] > 0 if classes == 2 else scores.argmax(axis=1)
+    model = PocketPerceptron(max_iter=3).fit(X, y, sample_weight=weight)
+    assert (model.predict(X) == y) @ weight == ((guesses == y) @ weight).max()
+
+
+def wide_indices(X):
+    X = sparse.csr_array(X)
+    X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)
+    return X
+
+
+def unsorted(X):
+    flipped = sparse.csr_array(X[:, ::-1])
+    return sparse.csr_array((flipped.data, X.shape[1] - 1 - flipped.indices, flipped.indptr), X.shape)
+
+
+@pytest.mark.parametrize(
+    ("model", "classes", "dtype"),
+    [
+        (AveragedPerceptron(), 2, np.float64),
+        (AveragedPerceptron(), 2, np.float32),
+        (AveragedPerceptron(), 19, np.float64),
+        (Perceptron(max_iter=5, multi_class="ovr", init="normal"), 6, np.float64),
+        (PocketPerceptron(max_iter=2), 2, np.float64),
+        (Adaline(max_iter=3, batch_size=4), 3, np.float64),
+        (Adaline(max_iter=3), 2, np.float64),
+    ],
+)
+def test_one_result_whatever_the_storage_and_threads(model, classes, dtype, monkeypatch):
+    X, y = noisy(classes=classes, dtype=dtype)
+    expected = bits(model.fit(X, y)), model.decision_function(X).tobytes()
+    assert model.coef_.dtype == dtype
+    monkeypatch.setattr(engine_rows, "_STRETCH_WORK", 3000)
+    for form in (np.asfortranarray, sparse.csr_matrix, sparse.coo_array, unsorted, wide_indices):
+        model.set_params(n_jobs=2).fit(form(X), y)
+        assert (bits(model), model.decision_function(form(X)).tobytes()) == expected
+        assert model.decision_function(X).tobytes() == expected[1]
+
+
+def test_one_result_on_two_threads_with_many_rows():
+    X, y = noisy(60_000, 5, 6)
+    for mode in ("joint", "ovr"):
+        one, two = (AveragedPerceptron(max_iter=3, multi_class=mode, n_jobs=n).fit(X, y) for n in (1, 2))
+        assert (bits(one), one.updates_) == (bits(two), two.updates_)
+
+
+def test_one_result_without_vector_instructions():
+    np.savez("rows.npz", *noisy(classes=5))
+    program = """if True:
+        import numpy as np, scipy.sparse, rosenblatt
+        X, y = np.load("rows.npz").values()
+        for rows, labels in (X, y), (X.astype("f4"), y > 2), (scipy.sparse.csr_array(X), y > 2):
+            model = rosenblatt.AveragedPerceptron().fit(rows, labels)
+            print(model.coef_.tobytes().hex(), model.decision_function(rows).tobytes().hex())
+    """
+    native, generic = (
+        subprocess.check_output([sys.executable, "-c", program], env={**os.environ, **cpu})
+        for cpu in ({}, {"NUMBA_CPU_NAME": "generic"})
+    )
+    assert native == generic and len(native.splitlines()) == 3
+
+
+def test_the_shuffle_is_pinned():
+    assert permutation(10, 0, 0).tolist() == [1, 4, 5, 0, 7, 6, 9, 8, 2, 3]
+    assert permutation(10, 7, 3).tolist() == [7, 9, 3, 4, 2, 1, 5, 6, 8, 0]
+
+
+def test_the_hold_out_is_stratified_and_the_same_in_pieces():
+    labels = np.random.default_rng(0).choice(3, 1000, p=[0.7, 0.299, 0.001])
+    whole, seen = hold_out(labels, np.zeros(3, np.int64), 0.2, 1), np.zeros(3, np.int64)
+    assert np.array_equal(whole, np.concatenate([hold_out(p, seen, 0.2, 1) for p in np.split(labels, 8)]))
+    assert np.abs(np.bincount(labels, whole) - np.bincount(labels) * 0.2).max() <= 1
