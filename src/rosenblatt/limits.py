@@ -1,6 +1,7 @@
 """The stated limits on input. docs/limits.md explains each, and a test keeps that page in step."""
 
 FEATURES = 2**27
+HASH_BITS = 26
 CLASSES = 10_000
 WEIGHTS = 2**28  # features x classes
 ROWS_IN_MEMORY = 2**32 - 1  # an epoch's order is held as 32-bit positions

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
+from rosenblatt import rule
 from rosenblatt.engine import loop
 from rosenblatt.estimators import adaline, perceptron
 from rosenblatt.estimators.base import LinearClassifier
@@ -34,6 +35,8 @@ class _TaughtAdaline(_AsTaught, adaline.Adaline):
 
 
 class _Preset(ClassifierMixin, BaseEstimator):
+    _name: str
+    _curve_name = "cost_"
     _model: Any
 
     def __init__(self, eta: float = 0.01, n_iter: int = 50, random_state: Any = 1) -> None:
@@ -42,12 +45,18 @@ class _Preset(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def _fit(self, kind: type, X: Any, y: Any, **settings: Any) -> Any:
+        rule.check_number("eta", self.eta)
+        rule.check_count("n_iter", self.n_iter)
         model = kind(
             eta0=self.eta, max_iter=self.n_iter, random_state=self.random_state, init="normal", **settings
         )
         self._model = model.fit(X, y)
         self.classes_ = model.classes_
         return model
+
+    def _curve(self) -> list:
+        self._fitted()
+        return getattr(self, self._curve_name)
 
     def _fitted(self) -> Any:
         if not hasattr(self, "_model"):
@@ -74,12 +83,22 @@ class _Preset(ClassifierMixin, BaseEstimator):
         return _one_or_many(self._fitted().predict, X)
 
 
+def _restore(name: str, settings: dict, model: LinearClassifier, curve: list) -> _Preset:
+    preset = {kind._name: kind for kind in (Perceptron, AdalineGD, AdalineSGD)}[name](**settings)
+    model.tie = "positive"
+    preset._model, preset.classes_ = model, model.classes_
+    setattr(preset, preset._curve_name, list(curve))
+    return preset
+
+
 def _one_or_many(method: Any, X: Any) -> Any:
     return method(np.asarray(X)[None])[0] if np.ndim(X) == 1 else method(X)
 
 
 class Perceptron(_Preset):
     """Steps η·(y - ŷ)·(x, 1) over the rows in order. ``errors_`` counts each epoch's updates."""
+
+    _name, _curve_name = "Perceptron", "errors_"
 
     def fit(self, X: Any, y: Any) -> Self:
         self.errors_ = self._fit(
@@ -91,6 +110,8 @@ class Perceptron(_Preset):
 class AdalineGD(_Preset):
     """Steps η·Σ(y - s)·(x, 1) once an epoch. ``cost_`` is ½·Σ(y - s)² before each step."""
 
+    _name = "AdalineGD"
+
     def fit(self, X: Any, y: Any) -> Self:
         self.cost_ = self._fit(_TaughtAdaline, X, y).cost_
         return self
@@ -98,6 +119,8 @@ class AdalineGD(_Preset):
 
 class AdalineSGD(_Preset):
     """Steps η·(y - s)·(x, 1) on each shuffled row. ``cost_`` is each epoch's mean of ½(y - s)²."""
+
+    _name = "AdalineSGD"
 
     def fit(self, X: Any, y: Any) -> Self:
         self.cost_ = [cost / len(y) for cost in self._fit(_TaughtAdaline, X, y, batch_size=1).cost_]

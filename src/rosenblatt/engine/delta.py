@@ -30,7 +30,7 @@ def _delta_steps(
     errors: Array,
     cost: float,
 ) -> tuple[int, float]:
-    """For each group of len(errors) rows: take e = y - s under ``source``, then add η·e·(x, 1) to ``target``."""
+    """For each len(errors) rows: take e = y - s under ``source``, then add η·e·(x, 1) to ``target``."""
     eta, intercept, label_size = rule
     outputs = errors.shape[1]
     for start in range(0, len(order), len(errors)):

@@ -41,6 +41,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     classes_: Array
     n_features_in_: int
     _one_row: tuple[int, int] | None = None
+    _file_part: dict | None = None  # what the command remembers of a LIBSVM file
     tie: str = "negative"
 
     def _learner(self) -> Learner:
@@ -98,6 +99,8 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         found = inputs.find_classes(labels[present])
         if classes is not None and len(classes):
             found = inputs.merge_classes(inputs.find_classes(inputs.as_labels(classes)), found)
+        if not going_on or inputs.merge_classes(self.classes_, found) is not self.classes_:
+            self.__dict__.pop("_file_part", None)
         if going_on:
             state = self._grow(inputs.merge_classes(self.classes_, found), self.n_features_in_, slice(None))
         elif len(found):
@@ -111,7 +114,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         return state, codes
 
     def _grow(self, classes: Array, width: int, columns: Any) -> State:
-        """The state for a superset of the classes, and of the features, whose old ones move to ``columns``."""
+        """The state for more classes or features. The old features move to ``columns``."""
         if classes is self.classes_ and width == self.n_features_in_:
             return self._state
         places, lone = np.searchsorted(classes, self.classes_), rule.lone_sign(self.classes_.tolist()[0])
@@ -209,9 +212,13 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def _scores(self, X: Any) -> tuple[Array, Array]:
-        state = self._fitted()
-        rows = inputs.as_rows(self, X, reset=False)
-        return scoring.score(rows, *state.answer_for(rows), self.tie == "positive", threads=self._threads())
+        self._fitted()
+        return self._score_rows(inputs.as_rows(self, X, reset=False))
+
+    def _score_rows(self, rows: Rows, order: Array | None = None) -> tuple[Array, Array]:
+        return scoring.score(
+            rows, *self._state.answer_for(rows), self.tie == "positive", order, self._threads()
+        )
 
     def decision_function(self, X: Any) -> Array:
         """The score w·x + b of each row: one number for two classes, else one for each class."""

@@ -196,7 +196,8 @@ class Perceptron(_Online):
 class AveragedPerceptron(_Online):
     """The mean of the weights after every step (Freund and Schapire, 1999). The choice for real data.
 
-    >>> model = AveragedPerceptron(max_iter=2, shuffle=False).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]
+    >>> model = AveragedPerceptron(max_iter=2, shuffle=False).fit(X, y)
     >>> model.coef_, model.intercept_
     (array([[0.75 , 0.375]]), array([-1.125]))
     """

@@ -1,0 +1,38 @@
+"""The data sets that commands know by name."""
+
+from typing import Any
+
+from rosenblatt.formats.table import Table, from_rows
+
+_CORNERS = [(0, 0), (0, 1), (1, 0), (1, 1)]
+_SMALL = {
+    "and": (_CORNERS, "---+"),
+    "or": (_CORNERS, "-+++"),
+    "xor": (_CORNERS, "-++-"),
+    "worksheet": ([(1, 2), (2, -1), (3, 1), (-1, -2)], "+-+-"),
+}
+_LABELS = {
+    "iris": "species",
+    "iris2": "species",
+    "wine": "cultivar",
+    "breast-cancer": "diagnosis",
+    "digits": "digit",
+}
+NAMES = (*_LABELS, *_SMALL)
+
+
+def read(table: Table) -> None:
+    rows: list[Any]
+    if table.name in _SMALL:
+        names, rows = ["x1", "x2", "y"], [(*x, f"{sign}1") for x, sign in zip(*_SMALL[table.name])]
+    else:
+        from sklearn import datasets
+
+        data = getattr(datasets, "load_" + table.name.rstrip("2").replace("-", "_"))()
+        names = [*map(str, data.feature_names), _LABELS[table.name]]
+        rows = [[*(f"{x:.15g}" for x in row), data.target_names[k]] for row, k in zip(data.data, data.target)]
+        if table.name == "iris2":
+            names, rows = names[::2], [row[::2] for row in rows[:100]]
+    table.unit, table.decimal = "row", "."
+    table.set_names(names)
+    table.chunks = iter([from_rows(table, [list(map(str, row)) for row in rows], range(1, len(rows) + 1))])

@@ -1,0 +1,72 @@
+"""Opening DATA: a file of any format that we read, standard input, or a built-in name."""
+
+import os
+import re
+from typing import TYPE_CHECKING
+
+from rosenblatt.formats import builtin, delimited, typed
+from rosenblatt.formats.files import Input
+from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.table import Options, Table
+from rosenblatt.rule import check_choice
+
+if TYPE_CHECKING:
+    from rosenblatt.formats.libsvm import SparseFile
+
+_FORMATS = ("csv", "tsv", "xlsx", "parquet", "jsonl", "libsvm")
+_SPARSE_LINE = re.compile(rb"[^\s;|]+(\s+[^\s:,;]+:[^\s:;]*)*\s*")
+
+
+def _format(source: Input) -> str:
+    head = source.head
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError(
+            f"{source.name} is an old or password-protected Excel file. Save it as plain xlsx or CSV."
+        )
+    if head.startswith((b"PK\3\4", b"PAR1")):
+        return "xlsx" if head.startswith(b"PK") else "parquet"
+    if head[8:25] == b'{"__metadata__":{':
+        raise ValueError(f"{source.name} is a model file, where data was expected.")
+    head = head[: 2**17].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever the encoding
+    if re.match(rb'\s*(\[\s*)?\{\s*["}]', head):
+        return "jsonl"
+    lines = [line for line in (line.split(b"#")[0].strip() for line in head.splitlines()[:100]) if line]
+    paired = [line for line in lines if re.match(rb"([^\s,;]+(,\d+)*\s+)?(qid|-?\d+):\S", line)]
+    whole = [line for line in lines if _SPARSE_LINE.fullmatch(line)]
+    fitting = (
+        len(whole) >= len(lines) * 0.8
+        or len(paired) == len(lines)
+        and not re.search(rb"[,;|]|:\d+\s+[^:]+$", lines[0])
+    )
+    return "libsvm" if paired and fitting else "csv"
+
+
+def open_data(name: str, options: Options, notes: Notes) -> "Table | SparseFile":
+    table = Table(name, options, notes)
+    if name != "-" and not os.path.isfile(name) and name in builtin.NAMES:
+        builtin.read(table)
+        return table
+    if name != "-" and not os.path.exists(name):
+        raise ValueError(f"{name}: no such file. The built-in sets are {', '.join(builtin.NAMES)}.")
+    source = Input(name)
+    table.name, table.share_read = source.name, source.share_read
+    kind = options.format or _format(source)
+    check_choice("--format", kind, _FORMATS)
+    if options.sheet is not None and kind != "xlsx":
+        notes.add(f"{source.name} is no workbook, so --sheet does not apply to it.")
+    if kind == "libsvm":
+        from rosenblatt.formats.libsvm import SparseFile
+
+        return SparseFile(source, options, notes)
+    if kind == "xlsx":
+        from rosenblatt.formats import workbook
+
+        workbook.read(table, source.seekable())
+    elif kind == "parquet":
+        typed.read_parquet(table, source.seekable())
+    elif kind == "jsonl":
+        typed.read_json_lines(table, source)
+    else:
+        delimited.read(table, source, "tab" if kind == "tsv" else None)
+    table.chunks = (chunk for chunk in table.chunks if len(chunk))
+    return table

@@ -1,0 +1,96 @@
+"""Dates as people write them: 2024-03-05, 2024. 3. 5., 2024년 3월 5일, 5/3/24, Mar 5, 2024, with a time or not."""
+
+import re
+from datetime import datetime
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+_TIME = (
+    r"(?:[t ,]+(?P<korean>오전|오후)? ?(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|[+-]\d\d:?\d\d)?)?"  # the hour on the writer's own clock is the useful one
+)
+_DAY, _NAME, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<m>[a-z]{3,9})\.?", r"(?P<y>\d{4}|\d\d)"
+_FORMS = [
+    re.compile(rf"(?:[a-z]{{3,9}}, )?{form}(?: ?\(.\))?{_TIME}", re.ASCII)
+    for form in (
+        r"(?P<y>\d{4}) ?[-/.년] ?(?P<m>\d\d?) ?[-/.월] ?(?P<d>\d\d?) ?[.일]?",
+        r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)",
+        rf"{_DAY}[ -]{_NAME},?[ -]{_YEAR}",
+        rf"{_NAME} {_DAY},? {_YEAR}",
+        r"(?P<a>\d\d?)([-/.]) ?(?P<b>\d\d?)\2 ?(?P<y>\d{4})",
+        r"(?P<a>\d\d?)([-/])(?P<b>\d\d?)\2(?P<y>\d\d)",
+        r"(?P<a>\d\d)\.(?P<b>\d\d)\.(?P<y>\d\d)",
+    )
+]
+ORDERS = ("dmy", "mdy", "ymd")
+_START = datetime(1970, 1, 1)
+
+
+def _days(year: str, month: str, day: str, match: re.Match) -> float | None:
+    hour, half = int(match["hour"] or 0), match["half"] or match["korean"]
+    hour = hour % 12 + 12 * (half in ("pm", "오후")) if half else hour
+    try:
+        number = (
+            int(month) if month.isdigit() else [name.startswith(month) for name in _MONTHS].index(True) + 1
+        )
+        full = int(year) if len(year) == 4 else int(year) + (1900 if int(year) >= 69 else 2000)
+        moment = datetime(full, number, int(day), hour, int(match["minute"] or 0))
+    except ValueError:
+        return None
+    return (moment - _START).total_seconds() / 86_400
+
+
+@lru_cache(2**14)
+def readings(cell: str) -> dict[str, float]:
+    """Days since 1970 under each order of day, month and year that fits the cell."""
+    text = cell.strip().lower()
+    match = (
+        next(filter(None, (form.fullmatch(text) for form in _FORMS)), None) if 6 <= len(text) < 60 else None
+    )
+    if not match:
+        return {}
+    if "a" in match.groupdict():
+        a, b, c = match.group("a", "b", "y")
+        parts = {"dmy": (c, b, a), "mdy": (c, a, b)} | ({"ymd": (a, b, c)} if len(a) == len(c) == 2 else {})
+        if f"{a}.{b}" in text.replace(" ", ""):  # no country puts the month first between dots
+            del parts["mdy"]
+    else:
+        parts = dict.fromkeys(ORDERS, match.group("y", "m", "d"))
+    found = {order: _days(*part, match) for order, part in parts.items()}
+    return {order: days for order, days in found.items() if days is not None}
+
+
+def _cast(cells: pa.Array) -> np.ndarray | None:
+    try:
+        cells[:20].cast(pa.timestamp("us"))
+        moments = cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return np.where(np.isnat(moments), np.nan, moments.astype("M8[m]").astype(np.int64) * 60 / 86_400)
+
+
+def read(cells: pa.Array, order: str) -> np.ndarray:
+    """Each cell's days since 1970, to the minute, and NaN where it is no date."""
+    days = _cast(cells)
+    if days is None:
+        days = np.array([readings(cell or "").get(order, np.nan) for cell in cells.to_pylist()], float)
+    return days
+
+
+def survey(cells: pa.Array) -> tuple[np.ndarray, dict[str, int]]:
+    """Which cells are dates; and the position of one that rules out each order, or ("?") that several fit."""
+    days = _cast(cells)
+    if days is not None:
+        return ~np.isnan(days), {}
+    found = [readings(cell or "") for cell in cells.to_pylist()]
+    signs: dict[str, int] = {}
+    for at, reading in enumerate(found):
+        for order in ORDERS if reading else ():
+            if order not in reading:
+                signs.setdefault(order, at)
+        if len(set(reading.values())) > 1:
+            signs.setdefault("?", at)
+    return np.array([bool(reading) for reading in found], bool), signs

@@ -1,0 +1,136 @@
+"""The compiled parser of LIBSVM lines: ``label [qid:n] index:value ... [# comment]``."""
+
+import numpy as np
+from numba import int64, uint64
+
+from rosenblatt.engine.jit import kernel, part
+
+Array = np.ndarray
+BAD_LABEL, BAD_INDEX, BAD_VALUE = 1, 2, 3
+_POWERS = 10.0 ** np.arange(23)
+_ONE = np.uint64(1)
+_TAB, _NEWLINE, _RETURN, _SPACE, _HASH, _PLUS, _MINUS, _POINT, _ZERO, _COLON, _E, _Q, _I, _D = (
+    b"\t\n\r #+-.0:eqid"
+)
+
+
+@part
+def _digits(text: Array, p: int, value: int) -> tuple[int, int]:
+    """Append the digits at p to ``value``. The closing newline ends every scan, so none checks the length."""
+    at, number = uint64(p), uint64(value)
+    while True:
+        digit = uint64(text[at]) - uint64(_ZERO)
+        if digit > uint64(9):
+            return at, number
+        number, at = number * uint64(10) + digit, at + _ONE
+
+
+@part
+def _skip_blanks(text: Array, p: int) -> int:
+    while text[p] == _SPACE or text[p] == _TAB or text[p] == _RETURN:
+        p += _ONE
+    return p
+
+
+@part
+def _ends_word(byte: int) -> bool:
+    return byte == _SPACE or byte == _NEWLINE or byte == _TAB or byte == _RETURN or byte == _HASH
+
+
+@part
+def _number(text: Array, start: int) -> tuple[int, float]:
+    """Where the number ends (``start`` if it is none), and its value (NaN if this cannot round it right).
+
+    Digits below 2^53, times or over a power of ten up to 22, take one rounding only (Clinger, 1990).
+    """
+    first = start + uint64((text[start] == _MINUS) | (text[start] == _PLUS))
+    p, whole = _digits(text, first, uint64(0))
+    count, power = int64(p - first), 0
+    if text[p] == _POINT:
+        point = p + _ONE
+        p, whole = _digits(text, point, whole)
+        power = -int64(p - point)
+        count -= power
+    if text[p] | 32 == _E:
+        sign = text[p + _ONE]
+        after = p + _ONE + uint64(sign == _MINUS or sign == _PLUS)
+        p, exponent = _digits(text, after, uint64(0))
+        if p == after or p - after > 9:
+            return start, 0.0
+        power += -int64(exponent) if sign == _MINUS else int64(exponent)
+    if count == 0 or not _ends_word(text[p]):
+        return start, 0.0
+    if count > 19 or whole > uint64(2**53) or abs(power) > 22:
+        return p, np.nan
+    size = np.float64(int64(whole))
+    value = size / _POWERS[-power] if power < 0 else size * _POWERS[power]
+    return p, -value if text[start] == _MINUS else value
+
+
+@kernel
+def count_marks(text: Array) -> tuple[int, int]:
+    """The newlines and colons, which bound the rows and the entries."""
+    newlines = colons = 0
+    for p in range(len(text)):
+        newlines += text[p] == _NEWLINE
+        colons += text[p] == _COLON
+    return newlines, colons
+
+
+@kernel
+def parse(
+    text: Array, rows: tuple, indices: Array, values: Array, hard: Array
+) -> tuple[int, int, int, int, bool]:
+    """Fill the arrays from text that ends in a newline.
+
+    ``rows`` is (labels, indptr, each row's line, each row's first byte); a row with no label gets infinity.
+    ``hard`` gets (entry, first byte, end) for each value that needs a slower conversion.
+    Returns a fault or 0, where it is, the rows, the hard values, and whether all indices rise.
+    """
+    labels, indptr, lines, starts = rows
+    p, n, row, line, hards, rising = uint64(0), uint64(0), 0, 0, 0, True
+    indptr[0] = 0
+    while p < uint64(len(text)):
+        p = _skip_blanks(text, p)
+        if text[p] != _NEWLINE and text[p] != _HASH:
+            lines[row], starts[row], labels[row] = line, p, np.inf
+            if text[_digits(text, p, uint64(0))[0]] != _COLON:
+                end, labels[row] = _number(text, p)
+                if end == p:
+                    return BAD_LABEL, int64(p), row, hards, rising
+                p = _skip_blanks(text, end)
+            if (
+                text[p] == _Q
+                and text[p + _ONE] == _I
+                and text[p + uint64(2)] == _D
+                and text[p + uint64(3)] == _COLON
+            ):
+                p = _skip_blanks(text, _digits(text, p + uint64(4), uint64(0))[0])
+            before = -1
+            while text[p] != _NEWLINE and text[p] != _HASH:
+                colon, index = _digits(text, p, uint64(0))
+                if text[colon] != _COLON or colon == p or colon - p > 18:
+                    return BAD_INDEX, int64(p), row, hards, rising
+                end, value = _number(text, colon + _ONE)
+                if end == colon + _ONE:
+                    return BAD_VALUE, int64(p), row, hards, rising
+                if value != value:
+                    hard[hards, 0], hard[hards, 1], hard[hards, 2] = n, colon + _ONE, end
+                    hards += 1
+                rising &= int64(index) > before
+                indices[n], values[n], before = index, value, int64(index)
+                n, p = n + _ONE, _skip_blanks(text, end)
+            row += 1
+            indptr[row] = n
+        while text[p] != _NEWLINE:
+            p += _ONE
+        p, line = p + _ONE, line + 1
+    return 0, 0, row, hards, rising
+
+
+@kernel
+def gather(text: Array, hard: Array, offsets: Array, packed: Array) -> None:
+    """Copy the hard values' bytes end to end, as an Arrow column holds its strings."""
+    for n in range(len(hard)):
+        for step in range(hard[n, 2] - hard[n, 1]):
+            packed[offsets[n] + step] = text[hard[n, 1] + step]

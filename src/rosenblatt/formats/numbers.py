@@ -1,0 +1,103 @@
+"""Numbers as people write them: 1,250.5 and 1.250,5, 12%, $3, (40), 5,000원 and full-width digits."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_PLAIN = {0xFF01 + n: 0x21 + n for n in range(94)} | str.maketrans("−–\u00a0\u202f\u2009\u3000’", "--    '")
+_MONEY = r"(?:US|R|C|A|HK)?\$|[€£¥₩￦￥₹₽¢원円元\\]|KRW|USD|EUR|GBP|JPY|CHF"  # CP949 shows \ as ₩
+_DRESSED = re.compile(
+    rf"(?P<open>\()?(?P<sign>[+-]?) ?(?P<before>{_MONEY})? ?(?P<late>[+-]?)"
+    rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][+-]?[0-9]{{1,4}})? ?(?P<after>%|{_MONEY})?(?(open)\))"
+)
+_BODY = {
+    mark: re.compile(
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}([{other}' ])(?:[0-9]{{2,3}}\1)*[0-9]{{3}})(?:[{mark}][0-9]*)?"
+    )
+    for mark, other in (".,", ",.")
+}
+_GROUPING = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+
+
+@lru_cache(2**14)
+def spelled(cell: str) -> tuple[dict[str, str], str]:
+    """The cell as ``float`` takes it, under each decimal mark that fits; and its % or currency sign."""
+    match = _DRESSED.fullmatch(cell.translate(_PLAIN).strip()) if len(cell) < 400 else None
+    if not match or len((match["open"] or "") + match["sign"] + match["late"]) > 1:
+        return {}, ""
+    digits, unit = match["digits"], match["before"] or match["after"] or ""
+    sign = "-" if match["open"] else match["sign"] + match["late"]
+    power = f"e{int((match['power'] or 'e0')[1:]) - 2}" if unit == "%" else match["power"] or ""
+    marks = [mark for mark in ".," if _BODY[mark].fullmatch(digits) and digits != mark]
+    return {mark: sign + digits.translate(_GROUPING[mark]) + power for mark in marks}, unit
+
+
+def is_number(cell: str) -> bool:
+    return bool(spelled(cell)[0])
+
+
+def _cast(cells: pa.Array, mark: str) -> np.ndarray | None:
+    """All cells at once, if they are bare numbers with this decimal mark."""
+    if mark == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    try:
+        cells[:20].cast(pa.float64())  # a failing cast still reads to the end
+        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def read(cells: pa.Array, mark: str) -> np.ndarray:
+    """Each cell's number, and NaN where it is null, no number, or not finite."""
+    values = _cast(cells, mark) if pa.types.is_string(cells.type) else cells.cast(pa.float64(), safe=False)
+    if values is None:
+        values = np.array([float(spelled(cell or "")[0].get(mark, "nan")) for cell in cells.to_pylist()])
+    values = np.asarray(values)
+    return values if np.isfinite(values).all() else np.where(np.isfinite(values), values, np.nan)
+
+
+def survey(cells: pa.Array) -> tuple[np.ndarray, dict[str, int]]:
+    """Which cells are numbers in some style, and the position of a cell that shows each sign of style.
+
+    The signs: "." or "," for a cell that only this decimal mark fits; "?." or "?," for one like 1.250 or
+    1,250 that both fit; "%" or a currency; and "" for a number other than 0 that has neither.
+    """
+    if not pa.types.is_string(cells.type):
+        numbers = np.isfinite(read(cells, "."))
+        return numbers, {"": int(numbers.argmax())} if numbers.any() else {}
+    signs: dict[str, int] = {}
+    for mark in ".,":
+        values = _cast(cells, mark)
+        if values is None:
+            continue
+        # Bare numbers: one that settles the mark, and one that is not 0, tell all that there is to tell.
+        numbers = np.isfinite(values)
+        marked = np.flatnonzero(np.asarray(pc.match_substring(cells, mark).fill_null(False)))
+        for at in np.flatnonzero(numbers & (values != 0))[:1].tolist():
+            signs[""] = at
+        for at in marked:
+            _add_signs(cells[at].as_py(), int(at), signs)
+            if mark in signs:
+                break
+        return numbers, signs
+    return np.array(
+        [_add_signs(cell or "", at, signs) for at, cell in enumerate(cells.to_pylist())], bool
+    ), signs
+
+
+def _add_signs(cell: str, at: int, signs: dict[str, int]) -> bool:
+    forms, unit = spelled(cell)
+    if not forms or not np.isfinite(value := float(next(iter(forms.values())))):
+        return False
+    if len(forms) == 1:
+        signs.setdefault(next(iter(forms)), at)
+    elif forms["."] != forms[","]:
+        signs.setdefault("?." if "." in forms["."] else "?,", at)
+    if unit or value:
+        signs.setdefault(unit, at)
+    return True

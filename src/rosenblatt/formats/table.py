@@ -1,0 +1,134 @@
+"""What every reader of tables returns: named columns, a chunk of rows at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt import limits
+from rosenblatt.formats.names import Names
+from rosenblatt.formats.notes import Notes, quoted
+
+MISSING = (
+    "na",
+    "n/a",
+    "nan",
+    "null",
+    "?",
+    "<na>",
+    "nat",
+    "#n/a",
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "#num!",
+    "#name?",
+)
+NO_NUMBER = ("-", "–", "—", ".", "none")  # gaps among numbers and dates, but fair categories
+
+
+@dataclass
+class Options:
+    """The user's overrides of what would be guessed."""
+
+    format: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    quotes: bool | None = None
+    sheet: str | None = None
+    skip_rows: int | None = None
+    header: bool | None = None
+    keep_all_rows: bool = False
+    decimal: str | None = None
+    date_order: str | None = None
+    missing: Sequence[str] | None = None
+    index_base: int | None = None
+    expected: Sequence[str] | None = None  # a model's column names, and () if its table had no header
+
+    @property
+    def gaps(self) -> set[str]:
+        """The lower-cased cells that stand for no value."""
+        return {"", *(MISSING if self.missing is None else (text.strip().lower() for text in self.missing))}
+
+
+@dataclass(eq=False)
+class Table:
+    name: str
+    options: Options
+    notes: Notes
+    unit: str = "line"
+    decimal: str | None = None  # what the file's kind suggests, for a column whose cells do not tell
+    names: list[str] = field(default_factory=list)
+    named: bool = True
+    chunks: Iterator["Chunk"] = iter(())
+    share_read: Callable[[], float] = float
+    styles: dict[int, Any] = field(default_factory=dict)  # each column's way with numbers and dates
+
+    def set_names(self, header: Sequence[str]) -> None:
+        limits.check(len(header), limits.COLUMNS, f"columns in {self.name}", "Save wide data as LIBSVM.")
+        taken: dict[str, None] = {}
+        for n, cell in enumerate(header, 1):
+            name = " ".join(cell.split()) or f"column {n}"
+            if name in taken:
+                self.notes.add(f"{self.name}: column {n} is also named {quoted(name)}, and gets its number.")
+            while name in taken:
+                name += f" ({n})"
+            taken[name] = None
+        self.names = list(taken)
+
+    @cached_property
+    def _finder(self) -> Names:
+        return Names(self.names)
+
+    def column(self, wanted: str | int) -> int:
+        return self._finder.column(wanted, self.name)
+
+    def find(self, name: str) -> int:
+        return self._finder.find(name)
+
+    def where(self, line: int) -> str:
+        return f"{self.name}, {self.unit} {line}"
+
+
+@dataclass
+class Chunk:
+    """Columns hold text, or numbers where the file typed them so."""
+
+    table: Table
+    columns: list[pa.Array]
+    lines: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def take(self, rows: np.ndarray) -> "Chunk":
+        """The rows at these positions, or where this mask is set."""
+        positions = pa.array(np.flatnonzero(rows) if rows.dtype == bool else rows)
+        return Chunk(self.table, [column.take(positions) for column in self.columns], self.lines[rows])
+
+    def texts(self, column: int) -> list[str]:
+        return as_text(self.columns[column]).fill_null("").to_pylist()
+
+    def row(self, n: int) -> list[str]:
+        return [as_text(column[n : n + 1])[0].as_py() or "" for column in self.columns]
+
+    def at(self, n: int) -> str:
+        return f"{self.table.unit} {self.lines[n]}"
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_floating(column.type):
+        # Arrow would write a long whole number, such as a code, with an exponent.
+        whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**53))
+        digits = pc.if_else(whole, column, 0).cast(pa.int64(), safe=False).cast(pa.string())
+        return pc.if_else(pc.is_nan(column), None, pc.if_else(whole, digits, column.cast(pa.string())))
+    return column.cast(pa.string())
+
+
+def from_rows(table: Table, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Chunk:
+    columns = zip(*rows) if rows else [()] * len(table.names)
+    return Chunk(table, [pa.array(cells, pa.string()) for cells in columns], np.array(lines, np.int64))

@@ -1,0 +1,107 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+from datetime import datetime, time
+from itertools import islice
+from typing import IO, Any
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from rosenblatt import limits
+from rosenblatt.formats import heading, tidying
+from rosenblatt.formats.names import Names
+from rosenblatt.formats.notes import listed, quoted
+from rosenblatt.formats.table import Table
+
+_REMEDY = "Save the sheet as CSV, which has no such limit."
+_CHUNK_CELLS = 500_000
+_CELL_AT = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^>]*[^/>]?(?<!/)>""")
+
+
+def _check_size(name: str, file: IO[bytes]) -> None:
+    """A sheet is loaded as one rectangle, so a small file with one far cell could fill the memory."""
+    with zipfile.ZipFile(file) as archive:
+        parts = archive.infolist()
+        if not any(
+            part.filename.startswith("xl/") and part.filename.endswith("workbook.xml") for part in parts
+        ):
+            raise ValueError(f"{name} is a zip archive, but no xlsx workbook. Unpack it, or save it as xlsx.")
+        limits.check(
+            sum(part.file_size for part in parts), limits.WORKBOOK_BYTES, f"unpacked bytes in {name}", _REMEDY
+        )
+        for part in parts:
+            if "worksheets/" in part.filename and part.filename.endswith(".xml"):
+                rows = columns = 0
+                with archive.open(part) as sheet:
+                    piece = b""
+                    while more := sheet.read(2**22):
+                        piece = piece[-200:] + more
+                        found = _CELL_AT.findall(piece)
+                        rows = max(rows, *map(int, {row for _, row in found}), 0)
+                        for letters in {letters for letters, _ in found}:
+                            columns = max(columns, sum(26**n * (c - 64) for n, c in enumerate(letters[::-1])))
+                        limits.check(
+                            rows * columns, limits.WORKBOOK_CELLS, f"cells in a sheet of {name}", _REMEDY
+                        )
+    file.seek(0)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
+    if isinstance(cell, datetime) and cell.time() == time():
+        return str(cell.date())
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)
+
+
+def _sheet(table: Table, book: CalamineWorkbook) -> Any:
+    names, wanted = book.sheet_names, table.options.sheet
+    if wanted is not None:
+        at = Names(names).find(wanted)
+        at = int(wanted) - 1 if at < 0 and wanted.isdecimal() else at
+        if not 0 <= at < len(names):
+            raise ValueError(f"{table.name} has no sheet {quoted(wanted)}. Its sheets are {listed(names)}.")
+        return book.get_sheet_by_index(at)
+    shown = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
+    # A cover sheet has a few lines in one column.
+    tables = (sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height > 1 and sheet.width > 1)
+    return next(tables, None) or book.get_sheet_by_index(0)
+
+
+def read(table: Table, file: IO[bytes]) -> None:
+    table.unit, table.decimal = "row", "."
+    try:
+        _check_size(table.name, file)
+        book = CalamineWorkbook.from_filelike(file)
+        sheet = _sheet(table, book)
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zipfile.zlib.error,
+        EOFError,
+        NotImplementedError,
+        RuntimeError,
+    ) as error:  # type: ignore[attr-defined]
+        raise ValueError(f"{table.name} is not a sound xlsx workbook ({error}). Save it again.") from None
+    cells = sheet.iter_rows() if sheet.height else ()
+    rows = ((n, [_text(cell) for cell in row]) for n, row in enumerate(cells, 1))
+    skipped = table.options.skip_rows or 0
+    start = list(islice(rows, skipped + heading.HEAD_ROWS + (sheet.start or (0,))[0]))
+    head = heading.find(table, start)
+    others = [name for name in book.sheet_names if name != sheet.name]
+    table.notes.add(
+        f"{table.name}: sheet {quoted(sheet.name)}{f', not {listed(others, 5)}' * bool(others)} (--sheet), "
+        + ("with a header (--no-header)." if table.named else "no header (--header).")
+    )
+
+    def chunks() -> Any:
+        part = [row for row in start if row[0] >= head.first_line]
+        while part:
+            part += islice(rows, _CHUNK_CELLS // head.width)
+            ahead = list(islice(rows, 100))
+            part, ahead = (part + ahead, []) if len(ahead) < 100 else (part, ahead)
+            yield tidying.tidied(tidying.squared(table, head, part, not ahead), head, not ahead)
+            part = ahead
+
+    table.chunks = chunks()

@@ -1,0 +1,1 @@
+"""From a file's columns to features, a trained model and its scores."""

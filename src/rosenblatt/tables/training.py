@@ -1,0 +1,101 @@
+"""From encoded rows to a model: a trial fit that is scored and calibrated on held-out rows, then the real one."""
+
+from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+
+from rosenblatt.engine import loop
+from rosenblatt.engine.rows import Array
+from rosenblatt.engine.state import State
+from rosenblatt.estimators import inputs
+from rosenblatt.estimators.base import LinearClassifier
+from rosenblatt.estimators.perceptron import AveragedPerceptron
+from rosenblatt.tables.calibration import Calibration
+from rosenblatt.tables.metrics import Tally
+from rosenblatt.tables.model import Model
+from rosenblatt.tables.rowset import Part, RowSet
+from rosenblatt.tables.schema import Schema
+
+Fit = Callable[[LinearClassifier, State, Part], None]
+
+
+def table_learner(schema: Schema, rows: int) -> AveragedPerceptron:
+    """The default for standardised columns.
+
+    Each column adds about 1 to a row's squared length, so this margin is the same as one of 2 on rows
+    scaled to length 1, and leaves the weights readable. Small tables can afford more epochs.
+    """
+    return AveragedPerceptron(min_margin=2.0 * len(schema.columns), max_iter=min(max(2000 // rows, 10), 100))
+
+
+def fit_part(
+    estimator: LinearClassifier,
+    state: State,
+    part: Part,
+    at: loop.Cursor | None = None,
+    watch: loop.Watch | None = None,
+) -> None:
+    at = at or loop.Cursor()
+    if part.rows.size == 1:
+        estimator._fit_batch(state, part.batch(0), at, watch)
+    else:
+        estimator._adopt(loop.fit(state, estimator._learner(), part, estimator._plan(), at, watch))
+
+
+def _part(estimator: LinearClassifier, state: State, rows: RowSet, trial: bool) -> Part:
+    classes, weights = estimator.classes_, None
+    if estimator.class_weight == "balanced":
+        totals = rows.class_counts[: 1 if trial else 2].sum(axis=0) + np.array(state.class_totals or 0.0)
+        state.class_totals, weights = totals.tolist(), inputs.balanced(totals)
+    elif estimator.class_weight:
+        weights = inputs.weigh_by_label(classes, None, estimator.class_weight)
+    seed = estimator._seed() if estimator._shuffles() else None
+    return Part(rows, trial, inputs.class_numbers(classes, classes), weights, seed)
+
+
+def _fitted(model: Model, rows: RowSet, trial: bool, old_features: Array | slice | None, fit: Fit) -> Model:
+    estimator, classes, width = copy(model.estimator), model.labels.classes, model.layout.width
+    estimator._check_params()
+    if old_features is None:
+        estimator.classes_, estimator.n_features_in_ = classes, width
+        state = estimator._start(len(classes), width, np.float64, "F")
+    else:
+        state = estimator._grow(classes, width, old_features).copy("F")
+    part = _part(estimator, state, rows, trial)
+    if not part.count:
+        raise ValueError("Every row's weight is zero, so there is nothing to learn from.")
+    fit(estimator, state, part)
+    return replace(model, estimator=estimator)
+
+
+def tally_rows(model: Model, rows: RowSet, held_only: bool) -> Tally:
+    tally = Tally(model.labels.names)
+    for block in map(rows.load, range(rows.size)):
+        chosen = np.flatnonzero(block.held | (not held_only)).astype(np.uint32)
+        scores, predicted = model.estimator._score_rows(block.rows, chosen)
+        predicted = np.minimum(predicted, len(tally.names) - 1)
+        tally.add(block.labels[chosen], scores, predicted, block.numbers[chosen], None)
+    return tally
+
+
+def train(
+    model: Model, rows: RowSet, old_features: Array | slice | None = None, fit: Fit = fit_part
+) -> tuple[Model, Tally | None]:
+    """The trained model, and the trial's scores on the held-out rows. ``model`` itself is not changed.
+
+    With ``old_features``, its estimator is a fitted one that goes on, and its features move there.
+    """
+    tally, calibration = None, model.calibration
+    if old_features is not None and (len(model.estimator.classes_) > 2) != (len(model.labels.names) > 2):
+        calibration = None
+    if rows.class_counts[1].any():
+        tally = tally_rows(_fitted(model, rows, True, old_features, fit), rows, held_only=True)
+        if fresh := Calibration.fit(*tally.sample):
+            scores, truth = tally.sample
+            tally.log_loss = float(
+                -np.log(fresh.probabilities(scores)[np.arange(len(truth)), truth] + 1e-15).mean()
+            )
+            calibration = fresh
+    return replace(_fitted(model, rows, False, old_features, fit), calibration=calibration), tally
