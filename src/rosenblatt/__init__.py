@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rosenblatt.lessons.separation import separability
     from rosenblatt.lessons.tracing import trace
     from rosenblatt.persistence import load, save
-    from rosenblatt.scale.mixing import fit_dask
+    from rosenblatt.scale.dask_arrays import fit_dask
     from rosenblatt.tables.classifier import TableClassifier
     from rosenblatt.tagging.tagger import Tagger
 
@@ -42,7 +42,7 @@ _HOMES = {
     "PocketPerceptron": "estimators.perceptron",
     "TableClassifier": "tables.classifier",
     "Tagger": "tagging.tagger",
-    "fit_dask": "scale.mixing",
+    "fit_dask": "scale.dask_arrays",
     "load": "persistence",
     "save": "persistence",
     "separability": "lessons.separation",

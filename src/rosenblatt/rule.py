@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 Update = Literal["margin", "error"]  # when y·s <= min_margin, or when the prediction is wrong
 Tie = Literal["negative", "positive"]  # the prediction at a score of 0
 Init = Literal["zeros", "normal"]
+Language = Literal["en", "ko"]
 MultiClass = Literal["joint", "ovr"]
 
 

@@ -86,6 +86,12 @@ class Rows:
             self.entries = X.size
             self.data = read_only(X, self.dtype)
 
+    def matrix(self) -> Any:
+        return sparse.csr_array(self.data, (self.count, self.width)) if self.is_sparse else self.data
+
+    def __reduce__(self) -> tuple:
+        return Rows, (self.matrix(),)  # checked again on arrival, and given the same flags
+
     def stretch(self, classes: int) -> int:
         """How many rows to give one compiled call."""
         return max(1, _STRETCH_WORK // ((self.entries // max(self.count, 1) + 8) * classes))

@@ -44,6 +44,19 @@ def subseed(seed: int, purpose: int) -> int:
 
 
 @kernel
+def _deal(first: int, hands: int, seed: int, dealt: Array) -> None:
+    for n in range(len(dealt)):
+        dealt[n] = mix(mix(seed + _GOLDEN) + uint64(first + n) * _GOLDEN) % uint64(hands)
+
+
+def deal(first: int, count: int, hands: int, seed: int) -> Array:
+    """A random hand for each of ``count`` rows from number ``first`` on, whatever pieces they come in."""
+    dealt = np.empty(count, np.int64)
+    _deal(first, hands, np.uint64(seed & _MASK), dealt)
+    return dealt
+
+
+@kernel
 def _hold_out(labels: Array, seen: Array, share: float, seed: int, held: Array) -> None:
     for i in range(len(labels)):
         k = labels[i]

@@ -134,9 +134,19 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         if self.class_weight != "balanced":
             return Batch.of(rows, codes, weights)
         places = np.minimum(codes, len(self.classes_) - 1)
-        totals = np.bincount(places, weights, len(self.classes_)) + (state.class_totals or 0.0)
-        state.class_totals = totals.tolist()
-        return Batch.of(rows, codes, inputs.balanced(totals)[places] * (1 if weights is None else weights))
+        factors: Any = self._class_weights(state, np.bincount(places, weights, len(self.classes_)))
+        return Batch.of(rows, codes, factors[places] * (1 if weights is None else weights))
+
+    def _class_weights(self, state: State, totals: Array) -> Array | None:
+        """Each class's weight, given the total weight of its rows among those that have just come."""
+        if self.class_weight == "balanced":
+            state.class_totals = (totals + np.array(state.class_totals or 0.0)).tolist()
+            return inputs.balanced(np.array(state.class_totals))
+        return inputs.weigh_by_label(self.classes_, None, self.class_weight) if self.class_weight else None
+
+    def _forget(self) -> None:
+        for name in ("feature_names_in_", "_file_part"):
+            self.__dict__.pop(name, None)
 
     def fit(
         self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None

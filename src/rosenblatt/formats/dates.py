@@ -7,7 +7,20 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 _TIME = (
     r"(?:[t ,]+(?P<korean>오전|오후)? ?(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|[+-]\d\d:?\d\d)?)?"  # the hour on the writer's own clock is the useful one

@@ -13,6 +13,7 @@ from rosenblatt.formats.table import NO_NUMBER, Table
 Row = tuple[int, list[str]]  # a line's number, and its cells
 HEAD_ROWS = 300
 _TITLE_ROWS = 30
+_FRACTION = re.compile(r" *[-+−]?\d+/\d+ *")
 _UNIT = re.compile(r"|[(\[].*[)\]]|.{0,3}|.{0,8}[%°/²³$€₩].{0,6}|years?|days?|hours?|count|units?|text", re.I)
 
 
@@ -27,7 +28,7 @@ class Heading:
 
 
 def is_figure(cell: str) -> bool:
-    return numbers.is_number(cell) or bool(dates.readings(cell))
+    return numbers.is_number(cell) or bool(dates.readings(cell) or _FRACTION.fullmatch(cell))
 
 
 def filled(cells: list[str]) -> int:

@@ -1,6 +1,7 @@
 """What was assumed or skipped while reading, kept so that it can be said once."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class Notes:
@@ -22,6 +23,15 @@ class Notes:
             if counted:
                 text += f": {counted[0]:,} ({'first ' * (counted[0] > 1)}at {counted[1]})."
             yield text
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        """For going over rows again."""
+        kept, self._notes = self._notes, {}
+        try:
+            yield
+        finally:
+            self._notes = kept
 
     def untold(self) -> list[str]:
         """The notes that have come since the last call."""

@@ -18,6 +18,7 @@ from rosenblatt.tables.model import Model
 from rosenblatt.tables.rowset import Part, RowSet
 from rosenblatt.tables.schema import Schema
 
+_FEWEST_ROWS = 10  # of fewer, none is held out
 Fit = Callable[[LinearClassifier, State, Part], None]
 
 
@@ -45,12 +46,8 @@ def fit_part(
 
 
 def _part(estimator: LinearClassifier, state: State, rows: RowSet, trial: bool) -> Part:
-    classes, weights = estimator.classes_, None
-    if estimator.class_weight == "balanced":
-        totals = rows.class_counts[: 1 if trial else 2].sum(axis=0) + np.array(state.class_totals or 0.0)
-        state.class_totals, weights = totals.tolist(), inputs.balanced(totals)
-    elif estimator.class_weight:
-        weights = inputs.weigh_by_label(classes, None, estimator.class_weight)
+    classes = estimator.classes_
+    weights = estimator._class_weights(state, rows.class_counts[: 1 if trial else 2].sum(axis=0))
     seed = estimator._seed() if estimator._shuffles() else None
     return Part(rows, trial, inputs.class_numbers(classes, classes), weights, seed)
 
@@ -90,7 +87,7 @@ def train(
     tally, calibration = None, model.calibration
     if old_features is not None and (len(model.estimator.classes_) > 2) != (len(model.labels.names) > 2):
         calibration = None
-    if rows.class_counts[1].any():
+    if rows.class_counts[1].any() and rows.class_counts.sum() >= _FEWEST_ROWS:
         tally = tally_rows(_fitted(model, rows, True, old_features, fit), rows, held_only=True)
         if fresh := Calibration.fit(*tally.sample):
             scores, truth = tally.sample

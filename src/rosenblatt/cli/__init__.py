@@ -1,0 +1,98 @@
+"""The ``rosenblatt`` command. Each file parses, calls and prints; it imports what is heavy only when run."""
+
+import os
+import signal
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from rosenblatt import __version__
+from rosenblatt.cli import (
+    check,
+    compare,
+    evaluate,
+    exercise,
+    inspect,
+    plot,
+    predict,
+    separable,
+    tagger,
+    trace,
+    train,
+)
+from rosenblatt.cli.flags import APP_SETTINGS
+from rosenblatt.cli.output import tell
+
+app = typer.Typer(**APP_SETTINGS)
+for _command in (
+    train.train, predict.predict, evaluate.evaluate, inspect.inspect, compare.compare,
+    trace.trace, separable.separable, plot.plot, exercise.exercise, check.check,
+):  # fmt: skip
+    app.command()(_command)
+app.add_typer(tagger.app, name="tagger")
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"rosenblatt {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    """The perceptron: from a file to a model, and step by step for a class.
+
+    \b
+    Examples:
+      rosenblatt train iris -o iris.model
+      rosenblatt trace worksheet --lang ko
+    """
+
+
+def _terminate(number: int, _: object) -> None:
+    raise KeyboardInterrupt(number)  # so that temporary files are removed as on Ctrl-C
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command, and return its exit status."""
+    command = typer.main.get_command(app)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: tell(f"Note: {message}")
+            try:
+                with command.make_context("rosenblatt", arguments or ["--help"]) as context:
+                    command.invoke(context)
+            finally:
+                sys.stdout.flush()
+    except typer.Exit as done:
+        return done.exit_code
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or leaving would flush again
+    except KeyboardInterrupt as interrupt:
+        number, *message = interrupt.args or (signal.SIGINT,)
+        tell(" ".join(["Interrupted.", *message]))
+        return 128 + number
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        cause = str(error)
+        if isinstance(error, OSError) and error.strerror:
+            cause = f"{error.filename or 'output'}: {error.strerror[0].lower()}{error.strerror[1:]}."
+        tell(
+            f"Error: {'Out of memory. Use less data at once, or a smaller --memory.' if isinstance(error, MemoryError) else cause}"
+        )
+        return 2
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # Typer does not export the class of its usage errors
+            raise
+        where = getattr(error, "ctx", None)
+        tell(f"Error: {error.format_message()} See: {where.command_path if where else 'rosenblatt'} --help")
+        return 2
+    return 0
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, _terminate)
+    sys.exit(run(sys.argv[1:]))

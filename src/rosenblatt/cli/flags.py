@@ -1,0 +1,124 @@
+"""Arguments and flags that several commands share, each declared once."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from rosenblatt import limits
+from rosenblatt.rule import check_choice
+
+APP_SETTINGS: dict[str, Any] = {
+    "add_completion": False,
+    "rich_markup_mode": None,  # plain help is quick to load, and right under any locale
+    "context_settings": {"help_option_names": ["-h", "--help"], "max_content_width": 100},
+}
+
+
+def option(*names: str, value: str | None = None, help: str, **settings: Any) -> Any:
+    return Option(*names, metavar=value, help=help, **settings)
+
+
+Text = str | None
+Texts = list[str] | None
+DATA_HELP = (
+    "A table (CSV, TSV, xlsx, Parquet, JSON Lines) or LIBSVM file, also .gz; - for standard input; or one of "
+    "iris, iris2, wine, breast-cancer, digits, and, or, xor, worksheet."
+)
+Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
+ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model.")]
+Label = Annotated[
+    Text, option(value="COL", help="The column of classes, by name or number. Default: the last.")
+]
+Ignore = Annotated[Texts, option(value="COL", help="Leave this column out. May be repeated.")]
+Positive = Annotated[Text, option(value="LABEL", help="The class that counts as +1. Default: the later one.")]
+Json = Annotated[bool, option("--json", help="Print JSON.")]
+Seed = Annotated[int, option(value="N", min=0, max=2**32 - 1, help="Seeds all that is random.")]
+Epochs = Annotated[int | None, option(value="N", min=1, help="The most passes over the rows.")]
+Lang = Annotated[Text, option(value="ko|en", help="The language. Default: the locale's.")]
+Report = Annotated[Text, option(value="PAGE.html", help="Also write a self-contained page.")]
+Memory = Annotated[str, option(value="SIZE", help="How much memory the rows may take, such as 256MB.")]
+Cutoff = Annotated[
+    float | None, option(value="P", help="Predict the positive class from this probability up.", min=0, max=1)
+]
+From = Annotated[Text, option("--from", value="MODEL", help="Go on from this model.")]
+
+
+def size(text: str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)i?b?", text.strip().lower())
+    if not match or (count := int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))) < 1024:
+        raise ValueError(f"--memory must be a size such as 256MB or 2GB, not {text!r}.")
+    return count
+
+
+def _reading(
+    format: Annotated[Text, option(value="KIND", help="csv, tsv, xlsx, parquet, jsonl or libsvm.")] = None,
+    encoding: Annotated[Text, option(value="NAME", help="Such as utf-8, utf-16, cp949 or cp1252.")] = None,
+    separator: Annotated[Text, option(value="CHAR", help="A character, or tab, space or none.")] = None,
+    quotes: Annotated[bool | None, option("--quotes/--no-quotes", help='Whether " encloses cells.')] = None,
+    sheet: Annotated[Text, option(value="NAME", help="A workbook's sheet, by name or number.")] = None,
+    skip_rows: Annotated[int | None, option(value="N", min=0, help="Lines above the table.")] = None,
+    header: Annotated[bool | None, option("--header/--no-header", help="Whether names come first.")] = None,
+    keep_all_rows: Annotated[bool, option("--keep-all-rows", help="Keep units, totals and remarks.")] = False,
+    decimal: Annotated[Text, option(value=".|,", help="The decimal mark.")] = None,
+    date_order: Annotated[Text, option(value="dmy|mdy|ymd", help="How to read 03/04/05.")] = None,
+    missing: Annotated[
+        Texts, option(value="TEXT", help="What marks a gap, instead of NA, ? and so on.")
+    ] = None,
+    index_base: Annotated[int | None, option(value="0|1", min=0, max=1, help="LIBSVM's first index.")] = None,
+) -> Any:
+    decimal = {"point": ".", "comma": ","}.get(decimal or "", decimal)
+    given = dict(locals())
+    from rosenblatt.formats.table import Options
+
+    check_choice("--decimal", decimal or ".", (".", ","))
+    check_choice("--date-order", date_order or "dmy", ("dmy", "mdy", "ymd"))
+    return Options(**{**given, "missing": missing or None})
+
+
+def _roles(
+    numeric: Annotated[
+        Texts, option(value="COL", help="Read this column as numbers. May be repeated.")
+    ] = None,
+    category: Annotated[Texts, option(value="COL", help="Read this column as categories.")] = None,
+    text: Annotated[Texts, option(value="COL", help="Read this column as free text.")] = None,
+    ignore: Ignore = None,
+    no_scale: Annotated[bool, option("--no-scale", help="Do not standardise numbers.")] = False,
+    match_case: Annotated[bool, option("--match-case", help="Keep Yes and yes apart.")] = False,
+    hash_bits: Annotated[
+        int | None,
+        option(
+            value="N", min=1, max=limits.HASH_BITS, help="Hash text, many-valued columns and LIBSVM indices."
+        ),
+    ] = None,
+) -> Any:
+    from rosenblatt.tables.survey import Roles
+
+    columns = (tuple(given or ()) for given in (numeric, category, text, ignore))
+    return Roles(*columns, not no_scale, match_case, hash_bits or 0)  # type: ignore[call-arg, arg-type]
+
+
+def group(name: str, build: Callable) -> Callable[[Callable], Callable]:
+    """Give a command the flags of ``build``, and pass it what ``build`` makes of them as ``name``."""
+    added = inspect.signature(build).parameters
+
+    def decorate(command: Callable) -> Callable:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            built = build(**{flag: given.pop(flag) for flag in added})
+            command(**given, **{name: built})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        every = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *added.values())]
+        run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in every}
+        return run
+
+    return decorate
+
+
+reads_data = group("options", _reading)
+names_columns = group("roles", _roles)

@@ -1,0 +1,60 @@
+"""``rosenblatt train``: its flags. The run itself is in ``training_run``."""
+
+from types import SimpleNamespace
+from typing import Annotated, Any
+
+from typer import Argument
+
+from rosenblatt.cli import flags
+from rosenblatt.cli.flags import Text, option
+
+
+@flags.reads_data
+@flags.names_columns
+def train(
+    data: Annotated[list[str], Argument(metavar="DATA...", help=flags.DATA_HELP)],
+    options: Any,
+    roles: Any,
+    label: flags.Label = None,
+    test: Annotated[Text, option(value="DATA", help="Score on this, and not on held-out rows.")] = None,
+    output: Annotated[Text, option("-o", "--output", value="MODEL", help="Save the model here.")] = None,
+    report: flags.Report = None,
+    algorithm: Annotated[
+        Text, option(value="NAME", help="averaged (default), perceptron, pocket or adaline.")
+    ] = None,
+    epochs: flags.Epochs = None,
+    eta: Annotated[float | None, option(value="RATE", help="The learning rate.")] = None,
+    min_margin: Annotated[float | None, option(value="M", help="Update while y*s is at most this.")] = None,
+    balanced: Annotated[bool, option("--balanced", help="Weigh rare classes up.")] = False,
+    positive: flags.Positive = None,
+    seed: Annotated[
+        int | None, option(value="N", min=0, max=2**32 - 1, help="Seeds all that is random. Default: 0.")
+    ] = None,
+    no_shuffle: Annotated[bool, option("--no-shuffle", help="Visit the rows in the file's order.")] = False,
+    holdout: Annotated[
+        float, option(value="SHARE", help="Rows held out to score and calibrate; 0 for none.")
+    ] = 0.2,
+    cv: Annotated[int | None, option(value="K", min=2, help="Score by K-fold cross-validation.")] = None,
+    base: flags.From = None,
+    memory: flags.Memory = "1GB",
+    temp: Annotated[Text, option(value="DIR", help="Where rows that do not fit are stored.")] = None,
+    checkpoint: Annotated[Text, option(value="FILE", help="Save the run here as it goes.")] = None,
+    checkpoint_every: Annotated[float, option(value="SECONDS", min=0, help="How often.")] = 30,
+    resume: Annotated[bool, option("--resume", help="Go on from the checkpoint.")] = False,
+    dask: Annotated[Text, option(value="local|ADDRESS", help="Train on a Dask cluster.")] = None,
+    shards: Annotated[
+        int | None, option(value="N", min=1, max=100_000, help="Shards for Dask. Default: 8.")
+    ] = None,
+    json: flags.Json = False,
+) -> None:
+    """Learn a model from a file, and score it.
+
+    \b
+    Examples:
+      rosenblatt train iris
+      rosenblatt train sales.xlsx --label churn -o churn.model --report churn.html
+    """
+    given = SimpleNamespace(**locals())
+    from rosenblatt.cli.training_run import Run
+
+    Run(given).run()

@@ -1,0 +1,1 @@
+"""The rule in exact arithmetic: traces, proofs of separability, exercises and marking."""

@@ -1,0 +1,95 @@
+"""Numbers as fractions, and labels as ±1. Here 0.1 is 1/10, not the float nearest to it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from math import lcm
+from typing import Any
+
+from rosenblatt import limits
+from rosenblatt.formats.notes import listed, quoted
+from rosenblatt.rule import lone_sign
+
+Vector = tuple[Fraction, ...]
+_NUMBER = re.compile(r"[+-]?(\d+/0*[1-9]\d*|(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?)", re.ASCII)
+
+
+def fraction(value: Any, what: str) -> Fraction:
+    if isinstance(value, int | Fraction):
+        number = Fraction(value)
+    else:
+        text = (
+            unicodedata.normalize("NFKC", str(value).replace("²", "^"))
+            .strip()
+            .replace("−", "-")
+            .replace("⁄", "/")
+        )
+        text = {"True": "1", "False": "0"}.get(text, re.sub(" */ *", "/", text))
+        match = _NUMBER.fullmatch(text)
+        if not match:
+            raise ValueError(f"{what}: {quoted(value)} is no number. Write it like 2, -0.5 or 1/3.")
+        # Looked at before converting, which for 1e999999999 would never end.
+        long = len(text) > 3 * limits.TRACE_DIGITS or abs(int(match[3] or 0)) > 3 * limits.TRACE_DIGITS
+        number = Fraction(10**limits.TRACE_DIGITS if long else text)
+    if max(abs(number.numerator), number.denominator) >= 10**limits.TRACE_DIGITS:
+        raise ValueError(f"{what}: a number is past the limit of {limits.TRACE_DIGITS} digits.")
+    return number
+
+
+def vector(values: Any, what: str) -> Vector:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise ValueError(f"{what} must be a list of numbers, not {quoted(values)}.")
+    return tuple(fraction(value, what) for value in values)
+
+
+def matrix(X: Any) -> list[Vector]:
+    """Rows from a list, an array or a frame. A flat list is one row."""
+    X = X.to_numpy() if hasattr(X, "to_numpy") else X.toarray() if hasattr(X, "toarray") else X
+    rows = list(X)
+    if rows and (isinstance(rows[0], str) or not isinstance(rows[0], Iterable)):
+        rows = [rows]
+    if not rows or not len(rows[0]):
+        raise ValueError("X has no rows, or no features.")
+    limits.check(len(rows) * len(rows[0]), limits.TRACE_CELLS, "numbers in a trace")
+    exact = [vector(row, f"X, row {n}") for n, row in enumerate(rows)]
+    common = 1
+    for n, row in enumerate(exact):
+        if len(row) != len(exact[0]):
+            raise ValueError(
+                f"X, row {n}: it has {len(row)} features, but the first row has {len(exact[0])}."
+            )
+        common = lcm(common, *(x.denominator for x in row))
+        limits.check(
+            common.bit_length() * 3 // 10, 5 * limits.TRACE_DIGITS, "digits in the common denominator"
+        )
+    return exact
+
+
+def labels_of(y: Any, rows: int) -> list:
+    y = y.tolist() if hasattr(y, "tolist") else y
+    labels = [y] if isinstance(y, str) or not isinstance(y, Iterable) else list(y)
+    if len(labels) != rows:
+        raise ValueError(f"There are {rows} rows but {len(labels)} labels.")
+    if any(label is None or label != label or isinstance(label, list) for label in labels):
+        raise ValueError("y must have one label for each row, and none missing.")
+    return labels
+
+
+def classes_of(labels: Sequence) -> list:
+    try:
+        return sorted(set(labels))
+    except TypeError:
+        raise ValueError("y mixes labels of types that do not sort.") from None
+
+
+def signs(labels: Sequence, positive: Any) -> dict[Any, int]:
+    """Which label is -1 and which +1."""
+    classes = classes_of(labels)
+    if len(classes) > 2:
+        raise ValueError(f"A trace takes two classes, but there are {len(classes)}: {listed(classes, 6)}.")
+    if positive is None:
+        return dict(zip(classes, (-1, 1) if len(classes) == 2 else [lone_sign(classes[0])]))
+    if positive not in classes and len(classes) == 2:
+        raise ValueError(f"The positive class {quoted(positive)} is not among the labels {listed(classes)}.")
+    return {label: 1 if label == positive else -1 for label in sorted(classes, key=lambda c: c == positive)}

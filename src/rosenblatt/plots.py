@@ -1,0 +1,196 @@
+"""Figures for teaching. Each draws on ``ax``, or on new axes, and returns them. ``lang`` is "en" or "ko"."""
+
+import io
+import os
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from rosenblatt.estimators.adaline import Adaline
+from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
+from rosenblatt.formats import files
+from rosenblatt.lessons import exact
+from rosenblatt.views import style
+from rosenblatt.views.regions import Plane
+from rosenblatt.views.words import Words
+
+__all__ = ["adaline_rates", "animation", "boundaries", "decision_regions", "learning_curve", "margins"]
+_FRAMES = 60
+
+
+def decision_regions(
+    classifier: Any,
+    X: Any,
+    y: Any,
+    *,
+    features: Sequence = (0, 1),
+    names: Sequence[str] | None = None,
+    ax: Any = None,
+    lang: str | None = None,
+) -> Any:
+    """Any fitted classifier's regions, and the points. Features that are not shown are held at their means."""
+    say, plane, ax = Words(lang), Plane.of(X, y, features, names), style.axes(ax)
+    plane.fill(ax, classifier, style.COLOURS, plane.limits(), (500, 500))
+    return plane.finish(ax, say("regions_title"), plane.scatter(ax, style.COLOURS, plane.limits()), say)
+
+
+def learning_curve(model: Any, *, ax: Any = None, lang: str | None = None) -> Any:
+    """Updates per epoch of a perceptron or a trace, or Adaline's cost."""
+    say, model = Words(lang), getattr(model, "estimator_", model)
+    name = next((name for name in ("cost_", "updates_", "errors_", "updates") if hasattr(model, name)), None)
+    if name is None:
+        raise ValueError(
+            f"A learning curve needs a fitted model or a trace, not this {type(model).__name__}."
+        )
+    ax, values, cost = style.axes(ax), getattr(model, name), name == "cost_"
+    ax.plot(
+        range(1, len(values) + 1),
+        values,
+        color=style.colour(1),
+        marker="o" * (len(values) <= 60),
+        clip_on=False,
+    )
+    ax.set_ylim(bottom=0)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.yaxis.set_major_locator(MaxNLocator(integer=not cost))
+    return style.finish(
+        ax, say("epoch"), say("cost" if cost else "updates"), say("cost_title" if cost else "updates_chart")
+    )
+
+
+def margins(model: Any, X: Any, y: Any, *, ax: Any = None, lang: str | None = None) -> Any:
+    """A histogram of the rows' distances to the boundary, negative on the wrong side."""
+    say, values = Words(lang), getattr(model, "_model", model).margins(X, y, geometric=True)
+    ax, labels = style.axes(ax), np.array(exact.labels_of(y, len(values)))
+    width = np.ptp(np.r_[values, 0]) / 30 or 1
+    edges = width * np.arange(
+        np.floor(values.min() / width), np.floor(values.max() / width) + 2
+    )  # one is at 0
+    legend, below = {}, np.zeros(len(edges) - 1)
+    for n, label in enumerate(np.unique(labels).tolist()):
+        counts = np.histogram(values[labels == label], edges)[0]
+        look = {
+            "color": style.colour(n),
+            "edgecolor": "white",
+            "hatch": ("", "//", "..")[n % 3],
+            "linewidth": 0.5,
+        }
+        legend[str(label)] = ax.bar(edges[:-1], counts, width, below, align="edge", **look)
+        below = below + counts
+    ax.axvline(0, color="black", lw=1)
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    return style.finish(ax, say("geometric_margin"), say("rows"), say("margins_title"), legend)
+
+
+def _two_classes(plane: Plane) -> np.ndarray:
+    if len(plane.classes) != 2:
+        raise ValueError(f"This figure needs two classes, but there are {len(plane.classes)}.")
+    positive = plane.classes[1]
+    return np.array([label == positive for label in plane.labels], int)
+
+
+def boundaries(
+    X: Any,
+    y: Any,
+    *,
+    max_iter: int = 20,
+    random_state: int = 0,
+    features: Sequence = (0, 1),
+    names: Sequence[str] | None = None,
+    ax: Any = None,
+    lang: str | None = None,
+) -> Any:
+    """The last, averaged and pocket boundaries of one and the same run. They differ most on noisy data."""
+    say, plane = Words(lang), Plane.of(X, y, features, names)
+    codes, ax, settings = (
+        _two_classes(plane),
+        style.axes(ax),
+        {"max_iter": max_iter, "random_state": random_state},
+    )
+    legend = plane.scatter(ax, style.COLOURS, plane.limits())
+    for name, model, colour, dashes in (
+        ("last_weights", Perceptron(tol=None, **settings), "black", ":"),
+        ("averaged", AveragedPerceptron(**settings), style.colour(2), "-"),
+        ("pocket", PocketPerceptron(**settings), style.colour(4), "--"),
+    ):
+        with warnings.catch_warnings(action="ignore"):
+            accuracy = model.fit(plane.X, codes).score(plane.X, codes)
+        legend[f"{say(name)}: {accuracy:.0%}"] = plane.line(
+            ax, model.coef_[0], model.intercept_[0], color=colour, ls=dashes, lw=2
+        )
+    return plane.finish(ax, say("boundaries_title"), legend, say)
+
+
+def adaline_rates(
+    X: Any,
+    y: Any,
+    *,
+    rates: Sequence[float] = (0.01, 0.001, 0.0001),
+    max_iter: int = 15,
+    ax: Any = None,
+    lang: str | None = None,
+) -> Any:
+    """Whole-batch Adaline's cost at each rate, on raw and on standardised columns. A diverging curve leaves the top."""
+    say, raw, ax = Words(lang), np.asarray(X, float), style.axes(ax)
+    standard = (raw - raw.mean(axis=0)) / np.where(np.ptp(raw, axis=0) > 0, raw.std(axis=0), 1)
+    legend, seen = {}, []
+    for n, rate in enumerate(rates):
+        for name, rows, dashes in (("raw", raw, "--"), ("standardised", standard, "-")):
+            model = Adaline(eta0=rate).partial_fit(rows, y)
+            while len(model.cost_) < max_iter and model.cost_[-1] < 1e4 * model.cost_[0]:
+                model.partial_fit(rows, y)
+            look = {"color": style.colour(n), "ls": dashes, "marker": style.MARKERS[n % 10], "ms": 3.5}
+            legend[f"η = {rate:g}, {say(name)}"] = ax.semilogy(
+                range(1, len(model.cost_) + 1), model.cost_, **look
+            )[0]
+            seen += model.cost_
+    ax.set_ylim(max(min(seen), 1e-6 * seen[0]) / 2, 100 * seen[0])
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return style.finish(ax, say("epoch"), say("cost"), say("rates_title"), legend)
+
+
+def animation(
+    X: Any,
+    y: Any,
+    path: str | os.PathLike,
+    *,
+    max_iter: int = 20,
+    features: Sequence = (0, 1),
+    names: Sequence[str] | None = None,
+    ax: Any = None,
+    lang: str | None = None,
+) -> Any:
+    """Write a GIF of training with the rows in order: a frame for each update, thinned to at most 60."""
+    from PIL import Image
+
+    say, plane = Words(lang), Plane.of(X, y, features, names)
+    codes, model, frames = _two_classes(plane), Perceptron(), []
+    for epoch in range(1, max_iter + 1):
+        before = len(frames)
+        for row in range(len(codes)):
+            if (
+                model.partial_fit(plane.X[row : row + 1], codes[row : row + 1], [0, 1]).stop_reason_
+                != "converged"
+            ):
+                frames.append((epoch, len(frames) + 1, row, model.coef_[0].copy(), model.intercept_[0]))
+        if len(frames) == before:
+            break
+    ax, pictures = ax or style.panel(5.6, 4.4), []
+    legend = plane.scatter(ax, style.COLOURS, plane.limits())
+    drawn: list = []
+    for n in np.unique(np.linspace(0, len(frames) - 1, _FRAMES).astype(int)):
+        epoch, count, row, weights, bias = frames[n]
+        for artist in drawn:
+            artist.remove()
+        ring = ax.scatter(*plane.X[row, list(plane.shown)], s=220, facecolors="none", edgecolors="black")
+        drawn = [plane.line(ax, weights, bias, color="black"), ring]
+        plane.finish(ax, say("frame", epoch, count), legend, say).get_legend().set_loc("upper left")
+        ax.figure.savefig(frame := io.BytesIO(), format="png", dpi=90)
+        pictures.append(Image.open(frame).convert("RGB"))
+    with files.replacing(path) as file:
+        pace = [600 if len(pictures) < 20 else 200] * (len(pictures) - 1) + [2000]
+        pictures[0].save(file, "GIF", save_all=True, append_images=pictures[1:], duration=pace, loop=0)
+    return ax

@@ -1,0 +1,1 @@
+"""More rows than fit in memory: the row store, checkpoints, and parameter mixing on Dask."""

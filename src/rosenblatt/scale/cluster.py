@@ -1,0 +1,52 @@
+"""Getting a Dask client. Scheduling, transport and retries are all Dask's."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+_CONNECT_SECONDS = 5
+_WORKER_SECONDS = 30
+
+
+def distributed() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise ModuleNotFoundError(
+            'Dask is not installed. Install it with: pip install "dask[distributed]"'
+        ) from None
+    return distributed
+
+
+@contextmanager
+def connected(address: str, workers: int) -> Iterator[Any]:
+    """A client of the scheduler at ``address``, or for "local" of a new cluster on loopback."""
+    dask = distributed()
+    if address == "local":
+        cluster = dask.LocalCluster(
+            n_workers=min(workers, os.cpu_count() or 1),
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
+        with cluster, dask.Client(cluster, set_as_default=False) as client:
+            yield client
+        return
+    try:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise ConnectionError(
+            f"No Dask scheduler answers at {address}. Start one with: dask scheduler"
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise ConnectionError(
+                f"The scheduler has no workers. Start one with: dask worker {address}"
+            ) from None
+        yield client

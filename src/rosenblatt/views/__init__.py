@@ -1,0 +1,1 @@
+"""What people look at: terminal text, Markdown, HTML pages and figures, in English and Korean."""

@@ -1,0 +1,27 @@
+"""Documents as self-contained HTML pages. Jinja escapes all text."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rosenblatt.views.document import Document
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader("rosenblatt.views")
+    return Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+
+
+def render(
+    document: Document, title: str, lang: str = "en", template: str = "page.html", **extra: Any
+) -> str:
+    return _templates().get_template(template).render(document=document, title=title, lang=lang, **extra)
+
+
+def fragment(document: Document) -> str:
+    """For a notebook, which brings its own style."""
+    return str(_templates().get_template("blocks.html").module.blocks(document))  # type: ignore[attr-defined]

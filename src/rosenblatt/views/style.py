@@ -1,0 +1,91 @@
+"""What all figures share: colours that colour-blind readers can tell apart, and fonts that have Hangul."""
+
+import io
+import re
+import warnings
+from functools import cache
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette. Classes differ by marker too.
+COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#F0E442", "#000000", "#999999")
+MARKERS = "os^DvP<X>*"
+_KOREAN_FONTS = (
+    "Malgun Gothic", "Apple SD Gothic Neo", "AppleGothic", "NanumGothic", "NanumBarunGothic", "Noto Sans KR",
+    "Noto Sans CJK KR", "Noto Sans CJK JP", "UnDotum", "Baekmuk Dotum",
+)  # fmt: skip
+_HANGUL = re.compile("[\u1100-\u11ff\u3130-\u318f가-힣]")
+
+
+def colour(n: int) -> str:
+    return COLOURS[n % len(COLOURS)]
+
+
+@cache
+def _korean_font() -> str | None:
+    manager = font_manager.fontManager
+    for refreshed in (False, True):
+        installed = {font.name for font in manager.ttflist}
+        if found := next((name for name in _KOREAN_FONTS if name in installed), None):
+            return found
+        # Matplotlib's list of fonts may be older than the font.
+        for path in (
+            ()
+            if refreshed
+            else set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}
+        ):
+            if re.search("nanum|malgun|gothic|cjk|kr|dotum", path, re.I):
+                manager.addfont(path)
+    warnings.warn(
+        "No Korean font is installed, so Hangul shows as boxes. Install one, such as NanumGothic "
+        "(on Debian and Ubuntu: apt install fonts-nanum).",
+        stacklevel=5,
+    )
+    warnings.filterwarnings("ignore", "Glyph .* missing from")  # or there would be one more for each syllable
+    return None
+
+
+def axes(ax: Any) -> Any:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
+    return ax
+
+
+def finish(ax: Any, x: str = "", y: str = "", title: str = "", legend: dict[str, Any] | None = None) -> Any:
+    """Label the axes. Names are shown as they are, never as TeX."""
+    ax.spines[["top", "right"]].set_visible(False)
+    texts = [ax.set_xlabel(x), ax.set_ylabel(y), ax.set_title(title, fontsize="medium")]
+    if legend:
+        shown = ax.legend(
+            list(legend.values()),
+            ["-"] * len(legend),
+            fontsize="small",
+            framealpha=0.9,
+            ncols=1 + len(legend) // 8,
+        )
+        for text, name in zip(shown.get_texts(), legend):  # Matplotlib hides a name that starts with _
+            text.set_text(name)
+            texts.append(text)
+    for text in texts:
+        text.set_parse_math(False)
+        if _HANGUL.search(text.get_text()) and _korean_font():
+            text.set_fontfamily(["DejaVu Sans", _korean_font()])  # the first has the minus sign
+    return ax
+
+
+def panel(width: float = 4.4, height: float = 3.3) -> Any:
+    """Axes that need no window."""
+    return Figure((width, height), layout="constrained").subplots()
+
+
+def svg(ax: Any) -> str:
+    """For use inside a page. Text stays text, which the browser draws."""
+    out = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": ax.get_title()}):
+        ax.figure.savefig(out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return re.sub(r' xmlns(:xlink)?="[^"]*"', "", out.getvalue()[out.getvalue().index("<svg") :])
