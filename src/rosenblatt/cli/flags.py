@@ -38,6 +38,7 @@ Positive = Annotated[Text, option(value="LABEL", help="The class that counts as 
 Json = Annotated[bool, option("--json", help="Print JSON.")]
 Seed = Annotated[int, option(value="N", min=0, max=2**32 - 1, help="Seeds all that is random.")]
 Epochs = Annotated[int | None, option(value="N", min=1, help="The most passes over the rows.")]
+Encoding = Annotated[Text, option(value="NAME", help="Such as utf-8, utf-16, cp949 or cp1252.")]
 Lang = Annotated[Text, option(value="ko|en", help="The language. Default: the locale's.")]
 Report = Annotated[Text, option(value="PAGE.html", help="Also write a self-contained page.")]
 Memory = Annotated[str, option(value="SIZE", help="How much memory the rows may take, such as 256MB.")]
@@ -56,7 +57,7 @@ def size(text: str) -> int:
 
 def _reading(
     format: Annotated[Text, option(value="KIND", help="csv, tsv, xlsx, parquet, jsonl or libsvm.")] = None,
-    encoding: Annotated[Text, option(value="NAME", help="Such as utf-8, utf-16, cp949 or cp1252.")] = None,
+    encoding: Encoding = None,
     separator: Annotated[Text, option(value="CHAR", help="A character, or tab, space or none.")] = None,
     quotes: Annotated[bool | None, option("--quotes/--no-quotes", help='Whether " encloses cells.')] = None,
     sheet: Annotated[Text, option(value="NAME", help="A workbook's sheet, by name or number.")] = None,

@@ -54,14 +54,16 @@ def check_targets(targets: list[str | None], sources: list[str | None]) -> None:
 
 
 @contextmanager
-def stream(path: str | None, for_excel: bool = False) -> Iterator[Callable[[str], Any]]:
-    """Writes data as UTF-8, to a file that appears only when whole, or else to standard output."""
+def stream(
+    path: str | None, for_excel: bool = False, encoding: str = "utf-8"
+) -> Iterator[Callable[[str], Any]]:
+    """Writes data to a file that appears only when whole, or else to standard output."""
     from rosenblatt.formats.files import replacing
 
     if path and path != "-":
         with replacing(path) as file:
             file.write("\ufeff".encode() * for_excel)
-            yield lambda text: file.write(text.encode())
+            yield lambda text: file.write(text.encode(encoding))
     elif sys.stdout.isatty():
         safe = _screen(sys.stdout).safe
         yield lambda text: sys.stdout.write(
@@ -74,7 +76,7 @@ def stream(path: str | None, for_excel: bool = False) -> Iterator[Callable[[str]
             # Without a BOM, Excel reads UTF-8 in the system's code page. A pipe is better off without one.
             if for_excel and not text.isascii() and _is_new_file(out):
                 text = "\ufeff" + text
-            out.write(text.encode())
+            out.write(text.encode(encoding))
             out.flush()
 
         yield write

@@ -6,31 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.engine.counts import class_scores
+
 Array = np.ndarray
 _SAMPLE_SCORES = 1_000_000
 _SAMPLE_ROWS = 50_000
 _MATRIX_CLASSES = 1_000
 MISTAKES = 10
-
-
-def class_scores(pairs: Counter, names: list[str]) -> list[dict[str, Any]]:
-    """Each class's precision, recall and F1 from counts of (true, predicted); None where they are undefined."""
-    true, predicted = Counter(), Counter()  # type: ignore[var-annotated]
-    for (a, b), count in pairs.items():
-        true[a] += count
-        predicted[b] += count
-    return [
-        {"label": name, "rows": true[k], **shares(pairs[k, k], predicted[k], true[k])}
-        for k, name in enumerate(names)
-    ]
-
-
-def shares(right: int, predicted: int, true: int) -> dict[str, float | None]:
-    return {
-        "precision": right / predicted if predicted else None,
-        "recall": right / true if true else None,
-        "f1": 2 * right / (predicted + true) if predicted + true else None,
-    }
 
 
 @dataclass(order=True)

@@ -7,7 +7,19 @@ from rosenblatt.views.document import Document, Grid, Lines, Title
 from rosenblatt.views.terminal import Screen
 from rosenblatt.views.words import Numbers, Words
 
-_FIELDS = ["separable", "weights", "bias", "radius", "gamma", "mistake_bound", "maximal", "updates", "converged", "witness", "shares"]
+_FIELDS = [
+    "separable",
+    "weights",
+    "bias",
+    "radius",
+    "gamma",
+    "mistake_bound",
+    "maximal",
+    "updates",
+    "converged",
+    "witness",
+    "shares",
+]
 
 
 def document(result: Any, say: Words, first_row: int) -> Document:

@@ -1,0 +1,202 @@
+"""Corpora: CoNLL-U, files of columns, and tokenised text. Each sentence keeps its lines as they were."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from rosenblatt import limits
+from rosenblatt.formats.files import Input
+from rosenblatt.formats.notes import quoted
+
+FORMATS = ("conllu", "columns", "text")
+_NAMED_COLUMNS = {"form": 1, "lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7, "misc": 9}
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_ID = re.compile(r"[0-9]{1,9}([-.][0-9]{1,9})?")
+_BLANK = re.compile("[\\s\u200b\ufeff]*")
+_METADATA = re.compile(r"# ?([\w.]+ ?=[ \S]|new(doc|par)\b)")
+_ENTITY = re.compile(r"O|[BIESLU]-.+")
+_HEAD_LINES = 5_000
+
+
+@dataclass
+class Sentence:
+    lines: list[str] = field(default_factory=list)  # with their line ends, comments and the closing break
+    rows: list[list[str]] = field(default_factory=list)  # the tokens' cells
+    places: list[int] = field(default_factory=list)  # each token's position in ``lines``
+    first: int = 1  # the number of its first line
+
+    def column(self, j: int) -> list[str]:
+        return [row[j] for row in self.rows]
+
+
+class Corpus:
+    """``tags`` are a model's, if the file is to be tagged: then it may be plain text."""
+
+    def __init__(
+        self, path: str, kind: str | None, encoding: str | None, tags: list[str] | None = None
+    ) -> None:
+        source = Input(path)
+        self.name, self.encoding = source.name, encoding or source.encoding()
+        if (
+            self.encoding.lower().replace("_", "-") == "utf-16"
+        ):  # by its own name it would lose its byte order
+            self.encoding = "utf-16-be" if source.head.startswith(b"\xfe\xff") else "utf-16-le"
+        lines = (line for _, block, _ in source.text(self.encoding, "") for line in _LINE.findall(block))
+        head = list(islice(lines, _HEAD_LINES))
+        self._lines = chain(head, lines)
+        texts = [line.lstrip("\ufeff").rstrip("\r\n") for line in head if not _BLANK.fullmatch(line)]
+        plain = [text for text in texts if not text.startswith(("#", "-DOCSTART-"))] or [
+            t for t in texts if not _METADATA.match(t)
+        ]
+        self.tabs = 2 * sum("\t" in text.strip(" ") for text in plain) > len(plain)
+        self._sample = list(map(self._cells, plain))
+        widths = Counter(map(len, self._sample))
+        self.width = max(widths, key=lambda n: (widths[n], n), default=0)
+        self.kind = kind or self._guess(widths[self.width] / max(len(plain), 1), tags)
+        if self.kind == "conllu":
+            self.tabs, self.width = True, 10
+
+    def _cells(self, text: str) -> list[str]:
+        if self.tabs:
+            return [cell.strip(" ") for cell in text.rstrip("\t ").split("\t")]
+        return re.split("[ \t]+", text.strip(" \t"))
+
+    def _guess(self, regular: float, tags: list[str] | None) -> str:
+        numbered = self._sample and all(_ID.fullmatch(row[0]) for row in self._sample[:3])
+        if numbered and any(len(row) == 10 for row in self._sample):
+            return "conllu"
+        if tags is None or (self.tabs and regular > 0.9):
+            return "columns"
+        tagged = any(
+            2 * sum(cell in tags for cell in column) > len(column) for column in list(zip(*self._sample))[1:]
+        )
+        return (
+            "columns" if regular > 0.9 and (tagged or (self.width == 1 and len(self._sample) > 1)) else "text"
+        )
+
+    def position(self, given: str, flag: str) -> int:
+        if given.lower() in _NAMED_COLUMNS and self.kind == "conllu":
+            return _NAMED_COLUMNS[given.lower()]
+        if not (re.fullmatch("[0-9]{1,6}", given) and 1 <= int(given) <= self.width):
+            names = "upos, xpos or " * (self.kind == "conllu")
+            raise ValueError(
+                f"For {self.name}, {flag} must be {names}a number from 1 to {self.width}, not {quoted(given)}."
+            )
+        return int(given) - 1
+
+    def likely_token(self) -> int:
+        """The first column, unless that numbers the tokens."""
+        counted = (
+            self.width > 2 and all(row[0].isdecimal() for row in self._sample) and self._sample[0][0] in "01"
+        )
+        return int(self.kind == "conllu" or counted)
+
+    def likely_tag(self) -> int:
+        """UPOS; or the last column of entity tags; or the last that is not all alike."""
+        if self.kind == "conllu":
+            return _NAMED_COLUMNS["upos"]
+        columns = list(map(set, zip(*(row for row in self._sample if len(row) == self.width))))
+        return max(
+            range(len(columns)),
+            key=lambda j: (
+                j != self.likely_token(),
+                all(map(_ENTITY.fullmatch, columns[j])),
+                len(columns[j]) > 1,
+                j,
+            ),
+            default=0,
+        )
+
+    def _is_comment(self, text: str, cells: list[str], opening: bool) -> bool:
+        if not text.startswith("#"):
+            return False
+        if self.kind == "conllu" or (_METADATA.match(text) and opening and " " in text):
+            return True
+        if self.tabs:
+            return " " in cells[0] or (len(cells) == 1 and not text.strip("#"))
+        return len(cells) != self.width and (not cells[0].strip("#") or len(cells) > self.width and opening)
+
+    def _row(self, text: str, number: int, sentence: Sentence) -> list[str] | None:
+        """A token's cells, or None for a line that is no token."""
+        cells = text.split("\t") if self.kind == "conllu" else self._cells(text)
+        if self._is_comment(text, cells, not sentence.rows) or text.startswith("-DOCSTART-"):
+            return None
+        where = f"{self.name}, line {number}"
+        if len(cells) != self.width:
+            apart = "tabs" if self.tabs else "spaces"
+            raise ValueError(
+                f"{where}: {quoted(text)} has {len(cells)} columns, but there should be {self.width}, set apart by {apart}."
+            )
+        if self.kind == "conllu":
+            if not (found := _ID.fullmatch(cells[0])):
+                raise ValueError(f"{where}: {quoted(cells[0])} is no CoNLL-U ID, such as 3, 3-4 or 3.1.")
+            if found[1]:
+                return None
+            if int(cells[0]) != len(sentence.rows) + 1:
+                raise ValueError(
+                    f"{where}: word {len(sentence.rows) + 1} should come here, not {cells[0]}. Is a blank line missing?"
+                )
+        return cells
+
+    def sentences(self) -> Iterator[Sentence]:
+        """Some have no tokens, only lines that must come back when the file is written again."""
+        sentence = Sentence()
+        for number, line in enumerate(self._lines, 1):
+            text = line.rstrip("\r\n").removeprefix("\ufeff")
+            if self.kind == "text":
+                yield Sentence([line], [[token] for token in text.split()], [], number)
+                continue
+            sentence.lines.append(line)
+            if _BLANK.fullmatch(text):
+                yield sentence
+                sentence = Sentence(first=number + 1)
+            elif (cells := self._row(text, number, sentence)) is not None:
+                sentence.rows.append(cells)
+                sentence.places.append(len(sentence.lines) - 1)
+            if (
+                len(sentence.lines) > 2 * limits.SENTENCE_TOKENS
+                or len(sentence.rows) > limits.SENTENCE_TOKENS
+            ):
+                limits.check(
+                    len(sentence.lines),
+                    limits.SENTENCE_TOKENS,
+                    f"lines in the sentence at {self.name}, line {sentence.first},",
+                )
+        if sentence.lines:
+            yield sentence
+
+    def tagged(self, token: int, tag: int) -> Iterator[tuple[list[str], list[str]]]:
+        """The tokens and tags of each sentence that has any."""
+        if token == tag or max(token, tag) >= self.width:
+            raise ValueError(
+                f"{self.name} needs a column of tokens and another of tags. Give --token-column and --column."
+            )
+        for sentence in self.sentences():
+            tags = sentence.column(tag)
+            if "" in tags:
+                raise ValueError(
+                    f"{self.name}, line {sentence.first + sentence.places[tags.index('')]}: the tag is empty."
+                )
+            if tags:
+                yield sentence.column(token), tags
+
+    def rewritten(self, sentence: Sentence, tags: list[str], column: int | None, added: list[str]) -> str:
+        """The sentence's lines with the tags in ``column`` or in a new one, and with any ``added`` cells."""
+        if self.kind == "text":
+            return (
+                "".join(
+                    "\t".join(cells) + "\n" for cells in zip(sentence.column(0), tags, *[added] * bool(added))
+                )
+                + "\n"
+            )
+        lines, separator = list(sentence.lines), "\t" if self.tabs or self.width == 1 else " "
+        for n, (place, tag) in enumerate(zip(sentence.places, tags)):
+            text = lines[place].rstrip("\r\n")
+            end, new = lines[place][len(text) :], [tag] * (column is None) + added[n : n + 1]
+            if column is not None:
+                cell = list(re.finditer(r"(?<![^\t])[^\t]*" if self.tabs else r"[^ \t]+", text))[column]
+                text = text[: cell.start()] + tag + text[cell.end() :]
+            lines[place] = separator.join([text.rstrip(" \t") if new else text, *new]) + end
+        return "".join(lines)

@@ -1,0 +1,1 @@
+"""The sequence tagger: templates, weights, decoding, training, span scores and NLTK's models."""

@@ -1,0 +1,90 @@
+"""First-order Viterbi, over all tags or over a beam of the best.
+
+``moves[a + 1, b + 1]`` scores tag b after tag a; row and column 0 are the sentence's start and end. The
+lattice is (tags, best, own): for each token, the tags kept, the score of the best path that ends in each, and
+each one's own score.
+"""
+
+import numpy as np
+
+from rosenblatt.engine.jit import part
+from rosenblatt.engine.lanes import LANES, larger, load, splat, store
+
+Array = np.ndarray
+FORBIDDEN = np.float32(-1e9)
+_LOWEST = np.float32(-3e38)
+_EXACT_TAGS, _BEAM = 64, 12
+
+
+def lattice(tokens: int, tags: int) -> tuple[Array, Array, Array]:
+    shape = tokens, tags if tags <= _EXACT_TAGS else _BEAM
+    return np.empty(shape, np.int32), np.empty(shape, np.float32), np.empty(shape, np.float32)
+
+
+def padded(tags: int) -> int:
+    return -(-tags // LANES) * LANES
+
+
+@part
+def advance(moves: Array, lattice: tuple, t: int, last: bool, scores: Array, paths: Array) -> None:
+    """Take in token t's ``scores``. ``paths`` is room to work in."""
+    tags, best, own = lattice
+    count, beam = len(moves) - 1, tags.shape[1]
+    for k in range(0, count, LANES):
+        top = load(moves, 1 + k, count - k) if t == 0 else splat(_LOWEST)
+        for b in range(beam if t else 0):
+            top = larger(
+                top,
+                splat(best[t - 1, b]) + load(moves, (tags[t - 1, b] + 1) * (count + 1) + 1 + k, count - k),
+            )
+        store(paths, k, LANES, top + load(scores, k, LANES))
+    for k in range(count if last else 0):
+        paths[k] += moves[k + 1, 0]
+        scores[k] += moves[k + 1, 0]
+    peak = _LOWEST
+    if beam == count:
+        for k in range(count):
+            tags[t, k], peak = k, max(peak, paths[k])
+    else:
+        for k in range(count):  # an insertion sort that keeps the best
+            if k < beam or paths[k] > peak:
+                b = min(k, beam - 1)
+                while b and paths[tags[t, b - 1]] < paths[k]:
+                    tags[t, b] = tags[t, b - 1]
+                    b -= 1
+                tags[t, b] = k
+                peak = paths[tags[t, min(k, beam - 1)]]
+        peak = paths[tags[t, 0]]
+    for b in range(beam):  # less the peak, so that a long sentence loses no precision
+        best[t, b], own[t, b] = paths[tags[t, b]] - peak, scores[tags[t, b]]
+
+
+@part
+def trace_back(moves: Array, lattice: tuple, path: Array) -> None:
+    tags, best, _ = lattice
+    for t in range(len(path) - 1, -1, -1):
+        top, chosen, after = _LOWEST, tags[t, 0], path[t + 1] + 1 if t + 1 < len(path) else 0
+        for b in range(tags.shape[1]):
+            score = best[t, b] + moves[tags[t, b] + 1, after] if after else best[t, b]
+            top, chosen = max(top, score), tags[t, b] if score > top else chosen
+        path[t] = chosen
+
+
+@part
+def find_margins(moves: Array, lattice: tuple, path: Array, margins: Array, rest: Array) -> None:
+    """How far the best path leads the best one with another tag, at each token. It uses up the lattice."""
+    tags, best, own = lattice
+    beam = tags.shape[1]
+    for t in range(len(path) - 1, -1, -1):
+        chosen = other = _LOWEST
+        for a in range(beam):
+            rest[a] = _LOWEST if t + 1 < len(path) else 0
+            for b in range(beam if t + 1 < len(path) else 0):
+                rest[a] = max(rest[a], moves[tags[t, a] + 1, tags[t + 1, b] + 1] + own[t + 1, b])
+            if tags[t, a] == path[t]:
+                chosen = best[t, a] + rest[a]
+            else:
+                other = max(other, best[t, a] + rest[a])
+        for a in range(beam):
+            own[t, a] += rest[a] - chosen
+        margins[t] = min(chosen - max(other, FORBIDDEN), 1e4)

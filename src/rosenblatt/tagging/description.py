@@ -1,0 +1,65 @@
+"""A tagger's settings and strongest features by name, for ``inspect``."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.tagging import templates
+from rosenblatt.tagging.nltk_model import NltkModel
+from rosenblatt.tagging.tagger import Tagger
+
+
+def _namer(tagger: Tagger) -> Callable[[int], str]:
+    """A key holds part of each view's hash, which is matched against those of the training words."""
+    words, parsed = list(tagger._words), {row[0]: row for row in templates.parse(tagger._templates).tolist()}
+    views = templates.views_of(words)
+    extras = dict(zip(templates.extra_keys(list(tagger._extras)).tolist(), tagger._extras))
+
+    @cache
+    def words_by_hash(view: int, mask: int) -> dict[int, str]:
+        return dict(zip((views[::-1, view] & np.uint64(mask)).tolist(), words[::-1]))
+
+    def name(key: int) -> str:
+        if key >> 56 not in parsed:
+            return extras.get(key, "?")
+        number, count, *rest = parsed[key >> 56]
+        bits, texts = 56 // max(count, 1), []
+        for n, view in enumerate(rest[: 2 * count : 2]):
+            value = key >> bits * (count - 1 - n) & (mask := 2**bits - 1)
+            edge = {templates.BEFORE: "(start)", templates.AFTER: "(end)"}.get(value)
+            texts.append(edge or templates.view_text(view, words_by_hash(view, mask).get(value, "?")))
+        return tagger._templates[number - 1] + f" = {' '.join(texts)}" * bool(count)
+
+    return name
+
+
+def describe(tagger: Tagger, top: int) -> dict[str, Any]:
+    decoder = tagger._ready()
+    imported = isinstance(decoder, NltkModel)
+    entries = decoder if imported else decoder.entries
+    owners, namer = (
+        np.repeat(np.arange(len(entries.counts)), entries.counts),
+        None if imported else _namer(tagger),
+    )
+    order = np.lexsort((-entries.weights.astype(float), entries.tags))
+    cuts, strongest = np.searchsorted(entries.tags[order], np.arange(len(tagger._names) + 1)), {}
+    for k, tag in enumerate(tagger._names):
+        chosen = [e for e in order[cuts[k] : cuts[k + 1]][: top or None] if entries.weights[e] > 0]
+        strongest[tag] = [
+            {
+                "feature": namer(int(entries.keys[owners[e]])) if namer else decoder.features[owners[e]],
+                "weight": float(entries.weights[e]),
+            }
+            for e in chosen
+        ]
+    return {
+        "algorithm": "Tagger (from NLTK)" if imported else "Tagger",
+        "labels": tagger.tags_,
+        "features": len(entries.counts),
+        "scheme": tagger._scheme,
+        "templates": tagger._templates,
+        "can_go_on": tagger._learner is not None,
+        "weights": [{"label": tag, "weights": strongest[tag]} for tag in tagger.tags_],
+    }

@@ -1,0 +1,82 @@
+"""From a feature's key to its number: a hash table with linear probing. Number 0 is no feature."""
+
+import numpy as np
+from numba import uint64
+
+from rosenblatt.engine.jit import kernel, part
+from rosenblatt.engine.lanes import prefetch
+
+Array = np.ndarray
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@part
+def _home(table: Array, key: int) -> int:
+    return ((key ^ key >> uint64(29)) * _SPREAD >> uint64(32)) & uint64(len(table) - 1)
+
+
+@part
+def _slot(table: Array, key: int) -> int:
+    at = _home(table, key)
+    while (table[at, 0] != key) & (table[at, 0] != 0):
+        at = (at + uint64(1)) & uint64(len(table) - 1)
+    return at
+
+
+@part
+def expect(table: Array, key: int) -> None:
+    prefetch(table, np.intp(_home(table, key)) * 2)
+
+
+@part
+def look_up(table: Array, key: int) -> int:
+    """What is stored with the key, or 0."""
+    return np.int64(table[_slot(table, key), 1])
+
+
+@kernel
+def _insert(table: Array, keys: Array, values: Array) -> None:
+    for n in range(len(keys)):
+        at = _slot(table, keys[n])
+        table[at, 0], table[at, 1] = keys[n], values[n]
+
+
+def table_of(keys: Array, values: Array, room: int = 0) -> Array:
+    """Rows of (key, value), at most half of them in use even after ``room`` more keys."""
+    table = np.zeros((2 ** (2 * (len(keys) + room) + 1).bit_length(), 2), np.uint64)
+    _insert(table, np.array(keys, np.uint64), values.astype(np.uint64))
+    return table
+
+
+@kernel
+def _number(table: Array, keys: Array, count: int, numbers: Array) -> int:
+    for n in range(len(keys)):
+        if n + 16 < len(keys):
+            expect(table, keys[n + 16])
+        at = _slot(table, keys[n])
+        if table[at, 0] != keys[n]:
+            count += 1
+            table[at, 0], table[at, 1] = keys[n], count
+        numbers[n] = table[at, 1]
+    return count
+
+
+class Index:
+    """Numbers keys from 1, in the order in which they first come."""
+
+    def __init__(self, keys: Array) -> None:
+        self.count, self._table = len(keys), table_of(keys, 1 + np.arange(len(keys)))
+
+    def keys(self) -> Array:
+        keys = np.zeros(self.count + 1, np.uint64)
+        keys[self._table[:, 1]] = self._table[:, 0]
+        return keys[1:]
+
+    def numbers(self, keys: Array) -> Array:
+        flat, numbers = keys.ravel(), np.empty(keys.size, np.int32)
+        for start in range(0, len(flat), 2**16):
+            some = slice(start, start + 2**16)
+            if 2 * (self.count + len(flat[some])) >= len(self._table):
+                self._table = table_of(self.keys(), 1 + np.arange(self.count), len(flat[some]))
+            self.count = _number(self._table, flat[some], self.count, numbers[some])
+        return numbers.reshape(keys.shape)

@@ -1,0 +1,204 @@
+"""A model trained by NLTK's PerceptronTagger, tagging exactly as NLTK does.
+
+That takes its features, its dictionary of unambiguous words, its greedy left-to-right order, its order of
+adding weights, and its tie, which goes to the last tag in sorted order.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rosenblatt import limits
+from rosenblatt.engine.jit import kernel, part
+from rosenblatt.formats.model_file import require
+from rosenblatt.tagging.index import look_up, table_of
+from rosenblatt.tagging.templates import FNV_START, code_points, hashed
+
+Array = np.ndarray
+# A feature is a name and up to two texts, joined by spaces. A text is (source, offset, which characters).
+_WORD, _FORM, _TAG = range(3)
+_ALL, _LAST_THREE, _FIRST = range(3)
+_FEATURES = {
+    "bias": [],
+    "i suffix": [(_WORD, 0, _LAST_THREE)],
+    "i pref1": [(_WORD, 0, _FIRST)],
+    "i-1 tag": [(_TAG, -1, _ALL)],
+    "i-2 tag": [(_TAG, -2, _ALL)],
+    "i tag+i-2 tag": [(_TAG, -1, _ALL), (_TAG, -2, _ALL)],
+    "i word": [(_FORM, 0, _ALL)],
+    "i-1 tag+i word": [(_TAG, -1, _ALL), (_FORM, 0, _ALL)],
+    "i-1 word": [(_FORM, -1, _ALL)],
+    "i-1 suffix": [(_FORM, -1, _LAST_THREE)],
+    "i-2 word": [(_FORM, -2, _ALL)],
+    "i+1 word": [(_FORM, 1, _ALL)],
+    "i+1 suffix": [(_FORM, 1, _LAST_THREE)],
+    "i+2 word": [(_FORM, 2, _ALL)],
+}
+_RECIPES = np.array(
+    [[len(texts), *np.ravel(texts + [(0, 0, 0)] * (2 - len(texts)))] for texts in _FEATURES.values()]
+)
+_EDGES = ["-START-", "-START2-", "-END-", "-END2-"]
+
+
+def _form(word: str) -> str:
+    if "-" in word and word[0] != "-":
+        return "!HYPHEN"
+    if word[:1].isdigit():
+        return "!YEAR" if len(word) == 4 and word.isdigit() else "!DIGITS"
+    return word.lower()
+
+
+def _texts(strings: Sequence[str]) -> tuple[Array, Array]:
+    """Code points, and where each string starts."""
+    codes = code_points(strings, decomposed=False)
+    return codes, np.concatenate([[0], np.flatnonzero(codes == 0) + 1])
+
+
+@part
+def _hash_on(state: int, codes: Array, start: int, end: int) -> int:
+    for p in range(start, end):
+        state = hashed(state, codes[p])
+    return state
+
+
+@kernel
+def _hash_each(codes: Array, starts: Array, hashes: Array) -> None:
+    for n in range(len(hashes)):
+        hashes[n] = _hash_on(FNV_START, codes, starts[n], starts[n + 1] - 1)
+
+
+def _hashes(strings: Sequence[str]) -> Array:
+    hashes = np.empty(len(strings), np.uint64)
+    _hash_each(*_texts(strings), hashes)
+    return hashes
+
+
+@kernel
+def _tag(
+    model: tuple, codes: Array, starts: Array, ends: Array, path: Array, scores: Array, margins: Array
+) -> None:
+    """The texts are the edges, the tags, the words and their forms. ``path`` comes with -1 where no tag is fixed."""
+    names, recipes, table, indptr, tags, weights = model
+    words, start = 4 + len(scores), 0
+    for end in ends:
+        for t in range(start, end):
+            if path[t] >= 0:
+                continue
+            scores[:] = 0
+            for f in range(len(names)):
+                key = names[f]
+                for n in range(recipes[f, 0]):
+                    source, u, cut = recipes[f, 1 + 3 * n], t + recipes[f, 2 + 3 * n], recipes[f, 3 + 3 * n]
+                    if u < start:  # NLTK's tags and its words count the two starts in opposite directions
+                        text = start - 1 - u if source == _TAG else 2 + u - start
+                    elif u >= end:
+                        text = 2 + u - end
+                    else:
+                        text = 4 + path[u] if source == _TAG else words + u + source * len(path)
+                    first, last = starts[text], starts[text + 1] - 1
+                    first, last = (
+                        max(first, last - 3) if cut == _LAST_THREE else first,
+                        min(last, first + 1) if cut == _FIRST else last,
+                    )
+                    key = _hash_on(hashed(key, 32), codes, first, last)
+                feature = look_up(table, key)
+                for e in range(indptr[feature], indptr[feature + 1]):
+                    scores[tags[e]] += weights[e]
+            best, second = 0, -np.inf
+            for k in range(1, len(scores)):
+                best, second = (
+                    k if scores[k] >= scores[best] else best,
+                    max(second, min(scores[k], scores[best])),
+                )
+            path[t] = best
+            if len(margins):
+                margins[t] = min(scores[best] - second, 1e4)
+        start = end
+
+
+class NltkModel:
+    scale = 2.0
+
+    def __init__(
+        self,
+        names: list[str],
+        features: list[str],
+        counts: Array,
+        tags: Array,
+        weights: Array,
+        fixed: dict[str, int],
+    ) -> None:
+        self.names, self.features, self.counts, self.tags, self.weights, self.fixed = (
+            names,
+            features,
+            counts,
+            tags,
+            weights,
+            fixed,
+        )
+        table = table_of(_hashes(features), 1 + np.arange(len(features)))
+        indptr = np.r_[0, 0, np.cumsum(counts, dtype=np.int64)]
+        self._model = (
+            _hashes(list(_FEATURES)),
+            _RECIPES,
+            table,
+            indptr,
+            tags.astype(np.int64),
+            weights.astype(float),
+        )
+
+    def knows(self, word: str) -> bool:
+        """NLTK keeps no list of training words, so this goes by those that it has weights for."""
+        if not hasattr(self, "_known"):
+            self._known = set(self.features)
+        return word in self.fixed or f"i word {_form(word)}" in self._known
+
+    def decode(
+        self, tokens: Sequence[str], ends: Array, longest: int, extras: tuple, margins: Array
+    ) -> Array:
+        try:
+            forms = {word: _form(word) for word in set(tokens)}
+        except (TypeError, AttributeError):
+            raise ValueError("Every token must be a string.") from None
+        path = np.fromiter((self.fixed.get(word, -1) for word in tokens), np.int32, len(tokens))
+        margins[:] = 1e4
+        texts = _texts([*_EDGES, *self.names, *tokens, *map(forms.__getitem__, tokens)])
+        _tag(self._model, *texts, ends, path, np.empty(len(self.names)), margins)
+        return path
+
+
+def read(folder: str | os.PathLike, lang: str) -> NltkModel:
+    paths = [
+        Path(folder, f"averaged_perceptron_tagger_{lang}.{part}.json")
+        for part in ("weights", "tagdict", "classes")
+    ]
+    if missing := [path.name for path in paths if not path.is_file()]:
+        raise ValueError(
+            f"{folder} lacks {missing[0]}. Name the folder of NLTK's three JSON files, and their language. "
+            "Pickles are never read: NLTK's save_to_json writes the JSON."
+        )
+    try:
+        weights, fixed, classes = (json.loads(path.read_bytes()) for path in paths)
+        names = sorted(set(classes))
+        limits.check(len(names), limits.TAGS, "tags")
+        number = {name: n for n, name in enumerate(names)}
+        entries = [(number[tag], weight) for row in weights.values() for tag, weight in row.items()]
+        tags, values = np.array(entries, float).reshape(-1, 2).T
+        require(
+            names and all(isinstance(name, str) for name in names) and np.isfinite(values).all(),
+            "a tag or weight",
+        )
+        counts = np.array([len(row) for row in weights.values()], np.uint16)
+        return NltkModel(
+            names,
+            list(weights),
+            counts,
+            tags.astype(np.uint16),
+            values,
+            {w: number[t] for w, t in fixed.items() if t},
+        )
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError) as error:
+        raise ValueError(f"The files in {folder} are not those of an NLTK tagger ({error!r}).") from None

@@ -1,0 +1,42 @@
+"""What the tagger's commands say. Each takes the dict that ``--json`` prints."""
+
+from rosenblatt.views.document import Document, Grid, Lines, percent
+from rosenblatt.views.results import class_table
+
+
+def scores(result: dict) -> Document:
+    lines = [
+        f"Accuracy {result['accuracy']:.2%} on {result['tokens']:,} tokens in {result['sentences']:,} sentences."
+    ]
+    if result["unseen_tokens"]:
+        lines.append(
+            f"On the {result['unseen_tokens']:,} tokens of unseen words: {result['unseen_accuracy']:.2%}."
+        )
+    document: Document = [Lines(lines)]
+    if result["f1"] is not None:
+        counts = ", ".join(f"{count:,} {name}" for name, count in result["entities"].items())
+        lines.append(
+            f"Entities ({result['scoring']}): F1 {result['f1']:.2%}, precision {percent(result['precision'])}, "
+            f"recall {percent(result['recall'])}; {counts}."
+        )
+        document += class_table(result["types"], "type", "entities")
+    rows = [[pair["true"], pair["predicted"], f"{pair['tokens']:,}"] for pair in result["confusions"]]
+    confusions = ["The commonest confusions:", Grid(["true", "predicted", "tokens"], rows, (0, 1))] * bool(
+        rows
+    )
+    return [*document, *class_table(result["tags"], "tag", "tokens"), *confusions]
+
+
+def inspection(model: dict) -> Document:
+    lines = [
+        f"{model['algorithm']} with {len(model['labels']):,} tags{', in ' + model['scheme'] if model['scheme'] else ''} "
+        f"and {model['features']:,} features.",
+        "It can go on training." if model["can_go_on"] else "It has no training state.",
+        *[f"Templates: {', '.join(model['templates'])}."] * bool(model["templates"]),
+    ]
+    rows = [
+        [tag["label"], e["feature"], f"{e['weight']:+.4g}"]
+        for tag in model["weights"]
+        for e in tag["weights"]
+    ]
+    return [Lines(lines), Grid(["tag", "feature", "weight"], rows, (0, 1))]
