@@ -1,5 +1,7 @@
 import hashlib
+import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -39,3 +41,48 @@ def data():
 @pytest.fixture(autouse=True)
 def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+class Command:
+    """Runs ``rosenblatt`` in this process. Arguments are one string split at spaces, and then any paths."""
+
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def __call__(self, line, *paths, status=0):
+        from rosenblatt.cli import run
+
+        ended = run([*line.split(), *map(str, paths)])
+        self.out, self.err = self._capsys.readouterr()
+        assert ended == status, self.err
+        return self.out
+
+    def json(self, line, *paths):
+        return json.loads(self(line, *paths, "--json"))
+
+    def refusal(self, line, *paths):
+        assert self(line, *paths, status=2) == ""
+        return self.err.splitlines()[-1]
+
+
+@pytest.fixture
+def cli(capsys):
+    return Command(capsys)
+
+
+@pytest.fixture
+def browser():
+    """A page in headless Chromium, offline. Any script error or request fails the test."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("Chromium is not installed")
+    quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        page, faults = (
+            playwright.chromium.launch(executable_path=program, args=quiet.split()).new_page(offline=True),
+            [],
+        )
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: request.url.startswith("file:") or faults.append(request.url))
+        yield page
+    assert not faults

@@ -1,5 +1,9 @@
 """Data that several test files use."""
 
+import csv
+import io
+from pathlib import Path
+
 import numpy as np
 
 WORKSHEET = [[1, 2], [2, -1], [3, 1], [-1, -2]], [1, -1, 1, -1]
@@ -30,3 +34,68 @@ def sonar(data):
 
 def bits(model):
     return model.coef_.tobytes(), model.intercept_.tobytes()
+
+
+def customers(rows=120, seed=0):
+    """A header and rows of text: an ID, two numbers, a category, a date and a label."""
+    rng = np.random.default_rng(seed)
+    table = [["고객번호", "요금", "rate", "지역", "joined", "이탈"]]
+    for n in range(rows):
+        fee, rate, region = (
+            rng.integers(2000, 20000) / 4,
+            rng.integers(1, 99) / 100,
+            rng.choice(["서울", "부산", "Jeju"]),
+        )
+        left = fee / 1000 + 3 * rate + (region == "부산") + rng.normal(0, 0.3) > 4.6
+        day = f"2023-{rng.integers(1, 13):02}-{rng.integers(1, 29):02}"
+        table.append(
+            [
+                str(1001 + n),
+                f"{fee:g}",
+                "" if n % 17 == 5 else f"{rate:g}",
+                str(region),
+                day,
+                "예" if left else "아니오",
+            ]
+        )
+    return table
+
+
+def write_csv(path, rows, encoding="utf-8", **dialect):
+    with open(path, "w", encoding=encoding, newline="") as file:
+        csv.writer(file, **dialect).writerows(rows)
+
+
+def read_csv(text):
+    return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
+
+
+def write(path, text, encoding="utf-8"):
+    Path(path).write_bytes(text.encode(encoding))
+
+
+def write_libsvm(path, X, y):
+    write(
+        path,
+        "".join(
+            f"{label} " + " ".join(f"{j + 1}:{x!r}" for j, x in enumerate(row) if x) + "\n"
+            for row, label in zip(X.tolist(), y)
+        ),
+    )
+
+
+def corpus(sentences=150, seed=0):
+    """Suffixes and neighbours tell the tags, and some words are ambiguous."""
+    rng, stems = np.random.default_rng(seed), ["mar", "tol", "Vin", "sé", "학교", "ko-ra", "19", "bel", "dun"]
+    words, tags = [], []
+    for _ in range(sentences):
+        own = ["DET", *["ADJ"] * rng.integers(2), "NOUN", "VERB", *["ADV"] * rng.integers(2)]
+        endings = {"ADJ": "ish", "NOUN": "s", "VERB": "s", "ADV": "ly"}
+        words.append(
+            [
+                "the" if tag == "DET" else "".join(rng.choice(stems, rng.integers(1, 4))) + endings[tag]
+                for tag in own
+            ]
+        )
+        tags.append(own)
+    return words, tags

@@ -18,7 +18,7 @@ from rosenblatt.tagging.learning import Corpus, Learner
 Array = np.ndarray
 Sentences = Iterable[Sequence[str]]
 Features = Iterable[Sequence[Sequence[str]]] | None
-_BATCH = 2_000  # sentences
+_BATCH = 4_000  # sentences
 _NO_MARGINS = np.zeros(0, np.float32)
 _TEXT = "Each sentence must be a list of tokens, not one string. Split it first."
 

@@ -1,0 +1,212 @@
+"""A table saved again in any usual way is the same table, or gets a message with the line and the cause."""
+
+import csv
+import gzip
+import json
+import unicodedata
+from datetime import date
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+from samples import customers, read_csv, write, write_csv
+
+from rosenblatt.formats import files
+
+ROWS = customers()
+HEADER, BODY = ROWS[0], ROWS[1:]
+
+
+def changed(**by_position):
+    edits = {int(name[1:]): edit for name, edit in by_position.items()}
+    return [
+        HEADER,
+        *([edits[j](cell) if j in edits and cell else cell for j, cell in enumerate(row)] for row in BODY),
+    ]
+
+
+def german(cell):
+    return f"{float(cell):,.2f}".translate(str.maketrans(",.", ".,"))
+
+
+def workbook(path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("자료")
+    typed = changed(c0=int, c1=float, c2=float, c4=date.fromisoformat)
+    for row in [["이탈 보고서"], [], *typed, ["합계", sum(row[1] for row in typed[1:])]]:
+        sheet.append([None, *(cell if cell != "" else None for cell in row)])
+    book.save(path)
+
+
+def frame():
+    write_csv("frame.csv", ROWS)
+    return pd.read_csv("frame.csv", parse_dates=["joined"])
+
+
+FORMS = {
+    **{name: lambda p, name=name: write_csv(p, ROWS, name) for name in ("utf-8-sig", "utf-16", "cp949")},
+    **{f"separator {s!r}": lambda p, s=s: write_csv(p, ROWS, delimiter=s) for s in ";\t|"},
+    "spaces": lambda p: write(
+        p, "".join("  ".join(f"{cell or 'NA':>8}" for cell in row) + "\n" for row in ROWS)
+    ),
+    "all quoted": lambda p: write_csv(p, ROWS, quoting=csv.QUOTE_ALL),
+    "old Mac": lambda p: write_csv(p, ROWS, lineterminator="\r"),
+    "gzip": lambda p: Path(p).write_bytes(gzip.compress("\n".join(map(",".join, ROWS)).encode())),
+    "sep line": lambda p: write(p, "sep=;\n" + "\n".join(map(";".join, ROWS))),
+    "title": lambda p: write_csv(p, [["Churn, by customer"], ["Exported:", "2024-03-05"], [], *ROWS]),
+    "padded title": lambda p: write_csv(p, [["보고서", *[""] * 5], [""] * 6, *ROWS]),
+    "blank rows": lambda p: write_csv(p, [*ROWS[:9], [], [""] * 6, *ROWS[9:], [], []]),
+    "trailing separators": lambda p: write_csv(p, [[*row, "", ""] for row in ROWS]),
+    "trailing separators below the header": lambda p: write_csv(p, [HEADER, *([*row, ""] for row in BODY)]),
+    "units": lambda p: write_csv(p, [HEADER, ["", "원", "%", "", "", ""], *BODY]),
+    "totals and a remark": lambda p: write_csv(
+        p, [*ROWS, ["Total", "9", "9", "", "", "37"], [], ["Source: our own books"]]
+    ),
+    "repeated header": lambda p: write_csv(p, [*ROWS[:50], HEADER, *ROWS[50:]]),
+    "decimal commas": lambda p: write_csv(p, changed(c1=german, c2=german), delimiter=";"),
+    "currency": lambda p: write_csv(p, changed(c1=lambda cell: f"₩{float(cell):,}")),
+    "percent": lambda p: write_csv(p, changed(c2=lambda cell: f"{float(cell):.0%}")),
+    "full width": lambda p: write_csv(
+        p, changed(c1=lambda cell: "".join(chr(ord(c) + 0xFEE0) for c in cell))
+    ),
+    "gap markers": lambda p: write_csv(
+        p, [[cell or ("NA", "?", "#N/A")[n % 3] for cell in row] for n, row in enumerate(ROWS)]
+    ),
+    "day first": lambda p: write_csv(p, changed(c4=lambda cell: "/".join(cell.split("-")[::-1]))),
+    "Korean dates": lambda p: write_csv(
+        p, changed(c4=lambda cell: "{}년 {}월 {}일".format(*cell.split("-")))
+    ),
+    "month names": lambda p: write_csv(p, changed(c4=lambda cell: f"{date.fromisoformat(cell):%b %d, %Y}")),
+    "spelling": lambda p: write_csv(
+        p, changed(c3=lambda cell: f" {unicodedata.normalize('NFD', cell.upper())}.")
+    ),
+    "xlsx": workbook,
+    "parquet": lambda p: frame().to_parquet(p),
+    "json lines": lambda p: write(
+        p, "\n".join(json.dumps({k: v or None for k, v in zip(HEADER, row)}) for row in BODY)
+    ),
+}
+
+
+def scores(cli, model, table):
+    return [float(row["score"]) for row in read_csv(cli(f"predict {model} {table}"))]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_table_saved_again_trains_and_predicts_alike(cli, form):
+    write_csv("clean", ROWS)
+    FORMS[form]("other")
+    assert cli.json("train clean -o clean.model")["accuracy"] > 0.7
+    assert cli.json("train other --label 이탈 -o other.model")["training_rows"] == len(BODY)
+    expected = pytest.approx(scores(cli, "clean.model", "clean"))
+    assert scores(cli, "clean.model", "other") == expected
+    assert scores(cli, "other.model", "clean") == expected
+
+
+def test_block_boundaries_change_nothing(cli, monkeypatch):
+    rows = [
+        [*row[:3], f'{row[3]}\n"{n % 2}", x', *row[4:]] if n else row for n, row in enumerate(customers(900))
+    ]
+    write_csv("t", rows)
+    cli("train t -o m")
+    whole = cli("predict m t")
+    monkeypatch.setattr(files, "BLOCK", 20_000)
+    monkeypatch.setattr(files, "_TAIL", 500)
+    assert cli("predict m t") == whole
+
+
+def numbers_read(cli, text, flags=""):
+    write("t", text)
+    return [
+        step["score"] for step in cli.json(f"trace t --weights 1 --eta 1e-90 --epochs 1 {flags}")["steps"]
+    ][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("x;y\n3.750;a\n1.250,5;b\n", "3750"),
+        ("x,y\n3.750,a\n1.5,b\n", "15/4"),
+        ('x,y\n"3,750",a\n"1,250.5",b\n', "3750"),
+        ("x,y\n(40),a\n$3,b\n", "-40"),
+    ],
+)
+def test_number_style_is_decided_per_column(cli, text, first):
+    assert numbers_read(cli, text) == first
+
+
+def test_a_late_decimal_is_kept(cli):
+    write("t", "x,y\n" + "1,a\n3,b\n" * 25_000 + "2.7,b\n")
+    cli("train t --no-scale -o m")
+    rows = read_csv(cli("predict m t"))
+    one, three, last = (float(rows[n]["score"]) for n in (0, 1, -1))
+    assert 1 + 2 * (last - one) / (three - one) == pytest.approx(2.7)
+
+
+@pytest.mark.parametrize("encoding", ["cp949", "utf-8", "utf-8-sig", "utf-16"])
+def test_a_tiny_korean_table(cli, encoding):
+    write("t", "키,합격\n170,예\n160,아니오", encoding)
+    result = cli.json("train t --label 합격")
+    assert (result["labels"], result["columns"][0]["name"]) == (["아니오", "예"], "키")
+
+
+def test_cp1252_and_unquoted_tsv(cli):
+    write("t", 'text\tlabel\n"Größe\tjá\nplain\tnein\nends"\tjá\n"a" b\tnein\n', "cp1252")
+    cli("train t -o m")
+    assert [row["text"] for row in read_csv(cli("predict m t"))] == ['"Größe', "plain", 'ends"', '"a" b']
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a,b,y\n" + "1,2,p\n3,4,q\n" * 175 + "5,p\n" + "1,2,p\n" * 49, "t, line 352: the row has 2 cells"),
+        ("a,b,y\n1,2,p\n1,2,3,q\n1,2,q\n", "line 3"),
+        ('a,y\n1,p\n"2,q\n3,p\n', "line 3: a cell opens with"),
+        ('a,y\nx,p\n"y,q\nz",p\nw,q\n', "line 3: a cell opens with"),
+        ("a;y\n1.5;p\n2,5;q\n", "line 2 ('1.5') has a decimal point, but line 3"),
+        ("a;y\n1.500;p\n2.250;q\n", "--decimal"),
+        ("a,y\n12%,p\n15,q\n", "percentage"),
+        ("d,y\n03/04/2024,p\n05/06/2024,q\n", "--date-order dmy or mdy"),
+        ("a,y\n1,0.5\n2,1.25\n", "continuous"),
+        ("a,y\n1,p\n2,p\n", "two classes"),
+        ("a,y\n", "no labelled rows"),
+        ("", "no rows"),
+        ('{"a": 1, "y": 0}\n{"a": 2,\n', "line 2"),
+    ],
+)
+def test_what_is_broken_or_ambiguous_is_named(cli, text, cause):
+    write("t", text)
+    assert cause in cli.refusal("train t -o m") and not Path("m").exists()
+
+
+def test_no_row_is_dropped_without_a_word(cli):
+    write_csv(
+        "t",
+        [
+            ["Title"],
+            HEADER,
+            ["", "원", "%", "", "", ""],
+            *BODY,
+            [],
+            [*BODY[0][:5], ""],
+            ["합계", "1", "", "", "", ""],
+        ],
+    )
+    notes = " ".join(cli.json("train t")["notes"])
+    for words in (
+        "title rows",
+        "line 3: skipped as a row of units",
+        "blank rows",
+        "no label skipped",
+        "line 126: skipped as a row of totals",
+    ):
+        assert words in notes
+
+
+def test_a_far_cell_in_a_workbook_is_refused(cli):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1000000"] = 1
+    book.save("t.xlsx")
+    assert "limit" in cli.refusal("train t.xlsx")

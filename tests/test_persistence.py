@@ -1,0 +1,87 @@
+import errno
+import json
+import os
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import WORKSHEET, bits, noisy
+from scipy import sparse
+
+from rosenblatt import Adaline, AveragedPerceptron, Perceptron, PocketPerceptron, load, save, textbook
+from rosenblatt.formats import model_file
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+RELEASED = Path(__file__).parent / "saved" / "version-1"
+
+
+@pytest.mark.parametrize("kind", [Perceptron, AveragedPerceptron, PocketPerceptron, Adaline])
+@pytest.mark.parametrize(
+    "labels", [[7, 8, 9], ["가", "b", "c"], np.array(["x", "y", "z"], object), [False, True, True]]
+)
+def test_a_loaded_model_goes_on_exactly(kind, labels):
+    X, y = noisy(classes=3)
+    X, y = sparse.csr_array(X), np.asarray(labels)[y]
+    model = kind(max_iter=2, warm_start=True, class_weight={y[0]: 2}).fit(X, y)
+    save(model, "m")
+    loaded = load("m")
+    assert loaded.get_params() == model.get_params() and np.array_equal(loaded.predict(X), model.predict(X))
+    assert bits(loaded.fit(X, y)) == bits(model.fit(X, y))
+
+
+def test_names_and_textbook_classes_come_back():
+    save(Perceptron().fit(pd.DataFrame(WORKSHEET[0], columns=["키", "b"]), WORKSHEET[1]), "m")
+    assert load("m").feature_names_in_.tolist() == ["키", "b"]
+    save(model := textbook.AdalineSGD().fit(*WORKSHEET), "m")
+    assert (load("m").cost_, load("m").w_.tolist()) == (model.cost_, model.w_.tolist())
+
+
+def test_every_flipped_bit_and_every_cut_is_refused():
+    save(AveragedPerceptron().fit(*WORKSHEET), "m")
+    data = Path("m").read_bytes()
+    for at in range(len(data)):
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :]):
+            Path("bad").write_bytes(damaged)
+            with pytest.raises(ValueError, match="cut off" if len(damaged) < len(data) else "Cannot load"):
+                load("bad")
+
+
+def test_a_pickle_and_a_newer_version_are_named(monkeypatch):
+    model = Perceptron().fit(*WORKSHEET)
+    Path("pickle").write_bytes(pickle.dumps(model))
+    with monkeypatch.context() as patch:
+        patch.setattr(model_file, "VERSION", 2)
+        save(model, "newer")
+    for name in ("pickle", "newer"):
+        with pytest.raises(ValueError, match=f": it .*{name}"):
+            load(name)
+
+
+def test_a_failed_save_leaves_the_old_file(monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    Path("m").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        save(Perceptron().fit(*WORKSHEET), "m")
+    assert (Path("m").read_text(), os.listdir()) == ("old", ["m"])
+
+
+@pytest.mark.parametrize(
+    ("name", "case"), json.loads((RELEASED / "expected.json").read_text("utf-8")).items()
+)
+def test_released_files_still_open_and_answer_alike(name, case):
+    model = load(RELEASED / name)
+    answers = getattr(model, case["method"])(case["input"])
+    assert type(model).__name__ == case["class"]
+    assert np.asarray(answers).tolist() == case["output"] or np.allclose(answers, case["output"], rtol=1e-9)
+
+
+def test_a_released_checkpoint_still_resumes(cli):
+    Path("checkpoint").write_bytes((RELEASED / "and.checkpoint").read_bytes())
+    cli("train and --no-scale --no-shuffle --algorithm perceptron --checkpoint checkpoint --resume -o m")
+    model = load("m").estimator_
+    assert (model.updates_, model.coef_.tolist()) == ([2, 3, 3, 2, 2, 3, 2, 1, 0], [[3, 2]])

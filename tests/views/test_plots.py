@@ -1,0 +1,78 @@
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import font_manager, pyplot
+from PIL import Image
+from samples import iris2, noisy
+from sklearn.neighbors import KNeighborsClassifier
+
+from rosenblatt import Perceptron, plots, textbook
+from rosenblatt.views import style
+from rosenblatt.views.document import Grid
+from rosenblatt.views.terminal import Screen
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "start"),
+    [
+        ("regions", "f.png", b"\x89PNG"),
+        ("curve", "f.svg", b"<?xml"),
+        ("margins", "f.pdf", b"%PDF"),
+        ("boundaries", "f.png", b"\x89PNG"),
+        ("rates", "f.png", b"\x89PNG"),
+    ],
+)
+def test_the_command_draws_each_kind(cli, kind, name, start):
+    cli(f"plot iris2 --kind {kind} -o {name}")
+    assert Path(name).read_bytes().startswith(start)
+
+
+def test_the_gif_has_a_frame_for_each_update(cli):
+    cli("plot worksheet -o f.gif")
+    assert Image.open("f.gif").n_frames == 4
+
+
+def test_regions_of_any_classifier_name_their_slice():
+    X, y = noisy(60, 3, 3)
+    frame, labels, ax = (
+        pd.DataFrame(X, columns=["a", "$b", "c"]),
+        np.array(["_p", "q", "r"])[y],
+        style.panel(),
+    )
+    assert (
+        plots.decision_regions(
+            KNeighborsClassifier().fit(frame, labels), frame, labels, features=("c", "a"), ax=ax
+        )
+        is ax
+    )
+    assert "$b = " in ax.get_xlabel() and ax.get_legend().get_texts()[0].get_text() == "_p"
+
+
+def test_textbook_regions_are_padded_by_one():
+    X, y = iris2()
+    ax = textbook.plot_decision_regions(X, y, textbook.Perceptron().fit(X, y))
+    assert ax.get_xlim() == pytest.approx((3.3, 8.0)) and set(np.ravel(ax.images[0].get_array())) == {0, 1}
+    pyplot.close()
+
+
+@pytest.mark.parametrize("installed", [True, False])
+def test_hangul_renders_or_there_is_one_hint(installed, monkeypatch):
+    if installed and not any("Nanum" in path for path in font_manager.findSystemFonts()):
+        pytest.skip("NanumGothic is not installed")
+    monkeypatch.setattr(style, "_KOREAN_FONTS", style._KOREAN_FONTS if installed else ())
+    style._korean_font.cache_clear()
+    X, y = iris2()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        plots.margins(Perceptron().fit(X, y), X, y, ax=style.panel(), lang="ko").figure.savefig("f.png")
+    style._korean_font.cache_clear()
+    hints = [str(w.message)[:14] for w in caught if w.category is UserWarning]
+    assert hints == ["No Korean font"] * (not installed)
+
+
+def test_a_wide_table_is_cut_to_fit_a_narrow_terminal():
+    text = Screen(width=30).render([Grid(["key", *"abcdef"], [["row", *(str(n) * 8 for n in range(6))]])])
+    assert max(map(len, text.splitlines())) <= 30 and all(str(n) * 8 in text for n in range(6))
