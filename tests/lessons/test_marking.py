@@ -1,3 +1,4 @@
+from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 
@@ -20,7 +21,7 @@ def by_hand(setup, steps, slip=None):
         step = fires * used * {"other_rule": 2, "sign": -1}.get(slip, 1)
         w = [a + step * b for a, b in zip(w, (*x[:2], slip != "bias"))]
         held += [w] * (fires or slip != "average")
-        rows.append([s, used * s, fires, *w, *(sum(column) / len(held) for column in zip(*held))])
+        rows.append([s, used * s, fires, *w, *(Fraction(sum(column), len(held)) for column in zip(*held))])
     return rows
 
 

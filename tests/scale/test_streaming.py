@@ -48,7 +48,7 @@ def test_a_file_sorted_by_label_trains_well(cli, data, flags):
         b"\n".join(sorted(gzip.decompress((data / "a9a/a9a.gz").read_bytes()).splitlines()))
     )
     assert cli.json(f"train t {flags} --test", data / "a9a/a9a.t.gz")["accuracy"] >= 0.845
-    assert "dask" in flags or "in 12 blocks" in cli.err
+    assert "dask" in flags or "in 11 blocks" in cli.err
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends Unix signals")

@@ -35,7 +35,7 @@ def _format(source: Input) -> str:
     whole = [line for line in lines if _SPARSE_LINE.fullmatch(line)]
     fitting = (
         len(whole) >= len(lines) * 0.8
-        or len(paired) == len(lines)
+        or 2 * len(paired) >= len(lines) > 0
         and not re.search(rb"[,;|]|:\d+\s+[^:]+$", lines[0])
     )
     return "libsvm" if paired and fitting else "csv"
@@ -63,7 +63,7 @@ def open_data(name: str, options: Options, notes: Notes) -> "Table | SparseFile"
 
         workbook.read(table, source.seekable())
     elif kind == "parquet":
-        typed.read_parquet(table, source.seekable())
+        typed.read_parquet(table, source)
     elif kind == "jsonl":
         typed.read_json_lines(table, source)
     else:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -76,13 +76,13 @@ def from_frame(frame: Any, notes: Notes, options: Options) -> Table:
     return table
 
 
-def read_parquet(table: Table, file: IO[bytes]) -> None:
+def read_parquet(table: Table, source: Input) -> None:
 
     def damaged(error: Exception) -> ValueError:
-        return ValueError(f"{table.name} is not a sound Parquet file ({str(error).strip()}).")
+        return ValueError(f"{source.name} is not a sound Parquet file ({str(error).strip()}).")
 
     try:
-        parquet = pa.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+        parquet = pa.parquet.ParquetFile(source.seekable(), buffer_size=2**20, pre_buffer=False)
         names = [name for name in parquet.schema_arrow.names if not name.startswith("__index_level_")]
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise damaged(error) from None

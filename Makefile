@@ -1,0 +1,40 @@
+# Each target makes the virtual environment that it needs.
+PYTHON ?= python3
+DATA ?= ../shared/data
+BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: demo test wheel bench figures
+
+demo: .venv-demo/ready
+	mkdir -p demo
+	.venv-demo/$(BIN)/rosenblatt train breast-cancer -o demo/cancer.model --report demo/report.html
+	.venv-demo/$(BIN)/rosenblatt evaluate demo/cancer.model breast-cancer
+	@echo "Open demo/report.html in a browser."
+
+test: .venv-test/ready
+	.venv-test/$(BIN)/ruff check .
+	.venv-test/$(BIN)/ruff format --check .
+	.venv-test/$(BIN)/mypy
+	.venv-test/$(BIN)/lint-imports
+	.venv-test/$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# Builds the wheel, installs it outside the checkout, and runs the main jobs from there.
+wheel:
+	$(PYTHON) .ci/try_install.py
+
+bench: .venv-bench/ready
+	.venv-bench/$(BIN)/python benchmarks/run.py --data $(DATA) $(ONLY)
+
+figures: .venv-demo/ready
+	.venv-demo/$(BIN)/python docs/draw_figures.py
+
+.venv-demo/ready: WANTED = -e .
+.venv-test/ready: WANTED = -e ".[dask]" --group test --group lint
+.venv-bench/ready: WANTED = -e ".[dask]" --group bench
+
+# The environment's pip only fetches uv, which installs the rest several times faster.
+.venv-%/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt uv
+	.venv-$*/$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-$* -c constraints.txt $(WANTED)
+	touch $@
