@@ -1,0 +1,26 @@
+"""Draws the tutorial's figures: make figures."""
+
+from pathlib import Path
+
+import numpy as np
+from sklearn.datasets import load_iris
+
+from rosenblatt import Perceptron, plots
+from rosenblatt.views.style import panel
+
+FOLDER = Path(__file__).parent / "figures"
+iris, rng = load_iris(), np.random.default_rng(3)
+X, species = iris.data[:100, [0, 2]], iris.target_names[iris.target[:100]]
+signs = rng.choice([-1, 1], 150)
+overlapping = rng.standard_normal((150, 2)) + 0.7 * signs[:, None]
+
+figures = {
+    "regions": plots.decision_regions(
+        Perceptron().fit(X, species), X, species, names=iris.feature_names[::2], ax=panel(6, 4), lang="en"
+    ),
+    "boundaries": plots.boundaries(overlapping, signs, ax=panel(6, 4), lang="en"),
+    "rates": plots.adaline_rates(X, species, ax=panel(6, 4), lang="en"),
+}
+for name, ax in figures.items():
+    ax.figure.savefig(FOLDER / f"{name}.png", dpi=100)
+plots.animation([[1, 2], [2, -1], [3, 1], [-1, -2]], [1, -1, 1, -1], FOLDER / "training.gif", lang="en")
