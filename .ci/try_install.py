@@ -1,6 +1,7 @@
 """Install the package outside the checkout, and run the main job, a trace page and the tagger from there.
 
-With no argument it installs a wheel built from the source archive. An argument names something else to install.
+With no argument it installs a wheel built from the source archive.
+An argument names something else to install.
 """
 
 import os

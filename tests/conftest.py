@@ -76,7 +76,10 @@ def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         pytest.skip("Chromium is not installed")
-    quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    quiet = (
+        "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
+        "--disable-component-update --disable-sync"
+    )
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         page, faults = (
             playwright.chromium.launch(executable_path=program, args=quiet.split()).new_page(offline=True),

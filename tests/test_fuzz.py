@@ -1,4 +1,7 @@
-"""Damaged input gives a result or a clear error. Kernels run with bounds checks. Set FUZZ_ROUNDS for a longer run."""
+"""Damaged input gives a result or a clear error.
+
+Kernels run with bounds checks. Set FUZZ_ROUNDS for a longer run.
+"""
 
 import os
 import random

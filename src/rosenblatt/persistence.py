@@ -42,7 +42,7 @@ def _pack(model: Any, compact: bool) -> tuple[str, dict]:
             "notes": model.notes_,
         }
         return "table", {**content, "estimator": packing.pack(trained.estimator), "file": trained.pack()}
-    if isinstance(model, tuple(packing.KINDS.values())):
+    if any(isinstance(model, kind) for kind in packing.KINDS.values()):
         return "estimator", {"estimator": packing.pack(model), "file": model._file_part}
     raise TypeError(f"save takes a fitted rosenblatt model and then a path, not a {type(model).__name__}.")
 
@@ -72,7 +72,7 @@ def _unpack(kind: str, content: dict) -> Any:
     if kind == "estimator":
         estimator._file_part = content["file"]
         return estimator
-    settings = {
+    settings: dict[str, Any] = {
         name: tuple(value) if type(value) is list else value for name, value in content["settings"].items()
     }
     model = TableClassifier(content["given"] and packing.unpack_settings(content["given"]), **settings)

@@ -31,7 +31,7 @@ def decision_regions(
     ax: Any = None,
     lang: str | None = None,
 ) -> Any:
-    """Any fitted classifier's regions, and the points. Features that are not shown are held at their means."""
+    """Any fitted classifier's regions, and the points. Features not shown are held at their means."""
     say, plane, ax = Words(lang), Plane.of(X, y, features, names), style.axes(ax)
     plane.fill(ax, classifier, style.COLOURS, plane.limits(), (500, 500))
     return plane.finish(ax, say("regions_title"), plane.scatter(ax, style.COLOURS, plane.limits()), say)
@@ -105,11 +105,8 @@ def boundaries(
 ) -> Any:
     """The last, averaged and pocket boundaries of one and the same run. They differ most on noisy data."""
     say, plane = Words(lang), Plane.of(X, y, features, names)
-    codes, ax, settings = (
-        _two_classes(plane),
-        style.axes(ax),
-        {"max_iter": max_iter, "random_state": random_state},
-    )
+    codes, ax = _two_classes(plane), style.axes(ax)
+    settings: dict[str, Any] = {"max_iter": max_iter, "random_state": random_state}
     legend = plane.scatter(ax, style.COLOURS, plane.limits())
     for name, model, colour, dashes in (
         ("last_weights", Perceptron(tol=None, **settings), "black", ":"),
@@ -133,7 +130,10 @@ def adaline_rates(
     ax: Any = None,
     lang: str | None = None,
 ) -> Any:
-    """Whole-batch Adaline's cost at each rate, on raw and on standardised columns. A diverging curve leaves the top."""
+    """Whole-batch Adaline's cost at each rate, on raw and on standardised columns.
+
+    A diverging curve leaves the top.
+    """
     say, raw, ax = Words(lang), np.asarray(X, float), style.axes(ax)
     standard = (raw - raw.mean(axis=0)) / np.where(np.ptp(raw, axis=0) > 0, raw.std(axis=0), 1)
     legend, seen = {}, []
@@ -167,7 +167,8 @@ def animation(
     from PIL import Image
 
     say, plane = Words(lang), Plane.of(X, y, features, names)
-    codes, model, frames = _two_classes(plane), Perceptron(), []
+    codes, model = _two_classes(plane), Perceptron()
+    frames: list[tuple[int, int, int, np.ndarray, float]] = []
     for epoch in range(1, max_iter + 1):
         before = len(frames)
         for row in range(len(codes)):

@@ -80,9 +80,9 @@ def run(arguments: list[str]) -> int:
         cause = str(error)
         if isinstance(error, OSError) and error.strerror:
             cause = f"{error.filename or 'output'}: {error.strerror[0].lower()}{error.strerror[1:]}."
-        tell(
-            f"Error: {'Out of memory. Use less data at once, or a smaller --memory.' if isinstance(error, MemoryError) else cause}"
-        )
+        if isinstance(error, MemoryError):
+            cause = "Out of memory. Use less data at once, or a smaller --memory."
+        tell(f"Error: {cause}")
         return 2
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer does not export the class of its usage errors

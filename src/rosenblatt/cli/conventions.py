@@ -80,7 +80,8 @@ def set_up(data: str | None, rows: list[str] | None, options: Any, given: Any) -
     order = given.order and [int(n) if n.isdecimal() and len(n) < 10 else 0 for n in items(given.order)]
     bias = exact.fraction(given.bias or 0, "--bias") - exact.fraction(given.threshold or 0, "--threshold")
     setup = tracing.set_up(
-        found.X, found.y or [1] * len(found.X), weights, bias, given.eta, given.update, given.tie, found.find(given.positive),
-        None if order is None else tracing.check_order(order, len(found.X), 1), given.max_iter, given.epochs,
+        found.X, found.y or [1] * len(found.X), weights, bias, given.eta, given.update, given.tie,
+        found.find(given.positive), None if order is None else tracing.check_order(order, len(found.X), 1),
+        given.max_iter, given.epochs,
     )  # fmt: skip
     return replace(setup, names=tuple(found.names), signs=setup.signs if found.y else {})

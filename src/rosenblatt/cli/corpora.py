@@ -28,7 +28,7 @@ def _load(path: str) -> Tagger:
 def _open(
     path: str, layout: dict, trained: dict | None, tags: list[str] | None = None
 ) -> tuple[Corpus, dict]:
-    """A corpus and its columns: as given, or else as in training if the file is of that shape, or else guessed."""
+    """A corpus and its columns: as given, else as in training if the file has that shape, else guessed."""
     rule.check_choice("--format", layout["format"] or "columns", FORMATS if tags else FORMATS[:2])
     corpus = Corpus(path, layout["format"], layout["encoding"], tags)
     conllu = corpus.kind == "conllu"
@@ -64,7 +64,8 @@ def _pairs(path: str, layout: dict, trained: dict | None, quiet: bool = False) -
         raise ValueError(f"{corpus.name} has no tokens.")
     if not columns.pop("alike") and not quiet:
         output.tell(
-            f"Note: {corpus.name}: {corpus.encoding.upper()}, tokens in column {columns['token'] + 1} (--token-column) "
+            f"Note: {corpus.name}: {corpus.encoding.upper()}, "
+            f"tokens in column {columns['token'] + 1} (--token-column) "
             f"and tags in column {columns['tag'] + 1} (--column)."
         )
     return corpus.tagged(columns["token"], columns["tag"]), columns
@@ -143,9 +144,8 @@ def tag(model: str, path: str, layout: dict, target: str | None, confidence: boo
     if corpus.kind != "text" and column == columns["token"]:
         raise ValueError("The tags would overwrite the tokens. Give another --column.")
     if not layout["format"] and not columns["conllu"]:
-        output.tell(
-            f"Note: {corpus.name} is read as {'a sentence' if corpus.kind == 'text' else 'a token'} on each line (--format)."
-        )
+        unit = "a sentence" if corpus.kind == "text" else "a token"
+        output.tell(f"Note: {corpus.name} is read as {unit} on each line (--format).")
     with output.stream(
         target, encoding="utf-8" if as_json or corpus.kind == "text" else corpus.encoding
     ) as write:
@@ -177,7 +177,8 @@ def evaluate(model: str, path: str, layout: dict, strict: bool) -> dict:
 def score(path: str, other: str, layout: dict, strict: bool) -> dict:
     sentences, tags, columns = _whole(path, layout, None)
     predicted = _whole(other, {**layout, "column": None, "token_column": None}, columns)[1]
-    for n, (true, found) in enumerate(zip([*tags, []], [*predicted, []]), 1):
+    end: list[str] = []  # shows up a file that has fewer sentences
+    for n, (true, found) in enumerate(zip([*tags, end], [*predicted, end]), 1):
         if len(true) != len(found):
             raise ValueError(f"Sentence {n:,} has {len(true)} tokens in {path}, but {len(found)} in {other}.")
     return evaluation.evaluate(sentences, tags, predicted, None, strict)

@@ -56,5 +56,6 @@ def exercise(
         path.parent.mkdir(parents=True, exist_ok=True)
         files.write_text(path, text)
     output.tell(
-        f"Wrote {count} sheet{'s' * (count > 1)}: with answers in {Path(folder, 'teacher')}, without in {Path(folder, 'student')}."
+        f"Wrote {count} sheet{'s' * (count > 1)}: with answers in {Path(folder, 'teacher')}, "
+        f"without in {Path(folder, 'student')}."
     )

@@ -54,7 +54,8 @@ def plot(
     from rosenblatt.lessons import examples
     from rosenblatt.views import style
 
-    notes, model, length = Notes(), models.estimator_named(algorithm), {"max_iter": epochs} if epochs else {}
+    notes, model = Notes(), models.estimator_named(algorithm)
+    length: dict[str, Any] = {"max_iter": epochs} if epochs else {}
     found = examples.read(
         data, options, notes, label, ignore or (), limits.SEPARABILITY_CELLS, skip_gaps=True
     )

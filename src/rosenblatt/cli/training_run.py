@@ -158,7 +158,8 @@ class Run:
         return watch
 
     def _fit(self, model: Model, estimator: LinearClassifier, state: State, part: Part) -> None:
-        name, at, watches = "trial" if part.trial else "final", Cursor(), []
+        name, at = "trial" if part.trial else "final", Cursor()
+        watches: list[Watch | None] = []
         with ExitStack() as stack:
             if self.given.report and not self.losses:
                 watches.append(self._curve(model, estimator, part))
@@ -221,8 +222,8 @@ class Run:
     def run(self) -> None:
         given, notes = self.given, self.notes
         recipe = Recipe(
-            given.label, given.roles, given.positive, given.holdout, self.estimator._seed(), self.estimator.shuffle,
-            flags.size(given.memory), bool(given.dask), bool(given.checkpoint),
+            given.label, given.roles, given.positive, given.holdout, self.estimator._seed(),
+            self.estimator.shuffle, flags.size(given.memory), bool(given.dask), bool(given.checkpoint),
         )  # fmt: skip
         with Scratch(given.temp) as scratch:
             warnings.filterwarnings("ignore", "Perceptron did not converge")  # the result says why it stopped

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def class_scores(pairs: Counter, names: list[str], unit: str = "rows") -> list[dict[str, Any]]:
-    """Each class's precision, recall and F1 from counts of (true, predicted); None where they are undefined."""
+    """Each class's precision, recall and F1 from counts of (true, predicted); None where undefined."""
     true, predicted = Counter(), Counter()  # type: ignore[var-annotated]
     for (a, b), count in pairs.items():
         true[a] += count

@@ -41,7 +41,9 @@ class Cursor:
 class Source(Protocol):
     """Rows that can be gone through again and again, a block at a time."""
 
-    count: int
+    @property
+    def count(self) -> int:
+        """The rows in an epoch."""
 
     def blocks(self, epoch: int, first: int) -> Iterator[tuple[Batch, Array]]:
         """An epoch's blocks from number ``first`` on, each with the order in which to visit its rows."""

@@ -119,7 +119,7 @@ def _score_by_feature(X: Any, i: int, weights: Array, bias: Array, scores: Array
             store(sums, lane * LANES, LANES, splat(like(weights, 0)))
         for p in range(start, stop):
             j = np.intp(column(X, p))
-            at = (j & (LANES - 1)) * LANES
+            at: Any = (j & (LANES - 1)) * LANES
             product = load(weights, j * classes + k, classes - k) * splat(like(weights, value(X, i, p)))
             store(sums, at, LANES, load(sums, at, LANES) + product)
         for half in (8, 4, 2, 1):

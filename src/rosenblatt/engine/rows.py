@@ -15,7 +15,7 @@ _STRETCH_WORK = 20_000_000  # multiplications in one compiled call: some millise
 
 def read_only(array: Any, dtype: Any = None) -> Array:
     """A C-ordered view. Numba compiles anew for each set of flags, so all input gets the same ones."""
-    view = np.require(array, dtype, "CAE").view()
+    view = np.require(array, dtype, ("C", "A", "E")).view()
     view.flags.writeable = False
     return view
 

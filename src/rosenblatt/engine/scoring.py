@@ -34,7 +34,7 @@ def best_class(scores: Array, other_than: int) -> int:
 
 
 @part
-def _predict(X: Any, i: int, weights: Array, bias: Array, tie_positive: bool, scores: Array) -> int:
+def _predict(X: Any, i: int, weights: Array, bias: Array, tie_positive: bool, scores: Array) -> Any:
     score_all(X, i, weights, bias, scores)
     if not all_finite(scores):
         return BROKEN

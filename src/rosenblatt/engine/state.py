@@ -158,7 +158,7 @@ class State:
     @contextmanager
     def all_or_nothing(self, rows: Rows) -> Iterator[None]:
         """Undo a pass over ``rows`` that fails or overflows. Only their columns are saved."""
-        index = [(slice(None), rows.columns()), slice(None)] * 2
+        index: list[Any] = [(slice(None), rows.columns()), slice(None)] * 2
         saved = [array[at].copy() for array, at in zip(self.model, index)]
         counters = self.steps, self.rate, self.class_totals
         try:
@@ -176,7 +176,7 @@ class State:
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         # joblib may hand over read-only memory maps, which kernels could not go on training.
-        self.__dict__.update(fields, **{name: np.require(fields[name], None, "WE") for name in _ARRAYS})
+        self.__dict__.update(fields, **{name: np.require(fields[name], None, ("W", "E")) for name in _ARRAYS})
 
     def pack(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _ARRAYS + _COUNTERS}

@@ -257,7 +257,8 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"y holds a label that is not among the classes {self.classes_.tolist()}.")
         codes, weights = inputs.class_numbers(labels, self.classes_), self.coef_
         if scores.shape[1] == 1:
-            margins, lengths = np.where(codes, scores[:, 0], -scores[:, 0]), np.linalg.norm(weights)
+            margins = np.where(codes, scores[:, 0], -scores[:, 0])
+            lengths: np.floating | np.ndarray = np.linalg.norm(weights)
         else:
             true = np.take_along_axis(scores, codes[:, None], 1)[:, 0]
             np.put_along_axis(scores, codes[:, None], -np.inf, 1)

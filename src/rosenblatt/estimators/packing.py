@@ -11,7 +11,9 @@ from rosenblatt.estimators.base import LinearClassifier
 from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
 from rosenblatt.formats.model_file import pack_strings, require, unpack_strings
 
-KINDS = {kind.__name__: kind for kind in (Perceptron, AveragedPerceptron, PocketPerceptron, Adaline)}
+KINDS: dict[str, type[LinearClassifier]] = {
+    kind.__name__: kind for kind in (Perceptron, AveragedPerceptron, PocketPerceptron, Adaline)
+}
 
 
 def plain(value: Any, what: str) -> Any:
@@ -50,10 +52,8 @@ def _pack_classes(classes: np.ndarray) -> dict:
 
 def _unpack_classes(saved: dict) -> np.ndarray:
     if "values" in saved:
-        classes = np.array(
-            [plain(label, "a label") for label in saved["values"]],
-            {"O": object, "U": str, "T": "T"}[saved["type"]],
-        )
+        dtypes: dict[str, Any] = {"O": object, "U": str, "T": "T"}
+        classes = np.array([plain(label, "a label") for label in saved["values"]], dtypes[saved["type"]])
     else:
         require(np.dtype(saved["type"]).kind in "biufSMm", "the type of the classes")
         classes = np.frombuffer(saved["bytes"].tobytes(), saved["type"]).copy()

@@ -82,7 +82,8 @@ class Corpus:
         if not (re.fullmatch("[0-9]{1,6}", given) and 1 <= int(given) <= self.width):
             names = "upos, xpos or " * (self.kind == "conllu")
             raise ValueError(
-                f"For {self.name}, {flag} must be {names}a number from 1 to {self.width}, not {quoted(given)}."
+                f"For {self.name}, {flag} must be {names}a number from 1 to {self.width}, "
+                f"not {quoted(given)}."
             )
         return int(given) - 1
 
@@ -127,7 +128,8 @@ class Corpus:
         if len(cells) != self.width:
             apart = "tabs" if self.tabs else "spaces"
             raise ValueError(
-                f"{where}: {quoted(text)} has {len(cells)} columns, but there should be {self.width}, set apart by {apart}."
+                f"{where}: {quoted(text)} has {len(cells)} columns, "
+                f"but there should be {self.width}, set apart by {apart}."
             )
         if self.kind == "conllu":
             if not (found := _ID.fullmatch(cells[0])):
@@ -136,7 +138,8 @@ class Corpus:
                 return None
             if int(cells[0]) != len(sentence.rows) + 1:
                 raise ValueError(
-                    f"{where}: word {len(sentence.rows) + 1} should come here, not {cells[0]}. Is a blank line missing?"
+                    f"{where}: word {len(sentence.rows) + 1} should come here, not {cells[0]}. "
+                    "Is a blank line missing?"
                 )
         return cells
 

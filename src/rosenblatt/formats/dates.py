@@ -1,4 +1,7 @@
-"""Dates as people write them: 2024-03-05, 2024. 3. 5., 2024년 3월 5일, 5/3/24, Mar 5, 2024, with a time or not."""
+"""Dates as people write them, with a time or not.
+
+For example: 2024-03-05, 2024. 3. 5., 2024년 3월 5일, 5/3/24, Mar 5, 2024.
+"""
 
 import re
 from datetime import datetime
@@ -22,7 +25,8 @@ _MONTHS = [
     "december",
 ]
 _TIME = (
-    r"(?:[t ,]+(?P<korean>오전|오후)? ?(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
+    r"(?:[t ,]+(?P<korean>오전|오후)? ?(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)?"
+    r" ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|[+-]\d\d:?\d\d)?)?"  # the hour on the writer's own clock is the useful one
 )
 _DAY, _NAME, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<m>[a-z]{3,9})\.?", r"(?P<y>\d{4}|\d\d)"
@@ -71,7 +75,7 @@ def readings(cell: str) -> dict[str, float]:
         if f"{a}.{b}" in text.replace(" ", ""):  # no country puts the month first between dots
             del parts["mdy"]
     else:
-        parts = dict.fromkeys(ORDERS, match.group("y", "m", "d"))
+        parts = dict.fromkeys(ORDERS, (match["y"], match["m"], match["d"]))
     found = {order: _days(*part, match) for order, part in parts.items()}
     return {order: days for order, days in found.items() if days is not None}
 

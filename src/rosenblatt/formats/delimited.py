@@ -30,8 +30,13 @@ def _reader(lines: list[str], separator: str, quotes: bool, strict: bool) -> Ite
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     if separator == " ":
         lines = [line.replace("\t", " ").strip(" \n") + "\n" for line in lines]
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=strict)
+    return csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
+    )
 
 
 def _lines(block: str) -> list[str]:

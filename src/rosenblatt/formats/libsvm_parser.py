@@ -1,5 +1,7 @@
 """The compiled parser of LIBSVM lines: ``label [qid:n] index:value ... [# comment]``."""
 
+from typing import Any
+
 import numpy as np
 from numba import int64, uint64
 
@@ -26,7 +28,7 @@ def _digits(text: Array, p: int, value: int) -> tuple[int, int]:
 
 
 @part
-def _skip_blanks(text: Array, p: int) -> int:
+def _skip_blanks(text: Array, p: Any) -> int:
     while text[p] == _SPACE or text[p] == _TAB or text[p] == _RETURN:
         p += _ONE
     return p

@@ -111,7 +111,7 @@ def reading(path: str | os.PathLike) -> Iterator[tuple[str, dict]]:
             raise ValueError("it is damaged: its checksum does not match")
 
         def join(node: dict) -> Any:
-            return np.require(arrays[node["$array"]], None, "WA") if "$array" in node else node
+            return np.require(arrays[node["$array"]], None, ("W", "A")) if "$array" in node else node
 
         yield header["kind"], json.loads(json.dumps(header["content"]), object_hook=join)
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:

@@ -11,7 +11,8 @@ _PLAIN = {0xFF01 + n: 0x21 + n for n in range(94)} | str.maketrans("−–\u00a0
 _MONEY = r"(?:US|R|C|A|HK)?\$|[€£¥₩￦￥₹₽¢원円元\\]|KRW|USD|EUR|GBP|JPY|CHF"  # CP949 shows \ as ₩
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[+-]?) ?(?P<before>{_MONEY})? ?(?P<late>[+-]?)"
-    rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][+-]?[0-9]{{1,4}})? ?(?P<after>%|{_MONEY})?(?(open)\))"
+    rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][+-]?[0-9]{{1,4}})?"
+    rf" ?(?P<after>%|{_MONEY})?(?(open)\))"
 )
 _BODY = {
     mark: re.compile(

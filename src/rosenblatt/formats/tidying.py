@@ -94,10 +94,10 @@ def tidied(chunk: Chunk, heading: Heading, last: bool) -> Chunk:
     table, first = chunk.table, _first_cells(chunk)
     keep = np.array(pc.not_equal(first, ""))
     if not keep.all():
-        table.notes.count(f"{table.name}: blank rows skipped", (~keep).sum(), chunk.at(keep.argmin()))
+        table.notes.count(f"{table.name}: blank rows skipped", (~keep).sum(), chunk.at(int(keep.argmin())))
     if heading.header:
         names = [name.strip() for name in heading.header]
-        for n in np.flatnonzero(pc.equal(first, next(filter(None, names), ""))):
+        for n in np.flatnonzero(pc.equal(first, next(filter(None, names), ""))).tolist():
             if keep[n] and [cell.strip() for cell in chunk.row(n)] == names:
                 keep[n] = False
                 table.notes.count(f"{table.name}: repeats of the header skipped", 1, chunk.at(n))

@@ -124,7 +124,8 @@ def _records(table: Table, first: int, block: str) -> dict[int, dict[str, str]]:
                 records[line] = _flat(decode(text))
             except (ValueError, AttributeError, RecursionError):
                 raise ValueError(
-                    f"{table.where(line)}: this is not a JSON object. JSON Lines has one whole object on each line."
+                    f"{table.where(line)}: this is not a JSON object. "
+                    "JSON Lines has one whole object on each line."
                 ) from None
     return records
 
@@ -146,7 +147,10 @@ def read_json_lines(table: Table, source: Input) -> None:
         for records in chain([start], blocks):
             for line, record in records.items():
                 for name in record.keys() - fields.keys():
-                    text = f"{table.name}: values of {quoted(name)} ignored, since the first rows lack that field"
+                    text = (
+                        f"{table.name}: values of {quoted(name)} ignored, "
+                        "since the first rows lack that field"
+                    )
                     table.notes.count(text, 1, f"line {line}")
             lines = list(records)
             for part in (lines[at : at + step] for at in range(0, len(lines), step)):

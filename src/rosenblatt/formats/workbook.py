@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from datetime import datetime, time
 from itertools import islice
 from typing import IO, Any
@@ -78,11 +79,11 @@ def read(table: Table, file: IO[bytes]) -> None:
     except (
         CalamineError,
         zipfile.BadZipFile,
-        zipfile.zlib.error,
+        zlib.error,
         EOFError,
         NotImplementedError,
         RuntimeError,
-    ) as error:  # type: ignore[attr-defined]
+    ) as error:
         raise ValueError(f"{table.name} is not a sound xlsx workbook ({error}). Save it again.") from None
     cells = sheet.iter_rows() if sheet.height else ()
     rows = ((n, [_text(cell) for cell in row]) for n, row in enumerate(cells, 1))

@@ -67,8 +67,8 @@ def read(table: Table, width: int) -> list[Answer]:
     fields = [field for group in held for field in group]
     if not set(fields) - {"epoch", "row"}:
         raise ValueError(
-            f"{table.name} has no column to mark. Name them as trace --csv does: score, y·s, prediction, update, "
-            f"w1, w2, b. It has {listed(table.names)}."
+            f"{table.name} has no column to mark. Name them as trace --csv does: "
+            f"score, y·s, prediction, update, w1, w2, b. It has {listed(table.names)}."
         )
     for name, group in zip(table.names, held):
         if re.fullmatch(r"w\d+", key(name)) and not group:

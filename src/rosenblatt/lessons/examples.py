@@ -35,7 +35,7 @@ class Examples:
     names: list[str]
 
     def find(self, text: str | None) -> Label | None:
-        """The label that the user means. A lone label of -1 or 0 is negative unless the user says otherwise."""
+        """The label that the user means. A lone label of -1 or 0 is negative unless the user names it."""
         classes = sorted(set(self.y))
         if text is None:
             return Label(1, "+1") if len(classes) == 1 and classes[0].value in (-1, 0) else None

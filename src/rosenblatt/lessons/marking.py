@@ -96,7 +96,8 @@ def _following(setup: Setup, answers: list[Answer]) -> Iterator[dict[str, Any]]:
     total = [Fraction(0)] * (width + 1)
     for n, answer in enumerate(answers):
         row = setup.order[n % len(setup.order)]
-        x, y, due = setup.X[row], setup.y[row], {}
+        x, y = setup.X[row], setup.y[row]
+        due: dict[str, Any] = {}
 
         def own(field: str, value: Any, answer: Answer = answer, due: dict = due) -> Any:
             due[field], given = value, answer.cells.get(field)

@@ -98,7 +98,8 @@ def _exact_shares(Z: Array) -> list[float] | None:
         values = [Fraction(repr(value)) for value in column]
         scale = lcm(*(value.denominator for value in values))
         system.append([*(int(value * scale) for value in values), 0])
-    pivots, before = [], 1
+    pivots: list[int] = []
+    before = 1
     for j in range(len(Z)):
         top = len(pivots)
         found = next((i for i in range(top, len(system)) if system[i][j]), None)

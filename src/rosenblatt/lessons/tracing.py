@@ -195,22 +195,25 @@ def pocket(done: Trace) -> dict[int, int]:
         _SHORTER,
     )
     record = -1
-    for n, holder in [(-1, setup), *((n, step) for n, step in enumerate(done.steps) if step.updated)]:
+    holders: list[tuple[int, Setup | Step]] = [(-1, setup)]
+    holders += [(n, step) for n, step in enumerate(done.steps) if step.updated]
+    for n, holder in holders:
         right = sum(
             setup.rule.predict(score(holder.weights, holder.bias, x)) == y for x, y in zip(setup.X, setup.y)
-        )  # type: ignore[attr-defined]
+        )
         if right > record:
             best[n] = record = right
     return best
 
 
 def all_orders(setup: Setup) -> list[tuple[Vector, str, int, tuple[int, ...]]]:
-    """Each distinct ending, commonest first: (w, b), why it stopped, how many orders reach it, and one of them."""
+    """Each distinct ending, commonest first: (w, b), why it stopped, its count of orders, and one order."""
     rows = len(setup.X)
     limits.check(rows, limits.ALL_ORDERS_ROWS, "rows for --all-orders")
     # All orders walk the same few vectors, so each is numbered and its move under each row worked out once.
     vectors = [(setup.weights, setup.bias)]
-    numbers, moves = {vectors[0]: 0}, {}
+    numbers = {vectors[0]: 0}
+    moves: dict[tuple[int, int], tuple[int, bool]] = {}
 
     def move(at: int, row: int) -> tuple[int, bool]:
         if (at, row) not in moves:
@@ -222,7 +225,8 @@ def all_orders(setup: Setup) -> list[tuple[Vector, str, int, tuple[int, ...]]]:
         return moves[at, row]
 
     endings: Counter = Counter()
-    examples, steps = {}, 0
+    examples: dict[tuple[int, str], tuple[int, ...]] = {}
+    steps = 0
     for order in permutations(range(rows)):
         at, seen, reason = 0, {0}, "max_iter"
         for _ in range(setup.max_iter if setup.epochs is None else setup.epochs):

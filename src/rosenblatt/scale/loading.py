@@ -114,8 +114,9 @@ class Loaded:
                 )
             if len(found.names) > max(20, counts.total() / 2) and not as_text:
                 raise ValueError(
-                    f"{where}: {len(found.names):,} different labels in {counts.total():,} rows look like IDs or "
-                    "amounts, not classes. Name the column of classes with --label, or this one with --category."
+                    f"{where}: {len(found.names):,} different labels in {counts.total():,} rows "
+                    "look like IDs or amounts, not classes. "
+                    "Name the column of classes with --label, or this one with --category."
                 )
         self.labels = found.with_positive(self.recipe.positive)
 

@@ -39,7 +39,8 @@ def _pass(
     weights, bias = start
     if batch.rows.width != weights.shape[1] or batch.labels.max(initial=0) >= max(len(bias), 2):
         raise ValueError("A shard's rows do not have the declared width, or its labels have changed.")
-    state, at = State.zeros(*weights.shape, weights.dtype, averaged, batch.rows.weight_order), loop.Cursor()
+    outputs, width = weights.shape
+    state, at = State.zeros(outputs, width, weights.dtype, averaged, batch.rows.weight_order), loop.Cursor()
     state.weights[:], state.bias[:] = weights, bias
     loop.run_block(
         state, learner, batch, batch.active if seed is None else shuffled(batch.active, seed, epoch), at
@@ -115,7 +116,8 @@ def _read_shard(part: Part, number: int) -> Batch:
         return part.batch(number)
     except FileNotFoundError as error:
         raise ValueError(
-            f"A worker cannot read {error.filename}. Give --temp a folder that all workers share under that name."
+            f"A worker cannot read {error.filename}. "
+            "Give --temp a folder that all workers share under that name."
         ) from None
 
 

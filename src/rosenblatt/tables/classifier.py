@@ -134,7 +134,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
                 chunk.table.notes,
                 Roles(self.numeric, self.category, self.text, self.ignore, self.scale),
             )
-            labels, codes = self._labels(inputs.as_labels(y, len(chunk)), classes, old and old.labels, notes)
+            known = old.labels if old else None
+            labels, codes = self._labels(inputs.as_labels(y, len(chunk)), classes, known, notes)
             if not partial:
                 inputs.check_fit_classes(labels.classes, getattr(self.estimator, "class_weight", None))
             intake = Intake(chunk.table, None, roles, self._schema if old else None)
@@ -196,7 +197,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return self._verdicts(X).probabilities
 
     def explain(self, X: Any, top: int | None = 3) -> list[list[tuple[str, float]]]:
-        """Each row's strongest (feature, contribution) pairs: for the positive class, or of many the predicted."""
+        """Each row's strongest (feature, contribution) pairs.
+
+        They are for the positive class or, with many classes, for the predicted one.
+        """
         if top is not None:
             rule.check_count("top", top)
         return Weights(self._fitted()).contributions(self._verdicts(X), top)

@@ -120,7 +120,8 @@ class Intake:
         schema.columns = [column for column in schema.columns if column.name not in schema.left_out]
         for name in (name for name, reason in schema.left_out.items() if "ID" in reason):
             notes.add(
-                f"Column {quoted(name)} looks like an ID and is left out (--numeric, --category or --text keeps it)."
+                f"Column {quoted(name)} looks like an ID and is left out "
+                "(--numeric, --category or --text keeps it)."
             )
         if constant:
             notes.add(f"Left out as constant or empty: {listed(constant)}.")

@@ -12,6 +12,7 @@ from rosenblatt import limits
 from rosenblatt.estimators import inputs
 from rosenblatt.formats import names, numbers
 from rosenblatt.formats.model_file import pack_strings, require, unpack_strings
+from rosenblatt.formats.names import Names
 from rosenblatt.formats.notes import Notes, listed, quoted
 
 _OTHER_COLUMN = "Name the column of classes with --label."
@@ -90,14 +91,15 @@ class Labels:
         return int(not self.flipped) if len(self.names) == 2 else None
 
     @cached_property
-    def _finder(self) -> names.Names:
-        return names.Names(self.names)
+    def _finder(self) -> Names:
+        return Names(self.names)
 
     def find(self, text: str) -> int:
         """The class's number, or -1."""
         found = self._finder.find(text)
         if found < 0 and self.classes.dtype.kind in "biuf" and (forms := numbers.spelled(text)[0]):
-            found = next(iter(np.flatnonzero(self.classes == float(next(iter(forms.values()))))), -1)
+            equal = np.flatnonzero(self.classes == float(next(iter(forms.values()))))
+            found = int(equal[0]) if len(equal) else -1
         return int(found)
 
     def pack(self) -> dict:

@@ -53,9 +53,8 @@ class Tally:
             else scores[wrong, predicted[wrong]] - scores[wrong, truth[wrong]]
         )
         for n in np.argsort(-leads, kind="stable")[:MISTAKES]:
-            self.mistakes.append(
-                Mistake(float(leads[n]), *(int(a[wrong[n]]) for a in (rows, truth, predicted)))
-            )
+            at = wrong[n]
+            self.mistakes.append(Mistake(float(leads[n]), int(rows[at]), int(truth[at]), int(predicted[at])))
         self.mistakes = sorted(self.mistakes, reverse=True)[:MISTAKES]
         if probabilities is not None and known.any():
             loss = -np.log(probabilities[known, truth[known]] + 1e-15).sum()
@@ -69,7 +68,7 @@ class Tally:
             self._stride *= 2
         parts = zip(self._sample, (scores, truth, numbers))
         old, new = self._sample[2] % self._stride == 0, known & (numbers % self._stride == 0)
-        self._sample = tuple(np.concatenate([before[old], now[new]]) for before, now in parts)  # type: ignore[assignment]
+        self._sample = tuple(np.concatenate([before[old], now[new]]) for before, now in parts)
 
     def describe(self, chunk: Any, first: int) -> None:
         """Fill in the worst mistakes that lie in this chunk, whose first row is number ``first``."""

@@ -63,8 +63,9 @@ class Schema:
                     )
                 return {name: n for n, name in enumerate(order)}
         raise ValueError(
-            f"{table.name} has {len(table.names)} columns, but the model was trained on {len(unlabelled)} and a "
-            "label. Without names on both sides, columns go by position."
+            f"{table.name} has {len(table.names)} columns, "
+            f"but the model was trained on {len(unlabelled)} and a label. "
+            "Without names on both sides, columns go by position."
         )
 
     def locate(self, table: Table, wanted: Sequence[str]) -> list[int]:

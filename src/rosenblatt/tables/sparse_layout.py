@@ -1,4 +1,4 @@
-"""What a model remembers of its LIBSVM training file: where indices start, how many there are, and hashing."""
+"""What a model keeps of its LIBSVM training file: where indices start, how many there are, and hashing."""
 
 from dataclasses import asdict, dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""From encoded rows to a model: a trial fit that is scored and calibrated on held-out rows, then the real one."""
+"""From encoded rows to a model: a trial fit, scored and calibrated on held-out rows, then the real one."""
 
 from collections.abc import Callable
 from copy import copy

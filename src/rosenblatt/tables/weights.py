@@ -17,16 +17,14 @@ class Weights:
         self.layout = model.layout
         self.coef, self.bias = sign * model.estimator.coef_ + 0, sign * model.estimator.intercept_ + 0
         self.classes = labels.names if len(self.bias) > 1 else [labels.names[labels.positive or 0]]
-        self._starts = self.layout.starts if isinstance(self.layout, Schema) else None
+        self._starts = self.layout.starts if isinstance(self.layout, Schema) else np.zeros(0, np.intp)
         self._features: dict[int, list[str]] = {}
 
     def _locate(self, feature: int) -> tuple[Any, str]:
         """The feature's column (None for LIBSVM) and its name there."""
-        if not isinstance(self.layout, Schema) or self._starts is None:
-            return (
-                None,
-                f"hash {feature}" if self.layout.bits else f"index {feature + (self.layout.base or 0)}",
-            )  # type: ignore[union-attr]
+        if not isinstance(self.layout, Schema):
+            name = f"hash {feature}" if self.layout.bits else f"index {feature + (self.layout.base or 0)}"
+            return None, name
         n = int(np.searchsorted(self._starts, feature, "right")) - 1
         if n not in self._features:
             self._features[n] = self.layout.columns[n].features()

@@ -1,5 +1,7 @@
 """From a feature's key to its number: a hash table with linear probing. Number 0 is no feature."""
 
+from typing import Any
+
 import numpy as np
 from numba import uint64
 
@@ -29,7 +31,7 @@ def expect(table: Array, key: int) -> None:
 
 
 @part
-def look_up(table: Array, key: int) -> int:
+def look_up(table: Array, key: int) -> Any:
     """What is stored with the key, or 0."""
     return np.int64(table[_slot(table, key), 1])
 

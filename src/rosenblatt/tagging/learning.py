@@ -26,7 +26,10 @@ _STRETCH = 500  # sentences in one compiled call, so that Ctrl-C is heard
 
 @dataclass
 class Corpus:
-    """Token t has the features ``features[starts[t]:starts[t + 1]]``; sentence n has the tokens from ``bounds[n]``."""
+    """Token t has the features ``features[starts[t]:starts[t + 1]]``.
+
+    Sentence n has the tokens from ``bounds[n]``.
+    """
 
     features: Array
     starts: Array
@@ -64,7 +67,7 @@ def _survivors(corpus: tuple, t: int, salt: int, dropped: int, kept: Array) -> i
 def _learn(
     corpus: tuple, order: Array, weights: tuple, moves: tuple, settings: tuple, room: tuple, at: Array
 ) -> bool:
-    """``at`` is (position in order, token, step, wrong tags). False means: enlarge the pool and call again."""
+    """``at`` is (position in order, token, step, wrong tags). If False, enlarge the pool and call again."""
     _, _, bounds, gold = corpus
     handles, pool, _, used = weights
     cost, dropped, seed = settings

@@ -80,7 +80,10 @@ def _hashes(strings: Sequence[str]) -> Array:
 def _tag(
     model: tuple, codes: Array, starts: Array, ends: Array, path: Array, scores: Array, margins: Array
 ) -> None:
-    """The texts are the edges, the tags, the words and their forms. ``path`` comes with -1 where no tag is fixed."""
+    """The texts are the edges, the tags, the words and their forms.
+
+    ``path`` comes with -1 where no tag is fixed.
+    """
     names, recipes, table, indptr, tags, weights = model
     words, start = 4 + len(scores), 0
     for end in ends:

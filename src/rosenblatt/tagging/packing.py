@@ -80,7 +80,7 @@ def unpack(saved: dict) -> Tagger:
         and type(columns["conllu"]) is bool,
         "the columns",
     )
-    features = unpack_strings(saved["nltk"]["features"]) if "nltk" in saved else saved["keys"]
+    features: Any = unpack_strings(saved["nltk"]["features"]) if "nltk" in saved else saved["keys"]
     counts = _tag_numbers(saved["counts"], len(features), len(names) + 1)
     tags = _tag_numbers(saved["tags"], int(counts.sum()), len(names))
     weights = _floats(saved["weights"], tags.shape)

@@ -158,7 +158,10 @@ class Tagger:
     def fit(
         self, sentences: Sentences, tags: Sentences, *, features: Features = None, dev: Sequence | None = None
     ) -> Self:
-        """Learn from scratch. ``dev`` is (sentences, tags) or (sentences, tags, features): its best epoch is kept."""
+        """Learn from scratch.
+
+        ``dev`` is (sentences, tags) or (sentences, tags, features): its best epoch is kept.
+        """
         fresh = Tagger(
             max_iter=self.max_iter,
             templates=self.templates,
@@ -251,7 +254,10 @@ class Tagger:
         ]
 
     def confidence(self, sentences: Sentences, *, features: Features = None) -> list[list[float]]:
-        """For each token, from 0.5 to 1: how clearly its tag beats any other. It ranks; it is no probability."""
+        """For each token, from 0.5 to 1: how clearly its tag beats any other.
+
+        It ranks; it is no probability.
+        """
         return [
             values
             for batch, _, margins in self._decoded(sentences, features, True)

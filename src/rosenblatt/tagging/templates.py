@@ -102,7 +102,10 @@ def view_text(view: int, token: str) -> str:
 
 
 def code_points(tokens: Sequence[str], decomposed: bool = True) -> Array:
-    """The tokens end to end, each closed by 0. NFD makes all Unicode forms alike, and splits Hangul into jamo."""
+    """The tokens end to end, each closed by 0.
+
+    NFD makes all Unicode forms alike, and splits Hangul into jamo.
+    """
     try:
         text = "\0".join(tokens) + "\0"
     except TypeError:
@@ -130,7 +133,7 @@ def hash_views(codes: Array, tables: Array, views: Array) -> None:
         while codes[p]:
             code = codes[p]
             word, lower = hashed(word, code), hashed(lower, tables[0, code] if code < 2**16 else code)
-            kind = np.int64(tables[1, code]) if code < 2**16 else 42
+            kind: Any = np.int64(tables[1, code]) if code < 2**16 else 42
             shape, before = shape if kind == before else hashed(shape, kind), kind
             if p - start < AFFIX:
                 views[t, 3 + p - start] = mix(lower)

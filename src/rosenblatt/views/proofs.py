@@ -61,9 +61,14 @@ def as_text(result: Separability) -> str:
 
 def as_json(result: Separability) -> dict[str, Any]:
     values = {name: getattr(result, name) for name in _FIELDS}
+    classes = (
+        None
+        if result.classes is None
+        else {str(label): as_json(one) for label, one in result.classes.items()}
+    )
     return {
         **{name: value.tolist() if hasattr(value, "tolist") else value for name, value in values.items()},
         "rows": result.rows and [row + 1 for row in result.rows],
         "positive": None if result.positive is None else str(result.positive),
-        "classes": result.classes and {str(label): as_json(one) for label, one in result.classes.items()},
+        "classes": classes,
     }

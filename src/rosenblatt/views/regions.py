@@ -65,17 +65,19 @@ class Plane:
         return np.concatenate(parts).reshape(len(ys), len(xs))
 
     def fill(
-        self, ax: Any, classifier: Any, colours: Sequence[str], limits: list, cells: Sequence[int]
+        self, ax: Any, classifier: Any, colours: Sequence[str], limits: list, cells: Sequence[float]
     ) -> None:
-        xs, ys = (np.linspace(*span, int(np.clip(n, 2, _MOST_CELLS))) for span, n in zip(limits, cells))
+        counts = [int(np.clip(n, 2, _MOST_CELLS)) for n in cells]
+        xs, ys = (np.linspace(low, high, n) for (low, high), n in zip(limits, counts))
         found, index = np.unique(self.predictions(classifier, xs, ys), return_inverse=True)
         classes = self.classes
         palette = [
             colours[classes.index(c) % len(colours)] if c in classes else "grey" for c in found.tolist()
         ]
         ax.imshow(
-            index.reshape(len(ys), len(xs)), ListedColormap(palette), vmin=-0.5, vmax=len(found) - 0.5, alpha=0.2,
-            extent=[*limits[0], *limits[1]], origin="lower", aspect="auto", interpolation="nearest",
+            index.reshape(len(ys), len(xs)), ListedColormap(palette), vmin=-0.5, vmax=len(found) - 0.5,
+            alpha=0.2, extent=[*limits[0], *limits[1]], origin="lower", aspect="auto",
+            interpolation="nearest",
         )  # fmt: skip
 
     def scatter(self, ax: Any, colours: Sequence[str], limits: list) -> dict[str, Any]:
@@ -83,8 +85,9 @@ class Plane:
         for n, label in enumerate(self.classes):
             points = self.X[np.array([own == label for own in self.labels])][:, self.shown]
             legend[str(label)] = ax.scatter(
-                *points.T, s=26 if len(self.X) < 500 else 8, color=colours[n % len(colours)], label=str(label),
-                marker=style.MARKERS[n % len(style.MARKERS)], edgecolors="white", linewidths=0.4, zorder=2,
+                *points.T, s=26 if len(self.X) < 500 else 8, color=colours[n % len(colours)],
+                label=str(label), marker=style.MARKERS[n % len(style.MARKERS)], edgecolors="white",
+                linewidths=0.4, zorder=2,
             )  # fmt: skip
         ax.set(xlim=limits[0], ylim=limits[1])
         return legend

@@ -79,8 +79,8 @@ def _stop(model: dict) -> str:
 def training(result: dict) -> list[str]:
     positive = f" (positive: {result['positive']})" if result["positive"] is not None else ""
     return [
-        f"{result['algorithm']} learned from {result['training_rows']:,} rows: {result['features']:,} features, "
-        f"{len(result['labels']):,} classes{positive}.",
+        f"{result['algorithm']} learned from {result['training_rows']:,} rows: "
+        f"{result['features']:,} features, {len(result['labels']):,} classes{positive}.",
         *_columns(result["columns"]),
         _stop(result),
     ]
@@ -144,7 +144,8 @@ def comparison(result: dict) -> Document:
         cause = " No linear model comes close: the boundary is not straight." * (
             best["accuracy"] - linear > 0.05
         )
-        verdict = f"{best['name'][0].upper()}{best['name'][1:]} beats the best perceptron by {100 * gap:.1f} points.{cause}"
+        winner = best["name"][0].upper() + best["name"][1:]
+        verdict = f"{winner} beats the best perceptron by {100 * gap:.1f} points.{cause}"
     rows = [
         [e["name"], "skipped", "-", "-"]
         if e["skipped"]
@@ -160,7 +161,8 @@ def comparison(result: dict) -> Document:
         [entry[key] for key in ("name", "training", "loss", "output", "not_separable")] for entry in learners
     ]
     return [
-        f"{result['rows']:,} rows, scored on {result['scored_on']}. Majority baseline: {percent(result['baseline'])}.",
+        f"{result['rows']:,} rows, scored on {result['scored_on']}. "
+        f"Majority baseline: {percent(result['baseline'])}.",
         Grid(["learner", "accuracy", "spread", "fit time"], rows, marked=[learners.index(best)]),
         verdict,
         Title("How each learns"),

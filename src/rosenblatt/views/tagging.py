@@ -6,7 +6,8 @@ from rosenblatt.views.results import class_table
 
 def scores(result: dict) -> Document:
     lines = [
-        f"Accuracy {result['accuracy']:.2%} on {result['tokens']:,} tokens in {result['sentences']:,} sentences."
+        f"Accuracy {result['accuracy']:.2%} on {result['tokens']:,} tokens "
+        f"in {result['sentences']:,} sentences."
     ]
     if result["unseen_tokens"]:
         lines.append(
@@ -16,8 +17,8 @@ def scores(result: dict) -> Document:
     if result["f1"] is not None:
         counts = ", ".join(f"{count:,} {name}" for name, count in result["entities"].items())
         lines.append(
-            f"Entities ({result['scoring']}): F1 {result['f1']:.2%}, precision {percent(result['precision'])}, "
-            f"recall {percent(result['recall'])}; {counts}."
+            f"Entities ({result['scoring']}): F1 {result['f1']:.2%}, "
+            f"precision {percent(result['precision'])}, recall {percent(result['recall'])}; {counts}."
         )
         document += class_table(result["types"], "type", "entities")
     rows = [[pair["true"], pair["predicted"], f"{pair['tokens']:,}"] for pair in result["confusions"]]
@@ -28,8 +29,9 @@ def scores(result: dict) -> Document:
 
 
 def inspection(model: dict) -> Document:
+    scheme = f", in {model['scheme']}" if model["scheme"] else ""
     lines = [
-        f"{model['algorithm']} with {len(model['labels']):,} tags{', in ' + model['scheme'] if model['scheme'] else ''} "
+        f"{model['algorithm']} with {len(model['labels']):,} tags{scheme} "
         f"and {model['features']:,} features.",
         "It can go on training." if model["can_go_on"] else "It has no training state.",
         *[f"Templates: {', '.join(model['templates'])}."] * bool(model["templates"]),

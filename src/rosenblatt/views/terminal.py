@@ -1,4 +1,7 @@
-"""Documents as text for a terminal or a pipe. Hangul counts two cells, and control characters are spelled out."""
+"""Documents as text for a terminal or a pipe.
+
+Hangul counts two cells, and control characters are spelled out.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +13,9 @@ from rosenblatt.views.document import Document, Foldout, Grid, Lines, Title
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _ASCII = {
-    "·": "*", "×": "x", "−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~", "±": "+/-", "→": "->", "←": "<-", "‖": "|",
-    "²": "^2", "½": "1/2", "√": "sqrt", "η": "eta", "γ": "gamma", "Σ": "sum", "ŷ": "y^", "∇": "grad ", "…": "...",
+    "·": "*", "×": "x", "−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~", "±": "+/-",
+    "→": "->", "←": "<-", "‖": "|", "²": "^2", "½": "1/2", "√": "sqrt",
+    "η": "eta", "γ": "gamma", "Σ": "sum", "ŷ": "y^", "∇": "grad ", "…": "...",
 }  # fmt: skip
 
 

@@ -171,7 +171,7 @@ class TraceView:
                 say(
                     "as_sgd",
                     show(-step.margin),
-                    show(tuple(-y * value for value in (*x, 1))),
+                    show((*(-y * value for value in x), -y)),
                     show(abs(factor)),
                 ),
             ]
