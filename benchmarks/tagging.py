@@ -103,7 +103,8 @@ def speed(data, folder):
     assert converted.result == by_nltk.result
 
     def accuracy(timing):
-        return f"{sum(a == b for pair in zip(truth, timing.result) for a, b in zip(*pair)) / sum(map(len, truth)):.1%}"
+        right = [a == b for pair in zip(truth, timing.result) for a, b in zip(*pair)]
+        return f"{sum(right) / len(right):.1%}"
 
     rows = [
         [

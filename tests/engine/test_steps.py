@@ -146,3 +146,12 @@ def test_the_hold_out_is_stratified_and_the_same_in_pieces():
     whole, seen = hold_out(labels, np.zeros(3, np.int64), 0.2, 1), np.zeros(3, np.int64)
     assert np.array_equal(whole, np.concatenate([hold_out(p, seen, 0.2, 1) for p in np.split(labels, 8)]))
     assert np.abs(np.bincount(labels, whole) - np.bincount(labels) * 0.2).max() <= 1
+
+
+def test_repeated_indices_are_summed_in_a_copy():
+    rng = np.random.default_rng(0)
+    X = sparse.csr_array((rng.integers(1, 9, 3000) * 1.0, rng.integers(0, 90, 3000), np.r_[0:2400:10, 3000]))
+    before = X.indices.copy()
+    assert np.array_equal(engine_rows.Rows(X).matrix().toarray(), X.toarray()) and np.array_equal(
+        X.indices, before
+    )

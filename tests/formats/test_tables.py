@@ -210,3 +210,42 @@ def test_a_far_cell_in_a_workbook_is_refused(cli):
     book.active["A1"] = book.active["XFD1000000"] = 1
     book.save("t.xlsx")
     assert "limit" in cli.refusal("train t.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "labels", "columns"),
+    [
+        ("a,y\n1,Yes\n2,No\n3,yes\n4,no", 4, 2, "a:number"),
+        ("a,y\n1,a\n2,A\n3,b", 3, 3, "a:number"),
+        ("a,b,y\n○,1,p\n×,2,q\n○,3,p\n△,1,q", 4, 2, "a:category b:number"),
+        ("g,a,y\nE,1,0\nE,2,1\nSubtotal,3,1\nW,4,0\nW,5,1\nSubtotal,9,1", 4, 2, "g:category a:number"),
+        ("g,a,y\nE,1,0\nE,2,1\nW,4,0\nTotal,7,1\nAverage,2.3,0.3\nMax,4,1", 3, 2, "g:category a:number"),
+        ("g,a,y\ngood,1,0\naverage,2,1\ngood,4,0\naverage,5,1", 4, 2, "g:category a:number"),
+        ("a,b,y\n60 kg,20세,p\n71.5 kg,31세,q", 2, 2, "a:number b:number"),
+        (
+            "g,Customer,,y\n,age,spend,\n" + "E,1,2,p\nW,3,5,q\n" * 6,
+            12,
+            2,
+            "g:category age:number spend:number",
+        ),
+        ("Author,Kim,2024-01-01\na,b,y\n" + "1,2,p\n3,5,q\n" * 6, 12, 2, "a:number b:number"),
+        ("0,1,2\n" + "7,2,0\n3,5,1\n" * 9, 18, 2, "0:number 1:number"),
+        ("name,2019,2020,y\n" + "E,1,2,p\nW,3,5,q\n" * 6, 12, 2, "name:category 2019:number 2020:number"),
+    ],
+)
+def test_awkward_tables(cli, text, rows, labels, columns):
+    write("t", text)
+    result = cli.json("train t")
+    kinds = " ".join(f"{column['name']}:{column['kind']}" for column in result["columns"])
+    assert (result["training_rows"], len(result["labels"]), kinds) == (rows, labels, columns)
+
+
+@pytest.mark.parametrize("margin", [0, 2])
+def test_merged_cells_hold_their_value(cli, margin):
+    book = openpyxl.Workbook()
+    for row in [[]] * margin + [["g", "y"], ["E", 1], [None, 1], ["W", 0]]:
+        book.active.append([None] * margin + row)
+    book.active.merge_cells("C4:C5" if margin else "A2:A3")
+    book.save("t.xlsx")
+    cli("train t.xlsx -o m")
+    assert [row["g"] for row in read_csv(cli("predict m t.xlsx"))] == ["E", "E", "W"]

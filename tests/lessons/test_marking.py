@@ -84,3 +84,9 @@ def test_averaging_over_updates_only(cli):
     assert cli.json("check worksheet a")["slips"] == ["average"]
     write("a", "\n".join(table[:5]))
     assert cli.json("check worksheet a")["missing_steps"] == 8
+
+
+def test_stopping_early_earns_little_and_unmarked_columns_are_named(cli):
+    write("a", "score,offset,b\n0,9,\n")
+    assert cli.json("check worksheet a")["credit"] == 1 / 12
+    assert "'offset' is not marked" in cli.err and "'b' is not marked" in cli.err

@@ -14,6 +14,7 @@ from rosenblatt.engine.jit import by_storage, chosen, part
 from rosenblatt.engine.lanes import LANES, fold, like, load, prefetch, scratch, splat, store
 
 Array = np.ndarray
+_CACHED_WEIGHTS = 2**18
 _LINE = 64  # bytes in a cache line
 
 # A row's entries are the positions span(X, i); each has a column and a value.
@@ -52,6 +53,19 @@ def _fetch_sparse(X: Any, labels: Array, order: Array, n: int) -> None:
 
 
 fetch_ahead = by_storage(_fetch_dense, _fetch_sparse)
+
+
+def _fetch_features(X: Any, weights: Array, order: Array, n: int) -> None:
+    classes, step = len(weights), _LINE // weights.itemsize
+    if n + 1 < len(order) and weights.size > _CACHED_WEIGHTS:
+        start, stop = span(X, uintp(order[n + 1]))
+        for p in range(start, stop):
+            for k in range(0, min(classes, 4 * step), step):
+                prefetch(weights, np.intp(column(X, p)) * classes + k)
+
+
+# The next sparse row's weights, for a model of several classes that is too large for the cache.
+fetch_weights = by_storage(lambda X, weights, order, n: None, _fetch_features)
 
 
 def _dot_dense(X: Array, i: int, weights: Array, k: int) -> Any:

@@ -10,6 +10,7 @@ from rosenblatt import limits
 from rosenblatt.engine.jit import kernel
 
 Array = np.ndarray
+_MANY_ENTRIES = 1_000
 _STRETCH_WORK = 20_000_000  # multiplications in one compiled call: some milliseconds, so Ctrl-C is heard
 
 
@@ -33,6 +34,26 @@ def _survey(indices: Array, indptr: Array) -> tuple[int, int, int]:
         if indptr[i - 1] < p < len(indices):
             descents -= indices[p] <= indices[p - 1]
     return low, high, descents
+
+
+@kernel
+def _sort_short_rows(
+    values: Array, indices: Array, indptr: Array, new_values: Array, new_indices: Array
+) -> None:
+    """An entry's place is the number of lower indices in its row, which vector instructions count quickly."""
+    for i in range(len(indptr) - 1):
+        start, size = indptr[i], indptr[i + 1] - indptr[i]
+        row, places = indices[start : start + size], 0
+        for p in range(size if size <= 512 else 0):
+            place = 0
+            for q in range(len(row)):
+                place += row[q] < row[p]
+            new_values[start + place], new_indices[start + place] = values[start + p], row[p]
+            places += place
+        for p in range(
+            0 if 2 * places == size * (size - 1) else size
+        ):  # long, or with a repeat: left to SciPy
+            new_values[start + p], new_indices[start + p] = values[start + p], row[p]
 
 
 def _checked_csr(X: Any, dtype: Any) -> Any:
@@ -61,7 +82,10 @@ def _checked_csr(X: Any, dtype: Any) -> Any:
         )
     if unsorted or X.dtype != dtype:
         # The order of a row's entries is the order of its sum. The caller's matrix stays as it is.
-        X = sparse.csr_array((X.data[: len(indices)], indices, indptr), X.shape, dtype, copy=True)
+        values = read_only(X.data[: len(indices)], dtype)
+        X = sparse.csr_array((values, indices, indptr), X.shape, copy=True)
+        if unsorted and len(indices) > _MANY_ENTRIES:
+            _sort_short_rows(values, indices, read_only(indptr, indices.dtype), X.data, X.indices)
         X.sum_duplicates()
     return X
 

@@ -13,7 +13,7 @@ from numba import uintp
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import scratch
-from rosenblatt.engine.row_ops import Array, add_row, dot, fetch_ahead, score_all
+from rosenblatt.engine.row_ops import Array, add_row, dot, fetch_ahead, fetch_weights, score_all
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 
 QUICK_CLASSES = 256  # the scores that fit in the stack's scratch space
@@ -106,6 +106,7 @@ def multiclass_steps(
     updates = 0
     for n in range(len(order)):
         fetch_ahead(X, labels, order, n)
+        fetch_weights(X, model[0], order, n)
         i = uintp(order[n])
         weight = row_weights[i] if row_weights.size else 1.0
         made = _multiclass_step(X, i, labels[i], weight, model, t + n, rule, scores)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from rosenblatt.formats.table import as_text
 
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
-_HARMLESS = r"^ *[+-]?([$€£₩]?[0-9.,' ]+([eE][+-]?[0-9]+)? ?[%€원]?)? *$"
+_HARMLESS = r"^ *[+-]?([$€£₩]?[0-9.,' ]+([eE][+-]?[0-9]+)? ?[%€원]?|[0-9]+/[0-9]+)? *$"
 
 
 def _cells(column: pa.Array) -> pa.Array:

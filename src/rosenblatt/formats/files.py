@@ -76,7 +76,9 @@ class Input:
         end = len(self.head) if len(self.head) < _HEAD else self.head.rfind(b"\n") + 1
         end += end % 2 and self.head[end : end + 1] == b"\0"  # the other half of a UTF-16 line end
         known = ["utf_8", "utf_16", "cp949", "cp1252"]
-        best = from_bytes(self.head[:end], threshold=1, cp_isolation=known, preemptive_behaviour=False).best()
+        fitting = from_bytes(self.head[:end], threshold=1, cp_isolation=known, preemptive_behaviour=False)
+        # Its ranking distrusts symbols such as ○ and △, but other text is hardly ever valid UTF-8.
+        best = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
         if best is None:
             raise ValueError(
                 f"{self.name} is not text in UTF-8, UTF-16, CP949 or CP1252. If it is text, give --encoding."

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import accumulate, chain, pairwise, repeat, takewhile
 
 from rosenblatt.formats import dates, numbers
 from rosenblatt.formats.names import key
@@ -54,6 +54,9 @@ class _Judge:
         ]
         self.dense_text = [words.total() > 0.9 * len(below) for words in self.words]
         self.fractions = any("." in cell for column in columns for cell in column)
+        self.last = (
+            set(columns[-1]) if len(columns[-1]) >= 4 * len(set(columns[-1])) else None
+        )  # its few values
 
     def unlike(self, cells: list[str]) -> int:
         """Above 0 for names or units, below 0 for data."""
@@ -63,7 +66,11 @@ class _Judge:
         steps = {b - a for a, b in pairwise(figures)}
         series = len(figures) > 1 and min(steps) > 0 and (len(steps) == 1 or len(figures) > 7)
         series = series and (len(figures) > 2 or 1900 <= figures[0] <= 2100)
-        if figures == list(range(self.width)) and self.width > 2 and self.fractions:
+        if (
+            figures == list(range(self.width))
+            and self.width > 2
+            and (self.fractions or (self.last and cells[-1] not in self.last))
+        ):
             return 1
         score = 0
         for cell, numeric, words in zip(cells, self.numeric, self.words):
@@ -117,7 +124,10 @@ def _pick_header(table: Table, rows: list[Row], width: int) -> tuple[int | None,
         if leading:
             most = max(filled(rows[n][1]) for n in leading)
             full = [n for n in leading if filled(rows[n][1]) >= most - (not rows[n][1][0].strip())]
-            header = next((n for n in full if len(set(rows[n][1])) >= most), full[0])
+            header = min(
+                full,
+                key=lambda n: (any(map(is_figure, rows[n][1])) and n < full[-1], len(set(rows[n][1])) < most),
+            )
         else:
             cells = rows[start][1]
             wordy = judge.unlike(cells) == 0 and not any(map(is_figure, cells)) and options.expected != ()
@@ -154,11 +164,15 @@ def find(table: Table, head: list[Row]) -> Heading:
     for line, cells in rows[: data if at is None else at]:
         title = quoted(" ".join(cell for cell in cells if cell.strip()))
         table.notes.count(f"{table.name}: title rows skipped (--skip-rows)", 1, f"{unit} {line}, {title}")
-    for line, cells in rows[data if at is None else at + 1 : data]:
-        units = quoted(", ".join(cell for cell in cells if cell.strip()))
-        table.notes.add(f"{table.where(line)}: skipped as a row of units, {units} (--keep-all-rows).")
     body = [cells for _, cells in rows[data:] if len(cells) == width]
     header = None if at is None else list(rows[at][1])
+    for line, cells in rows[data if at is None else at + 1 : data]:
+        if header and any(below.strip() and not top.strip() for top, below in zip(header, cells)):
+            header = _joined(header, cells)
+            table.notes.add(f"{table.where(line)}: read as the header's second row (--keep-all-rows).")
+        else:
+            units = quoted(", ".join(cell for cell in cells if cell.strip()))
+            table.notes.add(f"{table.where(line)}: skipped as a row of units, {units} (--keep-all-rows).")
     if header is not None:
         ends = {_trimmed(cells) for cells in body}
         if (
@@ -192,6 +206,15 @@ def find(table: Table, head: list[Row]) -> Heading:
         [judge.numeric[j] for j in used],
         [judge.dense_text[j] for j in used],
     )
+
+
+def _joined(groups: list[str], names: list[str]) -> list[str]:
+    """Names in two rows: the lower one where there is one, after its group's if it is not unique."""
+    headings = accumulate(groups, lambda before, own: own if own.strip() else before)
+    return [
+        top if not name.strip() else name if names.count(name) == 1 else f"{group} {name}"
+        for top, group, name in zip(groups, headings, chain(names, repeat("")))
+    ]
 
 
 def _row_names(body: list[list[str]]) -> bool:

@@ -10,7 +10,8 @@ from rosenblatt.formats.notes import listed, quoted
 
 _UNSEEN = re.compile("[\\s\u200b\ufeff]+")
 _WHOLE = re.compile(r"(?:\+|(-))?0*(\d+)(?:\.0*)?", re.ASCII)
-_FLAG_LETTERS = set("ynmftox") | {"no", "ok", "예", "ja"}
+_SHORT_WORDS = {"no", "ok", "ja", "si", "sí", "ng"}
+_FLAGS = {*"ynmftox", "", "yes", *_SHORT_WORDS}
 
 
 def cased_key(text: str) -> str:
@@ -65,10 +66,10 @@ def distinct(counts: Mapping[str, int], match_case: bool) -> tuple[list[str], li
     Codes of one or two letters, such as a and A or Co and CO, are often different things and stay apart.
     """
     groups = defaultdict(list)
-    flags = len(counts) <= 20 and {key(text) for text in counts} <= _FLAG_LETTERS
+    flags = len(counts) <= 20 and {key(text) for text in counts} <= _FLAGS
     for text in counts:
         cased = cased_key(text)
-        apart = match_case or (len(cased) <= 2 and not flags)
+        apart = match_case or (len(cased) <= 2 and not flags and cased.casefold() not in _SHORT_WORDS)
         groups[cased.casefold(), cased if apart else ""].append(text)
     names, merged = [], []
     for group in sorted(groups):

@@ -9,10 +9,12 @@ import pyarrow.compute as pc
 
 _PLAIN = {0xFF01 + n: 0x21 + n for n in range(94)} | str.maketrans("−–\u00a0\u202f\u2009\u3000’", "--    '")
 _MONEY = r"(?:US|R|C|A|HK)?\$|[€£¥₩￦￥₹₽¢원円元\\]|KRW|USD|EUR|GBP|JPY|CHF"  # CP949 shows \ as ₩
+_MEASURE = "kg|mg|g|km|cm|mm|m|ml|°C|°F|years|만원|천원|세|명|개월|개|회|점|건|시간|분"
+_SAME_MONEY = dict.fromkeys(("원", "￦", "\\", "KRW"), "₩") | {"USD": "$", "US$": "$", "EUR": "€"}
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[+-]?) ?(?P<before>{_MONEY})? ?(?P<late>[+-]?)"
     rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][+-]?[0-9]{{1,4}})?"
-    rf" ?(?P<after>%|{_MONEY})?(?(open)\))"
+    rf" ?(?P<after>%|{_MONEY}|{_MEASURE})?(?(open)\))"
 )
 _BODY = {
     mark: re.compile(
@@ -25,7 +27,7 @@ _GROUPING = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".'
 
 @lru_cache(2**14)
 def spelled(cell: str) -> tuple[dict[str, str], str]:
-    """The cell as ``float`` takes it, under each decimal mark that fits; and its % or currency sign."""
+    """The cell as ``float`` takes it, under each decimal mark that fits; and its unit, if any."""
     match = _DRESSED.fullmatch(cell.translate(_PLAIN).strip()) if len(cell) < 400 else None
     if not match or len((match["open"] or "") + match["sign"] + match["late"]) > 1:
         return {}, ""
@@ -33,7 +35,9 @@ def spelled(cell: str) -> tuple[dict[str, str], str]:
     sign = "-" if match["open"] else match["sign"] + match["late"]
     power = f"e{int((match['power'] or 'e0')[1:]) - 2}" if unit == "%" else match["power"] or ""
     marks = [mark for mark in ".," if _BODY[mark].fullmatch(digits) and digits != mark]
-    return {mark: sign + digits.translate(_GROUPING[mark]) + power for mark in marks}, unit
+    return {mark: sign + digits.translate(_GROUPING[mark]) + power for mark in marks}, _SAME_MONEY.get(
+        unit, unit
+    )
 
 
 def is_number(cell: str) -> bool:
@@ -66,7 +70,7 @@ def survey(cells: pa.Array) -> tuple[np.ndarray, dict[str, int]]:
     """Which cells are numbers in some style, and the position of a cell that shows each sign of style.
 
     The signs: "." or "," for a cell that only this decimal mark fits; "?." or "?," for one like 1.250 or
-    1,250 that both fit; "%" or a currency; and "" for a number other than 0 that has neither.
+    1,250 that both fit; a unit; and "" for a number other than 0 that has neither.
     """
     if not pa.types.is_string(cells.type):
         numbers = np.isfinite(read(cells, "."))

@@ -12,7 +12,7 @@ from rosenblatt.formats.notes import quoted
 from rosenblatt.formats.table import NO_NUMBER, Chunk, Table, from_rows
 
 _TOTAL = r"(\S+ )?((sub-?)?totals?|합 *계|총 *계|소 *계|총 *합계?|summe|gesamt(summe)?|totale|totaal)"
-_MAYBE_TOTAL = r"sum|average|avg|mean|all|overall|평 *균|계|전체"  # also names of ordinary categories
+_MAYBE_TOTAL = r"sum|average|avg|mean|max|min|median|all|overall|최[대소]값?|평 *균|계|전체"  # also names of ordinary categories
 _SUMMARY = rf"(?i)^[\[(]?({_TOTAL}|{_MAYBE_TOTAL})[\])]? ?(:|\(.*\))?$"
 _CLOSING_ROWS = 10
 
@@ -112,6 +112,8 @@ def _drop_summaries(chunk: Chunk, heading: Heading, first: pa.Array, keep: np.nd
     words = first.take(named).to_pylist()
     closing = np.flatnonzero(keep)[:1:-1][:_CLOSING_ROWS].tolist() if last else []
 
+    below_totals = any(re.search(_TOTAL, first[n].as_py().lower()) for n in closing if n in named)
+
     def is_total(n: int, cells: list[str], at_end: bool) -> bool:
         word = first[n].as_py()
         if not re.match(_SUMMARY, word):
@@ -119,9 +121,10 @@ def _drop_summaries(chunk: Chunk, heading: Heading, first: pa.Array, keep: np.nd
         sure, at = bool(re.search(_TOTAL, word.lower())), cells.index(word)
         only_figures = all(cell in gaps or is_figure(cell) for cell in cells[at + 1 :])
         hollow = any(dense and cell in gaps for cell, dense in zip(cells, heading.dense_text))
-        if heading.numeric[at] or (hollow and sure):
+        # A bare "Total" may be a category, as in Male, Female, Total.
+        if heading.numeric[at] or (sure and (hollow or word.lower() != "total")):
             return only_figures or (sure and at_end)
-        return at_end and words.count(word) == 1 and (sure or (only_figures and hollow))
+        return at_end and words.count(word) == 1 and (sure or (only_figures and (hollow or below_totals)))
 
     for n in closing:
         cells = [cell.strip() for cell in chunk.row(n)]
@@ -138,5 +141,7 @@ def _drop_summaries(chunk: Chunk, heading: Heading, first: pa.Array, keep: np.nd
         if is_total(n, [cell.strip() for cell in row], False):
             keep[n] = False
             table.notes.count(f"{table.name}: rows of totals skipped (--keep-all-rows)", 1, chunk.at(n))
-        elif re.search(_TOTAL, first[n].as_py().lower()):
+        elif re.search(_TOTAL, first[n].as_py().lower()) or (
+            n in closing and words.count(first[n].as_py()) == 1
+        ):
             table.notes.count(f"{table.name}: rows kept as data, though named like totals", 1, chunk.at(n))

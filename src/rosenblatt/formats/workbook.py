@@ -3,6 +3,8 @@
 import re
 import zipfile
 import zlib
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime, time
 from itertools import islice
 from typing import IO, Any
@@ -70,6 +72,20 @@ def _sheet(table: Table, book: CalamineWorkbook) -> Any:
     return next(tables, None) or book.get_sheet_by_index(0)
 
 
+def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    """A cell that is merged down a column holds its value in each of those rows, as it seems to."""
+    left, ends, merged = (sheet.start or (0, 0))[1], defaultdict(list), {}
+    for (top, column), (bottom, right) in sheet.merged_cell_ranges or ():
+        if column == right:
+            ends[top].append((column - left, bottom))
+    for n, row in enumerate(sheet.iter_rows() if sheet.height else ()):
+        cells = list(map(_text, row))
+        merged |= {j: (bottom, cells[j]) for j, bottom in ends.get(n, ()) if 0 <= j < len(cells)}
+        for j, (bottom, text) in merged.items():
+            cells[j] = text if n <= bottom else cells[j]
+        yield n + 1, cells
+
+
 def read(table: Table, file: IO[bytes]) -> None:
     table.unit, table.decimal = "row", "."
     try:
@@ -85,8 +101,7 @@ def read(table: Table, file: IO[bytes]) -> None:
         RuntimeError,
     ) as error:
         raise ValueError(f"{table.name} is not a sound xlsx workbook ({error}). Save it again.") from None
-    cells = sheet.iter_rows() if sheet.height else ()
-    rows = ((n, [_text(cell) for cell in row]) for n, row in enumerate(cells, 1))
+    rows = _rows(sheet)
     skipped = table.options.skip_rows or 0
     start = list(islice(rows, skipped + heading.HEAD_ROWS + (sheet.start or (0,))[0]))
     head = heading.find(table, start)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rosenblatt import limits
 from rosenblatt.formats.names import key
-from rosenblatt.formats.notes import listed
+from rosenblatt.formats.notes import listed, quoted
 from rosenblatt.formats.table import Table
 from rosenblatt.lessons.examples import exact_cell, whole_table
 
@@ -18,7 +18,7 @@ _HEADINGS = {
     "prediction": "prediction predicted ŷ y^ yhat 예측",
     "update": "update updated action update? update/keep updateorkeep 갱신 갱신여부 갱신/유지",
     "w": "w weights 가중치",
-    "b": "b bias 편향",
+    "b": "b bias 편향 바이어스",
     "w,b": "w,b (w,b) (w,b)after 갱신후(w,b)",
 }
 _YES = {"update", "updated", "yes", "y", "true", "1", "o", "갱신", "예", "함"}
@@ -96,4 +96,10 @@ def read(table: Table, width: int) -> list[Answer]:
         answers.pop()
     if not answers:
         raise ValueError(f"{table.name} has no answers filled in.")
+    marked = {field for answer in answers for field in answer.cells}
+    for name, group in zip(table.names, held):
+        if not (marked & set(group) or re.fullmatch(r"x\d*|y|pocket|포켓", key(name))):
+            table.notes.add(
+                f"{table.name}: {quoted(name)} is not marked, being {'empty' if group else 'no known column'}."
+            )
     return answers

@@ -50,6 +50,7 @@ def as_labels(texts: Sequence[str]) -> list[Label]:
     spellings = names.Names(names.distinct(Counter(texts), False)[0])
     forms = [numbers.spelled(text)[0] for text in spellings.names]
     values = [float(next(iter(form.values()))) for form in forms] if all(forms) else spellings.names
+    values = [1.0 if text == "+" else -1.0 for text in values] if set(values) <= {"+", "-", "−"} else values
     found = {text: spellings.find(text) for text in set(texts)}
     return [Label(values[found[text]], spellings.names[found[text]]) for text in texts]
 

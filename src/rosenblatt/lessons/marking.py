@@ -128,6 +128,7 @@ class Marks:
     cells: int
     wrong: list[Wrong]
     missing_steps: int
+    missing_cells: int  # in those steps
     slips: list[str]
 
 
@@ -185,4 +186,11 @@ def mark(setup: Setup, answers: list[Answer], where: str) -> Marks:
             ]
             if all(_same(*pair) for pair in pairs) and any(w.given is not None for w in wrong):
                 found.append(name)
-    return Marks(cells, wrong, 0 if stopped else max(0, needed - len(answers)), list(dict.fromkeys(found)))
+    missing = 0 if stopped else max(0, needed - len(answers))
+    return Marks(
+        cells,
+        wrong,
+        missing,
+        missing * sum(not field.startswith("average") for field in used),
+        list(dict.fromkeys(found)),
+    )

@@ -71,10 +71,9 @@ class Style:
         signs, table = self.number_signs, self.table
         if "%" in signs and "" in signs:
             raise self._refusal("{} is a percentage, but {} is not. Make them alike.", signs["%"], signs[""])
-        if len(currencies := [sign for sign in signs if sign not in (".", ",", "?.", "?,", "%", "")]) > 1:
-            table.notes.add(
-                f"{table.name}: {quoted(self.name)} mixes {' and '.join(currencies)}, read as one unit."
-            )
+        units = [place for sign, place in signs.items() if sign not in (".", ",", "?.", "?,", "")]
+        if len(units) > 1:
+            raise self._refusal("{} and {} are in different units. Make them alike.", *units[:2])
         ambiguous, mark = signs.get("?.") or signs.get("?,"), self.shown_mark
         if ambiguous and not mark:
             others = {
@@ -90,6 +89,10 @@ class Style:
             if "?," in signs and mark != ",":
                 table.notes.add(
                     f"{table.name}: in {quoted(self.name)}, a comma groups thousands (--decimal)."
+                )
+            elif not mark:
+                table.notes.add(
+                    f"{table.name}: in {quoted(self.name)}, {ambiguous} has a decimal point (--decimal)."
                 )
         if mark == "," and not table.options.decimal:
             table.notes.add(f"{table.name}: {quoted(self.name)} has decimal commas (--decimal).")

@@ -16,6 +16,8 @@ from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.survey import Roles, Survey
 from rosenblatt.tables.text import TextColumn
 
+_ID = "looks like an ID"
+
 
 def labelled(chunk: Chunk, position: int) -> Chunk:
     """A cleaned chunk without the rows that have no label."""
@@ -86,10 +88,10 @@ class Intake:
         left_out = {name: "ignored" for name, role in self._assigned.items() if role == "ignore"}
         ids = [s for s in self._surveys if s.looks_like_id(s.name == self.table.names[0], self.table.named)]
         if len(ids) < len(self._surveys):
-            left_out |= {survey.name: "looks like an ID" for survey in ids}
+            left_out |= {survey.name: _ID for survey in ids}
         else:  # words that are all there is to learn from are text
             ids[-1:] = [replace(survey, role=None if survey.numbers else "text") for survey in ids[-1:]]
-            left_out |= {survey.name: "looks like an ID" for survey in ids[:-1]}
+            left_out |= {survey.name: _ID for survey in ids[:-1]}
         columns = []
         for survey in ids[-1:] if len(ids) == len(self._surveys) else self._surveys:
             if survey.name not in left_out:
@@ -118,7 +120,7 @@ class Intake:
         constant = [c.name for c, varies in zip(schema.columns, varied) if not (varies or keep_constant)]
         schema.left_out |= dict.fromkeys(constant, "is constant")
         schema.columns = [column for column in schema.columns if column.name not in schema.left_out]
-        for name in (name for name, reason in schema.left_out.items() if "ID" in reason):
+        for name in (name for name, reason in schema.left_out.items() if reason == _ID):
             notes.add(
                 f"Column {quoted(name)} looks like an ID and is left out "
                 "(--numeric, --category or --text keeps it)."

@@ -17,7 +17,7 @@ def as_json(marks: Marks) -> dict[str, Any]:
         "cells": marks.cells,
         "right": marks.cells - len(marks.wrong),
         "following": following,
-        "credit": (marks.cells - len(marks.wrong) + following) / marks.cells,
+        "credit": (marks.cells - len(marks.wrong) + following) / (marks.cells + marks.missing_cells),
         "first_wrong": asdict(marks.wrong[0]) if marks.wrong else None,
         "wrong": [asdict(wrong) for wrong in marks.wrong],
         "missing_steps": marks.missing_steps,
@@ -44,12 +44,17 @@ def document(marks: Marks, say: Words, show: Numbers) -> Document:
 
     unfinished = [say("unfinished", marks.missing_steps)] * bool(marks.missing_steps)
     if not marks.wrong:
-        return [Lines([*unfinished, say("all_right", marks.cells)])]
+        return [Lines([*unfinished, say("right_so_far" if unfinished else "all_right", marks.cells)])]
     fresh, right = [wrong for wrong in marks.wrong if not wrong.follows], marks.cells - len(marks.wrong)
     lines = [
         say("first_wrong", *cells(marks.wrong[0])),
         say(
-            "credit", marks.cells, right, len(marks.wrong) - len(fresh), len(fresh), marks.cells - len(fresh)
+            "credit",
+            marks.cells,
+            right,
+            len(marks.wrong) - len(fresh),
+            len(fresh),
+            f"{marks.cells - len(fresh)}/{marks.cells + marks.missing_cells}",
         ),
         *unfinished,
         *(say("slip", say(f"slip_{name}")) for name in marks.slips),

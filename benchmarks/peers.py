@@ -1,0 +1,53 @@
+"""What users of other tools would run, as whole processes: peers.py NAME TRAIN MODEL."""
+
+import pickle
+import sys
+
+
+def averaged(epochs):
+    from sklearn.linear_model import SGDClassifier
+
+    return SGDClassifier(
+        "perceptron",
+        penalty=None,
+        learning_rate="constant",
+        eta0=1,
+        average=True,
+        tol=None,
+        max_iter=epochs,
+        random_state=0,
+    )
+
+
+def pipeline(train):
+    import pandas as pd
+    from sklearn.compose import make_column_transformer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    X = pd.read_csv(train)
+    y, numbers = X.pop("income"), list(X.select_dtypes("number"))
+    encoder = make_column_transformer(
+        (StandardScaler(), numbers), remainder=OneHotEncoder(handle_unknown="ignore")
+    )
+    return make_pipeline(encoder, averaged(10)).fit(X, y)
+
+
+def read_sparse(path):
+    from sklearn.datasets import load_svmlight_file
+
+    X, y = load_svmlight_file(path, n_features=2**18, zero_based=False)
+    X.indices, X.indptr = X.indices.astype("i4"), X.indptr.astype("i4")
+    return X, y
+
+
+if __name__ == "__main__":
+    name, train, model = sys.argv[1:]
+    if name == "vowpal":
+        from vowpalwabbit import Workspace
+
+        flags = "--quiet --loss_function hinge --sgd --passes 5 --holdout_off -c -k -b 19"
+        Workspace(f"{flags} -d {train} -f {model}").finish()
+    else:
+        with open(model, "wb") as file:
+            pickle.dump(pipeline(train) if name == "pipeline" else averaged(5).fit(*read_sparse(train)), file)

@@ -1,0 +1,108 @@
+"""From a file to a saved model, whole process."""
+
+import json
+import pickle
+import sys
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import peers
+import text_files
+from harness import ROSENBLATT, process, race, ratio, table
+
+PEER = [sys.executable, peers.__file__]
+HEADER = ["", "time", "ratio", "peak memory", "held-out accuracy"]
+
+
+def accuracy(model, test):
+    return json.loads(process(*ROSENBLATT, "evaluate", model, test, "--json").out)["accuracy"]
+
+
+def line(name, timing, ours, score):
+    return [
+        name,
+        timing,
+        "" if timing is ours else ratio(timing, ours),
+        f"{timing.result.peak_mb:,.0f} MB",
+        f"{score:.1%}",
+    ]
+
+
+def tables(folder):
+    small, large, test = (
+        text_files.adult_like(folder / f"{n}.csv", n, n) for n in (100_000, 1_000_000, 20_000)
+    )
+    process(*ROSENBLATT, "train", test)
+    ours, theirs, tenth = race(
+        lambda: process(*ROSENBLATT, "train", large, "-o", folder / "ours"),
+        lambda: process(*PEER, "pipeline", large, folder / "theirs"),
+        lambda: process(*ROSENBLATT, "train", small, "-o", folder / "tenth"),
+        repeats=3,
+    )
+    X = pd.read_csv(test)
+    score = pickle.loads((folder / "theirs").read_bytes()).score(X.drop(columns="income"), X["income"])
+    rows = [
+        line("ours, 1,000,000 rows", ours, ours, accuracy(folder / "ours", test)),
+        line("pandas and scikit-learn, 1,000,000 rows", theirs, ours, score),
+        line("ours, 100,000 rows", tenth, tenth, accuracy(folder / "tenth", test)),
+    ]
+    return table(HEADER, rows)
+
+
+def against_peers(folder):
+    from vowpalwabbit import Workspace
+
+    train = text_files.libsvm(folder / "train", 10**9, 0, folder / "train.vw")
+    test = text_files.libsvm(folder / "test", 10**7, 1, folder / "test.vw")
+    process(*ROSENBLATT, "train", test, "--memory", "4MB")
+    ours, vowpal, learn = race(
+        lambda: process(*ROSENBLATT, "train", train, "--epochs", 5, "-o", folder / "ours"),
+        lambda: process(*PEER, "vowpal", folder / "train.vw", folder / "vowpal"),
+        lambda: process(*PEER, "sparse", train, folder / "learn"),
+        repeats=1,
+    )
+    model, lines = (
+        Workspace(f"--quiet -t -i {folder / 'vowpal'}"),
+        (folder / "test.vw").read_text().splitlines(),
+    )
+    right = sum((model.predict(text) > 0) == text.startswith("1") for text in lines)
+    rows = [
+        line("ours, with the trial fit", ours, ours, accuracy(folder / "ours", test)),
+        line("Vowpal Wabbit", vowpal, ours, right / len(lines)),
+        line(
+            "scikit-learn",
+            learn,
+            ours,
+            pickle.loads((folder / "learn").read_bytes()).score(*peers.read_sparse(test)),
+        ),
+    ]
+    return table(["1 GB, one run each", *HEADER[1:]], rows)
+
+
+def streams(folder):
+    rows = []
+    for kind, write, size in (
+        ("LIBSVM", text_files.libsvm, 4 * 10**9),
+        ("CSV", text_files.adult_like, 19_000_000),
+    ):
+        for share in (10, 1):
+            path = write(folder / "stream", size // share)
+            command = *ROSENBLATT, "train", path, "--memory", "256MB", "-o", folder / "model", "--json"
+            (timing,) = race(lambda command=command: process(*command), repeats=1)
+            name, _, _, *rest = line(
+                f"{kind}, {path.stat().st_size / 1e9:.1f} GB",
+                timing,
+                timing,
+                json.loads(timing.result.out)["accuracy"],
+            )
+            rows.append([name, timing, *rest])
+    return table(["file", "time", *HEADER[3:]], rows)
+
+
+def run(data):
+    results = {}
+    for name, part in (("tables", tables), ("peers", against_peers), ("streams", streams)):
+        with tempfile.TemporaryDirectory() as folder:
+            results[name] = part(Path(folder))
+    return results

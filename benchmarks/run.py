@@ -1,0 +1,103 @@
+"""Run the benchmarks, and write their results between the markers in docs/performance.md and the README."""
+
+import argparse
+import json
+import os
+import platform
+import re
+import warnings
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+from harness import table
+
+ROOT = Path(__file__).parent.parent
+PAGE = ROOT / "docs/performance.md"
+PARTS = {"fit": "fitting", "calls": "calls", "files": "processes", "dask": "mixing", "tagging": "tagging"}
+
+
+def section(name):
+    return re.compile(f"(?<=<!-- bench: {name} -->\n).*?(?=<!-- end -->)", re.S)
+
+
+def fill(path, name, text):
+    path.write_text(section(name).sub(lambda _: f"\n{text}\n", path.read_text("utf-8")), "utf-8")
+
+
+def machine():
+    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    packages = ["numba", "scikit-learn", "pandas", "river", "vowpalwabbit", "nltk", "python-crfsuite"]
+    versions = ", ".join(f"{name} {version(name)}" for name in packages)
+    cores = f"{os.cpu_count()} cores of {cpu[1] if cpu else platform.machine()}"
+    return f"Measured on {cores}, with Python {platform.python_version()}, {versions}.\n"
+
+
+def chart(ratios):
+    from rosenblatt.views import style
+
+    cases = list(ratios["averaged"])
+    ax, legend = style.panel(7.5, 3.9), {}
+    for n, (kind, name) in enumerate((("averaged", "AveragedPerceptron"), ("plain", "Perceptron"))):
+        legend[name] = ax.barh(
+            [k + 0.4 * n - 0.2 for k in range(len(cases))],
+            list(ratios[kind].values()),
+            0.38,
+            color=style.colour(1 + 4 * n),
+        )
+        ax.bar_label(legend[name], fmt="%.1f×", fontsize=7, padding=2)
+    ax.axvline(1, color="black", lw=1)
+    ax.set_yticks(range(len(cases)), cases, fontsize=9)
+    ax.invert_yaxis()
+    style.finish(ax, "fit: times as fast as scikit-learn", legend=legend).figure.savefig(
+        ROOT / "docs/figures/speed.svg", metadata={"Date": None}
+    )
+
+
+def headline():
+    """The README repeats a few cells of the page."""
+    page = PAGE.read_text("utf-8")
+
+    def cell(name, start, column):
+        lines = section(name).search(page)[0].splitlines()
+        return next(
+            (line.split("|")[column + 1].strip() for line in lines if line.startswith(f"| {start}")),
+            "not measured",
+        )
+
+    means = re.findall(r"generated cases: \*\*(.*?)\*\*", page) or ["not measured"] * 2
+    ours, nltk = (cell("tagger-speed", "accuracy", column) for column in (1, 2))
+    rows = [
+        [
+            "`fit`, averaged and plain, mean of nine cases",
+            f"{means[0]} and {means[1]} as fast as scikit-learn",
+        ],
+        [
+            "a million-row CSV to a saved model",
+            f"{cell('tables', 'pandas', 2)} as fast as pandas with scikit-learn",
+        ],
+        ["1 GB of LIBSVM, five epochs", f"{cell('peers', 'Vowpal', 2)} as fast as Vowpal Wabbit"],
+        ["tagging", f"{cell('tagger-speed', '`predict`', 4)} as fast as NLTK"],
+        [
+            "English parts of speech",
+            f"{ours} right, against NLTK's {nltk}",
+        ],
+    ]
+    return table(["work", "result"], rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
+    given = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for part in given.parts or PARTS:
+        if part == "tagging" and not given.data.is_dir():
+            print(f"Skipping the tagger: {given.data} is missing.")
+            continue
+        for name, text in import_module(PARTS[part]).run(given.data.resolve()).items():
+            print(text, flush=True)
+            chart(json.loads(text)) if name == "chart" else fill(PAGE, name, text)
+    fill(PAGE, "machine", machine())
+    fill(ROOT / "README.md", "headline", headline())
