@@ -35,12 +35,14 @@ def single_rows():
         lambda: [theirs.partial_fit(*pair) for pair in pairs],
         lambda: [stream.learn_one(*record) for record in records],
         calls=len(X),
+        warm=True,
     )
     predict = race(
         lambda: [ours.predict(x) for x, _ in pairs],
         lambda: [theirs.predict(x) for x, _ in pairs],
         lambda: [stream.predict_one(x) for x, _ in records],
         calls=len(X),
+        warm=True,
     )
     for what, (own, *peers) in (("`partial_fit`", learn), ("`predict`", predict)):
         for peer, timing in zip(("scikit-learn", "river"), peers):
@@ -57,7 +59,7 @@ def batches():
         X, _, X_few, y_few = make()
         models = [kind(max_iter=1).fit(X_few, y_few) for kind in (Perceptron, linear_model.Perceptron)]
         timings = [
-            race(lambda model=model, X=X: model.predict(X), repeats=9)[0] for model in models
+            race(lambda model=model, X=X: model.predict(X), repeats=9, warm=True)[0] for model in models
         ]  # apart: idle BLAS threads spin
         yield row(f"`predict`, {what}", "scikit-learn", *timings)
 
@@ -82,6 +84,7 @@ def parsing():
             lambda: list(open_data(str(path), Options(), Notes()).chunks),
             lambda: load_svmlight_file(path),
             repeats=3,
+            warm=True,
         )
     return row("parsing 100 MB of LIBSVM", "`load_svmlight_file`", *timings)
 

@@ -32,8 +32,10 @@ def duration(seconds):
     return f"{seconds * scale:.3g} {unit}"
 
 
-def race(*contenders, repeats=5, calls=1):
+def race(*contenders, repeats=5, calls=1, warm=False):
     """Time each function in turn, ``repeats`` times over. A time is that of one of ``calls`` inner calls."""
+    for contender in contenders if warm else ():
+        contender()
     timings = [Timing([], None) for _ in contenders]
     for _ in range(repeats):
         for contender, timing in zip(contenders, timings):

@@ -9,7 +9,7 @@ from rosenblatt import Perceptron, plots
 from rosenblatt.views.style import panel
 
 FOLDER = Path(__file__).parent / "figures"
-iris, rng = load_iris(), np.random.default_rng(3)
+iris, rng = load_iris(), np.random.default_rng(0)
 X, species = iris.data[:100, [0, 2]], iris.target_names[iris.target[:100]]
 signs = rng.choice([-1, 1], 150)
 overlapping = rng.standard_normal((150, 2)) + 0.7 * signs[:, None]

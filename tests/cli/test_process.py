@@ -21,7 +21,8 @@ def python(*arguments, stdin=None, **env):
 @pytest.mark.parametrize("line", ["--help", "trace worksheet --lang ko"])
 def test_help_and_trace_load_nothing_heavy(line):
     done = python("-X", "importtime", "-m", "rosenblatt", *line.split(), PYTHONIOENCODING="utf-8")
-    assert b"numba" not in done.stderr and b"sklearn" not in done.stderr
+    loaded = {line.split()[-1].split(b".")[0] for line in done.stderr.splitlines()}
+    assert b"rosenblatt" in loaded and not loaded & {b"numba", b"sklearn"}
     assert ("갱신 횟수: 3, 1, 0" if "trace" in line else "Example") in done.stdout.decode()
 
 

@@ -2,6 +2,7 @@
 
 import _thread
 import pickle
+import signal
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -160,6 +161,7 @@ def test_ctrl_c_ends_an_endless_fit_and_keeps_the_model():
     X, y = noisy(20_000, 20)
     model = AveragedPerceptron().fit(X, y)
     before = bits(model)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with it ignored
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.2, _thread.interrupt_main).start()
         model.set_params(max_iter=10**9, warm_start=True).fit(X, y)

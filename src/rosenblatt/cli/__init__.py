@@ -93,17 +93,6 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
-def _spare_pandas() -> None:
-    """On first use Arrow imports pandas if it can, which takes longer than a lesson. No command needs it."""
-    import pyarrow
-
-    sys.modules["pandas"] = None  # type: ignore[assignment]
-    pyarrow.array([])
-    del sys.modules["pandas"]
-
-
 def main() -> None:
-    if sys.argv[1:2] in (["trace"], ["check"], ["exercise"]) and "pandas" not in sys.modules:
-        _spare_pandas()
     signal.signal(signal.SIGTERM, _terminate)
     sys.exit(run(sys.argv[1:]))

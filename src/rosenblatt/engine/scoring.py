@@ -70,7 +70,7 @@ def score(
     codes = np.empty(len(chosen), np.int32)
     if rows.entries > weights.size:
         weights = np.asarray(weights, order=rows.weight_order)
-    size = rows.stretch(len(bias))
+    size = max(1, rows.stretch(len(bias)) // 8)  # small enough to share out evenly
 
     def run(start: int) -> None:
         at = slice(start, start + size)
@@ -79,7 +79,7 @@ def score(
             raise rows.fault(chosen[start + done])
 
     starts = range(0, len(chosen), size)
-    if threads > 1 and len(starts) > 1:
+    if threads > 1 and len(starts) > 2:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(run, starts))
     else:

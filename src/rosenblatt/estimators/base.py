@@ -20,6 +20,7 @@ from rosenblatt.engine.steps import QUICK_CLASSES
 from rosenblatt.estimators import inputs
 from rosenblatt.estimators.progress import epoch_bar
 
+_PREDICTING_THREADS = min(os.cpu_count() or 1, 4)  # scikit-learn too predicts on several, through BLAS
 _DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 
 
@@ -72,8 +73,8 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {self.class_weight!r}.")
         self._threads()
 
-    def _threads(self) -> int:
-        jobs = 1 if self.n_jobs is None else self.n_jobs
+    def _threads(self, unset: int = 1) -> int:
+        jobs = unset if self.n_jobs is None else self.n_jobs
         if not isinstance(jobs, int | np.integer) or jobs == 0:
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {jobs!r}.")
         return int(jobs) if jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + int(jobs))
@@ -226,9 +227,8 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         return self._score_rows(inputs.as_rows(self, X, reset=False))
 
     def _score_rows(self, rows: Rows, order: Array | None = None) -> tuple[Array, Array]:
-        return scoring.score(
-            rows, *self._state.answer_for(rows), self.tie == "positive", order, self._threads()
-        )
+        threads = self._threads(unset=_PREDICTING_THREADS)
+        return scoring.score(rows, *self._state.answer_for(rows), self.tie == "positive", order, threads)
 
     def decision_function(self, X: Any) -> Array:
         """The score w·x + b of each row: one number for two classes, else one for each class."""

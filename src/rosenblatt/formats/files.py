@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from rosenblatt import limits
 
 BLOCK = 2**22  # a constant, because the pieces in which rows arrive decide how they are dealt to blocks
@@ -112,19 +114,22 @@ def in_blocks(stream: IO, name: str) -> Iterator[tuple[int, Any, bool]]:
     line, ahead = 1, stream.read(_TAIL)
     newline = "\n" if isinstance(ahead, str) else b"\n"
     while ahead:
-        block = ahead + stream.read(BLOCK)
-        rest = stream.readline(limits.LINE_BYTES)
-        if len(block) - block.rfind(newline) - 1 + len(rest) > limits.LINE_BYTES:
+        body, rest = stream.read(BLOCK), stream.readline(limits.LINE_BYTES)
+        if len(body) - body.rfind(newline) - 1 + len(rest) > limits.LINE_BYTES:
             raise ValueError(
-                f"{name}, line {line + block.count(newline)}: "
+                f"{name}, line {line + (ahead + body).count(newline)}: "
                 f"the line is longer than the limit of {limits.LINE_BYTES:,} characters."
             )
-        ahead = stream.read(_TAIL)
-        if len(ahead) < _TAIL:
-            rest, ahead = rest + ahead, ahead[:0]
-        block += rest
-        yield line, block, not ahead
-        line += block.count(newline)
+        after = stream.read(_TAIL)
+        last = len(after) < _TAIL
+        block, ahead = after[:0].join((ahead, body, rest, after * last)), after * (not last)
+        yield line, block, last
+        # NumPy counts bytes several times as fast, and lets the parser's threads run meanwhile.
+        line += (
+            block.count(newline)
+            if newline == "\n"
+            else int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
+        )
 
 
 def check_writable(path: str | os.PathLike) -> None:

@@ -67,7 +67,7 @@ class SparseFile:
 
     def _parse(self, first: int, block: bytes) -> SparseChunk:
         block = block.removeprefix(b"\xef\xbb\xbf")
-        block += b"" if block.endswith(b"\n") else b"\n"
+        block = block if block.endswith(b"\n") else block + b"\n"
         text = np.frombuffer(block, np.uint8)
         newlines, colons = parser.count_marks(text)
         labels, (indptr, lines, starts) = np.empty(newlines), np.empty((3, newlines + 1), np.int64)

@@ -14,6 +14,7 @@ _ONE = np.uint64(1)
 _TAB, _NEWLINE, _RETURN, _SPACE, _HASH, _PLUS, _MINUS, _POINT, _ZERO, _COLON, _E, _Q, _I, _D = (
     b"\t\n\r #+-.0:eqid"
 )
+_WORD_ENDS = np.uint64(sum(1 << byte for byte in b" \t\r\n#"))
 
 
 @part
@@ -36,7 +37,7 @@ def _skip_blanks(text: Array, p: Any) -> int:
 
 @part
 def _ends_word(byte: int) -> bool:
-    return byte == _SPACE or byte == _NEWLINE or byte == _TAB or byte == _RETURN or byte == _HASH
+    return (_WORD_ENDS >> uint64(min(byte, 63))) & _ONE != 0
 
 
 @part
@@ -121,7 +122,9 @@ def parse(
                     hards += 1
                 rising &= int64(index) > before
                 indices[n], values[n], before = index, value, int64(index)
-                n, p = n + _ONE, _skip_blanks(text, end)
+                n, p = n + _ONE, end + uint64(text[end] == _SPACE)
+                if text[p] < _ZERO:  # seldom, so the next pair's start need not wait for this test
+                    p = _skip_blanks(text, p)
             row += 1
             indptr[row] = n
         while text[p] != _NEWLINE:

@@ -12,7 +12,8 @@ from rosenblatt.formats.notes import quoted
 from rosenblatt.formats.table import NO_NUMBER, Chunk, Table, from_rows
 
 _TOTAL = r"(\S+ )?((sub-?)?totals?|합 *계|총 *계|소 *계|총 *합계?|summe|gesamt(summe)?|totale|totaal)"
-_MAYBE_TOTAL = r"sum|average|avg|mean|max|min|median|all|overall|최[대소]값?|평 *균|계|전체"  # also names of ordinary categories
+# These also name ordinary categories.
+_MAYBE_TOTAL = r"sum|average|avg|mean|max|min|median|all|overall|최[대소]값?|평 *균|계|전체"
 _SUMMARY = rf"(?i)^[\[(]?({_TOTAL}|{_MAYBE_TOTAL})[\])]? ?(:|\(.*\))?$"
 _CLOSING_ROWS = 10
 

@@ -99,7 +99,6 @@ def read(table: Table, width: int) -> list[Answer]:
     marked = {field for answer in answers for field in answer.cells}
     for name, group in zip(table.names, held):
         if not (marked & set(group) or re.fullmatch(r"x\d*|y|pocket|포켓", key(name))):
-            table.notes.add(
-                f"{table.name}: {quoted(name)} is not marked, being {'empty' if group else 'no known column'}."
-            )
+            cause = "empty" if group else "no known column"
+            table.notes.add(f"{table.name}: {quoted(name)} is not marked, being {cause}.")
     return answers

@@ -116,11 +116,11 @@ class Schema:
             else:
                 slots += [(start + feature, value) for feature, value in column.encode(cells)]
                 width = start + column.width
-        indices, values = np.empty((len(slots), len(chunk)), np.int32), np.empty((len(slots), len(chunk)))
+        indices, values = np.empty((len(chunk), len(slots)), np.int32), np.empty((len(chunk), len(slots)))
         for n, slot in enumerate(slots):
-            indices[n], values[n] = slot
+            indices[:, n], values[:, n] = slot
         indptr = np.arange(len(chunk) + 1, dtype=np.int32) * len(slots)
-        matrix = sparse.csr_array((values.T.ravel(), indices.T.ravel(), indptr), (len(chunk), width))
+        matrix = sparse.csr_array((values.ravel(), indices.ravel(), indptr), (len(chunk), width))
         matrix.eliminate_zeros()
         return sparse.hstack([matrix, *texts], "csr") if texts else matrix
 

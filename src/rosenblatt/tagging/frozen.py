@@ -7,10 +7,10 @@ import numpy as np
 from numba import uint64, uintp
 
 from rosenblatt.engine.jit import kernel, part
-from rosenblatt.engine.lanes import LANES, load, prefetch, splat, store
+from rosenblatt.engine.lanes import LANES, load, splat, store
 from rosenblatt.tagging import decoding, templates
 from rosenblatt.tagging.index import expect, look_up, table_of
-from rosenblatt.tagging.pool import Entries, Pool, add_scores
+from rosenblatt.tagging.pool import Entries, Pool, add_scores, expect_weights
 from rosenblatt.tagging.templates import feature_key, view_at
 
 Array = np.ndarray
@@ -79,7 +79,7 @@ def _tag(
             found = 0
             for job in range(count):
                 handle = look_up(table, uint64(jobs[2 * job]))
-                prefetch(pool, handle >> 16)
+                expect_weights(pool, handle)
                 jobs[2 * found], jobs[2 * found + 1] = handle, jobs[2 * job + 1]
                 found += handle != 0
             for job in range(found):

@@ -12,11 +12,11 @@ import numpy as np
 from numba import uint64, uintp
 
 from rosenblatt.engine.jit import kernel, part
-from rosenblatt.engine.lanes import LANES, prefetch, splat, store
+from rosenblatt.engine.lanes import LANES, splat, store
 from rosenblatt.engine.shuffle import mix
 from rosenblatt.tagging import decoding, templates
 from rosenblatt.tagging.index import Index
-from rosenblatt.tagging.pool import Entries, Pool, add_scores, add_weight
+from rosenblatt.tagging.pool import Entries, Pool, add_scores, add_weight, expect_weights
 
 Array = np.ndarray
 COST = 30.0
@@ -82,7 +82,7 @@ def _learn(
                 count = _survivors(corpus, t, salt, dropped, kept)
                 for n in range(count):
                     kept[n] = handles[uintp(kept[n])]
-                    prefetch(pool, kept[n] >> 16)
+                    expect_weights(pool, kept[n])
                 for k in range(0, tags, LANES):
                     store(scores, k, LANES, splat(cost))
                 scores[gold[t]] = 0

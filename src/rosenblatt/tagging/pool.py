@@ -11,7 +11,7 @@ import numpy as np
 from numba import uintp
 
 from rosenblatt.engine.jit import kernel, part
-from rosenblatt.engine.lanes import LANES, load, store
+from rosenblatt.engine.lanes import LANES, load, prefetch, store
 
 Array = np.ndarray
 DENSE = 2**15
@@ -34,6 +34,12 @@ class Entries:
         return Entries(
             self.keys[counts > 0], counts[counts > 0], self.tags[kept], self.weights[kept], self.totals[kept]
         )
+
+
+@part
+def expect_weights(pool: Array, handle: int) -> None:
+    prefetch(pool, handle >> 16)
+    prefetch(pool, (handle >> 16) + (LANES if handle & DENSE else 2))
 
 
 @part
