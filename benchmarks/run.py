@@ -22,7 +22,7 @@ def section(name):
 
 
 def fill(path, name, text):
-    path.write_text(section(name).sub(lambda _: f"\n{text}\n", path.read_text("utf-8")), "utf-8")
+    path.write_text(section(name).sub(lambda _: f"\n{text}\n", path.read_text("utf-8"), count=1), "utf-8")
 
 
 def machine():

@@ -17,7 +17,7 @@ def compare(
     cv: Annotated[int, option(value="K", min=2, help="The number of folds.")] = 5,
     seed: flags.Seed = 0,
     report: flags.Report = None,
-    memory: flags.Memory = "1GB",
+    memory: flags.Memory = "2GB",
     json: flags.Json = False,
 ) -> None:
     """Is a perceptron enough here? Try ten learners on the same folds.

@@ -36,7 +36,7 @@ def train(
     ] = 0.2,
     cv: Annotated[int | None, option(value="K", min=2, help="Score by K-fold cross-validation.")] = None,
     base: flags.From = None,
-    memory: flags.Memory = "1GB",
+    memory: flags.Memory = "2GB",
     temp: Annotated[Text, option(value="DIR", help="Where rows that do not fit are stored.")] = None,
     checkpoint: Annotated[Text, option(value="FILE", help="Save the run here as it goes.")] = None,
     checkpoint_every: Annotated[float, option(value="SECONDS", min=0, help="How often.")] = 30,

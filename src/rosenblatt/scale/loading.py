@@ -42,7 +42,7 @@ class Recipe:
     holdout: float = 0.0
     seed: int = 0
     shuffle: bool = True
-    memory: int = 2**30
+    memory: int = 2**31
     shared: bool = False  # Dask workers will read the rows
     digested: bool = False  # a checkpoint will vouch for them
 
@@ -186,7 +186,7 @@ class Loaded:
         if self.rows.size > 1:
             raise ValueError(
                 f"{what} needs all rows at once, and they do not fit in --memory. "
-                f"Give --memory {-(-2 * self.store.bytes // 2**20) + 1}MB or more."
+                f"Give --memory {3 * self.store.bytes // 2**21 + 1}MB or more."
             )
 
     def folds(self, count: int) -> Iterator[Fold]:

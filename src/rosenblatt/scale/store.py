@@ -14,6 +14,7 @@ from typing import IO, Any
 import numpy as np
 from scipy import sparse
 
+from rosenblatt import limits
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.shuffle import permutation, subseed
 from rosenblatt.scale.scratch import Scratch
@@ -103,7 +104,8 @@ class RowStore:
 
     def __init__(self, scratch: Scratch, memory: int, seed: int | None, shared: bool, digested: bool) -> None:
         self._scratch, self._memory, self._seed, self._shared = scratch, memory, seed, shared
-        self._waiting: list[tuple[Any, Array]] = []
+        self._waiting: list[Array] = []  # each piece's rows; their entries are end to end in these two
+        self._values, self._indices, self._entries = np.empty(0), np.empty(0, np.int32), 0
         self._pieces: list[tuple[int, int, int]] = []
         self._file: IO[bytes] | None = None
         self._counts = np.zeros((2, 0), np.int64)
@@ -123,10 +125,33 @@ class RowStore:
         self.bytes += X.nnz * _ENTRY_BYTES + len(rows) * _ROW_BYTES
         for array in (X.data, X.indices, X.indptr, labels) if self._digest else ():
             self._digest.update(np.ascontiguousarray(array).data)  # type: ignore[union-attr]
-        self._waiting.append((X, rows))
-        # Joining the pieces into one matrix needs as much room again.
-        while self._waiting and (self._shared or self.bytes > self._memory // 2):
-            self._write(*self._waiting.pop(0))
+        rows["size"] = np.diff(X.indptr)
+        if self._file is None and not self._shared and self.bytes <= self._memory * 2 // 3:
+            self._keep(X, rows)
+            return
+        start = 0
+        for earlier in self._waiting:
+            self._write(self._in_memory(earlier, start, 0, limits.FEATURES + 1), earlier)
+            start += int(earlier["size"].sum())
+        self._waiting, self._values, self._indices = [], np.empty(0), np.empty(0, np.int32)
+        self._write(X, rows)
+
+    def _keep(self, X: Any, rows: Array) -> None:
+        start, self._entries = self._entries, self._entries + X.nnz
+        if self._entries > len(self._values):  # generously, since room that is never written costs nothing
+            room = min(16 * self._entries, self._memory * 2 // 3 // _ENTRY_BYTES)
+            values, indices = np.empty(room), np.empty(room, np.int32)
+            values[:start], indices[:start] = self._values[:start], self._indices[:start]
+            self._values, self._indices = values, indices
+        self._values[start : self._entries], self._indices[start : self._entries] = X.data, X.indices
+        self._waiting.append(rows)
+
+    def _in_memory(self, rows: Array, start: int, base: int, width: int) -> Any:
+        indptr = np.r_[0, np.cumsum(rows["size"])]
+        # By way of the buffer, or SciPy would copy a view that is small beside its array.
+        span = slice(start, start + indptr[-1])
+        values, indices = (np.frombuffer(a[span].data, a.dtype) for a in (self._values, self._indices))
+        return _matrix(values, indices, indptr, base, width)
 
     def _write(self, X: Any, rows: Array) -> None:
         self._file = file = self._file or self._scratch.file(self._shared)
@@ -143,13 +168,8 @@ class RowStore:
     def finish(self, width: int, base: int, classes: Array, class_count: int) -> RowSet:
         """The rows, with ``base`` taken off their indices and label n turned into ``classes[n]``."""
         if self._file is None:
-            rows = np.concatenate([rows for _, rows in self._waiting])
-            indptr = np.r_[0, np.cumsum(np.concatenate([np.diff(X.indptr) for X, _ in self._waiting]))]
-            values, indices, end = np.empty(indptr[-1]), np.empty(indptr[-1], np.int32), indptr[-1]
-            while self._waiting:
-                X = self._waiting.pop()[0]
-                values[end - X.nnz : end], indices[end - X.nnz : end], end = X.data, X.indices, end - X.nnz
-            X = _matrix(values, indices, indptr, base, width)
+            rows = np.concatenate(self._waiting)
+            X = self._in_memory(rows, 0, base, width)
             return OneBlock(X, classes[rows["label"]], rows["held"].copy(), class_count)
         counts = np.zeros((2, class_count), np.int64)
         np.add.at(counts.T, classes[: self._counts.shape[1]], self._counts.T)
