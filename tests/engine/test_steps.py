@@ -113,6 +113,16 @@ def test_one_result_whatever_the_storage_and_threads(model, classes, dtype, monk
         assert model.decision_function(X).tobytes() == expected[1]
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("min_margin", [0, 0.3])
+def test_one_result_where_rounding_decides_the_step(dtype, min_margin):
+    # Sums of tenths often miss the threshold by a rounding error, whose sign depends on the order of adding.
+    rng = np.random.default_rng(0)
+    X, y = (rng.integers(-1, 2, (20_000, 40)) * 0.1).astype(dtype), rng.integers(0, 2, 20_000)
+    model = Perceptron(max_iter=2, tol=None, min_margin=min_margin, fit_intercept=False)
+    assert bits(model.fit(X, y)) == bits(model.fit(sparse.csr_array(X), y))
+
+
 def test_one_result_on_two_threads_with_many_rows():
     X, y = noisy(60_000, 5, 6)
     for mode in ("joint", "ovr"):
@@ -125,7 +135,8 @@ def test_one_result_without_vector_instructions():
     program = """if True:
         import numpy as np, scipy.sparse, rosenblatt
         X, y = np.load("rows.npz").values()
-        for rows, labels in (X, y), (X.astype("f4"), y > 2), (scipy.sparse.csr_array(X), y > 2):
+        unsorted = scipy.sparse.csr_array(X)[:, np.arange(X.shape[1])[::-1]]
+        for rows, labels in (X, y), (X.astype("f4"), y > 2), (unsorted, y > 2):
             model = rosenblatt.AveragedPerceptron().fit(rows, labels)
             print(model.coef_.tobytes().hex(), model.decision_function(rows).tobytes().hex())
     """
@@ -148,9 +159,11 @@ def test_the_hold_out_is_stratified_and_the_same_in_pieces():
     assert np.abs(np.bincount(labels, whole) - np.bincount(labels) * 0.2).max() <= 1
 
 
-def test_repeated_indices_are_summed_in_a_copy():
+@pytest.mark.parametrize("indices", [sparse.csr_array, wide_indices])
+def test_repeated_indices_are_summed_in_a_copy(indices):
     rng = np.random.default_rng(0)
     X = sparse.csr_array((rng.integers(1, 9, 3000) * 1.0, rng.integers(0, 90, 3000), np.r_[0:2400:10, 3000]))
+    X = indices(X)
     before = X.indices.copy()
     assert np.array_equal(engine_rows.Rows(X).matrix().toarray(), X.toarray()) and np.array_equal(
         X.indices, before

@@ -126,6 +126,21 @@ def larger(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def count_below(_: Any, array: Any, offset: Any, count: Any, bound: Any) -> Any:
+    """How many of ``count`` integers (at most 16 are read) are less than ``bound``."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bounds = _spread(builder, args[3])
+        start = builder.bitcast(_address(context, builder, array, *args[:2]), bounds.type.as_pointer())
+        name = f"llvm.masked.load.v16i{array.dtype.bitwidth}.p0"
+        found = _call(builder, name, bounds.type, start, _I32(1), _first_lanes(builder, args[2]), bounds)
+        below = builder.bitcast(builder.icmp_signed("<", found, bounds), ir.IntType(LANES))
+        return builder.ctpop(builder.zext(below, context.get_value_type(types.intp)))
+
+    return types.intp(array, types.intp, types.intp, array.dtype), emit
+
+
+@intrinsic
 def scratch(_: Any, array: Any, count: Any) -> Any:
     """Room for ``count`` numbers of the array's type, at most 16 x 16: on the stack, and not cleared."""
     kind = types.Array(array.dtype, 1, "C")
@@ -141,6 +156,13 @@ def scratch(_: Any, array: Any, count: Any) -> Any:
         return result._getvalue()
 
     return kind(array, types.intp), emit
+
+
+@intrinsic
+def item_size(_: Any, array: Any) -> Any:
+    """``array.itemsize`` as a constant. Numba would read it, and divide by it, at run time."""
+    size = array.dtype.bitwidth // 8
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, size)
 
 
 @intrinsic

@@ -11,7 +11,7 @@ import numpy as np
 from numba import uintp
 
 from rosenblatt.engine.jit import by_storage, chosen, part
-from rosenblatt.engine.lanes import LANES, fold, like, load, prefetch, scratch, splat, store
+from rosenblatt.engine.lanes import LANES, fold, item_size, like, load, prefetch, scratch, splat, store
 
 Array = np.ndarray
 _CACHED_WEIGHTS = 2**18
@@ -25,20 +25,14 @@ column = by_storage(lambda X, p: p, lambda X, p: uintp(X[1][p]))
 value = by_storage(lambda X, i, p: X[i, p], lambda X, i, p: X[0][p])
 
 
-@part
-def _fetch(array: Array, start: int, count: int) -> None:
-    # The CPU follows a long row by itself once it has seen the start.
-    step = _LINE // array.itemsize
-    for offset in range(0, min(count, 16 * step), step):
-        prefetch(array, start + offset)
-    prefetch(array, start + count - 1)
-
-
 def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
-    ahead = n + (16 if X.shape[1] * X.itemsize <= 512 else 6)
+    width, step = X.shape[1], _LINE // item_size(X)
+    ahead = n + (16 if width <= 8 * step else 6)
     if ahead < len(order):
         i = np.intp(order[ahead])
-        _fetch(X, i * X.shape[1], X.shape[1])
+        for offset in range(0, min(width, 16 * step), step):  # the CPU follows a long row by itself
+            prefetch(X, i * width + offset)
+        prefetch(X, i * width + width - 1)
         prefetch(labels, i)
 
 
@@ -47,16 +41,21 @@ def _fetch_sparse(X: Any, labels: Array, order: Array, n: int) -> None:
     if n + 16 < len(order):
         prefetch(indptr, order[n + 16])
         prefetch(labels, order[n + 16])
-        i = order[n + 6]
-        _fetch(indices, indptr[i], indptr[i + 1] - indptr[i])
-        _fetch(values, indptr[i], indptr[i + 1] - indptr[i])
+        i = np.intp(order[n + 6])
+        start = np.intp(indptr[i])
+        # One loop for both arrays, since the end of each loop over a row is a branch that the CPU misses.
+        for p in range(start, min(indptr[i + 1] + 15, start + 256), 16):
+            for offset in range(0, 16, _LINE // item_size(indices)):
+                prefetch(indices, p + offset)
+            for offset in range(0, 16, _LINE // item_size(values)):
+                prefetch(values, p + offset)
 
 
 fetch_ahead = by_storage(_fetch_dense, _fetch_sparse)
 
 
 def _fetch_features(X: Any, weights: Array, order: Array, n: int) -> None:
-    classes, step = len(weights), _LINE // weights.itemsize
+    classes, step = len(weights), _LINE // item_size(weights)
     if n + 1 < len(order) and weights.size > _CACHED_WEIGHTS:
         start, stop = span(X, uintp(order[n + 1]))
         for p in range(start, stop):
@@ -89,6 +88,26 @@ def _dot_sparse(X: Any, i: int, weights: Array, k: int) -> Any:
 
 
 dot = by_storage(_dot_dense, _dot_sparse)
+
+
+def _rough_score(X: Any, i: int, weights: Array, bias: Any, threshold: float) -> float:
+    # A plain sum is quicker than lanes, and differs from them by rounding alone: at most one part in
+    # 2^24 or 2^53 of the terms' sizes for each term, in each of the two sums (Higham, 2002, section 4.2).
+    score = np.float64(bias)
+    size = abs(score)
+    start, stop = span(X, i)
+    for p in range(start, stop):
+        term = np.float64(weights[0, column(X, p)] * like(weights, value(X, i, p)))
+        score += term
+        size += abs(term)
+    doubt = size * (np.intp(stop - start) + LANES) * (2.0**-22 if item_size(weights) == 4 else 2.0**-51)
+    if abs(score - threshold) > doubt and size < 1e37:  # beyond that, lanes of float32 may overflow
+        return score
+    return np.float64(dot(X, i, weights, 0) + bias)
+
+
+# A number on the same side of ``threshold`` as a binary model's score, and the score itself if that is near.
+deciding_score = by_storage(lambda X, i, weights, bias, threshold: dot(X, i, weights, 0) + bias, _rough_score)
 
 
 def _score_by_class(X: Any, i: int, weights: Array, bias: Array, scores: Array) -> None:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from rosenblatt import limits
 from rosenblatt.engine.jit import kernel
+from rosenblatt.engine.lanes import LANES, count_below
 
 Array = np.ndarray
 _MANY_ENTRIES = 1_000
@@ -39,21 +40,26 @@ def _survey(indices: Array, indptr: Array) -> tuple[int, int, int]:
 @kernel
 def _sort_short_rows(
     values: Array, indices: Array, indptr: Array, new_values: Array, new_indices: Array
-) -> None:
-    """An entry's place is the number of lower indices in its row, which vector instructions count quickly."""
+) -> int:
+    """Copy the rows, sorted. Returns how many are left as they were, being long or repeating an index.
+
+    An entry's place is the number of lower indices in its row, which vector instructions count quickly.
+    """
+    left = 0
     for i in range(len(indptr) - 1):
-        start, size = indptr[i], indptr[i + 1] - indptr[i]
-        row, places = indices[start : start + size], 0
-        for p in range(size if size <= 512 else 0):
-            place = 0
-            for q in range(len(row)):
-                place += row[q] < row[p]
-            new_values[start + place], new_indices[start + place] = values[start + p], row[p]
+        start, size = np.intp(indptr[i]), np.intp(indptr[i + 1] - indptr[i])
+        places, whole = 0, size & -LANES
+        for p in range(start, start + size if size <= 512 else 0):
+            place = count_below(indices, start + whole, size - whole, indices[p])
+            for q in range(start, start + whole, LANES):
+                place += count_below(indices, q, LANES, indices[p])
+            new_values[start + place], new_indices[start + place] = values[p], indices[p]
             places += place
-        for p in range(
-            0 if 2 * places == size * (size - 1) else size
-        ):  # long, or with a repeat: left to SciPy
-            new_values[start + p], new_indices[start + p] = values[start + p], row[p]
+        if 2 * places != size * (size - 1):
+            left += 1
+            for p in range(start, start + size):
+                new_values[p], new_indices[p] = values[p], indices[p]
+    return left
 
 
 def _checked_csr(X: Any, dtype: Any) -> Any:
@@ -83,10 +89,14 @@ def _checked_csr(X: Any, dtype: Any) -> Any:
     if unsorted or X.dtype != dtype:
         # The order of a row's entries is the order of its sum. The caller's matrix stays as it is.
         values = read_only(X.data[: len(indices)], dtype)
-        X = sparse.csr_array((values, indices, indptr), X.shape, copy=True)
         if unsorted and len(indices) > _MANY_ENTRIES:
-            _sort_short_rows(values, indices, read_only(indptr, indices.dtype), X.data, X.indices)
-        X.sum_duplicates()
+            copies = np.empty_like(values), np.empty_like(indices)
+            unsorted = _sort_short_rows(values, indices, read_only(indptr, indices.dtype), *copies)
+        else:
+            copies = values.copy(), indices.copy()
+        X = sparse.csr_array((*copies, indptr.copy()), X.shape)
+        if unsorted:
+            X.sum_duplicates()
     return X
 
 

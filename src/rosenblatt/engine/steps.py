@@ -13,7 +13,15 @@ from numba import uintp
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import scratch
-from rosenblatt.engine.row_ops import Array, add_row, dot, fetch_ahead, fetch_weights, score_all
+from rosenblatt.engine.row_ops import (
+    Array,
+    add_row,
+    deciding_score,
+    dot,
+    fetch_ahead,
+    fetch_weights,
+    score_all,
+)
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 
 QUICK_CLASSES = 256  # the scores that fit in the stack's scratch space
@@ -30,11 +38,12 @@ def _signed_step(y: float, score: float, rule: Any) -> float:
 
 @part
 def _binary_step(X: Any, i: int, label: int, weight: float, model: Any, t: int, rule: Any) -> int:
-    eta, _, _, _, intercept, _ = rule
-    score = dot(X, i, model[0], 0) + model[1][0]
+    eta, min_margin, _, _, intercept, _ = rule
+    y = 2.0 * label - 1.0
+    score = deciding_score(X, i, model[0], model[1][0], y * min_margin)
     if not isfinite(score):
         return BROKEN
-    step = _signed_step(2.0 * label - 1.0, score, rule)
+    step = _signed_step(y, score, rule)
     if step == 0:
         return 0
     add_row(X, i, model, 0, eta * weight * step, t, intercept)
