@@ -210,7 +210,7 @@ def find(table: Table, head: list[Row]) -> Heading:
 
 def _joined(groups: list[str], names: list[str]) -> list[str]:
     """Names in two rows: the lower one where there is one, after its group's if it is not unique."""
-    headings = accumulate(groups, lambda before, own: own if own.strip() else before)
+    headings: Iterable[str] = accumulate(groups, lambda before, own: own if own.strip() else before)
     return [
         top if not name.strip() else name if names.count(name) == 1 else f"{group} {name}"
         for top, group, name in zip(groups, headings, chain(names, repeat("")))

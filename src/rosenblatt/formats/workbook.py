@@ -74,7 +74,8 @@ def _sheet(table: Table, book: CalamineWorkbook) -> Any:
 
 def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
     """A cell that is merged down a column holds its value in each of those rows, as it seems to."""
-    left, ends, merged = (sheet.start or (0, 0))[1], defaultdict(list), {}
+    left, ends = (sheet.start or (0, 0))[1], defaultdict(list)
+    merged: dict[int, tuple[int, str]] = {}
     for (top, column), (bottom, right) in sheet.merged_cell_ranges or ():
         if column == right:
             ends[top].append((column - left, bottom))
