@@ -26,8 +26,9 @@ value = by_storage(lambda X, i, p: X[i, p], lambda X, i, p: X[0][p])
 
 
 def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
-    width, step = X.shape[1], _LINE // item_size(X)
-    ahead = n + (16 if width <= 8 * step else 6)
+    # Not item_size: with a constant step, shuffled epochs measured up to twice as slow on AMD EPYC.
+    width, step = X.shape[1], _LINE // X.itemsize
+    ahead = n + (16 if width * X.itemsize <= 512 else 6)
     if ahead < len(order):
         i = np.intp(order[ahead])
         for offset in range(0, min(width, 16 * step), step):  # the CPU follows a long row by itself
