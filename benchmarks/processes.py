@@ -56,28 +56,31 @@ def against_peers(folder):
     train = text_files.libsvm(folder / "train", 10**9, 0, folder / "train.vw")
     test = text_files.libsvm(folder / "test", 10**7, 1, folder / "test.vw")
     process(*ROSENBLATT, "train", test, "--memory", "4MB")
-    ours, vowpal, learn = race(
-        lambda: process(*ROSENBLATT, "train", train, "--epochs", 5, "-o", folder / "ours"),
+    command = *ROSENBLATT, "train", train, "--epochs", 5, "-o", folder / "ours"
+    ours, default, vowpal, learn = race(
+        lambda: process(*command, "--holdout", 0),
+        lambda: process(*command),
         lambda: process(*PEER, "vowpal", folder / "train.vw", folder / "vowpal"),
         lambda: process(*PEER, "sparse", train, folder / "learn"),
-        repeats=1,
+        repeats=3,
     )
     model, lines = (
         Workspace(f"--quiet -t -i {folder / 'vowpal'}"),
         (folder / "test.vw").read_text().splitlines(),
     )
     right = sum((model.predict(text) > 0) == text.startswith("1") for text in lines)
+    our_score = accuracy(folder / "ours", test)  # the trial does not change the weights
+    their_score = pickle.loads((folder / "learn").read_bytes()).score(*peers.read_sparse(test))
     rows = [
-        line("ours, with the trial fit", ours, ours, accuracy(folder / "ours", test)),
-        line("Vowpal Wabbit", vowpal, ours, right / len(lines)),
-        line(
-            "scikit-learn",
-            learn,
-            ours,
-            pickle.loads((folder / "learn").read_bytes()).score(*peers.read_sparse(test)),
-        ),
+        line(name, timing, ours, score) + ["" if timing in (ours, default) else ratio(timing, default)]
+        for name, timing, score in (
+            ("ours, `--holdout 0`", ours, our_score),
+            ("ours, with the default trial fit", default, our_score),
+            ("Vowpal Wabbit", vowpal, right / len(lines)),
+            ("scikit-learn", learn, their_score),
+        )
     ]
-    return table(["1 GB, one run each", *HEADER[1:]], rows)
+    return table(["1 GB", *HEADER[1:], "ratio to our default"], rows)
 
 
 def streams(folder):

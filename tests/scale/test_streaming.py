@@ -1,9 +1,11 @@
+import _thread
 import errno
 import gzip
 import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -79,6 +81,15 @@ def test_a_killed_run_resumes_to_the_same_weights(cli, memory):
     assert Path("m").read_bytes() == Path("unbroken").read_bytes()
     write_libsvm("t", *noisy(2000, 8, seed=1))
     assert "the data" in cli.refusal(line)
+
+
+def test_ctrl_c_also_ends_the_trial_on_its_thread(cli):
+    write_libsvm("t", *noisy(2000, 8))
+    cli("train t")
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.5, _thread.interrupt_main).start()
+    cli("train t --epochs 1000000000 -o m", status=130)
+    assert "Interrupted" in cli.err and not os.path.exists("m")
 
 
 def test_going_on_from_a_model(cli):

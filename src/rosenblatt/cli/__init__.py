@@ -1,5 +1,6 @@
 """The ``rosenblatt`` command. Each file parses, calls and prints; it imports what is heavy only when run."""
 
+import gc
 import os
 import signal
 import sys
@@ -95,4 +96,8 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, _terminate)
-    sys.exit(run(sys.argv[1:]))
+    # Collecting among the libraries' objects, as they load and again on leaving, is a third of a short run.
+    gc.set_threshold(50_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

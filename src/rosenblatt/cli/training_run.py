@@ -246,8 +246,9 @@ class Run:
                     output.tell(f"Note: {given.checkpoint} does not exist yet, so the run starts afresh.")
             output.tell_notes(notes)
             old_features = loaded.old_features if self.base else None
+            at_once = not (given.report or given.checkpoint or given.dask)  # which follow the trial too
             model, held = training.train(
-                fresh, loaded.rows, old_features, lambda *fit: self._fit(fresh, *fit)
+                fresh, loaded.rows, old_features, lambda *fit: self._fit(fresh, *fit), at_once
             )
             tally, scores = self._score(loaded, fresh, model, held)
         result = {**describe(model), "training_rows": loaded.store.count, **scores, "notes": list(notes)}

@@ -1,8 +1,12 @@
 """From encoded rows to a model: a trial fit, scored and calibrated on held-out rows, then the real one."""
 
 from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
+from functools import partial
+from threading import Event
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +23,7 @@ from rosenblatt.tables.rowset import Part, RowSet
 from rosenblatt.tables.schema import Schema
 
 _FEWEST_ROWS = 10  # of fewer, none is held out
+_FEW_WEIGHTS = 2**23  # for which a second model in memory is no burden
 Fit = Callable[[LinearClassifier, State, Part], None]
 
 
@@ -77,22 +82,54 @@ def tally_rows(model: Model, rows: RowSet, held_only: bool) -> Tally:
     return tally
 
 
+def _trial(
+    model: Model, rows: RowSet, old_features: Array | slice | None, fit: Fit
+) -> tuple[Tally | None, Calibration | None]:
+    if not rows.class_counts[1].any() or rows.class_counts.sum() < _FEWEST_ROWS:
+        return None, None
+    tally = tally_rows(_fitted(model, rows, True, old_features, fit), rows, held_only=True)
+    scores, truth = tally.sample
+    if calibration := Calibration.fit(scores, truth):
+        chances = calibration.probabilities(scores)[np.arange(len(truth)), truth]
+        tally.log_loss = float(-np.log(chances + 1e-15).mean())
+    return tally, calibration
+
+
+def _side_by_side(trial: Callable[[Fit], Any], final: Callable[[], Model]) -> tuple[Any, Model]:
+    abandoned = Event()
+
+    def watch(*_: Any) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            tried = pool.submit(trial, partial(fit_part, watch=watch))
+            model = final()
+            return tried.result(), model
+        finally:
+            abandoned.set()  # so that Ctrl-C need not wait for the trial's end
+
+
 def train(
-    model: Model, rows: RowSet, old_features: Array | slice | None = None, fit: Fit = fit_part
+    model: Model,
+    rows: RowSet,
+    old_features: Array | slice | None = None,
+    fit: Fit = fit_part,
+    at_once: bool = False,
 ) -> tuple[Model, Tally | None]:
     """The trained model, and the trial's scores on the held-out rows. ``model`` itself is not changed.
 
     With ``old_features``, its estimator is a fitted one that goes on, and its features move there.
+    With ``at_once``, the trial may run on a second thread, and ``fit`` then sees the real fit alone.
     """
-    tally, calibration = None, model.calibration
+    kept = model.calibration
     if old_features is not None and (len(model.estimator.classes_) > 2) != (len(model.labels.names) > 2):
-        calibration = None
-    if rows.class_counts[1].any() and rows.class_counts.sum() >= _FEWEST_ROWS:
-        tally = tally_rows(_fitted(model, rows, True, old_features, fit), rows, held_only=True)
-        if fresh := Calibration.fit(*tally.sample):
-            scores, truth = tally.sample
-            tally.log_loss = float(
-                -np.log(fresh.probabilities(scores)[np.arange(len(truth)), truth] + 1e-15).mean()
-            )
-            calibration = fresh
-    return replace(_fitted(model, rows, False, old_features, fit), calibration=calibration), tally
+        kept = None
+    trial = partial(_trial, model, rows, old_features)
+    final = partial(_fitted, model, rows, False, old_features, fit)
+    if at_once and rows.size == 1 and model.layout.width * len(model.labels.names) <= _FEW_WEIGHTS:
+        (tally, calibration), trained = _side_by_side(trial, final)
+    else:
+        (tally, calibration), trained = trial(fit), final()
+    return replace(trained, calibration=calibration or kept), tally
