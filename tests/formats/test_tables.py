@@ -174,6 +174,8 @@ def test_cp1252_and_unquoted_tsv(cli):
         ("a,y\n", "no labelled rows"),
         ("", "no rows"),
         ('{"a": 1, "y": 0}\n{"a": 2,\n', "line 2"),
+        ('// exported\n{"a": 1, "y": 0}\n{"a": 2, "y": 1}\n', "line 1: this is not a JSON object"),
+        ("a,b,y\n1,2,p\n3\n1,2,q\n", "line 3: the row has 1 cell where"),
     ],
 )
 def test_what_is_broken_or_ambiguous_is_named(cli, text, cause):
@@ -205,6 +207,13 @@ def test_no_row_is_dropped_without_a_word(cli):
         assert words in notes
 
 
+def test_a_summary_beside_the_table_is_named(cli):
+    beside = [["", "요약", ""], ["", "평균", "2750.5"], *[["", "", ""]] * len(BODY)]
+    write_csv("t", [row + more for row, more in zip([HEADER, *BODY], beside)])
+    cli("train t --label 이탈")
+    assert "apart from the table, under '요약', 'column 8'" in cli.err
+
+
 def test_a_far_cell_in_a_workbook_is_refused(cli):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1000000"] = 1
@@ -217,6 +226,9 @@ def test_a_far_cell_in_a_workbook_is_refused(cli):
     [
         ("a,y\n1,Yes\n2,No\n3,yes\n4,no", 4, 2, "a:number"),
         ("a,y\n1,a\n2,A\n3,b", 3, 3, "a:number"),
+        ("id,a,y\n17.0,1,p\n4.0,2,q\n95.0,3,p\n6.0,1,q", 4, 2, "a:number id:left out"),
+        ('id,a,y\n999,1,p\n"1,000",2,q\n"1,001",3,p\n"1,002",1,q', 4, 2, "a:number id:left out"),
+        ("mass index,y\n23.456,p\n19.125,q\n31.207,p\n27.333,q", 4, 2, "mass index:number"),
         ("a,b,y\n○,1,p\n×,2,q\n○,3,p\n△,1,q", 4, 2, "a:category b:number"),
         ("g,a,y\nE,1,0\nE,2,1\nSubtotal,3,1\nW,4,0\nW,5,1\nSubtotal,9,1", 4, 2, "g:category a:number"),
         ("g,a,y\nE,1,0\nE,2,1\nW,4,0\nTotal,7,1\nAverage,2.3,0.3\nMax,4,1", 3, 2, "g:category a:number"),

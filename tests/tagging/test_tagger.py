@@ -104,7 +104,7 @@ def test_going_on_with_new_words_and_tags(tagger):
     saved(tagger)
     resumed, straight = load("m"), pickle.loads(pickle.dumps(tagger))
     before = saved(resumed)
-    with pytest.raises(ValueError, match="1 tokens, but tags for 2"):
+    with pytest.raises(ValueError, match="1 token, but tags for 2"):
         resumed.partial_fit([["new"]], [["X", "Y"]])
     assert saved(resumed) == before
     for _ in range(3):

@@ -10,6 +10,7 @@ from rosenblatt import persistence, rule
 from rosenblatt.cli import output
 from rosenblatt.estimators.progress import announce_compiling, bar
 from rosenblatt.formats.conll import FORMATS, Corpus
+from rosenblatt.formats.notes import counted
 from rosenblatt.tagging import evaluation
 from rosenblatt.tagging.tagger import Tagger
 
@@ -104,7 +105,7 @@ def _go_on(tagger: Tagger, path: str, held: Any, layout: dict, epochs: int) -> t
                 tagger.partial_fit([tokens for tokens, _ in batch], [tags for _, tags in batch])
                 counts["sentences"] += len(batch)
                 counts["tokens"] += sum(len(tokens) for tokens, _ in batch)
-                show(epoch, f"epoch {epoch + 1}/{epochs}, {counts['tokens']:,} tokens")
+                show(epoch, f"epoch {epoch + 1}/{epochs}, {counted(counts['tokens'], 'token')}")
             if held and (merit := tagger._merit(*held)) >= (best[0] if best else 0):
                 best = merit, deepcopy(tagger), counts
     return best[1:] if best else (tagger, counts)
@@ -180,5 +181,7 @@ def score(path: str, other: str, layout: dict, strict: bool) -> dict:
     end: list[str] = []  # shows up a file that has fewer sentences
     for n, (true, found) in enumerate(zip([*tags, end], [*predicted, end]), 1):
         if len(true) != len(found):
-            raise ValueError(f"Sentence {n:,} has {len(true)} tokens in {path}, but {len(found)} in {other}.")
+            raise ValueError(
+                f"Sentence {n:,} has {counted(len(true), 'token')} in {path}, but {len(found)} in {other}."
+            )
     return evaluation.evaluate(sentences, tags, predicted, None, strict)

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from rosenblatt.cli import flags, output
 from rosenblatt.cli.flags import Text, option
+from rosenblatt.formats.notes import counted
 
 
 @flags.reads_data
@@ -30,6 +31,6 @@ def evaluate(
     notes = Notes()
     trained, opened = models.open_with_data(model, data, options, notes)
     tally = trained.evaluate(opened, label, cutoff)
-    result = {**tally.summary(), "scored_on": f"{tally.rows:,} rows", "notes": list(notes)}
+    result = {**tally.summary(), "scored_on": f"{counted(tally.rows, 'row')}", "notes": list(notes)}
     output.tell_notes(notes)
     output.show_json(result) if json else output.show(results.scores(result))

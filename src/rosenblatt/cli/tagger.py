@@ -7,6 +7,7 @@ from typer import Argument
 
 from rosenblatt.cli import flags, output
 from rosenblatt.cli.flags import Text, option
+from rosenblatt.formats.notes import counted
 
 app = typer.Typer(**flags.APP_SETTINGS)
 CorpusPath = Annotated[str, Argument(metavar="CORPUS", help="CoNLL-U, or a token and its tag on each line.")]
@@ -64,8 +65,8 @@ def train(
     tagger, result = corpora.train(corpus, dev, base, layout, epochs, seed)
     persistence.save(tagger, target, compact=compact)
     lines = [
-        "Learned {tags:,} tags from {tokens:,} tokens in {sentences:,} sentences, in {epochs} epochs.".format(
-            **result
+        "Learned {} from {} in {}, in {}.".format(
+            *(counted(result[f"{noun}s"], noun) for noun in ("tag", "token", "sentence", "epoch"))
         )
     ]
     if dev:

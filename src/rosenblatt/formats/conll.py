@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from rosenblatt import limits
 from rosenblatt.formats.files import Input
-from rosenblatt.formats.notes import quoted
+from rosenblatt.formats.notes import counted, quoted
 
 FORMATS = ("conllu", "columns", "text")
 _NAMED_COLUMNS = {"form": 1, "lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7, "misc": 9}
@@ -128,7 +128,7 @@ class Corpus:
         if len(cells) != self.width:
             apart = "tabs" if self.tabs else "spaces"
             raise ValueError(
-                f"{where}: {quoted(text)} has {len(cells)} columns, "
+                f"{where}: {quoted(text)} has {counted(len(cells), 'column')}, "
                 f"but there should be {self.width}, set apart by {apart}."
             )
         if self.kind == "conllu":

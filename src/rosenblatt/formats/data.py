@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rosenblatt.formats.libsvm import SparseFile
 
 _FORMATS = ("csv", "tsv", "xlsx", "parquet", "jsonl", "libsvm")
+_LATER_OBJECT = re.compile(rb'.*\n\{"[^\t\n]*\}\r?\n')  # the reader then names the stray line above it
 _SPARSE_LINE = re.compile(rb"[^\s;|]+(\s+[^\s:,;]+:[^\s:;]*)*\s*")
 
 
@@ -28,7 +29,7 @@ def _format(source: Input) -> str:
     if head[8:25] == b'{"__metadata__":{':
         raise ValueError(f"{source.name} is a model file, where data was expected.")
     head = head[: 2**17].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever the encoding
-    if re.match(rb'\s*(\[\s*)?\{\s*["}]', head):
+    if re.match(rb'\s*(\[\s*)?\{\s*["}]', head) or _LATER_OBJECT.match(head):
         return "jsonl"
     lines = [line for line in (line.split(b"#")[0].strip() for line in head.splitlines()[:100]) if line]
     paired = [line for line in lines if re.match(rb"([^\s,;]+(,\d+)*\s+)?(qid|-?\d+):\S", line)]

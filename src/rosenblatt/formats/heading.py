@@ -8,7 +8,7 @@ from itertools import accumulate, chain, pairwise, repeat, takewhile
 
 from rosenblatt.formats import dates, numbers
 from rosenblatt.formats.names import key
-from rosenblatt.formats.notes import quoted
+from rosenblatt.formats.notes import counted, listed, quoted
 from rosenblatt.formats.table import NO_NUMBER, Table
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
@@ -197,6 +197,7 @@ def find(table: Table, head: list[Row]) -> Heading:
         used = list(range(used[0] if unit == "row" else 0, used[-1] + 1))
     table.named = header is not None
     table.set_names([header[j] if header else "" for j in used])
+    _note_side_block(table, used, body)
     judge = _Judge(rows[data:], width, {*options.gaps, *NO_NUMBER})
     first_line = rows[data][0] if data < len(rows) else rows[-1][0] + 1
     return Heading(
@@ -207,6 +208,16 @@ def find(table: Table, head: list[Row]) -> Heading:
         [judge.numeric[j] for j in used],
         [judge.dense_text[j] for j in used],
     )
+
+
+def _note_side_block(table: Table, used: list[int], body: list[list[str]]) -> None:
+    """A few cells beyond an empty column are often a summary. They might be data, so they stay."""
+    start = next((n for n in range(1, len(used)) if used[n] > used[n - 1] + 1), None)
+    if start and 0 < sum(filled(cells[used[start] :]) > 0 for cells in body) < len(body) / 4:
+        table.notes.add(
+            f"{table.name}: a few cells stand apart from the table, under {listed(table.names[start:])}. "
+            "If they are a summary or remarks, leave them out (--ignore)."
+        )
 
 
 def _joined(groups: list[str], names: list[str]) -> list[str]:
@@ -225,6 +236,6 @@ def _row_names(body: list[list[str]]) -> bool:
 
 def _wider(table: Table, line: int, width: int, names: int) -> ValueError:
     return ValueError(
-        f"{table.where(line)}: the row has {width} cells, but the header names {names}. "
+        f"{table.where(line)}: the row has {counted(width, 'cell')}, but the header names {names}. "
         "Put quotes around cells that hold the separator, or give --separator or --skip-rows."
     )

@@ -19,9 +19,9 @@ class Notes:
             self._notes[text] = before + int(times), first
 
     def __iter__(self) -> Iterator[str]:
-        for text, counted in self._notes.items():
-            if counted:
-                text += f": {counted[0]:,} ({'first ' * (counted[0] > 1)}at {counted[1]})."
+        for text, tally in self._notes.items():
+            if tally:
+                text += f": {tally[0]:,} ({'first ' * (tally[0] > 1)}at {tally[1]})."
             yield text
 
     @contextmanager
@@ -44,6 +44,11 @@ def quoted(text: object, most: int = 40) -> str:
     """A user's text inside a message: short, in quotes, and with control characters spelled out."""
     text = str(text)
     return repr(text if len(text) <= most else text[: most - 3] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    """'1 row', '1,200 rows' or '2 classes'."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
 def listed(texts: Iterable, most: int = 12) -> str:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from rosenblatt.formats import numbers
 from rosenblatt.formats.heading import Heading, Row, filled, is_figure
-from rosenblatt.formats.notes import quoted
+from rosenblatt.formats.notes import counted, quoted
 from rosenblatt.formats.table import NO_NUMBER, Chunk, Table, from_rows
 
 _TOTAL = r"(\S+ )?((sub-?)?totals?|합 *계|총 *계|소 *계|총 *합계?|summe|gesamt(summe)?|totale|totaal)"
@@ -55,7 +55,7 @@ def squared(table: Table, heading: Heading, rows: list[Row], last: bool) -> Chun
                     else None
                 )
             if what is None:
-                found = f"{len(cells)} cells where the others have {width}"
+                found = f"{counted(len(cells), 'cell')} where the others have {width}"
                 if len(cells) == width:
                     found = "a value in a column that has no name and is empty above"
                 remedy = "Complete the row" if len(cells) < width else "Quote cells that hold the separator"

@@ -6,7 +6,7 @@ from typing import Any
 
 from rosenblatt import limits
 from rosenblatt.formats.names import key
-from rosenblatt.formats.notes import listed, quoted
+from rosenblatt.formats.notes import counted, listed, quoted
 from rosenblatt.formats.table import Table
 from rosenblatt.lessons.examples import exact_cell, whole_table
 
@@ -72,7 +72,9 @@ def read(table: Table, width: int) -> list[Answer]:
         )
     for name, group in zip(table.names, held):
         if re.fullmatch(r"w\d+", key(name)) and not group:
-            raise ValueError(f"{table.name} has a column {name}, but the data has {width} features.")
+            raise ValueError(
+                f"{table.name} has a column {name}, but the data has {counted(width, 'feature')}."
+            )
     if len(set(fields)) < len(fields):
         raise ValueError(
             f"{table.name} has two columns for {next(f for f in fields if fields.count(f) > 1)}."

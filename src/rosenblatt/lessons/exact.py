@@ -8,7 +8,7 @@ from math import lcm
 from typing import Any
 
 from rosenblatt import limits
-from rosenblatt.formats.notes import listed, quoted
+from rosenblatt.formats.notes import counted, listed, quoted
 from rosenblatt.rule import lone_sign
 
 Vector = tuple[Fraction, ...]
@@ -57,7 +57,7 @@ def matrix(X: Any) -> list[Vector]:
     for n, row in enumerate(exact):
         if len(row) != len(exact[0]):
             raise ValueError(
-                f"X, row {n}: it has {len(row)} features, but the first row has {len(exact[0])}."
+                f"X, row {n}: it has {counted(len(row), 'feature')}, but the first row has {len(exact[0])}."
             )
         common = lcm(common, *(x.denominator for x in row))
         limits.check(

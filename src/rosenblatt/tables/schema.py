@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.formats.model_file import pack_strings, require, unpack_strings
-from rosenblatt.formats.notes import listed, quoted
+from rosenblatt.formats.notes import counted, listed, quoted
 from rosenblatt.formats.table import Chunk, Options, Table
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
@@ -63,7 +63,7 @@ class Schema:
                     )
                 return {name: n for n, name in enumerate(order)}
         raise ValueError(
-            f"{table.name} has {len(table.names)} columns, "
+            f"{table.name} has {counted(len(table.names), 'column')}, "
             f"but the model was trained on {len(unlabelled)} and a label. "
             "Without names on both sides, columns go by position."
         )

@@ -9,6 +9,7 @@ from scipy import sparse
 from rosenblatt import limits
 from rosenblatt.formats.libsvm import SparseChunk
 from rosenblatt.formats.model_file import require
+from rosenblatt.formats.notes import counted
 from rosenblatt.formats.table import Options
 
 
@@ -74,7 +75,7 @@ class SparseLayout:
             known = indices < self.width
             first = f"line {chunk.line_of(int(known.argmin()))}"
             file.notes.count(
-                f"{file.name}: entries past the model's {self.width:,} features ignored",
+                f"{file.name}: entries past the model's {counted(self.width, 'feature')} ignored",
                 (~known).sum(),
                 first,
             )

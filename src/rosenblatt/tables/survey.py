@@ -17,6 +17,8 @@ from rosenblatt.tables.text import TextColumn
 
 _SAMPLE = 5_000
 _MANY = 1_000  # categories, past which --hash-bits applies
+_ZERO_FRACTION = re.compile(r"[.,]00?$")
+_GROUPING = re.compile(r"[.,'\s](?=[0-9]{3}\b)")
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|idx|index|no|nr|row|serial|code|number)\.?$|^id[\W_]|^unnamed: 0$|^#$)"
     r"|[a-z](ID|Id|No|Number)$|(번호|아이디|순번|연번|학번|사번|코드|[가-힣]ID)$"
@@ -87,9 +89,13 @@ class Survey:
         if self.role or not unique or self.dates > self.filled / 2:
             return False
         if self._mostly(self.numbers):
-            if not all(re.fullmatch("[0-9]{1,30}", text) for text in sample):
+            sample = [_ZERO_FRACTION.sub("", text) for text in sample]
+            digits = [_GROUPING.sub("", text) for text in sample]
+            if not all(re.fullmatch("[0-9]{1,30}", text) for text in digits):
                 return False
-            counting = all(int(b) - int(a) == 1 for a, b in pairwise(sample))
+            counting = all(int(b) - int(a) == 1 for a, b in pairwise(digits))
+            if digits != sample and not counting:  # 23.456 may as well be a measurement
+                return False
             unnamed = first and (not named or self.name == "column 1")
             serial = unnamed and count >= 20 and min(map(len, sample)) >= 5
             return (

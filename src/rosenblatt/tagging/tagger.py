@@ -11,6 +11,7 @@ import numpy as np
 from rosenblatt import limits, rule
 from rosenblatt.engine.shuffle import permutation
 from rosenblatt.estimators.progress import bar
+from rosenblatt.formats.notes import counted
 from rosenblatt.tagging import evaluation, nltk_model, spans, templates
 from rosenblatt.tagging.frozen import NO_EXTRAS, Frozen
 from rosenblatt.tagging.learning import Corpus, Learner
@@ -38,7 +39,8 @@ def _check_aligned(sentences: list, others: list, what: str) -> None:
     for n, (tokens, own) in enumerate(zip(sentences, others)):
         if len(tokens) != len(own):
             raise ValueError(
-                f"Sentence {n} (counting from 0) has {len(tokens)} tokens, but {what} for {len(own)}."
+                f"Sentence {n} (counting from 0) has {counted(len(tokens), 'token')}, "
+                f"but {what} for {len(own)}."
             )
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from rosenblatt.formats.notes import counted
 from rosenblatt.views.document import Document, Grid, Lines, Title, percent
 
 _MATRIX_CLASSES = 20
@@ -10,7 +11,7 @@ _LISTED_CLASSES = 50
 _STOPS = {
     "converged": "converged: epoch {epochs:,} made no update",
     "stalled": "stalled after {epochs:,} epochs: updates no longer fell, so the classes probably overlap",
-    "max_iter": "ran all {epochs:,} epochs (--epochs)",
+    "max_iter": "epoch {epochs:,} was the last (--epochs)",
     "early_stopping": "the held-out score stopped rising, after {epochs:,} epochs",
 }
 
@@ -79,8 +80,8 @@ def _stop(model: dict) -> str:
 def training(result: dict) -> list[str]:
     positive = f" (positive: {result['positive']})" if result["positive"] is not None else ""
     return [
-        f"{result['algorithm']} learned from {result['training_rows']:,} rows: "
-        f"{result['features']:,} features, {len(result['labels']):,} classes{positive}.",
+        f"{result['algorithm']} learned from {counted(result['training_rows'], 'row')}: "
+        f"{counted(result['features'], 'feature')}, {len(result['labels']):,} classes{positive}.",
         *_columns(result["columns"]),
         _stop(result),
     ]
@@ -115,7 +116,7 @@ def settings(values: dict[str, Any]) -> str:
 def inspection(model: dict) -> Document:
     labels = ", ".join(model["labels"][:20]) + ", ..." * (len(model["labels"]) > 20)
     lines = [
-        f"{model['algorithm']} with {model['features']:,} features. Classes: {labels}.",
+        f"{model['algorithm']} with {counted(model['features'], 'feature')}. Classes: {labels}.",
         settings(model["settings"]),
         _stop(model),
         "Probabilities: " + ("calibrated on held-out rows." if model["probabilities"] else "none."),
@@ -161,7 +162,7 @@ def comparison(result: dict) -> Document:
         [entry[key] for key in ("name", "training", "loss", "output", "not_separable")] for entry in learners
     ]
     return [
-        f"{result['rows']:,} rows, scored on {result['scored_on']}. "
+        f"{counted(result['rows'], 'row')}, scored on {result['scored_on']}. "
         f"Majority baseline: {percent(result['baseline'])}.",
         Grid(["learner", "accuracy", "spread", "fit time"], rows, marked=[learners.index(best)]),
         verdict,

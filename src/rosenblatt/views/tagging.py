@@ -1,17 +1,19 @@
 """What the tagger's commands say. Each takes the dict that ``--json`` prints."""
 
+from rosenblatt.formats.notes import counted
 from rosenblatt.views.document import Document, Grid, Lines, percent
 from rosenblatt.views.results import class_table
 
 
 def scores(result: dict) -> Document:
     lines = [
-        f"Accuracy {result['accuracy']:.2%} on {result['tokens']:,} tokens "
-        f"in {result['sentences']:,} sentences."
+        f"Accuracy {result['accuracy']:.2%} on {counted(result['tokens'], 'token')} "
+        f"in {counted(result['sentences'], 'sentence')}."
     ]
     if result["unseen_tokens"]:
         lines.append(
-            f"On the {result['unseen_tokens']:,} tokens of unseen words: {result['unseen_accuracy']:.2%}."
+            f"On the {counted(result['unseen_tokens'], 'token')} of unseen words: "
+            f"{result['unseen_accuracy']:.2%}."
         )
     document: Document = [Lines(lines)]
     if result["f1"] is not None:
@@ -31,8 +33,8 @@ def scores(result: dict) -> Document:
 def inspection(model: dict) -> Document:
     scheme = f", in {model['scheme']}" if model["scheme"] else ""
     lines = [
-        f"{model['algorithm']} with {len(model['labels']):,} tags{scheme} "
-        f"and {model['features']:,} features.",
+        f"{model['algorithm']} with {counted(len(model['labels']), 'tag')}{scheme} "
+        f"and {counted(model['features'], 'feature')}.",
         "It can go on training." if model["can_go_on"] else "It has no training state.",
         *[f"Templates: {', '.join(model['templates'])}."] * bool(model["templates"]),
     ]
