@@ -10,7 +10,17 @@ import pytest
 from samples import WORKSHEET, bits, noisy
 from scipy import sparse
 
-from rosenblatt import Adaline, AveragedPerceptron, Perceptron, PocketPerceptron, load, save, textbook
+from rosenblatt import (
+    Adaline,
+    AveragedPerceptron,
+    Perceptron,
+    PocketPerceptron,
+    TableClassifier,
+    Tagger,
+    load,
+    save,
+    textbook,
+)
 from rosenblatt.formats import model_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -36,6 +46,28 @@ def test_names_and_textbook_classes_come_back():
     assert load("m").feature_names_in_.tolist() == ["키", "b"]
     save(model := textbook.AdalineSGD().fit(*WORKSHEET), "m")
     assert (load("m").cost_, load("m").w_.tolist()) == (model.cost_, model.w_.tolist())
+
+
+@pytest.mark.parametrize("seed", [np.int64(3), 2**64 + 3])
+def test_any_whole_number_is_a_seed(seed):
+    frame = pd.DataFrame({"x": np.arange(40) % 7 + 0.5})
+    sentences, tags = [["a", "b"], ["b", "c"], ["c", "a"]], [["X", "Y"], ["X", "X"], ["Y", "X"]]
+    for kind, data, method in (
+        (TableClassifier, (frame, np.arange(40) % 2), "decision_function"),
+        (Tagger, (sentences, tags), "confidence"),
+    ):
+        save(kind(random_state=seed).fit(*data), "m")
+        ours, plain = load("m"), kind(random_state=3).fit(*data)
+        assert np.array_equal(getattr(ours, method)(data[0]), getattr(plain, method)(data[0]))
+
+
+def test_a_history_that_is_no_list_is_refused():
+    with model_file.reading(RELEASED / "averaged.model") as (kind, content):
+        pass
+    content["estimator"]["state"]["history"] = {}
+    model_file.write("m", kind, content)
+    with pytest.raises(ValueError, match="counters"):
+        load("m")
 
 
 def test_every_flipped_bit_and_every_cut_is_refused():

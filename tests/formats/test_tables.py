@@ -175,6 +175,7 @@ def test_cp1252_and_unquoted_tsv(cli):
         ("", "no rows"),
         ('{"a": 1, "y": 0}\n{"a": 2,\n', "line 2"),
         ('// exported\n{"a": 1, "y": 0}\n{"a": 2, "y": 1}\n', "line 1: this is not a JSON object"),
+        ("a;b\n;y\n1;2,5;p;q\n", "line 3: the row has 4 cells where those above have 2"),
         ("a,b,y\n1,2,p\n3\n1,2,q\n", "line 3: the row has 1 cell where"),
     ],
 )

@@ -1,5 +1,7 @@
 """Our own random numbers, so that a seed means the same in every release and on every machine."""
 
+from typing import Any
+
 import numpy as np
 from numba import uint64
 
@@ -7,7 +9,11 @@ from rosenblatt.engine.jit import kernel, part
 
 Array = np.ndarray
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_MASK = 2**64 - 1
+
+
+def unsigned(number: int) -> Any:
+    """The low 64 bits of any whole number, NumPy's included, as kernels take them."""
+    return np.uint64(int(number) % 2**64)
 
 
 @part
@@ -30,7 +36,7 @@ def _shuffle(items: Array, seed: int, epoch: int) -> None:
 def shuffled(items: Array, seed: int, epoch: int) -> Array:
     """A shuffled copy of 32-bit positions. The permutation depends on seed, epoch and length alone."""
     items = items.copy()
-    _shuffle(items, np.uint64(seed & _MASK), np.uint64(epoch & _MASK))
+    _shuffle(items, unsigned(seed), unsigned(epoch))
     return items
 
 
@@ -40,7 +46,7 @@ def permutation(count: int, seed: int, epoch: int) -> Array:
 
 def subseed(seed: int, purpose: int) -> int:
     """A seed for one of several things that must be shuffled independently. Purpose 0 keeps the seed."""
-    return (seed + purpose * 0xD1342543DE82EF95) & _MASK
+    return (int(seed) + purpose * 0xD1342543DE82EF95) % 2**64
 
 
 @kernel
@@ -52,7 +58,7 @@ def _deal(first: int, hands: int, seed: int, dealt: Array) -> None:
 def deal(first: int, count: int, hands: int, seed: int) -> Array:
     """A random hand for each of ``count`` rows from number ``first`` on, whatever pieces they come in."""
     dealt = np.empty(count, np.int64)
-    _deal(first, hands, np.uint64(seed & _MASK), dealt)
+    _deal(first, hands, unsigned(seed), dealt)
     return dealt
 
 
@@ -76,5 +82,5 @@ def hold_out(labels: Array, seen: Array, share: float, seed: int) -> Array:
     """
     held = np.zeros(len(labels), np.bool_)
     if share > 0:
-        _hold_out(np.array(labels, np.int32), seen, float(share), np.uint64(seed & _MASK), held)
+        _hold_out(np.array(labels, np.int32), seen, float(share), unsigned(seed), held)
     return held

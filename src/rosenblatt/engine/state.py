@@ -193,6 +193,7 @@ class State:
             sound &= matrix.shape in ((outputs, width), (0, width)) and vector.shape == matrix.shape[:1]
             sound &= matrix.dtype == vector.dtype == kind and _finite(matrix) and _finite(vector)
         sound &= all(type(n) is int and 0 <= n < 2**62 for n in (state.steps, state.epoch, state.passes))
+        sound &= isinstance(state.history, list) and isinstance(state.class_totals, list)
         numbers = [*state.history, *state.class_totals, state.rate]
         if not (
             sound and all(type(n) in (int, float) for n in numbers) and isinstance(state.stop_reason, str)

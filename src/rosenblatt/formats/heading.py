@@ -193,7 +193,12 @@ def find(table: Table, head: list[Row]) -> Heading:
     used = [
         j for j in range(width) if any(cells[j].strip() for cells in (body + [header] if header else body))
     ]
-    if header is None and used:  # without names, an empty column keeps its place
+    if not used:
+        raise ValueError(
+            f"{table.where(rows[data][0])}: the row has {counted(len(rows[data][1]), 'cell')} "
+            f"where those above have {width}. Say where the table starts (--skip-rows)."
+        )
+    if header is None:  # without names, an empty column keeps its place
         used = list(range(used[0] if unit == "row" else 0, used[-1] + 1))
     table.named = header is not None
     table.set_names([header[j] if header else "" for j in used])

@@ -13,7 +13,7 @@ from numba import uint64, uintp
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import LANES, splat, store
-from rosenblatt.engine.shuffle import mix
+from rosenblatt.engine.shuffle import mix, unsigned
 from rosenblatt.tagging import decoding, templates
 from rosenblatt.tagging.index import Index
 from rosenblatt.tagging.pool import Entries, Pool, add_scores, add_weight, expect_weights
@@ -157,7 +157,7 @@ class Learner:
             np.empty(longest, np.int32),
         )
         data = corpus.features, corpus.starts, corpus.bounds, corpus.gold
-        settings = np.float32(COST), np.uint64(DROPOUT * 2**16), np.uint64(seed)
+        settings = np.float32(COST), np.uint64(DROPOUT * 2**16), unsigned(seed)
         at = np.array([0, -1, self.steps, 0])
         try:
             for stop in range(_STRETCH, len(order) + _STRETCH, _STRETCH):
