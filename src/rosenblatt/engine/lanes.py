@@ -165,15 +165,22 @@ def item_size(_: Any, array: Any) -> Any:
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, size)
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Ask for an element's cache line. An offset past the end is harmless."""
+def _prefetcher(locality: int) -> Any:
+    @intrinsic
+    def ask(_: Any, array: Any, offset: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
+            _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(locality), _I32(1))
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+        return types.void(array, types.intp), emit
 
-    return types.void(array, types.intp), emit
+    return ask
+
+
+# Ask for an element's cache line. An offset past the end is harmless.
+prefetch = _prefetcher(3)
+# The same, but only as far as the second-level cache, which can wait for more lines at once.
+prefetch_far = _prefetcher(2)
 
 
 def _define(operation: Any, instruction: str) -> None:

@@ -11,7 +11,18 @@ import numpy as np
 from numba import uintp
 
 from rosenblatt.engine.jit import by_storage, chosen, part
-from rosenblatt.engine.lanes import LANES, fold, item_size, like, load, prefetch, scratch, splat, store
+from rosenblatt.engine.lanes import (
+    LANES,
+    fold,
+    item_size,
+    like,
+    load,
+    prefetch,
+    prefetch_far,
+    scratch,
+    splat,
+    store,
+)
 
 Array = np.ndarray
 _CACHED_WEIGHTS = 2**18
@@ -31,9 +42,11 @@ def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
     ahead = n + (16 if width * X.itemsize <= 512 else 6)
     if ahead < len(order):
         i = np.intp(order[ahead])
-        for offset in range(0, min(width, 16 * step), step):  # the CPU follows a long row by itself
-            prefetch(X, i * width + offset)
-        prefetch(X, i * width + width - 1)
+        # Intel's CPUs wait even for the lanes that the last load masks off, past the row's end.
+        reach = (width & -LANES) + LANES
+        for offset in range(0, min(reach, 16 * step), step):  # the CPU follows a long row by itself
+            prefetch_far(X, i * width + offset)
+        prefetch_far(X, i * width + reach - 1)
         prefetch(labels, i)
 
 
@@ -47,9 +60,9 @@ def _fetch_sparse(X: Any, labels: Array, order: Array, n: int) -> None:
         # One loop for both arrays, since the end of each loop over a row is a branch that the CPU misses.
         for p in range(start, min(indptr[i + 1] + 15, start + 256), 16):
             for offset in range(0, 16, _LINE // item_size(indices)):
-                prefetch(indices, p + offset)
+                prefetch_far(indices, p + offset)
             for offset in range(0, 16, _LINE // item_size(values)):
-                prefetch(values, p + offset)
+                prefetch_far(values, p + offset)
 
 
 fetch_ahead = by_storage(_fetch_dense, _fetch_sparse)
