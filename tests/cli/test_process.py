@@ -76,3 +76,11 @@ def test_control_characters_never_reach_the_terminal(cli):
 def test_an_input_is_never_overwritten(cli):
     write("t", "a,y\n1,a\n2,b\n")
     assert "overwritten" in cli.refusal("train t -o t") and Path("t").read_text().startswith("a,y")
+
+
+def test_parquet_is_read_in_a_fresh_process():
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    pa.parquet.write_table(pa.table({"x": [1, 2, 3, 4], "y": list("aabb")}), "t.parquet")
+    assert b"4 rows" in python("-m", "rosenblatt", "train", "t.parquet").stdout

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet
 
 from rosenblatt.formats.files import Input
 from rosenblatt.formats.notes import Notes, quoted
