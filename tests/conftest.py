@@ -1,4 +1,3 @@
-import hashlib
 import json
 import os
 import shutil
@@ -9,12 +8,8 @@ from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parent.parent
 
-# Numba notices an edit to a kernel's own file, but not to a part that it takes from another. So the
-# cache is named after all compiled source. Kernels run with bounds checks, which users' runs do without.
-_sources = [path.read_bytes() for path in sorted((ROOT / "src").rglob("*.py"))]
-_compiled = [text for text in _sources if b"numba" in text or b"engine.jit" in text]
-_digest = hashlib.sha256(b"".join(_compiled)).hexdigest()[:12]
-os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".cache" / f"numba-{_digest}"))
+# Kernels run with bounds checks, which users' runs do without, so they have a cache of their own.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".cache" / "numba"))
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.update(MPLBACKEND="Agg", LANGUAGE="en", COLUMNS="120")
 

@@ -97,7 +97,7 @@ def test_forged_metadata_with_a_right_checksum(name):
     refused = 0
     for seed in range(ROUNDS):
         dice = random.Random(seed)
-        with model_file.reading(RELEASED / name) as (kind, content):
+        with model_file.reading(RELEASED / name) as (kind, content, version):
             pass
         parent, key = dice.choice(list(leaves(content)))
         forged = [None, -1, 2**70, 1e308, "x", [], {}, True, np.zeros(3)]
@@ -112,7 +112,7 @@ def test_forged_metadata_with_a_right_checksum(name):
                 old.astype(np.float16),
             ] * 3
         parent[key] = dice.choice(forged)
-        model_file.write("m", kind, content)
+        model_file.write("m", kind, content, version)
         with warnings.catch_warnings(action="ignore"):
             try:
                 model = load("m")

@@ -40,7 +40,7 @@ def commands(command, path):
 def surface():
     yield from python_names(rosenblatt)
     run = rosenblatt.trace(*WORKSHEET)
-    for result in (run, run.steps[0], rosenblatt.separability(*WORKSHEET)):
+    for result in (run, run.steps[0], rosenblatt.separability(*WORKSHEET), rosenblatt.train("and")):
         yield from (f"{type(result).__name__}.{name}" for name in dir(result) if not name.startswith("_"))
     for path, command in commands(typer.main.get_command(app), "rosenblatt"):
         yield from (

@@ -9,14 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rosenblatt import plots, textbook
+    from rosenblatt.api.compare import compare
+    from rosenblatt.api.evaluate import evaluate
+    from rosenblatt.api.persistence import load, save
+    from rosenblatt.api.readers import read_corpus, read_libsvm, read_table
+    from rosenblatt.api.teaching import check, exercise
+    from rosenblatt.api.train import train
     from rosenblatt.estimators.adaline import Adaline
+    from rosenblatt.estimators.dask import fit_dask
     from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
+    from rosenblatt.estimators.table import TableClassifier
+    from rosenblatt.estimators.tagger import Tagger
     from rosenblatt.lessons.separation import separability
     from rosenblatt.lessons.tracing import trace
-    from rosenblatt.persistence import load, save
-    from rosenblatt.scale.dask_arrays import fit_dask
-    from rosenblatt.tables.classifier import TableClassifier
-    from rosenblatt.tagging.tagger import Tagger
 
 __version__ = "1.0.0"
 __all__ = [
@@ -26,13 +31,21 @@ __all__ = [
     "PocketPerceptron",
     "TableClassifier",
     "Tagger",
+    "check",
+    "compare",
+    "evaluate",
+    "exercise",
     "fit_dask",
     "load",
     "plots",
+    "read_corpus",
+    "read_libsvm",
+    "read_table",
     "save",
     "separability",
     "textbook",
     "trace",
+    "train",
 ]
 
 _HOMES = {
@@ -40,13 +53,21 @@ _HOMES = {
     "AveragedPerceptron": "estimators.perceptron",
     "Perceptron": "estimators.perceptron",
     "PocketPerceptron": "estimators.perceptron",
-    "TableClassifier": "tables.classifier",
-    "Tagger": "tagging.tagger",
-    "fit_dask": "scale.dask_arrays",
-    "load": "persistence",
-    "save": "persistence",
+    "TableClassifier": "estimators.table",
+    "Tagger": "estimators.tagger",
+    "check": "api.teaching",
+    "compare": "api.compare",
+    "evaluate": "api.evaluate",
+    "exercise": "api.teaching",
+    "fit_dask": "estimators.dask",
+    "load": "api.persistence",
+    "read_corpus": "api.readers",
+    "read_libsvm": "api.readers",
+    "read_table": "api.readers",
+    "save": "api.persistence",
     "separability": "lessons.separation",
     "trace": "lessons.tracing",
+    "train": "api.train",
 }
 
 

@@ -1,5 +1,7 @@
 """The stated limits on input. docs/limits.md explains each, and a test keeps that page in step."""
 
+from rosenblatt.messages import Message, Refusal
+
 FEATURES = 2**27
 HASH_BITS = 26
 CLASSES = 10_000
@@ -23,7 +25,7 @@ TAGS = 4_096
 SENTENCE_TOKENS = 1_000_000
 
 
-def check(count: int, limit: int, what: str, remedy: str = "") -> None:
-    """Refuse ``count`` of ``what`` if that is past ``limit``."""
+def check(count: int, limit: int, what: Message) -> None:
+    """Refuse a count that is past its limit. ``what`` names a sentence that takes both."""
     if count > limit:
-        raise ValueError(f"{count:,} {what} is past the limit of {limit:,}. {remedy}".rstrip())
+        raise Refusal(what.kind, count=count, limit=limit, **what.values)

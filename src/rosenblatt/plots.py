@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from rosenblatt.estimators import linear
 from rosenblatt.estimators.adaline import Adaline
 from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
 from rosenblatt.formats import files
@@ -63,7 +64,7 @@ def learning_curve(model: Any, *, ax: Any = None, lang: str | None = None) -> An
 
 def margins(model: Any, X: Any, y: Any, *, ax: Any = None, lang: str | None = None) -> Any:
     """A histogram of the rows' distances to the boundary, negative on the wrong side."""
-    say, values = Words(lang), getattr(model, "_model", model).margins(X, y, geometric=True)
+    say, values = Words(lang), linear.distances(model, X, y)
     ax, labels = style.axes(ax), np.array(exact.labels_of(y, len(values)))
     width = np.ptp(np.r_[values, 0]) / 30 or 1
     edges = width * np.arange(

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
+from rosenblatt.messages import Message, Refusal
+
 Update = Literal["margin", "error"]  # when y·s <= min_margin, or when the prediction is wrong
 Tie = Literal["negative", "positive"]  # the prediction at a score of 0
 Init = Literal["zeros", "normal"]
@@ -16,20 +18,27 @@ def check_choice(name: str, value: Any, choices: Any) -> None:
     """Refuse a value that is not among ``choices``: a ``Literal`` or a collection of strings."""
     allowed: Collection[str] = get_args(choices) or choices
     if not isinstance(value, str) or value not in allowed:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, allowed))}, not {value!r}.")
+        raise Refusal("bad_choice", name=name, allowed=list(allowed), value=repr(value))
 
 
 def check_count(name: str, value: Any, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        raise Refusal("bad_count", name=name, least=least, value=repr(value))
 
 
 def check_number(name: str, value: Any, *, zero: bool = False, below: float = math.inf) -> None:
     """Refuse all but a finite number above 0 (or equal to it, if ``zero``) and under ``below``."""
     real = isinstance(value, Real) and not isinstance(value, bool)
     if not (real and (0 < value < below or (zero and value == 0))):
-        span = ("at least 0" if zero else "above 0") + (f" and below {below}" if below < math.inf else "")
-        raise ValueError(f"{name} must be a finite number {span}, not {value!r}.")
+        span = Message("from_zero" if zero else "above_zero")
+        if below < math.inf:
+            span = Message("and_below", span=span, below=below)
+        raise Refusal("bad_number", name=name, span=span, value=repr(value))
+
+
+def check_probability(name: str, value: Any) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise Refusal("bad_probability", name=name, value=repr(value))
 
 
 def check_flag(name: str, value: Any) -> None:
@@ -40,3 +49,8 @@ def check_flag(name: str, value: Any) -> None:
 def lone_sign(label: Any) -> int:
     """The side of a label that has no other to be sorted against: -1, 0 and False are negative."""
     return -1 if label in (-1, 0) else 1
+
+
+def sign_of(text: str) -> int | None:
+    """The side of a label that is spelled as a bare sign."""
+    return {"+": 1, "-": -1, "−": -1}.get(text)

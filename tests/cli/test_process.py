@@ -78,9 +78,12 @@ def test_an_input_is_never_overwritten(cli):
     assert "overwritten" in cli.refusal("train t -o t") and Path("t").read_text().startswith("a,y")
 
 
-def test_parquet_is_read_in_a_fresh_process():
-    import pyarrow as pa
-    import pyarrow.parquet
-
-    pa.parquet.write_table(pa.table({"x": [1, 2, 3, 4], "y": list("aabb")}), "t.parquet")
-    assert b"4 rows" in python("-m", "rosenblatt", "train", "t.parquet").stdout
+def test_an_edit_to_a_part_in_another_file_is_compiled_anew():
+    shutil.copytree(
+        Path(rosenblatt.__file__).parent, "site/rosenblatt", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    program = "import rosenblatt as r; print(r.Perceptron(shuffle=False).fit([[0], [1]], [0, 1]).coef_)"
+    assert b"[[2.]]" in python("-c", program, PYTHONPATH="site", NUMBA_CACHE_DIR="cache").stdout
+    part = Path("site/rosenblatt/engine/row_ops.py")
+    write(part, part.read_text("utf-8").replace("like(model.weights, step)", "like(model.weights, 2 * step)"))
+    assert b"[[4.]]" in python("-c", program, PYTHONPATH="site", NUMBA_CACHE_DIR="cache").stdout

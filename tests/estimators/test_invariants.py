@@ -21,10 +21,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from rosenblatt import Adaline, AveragedPerceptron, Perceptron, PocketPerceptron
+from rosenblatt import Adaline, AveragedPerceptron, Perceptron
+from rosenblatt.model.algorithms import ALGORITHMS
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-KINDS = [Perceptron, AveragedPerceptron, PocketPerceptron, Adaline]
+KINDS = [algorithm.estimator_type for algorithm in ALGORITHMS]
 every_kind = pytest.mark.parametrize("kind", KINDS)
 online = pytest.mark.parametrize(
     "model",

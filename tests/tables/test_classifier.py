@@ -7,9 +7,10 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from samples import customers, read_csv, write, write_csv
-from sklearn.model_selection import cross_val_score
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV, cross_val_score
 
-from rosenblatt import PocketPerceptron, TableClassifier, load, save
+from rosenblatt import Perceptron, PocketPerceptron, TableClassifier, load, save
 
 
 @pytest.fixture
@@ -135,3 +136,47 @@ def test_compare_shows_linear_models_failing_on_xor(cli):
     assert all(
         (entry["accuracy"] < 0.75) if entry["linear"] else (entry["accuracy"] > 0.85) for entry in learners
     )
+
+
+def test_transform_gives_what_the_estimator_sees(table):
+    X, y = table
+    model = TableClassifier().fit(X, y)
+    features, names = model.transform(X), model.get_feature_names_out().tolist()
+    assert np.array_equal(model.estimator_.decision_function(features), model.decision_function(X))
+    assert (
+        features[:, [names.index("지역 = 부산")]].toarray().ravel().tolist() == (X["지역"] == "부산").tolist()
+    )
+    days = pd.to_datetime(X["joined"])
+    for name, expected in (("Mar", days.dt.month == 3), ("Sun", days.dt.day_of_week == 6)):
+        assert features[:, [names.index(f"joined: {name}")]].toarray().ravel().tolist() == expected.tolist()
+    assert model.n_features_in_ == load_again(model).n_features_in_ == 5
+
+
+def load_again(model):
+    save(model, "m")
+    return load("m")
+
+
+def test_one_setting_of_the_default_estimator_can_be_searched(table):
+    search = GridSearchCV(TableClassifier(random_state=3), {"estimator__max_iter": [2, 4]}, cv=2).fit(*table)
+    fitted = load_again(search.best_estimator_).estimator_
+    assert (fitted.max_iter, fitted.min_margin, fitted.random_state) == (*search.best_params_.values(), 8, 3)
+
+
+@pytest.mark.parametrize("seed", [None, np.random.RandomState(0), np.uint8(3)])
+def test_any_seed_will_do(table, seed):
+    assert load_again(TableClassifier(random_state=seed).fit(*table)).score(*table) > 0.9
+
+
+def test_predicting_changes_no_state(table):
+    X, y = table[0].assign(text=lambda X: X["지역"] + " is where we all live"), table[1]
+    model = load_again(TableClassifier(text="text").fit(X, y))
+    before = pickle.dumps(model)
+    model.predict(X), model.explain(X), model.transform(X)
+    assert pickle.dumps(model) == before
+
+
+def test_the_estimator_shows_progress_and_warns_once(table, capsys):
+    with pytest.warns(ConvergenceWarning) as caught:
+        TableClassifier(Perceptron(verbose=1, max_iter=2)).fit(*table)
+    assert len(caught) == 1 and "epoch 2/2" in capsys.readouterr().err

@@ -24,7 +24,8 @@ from rosenblatt.cli import (
     train,
 )
 from rosenblatt.cli.flags import APP_SETTINGS
-from rosenblatt.cli.output import tell
+from rosenblatt.cli.output import tell, words
+from rosenblatt.messages import Message, Refusal
 
 app = typer.Typer(**APP_SETTINGS)
 for _command in (
@@ -58,12 +59,22 @@ def _terminate(number: int, _: object) -> None:
     raise KeyboardInterrupt(number)  # so that temporary files are removed as on Ctrl-C
 
 
+def _cause(error: Exception) -> Message | str:
+    if isinstance(error, Refusal):
+        return error.message
+    if isinstance(error, MemoryError):
+        return Message("out_of_memory")
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'output'}: {error.strerror[0].lower()}{error.strerror[1:]}."
+    return str(error)
+
+
 def run(arguments: list[str]) -> int:
     """Run a command, and return its exit status."""
     command = typer.main.get_command(app)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: tell(f"Note: {message}")
+            warnings.showwarning = lambda message, *_: tell(words()("note", str(message)))
             try:
                 with command.make_context("rosenblatt", arguments or ["--help"]) as context:
                     command.invoke(context)
@@ -75,15 +86,10 @@ def run(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or leaving would flush again
     except KeyboardInterrupt as interrupt:
         number, *message = interrupt.args or (signal.SIGINT,)
-        tell(" ".join(["Interrupted.", *message]))
+        tell(" ".join([words()("interrupted"), *map(words().message, message)]))
         return 128 + number
     except (ValueError, OSError, ImportError, MemoryError) as error:
-        cause = str(error)
-        if isinstance(error, OSError) and error.strerror:
-            cause = f"{error.filename or 'output'}: {error.strerror[0].lower()}{error.strerror[1:]}."
-        if isinstance(error, MemoryError):
-            cause = "Out of memory. Use less data at once, or a smaller --memory."
-        tell(f"Error: {cause}")
+        tell(words()("error", _cause(error)))
         return 2
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer does not export the class of its usage errors

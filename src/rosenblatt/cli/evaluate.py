@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any
 
+import rosenblatt
 from rosenblatt.cli import flags, output
 from rosenblatt.cli.flags import Text, option
-from rosenblatt.formats.notes import counted
 
 
 @flags.reads_data
@@ -24,13 +24,5 @@ def evaluate(
     Example:
       rosenblatt evaluate churn.model march.csv
     """
-    from rosenblatt.cli import models
-    from rosenblatt.formats.notes import Notes
-    from rosenblatt.views import results
-
-    notes = Notes()
-    trained, opened = models.open_with_data(model, data, options, notes)
-    tally = trained.evaluate(opened, label, cutoff)
-    result = {**tally.summary(), "scored_on": f"{counted(tally.rows, 'row')}", "notes": list(notes)}
-    output.tell_notes(notes)
-    output.show_json(result) if json else output.show(results.scores(result))
+    result = rosenblatt.evaluate(model, data, label=label, cutoff=cutoff, verbose=True, **options)
+    output.show_result(result, json)

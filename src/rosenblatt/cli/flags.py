@@ -1,7 +1,6 @@
 """Arguments and flags that several commands share, each declared once."""
 
 import inspect
-import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from rosenblatt import limits
-from rosenblatt.rule import check_choice
+from rosenblatt.model.algorithms import ALGORITHMS
 
 APP_SETTINGS: dict[str, Any] = {
     "add_completion": False,
@@ -48,11 +47,8 @@ Cutoff = Annotated[
 From = Annotated[Text, option("--from", value="MODEL", help="Go on from this model.")]
 
 
-def size(text: str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)i?b?", text.strip().lower())
-    if not match or (count := int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))) < 1024:
-        raise ValueError(f"--memory must be a size such as 256MB or 2GB, not {text!r}.")
-    return count
+def algorithm_names() -> str:
+    return ", ".join(algorithm.name for algorithm in ALGORITHMS)
 
 
 def _reading(
@@ -71,13 +67,7 @@ def _reading(
     ] = None,
     index_base: Annotated[int | None, option(value="0|1", min=0, max=1, help="LIBSVM's first index.")] = None,
 ) -> Any:
-    decimal = {"point": ".", "comma": ","}.get(decimal or "", decimal)
-    given = dict(locals())
-    from rosenblatt.formats.table import Options
-
-    check_choice("--decimal", decimal or ".", (".", ","))
-    check_choice("--date-order", date_order or "dmy", ("dmy", "mdy", "ymd"))
-    return Options(**{**given, "missing": missing or None})
+    return {**locals(), "missing": missing or None}
 
 
 def _roles(
@@ -96,10 +86,9 @@ def _roles(
         ),
     ] = None,
 ) -> Any:
-    from rosenblatt.tables.survey import Roles
-
-    columns = (tuple(given or ()) for given in (numeric, category, text, ignore))
-    return Roles(*columns, not no_scale, match_case, hash_bits or 0)  # type: ignore[call-arg, arg-type]
+    named = {"numeric": numeric, "category": category, "text": text, "ignore": ignore}
+    columns = {role: tuple(names or ()) for role, names in named.items()}
+    return {**columns, "scale": not no_scale, "match_case": match_case, "hash_bits": hash_bits}
 
 
 def group(name: str, build: Callable) -> Callable[[Callable], Callable]:

@@ -1,8 +1,7 @@
-"""Where results and notes go: results to standard output, all else to standard error."""
+"""Where results go: to standard output, or to a file. All else goes to standard error."""
 
 import json
 import os
-import shutil
 import stat
 import sys
 from collections.abc import Callable, Iterator
@@ -10,47 +9,44 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 
-def _screen(stream: IO[str]) -> Any:
-    from rosenblatt.views.terminal import Screen
+def words(lang: str | None = "en") -> Any:
+    from rosenblatt.views.words import Words
 
-    live = stream.isatty()
-    styled = live and not os.environ.get("NO_COLOR") and os.environ.get("TERM", "dumb") != "dumb"
-    return Screen(
-        getattr(stream, "encoding", None) or "utf-8",
-        shutil.get_terminal_size().columns if live else None,
-        styled,
-    )
+    return Words(lang)
 
 
 def tell(message: str) -> None:
-    print(_screen(sys.stderr).wrapped(message), file=sys.stderr)
+    from rosenblatt.views import terminal
+
+    terminal.tell(message)
 
 
-def tell_notes(notes: Any) -> None:
-    for note in notes.untold():
-        tell(f"Note: {note}")
+def tell_written(*paths: str | None, lang: str | None = "en") -> None:
+    if any(paths):
+        tell(words(lang)("wrote", list(filter(None, paths))))
 
 
 def show(document: list) -> None:
-    sys.stdout.write(_screen(sys.stdout).render(document))
+    from rosenblatt.views import terminal
+
+    sys.stdout.write(terminal.screen_of(sys.stdout).render(document))
 
 
 def show_json(result: Any) -> None:
     print(json.dumps(result, default=str))  # pure ASCII, so it is right under any locale
 
 
-def check_targets(targets: list[str | None], sources: list[str | None]) -> None:
-    """Refuse, before any work, to write where that would fail or would destroy an input."""
-    from rosenblatt.formats.files import check_writable
+def show_either(as_json: bool, facts: Any, document: list) -> None:
+    if as_json:
+        show_json(facts)
+    else:
+        show(document)
 
-    taken = {os.path.realpath(path) for path in sources if path and os.path.isfile(path)}
-    for path in filter(None, targets):
-        check_writable(path)
-        if os.path.realpath(path) in taken:
-            raise ValueError(
-                f"{path} is named twice, and would be overwritten. Choose another name for the output."
-            )
-        taken.add(os.path.realpath(path))
+
+def show_result(result: Any, as_json: bool) -> None:
+    from rosenblatt.api.result import document_of
+
+    show_either(as_json, result.scores, document_of(result))
 
 
 @contextmanager
@@ -59,13 +55,15 @@ def stream(
 ) -> Iterator[Callable[[str], Any]]:
     """Writes data to a file that appears only when whole, or else to standard output."""
     from rosenblatt.formats.files import replacing
+    from rosenblatt.views import terminal
 
     if path and path != "-":
         with replacing(path) as file:
-            file.write("\ufeff".encode() * for_excel)
+            if for_excel:
+                file.write("\ufeff".encode())
             yield lambda text: file.write(text.encode(encoding))
     elif sys.stdout.isatty():
-        safe = _screen(sys.stdout).safe
+        safe = terminal.screen_of(sys.stdout).safe
         yield lambda text: sys.stdout.write(
             "\n".join("\t".join(map(safe, line.split("\t"))) for line in text.split("\n"))
         )

@@ -19,9 +19,7 @@ def plot(
     kind: Annotated[
         Text, option(value="NAME", help=f"{', '.join(_KINDS)}. Default: regions, or animation for .gif.")
     ] = None,
-    algorithm: Annotated[
-        str, option(value="NAME", help="perceptron, averaged, pocket or adaline.")
-    ] = "perceptron",
+    algorithm: Annotated[str, option(value="NAME", help=f"{flags.algorithm_names()}.")] = "perceptron",
     features: Annotated[
         str, option(value="COL,COL", help="The two features to show, by name or number.")
     ] = "1,2",
@@ -45,21 +43,23 @@ def plot(
     rule.check_choice(
         "The ending of -o", suffix, (".gif",) if kind == "animation" else (".png", ".svg", ".pdf")
     )
-    output.check_targets([target], [data])
 
     from rosenblatt import plots
-    from rosenblatt.cli import models
+    from rosenblatt.api.result import Teller
     from rosenblatt.formats import files, names
-    from rosenblatt.formats.notes import Notes
+    from rosenblatt.formats.table import Options
     from rosenblatt.lessons import examples
+    from rosenblatt.model import algorithms
     from rosenblatt.views import style
 
-    notes, model = Notes(), models.estimator_named(algorithm)
+    files.check_targets([target], [data])
+    teller, model = Teller(lang, verbose=True), algorithms.named(algorithm).estimator_type()
+    teller.expect_compiling()
     length: dict[str, Any] = {"max_iter": epochs} if epochs else {}
     found = examples.read(
-        data, options, notes, label, ignore or (), limits.SEPARABILITY_CELLS, skip_gaps=True
+        data, Options(**options), teller.notes, label, ignore or (), limits.SEPARABILITY_CELLS, skip_gaps=True
     )
-    output.tell_notes(notes)
+    teller.tell()
     X, y, ax = found.floats(), list(map(str, found.y)), style.panel(6.4, 4.8)
     common: dict = {"ax": ax, "lang": lang}
     if kind in ("regions", "boundaries", "animation"):
@@ -83,4 +83,4 @@ def plot(
     if kind != "animation":
         with files.replacing(target) as file:
             ax.figure.savefig(file, format=suffix[1:], dpi=150)
-    output.tell(f"Wrote {target}.")
+    output.tell_written(target, lang=lang)

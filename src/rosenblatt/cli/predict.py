@@ -1,10 +1,10 @@
 """``rosenblatt predict``."""
 
-from json import dumps
 from typing import Annotated, Any
 
 from rosenblatt.cli import flags, output
 from rosenblatt.cli.flags import Text, option
+from rosenblatt.messages import Refusal
 
 
 @flags.reads_data
@@ -27,30 +27,17 @@ def predict(
     Example:
       rosenblatt predict churn.model new.xlsx -o predictions.csv --explain
     """
-    from rosenblatt.cli import models
-    from rosenblatt.formats import csv_output
-    from rosenblatt.formats.notes import Notes
-    from rosenblatt.tables.predictions import annotated
+    from rosenblatt.api.evaluate import predictions
+    from rosenblatt.api.result import Teller
+    from rosenblatt.formats import csv_output, files
 
     if target and target.lower().endswith((".xlsx", ".xls", ".parquet", ".gz")):
-        raise ValueError(f"predict writes CSV, which Excel opens. Name the output .csv, not {target}.")
-    output.check_targets([target], [model, data])
-    notes = Notes()
-    trained, opened = models.open_with_data(model, data, options, notes)
+        raise Refusal("predict_format", file=target)
+    files.check_targets([target], [model, data])
+    teller = Teller("en", verbose=True)
+    chunks = predictions(model, data, cutoff, explain, options, teller)
     with output.stream(target, for_excel=not json) as write:
-        for n, columns in enumerate(annotated(trained, opened, cutoff, explain)):
-            if json:
-                rows = zip(*(column.to_pylist() for column in columns.values()))
-                write(
-                    "".join(
-                        dumps({k: None if v != v else v for k, v in zip(columns, row)}) + "\n" for row in rows
-                    )
-                )
-            else:
-                write(
-                    csv_output.from_rows([list(columns)] * (n == 0))
-                    + csv_output.from_columns(list(columns.values()))
-                )
-    output.tell_notes(notes)
-    if target:
-        output.tell(f"Wrote {target}.")
+        for text in csv_output.json_lines(chunks) if json else csv_output.with_header(chunks):
+            write(text)
+    teller.tell()
+    output.tell_written(target)

@@ -22,16 +22,17 @@ def separable(
     Example:
       rosenblatt separable xor
     """
-    from rosenblatt.estimators.progress import announce_compiling
-    from rosenblatt.formats.notes import Notes
+    from rosenblatt.api.result import Teller
+    from rosenblatt.formats.table import Options
     from rosenblatt.lessons import examples
     from rosenblatt.lessons.separation import separability
     from rosenblatt.views import proofs
-    from rosenblatt.views.words import Words
 
-    announce_compiling()
-    say, notes = Words(lang), Notes()
-    found = examples.read(data, options, notes, label, ignore or (), limits.SEPARABILITY_CELLS)
-    output.tell_notes(notes)
+    teller = Teller(lang, verbose=True)
+    teller.expect_compiling()
+    found = examples.read(
+        data, Options(**options), teller.notes, label, ignore or (), limits.SEPARABILITY_CELLS
+    )
+    teller.tell()
     result = separability(found.floats(), found.y, positive=found.find(positive))
-    output.show_json(proofs.as_json(result)) if json else output.show(proofs.document(result, say, 1))
+    output.show_either(json, proofs.as_json(result), proofs.document(result, teller.say, 1))

@@ -1,13 +1,12 @@
-"""``rosenblatt tagger``: its commands' flags. The work on files is in ``corpora``."""
+"""``rosenblatt tagger``: its commands' flags."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument
 
 from rosenblatt.cli import flags, output
 from rosenblatt.cli.flags import Text, option
-from rosenblatt.formats.notes import counted
 
 app = typer.Typer(**flags.APP_SETTINGS)
 CorpusPath = Annotated[str, Argument(metavar="CORPUS", help="CoNLL-U, or a token and its tag on each line.")]
@@ -20,8 +19,16 @@ def _layout(
     token_column: Annotated[Text, option(value="N", help="The column of tokens.")] = None,
     format: Annotated[Text, option(value="KIND", help="conllu, columns, or for tagging text.")] = None,
     encoding: flags.Encoding = None,
-) -> dict:
-    return dict(locals())
+) -> Any:
+    from rosenblatt.tagging.corpora import Layout
+
+    return Layout(column, token_column, format, encoding)
+
+
+def _teller() -> Any:
+    from rosenblatt.api.result import Teller
+
+    return Teller("en", verbose=True)
 
 
 reads_corpus = flags.group("layout", _layout)
@@ -41,13 +48,16 @@ def _start() -> None:
 @reads_corpus
 def train(
     corpus: CorpusPath,
-    layout: dict,
+    layout: Any,
     target: Output,
     dev: Annotated[Text, option(value="CORPUS", help="Keep the epoch that does best on this.")] = None,
     epochs: Annotated[
         int | None, option(value="N", min=1, help="Passes. Default: 15, or 5 with --from.")
     ] = None,
-    seed: flags.Seed = 0,
+    seed: Annotated[
+        int | None,
+        option(value="N", min=0, max=2**32 - 1, help="Seeds all that is random. Default: 0, or the model's."),
+    ] = None,
     base: flags.From = None,
     compact: Annotated[bool, option("--compact", help="Drop the training state, for a small file.")] = False,
     json: flags.Json = False,
@@ -58,22 +68,16 @@ def train(
     Example:
       rosenblatt tagger train train.conllu --dev dev.conllu --column xpos -o xpos.model
     """
-    from rosenblatt import persistence
-    from rosenblatt.cli import corpora
+    from rosenblatt.api import tagging
+    from rosenblatt.formats import files
+    from rosenblatt.model import storage
+    from rosenblatt.views.tagging import learned
 
-    output.check_targets([target], [corpus, dev])
-    tagger, result = corpora.train(corpus, dev, base, layout, epochs, seed)
-    persistence.save(tagger, target, compact=compact)
-    lines = [
-        "Learned {} from {} in {}, in {}.".format(
-            *(counted(result[f"{noun}s"], noun) for noun in ("tag", "token", "sentence", "epoch"))
-        )
-    ]
-    if dev:
-        merit = f"entity F1 {result['dev']['f1']:.2%}, " if result["dev"]["f1"] is not None else ""
-        lines.append(f"On {dev}, which chose the epoch: {merit}accuracy {result['dev']['accuracy']:.2%}.")
-    output.show_json(result) if json else output.show([" ".join(lines)])
-    output.tell(f"Wrote {target}.")
+    files.check_targets([target], [corpus, dev])
+    model, counts = tagging.train(corpus, dev, base, layout, epochs, seed, _teller())
+    storage.write(model, target, compact)
+    output.show_either(json, counts, learned(counts, dev))
+    output.tell_written(target)
 
 
 @app.command()
@@ -86,7 +90,7 @@ def tag(
             metavar="INPUT", help="A corpus, or tokenised text with a sentence a line; - for standard input."
         ),
     ],
-    layout: dict,
+    layout: Any,
     target: Annotated[Text, option("-o", "--output", value="FILE", help="Write here.")] = None,
     confidence: Annotated[bool, option("--confidence", help="Add each tag's confidence.")] = False,
     json: Annotated[bool, option("--json", help="Write JSON Lines, a sentence a line.")] = False,
@@ -97,22 +101,26 @@ def tag(
     Example:
       echo "Owls hunt at night ." | rosenblatt tagger tag pos.model -
     """
-    from rosenblatt.cli import corpora
+    from rosenblatt.api import tagging
+    from rosenblatt.formats import files
 
-    output.check_targets([target], [model, text])
-    corpora.tag(model, text, layout, target, confidence, json)
+    files.check_targets([target], [model, text])
+    tagged = tagging.tag(model, text, layout, confidence, json, _teller())
+    with output.stream(target, encoding=tagged.encoding) as write:
+        for piece in tagged.texts:
+            write(piece)
 
 
 def _show(result: dict, json: bool) -> None:
     from rosenblatt.views import tagging
 
-    output.show_json(result) if json else output.show(tagging.scores(result))
+    output.show_either(json, result, tagging.scores(result))
 
 
 @app.command()
 @reads_corpus
 def evaluate(
-    model: flags.ModelPath, corpus: CorpusPath, layout: dict, strict: Strict = False, json: flags.Json = False
+    model: flags.ModelPath, corpus: CorpusPath, layout: Any, strict: Strict = False, json: flags.Json = False
 ) -> None:
     """Score a tagger on a corpus.
 
@@ -120,9 +128,9 @@ def evaluate(
     Example:
       rosenblatt tagger evaluate pos.model test.conllu
     """
-    from rosenblatt.cli import corpora
+    from rosenblatt.api import tagging
 
-    _show(corpora.evaluate(model, corpus, layout, strict), json)
+    _show(tagging.evaluate(model, corpus, layout, strict, _teller()), json)
 
 
 @app.command()
@@ -132,7 +140,7 @@ def score(
     predicted: Annotated[
         str, Argument(metavar="PREDICTED", help="The same sentences, as any tagger tagged them.")
     ],
-    layout: dict,
+    layout: Any,
     strict: Strict = False,
     json: flags.Json = False,
 ) -> None:
@@ -142,9 +150,9 @@ def score(
     Example:
       rosenblatt tagger score test.conll predicted.conll --strict
     """
-    from rosenblatt.cli import corpora
+    from rosenblatt.api import tagging
 
-    _show(corpora.score(corpus, predicted, layout, strict), json)
+    _show(tagging.score(corpus, predicted, layout, strict, _teller()), json)
 
 
 @app.command("import-nltk")
@@ -162,4 +170,4 @@ def import_nltk(
     from rosenblatt import Tagger, save
 
     save(Tagger.from_nltk(folder, lang), target)
-    output.tell(f"Wrote {target}.")
+    output.tell_written(target)

@@ -40,24 +40,29 @@ def trace(
       rosenblatt trace --row 2,3,+1 --weights 1,-1 --epochs 1
       rosenblatt trace and --average --html and.html
     """
+    from rosenblatt.api.result import Teller
     from rosenblatt.formats import csv_output, files
+    from rosenblatt.formats.table import Options
     from rosenblatt.lessons import tracing
+    from rosenblatt.lessons.conventions import Conventions, set_up
     from rosenblatt.views import markdown as markdown_view
     from rosenblatt.views import traces
-    from rosenblatt.views.words import Words
 
     if markdown + csv + json > 1:
         raise ValueError("Give one of --markdown, --csv and --json.")
-    output.check_targets([html], [data])
-    say, given.epochs = Words(lang), 0 if score_only else given.epochs
-    setup = conventions.set_up(data, row, options, given)
+    files.check_targets([html], [data])
+    teller = Teller(lang, verbose=True)
+    if score_only:
+        given["epochs"] = 0
+    setup = set_up(data, row, Options(**options), Conventions(**given), teller.notes)
+    teller.tell(but=("text_form",))  # a lesson shows the rows that it read
     endings = tracing.all_orders(setup) if all_orders else []
-    view = traces.TraceView(tracing.run(setup), say)
+    view = traces.TraceView(tracing.run(setup), teller.say)
     if html:
         from rosenblatt.views import player
 
         files.write_text(html, player.page(view, average, pocket))
-        output.tell(f"Wrote {html}.")
+        output.tell_written(html, lang=lang)
     if json:
         listed = [
             {

@@ -1,11 +1,11 @@
-"""``rosenblatt train``: its flags. The run itself is in ``training_run``."""
+"""``rosenblatt train``."""
 
-from types import SimpleNamespace
 from typing import Annotated, Any
 
 from typer import Argument
 
-from rosenblatt.cli import flags
+import rosenblatt
+from rosenblatt.cli import flags, output
 from rosenblatt.cli.flags import Text, option
 
 
@@ -17,10 +17,10 @@ def train(
     roles: Any,
     label: flags.Label = None,
     test: Annotated[Text, option(value="DATA", help="Score on this, and not on held-out rows.")] = None,
-    output: Annotated[Text, option("-o", "--output", value="MODEL", help="Save the model here.")] = None,
+    target: Annotated[Text, option("-o", "--output", value="MODEL", help="Save the model here.")] = None,
     report: flags.Report = None,
     algorithm: Annotated[
-        Text, option(value="NAME", help="averaged (default), perceptron, pocket or adaline.")
+        Text, option(value="NAME", help=f"{flags.algorithm_names()}. Default: averaged.")
     ] = None,
     epochs: flags.Epochs = None,
     eta: Annotated[float | None, option(value="RATE", help="The learning rate.")] = None,
@@ -54,7 +54,35 @@ def train(
       rosenblatt train iris
       rosenblatt train sales.xlsx --label churn -o churn.model --report churn.html
     """
-    given = SimpleNamespace(**locals())
-    from rosenblatt.cli.training_run import Run
-
-    Run(given).run()
+    result = rosenblatt.train(
+        data,
+        label=label,
+        test=test,
+        output=target,
+        report=report,
+        algorithm=algorithm,
+        max_iter=epochs,
+        eta0=eta,
+        min_margin=min_margin,
+        class_weight="balanced" if balanced else None,
+        positive=positive,
+        random_state=seed,
+        shuffle=not no_shuffle,
+        holdout=holdout,
+        cv=cv,
+        from_=base,
+        memory=memory,
+        temp=temp,
+        checkpoint=checkpoint,
+        checkpoint_every=checkpoint_every,
+        resume=resume,
+        dask=dask,
+        shards=shards,
+        verbose=True,
+        **options,
+        **roles,
+    )
+    output.show_result(result, json)
+    output.tell_written(target, report)
+    if not target:
+        output.tell(output.words()("not_saved"))

@@ -1,31 +1,47 @@
 """How this package compiles: one set of Numba options, with a cache wherever one can be written."""
 
+import hashlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from numba import njit, types
+from numba import njit, typeof, types
 from numba.extending import overload
 
 # Division is never by zero here, so it needs no check. Without the runtime (_nrt), passing an array
 # counts no references, which would otherwise cost more than a short row's arithmetic.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
+_ENGINE = Path(__file__).parent
 
 
-def _compile(function: Callable, **options: Any) -> Any:
-    try:
-        return njit(function, cache=True, nogil=True, **options)
-    except RuntimeError:  # no cache folder is writable
-        return njit(function, nogil=True, **options)
+@cache
+def _source_digest(package: Path) -> str:
+    """Of all the source that a package's kernels can take parts from: its own, and the engine's."""
+    digest = hashlib.sha256()
+    for path in sorted({*_ENGINE.glob("*.py"), *package.glob("*.py")}):
+        source = path.read_bytes()
+        if b"numba" in source or b"engine.jit" in source:
+            digest.update(source)
+    return digest.hexdigest()[:10]
 
 
 def kernel(function: Callable) -> Any:
     """Compile a function that Python calls. It checks no bounds and can allocate nothing."""
-    return _compile(function, **_OPTIONS)
+    # Numba notices a change to the kernel's own file alone. It names its cache after the function.
+    function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).parent)}"
+    try:
+        return njit(function, cache=True, nogil=True, **_OPTIONS)
+    except RuntimeError:  # no cache folder is writable
+        return njit(function, nogil=True, **_OPTIONS)
 
 
-def allocating_kernel(function: Callable) -> Any:
-    """Compile a function that Python calls and that makes arrays."""
-    return _compile(function, **{**_OPTIONS, "_nrt": True})
+def bound(compiled: Any, *arguments: Any) -> Callable:
+    """A kernel's machine code for arguments of just these types, which it then does not check.
+
+    For a single row, working out the types takes longer than the row does.
+    """
+    return compiled.compile(tuple(map(typeof, arguments)))
 
 
 def part(function: Callable) -> Any:
@@ -44,5 +60,5 @@ def chosen(choose: Callable[..., Callable]) -> Any:
 
 
 def by_storage(dense: Callable, sparse: Callable) -> Any:
-    """A part that takes rows first: ``dense`` for a 2-D array, ``sparse`` for a CSR triple."""
+    """A part that takes rows first: ``dense`` for a 2-D array, ``sparse`` for a ``Csr``."""
     return chosen(lambda X, *_: dense if isinstance(X, types.Array) else sparse)

@@ -1,33 +1,35 @@
-"""The epoch loop, and when it stops."""
+"""The one epoch loop, and when it stops."""
 
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from math import ceil, inf
-from typing import Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 
-from rosenblatt.engine.learners import Learner
+from rosenblatt.engine.learner import Learner, Plan
 from rosenblatt.engine.rows import Array, Batch
-from rosenblatt.engine.scoring import error_weight
 from rosenblatt.engine.shuffle import hold_out, shuffled
 from rosenblatt.engine.state import State
 
-
-@dataclass
-class Plan:
-    max_iter: int
-    tol: float | None = None  # None: never stall
-    patience: int | None = None  # None: "auto"
-    run_out: bool = False  # go on after an epoch without updates, as textbooks do
-    validation: Callable[[State], float] | None = None  # the held-out error, for early stopping
+_PATIENCE = 5  # epochs
+# Small or nearly separated problems are cheap or promising enough to run on for this many rows.
+_PATIENT_ROWS, _HOPEFUL_ROWS, _HOPEFUL_SHARE = 100_000, 1_000_000, 0.05
+_SHUFFLE_AHEAD_ROWS = 50_000
 
 
 @dataclass
 class Cursor:
     """Where a run stands. With the state, it is all that a checkpoint needs."""
 
+    STORED: ClassVar[dict[str, Any]] = {
+        **dict.fromkeys(("epoch", "block", "row", "seen", "stale"), int),
+        "loss": int | float,
+        "best": int | float | None,
+        "finished": bool,
+    }
     epoch: int = 0
     block: int = 0
     row: int = 0  # within the block
@@ -37,45 +39,50 @@ class Cursor:
     stale: int = 0  # epochs without progress
     finished: bool = False
 
-
-class Source(Protocol):
-    """Rows that can be gone through again and again, a block at a time."""
-
-    @property
-    def count(self) -> int:
-        """The rows in an epoch."""
-
-    def blocks(self, epoch: int, first: int) -> Iterator[tuple[Batch, Array]]:
-        """An epoch's blocks from number ``first`` on, each with the order in which to visit its rows."""
+    def is_sound(self) -> bool:
+        return min(self.epoch, self.block, self.row, self.seen, self.stale) >= 0
 
 
 Watch = Callable[[State, Cursor], None]
 
 
-class InMemory:
-    """One block. With a second thread, the next epoch's order is made while this one runs."""
+class Source(ABC):
+    """Rows that can be gone through again and again: in memory, on disk or on a cluster."""
+
+    count: int  # the rows in an epoch
+    whole: Batch | None = None  # all of them, if they are in memory
+
+    @abstractmethod
+    def run_epoch(self, state: State, learner: Learner, at: Cursor, watch: Watch | None) -> None:
+        """Learn from what is left of the epoch. ``watch`` is called whenever state and cursor agree."""
+
+
+class InMemory(Source):
+    """With a second thread, the next epoch's order is made while this one runs."""
+
+    whole: Batch
 
     def __init__(self, batch: Batch, seed: int | None, threads: int = 1) -> None:
-        self.batch, self.seed, self.count = batch, seed, len(batch.active)
-        self._pool = ThreadPoolExecutor(1) if threads > 1 and self.count > 50_000 else None
+        self.whole, self._seed, self.count = batch, seed, len(batch.active)
+        self._pool = ThreadPoolExecutor(1) if threads > 1 and self.count > _SHUFFLE_AHEAD_ROWS else None
         self._next: dict[int, Future] = {}
 
-    def blocks(self, epoch: int, first: int) -> Iterator[tuple[Batch, Array]]:
-        order = active = self.batch.active
-        if self.seed is not None:
-            order = (
-                self._next.pop(epoch).result() if epoch in self._next else shuffled(active, self.seed, epoch)
-            )
-            if self._pool:
-                self._next = {epoch + 1: self._pool.submit(shuffled, active, self.seed, epoch + 1)}
-        if first == 0:
-            yield self.batch, order
+    def _order(self, epoch: int) -> Array:
+        active = self.whole.active
+        if self._seed is None:
+            return active
+        order = self._next.pop(epoch).result() if epoch in self._next else shuffled(active, self._seed, epoch)
+        if self._pool:
+            self._next = {epoch + 1: self._pool.submit(shuffled, active, self._seed, epoch + 1)}
+        return order
+
+    def run_epoch(self, state: State, learner: Learner, at: Cursor, watch: Watch | None) -> None:
+        if at.block == 0:
+            run_block(state, learner, self.whole, self._order(state.epoch), at, watch)
 
 
-def split_validation(
-    batch: Batch, share: float, seed: int, tie_positive: bool
-) -> tuple[Batch, Callable[[State], float]]:
-    """The rows left for training, and a function that gives a state's error on the others."""
+def split_validation(batch: Batch, share: float, seed: int) -> tuple[Batch, Batch]:
+    """The rows left for training, and those that judge early stopping."""
     labels = batch.labels[batch.active]
     held = hold_out(labels, np.zeros(labels.max() + 1, np.int64), share, seed)
     if not held.any():
@@ -83,10 +90,7 @@ def split_validation(
             f"validation_fraction={share} of {len(labels)} rows leaves none for early stopping. "
             "Raise it, or set early_stopping=False."
         )
-    validation = replace(batch, active=batch.active[held])
-    return replace(batch, active=batch.active[~held]), lambda s: error_weight(
-        validation, *s.answer(), tie_positive
-    )
+    return replace(batch, active=batch.active[~held]), replace(batch, active=batch.active[held])
 
 
 def run_block(
@@ -94,10 +98,10 @@ def run_block(
 ) -> None:
     size = learner.stretch(state, batch)
     while at.row < len(order):
-        part = order[at.row : at.row + size]
-        at.loss = learner.advance(state, batch, part, at.loss)
-        at.row += len(part)
-        at.seen += len(part)
+        stretch = order[at.row : at.row + size]
+        at.loss = learner.advance(state, batch, stretch, at.loss)
+        at.row += len(stretch)
+        at.seen += len(stretch)
         if watch:
             watch(state, at)
     at.block, at.row = at.block + 1, 0
@@ -108,10 +112,8 @@ def _stalled(plan: Plan, at: Cursor, loss: float, rows: int) -> bool:
         return False
     at.stale = 0 if at.best is None or loss < at.best * (1 - plan.tol) else at.stale + 1
     at.best = loss if at.best is None else min(at.best, loss)
-    # Small or nearly separated problems are cheap or promising enough to run on.
-    return at.stale >= (
-        plan.patience or max(5, ceil((1_000_000 if at.best < 0.05 * rows else 100_000) / rows))
-    )
+    patient_rows = _HOPEFUL_ROWS if at.best < _HOPEFUL_SHARE * rows else _PATIENT_ROWS
+    return at.stale >= (plan.patience or max(_PATIENCE, ceil(patient_rows / rows)))
 
 
 def close_epoch(state: State, plan: Plan, at: Cursor, rows: int) -> None:
@@ -120,12 +122,11 @@ def close_epoch(state: State, plan: Plan, at: Cursor, rows: int) -> None:
     state.history.append(loss)
     state.passes += 1
     state.epoch += 1
-    at.epoch, at.block, at.seen, at.loss = at.epoch + 1, 0, 0, 0
+    at.epoch += 1
+    at.block = at.seen = at.loss = 0
     state.stop_reason = "max_iter" if loss else "converged"
     if not loss and not plan.run_out:
-        if state.sums.size:  # the remaining epochs would only add these same weights to the mean
-            state.steps = min(state.steps + (plan.max_iter - at.epoch) * rows, 2**61)
-            state.epoch = min(state.epoch + plan.max_iter - at.epoch, 2**61)
+        state.rest(plan.max_iter - at.epoch, rows)
         at.finished = True
     elif _stalled(plan, at, loss, rows):
         state.stop_reason, at.finished = "stalled", True
@@ -139,13 +140,14 @@ def fit(
     """Train from ``at`` to the end. Returns ``state``, or under early stopping a copy from the best epoch."""
     kept, least, stale = state, inf, 0
     while not at.finished:
-        for batch, order in source.blocks(state.epoch, at.block):
-            run_block(state, learner, batch, order, at, watch)
+        source.run_epoch(state, learner, at, watch)
         close_epoch(state, plan, at, source.count)
         if plan.validation:
             error = plan.validation(state)
-            kept, least, stale = (state.copy(), error, 0) if error < least else (kept, least, stale + 1)
-            if stale >= (plan.patience or 5) and state.stop_reason != "converged":
+            stale += 1
+            if error < least:
+                kept, least, stale = state.copy(), error, 0
+            if stale >= (plan.patience or _PATIENCE) and state.stop_reason != "converged":
                 state.stop_reason, at.finished = "early_stopping", True
     kept.history, kept.passes, kept.stop_reason = state.history, state.passes, state.stop_reason
     kept.check_finite()

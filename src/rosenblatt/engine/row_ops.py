@@ -1,11 +1,11 @@
 """What a kernel can do with one row: fetch it early, score it, and add it to a class's weights.
 
-``X`` is a 2-D array or a CSR triple (values, indices, indptr). ``weights`` is (classes, features), in C
+``X`` is a 2-D array or a ``Csr``. ``weights`` is (classes, features), in C
 order for dense rows and in Fortran order for sparse ones, where all classes of a feature then share a
 cache line. Either order is right for either storage, and all four give the same bits.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uintp
@@ -28,12 +28,23 @@ Array = np.ndarray
 _CACHED_WEIGHTS = 2**18
 _LINE = 64  # bytes in a cache line
 
+
+class Weights(NamedTuple):
+    """What a step changes. A model that is not averaged has empty sums."""
+
+    weights: Array
+    bias: Array
+    sums: Array
+    bias_sums: Array
+
+
 # A row's entries are the positions span(X, i); each has a column and a value.
 span = by_storage(
-    lambda X, i: (uintp(0), uintp(X.shape[1])), lambda X, i: (uintp(X[2][i]), uintp(X[2][i + uintp(1)]))
+    lambda X, i: (uintp(0), uintp(X.shape[1])),
+    lambda X, i: (uintp(X.indptr[i]), uintp(X.indptr[i + uintp(1)])),
 )
-column = by_storage(lambda X, p: p, lambda X, p: uintp(X[1][p]))
-value = by_storage(lambda X, i, p: X[i, p], lambda X, i, p: X[0][p])
+column = by_storage(lambda X, p: p, lambda X, p: uintp(X.indices[p]))
+value = by_storage(lambda X, i, p: X[i, p], lambda X, i, p: X.values[p])
 
 
 def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
@@ -218,20 +229,18 @@ _add = chosen(
 
 
 @part
-def add_row(X: Any, i: int, model: Any, k: int, step: float, t: int, intercept: bool) -> None:
-    """Add step·(x, 1) to class k at step number t.
+def add_row(X: Any, i: int, model: Weights, k: int, step: float, t: float, intercept: bool) -> None:
+    """Add step·(x, 1) to class k, after t steps.
 
-    An averaged model also keeps sums += t·change, so that its mean is (T·w - sums) / T at any time and
-    a step without an update costs nothing (Daumé, 2006). Other models pass empty sums.
+    An averaged model also keeps sums += t·change, so that a step without an update costs it nothing.
     """
-    weights, bias, sums, bias_sums = model
-    rounded = like(weights, step)
-    _add(X, i, weights, sums, k, rounded, np.float64(t))
+    rounded = like(model.weights, step)
+    _add(X, i, model.weights, model.sums, k, rounded, t)
     if intercept:
-        old = bias[k]
-        bias[k] = old + rounded
-        if sums.size:
-            bias_sums[k] += np.float64(t) * (np.float64(bias[k]) - np.float64(old))
+        old = model.bias[k]
+        model.bias[k] = old + rounded
+        if model.sums.size:
+            model.bias_sums[k] += t * (np.float64(model.bias[k]) - np.float64(old))
 
 
 @part

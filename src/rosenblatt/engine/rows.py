@@ -1,7 +1,7 @@
 """Rows as kernels take them. Kernels check no bounds, so every matrix passes through here first."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,10 +9,18 @@ from scipy import sparse
 from rosenblatt import limits
 from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.lanes import LANES, count_below
+from rosenblatt.messages import Message, Refusal
 
 Array = np.ndarray
 _MANY_ENTRIES = 1_000
+_SHORT_ROW = 512  # entries
 _STRETCH_WORK = 20_000_000  # multiplications in one compiled call: some milliseconds, so Ctrl-C is heard
+
+
+class Csr(NamedTuple):
+    values: Array
+    indices: Array
+    indptr: Array
 
 
 def read_only(array: Any, dtype: Any = None) -> Array:
@@ -49,12 +57,13 @@ def _sort_short_rows(
     for i in range(len(indptr) - 1):
         start, size = np.intp(indptr[i]), np.intp(indptr[i + 1] - indptr[i])
         places, whole = 0, size & -LANES
-        for p in range(start, start + size if size <= 512 else 0):
-            place = count_below(indices, start + whole, size - whole, indices[p])
-            for q in range(start, start + whole, LANES):
-                place += count_below(indices, q, LANES, indices[p])
-            new_values[start + place], new_indices[start + place] = values[p], indices[p]
-            places += place
+        if size <= _SHORT_ROW:
+            for p in range(start, start + size):
+                place = count_below(indices, start + whole, size - whole, indices[p])
+                for q in range(start, start + whole, LANES):
+                    place += count_below(indices, q, LANES, indices[p])
+                new_values[start + place], new_indices[start + place] = values[p], indices[p]
+                places += place
         if 2 * places != size * (size - 1):
             left += 1
             for p in range(start, start + size):
@@ -105,8 +114,8 @@ class Rows:
 
     def __init__(self, X: Any) -> None:
         self.count, self.width = X.shape
-        limits.check(self.width, limits.FEATURES, "features", "Hash them into fewer.")
-        limits.check(self.count, limits.ROWS_IN_MEMORY, "rows at once", "Pass them in batches.")
+        limits.check(self.width, limits.FEATURES, Message("many_features"))
+        limits.check(self.count, limits.ROWS_IN_MEMORY, Message("many_rows"))
         self.dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
         self.is_sparse = sparse.issparse(X)
         self.weight_order: Literal["C", "F"] = "F" if self.is_sparse else "C"
@@ -115,13 +124,13 @@ class Rows:
             X = _checked_csr(X, self.dtype)
             self.entries = int(X.indptr[-1])
             indices = read_only(X.indices[: self.entries])
-            self.data = (read_only(X.data[: self.entries]), indices, read_only(X.indptr, indices.dtype))
+            self.data = Csr(read_only(X.data[: self.entries]), indices, read_only(X.indptr, indices.dtype))
         else:
             self.entries = X.size
             self.data = read_only(X, self.dtype)
 
     def matrix(self) -> Any:
-        return sparse.csr_array(self.data, (self.count, self.width)) if self.is_sparse else self.data
+        return sparse.csr_array(tuple(self.data), (self.count, self.width)) if self.is_sparse else self.data
 
     def __reduce__(self) -> tuple:
         return Rows, (self.matrix(),)  # checked again on arrival, and given the same flags
@@ -132,11 +141,11 @@ class Rows:
 
     def columns(self) -> Any:
         """An index to every column that these rows touch, found at no more cost than reading them."""
-        return self.data[1] if self.is_sparse and self.entries < self.width // 4 else slice(None)
+        return self.data.indices if self.is_sparse and self.entries < self.width // 4 else slice(None)
 
     def fault(self, i: int) -> ValueError:
         """Why row i has no finite score."""
-        row = self.data[0][self.data[2][i] : self.data[2][i + 1]] if self.is_sparse else self.data[i]
+        row = self.data.values[slice(*self.data.indptr[i : i + 2])] if self.is_sparse else self.data[i]
         if np.isfinite(row).all():
             return overflow()
         found = "NaN" if np.isnan(row).any() else "infinity"
@@ -146,10 +155,7 @@ class Rows:
 
 
 def overflow() -> ValueError:
-    return ValueError(
-        "The weights or scores overflowed. Scale the features (StandardScaler, for one), "
-        "or use a smaller learning rate."
-    )
+    return Refusal("overflow")
 
 
 @dataclass
@@ -172,3 +178,8 @@ class Batch:
             read_only(() if weights is None else weights, np.float64),
             active,
         )
+
+    def error_weight(self, predicted: Array) -> float:
+        """How many of the active rows are predicted wrongly, each counted with its weight."""
+        wrong = predicted != self.labels[self.active]
+        return float(self.weights[self.active[wrong]].sum() if self.weights.size else np.count_nonzero(wrong))

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uintp
@@ -10,9 +10,15 @@ from numba import uintp
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import scratch
 from rosenblatt.engine.row_ops import Array, fetch_ahead, score_all
-from rosenblatt.engine.rows import Batch, Rows
+from rosenblatt.engine.rows import Rows
 
 BROKEN = -1  # a kernel's answer when a score is NaN or infinite
+SINGLE_CLASSES = 256  # the scores that fit in the stack's scratch space
+
+
+class Scored(NamedTuple):
+    scores: Array  # (rows, outputs)
+    predicted: Array  # class numbers
 
 
 @part
@@ -57,14 +63,14 @@ def _score_rows(
 
 @kernel
 def predict_single(X: Array, weights: Array, bias: Array, tie_positive: bool) -> int:
-    """The class of a one-row array, for a model of at most 256 classes."""
+    """The class of a one-row array, for a model of at most SINGLE_CLASSES."""
     return _predict(X, uintp(0), weights, bias, tie_positive, scratch(bias, len(bias)))
 
 
 def score(
     rows: Rows, weights: Array, bias: Array, tie_positive: bool, order: Array | None = None, threads: int = 1
-) -> tuple[Array, Array]:
-    """The scores (rows, classes) and predicted class numbers of all rows, or of those in ``order``."""
+) -> Scored:
+    """Of all rows, or of those in ``order``."""
     chosen = np.arange(rows.count, dtype=np.uint32) if order is None else order
     scores = np.empty((len(chosen), len(bias)), weights.dtype)
     codes = np.empty(len(chosen), np.int32)
@@ -85,10 +91,4 @@ def score(
     else:
         for start in starts:
             run(start)
-    return scores, codes
-
-
-def error_weight(batch: Batch, weights: Array, bias: Array, tie_positive: bool) -> float:
-    """How many of the batch's rows are predicted wrongly, each counted with its weight."""
-    wrong = score(batch.rows, weights, bias, tie_positive, batch.active)[1] != batch.labels[batch.active]
-    return float(batch.weights[batch.active[wrong]].sum() if batch.weights.size else np.count_nonzero(wrong))
+    return Scored(scores, codes)

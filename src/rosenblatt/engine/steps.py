@@ -1,124 +1,64 @@
-"""The perceptron rule in floating point: compiled steps over a stretch of rows.
+"""Compiled steps over a stretch of rows, for any linear rule that looks at one row at a time.
 
-Every kernel takes the same arguments, and returns how many rows it visited and how many updates it made.
-It ends early after ``budget`` updates. A NaN or infinity anywhere in a row makes the row's score NaN or
-infinite, so checking the score checks the input for free: the kernel then returns BROKEN for its updates.
+A rule is a named tuple of settings whose class has two static methods, ``binary_step`` and
+``multiclass_step``. Each takes (X, example, weights, rule, scores) and returns its number of updates. A NaN
+or infinity anywhere in a row makes the row's score NaN or infinite, so checking the score checks the input
+for free: the step then returns BROKEN.
 """
 
-from math import isfinite
-from typing import Any
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import uintp
+from numba import types, uintp
 
-from rosenblatt.engine.jit import kernel, part
-from rosenblatt.engine.lanes import scratch
-from rosenblatt.engine.row_ops import (
-    Array,
-    add_row,
-    deciding_score,
-    dot,
-    fetch_ahead,
-    fetch_weights,
-    score_all,
-)
-from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
+from rosenblatt.engine.jit import bound, chosen, kernel
+from rosenblatt.engine.learner import LinearLearner, SingleStep
+from rosenblatt.engine.linear import LinearState
+from rosenblatt.engine.row_ops import Weights, dot, fetch_ahead, fetch_weights
+from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.scoring import BROKEN
 
-QUICK_CLASSES = 256  # the scores that fit in the stack's scratch space
+NO_BUDGET = 2**62
+_SAFE_SQUARE = 1e30  # a step of this squared length cannot overflow even float32
 
 
-@part
-def _signed_step(y: float, score: float, rule: Any) -> float:
-    """The multiple of η·(x, 1) to add for a label y = ±1: 0 to keep the weights."""
-    _, min_margin, on_error, tie_positive, _, _ = rule
-    if on_error:
-        return y - (1.0 if score > 0 or (score == 0 and tie_positive) else -1.0)
-    return y if y * score <= min_margin else 0.0
+class Example(NamedTuple):
+    row: int
+    label: Any
+    weight: float
+    time: float  # the steps before this one, for the average
 
 
-@part
-def _binary_step(X: Any, i: int, label: int, weight: float, model: Any, t: int, rule: Any) -> int:
-    eta, min_margin, _, _, intercept, _ = rule
-    y = 2.0 * label - 1.0
-    score = deciding_score(X, i, model[0], model[1][0], y * min_margin)
-    if not isfinite(score):
-        return BROKEN
-    step = _signed_step(y, score, rule)
-    if step == 0:
-        return 0
-    add_row(X, i, model, 0, eta * weight * step, t, intercept)
-    return 1
-
-
-@part
-def _multiclass_step(
-    X: Any, i: int, label: int, weight: float, model: Any, t: int, rule: Any, scores: Array
-) -> int:
-    eta, min_margin, on_error, _, intercept, joint = rule
-    score_all(X, i, model[0], model[1], scores)
-    if not all_finite(scores):
-        return BROKEN
-    if joint:
-        rival = best_class(scores, label)
-        lead = np.float64(scores[label]) - scores[rival]
-        if lead > min_margin or (on_error and lead == 0 and label < rival):
-            return 0
-        for k, sign in ((np.intp(label), 1.0), (rival, -1.0)):
-            add_row(X, i, model, k, eta * weight * sign, t, intercept)
-        return 1
-    updates = 0
-    for k in range(len(scores)):
-        step = _signed_step(1.0 if k == label else -1.0, scores[k], rule)
-        if step != 0:
-            add_row(X, i, model, k, eta * weight * step, t, intercept)
-            updates += 1
-    return updates
+@chosen
+def _step(X: Any, example: Any, model: Any, rule: Any, scores: Any) -> Any:
+    """With two classes ``scores`` is None, so that only the code in use is compiled."""
+    kind = rule.instance_class
+    return kind.binary_step if scores == types.none else kind.multiclass_step
 
 
 @kernel
-def binary_steps(
+def _visit(
     X: Any,
     labels: Array,
     row_weights: Array,
     order: Array,
-    model: Any,
-    t: int,
+    model: Weights,
+    steps: int,
     rule: Any,
     budget: int,
-    _: Array,
+    scores: Array | None,
 ) -> tuple[int, int]:
+    """How many rows it visited, and how many updates it made. It ends early after ``budget`` updates."""
     updates = 0
     for n in range(len(order)):
         fetch_ahead(X, labels, order, n)
-        i = uintp(order[n])
-        made = _binary_step(X, i, labels[i], row_weights[i] if row_weights.size else 1.0, model, t + n, rule)
-        if made == BROKEN:
-            return n, BROKEN
-        updates += made
-        if updates >= budget:
-            return n + 1, updates
-    return len(order), updates
-
-
-@kernel
-def multiclass_steps(
-    X: Any,
-    labels: Array,
-    row_weights: Array,
-    order: Array,
-    model: Any,
-    t: int,
-    rule: Any,
-    budget: int,
-    scores: Array,
-) -> tuple[int, int]:
-    updates = 0
-    for n in range(len(order)):
-        fetch_ahead(X, labels, order, n)
-        fetch_weights(X, model[0], order, n)
+        if scores is not None:
+            fetch_weights(X, model.weights, order, n)
         i = uintp(order[n])
         weight = row_weights[i] if row_weights.size else 1.0
-        made = _multiclass_step(X, i, labels[i], weight, model, t + n, rule, scores)
+        made = _step(X, Example(i, np.intp(labels[i]), weight, np.float64(steps + n)), model, rule, scores)
         if made == BROKEN:
             return n, BROKEN
         updates += made
@@ -128,10 +68,57 @@ def multiclass_steps(
 
 
 @kernel
-def single_step(X: Array, label: int, model: Any, t: int, rule: Any) -> int:
+def _visit_one(X: Array, label: int, model: Weights, steps: int, rule: Any, scores: Array | None) -> int:
     """One step on a one-row array, or BROKEN with nothing changed if the step might overflow."""
-    if not dot(X, 0, X, 0) * rule[0] * rule[0] < 1e30:
+    if not dot(X, 0, X, 0) * rule.eta * rule.eta < _SAFE_SQUARE:
         return BROKEN
-    if len(model[1]) == 1:
-        return _binary_step(X, uintp(0), label, 1.0, model, t, rule)
-    return _multiclass_step(X, uintp(0), label, 1.0, model, t, rule, scratch(model[1], len(model[1])))
+    return _step(X, Example(uintp(0), label, 1.0, np.float64(steps)), model, rule, scores)
+
+
+def _room_for_scores(state: LinearState) -> Array | None:
+    return None if len(state.bias) == 1 else np.empty_like(state.bias)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowByRow(LinearLearner):
+    """A learner that is all in its compiled rule."""
+
+    @abstractmethod
+    def rule(self, state: Any) -> Any:
+        """The settings as the kernels take them. Among them is ``eta``, the longest step there can be."""
+
+    def visit(
+        self, state: LinearState, batch: Batch, order: Array, budget: int = NO_BUDGET
+    ) -> tuple[int, int]:
+        visited, updates = _visit(
+            batch.rows.data,
+            batch.labels,
+            batch.weights,
+            order,
+            state.changing,
+            state.steps,
+            self.rule(state),
+            budget,
+            _room_for_scores(state),
+        )
+        if updates == BROKEN:
+            raise batch.rows.fault(order[visited])
+        state.steps += visited
+        return visited, updates
+
+    def advance(self, state: Any, batch: Batch, order: Array, loss: float) -> float:
+        _, updates = self.visit(state, batch, order)
+        return loss + updates
+
+    def single_step(self, state: LinearState, like: Array) -> SingleStep:
+        model, rule, scores = state.changing, self.rule(state), _room_for_scores(state)
+        visit_one = bound(_visit_one, like, 0, model, 0, rule, scores)
+
+        def step(X: Array, label: int) -> int | None:
+            updates = visit_one(X, label, model, state.steps, rule, scores)
+            if updates == BROKEN:
+                return None
+            state.steps += 1
+            return updates
+
+        return step

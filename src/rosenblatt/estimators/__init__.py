@@ -1,1 +1,1 @@
-"""The scikit-learn classifiers."""
+"""The public classes: thin shells around a model, in scikit-learn's manner."""

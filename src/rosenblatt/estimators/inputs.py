@@ -1,4 +1,4 @@
-"""From what callers pass to what the engine takes: rows, class numbers and weights."""
+"""From what callers pass to what the engine takes: rows, labels and weights."""
 
 from typing import Any
 
@@ -7,9 +7,9 @@ from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import validate_data
 
+from rosenblatt.engine.classes import find_classes, given_weights
+from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Array, Rows
-from rosenblatt.engine.state import State, check_size
-from rosenblatt.rule import lone_sign
 
 
 def as_rows(estimator: Any, X: Any, reset: bool) -> Rows:
@@ -48,7 +48,7 @@ def as_labels(y: Any, count: int | None = None) -> Array:
     return labels
 
 
-def as_sample_weight(sample_weight: Any, count: int) -> Array | None:
+def as_weights(sample_weight: Any, count: int) -> Array | None:
     if sample_weight is None:
         return None
     weights = np.asarray(sample_weight, np.float64)
@@ -61,79 +61,19 @@ def as_sample_weight(sample_weight: Any, count: int) -> Array | None:
     return weights
 
 
-def find_classes(labels: Array) -> Array:
-    """The sorted distinct labels."""
-    if labels.dtype.kind == "i" and len(labels) > 1000 and int(labels.max()) - int(labels.min()) < 2**16:
-        low = labels.min()
-        return (np.flatnonzero(np.bincount(labels.astype(np.intp, copy=False) - low)) + low).astype(
-            labels.dtype
-        )
-    try:
-        classes = np.unique(np.fromiter(set(labels), object) if labels.dtype == object else labels)
-        missing = bool((classes != classes).any()) or any(label is None for label in classes[:1])
-    except TypeError:
-        raise ValueError(
-            "Unknown label type: y has missing labels, or mixes types that do not sort."
-        ) from None
-    if missing:
-        raise ValueError("Input y contains NaN or another missing label. Drop those rows.")
-    if classes.dtype.kind in "fcO":
-        for label in classes.tolist():
-            if isinstance(label, complex) or (isinstance(label, float) and not label.is_integer()):
-                raise ValueError(
-                    f"Unknown label type: continuous. y holds {label}, but a classifier needs classes, "
-                    "such as whole numbers or text."
-                )
-    return classes
+def as_sample_weight(sample_weight: Any, labels: Array, class_weight: Any) -> Array | None:
+    """The rows of a class of weight 0 get that weight too, so that the class is absent."""
+    weights = as_weights(sample_weight, len(labels))
+    if not isinstance(class_weight, dict) or all(class_weight.values()):
+        return weights
+    weights = np.ones(len(labels)) if weights is None else weights.copy()
+    present = weights > 0
+    classes = find_classes(labels[present])
+    weights[present] *= (given_weights(classes, class_weight) > 0)[np.searchsorted(classes, labels[present])]
+    return weights
 
 
-def merge_classes(known: Array, new: Array) -> Array:
-    """The union, which is ``known`` itself if nothing is new."""
-    if set(known.tolist()).issuperset(new.tolist()):
-        return known
-    if isinstance(known.tolist()[0], str) != isinstance(new.tolist()[0], str):
-        raise ValueError(
-            f"y holds {new.tolist()[0]!r}, but the model's classes are like {known.tolist()[0]!r}."
-        )
-    return find_classes(np.concatenate([known, new]))
-
-
-def class_numbers(labels: Array, classes: Array) -> Array:
-    """Each label's position among the sorted classes. A lone class stands on its own side of two."""
-    if len(classes) == 1:
-        return np.full(len(labels), lone_sign(classes.tolist()[0]) > 0, np.int32)
-    if len(classes) == 2:
-        return (labels == classes[1:]).astype(np.int32)
-    return np.searchsorted(classes, labels).astype(np.int32)
-
-
-def outputs_for(classes: int) -> int:
-    return 1 if classes <= 2 else classes
-
-
-def with_classes(state: State, places: Array, classes: int, lone: int, width: int, columns: Any) -> State:
-    """A state with more classes or features, in which the old classes stand at ``places``.
-
-    The one vector of a two-class model speaks for the later class and against the earlier, so it becomes
-    w for the one and -w for the other. ``lone`` is the side on which a single old class stood.
-    """
-    check_size(classes, 1)
-    sources, signs = np.zeros(classes, np.intp), np.zeros(classes)
-    if len(places) > 2:
-        sources[places], signs[places] = np.arange(len(places)), 1
-    else:
-        signs[places] = [-1, 1] if len(places) == 2 else [lone]
-    if classes <= 2:
-        sources, signs = sources[:1], np.array([signs[-1] or -signs[0]] if classes == 2 else [1.0])
-    grown = state.regrown(sources, signs, width, columns)
-    if state.class_totals:
-        totals = np.zeros(classes)
-        totals[places] = state.class_totals
-        grown.class_totals = totals.tolist()
-    return grown
-
-
-def with_start(state: State, coef: Any, intercept: Any) -> State:
+def with_start(state: LinearState, coef: Any, intercept: Any) -> LinearState:
     """Write given weights into a state that is not in use yet."""
     for name, given, target in (("coef", coef, state.weights), ("intercept", intercept, state.bias)):
         if given is not None:
@@ -147,30 +87,3 @@ def with_start(state: State, coef: Any, intercept: Any) -> State:
                 raise ValueError(f"The given {name} contains NaN or infinity.")
             target[:] = start + 0  # -0.0 would survive sparse rows, but not dense ones
     return state
-
-
-def check_fit_classes(classes: Array, class_weight: Any) -> None:
-    labels = classes.tolist()
-    if len(labels) < 2:
-        raise ValueError(
-            f"y has only one class, {labels[0]!r}. fit needs two; partial_fit can start with one."
-        )
-    if isinstance(class_weight, dict) and not set(labels) <= set(class_weight):
-        strangers = [label for label, weight in class_weight.items() if weight and label not in labels]
-        if strangers:
-            raise ValueError(f"class_weight names {strangers}, but the classes are {labels}.")
-
-
-def weigh_by_label(labels: Array, weights: Array | None, class_weight: dict) -> Array:
-    weights = np.ones(len(labels)) if weights is None else weights.copy()
-    present = weights > 0
-    classes = find_classes(labels[present])
-    factors = np.array([class_weight.get(label, 1) for label in classes.tolist()], np.float64)
-    weights[present] *= factors[np.searchsorted(classes, labels[present])]
-    return weights
-
-
-def balanced(totals: Array) -> Array:
-    """The class weights that make each class's rows, of these total weights, count alike."""
-    present = totals > 0
-    return np.divide(totals.sum() / max(present.sum(), 1), totals, out=np.zeros(len(totals)), where=present)

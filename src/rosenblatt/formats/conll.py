@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from rosenblatt import limits
 from rosenblatt.formats.files import Input
-from rosenblatt.formats.notes import counted, quoted
+from rosenblatt.messages import Message, Place, Refusal
 
 FORMATS = ("conllu", "columns", "text")
 _NAMED_COLUMNS = {"form": 1, "lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7, "misc": 9}
@@ -80,11 +80,8 @@ class Corpus:
         if given.lower() in _NAMED_COLUMNS and self.kind == "conllu":
             return _NAMED_COLUMNS[given.lower()]
         if not (re.fullmatch("[0-9]{1,6}", given) and 1 <= int(given) <= self.width):
-            names = "upos, xpos or " * (self.kind == "conllu")
-            raise ValueError(
-                f"For {self.name}, {flag} must be {names}a number from 1 to {self.width}, "
-                f"not {quoted(given)}."
-            )
+            kind = "bad_conllu_column" if self.kind == "conllu" else "bad_corpus_column"
+            raise Refusal(kind, file=self.name, flag=flag, width=self.width, given=given)
         return int(given) - 1
 
     def likely_token(self) -> int:
@@ -124,23 +121,17 @@ class Corpus:
         cells = text.split("\t") if self.kind == "conllu" else self._cells(text)
         if self._is_comment(text, cells, not sentence.rows) or text.startswith("-DOCSTART-"):
             return None
-        where = f"{self.name}, line {number}"
+        where = Place(self.name, line=number)
         if len(cells) != self.width:
-            apart = "tabs" if self.tabs else "spaces"
-            raise ValueError(
-                f"{where}: {quoted(text)} has {counted(len(cells), 'column')}, "
-                f"but there should be {self.width}, set apart by {apart}."
-            )
+            kind = "columns_by_tabs" if self.tabs else "columns_by_spaces"
+            raise Refusal(kind, place=where, text=text, columns=len(cells), width=self.width)
         if self.kind == "conllu":
             if not (found := _ID.fullmatch(cells[0])):
-                raise ValueError(f"{where}: {quoted(cells[0])} is no CoNLL-U ID, such as 3, 3-4 or 3.1.")
+                raise Refusal("bad_conllu_id", place=where, text=cells[0])
             if found[1]:
                 return None
             if int(cells[0]) != len(sentence.rows) + 1:
-                raise ValueError(
-                    f"{where}: word {len(sentence.rows) + 1} should come here, not {cells[0]}. "
-                    "Is a blank line missing?"
-                )
+                raise Refusal("word_out_of_place", place=where, due=len(sentence.rows) + 1, found=cells[0])
         return cells
 
     def sentences(self) -> Iterator[Sentence]:
@@ -162,26 +153,20 @@ class Corpus:
                 len(sentence.lines) > 2 * limits.SENTENCE_TOKENS
                 or len(sentence.rows) > limits.SENTENCE_TOKENS
             ):
-                limits.check(
-                    len(sentence.lines),
-                    limits.SENTENCE_TOKENS,
-                    f"lines in the sentence at {self.name}, line {sentence.first},",
-                )
+                place = Place(self.name, line=sentence.first)
+                limits.check(len(sentence.lines), limits.SENTENCE_TOKENS, Message("many_lines", place=place))
         if sentence.lines:
             yield sentence
 
     def tagged(self, token: int, tag: int) -> Iterator[tuple[list[str], list[str]]]:
         """The tokens and tags of each sentence that has any."""
         if token == tag or max(token, tag) >= self.width:
-            raise ValueError(
-                f"{self.name} needs a column of tokens and another of tags. Give --token-column and --column."
-            )
+            raise Refusal("needs_two_columns", file=self.name)
         for sentence in self.sentences():
             tags = sentence.column(tag)
             if "" in tags:
-                raise ValueError(
-                    f"{self.name}, line {sentence.first + sentence.places[tags.index('')]}: the tag is empty."
-                )
+                line = sentence.first + sentence.places[tags.index("")]
+                raise Refusal("empty_tag", place=Place(self.name, line=line))
             if tags:
                 yield sentence.column(token), tags
 

@@ -1,6 +1,7 @@
-"""CSV that a spreadsheet opens safely: a cell that looks like a formula stays text."""
+"""Rows as text: JSON Lines, and CSV in which a cell that looks like a formula stays text."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,3 +31,16 @@ def from_columns(columns: Sequence[pa.Array]) -> str:
 
 def from_rows(rows: Sequence[Sequence[str]]) -> str:
     return from_columns([pa.array(column, pa.string()) for column in zip(*rows)]) if rows else ""
+
+
+def with_header(chunks: Iterable[dict[str, pa.Array]]) -> Iterator[str]:
+    for n, columns in enumerate(chunks):
+        header = from_rows([list(columns)]) if n == 0 else ""
+        yield header + from_columns(list(columns.values()))
+
+
+def json_lines(chunks: Iterable[dict[str, pa.Array]]) -> Iterator[str]:
+    for columns in chunks:
+        rows = zip(*(column.to_pylist() for column in columns.values()))
+        records = ({name: None if cell != cell else cell for name, cell in zip(columns, row)} for row in rows)
+        yield "".join(json.dumps(record) + "\n" for record in records)

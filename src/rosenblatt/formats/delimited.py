@@ -18,8 +18,10 @@ import pyarrow.csv
 from rosenblatt import limits
 from rosenblatt.formats import heading, numbers, tidying
 from rosenblatt.formats.files import Input
+from rosenblatt.formats.header_rules import Row, filled
 from rosenblatt.formats.names import key
 from rosenblatt.formats.table import Chunk, Table
+from rosenblatt.messages import Message, Refusal
 
 _NONE = "\x1f"  # the separator of a file with one column
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " ", "none": _NONE}
@@ -47,7 +49,7 @@ def _fit(lines: list[str], separator: str) -> tuple[float, float]:
     """The share of rows that have the commonest width, and the share of cells with no separator left in."""
     best = 0.0, 0.0
     for quotes in (True, False):
-        rows = [cells for cells in _reader(lines, separator, quotes, False) if heading.filled(cells)]
+        rows = [cells for cells in _reader(lines, separator, quotes, False) if filled(cells)]
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         if widths and len(rows) >= min(2, len(lines)):
             cells = list(islice(chain.from_iterable(rows[len(rows) // 2 :]), 2000))
@@ -98,10 +100,10 @@ class _Parser:
             stray = "end of data" not in str(error) or len(widths) == 1 or len(block) < _HEAD_CHARACTERS
         if stray:
             self.quotes = False
-            since = f" from line {first} on" if first > 1 else ""
-            self.table.notes.add(f'{self.table.name}: " is read as an ordinary character{since} (--quotes).')
+            kind = "quotes_ordinary_from" if first > 1 else "quotes_ordinary"
+            self.table.notes.add(kind, self.table.place, "--quotes", line=first)
 
-    def rows(self, lines: list[str], first: int, last: bool) -> tuple[list[heading.Row], list[str]]:
+    def rows(self, lines: list[str], first: int, last: bool) -> tuple[list[Row], list[str]]:
         """The rows, and the lines of an unfinished one."""
         rows, done = [], 0
         if self.quotes:  # spaces after a closing quote are as harmless as those before an opening one
@@ -116,14 +118,11 @@ class _Parser:
                 end = reader.line_num  # type: ignore[attr-defined]
                 if end > done + 1 and self._swallows(lines[done:end], len(cells)):
                     raise csv.Error
-                rows.append((first + done, cells))
+                rows.append(Row(first + done, cells))
                 done = end
         except csv.Error as error:
             if last or "end of data" not in str(error) or sum(map(len, lines[done:])) > limits.LINE_BYTES:
-                raise ValueError(
-                    f'{self.table.where(first + done)}: a cell opens with " but does not end with it. '
-                    "Mend the cell, or give --no-quotes if the file uses no quoting."
-                ) from None
+                raise Refusal("open_quote", place=self.table.where(first + done)) from None
         return rows, lines[done:]
 
     def _swallows(self, lines: list[str], width: int) -> bool:
@@ -175,13 +174,11 @@ def read(table: Table, source: Input, separator: str | None) -> None:
     _, block, last = next(blocks, (1, "", True))
     block = block.removeprefix("\ufeff")
     if "\0" in block:
-        raise ValueError(
-            f"{table.name} is not a table: it holds binary data. If it is text, give --encoding."
-        )
+        raise Refusal("binary_data", file=table.name)
     separator = options.separator or separator
     separator = separator and SEPARATORS.get(separator.lower(), separator.replace("\\t", "\t"))
     if separator and (len(separator) > 1 or separator in '"\r\n' or not separator.isascii()):
-        raise ValueError(f"--separator must be one character or one of {', '.join(SEPARATORS)}.")
+        raise Refusal("bad_separator", names=list(SEPARATORS))
     if hint := re.match(r'"?sep=([\t -!#-~])"?\n', block, re.I):  # Excel's own first line
         separator, block = separator or hint[1], block[hint.end() - 1 :]
     skipped = options.skip_rows or 0
@@ -194,11 +191,13 @@ def read(table: Table, source: Input, separator: str | None) -> None:
     parser = _Parser(table, separator)
     parser.settle_quotes(block, 1)
     head = heading.find(table, parser.rows(lines[skipped:], skipped + 1, whole)[0])
-    word = {mark: word for word, mark in SEPARATORS.items()}.get(separator, repr(separator))
+    word = {mark: word for word, mark in SEPARATORS.items()}.get(separator, "other")
     table.notes.add(
-        f"{table.name}: {encoding.upper()} text (--encoding), "
-        + ("one column" if separator == _NONE else f"{word}-separated")
-        + f" (--separator), {'with a header (--no-header)' if table.named else 'no header (--header)'}."
+        "text_form",
+        table.place,
+        encoding=encoding.upper(),
+        separator=Message(f"separated_{word}", mark=separator),
+        header=table.header_form,
     )
     body = "".join(block.split("\n", head.first_line - 1)[head.first_line - 1 :])
     table.chunks = _chunks(parser, head, chain([(head.first_line, body, last)], blocks))

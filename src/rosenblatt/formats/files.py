@@ -8,7 +8,7 @@ import secrets
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +16,7 @@ from typing import IO, Any
 import numpy as np
 
 from rosenblatt import limits
+from rosenblatt.messages import Place, Refusal
 
 BLOCK = 2**22  # a constant, because the pieces in which rows arrive decide how they are dealt to blocks
 _HEAD = 2**20
@@ -42,7 +43,7 @@ class _Rewound(io.RawIOBase):
         try:
             return self._stream.readinto(buffer)
         except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise ValueError(f"{self._name}: the gzip data is damaged or cut off. Copy it again.") from None
+            raise Refusal("bad_gzip", file=self._name) from None
 
 
 class Input:
@@ -82,9 +83,7 @@ class Input:
         # Its ranking distrusts symbols such as ○ and △, but other text is hardly ever valid UTF-8.
         best = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
         if best is None:
-            raise ValueError(
-                f"{self.name} is not text in UTF-8, UTF-16, CP949 or CP1252. If it is text, give --encoding."
-            )
+            raise Refusal("no_text", file=self.name)
         return best.encoding.replace("_", "-")
 
     def text(self, encoding: str, newline: str | None = None) -> Iterator[tuple[int, str, bool]]:
@@ -95,15 +94,12 @@ class Input:
                 block.isascii() or block.encode()
                 yield line, block, last
         except LookupError:
-            raise ValueError(
-                f"--encoding {encoding} is unknown. Try utf-8, utf-16, cp949 or cp1252."
-            ) from None
+            raise Refusal("unknown_encoding", encoding=encoding) from None
         except UnicodeError as error:
-            known = isinstance(error, UnicodeEncodeError)
-            where = f", line {line + block.count(chr(10), 0, error.start)}" if known else ""  # type: ignore[attr-defined]
-            raise ValueError(
-                f"{self.name}{where}: the text is not {encoding}. Give --encoding, such as cp949 or cp1252."
-            ) from None
+            place = Place(self.name)
+            if isinstance(error, UnicodeEncodeError):
+                place = Place(self.name, line=line + block.count("\n", 0, error.start))
+            raise Refusal("wrong_encoding", place=place, encoding=encoding) from None
 
 
 def in_blocks(stream: IO, name: str) -> Iterator[tuple[int, Any, bool]]:
@@ -116,13 +112,13 @@ def in_blocks(stream: IO, name: str) -> Iterator[tuple[int, Any, bool]]:
     while ahead:
         body, rest = stream.read(BLOCK), stream.readline(limits.LINE_BYTES)
         if len(body) - body.rfind(newline) - 1 + len(rest) > limits.LINE_BYTES:
-            raise ValueError(
-                f"{name}, line {line + (ahead + body).count(newline)}: "
-                f"the line is longer than the limit of {limits.LINE_BYTES:,} characters."
-            )
+            place = Place(name, line=line + (ahead + body).count(newline))
+            raise Refusal("long_line", place=place, limit=limits.LINE_BYTES)
         after = stream.read(_TAIL)
         last = len(after) < _TAIL
-        block, ahead = after[:0].join((ahead, body, rest, after * last)), after * (not last)
+        if last:
+            rest, after = rest + after, after[:0]
+        block, ahead = after[:0].join((ahead, body, rest)), after
         yield line, block, last
         # NumPy counts bytes several times as fast, and lets the parser's threads run meanwhile.
         line += (
@@ -139,6 +135,17 @@ def check_writable(path: str | os.PathLike) -> None:
         raise IsADirectoryError(errno.EISDIR, "this is a folder; name a file", os.fspath(path))
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, "its folder does not exist", os.fspath(path))
+
+
+def check_targets(targets: Iterable[Any], sources: Iterable[Any]) -> None:
+    """Refuse, before any work, to write where that would fail or would destroy an input."""
+    paths = [path for path in sources if isinstance(path, str | os.PathLike) and os.path.isfile(path)]
+    taken = set(map(os.path.realpath, paths))
+    for path in filter(None, targets):
+        check_writable(path)
+        if os.path.realpath(path) in taken:
+            raise Refusal("overwrites", file=os.fspath(path))
+        taken.add(os.path.realpath(path))
 
 
 @contextmanager

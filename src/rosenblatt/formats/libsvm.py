@@ -1,23 +1,26 @@
 """LIBSVM files, as chunks of sparse rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from rosenblatt import limits
 from rosenblatt.formats import libsvm_parser as parser
 from rosenblatt.formats.ahead import mapped_ahead
 from rosenblatt.formats.files import Input, in_blocks
-from rosenblatt.formats.notes import Notes, quoted
+from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
+from rosenblatt.messages import Message, Place, Refusal
 
 _FAULTS = {
-    parser.BAD_LABEL: "is no label. A line starts with one number, its class",
-    parser.BAD_INDEX: "is no index:value pair. An index is a whole number from 0, of at most 18 digits",
-    parser.BAD_VALUE: "does not have a finite number as its value",
+    parser.BAD_LABEL: "bad_sparse_label",
+    parser.BAD_INDEX: "bad_sparse_index",
+    parser.BAD_VALUE: "bad_sparse_value",
 }
 
 
@@ -42,19 +45,42 @@ class SparseChunk:
     def require_labels(self) -> None:
         if "" in self.labels:
             line = self.lines[self.label_of == self.labels.index("")][0]
-            raise ValueError(f"{self.file.where(line)}: the row has no label.")
+            raise Refusal("row_without_label", place=self.file.where(line))
 
-    def at(self, n: int) -> str:
-        return f"line {self.lines[n]}"
+    def require_base(self, base: int | None) -> None:
+        if base == 1 and self.indices.min(initial=1) == 0:
+            raise Refusal("index_zero", place=self.file.where(self.line_of(int(self.indices.argmin()))))
+
+    def matrix(self, base: int, width: int) -> Any:
+        """Entries past the width are counted and left out."""
+        self.require_base(base)
+        indices, values, indptr = self.indices - base, self.values, self.indptr
+        if indices.max(initial=0) >= width:
+            known = indices < width
+            first = Place(line=self.line_of(int(known.argmin())))
+            self.file.notes.count("past_width", self.file.place, (~known).sum(), first, width=width)
+            indices, values, indptr = indices[known], values[known], np.r_[0, np.cumsum(known)][indptr]
+        return sparse.csr_array(
+            (values, indices.astype(np.int32), indptr.astype(np.int32)), (len(self), width)
+        )
+
+    def at(self, n: int) -> Place:
+        return Place(line=int(self.lines[n]))
+
+    def named_cells(self, n: int) -> list[tuple[str, str]]:
+        span = slice(*self.indptr[n : n + 2])
+        return [(str(index), f"{value:g}") for index, value in zip(self.indices[span], self.values[span])]
 
 
 class SparseFile:
     def __init__(self, source: Input, options: Options, notes: Notes) -> None:
         self.name, self.share_read, self.options, self.notes = source.name, source.share_read, options, notes
+        self.place = Place(self.name)
+        self.base = options.index_base  # or once rows have shown it, what they showed
         self.chunks = self._chunks(source)
 
-    def where(self, line: int) -> str:
-        return f"{self.name}, line {line}"
+    def where(self, line: int) -> Place:
+        return Place(self.name, line=int(line))
 
     def _chunks(self, source: Input) -> Iterator[SparseChunk]:
         # Only comments may hold more than ASCII, so bytes need no decoding unless they are UTF-16.
@@ -81,7 +107,7 @@ class SparseFile:
 
         def refusal(fault: int, at: int) -> ValueError:
             where = self.where(first + block.count(b"\n", 0, at))
-            return ValueError(f"{where}: {quoted(word(at))} {_FAULTS[fault]}.")
+            return Refusal(_FAULTS[fault], place=where, word=word(at))
 
         if fault:
             raise refusal(fault, at)
@@ -113,9 +139,7 @@ class SparseFile:
         repeats = np.setdiff1d(np.flatnonzero(np.diff(chunk.indices) == 0) + 1, chunk.indptr)
         if len(repeats):
             where = self.where(chunk.line_of(repeats[0]))
-            raise ValueError(
-                f"{where}: index {chunk.indices[repeats[0]]} occurs twice. Keep one of its values."
-            )
+            raise Refusal("repeated_index", place=where, index=int(chunk.indices[repeats[0]]))
         return chunk
 
 
@@ -125,3 +149,24 @@ def _convert(text: np.ndarray, hard: np.ndarray) -> np.ndarray:
     parser.gather(text, hard, offsets, packed)
     words = pa.StringArray.from_buffers(len(hard), pa.py_buffer(offsets), pa.py_buffer(packed))
     return words.cast(pa.float64()).to_numpy()
+
+
+def whole(files: Sequence[Any], base: int | None, width: int | None) -> tuple[Any, np.ndarray]:
+    """All rows as one CSR matrix, and their labels."""
+    for file in files:
+        if not isinstance(file, SparseFile):
+            raise Refusal("no_libsvm", file=file.name)
+    chunks = [chunk for file in files for chunk in file.chunks]
+    if not chunks:
+        raise Refusal("no_rows", file=files[0].name)
+    if base is None:
+        base = min(int(chunk.indices.min(initial=1)) for chunk in chunks)
+    if width is None:
+        width = max(int(chunk.indices.max(initial=base)) for chunk in chunks) + 1 - base
+    limits.check(width, limits.FEATURES, Message("many_features"))
+    for chunk in chunks:
+        chunk.require_labels()
+    X = sparse.vstack([chunk.matrix(base, width) for chunk in chunks], "csr")
+    y = np.concatenate([np.array(chunk.labels, float)[chunk.label_of] for chunk in chunks])
+    is_whole = (y == np.round(y)).all() and np.abs(y).max() < 2**53
+    return X, y.astype(np.int64) if is_whole else y

@@ -5,16 +5,23 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
 
 from rosenblatt.formats.files import replacing
+from rosenblatt.messages import Message, Refusal
 
-VERSION = 1
+VERSION = 2
 _KEY = "rosenblatt"
 _HEADER_BYTES = 100_000_000  # safetensors' own limit
+
+
+class Saved(NamedTuple):
+    kind: str
+    content: dict
+    version: int
 
 
 def _split(node: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
@@ -37,28 +44,9 @@ def _checksum(header: dict, arrays: dict[str, np.ndarray]) -> str:
     return digest.hexdigest()
 
 
-def pack_strings(strings: Any) -> np.ndarray:
-    """Many strings as one array, since the metadata's size is limited."""
-    return np.frombuffer(
-        json.dumps(list(strings), ensure_ascii=False).encode("utf-8", "surrogatepass"), np.uint8
-    )
-
-
-def unpack_strings(array: np.ndarray) -> list[str]:
-    strings = json.loads(array.tobytes().decode("utf-8", "surrogatepass"))
-    require(type(strings) is list and all(type(s) is str for s in strings), "a list of names")
-    return strings
-
-
-def require(sound: Any, what: str) -> None:
-    """Refuse a part of a file that is being unpacked."""
-    if not sound:
-        raise ValueError(f"{what} is malformed")
-
-
-def write(path: str | os.PathLike, kind: str, content: dict) -> None:
+def write(path: str | os.PathLike, kind: str, content: dict, version: int = VERSION) -> None:
     arrays: dict[str, np.ndarray] = {}
-    header = {"format_version": VERSION, "kind": kind, "content": _split(content, "", arrays)}
+    header = {"format_version": version, "kind": kind, "content": _split(content, "", arrays)}
     text = json.dumps({**header, "checksum": _checksum(header, arrays)}, separators=(",", ":"))
     with replacing(path) as file:
         file.write(safetensors.numpy.save(arrays, {_KEY: text}))
@@ -67,11 +55,11 @@ def write(path: str | os.PathLike, kind: str, content: dict) -> None:
 def _header(data: bytes) -> dict:
     if data[8:9] != b"{":
         if data[:1] == b"\x80" and data[1:2] in b"\2\3\4\5":
-            raise ValueError("it is a pickle, which could run code and is never loaded. Use rosenblatt.save")
-        raise ValueError("it is not a model file" if len(data) > 8 else "it is empty or cut off")
+            raise Refusal("is_pickle")
+        raise Refusal("no_model_file" if len(data) > 8 else "empty_model_file")
     end = 8 + int.from_bytes(data[:8], "little")
     if end > min(len(data), _HEADER_BYTES):
-        raise ValueError("it is cut off or damaged")
+        raise Refusal("cut_or_damaged")
     try:
         outer = json.loads(data[8:end])
         text = outer.get("__metadata__", {}).get(_KEY)
@@ -81,21 +69,18 @@ def _header(data: bytes) -> dict:
         )
         missing = end + size - len(data)
     except (ValueError, KeyError, TypeError, IndexError, AttributeError, RecursionError):
-        raise ValueError("its header is damaged") from None
+        raise Refusal("bad_header") from None
     if not isinstance(header, dict) or type(header.get("format_version")) is not int:
-        raise ValueError("it is damaged, or a safetensors file from another program")
+        raise Refusal("foreign_model_file")
     if header["format_version"] > VERSION:
-        raise ValueError(
-            f"it has format version {header['format_version']}, newer than the {VERSION} that this "
-            "release reads. Upgrade rosenblatt"
-        )
+        raise Refusal("newer_version", version=header["format_version"], known=VERSION)
     if missing > 0:
-        raise ValueError(f"it is cut off: {missing:,} bytes are missing")
+        raise Refusal("cut_off", bytes=missing)
     return header
 
 
 @contextmanager
-def reading(path: str | os.PathLike) -> Iterator[tuple[str, dict]]:
+def reading(path: str | os.PathLike) -> Iterator[Saved]:
     """A file's kind and content. Whatever goes wrong while unpacking them becomes one ValueError."""
     with open(path, "rb") as file:
         data = file.read(9)
@@ -105,15 +90,16 @@ def reading(path: str | os.PathLike) -> Iterator[tuple[str, dict]]:
         try:
             arrays = safetensors.numpy.load(data)
         except safetensors.SafetensorError as error:
-            raise ValueError(f"it is damaged ({error})") from None
+            raise Refusal("damaged", cause=str(error)) from None
         del data
         if header.pop("checksum", None) != _checksum(header, arrays):
-            raise ValueError("it is damaged: its checksum does not match")
+            raise Refusal("bad_checksum")
 
         def join(node: dict) -> Any:
             return np.require(arrays[node["$array"]], None, ("W", "A")) if "$array" in node else node
 
-        yield header["kind"], json.loads(json.dumps(header["content"]), object_hook=join)
+        content = json.loads(json.dumps(header["content"]), object_hook=join)
+        yield Saved(header["kind"], content, header["format_version"])
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-        cause = str(error).rstrip(".") if isinstance(error, ValueError) else f"it is damaged ({error!r})"
-        raise ValueError(f"Cannot load {os.fspath(path)}: {cause}.") from None
+        cause = error.message if isinstance(error, Refusal) else Message("damaged", cause=repr(error))
+        raise Refusal("cannot_load", file=os.fspath(path), cause=cause) from None

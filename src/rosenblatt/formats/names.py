@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
-from rosenblatt.formats.notes import listed, quoted
+from rosenblatt.messages import Refusal
 
 _UNSEEN = re.compile("[\\s\u200b\ufeff]+")
 _WHOLE = re.compile(r"(?:\+|(-))?0*(\d+)(?:\.0*)?", re.ASCII)
@@ -55,8 +55,9 @@ class Names:
             return int(wanted) - 1
         if found < 0:
             close = get_close_matches(str(wanted), self.names, 1)
-            hint = f"Did you mean {quoted(close[0])}?" if close else f"Its columns are {listed(self.names)}."
-            raise ValueError(f"{where} has no column {quoted(wanted)}. {hint}")
+            if close:
+                raise Refusal("close_column", file=where, name=wanted, close=close[0])
+            raise Refusal("no_column", file=where, name=wanted, names=self.names)
         return found
 
 

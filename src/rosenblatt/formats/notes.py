@@ -1,28 +1,53 @@
-"""What was assumed or skipped while reading, kept so that it can be said once."""
+"""What was assumed or skipped while reading, kept as records so that it can be said once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rosenblatt.messages import Place
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: str  # names a sentence in views/wording/notes.toml
+    place: Place | None = None
+    option: str | None = None  # the flag that changes what was assumed
+    details: tuple[tuple[str, Any], ...] = ()
+    count: int = field(default=0, compare=False)  # of the rows or cells concerned
+    first: Place | None = field(default=None, compare=False)  # of those
+    warning: bool = field(default=False, compare=False)  # the result may be wrong for it
 
 
 class Notes:
     def __init__(self) -> None:
-        self._notes: dict[str, tuple[int, str] | None] = {}
+        self._notes: dict[Note, Note] = {}
         self._told = 0
+        self._passing: list[Note] = []
 
-    def add(self, text: str) -> None:
-        self._notes.setdefault(text)
+    def add(self, kind: str, place: Place | None = None, option: str | None = None, **details: Any) -> None:
+        note = Note(kind, place, option, tuple(details.items()))
+        self._notes.setdefault(note, note)
 
-    def count(self, text: str, times: int, first: str) -> None:
-        """Add ``times`` to a running count. ``first`` says where, and is kept from the first call."""
+    def warn(self, kind: str, place: Place | None = None, option: str | None = None, **details: Any) -> None:
+        note = Note(kind, place, option, tuple(details.items()), warning=True)
+        self._notes.setdefault(note, note)
+
+    def mention(self, kind: str, place: Place) -> None:
+        """Something about this run that is no part of its result."""
+        self._passing.append(Note(kind, place))
+
+    def count(
+        self, kind: str, place: Place, times: int, first: Place, option: str | None = None, **details: Any
+    ) -> None:
+        """Add ``times`` to a running count. ``first`` is kept from the first call."""
         if times:
-            before, first = self._notes.get(text) or (0, first)
-            self._notes[text] = before + int(times), first
+            note = Note(kind, place, option, tuple(details.items()), first=first)
+            before = self._notes.get(note, note)
+            self._notes[note] = replace(before, count=before.count + int(times))
 
-    def __iter__(self) -> Iterator[str]:
-        for text, tally in self._notes.items():
-            if tally:
-                text += f": {tally[0]:,} ({'first ' * (tally[0] > 1)}at {tally[1]})."
-            yield text
+    def __iter__(self) -> Iterator[Note]:
+        return iter(self._notes.values())
 
     @contextmanager
     def muted(self) -> Iterator[None]:
@@ -33,26 +58,9 @@ class Notes:
         finally:
             self._notes = kept
 
-    def untold(self) -> list[str]:
+    def untold(self) -> list[Note]:
         """The notes that have come since the last call."""
         notes = list(self)
         fresh, self._told = notes[self._told :], len(notes)
-        return fresh
-
-
-def quoted(text: object, most: int = 40) -> str:
-    """A user's text inside a message: short, in quotes, and with control characters spelled out."""
-    text = str(text)
-    return repr(text if len(text) <= most else text[: most - 3] + "...")
-
-
-def counted(count: int, noun: str) -> str:
-    """'1 row', '1,200 rows' or '2 classes'."""
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
-
-
-def listed(texts: Iterable, most: int = 12) -> str:
-    items = list(texts)
-    return ", ".join(map(quoted, items[:most])) + (
-        f" and {len(items) - most:,} more" if len(items) > most else ""
-    )
+        passing, self._passing = self._passing, []
+        return passing + fresh

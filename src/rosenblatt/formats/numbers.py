@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,26 +23,35 @@ _BODY = {
     )
     for mark, other in (".,", ",.")
 }
+_LONGEST = 400  # characters
 _GROUPING = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 
 
+class Spelled(NamedTuple):
+    forms: dict[str, str]  # the cell as ``float`` takes it, under each decimal mark that fits
+    unit: str
+
+
 @lru_cache(2**14)
-def spelled(cell: str) -> tuple[dict[str, str], str]:
-    """The cell as ``float`` takes it, under each decimal mark that fits; and its unit, if any."""
-    match = _DRESSED.fullmatch(cell.translate(_PLAIN).strip()) if len(cell) < 400 else None
+def spelled(cell: str) -> Spelled:
+    match = _DRESSED.fullmatch(cell.translate(_PLAIN).strip()) if len(cell) < _LONGEST else None
     if not match or len((match["open"] or "") + match["sign"] + match["late"]) > 1:
-        return {}, ""
+        return Spelled({}, "")
     digits, unit = match["digits"], match["before"] or match["after"] or ""
     sign = "-" if match["open"] else match["sign"] + match["late"]
     power = f"e{int((match['power'] or 'e0')[1:]) - 2}" if unit == "%" else match["power"] or ""
     marks = [mark for mark in ".," if _BODY[mark].fullmatch(digits) and digits != mark]
-    return {mark: sign + digits.translate(_GROUPING[mark]) + power for mark in marks}, _SAME_MONEY.get(
-        unit, unit
-    )
+    forms = {mark: sign + digits.translate(_GROUPING[mark]) + power for mark in marks}
+    return Spelled(forms, _SAME_MONEY.get(unit, unit))
+
+
+def value_of(cell: str) -> float | None:
+    """The cell's number under the first decimal mark that fits."""
+    return next(map(float, spelled(cell).forms.values()), None)
 
 
 def is_number(cell: str) -> bool:
-    return bool(spelled(cell)[0])
+    return bool(spelled(cell).forms)
 
 
 def _cast(cells: pa.Array, mark: str) -> np.ndarray | None:
@@ -61,7 +71,7 @@ def read(cells: pa.Array, mark: str) -> np.ndarray:
     """Each cell's number, and NaN where it is null, no number, or not finite."""
     values = _cast(cells, mark) if pa.types.is_string(cells.type) else cells.cast(pa.float64(), safe=False)
     if values is None:
-        values = np.array([float(spelled(cell or "")[0].get(mark, "nan")) for cell in cells.to_pylist()])
+        values = np.array([float(spelled(cell or "").forms.get(mark, "nan")) for cell in cells.to_pylist()])
     values = np.asarray(values)
     return values if np.isfinite(values).all() else np.where(np.isfinite(values), values, np.nan)
 

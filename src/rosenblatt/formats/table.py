@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 
 from rosenblatt import limits
 from rosenblatt.formats.names import Names
-from rosenblatt.formats.notes import Notes, quoted
+from rosenblatt.formats.notes import Notes
+from rosenblatt.messages import Message, Place
+from rosenblatt.rule import check_choice, check_count
 
 MISSING = (
     "na",
@@ -49,6 +51,16 @@ class Options:
     index_base: int | None = None
     expected: Sequence[str] | None = None  # a model's column names, and () if its table had no header
 
+    def __post_init__(self) -> None:
+        self.decimal = {"point": ".", "comma": ","}.get(self.decimal or "", self.decimal)
+        check_choice("--decimal", self.decimal or ".", (".", ","))
+        check_choice("--date-order", self.date_order or "dmy", ("dmy", "mdy", "ymd"))
+        check_count("--skip-rows", self.skip_rows or 0, 0)
+        check_choice("--index-base", str(self.index_base or 0), ("0", "1"))
+        self.sheet = None if self.sheet is None else str(self.sheet)
+        if self.missing is not None:
+            self.missing = [self.missing] if isinstance(self.missing, str) else list(map(str, self.missing))
+
     @property
     def gaps(self) -> set[str]:
         """The lower-cased cells that stand for no value."""
@@ -69,12 +81,12 @@ class Table:
     styles: dict[int, Any] = field(default_factory=dict)  # each column's way with numbers and dates
 
     def set_names(self, header: Sequence[str]) -> None:
-        limits.check(len(header), limits.COLUMNS, f"columns in {self.name}", "Save wide data as LIBSVM.")
+        limits.check(len(header), limits.COLUMNS, Message("many_columns", file=self.name))
         taken: dict[str, None] = {}
         for n, cell in enumerate(header, 1):
             name = " ".join(cell.split()) or f"column {n}"
             if name in taken:
-                self.notes.add(f"{self.name}: column {n} is also named {quoted(name)}, and gets its number.")
+                self.notes.add("repeated_name", self.place, number=n, name=name)
             while name in taken:
                 name += f" ({n})"
             taken[name] = None
@@ -87,11 +99,30 @@ class Table:
     def column(self, wanted: str | int) -> int:
         return self._finder.column(wanted, self.name)
 
+    def columns_named(self, given: Any) -> list[int]:
+        """A name or number, or several. "a,b" names two columns, unless one is called so."""
+        found: list[int] = []
+        for wanted in [given] if isinstance(given, str | int) else given:
+            several = isinstance(wanted, str) and self.find(wanted) < 0
+            found += map(self.column, str(wanted).split(",") if several else [wanted])
+        return found
+
     def find(self, name: str) -> int:
         return self._finder.find(name)
 
-    def where(self, line: int) -> str:
-        return f"{self.name}, {self.unit} {line}"
+    @property
+    def place(self) -> Place:
+        return Place(self.name)
+
+    @property
+    def header_form(self) -> Message:
+        return Message("with_header" if self.named else "without_header")
+
+    def at(self, line: int) -> Place:
+        return Place(unit=self.unit, line=int(line))
+
+    def where(self, line: int) -> Place:
+        return self.at(line).within(self.name)
 
 
 @dataclass
@@ -110,14 +141,20 @@ class Chunk:
         positions = pa.array(np.flatnonzero(rows) if rows.dtype == bool else rows)
         return Chunk(self.table, [column.take(positions) for column in self.columns], self.lines[rows])
 
+    def slice(self, start: int, stop: int) -> "Chunk":
+        return Chunk(self.table, [column[start:stop] for column in self.columns], self.lines[start:stop])
+
     def texts(self, column: int) -> list[str]:
         return as_text(self.columns[column]).fill_null("").to_pylist()
 
     def row(self, n: int) -> list[str]:
         return [as_text(column[n : n + 1])[0].as_py() or "" for column in self.columns]
 
-    def at(self, n: int) -> str:
-        return f"{self.table.unit} {self.lines[n]}"
+    def named_cells(self, n: int) -> list[tuple[str, str]]:
+        return list(zip(self.table.names, self.row(n)))
+
+    def at(self, n: int) -> Place:
+        return self.table.at(self.lines[n])
 
 
 def as_text(column: pa.Array) -> pa.Array:

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from rosenblatt.formats.files import Input
-from rosenblatt.formats.notes import Notes, quoted
+from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Chunk, Options, Table, from_rows
+from rosenblatt.messages import Refusal
 
 _CHUNK_CELLS = 1_000_000
 
@@ -50,9 +51,9 @@ def column_of(values: Any) -> pa.Array:
         return _texts(values)
 
 
-def from_frame(frame: Any, notes: Notes, options: Options) -> Table:
+def from_frame(frame: Any, notes: Notes, options: Options, name: str = "X") -> Table:
     """A pandas, Polars or Arrow table, a dict of columns, or rows whose columns go by position."""
-    table = Table("X", options, notes, "row", ".")
+    table = Table(name, options, notes, "row", ".")
     if isinstance(frame, list) and frame and isinstance(frame[0], dict):
         frame = {name: [row.get(name) for row in frame] for name in dict.fromkeys(chain.from_iterable(frame))}
     if isinstance(frame, pa.Table | pa.RecordBatch):
@@ -65,14 +66,17 @@ def from_frame(frame: Any, notes: Notes, options: Options) -> Table:
         array = frame if isinstance(frame, np.ndarray) else np.array(frame, object)
         if array.ndim != 2:
             raise ValueError(
-                f"X must be a pandas, Polars or Arrow table, not a {array.ndim}-D {type(frame).__name__}."
+                f"{table.name} must be a pandas, Polars or Arrow table, "
+                f"not a {array.ndim}-D {type(frame).__name__}."
             )
         pairs = list(enumerate(array.T))
     table.named = [name for name, _ in pairs] != list(range(len(pairs)))
-    table.set_names([str(name) * table.named for name, _ in pairs])
+    table.set_names([str(name) if table.named else "" for name, _ in pairs])
     columns = [column_of(values) for _, values in pairs]
     if len({len(column) for column in columns}) != 1 or not len(columns[0]):
-        raise ValueError("X must have at least one row and one column, and columns of one length.")
+        raise ValueError(
+            f"{table.name} must have at least one row and one column, and columns of one length."
+        )
     table.chunks = iter([Chunk(table, columns, np.arange(len(columns[0])))])
     return table
 
@@ -80,7 +84,7 @@ def from_frame(frame: Any, notes: Notes, options: Options) -> Table:
 def read_parquet(table: Table, source: Input) -> None:
 
     def damaged(error: Exception) -> ValueError:
-        return ValueError(f"{source.name} is not a sound Parquet file ({str(error).strip()}).")
+        return Refusal("bad_parquet", file=source.name, cause=str(error).strip())
 
     try:
         parquet = pa.parquet.ParquetFile(source.seekable(), buffer_size=2**20, pre_buffer=False)
@@ -124,10 +128,7 @@ def _records(table: Table, first: int, block: str) -> dict[int, dict[str, str]]:
             try:
                 records[line] = _flat(decode(text))
             except (ValueError, AttributeError, RecursionError):
-                raise ValueError(
-                    f"{table.where(line)}: this is not a JSON object. "
-                    "JSON Lines has one whole object on each line."
-                ) from None
+                raise Refusal("bad_json", place=table.where(line)) from None
     return records
 
 
@@ -140,7 +141,7 @@ def read_json_lines(table: Table, source: Input) -> None:
     start = next(blocks, {})
     fields = dict.fromkeys(chain.from_iterable(start.values()))
     if not fields:
-        raise ValueError(f"{table.name} has no rows.")
+        raise Refusal("no_rows", file=table.name)
     table.set_names(list(fields))
 
     def chunks() -> Iterator[Chunk]:
@@ -148,11 +149,7 @@ def read_json_lines(table: Table, source: Input) -> None:
         for records in chain([start], blocks):
             for line, record in records.items():
                 for name in record.keys() - fields.keys():
-                    text = (
-                        f"{table.name}: values of {quoted(name)} ignored, "
-                        "since the first rows lack that field"
-                    )
-                    table.notes.count(text, 1, f"line {line}")
+                    table.notes.count("late_field", table.place, 1, table.at(line), name=name)
             lines = list(records)
             for part in (lines[at : at + step] for at in range(0, len(lines), step)):
                 yield from_rows(

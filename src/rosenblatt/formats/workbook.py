@@ -13,11 +13,11 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from rosenblatt import limits
 from rosenblatt.formats import heading, tidying
+from rosenblatt.formats.header_rules import Row
 from rosenblatt.formats.names import Names
-from rosenblatt.formats.notes import listed, quoted
 from rosenblatt.formats.table import Table
+from rosenblatt.messages import Message, Refusal
 
-_REMEDY = "Save the sheet as CSV, which has no such limit."
 _CHUNK_CELLS = 500_000
 _CELL_AT = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^>]*[^/>]?(?<!/)>""")
 
@@ -29,9 +29,9 @@ def _check_size(name: str, file: IO[bytes]) -> None:
         if not any(
             part.filename.startswith("xl/") and part.filename.endswith("workbook.xml") for part in parts
         ):
-            raise ValueError(f"{name} is a zip archive, but no xlsx workbook. Unpack it, or save it as xlsx.")
+            raise Refusal("zip_no_workbook", file=name)
         limits.check(
-            sum(part.file_size for part in parts), limits.WORKBOOK_BYTES, f"unpacked bytes in {name}", _REMEDY
+            sum(part.file_size for part in parts), limits.WORKBOOK_BYTES, Message("many_bytes", file=name)
         )
         for part in parts:
             if "worksheets/" in part.filename and part.filename.endswith(".xml"):
@@ -45,7 +45,7 @@ def _check_size(name: str, file: IO[bytes]) -> None:
                         for letters in {letters for letters, _ in found}:
                             columns = max(columns, sum(26**n * (c - 64) for n, c in enumerate(letters[::-1])))
                         limits.check(
-                            rows * columns, limits.WORKBOOK_CELLS, f"cells in a sheet of {name}", _REMEDY
+                            rows * columns, limits.WORKBOOK_CELLS, Message("many_sheet_cells", file=name)
                         )
     file.seek(0)
 
@@ -64,7 +64,7 @@ def _sheet(table: Table, book: CalamineWorkbook) -> Any:
         at = Names(names).find(wanted)
         at = int(wanted) - 1 if at < 0 and wanted.isdecimal() else at
         if not 0 <= at < len(names):
-            raise ValueError(f"{table.name} has no sheet {quoted(wanted)}. Its sheets are {listed(names)}.")
+            raise Refusal("no_sheet", file=table.name, sheet=wanted, names=names)
         return book.get_sheet_by_index(at)
     shown = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
     # A cover sheet has a few lines in one column.
@@ -72,7 +72,7 @@ def _sheet(table: Table, book: CalamineWorkbook) -> Any:
     return next(tables, None) or book.get_sheet_by_index(0)
 
 
-def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+def _rows(sheet: Any) -> Iterator[Row]:
     """A cell that is merged down a column holds its value in each of those rows, as it seems to."""
     left, ends = (sheet.start or (0, 0))[1], defaultdict(list)
     merged: dict[int, tuple[int, str]] = {}
@@ -84,7 +84,7 @@ def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
         merged |= {j: (bottom, cells[j]) for j, bottom in ends.get(n, ()) if 0 <= j < len(cells)}
         for j, (bottom, text) in merged.items():
             cells[j] = text if n <= bottom else cells[j]
-        yield n + 1, cells
+        yield Row(n + 1, cells)
 
 
 def read(table: Table, file: IO[bytes]) -> None:
@@ -101,19 +101,17 @@ def read(table: Table, file: IO[bytes]) -> None:
         NotImplementedError,
         RuntimeError,
     ) as error:
-        raise ValueError(f"{table.name} is not a sound xlsx workbook ({error}). Save it again.") from None
+        raise Refusal("bad_workbook", file=table.name, cause=str(error)) from None
     rows = _rows(sheet)
     skipped = table.options.skip_rows or 0
     start = list(islice(rows, skipped + heading.HEAD_ROWS + (sheet.start or (0,))[0]))
     head = heading.find(table, start)
     others = [name for name in book.sheet_names if name != sheet.name]
-    table.notes.add(
-        f"{table.name}: sheet {quoted(sheet.name)}{f', not {listed(others, 5)}' * bool(others)} (--sheet), "
-        + ("with a header (--no-header)." if table.named else "no header (--header).")
-    )
+    kind = "chosen_sheet" if others else "only_sheet"
+    table.notes.add(kind, table.place, sheet=sheet.name, others=tuple(others), header=table.header_form)
 
     def chunks() -> Any:
-        part = [row for row in start if row[0] >= head.first_line]
+        part = [row for row in start if row.line >= head.first_line]
         while part:
             part += islice(rows, _CHUNK_CELLS // head.width)
             ahead = list(islice(rows, 100))

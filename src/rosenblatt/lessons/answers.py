@@ -6,9 +6,9 @@ from typing import Any
 
 from rosenblatt import limits
 from rosenblatt.formats.names import key
-from rosenblatt.formats.notes import counted, listed, quoted
 from rosenblatt.formats.table import Table
 from rosenblatt.lessons.examples import exact_cell, whole_table
+from rosenblatt.messages import Refusal
 
 _HEADINGS = {
     "epoch": "epoch 에포크",
@@ -66,19 +66,12 @@ def read(table: Table, width: int) -> list[Answer]:
     held = [_fields(name, width) for name in table.names]
     fields = [field for group in held for field in group]
     if not set(fields) - {"epoch", "row"}:
-        raise ValueError(
-            f"{table.name} has no column to mark. Name them as trace --csv does: "
-            f"score, y·s, prediction, update, w1, w2, b. It has {listed(table.names)}."
-        )
+        raise Refusal("nothing_to_mark", file=table.name, names=table.names)
     for name, group in zip(table.names, held):
         if re.fullmatch(r"w\d+", key(name)) and not group:
-            raise ValueError(
-                f"{table.name} has a column {name}, but the data has {counted(width, 'feature')}."
-            )
+            raise Refusal("weight_beyond_data", file=table.name, name=name, features=width)
     if len(set(fields)) < len(fields):
-        raise ValueError(
-            f"{table.name} has two columns for {next(f for f in fields if fields.count(f) > 1)}."
-        )
+        raise Refusal("answered_twice", file=table.name, field=next(f for f in fields if fields.count(f) > 1))
     columns, lines, styles = whole_table(table, 4 * limits.TRACE_CELLS)
     answers = [Answer(line, {}, {}) for line in lines]
     for group, texts, style in zip(held, columns, styles):
@@ -97,10 +90,9 @@ def read(table: Table, width: int) -> list[Answer]:
     while answers and not answers[-1].cells.keys() - {"epoch", "row"}:
         answers.pop()
     if not answers:
-        raise ValueError(f"{table.name} has no answers filled in.")
+        raise Refusal("no_answers", file=table.name)
     marked = {field for answer in answers for field in answer.cells}
     for name, group in zip(table.names, held):
         if not (marked & set(group) or re.fullmatch(r"x\d*|y|pocket|포켓", key(name))):
-            cause = "empty" if group else "no known column"
-            table.notes.add(f"{table.name}: {quoted(name)} is not marked, being {cause}.")
+            table.notes.add("empty_answers" if group else "unknown_answers", table.place, name=name)
     return answers

@@ -8,14 +8,14 @@ from math import lcm
 from typing import Any
 
 from rosenblatt import limits
-from rosenblatt.formats.notes import counted, listed, quoted
+from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.rule import lone_sign
 
 Vector = tuple[Fraction, ...]
 _NUMBER = re.compile(r"[+-]?(\d+/0*[1-9]\d*|(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?)", re.ASCII)
 
 
-def fraction(value: Any, what: str) -> Fraction:
+def fraction(value: Any, what: str | Place) -> Fraction:
     if isinstance(value, int | Fraction):
         number = Fraction(value)
     else:
@@ -28,18 +28,18 @@ def fraction(value: Any, what: str) -> Fraction:
         text = {"True": "1", "False": "0"}.get(text, re.sub(" */ *", "/", text))
         match = _NUMBER.fullmatch(text)
         if not match:
-            raise ValueError(f"{what}: {quoted(value)} is no number. Write it like 2, -0.5 or 1/3.")
+            raise Refusal("not_exact", place=what, value=value)
         # Looked at before converting, which for 1e999999999 would never end.
         long = len(text) > 3 * limits.TRACE_DIGITS or abs(int(match[3] or 0)) > 3 * limits.TRACE_DIGITS
         number = Fraction(10**limits.TRACE_DIGITS if long else text)
     if max(abs(number.numerator), number.denominator) >= 10**limits.TRACE_DIGITS:
-        raise ValueError(f"{what}: a number is past the limit of {limits.TRACE_DIGITS} digits.")
+        raise Refusal("long_number", place=what, limit=limits.TRACE_DIGITS)
     return number
 
 
 def vector(values: Any, what: str) -> Vector:
     if isinstance(values, str) or not isinstance(values, Iterable):
-        raise ValueError(f"{what} must be a list of numbers, not {quoted(values)}.")
+        raise ValueError(f"{what} must be a list of numbers, not {values!r}.")
     return tuple(fraction(value, what) for value in values)
 
 
@@ -51,18 +51,14 @@ def matrix(X: Any) -> list[Vector]:
         rows = [rows]
     if not rows or not len(rows[0]):
         raise ValueError("X has no rows, or no features.")
-    limits.check(len(rows) * len(rows[0]), limits.TRACE_CELLS, "numbers in a trace")
+    limits.check(len(rows) * len(rows[0]), limits.TRACE_CELLS, Message("many_numbers"))
     exact = [vector(row, f"X, row {n}") for n, row in enumerate(rows)]
     common = 1
     for n, row in enumerate(exact):
         if len(row) != len(exact[0]):
-            raise ValueError(
-                f"X, row {n}: it has {counted(len(row), 'feature')}, but the first row has {len(exact[0])}."
-            )
+            raise ValueError(f"X, row {n}: its length is {len(row)}, but the first row's is {len(exact[0])}.")
         common = lcm(common, *(x.denominator for x in row))
-        limits.check(
-            common.bit_length() * 3 // 10, 5 * limits.TRACE_DIGITS, "digits in the common denominator"
-        )
+        limits.check(common.bit_length() * 3 // 10, 5 * limits.TRACE_DIGITS, Message("many_digits"))
     return exact
 
 
@@ -87,9 +83,9 @@ def signs(labels: Sequence, positive: Any) -> dict[Any, int]:
     """Which label is -1 and which +1."""
     classes = classes_of(labels)
     if len(classes) > 2:
-        raise ValueError(f"A trace takes two classes, but there are {len(classes)}: {listed(classes, 6)}.")
+        raise Refusal("trace_classes", classes=len(classes), names=classes)
     if positive is None:
         return dict(zip(classes, (-1, 1) if len(classes) == 2 else [lone_sign(classes[0])]))
     if positive not in classes and len(classes) == 2:
-        raise ValueError(f"The positive class {quoted(positive)} is not among the labels {listed(classes)}.")
+        raise Refusal("unknown_positive", name=positive, names=classes)
     return {label: 1 if label == positive else -1 for label in sorted(classes, key=lambda c: c == positive)}

@@ -1,6 +1,6 @@
 """Marking a table against the exact run, with credit for what follows from an earlier mistake."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass, replace
 from fractions import Fraction
 from itertools import islice
@@ -11,6 +11,7 @@ from rosenblatt.lessons.answers import Answer, vector_fields
 from rosenblatt.lessons.exact import Vector
 from rosenblatt.lessons.rule import Rule, running_mean, score
 from rosenblatt.lessons.tracing import Setup
+from rosenblatt.messages import Place, Refusal
 
 
 class _Strict(Rule):
@@ -132,20 +133,19 @@ class Marks:
     slips: list[str]
 
 
-def _check_places(setup: Setup, answers: list[Answer], where: str) -> None:
+def _check_places(setup: Setup, answers: list[Answer], where: Callable[[int], Place]) -> None:
     for n, answer in enumerate(answers):
         epoch, at = divmod(n, len(setup.order))
         if (
             answer.cells.get("row", setup.order[at] + 1) != setup.order[at] + 1
             or answer.cells.get("epoch", epoch + 1) != epoch + 1
         ):
-            raise ValueError(
-                f"{where} {answer.line}: epoch {epoch + 1}, row {setup.order[at] + 1} should come here. "
-                "Give every step a line, and give --order if the rows go in another order."
+            raise Refusal(
+                "step_out_of_place", place=where(answer.line), epoch=epoch + 1, row=setup.order[at] + 1
             )
 
 
-def mark(setup: Setup, answers: list[Answer], where: str) -> Marks:
+def mark(setup: Setup, answers: list[Answer], where: Callable[[int], Place]) -> Marks:
     _check_places(setup, answers, where)
     rows, needed = len(setup.order), len(tracing.run(setup).steps)
     key = table_of(setup, setup.rule, len(answers))

@@ -17,6 +17,7 @@ from scipy.optimize import nnls
 
 from rosenblatt import limits, rule
 from rosenblatt.lessons import exact
+from rosenblatt.messages import Message
 
 Array = np.ndarray
 _EPS = np.finfo(float).eps
@@ -47,18 +48,14 @@ class Separability:
     def _run(self) -> tuple[int | None, bool | None]:
         if self.weights is None:
             return None, None
-        from rosenblatt.engine import learners, loop, rows, state
+        from rosenblatt.engine import loop, rows
+        from rosenblatt.engine.learner import Plan
+        from rosenblatt.engine.perceptron import PlainLearner
 
-        X, y = self._data
+        (X, y), learner = self._data, PlainLearner()
         source = loop.InMemory(rows.Batch.of(rows.Rows(X), y > 0), None)
-        plan = loop.Plan(int(min(_EPOCHS, _PRODUCTS / X.size)))
-        end = loop.fit(
-            state.State.zeros(1, X.shape[1], float, False),
-            learners.PerceptronLearner(),
-            source,
-            plan,
-            loop.Cursor(),
-        )
+        plan = Plan(int(min(_EPOCHS, _PRODUCTS / X.size)))
+        end = loop.fit(learner.start(1, X.shape[1], float, "C"), learner, source, plan, loop.Cursor())
         return sum(end.history), end.stop_reason == "converged"
 
     @property
@@ -72,7 +69,12 @@ class Separability:
         return self._run[1]
 
     def __repr__(self) -> str:
-        return import_module("rosenblatt.views.proofs").as_text(self)
+        return import_module("rosenblatt.views.proofs").as_text(self, self._lang)
+
+
+def sides_of(result: Separability) -> Array:
+    """Each row's label, as ±1."""
+    return result._data[1]
 
 
 def _solve(Z: Array) -> tuple[Array, Array]:
@@ -165,14 +167,14 @@ def separability(X: Any, y: Any, *, positive: Any = None, lang: str | None = Non
     """
     rule.check_choice("lang", lang or "en", rule.Language)
     limits.check(
-        int(np.prod(getattr(X, "shape", 0))), limits.SEPARABILITY_CELLS, "cells to test for separability"
+        int(np.prod(getattr(X, "shape", 0))), limits.SEPARABILITY_CELLS, Message("many_separability_cells")
     )
     X = np.array(X.toarray() if hasattr(X, "toarray") else X, float)
     if X.ndim != 2 or not X.size or not np.abs(X).max() < 1e100:
         raise ValueError("X must be rows of finite numbers, none larger than 1e100.")
     labels = exact.labels_of(y, len(X))
     classes = exact.classes_of(labels)
-    limits.check(len(classes), limits.SEPARABILITY_CLASSES, "classes to test for separability")
+    limits.check(len(classes), limits.SEPARABILITY_CLASSES, Message("many_separability_classes"))
     if len(classes) < 2 or (positive is not None and positive not in classes):
         raise ValueError("Separability needs two classes, the positive one among them.")
     tested = [positive] if positive is not None else classes[1:] if len(classes) == 2 else classes

@@ -13,8 +13,7 @@ from rosenblatt import limits, rule
 from rosenblatt.lessons import exact
 from rosenblatt.lessons.exact import Vector
 from rosenblatt.lessons.rule import Rule, Step, score
-
-_SHORTER = "Give fewer epochs or rows; the estimators have no such limit."
+from rosenblatt.messages import Message, Refusal
 
 
 @dataclass(frozen=True)
@@ -73,10 +72,18 @@ class Trace:
         return [score(self.weights, self.bias, x) for x in self._setup.X]
 
     def __repr__(self) -> str:
-        return import_module("rosenblatt.views.traces").as_text(self)
+        return import_module("rosenblatt.views.traces").as_text(self, self._lang)
 
     def _repr_html_(self) -> str:
-        return import_module("rosenblatt.views.traces").as_fragment(self)
+        return import_module("rosenblatt.views.traces").as_fragment(self, self._lang)
+
+
+def setup_of(done: Trace) -> Setup:
+    return done._setup
+
+
+def survivors(done: Trace) -> list[tuple[Vector, int]]:
+    return done._survivors
 
 
 def check_order(order: Any, rows: int, first: int) -> tuple[int, ...]:
@@ -131,8 +138,8 @@ def set_up(
 
 
 def _check_length(steps: int, width: int) -> None:
-    limits.check(steps, limits.TRACE_STEPS, "steps in a trace", _SHORTER)
-    limits.check(steps * width, limits.TRACE_CELLS, "steps x features in a trace", _SHORTER)
+    limits.check(steps, limits.TRACE_STEPS, Message("many_steps"))
+    limits.check(steps * width, limits.TRACE_CELLS, Message("many_products"))
 
 
 def run(setup: Setup) -> Trace:
@@ -189,10 +196,7 @@ def pocket(done: Trace) -> dict[int, int]:
     """The steps whose weights get more rows right than any before, with that count. The start is step -1."""
     setup, best = done._setup, {}
     limits.check(
-        sum(done.updates) * len(setup.X) * len(setup.weights),
-        limits.TRACE_CELLS,
-        "products for --pocket",
-        _SHORTER,
+        sum(done.updates) * len(setup.X) * len(setup.weights), limits.TRACE_CELLS, Message("many_products")
     )
     record = -1
     holders: list[tuple[int, Setup | Step]] = [(-1, setup)]
@@ -209,7 +213,7 @@ def pocket(done: Trace) -> dict[int, int]:
 def all_orders(setup: Setup) -> list[tuple[Vector, str, int, tuple[int, ...]]]:
     """Each distinct ending, commonest first: (w, b), why it stopped, its count of orders, and one order."""
     rows = len(setup.X)
-    limits.check(rows, limits.ALL_ORDERS_ROWS, "rows for --all-orders")
+    limits.check(rows, limits.ALL_ORDERS_ROWS, Message("many_order_rows"))
     # All orders walk the same few vectors, so each is numbered and its move under each row worked out once.
     vectors = [(setup.weights, setup.bias)]
     numbers = {vectors[0]: 0}
@@ -231,7 +235,8 @@ def all_orders(setup: Setup) -> list[tuple[Vector, str, int, tuple[int, ...]]]:
         at, seen, reason = 0, {0}, "max_iter"
         for _ in range(setup.max_iter if setup.epochs is None else setup.epochs):
             updates, steps = 0, steps + rows
-            limits.check(steps, limits.ALL_ORDERS_STEPS, "steps over all orders", _SHORTER)
+            if steps > limits.ALL_ORDERS_STEPS:
+                raise Refusal("many_steps", count=steps, limit=limits.ALL_ORDERS_STEPS)
             for row in order:
                 at, updated = move(at, row)
                 updates += updated

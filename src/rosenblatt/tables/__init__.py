@@ -1,1 +1,1 @@
-"""From a file's columns to features, a trained model and its scores."""
+"""Cells become typed columns, and terms make features of those."""

@@ -1,277 +1,236 @@
-"""How a column of numbers, dates or categories becomes features.
+"""Parsing: what training found in a column of numbers, dates or categories, and how its cells are read.
 
-A column learns by ``observe`` on each chunk and then ``settle``, and may do so again on later rows: it
-then keeps its scale and only gains features.
+A column never changes. Its observer looks at training rows and gives a new one, which after later rows keeps
+its scale and only gains categories.
 """
 
+from abc import ABC, abstractmethod
 from collections import Counter
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import isfinite
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 from zlib import crc32
 
 import numpy as np
 
 from rosenblatt import limits
 from rosenblatt.formats import dates, names, numbers
-from rosenblatt.formats.model_file import pack_strings, require, unpack_strings
-from rosenblatt.formats.notes import Notes, quoted
+from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.stored import STRINGS, Lazy
 from rosenblatt.formats.table import as_text
+from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.tables.cells import Cells
 
 Array = np.ndarray
-Slot = tuple[Any, Any]  # one entry for each row: its feature within the column, and its value
 _FAR = 30  # standard deviations
-_MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
-_WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+_LARGEST_SHARE = 1.5  # a column that reaches above this held percentages as whole numbers, if at all
 
 
-@dataclass(eq=False)
-class Column:
-    name: str
+class Learned(NamedTuple):
+    column: "Column"
+    varied: bool  # whether the observed cells differed
+
+
+class Observer(Protocol):
+    def see(self, cells: Cells) -> None: ...
+
+    def result(self, notes: Notes) -> Learned: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Column(Lazy, ABC):
     kind: ClassVar[str]
+    STORED: ClassVar[dict[str, Any]] = {"name": str}
+    name: str
 
-    def survey(self, cells: Cells) -> None:
+    def survey(self, cells: Cells) -> None:  # noqa: B027
         """Let the cells show how their file writes values."""
 
-    def observe(self, cells: Cells) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def observer(self) -> Observer: ...
 
-    def settle(self, notes: Notes) -> bool:
-        """Fix the features, new ones last. Returns whether the observed cells varied."""
-        raise NotImplementedError
+    @abstractmethod
+    def read(self, cells: Cells) -> Any:
+        """Each row's value as a float, and NaN where there is none. What is odd goes to the table's notes."""
 
-    def encode(self, cells: Cells) -> Any:
-        """A list of slots with rising features, or a CSR matrix."""
-        raise NotImplementedError
-
-    def features(self) -> list[str]:
-        """Each feature's name within the column."""
-        raise NotImplementedError
-
-    @property
-    def width(self) -> int:
-        return len(self.features())
-
-    def pack(self) -> dict:
-        saved = {f.name: getattr(self, f.name) for f in fields(self) if f.init}
-        return {"kind": self.kind} | {k: pack_strings(v) if type(v) is list else v for k, v in saved.items()}
-
-    @classmethod
-    def unpack(cls, saved: dict) -> "Column":
-        column = cls("")
-        for name in (f.name for f in fields(cls) if f.init):
-            default = getattr(column, name)
-            value = unpack_strings(saved[name]) if type(default) is list else saved[name]
-            require(
-                type(value) is type(default) and (type(value) is not float or isfinite(value)), "a column"
-            )
-            setattr(column, name, value)
-        require(column.is_sound(), "a column")
-        return column
-
-    def is_sound(self) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def is_sound(self) -> bool: ...
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class NumberColumn(Column):
-    """(value - shift) / scale. A gap is filled with the mean, and flagged if training had gaps."""
-
     kind = "number"
-    standardised: bool = True
+    STORED = Column.STORED | {"mean": float, "spread": float, "had_gaps": bool, "style": str, "percent": bool}
     mean: float = 0.0
     spread: float = 0.0  # 0 until a value has been seen
-    flagged: bool = False
+    had_gaps: bool = False
     style: str = ""  # the decimal mark, if the training file showed one
     percent: bool = False
-    _moments: tuple[int, float, float] = field(default=(0, 0.0, 0.0), init=False)
-    _gaps: bool = field(default=False, init=False)
-
-    @property
-    def shift_and_scale(self) -> tuple[float, float]:
-        return (self.mean, self.spread or 1.0) if self.standardised else (0.0, 1.0)
+    required: bool = False  # there is no mean to fill a gap with
 
     def survey(self, cells: Cells) -> None:
         cells.style.is_numeric, cells.style.trained_mark = True, self.style or None
         cells.survey_numbers()
 
-    def _read(self, cells: Cells) -> Array:
+    def observer(self) -> Observer:
+        return _Moments(self)
+
+    def parse(self, cells: Cells) -> Array:
+        """The number in each of ``cells.values``."""
         values = numbers.read(cells.values, cells.style.mark())
-        if (
-            "%" in cells.style.number_signs
-            and self.spread
-            and not self.percent
-            and abs(self.mean) + self.spread > 1.5
-        ):
-            cells.table.notes.add(
-                f"{cells.table.name}: 12% in {quoted(self.name)} is read as 12, as in training."
-            )
+        whole = self.spread and not self.percent and abs(self.mean) + self.spread > _LARGEST_SHARE
+        if whole and "%" in cells.style.number_signs:
+            cells.table.notes.add("whole_percent", cells.style.place)
             return np.round(values * 100, 12)
         return values
 
-    def _learn_style(self, cells: Cells) -> None:
-        self.style = cells.style.shown_mark or cells.style.used or self.style
-        self.percent = "%" in cells.style.number_signs
+    def styled_like(self, cells: Cells) -> Self:
+        style = cells.style.shown_mark or cells.style.used or self.style
+        return replace(self, style=style, percent="%" in cells.style.number_signs)
 
-    def observe(self, cells: Cells) -> None:
-        values = self._read(cells)
-        known = ~np.isnan(values) & (cells.counts > 0)
-        values, counts = values[known], cells.counts[known]
-        self._gaps |= bool(counts.sum() < len(cells.index))
-        if not self.spread:
-            self._learn_style(cells)
-        if len(values):  # Chan, Golub and LeVeque's merge of two groups' moments
-            (before, mean, squares), count = self._moments, int(counts.sum())
-            with np.errstate(all="ignore"):
-                own = values[0] + ((values - values[0]) * counts).sum() / count
-                gap, share = own - mean, count / (before + count)
-                squares += ((values - own) ** 2 * counts).sum() + gap * (gap * before) * share
-            if not isfinite(squares):
-                largest = cells.place(np.flatnonzero(known)[np.abs(values).argmax()])
-                raise ValueError(
-                    f"{cells.table.name}, column {quoted(self.name)}: {largest} is too large to use."
-                )
-            self._moments = before + count, float(mean + gap * share), float(squares)
-
-    def settle(self, notes: Notes) -> bool:
-        (count, mean, squares), gaps = self._moments, self._gaps
-        if count and not self.spread:
-            self.mean, self.spread = mean, (squares / count) ** 0.5 or abs(mean) or 1.0
-        self.flagged, self._moments, self._gaps = self.flagged or gaps, (0, 0.0, 0.0), False
-        return squares > 0 or (gaps and count > 0)
-
-    def _slots(self, cells: Cells, values: Array) -> list[Slot]:
-        gaps, (shift, scale) = np.isnan(values), self.shift_and_scale
+    def read(self, cells: Cells) -> Array:
+        values = self.parse(cells)
+        gaps = np.isnan(values)
         if gaps.any():
-            strays = cells.strays(~gaps)
-            if not self.standardised and not self.spread and cells.counts[gaps].any():
-                place = cells.place(int((gaps & (cells.counts > 0)).argmax()))
-                raise ValueError(
-                    f"{cells.table.name}, {place}: this model needs a number in {quoted(cells.name)}."
-                )
-            cells.note(f"cells that are no {self.kind} count as gaps", strays)
-            if not self.flagged:
-                empty = np.setdiff1d(np.flatnonzero(gaps & (cells.counts > 0)), strays)
-                cells.note("gaps filled with the training mean", empty)
-            values = np.where(gaps, self.mean, values)
+            self._note_gaps(cells, gaps)
         with np.errstate(over="ignore"):
-            slots = [(0, ((values - shift) / scale)[cells.index])]
-            far = np.flatnonzero((np.abs(values - self.mean) > _FAR * self.spread) & (cells.counts > 0))
-        if self.spread and cells.counts[far].sum() > len(cells.index) / 2:
-            cells.note("values far outside those of training (another unit?)", far)
-        return slots + [(1, gaps[cells.index])] * self.flagged
+            far = np.flatnonzero(np.abs(values - self.mean) > _FAR * self.spread)
+        if self.spread and len(far) and cells.counts[far].sum() > len(cells.index) / 2:
+            cells.note("far_values", far[cells.counts[far] > 0])
+        return values[cells.index]
 
-    def encode(self, cells: Cells) -> list[Slot]:
-        return self._slots(cells, self._read(cells))
-
-    def features(self) -> list[str]:
-        return ["", "(missing)"][: 1 + self.flagged]
+    def _note_gaps(self, cells: Cells, gaps: Array) -> None:
+        in_use, strays = np.flatnonzero(gaps & (cells.counts > 0)), cells.strays(~gaps)
+        if self.required and len(in_use):
+            place = cells.place(in_use[0]).within(cells.table.name)
+            raise Refusal("needs_number", place=place, name=cells.name)
+        cells.note(f"no_{self.kind}", strays)
+        if not self.had_gaps:
+            cells.note("gaps_filled", np.setdiff1d(in_use, strays))
 
     def is_sound(self) -> bool:
         return self.spread >= 0 and self.style in ("", ".", ",")
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class DateColumn(NumberColumn):
-    """The day as a number, for a trend; and the month, weekday and hour, each one-hot."""
+    """Days since 1970. ``style`` is the order of day, month and year."""
 
     kind = "date"
-    flagged: bool = True
+    had_gaps: bool = True
 
     def survey(self, cells: Cells) -> None:
         cells.survey_dates()
 
-    def _read(self, cells: Cells) -> Array:
+    def parse(self, cells: Cells) -> Array:
         return dates.read(as_text(cells.values), cells.style.order(self.style) or "ymd")
 
-    def _learn_style(self, cells: Cells) -> None:
-        self.style = cells.style.order(self.style) or self.style
-
-    def encode(self, cells: Cells) -> list[Slot]:
-        days = self._read(cells)
-        known = ~np.isnan(days)
-        minutes = np.round(np.where(known, days, 0) * 1440).astype(np.int64)
-        month = minutes.astype("M8[m]").astype("M8[M]").astype(np.int64) % 12
-        parts = (
-            (2 + month, known),
-            (14 + (minutes // 1440 + 3) % 7, known),
-            (21 + minutes // 60 % 24, minutes % 1440 > 0),
-        )
-        return self._slots(cells, days) + [
-            (feature[cells.index], value[cells.index]) for feature, value in parts
-        ]
-
-    def features(self) -> list[str]:
-        return ["", "(missing)", *_MONTHS, *_WEEKDAYS, *(f"{hour:02}h" for hour in range(24))]
+    def styled_like(self, cells: Cells) -> Self:
+        return replace(self, style=cells.style.order(self.style) or self.style)
 
     def is_sound(self) -> bool:
-        return self.spread >= 0 and self.flagged and self.style in ("", *dates.ORDERS)
+        return self.spread >= 0 and self.had_gaps and self.style in ("", *dates.ORDERS)
+
+
+@dataclass
+class _Moments:
+    column: NumberColumn
+    count: int = 0
+    mean: float = 0.0
+    squares: float = 0.0
+    gaps: bool = False
+
+    def see(self, cells: Cells) -> None:
+        values = self.column.parse(cells)
+        known = ~np.isnan(values) & (cells.counts > 0)
+        values, counts = values[known], cells.counts[known]
+        count = int(counts.sum())
+        self.gaps |= count < len(cells.index)
+        if not self.column.spread:
+            self.column = self.column.styled_like(cells)
+        if not count:
+            return
+        with np.errstate(all="ignore"):  # Chan, Golub and LeVeque's merge of two groups' moments
+            own = values[0] + ((values - values[0]) * counts).sum() / count
+            step, share = own - self.mean, count / (self.count + count)
+            self.squares += float(((values - own) ** 2 * counts).sum() + step * (step * self.count) * share)
+        if not isfinite(self.squares):
+            largest = cells.place(np.flatnonzero(known)[np.abs(values).argmax()])
+            raise Refusal("too_large", place=cells.style.place, cell=largest)
+        self.count, self.mean = self.count + count, float(self.mean + step * share)
+
+    def result(self, notes: Notes) -> Learned:
+        column = replace(self.column, had_gaps=self.column.had_gaps or self.gaps, required=False)
+        if self.count and not column.spread:
+            spread = (self.squares / self.count) ** 0.5 or abs(self.mean) or 1.0
+            column = replace(column, mean=self.mean, spread=spread)
+        return Learned(column, self.squares > 0 or (self.gaps and self.count > 0))
 
 
 def bucket(text: str, bits: int) -> int:
     return crc32(text.encode("utf-8", "surrogatepass")) & (2**bits - 1)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class CategoryColumn(Column):
-    """One feature for each category, a gap being one too. With ``bits``, categories are hashed."""
+    """A cell is read as its category's number, a gap being a category too. With ``bits``, it is hashed."""
 
     kind = "category"
+    STORED = Column.STORED | {"match_case": bool, "bits": int, "values": STRINGS}
     match_case: bool = False
     bits: int = 0
     values: list[str] = field(default_factory=list)
-    _new: Counter = field(default_factory=Counter, init=False)
-    _names: names.Names | None = field(default=None, init=False)
-
-    def _find(self, text: str) -> int:
-        if self.bits:
-            return bucket(names.cased_key(text) if self.match_case else names.key(text), self.bits)
-        if self._names is None:
-            self._names = names.Names(self.values)
-        return self._names.find(text)
-
-    def observe(self, cells: Cells) -> None:
-        if not self.bits:
-            self._new.update(
-                {text: n for text, n in cells.tally().items() if not self.values or self._find(text) < 0}
-            )
-            what = f"categories in column {quoted(self.name)}"
-            limits.check(
-                len(self.values) + len(self._new),
-                limits.VOCABULARY,
-                what,
-                "Give --hash-bits 20, or --ignore it.",
-            )
-
-    def settle(self, notes: Notes) -> bool:
-        new, merged = names.distinct(self._new, self.match_case)
-        if merged:
-            pairs = ", ".join(f"{quoted(other)} as {quoted(first)}" for other, first in merged[:3])
-            notes.add(
-                f"Column {quoted(self.name)}: read {pairs}{', and so on' * (len(merged) > 3)} (--match-case)."
-            )
-        self.values, self._new, self._names = self.values + new, Counter(), None
-        return self.width > 1
-
-    def encode(self, cells: Cells) -> list[Slot]:
-        found = np.array([self._find(text or "") for text in as_text(cells.values).to_pylist()], np.int32)
-        cells.note(
-            "categories not seen in training, which add nothing",
-            np.flatnonzero((found < 0) & (cells.counts > 0)),
-        )
-        return [(np.maximum(found, 0)[cells.index], (found >= 0)[cells.index] if found.min() < 0 else 1)]
 
     @property
-    def width(self) -> int:
+    def size(self) -> int:
         return 2**self.bits if self.bits else len(self.values)
 
-    def features(self) -> list[str]:
-        return (
-            [f"hash {n}" for n in range(self.width)]
-            if self.bits
-            else [text or "(missing)" for text in self.values]
-        )
+    @cached_property
+    def _names(self) -> names.Names:
+        return names.Names(self.values)
+
+    def find(self, text: str) -> int:
+        """-1 for a category that training did not see."""
+        if self.bits:
+            return bucket(names.cased_key(text) if self.match_case else names.key(text), self.bits)
+        return self._names.find(text)
+
+    def spelling(self, number: int) -> str:
+        return f"hash {number}" if self.bits else self.values[number] or "(missing)"
+
+    def observer(self) -> Observer:
+        return _NewCategories(self)
+
+    def read(self, cells: Cells) -> Array:
+        found = np.array([self.find(text or "") for text in as_text(cells.values).to_pylist()], float)
+        unseen = found < 0
+        if unseen.any():
+            cells.note("unseen_categories", np.flatnonzero(unseen & (cells.counts > 0)))
+            found[unseen] = np.nan
+        return found[cells.index]
 
     def is_sound(self) -> bool:
-        return 0 <= self.bits <= limits.HASH_BITS and self.width > 0
+        return 0 <= self.bits <= limits.HASH_BITS and self.size > 0
+
+
+@dataclass
+class _NewCategories:
+    column: CategoryColumn
+    counts: Counter = field(default_factory=Counter)
+
+    def see(self, cells: Cells) -> None:
+        column = self.column
+        if column.bits:
+            return
+        self.counts.update({text: n for text, n in cells.tally().items() if column.find(text) < 0})
+        size = len(column.values) + len(self.counts)
+        limits.check(size, limits.VOCABULARY, Message("many_categories", name=column.name))
+
+    def result(self, notes: Notes) -> Learned:
+        new, merged = names.distinct(self.counts, self.column.match_case)
+        if merged:
+            pairs = tuple(Message("read_as", other=other, first=first) for other, first in merged)
+            notes.add("merged_categories", Place(column=self.column.name), "--match-case", pairs=pairs)
+        column = replace(self.column, values=self.column.values + new) if new else self.column
+        return Learned(column, column.size > 1)

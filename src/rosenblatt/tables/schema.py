@@ -1,145 +1,156 @@
-"""A model's columns: finding them in a table, and turning its rows into features."""
+"""A table model's columns and terms: reading a table as typed columns, and making features of those."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.formats.model_file import pack_strings, require, unpack_strings
-from rosenblatt.formats.notes import counted, listed, quoted
-from rosenblatt.formats.table import Chunk, Options, Table
+from rosenblatt.formats import stored
+from rosenblatt.formats.table import Chunk
 from rosenblatt.tables.cells import Cells
-from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
-from rosenblatt.tables.text import TextColumn
+from rosenblatt.tables.columns import Array, CategoryColumn, Column, DateColumn, NumberColumn
+from rosenblatt.tables.encoding import Encoder
+from rosenblatt.tables.header import Header
+from rosenblatt.tables.terms import Line, Ngrams, OneHot, Term
+from rosenblatt.tables.text import Bags, TextColumn
 
-_KINDS = {kind.kind: kind for kind in (NumberColumn, DateColumn, CategoryColumn, TextColumn)}
+_COLUMNS = {kind.kind: kind for kind in (NumberColumn, DateColumn, CategoryColumn, TextColumn)}
+_TERMS = {kind.kind: kind for kind in (Line, OneHot, Ngrams)}
 
 
-@dataclass(eq=False)
-class Schema:
-    source: list[str]  # every column of the training table, in its order
-    named: bool  # whether that table had a header
-    label: str | None
-    columns: list[Column] = field(default_factory=list)  # text last
+class Typed(NamedTuple):
+    values: Array  # (columns but for text, rows)
+    texts: list[Bags]
+
+
+@dataclass(frozen=True, eq=False)
+class Schema(stored.Lazy):
+    header: Header
+    columns: list[Column]  # text last
+    terms: list[Term]  # likewise
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason
     missing: list[str] | None = None  # the cells that stand for a gap, if the user named them
 
     @classmethod
-    def plain(cls, width: int, names: Sequence[str] | None) -> "Schema":
+    def plain(cls, width: int, names: Sequence[str] | None) -> Self:
         """For an estimator that was fitted on bare numbers."""
         source = [f"column {n + 1}" for n in range(width)] if names is None else list(names)
-        return cls(
-            source, names is not None, None, [NumberColumn(name, standardised=False) for name in source]
-        )
+        columns: list[Column] = [NumberColumn(name, required=True) for name in source]
+        terms: list[Term] = [Line((column,), standardised=False) for column in columns]
+        return cls(Header(source, names is not None, None), columns, terms)
 
-    @property
-    def starts(self) -> np.ndarray:
-        """Each column's first feature, and last the number of features."""
-        return np.cumsum([0, *(column.width for column in self.columns)])
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def starts(self) -> Array:
+        """Each term's first feature, and last the number of features."""
+        return np.cumsum([0, *(term.width for term in self.terms)])
 
     @property
     def width(self) -> int:
         return int(self.starts[-1])
 
-    def reading(self, options: Options) -> Options:
-        """The options for reading another table of this kind."""
-        return replace(
-            options, expected=self.source if self.named else (), missing=options.missing or self.missing
+    def with_columns(self, columns: list[Column]) -> Self:
+        """The same terms over these columns, as far as they have their names."""
+        named = {column.name: column for column in columns}
+        terms = [
+            replace(term, columns=tuple(named[column.name] for column in term.columns))
+            for term in self.terms
+            if all(column.name in named for column in term.columns)
+        ]
+        return replace(self, columns=columns, terms=terms)
+
+    def places_of(self, older: "Schema") -> Array:
+        """Where the features of the schema that this one grew from now stand."""
+        return np.concatenate(
+            [start + np.arange(term.width) for start, term in zip(self.starts, older.terms)]
         )
-
-    def _by_position(self, table: Table) -> dict[str, int]:
-        unlabelled = [name for name in self.source if name != self.label]
-        used = {column.name for column in self.columns}
-        orders = [self.source, unlabelled, [name for name in unlabelled if name in used]]
-        if self.label not in self.source:
-            orders.append([*self.source, self.label or ""])
-        for order in orders:
-            if len(order) == len(table.names):
-                if self.named:
-                    table.notes.add(
-                        f"{table.name} has no header, so its columns are taken to be {listed(order)}."
-                    )
-                return {name: n for n, name in enumerate(order)}
-        raise ValueError(
-            f"{table.name} has {counted(len(table.names), 'column')}, "
-            f"but the model was trained on {len(unlabelled)} and a label. "
-            "Without names on both sides, columns go by position."
-        )
-
-    def locate(self, table: Table, wanted: Sequence[str]) -> list[int]:
-        if not (self.named and table.named):
-            places = self._by_position(table)
-            return [places.get(name, -1) for name in wanted]
-        return [table.find(name) for name in wanted]
-
-    def require(self, table: Table, wanted: Sequence[str]) -> list[int]:
-        places = self.locate(table, wanted)
-        missing = (
-            [name for name, place in zip(wanted, places) if place < 0 or places.count(place) > 1]
-            if -1 in places or len(set(places)) < len(places)
-            else []
-        )
-        if missing:
-            raise ValueError(
-                f"{table.name} lacks the column{'s' * (len(missing) > 1)} {listed(missing)}, which the model "
-                f"needs. It has {listed(table.names)}."
-            )
-        return places
-
-    def label_position(self, table: Table, given: str | None) -> int:
-        if given is not None:
-            return table.column(given)
-        place = self.locate(table, [self.label or ""])[0]
-        if place < 0 and self.label not in self.source and self.named and table.named:
-            spare = set(range(len(table.names))) - set(self.locate(table, self.source))
-            place = spare.pop() if len(spare) == 1 else -1
-        if place < 0:
-            name = f" {quoted(self.label)}" if self.label else ""
-            raise ValueError(f"{table.name} lacks the label column{name}. Name it with --label.")
-        return place
 
     def cells(self, chunk: Chunk) -> list[Cells]:
-        return [Cells(chunk, place) for place in self.require(chunk.table, [c.name for c in self.columns])]
+        return [Cells(chunk, place) for place in self.header.require(chunk.table, self.names)]
 
     def survey(self, chunk: Chunk) -> None:
         for column, cells in zip(self.columns, self.cells(chunk)):
             column.survey(cells)
 
-    def encode(self, chunk: Chunk) -> Any:
-        """A cleaned and surveyed chunk as a CSR matrix."""
-        slots, texts, width = [], [], 0
-        for column, cells, start in zip(self.columns, self.cells(chunk), self.starts.tolist()):
+    def read(self, chunk: Chunk) -> Typed:
+        """Parse a chunk that has been cleaned and surveyed."""
+        typed = Typed(np.empty((len(self._plain_names), len(chunk))), [])
+        for n, (column, cells) in enumerate(zip(self.columns, self.cells(chunk))):
             if isinstance(column, TextColumn):
-                texts.append(column.encode(cells))
+                typed.texts.append(column.read(cells))
             else:
-                slots += [(start + feature, value) for feature, value in column.encode(cells)]
-                width = start + column.width
-        indices, values = np.empty((len(chunk), len(slots)), np.int32), np.empty((len(chunk), len(slots)))
-        for n, slot in enumerate(slots):
-            indices[:, n], values[:, n] = slot
-        indptr = np.arange(len(chunk) + 1, dtype=np.int32) * len(slots)
-        matrix = sparse.csr_array((values.ravel(), indices.ravel(), indptr), (len(chunk), width))
-        matrix.eliminate_zeros()
-        return sparse.hstack([matrix, *texts], "csr") if texts else matrix
+                typed.values[n] = column.read(cells)
+        return typed
+
+    @cached_property
+    def _plain_names(self) -> list[str]:
+        return [column.name for column in self.columns if not isinstance(column, TextColumn)]
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder([code for term in self.terms for code in term.codes()], self._plain_names)
+
+    def encode(self, typed: Typed) -> Any:
+        """The features, as a CSR matrix."""
+        matrix = self.encoder.encode(typed.values)
+        texts = [term for term in self.terms if isinstance(term, Ngrams)]
+        if not texts:
+            return matrix
+        return sparse.hstack([matrix, *(term.encode(bags) for term, bags in zip(texts, typed.texts))], "csr")
 
     def pack(self) -> dict:
+        position = {name: n for n, name in enumerate(self.names)}
         return {
-            "source": pack_strings(self.source),
-            "named": self.named,
-            "label": self.label,
-            "columns": [column.pack() for column in self.columns],
+            "header": stored.pack(self.header),
+            "columns": [{"kind": column.kind, **stored.pack(column)} for column in self.columns],
+            "terms": [
+                {"kind": term.kind, "columns": [position[c.name] for c in term.columns], **stored.pack(term)}
+                for term in self.terms
+            ],
             "left_out": list(self.left_out.items()),
             "missing": self.missing,
         }
 
     @classmethod
-    def unpack(cls, saved: dict) -> "Schema":
-        columns = [_KINDS[column["kind"]].unpack(column) for column in saved["columns"]]
-        source, label, left_out = unpack_strings(saved["source"]), saved["label"], dict(saved["left_out"])
-        is_text = [isinstance(column, TextColumn) for column in columns]
-        sound = columns and is_text == sorted(is_text) and {column.name for column in columns} <= set(source)
-        texts = label or "", *left_out, *left_out.values(), *(saved["missing"] or ())
-        require(sound and all(type(text) is str for text in texts), "the schema")
-        return cls(source, bool(saved["named"]), label, columns, left_out, saved["missing"])
+    def unpack(cls, saved: dict) -> Self:
+        types = {"header": dict, "columns": list, "terms": list, "left_out": list, "missing": list | None}
+        fields = stored.take(saved, types, "schema")
+        columns: list[Column] = [
+            stored.unpack(*stored.kind_named(_COLUMNS, column, "column"), "column")
+            for column in fields["columns"]
+        ]
+        schema = cls(
+            stored.unpack(Header, fields["header"], "header"),
+            columns,
+            [_unpack_term(term, columns) for term in fields["terms"]],
+            dict(fields["left_out"]),
+            fields["missing"],
+        )
+        stored.require(schema._is_sound(), "schema")
+        return schema
+
+    def _is_sound(self) -> bool:
+        texts = [column for column in self.columns if isinstance(column, TextColumn)]
+        text_terms = [term for term in self.terms if isinstance(term, Ngrams)]
+        text_last = (
+            self.columns[len(self._plain_names) :] == texts == [term.column for term in text_terms]
+            and self.terms[len(self.terms) - len(texts) :] == text_terms
+        )
+        own_terms = [term.column for term in self.terms if len(term.columns) == 1] == self.columns
+        distinct = 0 < len(self.names) == len(set(self.names) & set(self.header.names))
+        words = *self.left_out, *self.left_out.values(), *(self.missing or ())
+        return text_last and own_terms and distinct and all(type(word) is str for word in words)
+
+
+def _unpack_term(saved: dict, columns: list[Column]) -> Term:
+    kind, rest = stored.kind_named(_TERMS, saved, "term")
+    fields = stored.take(rest, {"columns": list, **kind.STORED}, "term")
+    term = kind(**{**fields, "columns": tuple(columns[n] for n in fields["columns"])})
+    stored.require(term.is_sound(), "term")
+    return term

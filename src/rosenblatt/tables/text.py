@@ -3,21 +3,24 @@
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from rosenblatt import limits
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.stored import STRINGS
 from rosenblatt.tables.cells import Cells
-from rosenblatt.tables.columns import Column, bucket
+from rosenblatt.tables.columns import Array, Column, Learned, Observer, bucket
 
 _WORD = re.compile(r"\w+")
 _WORD_MARK = "\t"  # no cleaned text holds one, so a word never equals a run of characters
 _SLICE = 2_000  # rows whose n-grams are held as strings at once
+_FEW_ROWS = 100  # among more, an n-gram must occur twice
 
 
 def grams(text: str) -> set[str]:
@@ -30,78 +33,87 @@ def grams(text: str) -> set[str]:
     return {*text, *pairs, *map(add, pairs, text[2:]), *words, *map(add, words, words[1:])}
 
 
-@dataclass(eq=False)
+class Bags(NamedTuple):
+    """Row i has text ``text_of[i]``, and text n the n-grams ``grams[starts[n]:starts[n + 1]]``, rising."""
+
+    grams: Array
+    starts: Array
+    text_of: Array
+
+
+@dataclass(frozen=True, eq=False)
 class TextColumn(Column):
-    """Each n-gram that is present counts by its inverse document frequency, and the cell has length 1."""
+    """A cell is read as the numbers of its n-grams. ``idf`` is each one's inverse document frequency."""
 
     kind = "text"
+    STORED = Column.STORED | {"bits": int, "values": STRINGS, "idf": Array}
     bits: int = 0
     values: list[str] = field(default_factory=list)
-    idf: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    _new: Counter = field(default_factory=Counter, init=False)
-    _rows: int = field(default=0, init=False)
-    _index: dict[str, int] | None = field(default=None, init=False)
+    idf: Array = field(default_factory=lambda: np.zeros(0))
 
-    def _features_of(self, text: str) -> list[int]:
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {gram: n for n, gram in enumerate(self.values)}
+
+    def numbers_of(self, text: str) -> list[int]:
         if self.bits:
             return sorted({bucket(gram, self.bits) for gram in grams(text)})
-        if self._index is None:
-            self._index = {gram: n for n, gram in enumerate(self.values)}
-        return sorted(n for n in map(self._index.get, grams(text)) if n is not None)
+        return sorted(n for n in map(self._numbers.get, grams(text)) if n is not None)
 
-    def observe(self, cells: Cells) -> None:
+    def observer(self) -> Observer:
+        return _Frequencies(self)
+
+    def read(self, cells: Cells) -> Bags:
         texts, index = cells.distinct()
-        self._rows += len(index)
-        for start in range(0, len(index), _SLICE):
-            rows = (texts[n] for n in index[start : start + _SLICE].tolist())
-            self._new.update(chain.from_iterable(map(self._features_of if self.bits else grams, rows)))
-            if (
-                len(self._new) > 2 * limits.VOCABULARY and not self.bits
-            ):  # forget the rare, to bound the memory
-                floor = sorted(self._new.values())[-limits.VOCABULARY]
-                self._new = Counter({gram: count for gram, count in self._new.items() if count > floor})
+        rows = list(map(self.numbers_of, texts))
+        starts = np.cumsum([0, *map(len, rows)])
+        return Bags(np.fromiter(chain.from_iterable(rows), np.int32, starts[-1]), starts, index)
 
-    def settle(self, notes: Notes) -> bool:
-        seen = self._new
-        if self.bits:
-            counts = [] if len(self.idf) else [seen[n] for n in range(2**self.bits)]
-        else:
-            known, least = set(self.values), 2 if self._rows > 100 else 1
-            new = sorted(gram for gram, count in seen.items() if count >= least and gram not in known)
-            room = limits.VOCABULARY - len(known)
-            if len(new) > room:
-                new = sorted(sorted(new, key=lambda gram: -seen[gram])[:room])
-            self.values, counts = self.values + new, [seen[gram] for gram in new]
-        self.idf = np.r_[self.idf, np.log((1 + self._rows) / (1 + np.array(counts, float))) + 1]
-        varied = any(count < self._rows for count in counts)
-        self._new, self._rows, self._index = Counter(), 0, None
-        return varied
-
-    def encode(self, cells: Cells) -> sparse.csr_array:
-        texts, index = cells.distinct()
-        rows = list(map(self._features_of, texts))
-        lengths = np.fromiter(map(len, rows), np.intp, len(rows))
-        features = np.fromiter(chain.from_iterable(rows), np.int32, lengths.sum())
-        values, row = self.idf[features], np.repeat(np.arange(len(rows)), lengths)
-        values /= np.sqrt(np.bincount(row, values**2, len(rows)))[row]
-        indptr = np.r_[0, np.cumsum(lengths)].astype(np.int32)
-        return sparse.csr_array((values, features, indptr), (len(rows), self.width))[index]
-
-    @property
-    def width(self) -> int:
-        return len(self.idf)
-
-    def features(self) -> list[str]:
+    def spelling(self, number: int) -> str:
         """Words stand in quotes, and runs of characters in brackets with _ for a space."""
         if self.bits:
-            return [f"hash {n}" for n in range(self.width)]
-        return [
-            f'"{gram[1:].replace(_WORD_MARK, " ")}"'
-            if gram[:1] == _WORD_MARK
-            else f"[{gram.replace(' ', '_')}]"
-            for gram in self.values
-        ]
+            return f"hash {number}"
+        gram = self.values[number]
+        if gram.startswith(_WORD_MARK):
+            return f'"{gram[1:].replace(_WORD_MARK, " ")}"'
+        return f"[{gram.replace(' ', '_')}]"
 
     def is_sound(self) -> bool:
         sound = 0 <= self.bits <= limits.HASH_BITS and self.idf.dtype == float and (self.idf >= 1).all()
         return bool(sound and self.idf.shape == (2**self.bits if self.bits else len(self.values),))
+
+
+@dataclass
+class _Frequencies:
+    column: TextColumn
+    counts: Counter = field(default_factory=Counter)
+    rows: int = 0
+
+    def see(self, cells: Cells) -> None:
+        texts, index = cells.distinct()
+        self.rows += len(index)
+        split = self.column.numbers_of if self.column.bits else grams
+        for start in range(0, len(index), _SLICE):
+            self.counts.update(
+                chain.from_iterable(split(texts[n]) for n in index[start : start + _SLICE].tolist())
+            )
+            if len(self.counts) > 2 * limits.VOCABULARY and not self.column.bits:
+                floor = sorted(self.counts.values())[
+                    -limits.VOCABULARY
+                ]  # forget the rare, to bound the memory
+                self.counts = Counter({gram: count for gram, count in self.counts.items() if count > floor})
+
+    def result(self, notes: Notes) -> Learned:
+        column, seen, new = self.column, self.counts, []
+        if column.bits:
+            counts = [] if len(column.idf) else [seen[n] for n in range(2**column.bits)]
+        else:
+            known, least = set(column.values), 2 if self.rows > _FEW_ROWS else 1
+            new = sorted(gram for gram, count in seen.items() if count >= least and gram not in known)
+            room = limits.VOCABULARY - len(known)
+            if len(new) > room:
+                new = sorted(sorted(new, key=lambda gram: -seen[gram])[:room])
+            counts = [seen[gram] for gram in new]
+        idf = np.r_[column.idf, np.log((1 + self.rows) / (1 + np.array(counts, float))) + 1]
+        varied = any(count < self.rows for count in counts)
+        return Learned(replace(column, values=column.values + new, idf=idf), varied)

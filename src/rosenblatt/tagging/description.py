@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.tagging import templates
+from rosenblatt.tagging.model import TaggerModel
 from rosenblatt.tagging.nltk_model import NltkModel
-from rosenblatt.tagging.tagger import Tagger
 
 
-def _namer(tagger: Tagger) -> Callable[[int], str]:
+def _namer(tagger: TaggerModel) -> Callable[[int], str]:
     """A key holds part of each view's hash, which is matched against those of the training words."""
-    words, parsed = list(tagger._words), {row[0]: row for row in templates.parse(tagger._templates).tolist()}
+    words, parsed = list(tagger.words), {row[0]: row for row in templates.parse(tagger.templates).tolist()}
     views = templates.views_of(words)
-    extras = dict(zip(templates.extra_keys(list(tagger._extras)).tolist(), tagger._extras))
+    extras = dict(zip(templates.extra_keys(list(tagger.extras)).tolist(), tagger.extras))
 
     @cache
     def words_by_hash(view: int, mask: int) -> dict[int, str]:
@@ -30,13 +30,13 @@ def _namer(tagger: Tagger) -> Callable[[int], str]:
             value = key >> bits * (count - 1 - n) & (mask := 2**bits - 1)
             edge = {templates.BEFORE: "(start)", templates.AFTER: "(end)"}.get(value)
             texts.append(edge or templates.view_text(view, words_by_hash(view, mask).get(value, "?")))
-        return tagger._templates[number - 1] + f" = {' '.join(texts)}" * bool(count)
+        return tagger.templates[number - 1] + f" = {' '.join(texts)}" * bool(count)
 
     return name
 
 
-def describe(tagger: Tagger, top: int) -> dict[str, Any]:
-    decoder = tagger._ready()
+def describe(tagger: TaggerModel, top: int) -> dict[str, Any]:
+    decoder = tagger.ready()
     imported = isinstance(decoder, NltkModel)
     entries = decoder if imported else decoder.entries
     owners, namer = (
@@ -44,8 +44,8 @@ def describe(tagger: Tagger, top: int) -> dict[str, Any]:
         None if imported else _namer(tagger),
     )
     order = np.lexsort((-entries.weights.astype(float), entries.tags))
-    cuts, strongest = np.searchsorted(entries.tags[order], np.arange(len(tagger._names) + 1)), {}
-    for k, tag in enumerate(tagger._names):
+    cuts, strongest = np.searchsorted(entries.tags[order], np.arange(len(tagger.names) + 1)), {}
+    for k, tag in enumerate(tagger.names):
         chosen = [e for e in order[cuts[k] : cuts[k + 1]][: top or None] if entries.weights[e] > 0]
         strongest[tag] = [
             {
@@ -56,10 +56,10 @@ def describe(tagger: Tagger, top: int) -> dict[str, Any]:
         ]
     return {
         "algorithm": "Tagger (from NLTK)" if imported else "Tagger",
-        "labels": tagger.tags_,
+        "labels": sorted(tagger.names),
         "features": len(entries.counts),
-        "scheme": tagger._scheme,
-        "templates": tagger._templates,
-        "can_go_on": tagger._learner is not None,
-        "weights": [{"label": tag, "weights": strongest[tag]} for tag in tagger.tags_],
+        "scheme": tagger.scheme,
+        "templates": tagger.templates,
+        "can_go_on": tagger.learner is not None,
+        "weights": [{"label": tag, "weights": strongest[tag]} for tag in sorted(tagger.names)],
     }

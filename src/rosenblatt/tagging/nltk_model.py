@@ -13,7 +13,8 @@ import numpy as np
 
 from rosenblatt import limits
 from rosenblatt.engine.jit import kernel, part
-from rosenblatt.formats.model_file import require
+from rosenblatt.formats.stored import require
+from rosenblatt.messages import Message
 from rosenblatt.tagging.index import look_up, table_of
 from rosenblatt.tagging.templates import FNV_START, code_points, hashed
 
@@ -186,7 +187,7 @@ def read(folder: str | os.PathLike, lang: str) -> NltkModel:
     try:
         weights, fixed, classes = (json.loads(path.read_bytes()) for path in paths)
         names = sorted(set(classes))
-        limits.check(len(names), limits.TAGS, "tags")
+        limits.check(len(names), limits.TAGS, Message("many_tags"))
         number = {name: n for n, name in enumerate(names)}
         entries = [(number[tag], weight) for row in weights.values() for tag, weight in row.items()]
         tags, values = np.array(entries, float).reshape(-1, 2).T

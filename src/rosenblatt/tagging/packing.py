@@ -4,30 +4,33 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt import limits, rule
-from rosenblatt.formats.model_file import pack_strings, require, unpack_strings
+from rosenblatt import limits
+from rosenblatt.formats.stored import from_the_future, pack_strings, require, unpack_strings
 from rosenblatt.tagging import spans, templates
 from rosenblatt.tagging.frozen import Frozen
 from rosenblatt.tagging.learning import Learner
+from rosenblatt.tagging.model import TaggerModel, TaggerSettings
 from rosenblatt.tagging.nltk_model import NltkModel
 from rosenblatt.tagging.pool import Entries
-from rosenblatt.tagging.tagger import Tagger
+
+_FIELDS = {"settings", "names", "columns", "epochs", "counts", "tags", "weights"}
+_OWN_FIELDS = {"templates", "scheme", "words", "extras", "keys", "moves", "state"}
 
 
-def pack(tagger: Tagger, compact: bool) -> dict:
-    learner, small = None if compact else tagger._learner, np.uint8 if len(tagger._names) < 256 else np.uint16
+def pack(tagger: TaggerModel, compact: bool) -> dict:
+    learner, small = None if compact else tagger.learner, np.uint8 if len(tagger.names) < 256 else np.uint16
     content: dict[str, Any] = {
         "settings": {
-            "max_iter": int(tagger.max_iter),
-            "templates": None if tagger.templates is None else list(tagger.templates),
-            "random_state": int(tagger.random_state),
-            "verbose": bool(tagger.verbose),
+            "max_iter": int(tagger.settings.max_iter),
+            "templates": None if tagger.settings.templates is None else list(tagger.settings.templates),
+            "random_state": int(tagger.settings.random_state),
+            "verbose": bool(tagger.settings.verbose),
         },
-        "names": pack_strings(tagger._names),
-        "columns": tagger._columns,
-        "epochs": tagger.n_iter_,
+        "names": pack_strings(tagger.names),
+        "columns": tagger.columns,
+        "epochs": tagger.epochs,
     }
-    source: Any = learner or tagger._ready()
+    source: Any = learner or tagger.ready()
     if isinstance(source, NltkModel):
         entries: Any = source
         fixed = {"words": pack_strings(source.fixed), "tags": np.array(list(source.fixed.values()), small)}
@@ -35,10 +38,10 @@ def pack(tagger: Tagger, compact: bool) -> dict:
     else:
         entries = learner.entries() if learner else source.entries
         content |= {
-            "templates": tagger._templates,
-            "scheme": tagger._scheme,
-            "words": pack_strings(tagger._words),
-            "extras": pack_strings(tagger._extras),
+            "templates": tagger.templates,
+            "scheme": tagger.scheme,
+            "words": pack_strings(tagger.words),
+            "extras": pack_strings(tagger.extras),
             "keys": entries.keys,
             "moves": source.moves,
             "state": learner
@@ -67,12 +70,14 @@ def _tag_numbers(array: np.ndarray, length: int, below: int) -> np.ndarray:
     return array
 
 
-def unpack(saved: dict) -> Tagger:
-    tagger = Tagger(**saved["settings"])
-    rule.check_count("max_iter", tagger.max_iter)
-    rule.check_count("random_state", tagger.random_state, 0)
-    tagger._names = names = unpack_strings(saved["names"])
-    tagger._columns, tagger.n_iter_ = columns, _ = saved["columns"], int(saved["epochs"])
+def unpack(saved: dict) -> TaggerModel:
+    fields = _FIELDS | ({"nltk"} if "nltk" in saved else _OWN_FIELDS)
+    for name in (saved.keys() - fields) | (saved["settings"].keys() - set(TaggerSettings._fields)):
+        raise from_the_future("tagger", name)
+    tagger = TaggerModel(TaggerSettings(**saved["settings"]))
+    tagger.settings.check()
+    tagger.names = names = unpack_strings(saved["names"])
+    tagger.columns, tagger.epochs = columns, _ = saved["columns"], int(saved["epochs"])
     require(0 < len(names) == len(set(names)) <= limits.TAGS, "the list of tags")
     require(
         columns is None
@@ -87,23 +92,21 @@ def unpack(saved: dict) -> Tagger:
     if "nltk" in saved:
         words = unpack_strings(saved["nltk"]["words"])
         fixed = dict(zip(words, _tag_numbers(saved["nltk"]["tags"], len(words), len(names)).tolist()))
-        tagger._decoder = NltkModel(names, features, counts, tags, weights, fixed)
+        tagger.decoder = NltkModel(names, features, counts, tags, weights, fixed)
         return tagger
     require(features.dtype == np.uint64 and features.ndim == 1 and features.all(), "the list of features")
     require((np.diff(np.sort(features)) != 0).all() and counts.all(), "the list of features")
     require(saved["scheme"] in (None, *spans.SCHEMES), "the scheme")
     parsed, moves = templates.parse(saved["templates"]), _floats(saved["moves"], (len(names) + 1,) * 2)
-    tagger._templates, tagger._scheme = saved["templates"], saved["scheme"]
-    tagger._words, tagger._extras = (
-        dict.fromkeys(unpack_strings(saved[name])) for name in ("words", "extras")
-    )
+    tagger.templates, tagger.scheme = saved["templates"], saved["scheme"]
+    tagger.words, tagger.extras = (dict.fromkeys(unpack_strings(saved[name])) for name in ("words", "extras"))
     entries, state = Entries(features, counts, tags, weights, np.zeros(len(tags))), saved["state"]
     if state is None:
-        tagger._decoder = Frozen(parsed, entries, moves, tagger._allowed())
+        tagger.decoder = Frozen(parsed, entries, moves, tagger.allowed())
     else:
         require(type(state["steps"]) is int and 0 <= state["steps"] < 2**62, "the number of steps")
         entries.totals = _floats(state["totals"], tags.shape).astype(float)
-        tagger._learner = Learner(
+        tagger.learner = Learner(
             entries, moves, _floats(state["move_totals"], moves.shape).astype(float), state["steps"]
         )
     return tagger

@@ -5,7 +5,8 @@ from typing import Any
 
 from rosenblatt.lessons.marking import Marks, Wrong
 from rosenblatt.views.document import Document, Grid, Lines
-from rosenblatt.views.words import Numbers, Words
+from rosenblatt.views.numbers import Numbers
+from rosenblatt.views.words import Words
 
 _LISTED = 20
 

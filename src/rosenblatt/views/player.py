@@ -2,13 +2,14 @@
 
 from rosenblatt import limits
 from rosenblatt.lessons.rule import running_mean
+from rosenblatt.messages import Message
 from rosenblatt.views import pages
 from rosenblatt.views.traces import TraceView
 
 
 def page(view: TraceView, average: bool, pocket: bool) -> str:
     done, setup, say = view.done, view.setup, view.say
-    limits.check(len(done.steps), limits.PAGE_STEPS, "steps on a page", "Give fewer with --epochs.")
+    limits.check(len(done.steps), limits.PAGE_STEPS, Message("many_page_steps"))
     if not done.steps:
         return pages.render(view.document(), say("trace_title"), say.lang)
     conventions, table, *rest = view.document(False, average, pocket)

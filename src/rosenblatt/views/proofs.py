@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from rosenblatt.lessons.separation import Separability
+from rosenblatt.lessons.separation import Separability, sides_of
 from rosenblatt.views.document import Document, Grid, Lines, Title
+from rosenblatt.views.numbers import Numbers
 from rosenblatt.views.terminal import Screen
-from rosenblatt.views.words import Numbers, Words
+from rosenblatt.views.words import Words
 
 _FIELDS = [
     "separable",
@@ -35,7 +36,7 @@ def document(result: Any, say: Words, first_row: int) -> Document:
     positive = say("positive_class", result.positive)
     if not result.separable:
         rows = [
-            [str(n + first_row), f"{result._data[1][n]:+.0f}", show(share)]
+            [str(n + first_row), f"{sides_of(result)[n]:+.0f}", show(share)]
             for n, share in zip(result.rows, result.shares)
         ]
         lines = [say("not_separable"), positive, say("witness", show(result.witness.tolist()))]
@@ -55,8 +56,8 @@ def document(result: Any, say: Words, first_row: int) -> Document:
     return [Lines(lines)]
 
 
-def as_text(result: Separability) -> str:
-    return Screen().render(document(result, Words(result._lang), 0)).rstrip()
+def as_text(result: Separability, lang: str | None) -> str:
+    return Screen().render(document(result, Words(lang), 0)).rstrip()
 
 
 def as_json(result: Separability) -> dict[str, Any]:

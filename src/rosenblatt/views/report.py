@@ -1,15 +1,17 @@
 """The pages that ``--report`` writes."""
 
-from typing import Any
+import os
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from sklearn.metrics import precision_recall_curve
 
-from rosenblatt.tables.calibration import Calibration
-from rosenblatt.tables.metrics import Tally
+from rosenblatt.model.calibration import Calibration
+from rosenblatt.model.weights import Weights
+from rosenblatt.training.job import Outcome
+from rosenblatt.training.metrics import Tally
 from rosenblatt.views import pages, results, style
 from rosenblatt.views.document import Document, Grid, Lines, Pictures, Title
+from rosenblatt.views.words import Words
 
 _CURVE_CLASSES = 8
 _CELL_CHARACTERS = 300
@@ -37,15 +39,16 @@ def _learning(history: list[float], cost: bool, errors: list[float]) -> str:
 
 
 def _precision_recall(tally: Tally, positive: int | None) -> str:
-    ax, (scores, truth), legend = style.panel(), tally.sample, {}
+    ax, (scores, truth, _), legend = style.panel(), tally.sample, {}
     commonest = np.argsort(-np.bincount(truth), kind="stable")[:_CURVE_CLASSES]
     for n, k in enumerate(commonest if positive is None else [positive]):
         if (truth == k).any():
             own = scores[:, k] if positive is None else scores[:, 0] * (2 * positive - 1)
-            precision, recall, _ = precision_recall_curve(truth == k, own)
+            hits = np.cumsum((truth == k)[np.argsort(-own, kind="stable")])
+            precision, recall = hits / np.arange(1, len(hits) + 1), hits / hits[-1]
             thin = np.unique(np.linspace(0, len(recall) - 1, 300).astype(int))
             legend[tally.names[k][:30]] = ax.step(
-                recall[thin], precision[thin], where="post", color=style.colour(n + 1)
+                recall[thin], precision[thin], where="pre", color=style.colour(n + 1)
             )[0]
     if positive is not None:
         legend["guessing"] = ax.axhline((truth == positive).mean(), color="grey", ls=":")
@@ -54,7 +57,7 @@ def _precision_recall(tally: Tally, positive: int | None) -> str:
 
 
 def _calibration(tally: Tally, calibration: Calibration, positive: int | None) -> str:
-    ax, (scores, truth) = style.panel(), tally.sample
+    ax, (scores, truth, _) = style.panel(), tally.sample
     probabilities = calibration.probabilities(scores)
     about = probabilities.argmax(axis=1) if positive is None else np.full(len(truth), positive)
     stated = probabilities[np.arange(len(truth)), about]
@@ -76,15 +79,28 @@ def _mistakes(tally: Tally) -> Document:
         cells = "; ".join(f"{name}: {cell}" for name, cell in mistake.cells or () if cell)
         cells = cells if len(cells) <= _CELL_CHARACTERS else cells[:_CELL_CHARACTERS] + "…"
         names = tally.names[mistake.truth], tally.names[mistake.predicted]
-        rows.append([mistake.place or f"row {mistake.row + 1}", *names, f"{mistake.lead:.4g}", cells or " "])
+        rows.append(
+            [
+                Words("en").place(mistake.place) if mistake.place else f"row {mistake.row + 1}",
+                *names,
+                f"{mistake.lead:.4g}",
+                cells or " ",
+            ]
+        )
     return [Grid(["where", "true", "predicted", "by a score of", "cells"], rows, (4,))] if rows else ["None."]
 
 
-def training_page(
-    title: str, result: dict, tally: Tally, model: Any, curve: tuple, weights: list[dict]
-) -> str:
-    """``curve`` is each epoch's loss per row, whether that is a cost, and each epoch's held-out error."""
-    pictures = [_learning(*curve), _precision_recall(tally, model.labels.positive)]
+def training_page(outcome: Outcome, result: dict) -> str:
+    model, tally, curve = outcome.model, outcome.tally, outcome.curve
+    title, weights = (
+        f"A model of {os.path.basename(outcome.name)}",
+        Weights(model).strongest(15 if len(tally.names) <= 2 else 6),
+    )
+    losses = curve.losses or [loss / result["training_rows"] for loss in model.state.history]
+    pictures = [
+        _learning(losses, not model.learner.counts_updates, curve.errors),
+        _precision_recall(tally, model.labels.positive),
+    ]
     if model.calibration:
         pictures.append(_calibration(tally, model.calibration, model.labels.positive))
     document = [

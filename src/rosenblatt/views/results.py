@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from rosenblatt.formats.notes import counted
 from rosenblatt.views.document import Document, Grid, Lines, Title, percent
+from rosenblatt.views.words import counted
 
 _MATRIX_CLASSES = 20
 _LISTED_CLASSES = 50
@@ -85,6 +85,10 @@ def training(result: dict) -> list[str]:
         *_columns(result["columns"]),
         _stop(result),
     ]
+
+
+def trained(result: dict) -> Document:
+    return [Lines(training(result)), *scores(result)]
 
 
 def weights(tables: list[dict]) -> Document:

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from rosenblatt.formats import csv_output
 from rosenblatt.lessons.exercises import MOST_EPOCHS, Sheet
-from rosenblatt.lessons.tracing import Setup, run
+from rosenblatt.lessons.tracing import Setup, run, setup_of
 from rosenblatt.views import markdown, pages
 from rosenblatt.views.document import Document, Foldout, Grid, Lines, Title
+from rosenblatt.views.numbers import Numbers
 from rosenblatt.views.traces import TraceView
-from rosenblatt.views.words import Numbers, Words
+from rosenblatt.views.words import Words
 
 _show = Numbers()
 
@@ -22,7 +23,7 @@ def _rows(setup: Setup, say: Words, label: str | None = "y") -> Grid:
 
 def _blank(sheet: Sheet, say: Words, average: bool) -> Grid:
     """Always of the longest run's length, so that it does not give away the number of epochs."""
-    full = TraceView(run(replace(sheet.main._setup, epochs=MOST_EPOCHS)), say).table(average, split=True)
+    full = TraceView(run(replace(setup_of(sheet.main), epochs=MOST_EPOCHS)), say).table(average, split=True)
     return Grid(full.header, [[*row[:5], *[""] * (len(row) - 5)] for row in full.rows], ())
 
 
@@ -74,11 +75,14 @@ def _problem(kind: str, sheet: Sheet, say: Words) -> tuple[Document, Document]:
     return asked, answered
 
 
-def files(
-    sheet: Sheet, kinds: Sequence[str], say: Words, stem: str, check_flags: str
-) -> Iterator[tuple[str, str]]:
+def files(sheet: Sheet, kinds: Sequence[str], say: Words) -> Iterator[tuple[str, str]]:
     """Each file's path within the folder, and its text."""
     main, title = TraceView(sheet.main, say), say("sheet_title", sheet.number)
+    stem, check_flags = f"sheet-{sheet.number:02}", ""
+    if main.setup.rule.update == "error":
+        check_flags += " --update error"
+    if main.setup.rule.tie == "negative":
+        check_flags += " --tie negative"
     rule = Lines([f"η = {main.setup.rule.eta}", *main.rule_lines()])
     teacher: Document = [rule]
     student: Document = [say("name_line"), rule]

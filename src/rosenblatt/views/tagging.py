@@ -1,8 +1,18 @@
 """What the tagger's commands say. Each takes the dict that ``--json`` prints."""
 
-from rosenblatt.formats.notes import counted
 from rosenblatt.views.document import Document, Grid, Lines, percent
 from rosenblatt.views.results import class_table
+from rosenblatt.views.words import counted
+
+
+def learned(counts: dict, dev: str | None) -> Document:
+    amounts = (counted(counts[f"{noun}s"], noun) for noun in ("tag", "token", "sentence", "epoch"))
+    text = "Learned {} from {} in {}, in {}.".format(*amounts)
+    if dev:
+        scores = counts["dev"]
+        merit = "" if scores["f1"] is None else f"entity F1 {scores['f1']:.2%}, "
+        text += f" On {dev}, which chose the epoch: {merit}accuracy {scores['accuracy']:.2%}."
+    return [text]
 
 
 def scores(result: dict) -> Document:

@@ -3,9 +3,13 @@
 Hangul counts two cells, and control characters are spelled out.
 """
 
+import os
 import re
+import shutil
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import IO
 
 from rich.cells import cell_len, chop_cells
 
@@ -94,3 +98,14 @@ class Screen:
 
     def render(self, document: Document) -> str:
         return "\n\n".join(filter(None, self._blocks(document))) + "\n"
+
+
+def screen_of(stream: IO[str]) -> Screen:
+    live = stream.isatty()
+    styled = live and not os.environ.get("NO_COLOR") and os.environ.get("TERM", "dumb") != "dumb"
+    width = shutil.get_terminal_size().columns if live else None
+    return Screen(getattr(stream, "encoding", None) or "utf-8", width, styled)
+
+
+def tell(message: str) -> None:
+    print(screen_of(sys.stderr).wrapped(message), file=sys.stderr)

@@ -10,15 +10,16 @@ from rosenblatt.lessons import tracing
 from rosenblatt.lessons.rule import running_mean, score
 from rosenblatt.lessons.tracing import Setup, Trace
 from rosenblatt.views.document import Document, Grid, Lines, Title
+from rosenblatt.views.numbers import Numbers
 from rosenblatt.views.terminal import Screen
-from rosenblatt.views.words import Numbers, Words
+from rosenblatt.views.words import Words
 
 _SHOWN_STEPS = 200  # in a notebook or at the prompt
 
 
 class TraceView:
     def __init__(self, done: Trace, say: Words) -> None:
-        self.done, self.setup, self.say = done, done._setup, say
+        self.done, self.setup, self.say = done, tracing.setup_of(done), say
         self.show = Numbers.of(self.setup)
 
     def rule_lines(self) -> list[str]:
@@ -179,7 +180,9 @@ class TraceView:
 
     def average(self) -> Document:
         done, say, show = self.done, self.say, self.show
-        rows = [[show(vector[:-1]), show(vector[-1]), str(count)] for vector, count in done._survivors]
+        rows = [
+            [show(vector[:-1]), show(vector[-1]), str(count)] for vector, count in tracing.survivors(done)
+        ]
         mean = say("average_is", len(done.steps), show(done.average_weights), show(done.average_bias))
         return [Grid(["w", "b", say("survived")], rows, ()), mean]
 
@@ -224,7 +227,7 @@ class TraceView:
 
 def as_json(done: Trace, pocket: bool) -> dict[str, Any]:
     """Rows count from 1 here, as everywhere in the command."""
-    setup: Setup = done._setup
+    setup: Setup = tracing.setup_of(done)
     fields = (
         "updates",
         "weights",
@@ -253,17 +256,17 @@ def as_json(done: Trace, pocket: bool) -> dict[str, Any]:
     }
 
 
-def _brief(done: Trace) -> Document:
-    say, hidden = Words(done._lang), len(done.steps) - _SHOWN_STEPS
+def _brief(done: Trace, lang: str | None) -> Document:
+    say, hidden = Words(lang), len(done.steps) - _SHOWN_STEPS
     document = TraceView(replace(done, steps=done.steps[:_SHOWN_STEPS]), say).document()
     return document[:2] + [say("omitted", f"{hidden:,}")] * (hidden > 0) + document[2:]
 
 
-def as_text(done: Trace) -> str:
-    return Screen().render(_brief(done)).rstrip()
+def as_text(done: Trace, lang: str | None) -> str:
+    return Screen().render(_brief(done, lang)).rstrip()
 
 
-def as_fragment(done: Trace) -> str:
+def as_fragment(done: Trace, lang: str | None) -> str:
     from rosenblatt.views import pages
 
-    return pages.fragment(_brief(done))
+    return pages.fragment(_brief(done, lang))

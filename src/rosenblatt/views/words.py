@@ -1,80 +1,147 @@
-"""The lessons' words in the reader's language, and exact numbers as text."""
+"""Messages and notes in the reader's language. The sentences are in ``wording``."""
 
 import locale
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
-from itertools import chain
-from typing import Any
+from string import Formatter
+from typing import TYPE_CHECKING, Any
 
 from rosenblatt import rule
-from rosenblatt.lessons.tracing import Setup
+from rosenblatt.messages import Message, Place
+
+if TYPE_CHECKING:
+    from rosenblatt.formats.notes import Note
+
+_QUOTED_CHARACTERS = 40
+_LISTED = 12
+# In Python a flag is a keyword with underscores, but for these.
+_KEYWORDS = {"--epochs": "max_iter", "--eta": "eta0", "--seed": "random_state", "--from": "from_"}
+_SWITCHES = {
+    "--balanced": "class_weight='balanced'",
+    "--header": "header=True",
+    "--keep-all-rows": "keep_all_rows=True",
+    "--match-case": "match_case=True",
+    "--quotes": "quotes=True",
+    "--resume": "resume=True",
+}
 
 
 @cache
-def _wording() -> dict[str, list[str]]:
-    return tomllib.loads(files("rosenblatt.views").joinpath("words.toml").read_text("utf-8"))
+def sentences(part: str) -> dict[str, list[str]]:
+    return tomllib.loads(files("rosenblatt.views").joinpath("wording", f"{part}.toml").read_text("utf-8"))
 
 
-class Words:
-    """``say("start", w, b)`` gives the sentence of that name in words.toml."""
-
-    def __init__(self, lang: str | None) -> None:
-        if lang is None:
-            chosen = filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")))
-            lang = (
-                "ko"
-                if re.match(r"ko(\b|_|rean)", next(chosen, None) or locale.getlocale()[0] or "", re.I)
-                else "en"
-            )
-        rule.check_choice("lang", lang, rule.Language)
-        self.lang = lang
-
-    def __call__(self, name: str, *values: Any) -> str:
-        return _wording()[name][self.lang == "ko"].format(*values)
+def _sentence(name: str) -> list[str]:
+    # The commonest come first, so that a short run parses few files.
+    for part in ("results", "notes", "lessons", "errors"):
+        if name in sentences(part):
+            return sentences(part)[name]
+    raise KeyError(name)
 
 
-def _places(value: Fraction) -> int | None:
-    """The decimals that write the value exactly, if any do."""
-    rest, counts = value.denominator, [0, 0]
-    for n, prime in enumerate((2, 5)):
-        while rest % prime == 0:
-            rest, counts[n] = rest // prime, counts[n] + 1
-    return max(counts) if rest == 1 else None
+def language_of_locale() -> str:
+    chosen = filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")))
+    name = next(chosen, None) or locale.getlocale()[0] or ""
+    return "ko" if re.match(r"ko(\b|_|rean)", name, re.I) else "en"
 
 
-class Numbers:
-    """Writes decimals where the input had them, and else fractions. Nothing is rounded."""
+def quoted(text: object) -> str:
+    """A user's text inside a message: short, in quotes, and with control characters spelled out."""
+    text = str(text)
+    return repr(text if len(text) <= _QUOTED_CHARACTERS else text[: _QUOTED_CHARACTERS - 3] + "...")
 
-    def __init__(self, given: Iterable[Fraction] = ()) -> None:
-        denominators = {value.denominator for value in given}
-        self._decimal = bool(denominators - {1})
-        self._decimal &= all(_places(Fraction(1, d)) is not None for d in denominators)
 
-    @classmethod
-    def of(cls, setup: Setup) -> "Numbers":
-        return cls(chain(*setup.X, setup.weights, (setup.bias, setup.rule.eta)))
+def counted(count: int, noun: str) -> str:
+    """'1 row', '1,200 rows' or '2 classes'."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}es" if noun.endswith("s") else f"{count:,} {noun}s"
 
-    def __call__(self, value: Any) -> str:
-        if isinstance(value, tuple | list):
-            return f"({', '.join(map(self, value))})"
-        if isinstance(value, float):
-            return f"{value + 0:.6g}"
-        if not (self._decimal and (places := _places(Fraction(value)))):
-            return str(value)
-        whole, part = divmod(int(abs(value) * 10**places), 10**places)
-        return f"{'-' * (value < 0)}{whole}.{part:0{places}}"
 
-    def term(self, value: Any) -> str:
-        text = self(value)
-        return f"({text})" if value < 0 or "/" in text else text
+class _Flag(str):
+    pass
 
-    def equation(self, weights: Sequence, bias: Any) -> str:
-        """Such as 2·x1 - x2 + 1 = 0."""
-        terms = [(w, f"{self.term(abs(w))}·" * (abs(w) != 1) + f"x{j}") for j, w in enumerate(weights, 1)]
-        text = "".join(f" {'+-'[bool(w < 0)]} {term}" for w, term in [*terms, (bias, self(abs(bias)))] if w)
-        return f"{'-' * text.startswith(' -')}{text[3:]} = 0"
+
+class Words(Formatter):
+    """``say("start", w, b)`` gives the sentence of that name, filled in.
+
+    Beyond Python's own formats, a sentence may hold ``{x:q}`` to quote, ``{xs:list}`` or ``{xs:list5}`` for
+    quoted items, ``{xs:names}`` for bare ones, ``{n:#row}`` for a count, and ``{--flag}`` or
+    ``{--flag:value}`` for an option, which with ``keywords`` is written as Python takes it.
+    """
+
+    def __init__(self, lang: str | None, keywords: bool = False) -> None:
+        self.lang = language_of_locale() if lang is None else lang
+        self._keywords = keywords
+        rule.check_choice("lang", self.lang, rule.Language)
+
+    def __call__(self, kind: str, /, *values: Any, **named: Any) -> str:
+        english, korean = _sentence(kind)
+        return self.vformat(korean if self.lang == "ko" else english, values, named)
+
+    def get_field(self, field_name: str, args: Any, kwargs: Any) -> Any:
+        if field_name.startswith("--"):
+            return _Flag(field_name), field_name
+        return super().get_field(field_name, args, kwargs)
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, _Flag):
+            return self.flag(value, format_spec)
+        if isinstance(value, Message):
+            return self.message(value)
+        if isinstance(value, Place):
+            return self.place(value)
+        if format_spec == "flag":
+            return self.flag(value) if value.startswith("--") else value
+        if format_spec == "q":
+            return quoted(value)
+        if found := re.fullmatch(r"(list|names)(\d*)", format_spec):
+            items = [quoted(item) if found[1] == "list" else self.format_field(item, "") for item in value]
+            return self.listed(items, int(found[2] or _LISTED))
+        if format_spec.startswith("#"):
+            return counted(value, format_spec[1:])
+        return format(value, format_spec)
+
+    def listed(self, items: list[str], most: int = _LISTED) -> str:
+        shown = ", ".join(items[:most])
+        return shown if len(items) <= most else self("and_more", shown, len(items) - most)
+
+    def flag(self, flag: str, value: str = "") -> str:
+        if not self._keywords:
+            return f"{flag} {value}".rstrip()
+        if flag in _SWITCHES:
+            return _SWITCHES[flag]
+        keyword = _KEYWORDS.get(flag, flag[2:].replace("-", "_"))
+        if keyword.startswith("no_"):
+            return f"{keyword[3:]}=False"
+        if not value:
+            return keyword
+        is_number = re.fullmatch(r"\d+(\.\d+)?", value)
+        return f"{keyword}={value if is_number else repr(value)}"
+
+    def place(self, place: Place) -> str:
+        parts = [] if place.file is None else [place.file]
+        if place.line is not None:
+            parts.append(self(f"at_{place.unit}", place.line))
+        if place.column is not None:
+            parts.append(self("at_column", place.column))
+        text = ", ".join(parts)
+        return text if place.cell is None else f"{text} ({quoted(place.cell)})"
+
+    def message(self, message: Message) -> str:
+        return self(message.kind, **message.values)
+
+    def note(self, note: "Note") -> str:
+        text = self(note.kind, place=note.place, **dict(note.details))
+        if note.option:
+            text += f" ({self.flag(note.option)})"
+        if note.count:
+            text += self("once_at" if note.count == 1 else "first_at", note.count, note.first)
+        return text[0].upper() + text[1:] + "." if note.place and not note.place.file else text + "."
+
+    def notes(self, notes: Iterable["Note"]) -> list[str]:
+        return list(map(self.note, notes))

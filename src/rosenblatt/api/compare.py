@@ -1,0 +1,82 @@
+"""``compare``: is a perceptron enough here?"""
+
+import os
+from typing import Any, Unpack
+
+import numpy as np
+
+from rosenblatt import rule
+from rosenblatt.api import comparison, keywords
+from rosenblatt.api.result import Result, Teller
+from rosenblatt.engine.learner import seed_of
+from rosenblatt.formats import files
+from rosenblatt.formats.data import paths_of
+from rosenblatt.formats.table import Options
+from rosenblatt.messages import Message
+from rosenblatt.model.settings import Settings
+from rosenblatt.training import loading
+from rosenblatt.training.dataset import Loading
+from rosenblatt.training.job import memory_size
+from rosenblatt.training.scratch import Scratch
+from rosenblatt.views import results
+
+_FEWEST_ROWS = 10  # for folds
+
+
+@keywords.spelled_out
+def compare(
+    data: Any,
+    *,
+    label: str | int | None = None,
+    cv: int = 5,
+    random_state: Any = 0,
+    report: str | os.PathLike | None = None,
+    memory: str | int = "2GB",
+    verbose: bool = False,
+    **options: Unpack[keywords.Encoding],
+) -> Result:
+    """Score our learners and scikit-learn's on the same folds, as ``rosenblatt compare`` does."""
+    teller, paths, seed = Teller("en", verbose), paths_of(data), seed_of(random_state)
+    files.check_targets([report], paths)
+    rule.check_count("--cv", cv, 2)
+    settings = Settings(holdout=0, random_state=seed, **keywords.for_columns(options))
+    settings.check()
+    with Scratch(None) as scratch:
+        how = Loading(
+            settings, seed, teller.notes, scratch, label, memory=memory_size(memory), progress=teller.progress
+        )
+        dataset = loading.load(paths, Options(**keywords.for_reading(options)), how)
+        dataset.require_in_memory("compare")
+        teller.tell()
+        if dataset.count < _FEWEST_ROWS:
+            every = np.ones(dataset.count, bool)
+            folds, scored_on = (
+                iter([dataset.fold(every, every)]),
+                "the training rows, being too few for folds",
+            )
+        else:
+            folds, scored_on = dataset.folds(cv), f"{cv} folds"
+        with teller.progress(Message("comparing"), cv) as show:
+            learners = comparison.compare(dataset, folds, show)
+    for learner in learners:
+        if learner["skipped"]:
+            teller.notes.add(
+                "too_slow", learner=learner["name"], rows=dataset.count, features=dataset.layout.width
+            )
+    scores = {
+        "rows": dataset.count,
+        "scored_on": scored_on,
+        "baseline": int(dataset.rows.counts.kept.max()) / dataset.count,
+        "learners": learners,
+        "notes": teller.english,
+    }
+
+    def page() -> str:
+        from rosenblatt.views.report import comparison_page
+
+        return comparison_page(f"Learners compared on {os.path.basename(dataset.name)}", scores)
+
+    result = teller.result(scores, results.comparison(scores), page)
+    if report is not None:
+        result.save_report(report)
+    return result

@@ -1,0 +1,40 @@
+"""Saving and loading. docs/model-file.md describes the file."""
+
+import os
+import warnings
+from typing import Any
+
+from rosenblatt.estimators.shells import model_of, shell_of, subclass_name
+from rosenblatt.messages import Refusal
+from rosenblatt.model import storage
+from rosenblatt.model.model import Model
+
+_NO_CODE = "A model file holds no code, so it gives back rosenblatt's own class. Use pickle to keep yours."
+
+
+def save(model: Any, path: str | os.PathLike, *, compact: bool = False) -> None:
+    """Write a fitted model, with all that it needs to go on training. If that fails, an old file stays whole.
+
+    ``compact`` drops a tagger's training state.
+    """
+    held, subclass = model_of(model), subclass_name(model)
+    if subclass:
+        warnings.warn(f"{subclass} is a subclass. {_NO_CODE}", stacklevel=2)
+    storage.write(held, path, compact, subclass)
+
+
+def load(path: str | os.PathLike) -> Any:
+    """Read a model that ``save`` or the command wrote. It runs no code; a bad file raises ``ValueError``."""
+    model, subclass = storage.read_with_subclass(path)
+    if subclass:
+        warnings.warn(f"{os.fspath(path)} was saved from the subclass {subclass!r}. {_NO_CODE}", stacklevel=2)
+    return shell_of(model)
+
+
+def classifier_from(given: Any) -> Model:
+    """The model of a fitted classifier, or of a file that holds one."""
+    is_path = isinstance(given, str | os.PathLike)
+    model = storage.read(given) if is_path else model_of(given)
+    if not isinstance(model, Model):
+        raise Refusal("is_tagger", file=os.fspath(given) if is_path else "model")
+    return model

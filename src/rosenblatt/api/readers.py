@@ -1,0 +1,69 @@
+"""The command's readers, for Python."""
+
+import os
+import warnings
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt.api import keywords
+from rosenblatt.formats.data import open_data, paths_of
+from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.table import Options
+from rosenblatt.views.words import Words
+
+
+def _warn_of(notes: Notes) -> None:
+    for note in notes:
+        if note.count or note.warning:
+            warnings.warn(Words("en", keywords=True).note(note), stacklevel=4)
+
+
+@keywords.spelled_out
+def read_table(path: Any, **options: Unpack[keywords.Typing]) -> pa.Table:
+    """An Arrow table, tidied and typed as the command reads it. Rows and cells that it drops are warned of.
+
+    >>> read_table("worksheet").to_pydict()
+    {'x1': [1, 2, 3, -1], 'x2': [2, -1, 1, -2], 'y': [1, -1, 1, -1]}
+    """
+    from rosenblatt.model.settings import Settings
+    from rosenblatt.tables import arrow
+
+    notes, roles = Notes(), Settings(**keywords.for_columns(options)).roles
+    reading = Options(**keywords.for_reading(options))
+    table = arrow.typed_table((open_data(name, reading, notes) for name in paths_of(path)), roles)
+    _warn_of(notes)
+    return table
+
+
+def read_libsvm(
+    path: Any, *, index_base: int | None = None, n_features: int | None = None, encoding: str | None = None
+) -> tuple[Any, np.ndarray]:
+    """A CSR matrix and its labels. Indices count from 1 unless a 0 occurs.
+
+    For a test file, give the ``index_base`` and ``n_features`` of training. Entries past those are warned of.
+    """
+    from rosenblatt.formats import libsvm
+
+    notes = Notes()
+    options = Options(format="libsvm", encoding=encoding, index_base=index_base)
+    X, y = libsvm.whole([open_data(name, options, notes) for name in paths_of(path)], index_base, n_features)
+    _warn_of(notes)
+    return X, y
+
+
+def read_corpus(
+    path: str | os.PathLike,
+    *,
+    column: str | int | None = None,
+    token_column: str | int | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+) -> tuple[list[list[str]], list[list[str]]]:
+    """The sentences of a corpus and their tags, as ``Tagger.fit`` takes them. Columns count from 1."""
+    from rosenblatt.tagging import corpora
+
+    layout = corpora.Layout(column, token_column, format, encoding)
+    sentences, tags, _ = corpora.whole(os.fspath(path), layout, None, Notes())
+    return sentences, tags

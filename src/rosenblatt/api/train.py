@@ -1,0 +1,110 @@
+"""``train``: from files to a model and its scores."""
+
+import os
+from typing import Any, Unpack
+
+from rosenblatt import rule
+from rosenblatt.api import keywords
+from rosenblatt.api.persistence import classifier_from
+from rosenblatt.api.result import Result, Teller
+from rosenblatt.formats import files
+from rosenblatt.formats.data import paths_of
+from rosenblatt.formats.table import Options
+from rosenblatt.model import storage
+from rosenblatt.model.settings import Settings
+from rosenblatt.training.job import Job, Outcome, Resources, chosen_learner, memory_size
+from rosenblatt.views import results
+
+Path = str | os.PathLike
+
+
+@keywords.spelled_out
+def train(
+    data: Any,
+    *,
+    label: str | int | None = None,
+    test: Any = None,
+    output: Path | None = None,
+    report: Path | None = None,
+    algorithm: str | None = None,
+    max_iter: int | None = None,
+    eta0: float | None = None,
+    min_margin: float | None = None,
+    class_weight: str | dict | None = None,
+    positive: Any = None,
+    random_state: Any = None,
+    shuffle: bool = True,
+    holdout: float = 0.2,
+    cv: int | None = None,
+    from_: Any = None,
+    memory: str | int = "2GB",
+    temp: Path | None = None,
+    checkpoint: Path | None = None,
+    checkpoint_every: float = 30,
+    resume: bool = False,
+    dask: str | None = None,
+    shards: int | None = None,
+    verbose: bool = False,
+    **options: Unpack[keywords.Encoding],
+) -> Result:
+    """Learn a model and score it, as ``rosenblatt train`` does. docs/tables.md explains the keywords.
+
+    ``data`` and ``test`` are a path, several paths, a built-in name or a frame.
+
+    >>> result = train("iris", label="species")
+    >>> result.scores["labels"], result.model.columns_["petal width (cm)"]
+    (['setosa', 'versicolor', 'virginica'], 'number')
+    """
+    teller, paths, tests = Teller("en", verbose), paths_of(data), [] if test is None else paths_of(test)
+    files.check_targets([output, report, checkpoint], [*paths, *tests])
+    files.check_targets([report], [from_])
+    rule.check_flag("shuffle", shuffle)
+    teller.expect_compiling()
+    base = None if from_ is None else classifier_from(from_)
+    overrides = {
+        "max_iter": max_iter,
+        "eta0": eta0,
+        "min_margin": min_margin,
+        "class_weight": class_weight,
+        "random_state": random_state,
+        "shuffle": None if shuffle else False,
+    }
+    settings = Settings(
+        learner=chosen_learner(algorithm, overrides, base),
+        positive=positive,
+        holdout=holdout,
+        random_state=0 if random_state is None else random_state,
+        **keywords.for_columns(options),
+    )
+    resources = Resources(memory_size(memory), temp, checkpoint, checkpoint_every, resume, dask, shards)
+    job = Job(
+        paths=paths,
+        options=Options(**keywords.for_reading(options)),
+        settings=settings,
+        resources=resources,
+        label=label,
+        tests=tests,
+        folds=cv,
+        base=base,
+        base_path=from_ if isinstance(from_, str | os.PathLike) else None,
+        full_curve=report is not None,
+    )
+    result = _result(job.run(teller.notes, teller.progress, teller.tell), teller, output)
+    if report is not None:
+        result.save_report(report)
+    return result
+
+
+def _result(outcome: Outcome, teller: Teller, output: Path | None) -> Result:
+    model, scores = outcome.model, {**outcome.scores, "notes": teller.english}
+    if model.settings:
+        model.notes = teller.english
+    if output is not None:  # before anything else can fail
+        storage.write(model, output)
+
+    def page() -> str:
+        from rosenblatt.views.report import training_page
+
+        return training_page(outcome, scores)
+
+    return teller.result(scores, results.trained(scores), page, model)

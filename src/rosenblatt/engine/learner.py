@@ -1,0 +1,164 @@
+"""A learner: an algorithm's settings, and what it does to a state. Settings have scikit-learn's names."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cache
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rosenblatt import rule
+from rosenblatt.engine.linear import LinearState
+from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.state import Order, State
+from rosenblatt.messages import Message
+
+# Takes one dense row and its class number. It gives the row's loss, or None if it did not take the row.
+SingleStep = Callable[[Array, int], float | None]
+_START_DEVIATION = 0.01
+
+
+@dataclass
+class Plan:
+    """When a run stops."""
+
+    max_iter: int
+    tol: float | None = None  # None: never stall
+    patience: int | None = None  # None: "auto"
+    run_out: bool = False  # go on after an epoch without updates, as textbooks do
+    validation: Callable[[State], float] | None = None  # the held-out error, for early stopping
+
+
+def generator(random_state: Any) -> Any:
+    """NumPy's generator for a seed, as scikit-learn understands one."""
+    if random_state is None or random_state is np.random:
+        return np.random
+    if isinstance(random_state, np.random.RandomState):
+        return random_state
+    rule.check_count("random_state", random_state, 0)
+    return np.random.RandomState(random_state)
+
+
+def seed_of(random_state: Any) -> int:
+    """A whole number as it is; from a generator or None, a new one each time."""
+    if isinstance(random_state, Integral):
+        rule.check_count("random_state", random_state, 0)
+        return int(random_state)
+    return int(generator(random_state).randint(2**31))
+
+
+@cache
+def _field_names(kind: Any) -> tuple[str, ...]:
+    return tuple(sorted(field.name for field in fields(kind)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learner(ABC):
+    """A subclass adds its own settings as fields, and says how it starts and advances."""
+
+    state_type: ClassVar[type[State]]
+    streams: ClassVar[bool] = True  # it can learn from one block of rows at a time
+    mixes: ClassVar[bool] = False  # the states of shards can be averaged
+    takes_batches: ClassVar[bool] = True  # it has partial_fit
+    counts_updates: ClassVar[bool] = True  # its loss is a number of updates, not a cost
+
+    max_iter: int = 10
+    fit_intercept: bool = True
+    shuffle: bool = True
+    random_state: Any = 0
+    class_weight: dict | str | None = None
+    early_stopping: bool = False
+    validation_fraction: float = 0.1
+    n_iter_no_change: Any = "auto"
+    warm_start: bool = False
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    @classmethod
+    def setting_names(cls) -> tuple[str, ...]:
+        return _field_names(cls)
+
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.setting_names()}
+
+    def check(self) -> None:
+        rule.check_count("max_iter", self.max_iter)
+        rule.check_number("validation_fraction", self.validation_fraction, below=1)
+        for name in ("fit_intercept", "shuffle", "early_stopping", "warm_start"):
+            rule.check_flag(name, getattr(self, name))
+        if self.n_iter_no_change != "auto":
+            rule.check_count("n_iter_no_change", self.n_iter_no_change)
+        if isinstance(self.random_state, Integral):
+            rule.check_count("random_state", self.random_state, 0)
+        if isinstance(self.class_weight, dict):
+            for label, weight in self.class_weight.items():
+                rule.check_number(f"class_weight[{label!r}]", weight, zero=True)
+        elif self.class_weight not in (None, "balanced"):
+            raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {self.class_weight!r}.")
+        threads_for(self.n_jobs)
+
+    @property
+    def shuffles(self) -> bool:
+        return bool(self.shuffle)
+
+    @property
+    def tie_positive(self) -> bool:
+        """Whether a score of 0 predicts the positive class."""
+        return False
+
+    def plan(self) -> Plan:
+        return Plan(
+            self.max_iter, patience=None if self.n_iter_no_change == "auto" else self.n_iter_no_change
+        )
+
+    @abstractmethod
+    def start(self, outputs: int, width: int, dtype: Any, order: Order) -> State:
+        """The state before the first step."""
+
+    def begin(self, state: Any, batch: Batch, partial: bool) -> None:  # noqa: B027
+        """Look at all the rows before the first step. A learner that streams must do without."""
+
+    def stretch(self, state: Any, batch: Batch) -> int:
+        """How many rows ``advance`` should get at a time."""
+        return batch.rows.stretch(state.shape[0])
+
+    @abstractmethod
+    def advance(self, state: Any, batch: Batch, order: Array, loss: float) -> float:
+        """Learn from the rows in ``order``, and return ``loss`` plus their updates or cost."""
+
+    def single_step(self, state: Any, like: Array) -> SingleStep | None:
+        """A quicker way than ``advance`` for one row at a time, of the type of ``like``, if there is one."""
+        return None
+
+    def advice(self, state: Any, batch: Batch | None) -> Message | None:
+        """A warning, if the fit that has just ended is likely to disappoint."""
+        return None
+
+
+def threads_for(n_jobs: Any, unset: int = 1) -> int:
+    jobs = unset if n_jobs is None else n_jobs
+    if not isinstance(jobs, int | np.integer) or jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {jobs!r}.")
+    return int(jobs) if jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + int(jobs))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearLearner(Learner):
+    state_type: ClassVar[type[LinearState]] = LinearState
+    init: rule.Init = "zeros"
+
+    def check(self) -> None:
+        super().check()
+        rule.check_choice("init", self.init, rule.Init)
+
+    def start(self, outputs: int, width: int, dtype: Any, order: Order) -> LinearState:
+        state = self.state_type.zeros(outputs, width, dtype, order)
+        if self.init == "normal":
+            start = generator(self.random_state).normal(0, _START_DEVIATION, (outputs, 1 + width))
+            state.weights[:] = start[:, 1:]
+            if self.fit_intercept:
+                state.bias[:] = start[:, 0]
+        return state

@@ -1,0 +1,137 @@
+"""The perceptron rule in floating point (Rosenblatt, 1958)."""
+
+from dataclasses import dataclass, replace
+from math import isfinite
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt import rule as conventions
+from rosenblatt.engine.jit import part
+from rosenblatt.engine.learner import Plan
+from rosenblatt.engine.linear import LinearState
+from rosenblatt.engine.row_ops import Weights, add_row, deciding_score, score_all
+from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
+from rosenblatt.engine.steps import Example, RowByRow
+from rosenblatt.messages import Message
+
+
+@part
+def signed_step(y: float, score: float, rule: "Rule") -> float:
+    """The multiple of η·(x, 1) to add for a label y = ±1: 0 to keep the weights."""
+    if rule.on_error:
+        predicted = 1.0 if score > 0 or (score == 0 and rule.tie_positive) else -1.0
+        return y - predicted
+    return y if y * score <= rule.min_margin else 0.0
+
+
+@part
+def is_beaten(label: int, rival: int, scores: Array, rule: "Rule") -> bool:
+    """Whether the true class leads the best other by too little. Equal scores go to the first class."""
+    lead = np.float64(scores[label]) - scores[rival]
+    return not (lead > rule.min_margin or (rule.on_error and lead == 0 and label < rival))
+
+
+class Rule(NamedTuple):
+    eta: float
+    min_margin: float
+    on_error: bool
+    tie_positive: bool
+    intercept: bool
+    joint: bool
+
+    @staticmethod
+    def binary_step(X: Any, example: Example, model: Weights, rule: "Rule", scores: None) -> int:
+        y = 2.0 * example.label - 1.0
+        score = deciding_score(X, example.row, model.weights, model.bias[0], y * rule.min_margin)
+        if not isfinite(score):
+            return BROKEN
+        step = signed_step(y, score, rule)
+        if step == 0:
+            return 0
+        add_row(X, example.row, model, 0, rule.eta * example.weight * step, example.time, rule.intercept)
+        return 1
+
+    @staticmethod
+    def multiclass_step(X: Any, example: Example, model: Weights, rule: "Rule", scores: Array) -> int:
+        score_all(X, example.row, model.weights, model.bias, scores)
+        if not all_finite(scores):
+            return BROKEN
+        rate = rule.eta * example.weight
+        if rule.joint:
+            rival = best_class(scores, example.label)
+            if not is_beaten(example.label, rival, scores, rule):
+                return 0
+            for k, sign in ((example.label, 1.0), (rival, -1.0)):
+                add_row(X, example.row, model, k, rate * sign, example.time, rule.intercept)
+            return 1
+        updates = 0
+        for k in range(len(scores)):
+            step = signed_step(1.0 if k == example.label else -1.0, scores[k], rule)
+            if step != 0:
+                add_row(X, example.row, model, k, rate * step, example.time, rule.intercept)
+                updates += 1
+        return updates
+
+
+@dataclass(frozen=True, kw_only=True)
+class MistakeDriven(RowByRow):
+    """What the plain, averaged and pocket perceptrons share."""
+
+    eta0: float = 1.0
+    update: conventions.Update = "margin"
+    min_margin: float = 0.0
+    tie: conventions.Tie = "negative"
+    multi_class: conventions.MultiClass = "joint"
+
+    def check(self) -> None:
+        super().check()
+        conventions.check_number("eta0", self.eta0)
+        conventions.check_number("min_margin", self.min_margin, zero=True)
+        conventions.check_choice("update", self.update, conventions.Update)
+        conventions.check_choice("tie", self.tie, conventions.Tie)
+        conventions.check_choice("multi_class", self.multi_class, conventions.MultiClass)
+        if self.min_margin and self.update == "error":
+            raise ValueError("min_margin needs update='margin': update='error' looks only at the prediction.")
+
+    @property
+    def tie_positive(self) -> bool:
+        return self.tie == "positive"
+
+    def rule(self, state: LinearState) -> Any:
+        return Rule(
+            eta=float(self.eta0),
+            min_margin=float(self.min_margin),
+            on_error=self.update == "error",
+            tie_positive=self.tie_positive and len(state.bias) == 1,
+            intercept=bool(self.fit_intercept),
+            joint=self.multi_class == "joint",
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlainLearner(MistakeDriven):
+    mixes = True
+    max_iter: int = 1000
+    tol: float | None = 0.02
+
+    def check(self) -> None:
+        super().check()
+        if self.tol is not None:
+            conventions.check_number("tol", self.tol, zero=True, below=1)
+
+    def plan(self) -> Plan:
+        return replace(super().plan(), tol=None if self.early_stopping else self.tol)
+
+    def advice(self, state: LinearState, batch: Batch | None) -> Message | None:
+        if state.stop_reason not in ("stalled", "max_iter"):
+            return None
+        longer = Message("no_stalling" if state.stop_reason == "stalled" else "more_epochs")
+        return Message(
+            "not_converged",
+            reason=state.stop_reason,
+            epoch=state.passes,
+            updates=state.history[-1],
+            longer=longer,
+        )

@@ -1,0 +1,277 @@
+"""The classifier for tables of mixed columns."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.metaestimators import available_if
+
+from rosenblatt import rule
+from rosenblatt.engine import classes as labelling
+from rosenblatt.engine.learner import seed_of
+from rosenblatt.engine.rows import Array
+from rosenblatt.estimators import inputs
+from rosenblatt.estimators.base import Classifier, Shell, progress_for, warn_of
+from rosenblatt.estimators.shells import shell_of
+from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.table import Options, Table
+from rosenblatt.formats.typed import from_frame
+from rosenblatt.messages import Place
+from rosenblatt.model import algorithms
+from rosenblatt.model.array_layout import ArrayLayout
+from rosenblatt.model.labels import Labels
+from rosenblatt.model.layout import Encoded
+from rosenblatt.model.model import Model, Verdicts
+from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
+from rosenblatt.model.weights import Weights
+from rosenblatt.tables.cells import cleaned
+from rosenblatt.tables.header import Header
+from rosenblatt.training.dataset import Loading
+from rosenblatt.training.scratch import Scratch
+from rosenblatt.training.table_dataset import TableDataset
+from rosenblatt.training.targets import GivenLabels
+from rosenblatt.training.trial import Training
+from rosenblatt.views.words import Words
+
+_CALIBRATION_ROWS = 100  # a smaller batch of partial_fit leaves the calibration as it is
+_SLICE = 100_000  # rows that are encoded at once
+
+
+def _warn_of_notes(notes: Notes, X: Any) -> None:
+    for note in notes:
+        expected = note.kind == "by_position" and isinstance(X, np.ndarray | list)
+        if (note.count or note.warning) and not expected:
+            warnings.warn(Words("en", keywords=True).note(note), stacklevel=4)
+
+
+def _estimator_for(learner: Any) -> Classifier:
+    return algorithms.of(learner).estimator_type(**learner.settings())
+
+
+class TableClassifier(Shell):
+    """Learns a schema and a model from a pandas, Polars or Arrow table. See docs/tables.md.
+
+    >>> table = {"plan": ["basic", "pro", "basic", "pro"], "calls": [7, 1, 9, 2]}
+    >>> model = TableClassifier().fit(table, ["left", "stayed", "left", "stayed"])
+    >>> model.predict({"Calls": [8], "plan": [" Basic"]}).tolist()
+    ['left']
+    """
+
+    notes_: list[str]
+
+    def __init__(
+        self,
+        estimator: Classifier | None = None,
+        *,
+        numeric: Sequence[str | int] = (),
+        category: Sequence[str | int] = (),
+        text: Sequence[str | int] = (),
+        ignore: Sequence[str | int] = (),
+        scale: bool = True,
+        positive: Any = None,
+        holdout: float = 0.2,
+        random_state: Any = 0,
+        hash_bits: int | None = None,
+        match_case: bool = False,
+        missing: Sequence[str] | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.numeric = numeric
+        self.category = category
+        self.text = text
+        self.ignore = ignore
+        self.scale = scale
+        self.positive = positive
+        self.holdout = holdout
+        self.random_state = random_state
+        self.hash_bits = hash_bits
+        self.match_case = match_case
+        self.missing = missing
+
+    def set_params(self, **params: Any) -> Self:
+        """``estimator__min_margin`` and the like also set one parameter of the default estimator."""
+        nested = any(name.startswith("estimator__") for name in params)
+        if nested and params.get("estimator", self.estimator) is None:
+            params["estimator"] = _estimator_for(DEFAULT_LEARNER)
+        return super().set_params(**params)
+
+    def _settings(self) -> Settings:
+        if not isinstance(self.estimator, Classifier | None):
+            raise ValueError(f"estimator must be one of rosenblatt's, not a {type(self.estimator).__name__}.")
+        learner = None if self.estimator is None else self.estimator._learner()
+        settings = Settings(learner=learner, **{name: getattr(self, name) for name in Settings.names()})
+        settings.check()
+        return settings
+
+    def _fitted(self) -> Model:
+        model = super()._fitted()
+        if self._estimator and (own := self._estimator[0]._fitted()).state is not model.state:
+            return replace(model, state=own.state)  # estimator_ has been given other weights
+        return model
+
+    def _as_model(self) -> Model:
+        return replace(self._fitted(), settings=self._settings(), notes=self.notes_)
+
+    @classmethod
+    def _around(cls, model: Model) -> Self:
+        settings: Any = model.settings
+        estimator = settings.learner and _estimator_for(settings.learner)
+        shell = cls(estimator, **{name: getattr(settings, name) for name in Settings.names()})
+        shell._adopt(model)
+        return shell
+
+    def _adopt(self, model: Model) -> None:
+        self._model, self.notes_ = model, model.notes
+        self._estimator: list[Classifier] = []  # made when first asked for
+
+    def _targets(self, y: Array, classes: Any, known: Labels | None, notes: Notes) -> GivenLabels:
+        found = every = labelling.find_classes(y)
+        index, values = np.searchsorted(found, y), found.tolist()
+        if classes is not None:
+            every = labelling.merge_classes(found, labelling.find_classes(inputs.as_labels(classes)))
+        if not isinstance(values[0], str):
+            labels = known.merged(Labels.of(every)) if known else Labels.of(every)
+        else:
+            counts = dict.fromkeys(every.tolist(), 0) | dict(zip(values, np.bincount(index).tolist()))
+            if known:
+                labels = known.grown(counts, Place("y"), notes)
+            else:
+                labels = Labels.learn(counts, Place("y"), notes, True, bool(self.match_case))
+        if len(labels.names) == 2 or (len(labels.names) > 2 and not known):
+            labels = labels.with_positive(self.positive)
+        return GivenLabels(labels, np.array([labels.find(str(value)) for value in values], np.int32)[index])
+
+    def _learn(self, X: Any, y: Any, classes: Any, partial: bool) -> Self:
+        settings, notes = self._settings(), Notes()
+        base = self._fitted() if partial and self.__sklearn_is_fitted__() else None
+        options = Options(missing=settings.missing)
+        table = from_frame(X, notes, base.layout.reading(options) if base else options)
+        chunk = cleaned(next(table.chunks))
+        targets = self._targets(
+            inputs.as_labels(y, len(chunk)), classes, base.labels if base else None, notes
+        )
+        if not partial:
+            labelling.check_fit_classes(targets.labels.classes, getattr(self.estimator, "class_weight", None))
+        few = partial and len(chunk) < _CALIBRATION_ROWS
+        loading = Loading(
+            replace(settings, holdout=0) if few else settings,
+            seed_of(self.random_state),
+            notes,
+            Scratch(None),
+            base=base,
+            keep_constant=partial,
+        )
+        data = TableDataset("X", table, Header(table.names, table.named, None), [chunk], targets, loading)
+        if not base:
+            data.layout = _with_label_name(data.layout, getattr(y, "name", None))
+        learner = base.learner if base else data.learner()
+        shown = [] if partial else progress_for(learner)
+        model, _, advice = Training(data, learner, base, one_pass=partial, shown=shown).run()
+        self._adopt(replace(model, settings=settings, notes=Words("en").notes(notes)))
+        _warn_of_notes(notes, X)
+        warn_of(advice)
+        return self
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the schema and the weights. ``notes_`` then lists what was assumed."""
+        return self._learn(X, y, None, partial=False)
+
+    @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "partial_fit"))
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Make one pass over new rows, which may bring new categories, n-grams and classes."""
+        return self._learn(X, y, classes, partial=True)
+
+    def _encoded(self, model: Model, X: Any) -> Iterator[Encoded]:
+        notes = Notes()
+        table: Table = from_frame(X, notes, model.layout.reading(Options()))
+        yield from model.layout.encode_slices(next(table.chunks), _SLICE)
+        _warn_of_notes(notes, X)
+
+    def _verdicts(self, model: Model, X: Any) -> Verdicts:
+        return Verdicts.joined([model.judge(encoded) for encoded in self._encoded(model, X)])
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row. Columns match by name, in any order."""
+        model = self._fitted()
+        return model.labels.classes[self._verdicts(model, X).predicted]
+
+    def decision_function(self, X: Any) -> Array:
+        """Scores in scikit-learn's way: for two classes, above 0 means ``classes_[1]``."""
+        scores = self._verdicts(self._fitted(), X).scores
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def _offers_probabilities(self) -> bool:
+        if not (self._model.calibration if self.__sklearn_is_fitted__() else self.holdout):
+            raise AttributeError("There are no probabilities: too few rows were held out to calibrate them.")
+        return True
+
+    @available_if(_offers_probabilities)
+    def predict_proba(self, X: Any) -> Any:
+        """A column for each of ``classes_``, calibrated on held-out training rows."""
+        return self._verdicts(self._fitted(), X).probabilities
+
+    def explain(self, X: Any, top: int | None = 3) -> list[list[tuple[str, float]]]:
+        """Each row's strongest (feature, contribution) pairs.
+
+        They are for the positive class or, with many classes, for the predicted one.
+        """
+        if top is not None:
+            rule.check_count("top", top)
+        model = self._fitted()
+        weights = Weights(model)
+        parts = (weights.contributions(own.X, model.judge(own), top) for own in self._encoded(model, X))
+        return [row for part in parts for row in part]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, with labels matched across spaces, letter case and a trailing period."""
+        model = self._fitted()
+        predicted = self._verdicts(model, X).predicted
+        found, index = np.unique(inputs.as_labels(y, len(predicted)).astype(str), return_inverse=True)
+        truth = np.array([model.labels.find(str(text)) for text in found])[index]
+        return float(np.average(predicted == truth, weights=sample_weight))
+
+    def transform(self, X: Any) -> Any:
+        """The features that ``estimator_`` sees, as a sparse matrix."""
+        return sparse.vstack([encoded.X for encoded in self._encoded(self._fitted(), X)], "csr")
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The name of each column of ``transform``."""
+        layout = self._fitted().layout
+        return np.array([layout.feature(n).name for n in range(layout.width)], object)
+
+    @property
+    def classes_(self) -> Array:
+        """The classes, sorted."""
+        return self._fitted().labels.classes
+
+    @property
+    def n_features_in_(self) -> int:
+        """The columns of X in training, whether used or not."""
+        header = self._fitted().layout.schema.header
+        return sum(name != header.label for name in header.names)
+
+    @property
+    def estimator_(self) -> Classifier:
+        """The fitted estimator, which works on the encoded features."""
+        model = self._fitted()
+        if not self._estimator:
+            bare = Model(model.learner, ArrayLayout(model.layout.width), model.labels, model.state)
+            self._estimator.append(shell_of(bare))
+        return self._estimator[0]
+
+    @property
+    def columns_(self) -> dict[str, str]:
+        """What each column is read as: number, date, category or text."""
+        return {column.name: column.kind for column in self._fitted().layout.schema.columns}
+
+
+def _with_label_name(layout: Any, name: Any) -> Any:
+    """So that the command can find the labels in a file."""
+    if not isinstance(name, str) or not name:
+        return layout
+    if name in layout.schema.names:
+        raise ValueError(f"X still holds the label column {name!r}. Drop it, or name it in ignore.")
+    return replace(layout, schema=replace(layout.schema, header=replace(layout.schema.header, label=name)))

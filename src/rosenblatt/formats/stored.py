@@ -1,0 +1,93 @@
+"""The fields of a record in a model file. Each class lists its own in ``STORED``, with their types."""
+
+import json
+from functools import cached_property
+from math import isfinite
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rosenblatt.messages import Refusal
+
+Record = TypeVar("Record")
+STRINGS = list[str]  # stored as one array, since the size of a file's metadata is limited
+
+
+def require(sound: Any, what: str) -> None:
+    """Refuse a part of a file that is being unpacked."""
+    if not sound:
+        raise Refusal("malformed", what=what)
+
+
+def from_the_future(what: str, name: object) -> Refusal:
+    return Refusal("unknown_in_model", what=what, name=name)
+
+
+def pack_strings(strings: Any) -> np.ndarray:
+    text = json.dumps(list(strings), ensure_ascii=False)
+    return np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
+
+
+def unpack_strings(array: np.ndarray) -> list[str]:
+    strings = json.loads(array.tobytes().decode("utf-8", "surrogatepass"))
+    require(type(strings) is list and all(type(s) is str for s in strings), "names")
+    return strings
+
+
+def plain(value: Any, what: str) -> Any:
+    """A value that JSON gives back unchanged."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float | None):
+        raise ValueError(f"Cannot save {what} of type {type(value).__name__}. Use text or numbers.")
+    return value
+
+
+def take(saved: dict, types: dict[str, Any], what: str) -> dict[str, Any]:
+    """Just these fields, each of its type. One that is unknown was written by a later release."""
+    require(isinstance(saved, dict), what)
+    for name in saved.keys() - types.keys():
+        raise from_the_future(what, name)
+    require(saved.keys() == types.keys(), what)
+    fields = {}
+    for name, kind in types.items():
+        value = saved[name]
+        if kind == STRINGS:
+            value = unpack_strings(value)
+        else:
+            require(isinstance(value, kind) and (type(value) is not float or isfinite(value)), what)
+            require(type(value) is not bool or kind in (bool, object), what)
+        fields[name] = value
+    return fields
+
+
+def pack(record: Any) -> dict[str, Any]:
+    return {
+        name: pack_strings(getattr(record, name)) if kind == STRINGS else getattr(record, name)
+        for name, kind in record.STORED.items()
+    }
+
+
+def unpack(kind: type[Record], saved: dict, what: str) -> Record:
+    """The reverse of ``pack``, trusting nothing: the record must also say that it ``is_sound``."""
+    record: Any = kind(**take(saved, kind.STORED, what))  # type: ignore[attr-defined]
+    require(record.is_sound(), what)
+    return record
+
+
+def kind_named(kinds: dict[str, Record], saved: dict, what: str) -> tuple[Record, dict]:
+    """The class that a record names as its kind, and the record's other fields."""
+    require(isinstance(saved, dict) and type(saved.get("kind")) is str, what)
+    if saved["kind"] not in kinds:
+        raise from_the_future(what, saved["kind"])
+    return kinds[saved["kind"]], {name: value for name, value in saved.items() if name != "kind"}
+
+
+class Lazy:
+    """For a record with cached properties. They stay out of pickles, so using it changes none."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in self.__dict__.items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }

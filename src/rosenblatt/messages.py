@@ -1,0 +1,59 @@
+"""What is said to users, as records. ``views/wording`` has the sentences, in each language."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+
+class Message:
+    """The name of a sentence, and the values that fill it. A value may be a place or another message."""
+
+    def __init__(self, kind: str, /, **values: Any) -> None:
+        self.kind, self.values = kind, values
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Message) and (self.kind, self.values) == (other.kind, other.values)
+
+    def __hash__(self) -> int:
+        return hash(self.kind)
+
+    def __str__(self) -> str:
+        from rosenblatt.views.words import Words
+
+        return Words("en", keywords=True).message(self)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in users' data something is, as far as that is known."""
+
+    file: str | None = None
+    unit: str = "line"  # or row
+    line: int | None = None
+    column: str | None = None
+    cell: str | None = None
+
+    def showing(self, cell: str) -> "Place":
+        return replace(self, cell=cell)
+
+    def within(self, file: str) -> "Place":
+        return replace(self, file=file)
+
+
+class Refusal(ValueError):
+    """Bad input. The command words it with its flags, and Python with keywords."""
+
+    def __init__(self, kind: str | Message, /, **values: Any) -> None:
+        self.message = kind if isinstance(kind, Message) else Message(kind, **values)
+        super().__init__(self.message)
+
+
+# Long work reports to a ``Progress``: given a title and the total, it opens a ``Show``.
+Show = Callable[[float, Message], None]  # how much is done, and what to say about it
+Progress = Callable[[Message, float], AbstractContextManager[Show]]
+
+
+@contextmanager
+def silent(title: Message, total: float) -> Iterator[Show]:
+    yield lambda done, status: None

@@ -1,0 +1,71 @@
+"""A trained classifier: all that it takes to apply it, to save it, and to go on training it."""
+
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.engine.learner import Learner, threads_for
+from rosenblatt.engine.rows import Array, Rows
+from rosenblatt.engine.scoring import Scored
+from rosenblatt.messages import Refusal
+from rosenblatt.model.calibration import Calibration
+from rosenblatt.model.labels import Labels
+from rosenblatt.model.layout import Encoded
+from rosenblatt.model.settings import Settings
+
+_PREDICTING_THREADS = min(os.cpu_count() or 1, 4)  # scikit-learn too predicts on several, through BLAS
+
+
+class Verdicts(NamedTuple):
+    scores: Array  # one column for two classes
+    predicted: Array
+    probabilities: Array | None
+
+    @classmethod
+    def joined(cls, parts: list["Verdicts"]) -> "Verdicts":
+        scores, predicted, probabilities = zip(*parts)
+        joined = None if probabilities[0] is None else np.concatenate(probabilities)
+        return cls(np.concatenate(scores), np.concatenate(predicted), joined)
+
+
+@dataclass(eq=False)
+class Model:
+    learner: Learner
+    layout: Any  # a Layout
+    labels: Labels
+    state: Any  # of the learner's type
+    calibration: Calibration | None = None
+    settings: Settings | None = None  # of a TableClassifier
+    notes: list[str] = field(default_factory=list)  # what was assumed in training, in English
+    preset: str | None = None  # the name of a class in ``textbook``
+
+    @property
+    def tie_positive(self) -> bool:
+        return self.learner.tie_positive or self.preset is not None
+
+    def reading(self, data: Any) -> "Model":
+        """The model with the layout that reads an opened file."""
+        return replace(self, layout=self.layout.suited_to(data))
+
+    def score(self, rows: Rows, order: Array | None = None) -> Scored:
+        return self.score_with(rows, self.tie_positive, self.learner.n_jobs, order)
+
+    def score_with(self, rows: Rows, tie_positive: bool, n_jobs: Any, order: Array | None = None) -> Scored:
+        scored = self.state.score(rows, tie_positive, order, threads_for(n_jobs, unset=_PREDICTING_THREADS))
+        if len(self.labels.names) == 1:  # a lone class answers on both sides
+            scored.predicted[:] = 0
+        return scored
+
+    def judge(self, encoded: Encoded, cutoff: float | None = None) -> Verdicts:
+        scores, predicted = self.score(Rows(encoded.X))
+        probabilities = self.calibration.probabilities(scores) if self.calibration else None
+        if cutoff is not None:
+            positive = self.labels.positive
+            if positive is None:
+                raise Refusal("cutoff_of_many", classes=len(self.labels.names))
+            if probabilities is None:
+                raise Refusal("cutoff_uncalibrated")
+            predicted = np.where(probabilities[:, positive] >= cutoff, positive, 1 - positive)
+        return Verdicts(scores, predicted, probabilities)

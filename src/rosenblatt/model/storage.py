@@ -1,0 +1,159 @@
+"""A model as the tree of settings and arrays that its file holds, and back. See docs/model-file.md."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.classes import outputs_for
+from rosenblatt.engine.learner import Learner
+from rosenblatt.formats import model_file, stored
+from rosenblatt.messages import Refusal
+from rosenblatt.model import algorithms, migrations
+from rosenblatt.model.array_layout import ArrayLayout
+from rosenblatt.model.calibration import Calibration
+from rosenblatt.model.labels import Labels
+from rosenblatt.model.model import Model
+from rosenblatt.model.settings import Settings
+from rosenblatt.model.sparse_layout import SparseLayout
+from rosenblatt.model.table_layout import TableLayout
+
+_LAYOUTS: dict[str, Any] = {layout.kind: layout for layout in (ArrayLayout, SparseLayout, TableLayout)}
+_PRESETS = {"Perceptron": "perceptron", "AdalineGD": "adaline", "AdalineSGD": "adaline"}
+_FIELDS = {
+    "learner": dict,
+    "layout": dict,
+    "labels": dict,
+    "state": dict,
+    "calibration": dict | None,
+    "settings": dict | None,
+    "notes": list,
+    "preset": str | None,
+}
+
+
+def _pack_setting(name: str, value: Any) -> Any:
+    if isinstance(value, np.random.RandomState):
+        return None  # a generator is no setting that a file can hold
+    if isinstance(value, dict):  # JSON's keys are text only
+        return [[stored.plain(label, "a label"), float(weight)] for label, weight in value.items()]
+    if not isinstance(value, str) and hasattr(value, "__iter__"):
+        return [stored.plain(item, name) for item in value]
+    return stored.plain(value, name)
+
+
+def _known(saved: dict, names: Sequence[str], what: str) -> dict:
+    """A setting that a file lacks is newer than the file, and has its default."""
+    for name in saved.keys() - set(names):
+        raise stored.from_the_future(what, name)
+    return saved
+
+
+def _pack_learner(learner: Learner) -> dict:
+    settings = {name: _pack_setting(name, value) for name, value in learner.settings().items()}
+    return {"kind": algorithms.of(learner).name, **settings}
+
+
+def _unpack_learner(saved: dict) -> Learner:
+    algorithm, settings = stored.kind_named(algorithms.by_name(), saved, "learner")
+    learner = algorithm.learner_type(**_known(settings, algorithm.learner_type.setting_names(), "learner"))
+    if isinstance(learner.class_weight, list):
+        return replace(learner, class_weight=dict(learner.class_weight))
+    return learner
+
+
+def _pack_settings(settings: Settings) -> dict:
+    own = {name: _pack_setting(name, getattr(settings, name)) for name in Settings.names()}
+    return {**own, "learner": settings.learner and _pack_learner(settings.learner)}
+
+
+def _unpack_settings(saved: dict) -> Settings:
+    given: dict[str, Any] = {
+        name: tuple(value) if type(value) is list else value
+        for name, value in _known(saved, ["learner", *Settings.names()], "settings").items()
+    }
+    return Settings(
+        **{**given, "learner": None if saved["learner"] is None else _unpack_learner(saved["learner"])}
+    )
+
+
+def pack(model: Model) -> dict:
+    return {
+        "learner": _pack_learner(model.learner),
+        "layout": {"kind": model.layout.kind, **model.layout.pack()},
+        "labels": model.labels.pack(),
+        "state": stored.pack(model.state),
+        "calibration": model.calibration and stored.pack(model.calibration),
+        "settings": model.settings and _pack_settings(model.settings),
+        "notes": model.notes,
+        "preset": model.preset,
+    }
+
+
+def _check(model: Model) -> None:
+    classes = len(model.labels.names)
+    stored.require(model.state.shape == (outputs_for(classes), model.layout.width), "shape of the weights")
+    stored.require(len(model.state.class_totals) in (0, classes), "class totals")
+    stored.require((model.settings is not None) == isinstance(model.layout, TableLayout), "settings")
+    if model.preset is not None:
+        if model.preset not in _PRESETS:
+            raise stored.from_the_future("preset", model.preset)
+        stored.require(_PRESETS[model.preset] == algorithms.of(model.learner).name, "preset")
+    model.learner.check()
+    if model.settings:
+        model.settings.check()
+
+
+def unpack(saved: dict) -> Model:
+    fields = stored.take(saved, _FIELDS, "model")
+    learner = _unpack_learner(fields["learner"])
+    layout_type, layout = stored.kind_named(_LAYOUTS, fields["layout"], "layout")
+    model = Model(
+        learner,
+        layout_type.unpack(layout),
+        Labels.unpack(fields["labels"]),
+        stored.unpack(learner.state_type, fields["state"], "weights or counters"),
+        notes=list(map(str, fields["notes"])),
+        preset=fields["preset"],
+    )
+    if fields["calibration"] is not None:
+        model.calibration = stored.unpack(Calibration, fields["calibration"], "calibration")
+    if fields["settings"] is not None:
+        model.settings = _unpack_settings(fields["settings"])
+    _check(model)
+    return model
+
+
+def write(model: Any, path: str | os.PathLike, compact: bool = False, subclass: str | None = None) -> None:
+    """Save a ``Model`` or a tagger's. ``subclass`` names the user's own class that held it."""
+    if isinstance(model, Model):
+        if compact:
+            raise ValueError("compact applies to a Tagger only.")
+        kind, content = "classifier", pack(model)
+    else:
+        from rosenblatt.tagging import packing
+
+        kind, content = "tagger", packing.pack(model, compact)
+    model_file.write(path, kind, {**content, "subclass": subclass})
+
+
+def read_with_subclass(path: str | os.PathLike) -> tuple[Any, str | None]:
+    with model_file.reading(path) as saved:
+        kind, content, _ = migrations.current(saved)
+        if kind == "checkpoint":
+            raise Refusal("is_checkpoint")
+        if kind not in ("classifier", "tagger"):
+            raise stored.from_the_future("kind", kind)
+        subclass = content.pop("subclass")
+        if kind == "classifier":
+            return unpack(content), subclass
+        from rosenblatt.tagging import packing
+
+        return packing.unpack(content), subclass
+
+
+def read(path: str | os.PathLike) -> Any:
+    """A ``Model``, or a tagger's."""
+    return read_with_subclass(path)[0]

@@ -1,0 +1,91 @@
+"""The layout of a model of a table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from rosenblatt.formats.table import Chunk, Options, Table
+from rosenblatt.messages import Refusal
+from rosenblatt.model.layout import Encoded, Feature, FileLayout, Labelled, expecting
+from rosenblatt.tables.cells import Cells, cleaned
+from rosenblatt.tables.schema import Schema
+from rosenblatt.tables.terms import Scale
+
+
+def with_labels(chunk: Chunk, position: int) -> Labelled:
+    """Of a cleaned chunk."""
+    cells = Cells(chunk, position)
+    known = cells.filled[cells.index]
+    if not known.all():
+        table = chunk.table
+        table.notes.count("no_label", table.place, (~known).sum(), chunk.at(known.argmin()), "--missing")
+        chunk = chunk.take(known)
+    return Labelled(chunk, *Cells(chunk, position).distinct())
+
+
+@dataclass(frozen=True, eq=False)
+class TableLayout(FileLayout):
+    kind = "table"
+    schema: Schema
+
+    @property
+    def width(self) -> int:
+        return self.schema.width
+
+    def reading(self, options: Options) -> Options:
+        header = self.schema.header
+        options = expecting(options, header.names if header.named else None)
+        return replace(options, missing=options.missing or self.schema.missing)
+
+    def suited_to(self, data: Any) -> Self:
+        if not isinstance(data, Table):
+            raise Refusal("table_model", file=data.name)
+        return self
+
+    def encode(self, chunk: Chunk) -> Encoded:
+        return next(self.encode_slices(chunk, len(chunk)))
+
+    def encode_slices(self, chunk: Chunk, size: int) -> Iterator[Encoded]:
+        chunk = cleaned(chunk)
+        self.schema.survey(chunk)
+        for start in range(0, len(chunk), size):
+            typed = self.schema.read(chunk if size >= len(chunk) else chunk.slice(start, start + size))
+            yield Encoded(self.schema.encode(typed), typed)
+
+    def labelled(self, chunk: Chunk, label: str | int | None) -> Labelled:
+        position = self.schema.header.label_position(chunk.table, label, self.schema.names)
+        return with_labels(cleaned(chunk), position)
+
+    def feature(self, n: int) -> Feature:
+        at = int(np.searchsorted(self.schema.starts, n, "right")) - 1
+        term, within = self.schema.terms[at], n - int(self.schema.starts[at])
+        return Feature(term.feature_name(within), term.column.name, term.scale if within == 0 else None)
+
+    def scales(self) -> dict[int, Scale]:
+        starts = self.schema.starts.tolist()
+        return {start: term.scale for start, term in zip(starts, self.schema.terms) if term.scale}
+
+    def describe(self) -> dict[str, Any]:
+        used = [
+            {
+                "name": term.column.name,
+                "kind": term.column.kind,
+                "features": term.width,
+                "detail": term.detail,
+            }
+            for term in self.schema.terms
+        ]
+        left_out = [
+            {"name": name, "kind": "left out", "features": 0, "detail": reason}
+            for name, reason in self.schema.left_out.items()
+        ]
+        return {"index_base": None, "columns": used + left_out}
+
+    def pack(self) -> dict:
+        return self.schema.pack()
+
+    @classmethod
+    def unpack(cls, saved: dict) -> Self:
+        return cls(Schema.unpack(saved))

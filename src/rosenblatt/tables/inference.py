@@ -1,0 +1,106 @@
+"""Inferring a schema: one look at every chunk, after which it can be learned from any of the rows."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from rosenblatt.formats.table import Chunk, Table
+from rosenblatt.messages import Place, Refusal
+from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.columns import CategoryColumn, Column, NumberColumn
+from rosenblatt.tables.header import Header
+from rosenblatt.tables.schema import Schema
+from rosenblatt.tables.survey import Roles, Survey
+from rosenblatt.tables.terms import linear_term
+from rosenblatt.tables.text import TextColumn
+
+# Why a column is left out, as model files and --json spell it.
+IGNORED, AN_ID, CONSTANT = "ignored", "looks like an ID", "is constant"
+
+
+def _assign(table: Table, roles: Roles) -> dict[str, str]:
+    assigned: dict[str, str] = {}
+    for role in ("numeric", "category", "text", "ignore"):
+        for name in (table.names[n] for n in table.columns_named(getattr(roles, role))):
+            if assigned.setdefault(name, role) != role:
+                raise Refusal("two_roles", name=name, one=assigned[name], other=role)
+    return assigned
+
+
+class Inference:
+    """``base`` is the schema of a model that goes on learning."""
+
+    def __init__(self, table: Table, header: Header, roles: Roles, base: Schema | None = None) -> None:
+        self._table, self._header, self._roles, self._base = table, header, roles, base
+        self._assigned = {} if base else _assign(table, roles)
+        label_role = self._assigned.get(header.label or "")
+        if label_role not in (None, "category"):
+            raise Refusal("label_role", name=header.label, role=label_role)
+        self.label_is_text = label_role is not None
+        self._surveys = [
+            Survey(name, self._assigned.get(name))
+            for name in ([] if base else table.names)
+            if name != header.label and self._assigned.get(name) != "ignore"
+        ]
+
+    def see(self, chunk: Chunk) -> None:
+        """Look at a cleaned chunk."""
+        if self._base:
+            self._base.survey(chunk)
+            return
+        places = self._header.require(chunk.table, [survey.name for survey in self._surveys])
+        for survey, place in zip(self._surveys, places):
+            cells = Cells(chunk, place)
+            survey.see(cells)
+            cells.style.is_numeric = survey.numbers > survey.strays
+
+    def every_column(self) -> list[Column]:
+        """What each column holds, in the table's order, with IDs but without those to ignore."""
+        columns = [survey.column(self._roles) for survey in self._surveys]
+        return [replace(own, had_gaps=True) if isinstance(own, NumberColumn) else own for own in columns]
+
+    def _unobserved(self) -> Schema:
+        table, surveys = self._table, self._surveys
+        ids = {s.name for s in surveys if s.looks_like_id(s.name == table.names[0], table.named)}
+        if surveys and len(ids) == len(surveys):  # words that are all there is to learn from are text
+            last = surveys[-1]
+            ids.remove(last.name)
+            surveys = [*surveys[:-1], replace(last, role=None if last.numbers else "text")]
+        left_out = {name: IGNORED for name, role in self._assigned.items() if role == "ignore"}
+        columns = []
+        for survey in surveys:
+            if survey.name in ids:
+                left_out[survey.name] = AN_ID
+                table.notes.add("looks_like_id", Place(column=survey.name))
+                continue
+            columns.append(survey.column(self._roles))
+            if isinstance(columns[-1], CategoryColumn) and survey.numbers > survey.strays:
+                place = Place(column=survey.name)
+                table.notes.add(
+                    "mostly_numbers", place, "--numeric", strays=survey.strays, first=survey.first_stray
+                )
+        columns.sort(key=lambda column: isinstance(column, TextColumn))
+        terms = [linear_term(column, self._roles.scale) for column in columns]
+        missing = table.options.missing
+        return Schema(self._header, columns, terms, left_out, list(missing) if missing else None)
+
+    def schema(self, chunks: Iterable[Chunk], keep_constant: bool = False) -> Schema:
+        """The schema that these rows give."""
+        schema, notes = self._base or self._unobserved(), self._table.notes
+        observers = [column.observer() for column in schema.columns]
+        for chunk in chunks:
+            for observer, cells in zip(observers, schema.cells(chunk)):
+                observer.see(cells)
+        columns, constant = [], []
+        for column, varied in (observer.result(notes) for observer in observers):
+            if varied or keep_constant or self._base:
+                columns.append(column)
+            else:
+                constant.append(column.name)
+        if constant:
+            notes.add("constant_columns", names=tuple(constant))
+        schema = replace(schema, left_out=schema.left_out | dict.fromkeys(constant, CONSTANT)).with_columns(
+            columns
+        )
+        if not schema.width:
+            raise Refusal("no_features", file=self._table.name, names=self._table.names)
+        return schema

@@ -1,0 +1,95 @@
+"""The way in which a file's column writes numbers and dates."""
+
+from dataclasses import dataclass, field
+
+from rosenblatt.formats import dates
+from rosenblatt.formats.table import Table
+from rosenblatt.messages import Place, Refusal
+
+_NO_UNITS = (".", ",", "?.", "?,", "")  # among the signs that ``numbers.survey`` lists
+
+
+@dataclass
+class Style:
+    """What a column's cells have shown so far. Each sign is kept with the cell that showed it."""
+
+    table: Table
+    name: str
+    number_signs: dict[str, Place] = field(default_factory=dict)
+    date_signs: dict[str, Place] = field(default_factory=dict)
+    is_numeric: bool = False
+    trained_mark: str | None = None
+    used: str | None = None  # the reading that ambiguous cells have been given
+
+    @property
+    def place(self) -> Place:
+        return Place(self.table.name, column=self.name)
+
+    def _use(self, reading: str, ambiguous: Place | None, flag: str) -> str:
+        if ambiguous and self.used not in (None, reading):
+            word = {".": "point", ",": "comma"}.get(reading, reading)
+            raise Refusal("misread_before", place=self.place, cell=ambiguous, flag=flag, reading=word)
+        self.used = reading if ambiguous else None
+        return reading
+
+    @property
+    def shown_mark(self) -> str | None:
+        signs = self.number_signs
+        if "." in signs and "," in signs and not self.table.options.decimal:
+            raise Refusal("two_marks", place=self.place, point=signs["."], comma=signs[","])
+        return self.table.options.decimal or next((mark for mark in ".," if mark in signs), None)
+
+    def _check_units(self) -> None:
+        signs = self.number_signs
+        if "%" in signs and "" in signs:
+            raise Refusal("some_percent", place=self.place, percent=signs["%"], bare=signs[""])
+        units = [place for sign, place in signs.items() if sign not in _NO_UNITS]
+        if len(units) > 1:
+            raise Refusal("two_units", place=self.place, one=units[0], other=units[1])
+
+    def _borrowed_mark(self, ambiguous: Place) -> str | None:
+        """For a column whose own cells fit both marks."""
+        signs, table = self.number_signs, self.table
+        if table.decimal == ".":
+            return "."
+        others = {
+            mark
+            for style in table.styles.values()
+            for mark in ".,"
+            if mark in style.number_signs and mark != style.trained_mark and style.is_numeric
+        }
+        if len(others) == 1:
+            return others.pop()
+        if not self.trained_mark and (others or table.decimal or ("?." in signs and "?," in signs)):
+            raise Refusal("unclear_mark", place=self.place, cell=ambiguous)
+        return self.trained_mark
+
+    def mark(self) -> str:
+        """The decimal mark: what the column shows, or else the file's other columns, or else training."""
+        self._check_units()
+        signs, notes = self.number_signs, self.table.notes
+        ambiguous, mark = signs.get("?.") or signs.get("?,"), self.shown_mark
+        if ambiguous and not mark:
+            mark = self._borrowed_mark(ambiguous)
+            if "?," in signs and mark != ",":
+                notes.add("comma_groups", self.place, "--decimal")
+            elif not mark:
+                notes.add("decimal_point", self.place, "--decimal", cell=ambiguous)
+        if mark == "," and not self.table.options.decimal:
+            notes.add("decimal_commas", self.place, "--decimal")
+        return self._use(mark or ".", ambiguous, "--decimal")
+
+    def order(self, trained: str | None) -> str | None:
+        """The order of day, month and year, or None if no cell needs one."""
+        signs, table = self.date_signs, self.table
+        fitting = [order for order in dates.ORDERS if order not in signs]
+        if table.options.date_order or not signs:
+            return table.options.date_order
+        if not fitting:
+            raise Refusal("two_orders", place=self.place, day_first=signs["mdy"], other=signs["dmy"])
+        if len(fitting) > 1 and trained not in fitting and "?" in signs:
+            second = ", ".join(fitting[1:])
+            raise Refusal("unclear_order", place=self.place, cell=signs["?"], first=fitting[0], second=second)
+        order = trained if trained in fitting else fitting[0]
+        table.notes.add("date_order", self.place, "--date-order", order=order)
+        return self._use(order, signs.get("?"), "--date-order")

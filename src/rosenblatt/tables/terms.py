@@ -1,0 +1,170 @@
+"""Terms: pure transforms from typed columns to features. A model's score is a sum over its terms."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.formats.stored import Lazy
+from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
+from rosenblatt.tables.encoding import Code, Kind
+from rosenblatt.tables.text import Bags, TextColumn
+
+MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
+WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+HOURS = [f"{hour:02}h" for hour in range(24)]
+_SHOWN_CATEGORIES = 5
+
+
+class Scale(NamedTuple):
+    """A feature is (value - shift) / scale."""
+
+    shift: float
+    scale: float
+
+
+@dataclass(frozen=True, eq=False)
+class Term(Lazy, ABC):
+    """If its columns gain categories or gaps, a term's new features come after its old ones."""
+
+    kind: ClassVar[str]
+    STORED: ClassVar[dict[str, Any]] = {}
+    columns: tuple[Any, ...]
+
+    @property
+    def column(self) -> Any:
+        return self.columns[0]
+
+    @abstractmethod
+    def codes(self) -> list[Code]: ...
+
+    @cached_property
+    def width(self) -> int:
+        return sum(code.size for code in self.codes())
+
+    @abstractmethod
+    def feature_name(self, n: int) -> str: ...
+
+    @property
+    @abstractmethod
+    def detail(self) -> str:
+        """For the table of columns in ``inspect``."""
+
+    @property
+    def scale(self) -> Scale | None:
+        """If the first feature is the column's number itself."""
+        return None
+
+    def _reads(self, *kinds: type[Column]) -> bool:
+        return len(self.columns) == 1 and type(self.column) in kinds
+
+    @abstractmethod
+    def is_sound(self) -> bool: ...
+
+
+def calendar_codes(name: str) -> list[Code]:
+    return [
+        Code(Kind.MONTH, name, len(MONTHS)),
+        Code(Kind.WEEKDAY, name, len(WEEKDAYS)),
+        Code(Kind.HOUR, name, len(HOURS)),
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Line(Term):
+    """A number, with its mean for a gap, and a flag if training had gaps. A date adds its calendar."""
+
+    kind = "line"
+    STORED = {"standardised": bool}
+    standardised: bool = True
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.column.mean, self.column.spread or 1.0) if self.standardised else Scale(0.0, 1.0)
+
+    def codes(self) -> list[Code]:
+        column = self.column
+        codes = [Code(Kind.SCALED, column.name, 1, *self.scale, column.mean)]
+        if column.had_gaps:
+            codes.append(Code(Kind.GAP, column.name))
+        if isinstance(column, DateColumn):
+            codes += calendar_codes(column.name)
+        return codes
+
+    def feature_name(self, n: int) -> str:
+        if n == 0:
+            return self.column.name
+        return f"{self.column.name}: {['(missing)', *MONTHS, *WEEKDAYS, *HOURS][n - 1]}"
+
+    @property
+    def detail(self) -> str:
+        if isinstance(self.column, DateColumn):
+            return "trend by day, month, weekday, hour"
+        if self.standardised:
+            return f"mean {self.column.mean:.6g}, deviation {self.column.spread:.6g}"
+        return "not scaled"
+
+    def is_sound(self) -> bool:
+        return self._reads(NumberColumn, DateColumn)
+
+
+@dataclass(frozen=True, eq=False)
+class OneHot(Term):
+    kind = "one-hot"
+
+    def codes(self) -> list[Code]:
+        return [Code(Kind.CATEGORY, self.column.name, self.column.size)]
+
+    def feature_name(self, n: int) -> str:
+        return f"{self.column.name} = {self.column.spelling(n)}"
+
+    @property
+    def detail(self) -> str:
+        if self.column.bits:
+            return "hashed"
+        shown = ", ".join(map(self.column.spelling, range(min(self.width, _SHOWN_CATEGORIES))))
+        return shown if self.width <= _SHOWN_CATEGORIES else f"{shown}, ..."
+
+    def is_sound(self) -> bool:
+        return self._reads(CategoryColumn)
+
+
+@dataclass(frozen=True, eq=False)
+class Ngrams(Term):
+    """Each n-gram that is present counts by its inverse document frequency, and the cell has length 1."""
+
+    kind = "n-grams"
+
+    def codes(self) -> list[Code]:
+        return []
+
+    @cached_property
+    def width(self) -> int:
+        return len(self.column.idf)
+
+    def encode(self, bags: Bags) -> Any:
+        texts = len(bags.starts) - 1
+        values, text = self.column.idf[bags.grams], np.repeat(np.arange(texts), np.diff(bags.starts))
+        values /= np.sqrt(np.bincount(text, values**2, texts))[text]
+        return sparse.csr_array((values, bags.grams, bags.starts.astype(np.int32)), (texts, self.width))[
+            bags.text_of
+        ]
+
+    def feature_name(self, n: int) -> str:
+        return f"{self.column.name}: {self.column.spelling(n)}"
+
+    @property
+    def detail(self) -> str:
+        return "hashed" if self.column.bits else "word and character n-grams"
+
+    def is_sound(self) -> bool:
+        return self._reads(TextColumn)
+
+
+def linear_term(column: Column, standardised: bool) -> Term:
+    if isinstance(column, NumberColumn):
+        return Line((column,), standardised or isinstance(column, DateColumn))
+    return Ngrams((column,)) if isinstance(column, TextColumn) else OneHot((column,))

@@ -1,0 +1,108 @@
+"""Saving a run as it goes, and going on to the very model that an unbroken run gives."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import NamedTuple
+
+from rosenblatt.engine.loop import Cursor, Watch
+from rosenblatt.engine.state import State
+from rosenblatt.formats import model_file, stored
+from rosenblatt.messages import Message, Refusal
+from rosenblatt.model import algorithms, migrations
+from rosenblatt.training.run import Fit
+
+
+class _Position(NamedTuple):
+    state: State
+    cursor: Cursor
+
+
+def _read(path: str) -> tuple[dict, dict[str, _Position]]:
+    with model_file.reading(path) as saved:
+        kind, content, _ = migrations.current(saved)
+        if kind != "checkpoint":
+            raise Refusal("no_checkpoint")
+        fields = stored.take(content, {"fingerprint": dict, "fits": dict}, "checkpoint")
+        algorithm, _ = stored.kind_named(
+            algorithms.by_name(), {"kind": fields["fingerprint"]["--algorithm"]}, "learner"
+        )
+        fits = {
+            name: _Position(
+                stored.unpack(algorithm.learner_type.state_type, fit["state"], "weights or counters"),
+                stored.unpack(Cursor, fit["cursor"], "position"),
+            )
+            for name, fit in fields["fits"].items()
+        }
+        return fields["fingerprint"], fits
+
+
+class Checkpoint:
+    """A watcher. A run has a "trial" fit if rows are held out, and a "final" one."""
+
+    def __init__(self, path: str, seconds: float, resume: bool) -> None:
+        self.path, self._seconds, self._saved_at = path, seconds, monotonic()
+        self._fingerprint, self._fits = _read(path) if os.path.exists(path) else ({}, {})
+        finished = "final" in self._fits and self._fits["final"].cursor.finished
+        if self._fits and not (resume or finished):
+            raise Refusal("unfinished_run", file=path)
+        self.resumed = resume and bool(self._fits)
+
+    def verify(self, fingerprint: dict) -> None:
+        """Say what this run depends on, by flag or by name. A resumed run must depend on the same."""
+        if not self.resumed:
+            self._fingerprint, self._fits = fingerprint, {}
+        for name in fingerprint | self._fingerprint:
+            old, new = self._fingerprint.get(name), fingerprint.get(name)
+            if old != new:
+                kind = f"changed_{name}" if name in ("base", "data", "blocks") else "changed_flag"
+                raise Refusal(
+                    "cannot_resume", file=self.path, change=Message(kind, flag=name, old=old, new=new)
+                )
+
+    def _place(self, fit: Fit) -> None:
+        name = "trial" if fit.trial else "final"
+        if name in self._fits:
+            state, fit.cursor = self._fits[name]
+            if state.shape != fit.model.state.shape:
+                raise Refusal("cannot_resume", file=self.path, change=Message("changed_data"))
+            fit.model.state = state.copy("F")
+        self._fits[name] = _Position(fit.model.state, fit.cursor)
+
+    def save(self) -> None:
+        fits = {
+            name: {"state": stored.pack(state), "cursor": stored.pack(at)}
+            for name, (state, at) in self._fits.items()
+        }
+        model_file.write(self.path, "checkpoint", {"fingerprint": self._fingerprint, "fits": fits})
+        self._saved_at = monotonic()
+
+    @contextmanager
+    def __call__(self, fit: Fit) -> Iterator[Watch]:
+        """Save at intervals and at the end. Ctrl-C and SIGTERM wait until state and cursor agree."""
+        self._place(fit)
+        caught: list[int] = []
+        in_main = threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
+
+        def defer(number: int, _: object) -> None:
+            if caught:  # asked twice: the last checkpoint will have to do
+                raise KeyboardInterrupt(number)
+            caught.append(number)
+
+        def watch(*_: object, now: bool = False) -> None:
+            if now or caught or monotonic() - self._saved_at >= self._seconds:
+                self.save()
+            if caught:
+                raise KeyboardInterrupt(caught[0], Message("checkpoint_saved", file=self.path))
+
+        handlers = [signal.signal(number, defer) for number in numbers]
+        try:
+            yield watch
+            watch(now=True)
+        finally:
+            for number, handler in zip(numbers, handlers):
+                signal.signal(number, handler)

@@ -1,0 +1,145 @@
+"""Encoded training rows in one or more blocks, and the epochs over them."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine import loop
+from rosenblatt.engine.classes import engine_labels
+from rosenblatt.engine.learner import Learner, threads_for
+from rosenblatt.engine.rows import Array, Batch, Rows
+from rosenblatt.engine.shuffle import permutation, shuffled, subseed
+from rosenblatt.engine.state import State
+from rosenblatt.formats.ahead import mapped_ahead
+
+
+@dataclass
+class Block:
+    rows: Rows
+    labels: Array  # class numbers
+    held: Array | None = None  # which rows are held out
+    weights: Array | None = None
+    numbers: Array | None = None  # each row's position among all that were read, unless they are in order
+
+
+@dataclass
+class Counts:
+    """Of each class: the rows that are not held out, and those that are."""
+
+    kept: Array
+    held: Array
+
+    @classmethod
+    def of(cls, block: Block, classes: int, weighted: bool = False) -> "Counts":
+        keys = block.labels if block.held is None else block.labels + classes * block.held
+        return cls(*np.bincount(keys, block.weights if weighted else None, 2 * classes).reshape(2, classes))
+
+    def within(self, trial: bool) -> Array:
+        return self.kept if trial else self.kept + self.held
+
+
+@dataclass
+class Subset:
+    """Which rows a fit learns from, and how much each class counts."""
+
+    trial: bool  # whether the held-out rows stay out
+    classes: Array
+    class_weights: Array | None
+
+    def batch(self, block: Block) -> Batch:
+        weights = block.weights
+        if self.class_weights is not None:
+            weights = self.class_weights[block.labels] * (1 if weights is None else weights)
+        batch = Batch.of(block.rows, engine_labels(block.labels, self.classes), weights)
+        if self.trial and block.held is not None:
+            batch.active = batch.active[~block.held[batch.active]]
+        return batch
+
+    def count(self, counts: Counts) -> int:
+        each = counts.within(self.trial)
+        return int(each.sum() if self.class_weights is None else each[self.class_weights > 0].sum())
+
+
+class RowSource(ABC):
+    """Rows that a fit can go through."""
+
+    @property
+    @abstractmethod
+    def counts(self) -> Counts: ...
+
+    @property
+    def totals(self) -> Counts:
+        """The same, with each row counted by its weight."""
+        return self.counts
+
+    @abstractmethod
+    def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> loop.Source:
+        """``seed`` is None to keep the rows' order."""
+
+
+class RowSet(RowSource):
+    """Rows that this process can also read, a block at a time."""
+
+    size: int  # in blocks
+
+    @abstractmethod
+    def load(self, block: int) -> Block: ...
+
+    def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> loop.Source:
+        return _Streamed(self, subset, seed)
+
+    @property
+    def in_memory(self) -> bool:
+        return False
+
+
+class OneBlock(RowSet):
+    size = 1
+
+    def __init__(self, block: Block, classes: int) -> None:
+        self._block, self._classes = block, classes
+
+    @classmethod
+    def of(cls, X: Any, labels: Array, classes: int, held: Array | None = None) -> "OneBlock":
+        return cls(Block(Rows(X), labels, held), classes)
+
+    @property
+    def counts(self) -> Counts:
+        return Counts.of(self._block, self._classes)
+
+    @property
+    def totals(self) -> Counts:
+        return Counts.of(self._block, self._classes, weighted=True)
+
+    @property
+    def in_memory(self) -> bool:
+        return True
+
+    def load(self, block: int) -> Block:
+        return self._block
+
+    def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> loop.Source:
+        return loop.InMemory(subset.batch(self._block), seed, threads_for(learner.n_jobs))
+
+
+class _Streamed(loop.Source):
+    """The blocks in a new order each epoch. The next is read while this one is learned."""
+
+    def __init__(self, rows: RowSet, subset: Subset, seed: int | None) -> None:
+        self._rows, self._subset, self._seed = rows, subset, seed
+        self.count = subset.count(rows.counts)
+
+    def run_epoch(self, state: State, learner: Learner, at: loop.Cursor, watch: loop.Watch | None) -> None:
+        size, seed, epoch = self._rows.size, self._seed, state.epoch
+
+        def prepare(number: int) -> tuple[Batch, Array]:
+            batch = self._subset.batch(self._rows.load(number))
+            if seed is None:
+                return batch, batch.active
+            return batch, shuffled(batch.active, subseed(seed, 2 + number), epoch)
+
+        blocks = np.arange(size) if seed is None else permutation(size, subseed(seed, 1), epoch)
+        for batch, order in mapped_ahead(prepare, blocks[at.block :].tolist(), 1):
+            loop.run_block(state, learner, batch, order, at, watch)

@@ -1,0 +1,93 @@
+"""Every command and every format, each in a process of its own, where a missing import cannot hide."""
+
+import gzip
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from samples import customers, noisy, write, write_csv, write_libsvm
+
+import rosenblatt
+
+# Pandas would import much of Arrow for us, and users need not have it.
+PROGRAM = """
+import sys
+class WithoutPandas:
+    def find_spec(self, name, *_):
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, WithoutPandas())
+from rosenblatt.cli import run
+status = run(sys.argv[1:])
+print("sklearn" in sys.modules, file=sys.stderr)
+sys.exit(status)
+"""
+
+
+def fresh(line):
+    """What it printed, and whether it imported scikit-learn."""
+    done = subprocess.run(
+        [sys.executable, "-c", PROGRAM, *line.split()],
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, "PYTHONIOENCODING": "utf-8"},
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout, done.stderr.split()[-1] == "True"
+
+
+FORMATS = {
+    "csv": lambda frame: frame.to_csv("t", index=False),
+    "tsv.gz": lambda frame: Path("t").write_bytes(
+        gzip.compress(frame.to_csv(sep="\t", index=False).encode())
+    ),
+    "xlsx": lambda frame: frame.to_excel("t.xlsx", index=False) or os.rename("t.xlsx", "t"),
+    "parquet": lambda frame: frame.to_parquet("t"),
+    "jsonl": lambda frame: frame.to_json("t", orient="records", lines=True),
+    "libsvm": lambda frame: write_libsvm("t", *noisy(len(frame))),
+}
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_each_format_trains_without_scikit_learn(kind):
+    write_csv("plain", customers())
+    FORMATS[kind](pd.read_csv("plain"))
+    printed, heavy = fresh("train t --json")
+    assert json.loads(printed)["training_rows"] == 120 and not heavy
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("predict m t --explain", "explanation"),
+        ("evaluate m t", "Accuracy"),
+        ("inspect m", "요금"),
+        ("inspect tagger", "Templates"),
+        ("train t --report page.html", "Accuracy"),
+        ("compare t --cv 2", "MLP"),
+        ("trace worksheet --html page.html", "(0, 5)"),
+        ("separable xor", "Not linearly"),
+        ("plot worksheet -o figure.png", ""),
+        ("exercise -o sheets", ""),
+        ("check worksheet answers", "right"),
+        ("tagger train corpus -o other", "2 tags"),
+        ("tagger tag tagger corpus", "hunt\tV"),
+        ("tagger evaluate tagger corpus", "100.00%"),
+        ("tagger score corpus corpus", "100.00%"),
+        ("tagger import-nltk . -o other", ""),
+    ],
+)
+def test_each_command(cli, line, expected):
+    write_csv("t", customers())
+    rosenblatt.train("t", output="m")
+    write("corpus", "owls\tN\nhunt\tV\n")
+    cli("tagger train corpus -o tagger")
+    write("answers", cli("trace worksheet --csv"))
+    for part, content in (("weights", {"bias": {"N": 1}}), ("tagdict", {}), ("classes", ["N"])):
+        write(f"averaged_perceptron_tagger_eng.{part}.json", json.dumps(content))
+    printed, heavy = fresh(line)
+    assert expected in printed and heavy == line.startswith(("compare", "plot"))

@@ -1,0 +1,180 @@
+import errno
+import json
+import os
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import WORKSHEET, bits, noisy, write_libsvm
+from scipy import sparse
+
+from rosenblatt import (
+    Adaline,
+    AveragedPerceptron,
+    Perceptron,
+    PocketPerceptron,
+    TableClassifier,
+    Tagger,
+    load,
+    save,
+    textbook,
+)
+from rosenblatt.formats import model_file
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+RELEASED = Path(__file__).parent.parent / "saved" / "version-1"
+
+
+@pytest.mark.parametrize("kind", [Perceptron, AveragedPerceptron, PocketPerceptron, Adaline])
+@pytest.mark.parametrize(
+    "labels", [[7, 8, 9], ["가", "b", "c"], np.array(["x", "y", "z"], object), [False, True, True]]
+)
+def test_a_loaded_model_goes_on_exactly(kind, labels):
+    X, y = noisy(classes=3)
+    X, y = sparse.csr_array(X), np.asarray(labels)[y]
+    model = kind(max_iter=2, warm_start=True, class_weight={y[0]: 2}).fit(X, y)
+    save(model, "m")
+    loaded = load("m")
+    assert loaded.get_params() == model.get_params() and np.array_equal(loaded.predict(X), model.predict(X))
+    assert bits(loaded.fit(X, y)) == bits(model.fit(X, y))
+
+
+def test_names_and_textbook_classes_come_back():
+    save(Perceptron().fit(pd.DataFrame(WORKSHEET[0], columns=["키", "b"]), WORKSHEET[1]), "m")
+    assert load("m").feature_names_in_.tolist() == ["키", "b"]
+    save(model := textbook.AdalineSGD().fit(*WORKSHEET), "m")
+    assert (load("m").cost_, load("m").w_.tolist()) == (model.cost_, model.w_.tolist())
+
+
+@pytest.mark.parametrize("seed", [np.int64(3), 2**64 + 3])
+def test_any_whole_number_is_a_seed(seed):
+    frame = pd.DataFrame({"x": np.arange(40) % 7 + 0.5})
+    sentences, tags = [["a", "b"], ["b", "c"], ["c", "a"]], [["X", "Y"], ["X", "X"], ["Y", "X"]]
+    for kind, data, method in (
+        (TableClassifier, (frame, np.arange(40) % 2), "decision_function"),
+        (Tagger, (sentences, tags), "confidence"),
+    ):
+        save(kind(random_state=seed).fit(*data), "m")
+        ours, plain = load("m"), kind(random_state=3).fit(*data)
+        assert np.array_equal(getattr(ours, method)(data[0]), getattr(plain, method)(data[0]))
+
+
+def test_a_history_that_is_no_list_is_refused():
+    with model_file.reading(RELEASED / "averaged.model") as (kind, content, version):
+        pass
+    content["estimator"]["state"]["history"] = {}
+    model_file.write("m", kind, content, version)
+    with pytest.raises(ValueError, match="counters"):
+        load("m")
+
+
+def test_every_flipped_bit_and_every_cut_is_refused():
+    save(AveragedPerceptron().fit(*WORKSHEET), "m")
+    data = Path("m").read_bytes()
+    for at in range(len(data)):
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :]):
+            Path("bad").write_bytes(damaged)
+            with pytest.raises(ValueError, match="cut off" if len(damaged) < len(data) else "Cannot load"):
+                load("bad")
+
+
+def test_a_pickle_and_a_newer_version_are_named():
+    model = Perceptron().fit(*WORKSHEET)
+    Path("pickle").write_bytes(pickle.dumps(model))
+    model_file.write("newer", "classifier", {}, model_file.VERSION + 1)
+    for name in ("pickle", "newer"):
+        with pytest.raises(ValueError, match=f": it .*{name}"):
+            load(name)
+
+
+def test_a_failed_save_leaves_the_old_file(monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    Path("m").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        save(Perceptron().fit(*WORKSHEET), "m")
+    assert (Path("m").read_text(), os.listdir()) == ("old", ["m"])
+
+
+@pytest.mark.parametrize(
+    ("name", "case"), json.loads((RELEASED / "expected.json").read_text("utf-8")).items()
+)
+def test_released_files_still_open_and_answer_alike(name, case):
+    model = load(RELEASED / name)
+    answers = getattr(model, case["method"])(case["input"])
+    assert type(model).__name__ == case["class"]
+    assert np.asarray(answers).tolist() == case["output"] or np.allclose(answers, case["output"], rtol=1e-9)
+
+
+def test_a_released_checkpoint_still_resumes(cli):
+    Path("checkpoint").write_bytes((RELEASED / "and.checkpoint").read_bytes())
+    cli("train and --no-scale --no-shuffle --algorithm perceptron --checkpoint checkpoint --resume -o m")
+    model = load("m").estimator_
+    assert (model.updates_, model.coef_.tolist()) == ([2, 3, 3, 2, 2, 3, 2, 1, 0], [[3, 2]])
+
+
+def rewritten(path, edit):
+    with model_file.reading(path) as (kind, content, version):
+        pass
+    edit(content)
+    model_file.write(path, kind, content, version)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda content: content.update(novelty=1),
+        lambda content: content["learner"].update(kind="novelty"),
+        lambda content: content["learner"].update(novelty=1),
+        lambda content: content["state"].update(novelty=1),
+        lambda content: content["settings"].update(novelty=1),
+        lambda content: content["layout"]["columns"][0].update(novelty=1),
+        lambda content: content["layout"]["terms"][0].update(kind="novelty"),
+    ],
+)
+def test_an_unknown_kind_or_field_says_to_upgrade(edit):
+    save(TableClassifier().fit({"x": [1, 2]}, [0, 1]), "m")
+    rewritten("m", edit)
+    with pytest.raises(ValueError, match="'novelty', which this release does not know. Upgrade"):
+        load("m")
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in RELEASED.glob("*.model")))
+def test_a_migrated_model_saves_and_opens_again(name):
+    save(load(RELEASED / name), "once")
+    save(load("once"), "twice")
+    assert Path("once").read_bytes() == Path("twice").read_bytes()
+
+
+def test_a_subclass_is_never_silently_its_parent():
+    class Mine(Perceptron):
+        pass
+
+    for model in (Mine().fit(*WORKSHEET), TableClassifier(Mine()).fit(*WORKSHEET)):
+        with pytest.warns(UserWarning, match="Mine is a subclass"):
+            save(model, "m")
+        with pytest.warns(UserWarning, match="saved from the subclass"):
+            assert load("m").predict(WORKSHEET[0]).tolist() == WORKSHEET[1]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model, X, y: model.partial_fit(X, y),
+        lambda model, X, y: model.partial_fit(X[:1], y[:1]),
+        lambda model, X, y: model.set_params(warm_start=True).fit(X, y),
+        lambda model, X, y: setattr(model, "coef_", -model.coef_),
+    ],
+)
+def test_new_weights_drop_a_libsvm_models_calibration(cli, change):
+    X, y = noisy()
+    write_libsvm("t", X, y)
+    cli("train t -o m")
+    assert cli.json("inspect m")["probabilities"]
+    change(model := load("m"), X, y)
+    save(model, "m")
+    assert (cli.json("inspect m")["probabilities"], cli.json("inspect m")["index_base"]) == (False, 1)

@@ -1,0 +1,71 @@
+"""What holds the layout beyond import-linter: private members, and the wording of every message."""
+
+import ast
+import inspect
+import re
+from collections import defaultdict
+from pathlib import Path
+from string import Formatter
+
+import pytest
+
+import rosenblatt
+from rosenblatt.model.algorithms import ALGORITHMS
+from rosenblatt.views.words import sentences
+
+SOURCE = Path(rosenblatt.__file__).parent
+TREES = {path.relative_to(SOURCE): ast.parse(path.read_text("utf-8")) for path in SOURCE.rglob("*.py")}
+PARTS = [path.stem for path in (SOURCE / "views/wording").iterdir()]
+DOCUMENTED = {"_replace", "_asdict", "_fields", "_getvalue"}  # of named tuples, and of Numba
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__") and name not in DOCUMENTED
+
+
+def test_no_package_touches_anothers_private_member():
+    defined, used = defaultdict(set), []
+    for path, tree in TREES.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.FunctionDef | ast.ClassDef):
+                defined[path.parts[0]].add(node.name)
+            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                defined[path.parts[0]].add(node.id)
+            elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "self":
+                defined[path.parts[0]].add(node.attr)
+            elif isinstance(node, ast.Attribute):
+                used.append((path, node.attr))
+            elif isinstance(node, ast.ImportFrom):
+                used += [(path, alias.name) for alias in node.names]
+    assert not [
+        (path, name) for path, name in used if is_private(name) and name not in defined[path.parts[0]]
+    ]
+
+
+def test_every_message_has_a_sentence():
+    known = [name for part in PARTS for name in sentences(part)]
+    assert len(known) == len(set(known))
+    for path, tree in TREES.items():
+        for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args):
+            if re.fullmatch(r"Refusal|Message|(.*\.)?say|.*notes\.(add|warn|count)", ast.unparse(call.func)):
+                first = call.args[0]
+                kinds = [first.body, first.orelse] if isinstance(first, ast.IfExp) else [first]
+                assert all(kind.value in known for kind in kinds if isinstance(kind, ast.Constant)), path
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_korean_asks_for_no_value_that_english_lacks(part):
+    def fields(text):
+        return {name for _, name, _, _ in Formatter().parse(text) if name and not name.startswith("--")}
+
+    assert not [
+        name for name, (english, korean) in sentences(part).items() if fields(korean) - fields(english)
+    ]
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS, ids=lambda algorithm: algorithm.name)
+def test_a_shell_has_its_learners_settings(algorithm):
+    defaults = {name: p.default for name, p in inspect.signature(algorithm.estimator_type).parameters.items()}
+    assert defaults == algorithm.learner_type().settings()
+    assert hasattr(algorithm.estimator_type, "partial_fit") == algorithm.learner_type.takes_batches
+    assert getattr(rosenblatt, algorithm.class_name) is algorithm.estimator_type

@@ -1,0 +1,73 @@
+import os
+import socket
+import sys
+
+import numpy as np
+import pytest
+from samples import bits, noisy, write_libsvm
+from scipy import sparse
+
+from rosenblatt import AveragedPerceptron, PocketPerceptron, fit_dask, load
+from rosenblatt.engine import loop
+from rosenblatt.training import cluster
+
+da = pytest.importorskip("dask.array")
+X, y = noisy(600, classes=3)
+
+
+@pytest.fixture(scope="module")
+def client():
+    with cluster.connected("local", 2) as connected:
+        yield connected
+
+
+def fitted(client, rows=None, shards=4):
+    return fit_dask(
+        AveragedPerceptron(max_iter=5),
+        da.from_array(X, 170) if rows is None else rows,
+        y,
+        client=client,
+        shards=shards,
+    )
+
+
+def test_one_shard_is_plain_training(client):
+    assert np.allclose(fitted(client, shards=1).coef_, AveragedPerceptron(max_iter=5).fit(X, y).coef_)
+    with pytest.raises(ValueError, match="plain and the averaged"):
+        fit_dask(PocketPerceptron(), da.from_array(X), y, client=client)
+
+
+def test_chunks_and_storage_do_not_matter(client):
+    model = fitted(client)
+    assert model.score(X, y) > 0.8
+    assert bits(model) == bits(fitted(client, da.from_array(X, (77, 20)).map_blocks(sparse.csr_matrix)))
+
+
+def test_a_killed_worker_changes_nothing(client, monkeypatch):
+    undisturbed, close_epoch, killed = bits(fitted(client)), loop.close_epoch, []
+
+    def kill_after_second(state, *rest):
+        close_epoch(state, *rest)
+        if state.epoch == 2:
+            holder = max(client.has_what().items(), key=lambda pair: len(pair[1]))[0]
+            killed.append(client.run(os.getpid, workers=[holder])[holder])
+            os.kill(killed[0], 9)
+
+    monkeypatch.setattr(loop, "close_epoch", kill_after_second)
+    assert bits(fitted(client)) == undisturbed and killed
+
+
+def test_the_command_on_a_scheduler_of_ones_own(cli, client):
+    write_libsvm("t", X, y)
+    cli(f"train t --dask {client.scheduler.address} --shards 3 -o there")
+    cli("train t --dask local --shards 3 --checkpoint c -o here")
+    assert bits(load("there")) == bits(load("here"))
+
+
+def test_no_scheduler_and_no_dask_are_clear_errors(cli, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.5)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        assert "No Dask scheduler" in cli.refusal(f"train iris --dask 127.0.0.1:{deaf.getsockname()[1]}")
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "pip install" in cli.refusal("train iris --dask local")
