@@ -12,6 +12,7 @@ COLUMNS = 50_000
 VOCABULARY = 2**20  # the values or n-grams of one column
 WORKBOOK_BYTES = 2**29  # unpacked
 WORKBOOK_CELLS = 20_000_000
+JSON_BYTES = 2**28  # of an array, which is read at once
 TRACE_STEPS = 100_000
 TRACE_CELLS = 600_000  # steps x features
 TRACE_DIGITS = 100

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from rosenblatt.estimators import linear
 from rosenblatt.estimators.adaline import Adaline
 from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
-from rosenblatt.formats import files
+from rosenblatt.formats import targets
 from rosenblatt.lessons import exact
 from rosenblatt.views import style
 from rosenblatt.views.regions import Plane
@@ -192,7 +192,7 @@ def animation(
         plane.finish(ax, say("frame", epoch, count), legend, say).get_legend().set_loc("upper left")
         ax.figure.savefig(frame := io.BytesIO(), format="png", dpi=90)
         pictures.append(Image.open(frame).convert("RGB"))
-    with files.replacing(path) as file:
+    with targets.replacing(path) as file:
         pace = [600 if len(pictures) < 20 else 200] * (len(pictures) - 1) + [2000]
         pictures[0].save(file, "GIF", save_all=True, append_images=pictures[1:], duration=pace, loop=0)
     return ax

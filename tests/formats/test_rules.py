@@ -20,6 +20,11 @@ ROWS = {
     "short_title": ("2024\n" + BODY, "E,1,2,p\n" + BODY, 13),
     "padded_title": ("Sales,,,\n" + BODY, "7,,,\n" + "3,1,2,0\n" * 12, 13),
     "unlike_the_data": (TABLE, "W,3,4,q\n" + BODY, 13),
+    "rising_figures_and_a_stranger": (
+        "1,5,7,kind\n" + "2,1,3,0\n4,2,2,1\n" * 6,
+        "1,5,7,0\n" + "2,1,3,0\n4,2,2,1\n" * 6,
+        13,
+    ),
     "words_above_words": ("colour,size\n" + "".join(f"c{n}x,s{n}x\n" for n in range(12)), WORDS * 4, 12),
     "words_over_figures": (
         HEADER + "region,metres a second,kilograms each,kind\n" + BODY,

@@ -9,7 +9,7 @@ from rosenblatt import rule
 from rosenblatt.api import comparison, keywords
 from rosenblatt.api.result import Result, Teller
 from rosenblatt.engine.learner import seed_of
-from rosenblatt.formats import files
+from rosenblatt.formats import targets
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Message
@@ -37,7 +37,7 @@ def compare(
 ) -> Result:
     """Score our learners and scikit-learn's on the same folds, as ``rosenblatt compare`` does."""
     teller, paths, seed = Teller("en", verbose), paths_of(data), seed_of(random_state)
-    files.check_targets([report], paths)
+    targets.check_targets([report], paths)
     rule.check_count("--cv", cv, 2)
     settings = Settings(holdout=0, random_state=seed, **keywords.for_columns(options))
     settings.check()

@@ -8,7 +8,7 @@ from rosenblatt import rule
 from rosenblatt.api import keywords
 from rosenblatt.api.persistence import classifier_from
 from rosenblatt.api.result import Result, Teller
-from rosenblatt.formats.data import open_data, paths_of
+from rosenblatt.formats.data import only_path, open_data, paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.model import storage
 from rosenblatt.model.description import describe
@@ -53,7 +53,7 @@ def predictions(
     """The file's columns with the model's answers, a chunk at a time."""
     teller.expect_compiling()
     model = classifier_from(path)
-    (opened,) = _opened(model, data, options, teller)
+    (opened,) = _opened(model, only_path(data), options, teller)
     return annotated(model.reading(opened), opened, cutoff, explain)
 
 

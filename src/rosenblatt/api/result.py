@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from rosenblatt.estimators.shells import shell_of
-from rosenblatt.formats import files
+from rosenblatt.formats import targets
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Progress, silent
 from rosenblatt.views import terminal
@@ -32,7 +32,7 @@ class Result:
 
     def save_report(self, path: str | os.PathLike) -> None:
         """Write a self-contained page."""
-        files.write_text(path, self._page())
+        targets.write_text(path, self._page())
 
     def _with_notes(self) -> Document:
         return [*self._document, Lines(self.notes)]

@@ -125,13 +125,13 @@ def tag(
     model_path: str, path: str, layout: Layout, confidence: bool, as_json: bool, teller: Teller
 ) -> Tagged:
     model = _load(model_path, teller)
-    found = corpora.opened(path, layout, model.columns, model.names)
+    found = corpora.opened(path, layout, model.columns, teller.notes, model.names)
     corpus, column = found.corpus, _tag_column(found, model, layout, confidence, as_json)
     if not layout.format and corpus.kind != "conllu":
         teller.notes.add(
             "sentence_a_line" if corpus.kind == "text" else "token_a_line", Place(corpus.name), "--format"
         )
-        teller.tell()
+    teller.tell()
 
     def written(sentence: Sentence, words: list[str], tags: list[str], sure: list[float]) -> str:
         if not as_json:

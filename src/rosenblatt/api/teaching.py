@@ -11,8 +11,8 @@ from typing import Any, Unpack
 from rosenblatt import limits, rule
 from rosenblatt.api import keywords
 from rosenblatt.api.result import Result, Teller
-from rosenblatt.formats import files
-from rosenblatt.formats.data import open_data, paths_of
+from rosenblatt.formats import targets
+from rosenblatt.formats.data import only_path, open_data
 from rosenblatt.formats.table import Options, Table
 from rosenblatt.lessons import answers as answer_table
 from rosenblatt.lessons import conventions, exercises, marking
@@ -55,7 +55,7 @@ def exercise(
             raise Refusal("sheet_exists", file=str(path))
     for path, text in texts.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        files.write_text(path, text)
+        targets.write_text(path, text)
     return list(texts)
 
 
@@ -85,8 +85,8 @@ def check(
         **{name: value for name, value in locals().items() if name in _CONVENTIONS}
     )
     teller, reading = Teller(lang, verbose), Options(**keywords.for_reading(options))
-    setup = conventions.set_up(paths_of(data)[0], None, reading, given, teller.notes)
-    table = open_data(paths_of(answers)[0], replace(reading, header=True, missing=[""]), teller.notes)
+    setup = conventions.set_up(only_path(data), None, reading, given, teller.notes)
+    table = open_data(only_path(answers), replace(reading, header=True, missing=[""]), teller.notes)
     if not isinstance(table, Table):
         raise Refusal("no_table", file=table.name)
     marked = marking.mark(setup, answer_table.read(table, len(setup.weights)), table.where)

@@ -7,7 +7,7 @@ from rosenblatt import rule
 from rosenblatt.api import keywords
 from rosenblatt.api.persistence import classifier_from
 from rosenblatt.api.result import Result, Teller
-from rosenblatt.formats import files
+from rosenblatt.formats import targets
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.model import storage
@@ -56,8 +56,8 @@ def train(
     (['setosa', 'versicolor', 'virginica'], 'number')
     """
     teller, paths, tests = Teller("en", verbose), paths_of(data), [] if test is None else paths_of(test)
-    files.check_targets([output, report, checkpoint], [*paths, *tests])
-    files.check_targets([report], [from_])
+    targets.check_targets([output, report, checkpoint], [*paths, *tests])
+    targets.check_targets([report], [from_])
     rule.check_flag("shuffle", shuffle)
     teller.expect_compiling()
     base = None if from_ is None else classifier_from(from_)

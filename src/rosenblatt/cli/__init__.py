@@ -1,7 +1,6 @@
 """The ``rosenblatt`` command. Each file parses, calls and prints; it imports what is heavy only when run."""
 
 import gc
-import os
 import signal
 import sys
 import warnings
@@ -16,6 +15,7 @@ from rosenblatt.cli import (
     evaluate,
     exercise,
     inspect,
+    pipes,
     plot,
     predict,
     separable,
@@ -69,8 +69,7 @@ def _cause(error: Exception) -> Message | str:
     return str(error)
 
 
-def run(arguments: list[str]) -> int:
-    """Run a command, and return its exit status."""
+def _run(arguments: list[str]) -> int:
     command = typer.main.get_command(app)
     try:
         with warnings.catch_warnings():
@@ -82,8 +81,8 @@ def run(arguments: list[str]) -> int:
                 sys.stdout.flush()
     except typer.Exit as done:
         return done.exit_code
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or leaving would flush again
+    except pipes.ReaderGone:
+        return 0
     except KeyboardInterrupt as interrupt:
         number, *message = interrupt.args or (signal.SIGINT,)
         tell(" ".join([words()("interrupted"), *map(words().message, message)]))
@@ -98,6 +97,12 @@ def run(arguments: list[str]) -> int:
         tell(f"Error: {error.format_message()} See: {where.command_path if where else 'rosenblatt'} --help")
         return 2
     return 0
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command, and return its exit status."""
+    with pipes.guarded():
+        return _run(arguments)
 
 
 def main() -> None:

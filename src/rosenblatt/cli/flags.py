@@ -24,8 +24,9 @@ def option(*names: str, value: str | None = None, help: str, **settings: Any) ->
 Text = str | None
 Texts = list[str] | None
 DATA_HELP = (
-    "A table (CSV, TSV, xlsx, Parquet, JSON Lines) or LIBSVM file, also .gz; - for standard input; or one of "
-    "iris, iris2, wine, breast-cancer, digits, and, or, xor, worksheet."
+    "A table (CSV, TSV, xlsx, xls, ods, Parquet, JSON), fastText or LIBSVM file, also .gz; a folder of "
+    "Parquet parts or of texts; - for standard input; or one of iris, iris2, wine, breast-cancer, digits, "
+    "and, or, xor, worksheet."
 )
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model.")]
@@ -52,7 +53,9 @@ def algorithm_names() -> str:
 
 
 def _reading(
-    format: Annotated[Text, option(value="KIND", help="csv, tsv, xlsx, parquet, jsonl or libsvm.")] = None,
+    format: Annotated[
+        Text, option(value="KIND", help="csv, tsv, xlsx, parquet, json, jsonl, fasttext or libsvm.")
+    ] = None,
     encoding: Encoding = None,
     separator: Annotated[Text, option(value="CHAR", help="A character, or tab, space or none.")] = None,
     quotes: Annotated[bool | None, option("--quotes/--no-quotes", help='Whether " encloses cells.')] = None,

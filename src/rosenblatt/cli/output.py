@@ -54,7 +54,7 @@ def stream(
     path: str | None, for_excel: bool = False, encoding: str = "utf-8"
 ) -> Iterator[Callable[[str], Any]]:
     """Writes data to a file that appears only when whole, or else to standard output."""
-    from rosenblatt.formats.files import replacing
+    from rosenblatt.formats.targets import replacing
     from rosenblatt.views import terminal
 
     if path and path != "-":

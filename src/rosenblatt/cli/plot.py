@@ -46,13 +46,13 @@ def plot(
 
     from rosenblatt import plots
     from rosenblatt.api.result import Teller
-    from rosenblatt.formats import files, names
+    from rosenblatt.formats import names, targets
     from rosenblatt.formats.table import Options
     from rosenblatt.lessons import examples
     from rosenblatt.model import algorithms
     from rosenblatt.views import style
 
-    files.check_targets([target], [data])
+    targets.check_targets([target], [data])
     teller, model = Teller(lang, verbose=True), algorithms.named(algorithm).estimator_type()
     teller.expect_compiling()
     length: dict[str, Any] = {"max_iter": epochs} if epochs else {}
@@ -81,6 +81,6 @@ def plot(
         "animation": lambda: plots.animation(X, y, target, **length, **common),
     }[kind]()
     if kind != "animation":
-        with files.replacing(target) as file:
+        with targets.replacing(target) as file:
             ax.figure.savefig(file, format=suffix[1:], dpi=150)
     output.tell_written(target, lang=lang)

@@ -29,11 +29,12 @@ def predict(
     """
     from rosenblatt.api.evaluate import predictions
     from rosenblatt.api.result import Teller
-    from rosenblatt.formats import csv_output, files
+    from rosenblatt.formats import csv_output, targets
+    from rosenblatt.formats.data import paths_of
 
     if target and target.lower().endswith((".xlsx", ".xls", ".parquet", ".gz")):
         raise Refusal("predict_format", file=target)
-    files.check_targets([target], [model, data])
+    targets.check_targets([target], [model, *paths_of(data)])
     teller = Teller("en", verbose=True)
     chunks = predictions(model, data, cutoff, explain, options, teller)
     with output.stream(target, for_excel=not json) as write:

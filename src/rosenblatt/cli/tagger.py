@@ -69,11 +69,11 @@ def train(
       rosenblatt tagger train train.conllu --dev dev.conllu --column xpos -o xpos.model
     """
     from rosenblatt.api import tagging
-    from rosenblatt.formats import files
+    from rosenblatt.formats import targets
     from rosenblatt.model import storage
     from rosenblatt.views.tagging import learned
 
-    files.check_targets([target], [corpus, dev])
+    targets.check_targets([target], [corpus, dev])
     model, counts = tagging.train(corpus, dev, base, layout, epochs, seed, _teller())
     storage.write(model, target, compact)
     output.show_either(json, counts, learned(counts, dev))
@@ -102,9 +102,9 @@ def tag(
       echo "Owls hunt at night ." | rosenblatt tagger tag pos.model -
     """
     from rosenblatt.api import tagging
-    from rosenblatt.formats import files
+    from rosenblatt.formats import targets
 
-    files.check_targets([target], [model, text])
+    targets.check_targets([target], [model, text])
     tagged = tagging.tag(model, text, layout, confidence, json, _teller())
     with output.stream(target, encoding=tagged.encoding) as write:
         for piece in tagged.texts:
@@ -168,6 +168,8 @@ def import_nltk(
       rosenblatt tagger import-nltk nltk_data/taggers/averaged_perceptron_tagger_eng -o nltk.model
     """
     from rosenblatt import Tagger, save
+    from rosenblatt.formats import targets
 
+    targets.check_targets([target], [folder])
     save(Tagger.from_nltk(folder, lang), target)
     output.tell_written(target)

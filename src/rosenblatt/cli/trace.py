@@ -41,7 +41,7 @@ def trace(
       rosenblatt trace and --average --html and.html
     """
     from rosenblatt.api.result import Teller
-    from rosenblatt.formats import csv_output, files
+    from rosenblatt.formats import csv_output, targets
     from rosenblatt.formats.table import Options
     from rosenblatt.lessons import tracing
     from rosenblatt.lessons.conventions import Conventions, set_up
@@ -50,7 +50,7 @@ def trace(
 
     if markdown + csv + json > 1:
         raise ValueError("Give one of --markdown, --csv and --json.")
-    files.check_targets([html], [data])
+    targets.check_targets([html], [data])
     teller = Teller(lang, verbose=True)
     if score_only:
         given["epochs"] = 0
@@ -61,7 +61,7 @@ def trace(
     if html:
         from rosenblatt.views import player
 
-        files.write_text(html, player.page(view, average, pocket))
+        targets.write_text(html, player.page(view, average, pocket))
         output.tell_written(html, lang=lang)
     if json:
         listed = [

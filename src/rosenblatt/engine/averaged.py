@@ -55,11 +55,11 @@ class AveragedState(LinearState):
     def answer(self) -> Plane:
         if not self.steps:
             return super().answer()
-        taken = self._taken
-        if taken is None or taken.steps != self.steps:
-            mean = Plane(_mean(self.weights, self.sums, self.steps), self._mean_bias())
-            taken = self._taken = _Taken(self.steps, mean)
-        return taken.mean
+        with self.lock:
+            if self._taken is None or self._taken.steps != self.steps:
+                mean = Plane(_mean(self.weights, self.sums, self.steps), self._mean_bias())
+                self._taken = _Taken(self.steps, mean)
+            return self._taken.mean
 
     def _mean_bias(self) -> Array:
         return _mean(self.bias, self.bias_sums, self.steps)

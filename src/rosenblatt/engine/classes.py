@@ -43,6 +43,8 @@ def merge_classes(known: Array, new: Array) -> Array:
         raise ValueError(
             f"y holds {new.tolist()[0]!r}, but the model's classes are like {known.tolist()[0]!r}."
         )
+    if {known.dtype.kind, new.dtype.kind} == {"i", "u"} and np.result_type(known, new).kind == "f":
+        known, new = known.astype(object), new.astype(object)  # as floats, large ones would merge
     return find_classes(np.concatenate([known, new]))
 
 

@@ -76,13 +76,20 @@ class LinearState(State):
     def score(
         self, rows: Rows, tie_positive: bool, order: Array | None = None, threads: int = 1
     ) -> scoring.Scored:
-        return scoring.score(rows, *self.answer_for(rows), tie_positive, order, threads)
+        with self.lock:
+            if rows.entries <= self.weights.size:
+                return scoring.score(rows, *self.answer_for(rows), tie_positive, order, threads)
+            # A copy costs less than these rows, and lets other threads go on meanwhile.
+            weights, bias = self.answer()
+            weights, bias = weights.copy(rows.weight_order), bias.copy()
+        return scoring.score(rows, weights, bias, tie_positive, order, threads)
 
     def _with(self, arrays: dict[str, Any]) -> Self:
         return replace(self, **arrays, history=list(self.history), class_totals=list(self.class_totals))
 
     def copy(self, order: Order = "K") -> Self:
-        return self._with({name: getattr(self, name).copy(order) for name in self.ARRAYS})
+        with self.lock:
+            return self._with({name: getattr(self, name).copy(order) for name in self.ARRAYS})
 
     def suited_to(self, rows: Rows) -> Self:
         if rows.entries > self.weights.size and not self.weights.flags[rows.weight_order]:

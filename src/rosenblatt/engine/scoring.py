@@ -74,8 +74,6 @@ def score(
     chosen = np.arange(rows.count, dtype=np.uint32) if order is None else order
     scores = np.empty((len(chosen), len(bias)), weights.dtype)
     codes = np.empty(len(chosen), np.int32)
-    if rows.entries > weights.size:
-        weights = np.asarray(weights, order=rows.weight_order)
     size = max(1, rows.stretch(len(bias)) // 8)  # small enough to share out evenly
 
     def run(start: int) -> None:

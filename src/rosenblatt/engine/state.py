@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from rosenblatt import limits
+from rosenblatt.engine.locks import Lock
 from rosenblatt.engine.rows import Array, Batch, Rows
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.messages import Message
@@ -54,6 +55,7 @@ class State(ABC):
     history: list = field(default_factory=list)  # updates or cost, for each pass
     stop_reason: str = "max_iter"
     class_totals: list[float] = field(default_factory=list)  # for balanced class weights
+    lock: Lock = field(default_factory=Lock, init=False)  # held while the arrays change, or are read
 
     @property
     @abstractmethod
@@ -89,7 +91,7 @@ class State(ABC):
             yield
             self.check_finite()
         except BaseException:
-            self.__dict__ = before.__dict__
+            self.__dict__ = {**before.__dict__, "lock": self.lock}
             raise
 
     def is_sound(self) -> bool:

@@ -31,10 +31,6 @@ def warn_of(advice: Message | None) -> None:
         warnings.warn(f"{advice}.", ConvergenceWarning, stacklevel=3)
 
 
-def progress_for(learner: Learner, title: str | None = None) -> list[run.Watcher]:
-    return [ShowProgress(Display(Words("en")), title)] if learner.verbose else []
-
-
 class Shell(ClassifierMixin, BaseEstimator):
     _model: Model
 
@@ -106,8 +102,16 @@ class ArrayShell(Shell):
         numbers[present] = labelling.class_numbers(labels[present], model.labels.classes)
         return Taken(model, OneBlock(Block(rows, numbers, weights=weights), len(model.labels.names)))
 
-    def _scored(self, X: Any) -> Scored:
-        return self._fitted().score(inputs.as_rows(self, X, reset=False))
+    def _scored(self, X: Any, model: Model) -> Scored:
+        return model.score(inputs.as_rows(self, X, reset=False))
+
+    def _scores(self, X: Any) -> Array:
+        scores = self._scored(X, self._fitted()).scores
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def _predictions(self, X: Any) -> Array:
+        model = self._fitted()  # once, since another thread may replace it by one with more classes
+        return model.labels.classes[self._scored(X, model).predicted]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -142,7 +146,8 @@ class Classifier(ArrayShell):
         if going_on:
             model.state = model.state.copy()
         model.state.class_totals = []
-        advice = run.fit(model, rows, watchers=progress_for(model.learner, type(self).__name__))
+        shown = [ShowProgress(Display(Words("en")), type(self).__name__)] if self.verbose else []
+        advice = run.fit(model, rows, watchers=shown)
         self._adopt(model)
         warn_of(advice)
 
@@ -153,20 +158,17 @@ class Classifier(ArrayShell):
             self._adopt(model)
         return self
 
-    def _scored(self, X: Any) -> Scored:
+    def _scored(self, X: Any, model: Model) -> Scored:
         """``tie`` and ``n_jobs`` take effect as soon as they are set."""
-        model = self._fitted()
         return model.score_with(inputs.as_rows(self, X, reset=False), self.tie == "positive", self.n_jobs)
 
     def decision_function(self, X: Any) -> Array:
         """The score of each row: one number for two classes, else one for each class."""
-        scores = self._scored(X).scores
-        return scores[:, 0] if scores.shape[1] == 1 else scores
+        return self._scores(X)
 
     def predict(self, X: Any) -> Array:
         """The class of each row."""
-        predicted = self._scored(X).predicted
-        return self.classes_[predicted]
+        return self._predictions(X)
 
     @property
     def n_iter_(self) -> int:

@@ -41,6 +41,8 @@ def as_labels(y: Any, count: int | None = None) -> Array:
     if isinstance(y, list | tuple) and y and len({isinstance(label, str) for label in y}) > 1:
         raise ValueError("y mixes text with numbers or missing values. Give every row a label of one type.")
     labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
+    if labels.dtype.kind == "f" and isinstance(y, list | tuple) and all(type(label) is int for label in y):
+        labels = np.array(y, object)  # as floats, large ones would merge
     if count is not None and len(labels) != count:
         raise ValueError(
             f"X and y have inconsistent numbers of samples: {count} rows but {len(labels)} labels."

@@ -23,7 +23,7 @@ def with_weights(model: Model, coef: Any, intercept: Any) -> Model:
 
 
 def margins(shell: ArrayShell, X: Any, y: Any, geometric: bool) -> Array:
-    scores, classes = shell._scored(X).scores, shell.classes_
+    scores, classes = shell._scored(X, shell._fitted()).scores, shell.classes_
     labels = inputs.as_labels(y, len(scores))
     if labelling.merge_classes(classes, labelling.find_classes(labels)) is not classes:
         raise ValueError(f"y holds a label that is not among the classes {classes.tolist()}.")
@@ -61,7 +61,7 @@ class _OneRow:
     """One row at a time, checking takes longer than scoring. So a plain array of the right shape skips it."""
 
     def __init__(self, model: Model, named: bool) -> None:
-        classes = model.labels.classes
+        self.state, classes = model.state, model.labels.classes
         quick = 1 < len(classes) <= scoring.SINGLE_CLASSES and not named
         self.shape = (1, model.layout.width) if quick else None
         self.classes = classes.tolist() if quick else []
@@ -128,22 +128,27 @@ class LinearClassifier(Classifier):
                 or (classes is not None and _listed(classes) != quick.classes)
             ):
                 return False
-            loss = step(X, quick.numbers[labels[0]])  # type: ignore[index]
+            label = quick.numbers[labels[0]]  # type: ignore[index]
         except (KeyError, TypeError, ValueError):
             return False
-        if loss is not None:
-            self._model.state.record(loss)
+        with quick.state.lock:
+            loss = step(X, label)
+            if loss is not None:
+                quick.state.record(loss)
         return loss is not None
 
     def predict(self, X: Any) -> Array:
         """The class of each row."""
         quick = self._one_row
         if quick and quick.takes(X):
-            weights, bias = self._model.state.answer()
-            predictor = quick.predictors.get(X.dtype)
-            if predictor is None:
-                predictor = quick.predictors[X.dtype] = bound(scoring.predict_single, X, weights, bias, True)
-            code = predictor(X, weights, bias, self.tie == "positive")
+            with quick.state.lock:
+                weights, bias = quick.state.answer()
+                predictor = quick.predictors.get(X.dtype)
+                if predictor is None:
+                    predictor = quick.predictors[X.dtype] = bound(
+                        scoring.predict_single, X, weights, bias, True
+                    )
+                code = predictor(X, weights, bias, self.tie == "positive")
             if code != scoring.BROKEN:
                 return quick.answers[code].copy()
         return super().predict(X)

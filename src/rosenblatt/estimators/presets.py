@@ -73,15 +73,13 @@ class Preset(ArrayShell):
         """The score w·x + b of one row, or of each of many."""
         if np.ndim(X) == 1:
             return self.net_input(np.asarray(X)[None])[0]
-        scores = self._scored(X).scores
-        return scores[:, 0] if scores.shape[1] == 1 else scores
+        return self._scores(X)
 
     def predict(self, X: Any) -> Any:
         """The class of one row, or of each of many. A score of 0 gives the positive class."""
         if np.ndim(X) == 1:
             return self.predict(np.asarray(X)[None])[0]
-        predicted = self._scored(X).predicted
-        return self.classes_[predicted]
+        return self._predictions(X)
 
 
 class Perceptron(Preset):

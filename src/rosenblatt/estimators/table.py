@@ -10,34 +10,22 @@ from scipy import sparse
 from sklearn.utils.metaestimators import available_if
 
 from rosenblatt import rule
-from rosenblatt.engine import classes as labelling
-from rosenblatt.engine.learner import seed_of
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.base import Classifier, Shell, progress_for, warn_of
+from rosenblatt.estimators.base import Classifier, Shell, warn_of
 from rosenblatt.estimators.shells import shell_of
+from rosenblatt.formats.frames import from_frame
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options, Table
-from rosenblatt.formats.typed import from_frame
-from rosenblatt.messages import Place
 from rosenblatt.model import algorithms
 from rosenblatt.model.array_layout import ArrayLayout
-from rosenblatt.model.labels import Labels
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model, Verdicts
 from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
 from rosenblatt.model.weights import Weights
-from rosenblatt.tables.cells import cleaned
-from rosenblatt.tables.header import Header
-from rosenblatt.training.dataset import Loading
-from rosenblatt.training.scratch import Scratch
-from rosenblatt.training.table_dataset import TableDataset
-from rosenblatt.training.targets import GivenLabels
-from rosenblatt.training.trial import Training
+from rosenblatt.training.frames import FrameJob
+from rosenblatt.views.progress import Display
 from rosenblatt.views.words import Words
-
-_CALIBRATION_ROWS = 100  # a smaller batch of partial_fit leaves the calibration as it is
-_SLICE = 100_000  # rows that are encoded at once
 
 
 def _warn_of_notes(notes: Notes, X: Any) -> None:
@@ -61,6 +49,7 @@ class TableClassifier(Shell):
     """
 
     notes_: list[str]
+    _estimator: list[Classifier]  # made when first asked for
 
     def __init__(
         self,
@@ -107,9 +96,11 @@ class TableClassifier(Shell):
         return settings
 
     def _fitted(self) -> Model:
-        model = super()._fitted()
-        if self._estimator and (own := self._estimator[0]._fitted()).state is not model.state:
-            return replace(model, state=own.state)  # estimator_ has been given other weights
+        super()._fitted()
+        own = dict(self.__dict__)
+        model, estimator = own["_model"], own["_estimator"]
+        if estimator and (state := estimator[0]._fitted().state) is not model.state:
+            return replace(model, state=state)  # estimator_ has been given other weights
         return model
 
     def _as_model(self) -> Model:
@@ -124,54 +115,18 @@ class TableClassifier(Shell):
         return shell
 
     def _adopt(self, model: Model) -> None:
-        self._model, self.notes_ = model, model.notes
-        self._estimator: list[Classifier] = []  # made when first asked for
-
-    def _targets(self, y: Array, classes: Any, known: Labels | None, notes: Notes) -> GivenLabels:
-        found = every = labelling.find_classes(y)
-        index, values = np.searchsorted(found, y), found.tolist()
-        if classes is not None:
-            every = labelling.merge_classes(found, labelling.find_classes(inputs.as_labels(classes)))
-        if not isinstance(values[0], str):
-            labels = known.merged(Labels.of(every)) if known else Labels.of(every)
-        else:
-            counts = dict.fromkeys(every.tolist(), 0) | dict(zip(values, np.bincount(index).tolist()))
-            if known:
-                labels = known.grown(counts, Place("y"), notes)
-            else:
-                labels = Labels.learn(counts, Place("y"), notes, True, bool(self.match_case))
-        if len(labels.names) == 2 or (len(labels.names) > 2 and not known):
-            labels = labels.with_positive(self.positive)
-        return GivenLabels(labels, np.array([labels.find(str(value)) for value in values], np.int32)[index])
+        self.__dict__.update(_model=model, notes_=model.notes, _estimator=[])  # at once, for other threads
 
     def _learn(self, X: Any, y: Any, classes: Any, partial: bool) -> Self:
-        settings, notes = self._settings(), Notes()
         base = self._fitted() if partial and self.__sklearn_is_fitted__() else None
-        options = Options(missing=settings.missing)
-        table = from_frame(X, notes, base.layout.reading(options) if base else options)
-        chunk = cleaned(next(table.chunks))
-        targets = self._targets(
-            inputs.as_labels(y, len(chunk)), classes, base.labels if base else None, notes
+        job = FrameJob(self._settings(), base, partial, getattr(y, "name", None), Display(Words("en")))
+        chunk = job.read(X)
+        labels = inputs.as_labels(y, len(chunk))
+        model, _, advice = job.learn(
+            chunk, job.targets(labels, None if classes is None else inputs.as_labels(classes))
         )
-        if not partial:
-            labelling.check_fit_classes(targets.labels.classes, getattr(self.estimator, "class_weight", None))
-        few = partial and len(chunk) < _CALIBRATION_ROWS
-        loading = Loading(
-            replace(settings, holdout=0) if few else settings,
-            seed_of(self.random_state),
-            notes,
-            Scratch(None),
-            base=base,
-            keep_constant=partial,
-        )
-        data = TableDataset("X", table, Header(table.names, table.named, None), [chunk], targets, loading)
-        if not base:
-            data.layout = _with_label_name(data.layout, getattr(y, "name", None))
-        learner = base.learner if base else data.learner()
-        shown = [] if partial else progress_for(learner)
-        model, _, advice = Training(data, learner, base, one_pass=partial, shown=shown).run()
-        self._adopt(replace(model, settings=settings, notes=Words("en").notes(notes)))
-        _warn_of_notes(notes, X)
+        self._adopt(replace(model, settings=job.settings, notes=Words("en").notes(job.notes)))
+        _warn_of_notes(job.notes, X)
         warn_of(advice)
         return self
 
@@ -187,16 +142,19 @@ class TableClassifier(Shell):
     def _encoded(self, model: Model, X: Any) -> Iterator[Encoded]:
         notes = Notes()
         table: Table = from_frame(X, notes, model.layout.reading(Options()))
-        yield from model.layout.encode_slices(next(table.chunks), _SLICE)
+        yield from (encoded for _, encoded in model.encoded(table.chunks))
         _warn_of_notes(notes, X)
 
     def _verdicts(self, model: Model, X: Any) -> Verdicts:
         return Verdicts.joined([model.judge(encoded) for encoded in self._encoded(model, X)])
 
+    def _predicted(self, model: Model, X: Any) -> Array:
+        return np.concatenate([model.judge(encoded).predicted for encoded in self._encoded(model, X)])
+
     def predict(self, X: Any) -> Array:
         """The class of each row. Columns match by name, in any order."""
         model = self._fitted()
-        return model.labels.classes[self._verdicts(model, X).predicted]
+        return model.labels.classes[self._predicted(model, X)]
 
     def decision_function(self, X: Any) -> Array:
         """Scores in scikit-learn's way: for two classes, above 0 means ``classes_[1]``."""
@@ -228,7 +186,7 @@ class TableClassifier(Shell):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, with labels matched across spaces, letter case and a trailing period."""
         model = self._fitted()
-        predicted = self._verdicts(model, X).predicted
+        predicted = self._predicted(model, X)
         found, index = np.unique(inputs.as_labels(y, len(predicted)).astype(str), return_inverse=True)
         truth = np.array([model.labels.find(str(text)) for text in found])[index]
         return float(np.average(predicted == truth, weights=sample_weight))
@@ -266,12 +224,3 @@ class TableClassifier(Shell):
     def columns_(self) -> dict[str, str]:
         """What each column is read as: number, date, category or text."""
         return {column.name: column.kind for column in self._fitted().layout.schema.columns}
-
-
-def _with_label_name(layout: Any, name: Any) -> Any:
-    """So that the command can find the labels in a file."""
-    if not isinstance(name, str) or not name:
-        return layout
-    if name in layout.schema.names:
-        raise ValueError(f"X still holds the label column {name!r}. Drop it, or name it in ignore.")
-    return replace(layout, schema=replace(layout.schema, header=replace(layout.schema.header, label=name)))

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from rosenblatt import limits
 from rosenblatt.formats.files import Input
+from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Place, Refusal
 
 FORMATS = ("conllu", "columns", "text")
@@ -35,10 +36,15 @@ class Corpus:
     """``tags`` are a model's, if the file is to be tagged: then it may be plain text."""
 
     def __init__(
-        self, path: str, kind: str | None, encoding: str | None, tags: list[str] | None = None
+        self,
+        path: str,
+        kind: str | None,
+        encoding: str | None,
+        tags: list[str] | None = None,
+        notes: Notes | None = None,
     ) -> None:
         source = Input(path)
-        self.name, self.encoding = source.name, encoding or source.encoding()
+        self.name, self.encoding = source.name, encoding or source.encoding(notes)
         if (
             self.encoding.lower().replace("_", "-") == "utf-16"
         ):  # by its own name it would lose its byte order

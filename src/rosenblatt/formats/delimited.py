@@ -169,7 +169,7 @@ def _is_sound(line: str, separator: str) -> bool:
 
 def read(table: Table, source: Input, separator: str | None) -> None:
     options = table.options
-    encoding = options.encoding or source.encoding()
+    encoding = options.encoding or source.encoding(table.notes)
     blocks = source.text(encoding)
     _, block, last = next(blocks, (1, "", True))
     block = block.removeprefix("\ufeff")
@@ -213,6 +213,8 @@ def _chunks(
         if block == "\n":
             continue
         parser.settle_quotes(block, first)
+        if last:
+            parser.table.lines = first + block.count("\n") - 1
         chunk = parser.columns(block, first, head)
         if chunk is None:
             rows, unfinished = parser.rows(_lines(block), first, last)

@@ -1,26 +1,25 @@
-"""Opening what users name, and writing files that are either whole or absent."""
+"""Opening what users name, as bytes or as text."""
 
-import errno
 import gzip
 import io
 import os
-import secrets
-import shutil
+import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.messages import Place, Refusal
+from rosenblatt.formats.notes import Notes
+from rosenblatt.messages import Message, Place, Refusal
 
 BLOCK = 2**22  # a constant, because the pieces in which rows arrive decide how they are dealt to blocks
 _HEAD = 2**20
 _TAIL = 2**16
+_ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]  # of those that fit, the first is taken
 
 
 class _Rewound(io.RawIOBase):
@@ -59,11 +58,16 @@ class Input:
             start = _Rewound(self.name, gzip.GzipFile(fileobj=io.BufferedReader(start)))
         self.head, self.stream = start.head, io.BufferedReader(start)
 
-    def __del__(self) -> None:
+    def close(self) -> None:
         if hasattr(self, "_file") and self.name != "standard input":
             self._file.close()
+            self.head = b""
+
+    __del__ = close
 
     def share_read(self) -> float:
+        if self._file.closed:
+            return 1.0
         return self._file.tell() / self.size if self.size else 0.0
 
     def seekable(self) -> IO[bytes]:
@@ -73,18 +77,39 @@ class Input:
         self._file.seek(0)
         return self._file
 
-    def encoding(self) -> str:
+    def encoding(self, notes: Notes | None = None) -> str:
+        """No detector can tell the two legacy encodings apart in a few short cells, so a note shows the text."""
         from charset_normalizer import from_bytes
 
         end = len(self.head) if len(self.head) < _HEAD else self.head.rfind(b"\n") + 1
-        end += end % 2 and self.head[end : end + 1] == b"\0"  # the other half of a UTF-16 line end
-        known = ["utf_8", "utf_16", "cp949", "cp1252"]
-        fitting = from_bytes(self.head[:end], threshold=1, cp_isolation=known, preemptive_behaviour=False)
-        # Its ranking distrusts symbols such as ○ and △, but other text is hardly ever valid UTF-8.
-        best = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
-        if best is None:
+        if not end:  # one long line: cut after a character that no encoding has as a half
+            end = self.head.rfind(b'"') + 1
+        if end % 2 and self.head[end : end + 1] == b"\0":  # the other half of a UTF-16 line end
+            end += 1
+        matches = from_bytes(
+            self.head[:end], threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        )
+        fitting = sorted(matches, key=lambda match: _ENCODINGS.index(match.encoding))
+        if not fitting:
             raise Refusal("no_text", file=self.name)
-        return best.encoding.replace("_", "-")
+        taken, *others = (match.encoding.replace("_", "-") for match in fitting)
+        piece = re.search(r"[^\n,;\t]{0,10}[^\0-\x7f][^\r\n]{0,15}", str(fitting[0]))
+        if notes is not None and piece and not taken.startswith("utf"):
+            kind, other = ("either_encoding", others[0]) if others else ("legacy_encoding", "")
+            notes.add(kind, Place(self.name), encoding=taken.upper(), piece=piece[0], other=other)
+        return taken
+
+    def whole_text(self, encoding: str, most: int, what: Message) -> str:
+        limits.check(self.size or 0, most, what)
+        data = self.stream.read(most + 1)
+        limits.check(len(data), most, what)
+        try:
+            return data.decode(encoding).removeprefix("\ufeff")
+        except LookupError:
+            raise Refusal("unknown_encoding", encoding=encoding) from None
+        except UnicodeDecodeError as error:
+            place = Place(self.name, line=1 + data.count(b"\n", 0, error.start))
+            raise Refusal("wrong_encoding", place=place, encoding=encoding) from None
 
     def text(self, encoding: str, newline: str | None = None) -> Iterator[tuple[int, str, bool]]:
         """The blocks of ``in_blocks``, decoded. Bytes that do not decode are an error with their line."""
@@ -128,52 +153,9 @@ def in_blocks(stream: IO, name: str) -> Iterator[tuple[int, Any, bool]]:
         )
 
 
-def check_writable(path: str | os.PathLike) -> None:
-    """Refuse before the work what would be refused after it."""
-    target = Path(path)
-    if target.is_dir():
-        raise IsADirectoryError(errno.EISDIR, "this is a folder; name a file", os.fspath(path))
-    if not target.parent.is_dir():
-        raise FileNotFoundError(errno.ENOENT, "its folder does not exist", os.fspath(path))
-
-
-def check_targets(targets: Iterable[Any], sources: Iterable[Any]) -> None:
-    """Refuse, before any work, to write where that would fail or would destroy an input."""
-    paths = [path for path in sources if isinstance(path, str | os.PathLike) and os.path.isfile(path)]
-    taken = set(map(os.path.realpath, paths))
-    for path in filter(None, targets):
-        check_writable(path)
-        if os.path.realpath(path) in taken:
-            raise Refusal("overwrites", file=os.fspath(path))
-        taken.add(os.path.realpath(path))
-
-
-@contextmanager
-def replacing(path: str | os.PathLike) -> Iterator[IO[bytes]]:
-    """Write beside the target, and rename once all is on disk. On any failure the old file stays."""
-    check_writable(path)
-    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe cannot be renamed over
-        with open(path, "wb") as device:
-            yield device
-        return
-    target = Path(path).resolve()
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
-    try:
-        with open(draft, "xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
-    except OSError as error:
-        if error.errno and error.filename in (None, os.fspath(draft)):
-            error.filename, error.filename2 = os.fspath(path), None
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_text(path: str | os.PathLike, text: str, encoding: str = "utf-8") -> None:
-    with replacing(path) as file:
-        file.write(text.encode(encoding))
+def visible_files(folder: str | os.PathLike) -> list[Path]:
+    """At any depth, in order, without those that are hidden."""
+    found = (path for path in Path(folder).rglob("*") if path.is_file())
+    return sorted(
+        path for path in found if not any(part[0] == "." for part in path.relative_to(folder).parts)
+    )

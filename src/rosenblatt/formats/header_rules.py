@@ -13,6 +13,7 @@ from rosenblatt.formats.table import Options
 
 TITLE_ROWS = 30
 _SAMPLE_CELLS, _SAMPLE_ROWS = 20_000, 20  # the most cells that stand for the data, but at least these rows
+_FEW_VALUED_ROWS = 8
 _NEARLY_ALL = 0.9
 _YEARS = range(1900, 2101)
 _LONG_SERIES = 8  # rising numbers, which need no equal steps to be names
@@ -164,6 +165,20 @@ def unlike_the_data(top: Top) -> int | None:
     return min(full, key=lambda n: (any(map(is_figure, rows[n])) and n < full[-1], len(set(rows[n])) < most))
 
 
+def rising_figures_and_a_stranger(top: Top) -> int | None:
+    """Wavelengths or years, and a word above a column of a few other values: the label's name."""
+    cells, figures = [cell.strip() for cell in top.rows[0]], _figures(top.rows[0])
+    words = [(cell, column) for cell, column in zip(cells, top.sample.columns) if not is_figure(cell)]
+    rising = all(a < b for a, b in pairwise(figures))
+    if not (figures and rising and len(words) == 1):
+        return None
+    word, column = words[0]
+    few = len(column) >= max(_FEW_VALUED_ROWS, 4 * len(set(column)))
+    later = {key(own[j]) for own in top.rows[1:] for j in range(len(own)) if j == cells.index(word)}
+    stranger = word.lower() not in top.sample.gaps and key(word) not in {*later, *map(key, column)}
+    return 0 if few and stranger and (len(figures) > 2 or all(map(is_figure, column))) else None
+
+
 def words_above_words(top: Top) -> int | None:
     """Where nothing tells, most tables have a header, unless the model's had none."""
     cells = top.rows[0]
@@ -171,7 +186,7 @@ def words_above_words(top: Top) -> int | None:
     return 0 if undecided and top.options.expected != () else None
 
 
-HEADER_RULES = (expected_names, unlike_the_data, words_above_words)
+HEADER_RULES = (expected_names, unlike_the_data, rising_figures_and_a_stranger, words_above_words)
 
 
 @dataclass

@@ -13,6 +13,7 @@ from rosenblatt.formats.table import NO_NUMBER, Options, Table
 from rosenblatt.messages import Refusal
 
 HEAD_ROWS = 300
+_TELLING_ROWS = 10
 
 
 @dataclass
@@ -66,8 +67,9 @@ def _divide(rows: list[Row], width: int, options: Options) -> _Parts:
 
 def _names(table: Table, header: list[str], below: list[Row]) -> list[str]:
     for line, cells in below:
-        if any(own.strip() and not top.strip() for top, own in zip(header, cells)):
-            header = _joined(header, cells)
+        repeats = any(own.strip() and own == top for top, own in zip(header, cells))
+        if repeats or any(own.strip() and not top.strip() for top, own in zip(header, cells)):
+            header = _stacked(header, cells) if repeats else _joined(header, cells)
             table.notes.add("second_header", table.where(line), "--keep-all-rows")
         else:
             units = ", ".join(cell for cell in cells if cell.strip())
@@ -87,11 +89,20 @@ def _joined(groups: list[str], names: list[str]) -> list[str]:
     return joined
 
 
+def _stacked(groups: list[str], names: list[str]) -> list[str]:
+    """Names in two rows that are both written out."""
+    pairs = zip(groups, chain(names, repeat("")))
+    return [top if top == name else f"{top} {name}".strip() for top, name in pairs]
+
+
 def _has_row_names(body: list[list[str]]) -> bool:
+    """Words, or the numbers that rows had before some were picked or sorted."""
     firsts = [cells[0].strip() for cells in body]
     if not len(set(firsts)) == len(firsts) > 1:
         return False
-    return firsts == [str(n) for n in range(1, len(body) + 1)] or not any(map(numbers.is_number, firsts))
+    counted = firsts == [str(n) for n in range(1, len(body) + 1)]
+    picked = len(body) >= _TELLING_ROWS and all(map(str.isdecimal, firsts))
+    return counted or picked or not any(map(numbers.is_number, firsts))
 
 
 def _over_all_cells(table: Table, header: list[str], data: list[Row], width: int) -> list[str]:
@@ -99,6 +110,7 @@ def _over_all_cells(table: Table, header: list[str], data: list[Row], width: int
     body = [row.cells for row in data if len(row.cells) == width]
     ends = set(map(_trimmed, body))
     if len(header) == width - 1 and ends == {width} and _has_row_names(body):
+        table.declared["column 1"] = "id"
         return ["", *header]  # R writes no name over its row names
     if max(ends, default=0) > len(header):
         line = next(row.line for row in data if _trimmed(row.cells) > len(header))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy import sparse
 
 from rosenblatt import limits
 from rosenblatt.formats import libsvm_parser as parser
+from rosenblatt.formats import numbers
 from rosenblatt.formats.ahead import mapped_ahead
 from rosenblatt.formats.files import Input, in_blocks
 from rosenblatt.formats.notes import Notes
@@ -42,6 +43,12 @@ class SparseChunk:
     def line_of(self, entry: int) -> int:
         return int(self.lines[np.searchsorted(self.indptr, entry, "right") - 1])
 
+    def slice(self, start: int, stop: int) -> "SparseChunk":
+        own = np.s_[start:stop]
+        return replace(
+            self, indptr=self.indptr[start : stop + 1], label_of=self.label_of[own], lines=self.lines[own]
+        )
+
     def require_labels(self) -> None:
         if "" in self.labels:
             line = self.lines[self.label_of == self.labels.index("")][0]
@@ -68,7 +75,7 @@ class SparseChunk:
         return Place(line=int(self.lines[n]))
 
     def named_cells(self, n: int) -> list[tuple[str, str]]:
-        span = slice(*self.indptr[n : n + 2])
+        span = np.s_[self.indptr[n] : self.indptr[n + 1]]
         return [(str(index), f"{value:g}") for index, value in zip(self.indices[span], self.values[span])]
 
 
@@ -119,6 +126,8 @@ class SparseFile:
         labels, indptr = labels[:count], indptr[: count + 1]
         for n in np.flatnonzero(np.isnan(labels)):
             labels[n] = float(word(starts[n]))
+        if count and np.abs(labels[np.isfinite(labels)]).max(initial=0) >= 2**53:  # floats would merge some
+            labels = np.array([word(start) for start in starts[:count]])
         _, where, label_of = np.unique(labels, return_index=True, return_inverse=True)
         spelled = ["" if ":" in (name := word(starts[n])) else name for n in where]
         chunk = SparseChunk(
@@ -167,6 +176,7 @@ def whole(files: Sequence[Any], base: int | None, width: int | None) -> tuple[An
     for chunk in chunks:
         chunk.require_labels()
     X = sparse.vstack([chunk.matrix(base, width) for chunk in chunks], "csr")
-    y = np.concatenate([np.array(chunk.labels, float)[chunk.label_of] for chunk in chunks])
-    is_whole = (y == np.round(y)).all() and np.abs(y).max() < 2**53
-    return X, y.astype(np.int64) if is_whole else y
+    values = [numbers.exact_label(text) for chunk in chunks for text in chunk.labels]
+    firsts = np.cumsum([0, *(len(chunk.labels) for chunk in chunks)])
+    y = np.array(values, object if any(abs(value) >= 2**63 for value in values) else None)
+    return X, y[np.concatenate([first + chunk.label_of for first, chunk in zip(firsts, chunks)])]

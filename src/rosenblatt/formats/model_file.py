@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import safetensors.numpy
 
-from rosenblatt.formats.files import replacing
+from rosenblatt.formats.targets import replacing
 from rosenblatt.messages import Message, Refusal
 
 VERSION = 2

@@ -25,6 +25,11 @@ def key(text: str) -> str:
     return cased_key(text).casefold()
 
 
+def unquoted(text: str) -> str:
+    """Weka and some SQL clients put cells in single quotes."""
+    return text[1:-1] if len(text) > 2 and text[0] == text[-1] == "'" else text
+
+
 class Names:
     """A list of names that finds a text's position, by the strictest match that there is."""
 
@@ -35,7 +40,7 @@ class Names:
         self._loose: dict[str, int] = {}
         for n, name in enumerate(self.names):
             cased = cased_key(name)
-            for table, spelling in ((self._cased, cased), (self._loose, cased.casefold())):
+            for table, spelling in ((self._cased, cased), (self._loose, unquoted(cased).casefold())):
                 table[spelling] = -1 if spelling in table else n
 
     def __len__(self) -> int:
@@ -46,7 +51,7 @@ class Names:
         if text in self._exact:
             return self._exact[text]
         cased = cased_key(text)
-        return self._cased.get(cased, self._loose.get(cased.casefold(), -1))
+        return self._cased.get(cased, self._loose.get(unquoted(cased).casefold(), -1))
 
     def column(self, wanted: str | int, where: str) -> int:
         """The position of a column that a user gave by name, or by number from 1."""

@@ -1,12 +1,15 @@
 """Numbers as people write them: 1,250.5 and 1.250,5, 12%, $3, (40), 5,000원 and full-width digits."""
 
 import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from rosenblatt.formats.names import unquoted
 
 _PLAIN = {0xFF01 + n: 0x21 + n for n in range(94)} | str.maketrans("−–\u00a0\u202f\u2009\u3000’", "--    '")
 _MONEY = r"(?:US|R|C|A|HK)?\$|[€£¥₩￦￥₹₽¢원円元\\]|KRW|USD|EUR|GBP|JPY|CHF"  # CP949 shows \ as ₩
@@ -34,7 +37,7 @@ class Spelled(NamedTuple):
 
 @lru_cache(2**14)
 def spelled(cell: str) -> Spelled:
-    match = _DRESSED.fullmatch(cell.translate(_PLAIN).strip()) if len(cell) < _LONGEST else None
+    match = _DRESSED.fullmatch(unquoted(cell.translate(_PLAIN).strip())) if len(cell) < _LONGEST else None
     if not match or len((match["open"] or "") + match["sign"] + match["late"]) > 1:
         return Spelled({}, "")
     digits, unit = match["digits"], match["before"] or match["after"] or ""
@@ -48,6 +51,12 @@ def spelled(cell: str) -> Spelled:
 def value_of(cell: str) -> float | None:
     """The cell's number under the first decimal mark that fits."""
     return next(map(float, spelled(cell).forms.values()), None)
+
+
+def exact_label(text: str) -> int | float:
+    """A bare number, as an integer with all its digits if it is whole."""
+    value = float(text)
+    return int(Decimal(text)) if value.is_integer() else value
 
 
 def is_number(cell: str) -> bool:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from rosenblatt import limits
 from rosenblatt.formats.names import Names
 from rosenblatt.formats.notes import Notes
-from rosenblatt.messages import Message, Place
+from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.rule import check_choice, check_count
 
 MISSING = (
@@ -31,6 +31,7 @@ MISSING = (
     "#name?",
 )
 NO_NUMBER = ("-", "–", "—", ".", "none")  # gaps among numbers and dates, but fair categories
+CHUNK_CELLS = 1_000_000
 
 
 @dataclass
@@ -78,7 +79,12 @@ class Table:
     named: bool = True
     chunks: Iterator["Chunk"] = iter(())
     share_read: Callable[[], float] = float
-    styles: dict[int, Any] = field(default_factory=dict)  # each column's way with numbers and dates
+    styles: dict[str, Any] = field(default_factory=dict)  # each column's way with numbers and dates
+    declared: dict[str, str] = field(
+        default_factory=dict
+    )  # what the source says of a column: id, text, no number
+    other_sheets: list[str] = field(default_factory=list)
+    lines: int = 0  # of text, so far
 
     def set_names(self, header: Sequence[str]) -> None:
         limits.check(len(header), limits.COLUMNS, Message("many_columns", file=self.name))
@@ -97,7 +103,16 @@ class Table:
         return Names(self.names)
 
     def column(self, wanted: str | int) -> int:
-        return self._finder.column(wanted, self.name)
+        try:
+            return self._finder.column(wanted, self.name)
+        except Refusal as refusal:
+            raise self.with_sheets(refusal) from None
+
+    def with_sheets(self, refusal: Refusal) -> Refusal:
+        """A column that is lacking may be on another sheet."""
+        if not self.other_sheets:
+            return refusal
+        return Refusal("or_sheet", cause=refusal.message, sheets=self.other_sheets)
 
     def columns_named(self, given: Any) -> list[int]:
         """A name or number, or several. "a,b" names two columns, unless one is called so."""
@@ -132,6 +147,7 @@ class Chunk:
     table: Table
     columns: list[pa.Array]
     lines: np.ndarray
+    written: list[pa.Array] | None = None  # the columns before they were cleaned
 
     def __len__(self) -> int:
         return len(self.lines)

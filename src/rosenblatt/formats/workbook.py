@@ -1,53 +1,26 @@
-"""Excel workbooks."""
+"""Workbooks: xlsx, xls and ods."""
 
-import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
-from datetime import datetime, time
+from collections.abc import Iterator, Sequence
+from datetime import datetime, time, timedelta
 from itertools import islice
 from typing import IO, Any
+from xml.etree.ElementTree import ParseError
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
-from rosenblatt import limits
-from rosenblatt.formats import heading, tidying
+from rosenblatt.formats import clock, heading, tidying, workbook_size
 from rosenblatt.formats.header_rules import Row
-from rosenblatt.formats.names import Names
+from rosenblatt.formats.names import Names, key
 from rosenblatt.formats.table import Table
-from rosenblatt.messages import Message, Refusal
+from rosenblatt.messages import Refusal
 
 _CHUNK_CELLS = 500_000
-_CELL_AT = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^>]*[^/>]?(?<!/)>""")
-
-
-def _check_size(name: str, file: IO[bytes]) -> None:
-    """A sheet is loaded as one rectangle, so a small file with one far cell could fill the memory."""
-    with zipfile.ZipFile(file) as archive:
-        parts = archive.infolist()
-        if not any(
-            part.filename.startswith("xl/") and part.filename.endswith("workbook.xml") for part in parts
-        ):
-            raise Refusal("zip_no_workbook", file=name)
-        limits.check(
-            sum(part.file_size for part in parts), limits.WORKBOOK_BYTES, Message("many_bytes", file=name)
-        )
-        for part in parts:
-            if "worksheets/" in part.filename and part.filename.endswith(".xml"):
-                rows = columns = 0
-                with archive.open(part) as sheet:
-                    piece = b""
-                    while more := sheet.read(2**22):
-                        piece = piece[-200:] + more
-                        found = _CELL_AT.findall(piece)
-                        rows = max(rows, *map(int, {row for _, row in found}), 0)
-                        for letters in {letters for letters, _ in found}:
-                            columns = max(columns, sum(26**n * (c - 64) for n, c in enumerate(letters[::-1])))
-                        limits.check(
-                            rows * columns, limits.WORKBOOK_CELLS, Message("many_sheet_cells", file=name)
-                        )
-    file.seek(0)
+_NAME_ROWS = 30
+# A sheet is a summary beside one that is this many times as large; a short one, beside fewer times.
+_SUMMARY_RATIO, _SHORT_RATIO, _SHORT_ROWS = 10, 4, 30
 
 
 def _text(cell: Any) -> str:
@@ -55,7 +28,29 @@ def _text(cell: Any) -> str:
         return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
+    if isinstance(cell, timedelta):
+        return clock.spelled(cell)
     return str(cell).upper() if isinstance(cell, bool) else str(cell)
+
+
+def _has_names(sheet: Any, expected: set[str]) -> bool:
+    rows = islice(sheet.iter_rows(), _NAME_ROWS + (sheet.start or (0,))[0])
+    return any(len(expected & {key(_text(cell)) for cell in row}) > len(expected) / 2 for row in rows)
+
+
+def _is_summary(sheet: Any, largest: int) -> bool:
+    ratio = _SHORT_RATIO if sheet.height <= _SHORT_ROWS else _SUMMARY_RATIO
+    return sheet.height * sheet.width * ratio <= largest
+
+
+def _holding_the_data(sheets: list[Any], expected: Sequence[str]) -> Any:
+    """The first with a model's columns; or else the first that has the label and is no summary of another."""
+    named = [sheet for sheet in sheets if _has_names(sheet, set(map(key, expected)))]
+    if named and len(expected) > 1:
+        return named[0]
+    sheets = named or sheets
+    largest = max(sheet.height * sheet.width for sheet in sheets)
+    return next(sheet for sheet in sheets if not _is_summary(sheet, largest))
 
 
 def _sheet(table: Table, book: CalamineWorkbook) -> Any:
@@ -68,8 +63,8 @@ def _sheet(table: Table, book: CalamineWorkbook) -> Any:
         return book.get_sheet_by_index(at)
     shown = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
     # A cover sheet has a few lines in one column.
-    tables = (sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height > 1 and sheet.width > 1)
-    return next(tables, None) or book.get_sheet_by_index(0)
+    tables = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height > 1 and sheet.width > 1]
+    return _holding_the_data(tables, table.options.expected or ()) if tables else book.get_sheet_by_index(0)
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
@@ -90,11 +85,14 @@ def _rows(sheet: Any) -> Iterator[Row]:
 def read(table: Table, file: IO[bytes]) -> None:
     table.unit, table.decimal = "row", "."
     try:
-        _check_size(table.name, file)
+        workbook_size.check(table.name, file)
         book = CalamineWorkbook.from_filelike(file)
         sheet = _sheet(table, book)
+    except PasswordError:
+        raise Refusal("locked_workbook", file=table.name) from None
     except (
         CalamineError,
+        ParseError,
         zipfile.BadZipFile,
         zlib.error,
         EOFError,
@@ -106,7 +104,7 @@ def read(table: Table, file: IO[bytes]) -> None:
     skipped = table.options.skip_rows or 0
     start = list(islice(rows, skipped + heading.HEAD_ROWS + (sheet.start or (0,))[0]))
     head = heading.find(table, start)
-    others = [name for name in book.sheet_names if name != sheet.name]
+    table.other_sheets = others = [name for name in book.sheet_names if name != sheet.name]
     kind = "chosen_sheet" if others else "only_sheet"
     table.notes.add(kind, table.place, sheet=sheet.name, others=tuple(others), header=table.header_form)
 

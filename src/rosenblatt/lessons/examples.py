@@ -81,7 +81,7 @@ def whole_table(table: Table, limit: int) -> tuple[list[list[str]], list[int], l
     return (
         columns,
         [int(n) for chunk in chunks for n in chunk.lines],
-        [table.styles[j] for j in range(len(columns))],
+        [table.styles[name] for name in table.names],
     )
 
 

@@ -7,6 +7,8 @@ import numpy as np
 
 Array = np.ndarray
 _TOLERANCE = 1e-9
+_DOUBTFUL_ROWS = 10
+_ENOUGH_ROWS = 500
 
 
 def _log_softmax(logits: Array) -> Array:
@@ -18,9 +20,10 @@ def _log_softmax(logits: Array) -> Array:
 class Calibration:
     """softmax(slope·scores); for two classes, the sigmoid of slope·score + offset (Platt, 1999)."""
 
-    STORED: ClassVar[dict[str, Any]] = {"slope": float, "offset": float}
+    STORED: ClassVar[dict[str, Any]] = {"slope": float, "offset": float, "rows": int}
     slope: float
     offset: float = 0.0
+    rows: int = 0  # that it was fitted on
 
     def logits(self, scores: Array) -> Array:
         logits = self.slope * scores.astype(float)
@@ -30,6 +33,10 @@ class Calibration:
         logits = self.logits(scores)
         powers = np.exp(logits - logits.max(axis=1, keepdims=True))
         return powers / powers.sum(axis=1, keepdims=True)
+
+    def gives_way_to(self, newer: "Calibration") -> bool:
+        """A few new rows change the weights little, and would give a much noisier calibration."""
+        return newer.rows >= min(self.rows / 2, _ENOUGH_ROWS)
 
     @classmethod
     def fit(cls, scores: Array, truth: Array) -> "Calibration | None":
@@ -41,13 +48,15 @@ class Calibration:
         if np.count_nonzero(counts) < 2:
             return None
         # Platt's smoothed targets keep the slope finite where the held-out rows are separated.
-        sure = ((counts + 1) / (counts + 2))[truth, None]
+        doubt = 1 / (counts + 2)
+        # That is about one doubtful row a class, which with many small classes would drown the evidence.
+        sure = (1 - doubt * min(1, _DOUBTFUL_ROWS / classes))[truth, None]
         targets = np.where(np.arange(classes) == truth[:, None], sure, (1 - sure) / (classes - 1))
         scale = float(np.abs(scores).mean()) or 1.0
         unit = scores.astype(float) / scale
 
         def cross_entropy(parameters: Array) -> tuple[float, list[float]]:
-            logs = _log_softmax(cls(*parameters).logits(unit))
+            logs = _log_softmax(cls(parameters[0], parameters[1]).logits(unit))
             errors = (np.exp(logs) - targets) / len(truth)
             if classes == 2:
                 slopes = [(errors[:, 1] * unit[:, 0]).sum(), errors[:, 1].sum()]
@@ -57,9 +66,10 @@ class Calibration:
 
         slope, offset = minimize(cross_entropy, [0.0, 0.0], jac=True, method="BFGS", tol=_TOLERANCE).x
         if slope > 0:
-            return cls(float(slope / scale), float(offset))
+            return cls(float(slope / scale), float(offset), len(truth))
         # The scores tell nothing.
-        return cls(0.0, float(np.log(targets[:, 1].mean() / targets[:, 0].mean())) if classes == 2 else 0.0)
+        odds = targets[:, 1].mean() / targets[:, 0].mean() if classes == 2 else 1
+        return cls(0.0, float(np.log(odds)), len(truth))
 
     def is_sound(self) -> bool:
         return self.slope >= 0

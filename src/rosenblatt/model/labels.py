@@ -26,7 +26,7 @@ def check_count(count: int, where: Place) -> None:
 
 def _values(spellings: list[str], as_text: bool, where: Place) -> np.ndarray:
     keys = [names.key(text) for text in spellings]
-    if not as_text and all(map(numbers.is_number, spellings)):
+    if not as_text and all(numbers.is_number(text) and names.unquoted(text) == text for text in spellings):
         exact = [numbers.value_of(text) or 0.0 for text in spellings]
         if all(re.fullmatch("-?[0-9]{1,18}", key) for key in keys):
             return np.array(list(map(int, keys)), np.int64)
@@ -58,6 +58,27 @@ class Labels(stored.Lazy):
         values = _values(spellings, as_text, where)
         order = np.argsort(values)
         return cls(values[order], [spellings[n] for n in order])
+
+    @classmethod
+    def as_given(
+        cls, counts: Mapping[str, int], known: "Labels | None", where: Place, notes: Notes, match_case: bool
+    ) -> "Labels":
+        """For labels from a program, which must get back the very strings that it gave."""
+        unseen = {text: count for text, count in counts.items() if not known or known.find(text) < 0}
+        tidy, _ = names.distinct(unseen, match_case)
+        finder = Names(tidy)
+        spellings: dict[int, str] = {}
+        for text in sorted(unseen, key=lambda text: (-unseen[text], len(text), text)):
+            spellings.setdefault(finder.find(text), text)
+        labels = cls.of(np.array(sorted(spellings.values()), object))
+        if known:
+            if unseen:
+                notes.add("new_classes", where, names=tuple(labels.names))
+            labels = known.merged(labels)
+        merged = [(text, own) for text in counts if text != (own := labels.names[labels.find(text)])]
+        for other, first in merged[:_SHOWN_MERGES]:
+            notes.warn("merged_label", where, "--match-case", other=other, first=first)
+        return labels
 
     def grown(self, counts: Mapping[str, int], where: Place, notes: Notes) -> "Labels":
         unseen = Counter({text: count for text, count in counts.items() if self.find(text) < 0})
@@ -94,12 +115,16 @@ class Labels(stored.Lazy):
     def _finder(self) -> Names:
         return Names(self.names)
 
+    @cached_property
+    def _numbers(self) -> dict[Any, int]:
+        return {value: n for n, value in enumerate(self.classes.tolist())}
+
     def find(self, text: str) -> int:
         """The class's number, or -1."""
         found = self._finder.find(text)
-        if found < 0 and self.classes.dtype.kind in "biuf" and (value := numbers.value_of(text)) is not None:
-            equal = np.flatnonzero(self.classes == value)
-            found = int(equal[0]) if len(equal) else -1
+        forms = numbers.spelled(text).forms if found < 0 and self.classes.dtype.kind in "biuf" else None
+        if forms:
+            return self._numbers.get(numbers.exact_label(next(iter(forms.values()))), -1)
         return int(found)
 
     def pack(self) -> dict:

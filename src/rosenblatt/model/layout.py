@@ -1,6 +1,7 @@
 """A layout says what a model's features are, and makes them from a file's rows."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -66,7 +67,7 @@ class FileLayout(Layout):
         return self
 
     @abstractmethod
-    def encode(self, chunk: Any) -> Encoded: ...
+    def encode_slices(self, chunk: Any, size: int) -> Iterator[tuple[Any, Encoded]]: ...
 
     @abstractmethod
     def labelled(self, chunk: Any, label: str | int | None) -> Labelled: ...

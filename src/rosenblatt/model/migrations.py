@@ -41,11 +41,18 @@ def _schema_1(saved: dict) -> dict:
     for n, column in enumerate(schema["columns"]):
         if column["kind"] in ("number", "date"):
             column["had_gaps"] = column.pop("flagged")
+            column |= {"clock": False, "constant": False}
             terms.append({"kind": "line", "columns": [n], "standardised": column.pop("standardised")})
         else:
             terms.append({"kind": "n-grams" if column["kind"] == "text" else "one-hot", "columns": [n]})
     header = {"names": schema.pop("source"), "named": schema.pop("named"), "label": schema.pop("label")}
-    return {**schema, "kind": "table", "header": header, "terms": terms}
+    return {**schema, "kind": "table", "header": header, "terms": terms, "optional": []}
+
+
+def _calibration_1(saved: list, state: dict) -> dict:
+    """The number of its rows was not kept. By default it was a fifth of those in an epoch."""
+    slope, offset = saved
+    return {"slope": slope, "offset": offset, "rows": state["steps"] // max(state["epoch"], 1) // 5}
 
 
 def _settings_1(content: dict, learner: dict, layout: dict) -> dict:
@@ -88,12 +95,11 @@ def _classifier_1(kind: str, content: dict) -> dict:
         "layout": layout,
         "labels": {"classes": estimator["classes"], **file.get("labels", {"names": None, "flipped": False})},
         "state": state,
-        "calibration": dict(zip(("slope", "offset"), file["calibration"]))
-        if file.get("calibration")
-        else None,
+        "calibration": _calibration_1(file["calibration"], state) if file.get("calibration") else None,
         "settings": _settings_1(content, learner, layout) if kind == "table" else None,
         "notes": content.get("notes", []),
         "preset": content.get("preset"),
+        "early": None,
     }
     if kind == "textbook":
         state["history"] = content["curve"]

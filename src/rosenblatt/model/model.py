@@ -1,6 +1,7 @@
 """A trained classifier: all that it takes to apply it, to save it, and to go on training it."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -11,11 +12,13 @@ from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.messages import Refusal
 from rosenblatt.model.calibration import Calibration
+from rosenblatt.model.early_rows import EarlyRows
 from rosenblatt.model.labels import Labels
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.settings import Settings
 
 _PREDICTING_THREADS = min(os.cpu_count() or 1, 4)  # scikit-learn too predicts on several, through BLAS
+_SCORES_AT_ONCE = 2**21
 
 
 class Verdicts(NamedTuple):
@@ -40,6 +43,7 @@ class Model:
     settings: Settings | None = None  # of a TableClassifier
     notes: list[str] = field(default_factory=list)  # what was assumed in training, in English
     preset: str | None = None  # the name of a class in ``textbook``
+    early: EarlyRows | None = None
 
     @property
     def tie_positive(self) -> bool:
@@ -49,10 +53,22 @@ class Model:
         """The model with the layout that reads an opened file."""
         return replace(self, layout=self.layout.suited_to(data))
 
+    @property
+    def rows_at_once(self) -> int:
+        """So that the scores of many classes do not fill the memory."""
+        return _SCORES_AT_ONCE // len(self.labels.names)
+
+    def encoded(self, chunks: Any) -> Iterator[tuple[Any, Encoded]]:
+        """A file's rows in slices that can be judged at once, each with its features."""
+        for chunk in chunks:
+            yield from self.layout.encode_slices(chunk, self.rows_at_once)
+
     def score(self, rows: Rows, order: Array | None = None) -> Scored:
         return self.score_with(rows, self.tie_positive, self.learner.n_jobs, order)
 
     def score_with(self, rows: Rows, tie_positive: bool, n_jobs: Any, order: Array | None = None) -> Scored:
+        if rows.width != self.layout.width:  # another thread has fitted the model anew
+            raise ValueError(f"X has {rows.width} features, but the model has {self.layout.width}.")
         scored = self.state.score(rows, tie_positive, order, threads_for(n_jobs, unset=_PREDICTING_THREADS))
         if len(self.labels.names) == 1:  # a lone class answers on both sides
             scored.predicted[:] = 0

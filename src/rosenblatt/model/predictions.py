@@ -41,8 +41,7 @@ def annotated(
 ) -> Iterator[dict[str, pa.Array]]:
     """Columns by name, a chunk at a time."""
     weights, empty = Weights(model) if explain else None, True
-    for chunk in data.chunks:
-        encoded = model.layout.encode(chunk)
+    for chunk, encoded in model.encoded(data.chunks):
         answers = _answers(model, encoded.X, model.judge(encoded, cutoff), weights)
         if isinstance(chunk, SparseChunk):
             own = {"label": pa.array(chunk.labels, pa.string()).take(chunk.label_of)}

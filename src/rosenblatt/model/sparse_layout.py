@@ -1,5 +1,6 @@
 """The layout of a model of a LIBSVM file: where indices start, how many there are, and hashing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -52,10 +53,13 @@ class SparseLayout(FileLayout):
             raise Refusal("unknown_base", file=file.name)
         return file.base
 
-    def encode(self, chunk: SparseChunk) -> Encoded:
-        if self.bits:
-            return Encoded(hashed(chunk, self.bits))
-        return Encoded(chunk.matrix(self._base_of(chunk), self.width))
+    def encode_slices(self, chunk: SparseChunk, size: int) -> Iterator[tuple[SparseChunk, Encoded]]:
+        X = hashed(chunk, self.bits) if self.bits else chunk.matrix(self._base_of(chunk), self.width)
+        for start in range(0, len(chunk), size):
+            yield (
+                chunk.slice(start, start + size),
+                Encoded(X[start : start + size] if size < len(chunk) else X),
+            )
 
     def labelled(self, chunk: SparseChunk, label: str | int | None) -> Labelled:
         chunk.require_labels()

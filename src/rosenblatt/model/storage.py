@@ -14,6 +14,7 @@ from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms, migrations
 from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.calibration import Calibration
+from rosenblatt.model.early_rows import EarlyRows
 from rosenblatt.model.labels import Labels
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import Settings
@@ -31,6 +32,7 @@ _FIELDS = {
     "settings": dict | None,
     "notes": list,
     "preset": str | None,
+    "early": dict | None,
 }
 
 
@@ -89,6 +91,7 @@ def pack(model: Model) -> dict:
         "settings": model.settings and _pack_settings(model.settings),
         "notes": model.notes,
         "preset": model.preset,
+        "early": model.early and model.early.pack(),
     }
 
 
@@ -101,6 +104,9 @@ def _check(model: Model) -> None:
         if model.preset not in _PRESETS:
             raise stored.from_the_future("preset", model.preset)
         stored.require(_PRESETS[model.preset] == algorithms.of(model.learner).name, "preset")
+    stored.require(
+        not model.early or min(map(model.labels.find, model.early.labels), default=0) >= 0, "early rows"
+    )
     model.learner.check()
     if model.settings:
         model.settings.check()
@@ -122,6 +128,8 @@ def unpack(saved: dict) -> Model:
         model.calibration = stored.unpack(Calibration, fields["calibration"], "calibration")
     if fields["settings"] is not None:
         model.settings = _unpack_settings(fields["settings"])
+    if fields["early"] is not None:
+        model.early = EarlyRows.unpack(fields["early"])
     _check(model)
     return model
 
@@ -131,12 +139,13 @@ def write(model: Any, path: str | os.PathLike, compact: bool = False, subclass: 
     if isinstance(model, Model):
         if compact:
             raise ValueError("compact applies to a Tagger only.")
-        kind, content = "classifier", pack(model)
+        with model.state.lock:
+            model_file.write(path, "classifier", {**pack(model), "subclass": subclass})
     else:
         from rosenblatt.tagging import packing
 
-        kind, content = "tagger", packing.pack(model, compact)
-    model_file.write(path, kind, {**content, "subclass": subclass})
+        with model.lock:
+            model_file.write(path, "tagger", {**packing.pack(model, compact), "subclass": subclass})
 
 
 def read_with_subclass(path: str | os.PathLike) -> tuple[Any, str | None]:

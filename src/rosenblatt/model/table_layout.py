@@ -6,12 +6,27 @@ from typing import Any, Self
 
 import numpy as np
 
-from rosenblatt.formats.table import Chunk, Options, Table
+from rosenblatt.formats.table import Chunk, Options, Table, as_text
 from rosenblatt.messages import Refusal
 from rosenblatt.model.layout import Encoded, Feature, FileLayout, Labelled, expecting
 from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.terms import Scale
+
+_ROWS_AT_ONCE = 100_000
+
+
+def _note_unlabelled(chunk: Chunk, position: int, rows: np.ndarray) -> None:
+    """NA may be North America, so a word that was taken for a gap is shown."""
+    table, written = chunk.table, (chunk.written or chunk.columns)[position].take(rows)
+    texts, first, counts = np.unique(
+        [(text or "").strip() for text in as_text(written).to_pylist()], return_index=True, return_counts=True
+    )
+    for text, n, count in zip(texts.tolist(), first, counts):
+        if text:
+            table.notes.count("gap_label", table.place, count, chunk.at(rows[n]), text=text)
+        else:
+            table.notes.count("no_label", table.place, count, chunk.at(rows[n]))
 
 
 def with_labels(chunk: Chunk, position: int) -> Labelled:
@@ -19,10 +34,9 @@ def with_labels(chunk: Chunk, position: int) -> Labelled:
     cells = Cells(chunk, position)
     known = cells.filled[cells.index]
     if not known.all():
-        table = chunk.table
-        table.notes.count("no_label", table.place, (~known).sum(), chunk.at(known.argmin()), "--missing")
+        _note_unlabelled(chunk, position, np.flatnonzero(~known))
         chunk = chunk.take(known)
-    return Labelled(chunk, *Cells(chunk, position).distinct())
+    return Labelled(replace(chunk, written=None), *Cells(chunk, position).distinct())
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +58,14 @@ class TableLayout(FileLayout):
             raise Refusal("table_model", file=data.name)
         return self
 
-    def encode(self, chunk: Chunk) -> Encoded:
-        return next(self.encode_slices(chunk, len(chunk)))
-
-    def encode_slices(self, chunk: Chunk, size: int) -> Iterator[Encoded]:
-        chunk = cleaned(chunk)
-        self.schema.survey(chunk)
+    def encode_slices(self, chunk: Chunk, size: int) -> Iterator[tuple[Chunk, Encoded]]:
+        clean, size = cleaned(chunk), min(size, _ROWS_AT_ONCE)
+        self.schema.survey(clean)
         for start in range(0, len(chunk), size):
-            typed = self.schema.read(chunk if size >= len(chunk) else chunk.slice(start, start + size))
-            yield Encoded(self.schema.encode(typed), typed)
+            typed = self.schema.read(
+                clean if size >= len(chunk) else cleaned(chunk.slice(start, start + size))
+            )
+            yield chunk.slice(start, start + size), Encoded(self.schema.encode(typed), typed)
 
     def labelled(self, chunk: Chunk, label: str | int | None) -> Labelled:
         position = self.schema.header.label_position(chunk.table, label, self.schema.names)

@@ -33,16 +33,18 @@ def _cleaned(column: pa.Array, gaps: pa.Array) -> pa.Array:
 def cleaned(chunk: Chunk) -> Chunk:
     """The chunk with its text trimmed and its gaps made null, which is how ``Cells`` wants it."""
     gaps = pa.array(sorted(chunk.table.options.gaps))
-    return replace(chunk, columns=[_cleaned(column, gaps) for column in chunk.columns])
+    return replace(chunk, columns=[_cleaned(column, gaps) for column in chunk.columns], written=chunk.columns)
 
 
 class Cells:
     """A cleaned column as ``values``, mostly distinct, and for each row the position of its value."""
 
-    def __init__(self, chunk: Chunk, position: int) -> None:
-        self.chunk, self.table, self.name = chunk, chunk.table, chunk.table.names[position]
-        self.style: Style = self.table.styles.setdefault(position, Style(self.table, self.name))
-        self.values = column = chunk.columns[position]
+    def __init__(self, chunk: Chunk, position: int, absent: str = "") -> None:
+        """A position of -1 stands for the column ``absent``, which then has only gaps."""
+        self.chunk, self.table = chunk, chunk.table
+        self.name = absent if position < 0 else chunk.table.names[position]
+        self.style: Style = self.table.styles.setdefault(self.name, Style(self.table, self.name))
+        self.values = column = pa.nulls(len(chunk), pa.string()) if position < 0 else chunk.columns[position]
         if pa.types.is_dictionary(column.type):
             self.values, self.index = column.dictionary, column.indices.to_numpy().astype(np.intp)
         else:

@@ -8,14 +8,14 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import isfinite
+from math import hypot, isfinite
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 from zlib import crc32
 
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.formats import dates, names, numbers
+from rosenblatt.formats import clock, dates, names, numbers
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.stored import STRINGS, Lazy
 from rosenblatt.formats.table import as_text
@@ -61,12 +61,22 @@ class Column(Lazy, ABC):
 @dataclass(frozen=True, eq=False)
 class NumberColumn(Column):
     kind = "number"
-    STORED = Column.STORED | {"mean": float, "spread": float, "had_gaps": bool, "style": str, "percent": bool}
+    STORED = Column.STORED | {
+        "mean": float,
+        "spread": float,
+        "had_gaps": bool,
+        "style": str,
+        "percent": bool,
+        "clock": bool,
+        "constant": bool,
+    }
     mean: float = 0.0
     spread: float = 0.0  # 0 until a value has been seen
     had_gaps: bool = False
     style: str = ""  # the decimal mark, if the training file showed one
     percent: bool = False
+    clock: bool = False  # times of day or durations, in seconds
+    constant: bool = False  # so far, so that ``spread`` is a stand-in
     required: bool = False  # there is no mean to fill a gap with
 
     def survey(self, cells: Cells) -> None:
@@ -78,6 +88,8 @@ class NumberColumn(Column):
 
     def parse(self, cells: Cells) -> Array:
         """The number in each of ``cells.values``."""
+        if self.clock:
+            return clock.read(cells.values)
         values = numbers.read(cells.values, cells.style.mark())
         whole = self.spread and not self.percent and abs(self.mean) + self.spread > _LARGEST_SHARE
         if whole and "%" in cells.style.number_signs:
@@ -164,7 +176,11 @@ class _Moments:
         column = replace(self.column, had_gaps=self.column.had_gaps or self.gaps, required=False)
         if self.count and not column.spread:
             spread = (self.squares / self.count) ** 0.5 or abs(self.mean) or 1.0
-            column = replace(column, mean=self.mean, spread=spread)
+            column = replace(column, mean=self.mean, spread=spread, constant=not self.squares)
+        elif self.count and column.constant:
+            # Its feature has always been 0, so it has no weight yet and may still be given its scale.
+            spread = hypot((self.squares / self.count) ** 0.5, self.mean - column.mean)
+            column = replace(column, spread=spread, constant=False) if spread else column
         return Learned(column, self.squares > 0 or (self.gaps and self.count > 0))
 
 

@@ -36,13 +36,17 @@ class Header:
         places = self._by_position(table, used)
         return [places.get(name, -1) for name in wanted]
 
-    def require(self, table: Table, wanted: Sequence[str]) -> list[int]:
+    def require(self, table: Table, wanted: Sequence[str], optional: Collection[str] = ()) -> list[int]:
         places = self.locate(table, wanted, set(wanted))
         uses = Counter(places)
-        missing = [name for name, place in zip(wanted, places) if place < 0 or uses[place] > 1]
+        missing = [
+            name
+            for name, place in zip(wanted, places)
+            if (name not in optional if place < 0 else uses[place] > 1)
+        ]
         if missing:
             kind = "lacks_column" if len(missing) == 1 else "lacks_columns"
-            raise Refusal(kind, file=table.name, missing=missing, names=table.names)
+            raise table.with_sheets(Refusal(kind, file=table.name, missing=missing, names=table.names))
         return places
 
     def label_position(self, table: Table, given: str | int | None, used: Collection[str] = ()) -> int:
@@ -53,9 +57,8 @@ class Header:
             spare = set(range(len(table.names))) - set(self.locate(table, self.names))
             place = spare.pop() if len(spare) == 1 else -1
         if place < 0:
-            raise Refusal(
-                "lacks_label" if self.label else "lacks_some_label", file=table.name, name=self.label
-            )
+            kind = "lacks_label" if self.label else "lacks_some_label"
+            raise table.with_sheets(Refusal(kind, file=table.name, name=self.label))
         return place
 
     def is_sound(self) -> bool:

@@ -37,7 +37,7 @@ class Inference:
             raise Refusal("label_role", name=header.label, role=label_role)
         self.label_is_text = label_role is not None
         self._surveys = [
-            Survey(name, self._assigned.get(name))
+            Survey(name, self._assigned.get(name), table.declared.get(name))
             for name in ([] if base else table.names)
             if name != header.label and self._assigned.get(name) != "ignore"
         ]
@@ -53,6 +53,20 @@ class Inference:
             survey.see(cells)
             cells.style.is_numeric = survey.numbers > survey.strays
 
+    def _note_category(self, survey: Survey) -> None:
+        notes, place = self._table.notes, Place(column=survey.name)
+        if survey.is_padded_code:
+            notes.add("padded_codes", place, "--numeric")
+        elif survey.numbers > survey.strays > 0:
+            notes.add("mostly_numbers", place, "--numeric", strays=survey.strays, first=survey.first_stray)
+
+    def _note_new_columns(self, base: Schema) -> None:
+        table = self._table
+        if base.header.named and table.named:
+            known = {*base.header.locate(table, base.header.names), table.find(self._header.label or "")}
+            if new := tuple(name for n, name in enumerate(table.names) if n not in known):
+                table.notes.warn("new_columns", table.place, names=new)
+
     def every_column(self) -> list[Column]:
         """What each column holds, in the table's order, with IDs but without those to ignore."""
         columns = [survey.column(self._roles) for survey in self._surveys]
@@ -61,7 +75,9 @@ class Inference:
     def _unobserved(self) -> Schema:
         table, surveys = self._table, self._surveys
         ids = {s.name for s in surveys if s.looks_like_id(s.name == table.names[0], table.named)}
-        if surveys and len(ids) == len(surveys):  # words that are all there is to learn from are text
+        if (
+            surveys and len(ids) == len(surveys) and surveys[-1].declared != "id"
+        ):  # words that are all there is to learn from are text
             last = surveys[-1]
             ids.remove(last.name)
             surveys = [*surveys[:-1], replace(last, role=None if last.numbers else "text")]
@@ -73,11 +89,10 @@ class Inference:
                 table.notes.add("looks_like_id", Place(column=survey.name))
                 continue
             columns.append(survey.column(self._roles))
-            if isinstance(columns[-1], CategoryColumn) and survey.numbers > survey.strays:
-                place = Place(column=survey.name)
-                table.notes.add(
-                    "mostly_numbers", place, "--numeric", strays=survey.strays, first=survey.first_stray
-                )
+            if isinstance(columns[-1], CategoryColumn) and not survey.role:
+                self._note_category(survey)
+            elif not survey.role and survey.holds_date_serials():
+                table.notes.add("date_serials", Place(column=survey.name))
         columns.sort(key=lambda column: isinstance(column, TextColumn))
         terms = [linear_term(column, self._roles.scale) for column in columns]
         missing = table.options.missing
@@ -86,6 +101,8 @@ class Inference:
     def schema(self, chunks: Iterable[Chunk], keep_constant: bool = False) -> Schema:
         """The schema that these rows give."""
         schema, notes = self._base or self._unobserved(), self._table.notes
+        if self._base:
+            self._note_new_columns(self._base)
         observers = [column.observer() for column in schema.columns]
         for chunk in chunks:
             for observer, cells in zip(observers, schema.cells(chunk)):

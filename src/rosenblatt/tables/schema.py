@@ -33,6 +33,7 @@ class Schema(stored.Lazy):
     terms: list[Term]  # likewise
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason
     missing: list[str] | None = None  # the cells that stand for a gap, if the user named them
+    optional: list[str] = field(default_factory=list)  # columns that some training rows lacked
 
     @classmethod
     def plain(cls, width: int, names: Sequence[str] | None) -> Self:
@@ -72,7 +73,8 @@ class Schema(stored.Lazy):
         )
 
     def cells(self, chunk: Chunk) -> list[Cells]:
-        return [Cells(chunk, place) for place in self.header.require(chunk.table, self.names)]
+        places = self.header.require(chunk.table, self.names, self.optional)
+        return [Cells(chunk, place, name) for name, place in zip(self.names, places)]
 
     def survey(self, chunk: Chunk) -> None:
         for column, cells in zip(self.columns, self.cells(chunk)):
@@ -115,11 +117,19 @@ class Schema(stored.Lazy):
             ],
             "left_out": list(self.left_out.items()),
             "missing": self.missing,
+            "optional": self.optional,
         }
 
     @classmethod
     def unpack(cls, saved: dict) -> Self:
-        types = {"header": dict, "columns": list, "terms": list, "left_out": list, "missing": list | None}
+        types = {
+            "header": dict,
+            "columns": list,
+            "terms": list,
+            "left_out": list,
+            "missing": list | None,
+            "optional": list,
+        }
         fields = stored.take(saved, types, "schema")
         columns: list[Column] = [
             stored.unpack(*stored.kind_named(_COLUMNS, column, "column"), "column")
@@ -131,6 +141,7 @@ class Schema(stored.Lazy):
             [_unpack_term(term, columns) for term in fields["terms"]],
             dict(fields["left_out"]),
             fields["missing"],
+            fields["optional"],
         )
         stored.require(schema._is_sound(), "schema")
         return schema
@@ -144,7 +155,7 @@ class Schema(stored.Lazy):
         )
         own_terms = [term.column for term in self.terms if len(term.columns) == 1] == self.columns
         distinct = 0 < len(self.names) == len(set(self.names) & set(self.header.names))
-        words = *self.left_out, *self.left_out.values(), *(self.missing or ())
+        words = *self.left_out, *self.left_out.values(), *(self.missing or ()), *self.optional
         return text_last and own_terms and distinct and all(type(word) is str for word in words)
 
 

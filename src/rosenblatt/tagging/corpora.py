@@ -40,10 +40,12 @@ class Whole(NamedTuple):
     columns: dict
 
 
-def opened(path: str, layout: Layout, trained: dict | None, tags: list[str] | None = None) -> Opened:
+def opened(
+    path: str, layout: Layout, trained: dict | None, notes: Notes, tags: list[str] | None = None
+) -> Opened:
     """Columns are as given, else as in training if the file has that shape, else guessed."""
     rule.check_choice("--format", layout.format or "columns", FORMATS if tags else FORMATS[:2])
-    corpus = Corpus(path, layout.format, layout.encoding, tags)
+    corpus = Corpus(path, layout.format, layout.encoding, tags, notes)
     if corpus.kind == "text":
         return Opened(corpus, 0, 0, False)
     conllu, token, tag, alike = corpus.kind == "conllu", corpus.likely_token(), corpus.likely_tag(), False
@@ -59,7 +61,7 @@ def opened(path: str, layout: Layout, trained: dict | None, tags: list[str] | No
 
 
 def tagged(path: str, layout: Layout, trained: dict | None, notes: Notes) -> Opened:
-    found = opened(path, layout, trained)
+    found = opened(path, layout, trained, notes)
     corpus = found.corpus
     if not corpus.width:
         raise Refusal("no_tokens", file=corpus.name)

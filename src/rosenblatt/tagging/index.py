@@ -51,23 +51,27 @@ def table_of(keys: Array, values: Array, room: int = 0) -> Array:
 
 
 @kernel
-def _number(table: Array, keys: Array, count: int, numbers: Array) -> int:
+def _number(table: Array, keys: Array, count: Array, numbers: Array) -> None:
     for n in range(len(keys)):
         if n + 16 < len(keys):
             expect(table, keys[n + 16])
         at = _slot(table, keys[n])
         if table[at, 0] != keys[n]:
-            count += 1
-            table[at, 0], table[at, 1] = keys[n], count
+            count[0] += 1
+            table[at, 0], table[at, 1] = keys[n], count[0]
         numbers[n] = table[at, 1]
-    return count
 
 
 class Index:
     """Numbers keys from 1, in the order in which they first come."""
 
     def __init__(self, keys: Array) -> None:
-        self.count, self._table = len(keys), table_of(keys, 1 + np.arange(len(keys)))
+        self._table = table_of(keys, 1 + np.arange(len(keys)))
+        self._count = np.array([len(keys)])  # the kernel keeps it, so that Ctrl-C cannot come between the two
+
+    @property
+    def count(self) -> int:
+        return int(self._count[0])
 
     def keys(self) -> Array:
         keys = np.zeros(self.count + 1, np.uint64)
@@ -80,5 +84,5 @@ class Index:
             some = slice(start, start + 2**16)
             if 2 * (self.count + len(flat[some])) >= len(self._table):
                 self._table = table_of(self.keys(), 1 + np.arange(self.count), len(flat[some]))
-            self.count = _number(self._table, flat[some], self.count, numbers[some])
+            _number(self._table, flat[some], self._count, numbers[some])
         return numbers.reshape(keys.shape)

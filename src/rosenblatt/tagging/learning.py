@@ -122,6 +122,13 @@ class Learner:
     def blank(cls) -> "Learner":
         return cls(Entries(np.zeros(0, np.uint64), *np.zeros((4, 0))), np.zeros((1, 1)), np.zeros((1, 1)), 0)
 
+    def make_room(self, tags: int) -> None:
+        """For the features that have been numbered, and for so many tags."""
+        self._pool.make_room(self._index.count, 0)
+        if len(self.moves) <= tags:
+            more = (0, tags + 1 - len(self.moves))
+            self.__dict__.update(moves=np.pad(self.moves, more), move_totals=np.pad(self.move_totals, more))
+
     def entries(self) -> Entries:
         return self._pool.entries(self._index.keys())
 
@@ -138,7 +145,6 @@ class Learner:
         starts = np.zeros(len(tokens) + 1, np.int64)
         _list_keys(parsed, templates.views_of(tokens), bounds, extras, keys, starts)
         features = self._index.numbers(keys[: starts[-1]])
-        self._pool.make_room(self._index.count, 0)
         return Corpus(features, starts, bounds, gold)
 
     def visit(
@@ -146,8 +152,9 @@ class Learner:
     ) -> int:
         """Learn from the sentences in this order, and return the number of tokens that made an update."""
         tags, most = len(allowed) - 1, int(np.diff(corpus.starts).max())
-        longest, grown = int(np.diff(corpus.bounds).max()), (0, len(allowed) - len(self.moves))
-        before, totals = np.pad(self.moves, grown), np.pad(self.move_totals, grown)
+        longest = int(np.diff(corpus.bounds).max())
+        self.make_room(tags)
+        before, totals = self.moves, self.move_totals.copy()
         moves = np.where(allowed, before, decoding.FORBIDDEN)
         work = np.zeros((2, decoding.padded(tags)), np.float32)
         room = (
@@ -165,9 +172,7 @@ class Learner:
                     self._pool.make_room(0, 2 * most * (2 * tags + 16))
                 show(int(at[0]))
         finally:
-            self.moves, self.move_totals, self.steps = (
-                np.where(allowed, moves, before),
-                totals * allowed,
-                int(at[2]),
+            self.__dict__.update(
+                moves=np.where(allowed, moves, before), move_totals=totals * allowed, steps=int(at[2])
             )
         return int(at[3])

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rosenblatt import limits, rule
+from rosenblatt.engine.locks import Lock
 from rosenblatt.engine.shuffle import permutation
 from rosenblatt.messages import Message, Progress
 from rosenblatt.tagging import evaluation, spans, templates
@@ -55,6 +56,7 @@ class TaggerModel:
     decoder: Any = None  # made when first needed
     columns: dict | None = None  # of the corpus that the command trained on
     epochs: int = 0
+    lock: Lock = field(default_factory=Lock)  # held while it learns, and while the decoder is made
 
     @classmethod
     def of_nltk(cls, decoder: NltkModel) -> Self:
@@ -79,11 +81,12 @@ class TaggerModel:
         numbers = {str(name): n for n, name in enumerate(dict.fromkeys(chain(self.names, *gold)))}
         limits.check(len(numbers), limits.TAGS, Message("many_tags"))
         codes = np.fromiter(map(numbers.__getitem__, chain.from_iterable(gold)), np.int32, len(batch.tokens))
-        corpus = learner.corpus(parsed, batch.tokens, batch.ends, batch.extras, codes)
-        self.names, self.scheme, self.templates = list(numbers), scheme, list(chosen)
-        self.learner, self.decoder = learner, None
+        # In an order that leaves a usable tagger wherever Ctrl-C strikes.
+        self.decoder, self.templates = None, list(chosen)
         self.words.update(dict.fromkeys(map(_nfc, dict.fromkeys(batch.tokens))))
         self.extras.update(dict.fromkeys(batch.extra_names))
+        corpus = learner.corpus(parsed, batch.tokens, batch.ends, batch.extras, codes)
+        self.__dict__.update(names=list(numbers), scheme=scheme, learner=learner)
         return learner, corpus
 
     def allowed(self) -> Array:
@@ -133,11 +136,12 @@ class TaggerModel:
             raise ValueError(
                 "This tagger is compact or came from NLTK, so it has no training state to go on from."
             )
-        learner, corpus = self._take_in(sentences, tags, features)
-        if corpus:
-            order = np.arange(len(corpus.bounds) - 1, dtype=np.uint32)
-            learner.visit(corpus, order, self.allowed(), self.settings.random_state, lambda done: None)
-            self.epochs += 1
+        with self.lock:
+            learner, corpus = self._take_in(sentences, tags, features)
+            if corpus:
+                order = np.arange(len(corpus.bounds) - 1, dtype=np.uint32)
+                learner.visit(corpus, order, self.allowed(), self.settings.random_state, lambda done: None)
+                self.epochs += 1
 
     def scores(self, sentences: Sentences, tags: Sentences, features: Features = None) -> dict[str, Any]:
         check_aligned(sentences := as_lists(sentences), tags := as_lists(tags), "tags")
@@ -148,11 +152,14 @@ class TaggerModel:
         return scores["accuracy"] if scores["f1"] is None else scores["f1"]
 
     def ready(self) -> Any:
-        if self.decoder is None:
-            if self.learner is None:
-                raise ValueError("This Tagger is not fitted yet. Call fit first.")
-            self.decoder = Frozen(templates.parse(self.templates), *self.learner.mean(), self.allowed())
-        return self.decoder
+        """The decoder, which never changes. ``names`` may later gain tags, but only at its end."""
+        with self.lock:
+            if self.decoder is None:
+                if self.learner is None:
+                    raise ValueError("This Tagger is not fitted yet. Call fit first.")
+                self.learner.make_room(len(self.names))
+                self.decoder = Frozen(templates.parse(self.templates), *self.learner.mean(), self.allowed())
+            return self.decoder
 
     def knows(self, word: str) -> bool:
         return self.decoder.knows(word) if isinstance(self.decoder, NltkModel) else _nfc(word) in self.words

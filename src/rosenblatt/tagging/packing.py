@@ -19,6 +19,8 @@ _OWN_FIELDS = {"templates", "scheme", "words", "extras", "keys", "moves", "state
 
 def pack(tagger: TaggerModel, compact: bool) -> dict:
     learner, small = None if compact else tagger.learner, np.uint8 if len(tagger.names) < 256 else np.uint16
+    if learner:
+        learner.make_room(len(tagger.names))
     content: dict[str, Any] = {
         "settings": {
             "max_iter": int(tagger.settings.max_iter),

@@ -142,9 +142,8 @@ class Pool:
             self.handles = np.r_[self.handles, np.zeros(features + 1, np.int64)]
         if len(self.pool) < self.used[0] + floats:
             more = len(self.pool) + floats
-            self.pool, self.totals = (
-                np.r_[array, np.zeros(more, array.dtype)] for array in (self.pool, self.totals)
-            )
+            pool, totals = (np.r_[array, np.zeros(more, array.dtype)] for array in (self.pool, self.totals))
+            self.__dict__.update(pool=pool, totals=totals)  # at once, whenever Ctrl-C strikes
 
     def entries(self, keys: Array) -> Entries:
         handles = self.handles[1 : len(keys) + 1]

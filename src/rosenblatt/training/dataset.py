@@ -15,12 +15,11 @@ from rosenblatt.model.labels import Labels
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import Settings
+from rosenblatt.training import sanity
 from rosenblatt.training.metrics import Tally
 from rosenblatt.training.scratch import Scratch
 from rosenblatt.training.splits import HoldOut, fold_numbers
 from rosenblatt.training.store import RowStore
-
-_FEW_CLASSES = 20
 
 
 @dataclass
@@ -93,8 +92,10 @@ class Dataset(ABC):
         """Look up the cells of the worst mistakes."""
 
 
-def labels_of_file(counts: Counter, where: Place, as_text: bool, loading: Loading) -> Labels:
-    """The classes, from how often a file has each spelling."""
+def labels_of_file(
+    counts: Counter, where: Place, as_text: bool, loading: Loading, first: str | None = None
+) -> Labels:
+    """The classes, from how often a file has each spelling. ``first`` may be a header's cell."""
     if not counts:
         raise Refusal("no_labelled_rows", file=where.file)
     if loading.base:
@@ -103,6 +104,6 @@ def labels_of_file(counts: Counter, where: Place, as_text: bool, loading: Loadin
         found = Labels.learn(counts, where, loading.notes, as_text, loading.settings.match_case)
         if len(found.names) < 2:
             raise Refusal("one_class", place=where, name=found.names[0])
-        if len(found.names) > max(_FEW_CLASSES, counts.total() / 2) and not as_text:
-            raise Refusal("labels_like_ids", place=where, classes=len(found.names), rows=counts.total())
+        if not as_text:
+            sanity.check_labels(counts, len(found.names), where, first, loading.notes)
     return found.with_positive(loading.settings.positive)

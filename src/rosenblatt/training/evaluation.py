@@ -23,9 +23,10 @@ def _scored(model: Model, rows: RowSet, held_only: bool) -> Iterator[_Scored]:
         chosen = np.arange(len(block.labels), dtype=np.uint32)
         if held_only:
             chosen = chosen[block.held]
-        scores, predicted = model.score(block.rows, chosen)
-        numbers = chosen if block.numbers is None else block.numbers[chosen]
-        yield _Scored(block.labels[chosen], Verdicts(scores, predicted, None), numbers)
+        for start in range(0, len(chosen), model.rows_at_once):
+            some = chosen[start : start + model.rows_at_once]
+            numbers = some if block.numbers is None else block.numbers[some]
+            yield _Scored(block.labels[some], Verdicts(*model.score(block.rows, some), None), numbers)
 
 
 def tally_rows(model: Model, rows: RowSet, held_only: bool) -> Tally:
@@ -49,9 +50,10 @@ def _tally_file(tally: Tally, model: Model, data: Any, label: str | int | None, 
             n = int(truth.argmin())
             first = chunk.at(n).showing(spellings[index[n]])
             data.notes.count("unseen_labels", data.place, (truth < 0).sum(), first)
-        first_row = tally.rows
-        tally.add(truth, model.judge(model.layout.encode(chunk), cutoff), first_row + np.arange(len(truth)))
-        tally.describe(chunk, first_row)
+        for part, encoded in model.encoded([chunk]):
+            first_row, own, truth = tally.rows, truth[: len(part)], truth[len(part) :]
+            tally.add(own, model.judge(encoded, cutoff), first_row + np.arange(len(own)))
+            tally.describe(part, first_row)
 
 
 def tally_files(

@@ -208,7 +208,7 @@ class Job:
             ):  # of the others, the result says why they stopped
                 notes.add("advice", advice=trained.advice)
             tally, scores = self._score(data, learner, trained)
-        model = replace(trained.model, preset=None)
+        model = replace(trained.model, preset=None, early=None)
         if data.columns and not model.settings:
             model.settings = self.settings
         return Outcome(

@@ -59,5 +59,5 @@ def load(paths: Sequence[Any], options: Options, loading: Loading) -> Dataset:
     if not isinstance(first, Table):
         return SparseDataset(name, options, chunks, loading)
     header = _header(first, loading)
-    targets = LabelColumn(name, header, loading)
+    targets = LabelColumn(name, first, header, loading)
     return TableDataset(name, first, header, mapped_ahead(cleaned, chunks, 1), targets, loading)

@@ -104,10 +104,11 @@ def fit(
 def one_pass(model: Model, rows: OneBlock, trial: bool = False) -> None:
     """Go once over the rows, in order. If that fails, the state is as it was."""
     block, state, at = rows.load(0), model.state, loop.Cursor()
-    with state.all_or_nothing(block.rows):
-        batch = _subset(model, rows, trial).batch(block)
-        if not len(batch.active):
-            return
-        model.learner.begin(state, batch, partial=True)
-        loop.run_block(state, model.learner, batch, batch.active, at)
-    state.record(at.loss)
+    with state.lock:
+        with state.all_or_nothing(block.rows):
+            batch = _subset(model, rows, trial).batch(block)
+            if not len(batch.active):
+                return
+            model.learner.begin(state, batch, partial=True)
+            loop.run_block(state, model.learner, batch, batch.active, at)
+        state.record(at.loss)

@@ -10,6 +10,7 @@ from scipy import sparse
 from rosenblatt import limits
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.libsvm import SparseChunk
+from rosenblatt.formats.numbers import exact_label
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.model import labels
@@ -34,7 +35,7 @@ class SparseDataset(Dataset):
         counts: Counter = Counter()
         for chunk in chunks:
             chunk.require_labels()
-            own = [spellings.setdefault(float(text), text) for text in chunk.labels]
+            own = [spellings.setdefault(exact_label(text), text) for text in chunk.labels]
             labels.check_count(len(spellings), where)
             counts.update(dict(zip(own, np.bincount(chunk.label_of).tolist())))
             codes = np.array([numbers.setdefault(text, len(numbers)) for text in own], np.int32)[

@@ -1,18 +1,19 @@
 """A table's labels: in one of its columns, or given beside it."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from rosenblatt.engine.rows import Array
-from rosenblatt.formats.table import Chunk
+from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.messages import Place
 from rosenblatt.model import labels
 from rosenblatt.model.labels import Labels
 from rosenblatt.model.table_layout import with_labels
 from rosenblatt.tables.header import Header
+from rosenblatt.training import sanity
 from rosenblatt.training.dataset import Loading, labels_of_file
 
 
@@ -35,14 +36,19 @@ class Targets(Protocol):
 
 
 class LabelColumn:
-    def __init__(self, name: str, header: Header, loading: Loading) -> None:
+    def __init__(self, name: str, table: Table, header: Header, loading: Loading) -> None:
+        self._table, self._rows = table, 0
+        self._first: str | None = None  # the first label, if it might be a header's
         self._where, self._header, self._loading = Place(name, column=header.label), header, loading
         self._counts: Counter = Counter()
         self._numbers: dict[str, int] = {}
 
     def attach(self, chunk: Chunk) -> Examples:
         (position,) = self._header.require(chunk.table, [self._header.label or ""])
+        self._rows += len(chunk)
         chunk, spellings, index = with_labels(chunk, position)
+        if len(chunk) and not self._counts and not self._table.named and self._table.options.header is None:
+            self._first = spellings[index[0]]
         numbers = np.zeros(len(spellings), np.int32)
         for n, count in enumerate(np.bincount(index).tolist()):
             if count:
@@ -52,7 +58,9 @@ class LabelColumn:
         return Examples(chunk, numbers[index])
 
     def classes(self, as_text: bool) -> Classes:
-        found = labels_of_file(self._counts, self._where, as_text, self._loading)
+        if not self._loading.base:
+            sanity.check_rows(self._table, self._rows, self._counts.total(), self._loading.label is not None)
+        found = labels_of_file(self._counts, self._where, as_text, self._loading, self._first)
         return Classes(found, np.array(list(map(found.find, self._numbers)), np.int32))
 
 
@@ -64,7 +72,7 @@ class GivenLabels:
     numbers: Array
 
     def attach(self, chunk: Chunk) -> Examples:
-        return Examples(chunk, self.numbers)
+        return Examples(replace(chunk, written=None), self.numbers)
 
     def classes(self, as_text: bool) -> Classes:
         return Classes(self.labels, np.arange(len(self.labels.names), dtype=np.int32))

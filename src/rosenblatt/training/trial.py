@@ -96,5 +96,9 @@ class Training:
             trial, final = self._both_at_once()
         else:
             trial, final = self._trial(watchers), self._fit(False, watchers)
-        final.model.calibration = trial.calibration or final.model.calibration
+        old, new = final.model.calibration, trial.calibration
+        if new and (not old or old.gives_way_to(new)):
+            final.model.calibration = new
+        elif new and old:
+            data.loading.notes.add("calibration_kept", rows=new.rows)
         return final._replace(held=trial.held)

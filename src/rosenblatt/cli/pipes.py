@@ -1,0 +1,55 @@
+"""Standard output and error whose reader may go away, as ``head`` does."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+_CLOSED = (errno.EPIPE, errno.EINVAL)  # Windows gives the second
+
+
+class ReaderGone(BaseException):
+    """Nobody reads the results any more. Every command writes its files before it prints them."""
+
+
+class _Guarded:
+    def __init__(self, stream: Any, ends_the_work: bool) -> None:
+        self._stream, self._ends_the_work = stream, ends_the_work
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._stream, name)
+        return _Guarded(value, self._ends_the_work) if name == "buffer" else value
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno not in _CLOSED:
+                raise
+            with suppress(OSError), open(os.devnull, "wb") as nowhere:  # or leaving would flush again
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+            if self._ends_the_work:
+                raise ReaderGone from None
+
+    def write(self, data: Any) -> int:
+        with self._writing():
+            self._stream.write(data)
+        return len(data)
+
+    def flush(self) -> None:
+        with self._writing():
+            self._stream.flush()
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Without a reader for the notes the work goes on; without one for the results it is over."""
+    before = sys.stdout, sys.stderr
+    sys.stdout, sys.stderr = _Guarded(sys.stdout, True), _Guarded(sys.stderr, False)
+    try:
+        yield
+    finally:
+        sys.stdout, sys.stderr = before

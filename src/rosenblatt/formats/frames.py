@@ -1,0 +1,105 @@
+"""Tables in memory, and Arrow's types as the rest of the package wants them: numbers, and all else as text."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.table import Chunk, Options, Table
+
+
+class Field(NamedTuple):
+    name: str
+    values: pa.Array
+    is_category: bool
+
+
+def _texts(values: Iterable) -> pa.Array:
+    return pa.array([None if value is None else str(value) for value in values], pa.string())
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return _plain(column.dictionary).take(column.indices)
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        return column.cast(pa.float32()) if kind == pa.float16() else column
+    if pa.types.is_timestamp(kind) and kind.tz is None:
+        column = column.cast(pa.timestamp("s"), safe=False)
+    if pa.types.is_duration(kind):
+        return pa.array(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+    try:
+        return column.cast(pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and raw bytes
+        return _texts(column.to_pylist())
+
+
+def fields_of(name: str, column: Any, options: Options) -> Iterator[Field]:
+    """A record's fields nest as a.b, unless a model expects the record whole."""
+    column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if pa.types.is_struct(column.type) and name and name not in (options.expected or ()):
+        for field, values in zip(column.type, column.flatten()):
+            yield from fields_of(f"{name}.{field.name}", values, options)
+    else:
+        yield Field(name, _plain(column), pa.types.is_dictionary(column.type))
+
+
+def name_columns(table: Table, fields: list[Field]) -> None:
+    table.set_names([field.name for field in fields])
+    table.declared = {name: "no number" for name, field in zip(table.names, fields) if field.is_category}
+
+
+def _array(values: Any) -> Any:
+    if hasattr(values, "to_arrow"):
+        values = values.to_arrow()
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # numbers and words together
+        return _texts(values)
+
+
+def is_one_row(frame: Any) -> bool:
+    """A dict of scalars."""
+    return isinstance(frame, dict) and all(
+        isinstance(v, str | dict) or not hasattr(v, "__len__") for v in frame.values()
+    )
+
+
+def _named_columns(frame: Any, name: str) -> list[tuple[Any, Any]]:
+    if is_one_row(frame):
+        frame = [frame]
+    if isinstance(frame, list) and frame and isinstance(frame[0], dict):
+        frame = {key: [row.get(key) for row in frame] for key in dict.fromkeys(chain.from_iterable(frame))}
+    if isinstance(frame, pa.Table | pa.RecordBatch):
+        return list(zip(frame.schema.names, frame.columns))
+    if hasattr(frame, "get_columns"):
+        return [(series.name, series) for series in frame.get_columns()]
+    if isinstance(frame, dict) or (hasattr(frame, "columns") and hasattr(frame, "iloc")):
+        return list(frame.items())
+    array = frame if isinstance(frame, np.ndarray) else np.array(frame, object)
+    if array.ndim != 2:
+        raise ValueError(
+            f"{name} must be a pandas, Polars or Arrow table, not a {array.ndim}-D {type(frame).__name__}."
+        )
+    return list(enumerate(array.T))
+
+
+def from_frame(frame: Any, notes: Notes, options: Options, name: str = "X") -> Table:
+    """A pandas, Polars or Arrow table, a dict of columns, dicts for rows, or rows that go by position."""
+    table, columns = Table(name, options, notes, "row", "."), _named_columns(frame, name)
+    table.named = [key for key, _ in columns] != list(range(len(columns)))
+    fields = [
+        field
+        for key, values in columns
+        for field in fields_of(str(key) if table.named else "", _array(values), options)
+    ]
+    if len({len(field.values) for field in fields}) != 1 or not len(fields[0].values):
+        raise ValueError(f"{name} must have at least one row and one column, and columns of one length.")
+    name_columns(table, fields)
+    table.chunks = iter([Chunk(table, [field.values for field in fields], np.arange(len(fields[0].values)))])
+    return table

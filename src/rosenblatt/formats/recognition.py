@@ -1,0 +1,65 @@
+"""Telling a file's format from its first bytes, those that we do not read included."""
+
+import re
+
+from rosenblatt.formats.files import Input
+from rosenblatt.messages import Refusal
+
+_HEAD_BYTES, _HEAD_LINES = 2**17, 100
+_MOST = 0.8
+_LATER_OBJECT = re.compile(rb'.*\n\{"[^\t\n]*\}\r?\n')  # the reader then names the stray line above it
+_SPARSE_LINE = re.compile(rb"[^\s;|]+(\s+[^\s:,;]+:[^\s:;]*)*\s*")
+_PAIRED = re.compile(rb"([^\s,;]+(,\d+)*\s+)?(qid|-?\d+):\S")
+_FASTTEXT = re.compile(rb"(^|\s)__label__[^\s,;]+(\s|$)")
+_NUMBER = rb"[-+]?[\d.]+(?:e[-+]?\d+)?"
+# What most lines of a format that we do not read look like, and the sentence that says so.
+_FOREIGN = {
+    "is_vowpal": re.compile(
+        rb"[-+\d][-+\d.,: ]*(?: '?\S+| )\|(?:[^\s|]+ +[^\s|]|.*\S:" + _NUMBER + rb"(?: |$)).*"
+    ),
+    "has_costs": re.compile(rb"\S+\s+(?:qid:\d+\s+)?cost:.*"),
+    "named_features": re.compile(_NUMBER + rb"(?:\s+[A-Za-z_]\w*:" + _NUMBER + rb"){2,}"),
+}
+
+
+def _most(matches: list, lines: list[bytes]) -> bool:
+    return bool(lines) and len(matches) >= _MOST * len(lines)
+
+
+def _is_libsvm(lines: list[bytes]) -> bool:
+    paired = list(filter(_PAIRED.match, lines))
+    if not paired:
+        return False
+    if _most(list(filter(_SPARSE_LINE.fullmatch, lines)), lines):
+        return True
+    return 2 * len(paired) >= len(lines) and not re.search(rb"[,;|]|:\d+\s+[^:]+$", lines[0])
+
+
+def _text_format(name: str, head: bytes) -> str:
+    if re.match(rb'\s*\[\s*\{\s*["}]', head):
+        return "json"
+    if re.match(rb'\s*\{\s*["}]', head) or _LATER_OBJECT.match(head):
+        return "jsonl"
+    if re.match(rb"(\s*%.*\n)*\s*@relation\b", head, re.I):
+        raise Refusal("is_arff", file=name)
+    whole = [line.strip() for line in head.splitlines()[:_HEAD_LINES] if line.strip()]
+    if _most(list(filter(_FASTTEXT.search, whole)), whole) and _FASTTEXT.search(whole[0]):
+        return "fasttext"
+    lines = [line for line in (line.split(b"#")[0].strip() for line in whole) if line]
+    for kind, pattern in _FOREIGN.items():
+        found = list(filter(pattern.fullmatch, lines))
+        if (found and kind == "has_costs") or (_most(found, lines) and pattern.fullmatch(lines[0])):
+            raise Refusal(kind, file=name)
+    return "libsvm" if _is_libsvm(lines) else "csv"
+
+
+def format_of(source: Input) -> str:
+    head = source.head
+    if head.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        return "xlsx"
+    if head.startswith(b"PAR1"):
+        return "parquet"
+    if head[8:25] == b'{"__metadata__":{':
+        raise Refusal("model_as_data", file=source.name)
+    bare = head[:_HEAD_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever the encoding
+    return _text_format(source.name, bare)

@@ -1,0 +1,87 @@
+"""JSON objects as rows: one on each line, or all in an array."""
+
+import json
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from rosenblatt import limits
+from rosenblatt.formats.files import Input
+from rosenblatt.formats.table import CHUNK_CELLS, Chunk, Table, from_rows
+from rosenblatt.messages import Message, Place, Refusal
+
+Records = dict[int, dict[str, str]]  # by line, or by position
+# Numbers stay as they were written, so that no reader rounds them but ours.
+_decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
+
+
+def _flat(record: Any, prefix: str = "") -> dict[str, str]:
+    cells = {}
+    for name, value in record.items():
+        if isinstance(value, dict):
+            cells.update(_flat(value, f"{prefix}{name}."))
+        elif isinstance(value, list):
+            cells[prefix + name] = " ".join(map(str, value))
+        else:
+            cells[prefix + name] = "" if value is None else str(value)
+    return cells
+
+
+def _cells(table: Table, line: int, record: Any) -> dict[str, str]:
+    cells = _flat(record)
+    try:
+        "".join([*cells, *cells.values()]).encode()
+    except UnicodeEncodeError:
+        raise Refusal("half_character", place=table.where(line)) from None
+    return cells
+
+
+def _on_lines(table: Table, first: int, block: str) -> Records:
+    records = {}
+    for line, text in enumerate(block.removeprefix("\ufeff").split("\n"), first):
+        try:
+            if text.strip():
+                records[line] = _cells(table, line, _decode(text))
+        except (json.JSONDecodeError, AttributeError, RecursionError):
+            raise Refusal("bad_json", place=table.where(line)) from None
+    return records
+
+
+def _read(table: Table, blocks: Iterator[Records]) -> None:
+    start = next(blocks, {})
+    fields = dict.fromkeys(chain.from_iterable(start.values()))
+    if not fields:
+        raise Refusal("no_rows", file=table.name)
+    table.decimal = "."
+    table.set_names(list(fields))
+
+    def chunks() -> Iterator[Chunk]:
+        step = max(1, CHUNK_CELLS // len(fields))
+        for records in chain([start], blocks):
+            for line, record in records.items():
+                for name in record.keys() - fields.keys():
+                    table.notes.count("late_field", table.place, 1, table.at(line), name=name)
+            lines = list(records)
+            for part in (lines[at : at + step] for at in range(0, len(lines), step)):
+                yield from_rows(
+                    table, [[records[line].get(name, "") for name in fields] for line in part], part
+                )
+
+    table.chunks = chunks()
+
+
+def read_lines(table: Table, source: Input) -> None:
+    text = source.text(table.options.encoding or source.encoding(table.notes))
+    _read(table, (_on_lines(table, line, block) for line, block, _ in text))
+
+
+def read_array(table: Table, source: Input) -> None:
+    table.unit, encoding = "row", table.options.encoding or source.encoding(table.notes)
+    text = source.whole_text(encoding, limits.JSON_BYTES, Message("large_json", file=table.name))
+    try:
+        records = {n: _cells(table, n, record) for n, record in enumerate(_decode(text), 1)}
+    except json.JSONDecodeError as error:
+        raise Refusal("bad_json_array", place=Place(table.name, line=error.lineno)) from None
+    except (AttributeError, TypeError, RecursionError):
+        raise Refusal("bad_json_array", place=table.place) from None
+    _read(table, iter([records]))

@@ -1,0 +1,116 @@
+"""Writing files that are either whole or absent, and never in place of an input."""
+
+import errno
+import os
+import secrets
+import shutil
+import sys
+import unicodedata
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from rosenblatt.messages import Refusal
+
+_NAME_CHARACTERS = 40
+
+
+def _is_device(path: str | os.PathLike) -> bool:
+    """Or a pipe. Neither can be renamed over."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _draft_for(target: Path) -> Path:
+    return target.with_name(f".{target.name[:_NAME_CHARACTERS]}.{secrets.token_hex(4)}.part")
+
+
+def _check_place(path: str | os.PathLike) -> None:
+    target = Path(path)
+    if target.is_dir() or os.fspath(path).endswith(("/", os.sep)):
+        raise IsADirectoryError(errno.EISDIR, "this is a folder; name a file", os.fspath(path))
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "its folder does not exist", os.fspath(path))
+
+
+def check_writable(path: str | os.PathLike) -> None:
+    """Refuse before the work what would be refused after it, by trying."""
+    _check_place(path)
+    if _is_device(path):
+        return
+    target = Path(path).resolve()
+    try:
+        if target.exists():
+            open(target, "r+b").close()
+    except PermissionError:
+        raise Refusal("locked_target", file=os.fspath(path)) from None
+    try:
+        draft = _draft_for(target)
+        open(draft, "xb").close()
+        draft.unlink()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+def _identity(path: str | os.PathLike) -> Hashable:
+    """The file itself, however it is spelled. For one that does not exist yet, its name."""
+    if os.path.exists(path):
+        about = os.stat(path)
+        return about.st_dev, about.st_ino
+    name = os.path.normcase(os.path.realpath(path))
+    return unicodedata.normalize("NFC", name).casefold() if sys.platform == "darwin" else name
+
+
+def check_targets(targets: Iterable[Any], sources: Iterable[Any]) -> None:
+    """Refuse, before any work, to write where that would fail or would destroy an input."""
+    paths = ["/dev/stdin" if path == "-" else path for path in sources if isinstance(path, str | os.PathLike)]
+    taken = {_identity(path) for path in paths if os.path.exists(path)}
+    for path in filter(None, targets):
+        check_writable(path)
+        if _is_device(path):
+            continue
+        folders = Path(path).resolve().parents if os.path.exists(path) else ()
+        if not taken.isdisjoint(map(_identity, [path, *folders])):
+            raise Refusal("overwrites", file=os.fspath(path))
+        taken.add(_identity(path))
+
+
+def _move_into_place(draft: Path, target: Path) -> None:
+    try:
+        os.replace(draft, target)
+    except PermissionError:  # on Windows, another program has opened it meanwhile
+        spare = target.with_name(f"{target.stem}-{secrets.token_hex(2)}{target.suffix}")
+        os.replace(draft, spare)
+        raise Refusal("written_beside", file=os.fspath(target), spare=os.fspath(spare)) from None
+
+
+@contextmanager
+def replacing(path: str | os.PathLike) -> Iterator[IO[bytes]]:
+    """Write beside the target, and rename once all is on disk. On any failure the old file stays."""
+    _check_place(path)
+    target = Path(path).resolve()
+    draft = _draft_for(target)
+    try:
+        if _is_device(path):
+            with open(path, "wb") as device:
+                yield device
+            return
+        with open(draft, "xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        _move_into_place(draft, target)
+    except OSError as error:
+        if error.errno and error.filename in (None, os.fspath(draft)):
+            error.filename, error.filename2 = os.fspath(path), None
+        raise
+    finally:
+        if os.path.exists(draft):
+            draft.unlink()
+
+
+def write_text(path: str | os.PathLike, text: str, encoding: str = "utf-8") -> None:
+    with replacing(path) as file:
+        file.write(text.encode(encoding))
