@@ -55,7 +55,7 @@ def compare(
                 "the training rows, being too few for folds",
             )
         else:
-            folds, scored_on = dataset.folds(cv), f"{cv} folds"
+            folds, scored_on = (dataset.fold(*split) for split in dataset.splits(cv)), f"{cv} folds"
         with teller.progress(Message("comparing"), cv) as show:
             learners = comparison.compare(dataset, folds, show)
     for learner in learners:

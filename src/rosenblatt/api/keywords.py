@@ -41,6 +41,7 @@ class Encoding(Typing, total=False):
 
     scale: bool
     hash_bits: int | None
+    terms: str
 
 
 _DEFAULTS = {
@@ -48,6 +49,7 @@ _DEFAULTS = {
     "keep_all_rows": False,
     "match_case": False,
     "scale": True,
+    "terms": "linear",
 }
 
 

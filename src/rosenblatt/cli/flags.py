@@ -74,6 +74,9 @@ def _reading(
 
 
 def _roles(
+    terms: Annotated[
+        str, option(value="KIND", help="linear, curves, pairs, or auto for the simplest that does best.")
+    ] = "linear",
     numeric: Annotated[
         Texts, option(value="COL", help="Read this column as numbers. May be repeated.")
     ] = None,
@@ -91,7 +94,13 @@ def _roles(
 ) -> Any:
     named = {"numeric": numeric, "category": category, "text": text, "ignore": ignore}
     columns = {role: tuple(names or ()) for role, names in named.items()}
-    return {**columns, "scale": not no_scale, "match_case": match_case, "hash_bits": hash_bits}
+    return {
+        **columns,
+        "scale": not no_scale,
+        "match_case": match_case,
+        "hash_bits": hash_bits,
+        "terms": terms,
+    }
 
 
 def group(name: str, build: Callable) -> Callable[[Callable], Callable]:

@@ -115,16 +115,25 @@ def _dot_sparse(X: Any, i: int, weights: Array, k: int) -> Any:
 dot = by_storage(_dot_dense, _dot_sparse)
 
 
+@part
+def _term(X: Any, i: int, weights: Array, p: int) -> Any:
+    return np.float64(weights[0, column(X, p)] * like(weights, value(X, i, p)))
+
+
 def _rough_score(X: Any, i: int, weights: Array, bias: Any, threshold: float) -> float:
     # A plain sum is quicker than lanes, and differs from them by rounding alone: at most one part in
     # 2^24 or 2^53 of the terms' sizes for each term, in each of the two sums (Higham, 2002, section 4.2).
-    score = np.float64(bias)
-    size = abs(score)
+    score, size, other_score, other_size = np.float64(bias), abs(np.float64(bias)), 0.0, 0.0
     start, stop = span(X, i)
-    for p in range(start, stop):
-        term = np.float64(weights[0, column(X, p)] * like(weights, value(X, i, p)))
-        score += term
-        size += abs(term)
+    odd = (stop - start) & uintp(1)
+    if odd:
+        term = _term(X, i, weights, start)
+        score, size = score + term, size + abs(term)
+    for p in range(start + odd, stop, uintp(2)):  # two sums, whose additions need not wait for one another
+        term, other = _term(X, i, weights, p), _term(X, i, weights, p + uintp(1))
+        score, size = score + term, size + abs(term)
+        other_score, other_size = other_score + other, other_size + abs(other)
+    score, size = score + other_score, size + other_size
     doubt = size * (np.intp(stop - start) + LANES) * (2.0**-22 if item_size(weights) == 4 else 2.0**-51)
     if abs(score - threshold) > doubt and size < 1e37:  # beyond that, lanes of float32 may overflow
         return score

@@ -16,13 +16,14 @@ from rosenblatt.estimators.base import Classifier, Shell, warn_of
 from rosenblatt.estimators.shells import shell_of
 from rosenblatt.formats.frames import from_frame
 from rosenblatt.formats.notes import Notes
-from rosenblatt.formats.table import Options, Table
+from rosenblatt.formats.table import Options
 from rosenblatt.model import algorithms
 from rosenblatt.model.array_layout import ArrayLayout
+from rosenblatt.model.description import base_score
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model, Verdicts
-from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
-from rosenblatt.model.weights import Weights
+from rosenblatt.model.reasons import reasons
+from rosenblatt.model.settings import DEFAULT_LEARNER, Settings, Terms
 from rosenblatt.training.frames import FrameJob
 from rosenblatt.views.progress import Display
 from rosenblatt.views.words import Words
@@ -66,6 +67,7 @@ class TableClassifier(Shell):
         hash_bits: int | None = None,
         match_case: bool = False,
         missing: Sequence[str] | None = None,
+        terms: Terms = "linear",
     ) -> None:
         self.estimator = estimator
         self.numeric = numeric
@@ -79,6 +81,7 @@ class TableClassifier(Shell):
         self.hash_bits = hash_bits
         self.match_case = match_case
         self.missing = missing
+        self.terms = terms
 
     def set_params(self, **params: Any) -> Self:
         """``estimator__min_margin`` and the like also set one parameter of the default estimator."""
@@ -139,11 +142,13 @@ class TableClassifier(Shell):
         """Make one pass over new rows, which may bring new categories, n-grams and classes."""
         return self._learn(X, y, classes, partial=True)
 
-    def _encoded(self, model: Model, X: Any) -> Iterator[Encoded]:
+    def _slices(self, model: Model, X: Any) -> Iterator[tuple[Any, Encoded]]:
         notes = Notes()
-        table: Table = from_frame(X, notes, model.layout.reading(Options()))
-        yield from (encoded for _, encoded in model.encoded(table.chunks))
+        yield from model.encoded(from_frame(X, notes, model.layout.reading(Options())).chunks)
         _warn_of_notes(notes, X)
+
+    def _encoded(self, model: Model, X: Any) -> Iterator[Encoded]:
+        return (encoded for _, encoded in self._slices(model, X))
 
     def _verdicts(self, model: Model, X: Any) -> Verdicts:
         return Verdicts.joined([model.judge(encoded) for encoded in self._encoded(model, X)])
@@ -172,16 +177,28 @@ class TableClassifier(Shell):
         return self._verdicts(self._fitted(), X).probabilities
 
     def explain(self, X: Any, top: int | None = 3) -> list[list[tuple[str, float]]]:
-        """Each row's strongest (feature, contribution) pairs.
+        """Each row's strongest reasons: a column or pair with its cells, and what it adds to ``base_score_``.
 
         They are for the positive class or, with many classes, for the predicted one.
         """
         if top is not None:
             rule.check_count("top", top)
         model = self._fitted()
-        weights = Weights(model)
-        parts = (weights.contributions(own.X, model.judge(own), top) for own in self._encoded(model, X))
-        return [row for part in parts for row in part]
+        return [
+            [(reason.text, reason.contribution) for reason in row]
+            for chunk, encoded in self._slices(model, X)
+            for row in reasons(model, chunk, encoded, model.judge(encoded).predicted, top)
+        ]
+
+    @property
+    def base_score_(self) -> Any:
+        """The average training row's score: for the positive class, or with more than two for each."""
+        return base_score(self._fitted())
+
+    @property
+    def terms_(self) -> str:
+        """The terms in use: linear, curves or pairs."""
+        return self._fitted().layout.schema.form
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, with labels matched across spaces, letter case and a trailing period."""

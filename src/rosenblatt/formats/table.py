@@ -182,6 +182,17 @@ def as_text(column: pa.Array) -> pa.Array:
     return column.cast(pa.string())
 
 
+def cell_texts(column: pa.Array, rows: np.ndarray) -> list[str]:
+    """A few cells, "" for a gap. For so few, Python is quicker than Arrow's kernels."""
+    near = len(rows) and rows.max() < 4 * len(rows)
+    start = column[: int(rows.max()) + 1].to_pylist() if near else None
+    texts = []
+    for cell in (start[n] if start else column[n].as_py() for n in rows.tolist()):
+        whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
+        texts.append("" if cell is None or cell != cell else str(int(cell) if whole else cell))
+    return texts
+
+
 def from_rows(table: Table, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Chunk:
     columns = zip(*rows) if rows else [()] * len(table.names)
     return Chunk(table, [pa.array(cells, pa.string()) for cells in columns], np.array(lines, np.int64))

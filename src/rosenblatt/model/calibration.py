@@ -6,14 +6,26 @@ from typing import Any, ClassVar
 import numpy as np
 
 Array = np.ndarray
-_TOLERANCE = 1e-9
+_TOLERANCES = {"ftol": 1e-14, "gtol": 1e-8}
 _DOUBTFUL_ROWS = 10
 _ENOUGH_ROWS = 500
 
 
-def _log_softmax(logits: Array) -> Array:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+def _binary_loss(parameters: Array, scores: Array, targets: Array) -> tuple[float, list[float]]:
+    """The cross-entropy and its gradient."""
+    logits = parameters[0] * scores + parameters[1]
+    small = np.exp(-np.abs(logits))
+    errors = np.where(logits > 0, 1, small) / (1 + small) - targets
+    loss = np.maximum(logits, 0) + np.log1p(small) - targets * logits
+    return loss.mean(), [(errors * scores).mean(), errors.mean()]
+
+
+def _softmax_loss(parameters: Array, behind: Array, expected: float) -> tuple[float, list[float]]:
+    """``behind`` is each score less its row's best, and ``expected`` the mean of that under the targets."""
+    powers = np.exp(parameters[0] * behind)
+    sums = powers.sum(axis=1)
+    slope = ((powers * behind).sum(axis=1) / sums).mean() - expected
+    return np.log(sums).mean() - parameters[0] * expected, [slope, 0.0]
 
 
 @dataclass(frozen=True)
@@ -25,12 +37,12 @@ class Calibration:
     offset: float = 0.0
     rows: int = 0  # that it was fitted on
 
-    def logits(self, scores: Array) -> Array:
-        logits = self.slope * scores.astype(float)
-        return np.c_[np.zeros(len(logits)), logits + self.offset] if scores.shape[1] == 1 else logits
-
     def probabilities(self, scores: Array) -> Array:
-        logits = self.logits(scores)
+        logits = self.slope * scores.astype(float)
+        if scores.shape[1] == 1:
+            logits = logits[:, 0] + self.offset
+            against, likely = np.exp(np.minimum(-logits, 0)), np.exp(np.minimum(logits, 0))
+            return np.stack([against, likely], axis=1) / (against + likely)[:, None]
         powers = np.exp(logits - logits.max(axis=1, keepdims=True))
         return powers / powers.sum(axis=1, keepdims=True)
 
@@ -55,16 +67,14 @@ class Calibration:
         scale = float(np.abs(scores).mean()) or 1.0
         unit = scores.astype(float) / scale
 
-        def cross_entropy(parameters: Array) -> tuple[float, list[float]]:
-            logs = _log_softmax(cls(parameters[0], parameters[1]).logits(unit))
-            errors = (np.exp(logs) - targets) / len(truth)
-            if classes == 2:
-                slopes = [(errors[:, 1] * unit[:, 0]).sum(), errors[:, 1].sum()]
-            else:
-                slopes = [(errors * unit).sum(), 0.0]
-            return -float((targets * logs).sum()) / len(truth), slopes
-
-        slope, offset = minimize(cross_entropy, [0.0, 0.0], jac=True, method="BFGS", tol=_TOLERANCE).x
+        problem: dict[str, Any] = {"fun": _binary_loss, "args": (unit[:, 0], targets[:, 1].copy())}
+        if classes > 2:
+            behind = unit - unit.max(axis=1, keepdims=True)
+            problem = {"fun": _softmax_loss, "args": (behind, (targets * behind).sum(axis=1).mean())}
+        bounds = [(0, None), (None, None)]
+        slope, offset = minimize(
+            x0=[1, 0], jac=True, method="L-BFGS-B", bounds=bounds, options=_TOLERANCES, **problem
+        ).x
         if slope > 0:
             return cls(float(slope / scale), float(offset), len(truth))
         # The scores tell nothing.

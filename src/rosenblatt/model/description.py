@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from rosenblatt.model import algorithms
 from rosenblatt.model.model import Model
 
@@ -18,4 +20,26 @@ def describe(model: Model) -> dict[str, Any]:
         "probabilities": model.calibration is not None,
         "features": model.layout.width,
         **model.layout.shown().describe(),
+    }
+
+
+def base_score(model: Model) -> Any:
+    """The average training row's score: for the positive class, or with more than two for each."""
+    base = model.effects.base
+    return float(-base[0] if model.labels.flipped else base[0]) if len(base) == 1 else base
+
+
+def effects(model: Model) -> dict[str, Any]:
+    """Columns and pairs by the mean size of their effect, in log-odds if the model is calibrated."""
+    if not (model.profile and model.is_linear):
+        return {"base": None, "effects": [], "effects_in": None}
+    slope = model.calibration.slope if model.calibration else 0.0
+    ranked = [
+        {"columns": effect.names, "mean_effect": size * (slope or 1)}
+        for effect, size in model.effects.ranked()
+    ]
+    return {
+        "base": np.asarray(base_score(model)).tolist(),
+        "effects": ranked,
+        "effects_in": "log-odds" if slope else "score",
     }

@@ -100,6 +100,7 @@ def _classifier_1(kind: str, content: dict) -> dict:
         "notes": content.get("notes", []),
         "preset": content.get("preset"),
         "early": None,
+        "profile": None,
     }
     if kind == "textbook":
         state["history"] = content["curve"]

@@ -3,18 +3,23 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rosenblatt.engine.learner import Learner, threads_for
+from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored
+from rosenblatt.formats.stored import Lazy
 from rosenblatt.messages import Refusal
 from rosenblatt.model.calibration import Calibration
 from rosenblatt.model.early_rows import EarlyRows
+from rosenblatt.model.effects import Effects
 from rosenblatt.model.labels import Labels
 from rosenblatt.model.layout import Encoded
+from rosenblatt.model.profile import Profile
 from rosenblatt.model.settings import Settings
 
 _PREDICTING_THREADS = min(os.cpu_count() or 1, 4)  # scikit-learn too predicts on several, through BLAS
@@ -34,7 +39,7 @@ class Verdicts(NamedTuple):
 
 
 @dataclass(eq=False)
-class Model:
+class Model(Lazy):
     learner: Learner
     layout: Any  # a Layout
     labels: Labels
@@ -44,10 +49,22 @@ class Model:
     notes: list[str] = field(default_factory=list)  # what was assumed in training, in English
     preset: str | None = None  # the name of a class in ``textbook``
     early: EarlyRows | None = None
+    profile: Profile | None = None  # of a table
 
     @property
     def tie_positive(self) -> bool:
         return self.learner.tie_positive or self.preset is not None
+
+    @property
+    def is_linear(self) -> bool:
+        """In its features, so that it has weights."""
+        return isinstance(self.state, LinearState)
+
+    @cached_property
+    def effects(self) -> Effects:
+        """Of a linear model of a table."""
+        with self.state.lock:
+            return Effects(self.layout.schema, self.state.answer(), self.profile)
 
     def reading(self, data: Any) -> "Model":
         """The model with the layout that reads an opened file."""
@@ -74,8 +91,21 @@ class Model:
             scored.predicted[:] = 0
         return scored
 
+    def _allow_for_unseen(self, values: Array, scores: Array, predicted: Array) -> None:
+        """A category that training did not see counts as the average one."""
+        rows = np.flatnonzero(np.isnan(values[self.layout.schema.categories]).any(axis=0))
+        if not len(rows):
+            return
+        scores[rows] = own = scores[rows] + self.effects.for_unseen(values[:, rows])
+        if len(self.labels.names) > 2:
+            predicted[rows] = own.argmax(axis=1)
+        elif len(self.labels.names) == 2:
+            predicted[rows] = own[:, 0] >= 0 if self.tie_positive else own[:, 0] > 0
+
     def judge(self, encoded: Encoded, cutoff: float | None = None) -> Verdicts:
         scores, predicted = self.score(Rows(encoded.X))
+        if encoded.typed and self.profile and self.is_linear:
+            self._allow_for_unseen(encoded.typed.values, scores, predicted)
         probabilities = self.calibration.probabilities(scores) if self.calibration else None
         if cutoff is not None:
             positive = self.labels.positive

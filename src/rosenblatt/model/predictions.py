@@ -1,7 +1,6 @@
 """A file's rows with the model's answers beside them."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +10,12 @@ from rosenblatt.formats.names import key
 from rosenblatt.formats.table import Table
 from rosenblatt.messages import Refusal
 from rosenblatt.model.model import Model, Verdicts
-from rosenblatt.model.weights import Weights
+from rosenblatt.model.reasons import reasons
 
 _EXPLAINED = 3
 
 
-def _answers(model: Model, X: Any, verdicts: Verdicts, weights: Weights | None) -> dict[str, pa.Array]:
+def _answers(model: Model, verdicts: Verdicts) -> dict[str, pa.Array]:
     rows, predicted, positive = np.arange(len(verdicts.predicted)), verdicts.predicted, model.labels.positive
     many = verdicts.scores.shape[1] > 1
     if many:
@@ -29,10 +28,6 @@ def _answers(model: Model, X: Any, verdicts: Verdicts, weights: Weights | None) 
     }
     if verdicts.probabilities is not None:
         answers["probability"] = pa.array(verdicts.probabilities[rows, predicted if many else positive])
-    if weights:
-        found = weights.contributions(X, verdicts, _EXPLAINED)
-        texts = ["; ".join(f"{name} ({term:+.3g})" for name, term in terms) for terms in found]
-        answers["explanation"] = pa.array(texts, pa.string())
     return answers
 
 
@@ -40,9 +35,14 @@ def annotated(
     model: Model, data: Table | SparseFile, cutoff: float | None, explain: bool
 ) -> Iterator[dict[str, pa.Array]]:
     """Columns by name, a chunk at a time."""
-    weights, empty = Weights(model) if explain else None, True
+    empty = True
     for chunk, encoded in model.encoded(data.chunks):
-        answers = _answers(model, encoded.X, model.judge(encoded, cutoff), weights)
+        verdicts = model.judge(encoded, cutoff)
+        answers = _answers(model, verdicts)
+        if explain:
+            found = reasons(model, chunk, encoded, verdicts.predicted, _EXPLAINED)
+            texts = ["; ".join(f"{own.text} ({own.contribution:+.3g})" for own in row) for row in found]
+            answers["explanation"] = pa.array(texts, pa.string())
         if isinstance(chunk, SparseChunk):
             own = {"label": pa.array(chunk.labels, pa.string()).take(chunk.label_of)}
         else:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 from rosenblatt import limits, rule
 from rosenblatt.engine.averaged import AveragedLearner
@@ -12,8 +12,20 @@ from rosenblatt.tables.survey import Roles
 
 AUTO: Any = "auto"  # a learner's setting that the data decides
 DEFAULT_LEARNER = AveragedLearner(max_iter=AUTO, min_margin=AUTO, random_state=AUTO)
+Terms = Literal["linear", "curves", "pairs", "auto"]
 _MARGIN_A_COLUMN = 2.0
-_LEAST_EPOCHS, _MOST_EPOCHS, _LEAST_STEPS = 10, 100, 2000
+_LEAST_EPOCHS = 10
+# Small tables can afford more epochs: up to so many steps, but at most so many epochs.
+_STEPS_AND_EPOCHS = {"linear": (2_000, 100), "curves": (2_000, 100), "pairs": (100_000, 30)}
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What the default learner needs to know of a table's features."""
+
+    terms: str
+    columns: int
+    squared_length: float = 0.0  # of the mean row, for terms that are not linear
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +44,7 @@ class Settings:
     hash_bits: int | None = None
     match_case: bool = False
     missing: Any = None
+    terms: str = "linear"
 
     @classmethod
     def names(cls) -> list[str]:
@@ -48,6 +61,7 @@ class Settings:
 
     def check(self) -> None:
         rule.check_number("--holdout", self.holdout, zero=True, below=1)
+        rule.check_choice("--terms", self.terms, Terms)
         rule.check_flag("scale", self.scale)
         rule.check_flag("match_case", self.match_case)
         if isinstance(self.random_state, Integral):
@@ -60,16 +74,21 @@ class Settings:
                 raise Refusal("many_bits", count=self.hash_bits, limit=limits.HASH_BITS)
         self.learner_for(None, 1, 0).check()
 
-    def learner_for(self, columns: int | None, rows: int, seed: int) -> Learner:
-        """The learner for so many rows of a table's columns, or for None of bare features.
+    def learner_for(self, shape: Shape | None, rows: int, seed: int) -> Learner:
+        """The learner for so many rows of a table, or for None of bare features.
 
-        A standardised column adds about 1 to a row's squared length, so the margin is the same as one of 2 on
-        rows scaled to length 1, and leaves the weights readable. Small tables can afford more epochs.
+        A standardised column adds about 1 to a row's squared length, so the linear margin is the same as one
+        of
+        2 on rows scaled to length 1, and leaves the weights readable. Curves and pairs get one of 1.
         """
         chosen: dict[str, Any] = {"max_iter": _LEAST_EPOCHS, "min_margin": 0.0, "random_state": seed}
-        if columns and self.scale:
-            chosen["max_iter"] = min(max(_LEAST_STEPS // rows, _LEAST_EPOCHS), _MOST_EPOCHS)
-            chosen["min_margin"] = _MARGIN_A_COLUMN * columns
+        if shape and (self.scale or shape.terms != "linear"):
+            steps, epochs = _STEPS_AND_EPOCHS[shape.terms]
+            chosen["max_iter"] = min(max(steps // rows, _LEAST_EPOCHS), epochs)
+            linear = shape.terms == "linear"
+            chosen["min_margin"] = (
+                _MARGIN_A_COLUMN * shape.columns if linear else round(shape.squared_length, 1)
+            )
         learner = self.learner or DEFAULT_LEARNER
         return replace(learner, **{name: value for name, value in chosen.items() if _is_auto(learner, name)})
 

@@ -69,7 +69,7 @@ class SparseLayout(FileLayout):
         return Feature(f"hash {n}" if self.bits else f"index {n + (self.base or 0)}")
 
     def describe(self) -> dict[str, Any]:
-        return {"index_base": None if self.bits else self.base, "columns": []}
+        return {"index_base": None if self.bits else self.base, "columns": [], "terms": "linear", "pairs": []}
 
     def is_sound(self) -> bool:
         fits = 0 <= self.bits <= limits.HASH_BITS and (not self.bits or self.features == 2**self.bits)

@@ -17,6 +17,7 @@ from rosenblatt.model.calibration import Calibration
 from rosenblatt.model.early_rows import EarlyRows
 from rosenblatt.model.labels import Labels
 from rosenblatt.model.model import Model
+from rosenblatt.model.profile import Profile
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.sparse_layout import SparseLayout
 from rosenblatt.model.table_layout import TableLayout
@@ -33,6 +34,7 @@ _FIELDS = {
     "notes": list,
     "preset": str | None,
     "early": dict | None,
+    "profile": dict | None,
 }
 
 
@@ -91,6 +93,7 @@ def pack(model: Model) -> dict:
         "settings": model.settings and _pack_settings(model.settings),
         "notes": model.notes,
         "preset": model.preset,
+        "profile": model.profile and stored.pack(model.profile),
         "early": model.early and model.early.pack(),
     }
 
@@ -107,6 +110,8 @@ def _check(model: Model) -> None:
     stored.require(
         not model.early or min(map(model.labels.find, model.early.labels), default=0) >= 0, "early rows"
     )
+    if model.profile:
+        stored.require(model.settings and model.profile.fits(model.layout.schema), "profile")
     model.learner.check()
     if model.settings:
         model.settings.check()
@@ -130,6 +135,8 @@ def unpack(saved: dict) -> Model:
         model.settings = _unpack_settings(fields["settings"])
     if fields["early"] is not None:
         model.early = EarlyRows.unpack(fields["early"])
+    if fields["profile"] is not None:
+        model.profile = stored.unpack(Profile, fields["profile"], "profile")
     _check(model)
     return model
 

@@ -13,7 +13,7 @@ from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.terms import Scale
 
-_ROWS_AT_ONCE = 100_000
+_ROWS_AT_ONCE, _ENTRIES_AT_ONCE = 100_000, 2**22
 
 
 def _note_unlabelled(chunk: Chunk, position: int, rows: np.ndarray) -> None:
@@ -59,7 +59,10 @@ class TableLayout(FileLayout):
         return self
 
     def encode_slices(self, chunk: Chunk, size: int) -> Iterator[tuple[Chunk, Encoded]]:
-        clean, size = cleaned(chunk), min(size, _ROWS_AT_ONCE)
+        clean, size = (
+            cleaned(chunk),
+            min(size, _ROWS_AT_ONCE, 1 + _ENTRIES_AT_ONCE // (1 + self.schema.encoder.entries)),
+        )
         self.schema.survey(clean)
         for start in range(0, len(chunk), size):
             typed = self.schema.read(
@@ -89,12 +92,16 @@ class TableLayout(FileLayout):
                 "detail": term.detail,
             }
             for term in self.schema.terms
+            if len(term.columns) == 1
         ]
         left_out = [
             {"name": name, "kind": "left out", "features": 0, "detail": reason}
             for name, reason in self.schema.left_out.items()
         ]
-        return {"index_base": None, "columns": used + left_out}
+        pairs = [
+            [column.name for column in term.columns] for term in self.schema.terms if len(term.columns) == 2
+        ]
+        return {"index_base": None, "columns": used + left_out, "terms": self.schema.form, "pairs": pairs}
 
     def pack(self) -> dict:
         return self.schema.pack()

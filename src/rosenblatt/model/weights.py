@@ -1,10 +1,10 @@
-"""A linear model's weights by name, and what each feature adds to a row's score."""
+"""A linear model's weights by name."""
 
 from typing import Any
 
 import numpy as np
 
-from rosenblatt.model.model import Model, Verdicts
+from rosenblatt.model.model import Model
 
 
 class Weights:
@@ -36,16 +36,3 @@ class Weights:
                 }
             )
         return {"label": self.classes[k], "bias": float(bias), "nonzero": len(used), "weights": entries}
-
-    def contributions(self, X: Any, verdicts: Verdicts, top: int | None) -> list[list[tuple[str, float]]]:
-        """For each row, the largest terms of the score (of its predicted class, if there are several)."""
-        sizes = np.diff(X.indptr)
-        rows = np.repeat(np.arange(len(sizes)), sizes)
-        terms = X.data * self.coef[verdicts.predicted[rows] if len(self.bias) > 1 else 0, X.indices]
-        order = np.lexsort((-np.abs(terms), rows))
-        order = order[(terms[order] != 0) & (np.arange(len(order)) - X.indptr[rows] < (top or len(order)))]
-        names = {n: self.layout.feature(n).name for n in np.unique(X.indices[order]).tolist()}
-        found: list[list[tuple[str, float]]] = [[] for _ in sizes]
-        for row, feature, term in zip(rows[order].tolist(), X.indices[order].tolist(), terms[order].tolist()):
-            found[row].append((names[feature], term))
-        return found

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.formats import dates, numbers
-from rosenblatt.formats.table import NO_NUMBER, Chunk, as_text
+from rosenblatt.formats.table import NO_NUMBER, Chunk, as_text, cell_texts
 from rosenblatt.messages import Place
 from rosenblatt.tables.style import Style
 
@@ -56,7 +56,27 @@ class Cells:
 
     @cached_property
     def filled(self) -> np.ndarray:
+        if not (self.values.null_count or pa.types.is_floating(self.values.type)):
+            return np.ones(len(self.values), bool)
         return ~np.asarray(self.values.is_null(nan_is_null=True))
+
+    def rows_of(self, values: np.ndarray) -> int:
+        """How many rows hold the values that this mask picks."""
+        return len(self.index) if values.all() else int(self.counts[values].sum())
+
+    @property
+    def filled_rows(self) -> int:
+        return self.rows_of(self.filled)
+
+    def first_filled(self, count: int) -> np.ndarray:
+        """The values of the first rows that have one."""
+        return (self.index if self.filled.all() else self.index[self.filled[self.index]])[:count].copy()
+
+    def head(self, count: int) -> pa.Array:
+        """The first values. Of many they are a copy, so that the rest need not stay in memory."""
+        return (
+            pa.concat_arrays([self.values[:count]]) if len(self.values) > 2 * count else self.values[:count]
+        )
 
     def distinct(self) -> tuple[list[str], np.ndarray]:
         """The distinct texts, "" for a gap, and each row's position among them."""
@@ -73,8 +93,8 @@ class Cells:
 
     def place(self, value: int) -> Place:
         """The first cell that holds this value."""
-        text = as_text(self.values[value : value + 1])[0].as_py()
-        return self.chunk.at(int((self.index == value).argmax())).showing(text or "")
+        (text,) = cell_texts(self.values, np.array([value]))
+        return self.chunk.at(int((self.index == value).argmax())).showing(text)
 
     def _record(self, understood: np.ndarray, shown: dict[str, int], signs: dict[str, Place]) -> np.ndarray:
         signs.update({sign: self.place(at) for sign, at in shown.items() if sign not in signs})
@@ -89,6 +109,8 @@ class Cells:
 
     def strays(self, understood: np.ndarray) -> np.ndarray:
         """The positions of the values that are neither understood nor a way to write a gap."""
+        if understood.all():
+            return self.index[:0]
         odd = np.flatnonzero(self.filled & ~understood & (self.counts > 0))
         if not len(odd):
             return odd

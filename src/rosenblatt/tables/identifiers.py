@@ -49,6 +49,13 @@ class Distinct:
         return self.first and (not self.named or self.name == "column 1")
 
 
+def may_be_numbered(name: str, first_cells: list[str], first: bool) -> bool:
+    """A quick test, which every column of numbers that a rule applies to passes."""
+    return (first or bool(ID_NAME.search(name))) and bool(
+        Distinct(name, first_cells, True, False, first, True).digits
+    )
+
+
 def named_like_an_id(column: Distinct) -> bool:
     return bool(ID_NAME.search(column.name)) and (not column.numeric or column.is_whole)
 

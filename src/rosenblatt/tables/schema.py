@@ -9,21 +9,32 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.formats import stored
-from rosenblatt.formats.table import Chunk
+from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import Array, CategoryColumn, Column, DateColumn, NumberColumn
+from rosenblatt.tables.curves import Curve, Pair
 from rosenblatt.tables.encoding import Encoder
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.terms import Line, Ngrams, OneHot, Term
 from rosenblatt.tables.text import Bags, TextColumn
 
 _COLUMNS = {kind.kind: kind for kind in (NumberColumn, DateColumn, CategoryColumn, TextColumn)}
-_TERMS = {kind.kind: kind for kind in (Line, OneHot, Ngrams)}
+_TERMS = {kind.kind: kind for kind in (Line, OneHot, Ngrams, Curve, Pair)}
 
 
 class Typed(NamedTuple):
     values: Array  # (columns but for text, rows)
     texts: list[Bags]
+
+    def take(self, rows: Any) -> "Typed":
+        return Typed(self.values[:, rows], [bags.take(rows) for bags in self.texts])
+
+    @classmethod
+    def joined(cls, parts: list["Typed"]) -> "Typed":
+        if len(parts) == 1:
+            return parts[0]
+        texts = zip(*(part.texts for part in parts))
+        return cls(np.hstack([part.values for part in parts]), list(map(Bags.joined, texts)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +83,23 @@ class Schema(stored.Lazy):
             [start + np.arange(term.width) for start, term in zip(self.starts, older.terms)]
         )
 
+    @cached_property
+    def form(self) -> str:
+        kinds = set(map(type, self.terms))
+        if Pair in kinds:
+            return "pairs"
+        return "curves" if Curve in kinds else "linear"
+
+    @cached_property
+    def categories(self) -> list[int]:
+        """The positions of the columns whose typed value is NaN for something unseen, not for a gap."""
+        return [n for n, column in enumerate(self.columns) if isinstance(column, CategoryColumn)]
+
+    def places(self, table: Table) -> list[int]:
+        return self.header.require(table, self.names, self.optional)
+
     def cells(self, chunk: Chunk) -> list[Cells]:
-        places = self.header.require(chunk.table, self.names, self.optional)
-        return [Cells(chunk, place, name) for name, place in zip(self.names, places)]
+        return [Cells(chunk, place, name) for name, place in zip(self.names, self.places(chunk.table))]
 
     def survey(self, chunk: Chunk) -> None:
         for column, cells in zip(self.columns, self.cells(chunk)):
@@ -96,7 +121,7 @@ class Schema(stored.Lazy):
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder([code for term in self.terms for code in term.codes()], self._plain_names)
+        return Encoder([block for term in self.terms for block in term.blocks()], self._plain_names)
 
     def encode(self, typed: Typed) -> Any:
         """The features, as a CSR matrix."""
@@ -162,6 +187,8 @@ class Schema(stored.Lazy):
 def _unpack_term(saved: dict, columns: list[Column]) -> Term:
     kind, rest = stored.kind_named(_TERMS, saved, "term")
     fields = stored.take(rest, {"columns": list, **kind.STORED}, "term")
-    term = kind(**{**fields, "columns": tuple(columns[n] for n in fields["columns"])})
+    term = kind(
+        **{**fields, "columns": tuple(columns[n if n >= 0 else len(columns)] for n in fields["columns"])}
+    )
     stored.require(term.is_sound(), "term")
     return term

@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from rosenblatt.formats import clock, dates, names, numbers
 from rosenblatt.formats.rules import first_rule
-from rosenblatt.formats.table import as_text
+from rosenblatt.formats.table import as_text, cell_texts
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.tables import identifiers
 from rosenblatt.tables.cells import Cells
@@ -18,7 +20,8 @@ from rosenblatt.tables.text import TextColumn
 
 _SAMPLE = 5_000
 _MANY = 1_000  # categories, past which --hash-bits applies
-_DATE_PROBE = 20  # cells of a chunk that are tried as dates
+_PROBE = 20  # cells that are tried before all are
+_MAYBE_MOMENT = re.compile(r"(?m)^(?![-+]?\d{0,7}(\.\d*)?$)")  # a line that is no short bare number
 _HOPEFUL_SHARE = 0.3  # of numbers so far, under which a column's later cells are not tried as numbers
 _STRAY_SHARE = 0.1
 _STRAY_WORDS = 10  # that are kept
@@ -28,9 +31,9 @@ _SENTENCE_WORDS, _PHRASE_WORDS = 5, 2.5  # on average, in a cell
 _MANY_PHRASES, _VARIED_CELLS = 50, 500
 _TITLES, _TITLE_WORDS = 20, 1.5  # different cells, and their words on average
 _COMMON_WORD, _COMMON_SHARE = 3, 0.8  # cells that have it, and such words' share
+_UNSPACED_CHARACTERS = 8  # of a text in a script that needs few spaces
 _SERIALS, _RECENT_SERIALS = (10_000, 60_000), (36_526, 49_310)  # 1927 to 2064, and 2000 to 2035
 _DATE_NAME = re.compile(r"date|day|birth|since|_(at|on)$|일$|일자|일시|날짜", re.I)
-_UNSPACED_CHARACTERS = 8  # of a text in a script that needs few spaces
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Roles:
 
 @dataclass
 class Survey:
-    """What one column's cells are like, over all chunks."""
+    """What one column's cells are like. It sees all chunks, and is asked only then."""
 
     name: str
     role: str | None
@@ -61,110 +64,137 @@ class Survey:
     typed_times: bool = False  # the source is a workbook or frame, not text
     stray_words: set[str] = field(default_factory=set)
     first_stray: Place | None = None
-    sample: list[str] = field(default_factory=list)
+    first_cells: list[str] = field(default_factory=list)
+    pieces: list[tuple[pa.Array, np.ndarray]] = field(
+        default_factory=list
+    )  # of the sample: values, and which
 
     def see(self, cells: Cells) -> None:
-        self.filled, before = self.filled + int(cells.counts[cells.filled].sum()), self.filled
-        start = cells.index[:0]
+        before, self.filled = self.filled, self.filled + cells.filled_rows
+        probe: list[str] = []
         if before < _SAMPLE or self.dates or self.clocks:
-            start = cells.index[cells.filled[cells.index]][: max(_DATE_PROBE, _SAMPLE - len(self.sample))]
-        texts = as_text(cells.values.take(start)).to_pylist()
-        self.sample += texts[: _SAMPLE - len(self.sample)]
+            start = cells.first_filled(max(_PROBE, _SAMPLE - before))
+            probe = cell_texts(cells.values, start[:_PROBE])
+            self.first_cells = self.first_cells or probe
+            if before < _SAMPLE and len(start):
+                self.pieces.append((cells.head(int(start.max()) + 1), start[: _SAMPLE - before]))
         if self.role in ("category", "text"):
             return
         understood = np.zeros(len(cells.values), bool)
-        if self.role is None and any(map(dates.readings, texts[:_DATE_PROBE])):
+        if probe and _MAYBE_MOMENT.search("\n".join(probe)):
+            understood = self._see_moments(cells, probe, understood)
+        if self.role or before < _SAMPLE or self.numbers > _HOPEFUL_SHARE * before:
+            numeric = cells.survey_numbers()
+            self.numbers += cells.rows_of(numeric)
+            understood |= numeric
+        strays = cells.strays(understood)
+        if len(strays):
+            self.strays += int(cells.counts[strays].sum())
+            if len(self.stray_words) < _STRAY_WORDS:
+                self.stray_words.update(cell_texts(cells.values, strays[:_STRAY_WORDS]))
+                self.first_stray = self.first_stray or cells.place(strays[0]).within(cells.table.name)
+
+    def _see_moments(self, cells: Cells, probe: list[str], understood: np.ndarray) -> np.ndarray:
+        if self.role is None and any(map(dates.readings, probe)):
             understood = cells.survey_dates()
-            self.dates += int(cells.counts[understood].sum())
-        if any(clock.seconds(text) is not None for text in texts[:_DATE_PROBE]):
+            self.dates += cells.rows_of(understood)
+        if any(clock.seconds(text) is not None for text in probe):
             times = ~np.isnan(clock.read(cells.values))
-            self.clocks += int(cells.counts[times].sum())
+            self.clocks += cells.rows_of(times)
             self.typed_times = cells.table.unit == "row"
             if self.clocks > self.filled / 2:
                 understood |= times
-        if self.role or before < _SAMPLE or self.numbers > _HOPEFUL_SHARE * before:
-            numeric = cells.survey_numbers()
-            self.numbers += int(cells.counts[numeric].sum())
-            understood |= numeric
-        strays = cells.strays(understood)
-        self.strays += int(cells.counts[strays].sum())
-        if len(strays) and len(self.stray_words) < _STRAY_WORDS:
-            self.stray_words.update(as_text(cells.values.take(strays[:_STRAY_WORDS])).to_pylist())
-            self.first_stray = self.first_stray or cells.place(strays[0]).within(cells.table.name)
+        return understood
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first filled cells. Most columns of numbers never need them as text."""
+        return [
+            text
+            for values, which in self.pieces
+            for text in np.array(as_text(values).to_pylist(), object)[which]
+        ]
+
+    @cached_property
+    def _cells(self) -> Counter:
+        return Counter(self.sample)
 
     def _mostly(self, count: int) -> bool:
-        few = self.strays <= max(1, self.filled * _STRAY_SHARE) and count >= 2 * self.strays
+        if count and self.strays <= max(1, self.filled * _STRAY_SHARE) and count >= 2 * self.strays:
+            return True
         # A word or two for "unknown" may fill many cells of a column of measurements.
-        markers = (
-            len(self.stray_words) <= 2 and count > self.strays and len(set(self.sample)) > _MEASURED_VALUES
-        )
-        return count > 0 and (few or markers)
+        return len(self.stray_words) <= 2 and count > self.strays and len(self._cells) > _MEASURED_VALUES
 
     def _shares_words(self) -> bool:
         """Titles are made of the same few words again and again. Names and IDs are not."""
-        cells = [text.casefold().split() for text in set(self.sample)]
-        words = Counter(word for cell in cells for word in cell)
+        words = Counter(word for text in self._cells for word in text.casefold().split())
         common = sum(count for word, count in words.items() if count >= _COMMON_WORD and word.isalpha())
-        return words.total() >= _TITLE_WORDS * len(cells) and common >= _COMMON_SHARE * words.total()
+        return words.total() >= _TITLE_WORDS * len(self._cells) and common >= _COMMON_SHARE * words.total()
 
     @property
     def is_padded_code(self) -> bool:
         """Such as postcodes: digits of one length, some with a leading 0, that repeat."""
-        cells = set(self.sample)
-        digits = all(text.isdecimal() for text in cells) and len(set(map(len, cells))) == 1
-        padded = digits and any(text[0] == "0" and len(text) > 1 for text in cells)
-        return padded and len(cells) <= len(self.sample) / 2
+
+        def alike(cells: Any) -> bool:
+            return all(map(str.isdecimal, cells)) and len(set(map(len, cells))) == 1
+
+        if not alike(self.first_cells) or len(self.first_cells[0]) == 1:
+            return False
+        padded = alike(self._cells) and any(text[0] == "0" for text in self._cells)
+        return padded and len(self._cells) <= len(self.sample) / 2
 
     def _holds_numbers(self) -> bool:
-        cells = set(self.sample)
-        quoted_codes = len(cells) <= _MEASURED_VALUES and any(names.unquoted(text) != text for text in cells)
-        if self.declared == "no number" or quoted_codes or self.is_padded_code:
+        quoted = any(names.unquoted(text) != text for text in self.first_cells[:1])
+        if self.declared == "no number" or (quoted and len(self._cells) <= _MEASURED_VALUES):
             return False
-        return self._mostly(self.numbers) or not self.filled
+        return not self.filled or (self._mostly(self.numbers) and not self.is_padded_code)
 
     def holds_date_serials(self) -> bool:
         """Excel's count of days, which is what a date becomes when its format is lost."""
         low, high = _SERIALS if _DATE_NAME.search(self.name) else _RECENT_SERIALS
-        if not self._mostly(self.numbers) or not low <= (numbers.value_of(self.sample[0]) or 0) <= high:
+        if not self._mostly(self.numbers) or not low <= (numbers.value_of(self.first_cells[0]) or 0) <= high:
             return False
-        values = [numbers.value_of(text) for text in set(self.sample)]
-        return len(values) > _MEASURED_VALUES and all(
-            value is None or low <= value <= high for value in values
-        )
+        in_range = all(value is None or low <= value <= high for value in map(numbers.value_of, self._cells))
+        return in_range and len(self._cells) > _MEASURED_VALUES
 
     def _holds_times(self) -> bool:
         """In text, a few times such as 09:00 and 13:00 name shifts."""
-        varied = self.role or self.typed_times or len(set(self.sample)) > _MEASURED_VALUES
-        return bool(varied) and self.clocks > self.numbers and self._mostly(self.clocks)
+        if self.clocks <= self.numbers or not self._mostly(self.clocks):
+            return False
+        return bool(self.role) or self.typed_times or len(self._cells) > _MEASURED_VALUES
 
     def looks_like_id(self, first: bool, named: bool) -> bool:
-        count = len(self.sample)
-        distinct = len(set(self.sample)) >= _DISTINCT_SHARE * count and count >= _DISTINCT_ROWS
         if self.role or self.declared == "text":
             return False
         if self.declared == "id":
             return True
+        numeric = self._mostly(self.numbers)
+        if numeric and not identifiers.may_be_numbered(self.name, self.first_cells, first):
+            return False
+        count = len(self.sample)
+        distinct = len(self._cells) >= _DISTINCT_SHARE * count and count >= _DISTINCT_ROWS
         if not distinct or max(self.dates, self.clocks) > self.filled / 2:
             return False
-        numeric = self._mostly(self.numbers)
         column = identifiers.Distinct(
             self.name, self.sample, numeric, not numeric and self._is_prose(), first, named
         )
         return first_rule(identifiers.ID_RULES, column) is not None
 
     def _is_prose(self) -> bool:
-        cells = set(self.sample)
-        words = np.mean([len(text.split()) for text in self.sample])
+        cells = self._cells
+        if not cells:
+            return False
+        words = sum(len(text.split()) * count for text, count in cells.items()) / len(self.sample)
         varied = len(cells) >= min(len(self.sample) / 2, _VARIED_CELLS)
         if words >= _SENTENCE_WORDS or (words >= _PHRASE_WORDS and (varied or len(cells) > _MANY_PHRASES)):
             return True
-        if varied and len(cells) >= _TITLES and self._shares_words():
-            return True
-        unspaced = [
+        if not varied:
+            return False
+        unspaced = sum(
             len(text) >= _UNSPACED_CHARACTERS and not text.isascii() and not re.search(r"\d", text)
             for text in cells
-        ]
-        return bool(varied and np.mean(unspaced) > 0.5)
+        )
+        return unspaced > len(cells) / 2 or (len(cells) >= _TITLES and self._shares_words())
 
     def column(self, roles: Roles) -> Column:
         kind = self.role or ("text" if self.declared == "text" else None)
@@ -178,5 +208,5 @@ class Survey:
             return NumberColumn(self.name)
         if kind == "text" or (kind is None and self._is_prose()):
             return TextColumn(self.name, roles.hash_bits)
-        many = len(set(self.sample)) > min(_MANY, 2**roles.hash_bits)
-        return CategoryColumn(self.name, roles.match_case, roles.hash_bits if many else 0)
+        hashed = roles.hash_bits and len(self._cells) > min(_MANY, 2**roles.hash_bits)
+        return CategoryColumn(self.name, roles.match_case, roles.hash_bits if hashed else 0)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from rosenblatt.formats.stored import Lazy
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
-from rosenblatt.tables.encoding import Code, Kind
+from rosenblatt.tables.encoding import Block, Code, Kind, size_of
 from rosenblatt.tables.text import Bags, TextColumn
 
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
@@ -39,14 +39,19 @@ class Term(Lazy, ABC):
         return self.columns[0]
 
     @abstractmethod
-    def codes(self) -> list[Code]: ...
+    def blocks(self) -> list[Block]: ...
 
     @cached_property
     def width(self) -> int:
-        return sum(code.size for code in self.codes())
+        return sum(map(size_of, self.blocks()))
 
-    @abstractmethod
-    def feature_name(self, n: int) -> str: ...
+    def feature_name(self, n: int) -> str:
+        for block in self.blocks():
+            if n < size_of(block):
+                places = np.unravel_index(n, [code.size for code in block])
+                return " & ".join(map(part_name, self.columns, block, map(int, places)))
+            n -= size_of(block)
+        raise IndexError(n)
 
     @property
     @abstractmethod
@@ -65,12 +70,23 @@ class Term(Lazy, ABC):
     def is_sound(self) -> bool: ...
 
 
-def calendar_codes(name: str) -> list[Code]:
-    return [
-        Code(Kind.MONTH, name, len(MONTHS)),
-        Code(Kind.WEEKDAY, name, len(WEEKDAYS)),
-        Code(Kind.HOUR, name, len(HOURS)),
-    ]
+def part_name(column: Any, code: Code, n: int) -> str:
+    """Of a code's feature."""
+    if code.kind == Kind.SCALED:
+        return column.name
+    if code.kind == Kind.KNOTS:
+        return f"{column.name} near {code.table[n]:g} (knot {n + 1} of {code.size})"
+    if code.kind == Kind.CATEGORY:
+        return f"{column.name} = {column.spelling(n)}"
+    if code.kind == Kind.GROUPED:
+        return f"{column.name} = {column.spelling(int(code.table[n])) if n < len(code.table) else '(other)'}"
+    names = {Kind.GAP: ["(missing)"], Kind.MONTH: MONTHS, Kind.WEEKDAY: WEEKDAYS, Kind.HOUR: HOURS}
+    return f"{column.name}: {names[code.kind][n]}"
+
+
+def calendar_blocks(name: str) -> list[Block]:
+    parts = (Kind.MONTH, MONTHS), (Kind.WEEKDAY, WEEKDAYS), (Kind.HOUR, HOURS)
+    return [(Code(kind, name, len(names)),) for kind, names in parts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,19 +101,14 @@ class Line(Term):
     def scale(self) -> Scale:
         return Scale(self.column.mean, self.column.spread or 1.0) if self.standardised else Scale(0.0, 1.0)
 
-    def codes(self) -> list[Code]:
-        column = self.column
-        codes = [Code(Kind.SCALED, column.name, 1, *self.scale, column.mean)]
+    def blocks(self) -> list[Block]:
+        column, (shift, scale) = self.column, self.scale
+        blocks: list[Block] = [(Code(Kind.SCALED, column.name, fill=column.mean, shift=shift, scale=scale),)]
         if column.had_gaps:
-            codes.append(Code(Kind.GAP, column.name))
+            blocks.append((Code(Kind.GAP, column.name),))
         if isinstance(column, DateColumn):
-            codes += calendar_codes(column.name)
-        return codes
-
-    def feature_name(self, n: int) -> str:
-        if n == 0:
-            return self.column.name
-        return f"{self.column.name}: {['(missing)', *MONTHS, *WEEKDAYS, *HOURS][n - 1]}"
+            blocks += calendar_blocks(column.name)
+        return blocks
 
     @property
     def detail(self) -> str:
@@ -115,11 +126,8 @@ class Line(Term):
 class OneHot(Term):
     kind = "one-hot"
 
-    def codes(self) -> list[Code]:
-        return [Code(Kind.CATEGORY, self.column.name, self.column.size)]
-
-    def feature_name(self, n: int) -> str:
-        return f"{self.column.name} = {self.column.spelling(n)}"
+    def blocks(self) -> list[Block]:
+        return [(Code(Kind.CATEGORY, self.column.name, self.column.size),)]
 
     @property
     def detail(self) -> str:
@@ -138,7 +146,7 @@ class Ngrams(Term):
 
     kind = "n-grams"
 
-    def codes(self) -> list[Code]:
+    def blocks(self) -> list[Block]:
         return []
 
     @cached_property

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,6 +40,20 @@ class Bags(NamedTuple):
     grams: Array
     starts: Array
     text_of: Array
+
+    def take(self, rows: Any) -> "Bags":
+        texts = self.text_of[rows]
+        sizes = np.diff(self.starts)[texts]
+        starts = np.r_[0, np.cumsum(sizes)]
+        positions = np.repeat(self.starts[texts] - starts[:-1], sizes) + np.arange(starts[-1])
+        return Bags(self.grams[positions], starts, np.arange(len(texts)))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Bags"]) -> "Bags":
+        firsts = np.cumsum([0, *(len(part.starts) - 1 for part in parts)])
+        sizes = np.concatenate([np.diff(part.starts) for part in parts])
+        text_of = np.concatenate([first + part.text_of for first, part in zip(firsts, parts)])
+        return cls(np.concatenate([part.grams for part in parts]), np.r_[0, np.cumsum(sizes)], text_of)
 
 
 @dataclass(frozen=True, eq=False)

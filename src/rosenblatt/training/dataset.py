@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +14,12 @@ from rosenblatt.messages import Place, Progress, Refusal, silent
 from rosenblatt.model.labels import Labels
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
-from rosenblatt.model.settings import Settings
-from rosenblatt.training import sanity
+from rosenblatt.model.profile import Profile
+from rosenblatt.model.settings import Settings, Shape
+from rosenblatt.training import sanity, splits
 from rosenblatt.training.metrics import Tally
 from rosenblatt.training.scratch import Scratch
-from rosenblatt.training.splits import HoldOut, fold_numbers
+from rosenblatt.training.splits import HoldOut
 from rosenblatt.training.store import RowStore
 
 
@@ -43,6 +44,7 @@ class Loading:
 @dataclass
 class Fold:
     layout: Any
+    learner: Any
     train: Encoded
     labels: Array
     test: Encoded
@@ -55,13 +57,13 @@ class Dataset(ABC):
     labels: Labels
     rows: Any  # a RowSet
     moved: Array | slice = slice(None)  # where the base's features stand
-    columns: int | None = None  # of a table
+    shape: Shape | None = None  # of a table
+    tried: Sequence[Any] = ()  # the terms that were compared
 
     def __init__(self, name: str, loading: Loading) -> None:
         self.name, self.loading = name, loading
         seed = loading.seed if loading.shuffle or loading.shared else None
         self.store = RowStore(loading.scratch, loading.memory, seed, loading.shared, loading.digested)
-        self._hold_out = HoldOut(loading.settings.holdout, loading.seed)
 
     @property
     def count(self) -> int:
@@ -69,24 +71,34 @@ class Dataset(ABC):
 
     def learner(self) -> Any:
         """The one that the settings ask for, on these rows."""
-        return self.loading.settings.learner_for(self.columns, self.count, self.loading.seed)
+        return self.loading.settings.learner_for(self.shape, self.count, self.loading.seed)
 
     def require_in_memory(self, what: str) -> None:
         if not self.rows.in_memory:
             raise Refusal("needs_all_rows", what=what, size=f"{3 * self.store.bytes // 2**21 + 1}MB")
 
+    def hold_out(self) -> HoldOut:
+        """It must be given all rows, in order."""
+        return HoldOut(self.loading.settings.holdout, self.loading.seed)
+
+    def _fold(
+        self, layout: Any, shape: Shape | None, train: Encoded, test: Encoded, trained: Array, tested: Array
+    ) -> Fold:
+        labels, learner = (
+            self.rows.load(0).labels,
+            self.loading.settings.learner_for(shape, self.count, self.loading.seed),
+        )
+        return Fold(layout, learner, train, labels[trained], test, labels[tested], np.flatnonzero(tested))
+
     @abstractmethod
-    def _split(self, trained: Array, tested: Array) -> tuple[Any, Encoded, Encoded]:
-        """A layout that is learned from the ``trained`` rows alone, and both sets of rows under it."""
+    def fold(self, trained: Array, tested: Array, wanted: str | None = None) -> Fold:
+        """``wanted`` names other terms than those of the settings."""
 
-    def fold(self, trained: Array, tested: Array) -> Fold:
-        labels = self.rows.load(0).labels
-        layout, train, test = self._split(trained, tested)
-        return Fold(layout, train, labels[trained], test, labels[tested], np.flatnonzero(tested))
+    def splits(self, count: int) -> list[tuple[Array, Array]]:
+        return splits.folds(self.rows.load(0).labels, count, self.loading.seed)
 
-    def folds(self, count: int) -> Iterator[Fold]:
-        numbers = fold_numbers(self.rows.load(0).labels, count, self.loading.seed)
-        return (self.fold(numbers != n, numbers == n) for n in range(count))
+    def profile(self, model: Model) -> Profile | None:
+        return None
 
     def describe(self, tally: Tally) -> None:  # noqa: B027
         """Look up the cells of the worst mistakes."""

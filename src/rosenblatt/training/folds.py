@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rosenblatt.engine.learner import Learner
+import numpy as np
+
 from rosenblatt.model.labels import Labels
 from rosenblatt.model.model import Model
+from rosenblatt.model.profile import Profile, quantiles_of
 from rosenblatt.training import run
 from rosenblatt.training.dataset import Fold
 from rosenblatt.training.metrics import Tally
@@ -17,16 +19,20 @@ class CrossValidated(NamedTuple):
     accuracies: list[float]
 
 
-def fit_fold(learner: Learner, labels: Labels, fold: Fold) -> Model:
-    model = run.started(learner, fold.layout, labels)
-    run.fit(model, OneBlock.of(fold.train.X, fold.labels, len(labels.names)))
+def fit_fold(labels: Labels, fold: Fold) -> Model:
+    model, X = run.started(fold.learner, fold.layout, labels), fold.train.X
+    run.fit(model, OneBlock.of(X, fold.labels, len(labels.names)))
+    if typed := fold.train.typed:
+        model.profile = Profile(
+            X.shape[0], X.sum(axis=0), quantiles_of(typed.values), np.zeros(len(typed.texts))
+        )
     return model
 
 
-def cross_validate(learner: Learner, labels: Labels, folds: Iterable[Fold]) -> CrossValidated:
+def cross_validate(labels: Labels, folds: Iterable[Fold]) -> CrossValidated:
     result = CrossValidated(Tally(labels.names), [])
     for fold in folds:
-        verdicts = fit_fold(learner, labels, fold).judge(fold.test)
+        verdicts = fit_fold(labels, fold).judge(fold.test)
         result.pooled.add(fold.test_labels, verdicts, fold.tested)
         result.accuracies.append(float((verdicts.predicted == fold.test_labels).mean()))
     return result

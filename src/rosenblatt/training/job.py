@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -112,7 +113,7 @@ class Job:
             raise Refusal("needs_flag", flag="--shards", other="--dask")
         if self.folds and (using.dask or self.base):
             raise Refusal("not_together", flag="--cv", other="--dask" if using.dask else "--from")
-        if self.base and self.settings.roles != Roles():
+        if self.base and (self.settings.roles != Roles() or self.settings.terms not in self._terms_of_base()):
             raise Refusal("base_reads_columns")
         names = [path for path in (*self.paths, *self.tests) if isinstance(path, str)]
         if names.count("-") > 1:
@@ -121,6 +122,11 @@ class Job:
             check_exists(name)
         if using.dask:
             mixing.check_mixable(self.settings.learner or DEFAULT_LEARNER)
+
+    def _terms_of_base(self) -> list[str]:
+        """What may be asked for when going on, which keeps the base's terms."""
+        own = self.base and self.base.settings
+        return ["linear", own.terms] if own else ["linear"]
 
     def _load(self, notes: Notes, scratch: Scratch, progress: Progress) -> Dataset:
         using, learner = self.resources, self.settings.learner or DEFAULT_LEARNER
@@ -166,10 +172,10 @@ class Job:
             "blocks": None if using.dask else data.rows.size,
         }
 
-    def _score(self, data: Dataset, learner: Learner, trained: Trained) -> tuple[Tally, dict[str, Any]]:
+    def _score(self, data: Dataset, trained: Trained) -> tuple[Tally, dict[str, Any]]:
         model, tally, scored_on, extra = trained.model, trained.held, "held-out rows", {}
         if self.folds:
-            tally, each = folds.cross_validate(learner, data.labels, data.folds(self.folds))
+            tally, each = folds.cross_validate(data.labels, starmap(data.fold, data.splits(self.folds)))
             scored_on = "cross-validated rows"
             spread = {"accuracy": float(np.mean(each)), "spread": float(np.std(each))}
             extra["cv"] = {"folds": self.folds, **spread, "accuracies": each}
@@ -207,10 +213,19 @@ class Job:
                 trained.advice and not learner.counts_updates
             ):  # of the others, the result says why they stopped
                 notes.add("advice", advice=trained.advice)
-            tally, scores = self._score(data, learner, trained)
+            tally, scores = self._score(data, trained)
         model = replace(trained.model, preset=None, early=None)
-        if data.columns and not model.settings:
+        if data.shape and not model.settings:
             model.settings = self.settings
         return Outcome(
-            model, {**describe(model), "training_rows": data.count, **scores}, tally, curve, data.name
+            model,
+            {
+                **describe(model),
+                "training_rows": data.count,
+                "terms_tried": [own._asdict() for own in data.tried],
+                **scores,
+            },
+            tally,
+            curve,
+            data.name,
         )

@@ -16,7 +16,7 @@ from rosenblatt.messages import Place, Refusal
 from rosenblatt.model import labels
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.sparse_layout import SparseLayout, hashed
-from rosenblatt.training.dataset import Dataset, Loading, labels_of_file
+from rosenblatt.training.dataset import Dataset, Fold, Loading, labels_of_file
 
 
 class SparseDataset(Dataset):
@@ -25,6 +25,8 @@ class SparseDataset(Dataset):
         roles, where = loading.settings.roles, Place(name)
         if loading.label or roles.numeric or roles.category or roles.text or roles.ignore:
             raise Refusal("sparse_columns", file=name)
+        if loading.settings.terms not in ("linear", "auto"):
+            raise Refusal("sparse_terms", file=name)
         known = loading.base.layout if loading.base else SparseLayout(None, 0, roles.hash_bits)
         self._base = options.index_base if known.base is None else known.base
         self._width, self._bits = known.width, known.bits
@@ -33,6 +35,7 @@ class SparseDataset(Dataset):
         spellings: dict[float, str] = {}  # +1 and 1 are one label
         numbers: dict[str, int] = {}
         counts: Counter = Counter()
+        held = self.hold_out()
         for chunk in chunks:
             chunk.require_labels()
             own = [spellings.setdefault(exact_label(text), text) for text in chunk.labels]
@@ -41,7 +44,7 @@ class SparseDataset(Dataset):
             codes = np.array([numbers.setdefault(text, len(numbers)) for text in own], np.int32)[
                 chunk.label_of
             ]
-            self.store.add(self._matrix(chunk), codes, self._hold_out(codes))
+            self.store.add(self._matrix(chunk), codes, held(codes))
         self.labels = labels_of_file(counts, where, False, loading)
         self.layout = SparseLayout(1 if self._base is None else self._base, self._width, self._bits)
         self.moved = slice(known.width)
@@ -68,6 +71,6 @@ class SparseDataset(Dataset):
         parts = chunk.values, chunk.indices.astype(np.int32), chunk.indptr.astype(np.int32)
         return sparse.csr_array(parts, (len(chunk), top + 1))
 
-    def _split(self, trained: Array, tested: Array) -> tuple[Any, Encoded, Encoded]:
+    def fold(self, trained: Array, tested: Array, wanted: str | None = None) -> Fold:
         X = self.rows.load(0).rows.matrix()
-        return self.layout, Encoded(X[trained]), Encoded(X[tested])
+        return self._fold(self.layout, None, Encoded(X[trained]), Encoded(X[tested]), trained, tested)

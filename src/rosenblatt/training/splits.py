@@ -27,3 +27,9 @@ def fold_numbers(labels: Array, count: int, seed: int) -> Array:
     numbers = np.empty(len(labels), int)
     numbers[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % count
     return numbers
+
+
+def folds(labels: Array, count: int, seed: int) -> list[tuple[Array, Array]]:
+    """For each fold, which rows it trains on and which it tests."""
+    numbers = fold_numbers(labels, count, seed)
+    return [(numbers != n, numbers == n) for n in range(count)]

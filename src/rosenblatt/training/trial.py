@@ -96,6 +96,7 @@ class Training:
             trial, final = self._both_at_once()
         else:
             trial, final = self._trial(watchers), self._fit(False, watchers)
+        final.model.profile = data.profile(final.model)
         old, new = final.model.calibration, trial.calibration
         if new and (not old or old.gives_way_to(new)):
             final.model.calibration = new

@@ -1,0 +1,54 @@
+"""What a table's training rows were like: the average row, and how each column's values were spread."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numba import uintp
+
+from rosenblatt.engine.jit import kernel
+
+Array = np.ndarray
+QUANTILES = 40
+
+
+@kernel
+def add_columns(values: Array, indices: Array, sums: Array) -> None:
+    for p in range(len(values)):
+        sums[uintp(indices[p])] += values[p]
+
+
+def quantiles_of(values: Array) -> Array:
+    """For each row of ``values``, those at the middles of equal shares. NaN is left out, and none gives 0."""
+    ordered, known = np.sort(values, axis=1), np.count_nonzero(~np.isnan(values), axis=1)
+    positions = ((np.arange(QUANTILES) + 0.5) / QUANTILES * known[:, None]).astype(int)
+    return np.nan_to_num(np.take_along_axis(ordered, positions, axis=1))
+
+
+@dataclass(eq=False)
+class Profile:
+    STORED: ClassVar[dict[str, Any]] = {"rows": int, "sums": Array, "quantiles": Array, "text_effects": Array}
+    rows: int
+    sums: Array  # of each feature
+    quantiles: Array  # (columns but for text, QUANTILES)
+    text_effects: Array  # each text column's mean absolute contribution
+
+    @property
+    def means(self) -> Array:
+        return self.sums / self.rows
+
+    def joined(self, later: "Profile", moved: Any) -> "Profile":
+        """With later rows, among whose features these have ``moved``. The larger part gives the spreads."""
+        sums = later.sums.copy()
+        sums[moved] += self.sums
+        return replace(later if later.rows > self.rows else self, rows=self.rows + later.rows, sums=sums)
+
+    def fits(self, schema: Any) -> bool:
+        texts = sum(column.kind == "text" for column in schema.columns)
+        shapes = self.sums.shape, len(self.quantiles), self.text_effects.shape
+        return shapes == ((schema.width,), len(schema.columns) - texts, (texts,))
+
+    def is_sound(self) -> bool:
+        arrays = self.sums, self.quantiles, self.text_effects
+        finite = all(array.dtype == float and np.isfinite(array).all() for array in arrays)
+        return self.rows > 0 and finite and self.quantiles.shape[1:] == (QUANTILES,)
