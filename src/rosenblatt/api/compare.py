@@ -18,6 +18,7 @@ from rosenblatt.training import loading
 from rosenblatt.training.dataset import Loading
 from rosenblatt.training.job import memory_size
 from rosenblatt.training.scratch import Scratch
+from rosenblatt.training.splits import Split
 from rosenblatt.views import results
 
 _FEWEST_ROWS = 10  # for folds
@@ -29,35 +30,43 @@ def compare(
     *,
     label: str | int | None = None,
     cv: int = 5,
+    group: str | int | None = None,
+    time: str | int | None = None,
     random_state: Any = 0,
     report: str | os.PathLike | None = None,
     memory: str | int = "2GB",
+    lang: str | None = None,
     verbose: bool = False,
     **options: Unpack[keywords.Encoding],
 ) -> Result:
     """Score our learners and scikit-learn's on the same folds, as ``rosenblatt compare`` does."""
-    teller, paths, seed = Teller("en", verbose), paths_of(data), seed_of(random_state)
+    teller, paths, seed = Teller(lang, verbose), paths_of(data), seed_of(random_state)
     targets.check_targets([report], paths)
     rule.check_count("--cv", cv, 2)
     settings = Settings(holdout=0, random_state=seed, **keywords.for_columns(options))
     settings.check()
     with Scratch(None) as scratch:
         how = Loading(
-            settings, seed, teller.notes, scratch, label, memory=memory_size(memory), progress=teller.progress
+            settings,
+            seed,
+            teller.notes,
+            scratch,
+            label,
+            group=group,
+            time=time,
+            memory=memory_size(memory),
+            progress=teller.progress,
         )
         dataset = loading.load(paths, Options(**keywords.for_reading(options)), how)
         dataset.require_in_memory("compare")
         teller.tell()
         if dataset.count < _FEWEST_ROWS:
             every = np.ones(dataset.count, bool)
-            folds, scored_on = (
-                iter([dataset.fold(every, every)]),
-                "the training rows, being too few for folds",
-            )
+            splits, scored_on = [Split(every, every)], Message("on_too_few")
         else:
-            folds, scored_on = (dataset.fold(*split) for split in dataset.splits(cv)), f"{cv} folds"
+            splits, scored_on = dataset.splits(cv), Message("on_folds", folds=cv)
         with teller.progress(Message("comparing"), cv) as show:
-            learners = comparison.compare(dataset, folds, show)
+            learners = comparison.compare(dataset, splits, show)
     for learner in learners:
         if learner["skipped"]:
             teller.notes.add(
@@ -68,15 +77,11 @@ def compare(
         "scored_on": scored_on,
         "baseline": int(dataset.rows.counts.kept.max()) / dataset.count,
         "learners": learners,
-        "notes": teller.english,
     }
 
     def page() -> str:
         from rosenblatt.views.report import comparison_page
 
-        return comparison_page(f"Learners compared on {os.path.basename(dataset.name)}", scores)
+        return comparison_page(dataset.name, scores, teller.notes, teller.say)
 
-    result = teller.result(scores, results.comparison(scores), page)
-    if report is not None:
-        result.save_report(report)
-    return result
+    return teller.result(scores, results.comparison(scores, teller.say), page, report=report)

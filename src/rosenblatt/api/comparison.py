@@ -1,12 +1,14 @@
 """Our learners beside scikit-learn's, on the same folds."""
 
 import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
@@ -14,97 +16,219 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
 from rosenblatt.engine.classes import outputs_for
-from rosenblatt.engine.learner import Learner
 from rosenblatt.messages import Message, Refusal, Show
 from rosenblatt.model import algorithms
+from rosenblatt.model.cutoff import Ranking
+from rosenblatt.training import folds
 from rosenblatt.training.dataset import Dataset, Fold
-from rosenblatt.views.words import Words
+from rosenblatt.training.evaluation import tally_rows
+from rosenblatt.training.metrics import log_losses
+from rosenblatt.training.rows import OneBlock
+from rosenblatt.training.splits import HoldOut, Split
 
+Array = np.ndarray
 _WORK = 3e10  # multiplications in one fold: of the order of ten seconds
 _MANY_ROWS = 1000
 _DENSE_CELLS = 20_000_000
+_TREE_CATEGORIES = 255
+_CALIBRATING_SHARE = 0.2
+_RANKED_CLASSES = 100
 
 
-@dataclass
-class Contender:
-    name: str
-    estimator: Any
-    work: float
+class Answers(NamedTuple):
+    predicted: Array
+    scores: Array  # a column for each class
+    probabilities: Array | None
+    seconds: float
+
+
+class Ways(NamedTuple):
+    """Names of sentences, but for a loss that is a formula."""
+
     training: str
     loss: str
     output: str
     not_separable: str
+
+
+def _auc(scores: Array, truth: Array) -> float | None:
+    """With many classes, the mean of each against the rest."""
+    classes = [1] if scores.shape[1] == 2 else np.unique(truth)[:_RANKED_CLASSES]
+    rankings = [own for k in classes if (own := Ranking.of(scores[:, k], truth == k)).has_both]
+    return float(np.mean([ranking.auc for ranking in rankings])) if rankings else None
+
+
+def _mean(values: list) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None
+
+
+@dataclass
+class Contender:
+    name: Message
+    answer: Callable[[Fold, Split], Answers]
+    work: float
+    ways: Ways
     linear: bool = True
     ours: bool = False
-    accuracies: list[float] = field(default_factory=list)
-    seconds: list[float] = field(default_factory=list)
+    folds: list[dict[str, Any]] = field(default_factory=list)
+
+    def run(self, fold: Fold, split: Split) -> None:
+        with warnings.catch_warnings(action="ignore"):
+            answers, truth = self.answer(fold, split), fold.test_labels
+        right, chances = answers.predicted == truth, answers.probabilities
+        self.folds.append(
+            {
+                "accuracy": float(right.mean()),
+                "balanced_accuracy": float(np.mean([right[truth == k].mean() for k in np.unique(truth)])),
+                "auc": _auc(answers.scores, truth),
+                "log_loss": None if chances is None else float(log_losses(chances, truth).mean()),
+                "seconds": answers.seconds,
+            }
+        )
 
     def summary(self) -> dict[str, Any]:
-        ran = bool(self.accuracies)
+        def each(name: str) -> list:
+            return [fold[name] for fold in self.folds]
+
+        ways = {name: Message(kind) for name, kind in self.ways._asdict().items()}
         return {
             "name": self.name,
-            "accuracy": float(np.mean(self.accuracies)) if ran else None,
-            "spread": float(np.std(self.accuracies)) if ran else None,
-            "fit_seconds": float(np.median(self.seconds)) if ran else None,
-            "skipped": not ran,
-            **{key: getattr(self, key) for key in ("linear", "training", "loss", "output", "not_separable")},
+            **{name: _mean(each(name)) for name in ("accuracy", "balanced_accuracy", "auc", "log_loss")},
+            "spread": float(np.std(each("accuracy"))) if self.folds else None,
+            "fit_seconds": float(np.median(each("seconds"))) if self.folds else None,
+            "skipped": not self.folds,
+            "linear": self.linear,
+            "ours": self.ours,
+            **ways,
         }
 
 
-def _ours(default: Learner, seed: int, sweep: int) -> Iterator[Contender]:
-    say = Words("en")
+def _both_sides(scores: Array) -> Array:
+    scores = scores.reshape(len(scores), -1)
+    return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
+
+
+def _our_answers(data: Dataset, fold: Fold, split: Split, spent: float = 0.0) -> Answers:
+    """As ``train`` does it: probabilities come from a trial fit, which is not timed."""
+    splitter, labels = data.splitter.take(split.trained), data.labels
+    held = HoldOut(_CALIBRATING_SHARE, splitter.seed)(fold.labels)
+    calibration = None
+    if held.any():  # this also loads the kernels
+        rows = OneBlock.of(fold.train.X, fold.labels, len(labels.names), held)
+        calibration = tally_rows(folds.fit_fold(labels, fold, held), rows, held_only=True).calibration()
+    started = perf_counter()
+    model = folds.fit_fold(labels, fold)
+    spent += perf_counter() - started
+    scores, predicted, probabilities = replace(model, calibration=calibration).judge(fold.test)
+    ranked = probabilities if probabilities is not None and scores.shape[1] > 1 else _both_sides(scores)
+    return Answers(predicted, ranked, probabilities, spent)
+
+
+def _ours(data: Dataset, fold: Fold, sweep: int) -> Iterator[Contender]:
+    straight, default = data.layout.describe()["terms"] == "linear", algorithms.of(fold.learner)
     for algorithm in algorithms.ALGORITHMS:
-        is_default = algorithm == algorithms.of(default)
-        estimator = algorithm.estimator_type(**(default.settings() if is_default else {"random_state": seed}))
-        ways = say(algorithm.training), algorithm.loss, "score", say(algorithm.not_separable)
-        yield Contender(algorithm.title, estimator, algorithm.sweeps * sweep, *ways, ours=True)
+        own = None if algorithm == default else algorithm.learner_type(random_state=data.loading.seed)
+
+        def answer(fold: Fold, split: Split, own: Any = own) -> Answers:
+            return _our_answers(data, replace(fold, learner=own or fold.learner), split)
+
+        ways = Ways(algorithm.training, algorithm.loss, "gives_score", algorithm.not_separable)
+        work = algorithm.work(sweep, len(fold.labels), fold.layout.width)
+        yield Contender(
+            Message(algorithm.title), answer, work, ways, algorithm.linear and straight, ours=True
+        )
+
+    def automatic(fold: Fold, split: Split) -> Answers:
+        started = perf_counter()
+        own = data.fold(*split, "auto")
+        return _our_answers(data, own, split, perf_counter() - started)
+
+    if data.shape:
+        ways = Ways(default.training, default.loss, "gives_score", "curves_and_pairs")
+        yield Contender(Message("auto_perceptron"), automatic, 0, ways, linear=False, ours=True)
 
 
-def _contenders(dataset: Dataset, fold: Fold) -> list[Contender]:
-    X, seed, score = fold.train.X, dataset.loading.seed, "score"
-    (rows, width), sweep = X.shape, X.nnz * outputs_for(len(np.unique(fold.labels)))
-    solver: dict = {"solver": "lbfgs"}
+def _their_answers(estimator: Any, X: Any, X_test: Any, labels: Array, classes: int) -> Answers:
+    started = perf_counter()
+    fitted = clone(estimator).fit(X, labels)
+    seconds, has_probabilities = perf_counter() - started, hasattr(fitted, "predict_proba")
+    found = (
+        fitted.predict_proba(X_test) if has_probabilities else _both_sides(fitted.decision_function(X_test))
+    )
+    scores = np.full(
+        (len(found), classes), 0 if has_probabilities else found.min()
+    )  # a fold may lack a class
+    scores = scores.astype(float)
+    scores[:, fitted.classes_] = found
+    return Answers(fitted.predict(X_test), scores, scores if has_probabilities else None, seconds)
+
+
+def _theirs(data: Dataset, fold: Fold, sweep: int) -> list[Contender]:
+    X, seed, classes = fold.train.X, data.loading.seed % 2**32, len(data.labels.names)
+    (rows, width), solver = X.shape, dict[str, Any](solver="lbfgs")
+    stops_early = bool(np.bincount(fold.labels).min() > 1)
     if rows >= _MANY_ROWS:
-        solver = {"early_stopping": np.bincount(fold.labels).min() > 1, "max_iter": 100}
+        solver = {"early_stopping": stops_early, "max_iter": 100}
+    dense, straight = (
+        rows * width <= min(_DENSE_CELLS, 10 * X.nnz),
+        data.layout.describe()["terms"] == "linear",
+    )
+
+    def on_features(estimator: Any) -> Callable[[Fold, Split], Answers]:
+        def answer(fold: Fold, split: Split) -> Answers:
+            sides = (side.X.toarray() if dense else side.X for side in (fold.train, fold.test))
+            return _their_answers(estimator, next(sides), next(sides), fold.labels, classes)
+
+        return answer
+
+    def boosted(fold: Fold, split: Split) -> Answers:
+        trees = HistGradientBoostingClassifier(
+            random_state=seed, early_stopping="auto" if stops_early else False
+        )
+        train, test = fold.train, fold.test
+        if not (train.typed and test.typed) or train.typed.texts:
+            return _their_answers(trees, train.X.toarray(), test.X.toarray(), fold.labels, classes)
+        columns = fold.layout.schema.columns
+        trees.set_params(
+            categorical_features=[own.kind == "category" and own.size <= _TREE_CATEGORIES for own in columns]
+        )
+        return _their_answers(trees, train.typed.values.T, test.typed.values.T, fold.labels, classes)
+
+    typed = fold.train.typed
+    cells = typed.values.size if typed and not typed.texts else rows * width
+    tree_work = 1_000 * (cells + 1_000 * cells / rows) * outputs_for(classes)
     # fmt: off
     return [
-        *_ours(dataset.learner(), seed, sweep),
-        Contender("least squares", RidgeClassifier(alpha=1e-3), 200 * sweep,
-                  "solves equations", "squared error", score, "one best fit"),
-        Contender("logistic regression", OneVsRestClassifier(LogisticRegression(max_iter=200)), 400 * sweep,
-                  "L-BFGS, class by class", "log loss", "probability", "converges"),
-        Contender("softmax regression", LogisticRegression(max_iter=200), 400 * sweep,
-                  "L-BFGS, classes jointly", "cross-entropy", "probability", "converges"),
-        Contender("linear SVM", LinearSVC(random_state=seed), 400 * sweep,
-                  "widest soft margin", "squared hinge", score, "allows violations"),
-        Contender("k-nearest neighbours", KNeighborsClassifier(5 if rows >= 20 else 1),
-                  len(fold.tested) * X.nnz,
-                  "stores the rows", "none", "vote", "bends the boundary", linear=False),
-        Contender("MLP", MLPClassifier(random_state=seed, **solver), 5_000 * (X.nnz + width * rows / 20),
-                  "backpropagation", "cross-entropy", "probability", "bends the boundary", linear=False),
+        Contender(Message("least_squares"), on_features(RidgeClassifier(alpha=1e-3)), 200 * sweep,
+                  Ways("solves_equations", "squared_error", "gives_score", "one_best_fit"), straight),
+        Contender(Message("logistic"), on_features(OneVsRestClassifier(LogisticRegression(max_iter=200))),
+                  400 * sweep,
+                  Ways("lbfgs_by_class", "log_loss", "gives_probability", "converges"), straight),
+        Contender(Message("softmax"), on_features(LogisticRegression(max_iter=200)), 400 * sweep,
+                  Ways("lbfgs_jointly", "cross_entropy", "gives_probability", "converges"), straight),
+        Contender(Message("linear_svm"), on_features(LinearSVC(random_state=seed)), 400 * sweep,
+                  Ways("soft_margin", "squared_hinge", "gives_score", "allows_violations"), straight),
+        Contender(Message("neighbours"), on_features(KNeighborsClassifier(5 if rows >= 20 else 1)),
+                  len(fold.tested) * X.nnz, Ways("stores_rows", "no_loss", "gives_vote", "bends"), False),
+        Contender(Message("mlp"), on_features(MLPClassifier(random_state=seed, **solver)),
+                  5_000 * (X.nnz + width * rows / 20),
+                  Ways("backpropagation", "cross_entropy", "gives_probability", "bends"), False),
+        Contender(Message("boosting"), boosted, tree_work,
+                  Ways("adds_trees", "log_loss", "gives_probability", "bends"), False),
     ]
     # fmt: on
 
 
-def compare(dataset: Dataset, folds: Iterable[Fold], show: Show) -> list[dict]:
+def compare(data: Dataset, splits: list[Split], show: Show) -> list[dict]:
     contenders: list[Contender] = []
-    for n, fold in enumerate(folds):
+    for n, split in enumerate(splits):
+        fold = data.fold(*split)
         if len(np.unique(fold.labels)) < 2:
             raise Refusal("fold_of_one_class")
-        contenders = contenders or _contenders(dataset, fold)
-        parts = fold.train.X, fold.test.X
-        dense = np.prod(fold.train.X.shape) <= min(_DENSE_CELLS, 10 * fold.train.X.nnz)
-        for contender in (c for c in contenders if c.work <= _WORK):
+        sweep = fold.train.X.nnz * outputs_for(len(data.labels.names))
+        contenders = contenders or [*_ours(data, fold, sweep), *_theirs(data, fold, sweep)]
+        for contender in (own for own in contenders if own.work <= _WORK):
             show(n, Message("fold_of", fold=n + 1, learner=contender.name))
-            X, X_test = (part.toarray() if dense and not contender.ours else part for part in parts)
-            with warnings.catch_warnings(action="ignore"):
-                if contender.ours and n == 0:  # so that loading the kernels is not timed
-                    few = np.unique(fold.labels, return_index=True)[1]
-                    contender.estimator.fit(X[few], fold.labels[few])
-                started = perf_counter()
-                contender.estimator.fit(X, fold.labels)
-                contender.seconds.append(perf_counter() - started)
-                contender.accuracies.append(
-                    float((contender.estimator.predict(X_test) == fold.test_labels).mean())
-                )
+            contender.run(fold, split)
     return [contender.summary() for contender in contenders]

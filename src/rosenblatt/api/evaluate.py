@@ -4,26 +4,23 @@ import os
 from collections.abc import Iterator
 from typing import Any, Unpack
 
-from rosenblatt import rule
 from rosenblatt.api import keywords
 from rosenblatt.api.persistence import classifier_from
 from rosenblatt.api.result import Result, Teller
+from rosenblatt.formats import targets
 from rosenblatt.formats.data import only_path, open_data, paths_of
 from rosenblatt.formats.table import Options
-from rosenblatt.model import storage
-from rosenblatt.model.description import describe
+from rosenblatt.messages import Message
+from rosenblatt.model import description, storage
 from rosenblatt.model.model import Model
-from rosenblatt.model.predictions import annotated
-from rosenblatt.model.weights import Weights
-from rosenblatt.training import evaluation
-from rosenblatt.views import pages, results
-from rosenblatt.views.document import Document
-from rosenblatt.views.words import counted
+from rosenblatt.model.predictions import Annotator
+from rosenblatt.training import evaluation, leaks
+from rosenblatt.training.drift import Drift
+from rosenblatt.views import results
 
 
-def _opened(model: Model, data: Any, options: Any, teller: Teller) -> Iterator[Any]:
-    reading = model.layout.reading(Options(**options))
-    return (open_data(path, reading, teller.notes) for path in paths_of(data))
+def _opened(model: Model, paths: list, options: Options, teller: Teller) -> Iterator[Any]:
+    return (open_data(path, model.layout.reading(options), teller.notes) for path in paths)
 
 
 @keywords.spelled_out
@@ -33,37 +30,54 @@ def evaluate(
     *,
     label: str | int | None = None,
     cutoff: float | None = None,
+    allow_missing: bool = False,
+    report: str | os.PathLike | None = None,
+    lang: str | None = None,
     verbose: bool = False,
     **options: Unpack[keywords.Reading],
 ) -> Result:
     """Score a fitted or saved model on labelled rows, as ``rosenblatt evaluate`` does."""
-    teller = Teller("en", verbose)
+    teller, paths, drift = Teller(lang, verbose), paths_of(data), Drift()
+    targets.check_targets([report], [model, *paths])
     teller.expect_compiling()
-    rule.check_probability("--cutoff", cutoff or 0)
-    trained = classifier_from(model)
-    tally = evaluation.tally_files(trained, _opened(trained, data, options, teller), label, cutoff)
-    scores = {**tally.summary(), "scored_on": counted(tally.rows, "row"), "notes": teller.english}
-    document = results.scores(scores)
-    return teller.result(scores, document, lambda: pages.render(document, "Evaluation"), trained)
+    saved = classifier_from(model)
+    used, reading = (
+        saved.with_cutoff(cutoff),
+        Options(**keywords.for_reading(options), allow_missing=allow_missing),
+    )
+    tally = evaluation.tally_files(used, _opened(used, paths, reading, teller), label, drift)
+    facts = tally.summary(used.calibration, used.cutoff_in_use)
+    facts |= {"scored_on": Message("on_rows", rows=tally.rows), "drift": drift.summary(used)}
+    leaks.check_classes(facts, True, teller.notes)
+    if drifted := tuple(entry["column"] for entry in facts["drift"] or () if entry["drifted"]):
+        teller.notes.warn("drifted", names=drifted)
+
+    def page() -> str:
+        from rosenblatt.views import report
+
+        name = paths[0] if isinstance(paths[0], str) else "data"
+        return report.evaluation_page(name, facts, used, tally, teller.notes, teller.say)
+
+    return teller.result(facts, results.scores(facts, teller.say), page, saved, report)
 
 
 def predictions(
-    path: str, data: str, cutoff: float | None, explain: bool, options: Any, teller: Teller
+    path: str, data: str, cutoff: float | None, wanted: dict[str, Any], options: Options, teller: Teller
 ) -> Iterator[dict[str, Any]]:
-    """The file's columns with the model's answers, a chunk at a time."""
+    """The file's columns with the model's answers, a slice at a time."""
     teller.expect_compiling()
-    model = classifier_from(path)
-    (opened,) = _opened(model, only_path(data), options, teller)
-    return annotated(model.reading(opened), opened, cutoff, explain)
+    model = classifier_from(path).with_cutoff(cutoff)
+    (opened,) = _opened(model, [only_path(data)], options, teller)
+    return Annotator(model.reading(opened), **wanted).annotated(opened)
 
 
-def inspection(path: str | os.PathLike, top: int) -> tuple[dict[str, Any], Document]:
-    model = storage.read(path)
+def inspection(path: str | os.PathLike, top: int, lang: str | None) -> Result:
+    model, teller = storage.read(path), Teller(lang, verbose=True)
     if isinstance(model, Model):
-        facts = {**describe(model), "weights": Weights(model).strongest(top)}
-        return facts, results.inspection(facts)
-    from rosenblatt.tagging import description
+        facts = description.describe(model) | description.effects(model) | description.weights(model, top)
+        return teller.result(facts, results.inspection(facts, top, teller.say), str, noted=False)
+    from rosenblatt.tagging.description import describe
     from rosenblatt.views import tagging
 
-    facts = description.describe(model, top)
-    return facts, tagging.inspection(facts)
+    facts = describe(model, top)
+    return teller.result(facts, tagging.inspection(facts), str, noted=False)

@@ -73,12 +73,25 @@ class Teller:
     def tell(self, but: tuple[str, ...] = ()) -> None:
         for note in self.notes.untold():
             if self._verbose and note.kind not in but:
-                terminal.tell(self.say("note", self.say.note(note)))
+                terminal.tell(self.say("warning" if note.warning else "note", self.say.note(note)))
 
     @property
     def english(self) -> list[str]:
         return Words("en").notes(self.notes)
 
-    def result(self, scores: dict, document: Document, page: Callable[[], str], model: Any = None) -> Result:
+    def result(
+        self,
+        facts: dict,
+        document: Document,
+        page: Callable[[], str],
+        model: Any = None,
+        report: str | os.PathLike | None = None,
+        noted: bool = True,
+    ) -> Result:
+        """JSON is in English in every language. With ``noted``, it has the notes."""
         self.tell()
-        return Result(scores, self.say.notes(self.notes), document, page, model)
+        scores = Words("en").plain(facts) | ({"notes": self.english} if noted else {})
+        result = Result(scores, self.say.notes(self.notes), document, page, model)
+        if report is not None:
+            result.save_report(report)
+        return result

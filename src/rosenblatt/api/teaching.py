@@ -93,7 +93,9 @@ def check(
     teller.tell(but=("text_form",))
     scores = json.loads(json.dumps(marks.as_json(marked), default=str))
     document = marks.document(marked, teller.say, Numbers.of(setup))
-    return teller.result(scores, document, lambda: pages.render(document, table.name, teller.say.lang))
+    return teller.result(
+        scores, document, lambda: pages.render(document, table.name, teller.say.lang), noted=False
+    )
 
 
 _CONVENTIONS = conventions.Conventions.__dataclass_fields__

@@ -7,12 +7,12 @@ from rosenblatt import rule
 from rosenblatt.api import keywords
 from rosenblatt.api.persistence import classifier_from
 from rosenblatt.api.result import Result, Teller
-from rosenblatt.formats import targets
+from rosenblatt.formats import spreadsheet, targets
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.model import storage
 from rosenblatt.model.settings import Settings
-from rosenblatt.training.job import Job, Outcome, Resources, chosen_learner, memory_size
+from rosenblatt.training.job import Job, Resources, chosen_learner, memory_size
 from rosenblatt.views import results
 
 Path = str | os.PathLike
@@ -36,6 +36,11 @@ def train(
     shuffle: bool = True,
     holdout: float = 0.2,
     cv: int | None = None,
+    cutoff: float | str | None = None,
+    group: str | int | None = None,
+    time: str | int | None = None,
+    weight: str | int | None = None,
+    suspects: Path | None = None,
     from_: Any = None,
     memory: str | int = "2GB",
     temp: Path | None = None,
@@ -44,6 +49,7 @@ def train(
     resume: bool = False,
     dask: str | None = None,
     shards: int | None = None,
+    lang: str | None = None,
     verbose: bool = False,
     **options: Unpack[keywords.Encoding],
 ) -> Result:
@@ -55,9 +61,9 @@ def train(
     >>> result.scores["labels"], result.model.columns_["petal width (cm)"]
     (['setosa', 'versicolor', 'virginica'], 'number')
     """
-    teller, paths, tests = Teller("en", verbose), paths_of(data), [] if test is None else paths_of(test)
-    targets.check_targets([output, report, checkpoint], [*paths, *tests])
-    targets.check_targets([report], [from_])
+    teller, paths, tests = Teller(lang, verbose), paths_of(data), [] if test is None else paths_of(test)
+    targets.check_targets([output, report, checkpoint, suspects], [*paths, *tests])
+    targets.check_targets([report, suspects], [from_])
     rule.check_flag("shuffle", shuffle)
     teller.expect_compiling()
     base = None if from_ is None else classifier_from(from_)
@@ -73,6 +79,7 @@ def train(
         learner=chosen_learner(algorithm, overrides, base),
         positive=positive,
         holdout=holdout,
+        cutoff=cutoff,
         random_state=0 if random_state is None else random_state,
         **keywords.for_columns(options),
     )
@@ -83,28 +90,29 @@ def train(
         settings=settings,
         resources=resources,
         label=label,
+        weight=weight,
+        group=group,
+        time=time,
+        ranks_suspects=suspects is not None,
         tests=tests,
         folds=cv,
         base=base,
         base_path=from_ if isinstance(from_, str | os.PathLike) else None,
         full_curve=report is not None,
     )
-    result = _result(job.run(teller.notes, teller.progress, teller.tell), teller, output)
-    if report is not None:
-        result.save_report(report)
-    return result
-
-
-def _result(outcome: Outcome, teller: Teller, output: Path | None) -> Result:
-    model, scores = outcome.model, {**outcome.scores, "notes": teller.english}
+    outcome = job.run(teller.notes, teller.progress, teller.tell)
+    model, facts = outcome.model, outcome.facts
     if model.settings:
         model.notes = teller.english
     if output is not None:  # before anything else can fail
         storage.write(model, output)
+    if suspects is not None and outcome.suspects:
+        loose = spreadsheet.Loose if spreadsheet.is_workbook(suspects) else lambda column: column
+        spreadsheet.write(suspects, [{name: loose(column) for name, column in outcome.suspects.items()}])
 
     def page() -> str:
         from rosenblatt.views.report import training_page
 
-        return training_page(outcome, scores)
+        return training_page(outcome, facts, teller.notes, teller.say)
 
-    return teller.result(scores, results.trained(scores), page, model)
+    return teller.result(facts, results.trained(facts, teller.say), page, model, report)

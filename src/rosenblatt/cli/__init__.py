@@ -1,6 +1,8 @@
 """The ``rosenblatt`` command. Each file parses, calls and prints; it imports what is heavy only when run."""
 
+import errno
 import gc
+import re
 import signal
 import sys
 import warnings
@@ -59,21 +61,32 @@ def _terminate(number: int, _: object) -> None:
     raise KeyboardInterrupt(number)  # so that temporary files are removed as on Ctrl-C
 
 
+def _language(arguments: list[str]) -> str | None:
+    """For errors, which may come before the flags are parsed."""
+    found = re.search(r"(?:^|\0)--lang[=\0](ko|en)(?:\0|$)", "\0".join(arguments))
+    return found[1] if found else None
+
+
 def _cause(error: Exception) -> Message | str:
     if isinstance(error, Refusal):
         return error.message
     if isinstance(error, MemoryError):
         return Message("out_of_memory")
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename or 'output'}: {error.strerror[0].lower()}{error.strerror[1:]}."
+        code = errno.errorcode.get(error.errno or 0)
+        kind = f"os_{code}" if code in ("ENOENT", "EACCES", "EISDIR", "ENOSPC") else "os_error"
+        return Message(
+            kind, file=error.filename or "output", cause=error.strerror[0].lower() + error.strerror[1:]
+        )
     return str(error)
 
 
 def _run(arguments: list[str]) -> int:
+    lang = _language(arguments)
     command = typer.main.get_command(app)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: tell(words()("note", str(message)))
+            warnings.showwarning = lambda message, *_: tell(words(lang)("note", str(message)))
             try:
                 with command.make_context("rosenblatt", arguments or ["--help"]) as context:
                     command.invoke(context)
@@ -85,10 +98,10 @@ def _run(arguments: list[str]) -> int:
         return 0
     except KeyboardInterrupt as interrupt:
         number, *message = interrupt.args or (signal.SIGINT,)
-        tell(" ".join([words()("interrupted"), *map(words().message, message)]))
+        tell(" ".join([words(lang)("interrupted"), *map(words(lang).message, message)]))
         return 128 + number
     except (ValueError, OSError, ImportError, MemoryError) as error:
-        tell(words()("error", _cause(error)))
+        tell(words(lang)("error", _cause(error)))
         return 2
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer does not export the class of its usage errors

@@ -15,12 +15,15 @@ def compare(
     roles: Any,
     label: flags.Label = None,
     cv: Annotated[int, option(value="K", min=2, help="The number of folds.")] = 5,
+    group: flags.Group = None,
+    time: flags.Time = None,
     seed: flags.Seed = 0,
     report: flags.Report = None,
     memory: flags.Memory = "2GB",
+    lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
-    """Is a perceptron enough here? Try ten learners on the same folds.
+    """Is a perceptron enough here? Try ours and scikit-learn's learners on the same folds.
 
     \b
     Example:
@@ -33,9 +36,12 @@ def compare(
         random_state=seed,
         report=report,
         memory=memory,
+        group=group,
+        time=time,
+        lang=lang,
         verbose=True,
         **options,
         **roles,
     )
     output.show_result(result, json)
-    output.tell_written(report)
+    output.tell_written(report, lang=lang)

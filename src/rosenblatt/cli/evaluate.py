@@ -16,6 +16,9 @@ def evaluate(
         Text, option(value="COL", help="The column of classes. Default: as in training.")
     ] = None,
     cutoff: flags.Cutoff = None,
+    allow_missing: flags.AllowMissing = False,
+    report: flags.Report = None,
+    lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
     """Score a saved model on labelled rows.
@@ -24,5 +27,16 @@ def evaluate(
     Example:
       rosenblatt evaluate churn.model march.csv
     """
-    result = rosenblatt.evaluate(model, data, label=label, cutoff=cutoff, verbose=True, **options)
+    result = rosenblatt.evaluate(
+        model,
+        data,
+        label=label,
+        cutoff=cutoff,
+        allow_missing=allow_missing,
+        report=report,
+        lang=lang,
+        verbose=True,
+        **options,
+    )
     output.show_result(result, json)
+    output.tell_written(report, lang=lang)

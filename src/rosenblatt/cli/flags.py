@@ -43,8 +43,19 @@ Lang = Annotated[Text, option(value="ko|en", help="The language. Default: the lo
 Report = Annotated[Text, option(value="PAGE.html", help="Also write a self-contained page.")]
 Memory = Annotated[str, option(value="SIZE", help="How much memory the rows may take, such as 256MB.")]
 Cutoff = Annotated[
-    float | None, option(value="P", help="Predict the positive class from this probability up.", min=0, max=1)
+    float | None,
+    option(
+        value="P",
+        help="Predict the positive class from this probability up. Default: the model's.",
+        min=0,
+        max=1,
+    ),
 ]
+Group = Annotated[
+    Text, option(value="COL", help="Keep rows that are alike in this column on one side of every split.")
+]
+Time = Annotated[Text, option(value="COL", help="Hold out the latest rows, by this column.")]
+AllowMissing = Annotated[bool, option("--allow-missing", help="Take a column that the file lacks as gaps.")]
 From = Annotated[Text, option("--from", value="MODEL", help="Go on from this model.")]
 
 

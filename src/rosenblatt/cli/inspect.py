@@ -11,9 +11,10 @@ def inspect(
     top: Annotated[
         int, option(value="N", min=0, help="Weights to show for each class or tag; 0 for all.")
     ] = 15,
+    lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
-    """Show a model's settings, columns and strongest weights.
+    """Show a model's settings, its columns by their effect, and its strongest weights.
 
     \b
     Example:
@@ -21,4 +22,4 @@ def inspect(
     """
     from rosenblatt.api.evaluate import inspection
 
-    output.show_either(json, *inspection(model, top))
+    output.show_result(inspection(model, top, lang), json)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 
-def words(lang: str | None = "en") -> Any:
+def words(lang: str | None = None) -> Any:
     from rosenblatt.views.words import Words
 
     return Words(lang)
@@ -21,7 +21,7 @@ def tell(message: str) -> None:
     terminal.tell(message)
 
 
-def tell_written(*paths: str | None, lang: str | None = "en") -> None:
+def tell_written(*paths: str | None, lang: str | None = None) -> None:
     if any(paths):
         tell(words(lang)("wrote", list(filter(None, paths))))
 

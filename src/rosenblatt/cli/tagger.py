@@ -28,7 +28,7 @@ def _layout(
 def _teller() -> Any:
     from rosenblatt.api.result import Teller
 
-    return Teller("en", verbose=True)
+    return Teller(None, verbose=True)
 
 
 reads_corpus = flags.group("layout", _layout)

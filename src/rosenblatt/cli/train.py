@@ -35,6 +35,19 @@ def train(
         float, option(value="SHARE", help="Rows held out to score and calibrate; 0 for none.")
     ] = 0.2,
     cv: Annotated[int | None, option(value="K", min=2, help="Score by K-fold cross-validation.")] = None,
+    cutoff: Annotated[
+        Text,
+        option(
+            value="P|f1|recall=R|precision=P",
+            help="The probability from which to predict the positive class, or its goal.",
+        ),
+    ] = None,
+    group: flags.Group = None,
+    time: flags.Time = None,
+    weight: Annotated[Text, option(value="COL", help="How much each row counts.")] = None,
+    suspects: Annotated[
+        Text, option(value="FILE", help="Write all rows, the likeliest wrong labels first (.csv or .xlsx).")
+    ] = None,
     base: flags.From = None,
     memory: flags.Memory = "2GB",
     temp: Annotated[Text, option(value="DIR", help="Where rows that do not fit are stored.")] = None,
@@ -45,6 +58,7 @@ def train(
     shards: Annotated[
         int | None, option(value="N", min=1, max=100_000, help="Shards for Dask. Default: 8.")
     ] = None,
+    lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
     """Learn a model from a file, and score it.
@@ -70,6 +84,12 @@ def train(
         shuffle=not no_shuffle,
         holdout=holdout,
         cv=cv,
+        cutoff=cutoff,
+        group=group,
+        time=time,
+        weight=weight,
+        suspects=suspects,
+        lang=lang,
         from_=base,
         memory=memory,
         temp=temp,
@@ -83,6 +103,6 @@ def train(
         **roles,
     )
     output.show_result(result, json)
-    output.tell_written(target, report)
+    output.tell_written(target, report, suspects, lang=lang)
     if not target:
-        output.tell(output.words()("not_saved"))
+        output.tell(output.words(lang)("not_saved"))

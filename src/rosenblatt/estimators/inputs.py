@@ -63,6 +63,16 @@ def as_weights(sample_weight: Any, count: int) -> Array | None:
     return weights
 
 
+def as_groups(groups: Any, count: int) -> Array | None:
+    """Numbered."""
+    if groups is None:
+        return None
+    given = np.asarray(groups)
+    if given.shape != (count,):
+        raise ValueError(f"groups has shape {given.shape}, but X has {count} rows.")
+    return np.unique(given.astype(str) if given.dtype == object else given, return_inverse=True)[1]
+
+
 def as_sample_weight(sample_weight: Any, labels: Array, class_weight: Any) -> Array | None:
     """The rows of a class of weight 0 get that weight too, so that the class is absent."""
     weights = as_weights(sample_weight, len(labels))

@@ -17,6 +17,7 @@ from rosenblatt.estimators.shells import shell_of
 from rosenblatt.formats.frames import from_frame
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
+from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.description import base_score
@@ -25,6 +26,7 @@ from rosenblatt.model.model import Model, Verdicts
 from rosenblatt.model.reasons import reasons
 from rosenblatt.model.settings import DEFAULT_LEARNER, Settings, Terms
 from rosenblatt.training.frames import FrameJob
+from rosenblatt.training.targets import Extras
 from rosenblatt.views.progress import Display
 from rosenblatt.views.words import Words
 
@@ -68,6 +70,7 @@ class TableClassifier(Shell):
         match_case: bool = False,
         missing: Sequence[str] | None = None,
         terms: Terms = "linear",
+        cutoff: float | str | None = None,
     ) -> None:
         self.estimator = estimator
         self.numeric = numeric
@@ -82,6 +85,7 @@ class TableClassifier(Shell):
         self.match_case = match_case
         self.missing = missing
         self.terms = terms
+        self.cutoff = cutoff
 
     def set_params(self, **params: Any) -> Self:
         """``estimator__min_margin`` and the like also set one parameter of the default estimator."""
@@ -120,50 +124,67 @@ class TableClassifier(Shell):
     def _adopt(self, model: Model) -> None:
         self.__dict__.update(_model=model, notes_=model.notes, _estimator=[])  # at once, for other threads
 
-    def _learn(self, X: Any, y: Any, classes: Any, partial: bool) -> Self:
+    def _learn(
+        self, X: Any, y: Any, classes: Any, partial: bool, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
         base = self._fitted() if partial and self.__sklearn_is_fitted__() else None
         job = FrameJob(self._settings(), base, partial, getattr(y, "name", None), Display(Words("en")))
         chunk = job.read(X)
         labels = inputs.as_labels(y, len(chunk))
-        model, _, advice = job.learn(
-            chunk, job.targets(labels, None if classes is None else inputs.as_labels(classes))
+        extras = Extras(inputs.as_weights(sample_weight, len(chunk)), inputs.as_groups(groups, len(chunk)))
+        if extras.weights is not None and not (counted := extras.weights > 0).all():
+            if not counted.any():
+                raise Refusal("no_weight")
+            chunk, labels = chunk.take(counted), labels[counted]
+            extras = Extras(*(None if own is None else own[counted] for own in extras))
+        trained = job.learn(
+            chunk, job.targets(labels, None if classes is None else inputs.as_labels(classes), extras)
         )
-        self._adopt(replace(model, settings=job.settings, notes=Words("en").notes(job.notes)))
+        self._adopt(replace(trained.model, settings=job.settings, notes=Words("en").notes(job.notes)))
         _warn_of_notes(job.notes, X)
-        warn_of(advice)
+        warn_of(trained.advice)
         return self
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn the schema and the weights. ``notes_`` then lists what was assumed."""
-        return self._learn(X, y, None, partial=False)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn the schema and the weights. ``notes_`` then lists what was assumed.
+
+        Rows with equal ``groups`` stay on one side of every split. A row of weight 0 is as if absent.
+        """
+        return self._learn(X, y, None, False, sample_weight, groups)
 
     @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "partial_fit"))
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Make one pass over new rows, which may bring new categories, n-grams and classes."""
         return self._learn(X, y, classes, partial=True)
 
-    def _slices(self, model: Model, X: Any) -> Iterator[tuple[Any, Encoded]]:
-        notes = Notes()
-        yield from model.encoded(from_frame(X, notes, model.layout.reading(Options())).chunks)
+    def _slices(self, model: Model, X: Any, allow_missing: bool = False) -> Iterator[tuple[Any, Encoded]]:
+        notes, options = Notes(), model.layout.reading(Options(allow_missing=allow_missing))
+        yield from model.encoded(from_frame(X, notes, options).chunks)
         _warn_of_notes(notes, X)
 
-    def _encoded(self, model: Model, X: Any) -> Iterator[Encoded]:
-        return (encoded for _, encoded in self._slices(model, X))
+    def _verdicts(self, model: Model, X: Any, allow_missing: bool = False) -> Iterator[Verdicts]:
+        return (model.judge(encoded) for _, encoded in self._slices(model, X, allow_missing))
 
-    def _verdicts(self, model: Model, X: Any) -> Verdicts:
-        return Verdicts.joined([model.judge(encoded) for encoded in self._encoded(model, X)])
+    def _predicted(self, model: Model, X: Any, allow_missing: bool = False) -> Array:
+        return np.concatenate([verdicts.predicted for verdicts in self._verdicts(model, X, allow_missing)])
 
-    def _predicted(self, model: Model, X: Any) -> Array:
-        return np.concatenate([model.judge(encoded).predicted for encoded in self._encoded(model, X)])
+    def predict(self, X: Any, *, top: int | None = None, allow_missing: bool = False) -> Array:
+        """The class of each row, or its ``top`` likeliest. Columns match by name, in any order.
 
-    def predict(self, X: Any) -> Array:
-        """The class of each row. Columns match by name, in any order."""
+        With ``allow_missing``, a column that X lacks counts as gaps.
+        """
         model = self._fitted()
-        return model.labels.classes[self._predicted(model, X)]
+        if top is None:
+            return model.labels.classes[self._predicted(model, X, allow_missing)]
+        rule.check_count("top", top)
+        best = [
+            model.best_classes(verdicts.scores, top) for verdicts in self._verdicts(model, X, allow_missing)
+        ]
+        return model.labels.classes[np.concatenate(best)]
 
     def decision_function(self, X: Any) -> Array:
         """Scores in scikit-learn's way: for two classes, above 0 means ``classes_[1]``."""
-        scores = self._verdicts(self._fitted(), X).scores
+        scores = np.concatenate([verdicts.scores for verdicts in self._verdicts(self._fitted(), X)])
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def _offers_probabilities(self) -> bool:
@@ -172,9 +193,9 @@ class TableClassifier(Shell):
         return True
 
     @available_if(_offers_probabilities)
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: Any, *, allow_missing: bool = False) -> Any:
         """A column for each of ``classes_``, calibrated on held-out training rows."""
-        return self._verdicts(self._fitted(), X).probabilities
+        return np.vstack([own.probabilities for own in self._verdicts(self._fitted(), X, allow_missing)])  # type: ignore[misc]
 
     def explain(self, X: Any, top: int | None = 3) -> list[list[tuple[str, float]]]:
         """Each row's strongest reasons: a column or pair with its cells, and what it adds to ``base_score_``.
@@ -200,6 +221,11 @@ class TableClassifier(Shell):
         """The terms in use: linear, curves or pairs."""
         return self._fitted().layout.schema.form
 
+    @property
+    def cutoff_(self) -> float | None:
+        """The probability from which the positive class is predicted, or None if the score decides."""
+        return self._fitted().cutoff_in_use
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, with labels matched across spaces, letter case and a trailing period."""
         model = self._fitted()
@@ -210,7 +236,7 @@ class TableClassifier(Shell):
 
     def transform(self, X: Any) -> Any:
         """The features that ``estimator_`` sees, as a sparse matrix."""
-        return sparse.vstack([encoded.X for encoded in self._encoded(self._fitted(), X)], "csr")
+        return sparse.vstack([encoded.X for _, encoded in self._slices(self._fitted(), X)], "csr")
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The name of each column of ``transform``."""

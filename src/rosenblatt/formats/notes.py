@@ -1,5 +1,6 @@
 """What was assumed or skipped while reading, kept as records so that it can be said once."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,14 @@ class Note:
     count: int = field(default=0, compare=False)  # of the rows or cells concerned
     first: Place | None = field(default=None, compare=False)  # of those
     warning: bool = field(default=False, compare=False)  # the result may be wrong for it
+
+    def without_folder(self) -> "Note":
+        def short(value: Any) -> Any:
+            in_file = isinstance(value, Place) and value.file
+            return value.within(os.path.basename(value.file.rstrip("/"))) if in_file else value
+
+        details = tuple((name, short(value)) for name, value in self.details)
+        return replace(self, place=short(self.place), first=short(self.first), details=details)
 
 
 class Notes:

@@ -50,6 +50,7 @@ class Options:
     date_order: str | None = None
     missing: Sequence[str] | None = None
     index_base: int | None = None
+    allow_missing: bool = False  # a model's column that a table lacks has only gaps
     expected: Sequence[str] | None = None  # a model's column names, and () if its table had no header
 
     def __post_init__(self) -> None:

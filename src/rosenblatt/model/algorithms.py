@@ -12,12 +12,17 @@ class Algorithm:
     name: str  # for --algorithm, and in model files
     learner: str
     estimator: str
-    # For compare: its name there, and sentences in views/wording/results.toml.
+    # For compare, the names of sentences in views/wording/results.toml.
     title: str
     loss: str
     not_separable: str
     training: str = "on_mistakes"
     sweeps: int = 0  # about how often a fit goes over the rows, if that can be too slow
+    linear: bool = True
+
+    def work(self, sweep: int, rows: int, width: int) -> float:
+        """Multiplications in a fit, where one pass over the rows takes ``sweep``."""
+        return self.sweeps * sweep
 
     @property
     def learner_type(self) -> Any:
@@ -36,13 +41,13 @@ _ENGINE, _SHELLS = "rosenblatt.engine", "rosenblatt.estimators"
 # fmt: off
 ALGORITHMS = [
     Algorithm("perceptron", f"{_ENGINE}.perceptron:PlainLearner", f"{_SHELLS}.perceptron:Perceptron",
-              "perceptron", "max(0, -y·s)", "never_settles"),
+              "plain_perceptron", "perceptron_loss", "never_settles"),
     Algorithm("averaged", f"{_ENGINE}.averaged:AveragedLearner", f"{_SHELLS}.perceptron:AveragedPerceptron",
-              "averaged perceptron", "max(0, m - y·s)", "mean_settles"),
+              "averaged_perceptron", "margin_loss", "mean_settles"),
     Algorithm("pocket", f"{_ENGINE}.pocket:PocketLearner", f"{_SHELLS}.perceptron:PocketPerceptron",
-              "pocket perceptron", "error count", "keeps_best", sweeps=900),
+              "pocket_perceptron", "error_count", "keeps_best", sweeps=900),
     Algorithm("adaline", f"{_ENGINE}.adaline:AdalineLearner", f"{_SHELLS}.adaline:Adaline",
-              "Adaline", "squared error", "converges", "gradient_descent", sweeps=130),
+              "adaline", "squared_error", "converges", "gradient_descent", sweeps=130),
 ]
 # fmt: on
 

@@ -11,21 +11,25 @@ _DOUBTFUL_ROWS = 10
 _ENOUGH_ROWS = 500
 
 
-def _binary_loss(parameters: Array, scores: Array, targets: Array) -> tuple[float, list[float]]:
+def _binary_loss(
+    parameters: Array, scores: Array, targets: Array, shares: Array
+) -> tuple[float, list[float]]:
     """The cross-entropy and its gradient."""
     logits = parameters[0] * scores + parameters[1]
     small = np.exp(-np.abs(logits))
     errors = np.where(logits > 0, 1, small) / (1 + small) - targets
     loss = np.maximum(logits, 0) + np.log1p(small) - targets * logits
-    return loss.mean(), [(errors * scores).mean(), errors.mean()]
+    return (shares * loss).sum(), [(shares * errors * scores).sum(), (shares * errors).sum()]
 
 
-def _softmax_loss(parameters: Array, behind: Array, expected: float) -> tuple[float, list[float]]:
+def _softmax_loss(
+    parameters: Array, behind: Array, expected: float, shares: Array
+) -> tuple[float, list[float]]:
     """``behind`` is each score less its row's best, and ``expected`` the mean of that under the targets."""
     powers = np.exp(parameters[0] * behind)
     sums = powers.sum(axis=1)
-    slope = ((powers * behind).sum(axis=1) / sums).mean() - expected
-    return np.log(sums).mean() - parameters[0] * expected, [slope, 0.0]
+    slope = (shares * (powers * behind).sum(axis=1) / sums).sum() - expected
+    return (shares * np.log(sums)).sum() - parameters[0] * expected, [slope, 0.0]
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Calibration:
         return newer.rows >= min(self.rows / 2, _ENOUGH_ROWS)
 
     @classmethod
-    def fit(cls, scores: Array, truth: Array) -> "Calibration | None":
+    def fit(cls, scores: Array, truth: Array, weights: Array | None = None) -> "Calibration | None":
         """By least cross-entropy. None unless two classes are present."""
         from scipy.optimize import minimize
 
@@ -64,13 +68,17 @@ class Calibration:
         # That is about one doubtful row a class, which with many small classes would drown the evidence.
         sure = (1 - doubt * min(1, _DOUBTFUL_ROWS / classes))[truth, None]
         targets = np.where(np.arange(classes) == truth[:, None], sure, (1 - sure) / (classes - 1))
+        shares = np.full(len(truth), 1 / len(truth)) if weights is None else weights / weights.sum()
         scale = float(np.abs(scores).mean()) or 1.0
         unit = scores.astype(float) / scale
 
-        problem: dict[str, Any] = {"fun": _binary_loss, "args": (unit[:, 0], targets[:, 1].copy())}
+        problem: dict[str, Any] = {"fun": _binary_loss, "args": (unit[:, 0], targets[:, 1].copy(), shares)}
         if classes > 2:
             behind = unit - unit.max(axis=1, keepdims=True)
-            problem = {"fun": _softmax_loss, "args": (behind, (targets * behind).sum(axis=1).mean())}
+            problem = {
+                "fun": _softmax_loss,
+                "args": (behind, (shares * (targets * behind).sum(axis=1)).sum(), shares),
+            }
         bounds = [(0, None), (None, None)]
         slope, offset = minimize(
             x0=[1, 0], jac=True, method="L-BFGS-B", bounds=bounds, options=_TOLERANCES, **problem

@@ -6,6 +6,7 @@ import numpy as np
 
 from rosenblatt.model import algorithms
 from rosenblatt.model.model import Model
+from rosenblatt.model.weights import Weights
 
 
 def describe(model: Model) -> dict[str, Any]:
@@ -18,6 +19,7 @@ def describe(model: Model) -> dict[str, Any]:
         "labels": labels.names,
         "positive": None if labels.positive is None else labels.names[labels.positive],
         "probabilities": model.calibration is not None,
+        "cutoff": model.cutoff_in_use,
         "features": model.layout.width,
         **model.layout.shown().describe(),
     }
@@ -43,3 +45,7 @@ def effects(model: Model) -> dict[str, Any]:
         "effects": ranked,
         "effects_in": "log-odds" if slope else "score",
     }
+
+
+def weights(model: Model, top: int) -> dict[str, Any]:
+    return {"weights": Weights(model).strongest(top) if model.is_linear else []}

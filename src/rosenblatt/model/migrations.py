@@ -99,6 +99,7 @@ def _classifier_1(kind: str, content: dict) -> dict:
         "settings": _settings_1(content, learner, layout) if kind == "table" else None,
         "notes": content.get("notes", []),
         "preset": content.get("preset"),
+        "cutoff": None,
         "early": None,
         "profile": None,
     }

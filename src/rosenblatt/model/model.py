@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rosenblatt import rule
 from rosenblatt.engine.learner import Learner, threads_for
 from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.formats.stored import Lazy
 from rosenblatt.messages import Refusal
+from rosenblatt.model import algorithms
 from rosenblatt.model.calibration import Calibration
 from rosenblatt.model.early_rows import EarlyRows
 from rosenblatt.model.effects import Effects
@@ -31,12 +33,6 @@ class Verdicts(NamedTuple):
     predicted: Array
     probabilities: Array | None
 
-    @classmethod
-    def joined(cls, parts: list["Verdicts"]) -> "Verdicts":
-        scores, predicted, probabilities = zip(*parts)
-        joined = None if probabilities[0] is None else np.concatenate(probabilities)
-        return cls(np.concatenate(scores), np.concatenate(predicted), joined)
-
 
 @dataclass(eq=False)
 class Model(Lazy):
@@ -48,6 +44,7 @@ class Model(Lazy):
     settings: Settings | None = None  # of a TableClassifier
     notes: list[str] = field(default_factory=list)  # what was assumed in training, in English
     preset: str | None = None  # the name of a class in ``textbook``
+    cutoff: float | None = None  # the probability from which the positive class is predicted
     early: EarlyRows | None = None
     profile: Profile | None = None  # of a table
 
@@ -60,9 +57,14 @@ class Model(Lazy):
         """In its features, so that it has weights."""
         return isinstance(self.state, LinearState)
 
+    def require_weights(self) -> None:
+        if not self.is_linear:
+            raise Refusal("no_weights", algorithm=algorithms.of(self.learner).class_name)
+
     @cached_property
     def effects(self) -> Effects:
         """Of a linear model of a table."""
+        self.require_weights()
         with self.state.lock:
             return Effects(self.layout.schema, self.state.answer(), self.profile)
 
@@ -102,16 +104,38 @@ class Model(Lazy):
         elif len(self.labels.names) == 2:
             predicted[rows] = own[:, 0] >= 0 if self.tie_positive else own[:, 0] > 0
 
-    def judge(self, encoded: Encoded, cutoff: float | None = None) -> Verdicts:
-        scores, predicted = self.score(Rows(encoded.X))
-        if encoded.typed and self.profile and self.is_linear:
-            self._allow_for_unseen(encoded.typed.values, scores, predicted)
-        probabilities = self.calibration.probabilities(scores) if self.calibration else None
-        if cutoff is not None:
-            positive = self.labels.positive
-            if positive is None:
-                raise Refusal("cutoff_of_many", classes=len(self.labels.names))
-            if probabilities is None:
-                raise Refusal("cutoff_uncalibrated")
-            predicted = np.where(probabilities[:, positive] >= cutoff, positive, 1 - positive)
+    @property
+    def cutoff_in_use(self) -> float | None:
+        return self.cutoff if self.calibration and self.labels.positive is not None else None
+
+    def with_cutoff(self, cutoff: float | None) -> "Model":
+        """Another than its own."""
+        if cutoff is None:
+            return self
+        rule.check_probability("--cutoff", cutoff)
+        if self.labels.positive is None:
+            raise Refusal("cutoff_of_many", classes=len(self.labels.names))
+        if not self.calibration:
+            raise Refusal("cutoff_uncalibrated")
+        return replace(self, cutoff=float(cutoff))
+
+    def decide(self, scored: Scored) -> Verdicts:
+        scores, predicted = scored
+        if not self.calibration:
+            return Verdicts(scores, predicted, None)
+        probabilities, positive = self.calibration.probabilities(scores), self.labels.positive
+        if self.cutoff is not None and positive is not None:
+            predicted = np.where(probabilities[:, positive] >= self.cutoff, positive, 1 - positive)
         return Verdicts(scores, predicted, probabilities)
+
+    def judge(self, encoded: Encoded) -> Verdicts:
+        scored = self.score(Rows(encoded.X))
+        if encoded.typed and self.profile and self.is_linear:
+            self._allow_for_unseen(encoded.typed.values, *scored)
+        return self.decide(scored)
+
+    def best_classes(self, scores: Array, top: int) -> Array:
+        """For each row, from the best."""
+        if scores.shape[1] == 1:
+            raise Refusal("top_of_two")
+        return np.argsort(-scores, axis=1, kind="stable")[:, :top]

@@ -8,6 +8,7 @@ from rosenblatt import limits, rule
 from rosenblatt.engine.averaged import AveragedLearner
 from rosenblatt.engine.learner import Learner, generator
 from rosenblatt.messages import Refusal
+from rosenblatt.model.cutoff import goal_of
 from rosenblatt.tables.survey import Roles
 
 AUTO: Any = "auto"  # a learner's setting that the data decides
@@ -45,6 +46,7 @@ class Settings:
     match_case: bool = False
     missing: Any = None
     terms: str = "linear"
+    cutoff: Any = None
 
     @classmethod
     def names(cls) -> list[str]:
@@ -62,6 +64,7 @@ class Settings:
     def check(self) -> None:
         rule.check_number("--holdout", self.holdout, zero=True, below=1)
         rule.check_choice("--terms", self.terms, Terms)
+        goal_of(self.cutoff)
         rule.check_flag("scale", self.scale)
         rule.check_flag("match_case", self.match_case)
         if isinstance(self.random_state, Integral):

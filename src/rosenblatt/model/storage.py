@@ -33,6 +33,7 @@ _FIELDS = {
     "settings": dict | None,
     "notes": list,
     "preset": str | None,
+    "cutoff": float | None,
     "early": dict | None,
     "profile": dict | None,
 }
@@ -93,6 +94,7 @@ def pack(model: Model) -> dict:
         "settings": model.settings and _pack_settings(model.settings),
         "notes": model.notes,
         "preset": model.preset,
+        "cutoff": model.cutoff_in_use,
         "profile": model.profile and stored.pack(model.profile),
         "early": model.early and model.early.pack(),
     }
@@ -128,6 +130,7 @@ def unpack(saved: dict) -> Model:
         stored.unpack(learner.state_type, fields["state"], "weights or counters"),
         notes=list(map(str, fields["notes"])),
         preset=fields["preset"],
+        cutoff=fields["cutoff"],
     )
     if fields["calibration"] is not None:
         model.calibration = stored.unpack(Calibration, fields["calibration"], "calibration")

@@ -7,12 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from rosenblatt.formats.table import Chunk, Options, Table, as_text
-from rosenblatt.messages import Refusal
+from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.layout import Encoded, Feature, FileLayout, Labelled, expecting
 from rosenblatt.tables.cells import Cells, cleaned
+from rosenblatt.tables.inference import AN_ID, CONSTANT, IGNORED
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.terms import Scale
 
+_REASONS = {IGNORED: "detail_ignored", AN_ID: "detail_id", CONSTANT: "detail_constant"}
 _ROWS_AT_ONCE, _ENTRIES_AT_ONCE = 100_000, 2**22
 
 
@@ -95,7 +97,12 @@ class TableLayout(FileLayout):
             if len(term.columns) == 1
         ]
         left_out = [
-            {"name": name, "kind": "left out", "features": 0, "detail": reason}
+            {
+                "name": name,
+                "kind": "left out",
+                "features": 0,
+                "detail": Message(_REASONS.get(reason, "named"), name=reason),
+            }
             for name, reason in self.schema.left_out.items()
         ]
         pairs = [

@@ -11,6 +11,7 @@ class Weights:
     """With two classes there is one row of weights, and it speaks for the positive class."""
 
     def __init__(self, model: Model) -> None:
+        model.require_weights()
         labels, sign = model.labels, -1 if model.labels.flipped else 1
         weights, bias = model.state.answer()
         self.layout, self.coef, self.bias = model.layout.shown(), sign * weights + 0, sign * bias + 0

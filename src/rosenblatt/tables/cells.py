@@ -42,6 +42,7 @@ class Cells:
     def __init__(self, chunk: Chunk, position: int, absent: str = "") -> None:
         """A position of -1 stands for the column ``absent``, which then has only gaps."""
         self.chunk, self.table = chunk, chunk.table
+        self._absent = position < 0
         self.name = absent if position < 0 else chunk.table.names[position]
         self.style: Style = self.table.styles.setdefault(self.name, Style(self.table, self.name))
         self.values = column = pa.nulls(len(chunk), pa.string()) if position < 0 else chunk.columns[position]
@@ -83,6 +84,10 @@ class Cells:
         coded = self.values.dictionary_encode("encode")
         return as_text(coded.dictionary).fill_null("").to_pylist(), coded.indices.to_numpy()[self.index]
 
+    def texts(self) -> list[str]:
+        """Of the values."""
+        return as_text(self.values).fill_null("").to_pylist()
+
     def tally(self) -> dict[str, int]:
         texts, index = self.distinct()
         counts: dict[str, int] = {}
@@ -118,5 +123,5 @@ class Cells:
 
     def note(self, kind: str, values: np.ndarray) -> None:
         """Count the rows that hold these values."""
-        if len(values):
+        if len(values) and not self._absent:
             self.table.notes.count(kind, self.style.place, self.counts[values].sum(), self.place(values[0]))

@@ -219,7 +219,7 @@ class CategoryColumn(Column):
         return _NewCategories(self)
 
     def read(self, cells: Cells) -> Array:
-        found = np.array([self.find(text or "") for text in as_text(cells.values).to_pylist()], float)
+        found = np.array(list(map(self.find, cells.texts())), float)
         unseen = found < 0
         if unseen.any():
             cells.note("unseen_categories", np.flatnonzero(unseen & (cells.counts > 0)))

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.messages import Message
 from rosenblatt.tables.columns import Array, CategoryColumn, DateColumn, NumberColumn
 from rosenblatt.tables.encoding import Block, Code, Kind
 from rosenblatt.tables.terms import Term, calendar_blocks
@@ -101,9 +102,9 @@ class Curve(Term):
         return blocks
 
     @property
-    def detail(self) -> str:
-        calendar = ", month, weekday, hour" if isinstance(self.column, DateColumn) else ""
-        return f"a curve through {len(set().union(*self.knots))} knots{calendar}"
+    def detail(self) -> Message:
+        kind = "detail_date_curve" if isinstance(self.column, DateColumn) else "detail_curve"
+        return Message(kind, knots=len(set().union(*self.knots)))
 
     def is_sound(self) -> bool:
         weights = len(self.weights) == len(self.knots) > 0 and all(
@@ -127,8 +128,8 @@ class Pair(Term):
         return [tuple(map(axis_code, self.columns, grid)) for grid in self.grids]
 
     @property
-    def detail(self) -> str:
-        return "a pair"
+    def detail(self) -> Message:
+        return Message("detail_pair")
 
     def is_sound(self) -> bool:
         kinds = [type(column) for column in self.columns]

@@ -96,6 +96,12 @@ class Schema(stored.Lazy):
         return [n for n, column in enumerate(self.columns) if isinstance(column, CategoryColumn)]
 
     def places(self, table: Table) -> list[int]:
+        """-1 for a column that may be absent, and is."""
+        if table.options.allow_missing and table.named and max(self.header.locate(table, self.names)) >= 0:
+            places = self.header.require(table, self.names, self.names)
+            if absent := tuple(name for name, place in zip(self.names, places) if place < 0):
+                table.notes.warn("absent_columns", table.place, names=absent)
+            return places
         return self.header.require(table, self.names, self.optional)
 
     def cells(self, chunk: Chunk) -> list[Cells]:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.formats.stored import Lazy
+from rosenblatt.messages import Message
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from rosenblatt.tables.encoding import Block, Code, Kind, size_of
 from rosenblatt.tables.text import Bags, TextColumn
@@ -55,7 +56,7 @@ class Term(Lazy, ABC):
 
     @property
     @abstractmethod
-    def detail(self) -> str:
+    def detail(self) -> Message:
         """For the table of columns in ``inspect``."""
 
     @property
@@ -111,12 +112,12 @@ class Line(Term):
         return blocks
 
     @property
-    def detail(self) -> str:
+    def detail(self) -> Message:
         if isinstance(self.column, DateColumn):
-            return "trend by day, month, weekday, hour"
+            return Message("detail_date")
         if self.standardised:
-            return f"mean {self.column.mean:.6g}, deviation {self.column.spread:.6g}"
-        return "not scaled"
+            return Message("detail_scaled", mean=self.column.mean, spread=self.column.spread)
+        return Message("detail_unscaled")
 
     def is_sound(self) -> bool:
         return self._reads(NumberColumn, DateColumn)
@@ -130,11 +131,11 @@ class OneHot(Term):
         return [(Code(Kind.CATEGORY, self.column.name, self.column.size),)]
 
     @property
-    def detail(self) -> str:
+    def detail(self) -> Message:
         if self.column.bits:
-            return "hashed"
+            return Message("detail_hashed")
         shown = ", ".join(map(self.column.spelling, range(min(self.width, _SHOWN_CATEGORIES))))
-        return shown if self.width <= _SHOWN_CATEGORIES else f"{shown}, ..."
+        return Message("named", name=shown if self.width <= _SHOWN_CATEGORIES else f"{shown}, ...")
 
     def is_sound(self) -> bool:
         return self._reads(CategoryColumn)
@@ -165,8 +166,8 @@ class Ngrams(Term):
         return f"{self.column.name}: {self.column.spelling(n)}"
 
     @property
-    def detail(self) -> str:
-        return "hashed" if self.column.bits else "word and character n-grams"
+    def detail(self) -> Message:
+        return Message("detail_hashed" if self.column.bits else "detail_grams")
 
     def is_sound(self) -> bool:
         return self._reads(TextColumn)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
@@ -16,10 +17,10 @@ from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import Profile
 from rosenblatt.model.settings import Settings, Shape
-from rosenblatt.training import sanity, splits
+from rosenblatt.training import sanity
 from rosenblatt.training.metrics import Tally
 from rosenblatt.training.scratch import Scratch
-from rosenblatt.training.splits import HoldOut
+from rosenblatt.training.splits import HoldOut, Split, Splitter
 from rosenblatt.training.store import RowStore
 
 
@@ -32,6 +33,9 @@ class Loading:
     notes: Notes
     scratch: Scratch
     label: str | int | None = None
+    weight: str | int | None = None  # these three name columns
+    group: str | int | None = None
+    time: str | int | None = None
     base: Model | None = None  # a model whose layout and labels the data extends
     shuffle: bool = True
     memory: int = 2**62
@@ -47,6 +51,7 @@ class Fold:
     learner: Any
     train: Encoded
     labels: Array
+    weights: Array | None
     test: Encoded
     test_labels: Array
     tested: Array  # the test rows' positions among all rows
@@ -58,10 +63,12 @@ class Dataset(ABC):
     rows: Any  # a RowSet
     moved: Array | slice = slice(None)  # where the base's features stand
     shape: Shape | None = None  # of a table
+    _held: Array | None = None  # unless they are chosen as they come
     tried: Sequence[Any] = ()  # the terms that were compared
 
     def __init__(self, name: str, loading: Loading) -> None:
         self.name, self.loading = name, loading
+        self.splitter = Splitter(loading.seed)
         seed = loading.seed if loading.shuffle or loading.shared else None
         self.store = RowStore(loading.scratch, loading.memory, seed, loading.shared, loading.digested)
 
@@ -79,7 +86,7 @@ class Dataset(ABC):
 
     def hold_out(self) -> HoldOut:
         """It must be given all rows, in order."""
-        return HoldOut(self.loading.settings.holdout, self.loading.seed)
+        return HoldOut(self.loading.settings.holdout, self.loading.seed, self._held)
 
     def _fold(
         self, layout: Any, shape: Shape | None, train: Encoded, test: Encoded, trained: Array, tested: Array
@@ -88,14 +95,22 @@ class Dataset(ABC):
             self.rows.load(0).labels,
             self.loading.settings.learner_for(shape, self.count, self.loading.seed),
         )
-        return Fold(layout, learner, train, labels[trained], test, labels[tested], np.flatnonzero(tested))
+        weights = self.rows.load(0).weights
+        weights = None if weights is None else weights[trained]
+        return Fold(
+            layout, learner, train, labels[trained], weights, test, labels[tested], np.flatnonzero(tested)
+        )
 
     @abstractmethod
     def fold(self, trained: Array, tested: Array, wanted: str | None = None) -> Fold:
         """``wanted`` names other terms than those of the settings."""
 
-    def splits(self, count: int) -> list[tuple[Array, Array]]:
-        return splits.folds(self.rows.load(0).labels, count, self.loading.seed)
+    def splits(self, count: int) -> list[Split]:
+        return self.splitter.folds(self.rows.load(0).labels, count)
+
+    def cells_of(self, rows: Array) -> dict[str | None, pa.Array]:
+        """These rows' columns by name, and under None where each stands."""
+        return {None: pa.array(rows + 1)}
 
     def profile(self, model: Model) -> Profile | None:
         return None

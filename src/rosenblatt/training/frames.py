@@ -23,7 +23,7 @@ from rosenblatt.tables.header import Header
 from rosenblatt.training.dataset import Loading
 from rosenblatt.training.scratch import Scratch
 from rosenblatt.training.table_dataset import TableDataset
-from rosenblatt.training.targets import GivenLabels
+from rosenblatt.training.targets import Extras, GivenLabels
 from rosenblatt.training.trial import Trained, Training
 from rosenblatt.training.watchers import ShowProgress
 
@@ -45,7 +45,7 @@ class FrameJob:
             from_frame(X, self.notes, self.base.layout.reading(options) if self.base else options).chunks
         )
 
-    def targets(self, y: Array, classes: Array | None) -> GivenLabels:
+    def targets(self, y: Array, classes: Array | None, extras: Extras) -> GivenLabels:
         known, where = self.base.labels if self.base else None, Place("y")
         found = labelling.find_classes(y)
         every = found if classes is None else labelling.merge_classes(found, labelling.find_classes(classes))
@@ -59,7 +59,9 @@ class FrameJob:
             labels = known.merged(Labels.of(every)) if known else Labels.of(every)
         if len(labels.names) == 2 or (len(labels.names) > 2 and not known):
             labels = labels.with_positive(self.settings.positive)
-        return GivenLabels(labels, np.array([labels.find(str(value)) for value in values], np.int32)[index])
+        return GivenLabels(
+            labels, np.array([labels.find(str(value)) for value in values], np.int32)[index], extras
+        )
 
     def _named(self, layout: TableLayout, optional: Sequence[str]) -> TableLayout:
         schema, name = layout.schema, self.label_name

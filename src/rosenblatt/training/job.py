@@ -16,17 +16,19 @@ from rosenblatt.engine.learner import Learner, seed_of
 from rosenblatt.formats.data import check_exists, open_data
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
-from rosenblatt.messages import Place, Progress, Refusal
+from rosenblatt.messages import Message, Place, Progress, Refusal
 from rosenblatt.model import algorithms
+from rosenblatt.model.calibration import Calibration
 from rosenblatt.model.description import describe
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
 from rosenblatt.tables.survey import Roles
-from rosenblatt.training import cluster, evaluation, folds, loading, mixing
+from rosenblatt.training import cluster, evaluation, folds, leaks, loading, mixing, suspects
 from rosenblatt.training.checkpoint import Checkpoint
 from rosenblatt.training.dataset import Dataset, Loading
 from rosenblatt.training.metrics import Tally
 from rosenblatt.training.scratch import Scratch
+from rosenblatt.training.table_dataset import TableDataset
 from rosenblatt.training.trial import Trained, Training
 from rosenblatt.training.watchers import LearningCurve, ShowProgress
 
@@ -82,10 +84,20 @@ class Resources(NamedTuple):
 
 class Outcome(NamedTuple):
     model: Model
-    scores: dict[str, Any]
+    facts: dict[str, Any]
     tally: Tally
     curve: LearningCurve
     name: str  # of the data
+    calibration: Calibration | None  # that goes with the tally
+    values: Any  # the typed columns of some of a table's rows
+    suspects: dict | None
+
+
+class _Scores(NamedTuple):
+    tally: Tally
+    calibration: Calibration | None
+    scored_on: str
+    extra: dict[str, Any]
 
 
 @dataclass
@@ -95,6 +107,10 @@ class Job:
     settings: Settings
     resources: Resources
     label: str | int | None = None
+    weight: str | int | None = None
+    group: str | int | None = None
+    time: str | int | None = None
+    ranks_suspects: bool = False
     tests: list[Any] = field(default_factory=list)
     folds: int | None = None
     base: Model | None = None
@@ -113,6 +129,8 @@ class Job:
             raise Refusal("needs_flag", flag="--shards", other="--dask")
         if self.folds and (using.dask or self.base):
             raise Refusal("not_together", flag="--cv", other="--dask" if using.dask else "--from")
+        if self.ranks_suspects and (using.dask or self.base):
+            raise Refusal("not_together", flag="--suspects", other="--dask" if using.dask else "--from")
         if self.base and (self.settings.roles != Roles() or self.settings.terms not in self._terms_of_base()):
             raise Refusal("base_reads_columns")
         names = [path for path in (*self.paths, *self.tests) if isinstance(path, str)]
@@ -138,6 +156,9 @@ class Job:
             notes,
             scratch,
             label=self.label,
+            weight=self.weight,
+            group=self.group,
+            time=self.time,
             base=self.base,
             shuffle=learner.shuffle,
             memory=using.memory,
@@ -148,6 +169,8 @@ class Job:
         data = loading.load(self.paths, self.options, how)
         if self.folds or not learner.streams:
             data.require_in_memory("--cv" if self.folds else algorithms.of(learner).class_name)
+        if self.ranks_suspects:
+            data.require_in_memory("--suspects")
         if client:
             data.rows = mixing.OnCluster(data.rows, client, shards)
         elif not data.rows.in_memory:
@@ -168,27 +191,53 @@ class Job:
             "--balanced": str(weights)
             if isinstance(weights, dict) and not self.base
             else weights == "balanced",
+            "--group": self.group,
+            "--time": self.time,
             "--shards": using.dask and (using.shards or mixing.SHARDS),
             "blocks": None if using.dask else data.rows.size,
         }
 
-    def _score(self, data: Dataset, trained: Trained) -> tuple[Tally, dict[str, Any]]:
-        model, tally, scored_on, extra = trained.model, trained.held, "held-out rows", {}
+    def _score(self, data: Dataset, trained: Trained) -> _Scores:
+        model, scores = trained.model, None
+        if trained.held:
+            scores = _Scores(trained.held, trained.calibration, "on_held_out", {})
         if self.folds:
-            tally, each = folds.cross_validate(data.labels, starmap(data.fold, data.splits(self.folds)))
-            scored_on = "cross-validated rows"
+            tally, each, calibration = folds.cross_validate(
+                model, starmap(data.fold, data.splits(self.folds))
+            )
             spread = {"accuracy": float(np.mean(each)), "spread": float(np.std(each))}
-            extra["cv"] = {"folds": self.folds, **spread, "accuracies": each}
+            scores = _Scores(
+                tally,
+                calibration,
+                "on_folds_rows",
+                {"cv": {"folds": len(each), **spread, "accuracies": each}},
+            )
         if self.tests:
             options = model.layout.reading(self.options)
             files = (open_data(path, options, data.loading.notes) for path in self.tests)
-            tally, scored_on = evaluation.tally_files(model, files, None), "test rows"
-        else:
-            if tally is None:
-                tally = evaluation.tally_rows(model, data.rows, held_only=False)
-                scored_on = "training rows (none were held out)"
-            data.describe(tally)
-        return tally, {**tally.summary(), "scored_on": f"{tally.rows:,} {scored_on}", **extra}
+            tally = evaluation.tally_files(model, files, None)
+            return _Scores(tally, model.calibration, "on_test", scores.extra if scores else {})
+        scores = scores or _Scores(
+            evaluation.tally_rows(model, data.rows, held_only=False), model.calibration, "on_training", {}
+        )
+        data.describe(scores.tally)
+        return scores
+
+    def _facts(self, data: Dataset, model: Model, scores: _Scores) -> dict[str, Any]:
+        facts = {
+            **describe(model),
+            "training_rows": data.count,
+            "terms_tried": [own._asdict() for own in data.tried],
+            **scores.tally.summary(scores.calibration, model.cutoff_in_use),
+            "scored_on": Message(scores.scored_on, rows=scores.tally.rows),
+            "from_trial": scores.scored_on == "on_held_out",
+            **scores.extra,
+        }
+        has_numbers = any(column["kind"] in ("number", "date") for column in facts["columns"])
+        straight = self.settings.terms == "linear" and not self.base and model.is_linear
+        facts["suggests_terms"] = has_numbers and straight and scores.scored_on != "on_training"
+        leaks.check_classes(facts, self.settings.positive is not None, data.loading.notes)
+        return facts
 
     def run(self, notes: Notes, progress: Progress, loaded: Callable[[], None]) -> Outcome:
         """``loaded`` is called before the first fit, when the notes on reading are complete."""
@@ -206,6 +255,8 @@ class Job:
                 watchers.append(checkpoint)
                 if using.resume and not checkpoint.resumed:
                     notes.mention("fresh_checkpoint", Place(checkpoint.path))
+            if isinstance(data, TableDataset):
+                leaks.check(data, not self.tests, notes)
             loaded()
             shown = [ShowProgress(progress)]
             trained = Training(data, learner, data.loading.base, False, shown, watchers, not checkpoint).run()
@@ -213,19 +264,10 @@ class Job:
                 trained.advice and not learner.counts_updates
             ):  # of the others, the result says why they stopped
                 notes.add("advice", advice=trained.advice)
-            tally, scores = self._score(data, trained)
-        model = replace(trained.model, preset=None, early=None)
-        if data.shape and not model.settings:
-            model.settings = self.settings
-        return Outcome(
-            model,
-            {
-                **describe(model),
-                "training_rows": data.count,
-                "terms_tried": [own._asdict() for own in data.tried],
-                **scores,
-            },
-            tally,
-            curve,
-            data.name,
-        )
+            scores = self._score(data, trained)
+            ranked = suspects.ranked(data, learner) if self.ranks_suspects else None
+        model, values = replace(trained.model, preset=None, early=None), None
+        if isinstance(data, TableDataset):
+            model.settings, values = model.settings or data.loading.settings, data.sample.values
+        facts = self._facts(data, model, scores)
+        return Outcome(model, facts, scores.tally, curve, data.name, scores.calibration, values, ranked)

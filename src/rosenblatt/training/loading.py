@@ -15,7 +15,7 @@ from rosenblatt.tables.header import Header
 from rosenblatt.training.dataset import Dataset, Loading
 from rosenblatt.training.sparse_dataset import SparseDataset
 from rosenblatt.training.table_dataset import TableDataset
-from rosenblatt.training.targets import LabelColumn
+from rosenblatt.training.targets import Columns
 
 
 def _chunks(files: Iterator[Any], count: int, kind: Any, progress: Progress) -> Iterator[Any]:
@@ -59,5 +59,9 @@ def load(paths: Sequence[Any], options: Options, loading: Loading) -> Dataset:
     if not isinstance(first, Table):
         return SparseDataset(name, options, chunks, loading)
     header = _header(first, loading)
-    targets = LabelColumn(name, first, header, loading)
+    targets = Columns(name, first, header, loading)
+    if unused := [name for name in (targets.weight, targets.group) if name and not loading.base]:
+        settings = loading.settings
+        ignored = [first.names[n] for n in first.columns_named(settings.roles.ignore)]
+        loading = replace(loading, settings=replace(settings, ignore=tuple(dict.fromkeys(ignored + unused))))
     return TableDataset(name, first, header, mapped_ahead(cleaned, chunks, 1), targets, loading)

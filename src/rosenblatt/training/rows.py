@@ -102,8 +102,10 @@ class OneBlock(RowSet):
         self._block, self._classes = block, classes
 
     @classmethod
-    def of(cls, X: Any, labels: Array, classes: int, held: Array | None = None) -> "OneBlock":
-        return cls(Block(Rows(X), labels, held), classes)
+    def of(
+        cls, X: Any, labels: Array, classes: int, held: Array | None = None, weights: Array | None = None
+    ) -> "OneBlock":
+        return cls(Block(Rows(X), labels, held, weights), classes)
 
     @property
     def counts(self) -> Counts:

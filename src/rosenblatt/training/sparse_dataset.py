@@ -23,7 +23,16 @@ class SparseDataset(Dataset):
     def __init__(self, name: str, options: Options, chunks: Iterable[SparseChunk], loading: Loading) -> None:
         super().__init__(name, loading)
         roles, where = loading.settings.roles, Place(name)
-        if loading.label or roles.numeric or roles.category or roles.text or roles.ignore:
+        if (
+            loading.label
+            or loading.weight
+            or loading.group
+            or loading.time
+            or roles.numeric
+            or roles.category
+            or roles.text
+            or roles.ignore
+        ):
             raise Refusal("sparse_columns", file=name)
         if loading.settings.terms not in ("linear", "auto"):
             raise Refusal("sparse_terms", file=name)

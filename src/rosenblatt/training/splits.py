@@ -1,4 +1,7 @@
-"""Which rows are held out, and which fold each is in."""
+"""Which rows are held out, and which fold each is in: evenly by class, by group, or by time."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,28 +11,111 @@ from rosenblatt.engine.shuffle import hold_out, permutation
 from rosenblatt.messages import Refusal
 
 
-class HoldOut:
-    """Evenly by class, in whatever pieces the rows come."""
+class Split(NamedTuple):
+    trained: Array
+    tested: Array
 
-    def __init__(self, share: float, seed: int) -> None:
-        self._share, self._seed = share, seed
+
+class HoldOut:
+    """Takes all rows in order, in whatever pieces they come.
+
+    Unless ``chosen`` says which, evenly by class.
+    """
+
+    def __init__(self, share: float, seed: int, chosen: Array | None = None) -> None:
+        self._share, self._seed, self._chosen = share, seed, chosen
         self._seen = np.zeros(limits.CLASSES + 1, np.int64)
 
     def __call__(self, labels: Array) -> Array:
-        return hold_out(labels, self._seen, self._share, self._seed)
+        if self._chosen is None:
+            return hold_out(labels, self._seen, self._share, self._seed)
+        own, self._chosen = self._chosen[: len(labels)], self._chosen[len(labels) :]
+        return own
 
 
-def fold_numbers(labels: Array, count: int, seed: int) -> Array:
+def _fold_numbers(labels: Array, count: int, seed: int) -> Array:
     """Each class's rows are dealt round in random order, so a rare class needs no row for every fold."""
-    if count > len(labels):
-        raise Refusal("few_rows_for_folds", folds=count, rows=len(labels))
     order = permutation(len(labels), seed, 0)
     numbers = np.empty(len(labels), int)
     numbers[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % count
     return numbers
 
 
-def folds(labels: Array, count: int, seed: int) -> list[tuple[Array, Array]]:
-    """For each fold, which rows it trains on and which it tests."""
-    numbers = fold_numbers(labels, count, seed)
-    return [(numbers != n, numbers == n) for n in range(count)]
+@dataclass(frozen=True)
+class Splitter:
+    seed: int
+    groups: Array | None = None  # for each row
+    times: Array | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.groups is None and self.times is None
+
+    def take(self, rows: Any) -> "Splitter":
+        groups, times = (None if own is None else own[rows] for own in (self.groups, self.times))
+        return Splitter(self.seed, groups, times)
+
+    def without_time(self) -> "Splitter":
+        return replace(self, times=None)
+
+    def _units(self, labels: Array) -> tuple[Array, Array]:
+        """Each row's group, numbered from 0, and each group's first label."""
+        _, first, numbers = np.unique(self.groups, return_index=True, return_inverse=True)  # type: ignore[call-overload]
+        return numbers, labels[first]
+
+    def _share_before(self, labels: Array) -> Array:
+        """For each row, the share of rows that come before its moment.
+
+        A group comes when it first appears.
+        """
+        moments: Any = self.times
+        if self.groups is not None:
+            group, kinds = self._units(labels)
+            starts = np.full(len(kinds), np.inf)
+            np.minimum.at(starts, group, moments)
+            moments = np.argsort(np.lexsort((permutation(len(kinds), self.seed, 0), starts)))[group]
+        return np.searchsorted(np.sort(moments), moments) / len(moments)
+
+    def held(self, labels: Array, share: float) -> Array:
+        if not share:
+            return np.zeros(len(labels), bool)
+        if self.times is not None:
+            before = self._share_before(labels)
+            if not before.any():
+                raise Refusal("one_moment")
+            return before >= min(1 - share, before.max())
+        group, kinds = self._units(labels)
+        if len(kinds) < 2:
+            raise Refusal("few_groups", groups=len(kinds), needed=2)
+        order, held = permutation(len(kinds), self.seed, 0), np.zeros(len(kinds), bool)
+        held[order] = HoldOut(share, self.seed)(kinds[order])
+        if not held.any():
+            held[order[-1]] = True
+        return held[group]
+
+    def folds(self, labels: Array, count: int) -> list[Split]:
+        """By time, each fold is tested on what comes after its training rows."""
+        if count > len(labels):
+            raise Refusal("few_rows_for_folds", folds=count, rows=len(labels))
+        if self.times is not None:
+            numbers = (self._share_before(labels) * (count + 1)).astype(int)
+            folds = [Split(numbers < n, numbers == n) for n in np.unique(numbers)[1:]]
+            if not folds:
+                raise Refusal("one_moment")
+            return folds
+        if self.groups is None:
+            numbers = _fold_numbers(labels, count, self.seed)
+        else:
+            group, kinds = self._units(labels)
+            if count > len(kinds):
+                raise Refusal("few_groups", groups=len(kinds), needed=count)
+            numbers = _fold_numbers(kinds, count, self.seed)[group]
+        return [Split(numbers != n, numbers == n) for n in range(count)]
+
+    def up_to(self, count: int, labels: Array) -> list[Split]:
+        """As many folds as the rows allow, which may be none."""
+        units = len(labels) if self.groups is None else len(np.unique(self.groups))
+        try:
+            return self.folds(labels, min(count, units)) if units > 1 else []
+        except Refusal:
+            return []

@@ -21,7 +21,8 @@ from rosenblatt.training.rows import Block, Counts, OneBlock, RowSet
 from rosenblatt.training.scratch import Scratch
 
 _ROW = np.dtype(
-    [("number", "i8"), ("start", "i4"), ("size", "i4"), ("label", "i4"), ("held", "?")], align=True
+    [("number", "i8"), ("weight", "f8"), ("start", "i4"), ("size", "i4"), ("label", "i4"), ("held", "?")],
+    align=True,
 )
 _INDEX_BYTES, _VALUE_BYTES = 4, 8
 _ENTRY_BYTES = _INDEX_BYTES + _VALUE_BYTES
@@ -58,10 +59,15 @@ class Stored(RowSet):
     classes: Array  # the class number of each stored label
     class_counts: Counts
     size: int
+    class_totals: Counts | None = None  # if the rows have weights
 
     @property
     def counts(self) -> Counts:
         return self.class_counts
+
+    @property
+    def totals(self) -> Counts:
+        return self.class_totals or self.class_counts
 
     def _cuts(self, block: int) -> Array:
         """In each piece, the row at which this block starts."""
@@ -104,7 +110,13 @@ class Stored(RowSet):
                 )
                 at += count
         X = _matrix(values, indices, indptr, self.base, self.width)
-        return Block(Rows(X), self.classes[rows["label"]], rows["held"].copy(), numbers=rows["number"].copy())
+        return Block(
+            Rows(X),
+            self.classes[rows["label"]],
+            rows["held"].copy(),
+            rows["weight"].copy() if self.class_totals else None,
+            rows["number"].copy(),
+        )
 
 
 def _matrix(values: Array, indices: Array, indptr: Array, base: int, width: int) -> Any:
@@ -125,6 +137,7 @@ class RowStore:
         self._pieces: list[Piece] = []
         self._file: IO[bytes] | None = None
         self._counts = np.zeros((limits.CLASSES + 1, 2), np.int64)  # by label, and by whether held out
+        self._totals = np.zeros(self._counts.shape)
         self._digest = hashlib.sha256() if digested else None
         self.count = self.bytes = 0
 
@@ -132,17 +145,20 @@ class RowStore:
     def digest(self) -> str:
         return self._digest.hexdigest() if self._digest else ""
 
-    def add(self, X: Any, labels: Array, held: Array) -> None:
+    def add(self, X: Any, labels: Array, held: Array, weights: Array | None = None) -> None:
         """The store may keep and change ``X``."""
         rows = np.zeros(len(labels), _ROW)
         rows["number"], rows["label"], rows["held"] = self.count + np.arange(len(rows)), labels, held
         rows["size"] = np.diff(X.indptr)
         counts = np.bincount(2 * labels + held)
         self._counts.ravel()[: len(counts)] += counts
+        if weights is not None:
+            rows["weight"] = weights
+            self._totals.ravel()[: len(counts)] += np.bincount(2 * labels + held, weights)
         self.count += len(rows)
         self.bytes += X.nnz * _ENTRY_BYTES + len(rows) * _ROW_BYTES
         if self._digest:
-            for array in (X.data, X.indices, X.indptr, labels):
+            for array in (X.data, X.indices, X.indptr, labels, *([] if weights is None else [weights])):
                 self._digest.update(np.ascontiguousarray(array).data)
         if self._file is None and not self._shared and self.bytes <= self._room:
             self._keep(X, rows)
@@ -191,11 +207,18 @@ class RowStore:
         if self._file is None:
             rows = np.concatenate(self._waiting)
             X = self._in_memory(rows, 0, base, width)
-            return OneBlock.of(X, classes[rows["label"]], class_count, rows["held"].copy())
+            return OneBlock.of(
+                X,
+                classes[rows["label"]],
+                class_count,
+                rows["held"].copy(),
+                rows["weight"].copy() if self._totals.any() else None,
+            )
         counts = np.zeros((class_count, 2), np.int64)
         np.add.at(counts, classes, self._counts[: len(classes)])
+        totals = np.zeros((class_count, 2))
+        np.add.at(totals, classes, self._totals[: len(classes)])
         size = min(max(2, -(-_BLOCKS_AT_ONCE * self.bytes // self._memory)), self.count)
         file = self._file.name if self._shared else self._file
-        return Stored(
-            file, self._pieces, self._seed is not None, width, base, classes, Counts(*counts.T), size
-        )
+        dealt, weighed = self._seed is not None, Counts(*totals.T) if totals.any() else None
+        return Stored(file, self._pieces, dealt, width, base, classes, Counts(*counts.T), size, weighed)

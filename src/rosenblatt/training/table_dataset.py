@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from rosenblatt.engine.classes import outputs_for
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.shuffle import deal, subseed
 from rosenblatt.engine.state import check_size
-from rosenblatt.formats.table import Chunk, Table
+from rosenblatt.formats.table import Chunk, Table, as_text
 from rosenblatt.messages import Message
 from rosenblatt.model.effects import Effects
 from rosenblatt.model.layout import Encoded
@@ -22,9 +24,10 @@ from rosenblatt.tables.header import Header
 from rosenblatt.tables.inference import Inference
 from rosenblatt.tables.schema import Schema, Typed
 from rosenblatt.tables.terms import Ngrams
-from rosenblatt.training import splits, terms
+from rosenblatt.training import terms
 from rosenblatt.training.dataset import Dataset, Fold, Loading
 from rosenblatt.training.metrics import Tally
+from rosenblatt.training.splits import Splitter
 from rosenblatt.training.spool import Spool
 from rosenblatt.training.targets import Examples, Targets
 
@@ -56,6 +59,8 @@ class TableDataset(Dataset):
                 self._spool.add(examples)
         self.labels, self._classes = targets.classes(self._inference.label_is_text)
         schema = self._inference.schema((examples.chunk for examples in self._spool), loading.keep_constant)
+        self._take_extras(targets)
+        self._header = header
         self._only: Typed | None = None  # a table of one chunk is parsed once
         if base:
             self.moved, self.shape = schema.places_of(base), Shape("linear", len(schema.columns))
@@ -66,6 +71,18 @@ class TableDataset(Dataset):
             loading.notes.add("terms_chosen", option="--terms", chosen=self.shape.terms, tried=tried)
         self.layout = TableLayout(schema)
         self._encode(schema)
+
+    def _take_extras(self, targets: Targets) -> None:
+        weights, groups, times = targets.extras(examples.chunk for examples in self._spool)
+        # Only their ratios count, or large ones would swamp the margin.
+        self._weights = None if weights is None else weights / weights.mean()
+        self.splitter = Splitter(self.loading.seed, groups, times)
+        if not self.splitter.is_plain:
+            labels = np.concatenate([examples.labels for _, examples in self._pieces()])
+            self._held = self.splitter.held(labels, self.loading.settings.holdout)
+
+    def _weights_of(self, rows: Any) -> Array | None:
+        return None if self._weights is None else self._weights[rows]
 
     def _pieces(self) -> Iterator[tuple[int, Examples]]:
         """Each with its first row's number, and with class numbers for its labels."""
@@ -92,7 +109,12 @@ class TableDataset(Dataset):
         settings, seed = self.loading.settings, self.loading.seed
         if wanted == "linear":
             return terms.Choice(schema, Shape(wanted, len(schema.columns)), [])
-        most, parts, labels = terms.sample_size(len(schema.columns), len(self.labels.names)), [], []
+        most, parts, labels, numbers = (
+            terms.sample_size(len(schema.columns), len(self.labels.names)),
+            [],
+            [],
+            [],
+        )
         for first, examples in self._pieces():
             chunk = examples.chunk
             rows = np.flatnonzero(usable(first, examples) & self._thinned(first, len(chunk), most))
@@ -102,10 +124,10 @@ class TableDataset(Dataset):
                 with self.loading.notes.muted():
                     parts.append(schema.read(chunk.take(rows)))
             labels.append(examples.labels[rows])
+            numbers.append(first + rows)
         truth = np.concatenate(labels)
-        sample = terms.Sample(
-            Typed.joined(parts), truth, None, lambda count: splits.folds(truth, count, seed)
-        )
+        rows = np.concatenate(numbers)
+        sample = terms.Sample(Typed.joined(parts), truth, self._weights_of(rows), self.splitter.take(rows))
         with self.loading.progress(Message("choosing_terms"), 1):
             chooser = terms.Chooser(schema, sample, self.labels, partial(settings.learner_for, seed=seed))
             return chooser.choose(wanted)
@@ -113,7 +135,7 @@ class TableDataset(Dataset):
     def _encode(self, schema: Schema) -> None:
         classes, held = len(self.labels.names), self.hold_out()
         check_size(outputs_for(classes), schema.width)
-        self._sums, sampled = np.zeros(schema.width), []
+        self._sums, sampled, labels = np.zeros(schema.width), [], []
         # Linear terms go a chunk at a time, since the pieces decide how rows are dealt to blocks.
         size = (
             self._spool.rows
@@ -123,13 +145,16 @@ class TableDataset(Dataset):
         with self.loading.progress(Message("encoding"), self._spool.rows) as show:
             for first, examples in self._pieces():
                 typed, count = self._typed(schema, examples.chunk), len(examples.chunk)
-                sampled.append(typed.take(np.flatnonzero(self._thinned(first, count, _PROFILE_ROWS))))
+                some = np.flatnonzero(self._thinned(first, count, _PROFILE_ROWS))
+                sampled.append(typed.take(some))
+                labels.append(examples.labels[some])
                 for own in (np.s_[start : start + size] for start in range(0, count, size)):
                     X = schema.encode(typed if size >= count else typed.take(own))
                     add_columns(X.data, X.indices, self._sums)
-                    self.store.add(X, examples.labels[own], held(examples.labels[own]))
+                    weights = self._weights_of(np.s_[self.count : self.count + X.shape[0]])
+                    self.store.add(X, examples.labels[own], held(examples.labels[own]), weights)
                 show(self.count, Message("rows_done", rows=self.count))
-        self.sample, self._only = Typed.joined(sampled), None
+        self.sample, self.sample_labels, self._only = Typed.joined(sampled), np.concatenate(labels), None
         self.rows = self.store.finish(schema.width, 0, np.arange(classes, dtype=np.int32), classes)
 
     def profile(self, model: Model) -> Profile | None:
@@ -169,3 +194,20 @@ class TableDataset(Dataset):
     def describe(self, tally: Tally) -> None:
         for first, examples in self._spool.holding([mistake.row for mistake in tally.mistakes]):
             tally.describe(examples.chunk, first)
+
+    def cells_of(self, rows: Array) -> dict[str | None, pa.Array]:
+        chunks, names = [examples.chunk for examples in self._spool], self._header.names
+        places = [self._header.require(chunk.table, names, names) for chunk in chunks]
+        cells: dict[str | None, pa.Array] = {
+            None: pa.array(np.concatenate([chunk.lines for chunk in chunks])[rows])
+        }
+        if len({chunk.table.name for chunk in chunks}) > 1:
+            files = [chunk.table.name for chunk in chunks]
+            cells["source file"] = pa.array(np.repeat(files, list(map(len, chunks)))[rows])
+        for n, name in enumerate(names):
+            parts = [
+                as_text(chunk.columns[own[n]]) if own[n] >= 0 else pa.nulls(len(chunk), pa.string())
+                for chunk, own in zip(chunks, places)
+            ]
+            cells[name] = pa.chunked_array(parts).take(rows).combine_chunks()
+        return cells

@@ -24,6 +24,7 @@ from rosenblatt.tables.terms import Ngrams, Term
 from rosenblatt.training import run
 from rosenblatt.training.metrics import log_losses
 from rosenblatt.training.rows import Block, OneBlock
+from rosenblatt.training.splits import Split, Splitter
 
 FORMS = ("linear", "curves", "pairs")  # from the simplest
 _SAMPLE_ROWS, _SAMPLE_CELLS, _SAMPLE_SCORES = 50_000, 4_000_000, 4_000_000
@@ -43,7 +44,7 @@ class Sample(NamedTuple):
     typed: Typed
     labels: Array
     weights: Array | None
-    folds: Callable[[int], list[tuple[Array, Array]]]  # for each, the rows to train on and those to judge by
+    splitter: Splitter
 
 
 class Tried(NamedTuple):
@@ -174,8 +175,7 @@ class Chooser:
             return self.linear
         return self._curved if name == "curves" else self._with_pairs(gains)
 
-    def _automatic(self) -> Choice:
-        folds = self.sample.folds(_FOLDS)
+    def _automatic(self, folds: list[Split]) -> Choice:
         folds = folds[-1:] if len(self.sample.labels) >= _ONE_FOLD_ROWS else folds
         with ThreadPoolExecutor(1) as pool:
             straight = pool.submit(lambda: [self._scores(self._linear_form, *fold) for fold in folds])
@@ -198,7 +198,9 @@ class Chooser:
     def choose(self, terms: str) -> Choice:
         rows = len(self.sample.labels)
         if terms == "auto" and rows >= _FEWEST_ROWS and self._paired:
-            return self._automatic()
+            folds = self.sample.splitter.up_to(_FOLDS, self.sample.labels)
+            if folds:
+                return self._automatic(folds)
         name, gains = "linear" if terms == "auto" else terms, {}
         if name == "pairs":
             curves, every = self._form("curves", self._curved), np.ones(rows, bool)

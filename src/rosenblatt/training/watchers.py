@@ -52,6 +52,8 @@ class LearningCurve:
         def watch(state: State, at: Cursor) -> None:
             if at.seen == fit.rows and len(self.losses) <= at.epoch:
                 self.losses.append(at.loss / at.seen)
-                self.errors.append(held_out_error(replace(fit.model, state=state), self.rows))
+                self.errors.append(
+                    held_out_error(replace(fit.model, state=state, calibration=None), self.rows)
+                )
 
         yield watch if fit.trial else None

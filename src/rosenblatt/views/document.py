@@ -28,6 +28,21 @@ class Grid:
     keys: int = 1  # the columns that are repeated if the grid must be cut to fit
     marked: Sequence[int] = ()  # rows to stress
     shades: dict[tuple[int, int], float] = field(default_factory=dict)  # (row, column): -1 to 1, for pages
+    wide: bool = False  # on a phone, each row becomes a block
+
+
+@dataclass
+class Cards:
+    """Headline figures, for pages only: each a name, a value, and what it means."""
+
+    cards: Sequence[tuple[str, str, str]]
+
+
+@dataclass
+class Warnings:
+    """For pages only."""
+
+    lines: Sequence[str]
 
 
 @dataclass

@@ -1,140 +1,205 @@
-"""The pages that ``--report`` writes."""
+"""The pages that ``--report`` writes.
+
+Each opens with what a reader must know, and says what it cuts short.
+"""
 
 import os
+from collections.abc import Iterable
+from typing import Any
 
-import numpy as np
-from matplotlib.ticker import MaxNLocator, PercentFormatter
-
-from rosenblatt.model.calibration import Calibration
-from rosenblatt.model.weights import Weights
+from rosenblatt.formats.notes import Note
+from rosenblatt.model import description
+from rosenblatt.model.model import Model
 from rosenblatt.training.job import Outcome
 from rosenblatt.training.metrics import Tally
-from rosenblatt.views import pages, results, style
-from rosenblatt.views.document import Document, Grid, Lines, Pictures, Title
+from rosenblatt.views import charts, pages, results
+from rosenblatt.views.document import (
+    Cards,
+    Document,
+    Foldout,
+    Grid,
+    Lines,
+    Pictures,
+    Title,
+    Warnings,
+    percent,
+)
+from rosenblatt.views.effect_charts import EffectCharts
 from rosenblatt.views.words import Words
 
-_CURVE_CLASSES = 8
-_CELL_CHARACTERS = 300
+_MATRIX_CLASSES = 5  # more would not fit on a phone
+_LEADING, _RANKED, _DRAWN, _DRAWN_PAIRS = 5, 15, 9, 3
+_WEIGHTED_CLASSES = 100
+_MISTAKE_CELLS, _CELL_CHARACTERS = 5, 48
+_DRIFTED = 20
 
 
-def _learning(history: list[float], cost: bool, errors: list[float]) -> str:
-    ax = style.panel()
-    series = {"cost per training row" if cost else "training rows updated": history, "held-out error": errors}
-    legend = {
-        name: ax.plot(
-            range(1, len(values) + 1),
-            values,
-            color=style.colour(n),
-            marker="os"[n] * (len(values) < 30),
-            ms=4,
-        )[0]
-        for n, (name, values) in enumerate(series.items())
-        if values
-    }
-    ax.set_ylim(0, 1.35 * max(*history, *errors, 0.01))
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    if not cost:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
-    return style.svg(style.finish(ax, "epoch", "", "Learning curve", legend))
+def _notes(notes: Iterable[Note], say: Words, warnings: bool) -> list[str]:
+    """A report is passed on, so it names files but not their folders."""
+    return [say.note(note.without_folder()) for note in notes if note.warning == warnings]
 
 
-def _precision_recall(tally: Tally, positive: int | None) -> str:
-    ax, (scores, truth, _), legend = style.panel(), tally.sample, {}
-    commonest = np.argsort(-np.bincount(truth), kind="stable")[:_CURVE_CLASSES]
-    for n, k in enumerate(commonest if positive is None else [positive]):
-        if (truth == k).any():
-            own = scores[:, k] if positive is None else scores[:, 0] * (2 * positive - 1)
-            hits = np.cumsum((truth == k)[np.argsort(-own, kind="stable")])
-            precision, recall = hits / np.arange(1, len(hits) + 1), hits / hits[-1]
-            thin = np.unique(np.linspace(0, len(recall) - 1, 300).astype(int))
-            legend[tally.names[k][:30]] = ax.step(
-                recall[thin], precision[thin], where="pre", color=style.colour(n + 1)
-            )[0]
-    if positive is not None:
-        legend["guessing"] = ax.axhline((truth == positive).mean(), color="grey", ls=":")
-    ax.set(xlim=(0, 1.02), ylim=(0, 1.02))
-    return style.svg(style.finish(ax, "recall", "precision", "Precision and recall", legend))
-
-
-def _calibration(tally: Tally, calibration: Calibration, positive: int | None) -> str:
-    ax, (scores, truth, _) = style.panel(), tally.sample
-    probabilities = calibration.probabilities(scores)
-    about = probabilities.argmax(axis=1) if positive is None else np.full(len(truth), positive)
-    stated = probabilities[np.arange(len(truth)), about]
-    groups = np.array_split(np.argsort(stated), np.clip(len(truth) // 10, 1, 10))
-    ax.plot([0, 1], [0, 1], color="grey", ls=":")
-    ax.plot(
-        [stated[g].mean() for g in groups],
-        [(truth == about)[g].mean() for g in groups],
-        "o-",
-        color=style.colour(1),
-        ms=4,
-    )
-    return style.svg(style.finish(ax, "stated probability", "share that came true", "Calibration"))
-
-
-def _mistakes(tally: Tally) -> Document:
-    rows = []
-    for mistake in tally.mistakes:
-        cells = "; ".join(f"{name}: {cell}" for name, cell in mistake.cells or () if cell)
-        cells = cells if len(cells) <= _CELL_CHARACTERS else cells[:_CELL_CHARACTERS] + "…"
-        names = tally.names[mistake.truth], tally.names[mistake.predicted]
-        rows.append(
-            [
-                Words("en").place(mistake.place) if mistake.place else f"row {mistake.row + 1}",
-                *names,
-                f"{mistake.lead:.4g}",
-                cells or " ",
-            ]
-        )
-    return [Grid(["where", "true", "predicted", "by a score of", "cells"], rows, (4,))] if rows else ["None."]
-
-
-def training_page(outcome: Outcome, result: dict) -> str:
-    model, tally, curve = outcome.model, outcome.tally, outcome.curve
-    title, weights = (
-        f"A model of {os.path.basename(outcome.name)}",
-        Weights(model).strongest(15 if len(tally.names) <= 2 else 6),
-    )
-    losses = curve.losses or [loss / result["training_rows"] for loss in model.state.history]
-    pictures = [
-        _learning(losses, not model.learner.counts_updates, curve.errors),
-        _precision_recall(tally, model.labels.positive),
+def _cards(facts: dict, say: Words) -> Cards:
+    low, high = facts["accuracy_interval"]
+    cards = [
+        (say("accuracy"), percent(facts["accuracy"]), say("likely_between", low, high)),
+        (say("majority_baseline"), percent(facts["baseline"]), say("always", facts["baseline_label"])),
     ]
-    if model.calibration:
-        pictures.append(_calibration(tally, model.calibration, model.labels.positive))
+    own = next((entry for entry in facts["classes"] if entry["label"] == facts["positive"]), None)
+    if own and own["rows"]:
+        cards.append((say("recall"), percent(own["recall"]), say("recall_means", own["label"], own["rows"])))
+        cards.append((say("precision"), percent(own["precision"]), say("precision_means", own["label"])))
+    else:
+        cards.append((say("balanced_accuracy"), percent(facts["balanced_accuracy"]), say("balanced_means")))
+    return Cards(cards)
+
+
+def _opening(facts: dict, ranking: dict, notes: Iterable[Note], say: Words) -> Document:
+    document: Document = [_cards(facts, say)]
+    if warnings := _notes(notes, say, warnings=True):
+        document.append(Warnings(warnings))
+    if leading := [entry["columns"][0] for entry in ranking["effects"] if len(entry["columns"]) == 1]:
+        document.append(say("matter_most", leading[:_LEADING]))
+    return [*document, Lines(results.headline(facts, say))]
+
+
+def _scores(facts: dict, tally: Tally, calibration: Any, say: Words) -> Document:
+    pictures = [charts.precision_recall(tally, say)]
+    if calibration:
+        pictures.append(charts.calibration(tally, calibration, say))
     document = [
-        *results.scores(result),
-        Title("What was read and assumed"),
-        Lines([*results.training(result), *result["notes"]]),
-        Title("Curves"),
+        Title(say("by_class")),
+        *results.class_table(facts["classes"], say),
+        *results.confusion(facts, say, _MATRIX_CLASSES),
+        *results.cutoffs(facts, say),
         Pictures(pictures),
-        Title("Strongest weights"),
-        *results.weights(weights[:_CURVE_CLASSES]),
-        Title("Worst mistakes"),
-        *_mistakes(tally),
     ]
-    return pages.render(document, title)
+    if len(tally.labels.names) > charts.CURVE_CLASSES:
+        document.append(say("curves_cut", charts.CURVE_CLASSES, len(tally.labels.names)))
+    return document
 
 
-def comparison_page(title: str, result: dict) -> str:
-    ax, ran = style.panel(6, 3.8), [entry for entry in result["learners"] if not entry["skipped"]][::-1]
-    legend = {}
-    for n, entry in enumerate(ran):
-        linear = entry["linear"]
-        legend["linear" if linear else "not linear"] = ax.errorbar(
-            entry["accuracy"],
-            n,
-            xerr=entry["spread"],
-            fmt="so"[linear],
-            color=style.colour(linear),
-            capsize=3,
+def _shortened(cell: str) -> str:
+    return cell if len(cell) <= _CELL_CHARACTERS else cell[:_CELL_CHARACTERS] + "…"
+
+
+def _mistakes(tally: Tally, ranking: dict, say: Words) -> Document:
+    wrong, lines = tally.rows - tally.right, []
+    rank = {
+        entry["columns"][0]: n for n, entry in enumerate(ranking["effects"]) if len(entry["columns"]) == 1
+    }
+    for mistake in tally.mistakes:
+        where = say.place(mistake.place) if mistake.place else say("at_row", mistake.row + 1)
+        cells = sorted(
+            (pair for pair in mistake.cells or () if pair[1]), key=lambda pair: rank.get(pair[0], 1e9)
         )
-    legend["majority baseline"] = ax.axvline(result["baseline"], color="grey", ls=":")
-    ax.set_yticks(range(len(ran)), [entry["name"] for entry in ran])
-    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
-    chart = Pictures([style.svg(style.finish(ax, "accuracy, with its spread over folds", legend=legend))])
-    first, *rest = results.comparison(result)
+        shown = "; ".join(f"{_shortened(name)}: {_shortened(cell)}" for name, cell in cells[:_MISTAKE_CELLS])
+        names = (_shortened(tally.names[k]) for k in (mistake.truth, mistake.predicted))
+        lines.append(f"{say('mistake', where, *names)} {shown}")
+    if not wrong:
+        return [Title(say("worst_mistakes")), say("no_mistakes")]
+    return [
+        Title(say("worst_mistakes")),
+        say("mistakes_cut", len(lines), wrong, _MISTAKE_CELLS),
+        Lines(lines),
+    ]
+
+
+def _effects(model: Model, values: Any, ranking: dict, say: Words) -> Document:
+    if not ranking["effects"]:
+        return []
+    drawable = [effect for effect, _ in model.effects.ranked() if effect.term.column.kind != "text"]
+    singles, pairs = ([own for own in drawable if len(own.positions) == count] for count in (1, 2))
+    drawn = singles[:_DRAWN] + pairs[:_DRAWN_PAIRS]
+    document = [Title(say("what_matters")), *results.effects(ranking, _RANKED, say)]
+    if drawn:
+        document.append(say("effects_drawn", len(drawn), len(drawable)))
+        if len(model.labels.names) > 2:
+            document.append(say("effects_of_many"))
+        document.append(Pictures(list(map(EffectCharts(model, values, say).draw, drawn))))
+    return document
+
+
+def _weights(model: Model, facts: dict, say: Words) -> Document:
+    """Only where they say more than the effects do: for sparse features and text."""
+    if facts["columns"] and model.profile and all(column["kind"] != "text" for column in facts["columns"]):
+        return []
+    tables = description.weights(model, _RANKED)["weights"]
+    if len(tables) <= 1:
+        return [
+            block
+            for table in tables
+            for block in (Title(say("strongest_weights")), *results.weights(table, say))
+        ]
+    document: Document = [Title(say("strongest_weights"))]
+    document += [Foldout(table["label"], results.weights(table, say)) for table in tables[:_WEIGHTED_CLASSES]]
+    if len(tables) > _WEIGHTED_CLASSES:
+        document.append(say("weights_cut", _WEIGHTED_CLASSES, len(tables)))
+    return document
+
+
+def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Words) -> str:
+    model, tally, curve, ranking = (
+        outcome.model,
+        outcome.tally,
+        outcome.curve,
+        description.effects(outcome.model),
+    )
+    losses = curve.losses or [loss / facts["training_rows"] for loss in model.state.history]
+    document = [
+        *_opening(facts, ranking, notes, say),
+        *_effects(model, outcome.values, ranking, say),
+        *_weights(model, facts, say),
+        *_scores(facts, tally, outcome.calibration, say),
+        *_mistakes(tally, ranking, say),
+        Title(say("what_was_read")),
+        Lines([*results.training(facts, say), *_notes(notes, say, warnings=False)]),
+        Pictures([charts.learning(losses, curve.errors, model.learner.counts_updates, say)]),
+    ]
+    return pages.render(document, say("model_of", os.path.basename(outcome.name.rstrip("/"))), say.lang)
+
+
+def _drift(entries: list[dict] | None, say: Words) -> Document:
+    if entries is None:
+        return [say("drift_unknown")]
+    shown = entries[:_DRIFTED]
+    rows = [[entry["column"], percent(entry["distance"]), say.message(entry["change"])] for entry in shown]
+    header = [say("head_column"), say("head_distance"), say("head_change")]
+    drifted = [n for n, entry in enumerate(shown) if entry["drifted"]]
+    text = say("drift_line", sum(entry["drifted"] for entry in entries), len(entries), len(shown))
+    return [
+        text,
+        Grid(header, rows, (0, 2), marked=drifted, shades={(n, 1): -shown[n]["distance"] for n in drifted}),
+    ]
+
+
+def evaluation_page(
+    name: str, facts: dict, model: Model, tally: Tally, notes: Iterable[Note], say: Words
+) -> str:
+    ranking = description.effects(model)
+    document = [
+        *_opening(facts, ranking, notes, say),
+        Title(say("drift")),
+        *_drift(facts["drift"], say),
+        *_scores(facts, tally, model.calibration, say),
+        *_mistakes(tally, ranking, say),
+        Title(say("what_was_read")),
+        Lines(_notes(notes, say, warnings=False)),
+    ]
+    return pages.render(document, say("model_on", os.path.basename(name.rstrip("/"))), say.lang)
+
+
+def comparison_page(name: str, facts: dict, notes: Iterable[Note], say: Words) -> str:
+    first, table, verdict, *rest = results.comparison(facts, say)
+    document = [
+        verdict,
+        first,
+        Pictures([charts.comparison(facts, say)]),
+        table,
+        *rest,
+        Title(say("what_was_read")),
+    ]
+    read = Lines([*_notes(notes, say, warnings=True), *_notes(notes, say, warnings=False)])
     return pages.render(
-        [first, chart, *rest, Title("What was read and assumed"), Lines(result["notes"])], title
+        [*document, read], say("compared_title", os.path.basename(name.rstrip("/"))), say.lang
     )

@@ -1,175 +1,251 @@
-"""What train, evaluate, inspect and compare say. Each takes the dict that ``--json`` prints."""
+"""What train, evaluate, inspect and compare say. Each takes the facts that ``--json`` prints."""
 
 from collections import Counter
 from typing import Any
 
 from rosenblatt.views.document import Document, Grid, Lines, Title, percent
-from rosenblatt.views.words import counted
+from rosenblatt.views.words import Words
 
 _MATRIX_CLASSES = 20
 _LISTED_CLASSES = 50
-_STOPS = {
-    "converged": "converged: epoch {epochs:,} made no update",
-    "stalled": "stalled after {epochs:,} epochs: updates no longer fell, so the classes probably overlap",
-    "max_iter": "epoch {epochs:,} was the last (--epochs)",
-    "early_stopping": "the held-out score stopped rising, after {epochs:,} epochs",
-}
+_LISTED_COLUMNS = 100
+_CONFUSIONS = 10
+_LISTED_FOLDS = 10
+_ALL_ROWS = 0.999
+# How far ours may lag and still be enough, and the sentence for a larger gap.
+_TOLERANCES = {"accuracy": 0.01, "auc": 0.01, "balanced_accuracy": 0.025}
+_FAR_BEHIND = 0.05
 
 
-def class_table(classes: list[dict], what: str = "class", count: str = "rows") -> Document:
-    shown = (
-        classes
-        if len(classes) <= _LISTED_CLASSES
-        else sorted(classes, key=lambda c: -c[count])[:_LISTED_CLASSES]
-    )
+def _number(value: float | None, form: str = ".3f") -> str:
+    return "-" if value is None else format(value, form)
+
+
+def class_table(classes: list[dict], say: Words, what: str = "class", count: str = "rows") -> Document:
+    shown = classes
+    if len(classes) > _LISTED_CLASSES:
+        shown = sorted(classes, key=lambda entry: -entry[count])[:_LISTED_CLASSES]
     rows = [
         [c["label"], *(percent(c[key]) for key in ("precision", "recall", "f1")), f"{c[count]:,}"]
         for c in shown
     ]
-    more = [f"{len(classes) - len(shown):,} rarer ones are left out; --json has all."] * (
-        len(shown) < len(classes)
-    )
-    return [Grid([what, "precision", "recall", "F1", count], rows), *more]
-
-
-def _confusion(scores: dict) -> Document:
-    names, matrix = [entry["label"] for entry in scores["classes"]], scores["confusion"]
-    if matrix is None:
-        return []
-    cells = {(a, b): n for a, row in enumerate(matrix) for b, n in enumerate(row) if n}
-    if len(names) > _MATRIX_CLASSES:
-        worst = Counter({pair: n for pair, n in cells.items() if pair[0] != pair[1]}).most_common(10)
-        return [
-            Grid(
-                ["true", "predicted", "rows"], [[names[a], names[b], f"{n:,}"] for (a, b), n in worst], (0, 1)
-            )
-        ]
-    shades = {(a, b + 1): (1 if a == b else -1) * n / sum(matrix[a]) for (a, b), n in cells.items()}
-    rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, matrix)]
-    return [Grid(["true \\ predicted", *names], rows, shades=shades)]
-
-
-def scores(result: dict) -> Document:
-    lines = [
-        f"Accuracy {result['accuracy']:.2%} on {result['scored_on']}, against a majority baseline of "
-        f"{result['baseline']:.2%} (always {result['baseline_label']})."
+    document: Document = [
+        Grid([say(f"head_{what}"), say("precision"), say("recall"), "F1", say(f"head_{count}")], rows)
     ]
-    if cv := result.get("cv"):
-        each = ", ".join(map(percent, cv["accuracies"][:10])) + ", ..." * (cv["folds"] > 10)
-        lines.append(
-            f"Cross-validation: {cv['accuracy']:.2%} ± {cv['spread']:.2%} over {cv['folds']} folds ({each})."
-        )
-    if result["log_loss"] is not None:
-        lines.append(f"Log loss of the probabilities: {result['log_loss']:.3f}.")
-    return [Lines(lines), *class_table(result["classes"]), *_confusion(result)]
-
-
-def _columns(columns: list[dict]) -> list[str]:
-    lines = []
-    for kind in dict.fromkeys(column["kind"] for column in columns):
-        names = [column["name"] for column in columns if column["kind"] == kind]
-        more = f" and {len(names) - 12:,} more" * (len(names) > 12)
-        lines.append(f"{kind.capitalize()}: {', '.join(names[:12])}{more}.")
-    return lines
-
-
-def _stop(model: dict) -> str:
-    return f"Stopped: {_STOPS.get(model['stop_reason'], model['stop_reason']).format(**model)}."
-
-
-def training(result: dict) -> list[str]:
-    positive = f" (positive: {result['positive']})" if result["positive"] is not None else ""
-    return [
-        f"{result['algorithm']} learned from {counted(result['training_rows'], 'row')}: "
-        f"{counted(result['features'], 'feature')}, {len(result['labels']):,} classes{positive}.",
-        *_columns(result["columns"]),
-        _stop(result),
-    ]
-
-
-def trained(result: dict) -> Document:
-    return [Lines(training(result)), *scores(result)]
-
-
-def weights(tables: list[dict]) -> Document:
-    document: Document = []
-    for table in tables:
-        entries = table["weights"]
-        units = any(entry["per_unit"] is not None for entry in entries)
-        rows = [
-            [
-                e["feature"],
-                f"{e['weight']:+.4g}",
-                *[" " if e["per_unit"] is None else f"{e['per_unit']:+.4g}"] * units,
-            ]
-            for e in entries
-        ]
-        shades = {(n, 1): entry["weight"] / abs(entries[0]["weight"]) for n, entry in enumerate(entries)}
-        document += [
-            f"Weights for {table['label']}: the {len(entries):,} strongest of {table['nonzero']:,}. "
-            f"Bias {table['bias']:+.4g}{', in original units' * units}.",
-            Grid(["feature", "weight", *["per original unit"] * units], rows, shades=shades),
-        ]
+    if len(shown) < len(classes):
+        document.append(say("rarer_left_out", len(classes) - len(shown)))
     return document
 
 
-def settings(values: dict[str, Any]) -> str:
-    return "Settings: " + ", ".join(f"{name}={value}" for name, value in values.items()) + "."
+def confusion(facts: dict, say: Words, most: int = _MATRIX_CLASSES) -> Document:
+    """A matrix for up to ``most`` classes."""
+    names, matrix = [entry["label"] for entry in facts["classes"]], facts["confusion"]
+    if matrix is None:
+        return []
+    cells = {(a, b): n for a, row in enumerate(matrix) for b, n in enumerate(row) if n}
+    if len(names) <= most:
+        shades = {(a, b + 1): (1 if a == b else -1) * n / sum(matrix[a]) for (a, b), n in cells.items()}
+        rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, matrix)]
+        return [Grid([say("true_by_predicted"), *names], rows, shades=shades)]
+    wrong = Counter({pair: n for pair, n in cells.items() if pair[0] != pair[1]})
+    rows = [[names[a], names[b], f"{n:,}"] for (a, b), n in wrong.most_common(_CONFUSIONS)]
+    header = [say("head_true"), say("head_predicted"), say("head_rows")]
+    return [say("commonest_confusions", len(rows), len(wrong)), Grid(header, rows, (0, 1))] if rows else []
 
 
-def inspection(model: dict) -> Document:
-    labels = ", ".join(model["labels"][:20]) + ", ..." * (len(model["labels"]) > 20)
-    lines = [
-        f"{model['algorithm']} with {counted(model['features'], 'feature')}. Classes: {labels}.",
-        settings(model["settings"]),
-        _stop(model),
-        "Probabilities: " + ("calibrated on held-out rows." if model["probabilities"] else "none."),
-    ]
-    if model["index_base"] is not None:
-        lines.append(f"LIBSVM indices count from {model['index_base']}.")
-    rows = [[c["name"], c["kind"], f"{c['features']:,}", c["detail"]] for c in model["columns"]]
-    schema = [Grid(["column", "read as", "features", "detail"], rows[:100], (0, 1, 3))] * bool(rows)
-    return [Lines(lines), *schema, *weights(model["weights"])]
-
-
-def comparison(result: dict) -> Document:
-    learners = result["learners"]
-    ran = [learner for learner in learners if not learner["skipped"]]
-    best = max(ran, key=lambda learner: learner["accuracy"])
-    ours = max(
-        (learner for learner in ran if "perceptron" in learner["name"]), key=lambda entry: entry["accuracy"]
-    )
-    gap = best["accuracy"] - ours["accuracy"]
-    if gap <= max(0.01, min(best["spread"], ours["spread"])):
-        verdict = (
-            f"A perceptron is enough here: the {ours['name']} is within {100 * gap:.1f} points of the best."
-        )
-    else:
-        linear = max(learner["accuracy"] for learner in ran if learner["linear"])
-        cause = " No linear model comes close: the boundary is not straight." * (
-            best["accuracy"] - linear > 0.05
-        )
-        winner = best["name"][0].upper() + best["name"][1:]
-        verdict = f"{winner} beats the best perceptron by {100 * gap:.1f} points.{cause}"
+def cutoffs(facts: dict, say: Words) -> Document:
+    """Without the cutoffs that flag no row, or no more than the one above."""
+    shown, before = [], 0
+    for entry in facts["cutoffs"]:
+        if before < entry["flagged"] < _ALL_ROWS * facts["rows"] or entry["cutoff"] == facts["cutoff"]:
+            shown.append(entry)
+            before = entry["flagged"]
     rows = [
-        [e["name"], "skipped", "-", "-"]
-        if e["skipped"]
-        else [
-            e["name"],
-            percent(e["accuracy"]),
-            f"± {100 * e['spread']:.1f}",
-            f"{1000 * e['fit_seconds']:,.1f} ms",
+        [
+            f"{e['cutoff']:.3g}",
+            f"{e['flagged']:,}",
+            percent(e["precision"]),
+            percent(e["recall"]),
+            _number(e["lift"], ".1f"),
         ]
-        for e in learners
+        for e in shown
     ]
-    ways = [
-        [entry[key] for key in ("name", "training", "loss", "output", "not_separable")] for entry in learners
-    ]
+    header = list(map(say, ("head_cutoff", "head_flagged", "precision", "recall", "head_lift")))
+    marked = [n for n, entry in enumerate(shown) if entry["cutoff"] == facts["cutoff"]]
+    return [say("cutoffs_for", facts["positive"]), Grid(header, rows, (), marked=marked)] if rows else []
+
+
+def headline(facts: dict, say: Words) -> list[str]:
+    lines = [say("accuracy_line", *facts["accuracy_interval"], **facts)]
+    if facts.get("from_trial"):
+        lines.append(say("from_trial", facts["training_rows"] - facts["rows"], facts["training_rows"]))
+    if cv := facts.get("cv"):
+        each = say.listed(list(map(percent, cv["accuracies"])), _LISTED_FOLDS)
+        lines.append(say("cv_line", each=each, **cv))
+    if facts["auc"] is not None:
+        lines.append(say("auc_line", **facts))
+    if tops := facts["top_k_accuracy"]:
+        lines.append(say("top_line", ", ".join(say("top_item", top, share) for top, share in tops.items())))
+    if facts["log_loss"] is not None:
+        lines.append(say("log_loss_line", facts["log_loss"]))
+    if facts["cutoff"] is not None:
+        lines.append(say("cutoff_line", **facts))
+    return lines
+
+
+def scores(facts: dict, say: Words) -> Document:
     return [
-        f"{counted(result['rows'], 'row')}, scored on {result['scored_on']}. "
-        f"Majority baseline: {percent(result['baseline'])}.",
-        Grid(["learner", "accuracy", "spread", "fit time"], rows, marked=[learners.index(best)]),
-        verdict,
-        Title("How each learns"),
-        Grid(["learner", "training", "loss", "output", "if not separable"], ways, range(5)),
+        Lines(headline(facts, say)),
+        *class_table(facts["classes"], say),
+        *confusion(facts, say),
+        *cutoffs(facts, say),
+    ]
+
+
+def _kind(kind: str, say: Words) -> str:
+    return say(f"kind_{kind.replace(' ', '_')}")
+
+
+def _stop(facts: dict, say: Words) -> str:
+    known = facts["stop_reason"] in ("converged", "stalled", "max_iter", "early_stopping")
+    return say(
+        "stopped", say(f"stop_{facts['stop_reason']}", facts["epochs"]) if known else facts["stop_reason"]
+    )
+
+
+def training(facts: dict, say: Words) -> list[str]:
+    positive = "" if facts["positive"] is None else say("positive_is", facts["positive"])
+    lines = [say("learned_from", len(facts["labels"]), positive, **facts)]
+    for kind in dict.fromkeys(column["kind"] for column in facts["columns"]):
+        names = [column["name"] for column in facts["columns"] if column["kind"] == kind]
+        lines.append(say("columns_line", _kind(kind, say).capitalize(), names))
+    if facts["terms"] != "linear":
+        lines.append(say(f"terms_{facts['terms']}", len(facts["pairs"])))
+    return [*lines, _stop(facts, say)]
+
+
+def trained(facts: dict, say: Words) -> Document:
+    document = [Lines(training(facts, say)), *scores(facts, say)]
+    return [*document, say("try_terms")] if facts["suggests_terms"] else document
+
+
+def effects(facts: dict, top: int, say: Words) -> Document:
+    entries = facts["effects"][: top or None]
+    if not entries:
+        return []
+    rows = [[" & ".join(entry["columns"]), f"{entry['mean_effect']:.3g}"] for entry in entries]
+    shades = {
+        (n, 1): entry["mean_effect"] / (entries[0]["mean_effect"] or 1) for n, entry in enumerate(entries)
+    }
+    unit = say("in_log_odds" if facts["effects_in"] == "log-odds" else "in_score")
+    grid = Grid([say("head_column"), say("head_effect")], rows, shades=shades)
+    return [say("effects_line", len(entries), len(facts["effects"]), unit), grid]
+
+
+def weights(table: dict, say: Words) -> Document:
+    entries = table["weights"]
+    header, rows = (
+        [say("head_feature"), say("head_weight")],
+        [[e["feature"], f"{e['weight']:+.4g}"] for e in entries],
+    )
+    units = any(entry["per_unit"] is not None for entry in entries)
+    if units:
+        header.append(say("head_per_unit"))
+        for row, entry in zip(rows, entries):
+            row.append(" " if entry["per_unit"] is None else f"{entry['per_unit']:+.4g}")
+    shades = {(n, 1): entry["weight"] / abs(entries[0]["weight"]) for n, entry in enumerate(entries)}
+    return [
+        say("weights_in_units" if units else "weights_line", len(entries), **table),
+        Grid(header, rows, shades=shades),
+    ]
+
+
+def inspection(facts: dict, top: int, say: Words) -> Document:
+    settings = ", ".join(f"{name}={value}" for name, value in facts["settings"].items())
+    lines = [
+        say("model_line", **facts),
+        say("settings_line", settings),
+        _stop(facts, say),
+        say("calibrated" if facts["probabilities"] else "not_calibrated"),
+    ]
+    if facts["cutoff"] is not None:
+        lines.append(say("cutoff_line", **facts))
+    if facts["index_base"] is not None:
+        lines.append(say("index_base_line", facts["index_base"]))
+    document: Document = [Lines(lines)]
+    if columns := facts["columns"]:
+        rows = [
+            [c["name"], _kind(c["kind"], say), f"{c['features']:,}", say.message(c["detail"])]
+            for c in columns
+        ]
+        header = list(map(say, ("head_column", "head_read_as", "head_features", "head_detail")))
+        document.append(Grid(header, rows[:_LISTED_COLUMNS], (0, 1, 3)))
+        if len(rows) > _LISTED_COLUMNS:
+            document.append(say("more_in_json", len(rows) - _LISTED_COLUMNS))
+    document += effects(facts, top, say)
+    if facts["terms"] == "linear":  # the weight of one knot says nothing
+        document += [block for table in facts["weights"] for block in weights(table, say)]
+    return document
+
+
+def verdict(ran: list[dict], say: Words) -> str:
+    """Accuracy alone hides a rare class, so ours must also keep up in AUC and in balanced accuracy."""
+    measures = [name for name in _TOLERANCES if all(learner[name] is not None for learner in ran)]
+    best = {name: max(ran, key=lambda learner: learner[name]) for name in measures}
+
+    def excess(learner: dict, name: str) -> float:
+        allowed = _TOLERANCES[name]
+        if name == "accuracy":
+            allowed = max(allowed, min(best[name]["spread"], learner["spread"]))
+        return (best[name][name] - learner[name]) / allowed
+
+    ours = min(
+        (learner for learner in ran if learner["ours"]),
+        key=lambda learner: (max(1, *(excess(learner, name) for name in measures)), -learner["accuracy"]),
+    )
+    name = max(measures, key=lambda name: excess(ours, name))
+    if excess(ours, name) <= 1:
+        text = say("enough", ours["name"], 100 * (best["accuracy"]["accuracy"] - ours["accuracy"]))
+    else:
+        text = say(f"behind_in_{name}", best[name]["name"], ours["name"], best[name][name], ours[name])
+    linear = max((learner["accuracy"] for learner in ran if learner["linear"]), default=1)
+    return f"{text} {say('not_straight')}" if best["accuracy"]["accuracy"] - linear > _FAR_BEHIND else text
+
+
+def _learner_row(learner: dict, say: Words) -> list[Any]:
+    if learner["skipped"]:
+        return [say.message(learner["name"]), say("skipped"), *["-"] * 5]
+    return [
+        say.message(learner["name"]),
+        percent(learner["accuracy"]),
+        f"± {100 * learner['spread']:.1f}",
+        percent(learner["balanced_accuracy"]),
+        _number(learner["auc"]),
+        _number(learner["log_loss"]),
+        f"{1000 * learner['fit_seconds']:,.1f} ms",
+    ]
+
+
+def comparison(facts: dict, say: Words) -> Document:
+    learners = facts["learners"]
+    ran = [learner for learner in learners if not learner["skipped"]]
+    header = ["head_learner", "accuracy", "head_spread", "head_balanced", "auc", "log_loss", "head_time"]
+    best = learners.index(max(ran, key=lambda learner: learner["accuracy"]))
+    ways = ("name", "training", "loss", "output", "not_separable")
+    return [
+        say("compared_on", **facts),
+        Grid(
+            list(map(say, header)),
+            [_learner_row(learner, say) for learner in learners],
+            marked=[best],
+            wide=True,
+        ),
+        verdict(ran, say),
+        Title(say("how_each_learns")),
+        Grid(
+            [say(f"head_{name}") for name in ("learner", *ways[1:])],
+            [[say.message(learner[name]) for name in ways] for learner in learners],
+            range(len(ways)),
+            wide=True,
+        ),
     ]

@@ -56,36 +56,55 @@ def axes(ax: Any) -> Any:
     return ax
 
 
-def finish(ax: Any, x: str = "", y: str = "", title: str = "", legend: dict[str, Any] | None = None) -> Any:
+def finish(
+    ax: Any,
+    x: str = "",
+    y: str = "",
+    title: str = "",
+    legend: dict[str, Any] | None = None,
+    below: bool = False,
+) -> Any:
     """Label the axes. Names are shown as they are, never as TeX."""
     ax.spines[["top", "right"]].set_visible(False)
     texts = [ax.set_xlabel(x), ax.set_ylabel(y), ax.set_title(title, fontsize="medium")]
     if legend:
-        shown = ax.legend(
-            list(legend.values()),
-            ["-"] * len(legend),
-            fontsize="small",
-            framealpha=0.9,
-            ncols=1 + len(legend) // 8,
-        )
+        handles, blanks = list(legend.values()), ["-"] * len(legend)
+        if below:
+            columns = 2 if len(legend) == 4 else 3
+            shown = ax.figure.legend(
+                handles, blanks, loc="outside lower center", fontsize="small", frameon=False, ncols=columns
+            )
+        else:
+            shown = ax.legend(handles, blanks, fontsize="small", framealpha=0.9, ncols=1 + len(legend) // 8)
         for text, name in zip(shown.get_texts(), legend):  # Matplotlib hides a name that starts with _
             text.set_text(name)
             texts.append(text)
-    for text in texts:
-        text.set_parse_math(False)
+    for text in (*texts, *ax.get_xticklabels(), *ax.get_yticklabels()):
+        if not text.get_text().startswith("$\\mathdefault"):
+            text.set_parse_math(False)
         if _HANGUL.search(text.get_text()) and _korean_font():
             text.set_fontfamily(["DejaVu Sans", _korean_font()])  # the first has the minus sign
     return ax
 
 
-def panel(width: float = 4.4, height: float = 3.3) -> Any:
+def panel(width: float = 4.1, height: float = 3.1) -> Any:
     """Axes that need no window."""
     return Figure((width, height), layout="constrained").subplots()
 
 
+def short(name: str, most: int = 28) -> str:
+    name = " ".join(name.split())
+    return name if len(name) <= most else name[: most - 1] + "…"
+
+
 def svg(ax: Any) -> str:
-    """For use inside a page. Text stays text, which the browser draws."""
-    out = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": ax.get_title()}):
-        ax.figure.savefig(out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return re.sub(r' xmlns(:xlink)?="[^"]*"', "", out.getvalue()[out.getvalue().index("<svg") :])
+    """For use inside a page, in the page's colours. Text stays text, which the browser draws."""
+    out, metadata = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    settings = {"svg.fonttype": "none", "svg.hashsalt": ax.get_title() + ax.get_xlabel()}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        ax.figure.savefig(out, format="svg", metadata=metadata, transparent=True)
+    text = re.sub(r' xmlns(:xlink)?="[^"]*"', "", out.getvalue()[out.getvalue().index("<svg") :])
+    return text.replace("stroke: #000000", "stroke: currentColor").replace(
+        "fill: #ffffff", "fill: var(--paper)"
+    )

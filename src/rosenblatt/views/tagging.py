@@ -2,7 +2,7 @@
 
 from rosenblatt.views.document import Document, Grid, Lines, percent
 from rosenblatt.views.results import class_table
-from rosenblatt.views.words import counted
+from rosenblatt.views.words import Words, counted
 
 
 def learned(counts: dict, dev: str | None) -> Document:
@@ -32,12 +32,12 @@ def scores(result: dict) -> Document:
             f"Entities ({result['scoring']}): F1 {result['f1']:.2%}, "
             f"precision {percent(result['precision'])}, recall {percent(result['recall'])}; {counts}."
         )
-        document += class_table(result["types"], "type", "entities")
+        document += class_table(result["types"], Words("en"), "type", "entities")
     rows = [[pair["true"], pair["predicted"], f"{pair['tokens']:,}"] for pair in result["confusions"]]
     confusions = ["The commonest confusions:", Grid(["true", "predicted", "tokens"], rows, (0, 1))] * bool(
         rows
     )
-    return [*document, *class_table(result["tags"], "tag", "tokens"), *confusions]
+    return [*document, *class_table(result["tags"], Words("en"), "tag", "tokens"), *confusions]
 
 
 def inspection(model: dict) -> Document:

@@ -37,7 +37,7 @@ def sentences(part: str) -> dict[str, list[str]]:
 
 def _sentence(name: str) -> list[str]:
     # The commonest come first, so that a short run parses few files.
-    for part in ("results", "notes", "lessons", "errors"):
+    for part in ("results", "notes", "lessons", "errors", "report"):
         if name in sentences(part):
             return sentences(part)[name]
     raise KeyError(name)
@@ -145,3 +145,11 @@ class Words(Formatter):
 
     def notes(self, notes: Iterable["Note"]) -> list[str]:
         return list(map(self.note, notes))
+
+    def plain(self, facts: Any) -> Any:
+        """Facts for JSON, with their messages in words."""
+        if isinstance(facts, dict):
+            return {name: self.plain(value) for name, value in facts.items()}
+        if isinstance(facts, list):
+            return [self.plain(value) if isinstance(value, dict | Message) else value for value in facts]
+        return self.message(facts) if isinstance(facts, Message) else facts

@@ -1,0 +1,97 @@
+"""How far each column of new rows has moved from training.
+
+A distance is the share of rows that would have to change to make the two alike: for numbers the largest gap
+between the two cumulative distributions, and for categories half the sum of the gaps between their shares.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.messages import Message
+from rosenblatt.model.model import Model
+from rosenblatt.tables.columns import CategoryColumn, DateColumn
+from rosenblatt.tables.encoding import Kind, size_of
+
+Array = np.ndarray
+_SAMPLE_CELLS, _SAMPLE_ROWS = 2_000_000, 20_000
+_CATEGORIES = 20  # the commonest; the others count as one
+_NOTABLE = 0.1
+_CHANCE = 1.6  # over the root of the rows: what sampling alone seldom reaches
+
+
+def _median(column: Any, values: Array) -> str:
+    middle = float(np.median(values))
+    return str(np.datetime64(round(middle), "D")) if isinstance(column, DateColumn) else f"{middle:,.6g}"
+
+
+def _of_numbers(column: Any, quantiles: Array, trained_gaps: float, values: Array) -> tuple[float, Message]:
+    known = np.sort(values[~np.isnan(values)])
+    gaps, distance = 1 - len(known) / len(values), 0.0
+    if len(known):
+        sides: Any = ("left", "right")
+        distance = max(
+            np.abs(
+                np.searchsorted(known, quantiles, side) / len(known)
+                - np.searchsorted(quantiles, quantiles, side) / len(quantiles)
+            ).max()
+            for side in sides
+        )
+    if abs(gaps - trained_gaps) >= distance or not len(known):
+        return abs(gaps - trained_gaps), Message("drift_gaps", old=trained_gaps, new=gaps)
+    return float(distance), Message(
+        "drift_median", old=_median(column, quantiles), new=_median(column, known)
+    )
+
+
+def _of_categories(column: Any, trained: Array, values: Array) -> tuple[float, Message]:
+    common = np.argsort(-trained, kind="stable")[:_CATEGORIES]
+    shares = np.bincount(values[~np.isnan(values)].astype(int), minlength=len(trained)) / len(values)
+    moves, unseen = shares[common] - trained[common], float(np.isnan(values).mean())
+    distance = (np.abs(moves).sum() + abs(moves.sum() + unseen) + unseen) / 2
+    most = common[np.abs(moves).argmax()]
+    if unseen >= np.abs(moves).max():
+        return float(distance), Message("drift_unseen", new=unseen)
+    return float(distance), Message(
+        "drift_share", name=column.spelling(most), old=trained[most], new=shares[most]
+    )
+
+
+class Drift:
+    """Keeps an evenly thinned sample of the new rows."""
+
+    def __init__(self) -> None:
+        self._parts: list[Array] = []
+        self._kept, self._share = 0, 1.0
+        self._dice = np.random.RandomState(0)
+
+    def _thinned(self, values: Array, share: float) -> Array:
+        return values if share == 1 else values[:, self._dice.random_sample(values.shape[1]) < share]
+
+    def see(self, values: Array) -> None:
+        self._parts.append(self._thinned(values, self._share))
+        self._kept += self._parts[-1].shape[1]
+        while self._kept > min(_SAMPLE_ROWS, _SAMPLE_CELLS / max(len(values), 1)):
+            self._parts, self._share = [self._thinned(np.hstack(self._parts), 0.5)], self._share / 2
+            self._kept = self._parts[0].shape[1]
+
+    def summary(self, model: Model) -> list[dict[str, Any]] | None:
+        """The largest first. None for a model that keeps nothing to compare with."""
+        if not (model.profile and self._kept):
+            return None
+        schema, means, found = model.layout.schema, model.profile.means, []
+        noise = _CHANCE * np.sqrt(1 / self._kept + 1 / model.profile.rows)
+        for term, start, quantiles, values in zip(
+            schema.terms, schema.starts, model.profile.quantiles, np.hstack(self._parts)
+        ):
+            if isinstance(term.column, CategoryColumn):
+                distance, change = _of_categories(term.column, means[start : start + term.width], values)
+            else:
+                firsts = start + np.cumsum([0, *map(size_of, term.blocks())])
+                gaps = sum(means[at] for at, (code,) in zip(firsts, term.blocks()) if code.kind == Kind.GAP)
+                distance, change = _of_numbers(term.column, quantiles, float(gaps), values)
+            drifted = bool(distance > _NOTABLE + noise)
+            found.append(
+                {"column": term.column.name, "distance": distance, "drifted": drifted, "change": change}
+            )
+        return sorted(found, key=lambda entry: -entry["distance"])
