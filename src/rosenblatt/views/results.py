@@ -109,7 +109,7 @@ def _kind(kind: str, say: Words) -> str:
 def _stop(facts: dict, say: Words) -> str:
     known = facts["stop_reason"] in ("converged", "stalled", "max_iter", "early_stopping")
     return say(
-        "stopped", say(f"stop_{facts['stop_reason']}", facts["epochs"]) if known else facts["stop_reason"]
+        "stop_line", say(f"stop_{facts['stop_reason']}", facts["epochs"]) if known else facts["stop_reason"]
     )
 
 
