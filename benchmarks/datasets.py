@@ -80,3 +80,13 @@ def nsmc(data):
         grams.transform(test.document),
         test.label.values,
     )
+
+
+def public_table(data, name):
+    """Words come as pandas categories, which LightGBM needs. Classes come as numbers."""
+    import pandas as pd
+
+    X = pd.read_csv(data / "tables" / f"{name}.csv.gz", na_values=" ")
+    y = pd.factorize(X.pop("class"), sort=True)[0]
+    X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+    return X.set_axis([f"x{n}" for n in range(X.shape[1])], axis=1), y

@@ -14,7 +14,8 @@ from harness import table
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs/performance.md"
-PARTS = {"fit": "fitting", "calls": "calls", "files": "processes", "dask": "mixing", "tagging": "tagging"}
+PARTS = {"accuracy": "accuracy", "fit": "fitting", "calls": "calls", "files": "processes", "dask": "mixing", "tagging": "tagging"}
+NEED_DATA = {"accuracy", "tagging"}
 
 
 def section(name):
@@ -27,7 +28,7 @@ def fill(path, name, text):
 
 def machine():
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    packages = ["numba", "scikit-learn", "pandas", "river", "vowpalwabbit", "nltk", "python-crfsuite"]
+    packages = ["numba", "scikit-learn", "lightgbm", "pandas", "river", "vowpalwabbit", "nltk", "python-crfsuite"]
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
     cores = f"{os.cpu_count()} cores of {cpu[1] if cpu else platform.machine()}"
     return f"Measured on {cores}, with Python {platform.python_version()}, {versions}.\n"
@@ -68,6 +69,7 @@ def headline():
     means = re.findall(r"generated cases: \*\*(.*?)\*\*", page) or ["not measured"] * 2
     ours, nltk = (cell("tagger-speed", "accuracy", column) for column in (1, 2))
     rows = [
+        ["accuracy on ten public tables, `--terms auto`", f"{cell('accuracy', 'mean', 3)}%, against LightGBM's {cell('accuracy', 'mean', 4)}%"],
         [
             "`fit`, averaged and plain, mean of nine cases",
             f"{means[0]} and {means[1]} as fast as scikit-learn",
@@ -93,8 +95,8 @@ if __name__ == "__main__":
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     for part in given.parts or PARTS:
-        if part == "tagging" and not given.data.is_dir():
-            print(f"Skipping the tagger: {given.data} is missing.")
+        if part in NEED_DATA and not given.data.is_dir():
+            print(f"Skipping {part}: {given.data} is missing.")
             continue
         for name, text in import_module(PARTS[part]).run(given.data.resolve()).items():
             print(text, flush=True)

@@ -99,3 +99,12 @@ def corpus(sentences=150, seed=0):
         )
         tags.append(own)
     return words, tags
+
+
+TABLES = ["adult", "credit", "krkp", "letter", "magic", "phoneme", "segment", "spambase", "telco", "waveform"]
+
+
+def public_table(data, name):
+    import pandas as pd
+
+    return pd.read_csv(data / "tables" / f"{name}.csv.gz")

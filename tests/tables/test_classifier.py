@@ -49,7 +49,7 @@ def test_contributions_and_original_units_add_up_to_the_score(cli, table):
     model = TableClassifier(positive="아니오").fit(X, y)
     scores = -model.decision_function(X)
     assert [
-        sum(t for _, t in terms) - model.estimator_.intercept_[0] for terms in model.explain(X, None)
+        sum(t for _, t in terms) + model.base_score_ for terms in model.explain(X, None)
     ] == pytest.approx(scores)
     save(model, "m")
     (shown,) = cli.json("inspect m")["weights"]
@@ -132,7 +132,7 @@ def test_compare_shows_linear_models_failing_on_xor(cli):
     X = np.random.default_rng(0).uniform(-1, 1, (200, 2))
     write_csv("t", [["a", "b", "y"], *([a, b, int(a * b > 0)] for a, b in X)])
     learners = cli.json("compare t --cv 3 --report page.html")["learners"]
-    assert len(learners) == 10 and "<svg" in Path("page.html").read_text("utf-8")
+    assert len(learners) == 12 and "<svg" in Path("page.html").read_text("utf-8")
     assert all(
         (entry["accuracy"] < 0.75) if entry["linear"] else (entry["accuracy"] > 0.85) for entry in learners
     )

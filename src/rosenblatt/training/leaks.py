@@ -18,6 +18,7 @@ _MANY_VALUES, _LARGEST_SHARE, _TELLING_PAIRS = 25, 0.05, 20
 _PURITY = 0.6  # how far from chance to certainty two rows with one value have one label
 _DUPLICATE_SHARE, _CHECKED_ROWS = 0.2, 2_000
 _RARE, _MOSTLY_MISSED, _COMMON = 0.3, 0.5, 0.7
+_NOT_A_PERSON = ("code", "코드", "index", "row", "우편번호")  # names of IDs that repeat for other reasons
 
 
 def _lookup_errors(codes: Array, labels: Array, classes: int) -> int:
@@ -47,9 +48,7 @@ def _identifies(column: Any, values: Array, labels: Array, classes: int) -> bool
     pairs = int((sizes * (sizes - 1)).sum())
     if len(sizes) < _MANY_VALUES or sizes.max() > _LARGEST_SHARE * len(codes) or pairs < 2 * _TELLING_PAIRS:
         return False
-    if ID_NAME.search(column.name) and not column.name.lower().endswith(
-        ("code", "코드", "index", "우편번호")
-    ):
+    if ID_NAME.search(column.name) and not column.name.lower().endswith(_NOT_A_PERSON):
         return True
     alike, shares = (
         np.unique(codes * classes + labels[known], return_counts=True)[1],
