@@ -32,5 +32,9 @@ def test_markup_in_a_report_stays_text(cli, browser):
     write_csv("t", [[*row[:5], MARKUP] if n % 9 == 1 else row for n, row in enumerate(rows)])
     cli("train t --report page.html")
     browser.goto(Path("page.html").resolve().as_uri())
-    assert not browser.locator("b, script").count() and browser.locator("figure").count() == 3
-    assert "<b>지역$x$ = <b>부산$x$" in browser.inner_text("main")
+    assert not browser.locator("b, script").count()
+    assert "<b>지역$x$: <b>" in browser.inner_text("main") and MARKUP in browser.inner_text("main")
+    drawn = browser.locator("figure text").all_text_contents()
+    assert (
+        "<b>지역$x$" in drawn and MARKUP in drawn and any(text.startswith("<b>부산$x$ (") for text in drawn)
+    )

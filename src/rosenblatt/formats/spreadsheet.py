@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from math import isfinite
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ from rosenblatt.messages import Message
 
 # Excel keeps 15 digits, and would drop a code's leading zeros.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})?")
+_PLAIN_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _EXACT_INTEGERS = 10**15
 _FIRST_DAY = -25_508  # 1 March 1900, before which Excel has no right dates
 _CELL_CHARACTERS = 32_767
@@ -24,16 +26,23 @@ _WIDTHS = 10, 40  # of a column, in characters
 _EPOCH = datetime(1970, 1, 1)
 
 
+def _plainly(cell: str) -> Any:
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return float(cell)
+    if _PLAIN_DATE.fullmatch(cell):
+        with suppress(ValueError):  # such as 30 February
+            day = datetime.fromisoformat(cell)
+            return day if (day - _EPOCH).days >= _FIRST_DAY else cell
+    return cell
+
+
 class Loose(NamedTuple):
-    """Cells that are numbers where they are plainly written as such."""
+    """Cells that are numbers or dates where they are plainly written as such."""
 
     cells: pa.Array
 
     def to_pylist(self) -> list:
-        cells = self.cells.to_pylist()
-        return [
-            float(cell) if isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell) else cell for cell in cells
-        ]
+        return [_plainly(cell) if isinstance(cell, str) else cell for cell in self.cells.to_pylist()]
 
 
 class Parsed(NamedTuple):

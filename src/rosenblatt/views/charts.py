@@ -15,7 +15,7 @@ _GROUPS = 10
 
 
 def learning(losses: list[float], errors: list[float], counts_updates: bool, say: Words) -> str:
-    ax, legend = style.panel(), {}
+    ax, legend = style.page_panel(), {}
     series = {
         say("rows_updated" if counts_updates else "cost_per_row"): losses,
         say("held_out_error"): errors,
@@ -26,15 +26,16 @@ def learning(losses: list[float], errors: list[float], counts_updates: bool, say
             (legend[name],) = ax.plot(
                 range(1, len(values) + 1), values, color=style.colour(n), marker=marker, ms=4
             )
-    ax.set_ylim(0, 1.4 * max(*losses, *errors, 0.01))
+    ax.set_ylim(0, 1.1 * max(*losses, *errors, 0.05))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     if counts_updates:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
-    return style.svg(style.finish(ax, say("epoch"), "", say("learning_curve"), legend))
+        ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    return style.svg(style.finish(ax, say("epoch"), "", say("learning_curve"), legend, below=True))
 
 
 def precision_recall(tally: Tally, say: Words) -> str:
-    ax, truth, positive, legend = style.panel(), tally.sample.truth, tally.labels.positive, {}
+    ax, truth, positive, legend = style.page_panel(), tally.sample.truth, tally.labels.positive, {}
     commonest = np.argsort(-np.bincount(truth), kind="stable")[:CURVE_CLASSES]
     for n, k in enumerate(commonest if positive is None else [positive]):
         if (truth == k).any():
@@ -47,11 +48,13 @@ def precision_recall(tally: Tally, say: Words) -> str:
     if positive is not None:
         legend[say("guessing")] = ax.axhline((truth == positive).mean(), color="grey", ls=":")
     ax.set(xlim=(0, 1.02), ylim=(0, 1.02))
-    return style.svg(style.finish(ax, say("recall"), say("precision"), say("precision_and_recall"), legend))
+    return style.svg(
+        style.finish(ax, say("recall"), say("precision"), say("precision_and_recall"), legend, below=True)
+    )
 
 
 def calibration(tally: Tally, fitted: Calibration, say: Words) -> str:
-    ax, truth, positive = style.panel(), tally.sample.truth, tally.labels.positive
+    ax, truth, positive = style.page_panel(), tally.sample.truth, tally.labels.positive
     probabilities = fitted.probabilities(tally.sample.scores)
     about = probabilities.argmax(axis=1) if positive is None else np.full(len(truth), positive)
     stated, came_true = probabilities[np.arange(len(truth)), about], truth == about
@@ -69,7 +72,7 @@ def calibration(tally: Tally, fitted: Calibration, say: Words) -> str:
 
 def comparison(facts: dict, say: Words) -> str:
     ran = [entry for entry in facts["learners"] if not entry["skipped"]][::-1]
-    ax, legend = style.panel(5.2, 1.3 + 0.24 * len(ran)), {}
+    ax, legend = style.page_panel(5.2, 1.3 + 0.24 * len(ran)), {}
     for n, entry in enumerate(ran):
         name, k = ("is_linear", 1) if entry["linear"] else ("not_linear", 0)
         look = {"fmt": style.MARKERS[k], "color": style.colour(k), "capsize": 3}

@@ -1,5 +1,6 @@
 """Documents as self-contained HTML pages. Jinja escapes all text."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -7,13 +8,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rosenblatt.views.document import Document
 
+_FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]{1,20})")
+
 
 @cache
 def _templates() -> Environment:
     loader = PackageLoader("rosenblatt.views")
-    return Environment(
+    templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    templates.filters["around_flags"] = _FLAG.split
+    return templates
 
 
 def render(

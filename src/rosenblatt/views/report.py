@@ -4,10 +4,14 @@ Each opens with what a reader must know, and says what it cuts short.
 """
 
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
+from rich.cells import cell_len
+
 from rosenblatt.formats.notes import Note
+from rosenblatt.messages import Place
 from rosenblatt.model import description
 from rosenblatt.model.model import Model
 from rosenblatt.training.job import Outcome
@@ -27,7 +31,7 @@ from rosenblatt.views.document import (
 from rosenblatt.views.effect_charts import EffectCharts
 from rosenblatt.views.words import Words
 
-_MATRIX_CLASSES = 5  # more would not fit on a phone
+_MATRIX_CLASSES, _MATRIX_CHARACTERS = 5, 26  # more would not fit on a phone
 _LEADING, _RANKED, _DRAWN, _DRAWN_PAIRS = 5, 15, 9, 3
 _WEIGHTED_CLASSES = 100
 _MISTAKE_CELLS, _CELL_CHARACTERS = 5, 48
@@ -54,11 +58,19 @@ def _cards(facts: dict, say: Words) -> Cards:
     return Cards(cards)
 
 
-def _opening(facts: dict, ranking: dict, notes: Iterable[Note], say: Words) -> Document:
-    document: Document = [_cards(facts, say)]
+def _label(model: Model) -> str | None:
+    """The name of the column of classes, if the training table gave it one."""
+    schema = getattr(model.layout, "schema", None)
+    return schema.header.label if schema and schema.header.named else None
+
+
+def _opening(model: Model, facts: dict, ranking: dict, notes: Iterable[Note], say: Words) -> Document:
+    document: Document = [say("predicts", label)] if (label := _label(model)) else []
+    document.append(_cards(facts, say))
     if warnings := _notes(notes, say, warnings=True):
         document.append(Warnings(warnings))
-    if leading := [entry["columns"][0] for entry in ranking["effects"] if len(entry["columns"]) == 1]:
+    leading = [entry["columns"][0] for entry in ranking["effects"] if len(entry["columns"]) == 1]
+    if len(leading) > 1:
         document.append(say("matter_most", leading[:_LEADING]))
     return [*document, Lines(results.headline(facts, say))]
 
@@ -67,10 +79,11 @@ def _scores(facts: dict, tally: Tally, calibration: Any, say: Words) -> Document
     pictures = [charts.precision_recall(tally, say)]
     if calibration:
         pictures.append(charts.calibration(tally, calibration, say))
+    heads = sum(max(map(cell_len, re.split("[ -]", entry["label"]))) for entry in facts["classes"])
     document = [
         Title(say("by_class")),
         *results.class_table(facts["classes"], say),
-        *results.confusion(facts, say, _MATRIX_CLASSES),
+        *results.confusion(facts, say, _MATRIX_CLASSES if heads <= _MATRIX_CHARACTERS else 0),
         *results.cutoffs(facts, say),
         Pictures(pictures),
     ]
@@ -79,30 +92,37 @@ def _scores(facts: dict, tally: Tally, calibration: Any, say: Words) -> Document
     return document
 
 
+def _where(place: Place, say: Words) -> str:
+    return say.place(place.within(os.path.basename(place.file)) if place.file else place)
+
+
 def _shortened(cell: str) -> str:
     return cell if len(cell) <= _CELL_CHARACTERS else cell[:_CELL_CHARACTERS] + "…"
 
 
-def _mistakes(tally: Tally, ranking: dict, say: Words) -> Document:
-    wrong, lines = tally.rows - tally.right, []
+def _mistakes(model: Model, tally: Tally, ranking: dict, say: Words) -> Document:
+    wrong, rows, label = tally.rows - tally.right, [], _label(model)
     rank = {
         entry["columns"][0]: n for n, entry in enumerate(ranking["effects"]) if len(entry["columns"]) == 1
     }
     for mistake in tally.mistakes:
-        where = say.place(mistake.place) if mistake.place else say("at_row", mistake.row + 1)
+        where = _where(mistake.place, say) if mistake.place else say("at_row", mistake.row + 1)
         cells = sorted(
-            (pair for pair in mistake.cells or () if pair[1]), key=lambda pair: rank.get(pair[0], 1e9)
+            ((name, cell) for name, cell in mistake.cells or () if cell and name != label),
+            key=lambda pair: rank.get(pair[0], len(rank)),
         )
         shown = "; ".join(f"{_shortened(name)}: {_shortened(cell)}" for name, cell in cells[:_MISTAKE_CELLS])
         names = (_shortened(tally.names[k]) for k in (mistake.truth, mistake.predicted))
-        lines.append(f"{say('mistake', where, *names)} {shown}")
+        rows.append([where, *names, shown])
     if not wrong:
         return [Title(say("worst_mistakes")), say("no_mistakes")]
-    return [
-        Title(say("worst_mistakes")),
-        say("mistakes_cut", len(lines), wrong, _MISTAKE_CELLS),
-        Lines(lines),
-    ]
+    text = say("mistakes_cut", len(rows), wrong) if len(rows) < wrong else say("all_mistakes", wrong)
+    header = list(map(say, ("head_where", "head_true", "head_predicted", "head_cells")))
+    if any(row[-1] for row in rows):
+        text += " " + say("cells_cut", _MISTAKE_CELLS)
+    else:
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    return [Title(say("worst_mistakes")), text, Grid(header, rows, range(len(header)), wide=True)]
 
 
 def _effects(model: Model, values: Any, ranking: dict, say: Words) -> Document:
@@ -113,10 +133,15 @@ def _effects(model: Model, values: Any, ranking: dict, say: Words) -> Document:
     drawn = singles[:_DRAWN] + pairs[:_DRAWN_PAIRS]
     document = [Title(say("what_matters")), *results.effects(ranking, _RANKED, say)]
     if drawn:
-        document.append(say("effects_drawn", len(drawn), len(drawable)))
+        legend = [say("effects_drawn")]
+        if pairs:
+            legend.append(say("pairs_drawn"))
         if len(model.labels.names) > 2:
-            document.append(say("effects_of_many"))
-        document.append(Pictures(list(map(EffectCharts(model, values, say).draw, drawn))))
+            legend.append(say("effects_of_many"))
+        if len(drawn) < len(ranking["effects"]):
+            legend.append(say("figures_cut", len(drawn), len(ranking["effects"])))
+        drawing = EffectCharts(model, values, ranking["effects"][0]["mean_effect"], say)
+        document += [" ".join(legend), Pictures([svg for effect in drawn for svg in drawing.draw(effect)])]
     return document
 
 
@@ -138,6 +163,10 @@ def _weights(model: Model, facts: dict, say: Words) -> Document:
     return document
 
 
+def _read(lines: list[str], say: Words) -> Document:
+    return [Title(say("what_was_read")), Lines(lines)] if lines else []
+
+
 def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Words) -> str:
     model, tally, curve, ranking = (
         outcome.model,
@@ -147,13 +176,12 @@ def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Wor
     )
     losses = curve.losses or [loss / facts["training_rows"] for loss in model.state.history]
     document = [
-        *_opening(facts, ranking, notes, say),
+        *_opening(model, facts, ranking, notes, say),
         *_effects(model, outcome.values, ranking, say),
         *_weights(model, facts, say),
         *_scores(facts, tally, outcome.calibration, say),
-        *_mistakes(tally, ranking, say),
-        Title(say("what_was_read")),
-        Lines([*results.training(facts, say), *_notes(notes, say, warnings=False)]),
+        *_mistakes(model, tally, ranking, say),
+        *_read([*results.training(facts, say), *_notes(notes, say, warnings=False)], say),
         Pictures([charts.learning(losses, curve.errors, model.learner.counts_updates, say)]),
     ]
     return pages.render(document, say("model_of", os.path.basename(outcome.name.rstrip("/"))), say.lang)
@@ -166,11 +194,11 @@ def _drift(entries: list[dict] | None, say: Words) -> Document:
     rows = [[entry["column"], percent(entry["distance"]), say.message(entry["change"])] for entry in shown]
     header = [say("head_column"), say("head_distance"), say("head_change")]
     drifted = [n for n, entry in enumerate(shown) if entry["drifted"]]
-    text = say("drift_line", sum(entry["drifted"] for entry in entries), len(entries), len(shown))
-    return [
-        text,
-        Grid(header, rows, (0, 2), marked=drifted, shades={(n, 1): -shown[n]["distance"] for n in drifted}),
-    ]
+    text = say("drift_line", sum(entry["drifted"] for entry in entries), len(entries))
+    if len(shown) < len(entries):
+        text += " " + say("drift_cut", len(shown))
+    shades = {(n, 1): -shown[n]["distance"] for n in drifted}
+    return [text, Grid(header, rows, (0, 2), marked=drifted, shades=shades, wide=True)]
 
 
 def evaluation_page(
@@ -178,28 +206,20 @@ def evaluation_page(
 ) -> str:
     ranking = description.effects(model)
     document = [
-        *_opening(facts, ranking, notes, say),
+        *_opening(model, facts, ranking, notes, say),
         Title(say("drift")),
         *_drift(facts["drift"], say),
         *_scores(facts, tally, model.calibration, say),
-        *_mistakes(tally, ranking, say),
-        Title(say("what_was_read")),
-        Lines(_notes(notes, say, warnings=False)),
+        *_mistakes(model, tally, ranking, say),
+        *_read(_notes(notes, say, warnings=False), say),
     ]
     return pages.render(document, say("model_on", os.path.basename(name.rstrip("/"))), say.lang)
 
 
 def comparison_page(name: str, facts: dict, notes: Iterable[Note], say: Words) -> str:
     first, table, verdict, *rest = results.comparison(facts, say)
-    document = [
-        verdict,
-        first,
-        Pictures([charts.comparison(facts, say)]),
-        table,
-        *rest,
-        Title(say("what_was_read")),
-    ]
-    read = Lines([*_notes(notes, say, warnings=True), *_notes(notes, say, warnings=False)])
-    return pages.render(
-        [*document, read], say("compared_title", os.path.basename(name.rstrip("/"))), say.lang
-    )
+    warnings = _notes(notes, say, warnings=True)
+    document = [verdict, Warnings(warnings)] if warnings else [verdict]
+    document += [first, Pictures([charts.comparison(facts, say)]), table, *rest]
+    document += _read(_notes(notes, say, warnings=False), say)
+    return pages.render(document, say("compared_title", os.path.basename(name.rstrip("/"))), say.lang)

@@ -12,9 +12,11 @@ _LISTED_COLUMNS = 100
 _CONFUSIONS = 10
 _LISTED_FOLDS = 10
 _ALL_ROWS = 0.999
+_SMALL_EFFECT = 0.01  # three decimals would not tell smaller ones apart
 # How far ours may lag and still be enough, and the sentence for a larger gap.
 _TOLERANCES = {"accuracy": 0.01, "auc": 0.01, "balanced_accuracy": 0.025}
 _FAR_BEHIND = 0.05
+_NEARLY_PERFECT = 0.98  # in balanced accuracy, which a missed rare class pulls down
 
 
 def _number(value: float | None, form: str = ".3f") -> str:
@@ -50,7 +52,8 @@ def confusion(facts: dict, say: Words, most: int = _MATRIX_CLASSES) -> Document:
     wrong = Counter({pair: n for pair, n in cells.items() if pair[0] != pair[1]})
     rows = [[names[a], names[b], f"{n:,}"] for (a, b), n in wrong.most_common(_CONFUSIONS)]
     header = [say("head_true"), say("head_predicted"), say("head_rows")]
-    return [say("commonest_confusions", len(rows), len(wrong)), Grid(header, rows, (0, 1))] if rows else []
+    text = say("commonest_confusions" if len(rows) < len(wrong) else "all_confusions", len(rows), len(wrong))
+    return [text, Grid(header, rows, (0, 1))] if rows else []
 
 
 def cutoffs(facts: dict, say: Words) -> Document:
@@ -126,34 +129,41 @@ def training(facts: dict, say: Words) -> list[str]:
 
 def trained(facts: dict, say: Words) -> Document:
     document = [Lines(training(facts, say)), *scores(facts, say)]
-    return [*document, say("try_terms")] if facts["suggests_terms"] else document
+    if facts["suggests_terms"] and facts["balanced_accuracy"] < _NEARLY_PERFECT:
+        document.append(say("try_terms"))
+    return document
 
 
 def effects(facts: dict, top: int, say: Words) -> Document:
     entries = facts["effects"][: top or None]
     if not entries:
         return []
-    rows = [[" & ".join(entry["columns"]), f"{entry['mean_effect']:.3g}"] for entry in entries]
+    form = ",.3f" if entries[0]["mean_effect"] >= _SMALL_EFFECT else ".2e"
+    rows = [[" & ".join(entry["columns"]), format(entry["mean_effect"], form)] for entry in entries]
     shades = {
         (n, 1): entry["mean_effect"] / (entries[0]["mean_effect"] or 1) for n, entry in enumerate(entries)
     }
     unit = say("in_log_odds" if facts["effects_in"] == "log-odds" else "in_score")
     grid = Grid([say("head_column"), say("head_effect")], rows, shades=shades)
-    return [say("effects_line", len(entries), len(facts["effects"]), unit), grid]
+    text = say("effects_line", unit)
+    if len(entries) < len(facts["effects"]):
+        text += " " + say("strongest_of", len(entries), len(facts["effects"]))
+    return [text, grid]
 
 
 def weights(table: dict, say: Words) -> Document:
     entries = table["weights"]
     header, rows = (
         [say("head_feature"), say("head_weight")],
-        [[e["feature"], f"{e['weight']:+.4g}"] for e in entries],
+        [[say.feature(e["feature"], e["column"]), f"{e['weight']:+.4g}"] for e in entries],
     )
     units = any(entry["per_unit"] is not None for entry in entries)
     if units:
         header.append(say("head_per_unit"))
         for row, entry in zip(rows, entries):
             row.append(" " if entry["per_unit"] is None else f"{entry['per_unit']:+.4g}")
-    shades = {(n, 1): entry["weight"] / abs(entries[0]["weight"]) for n, entry in enumerate(entries)}
+    # Orange raises the score, as in the figures.
+    shades = {(n, 1): -entry["weight"] / abs(entries[0]["weight"]) for n, entry in enumerate(entries)}
     return [
         say("weights_in_units" if units else "weights_line", len(entries), **table),
         Grid(header, rows, shades=shades),

@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from rich.cells import cell_len
 
 # Okabe and Ito's palette. Classes differ by marker too.
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#F0E442", "#000000", "#999999")
@@ -17,6 +18,8 @@ _KOREAN_FONTS = (
     "Malgun Gothic", "Apple SD Gothic Neo", "AppleGothic", "NanumGothic", "NanumBarunGothic", "Noto Sans KR",
     "Noto Sans CJK KR", "Noto Sans CJK JP", "UnDotum", "Baekmuk Dotum",
 )  # fmt: skip
+_LEGEND_CHARACTERS, _LEGEND_HANDLE = 15, 7  # that fit in an inch, and that a handle takes
+_FOR_PAGE = "page"
 _HANGUL = re.compile("[\u1100-\u11ff\u3130-\u318f가-힣]")
 
 
@@ -25,7 +28,7 @@ def colour(n: int) -> str:
 
 
 @cache
-def _korean_font() -> str | None:
+def _korean_font(needed: bool) -> str | None:
     manager = font_manager.fontManager
     for refreshed in (False, True):
         installed = {font.name for font in manager.ttflist}
@@ -39,6 +42,8 @@ def _korean_font() -> str | None:
         ):
             if re.search("nanum|malgun|gothic|cjk|kr|dotum", path, re.I):
                 manager.addfont(path)
+    if not needed:
+        return None
     warnings.warn(
         "No Korean font is installed, so Hangul shows as boxes. Install one, such as NanumGothic "
         "(on Debian and Ubuntu: apt install fonts-nanum).",
@@ -70,7 +75,9 @@ def finish(
     if legend:
         handles, blanks = list(legend.values()), ["-"] * len(legend)
         if below:
-            columns = 2 if len(legend) == 4 else 3
+            entry = max(map(cell_len, legend)) + _LEGEND_HANDLE
+            fitting = int(ax.figure.get_figwidth() * _LEGEND_CHARACTERS / entry)
+            columns = max(1, min(fitting, 2 if len(legend) == 4 else 3))
             shown = ax.figure.legend(
                 handles, blanks, loc="outside lower center", fontsize="small", frameon=False, ncols=columns
             )
@@ -79,11 +86,12 @@ def finish(
         for text, name in zip(shown.get_texts(), legend):  # Matplotlib hides a name that starts with _
             text.set_text(name)
             texts.append(text)
+    needed = ax.figure.get_label() != _FOR_PAGE  # in a page, the browser brings the font
     for text in (*texts, *ax.get_xticklabels(), *ax.get_yticklabels()):
         if not text.get_text().startswith("$\\mathdefault"):
             text.set_parse_math(False)
-        if _HANGUL.search(text.get_text()) and _korean_font():
-            text.set_fontfamily(["DejaVu Sans", _korean_font()])  # the first has the minus sign
+        if _HANGUL.search(text.get_text()) and _korean_font(needed):
+            text.set_fontfamily(["DejaVu Sans", _korean_font(needed)])  # the first has the minus sign
     return ax
 
 
@@ -92,9 +100,21 @@ def panel(width: float = 4.1, height: float = 3.1) -> Any:
     return Figure((width, height), layout="constrained").subplots()
 
 
+def page_panel(width: float = 4.1, height: float = 3.1) -> Any:
+    """Axes that are bound for ``svg``."""
+    ax = panel(width, height)
+    ax.figure.set_label(_FOR_PAGE)
+    return ax
+
+
 def short(name: str, most: int = 28) -> str:
+    """Cut in the middle, since long names often differ only at the end. Hangul counts twice."""
     name = " ".join(name.split())
-    return name if len(name) <= most else name[: most - 1] + "…"
+    if cell_len(name) <= most:
+        return name
+    kept = (most - 1) * len(name) // cell_len(name)
+    end = kept // 3
+    return f"{name[: kept - end]}…{name[len(name) - end :]}"
 
 
 def svg(ax: Any) -> str:

@@ -138,13 +138,21 @@ class Words(Formatter):
     def note(self, note: "Note") -> str:
         text = self(note.kind, place=note.place, **dict(note.details))
         if note.option:
-            text += f" ({self.flag(note.option)})"
+            text = self("with_option", text, self.flag(note.option))
         if note.count:
             text += self("once_at" if note.count == 1 else "first_at", note.count, note.first)
         return text[0].upper() + text[1:] + "." if note.place and not note.place.file else text + "."
 
     def notes(self, notes: Iterable["Note"]) -> list[str]:
         return list(map(self.note, notes))
+
+    def feature(self, name: str, column: str | None) -> str:
+        """A feature's name, with the month, weekday or gap that we added to it in the reader's language."""
+        for kind in ("part_gap", "part_months", "part_weekdays"):
+            for english, own in zip(_sentence(kind)[0].split(), self(kind).split()):
+                if name == f"{column}: {english}":
+                    return f"{column}: {own}"
+        return name
 
     def plain(self, facts: Any) -> Any:
         """Facts for JSON, with their messages in words."""
