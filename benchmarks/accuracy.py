@@ -52,5 +52,15 @@ def run(data):
         rows.append([name, *(f"{score:.1f}" for score in scores), ", ".join(sorted(chosen)), *times])
     speed = f"{statistics.geometric_mean(ratios):.2f}×"
     rows.append(["mean", *(f"{score:.2f}" for score in np.mean(means, axis=0)), "", "", "", speed])
-    header = ["table", "logistic", "`linear`", "`auto`", "LightGBM", "chosen", "`auto` fit", "theirs", "ratio"]
+    header = [
+        "table",
+        "logistic",
+        "`linear`",
+        "`auto`",
+        "LightGBM",
+        "chosen",
+        "`auto` fit",
+        "theirs",
+        "ratio",
+    ]
     return {"accuracy": table(header, rows)}

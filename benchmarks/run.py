@@ -14,8 +14,16 @@ from harness import table
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs/performance.md"
-PARTS = {"accuracy": "accuracy", "fit": "fitting", "calls": "calls", "files": "processes", "dask": "mixing", "tagging": "tagging"}
-NEED_DATA = {"accuracy", "tagging"}
+PARTS = {
+    "accuracy": "accuracy",
+    "fit": "fitting",
+    "family": "family",
+    "calls": "calls",
+    "files": "processes",
+    "dask": "mixing",
+    "tagging": "tagging",
+}
+NEED_DATA = {"accuracy", "family", "tagging"}
 
 
 def section(name):
@@ -28,7 +36,16 @@ def fill(path, name, text):
 
 def machine():
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    packages = ["numba", "scikit-learn", "lightgbm", "pandas", "river", "vowpalwabbit", "nltk", "python-crfsuite"]
+    packages = [
+        "numba",
+        "scikit-learn",
+        "lightgbm",
+        "pandas",
+        "river",
+        "vowpalwabbit",
+        "nltk",
+        "python-crfsuite",
+    ]
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
     cores = f"{os.cpu_count()} cores of {cpu[1] if cpu else platform.machine()}"
     return f"Measured on {cores}, with Python {platform.python_version()}, {versions}.\n"
@@ -69,7 +86,10 @@ def headline():
     means = re.findall(r"generated cases: \*\*(.*?)\*\*", page) or ["not measured"] * 2
     ours, nltk = (cell("tagger-speed", "accuracy", column) for column in (1, 2))
     rows = [
-        ["accuracy on ten public tables, `--terms auto`", f"{cell('accuracy', 'mean', 3)}%, against LightGBM's {cell('accuracy', 'mean', 4)}%"],
+        [
+            "accuracy on ten public tables, `--terms auto`",
+            f"{cell('accuracy', 'mean', 3)}%, against LightGBM's {cell('accuracy', 'mean', 4)}%",
+        ],
         [
             "`fit`, averaged and plain, mean of nine cases",
             f"{means[0]} and {means[1]} as fast as scikit-learn",

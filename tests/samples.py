@@ -33,7 +33,8 @@ def sonar(data):
 
 
 def bits(model):
-    return model.coef_.tobytes(), model.intercept_.tobytes()
+    weights = model.dual_coef_ if hasattr(model, "dual_coef_") else model.coef_
+    return weights.tobytes(), model.intercept_.tobytes()
 
 
 def customers(rows=120, seed=0):

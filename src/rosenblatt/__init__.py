@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rosenblatt.api.train import train
     from rosenblatt.estimators.adaline import Adaline
     from rosenblatt.estimators.dask import fit_dask
+    from rosenblatt.estimators.kernel import KernelPerceptron
+    from rosenblatt.estimators.passive_aggressive import PassiveAggressiveClassifier
     from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
     from rosenblatt.estimators.table import TableClassifier
     from rosenblatt.estimators.tagger import Tagger
@@ -27,6 +29,8 @@ __version__ = "1.0.0"
 __all__ = [
     "Adaline",
     "AveragedPerceptron",
+    "KernelPerceptron",
+    "PassiveAggressiveClassifier",
     "Perceptron",
     "PocketPerceptron",
     "TableClassifier",
@@ -51,6 +55,8 @@ __all__ = [
 _HOMES = {
     "Adaline": "estimators.adaline",
     "AveragedPerceptron": "estimators.perceptron",
+    "KernelPerceptron": "estimators.kernel",
+    "PassiveAggressiveClassifier": "estimators.passive_aggressive",
     "Perceptron": "estimators.perceptron",
     "PocketPerceptron": "estimators.perceptron",
     "TableClassifier": "estimators.table",

@@ -3,6 +3,7 @@
 from rosenblatt.messages import Message, Refusal
 
 FEATURES = 2**27
+DEGREE = 20
 HASH_BITS = 26
 CLASSES = 10_000
 WEIGHTS = 2**28  # features x classes

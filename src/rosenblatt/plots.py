@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rosenblatt.estimators import linear
 from rosenblatt.estimators.adaline import Adaline
+from rosenblatt.estimators.kernel import KernelPerceptron
 from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
 from rosenblatt.formats import targets
 from rosenblatt.lessons import exact
@@ -35,7 +36,10 @@ def decision_regions(
     """Any fitted classifier's regions, and the points. Features not shown are held at their means."""
     say, plane, ax = Words(lang), Plane.of(X, y, features, names), style.axes(ax)
     plane.fill(ax, classifier, style.COLOURS, plane.limits(), (500, 500))
-    return plane.finish(ax, say("regions_title"), plane.scatter(ax, style.COLOURS, plane.limits()), say)
+    legend = plane.scatter(ax, style.COLOURS, plane.limits())
+    if isinstance(classifier, KernelPerceptron):
+        legend[say("support_vectors")] = plane.ring(ax, classifier.support_vectors_)
+    return plane.finish(ax, say("regions_title"), legend, say)
 
 
 def learning_curve(model: Any, *, ax: Any = None, lang: str | None = None) -> Any:

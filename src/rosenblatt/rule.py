@@ -12,6 +12,9 @@ Tie = Literal["negative", "positive"]  # the prediction at a score of 0
 Init = Literal["zeros", "normal"]
 Language = Literal["en", "ko"]
 MultiClass = Literal["joint", "ovr"]
+Penalty = Literal["l2", "l1", "elasticnet"]
+Hinge = Literal["hinge", "squared_hinge"]
+KernelName = Literal["rbf", "poly", "linear"]
 
 
 def check_choice(name: str, value: Any, choices: Any) -> None:

@@ -107,7 +107,8 @@ def test_groups_in_python_calibrate_honestly():
     y, customer = X.pop(X.columns[-1]), X.pop("고객번호")
     X["who"] = "c" + customer.astype(str)
     sure, honest = (
-        TableClassifier().fit(X, y, groups=own).predict_proba(X).max(axis=1).mean() for own in (None, customer)
+        TableClassifier().fit(X, y, groups=own).predict_proba(X).max(axis=1).mean()
+        for own in (None, customer)
     )
     assert sure > 0.9 > honest
 
@@ -140,8 +141,12 @@ def test_weights(cli):
     table.assign(w=weights).to_csv("weighted", index=False)
     cli("train weighted --label y --weight w -o m")
     X, y = table[["a", "b"]], table.y
-    assert np.array_equal(TableClassifier().fit(X, y, weights).decision_function(X), load("m").decision_function(X))
-    plain, weighted = (np.mean(own.predict(X)[y == "yes"] == "yes") for own in (train(table).model, load("m")))
+    assert np.array_equal(
+        TableClassifier().fit(X, y, weights).decision_function(X), load("m").decision_function(X)
+    )
+    plain, weighted = (
+        np.mean(own.predict(X)[y == "yes"] == "yes") for own in (train(table).model, load("m"))
+    )
     assert plain < 0.3 and weighted > 0.6
     table.assign(w=-weights).to_csv("weighted", index=False)
     assert "weight" in cli.refusal("train weighted --label y --weight w")

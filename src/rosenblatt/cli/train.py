@@ -25,6 +25,14 @@ def train(
     epochs: flags.Epochs = None,
     eta: Annotated[float | None, option(value="RATE", help="The learning rate.")] = None,
     min_margin: Annotated[float | None, option(value="M", help="Update while y*s is at most this.")] = None,
+    penalty: Annotated[
+        Text, option(value="l2|l1|elasticnet", help="Shrink a plain perceptron's weights.")
+    ] = None,
+    alpha: Annotated[float | None, option(value="A", help="The penalty's strength. Default: 0.0001.")] = None,
+    half_life: Annotated[
+        float | None,
+        option(value="ROWS", min=1, help="Let the average forget. For a drift, add --no-shuffle."),
+    ] = None,
     balanced: Annotated[bool, option("--balanced", help="Weigh rare classes up.")] = False,
     positive: flags.Positive = None,
     seed: Annotated[
@@ -78,6 +86,9 @@ def train(
         max_iter=epochs,
         eta0=eta,
         min_margin=min_margin,
+        penalty=penalty,
+        alpha=alpha,
+        half_life=half_life,
         class_weight="balanced" if balanced else None,
         positive=positive,
         random_state=seed,

@@ -109,7 +109,7 @@ class AdalineState(LinearState):
 
 @dataclass(frozen=True, kw_only=True)
 class AdalineLearner(LinearLearner):
-    state_type = AdalineState
+    state_types = (AdalineState,)
     streams = False
     counts_updates = False
     max_iter: int = 50

@@ -126,6 +126,16 @@ def larger(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """Fused where the CPU can, so its last bit depends on the CPU. No linear model may use it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, f"llvm.fmuladd.v16f{left.dtype.bitwidth}", args[0].type, *args)
+
+    return left(left, left, left), emit
+
+
+@intrinsic
 def count_below(_: Any, array: Any, offset: Any, count: Any, bound: Any) -> Any:
     """How many of ``count`` integers (at most 16 are read) are less than ``bound``."""
 

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
 from functools import cache
 from numbers import Integral
@@ -19,6 +19,9 @@ from rosenblatt.messages import Message
 # Takes one dense row and its class number. It gives the row's loss, or None if it did not take the row.
 SingleStep = Callable[[Array, int], float | None]
 _START_DEVIATION = 0.01
+SPARE_THREADS = min(
+    os.cpu_count() or 1, 4
+)  # for work that scikit-learn would give to BLAS, and so to several
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Plan:
 
     max_iter: int
     tol: float | None = None  # None: never stall
+    tol_is_share: bool = True  # of the least loss so far, or else an amount for each row
     patience: int | None = None  # None: "auto"
     run_out: bool = False  # go on after an epoch without updates, as textbooks do
     validation: Callable[[State], float] | None = None  # the held-out error, for early stopping
@@ -59,9 +63,8 @@ def _field_names(kind: Any) -> tuple[str, ...]:
 class Learner(ABC):
     """A subclass adds its own settings as fields, and says how it starts and advances."""
 
-    state_type: ClassVar[type[State]]
+    state_types: ClassVar[tuple[Any, ...]]  # the kinds of state that its settings can call for
     streams: ClassVar[bool] = True  # it can learn from one block of rows at a time
-    mixes: ClassVar[bool] = False  # the states of shards can be averaged
     takes_batches: ClassVar[bool] = True  # it has partial_fit
     counts_updates: ClassVar[bool] = True  # its loss is a number of updates, not a cost
 
@@ -101,6 +104,22 @@ class Learner(ABC):
         threads_for(self.n_jobs)
 
     @property
+    def state_type(self) -> Any:
+        return self.state_types[0]
+
+    @classmethod
+    def stored_state_type(cls, names: Collection[str]) -> Any:
+        """The kind of state with these fields. Settings may have changed since it was trained."""
+        return next(
+            (kind for kind in cls.state_types if kind.STORED.keys() == set(names)), cls.state_types[0]
+        )
+
+    @property
+    def mixes(self) -> bool:
+        """Whether the states of shards can be averaged."""
+        return False
+
+    @property
     def shuffles(self) -> bool:
         return bool(self.shuffle)
 
@@ -117,6 +136,10 @@ class Learner(ABC):
     @abstractmethod
     def start(self, outputs: int, width: int, dtype: Any, order: Order) -> State:
         """The state before the first step."""
+
+    def continued(self, state: Any) -> State:
+        """The state to go on from, if ``state`` may have been trained with other settings."""
+        return state
 
     def begin(self, state: Any, batch: Batch, partial: bool) -> None:  # noqa: B027
         """Look at all the rows before the first step. A learner that streams must do without."""
@@ -147,7 +170,7 @@ def threads_for(n_jobs: Any, unset: int = 1) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class LinearLearner(Learner):
-    state_type: ClassVar[type[LinearState]] = LinearState
+    state_types: ClassVar[tuple[Any, ...]] = (LinearState,)
     init: rule.Init = "zeros"
 
     def check(self) -> None:
@@ -162,3 +185,6 @@ class LinearLearner(Learner):
             if self.fit_intercept:
                 state.bias[:] = start[:, 0]
         return state
+
+    def continued(self, state: LinearState) -> LinearState:
+        return state if type(state) is self.state_type else state.restarted(self.state_type)

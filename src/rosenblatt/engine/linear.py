@@ -36,9 +36,13 @@ def _no_sums() -> Plane:
 
 @dataclass(eq=False, kw_only=True)
 class LinearState(State):
-    """A subclass lists in ``ARRAYS`` whatever else it has for each output, or each output and feature."""
+    """A subclass lists in ``ARRAYS`` whatever else it has for each output, or each output and feature.
+
+    It lists in ``CELLS`` its arrays of one number, which kernels keep up as they go.
+    """
 
     ARRAYS: ClassVar[tuple[str, ...]] = ("weights", "bias")
+    CELLS: ClassVar[tuple[str, ...]] = ()
     STORED = State.STORED | {"weights": Array, "bias": Array}
     weights: Array
     bias: Array
@@ -85,7 +89,10 @@ class LinearState(State):
         return scoring.score(rows, weights, bias, tie_positive, order, threads)
 
     def _with(self, arrays: dict[str, Any]) -> Self:
-        return replace(self, **arrays, history=list(self.history), class_totals=list(self.class_totals))
+        cells = {name: getattr(self, name).copy() for name in self.CELLS}
+        return replace(
+            self, **arrays, **cells, history=list(self.history), class_totals=list(self.class_totals)
+        )
 
     def copy(self, order: Order = "K") -> Self:
         with self.lock:
@@ -96,12 +103,17 @@ class LinearState(State):
             return self.copy(rows.weight_order)
         return self
 
-    def restarted(self) -> Self:
-        """A copy that starts from the answer, with no average or pocket behind it."""
-        state = self.copy()
-        state.weights[:], state.bias[:] = self.answer()
-        state.steps = 0
+    def restarted(self, kind: Any = None) -> Any:
+        """A state of any kind that starts from the answer, with no average or pocket behind it."""
+        with self.lock:
+            state = (kind or type(self)).starting_at(Plane(*(array.copy("K") for array in self.answer())))
+        state.epoch, state.passes, state.stop_reason = self.epoch, self.passes, self.stop_reason
+        state.history, state.class_totals = list(self.history), list(self.class_totals)
         return state
+
+    def rescale(self) -> None:
+        """For a step that asks. It replaces arrays, and changes none, so that it can be undone."""
+        raise NotImplementedError
 
     def grown(self, growth: Growth) -> Self:
         outputs = len(growth.sources)
@@ -125,17 +137,18 @@ class LinearState(State):
     def all_or_nothing(self, rows: Rows) -> Iterator[None]:
         """Only the rows' columns are saved, so that a small batch does not pay for a wide model."""
         columns = np.s_[:, rows.columns()]
-        touched = [
-            (array, columns if array.ndim == 2 else np.s_[:])
-            for array in (getattr(self, name) for name in self.ARRAYS)
-        ]
-        saved, fields = [array[at].copy() for array, at in touched], dict(self.__dict__)
+
+        def touched() -> list[tuple[Array, Any]]:
+            arrays = (getattr(self, name) for name in (*self.ARRAYS, *self.CELLS))
+            return [(array, columns if array.ndim == 2 else np.s_[:]) for array in arrays]
+
+        saved, fields = [(array, at, array[at].copy()) for array, at in touched()], dict(self.__dict__)
         try:
             yield
-            if not all(finite(array[at]) for array, at in touched):
+            if not all(finite(array[at]) for array, at in touched()):
                 raise overflow()
         except BaseException:
-            for (array, at), old in zip(touched, saved):
+            for array, at, old in saved:
                 array[at] = old
             self.__dict__ = fields
             raise
@@ -144,14 +157,14 @@ class LinearState(State):
         if self.weights.ndim != 2 or not self.weights.size or self.weights.dtype not in (np.float32, float):
             return False
         like = self.zeros(*self.shape, self.weights.dtype)
-        for name in self.ARRAYS:
+        for name in (*self.ARRAYS, *self.CELLS):
             own, expected = getattr(self, name), getattr(like, name)
             if own.shape != expected.shape or own.dtype != expected.dtype or not finite(own):
                 return False
-        return super().is_sound()
+        return all(getattr(self, name)[0] >= 0 for name in self.CELLS) and super().is_sound()
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         # joblib may hand over read-only memory maps, which kernels could not go on training.
         self.__dict__.update(fields)
-        for name in self.ARRAYS:
+        for name in (*self.ARRAYS, *self.CELLS):
             setattr(self, name, np.require(fields[name], None, ("W", "E")))

@@ -110,7 +110,10 @@ def run_block(
 def _stalled(plan: Plan, at: Cursor, loss: float, rows: int) -> bool:
     if plan.tol is None:
         return False
-    at.stale = 0 if at.best is None or loss < at.best * (1 - plan.tol) else at.stale + 1
+    goal = inf
+    if at.best is not None:
+        goal = at.best * (1 - plan.tol) if plan.tol_is_share else at.best - plan.tol * rows
+    at.stale = 0 if loss < goal else at.stale + 1
     at.best = loss if at.best is None else min(at.best, loss)
     patient_rows = _HOPEFUL_ROWS if at.best < _HOPEFUL_SHARE * rows else _PATIENT_ROWS
     return at.stale >= (plan.patience or max(_PATIENCE, ceil(patient_rows / rows)))

@@ -1,6 +1,6 @@
 """The perceptron rule in floating point (Rosenblatt, 1958)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -8,13 +8,11 @@ import numpy as np
 
 from rosenblatt import rule as conventions
 from rosenblatt.engine.jit import part
-from rosenblatt.engine.learner import Plan
-from rosenblatt.engine.linear import LinearState
+from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.row_ops import Weights, add_row, deciding_score, score_all
-from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 from rosenblatt.engine.steps import Example, RowByRow
-from rosenblatt.messages import Message
 
 
 @part
@@ -76,8 +74,8 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MistakeDriven(RowByRow):
-    """What the plain, averaged and pocket perceptrons share."""
+class Conventions(Learner):
+    """When a perceptron updates, and by how much."""
 
     eta0: float = 1.0
     update: conventions.Update = "margin"
@@ -99,7 +97,7 @@ class MistakeDriven(RowByRow):
     def tie_positive(self) -> bool:
         return self.tie == "positive"
 
-    def rule(self, state: LinearState) -> Any:
+    def rule(self, state: Any) -> Any:
         return Rule(
             eta=float(self.eta0),
             min_margin=float(self.min_margin),
@@ -111,27 +109,5 @@ class MistakeDriven(RowByRow):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlainLearner(MistakeDriven):
-    mixes = True
-    max_iter: int = 1000
-    tol: float | None = 0.02
-
-    def check(self) -> None:
-        super().check()
-        if self.tol is not None:
-            conventions.check_number("tol", self.tol, zero=True, below=1)
-
-    def plan(self) -> Plan:
-        return replace(super().plan(), tol=None if self.early_stopping else self.tol)
-
-    def advice(self, state: LinearState, batch: Batch | None) -> Message | None:
-        if state.stop_reason not in ("stalled", "max_iter"):
-            return None
-        longer = Message("no_stalling" if state.stop_reason == "stalled" else "more_epochs")
-        return Message(
-            "not_converged",
-            reason=state.stop_reason,
-            epoch=state.passes,
-            updates=state.history[-1],
-            longer=longer,
-        )
+class MistakeDriven(Conventions, RowByRow):
+    """What the plain, averaged and pocket perceptrons share."""

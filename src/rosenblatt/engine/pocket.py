@@ -35,7 +35,7 @@ class PocketState(LinearState):
 
 @dataclass(frozen=True, kw_only=True)
 class PocketLearner(MistakeDriven):
-    state_type = PocketState
+    state_types = (PocketState,)
     streams = False
     takes_batches = False
     max_iter: int = 100

@@ -115,6 +115,19 @@ def _dot_sparse(X: Any, i: int, weights: Array, k: int) -> Any:
 dot = by_storage(_dot_dense, _dot_sparse)
 
 
+def _own_product_sparse(X: Any, i: int) -> Any:
+    sums = scratch(X.values, LANES)
+    store(sums, 0, LANES, splat(like(sums, 0)))
+    start, stop = span(X, i)
+    for p in range(start, stop):
+        sums[column(X, p) & uintp(LANES - 1)] += value(X, i, p) * value(X, i, p)
+    return np.float64(fold(load(sums, 0, LANES)))
+
+
+# x·x in the row's own float type, which is far quicker than ``squared_length``.
+own_product = by_storage(lambda X, i: np.float64(dot(X, i, X, np.intp(i))), _own_product_sparse)
+
+
 @part
 def _term(X: Any, i: int, weights: Array, p: int) -> Any:
     return np.float64(weights[0, column(X, p)] * like(weights, value(X, i, p)))

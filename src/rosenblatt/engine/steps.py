@@ -1,9 +1,9 @@
 """Compiled steps over a stretch of rows, for any linear rule that looks at one row at a time.
 
 A rule is a named tuple of settings whose class has two static methods, ``binary_step`` and
-``multiclass_step``. Each takes (X, example, weights, rule, scores) and returns its number of updates. A NaN
+``multiclass_step``. Each takes (X, example, weights, rule, scores) and returns its updates or loss. A NaN
 or infinity anywhere in a row makes the row's score NaN or infinite, so checking the score checks the input
-for free: the step then returns BROKEN.
+for free: the step then returns BROKEN. One that returns RESCALE is tried again after the state's ``rescale``.
 """
 
 from abc import abstractmethod
@@ -20,7 +20,8 @@ from rosenblatt.engine.row_ops import Weights, dot, fetch_ahead, fetch_weights
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.scoring import BROKEN
 
-NO_BUDGET = 2**62
+NO_BUDGET = np.inf
+RESCALE = -2
 _SAFE_SQUARE = 1e30  # a step of this squared length cannot overflow even float32
 
 
@@ -32,7 +33,7 @@ class Example(NamedTuple):
 
 
 @chosen
-def _step(X: Any, example: Any, model: Any, rule: Any, scores: Any) -> Any:
+def take_step(X: Any, example: Any, model: Any, rule: Any, scores: Any) -> Any:
     """With two classes ``scores`` is None, so that only the code in use is compiled."""
     kind = rule.instance_class
     return kind.binary_step if scores == types.none else kind.multiclass_step
@@ -47,20 +48,22 @@ def _visit(
     model: Weights,
     steps: int,
     rule: Any,
-    budget: int,
+    updates: Any,
+    budget: float,
     scores: Array | None,
-) -> tuple[int, int]:
-    """How many rows it visited, and how many updates it made. It ends early after ``budget`` updates."""
-    updates = 0
+) -> tuple[int, Any]:
+    """How many rows it visited, and ``updates`` with theirs added. It ends early at ``budget`` updates."""
     for n in range(len(order)):
         fetch_ahead(X, labels, order, n)
         if scores is not None:
             fetch_weights(X, model.weights, order, n)
         i = uintp(order[n])
         weight = row_weights[i] if row_weights.size else 1.0
-        made = _step(X, Example(i, np.intp(labels[i]), weight, np.float64(steps + n)), model, rule, scores)
-        if made == BROKEN:
-            return n, BROKEN
+        made = take_step(
+            X, Example(i, np.intp(labels[i]), weight, np.float64(steps + n)), model, rule, scores
+        )
+        if made < 0:
+            return n, updates if made == RESCALE else BROKEN
         updates += made
         if updates >= budget:
             return n + 1, updates
@@ -72,7 +75,7 @@ def _visit_one(X: Array, label: int, model: Weights, steps: int, rule: Any, scor
     """One step on a one-row array, or BROKEN with nothing changed if the step might overflow."""
     if not dot(X, 0, X, 0) * rule.eta * rule.eta < _SAFE_SQUARE:
         return BROKEN
-    return _step(X, Example(uintp(0), label, 1.0, np.float64(steps)), model, rule, scores)
+    return take_step(X, Example(uintp(0), label, 1.0, np.float64(steps)), model, rule, scores)
 
 
 def _room_for_scores(state: LinearState) -> Array | None:
@@ -88,8 +91,8 @@ class RowByRow(LinearLearner):
         """The settings as the kernels take them. Among them is ``eta``, the longest step there can be."""
 
     def visit(
-        self, state: LinearState, batch: Batch, order: Array, budget: int = NO_BUDGET
-    ) -> tuple[int, int]:
+        self, state: LinearState, batch: Batch, order: Array, loss: float = 0, budget: float = NO_BUDGET
+    ) -> tuple[int, Any]:
         visited, updates = _visit(
             batch.rows.data,
             batch.labels,
@@ -98,7 +101,8 @@ class RowByRow(LinearLearner):
             state.changing,
             state.steps,
             self.rule(state),
-            budget,
+            int(loss) if self.counts_updates else float(loss),
+            float(budget),
             _room_for_scores(state),
         )
         if updates == BROKEN:
@@ -107,8 +111,12 @@ class RowByRow(LinearLearner):
         return visited, updates
 
     def advance(self, state: Any, batch: Batch, order: Array, loss: float) -> float:
-        _, updates = self.visit(state, batch, order)
-        return loss + updates
+        visited, loss = self.visit(state, batch, order, loss)
+        while visited < len(order):
+            state.rescale()
+            order = order[visited:]
+            visited, loss = self.visit(state, batch, order, loss)
+        return loss
 
     def single_step(self, state: LinearState, like: Array) -> SingleStep:
         model, rule, scores = state.changing, self.rule(state), _room_for_scores(state)
@@ -116,7 +124,7 @@ class RowByRow(LinearLearner):
 
         def step(X: Array, label: int) -> int | None:
             updates = visit_one(X, label, model, state.steps, rule, scores)
-            if updates == BROKEN:
+            if updates < 0:
                 return None
             state.steps += 1
             return updates

@@ -84,7 +84,7 @@ class ArrayShell(Shell):
         if labelling.merge_classes(model.labels.classes, found) is not model.labels.classes:
             model = run.grown(model, model.layout, model.labels.merged(Labels.of(found)))
         # A calibration holds for the weights that it was fitted to.
-        return replace(model, learner=learner, calibration=None)
+        return replace(model, learner=learner, state=learner.continued(model.state), calibration=None)
 
     def _take(self, X: Any, y: Any, sample_weight: Any, going_on: bool, classes: Any = None) -> Taken:
         learner = self._learner()

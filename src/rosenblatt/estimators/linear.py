@@ -36,6 +36,7 @@ def margins(shell: ArrayShell, X: Any, y: Any, geometric: bool) -> Array:
         found = true - scores.max(axis=1)
     if not geometric:
         return found
+    shell._fitted().require_weights()
     weights = shell._fitted().state.answer().weights
     lengths: Any = np.linalg.norm(weights)
     if scores.shape[1] > 1:
@@ -48,7 +49,9 @@ def margins(shell: ArrayShell, X: Any, y: Any, geometric: bool) -> Array:
 
 def distances(model: Any, X: Any, y: Any) -> Array:
     """Geometric margins, also for the textbook's classes, which have no such method."""
-    return model.margins(X, y, geometric=True) if hasattr(model, "margins") else margins(model, X, y, True)
+    return (
+        margins(model, X, y, True) if isinstance(model, ArrayShell) else model.margins(X, y, geometric=True)
+    )
 
 
 def _listed(labels: Any) -> list | None:
@@ -114,7 +117,10 @@ class LinearClassifier(Classifier):
         learner = self._learner()
         learner.check()
         self._model.calibration = None
-        return learner.single_step(self._model.state, like) if learner.class_weight is None else None
+        state = self._model.state
+        if learner.class_weight is not None or type(state) is not learner.state_type:
+            return None
+        return learner.single_step(state, like)
 
     def _step_once(self, quick: _OneRow, X: Array, y: Any, classes: Any) -> bool:
         """Learn one row of a known class. The full path takes a new class, or explains a fault."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from rosenblatt import rule
 from rosenblatt.engine.averaged import AveragedLearner
-from rosenblatt.engine.perceptron import PlainLearner
+from rosenblatt.engine.plain import PlainLearner
 from rosenblatt.engine.pocket import PocketLearner
 from rosenblatt.estimators.base import CountsUpdates
 from rosenblatt.estimators.linear import LinearClassifier, OnlineClassifier
@@ -43,6 +43,9 @@ class Perceptron(CountsUpdates, OnlineClassifier):
         n_jobs: int | None = None,
         verbose: int = 0,
         tol: float | None = 0.02,
+        penalty: rule.Penalty | None = None,
+        alpha: float = 0.0001,
+        l1_ratio: float = 0.15,
     ) -> None:
         self._keep(locals())
 
@@ -78,6 +81,7 @@ class AveragedPerceptron(CountsUpdates, OnlineClassifier):
         warm_start: bool = False,
         n_jobs: int | None = None,
         verbose: int = 0,
+        half_life: float | None = None,
     ) -> None:
         self._keep(locals())
 

@@ -50,7 +50,7 @@ class Separability:
             return None, None
         from rosenblatt.engine import loop, rows
         from rosenblatt.engine.learner import Plan
-        from rosenblatt.engine.perceptron import PlainLearner
+        from rosenblatt.engine.plain import PlainLearner
 
         (X, y), learner = self._data, PlainLearner()
         source = loop.InMemory(rows.Batch.of(rows.Rows(X), y > 0), None)

@@ -6,6 +6,8 @@ from typing import Any
 
 from rosenblatt import rule
 
+_PAIR_WORK = 10
+
 
 @dataclass(frozen=True)
 class Algorithm:
@@ -22,6 +24,8 @@ class Algorithm:
 
     def work(self, sweep: int, rows: int, width: int) -> float:
         """Multiplications in a fit, where one pass over the rows takes ``sweep``."""
+        if not self.linear:  # each row meets a share of the others, in quick matrix products
+            return rows * rows * (_PAIR_WORK + min(width, sweep / rows * _PAIR_WORK) / _PAIR_WORK)
         return self.sweeps * sweep
 
     @property
@@ -40,7 +44,7 @@ class Algorithm:
 _ENGINE, _SHELLS = "rosenblatt.engine", "rosenblatt.estimators"
 # fmt: off
 ALGORITHMS = [
-    Algorithm("perceptron", f"{_ENGINE}.perceptron:PlainLearner", f"{_SHELLS}.perceptron:Perceptron",
+    Algorithm("perceptron", f"{_ENGINE}.plain:PlainLearner", f"{_SHELLS}.perceptron:Perceptron",
               "plain_perceptron", "perceptron_loss", "never_settles"),
     Algorithm("averaged", f"{_ENGINE}.averaged:AveragedLearner", f"{_SHELLS}.perceptron:AveragedPerceptron",
               "averaged_perceptron", "margin_loss", "mean_settles"),
@@ -48,6 +52,11 @@ ALGORITHMS = [
               "pocket_perceptron", "error_count", "keeps_best", sweeps=900),
     Algorithm("adaline", f"{_ENGINE}.adaline:AdalineLearner", f"{_SHELLS}.adaline:Adaline",
               "adaline", "squared_error", "converges", "gradient_descent", sweeps=130),
+    Algorithm("passive-aggressive", f"{_ENGINE}.passive_aggressive:PassiveAggressiveLearner",
+              f"{_SHELLS}.passive_aggressive:PassiveAggressiveClassifier",
+              "passive_aggressive", "hinge_loss", "never_settles", "on_violations"),
+    Algorithm("kernel", f"{_ENGINE}.dual:KernelLearner", f"{_SHELLS}.kernel:KernelPerceptron",
+              "kernel_perceptron", "margin_loss", "bends", "on_violations", linear=False),
 ]
 # fmt: on
 

@@ -1,6 +1,5 @@
 """A trained classifier: all that it takes to apply it, to save it, and to go on training it."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt import rule
-from rosenblatt.engine.learner import Learner, threads_for
+from rosenblatt.engine.learner import SPARE_THREADS, Learner, threads_for
 from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored
@@ -24,7 +23,6 @@ from rosenblatt.model.layout import Encoded
 from rosenblatt.model.profile import Profile
 from rosenblatt.model.settings import Settings
 
-_PREDICTING_THREADS = min(os.cpu_count() or 1, 4)  # scikit-learn too predicts on several, through BLAS
 _SCORES_AT_ONCE = 2**21
 
 
@@ -88,7 +86,7 @@ class Model(Lazy):
     def score_with(self, rows: Rows, tie_positive: bool, n_jobs: Any, order: Array | None = None) -> Scored:
         if rows.width != self.layout.width:  # another thread has fitted the model anew
             raise ValueError(f"X has {rows.width} features, but the model has {self.layout.width}.")
-        scored = self.state.score(rows, tie_positive, order, threads_for(n_jobs, unset=_PREDICTING_THREADS))
+        scored = self.state.score(rows, tie_positive, order, threads_for(n_jobs, unset=SPARE_THREADS))
         if len(self.labels.names) == 1:  # a lone class answers on both sides
             scored.predicted[:] = 0
         return scored

@@ -127,7 +127,7 @@ def unpack(saved: dict) -> Model:
         learner,
         layout_type.unpack(layout),
         Labels.unpack(fields["labels"]),
-        stored.unpack(learner.state_type, fields["state"], "weights or counters"),
+        stored.unpack(learner.stored_state_type(fields["state"]), fields["state"], "weights or counters"),
         notes=list(map(str, fields["notes"])),
         preset=fields["preset"],
         cutoff=fields["cutoff"],

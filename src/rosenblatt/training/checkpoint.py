@@ -32,7 +32,11 @@ def _read(path: str) -> tuple[dict, dict[str, _Position]]:
         )
         fits = {
             name: _Position(
-                stored.unpack(algorithm.learner_type.state_type, fit["state"], "weights or counters"),
+                stored.unpack(
+                    algorithm.learner_type.stored_state_type(fit["state"]),
+                    fit["state"],
+                    "weights or counters",
+                ),
                 stored.unpack(Cursor, fit["cursor"], "position"),
             )
             for name, fit in fields["fits"].items()

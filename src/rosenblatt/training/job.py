@@ -52,6 +52,8 @@ def chosen_learner(name: str | None, overrides: dict[str, Any], base: Model | No
     """The named algorithm, or that of the base, with the settings that are not None. None is the default."""
     given = {setting: value for setting, value in overrides.items() if value is not None}
     algorithm = algorithms.of(base.learner if base else DEFAULT_LEARNER)
+    if name is None and not base and "penalty" in given:
+        name = "perceptron"
     if name is not None and algorithms.named(name) != algorithm:
         if base:
             raise Refusal("base_algorithm", algorithm=algorithm.class_name)
@@ -67,7 +69,10 @@ def chosen_learner(name: str | None, overrides: dict[str, Any], base: Model | No
         raise Refusal("not_for_algorithm", flag=_flag(setting), algorithm=algorithm.class_name)
     rule.check_number("--eta", given.get("eta0", 1))
     rule.check_number("--min-margin", given.get("min_margin", 0), zero=True)
-    return replace(learner, **given)
+    learner = replace(learner, **given)
+    if "alpha" in given and not learner.settings()["penalty"]:
+        raise Refusal("needs_flag", flag="--alpha", other="--penalty")
+    return learner
 
 
 class Resources(NamedTuple):
@@ -188,6 +193,8 @@ class Job:
             "--holdout": self.settings.holdout,
             "data": [data.store.digest, data.labels.names, data.layout.width],
             **{_flag(name): settings.get(name) for name in ("max_iter", "eta0", "min_margin")},
+            **{_flag(name): settings.get(name) for name in ("penalty", "half_life")},
+            "--alpha": settings.get("penalty") and settings["alpha"],
             "--balanced": str(weights)
             if isinstance(weights, dict) and not self.base
             else weights == "balanced",
@@ -260,9 +267,7 @@ class Job:
             loaded()
             shown = [ShowProgress(progress)]
             trained = Training(data, learner, data.loading.base, False, shown, watchers, not checkpoint).run()
-            if (
-                trained.advice and not learner.counts_updates
-            ):  # of the others, the result says why they stopped
+            if trained.advice and trained.advice.kind != "not_converged":  # which the result says anyway
                 notes.add("advice", advice=trained.advice)
             scores = self._score(data, trained)
             ranked = suspects.ranked(data, learner) if self.ranks_suspects else None

@@ -55,7 +55,7 @@ class Training:
         if self.base is None:
             return run.started(self.learner, data.layout, data.labels)
         model = run.grown(self.base, data.layout, data.labels, data.moved)
-        return replace(model, learner=self.learner, state=model.state.copy("F"))
+        return replace(model, learner=self.learner, state=self.learner.continued(model.state).copy("F"))
 
     def _fit(self, trial: bool, watchers: Sequence[Watcher]) -> Trained:
         model, rows, advice = self._start(), self.dataset.rows, None

@@ -92,6 +92,12 @@ class Plane:
         ax.set(xlim=limits[0], ylim=limits[1])
         return legend
 
+    def ring(self, ax: Any, rows: Any) -> Any:
+        points = rows[:, list(self.shown)]
+        points = points.toarray() if hasattr(points, "toarray") else points
+        size = 80 if len(self.X) < 500 else 24
+        return ax.scatter(*points.T, s=size, facecolors="none", edgecolors="black", linewidths=0.6, zorder=3)
+
     def line(self, ax: Any, weights: np.ndarray, bias: float, **look: Any) -> Any:
         """The boundary w·x + b = 0 within the plane."""
         w, middle = weights[list(self.shown)], self.X.mean(axis=0)

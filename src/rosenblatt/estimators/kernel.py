@@ -1,0 +1,92 @@
+"""The kernel perceptron. docs/estimators.md describes every parameter."""
+
+from typing import Any, Self
+
+from rosenblatt import rule
+from rosenblatt.engine.dual import BUDGET, KernelLearner
+from rosenblatt.engine.rows import Array
+from rosenblatt.estimators import linear
+from rosenblatt.estimators.base import CountsUpdates, warn_of
+from rosenblatt.messages import Message
+
+
+class KernelPerceptron(CountsUpdates):
+    """A perceptron whose score is a weighted sum of similarities to the rows that it got wrong.
+
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    >>> KernelPerceptron().fit(X, y).predict(X)
+    array([0, 1, 1, 0])
+    """
+
+    _learner_type = KernelLearner
+
+    def __init__(
+        self,
+        kernel: rule.KernelName = "rbf",
+        *,
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 1,
+        min_margin: float = 1,
+        max_iter: int = 5,
+        budget: int | None = BUDGET,
+        eta0: float = 1.0,
+        update: rule.Update = "margin",
+        tie: rule.Tie = "negative",
+        multi_class: rule.MultiClass = "joint",
+        fit_intercept: bool | str = "auto",
+        shuffle: bool = True,
+        random_state: Any = 0,
+        class_weight: dict | str | None = None,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: Any = "auto",
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self._keep(locals())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from X (an array, a sparse matrix or a frame) and the labels y."""
+        going_on = bool(self.warm_start) and self.__sklearn_is_fitted__()
+        with self._unchanged_on_failure():
+            self._fit_model(*self._take(X, y, sample_weight, going_on), going_on)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Make one pass over the rows in the order given. The first batch settles ``gamma_``."""
+        before = self._model.state.size if self.__sklearn_is_fitted__() else 0
+        self._partial_fit(X, y, classes, sample_weight)
+        if self._model.state.size > before:
+            warn_of(self._model.learner.advice(self._model.state, None))
+        return self
+
+    def margins(self, X: Any, y: Any) -> Array:
+        """Each row's y·s; with more than two classes, the true class's score less the best other."""
+        return linear.margins(self, X, y, geometric=False)
+
+    @property
+    def support_vectors_(self) -> Any:
+        """The distinct rows that caused an update. Sparse only if the input was sparse and wide."""
+        return self._fitted().state.support.matrix.copy()
+
+    @property
+    def dual_coef_(self) -> Array:
+        """The mean of α·y over all steps: (1, support vectors) for two classes, else a row for each class."""
+        return self._fitted().state.mean()[0].T
+
+    @property
+    def intercept_(self) -> Array:
+        """The bias that goes with each row of ``dual_coef_``."""
+        return self._fitted().state.mean()[1]
+
+    @property
+    def gamma_(self) -> float:
+        """The number that ``gamma`` stands for."""
+        return self._fitted().state.gamma
+
+    @property
+    def coef_(self) -> Array:
+        """Not offered: see ``dual_coef_``."""
+        raise AttributeError(str(Message("no_weights", algorithm="KernelPerceptron")))
