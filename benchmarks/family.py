@@ -109,11 +109,12 @@ def drift(seed):
 
 
 def forgetting():
-    right = np.mean([drift(seed) for seed in range(5)], axis=0)
+    right = np.mean([drift(seed) for seed in range(20)], axis=0)
     spans = {
         "before the change": slice(RECOVERY, CHANGE),
         "the first 1,000 rows after it": slice(CHANGE, CHANGE + RECOVERY),
-        "the 9,000 after those": slice(CHANGE + RECOVERY, None),
+        "from 1,000 to 5,000 rows after it": slice(CHANGE + RECOVERY, CHANGE + 5 * RECOVERY),
+        "from 1,000 to 10,000 rows after it": slice(CHANGE + RECOVERY, None),
     }
     rows = [[name, *(f"{own:.1%}" for own in right[span].mean(axis=0))] for name, span in spans.items()]
     return table(["rows", "`half_life=500`", "no `half_life`", "river's `LogisticRegression()`"], rows)

@@ -1,5 +1,6 @@
 """The tagger beside NLTK's and CRFsuite, and its accuracy on the public corpora."""
 
+import gzip
 import json
 import random
 import re
@@ -10,9 +11,9 @@ from pathlib import Path
 import pycrfsuite
 from harness import ROSENBLATT, process, race, ratio, table
 from nltk.tag.perceptron import PerceptronTagger
+from nltk.tokenize import TreebankWordTokenizer
 
-from rosenblatt import Tagger
-from rosenblatt.formats.conll import Corpus
+from rosenblatt import Tagger, load, read_corpus
 
 EWT = "ud_english_ewt/en_ewt-ud-{}.conllu.gz"
 KOREAN = "ud_korean_gsd/ko_gsd-ud-train.conllu.gz", "ud_korean_gsd/ko_gsd-ud-test.conllu"
@@ -29,7 +30,15 @@ CORPORA = [
         "62.9 / 69.4 / -",
     ),
     ("WNUT-17 entity F1", "wnut17/wnut17train.conll", "wnut17/emerging.test.annotated", 2, "10.7 / 17.7 / -"),
+    (
+        "CoNLL-2000 chunk F1, `--feature-column 2`",
+        "conll2000/train.txt.gz",
+        "conll2000/test.txt.gz",
+        3,
+        "- / - / -",
+    ),
 ]
+UDPIPE_RAW = {"English-EWT UPOS": (98.9, 77.4, 93.3), "Korean-GSD UPOS": (99.9, 93.9, 93.6)}
 
 
 def crf_features(words):
@@ -61,9 +70,14 @@ def crf_features(words):
     return items
 
 
+def written(path):
+    with gzip.open(path, "rt", encoding="utf-8") as file:
+        return [line.removeprefix("# text = ").strip() for line in file if line.startswith("# text = ")]
+
+
 def speed(data, folder):
     def read(part):
-        return zip(*Corpus(data / EWT.format(part), None, None).tagged(1, 3))
+        return read_corpus(data / EWT.format(part))
 
     (words, tags), (text, truth) = read("train"), read("test")
 
@@ -91,6 +105,20 @@ def speed(data, folder):
         (folder / f"averaged_perceptron_tagger_eng.{part}.json").write_text(json.dumps(content))
     imported = Tagger.from_nltk(folder)
     imported.tag(["compile"])
+    process(*ROSENBLATT, "tagger", "train", data / EWT.format("train"), "-o", folder / "splits")
+    splits, lines, tokenizer = (
+        load(folder / "splits"),
+        written(data / EWT.format("test")),
+        TreebankWordTokenizer(),
+    )
+    raw = " ".join(lines)
+    splits.annotate(raw), ours.annotate(raw)
+    learned, by_rules, treebank = race(
+        lambda: splits.annotate(raw),
+        lambda: ours.annotate(raw),
+        lambda: [nltk.tag(tokenizer.tokenize(line)) for line in lines],
+        repeats=7,
+    )
     # None of the taggers keeps anything between calls, so each repeat meets the text as new.
     batch, by_nltk, by_crf, single, converted = race(
         lambda: ours.predict(text),
@@ -106,6 +134,12 @@ def speed(data, folder):
         right = [a == b for pair in zip(truth, timing.result) for a, b in zip(*pair)]
         return f"{sum(right) / len(right):.1%}"
 
+    pairs = list(zip(text, truth))[:500]
+    (alternating,) = race(
+        lambda: [(splits.tag(own), splits.partial_fit([own], [true])) for own, true in pairs],
+        calls=len(pairs),
+        warm=True,
+    )
     rows = [
         [
             "training: 15, 5 and 10 passes",
@@ -116,18 +150,28 @@ def speed(data, folder):
         ["`predict` on 25,096 tokens", batch, by_nltk, by_crf, ratio(by_nltk, batch), ratio(by_crf, batch)],
         ["`tag`, a sentence a call", single, by_nltk, by_crf, ratio(by_nltk, single), ratio(by_crf, single)],
         ["NLTK's own model, imported", converted, by_nltk, "", ratio(by_nltk, converted), ""],
+        ["`annotate`, learned splitting", learned, treebank, "", ratio(treebank, learned), ""],
+        ["`annotate`, by rules", by_rules, treebank, "", ratio(treebank, by_rules), ""],
+        ["`tag` and `partial_fit` in turn, a sentence", alternating, "", "", "", ""],
         ["accuracy", accuracy(batch), accuracy(by_nltk), accuracy(by_crf), "", ""],
     ]
     return table(["English-EWT UPOS", "ours", "NLTK", "CRFsuite", "vs NLTK", "vs CRFsuite"], rows)
 
 
 def accuracy_table(data, folder):
-    rows, model = [], folder / "tagger.model"
+    rows, raw, model = [], [], folder / "tagger.model"
     for name, train, test, column, peers in CORPORA:
+        more = ["--feature-column", 2] if "--feature-column" in name else []
         run = process(
-            *ROSENBLATT, "tagger", "train", data / train, "--column", column, "--compact", "-o", model
+            *ROSENBLATT, "tagger", "train", data / train, *more, "--column", column, "--compact", "-o", model
         )
         scores = json.loads(process(*ROSENBLATT, "tagger", "evaluate", model, data / test, "--json").out)
+        if name in UDPIPE_RAW:
+            own = json.loads(
+                process(*ROSENBLATT, "tagger", "evaluate", model, data / test, "--raw", "--json").out
+            )
+            parts = zip(("tokens", "sentences", "tags"), UDPIPE_RAW[name])
+            raw.append([name, *(f"{100 * own[part]['f1']:.2f} / {peer}" for part, peer in parts)])
         merit = scores["accuracy"] if scores["f1"] is None else scores["f1"]
         rows.append(
             [
@@ -138,14 +182,16 @@ def accuracy_table(data, folder):
                 f"{model.stat().st_size / 1e6:.1f} MB",
             ]
         )
-    return table(
-        ["test file", "ours", "NLTK / CRFsuite / UDPipe 1", "peak in training", "compact file"], rows
-    )
+    header = ["test file", "ours", "NLTK / CRFsuite / UDPipe 1", "peak in training", "compact file"]
+    return {
+        "tagger-accuracy": table(header, rows),
+        "tagger-raw": table(["test file", "tokens", "sentences", "tags"], raw),
+    }
 
 
 def run(data):
     with tempfile.TemporaryDirectory() as folder:
         return {
             "tagger-speed": speed(data, Path(folder)),
-            "tagger-accuracy": accuracy_table(data, Path(folder)),
+            **accuracy_table(data, Path(folder)),
         }

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -109,3 +110,30 @@ def public_table(data, name):
     import pandas as pd
 
     return pd.read_csv(data / "tables" / f"{name}.csv.gz")
+
+
+def written_corpus(count=120):
+    """Tokens, entity tags and texts. The corpus splits "cannot"."""
+    rng, sentences, tags, texts = np.random.default_rng(0), [], [], []
+    for _ in range(count):
+        who, what, where, end = (
+            str(rng.choice(own))
+            for own in (["Ann", "Zoé Park"], ["left", "cannot visit"], ["Lyon", "서울"], [".", ", alas."])
+        )
+        texts.append(f"{who} {what} {where}{end}")
+        sentences.append(re.findall(r"can|\w+|\S", texts[-1]))
+        marks = {"Ann": "B-PER", "Zoé": "B-PER", "Park": "I-PER", where: "B-LOC"}
+        tags.append([marks.get(token, "O") for token in sentences[-1]])
+    return sentences, tags, texts
+
+
+def write_conllu(path, sentences, tags, texts):
+    lines = []
+    for tokens, own, text in zip(sentences, tags, texts):
+        rows = [f"{n}\t{token}\t_\t_\t_\t_\t_\t_\t_\t_".split("\t") for n, token in enumerate(tokens, 1)]
+        lines += [
+            f"# text = {text}",
+            *("\t".join([*row[:3], tag, *row[4:]]) for row, tag in zip(rows, own)),
+            "",
+        ]
+    write(path, "\n".join(lines) + "\n")

@@ -54,16 +54,20 @@ def read_libsvm(
 
 
 def read_corpus(
-    path: str | os.PathLike,
+    path: Any,
     *,
     column: str | int | None = None,
     token_column: str | int | None = None,
     format: str | None = None,
     encoding: str | None = None,
 ) -> tuple[list[list[str]], list[list[str]]]:
-    """The sentences of a corpus and their tags, as ``Tagger.fit`` takes them. Columns count from 1."""
+    """The sentences of a corpus and their tags, as ``Tagger.fit`` takes them. Columns count from 1.
+
+    ``path`` is a file, several files or a folder.
+    """
     from rosenblatt.tagging import corpora
 
-    layout = corpora.Layout(column, token_column, format, encoding)
-    sentences, tags, _ = corpora.whole(os.fspath(path), layout, None, Notes())
-    return sentences, tags
+    layout, notes = corpora.Layout(column, token_column, format, encoding), Notes()
+    found = corpora.whole([path] if isinstance(path, str | os.PathLike) else path, layout, None, notes)
+    _warn_of(notes)
+    return found.sentences, found.tags

@@ -1,22 +1,34 @@
-"""The work of the tagger's commands."""
+"""Training and scoring a tagger on files."""
 
-import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from rosenblatt.api.result import Teller
-from rosenblatt.formats.conll import Sentence
-from rosenblatt.messages import Message, Place, Refusal
+from rosenblatt.formats import targets
+from rosenblatt.messages import Message, Refusal
 from rosenblatt.model import storage
-from rosenblatt.tagging import corpora, evaluation
-from rosenblatt.tagging.corpora import Layout, Opened, Whole
+from rosenblatt.tagging import alignment, corpora, evaluation, raw, spans, templates
+from rosenblatt.tagging.corpora import Example, Layout, Whole
 from rosenblatt.tagging.model import TaggerModel, TaggerSettings
+from rosenblatt.tagging.splitter import Splitter
 from rosenblatt.views.progress import Display
 
 _BATCH_TOKENS = 50_000
 _MORE_EPOCHS = 5
+
+
+class Job(NamedTuple):
+    paths: list[str]
+    layout: Layout
+    dev: str | None
+    base: str | None
+    epochs: int | None
+    seed: int | None
+    feature_columns: Sequence[str]
+    lexicon: str | None
 
 
 class Learned(NamedTuple):
@@ -24,7 +36,7 @@ class Learned(NamedTuple):
     counts: dict[str, Any]
 
 
-def _load(path: str, teller: Teller) -> TaggerModel:
+def load(path: str, teller: Teller) -> TaggerModel:
     teller.expect_compiling()
     model = storage.read(path)
     if not isinstance(model, TaggerModel):
@@ -32,13 +44,15 @@ def _load(path: str, teller: Teller) -> TaggerModel:
     return model
 
 
-def _whole(path: str, layout: Layout, trained: dict | None, teller: Teller) -> Whole:
-    found = corpora.whole(path, layout, trained, teller.notes)
+def _as_trained(
+    path: str, layout: Layout, model: TaggerModel, teller: Teller, written: bool = False
+) -> Whole:
+    found = corpora.whole([path], layout, model.columns, teller.notes, model.feature_columns, written)
     teller.tell()
     return found
 
 
-def _batches(items: Iterable, size: Callable[[Any], int]) -> Iterator[list]:
+def batches(items: Iterable, size: Callable[[Any], int]) -> Iterator[list]:
     batch, tokens = [], 0
     for item in items:
         batch.append(item)
@@ -49,118 +63,150 @@ def _batches(items: Iterable, size: Callable[[Any], int]) -> Iterator[list]:
     yield batch
 
 
-def _go_on(
-    model: TaggerModel, path: str, held: Whole | None, layout: Layout, epochs: int, teller: Teller
-) -> Learned:
-    """Only one batch is in memory at a time, so the file is read once for each epoch."""
-    if epochs > 1 and not os.path.isfile(path) and (path == "-" or os.path.exists(path)):
-        raise Refusal("pipe_twice")
+def _examples(model: TaggerModel, job: Job, teller: Teller) -> Iterator[Example]:
+    for path in corpora.files_in(job.paths):
+        found = corpora.tagged(path, job.layout, model.columns, teller.notes)
+        teller.tell()
+        yield from found.with_features(model.feature_columns, model.columns).examples()
+
+
+def _go_on(model: TaggerModel, job: Job, held: Whole | None, teller: Teller) -> Learned:
+    """Only one batch is in memory at a time, so the files are read once for each epoch."""
+    epochs = job.epochs or _MORE_EPOCHS
+    for path in corpora.files_in(job.paths):
+        if epochs > 1 and not os.path.isfile(path) and (path == "-" or os.path.exists(path)):
+            raise Refusal("pipe_twice")
     best, top = None, 0.0
     with Display(teller.say)(Message("named", name="tagger"), epochs) as show:
         for epoch in range(1, epochs + 1):
             counts = {"sentences": 0, "tokens": 0, "epochs": epoch}
-            pairs = corpora.tagged(path, layout, model.columns, teller.notes).pairs()
-            teller.tell()
-            for batch in _batches(pairs, lambda pair: len(pair[0])):
-                model.partial_fit([tokens for tokens, _ in batch], [tags for _, tags in batch])
+            for batch in batches(_examples(model, job, teller), lambda example: len(example.tokens)):
+                cells = [own.cells for own in batch] if model.feature_columns else None
+                model.partial_fit([own.tokens for own in batch], [own.tags for own in batch], cells)
                 counts["sentences"] += len(batch)
-                counts["tokens"] += sum(len(tokens) for tokens, _ in batch)
+                counts["tokens"] += sum(len(own.tokens) for own in batch)
                 show(epoch - 1, Message("tagger_tokens", epoch=epoch, epochs=epochs, tokens=counts["tokens"]))
-            if held and (merit := model.merit(held.sentences, held.tags)) >= top:
+            if held and (merit := model.merit(held.sentences, held.tags, held.features)) >= top:
                 best, top = Learned(deepcopy(model), counts), merit
     return best or Learned(model, counts)
 
 
-def train(
-    path: str,
-    dev: str | None,
-    base: str | None,
-    layout: Layout,
-    epochs: int | None,
-    seed: int | None,
-    teller: Teller,
-) -> Learned:
-    if base:
-        model = _load(base, teller)
-        held = _whole(dev, layout, model.columns, teller) if dev else None
-        if seed is not None:
-            model.settings = model.settings._replace(random_state=seed)
-        model, counts = _go_on(model, path, held, layout, epochs or _MORE_EPOCHS, teller)
+def _fit(model: TaggerModel, corpus: Whole, held: Whole | None, teller: Teller) -> Learned:
+    dev = held and [own for own in (held.sentences, held.tags, held.features) if own is not None]
+    model.fit(corpus.sentences, corpus.tags, corpus.features, dev, Display(teller.say))
+    written = [own for own in corpus.written if own]
+    if written and not corpus.features:
+        model.splitter = Splitter.learned(written, model.settings.random_state)
+        teller.notes.add("splits_as_learned" if model.splitter else "splits_by_rules")
+        teller.tell()
+    tokens = sum(map(len, corpus.sentences))
+    return Learned(model, {"sentences": len(corpus.sentences), "tokens": tokens, "epochs": model.epochs})
+
+
+def train(job: Job, teller: Teller) -> Learned:
+    if job.base:
+        if job.lexicon or job.feature_columns:
+            raise Refusal(
+                "not_together", flag="--lexicon" if job.lexicon else "--feature-column", other="--from"
+            )
+        model = load(job.base, teller)
+        held = _as_trained(job.dev, job.layout, model, teller) if job.dev else None
+        if job.seed is not None:
+            model.settings = model.settings._replace(random_state=job.seed)
+        model, counts = _go_on(model, job, held, teller)
     else:
-        sentences, tags, columns = _whole(path, layout, None, teller)
-        held = _whole(dev, layout, columns, teller) if dev else None
-        model = TaggerModel(
-            TaggerSettings(epochs or TaggerSettings().max_iter, random_state=seed or 0), columns=columns
+        corpus = corpora.whole(job.paths, job.layout, None, teller.notes, job.feature_columns, written=True)
+        numbers, held = corpus.feature_columns, None
+        if job.dev:
+            held = corpora.whole([job.dev], job.layout, corpus.columns, teller.notes, numbers)
+        teller.tell()
+        settings = TaggerSettings(
+            max_iter=job.epochs or TaggerSettings().max_iter,
+            templates=templates.with_columns(numbers) if numbers else None,
+            random_state=job.seed or 0,
+            lexicon=job.lexicon,
         )
-        model.fit(sentences, tags, None, held and (held.sentences, held.tags), Display(teller.say))
-        counts = {"sentences": len(sentences), "tokens": sum(map(len, sentences)), "epochs": model.epochs}
+        model, counts = _fit(TaggerModel(settings, columns=corpus.columns), corpus, held, teller)
     scores = held and evaluation.evaluate(
-        held.sentences, held.tags, model.predict(held.sentences), model.knows
+        held.sentences, held.tags, model.predict(held.sentences, held.features), model.knows
     )
     return Learned(model, {**counts, "tags": len(model.names), "dev": scores})
 
 
-class Tagged(NamedTuple):
-    encoding: str
-    texts: Iterator[str]
+def _write_errors(path: str, corpus: Whole, predicted: list[list[str]]) -> None:
+    """In conlleval's layout."""
+    with targets.replacing(path) as file:
+        for n, sentence in enumerate(zip(corpus.sentences, corpus.tags, predicted), 1):
+            rows = [(token, true or found, found) for token, true, found in zip(*sentence)]
+            if wrong := [str(t) for t, (_, true, found) in enumerate(rows, 1) if true != found]:
+                lines = [f"# sentence = {n}", f"# wrong_tokens = {' '.join(wrong)}", *map("\t".join, rows)]
+                file.write("\n".join([*lines, "", ""]).encode())
 
 
-def _tag_column(
-    found: Opened, model: TaggerModel, layout: Layout, confidence: bool, as_json: bool
-) -> int | None:
-    """Where the tags go: None for a new column."""
-    conllu, known = found.corpus.kind == "conllu", found.as_trained or layout.column
-    if conllu and confidence and not as_json:
-        raise Refusal("no_confidence_column")
-    if conllu and model.scheme and not (known or as_json):
-        raise Refusal("no_entity_column")
-    if found.corpus.kind == "text" or not (known or conllu):
-        return None
-    if found.tag == found.token:
-        raise Refusal("tags_over_tokens")
-    return found.tag
+def evaluate(
+    model_path: str, path: str, layout: Layout, strict: bool, errors: str | None, teller: Teller
+) -> dict:
+    targets.check_targets([errors], [model_path, *corpora.files_in([path])])
+    model = load(model_path, teller)
+    corpus = _as_trained(path, layout, model, teller)
+    predicted = model.predict(corpus.sentences, corpus.features)
+    scores = evaluation.evaluate(corpus.sentences, corpus.tags, predicted, model.knows, strict)
+    if errors:
+        _write_errors(errors, corpus, predicted)
+    return scores
 
 
-def tag(
-    model_path: str, path: str, layout: Layout, confidence: bool, as_json: bool, teller: Teller
-) -> Tagged:
-    model = _load(model_path, teller)
-    found = corpora.opened(path, layout, model.columns, teller.notes, model.names)
-    corpus, column = found.corpus, _tag_column(found, model, layout, confidence, as_json)
-    if not layout.format and corpus.kind != "conllu":
-        teller.notes.add(
-            "sentence_a_line" if corpus.kind == "text" else "token_a_line", Place(corpus.name), "--format"
-        )
+def evaluate_raw(
+    model_path: str, path: str, layout: Layout, strict: bool, errors: str | None, teller: Teller
+) -> dict:
+    """The input is the corpus's text, with a blank line where it marks a document or a paragraph."""
+    if errors:
+        raise Refusal("not_together", flag="--errors", other="--raw")
+    model = load(model_path, teller)
+    corpus, scheme = _as_trained(path, layout, model, teller, written=True), model.scheme if strict else None
+    gold, predicted, pieces = alignment.Units(), alignment.Units(), []
+    for n, (written, tags) in enumerate(zip(corpus.written, corpus.tags), 1):
+        if not written or "".join(written.text.split()) != "".join("".join(written.tokens).split()):
+            raise Refusal("no_text_line", file=path, sentence=n)
+        gold.add(written.tokens, written.sizes, tags, scheme)
+        pieces += ["\n\n" if written.opens_paragraph else " ", written.text]
+    for passage in raw.of_text(model, "".join(pieces)):
+        for sentence in passage.sentences:
+            predicted.add((own.text for own in sentence), repeat(1), [own.tag for own in sentence], scheme)
+    splitting = "learned" if model.splitter else "rules"
+    return {"splitting": splitting, **alignment.scores(gold, predicted, model.finds_entities)}
+
+
+def _score_alone(path: str, layout: Layout, strict: bool, teller: Teller) -> dict:
+    found = corpora.opened(path, layout, None, teller.notes)
+    corpus = found.corpus
+    if corpus.kind != "columns" or corpus.width < 2:
+        raise Refusal("no_two_tag_columns", file=corpus.name)
+    column, last = found.tag if layout.column else corpus.width - 2, corpus.width - 1
+    sentences = [sentence for sentence in corpus.sentences() if sentence.rows]
+    true, predicted = ([corpus.tags(own, j) for own in sentences] for j in (column, last))
+    names, guesses = ({tag for own in side for tag in own} for side in (true, predicted))
+    if column == last or not (names & guesses or spans.are_entity_tags(names)):
+        raise Refusal("no_two_tag_columns", file=corpus.name)
+    teller.notes.add("two_tag_columns", true=column + 1, predicted=last + 1)
+    corpora.note_strays(true, corpus.name, teller.notes)
     teller.tell()
-
-    def written(sentence: Sentence, words: list[str], tags: list[str], sure: list[float]) -> str:
-        if not as_json:
-            return corpus.rewritten(sentence, tags, column, [f"{value:.3f}" for value in sure])
-        record = {"tokens": words, "tags": tags, **({"confidence": sure} if confidence else {})}
-        return json.dumps(record) + "\n" if words or corpus.kind == "text" else ""
-
-    def texts() -> Iterator[str]:
-        for batch in _batches(corpus.sentences(), lambda sentence: len(sentence.rows)):
-            tokens = [sentence.column(found.token) for sentence in batch]
-            sure = model.confidence(tokens) if confidence else [[]] * len(batch)
-            yield "".join(map(written, batch, tokens, model.predict(tokens), sure))
-
-    return Tagged("utf-8" if as_json or corpus.kind == "text" else corpus.encoding, texts())
+    return evaluation.evaluate(true, true, predicted, None, strict)
 
 
-def evaluate(model_path: str, path: str, layout: Layout, strict: bool, teller: Teller) -> dict:
-    model = _load(model_path, teller)
-    sentences, tags, _ = _whole(path, layout, model.columns, teller)
-    return evaluation.evaluate(sentences, tags, model.predict(sentences), model.knows, strict)
-
-
-def score(path: str, other: str, layout: Layout, strict: bool, teller: Teller) -> dict:
-    sentences, tags, columns = _whole(path, layout, None, teller)
-    predicted = _whole(other, layout._replace(column=None, token_column=None), columns, teller).tags
+def score(path: str, other: str | None, layout: Layout, strict: bool, teller: Teller) -> dict:
+    if other is None:
+        return _score_alone(path, layout, strict, teller)
+    gold = corpora.whole([path], layout, None, teller.notes)
+    predicted = corpora.whole(
+        [other], layout._replace(column=None, token_column=None), gold.columns, teller.notes
+    ).tags
+    teller.tell()
     end: list[str] = []  # shows up a file that has fewer sentences
-    for n, (true, found) in enumerate(zip([*tags, end], [*predicted, end]), 1):
+    for n, (true, found) in enumerate(zip([*gold.tags, end], [*predicted, end]), 1):
         if len(true) != len(found):
             raise Refusal(
                 "other_length", sentence=n, tokens=len(true), file=path, found=len(found), other=other
             )
-    return evaluation.evaluate(sentences, tags, predicted, None, strict)
+    predicted = [[tag or "_" for tag in own] for own in predicted]
+    return evaluation.evaluate(gold.sentences, gold.tags, predicted, None, strict)

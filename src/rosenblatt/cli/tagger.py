@@ -6,10 +6,12 @@ import typer
 from typer import Argument
 
 from rosenblatt.cli import flags, output
-from rosenblatt.cli.flags import Text, option
+from rosenblatt.cli.flags import Text, Texts, option
 
 app = typer.Typer(**flags.APP_SETTINGS)
-CorpusPath = Annotated[str, Argument(metavar="CORPUS", help="CoNLL-U, or a token and its tag on each line.")]
+CorpusPath = Annotated[
+    str, Argument(metavar="CORPUS", help="CoNLL-U, a token and its tag on each line, or word/TAG.")
+]
 Output = Annotated[str, option("-o", "--output", value="MODEL", help="Save the model here.")]
 Strict = Annotated[bool, option("--strict", help="Count well-formed spans only, unlike conlleval.")]
 
@@ -17,7 +19,9 @@ Strict = Annotated[bool, option("--strict", help="Count well-formed spans only, 
 def _layout(
     column: Annotated[Text, option(value="upos|xpos|N", help="The column of tags.")] = None,
     token_column: Annotated[Text, option(value="N", help="The column of tokens.")] = None,
-    format: Annotated[Text, option(value="KIND", help="conllu, columns, or for tagging text.")] = None,
+    format: Annotated[
+        Text, option(value="KIND", help="conllu, columns, slash, rows, or for tagging text.")
+    ] = None,
     encoding: flags.Encoding = None,
 ) -> Any:
     from rosenblatt.tagging.corpora import Layout
@@ -47,9 +51,17 @@ def _start() -> None:
 @app.command()
 @reads_corpus
 def train(
-    corpus: CorpusPath,
+    corpus: Annotated[
+        list[str], Argument(metavar="CORPUS...", help="Files or folders of CoNLL-U, columns or word/TAG.")
+    ],
     layout: Any,
     target: Output,
+    feature_column: Annotated[
+        Texts, option(value="N", help="Also look at this column, around each token. May be repeated.")
+    ] = None,
+    lexicon: Annotated[
+        Text, option(value="FILE", help="Words or phrases, with a class each. The model keeps them.")
+    ] = None,
     dev: Annotated[Text, option(value="CORPUS", help="Keep the epoch that does best on this.")] = None,
     epochs: Annotated[
         int | None, option(value="N", min=1, help="Passes. Default: 15, or 5 with --from.")
@@ -73,8 +85,9 @@ def train(
     from rosenblatt.model import storage
     from rosenblatt.views.tagging import learned
 
-    targets.check_targets([target], [corpus, dev])
-    model, counts = tagging.train(corpus, dev, base, layout, epochs, seed, _teller())
+    targets.check_targets([target], [*tagging.corpora.files_in(corpus), dev, lexicon])
+    job = tagging.Job(corpus, layout, dev, base, epochs, seed, feature_column or [], lexicon)
+    model, counts = tagging.train(job, _teller())
     storage.write(model, target, compact)
     output.show_either(json, counts, learned(counts, dev))
     output.tell_written(target)
@@ -92,6 +105,9 @@ def tag(
     ],
     layout: Any,
     target: Annotated[Text, option("-o", "--output", value="FILE", help="Write here.")] = None,
+    raw: Annotated[
+        bool, option("--raw", help="Split plain text into sentences and tokens, and write CoNLL-U.")
+    ] = False,
     confidence: Annotated[bool, option("--confidence", help="Add each tag's confidence.")] = False,
     json: Annotated[bool, option("--json", help="Write JSON Lines, a sentence a line.")] = False,
 ) -> None:
@@ -99,13 +115,15 @@ def tag(
 
     \b
     Example:
-      echo "Owls hunt at night ." | rosenblatt tagger tag pos.model -
+      echo "Owls hunt at night." | rosenblatt tagger tag pos.model - --raw
     """
-    from rosenblatt.api import tagging
+    from rosenblatt.api import tagged_files
     from rosenblatt.formats import targets
 
     targets.check_targets([target], [model, text])
-    tagged = tagging.tag(model, text, layout, confidence, json, _teller())
+    tagged = (tagged_files.of_raw if raw else tagged_files.of_tokens)(
+        model, text, layout, confidence, json, _teller()
+    )
     with output.stream(target, encoding=tagged.encoding) as write:
         for piece in tagged.texts:
             write(piece)
@@ -120,7 +138,15 @@ def _show(result: dict, json: bool) -> None:
 @app.command()
 @reads_corpus
 def evaluate(
-    model: flags.ModelPath, corpus: CorpusPath, layout: Any, strict: Strict = False, json: flags.Json = False
+    model: flags.ModelPath,
+    corpus: CorpusPath,
+    layout: Any,
+    strict: Strict = False,
+    raw: Annotated[
+        bool, option("--raw", help="Start from the corpus's text lines, and score the splitting too.")
+    ] = False,
+    errors: Annotated[Text, option(value="FILE", help="Write the sentences that have a wrong tag.")] = None,
+    json: flags.Json = False,
 ) -> None:
     """Score a tagger on a corpus.
 
@@ -130,21 +156,28 @@ def evaluate(
     """
     from rosenblatt.api import tagging
 
-    _show(tagging.evaluate(model, corpus, layout, strict, _teller()), json)
+    if raw:
+        from rosenblatt.views.tagging import raw_scores
+
+        result = tagging.evaluate_raw(model, corpus, layout, strict, errors, _teller())
+        output.show_either(json, result, raw_scores(result))
+    else:
+        _show(tagging.evaluate(model, corpus, layout, strict, errors, _teller()), json)
+    output.tell_written(errors)
 
 
 @app.command()
 @reads_corpus
 def score(
     corpus: CorpusPath,
-    predicted: Annotated[
-        str, Argument(metavar="PREDICTED", help="The same sentences, as any tagger tagged them.")
-    ],
     layout: Any,
+    predicted: Annotated[
+        Text, Argument(metavar="[PREDICTED]", help="The same sentences, as any tagger tagged them.")
+    ] = None,
     strict: Strict = False,
     json: flags.Json = False,
 ) -> None:
-    """Score one file's tags against a corpus.
+    """Score one file's tags against a corpus. Given one file, its last two columns: true, predicted.
 
     \b
     Example:

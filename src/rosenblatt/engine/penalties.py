@@ -16,7 +16,7 @@ from rosenblatt.engine.jit import by_storage, part
 from rosenblatt.engine.lanes import like
 from rosenblatt.engine.linear import LinearState, Plane
 from rosenblatt.engine.perceptron import Rule, is_beaten, signed_step
-from rosenblatt.engine.row_ops import Weights, add_row, column, dot, score_all, span, value
+from rosenblatt.engine.row_ops import Weights, add_row, column, deciding_score, score_all, span, value
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 from rosenblatt.engine.steps import RESCALE, Example
@@ -66,31 +66,35 @@ class ClippedState(ShrunkState):
 
 
 @part
-def _pay(weights: Array, paid: Array, at: Any, owed: float, scale: float, inverse: float) -> None:
+def _pay(weights: Array, paid: Array, at: Any, due: bool, owed: float, scale: float, inverse: float) -> None:
     old, so_far = np.float64(weights[at]), paid[at]
     lowered, raised = old - (owed + so_far) * inverse, old + (owed - so_far) * inverse
     lowered = lowered if (old > 0) & (lowered > 0) else 0.0  # with no branch, this is vectorised
     raised = raised if (old < 0) & (raised < 0) else 0.0
-    new = weights[at] = like(weights, lowered + raised)
-    paid[at] = so_far + scale * (np.float64(new) - old)
+    new = like(weights, lowered + raised if due else old)
+    weights[at], paid[at] = new, so_far + scale * (np.float64(new) - old)
 
 
-def _clip_dense(X: Array, i: int, weights: Array, paid: Array, owed: float, scale: float) -> None:
-    inverse = 1 / scale
-    for k in range(uintp(len(weights))):
-        for j in range(uintp(X.shape[1])):
-            if X[i, j] != 0:
-                _pay(weights, paid, (k, j), owed, scale, inverse)
+def _clip_dense(
+    X: Array, i: int, weights: Array, paid: Array, outputs: int, owed: float, scale: float
+) -> None:
+    inverse, row = 1 / scale, X[i]
+    for k in range(outputs):
+        own, own_paid = weights[k], paid[k]
+        for j in range(len(row)):
+            _pay(own, own_paid, j, row[j] != 0, owed, scale, inverse)
 
 
-def _clip_sparse(X: Any, i: int, weights: Array, paid: Array, owed: float, scale: float) -> None:
+def _clip_sparse(
+    X: Any, i: int, weights: Array, paid: Array, outputs: int, owed: float, scale: float
+) -> None:
     inverse = 1 / scale
     start, stop = span(X, i)
     for p in range(start, stop):
-        if value(X, i, p) != 0:
-            j = column(X, p)
-            for k in range(uintp(len(weights))):
-                _pay(weights, paid, (k, j), owed, scale, inverse)
+        j = column(X, p)
+        for k in range(uintp(outputs)):
+            if outputs > 1 or weights[k, j] != 0:  # most are 0, and need no second fetch from memory
+                _pay(weights, paid, (k, j), value(X, i, p) != 0, owed, scale, inverse)
 
 
 _clip = by_storage(_clip_dense, _clip_sparse)
@@ -105,10 +109,10 @@ def _add(X: Any, example: Example, model: Weights, rule: "Penalised", k: int, st
 
 
 @part
-def _charge(X: Any, example: Example, model: Weights, rule: "Penalised") -> None:
+def _charge(X: Any, example: Example, model: Weights, rule: "Penalised", outputs: int) -> None:
     if rule.paid.size:
         rule.owed[0] += rule.charge
-        _clip(X, example.row, model.weights, rule.paid, rule.owed[0], rule.scale[0])
+        _clip(X, example.row, model.weights, rule.paid, outputs, rule.owed[0], rule.scale[0])
 
 
 class Penalised(NamedTuple):
@@ -122,19 +126,22 @@ class Penalised(NamedTuple):
     owed: Array
     paid: Array
     no_bias: Array
+    no_margin: Rule
 
     @staticmethod
     def binary_step(X: Any, example: Example, model: Weights, rule: "Penalised", scores: None) -> int:
         if rule.scale[0] < _LEAST_SCALE:
             return RESCALE
-        score = rule.scale[0] * dot(X, example.row, model.weights, 0) + model.bias[0]
-        if not np.isfinite(score):
+        y = 2.0 * example.label - 1.0
+        needed = (y * rule.plain.min_margin - model.bias[0]) / rule.scale[0]
+        excess = deciding_score(X, example.row, model.weights, rule.no_bias[0], needed) - needed
+        if not np.isfinite(excess):
             return BROKEN
-        step = signed_step(2.0 * example.label - 1.0, score, rule.plain)
+        step = signed_step(y, excess, rule.no_margin)
         rule.scale[0] *= rule.decay
         if step != 0:
             _add(X, example, model, rule, 0, step)
-        _charge(X, example, model, rule)
+        _charge(X, example, model, rule, 1)
         return np.intp(step != 0)  # type: ignore[return-value]
 
     @staticmethod
@@ -160,5 +167,5 @@ class Penalised(NamedTuple):
                 if step != 0:
                     _add(X, example, model, rule, k, step)
                     updates += 1
-        _charge(X, example, model, rule)
+        _charge(X, example, model, rule, len(scores))
         return updates

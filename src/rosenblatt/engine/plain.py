@@ -61,6 +61,7 @@ class PlainLearner(MistakeDriven):
             owed=state.owed,
             paid=state.payments,
             no_bias=np.zeros_like(state.bias),
+            no_margin=plain._replace(min_margin=0.0),
         )
 
     def advice(self, state: LinearState, batch: Batch | None) -> Message | None:

@@ -78,7 +78,7 @@ class Input:
         return self._file
 
     def encoding(self, notes: Notes | None = None) -> str:
-        """No detector can tell the two legacy encodings apart in a few short cells, so a note shows the text."""
+        """No detector tells the two legacy encodings apart in a few cells, so a note shows the text."""
         from charset_normalizer import from_bytes
 
         end = len(self.head) if len(self.head) < _HEAD else self.head.rfind(b"\n") + 1
@@ -110,6 +110,17 @@ class Input:
         except UnicodeDecodeError as error:
             place = Place(self.name, line=1 + data.count(b"\n", 0, error.start))
             raise Refusal("wrong_encoding", place=place, encoding=encoding) from None
+
+    def pieces(self, encoding: str, size: int) -> Iterator[str]:
+        """The text in pieces of so many characters, with its line ends as they are and without a BOM."""
+        try:
+            stream = io.TextIOWrapper(self.stream, encoding, newline="")
+            yield stream.read(size).removeprefix("\ufeff")
+            yield from iter(lambda: stream.read(size), "")
+        except LookupError:
+            raise Refusal("unknown_encoding", encoding=encoding) from None
+        except UnicodeError:
+            raise Refusal("wrong_encoding", place=Place(self.name), encoding=encoding) from None
 
     def text(self, encoding: str, newline: str | None = None) -> Iterator[tuple[int, str, bool]]:
         """The blocks of ``in_blocks``, decoded. Bytes that do not decode are an error with their line."""

@@ -1,4 +1,4 @@
-"""Tables in memory, and Arrow's types as the rest of the package wants them: numbers, and all else as text."""
+"""Tables in memory, and Arrow's types as the package wants them: numbers, and all else as text."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain

@@ -103,7 +103,7 @@ def _purified(piece: Piece) -> tuple[Piece, Piece, Piece]:
 
 
 def _assumed_means(schema: Schema) -> Array:
-    """For a model that kept no profile: a number's mean is known, and categories are taken as equally common."""
+    """For a model that kept no profile: a number's mean is known, and categories count as equally common."""
     means, start = np.zeros(schema.width), 0
     for (code,) in (block for term in schema.terms for block in term.blocks()):
         if code.kind == Kind.SCALED:

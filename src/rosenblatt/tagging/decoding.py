@@ -1,9 +1,9 @@
 """First-order Viterbi, over all tags or over a beam of the best.
 
-``moves[a + 1, b + 1]`` scores tag b after tag a; row and column 0 are the sentence's start and end. The
-lattice is (tags, best, own): for each token, the tags kept, the score of the best path that ends in each, and
-each one's own score.
+``moves[a + 1, b + 1]`` scores tag b after tag a; row and column 0 are the sentence's start and end.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,17 @@ _LOWEST = np.float32(-3e38)
 _EXACT_TAGS, _BEAM = 64, 12
 
 
-def lattice(tokens: int, tags: int) -> tuple[Array, Array, Array]:
+class Lattice(NamedTuple):
+    """A row for each token."""
+
+    tags: Array  # that are kept
+    best: Array  # the score of the best path that ends in each
+    own: Array  # each one's own score
+
+
+def lattice(tokens: int, tags: int) -> Lattice:
     shape = tokens, tags if tags <= _EXACT_TAGS else _BEAM
-    return np.empty(shape, np.int32), np.empty(shape, np.float32), np.empty(shape, np.float32)
+    return Lattice(np.empty(shape, np.int32), np.empty(shape, np.float32), np.empty(shape, np.float32))
 
 
 def padded(tags: int) -> int:
@@ -26,7 +34,7 @@ def padded(tags: int) -> int:
 
 
 @part
-def advance(moves: Array, lattice: tuple, t: int, last: bool, scores: Array, paths: Array) -> None:
+def advance(moves: Array, lattice: Lattice, t: int, last: bool, scores: Array, paths: Array) -> None:
     """Take in token t's ``scores``. ``paths`` is room to work in."""
     tags, best, own = lattice
     count, beam = len(moves) - 1, tags.shape[1]
@@ -60,7 +68,7 @@ def advance(moves: Array, lattice: tuple, t: int, last: bool, scores: Array, pat
 
 
 @part
-def trace_back(moves: Array, lattice: tuple, path: Array) -> None:
+def trace_back(moves: Array, lattice: Lattice, path: Array) -> None:
     tags, best, _ = lattice
     for t in range(len(path) - 1, -1, -1):
         top, chosen, after = _LOWEST, tags[t, 0], path[t + 1] + 1 if t + 1 < len(path) else 0
@@ -71,7 +79,7 @@ def trace_back(moves: Array, lattice: tuple, path: Array) -> None:
 
 
 @part
-def find_margins(moves: Array, lattice: tuple, path: Array, margins: Array, rest: Array) -> None:
+def find_margins(moves: Array, lattice: Lattice, path: Array, margins: Array, rest: Array) -> None:
     """How far the best path leads the best one with another tag, at each token. It uses up the lattice."""
     tags, best, own = lattice
     beam = tags.shape[1]

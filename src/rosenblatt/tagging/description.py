@@ -19,7 +19,10 @@ def _namer(tagger: TaggerModel) -> Callable[[int], str]:
 
     @cache
     def words_by_hash(view: int, mask: int) -> dict[int, str]:
-        return dict(zip((views[::-1, view] & np.uint64(mask)).tolist(), words[::-1]))
+        if view < templates.LEXICON:
+            return dict(zip((views[::-1, view] & np.uint64(mask)).tolist(), words[::-1]))
+        texts = tagger.lexicon.marks if tagger.lexicon and view == templates.LEXICON else list(tagger.cells)
+        return dict(zip((templates.hashes(texts) & np.uint64(mask)).tolist(), texts))
 
     def name(key: int) -> str:
         if key >> 56 not in parsed:
@@ -29,8 +32,11 @@ def _namer(tagger: TaggerModel) -> Callable[[int], str]:
         for n, view in enumerate(rest[: 2 * count : 2]):
             value = key >> bits * (count - 1 - n) & (mask := 2**bits - 1)
             edge = {templates.BEFORE: "(start)", templates.AFTER: "(end)"}.get(value)
-            texts.append(edge or templates.view_text(view, words_by_hash(view, mask).get(value, "?")))
-        return tagger.templates[number - 1] + f" = {' '.join(texts)}" * bool(count)
+            text = words_by_hash(view, mask).get(value, "?")
+            texts.append(
+                edge or (templates.view_text(view, text) if view < templates.LEXICON else text or "(none)")
+            )
+        return f"{tagger.templates[number - 1]} = {' '.join(texts)}" if count else "bias"
 
     return name
 
@@ -60,6 +66,8 @@ def describe(tagger: TaggerModel, top: int) -> dict[str, Any]:
         "features": len(entries.counts),
         "scheme": tagger.scheme,
         "templates": tagger.templates,
+        "splitting": "learned" if tagger.splitter else "rules",
+        "lexicon_entries": len(tagger.lexicon.entries) if tagger.lexicon else 0,
         "can_go_on": tagger.learner is not None,
         "weights": [{"label": tag, "weights": strongest[tag]} for tag in sorted(tagger.names)],
     }

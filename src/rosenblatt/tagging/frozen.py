@@ -1,7 +1,10 @@
-"""The averaged weights in the form that tags."""
+"""The averaged weights in the form that tags.
 
-from collections.abc import Sequence
+Most features depend on one word, so their sum is worked out once for each word and offset, and remembered.
+"""
+
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint64, uintp
@@ -9,96 +12,130 @@ from numba import uint64, uintp
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import LANES, load, splat, store
 from rosenblatt.tagging import decoding, templates
+from rosenblatt.tagging.batches import Extras
 from rosenblatt.tagging.index import expect, look_up, table_of
 from rosenblatt.tagging.pool import Entries, Pool, add_scores, expect_weights
 from rosenblatt.tagging.templates import feature_key, view_at
 
 Array = np.ndarray
-NO_EXTRAS = np.zeros(0, np.uint64), np.zeros(0, np.int64)
+NO_MARGINS = np.zeros(0, np.float32)
 _MEMO_FLOATS = 2**20
 _BLOCK = 32  # tokens whose lookups are under way together, so that their waits for memory overlap
+_FIRST_SUM = _BLOCK + 1
+_LARGEST = 6e4  # that 16 bits can hold
+
+
+class _Weights(NamedTuple):
+    parsed: Array
+    groups: Array  # (offset, first template, end) of each run of templates that look at one token
+    table: Array
+    pool: Array
+    moves: Array
+
+
+class _Room(NamedTuple):
+    rows: Array  # the scores of a block's tokens, a row to work in, and from _FIRST_SUM the remembered sums
+    sums: Array  # for each token of the block and each group, its row
+    jobs: Array  # (a key, and the row that its weights go to)
+    memo: Array  # (a word at an offset, and its row)
 
 
 @part
-def _list_keys(
-    model: tuple, first: int, stop: int, place: tuple, work: Array, row: int, jobs: Array, count: int
+def _room_in(rows: Array, numbers: Array, weights: _Weights) -> _Room:
+    """Cut from one array, since for one sentence making several would take as long as tagging it."""
+    jobs, memo = _BLOCK * len(weights.groups), _BLOCK * (len(weights.groups) + 2 * len(weights.parsed))
+    return _Room(rows, numbers[:jobs], numbers[jobs:memo], numbers[memo:])
+
+
+@part
+def _add_jobs(
+    weights: _Weights, first: int, stop: int, place: tuple, room: _Room, row: int, count: int
 ) -> int:
-    """Clear a row of ``work``, and add the jobs (key, row) that will fill it."""
-    for k in range(0, work.shape[1], LANES):
-        store(work, row * work.shape[1] + k, LANES, splat(np.float32(0)))
+    """Clear a row, and list the keys of these templates, whose weights will fill it."""
+    for k in range(0, room.rows.shape[1], LANES):
+        store(room.rows, row * room.rows.shape[1] + k, LANES, splat(np.float32(0)))
     for n in range(first, stop):
-        key = feature_key(model[0], n, *place)
-        expect(model[2], key)
-        jobs[2 * count], jobs[2 * count + 1] = key, row
+        key = feature_key(weights.parsed, n, *place)
+        expect(weights.table, key)
+        room.jobs[uintp(2 * count)], room.jobs[uintp(2 * count + 1)] = key, row
         count += key != 0
     return count
 
 
+@part
+def _do_jobs(weights: _Weights, room: _Room, count: int) -> None:
+    jobs, found = room.jobs, 0
+    for job in range(count):
+        handle = look_up(weights.table, uint64(jobs[2 * job]))
+        expect_weights(weights.pool, handle)
+        jobs[uintp(2 * found)], jobs[uintp(2 * found + 1)] = handle, jobs[2 * job + 1]
+        found += handle != 0
+    for job in range(found):
+        add_scores(weights.pool, jobs[2 * job], np.float32(1), room.rows[uintp(jobs[2 * job + 1])])
+
+
+@part
+def _fill_block(
+    weights: _Weights, views: Array, first: int, size: int, start: int, end: int, room: _Room, free: int
+) -> int:
+    """For ``size`` tokens of the sentence [start, end). Takes and gives the first row that is not in use."""
+    groups, memo, count = weights.groups, room.memo, 0
+    if free + size * len(groups) > len(room.rows):
+        memo[:], free = 0, _FIRST_SUM
+    for n in range(size):
+        place, done = (views, first + n, start, end), 0
+        for g in range(len(groups)):
+            offset, lowest, done = groups[g, 0], groups[g, 1], groups[g, 2]
+            owner = np.int64(view_at(views, first + n + offset, start, end, 0)) + g * 0x9E3779B1
+            at = uintp(2 * owner & len(memo) - 1)
+            if memo[at] != owner or not memo[at + uintp(1)]:
+                count = _add_jobs(weights, lowest, done, place, room, free, count)
+                memo[at], memo[at + uintp(1)], free = owner, free, free + 1
+            room.sums[n * len(groups) + g] = memo[at + uintp(1)]
+        count = _add_jobs(weights, done, len(weights.parsed), place, room, n, count)
+    _do_jobs(weights, room, count)
+    return free
+
+
+@part
+def _complete(weights: _Weights, extras: Extras, room: _Room, n: int, t: int) -> None:
+    """The scores of token t, which is the n-th of its block."""
+    scores, width, groups = room.rows[n], room.rows.shape[1], len(weights.groups)
+    for k in range(0, width, LANES):
+        total = load(scores, k, LANES)
+        for g in range(groups):
+            total = total + load(room.rows, room.sums[n * groups + g] * width + k, LANES)
+        store(scores, k, LANES, total)
+    if len(extras.starts):
+        for e in range(extras.starts[t], extras.starts[t + 1]):
+            amount = extras.amounts[e] if len(extras.amounts) else np.float32(1)
+            add_scores(weights.pool, look_up(weights.table, extras.keys[e]), amount, scores)
+
+
 @kernel
 def _tag(
-    model: tuple,
+    weights: _Weights,
     views: Array,
     ends: Array,
-    extras: tuple,
-    lattice: tuple,
-    work: Array,
-    room: Array,
+    extras: Extras,
+    lattice: decoding.Lattice,
+    rows: Array,
+    numbers: Array,
     path: Array,
     margins: Array,
 ) -> None:
-    """Most features depend on one word, so their sum is worked out once for each word and offset.
-
-    The first rows of ``work`` are the scores of a block's tokens, and the later ones those sums. ``memo``
-    finds a sum by its word and offset, and ``sums`` lists the ones that each token of the block needs.
-    """
-    parsed, groups, table, pool, moves = model
-    width, listed, paths = work.shape[1], _BLOCK * len(groups), work[_BLOCK]
-    sums, jobs, memo = (
-        room[:listed],
-        room[listed : listed + 2 * _BLOCK * len(parsed)],
-        room[listed + 2 * _BLOCK * len(parsed) :],
-    )
-    start, free = 0, _BLOCK + 1
+    room, spare = _room_in(rows, numbers, weights), rows[_BLOCK]
+    start, free = 0, _FIRST_SUM
     for end in ends:
         for first in range(start, end, _BLOCK):
-            size, count = min(_BLOCK, end - first), 0
-            if free + size * len(groups) > len(work):
-                memo[:], free = 0, _BLOCK + 1
-            for n in range(size):
-                place = views, first + n, start, end
-                for g in range(len(groups)):
-                    owner = np.int64(view_at(views, first + n + groups[g, 0], start, end, 0)) + g * 0x9E3779B1
-                    at = 2 * owner & len(memo) - 1
-                    if memo[at] != owner or not memo[at + 1]:
-                        count = _list_keys(model, groups[g, 1], groups[g, 2], place, work, free, jobs, count)
-                        memo[at], memo[at + 1], free = owner, free, free + 1
-                    sums[n * len(groups) + g] = memo[at + 1]
-                count = _list_keys(
-                    model, groups[-1, 2] if len(groups) else 0, len(parsed), place, work, n, jobs, count
-                )
-            found = 0
-            for job in range(count):
-                handle = look_up(table, uint64(jobs[2 * job]))
-                expect_weights(pool, handle)
-                jobs[2 * found], jobs[2 * found + 1] = handle, jobs[2 * job + 1]
-                found += handle != 0
-            for job in range(found):
-                add_scores(pool, jobs[2 * job], work[uintp(jobs[2 * job + 1])])
-            for n in range(size):
-                t, scores = first + n, work[n]
-                for k in range(0, width, LANES):
-                    total = load(scores, k, LANES)
-                    for g in range(len(groups)):
-                        total = total + load(work, sums[n * len(groups) + g] * width + k, LANES)
-                    store(scores, k, LANES, total)
-                for e in range(
-                    extras[1][t] if len(extras[1]) else 0, extras[1][t + 1] if len(extras[1]) else 0
-                ):
-                    add_scores(pool, look_up(table, extras[0][e]), scores)
-                decoding.advance(moves, lattice, t - start, t == end - 1, scores, paths)
-        decoding.trace_back(moves, lattice, path[start:end])
+            size = min(_BLOCK, end - first)
+            free = _fill_block(weights, views, first, size, start, end, room, free)
+            for t in range(first, first + size):
+                _complete(weights, extras, room, t - first, t)
+                decoding.advance(weights.moves, lattice, t - start, t == end - 1, rows[t - first], spare)
+        decoding.trace_back(weights.moves, lattice, path[start:end])
         if len(margins):
-            decoding.find_margins(moves, lattice, path[start:end], margins[start:end], paths)
+            decoding.find_margins(weights.moves, lattice, path[start:end], margins[start:end], spare)
         start = end
 
 
@@ -108,38 +145,25 @@ class Frozen:
     scale = 10.0  # the margin that gives a confidence of 0.73
 
     def __init__(self, parsed: Array, entries: Entries, moves: Array, allowed: Array) -> None:
-        rounded = replace(entries, weights=entries.weights.clip(-6e4, 6e4).astype(np.float16))
-        self.entries, self.moves = (
-            rounded.where(rounded.weights != 0),
-            moves.clip(-6e4, 6e4).astype(np.float16),
-        )
+        rounded = replace(entries, weights=entries.weights.clip(-_LARGEST, _LARGEST).astype(np.float16))
+        self.entries = rounded.where(rounded.weights != 0)
+        self.moves = moves.clip(-_LARGEST, _LARGEST).astype(np.float16)
         self._tags, pool = len(moves) - 1, Pool(self.entries, len(moves) - 1)
-        moves = np.where(allowed, self.moves.astype(np.float32), decoding.FORBIDDEN)
-        self._model = (
+        self._weights = _Weights(
             parsed,
             templates.local_groups(parsed),
             table_of(self.entries.keys, pool.handles[1:]),
             pool.pool,
-            moves,
+            np.where(allowed, self.moves.astype(np.float32), decoding.FORBIDDEN),
         )
 
-    def decode(
-        self, tokens: Sequence[str], ends: Array, longest: int, extras: tuple, margins: Array
-    ) -> Array:
-        """The tag numbers of sentences that end at ``ends``. ``margins`` is filled unless it is empty."""
-        (parsed, groups, *_), width = self._model, decoding.padded(self._tags)
-        sums = min(len(tokens), max(_BLOCK, _MEMO_FLOATS // width // max(len(groups), 1))) * len(groups)
-        work, path = np.empty((_BLOCK + 1 + sums, width), np.float32), np.empty(len(tokens), np.int32)
-        room = np.zeros(_BLOCK * (len(groups) + 2 * len(parsed)) + 2 * 2 ** sums.bit_length(), np.int64)
-        _tag(
-            self._model,
-            templates.views_of(tokens),
-            ends,
-            extras,
-            decoding.lattice(longest, self._tags),
-            work,
-            room,
-            path,
-            margins,
-        )
+    def decode(self, batch: Any, margins: Array = NO_MARGINS) -> Array:
+        """The tag numbers of a batch's tokens. ``margins`` is filled unless it is empty."""
+        weights, width, views = self._weights, decoding.padded(self._tags), batch.views
+        groups = len(weights.groups)
+        sums = min(len(views), max(_BLOCK, _MEMO_FLOATS // width // max(groups, 1))) * groups
+        rows, path = np.empty((_FIRST_SUM + sums, width), np.float32), np.empty(len(views), np.int32)
+        numbers = np.zeros(_BLOCK * (groups + 2 * len(weights.parsed)) + 2 * 2 ** sums.bit_length(), np.int64)
+        lattice = decoding.lattice(batch.longest, self._tags)
+        _tag(weights, views, batch.ends, batch.extras, lattice, rows, numbers, path, margins)
         return path

@@ -62,6 +62,12 @@ def _number(table: Array, keys: Array, count: Array, numbers: Array) -> None:
         numbers[n] = table[at, 1]
 
 
+@kernel
+def _find(table: Array, keys: Array, numbers: Array) -> None:
+    for n in range(len(keys)):
+        numbers[n] = look_up(table, keys[n])
+
+
 class Index:
     """Numbers keys from 1, in the order in which they first come."""
 
@@ -78,7 +84,13 @@ class Index:
         keys[self._table[:, 1]] = self._table[:, 0]
         return keys[1:]
 
+    def found(self, keys: Array) -> Array:
+        numbers = np.empty(len(keys), np.int64)
+        _find(self._table, keys, numbers)
+        return numbers
+
     def numbers(self, keys: Array) -> Array:
+        """New keys are added."""
         flat, numbers = keys.ravel(), np.empty(keys.size, np.int32)
         for start in range(0, len(flat), 2**16):
             some = slice(start, start + 2**16)

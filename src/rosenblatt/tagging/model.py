@@ -1,5 +1,6 @@
 """A tagger's model: what it has learned, how it goes on, and how it tags."""
 
+import os
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,16 +12,20 @@ import numpy as np
 from rosenblatt import limits, rule
 from rosenblatt.engine.locks import Lock
 from rosenblatt.engine.shuffle import permutation
-from rosenblatt.messages import Message, Progress
-from rosenblatt.tagging import evaluation, spans, templates
-from rosenblatt.tagging.batches import Batch, Features, Sentences, as_lists, check_aligned
-from rosenblatt.tagging.frozen import NO_EXTRAS, Frozen
-from rosenblatt.tagging.learning import Corpus, Learner
+from rosenblatt.formats import lexicon as lexicon_file
+from rosenblatt.messages import Message, Progress, Refusal
+from rosenblatt.tagging import evaluation, learning, spans, templates
+from rosenblatt.tagging.batches import Batch, Features, OneSentence, Sentences, as_lists, check_aligned
+from rosenblatt.tagging.frozen import Frozen
+from rosenblatt.tagging.learning import UNKNOWN, Corpus, Learner
+from rosenblatt.tagging.lexicon import Lexicon
 from rosenblatt.tagging.nltk_model import NltkModel
+from rosenblatt.tagging.splitter import Splitter
 
 Array = np.ndarray
 _BATCH = 4_000  # sentences
-_NO_MARGINS = np.zeros(0, np.float32)
+_FEATURES_A_TOKEN = 100  # freezing so many takes about as long as a token takes without
+_TOKENS_A_CALL = 50  # and a call, as so many tokens
 
 
 class TaggerSettings(NamedTuple):
@@ -28,6 +33,7 @@ class TaggerSettings(NamedTuple):
     templates: Sequence[str] | None = None
     random_state: int = 0
     verbose: bool = False
+    lexicon: Any = None  # a path or a dict
 
     def check(self) -> None:
         rule.check_count("max_iter", self.max_iter)
@@ -44,6 +50,12 @@ def _nfc(word: str) -> str:
     return unicodedata.normalize("NFC", word)
 
 
+def _lexicon_of(given: Any) -> Lexicon | None:
+    if given is None:
+        return None
+    return Lexicon(lexicon_file.read(given) if isinstance(given, str | os.PathLike) else dict(given))
+
+
 @dataclass(eq=False)
 class TaggerModel:
     settings: TaggerSettings
@@ -56,38 +68,83 @@ class TaggerModel:
     decoder: Any = None  # made when first needed
     columns: dict | None = None  # of the corpus that the command trained on
     epochs: int = 0
+    lexicon: Lexicon | None = None
+    splitter: Splitter | None = None
+    cells: dict[str, None] = field(default_factory=dict)  # of the feature columns, for naming features
+    tagged_since: int = 0  # tokens, since it last learned
     lock: Lock = field(default_factory=Lock)  # held while it learns, and while the decoder is made
 
     @classmethod
     def of_nltk(cls, decoder: NltkModel) -> Self:
         return cls(TaggerSettings(), decoder.names, decoder=decoder)
 
+    @property
+    def wordless(self) -> bool:
+        """Whether it was trained on features in place of tokens."""
+        return bool(self.extras) and self.words.keys() == {""}
+
+    @property
+    def finds_entities(self) -> bool:
+        return bool(self.scheme) or spans.are_entity_tags(self.names)
+
+    @property
+    def feature_columns(self) -> list[int]:
+        return templates.columns_in(self.templates)
+
+    def _first_templates(self, lexicon: Lexicon | None, wordless: bool) -> list[str]:
+        chosen = self.settings.templates
+        if chosen is None:
+            chosen = ["bias"] if wordless else templates.DEFAULT
+        templates.parse(chosen)
+        if not lexicon and templates.use_lexicon(chosen):
+            raise ValueError("A template looks at the lexicon, but there is none.")
+        return templates.with_lexicon(chosen) if lexicon else list(chosen)
+
+    def _batch(self, sentences: Sentences, features: Features, chosen: Sequence[str], lexicon: Any) -> Batch:
+        columns = templates.columns_in(chosen)
+        if columns and features is None:
+            raise Refusal("needs_feature_columns", columns=list(map(str, columns)))
+        batch = Batch(sentences, features, len(columns), lexicon)
+        if batch.wordless and self.names and not self.wordless:
+            raise ValueError("This tagger was trained on words, so every token must be a string.")
+        return batch
+
     def _take_in(
         self, sentences: Sentences, tags: Sentences, features: Features
     ) -> tuple[Learner, Corpus | None]:
         """Check a batch, and only then add its tags, words and features."""
         self.settings.check()
-        given = self.settings.templates
-        chosen = self.templates or (templates.DEFAULT if given is None else given)
-        parsed, batch, gold = templates.parse(chosen), Batch(sentences, features), as_lists(tags)
+        lexicon = self.lexicon if self.templates else _lexicon_of(self.settings.lexicon)
+        chosen = self.templates or self._first_templates(lexicon, False)
+        batch, gold = self._batch(sentences, features, chosen, lexicon), as_lists(tags)
+        if batch.wordless and not self.templates:
+            chosen = self._first_templates(lexicon, True)
         check_aligned(batch.sentences, gold, "tags")
-        if not all(issubclass(kind, str) for kind in set(map(type, chain(batch.tokens, *gold)))):
+        kinds = {*map(type, batch.tokens), *(set(map(type, chain(*gold))) - {type(None)})}
+        if not all(issubclass(kind, str) for kind in kinds):
             raise ValueError("Every token and every tag must be a string.")
         learner = self.learner or Learner.blank()
-        if not batch.tokens:
+        if all(tag is None for tag in chain(*gold)):
             return learner, None
-        scheme = spans.scheme_of(list(dict.fromkeys(chain(self.names, *gold))), gold, self.scheme)
-        gold = list(map(spans.mended, gold)) if scheme == "IOB2" else gold
-        numbers = {str(name): n for n, name in enumerate(dict.fromkeys(chain(self.names, *gold)))}
-        limits.check(len(numbers), limits.TAGS, Message("many_tags"))
+        scheme = spans.scheme_of(self._names_with(gold), gold, self.scheme)
+        gold = [spans.mended(own, scheme) for own in gold]
+        names = self._names_with(gold)
+        limits.check(len(names), limits.TAGS, Message("many_tags"))
+        numbers: dict[Any, int] = {name: n for n, name in enumerate(names)}
+        numbers[None] = UNKNOWN
         codes = np.fromiter(map(numbers.__getitem__, chain.from_iterable(gold)), np.int32, len(batch.tokens))
+        corpus = learning.keyed(templates.parse(chosen), batch.views, batch.ends, batch.extras, codes)
         # In an order that leaves a usable tagger wherever Ctrl-C strikes.
-        self.decoder, self.templates = None, list(chosen)
-        self.words.update(dict.fromkeys(map(_nfc, dict.fromkeys(batch.tokens))))
+        self.__dict__.update(decoder=None, tagged_since=0, templates=chosen, lexicon=lexicon)
         self.extras.update(dict.fromkeys(batch.extra_names))
-        corpus = learner.corpus(parsed, batch.tokens, batch.ends, batch.extras, codes)
-        self.__dict__.update(names=list(numbers), scheme=scheme, learner=learner)
+        self.words.update(dict.fromkeys(map(_nfc, dict.fromkeys(batch.tokens))))
+        self.cells.update(dict.fromkeys(chain(*batch.cells)))
+        corpus = learner.numbered(corpus)
+        self.__dict__.update(names=names, scheme=scheme, learner=learner)
         return learner, corpus
+
+    def _names_with(self, gold: list) -> list[str]:
+        return [str(name) for name in dict.fromkeys(chain(self.names, *gold)) if name is not None]
 
     def allowed(self) -> Array:
         return spans.allowed_moves(self.names, self.scheme)
@@ -164,34 +221,69 @@ class TaggerModel:
     def knows(self, word: str) -> bool:
         return self.decoder.knows(word) if isinstance(self.decoder, NltkModel) else _nfc(word) in self.words
 
-    def _batches(self, sentences: Sentences, features: Features) -> Iterator[Batch]:
-        if self.extras and features is None:
+    def check_needs_only_words(self) -> None:
+        if self.feature_columns:
+            raise Refusal("needs_feature_columns", columns=list(map(str, self.feature_columns)))
+        if self.extras:
             raise ValueError("This tagger was trained with features of your own, and needs them to tag.")
+
+    def _decoder_for(self, batch: Batch) -> Any:
+        """Between the steps of a stream, only the batch's own features are frozen. The tags are the same."""
+        with self.lock:
+            if self.decoder is None and self.learner:
+                self.tagged_since += len(batch.tokens) + _TOKENS_A_CALL
+                if self.tagged_since * _FEATURES_A_TOKEN < self.learner.size:
+                    parsed = templates.parse(self.templates)
+                    keys = learning.keyed(parsed, batch.views, batch.ends, batch.extras, batch.ends).features
+                    self.learner.make_room(len(self.names))
+                    return Frozen(parsed, *self.learner.mean(np.unique(keys)), self.allowed())
+            return self.ready()
+
+    def _batches(self, sentences: Sentences, features: Features) -> Iterator[Batch]:
+        if not self.names:
+            self.ready()
         sentences, features = iter(sentences), None if features is None else iter(features)
         while True:
             some, own = list(islice(sentences, _BATCH)), features and list(islice(features, _BATCH))
             if not (some or own):
                 return
-            yield Batch(some, own)
+            batch = self._batch(some, own, self.templates, self.lexicon)
+            if features is None and batch.tokens and not batch.wordless:
+                self.check_needs_only_words()
+            yield batch
+
+    def _named(self, path: Array) -> list[str]:
+        return np.array(self.names, object)[path].tolist()
+
+    def _with_confidence(self, batch: Batch) -> tuple[list[str], list[float]]:
+        decoder, margins = self._decoder_for(batch), np.empty(len(batch.tokens), np.float32)
+        tags = self._named(decoder.decode(batch, margins))
+        return tags, (1 / (1 + np.exp(-margins.clip(0).astype(float) / decoder.scale))).tolist()
 
     def predict(self, sentences: Sentences, features: Features = None) -> list[list[str]]:
-        decoder, names, found = self.ready(), np.array(self.names, object), []
+        found = []
         for batch in self._batches(sentences, features):
-            path = decoder.decode(batch.tokens, batch.ends, batch.longest, batch.extras, _NO_MARGINS)
-            found += batch.split(names[path].tolist())
+            found += batch.split(self._named(self._decoder_for(batch).decode(batch)))
         return found
 
     def confidence(self, sentences: Sentences, features: Features = None) -> list[list[float]]:
-        decoder, found = self.ready(), []
+        found = []
         for batch in self._batches(sentences, features):
-            margins = np.empty(len(batch.tokens), np.float32)
-            decoder.decode(batch.tokens, batch.ends, batch.longest, batch.extras, margins)
-            found += batch.split((1 / (1 + np.exp(-margins.clip(0).astype(float) / decoder.scale))).tolist())
+            found += batch.split(self._with_confidence(batch)[1])
         return found
 
-    def tag(self, tokens: Sequence[str]) -> list[tuple[str, str]]:
-        if type(tokens) is not list or self.extras or len(tokens) > limits.SENTENCE_TOKENS:
-            (tokens,) = as_lists([tokens])
-            return list(zip(tokens, self.predict([tokens])[0]))
-        path = self.ready().decode(tokens, np.array([len(tokens)]), len(tokens), NO_EXTRAS, _NO_MARGINS)
-        return list(zip(tokens, map(self.names.__getitem__, path.tolist())))
+    def tags_and_confidence(self, sentences: Sentences) -> tuple[list[str], list[float]]:
+        """Of all tokens, end to end."""
+        tags, confidence = [], []
+        for own_tags, own_confidence in map(self._with_confidence, self._batches(sentences, None)):
+            tags += own_tags
+            confidence += own_confidence
+        return tags, confidence
+
+    def tag(self, tokens: Sequence[Any]) -> list[tuple[Any, str]]:
+        decoder, plain = self.decoder, not (self.extras or self.cells or self.lexicon)
+        if decoder and plain and type(tokens) is list and len(tokens) <= limits.SENTENCE_TOKENS:
+            path = decoder.decode(OneSentence(tokens))
+            return list(zip(tokens, map(self.names.__getitem__, path.tolist())))
+        (tokens,) = as_lists([tokens])
+        return list(zip(tokens, self.predict([tokens])[0]))

@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from rosenblatt import limits
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.formats.stored import require
 from rosenblatt.messages import Message
+from rosenblatt.tagging.frozen import NO_MARGINS
 from rosenblatt.tagging.index import look_up, table_of
 from rosenblatt.tagging.templates import FNV_START, code_points, hashed
 
@@ -160,9 +162,8 @@ class NltkModel:
             self._known = set(self.features)
         return word in self.fixed or f"i word {_form(word)}" in self._known
 
-    def decode(
-        self, tokens: Sequence[str], ends: Array, longest: int, extras: tuple, margins: Array
-    ) -> Array:
+    def decode(self, batch: Any, margins: Array = NO_MARGINS) -> Array:
+        tokens, ends = batch.tokens, batch.ends
         try:
             forms = {word: _form(word) for word in set(tokens)}
         except (TypeError, AttributeError):

@@ -5,16 +5,49 @@ from typing import Any
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.formats.stored import from_the_future, pack_strings, require, unpack_strings
+from rosenblatt.formats.stored import STRINGS, from_the_future, pack_strings, require, take, unpack_strings
 from rosenblatt.tagging import spans, templates
 from rosenblatt.tagging.frozen import Frozen
 from rosenblatt.tagging.learning import Learner
+from rosenblatt.tagging.lexicon import Lexicon
 from rosenblatt.tagging.model import TaggerModel, TaggerSettings
 from rosenblatt.tagging.nltk_model import NltkModel
 from rosenblatt.tagging.pool import Entries
+from rosenblatt.tagging.splitter import ROLES, TEMPLATES, Splitter
 
 _FIELDS = {"settings", "names", "columns", "epochs", "counts", "tags", "weights"}
 _OWN_FIELDS = {"templates", "scheme", "words", "extras", "keys", "moves", "state"}
+_OPTIONAL_FIELDS = {"lexicon", "cells", "splitter"}
+_SPLITTER_FIELDS = {
+    "templates": list,
+    "cuts": STRINGS,
+    **dict.fromkeys(("keys", "counts", "tags", "weights", "moves"), np.ndarray),
+}
+
+
+def _pack_splitter(splitter: Splitter) -> dict:
+    entries = splitter.decoder.entries
+    return {
+        "templates": splitter.templates,
+        "cuts": pack_strings(splitter.cuts),
+        "keys": entries.keys,
+        "counts": entries.counts.astype(np.uint8),
+        "tags": entries.tags.astype(np.uint8),
+        "weights": entries.weights,
+        "moves": splitter.decoder.moves,
+    }
+
+
+def _pack_optional(tagger: TaggerModel) -> dict:
+    content: dict[str, Any] = {}
+    if tagger.lexicon:
+        entries = tagger.lexicon.entries
+        content["lexicon"] = {"phrases": pack_strings(entries), "classes": pack_strings(entries.values())}
+    if tagger.cells:
+        content["cells"] = pack_strings(tagger.cells)
+    if tagger.splitter:
+        content["splitter"] = _pack_splitter(tagger.splitter)
+    return content
 
 
 def pack(tagger: TaggerModel, compact: bool) -> dict:
@@ -53,6 +86,7 @@ def pack(tagger: TaggerModel, compact: bool) -> dict:
         "counts": entries.counts.astype(small),
         "tags": entries.tags.astype(small),
         "weights": entries.weights,
+        **_pack_optional(tagger),
     }
 
 
@@ -72,8 +106,47 @@ def _tag_numbers(array: np.ndarray, length: int, below: int) -> np.ndarray:
     return array
 
 
+def _entries(saved: dict, features: Any, tags: int) -> Entries:
+    counts = _tag_numbers(saved["counts"], len(features), tags + 1)
+    numbers = _tag_numbers(saved["tags"], int(counts.sum()), tags)
+    return Entries(
+        features, counts, numbers, _floats(saved["weights"], numbers.shape), np.zeros(len(numbers))
+    )
+
+
+def _keyed_entries(saved: dict, tags: int) -> Entries:
+    keys = saved["keys"]
+    require(keys.dtype == np.uint64 and keys.ndim == 1 and keys.all(), "the list of features")
+    entries = _entries(saved, keys, tags)
+    require((np.diff(np.sort(keys)) != 0).all() and entries.counts.all(), "the list of features")
+    return entries
+
+
+def _unpack_splitter(saved: dict) -> Splitter:
+    fields = take(saved, _SPLITTER_FIELDS, "splitter")
+    chosen, moves = fields["templates"], _floats(fields["moves"], (len(ROLES) + 1,) * 2)
+    require(templates.columns_in(chosen) == templates.columns_in(TEMPLATES), "splitter")
+    require(not templates.use_lexicon(chosen) and all(" " in pair for pair in fields["cuts"]), "splitter")
+    entries, allowed = _keyed_entries(fields, len(ROLES)), spans.allowed_moves(ROLES, None)
+    return Splitter(chosen, fields["cuts"], Frozen(templates.parse(chosen), entries, moves, allowed))
+
+
+def _unpack_optional(saved: dict, tagger: TaggerModel) -> None:
+    if "lexicon" in saved:
+        fields = take(saved["lexicon"], {"phrases": STRINGS, "classes": STRINGS}, "lexicon")
+        tagger.lexicon = Lexicon(dict(zip(fields["phrases"], fields["classes"], strict=True)))
+        tagger.settings = tagger.settings._replace(lexicon=tagger.lexicon.entries)
+    if "cells" in saved:
+        tagger.cells = dict.fromkeys(unpack_strings(saved["cells"]))
+    if "splitter" in saved:
+        tagger.splitter = _unpack_splitter(saved["splitter"])
+    # The kernels trust that every view in a template is there.
+    require(templates.use_lexicon(tagger.templates) == bool(tagger.lexicon), "lexicon")
+    require(bool(tagger.feature_columns) == bool(tagger.cells), "feature columns")
+
+
 def unpack(saved: dict) -> TaggerModel:
-    fields = _FIELDS | ({"nltk"} if "nltk" in saved else _OWN_FIELDS)
+    fields = _FIELDS | ({"nltk"} if "nltk" in saved else _OWN_FIELDS | _OPTIONAL_FIELDS)
     for name in (saved.keys() - fields) | (saved["settings"].keys() - set(TaggerSettings._fields)):
         raise from_the_future("tagger", name)
     tagger = TaggerModel(TaggerSettings(**saved["settings"]))
@@ -87,27 +160,24 @@ def unpack(saved: dict) -> TaggerModel:
         and type(columns["conllu"]) is bool,
         "the columns",
     )
-    features: Any = unpack_strings(saved["nltk"]["features"]) if "nltk" in saved else saved["keys"]
-    counts = _tag_numbers(saved["counts"], len(features), len(names) + 1)
-    tags = _tag_numbers(saved["tags"], int(counts.sum()), len(names))
-    weights = _floats(saved["weights"], tags.shape)
     if "nltk" in saved:
+        features = unpack_strings(saved["nltk"]["features"])
+        entries = _entries(saved, features, len(names))
         words = unpack_strings(saved["nltk"]["words"])
         fixed = dict(zip(words, _tag_numbers(saved["nltk"]["tags"], len(words), len(names)).tolist()))
-        tagger.decoder = NltkModel(names, features, counts, tags, weights, fixed)
+        tagger.decoder = NltkModel(names, features, entries.counts, entries.tags, entries.weights, fixed)
         return tagger
-    require(features.dtype == np.uint64 and features.ndim == 1 and features.all(), "the list of features")
-    require((np.diff(np.sort(features)) != 0).all() and counts.all(), "the list of features")
     require(saved["scheme"] in (None, *spans.SCHEMES), "the scheme")
     parsed, moves = templates.parse(saved["templates"]), _floats(saved["moves"], (len(names) + 1,) * 2)
     tagger.templates, tagger.scheme = saved["templates"], saved["scheme"]
     tagger.words, tagger.extras = (dict.fromkeys(unpack_strings(saved[name])) for name in ("words", "extras"))
-    entries, state = Entries(features, counts, tags, weights, np.zeros(len(tags))), saved["state"]
+    _unpack_optional(saved, tagger)
+    entries, state = _keyed_entries(saved, len(names)), saved["state"]
     if state is None:
         tagger.decoder = Frozen(parsed, entries, moves, tagger.allowed())
     else:
         require(type(state["steps"]) is int and 0 <= state["steps"] < 2**62, "the number of steps")
-        entries.totals = _floats(state["totals"], tags.shape).astype(float)
+        entries.totals = _floats(state["totals"], entries.tags.shape).astype(float)
         tagger.learner = Learner(
             entries, moves, _floats(state["move_totals"], moves.shape).astype(float), state["steps"]
         )

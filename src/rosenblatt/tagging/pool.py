@@ -6,15 +6,24 @@ times 2^16, plus the length of its list, or DENSE and the number of its tags. Ha
 """
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uintp
 
 from rosenblatt.engine.jit import kernel, part
-from rosenblatt.engine.lanes import LANES, load, prefetch, store
+from rosenblatt.engine.lanes import LANES, load, prefetch, splat, store
 
 Array = np.ndarray
 DENSE = 2**15
+SLACK = 16  # a new weight takes at most so much more of the pool than two floats a tag
+
+
+class Store(NamedTuple):
+    handles: Array
+    pool: Array
+    totals: Array
+    used: Array  # one number: how much of the pool
 
 
 @dataclass
@@ -43,15 +52,15 @@ def expect_weights(pool: Array, handle: int) -> None:
 
 
 @part
-def add_scores(pool: Array, handle: int, scores: Array) -> None:
+def add_scores(pool: Array, handle: int, amount: Any, scores: Array) -> None:
     """``scores`` has room for whole vectors."""
     start, size = handle >> 16, handle & (DENSE - 1)
     if handle & DENSE:
         for k in range(0, size, LANES):
-            store(scores, k, LANES, load(scores, k, LANES) + load(pool, start + k, size - k))
+            store(scores, k, LANES, load(scores, k, LANES) + splat(amount) * load(pool, start + k, size - k))
     else:
         for p in range(uintp(start), uintp(start + 2 * size), uintp(2)):
-            scores[uintp(np.int32(pool[p]))] += pool[p + uintp(1)]
+            scores[uintp(np.int32(pool[p]))] += amount * pool[p + uintp(1)]
 
 
 @part
@@ -60,8 +69,8 @@ def _longest_list(tags: int) -> int:
 
 
 @part
-def add_weight(store: tuple, feature: int, tag: int, change: float, total: float, tags: int) -> None:
-    """The pool must have room for 2 x ``tags`` + 16 more. A list moves to the end when it doubles."""
+def add_weight(store: Store, feature: int, tag: int, change: float, total: float, tags: int) -> None:
+    """The pool must have room. A list moves to the end when it doubles."""
     handles, pool, totals, used = store
     start, size, dense = (
         handles[feature] >> 16,
@@ -89,7 +98,7 @@ def add_weight(store: tuple, feature: int, tag: int, change: float, total: float
 
 
 @kernel
-def _fill(store: tuple, counts: Array, tags: Array, weights: Array, totals: Array, tag_count: int) -> None:
+def _fill(store: Store, counts: Array, tags: Array, weights: Array, totals: Array, tag_count: int) -> None:
     handles, pool, sums, used = store
     e = 0
     for feature in range(len(counts)):
@@ -134,8 +143,8 @@ class Pool:
         )
 
     @property
-    def store(self) -> tuple:
-        return self.handles, self.pool, self.totals, self.used
+    def store(self) -> Store:
+        return Store(self.handles, self.pool, self.totals, self.used)
 
     def make_room(self, features: int, floats: int) -> None:
         if len(self.handles) <= features:
@@ -145,8 +154,8 @@ class Pool:
             pool, totals = (np.r_[array, np.zeros(more, array.dtype)] for array in (self.pool, self.totals))
             self.__dict__.update(pool=pool, totals=totals)  # at once, whenever Ctrl-C strikes
 
-    def entries(self, keys: Array) -> Entries:
-        handles = self.handles[1 : len(keys) + 1]
+    def entries(self, keys: Array, numbers: Any) -> Entries:
+        handles = self.handles[numbers]
         counts = handles & (DENSE - 1)
         tags, places = np.empty((2, counts.sum()), np.int64)
         _list(handles, self.pool, tags, places)

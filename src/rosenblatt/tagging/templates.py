@@ -7,15 +7,17 @@ its top 8 bits, and in the other 56 a share of each view's hash, so a key can be
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numba import uint64
 
+from rosenblatt import limits
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.shuffle import mix
+from rosenblatt.messages import Message
 
 Array = np.ndarray
 DEFAULT = (
@@ -33,45 +35,85 @@ VIEWS = (
     "shape",
     *(f"{end}{n}" for end in ("prefix", "suffix") for n in range(1, AFFIX + 1)),
 )
+# These views are not of the word itself: its place in the lexicon, and its cells in other columns.
+LEXICON, FIRST_COLUMN = len(VIEWS), len(VIEWS) + 1
+_COLUMN = re.compile(r"\bcolumn([1-9][0-9]{0,3})\[")
+_OF_LEXICON = (
+    "lexicon[-1]",
+    "lexicon[0]",
+    "lexicon[1]",
+    "lexicon[-1] lexicon[0]",
+    "lexicon[0] lexicon[1]",
+    "lexicon[0] shape[0]",
+)
+_OF_A_COLUMN = (
+    "@[-2]", "@[-1]", "@[0]", "@[1]", "@[2]", "@[-2] @[-1]", "@[-1] @[0]", "@[0] @[1]", "@[1] @[2]",
+    "@[-1] @[1]", "@[-2] @[-1] @[0]", "@[-1] @[0] @[1]", "@[0] @[1] @[2]",
+    "lower[0] @[0]", "@[-1] lower[0]", "lower[0] @[1]", "lower[-1] @[0]", "@[0] lower[1]",
+)  # fmt: skip
 EXTRA = 255  # the template number of a user's own features
 BEFORE, AFTER = 1, 2  # every view of what lies outside the sentence; 0 is a view that a token lacks
 _MOST_VIEWS = 4
 FNV_START, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
 
+def with_columns(columns: Sequence[int]) -> list[str]:
+    """The default templates, and those for feature columns of these numbers."""
+    limits.check(len(columns), limits.FEATURE_COLUMNS, Message("many_feature_columns"))
+    return [*DEFAULT, *(template.replace("@", f"column{n}") for n in columns for template in _OF_A_COLUMN)]
+
+
+def columns_in(templates: Sequence[str]) -> list[int]:
+    return sorted(set(map(int, _COLUMN.findall(" ".join(map(str, templates))))))
+
+
+def use_lexicon(templates: Sequence[str]) -> bool:
+    return any("lexicon[" in str(template) for template in templates)
+
+
+def with_lexicon(templates: Sequence[str]) -> list[str]:
+    return list(templates) if use_lexicon(templates) else [*templates, *_OF_LEXICON]
+
+
 def parse(templates: Sequence[str]) -> Array:
     """For each template: its number, how many views it has, and each one's (view, offset).
 
-    Those that look at a single token come first, by offset, so that their scores can be kept per word.
+    Those that look at a single word come first, by offset, so that their scores can be kept per word.
     """
     if isinstance(templates, str) or not 0 < len(templates) < EXTRA:
         raise ValueError(
             f"templates must be a list of 1 to {EXTRA - 1} strings, such as ['bias', 'suffix3[0]']."
         )
-    rows = []
+    return _parsed(tuple(map(str, templates)))
+
+
+@lru_cache(16)
+def _parsed(templates: tuple[str, ...]) -> Array:
+    rows, names = [], [*VIEWS, "lexicon", *(f"column{n}" for n in columns_in(templates))]
     for number, template in enumerate(templates, 1):
-        found = [
-            re.fullmatch(r"(\w+)\[([+-]?\d)\]", view) for view in str(template).split() if template != "bias"
-        ]
+        found = [re.fullmatch(r"(\w+)\[([+-]?\d)\]", view) for view in template.split() if template != "bias"]
         if template != "bias" and not (
-            0 < len(found) <= _MOST_VIEWS and all(m and m[1] in VIEWS for m in found)
+            0 < len(found) <= _MOST_VIEWS and all(m and m[1] in names for m in found)
         ):
             raise ValueError(
                 f"The template {template!r} is not 'bias', or 1 to 4 views such as 'lower[-1] suffix3[0]'. "
-                "Views are word, lower, shape, and prefix or suffix 1 to 9; offsets run from -9 to 9."
+                "Views are word, lower, shape, prefix or suffix 1 to 9, lexicon, and column with a number; "
+                "offsets run from -9 to 9."
             )
-        views = [(VIEWS.index(m[1]), int(m[2])) for m in found if m]
+        views = [(names.index(m[1]), int(m[2])) for m in found if m]
         rows.append([number, len(views), *np.ravel(views + [(0, 0)] * (_MOST_VIEWS - len(views)))])
     return np.array(sorted(rows, key=lambda row: (not _is_local(row), row[3])), np.int64)
 
 
-def _is_local(row: Any) -> bool:
-    return len(set(row[3 : 2 + 2 * row[1] : 2])) <= 1
+def _is_local(row: list[int]) -> bool:
+    _, count, *pairs = row
+    views, offsets = pairs[: 2 * count : 2], pairs[1 : 2 * count : 2]
+    return len(set(offsets)) <= 1 and all(view < LEXICON for view in views)
 
 
 def local_groups(parsed: Array) -> Array:
     """(offset, first template, end) for each run of templates that look at one and the same token."""
-    runs = groupby((n for n, row in enumerate(parsed) if _is_local(row)), lambda n: parsed[n, 3])
+    runs = groupby((n for n, row in enumerate(parsed.tolist()) if _is_local(row)), lambda n: parsed[n, 3])
     return np.array(
         [(offset, run[0], run[-1] + 1) for offset, rows in runs for run in [list(rows)]], np.int64
     ).reshape(-1, 3)
@@ -146,14 +188,19 @@ def hash_views(codes: Array, tables: Array, views: Array) -> None:
         p += 1
 
 
-def views_of(tokens: Sequence[str]) -> Array:
-    views = np.empty((len(tokens), len(VIEWS)), np.uint64)
+def views_of(tokens: Sequence[str], more: int = 0) -> Array:
+    """With room for ``more`` views, which the caller fills."""
+    views = np.empty((len(tokens), len(VIEWS) + more), np.uint64)
     hash_views(code_points(tokens), letter_tables(), views)
     return views
 
 
+def hashes(strings: Sequence[str]) -> Array:
+    return views_of(strings)[:, 0]
+
+
 def extra_keys(features: Sequence[str]) -> Array:
-    return np.uint64(EXTRA << 56) | (views_of(features)[:, 0] & np.uint64(2**56 - 1))
+    return np.uint64(EXTRA << 56) | (hashes(features) & np.uint64(2**56 - 1))
 
 
 @part

@@ -32,12 +32,24 @@ def scores(result: dict) -> Document:
             f"Entities ({result['scoring']}): F1 {result['f1']:.2%}, "
             f"precision {percent(result['precision'])}, recall {percent(result['recall'])}; {counts}."
         )
+        errors = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in result["errors"].items())
+        lines.append(f"Errors: {errors}.")
         document += class_table(result["types"], Words("en"), "type", "entities")
     rows = [[pair["true"], pair["predicted"], f"{pair['tokens']:,}"] for pair in result["confusions"]]
-    confusions = ["The commonest confusions:", Grid(["true", "predicted", "tokens"], rows, (0, 1))] * bool(
-        rows
-    )
-    return [*document, *class_table(result["tags"], Words("en"), "tag", "tokens"), *confusions]
+    document += class_table(result["tags"], Words("en"), "tag", "tokens")
+    if rows:
+        document += ["The commonest confusions:", Grid(["true", "predicted", "tokens"], rows, (0, 1))]
+    return document
+
+
+def raw_scores(result: dict) -> Document:
+    rows = [
+        [name, *(f"{own[measure] or 0:.2%}" for measure in ("precision", "recall", "f1")), f"{own['gold']:,}"]
+        for name, own in result.items()
+        if isinstance(own, dict)
+    ]
+    how = "as the model learned to" if result["splitting"] == "learned" else "by rules"
+    return [f"From raw text, split {how}:", Grid(["", "precision", "recall", "F1", "true"], rows, (0,))]
 
 
 def inspection(model: dict) -> Document:
@@ -46,8 +58,12 @@ def inspection(model: dict) -> Document:
         f"{model['algorithm']} with {counted(len(model['labels']), 'tag')}{scheme} "
         f"and {counted(model['features'], 'feature')}.",
         "It can go on training." if model["can_go_on"] else "It has no training state.",
-        *[f"Templates: {', '.join(model['templates'])}."] * bool(model["templates"]),
+        f"It splits raw text {'as its corpus does' if model['splitting'] == 'learned' else 'by rules'}.",
     ]
+    if model["lexicon_entries"]:
+        lines.append(f"It keeps a lexicon of {counted(model['lexicon_entries'], 'phrase')}.")
+    if model["templates"]:
+        lines.append(f"Templates: {', '.join(model['templates'])}.")
     rows = [
         [tag["label"], e["feature"], f"{e['weight']:+.4g}"]
         for tag in model["weights"]

@@ -1,0 +1,80 @@
+"""Raw text to tagged tokens and entities, with offsets into the text as it was passed."""
+
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.tagging import spans, splitting
+from rosenblatt.tagging.model import TaggerModel
+
+BLOCK = 2**18  # characters
+_HELD_BACK = 2  # sentences at a block's end, whose splitting may depend on what follows
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+    tag: str
+    confidence: float
+
+
+class Entity(NamedTuple):
+    text: str
+    label: str
+    start: int
+    end: int
+
+
+class Passage(NamedTuple):
+    """Whole sentences, and a piece of the text that holds them, which begins at ``start``."""
+
+    text: str
+    start: int
+    sentences: list[list[Token]]
+
+    def between(self, start: int, end: int) -> str:
+        return self.text[start - self.start : end - self.start]
+
+    def entities(self, sentence: list[Token]) -> Iterator[Entity]:
+        for span in spans.spans([token.tag for token in sentence]):
+            start, end = sentence[span.start].start, sentence[span.end - 1].end
+            yield Entity(self.between(start, end), span.kind, start, end)
+
+
+def _tagged(model: TaggerModel, text: str, offset: int, split: splitting.Split) -> Passage:
+    starts, ends = split.starts.tolist(), split.ends.tolist()
+    words = [text[start:end] for start, end in zip(starts, ends)]
+    firsts = np.flatnonzero(split.opens).tolist()
+    parts = list(map(slice, firsts, [*firsts[1:], None]))
+    tags, confidence = model.tags_and_confidence([words[part] for part in parts])
+    if offset:
+        starts, ends = (split.starts + offset).tolist(), (split.ends + offset).tolist()
+    # Token() itself would take as long as the tagging.
+    tokens = list(map(tuple.__new__, repeat(Token), zip(words, starts, ends, tags, confidence)))
+    return Passage(text, offset, [tokens[part] for part in parts])
+
+
+def passages(model: TaggerModel, blocks: Iterable[str]) -> Iterator[Passage]:
+    """Of a text that arrives in blocks, cut anywhere."""
+    model.check_needs_only_words()
+    split_of = model.splitter.split if model.splitter else splitting.by_rules
+    text, offset = "", 0
+    for block in blocks:
+        if len(text) >= BLOCK:
+            split = split_of(text)
+            firsts = np.flatnonzero(split.opens)
+            count = firsts[-_HELD_BACK] if len(firsts) > _HELD_BACK else len(split.starts)
+            yield _tagged(model, text, offset, splitting.Split(*(own[:count] for own in split)))
+            done = int(split.starts[count]) if count < len(split.starts) else len(text)
+            text, offset = text[done:], offset + done
+        text += block
+    yield _tagged(model, text, offset, split_of(text))
+
+
+def of_text(model: TaggerModel, text: str) -> Iterator[Passage]:
+    if not isinstance(text, str):
+        raise ValueError(f"text must be one string, not a {type(text).__name__}. For tokens, call predict.")
+    return passages(model, (text[start : start + BLOCK] for start in range(0, len(text), BLOCK)))

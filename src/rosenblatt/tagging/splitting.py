@@ -1,0 +1,74 @@
+"""Sentences and tokens of raw text, as offsets, and the rules that find them where nothing was learned."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.tagging import characters
+
+Array = np.ndarray
+LONGEST_SENTENCE = 5_000  # tokens, after which one is cut
+_PARAGRAPH_BREAK = re.compile(r"[\r\n\u2029\f](?:(?<=[\u2029\f])|(?:(?<=\r)\n)?+[^\S\r\n]*+[\r\n])")
+_STAND_IN = "\u02cd"  # for any combining mark, which \w would not match
+_TITLES = "Mr|Mrs|Ms|Dr|Prof|Sr|Sra|St|Mt|Gen|Gov|Sen|Rep|Rev|Lt|Col|Capt|Sgt|Mme|vs|cf|ca|approx|e\\.g|i\\.e"
+_ABBREVIATIONS = "Jr|Inc|Ltd|Corp|Co|Ave|Blvd|Dept|Ph\\.D|etc|al|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|bzw|usw"
+_CLITIC = r"(?i:n['’]t|['’](?:s|m|d|re|ve|ll))\b"
+_TOKEN = re.compile(
+    rf"""\s*+(
+      [^\W\d]++(?=[ ,]) | ,
+    | (?i:[a-z]{{2,6}}://|www\.)(?:[^\s<>"()]|\([^\s()]{{0,99}}\))*(?:[\w/=\#]|\([^\s()]{{0,99}}\))
+    | [\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+
+    | (?:{_TITLES}|{_ABBREVIATIONS})\.(?!\w) | (?:No|Nr|Fig|Vol|pp?)\.(?=\ ?\d)
+    | (?:[^\W\d_]{_STAND_IN}*\.){{2,}}(?!\w) | (?!I\.)[A-Z]{_STAND_IN}*\.(?=\ [A-Z])
+    | (?:[\w-]{{1,63}}\.){{1,4}}(?:com|org|net|edu|gov|io|kr|uk|de)\b(?:/\S*[\w/])?
+    | \w{{0,8}}\d(?:[.,:/]\d+)+\w*
+    | {_CLITIC}
+    | [@\#]?(?:(?!{_CLITIC})\w)+(?:(?!{_CLITIC})[-&'’](?:(?!{_CLITIC})\w)+)*
+    | [.…]+ | [!?]+ | --+ | \S{_STAND_IN}*
+    )""",
+    re.X,
+)
+# A sentence ends at these, with any closing quotes, unless a small letter follows.
+_SENTENCE_END = re.compile(
+    r"""[.!?…。！？](?:(?<=[。！？])[」』”）]*+\s*+|["'”’»)\]]*+\s++)(?=([^\s。！？]))"""
+)
+_MAY_CLOSE = re.compile(r"etc\.|Inc\.|Ltd\.|Jr\.|[ap]\.m\.")
+_OPENER = re.compile(r"(?:The|This|That|It|He|She|We|They|I|In|But|Then|There|A)\b")
+
+
+class Split(NamedTuple):
+    starts: Array  # of each token
+    ends: Array
+    opens: Array  # whether a sentence starts there
+
+    def within_paragraphs(self, text: str, cut: bool = True) -> "Split":
+        """A blank line always ends a sentence."""
+        opens = np.append(self.opens, True)
+        opens[
+            np.searchsorted(self.starts, [0, *(found.end() for found in _PARAGRAPH_BREAK.finditer(text))])
+        ] = True
+        firsts = np.flatnonzero(opens)
+        for n in np.flatnonzero(np.diff(firsts) > LONGEST_SENTENCE) if cut else ():
+            opens[firsts[n] : firsts[n + 1] : LONGEST_SENTENCE] = True
+        return self._replace(opens=opens[:-1])
+
+
+def by_rules(text: str) -> Split:
+    plain, codes = text.rstrip(), characters.codes_of(text)
+    kinds = characters.kinds_of(codes)
+    if (marks := kinds == characters.MARK).any():
+        plain = characters.text_of(np.where(marks, np.uint32(ord(_STAND_IN)), codes)).rstrip()
+    # The tokens are all of the text but its spaces, so their lengths tell their offsets.
+    sizes = np.fromiter(map(len, _TOKEN.findall(plain)), np.int64)
+    visible, reached = np.flatnonzero(kinds != characters.SPACE), sizes.cumsum()
+    starts, ends = visible[reached - sizes], visible[reached - 1] + 1
+    opens = np.zeros(len(starts), bool)
+    stops = list(_SENTENCE_END.finditer(plain))
+    tokens = starts.searchsorted([found.span() for found in stops], "right") - 1
+    for found, (own, following) in zip(stops, tokens.tolist()):
+        if not plain[starts[own]].isalnum():
+            opens[following] = not found[1].islower()
+        elif _MAY_CLOSE.fullmatch(plain, starts[own], ends[own]):  # the period belongs to an abbreviation
+            opens[following] = bool(_OPENER.match(plain, found.end()))
+    return Split(starts, ends, opens).within_paragraphs(text)

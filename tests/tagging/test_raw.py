@@ -1,0 +1,133 @@
+import json
+import unicodedata
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from samples import write, write_conllu, written_corpus
+
+from rosenblatt import Tagger, load, read_corpus, save
+from rosenblatt.tagging import raw
+
+SENTENCES, TAGS, TEXTS = written_corpus()
+PIECES = [
+    "Ann",
+    "Lyon",
+    "cannot",
+    "é",
+    "e\u0301",
+    "한",
+    "\u1112\u1161",
+    "中",
+    "👍🏽",
+    "\u200d",
+    "\0",
+    "\ud800",
+    "1.5",
+    "U.S.",
+    "n't",
+    "http://a.b/(c)",
+]
+ANY_TEXT = st.lists(st.sampled_from([*PIECES, *" \n\r\t\x1c\xa0.,!。\"'@-"]) | st.characters()).map("".join)
+
+
+@pytest.fixture(scope="module", params=["rules", "learned"])
+def tagger(request):
+    return Tagger().fit(SENTENCES, TAGS, texts=TEXTS if request.param == "learned" else None)
+
+
+def words(sentences):
+    return [[token.text for token in sentence] for sentence in sentences]
+
+
+@given(text=ANY_TEXT)
+@example(text="")
+@example(text=" \u0301 Ann left Lyon. ")
+def test_tokens_and_entities_are_the_text_at_their_offsets_and_cover_it(tagger, text):
+    sentences = tagger.annotate(text)
+    tokens = [token for sentence in sentences for token in sentence]
+    assert all(sentences) and "".join(token.text for token in tokens) == "".join(text.split())
+    assert all(own.text == text[own.start : own.end] != "" for own in (*tokens, *tagger.entities(text)))
+    assert all(before.end <= after.start for before, after in zip(tokens, tokens[1:]))
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_entities_in_any_unicode_form(tagger, form):
+    text = unicodedata.normalize(form, "Zoé Park left 서울, alas. Ann left Lyon.")
+    found = [(unicodedata.normalize("NFC", own.text), own.label) for own in tagger.entities(text)]
+    assert found == [("Zoé Park", "PER"), ("서울", "LOC"), ("Ann", "PER"), ("Lyon", "LOC")]
+    sentences = tagger.annotate(text)
+    assert [[own.confidence for own in tokens] for tokens in sentences] == tagger.confidence(words(sentences))
+
+
+def test_blocks_cut_anywhere_give_the_same_sentences(tagger, monkeypatch):
+    text = " ".join(TEXTS)
+    whole = tagger.annotate(text), tagger.entities(text)
+    monkeypatch.setattr(raw, "BLOCK", 211)
+    assert (tagger.annotate(text), tagger.entities(text)) == whole and len(whole[0]) == len(TEXTS)
+
+
+@pytest.mark.parametrize(
+    "split",
+    [
+        "See https://a.org/x_(y)?q=1 |, or me@a.co.kr |.¶"
+        "Dr. J. Smith paid $|1,250.50 at 3:45 p.m.¶He ca|n't |.",
+        'The U.S. Army|\'s well-known car|, e.g. this|, is 3.5km away|...¶"|Really|?!|"¶Yes|!',
+        "서울에 갔다|.¶값은 1.2배였다|.",
+    ],
+)
+def test_the_rules(split):
+    expected = [sentence.replace("|", " ").split() for sentence in split.split("¶")]
+    text = split.replace(" |", "").replace("|", "").replace("¶", " ")
+    assert words(Tagger().fit(SENTENCES, TAGS).annotate(text)) == expected
+
+
+def test_a_blank_line_ends_a_sentence_and_one_line_break_does_not(tagger):
+    assert list(map(len, tagger.annotate("Ann left\r\nLyon\r\n \r\nAnn left"))) == [3, 2]
+    assert max(map(len, tagger.annotate("left " * 12_000))) == 5_000
+
+
+def test_a_corpus_teaches_its_own_splitting(cli):
+    write_conllu("c", SENTENCES, TAGS, TEXTS)
+    cli("tagger train c --compact -o m")
+    assert words(load("m").annotate("Ann cannot visit Lyon.")) == [
+        ["Ann", "can", "not", "visit", "Lyon", "."]
+    ]
+    scores = cli.json("tagger evaluate m c --raw")
+    assert [scores[name]["f1"] for name in ("tokens", "sentences", "tags", "entities")] == [1] * 4
+    save(Tagger().fit(*read_corpus("c")), "rules")
+    scores, missed = (
+        cli.json("tagger evaluate rules c --raw")["tokens"],
+        sum("cannot" in own for own in TEXTS),
+    )
+    assert (scores["gold"] - scores["right"], scores["predicted"] - scores["right"]) == (2 * missed, missed)
+    assert "by rules" in cli("tagger evaluate rules c --raw")
+
+
+def test_the_command_writes_conllu_and_json(cli, tagger):
+    save(tagger, "m")
+    text = "Ann left\r\nLyon, alas.  Zoé Park left 서울."
+    write("t", text, "utf-8-sig")
+    cli("tagger tag m t --raw --confidence -o out")
+    assert read_corpus("out", column="misc")[0] == words(tagger.annotate(text))
+    lyon = Path("out").read_text("utf-8").splitlines()[4].split("\t")
+    assert lyon[1] == "Lyon" and {"NER=B-LOC", "SpaceAfter=No", "TokenRange=10:14"} < set(lyon[9].split("|"))
+    lines = list(map(json.loads, cli("tagger tag m t --raw --json").splitlines()))
+    assert [own for line in lines for own in line["entities"]] == [
+        own._asdict() for own in tagger.entities(text)
+    ]
+
+
+def test_refusals(cli):
+    parts = Tagger().fit([["a", "b"]], [["N", "V"]])
+    for call, cause in (
+        (lambda: parts.entities("a"), "no entities"),
+        (lambda: parts.annotate(["a"]), "one string"),
+        (lambda: Tagger().annotate("a"), "not fitted"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            call()
+    save(parts, "m")
+    write("c", "a N\nb V\n")
+    assert "'# text ='" in cli.refusal("tagger evaluate m c --raw")
