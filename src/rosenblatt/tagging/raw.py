@@ -8,6 +8,8 @@ import numpy as np
 
 from rosenblatt.tagging import spans, splitting
 from rosenblatt.tagging.model import TaggerModel
+import gc
+from contextlib import contextmanager
 
 BLOCK = 2**18  # characters
 _HELD_BACK = 2  # sentences at a block's end, whose splitting may depend on what follows
@@ -44,6 +46,19 @@ class Passage(NamedTuple):
             yield Entity(self.between(start, end), span.kind, start, end)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """So many new tuples would set off searches of the caller's whole heap, which take longer than tagging."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collecting()
 def _tagged(model: TaggerModel, text: str, offset: int, split: splitting.Split) -> Passage:
     starts, ends = split.starts.tolist(), split.ends.tolist()
     words = [text[start:end] for start, end in zip(starts, ends)]
