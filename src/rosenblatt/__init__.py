@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from rosenblatt.estimators.table import TableClassifier
     from rosenblatt.estimators.tagger import Tagger
     from rosenblatt.lessons.separation import separability
-    from rosenblatt.lessons.tracing import trace
+    from rosenblatt.lessons.variants import trace
 
 __version__ = "1.0.0"
 __all__ = [
@@ -72,7 +72,7 @@ _HOMES = {
     "read_table": "api.readers",
     "save": "api.persistence",
     "separability": "lessons.separation",
-    "trace": "lessons.tracing",
+    "trace": "lessons.variants",
     "train": "api.train",
 }
 

@@ -72,6 +72,7 @@ def test_each_format_trains_without_scikit_learn(kind):
         ("trace worksheet --html page.html", "(0, 5)"),
         ("separable xor", "Not linearly"),
         ("plot worksheet -o figure.png", ""),
+        ("play xor -o page.html", ""),
         ("exercise -o sheets", ""),
         ("check worksheet answers", "right"),
         ("tagger train corpus -o other", "2 tags"),

@@ -18,6 +18,7 @@ from rosenblatt.cli import (
     exercise,
     inspect,
     pipes,
+    play,
     plot,
     predict,
     separable,
@@ -32,7 +33,7 @@ from rosenblatt.messages import Message, Refusal
 app = typer.Typer(**APP_SETTINGS)
 for _command in (
     train.train, predict.predict, evaluate.evaluate, inspect.inspect, compare.compare,
-    trace.trace, separable.separable, plot.plot, exercise.exercise, check.check,
+    trace.trace, separable.separable, plot.plot, play.play, exercise.exercise, check.check,
 ):  # fmt: skip
     app.command()(_command)
 app.add_typer(tagger.app, name="tagger")

@@ -23,10 +23,12 @@ def trace(
     explain: Annotated[bool, option("--explain", help="Write out each step's arithmetic.")] = False,
     average: Annotated[bool, option("--average", help="Add the running average.")] = False,
     pocket: Annotated[bool, option("--pocket", help="Mark the best weights so far.")] = False,
+    voted: Annotated[bool, option("--voted", help="Add each row's voted and averaged prediction.")] = False,
     all_orders: Annotated[
         bool, option("--all-orders", help="List the endings of all orders of the rows.")
     ] = False,
     markdown: Annotated[bool, option("--markdown", help="Print Markdown.")] = False,
+    latex: Annotated[bool, option("--latex", help="Print a LaTeX document.")] = False,
     csv: Annotated[bool, option("--csv", help="Print the table as CSV.")] = False,
     json: flags.Json = False,
     html: Annotated[Text, option(value="PAGE.html", help="Also write a page that plays the run.")] = None,
@@ -38,6 +40,8 @@ def trace(
     Examples:
       rosenblatt trace worksheet --explain --lang ko
       rosenblatt trace --row 2,3,+1 --weights 1,-1 --epochs 1
+      rosenblatt trace or --zero-one --eta 1/2 --tie negative
+      rosenblatt trace xor --kernel poly:2
       rosenblatt trace and --average --html and.html
     """
     from rosenblatt.api.result import Teller
@@ -45,19 +49,28 @@ def trace(
     from rosenblatt.formats.table import Options
     from rosenblatt.lessons import tracing
     from rosenblatt.lessons.conventions import Conventions, set_up
+    from rosenblatt.messages import Refusal
+    from rosenblatt.views import latex as latex_view
     from rosenblatt.views import markdown as markdown_view
-    from rosenblatt.views import traces
+    from rosenblatt.views import trace_forms, variants
 
-    if markdown + csv + json > 1:
-        raise ValueError("Give one of --markdown, --csv and --json.")
+    if markdown + latex + csv + json > 1:
+        raise ValueError("Give one of --markdown, --latex, --csv and --json.")
     targets.check_targets([html], [data])
     teller = Teller(lang, verbose=True)
     if score_only:
         given["epochs"] = 0
     setup = set_up(data, row, Options(**options), Conventions(**given), teller.notes)
     teller.tell(but=("text_form",))  # a lesson shows the rows that it read
+    for flag, asked in (("--all-orders", all_orders), ("--html", html)):
+        if asked and not setup.is_perceptron:
+            raise Refusal("for_the_perceptron", flag=flag)
+    if all_orders and given["visit"]:
+        raise Refusal("not_together", flag="--all-orders", other="--visit")
     endings = tracing.all_orders(setup) if all_orders else []
-    view = traces.TraceView(tracing.run(setup), teller.say)
+    view = variants.view_of(tracing.run(setup), teller.say)
+    if voted or pocket:
+        view.check_one_vector("--voted" if voted else "--pocket")
     if html:
         from rosenblatt.views import player
 
@@ -75,18 +88,17 @@ def trace(
             for end, why, count, order in endings
         ]
         return output.show_json(
-            {**traces.as_json(view.done, pocket), **({"endings": listed} if all_orders else {})}
+            {**trace_forms.as_json(view.done, pocket, voted), **({"endings": listed} if all_orders else {})}
         )
-    document = view.document(explain, average, pocket) + (view.endings(endings) if all_orders else [])
-    if not (csv or markdown):
+    document = view.document(explain, average, pocket, voted) + (view.endings(endings) if all_orders else [])
+    if csv:
+        grid = view.table(average, pocket, split=True) if view.done.steps else view.scores(bool(setup.signs))
+        grid = document[-1] if all_orders else grid
+        text = csv_output.from_rows([grid.header, *grid.rows])
+    elif markdown or latex:
+        text = (markdown_view if markdown else latex_view).render(document)
+    else:
         return output.show(document)
-    grid = (
-        document[-1]
-        if all_orders
-        else view.table(average, pocket, split=True)
-        if view.done.steps
-        else document[1]
-    )
     with output.stream(None, for_excel=csv) as write:
-        write(csv_output.from_rows([grid.header, *grid.rows]) if csv else markdown_view.render(document))
+        write(text)
     return None

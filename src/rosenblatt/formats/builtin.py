@@ -8,6 +8,7 @@ _CORNERS = [(0, 0), (0, 1), (1, 0), (1, 1)]
 _SMALL = {
     "and": (_CORNERS, "---+"),
     "or": (_CORNERS, "-+++"),
+    "nand": (_CORNERS, "+++-"),
     "xor": (_CORNERS, "-++-"),
     "worksheet": ([(1, 2), (2, -1), (3, 1), (-1, -2)], "+-+-"),
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
-from rosenblatt.lessons import exact, examples, tracing
+from rosenblatt.lessons import exact, examples, tracing, variants
 
 _LABEL_NAMES = ("y", "label", "class", "target", "범주")
 
@@ -16,18 +16,10 @@ def items(text: str) -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conventions:
+class Conventions(variants.Asked):
     """Lists may also be text, as on the command line. In text, rows count from 1; in a list, from 0."""
 
-    weights: Any = None
-    bias: Any = None
     threshold: Any = None
-    eta: Any = 1
-    update: str = "margin"
-    tie: str = "positive"
-    order: Any = None
-    epochs: int | None = None
-    max_iter: int = 1000
     label: str | int | None = None
     positive: Any = None
     ignore: Any = ()
@@ -51,6 +43,28 @@ def _order(given: Any, rows: int) -> Any:
     )
 
 
+def _visit(given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    return [int(n) - 1 if n.isdecimal() and len(n) < 10 else -1 for n in items(given)]
+
+
+def _weights(given: Any) -> Any:
+    """In text, semicolons set the classes' vectors apart, if commas or spaces are there too."""
+    if not isinstance(given, str):
+        return given
+    vectors = [own for own in map(items, given.split(";")) if own]
+    return vectors if len(vectors) > 1 and max(map(len, vectors)) > 1 else items(given)
+
+
+def _bias(given: Conventions) -> Any:
+    if given.threshold is not None:
+        return -exact.fraction(given.threshold, "--threshold")
+    if isinstance(given.bias, str) and re.search("[,;]", given.bias):
+        return items(given.bias)
+    return given.bias if isinstance(given.bias, list | tuple) else exact.fraction(given.bias or 0, "--bias")
+
+
 def set_up(
     data: Any, rows: list[str] | None, options: Options, given: Conventions, notes: Notes
 ) -> tracing.Setup:
@@ -58,9 +72,10 @@ def set_up(
         raise ValueError("Give a bias or a threshold, not both: a threshold of 5 is a bias of -5.")
     if (data is None) == (not rows):
         raise ValueError("Give either DATA, such as worksheet, or rows such as --row 2,3,+1.")
-    weights = items(given.weights) if isinstance(given.weights, str) else given.weights
+    weights = _weights(given.weights)
     only_scoring = weights is not None and given.epochs == 0 and not given.label  # which needs no label
-    bare = len(weights) if only_scoring else None
+    nested = weights is not None and len(weights) and isinstance(weights[0], list | tuple)
+    bare = len(weights[0] if nested else weights) if only_scoring else None
     if data is None:
         found = _typed_rows(rows or [], bare)
     else:
@@ -69,17 +84,19 @@ def set_up(
         raise ValueError(
             f"There are {bare} weights for {len(found.names) - 1} features. Give the bias with --bias."
         )
-    setup = tracing.set_up(
-        found.X,
-        found.y or [1] * len(found.X),
+    if isinstance(given.weights, str) and ";" in given.weights:
+        flat = items(given.weights)
+        if len(flat) == len(found.X[0]):
+            weights = flat
+        elif len(found.X[0]) == 1:
+            weights = [[own] for own in flat]
+    asked = replace(
+        given,
         weights=weights,
-        bias=exact.fraction(given.bias or 0, "--bias") - exact.fraction(given.threshold or 0, "--threshold"),
-        eta=given.eta,
-        update=given.update,
-        tie=given.tie,
-        positive=found.find(given.positive),
+        bias=_bias(given),
+        positive=None if nested and given.positive is None else found.find(given.positive),
         order=_order(given.order, len(found.X)),
-        max_iter=given.max_iter,
-        epochs=given.epochs,
+        visit=_visit(given.visit),
     )
+    setup = variants.set_up(found.X, found.y or [1] * len(found.X), asked)
     return replace(setup, names=tuple(found.names), signs=setup.signs if found.y else {})

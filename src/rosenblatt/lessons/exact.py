@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from math import lcm
 from typing import Any
@@ -12,7 +12,12 @@ from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.rule import lone_sign
 
 Vector = tuple[Fraction, ...]
+Write = Callable[[str, Any], Any]  # takes a cell's name and value, and gives the value to go on with
 _NUMBER = re.compile(r"[+-]?(\d+/0*[1-9]\d*|(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?)", re.ASCII)
+
+
+def as_it_is(name: str, value: Any) -> Any:
+    return value
 
 
 def fraction(value: Any, what: str | Place) -> Fraction:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
+from typing import Any
 
 from rosenblatt.lessons.exact import Vector
 
@@ -29,6 +30,8 @@ class Rule:
     eta: Fraction = Fraction(1)
     update: str = "margin"
     tie: str = "positive"
+    min_margin: Fraction = Fraction(0)
+    fit_intercept: bool = True
 
     def predict(self, s: Fraction) -> int:
         return 1 if s > 0 or (s == 0 and self.tie == "positive") else -1
@@ -37,7 +40,7 @@ class Rule:
         return y * s
 
     def fires(self, y: int, margin: Fraction, prediction: int) -> bool:
-        return margin <= 0 if self.update == "margin" else prediction != y
+        return margin <= self.min_margin if self.update == "margin" else prediction != y
 
     def factor(self, y: int) -> Fraction:
         """An update adds this many times (x, 1). For a wrong prediction, y - ŷ is 2y."""
@@ -45,7 +48,11 @@ class Rule:
 
     def moved(self, weights: Vector, bias: Fraction, x: Vector, y: int) -> tuple[Vector, Fraction]:
         factor = self.factor(y)
-        return tuple(w + factor * value for w, value in zip(weights, x)), bias + factor
+        weights = tuple(w + factor * value for w, value in zip(weights, x))
+        return weights, bias + factor if self.fit_intercept else bias
+
+    def scores(self, X: Sequence[Vector], y: Sequence[int], step: Any) -> list:
+        return [score(step.weights, step.bias, x) for x in X]
 
     def steps(
         self, X: Sequence[Vector], y: Sequence[int], order: Sequence[int], w: Vector, b: Fraction

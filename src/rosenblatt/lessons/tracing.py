@@ -1,7 +1,8 @@
 """A whole run, step by step."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from importlib import import_module
@@ -9,11 +10,16 @@ from itertools import groupby, islice, permutations
 from numbers import Integral
 from typing import Any
 
-from rosenblatt import limits, rule
-from rosenblatt.lessons import exact
+from rosenblatt import limits
+from rosenblatt.lessons.adaline import Adaline
+from rosenblatt.lessons.dual import Dual
 from rosenblatt.lessons.exact import Vector
 from rosenblatt.lessons.rule import Rule, Step, score
+from rosenblatt.lessons.zero_one import ZeroOne
 from rosenblatt.messages import Message, Refusal
+
+MOST_EPOCHS = 1000
+_BITS_A_DIGIT = 10 / 3
 
 
 @dataclass(frozen=True)
@@ -23,13 +29,39 @@ class Setup:
     X: list[Vector]
     y: list[int]
     signs: dict[Any, int]  # the labels as given
-    weights: Vector
-    bias: Fraction
+    weights: Any  # a vector, or with many classes one for each
+    bias: Any
     rule: Rule
     order: tuple[int, ...]
-    max_iter: int = 1000
+    max_iter: int = MOST_EPOCHS
     epochs: int | None = None
     names: tuple[str, ...] = ()
+
+    @property
+    def zero_one(self) -> bool:
+        return isinstance(self.rule, ZeroOne)
+
+    @property
+    def has_bias(self) -> bool:
+        """One that is learned, or one that is held at another value than 0."""
+        return self.rule.fit_intercept or any(self.bias if isinstance(self.bias, tuple) else [self.bias])
+
+    @property
+    def is_perceptron(self) -> bool:
+        """Of two classes, with one weight vector."""
+        return type(self.rule) in (Rule, ZeroOne)
+
+    @property
+    def visits_all(self) -> bool:
+        return len(set(self.order)) == len(self.X)
+
+
+def _mean(counted: list[tuple[Any, int]]) -> Any:
+    """Of numbers, or of tuples of them at any depth, each counted so many times."""
+    values, counts = zip(*counted)
+    if isinstance(values[0], tuple):
+        return tuple(_mean(list(zip(column, counts))) for column in zip(*values))
+    return sum((value * count for value, count in counted), Fraction(0)) / sum(counts)
 
 
 @dataclass(repr=False)
@@ -52,11 +84,8 @@ class Trace:
         return [(vector, sum(1 for _ in run)) for vector, run in held]
 
     @cached_property
-    def _mean(self) -> Vector:
-        if not self.steps:
-            return (*self.weights, self.bias)
-        columns = zip(*([value * count for value in vector] for vector, count in self._survivors))
-        return tuple(sum(column, Fraction(0)) / len(self.steps) for column in columns)
+    def _mean(self) -> tuple:
+        return _mean(self._survivors or [((*self.weights, self.bias), 1)])
 
     @property
     def average_weights(self) -> Vector:
@@ -69,13 +98,23 @@ class Trace:
     @property
     def scores(self) -> list[Fraction]:
         """Each row's score under the last weights: with ``epochs=0``, under the given ones."""
-        return [score(self.weights, self.bias, x) for x in self._setup.X]
+        return self._setup.rule.scores(self._setup.X, self._setup.y, self)
+
+    @property
+    def alpha(self) -> Vector:
+        """In the dual form, η times each row's updates. Else empty."""
+        zeros = (Fraction(0),) * len(self._setup.X) if isinstance(self._setup.rule, Dual) else ()
+        return getattr(self.steps[-1], "alpha", ()) if self.steps else zeros
+
+    def to_latex(self) -> str:
+        """A whole LaTeX document with the run's table."""
+        return import_module("rosenblatt.views.trace_forms").as_latex(self, self._lang)
 
     def __repr__(self) -> str:
-        return import_module("rosenblatt.views.traces").as_text(self, self._lang)
+        return import_module("rosenblatt.views.trace_forms").as_text(self, self._lang)
 
     def _repr_html_(self) -> str:
-        return import_module("rosenblatt.views.traces").as_fragment(self, self._lang)
+        return import_module("rosenblatt.views.trace_forms").as_fragment(self, self._lang)
 
 
 def setup_of(done: Trace) -> Setup:
@@ -93,68 +132,48 @@ def check_order(order: Any, rows: int, first: int) -> tuple[int, ...]:
     return tuple(int(n) - first for n in order)
 
 
-def set_up(
-    X: Any,
-    y: Any,
-    weights: Any,
-    bias: Any,
-    eta: Any,
-    update: str,
-    tie: str,
-    positive: Any,
-    order: Any,
-    max_iter: int,
-    epochs: int | None,
-) -> Setup:
-    rule.check_choice("update", update, rule.Update)
-    rule.check_choice("tie", tie, rule.Tie)
-    rule.check_count("max_iter", max_iter)
-    rule.check_count("epochs", 0 if epochs is None else epochs, 0)
-    rows, rate = exact.matrix(X), exact.fraction(eta, "eta")
-    labels, width = exact.labels_of(y, len(rows)), len(rows[0])
-    signs = exact.signs(labels, positive)
-    start = (Fraction(0),) * width if weights is None else exact.vector(weights, "weights")
-    if len(start) != width:
-        raise ValueError(
-            f"There are {len(start)} weights for {width} features. Give one for each, and the bias apart."
-        )
-    if rate <= 0:
-        raise ValueError(f"eta must be above 0, not {rate}.")
-    visits = check_order(range(len(rows)) if order is None else order, len(rows), 0)
-    names = tuple(map(str, getattr(X, "columns", ())))
-    signed = [signs[label] for label in labels]
-    return Setup(
-        rows,
-        signed,
-        signs,
-        start,
-        exact.fraction(bias, "bias"),
-        Rule(rate, update, tie),
-        visits,
-        max_iter,
-        epochs,
-        names,
-    )
-
-
 def _check_length(steps: int, width: int) -> None:
     limits.check(steps, limits.TRACE_STEPS, Message("many_steps"))
     limits.check(steps * width, limits.TRACE_CELLS, Message("many_products"))
 
 
+def _position(setup: Setup, holder: Any) -> tuple:
+    """All that the rest of a run depends on. In the dual form α only grows, so there it is the scores."""
+    if isinstance(setup.rule, Dual):
+        return tuple(setup.rule.scores(setup.X, setup.y, holder))
+    return holder.weights, holder.bias
+
+
+def _with_few_digits(walk: Iterator[Step]) -> Iterator[Step]:
+    """Adaline's fractions grow at every step."""
+    for step in walk:
+        bits = max(
+            max(abs(own.numerator), own.denominator).bit_length() for own in (*step.weights, step.bias)
+        )
+        limits.check(int(bits / _BITS_A_DIGIT), limits.ADALINE_DIGITS, Message("long_fractions"))
+        yield step
+
+
 def run(setup: Setup) -> Trace:
-    rows, width = len(setup.X), len(setup.weights)
+    rows, width = len(setup.order), len(setup.X[0])
+    if isinstance(setup.rule, Dual):
+        width *= len(setup.X)
+    elif isinstance(setup.bias, tuple):
+        width *= len(setup.bias)
     _check_length(rows * (setup.epochs or 0), width)
     walk = setup.rule.steps(setup.X, setup.y, setup.order, setup.weights, setup.bias)
+    if isinstance(setup.rule, Adaline):
+        walk = _with_few_digits(walk)
     done = Trace([], [], setup.weights, setup.bias, "max_iter", None, setup)
-    seen = {(setup.weights, setup.bias): 0}
+    seen = {_position(setup, setup): 0}
     for epoch in range(1, 1 + (setup.max_iter if setup.epochs is None else setup.epochs)):
         _check_length(rows * epoch, width)
         done.steps += islice(walk, rows)
         done.updates.append(sum(step.updated for step in done.steps[-rows:]))
-        done.weights, done.bias = end = done.steps[-1].weights, done.steps[-1].bias
+        done.weights, done.bias = done.steps[-1].weights, done.steps[-1].bias
+        end = _position(setup, done.steps[-1])
         if not done.updates[-1]:
-            done.stop_reason = "converged"
+            done.stop_reason = "converged" if setup.visits_all else "max_iter"
         elif end in seen:  # the same start and the same order give the same epochs, for ever
             done.stop_reason, done.period = "cycle", epoch - seen[end]
         seen[end] = epoch
@@ -163,33 +182,19 @@ def run(setup: Setup) -> Trace:
     return done
 
 
-def trace(
-    X: Any,
-    y: Any,
-    *,
-    weights: Any = None,
-    bias: Any = 0,
-    eta: Any = 1,
-    update: rule.Update = "margin",
-    tie: rule.Tie = "positive",
-    positive: Any = None,
-    order: Any = None,
-    max_iter: int = 1000,
-    epochs: int | None = None,
-    lang: str | None = None,
-) -> Trace:
-    """Run the perceptron in fractions, until it converges, provably cycles, or has run ``max_iter`` epochs.
-
-    Numbers may be text such as "1/3". ``order`` lists row positions from 0. ``epochs=N`` runs exactly N.
-
-    >>> run = trace([[1, 2], [2, -1], [3, 1], [-1, -2]], [1, -1, 1, -1])
-    >>> run.updates, str(run.average_weights[1]), run.stop_reason
-    ([3, 1, 0], '13/3', 'converged')
-    """
-    rule.check_choice("lang", lang or "en", rule.Language)
-    return replace(
-        run(set_up(X, y, weights, bias, eta, update, tie, positive, order, max_iter, epochs)), _lang=lang
+def votes(done: Trace) -> list[int]:
+    """For each row, the sum of ±1 as each (w, b) predicts it, times the steps that it survived."""
+    setup = done._setup
+    limits.check(
+        len(done._survivors) * len(setup.X) * len(setup.weights), limits.TRACE_CELLS, Message("many_products")
     )
+    return [
+        sum(
+            steps if setup.rule.predict(score(held[:-1], held[-1], x)) == 1 else -steps
+            for held, steps in done._survivors
+        )
+        for x in setup.X
+    ]
 
 
 def pocket(done: Trace) -> dict[int, int]:
@@ -203,7 +208,8 @@ def pocket(done: Trace) -> dict[int, int]:
     holders += [(n, step) for n, step in enumerate(done.steps) if step.updated]
     for n, holder in holders:
         right = sum(
-            setup.rule.predict(score(holder.weights, holder.bias, x)) == y for x, y in zip(setup.X, setup.y)
+            (setup.rule.predict(score(holder.weights, holder.bias, x)) == 1) == (y == 1)
+            for x, y in zip(setup.X, setup.y)
         )
         if right > record:
             best[n] = record = right

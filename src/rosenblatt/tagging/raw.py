@@ -1,6 +1,8 @@
 """Raw text to tagged tokens and entities, with offsets into the text as it was passed."""
 
+import gc
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import repeat
 from typing import NamedTuple
 
@@ -8,8 +10,6 @@ import numpy as np
 
 from rosenblatt.tagging import spans, splitting
 from rosenblatt.tagging.model import TaggerModel
-import gc
-from contextlib import contextmanager
 
 BLOCK = 2**18  # characters
 _HELD_BACK = 2  # sentences at a block's end, whose splitting may depend on what follows

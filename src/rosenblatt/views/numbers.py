@@ -27,7 +27,12 @@ class Numbers:
 
     @classmethod
     def of(cls, setup: Setup) -> "Numbers":
-        return cls(chain(*setup.X, setup.weights, (setup.bias, setup.rule.eta)))
+        start = (
+            chain(*setup.weights, setup.bias)
+            if isinstance(setup.bias, tuple)
+            else (*setup.weights, setup.bias)
+        )
+        return cls(chain(*setup.X, start, (setup.rule.eta, setup.rule.min_margin)))
 
     def __call__(self, value: Any) -> str:
         if isinstance(value, tuple | list):

@@ -1,93 +1,131 @@
-"""A trace as a document, as CSV rows and as JSON."""
+"""A trace of the perceptron as a document. ``variants`` has the other rules."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
 from fractions import Fraction
 from math import isqrt
 from typing import Any
 
-from rosenblatt.lessons import tracing
+from rosenblatt.lessons import tracing, worktable
+from rosenblatt.lessons.dual import Dual
+from rosenblatt.lessons.many_classes import ManyClasses
 from rosenblatt.lessons.rule import running_mean, score
-from rosenblatt.lessons.tracing import Setup, Trace
+from rosenblatt.lessons.tracing import Trace
+from rosenblatt.messages import Refusal
 from rosenblatt.views.document import Document, Grid, Lines, Title
 from rosenblatt.views.numbers import Numbers
-from rosenblatt.views.terminal import Screen
 from rosenblatt.views.words import Words
 
-_SHOWN_STEPS = 200  # in a notebook or at the prompt
+_LISTED_ROWS = 8
+_WORDS = ("score", "prediction", "update")
 
 
 class TraceView:
+    target = "y"
+
     def __init__(self, done: Trace, say: Words) -> None:
         self.done, self.setup, self.say = done, tracing.setup_of(done), say
         self.show = Numbers.of(self.setup)
+        self.rule: Any = self.setup.rule
+
+    def label(self, y: Any) -> str:
+        return f"{y:+}"
+
+    def held(self, holder: Any) -> str:
+        """The weights of a setup, a step or a trace."""
+        weights = f"w = {self.show(holder.weights)}"
+        return f"{weights}, b = {self.show(holder.bias)}" if self.setup.has_bias else weights
+
+    def before(self, n: int) -> Any:
+        return self.done.steps[n - 1] if n else self.setup
+
+    def changed(self) -> tuple[str, str, str]:
+        """For a rule's sentence: the score, what is added, and what to."""
+        formula = "w·x + b" if self.setup.has_bias else "w·x"
+        return (formula, "(x, 1)", "(w, b)") if self.rule.fit_intercept else (formula, "x", "w")
 
     def rule_lines(self) -> list[str]:
-        rule = self.setup.rule
-        return [self.say(f"rule_{rule.update}"), self.say("tie", f"{rule.predict(Fraction(0)):+}")]
+        rule = self.say(f"rule_{self.rule.update}", *self.changed(), self.show(self.rule.min_margin))
+        return [rule, self.say("tie", self.label(self.rule.predict(Fraction(0))))]
+
+    def label_lines(self) -> list[str]:
+        """None where every label is its own number already."""
+        pairs = [(str(label), self.label(sign)) for label, sign in self.setup.signs.items()]
+        if all(given.lstrip("+") == used.lstrip("+") for given, used in pairs):
+            return []
+        return [self.say("labels", ", ".join(f"{given} → {used}" for given, used in pairs))]
 
     def conventions(self) -> Lines:
-        setup, say, show = self.setup, self.say, self.show
-        order = [row + 1 for row in setup.order]
-        visits = (
-            f"1, 2, ..., {len(order)}"
-            if len(order) > 8 and order == sorted(order)
-            else ", ".join(map(str, order))
-        )
+        setup, say, order = self.setup, self.say, [row + 1 for row in self.setup.order]
+        visits = ", ".join(map(str, order))
+        if len(order) > _LISTED_ROWS and order == list(range(1, len(order) + 1)):
+            visits = f"1, 2, ..., {len(order)}"
         renamed = [f"x{j} = {name}" for j, name in enumerate(setup.names, 1) if name != f"x{j}"]
-        return Lines(
-            [
-                *[say("features", ", ".join(renamed))] * bool(renamed),
-                *[say("labels", ", ".join(f"{label} → {sign:+}" for label, sign in setup.signs.items()))]
-                * bool(setup.signs),
-                say("start", show(setup.weights), show(setup.bias)),
-                *(
-                    [say("rate_order", show(setup.rule.eta), visits), *self.rule_lines()]
-                    if self.done.steps
-                    else self.rule_lines()[1:]
-                ),
-            ]
-        )
+        lines = [say("features", ", ".join(renamed))] if renamed else []
+        lines += [*self.label_lines(), say("start", self.held(setup))]
+        if not self.done.steps:
+            return Lines(lines + self.rule_lines()[1:])
+        return Lines([*lines, say("rate_order", self.show(self.rule.eta), visits), *self.rule_lines()])
+
+    def check_one_vector(self, flag: str) -> None:
+        """The average, the vote and the pocket are of a single weight vector."""
+        if isinstance(self.rule, Dual | ManyClasses):
+            raise Refusal("for_one_vector", flag=flag)
+
+    def preamble(self) -> Document:
+        return [self.conventions()]
 
     def products(self, weights: Sequence, bias: Fraction, x: Sequence) -> str:
-        term = self.show.term
-        return " + ".join([*(f"{term(w)}·{term(value)}" for w, value in zip(weights, x)), term(bias)])
+        terms = [f"{self.show.term(w)}·{self.show.term(value)}" for w, value in zip(weights, x)]
+        return " + ".join([*terms, self.show.term(bias)] if self.setup.has_bias else terms)
+
+    def heading(self, name: str) -> str:
+        return self.say(name) if name in _WORDS else worktable.Column(name).symbol
+
+    def cell(self, name: str, value: Any) -> str:
+        if name == "update":
+            return self.say("update" if value else "keep")
+        return self.label(value) if name == "prediction" else self.show(value)
+
+    def _heads(self, column: worktable.Column, split: bool) -> list[str]:
+        heading = self.heading(column.name)
+        if split and column.size:
+            return [f"{heading}{n}" for n in range(1, column.size + 1)]
+        return [heading.rstrip("_")]
+
+    def _cells(self, column: worktable.Column, cells: dict, split: bool) -> list[str]:
+        if column.cells[0] not in cells:
+            return [" "] * len(self._heads(column, split))
+        values = [cells[name] for name in column.cells]
+        return (
+            [self.cell(column.name, value) for value in values]
+            if split or not column.size
+            else [self.show(values)]
+        )
 
     def table(self, average: bool = False, pocket: bool = False, split: bool = False) -> Grid:
         """With ``split``, every number has a column of its own."""
-        setup, say, show, steps = self.setup, self.say, self.show, self.done.steps
+        setup, say, steps, width = self.setup, self.say, self.done.steps, len(self.setup.X[0])
 
         def spread(values: Sequence) -> list[str]:
-            return list(map(show, values)) if split else [show(tuple(values))]
+            return list(map(self.show, values)) if split else [self.show(tuple(values))]
 
-        def heads(letter: str) -> list[str]:
-            return [f"{letter}{j}" for j in range(1, len(setup.weights) + 1)] if split else [letter]
-
-        header = [
-            say("epoch"),
-            say("row"),
-            *heads("x"),
-            "y",
-            *map(say, ("score", "margin", "prediction", "update")),
-        ]
-        header += [*heads("w"), "b"]
+        header = [say("epoch"), say("row"), *self._heads(worktable.Column("x", width), split), self.target]
         rows = [
-            [
-                str(s.epoch),
-                str(s.row + 1),
-                *spread(setup.X[s.row]),
-                f"{setup.y[s.row]:+}",
-                show(s.score),
-                show(s.margin),
-            ]
-            + [f"{s.prediction:+}", say("update" if s.updated else "keep"), *spread(s.weights), show(s.bias)]
-            for s in steps
+            [str(s.epoch), str(s.row + 1), *spread(setup.X[s.row]), self.label(setup.y[s.row])] for s in steps
         ]
+        worked = worktable.rows(setup, len(steps))
+        for column in worktable.columns(setup):
+            header += self._heads(column, split)
+            for row, cells in zip(rows, worked):
+                row += self._cells(column, cells, split)
         if average:
-            header += [f"{say('average')} {name}" for name in (*heads("w"), "b")]
-            rows = [
-                [*row, *spread(mean[:-1]), show(mean[-1])] for row, mean in zip(rows, running_mean(steps))
+            self.check_one_vector("--average")
+            header += [
+                f"{say('average')} {name}"
+                for name in (*self._heads(worktable.Column("w", width), split), "b")
             ]
+            for row, mean in zip(rows, running_mean(steps)):
+                row += [*spread(mean[:-1]), self.show(mean[-1])]
         if pocket:
             best, header = tracing.pocket(self.done), [*header, say("pocket")]
             rows = [[*row, f"* {best[n]}/{len(setup.X)}" if n in best else " "] for n, row in enumerate(rows)]
@@ -96,22 +134,20 @@ class TraceView:
     def scores(self, labelled: bool = True) -> Grid:
         """The rows under the last weights."""
         setup, say, show, done = self.setup, self.say, self.show, self.done
-        rows = [
-            [
-                str(n),
-                show(x),
-                self.products(done.weights, done.bias, x),
-                show(s),
-                f"{setup.rule.predict(s):+}",
-            ]
-            + [f"{y:+}", show(y * s)] * labelled
-            for n, (x, y, s) in enumerate(zip(setup.X, setup.y, done.scores), 1)
-        ]
-        return Grid(
-            [say("row"), "x", *map(say, ("arithmetic", "score", "prediction")), *["y", "y·s"] * labelled],
-            rows,
-            (),
-        )
+        header, rows = [say("row"), "x", self.changed()[0], say("score"), say("prediction")], []
+        for n, (x, y, s) in enumerate(zip(setup.X, setup.y, done.scores), 1):
+            rows.append(
+                [
+                    str(n),
+                    show(x),
+                    self.products(done.weights, done.bias, x),
+                    show(s),
+                    self.label(self.rule.predict(s)),
+                ]
+            )
+            if labelled:
+                rows[-1] += [self.label(y)] if setup.zero_one else [self.label(y), show(y * s)]
+        return Grid([*header, self.target, "y·s"][: len(rows[0])], rows, ())
 
     def boundary(self) -> str:
         weights, bias = self.done.weights, self.done.bias
@@ -124,59 +160,82 @@ class TraceView:
     def ending(self) -> Lines:
         done, say = self.done, self.say
         epochs = done.updates.index(0) + 1 if done.stop_reason == "converged" else len(done.updates)
+        kind = done.stop_reason
+        if kind == "max_iter" and sorted(self.setup.order) != list(range(len(self.setup.X))):
+            kind = "visits_done"
+        elif kind == "cycle" and not self.setup.is_perceptron:
+            kind = "cycle_of_scores"
         return Lines(
             [
                 say("updates_per_epoch", ", ".join(map(str, done.updates)), sum(done.updates)),
-                say("end", self.show(done.weights), self.show(done.bias)),
+                say("end", self.held(done)),
                 self.boundary(),
-                say(done.stop_reason, epochs, done.period),
+                say(kind, epochs, done.period),
             ]
         )
 
     def _root(self, square: Fraction) -> str:
         root = Fraction(isqrt(square.numerator), isqrt(square.denominator))
-        return (
-            self.show(root)
-            if root**2 == square
-            else f"√{self.show.term(square)} ≈ {float(square) ** 0.5:.4g}"
-            if square < 1e300
-            else f"√{square}"
-        )
+        if root**2 == square:
+            return self.show(root)
+        return f"√{self.show.term(square)} ≈ {float(square) ** 0.5:.4g}" if square < 1e300 else f"√{square}"
+
+    def step_line(self, n: int) -> str:
+        step = self.done.steps[n]
+        x, y = self.show(self.setup.X[step.row]), self.label(self.setup.y[step.row])
+        return self.say("step", step.epoch, step.row + 1, x, y, self.target)
+
+    def opening(self, n: int) -> list[str]:
+        step, before = self.done.steps[n], self.before(n)
+        products = self.products(before.weights, before.bias, self.setup.X[step.row])
+        return [self.step_line(n), f"s = {products} = {self.show(step.score)}"]
+
+    def compared(self, step: Any) -> str:
+        return f"{self.show(step.margin)} {'≤' if step.updated else '>'} {self.show(self.rule.min_margin)}"
+
+    def decision(self, n: int) -> str:
+        step = self.done.steps[n]
+        test = f"ŷ = {step.prediction:+} {'≠' if step.updated else '='} y"
+        if self.rule.update == "margin":
+            test = f"y·s = {self.compared(step)}"
+        return self.say("so_update" if step.updated else "so_keep", test)
 
     def explanation(self, n: int) -> list[str]:
         """Step n's arithmetic."""
-        setup, say, show, step = self.setup, self.say, self.show, self.done.steps[n]
-        before: Any = self.done.steps[n - 1] if n else setup
-        x, y = setup.X[step.row], setup.y[step.row]
-        test = f"ŷ = {step.prediction:+} {'=≠'[step.updated]} y"
-        if setup.rule.update == "margin":
-            test = f"y·s = {show(step.margin)} {'>≤'[step.updated]} 0"
-        lines = [
-            say("step", step.epoch, step.row + 1, show(x), f"{y:+}"),
-            f"s = {self.products(before.weights, before.bias, x)} = {show(step.score)}",
-            say("so_update" if step.updated else "so_keep", test),
+        say, show, step = self.say, self.show, self.done.steps[n]
+        lines = [*self.opening(n), self.decision(n)]
+        if not step.updated:
+            return lines
+        x, y, moves_bias = self.setup.X[step.row], self.setup.y[step.row], self.rule.fit_intercept
+        factor, now = self.rule.factor(y), score(step.weights, step.bias, x)
+        added, square = tuple(factor * value for value in x), "(‖x‖² + 1)" if moves_bias else "‖x‖²"
+        length, gradient = (
+            self._root(score(added, Fraction(0), added)),
+            [-y * value for value in ((*x, 1) if moves_bias else x)],
+        )
+        loss = f"{show(self.rule.min_margin)} - y·s" if self.rule.min_margin else "-y·s"
+        return [
+            *lines,
+            say("added" if moves_bias else "added_to_w", show.term(factor), show(added), length),
+            say("new_score", self.held(step), show(now), show.term(factor), square, show(now - step.score)),
+            say(
+                "as_sgd",
+                loss,
+                show(self.rule.min_margin - step.margin),
+                self.changed()[1],
+                show(gradient),
+                show(abs(factor)),
+            ),
         ]
-        if step.updated:
-            factor, now = setup.rule.factor(y), score(step.weights, step.bias, x)
-            added = tuple(factor * value for value in x)
-            lines += [
-                say("added", show.term(factor), show(added), self._root(score(added, Fraction(0), added))),
-                say(
-                    "new_score",
-                    show(step.weights),
-                    show(step.bias),
-                    show(now),
-                    show.term(factor),
-                    show(now - step.score),
-                ),
-                say(
-                    "as_sgd",
-                    show(-step.margin),
-                    show((*(-y * value for value in x), -y)),
-                    show(abs(factor)),
-                ),
-            ]
-        return lines
+
+    def votes(self) -> Document:
+        done, say, rows = self.done, self.say, []
+        for n, (x, y, vote) in enumerate(zip(self.setup.X, self.setup.y, tracing.votes(done)), 1):
+            mean = score(done.average_weights, done.average_bias, x)
+            voted, averaged = (self.label(self.rule.predict(own)) for own in (vote, mean))
+            rows.append([str(n), self.show(x), self.label(y), str(vote), voted, self.show(mean), averaged])
+        header = [say("row"), "x", self.target, *map(say, ("votes", "voted", "mean_score", "averaged"))]
+        return [say("voting"), Grid(header, rows, ())]
 
     def average(self) -> Document:
         done, say, show = self.done, self.say, self.show
@@ -186,16 +245,18 @@ class TraceView:
         mean = say("average_is", len(done.steps), show(done.average_weights), show(done.average_bias))
         return [Grid(["w", "b", say("survived")], rows, ()), mean]
 
-    def document(self, explain: bool = False, average: bool = False, pocket: bool = False) -> Document:
+    def document(
+        self, explain: bool = False, average: bool = False, pocket: bool = False, voted: bool = False
+    ) -> Document:
         done, say = self.done, self.say
         if not done.steps:
-            return [self.conventions(), self.scores(bool(self.setup.signs)), self.boundary()]
-        document = [
-            self.conventions(),
-            self.table(average, pocket),
-            self.ending(),
-            *(self.average() if average else []),
-        ]
+            return [*self.preamble(), self.scores(bool(self.setup.signs)), self.boundary()]
+        document, votes = (
+            [*self.preamble(), self.table(average, pocket), self.ending()],
+            self.votes() if voted else [],
+        )
+        if average or voted:
+            document += [*self.average(), *votes]
         if pocket:
             n, right = tracing.pocket(done).popitem()
             best: Any = done.steps[n] if n >= 0 else self.setup
@@ -223,50 +284,3 @@ class TraceView:
         ]
         total = say("endings", f"{sum(count for _, _, count, _ in endings):,}", len(endings))
         return [total, Grid(["w", "b", *map(say, ("stopped", "orders", "for_example"))], rows, ())]
-
-
-def as_json(done: Trace, pocket: bool) -> dict[str, Any]:
-    """Rows count from 1 here, as everywhere in the command."""
-    setup: Setup = tracing.setup_of(done)
-    fields = (
-        "updates",
-        "weights",
-        "bias",
-        "average_weights",
-        "average_bias",
-        "stop_reason",
-        "period",
-        "scores",
-    )
-    return {
-        "steps": [{**asdict(step), "row": step.row + 1} for step in done.steps],
-        **{name: getattr(done, name) for name in fields},
-        **(
-            {"pocket": [{"step": n + 1, "right": right} for n, right in tracing.pocket(done).items()]}
-            if pocket
-            else {}
-        ),
-        "settings": {
-            "weights": setup.weights,
-            "bias": setup.bias,
-            **asdict(setup.rule),
-            "order": [row + 1 for row in setup.order],
-            "labels": {str(label): sign for label, sign in setup.signs.items()},
-        },
-    }
-
-
-def _brief(done: Trace, lang: str | None) -> Document:
-    say, hidden = Words(lang), len(done.steps) - _SHOWN_STEPS
-    document = TraceView(replace(done, steps=done.steps[:_SHOWN_STEPS]), say).document()
-    return document[:2] + [say("omitted", f"{hidden:,}")] * (hidden > 0) + document[2:]
-
-
-def as_text(done: Trace, lang: str | None) -> str:
-    return Screen().render(_brief(done, lang)).rstrip()
-
-
-def as_fragment(done: Trace, lang: str | None) -> str:
-    from rosenblatt.views import pages
-
-    return pages.fragment(_brief(done, lang))

@@ -37,7 +37,7 @@ def sentences(part: str) -> dict[str, list[str]]:
 
 def _sentence(name: str) -> list[str]:
     # The commonest come first, so that a short run parses few files.
-    for part in ("results", "notes", "lessons", "errors", "report"):
+    for part in ("results", "notes", "lessons", "marks", "errors", "report", "pages"):
         if name in sentences(part):
             return sentences(part)[name]
     raise KeyError(name)

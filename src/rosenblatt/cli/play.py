@@ -1,0 +1,50 @@
+"""``rosenblatt play``."""
+
+from typing import Annotated, Any
+
+from typer import Argument
+
+from rosenblatt.cli import flags, output
+from rosenblatt.cli.flags import Text, option
+
+
+@flags.reads_data
+def play(
+    options: Any,
+    page: Annotated[str, option("--output", "-o", value="PAGE.html", help="The page to write.")],
+    data: Annotated[
+        Text,
+        Argument(
+            metavar="[DATA]", help="The first points: a table with two features, or a name such as xor."
+        ),
+    ] = None,
+    label: flags.Label = None,
+    positive: flags.Positive = None,
+    ignore: flags.Ignore = None,
+    lang: flags.Lang = None,
+) -> None:
+    """Write a page on which to move points and watch the perceptron learn.
+
+    \b
+    Examples:
+      rosenblatt play -o play.html
+      rosenblatt play xor -o xor.html --lang ko
+    """
+    from rosenblatt.api.result import Teller
+    from rosenblatt.formats import targets
+    from rosenblatt.formats.table import Options
+    from rosenblatt.lessons import examples
+    from rosenblatt.messages import Refusal
+    from rosenblatt.views import play as playground
+
+    targets.check_targets([page], [data])
+    teller = Teller(lang, verbose=True)
+    if data is not None:
+        found = examples.read(data, Options(**options), teller.notes, label, ignore or ())
+        teller.tell(but=("text_form",))
+    elif label or positive or ignore:
+        raise Refusal("play_needs_data")
+    else:
+        found = playground.first_points()
+    targets.write_text(page, playground.page(found, positive, teller.say))
+    output.tell_written(page, lang=lang)
