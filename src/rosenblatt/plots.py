@@ -1,6 +1,5 @@
 """Figures for teaching. Each draws on ``ax``, or on new axes, and returns them. ``lang`` is "en" or "ko"."""
 
-import io
 import os
 import warnings
 from collections.abc import Sequence
@@ -13,14 +12,13 @@ from rosenblatt.estimators import linear
 from rosenblatt.estimators.adaline import Adaline
 from rosenblatt.estimators.kernel import KernelPerceptron
 from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
-from rosenblatt.formats import targets
 from rosenblatt.lessons import exact
 from rosenblatt.views import style
-from rosenblatt.views.regions import Plane
+from rosenblatt.views.regions import Plane, animate
+from rosenblatt.views.runs import Frame
 from rosenblatt.views.words import Words
 
 __all__ = ["adaline_rates", "animation", "boundaries", "decision_regions", "learning_curve", "margins"]
-_FRAMES = 60
 
 
 def decision_regions(
@@ -35,8 +33,7 @@ def decision_regions(
 ) -> Any:
     """Any fitted classifier's regions, and the points. Features not shown are held at their means."""
     say, plane, ax = Words(lang), Plane.of(X, y, features, names), style.axes(ax)
-    plane.fill(ax, classifier, style.COLOURS, plane.limits(), (500, 500))
-    legend = plane.scatter(ax, style.COLOURS, plane.limits())
+    legend = plane.regions(ax, classifier)
     if isinstance(classifier, KernelPerceptron):
         legend[say("support_vectors")] = plane.ring(ax, classifier.support_vectors_)
     return plane.finish(ax, say("regions_title"), legend, say)
@@ -75,7 +72,7 @@ def margins(model: Any, X: Any, y: Any, *, ax: Any = None, lang: str | None = No
         np.floor(values.min() / width), np.floor(values.max() / width) + 2
     )  # one is at 0
     legend, below = {}, np.zeros(len(edges) - 1)
-    for n, label in enumerate(np.unique(labels).tolist()):
+    for n, label in enumerate(style.in_order(np.unique(labels).tolist())):
         counts = np.histogram(values[labels == label], edges)[0]
         look = {
             "color": style.colour(n),
@@ -169,11 +166,9 @@ def animation(
     lang: str | None = None,
 ) -> Any:
     """Write a GIF of training with the rows in order: a frame for each update, thinned to at most 60."""
-    from PIL import Image
-
     say, plane = Words(lang), Plane.of(X, y, features, names)
     codes, model = _two_classes(plane), Perceptron()
-    frames: list[tuple[int, int, int, np.ndarray, float]] = []
+    frames: list[Frame] = []
     for epoch in range(1, max_iter + 1):
         before = len(frames)
         for row in range(len(codes)):
@@ -181,22 +176,9 @@ def animation(
                 model.partial_fit(plane.X[row : row + 1], codes[row : row + 1], [0, 1]).stop_reason_
                 != "converged"
             ):
-                frames.append((epoch, len(frames) + 1, row, model.coef_[0].copy(), model.intercept_[0]))
+                frames.append(Frame(epoch, row, model.coef_[0].copy(), model.intercept_[0]))
         if len(frames) == before:
             break
-    ax, pictures = ax or style.panel(5.6, 4.4), []
-    legend = plane.scatter(ax, style.COLOURS, plane.limits())
-    drawn: list = []
-    for n in np.unique(np.linspace(0, len(frames) - 1, _FRAMES).astype(int)):
-        epoch, count, row, weights, bias = frames[n]
-        for artist in drawn:
-            artist.remove()
-        ring = ax.scatter(*plane.X[row, list(plane.shown)], s=220, facecolors="none", edgecolors="black")
-        drawn = [plane.line(ax, weights, bias, color="black"), ring]
-        plane.finish(ax, say("frame", epoch, count), legend, say).get_legend().set_loc("upper left")
-        ax.figure.savefig(frame := io.BytesIO(), format="png", dpi=90)
-        pictures.append(Image.open(frame).convert("RGB"))
-    with targets.replacing(path) as file:
-        pace = [600 if len(pictures) < 20 else 200] * (len(pictures) - 1) + [2000]
-        pictures[0].save(file, "GIF", save_all=True, append_images=pictures[1:], duration=pace, loop=0)
+    ax = ax or style.panel(5.6, 4.4)
+    animate(plane, frames, path, ax, say)
     return ax

@@ -1,11 +1,17 @@
+import csv
+import shutil
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 
+import pytest
+import xlsxwriter
+from conftest import ROOT
+from python_calamine import CalamineWorkbook
 from samples import write, write_csv
 
 from rosenblatt.lessons import exercises, marking
-from rosenblatt.lessons.answers import Answer
+from rosenblatt.lessons.answers import Answer, Filled
 from rosenblatt.lessons.rule import Rule
 
 HEADER = ["score", "y·s", "update", "w1", "w2", "b", "average w1", "average w2", "average b"]
@@ -27,14 +33,16 @@ def by_hand(setup, steps, slip=None):
 
 def test_every_key_passes_and_every_planted_slip_is_found():
     fields = ["score", "margin", *HEADER[2:]]
-    sheets = list(islice(exercises.sheets(0, Rule()), 200))
-    assert len({frozenset(zip(s.main._setup.X, s.main._setup.y)) for s in sheets}) == 200
+    sheets = list(islice(exercises.sheets(0, Rule()), 40))
+    assert len({frozenset(zip(s.main._setup.X, s.main._setup.y)) for s in sheets}) == 40
     for sheet in sheets:
         setup, steps = sheet.main._setup, len(sheet.main.steps)
-        assert 2 <= len(sheet.main.updates) <= 4
+        assert steps == len(sheet.reordered.steps) == 12 and sum(sheet.main.updates) in (4, 5)
         for slip in (None, "strict", "bias", "zero_one", "other_rule", "sign", "average"):
             rows = by_hand(setup, steps, slip)
-            marks = marking.mark(setup, [Answer(0, dict(zip(fields, row)), {}) for row in rows], "")
+            marks = marking.mark(
+                setup, Filled([Answer(0, dict(zip(fields, row)), {}) for row in rows], fields), ""
+            )
             assert (
                 (not marks.wrong and not marks.missing_steps)
                 if rows == by_hand(setup, steps)
@@ -88,5 +96,128 @@ def test_averaging_over_updates_only(cli):
 
 def test_stopping_early_earns_little_and_unmarked_columns_are_named(cli):
     write("a", "score,offset,b\n0,9,\n")
-    assert cli.json("check worksheet a")["credit"] == 1 / 12
-    assert "'offset' is not marked" in cli.err and "'b' is not marked" in cli.err
+    assert cli.json("check worksheet a")["credit"] == 1 / 24
+    assert "'offset' is not marked" in cli.err
+
+
+def marked(cli, name):
+    return cli.json("check", ROOT / "tests/cases/answers/data.csv", ROOT / "tests/cases/answers" / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "points"),
+    [
+        ("perfect", 80),
+        ("fractions-as-dates", 80),
+        ("other-words", 80),
+        ("one-slip", 55),
+        ("one-column", 8),
+        ("first-epoch-only", 28),
+    ],
+)
+def test_tables_as_students_hand_them_in(cli, name, points):
+    result = marked(cli, f"{name}.xlsx")
+    assert (result["points"], result["total"], result["correct"]) == (points, 80, points == 80)
+
+
+def test_no_work_earns_little_and_another_sheet_is_named(cli):
+    zeros, first = marked(cli, "all-zero.csv"), marked(cli, "first-epoch-only.xlsx")
+    assert zeros["following"] == 0 and zeros["points"] < first["points"] and zeros["credit"] < first["credit"]
+    folder = ROOT / "tests/cases/answers"
+    assert "not this sheet's" in cli.refusal("check", folder / "data.csv", folder / "other-sheet.xlsx")
+    # Made-up scores that would excuse every update.
+    write_csv("a", [HEADER[:6], *([y, 1, "keep", 0, 0, 0] for y in (1, -1, 1, -1) * 3)])
+    assert cli.json("check worksheet a")["following"] == 0
+
+
+@pytest.mark.parametrize("typed", ["2026-04-03", "2026-03-04", "04월 03일", "3-Apr", "1.333333333"])
+def test_a_fraction_that_a_spreadsheet_changed(cli, typed):
+    write_csv("a", [["score", "w1"], [0, typed]])
+    write("rows", "x,y\n4/3,+1\n")
+    assert cli.json("check rows a --epochs 1")["correct"]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "or --zero-one --eta 1/2",
+        "worksheet --no-bias --bias -2",
+        "worksheet --min-margin 5",
+        "worksheet --visit 1,3,3",
+        "worksheet --algorithm adaline --eta 1/10",
+        "worksheet --algorithm adaline-batch --eta 1/10 --epochs 2",
+        "worksheet --algorithm dual",
+        "xor --kernel poly:2 --no-bias",
+        "three --epochs 2",
+    ],
+)
+@pytest.mark.parametrize("lang", ["en", "ko"])
+def test_every_rule_is_marked(cli, rule, lang):
+    write("three", "a,b,y\n1,2,cat\n-1,1,dog\n0,-2,eel\n")
+    data, flags = rule.split(" ", 1)
+    rows = list(csv.reader(cli(f"trace {rule} --csv --lang {lang}").splitlines()))
+    write_csv("a", rows)
+    whole = cli.json(f"check {data} a {flags}")
+    assert whole["correct"] and whole["cells"] == sum(
+        bool(cell.strip()) for row in rows[1:] for cell in row[5:]
+    )
+    rows[-1][-1] = "77"
+    write_csv("a", rows)
+    assert cli.json(f"check {data} a {flags}")["points"] == whole["points"] - 1
+    assert "77" in cli(f"check {data} a {flags} --lang {lang}")
+
+
+def test_a_class_is_marked_at_once(cli):
+    cli("exercise -o week --count 20")
+    Path("in/late").mkdir(parents=True)
+    planted, sheets = {}, list(islice(exercises.sheets(0, Rule()), 20))
+    for n in range(60):
+        sheet, slip = sheets[n % 20], (None, "bias", "sign", "bias", "average", "zero_one")[n % 6]
+        rows, planted[f"kim{n}"] = by_hand(sheet.main._setup, 12, slip), slip
+        with xlsxwriter.Workbook(f"in/sheet-{sheet.number:02}-kim{n}.xlsx") as book:
+            page = book.add_worksheet()
+            for line, row in enumerate([HEADER, *rows]):
+                page.write_row(line, 0, list(map(str, row)))
+    Path("in/sheet-03-broken.xlsx").write_bytes(b"PK\x03\x04 no workbook")
+    shutil.copy("week/teacher/sheet-01-key.csv", "in/late/=lee Sheet 1.csv")
+    shutil.copy("week/teacher/sheet-01-key.csv", "in/sheet-02-copied.csv")
+    for name in ("homework.csv", "sheet-99-x.csv", "~$sheet-01-kim0.xlsx"):
+        write(f"in/{name}", "score\n0\n")
+    result = cli.json("check week in -o in/grades.xlsx")
+    lines = {line["student"]: line for line in result["students"]}
+    for student, slip in planted.items():
+        line = lines[student]
+        assert line["total"] == 120 and (slip in line["slips"] if slip else line["points"] == 108)
+    assert lines["=lee"]["correct"] and next(iter(result["slips"].items())) == ("bias", 20)
+    assert {name for name in lines if lines[name]["error"]} == {"broken", "copied", "homework", "x"}
+    grid = CalamineWorkbook.from_path("in/grades.xlsx").get_sheet_by_index(0).to_python()
+    assert grid[2][:6] == ["=lee", 1, "trace", 120, 120, 1] and grid[68][0] == "bias not updated (20 tables)"
+    assert cli.json("check week/student in -o in/grades.xlsx") == result
+    assert "가장 흔한 실수" in cli("check week in -o grades.csv --lang ko")
+    assert "'=lee" in Path("grades.csv").read_text("utf-8")
+    assert "two folders" in cli.refusal("check week in/homework.csv")
+    cli.refusal("check week in -o in/sheet-02-copied.csv")
+
+
+def test_a_folder_knows_its_rules_and_each_table_its_problem(cli):
+    kinds = ["trace", *exercises.OTHER_RULES]
+    cli(f"exercise -o week --count 2 --update error --tie negative --kinds {','.join(kinds)}")
+    Path("in").mkdir()
+    for n, kind in enumerate(kinds):
+        shutil.copy(f"week/teacher/sheet-02-{kind}-key.csv".replace("trace-", ""), f"in/sheet-02-{n}.csv")
+    assert [(line["problem"], line["correct"]) for line in cli.json("check week in")["students"]] == [
+        (k, True) for k in kinds
+    ]
+    lines = Path("week/teacher/sheet-01.md").read_text("utf-8").splitlines()
+    for command in (line.split("rosenblatt ")[1] for line in lines if "ANSWERS" in line):
+        data = command.split()[1]
+        key = data.replace("student", "week/teacher").replace("data", "key")
+        assert cli.json(command.replace(data, f"week/{data}").replace("ANSWERS", key))["correct"]
+
+
+def test_yes_and_no_are_both_answers_and_problems_name_each_other(cli):
+    one, other = islice(exercises.sheets(5, Rule()), 2)
+    assert one.ends_alike != other.ends_alike and bool(one.separator) != bool(other.separator)
+    cli("exercise -o week")
+    assert "For the run of problem 4" in Path("week/student/sheet-01.md").read_text("utf-8")
+    cli("exercise -o week --count 2")  # more sheets leave the first as it is

@@ -90,7 +90,7 @@ def test_traces_equal_the_engine(X, update, tie):
     [
         ("--row 1,2,1,1 --weights 1,2", "2 weights for 3 features"),
         ("worksheet --order 1,2,2,4", "exactly once"),
-        ("iris", "two classes"),
+        ("iris --zero-one", "two classes"),
         ("worksheet --eta 1e999999999", "limit"),
         ("worksheet --epochs 99999999", "limit"),
         ("iris2 --all-orders", "limit of 8"),

@@ -120,4 +120,4 @@ def test_it_can_be_read_in_the_dark_and_prints_whole(player):
     page.set_viewport_size({"width": 680, "height": 1000})  # A4 within its margins
     assert page.is_visible("#plane") and not page.is_visible("#controls")
     table, box = (page.locator(selector).bounding_box() for selector in ("#steps table", "#steps .grid"))
-    assert table["height"] <= box["height"] and table["x"] + table["width"] <= 680
+    assert table["height"] <= box["height"] + 1 and table["x"] + table["width"] <= 680

@@ -1,6 +1,8 @@
+import re
 import warnings
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,11 @@ from PIL import Image
 from samples import iris2, noisy
 from sklearn.neighbors import KNeighborsClassifier
 
-from rosenblatt import Perceptron, plots, textbook
+from rosenblatt import Perceptron, plots, textbook, trace
 from rosenblatt.views import style
 from rosenblatt.views.document import Grid
+from rosenblatt.views.regions import Plane
+from rosenblatt.views.runs import Run
 from rosenblatt.views.terminal import Screen
 
 
@@ -76,3 +80,29 @@ def test_hangul_renders_or_there_is_one_hint(installed, monkeypatch):
 def test_a_wide_table_is_cut_to_fit_a_narrow_terminal():
     text = Screen(width=30).render([Grid(["key", *"abcdef"], [["row", *(str(n) * 8 for n in range(6))]])])
     assert max(map(len, text.splitlines())) <= 30 and all(str(n) * 8 in text for n in range(6))
+
+
+def drawn(cli, line):
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        cli(f"plot {line} -o f.svg")
+    return Path("f.svg").read_text("utf-8")
+
+
+def test_a_figure_says_which_run_it_is(cli):
+    assert "--trace" in drawn(cli, "worksheet")
+    assert "w = (0, 5), b = 0" in " ".join(re.findall(">([^<]+)</text>", drawn(cli, "worksheet --trace")))
+    assert "(8, 6, 6, 5)" in " ".join(re.findall(">([^<]+)</text>", drawn(cli, "xor --kernel poly:2")))
+    assert "The run of trace" in drawn(cli, "worksheet --order 4,3,2,1 --kind curve")
+    cli("plot worksheet --min-margin 5 -o f.gif")
+    assert "not of a trace" in cli.refusal("plot worksheet --trace --kind rates -o f.svg")
+
+
+def test_a_drawn_run_predicts_as_its_trace():
+    X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    assert Run(trace(X, list("abba"), kernel="poly:2")).predict(X).tolist() == list("abba")
+    assert Run(trace(X, list("abcc"))).predict(X).tolist() == list("abcc")
+
+
+def test_a_class_has_its_colour_however_it_is_spelled():
+    for y in ([-1, 1], ["-1", "+1"], ["no", "yes"], ["9", "10"]):
+        assert Plane.of([[0, 0], [1, 1]], y[::-1]).classes == y

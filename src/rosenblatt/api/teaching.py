@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
@@ -11,16 +10,18 @@ from typing import Any, Unpack
 from rosenblatt import limits, rule
 from rosenblatt.api import keywords
 from rosenblatt.api.result import Result, Teller
-from rosenblatt.formats import targets
-from rosenblatt.formats.data import only_path, open_data
-from rosenblatt.formats.table import Options, Table
-from rosenblatt.lessons import answers as answer_table
-from rosenblatt.lessons import conventions, exercises, marking
+from rosenblatt.formats import spreadsheet, targets
+from rosenblatt.formats.data import check_exists, only_path
+from rosenblatt.formats.table import Options
+from rosenblatt.lessons import classwork, conventions, exercises
 from rosenblatt.lessons.rule import Rule
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.views import marks, pages, sheets
 from rosenblatt.views.numbers import Numbers
 from rosenblatt.views.words import Words
+
+_KINDS = (*exercises.KINDS, *exercises.OTHER_RULES)
+_CONVENTIONS = conventions.Conventions.__dataclass_fields__
 
 
 def exercise(
@@ -41,15 +42,12 @@ def exercise(
     limits.check(count, limits.SHEETS, Message("many_sheets"))
     wanted = set((conventions.items(kinds) if isinstance(kinds, str) else kinds) or exercises.KINDS)
     for kind in wanted:
-        rule.check_choice("--kinds", kind, exercises.KINDS)
+        rule.check_choice("--kinds", kind, _KINDS)
     if wanted & {"order", "average"}:  # they ask about its rows
         wanted.add("trace")
-    say, chosen = Words(lang), [kind for kind in exercises.KINDS if kind in wanted]
-    texts = {
-        Path(folder, name): text
-        for sheet in islice(exercises.sheets(int(random_state), Rule(update=update, tie=tie)), count)
-        for name, text in sheets.files(sheet, chosen, say)
-    }
+    chosen, taught = [kind for kind in _KINDS if kind in wanted], Rule(update=update, tie=tie)
+    drawn = list(islice(exercises.sheets(int(random_state), taught, chosen), count))
+    texts = {Path(folder, name): text for name, text in sheets.files(drawn, chosen, taught, Words(lang))}
     for path, text in texts.items():
         if path.exists() and path.read_bytes() != text.encode():
             raise Refusal("sheet_exists", file=str(path))
@@ -73,29 +71,66 @@ def check(
     order: Any = None,
     epochs: int | None = None,
     max_iter: int = 1000,
+    fit_intercept: bool = True,
+    zero_one: bool = False,
+    min_margin: Any = 0,
+    algorithm: str = "perceptron",
+    kernel: str | None = None,
+    visit: Any = None,
     label: str | int | None = None,
     positive: Any = None,
     ignore: keywords.Columns = (),
+    output: str | os.PathLike | None = None,
     lang: str | None = None,
     verbose: bool = False,
     **options: Unpack[keywords.Reading],
 ) -> Result:
-    """Mark a table of steps, as ``rosenblatt check`` does. The rule is given as to ``trace``."""
-    given = conventions.Conventions(
-        **{name: value for name, value in locals().items() if name in _CONVENTIONS}
-    )
+    """Mark a table of steps, as ``rosenblatt check`` does. The rule is given as to ``trace``.
+
+    Given a folder of sheets and one of answers, mark them all, and write the grades to ``output``.
+    """
+    given = {name: value for name, value in locals().items() if name in _CONVENTIONS}
     teller, reading = Teller(lang, verbose), Options(**keywords.for_reading(options))
-    setup = conventions.set_up(only_path(data), None, reading, given, teller.notes)
-    table = open_data(only_path(answers), replace(reading, header=True, missing=[""]), teller.notes)
-    if not isinstance(table, Table):
-        raise Refusal("no_table", file=table.name)
-    marked = marking.mark(setup, answer_table.read(table, len(setup.weights)), table.where)
+    data, answers = only_path(data), only_path(answers)
+    if isinstance(answers, str) and os.path.isdir(answers):
+        check_exists(data)
+        return _check_class(Path(data), Path(answers), given, output, reading, teller)
+    if output is not None or (isinstance(data, str) and os.path.isdir(Path(data, "student"))):
+        check_exists(answers)
+        raise Refusal("needs_two_folders")
+    setup = conventions.set_up(data, None, reading, conventions.Conventions(**given), teller.notes)
+    marked = classwork.mark_file(answers, setup, classwork.handed_out(data), reading, teller.notes)
+    return _result(marks.as_json(marked), marks.document(marked, teller.say, Numbers.of(setup)), teller)
+
+
+def _check_class(
+    folder: Path,
+    answers: Path,
+    given: dict,
+    output: str | os.PathLike | None,
+    reading: Options,
+    teller: Teller,
+) -> Result:
+    if output is not None:
+        rule.check_choice("The ending of -o", Path(output).suffix.lower(), (".xlsx", ".csv"))
+    # The command passes its defaults as text.
+    own = {
+        name: value
+        for name, value in given.items()
+        if value is not None and str(value) != str(_CONVENTIONS[name].default)
+    }
+    found = classwork.Sheets(folder, own)
+    paths = classwork.answer_files(answers, None if output is None else Path(output))
+    targets.check_targets([output], list(map(str, paths)))
+    grades = list(classwork.mark_folder(paths, answers, found, reading))
+    if output is not None:
+        spreadsheet.write(output, marks.class_columns(grades, teller.say))
+    return _result(marks.class_json(grades), marks.class_document(grades, teller.say), teller)
+
+
+def _result(facts: dict, document: list, teller: Teller) -> Result:
     teller.tell(but=("text_form",))
-    scores = json.loads(json.dumps(marks.as_json(marked), default=str))
-    document = marks.document(marked, teller.say, Numbers.of(setup))
+    scores, say = json.loads(json.dumps(facts, default=str)), teller.say
     return teller.result(
-        scores, document, lambda: pages.render(document, table.name, teller.say.lang), noted=False
+        scores, document, lambda: pages.render(document, say("marks_title"), say.lang), noted=False
     )
-
-
-_CONVENTIONS = conventions.Conventions.__dataclass_fields__

@@ -11,19 +11,30 @@ from rosenblatt.cli import conventions, flags, output
 @flags.reads_data
 @conventions.takes_conventions
 def check(
-    data: flags.Data,
+    data: Annotated[
+        str, Argument(metavar="DATA", help="The rows, as for trace; or the folder that exercise wrote.")
+    ],
     answers: Annotated[
-        str, Argument(metavar="ANSWERS", help="The filled-in table, with columns as in trace --csv.")
+        str,
+        Argument(metavar="ANSWERS", help="A filled-in table, with columns as in trace --csv; or a folder."),
     ],
     options: Any,
     given: Any,
+    target: Annotated[
+        flags.Text, flags.option("-o", "--output", value="FILE", help="A folder's grades: .xlsx or .csv.")
+    ] = None,
     lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
     """Mark a hand-filled table of steps, and name the slip behind it.
 
+    In a folder, each file is named after its sheet, as in sheet-07-kim.xlsx.
+
     \b
-    Example:
+    Examples:
       rosenblatt check worksheet answers.xlsx --lang ko
+      rosenblatt check week3 handed-in -o grades.xlsx
     """
-    output.show_result(rosenblatt.check(data, answers, lang=lang, verbose=True, **given, **options), json)
+    result = rosenblatt.check(data, answers, output=target, lang=lang, verbose=True, **given, **options)
+    output.show_result(result, json)
+    output.tell_written(target, lang=lang)

@@ -8,7 +8,10 @@ from rosenblatt import limits
 from rosenblatt.cli import conventions, flags, output
 from rosenblatt.cli.flags import Text, option
 
-_KINDS_HELP = "Some of score, labels, update, trace, order, average, separable, concepts. Default: all."
+_KINDS_HELP = (
+    "By default score, labels, update, trace, order, average, separable and concepts. "
+    "There are also zero-one, adaline, many-class and dual."
+)
 
 
 def exercise(

@@ -1,86 +1,49 @@
 """``rosenblatt plot``."""
 
-import warnings
-from pathlib import Path
 from typing import Annotated, Any
 
-from rosenblatt import limits, rule
-from rosenblatt.cli import flags, output
+from rosenblatt.cli import conventions, flags, output
 from rosenblatt.cli.flags import Text, option
 
-_KINDS = ("regions", "curve", "margins", "boundaries", "rates", "animation")
+_KIND_HELP = (
+    "regions, curve, margins, boundaries, rates or animation. Default: regions, or animation for .gif."
+)
 
 
 @flags.reads_data
+@conventions.takes_conventions
 def plot(
     data: flags.Data,
     options: Any,
+    given: Any,
     target: Annotated[str, option("-o", "--output", value="FILE", help="A .png, .svg, .pdf or .gif file.")],
-    kind: Annotated[
-        Text, option(value="NAME", help=f"{', '.join(_KINDS)}. Default: regions, or animation for .gif.")
-    ] = None,
-    algorithm: Annotated[str, option(value="NAME", help=f"{flags.algorithm_names()}.")] = "perceptron",
+    kind: Annotated[Text, option(value="NAME", help=_KIND_HELP)] = None,
     features: Annotated[
         str, option(value="COL,COL", help="The two features to show, by name or number.")
     ] = "1,2",
-    epochs: flags.Epochs = None,
-    label: flags.Label = None,
-    ignore: flags.Ignore = None,
+    trace: Annotated[
+        bool, option("--trace", help="Draw the run that trace shows. Its own flags imply this.")
+    ] = False,
     seed: flags.Seed = 0,
     lang: flags.Lang = None,
 ) -> None:
     """Draw decision regions, a learning curve, margins, or training itself.
 
+    The run is an estimator's, and --algorithm is any of train's, unless a flag of trace is given.
+
     \b
     Examples:
       rosenblatt plot iris2 -o regions.png
-      rosenblatt plot iris2 --kind rates -o rates.svg
+      rosenblatt plot worksheet --trace -o worksheet.png
+      rosenblatt plot xor --kernel poly:2 -o xor.svg
       rosenblatt plot worksheet -o training.gif
     """
-    suffix = Path(target).suffix.lower()
-    kind = kind or ("animation" if suffix == ".gif" else "regions")
-    rule.check_choice("--kind", kind, _KINDS)
-    rule.check_choice(
-        "The ending of -o", suffix, (".gif",) if kind == "animation" else (".png", ".svg", ".pdf")
-    )
-
-    from rosenblatt import plots
+    from rosenblatt.api import figures
     from rosenblatt.api.result import Teller
-    from rosenblatt.formats import names, targets
     from rosenblatt.formats.table import Options
-    from rosenblatt.lessons import examples
-    from rosenblatt.model import algorithms
-    from rosenblatt.views import style
+    from rosenblatt.lessons.conventions import Conventions
 
-    targets.check_targets([target], [data])
-    teller, model = Teller(lang, verbose=True), algorithms.named(algorithm).estimator_type()
-    teller.expect_compiling()
-    length: dict[str, Any] = {"max_iter": epochs} if epochs else {}
-    found = examples.read(
-        data, Options(**options), teller.notes, label, ignore or (), limits.SEPARABILITY_CELLS, skip_gaps=True
-    )
-    teller.tell()
-    X, y, ax = found.floats(), list(map(str, found.y)), style.panel(6.4, 4.8)
-    common: dict = {"ax": ax, "lang": lang}
-    if kind in ("regions", "boundaries", "animation"):
-        if len(found.names) < 2:
-            raise ValueError(f"This figure needs two features, but {data} has one. Try --kind margins.")
-        common |= {
-            "names": found.names,
-            "features": [names.Names(found.names).column(f, data) for f in features.split(",")],
-        }
-    if kind in ("regions", "curve", "margins"):
-        warnings.filterwarnings("ignore", "Perceptron did not converge")
-        model.set_params(random_state=seed, **length).fit(X, y)
-    {
-        "regions": lambda: plots.decision_regions(model, X, y, **common),
-        "curve": lambda: plots.learning_curve(model, **common),
-        "margins": lambda: plots.margins(model, X, y, **common),
-        "boundaries": lambda: plots.boundaries(X, y, random_state=seed, **length, **common),
-        "rates": lambda: plots.adaline_rates(X, y, **length, **common),
-        "animation": lambda: plots.animation(X, y, target, **length, **common),
-    }[kind]()
-    if kind != "animation":
-        with targets.replacing(target) as file:
-            ax.figure.savefig(file, format=suffix[1:], dpi=150)
+    kind = kind or ("animation" if target.lower().endswith(".gif") else "regions")
+    figure = figures.Figure(target, kind, features, seed, Teller(lang, verbose=True))
+    figures.draw(figure, data, Options(**options), Conventions(**given), trace)
     output.tell_written(target, lang=lang)

@@ -1,29 +1,60 @@
 """Reading a student's filled-in table."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from calendar import month_abbr
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 from rosenblatt import limits
 from rosenblatt.formats.names import key
 from rosenblatt.formats.table import Table
+from rosenblatt.lessons import worktable
 from rosenblatt.lessons.examples import exact_cell, whole_table
+from rosenblatt.lessons.many_classes import ManyClasses
+from rosenblatt.lessons.tracing import Setup
 from rosenblatt.messages import Refusal
 
-_HEADINGS = {
+_SPELLINGS = {
     "epoch": "epoch 에포크",
     "row": "row observation 행 관측",
     "score": "score s scores 점수 점수s w·x+b",
     "margin": "y·s ys y*s y×s margin 마진",
-    "prediction": "prediction predicted ŷ y^ yhat 예측",
+    "prediction": "prediction predicted output ŷ y^ yhat 예측 출력",
     "update": "update updated action update? update/keep updateorkeep 갱신 갱신여부 갱신/유지",
     "w": "w weights 가중치",
     "b": "b bias 편향 바이어스",
-    "w,b": "w,b (w,b) (w,b)after 갱신후(w,b)",
+    "dw": "δw dw deltaw",
+    "db": "δb db deltab",
+    "alpha": "α alpha a 알파",
+    "error": "error e err t-y y-s t−y y−s 오차",
 }
-_YES = {"update", "updated", "yes", "y", "true", "1", "o", "갱신", "예", "함"}
-_NO = {"keep", "kept", "no", "n", "false", "0", "x", "-", "유지", "아니오", "아니요", "안함"}
+_TOGETHER = "w,b (w,b) (w,b)after 갱신후(w,b)"
+_AVERAGE = re.compile("^(average|avg|mean|평균)[._]?")
+_NOT_ANSWERS = re.compile(r"x\d*|y|t|pocket|포켓")
+_YES = {
+    "update",
+    "updated",
+    "yes",
+    "y",
+    "true",
+    "1",
+    "o",
+    "○",
+    "✓",
+    "갱신",
+    "갱신함",
+    "예",
+    "네",
+    "함",
+    "있음",
+}
+_NO = {
+    "keep", "kept", "no", "n", "false", "0", "x", "×", "-", "none", "noupdate", "nochange",
+    "유지", "아니오", "아니요", "안함", "없음", "갱신없음", "갱신안함", "그대로",
+}  # fmt: skip
 _SAME = {"same", '"', "〃", "동일", "같음", "그대로"}
+_MONTHS = [name.lower() for name in month_abbr]
 
 
 @dataclass
@@ -33,66 +64,110 @@ class Answer:
     line: int
     cells: dict[str, Any]
     places: dict[str, int]  # the decimals of a rounded cell
+    readings: dict[str, list[Fraction]] = field(default_factory=dict)  # of a fraction that became a date
 
 
-def vector_fields(width: int, prefix: str = "") -> list[str]:
-    return [prefix + name for name in (*(f"w{j}" for j in range(1, width + 1)), "b")]
+class Filled(NamedTuple):
+    answers: list[Answer]  # up to the last row that has an answer
+    fields: list[str]  # that the table has columns for
 
 
-def _fields(heading: str, width: int) -> list[str]:
-    """The cells that a column holds: none if it is not one to mark, and several for (w, b)."""
-    name, averaged = re.subn("^(average|avg|mean|평균)[._]?", "", key(heading).replace("w_", "w"))
-    prefix = "average " * averaged
-    name = next(
-        (field for field, words in _HEADINGS.items() if name in words.split()), name.replace("가중치", "w")
-    )
-    every = vector_fields(width, prefix)
-    if name in ("w", "w,b") or (averaged and not name):
-        return every[:-1] if name == "w" else every
-    return [prefix + name] if prefix + name in (*every, *_HEADINGS) else []
+def is_answer(name: str) -> bool:
+    """The others say which step it is."""
+    return name not in ("epoch", "row") and not name.startswith("x")
 
 
-def _value(field: str, text: str, mark: str) -> Any:
-    if field == "update":
-        return True if key(text) in _YES else False if key(text) in _NO else text
-    try:
-        return exact_cell(text, mark, field)
-    except ValueError:
-        return text
+def _headings(setup: Setup) -> dict[str, list[str]]:
+    """The cells under each heading that a student may write."""
+    headings = {}
+    given = [worktable.Column("epoch"), worktable.Column("row"), worktable.Column("x", len(setup.X[0]))]
+    for column in (*given, *worktable.columns(setup)):
+        for word in _SPELLINGS.get(column.name, column.name).split():
+            headings[word.rstrip("_")] = column.cells
+            if column.size:
+                headings |= {f"{word}{n}": [cell] for n, cell in enumerate(column.cells, 1)}
+    if setup.zero_one:
+        headings["y"] = ["prediction"]
+    if "w" in headings and "b" in headings:
+        headings |= dict.fromkeys(_TOGETHER.split(), headings["w"] + headings["b"])
+    return headings
 
 
-def read(table: Table, width: int) -> list[Answer]:
-    """The rows up to the last that has an answer."""
-    held = [_fields(name, width) for name in table.names]
-    fields = [field for group in held for field in group]
-    if not set(fields) - {"epoch", "row"}:
+def fields_under(names: list[str], setup: Setup) -> list[list[str]]:
+    """The cells that each column holds: none if it is not one to mark, and several for a vector."""
+    headings, averages, held = _headings(setup), worktable.averages(setup), []
+    for heading in names:
+        name, averaged = _AVERAGE.subn("", key(heading).replace("w_", "w"))
+        cells = headings.get(name, [])
+        if averaged:
+            cells = [f"average {cell}" for cell in cells] if name else averages
+            cells = [cell for cell in cells if cell in averages]
+        held.append(cells)
+    return held
+
+
+def _fractions_behind(text: str) -> list[Fraction]:
+    """Excel makes a date of 4/3, in the order of its own locale, and the first of a month of 4/35."""
+    pairs = []
+    if found := re.fullmatch(r"\d\d(\d\d)-(\d\d)-(\d\d)([ T]00:00:00)?", text):
+        year, month, day = map(int, found.groups()[:3])
+        pairs = [(month, day), (month, year)] if day == 1 else [(month, day)]
+    elif found := re.fullmatch(r"(\d\d?)월 ?(\d\d?)일", text):
+        pairs = [(int(found[1]), int(found[2]))]
+    elif found := re.fullmatch(r"(\d\d?)-([a-z]{3})|([a-z]{3})-(\d\d?)", text.lower()):
+        name, number = found[2] or found[3], found[1] or found[4]
+        pairs = [(_MONTHS.index(name), int(number))] if name in _MONTHS else []
+    return [Fraction(*own) for pair in pairs if all(pair) for own in (pair, pair[::-1])]
+
+
+def _fill(answer: Answer, name: str, text: str, mark: str, setup: Setup) -> None:
+    answer.cells[name], answer.places[name] = text, len(text.partition(mark)[2])
+    if name == "update":
+        if key(text) in _YES | _NO:
+            answer.cells[name] = key(text) in _YES
+    elif name == "prediction" and isinstance(setup.rule, ManyClasses):
+        answer.cells[name] = {key(str(own)): own for own in setup.rule.classes}.get(key(text), text)
+    elif readings := _fractions_behind(text):
+        answer.cells[name], answer.readings[name], answer.places[name] = readings[0], readings, 0
+    else:
+        try:
+            answer.cells[name] = exact_cell(text, mark, name)
+        except ValueError:
+            answer.places[name] = 0
+
+
+def _check_header(table: Table, held: list[list[str]], setup: Setup) -> None:
+    fields = [name for group in held for name in group]
+    if not any(map(is_answer, fields)):
         raise Refusal("nothing_to_mark", file=table.name, names=table.names)
     for name, group in zip(table.names, held):
-        if re.fullmatch(r"w\d+", key(name)) and not group:
-            raise Refusal("weight_beyond_data", file=table.name, name=name, features=width)
+        if re.fullmatch(r"w\d+", key(name)) and not group and setup.is_perceptron:
+            raise Refusal("weight_beyond_data", file=table.name, name=name, features=len(setup.X[0]))
+        if not group and not _NOT_ANSWERS.fullmatch(key(name)):
+            table.notes.add("unknown_answers", table.place, name=name)
     if len(set(fields)) < len(fields):
         raise Refusal("answered_twice", file=table.name, field=next(f for f in fields if fields.count(f) > 1))
+
+
+def read(table: Table, setup: Setup) -> Filled:
+    held = fields_under(table.names, setup)
+    _check_header(table, held, setup)
     columns, lines, styles = whole_table(table, 4 * limits.TRACE_CELLS)
     answers = [Answer(line, {}, {}) for line in lines]
     for group, texts, style in zip(held, columns, styles):
         mark = style.shown_mark or table.decimal or "." if len(group) == 1 else "."
         for n, (answer, text) in enumerate(zip(answers, texts) if group else ()):
             text = text.removeprefix("'")  # which keeps -1/2 from being a formula
-            if key(text) in _SAME and n:
-                answer.cells |= {
-                    field: answers[n - 1].cells[field] for field in group if field in answers[n - 1].cells
-                }
+            if n and key(text) in _SAME and not (group == ["update"] and key(text) in _NO):
+                above = answers[n - 1]
+                answer.cells |= {name: above.cells[name] for name in group if name in above.cells}
+                answer.readings |= {name: above.readings[name] for name in group if name in above.readings}
             elif text:
                 parts = re.findall(r"[^\s,;()\[\]]+", text) if len(group) > 1 else [text]
-                for field, part in zip(group, parts if len(parts) == len(group) else [text] * len(group)):
-                    answer.cells[field] = _value(field, part, mark)
-                    answer.places[field] = len(part.partition(mark)[2])
-    while answers and not answers[-1].cells.keys() - {"epoch", "row"}:
+                for name, part in zip(group, parts if len(parts) == len(group) else [text] * len(group)):
+                    _fill(answer, name, part, mark, setup)
+    while answers and not any(map(is_answer, answers[-1].cells)):
         answers.pop()
     if not answers:
         raise Refusal("no_answers", file=table.name)
-    marked = {field for answer in answers for field in answer.cells}
-    for name, group in zip(table.names, held):
-        if not (marked & set(group) or re.fullmatch(r"x\d*|y|pocket|포켓", key(name))):
-            table.notes.add("empty_answers" if group else "unknown_answers", table.place, name=name)
-    return answers
+    return Filled(answers, [name for group in held for name in group if is_answer(name)])

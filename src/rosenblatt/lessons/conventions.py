@@ -58,6 +58,8 @@ def _weights(given: Any) -> Any:
 
 
 def _bias(given: Conventions) -> Any:
+    if given.bias is not None and given.threshold is not None:
+        raise ValueError("Give a bias or a threshold, not both: a threshold of 5 is a bias of -5.")
     if given.threshold is not None:
         return -exact.fraction(given.threshold, "--threshold")
     if isinstance(given.bias, str) and re.search("[,;]", given.bias):
@@ -65,17 +67,19 @@ def _bias(given: Conventions) -> Any:
     return given.bias if isinstance(given.bias, list | tuple) else exact.fraction(given.bias or 0, "--bias")
 
 
+def _is_nested(weights: Any) -> bool:
+    return weights is not None and len(weights) > 0 and isinstance(weights[0], list | tuple)
+
+
 def set_up(
     data: Any, rows: list[str] | None, options: Options, given: Conventions, notes: Notes
 ) -> tracing.Setup:
-    if given.bias is not None and given.threshold is not None:
-        raise ValueError("Give a bias or a threshold, not both: a threshold of 5 is a bias of -5.")
     if (data is None) == (not rows):
         raise ValueError("Give either DATA, such as worksheet, or rows such as --row 2,3,+1.")
-    weights = _weights(given.weights)
-    only_scoring = weights is not None and given.epochs == 0 and not given.label  # which needs no label
-    nested = weights is not None and len(weights) and isinstance(weights[0], list | tuple)
-    bare = len(weights[0] if nested else weights) if only_scoring else None
+    bare = None
+    if given.weights is not None and given.epochs == 0 and not given.label:  # only scoring needs no label
+        weights = _weights(given.weights)
+        bare = len(weights[0] if _is_nested(weights) else weights)
     if data is None:
         found = _typed_rows(rows or [], bare)
     else:
@@ -84,6 +88,12 @@ def set_up(
         raise ValueError(
             f"There are {bare} weights for {len(found.names) - 1} features. Give the bias with --bias."
         )
+    return set_up_on(found, given)
+
+
+def set_up_on(found: examples.Examples, given: Conventions) -> tracing.Setup:
+    weights = _weights(given.weights)
+    nested = _is_nested(weights)
     if isinstance(given.weights, str) and ";" in given.weights:
         flat = items(given.weights)
         if len(flat) == len(found.X[0]):

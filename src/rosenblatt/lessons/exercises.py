@@ -1,17 +1,29 @@
 """The numbers on exercise sheets. ``views.sheets`` puts them into words."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import islice, permutations
+from itertools import count, permutations
+from typing import Any
 
+from rosenblatt.lessons import variants
 from rosenblatt.lessons.rule import Rule, score
 from rosenblatt.lessons.tracing import Setup, Trace, run
 
 KINDS = ("score", "labels", "update", "trace", "order", "average", "separable", "concepts")
 CONCEPTS = ("logistic", "gradient", "cap", "record")
+# The further kinds, each with the keywords of ``trace`` that give its rule.
+OTHER_RULES: dict[str, dict[str, Any]] = {
+    "zero-one": {"zero_one": True, "eta": "1/2"},
+    "adaline": {"algorithm": "adaline", "eta": "1/2", "epochs": 1},
+    "many-class": {"fit_intercept": False, "epochs": 2},
+    "dual": {"algorithm": "dual"},
+}
 MOST_EPOCHS = 4
+# So that the sheets of a set take about the same work.
+_EPOCHS, _UPDATES = 3, (4, 5)
+_ADALINE_ROWS, _ADALINE_REACH = 3, 2
 
 
 @dataclass
@@ -25,12 +37,17 @@ class Sheet:
     points: Setup  # to be judged separable or not
     separator: Trace | None  # a run that separates them; None if two segments cross at their midpoints
     concepts: tuple[str, ...]
+    runs: dict[str, Trace]  # the problems with a table to mark, by kind
+
+    @property
+    def ends_alike(self) -> bool:
+        return _same_boundary(self.main, self.reordered)
 
 
 class _Dice:
     """Built on ``random()`` alone, the one method whose sequence Python promises to keep."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int | str) -> None:
         self._random = random.Random(seed).random
 
     def whole(self, low: int, high: int) -> int:
@@ -42,9 +59,9 @@ class _Dice:
             if any(point) if zeros else all(point):
                 return point
 
-    def points(self, count: int) -> list:
+    def points(self, size: int) -> list:
         points: dict = {}
-        while len(points) < count:
+        while len(points) < size:
             points[self.point()] = None
         return list(points)
 
@@ -99,15 +116,14 @@ def _single(dice: _Dice, rule: Rule) -> Trace:
             return done
 
 
+def _is_usual_work(done: Trace) -> bool:
+    return done.stop_reason == "converged" and len(done.updates) == _EPOCHS and sum(done.updates) in _UPDATES
+
+
 def _converging(dice: _Dice, rule: Rule) -> Iterator[Trace]:
     while True:
         done = run(_setup(dice.points(4), dice.shuffled([-1, -1, 1, 1]), rule))
-        if (
-            done.stop_reason == "converged"
-            and len(done.updates) >= 2
-            and sum(done.updates) >= 3
-            and any(done.weights)
-        ):
+        if _is_usual_work(done):
             yield done
 
 
@@ -123,23 +139,62 @@ def _crossing(dice: _Dice, rule: Rule) -> Setup:
             )
 
 
-def sheets(seed: int, rule: Rule) -> Iterator[Sheet]:
-    """Different sheets, without end. The first n are the same however many are taken."""
-    dice, seen = _Dice(seed), set()
-    for main in _converging(dice, rule):
+def keywords(kind: str, rule: Rule) -> dict[str, Any]:
+    """Those of ``trace`` and ``check`` for a kind's table."""
+    own = {} if rule.tie == "positive" else {"tie": rule.tie}
+    if rule.update != "margin" and kind not in ("zero-one", "adaline"):
+        own["update"] = rule.update
+    return own | OTHER_RULES.get(kind, {})
+
+
+def _of_other_rule(dice: _Dice, kind: str, rule: Rule) -> Trace:
+    asked = variants.Asked(**keywords(kind, rule), max_iter=MOST_EPOCHS)
+    while True:
+        if kind == "adaline":
+            X, y = [dice.point(_ADALINE_REACH) for _ in range(_ADALINE_ROWS)], [-1, 1, 1]
+        else:
+            X, y = dice.points(4), [1, 2, 3, dice.whole(1, 3)] if kind == "many-class" else [-1, -1, 1, 1]
+        done = run(variants.set_up(X, dice.shuffled(y), asked))
+        if kind == "adaline":
+            fits = len(set(X)) == sum(done.updates) == _ADALINE_ROWS
+        else:
+            fits = sum(done.updates) in _UPDATES if kind == "many-class" else _is_usual_work(done)
+        if fits:
+            return done
+
+
+def _same_boundary(one: Trace, other: Trace) -> bool:
+    ours, theirs = (*one.weights, one.bias), (*other.weights, other.bias)
+    return all(a * d == b * c for a, b in zip(ours, theirs) for c, d in zip(ours, theirs))
+
+
+def _yes_or_no(dice: _Dice) -> Iterator[bool]:
+    """One of each in every two sheets."""
+    while True:
+        yield from dice.shuffled([True, False])
+
+
+def _with_other_order(dice: _Dice, rule: Rule, alike: bool, seen: set) -> tuple[Trace, Trace]:
+    while True:
+        main = next(_converging(dice, rule))
         setup = main._setup
-        others = (
-            run(replace(setup, order=order)) for order in islice(dice.shuffled(permutations(range(4))), 6)
-        )
-        ends_elsewhere = (
-            o
-            for o in others
-            if o.stop_reason == "converged" and (o.weights, o.bias) != (main.weights, main.bias)
-        )
-        reordered, rows = next(ends_elsewhere, None), frozenset(zip(setup.X, setup.y))
-        if reordered and rows not in seen:
-            seen.add(rows)
-            separator = next(_converging(dice, rule)) if dice.whole(0, 1) else None
-            points = separator._setup if separator else _crossing(dice, rule)
-            small = _scored(dice, rule, False), _scored(dice, rule, True), _single(dice, rule)
-            yield Sheet(len(seen), *small, main, reordered, points, separator, tuple(dice.shuffled(CONCEPTS)))
+        if (rows := frozenset(zip(setup.X, setup.y))) in seen:
+            continue
+        for order in dice.shuffled(permutations(range(4))):
+            other = run(replace(setup, order=order))
+            if order != setup.order and _is_usual_work(other) and _same_boundary(main, other) == alike:
+                seen.add(rows)
+                return main, other
+
+
+def sheets(seed: int, rule: Rule, kinds: Sequence[str] = KINDS) -> Iterator[Sheet]:
+    """Different sheets, without end. A problem is the same whatever other sheets or kinds are taken."""
+    dice, seen = _Dice(seed), set[frozenset]()
+    others = {kind: _Dice(f"{seed} {kind}") for kind in kinds if kind in OTHER_RULES}
+    for number, alike, separable in zip(count(1), _yes_or_no(dice), _yes_or_no(dice)):
+        main, reordered = _with_other_order(dice, rule, alike, seen)
+        separator = next(_converging(dice, rule)) if separable else None
+        points = separator._setup if separator else _crossing(dice, rule)
+        small = _scored(dice, rule, False), _scored(dice, rule, True), _single(dice, rule)
+        runs = {"trace": main} | {kind: _of_other_rule(own, kind, rule) for kind, own in others.items()}
+        yield Sheet(number, *small, main, reordered, points, separator, tuple(dice.shuffled(CONCEPTS)), runs)

@@ -1,116 +1,22 @@
-"""Marking a table against the exact run, with credit for what follows from an earlier mistake."""
+"""Marking a table against the exact run, with credit for what follows from an earlier mistake.
 
-from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass, replace
+The total is the key's: a blank cell earns nothing, and nor does a row past the end of the true run.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import islice
 from typing import Any
 
-from rosenblatt.lessons import tracing
-from rosenblatt.lessons.answers import Answer, vector_fields
-from rosenblatt.lessons.exact import Vector
-from rosenblatt.lessons.rule import Rule, running_mean, score
+from rosenblatt.lessons import slips, tracing, worktable
+from rosenblatt.lessons.answers import Answer, Filled
 from rosenblatt.lessons.tracing import Setup
 from rosenblatt.messages import Place, Refusal
 
-
-class _Strict(Rule):
-    def fires(self, y: int, margin: Fraction, prediction: int) -> bool:
-        return margin < 0
-
-
-class _FixedBias(Rule):
-    def moved(self, weights: Vector, bias: Fraction, x: Vector, y: int) -> tuple[Vector, Fraction]:
-        return super().moved(weights, bias, x, y)[0], bias
-
-
-class _ZeroOneProduct(Rule):
-    def margin(self, y: int, s: Fraction) -> Fraction:
-        return max(y, 0) * s
-
-
-class _ZeroOneStep(Rule):
-    def factor(self, y: int) -> Fraction:
-        return super().factor(max(y, 0))
-
-
-class _ZeroOne(_ZeroOneProduct, _ZeroOneStep):
-    pass
-
-
-class _Flipped(Rule):
-    def factor(self, y: int) -> Fraction:
-        return -super().factor(y)
-
-
-def slips(rule: Rule) -> Iterator[tuple[str, Rule]]:
-    """The rules that students follow by mistake."""
-    settings, by_margin = astuple(rule), rule.update == "margin"
-    other = replace(rule, update="error" if by_margin else "margin")
-    if by_margin:
-        yield "strict", _Strict(*settings)
-    yield "bias", _FixedBias(*settings)
-    yield from (("zero_one", kind(*settings)) for kind in (_ZeroOne, _ZeroOneProduct, _ZeroOneStep))
-    yield "other_rule", other
-    yield (
-        "other_rule",
-        replace(other, eta=rule.eta / 2 if by_margin else rule.eta * 2),
-    )  # its test, but not its step
-    yield "sign", _Flipped(*settings)
-    yield "tie", replace(rule, tie="negative" if rule.tie == "positive" else "positive")
-
-
-def table_of(setup: Setup, rule: Rule, length: int, updates_only: bool = False) -> list[dict[str, Any]]:
-    """The cells of the first ``length`` steps under a rule."""
-    steps = list(islice(rule.steps(setup.X, setup.y, setup.order, setup.weights, setup.bias), length))
-    means, width, rows = (
-        running_mean([s for s in steps if s.updated or not updates_only]),
-        len(setup.weights),
-        [],
-    )
-    mean = (*setup.weights, setup.bias)
-    for step in steps:
-        mean = next(means) if step.updated or not updates_only else mean
-        cells = {
-            "score": step.score,
-            "margin": step.margin,
-            "prediction": step.prediction,
-            "update": step.updated,
-        }
-        cells |= zip(
-            vector_fields(width) + vector_fields(width, "average "), (*step.weights, step.bias, *mean)
-        )
-        rows.append(cells)
-    return rows
-
-
-def _same(answer: Answer, field: str, value: Any) -> bool:
-    given, places = answer.cells.get(field), answer.places.get(field, 0)
-    # An average such as 13/3 may be given as 4.33.
-    rounded = field.startswith("average") and places >= 2 and isinstance(given, Fraction)
-    return given == value or (rounded and abs(given - value) <= Fraction(1, 2 * 10 ** min(places, 12)))
-
-
-def _following(setup: Setup, answers: list[Answer]) -> Iterator[dict[str, Any]]:
-    """For each row, what each cell should be if the student's cells before it were right."""
-    rule, w, b, width = setup.rule, setup.weights, setup.bias, len(setup.weights)
-    total = [Fraction(0)] * (width + 1)
-    for n, answer in enumerate(answers):
-        row = setup.order[n % len(setup.order)]
-        x, y = setup.X[row], setup.y[row]
-        due: dict[str, Any] = {}
-
-        def own(field: str, value: Any, answer: Answer = answer, due: dict = due) -> Any:
-            due[field], given = value, answer.cells.get(field)
-            return value if given is None or isinstance(given, str) else given
-
-        s = own("score", score(w, b, x))
-        margin, prediction = own("margin", rule.margin(y, s)), own("prediction", rule.predict(s))
-        if own("update", rule.fires(y, margin, prediction)):
-            w, b = rule.moved(w, b, x, y)
-        *weights, b = map(own, vector_fields(width), (*w, b))
-        w, total = tuple(weights), [before + now for before, now in zip(total, (*weights, b))]
-        yield due | {field: value / (n + 1) for field, value in zip(vector_fields(width, "average "), total)}
+Rows = list[dict[str, Any]]
+_AVERAGE_PLACES = 2  # 13/3 may be given as 4.33
+_COMPUTED_PLACES = 6  # a spreadsheet works out -18/7, and keeps the decimals
+_TRUSTED_PLACES = 12
 
 
 @dataclass
@@ -119,78 +25,146 @@ class Wrong:
     epoch: int
     row: int  # from 1
     column: str
-    given: Any
+    given: Any  # None if blank
     expected: Any
-    follows: bool  # from the student's own earlier cells
+    follows: bool  # from the student's own earlier cells, and earns credit for that
 
 
 @dataclass
 class Marks:
-    cells: int
-    wrong: list[Wrong]
-    missing_steps: int
-    missing_cells: int  # in those steps
-    slips: list[str]
+    total: int = 0  # the cells of the whole key, or of the columns that the sheet asks for
+    cells: int = 0  # those of them in columns that were asked for; without a sheet, that the table has
+    right: int = 0
+    following: int = 0
+    mistaken: int = 0
+    wrong: Sequence[Wrong] = ()
+    missing_steps: int = 0
+    absent: Sequence[str] = ()  # the key's columns that are not among ``cells``
+    slips: Sequence[str] = ()
+    idle: bool = False  # cells follow from earlier ones, but too little work was done to earn anything
+
+    @property
+    def points(self) -> int:
+        return self.right + self.following
+
+    @property
+    def credit(self) -> float:
+        return self.points / self.cells if self.cells else 0.0
 
 
-def _check_places(setup: Setup, answers: list[Answer], where: Callable[[int], Place]) -> None:
+def _reads_as(answer: Answer, name: str, value: Any) -> bool:
+    given, places = answer.cells[name], answer.places.get(name, 0)
+    if given == value or value in answer.readings.get(name, ()):
+        return True
+    if places < (_AVERAGE_PLACES if name.startswith("average") else _COMPUTED_PLACES):
+        return False
+    is_number = isinstance(given, Fraction) and isinstance(value, Fraction)
+    return is_number and abs(given - value) <= Fraction(1, 2 * 10 ** min(places, _TRUSTED_PLACES))
+
+
+def _settle(answers: list[Answer], key: Rows) -> None:
+    """Take a rounded cell, or one that became a date, for the key's value if it can be that."""
+    for answer, right in zip(answers, key):
+        answer.cells |= {n: right[n] for n in answer.cells if n in right and _reads_as(answer, n, right[n])}
+
+
+def _check_steps(setup: Setup, answers: list[Answer], where: Callable[[int], Place]) -> None:
+    strange = []
     for n, answer in enumerate(answers):
         epoch, at = divmod(n, len(setup.order))
-        if (
-            answer.cells.get("row", setup.order[at] + 1) != setup.order[at] + 1
-            or answer.cells.get("epoch", epoch + 1) != epoch + 1
-        ):
-            raise Refusal(
-                "step_out_of_place", place=where(answer.line), epoch=epoch + 1, row=setup.order[at] + 1
-            )
+        row = setup.order[at]
+        if answer.cells.get("row", row + 1) != row + 1 or answer.cells.get("epoch", epoch + 1) != epoch + 1:
+            raise Refusal("step_out_of_place", place=where(answer.line), epoch=epoch + 1, row=row + 1)
+        x = {f"x{j}": value for j, value in enumerate(setup.X[row], 1)}
+        if not all(_reads_as(answer, name, x[name]) for name in x if name in answer.cells):
+            strange.append((answer.line, setup.X[row]))
+    if 2 * len(strange) > len(answers):  # fewer are slips of the pen
+        line, values = strange[0]
+        raise Refusal("other_sheet", place=where(line), values=values)
 
 
-def mark(setup: Setup, answers: list[Answer], where: Callable[[int], Place]) -> Marks:
-    _check_places(setup, answers, where)
-    rows, needed = len(setup.order), len(tracing.run(setup).steps)
-    key = table_of(setup, setup.rule, len(answers))
-    used = [field for field in key[0] if any(field in answer.cells for answer in answers)]
-    cells, wrong, vectors, held = 0, [], vector_fields(len(setup.weights)), None
-    for n, (answer, right, due) in enumerate(zip(answers, key, _following(setup, answers))):
-        for field in used:
-            # An average may stand in the last row alone, and weights may be left blank where they are kept.
-            kept = field in vectors and not answer.cells.get("update", due["update"])
-            if field in answer.cells or not (field.startswith("average") or kept):
-                cells += 1
-                if not _same(answer, field, right[field]):
-                    place = answer.line, n // rows + 1, setup.order[n % rows] + 1
-                    wrong.append(
-                        Wrong(
-                            *place,
-                            field,
-                            answer.cells.get(field),
-                            right[field],
-                            _same(answer, field, due[field]),
-                        )
-                    )
-        held = held if not answer.cells.get("update", due["update"]) else n
-    # A student whose own last epoch made no update was right to stop.
-    stopped = (
-        wrong
-        and len(answers) % rows == 0
-        and (held is None or held < len(answers) - rows)
-        and setup.epochs is None
-    )
+def _own_updates(setup: Setup, answers: list[Answer], due: Rows) -> tuple[list[int], list[int]]:
+    """The steps at which the student's weights change, and those at which they ought to but do not."""
+    before = worktable.start(setup)
+    held = []
+    for answer, row in zip(answers, due):
+        written = {name: cell for name, cell in answer.cells.items() if isinstance(cell, Fraction | int)}
+        held.append({name: written.get(name, row[name]) for name in before if name in row})
+    made, skipped = [], []
+    # Worked out from the weights alone, or a made-up score would excuse every update.
+    for n, (own, called_for) in enumerate(zip(held, worktable.rows(setup, len(held), held))):
+        if own and own != before:
+            made.append(n)
+        elif any(called_for[name] != own[name] for name in own):
+            skipped.append(n)
+        before = own or before
+    return made, skipped
+
+
+def _slips(setup: Setup, answers: list[Answer], fields: Sequence[str]) -> list[str]:
+    """Those that explain every cell."""
+    length, start = len(answers), worktable.start(setup)
+    tables = [
+        (name, worktable.rows(replace(setup, rule=rule), length)) for name, rule in slips.of(setup.rule)
+    ]
+    tables = [(name, worktable.averaged(setup, table)) for name, table in tables]
+    tables.append(("average", worktable.averaged(setup, worktable.rows(setup, length), updates_only=True)))
     found = []
-    if wrong:
-        tables = [(name, table_of(setup, rule, len(answers))) for name, rule in slips(setup.rule)]
-        tables.append(("average", table_of(setup, setup.rule, len(answers), updates_only=True)))
-        for name, table in tables:
-            pairs = [
-                (a, field, row[field]) for a, row in zip(answers, table) for field in used if field in a.cells
-            ]
-            if all(_same(*pair) for pair in pairs) and any(w.given is not None for w in wrong):
-                found.append(name)
-    missing = 0 if stopped else max(0, needed - len(answers))
-    return Marks(
-        cells,
-        wrong,
-        missing,
-        missing * sum(not field.startswith("average") for field in used),
-        list(dict.fromkeys(found)),
-    )
+    for name, table in tables:
+        # Under a slip that holds the bias, its columns are absent.
+        cells = [
+            (a, f, row.get(f, start.get(f, 0)))
+            for a, row in zip(answers, table)
+            for f in fields
+            if f in a.cells
+        ]
+        if all(_reads_as(*cell) for cell in cells) and name not in found:
+            found.append(name)
+    return found
+
+
+def _key_fields(setup: Setup, present: Sequence[str]) -> list[str]:
+    fields = [cell for column in worktable.columns(setup) for cell in column.cells]
+    averages = worktable.averages(setup)
+    if (setup.is_perceptron and not setup.zero_one) or set(averages) & set(present):
+        return fields + averages
+    return fields
+
+
+def mark(setup: Setup, filled: Filled, where: Callable[[int], Place], asked: Sequence[str] = ()) -> Marks:
+    """``asked`` is the cells of a step on the sheet, if that is known."""
+    answers, rows = filled.answers, len(setup.order)
+    _check_steps(setup, answers, where)
+    needed = len(tracing.run(setup).steps)
+    tracing.run(replace(setup, epochs=-(-len(answers) // rows)))  # refuses a table past the limits
+    key = worktable.averaged(setup, worktable.rows(setup, max(needed, len(answers))))
+    _settle(answers, key)
+    given = [answer.cells for answer in answers]
+    due = worktable.averaged(setup, worktable.rows(setup, len(answers), given), given)
+    whole = list(asked) or _key_fields(setup, filled.fields)
+    fields = [name for name in whole if asked or name in filled.fields]
+    made, skipped = _own_updates(setup, answers, due)
+    marks, wrong = Marks(absent=[name for name in whole if name not in fields]), []
+    marks.total = sum(name in row for row in key[:needed] for name in whole)
+    marks.cells = sum(name in row for row in key[:needed] for name in fields)
+    for n, (answer, right) in enumerate(zip(answers, key)):
+        counts, place = int(n < needed), (answer.line, n // rows + 1, setup.order[n % rows] + 1)
+        for name in filter(right.__contains__, fields):
+            if name not in answer.cells:
+                if counts:
+                    wrong.append(Wrong(*place, name, None, right[name], False))
+            elif answer.cells[name] == right[name]:
+                marks.right += counts
+            else:
+                follows = _reads_as(answer, name, due[n][name])
+                if follows and len(skipped) > len(made):
+                    follows, marks.idle = False, True
+                wrong.append(Wrong(*place, name, answer.cells[name], right[name], follows))
+                marks.following += counts if follows else 0
+                marks.mistaken += 0 if follows else counts
+    mistaken = any(cell.given is not None for cell in wrong)
+    # A student whose own last epoch made no update was right to stop.
+    ends_clean = len(answers) % rows == 0 and max(made, default=-1) < len(answers) - rows
+    if not (mistaken and ends_clean and setup.epochs is None):
+        marks.missing_steps = max(0, needed - len(answers))
+    return replace(marks, wrong=wrong, slips=_slips(setup, answers, fields) if mistaken else [])

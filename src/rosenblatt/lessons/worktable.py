@@ -6,6 +6,7 @@ a label.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from itertools import count, islice
 from typing import Any, NamedTuple
 
@@ -32,7 +33,6 @@ class Column(NamedTuple):
         return _SYMBOLS.get(self.name, self.name)
 
 
-
 def columns(setup: Setup) -> list[Column]:
     """Those that a student works out, in order."""
     rule, width = setup.rule, len(setup.X[0])
@@ -53,6 +53,40 @@ def columns(setup: Setup) -> list[Column]:
     else:
         own = [*map(Column, ("score", "margin", "prediction", "update")), *weights]
     return [*own, Column("b")] if setup.has_bias else own
+
+
+def start(setup: Setup) -> dict[str, Any]:
+    """The cells that carry over from step to step, before the first."""
+    values = {"w": setup.weights, "b": setup.bias, "alpha": [0] * len(setup.X)}
+    if isinstance(setup.rule, ManyClasses):
+        values |= {f"w{k}_": own for k, own in enumerate(setup.weights, 1)}
+    cells: dict[str, Any] = {}
+    for column in columns(setup):
+        if column.name in values:
+            cells |= dict(zip(column.cells, values[column.name] if column.size else [values[column.name]]))
+    return cells
+
+
+def averages(setup: Setup) -> list[str]:
+    if isinstance(setup.rule, Dual | ManyClasses):
+        return []
+    return [f"average {name}" for name in (*Column("w", len(setup.weights)).cells, "b")]
+
+
+def averaged(
+    setup: Setup, table: list[dict], given: Sequence[Mapping[str, Any]] = (), updates_only: bool = False
+) -> list[dict]:
+    """The table with the running mean of (w, b): of a student's own, where those are given."""
+    held = {"b": setup.bias} | start(setup)
+    names = {name: name.removeprefix("average ") for name in averages(setup)}
+    totals, steps, longer = dict.fromkeys(names, Fraction(0)), 0, []
+    for n, row in enumerate(table):
+        own = {name: cell for name, cell in given[n].items() if not isinstance(cell, str)} if given else {}
+        before, held = held, {name: own.get(name, row.get(name, cell)) for name, cell in held.items()}
+        if held != before or not updates_only:
+            totals, steps = {name: totals[name] + held[of] for name, of in names.items()}, steps + 1
+        longer.append(row | {name: totals[name] / steps if steps else held[of] for name, of in names.items()})
+    return longer
 
 
 def _written_out(setup: Setup, write: Write) -> Iterator[None]:

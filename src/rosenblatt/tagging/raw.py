@@ -48,7 +48,7 @@ class Passage(NamedTuple):
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """So many new tuples would set off searches of the caller's whole heap, which take longer than tagging."""
+    """So many new tuples would set off searches of the caller's whole heap, which outlast the tagging."""
     was_on = gc.isenabled()
     gc.disable()
     try:

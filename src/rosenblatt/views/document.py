@@ -52,6 +52,15 @@ class Foldout:
 
 
 @dataclass
+class Problem:
+    """Kept on one printed page, with so many ruled lines below it."""
+
+    title: str
+    blocks: list
+    room: int = 0
+
+
+@dataclass
 class Pictures:
     """SVG that we drew, for pages only."""
 

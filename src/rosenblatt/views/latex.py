@@ -20,6 +20,7 @@ _SPELLED = {
 _NUMBER = re.compile(r"(?<![\w./])-(?=\d)|(?<= )-(?= )")
 _HANGUL = re.compile("[가-힣]")
 _ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßœčěřšžłńśźż"
+_LANDSCAPE_POINTS, _WIDEST_PAGE = 842, 14_000
 _PORTRAIT_CHARACTERS, _CELL_PADDING, _POINTS_A_CHARACTER, _MARGINS = 100, 2, 5.2, 90
 
 
@@ -60,7 +61,8 @@ def render(document: Document) -> str:
     widest = max((_width(block) for block in document if isinstance(block, Grid)), default=0)
     paper = "a4paper"
     if widest > _PORTRAIT_CHARACTERS:  # a wider page, since a table cannot be broken across
-        paper = f"paperheight=210mm,paperwidth={min(max(842, round(widest * _POINTS_A_CHARACTER) + _MARGINS), 14_000)}pt"
+        points = min(max(_LANDSCAPE_POINTS, round(widest * _POINTS_A_CHARACTER) + _MARGINS), _WIDEST_PAGE)
+        paper = f"paperheight=210mm,paperwidth={points}pt"
     preamble = [
         r"\documentclass{article}",
         f"\\usepackage[{paper},margin=15mm]{{geometry}}",

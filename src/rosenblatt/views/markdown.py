@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 
-from rosenblatt.views.document import Document, Foldout, Grid, Lines, Title
+from rosenblatt.views.document import Document, Foldout, Grid, Lines, Problem, Title
 from rosenblatt.views.terminal import Screen
 
 _safe = Screen().safe
@@ -31,6 +31,8 @@ def _blocks(document: Document) -> Iterator[str]:
             rule = ["---" if j in block.left else "--:" for j in range(len(block.header))]
             header, *rows = (_row(map(_escaped, row)) for row in (block.header, *block.rows))
             yield "\n".join([header, _row(rule), *rows])
+        elif isinstance(block, Problem):
+            yield from _blocks([Title(block.title), *block.blocks])
         elif isinstance(block, Foldout):
             yield f"<details><summary>{html.escape(block.summary)}</summary>"
             yield from _blocks(block.blocks)

@@ -35,12 +35,22 @@ def _grid(values: tuple[Fraction, ...]) -> Fraction:
     return Fraction(10) ** floor(log10(span / _LEAST_PLACES))
 
 
+def _signs(found: Examples, positive: str | None) -> dict:
+    """Of many classes, one stands against the rest."""
+    classes, chosen = exact.classes_of(found.y), found.find(positive)
+    if len(classes) <= 2:
+        return exact.signs(found.y, chosen)
+    if chosen not in classes:
+        raise Refusal("play_classes", names=classes)
+    return {label: 1 if label == chosen else -1 for label in dict.fromkeys(found.y)}
+
+
 def page(found: Examples, positive: str | None, say: Words) -> str:
     if len(found.names) != 2:
         raise Refusal("play_features", count=len(found.names), names=found.names)
     if len(found.X) > _MOST_POINTS:
         raise Refusal("play_rows", count=len(found.X), limit=_MOST_POINTS)
-    signs = exact.signs(found.y, found.find(positive))
+    signs = _signs(found, positive)
     grids = [_grid(column) for column in zip(*found.X)]
     # The script counts in whole numbers of 1/unit, so that a score of exactly 0 is found as trace finds it.
     unit = lcm(*(value.denominator for row in (*found.X, grids) for value in row))

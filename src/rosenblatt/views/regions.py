@@ -1,5 +1,7 @@
 """Drawing points and a classifier's regions in the plane of two features."""
 
+import io
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,11 +9,14 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import ListedColormap
 
+from rosenblatt.formats import targets
 from rosenblatt.lessons import exact
 from rosenblatt.views import style
+from rosenblatt.views.runs import Frame
 from rosenblatt.views.words import Words
 
 _MOST_CELLS = 1_500  # along one axis
+_MOST_FRAMES = 60
 _CHUNK_CELLS = 2_000_000
 
 
@@ -22,6 +27,7 @@ class Plane:
     names: list[str]
     shown: tuple[int, int]
     frame: Any  # the caller's kind of table, which its classifier may insist on
+    order: Sequence = ()  # of the classes' colours, where the labels' own is not meant
 
     @classmethod
     def of(cls, X: Any, y: Any, features: Sequence = (0, 1), names: Sequence[str] | None = None) -> "Plane":
@@ -47,7 +53,7 @@ class Plane:
 
     @property
     def classes(self) -> list:
-        return exact.classes_of(self.labels)
+        return list(self.order) or style.in_order(exact.classes_of(self.labels))
 
     def limits(self, pad: float | None = None) -> list[tuple[float, float]]:
         columns = self.X[:, self.shown].T
@@ -92,6 +98,10 @@ class Plane:
         ax.set(xlim=limits[0], ylim=limits[1])
         return legend
 
+    def regions(self, ax: Any, classifier: Any) -> dict[str, Any]:
+        self.fill(ax, classifier, style.COLOURS, self.limits(), (500, 500))
+        return self.scatter(ax, style.COLOURS, self.limits())
+
     def ring(self, ax: Any, rows: Any) -> Any:
         points = rows[:, list(self.shown)]
         points = points.toarray() if hasattr(points, "toarray") else points
@@ -115,6 +125,27 @@ class Plane:
         ]
         caption = "\n" + say("slice", ", ".join(others[:2]) + ", …" * (len(others) > 2)) if others else ""
         return style.finish(ax, self.names[self.shown[0]] + caption, self.names[self.shown[1]], title, legend)
+
+
+def animate(plane: Plane, frames: Sequence[Frame], path: str | os.PathLike, ax: Any, say: Words) -> None:
+    from PIL import Image
+
+    if not frames:
+        raise ValueError("The run makes no update, so there is nothing to animate.")
+    legend, pictures = plane.scatter(ax, style.COLOURS, plane.limits()), []
+    drawn: list = []
+    for n in np.unique(np.linspace(0, len(frames) - 1, _MOST_FRAMES).astype(int)):
+        epoch, row, weights, bias = frames[n]
+        for artist in drawn:
+            artist.remove()
+        ring = ax.scatter(*plane.X[row, list(plane.shown)], s=220, facecolors="none", edgecolors="black")
+        drawn = [plane.line(ax, weights, bias, color="black"), ring]
+        plane.finish(ax, say("frame", epoch, n + 1), legend, say).get_legend().set_loc("upper left")
+        ax.figure.savefig(frame := io.BytesIO(), format="png", dpi=90)
+        pictures.append(Image.open(frame).convert("RGB"))
+    with targets.replacing(path) as file:
+        pace = [600 if len(pictures) < 20 else 200] * (len(pictures) - 1) + [2000]
+        pictures[0].save(file, "GIF", save_all=True, append_images=pictures[1:], duration=pace, loop=0)
 
 
 def textbook_regions(X: Any, y: Any, classifier: Any, resolution: float) -> Any:

@@ -1,113 +1,91 @@
 """Exercise sheets: the teacher's with fold-out answers, and the student's without."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rosenblatt.formats import csv_output
+from rosenblatt.lessons import exercises, worktable
+from rosenblatt.lessons.classwork import RULES_FILE
 from rosenblatt.lessons.exercises import MOST_EPOCHS, Sheet
-from rosenblatt.lessons.tracing import Setup, run, setup_of
-from rosenblatt.views import markdown, pages
-from rosenblatt.views.document import Document, Foldout, Grid, Lines, Title
-from rosenblatt.views.numbers import Numbers
-from rosenblatt.views.traces import TraceView
+from rosenblatt.lessons.rule import Rule
+from rosenblatt.lessons.tracing import Trace, run, setup_of
+from rosenblatt.views import markdown, pages, problems
+from rosenblatt.views.document import Document, Foldout, Grid, Lines, Problem
+from rosenblatt.views.variants import view_of
 from rosenblatt.views.words import Words
 
-_show = Numbers()
+_FOLDERS = ("teacher", "student")
 
 
-def _rows(setup: Setup, say: Words, label: str | None = "y") -> Grid:
-    labels = [[f"{y:+}" if label == "y" else str(max(y, 0))] * bool(label) for y in setup.y]
-    rows = [[str(n), *map(_show, x), *y] for n, (x, y) in enumerate(zip(setup.X, labels), 1)]
-    return Grid([say("row"), "x1", "x2", *filter(None, [label])], rows, ())
+def _stem(sheet: Sheet, kind: str = "trace") -> str:
+    return f"sheet-{sheet.number:02}" if kind == "trace" else f"sheet-{sheet.number:02}-{kind}"
 
 
-def _blank(sheet: Sheet, say: Words, average: bool) -> Grid:
-    """Always of the longest run's length, so that it does not give away the number of epochs."""
-    full = TraceView(run(replace(setup_of(sheet.main), epochs=MOST_EPOCHS)), say).table(average, split=True)
-    return Grid(full.header, [[*row[:5], *[""] * (len(row) - 5)] for row in full.rows], ())
+def _blank(done: Trace, say: Words, average: bool = False) -> Grid:
+    """Of the longest run's length, so that it does not give away the number of epochs."""
+    setup = setup_of(done)
+    full = view_of(run(replace(setup, epochs=setup.epochs or MOST_EPOCHS)), say).table(average, split=True)
+    given = len(("epoch", "row", *worktable.Column("x", len(setup.X[0])).cells, "y"))
+    return Grid(full.header, [[*row[:given], *[""] * (len(row) - given)] for row in full.rows], ())
 
 
-def _problem(kind: str, sheet: Sheet, say: Words) -> tuple[Document, Document]:
-    """A question and its worked answer."""
-    main = TraceView(sheet.main, say)
-    if kind == "score":
-        view = TraceView(sheet.scored, say)
-        ask = say("ask_score", _show(view.setup.weights), view.setup.bias)
-        return [ask, _rows(view.setup, say, None)], [view.scores(labelled=False), view.boundary()]
-    if kind == "labels":
-        view = TraceView(sheet.threshold, say)
-        setup = view.setup
-        wrong = [
-            str(n) for n, (s, y) in enumerate(zip(view.done.scores, setup.y), 1) if setup.rule.predict(s) != y
-        ]
-        answer = say("answer_labels", setup.bias, ", ".join(wrong) or say("none"))
-        return [say("ask_labels", _show(setup.weights), -setup.bias), _rows(setup, say, "t")], [
-            answer,
-            view.scores(),
-        ]
-    if kind == "update":
-        view = TraceView(sheet.single, say)
-        setup = view.setup
-        ask = say("ask_update", _show(setup.weights), setup.bias, _show(setup.X[0]), f"{setup.y[0]:+}")
-        return [ask], [Lines(view.explanation(0)[1:])]
-    if kind == "trace":
-        return [say("ask_trace"), _rows(main.setup, say)], [main.table(), main.ending()]
-    if kind == "order":
-        view = TraceView(sheet.reordered, say)
-        ask = say("ask_order", ", ".join(str(row + 1) for row in view.setup.order))
-        return [ask], [view.table(), view.ending(), say("answer_order")]
-    if kind == "average":
-        return [say("ask_average")], main.average()
-    if kind == "separable":
-        ask_about = [say("ask_separable"), _rows(sheet.points, say)]
-        if done := sheet.separator:
-            return ask_about, [
-                say("answer_separable", _show(done.weights), done.bias),
-                TraceView(done, say).scores(),
-            ]
-        return ask_about, [
-            say("answer_inseparable", _show([sum(column) / 4 for column in zip(*sheet.points.X)]))
-        ]
-    asked, answered = (
-        [f"({a}) {say(f'{part}_{name}')}" for a, name in zip("abcd", sheet.concepts)]
-        for part in ("ask", "answer")
-    )
-    return asked, answered
+def _to_mark(sheet: Sheet, kind: str, keywords: dict[str, Any]) -> str:
+    words = [f"rosenblatt check student/{_stem(sheet, kind)}-data.csv ANSWERS"]
+    for name, value in keywords.items():
+        if isinstance(value, bool):
+            words.append("--no-bias" if name == "fit_intercept" else "--zero-one")
+        else:
+            words.append(f"--{name} {value}")
+    return " ".join(words)
 
 
-def files(sheet: Sheet, kinds: Sequence[str], say: Words) -> Iterator[tuple[str, str]]:
-    """Each file's path within the folder, and its text."""
-    main, title = TraceView(sheet.main, say), say("sheet_title", sheet.number)
-    stem, check_flags = f"sheet-{sheet.number:02}", ""
-    if main.setup.rule.update == "error":
-        check_flags += " --update error"
-    if main.setup.rule.tie == "negative":
-        check_flags += " --tie negative"
-    rule = Lines([f"η = {main.setup.rule.eta}", *main.rule_lines()])
-    teacher: Document = [rule]
-    student: Document = [say("name_line"), rule]
-    blank = _blank(sheet, say, "average" in kinds)
+def _documents(sheet: Sheet, kinds: Sequence[str], say: Words) -> dict[str, Document]:
+    main = view_of(sheet.main, say)
+    rule = Lines([f"η = {main.rule.eta}", *main.rule_lines()])
+    opening: Document = [rule] if set(kinds) - set(exercises.OTHER_RULES) else []
+    teacher, student = list(opening), list(opening)
     for n, kind in enumerate(kinds, 1):
-        ask, answer = _problem(kind, sheet, say)
-        heading = Title(say("problem", n, say(f"title_{kind}")))
-        if kind == "trace":
-            answer.append(
-                say(
-                    "to_mark",
-                    f"rosenblatt check student/{stem}-data.csv student/{stem}-table.csv{check_flags}",
-                )
-            )
-        teacher += [heading, *ask, Foldout(say("answer"), answer)]
-        student += [heading, *ask, *[_blank(sheet, say, False)] * (kind == "trace")]
-    for folder, document in (("teacher", teacher), ("student", student)):
-        yield f"{folder}/{stem}.html", pages.render(document, title, say.lang)
-        yield f"{folder}/{stem}.md", markdown.render(document, title)
-    if "trace" in kinds:
-        data = Grid(["x1", "x2", "y"], [row[1:] for row in _rows(main.setup, say).rows])
-        key = main.table("average" in kinds, split=True)
+        ask, answer = problems.worded(kind, sheet, kinds, say)
+        title, tables = say("problem", n, say(f"title_{kind.replace('-', '_')}")), []
+        if kind in sheet.runs:
+            answer.append(say("to_mark", _to_mark(sheet, kind, exercises.keywords(kind, main.rule))))
+        if kind in sheet.runs or kind == "order":
+            tables = [_blank(sheet.reordered if kind == "order" else sheet.runs[kind], say)]
+        teacher.append(Problem(title, [*ask, Foldout(say("answer"), answer)]))
+        student.append(Problem(title, [*ask, *tables], problems.ROOM.get(kind, 0)))
+    return {"teacher": teacher, "student": student}
+
+
+def _tables(sheet: Sheet, kinds: Sequence[str], say: Words) -> Iterator[tuple[str, str]]:
+    for kind in filter(sheet.runs.__contains__, kinds):
+        view, stem = view_of(sheet.runs[kind], say), _stem(sheet, kind)
+        average, rows = kind == "trace" and "average" in kinds, problems.rows_of(view)
         for name, grid in (
-            (f"student/{stem}-data", data),
-            (f"student/{stem}-table", blank),
-            (f"teacher/{stem}-key", key),
+            (f"student/{stem}-data", Grid(rows.header[1:], [row[1:] for row in rows.rows])),
+            (f"student/{stem}-table", _blank(view.done, say, average)),
+            (f"teacher/{stem}-key", view.table(average, split=True)),
         ):
             yield f"{name}.csv", "\ufeff" + csv_output.from_rows([grid.header, *grid.rows])
+
+
+def files(sheets: Sequence[Sheet], kinds: Sequence[str], rule: Rule, say: Words) -> Iterator[tuple[str, str]]:
+    """Each file's path within the folder, and its text."""
+    titles = [say("sheet_title", sheet.number) for sheet in sheets]
+    documents = [_documents(sheet, kinds, say) for sheet in sheets]
+    for folder in _FOLDERS:
+        blanks = [say("name_line"), say("student_number")] if folder == "student" else []
+        titled = [(title, own[folder]) for title, own in zip(titles, documents)]
+
+        def page(chosen: list, title: str, blanks: list = blanks) -> str:
+            return pages.render([], title, say.lang, "sheets.html", sheets=chosen, blanks=blanks)
+
+        for sheet, (title, document) in zip(sheets, titled):
+            yield f"{folder}/{_stem(sheet)}.html", page([(title, document)], title)
+            yield f"{folder}/{_stem(sheet)}.md", markdown.render([*blanks, *document], title)
+        yield f"{folder}/all-{len(sheets)}-sheets.html", page(titled, say("sheet_title", f"1-{len(sheets)}"))
+    for sheet in sheets:
+        yield from _tables(sheet, kinds, say)
+    rules = {kind: exercises.keywords(kind, rule) for kind in ("trace", *exercises.OTHER_RULES)}
+    yield RULES_FILE, json.dumps(rules, indent=2) + "\n"

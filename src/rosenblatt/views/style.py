@@ -11,6 +11,9 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
+from rosenblatt.formats import numbers
+from rosenblatt.rule import sign_of
+
 # Okabe and Ito's palette. Classes differ by marker too.
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#F0E442", "#000000", "#999999")
 MARKERS = "os^DvP<X>*"
@@ -25,6 +28,17 @@ _HANGUL = re.compile("[\u1100-\u11ff\u3130-\u318f가-힣]")
 
 def colour(n: int) -> str:
     return COLOURS[n % len(COLOURS)]
+
+
+def in_order(classes: list) -> list:
+    """As they take their colours. Text that is a number or a sign goes by its value, so -1 is before +1."""
+    if not all(isinstance(label, str) for label in classes):
+        return classes
+    for value in (numbers.value_of, sign_of):
+        values: dict[str, Any] = {label: value(label) for label in classes}
+        if None not in values.values():
+            return sorted(classes, key=values.__getitem__)
+    return classes
 
 
 @cache
@@ -47,7 +61,7 @@ def _korean_font(needed: bool) -> str | None:
     warnings.warn(
         "No Korean font is installed, so Hangul shows as boxes. Install one, such as NanumGothic "
         "(on Debian and Ubuntu: apt install fonts-nanum).",
-        stacklevel=5,
+        stacklevel=6,
     )
     warnings.filterwarnings("ignore", "Glyph .* missing from")  # or there would be one more for each syllable
     return None
@@ -86,13 +100,21 @@ def finish(
         for text, name in zip(shown.get_texts(), legend):  # Matplotlib hides a name that starts with _
             text.set_text(name)
             texts.append(text)
+    _set_fonts(ax, [*texts, *ax.get_xticklabels(), *ax.get_yticklabels()])
+    return ax
+
+
+def _set_fonts(ax: Any, texts: list) -> None:
     needed = ax.figure.get_label() != _FOR_PAGE  # in a page, the browser brings the font
-    for text in (*texts, *ax.get_xticklabels(), *ax.get_yticklabels()):
+    for text in texts:
         if not text.get_text().startswith("$\\mathdefault"):
             text.set_parse_math(False)
         if _HANGUL.search(text.get_text()) and _korean_font(needed):
             text.set_fontfamily(["DejaVu Sans", _korean_font(needed)])  # the first has the minus sign
-    return ax
+
+
+def caption(ax: Any, text: str) -> None:
+    _set_fonts(ax, [ax.figure.supxlabel(text, fontsize="small")])
 
 
 def panel(width: float = 4.1, height: float = 3.1) -> Any:

@@ -209,10 +209,8 @@ class TraceView:
         x, y, moves_bias = self.setup.X[step.row], self.setup.y[step.row], self.rule.fit_intercept
         factor, now = self.rule.factor(y), score(step.weights, step.bias, x)
         added, square = tuple(factor * value for value in x), "(‖x‖² + 1)" if moves_bias else "‖x‖²"
-        length, gradient = (
-            self._root(score(added, Fraction(0), added)),
-            [-y * value for value in ((*x, 1) if moves_bias else x)],
-        )
+        length = self._root(score(added, Fraction(0), added))
+        gradient = [-y * value for value in ((*x, Fraction(1)) if moves_bias else x)]
         loss = f"{show(self.rule.min_margin)} - y·s" if self.rule.min_margin else "-y·s"
         return [
             *lines,

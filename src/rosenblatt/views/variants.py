@@ -156,9 +156,10 @@ class DualView(TraceView):
             for own, y, k in zip(getattr(before, "alpha", ()), setup.y, column)
             if own
         ]
-        if setup.has_bias or not terms:
+        if terms and setup.has_bias:
             terms.append(term(before.bias))
-        lines = [self.step_line(n), f"s = {' + '.join(terms)} = {self.show(step.score)}", self.decision(n)]
+        worked = f"{' + '.join(terms)} = " if terms else ""
+        lines = [self.step_line(n), f"s = {worked}{self.show(step.score)}", self.decision(n)]
         return [*lines, self.say("now", self.held(step))] if step.updated else lines
 
 

@@ -1,0 +1,110 @@
+"""The figures of ``rosenblatt plot``: of an estimator's run, or of the very run that ``trace`` shows."""
+
+import textwrap
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rosenblatt import limits, plots, rule
+from rosenblatt.api.result import Teller
+from rosenblatt.formats import names, targets
+from rosenblatt.formats.table import Options
+from rosenblatt.lessons import conventions, examples, tracing, variants
+from rosenblatt.lessons.conventions import Conventions
+from rosenblatt.messages import Refusal
+from rosenblatt.model import algorithms
+from rosenblatt.views import regions, style
+from rosenblatt.views.runs import Run
+
+_KINDS = ("regions", "curve", "margins", "boundaries", "rates", "animation")
+_OF_A_TRACE = ("regions", "curve", "animation")
+_CAPTION_WIDTH = 90
+
+
+@dataclass
+class Figure:
+    path: str
+    kind: str
+    features: str
+    seed: int
+    teller: Teller
+
+    def check(self) -> None:
+        rule.check_choice("--kind", self.kind, _KINDS)
+        endings = (".gif",) if self.kind == "animation" else (".png", ".svg", ".pdf")
+        rule.check_choice("The ending of -o", Path(self.path).suffix.lower(), endings)
+
+    def plane(self, found: examples.Examples, data: str) -> dict[str, Any]:
+        if len(found.names) < 2:
+            raise ValueError(f"This figure needs two features, but {data} has one. Try --kind margins.")
+        shown = [names.Names(found.names).column(own, data) for own in self.features.split(",")]
+        return {"names": found.names, "features": shown}
+
+    def save(self, ax: Any, caption: str) -> None:
+        if caption:
+            lines = [textwrap.shorten(line, _CAPTION_WIDTH) for line in caption.splitlines()]
+            style.caption(ax, "\n".join(lines))
+        with targets.replacing(self.path) as file:
+            ax.figure.savefig(file, format=Path(self.path).suffix[1:].lower(), dpi=150)
+
+
+def _asks_for_trace(given: Conventions) -> bool:
+    """By a flag that no estimator's figure takes."""
+    shared = replace(given, label=None, ignore=(), epochs=None, algorithm="perceptron")
+    only_traced = given.algorithm in ("adaline-batch", "dual")
+    return only_traced or shared != Conventions(eta="1", min_margin="0")
+
+
+def _of_trace(figure: Figure, data: str, options: Options, given: Conventions) -> None:
+    if figure.kind not in _OF_A_TRACE:
+        raise Refusal("not_of_a_trace", kind_name=figure.kind, names=_OF_A_TRACE)
+    rule.check_choice("With trace's flags, --algorithm", given.algorithm, variants.ALGORITHMS)
+    found = examples.read(data, options, figure.teller.notes, given.label, given.ignore or ())
+    figure.teller.tell()
+    run, say = Run(tracing.run(conventions.set_up_on(found, given))), figure.teller.say
+    ax = style.panel(6.4, 4.8)
+    if figure.kind == "curve":
+        plots.learning_curve(run.done, ax=ax, lang=say.lang)
+        return figure.save(ax, run.caption(say))
+    plane = regions.Plane.of(found.floats(), list(map(str, found.y)), **figure.plane(found, data))
+    plane.order = list(map(str, run.classes))
+    if figure.kind == "animation":
+        return regions.animate(plane, run.frames(), figure.path, ax, say)
+    plane.finish(ax, say("regions_title"), plane.regions(ax, run), say)
+    return figure.save(ax, run.caption(say))
+
+
+def _of_estimator(figure: Figure, data: str, options: Options, given: Conventions) -> None:
+    teller, kind = figure.teller, figure.kind
+    model = algorithms.named(given.algorithm).estimator_type()
+    rule.check_count("--epochs", 1 if given.epochs is None else given.epochs)
+    teller.expect_compiling()
+    length: dict[str, Any] = {"max_iter": given.epochs} if given.epochs else {}
+    cells = limits.SEPARABILITY_CELLS
+    found = examples.read(data, options, teller.notes, given.label, given.ignore or (), cells, skip_gaps=True)
+    teller.tell()
+    X, y, ax = found.floats(), list(map(str, found.y)), style.panel(6.4, 4.8)
+    common: dict = {"ax": ax, "lang": teller.say.lang}
+    if kind in ("regions", "boundaries", "animation"):
+        common |= figure.plane(found, data)
+    if kind == "animation":
+        plots.animation(X, y, figure.path, **length, **common)
+    elif kind == "rates":
+        figure.save(plots.adaline_rates(X, y, **length, **common), "")
+    elif kind == "boundaries":
+        figure.save(plots.boundaries(X, y, random_state=figure.seed, **length, **common), "")
+    else:
+        warnings.filterwarnings("ignore", "Perceptron did not converge")
+        model.set_params(random_state=figure.seed, **length).fit(X, y)
+        if kind == "curve":
+            plots.learning_curve(model, **common)
+        else:
+            (plots.margins if kind == "margins" else plots.decision_regions)(model, X, y, **common)
+        figure.save(ax, teller.say("run_of_estimator", type(model).__name__, model.n_iter_, figure.seed))
+
+
+def draw(figure: Figure, data: str, options: Options, given: Conventions, trace: bool) -> None:
+    figure.check()
+    targets.check_targets([figure.path], [data])
+    (_of_trace if trace or _asks_for_trace(given) else _of_estimator)(figure, data, options, given)
