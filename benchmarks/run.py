@@ -19,11 +19,12 @@ PARTS = {
     "fit": "fitting",
     "family": "family",
     "calls": "calls",
+    "waiting": "waiting",
     "files": "processes",
     "dask": "mixing",
     "tagging": "tagging",
 }
-NEED_DATA = {"accuracy", "family", "tagging"}
+NEED_DATA = {"accuracy", "family", "waiting", "tagging"}
 
 
 def section(name):
@@ -42,6 +43,7 @@ def machine():
         "lightgbm",
         "pandas",
         "river",
+        "fasttext-wheel",
         "vowpalwabbit",
         "nltk",
         "python-crfsuite",

@@ -35,7 +35,11 @@ def test_each_limit_under_a_memory_cap():
         for _ in range(33):
             part.write(bytes(2**24))
     lines = [f"train {name}" for name in ("features", "classes", "weights", "columns", "line", "workbook")]
-    lines += ["tagger train tags -o m", "tagger train sentence -o m", "trace xor --epochs 1000000000"]
+    lines += [
+        "tagger train tags --token-column 1 -o m",
+        "tagger train sentence -o m",
+        "trace xor --epochs 1000000000",
+    ]
     done = subprocess.run(
         [sys.executable, "-c", CAPPED, *lines],
         capture_output=True,

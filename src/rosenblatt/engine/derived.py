@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.engine.linear import LinearState, Plane
-from rosenblatt.engine.rows import Array, Rows
+from rosenblatt.engine.rows import Array
 
 
 class _Taken(NamedTuple):
@@ -36,7 +36,7 @@ class DerivedState(LinearState):
                 self._taken = _Taken(self.steps, self._derived(slice(None)))
             return self._taken.answer
 
-    def answer_for(self, rows: Rows) -> Plane:
+    def answer_for(self, rows: Any) -> Plane:
         """A stream that predicts between its steps pays only for the columns of its rows."""
         columns = rows.columns()
         fresh = self._taken is not None and self._taken.steps == self.steps

@@ -16,8 +16,8 @@ from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.state import Order, State
 from rosenblatt.messages import Message
 
-# Takes one dense row and its class number. It gives the row's loss, or None if it did not take the row.
-SingleStep = Callable[[Array, int], float | None]
+# Takes one row and its class number. It gives the row's loss, or None if it did not take the row.
+SingleStep = Callable[[Any, int], float | None]
 _START_DEVIATION = 0.01
 SPARE_THREADS = min(
     os.cpu_count() or 1, 4
@@ -152,7 +152,7 @@ class Learner(ABC):
     def advance(self, state: Any, batch: Batch, order: Array, loss: float) -> float:
         """Learn from the rows in ``order``, and return ``loss`` plus their updates or cost."""
 
-    def single_step(self, state: Any, like: Array) -> SingleStep | None:
+    def single_step(self, state: Any, like: Any) -> SingleStep | None:
         """A quicker way than ``advance`` for one row at a time, of the type of ``like``, if there is one."""
         return None
 

@@ -69,8 +69,8 @@ class LinearState(State):
         """The weights and bias that predict."""
         return Plane(self.weights, self.bias)
 
-    def answer_for(self, rows: Rows) -> Plane:
-        """``answer``, right at least in the columns of ``rows``."""
+    def answer_for(self, rows: Any) -> Plane:
+        """``answer``, right at least in ``rows.columns()``."""
         return self.answer()
 
     def totals(self) -> Plane | None:

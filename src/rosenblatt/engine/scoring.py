@@ -50,7 +50,7 @@ def _predict(X: Any, i: int, weights: Array, bias: Array, tie_positive: bool, sc
 
 
 @kernel
-def _score_rows(
+def score_rows(
     X: Any, order: Array, weights: Array, bias: Array, tie_positive: bool, scores: Array, codes: Array
 ) -> int:
     for n in range(len(order)):
@@ -78,7 +78,7 @@ def score(
 
     def run(start: int) -> None:
         at = slice(start, start + size)
-        done = _score_rows(rows.data, chosen[at], weights, bias, tie_positive, scores[at], codes[at])
+        done = score_rows(rows.data, chosen[at], weights, bias, tie_positive, scores[at], codes[at])
         if done < len(codes[at]):
             raise rows.fault(chosen[start + done])
 

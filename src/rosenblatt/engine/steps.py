@@ -16,7 +16,7 @@ from numba import types, uintp
 from rosenblatt.engine.jit import bound, chosen, kernel
 from rosenblatt.engine.learner import LinearLearner, SingleStep
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.row_ops import Weights, dot, fetch_ahead, fetch_weights
+from rosenblatt.engine.row_ops import Weights, fetch_ahead, fetch_weights, own_product
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.scoring import BROKEN
 
@@ -71,9 +71,9 @@ def _visit(
 
 
 @kernel
-def _visit_one(X: Array, label: int, model: Weights, steps: int, rule: Any, scores: Array | None) -> int:
-    """One step on a one-row array, or BROKEN with nothing changed if the step might overflow."""
-    if not dot(X, 0, X, 0) * rule.eta * rule.eta < _SAFE_SQUARE:
+def _visit_one(X: Any, label: int, model: Weights, steps: int, rule: Any, scores: Array | None) -> int:
+    """One step on a single row, or BROKEN with nothing changed if the step might overflow."""
+    if not own_product(X, uintp(0)) * rule.eta * rule.eta < _SAFE_SQUARE:
         return BROKEN
     return take_step(X, Example(uintp(0), label, 1.0, np.float64(steps)), model, rule, scores)
 
@@ -118,11 +118,11 @@ class RowByRow(LinearLearner):
             visited, loss = self.visit(state, batch, order, loss)
         return loss
 
-    def single_step(self, state: LinearState, like: Array) -> SingleStep:
+    def single_step(self, state: LinearState, like: Any) -> SingleStep:
         model, rule, scores = state.changing, self.rule(state), _room_for_scores(state)
         visit_one = bound(_visit_one, like, 0, model, 0, rule, scores)
 
-        def step(X: Array, label: int) -> int | None:
+        def step(X: Any, label: int) -> int | None:
             updates = visit_one(X, label, model, state.steps, rule, scores)
             if updates < 0:
                 return None

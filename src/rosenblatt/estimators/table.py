@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -26,9 +27,12 @@ from rosenblatt.model.model import Model, Verdicts
 from rosenblatt.model.reasons import reasons
 from rosenblatt.model.settings import DEFAULT_LEARNER, Settings, Terms
 from rosenblatt.training.frames import FrameJob
+from rosenblatt.training.row_stream import RowStream
 from rosenblatt.training.targets import Extras
 from rosenblatt.views.progress import Display
 from rosenblatt.views.words import Words
+
+_MODEL_AND_ESTIMATOR = itemgetter("_model", "_estimator")  # both at once, whatever other threads do
 
 
 def _warn_of_notes(notes: Notes, X: Any) -> None:
@@ -53,6 +57,7 @@ class TableClassifier(Shell):
 
     notes_: list[str]
     _estimator: list[Classifier]  # made when first asked for
+    _stream: RowStream | None = None
 
     def __init__(
         self,
@@ -87,6 +92,14 @@ class TableClassifier(Shell):
         self.terms = terms
         self.cutoff = cutoff
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if self._stream:  # the full path checks the new parameter
+            self.__dict__["_stream"] = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_stream"}
+
     def set_params(self, **params: Any) -> Self:
         """``estimator__min_margin`` and the like also set one parameter of the default estimator."""
         nested = any(name.startswith("estimator__") for name in params)
@@ -104,8 +117,7 @@ class TableClassifier(Shell):
 
     def _fitted(self) -> Model:
         super()._fitted()
-        own = dict(self.__dict__)
-        model, estimator = own["_model"], own["_estimator"]
+        model, estimator = _MODEL_AND_ESTIMATOR(self.__dict__)
         if estimator and (state := estimator[0]._fitted().state) is not model.state:
             return replace(model, state=state)  # estimator_ has been given other weights
         return model
@@ -122,7 +134,8 @@ class TableClassifier(Shell):
         return shell
 
     def _adopt(self, model: Model) -> None:
-        self.__dict__.update(_model=model, notes_=model.notes, _estimator=[])  # at once, for other threads
+        """At once, for other threads."""
+        self.__dict__.update(_model=model, notes_=model.notes, _estimator=[], _stream=None)
 
     def _learn(
         self, X: Any, y: Any, classes: Any, partial: bool, sample_weight: Any = None, groups: Any = None
@@ -155,7 +168,14 @@ class TableClassifier(Shell):
     @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "partial_fit"))
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Make one pass over new rows, which may bring new categories, n-grams and classes."""
-        return self._learn(X, y, classes, partial=True)
+        stream = self._stream
+        if stream and not self._estimator and stream.learn(X, y, classes):
+            self.__dict__["notes_"] = []
+            return self
+        self._learn(X, y, classes, partial=True)
+        if self._model.single_rows.takes(X):
+            self.__dict__["_stream"] = RowStream(self._model)
+        return self
 
     def _slices(self, model: Model, X: Any, allow_missing: bool = False) -> Iterator[tuple[Any, Encoded]]:
         notes, options = Notes(), model.layout.reading(Options(allow_missing=allow_missing))
@@ -163,9 +183,13 @@ class TableClassifier(Shell):
         _warn_of_notes(notes, X)
 
     def _verdicts(self, model: Model, X: Any, allow_missing: bool = False) -> Iterator[Verdicts]:
+        if (scored := model.single_rows.score(X)) is not None:
+            return iter([model.decide(scored)])
         return (model.judge(encoded) for _, encoded in self._slices(model, X, allow_missing))
 
     def _predicted(self, model: Model, X: Any, allow_missing: bool = False) -> Array:
+        if model.cutoff is None and (scored := model.single_rows.score(X)) is not None:
+            return scored.predicted
         return np.concatenate([verdicts.predicted for verdicts in self._verdicts(model, X, allow_missing)])
 
     def predict(self, X: Any, *, top: int | None = None, allow_missing: bool = False) -> Array:

@@ -27,6 +27,8 @@ _BODY = {
     for mark, other in (".,", ",.")
 }
 _LONGEST = 400  # characters
+_DIGIT = "[0-9０-９]"
+_FEW_CELLS = 100  # among more, it pays to pass over those without a digit
 _GROUPING = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 
 
@@ -109,9 +111,14 @@ def survey(cells: pa.Array) -> tuple[np.ndarray, dict[str, int]]:
             if mark in signs:
                 break
         return numbers, signs
-    return np.array(
-        [_add_signs(cell or "", at, signs) for at, cell in enumerate(cells.to_pylist())], bool
-    ), signs
+    numbers, tried = np.zeros(len(cells), bool), np.arange(len(cells))
+    if len(cells) > _FEW_CELLS:
+        tried = np.flatnonzero(np.asarray(pc.match_substring_regex(cells, _DIGIT).fill_null(False)))
+        cells = cells.take(tried)
+    numbers[tried] = [
+        _add_signs(cell or "", at, signs) for at, cell in zip(tried.tolist(), cells.to_pylist())
+    ]
+    return numbers, signs
 
 
 def _add_signs(cell: str, at: int, signs: dict[str, int]) -> bool:

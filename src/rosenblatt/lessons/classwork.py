@@ -122,7 +122,7 @@ def _likeliest(problems: Sequence[Problem], names: list[str]) -> Problem:
         )
         # Adaline's table differs from the 0/1 one only in calling its label y.
         labelled_alike = ("t" in map(key, names)) == problem.setup.zero_one
-        return len(own & asked) / max(len(asked), len(names)), labelled_alike
+        return len(own & asked) / len(own | asked), labelled_alike
 
     return max(problems, key=likeness)
 

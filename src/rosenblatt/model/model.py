@@ -22,6 +22,7 @@ from rosenblatt.model.labels import Labels
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.profile import Profile
 from rosenblatt.model.settings import Settings
+from rosenblatt.model.single_rows import SingleRows
 
 _SCORES_AT_ONCE = 2**21
 
@@ -65,6 +66,11 @@ class Model(Lazy):
         self.require_weights()
         with self.state.lock:
             return Effects(self.layout.schema, self.state.answer(), self.profile)
+
+    @cached_property
+    def single_rows(self) -> SingleRows:
+        """Of a model of a table."""
+        return SingleRows(self.layout.schema, self.state, self.tie_positive, len(self.labels.names))
 
     def reading(self, data: Any) -> "Model":
         """The model with the layout that reads an opened file."""

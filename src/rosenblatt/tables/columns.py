@@ -23,7 +23,7 @@ from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.tables.cells import Cells
 
 Array = np.ndarray
-_FAR = 30  # standard deviations
+FAR = 30  # standard deviations
 _LARGEST_SHARE = 1.5  # a column that reaches above this held percentages as whole numbers, if at all
 
 
@@ -107,7 +107,7 @@ class NumberColumn(Column):
         if gaps.any():
             self._note_gaps(cells, gaps)
         with np.errstate(over="ignore"):
-            far = np.flatnonzero(np.abs(values - self.mean) > _FAR * self.spread)
+            far = np.flatnonzero(np.abs(values - self.mean) > FAR * self.spread)
         if self.spread and len(far) and cells.counts[far].sum() > len(cells.index) / 2:
             cells.note("far_values", far[cells.counts[far] > 0])
         return values[cells.index]

@@ -135,7 +135,8 @@ class Schema(stored.Lazy):
         texts = [term for term in self.terms if isinstance(term, Ngrams)]
         if not texts:
             return matrix
-        return sparse.hstack([matrix, *(term.encode(bags) for term, bags in zip(texts, typed.texts))], "csr")
+        parts = [term.encode(bags) for term, bags in zip(texts, typed.texts)]
+        return parts[0] if len(self.terms) == 1 else sparse.hstack([matrix, *parts], "csr")
 
     def pack(self) -> dict:
         position = {name: n for n, name in enumerate(self.names)}

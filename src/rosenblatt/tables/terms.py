@@ -6,8 +6,11 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numba import uintp
 from scipy import sparse
 
+from rosenblatt.engine.jit import kernel
+from rosenblatt.engine.rows import Array, read_only
 from rosenblatt.formats.stored import Lazy
 from rosenblatt.messages import Message
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
@@ -141,6 +144,20 @@ class OneHot(Term):
         return self._reads(CategoryColumn)
 
 
+@kernel
+def _weigh(grams: Array, starts: Array, text_of: Array, idf: Array, values: Array, indices: Array) -> None:
+    count = 0
+    for text in text_of:
+        first, squares = count, 0.0
+        for p in range(starts[text], starts[text + 1]):
+            value = idf[uintp(grams[p])]
+            values[count], indices[count], count = value, grams[p], count + 1
+            squares += value * value
+        length = np.sqrt(squares)
+        for p in range(first, count):
+            values[p] /= length
+
+
 @dataclass(frozen=True, eq=False)
 class Ngrams(Term):
     """Each n-gram that is present counts by its inverse document frequency, and the cell has length 1."""
@@ -155,12 +172,13 @@ class Ngrams(Term):
         return len(self.column.idf)
 
     def encode(self, bags: Bags) -> Any:
-        texts = len(bags.starts) - 1
-        values, text = self.column.idf[bags.grams], np.repeat(np.arange(texts), np.diff(bags.starts))
-        values /= np.sqrt(np.bincount(text, values**2, texts))[text]
-        return sparse.csr_array((values, bags.grams, bags.starts.astype(np.int32)), (texts, self.width))[
-            bags.text_of
-        ]
+        indptr = np.r_[0, np.diff(bags.starts)[bags.text_of].cumsum()]
+        values, indices = np.empty(indptr[-1]), np.empty(indptr[-1], np.int32)
+        _weigh(
+            bags.grams, bags.starts, bags.text_of.astype(np.intp), read_only(self.column.idf), values, indices
+        )
+        indptr = indptr.astype(np.int32) if indptr[-1] < 2**31 else indptr
+        return sparse.csr_array((values, indices, indptr), (len(bags.text_of), self.width))
 
     def feature_name(self, n: int) -> str:
         return f"{self.column.name}: {self.column.spelling(n)}"

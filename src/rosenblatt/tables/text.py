@@ -1,37 +1,57 @@
 """Free text as n-grams. Those of characters find the stems in Korean words, so no tokeniser is needed."""
 
-import re
-import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
-from operator import add
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rosenblatt import limits
+from rosenblatt.engine.jit import kernel
+from rosenblatt.formats.ahead import mapped_ahead
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.stored import STRINGS
 from rosenblatt.tables.cells import Cells
-from rosenblatt.tables.columns import Array, Column, Learned, Observer, bucket
+from rosenblatt.tables.columns import Array, Column, Learned, Observer
+from rosenblatt.tables.gram_index import GramCounts, GramIndex
+from rosenblatt.tables.grams import WORD_MARK, Found, Strings, cleaned
 
-_WORD = re.compile(r"\w+")
-_WORD_MARK = "\t"  # no cleaned text holds one, so a word never equals a run of characters
-_SLICE = 2_000  # rows whose n-grams are held as strings at once
+_SLICE_CHARACTERS = 2**15  # whose n-grams are found at once
+_PRUNING_ROWS = 2_000  # after each so many, rare n-grams may be forgotten
 _FEW_ROWS = 100  # among more, an n-gram must occur twice
+_THREADS = 2
+_NUMBER_BITS = 32
 
 
-def grams(text: str) -> set[str]:
-    """Runs of 1 to 3 characters, words, and pairs of words."""
-    if not text:
-        return set()
-    text = f" {' '.join(unicodedata.normalize('NFKC', text).casefold().split())} "
-    pairs = list(map(add, text, text[1:]))
-    words = [_WORD_MARK + word for word in _WORD.findall(text)]
-    return {*text, *pairs, *map(add, pairs, text[2:]), *words, *map(add, words, words[1:])}
+def _slices(texts: list[str]) -> list[list[str]]:
+    slice_of = np.fromiter(map(len, texts), np.intp, len(texts)).cumsum() // _SLICE_CHARACTERS
+    cuts = [0, *(np.flatnonzero(np.diff(slice_of)) + 1).tolist(), len(texts)]
+    return [texts[start:end] for start, end in pairwise(cuts)]
+
+
+def _cleaned_slices(texts: list[str]) -> list[Strings]:
+    return list(map(cleaned, _slices(texts)))
+
+
+@kernel
+def _mark_texts(numbers: Array, starts: Array) -> None:
+    """So that one sort puts each text's numbers in order. The -1 of an unknown n-gram stays -1."""
+    for text in range(len(starts) - 1):
+        for p in range(starts[text], starts[text + 1]):
+            numbers[p] |= text << _NUMBER_BITS
+
+
+@kernel
+def _keep_distinct(marked: Array, numbers: Array, sizes: Array) -> int:
+    count, last = 0, -1
+    for p in range(len(marked)):
+        if marked[p] != last:
+            last = marked[p]
+            numbers[count], count = last & (2**_NUMBER_BITS - 1), count + 1
+            sizes[last >> _NUMBER_BITS] += 1
+    return count
 
 
 class Bags(NamedTuple):
@@ -67,30 +87,42 @@ class TextColumn(Column):
     idf: Array = field(default_factory=lambda: np.zeros(0))
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {gram: n for n, gram in enumerate(self.values)}
+    def index(self) -> GramIndex:
+        return GramIndex(Strings.of(self.values).keys())
 
-    def numbers_of(self, text: str) -> list[int]:
+    def _numbered(self, texts: list[str]) -> Bags:
+        found = Found.within(cleaned(texts))
         if self.bits:
-            return sorted({bucket(gram, self.bits) for gram in grams(text)})
-        return sorted(n for n in map(self._numbers.get, grams(text)) if n is not None)
+            marked = found.spelled().checksums() & (2**self.bits - 1)
+        else:
+            marked = self.index.numbers(found.keys)
+        _mark_texts(marked, found.starts)
+        marked.sort()
+        numbers, sizes = np.empty(len(marked), np.int32), np.zeros(len(found.starts), np.intp)
+        count = _keep_distinct(marked, numbers, sizes[1:])
+        return Bags(numbers[:count], sizes.cumsum(), np.arange(len(sizes) - 1))
+
+    def bags_of(self, texts: list[str]) -> Bags:
+        self.index  # noqa: B018  # made once, before the threads ask for it
+        first, *others = _slices(texts)
+        if not others:
+            return self._numbered(first)
+        return Bags.joined(list(mapped_ahead(self._numbered, [first, *others], _THREADS)))
 
     def observer(self) -> Observer:
-        return _Frequencies(self)
+        return _Buckets(self) if self.bits else _Frequencies(self)
 
     def read(self, cells: Cells) -> Bags:
         texts, index = cells.distinct()
-        rows = list(map(self.numbers_of, texts))
-        starts = np.cumsum([0, *map(len, rows)])
-        return Bags(np.fromiter(chain.from_iterable(rows), np.int32, starts[-1]), starts, index)
+        return self.bags_of(texts)._replace(text_of=index)
 
     def spelling(self, number: int) -> str:
         """Words stand in quotes, and runs of characters in brackets with _ for a space."""
         if self.bits:
             return f"hash {number}"
         gram = self.values[number]
-        if gram.startswith(_WORD_MARK):
-            return f'"{gram[1:].replace(_WORD_MARK, " ")}"'
+        if gram.startswith(WORD_MARK):
+            return f'"{gram[1:].replace(WORD_MARK, " ")}"'
         return f"[{gram.replace(' ', '_')}]"
 
     def is_sound(self) -> bool:
@@ -98,37 +130,55 @@ class TextColumn(Column):
         return bool(sound and self.idf.shape == (2**self.bits if self.bits else len(self.values),))
 
 
-@dataclass
-class _Frequencies:
-    column: TextColumn
-    counts: Counter = field(default_factory=Counter)
-    rows: int = 0
+def _with_counts(column: TextColumn, new: list[str], counts: Array, rows: int) -> Learned:
+    idf = np.r_[column.idf, np.log((1 + rows) / (1 + counts.astype(float))) + 1]
+    return Learned(replace(column, values=column.values + new, idf=idf), bool((counts < rows).any()))
+
+
+class _Buckets:
+    def __init__(self, column: TextColumn) -> None:
+        self._column, self._rows = column, 0
+        self._counts = np.zeros(0 if len(column.idf) else 2**column.bits, np.intp)
 
     def see(self, cells: Cells) -> None:
-        texts, index = cells.distinct()
-        self.rows += len(index)
-        split = self.column.numbers_of if self.column.bits else grams
-        for start in range(0, len(index), _SLICE):
-            self.counts.update(
-                chain.from_iterable(split(texts[n]) for n in index[start : start + _SLICE].tolist())
-            )
-            if len(self.counts) > 2 * limits.VOCABULARY and not self.column.bits:
-                floor = sorted(self.counts.values())[
-                    -limits.VOCABULARY
-                ]  # forget the rare, to bound the memory
-                self.counts = Counter({gram: count for gram, count in self.counts.items() if count > floor})
+        self._rows += len(cells.index)
+        if len(self._counts):
+            np.add.at(self._counts, self._column.read(cells).take(slice(None)).grams, 1)
 
     def result(self, notes: Notes) -> Learned:
-        column, seen, new = self.column, self.counts, []
-        if column.bits:
-            counts = [] if len(column.idf) else [seen[n] for n in range(2**column.bits)]
-        else:
-            known, least = set(column.values), 2 if self.rows > _FEW_ROWS else 1
-            new = sorted(gram for gram, count in seen.items() if count >= least and gram not in known)
-            room = limits.VOCABULARY - len(known)
-            if len(new) > room:
-                new = sorted(sorted(new, key=lambda gram: -seen[gram])[:room])
-            counts = [seen[gram] for gram in new]
-        idf = np.r_[column.idf, np.log((1 + self.rows) / (1 + np.array(counts, float))) + 1]
-        varied = any(count < self.rows for count in counts)
-        return Learned(replace(column, values=column.values + new, idf=idf), varied)
+        return _with_counts(self._column, [], self._counts, self._rows)
+
+
+class _Frequencies:
+    def __init__(self, column: TextColumn) -> None:
+        self._column, self._rows = column, 0
+        self._seen = GramCounts(np.zeros(0, np.uint64), np.zeros(0, np.intp))
+        self._spellings: list[Strings] = []  # in the order of their numbers
+
+    def see(self, cells: Cells) -> None:
+        distinct, index = cells.distinct()
+        texts = [distinct[n] for n in index.tolist()]
+        self._rows += len(texts)
+        batches = (texts[start : start + _PRUNING_ROWS] for start in range(0, len(texts), _PRUNING_ROWS))
+        for slices in mapped_ahead(_cleaned_slices, batches, 1):
+            for found in map(Found.within, slices):
+                self._seen = self._seen.with_room(len(found.keys))
+                self._spellings.append(found.spelled(self._seen.add(found.keys, found.starts)))
+            if self._seen.size > 2 * limits.VOCABULARY:
+                self._forget_the_rare()
+
+    def _forget_the_rare(self) -> None:
+        """To bound the memory."""
+        counts = self._seen.counts
+        kept = counts > np.sort(counts)[-limits.VOCABULARY]
+        self._spellings = [Strings.joined(self._spellings).picked(kept)]
+        self._seen = GramCounts(self._seen.keys[kept], counts[kept])
+
+    def result(self, notes: Notes) -> Learned:
+        column, seen = self._column, self._seen
+        wanted = (seen.counts >= (2 if self._rows > _FEW_ROWS else 1)) & (column.index.numbers(seen.keys) < 0)
+        spellings, counts = Strings.joined(self._spellings).picked(wanted), seen.counts[wanted]
+        order, room = spellings.order(), limits.VOCABULARY - len(column.values)
+        if len(order) > room:
+            order = order[np.sort(np.argsort(-counts[order], kind="stable")[:room])]
+        return _with_counts(column, spellings.picked(order).to_list(), counts[order], self._rows)

@@ -1,0 +1,139 @@
+"""What users wait for: text, single rows, a small process, a wide table, and a class's marks."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import peers
+from harness import ROSENBLATT, process, race, ratio, table
+from river import compose, linear_model, preprocessing
+
+import rosenblatt
+from rosenblatt import TableClassifier
+
+STUDENTS = 60
+
+
+def row(what, peer, ours, theirs):
+    return [what, ours, peer, theirs, ratio(theirs, ours)]
+
+
+def text(data, folder):
+    import fasttext
+
+    train, test = (
+        pd.read_csv(data / "nsmc" / name, sep="\t", quoting=3, keep_default_na=False)
+        for name in ("nsmc_train.tsv.gz", "nsmc_test.tsv")
+    )
+    lines = folder / "nsmc.txt"
+    lines.write_text("".join(f"__label__{y} {x}\n" for x, y in zip(train.document, train.label)), "utf-8")
+    settings = {"epoch": 5, "wordNgrams": 2, "minn": 1, "maxn": 3, "thread": 2, "verbose": 0}
+    fit = race(
+        lambda: TableClassifier().fit(train[["document"]], train.label),
+        lambda: fasttext.train_supervised(str(lines), **settings),
+        repeats=3,
+        warm=True,
+    )
+    X, texts = test[["document"]], test.document.tolist()
+    ours, theirs = race(
+        lambda: fit[0].result.predict(X), lambda: fit[1].result.predict(texts), repeats=7, warm=True
+    )
+    guesses = ours.result, np.array([int(labels[0][-1]) for labels in theirs.result[0]])
+    scores = " / ".join(f"{100 * np.mean(own == test.label):.1f}" for own in guesses)
+    yield row(f"`TableClassifier.fit`, {len(train):,} reviews of nsmc (accuracy {scores})", "fastText", *fit)
+    yield row(f"`predict`, {len(test):,} reviews", "fastText", ours, theirs)
+
+
+def single_rows(data):
+    X = pd.read_csv(data / "tables/telco.csv.gz", na_values=" ").dropna()
+    y, records = X.pop("class").tolist(), X.to_dict("records")
+    flags = [label == max(y[:100]) for label in y]
+
+    def their_stream():
+        numbers = compose.Select(*X.select_dtypes("number")) | preprocessing.StandardScaler()
+        words = compose.Select(*X.select_dtypes(exclude="number")) | preprocessing.OneHotEncoder()
+        model = (numbers + words) | linear_model.LogisticRegression()
+        for record, flag in zip(records, flags):
+            model.learn_one(record, flag)
+        return model
+
+    def our_stream():
+        model = TableClassifier()
+        for record, label in zip(records, y):
+            model.partial_fit(record, [label])
+        return model
+
+    learn = race(our_stream, their_stream, calls=len(y), repeats=3, warm=True)
+    for terms in ("linear", "auto", "pairs"):
+        model = TableClassifier(terms=terms).fit(X, y)
+        timings = race(
+            lambda model=model: [model.predict(record) for record in records],
+            lambda: [learn[1].result.predict_one(record) for record in records],
+            calls=len(y),
+            warm=True,
+        )
+        yield row(f'`predict`, one dict row of telco, `terms="{terms}"`', "river", *timings)
+    yield row("`partial_fit`, one such row, from the stream's first", "river", *learn)
+
+
+def small_processes(data, folder):
+    telco, model = data / "tables/telco.csv.gz", folder / "telco.model"
+    pd.read_csv(telco, nrows=1).to_csv(folder / "one.csv", index=False)
+    train, predict, theirs = race(
+        lambda: process(*ROSENBLATT, "train", telco, "-o", model),
+        lambda: process(*ROSENBLATT, "predict", model, folder / "one.csv"),
+        lambda: process(sys.executable, "-c", "import sklearn.linear_model"),
+        warm=True,
+    )
+    yield row("`rosenblatt train`, telco", "`import sklearn.linear_model`", train, theirs)
+    yield row("`rosenblatt predict`, one row", "`import sklearn.linear_model`", predict, theirs)
+
+
+def wide(folder):
+    rng, path = np.random.default_rng(0), folder / "wide.csv"
+    X = pd.DataFrame(rng.standard_normal((100, 5000)).round(4)).add_prefix("g")
+    X.assign(income=np.where(X.g0 > 0, "high", "low")).to_csv(path, index=False)
+    timings = race(
+        lambda: process(*ROSENBLATT, "train", path, "-o", folder / "ours"),
+        lambda: process(sys.executable, peers.__file__, "pipeline", path, folder / "theirs"),
+        repeats=3,
+        warm=True,
+    )
+    yield row("`rosenblatt train`, 100 rows × 5,000 columns", "pandas and scikit-learn", *timings)
+
+
+def marking(folder):
+    sheets, answers = folder / "sheets", folder / "answers"
+    rosenblatt.exercise(sheets, count=STUDENTS)
+    answers.mkdir()
+    for key in sheets.glob("teacher/*-key.csv"):
+        cells = pd.read_csv(key, dtype=str).assign(b="0")
+        cells.to_excel(answers / f"{key.stem}.xlsx", index=False)
+    one = (
+        *ROSENBLATT,
+        "check",
+        sheets / "student/sheet-01-data.csv",
+        shutil.copy(answers / "sheet-01-key.xlsx", folder),
+    )
+    timings = race(
+        lambda: process(*ROSENBLATT, "check", sheets, answers, "-o", folder / "grades.xlsx"),
+        lambda: [process(*one) for _ in range(5)],
+        repeats=3,
+    )
+    yield row(f"`rosenblatt check`, {STUDENTS} workbooks", "five single checks", *timings)
+
+
+def run(data):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        rows = [
+            *text(data, folder),
+            *single_rows(data),
+            *small_processes(data, folder),
+            *wide(folder),
+            *marking(folder),
+        ]
+    return {"waiting": table(["work", "ours", "peer", "theirs", "ratio"], rows)}

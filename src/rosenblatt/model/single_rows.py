@@ -1,0 +1,90 @@
+"""A table model's quick way for one dict. Whatever it declines goes the full way, with the same results."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.engine.jit import bound
+from rosenblatt.engine.linear import LinearState
+from rosenblatt.engine.rows import Csr, Rows, read_only
+from rosenblatt.engine.scoring import Scored, score_rows
+from rosenblatt.tables.encoding import encode_rows
+from rosenblatt.tables.plain_cells import PlainCells
+from rosenblatt.tables.schema import Schema, Typed
+from rosenblatt.tables.text import TextColumn
+
+_NARROW = 2_000  # features, of which the whole mean is taken sooner than a row's share of it
+
+
+def only_dict(X: Any) -> dict | None:
+    row = X[0] if type(X) is list and len(X) == 1 else X
+    return row if type(row) is dict else None
+
+
+class RowRoom:
+    """Arrays for one row's features, used again and again. Hold the state's lock while they are in use."""
+
+    def __init__(self, schema: Schema) -> None:
+        encoder, self._width = schema.encoder, schema.width
+        self._typed = np.zeros((len(schema.columns), 1))
+        self._cells = self._typed[:, 0]
+        room = encoder.entries + 1
+        arrays = np.zeros(room), np.zeros(room, np.int32), np.zeros(2, np.int32)
+        self._arguments = self._typed, *encoder.plan, encoder.room_for_codes(), *arrays
+        self._encode = bound(encode_rows, *self._arguments)
+        self.data = Csr(*map(read_only, arrays))
+
+    def fill(self, values: list) -> None:
+        self._cells[:] = values
+        self._encode(*self._arguments)
+
+    @property
+    def entries(self) -> slice:
+        return slice(self.data.indptr[1])
+
+    def columns(self) -> Any:
+        return slice(None) if self._width < _NARROW else self.data.indices[self.entries]
+
+
+class SingleRows:
+    def __init__(self, schema: Schema, state: Any, tie_positive: bool, classes: int) -> None:
+        self._schema, self._state, self._tie_positive = schema, state, tie_positive
+        self._is_quick = classes > 1 and isinstance(state, LinearState)
+        self.texts: list[TextColumn] = [column for column in schema.columns if isinstance(column, TextColumn)]
+        self._first, self._scorers = np.zeros(1, np.uint32), dict[tuple, Any]()
+
+    @cached_property
+    def cells(self) -> PlainCells:
+        return PlainCells(self._schema)
+
+    @cached_property
+    def room(self) -> RowRoom:
+        return RowRoom(self._schema)
+
+    def takes(self, X: Any) -> bool:
+        return self._is_quick and only_dict(X) is not None
+
+    def _with_text(self, values: list) -> Scored:
+        plain = len(values) - len(self.texts)
+        bags = [column.bags_of([text]) for column, text in zip(self.texts, values[plain:])]
+        X = self._schema.encode(Typed(np.array(values[:plain], float).reshape(plain, 1), bags))
+        return self._state.score(Rows(X), self._tie_positive)
+
+    def score(self, X: Any) -> Scored | None:
+        row = only_dict(X) if self._is_quick else None
+        values = row and self.cells.read(row)
+        if not isinstance(values, list):
+            return None
+        if self.texts:
+            return self._with_text(values)
+        with self._state.lock:
+            room = self.room
+            room.fill(values)
+            weights, bias = self._state.answer_for(room)
+            scored = Scored(np.empty((1, len(bias)), weights.dtype), np.empty(1, np.int32))
+            arguments = room.data, self._first, weights, bias, self._tie_positive, *scored
+            kind = weights.dtype, weights.strides
+            if kind not in self._scorers:
+                self._scorers[kind] = bound(score_rows, *arguments)
+            return scored if self._scorers[kind](*arguments) else None

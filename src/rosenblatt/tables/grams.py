@@ -1,0 +1,236 @@
+"""Finding a text's n-grams, compiled: runs of 1 to 3 characters, words, and pairs of words.
+
+An n-gram is known by a 64-bit key. A run of characters packs into it exactly. A word or pair is spelled with
+a tab before each word, and its key is a hash of that spelling: among a million, two share one with a chance
+of 1 in 20 million.
+"""
+
+import sys
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numba import uint64, uintp
+
+from rosenblatt.engine.jit import kernel, part
+
+Array = np.ndarray
+WORD_MARK = "\t"  # no cleaned text holds one, so a word never equals a run of characters
+_TAB, _BLANK = ord(WORD_MARK), ord(" ")
+_UNKNOWN, _OTHER, _SPACE, _LETTER = range(4)
+_KINDS = np.zeros(sys.maxunicode + 1, np.uint8)  # of each character, filled in as they are met
+_POINT_BITS, _LONGEST_RUN = 21, 3
+_MOST_A_CHARACTER = _LONGEST_RUN + 1  # n-grams, since a word and its pair take two characters at least
+_ODD, _HASHED = np.uint64(0x9E3779B97F4A7C15), np.uint64(1 << 63)
+_SPAN = np.dtype([("start", np.uint32), ("end", np.uint32)])
+
+
+@part
+def _with(state: int, point: int) -> int:
+    state = (uint64(state) ^ uint64(point)) * _ODD
+    return state ^ (state >> uint64(32))
+
+
+@part
+def _run_with(key: int, point: int) -> int:
+    return (uint64(key) << uint64(_POINT_BITS)) | uint64(point + 1)
+
+
+@part
+def _put(keys: Array, spans: Array, count: int, key: int, start: int, end: int) -> int:
+    keys[uintp(count)] = key
+    spans[uintp(count)].start, spans[uintp(count)].end = start, end
+    return count + 1
+
+
+@kernel
+def _tidy(points: Array, ends: Array, kinds: Array, tidy: Array, tidy_ends: Array) -> None:
+    """Each text with single spaces, and one at either end. An empty one stays empty."""
+    at = count = 0
+    for n in range(len(ends)):
+        first = count
+        if at < ends[n]:
+            tidy[count], count = _BLANK, count + 1
+        while at < ends[n]:
+            is_space = kinds[uintp(points[at])] == _SPACE
+            if not is_space or tidy[count - 1] != _BLANK:
+                tidy[count], count = _BLANK if is_space else points[at], count + 1
+            at += 1
+        if count == first + 1 or (count > first and tidy[count - 1] != _BLANK):
+            tidy[count], count = _BLANK, count + 1
+        tidy_ends[n] = count
+
+
+@kernel
+def _find(points: Array, ends: Array, kinds: Array, keys: Array, spans: Array, starts: Array) -> None:
+    first = count = 0
+    opened = _with(0, _TAB)
+    for n in range(len(ends)):
+        word = pair = opened
+        word_start = pair_start = -1
+        for at in range(first, ends[n]):
+            key = uint64(0)
+            for end in range(at, min(at + _LONGEST_RUN, ends[n])):
+                key = _run_with(key, points[uintp(end)])
+                count = _put(keys, spans, count, key, at, end + 1)
+            point = points[uintp(at)]
+            if kinds[uintp(point)] == _LETTER:
+                word_start = at if word_start < 0 else word_start
+                word, pair = _with(word, point), _with(pair, point)
+            elif word_start >= 0:
+                count = _put(keys, spans, count, word | _HASHED, word_start, at)
+                if pair_start >= 0:
+                    count = _put(keys, spans, count, pair | _HASHED, pair_start, at)
+                word, pair, pair_start, word_start = opened, _with(word, _TAB), word_start, -1
+        first, starts[n + 1] = ends[n], count
+
+
+@kernel
+def _spell(points: Array, kinds: Array, keys: Array, spans: Array, spelled: Array, ends: Array) -> None:
+    count = 0
+    for n in range(len(keys)):
+        between = True
+        for at in range(spans[n].start, spans[n].end):
+            if keys[n] < _HASHED:
+                spelled[count], count = points[at], count + 1
+            elif kinds[uintp(points[at])] == _LETTER:
+                if between:
+                    spelled[count], count = _TAB, count + 1
+                spelled[count], count, between = points[at], count + 1, False
+            else:
+                between = True
+        ends[n] = count
+
+
+@kernel
+def _keys_of(points: Array, ends: Array, keys: Array) -> None:
+    start = 0
+    for n in range(len(ends)):
+        key, is_run = uint64(0), 0 < ends[n] - start <= _LONGEST_RUN and points[start] != _TAB
+        for at in range(start, ends[n]):
+            key = _run_with(key, points[at]) if is_run else _with(key, points[at])
+        keys[n], start = key if is_run else key | _HASHED, ends[n]
+
+
+@part
+def _crc_with(crc: int, byte: int, table: Array) -> int:
+    return table[uintp((crc ^ byte) & 0xFF)] ^ (crc >> 8)
+
+
+@kernel
+def _checksums(points: Array, ends: Array, table: Array, found: Array) -> None:
+    start = 0
+    for n in range(len(ends)):
+        crc = 0xFFFFFFFF
+        for at in range(start, ends[n]):
+            point = np.intp(points[at])
+            more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000)  # bytes of UTF-8 after the first
+            crc = _crc_with(crc, (0xFF80 >> more) | (point >> 6 * more) if more else point, table)
+            for left in range(more - 1, -1, -1):
+                crc = _crc_with(crc, 0x80 | (point >> 6 * left) & 0x3F, table)
+        found[n], start = crc ^ 0xFFFFFFFF, ends[n]
+
+
+@cache
+def _crc_table() -> Array:
+    table = np.arange(256)
+    for _ in range(8):
+        table = (table >> 1) ^ np.where(table & 1, 0xEDB88320, 0)
+    return table
+
+
+class Strings(NamedTuple):
+    """End to end, as code points."""
+
+    points: Array
+    ends: Array
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32).copy()
+        return cls(points, np.fromiter(map(len, texts), np.intp, len(texts)).cumsum())
+
+    @classmethod
+    def joined(cls, parts: Sequence["Strings"]) -> Self:
+        firsts = np.cumsum([0, *(len(part.points) for part in parts)])
+        ends = [first + part.ends for first, part in zip(firsts, parts)]
+        return cls(np.concatenate([part.points for part in parts]), np.concatenate(ends))
+
+    def picked(self, which: Array) -> "Strings":
+        sizes = np.diff(self.ends, prepend=0)[which]
+        ends = sizes.cumsum()
+        return Strings(self.points[np.repeat(self.ends[which] - ends, sizes) + np.arange(sizes.sum())], ends)
+
+    def order(self) -> Array:
+        """As Python sorts them."""
+        buffers = [
+            None,
+            pa.py_buffer(4 * np.r_[0, self.ends]),
+            pa.py_buffer(self.points.astype(">u4").tobytes()),
+        ]
+        return pc.array_sort_indices(
+            pa.Array.from_buffers(pa.large_binary(), len(self.ends), buffers)
+        ).to_numpy()
+
+    def to_list(self) -> list[str]:
+        """Of n-grams, which hold no line break."""
+        parted = np.insert(self.points, self.ends, ord("\n"))
+        return parted.tobytes().decode("utf-32-le", "surrogatepass").split("\n")[:-1]
+
+    def keys(self) -> Array:
+        """Of the n-grams that are spelled so."""
+        keys = np.empty(len(self.ends), np.uint64)
+        _keys_of(*self, keys)
+        return keys
+
+    def checksums(self) -> Array:
+        """Each one's CRC32 in UTF-8."""
+        found = np.empty(len(self.ends), np.intp)
+        _checksums(*self, _crc_table(), found)
+        return found
+
+
+def _learn_kinds(points: Array) -> None:
+    for point in np.unique(points[_KINDS[points] == _UNKNOWN]).tolist():
+        character = chr(point)
+        is_letter = character.isalnum() or character == "_"
+        _KINDS[point] = _LETTER if is_letter else _SPACE if character.isspace() else _OTHER
+
+
+def cleaned(texts: Sequence[str]) -> Strings:
+    given = Strings.of([unicodedata.normalize("NFKC", text).casefold() for text in texts])
+    _learn_kinds(given.points)
+    tidy = Strings(np.empty(len(given.points) + 2 * len(texts), np.uint32), np.empty_like(given.ends))
+    _tidy(*given, _KINDS, *tidy)
+    return tidy
+
+
+class Found(NamedTuple):
+    """Text n has the n-grams ``keys[starts[n]:starts[n + 1]]``, with repeats."""
+
+    keys: Array
+    starts: Array
+    spans: Array  # where each stands among the points
+    points: Array
+
+    @classmethod
+    def within(cls, texts: Strings) -> Self:
+        room = _MOST_A_CHARACTER * len(texts.points)
+        keys, spans, starts = (
+            np.empty(room, np.uint64),
+            np.empty(room, _SPAN),
+            np.zeros(len(texts.ends) + 1, np.intp),
+        )
+        _find(*texts, _KINDS, keys, spans, starts)
+        return cls(keys[: starts[-1]], starts, spans[: starts[-1]], texts.points)
+
+    def spelled(self, which: Array | slice = slice(None)) -> Strings:
+        keys, spans = self.keys[which], self.spans[which]
+        room = int((spans["end"] - spans["start"]).sum()) + len(keys)
+        points, ends = np.empty(room, np.uint32), np.empty(len(keys), np.intp)
+        _spell(self.points, _KINDS, keys, spans, points, ends)
+        return Strings(points[: ends[-1] if len(ends) else 0], ends)
