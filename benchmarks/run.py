@@ -1,6 +1,7 @@
 """Run the benchmarks, and write their results between the markers in docs/performance.md and the README."""
 
 import argparse
+import compileall
 import json
 import os
 import platform
@@ -116,6 +117,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
+    compileall.compile_dir(ROOT / "src", quiet=1)  # as an install does, and did for the peers
     for part in given.parts or PARTS:
         if part in NEED_DATA and not given.data.is_dir():
             print(f"Skipping {part}: {given.data} is missing.")

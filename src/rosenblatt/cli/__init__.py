@@ -119,10 +119,28 @@ def run(arguments: list[str]) -> int:
         return _run(arguments)
 
 
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _spare_pandas() -> None:
+    """Arrow looks for pandas once, at its first array. To import it would be a sixth of a short run."""
+    import pyarrow
+
+    sys.meta_path.insert(0, _NoPandas)
+    pyarrow.array([0])
+    sys.meta_path.pop(0)
+
+
 def main() -> None:
     signal.signal(signal.SIGTERM, _terminate)
     # Collecting among the libraries' objects, as they load and again on leaving, is a third of a short run.
     gc.set_threshold(50_000)
+    if sys.argv[1:2] in (["train"], ["predict"], ["evaluate"], ["check"]) and "--help" not in sys.argv:
+        _spare_pandas()
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

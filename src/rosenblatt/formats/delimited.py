@@ -25,6 +25,7 @@ from rosenblatt.messages import Message, Refusal
 
 _NONE = "\x1f"  # the separator of a file with one column
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " ", "none": _NONE}
+_TELLING_LINES, _TELLING_CHARACTERS = 10, 2**19  # enough to show the separator
 _HEAD_CHARACTERS = 2**20
 
 
@@ -63,6 +64,7 @@ def _guess_separator(table: Table, lines: list[str]) -> str:
     if lines and key(lines[0].strip().strip('"')) in map(key, table.options.expected or ()):
         return _NONE
     lines = [line for line in lines if not line.startswith("#")] or lines
+    lines = lines[: max(_TELLING_LINES, _TELLING_CHARACTERS // max(map(len, lines), default=1))]
     fits = {separator: _fit(lines, separator) for separator in "\t;|, "}
     best = max("\t;|,", key=lambda separator: fits[separator][0] + fits[separator][1] / 4)
     if fits[" "][0] >= max(fits[best][0], 0.6) and (

@@ -146,6 +146,8 @@ class Top:
 def expected_names(top: Top) -> int | None:
     """A model's columns, or the label that the user named."""
     expected = {key(name) for name in top.options.expected or ()}
+    if not expected:
+        return None
     enough = min(len(expected), top.used) / 2
     return next(
         (n for n, cells in enumerate(top.rows) if len(expected & set(map(key, cells))) > enough), None

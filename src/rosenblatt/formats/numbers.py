@@ -1,9 +1,10 @@
 """Numbers as people write them: 1,250.5 and 1.250,5, 12%, $3, (40), 5,000원 and full-width digits."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,8 +27,10 @@ _BODY = {
     )
     for mark, other in (".,", ",.")
 }
+_BARE = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?")
 _LONGEST = 400  # characters
 _DIGIT = "[0-9０-９]"
+_FIRST_CELLS = 4
 _FEW_CELLS = 100  # among more, it pays to pass over those without a digit
 _GROUPING = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 
@@ -62,7 +65,7 @@ def exact_label(text: str) -> int | float:
 
 
 def is_number(cell: str) -> bool:
-    return bool(spelled(cell).forms)
+    return bool(_BARE.fullmatch(cell) or spelled(cell).forms)
 
 
 def _cast(cells: pa.Array, mark: str) -> np.ndarray | None:
@@ -78,16 +81,38 @@ def _cast(cells: pa.Array, mark: str) -> np.ndarray | None:
         return None
 
 
-def read(cells: pa.Array, mark: str) -> np.ndarray:
-    """Each cell's number, and NaN where it is null, no number, or not finite."""
-    values = _cast(cells, mark) if pa.types.is_string(cells.type) else cells.cast(pa.float64(), safe=False)
+def read(cells: pa.Array, mark: str, bare: np.ndarray | None = None) -> np.ndarray:
+    """Each cell's number, and NaN where it is null, no number, or not finite.
+
+    ``bare`` is what ``as_bare`` gave, if that is known.
+    """
+    values: Any = bare if mark == "." else None
+    if values is None:
+        values = (
+            _cast(cells, mark) if pa.types.is_string(cells.type) else cells.cast(pa.float64(), safe=False)
+        )
     if values is None:
         values = np.array([float(spelled(cell or "").forms.get(mark, "nan")) for cell in cells.to_pylist()])
     values = np.asarray(values)
     return values if np.isfinite(values).all() else np.where(np.isfinite(values), values, np.nan)
 
 
-def survey(cells: pa.Array) -> tuple[np.ndarray, dict[str, int]]:
+def as_bare(cells: pa.Array) -> np.ndarray | None:
+    """The numbers, if all cells are text with a bare one and no decimal comma."""
+    return _cast(cells, ".") if pa.types.is_string(cells.type) else None
+
+
+def _marked(cells: pa.Array, mark: str) -> Iterator[tuple[int, str]]:
+    """The cells that have the mark. One of the first few mostly ends the search."""
+    yield from (
+        (at, cell) for at, cell in enumerate(cells[:_FIRST_CELLS].to_pylist()) if cell and mark in cell
+    )
+    later = cells[_FIRST_CELLS:]
+    for at in np.flatnonzero(np.asarray(pc.match_substring(later, mark).fill_null(False))).tolist():
+        yield _FIRST_CELLS + at, later[at].as_py()
+
+
+def survey(cells: pa.Array, bare: np.ndarray | None = None) -> tuple[np.ndarray, dict[str, int]]:
     """Which cells are numbers in some style, and the position of a cell that shows each sign of style.
 
     The signs: "." or "," for a cell that only this decimal mark fits; "?." or "?," for one like 1.250 or
@@ -98,16 +123,15 @@ def survey(cells: pa.Array) -> tuple[np.ndarray, dict[str, int]]:
         return numbers, {"": int(numbers.argmax())} if numbers.any() else {}
     signs: dict[str, int] = {}
     for mark in ".,":
-        values = _cast(cells, mark)
+        values = bare if mark == "." and bare is not None else _cast(cells, mark)
         if values is None:
             continue
         # Bare numbers: one that settles the mark, and one that is not 0, tell all that there is to tell.
         numbers = np.isfinite(values)
-        marked = np.flatnonzero(np.asarray(pc.match_substring(cells, mark).fill_null(False)))
         for at in np.flatnonzero(numbers & (values != 0))[:1].tolist():
             signs[""] = at
-        for at in marked:
-            _add_signs(cells[at].as_py(), int(at), signs)
+        for at, cell in _marked(cells, mark):
+            _add_signs(cell, at, signs)
             if mark in signs:
                 break
         return numbers, signs

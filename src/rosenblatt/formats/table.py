@@ -149,6 +149,7 @@ class Chunk:
     columns: list[pa.Array]
     lines: np.ndarray
     written: list[pa.Array] | None = None  # the columns before they were cleaned
+    bare: dict[int, np.ndarray] = field(default_factory=dict)  # columns already read as numbers
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -165,7 +166,11 @@ class Chunk:
         return as_text(self.columns[column]).fill_null("").to_pylist()
 
     def row(self, n: int) -> list[str]:
-        return [as_text(column[n : n + 1])[0].as_py() or "" for column in self.columns]
+        cells = [column[n].as_py() for column in self.columns]
+        return [
+            cell if isinstance(cell, str) else as_text(column[n : n + 1])[0].as_py() or ""
+            for cell, column in zip(cells, self.columns)
+        ]
 
     def named_cells(self, n: int) -> list[tuple[str, str]]:
         return list(zip(self.table.names, self.row(n)))

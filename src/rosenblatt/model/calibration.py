@@ -6,30 +6,41 @@ from typing import Any, ClassVar
 import numpy as np
 
 Array = np.ndarray
-_TOLERANCES = {"ftol": 1e-14, "gtol": 1e-8}
+_MOST_STEPS, _TOLERANCE, _TINY = 50, 1e-9, 1e-300
 _DOUBTFUL_ROWS = 10
 _ENOUGH_ROWS = 500
 
 
-def _binary_loss(
-    parameters: Array, scores: Array, targets: Array, shares: Array
-) -> tuple[float, list[float]]:
-    """The cross-entropy and its gradient."""
-    logits = parameters[0] * scores + parameters[1]
-    small = np.exp(-np.abs(logits))
-    errors = np.where(logits > 0, 1, small) / (1 + small) - targets
-    loss = np.maximum(logits, 0) + np.log1p(small) - targets * logits
-    return (shares * loss).sum(), [(shares * errors * scores).sum(), (shares * errors).sum()]
+def _softmax(logits: Array) -> Array:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
 
 
-def _softmax_loss(
-    parameters: Array, behind: Array, expected: float, shares: Array
-) -> tuple[float, list[float]]:
-    """``behind`` is each score less its row's best, and ``expected`` the mean of that under the targets."""
-    powers = np.exp(parameters[0] * behind)
-    sums = powers.sum(axis=1)
-    slope = (shares * (powers * behind).sum(axis=1) / sums).sum() - expected
-    return (shares * np.log(sums)).sum() - parameters[0] * expected, [slope, 0.0]
+def _newton(basis: Array, targets: Array, weights: Array) -> Array:
+    """The parameters of least cross-entropy, by Newton's method with halved steps.
+
+    SciPy's optimisers would take longer to import than a small table takes to train.
+    """
+
+    def judged(theta: Array) -> tuple[float, Array]:
+        p = _softmax(np.einsum("t,tnk->nk", theta, basis))
+        return -float((weights[:, None] * targets * np.log(p + _TINY)).sum()), p
+
+    theta, weighted = np.zeros(len(basis)), basis * weights[:, None]
+    loss, p = judged(theta)
+    for _ in range(_MOST_STEPS):
+        means = np.einsum("tnk,nk->tn", basis, p)
+        curvature = np.einsum("tnk,unk->tu", weighted * p, basis) - np.einsum(
+            "tn,un->tu", means * weights, means
+        )
+        slope = np.einsum("tnk,nk->t", weighted, p - targets)
+        step = np.linalg.solve(curvature + _TOLERANCE * np.eye(len(theta)), slope)
+        if step @ slope < _TOLERANCE * len(targets):
+            break
+        while (tried := judged(theta - step))[0] > loss:
+            step /= 2
+        theta, (loss, p) = theta - step, tried
+    return theta
 
 
 @dataclass(frozen=True)
@@ -47,8 +58,7 @@ class Calibration:
             logits = logits[:, 0] + self.offset
             against, likely = np.exp(np.minimum(-logits, 0)), np.exp(np.minimum(logits, 0))
             return np.stack([against, likely], axis=1) / (against + likely)[:, None]
-        powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return powers / powers.sum(axis=1, keepdims=True)
+        return _softmax(logits)
 
     def gives_way_to(self, newer: "Calibration") -> bool:
         """A few new rows change the weights little, and would give a much noisier calibration."""
@@ -57,34 +67,23 @@ class Calibration:
     @classmethod
     def fit(cls, scores: Array, truth: Array, weights: Array | None = None) -> "Calibration | None":
         """By least cross-entropy. None unless two classes are present."""
-        from scipy.optimize import minimize
-
         classes = max(2, scores.shape[1])
         counts = np.bincount(truth, minlength=classes)
         if np.count_nonzero(counts) < 2:
             return None
         # Platt's smoothed targets keep the slope finite where the held-out rows are separated.
-        doubt = 1 / (counts + 2)
         # That is about one doubtful row a class, which with many small classes would drown the evidence.
-        sure = (1 - doubt * min(1, _DOUBTFUL_ROWS / classes))[truth, None]
+        sure = ((counts + 2 - min(1, _DOUBTFUL_ROWS / classes)) / (counts + 2))[truth, None]
         targets = np.where(np.arange(classes) == truth[:, None], sure, (1 - sure) / (classes - 1))
-        shares = np.full(len(truth), 1 / len(truth)) if weights is None else weights / weights.sum()
         scale = float(np.abs(scores).mean()) or 1.0
         unit = scores.astype(float) / scale
-
-        problem: dict[str, Any] = {"fun": _binary_loss, "args": (unit[:, 0], targets[:, 1].copy(), shares)}
-        if classes > 2:
-            behind = unit - unit.max(axis=1, keepdims=True)
-            problem = {
-                "fun": _softmax_loss,
-                "args": (behind, (shares * (targets * behind).sum(axis=1)).sum(), shares),
-            }
-        bounds = [(0, None), (None, None)]
-        slope, offset = minimize(
-            x0=[1, 0], jac=True, method="L-BFGS-B", bounds=bounds, options=_TOLERANCES, **problem
-        ).x
+        # The logits are linear in the parameters, with these as their features.
+        basis = np.stack([unit * [0, 1], np.ones_like(unit) * [0, 1]]) if classes == 2 else unit[None]
+        slope, *offset = _newton(
+            basis, targets, np.ones(len(truth)) if weights is None else weights / weights.mean()
+        )
         if slope > 0:
-            return cls(float(slope / scale), float(offset), len(truth))
+            return cls(float(slope / scale), float(sum(offset)), len(truth))
         # The scores tell nothing.
         odds = targets[:, 1].mean() / targets[:, 0].mean() if classes == 2 else 1
         return cls(0.0, float(np.log(odds)), len(truth))

@@ -13,27 +13,49 @@ from rosenblatt.messages import Place
 from rosenblatt.tables.style import Style
 
 _PROBE = 512
+_TOGETHER = 64  # columns
+
+
+def _tidied(cells: pa.Array, gaps: pa.Array) -> pa.Array:
+    cells = pc.utf8_trim_whitespace(cells)
+    missing = pc.is_in(pc.ascii_lower(cells), gaps)
+    return pc.if_else(missing, None, cells) if missing.true_count else cells
 
 
 def _cleaned(column: pa.Array, gaps: pa.Array) -> pa.Array:
     if not pa.types.is_string(column.type):
         return column
-
-    def tidy(cells: pa.Array) -> pa.Array:
-        cells = pc.utf8_trim_whitespace(cells)
-        missing = pc.is_in(pc.ascii_lower(cells), gaps)
-        return pc.if_else(missing, None, cells) if missing.true_count else cells
-
     if len(column) > _PROBE and len(column[:_PROBE].unique()) > 0.9 * _PROBE:
-        return tidy(column)
+        return _tidied(column, gaps)
     coded = column.dictionary_encode("encode")  # each distinct cell is then read only once
-    return pa.DictionaryArray.from_arrays(coded.indices, tidy(coded.dictionary), safe=False)
+    return pa.DictionaryArray.from_arrays(coded.indices, _tidied(coded.dictionary, gaps), safe=False)
+
+
+def _clean_together(chunk: Chunk, positions: list[int], gaps: pa.Array) -> None:
+    """In short columns, a call to Arrow costs more than its cells do."""
+    coded = [chunk.columns[n].dictionary_encode("encode") for n in positions]
+    distinct = [own.dictionary for own in coded]
+    tidy, start = _tidied(pa.concat_arrays(distinct), gaps), 0
+    bare = numbers.as_bare(tidy)
+    for n, own, size in zip(positions, coded, map(len, distinct)):
+        chunk.columns[n] = pa.DictionaryArray.from_arrays(own.indices, tidy.slice(start, size), safe=False)
+        if bare is not None:
+            chunk.bare[n] = bare[start : start + size]
+        start += size
 
 
 def cleaned(chunk: Chunk) -> Chunk:
     """The chunk with its text trimmed and its gaps made null, which is how ``Cells`` wants it."""
     gaps = pa.array(sorted(chunk.table.options.gaps))
-    return replace(chunk, columns=[_cleaned(column, gaps) for column in chunk.columns], written=chunk.columns)
+    if len(chunk) > _PROBE or len(chunk.columns) < _TOGETHER:
+        return replace(
+            chunk, columns=[_cleaned(own, gaps) for own in chunk.columns], written=chunk.columns, bare={}
+        )
+    clean = replace(chunk, columns=list(chunk.columns), written=chunk.columns, bare={})
+    texts = [n for n, column in enumerate(chunk.columns) if pa.types.is_string(column.type)]
+    for start in range(0, len(texts), _TOGETHER):
+        _clean_together(clean, texts[start : start + _TOGETHER], gaps)
+    return clean
 
 
 class Cells:
@@ -42,9 +64,11 @@ class Cells:
     def __init__(self, chunk: Chunk, position: int, absent: str = "") -> None:
         """A position of -1 stands for the column ``absent``, which then has only gaps."""
         self.chunk, self.table = chunk, chunk.table
-        self._absent = position < 0
+        self._absent, self.bare = position < 0, chunk.bare.get(position)
         self.name = absent if position < 0 else chunk.table.names[position]
-        self.style: Style = self.table.styles.setdefault(self.name, Style(self.table, self.name))
+        if self.name not in self.table.styles:
+            self.table.styles[self.name] = Style(self.table, self.name)
+        self.style: Style = self.table.styles[self.name]
         self.values = column = pa.nulls(len(chunk), pa.string()) if position < 0 else chunk.columns[position]
         if pa.types.is_dictionary(column.type):
             self.values, self.index = column.dictionary, column.indices.to_numpy().astype(np.intp)
@@ -107,7 +131,7 @@ class Cells:
 
     def survey_numbers(self) -> np.ndarray:
         """Which values are numbers. The style learns from them."""
-        return self._record(*numbers.survey(self.values), self.style.number_signs)
+        return self._record(*numbers.survey(self.values, self.bare), self.style.number_signs)
 
     def survey_dates(self) -> np.ndarray:
         return self._record(*dates.survey(as_text(self.values)), self.style.date_signs)

@@ -90,7 +90,7 @@ class NumberColumn(Column):
         """The number in each of ``cells.values``."""
         if self.clock:
             return clock.read(cells.values)
-        values = numbers.read(cells.values, cells.style.mark())
+        values = numbers.read(cells.values, cells.style.mark(), cells.bare)
         whole = self.spread and not self.percent and abs(self.mean) + self.spread > _LARGEST_SHARE
         if whole and "%" in cells.style.number_signs:
             cells.table.notes.add("whole_percent", cells.style.place)
