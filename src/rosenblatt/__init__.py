@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rosenblatt import plots, textbook
     from rosenblatt.api.compare import compare
     from rosenblatt.api.evaluate import evaluate
-    from rosenblatt.api.persistence import load, save
+    from rosenblatt.api.persistence import export, load, save
     from rosenblatt.api.readers import read_corpus, read_libsvm, read_table
     from rosenblatt.api.teaching import check, exercise
     from rosenblatt.api.train import train
@@ -39,6 +39,7 @@ __all__ = [
     "compare",
     "evaluate",
     "exercise",
+    "export",
     "fit_dask",
     "load",
     "plots",
@@ -65,6 +66,7 @@ _HOMES = {
     "compare": "api.compare",
     "evaluate": "api.evaluate",
     "exercise": "api.teaching",
+    "export": "api.persistence",
     "fit_dask": "estimators.dask",
     "load": "api.persistence",
     "read_corpus": "api.readers",

@@ -12,7 +12,9 @@ from samples import bits, noisy
 from scipy import sparse
 
 from rosenblatt import Adaline, AveragedPerceptron, Perceptron, PocketPerceptron
+from rosenblatt.engine import class_threads, scoring
 from rosenblatt.engine import rows as engine_rows
+from rosenblatt.engine.rows import Rows
 from rosenblatt.engine.shuffle import hold_out, permutation
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -168,3 +170,23 @@ def test_repeated_indices_are_summed_in_a_copy(indices):
     assert np.array_equal(engine_rows.Rows(X).matrix().toarray(), X.toarray()) and np.array_equal(
         X.indices, before
     )
+
+
+@pytest.mark.parametrize("kind", [Perceptron, AveragedPerceptron])
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+@pytest.mark.filterwarnings("ignore")
+def test_classes_on_threads_give_one_result(kind, storage, monkeypatch):
+    rng, calls, advance = np.random.default_rng(0), [], class_threads.advance
+    monkeypatch.setattr(class_threads, "advance", lambda *given: calls.append(1) or advance(*given))
+    X, y = rng.standard_normal((8000, 40)), rng.integers(7, size=8000)
+    one, three = (kind(multi_class="ovr", max_iter=2, n_jobs=jobs).fit(storage(X), y) for jobs in (1, 3))
+    assert calls and one.updates_ == three.updates_
+    assert np.array_equal(one.coef_, three.coef_) and np.array_equal(one.intercept_, three.intercept_)
+    X[77, 3] = np.nan
+    with pytest.raises(ValueError, match="NaN in row 77"):
+        three.fit(storage(X), y)
+
+
+def test_a_slice_of_the_weights_is_refused():
+    with pytest.raises(Exception, match="contiguous"):
+        scoring.score(Rows(np.ones((1, 5))), np.ones((4, 5), order="F")[:2], np.zeros(2), False)

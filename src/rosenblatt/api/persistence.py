@@ -1,10 +1,12 @@
-"""Saving and loading. docs/model-file.md describes the file."""
+"""Saving, loading and exporting. docs/model-file.md describes the file."""
 
 import os
 import warnings
+from pathlib import Path
 from typing import Any
 
 from rosenblatt.estimators.shells import model_of, shell_of, subclass_name
+from rosenblatt.formats import targets
 from rosenblatt.messages import Refusal
 from rosenblatt.model import storage
 from rosenblatt.model.model import Model
@@ -38,3 +40,16 @@ def classifier_from(given: Any) -> Model:
     if not isinstance(model, Model):
         raise Refusal("is_tagger", file=os.fspath(given) if is_path else "model")
     return model
+
+
+def export(model: Any, path: str | os.PathLike, *, table: str | None = None) -> None:
+    """Write a fitted or saved model as ``.onnx``, or as ``.sql`` that reads ``table``, by default data.
+
+    docs/export.md says what each takes and gives.
+    """
+    from rosenblatt.exports import written
+
+    targets.check_targets([path], [model])
+    content = written(classifier_from(model), Path(path).suffix.lower(), table)
+    with targets.replacing(path) as file:
+        file.write(content)

@@ -16,6 +16,7 @@ from rosenblatt.cli import (
     compare,
     evaluate,
     exercise,
+    export,
     inspect,
     pipes,
     play,
@@ -32,7 +33,7 @@ from rosenblatt.messages import Message, Refusal
 
 app = typer.Typer(**APP_SETTINGS)
 for _command in (
-    train.train, predict.predict, evaluate.evaluate, inspect.inspect, compare.compare,
+    train.train, predict.predict, evaluate.evaluate, inspect.inspect, compare.compare, export.export,
     trace.trace, separable.separable, plot.plot, play.play, exercise.exercise, check.check,
 ):  # fmt: skip
     app.command()(_command)

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt import rule as conventions
+from rosenblatt.engine import class_threads
 from rosenblatt.engine.jit import part
-from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.learner import Learner, threads_for
 from rosenblatt.engine.row_ops import Weights, add_row, deciding_score, score_all
-from rosenblatt.engine.rows import Array
+from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 from rosenblatt.engine.steps import Example, RowByRow
 
@@ -38,6 +39,7 @@ class Rule(NamedTuple):
     tie_positive: bool
     intercept: bool
     joint: bool
+    first_class: int = 0  # of the weights that a thread has, in one-vs-rest
 
     @staticmethod
     def binary_step(X: Any, example: Example, model: Weights, rule: "Rule", scores: None) -> int:
@@ -66,7 +68,7 @@ class Rule(NamedTuple):
             return 1
         updates = 0
         for k in range(len(scores)):
-            step = signed_step(1.0 if k == example.label else -1.0, scores[k], rule)
+            step = signed_step(1.0 if rule.first_class + k == example.label else -1.0, scores[k], rule)
             if step != 0:
                 add_row(X, example.row, model, k, rate * step, example.time, rule.intercept)
                 updates += 1
@@ -111,3 +113,19 @@ class Conventions(Learner):
 @dataclass(frozen=True, kw_only=True)
 class MistakeDriven(Conventions, RowByRow):
     """What the plain, averaged and pocket perceptrons share."""
+
+    def _threads(self, state: Any, batch: Batch, rows: int) -> int:
+        if self.multi_class == "joint" or state.CELLS:  # those cells are shared by all classes
+            return 1
+        return class_threads.threads_that_pay(state, batch, rows, threads_for(self.n_jobs))
+
+    def stretch(self, state: Any, batch: Batch) -> int:
+        usual = super().stretch(state, batch)
+        longer = usual * class_threads.LONGER_STRETCH
+        return longer if self._threads(state, batch, longer) > 1 else usual
+
+    def advance(self, state: Any, batch: Batch, order: Array, loss: float) -> float:
+        threads = self._threads(state, batch, len(order))
+        if threads == 1:
+            return super().advance(state, batch, order, loss)
+        return loss + class_threads.advance(state, batch, order, self.rule(state), threads)

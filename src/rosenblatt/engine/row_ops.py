@@ -211,7 +211,9 @@ def _score_by_feature(X: Any, i: int, weights: Array, bias: Array, scores: Array
 @chosen
 def score_all(X: Any, i: Any, weights: Any, *_: Any) -> Any:
     """Write every class's score of row i."""
-    if weights.layout != "C":
+    if weights.layout not in "CF":
+        raise TypeError("the weights must be contiguous, not a slice")
+    if weights.layout == "F":
         return _score_by_feature
     return _score_in_fours if hasattr(X, "ndim") else _score_by_class
 

@@ -40,7 +40,7 @@ def take_step(X: Any, example: Any, model: Any, rule: Any, scores: Any) -> Any:
 
 
 @kernel
-def _visit(
+def visit_rows(
     X: Any,
     labels: Array,
     row_weights: Array,
@@ -93,7 +93,7 @@ class RowByRow(LinearLearner):
     def visit(
         self, state: LinearState, batch: Batch, order: Array, loss: float = 0, budget: float = NO_BUDGET
     ) -> tuple[int, Any]:
-        visited, updates = _visit(
+        visited, updates = visit_rows(
             batch.rows.data,
             batch.labels,
             batch.weights,

@@ -7,6 +7,7 @@ columns does alone. So those parts are moved where they belong (Lengerich and ot
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -164,6 +165,27 @@ class Effects:
                 if rows.any():
                     lacking[rows] += values_of([piece], effect.names, own[:, rows])
         return lacking
+
+    def raw(self, n: int, values: Array) -> Array:
+        """What term n adds to the bias, (rows, outputs), for values of its own columns.
+
+        It comes straight from the weights, so that whole numbers stay whole and a tie stays a tie.
+        """
+        effect = self.effects[n]
+        found = Encoder(effect.term.blocks(), effect.names).encode(values) @ self._weights[:, self.span(n)].T
+        if not self.profile:
+            return found
+        found[effect.unseen(values)] = effect.centre
+        for own, other in permutations(range(len(effect.names)), 2):
+            rows = self.of_column[effect.names[other]].unseen(values[[other]])
+            moved = [
+                piece
+                for piece in self.of_column[effect.names[own]].pieces
+                if piece.partner == effect.names[other]
+            ]
+            if rows.any():
+                found[rows] += values_of(moved, [effect.names[own]], values[[own]][:, rows])
+        return found
 
     def size(self, effect: Effect) -> float:
         """Its mean absolute value over the training rows, and over the classes."""

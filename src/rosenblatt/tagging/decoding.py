@@ -79,20 +79,27 @@ def trace_back(moves: Array, lattice: Lattice, path: Array) -> None:
 
 
 @part
-def find_margins(moves: Array, lattice: Lattice, path: Array, margins: Array, rest: Array) -> None:
-    """How far the best path leads the best one with another tag, at each token. It uses up the lattice."""
+def find_margins(moves_back: Array, lattice: Lattice, path: Array, margins: Array, rest: Array) -> None:
+    """How far the best path leads the best one with another tag, at each token. It uses up the lattice.
+
+    ``moves_back`` is the moves transposed. ``rest`` is room for the best way on from each tag.
+    """
     tags, best, own = lattice
-    beam = tags.shape[1]
+    count, beam = len(moves_back) - 1, tags.shape[1]
     for t in range(len(path) - 1, -1, -1):
+        is_last = t + 1 == len(path)
+        for k in range(0, count, LANES):
+            top = splat(np.float32(0) if is_last else _LOWEST)
+            for b in range(0 if is_last else beam):
+                into = load(moves_back, (tags[t + 1, b] + 1) * (count + 1) + 1 + k, count - k)
+                top = larger(top, into + splat(own[t + 1, b]))
+            store(rest, k, LANES, top)
         chosen = other = _LOWEST
         for a in range(beam):
-            rest[a] = _LOWEST if t + 1 < len(path) else 0
-            for b in range(beam if t + 1 < len(path) else 0):
-                rest[a] = max(rest[a], moves[tags[t, a] + 1, tags[t + 1, b] + 1] + own[t + 1, b])
             if tags[t, a] == path[t]:
-                chosen = best[t, a] + rest[a]
+                chosen = best[t, a] + rest[tags[t, a]]
             else:
-                other = max(other, best[t, a] + rest[a])
+                other = max(other, best[t, a] + rest[tags[t, a]])
         for a in range(beam):
-            own[t, a] += rest[a] - chosen
+            own[t, a] += rest[tags[t, a]] - chosen
         margins[t] = min(chosen - max(other, FORBIDDEN), 1e4)

@@ -31,6 +31,7 @@ class _Weights(NamedTuple):
     table: Array
     pool: Array
     moves: Array
+    moves_back: Array  # transposed
 
 
 class _Room(NamedTuple):
@@ -135,7 +136,7 @@ def _tag(
                 decoding.advance(weights.moves, lattice, t - start, t == end - 1, rows[t - first], spare)
         decoding.trace_back(weights.moves, lattice, path[start:end])
         if len(margins):
-            decoding.find_margins(weights.moves, lattice, path[start:end], margins[start:end], spare)
+            decoding.find_margins(weights.moves_back, lattice, path[start:end], margins[start:end], spare)
         start = end
 
 
@@ -149,12 +150,14 @@ class Frozen:
         self.entries = rounded.where(rounded.weights != 0)
         self.moves = moves.clip(-_LARGEST, _LARGEST).astype(np.float16)
         self._tags, pool = len(moves) - 1, Pool(self.entries, len(moves) - 1)
+        usable = np.where(allowed, self.moves.astype(np.float32), decoding.FORBIDDEN)
         self._weights = _Weights(
             parsed,
             templates.local_groups(parsed),
             table_of(self.entries.keys, pool.handles[1:]),
             pool.pool,
-            np.where(allowed, self.moves.astype(np.float32), decoding.FORBIDDEN),
+            usable,
+            usable.T.copy(),
         )
 
     def decode(self, batch: Any, margins: Array = NO_MARGINS) -> Array:

@@ -1,0 +1,23 @@
+"""``rosenblatt export``."""
+
+from typing import Annotated
+
+import rosenblatt
+from rosenblatt.cli import flags, output
+from rosenblatt.cli.flags import Text, option
+
+
+def export(
+    model: flags.ModelPath,
+    target: Annotated[str, option("-o", "--output", value="FILE", help="A .sql or .onnx file.")],
+    table: Annotated[Text, option(value="NAME", help="The table that the SQL reads. Default: data.")] = None,
+    lang: flags.Lang = None,
+) -> None:
+    """Write a model as SQL or ONNX, to run it without Python.
+
+    \b
+    Example:
+      rosenblatt export churn.model -o churn.sql --table customers
+    """
+    rosenblatt.export(model, target, table=table)
+    output.tell_written(target, lang=lang)

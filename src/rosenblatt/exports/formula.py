@@ -1,0 +1,116 @@
+"""A table model's score as a bias, straight lines and lookup tables, which any language can work out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import prod
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from rosenblatt import limits
+from rosenblatt.formats.table import Options
+from rosenblatt.messages import Message, Refusal
+from rosenblatt.model.effects import Effects, Piece, values_of
+from rosenblatt.model.model import Model
+from rosenblatt.model.table_layout import TableLayout
+from rosenblatt.tables.columns import CategoryColumn
+from rosenblatt.tables.encoding import Code, Kind, size_of
+from rosenblatt.tables.terms import Line, Term
+
+Array = np.ndarray
+_OTHER_GAPS = ("NaN", "None", "NaT")
+
+
+class Straight(NamedTuple):
+    """weights · (value - shift) / scale."""
+
+    code: Code
+    weights: Array  # one for each output
+
+
+class Axis(NamedTuple):
+    """A table interpolates along KNOTS, and is level beyond them. Along any other kind it is looked up."""
+
+    kind: Kind
+    column: str
+    size: int
+    knots: Any = None
+    places: Any = None  # of each category. The last place is for one that training did not see
+
+
+class Lookup(NamedTuple):
+    axes: list[Axis]
+    values: Array  # (*the axes' sizes, outputs)
+
+
+def _axis(column: Any, codes: list[Code]) -> tuple[Axis, Array]:
+    """And a typed value for each of its places."""
+    if not isinstance(column, CategoryColumn):
+        bends = np.unique([x for code in codes for x in (*code.table, code.low, code.high) if np.isfinite(x)])
+        return Axis(Kind.KNOTS, column.name, len(bends), knots=bends), bends
+    listed = np.arange(column.size)
+    if codes[0].kind == Kind.GROUPED:
+        listed = np.unique([number for code in codes for number in code.table]).astype(int)
+    others = np.setdiff1d(np.arange(column.size), listed)
+    places = np.full(column.size, len(listed))
+    places[listed] = np.arange(len(listed))
+    samples = np.r_[listed, others[:1], np.nan]
+    return Axis(Kind.CATEGORY, column.name, len(samples), places=places), samples
+
+
+def _of_number(term: Term, weights: Array) -> Iterator[Straight | Lookup]:
+    curve, start = [], 0
+    for block in term.blocks():
+        (code,), own = block, weights[:, start : start + size_of(block)]
+        start += size_of(block)
+        if isinstance(term, Line) and code.kind == Kind.SCALED:
+            yield Straight(code, own[:, 0])
+        elif code.kind in (Kind.SCALED, Kind.KNOTS):
+            curve.append(Piece(block, own, np.zeros(0)))
+        else:  # a gap or a part of the calendar. The last place is for rows that have none
+            yield Lookup(
+                [Axis(code.kind, code.column, code.size + 1)], np.vstack([own.T, np.zeros(len(own))])
+            )
+    if curve:
+        axis, samples = _axis(term.column, [piece.block[0] for piece in curve])
+        yield Lookup([axis], values_of(curve, [term.column.name], samples[None]))
+
+
+def _mesh(term: Term) -> list[tuple[Axis, Array]]:
+    return [_axis(column, [block[n] for block in term.blocks()]) for n, column in enumerate(term.columns)]
+
+
+@dataclass
+class Formula:
+    columns: list[Any]
+    bias: Array
+    parts: list[Straight | Lookup]
+    gaps: list[str]  # the spellings of a gap among categories
+
+    @classmethod
+    def of(cls, model: Model, layout: TableLayout) -> Self:
+        schema = layout.schema
+        if texts := [column.name for column in schema.columns if column.kind == "text"]:
+            raise Refusal("export_text", names=texts)
+        if any(getattr(column, "bits", 0) for column in schema.columns):
+            raise Refusal("export_hashed")
+        plane, parts = model.state.answer(), list[Straight | Lookup]()
+        limits.check(plane.weights.size, limits.EXPORTED_NUMBERS, Message("many_exported_numbers"))
+        effects = Effects(schema, plane, model.profile)
+        for n, term in enumerate(schema.terms):
+            if len(term.columns) == 1 and not isinstance(term.column, CategoryColumn):
+                parts += _of_number(term, plane.weights[:, effects.span(n)].astype(float))
+                continue
+            axes, samples = zip(*_mesh(term))
+            sizes = [axis.size for axis in axes]
+            mesh = np.array(np.meshgrid(*samples, indexing="ij")).reshape(len(axes), prod(sizes))
+            parts.append(Lookup(list(axes), effects.raw(n, mesh).reshape(*sizes, -1)))
+        gaps = Options(missing=schema.missing).gaps
+        spelled = {*gaps, *map(str.upper, gaps), *(own for own in _OTHER_GAPS if own.lower() in gaps)}
+        return cls(schema.columns, plane.bias.astype(float), parts, sorted(spelled))
+
+    def spellings(self, column: CategoryColumn) -> dict[str, int]:
+        """Each category's number. A database may show a whole number as 1.0."""
+        numbers = {value: n for n, value in enumerate(column.values)}
+        numbers = {f"{value}.0": n for value, n in numbers.items() if value.lstrip("-").isdecimal()} | numbers
+        return dict.fromkeys(self.gaps, numbers[""]) | numbers if "" in numbers else numbers

@@ -1,0 +1,182 @@
+"""A model as an ONNX graph: named inputs in, and label, score and probability out."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
+from rosenblatt.model.model import Model
+from rosenblatt.tables.encoding import MINUTES_A_DAY, Kind
+
+_OPSET, _ML_OPSET, _IR_VERSION = 17, 2, 8
+_ML = "ai.onnx.ml"
+_ROWS = "rows"
+_ERA, _DAYS_TO_1970 = 146_097, 719_468  # the days in 400 years, and from 1 March of the year 0
+
+
+class _Graph:
+    """A value is its name. An argument that is no name becomes a constant."""
+
+    def __init__(self, input_names: Sequence[str]) -> None:
+        self.nodes, self.constants, self.inputs, self.outputs = (
+            list[Any](),
+            list[Any](),
+            list[Any](),
+            list[Any](),
+        )
+        self._taken = set(input_names)
+
+    def _fresh(self, name: str) -> str:
+        while name in self._taken:
+            name = f"model_{name}"
+        self._taken.add(name)
+        return name
+
+    def constant(self, value: Any) -> str:
+        name = self._fresh(f"constant {len(self.constants)}")
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def __call__(self, operator: str, *arguments: Any, **attributes: Any) -> str:
+        names = [own if isinstance(own, str) else self.constant(own) for own in arguments]
+        result = self._fresh(f"{operator} {len(self.nodes)}")
+        self.nodes.append(helper.make_node(operator, names, [result], **attributes))
+        return result
+
+    def add_input(self, name: str, dtype: Any, *shape: int) -> None:
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self.inputs.append(helper.make_tensor_value_info(name, kind, [_ROWS, *shape]))
+
+    def add_output(self, name: str, value: str, dtype: Any, *shape: int) -> None:
+        name, kind = self._fresh(name), helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self.nodes.append(helper.make_node("Identity", [value], [name]))
+        self.outputs.append(helper.make_tensor_value_info(name, kind, [_ROWS, *shape]))
+
+    def column(self, value: str) -> str:
+        return self("Unsqueeze", value, [1])
+
+    def whole(self, value: str) -> str:
+        return self("Cast", value, to=TensorProto.INT64)
+
+
+class _Table:
+    def __init__(self, formula: Formula) -> None:
+        self._formula, self._columns = formula, {column.name: column for column in formula.columns}
+        self.graph = _Graph(list(self._columns))
+        for column in formula.columns:
+            self.graph.add_input(column.name, object if column.kind == "category" else float)
+        self._filled, self._category = cache(self._fill), cache(self._number_of_category)
+
+    def _fill(self, name: str) -> str:
+        return self.graph("Where", self.graph("IsNaN", name), self._columns[name].mean, name)
+
+    def _number_of_category(self, name: str) -> str:
+        column = self._columns[name]
+        numbers = self._formula.spellings(column)
+        known = {"keys_strings": list(numbers), "values_int64s": list(numbers.values())}
+        return self.graph("LabelEncoder", name, domain=_ML, default_int64=column.size, **known)
+
+    def _calendar(self, axis: Axis) -> str:
+        g = self.graph
+        minutes = g.whole(g("Round", g("Mul", self._filled(axis.column), float(MINUTES_A_DAY))))
+        minute = g("Mod", minutes, MINUTES_A_DAY)
+        day = g("Div", g("Sub", minutes, minute), MINUTES_A_DAY)
+        if axis.kind == Kind.HOUR:
+            return g("Where", g("Equal", minute, 0), axis.size - 1, g("Div", minute, 60))
+        if axis.kind == Kind.WEEKDAY:
+            return g("Mod", g("Add", day, 3), 7)  # 1970 began on a Thursday
+        # Hinnant's civil_from_days, in years that begin in March.
+        day = g("Mod", g("Add", day, _DAYS_TO_1970), _ERA)
+        leaps = g("Add", g("Sub", g("Div", day, 1460), g("Div", day, 36_524)), g("Div", day, _ERA - 1))
+        year = g("Div", g("Sub", day, leaps), 365)
+        day = g("Sub", day, g("Sub", g("Add", g("Mul", year, 365), g("Div", year, 4)), g("Div", year, 100)))
+        return g("Mod", g("Add", g("Div", g("Add", g("Mul", day, 5), 2), 153), 2), 12)
+
+    def _places(self, axis: Axis) -> list[tuple[str, str | None]]:
+        """One place along the axis, or two that each have a share."""
+        g = self.graph
+        if axis.kind == Kind.CATEGORY:
+            return [(g("Gather", np.r_[axis.places, axis.size - 1], self._category(axis.column)), None)]
+        if axis.kind != Kind.KNOTS:
+            in_gap, known = (0, 1) if axis.kind == Kind.GAP else (axis.size - 1, self._calendar(axis))
+            return [(g("Where", g("IsNaN", axis.column), in_gap, known), None)]
+        x, knots = g("Clip", self._filled(axis.column), axis.knots[0], axis.knots[-1]), axis.knots
+        passed = g("GreaterOrEqual", g.column(x), np.r_[knots[1:-1], np.inf])
+        at = g("ReduceSum", g.whole(passed), [1], keepdims=0)
+        share = g.column(g("Div", g("Sub", x, g("Gather", knots, at)), g("Gather", np.diff(knots), at)))
+        return [(at, g("Sub", 1.0, share)), (g("Add", at, 1), share)]
+
+    def _values(self, part: Straight | Lookup) -> list[str]:
+        g = self.graph
+        if isinstance(part, Straight):
+            scaled = g("Div", g("Sub", self._filled(part.code.column), part.code.shift), part.code.scale)
+            return [g("Mul", g.column(scaled), part.weights)]
+        table, values = g.constant(part.values.reshape(-1, part.values.shape[-1])), []
+        for corner in product(*map(self._places, part.axes)):
+            places, shares = zip(*corner)
+            row = (
+                places[0] if len(places) == 1 else g("Add", g("Mul", places[0], part.axes[1].size), places[1])
+            )
+            value = g("Gather", table, row)
+            for share in filter(None, shares):
+                value = g("Mul", value, share)
+            values.append(value)
+        return values
+
+    def scores(self) -> str:
+        values = [value for part in self._formula.parts for value in self._values(part)]
+        return self.graph("Sum", *values, self._formula.bias)
+
+
+def _labels(model: Model) -> np.ndarray:
+    classes = model.labels.classes
+    if classes.dtype.kind == "O":
+        classes = np.array(classes.tolist())
+    dtypes: dict[str, Any] = {"b": bool, "i": np.int64, "f": float}
+    kind = "i" if classes.dtype.kind == "u" and classes.max() < 2**63 else classes.dtype.kind
+    return classes.astype(dtypes[kind]) if kind in dtypes else np.array(model.labels.names, object)
+
+
+def _finished(g: _Graph, scores: str, model: Model) -> bytes:
+    labels, calibration, probabilities = _labels(model), model.calibration, ""
+    if len(labels) == 2:
+        score, shape = g("Squeeze", scores, [1]), []
+        predicted = g.whole(g("GreaterOrEqual" if model.tie_positive else "Greater", score, 0.0))
+    else:
+        score, shape, predicted = scores, [len(labels)], g("ArgMax", scores, axis=1, keepdims=0)
+    if calibration:
+        logits = g("Add", g("Mul", scores, calibration.slope), calibration.offset)
+        probabilities = g("Softmax", g("Mul", logits, [0.0, 1.0]) if len(labels) == 2 else logits, axis=1)
+    if model.cutoff_in_use is not None:
+        positive = model.labels.positive or 0
+        flagged = g("GreaterOrEqual", g("Gather", probabilities, positive, axis=1), model.cutoff_in_use)
+        predicted = g("Where", flagged, positive, 1 - positive)
+    g.add_output("label", g("Gather", labels, predicted), labels.dtype)
+    g.add_output("score", score, float, *shape)
+    if calibration:
+        g.add_output("probability", probabilities, float, len(labels))
+    whole = helper.make_model(
+        helper.make_graph(g.nodes, "rosenblatt", g.inputs, g.outputs, g.constants),
+        opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_ML, _ML_OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name="rosenblatt",
+    )
+    helper.set_model_props(whole, {"classes": json.dumps(model.labels.names)})
+    return whole.SerializeToString()
+
+
+def of_table(model: Model, formula: Formula) -> bytes:
+    table = _Table(formula)
+    return _finished(table.graph, table.scores(), model)
+
+
+def of_array(model: Model) -> bytes:
+    (weights, bias), g = model.state.answer(), _Graph(["X"])
+    g.add_input("X", weights.dtype, weights.shape[1])
+    scores = g("Add", g("MatMul", "X", np.ascontiguousarray(weights.T)), bias)
+    return _finished(g, g("Cast", scores, to=TensorProto.DOUBLE), model)

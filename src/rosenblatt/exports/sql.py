@@ -1,0 +1,214 @@
+"""A table model as one SELECT. Names and categories appear only inside quotes, never in comments."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rosenblatt import limits
+from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
+from rosenblatt.formats.names import key
+from rosenblatt.messages import Message, Refusal
+from rosenblatt.model.model import Model
+from rosenblatt.tables.encoding import MINUTES_A_DAY, Kind
+
+Array = np.ndarray
+_SUMMED = 50  # terms between brackets, since databases limit an expression's depth
+_LEAST_LOGIT = -700  # below which some databases call EXP's underflow an error
+_DAYS_TO_1970 = 719_468  # from 1 March of the year 0
+_ANSWERS = ("prediction", "score", "probability")
+
+
+def _quoted(text: str, mark: str = "'") -> str:
+    if "\0" in text or (mark == '"' and not text):
+        raise Refusal("sql_name", name=text)
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def _name(text: str) -> str:
+    return _quoted(text, '"')
+
+
+def _number(value: Any) -> str:
+    """With an exponent, which makes it a float and no decimal."""
+    text = repr(float(value))
+    text = text if "e" in text else f"{text}e0"
+    return f"({text})" if text[0] == "-" else text
+
+
+def _sum(terms: Sequence[str], between: str = " + ") -> str:
+    if len(terms) <= _SUMMED:
+        return between.join(terms)
+    groups = [f"({between.join(terms[n : n + _SUMMED])})" for n in range(0, len(terms), _SUMMED)]
+    return _sum(groups, between)
+
+
+def _case(branches: Sequence[tuple[str, str]], otherwise: str, subject: str = "") -> str:
+    whens = "".join(f" WHEN {test} THEN {result}" for test, result in branches)
+    return f"CASE{subject and ' ' + subject}{whens} ELSE {otherwise} END" if branches else otherwise
+
+
+class _Cells:
+    """The columns, read once under short names."""
+
+    def __init__(self, formula: Formula) -> None:
+        self._formula, self.read = formula, dict[str, str]()
+        self._numbers = {column.name: n for n, column in enumerate(formula.columns)}
+
+    def _text(self, column: Any) -> str:
+        return f'TRIM(CAST("input".{_name(column.name)} AS VARCHAR))'
+
+    def _is_gap(self, column: Any) -> str:
+        return f"COALESCE({self._text(column)}, '') IN ({', '.join(map(_quoted, self._formula.gaps))})"
+
+    def _digits(self, column: Any, start: int, count: int) -> str:
+        return (
+            f"CAST(COALESCE(NULLIF(SUBSTRING({self._text(column)}, {start}, {count}), ''), '0') AS INTEGER)"
+        )
+
+    def _minute(self, column: Any) -> str:
+        return f"(60 * {self._digits(column, 12, 2)} + {self._digits(column, 15, 2)})"
+
+    def _day(self, column: Any) -> str:
+        """Since 1970, from the digits, since no two databases agree on their functions for dates."""
+        year, month, day = (self._digits(column, *place) for place in ((1, 4), (6, 2), (9, 2)))
+        year = f"({year} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END)"  # that begins in March
+        leaps = f"FLOOR({year} / 4e0) - FLOOR({year} / 100e0) + FLOOR({year} / 400e0)"
+        within = f"FLOOR((153 * MOD({month} + 9, 12) + 2) / 5e0) + {day} - 1"
+        return f"CAST(365 * {year} + {leaps} + {within} - {_DAYS_TO_1970} AS INTEGER)"
+
+    def _reading(self, kind: Kind, column: Any) -> str:
+        if kind == Kind.CATEGORY:
+            spellings = [(_quoted(text), str(n)) for text, n in self._formula.spellings(column).items()]
+            return _case(spellings, "-1", f"COALESCE({self._text(column)}, '')")
+        if kind == Kind.GAP:
+            return _case([(self._is_gap(column), "0")], "-1")
+        if kind == Kind.MONTH:
+            known = f"{self._digits(column, 6, 2)} - 1"
+        elif kind == Kind.WEEKDAY:
+            known = f"MOD(MOD({self._day(column)}, 7) + 10, 7)"  # 1970 began on a Thursday
+        elif kind == Kind.HOUR:
+            known = _case([(f"{self._minute(column)} = 0", "-1")], self._digits(column, 12, 2))
+        elif column.kind == "date":
+            known = f"{self._day(column)} + {self._minute(column)} / {MINUTES_A_DAY}e0"
+        else:
+            known = f'CAST("input".{_name(column.name)} AS DOUBLE PRECISION)'
+        gap = "-1" if kind != Kind.KNOTS else "NULL" if column.required else _number(column.mean)
+        return _case([(self._is_gap(column), gap)], known)
+
+    def of(self, kind: Kind, name: str) -> str:
+        """A number with its gaps filled for KNOTS; for other kinds a number from 0, or -1."""
+        n = self._numbers[name]
+        short = f"{'x' if kind == Kind.KNOTS else kind.name.lower()}_{n + 1}"
+        if short not in self.read:
+            self.read[short] = self._reading(kind, self._formula.columns[n])
+        return f"cells.{short}"
+
+
+def _looked_up(cells: _Cells, axes: Sequence[Axis], values: Array) -> str:
+    if not axes or (values == values.flat[0]).all():
+        return _number(values.flat[0])
+    (axis, *inner), x = axes, cells.of(axes[0].kind, axes[0].column)
+    last = _looked_up(cells, inner, values[-1])
+    if axis.kind == Kind.KNOTS:
+        branches = [(f"{x} <= {_number(axis.knots[0])}", _looked_up(cells, inner, values[0]))]
+        for n, (left, right) in enumerate(zip(axis.knots, axis.knots[1:])):
+            slope = _looked_up(cells, inner, (values[n + 1] - values[n]) / (right - left))
+            line = f"{_looked_up(cells, inner, values[n])} + ({x} - {_number(left)}) * {slope}"
+            branches.append((f"{x} < {_number(right)}", line))
+        return _case(branches, last)
+    members = defaultdict(list)
+    for number, place in enumerate(range(axis.size - 1) if axis.places is None else axis.places):
+        members[place].append(str(number))
+    tests = {
+        place: f"{x} = {own[0]}" if len(own) == 1 else f"{x} IN ({', '.join(own)})"
+        for place, own in members.items()
+    }
+    return _case([(test, _looked_up(cells, inner, values[place])) for place, test in tests.items()], last)
+
+
+def _part(cells: _Cells, part: Straight | Lookup, output: int, sign: int) -> str:
+    if isinstance(part, Lookup):
+        return _looked_up(cells, part.axes, sign * part.values[..., output])
+    code, x = part.code, cells.of(Kind.KNOTS, part.code.column)
+    return f"({x} - {_number(code.shift)}) / {_number(code.scale)} * {_number(sign * part.weights[output])}"
+
+
+def _score(formula: Formula, output: int, sign: int = 1) -> str:
+    cells = _Cells(formula)
+    terms = [
+        _number(sign * formula.bias[output]),
+        *(_part(cells, part, output, sign) for part in formula.parts),
+    ]
+    total = _sum(terms, "\n      + ")
+    if not cells.read:
+        return total
+    read = ",\n      ".join(f"{reading} AS {short}" for short, reading in cells.read.items())
+    return f"(SELECT {total}\n    FROM (SELECT\n      {read}\n    ) AS cells)"
+
+
+def _exp(logit: str) -> str:
+    return _case([(f"{logit} < {_LEAST_LOGIT}", "0e0")], f"EXP({logit})")
+
+
+class _Query:
+    def __init__(self, model: Model, formula: Formula) -> None:
+        self._model, self._formula = model, formula
+        taken = set(map(key, model.layout.shown().schema.header.names))
+        self._prefix = ""
+        while any(name.startswith(self._prefix + own) for name in taken for own in _ANSWERS):
+            self._prefix += "model_"
+        whole = model.labels.classes.dtype.kind in "iu"
+        self._labels = list(map(str, model.labels.classes) if whole else map(_quoted, model.labels.names))
+
+    def named(self, answer: str) -> str:
+        return _name(self._prefix + answer)
+
+    def of_two(self) -> tuple[dict[str, str], dict[str, str]]:
+        """The scores, and the answers that follow from them. Both speak for the positive class."""
+        model, score, positive = self._model, self.named("score"), self._model.labels.positive or 0
+        sign, answers = 1 if positive else -1, {}
+        test = f"{score} {'>=' if model.tie_positive == bool(positive) else '>'} 0"
+        if calibration := model.calibration:
+            logit = f"({_number(calibration.slope)} * {score} + {_number(sign * calibration.offset)})"
+            below = f"{_exp(logit)} / (1 + {_exp(logit)})"
+            answers["probability"] = _case([(f"{logit} < 0", below)], f"1 / (1 + {_exp(f'-{logit}')})")
+        if model.cutoff_in_use is not None:
+            test = f"{answers['probability']} >= {_number(model.cutoff_in_use)}"
+        prediction = _case([(test, self._labels[positive])], self._labels[1 - positive])
+        return {"score": _score(self._formula, 0, sign)}, {"prediction": prediction, **answers}
+
+    def of_many(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Of equal scores the first wins. The score and probability are the predicted class's."""
+        scores = {f"score_{k + 1}": _score(self._formula, k) for k in range(len(self._labels))}
+        names, calibration = list(map(self.named, scores)), self._model.calibration
+        tests = [
+            " AND ".join(f"{own} >= {later}" for later in names[k + 1 :]) for k, own in enumerate(names[:-1])
+        ]
+        results = {"prediction": self._labels, "score": names}
+        if calibration:
+            slope = _number(calibration.slope)
+            results["probability"] = [
+                f"1 / ({_sum([_exp(f'{slope} * ({other} - {own})') for other in names])})" for own in names
+            ]
+        return scores, {answer: _case(list(zip(tests, own)), own[-1]) for answer, own in results.items()}
+
+
+def query(model: Model, formula: Formula, table: str) -> str:
+    limits.check(len(model.labels.names), limits.SQL_CLASSES, Message("many_sql_classes"))
+    own = _Query(model, formula)
+    scores, answers = own.of_two() if len(formula.bias) == 1 else own.of_many()
+    inner, outer = (
+        ",\n  ".join(f"{value} AS {own.named(name)}" for name, value in columns.items())
+        for columns in (scores, answers)
+    )
+    return (
+        "-- Written by rosenblatt export. It gives the table's rows, and the model's answers.\n"
+        f"SELECT scored.*,\n  {outer}\n"
+        'FROM (SELECT "input".*,\n'
+        "  -- The window adds nothing. It keeps a score from being worked out anew at each use.\n"
+        f"  0 * ROW_NUMBER() OVER () + {inner}\n"
+        f'  FROM {".".join(map(_name, table.split(".")))} AS "input"\n'
+        ") AS scored\n"
+    )

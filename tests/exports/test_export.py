@@ -1,0 +1,148 @@
+import sqlite3
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+from conftest import ROOT
+
+import rosenblatt
+from rosenblatt import Adaline, AveragedPerceptron, KernelPerceptron, Perceptron, TableClassifier, export
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+ODD = 'a"; drop'
+
+
+def by_sql(X, query):
+    with sqlite3.connect(":memory:") as database:
+        X.to_sql("data", database, index=False)
+        yield pd.read_sql(query, database)
+    database = duckdb.connect()
+    database.register("data", X)
+    yield database.sql(query).df()
+
+
+def by_onnx(X, kinds):
+    onnx.checker.check_model("m.onnx", full_check=True)
+    given = {}
+    for name, kind in kinds.items():
+        if kind == "category":
+            given[name] = X[name].astype(object).fillna("").astype(str).to_numpy(object)
+        elif kind == "date":
+            given[name] = ((X[name] - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
+        else:
+            given[name] = X[name].to_numpy(float)
+    return onnxruntime.InferenceSession("m.onnx").run(None, given)
+
+
+def check_everywhere(model, X):
+    X = X.assign(number=np.arange(len(X)))
+    labels, scores, probabilities = model.predict(X), model.decision_function(X), model.predict_proba(X)
+    export(model, "m.onnx")
+    found = by_onnx(X, model.columns_)
+    assert found[0].tolist() == labels.tolist()
+    assert np.allclose(found[1], scores, atol=1e-7) and np.allclose(found[2], probabilities, 0, 1e-9)
+    export(model, "m.sql")
+    positive = model._model.labels.positive
+    shown = probabilities.max(axis=1) if positive is None else probabilities[:, positive]
+    for rows in by_sql(X, Path("m.sql").read_text("utf-8")):
+        rows = rows.sort_values("number")
+        assert list(rows)[: X.shape[1]] == list(X) and rows["prediction"].tolist() == labels.tolist()
+        assert np.allclose(rows["probability"], shown, 0, 1e-9)
+
+
+def table(count, seed):
+    rng = np.random.default_rng(seed)
+    minutes = rng.integers(-40_000, 40_000, count) * 1440 // 3 + rng.choice([0, 77], count)
+    X = pd.DataFrame(
+        {
+            ODD: rng.normal(size=count) * (1 + 2 * seed),
+            "score": rng.uniform(size=count),
+            "이름": rng.choice(["O'Neil", "'); --", "가", "?", *["new"] * seed], count),
+            "shop": [f"s{n}" for n in rng.integers(25 + seed, size=count)],
+            "when": pd.to_datetime(minutes, unit="m"),
+        }
+    )
+    signal = X[ODD] * np.where(X["이름"] == "O'Neil", 2, -1) + np.sin(minutes / 5e6) * (X.score - 0.5) * 6
+    signal += (X.shop < "s2") * np.where(X["이름"] == "가", 3, 0)
+    return X.mask(rng.random(X.shape) < 0.05), signal
+
+
+@pytest.mark.parametrize("terms", ["linear", "curves", "pairs"])
+@pytest.mark.parametrize("kind", ["cutoff", "flipped", "many"])
+def test_gaps_dates_unseen_categories_and_odd_names(terms, kind):
+    X, signal = table(1500, 0)
+    X = X.rename(columns={"score": "share"})
+    y = np.digitize(signal, [-1, 1]) if kind == "many" else np.where(signal > 0, "it's", "no")
+    settings = {"cutoff": {"cutoff": 0.3}, "flipped": {"positive": "it's", "cutoff": "f1"}, "many": {}}[kind]
+    model = TableClassifier(terms=terms, **settings).fit(X, y)
+    assert model.terms_ == terms
+    check_everywhere(model, table(300, 1)[0].rename(columns={"score": "share"}))
+
+
+@pytest.mark.parametrize("positive", ["a", "b"])
+def test_a_tie_goes_the_same_way(positive):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({name: rng.choice(list("pqr"), 300) for name in "uvw"})
+    model = TableClassifier(Perceptron(max_iter=3), positive=positive).fit(X, rng.choice(list("ab"), 300))
+    assert (model.decision_function(X) == 0).any()
+    check_everywhere(model, X)
+
+
+@pytest.mark.parametrize("terms", ["linear", "pairs"])
+@pytest.mark.parametrize(
+    ("file", "label"),
+    [
+        ("tables/adult.csv.gz", "class"),
+        ("tables/telco.csv.gz", "class"),
+        ("penguins/penguins.csv", "species"),
+    ],
+)
+def test_public_tables(data, file, label, terms):
+    X = pd.read_csv(data / file, na_values=" ")
+    y = X.pop(label)
+    check_everywhere(TableClassifier(terms=terms).fit(X[::2], y[::2]), X[1::2][:2000])
+
+
+@pytest.mark.parametrize(
+    "kind", [Perceptron, AveragedPerceptron, Adaline, rosenblatt.PassiveAggressiveClassifier]
+)
+@pytest.mark.parametrize(("classes", "dtype"), [([False, True], np.float32), (["a", "b", "c"], np.float64)])
+def test_estimators(kind, classes, dtype):
+    X = np.random.default_rng(0).normal(size=(90, 4)).astype(dtype)
+    model = kind(max_iter=3).fit(X, np.array(classes)[X[:, : len(classes)].argmax(axis=1)])
+    export(model, "m.onnx")
+    labels, scores = onnxruntime.InferenceSession("m.onnx").run(None, {"X": X.astype(model.coef_.dtype)})
+    assert labels.tolist() == model.predict(X).tolist() and np.allclose(
+        scores, model.decision_function(X), atol=1e-4
+    )
+
+
+def test_the_command_names_its_table_and_keeps_the_users_columns(cli):
+    X, signal = table(200, 0)
+    X.assign(y=signal > 0).to_csv("t.csv", index=False)
+    cli("train t.csv -o m")
+    cli('export m -o m.sql --table main.my"rows')
+    with sqlite3.connect(":memory:") as database:
+        # As a CSV comes into SQLite: all text, and nothing for a gap.
+        pd.read_csv("t.csv", dtype=str, keep_default_na=False).to_sql('my"rows', database, index=False)
+        rows = pd.read_sql(Path("m.sql").read_text("utf-8"), database)
+    assert np.allclose(rows["model_probability"], rosenblatt.load("m").predict_proba(X)[:, 1])
+
+
+def test_what_cannot_leave_is_refused_by_name(cli):
+    X, y = {"note": ["good day", "bad day"] * 3, "n": range(6)}, [0, 1] * 3
+    for model, path, cause in (
+        (TableClassifier(text="note").fit(X, y), "m.sql", "'note'"),
+        (KernelPerceptron().fit([[0], [1]], [0, 1]), "m.onnx", "KernelPerceptron"),
+        (Perceptron().fit([[0], [1]], [0, 1]), "m.sql", "named columns"),
+        (Perceptron().fit([[0], [1]], [0, 1]), "m.txt", ".onnx"),
+        (ROOT / "tests/saved/version-1/hashed.model", "m.onnx", "cannot be exported"),
+        (ROOT / "tests/saved/version-1/tagger.model", "m.onnx", "tagger"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            export(model, path)
+        assert not Path(path).exists()
