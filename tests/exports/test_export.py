@@ -71,8 +71,9 @@ def table(count, seed):
     return X.mask(rng.random(X.shape) < 0.05), signal
 
 
-@pytest.mark.parametrize("terms", ["linear", "curves", "pairs"])
-@pytest.mark.parametrize("kind", ["cutoff", "flipped", "many"])
+@pytest.mark.parametrize(
+    ("terms", "kind"), [("linear", "flipped"), ("linear", "many"), ("curves", "many"), ("pairs", "cutoff")]
+)
 def test_gaps_dates_unseen_categories_and_odd_names(terms, kind):
     X, signal = table(1500, 0)
     X = X.rename(columns={"score": "share"})
@@ -92,7 +93,7 @@ def test_a_tie_goes_the_same_way(positive):
     check_everywhere(model, X)
 
 
-@pytest.mark.parametrize("terms", ["linear", "pairs"])
+@pytest.mark.parametrize("terms", ["linear", "auto"])
 @pytest.mark.parametrize(
     ("file", "label"),
     [

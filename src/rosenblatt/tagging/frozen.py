@@ -3,6 +3,7 @@
 Most features depend on one word, so their sum is worked out once for each word and offset, and remembered.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from numba import uint64, uintp
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import LANES, load, splat, store
+from rosenblatt.engine.learner import SPARE_THREADS
 from rosenblatt.tagging import decoding, templates
 from rosenblatt.tagging.batches import Extras
 from rosenblatt.tagging.index import expect, look_up, table_of
@@ -22,6 +24,7 @@ NO_MARGINS = np.zeros(0, np.float32)
 _MEMO_FLOATS = 2**20
 _BLOCK = 32  # tokens whose lookups are under way together, so that their waits for memory overlap
 _FIRST_SUM = _BLOCK + 1
+_SHARED_TOKENS = 5_000  # from which two threads take half each
 _LARGEST = 6e4  # that 16 bits can hold
 
 
@@ -117,6 +120,7 @@ def _complete(weights: _Weights, extras: Extras, room: _Room, n: int, t: int) ->
 def _tag(
     weights: _Weights,
     views: Array,
+    start: int,
     ends: Array,
     extras: Extras,
     lattice: decoding.Lattice,
@@ -126,7 +130,7 @@ def _tag(
     margins: Array,
 ) -> None:
     room, spare = _room_in(rows, numbers, weights), rows[_BLOCK]
-    start, free = 0, _FIRST_SUM
+    free = _FIRST_SUM
     for end in ends:
         for first in range(start, end, _BLOCK):
             size = min(_BLOCK, end - first)
@@ -160,13 +164,26 @@ class Frozen:
             usable.T.copy(),
         )
 
-    def decode(self, batch: Any, margins: Array = NO_MARGINS) -> Array:
-        """The tag numbers of a batch's tokens. ``margins`` is filled unless it is empty."""
-        weights, width, views = self._weights, decoding.padded(self._tags), batch.views
+    def _decode(self, batch: Any, views: Array, start: int, ends: Array, path: Array, margins: Array) -> None:
+        """The sentences from token ``start`` that have these ends."""
+        weights, width = self._weights, decoding.padded(self._tags)
         groups = len(weights.groups)
         sums = min(len(views), max(_BLOCK, _MEMO_FLOATS // width // max(groups, 1))) * groups
-        rows, path = np.empty((_FIRST_SUM + sums, width), np.float32), np.empty(len(views), np.int32)
+        rows = np.empty((_FIRST_SUM + sums, width), np.float32)
         numbers = np.zeros(_BLOCK * (groups + 2 * len(weights.parsed)) + 2 * 2 ** sums.bit_length(), np.int64)
         lattice = decoding.lattice(batch.longest, self._tags)
-        _tag(weights, views, batch.ends, batch.extras, lattice, rows, numbers, path, margins)
+        _tag(weights, views, start, ends, batch.extras, lattice, rows, numbers, path, margins)
+
+    def decode(self, batch: Any, margins: Array = NO_MARGINS) -> Array:
+        """The tag numbers of a batch's tokens. ``margins`` is filled unless it is empty."""
+        views, ends = batch.views, batch.ends
+        path = np.empty(len(views), np.int32)
+        if len(views) < _SHARED_TOKENS or len(ends) == 1 or SPARE_THREADS == 1:
+            self._decode(batch, views, 0, ends, path, margins)
+            return path
+        half = max(1, int(np.searchsorted(ends, len(views) // 2)))
+        with ThreadPoolExecutor(1) as pool:
+            later = pool.submit(self._decode, batch, views, int(ends[half - 1]), ends[half:], path, margins)
+            self._decode(batch, views, 0, ends[:half], path, margins)
+            later.result()
         return path

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, NamedTuple, Self
@@ -13,7 +13,6 @@ from rosenblatt import limits, rule
 from rosenblatt.engine.locks import Lock
 from rosenblatt.engine.shuffle import permutation
 from rosenblatt.formats import lexicon as lexicon_file
-from rosenblatt.formats.ahead import mapped_ahead
 from rosenblatt.messages import Message, Progress, Refusal
 from rosenblatt.tagging import evaluation, learning, spans, templates
 from rosenblatt.tagging.batches import Batch, Features, OneSentence, Sentences, as_lists, check_aligned
@@ -24,8 +23,7 @@ from rosenblatt.tagging.nltk_model import NltkModel
 from rosenblatt.tagging.splitter import Splitter
 
 Array = np.ndarray
-_BATCH = 550  # sentences
-_THREADS = 2
+_BATCH = 4_000  # sentences
 _FEATURES_A_TOKEN = 100  # freezing so many takes about as long as a token takes without
 _TOKENS_A_CALL = 50  # and a call, as so many tokens
 
@@ -50,12 +48,6 @@ class _Best(NamedTuple):
 
 def _nfc(word: str) -> str:
     return unicodedata.normalize("NFC", word)
-
-
-def _on_threads(work: Callable[[Batch], Any], batches: Iterator[Batch]) -> Iterator:
-    """``map``. One batch's words are made ready while the kernel tags another."""
-    first = list(islice(batches, 2))
-    return mapped_ahead(work, chain(first, batches), _THREADS) if len(first) > 1 else map(work, first)
 
 
 def _lexicon_of(given: Any) -> Lexicon | None:
@@ -269,12 +261,9 @@ class TaggerModel:
         return tags, (1 / (1 + np.exp(-margins.clip(0).astype(float) / decoder.scale))).tolist()
 
     def predict(self, sentences: Sentences, features: Features = None) -> list[list[str]]:
-        def decoded(batch: Batch) -> tuple[Batch, Array]:
-            return batch, self._decoder_for(batch).decode(batch)
-
         found = []
-        for batch, path in _on_threads(decoded, self._batches(sentences, features)):
-            found += batch.split(self._named(path))
+        for batch in self._batches(sentences, features):
+            found += batch.split(self._named(self._decoder_for(batch).decode(batch)))
         return found
 
     def confidence(self, sentences: Sentences, features: Features = None) -> list[list[float]]:
@@ -286,7 +275,7 @@ class TaggerModel:
     def tags_and_confidence(self, sentences: Sentences) -> tuple[list[str], list[float]]:
         """Of all tokens, end to end."""
         tags, confidence = [], []
-        for own_tags, own_confidence in _on_threads(self._with_confidence, self._batches(sentences, None)):
+        for own_tags, own_confidence in map(self._with_confidence, self._batches(sentences, None)):
             tags += own_tags
             confidence += own_confidence
         return tags, confidence
