@@ -40,6 +40,8 @@ with tempfile.TemporaryDirectory() as name:
     assert "setosa,setosa" in run("rosenblatt", "predict", "model", "iris2")
     run("rosenblatt", "trace", "worksheet", "--html", "trace.html", "--json", "--lang", "ko")
     assert "에포크" in (folder / "trace.html").read_text("utf-8")
+    run("rosenblatt", "play", "-o", "play.html")
+    run("rosenblatt", "export", "model", "-o", "model.sql")
     (folder / "corpus").write_text("owls\tNOUN\nhunt\tVERB\n")
     run("rosenblatt", "tagger", "train", "corpus", "-o", "tagger")
     assert "100.00%" in run("rosenblatt", "tagger", "evaluate", "tagger", "corpus")

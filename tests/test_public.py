@@ -1,6 +1,7 @@
 """The public names, signatures and flags are kept for ever. public.txt only ever gains lines."""
 
 import inspect
+import re
 from pathlib import Path
 
 import typer
@@ -58,3 +59,10 @@ def test_the_public_surface_is_pinned():
 def test_every_help_has_an_example(cli):
     for path, _ in commands(typer.main.get_command(app), ""):
         assert "Example" in cli(f"{path} --help") and cli.out.isascii()
+
+
+def test_trains_help_begins_with_what_most_people_need(cli):
+    first = cli("train --help").split("Options:")[1].split("Deciding:")[0]
+    assert re.findall(r"^  (?:-\w, )?(--[\w-]+)", first, re.M) == [
+        "--label", "--output", "--report", "--lang", "--json", "--terms", "--help",
+    ]  # fmt: skip

@@ -75,6 +75,12 @@ def test_each_format_trains_without_scikit_learn(kind):
         ("play xor -o page.html", ""),
         ("exercise -o sheets", ""),
         ("check worksheet answers", "right"),
+        ("check sheets sheets/teacher -o grades.xlsx", "120/120"),
+        ("trace xor --kernel poly:2 --latex", "documentclass"),
+        ("export plain -o m.sql", ""),
+        ("export plain -o m.onnx", ""),
+        ("predict m t -o rows.xlsx", ""),
+        ("tagger tag tagger corpus --raw --json", "hunt"),
         ("tagger train corpus -o other", "2 tags"),
         ("tagger tag tagger corpus", "hunt\tV"),
         ("tagger evaluate tagger corpus", "100.00%"),
@@ -85,6 +91,8 @@ def test_each_format_trains_without_scikit_learn(kind):
 def test_each_command(cli, line, expected):
     write_csv("t", customers())
     rosenblatt.train("t", output="m")
+    rosenblatt.train("iris2", output="plain")
+    rosenblatt.exercise("sheets")
     write("corpus", "owls\tN\nhunt\tV\n")
     cli("tagger train corpus -o tagger")
     write("answers", cli("trace worksheet --csv"))

@@ -28,6 +28,7 @@ from rosenblatt.cli import (
     train,
 )
 from rosenblatt.cli.flags import APP_SETTINGS
+from rosenblatt.cli.headings import WithHeadings
 from rosenblatt.cli.output import tell, words
 from rosenblatt.messages import Message, Refusal
 
@@ -36,7 +37,7 @@ for _command in (
     train.train, predict.predict, evaluate.evaluate, inspect.inspect, compare.compare, export.export,
     trace.trace, separable.separable, plot.plot, play.play, exercise.exercise, check.check,
 ):  # fmt: skip
-    app.command()(_command)
+    app.command(cls=WithHeadings)(_command)
 app.add_typer(tagger.app, name="tagger")
 
 
