@@ -24,6 +24,7 @@ PARTS = {
     "files": "processes",
     "dask": "mixing",
     "tagging": "tagging",
+    "tenfold": "tenfold",
 }
 NEED_DATA = {"accuracy", "family", "waiting", "tagging"}
 
@@ -100,6 +101,10 @@ def headline():
         [
             "a million-row CSV to a saved model",
             f"{cell('tables', 'pandas', 2)} as fast as pandas with scikit-learn",
+        ],
+        [
+            "classifying short reviews, `fit`",
+            f"{cell('waiting', '`TableClassifier.fit`', 4)} as fast as fastText",
         ],
         ["1 GB of LIBSVM, five epochs", f"{cell('peers', 'Vowpal', 2)} as fast as Vowpal Wabbit"],
         ["tagging", f"{cell('tagger-speed', '`predict`', 4)} as fast as NLTK"],

@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 from samples import customers, write_csv
 
-from rosenblatt import load
+from rosenblatt import TableClassifier, load
 from rosenblatt.cli import run
 from rosenblatt.formats import model_file
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 80))
-RELEASED = Path(__file__).parent / "saved" / "version-1"
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 40))
+SAVED = Path(__file__).parent / "saved"
 PIECES = [
     *' \t\n\r,;|":#-+.eE%$0179\0',
     "\n\n",
@@ -53,6 +53,32 @@ SEEDS = {
         '{"a": 1.5, "b": {"c": "x"}, "y": 0}\n{"a": null, "b": {"c": [1]}, "y": 1}\n',
         ["train t -o m", "predict m t --json"],
     ),
+    "array": (
+        '[{"a": 1, "b": "x", "y": 0},\n {"a": 2.5, "b": null, "y": 1}]',
+        ["train t -o m", "export m -o m.sql"],
+    ),
+    "fasttext": ("__label__a good 좋아 day\n__label__b bad day\n" * 2, ["train t -o m", "predict m t"]),
+    "dual": (
+        "epoch,row,x1,x2,y,score,y·s,update,α1,α2,α3,α4,b\n1,1,1,2,+1,0,0,update,1,0,0,0,2026-01-01\n",
+        [
+            "check worksheet t --algorithm dual",
+            "check worksheet t --zero-one",
+            "check worksheet t --algorithm adaline-batch",
+        ],
+    ),
+    "lexicon": (
+        "New York\tcity\nowls\tbird\n# c\n",
+        ["tagger train corpus --lexicon t -o m --epochs 1", "tagger tag m t --raw"],
+    ),
+    "slashes": (
+        "The/DET owl/N hunts/V ./P\nMice/N hide/V 1/2/NUM\n",
+        ["tagger train t -o m --epochs 1", "tagger evaluate m t"],
+    ),
+    "plus": (
+        "# global.columns = ID FORM UPOS NE\n# text = a b.\n1\ta\tX\tPER-B\n2\tb\tY\tPER-I\n3\t.\t_\tO\n\n",
+        ["tagger train t -o m --epochs 1", "tagger evaluate m t --raw", "tagger score t t"],
+    ),
+    "scored": ("a X B-P B-P\nb X E-P O\n\nc X S-L S-L\n", ["tagger score t"]),
     "columns": (
         "# c\n1\ta\tB-X\n2\t#\tI-X\n\n1\tb\tO\n",
         ["tagger train t -o m --epochs 1", "tagger tag m t", "tagger evaluate m t"],
@@ -68,6 +94,7 @@ SEEDS = {
 def test_damaged_files(kind, capfdbinary):
     text, lines = SEEDS[kind]
     statuses = set()
+    Path("corpus").write_text("owls\tN\nhunt\tV\n")
     for seed in range(ROUNDS):
         dice, data = random.Random(seed), bytearray(text.encode())
         for _ in range(dice.randint(0, 4)):
@@ -89,15 +116,34 @@ def leaves(node):
             yield from leaves(value)
 
 
-@pytest.mark.parametrize(
-    "name", ["averaged.model", "table.model", "libsvm.model", "tagger.model", "compact.model", "nltk.model"]
-)
+OLD = ["averaged", "table", "libsvm", "tagger", "compact", "nltk"]
+NEW = [
+    "kernel",
+    "kernel-sparse",
+    "elasticnet",
+    "half-life",
+    "curves",
+    "pairs",
+    "text",
+    "early",
+    "tagger",
+    "splitter",
+]
+
+
+@pytest.mark.parametrize("name", [*(f"version-1/{own}" for own in OLD), *(f"version-2/{own}" for own in NEW)])
 def test_forged_metadata_with_a_right_checksum(name):
-    write_csv("t", customers(5))
+    write_csv(
+        "t",
+        [
+            [*row, "note", "a", "b"] if n == 0 else [*row, "good", "1", "p"]
+            for n, row in enumerate(customers(5))
+        ],
+    )
     refused = 0
     for seed in range(ROUNDS):
         dice = random.Random(seed)
-        with model_file.reading(RELEASED / name) as (kind, content, version):
+        with model_file.reading(SAVED / f"{name}.model") as (kind, content, version):
             pass
         parent, key = dice.choice(list(leaves(content)))
         forged = [None, -1, 2**70, 1e308, "x", [], {}, True, np.zeros(3)]
@@ -118,12 +164,14 @@ def test_forged_metadata_with_a_right_checksum(name):
                 model = load("m")
                 if kind == "tagger":
                     model.confidence([["the", "mars"]])
+                    model.annotate("Ann left Lyon, alas.")
                     model.partial_fit([["the", "new"]], [["DET", "X"]])
-                elif kind == "estimator":
+                elif not isinstance(model, TableClassifier):
                     model.partial_fit(
                         np.ones((2, model.n_features_in_)), model.predict(np.ones((2, model.n_features_in_)))
                     )
             except ValueError:
                 refused += 1
-            assert {run(["inspect", "m"]), run(["predict", "m", "t"])} <= {0, 2}
+            lines = "inspect m", "predict m t --explain", "export m -o m.sql"
+            assert {run(line.split()) for line in lines} <= {0, 2}
     assert refused

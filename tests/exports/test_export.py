@@ -50,7 +50,7 @@ def check_everywhere(model, X):
     shown = probabilities.max(axis=1) if positive is None else probabilities[:, positive]
     for rows in by_sql(X, Path("m.sql").read_text("utf-8")):
         rows = rows.sort_values("number")
-        assert list(rows)[: X.shape[1]] == list(X) and rows["prediction"].tolist() == labels.tolist()
+        assert list(rows)[-X.shape[1] :] == list(X) and rows["prediction"].tolist() == labels.tolist()
         assert np.allclose(rows["probability"], shown, 0, 1e-9)
 
 
@@ -147,3 +147,16 @@ def test_what_cannot_leave_is_refused_by_name(cli):
         with pytest.raises(ValueError, match=cause):
             export(model, path)
         assert not Path(path).exists()
+
+
+def test_a_stray_score_booleans_and_words_for_gaps():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"n": rng.normal(5, size=200), "flag": rng.random(200) < 0.5})
+    model = TableClassifier().fit(X, np.where(X.n + X.flag > 5.5, "yes", "no"))
+    export(model, "m.sql")
+    new = X.assign(n=["Null", "-", *map(repr, X.n[2:].tolist())], score=700)
+    for rows in by_sql(new, Path("m.sql").read_text("utf-8")):
+        assert sorted(rows["probability"]) == pytest.approx(sorted(model.predict_proba(new)[:, 1]))
+    export(Perceptron().fit(X[["n"]], X.flag), "m.sql")
+    for rows in by_sql(pd.DataFrame({"n": [None, 1.0]}), Path("m.sql").read_text("utf-8")):
+        assert rows["prediction"].isna().sum() == 1

@@ -188,13 +188,17 @@ def test_a_class_is_marked_at_once(cli):
     for student, slip in planted.items():
         line = lines[student]
         assert line["total"] == 120 and (slip in line["slips"] if slip else line["points"] == 108)
-    assert lines["=lee"]["correct"] and next(iter(result["slips"].items())) == ("bias", 20)
+    assert lines["late/=lee"]["correct"] and next(iter(result["slips"].items())) == ("bias", 20)
     assert {name for name in lines if lines[name]["error"]} == {"broken", "copied", "homework", "x"}
     grid = CalamineWorkbook.from_path("in/grades.xlsx").get_sheet_by_index(0).to_python()
-    assert grid[2][:6] == ["=lee", 1, "trace", 120, 120, 1] and grid[68][0] == "bias not updated (20 tables)"
+    assert (
+        grid[2][:6] == ["late/=lee", 1, "A full run", 120, 120, 1]
+        and grid[68][0] == "bias not updated (20 tables)"
+    )
     assert cli.json("check week/student in -o in/grades.xlsx") == result
+    shutil.copy("week/teacher/sheet-01-key.csv", "in/sheet-01-=1+1.csv")
     assert "가장 흔한 실수" in cli("check week in -o grades.csv --lang ko")
-    assert "'=lee" in Path("grades.csv").read_text("utf-8")
+    assert "'=1+1" in Path("grades.csv").read_text("utf-8")
     assert "two folders" in cli.refusal("check week in/homework.csv")
     cli.refusal("check week in -o in/sheet-02-copied.csv")
 
@@ -208,11 +212,8 @@ def test_a_folder_knows_its_rules_and_each_table_its_problem(cli):
     assert [(line["problem"], line["correct"]) for line in cli.json("check week in")["students"]] == [
         (k, True) for k in kinds
     ]
-    lines = Path("week/teacher/sheet-01.md").read_text("utf-8").splitlines()
-    for command in (line.split("rosenblatt ")[1] for line in lines if "ANSWERS" in line):
-        data = command.split()[1]
-        key = data.replace("student", "week/teacher").replace("data", "key")
-        assert cli.json(command.replace(data, f"week/{data}").replace("ANSWERS", key))["correct"]
+    for key in Path("week/teacher").glob("sheet-01-*key.csv"):
+        assert cli.json("check", f"week/student/{key.name.replace('key', 'data')}", key)["correct"]
 
 
 def test_yes_and_no_are_both_answers_and_problems_name_each_other(cli):
@@ -221,3 +222,40 @@ def test_yes_and_no_are_both_answers_and_problems_name_each_other(cli):
     cli("exercise -o week")
     assert "For the run of problem 4" in Path("week/student/sheet-01.md").read_text("utf-8")
     cli("exercise -o week --count 2")  # more sheets leave the first as it is
+
+
+def rows_of(path):
+    return list(csv.reader(path.read_text("utf-8-sig").splitlines()))
+
+
+def test_students_folders_tabs_and_ways_of_writing(cli):
+    cli("exercise -o week --kinds trace,average,many-class,zero-one --lang ko")
+    header, *rows = rows_of(Path("week/teacher/sheet-01-key.csv"))
+    spelled = {"갱신": "ㅇ", "유지": "갱신 X"}
+    odd = [[row[0], n, *row[2:7], row[7][0], spelled[row[8]], *row[9:]] for n, row in enumerate(rows, 1)]
+    for before, row in zip(rows, odd[1:]):
+        row[9:12] = ["-"] * 3 if row[9:12] == before[9:12] else row[9:12]
+    Path("in/김민수").mkdir(parents=True)
+    write_csv("in/김민수/sheet-01-table.csv", [header, *odd, [4, 1, *rows[0][2:5], "수렴", *["-"] * 9]])
+    write_csv("in/문제지1_정.csv", [row[:12] for row in [header, *rows]])
+    zero_one = rows_of(Path("week/teacher/sheet-01-zero-one-key.csv"))
+    with xlsxwriter.Workbook("in/sheet-01-tabs.xlsx") as book:
+        for tab in (
+            [header],
+            [header, *rows],
+            [zero_one[0], *(row[:5] + ["0"] * (len(row) - 5) for row in zero_one[1:])],
+        ):
+            page = book.add_worksheet()
+            for line, row in enumerate(tab):
+                page.write_row(line, 0, row)
+    points = {
+        (line["student"], line["problem"]): line["points"] for line in cli.json("check week in")["students"]
+    }
+    assert points.pop(("tabs", "zero-one")) < 20
+    assert points == {("김민수", "trace"): 120, ("정", "trace"): 84, ("tabs", "trace"): 120}
+
+
+def test_a_ditto_repeats_a_rounded_cell_and_a_mistake_is_quoted_as_typed(cli):
+    write_csv("a", [["w1", "b"], ["0.333333", "0.25"], ["same", "same"]])
+    printed = cli("check worksheet a --eta 1/3 --visit 1,3")
+    assert "right: 2;" in printed and "It says 0.25" in printed

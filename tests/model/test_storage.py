@@ -25,6 +25,7 @@ from rosenblatt.formats import model_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 RELEASED = Path(__file__).parent.parent / "saved" / "version-1"
+VERSIONS = [RELEASED.with_name(f"version-{n + 1}") for n in range(model_file.VERSION)]
 
 
 @pytest.mark.parametrize("kind", [Perceptron, AveragedPerceptron, PocketPerceptron, Adaline])
@@ -101,17 +102,28 @@ def test_a_failed_save_leaves_the_old_file(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "case"), json.loads((RELEASED / "expected.json").read_text("utf-8")).items()
+    ("path", "case"),
+    [
+        pytest.param(folder / name, case, id=f"{folder.name}/{name}")
+        for folder in VERSIONS
+        for name, case in json.loads((folder / "expected.json").read_text("utf-8")).items()
+    ],
 )
-def test_released_files_still_open_and_answer_alike(name, case):
-    model = load(RELEASED / name)
+def test_released_files_still_open_and_answer_alike(path, case):
+    model = load(path)
     answers = getattr(model, case["method"])(case["input"])
     assert type(model).__name__ == case["class"]
     assert np.asarray(answers).tolist() == case["output"] or np.allclose(answers, case["output"], rtol=1e-9)
 
 
-def test_a_released_checkpoint_still_resumes(cli):
-    Path("checkpoint").write_bytes((RELEASED / "and.checkpoint").read_bytes())
+def test_a_released_tagger_with_feature_columns():
+    tagger = load(VERSIONS[1] / "columns.model")
+    assert tagger.predict([["bats", "fly"]], features=[[["N"], ["V"]]]) == [["B-NP", "B-VP"]]
+
+
+@pytest.mark.parametrize("folder", VERSIONS)
+def test_a_released_checkpoint_still_resumes(cli, folder):
+    Path("checkpoint").write_bytes((folder / "and.checkpoint").read_bytes())
     cli("train and --no-scale --no-shuffle --algorithm perceptron --checkpoint checkpoint --resume -o m")
     model = load("m").estimator_
     assert (model.updates_, model.coef_.tolist()) == ([2, 3, 3, 2, 2, 3, 2, 1, 0], [[3, 2]])

@@ -180,3 +180,12 @@ def test_the_estimator_shows_progress_and_warns_once(table, capsys):
     with pytest.warns(ConvergenceWarning) as caught:
         TableClassifier(Perceptron(verbose=1, max_iter=2)).fit(*table)
     assert len(caught) == 1 and "epoch 2/2" in capsys.readouterr().err
+
+
+def test_another_unit_is_named_and_one_row_takes_a_bare_label():
+    model = TableClassifier().fit({"fee": [f"{n},000원" for n in range(1, 41)]}, [n > 20 for n in range(40)])
+    with pytest.warns(UserWarning, match="the unit is 만원"):
+        model.predict({"fee": "3만원"})
+    assert model.partial_fit({"fee": 5000}, False).estimator_.n_iter_ > 1
+    with pytest.raises(ValueError, match="single values, such as 'fee'"):
+        model.predict({"fee": 1, "other": [1, 2]})

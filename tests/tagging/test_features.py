@@ -128,3 +128,17 @@ def test_tagging_between_steps_freezes_only_what_it_needs(monkeypatch):
         assert tagger._model.decoder is None
         tagger._model.ready()
         assert tagger.confidence(sentences[:2]) == quick
+
+
+@pytest.mark.parametrize("lexicon", [{"LOC": ["Lyon"]}, ["Lyon"]])
+def test_a_lexicon_of_another_shape_is_refused(lexicon):
+    with pytest.raises(ValueError, match="each phrase to its class"):
+        Tagger(lexicon=lexicon).fit([["Lyon"]], [["X"]])
+
+
+def test_a_lexicon_that_matches_nothing_is_named(cli):
+    write("corpus", "Lyon\tX\n")
+    for line, said in (("LOC\tLyon\n", "teaches nothing"), ("Lyon\tLOC\n", "cover 1 token")):
+        write("lexicon", line)
+        cli("tagger train corpus --lexicon lexicon -o m")
+        assert said in cli.err

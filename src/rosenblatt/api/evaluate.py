@@ -67,6 +67,9 @@ def predictions(
     """The file's columns with the model's answers, a slice at a time."""
     teller.expect_compiling()
     model = classifier_from(path).with_cutoff(cutoff)
+    if model.cutoff_in_use is not None:
+        positive = model.labels.names[model.labels.positive or 0]
+        teller.notes.add("by_cutoff", name=positive, cutoff=model.cutoff_in_use)
     (opened,) = _opened(model, [only_path(data)], options, teller)
     return Annotator(model.reading(opened), **wanted).annotated(opened)
 

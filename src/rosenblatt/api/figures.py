@@ -37,7 +37,7 @@ class Figure:
 
     def plane(self, found: examples.Examples, data: str) -> dict[str, Any]:
         if len(found.names) < 2:
-            raise ValueError(f"This figure needs two features, but {data} has one. Try --kind margins.")
+            raise Refusal("one_feature", file=data)
         shown = [names.Names(found.names).column(own, data) for own in self.features.split(",")]
         return {"names": found.names, "features": shown}
 
@@ -83,6 +83,8 @@ def _of_estimator(figure: Figure, data: str, options: Options, given: Convention
     length: dict[str, Any] = {"max_iter": given.epochs} if given.epochs else {}
     cells = limits.SEPARABILITY_CELLS
     found = examples.read(data, options, teller.notes, given.label, given.ignore or (), cells, skip_gaps=True)
+    if kind in ("animation", "rates", "boundaries") and given.algorithm != "perceptron":
+        teller.notes.warn("own_algorithm", kind_name=kind)
     teller.tell()
     X, y, ax = found.floats(), list(map(str, found.y)), style.panel(6.4, 4.8)
     common: dict = {"ax": ax, "lang": teller.say.lang}

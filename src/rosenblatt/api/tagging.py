@@ -11,7 +11,9 @@ from rosenblatt.formats import targets
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model import storage
 from rosenblatt.tagging import alignment, corpora, evaluation, raw, spans, templates
+from rosenblatt.tagging.batches import Batch
 from rosenblatt.tagging.corpora import Example, Layout, Whole
+from rosenblatt.tagging.lexicon import Lexicon
 from rosenblatt.tagging.model import TaggerModel, TaggerSettings
 from rosenblatt.tagging.splitter import Splitter
 from rosenblatt.views.progress import Display
@@ -103,6 +105,15 @@ def _fit(model: TaggerModel, corpus: Whole, held: Whole | None, teller: Teller) 
     return Learned(model, {"sentences": len(corpus.sentences), "tokens": tokens, "epochs": model.epochs})
 
 
+def _note_lexicon(lexicon: Lexicon, corpus: Whole, teller: Teller) -> None:
+    batch = Batch(corpus.sentences, None)
+    if tokens := sum(map(bool, lexicon.marked(batch.tokens, batch.ends.tolist()))):
+        teller.notes.add("lexicon_matched", phrases=len(lexicon.entries), tokens=tokens)
+    else:
+        teller.notes.warn("lexicon_unmatched")
+    teller.tell()
+
+
 def train(job: Job, teller: Teller) -> Learned:
     if job.base:
         if job.lexicon or job.feature_columns:
@@ -127,6 +138,8 @@ def train(job: Job, teller: Teller) -> Learned:
             lexicon=job.lexicon,
         )
         model, counts = _fit(TaggerModel(settings, columns=corpus.columns), corpus, held, teller)
+        if model.lexicon:
+            _note_lexicon(model.lexicon, corpus, teller)
     scores = held and evaluation.evaluate(
         held.sentences, held.tags, model.predict(held.sentences, held.features), model.knows
     )

@@ -89,7 +89,7 @@ def check(
 
     Given a folder of sheets and one of answers, mark them all, and write the grades to ``output``.
     """
-    given = {name: value for name, value in locals().items() if name in _CONVENTIONS}
+    given = _changed({name: value for name, value in locals().items() if name in _CONVENTIONS})
     teller, reading = Teller(lang, verbose), Options(**keywords.for_reading(options))
     data, answers = only_path(data), only_path(answers)
     if isinstance(answers, str) and os.path.isdir(answers):
@@ -98,9 +98,19 @@ def check(
     if output is not None or (isinstance(data, str) and os.path.isdir(Path(data, "student"))):
         check_exists(answers)
         raise Refusal("needs_two_folders")
-    setup = conventions.set_up(data, None, reading, conventions.Conventions(**given), teller.notes)
+    asked = conventions.Conventions(**classwork.rule_beside(data) | given)
+    setup = conventions.set_up(data, None, reading, asked, teller.notes)
     marked = classwork.mark_file(answers, setup, classwork.handed_out(data), reading, teller.notes)
     return _result(marks.as_json(marked), marks.document(marked, teller.say, Numbers.of(setup)), teller)
+
+
+def _changed(given: dict[str, Any]) -> dict[str, Any]:
+    """The keywords that are not at their defaults, which the command passes as text."""
+    return {
+        name: value
+        for name, value in given.items()
+        if value is not None and str(value) != str(_CONVENTIONS[name].default)
+    }
 
 
 def _check_class(
@@ -113,13 +123,7 @@ def _check_class(
 ) -> Result:
     if output is not None:
         rule.check_choice("The ending of -o", Path(output).suffix.lower(), (".xlsx", ".csv"))
-    # The command passes its defaults as text.
-    own = {
-        name: value
-        for name, value in given.items()
-        if value is not None and str(value) != str(_CONVENTIONS[name].default)
-    }
-    found = classwork.Sheets(folder, own)
+    found = classwork.Sheets(folder, given)
     paths = classwork.answer_files(answers, None if output is None else Path(output))
     targets.check_targets([output], list(map(str, paths)))
     grades = list(classwork.mark_folder(paths, answers, found, reading))

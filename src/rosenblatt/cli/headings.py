@@ -4,7 +4,10 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-_READING = "format encoding separator quotes sheet skip-rows header keep-all-rows decimal date-order missing index-base"
+_READING = (
+    "format encoding separator quotes sheet skip-rows header keep-all-rows "
+    "decimal date-order missing index-base"
+)
 _RULE = "weights bias threshold eta update tie order epochs max-iter"
 _OTHER_RULES = "no-bias zero-one min-margin algorithm kernel visit"
 _COLUMNS = "numeric category text ignore no-scale match-case hash-bits"

@@ -49,6 +49,9 @@ class ShrunkState(DerivedState):
         power = 2.0 ** frexp(self.scale[0])[1]  # of two, which rounds nothing
         self.weights, self.scale = self.weights * power, self.scale / power
 
+    def is_sound(self) -> bool:
+        return super().is_sound() and self.scale[0] > 0
+
 
 @dataclass(eq=False, kw_only=True)
 class ClippedState(ShrunkState):

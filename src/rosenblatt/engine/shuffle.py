@@ -8,7 +8,7 @@ from numba import uint64
 from rosenblatt.engine.jit import kernel, part
 
 Array = np.ndarray
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio: a product with it spreads bits well
 
 
 def unsigned(number: int) -> Any:
@@ -26,9 +26,9 @@ def mix(z: int) -> int:
 
 @kernel
 def _shuffle(items: Array, seed: int, epoch: int) -> None:
-    state = mix(mix(seed + _GOLDEN) + epoch)
+    state = mix(mix(seed + GOLDEN) + epoch)
     for i in range(len(items) - 1, 0, -1):  # Fisher and Yates
-        state += _GOLDEN
+        state += GOLDEN
         j = ((mix(state) >> uint64(32)) * uint64(i + 1)) >> uint64(32)
         items[uint64(i)], items[j] = items[j], items[uint64(i)]
 
@@ -52,7 +52,7 @@ def subseed(seed: int, purpose: int) -> int:
 @kernel
 def _deal(first: int, hands: int, seed: int, dealt: Array) -> None:
     for n in range(len(dealt)):
-        dealt[n] = mix(mix(seed + _GOLDEN) + uint64(first + n) * _GOLDEN) % uint64(hands)
+        dealt[n] = mix(mix(seed + GOLDEN) + uint64(first + n) * GOLDEN) % uint64(hands)
 
 
 def deal(first: int, count: int, hands: int, seed: int) -> Array:
@@ -70,7 +70,7 @@ def _hold_out(labels: Array, seen: Array, share: float, seed: int, held: Array) 
         seen[k] += 1
         group = np.floor(n * share)
         first, end = np.ceil(group / share), np.ceil((group + 1) / share)
-        pick = mix(mix(seed + _GOLDEN) + uint64(abs(group)) * _GOLDEN) % uint64(max(end - first, 1))
+        pick = mix(mix(seed + GOLDEN) + uint64(abs(group)) * GOLDEN) % uint64(max(end - first, 1))
         held[i] = n >= 0 and n == first + pick
 
 

@@ -167,8 +167,11 @@ class TableClassifier(Shell):
 
     @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "partial_fit"))
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Make one pass over new rows, which may bring new categories, n-grams and classes."""
-        stream = self._stream
+        """Make one pass over new rows, which may bring new categories, n-grams and classes.
+
+        One row may be a dict, and its label need not be in a list.
+        """
+        stream, y = self._stream, [y] if np.isscalar(y) else y
         if stream and not self._estimator and stream.learn(X, y, classes):
             self.__dict__["notes_"] = []
             return self

@@ -18,7 +18,8 @@ from rosenblatt.tables.encoding import Code, Kind, size_of
 from rosenblatt.tables.terms import Line, Term
 
 Array = np.ndarray
-_OTHER_GAPS = ("NaN", "None", "NaT")
+_OTHER_GAPS = ("NaN", "NaT")
+_FLAGS = {"true": ("true", "True", "TRUE", "1", "1.0"), "false": ("false", "False", "FALSE", "0", "0.0")}
 
 
 class Straight(NamedTuple):
@@ -44,7 +45,7 @@ class Lookup(NamedTuple):
 
 
 def _axis(column: Any, codes: list[Code]) -> tuple[Axis, Array]:
-    """And a typed value for each of its places."""
+    """The column's axis, and a typed value for each place on it."""
     if not isinstance(column, CategoryColumn):
         bends = np.unique([x for code in codes for x in (*code.table, code.low, code.high) if np.isfinite(x)])
         return Axis(Kind.KNOTS, column.name, len(bends), knots=bends), bends
@@ -85,7 +86,7 @@ class Formula:
     columns: list[Any]
     bias: Array
     parts: list[Straight | Lookup]
-    gaps: list[str]  # the spellings of a gap among categories
+    gaps: list[str]  # in lower case
 
     @classmethod
     def of(cls, model: Model, layout: TableLayout) -> Self:
@@ -105,12 +106,22 @@ class Formula:
             sizes = [axis.size for axis in axes]
             mesh = np.array(np.meshgrid(*samples, indexing="ij")).reshape(len(axes), prod(sizes))
             parts.append(Lookup(list(axes), effects.raw(n, mesh).reshape(*sizes, -1)))
-        gaps = Options(missing=schema.missing).gaps
-        spelled = {*gaps, *map(str.upper, gaps), *(own for own in _OTHER_GAPS if own.lower() in gaps)}
-        return cls(schema.columns, plane.bias.astype(float), parts, sorted(spelled))
+        gaps = sorted(Options(missing=schema.missing).gaps)
+        return cls(schema.columns, plane.bias.astype(float), parts, gaps)
 
     def spellings(self, column: CategoryColumn) -> dict[str, int]:
-        """Each category's number. A database may show a whole number as 1.0."""
+        """Each category's number. A database may show a whole number as 1.0, and true as 1."""
         numbers = {value: n for n, value in enumerate(column.values)}
-        numbers = {f"{value}.0": n for value, n in numbers.items() if value.lstrip("-").isdecimal()} | numbers
-        return dict.fromkeys(self.gaps, numbers[""]) | numbers if "" in numbers else numbers
+        others: dict[str, int] = {}
+        are_flags = set(map(str.lower, numbers)) <= {"", *_FLAGS}
+        for value, n in numbers.items():
+            if not value:
+                cased = (case(gap) for gap in self.gaps for case in (str.lower, str.upper, str.title))
+                others |= dict.fromkeys(
+                    [*cased, *(own for own in _OTHER_GAPS if own.lower() in self.gaps)], n
+                )
+            elif are_flags:
+                others |= dict.fromkeys(_FLAGS[value.lower()], n)
+            elif value.lstrip("-").isdecimal():
+                others[f"{value}.0"] = n
+        return others | numbers

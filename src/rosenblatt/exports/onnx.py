@@ -11,24 +11,21 @@ from onnx import TensorProto, helper, numpy_helper
 
 from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
 from rosenblatt.model.model import Model
-from rosenblatt.tables.encoding import MINUTES_A_DAY, Kind
+from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY, Kind
 
 _OPSET, _ML_OPSET, _IR_VERSION = 17, 2, 8
 _ML = "ai.onnx.ml"
 _ROWS = "rows"
-_ERA, _DAYS_TO_1970 = 146_097, 719_468  # the days in 400 years, and from 1 March of the year 0
 
 
 class _Graph:
     """A value is its name. An argument that is no name becomes a constant."""
 
     def __init__(self, input_names: Sequence[str]) -> None:
-        self.nodes, self.constants, self.inputs, self.outputs = (
-            list[Any](),
-            list[Any](),
-            list[Any](),
-            list[Any](),
-        )
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+        self.inputs: list[Any] = []
+        self.outputs: list[Any] = []
         self._taken = set(input_names)
 
     def _fresh(self, name: str) -> str:
@@ -91,8 +88,8 @@ class _Table:
         if axis.kind == Kind.WEEKDAY:
             return g("Mod", g("Add", day, 3), 7)  # 1970 began on a Thursday
         # Hinnant's civil_from_days, in years that begin in March.
-        day = g("Mod", g("Add", day, _DAYS_TO_1970), _ERA)
-        leaps = g("Add", g("Sub", g("Div", day, 1460), g("Div", day, 36_524)), g("Div", day, _ERA - 1))
+        day = g("Mod", g("Add", day, DAYS_TO_1970), DAYS_AN_ERA)
+        leaps = g("Add", g("Sub", g("Div", day, 1460), g("Div", day, 36_524)), g("Div", day, DAYS_AN_ERA - 1))
         year = g("Div", g("Sub", day, leaps), 365)
         day = g("Sub", day, g("Sub", g("Add", g("Mul", year, 365), g("Div", year, 4)), g("Div", year, 100)))
         return g("Mod", g("Add", g("Div", g("Add", g("Mul", day, 5), 2), 153), 2), 12)

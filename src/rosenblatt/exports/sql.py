@@ -9,14 +9,14 @@ import numpy as np
 from rosenblatt import limits
 from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
 from rosenblatt.formats.names import key
+from rosenblatt.formats.table import NO_NUMBER
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.model import Model
-from rosenblatt.tables.encoding import MINUTES_A_DAY, Kind
+from rosenblatt.tables.encoding import DAYS_TO_1970, MINUTES_A_DAY, Kind
 
 Array = np.ndarray
 _SUMMED = 50  # terms between brackets, since databases limit an expression's depth
 _LEAST_LOGIT = -700  # below which some databases call EXP's underflow an error
-_DAYS_TO_1970 = 719_468  # from 1 March of the year 0
 _ANSWERS = ("prediction", "score", "probability")
 
 
@@ -45,8 +45,10 @@ def _sum(terms: Sequence[str], between: str = " + ") -> str:
 
 
 def _case(branches: Sequence[tuple[str, str]], otherwise: str, subject: str = "") -> str:
-    whens = "".join(f" WHEN {test} THEN {result}" for test, result in branches)
-    return f"CASE{subject and ' ' + subject}{whens} ELSE {otherwise} END" if branches else otherwise
+    if not branches:
+        return otherwise
+    whens = [f"WHEN {test} THEN {result}" for test, result in branches]
+    return " ".join(filter(None, ["CASE", subject, *whens, "ELSE", otherwise, "END"]))
 
 
 class _Cells:
@@ -60,7 +62,9 @@ class _Cells:
         return f'TRIM(CAST("input".{_name(column.name)} AS VARCHAR))'
 
     def _is_gap(self, column: Any) -> str:
-        return f"COALESCE({self._text(column)}, '') IN ({', '.join(map(_quoted, self._formula.gaps))})"
+        """Of a number or date."""
+        gaps = ", ".join(map(_quoted, [*self._formula.gaps, *NO_NUMBER]))
+        return f"COALESCE(LOWER({self._text(column)}), '') IN ({gaps})"
 
     def _digits(self, column: Any, start: int, count: int) -> str:
         return (
@@ -76,7 +80,7 @@ class _Cells:
         year = f"({year} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END)"  # that begins in March
         leaps = f"FLOOR({year} / 4e0) - FLOOR({year} / 100e0) + FLOOR({year} / 400e0)"
         within = f"FLOOR((153 * MOD({month} + 9, 12) + 2) / 5e0) + {day} - 1"
-        return f"CAST(365 * {year} + {leaps} + {within} - {_DAYS_TO_1970} AS INTEGER)"
+        return f"CAST(365 * {year} + {leaps} + {within} - {DAYS_TO_1970} AS INTEGER)"
 
     def _reading(self, kind: Kind, column: Any) -> str:
         if kind == Kind.CATEGORY:
@@ -94,7 +98,9 @@ class _Cells:
             known = f"{self._day(column)} + {self._minute(column)} / {MINUTES_A_DAY}e0"
         else:
             known = f'CAST("input".{_name(column.name)} AS DOUBLE PRECISION)'
-        gap = "-1" if kind != Kind.KNOTS else "NULL" if column.required else _number(column.mean)
+        gap = "-1"
+        if kind == Kind.KNOTS:
+            gap = "NULL" if column.required else _number(column.mean)
         return _case([(self._is_gap(column), gap)], known)
 
     def of(self, kind: Kind, name: str) -> str:
@@ -176,7 +182,9 @@ class _Query:
             answers["probability"] = _case([(f"{logit} < 0", below)], f"1 / (1 + {_exp(f'-{logit}')})")
         if model.cutoff_in_use is not None:
             test = f"{answers['probability']} >= {_number(model.cutoff_in_use)}"
-        prediction = _case([(test, self._labels[positive])], self._labels[1 - positive])
+        prediction = _case(
+            [(f"{score} IS NULL", "NULL"), (test, self._labels[positive])], self._labels[1 - positive]
+        )
         return {"score": _score(self._formula, 0, sign)}, {"prediction": prediction, **answers}
 
     def of_many(self) -> tuple[dict[str, str], dict[str, str]]:
@@ -192,7 +200,10 @@ class _Query:
             results["probability"] = [
                 f"1 / ({_sum([_exp(f'{slope} * ({other} - {own})') for other in names])})" for own in names
             ]
-        return scores, {answer: _case(list(zip(tests, own)), own[-1]) for answer, own in results.items()}
+        unscored = f"{names[0]} IS NULL", "NULL"
+        return scores, {
+            answer: _case([unscored, *zip(tests, own)], own[-1]) for answer, own in results.items()
+        }
 
 
 def query(model: Model, formula: Formula, table: str) -> str:
@@ -203,12 +214,13 @@ def query(model: Model, formula: Formula, table: str) -> str:
         ",\n  ".join(f"{value} AS {own.named(name)}" for name, value in columns.items())
         for columns in (scores, answers)
     )
+    # The answers come first: of two columns with one name, SQLite and DuckDB take the earlier.
     return (
-        "-- Written by rosenblatt export. It gives the table's rows, and the model's answers.\n"
-        f"SELECT scored.*,\n  {outer}\n"
-        'FROM (SELECT "input".*,\n'
+        "-- Written by rosenblatt export. It gives the model's answers, and the table's rows.\n"
+        f"SELECT\n  {outer},\n  scored.*\n"
+        "FROM (SELECT\n"
         "  -- The window adds nothing. It keeps a score from being worked out anew at each use.\n"
-        f"  0 * ROW_NUMBER() OVER () + {inner}\n"
+        f'  0 * ROW_NUMBER() OVER () + {inner},\n  "input".*\n'
         f'  FROM {".".join(map(_name, table.split(".")))} AS "input"\n'
         ") AS scored\n"
     )

@@ -79,6 +79,10 @@ def _named_columns(frame: Any, name: str) -> list[tuple[Any, Any]]:
         return list(zip(frame.schema.names, frame.columns))
     if hasattr(frame, "get_columns"):
         return [(series.name, series) for series in frame.get_columns()]
+    if isinstance(frame, dict) and (lone := [key for key, own in frame.items() if is_one_row({key: own})]):
+        raise ValueError(
+            f"{name} mixes columns with single values, such as {lone[0]!r}. Give one row, or whole columns."
+        )
     if isinstance(frame, dict) or (hasattr(frame, "columns") and hasattr(frame, "iloc")):
         return list(frame.items())
     array = frame if isinstance(frame, np.ndarray) else np.array(frame, object)

@@ -31,29 +31,15 @@ _SPELLINGS = {
 }
 _TOGETHER = "w,b (w,b) (w,b)after 갱신후(w,b)"
 _AVERAGE = re.compile("^(average|avg|mean|평균)[._]?")
-_NOT_ANSWERS = re.compile(r"x\d*|y|t|pocket|포켓")
-_YES = {
-    "update",
-    "updated",
-    "yes",
-    "y",
-    "true",
-    "1",
-    "o",
-    "○",
-    "✓",
-    "갱신",
-    "갱신함",
-    "예",
-    "네",
-    "함",
-    "있음",
-}
-_NO = {
-    "keep", "kept", "no", "n", "false", "0", "x", "×", "-", "none", "noupdate", "nochange",
-    "유지", "아니오", "아니요", "안함", "없음", "갱신없음", "갱신안함", "그대로",
-}  # fmt: skip
-_SAME = {"same", '"', "〃", "동일", "같음", "그대로"}
+_GIVEN_HEADINGS = re.compile(r"x\d*|y|t|pocket|포켓")
+_YES = "update updated yes y true 1 o ○ ✓ 갱신 갱신함 갱신o 업데이트 예 네 함 있음 유 ㅇ"
+_NO = (
+    "keep kept no n false 0 x × - none noupdate nochange "
+    "유지 아니오 아니요 안함 없음 갱신없음 갱신안함 갱신x 그대로 무 ㄴ"
+)
+_MEANS_UPDATE = {key(word): words is _YES for words in (_YES, _NO) for word in words.split()}
+_SAME = {"same", '"', "〃", "-", "동일", "같음", "그대로"}
+_SIGNS = {"+": Fraction(1), "-": Fraction(-1)}
 _MONTHS = [name.lower() for name in month_abbr]
 
 
@@ -65,6 +51,18 @@ class Answer:
     cells: dict[str, Any]
     places: dict[str, int]  # the decimals of a rounded cell
     readings: dict[str, list[Fraction]] = field(default_factory=dict)  # of a fraction that became a date
+    typed: dict[str, str] = field(default_factory=dict)
+
+    def repeat(self, above: "Answer", names: list[str]) -> None:
+        for part in ("cells", "places", "readings", "typed"):
+            theirs = getattr(above, part)
+            getattr(self, part).update({name: theirs[name] for name in names if name in theirs})
+
+    @property
+    def is_filled(self) -> bool:
+        """With more than dashes, or a remark such as "converged"."""
+        typed = [name for name, text in self.typed.items() if is_answer(name) and key(text) != "-"]
+        return not all(isinstance(self.cells[name], str) for name in typed)
 
 
 class Filled(NamedTuple):
@@ -120,13 +118,21 @@ def _fractions_behind(text: str) -> list[Fraction]:
     return [Fraction(*own) for pair in pairs if all(pair) for own in (pair, pair[::-1])]
 
 
+def _is_ditto(word: str, names: list[str]) -> bool:
+    if names == ["update"] and word in _MEANS_UPDATE or names == ["prediction"] and word in _SIGNS:
+        return False
+    return word in _SAME
+
+
 def _fill(answer: Answer, name: str, text: str, mark: str, setup: Setup) -> None:
     answer.cells[name], answer.places[name] = text, len(text.partition(mark)[2])
+    answer.typed[name] = text
     if name == "update":
-        if key(text) in _YES | _NO:
-            answer.cells[name] = key(text) in _YES
+        answer.cells[name] = _MEANS_UPDATE.get(key(text), text)
     elif name == "prediction" and isinstance(setup.rule, ManyClasses):
         answer.cells[name] = {key(str(own)): own for own in setup.rule.classes}.get(key(text), text)
+    elif name == "prediction" and key(text) in _SIGNS and not setup.zero_one:
+        answer.cells[name] = _SIGNS[key(text)]
     elif readings := _fractions_behind(text):
         answer.cells[name], answer.readings[name], answer.places[name] = readings[0], readings, 0
     else:
@@ -143,7 +149,7 @@ def _check_header(table: Table, held: list[list[str]], setup: Setup) -> None:
     for name, group in zip(table.names, held):
         if re.fullmatch(r"w\d+", key(name)) and not group and setup.is_perceptron:
             raise Refusal("weight_beyond_data", file=table.name, name=name, features=len(setup.X[0]))
-        if not group and not _NOT_ANSWERS.fullmatch(key(name)):
+        if not group and not _GIVEN_HEADINGS.fullmatch(key(name)):
             table.notes.add("unknown_answers", table.place, name=name)
     if len(set(fields)) < len(fields):
         raise Refusal("answered_twice", file=table.name, field=next(f for f in fields if fields.count(f) > 1))
@@ -158,15 +164,15 @@ def read(table: Table, setup: Setup) -> Filled:
         mark = style.shown_mark or table.decimal or "." if len(group) == 1 else "."
         for n, (answer, text) in enumerate(zip(answers, texts) if group else ()):
             text = text.removeprefix("'")  # which keeps -1/2 from being a formula
-            if n and key(text) in _SAME and not (group == ["update"] and key(text) in _NO):
-                above = answers[n - 1]
-                answer.cells |= {name: above.cells[name] for name in group if name in above.cells}
-                answer.readings |= {name: above.readings[name] for name in group if name in above.readings}
+            if n and _is_ditto(key(text), group):
+                answer.repeat(answers[n - 1], group)
+                if key(text) == "-":
+                    answer.typed |= dict.fromkeys(group, text)
             elif text:
                 parts = re.findall(r"[^\s,;()\[\]]+", text) if len(group) > 1 else [text]
                 for name, part in zip(group, parts if len(parts) == len(group) else [text] * len(group)):
                     _fill(answer, name, part, mark, setup)
-    while answers and not any(map(is_answer, answers[-1].cells)):
+    while answers and not answers[-1].is_filled:
         answers.pop()
     if not answers:
         raise Refusal("no_answers", file=table.name)

@@ -2,9 +2,11 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,11 +17,15 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options, Table
 from rosenblatt.lessons import answers, conventions, marking
 from rosenblatt.lessons.conventions import Conventions
+from rosenblatt.lessons.exercises import OTHER_RULES
 from rosenblatt.lessons.tracing import Setup
 from rosenblatt.messages import Message, Refusal
 
 RULES_FILE = "teacher/rules.json"  # for each kind of table, the keywords of ``check`` that mark it
-_SHEET_NAME = re.compile(r"sheet[-_ ]?(\d{1,6})(?!\d)[-_ ]*", re.I)
+_SHEET_NAME = re.compile(r"(?:sheet|문제지)[-_ ]?(\d{1,6})(?!\d)[-_ ]*", re.I)
+_HANDED_OUT = re.compile(rf"^(({'|'.join(OTHER_RULES)})\b-?)?(table\b)?")
+_UNUSED_TAB = ("no_answers", "nothing_to_mark", "no_rows")
+_MOST_TABS = 20
 _DATA_NAME = re.compile(r"sheet-(\d+)-(?:(.+)-)?data\.csv")
 
 
@@ -71,7 +77,7 @@ class Sheets:
     """A folder that ``exercise`` wrote, or either of the two within it."""
 
     def __init__(self, folder: Path, given: dict[str, Any]) -> None:
-        """``given`` holds the keywords that the user has set, which go before the folder's own."""
+        """``given`` holds the keywords that are not at their defaults. They go before the folder's own."""
         inner = folder.absolute().name in ("student", "teacher") and not (folder / "student").is_dir()
         root = folder.absolute().parent if inner else folder
         self._data: dict[int, dict[str, Path]] = {}
@@ -112,37 +118,55 @@ def _rules(path: Path) -> dict[str, dict]:
     return rules
 
 
-def _likeliest(problems: Sequence[Problem], names: list[str]) -> Problem:
-    """The one whose columns the table has."""
+def rule_beside(data: Any) -> dict[str, Any]:
+    """The keywords that mark a sheet's table, if DATA is where ``exercise`` wrote it."""
+    found = _DATA_NAME.fullmatch(Path(data).name) if isinstance(data, str) else None
+    return (
+        _rules(Path(data).absolute().parent.parent / RULES_FILE).get(found[2] or "trace", {}) if found else {}
+    )
 
-    def likeness(problem: Problem) -> tuple[float, bool]:
-        own, asked = (
-            {cell for held in answers.fields_under(header, problem.setup) for cell in held}
-            for header in (names, problem.header)
-        )
+
+def _likeliest(problems: Sequence[Problem], names: list[str]) -> Problem:
+    """The one that knows most of the table's columns, and lacks the fewest of its own."""
+
+    def likeness(problem: Problem) -> tuple[int, bool, int]:
+        own, asked = (answers.fields_under(header, problem.setup) for header in (names, problem.header))
+        known = [cells for name, cells in zip(names, own) if cells and key(name) != "y"]
         # Adaline's table differs from the 0/1 one only in calling its label y.
         labelled_alike = ("t" in map(key, names)) == problem.setup.zero_one
-        return len(own & asked) / len(own | asked), labelled_alike
+        return len(known), labelled_alike, -len(set(chain(*asked)) - set(chain(*own)))
 
     return max(problems, key=likeness)
 
 
-def _grade(path: Path, name: str, sheets: Sheets, options: Options) -> Grade:
-    grade, found = Grade(name, path.stem), _SHEET_NAME.search(path.stem)
-    try:
-        if not found:
-            raise Refusal("not_named_after_sheet")
-        rest = (path.stem[: found.start()] + path.stem[found.end() :]).strip("-_ ")
-        grade.student, grade.sheet = rest or path.stem, int(found[1])
-        problems, table = sheets.problems(grade.sheet), _table(str(path), options, Notes())
-        grade.problem = _likeliest(problems, table.names)
-        grade.student = grade.student.removeprefix(f"{grade.problem.kind}-")
-        grade.marks = _marked(table, grade.problem.setup, grade.problem.header)
-    except Refusal as error:
-        grade.fault = error.message
-    except (ValueError, OSError) as error:
-        grade.fault = str(error)
-    return grade
+def _named(name: Path) -> Grade:
+    """The student is the rest of the file's name, or else the folder that it is in."""
+    stem = unicodedata.normalize("NFC", name.stem)
+    found, folder = _SHEET_NAME.search(stem), name.parts[:-1]
+    if not found:
+        return Grade(name.as_posix(), stem, fault=Message("not_named_after_sheet"))
+    rest = _HANDED_OUT.sub("", stem[: found.start()] + stem[found.end() :]).strip("-_ ")
+    return Grade(name.as_posix(), "/".join(filter(None, [*folder, rest])) or stem, int(found[1]))
+
+
+def _grades(path: Path, named: Grade, sheets: Sheets, options: Options) -> list[Grade]:
+    """One for each tab of a workbook that has answers."""
+    grades, tabs = [], [options.sheet]
+    for tab in tabs:
+        grade = replace(named)
+        try:
+            problems = sheets.problems(named.sheet or 0)
+            table = _table(str(path), replace(options, sheet=tab), Notes())
+            if tab is None:
+                tabs += table.other_sheets[:_MOST_TABS]
+            grade.problem = _likeliest(problems, table.names)
+            grade.marks = _marked(table, grade.problem.setup, grade.problem.header)
+        except Refusal as error:
+            grade.fault = error.message
+        except (ValueError, OSError) as error:
+            grade.fault = str(error)
+        grades.append(grade)
+    return [own for own in grades if getattr(own.fault, "kind", None) not in _UNUSED_TAB] or grades[:1]
 
 
 def answer_files(folder: Path, but: Path | None) -> list[Path]:
@@ -161,4 +185,5 @@ def answer_files(folder: Path, but: Path | None) -> list[Path]:
 
 def mark_folder(paths: list[Path], folder: Path, sheets: Sheets, options: Options) -> Iterator[Grade]:
     for path in paths:
-        yield _grade(path, path.relative_to(folder).as_posix(), sheets, options)
+        named = _named(path.relative_to(folder))
+        yield from [named] if named.fault else _grades(path, named, sheets, options)

@@ -28,6 +28,7 @@ class Wrong:
     given: Any  # None if blank
     expected: Any
     follows: bool  # from the student's own earlier cells, and earns credit for that
+    typed: str | None = None
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Marks:
     missing_steps: int = 0
     absent: Sequence[str] = ()  # the key's columns that are not among ``cells``
     slips: Sequence[str] = ()
-    idle: bool = False  # cells follow from earlier ones, but too little work was done to earn anything
+    unearned: int = 0  # cells that are right or follow, but in a table that shows too little work
 
     @property
     def points(self) -> int:
@@ -73,7 +74,10 @@ def _check_steps(setup: Setup, answers: list[Answer], where: Callable[[int], Pla
     for n, answer in enumerate(answers):
         epoch, at = divmod(n, len(setup.order))
         row = setup.order[at]
-        if answer.cells.get("row", row + 1) != row + 1 or answer.cells.get("epoch", epoch + 1) != epoch + 1:
+        if (
+            answer.cells.get("row", row + 1) not in (row + 1, n + 1)
+            or answer.cells.get("epoch", epoch + 1) != epoch + 1
+        ):
             raise Refusal("step_out_of_place", place=where(answer.line), epoch=epoch + 1, row=row + 1)
         x = {f"x{j}": value for j, value in enumerate(setup.X[row], 1)}
         if not all(_reads_as(answer, name, x[name]) for name in x if name in answer.cells):
@@ -147,21 +151,24 @@ def mark(setup: Setup, filled: Filled, where: Callable[[int], Place], asked: Seq
     marks, wrong = Marks(absent=[name for name in whole if name not in fields]), []
     marks.total = sum(name in row for row in key[:needed] for name in whole)
     marks.cells = sum(name in row for row in key[:needed] for name in fields)
-    for n, (answer, right) in enumerate(zip(answers, key)):
-        counts, place = int(n < needed), (answer.line, n // rows + 1, setup.order[n % rows] + 1)
+    # A table of zeros is right in many cells, by chance.
+    last_earning = skipped[0] if len(skipped) > len(made) else needed
+    for n, (answer, right) in enumerate(zip(answers[:needed], key)):
+        place = answer.line, n // rows + 1, setup.order[n % rows] + 1
         for name in filter(right.__contains__, fields):
-            if name not in answer.cells:
-                if counts:
-                    wrong.append(Wrong(*place, name, None, right[name], False))
-            elif answer.cells[name] == right[name]:
-                marks.right += counts
-            else:
-                follows = _reads_as(answer, name, due[n][name])
-                if follows and len(skipped) > len(made):
-                    follows, marks.idle = False, True
-                wrong.append(Wrong(*place, name, answer.cells[name], right[name], follows))
-                marks.following += counts if follows else 0
-                marks.mistaken += 0 if follows else counts
+            cell = answer.cells.get(name)
+            is_right = cell == right[name]
+            follows = cell is not None and not is_right and _reads_as(answer, name, due[n][name])
+            if (is_right and n > last_earning) or (follows and n >= last_earning):
+                marks.unearned, follows = marks.unearned + 1, False
+            elif is_right:
+                marks.right += 1
+            elif follows:
+                marks.following += 1
+            elif cell is not None:
+                marks.mistaken += 1
+            if not is_right:
+                wrong.append(Wrong(*place, name, cell, right[name], follows, answer.typed.get(name)))
     mistaken = any(cell.given is not None for cell in wrong)
     # A student whose own last epoch made no update was right to stop.
     ends_clean = len(answers) % rows == 0 and max(made, default=-1) < len(answers) - rows

@@ -41,7 +41,7 @@ def _schema_1(saved: dict) -> dict:
     for n, column in enumerate(schema["columns"]):
         if column["kind"] in ("number", "date"):
             column["had_gaps"] = column.pop("flagged")
-            column |= {"clock": False, "constant": False}
+            column |= {"clock": False, "constant": False, "unit": None}
             terms.append({"kind": "line", "columns": [n], "standardised": column.pop("standardised")})
         else:
             terms.append({"kind": "n-grams" if column["kind"] == "text" else "one-hot", "columns": [n]})

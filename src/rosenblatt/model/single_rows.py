@@ -14,7 +14,7 @@ from rosenblatt.tables.plain_cells import PlainCells
 from rosenblatt.tables.schema import Schema, Typed
 from rosenblatt.tables.text import TextColumn
 
-_NARROW = 2_000  # features, of which the whole mean is taken sooner than a row's share of it
+_NARROW = 2_000  # features, below which it is quicker to average all weights than to pick out the row's
 
 
 def only_dict(X: Any) -> dict | None:
@@ -72,9 +72,11 @@ class SingleRows:
         return self._state.score(Rows(X), self._tie_positive)
 
     def score(self, X: Any) -> Scored | None:
-        row = only_dict(X) if self._is_quick else None
-        values = row and self.cells.read(row)
-        if not isinstance(values, list):
+        row = only_dict(X)
+        if row is None or not self._is_quick:
+            return None
+        values = self.cells.read(row)
+        if values is None:
             return None
         if self.texts:
             return self._with_text(values)

@@ -8,16 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt import limits
+from rosenblatt.engine.shuffle import GOLDEN
 from rosenblatt.formats.libsvm import SparseChunk, SparseFile
 from rosenblatt.messages import Refusal
 from rosenblatt.model.layout import Encoded, Feature, FileLayout, Labelled
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-
 
 def hashed(chunk: SparseChunk, bits: int) -> Any:
     # Fibonacci hashing: the top bits of the product depend on all bits of the index.
-    buckets = (chunk.indices.astype(np.uint64) * _GOLDEN) >> np.uint64(64 - bits)
+    buckets = (chunk.indices.astype(np.uint64) * GOLDEN) >> np.uint64(64 - bits)
     parts = chunk.values.copy(), buckets.astype(np.int32), chunk.indptr.astype(np.int32)
     matrix = sparse.csr_array(parts, (len(chunk), 2**bits))
     matrix.sum_duplicates()

@@ -13,6 +13,7 @@ from rosenblatt.messages import Place
 from rosenblatt.tables.style import Style
 
 _PROBE = 512
+_MOSTLY_DISTINCT = 0.9
 _TOGETHER = 64  # columns
 
 
@@ -25,7 +26,7 @@ def _tidied(cells: pa.Array, gaps: pa.Array) -> pa.Array:
 def _cleaned(column: pa.Array, gaps: pa.Array) -> pa.Array:
     if not pa.types.is_string(column.type):
         return column
-    if len(column) > _PROBE and len(column[:_PROBE].unique()) > 0.9 * _PROBE:
+    if len(column) > _PROBE and len(column[:_PROBE].unique()) > _MOSTLY_DISTINCT * _PROBE:
         return _tidied(column, gaps)
     coded = column.dictionary_encode("encode")  # each distinct cell is then read only once
     return pa.DictionaryArray.from_arrays(coded.indices, _tidied(coded.dictionary, gaps), safe=False)

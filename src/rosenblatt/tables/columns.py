@@ -67,6 +67,7 @@ class NumberColumn(Column):
         "had_gaps": bool,
         "style": str,
         "percent": bool,
+        "unit": str | None,
         "clock": bool,
         "constant": bool,
     }
@@ -75,6 +76,7 @@ class NumberColumn(Column):
     had_gaps: bool = False
     style: str = ""  # the decimal mark, if the training file showed one
     percent: bool = False
+    unit: str | None = None  # that the training cells had: "" for none, and None if it is not known
     clock: bool = False  # times of day or durations, in seconds
     constant: bool = False  # so far, so that ``spread`` is a stand-in
     required: bool = False  # there is no mean to fill a gap with
@@ -99,10 +101,11 @@ class NumberColumn(Column):
 
     def styled_like(self, cells: Cells) -> Self:
         style = cells.style.shown_mark or cells.style.used or self.style
-        return replace(self, style=style, percent="%" in cells.style.number_signs)
+        return replace(self, style=style, percent="%" in cells.style.number_signs, unit=cells.style.unit)
 
     def read(self, cells: Cells) -> Array:
         values = self.parse(cells)
+        self._check_unit(cells)
         gaps = np.isnan(values)
         if gaps.any():
             self._note_gaps(cells, gaps)
@@ -111,6 +114,14 @@ class NumberColumn(Column):
         if self.spread and len(far) and cells.counts[far].sum() > len(cells.index) / 2:
             cells.note("far_values", far[cells.counts[far] > 0])
         return values[cells.index]
+
+    def _check_unit(self, cells: Cells) -> None:
+        """Bare numbers may be in any unit, but hardly in one that multiplies."""
+        unit = cells.style.unit
+        if self.unit is None or unit in ("", self.unit):
+            return
+        if self.unit or unit in numbers.MULTIPLES:
+            cells.table.notes.warn("other_unit", cells.style.place, unit=unit, trained=self.unit or "-")
 
     def _note_gaps(self, cells: Cells, gaps: Array) -> None:
         in_use, strays = np.flatnonzero(gaps & (cells.counts > 0)), cells.strays(~gaps)

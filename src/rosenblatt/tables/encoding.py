@@ -17,6 +17,7 @@ from rosenblatt.engine.jit import kernel, part
 
 Array = np.ndarray
 MINUTES_A_DAY = 1440
+DAYS_AN_ERA, DAYS_TO_1970 = 146_097, 719_468  # in 400 years, and from 1 March of the year 0
 
 
 class Kind(IntEnum):
@@ -65,7 +66,7 @@ def entries_of(block: Block) -> int:
 @part
 def _month(days: int) -> int:
     """From 0, in the Gregorian calendar (Hinnant's civil_from_days)."""
-    day = (days + 719_468) % 146_097  # within 400 years that start in March
+    day = (days + DAYS_TO_1970) % DAYS_AN_ERA  # within 400 years that start in March
     year = (day - day // 1460 + day // 36_524 - day // 146_096) // 365
     day -= 365 * year + year // 4 - year // 100
     return ((5 * day + 2) // 153 + 2) % 12

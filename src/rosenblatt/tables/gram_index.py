@@ -5,16 +5,16 @@ from numba import uint64, uintp
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import prefetch
+from rosenblatt.engine.shuffle import GOLDEN
 
 Array = np.ndarray
 _SLOT = np.dtype([("key", np.uint64), ("number", np.int32), ("text", np.int32)])  # no n-gram has the key 0
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 _AHEAD = 12  # keys
 
 
 @part
 def _home(slots: Array, key: int) -> int:
-    return uintp(((key ^ (key >> uint64(29))) * _ODD) >> uint64(32)) & uintp(len(slots) - 1)
+    return uintp(((key ^ (key >> uint64(29))) * GOLDEN) >> uint64(32)) & uintp(len(slots) - 1)
 
 
 @part
@@ -55,7 +55,7 @@ def _count(
             if not slot.number:
                 new[added], added = n, added + 1
                 slot.key, slot.number = keys[n], size + added
-            counts[uintp(slot.number - 1)] += slot.text != mark
+            counts[uintp(slot.number - 1)] += slot.text != mark  # no branch, which the CPU would often miss
             slot.text = mark
     return added
 

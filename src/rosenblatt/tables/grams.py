@@ -8,15 +8,14 @@ of 1 in 20 million.
 import sys
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numba import uint64, uintp
 
 from rosenblatt.engine.jit import kernel, part
+from rosenblatt.engine.shuffle import GOLDEN
+from rosenblatt.tables.strings import Strings
 
 Array = np.ndarray
 WORD_MARK = "\t"  # no cleaned text holds one, so a word never equals a run of characters
@@ -24,14 +23,14 @@ _TAB, _BLANK = ord(WORD_MARK), ord(" ")
 _UNKNOWN, _OTHER, _SPACE, _LETTER = range(4)
 _KINDS = np.zeros(sys.maxunicode + 1, np.uint8)  # of each character, filled in as they are met
 _POINT_BITS, _LONGEST_RUN = 21, 3
-_MOST_A_CHARACTER = _LONGEST_RUN + 1  # n-grams, since a word and its pair take two characters at least
-_ODD, _HASHED = np.uint64(0x9E3779B97F4A7C15), np.uint64(1 << 63)
+_MOST_A_CHARACTER = _LONGEST_RUN + 1  # three runs, and for every two characters at most a word and a pair
+_HASHED = np.uint64(1 << 63)
 _SPAN = np.dtype([("start", np.uint32), ("end", np.uint32)])
 
 
 @part
 def _with(state: int, point: int) -> int:
-    state = (uint64(state) ^ uint64(point)) * _ODD
+    state = (uint64(state) ^ uint64(point)) * GOLDEN
     return state ^ (state >> uint64(32))
 
 
@@ -116,82 +115,10 @@ def _keys_of(points: Array, ends: Array, keys: Array) -> None:
         keys[n], start = key if is_run else key | _HASHED, ends[n]
 
 
-@part
-def _crc_with(crc: int, byte: int, table: Array) -> int:
-    return table[uintp((crc ^ byte) & 0xFF)] ^ (crc >> 8)
-
-
-@kernel
-def _checksums(points: Array, ends: Array, table: Array, found: Array) -> None:
-    start = 0
-    for n in range(len(ends)):
-        crc = 0xFFFFFFFF
-        for at in range(start, ends[n]):
-            point = np.intp(points[at])
-            more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000)  # bytes of UTF-8 after the first
-            crc = _crc_with(crc, (0xFF80 >> more) | (point >> 6 * more) if more else point, table)
-            for left in range(more - 1, -1, -1):
-                crc = _crc_with(crc, 0x80 | (point >> 6 * left) & 0x3F, table)
-        found[n], start = crc ^ 0xFFFFFFFF, ends[n]
-
-
-@cache
-def _crc_table() -> Array:
-    table = np.arange(256)
-    for _ in range(8):
-        table = (table >> 1) ^ np.where(table & 1, 0xEDB88320, 0)
-    return table
-
-
-class Strings(NamedTuple):
-    """End to end, as code points."""
-
-    points: Array
-    ends: Array
-
-    @classmethod
-    def of(cls, texts: Sequence[str]) -> Self:
-        points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32).copy()
-        return cls(points, np.fromiter(map(len, texts), np.intp, len(texts)).cumsum())
-
-    @classmethod
-    def joined(cls, parts: Sequence["Strings"]) -> Self:
-        firsts = np.cumsum([0, *(len(part.points) for part in parts)])
-        ends = [first + part.ends for first, part in zip(firsts, parts)]
-        return cls(np.concatenate([part.points for part in parts]), np.concatenate(ends))
-
-    def picked(self, which: Array) -> "Strings":
-        sizes = np.diff(self.ends, prepend=0)[which]
-        ends = sizes.cumsum()
-        return Strings(self.points[np.repeat(self.ends[which] - ends, sizes) + np.arange(sizes.sum())], ends)
-
-    def order(self) -> Array:
-        """As Python sorts them."""
-        buffers = [
-            None,
-            pa.py_buffer(4 * np.r_[0, self.ends]),
-            pa.py_buffer(self.points.astype(">u4").tobytes()),
-        ]
-        return pc.array_sort_indices(
-            pa.Array.from_buffers(pa.large_binary(), len(self.ends), buffers)
-        ).to_numpy()
-
-    def to_list(self) -> list[str]:
-        """Of n-grams, which hold no line break."""
-        parted = np.insert(self.points, self.ends, ord("\n"))
-        return parted.tobytes().decode("utf-32-le", "surrogatepass").split("\n")[:-1]
-
-    def keys(self) -> Array:
-        """Of the n-grams that are spelled so."""
-        keys = np.empty(len(self.ends), np.uint64)
-        _keys_of(*self, keys)
-        return keys
-
-    def checksums(self) -> Array:
-        """Each one's CRC32 in UTF-8."""
-        found = np.empty(len(self.ends), np.intp)
-        _checksums(*self, _crc_table(), found)
-        return found
+def keys_of(spellings: Sequence[str]) -> Array:
+    keys = np.empty(len(spellings), np.uint64)
+    _keys_of(*Strings.of(spellings), keys)
+    return keys
 
 
 def _learn_kinds(points: Array) -> None:

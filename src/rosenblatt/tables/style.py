@@ -39,6 +39,10 @@ class Style:
             raise Refusal("two_marks", place=self.place, point=signs["."], comma=signs[","])
         return self.table.options.decimal or next((mark for mark in ".," if mark in signs), None)
 
+    @property
+    def unit(self) -> str:
+        return next((sign for sign in self.number_signs if sign not in _NO_UNITS), "")
+
     def _check_units(self) -> None:
         signs = self.number_signs
         if "%" in signs and "" in signs:

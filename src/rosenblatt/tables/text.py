@@ -16,7 +16,8 @@ from rosenblatt.formats.stored import STRINGS
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import Array, Column, Learned, Observer
 from rosenblatt.tables.gram_index import GramCounts, GramIndex
-from rosenblatt.tables.grams import WORD_MARK, Found, Strings, cleaned
+from rosenblatt.tables.grams import WORD_MARK, Found, cleaned, keys_of
+from rosenblatt.tables.strings import Strings
 
 _SLICE_CHARACTERS = 2**15  # whose n-grams are found at once
 _PRUNING_ROWS = 2_000  # after each so many, rare n-grams may be forgotten
@@ -88,7 +89,7 @@ class TextColumn(Column):
 
     @cached_property
     def index(self) -> GramIndex:
-        return GramIndex(Strings.of(self.values).keys())
+        return GramIndex(keys_of(self.values))
 
     def _numbered(self, texts: list[str]) -> Bags:
         found = Found.within(cleaned(texts))

@@ -7,14 +7,14 @@ from numba import uint64
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import prefetch
+from rosenblatt.engine.shuffle import GOLDEN
 
 Array = np.ndarray
-_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @part
 def _home(table: Array, key: int) -> int:
-    return ((key ^ key >> uint64(29)) * _SPREAD >> uint64(32)) & uint64(len(table) - 1)
+    return ((key ^ key >> uint64(29)) * GOLDEN >> uint64(32)) & uint64(len(table) - 1)
 
 
 @part

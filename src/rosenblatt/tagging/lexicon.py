@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
+from numbers import Integral
 
 from rosenblatt import limits
 from rosenblatt.messages import Message
@@ -19,9 +20,14 @@ def _key(text: str) -> str:
 
 class Lexicon:
     def __init__(self, entries: Mapping[str, str]) -> None:
-        limits.check(len(entries), limits.LEXICON_ENTRIES, Message("many_entries"))
-        if not entries or not all(isinstance(phrase, str) for phrase in entries):
-            raise ValueError("lexicon must be a file, or a dict from words or phrases to their classes.")
+        pairs = entries.items() if isinstance(entries, Mapping) else ()
+        limits.check(len(pairs), limits.LEXICON_ENTRIES, Message("many_entries"))
+        if not pairs or not all(
+            isinstance(phrase, str) and isinstance(kind, str | Integral) for phrase, kind in pairs
+        ):
+            raise ValueError(
+                "lexicon must be a file, or a dict from each phrase to its class: {'Lyon': 'LOC'}."
+            )
         self.entries = {phrase: str(kind) for phrase, kind in entries.items()}
 
     @cached_property

@@ -53,7 +53,7 @@ def _nfc(word: str) -> str:
 def _lexicon_of(given: Any) -> Lexicon | None:
     if given is None:
         return None
-    return Lexicon(lexicon_file.read(given) if isinstance(given, str | os.PathLike) else dict(given))
+    return Lexicon(lexicon_file.read(given) if isinstance(given, str | os.PathLike) else given)
 
 
 @dataclass(eq=False)

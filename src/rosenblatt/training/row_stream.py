@@ -49,7 +49,7 @@ class RowStream:
         return self._numbers.get(label)
 
     def _may_keep(self, row: dict) -> bool:
-        """While the stream is settling."""
+        """Whether the row can join the early rows without making the model start over."""
         early = self._model.early
         assert early
         if len(early.rows) + 1 >= min(2 * early.learned, KEPT_ROWS) or list(row) != self._names:

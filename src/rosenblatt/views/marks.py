@@ -53,13 +53,18 @@ def _cells(wrong: Wrong, say: Words, show: Numbers) -> list[str]:
         return show(cell) if hasattr(cell, "denominator") else str(cell)
 
     place = map(str, (wrong.line, wrong.epoch, wrong.row))
-    return [*place, _column(wrong.column, say), value(wrong.given), value(wrong.expected)]
+    return [
+        *place,
+        _column(wrong.column, say),
+        wrong.typed if wrong.typed and wrong.typed != "-" else value(wrong.given),
+        value(wrong.expected),
+    ]
 
 
 def document(marks: Marks, say: Words, show: Numbers) -> Document:
     if not marks.wrong and marks.points == marks.cells:
         return [Lines([say("all_right", marks.cells)])]
-    blank = marks.cells - marks.points - marks.mistaken
+    blank = marks.cells - marks.points - marks.mistaken - marks.unearned
     lines = [say("first_wrong", *_cells(marks.wrong[0], say, show))] if marks.wrong else []
     lines += [
         say("tally", marks.right, marks.following, marks.mistaken, blank),
@@ -68,8 +73,8 @@ def document(marks: Marks, say: Words, show: Numbers) -> Document:
     if marks.absent:
         names = [_column(name, say) for name in marks.absent]
         lines.append(say("columns_left_out", names, marks.points, marks.cells))
-    if marks.idle:
-        lines.append(say("idle"))
+    if marks.unearned:
+        lines.append(say("idle", marks.unearned))
     if marks.missing_steps:
         lines.append(say("unfinished", marks.missing_steps))
     lines += [say("slip", say(f"slip_{name}")) for name in marks.slips]
@@ -127,7 +132,7 @@ def _line(grade: Grade, say: Words) -> dict[str, Any]:
     if not (marks := grade.marks) or not grade.problem:
         return line
     line |= {
-        "problem_kind": grade.problem.kind,
+        "problem_kind": say(f"title_{grade.problem.kind.replace('-', '_')}"),
         "points": marks.points,
         "out_of": marks.total,
         "credit": round(marks.credit, 4),
@@ -137,7 +142,7 @@ def _line(grade: Grade, say: Words) -> dict[str, Any]:
             "wrong_cell", *_cells(marks.wrong[0], say, Numbers.of(grade.problem.setup))
         )
     line["slip_column"] = "; ".join(say(f"brief_{name}") for name in marks.slips) or None
-    remarks = [say("idle")] if marks.idle else []
+    remarks = [say("idle", marks.unearned)] if marks.unearned else []
     if marks.missing_steps:
         remarks.append(say("unfinished", marks.missing_steps))
     return line | {"remark": " ".join(remarks) or None}

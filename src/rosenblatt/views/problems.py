@@ -15,7 +15,7 @@ ROOM = {
     "labels": 5,
     "update": 4,
     "order": 1,
-    "average": 6,
+    "average": 4,
     "separable": 7,
     "concepts": 12,
     "dual": 3,
@@ -80,7 +80,7 @@ def worded(kind: str, sheet: Sheet, kinds: Sequence[str], say: Words) -> tuple[D
         verdict = say("answer_same_order" if sheet.ends_alike else "answer_order")
         return [ask], [view.table(), view.ending(), verdict]
     if kind == "average":
-        return [say("ask_average", run_number)], main.average()
+        return [say("ask_average", run_number)], [main.table(average=True), *main.average()]
     if kind == "separable":
         return _separable(sheet, say)
     if kind == "concepts":

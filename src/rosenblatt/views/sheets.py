@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from rosenblatt.formats import csv_output
 from rosenblatt.lessons import exercises, worktable
@@ -31,16 +30,6 @@ def _blank(done: Trace, say: Words, average: bool = False) -> Grid:
     return Grid(full.header, [[*row[:given], *[""] * (len(row) - given)] for row in full.rows], ())
 
 
-def _to_mark(sheet: Sheet, kind: str, keywords: dict[str, Any]) -> str:
-    words = [f"rosenblatt check student/{_stem(sheet, kind)}-data.csv ANSWERS"]
-    for name, value in keywords.items():
-        if isinstance(value, bool):
-            words.append("--no-bias" if name == "fit_intercept" else "--zero-one")
-        else:
-            words.append(f"--{name} {value}")
-    return " ".join(words)
-
-
 def _documents(sheet: Sheet, kinds: Sequence[str], say: Words) -> dict[str, Document]:
     main = view_of(sheet.main, say)
     rule = Lines([f"η = {main.rule.eta}", *main.rule_lines()])
@@ -50,9 +39,10 @@ def _documents(sheet: Sheet, kinds: Sequence[str], say: Words) -> dict[str, Docu
         ask, answer = problems.worded(kind, sheet, kinds, say)
         title, tables = say("problem", n, say(f"title_{kind.replace('-', '_')}")), []
         if kind in sheet.runs:
-            answer.append(say("to_mark", _to_mark(sheet, kind, exercises.keywords(kind, main.rule))))
+            answer.append(say("to_mark", f"rosenblatt check student/{_stem(sheet, kind)}-data.csv ANSWERS"))
+        average = kind == "trace" and "average" in kinds
         if kind in sheet.runs or kind == "order":
-            tables = [_blank(sheet.reordered if kind == "order" else sheet.runs[kind], say)]
+            tables = [_blank(sheet.reordered if kind == "order" else sheet.runs[kind], say, average)]
         teacher.append(Problem(title, [*ask, Foldout(say("answer"), answer)]))
         student.append(Problem(title, [*ask, *tables], problems.ROOM.get(kind, 0)))
     return {"teacher": teacher, "student": student}
