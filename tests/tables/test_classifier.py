@@ -187,5 +187,5 @@ def test_another_unit_is_named_and_one_row_takes_a_bare_label():
     with pytest.warns(UserWarning, match="the unit is 만원"):
         model.predict({"fee": "3만원"})
     assert model.partial_fit({"fee": 5000}, False).estimator_.n_iter_ > 1
-    with pytest.raises(ValueError, match="single values, such as 'fee'"):
-        model.predict({"fee": 1, "other": [1, 2]})
+    with pytest.raises(ValueError, match="single values, such as 'other'"):
+        model.predict({"fee": [1, 2], "other": 1})
