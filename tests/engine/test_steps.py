@@ -190,3 +190,18 @@ def test_classes_on_threads_give_one_result(kind, storage, monkeypatch):
 def test_a_slice_of_the_weights_is_refused():
     with pytest.raises(Exception, match="contiguous"):
         scoring.score(Rows(np.ones((1, 5))), np.ones((4, 5), order="F")[:2], np.zeros(2), False)
+
+
+@pytest.mark.parametrize("kind", [Perceptron, AveragedPerceptron])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.filterwarnings("ignore")
+def test_unsorted_rows_give_one_result_without_a_copy(kind, dtype):
+    rng = np.random.default_rng(0)
+    # Tenths, so that many scores are 0 but for rounding.
+    X, y = rng.integers(-1, 2, (400, 50)).astype(dtype) / 10, rng.integers(2, size=400)
+    mixed = rng.permutation(50)
+    unsorted = sparse.csr_array(X[:, mixed])
+    unsorted.indices = mixed[unsorted.indices].astype(np.int32)
+    assert np.shares_memory(Rows(unsorted, lambda: True).data.values, unsorted.data)
+    dense, ours = (kind(max_iter=20, fit_intercept=False).fit(own, y) for own in (X, unsorted))
+    assert dense.updates_ == ours.updates_ and np.array_equal(dense.coef_, ours.coef_)

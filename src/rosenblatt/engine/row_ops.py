@@ -23,6 +23,7 @@ from rosenblatt.engine.lanes import (
     splat,
     store,
 )
+from rosenblatt.engine.rows import UnsortedCsr
 
 Array = np.ndarray
 _CACHED_WEIGHTS = 2**18
@@ -112,7 +113,26 @@ def _dot_sparse(X: Any, i: int, weights: Array, k: int) -> Any:
     return fold(load(sums, 0, LANES))
 
 
-dot = by_storage(_dot_dense, _dot_sparse)
+def _dot_unsorted(X: Any, i: int, weights: Array, k: int) -> Any:
+    # The same sum, with each next column found by search. Only a score in doubt needs it.
+    sums = scratch(weights, LANES)
+    store(sums, 0, LANES, splat(like(weights, 0)))
+    (start, stop), done = span(X, i), -1
+    for _ in range(start, stop):
+        at, j = start, weights.shape[1]
+        for p in range(start, stop):
+            if done < X.indices[p] < j:
+                at, j = p, np.intp(X.indices[p])
+        sums[j & (LANES - 1)] += weights[k, j] * like(weights, value(X, i, at))
+        done = j
+    return fold(load(sums, 0, LANES))
+
+
+@chosen
+def dot(X: Any, *_: Any) -> Any:
+    if hasattr(X, "ndim"):
+        return _dot_dense
+    return _dot_unsorted if X.instance_class is UnsortedCsr else _dot_sparse
 
 
 def _own_product_sparse(X: Any, i: int) -> Any:
@@ -148,7 +168,8 @@ def _rough_score(X: Any, i: int, weights: Array, bias: Any, threshold: float) ->
         other_score, other_size = other_score + other, other_size + abs(other)
     score, size = score + other_score, size + other_size
     doubt = size * (np.intp(stop - start) + LANES) * (2.0**-22 if item_size(weights) == 4 else 2.0**-51)
-    if abs(score - threshold) > doubt and size < 1e37:  # beyond that, lanes of float32 may overflow
+    # Beyond that size, lanes of float32 may overflow.
+    if size == 0 or (abs(score - threshold) > doubt and size < 1e37):
         return score
     return np.float64(dot(X, i, weights, 0) + bias)
 

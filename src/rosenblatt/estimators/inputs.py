@@ -1,5 +1,6 @@
 """From what callers pass to what the engine takes: rows, labels and weights."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Array, Rows
 
 
-def as_rows(estimator: Any, X: Any, reset: bool) -> Rows:
+def as_rows(estimator: Any, X: Any, reset: bool, takes_unsorted: Callable[[], bool] = lambda: False) -> Rows:
     """Check the shape and the feature names. The kernels find NaN and infinity as they go."""
     plain = type(X) is np.ndarray or sparse.issparse(X)
     if plain and X.ndim == 2 and 0 not in X.shape and X.dtype.kind in "biuf":
@@ -32,7 +33,7 @@ def as_rows(estimator: Any, X: Any, reset: bool) -> Rows:
         or hasattr(estimator, "feature_names_in_")
     ):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-    return Rows(matrix)
+    return Rows(matrix, takes_unsorted)
 
 
 def as_labels(y: Any, count: int | None = None) -> Array:
