@@ -16,6 +16,7 @@ test: .venv-test/ready
 	.venv-test/$(BIN)/ruff format --check .
 	.venv-test/$(BIN)/mypy
 	.venv-test/$(BIN)/lint-imports
+	.venv-test/$(BIN)/python -m compileall -q src
 	.venv-test/$(BIN)/pytest -q -n auto --maxprocesses 4
 
 # Builds the wheel, installs it outside the checkout, and runs the main jobs from there.

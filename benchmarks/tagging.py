@@ -18,24 +18,24 @@ from rosenblatt import Tagger, load, read_corpus
 EWT = "ud_english_ewt/en_ewt-ud-{}.conllu.gz"
 KOREAN = "ud_korean_gsd/ko_gsd-ud-train.conllu.gz", "ud_korean_gsd/ko_gsd-ud-test.conllu"
 CORPORA = [
-    ("English-EWT UPOS", EWT.format("train"), EWT.format("test"), "upos", "93.6 / 94.7 / 94.4"),
-    ("English-EWT XPOS", EWT.format("train"), EWT.format("test"), "xpos", "93.1 / 94.4 / 93.9"),
-    ("Korean-GSD UPOS", *KOREAN, "upos", "85.6 / 94.3 / 93.7"),
-    ("Korean-GSD XPOS", *KOREAN, "xpos", "- / - / 81.9"),
+    ("English-EWT UPOS", EWT.format("train"), EWT.format("test"), "upos", "94.4"),
+    ("English-EWT XPOS", EWT.format("train"), EWT.format("test"), "xpos", "93.9"),
+    ("Korean-GSD UPOS", *KOREAN, "upos", "93.7"),
+    ("Korean-GSD XPOS", *KOREAN, "xpos", "81.9"),
     (
         "Danish-DDT entity F1",
         "uner_danish_ddt/da_ddt-ud-train.iob2.gz",
         "uner_danish_ddt/da_ddt-ud-test.iob2",
         3,
-        "62.9 / 69.4 / -",
+        "-",
     ),
-    ("WNUT-17 entity F1", "wnut17/wnut17train.conll", "wnut17/emerging.test.annotated", 2, "10.7 / 17.7 / -"),
+    ("WNUT-17 entity F1", "wnut17/wnut17train.conll", "wnut17/emerging.test.annotated", 2, "-"),
     (
         "CoNLL-2000 chunk F1, `--feature-column 2`",
         "conll2000/train.txt.gz",
         "conll2000/test.txt.gz",
         3,
-        "- / - / -",
+        "-",
     ),
 ]
 UDPIPE_RAW = {"English-EWT UPOS": (98.9, 77.4, 93.3), "Korean-GSD UPOS": (99.9, 93.9, 93.6)}
@@ -182,7 +182,7 @@ def accuracy_table(data, folder):
                 f"{model.stat().st_size / 1e6:.1f} MB",
             ]
         )
-    header = ["test file", "ours", "NLTK / CRFsuite / UDPipe 1", "peak in training", "compact file"]
+    header = ["test file", "ours", "UDPipe 1", "peak in training", "compact file"]
     return {
         "tagger-accuracy": table(header, rows),
         "tagger-raw": table(["test file", "tokens", "sentences", "tags"], raw),
