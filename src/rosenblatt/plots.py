@@ -19,6 +19,7 @@ from rosenblatt.views.runs import Frame
 from rosenblatt.views.words import Words
 
 __all__ = ["adaline_rates", "animation", "boundaries", "decision_regions", "learning_curve", "margins"]
+_MARKED_EPOCHS = 60
 
 
 def decision_regions(
@@ -52,7 +53,7 @@ def learning_curve(model: Any, *, ax: Any = None, lang: str | None = None) -> An
         range(1, len(values) + 1),
         values,
         color=style.colour(1),
-        marker="o" * (len(values) <= 60),
+        marker="o" if len(values) <= _MARKED_EPOCHS else "",
         clip_on=False,
     )
     ax.set_ylim(bottom=0)

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from rosenblatt import Tagger, load, save
+from rosenblatt.formats import lexicon as lexicon_file
 from rosenblatt.tagging import learning, model
 
 
@@ -142,3 +143,8 @@ def test_a_lexicon_that_matches_nothing_is_named(cli):
         write("lexicon", line)
         cli("tagger train corpus --lexicon lexicon -o m")
         assert said in cli.err
+
+
+def test_a_lexicon_with_every_cell_in_quotes():
+    write("lexicon", '"New York"\t"city"\n"\tmark\n')
+    assert lexicon_file.read("lexicon") == {"New York": "city", '"': "mark"}

@@ -14,7 +14,12 @@ _TELLING_CLASSES = 6
 def _cells(line: str, separator: str) -> list[str]:
     if separator == " ":
         return line.rsplit(None, 1)
-    cells = line.split("\t") if separator == "\t" else next(csv.reader([line], delimiter=separator))
+    all_quoted = re.fullmatch(r'"[^\t]+"\t"[^\t]+"', line)  # else a quote between tabs is a token
+    cells = (
+        line.split("\t")
+        if separator == "\t" and not all_quoted
+        else next(csv.reader([line], delimiter=separator))
+    )
     while cells and not cells[-1].strip():
         cells.pop()
     if len(cells) == 3 and re.fullmatch("[01]+", cells[0]) and cells[2].isdecimal():

@@ -80,9 +80,8 @@ class Settings:
     def learner_for(self, shape: Shape | None, rows: int, seed: int) -> Learner:
         """The learner for so many rows of a table, or for None of bare features.
 
-        A standardised column adds about 1 to a row's squared length, so the linear margin is the same as one
-        of
-        2 on rows scaled to length 1, and leaves the weights readable. Curves and pairs get one of 1.
+        A standardised column adds about 1 to a row's squared length, so the linear margin is as one of 2 on
+        rows scaled to length 1, and leaves the weights readable. Curves and pairs get one of 1.
         """
         chosen: dict[str, Any] = {"max_iter": _LEAST_EPOCHS, "min_margin": 0.0, "random_state": seed}
         if shape and (self.scale or shape.terms != "linear"):

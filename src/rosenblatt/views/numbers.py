@@ -50,6 +50,8 @@ class Numbers:
 
     def equation(self, weights: Sequence, bias: Any) -> str:
         """Such as 2·x1 - x2 + 1 = 0."""
-        terms = [(w, f"{self.term(abs(w))}·" * (abs(w) != 1) + f"x{j}") for j, w in enumerate(weights, 1)]
+        terms = [
+            (w, f"x{j}" if abs(w) == 1 else f"{self.term(abs(w))}·x{j}") for j, w in enumerate(weights, 1)
+        ]
         text = "".join(f" {'+-'[bool(w < 0)]} {term}" for w, term in [*terms, (bias, self(abs(bias)))] if w)
         return f"{'-' * text.startswith(' -')}{text[3:]} = 0"

@@ -16,6 +16,7 @@ from rosenblatt.views.runs import Frame
 from rosenblatt.views.words import Words
 
 _MOST_CELLS = 1_500  # along one axis
+_NAMED_MEANS = 2
 _MOST_FRAMES = 60
 _CHUNK_CELLS = 2_000_000
 
@@ -123,7 +124,7 @@ class Plane:
             for j, (name, mean) in enumerate(zip(self.names, self.X.mean(axis=0)))
             if j not in self.shown
         ]
-        caption = "\n" + say("slice", ", ".join(others[:2]) + ", …" * (len(others) > 2)) if others else ""
+        caption = "\n" + say("slice", say.listed(others, _NAMED_MEANS)) if others else ""
         return style.finish(ax, self.names[self.shown[0]] + caption, self.names[self.shown[1]], title, legend)
 
 
