@@ -30,7 +30,7 @@ figures: .venv-demo/ready
 	.venv-demo/$(BIN)/python docs/draw_figures.py
 
 .venv-demo/ready: WANTED = -e .
-.venv-test/ready: WANTED = -e ".[dask]" --group test --group lint
+.venv-test/ready: WANTED = -e ".[dask,vectors]" --group test --group lint
 .venv-bench/ready: WANTED = -e ".[dask]" --group bench
 
 # The environment's pip only fetches uv, which installs the rest several times faster.

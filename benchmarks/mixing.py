@@ -5,7 +5,7 @@ import datasets
 from harness import race, ratio, table
 
 from rosenblatt import AveragedPerceptron, fit_dask
-from rosenblatt.training.cluster import connected
+from rosenblatt.training.distributed.cluster import connected
 
 
 def run(data):

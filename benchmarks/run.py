@@ -56,7 +56,7 @@ def machine():
 
 
 def chart(ratios):
-    from rosenblatt.views import style
+    from rosenblatt.views.render import style
 
     cases = list(ratios["averaged"])
     ax, legend = style.panel(7.5, 3.9), {}

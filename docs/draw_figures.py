@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.datasets import load_iris
 
 from rosenblatt import Perceptron, plots
-from rosenblatt.views.style import panel
+from rosenblatt.views.render.style import panel
 
 FOLDER = Path(__file__).parent / "figures"
 iris, rng = load_iris(), np.random.default_rng(0)

@@ -11,11 +11,11 @@ import pytest
 
 import rosenblatt
 from rosenblatt.model.algorithms import ALGORITHMS
-from rosenblatt.views.words import sentences
+from rosenblatt.wording.words import sentences
 
 SOURCE = Path(rosenblatt.__file__).parent
 TREES = {path.relative_to(SOURCE): ast.parse(path.read_text("utf-8")) for path in SOURCE.rglob("*.py")}
-PARTS = [path.stem for path in (SOURCE / "views/wording").iterdir()]
+PARTS = [path.stem for path in (SOURCE / "wording").glob("*.toml")]
 DOCUMENTED = {"_replace", "_asdict", "_fields", "_getvalue"}  # of named tuples, and of Numba
 
 

@@ -1,4 +1,4 @@
-"""Closed pipes, unwritable targets, threads and Ctrl-C cost no work."""
+"""Closed pipes, unwritable destinations, threads and Ctrl-C cost no work."""
 
 import errno
 import io
@@ -15,7 +15,7 @@ from samples import bits, corpus, customers, noisy, write, write_csv
 import rosenblatt
 from rosenblatt import AveragedPerceptron, TableClassifier, Tagger, load
 from rosenblatt.cli import run
-from rosenblatt.formats import targets
+from rosenblatt.formats.writers import destinations
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits")
 COMMAND = [sys.executable, "-m", "rosenblatt"]
@@ -67,7 +67,7 @@ def test_a_target_that_excel_holds_open(cli, monkeypatch):
     cli("train and -o m")
     write("out.csv", "old")
     with monkeypatch.context() as patch:
-        patch.setattr(targets, "open", denied, raising=False)
+        patch.setattr(destinations, "open", denied, raising=False)
         assert "open in Excel" in cli.refusal("predict m and -o out.csv")
     monkeypatch.setattr(os, "replace", replace)  # it was opened after the work began
     assert "was written to" in cli.refusal("predict m and -o out.csv")

@@ -1,12 +1,14 @@
-"""What is said to users, as records. ``views/wording`` has the sentences, in each language."""
+"""What is said to users, as records. ``wording`` has the sentences, in each language."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from rosenblatt.wording.words import Sayable, Words, quoted
 
-class Message:
+
+class Message(Sayable):
     """The name of a sentence, and the values that fill it. A value may be a place or another message."""
 
     def __init__(self, kind: str, /, **values: Any) -> None:
@@ -18,14 +20,15 @@ class Message:
     def __hash__(self) -> int:
         return hash(self.kind)
 
-    def __str__(self) -> str:
-        from rosenblatt.views.words import Words
+    def in_words(self, say: Words) -> str:
+        return say(self.kind, **self.values)
 
+    def __str__(self) -> str:
         return Words("en", keywords=True).message(self)
 
 
 @dataclass(frozen=True)
-class Place:
+class Place(Sayable):
     """Where in users' data something is, as far as that is known."""
 
     file: str | None = None
@@ -39,6 +42,15 @@ class Place:
 
     def within(self, file: str) -> "Place":
         return replace(self, file=file)
+
+    def in_words(self, say: Words) -> str:
+        parts = [] if self.file is None else [self.file]
+        if self.line is not None:
+            parts.append(say(f"at_{self.unit}", self.line))
+        if self.column is not None:
+            parts.append(say("at_column", self.column))
+        text = ", ".join(parts)
+        return text if self.cell is None else f"{text} ({quoted(self.cell)})"
 
 
 class Refusal(ValueError):

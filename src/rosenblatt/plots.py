@@ -13,10 +13,10 @@ from rosenblatt.estimators.adaline import Adaline
 from rosenblatt.estimators.kernel import KernelPerceptron
 from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
 from rosenblatt.lessons import exact
-from rosenblatt.views import style
-from rosenblatt.views.regions import Plane, animate
-from rosenblatt.views.runs import Frame
-from rosenblatt.views.words import Words
+from rosenblatt.views.course.regions import Plane, animate
+from rosenblatt.views.course.runs import Frame
+from rosenblatt.views.render import style
+from rosenblatt.wording.words import Words
 
 __all__ = ["adaline_rates", "animation", "boundaries", "decision_regions", "learning_curve", "margins"]
 _MARKED_EPOCHS = 60

@@ -30,6 +30,6 @@ def averaged_perceptron(X_train: Any, y_train: Any, X_test: Any, n_epochs: int =
 
 def plot_decision_regions(X: Any, y: Any, classifier: Any, resolution: float = 0.02) -> Any:
     """Draw a classifier's regions in red and blue on the current axes, padded by 1, and return the axes."""
-    from rosenblatt.views.regions import textbook_regions
+    from rosenblatt.views.course.regions import textbook_regions
 
     return textbook_regions(X, y, classifier, resolution)

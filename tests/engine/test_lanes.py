@@ -13,7 +13,8 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 from scipy import sparse
 from rosenblatt import Adaline, AveragedPerceptron, KernelPerceptron, Perceptron, Tagger
-from rosenblatt.engine import dual, gaussian, jit, lanes, rows, scoring, similarity, steps
+from rosenblatt.engine import jit, lanes, rows, scoring
+from rosenblatt.engine.learners import dual, gaussian, similarity, steps
 from rosenblatt.tagging import frozen, learning
 
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -12,8 +12,9 @@ from samples import bits, noisy
 from scipy import sparse
 
 from rosenblatt import Adaline, AveragedPerceptron, Perceptron, PocketPerceptron
-from rosenblatt.engine import class_threads, scoring
 from rosenblatt.engine import rows as engine_rows
+from rosenblatt.engine import scoring
+from rosenblatt.engine.learners import class_threads
 from rosenblatt.engine.rows import Rows
 from rosenblatt.engine.shuffle import hold_out, permutation
 

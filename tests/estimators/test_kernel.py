@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from rosenblatt import AveragedPerceptron, KernelPerceptron, load, plots, save
-from rosenblatt.engine import dual
+from rosenblatt.engine.learners import dual
 
 
 def similarities(model, A, B):

@@ -6,7 +6,7 @@ import pytest
 from samples import write
 
 from rosenblatt import read_table, train
-from rosenblatt.formats import header_rules, summary_rules
+from rosenblatt.formats.tidy import header_rules, summary_rules
 from rosenblatt.tables import identifiers
 
 HEADER = "g,a,b,y\n"

@@ -25,7 +25,7 @@ from rosenblatt.formats import model_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 RELEASED = Path(__file__).parent.parent / "saved" / "version-1"
-VERSIONS = [RELEASED.with_name(f"version-{n + 1}") for n in range(model_file.VERSION)]
+VERSIONS = sorted((Path(__file__).parent.parent / "saved").iterdir())
 
 
 @pytest.mark.parametrize("kind", [Perceptron, AveragedPerceptron, PocketPerceptron, Adaline])

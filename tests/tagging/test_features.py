@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from rosenblatt import Tagger, load, save
-from rosenblatt.formats import lexicon as lexicon_file
+from rosenblatt.formats.readers import lexicon as lexicon_file
 from rosenblatt.tagging import learning, model
 
 

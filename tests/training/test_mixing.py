@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rosenblatt import AveragedPerceptron, PocketPerceptron, fit_dask, load
 from rosenblatt.engine import loop
-from rosenblatt.training import cluster
+from rosenblatt.training.distributed import cluster
 
 da = pytest.importorskip("dask.array")
 X, y = noisy(600, classes=3)

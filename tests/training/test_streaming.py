@@ -14,7 +14,7 @@ from samples import bits, customers, noisy, write_csv, write_libsvm
 
 from rosenblatt import load
 from rosenblatt.formats import files
-from rosenblatt.training import scratch
+from rosenblatt.training.data import scratch
 
 
 def weights(path):

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from samples import customers, read_csv, write
 
-from rosenblatt.views import style
+from rosenblatt.views.render import style
 
 REMARKS = "=1+1", "007", "@없음", "<r>문의</r> 함"
 # Flags, files, settings, formulas, and names that Korean writes in Latin letters too.

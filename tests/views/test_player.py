@@ -6,7 +6,7 @@ import pytest
 from samples import write
 from screens import CONTRAST, MARKUP, OUT_OF_VIEW, SCREENS
 
-from rosenblatt.views import style
+from rosenblatt.views.render import style
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ from samples import iris2, noisy
 from sklearn.neighbors import KNeighborsClassifier
 
 from rosenblatt import Perceptron, plots, textbook, trace
-from rosenblatt.views import style
-from rosenblatt.views.document import Grid
-from rosenblatt.views.regions import Plane
-from rosenblatt.views.runs import Run
-from rosenblatt.views.terminal import Screen
+from rosenblatt.views.course.regions import Plane
+from rosenblatt.views.course.runs import Run
+from rosenblatt.views.render import style
+from rosenblatt.views.render.document import Grid
+from rosenblatt.views.render.terminal import Screen
 
 
 @pytest.mark.parametrize(

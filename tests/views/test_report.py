@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from samples import customers, noisy, write_csv, write_libsvm
 
-from rosenblatt.views import effect_charts
+from rosenblatt.views.reports import effect_charts
 
 # What a reader would have to scroll sideways for, or could not see at all.
 CLIPPED = """() => [

@@ -7,19 +7,19 @@ import numpy as np
 
 from rosenblatt import rule
 from rosenblatt.api import comparison, keywords
-from rosenblatt.api.result import Result, Teller
+from rosenblatt.api.result import Reporter, Result
 from rosenblatt.engine.learner import seed_of
-from rosenblatt.formats import targets
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.table import Options
+from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Message
 from rosenblatt.model.settings import Settings
-from rosenblatt.training import loading
-from rosenblatt.training.dataset import Loading
+from rosenblatt.training.data import loading
+from rosenblatt.training.data.dataset import Loading
+from rosenblatt.training.data.scratch import Scratch
+from rosenblatt.training.data.splits import Split
 from rosenblatt.training.job import memory_size
-from rosenblatt.training.scratch import Scratch
-from rosenblatt.training.splits import Split
-from rosenblatt.views import results
+from rosenblatt.views.reports import results
 
 _FEWEST_ROWS = 10  # for folds
 
@@ -40,8 +40,8 @@ def compare(
     **options: Unpack[keywords.Encoding],
 ) -> Result:
     """Score our learners and scikit-learn's on the same folds, as ``rosenblatt compare`` does."""
-    teller, paths, seed = Teller(lang, verbose), paths_of(data), seed_of(random_state)
-    targets.check_targets([report], paths)
+    reporter, paths, seed = Reporter(lang, verbose), paths_of(data), seed_of(random_state)
+    destinations.check_targets([report], paths)
     rule.check_count("--cv", cv, 2)
     settings = Settings(holdout=0, random_state=seed, **keywords.for_columns(options))
     settings.check()
@@ -49,27 +49,27 @@ def compare(
         how = Loading(
             settings,
             seed,
-            teller.notes,
+            reporter.notes,
             scratch,
             label,
             group=group,
             time=time,
             memory=memory_size(memory),
-            progress=teller.progress,
+            progress=reporter.progress,
         )
         dataset = loading.load(paths, Options(**keywords.for_reading(options)), how)
         dataset.require_in_memory("compare")
-        teller.tell()
+        reporter.show_notes()
         if dataset.count < _FEWEST_ROWS:
             every = np.ones(dataset.count, bool)
             splits, scored_on = [Split(every, every)], Message("on_too_few")
         else:
             splits, scored_on = dataset.splits(cv), Message("on_folds", folds=cv)
-        with teller.progress(Message("comparing"), cv) as show:
+        with reporter.progress(Message("comparing"), cv) as show:
             learners = comparison.compare(dataset, splits, show)
     for learner in learners:
         if learner["skipped"]:
-            teller.notes.add(
+            reporter.notes.add(
                 "too_slow", learner=learner["name"], rows=dataset.count, features=dataset.layout.width
             )
     scores = {
@@ -80,8 +80,8 @@ def compare(
     }
 
     def page() -> str:
-        from rosenblatt.views.report import comparison_page
+        from rosenblatt.views.reports.report import comparison_page
 
-        return comparison_page(dataset.name, scores, teller.notes, teller.say)
+        return comparison_page(dataset.name, scores, reporter.notes, reporter.say)
 
-    return teller.result(scores, results.comparison(scores, teller.say), page, report=report)
+    return reporter.result(scores, results.comparison(scores, reporter.say), page, report=report)

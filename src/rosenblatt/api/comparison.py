@@ -20,11 +20,11 @@ from rosenblatt.messages import Message, Refusal, Show
 from rosenblatt.model import algorithms
 from rosenblatt.model.cutoff import Ranking
 from rosenblatt.training import folds
-from rosenblatt.training.dataset import Dataset, Fold
-from rosenblatt.training.evaluation import tally_rows
-from rosenblatt.training.metrics import log_losses
-from rosenblatt.training.rows import OneBlock
-from rosenblatt.training.splits import HoldOut, Split
+from rosenblatt.training.data.dataset import Dataset, Fold
+from rosenblatt.training.data.rows import OneBlock
+from rosenblatt.training.data.splits import HoldOut, Split
+from rosenblatt.training.scoring.evaluation import tally_rows
+from rosenblatt.training.scoring.metrics import log_losses
 
 Array = np.ndarray
 _WORK = 3e10  # multiplications in one fold: of the order of ten seconds

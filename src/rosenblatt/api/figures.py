@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from rosenblatt import limits, plots, rule
-from rosenblatt.api.result import Teller
-from rosenblatt.formats import names, targets
+from rosenblatt.api.result import Reporter
+from rosenblatt.formats.spelling import names
 from rosenblatt.formats.table import Options
+from rosenblatt.formats.writers import destinations
 from rosenblatt.lessons import conventions, examples, tracing, variants
 from rosenblatt.lessons.conventions import Conventions
 from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
-from rosenblatt.views import regions, style
-from rosenblatt.views.runs import Run
+from rosenblatt.views.course import regions
+from rosenblatt.views.course.runs import Run
+from rosenblatt.views.render import style
 
 _KINDS = ("regions", "curve", "margins", "boundaries", "rates", "animation")
 _OF_A_TRACE = ("regions", "curve", "animation")
@@ -28,7 +30,7 @@ class Figure:
     kind: str
     features: str
     seed: int
-    teller: Teller
+    reporter: Reporter
 
     def check(self) -> None:
         rule.check_choice("--kind", self.kind, _KINDS)
@@ -45,7 +47,7 @@ class Figure:
         if caption:
             lines = [textwrap.shorten(line, _CAPTION_WIDTH) for line in caption.splitlines()]
             style.caption(ax, "\n".join(lines))
-        with targets.replacing(self.path) as file:
+        with destinations.replacing(self.path) as file:
             ax.figure.savefig(file, format=Path(self.path).suffix[1:].lower(), dpi=150)
 
 
@@ -60,9 +62,9 @@ def _of_trace(figure: Figure, data: str, options: Options, given: Conventions) -
     if figure.kind not in _OF_A_TRACE:
         raise Refusal("not_of_a_trace", kind_name=figure.kind, names=_OF_A_TRACE)
     rule.check_choice("With trace's flags, --algorithm", given.algorithm, variants.ALGORITHMS)
-    found = examples.read(data, options, figure.teller.notes, given.label, given.ignore or ())
-    figure.teller.tell()
-    run, say = Run(tracing.run(conventions.set_up_on(found, given))), figure.teller.say
+    found = examples.read(data, options, figure.reporter.notes, given.label, given.ignore or ())
+    figure.reporter.show_notes()
+    run, say = Run(tracing.run(conventions.set_up_on(found, given))), figure.reporter.say
     ax = style.panel(6.4, 4.8)
     if figure.kind == "curve":
         plots.learning_curve(run.done, ax=ax, lang=say.lang)
@@ -76,18 +78,20 @@ def _of_trace(figure: Figure, data: str, options: Options, given: Conventions) -
 
 
 def _of_estimator(figure: Figure, data: str, options: Options, given: Conventions) -> None:
-    teller, kind = figure.teller, figure.kind
+    reporter, kind = figure.reporter, figure.kind
     model = algorithms.named(given.algorithm).estimator_type()
     rule.check_count("--epochs", 1 if given.epochs is None else given.epochs)
-    teller.expect_compiling()
+    reporter.expect_compiling()
     length: dict[str, Any] = {"max_iter": given.epochs} if given.epochs else {}
     cells = limits.SEPARABILITY_CELLS
-    found = examples.read(data, options, teller.notes, given.label, given.ignore or (), cells, skip_gaps=True)
+    found = examples.read(
+        data, options, reporter.notes, given.label, given.ignore or (), cells, skip_gaps=True
+    )
     if kind in ("animation", "rates", "boundaries") and given.algorithm != "perceptron":
-        teller.notes.warn("own_algorithm", kind_name=kind)
-    teller.tell()
+        reporter.notes.warn("own_algorithm", kind_name=kind)
+    reporter.show_notes()
     X, y, ax = found.floats(), list(map(str, found.y)), style.panel(6.4, 4.8)
-    common: dict = {"ax": ax, "lang": teller.say.lang}
+    common: dict = {"ax": ax, "lang": reporter.say.lang}
     if kind in ("regions", "boundaries", "animation"):
         common |= figure.plane(found, data)
     if kind == "animation":
@@ -103,10 +107,10 @@ def _of_estimator(figure: Figure, data: str, options: Options, given: Convention
             plots.learning_curve(model, **common)
         else:
             (plots.margins if kind == "margins" else plots.decision_regions)(model, X, y, **common)
-        figure.save(ax, teller.say("run_of_estimator", type(model).__name__, model.n_iter_, figure.seed))
+        figure.save(ax, reporter.say("run_of_estimator", type(model).__name__, model.n_iter_, figure.seed))
 
 
 def draw(figure: Figure, data: str, options: Options, given: Conventions, trace: bool) -> None:
     figure.check()
-    targets.check_targets([figure.path], [data])
+    destinations.check_targets([figure.path], [data])
     (_of_trace if trace or _asks_for_trace(given) else _of_estimator)(figure, data, options, given)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rosenblatt.estimators.shells import model_of, shell_of, subclass_name
-from rosenblatt.formats import targets
+from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Refusal
 from rosenblatt.model import storage
 from rosenblatt.model.model import Model
@@ -49,7 +49,7 @@ def export(model: Any, path: str | os.PathLike, *, table: str | None = None) -> 
     """
     from rosenblatt.exports import written
 
-    targets.check_targets([path], [model])
+    destinations.check_targets([path], [model])
     content = written(classifier_from(model), Path(path).suffix.lower(), table)
-    with targets.replacing(path) as file:
+    with destinations.replacing(path) as file:
         file.write(content)

@@ -11,13 +11,13 @@ from rosenblatt.api import keywords
 from rosenblatt.formats.data import open_data, paths_of
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
-from rosenblatt.views.words import Words
+from rosenblatt.wording.words import Words
 
 
 def _warn_of(notes: Notes) -> None:
     for note in notes:
         if note.count or note.warning:
-            warnings.warn(Words("en", keywords=True).note(note), stacklevel=4)
+            warnings.warn(Words("en", keywords=True).message(note), stacklevel=4)
 
 
 @keywords.spelled_out
@@ -44,7 +44,7 @@ def read_libsvm(
 
     For a test file, give the ``index_base`` and ``n_features`` of training. Entries past those are warned of.
     """
-    from rosenblatt.formats import libsvm
+    from rosenblatt.formats.readers import libsvm
 
     notes = Notes()
     options = Options(format="libsvm", encoding=encoding, index_base=index_base)

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from rosenblatt.estimators.shells import shell_of
-from rosenblatt.formats import targets
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Progress, silent
-from rosenblatt.views import terminal
-from rosenblatt.views.document import Document, Lines
-from rosenblatt.views.words import Words
+from rosenblatt.views.render import terminal
+from rosenblatt.views.render.document import Document, Lines
+from rosenblatt.wording.words import Words
 
 
 @dataclass(repr=False, eq=False)
@@ -32,7 +32,7 @@ class Result:
 
     def save_report(self, path: str | os.PathLike) -> None:
         """Write a self-contained page."""
-        targets.write_text(path, self._page())
+        destinations.write_text(path, self._page())
 
     def _with_notes(self) -> Document:
         return [*self._document, Lines(self.notes)]
@@ -41,7 +41,7 @@ class Result:
         return terminal.Screen().render(self._with_notes()).rstrip()
 
     def _repr_html_(self) -> str:
-        from rosenblatt.views import pages
+        from rosenblatt.views.render import pages
 
         return pages.fragment(self._with_notes())
 
@@ -50,7 +50,7 @@ def document_of(result: Result) -> Document:
     return result._document
 
 
-class Teller:
+class Reporter:
     """Gathers notes. If ``verbose``, it shows them as they come, and the progress."""
 
     def __init__(self, lang: str | None, verbose: bool) -> None:
@@ -70,10 +70,10 @@ class Teller:
 
             announce_compiling(self.say)
 
-    def tell(self, but: tuple[str, ...] = ()) -> None:
+    def show_notes(self, but: tuple[str, ...] = ()) -> None:
         for note in self.notes.untold():
             if self._verbose and note.kind not in but:
-                terminal.tell(self.say("warning" if note.warning else "note", self.say.note(note)))
+                terminal.tell(self.say("warning" if note.warning else "note", self.say.message(note)))
 
     @property
     def english(self) -> list[str]:
@@ -89,7 +89,7 @@ class Teller:
         noted: bool = True,
     ) -> Result:
         """JSON is in English in every language. With ``noted``, it has the notes."""
-        self.tell()
+        self.show_notes()
         scores = Words("en").plain(facts) | ({"notes": self.english} if noted else {})
         result = Result(scores, self.say.notes(self.notes), document, page, model)
         if report is not None:

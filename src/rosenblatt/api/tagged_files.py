@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rosenblatt.api.result import Teller
+from rosenblatt.api.result import Reporter
 from rosenblatt.api.tagging import batches, load
-from rosenblatt.formats.conll import Sentence
 from rosenblatt.formats.files import Input
+from rosenblatt.formats.readers.conll import Sentence
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.tagging import corpora, raw
 from rosenblatt.tagging.corpora import Layout, Opened
@@ -39,18 +39,18 @@ def _tag_column(
 
 
 def of_tokens(
-    model_path: str, path: str, layout: Layout, confidence: bool, as_json: bool, teller: Teller
+    model_path: str, path: str, layout: Layout, confidence: bool, as_json: bool, reporter: Reporter
 ) -> Tagged:
-    model = load(model_path, teller)
-    found = corpora.opened(path, layout, model.columns, teller.notes, model.names)
+    model = load(model_path, reporter)
+    found = corpora.opened(path, layout, model.columns, reporter.notes, model.names)
     found = found.with_features(model.feature_columns, model.columns)
     corpus, column = found.corpus, _tag_column(found, model, layout, confidence, as_json)
     if not layout.format and corpus.kind != "conllu":
         kind = {"text": "sentence_a_line", "columns": "token_a_line"}.get(
             corpus.kind, f"corpus_{corpus.kind}"
         )
-        teller.notes.add(kind, Place(corpus.name), "--format")
-    teller.tell()
+        reporter.notes.add(kind, Place(corpus.name), "--format")
+    reporter.show_notes()
 
     def written(sentence: Sentence, words: list[str], tags: list[str], sure: list[float]) -> str:
         if not as_json:
@@ -106,7 +106,7 @@ def _as_json(passage: raw.Passage, sentence: list[raw.Token], entities: bool) ->
 
 
 def of_raw(
-    model_path: str, path: str, layout: Layout, confidence: bool, as_json: bool, teller: Teller
+    model_path: str, path: str, layout: Layout, confidence: bool, as_json: bool, reporter: Reporter
 ) -> Tagged:
     for flag, given in (
         ("--column", layout.column),
@@ -115,14 +115,14 @@ def of_raw(
     ):
         if given:
             raise Refusal("not_together", flag=flag, other="--raw")
-    model, source = load(model_path, teller), Input(path)
+    model, source = load(model_path, reporter), Input(path)
     model.check_needs_only_words()
     encoding, column, entities = (
-        layout.encoding or source.encoding(teller.notes),
+        layout.encoding or source.encoding(reporter.notes),
         _conllu_column(model),
         model.finds_entities,
     )
-    teller.tell()
+    reporter.show_notes()
 
     def texts() -> Iterator[str]:
         done = 0

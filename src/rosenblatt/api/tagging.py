@@ -6,8 +6,8 @@ from copy import deepcopy
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from rosenblatt.api.result import Teller
-from rosenblatt.formats import targets
+from rosenblatt.api.result import Reporter
+from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model import storage
 from rosenblatt.tagging import alignment, corpora, evaluation, raw, spans, templates
@@ -38,8 +38,8 @@ class Learned(NamedTuple):
     counts: dict[str, Any]
 
 
-def load(path: str, teller: Teller) -> TaggerModel:
-    teller.expect_compiling()
+def load(path: str, reporter: Reporter) -> TaggerModel:
+    reporter.expect_compiling()
     model = storage.read(path)
     if not isinstance(model, TaggerModel):
         raise Refusal("no_tagger", file=path)
@@ -47,10 +47,10 @@ def load(path: str, teller: Teller) -> TaggerModel:
 
 
 def _as_trained(
-    path: str, layout: Layout, model: TaggerModel, teller: Teller, written: bool = False
+    path: str, layout: Layout, model: TaggerModel, reporter: Reporter, written: bool = False
 ) -> Whole:
-    found = corpora.whole([path], layout, model.columns, teller.notes, model.feature_columns, written)
-    teller.tell()
+    found = corpora.whole([path], layout, model.columns, reporter.notes, model.feature_columns, written)
+    reporter.show_notes()
     return found
 
 
@@ -65,24 +65,24 @@ def batches(items: Iterable, size: Callable[[Any], int]) -> Iterator[list]:
     yield batch
 
 
-def _examples(model: TaggerModel, job: Job, teller: Teller) -> Iterator[Example]:
+def _examples(model: TaggerModel, job: Job, reporter: Reporter) -> Iterator[Example]:
     for path in corpora.files_in(job.paths):
-        found = corpora.tagged(path, job.layout, model.columns, teller.notes)
-        teller.tell()
+        found = corpora.tagged(path, job.layout, model.columns, reporter.notes)
+        reporter.show_notes()
         yield from found.with_features(model.feature_columns, model.columns).examples()
 
 
-def _go_on(model: TaggerModel, job: Job, held: Whole | None, teller: Teller) -> Learned:
+def _go_on(model: TaggerModel, job: Job, held: Whole | None, reporter: Reporter) -> Learned:
     """Only one batch is in memory at a time, so the files are read once for each epoch."""
     epochs = job.epochs or _MORE_EPOCHS
     for path in corpora.files_in(job.paths):
         if epochs > 1 and not os.path.isfile(path) and (path == "-" or os.path.exists(path)):
             raise Refusal("pipe_twice")
     best, top = None, 0.0
-    with Display(teller.say)(Message("named", name="tagger"), epochs) as show:
+    with Display(reporter.say)(Message("named", name="tagger"), epochs) as show:
         for epoch in range(1, epochs + 1):
             counts = {"sentences": 0, "tokens": 0, "epochs": epoch}
-            for batch in batches(_examples(model, job, teller), lambda example: len(example.tokens)):
+            for batch in batches(_examples(model, job, reporter), lambda example: len(example.tokens)):
                 cells = [own.cells for own in batch] if model.feature_columns else None
                 model.partial_fit([own.tokens for own in batch], [own.tags for own in batch], cells)
                 counts["sentences"] += len(batch)
@@ -93,53 +93,53 @@ def _go_on(model: TaggerModel, job: Job, held: Whole | None, teller: Teller) -> 
     return best or Learned(model, counts)
 
 
-def _fit(model: TaggerModel, corpus: Whole, held: Whole | None, teller: Teller) -> Learned:
+def _fit(model: TaggerModel, corpus: Whole, held: Whole | None, reporter: Reporter) -> Learned:
     dev = held and [own for own in (held.sentences, held.tags, held.features) if own is not None]
-    model.fit(corpus.sentences, corpus.tags, corpus.features, dev, Display(teller.say))
+    model.fit(corpus.sentences, corpus.tags, corpus.features, dev, Display(reporter.say))
     written = [own for own in corpus.written if own]
     if written and not corpus.features:
         model.splitter = Splitter.learned(written, model.settings.random_state)
-        teller.notes.add("splits_as_learned" if model.splitter else "splits_by_rules")
-        teller.tell()
+        reporter.notes.add("splits_as_learned" if model.splitter else "splits_by_rules")
+        reporter.show_notes()
     tokens = sum(map(len, corpus.sentences))
     return Learned(model, {"sentences": len(corpus.sentences), "tokens": tokens, "epochs": model.epochs})
 
 
-def _note_lexicon(lexicon: Lexicon, corpus: Whole, teller: Teller) -> None:
+def _note_lexicon(lexicon: Lexicon, corpus: Whole, reporter: Reporter) -> None:
     batch = Batch(corpus.sentences, None)
     if tokens := sum(map(bool, lexicon.marked(batch.tokens, batch.ends.tolist()))):
-        teller.notes.add("lexicon_matched", phrases=len(lexicon.entries), tokens=tokens)
+        reporter.notes.add("lexicon_matched", phrases=len(lexicon.entries), tokens=tokens)
     else:
-        teller.notes.warn("lexicon_unmatched")
-    teller.tell()
+        reporter.notes.warn("lexicon_unmatched")
+    reporter.show_notes()
 
 
-def train(job: Job, teller: Teller) -> Learned:
+def train(job: Job, reporter: Reporter) -> Learned:
     if job.base:
         if job.lexicon or job.feature_columns:
             raise Refusal(
                 "not_together", flag="--lexicon" if job.lexicon else "--feature-column", other="--from"
             )
-        model = load(job.base, teller)
-        held = _as_trained(job.dev, job.layout, model, teller) if job.dev else None
+        model = load(job.base, reporter)
+        held = _as_trained(job.dev, job.layout, model, reporter) if job.dev else None
         if job.seed is not None:
             model.settings = model.settings._replace(random_state=job.seed)
-        model, counts = _go_on(model, job, held, teller)
+        model, counts = _go_on(model, job, held, reporter)
     else:
-        corpus = corpora.whole(job.paths, job.layout, None, teller.notes, job.feature_columns, written=True)
+        corpus = corpora.whole(job.paths, job.layout, None, reporter.notes, job.feature_columns, written=True)
         numbers, held = corpus.feature_columns, None
         if job.dev:
-            held = corpora.whole([job.dev], job.layout, corpus.columns, teller.notes, numbers)
-        teller.tell()
+            held = corpora.whole([job.dev], job.layout, corpus.columns, reporter.notes, numbers)
+        reporter.show_notes()
         settings = TaggerSettings(
             max_iter=job.epochs or TaggerSettings().max_iter,
             templates=templates.with_columns(numbers) if numbers else None,
             random_state=job.seed or 0,
             lexicon=job.lexicon,
         )
-        model, counts = _fit(TaggerModel(settings, columns=corpus.columns), corpus, held, teller)
+        model, counts = _fit(TaggerModel(settings, columns=corpus.columns), corpus, held, reporter)
         if model.lexicon:
-            _note_lexicon(model.lexicon, corpus, teller)
+            _note_lexicon(model.lexicon, corpus, reporter)
     scores = held and evaluation.evaluate(
         held.sentences, held.tags, model.predict(held.sentences, held.features), model.knows
     )
@@ -148,7 +148,7 @@ def train(job: Job, teller: Teller) -> Learned:
 
 def _write_errors(path: str, corpus: Whole, predicted: list[list[str]]) -> None:
     """In conlleval's layout."""
-    with targets.replacing(path) as file:
+    with destinations.replacing(path) as file:
         for n, sentence in enumerate(zip(corpus.sentences, corpus.tags, predicted), 1):
             rows = [(token, true or found, found) for token, true, found in zip(*sentence)]
             if wrong := [str(t) for t, (_, true, found) in enumerate(rows, 1) if true != found]:
@@ -157,11 +157,11 @@ def _write_errors(path: str, corpus: Whole, predicted: list[list[str]]) -> None:
 
 
 def evaluate(
-    model_path: str, path: str, layout: Layout, strict: bool, errors: str | None, teller: Teller
+    model_path: str, path: str, layout: Layout, strict: bool, errors: str | None, reporter: Reporter
 ) -> dict:
-    targets.check_targets([errors], [model_path, *corpora.files_in([path])])
-    model = load(model_path, teller)
-    corpus = _as_trained(path, layout, model, teller)
+    destinations.check_targets([errors], [model_path, *corpora.files_in([path])])
+    model = load(model_path, reporter)
+    corpus = _as_trained(path, layout, model, reporter)
     predicted = model.predict(corpus.sentences, corpus.features)
     scores = evaluation.evaluate(corpus.sentences, corpus.tags, predicted, model.knows, strict)
     if errors:
@@ -170,13 +170,16 @@ def evaluate(
 
 
 def evaluate_raw(
-    model_path: str, path: str, layout: Layout, strict: bool, errors: str | None, teller: Teller
+    model_path: str, path: str, layout: Layout, strict: bool, errors: str | None, reporter: Reporter
 ) -> dict:
     """The input is the corpus's text, with a blank line where it marks a document or a paragraph."""
     if errors:
         raise Refusal("not_together", flag="--errors", other="--raw")
-    model = load(model_path, teller)
-    corpus, scheme = _as_trained(path, layout, model, teller, written=True), model.scheme if strict else None
+    model = load(model_path, reporter)
+    corpus, scheme = (
+        _as_trained(path, layout, model, reporter, written=True),
+        model.scheme if strict else None,
+    )
     gold, predicted, pieces = alignment.Units(), alignment.Units(), []
     for n, (written, tags) in enumerate(zip(corpus.written, corpus.tags), 1):
         if not written or "".join(written.text.split()) != "".join("".join(written.tokens).split()):
@@ -190,8 +193,8 @@ def evaluate_raw(
     return {"splitting": splitting, **alignment.scores(gold, predicted, model.finds_entities)}
 
 
-def _score_alone(path: str, layout: Layout, strict: bool, teller: Teller) -> dict:
-    found = corpora.opened(path, layout, None, teller.notes)
+def _score_alone(path: str, layout: Layout, strict: bool, reporter: Reporter) -> dict:
+    found = corpora.opened(path, layout, None, reporter.notes)
     corpus = found.corpus
     if corpus.kind != "columns" or corpus.width < 2:
         raise Refusal("no_two_tag_columns", file=corpus.name)
@@ -201,20 +204,20 @@ def _score_alone(path: str, layout: Layout, strict: bool, teller: Teller) -> dic
     names, guesses = ({tag for own in side for tag in own} for side in (true, predicted))
     if column == last or not (names & guesses or spans.are_entity_tags(names)):
         raise Refusal("no_two_tag_columns", file=corpus.name)
-    teller.notes.add("two_tag_columns", true=column + 1, predicted=last + 1)
-    corpora.note_strays(true, corpus.name, teller.notes)
-    teller.tell()
+    reporter.notes.add("two_tag_columns", true=column + 1, predicted=last + 1)
+    corpora.note_strays(true, corpus.name, reporter.notes)
+    reporter.show_notes()
     return evaluation.evaluate(true, true, predicted, None, strict)
 
 
-def score(path: str, other: str | None, layout: Layout, strict: bool, teller: Teller) -> dict:
+def score(path: str, other: str | None, layout: Layout, strict: bool, reporter: Reporter) -> dict:
     if other is None:
-        return _score_alone(path, layout, strict, teller)
-    gold = corpora.whole([path], layout, None, teller.notes)
+        return _score_alone(path, layout, strict, reporter)
+    gold = corpora.whole([path], layout, None, reporter.notes)
     predicted = corpora.whole(
-        [other], layout._replace(column=None, token_column=None), gold.columns, teller.notes
+        [other], layout._replace(column=None, token_column=None), gold.columns, reporter.notes
     ).tags
-    teller.tell()
+    reporter.show_notes()
     end: list[str] = []  # shows up a file that has fewer sentences
     for n, (true, found) in enumerate(zip([*gold.tags, end], [*predicted, end]), 1):
         if len(true) != len(found):

@@ -9,16 +9,17 @@ from typing import Any, Unpack
 
 from rosenblatt import limits, rule
 from rosenblatt.api import keywords
-from rosenblatt.api.result import Result, Teller
-from rosenblatt.formats import spreadsheet, targets
+from rosenblatt.api.result import Reporter, Result
 from rosenblatt.formats.data import check_exists, only_path
 from rosenblatt.formats.table import Options
+from rosenblatt.formats.writers import destinations, spreadsheet
 from rosenblatt.lessons import classwork, conventions, exercises
 from rosenblatt.lessons.rule import Rule
 from rosenblatt.messages import Message, Refusal
-from rosenblatt.views import marks, pages, sheets
-from rosenblatt.views.numbers import Numbers
-from rosenblatt.views.words import Words
+from rosenblatt.views.course import marks, sheets
+from rosenblatt.views.course.numbers import Numbers
+from rosenblatt.views.render import pages
+from rosenblatt.wording.words import Words
 
 _KINDS = (*exercises.KINDS, *exercises.OTHER_RULES)
 _CONVENTIONS = conventions.Conventions.__dataclass_fields__
@@ -53,7 +54,7 @@ def exercise(
             raise Refusal("sheet_exists", file=str(path))
     for path, text in texts.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        targets.write_text(path, text)
+        destinations.write_text(path, text)
     return list(texts)
 
 
@@ -90,18 +91,18 @@ def check(
     Given a folder of sheets and one of answers, mark them all, and write the grades to ``output``.
     """
     given = _changed({name: value for name, value in locals().items() if name in _CONVENTIONS})
-    teller, reading = Teller(lang, verbose), Options(**keywords.for_reading(options))
+    reporter, reading = Reporter(lang, verbose), Options(**keywords.for_reading(options))
     data, answers = only_path(data), only_path(answers)
     if isinstance(answers, str) and os.path.isdir(answers):
         check_exists(data)
-        return _check_class(Path(data), Path(answers), given, output, reading, teller)
+        return _check_class(Path(data), Path(answers), given, output, reading, reporter)
     if output is not None or (isinstance(data, str) and os.path.isdir(Path(data, "student"))):
         check_exists(answers)
         raise Refusal("needs_two_folders")
     asked = conventions.Conventions(**classwork.rule_beside(data) | given)
-    setup = conventions.set_up(data, None, reading, asked, teller.notes)
-    marked = classwork.mark_file(answers, setup, classwork.handed_out(data), reading, teller.notes)
-    return _result(marks.as_json(marked), marks.document(marked, teller.say, Numbers.of(setup)), teller)
+    setup = conventions.set_up(data, None, reading, asked, reporter.notes)
+    marked = classwork.mark_file(answers, setup, classwork.handed_out(data), reading, reporter.notes)
+    return _result(marks.as_json(marked), marks.document(marked, reporter.say, Numbers.of(setup)), reporter)
 
 
 def _changed(given: dict[str, Any]) -> dict[str, Any]:
@@ -119,22 +120,22 @@ def _check_class(
     given: dict,
     output: str | os.PathLike | None,
     reading: Options,
-    teller: Teller,
+    reporter: Reporter,
 ) -> Result:
     if output is not None:
         rule.check_choice("The ending of -o", Path(output).suffix.lower(), (".xlsx", ".csv"))
     found = classwork.Sheets(folder, given)
     paths = classwork.answer_files(answers, None if output is None else Path(output))
-    targets.check_targets([output], list(map(str, paths)))
+    destinations.check_targets([output], list(map(str, paths)))
     grades = list(classwork.mark_folder(paths, answers, found, reading))
     if output is not None:
-        spreadsheet.write(output, marks.class_columns(grades, teller.say))
-    return _result(marks.class_json(grades), marks.class_document(grades, teller.say), teller)
+        spreadsheet.write(output, marks.class_columns(grades, reporter.say))
+    return _result(marks.class_json(grades), marks.class_document(grades, reporter.say), reporter)
 
 
-def _result(facts: dict, document: list, teller: Teller) -> Result:
-    teller.tell(but=("text_form",))
-    scores, say = json.loads(json.dumps(facts, default=str)), teller.say
-    return teller.result(
+def _result(facts: dict, document: list, reporter: Reporter) -> Result:
+    reporter.show_notes(but=("text_form",))
+    scores, say = json.loads(json.dumps(facts, default=str)), reporter.say
+    return reporter.result(
         scores, document, lambda: pages.render(document, say("marks_title"), say.lang), noted=False
     )

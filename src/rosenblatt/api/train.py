@@ -6,14 +6,14 @@ from typing import Any, Unpack
 from rosenblatt import rule
 from rosenblatt.api import keywords
 from rosenblatt.api.persistence import classifier_from
-from rosenblatt.api.result import Result, Teller
-from rosenblatt.formats import spreadsheet, targets
+from rosenblatt.api.result import Reporter, Result
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.table import Options
+from rosenblatt.formats.writers import destinations, spreadsheet
 from rosenblatt.model import storage
 from rosenblatt.model.settings import Settings
 from rosenblatt.training.job import Job, Resources, chosen_learner, memory_size
-from rosenblatt.views import results
+from rosenblatt.views.reports import results
 
 Path = str | os.PathLike
 
@@ -64,11 +64,11 @@ def train(
     >>> result.scores["labels"], result.model.columns_["petal width (cm)"]
     (['setosa', 'versicolor', 'virginica'], 'number')
     """
-    teller, paths, tests = Teller(lang, verbose), paths_of(data), [] if test is None else paths_of(test)
-    targets.check_targets([output, report, checkpoint, suspects], [*paths, *tests])
-    targets.check_targets([report, suspects], [from_])
+    reporter, paths, tests = Reporter(lang, verbose), paths_of(data), [] if test is None else paths_of(test)
+    destinations.check_targets([output, report, checkpoint, suspects], [*paths, *tests])
+    destinations.check_targets([report, suspects], [from_])
     rule.check_flag("shuffle", shuffle)
-    teller.expect_compiling()
+    reporter.expect_compiling()
     base = None if from_ is None else classifier_from(from_)
     overrides = {
         "max_iter": max_iter,
@@ -106,10 +106,10 @@ def train(
         base_path=from_ if isinstance(from_, str | os.PathLike) else None,
         full_curve=report is not None,
     )
-    outcome = job.run(teller.notes, teller.progress, teller.tell)
+    outcome = job.run(reporter.notes, reporter.progress, reporter.show_notes)
     model, facts = outcome.model, outcome.facts
     if model.settings:
-        model.notes = teller.english
+        model.notes = reporter.english
     if output is not None:  # before anything else can fail
         storage.write(model, output)
     if suspects is not None and outcome.suspects:
@@ -117,8 +117,8 @@ def train(
         spreadsheet.write(suspects, [{name: loose(column) for name, column in outcome.suspects.items()}])
 
     def page() -> str:
-        from rosenblatt.views.report import training_page
+        from rosenblatt.views.reports.report import training_page
 
-        return training_page(outcome, facts, teller.notes, teller.say)
+        return training_page(outcome, facts, reporter.notes, reporter.say)
 
-    return teller.result(facts, results.trained(facts, teller.say), page, model, report)
+    return reporter.result(facts, results.trained(facts, reporter.say), page, model, report)

@@ -10,13 +10,13 @@ from typing import IO, Any
 
 
 def words(lang: str | None = None) -> Any:
-    from rosenblatt.views.words import Words
+    from rosenblatt.wording.words import Words
 
     return Words(lang)
 
 
 def tell(message: str) -> None:
-    from rosenblatt.views import terminal
+    from rosenblatt.views.render import terminal
 
     terminal.tell(message)
 
@@ -27,7 +27,7 @@ def tell_written(*paths: str | None, lang: str | None = None) -> None:
 
 
 def show(document: list) -> None:
-    from rosenblatt.views import terminal
+    from rosenblatt.views.render import terminal
 
     sys.stdout.write(terminal.screen_of(sys.stdout).render(document))
 
@@ -54,8 +54,8 @@ def stream(
     path: str | None, for_excel: bool = False, encoding: str = "utf-8"
 ) -> Iterator[Callable[[str], Any]]:
     """Writes data to a file that appears only when whole, or else to standard output."""
-    from rosenblatt.formats.targets import replacing
-    from rosenblatt.views import terminal
+    from rosenblatt.formats.writers.destinations import replacing
+    from rosenblatt.views.render import terminal
 
     if path and path != "-":
         with replacing(path) as file:

@@ -30,21 +30,21 @@ def play(
       rosenblatt play -o play.html
       rosenblatt play xor -o xor.html --lang ko
     """
-    from rosenblatt.api.result import Teller
-    from rosenblatt.formats import targets
+    from rosenblatt.api.result import Reporter
     from rosenblatt.formats.table import Options
+    from rosenblatt.formats.writers import destinations
     from rosenblatt.lessons import examples
     from rosenblatt.messages import Refusal
-    from rosenblatt.views import play as playground
+    from rosenblatt.views.course import play as playground
 
-    targets.check_targets([page], [data])
-    teller = Teller(lang, verbose=True)
+    destinations.check_targets([page], [data])
+    reporter = Reporter(lang, verbose=True)
     if data is not None:
-        found = examples.read(data, Options(**options), teller.notes, label, ignore or ())
-        teller.tell(but=("text_form",))
+        found = examples.read(data, Options(**options), reporter.notes, label, ignore or ())
+        reporter.show_notes(but=("text_form",))
     elif label or positive or ignore:
         raise Refusal("play_needs_data")
     else:
         found = playground.first_points()
-    targets.write_text(page, playground.page(found, positive, teller.say))
+    destinations.write_text(page, playground.page(found, positive, reporter.say))
     output.tell_written(page, lang=lang)

@@ -39,11 +39,11 @@ def plot(
       rosenblatt plot worksheet -o training.gif
     """
     from rosenblatt.api import figures
-    from rosenblatt.api.result import Teller
+    from rosenblatt.api.result import Reporter
     from rosenblatt.formats.table import Options
     from rosenblatt.lessons.conventions import Conventions
 
     kind = kind or ("animation" if target.lower().endswith(".gif") else "regions")
-    figure = figures.Figure(target, kind, features, seed, Teller(lang, verbose=True))
+    figure = figures.Figure(target, kind, features, seed, Reporter(lang, verbose=True))
     figures.draw(figure, data, Options(**options), Conventions(**given), trace)
     output.tell_written(target, lang=lang)

@@ -31,25 +31,27 @@ def predict(
       rosenblatt predict churn.model new.xlsx -o predictions.xlsx --explain
     """
     from rosenblatt.api.evaluate import predictions
-    from rosenblatt.api.result import Teller
-    from rosenblatt.formats import csv_output, spreadsheet, targets
+    from rosenblatt.api.result import Reporter
     from rosenblatt.formats.data import paths_of
     from rosenblatt.formats.table import Options
+    from rosenblatt.formats.writers import csv_output, destinations, spreadsheet
 
     for_workbook = bool(target and spreadsheet.is_workbook(target))
     if target and (target.lower().endswith((".xls", ".ods", ".parquet", ".gz")) or (for_workbook and json)):
         raise Refusal("predict_format", file=target)
-    targets.check_targets([target], [model, *paths_of(data)])
-    teller, wanted = (
-        Teller(lang, verbose=True),
+    destinations.check_targets([target], [model, *paths_of(data)])
+    reporter, wanted = (
+        Reporter(lang, verbose=True),
         {"explain": explain, "top": top, "for_workbook": for_workbook},
     )
-    chunks = predictions(model, data, cutoff, wanted, Options(**options, allow_missing=allow_missing), teller)
+    chunks = predictions(
+        model, data, cutoff, wanted, Options(**options, allow_missing=allow_missing), reporter
+    )
     if target and for_workbook:
         spreadsheet.write(target, chunks)
     else:
         with output.stream(target, for_excel=not json) as write:
             for text in csv_output.json_lines(chunks) if json else csv_output.with_header(chunks):
                 write(text)
-    teller.tell()
+    reporter.show_notes()
     output.tell_written(target, lang=lang)

@@ -22,17 +22,17 @@ def separable(
     Example:
       rosenblatt separable xor
     """
-    from rosenblatt.api.result import Teller
+    from rosenblatt.api.result import Reporter
     from rosenblatt.formats.table import Options
     from rosenblatt.lessons import examples
     from rosenblatt.lessons.separation import separability
-    from rosenblatt.views import proofs
+    from rosenblatt.views.course import proofs
 
-    teller = Teller(lang, verbose=True)
-    teller.expect_compiling()
+    reporter = Reporter(lang, verbose=True)
+    reporter.expect_compiling()
     found = examples.read(
-        data, Options(**options), teller.notes, label, ignore or (), limits.SEPARABILITY_CELLS
+        data, Options(**options), reporter.notes, label, ignore or (), limits.SEPARABILITY_CELLS
     )
-    teller.tell()
+    reporter.show_notes()
     result = separability(found.floats(), found.y, positive=found.find(positive))
-    output.show_either(json, proofs.as_json(result), proofs.document(result, teller.say, 1))
+    output.show_either(json, proofs.as_json(result), proofs.document(result, reporter.say, 1))

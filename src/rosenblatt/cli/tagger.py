@@ -29,10 +29,10 @@ def _layout(
     return Layout(column, token_column, format, encoding)
 
 
-def _teller() -> Any:
-    from rosenblatt.api.result import Teller
+def _reporter() -> Any:
+    from rosenblatt.api.result import Reporter
 
-    return Teller(None, verbose=True)
+    return Reporter(None, verbose=True)
 
 
 reads_corpus = flags.group("layout", _layout)
@@ -81,13 +81,13 @@ def train(
       rosenblatt tagger train train.conllu --dev dev.conllu --column xpos -o xpos.model
     """
     from rosenblatt.api import tagging
-    from rosenblatt.formats import targets
+    from rosenblatt.formats.writers import destinations
     from rosenblatt.model import storage
     from rosenblatt.views.tagging import learned
 
-    targets.check_targets([target], [*tagging.corpora.files_in(corpus), dev, lexicon])
+    destinations.check_targets([target], [*tagging.corpora.files_in(corpus), dev, lexicon])
     job = tagging.Job(corpus, layout, dev, base, epochs, seed, feature_column or [], lexicon)
-    model, counts = tagging.train(job, _teller())
+    model, counts = tagging.train(job, _reporter())
     storage.write(model, target, compact)
     output.show_either(json, counts, learned(counts, dev))
     output.tell_written(target)
@@ -118,11 +118,11 @@ def tag(
       echo "Owls hunt at night." | rosenblatt tagger tag pos.model - --raw
     """
     from rosenblatt.api import tagged_files
-    from rosenblatt.formats import targets
+    from rosenblatt.formats.writers import destinations
 
-    targets.check_targets([target], [model, text])
+    destinations.check_targets([target], [model, text])
     tagged = (tagged_files.of_raw if raw else tagged_files.of_tokens)(
-        model, text, layout, confidence, json, _teller()
+        model, text, layout, confidence, json, _reporter()
     )
     with output.stream(target, encoding=tagged.encoding) as write:
         for piece in tagged.texts:
@@ -159,10 +159,10 @@ def evaluate(
     if raw:
         from rosenblatt.views.tagging import raw_scores
 
-        result = tagging.evaluate_raw(model, corpus, layout, strict, errors, _teller())
+        result = tagging.evaluate_raw(model, corpus, layout, strict, errors, _reporter())
         output.show_either(json, result, raw_scores(result))
     else:
-        _show(tagging.evaluate(model, corpus, layout, strict, errors, _teller()), json)
+        _show(tagging.evaluate(model, corpus, layout, strict, errors, _reporter()), json)
     output.tell_written(errors)
 
 
@@ -185,7 +185,7 @@ def score(
     """
     from rosenblatt.api import tagging
 
-    _show(tagging.score(corpus, predicted, layout, strict, _teller()), json)
+    _show(tagging.score(corpus, predicted, layout, strict, _reporter()), json)
 
 
 @app.command("import-nltk")
@@ -201,8 +201,8 @@ def import_nltk(
       rosenblatt tagger import-nltk nltk_data/taggers/averaged_perceptron_tagger_eng -o nltk.model
     """
     from rosenblatt import Tagger, save
-    from rosenblatt.formats import targets
+    from rosenblatt.formats.writers import destinations
 
-    targets.check_targets([target], [folder])
+    destinations.check_targets([target], [folder])
     save(Tagger.from_nltk(folder, lang), target)
     output.tell_written(target)

@@ -44,37 +44,37 @@ def trace(
       rosenblatt trace xor --kernel poly:2
       rosenblatt trace and --average --html and.html
     """
-    from rosenblatt.api.result import Teller
-    from rosenblatt.formats import csv_output, targets
+    from rosenblatt.api.result import Reporter
     from rosenblatt.formats.table import Options
+    from rosenblatt.formats.writers import csv_output, destinations
     from rosenblatt.lessons import tracing
     from rosenblatt.lessons.conventions import Conventions, set_up
     from rosenblatt.messages import Refusal
-    from rosenblatt.views import latex as latex_view
-    from rosenblatt.views import markdown as markdown_view
-    from rosenblatt.views import trace_forms, variants
+    from rosenblatt.views.course import trace_forms, variants
+    from rosenblatt.views.render import latex as latex_view
+    from rosenblatt.views.render import markdown as markdown_view
 
     if markdown + latex + csv + json > 1:
         raise ValueError("Give one of --markdown, --latex, --csv and --json.")
-    targets.check_targets([html], [data])
-    teller = Teller(lang, verbose=True)
+    destinations.check_targets([html], [data])
+    reporter = Reporter(lang, verbose=True)
     if score_only:
         given["epochs"] = 0
-    setup = set_up(data, row, Options(**options), Conventions(**given), teller.notes)
-    teller.tell(but=("text_form",))  # a lesson shows the rows that it read
+    setup = set_up(data, row, Options(**options), Conventions(**given), reporter.notes)
+    reporter.show_notes(but=("text_form",))  # a lesson shows the rows that it read
     for flag, asked in (("--all-orders", all_orders), ("--html", html)):
         if asked and not setup.is_perceptron:
             raise Refusal("for_the_perceptron", flag=flag)
     if all_orders and given["visit"]:
         raise Refusal("not_together", flag="--all-orders", other="--visit")
     endings = tracing.all_orders(setup) if all_orders else []
-    view = variants.view_of(tracing.run(setup), teller.say)
+    view = variants.view_of(tracing.run(setup), reporter.say)
     if voted or pocket:
         view.check_one_vector("--voted" if voted else "--pocket")
     if html:
-        from rosenblatt.views import player
+        from rosenblatt.views.course import player
 
-        targets.write_text(html, player.page(view, average, pocket))
+        destinations.write_text(html, player.page(view, average, pocket))
         output.tell_written(html, lang=lang)
     if json:
         listed = [

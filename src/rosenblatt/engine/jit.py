@@ -16,10 +16,10 @@ _ENGINE = Path(__file__).parent
 
 
 @cache
-def _source_digest(package: Path) -> str:
-    """Of all the source that a package's kernels can take parts from: its own, and the engine's."""
+def _source_digest(folder: Path) -> str:
+    """Return a digest of the source that a folder's kernels can take parts from: its own and the engine's."""
     digest = hashlib.sha256()
-    for path in sorted({*_ENGINE.glob("*.py"), *package.glob("*.py")}):
+    for path in sorted({*_ENGINE.glob("*.py"), *folder.glob("*.py")}):
         source = path.read_bytes()
         if b"numba" in source or b"engine.jit" in source:
             digest.update(source)

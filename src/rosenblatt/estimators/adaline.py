@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from rosenblatt import rule
-from rosenblatt.engine.adaline import AdalineLearner
+from rosenblatt.engine.learners.adaline import AdalineLearner
 from rosenblatt.estimators.linear import OnlineClassifier
 
 

@@ -20,10 +20,10 @@ from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.labels import Labels
 from rosenblatt.model.model import Model
 from rosenblatt.training import run
-from rosenblatt.training.rows import Block, OneBlock
+from rosenblatt.training.data.rows import Block, OneBlock
 from rosenblatt.training.watchers import ShowProgress
 from rosenblatt.views.progress import Display
-from rosenblatt.views.words import Words
+from rosenblatt.wording.words import Words
 
 
 def warn_of(advice: Message | None) -> None:

@@ -10,8 +10,8 @@ from rosenblatt.engine.rows import Rows
 from rosenblatt.estimators import inputs
 from rosenblatt.estimators.base import Classifier
 from rosenblatt.messages import Refusal
-from rosenblatt.training import cluster, mixing
-from rosenblatt.training.dask_arrays import DaskRows
+from rosenblatt.training.distributed import cluster, mixing
+from rosenblatt.training.distributed.dask_arrays import DaskRows
 
 Estimator = TypeVar("Estimator", bound=Classifier)
 

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from rosenblatt import rule
-from rosenblatt.engine.dual import BUDGET, KernelLearner
+from rosenblatt.engine.learners.dual import BUDGET, KernelLearner
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import linear
 from rosenblatt.estimators.base import CountsUpdates, warn_of

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rosenblatt import rule
-from rosenblatt.engine.passive_aggressive import PassiveAggressiveLearner
+from rosenblatt.engine.learners.passive_aggressive import PassiveAggressiveLearner
 from rosenblatt.estimators.linear import OnlineClassifier
 
 

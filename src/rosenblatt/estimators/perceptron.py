@@ -3,9 +3,9 @@
 from typing import Any
 
 from rosenblatt import rule
-from rosenblatt.engine.averaged import AveragedLearner
-from rosenblatt.engine.plain import PlainLearner
-from rosenblatt.engine.pocket import PocketLearner
+from rosenblatt.engine.learners.averaged import AveragedLearner
+from rosenblatt.engine.learners.plain import PlainLearner
+from rosenblatt.engine.learners.pocket import PocketLearner
 from rosenblatt.estimators.base import CountsUpdates
 from rosenblatt.estimators.linear import LinearClassifier, OnlineClassifier
 

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from rosenblatt import rule
-from rosenblatt.engine.adaline import AdalineLearner
 from rosenblatt.engine.classes import check_fit_classes
 from rosenblatt.engine.learner import Learner, Plan
-from rosenblatt.engine.plain import PlainLearner
+from rosenblatt.engine.learners.adaline import AdalineLearner
+from rosenblatt.engine.learners.plain import PlainLearner
 from rosenblatt.estimators.base import ArrayShell
 from rosenblatt.estimators.linear import with_weights
 from rosenblatt.model.model import Model

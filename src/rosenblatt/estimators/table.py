@@ -15,8 +15,8 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
 from rosenblatt.estimators.base import Classifier, Shell, warn_of
 from rosenblatt.estimators.shells import shell_of
-from rosenblatt.formats.frames import from_frame
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
@@ -26,11 +26,11 @@ from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model, Verdicts
 from rosenblatt.model.reasons import reasons
 from rosenblatt.model.settings import DEFAULT_LEARNER, Settings, Terms
+from rosenblatt.training.data.targets import Extras
 from rosenblatt.training.frames import FrameJob
 from rosenblatt.training.row_stream import RowStream
-from rosenblatt.training.targets import Extras
 from rosenblatt.views.progress import Display
-from rosenblatt.views.words import Words
+from rosenblatt.wording.words import Words
 
 _MODEL_AND_ESTIMATOR = itemgetter("_model", "_estimator")  # both at once, whatever other threads do
 
@@ -39,7 +39,7 @@ def _warn_of_notes(notes: Notes, X: Any) -> None:
     for note in notes:
         expected = note.kind == "by_position" and isinstance(X, np.ndarray | list)
         if (note.count or note.warning) and not expected:
-            warnings.warn(Words("en", keywords=True).note(note), stacklevel=4)
+            warnings.warn(Words("en", keywords=True).message(note), stacklevel=4)
 
 
 def _estimator_for(learner: Any) -> Classifier:

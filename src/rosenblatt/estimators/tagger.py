@@ -11,7 +11,7 @@ from rosenblatt.tagging.batches import Features, Sentences, as_lists
 from rosenblatt.tagging.model import TaggerModel, TaggerSettings
 from rosenblatt.tagging.splitter import Splitter, Written
 from rosenblatt.views.progress import Display
-from rosenblatt.views.words import Words
+from rosenblatt.wording.words import Words
 
 
 class Tagger:

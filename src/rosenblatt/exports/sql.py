@@ -8,7 +8,7 @@ import numpy as np
 
 from rosenblatt import limits
 from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
-from rosenblatt.formats.names import key
+from rosenblatt.formats.spelling.names import key
 from rosenblatt.formats.table import NO_NUMBER
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.model import Model

@@ -5,16 +5,16 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from rosenblatt.formats import builtin, delimited, documents, frames, records
 from rosenblatt.formats.files import Input
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.readers import builtin, delimited, documents, frames, records
 from rosenblatt.formats.recognition import format_of
 from rosenblatt.formats.table import Options, Table
 from rosenblatt.messages import Refusal
 from rosenblatt.rule import check_choice
 
 if TYPE_CHECKING:
-    from rosenblatt.formats.libsvm import SparseFile
+    from rosenblatt.formats.readers.libsvm import SparseFile
 
 _WORKBOOKS = ("xlsx", "xls", "ods")
 _FORMATS = ("csv", "tsv", *_WORKBOOKS, "parquet", "jsonl", "json", "fasttext", "libsvm")
@@ -56,7 +56,7 @@ def _closing(chunks: Iterator, source: Input) -> Iterator:
 
 
 def _read_folder(table: Table) -> None:
-    from rosenblatt.formats import parquet
+    from rosenblatt.formats.readers import parquet
 
     if parts := parquet.parts_in(table.name):
         parquet.read_parts(table, parts)
@@ -66,11 +66,11 @@ def _read_folder(table: Table) -> None:
 
 def _read_table(table: Table, source: Input, kind: str) -> None:
     if kind in _WORKBOOKS:
-        from rosenblatt.formats import workbook
+        from rosenblatt.formats.readers import workbook
 
         workbook.read(table, source.seekable())
     elif kind == "parquet":
-        from rosenblatt.formats import parquet
+        from rosenblatt.formats.readers import parquet
 
         parquet.read(table, source)
     elif kind == "jsonl":
@@ -102,7 +102,7 @@ def open_data(name: Any, options: Options, notes: Notes) -> "Table | SparseFile"
         notes.add("no_workbook", table.place)
     data: Any = table
     if kind == "libsvm":
-        from rosenblatt.formats.libsvm import SparseFile
+        from rosenblatt.formats.readers.libsvm import SparseFile
 
         data = SparseFile(source, options, notes)
     else:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import safetensors.numpy
 
-from rosenblatt.formats.targets import replacing
+from rosenblatt.formats.writers.destinations import replacing
 from rosenblatt.messages import Message, Refusal
 
-VERSION = 2
+VERSION = 3
 _KEY = "rosenblatt"
 _HEADER_BYTES = 100_000_000  # safetensors' own limit
 

@@ -7,17 +7,28 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rosenblatt.messages import Place
+from rosenblatt.wording.words import Sayable, Words
 
 
 @dataclass(frozen=True)
-class Note:
-    kind: str  # names a sentence in views/wording/notes.toml
+class Note(Sayable):
+    kind: str  # names a sentence in wording/notes.toml
     place: Place | None = None
     option: str | None = None  # the flag that changes what was assumed
     details: tuple[tuple[str, Any], ...] = ()
     count: int = field(default=0, compare=False)  # of the rows or cells concerned
     first: Place | None = field(default=None, compare=False)  # of those
     warning: bool = field(default=False, compare=False)  # the result may be wrong for it
+
+    def in_words(self, say: Words) -> str:
+        text = say(self.kind, place=self.place, **dict(self.details))
+        if self.option:
+            text = say("with_option", text, say.flag(self.option))
+        if self.count:
+            text += say("once_at" if self.count == 1 else "first_at", self.count, self.first)
+        if self.place and not self.place.file:
+            text = text[0].upper() + text[1:]
+        return text + "."
 
     def without_folder(self) -> "Note":
         def short(value: Any) -> Any:

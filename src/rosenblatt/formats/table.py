@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt import limits
-from rosenblatt.formats.names import Names
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.spelling.names import Names
 from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.rule import check_choice, check_count
 

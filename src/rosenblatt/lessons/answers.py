@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from rosenblatt import limits
-from rosenblatt.formats.names import key
+from rosenblatt.formats.spelling.names import key
 from rosenblatt.formats.table import Table
 from rosenblatt.lessons import worktable
 from rosenblatt.lessons.examples import exact_cell, whole_table

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from rosenblatt import limits
 from rosenblatt.formats.data import open_data
-from rosenblatt.formats.names import key
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.spelling.names import key
 from rosenblatt.formats.table import Options, Table
 from rosenblatt.lessons import answers, conventions, marking
 from rosenblatt.lessons.conventions import Conventions

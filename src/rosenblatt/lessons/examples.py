@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.formats import names, numbers
 from rosenblatt.formats.data import open_data
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.spelling import names, numbers
 from rosenblatt.formats.table import Chunk, Options, Table
 from rosenblatt.lessons import exact
 from rosenblatt.messages import Message, Place, Refusal

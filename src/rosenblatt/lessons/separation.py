@@ -50,7 +50,7 @@ class Separability:
             return None, None
         from rosenblatt.engine import loop, rows
         from rosenblatt.engine.learner import Plan
-        from rosenblatt.engine.plain import PlainLearner
+        from rosenblatt.engine.learners.plain import PlainLearner
 
         (X, y), learner = self._data, PlainLearner()
         source = loop.InMemory(rows.Batch.of(rows.Rows(X), y > 0), None)
@@ -69,7 +69,7 @@ class Separability:
         return self._run[1]
 
     def __repr__(self) -> str:
-        return import_module("rosenblatt.views.proofs").as_text(self, self._lang)
+        return import_module("rosenblatt.views.course.proofs").as_text(self, self._lang)
 
 
 def sides_of(result: Separability) -> Array:

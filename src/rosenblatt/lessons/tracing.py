@@ -108,13 +108,13 @@ class Trace:
 
     def to_latex(self) -> str:
         """A whole LaTeX document with the run's table."""
-        return import_module("rosenblatt.views.trace_forms").as_latex(self, self._lang)
+        return import_module("rosenblatt.views.course.trace_forms").as_latex(self, self._lang)
 
     def __repr__(self) -> str:
-        return import_module("rosenblatt.views.trace_forms").as_text(self, self._lang)
+        return import_module("rosenblatt.views.course.trace_forms").as_text(self, self._lang)
 
     def _repr_html_(self) -> str:
-        return import_module("rosenblatt.views.trace_forms").as_fragment(self, self._lang)
+        return import_module("rosenblatt.views.course.trace_forms").as_fragment(self, self._lang)
 
 
 def setup_of(done: Trace) -> Setup:

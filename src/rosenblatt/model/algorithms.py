@@ -14,7 +14,7 @@ class Algorithm:
     name: str  # for --algorithm, and in model files
     learner: str
     estimator: str
-    # For compare, the names of sentences in views/wording/results.toml.
+    # For compare, the names of sentences in wording/results.toml.
     title: str
     loss: str
     not_separable: str
@@ -41,21 +41,21 @@ class Algorithm:
         return self.estimator.rpartition(":")[2]
 
 
-_ENGINE, _SHELLS = "rosenblatt.engine", "rosenblatt.estimators"
+_LEARNERS, _SHELLS = "rosenblatt.engine.learners", "rosenblatt.estimators"
 # fmt: off
 ALGORITHMS = [
-    Algorithm("perceptron", f"{_ENGINE}.plain:PlainLearner", f"{_SHELLS}.perceptron:Perceptron",
+    Algorithm("perceptron", f"{_LEARNERS}.plain:PlainLearner", f"{_SHELLS}.perceptron:Perceptron",
               "plain_perceptron", "perceptron_loss", "never_settles"),
-    Algorithm("averaged", f"{_ENGINE}.averaged:AveragedLearner", f"{_SHELLS}.perceptron:AveragedPerceptron",
+    Algorithm("averaged", f"{_LEARNERS}.averaged:AveragedLearner", f"{_SHELLS}.perceptron:AveragedPerceptron",
               "averaged_perceptron", "margin_loss", "mean_settles"),
-    Algorithm("pocket", f"{_ENGINE}.pocket:PocketLearner", f"{_SHELLS}.perceptron:PocketPerceptron",
+    Algorithm("pocket", f"{_LEARNERS}.pocket:PocketLearner", f"{_SHELLS}.perceptron:PocketPerceptron",
               "pocket_perceptron", "error_count", "keeps_best", sweeps=900),
-    Algorithm("adaline", f"{_ENGINE}.adaline:AdalineLearner", f"{_SHELLS}.adaline:Adaline",
+    Algorithm("adaline", f"{_LEARNERS}.adaline:AdalineLearner", f"{_SHELLS}.adaline:Adaline",
               "adaline", "squared_error", "converges", "gradient_descent", sweeps=130),
-    Algorithm("passive-aggressive", f"{_ENGINE}.passive_aggressive:PassiveAggressiveLearner",
+    Algorithm("passive-aggressive", f"{_LEARNERS}.passive_aggressive:PassiveAggressiveLearner",
               f"{_SHELLS}.passive_aggressive:PassiveAggressiveClassifier",
               "passive_aggressive", "hinge_loss", "never_settles", "on_violations"),
-    Algorithm("kernel", f"{_ENGINE}.dual:KernelLearner", f"{_SHELLS}.kernel:KernelPerceptron",
+    Algorithm("kernel", f"{_LEARNERS}.dual:KernelLearner", f"{_SHELLS}.kernel:KernelPerceptron",
               "kernel_perceptron", "margin_loss", "bends", "on_violations", linear=False),
 ]
 # fmt: on

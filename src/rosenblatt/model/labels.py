@@ -11,9 +11,10 @@ import numpy as np
 
 from rosenblatt import limits
 from rosenblatt.engine.classes import find_classes, merge_classes
-from rosenblatt.formats import names, numbers, stored
-from rosenblatt.formats.names import Names
+from rosenblatt.formats import stored
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.spelling import names, numbers
+from rosenblatt.formats.spelling.names import Names
 from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.rule import sign_of
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from rosenblatt.formats import stored
 from rosenblatt.formats.model_file import VERSION, Saved
+from rosenblatt.tagging import older_files
 
 _ALGORITHMS_1 = {
     "Perceptron": "perceptron",
@@ -128,7 +129,13 @@ def _from_1(kind: str, content: dict) -> tuple[str, dict]:
     return kind, {**content, "subclass": None}
 
 
-_STEPS: dict[int, Callable[[str, dict], tuple[str, dict]]] = {1: _from_1}
+def _from_2(kind: str, content: dict) -> tuple[str, dict]:
+    if kind == "tagger":
+        return kind, older_files.from_version_2(content)
+    return kind, content
+
+
+_STEPS: dict[int, Callable[[str, dict], tuple[str, dict]]] = {1: _from_1, 2: _from_2}
 
 
 def current(saved: Saved) -> Saved:

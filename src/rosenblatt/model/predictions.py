@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.formats import spreadsheet
-from rosenblatt.formats.libsvm import SparseChunk
-from rosenblatt.formats.names import key
+from rosenblatt.formats.readers.libsvm import SparseChunk
+from rosenblatt.formats.spelling.names import key
+from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Refusal
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model, Verdicts

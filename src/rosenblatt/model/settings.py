@@ -5,8 +5,8 @@ from numbers import Integral
 from typing import Any, Literal
 
 from rosenblatt import limits, rule
-from rosenblatt.engine.averaged import AveragedLearner
 from rosenblatt.engine.learner import Learner, generator
+from rosenblatt.engine.learners.averaged import AveragedLearner
 from rosenblatt.messages import Refusal
 from rosenblatt.model.cutoff import goal_of
 from rosenblatt.tables.survey import Roles

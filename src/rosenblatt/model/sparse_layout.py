@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rosenblatt import limits
 from rosenblatt.engine.shuffle import GOLDEN
-from rosenblatt.formats.libsvm import SparseChunk, SparseFile
+from rosenblatt.formats.readers.libsvm import SparseChunk, SparseFile
 from rosenblatt.messages import Refusal
 from rosenblatt.model.layout import Encoded, Feature, FileLayout, Labelled
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rosenblatt.formats import names
+from rosenblatt.formats.spelling import names
 from rosenblatt.formats.table import Table, as_text
 from rosenblatt.messages import Refusal
 from rosenblatt.tables.cells import Cells, cleaned

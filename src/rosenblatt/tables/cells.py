@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rosenblatt.formats import dates, numbers
+from rosenblatt.formats.spelling import dates, numbers
 from rosenblatt.formats.table import NO_NUMBER, Chunk, as_text, cell_texts
 from rosenblatt.messages import Place
 from rosenblatt.tables.style import Style

@@ -15,8 +15,8 @@ from zlib import crc32
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.formats import clock, dates, names, numbers
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.spelling import clock, dates, names, numbers
 from rosenblatt.formats.stored import STRINGS, Lazy
 from rosenblatt.formats.table import as_text
 from rosenblatt.messages import Message, Place, Refusal

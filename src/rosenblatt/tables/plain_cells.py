@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.formats.frames import from_frame
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Refusal
 from rosenblatt.tables.columns import FAR, CategoryColumn, DateColumn, NumberColumn

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from rosenblatt.formats import dates
+from rosenblatt.formats.spelling import dates
 from rosenblatt.formats.table import Table
 from rosenblatt.messages import Place, Refusal
 

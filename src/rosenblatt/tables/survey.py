@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.formats import clock, dates, names, numbers
 from rosenblatt.formats.rules import first_rule
+from rosenblatt.formats.spelling import clock, dates, names, numbers
 from rosenblatt.formats.table import as_text, cell_texts
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.tables import identifiers

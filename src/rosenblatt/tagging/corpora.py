@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rosenblatt import rule
-from rosenblatt.formats.conll import BY_LINE, FORMATS, Corpus, Sentence
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.files import visible_files
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.readers.conll import BY_LINE, FORMATS, Corpus, Sentence
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.tagging import spans
 from rosenblatt.tagging.splitter import Written

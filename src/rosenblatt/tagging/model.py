@@ -12,7 +12,7 @@ import numpy as np
 from rosenblatt import limits, rule
 from rosenblatt.engine.locks import Lock
 from rosenblatt.engine.shuffle import permutation
-from rosenblatt.formats import lexicon as lexicon_file
+from rosenblatt.formats.readers import lexicon as lexicon_file
 from rosenblatt.messages import Message, Progress, Refusal
 from rosenblatt.tagging import evaluation, learning, spans, templates
 from rosenblatt.tagging.batches import Batch, Features, OneSentence, Sentences, as_lists, check_aligned

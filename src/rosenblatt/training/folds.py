@@ -15,10 +15,10 @@ from rosenblatt.model.labels import Labels
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import Profile, quantiles_of
 from rosenblatt.training import run
-from rosenblatt.training.dataset import Dataset, Fold
-from rosenblatt.training.metrics import Tally
-from rosenblatt.training.rows import OneBlock
-from rosenblatt.training.splits import Split
+from rosenblatt.training.data.dataset import Dataset, Fold
+from rosenblatt.training.data.rows import OneBlock
+from rosenblatt.training.data.splits import Split
+from rosenblatt.training.scoring.metrics import Tally
 
 INNER_FOLDS = 5
 

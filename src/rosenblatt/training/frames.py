@@ -9,8 +9,8 @@ import numpy as np
 from rosenblatt.engine import classes as labelling
 from rosenblatt.engine.learner import seed_of
 from rosenblatt.engine.rows import Array
-from rosenblatt.formats.frames import from_frame
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Chunk, Options
 from rosenblatt.messages import Place, Progress
 from rosenblatt.model.early_rows import KEPT_ROWS, SETTLING_ROWS, EarlyRows
@@ -20,10 +20,10 @@ from rosenblatt.model.settings import Settings
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.cells import cleaned
 from rosenblatt.tables.header import Header
-from rosenblatt.training.dataset import Loading
-from rosenblatt.training.scratch import Scratch
-from rosenblatt.training.table_dataset import TableDataset
-from rosenblatt.training.targets import Extras, GivenLabels
+from rosenblatt.training.data.dataset import Loading
+from rosenblatt.training.data.scratch import Scratch
+from rosenblatt.training.data.table_dataset import TableDataset
+from rosenblatt.training.data.targets import Extras, GivenLabels
 from rosenblatt.training.trial import Trained, Training
 from rosenblatt.training.watchers import ShowProgress
 

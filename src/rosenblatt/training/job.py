@@ -23,12 +23,15 @@ from rosenblatt.model.description import describe
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
 from rosenblatt.tables.survey import Roles
-from rosenblatt.training import cluster, evaluation, folds, leaks, loading, mixing, suspects
+from rosenblatt.training import folds
 from rosenblatt.training.checkpoint import Checkpoint
-from rosenblatt.training.dataset import Dataset, Loading
-from rosenblatt.training.metrics import Tally
-from rosenblatt.training.scratch import Scratch
-from rosenblatt.training.table_dataset import TableDataset
+from rosenblatt.training.data import loading
+from rosenblatt.training.data.dataset import Dataset, Loading
+from rosenblatt.training.data.scratch import Scratch
+from rosenblatt.training.data.table_dataset import TableDataset
+from rosenblatt.training.distributed import cluster, mixing
+from rosenblatt.training.scoring import evaluation, leaks, suspects
+from rosenblatt.training.scoring.metrics import Tally
 from rosenblatt.training.trial import Trained, Training
 from rosenblatt.training.watchers import LearningCurve, ShowProgress
 

@@ -14,7 +14,7 @@ from rosenblatt.engine.state import Order, State, check_size
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.labels import Labels
 from rosenblatt.model.model import Model
-from rosenblatt.training.rows import OneBlock, RowSource, Subset
+from rosenblatt.training.data.rows import OneBlock, RowSource, Subset
 
 
 @dataclass

@@ -22,9 +22,9 @@ from rosenblatt.tables.curves import Curve, Spread
 from rosenblatt.tables.schema import Schema, Typed
 from rosenblatt.tables.terms import Ngrams, Term
 from rosenblatt.training import run
-from rosenblatt.training.metrics import log_losses
-from rosenblatt.training.rows import Block, OneBlock
-from rosenblatt.training.splits import Split, Splitter
+from rosenblatt.training.data.rows import Block, OneBlock
+from rosenblatt.training.data.splits import Split, Splitter
+from rosenblatt.training.scoring.metrics import log_losses
 
 FORMS = ("linear", "curves", "pairs")  # from the simplest
 _SAMPLE_ROWS, _SAMPLE_CELLS, _SAMPLE_SCORES = 50_000, 4_000_000, 4_000_000

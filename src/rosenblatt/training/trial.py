@@ -16,11 +16,11 @@ from rosenblatt.model.calibration import Calibration
 from rosenblatt.model.cutoff import Goal, Ranking, goal_of
 from rosenblatt.model.model import Model
 from rosenblatt.training import folds, run
-from rosenblatt.training.dataset import Dataset
-from rosenblatt.training.evaluation import tally_rows
-from rosenblatt.training.metrics import Tally, log_losses
+from rosenblatt.training.data.dataset import Dataset
+from rosenblatt.training.data.splits import Split
 from rosenblatt.training.run import Fit, Watcher
-from rosenblatt.training.splits import Split
+from rosenblatt.training.scoring.evaluation import tally_rows
+from rosenblatt.training.scoring.metrics import Tally, log_losses
 
 _FEWEST_ROWS = 10  # of fewer, none is held out
 _ENOUGH_OF_A_CLASS = 500  # held-out rows, for choosing a cutoff on them alone

@@ -8,9 +8,9 @@ from time import monotonic
 from rosenblatt.engine.loop import Cursor, Watch
 from rosenblatt.engine.state import State
 from rosenblatt.messages import Message, Progress
-from rosenblatt.training.evaluation import held_out_error
-from rosenblatt.training.rows import RowSet
+from rosenblatt.training.data.rows import RowSet
 from rosenblatt.training.run import Fit
+from rosenblatt.training.scoring.evaluation import held_out_error
 
 
 @dataclass

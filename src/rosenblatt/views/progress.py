@@ -10,7 +10,7 @@ from typing import Any
 from numba.core import event
 
 from rosenblatt.messages import Message, Show
-from rosenblatt.views.words import Words
+from rosenblatt.wording.words import Words
 
 _LOG_SECONDS = 5
 

@@ -1,8 +1,8 @@
 """What the tagger's commands say. Each takes the dict that ``--json`` prints."""
 
-from rosenblatt.views.document import Document, Grid, Lines, percent
-from rosenblatt.views.results import class_table
-from rosenblatt.views.words import Words, counted
+from rosenblatt.views.render.document import Document, Grid, Lines, percent
+from rosenblatt.views.reports.results import class_table
+from rosenblatt.wording.words import Words, counted
 
 
 def learned(counts: dict, dev: str | None) -> Document:

@@ -1,0 +1,1 @@
+"""The learning algorithms, each with the state that it trains."""

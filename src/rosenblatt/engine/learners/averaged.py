@@ -1,0 +1,162 @@
+"""The averaged perceptron (Freund and Schapire, 1999): the mean of the weights after every step."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from rosenblatt import rule as conventions
+from rosenblatt.engine.derived import DerivedState
+from rosenblatt.engine.jit import kernel, part
+from rosenblatt.engine.learner import Plan
+from rosenblatt.engine.learners.perceptron import MistakeDriven, Rule
+from rosenblatt.engine.learners.steps import RESCALE, Example, take_step
+from rosenblatt.engine.linear import LinearState, Plane, aligned_zeros
+from rosenblatt.engine.row_ops import Weights
+from rosenblatt.engine.rows import Array
+from rosenblatt.engine.state import MOST_STEPS
+
+# Powers of two, so that winding the clock back rounds nothing.
+_LATEST_TIME, _WINDING_BACK = 2.0**400, 2.0**-300
+
+
+@kernel
+def _write_mean(weights: Array, sums: Array, steps: float, mean: Array) -> None:
+    for j in range(len(mean)):
+        # Written as w - sums/T, the mean of whole numbers can miss an exact tie.
+        mean[j] = (steps * weights[j] - sums[j]) / steps
+
+
+def _mean(weights: Array, sums: Array, steps: float) -> Array:
+    mean = np.empty_like(weights)
+    _write_mean(weights.ravel("K"), sums.ravel("K"), float(steps), mean.ravel("K"))
+    return mean
+
+
+@dataclass(eq=False, kw_only=True)
+class AveragedState(DerivedState):
+    """With sums of step number x change, the mean is (T·w - sums) / T at any time (Daumé, 2006)."""
+
+    ARRAYS = (*LinearState.ARRAYS, "sums", "bias_sums")
+    STORED = LinearState.STORED | {"sums": Array, "bias_sums": Array}
+    sums: Array
+    bias_sums: Array
+
+    @classmethod
+    def starting_at(cls, plane: Plane) -> Self:
+        weights, bias = plane
+        sums = aligned_zeros(weights.shape, float, "C" if weights.flags.c_contiguous else "F")
+        return cls(weights=weights, bias=bias, sums=sums, bias_sums=np.zeros(len(bias)))
+
+    @property
+    def changing(self) -> Weights:
+        return Weights(self.weights, self.bias, self.sums, self.bias_sums)
+
+    @property
+    def time(self) -> float:
+        """T."""
+        return self.steps
+
+    @property
+    def is_own_answer(self) -> bool:
+        return not self.time
+
+    def _derived(self, columns: Any) -> Plane:
+        weights, sums = self.weights, self.sums
+        if not isinstance(columns, slice):
+            weights, sums = weights[:, columns].copy(), sums[:, columns].copy()
+        return Plane(_mean(weights, sums, self.time), _mean(self.bias, self.bias_sums, self.time))
+
+    def totals(self) -> Plane:
+        weights = self.steps * self.weights.astype(float) - self.sums
+        return Plane(weights, self.steps * self.bias.astype(float) - self.bias_sums)
+
+    def set_totals(self, totals: Plane) -> None:
+        self.sums[:] = self.steps * self.weights.astype(float) - totals.weights
+        self.bias_sums[:] = self.steps * self.bias.astype(float) - totals.bias
+
+    def rest(self, epochs: int, rows: int) -> None:
+        """They would only add these same weights to the mean."""
+        self.steps = min(self.steps + epochs * rows, MOST_STEPS)
+        self.epoch = min(self.epoch + epochs, MOST_STEPS)
+
+
+@dataclass(eq=False, kw_only=True)
+class ClockedState(AveragedState):
+    """A mean in which steps count unequally. In place of T, the clock has the sum of how much they count."""
+
+    CELLS = ("clock",)
+    STORED = AveragedState.STORED | {"clock": Array}
+    clock: Array = field(default_factory=lambda: np.zeros(1))
+
+    @property
+    def time(self) -> float:
+        return float(self.clock[0])
+
+    def rescale(self) -> None:
+        for name in ("clock", "sums", "bias_sums"):
+            setattr(self, name, getattr(self, name) * _WINDING_BACK)
+
+
+@part
+def _forgetting_step(X: Any, example: Example, model: Weights, rule: "Forgetting", scores: Any) -> int:
+    time = rule.clock[0]
+    if time > _LATEST_TIME:
+        return RESCALE
+    updates = take_step(
+        X, Example(example.row, example.label, example.weight, time), model, rule.plain, scores
+    )
+    if updates >= 0:
+        rule.clock[0] = rule.growth * time + 1
+    return updates
+
+
+class Forgetting(NamedTuple):
+    """Each step counts ``growth`` times as much as the one before, which is to let the older ones fade."""
+
+    plain: Rule
+    eta: float
+    growth: float
+    clock: Array
+
+    @staticmethod
+    def binary_step(X: Any, example: Example, model: Weights, rule: "Forgetting", scores: Any) -> int:
+        return _forgetting_step(X, example, model, rule, scores)
+
+    @staticmethod
+    def multiclass_step(X: Any, example: Example, model: Weights, rule: "Forgetting", scores: Any) -> int:
+        return _forgetting_step(X, example, model, rule, scores)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AveragedLearner(MistakeDriven):
+    state_types = (AveragedState, ClockedState)
+    half_life: float | None = None
+
+    def check(self) -> None:
+        super().check()
+        if self.half_life is not None:
+            conventions.check_number("half_life", self.half_life)
+            if self.half_life < 1:
+                raise ValueError(f"half_life is a number of rows, at least 1, not {self.half_life!r}.")
+
+    @property
+    def state_type(self) -> Any:
+        return AveragedState if self.half_life is None else ClockedState
+
+    @property
+    def mixes(self) -> bool:
+        return self.half_life is None
+
+    @property
+    def takes_unsorted(self) -> bool:
+        return not self.early_stopping
+
+    def plan(self) -> Plan:
+        return replace(super().plan(), run_out=self.half_life is not None)
+
+    def rule(self, state: Any) -> Any:
+        plain = super().rule(state)
+        if self.half_life is None:
+            return plain
+        return Forgetting(plain, plain.eta, 2 ** (1 / float(self.half_life)), state.clock)

@@ -1,0 +1,129 @@
+"""Passive-aggressive steps (Crammer, Dekel, Keshet, Shalev-Shwartz and Singer, 2006).
+
+Each is the shortest step that gives the row a margin of 1, held back by C. Classes go one against the rest.
+"""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt import rule as conventions
+from rosenblatt.engine.jit import part
+from rosenblatt.engine.learner import Plan
+from rosenblatt.engine.learners.averaged import ClockedState
+from rosenblatt.engine.learners.steps import Example, RowByRow
+from rosenblatt.engine.linear import LinearState
+from rosenblatt.engine.row_ops import Weights, add_row, dot, own_product, score_all
+from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.scoring import BROKEN, all_finite
+from rosenblatt.messages import Message
+
+
+@part
+def _tick(example: Example, rule: "Rule") -> float:
+    """The steps in the average before this one."""
+    time = rule.clock[0]
+    if example.time + 1 >= rule.average_from:
+        rule.clock[0] = time + 1
+    return time
+
+
+@part
+def _length(loss: float, square: float, rule: "Rule") -> float:
+    if rule.squared:
+        return loss / (square + 0.5 / rule.C)
+    return min(rule.C, loss / square) if square else 0.0
+
+
+class Rule(NamedTuple):
+    """A step gives its hinge loss, as a mean over the outputs."""
+
+    C: float
+    eta: float
+    squared: bool
+    intercept: bool
+    average_from: float
+    clock: Array
+
+    @staticmethod
+    def binary_step(X: Any, example: Example, model: Weights, rule: "Rule", scores: None) -> float:
+        y = 2.0 * example.label - 1.0
+        loss = 1 - y * (dot(X, example.row, model.weights, 0) + model.bias[0])
+        if not np.isfinite(loss):
+            return BROKEN
+        time = _tick(example, rule)
+        if loss <= 0:
+            return 0.0
+        square = own_product(X, example.row)
+        if not np.isfinite(square):
+            return BROKEN
+        add_row(
+            X, example.row, model, 0, y * example.weight * _length(loss, square, rule), time, rule.intercept
+        )
+        return loss
+
+    @staticmethod
+    def multiclass_step(X: Any, example: Example, model: Weights, rule: "Rule", scores: Array) -> float:
+        score_all(X, example.row, model.weights, model.bias, scores)
+        square = own_product(X, example.row)
+        if not (all_finite(scores) and np.isfinite(square)):
+            return BROKEN
+        time, total = _tick(example, rule), 0.0
+        for k in range(len(scores)):
+            y = 1.0 if k == example.label else -1.0
+            loss = 1 - y * scores[k]
+            if loss > 0:
+                step = y * example.weight * _length(loss, square, rule)
+                add_row(X, example.row, model, k, step, time, rule.intercept)
+                total += loss
+        return total / len(scores)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PassiveAggressiveLearner(RowByRow):
+    state_types = (LinearState, ClockedState)
+    counts_updates = False
+    C: float = 1.0
+    loss: conventions.Hinge = "hinge"
+    average: bool | int = False  # or the step from which to average
+    max_iter: int = 1000
+    tol: float | None = 0.001
+    n_iter_no_change: Any = 5
+
+    def check(self) -> None:
+        super().check()
+        conventions.check_number("C", self.C)
+        conventions.check_choice("loss", self.loss, conventions.Hinge)
+        if not isinstance(self.average, Integral | np.bool_) or int(self.average) < 0:
+            raise ValueError(f"average must be True, False or a number of rows, not {self.average!r}.")
+        if self.tol is not None:
+            conventions.check_number("tol", self.tol, zero=True)
+
+    @property
+    def state_type(self) -> Any:
+        return ClockedState if self.average else LinearState
+
+    @property
+    def mixes(self) -> bool:
+        return not self.average
+
+    def plan(self) -> Plan:
+        tol = None if self.early_stopping else self.tol
+        return replace(super().plan(), tol=tol, tol_is_share=False, run_out=bool(self.average))
+
+    def rule(self, state: Any) -> Rule:
+        return Rule(
+            C=float(self.C),
+            eta=1.0,
+            squared=self.loss == "squared_hinge",
+            intercept=bool(self.fit_intercept),
+            average_from=float(self.average),
+            clock=state.clock if self.average else np.zeros(1),
+        )
+
+    def advice(self, state: LinearState, batch: Batch | None) -> Message | None:
+        if state.stop_reason == "max_iter" and self.tol is not None:
+            return Message("still_improving", epoch=state.passes)
+        return None

@@ -1,0 +1,81 @@
+"""The plain perceptron: the last weights, with or without a penalty."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rosenblatt import rule as conventions
+from rosenblatt.engine.learner import Plan
+from rosenblatt.engine.learners.penalties import LEAST_DECAY, ClippedState, Penalised, ShrunkState
+from rosenblatt.engine.learners.perceptron import MistakeDriven
+from rosenblatt.engine.linear import LinearState
+from rosenblatt.engine.rows import Batch
+from rosenblatt.messages import Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlainLearner(MistakeDriven):
+    state_types = (LinearState, ShrunkState, ClippedState)
+    max_iter: int = 1000
+    tol: float | None = 0.02
+    penalty: conventions.Penalty | None = None
+    alpha: float = 0.0001
+    l1_ratio: float = 0.15
+
+    def check(self) -> None:
+        super().check()
+        if self.tol is not None:
+            conventions.check_number("tol", self.tol, zero=True, below=1)
+        if self.penalty is not None:
+            conventions.check_choice("penalty", self.penalty, conventions.Penalty)
+        conventions.check_number("alpha", self.alpha, zero=True)
+        conventions.check_probability("l1_ratio", self.l1_ratio)
+
+    @property
+    def state_type(self) -> Any:
+        if self.penalty is None:
+            return LinearState
+        return ShrunkState if self.penalty == "l2" else ClippedState
+
+    @property
+    def mixes(self) -> bool:
+        return self.penalty is None
+
+    @property
+    def takes_unsorted(self) -> bool:
+        return self.penalty is None and not self.early_stopping
+
+    def plan(self) -> Plan:
+        # A penalty goes on shrinking the weights after the last mistake.
+        run_out = self.penalty is not None and self.tol is None
+        return replace(super().plan(), tol=None if self.early_stopping else self.tol, run_out=run_out)
+
+    def rule(self, state: Any) -> Any:
+        plain = super().rule(state)
+        if self.penalty is None:
+            return plain
+        l1_share = {"l2": 0.0, "l1": 1.0}.get(self.penalty, float(self.l1_ratio))
+        return Penalised(
+            plain,
+            plain.eta,
+            decay=max(1 - (1 - l1_share) * plain.eta * float(self.alpha), LEAST_DECAY),
+            charge=l1_share * plain.eta * float(self.alpha),
+            scale=state.scale,
+            owed=state.owed,
+            paid=state.payments,
+            no_bias=np.zeros_like(state.bias),
+            no_margin=plain._replace(min_margin=0.0),
+        )
+
+    def advice(self, state: LinearState, batch: Batch | None) -> Message | None:
+        if state.stop_reason not in ("stalled", "max_iter"):
+            return None
+        longer = Message("no_stalling" if state.stop_reason == "stalled" else "more_epochs")
+        return Message(
+            "not_converged",
+            reason=state.stop_reason,
+            epoch=state.passes,
+            updates=state.history[-1],
+            longer=longer,
+        )

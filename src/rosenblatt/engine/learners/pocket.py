@@ -1,0 +1,68 @@
+"""The pocket perceptron (Gallant, 1990): of the weights visited, those with the fewest training errors."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from rosenblatt.engine import scoring
+from rosenblatt.engine.learners.perceptron import MistakeDriven
+from rosenblatt.engine.learners.steps import NO_BUDGET
+from rosenblatt.engine.linear import LinearState, Plane
+from rosenblatt.engine.rows import Array, Batch
+
+EXACT_ROWS = 2_000  # up to here every visited weight vector is scored
+SCORINGS = 8  # and above, this many an epoch
+
+
+@dataclass(eq=False, kw_only=True)
+class PocketState(LinearState):
+    ARRAYS = (*LinearState.ARRAYS, "pocket", "pocket_bias")
+    STORED = LinearState.STORED | {"pocket": Array, "pocket_bias": Array}
+    pocket: Array
+    pocket_bias: Array
+    errors: float = 0.0  # the pocket's, on the rows in hand
+
+    @classmethod
+    def starting_at(cls, plane: Plane) -> Self:
+        weights, bias = plane
+        return cls(weights=weights, bias=bias, pocket=weights.copy("K"), pocket_bias=bias.copy())
+
+    def answer(self) -> Plane:
+        return Plane(self.pocket, self.pocket_bias) if self.steps else super().answer()
+
+    def keep_last(self) -> None:
+        self.pocket, self.pocket_bias = self.weights.copy("K"), self.bias.copy()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PocketLearner(MistakeDriven):
+    state_types = (PocketState,)
+    streams = False
+    takes_batches = False
+    max_iter: int = 100
+
+    def begin(self, state: PocketState, batch: Batch, partial: bool) -> None:
+        if not state.steps:
+            state.keep_last()
+        state.errors = state.error_weight(batch, self.tie_positive)
+
+    def stretch(self, state: PocketState, batch: Batch) -> int:
+        return -(-len(batch.active) // SCORINGS)
+
+    def advance(self, state: PocketState, batch: Batch, order: Array, loss: float) -> float:
+        exact = len(batch.active) <= EXACT_ROWS
+        size, unscored = super().stretch(state, batch), 0
+        while len(order):
+            visited, updates = self.visit(state, batch, order[:size], budget=1 if exact else NO_BUDGET)
+            order, loss, unscored = order[visited:], loss + updates, unscored + updates
+            if unscored and (exact or not len(order)):
+                unscored = 0
+                self._try_last(state, batch)
+        return loss
+
+    def _try_last(self, state: PocketState, batch: Batch) -> None:
+        last = scoring.score(batch.rows, state.weights, state.bias, self.tie_positive, batch.active)
+        errors = batch.error_weight(last.predicted)
+        # Of two faultless vectors the later is nearer to convergence.
+        if errors < state.errors or errors == 0:
+            state.errors = errors
+            state.keep_last()

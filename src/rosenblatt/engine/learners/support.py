@@ -1,0 +1,244 @@
+"""The state of a kernel perceptron: support vectors, and a coefficient for each and each output."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, get_args
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt import limits, rule
+from rosenblatt.engine.learners import gaussian
+from rosenblatt.engine.learners.similarity import Kernel, Points
+from rosenblatt.engine.rows import Array, Rows, overflow
+from rosenblatt.engine.scoring import Scored
+from rosenblatt.engine.state import MOST_STEPS, Growth, Order, State, check_size, finite
+
+BLOCK = 256  # rows that are scored in one product
+_DENSE_WIDTH = 1024  # up to here, sparse rows too are multiplied as dense ones
+
+
+def _keys(matrix: Any) -> Iterator[int]:
+    """Equal rows have equal keys, so that a row seen again adds no support vector."""
+    if sparse.issparse(matrix):
+        entries, ends = np.stack([matrix.indices, matrix.data], axis=1), matrix.indptr
+        return (hash(entries[start:stop].tobytes()) for start, stop in zip(ends, ends[1:]))
+    return map(hash, np.add(matrix, 0.0, order="C").view(f"V{8 * matrix.shape[1]}").ravel().tolist())
+
+
+class _Pile:
+    """Rows with room for more, so that adding some does not copy them all. Earlier views stay valid."""
+
+    def __init__(self, rows: Array) -> None:
+        self.rows = self._room = rows
+
+    def add(self, more: Array) -> Array:
+        old, new = len(self.rows), len(self.rows) + len(more)
+        if new > len(self._room):
+            self._room = np.empty((2 * new, more.shape[1]), more.dtype)
+            self._room[:old] = self.rows
+        self._room[old:new] = more
+        self.rows = self._room[:new]
+        return self.rows
+
+
+@dataclass(eq=False, kw_only=True)
+class SupportState(State):
+    """The coefficients are averaged as a linear model's weights are. Copies share the vectors."""
+
+    STORED = State.STORED | {
+        **dict.fromkeys(("vectors", "indices", "indptr", "alphas", "sums", "bias", "bias_sums"), Array),
+        **dict.fromkeys(("gamma", "coef0", "unit"), float),
+        **dict.fromkeys(("width", "degree"), int),
+        "function": str,
+    }
+    width: int
+    function: str
+    degree: int
+    coef0: float
+    gamma: float = 0.0  # until the first rows settle it
+    unit: float = 1.0  # of the margin
+    vectors: Array  # a row for each, or the values of a CSR matrix
+    indices: Array = field(default_factory=lambda: np.zeros(0, np.int32))
+    indptr: Array = field(default_factory=lambda: np.zeros(0, np.int32))
+    alphas: Array  # (support vectors, outputs)
+    sums: Array
+    bias: Array
+    bias_sums: Array
+    _points: Points | None = field(default=None, init=False)
+    _slots: dict[int, int] | None = field(default=None, init=False)
+    _piles: dict[str, _Pile] = field(default_factory=dict, init=False)
+    _narrow: _Pile | None = field(default=None, init=False)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.bias), self.width
+
+    @property
+    def size(self) -> int:
+        return len(self.alphas)
+
+    @property
+    def kernel(self) -> Kernel:
+        return Kernel(self.function, self.gamma, self.degree, self.coef0)
+
+    @property
+    def support(self) -> Points:
+        if self._points is None:
+            parts = self.vectors, self.indices, self.indptr
+            dense = self.vectors.ndim == 2
+            self._points = Points(self.vectors if dense else sparse.csr_array(parts, (self.size, self.width)))
+        return self._points
+
+    def narrowed(self, rows: Array) -> Array:
+        return gaussian.scaled(rows, self.vectors[0], self.gamma)
+
+    @property
+    def narrow(self) -> Array:
+        """Dense support vectors as ``gaussian`` takes them."""
+        self._narrow = self._narrow or _Pile(np.zeros((0, self.width), np.float32))
+        while (done := len(self._narrow.rows)) < self.size:
+            self._narrow.add(self.narrowed(self.vectors[done : done + BLOCK]))
+        return self._narrow.rows
+
+    def _keep(self, matrix: Any) -> None:
+        self._points = Points(matrix)
+        if sparse.issparse(matrix):
+            self.vectors, self.indices, self.indptr = matrix.data, matrix.indices, matrix.indptr
+        else:
+            self.vectors = matrix
+
+    def choose_storage(self, rows: Rows) -> None:
+        if rows.is_sparse and self.width > _DENSE_WIDTH:
+            self._keep(sparse.csr_array((0, self.width)))
+
+    def block(self, rows: Rows, chosen: Array) -> Points:
+        """These rows, stored as the support vectors are."""
+        matrix = rows.matrix()[chosen].astype(float, copy=False)
+        if not finite(matrix.data if rows.is_sparse else matrix):
+            sizes = abs(matrix) @ np.full(self.width, 1 / self.width)
+            raise rows.fault(chosen[np.argmin(np.isfinite(sizes))])
+        if self.vectors.ndim == 2:
+            return Points(matrix.toarray() if rows.is_sparse else matrix)
+        matrix = sparse.csr_array(matrix)
+        matrix.eliminate_zeros()
+        return Points(matrix)
+
+    def admit(self, rows: Any, budget: float) -> Array:
+        """The slot of each row, which becomes a support vector if it is none yet.
+
+        It stops after the row that uses up the budget.
+        """
+        if self._slots is None:
+            self._slots = {key: slot for slot, key in enumerate(_keys(self.support.matrix))}
+        known, size = self._slots, self.size
+        slots: list[int] = []
+        new: list[int] = []
+        for key in _keys(rows):
+            if key not in known:
+                known[key] = size + len(new)
+                new.append(len(slots))
+            slots.append(known[key])
+            if size + len(new) >= budget:
+                break
+        if new:
+            check_size(len(self.bias), size + len(new))
+            if sparse.issparse(rows):
+                self._keep(sparse.vstack([self.support.matrix, rows[new]]))
+            else:
+                self._keep(self._extended("vectors", rows[new]))
+            zeros = np.zeros((len(new), len(self.bias)))
+            self.alphas, self.sums = self._extended("alphas", zeros), self._extended("sums", zeros)
+        return np.array(slots, np.intp)
+
+    def _extended(self, name: str, more: Array) -> Array:
+        return self._piles.setdefault(name, _Pile(getattr(self, name))).add(more)
+
+    def add(self, slots: Array, changes: Array, bias_changes: Array, times: Array) -> None:
+        """Changes are (outputs, updates), and ``times`` the steps before each update."""
+        outputs, updates = np.nonzero(changes)
+        at, amounts = (slots[updates], outputs), changes[outputs, updates]
+        np.add.at(self.alphas, at, amounts)
+        np.add.at(self.sums, at, amounts * times[updates])
+        self.bias, self.bias_sums = (
+            self.bias + bias_changes.sum(axis=1),
+            self.bias_sums + bias_changes @ times,
+        )
+
+    def mean(self) -> tuple[Array, Array]:
+        """The coefficients and the bias that predict."""
+        steps = float(max(self.steps, 1))
+        return (steps * self.alphas - self.sums) / steps, (steps * self.bias - self.bias_sums) / steps
+
+    def scores_of(self, block: Points, alphas: Array, bias: Array) -> Array:
+        """(outputs, rows)."""
+        scores = np.zeros((len(bias), len(block)))
+        for some, similar in self.kernel.tiles(self.support, block):
+            scores += alphas[some].T @ similar
+        return scores + bias[:, None]
+
+    def score(self, rows: Rows, tie_positive: bool, order: Array | None = None, threads: int = 1) -> Scored:
+        with self.lock:
+            still, (alphas, bias) = replace(self), self.mean()
+            still._points = self.support
+        chosen = np.arange(rows.count) if order is None else order
+        scores = np.empty((len(chosen), len(bias)))
+        for start in range(0, len(chosen), BLOCK):
+            with np.errstate(all="ignore"):
+                block = still.block(rows, chosen[start : start + BLOCK])
+                scores[start : start + BLOCK] = still.scores_of(block, alphas, bias).T
+        if not finite(scores):
+            raise overflow()
+        if len(bias) > 1:
+            return Scored(scores, scores.argmax(axis=1).astype(np.int32))
+        return Scored(scores, (scores[:, 0] >= 0 if tie_positive else scores[:, 0] > 0).astype(np.int32))
+
+    def copy(self, order: Order = "K") -> Self:
+        with self.lock:
+            twin = replace(self, history=list(self.history), class_totals=list(self.class_totals))
+            twin.alphas, twin.sums = self.alphas.copy(), self.sums.copy()
+            twin._points, twin._slots = self._points, self._slots and dict(self._slots)
+            twin._narrow = self._narrow and _Pile(self._narrow.rows)
+            return twin
+
+    def grown(self, growth: Growth) -> Self:
+        check_size(len(growth.sources), self.size)
+        twin = replace(self.copy(), width=growth.width)
+        for name in ("alphas", "sums", "bias", "bias_sums"):
+            setattr(twin, name, np.take(getattr(self, name), growth.sources, -1) * growth.signs + 0)
+        entries = sparse.coo_array(self.support.matrix)
+        columns = np.arange(growth.width)[growth.columns][entries.col]
+        moved = sparse.csr_array((entries.data, (entries.row, columns)), (self.size, growth.width))
+        twin._keep(moved.toarray() if self.vectors.ndim == 2 else moved)
+        return twin
+
+    def check_finite(self) -> None:
+        if not all(map(finite, self.mean())):
+            raise overflow()
+
+    def rest(self, epochs: int, rows: int) -> None:
+        self.steps = min(self.steps + epochs * rows, MOST_STEPS)
+        self.epoch = min(self.epoch + epochs, MOST_STEPS)
+
+    def is_sound(self) -> bool:
+        numbers = self.vectors, self.alphas, self.sums, self.bias, self.bias_sums
+        if not all(array.dtype == float and finite(array) for array in numbers) or self.alphas.ndim != 2:
+            return False
+        if (
+            self.sums.shape != self.alphas.shape
+            or not self.bias.shape == self.bias_sums.shape == self.sums.shape[1:]
+        ):
+            return False
+        if self.function not in get_args(rule.KernelName) or not 1 <= self.degree <= limits.DEGREE:
+            return False
+        if self.vectors.ndim != 2:
+            self.support.matrix.check_format(full_check=True)
+        return self.support.matrix.shape == (self.size, self.width) and self.gamma >= 0 and super().is_sound()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if not name.startswith("_")}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        self.__dict__.update(
+            fields, _piles={}, alphas=np.array(fields["alphas"]), sums=np.array(fields["sums"])
+        )

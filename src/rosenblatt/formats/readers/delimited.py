@@ -1,0 +1,225 @@
+"""CSV, TSV and whitespace-separated text.
+
+Arrow parses a block in which every line is plainly one row. Any other block goes through the strict
+reader of the standard library, which knows each row's line.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from rosenblatt import limits
+from rosenblatt.formats.files import Input
+from rosenblatt.formats.spelling import numbers
+from rosenblatt.formats.spelling.names import key
+from rosenblatt.formats.table import Chunk, Table
+from rosenblatt.formats.tidy import heading, tidying
+from rosenblatt.formats.tidy.header_rules import Row, filled
+from rosenblatt.messages import Message, Refusal
+
+_NONE = "\x1f"  # the separator of a file with one column
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " ", "none": _NONE}
+_TELLING_LINES, _TELLING_CHARACTERS = 10, 2**19  # enough to show the separator
+_HEAD_CHARACTERS = 2**20
+
+
+def _reader(lines: list[str], separator: str, quotes: bool, strict: bool) -> Iterator[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip(" \n") + "\n" for line in lines]
+    return csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
+    )
+
+
+def _lines(block: str) -> list[str]:
+    return [line + "\n" for line in block.removesuffix("\n").split("\n")]
+
+
+def _fit(lines: list[str], separator: str) -> tuple[float, float]:
+    """The share of rows that have the commonest width, and the share of cells with no separator left in."""
+    best = 0.0, 0.0
+    for quotes in (True, False):
+        rows = [cells for cells in _reader(lines, separator, quotes, False) if filled(cells)]
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        if widths and len(rows) >= min(2, len(lines)):
+            cells = list(islice(chain.from_iterable(rows[len(rows) // 2 :]), 2000))
+            clean = sum(numbers.is_number(cell) or not re.search("[\t;|,]", cell) for cell in cells)
+            best = max(best, (max(widths.values()) / len(rows), clean / len(cells)))
+    return best
+
+
+def _guess_separator(table: Table, lines: list[str]) -> str:
+    lines = [line for line in lines[table.options.skip_rows or 0 :] if line.strip()]
+    if lines and key(lines[0].strip().strip('"')) in map(key, table.options.expected or ()):
+        return _NONE
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    lines = lines[: max(_TELLING_LINES, _TELLING_CHARACTERS // max(map(len, lines), default=1))]
+    fits = {separator: _fit(lines, separator) for separator in "\t;|, "}
+    best = max("\t;|,", key=lambda separator: fits[separator][0] + fits[separator][1] / 4)
+    if fits[" "][0] >= max(fits[best][0], 0.6) and (
+        fits[" "][1] > fits[best][1] + 0.2 or fits[" "][0] > 2 * fits[best][0]
+    ):
+        return " "
+    return best if fits[best][0] > 0.3 else _NONE
+
+
+class _Parser:
+    def __init__(self, table: Table, separator: str) -> None:
+        self.table, self.separator = table, separator
+        self.quotes = table.options.quotes is not False
+        quoted, bare = '"(?:[^"\n]|"")*"', f' *(?:[^" {re.escape(separator)}\n][^{re.escape(separator)}\n]*)?'
+        self._well_quoted = f"^(?:(?:{quoted}|{bare})[{re.escape(separator)}\n])*$".replace("\\\t", "\t")
+
+    def _is_well_quoted(self, block: str) -> bool:
+        """Whether every quote that opens a cell also closes it, on the same line."""
+        return '"' not in block or pc.match_substring_regex(block + "\n", self._well_quoted).as_py()
+
+    def settle_quotes(self, block: str, first: int) -> None:
+        """Tab-separated files are often written with no quoting at all, and their text may start with "."""
+        if self.separator not in ("\t", _NONE) or self.table.options.quotes is not None or not self.quotes:
+            return
+        if self._is_well_quoted(block):
+            return
+        lines = _lines(block)
+        widths = Counter(line.count("\t") for line in lines if line.strip())
+        try:
+            rows = Counter(len(cells) for cells in _reader(lines, self.separator, True, True) if cells)
+            stray = self.separator == "\t" and widths.total() - max(widths.values()) <= rows.total() - max(
+                rows.values()
+            )
+        except csv.Error as error:
+            stray = "end of data" not in str(error) or len(widths) == 1 or len(block) < _HEAD_CHARACTERS
+        if stray:
+            self.quotes = False
+            kind = "quotes_ordinary_from" if first > 1 else "quotes_ordinary"
+            self.table.notes.add(kind, self.table.place, "--quotes", line=first)
+
+    def rows(self, lines: list[str], first: int, last: bool) -> tuple[list[Row], list[str]]:
+        """The rows, and the lines of an unfinished one."""
+        rows, done = [], 0
+        if self.quotes:  # spaces after a closing quote are as harmless as those before an opening one
+            padded = re.compile(rf'(?<=[^"{re.escape(self.separator)}]") +(?={re.escape(self.separator)}|$)')
+            lines = [
+                padded.sub("", line) if '" ' in line and not _is_sound(line, self.separator) else line
+                for line in lines
+            ]
+        reader = _reader(lines, self.separator, self.quotes, True)
+        try:
+            for cells in reader:
+                end = reader.line_num  # type: ignore[attr-defined]
+                if end > done + 1 and self._swallows(lines[done:end], len(cells)):
+                    raise csv.Error
+                rows.append(Row(first + done, cells))
+                done = end
+        except csv.Error as error:
+            if last or "end of data" not in str(error) or sum(map(len, lines[done:])) > limits.LINE_BYTES:
+                raise Refusal("open_quote", place=self.table.where(first + done)) from None
+        return rows, lines[done:]
+
+    def _swallows(self, lines: list[str], width: int) -> bool:
+        """Whether each line of a quoted cell is a whole row: then two stray quotes have met."""
+        whole = all(line.count(self.separator) == width - 1 for line in lines)
+        return whole and width > 1 and self.table.options.quotes is None
+
+    def columns(self, block: str, first: int, head: heading.Heading) -> Chunk | None:
+        """The block by way of Arrow, or None if it is not plain."""
+        if self.separator == " ":
+            if '"' in block:
+                return None
+            block = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
+        elif self.quotes and not self._is_well_quoted(block):
+            return None
+        names, data = [str(j) for j in range(head.width)], block.encode()
+        try:
+            parsed = pa.csv.read_csv(
+                pa.BufferReader(data),
+                pa.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+                pa.csv.ParseOptions(
+                    delimiter=self.separator, quote_char=self.quotes and '"', ignore_empty_lines=False
+                ),
+                pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            )
+        except pa.ArrowInvalid:
+            return None
+        columns = [
+            column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+            for column in parsed.columns
+        ]
+        unused = set(range(head.width)) - set(head.used)
+        if any(pc.max(pc.binary_length(columns[j])).as_py() for j in unused):
+            return None
+        return Chunk(self.table, [columns[j] for j in head.used], first + np.arange(len(parsed)))
+
+
+def _is_sound(line: str, separator: str) -> bool:
+    try:
+        return bool(list(_reader([line], separator, True, True)))
+    except csv.Error as error:
+        return "end of data" in str(error)
+
+
+def read(table: Table, source: Input, separator: str | None) -> None:
+    options = table.options
+    encoding = options.encoding or source.encoding(table.notes)
+    blocks = source.text(encoding)
+    _, block, last = next(blocks, (1, "", True))
+    block = block.removeprefix("\ufeff")
+    if "\0" in block:
+        raise Refusal("binary_data", file=table.name)
+    separator = options.separator or separator
+    separator = separator and SEPARATORS.get(separator.lower(), separator.replace("\\t", "\t"))
+    if separator and (len(separator) > 1 or separator in '"\r\n' or not separator.isascii()):
+        raise Refusal("bad_separator", names=list(SEPARATORS))
+    if hint := re.match(r'"?sep=([\t -!#-~])"?\n', block, re.I):  # Excel's own first line
+        separator, block = separator or hint[1], block[hint.end() - 1 :]
+    skipped = options.skip_rows or 0
+    cut = block.find("\n", _HEAD_CHARACTERS) + 1 or len(block)
+    lines = _lines(block[:cut])
+    whole = last and cut == len(block) and len(lines) <= skipped + heading.HEAD_ROWS
+    lines = lines[: skipped + heading.HEAD_ROWS]
+    separator = separator or _guess_separator(table, lines)
+    table.decimal = "," if separator == ";" else None
+    parser = _Parser(table, separator)
+    parser.settle_quotes(block, 1)
+    head = heading.find(table, parser.rows(lines[skipped:], skipped + 1, whole)[0])
+    word = {mark: word for word, mark in SEPARATORS.items()}.get(separator, "other")
+    table.notes.add(
+        "text_form",
+        table.place,
+        encoding=encoding.upper(),
+        separator=Message(f"separated_{word}", mark=separator),
+        header=table.header_form,
+    )
+    body = "".join(block.split("\n", head.first_line - 1)[head.first_line - 1 :])
+    table.chunks = _chunks(parser, head, chain([(head.first_line, body, last)], blocks))
+
+
+def _chunks(
+    parser: _Parser, head: heading.Heading, blocks: Iterator[tuple[int, str, bool]]
+) -> Iterator[Chunk]:
+    unfinished: list[str] = []
+    for first, block, last in blocks:
+        first, block, unfinished = first - len(unfinished), "".join(unfinished) + block, []
+        block = block.rstrip("\n") + "\n" if last else block
+        if block == "\n":
+            continue
+        parser.settle_quotes(block, first)
+        if last:
+            parser.table.lines = first + block.count("\n") - 1
+        chunk = parser.columns(block, first, head)
+        if chunk is None:
+            rows, unfinished = parser.rows(_lines(block), first, last)
+            chunk = tidying.squared(parser.table, head, rows, last)
+        yield tidying.tidied(chunk, head, last)

@@ -1,0 +1,122 @@
+"""Workbooks: xlsx, xls and ods."""
+
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime, time, timedelta
+from itertools import islice
+from typing import IO, Any
+from xml.etree.ElementTree import ParseError
+
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
+
+from rosenblatt.formats.readers import workbook_size
+from rosenblatt.formats.spelling import clock
+from rosenblatt.formats.spelling.names import Names, key
+from rosenblatt.formats.table import Table
+from rosenblatt.formats.tidy import heading, tidying
+from rosenblatt.formats.tidy.header_rules import Row
+from rosenblatt.messages import Refusal
+
+_CHUNK_CELLS = 500_000
+_NAME_ROWS = 30
+# A sheet is a summary beside one that is this many times as large; a short one, beside fewer times.
+_SUMMARY_RATIO, _SHORT_RATIO, _SHORT_ROWS = 10, 4, 30
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
+    if isinstance(cell, datetime) and cell.time() == time():
+        return str(cell.date())
+    if isinstance(cell, timedelta):
+        return clock.spelled(cell)
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)
+
+
+def _has_names(sheet: Any, expected: set[str]) -> bool:
+    rows = islice(sheet.iter_rows(), _NAME_ROWS + (sheet.start or (0,))[0])
+    return any(len(expected & {key(_text(cell)) for cell in row}) > len(expected) / 2 for row in rows)
+
+
+def _is_summary(sheet: Any, largest: int) -> bool:
+    ratio = _SHORT_RATIO if sheet.height <= _SHORT_ROWS else _SUMMARY_RATIO
+    return sheet.height * sheet.width * ratio <= largest
+
+
+def _holding_the_data(sheets: list[Any], expected: Sequence[str]) -> Any:
+    """The first with a model's columns; or else the first that has the label and is no summary of another."""
+    named = [sheet for sheet in sheets if _has_names(sheet, set(map(key, expected)))]
+    if named and len(expected) > 1:
+        return named[0]
+    sheets = named or sheets
+    largest = max(sheet.height * sheet.width for sheet in sheets)
+    return next(sheet for sheet in sheets if not _is_summary(sheet, largest))
+
+
+def _sheet(table: Table, book: CalamineWorkbook) -> Any:
+    names, wanted = book.sheet_names, table.options.sheet
+    if wanted is not None:
+        at = Names(names).find(wanted)
+        at = int(wanted) - 1 if at < 0 and wanted.isdecimal() else at
+        if not 0 <= at < len(names):
+            raise Refusal("no_sheet", file=table.name, sheet=wanted, names=names)
+        return book.get_sheet_by_index(at)
+    shown = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
+    # A cover sheet has a few lines in one column.
+    tables = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height > 1 and sheet.width > 1]
+    return _holding_the_data(tables, table.options.expected or ()) if tables else book.get_sheet_by_index(0)
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    """A cell that is merged down a column holds its value in each of those rows, as it seems to."""
+    left, ends = (sheet.start or (0, 0))[1], defaultdict(list)
+    merged: dict[int, tuple[int, str]] = {}
+    for (top, column), (bottom, right) in sheet.merged_cell_ranges or ():
+        if column == right:
+            ends[top].append((column - left, bottom))
+    for n, row in enumerate(sheet.iter_rows() if sheet.height else ()):
+        cells = list(map(_text, row))
+        merged |= {j: (bottom, cells[j]) for j, bottom in ends.get(n, ()) if 0 <= j < len(cells)}
+        for j, (bottom, text) in merged.items():
+            cells[j] = text if n <= bottom else cells[j]
+        yield Row(n + 1, cells)
+
+
+def read(table: Table, file: IO[bytes]) -> None:
+    table.unit, table.decimal = "row", "."
+    try:
+        workbook_size.check(table.name, file)
+        book = CalamineWorkbook.from_filelike(file)
+        sheet = _sheet(table, book)
+    except PasswordError:
+        raise Refusal("locked_workbook", file=table.name) from None
+    except (
+        CalamineError,
+        ParseError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        RuntimeError,
+    ) as error:
+        raise Refusal("bad_workbook", file=table.name, cause=str(error)) from None
+    rows = _rows(sheet)
+    skipped = table.options.skip_rows or 0
+    start = list(islice(rows, skipped + heading.HEAD_ROWS + (sheet.start or (0,))[0]))
+    head = heading.find(table, start)
+    table.other_sheets = others = [name for name in book.sheet_names if name != sheet.name]
+    kind = "chosen_sheet" if others else "only_sheet"
+    table.notes.add(kind, table.place, sheet=sheet.name, others=tuple(others), header=table.header_form)
+
+    def chunks() -> Any:
+        part = [row for row in start if row.line >= head.first_line]
+        while part:
+            part += islice(rows, _CHUNK_CELLS // head.width)
+            ahead = list(islice(rows, 100))
+            part, ahead = (part + ahead, []) if len(ahead) < 100 else (part, ahead)
+            yield tidying.tidied(tidying.squared(table, head, part, not ahead), head, not ahead)
+            part = ahead
+
+    table.chunks = chunks()

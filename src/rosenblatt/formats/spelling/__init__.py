@@ -1,0 +1,1 @@
+"""How people spell names, numbers, dates and times in a cell."""

@@ -1,0 +1,159 @@
+"""Numbers as people write them: 1,250.5 and 1.250,5, 12%, $3, (40), 5,000원 and full-width digits."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.formats.spelling.names import unquoted
+
+_PLAIN = {0xFF01 + n: 0x21 + n for n in range(94)} | str.maketrans("−–\u00a0\u202f\u2009\u3000’", "--    '")
+_MONEY = r"(?:US|R|C|A|HK)?\$|[€£¥₩￦￥₹₽¢원円元\\]|KRW|USD|EUR|GBP|JPY|CHF"  # CP949 shows \ as ₩
+_MEASURE = "kg|mg|g|km|cm|mm|m|ml|°C|°F|years|만원|천원|세|명|개월|개|회|점|건|시간|분"
+MULTIPLES = ("만원", "천원")
+_SAME_MONEY = dict.fromkeys(("원", "￦", "\\", "KRW"), "₩") | {"USD": "$", "US$": "$", "EUR": "€"}
+_DRESSED = re.compile(
+    rf"(?P<open>\()?(?P<sign>[+-]?) ?(?P<before>{_MONEY})? ?(?P<late>[+-]?)"
+    rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][+-]?[0-9]{{1,4}})?"
+    rf" ?(?P<after>%|{_MONEY}|{_MEASURE})?(?(open)\))"
+)
+_BODY = {
+    mark: re.compile(
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}([{other}' ])(?:[0-9]{{2,3}}\1)*[0-9]{{3}})(?:[{mark}][0-9]*)?"
+    )
+    for mark, other in (".,", ",.")
+}
+_BARE = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?")
+_LONGEST = 400  # characters
+_DIGIT = "[0-9０-９]"
+_FIRST_CELLS = 4
+_FEW_CELLS = 100  # among more, it pays to pass over those without a digit
+_GROUPING = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+
+
+class Spelled(NamedTuple):
+    forms: dict[str, str]  # the cell as ``float`` takes it, under each decimal mark that fits
+    unit: str
+
+
+@lru_cache(2**14)
+def spelled(cell: str) -> Spelled:
+    match = _DRESSED.fullmatch(unquoted(cell.translate(_PLAIN).strip())) if len(cell) < _LONGEST else None
+    if not match or len((match["open"] or "") + match["sign"] + match["late"]) > 1:
+        return Spelled({}, "")
+    digits, unit = match["digits"], match["before"] or match["after"] or ""
+    sign = "-" if match["open"] else match["sign"] + match["late"]
+    power = f"e{int((match['power'] or 'e0')[1:]) - 2}" if unit == "%" else match["power"] or ""
+    marks = [mark for mark in ".," if _BODY[mark].fullmatch(digits) and digits != mark]
+    forms = {mark: sign + digits.translate(_GROUPING[mark]) + power for mark in marks}
+    return Spelled(forms, _SAME_MONEY.get(unit, unit))
+
+
+def value_of(cell: str) -> float | None:
+    """The cell's number under the first decimal mark that fits."""
+    return next(map(float, spelled(cell).forms.values()), None)
+
+
+def exact_label(text: str) -> int | float:
+    """A bare number, as an integer with all its digits if it is whole."""
+    value = float(text)
+    return int(Decimal(text)) if value.is_integer() else value
+
+
+def is_number(cell: str) -> bool:
+    return bool(_BARE.fullmatch(cell) or spelled(cell).forms)
+
+
+def _cast(cells: pa.Array, mark: str) -> np.ndarray | None:
+    """All cells at once, if they are bare numbers with this decimal mark."""
+    if mark == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    try:
+        cells[:20].cast(pa.float64())  # a failing cast still reads to the end
+        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def read(cells: pa.Array, mark: str, bare: np.ndarray | None = None) -> np.ndarray:
+    """Each cell's number, and NaN where it is null, no number, or not finite.
+
+    ``bare`` is what ``as_bare`` gave, if that is known.
+    """
+    values: Any = bare if mark == "." else None
+    if values is None:
+        values = (
+            _cast(cells, mark) if pa.types.is_string(cells.type) else cells.cast(pa.float64(), safe=False)
+        )
+    if values is None:
+        values = np.array([float(spelled(cell or "").forms.get(mark, "nan")) for cell in cells.to_pylist()])
+    values = np.asarray(values)
+    return values if np.isfinite(values).all() else np.where(np.isfinite(values), values, np.nan)
+
+
+def as_bare(cells: pa.Array) -> np.ndarray | None:
+    """The numbers, if all cells are text with a bare one and no decimal comma."""
+    return _cast(cells, ".") if pa.types.is_string(cells.type) else None
+
+
+def _marked(cells: pa.Array, mark: str) -> Iterator[tuple[int, str]]:
+    """The cells that have the mark. One of the first few mostly ends the search."""
+    yield from (
+        (at, cell) for at, cell in enumerate(cells[:_FIRST_CELLS].to_pylist()) if cell and mark in cell
+    )
+    later = cells[_FIRST_CELLS:]
+    for at in np.flatnonzero(np.asarray(pc.match_substring(later, mark).fill_null(False))).tolist():
+        yield _FIRST_CELLS + at, later[at].as_py()
+
+
+def survey(cells: pa.Array, bare: np.ndarray | None = None) -> tuple[np.ndarray, dict[str, int]]:
+    """Which cells are numbers in some style, and the position of a cell that shows each sign of style.
+
+    The signs: "." or "," for a cell that only this decimal mark fits; "?." or "?," for one like 1.250 or
+    1,250 that both fit; a unit; and "" for a number other than 0 that has neither.
+    """
+    if not pa.types.is_string(cells.type):
+        numbers = np.isfinite(read(cells, "."))
+        return numbers, {"": int(numbers.argmax())} if numbers.any() else {}
+    signs: dict[str, int] = {}
+    for mark in ".,":
+        values = bare if mark == "." and bare is not None else _cast(cells, mark)
+        if values is None:
+            continue
+        # Bare numbers: one that settles the mark, and one that is not 0, tell all that there is to tell.
+        numbers = np.isfinite(values)
+        for at in np.flatnonzero(numbers & (values != 0))[:1].tolist():
+            signs[""] = at
+        for at, cell in _marked(cells, mark):
+            _add_signs(cell, at, signs)
+            if mark in signs:
+                break
+        return numbers, signs
+    numbers, tried = np.zeros(len(cells), bool), np.arange(len(cells))
+    if len(cells) > _FEW_CELLS:
+        tried = np.flatnonzero(np.asarray(pc.match_substring_regex(cells, _DIGIT).fill_null(False)))
+        cells = cells.take(tried)
+    numbers[tried] = [
+        _add_signs(cell or "", at, signs) for at, cell in zip(tried.tolist(), cells.to_pylist())
+    ]
+    return numbers, signs
+
+
+def _add_signs(cell: str, at: int, signs: dict[str, int]) -> bool:
+    forms, unit = spelled(cell)
+    if not forms or not np.isfinite(value := float(next(iter(forms.values())))):
+        return False
+    if len(forms) == 1:
+        signs.setdefault(next(iter(forms)), at)
+    elif forms["."] != forms[","]:
+        signs.setdefault("?." if "." in forms["."] else "?,", at)
+    if unit or value:
+        signs.setdefault(unit, at)
+    return True

@@ -1,0 +1,1 @@
+"""Writing tables, and making sure that a file is either whole or absent."""

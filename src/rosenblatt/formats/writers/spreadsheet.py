@@ -1,0 +1,132 @@
+"""Writing columns as an xlsx workbook. Text is always written as text, so no cell becomes a formula."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from math import isfinite
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt import limits
+from rosenblatt.formats.writers import csv_output, destinations
+from rosenblatt.messages import Message
+
+# Excel keeps 15 digits, and would drop a code's leading zeros.
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})?")
+_PLAIN_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_EXACT_INTEGERS = 10**15
+_FIRST_DAY = -25_508  # 1 March 1900, before which Excel has no right dates
+_CELL_CHARACTERS = 32_767
+_WIDTHS = 10, 40  # of a column, in characters
+_EPOCH = datetime(1970, 1, 1)
+
+
+def _plainly(cell: str) -> Any:
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return float(cell)
+    if _PLAIN_DATE.fullmatch(cell):
+        with suppress(ValueError):  # such as 30 February
+            day = datetime.fromisoformat(cell)
+            return day if (day - _EPOCH).days >= _FIRST_DAY else cell
+    return cell
+
+
+class Loose(NamedTuple):
+    """Cells that are numbers or dates where they are plainly written as such."""
+
+    cells: pa.Array
+
+    def to_pylist(self) -> list:
+        return [_plainly(cell) if isinstance(cell, str) else cell for cell in self.cells.to_pylist()]
+
+
+class Parsed(NamedTuple):
+    """Cells that a model has read as numbers, or as days since 1970."""
+
+    cells: pa.Array
+    values: np.ndarray
+    dates: bool
+
+    def to_pylist(self) -> list:
+        cells = self.cells.to_pylist()
+        for n, value in enumerate(self.values.tolist()):
+            if not self.dates and isfinite(value):
+                cells[n] = value
+            elif self.dates and value >= _FIRST_DAY:
+                cells[n] = _EPOCH + timedelta(minutes=round(value * 1440))
+        return cells
+
+
+def is_workbook(path: str | os.PathLike) -> bool:
+    return os.fspath(path).lower().endswith(".xlsx")
+
+
+class _Sheet:
+    def __init__(self, book: Any, names: list[str]) -> None:
+        limits.check(len(names), limits.SHEET_COLUMNS, Message("many_sheet_columns"))
+        self._sheet, self._row = book.add_worksheet(), 0
+        self._day, self._moment = (
+            book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm")
+        )
+        bold = book.add_format({"bold": True})
+        for j, name in enumerate(names):
+            self._sheet.set_column(j, j, min(max(len(name.encode()) + 2, _WIDTHS[0] + 2), _WIDTHS[1]))
+            self._sheet.write_string(0, j, name, bold)
+        self._sheet.freeze_panes(1, 0)
+
+    def add(self, cells: Iterable) -> None:
+        self._row += 1
+        sheet, row = self._sheet, self._row
+        for j, cell in enumerate(cells):
+            if isinstance(cell, datetime):
+                sheet.write_datetime(row, j, cell, self._moment if cell.hour or cell.minute else self._day)
+            elif (isinstance(cell, float) and isfinite(cell)) or (
+                isinstance(cell, int) and abs(cell) < _EXACT_INTEGERS
+            ):
+                sheet.write_number(row, j, cell)
+            elif cell and cell == cell:
+                sheet.write_string(row, j, _as_text(str(cell)))
+
+
+def _as_text(text: str) -> str:
+    """XlsxWriter takes a string of the form <r>...</r> for its own markup."""
+    text = text[: _CELL_CHARACTERS - 1]
+    return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
+
+
+def _write_workbook(path: str | os.PathLike, chunks: Iterable[dict[str, Any]]) -> None:
+    import xlsxwriter
+
+    sheet, rows = None, 0
+    with (
+        TemporaryDirectory(prefix="rosenblatt-", ignore_cleanup_errors=True) as folder,
+        destinations.replacing(path) as file,
+    ):
+        book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        for columns in chunks:
+            sheet = sheet or _Sheet(book, list(map(_as_text, columns)))
+            cells = [column.to_pylist() for column in columns.values()]
+            rows += len(cells[0])
+            limits.check(rows, limits.SHEET_ROWS, Message("many_sheet_rows"))
+            for row in zip(*cells):
+                sheet.add(row)
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+
+
+def write(path: str | os.PathLike, chunks: Iterable[dict[str, Any]]) -> None:
+    """A workbook if the name says so, and else CSV that Excel opens rightly."""
+    if is_workbook(path):
+        _write_workbook(path, chunks)
+        return
+    with destinations.replacing(path) as file:
+        file.write("\ufeff".encode())
+        for text in csv_output.with_header(chunks):
+            file.write(text.encode())

@@ -1,0 +1,65 @@
+"""One last look before training, for a misread of any origin. Each check has an option that overrules it."""
+
+from collections import Counter
+
+from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.spelling import names, numbers
+from rosenblatt.formats.table import Table
+from rosenblatt.messages import Place, Refusal
+
+_HEADER_WORDS = {
+    "class",
+    "label",
+    "labels",
+    "target",
+    "y",
+    "category",
+    "outcome",
+    "범주",
+    "레이블",
+    "라벨",
+    "정답",
+}
+_TELLING_ROWS = 10
+_FEW_CLASSES = 20  # more, with fewer than two rows each, are refused
+_NEARLY_ALL = 0.8
+_HANDFUL, _LINES_A_ROW = 20, 20
+_LABELLED_SHARE = 0.1
+
+
+def _header_as_class(counts: Counter, column: str, first: str | None) -> str | None:
+    """``first`` is the first row's label, if the table seems to have no header."""
+    if len(counts) < 3 or counts.total() < _TELLING_ROWS:
+        return None
+    once = [text for text, count in counts.items() if count == 1]
+    if len(once) > len(counts) / 2:
+        return None
+    words = [text for text in counts if not numbers.is_number(text)]
+    for text in once:
+        is_letter = len(text) == 1 and any(len(other) == 1 for other in words if other != text)
+        if names.key(text) in (*_HEADER_WORDS, names.key(column)) and not is_letter:
+            return text
+        if text == first and words == [text]:
+            return text
+    return None
+
+
+def check_labels(counts: Counter, classes: int, where: Place, first: str | None, notes: Notes) -> None:
+    rows = counts.total()
+    if classes > max(_FEW_CLASSES, rows / 2):
+        raise Refusal("labels_like_ids", place=where, classes=classes, rows=rows)
+    if classes >= _NEARLY_ALL * rows and rows >= _TELLING_ROWS:
+        notes.warn("few_rows_a_class", where, "--label", classes=classes, rows=rows)
+    if text := _header_as_class(counts, where.column or "", first):
+        raise Refusal("header_as_class", place=where, text=text)
+
+
+def check_rows(table: Table, read: int, labelled: int, label_named: bool) -> None:
+    """``read`` rows came from the table, of which so many have a label."""
+    swallowed = read < _HANDFUL and table.lines > _LINES_A_ROW * max(read, _TELLING_ROWS)
+    if swallowed and table.options.quotes is None:
+        raise Refusal("handful_of_rows", file=table.name, rows=read, lines=table.lines)
+    if 0 < labelled < _LABELLED_SHARE * read:
+        if labelled < _HANDFUL and read > _LINES_A_ROW * _HANDFUL and not label_named:
+            raise Refusal("handful_of_labels", file=table.name, labelled=labelled, rows=read)
+        table.notes.warn("few_labels", table.place, "--label", labelled=labelled, rows=read)

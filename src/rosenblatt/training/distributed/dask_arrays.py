@@ -1,0 +1,80 @@
+"""The rows of a Dask array, dealt to shards."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.engine.classes import find_classes
+from rosenblatt.engine.learner import Learner, seed_of
+from rosenblatt.engine.rows import Array, Batch, Rows
+from rosenblatt.engine.shuffle import deal
+from rosenblatt.training.data.rows import Block, Counts, RowSource, Subset
+from rosenblatt.training.distributed.mixing import Mixed
+
+
+def _count(y: Array) -> tuple[Array, Array]:
+    classes = find_classes(y)
+    return classes, np.bincount(np.searchsorted(classes, y), minlength=len(classes))
+
+
+def _joined(blocks: list, stack: str) -> Any:
+    if any(map(sparse.issparse, blocks)):
+        return getattr(sparse, stack)([sparse.csr_array(block) for block in blocks], "csr")
+    return getattr(np, stack)(blocks)
+
+
+def _split(blocks: list, y: Array, first: int, shards: int, seed: int) -> list[tuple[Any, Array]]:
+    blocks = [Rows(block.tocsr() if hasattr(block, "tocsr") else block).matrix() for block in blocks]
+    X, shard = _joined(blocks, "hstack"), deal(first, len(y), shards, seed)
+    if X.shape[0] != len(y):
+        raise ValueError(f"A block of X has {X.shape[0]} rows, but its block of y has {len(y)}.")
+    return [(X[shard == n], y[shard == n]) for n in range(shards)]
+
+
+def _shard(parts: list[tuple[Any, Array]], subset: Subset) -> Batch:
+    labels = np.searchsorted(subset.classes, np.concatenate([y for _, y in parts]))
+    return subset.batch(Block(Rows(_joined([X for X, _ in parts], "vstack")), labels))
+
+
+def _rows_like(batch: Batch) -> Any:
+    like = np.eye(2, dtype=batch.rows.dtype)
+    return sparse.csr_array(like) if batch.rows.is_sparse else like
+
+
+class DaskRows(RowSource):
+    """``X`` and ``y`` have the same chunks of rows. ``classes`` may be given more before the fit."""
+
+    def __init__(self, X: Any, y: Any, client: Any, shards: int) -> None:
+        from dask import delayed
+
+        self._client, self._shards = client, shards
+        starts = np.cumsum([0, *X.chunks[0]]).tolist()
+        self._blocks = [
+            (list(row), labels, first)
+            for row, labels, first, size in zip(X.to_delayed(), y.to_delayed(), starts, X.chunks[0])
+            if size
+        ]
+        counted = client.gather(client.compute([delayed(_count)(labels) for _, labels, _ in self._blocks]))
+        self._sizes: Counter = Counter()
+        for found, sizes in counted:
+            self._sizes.update(dict(zip(found.tolist(), sizes.tolist())))
+        self.classes = find_classes(np.concatenate([found for found, _ in counted]))
+
+    @property
+    def counts(self) -> Counts:
+        sizes = np.array([self._sizes[label] for label in self.classes.tolist()])
+        return Counts(sizes, np.zeros_like(sizes))
+
+    def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> Mixed:
+        from dask import delayed
+
+        client, count = self._client, self._shards
+        dealing = seed_of(learner.random_state) if seed is None else seed
+        dealt = [delayed(_split, nout=count)(*block, count, dealing) for block in self._blocks]
+        shards = client.compute(
+            [delayed(_shard)([parts[n] for parts in dealt], subset) for n in range(count)]
+        )
+        like = client.submit(_rows_like, shards[0]).result()
+        return Mixed(client, shards, subset.count(self.counts), seed, like)

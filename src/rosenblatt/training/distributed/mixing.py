@@ -1,0 +1,134 @@
+"""Iterative parameter mixing (McDonald, Hall and Mann, 2010).
+
+Every epoch, each shard makes one pass from the same weights, and the results are averaged. Shards are made
+by tasks and never scattered, so Dask can make them again if a worker dies.
+"""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.engine import loop
+from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.linear import LinearState, Plane
+from rosenblatt.engine.rows import Batch, Rows
+from rosenblatt.engine.shuffle import shuffled, subseed
+from rosenblatt.messages import Refusal
+from rosenblatt.model import algorithms
+from rosenblatt.training.data.rows import Block, Counts, RowSet, Subset
+from rosenblatt.training.data.store import Stored
+
+SHARDS = 8  # a constant, so that the default result does not depend on the workers
+
+
+def check_mixable(learner: Learner) -> None:
+    if not learner.mixes:
+        raise Refusal("does_not_mix", algorithm=algorithms.of(learner).class_name)
+    if learner.early_stopping:
+        raise ValueError("Dask training has no early stopping. Set early_stopping=False.")
+
+
+class _Pass(NamedTuple):
+    steps: int
+    updates: float
+    last: Plane
+    totals: Plane | None
+
+
+def _pass(batch: Batch, start: Plane, learner: Any, seed: int | None, epoch: int) -> _Pass:
+    outputs, width = start.weights.shape
+    if batch.rows.width != width or batch.labels.max(initial=0) >= max(outputs, 2):
+        raise ValueError("A shard's rows do not have the declared width, or its labels have changed.")
+    state = learner.state_type.zeros(outputs, width, start.weights.dtype, batch.rows.weight_order)
+    state.weights[:], state.bias[:] = start
+    at, order = loop.Cursor(), batch.active if seed is None else shuffled(batch.active, seed, epoch)
+    loop.run_block(state, learner, batch, order, at)
+    return _Pass(at.seen, at.loss, Plane(state.weights, state.bias), state.totals())
+
+
+@dataclass
+class Mixed(loop.Source):
+    """Futures of batches, which together hold ``count`` rows."""
+
+    client: Any
+    shards: list
+    count: int
+    seed: int | None
+    like: Any  # a few rows that are stored as the shards' are
+
+    def _compile_here(self, state: LinearState, learner: Learner) -> None:
+        """Fill Numba's cache, since workers that all wrote to it would race."""
+        rows, outputs = Rows(self.like), len(state.bias)
+        start = Plane(np.zeros((outputs, rows.width), state.bias.dtype), np.zeros_like(state.bias))
+        _pass(Batch.of(rows, np.zeros(rows.count)), start, learner, 0, 0)
+
+    def _submit(self, state: LinearState, learner: Learner) -> list:
+        self._compile_here(state, learner)
+        with warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", "Sending large graph"
+            )  # scattered weights would die with a worker
+            start = self.client.submit(Plane, state.weights.copy(), state.bias.copy(), pure=False)
+        seeds = [None if self.seed is None else subseed(self.seed, n) for n in range(len(self.shards))]
+        return [
+            self.client.submit(_pass, shard, start, learner, seed, state.epoch, pure=False)
+            for shard, seed in zip(self.shards, seeds)
+        ]
+
+    def run_epoch(self, state: Any, learner: Learner, at: loop.Cursor, watch: loop.Watch | None) -> None:
+        if at.block:
+            return
+        passes, before, totals = (
+            self._submit(state, learner),
+            Plane(state.weights, state.bias),
+            state.totals(),
+        )
+        changes = Plane(*(np.zeros(array.shape) for array in before))
+        while passes:  # in the shards' order, whichever ends first
+            done = passes.pop(0).result()
+            at.loss += done.updates
+            for change, last, first in zip(changes, done.last, before):
+                change += done.steps / self.count * (last.astype(float) - first)
+            for total, own in zip(totals or (), done.totals or ()):
+                total += own
+        state.steps += self.count
+        state.weights += changes.weights
+        state.bias += changes.bias
+        if totals:
+            state.set_totals(totals)
+        at.block, at.seen = 1, self.count
+        if watch:
+            watch(state, at)
+
+
+def _read_shard(rows: Stored, subset: Subset, number: int) -> Batch:
+    try:
+        return subset.batch(rows.load(number))
+    except FileNotFoundError as error:
+        raise Refusal("unshared_store", file=error.filename) from None
+
+
+class OnCluster(RowSet):
+    """A row store from which each worker reads its own shards."""
+
+    def __init__(self, rows: Stored, client: Any, shards: int) -> None:
+        self._rows, self._client, self._shards, self.size = rows, client, shards, rows.size
+
+    @property
+    def counts(self) -> Counts:
+        return self._rows.counts
+
+    @property
+    def totals(self) -> Counts:
+        return self._rows.totals
+
+    def load(self, block: int) -> Block:
+        return self._rows.load(block)
+
+    def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> Mixed:
+        rows = replace(self._rows, size=self._shards)
+        shards = [self._client.submit(_read_shard, rows, subset, n, pure=False) for n in range(self._shards)]
+        return Mixed(self._client, shards, subset.count(self.counts), seed, sparse.eye_array(2, format="csr"))

@@ -1,0 +1,1 @@
+"""Measuring how good a model is, and warning when a score may mislead."""

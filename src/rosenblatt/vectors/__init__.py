@@ -1,0 +1,1 @@
+"""Pretrained encoders, which turn texts and words into vectors."""

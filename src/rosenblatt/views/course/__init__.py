@@ -1,0 +1,1 @@
+"""What a lesson shows: traces, proofs, exercise sheets, marks and the playground."""

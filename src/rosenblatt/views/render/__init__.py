@@ -1,0 +1,1 @@
+"""Documents, and how they are drawn as text, Markdown, LaTeX and HTML."""

@@ -1,0 +1,226 @@
+"""The pages that ``--report`` writes.
+
+Each opens with what a reader must know, and says what it cuts short.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from rich.cells import cell_len
+
+from rosenblatt.formats.notes import Note
+from rosenblatt.messages import Place
+from rosenblatt.model import description
+from rosenblatt.model.model import Model
+from rosenblatt.training.job import Outcome
+from rosenblatt.training.scoring.metrics import Tally
+from rosenblatt.views.render import pages
+from rosenblatt.views.render.document import (
+    Cards,
+    Document,
+    Foldout,
+    Grid,
+    Lines,
+    Pictures,
+    Title,
+    Warnings,
+    percent,
+)
+from rosenblatt.views.reports import charts, results
+from rosenblatt.views.reports.effect_charts import EffectCharts
+from rosenblatt.wording.words import Words
+
+_MATRIX_CLASSES, _MATRIX_CHARACTERS = 5, 26  # more would not fit on a phone
+_LEADING, _RANKED, _DRAWN, _DRAWN_PAIRS = 5, 15, 9, 3
+_WEIGHTED_CLASSES = 100
+_MISTAKE_CELLS, _CELL_CHARACTERS = 5, 48
+_DRIFTED = 20
+
+
+def _notes(notes: Iterable[Note], say: Words, warnings: bool) -> list[str]:
+    """A report is passed on, so it names files but not their folders."""
+    return [say.message(note.without_folder()) for note in notes if note.warning == warnings]
+
+
+def _cards(facts: dict, say: Words) -> Cards:
+    low, high = facts["accuracy_interval"]
+    cards = [
+        (say("accuracy"), percent(facts["accuracy"]), say("likely_between", low, high)),
+        (say("majority_baseline"), percent(facts["baseline"]), say("always", facts["baseline_label"])),
+    ]
+    own = next((entry for entry in facts["classes"] if entry["label"] == facts["positive"]), None)
+    if own and own["rows"]:
+        cards.append((say("recall"), percent(own["recall"]), say("recall_means", own["label"], own["rows"])))
+        cards.append((say("precision"), percent(own["precision"]), say("precision_means", own["label"])))
+    else:
+        cards.append((say("balanced_accuracy"), percent(facts["balanced_accuracy"]), say("balanced_means")))
+    return Cards(cards)
+
+
+def _label(model: Model) -> str | None:
+    """The name of the column of classes, if the training table gave it one."""
+    schema = getattr(model.layout, "schema", None)
+    return schema.header.label if schema and schema.header.named else None
+
+
+def _opening(model: Model, facts: dict, ranking: dict, notes: Iterable[Note], say: Words) -> Document:
+    document: Document = [say("predicts", label)] if (label := _label(model)) else []
+    document.append(_cards(facts, say))
+    if warnings := _notes(notes, say, warnings=True):
+        document.append(Warnings(warnings))
+    leading = [entry["columns"][0] for entry in ranking["effects"] if len(entry["columns"]) == 1]
+    if len(leading) > 1:
+        document.append(say("matter_most", leading[:_LEADING]))
+    return [*document, Lines(results.headline(facts, say))]
+
+
+def _scores(facts: dict, tally: Tally, calibration: Any, say: Words) -> Document:
+    pictures = [charts.precision_recall(tally, say)]
+    if calibration:
+        pictures.append(charts.calibration(tally, calibration, say))
+    heads = sum(max(map(cell_len, re.split("[ -]", entry["label"]))) for entry in facts["classes"])
+    document = [
+        Title(say("by_class")),
+        *results.class_table(facts["classes"], say),
+        *results.confusion(facts, say, _MATRIX_CLASSES if heads <= _MATRIX_CHARACTERS else 0),
+        *results.cutoffs(facts, say),
+        Pictures(pictures),
+    ]
+    if len(tally.labels.names) > charts.CURVE_CLASSES:
+        document.append(say("curves_cut", charts.CURVE_CLASSES, len(tally.labels.names)))
+    return document
+
+
+def _where(place: Place, say: Words) -> str:
+    return say.message(place.within(os.path.basename(place.file)) if place.file else place)
+
+
+def _shortened(cell: str) -> str:
+    return cell if len(cell) <= _CELL_CHARACTERS else cell[:_CELL_CHARACTERS] + "…"
+
+
+def _mistakes(model: Model, tally: Tally, ranking: dict, say: Words) -> Document:
+    wrong, rows, label = tally.rows - tally.right, [], _label(model)
+    rank = {
+        entry["columns"][0]: n for n, entry in enumerate(ranking["effects"]) if len(entry["columns"]) == 1
+    }
+    for mistake in tally.mistakes:
+        where = _where(mistake.place, say) if mistake.place else say("at_row", mistake.row + 1)
+        cells = sorted(
+            ((name, cell) for name, cell in mistake.cells or () if cell and name != label),
+            key=lambda pair: rank.get(pair[0], len(rank)),
+        )
+        shown = "; ".join(f"{_shortened(name)}: {_shortened(cell)}" for name, cell in cells[:_MISTAKE_CELLS])
+        names = (_shortened(tally.names[k]) for k in (mistake.truth, mistake.predicted))
+        rows.append([where, *names, shown])
+    if not wrong:
+        return [Title(say("worst_mistakes")), say("no_mistakes")]
+    text = say("mistakes_cut", len(rows), wrong) if len(rows) < wrong else say("all_mistakes", wrong)
+    header = list(map(say, ("head_where", "head_true", "head_predicted", "head_cells")))
+    if any(row[-1] for row in rows):
+        text += " " + say("cells_cut", _MISTAKE_CELLS)
+    else:
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    return [Title(say("worst_mistakes")), text, Grid(header, rows, range(len(header)), wide=True)]
+
+
+def _effects(model: Model, values: Any, ranking: dict, say: Words) -> Document:
+    if not ranking["effects"]:
+        return []
+    drawable = [effect for effect, _ in model.effects.ranked() if effect.term.column.kind != "text"]
+    singles, pairs = ([own for own in drawable if len(own.positions) == count] for count in (1, 2))
+    drawn = singles[:_DRAWN] + pairs[:_DRAWN_PAIRS]
+    document = [Title(say("what_matters")), *results.effects(ranking, _RANKED, say)]
+    if drawn:
+        legend = [say("effects_drawn")]
+        if pairs:
+            legend.append(say("pairs_drawn"))
+        if len(model.labels.names) > 2:
+            legend.append(say("effects_of_many"))
+        if len(drawn) < len(ranking["effects"]):
+            legend.append(say("figures_cut", len(drawn), len(ranking["effects"])))
+        drawing = EffectCharts(model, values, ranking["effects"][0]["mean_effect"], say)
+        document += [" ".join(legend), Pictures([svg for effect in drawn for svg in drawing.draw(effect)])]
+    return document
+
+
+def _weights(model: Model, facts: dict, say: Words) -> Document:
+    """Only where they say more than the effects do: for sparse features and text."""
+    if facts["columns"] and model.profile and all(column["kind"] != "text" for column in facts["columns"]):
+        return []
+    tables = description.weights(model, _RANKED)["weights"]
+    if len(tables) <= 1:
+        return [
+            block
+            for table in tables
+            for block in (Title(say("strongest_weights")), *results.weights(table, say))
+        ]
+    document: Document = [Title(say("strongest_weights"))]
+    document += [Foldout(table["label"], results.weights(table, say)) for table in tables[:_WEIGHTED_CLASSES]]
+    if len(tables) > _WEIGHTED_CLASSES:
+        document.append(say("weights_cut", _WEIGHTED_CLASSES, len(tables)))
+    return document
+
+
+def _read(lines: list[str], say: Words) -> Document:
+    return [Title(say("what_was_read")), Lines(lines)] if lines else []
+
+
+def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Words) -> str:
+    model, tally, curve, ranking = (
+        outcome.model,
+        outcome.tally,
+        outcome.curve,
+        description.effects(outcome.model),
+    )
+    losses = curve.losses or [loss / facts["training_rows"] for loss in model.state.history]
+    document = [
+        *_opening(model, facts, ranking, notes, say),
+        *_effects(model, outcome.values, ranking, say),
+        *_weights(model, facts, say),
+        *_scores(facts, tally, outcome.calibration, say),
+        *_mistakes(model, tally, ranking, say),
+        *_read([*results.training(facts, say), *_notes(notes, say, warnings=False)], say),
+        Pictures([charts.learning(losses, curve.errors, model.learner.counts_updates, say)]),
+    ]
+    return pages.render(document, say("model_of", os.path.basename(outcome.name.rstrip("/"))), say.lang)
+
+
+def _drift(entries: list[dict] | None, say: Words) -> Document:
+    if entries is None:
+        return [say("drift_unknown")]
+    shown = entries[:_DRIFTED]
+    rows = [[entry["column"], percent(entry["distance"]), say.message(entry["change"])] for entry in shown]
+    header = [say("head_column"), say("head_distance"), say("head_change")]
+    drifted = [n for n, entry in enumerate(shown) if entry["drifted"]]
+    text = say("drift_line", sum(entry["drifted"] for entry in entries), len(entries))
+    if len(shown) < len(entries):
+        text += " " + say("drift_cut", len(shown))
+    shades = {(n, 1): -shown[n]["distance"] for n in drifted}
+    return [text, Grid(header, rows, (0, 2), marked=drifted, shades=shades, wide=True)]
+
+
+def evaluation_page(
+    name: str, facts: dict, model: Model, tally: Tally, notes: Iterable[Note], say: Words
+) -> str:
+    ranking = description.effects(model)
+    document = [
+        *_opening(model, facts, ranking, notes, say),
+        Title(say("drift")),
+        *_drift(facts["drift"], say),
+        *_scores(facts, tally, model.calibration, say),
+        *_mistakes(model, tally, ranking, say),
+        *_read(_notes(notes, say, warnings=False), say),
+    ]
+    return pages.render(document, say("model_on", os.path.basename(name.rstrip("/"))), say.lang)
+
+
+def comparison_page(name: str, facts: dict, notes: Iterable[Note], say: Words) -> str:
+    first, table, verdict, *rest = results.comparison(facts, say)
+    warnings = _notes(notes, say, warnings=True)
+    document = [verdict, Warnings(warnings)] if warnings else [verdict]
+    document += [first, Pictures([charts.comparison(facts, say)]), table, *rest]
+    document += _read(_notes(notes, say, warnings=False), say)
+    return pages.render(document, say("compared_title", os.path.basename(name.rstrip("/"))), say.lang)

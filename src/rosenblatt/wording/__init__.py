@@ -1,0 +1,1 @@
+"""Every sentence that users read, in English and in Korean."""
