@@ -137,3 +137,25 @@ def write_conllu(path, sentences, tags, texts):
             "",
         ]
     write(path, "\n".join(lines) + "\n")
+
+
+def odd_table(count, seed):
+    """Gaps, dates with seconds, awkward names and categories; and a signal to make labels from."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    minutes = rng.integers(-40_000, 40_000, count) * 1440 // 3 + rng.choice([0, 77, 479], count)
+    X = pd.DataFrame(
+        {
+            'a"; drop': rng.normal(size=count) * (1 + 2 * seed),
+            "score": rng.uniform(size=count),
+            "이름": rng.choice(["O'Neil", "'); --", "가", "?", *["new"] * seed], count),
+            "shop": [f"s{n}" for n in rng.integers(25 + seed, size=count)],
+            "when": pd.to_datetime(minutes * 60 + rng.choice([0, 59], count), unit="s"),
+        }
+    )
+    signal = (
+        X['a"; drop'] * np.where(X["이름"] == "O'Neil", 2, -1) + np.sin(minutes / 5e6) * (X.score - 0.5) * 6
+    )
+    signal += (X.shop < "s2") * np.where(X["이름"] == "가", 3, 0)
+    return X.mask(rng.random(X.shape) < 0.05), signal

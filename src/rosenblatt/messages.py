@@ -23,6 +23,9 @@ class Message(Sayable):
     def in_words(self, say: Words) -> str:
         return say(self.kind, **self.values)
 
+    def __repr__(self) -> str:
+        return repr(str(self))
+
     def __str__(self) -> str:
         return Words("en", keywords=True).message(self)
 

@@ -8,6 +8,7 @@ import onnxruntime
 import pandas as pd
 import pytest
 from conftest import ROOT
+from samples import odd_table
 
 import rosenblatt
 from rosenblatt import Adaline, AveragedPerceptron, KernelPerceptron, Perceptron, TableClassifier, export
@@ -54,34 +55,17 @@ def check_everywhere(model, X):
         assert np.allclose(rows["probability"], shown, 0, 1e-9)
 
 
-def table(count, seed):
-    rng = np.random.default_rng(seed)
-    minutes = rng.integers(-40_000, 40_000, count) * 1440 // 3 + rng.choice([0, 77], count)
-    X = pd.DataFrame(
-        {
-            ODD: rng.normal(size=count) * (1 + 2 * seed),
-            "score": rng.uniform(size=count),
-            "이름": rng.choice(["O'Neil", "'); --", "가", "?", *["new"] * seed], count),
-            "shop": [f"s{n}" for n in rng.integers(25 + seed, size=count)],
-            "when": pd.to_datetime(minutes, unit="m"),
-        }
-    )
-    signal = X[ODD] * np.where(X["이름"] == "O'Neil", 2, -1) + np.sin(minutes / 5e6) * (X.score - 0.5) * 6
-    signal += (X.shop < "s2") * np.where(X["이름"] == "가", 3, 0)
-    return X.mask(rng.random(X.shape) < 0.05), signal
-
-
 @pytest.mark.parametrize(
     ("terms", "kind"), [("linear", "flipped"), ("linear", "many"), ("curves", "many"), ("pairs", "cutoff")]
 )
 def test_gaps_dates_unseen_categories_and_odd_names(terms, kind):
-    X, signal = table(1500, 0)
+    X, signal = odd_table(1500, 0)
     X = X.rename(columns={"score": "share"})
     y = np.digitize(signal, [-1, 1]) if kind == "many" else np.where(signal > 0, "it's", "no")
     settings = {"cutoff": {"cutoff": 0.3}, "flipped": {"positive": "it's", "cutoff": "f1"}, "many": {}}[kind]
     model = TableClassifier(terms=terms, **settings).fit(X, y)
     assert model.terms_ == terms
-    check_everywhere(model, table(300, 1)[0].rename(columns={"score": "share"}))
+    check_everywhere(model, odd_table(300, 1)[0].rename(columns={"score": "share"}))
 
 
 @pytest.mark.parametrize("positive", ["a", "b"])
@@ -123,7 +107,7 @@ def test_estimators(kind, classes, dtype):
 
 
 def test_the_command_names_its_table_and_keeps_the_users_columns(cli):
-    X, signal = table(200, 0)
+    X, signal = odd_table(200, 0)
     X.assign(y=signal > 0).to_csv("t.csv", index=False)
     cli("train t.csv -o m")
     cli('export m -o m.sql --table main.my"rows')

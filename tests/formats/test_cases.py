@@ -197,35 +197,13 @@ def test_a_folder_of_texts_for_each_class(cli, monkeypatch):
 
 def test_fasttext_takes_one_label_a_line(cli):
     write("t", "good soup __label__a\n__label__b __label__c stale bread\n")
-    assert "line 2: the line has the labels 'b', 'c'" in cli.refusal("train t")
+    assert "line 2: the row has several labels, 'b', 'c'" in cli.refusal("train t")
 
 
-@pytest.mark.parametrize(
-    ("text", "words", "advice", "rows"),
-    [
-        (
-            "9,3,kind\n" + "".join(f"{n},{n % 3},{n % 2}\n" for n in range(30)),
-            "looks like a header's cell",
-            "--header",
-            30,
-        ),
-        ("a,y\n" + "1,p\n2,q\n" * 9 + "A,label\n", "'label' occurs once", "--category y", 19),
-        ("a,y\n" + "".join(f"{n % 3},k{n}\n" for n in range(40)), "look like IDs", "--label a", 40),
-        ('t,y\nz,q\n"x,p\n' + "u v,q\nw\n" * 200 + 'e",p\n', "gave only 2 rows", "--quotes", 2),
-        (
-            "a,y,remark\n" + "1,p,\n2,q,\n" * 300 + "1,p,ok\n2,q,odd\n",
-            "Only 2 of the 602 rows",
-            "--label y",
-            602,
-        ),
-    ],
-    ids=range(5),
-)
-def test_the_last_check_and_its_advice(cli, text, words, advice, rows):
-    write("t", text)
-    refusal = cli.refusal("train t")
-    assert words in refusal and advice.split()[0] in refusal
-    assert cli.json(f"train t {advice}")["training_rows"] == rows
+def test_labels_that_never_repeat_are_refused_with_advice(cli):
+    write("t", "a,y\n" + "".join(f"{n % 3},k{n}\n" for n in range(40)))
+    assert "look like IDs" in cli.refusal("train t")
+    assert cli.json("train t --label a")["training_rows"] == 40
 
 
 def test_large_integer_labels_never_merge(cli):

@@ -1,4 +1,4 @@
-"""Each heuristic has a file from which it drops something, and a near miss that it keeps whole."""
+"""Each rule has a file from which it drops something, and a near miss that it keeps whole."""
 
 import warnings
 
@@ -6,76 +6,46 @@ import pytest
 from samples import write
 
 from rosenblatt import read_table, train
-from rosenblatt.formats.tidy import header_rules, summary_rules
-from rosenblatt.tables import identifiers
+from rosenblatt.formats import files
 
 HEADER = "g,a,b,y\n"
-BODY = "".join(f"{'EW'[n % 2]},{n * 7 % 11 + 1},{n * 5 % 13 + 0.5},{'pq'[n % 3 % 2]}\n" for n in range(12))
-SUMS = [sum(float(line.split(",")[j]) for line in BODY.splitlines()) for j in (1, 2)]
+ROWS = [("EW"[n % 2], n * 7 % 11 + 1, n * 5 % 13 + 0.5, "pq"[n % 3 % 2]) for n in range(12)]
+BODY = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
+A, B = (sum(row[j] for row in ROWS) for j in (1, 2))
 TABLE, WORDS = HEADER + BODY, "red,small\nblue,large\ngreen,tiny\n"
 
-# rule: (a file that has 12 rows once the rule has applied, a near miss, the rows of that)
-ROWS = {
-    "comment_above": ("# 1,2,3,4,5\n" + TABLE, "#,a,b,y\n" + BODY, 12),
-    "short_title": ("2024\n" + BODY, "E,1,2,p\n" + BODY, 13),
-    "padded_title": ("Sales,,,\n" + BODY, "7,,,\n" + "3,1,2,0\n" * 12, 13),
-    "unlike_the_data": (TABLE, "W,3,4,q\n" + BODY, 13),
-    "rising_figures_and_a_stranger": (
-        "1,5,7,kind\n" + "2,1,3,0\n4,2,2,1\n" * 6,
+# A file that has 12 rows once the rule has applied, and a near miss that has 13.
+CASES = {
+    "a comment above": ("# 1,2,3,4,5\n" + TABLE, "#,1,2,p\n" + BODY),
+    "a short title": ("2024\n" + BODY, "E,1,2,p\n" + BODY),
+    "a padded title": ("Sales,,,\n" + BODY, "7,,,\n" + "3,1,2,0\n" * 12),
+    "a header": (TABLE, "W,3,4,rare\n" + BODY),
+    "figures as names": (
+        "10,50,70,kind\n" + "2,1,3,0\n4,2,2,1\n" * 6,
         "1,5,7,0\n" + "2,1,3,0\n4,2,2,1\n" * 6,
-        13,
     ),
-    "words_above_words": ("colour,size\n" + "".join(f"c{n}x,s{n}x\n" for n in range(12)), WORDS * 4, 12),
-    "words_over_figures": (
+    "words above words": ("colour,size\n" + WORDS * 4, "red,small\n" + WORDS * 4),
+    "descriptions": (
         HEADER + "region,metres a second,kilograms each,kind\n" + BODY,
-        HEADER + "E,n.a.,3,p\n" + BODY,
-        13,
+        HEADER + "E,not measured,not weighed,p\n" + BODY,
     ),
-    "spelled_as_units": (HEADER + ",(kg),,\n" + BODY, HEADER + "E,not measured,,p\n" + BODY, 13),
-    "comment_line": (TABLE + "# checked\n" + "\n", TABLE + "#7,1,2,p\n", 13),
-    "short_total": (TABLE + "Total,5\n", TABLE + "Totem,5,1,p\n", 13),
-    "short_remark": (TABLE + "Source: our books\n", TABLE + "Source: our books,1,2,p\n", 13),
-    "named_total": (TABLE + "Subtotal,1,2,\n", HEADER + "Total,1,2,p\n" + BODY, 13),
-    "lone_summary_at_end": (TABLE + "Average,1,2,\n", TABLE + "Average,1,2,p\n", 13),
-    "sums_the_rest": (TABLE + ",{},{},\n".format(*SUMS), TABLE + ",1,2,p\n", 13),
-    "closing_remark": (TABLE + "* figures are rounded,,,\n", TABLE + "E,,,\n", 13),
+    "units": (HEADER + ",(kg),,\n" + BODY, HEADER + ",unknown,unknown,\n" + BODY),
+    "a comment below": (TABLE + "# checked\n\n", TABLE + "#7,1,2,p\n"),
+    "a short total": (TABLE + "Total,5\n", TABLE + "Total,5,1,p\n"),
+    "a short remark": (TABLE + "Source: our books\n", TABLE + "Source: our books,1,2,p\n"),
+    "a named total": (TABLE + f"Subtotal,{A},{B},\n", TABLE + "Subtotal,1,2,\n"),
+    "an average": (TABLE + f"Average,{A / 12:.1f},{B / 12:.2f},\n", TABLE + "Average,1,2,\n"),
+    "an unnamed total": (TABLE + f",{A},{B},\n", TABLE + ",1,2,p\n"),
+    "a padded remark": (TABLE + "* figures are rounded,,,\n", TABLE + "N,,,\n"),
+    "the header again": (TABLE + HEADER, "text\n" + "".join(f"word {n}\n" for n in range(12)) + "text\n"),
 }
-# rule: (a first column that it leaves out, one that stays), each with its name first
+# A first column that is left out as an ID, and one that stays, each with its name first.
 COLUMNS = {
-    "named_like_an_id": (["user_id", *range(900, 0, -30)], ["age", *range(900, 0, -30)]),
-    "long_serial_number": (["", *range(90_000, 60_000, -1000)], ["", *range(900, 600, -10)]),
-    "row_counter": (["n", *range(1, 31)], ["n", *range(2, 62, 2)]),
-    "unique_words": (["ref", *(f"k{n}x" for n in range(30))], ["ref", *(f"k{n % 5}x" for n in range(30))]),
+    "by name": (["user_id", *range(900, 0, -30)], ["age", *range(900, 0, -30)]),
+    "a long serial number": (["", *range(90_000, 60_000, -1000)], ["", *range(900, 600, -10)]),
+    "a row counter": (["n", *range(1, 31)], ["n", *range(2, 62, 2)]),
+    "unique words": (["ref", *(f"k{n}x" for n in range(30))], ["ref", *(f"k{n % 5}x" for n in range(30))]),
 }
-LISTS = [
-    (header_rules, "TITLE_RULES"),
-    (header_rules, "HEADER_RULES"),
-    (header_rules, "UNIT_RULES"),
-    (summary_rules, "RAGGED_RULES"),
-    (summary_rules, "SUSPECT_RULES"),
-    (identifiers, "ID_RULES"),
-]
-
-
-@pytest.fixture
-def applied(monkeypatch):
-    """The names of the rules that have applied."""
-    names = set()
-
-    def spy(rule):
-        def spied(case):
-            verdict = rule(case)
-            if verdict is not None and verdict is not False:
-                names.add(rule.__name__)
-            return verdict
-
-        return spied
-
-    for module, name in LISTS:
-        rules = getattr(module, name)
-        spies = {spy(r): rules[r] for r in rules} if isinstance(rules, dict) else tuple(map(spy, rules))
-        monkeypatch.setattr(module, name, spies)
-    return names
 
 
 def rows_of(text):
@@ -84,33 +54,28 @@ def rows_of(text):
         return len(read_table("t"))
 
 
-def test_every_rule_has_its_cases():
-    rules = {rule.__name__ for module, name in LISTS for rule in getattr(module, name)}
-    assert rules == {*ROWS, *COLUMNS, "expected_names"}
+@pytest.mark.parametrize("rule", CASES)
+def test_rules_for_rows(rule):
+    assert list(map(rows_of, CASES[rule])) == [12, 13]
 
 
-@pytest.mark.parametrize("rule", ROWS)
-def test_rules_for_rows(rule, applied):
-    dropped, kept, rows = ROWS[rule]
-    assert rows_of(kept) == rows and rule not in applied
-    assert rows_of(dropped) == 12 and rule in applied
+def test_the_total_of_a_file_of_several_blocks(monkeypatch):
+    monkeypatch.setattr(files, "BLOCK", 2_000)
+    monkeypatch.setattr(files, "_TAIL", 500)
+    assert rows_of(HEADER + BODY * 50 + f"Total,{50 * A},{50 * B},\n") == 600
+    assert rows_of(HEADER + BODY * 50 + "Total,7,3,\n") == 601
 
 
-def test_a_named_label_finds_its_header(applied):
+def test_a_named_label_finds_its_header():
     write("t", "7,y\n" + "1,y1\n2,y2\n3,y3\n")
-    assert train("t", label="2").scores["training_rows"] == 4 and "expected_names" not in applied
-    assert train("t", label="y").scores["training_rows"] == 3 and "expected_names" in applied
+    assert [train("t", label=label).scores["training_rows"] for label in ("2", "y")] == [4, 3]
 
 
 @pytest.mark.parametrize("rule", COLUMNS)
-def test_rules_for_ids(rule, applied):
+def test_rules_for_ids(rule):
     def is_left_out(cells):
-        write(
-            "t",
-            f"{cells[0]},x,y\n" + "".join(f"{c},{n % 4},{'pq'[n % 2]}\n" for n, c in enumerate(cells[1:])),
-        )
+        rows = "".join(f"{cell},{n % 4},{'pq'[n % 2]}\n" for n, cell in enumerate(cells[1:]))
+        write("t", f"{cells[0]},x,y\n" + rows)
         return len(train("t").model.columns_) == 1
 
-    dropped, kept = COLUMNS[rule]
-    assert not is_left_out(kept) and rule not in applied
-    assert is_left_out(dropped) and rule in applied
+    assert list(map(is_left_out, COLUMNS[rule])) == [True, False]

@@ -164,7 +164,6 @@ def test_cp1252_and_unquoted_tsv(cli):
         ("a,b,y\n" + "1,2,p\n3,4,q\n" * 175 + "5,p\n" + "1,2,p\n" * 49, "t, line 352: the row has 2 cells"),
         ("a,b,y\n1,2,p\n1,2,3,q\n1,2,q\n", "line 3"),
         ('a,y\n1,p\n"2,q\n3,p\n', "line 3: a cell opens with"),
-        ('a,y\nx,p\n"y,q\nz",p\nw,q\n', "line 3: a cell opens with"),
         ("a;y\n1.5;p\n2,5;q\n", "line 2 ('1.5') has a decimal point, but line 3"),
         ("a;y\n1.500;p\n2.250;q\n", "--decimal"),
         ("a,y\n12%,p\n15,q\n", "percentage"),

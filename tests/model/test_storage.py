@@ -94,11 +94,12 @@ def test_a_failed_save_leaves_the_old_file(monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    Path("m").write_text("old")
+    save(Perceptron(max_iter=9).fit(*WORKSHEET), "m")
+    old = Path("m").read_bytes()
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="No space"):
         save(Perceptron().fit(*WORKSHEET), "m")
-    assert (Path("m").read_text(), os.listdir()) == ("old", ["m"])
+    assert (Path("m").read_bytes(), os.listdir()) == (old, ["m"])
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pytest
 from samples import customers, read_csv, write, write_csv
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
 
 from rosenblatt import Perceptron, PocketPerceptron, TableClassifier, load, save
 
@@ -189,3 +190,27 @@ def test_another_unit_is_named_and_one_row_takes_a_bare_label():
     assert model.partial_fit({"fee": 5000}, False).estimator_.n_iter_ > 1
     with pytest.raises(ValueError, match="single values, such as 'other'"):
         model.predict({"fee": [1, 2], "other": 1})
+
+
+def test_it_is_a_transformer_with_named_inputs():
+    X = pd.DataFrame({"plan": ["a", "b"] * 10, "calls": range(20)})
+    model = TableClassifier().set_output(transform="pandas").fit(X, [0, 1] * 10)
+    assert model.feature_names_in_.tolist() == ["plan", "calls"]
+    assert list(model.transform(X)) == ["plan = a", "plan = b", "calls"]
+
+
+def test_a_list_of_strings_is_one_column_of_text():
+    model = TableClassifier().fit(["good soup", "bad bread", "good tea", "bad soup"], [1, 0, 1, 0])
+    assert model.columns_ == {"column 1": "text"} and model.predict(["good", "bad"]).tolist() == [1, 0]
+
+
+EXCUSES = {
+    "check_n_features_in_after_fitting": "it refuses another width, but in words that name the columns",
+    "check_estimators_empty_data_messages": "it refuses an empty table, but in its own words",
+    "check_sample_weight_equivalence_on_dense_data": "one step of weight 2 is not two steps",
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_checks():
+    check_estimator(TableClassifier(), expected_failed_checks=EXCUSES)

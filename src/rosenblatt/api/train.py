@@ -7,6 +7,7 @@ from rosenblatt import rule
 from rosenblatt.api import keywords
 from rosenblatt.api.persistence import classifier_from
 from rosenblatt.api.result import Reporter, Result
+from rosenblatt.formats import model_file
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations, spreadsheet
@@ -67,6 +68,7 @@ def train(
     reporter, paths, tests = Reporter(lang, verbose), paths_of(data), [] if test is None else paths_of(test)
     destinations.check_targets([output, report, checkpoint, suspects], [*paths, *tests])
     destinations.check_targets([report, suspects], [from_])
+    model_file.check_replaceable(output)
     rule.check_flag("shuffle", shuffle)
     reporter.expect_compiling()
     base = None if from_ is None else classifier_from(from_)
@@ -100,6 +102,7 @@ def train(
         group=group,
         time=time,
         ranks_suspects=suspects is not None,
+        suspects_in_workbook=suspects is not None and spreadsheet.is_workbook(suspects),
         tests=tests,
         folds=cv,
         base=base,

@@ -45,7 +45,7 @@ def predict(
         {"explain": explain, "top": top, "for_workbook": for_workbook},
     )
     chunks = predictions(
-        model, data, cutoff, wanted, Options(**options, allow_missing=allow_missing), reporter
+        model, data, cutoff, wanted, Options(**options, allow_missing=allow_missing, every_row=True), reporter
     )
     if target and for_workbook:
         spreadsheet.write(target, chunks)

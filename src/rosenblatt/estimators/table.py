@@ -8,6 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from rosenblatt import rule
@@ -46,7 +49,7 @@ def _estimator_for(learner: Any) -> Classifier:
     return algorithms.of(learner).estimator_type(**learner.settings())
 
 
-class TableClassifier(Shell):
+class TableClassifier(TransformerMixin, Shell):
     """Learns a schema and a model from a pandas, Polars or Arrow table. See docs/tables.md.
 
     >>> table = {"plan": ["basic", "pro", "basic", "pro"], "calls": [7, 1, 9, 2]}
@@ -262,8 +265,18 @@ class TableClassifier(Shell):
         return float(np.average(predicted == truth, weights=sample_weight))
 
     def transform(self, X: Any) -> Any:
-        """The features that ``estimator_`` sees, as a sparse matrix."""
-        return sparse.vstack([encoded.X for _, encoded in self._slices(self._fitted(), X)], "csr")
+        """Return the features that ``estimator_`` sees: a sparse matrix, or a frame after ``set_output``."""
+        features = sparse.vstack([encoded.X for _, encoded in self._slices(self._fitted(), X)], "csr")
+        output = getattr(self, "_sklearn_output_config", {}).get(
+            "transform", get_config()["transform_output"]
+        )
+        return features if output == "default" else features.toarray()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.input_tags.dict = True
+        return tags
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The name of each column of ``transform``."""
@@ -280,6 +293,14 @@ class TableClassifier(Shell):
         """The columns of X in training, whether used or not."""
         header = self._fitted().layout.schema.header
         return sum(name != header.label for name in header.names)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The names of X's columns in training, if it had names."""
+        header = self._fitted().layout.schema.header
+        if not header.named:
+            raise AttributeError("The columns of X had no names in training.")
+        return np.array([name for name in header.names if name != header.label], object)
 
     @property
     def estimator_(self) -> Classifier:

@@ -87,6 +87,7 @@ class Formula:
     bias: Array
     parts: list[Straight | Lookup]
     gaps: list[str]  # in lower case
+    gap_numbers: list[float]
 
     @classmethod
     def of(cls, model: Model, layout: TableLayout) -> Self:
@@ -106,14 +107,14 @@ class Formula:
             sizes = [axis.size for axis in axes]
             mesh = np.array(np.meshgrid(*samples, indexing="ij")).reshape(len(axes), prod(sizes))
             parts.append(Lookup(list(axes), effects.raw(n, mesh).reshape(*sizes, -1)))
-        gaps = sorted(Options(missing=schema.missing).gaps)
-        return cls(schema.columns, plane.bias.astype(float), parts, gaps)
+        options = Options(missing=schema.missing)
+        return cls(schema.columns, plane.bias.astype(float), parts, sorted(options.gaps), options.gap_numbers)
 
     def spellings(self, column: CategoryColumn) -> dict[str, int]:
         """Each category's number. A database may show a whole number as 1.0, and true as 1."""
         numbers = {value: n for n, value in enumerate(column.values)}
         others: dict[str, int] = {}
-        are_flags = set(map(str.lower, numbers)) <= {"", *_FLAGS}
+        are_flags = set(map(str.lower, numbers)) <= {"", *_FLAGS, "0", "1"}
         for value, n in numbers.items():
             if not value:
                 cased = (case(gap) for gap in self.gaps for case in (str.lower, str.upper, str.title))
@@ -121,7 +122,7 @@ class Formula:
                     [*cased, *(own for own in _OTHER_GAPS if own.lower() in self.gaps)], n
                 )
             elif are_flags:
-                others |= dict.fromkeys(_FLAGS[value.lower()], n)
+                others |= dict.fromkeys(_FLAGS["true" if value.lower() in ("true", "1") else "false"], n)
             elif value.lstrip("-").isdecimal():
                 others[f"{value}.0"] = n
         return others | numbers

@@ -70,7 +70,17 @@ class _Table:
         self._filled, self._category = cache(self._fill), cache(self._number_of_category)
 
     def _fill(self, name: str) -> str:
-        return self.graph("Where", self.graph("IsNaN", name), self._columns[name].mean, name)
+        g, column, value = self.graph, self._columns[name], name
+        if column.kind == "date":  # predict drops the seconds. The small addend makes up for rounding
+            minutes = g("Floor", g("Add", g("Mul", name, float(MINUTES_A_DAY)), 1e-6))
+            value = g("Div", minutes, float(MINUTES_A_DAY))
+        return g("Where", self._is_gap(name), column.mean, value)
+
+    def _is_gap(self, name: str) -> str:
+        is_gap = self.graph("IsNaN", name)
+        for code in self._formula.gap_numbers if self._columns[name].kind == "number" else ():
+            is_gap = self.graph("Or", is_gap, self.graph("Equal", name, code))
+        return is_gap
 
     def _number_of_category(self, name: str) -> str:
         column = self._columns[name]
@@ -101,7 +111,7 @@ class _Table:
             return [(g("Gather", np.r_[axis.places, axis.size - 1], self._category(axis.column)), None)]
         if axis.kind != Kind.KNOTS:
             in_gap, known = (0, 1) if axis.kind == Kind.GAP else (axis.size - 1, self._calendar(axis))
-            return [(g("Where", g("IsNaN", axis.column), in_gap, known), None)]
+            return [(g("Where", self._is_gap(axis.column), in_gap, known), None)]
         x, knots = g("Clip", self._filled(axis.column), axis.knots[0], axis.knots[-1]), axis.knots
         passed = g("GreaterOrEqual", g.column(x), np.r_[knots[1:-1], np.inf])
         at = g("ReduceSum", g.whole(passed), [1], keepdims=0)

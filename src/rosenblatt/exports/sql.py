@@ -1,5 +1,6 @@
 """A table model as one SELECT. Names and categories appear only inside quotes, never in comments."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -12,11 +13,16 @@ from rosenblatt.formats.spelling.names import key
 from rosenblatt.formats.table import NO_NUMBER
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.model import Model
-from rosenblatt.tables.encoding import DAYS_TO_1970, MINUTES_A_DAY, Kind
+from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY, Kind
 
 Array = np.ndarray
 _SUMMED = 50  # terms between brackets, since databases limit an expression's depth
 _LEAST_LOGIT = -700  # below which some databases call EXP's underflow an error
+_CELLS_AT_ONCE = 500  # PostgreSQL allows 1,664 entries in one SELECT
+_POSTGRES_COLUMNS = 1_600
+_FIRST_DAY = "CAST('1970-01-01' AS DATE)"
+_HAS_DATES = f"CAST('1970-01-02' AS DATE) - {_FIRST_DAY} = 1"  # false in SQLite alone
+_WORKING_SCORE = "rosenblatt score"  # a name that no table is likely to have
 _ANSWERS = ("prediction", "score", "probability")
 
 
@@ -51,6 +57,10 @@ def _case(branches: Sequence[tuple[str, str]], otherwise: str, subject: str = ""
     return " ".join(filter(None, ["CASE", subject, *whens, "ELSE", otherwise, "END"]))
 
 
+def _digits(text: str, start: int, count: int) -> str:
+    return f"CAST(COALESCE(NULLIF(SUBSTRING({text}, {start}, {count}), ''), '0') AS INTEGER)"
+
+
 class _Cells:
     """The columns, read once under short names."""
 
@@ -62,25 +72,44 @@ class _Cells:
         return f'TRIM(CAST("input".{_name(column.name)} AS VARCHAR))'
 
     def _is_gap(self, column: Any) -> str:
-        """Of a number or date."""
+        """Return the test for a gap in a column of numbers or dates."""
         gaps = ", ".join(map(_quoted, [*self._formula.gaps, *NO_NUMBER]))
-        return f"COALESCE(LOWER({self._text(column)}), '') IN ({gaps})"
+        test = f"COALESCE(LOWER({self._text(column)}), '') IN ({gaps})"
+        if column.kind == "date" or not self._formula.gap_numbers:
+            return test
+        codes = ", ".join(map(_number, self._formula.gap_numbers))
+        return _case([(test, "TRUE")], f"{self._float(column)} IN ({codes})")
 
-    def _digits(self, column: Any, start: int, count: int) -> str:
-        return (
-            f"CAST(COALESCE(NULLIF(SUBSTRING({self._text(column)}, {start}, {count}), ''), '0') AS INTEGER)"
-        )
+    def _float(self, column: Any) -> str:
+        return f'CAST("input".{_name(column.name)} AS DOUBLE PRECISION)'
+
+    def _moment(self, column: Any) -> str:
+        return f'CAST("input".{_name(column.name)} AS TIMESTAMP)'
 
     def _minute(self, column: Any) -> str:
-        return f"(60 * {self._digits(column, 12, 2)} + {self._digits(column, 15, 2)})"
+        """Return the minute of the day."""
+        time = f"CAST(CAST({self._moment(column)} AS TIME) AS VARCHAR)"
+        clock = _case([(_HAS_DATES, time)], f"SUBSTRING({self._text(column)}, 12)")
+        return f"(60 * {_digits(clock, 1, 2)} + {_digits(clock, 4, 2)})"
 
     def _day(self, column: Any) -> str:
-        """Since 1970, from the digits, since no two databases agree on their functions for dates."""
-        year, month, day = (self._digits(column, *place) for place in ((1, 4), (6, 2), (9, 2)))
+        """Return the days since 1970. A date's text depends on the session, so only SQLite's is read."""
+        year, month, day = (_digits(self._text(column), *place) for place in ((1, 4), (6, 2), (9, 2)))
         year = f"({year} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END)"  # that begins in March
         leaps = f"FLOOR({year} / 4e0) - FLOOR({year} / 100e0) + FLOOR({year} / 400e0)"
         within = f"FLOOR((153 * MOD({month} + 9, 12) + 2) / 5e0) + {day} - 1"
-        return f"CAST(365 * {year} + {leaps} + {within} - {DAYS_TO_1970} AS INTEGER)"
+        by_digits = f"CAST(365 * {year} + {leaps} + {within} - {DAYS_TO_1970} AS INTEGER)"
+        return _case([(_HAS_DATES, f"CAST({self._moment(column)} AS DATE) - {_FIRST_DAY}")], by_digits)
+
+    def _month(self, column: Any) -> str:
+        """Return the month from 0, by Hinnant's civil_from_days."""
+        day = f"SELECT MOD({self._day(column)} + {DAYS_TO_1970}, {DAYS_AN_ERA}) AS d"
+        leaps = "FLOOR(d / 1460e0) - FLOOR(d / 36524e0) + FLOOR(d / 146096e0)"
+        year = f"SELECT d, FLOOR((d - ({leaps})) / 365e0) AS y FROM ({day} LIMIT 1) AS days"
+        within = "(d - 365 * y - FLOOR(y / 4e0) + FLOOR(y / 100e0))"
+        return (
+            f"(SELECT MOD(CAST(FLOOR((5 * {within} + 2) / 153e0) AS INTEGER) + 2, 12) FROM ({year}) AS years)"
+        )
 
     def _reading(self, kind: Kind, column: Any) -> str:
         if kind == Kind.CATEGORY:
@@ -89,15 +118,15 @@ class _Cells:
         if kind == Kind.GAP:
             return _case([(self._is_gap(column), "0")], "-1")
         if kind == Kind.MONTH:
-            known = f"{self._digits(column, 6, 2)} - 1"
+            known = self._month(column)
         elif kind == Kind.WEEKDAY:
             known = f"MOD(MOD({self._day(column)}, 7) + 10, 7)"  # 1970 began on a Thursday
         elif kind == Kind.HOUR:
-            known = _case([(f"{self._minute(column)} = 0", "-1")], self._digits(column, 12, 2))
+            known = _case([(f"{self._minute(column)} = 0", "-1")], f"FLOOR({self._minute(column)} / 60e0)")
         elif column.kind == "date":
             known = f"{self._day(column)} + {self._minute(column)} / {MINUTES_A_DAY}e0"
         else:
-            known = f'CAST("input".{_name(column.name)} AS DOUBLE PRECISION)'
+            known = self._float(column)
         gap = "-1"
         if kind == Kind.KNOTS:
             gap = "NULL" if column.required else _number(column.mean)
@@ -141,17 +170,23 @@ def _part(cells: _Cells, part: Straight | Lookup, output: int, sign: int) -> str
     return f"({x} - {_number(code.shift)}) / {_number(code.scale)} * {_number(sign * part.weights[output])}"
 
 
-def _score(formula: Formula, output: int, sign: int = 1) -> str:
-    cells = _Cells(formula)
-    terms = [
-        _number(sign * formula.bias[output]),
-        *(_part(cells, part, output, sign) for part in formula.parts),
-    ]
+def _with_cells(terms: list[str], cells: _Cells) -> str:
     total = _sum(terms, "\n      + ")
     if not cells.read:
         return total
     read = ",\n      ".join(f"{reading} AS {short}" for short, reading in cells.read.items())
-    return f"(SELECT {total}\n    FROM (SELECT\n      {read}\n    ) AS cells)"
+    # Without the LIMIT, PostgreSQL would read a cell anew at each use.
+    return f"(SELECT {total}\n    FROM (SELECT\n      {read}\n    LIMIT 1) AS cells)"
+
+
+def _score(formula: Formula, output: int, sign: int = 1) -> str:
+    cells, terms, sums = _Cells(formula), [_number(sign * formula.bias[output])], []
+    for part in formula.parts:
+        if len(cells.read) >= _CELLS_AT_ONCE:
+            sums.append(_with_cells(terms, cells))
+            cells, terms = _Cells(formula), []
+        terms.append(_part(cells, part, output, sign))
+    return _sum([*sums, _with_cells(terms, cells)])
 
 
 def _exp(logit: str) -> str:
@@ -173,7 +208,7 @@ class _Query:
 
     def of_two(self) -> tuple[dict[str, str], dict[str, str]]:
         """The scores, and the answers that follow from them. Both speak for the positive class."""
-        model, score, positive = self._model, self.named("score"), self._model.labels.positive or 0
+        model, score, positive = self._model, _name(_WORKING_SCORE), self._model.labels.positive or 0
         sign, answers = 1 if positive else -1, {}
         test = f"{score} {'>=' if model.tie_positive == bool(positive) else '>'} 0"
         if calibration := model.calibration:
@@ -185,12 +220,14 @@ class _Query:
         prediction = _case(
             [(f"{score} IS NULL", "NULL"), (test, self._labels[positive])], self._labels[1 - positive]
         )
-        return {"score": _score(self._formula, 0, sign)}, {"prediction": prediction, **answers}
+        return {score: _score(self._formula, 0, sign)}, {"prediction": prediction, **answers, "score": score}
 
     def of_many(self) -> tuple[dict[str, str], dict[str, str]]:
         """Of equal scores the first wins. The score and probability are the predicted class's."""
-        scores = {f"score_{k + 1}": _score(self._formula, k) for k in range(len(self._labels))}
-        names, calibration = list(map(self.named, scores)), self._model.calibration
+        scores = {
+            _name(f"{_WORKING_SCORE} {k + 1}"): _score(self._formula, k) for k in range(len(self._labels))
+        }
+        names, calibration = list(scores), self._model.calibration
         tests = [
             " AND ".join(f"{own} >= {later}" for later in names[k + 1 :]) for k, own in enumerate(names[:-1])
         ]
@@ -203,17 +240,17 @@ class _Query:
         unscored = f"{names[0]} IS NULL", "NULL"
         return scores, {
             answer: _case([unscored, *zip(tests, own)], own[-1]) for answer, own in results.items()
-        }
+        } | {f"score_{k}": name for k, name in enumerate(names, 1)}
 
 
 def query(model: Model, formula: Formula, table: str) -> str:
     limits.check(len(model.labels.names), limits.SQL_CLASSES, Message("many_sql_classes"))
-    own = _Query(model, formula)
-    scores, answers = own.of_two() if len(formula.bias) == 1 else own.of_many()
-    inner, outer = (
-        ",\n  ".join(f"{value} AS {own.named(name)}" for name, value in columns.items())
-        for columns in (scores, answers)
-    )
+    builder = _Query(model, formula)
+    scores, answers = builder.of_two() if len(formula.bias) == 1 else builder.of_many()
+    if (columns := len(formula.columns) + 2 * len(scores) + len(answers)) > _POSTGRES_COLUMNS:
+        warnings.warn(str(Message("wide_sql", count=columns, limit=_POSTGRES_COLUMNS)), stacklevel=4)
+    inner = ",\n  ".join(f"{value} AS {name}" for name, value in scores.items())
+    outer = ",\n  ".join(f"{value} AS {builder.named(name)}" for name, value in answers.items())
     # The answers come first: of two columns with one name, SQLite and DuckDB take the earlier.
     return (
         "-- Written by rosenblatt export. It gives the model's answers, and the table's rows.\n"

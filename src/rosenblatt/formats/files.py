@@ -19,6 +19,7 @@ from rosenblatt.messages import Message, Place, Refusal
 BLOCK = 2**22  # a constant, because the pieces in which rows arrive decide how they are dealt to blocks
 _HEAD = 2**20
 _TAIL = 2**16
+_SYSTEM_FILES = ("desktop.ini", "thumbs.db", "ehthumbs.db", "__macosx", "icon\r")
 _ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]  # of those that fit, the first is taken
 
 
@@ -164,9 +165,11 @@ def in_blocks(stream: IO, name: str) -> Iterator[tuple[int, Any, bool]]:
         )
 
 
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_FILES
+
+
 def visible_files(folder: str | os.PathLike) -> list[Path]:
-    """At any depth, in order, without those that are hidden."""
+    """Return the files at any depth, in order, without those that Windows, macOS or Office would hide."""
     found = (path for path in Path(folder).rglob("*") if path.is_file())
-    return sorted(
-        path for path in found if not any(part[0] == "." for part in path.relative_to(folder).parts)
-    )
+    return sorted(path for path in found if not any(map(_is_hidden, path.relative_to(folder).parts)))

@@ -15,6 +15,7 @@ from rosenblatt.messages import Message, Refusal
 
 VERSION = 3
 _KEY = "rosenblatt"
+_START = b'{"__metadata__":{"rosenblatt"'  # after the eight bytes of the header's length
 _HEADER_BYTES = 100_000_000  # safetensors' own limit
 
 
@@ -44,10 +45,20 @@ def _checksum(header: dict, arrays: dict[str, np.ndarray]) -> str:
     return digest.hexdigest()
 
 
+def check_replaceable(path: str | os.PathLike | None) -> None:
+    """Refuse a path at which there is a file that is neither empty nor one of ours."""
+    if path is not None and os.path.isfile(path):
+        with open(path, "rb") as file:
+            start = file.read(len(_START) + 8)
+        if start and not _START.startswith(start[8:] or b"?"):
+            raise Refusal("overwrites_other_file", file=os.fspath(path))
+
+
 def write(path: str | os.PathLike, kind: str, content: dict, version: int = VERSION) -> None:
     arrays: dict[str, np.ndarray] = {}
     header = {"format_version": version, "kind": kind, "content": _split(content, "", arrays)}
     text = json.dumps({**header, "checksum": _checksum(header, arrays)}, separators=(",", ":"))
+    check_replaceable(path)
     with replacing(path) as file:
         file.write(safetensors.numpy.save(arrays, {_KEY: text}))
 

@@ -58,11 +58,18 @@ class Notes:
         self._passing.append(Note(kind, place))
 
     def count(
-        self, kind: str, place: Place, times: int, first: Place, option: str | None = None, **details: Any
+        self,
+        kind: str,
+        place: Place,
+        times: int,
+        first: Place,
+        option: str | None = None,
+        warning: bool = False,
+        **details: Any,
     ) -> None:
         """Add ``times`` to a running count. ``first`` is kept from the first call."""
         if times:
-            note = Note(kind, place, option, tuple(details.items()), first=first)
+            note = Note(kind, place, option, tuple(details.items()), first=first, warning=warning)
             before = self._notes.get(note, note)
             self._notes[note] = replace(before, count=before.count + int(times))
 

@@ -3,6 +3,7 @@
 import re
 
 from rosenblatt.formats.files import Input
+from rosenblatt.formats.readers.delimited import is_strict_table, separator_by_name
 from rosenblatt.messages import Refusal
 
 _HEAD_BYTES, _HEAD_LINES = 2**17, 100
@@ -10,6 +11,7 @@ _MOST = 0.8
 _LATER_OBJECT = re.compile(rb'.*\n\{"[^\t\n]*\}\r?\n')  # the reader then names the stray line above it
 _SPARSE_LINE = re.compile(rb"[^\s;|]+(\s+[^\s:,;]+:[^\s:;]*)*\s*")
 _PAIRED = re.compile(rb"([^\s,;]+(,\d+)*\s+)?(qid|-?\d+):\S")
+_MANY_LABELS = re.compile(rb"\d+(,\d+)+( \d+:[-\d.e]+){2}")
 _FASTTEXT = re.compile(rb"(^|\s)__label__[^\s,;]+(\s|$)")
 _NUMBER = rb"[-+]?[\d.]+(?:e[-+]?\d+)?"
 # What most lines of a format that we do not read look like, and the sentence that says so.
@@ -17,7 +19,7 @@ _FOREIGN = {
     "is_vowpal": re.compile(
         rb"[-+\d][-+\d.,: ]*(?: '?\S+| )\|(?:[^\s|]+ +[^\s|]|.*\S:" + _NUMBER + rb"(?: |$)).*"
     ),
-    "has_costs": re.compile(rb"\S+\s+(?:qid:\d+\s+)?cost:.*"),
+    "has_costs": re.compile(_NUMBER + rb"\s+(?:qid:\d+\s+)?cost:" + _NUMBER + rb"(?:\s+\d+:\S+)*"),
     "named_features": re.compile(_NUMBER + rb"(?:\s+[A-Za-z_]\w*:" + _NUMBER + rb"){2,}"),
 }
 
@@ -28,14 +30,21 @@ def _most(matches: list, lines: list[bytes]) -> bool:
 
 def _is_libsvm(lines: list[bytes]) -> bool:
     paired = list(filter(_PAIRED.match, lines))
-    if not paired:
+    if not paired or not (paired[0] is lines[0] or re.fullmatch(rb"[-+\d.,e]+", lines[0].split()[0])):
         return False
     if _most(list(filter(_SPARSE_LINE.fullmatch, lines)), lines):
         return True
     return 2 * len(paired) >= len(lines) and not re.search(rb"[,;|]|:\d+\s+[^:]+$", lines[0])
 
 
+def _is_table(lines: list[bytes], separator: str) -> bool:
+    return is_strict_table([line.decode("latin-1") + "\n" for line in lines], separator)
+
+
 def _text_format(name: str, head: bytes) -> str:
+    promised = separator_by_name(name)
+    if promised and _is_table(head.rsplit(b"\n", 1)[0].splitlines()[:_HEAD_LINES], promised):
+        return "csv"
     if re.match(rb'\s*\[\s*\{\s*["}]', head):
         return "json"
     if re.match(rb'\s*\{\s*["}]', head) or _LATER_OBJECT.match(head):
@@ -46,6 +55,8 @@ def _text_format(name: str, head: bytes) -> str:
     if _most(list(filter(_FASTTEXT.search, whole)), whole) and _FASTTEXT.search(whole[0]):
         return "fasttext"
     lines = [line for line in (line.split(b"#")[0].strip() for line in whole) if line]
+    if not _MANY_LABELS.match(head) and (_is_table(lines, ",") or _is_table(lines, ";")):
+        return "csv"
     for kind, pattern in _FOREIGN.items():
         found = list(filter(pattern.fullmatch, lines))
         if (found and kind == "has_costs") or (_most(found, lines) and pattern.fullmatch(lines[0])):

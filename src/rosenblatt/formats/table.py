@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from rosenblatt import limits
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.spelling import numbers
 from rosenblatt.formats.spelling.names import Names
 from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.rule import check_choice, check_count
@@ -51,7 +52,11 @@ class Options:
     missing: Sequence[str] | None = None
     index_base: int | None = None
     allow_missing: bool = False  # a model's column that a table lacks has only gaps
-    expected: Sequence[str] | None = None  # a model's column names, and () if its table had no header
+    # What a model knows of its training table:
+    expected: Sequence[str] | None = None  # its column names, or () if it had no header
+    subheadings: Sequence[str] = ()  # the cells of its header's lower rows, as keys
+    label: str | None = None
+    every_row: bool = False  # the rows are to be predicted, so each must come through
 
     def __post_init__(self) -> None:
         self.decimal = {"point": ".", "comma": ","}.get(self.decimal or "", self.decimal)
@@ -67,6 +72,11 @@ class Options:
     def gaps(self) -> set[str]:
         """The lower-cased cells that stand for no value."""
         return {"", *(MISSING if self.missing is None else (text.strip().lower() for text in self.missing))}
+
+    @property
+    def gap_numbers(self) -> list[float]:
+        """The numbers that stand for no value, such as 999, however a cell spells them."""
+        return [value for value in map(numbers.value_of, self.missing or ()) if value is not None]
 
 
 @dataclass(eq=False)
@@ -85,7 +95,12 @@ class Table:
         default_factory=dict
     )  # what the source says of a column: id, text, no number
     other_sheets: list[str] = field(default_factory=list)
+    other_names: list[list[str]] = field(default_factory=list)  # each row of a header of several rows
+    subheadings: list[str] = field(default_factory=list)  # the cells of its lower rows, as keys
+    typed_numbers: set[str] = field(default_factory=set)  # columns of numbers that a reader turned into text
+    lists: dict[str, tuple[int, list[str]]] = field(default_factory=dict)  # a column's first list, by line
     lines: int = 0  # of text, so far
+    chunks_read: int = 0
 
     def set_names(self, header: Sequence[str]) -> None:
         limits.check(len(header), limits.COLUMNS, Message("many_columns", file=self.name))
@@ -103,7 +118,20 @@ class Table:
     def _finder(self) -> Names:
         return Names(self.names)
 
+    @cached_property
+    def _other_finders(self) -> list[Names]:
+        return list(map(Names, self.other_names))
+
+    @property
+    def keeps_blank_rows(self) -> bool:
+        """True if a row of empty cells is to be predicted. Among labelled rows it is only a spacer."""
+        has_label = len(self.names) > 1 and self.find(self.options.label or "") >= 0
+        return self.options.every_row and not has_label
+
     def column(self, wanted: str | int) -> int:
+        """Return the position of a column that a user gave by name, or by number from 1."""
+        if isinstance(wanted, str) and (found := self.find(wanted)) >= 0:
+            return found
         try:
             return self._finder.column(wanted, self.name)
         except Refusal as refusal:
@@ -124,7 +152,18 @@ class Table:
         return found
 
     def find(self, name: str) -> int:
-        return self._finder.find(name)
+        """Return the position of the column with this name in any row of the header, or -1."""
+        found = self._finder.find(name)
+        for names, finder in zip(self.other_names, self._other_finders) if found < 0 and name else ():
+            if (other := finder.find(name)) >= 0 and names.count(names[other]) == 1:
+                return other
+        return found
+
+    def check_one_label(self, name: str) -> None:
+        """Refuse a label column in which a row has a list of several labels."""
+        if name in self.lists:
+            line, labels = self.lists[name]
+            raise Refusal("several_labels", place=self.where(line), labels=labels)
 
     @property
     def place(self) -> Place:

@@ -27,6 +27,7 @@ def check_count(count: int, where: Place) -> None:
 
 def _values(spellings: list[str], as_text: bool, where: Place) -> np.ndarray:
     keys = [names.key(text) for text in spellings]
+    as_text = as_text or len(set(keys)) < len(keys)  # such as 1 and 001
     if not as_text and all(numbers.is_number(text) and names.unquoted(text) == text for text in spellings):
         exact = [numbers.value_of(text) or 0.0 for text in spellings]
         if all(re.fullmatch("-?[0-9]{1,18}", key) for key in keys):

@@ -132,6 +132,12 @@ def _from_1(kind: str, content: dict) -> tuple[str, dict]:
 def _from_2(kind: str, content: dict) -> tuple[str, dict]:
     if kind == "tagger":
         return kind, older_files.from_version_2(content)
+    layout = content["layout"] if kind == "classifier" else {}
+    if layout.get("kind") == "table":
+        layout["header"]["subheadings"] = stored.pack_strings([])
+        for column in layout["columns"]:
+            if column["kind"] in ("number", "date"):
+                column |= {"low": None, "high": None}
     return kind, content
 
 

@@ -28,6 +28,16 @@ def beside(own: dict, answers: Collection[str]) -> dict[str, Any]:
     return renamed
 
 
+def _fitting_a_sheet(chunks: Iterator[Any]) -> list[Any]:
+    """Read all rows first, so that too many for a workbook are refused before any is predicted."""
+    read, rows = [], 0
+    for chunk in chunks:
+        read.append(chunk)
+        rows += len(chunk)
+        spreadsheet.check_rows(rows)
+    return read
+
+
 @dataclass
 class Annotator:
     model: Model
@@ -37,7 +47,8 @@ class Annotator:
 
     def _names(self, numbers: np.ndarray) -> Any:
         names = pa.array(self.model.labels.names, pa.string()).take(numbers)
-        return spreadsheet.Loose(names) if self.for_workbook else names
+        all_numbers = all(map(spreadsheet.is_plain_number, self.model.labels.names))
+        return spreadsheet.Loose(names) if self.for_workbook and all_numbers else names
 
     def _answers(self, verdicts: Verdicts) -> dict[str, Any]:
         scores, predicted, probabilities = verdicts
@@ -85,6 +96,9 @@ class Annotator:
                     )
                 elif place >= 0 and chunk.table.unit == "line":
                     cells[place] = chunk.columns[place]
+            label = chunk.table.find(schema.header.label or "")
+            if label >= 0 and not all(map(spreadsheet.is_plain_number, self.model.labels.names)):
+                cells[label] = chunk.columns[label]
         return dict(zip(chunk.table.names, cells))
 
     def annotated(self, data: Any) -> Iterator[dict[str, Any]]:
@@ -92,7 +106,9 @@ class Annotator:
         if self.top > 1 and len(self.model.labels.names) <= 2:
             raise Refusal("top_of_two")
         empty = True
-        for chunk, encoded in self.model.encoded(data.chunks):
+        for chunk, encoded in self.model.encoded(
+            _fitting_a_sheet(data.chunks) if self.for_workbook else data.chunks
+        ):
             verdicts = self.model.judge(encoded)
             answers = self._answers(verdicts)
             if self.explain:

@@ -34,6 +34,7 @@ def _note_unlabelled(chunk: Chunk, position: int, rows: np.ndarray) -> None:
 def with_labels(chunk: Chunk, position: int) -> Labelled:
     """Of a cleaned chunk."""
     cells = Cells(chunk, position)
+    chunk.table.check_one_label(cells.name)
     known = cells.filled[cells.index]
     if not known.all():
         _note_unlabelled(chunk, position, np.flatnonzero(~known))
@@ -53,7 +54,12 @@ class TableLayout(FileLayout):
     def reading(self, options: Options) -> Options:
         header = self.schema.header
         options = expecting(options, header.names if header.named else None)
-        return replace(options, missing=options.missing or self.schema.missing)
+        return replace(
+            options,
+            missing=options.missing or self.schema.missing,
+            subheadings=header.subheadings,
+            label=header.label,
+        )
 
     def suited_to(self, data: Any) -> Self:
         if not isinstance(data, Table):

@@ -45,14 +45,30 @@ def _clean_together(chunk: Chunk, positions: list[int], gaps: pa.Array) -> None:
         start += size
 
 
+def _without_codes(column: pa.Array, codes: list[float]) -> pa.Array:
+    """Return the column with a gap wherever a cell is one of these numbers."""
+    cells = pc.utf8_trim_whitespace(column) if pa.types.is_string(column.type) else column
+    is_code = np.isin(numbers.read(cells, "."), codes) | np.isin(numbers.read(cells, ","), codes)
+    return pc.if_else(is_code, None, column)
+
+
 def cleaned(chunk: Chunk) -> Chunk:
-    """The chunk with its text trimmed and its gaps made null, which is how ``Cells`` wants it."""
+    """Return the chunk with its text trimmed and its gaps made null, which is how ``Cells`` wants it."""
+    written = chunk.columns
+    if codes := chunk.table.options.gap_numbers:
+        chunk = replace(
+            chunk,
+            columns=[
+                column if pa.types.is_dictionary(column.type) else _without_codes(column, codes)
+                for column in written
+            ],
+        )
     gaps = pa.array(sorted(chunk.table.options.gaps))
     if len(chunk) > _PROBE or len(chunk.columns) < _TOGETHER:
         return replace(
-            chunk, columns=[_cleaned(own, gaps) for own in chunk.columns], written=chunk.columns, bare={}
+            chunk, columns=[_cleaned(own, gaps) for own in chunk.columns], written=written, bare={}
         )
-    clean = replace(chunk, columns=list(chunk.columns), written=chunk.columns, bare={})
+    clean = replace(chunk, columns=list(chunk.columns), written=written, bare={})
     texts = [n for n, column in enumerate(chunk.columns) if pa.types.is_string(column.type)]
     for start in range(0, len(texts), _TOGETHER):
         _clean_together(clean, texts[start : start + _TOGETHER], gaps)
@@ -146,7 +162,9 @@ class Cells:
             return odd
         return odd[~np.asarray(pc.is_in(pc.ascii_lower(as_text(self.values.take(odd))), pa.array(NO_NUMBER)))]
 
-    def note(self, kind: str, values: np.ndarray) -> None:
+    def note(self, kind: str, values: np.ndarray, warning: bool = False) -> None:
         """Count the rows that hold these values."""
         if len(values) and not self._absent:
-            self.table.notes.count(kind, self.style.place, self.counts[values].sum(), self.place(values[0]))
+            self.table.notes.count(
+                kind, self.style.place, self.counts[values].sum(), self.place(values[0]), warning=warning
+            )

@@ -4,6 +4,7 @@ A column never changes. Its observer looks at training rows and gives a new one,
 its scale and only gains categories.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -18,12 +19,16 @@ from rosenblatt import limits
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.spelling import clock, dates, names, numbers
 from rosenblatt.formats.stored import STRINGS, Lazy
-from rosenblatt.formats.table import as_text
+from rosenblatt.formats.table import as_text, cell_texts
 from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.tables.cells import Cells
 
 Array = np.ndarray
-FAR = 30  # standard deviations
+_FAR_SPREADS = 30  # from the mean, for a column whose range is not known
+_FAR_RANGES = 2  # beyond the training range, in widths of that range
+_CODE_RANGES = 5  # a value such as 999 that lies so far beyond all others is likely a code
+_TELLING_ROWS = 5
+_TRUTH = {"true": 1.0, "false": 0.0}
 _LARGEST_SHARE = 1.5  # a column that reaches above this held percentages as whole numbers, if at all
 
 
@@ -33,7 +38,7 @@ class Learned(NamedTuple):
 
 
 class Observer(Protocol):
-    def see(self, cells: Cells) -> None: ...
+    def see(self, cells: Cells, classes: Array) -> None: ...
 
     def result(self, notes: Notes) -> Learned: ...
 
@@ -70,6 +75,8 @@ class NumberColumn(Column):
         "unit": str | None,
         "clock": bool,
         "constant": bool,
+        "low": float | None,
+        "high": float | None,
     }
     mean: float = 0.0
     spread: float = 0.0  # 0 until a value has been seen
@@ -79,10 +86,13 @@ class NumberColumn(Column):
     unit: str | None = None  # that the training cells had: "" for none, and None if it is not known
     clock: bool = False  # times of day or durations, in seconds
     constant: bool = False  # so far, so that ``spread`` is a stand-in
+    low: float | None = None  # the range of the training values, which older files did not keep
+    high: float | None = None
     required: bool = False  # there is no mean to fill a gap with
 
     def survey(self, cells: Cells) -> None:
         cells.style.is_numeric, cells.style.trained_mark = True, self.style or None
+        cells.style.is_trained = self.spread > 0
         cells.survey_numbers()
 
     def observer(self) -> Observer:
@@ -93,6 +103,11 @@ class NumberColumn(Column):
         if self.clock:
             return clock.read(cells.values)
         values = numbers.read(cells.values, cells.style.mark(), cells.bare)
+        if self.spread and cells.bare is None and len(unparsed := cells.strays(~np.isnan(values))):
+            values = values.copy()
+            values[unparsed] = [
+                _TRUTH.get(text.lower(), np.nan) for text in cell_texts(cells.values, unparsed)
+            ]
         whole = self.spread and not self.percent and abs(self.mean) + self.spread > _LARGEST_SHARE
         if whole and "%" in cells.style.number_signs:
             cells.table.notes.add("whole_percent", cells.style.place)
@@ -101,34 +116,53 @@ class NumberColumn(Column):
 
     def styled_like(self, cells: Cells) -> Self:
         style = cells.style.shown_mark or cells.style.used or self.style
-        return replace(self, style=style, percent="%" in cells.style.number_signs, unit=cells.style.unit)
+        return replace(
+            self, style=style, percent="%" in cells.style.number_signs, unit=next(iter(cells.style.units), "")
+        )
 
     def read(self, cells: Cells) -> Array:
         values = self.parse(cells)
-        self._check_unit(cells)
+        self._check_unit(cells, values)
         gaps = np.isnan(values)
         if gaps.any():
             self._note_gaps(cells, gaps)
-        with np.errstate(over="ignore"):
-            far = np.flatnonzero(np.abs(values - self.mean) > FAR * self.spread)
-        if self.spread and len(far) and cells.counts[far].sum() > len(cells.index) / 2:
-            cells.note("far_values", far[cells.counts[far] > 0])
+        low, high = self.usual_range
+        far = (values < low) | (values > high)
+        if far.any():
+            cells.note("far_values", np.flatnonzero(far & (cells.counts > 0)), warning=True)
         return values[cells.index]
 
-    def _check_unit(self, cells: Cells) -> None:
-        """Bare numbers may be in any unit, but hardly in one that multiplies."""
-        unit = cells.style.unit
-        if self.unit is None or unit in ("", self.unit):
-            return
-        if self.unit or unit in numbers.MULTIPLES:
-            cells.table.notes.warn("other_unit", cells.style.place, unit=unit, trained=self.unit or "-")
+    @cached_property
+    def usual_range(self) -> tuple[float, float]:
+        """The values outside this range are far enough from training's to draw a warning."""
+        if self.low is not None and self.high is not None and self.low < self.high:
+            reach = _FAR_RANGES * (self.high - self.low)
+            return self.low - reach, self.high + reach
+        reach = _FAR_SPREADS * self.spread or np.inf
+        return self.mean - reach, self.mean + reach
+
+    def _check_unit(self, cells: Cells, values: Array) -> None:
+        """Warn of another unit than training's. A bare number is taken to be in that of training."""
+        style, notes = cells.style, cells.table.notes
+        for unit in style.units if self.unit is not None else ():
+            if unit != self.unit and (self.unit or unit in numbers.MULTIPLES):
+                notes.warn("other_unit", style.place, unit=unit, trained=self.unit or "-")
+        if self.percent and "" in style.number_signs:
+            large = np.flatnonzero((np.abs(values) > 1) & (cells.counts > 0))
+            bare = [
+                n
+                for n, text in zip(large, cell_texts(cells.values, large))
+                if "%" not in numbers.spelled(text).unit
+            ]
+            if bare and ("%" in style.units or np.abs(values[bare]).max() > abs(self.high or 0)):
+                notes.warn("lacks_percent", style.place, cell=cells.place(int(bare[0])))
 
     def _note_gaps(self, cells: Cells, gaps: Array) -> None:
         in_use, strays = np.flatnonzero(gaps & (cells.counts > 0)), cells.strays(~gaps)
         if self.required and len(in_use):
             place = cells.place(in_use[0]).within(cells.table.name)
             raise Refusal("needs_number", place=place, name=cells.name)
-        cells.note(f"no_{self.kind}", strays)
+        cells.note(f"no_{self.kind}", strays, warning=True)
         if not self.had_gaps:
             cells.note("gaps_filled", np.setdiff1d(in_use, strays))
 
@@ -163,8 +197,9 @@ class _Moments:
     mean: float = 0.0
     squares: float = 0.0
     gaps: bool = False
+    extremes: Counter = field(default_factory=Counter)  # the rows of the two lowest and two highest values
 
-    def see(self, cells: Cells) -> None:
+    def see(self, cells: Cells, classes: Array) -> None:
         values = self.column.parse(cells)
         known = ~np.isnan(values) & (cells.counts > 0)
         values, counts = values[known], cells.counts[known]
@@ -182,9 +217,31 @@ class _Moments:
             largest = cells.place(np.flatnonzero(known)[np.abs(values).argmax()])
             raise Refusal("too_large", place=cells.style.place, cell=largest)
         self.count, self.mean = self.count + count, float(self.mean + step * share)
+        for _ in range(2):
+            is_end = np.zeros(len(values), bool)
+            for end in {values.min(), values.max()} if len(values) else ():
+                self.extremes[float(end)] += int(counts[values == end].sum())
+                is_end |= values == end
+            values, counts = values[~is_end], counts[~is_end]
+
+    def _warn_of_codes(self, notes: Notes) -> None:
+        """A value of nines that stands far from all others is how many systems write "unknown"."""
+        values = sorted(self.extremes)
+        for code, others in ((values[0], values[1:]), (values[-1], values[:-1])) if len(values) > 3 else ():
+            distance = min(abs(code - others[0]), abs(code - others[-1]))
+            if re.fullmatch(r"-?9{2,}[89]?(\.9+)?", text := f"{code:.15g}") and distance > _CODE_RANGES * (
+                others[-1] - others[0]
+            ):
+                notes.warn(
+                    "special_code", Place(column=self.column.name), code=text, rows=self.extremes[code]
+                )
 
     def result(self, notes: Notes) -> Learned:
         column = replace(self.column, had_gaps=self.column.had_gaps or self.gaps, required=False)
+        if self.count and (column.low is not None or not column.spread):
+            ends = [*self.extremes, *(end for end in (column.low, column.high) if end is not None)]
+            column = replace(column, low=min(ends), high=max(ends))
+            self._warn_of_codes(notes)
         if self.count and not column.spread:
             spread = (self.squares / self.count) ** 0.5 or abs(self.mean) or 1.0
             column = replace(column, mean=self.mean, spread=spread, constant=not self.squares)
@@ -245,17 +302,35 @@ class CategoryColumn(Column):
 class _NewCategories:
     column: CategoryColumn
     counts: Counter = field(default_factory=Counter)
+    by_class: dict[str, Counter] = field(default_factory=dict)  # of the spellings that might be merged
 
-    def see(self, cells: Cells) -> None:
+    def see(self, cells: Cells, classes: Array) -> None:
         column = self.column
         if column.bits:
             return
-        self.counts.update({text: n for text, n in cells.tally().items() if column.find(text) < 0})
+        new = {text: n for text, n in cells.tally().items() if column.find(text) < 0}
+        self.counts.update(new)
+        common = [text for text, n in new.items() if n >= _TELLING_ROWS]
+        keys = Counter(map(names.key, common))
+        if twins := [text for text in common if keys[names.key(text)] > 1]:
+            texts, index = cells.distinct()
+            for text in twins:
+                self.by_class.setdefault(text, Counter()).update(classes[index == texts.index(text)].tolist())
         size = len(column.values) + len(self.counts)
         limits.check(size, limits.VOCABULARY, Message("many_categories", name=column.name))
 
+    def _differ(self, one: str, other: str) -> bool:
+        """True if two spellings go with clearly different classes, by a chi-squared test at about 0.1%."""
+        if one not in self.by_class or other not in self.by_class:
+            return False
+        classes = list(self.by_class[one] | self.by_class[other])
+        observed = np.array([[self.by_class[text][k] for k in classes] for text in (one, other)])
+        expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
+        freedom = len(classes) - 1
+        return bool(((observed - expected) ** 2 / expected).sum() > freedom + 4 * freedom**0.5 + 7)
+
     def result(self, notes: Notes) -> Learned:
-        new, merged = names.distinct(self.counts, self.column.match_case)
+        new, merged = names.distinct(self.counts, self.column.match_case, self._differ)
         if merged:
             pairs = tuple(Message("read_as", other=other, first=first) for other, first in merged)
             notes.add("merged_categories", Place(column=self.column.name), "--match-case", pairs=pairs)

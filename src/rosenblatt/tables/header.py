@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from rosenblatt.formats.stored import STRINGS
@@ -12,10 +12,20 @@ from rosenblatt.messages import Refusal
 
 @dataclass(frozen=True)
 class Header:
-    STORED: ClassVar[dict[str, Any]] = {"names": STRINGS, "named": bool, "label": str | None}
+    STORED: ClassVar[dict[str, Any]] = {
+        "names": STRINGS,
+        "named": bool,
+        "label": str | None,
+        "subheadings": STRINGS,
+    }
     names: list[str]  # every column of the training table, in its order
     named: bool  # whether that table had a header
     label: str | None
+    subheadings: list[str] = field(default_factory=list)  # the cells of the header's lower rows, as keys
+
+    @classmethod
+    def of(cls, table: Table, label: str | None = None) -> "Header":
+        return cls(table.names, table.named, label, table.subheadings)
 
     def _by_position(self, table: Table, used: Collection[str]) -> dict[str, int]:
         unlabelled = [name for name in self.names if name != self.label]

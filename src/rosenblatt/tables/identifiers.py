@@ -75,4 +75,5 @@ def unique_words(column: Distinct) -> bool:
     return not column.numeric and not column.prose and len(column.sample) >= _TELLING_ROWS
 
 
-ID_RULES = (named_like_an_id, long_serial_number, row_counter, unique_words)
+def is_identifier(column: Distinct) -> bool:
+    return any(rule(column) for rule in (named_like_an_id, long_serial_number, row_counter, unique_words))

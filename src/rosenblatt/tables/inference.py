@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+
 from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.tables.cells import Cells
@@ -57,6 +59,8 @@ class Inference:
         notes, place = self._table.notes, Place(column=survey.name)
         if survey.is_padded_code:
             notes.add("padded_codes", place, "--numeric")
+        elif survey.choice_lists:
+            notes.add("multiple_choice", place, "--numeric", cell=survey.choice_lists[0])
         elif survey.numbers > survey.strays > 0:
             notes.add("mostly_numbers", place, "--numeric", strays=survey.strays, first=survey.first_stray)
 
@@ -98,17 +102,19 @@ class Inference:
         missing = table.options.missing
         return Schema(self._header, columns, terms, left_out, list(missing) if missing else None)
 
-    def schema(self, chunks: Iterable[Chunk], keep_constant: bool = False) -> Schema:
-        """The schema that these rows give."""
+    def schema(self, chunks: Iterable[tuple[Chunk, np.ndarray]], keep_constant: bool = False) -> Schema:
+        """Return the schema that these chunks give. Each comes with its rows' class numbers."""
         schema, notes = self._base or self._unobserved(), self._table.notes
         if self._base:
             self._note_new_columns(self._base)
         observers = [column.observer() for column in schema.columns]
-        for chunk in chunks:
+        for chunk, classes in chunks:
             for observer, cells in zip(observers, schema.cells(chunk)):
-                observer.see(cells)
+                observer.see(cells, classes)
         columns, constant = [], []
         for column, varied in (observer.result(notes) for observer in observers):
+            if keep_constant and isinstance(column, NumberColumn):  # more rows will come, unobserved
+                column = replace(column, low=None, high=None)
             if varied or keep_constant or self._base:
                 columns.append(column)
             else:

@@ -16,7 +16,7 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Refusal
-from rosenblatt.tables.columns import FAR, CategoryColumn, DateColumn, NumberColumn
+from rosenblatt.tables.columns import CategoryColumn, DateColumn, NumberColumn
 from rosenblatt.tables.schema import Schema
 
 Reader = Callable[[Any], Any]  # gives None for a cell that it declines
@@ -51,7 +51,9 @@ def _day(text: str) -> float | None:
 
 def _number_reader(column: NumberColumn, gaps: set[str]) -> Reader:
     gap = nan if column.had_gaps and not column.required else None
-    is_date, mean, reach = isinstance(column, DateColumn), column.mean, FAR * column.spread
+    is_date, (low, high) = isinstance(column, DateColumn), column.usual_range
+    if column.percent:  # a larger number may lack its %
+        low, high = max(low, -1), min(high, 1)
     readable = column.spread and not column.clock
     takes_numbers, takes_text = readable and not is_date, readable and column.style in ("", ".", "ymd")
 
@@ -66,7 +68,7 @@ def _number_reader(column: NumberColumn, gaps: set[str]) -> Reader:
                 value = _day(text) if type(cell) in (str, date) else None
             else:
                 value = float(text) if _BARE_NUMBER.fullmatch(text) else None
-        return value if value is not None and abs(value - mean) <= reach else None
+        return value if value is not None and low <= value <= high else None
 
     return read
 
@@ -103,6 +105,8 @@ class PlainCells:
 
     def _plan(self, keys: tuple) -> list[tuple[Reader, Any]] | None:
         """Each column's reader and key."""
+        if self._options.gap_numbers:
+            return None
         if not (keys and self._schema.header.named and all(type(key) is str for key in keys)):
             return None
         notes = Notes()

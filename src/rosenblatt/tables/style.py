@@ -18,6 +18,7 @@ class Style:
     number_signs: dict[str, Place] = field(default_factory=dict)
     date_signs: dict[str, Place] = field(default_factory=dict)
     is_numeric: bool = False
+    is_trained: bool = False  # a model already knows the column, and its unit
     trained_mark: str | None = None
     used: str | None = None  # the reading that ambiguous cells have been given
 
@@ -40,8 +41,8 @@ class Style:
         return self.table.options.decimal or next((mark for mark in ".," if mark in signs), None)
 
     @property
-    def unit(self) -> str:
-        return next((sign for sign in self.number_signs if sign not in _NO_UNITS), "")
+    def units(self) -> list[str]:
+        return [sign for sign in self.number_signs if sign not in _NO_UNITS]
 
     def _check_units(self) -> None:
         signs = self.number_signs
@@ -54,13 +55,16 @@ class Style:
     def _borrowed_mark(self, ambiguous: Place) -> str | None:
         """For a column whose own cells fit both marks."""
         signs, table = self.number_signs, self.table
-        if table.decimal == ".":
+        if self.name in table.typed_numbers or (table.decimal == "." and not self.trained_mark):
             return "."
         others = {
             mark
             for style in table.styles.values()
             for mark in ".,"
-            if mark in style.number_signs and mark != style.trained_mark and style.is_numeric
+            if mark in style.number_signs
+            and mark != style.trained_mark
+            and style.is_numeric
+            and style.name not in table.typed_numbers
         }
         if len(others) == 1:
             return others.pop()
@@ -70,7 +74,8 @@ class Style:
 
     def mark(self) -> str:
         """The decimal mark: what the column shows, or else the file's other columns, or else training."""
-        self._check_units()
+        if not self.is_trained:  # a model warns of other units, and still answers
+            self._check_units()
         signs, notes = self.number_signs, self.table.notes
         ambiguous, mark = signs.get("?.") or signs.get("?,"), self.shown_mark
         if ambiguous and not mark:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.formats.rules import first_rule
 from rosenblatt.formats.spelling import clock, dates, names, numbers
 from rosenblatt.formats.table import as_text, cell_texts
 from rosenblatt.messages import Place, Refusal
@@ -32,6 +31,7 @@ _MANY_PHRASES, _VARIED_CELLS = 50, 500
 _TITLES, _TITLE_WORDS = 20, 1.5  # different cells, and their words on average
 _COMMON_WORD, _COMMON_SHARE = 3, 0.8  # cells that have it, and such words' share
 _UNSPACED_CHARACTERS = 8  # of a text in a script that needs few spaces
+_CHOICES, _CHOICE_LISTS = re.compile(r"[1-9]\d?([,;| ] ?[1-9]\d?)*"), 4
 _SERIALS, _RECENT_SERIALS = (10_000, 60_000), (36_526, 49_310)  # 1927 to 2064, and 2000 to 2035
 _DATE_NAME = re.compile(r"date|day|birth|since|_(at|on)$|일$|일자|일시|날짜", re.I)
 
@@ -143,11 +143,27 @@ class Survey:
         padded = alike(self._cells) and any(text[0] == "0" for text in self._cells)
         return padded and len(self._cells) <= len(self.sample) / 2
 
+    @cached_property
+    def choice_lists(self) -> list[str]:
+        """The cells such as "2,5", if they list a survey's numbered choices and are no decimal numbers."""
+        if not all(map(_CHOICES.fullmatch, self.first_cells)) or not all(
+            map(_CHOICES.fullmatch, self._cells)
+        ):
+            return []
+        choices = {text: list(map(int, re.findall(r"\d+", text))) for text in self._cells}
+        lists = {text: listed for text, listed in choices.items() if len(listed) > 1}
+        if len(lists) < _CHOICE_LISTS or any(listed != sorted(set(listed)) for listed in lists.values()):
+            return []
+        firsts, lasts = {listed[0] for listed in choices.values()}, {listed[-1] for listed in lists.values()}
+        return list(lists) if len(lasts) > 1 and len(lasts - firsts) <= 1 + len(lasts) // 4 else []
+
     def _holds_numbers(self) -> bool:
         quoted = any(names.unquoted(text) != text for text in self.first_cells[:1])
         if self.declared == "no number" or (quoted and len(self._cells) <= _MEASURED_VALUES):
             return False
-        return not self.filled or (self._mostly(self.numbers) and not self.is_padded_code)
+        return not self.filled or (
+            self._mostly(self.numbers) and not self.is_padded_code and not self.choice_lists
+        )
 
     def holds_date_serials(self) -> bool:
         """Excel's count of days, which is what a date becomes when its format is lost."""
@@ -178,7 +194,7 @@ class Survey:
         column = identifiers.Distinct(
             self.name, self.sample, numeric, not numeric and self._is_prose(), first, named
         )
-        return first_rule(identifiers.ID_RULES, column) is not None
+        return identifiers.is_identifier(column)
 
     def _is_prose(self) -> bool:
         cells = self._cells

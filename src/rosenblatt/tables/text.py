@@ -141,7 +141,7 @@ class _Buckets:
         self._column, self._rows = column, 0
         self._counts = np.zeros(0 if len(column.idf) else 2**column.bits, np.intp)
 
-    def see(self, cells: Cells) -> None:
+    def see(self, cells: Cells, classes: Array) -> None:
         self._rows += len(cells.index)
         if len(self._counts):
             np.add.at(self._counts, self._column.read(cells).take(slice(None)).grams, 1)
@@ -156,7 +156,7 @@ class _Frequencies:
         self._seen = GramCounts(np.zeros(0, np.uint64), np.zeros(0, np.intp))
         self._spellings: list[Strings] = []  # in the order of their numbers
 
-    def see(self, cells: Cells) -> None:
+    def see(self, cells: Cells, classes: Array) -> None:
         distinct, index = cells.distinct()
         texts = [distinct[n] for n in index.tolist()]
         self._rows += len(texts)

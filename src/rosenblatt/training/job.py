@@ -16,6 +16,7 @@ from rosenblatt.engine.learner import Learner, seed_of
 from rosenblatt.formats.data import check_exists, open_data
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
+from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Message, Place, Progress, Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.model.calibration import Calibration
@@ -119,6 +120,7 @@ class Job:
     group: str | int | None = None
     time: str | int | None = None
     ranks_suspects: bool = False
+    suspects_in_workbook: bool = False
     tests: list[Any] = field(default_factory=list)
     folds: int | None = None
     base: Model | None = None
@@ -179,6 +181,8 @@ class Job:
             data.require_in_memory("--cv" if self.folds else algorithms.of(learner).class_name)
         if self.ranks_suspects:
             data.require_in_memory("--suspects")
+        if self.suspects_in_workbook:
+            spreadsheet.check_rows(data.count)
         if client:
             data.rows = mixing.OnCluster(data.rows, client, shards)
         elif not data.rows.in_memory:

@@ -36,4 +36,5 @@ def read(table: Table) -> None:
             names, rows = names[::2], [row[::2] for row in rows[:100]]
     table.unit, table.decimal = "row", "."
     table.set_names(names)
+    table.typed_numbers.update(names)
     table.chunks = iter([from_rows(table, [list(map(str, row)) for row in rows], range(1, len(rows) + 1))])

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import PurePath
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,7 @@ from rosenblatt.formats.spelling import numbers
 from rosenblatt.formats.spelling.names import key
 from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.formats.tidy import heading, tidying
-from rosenblatt.formats.tidy.header_rules import Row, filled
+from rosenblatt.formats.tidy.header_rules import Row, count_filled
 from rosenblatt.messages import Message, Refusal
 
 _NONE = "\x1f"  # the separator of a file with one column
@@ -47,11 +48,36 @@ def _lines(block: str) -> list[str]:
     return [line + "\n" for line in block.removesuffix("\n").split("\n")]
 
 
+def is_strict_table(lines: list[str], separator: str) -> bool:
+    """True if the lines are valid CSV under this separator, with rows of one width and several columns."""
+    widths = set()
+    try:
+        for cells in _reader(lines, separator, quotes=True, strict=True):
+            if len(cells) > 1 or count_filled(cells):
+                widths.add(len(cells))
+    except csv.Error as error:
+        if "end of data" not in str(error):  # the lines may stop inside a quoted cell
+            return False
+    return len(widths) == 1 and min(widths) > 1
+
+
+def separator_by_name(name: str) -> str | None:
+    """Return the separator that a file's extension promises."""
+    ending = PurePath(name.lower().removesuffix(".gz")).suffix
+    return {".csv": ",", ".tsv": "\t", ".tab": "\t"}.get(ending)
+
+
+def _commas_are_decimal(lines: list[str], separator: str) -> bool:
+    """True if, under this separator, every comma below the first line stands inside a number."""
+    cells = chain.from_iterable(islice(_reader(lines, separator, True, False), 1, None))
+    return all(numbers.is_number(cell) for cell in cells if "," in cell)
+
+
 def _fit(lines: list[str], separator: str) -> tuple[float, float]:
     """The share of rows that have the commonest width, and the share of cells with no separator left in."""
     best = 0.0, 0.0
     for quotes in (True, False):
-        rows = [cells for cells in _reader(lines, separator, quotes, False) if filled(cells)]
+        rows = [cells for cells in _reader(lines, separator, quotes, False) if count_filled(cells)]
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         if widths and len(rows) >= min(2, len(lines)):
             cells = list(islice(chain.from_iterable(rows[len(rows) // 2 :]), 2000))
@@ -61,13 +87,22 @@ def _fit(lines: list[str], separator: str) -> tuple[float, float]:
 
 
 def _guess_separator(table: Table, lines: list[str]) -> str:
+    """Return the separator under which the lines are a strict table; failing that, the one that fits best."""
     lines = [line for line in lines[table.options.skip_rows or 0 :] if line.strip()]
     if lines and key(lines[0].strip().strip('"')) in map(key, table.options.expected or ()):
         return _NONE
-    lines = [line for line in lines if not line.startswith("#")] or lines
     lines = lines[: max(_TELLING_LINES, _TELLING_CHARACTERS // max(map(len, lines), default=1))]
+    strict = [separator for separator in "\t;|," if is_strict_table(lines, separator)]
+    promised = separator_by_name(table.name)
+    if promised == "," and any(_commas_are_decimal(lines, other) for other in strict if other != ","):
+        strict = [other for other in strict if other != ","]
+    if promised and promised in strict:
+        return promised
+    if len(strict) == 1 and not (strict == [","] and _commas_are_decimal(lines, " ")):
+        return strict[0]
+    lines = [line for line in lines if not line.startswith("#")] or lines
     fits = {separator: _fit(lines, separator) for separator in "\t;|, "}
-    best = max("\t;|,", key=lambda separator: fits[separator][0] + fits[separator][1] / 4)
+    best = max(strict or "\t;|,", key=lambda separator: fits[separator][0] + fits[separator][1] / 4)
     if fits[" "][0] >= max(fits[best][0], 0.6) and (
         fits[" "][1] > fits[best][1] + 0.2 or fits[" "][0] > 2 * fits[best][0]
     ):
@@ -96,7 +131,7 @@ class _Parser:
         widths = Counter(line.count("\t") for line in lines if line.strip())
         try:
             rows = Counter(len(cells) for cells in _reader(lines, self.separator, True, True) if cells)
-            stray = self.separator == "\t" and widths.total() - max(widths.values()) <= rows.total() - max(
+            stray = self.separator == "\t" and widths.total() - max(widths.values()) < rows.total() - max(
                 rows.values()
             )
         except csv.Error as error:
@@ -119,8 +154,9 @@ class _Parser:
         try:
             for cells in reader:
                 end = reader.line_num  # type: ignore[attr-defined]
-                if end > done + 1 and self._swallows(lines[done:end], len(cells)):
-                    raise csv.Error
+                if end > done + 1 and self._may_swallow_rows(lines[done:end], len(cells)):
+                    where = self.table.at(first + done)
+                    self.table.notes.count("rows_in_a_cell", self.table.place, 1, where, "--no-quotes")
                 rows.append(Row(first + done, cells))
                 done = end
         except csv.Error as error:
@@ -128,8 +164,8 @@ class _Parser:
                 raise Refusal("open_quote", place=self.table.where(first + done)) from None
         return rows, lines[done:]
 
-    def _swallows(self, lines: list[str], width: int) -> bool:
-        """Whether each line of a quoted cell is a whole row: then two stray quotes have met."""
+    def _may_swallow_rows(self, lines: list[str], width: int) -> bool:
+        """True if each line of a quoted cell looks like a whole row, as when two stray quotes meet."""
         whole = all(line.count(self.separator) == width - 1 for line in lines)
         return whole and width > 1 and self.table.options.quotes is None
 
@@ -141,6 +177,8 @@ class _Parser:
             block = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
         elif self.quotes and not self._is_well_quoted(block):
             return None
+        if self.table.keeps_blank_rows and ("\n\n" in block or block[0] == "\n"):
+            return None  # Arrow would not tell a blank line from a row of empty cells
         names, data = [str(j) for j in range(head.width)], block.encode()
         try:
             parsed = pa.csv.read_csv(
@@ -221,5 +259,5 @@ def _chunks(
         chunk = parser.columns(block, first, head)
         if chunk is None:
             rows, unfinished = parser.rows(_lines(block), first, last)
-            chunk = tidying.squared(parser.table, head, rows, last)
-        yield tidying.tidied(chunk, head, last)
+            chunk = tidying.rows_to_chunk(parser.table, head, rows, last)
+        yield tidying.without_extra_rows(chunk, head, last)

@@ -22,11 +22,11 @@ def read_fasttext(table: Table, source: Input) -> None:
     def chunks() -> Iterator[Chunk]:
         for first, block, _ in blocks:
             rows, lines = [], []
-            for line, text in enumerate(block.removeprefix("\ufeff").split("\n"), first):
+            for line, text in enumerate(block.removeprefix("\ufeff").removesuffix("\n").split("\n"), first):
                 labels = _LABEL.findall(text)
                 if len(set(labels)) > 1:
                     raise Refusal("several_labels", place=table.where(line), labels=labels)
-                if text.strip():
+                if text.strip() or table.options.every_row:
                     rows.append([_LABEL.sub("", text).strip(), labels[0] if labels else ""])
                     lines.append(line)
             yield from_rows(table, rows, lines)

@@ -1,6 +1,7 @@
 """Tables in memory, and Arrow's types as the package wants them: numbers, and all else as text."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ class Field(NamedTuple):
     name: str
     values: pa.Array
     is_category: bool
+    first_list: tuple[int, list[str]] | None = None  # the first cell with several values, and its row
 
 
 def _texts(values: Iterable) -> pa.Array:
@@ -28,13 +30,28 @@ def _plain(column: pa.Array) -> pa.Array:
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):
         return column.cast(pa.float32()) if kind == pa.float16() else column
     if pa.types.is_timestamp(kind) and kind.tz is None:
-        column = column.cast(pa.timestamp("s"), safe=False)
+        with suppress(pa.ArrowInvalid):  # fractions of a second stay
+            column = column.cast(pa.timestamp("s"))
     if pa.types.is_duration(kind):
         return pa.array(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
     try:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and raw bytes
         return _texts(column.to_pylist())
+
+
+def _first_list(column: pa.Array) -> tuple[int, list[str]] | None:
+    if not isinstance(column, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
+        return None
+    several = ((n, cell) for n, cell in enumerate(column.to_pylist()) if cell and len(cell) > 1)
+    return next(((n, list(map(str, cell))) for n, cell in several), None)
+
+
+def record_lists(table: Table, fields: list[Field], first_row: int) -> None:
+    for name, field in zip(table.names, fields):
+        if field.first_list:
+            row, values = field.first_list
+            table.lists.setdefault(name, (first_row + row, values))
 
 
 def fields_of(name: str, column: Any, options: Options) -> Iterator[Field]:
@@ -44,12 +61,12 @@ def fields_of(name: str, column: Any, options: Options) -> Iterator[Field]:
         for field, values in zip(column.type, column.flatten()):
             yield from fields_of(f"{name}.{field.name}", values, options)
     else:
-        yield Field(name, _plain(column), pa.types.is_dictionary(column.type))
+        yield Field(name, _plain(column), pa.types.is_dictionary(column.type), _first_list(column))
 
 
 def name_columns(table: Table, fields: list[Field]) -> None:
     table.set_names([field.name for field in fields])
-    table.declared = {name: "no number" for name, field in zip(table.names, fields) if field.is_category}
+    table.declared |= {name: "no number" for name, field in zip(table.names, fields) if field.is_category}
 
 
 def _array(values: Any) -> Any:
@@ -63,6 +80,11 @@ def _array(values: Any) -> Any:
         return _texts(values)
 
 
+def _mixes_floats_and_text(values: Any) -> bool:
+    holds_objects = isinstance(values, list | tuple) or str(getattr(values, "dtype", "")) == "object"
+    return holds_objects and any(isinstance(value, float) and value % 1 > 0 for value in values)
+
+
 def is_one_row(frame: Any) -> bool:
     """A dict of scalars."""
     return isinstance(frame, dict) and all(
@@ -71,6 +93,8 @@ def is_one_row(frame: Any) -> bool:
 
 
 def _named_columns(frame: Any, name: str) -> list[tuple[Any, Any]]:
+    if hasattr(frame, "toarray"):
+        raise TypeError(f"{name} is a sparse matrix, not a table. Give sparse data to an estimator itself.")
     if is_one_row(frame):
         frame = [frame]
     if isinstance(frame, list) and frame and isinstance(frame[0], dict):
@@ -86,9 +110,14 @@ def _named_columns(frame: Any, name: str) -> list[tuple[Any, Any]]:
     if isinstance(frame, dict) or (hasattr(frame, "columns") and hasattr(frame, "iloc")):
         return list(frame.items())
     array = frame if isinstance(frame, np.ndarray) else np.array(frame, object)
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported.")
+    if array.ndim == 1 and len(array) and all(isinstance(cell, str | None) or cell != cell for cell in array):
+        return [(0, array)]
     if array.ndim != 2:
         raise ValueError(
-            f"{name} must be a pandas, Polars or Arrow table, not a {array.ndim}-D {type(frame).__name__}."
+            f"{name} must be a pandas, Polars or Arrow table, not a {array.ndim}-D {type(frame).__name__}. "
+            "Reshape your data, or give a list of strings for one column of text."
         )
     return list(enumerate(array.T))
 
@@ -102,8 +131,12 @@ def from_frame(frame: Any, notes: Notes, options: Options, name: str = "X") -> T
         for key, values in columns
         for field in fields_of(str(key) if table.named else "", _array(values), options)
     ]
+    if not table.named and len(columns) == 1 and np.ndim(frame) == 1:
+        table.declared["column 1"] = "text"
     if len({len(field.values) for field in fields}) != 1 or not len(fields[0].values):
         raise ValueError(f"{name} must have at least one row and one column, and columns of one length.")
     name_columns(table, fields)
+    record_lists(table, fields, 0)
+    table.typed_numbers.update(str(key) for key, values in columns if _mixes_floats_and_text(values))
     table.chunks = iter([Chunk(table, [field.values for field in fields], np.arange(len(fields[0].values)))])
     return table

@@ -114,6 +114,8 @@ class SparseFile:
 
         def refusal(fault: int, at: int) -> ValueError:
             where = self.where(first + block.count(b"\n", 0, at))
+            if fault == parser.BAD_LABEL and re.fullmatch(r"\d+(,\d+)+", word(at)):
+                return Refusal("several_labels", place=where, labels=word(at).split(","))
             return Refusal(_FAULTS[fault], place=where, word=word(at))
 
         if fault:

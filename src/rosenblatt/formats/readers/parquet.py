@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from rosenblatt.formats.files import Input, visible_files
-from rosenblatt.formats.readers.frames import Field, fields_of, name_columns
+from rosenblatt.formats.readers.frames import Field, fields_of, name_columns, record_lists
 from rosenblatt.formats.table import CHUNK_CELLS, Chunk, Table
 from rosenblatt.messages import Refusal
 
@@ -85,6 +85,7 @@ def _read(table: Table, parts: Iterator[_Part], count: int) -> None:
             order = range(len(own)) if own == names else [own.index(name) for name in names]
             for fields in part.batches():
                 size = len(fields[0].values)
+                record_lists(table, [fields[n] for n in order], row)
                 yield Chunk(table, [fields[n].values for n in order], row + np.arange(size))
                 row, done = row + size, done + size / part.rows
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
 from rosenblatt import limits
 from rosenblatt.formats.files import Input
@@ -11,24 +10,35 @@ from rosenblatt.formats.table import CHUNK_CELLS, Chunk, Table, from_rows
 from rosenblatt.messages import Message, Place, Refusal
 
 Records = dict[int, dict[str, str]]  # by line, or by position
-# Numbers stay as they were written, so that no reader rounds them but ours.
-_decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
 
 
-def _flat(record: Any, prefix: str = "") -> dict[str, str]:
+class _Number(str):
+    """A JSON number as it was written, so that no reader rounds it but ours."""
+
+
+_decode = json.JSONDecoder(parse_float=_Number, parse_int=str, parse_constant=str).decode
+
+
+def _flat(table: Table, line: int, record: dict, prefix: str = "") -> dict[str, str]:
+    """Return an object's values as text. The fields of an inner object are named as in a.b."""
     cells = {}
-    for name, value in record.items():
+    for field, value in record.items():
+        name = prefix + field
         if isinstance(value, dict):
-            cells.update(_flat(value, f"{prefix}{name}."))
+            cells.update(_flat(table, line, value, f"{name}."))
         elif isinstance(value, list):
-            cells[prefix + name] = " ".join(map(str, value))
+            cells[name] = " ".join(map(str, value))
+            if len(value) > 1:
+                table.lists.setdefault(name, (line, list(map(str, value))))
         else:
-            cells[prefix + name] = "" if value is None else str(value)
+            cells[name] = "" if value is None else str(value)
+            if type(value) is _Number:
+                table.typed_numbers.add(name)
     return cells
 
 
-def _cells(table: Table, line: int, record: Any) -> dict[str, str]:
-    cells = _flat(record)
+def _cells(table: Table, line: int, record: dict) -> dict[str, str]:
+    cells = _flat(table, line, record)
     try:
         "".join([*cells, *cells.values()]).encode()
     except UnicodeEncodeError:

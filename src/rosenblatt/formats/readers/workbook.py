@@ -69,8 +69,11 @@ def _sheet(table: Table, book: CalamineWorkbook) -> Any:
     return _holding_the_data(tables, table.options.expected or ()) if tables else book.get_sheet_by_index(0)
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    """A cell that is merged down a column holds its value in each of those rows, as it seems to."""
+def _rows(sheet: Any, fractions: set[int]) -> Iterator[Row]:
+    """Yield the rows as text, and add to ``fractions`` the columns in which Excel has such a number.
+
+    A cell that is merged down a column holds its value in each of those rows, as it seems to.
+    """
     left, ends = (sheet.start or (0, 0))[1], defaultdict(list)
     merged: dict[int, tuple[int, str]] = {}
     for (top, column), (bottom, right) in sheet.merged_cell_ranges or ():
@@ -78,6 +81,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
             ends[top].append((column - left, bottom))
     for n, row in enumerate(sheet.iter_rows() if sheet.height else ()):
         cells = list(map(_text, row))
+        fractions.update(j for j, cell in enumerate(row) if type(cell) is float and not cell.is_integer())
         merged |= {j: (bottom, cells[j]) for j, bottom in ends.get(n, ()) if 0 <= j < len(cells)}
         for j, (bottom, text) in merged.items():
             cells[j] = text if n <= bottom else cells[j]
@@ -102,7 +106,8 @@ def read(table: Table, file: IO[bytes]) -> None:
         RuntimeError,
     ) as error:
         raise Refusal("bad_workbook", file=table.name, cause=str(error)) from None
-    rows = _rows(sheet)
+    fractions: set[int] = set()
+    rows = _rows(sheet, fractions)
     skipped = table.options.skip_rows or 0
     start = list(islice(rows, skipped + heading.HEAD_ROWS + (sheet.start or (0,))[0]))
     head = heading.find(table, start)
@@ -112,11 +117,15 @@ def read(table: Table, file: IO[bytes]) -> None:
 
     def chunks() -> Any:
         part = [row for row in start if row.line >= head.first_line]
+        part += islice(rows, 1)
         while part:
             part += islice(rows, _CHUNK_CELLS // head.width)
             ahead = list(islice(rows, 100))
             part, ahead = (part + ahead, []) if len(ahead) < 100 else (part, ahead)
-            yield tidying.tidied(tidying.squared(table, head, part, not ahead), head, not ahead)
+            table.typed_numbers.update(name for name, j in zip(table.names, head.used) if j in fractions)
+            yield tidying.without_extra_rows(
+                tidying.rows_to_chunk(table, head, part, not ahead), head, not ahead
+            )
             part = ahead
 
     table.chunks = chunks()

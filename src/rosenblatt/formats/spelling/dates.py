@@ -25,30 +25,34 @@ _MONTHS = [
     "december",
 ]
 _TIME = (
-    r"(?:[t ,]+(?P<korean>오전|오후)? ?(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)?"
-    r" ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|[+-]\d\d:?\d\d)?)?"  # the hour on the writer's own clock is the useful one
+    r"(?:[t ,:]+(?:at )?(?P<korean>오전|오후)? ?(?P<hour>\d\d?)(?::|시 ?)(?P<minute>\d\d?)분?"
+    r"(?:(?::| )\d\d?(?:[.,]\d+|초)?)? ?(?P<half>[ap]\.?m\.?|오전|오후)?"
+    # The hour on the writer's own clock is the useful one, so the zone is passed over.
+    r" ?(?:z|utc|[a-z]{1,3}t)?(?: ?[+-]\d\d?(?::?\d\d)?)?)?"
 )
 _DAY, _NAME, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<m>[a-z]{3,9})\.?", r"(?P<y>\d{4}|\d\d)"
 _FORMS = [
-    re.compile(rf"(?:[a-z]{{3,9}}, )?{form}(?: ?\(.\))?{_TIME}", re.ASCII)
+    re.compile(rf"(?:[a-z]{{3,9}}, )?{form}(?: ?\(.\)| .요일)?{_TIME}", re.ASCII)
     for form in (
         r"(?P<y>\d{4}) ?[-/.년] ?(?P<m>\d\d?) ?[-/.월] ?(?P<d>\d\d?) ?[.일]?",
         r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)",
-        rf"{_DAY}[ -]{_NAME},?[ -]{_YEAR}",
+        rf"{_DAY}[ /-]{_NAME},?[ /-]{_YEAR}",
         rf"{_NAME} {_DAY},? {_YEAR}",
         r"(?P<a>\d\d?)([-/.]) ?(?P<b>\d\d?)\2 ?(?P<y>\d{4})",
         r"(?P<a>\d\d?)([-/])(?P<b>\d\d?)\2(?P<y>\d\d)",
         r"(?P<a>\d\d)\.(?P<b>\d\d)\.(?P<y>\d\d)",
     )
 ]
+_FULL_YEAR = re.compile(r"(?<!\d)(19|20)\d\d\b")
+_MONTH_NAME = re.compile("(?<![a-z])(" + "|".join(name[:3] for name in _MONTHS) + ")")
+_LONGEST = 70  # characters
 ORDERS = ("dmy", "mdy", "ymd")
 _START = datetime(1970, 1, 1)
 
 
 def _days(year: str, month: str, day: str, match: re.Match) -> float | None:
     hour, half = int(match["hour"] or 0), match["half"] or match["korean"]
-    hour = hour % 12 + 12 * (half in ("pm", "오후")) if half else hour
+    hour = hour % 12 + 12 * (half[0] == "p" or half == "오후") if half else hour
     try:
         number = (
             int(month) if month.isdigit() else [name.startswith(month) for name in _MONTHS].index(True) + 1
@@ -60,15 +64,33 @@ def _days(year: str, month: str, day: str, match: re.Match) -> float | None:
     return (moment - _START).total_seconds() / 86_400
 
 
+def _spelled_out(text: str) -> float | None:
+    """Return the days of any other date with a month's name and a full year, as mail and logs write them."""
+    if len(text) > _LONGEST or not (_FULL_YEAR.search(text) and _MONTH_NAME.search(text)):
+        return None
+    from dateutil import parser
+
+    text = re.sub(r" \([^)]*\)$", "", text.upper())
+    try:
+        # A part that the text lacks is taken from the default, and would then differ.
+        one, other = (parser.parse(text, default=_START.replace(day=day), ignoretz=True) for day in (1, 2))
+    except (ValueError, OverflowError):
+        return None
+    return (one.replace(second=0, microsecond=0) - _START).total_seconds() / 86_400 if one == other else None
+
+
 @lru_cache(2**14)
 def readings(cell: str) -> dict[str, float]:
     """Days since 1970 under each order of day, month and year that fits the cell."""
     text = cell.strip().lower()
     match = (
-        next(filter(None, (form.fullmatch(text) for form in _FORMS)), None) if 6 <= len(text) < 60 else None
+        next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+        if 6 <= len(text) < _LONGEST
+        else None
     )
     if not match:
-        return {}
+        days = _spelled_out(text)
+        return {} if days is None else dict.fromkeys(ORDERS, days)
     if "a" in match.groupdict():
         a, b, c = match.group("a", "b", "y")
         parts = {"dmy": (c, b, a), "mdy": (c, a, b)} | ({"ymd": (a, b, c)} if len(a) == len(c) == 2 else {})

@@ -17,10 +17,12 @@ _MONEY = r"(?:US|R|C|A|HK)?\$|[€£¥₩￦￥₹₽¢원円元\\]|KRW|USD|EUR|
 _MEASURE = "kg|mg|g|km|cm|mm|m|ml|°C|°F|years|만원|천원|세|명|개월|개|회|점|건|시간|분"
 MULTIPLES = ("만원", "천원")
 _SAME_MONEY = dict.fromkeys(("원", "￦", "\\", "KRW"), "₩") | {"USD": "$", "US$": "$", "EUR": "€"}
+UNITS = f"%|{_MONEY}|{_MEASURE}"
+# Accountants write a negative amount in brackets, with a trailing minus or a triangle, or as a debit.
 _DRESSED = re.compile(
-    rf"(?P<open>\()?(?P<sign>[+-]?) ?(?P<before>{_MONEY})? ?(?P<late>[+-]?)"
-    rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][+-]?[0-9]{{1,4}})?"
-    rf" ?(?P<after>%|{_MONEY}|{_MEASURE})?(?(open)\))"
+    rf"(?P<open>\()?(?P<sign>[+△▲-]?) ?(?P<before>{_MONEY})? ?(?P<inner>\()?(?P<late>[+-]?)"
+    rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][+-]?[0-9]{{1,4}})?(?(inner)\))(?P<trailing>-?)"
+    rf" ?(?P<after>{UNITS})?(?(open)\)) ?(?P<side>-|(?i:[dc]r\.?))?"
 )
 _BODY = {
     mark: re.compile(
@@ -44,10 +46,13 @@ class Spelled(NamedTuple):
 @lru_cache(2**14)
 def spelled(cell: str) -> Spelled:
     match = _DRESSED.fullmatch(unquoted(cell.translate(_PLAIN).strip())) if len(cell) < _LONGEST else None
-    if not match or len((match["open"] or "") + match["sign"] + match["late"]) > 1:
+    if not match:
+        return Spelled({}, "")
+    signs = list(filter(None, match.group("open", "sign", "inner", "late", "trailing", "side")))
+    if len(signs) > 1:
         return Spelled({}, "")
     digits, unit = match["digits"], match["before"] or match["after"] or ""
-    sign = "-" if match["open"] else match["sign"] + match["late"]
+    sign = "-" if signs and signs[0][0] not in "+cC" else ""
     power = f"e{int((match['power'] or 'e0')[1:]) - 2}" if unit == "%" else match["power"] or ""
     marks = [mark for mark in ".," if _BODY[mark].fullmatch(digits) and digits != mark]
     forms = {mark: sign + digits.translate(_GROUPING[mark]) + power for mark in marks}

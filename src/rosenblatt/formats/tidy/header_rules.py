@@ -1,24 +1,31 @@
-"""The rules that tell titles, a header and a row of units from the data below them."""
+"""Telling titles, the header and further header rows from the data below them.
+
+A row is judged by how well it fits the columns of the later rows, never by what its words mean.
+"""
 
 import re
 from collections import Counter
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise, takewhile
+from math import log, sqrt
 from typing import NamedTuple
 
-from rosenblatt.formats.spelling import dates, numbers
+from rosenblatt.formats.spelling import clock, dates, numbers
 from rosenblatt.formats.spelling.names import key
-from rosenblatt.formats.table import Options
+from rosenblatt.formats.table import NO_NUMBER, Options
 
-TITLE_ROWS = 30
-_SAMPLE_CELLS, _SAMPLE_ROWS = 20_000, 20  # the most cells that stand for the data, but at least these rows
-_FEW_VALUED_ROWS = 8
+_SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 20_000, 20
 _NEARLY_ALL = 0.9
+_CELLS_A_STRAY = 100
 _YEARS = range(1900, 2101)
-_LONG_SERIES = 8  # rising numbers, which need no equal steps to be names
+_LONG_SERIES = 8  # so many rising numbers can be names even if their steps differ
 _FRACTION = re.compile(r" *[-+−]?\d+/\d+ *")
-_UNIT = re.compile(r"|[(\[].*[)\]]|.{0,3}|.{0,8}[%°/²³$€₩].{0,6}|years?|days?|hours?|count|units?|text", re.I)
+_UNIT = re.compile(
+    rf"[(\[].*[)\]]|.{{0,8}}[%°/²³$€₩].{{0,6}}|{numbers.UNITS}|years?|days?|hours?|count|units?|text", re.I
+)
+# People type these among numbers, so above numbers they say nothing about the row.
+_NO_ANSWER = ("unknown", "missing", "n.a.", "tbd", "미상", "모름", "없음")
+# Evidence is in log-odds that a row is a header.
+_MOST_HAVE_HEADERS, _FIGURE_AS_NAME, _NAME_IS_A_VALUE = 2.0, -4.0, 0.03
 
 
 class Row(NamedTuple):
@@ -27,10 +34,13 @@ class Row(NamedTuple):
 
 
 def is_figure(cell: str) -> bool:
-    return numbers.is_number(cell) or bool(dates.readings(cell) or _FRACTION.fullmatch(cell))
+    """True if the cell is a number, a fraction, a date or a time."""
+    if numbers.is_number(cell) or dates.readings(cell) or _FRACTION.fullmatch(cell):
+        return True
+    return clock.seconds(cell) is not None
 
 
-def filled(cells: list[str]) -> int:
+def count_filled(cells: list[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
@@ -38,183 +48,159 @@ def first_filled(cells: list[str]) -> str:
     return next(cell for cell in cells if cell.strip())
 
 
-def _figures(cells: list[str]) -> list[float]:
-    return [value for value in map(numbers.value_of, cells) if value is not None]
+class SampleColumn:
+    """The filled cells of one column, in some rows that are surely data."""
 
+    def __init__(self, cells: list[str], rows: int) -> None:
+        self.cells = cells
+        words = [cell for cell in cells if not is_figure(cell)]
+        self.numeric = len(words) < len(cells) / 2
+        self.counts = Counter(map(key, words if self.numeric else cells))
+        self.always_filled = len(cells) > _NEARLY_ALL * rows
 
-def _is_series(figures: list[float]) -> bool:
-    """Years, wavelengths and the like name columns too."""
-    steps = {b - a for a, b in pairwise(figures)}
-    if not steps or min(steps) <= 0:
-        return False
-    if len(figures) == 2:
-        return figures[0] in _YEARS
-    return len(steps) == 1 or len(figures) >= _LONG_SERIES
+    @property
+    def has_few_values(self) -> bool:
+        return not self.numeric and len(self.cells) >= max(6, 3 * len(self.counts))
+
+    def surprise(self, word: str) -> float:
+        """Return minus the log of the chance that a data row has this word, which no sample row has."""
+        seen_once = sum(count == 1 for count in self.counts.values())  # Good and Turing's estimate
+        if self.cells and len(word.split()) < min(len(cell.split()) for cell in self.cells):
+            seen_once = 0
+        return -log((seen_once + 1) / (len(self.cells) + 1))
+
+    def spans(self, number: float) -> bool:
+        values = [value for value in map(numbers.value_of, self.cells) if value is not None]
+        return bool(values) and min(values) <= number <= max(values)
 
 
 class Sample:
-    """What the columns of some rows of data are like."""
+    """What the columns are like, judged from some rows of data."""
 
-    def __init__(self, rows: list[Row], width: int, gaps: set[str]) -> None:
-        self.gaps, self.width = gaps, width
-        rows = rows[: max(_SAMPLE_ROWS, _SAMPLE_CELLS // width)]
-        columns = [[cells[j].strip() for _, cells in rows if j < len(cells)] for j in range(width)]
-        self.columns = [[cell for cell in column if cell.lower() not in gaps] for column in columns]
-        self.numeric = [sum(map(is_figure, column)) > len(column) / 2 for column in self.columns]
-        self.words = [
-            Counter() if numeric else Counter(map(key, column))
-            for column, numeric in zip(self.columns, self.numeric)
+    def __init__(self, rows: list[Row], width: int, options: Options) -> None:
+        self.gaps, self.width = {*options.gaps, *NO_NUMBER}, width
+        rows = rows[: max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // width)]
+        columns = ([cells[j].strip() for _, cells in rows if j < len(cells)] for j in range(width))
+        self.columns = [
+            SampleColumn([cell for cell in cells if cell.lower() not in self.gaps], len(rows))
+            for cells in columns
         ]
-        self.dense_text = [words.total() > _NEARLY_ALL * len(rows) for words in self.words]
+
+    def telling_cells(self, cells: list[str]) -> list[tuple[str, SampleColumn]]:
+        """Return a row's cells with their columns, leaving out the ways to write a gap."""
+        return [
+            (cell, column)
+            for cell, column in zip(map(str.strip, cells), self.columns)
+            if cell.lower() not in self.gaps and not (column.numeric and cell.lower() in _NO_ANSWER)
+        ]
 
     def _is_pandas_numbering(self, cells: list[str]) -> bool:
-        """0, 1, 2 and so on, above data that does not look so."""
-        if self.width <= 2 or _figures(cells) != list(range(self.width)):
+        """True for 0, 1, 2 and so on, above data that does not look so."""
+        if self.width <= 2 or list(map(numbers.value_of, cells)) != list(range(self.width)):
             return False
-        last = self.columns[-1]
-        no_label = len(last) >= 4 * len(set(last)) > 0 and cells[-1] not in last
-        return no_label or any("." in cell for column in self.columns for cell in column)
+        last = self.columns[-1].cells
+        is_no_label = len(last) >= 4 * len(set(last)) > 0 and cells[-1] not in last
+        return is_no_label or any("." in cell for column in self.columns for cell in column.cells)
 
-    def unlike(self, cells: list[str]) -> int:
-        """Above 0 for names or units, below 0 for data."""
-        cells = [cell.strip() for cell in cells[: self.width]]
+    def _figures_may_be_names(self, cells: list[str]) -> bool:
+        """True for years, wavelengths and the like, which rise from left to right."""
+        found = [(numbers.value_of(cell), column) for cell, column in zip(cells, self.columns)]
+        figures = [(number, column) for number, column in found if number is not None]
+        steps = {later - earlier for (earlier, _), (later, _) in pairwise(figures)}
+        if not steps or min(steps) <= 0:
+            return False
+        if len(figures) == 2:
+            return figures[0][0] in _YEARS
+        if len(steps) == 1 or len(figures) >= _LONG_SERIES:
+            return True
+        return all(number.is_integer() and not column.spans(number) for number, column in figures)
+
+    def header_evidence(self, cells: list[str]) -> float:
+        """Return how much likelier these cells are as names than as data, in log-odds."""
         if self._is_pandas_numbering(cells):
-            return 1
-        score, series = 0, _is_series(_figures(cells))
-        for cell, numeric, words in zip(cells, self.numeric, self.words):
-            if cell.lower() in self.gaps:
-                continue
-            if numeric and not is_figure(cell):
-                score += 1
-            elif numeric:
-                score -= 0 if series else 1
-            elif key(cell) in words:
-                score -= 2
-            elif words.total() >= max(6, 3 * len(words)):  # a stranger among a few repeated words
-                score += 1
-        return score
+            return -_FIGURE_AS_NAME
+        evidence, as_values = 0.0, []
+        figure_evidence = 0.0 if self._figures_may_be_names(cells) else _FIGURE_AS_NAME
+        for cell, column in self.telling_cells(cells):
+            if column.numeric and is_figure(cell):
+                evidence += figure_evidence
+            elif column.numeric:
+                # Words seldom stray among numbers, however few numbers there are to show it.
+                evidence += log(max(len(column.cells), _CELLS_A_STRAY) / (column.counts[key(cell)] + 1))
+            elif count := column.counts[key(cell)]:
+                as_values.append(
+                    min(0, log(_NAME_IS_A_VALUE * len(column.cells) / len(column.counts) / count))
+                )
+            else:
+                evidence += column.surprise(cell)
+        # Where one column holds its own name, another may well do so too.
+        return evidence + sum(as_values) / sqrt(len(as_values) or 1)
+
+    def has_known_value(self, cells: list[str]) -> bool:
+        """True if one of the row's words is a value of its column."""
+        return any(
+            not column.numeric and key(cell) in column.counts for cell, column in self.telling_cells(cells)
+        )
 
 
-class Line(NamedTuple):
-    """A row above the table, perhaps."""
-
-    cells: list[str]
-    width: int  # of most rows
-    used: int  # the most cells that a row fills
-
-    @property
-    def is_short(self) -> bool:
-        return len(self.cells) < self.used - 1 or (len(self.cells) < self.used and filled(self.cells) == 1)
-
-
-def comment_above(line: Line) -> bool:
-    return line.cells[0].lstrip().startswith("#") and len(line.cells) != line.width
+def is_title(cells: list[str], width: int, most_filled: int, options: Options) -> bool:
+    """True if a row above the table is a comment, too short for the table, or one word in a padded row."""
+    if cells[0].lstrip().startswith("#") and len(cells) != width:
+        return True
+    first, alone = first_filled(cells), count_filled(cells) == 1
+    if len(cells) < most_filled - 1 or (len(cells) < most_filled and alone):
+        return (alone and len(first) == 4) or not numbers.is_number(first)  # a year may be a title
+    if options.expected == ():  # the model's table began with data, and so may this one
+        return False
+    return alone and most_filled > 2 and not cells[-1].strip() and not is_figure(first)
 
 
-def short_title(line: Line) -> bool:
-    first = first_filled(line.cells)
-    is_year = filled(line.cells) == 1 and len(first) == 4
-    return line.is_short and (is_year or not numbers.is_number(first))
+def is_preamble(cells: list[str], most_filled: int, width: int) -> bool:
+    """True for a row such as "Exported:,2024-03-05"."""
+    if count_filled(cells) >= most_filled or numbers.is_number(cells[0]):
+        return False
+    return count_filled(cells) <= most_filled / 2 or len(cells) < width or cells[0].rstrip().endswith(":")
 
 
-def padded_title(line: Line) -> bool:
-    """A spreadsheet saves a title with the separators of a whole row."""
-    alone = filled(line.cells) == 1 and line.used > 2 and not line.cells[-1].strip()
-    return alone and not line.is_short and not is_figure(first_filled(line.cells))
+def header_by_shape(rows: list[list[str]], most_filled: int, sample: Sample, options: Options) -> int | None:
+    """Return the position of the row that fits the data least, or None if the first row is data."""
+    prior = -1.0 if options.expected == () or any(map(is_figure, rows[0])) else _MOST_HAVE_HEADERS
+    first_is_unlike = sample.header_evidence(rows[0]) + prior > 0
 
+    def is_unlike(n: int) -> bool:
+        if n == 0:
+            return first_is_unlike
+        known = first_is_unlike and sample.has_known_value(rows[n])
+        return not known and sample.header_evidence(rows[n]) > 1
 
-TITLE_RULES = (comment_above, short_title, padded_title)
-
-
-@dataclass
-class Top:
-    """The rows that may be the header. A rule gives its position among them, or None."""
-
-    rows: list[list[str]]
-    used: int
-    sample: Sample
-    options: Options
-
-    def is_preamble(self, cells: list[str]) -> bool:
-        """Such as "Exported:,2024-03-05"."""
-        if filled(cells) >= self.used or numbers.is_number(cells[0]):
-            return False
-        sparse = filled(cells) <= self.used / 2 or len(cells) < self.sample.width
-        return sparse or cells[0].rstrip().endswith(":")
-
-
-def expected_names(top: Top) -> int | None:
-    """A model's columns, or the label that the user named."""
-    expected = {key(name) for name in top.options.expected or ()}
-    if not expected:
-        return None
-    enough = min(len(expected), top.used) / 2
-    return next(
-        (n for n, cells in enumerate(top.rows) if len(expected & set(map(key, cells))) > enough), None
+    above = takewhile(
+        lambda n: is_unlike(n) or is_preamble(rows[n], most_filled, sample.width), range(len(rows))
     )
-
-
-def unlike_the_data(top: Top) -> int | None:
-    """Of several such rows, the first full one, unless it has figures or repeats and a later one has not."""
-    rows, unlike = top.rows, top.sample.unlike
-    above = takewhile(lambda cells: unlike(cells) > 0 or top.is_preamble(cells), rows)
-    leading = [n for n, cells in enumerate(above) if unlike(cells) > 0]
-    if not leading:
+    unlike = list(filter(is_unlike, above))
+    if not unlike:
         return None
-    most = max(filled(rows[n]) for n in leading)
+    most = max(count_filled(rows[n]) for n in unlike)
     # The corner above row names may be empty.
-    full = [n for n in leading if filled(rows[n]) >= (most if rows[n][0].strip() else most - 1)]
+    full = [n for n in unlike if count_filled(rows[n]) >= (most if rows[n][0].strip() else most - 1)]
+    # Names are seldom figures, and seldom repeat.
     return min(full, key=lambda n: (any(map(is_figure, rows[n])) and n < full[-1], len(set(rows[n])) < most))
 
 
-def rising_figures_and_a_stranger(top: Top) -> int | None:
-    """Wavelengths or years, and a word above a column of a few other values: the label's name."""
-    cells, figures = [cell.strip() for cell in top.rows[0]], _figures(top.rows[0])
-    words = [(cell, column) for cell, column in zip(cells, top.sample.columns) if not is_figure(cell)]
-    rising = all(a < b for a, b in pairwise(figures))
-    if not (figures and rising and len(words) == 1):
-        return None
-    word, column = words[0]
-    few = len(column) >= max(_FEW_VALUED_ROWS, 4 * len(set(column)))
-    later = {key(own[j]) for own in top.rows[1:] for j in range(len(own)) if j == cells.index(word)}
-    stranger = word.lower() not in top.sample.gaps and key(word) not in {*later, *map(key, column)}
-    return 0 if few and stranger and (len(figures) > 2 or all(map(is_figure, column))) else None
-
-
-def words_above_words(top: Top) -> int | None:
-    """Where nothing tells, most tables have a header, unless the model's had none."""
-    cells = top.rows[0]
-    undecided = top.sample.unlike(cells) == 0 and not any(map(is_figure, cells))
-    return 0 if undecided and top.options.expected != () else None
-
-
-HEADER_RULES = (expected_names, unlike_the_data, rising_figures_and_a_stranger, words_above_words)
-
-
-@dataclass
-class Below:
-    """A row right under the header."""
-
-    cells: list[str]
-    header: list[str]
-    sample: Sample
-
-    @cached_property
-    def words(self) -> list[str]:
-        """Its words above figures, if it has nothing else there and is unlike the data."""
-        over_figures = [cell.strip() for cell, numeric in zip(self.cells, self.sample.numeric) if numeric]
-        words = [cell for cell in over_figures if cell.lower() not in self.sample.gaps]
-        if self.cells == self.header or any(map(is_figure, words)) or self.sample.unlike(self.cells) <= 0:
-            return []
-        return words
-
-
-def words_over_figures(row: Below) -> bool:
-    return len(row.words) > 1
-
-
-def spelled_as_units(row: Below) -> bool:
-    return bool(row.words) and all(_UNIT.fullmatch(cell.strip()) for cell in row.cells)
-
-
-UNIT_RULES = (words_over_figures, spelled_as_units)
+def continues_header(cells: list[str], later: list[Row], sample: Sample, options: Options) -> bool:
+    """True if a row right under the header holds units or more names, and so is no data."""
+    telling = sample.telling_cells(cells)
+    if telling and {key(cell) for cell, _ in telling} <= set(options.subheadings):
+        return True
+    over_figures = [cell for cell, column in telling if column.numeric]
+    if any(map(is_figure, over_figures)):
+        return False
+    if over_figures and all(_UNIT.fullmatch(cell) for cell, _ in telling):
+        return True
+    if options.every_row:  # training has settled what else may stand under the header
+        return False
+    for j, (cell, column) in enumerate(zip(cells, sample.columns)):
+        values = (key(row.cells[j]) for row in later if j < len(row.cells))
+        if cell.strip() and not column.numeric and key(cell) in values:
+            return False
+    misfits = len(over_figures) + sum(column.has_few_values for _, column in telling)
+    return misfits > 1 or (bool(over_figures) and all(len(cell) <= 3 for cell, _ in telling))

@@ -16,18 +16,35 @@ from rosenblatt import limits
 from rosenblatt.formats.writers import csv_output, destinations
 from rosenblatt.messages import Message
 
-# Excel keeps 15 digits, and would drop a code's leading zeros.
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,17})?")
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
 _PLAIN_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_EXACT_INTEGERS = 10**15
+_SECONDS = re.compile(r"\d:\d\d:(\d\d)")
+_MORE_THAN_SECONDS = re.compile(r"\d:\d\d(:\d\d[.,]0*[1-9]|.*([+-]\d|z$|utc|[a-z]t$))|초", re.I)  # or a zone
+_EXCEL_DIGITS = 15
 _FIRST_DAY = -25_508  # 1 March 1900, before which Excel has no right dates
 _CELL_CHARACTERS = 32_767
 _WIDTHS = 10, 40  # of a column, in characters
 _EPOCH = datetime(1970, 1, 1)
+_DATE_FORMATS = ("yyyy-mm-dd", "yyyy-mm-dd hh:mm", "yyyy-mm-dd hh:mm:ss")
+
+Cell = str | float | datetime | None
 
 
-def _plainly(cell: str) -> Any:
-    if _PLAIN_NUMBER.fullmatch(cell):
+def _fits_excel(number: str) -> bool:
+    """True if Excel would keep all digits of the number, and it has no leading zero, as a code has."""
+    digits = re.sub(r"\D", "", re.split("[eE]", number)[0]).lstrip("0")
+    return len(digits) <= _EXCEL_DIGITS and not re.match(r"\s*[-+]?0\d", number)
+
+
+def is_plain_number(cell: str) -> bool:
+    """True if Excel would show the cell's number just as the cell spells it."""
+    return bool(_PLAIN_NUMBER.fullmatch(cell)) and _fits_excel(cell)
+
+
+def _plainly(cell: Cell) -> Cell:
+    if not isinstance(cell, str):
+        return cell
+    if is_plain_number(cell):
         return float(cell)
     if _PLAIN_DATE.fullmatch(cell):
         with suppress(ValueError):  # such as 30 February
@@ -37,29 +54,42 @@ def _plainly(cell: str) -> Any:
 
 
 class Loose(NamedTuple):
-    """Cells that are numbers or dates where they are plainly written as such."""
+    """Cells that become numbers or dates where they are plainly written as such."""
 
     cells: pa.Array
 
-    def to_pylist(self) -> list:
-        return [_plainly(cell) if isinstance(cell, str) else cell for cell in self.cells.to_pylist()]
+    def to_pylist(self) -> list[Cell]:
+        return list(map(_plainly, self.cells.to_pylist()))
 
 
 class Parsed(NamedTuple):
-    """Cells that a model has read as numbers, or as days since 1970."""
+    """Cells that were read as numbers or as days since 1970. Those that would lose a part stay text."""
 
     cells: pa.Array
     values: np.ndarray
     dates: bool
 
-    def to_pylist(self) -> list:
-        cells = self.cells.to_pylist()
-        for n, value in enumerate(self.values.tolist()):
-            if not self.dates and isfinite(value):
-                cells[n] = value
-            elif self.dates and value >= _FIRST_DAY:
-                cells[n] = _EPOCH + timedelta(minutes=round(value * 1440))
-        return cells
+    def _typed(self, cell: Cell, value: float) -> Cell:
+        if not isinstance(cell, str) or not isfinite(value):
+            return _plainly(cell)
+        if not self.dates:
+            # A float that a program wrote in full has 16 or 17 digits, and Excel stores those too.
+            return (
+                value
+                if _fits_excel(cell) or ("." in cell and repr(value) == cell and abs(value) < 1e15)
+                else cell
+            )
+        if value < _FIRST_DAY or _MORE_THAN_SECONDS.search(cell):
+            return cell
+        seconds = _SECONDS.search(cell)
+        return _EPOCH + timedelta(minutes=round(value * 1440), seconds=int(seconds[1]) if seconds else 0)
+
+    def to_pylist(self) -> list[Cell]:
+        return list(map(self._typed, self.cells.to_pylist(), self.values.tolist()))
+
+
+def check_rows(count: int) -> None:
+    limits.check(count, limits.SHEET_ROWS, Message("many_sheet_rows"))
 
 
 def is_workbook(path: str | os.PathLike) -> bool:
@@ -70,9 +100,7 @@ class _Sheet:
     def __init__(self, book: Any, names: list[str]) -> None:
         limits.check(len(names), limits.SHEET_COLUMNS, Message("many_sheet_columns"))
         self._sheet, self._row = book.add_worksheet(), 0
-        self._day, self._moment = (
-            book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm")
-        )
+        self._date_formats = [book.add_format({"num_format": form}) for form in _DATE_FORMATS]
         bold = book.add_format({"bold": True})
         for j, name in enumerate(names):
             self._sheet.set_column(j, j, min(max(len(name.encode()) + 2, _WIDTHS[0] + 2), _WIDTHS[1]))
@@ -84,9 +112,10 @@ class _Sheet:
         sheet, row = self._sheet, self._row
         for j, cell in enumerate(cells):
             if isinstance(cell, datetime):
-                sheet.write_datetime(row, j, cell, self._moment if cell.hour or cell.minute else self._day)
+                precision = 2 if cell.second else int(bool(cell.hour or cell.minute))
+                sheet.write_datetime(row, j, cell, self._date_formats[precision])
             elif (isinstance(cell, float) and isfinite(cell)) or (
-                isinstance(cell, int) and abs(cell) < _EXACT_INTEGERS
+                isinstance(cell, int) and abs(cell) < 10**_EXCEL_DIGITS
             ):
                 sheet.write_number(row, j, cell)
             elif cell and cell == cell:
@@ -95,7 +124,7 @@ class _Sheet:
 
 def _as_text(text: str) -> str:
     """XlsxWriter takes a string of the form <r>...</r> for its own markup."""
-    text = text[: _CELL_CHARACTERS - 1]
+    limits.check(len(text), _CELL_CHARACTERS, Message("long_cell"))
     return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
 
 
@@ -112,7 +141,7 @@ def _write_workbook(path: str | os.PathLike, chunks: Iterable[dict[str, Any]]) -
             sheet = sheet or _Sheet(book, list(map(_as_text, columns)))
             cells = [column.to_pylist() for column in columns.values()]
             rows += len(cells[0])
-            limits.check(rows, limits.SHEET_ROWS, Message("many_sheet_rows"))
+            check_rows(rows)
             for row in zip(*cells):
                 sheet.add(row)
         try:

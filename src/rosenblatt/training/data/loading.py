@@ -39,7 +39,7 @@ def _header(table: Table, loading: Loading) -> Header:
         position = len(table.names) - 1 if loading.label is None else table.column(loading.label)
     if loading.label is None:
         table.notes.add("default_label", table.place, "--label", name=table.names[position])
-    return Header(table.names, table.named, table.names[position])
+    return Header.of(table, table.names[position])
 
 
 def load(paths: Sequence[Any], options: Options, loading: Loading) -> Dataset:

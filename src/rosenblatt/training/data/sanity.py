@@ -1,5 +1,6 @@
-"""One last look before training, for a misread of any origin. Each check has an option that overrules it."""
+"""One last look before training, for a misread of any origin. A suspicion is only a warning."""
 
+import re
 from collections import Counter
 
 from rosenblatt.formats.notes import Notes
@@ -21,7 +22,7 @@ _HEADER_WORDS = {
     "정답",
 }
 _TELLING_ROWS = 10
-_FEW_CLASSES = 20  # more, with fewer than two rows each, are refused
+_FEW_CLASSES = 20
 _NEARLY_ALL = 0.8
 _HANDFUL, _LINES_A_ROW = 20, 20
 _LABELLED_SHARE = 0.1
@@ -44,22 +45,35 @@ def _header_as_class(counts: Counter, column: str, first: str | None) -> str | N
     return None
 
 
+def _joined_label(counts: Counter) -> str | None:
+    """Return a label such as "a;b", if several labels are made of other labels."""
+    joined = [
+        text
+        for text in counts
+        if len(parts := re.split(r" *[,;|] *", text)) > 1 and all(part in counts for part in parts)
+    ]
+    return joined[0] if len(joined) > 1 else None
+
+
 def check_labels(counts: Counter, classes: int, where: Place, first: str | None, notes: Notes) -> None:
     rows = counts.total()
-    if classes > max(_FEW_CLASSES, rows / 2):
+    if classes == rows > _FEW_CLASSES and not all(map(numbers.is_number, counts)):
         raise Refusal("labels_like_ids", place=where, classes=classes, rows=rows)
-    if classes >= _NEARLY_ALL * rows and rows >= _TELLING_ROWS:
+    if (classes >= _NEARLY_ALL * rows and rows >= _TELLING_ROWS) or classes > max(_FEW_CLASSES, rows / 2):
         notes.warn("few_rows_a_class", where, "--label", classes=classes, rows=rows)
     if text := _header_as_class(counts, where.column or "", first):
-        raise Refusal("header_as_class", place=where, text=text)
+        notes.warn("header_as_class", where, text=text)
+    if text := _joined_label(counts):
+        notes.warn("joined_labels", where, text=text)
 
 
-def check_rows(table: Table, read: int, labelled: int, label_named: bool) -> None:
-    """``read`` rows came from the table, of which so many have a label."""
-    swallowed = read < _HANDFUL and table.lines > _LINES_A_ROW * max(read, _TELLING_ROWS)
-    if swallowed and table.options.quotes is None:
-        raise Refusal("handful_of_rows", file=table.name, rows=read, lines=table.lines)
+def check_rows(table: Table, read: int, labelled: int) -> None:
+    """Warn if few rows came from a long file, or if few of the ``read`` rows are ``labelled``."""
+    if (
+        read < _HANDFUL
+        and table.lines > _LINES_A_ROW * max(read, _TELLING_ROWS)
+        and table.options.quotes is None
+    ):
+        table.notes.warn("handful_of_rows", table.place, rows=read, lines=table.lines)
     if 0 < labelled < _LABELLED_SHARE * read:
-        if labelled < _HANDFUL and read > _LINES_A_ROW * _HANDFUL and not label_named:
-            raise Refusal("handful_of_labels", file=table.name, labelled=labelled, rows=read)
         table.notes.warn("few_labels", table.place, "--label", labelled=labelled, rows=read)

@@ -58,7 +58,7 @@ class TableDataset(Dataset):
                 self._inference.see(examples.chunk)
                 self._spool.add(examples)
         self.labels, self._classes = targets.classes(self._inference.label_is_text)
-        schema = self._inference.schema((examples.chunk for examples in self._spool), loading.keep_constant)
+        schema = self._inference.schema(self._spool, loading.keep_constant)
         self._take_extras(targets)
         self._header = header
         self._only: Typed | None = None  # a table of one chunk is parsed once
@@ -170,11 +170,11 @@ class TableDataset(Dataset):
             texts[:] = [np.abs(own).mean() for term, own in parts if isinstance(term, Ngrams)]
         return profile
 
-    def _chunks(self, chosen: Array) -> Iterator[Chunk]:
+    def _chunks(self, chosen: Array) -> Iterator[Examples]:
         for first, examples in self._pieces():
             own = chosen[first : first + len(examples.chunk)]
             if own.any():
-                yield examples.chunk.take(own)
+                yield Examples(examples.chunk.take(own), examples.labels[own])
 
     def fold(self, trained: Array, tested: Array, wanted: str | None = None) -> Fold:
         """With a schema and terms that are learned from the ``trained`` rows alone."""

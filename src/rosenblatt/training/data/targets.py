@@ -119,7 +119,7 @@ class Columns:
 
     def classes(self, as_text: bool) -> Classes:
         if not self._loading.base:
-            sanity.check_rows(self._table, self._rows, self._counts.total(), self._loading.label is not None)
+            sanity.check_rows(self._table, self._rows, self._counts.total())
         found = labels_of_file(self._counts, self._where, as_text, self._loading, self._first)
         return Classes(found, np.array(list(map(found.find, self._numbers)), np.int32))
 
