@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from rosenblatt.api.evaluate import evaluate
     from rosenblatt.api.persistence import export, load, save
     from rosenblatt.api.readers import read_corpus, read_libsvm, read_table
+    from rosenblatt.api.separability import separability
     from rosenblatt.api.teaching import check, exercise
+    from rosenblatt.api.tracing import trace
     from rosenblatt.api.train import train
     from rosenblatt.estimators.adaline import Adaline
     from rosenblatt.estimators.dask import fit_dask
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
     from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
     from rosenblatt.estimators.table import TableClassifier
     from rosenblatt.estimators.tagger import Tagger
-    from rosenblatt.lessons.separation import separability
-    from rosenblatt.lessons.variants import trace
 
 __version__ = "1.0.0"
 __all__ = [
@@ -73,8 +73,8 @@ _HOMES = {
     "read_libsvm": "api.readers",
     "read_table": "api.readers",
     "save": "api.persistence",
-    "separability": "lessons.separation",
-    "trace": "lessons.variants",
+    "separability": "api.separability",
+    "trace": "api.tracing",
     "train": "api.train",
 }
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from rosenblatt.estimators import linear
@@ -13,7 +14,7 @@ from rosenblatt.estimators.adaline import Adaline
 from rosenblatt.estimators.kernel import KernelPerceptron
 from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
 from rosenblatt.lessons import exact
-from rosenblatt.views.course.regions import Plane, animate
+from rosenblatt.views.course.regions import Classifier, Plane, animate
 from rosenblatt.views.course.runs import Frame
 from rosenblatt.views.render import style
 from rosenblatt.wording.words import Words
@@ -23,16 +24,16 @@ _MARKED_EPOCHS = 60
 
 
 def decision_regions(
-    classifier: Any,
+    classifier: Classifier,
     X: Any,
     y: Any,
     *,
     features: Sequence = (0, 1),
     names: Sequence[str] | None = None,
-    ax: Any = None,
+    ax: Axes | None = None,
     lang: str | None = None,
-) -> Any:
-    """Any fitted classifier's regions, and the points. Features not shown are held at their means."""
+) -> Axes:
+    """Draw the points over any fitted classifier's regions. Features not shown are held at their means."""
     say, plane, ax = Words(lang), Plane.of(X, y, features, names), style.axes(ax)
     legend = plane.regions(ax, classifier)
     if isinstance(classifier, KernelPerceptron):
@@ -40,8 +41,8 @@ def decision_regions(
     return plane.finish(ax, say("regions_title"), legend, say)
 
 
-def learning_curve(model: Any, *, ax: Any = None, lang: str | None = None) -> Any:
-    """Updates per epoch of a perceptron or a trace, or Adaline's cost."""
+def learning_curve(model: object, *, ax: Axes | None = None, lang: str | None = None) -> Axes:
+    """Draw the updates in each epoch of a perceptron or a trace, or the cost in each epoch of Adaline."""
     say, model = Words(lang), getattr(model, "estimator_", model)
     name = next((name for name in ("cost_", "updates_", "errors_", "updates") if hasattr(model, name)), None)
     if name is None:
@@ -49,38 +50,26 @@ def learning_curve(model: Any, *, ax: Any = None, lang: str | None = None) -> An
             f"A learning curve needs a fitted model or a trace, not this {type(model).__name__}."
         )
     ax, values, cost = style.axes(ax), getattr(model, name), name == "cost_"
-    ax.plot(
-        range(1, len(values) + 1),
-        values,
-        color=style.colour(1),
-        marker="o" if len(values) <= _MARKED_EPOCHS else "",
-        clip_on=False,
-    )
+    marker = "o" if len(values) <= _MARKED_EPOCHS else ""
+    ax.plot(range(1, len(values) + 1), values, color=style.colour(1), marker=marker, clip_on=False)
     ax.set_ylim(bottom=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.yaxis.set_major_locator(MaxNLocator(integer=not cost))
-    return style.finish(
-        ax, say("epoch"), say("cost" if cost else "updates"), say("cost_title" if cost else "updates_chart")
-    )
+    measure, title = ("cost", "cost_title") if cost else ("updates", "updates_chart")
+    return style.finish(ax, say("epoch"), say(measure), say(title))
 
 
-def margins(model: Any, X: Any, y: Any, *, ax: Any = None, lang: str | None = None) -> Any:
-    """A histogram of the rows' distances to the boundary, negative on the wrong side."""
+def margins(model: Any, X: Any, y: Any, *, ax: Axes | None = None, lang: str | None = None) -> Axes:
+    """Draw a histogram of the rows' distances to the boundary, negative on the wrong side."""
     say, values = Words(lang), linear.distances(model, X, y)
     ax, labels = style.axes(ax), np.array(exact.labels_of(y, len(values)))
     width = np.ptp(np.r_[values, 0]) / 30 or 1
-    edges = width * np.arange(
-        np.floor(values.min() / width), np.floor(values.max() / width) + 2
-    )  # one is at 0
+    first, last = np.floor(values.min() / width), np.floor(values.max() / width)
+    edges = width * np.arange(first, last + 2)  # so that one edge is at 0
     legend, below = {}, np.zeros(len(edges) - 1)
     for n, label in enumerate(style.in_order(np.unique(labels).tolist())):
         counts = np.histogram(values[labels == label], edges)[0]
-        look = {
-            "color": style.colour(n),
-            "edgecolor": "white",
-            "hatch": ("", "//", "..")[n % 3],
-            "linewidth": 0.5,
-        }
+        look = {"color": style.colour(n), "edgecolor": "white", "hatch": ("", "//", "..")[n % 3], "lw": 0.5}
         legend[str(label)] = ax.bar(edges[:-1], counts, width, below, align="edge", **look)
         below = below + counts
     ax.axvline(0, color="black", lw=1)
@@ -103,10 +92,10 @@ def boundaries(
     random_state: int = 0,
     features: Sequence = (0, 1),
     names: Sequence[str] | None = None,
-    ax: Any = None,
+    ax: Axes | None = None,
     lang: str | None = None,
-) -> Any:
-    """The last, averaged and pocket boundaries of one and the same run. They differ most on noisy data."""
+) -> Axes:
+    """Draw the last, averaged and pocket boundaries of one run. They differ most on noisy data."""
     say, plane = Words(lang), Plane.of(X, y, features, names)
     codes, ax = _two_classes(plane), style.axes(ax)
     settings: dict[str, Any] = {"max_iter": max_iter, "random_state": random_state}
@@ -118,9 +107,8 @@ def boundaries(
     ):
         with warnings.catch_warnings(action="ignore"):
             accuracy = model.fit(plane.X, codes).score(plane.X, codes)
-        legend[f"{say(name)}: {accuracy:.0%}"] = plane.line(
-            ax, model.coef_[0], model.intercept_[0], color=colour, ls=dashes, lw=2
-        )
+        line = plane.line(ax, model.coef_[0], model.intercept_[0], color=colour, ls=dashes, lw=2)
+        legend[f"{say(name)}: {accuracy:.0%}"] = line
     return plane.finish(ax, say("boundaries_title"), legend, say)
 
 
@@ -130,13 +118,10 @@ def adaline_rates(
     *,
     rates: Sequence[float] = (0.01, 0.001, 0.0001),
     max_iter: int = 15,
-    ax: Any = None,
+    ax: Axes | None = None,
     lang: str | None = None,
-) -> Any:
-    """Whole-batch Adaline's cost at each rate, on raw and on standardised columns.
-
-    A diverging curve leaves the top.
-    """
+) -> Axes:
+    """Draw whole-batch Adaline's cost at each rate, on raw and on standardised columns."""
     say, raw, ax = Words(lang), np.asarray(X, float), style.axes(ax)
     standard = (raw - raw.mean(axis=0)) / np.where(np.ptp(raw, axis=0) > 0, raw.std(axis=0), 1)
     legend, seen = {}, []
@@ -146,11 +131,10 @@ def adaline_rates(
             while len(model.cost_) < max_iter and model.cost_[-1] < 1e4 * model.cost_[0]:
                 model.partial_fit(rows, y)
             look = {"color": style.colour(n), "ls": dashes, "marker": style.MARKERS[n % 10], "ms": 3.5}
-            legend[f"η = {rate:g}, {say(name)}"] = ax.semilogy(
-                range(1, len(model.cost_) + 1), model.cost_, **look
-            )[0]
+            epochs = range(1, len(model.cost_) + 1)
+            legend[f"η = {rate:g}, {say(name)}"] = ax.semilogy(epochs, model.cost_, **look)[0]
             seen += model.cost_
-    ax.set_ylim(max(min(seen), 1e-6 * seen[0]) / 2, 100 * seen[0])
+    ax.set_ylim(max(min(seen), 1e-6 * seen[0]) / 2, 100 * seen[0])  # a diverging curve leaves the top
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     return style.finish(ax, say("epoch"), say("cost"), say("rates_title"), legend)
 
@@ -163,9 +147,9 @@ def animation(
     max_iter: int = 20,
     features: Sequence = (0, 1),
     names: Sequence[str] | None = None,
-    ax: Any = None,
+    ax: Axes | None = None,
     lang: str | None = None,
-) -> Any:
+) -> Axes:
     """Write a GIF of training with the rows in order: a frame for each update, thinned to at most 60."""
     say, plane = Words(lang), Plane.of(X, y, features, names)
     codes, model = _two_classes(plane), Perceptron()
@@ -173,10 +157,8 @@ def animation(
     for epoch in range(1, max_iter + 1):
         before = len(frames)
         for row in range(len(codes)):
-            if (
-                model.partial_fit(plane.X[row : row + 1], codes[row : row + 1], [0, 1]).stop_reason_
-                != "converged"
-            ):
+            model.partial_fit(plane.X[row : row + 1], codes[row : row + 1], [0, 1])
+            if model.stop_reason_ != "converged":
                 frames.append(Frame(epoch, row, model.coef_[0].copy(), model.intercept_[0]))
         if len(frames) == before:
             break

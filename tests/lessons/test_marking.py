@@ -218,7 +218,7 @@ def test_a_folder_knows_its_rules_and_each_table_its_problem(cli):
 
 def test_yes_and_no_are_both_answers_and_problems_name_each_other(cli):
     one, other = islice(exercises.sheets(5, Rule()), 2)
-    assert one.ends_alike != other.ends_alike and bool(one.separator) != bool(other.separator)
+    assert one.ends_alike != other.ends_alike and one.points.stop_reason != other.points.stop_reason
     cli("exercise -o week")
     assert "For the run of problem 4" in Path("week/student/sheet-01.md").read_text("utf-8")
     cli("exercise -o week --count 2")  # more sheets leave the first as it is

@@ -9,7 +9,7 @@ import pytest
 from samples import write
 from screens import CONTRAST, MARKUP, OUT_OF_VIEW, SCREENS
 
-from rosenblatt.lessons.separation import separability
+from rosenblatt.api.separability import separability
 
 STEPS = """() => run.steps.slice(1).map((step) => [
     step.epoch, step.row + 1, step.updated, exactly(step.score, run.scale * unit),

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from rosenblatt import Perceptron, plots, textbook, trace
 from rosenblatt.views.course.regions import Plane
-from rosenblatt.views.course.runs import Run
+from rosenblatt.views.course.runs import DrawnRun
 from rosenblatt.views.render import style
 from rosenblatt.views.render.document import Grid
 from rosenblatt.views.render.terminal import Screen
@@ -99,8 +99,8 @@ def test_a_figure_says_which_run_it_is(cli):
 
 def test_a_drawn_run_predicts_as_its_trace():
     X = [[0, 0], [0, 1], [1, 0], [1, 1]]
-    assert Run(trace(X, list("abba"), kernel="poly:2")).predict(X).tolist() == list("abba")
-    assert Run(trace(X, list("abcc"))).predict(X).tolist() == list("abcc")
+    assert DrawnRun(trace(X, list("abba"), kernel="poly:2")).predict(X).tolist() == list("abba")
+    assert DrawnRun(trace(X, list("abcc"))).predict(X).tolist() == list("abcc")
 
 
 def test_a_class_has_its_colour_however_it_is_spelled():

@@ -16,7 +16,7 @@ from rosenblatt.lessons.conventions import Conventions
 from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.views.course import regions
-from rosenblatt.views.course.runs import Run
+from rosenblatt.views.course.runs import DrawnRun
 from rosenblatt.views.render import style
 
 _KINDS = ("regions", "curve", "margins", "boundaries", "rates", "animation")
@@ -40,7 +40,7 @@ class Figure:
     def plane(self, found: examples.Examples, data: str) -> dict[str, Any]:
         if len(found.names) < 2:
             raise Refusal("one_feature", file=data)
-        shown = [names.Names(found.names).column(own, data) for own in self.features.split(",")]
+        shown = [names.Names(found.names).column(name, data) for name in self.features.split(",")]
         return {"names": found.names, "features": shown}
 
     def save(self, ax: Any, caption: str) -> None:
@@ -52,7 +52,7 @@ class Figure:
 
 
 def _asks_for_trace(given: Conventions) -> bool:
-    """By a flag that no estimator's figure takes."""
+    """True if a flag was given that only a trace takes, and no estimator."""
     shared = replace(given, label=None, ignore=(), epochs=None, algorithm="perceptron")
     only_traced = given.algorithm in ("adaline-batch", "dual")
     return only_traced or shared != Conventions(eta="1", min_margin="0")
@@ -62,12 +62,12 @@ def _of_trace(figure: Figure, data: str, options: Options, given: Conventions) -
     if figure.kind not in _OF_A_TRACE:
         raise Refusal("not_of_a_trace", kind_name=figure.kind, names=_OF_A_TRACE)
     rule.check_choice("With trace's flags, --algorithm", given.algorithm, variants.ALGORITHMS)
-    found = examples.read(data, options, figure.reporter.notes, given.label, given.ignore or ())
+    found = examples.read(data, options, figure.reporter.notes, given.label, given.ignore)
     figure.reporter.show_notes()
-    run, say = Run(tracing.run(conventions.set_up_on(found, given))), figure.reporter.say
+    run, say = DrawnRun(tracing.train(conventions.set_up_on(found, given))), figure.reporter.say
     ax = style.panel(6.4, 4.8)
     if figure.kind == "curve":
-        plots.learning_curve(run.done, ax=ax, lang=say.lang)
+        plots.learning_curve(run.run, ax=ax, lang=say.lang)
         return figure.save(ax, run.caption(say))
     plane = regions.Plane.of(found.floats(), list(map(str, found.y)), **figure.plane(found, data))
     plane.order = list(map(str, run.classes))
@@ -84,9 +84,7 @@ def _of_estimator(figure: Figure, data: str, options: Options, given: Convention
     reporter.expect_compiling()
     length: dict[str, Any] = {"max_iter": given.epochs} if given.epochs else {}
     cells = limits.SEPARABILITY_CELLS
-    found = examples.read(
-        data, options, reporter.notes, given.label, given.ignore or (), cells, skip_gaps=True
-    )
+    found = examples.read(data, options, reporter.notes, given.label, given.ignore, cells, skip_gaps=True)
     if kind in ("animation", "rates", "boundaries") and given.algorithm != "perceptron":
         reporter.notes.warn("own_algorithm", kind_name=kind)
     reporter.show_notes()

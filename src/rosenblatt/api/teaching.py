@@ -15,6 +15,7 @@ from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations, spreadsheet
 from rosenblatt.lessons import classwork, conventions, exercises
 from rosenblatt.lessons.rule import Rule
+from rosenblatt.lessons.variants import Typed
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.views.course import marks, sheets
 from rosenblatt.views.course.numbers import Numbers
@@ -44,7 +45,7 @@ def exercise(
     wanted = set((conventions.items(kinds) if isinstance(kinds, str) else kinds) or exercises.KINDS)
     for kind in wanted:
         rule.check_choice("--kinds", kind, _KINDS)
-    if wanted & {"order", "average"}:  # they ask about its rows
+    if wanted & {"order", "average"}:  # both ask about the full run's rows
         wanted.add("trace")
     chosen, taught = [kind for kind in _KINDS if kind in wanted], Rule(update=update, tie=tie)
     drawn = list(islice(exercises.sheets(int(random_state), taught, chosen), count))
@@ -65,21 +66,21 @@ def check(
     *,
     weights: Any = None,
     bias: Any = None,
-    threshold: Any = None,
-    eta: Any = 1,
+    threshold: Typed | None = None,
+    eta: Typed = 1,
     update: rule.Update = "margin",
     tie: rule.Tie = "positive",
-    order: Any = None,
+    order: Sequence[int] | str | None = None,
     epochs: int | None = None,
     max_iter: int = 1000,
     fit_intercept: bool = True,
     zero_one: bool = False,
-    min_margin: Any = 0,
+    min_margin: Typed = 0,
     algorithm: str = "perceptron",
     kernel: str | None = None,
-    visit: Any = None,
+    visit: Sequence[int] | str | None = None,
     label: str | int | None = None,
-    positive: Any = None,
+    positive: object = None,
     ignore: keywords.Columns = (),
     output: str | os.PathLike | None = None,
     lang: str | None = None,
@@ -95,18 +96,20 @@ def check(
     data, answers = only_path(data), only_path(answers)
     if isinstance(answers, str) and os.path.isdir(answers):
         check_exists(data)
-        return _check_class(Path(data), Path(answers), given, output, reading, reporter)
+        grades = None if output is None else Path(output)
+        return _check_class(Path(data), Path(answers), given, grades, reading, reporter)
     if output is not None or (isinstance(data, str) and os.path.isdir(Path(data, "student"))):
         check_exists(answers)
         raise Refusal("needs_two_folders")
     asked = conventions.Conventions(**classwork.rule_beside(data) | given)
     setup = conventions.set_up(data, None, reading, asked, reporter.notes)
-    marked = classwork.mark_file(answers, setup, classwork.handed_out(data), reading, reporter.notes)
+    table = classwork.open_table(answers, reading, reporter.notes)
+    marked = classwork.mark_table(table, setup, classwork.handed_out(data))
     return _result(marks.as_json(marked), marks.document(marked, reporter.say, Numbers.of(setup)), reporter)
 
 
 def _changed(given: dict[str, Any]) -> dict[str, Any]:
-    """The keywords that are not at their defaults, which the command passes as text."""
+    """Return the keywords that are not at their defaults. They are compared as text, as the command's are."""
     return {
         name: value
         for name, value in given.items()
@@ -115,17 +118,12 @@ def _changed(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_class(
-    folder: Path,
-    answers: Path,
-    given: dict,
-    output: str | os.PathLike | None,
-    reading: Options,
-    reporter: Reporter,
+    folder: Path, answers: Path, given: dict, output: Path | None, reading: Options, reporter: Reporter
 ) -> Result:
     if output is not None:
-        rule.check_choice("The ending of -o", Path(output).suffix.lower(), (".xlsx", ".csv"))
+        rule.check_choice("The ending of -o", output.suffix.lower(), (".xlsx", ".csv"))
     found = classwork.Sheets(folder, given)
-    paths = classwork.answer_files(answers, None if output is None else Path(output))
+    paths = classwork.answer_files(answers, output)
     destinations.check_targets([output], list(map(str, paths)))
     grades = list(classwork.mark_folder(paths, answers, found, reading))
     if output is not None:

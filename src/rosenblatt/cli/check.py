@@ -18,8 +18,8 @@ def check(
         str,
         Argument(metavar="ANSWERS", help="A filled-in table, with columns as in trace --csv; or a folder."),
     ],
-    options: Any,
-    given: Any,
+    options: dict[str, Any],
+    given: dict[str, Any],
     target: Annotated[
         flags.Text, flags.option("-o", "--output", value="FILE", help="A folder's grades: .xlsx or .csv.")
     ] = None,

@@ -39,7 +39,7 @@ def _conventions(
     label: flags.Label = None,
     positive: flags.Positive = None,
     ignore: flags.Ignore = None,
-) -> Any:
+) -> dict[str, Any]:
     given = dict(locals())
     given["fit_intercept"] = not given.pop("no_bias")
     return given

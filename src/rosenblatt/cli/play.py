@@ -10,7 +10,7 @@ from rosenblatt.cli.flags import Text, option
 
 @flags.reads_data
 def play(
-    options: Any,
+    options: dict[str, Any],
     page: Annotated[str, option("--output", "-o", value="PAGE.html", help="The page to write.")],
     data: Annotated[
         Text,
@@ -40,7 +40,7 @@ def play(
     destinations.check_targets([page], [data])
     reporter = Reporter(lang, verbose=True)
     if data is not None:
-        found = examples.read(data, Options(**options), reporter.notes, label, ignore or ())
+        found = examples.read(data, Options(**options), reporter.notes, label, ignore)
         reporter.show_notes(but=("text_form",))
     elif label or positive or ignore:
         raise Refusal("play_needs_data")

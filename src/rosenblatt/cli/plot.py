@@ -14,8 +14,8 @@ _KIND_HELP = (
 @conventions.takes_conventions
 def plot(
     data: flags.Data,
-    options: Any,
-    given: Any,
+    options: dict[str, Any],
+    given: dict[str, Any],
     target: Annotated[str, option("-o", "--output", value="FILE", help="A .png, .svg, .pdf or .gif file.")],
     kind: Annotated[Text, option(value="NAME", help=_KIND_HELP)] = None,
     features: Annotated[

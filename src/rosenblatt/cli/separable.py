@@ -9,7 +9,7 @@ from rosenblatt.cli import flags, output
 @flags.reads_data
 def separable(
     data: flags.Data,
-    options: Any,
+    options: dict[str, Any],
     label: flags.Label = None,
     positive: flags.Positive = None,
     ignore: flags.Ignore = None,
@@ -25,14 +25,12 @@ def separable(
     from rosenblatt.api.result import Reporter
     from rosenblatt.formats.table import Options
     from rosenblatt.lessons import examples
-    from rosenblatt.lessons.separation import separability
+    from rosenblatt.lessons.separation import judge
     from rosenblatt.views.course import proofs
 
     reporter = Reporter(lang, verbose=True)
     reporter.expect_compiling()
-    found = examples.read(
-        data, Options(**options), reporter.notes, label, ignore or (), limits.SEPARABILITY_CELLS
-    )
+    found = examples.read(data, Options(**options), reporter.notes, label, ignore, limits.SEPARABILITY_CELLS)
     reporter.show_notes()
-    result = separability(found.floats(), found.y, positive=found.find(positive))
+    result = judge(found.floats(), found.y, found.find(positive))
     output.show_either(json, proofs.as_json(result), proofs.document(result, reporter.say, 1))

@@ -11,8 +11,8 @@ from rosenblatt.cli.flags import Text, option
 @flags.reads_data
 @conventions.takes_conventions
 def trace(
-    options: Any,
-    given: Any,
+    options: dict[str, Any],
+    given: dict[str, Any],
     data: Annotated[Text, Argument(metavar="[DATA]", help=flags.DATA_HELP)] = None,
     row: Annotated[
         flags.Texts, option(value="X1,X2,Y", help="A row, instead of DATA. May be repeated.")
@@ -50,7 +50,7 @@ def trace(
     from rosenblatt.lessons import tracing
     from rosenblatt.lessons.conventions import Conventions, set_up
     from rosenblatt.messages import Refusal
-    from rosenblatt.views.course import trace_forms, variants
+    from rosenblatt.views.course import trace_json, variants
     from rosenblatt.views.render import latex as latex_view
     from rosenblatt.views.render import markdown as markdown_view
 
@@ -68,7 +68,7 @@ def trace(
     if all_orders and given["visit"]:
         raise Refusal("not_together", flag="--all-orders", other="--visit")
     endings = tracing.all_orders(setup) if all_orders else []
-    view = variants.view_of(tracing.run(setup), reporter.say)
+    view = variants.view_of(tracing.train(setup), reporter.say)
     if voted or pocket:
         view.check_one_vector("--voted" if voted else "--pocket")
     if html:
@@ -77,22 +77,11 @@ def trace(
         destinations.write_text(html, player.page(view, average, pocket))
         output.tell_written(html, lang=lang)
     if json:
-        listed = [
-            {
-                "weights": end[:-1],
-                "bias": end[-1],
-                "stop_reason": why,
-                "orders": count,
-                "order": [n + 1 for n in order],
-            }
-            for end, why, count, order in endings
-        ]
-        return output.show_json(
-            {**trace_forms.as_json(view.done, pocket, voted), **({"endings": listed} if all_orders else {})}
-        )
+        facts = trace_json.as_json(view.run, pocket, voted)
+        return output.show_json(facts | {"endings": [e._asdict() for e in endings]} if all_orders else facts)
     document = view.document(explain, average, pocket, voted) + (view.endings(endings) if all_orders else [])
     if csv:
-        grid = view.table(average, pocket, split=True) if view.done.steps else view.scores(bool(setup.signs))
+        grid = view.table(average, pocket, split=True) if view.run.steps else view.scores(bool(setup.signs))
         grid = document[-1] if all_orders else grid
         text = csv_output.from_rows([grid.header, *grid.rows])
     elif markdown or latex:

@@ -4,7 +4,7 @@ import re
 from calendar import month_abbr
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rosenblatt import limits
 from rosenblatt.formats.spelling.names import key
@@ -48,9 +48,11 @@ class Answer:
     """One row of the table. A cell that cannot be read keeps its text, and so is wrong."""
 
     line: int
-    cells: dict[str, Any]
+    cells: worktable.Row
     places: dict[str, int]  # the decimals of a rounded cell
-    readings: dict[str, list[Fraction]] = field(default_factory=dict)  # of a fraction that became a date
+    readings: dict[str, list[Fraction]] = field(
+        default_factory=dict
+    )  # what a cell that became a date may mean
     typed: dict[str, str] = field(default_factory=dict)
 
     def repeat(self, above: "Answer", names: list[str]) -> None:
@@ -60,23 +62,23 @@ class Answer:
 
     @property
     def is_filled(self) -> bool:
-        """With more than dashes, or a remark such as "converged"."""
+        """True if the row has an answer. Dashes, or a remark such as "converged", are none."""
         typed = [name for name, text in self.typed.items() if is_answer(name) and key(text) != "-"]
         return not all(isinstance(self.cells[name], str) for name in typed)
 
 
 class Filled(NamedTuple):
     answers: list[Answer]  # up to the last row that has an answer
-    fields: list[str]  # that the table has columns for
+    fields: list[str]  # the cells that the table has columns for
 
 
 def is_answer(name: str) -> bool:
-    """The others say which step it is."""
+    """True for a cell that the student works out, and false for one that says which step it is."""
     return name not in ("epoch", "row") and not name.startswith("x")
 
 
 def _headings(setup: Setup) -> dict[str, list[str]]:
-    """The cells under each heading that a student may write."""
+    """Map each heading that a student may write to the cells that stand under it."""
     headings = {}
     given = [worktable.Column("epoch"), worktable.Column("row"), worktable.Column("x", len(setup.X[0]))]
     for column in (*given, *worktable.columns(setup)):
@@ -92,7 +94,7 @@ def _headings(setup: Setup) -> dict[str, list[str]]:
 
 
 def fields_under(names: list[str], setup: Setup) -> list[list[str]]:
-    """The cells that each column holds: none if it is not one to mark, and several for a vector."""
+    """Return the cells under each of these headings: none if it is unknown, and several for a vector."""
     headings, averages, held = _headings(setup), worktable.averages(setup), []
     for heading in names:
         name, averaged = _AVERAGE.subn("", key(heading).replace("w_", "w"))
@@ -105,7 +107,7 @@ def fields_under(names: list[str], setup: Setup) -> list[list[str]]:
 
 
 def _fractions_behind(text: str) -> list[Fraction]:
-    """Excel makes a date of 4/3, in the order of its own locale, and the first of a month of 4/35."""
+    """Return the fractions that Excel may have made this date from: 4/3 is a day, and 4/35 a month."""
     pairs = []
     if found := re.fullmatch(r"\d\d(\d\d)-(\d\d)-(\d\d)([ T]00:00:00)?", text):
         year, month, day = map(int, found.groups()[:3])
@@ -115,7 +117,7 @@ def _fractions_behind(text: str) -> list[Fraction]:
     elif found := re.fullmatch(r"(\d\d?)-([a-z]{3})|([a-z]{3})-(\d\d?)", text.lower()):
         name, number = found[2] or found[3], found[1] or found[4]
         pairs = [(_MONTHS.index(name), int(number))] if name in _MONTHS else []
-    return [Fraction(*own) for pair in pairs if all(pair) for own in (pair, pair[::-1])]
+    return [Fraction(*order) for pair in pairs if all(pair) for order in (pair, pair[::-1])]
 
 
 def _is_ditto(word: str, names: list[str]) -> bool:
@@ -130,7 +132,7 @@ def _fill(answer: Answer, name: str, text: str, mark: str, setup: Setup) -> None
     if name == "update":
         answer.cells[name] = _MEANS_UPDATE.get(key(text), text)
     elif name == "prediction" and isinstance(setup.rule, ManyClasses):
-        answer.cells[name] = {key(str(own)): own for own in setup.rule.classes}.get(key(text), text)
+        answer.cells[name] = {key(str(label)): label for label in setup.rule.classes}.get(key(text), text)
     elif name == "prediction" and key(text) in _SIGNS and not setup.zero_one:
         answer.cells[name] = _SIGNS[key(text)]
     elif readings := _fractions_behind(text):

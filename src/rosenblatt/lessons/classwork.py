@@ -45,39 +45,35 @@ class Grade:
     fault: Message | str | None = None  # why there are no marks
 
 
-def _table(name: Any, options: Options, notes: Notes) -> Table:
+def open_table(name: object, options: Options, notes: Notes) -> Table:
     table = open_data(name, replace(options, header=True, missing=[""]), notes)
     if not isinstance(table, Table):
         raise Refusal("no_table", file=table.name)
     return table
 
 
-def handed_out(data: Any) -> list[str]:
-    """The header of the sheet's table, if DATA is where ``exercise`` wrote it."""
+def handed_out(data: object) -> list[str]:
+    """Return the header of the table that was handed out with DATA, if ``exercise`` wrote DATA."""
     if not isinstance(data, str) or not _DATA_NAME.fullmatch(Path(data).name):
         return []
     path = Path(data).absolute()
     stem = path.name.removesuffix("data.csv")
-    for own in (path.parent.parent / "teacher" / f"{stem}key.csv", path.with_name(f"{stem}table.csv")):
-        if own.is_file():
-            return _table(str(own), Options(), Notes()).names
+    for table in (path.parent.parent / "teacher" / f"{stem}key.csv", path.with_name(f"{stem}table.csv")):
+        if table.is_file():
+            return open_table(str(table), Options(), Notes()).names
     return []
 
 
-def _marked(table: Table, setup: Setup, header: list[str]) -> marking.Marks:
+def mark_table(table: Table, setup: Setup, header: list[str]) -> marking.Marks:
     asked = [name for held in answers.fields_under(header, setup) for name in held if answers.is_answer(name)]
     return marking.mark(setup, answers.read(table, setup), table.where, asked)
 
 
-def mark_file(name: Any, setup: Setup, header: list[str], options: Options, notes: Notes) -> marking.Marks:
-    return _marked(_table(name, options, notes), setup, header)
-
-
 class Sheets:
-    """A folder that ``exercise`` wrote, or either of the two within it."""
+    """The problems in a folder that ``exercise`` wrote. Its student or teacher folder may be named too."""
 
     def __init__(self, folder: Path, given: dict[str, Any]) -> None:
-        """``given`` holds the keywords that are not at their defaults. They go before the folder's own."""
+        """``given`` holds the keywords that the user changed. They override the folder's rules."""
         inner = folder.absolute().name in ("student", "teacher") and not (folder / "student").is_dir()
         root = folder.absolute().parent if inner else folder
         self._data: dict[int, dict[str, Path]] = {}
@@ -96,14 +92,11 @@ class Sheets:
     def _problems(self, number: int) -> list[Problem]:
         if number not in self._data:
             raise Refusal("no_such_sheet", number=number)
-        return [
-            Problem(
-                kind,
-                conventions.set_up(str(path), None, Options(), self._rules[kind], Notes()),
-                handed_out(str(path)),
-            )
-            for kind, path in self._data[number].items()
-        ]
+        problems = []
+        for kind, path in self._data[number].items():
+            setup = conventions.set_up(str(path), None, Options(), self._rules[kind], Notes())
+            problems.append(Problem(kind, setup, handed_out(str(path))))
+        return problems
 
 
 def _rules(path: Path) -> dict[str, dict]:
@@ -118,29 +111,28 @@ def _rules(path: Path) -> dict[str, dict]:
     return rules
 
 
-def rule_beside(data: Any) -> dict[str, Any]:
-    """The keywords that mark a sheet's table, if DATA is where ``exercise`` wrote it."""
-    found = _DATA_NAME.fullmatch(Path(data).name) if isinstance(data, str) else None
-    return (
-        _rules(Path(data).absolute().parent.parent / RULES_FILE).get(found[2] or "trace", {}) if found else {}
-    )
+def rule_beside(data: object) -> dict[str, Any]:
+    """Return the keywords that mark a sheet's table, if ``exercise`` wrote DATA."""
+    if not isinstance(data, str) or not (found := _DATA_NAME.fullmatch(Path(data).name)):
+        return {}
+    return _rules(Path(data).absolute().parent.parent / RULES_FILE).get(found[2] or "trace", {})
 
 
 def _likeliest(problems: Sequence[Problem], names: list[str]) -> Problem:
-    """The one that knows most of the table's columns, and lacks the fewest of its own."""
+    """Return the problem that a table with these headings most likely answers."""
 
     def likeness(problem: Problem) -> tuple[int, bool, int]:
-        own, asked = (answers.fields_under(header, problem.setup) for header in (names, problem.header))
-        known = [cells for name, cells in zip(names, own) if cells and key(name) != "y"]
+        present, asked = (answers.fields_under(line, problem.setup) for line in (names, problem.header))
+        known = [cells for name, cells in zip(names, present) if cells and key(name) != "y"]
         # Adaline's table differs from the 0/1 one only in calling its label y.
         labelled_alike = ("t" in map(key, names)) == problem.setup.zero_one
-        return len(known), labelled_alike, -len(set(chain(*asked)) - set(chain(*own)))
+        return len(known), labelled_alike, -len(set(chain(*asked)) - set(chain(*present)))
 
     return max(problems, key=likeness)
 
 
 def _named(name: Path) -> Grade:
-    """The student is the rest of the file's name, or else the folder that it is in."""
+    """Return an unmarked grade with the sheet and the student that a path such as sheet-07-kim.csv names."""
     stem = unicodedata.normalize("NFC", name.stem)
     found, folder = _SHEET_NAME.search(stem), name.parts[:-1]
     if not found:
@@ -150,31 +142,31 @@ def _named(name: Path) -> Grade:
 
 
 def _grades(path: Path, named: Grade, sheets: Sheets, options: Options) -> list[Grade]:
-    """One for each tab of a workbook that has answers."""
+    """Return the grades of one file: one for each tab that has answers."""
     grades, tabs = [], [options.sheet]
     for tab in tabs:
         grade = replace(named)
         try:
             problems = sheets.problems(named.sheet or 0)
-            table = _table(str(path), replace(options, sheet=tab), Notes())
+            table = open_table(str(path), replace(options, sheet=tab), Notes())
             if tab is None:
                 tabs += table.other_sheets[:_MOST_TABS]
             grade.problem = _likeliest(problems, table.names)
-            grade.marks = _marked(table, grade.problem.setup, grade.problem.header)
+            grade.marks = mark_table(table, grade.problem.setup, grade.problem.header)
         except Refusal as error:
             grade.fault = error.message
         except (ValueError, OSError) as error:
             grade.fault = str(error)
         grades.append(grade)
-    return [own for own in grades if getattr(own.fault, "kind", None) not in _UNUSED_TAB] or grades[:1]
+    return [grade for grade in grades if getattr(grade.fault, "kind", None) not in _UNUSED_TAB] or grades[:1]
 
 
-def answer_files(folder: Path, but: Path | None) -> list[Path]:
-    """At any depth, since a course's site gives each student a folder. Hidden and lock files are left out."""
+def answer_files(folder: Path, output: Path | None) -> list[Path]:
+    """List a folder's files at any depth, without hidden files, lock files and the grades' own file."""
     paths = []
     for path in folder.rglob("*"):
         hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
-        is_output = but is not None and path.resolve() == but.resolve() and not _SHEET_NAME.search(path.stem)
+        is_output = output and path.resolve() == output.resolve() and not _SHEET_NAME.search(path.stem)
         if path.is_file() and not hidden and not is_output:
             paths.append(path)
             limits.check(len(paths), limits.ANSWER_FILES, Message("many_answer_files"))

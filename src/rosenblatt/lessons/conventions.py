@@ -1,4 +1,4 @@
-"""Which perceptron a course means, as the commands and ``check`` take it, and the run that it sets up."""
+"""A course's conventions as they are typed on the command line, and the run that they set up."""
 
 import re
 from dataclasses import dataclass, replace
@@ -16,13 +16,12 @@ def items(text: str) -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conventions(variants.Asked):
-    """Lists may also be text, as on the command line. In text, rows count from 1; in a list, from 0."""
+class Conventions(variants.Settings):
+    """The settings of ``trace``, where a list may be text. Text counts rows from 1, and a list from 0."""
 
-    threshold: Any = None
+    threshold: variants.Typed | None = None
     label: str | int | None = None
-    positive: Any = None
-    ignore: Any = ()
+    ignore: examples.Columns | None = ()
 
 
 def _typed_rows(rows: list[str], unlabelled_width: int | None) -> examples.Examples:
@@ -35,29 +34,20 @@ def _typed_rows(rows: list[str], unlabelled_width: int | None) -> examples.Examp
     return examples.Examples(X, examples.as_labels([row[-1] for row in cells]), [])
 
 
-def _order(given: Any, rows: int) -> Any:
-    if not isinstance(given, str):
-        return given
-    return tracing.check_order(
-        [int(n) if n.isdecimal() and len(n) < 10 else 0 for n in items(given)], rows, 1
-    )
-
-
-def _visit(given: Any) -> Any:
-    if not isinstance(given, str):
-        return given
-    return [int(n) - 1 if n.isdecimal() and len(n) < 10 else -1 for n in items(given)]
+def _row_numbers(text: str) -> list[int]:
+    """Return the numbers in the text, with 0, which is no row's number, for anything else."""
+    return [int(n) if n.isdecimal() and len(n) < 10 else 0 for n in items(text)]
 
 
 def _weights(given: Any) -> Any:
-    """In text, semicolons set the classes' vectors apart, if commas or spaces are there too."""
+    """Split typed weights. "1,2;3,4" is a vector for each class, but "1;2" is a single vector."""
     if not isinstance(given, str):
         return given
-    vectors = [own for own in map(items, given.split(";")) if own]
+    vectors = list(filter(None, map(items, given.split(";"))))
     return vectors if len(vectors) > 1 and max(map(len, vectors)) > 1 else items(given)
 
 
-def _bias(given: Conventions) -> Any:
+def _bias(given: Conventions) -> object:
     if given.bias is not None and given.threshold is not None:
         raise ValueError("Give a bias or a threshold, not both: a threshold of 5 is a bias of -5.")
     if given.threshold is not None:
@@ -67,46 +57,40 @@ def _bias(given: Conventions) -> Any:
     return given.bias if isinstance(given.bias, list | tuple) else exact.fraction(given.bias or 0, "--bias")
 
 
-def _is_nested(weights: Any) -> bool:
-    return weights is not None and len(weights) > 0 and isinstance(weights[0], list | tuple)
-
-
 def set_up(
-    data: Any, rows: list[str] | None, options: Options, given: Conventions, notes: Notes
+    data: object, rows: list[str] | None, options: Options, given: Conventions, notes: Notes
 ) -> tracing.Setup:
     if (data is None) == (not rows):
         raise ValueError("Give either DATA, such as worksheet, or rows such as --row 2,3,+1.")
-    bare = None
+    inputs = None
     if given.weights is not None and given.epochs == 0 and not given.label:  # only scoring needs no label
         weights = _weights(given.weights)
-        bare = len(weights[0] if _is_nested(weights) else weights)
+        inputs = len(weights[0] if variants.is_nested(weights) else weights)
     if data is None:
-        found = _typed_rows(rows or [], bare)
+        found = _typed_rows(rows or [], inputs)
     else:
-        found = examples.read(data, options, notes, given.label, given.ignore or (), unlabelled_width=bare)
+        found = examples.read(data, options, notes, given.label, given.ignore, unlabelled_width=inputs)
     if not found.y and found.names and found.names[-1].lower() in _LABEL_NAMES:
         raise ValueError(
-            f"There are {bare} weights for {len(found.names) - 1} features. Give the bias with --bias."
+            f"There are {inputs} weights for {len(found.names) - 1} features. Give the bias with --bias."
         )
     return set_up_on(found, given)
 
 
 def set_up_on(found: examples.Examples, given: Conventions) -> tracing.Setup:
     weights = _weights(given.weights)
-    nested = _is_nested(weights)
+    nested = variants.is_nested(weights)
     if isinstance(given.weights, str) and ";" in given.weights:
         flat = items(given.weights)
         if len(flat) == len(found.X[0]):
             weights = flat
         elif len(found.X[0]) == 1:
-            weights = [[own] for own in flat]
-    asked = replace(
-        given,
-        weights=weights,
-        bias=_bias(given),
-        positive=None if nested and given.positive is None else found.find(given.positive),
-        order=_order(given.order, len(found.X)),
-        visit=_visit(given.visit),
-    )
-    setup = variants.set_up(found.X, found.y or [1] * len(found.X), asked)
+            weights = [[weight] for weight in flat]
+    if isinstance(given.order, str):
+        given = replace(given, order=variants.check_order(_row_numbers(given.order), len(found.X), 1))
+    if isinstance(given.visit, str):
+        given = replace(given, visit=[n - 1 for n in _row_numbers(given.visit)])
+    positive = None if nested and given.positive is None else found.find(given.positive)
+    settings = replace(given, weights=weights, bias=_bias(given), positive=positive)
+    setup = variants.set_up(found.X, found.y or [1] * len(found.X), settings)
     return replace(setup, names=tuple(found.names), signs=setup.signs if found.y else {})

@@ -12,29 +12,27 @@ from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.rule import lone_sign
 
 Vector = tuple[Fraction, ...]
-Write = Callable[[str, Any], Any]  # takes a cell's name and value, and gives the value to go on with
+# A rule passes each value that it works out through a ``Write``, with its name, and goes on with what it gets
+# back. So a table can record the value, and marking can put a student's own in its place.
+Write = Callable[[str, Any], Any]
 _NUMBER = re.compile(r"[+-]?(\d+/0*[1-9]\d*|(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?)", re.ASCII)
 
 
-def as_it_is(name: str, value: Any) -> Any:
+def unchanged(name: str, value: Any) -> Any:
     return value
 
 
-def fraction(value: Any, what: str | Place) -> Fraction:
+def fraction(value: object, what: str | Place) -> Fraction:
     if isinstance(value, int | Fraction):
         number = Fraction(value)
     else:
-        text = (
-            unicodedata.normalize("NFKC", str(value).replace("²", "^"))
-            .strip()
-            .replace("−", "-")
-            .replace("⁄", "/")
-        )
+        text = unicodedata.normalize("NFKC", str(value).replace("²", "^"))  # or 2² would become 22
+        text = text.strip().replace("−", "-").replace("⁄", "/")
         text = {"True": "1", "False": "0"}.get(text, re.sub(" */ *", "/", text))
         match = _NUMBER.fullmatch(text)
         if not match:
             raise Refusal("not_exact", place=what, value=value)
-        # Looked at before converting, which for 1e999999999 would never end.
+        # The length is checked first, because converting 1e999999999 would never end.
         long = len(text) > 3 * limits.TRACE_DIGITS or abs(int(match[3] or 0)) > 3 * limits.TRACE_DIGITS
         number = Fraction(10**limits.TRACE_DIGITS if long else text)
     if max(abs(number.numerator), number.denominator) >= 10**limits.TRACE_DIGITS:
@@ -42,14 +40,14 @@ def fraction(value: Any, what: str | Place) -> Fraction:
     return number
 
 
-def vector(values: Any, what: str) -> Vector:
+def vector(values: object, what: str) -> Vector:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise ValueError(f"{what} must be a list of numbers, not {values!r}.")
     return tuple(fraction(value, what) for value in values)
 
 
 def matrix(X: Any) -> list[Vector]:
-    """Rows from a list, an array or a frame. A flat list is one row."""
+    """Return the rows of a list, an array or a frame as fractions. A flat list is one row."""
     X = X.to_numpy() if hasattr(X, "to_numpy") else X.toarray() if hasattr(X, "toarray") else X
     rows = list(X)
     if rows and (isinstance(rows[0], str) or not isinstance(rows[0], Iterable)):
@@ -84,8 +82,8 @@ def classes_of(labels: Sequence) -> list:
         raise ValueError("y mixes labels of types that do not sort.") from None
 
 
-def signs(labels: Sequence, positive: Any) -> dict[Any, int]:
-    """Which label is -1 and which +1."""
+def signs(labels: Sequence, positive: object) -> dict[object, int]:
+    """Map each of two labels to -1 or +1. Unless ``positive`` names it, the later one is +1."""
     classes = classes_of(labels)
     if len(classes) > 2:
         raise Refusal("trace_classes", classes=len(classes), names=classes)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,11 +17,17 @@ from rosenblatt.lessons import exact
 from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.rule import sign_of
 from rosenblatt.tables.cells import Cells, cleaned
+from rosenblatt.tables.style import Style
+
+if TYPE_CHECKING:
+    from rosenblatt.formats.readers.libsvm import SparseFile
+
+Columns = str | int | Sequence[str | int]
 
 
 @dataclass(frozen=True, order=True)
 class Label:
-    """Sorts as a number if all labels are numbers, and shows as the file spells it."""
+    """A class label. It sorts by its number if all labels are numbers, and prints as the file spells it."""
 
     value: Any
     text: str
@@ -36,8 +42,8 @@ class Examples:
     y: list[Label]  # empty if there is no label column
     names: list[str]
 
-    def find(self, text: Any) -> Label | None:
-        """The label that the user means. A lone label of -1 or 0 is negative unless the user names it."""
+    def find(self, text: object) -> Label | None:
+        """Return the label that the user named as positive. Unless named, a lone -1 or 0 is negative."""
         classes = sorted(set(self.y))
         if text is None:
             return Label(1, "+1") if len(classes) == 1 and classes[0].value in (-1, 0) else None
@@ -62,15 +68,12 @@ def exact_cell(text: str, mark: str, where: str | Place) -> Fraction:
     return exact.fraction(numbers.spelled(text).forms.get(mark, text), where)
 
 
-def whole_table(table: Table, limit: int) -> tuple[list[list[str]], list[int], list[Any]]:
-    """Each column's cells, "" for a gap; the rows' lines; and each column's style."""
+def whole_table(table: Table, limit: int) -> tuple[list[list[str]], list[int], list[Style]]:
+    """Return each column's cells ("" for a gap), each row's line, and each column's way with numbers."""
     chunks: list[Chunk] = []
     for chunk in table.chunks:
-        limits.check(
-            (sum(map(len, chunks)) + len(chunk)) * len(table.names),
-            limit,
-            Message("many_cells", file=table.name),
-        )
+        rows = sum(map(len, chunks)) + len(chunk)
+        limits.check(rows * len(table.names), limit, Message("many_cells", file=table.name))
         chunks.append(cleaned(chunk))
         for j in range(len(table.names)):
             cells = Cells(chunks[-1], j)
@@ -78,14 +81,11 @@ def whole_table(table: Table, limit: int) -> tuple[list[list[str]], list[int], l
     if not chunks:
         raise Refusal("no_rows", file=table.name)
     columns = [[text for chunk in chunks for text in chunk.texts(j)] for j in range(len(table.names))]
-    return (
-        columns,
-        [int(n) for chunk in chunks for n in chunk.lines],
-        [table.styles[name] for name in table.names],
-    )
+    lines = [int(n) for chunk in chunks for n in chunk.lines]
+    return columns, lines, [table.styles[name] for name in table.names]
 
 
-def _from_sparse(file: Any, limit: int) -> Examples:
+def _from_sparse(file: "SparseFile", limit: int) -> Examples:
     chunks, top = [], 0
     for chunk in file.chunks:
         chunk.require_labels()
@@ -107,24 +107,25 @@ def _from_sparse(file: Any, limit: int) -> Examples:
 
 
 def read(
-    name: Any,
+    name: object,
     options: Options,
     notes: Notes,
     label: str | int | None,
-    ignore: Any,
+    ignore: Columns | None,
     limit: int = limits.TRACE_CELLS,
     unlabelled_width: int | None = None,
     skip_gaps: bool = False,
 ) -> Examples:
-    """A table of ``unlabelled_width`` columns is taken to have no label."""
+    """Read DATA as exact numbers. A table of just ``unlabelled_width`` columns is taken to have no label."""
     table = open_data(name, options, notes)
     if not isinstance(table, Table):
         return _from_sparse(table, limit)
     columns, lines, styles = whole_table(table, limit)
-    ignored = set(table.columns_named(ignore))
+    ignored = set(table.columns_named(ignore or ()))
     used = [j for j in range(len(columns)) if j not in ignored]
-    at = table.column(label) if label else None if len(used) == unlabelled_width or not used else used[-1]
-    features = [j for j in used if j != at]
+    last = used[-1] if used and len(used) != unlabelled_width else None
+    label_column = table.column(label) if label else last
+    features = [j for j in used if j != label_column]
     if not features:
         raise Refusal("only_label", file=table.name)
     kept = []
@@ -144,12 +145,11 @@ def read(
         for n in kept:
             if (text := columns[j][n]) not in known:
                 try:
-                    known[text] = exact_cell(
-                        text, mark, replace(table.where(lines[n]), column=table.names[j])
-                    )
+                    place = replace(table.where(lines[n]), column=table.names[j])
+                    known[text] = exact_cell(text, mark, place)
                 except Refusal as error:
                     raise Refusal("or_ignore", cause=error.message) from None
         exact_columns.append([known[columns[j][n]] for n in kept])
-    y = [] if at is None else as_labels([columns[at][n] for n in kept])
+    y = [] if label_column is None else as_labels([columns[label_column][n] for n in kept])
     feature_names = [table.names[j] if table.named else f"x{n}" for n, j in enumerate(features, 1)]
     return Examples(list(map(list, zip(*exact_columns))), y, feature_names)

@@ -1,4 +1,4 @@
-"""The numbers on exercise sheets. ``views.sheets`` puts them into words."""
+"""The numbers on exercise sheets. ``views.course.problems`` puts them into words."""
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,8 +8,9 @@ from itertools import count, permutations
 from typing import Any
 
 from rosenblatt.lessons import variants
+from rosenblatt.lessons.exact import Vector
 from rosenblatt.lessons.rule import Rule, score
-from rosenblatt.lessons.tracing import Setup, Trace, run
+from rosenblatt.lessons.tracing import Run, Setup, train
 
 KINDS = ("score", "labels", "update", "trace", "order", "average", "separable", "concepts")
 CONCEPTS = ("logistic", "gradient", "cap", "record")
@@ -24,20 +25,20 @@ MOST_EPOCHS = 4
 # So that the sheets of a set take about the same work.
 _EPOCHS, _UPDATES = 3, (4, 5)
 _ADALINE_ROWS, _ADALINE_REACH = 3, 2
+_ZEROS = Fraction(0), Fraction(0)
 
 
 @dataclass
 class Sheet:
     number: int
-    scored: Trace  # rows under given weights, untrained
-    threshold: Trace  # the same, with 0/1 labels and a threshold
-    single: Trace  # one update
-    main: Trace
-    reordered: Trace
-    points: Setup  # to be judged separable or not
-    separator: Trace | None  # a run that separates them; None if two segments cross at their midpoints
+    scored: Run  # rows under given weights, untrained
+    threshold: Run  # the same, with 0/1 labels and a threshold
+    single: Run  # one update
+    main: Run
+    reordered: Run
+    points: Run  # on rows to be judged separable or not. It converges just if they are
     concepts: tuple[str, ...]
-    runs: dict[str, Trace]  # the problems with a table to mark, by kind
+    runs: dict[str, Run]  # the problems with a table to mark, by kind
 
     @property
     def ends_alike(self) -> bool:
@@ -45,7 +46,7 @@ class Sheet:
 
 
 class _Dice:
-    """Built on ``random()`` alone, the one method whose sequence Python promises to keep."""
+    """Random choices made from ``random()`` alone, the one method whose sequence Python promises to keep."""
 
     def __init__(self, seed: int | str) -> None:
         self._random = random.Random(seed).random
@@ -53,7 +54,7 @@ class _Dice:
     def whole(self, low: int, high: int) -> int:
         return low + int(self._random() * (high - low + 1))
 
-    def point(self, reach: int = 3, zeros: bool = True) -> tuple[Fraction, ...]:
+    def point(self, reach: int = 3, zeros: bool = True) -> Vector:
         while True:
             point = Fraction(self.whole(-reach, reach)), Fraction(self.whole(-reach, reach))
             if any(point) if zeros else all(point):
@@ -69,132 +70,106 @@ class _Dice:
         return sorted(items, key=lambda _: self._random())
 
 
-def _setup(
-    X: list,
-    y: list[int],
-    rule: Rule,
-    weights: tuple = (Fraction(0),) * 2,
-    bias: int = 0,
-    epochs: int | None = None,
-) -> Setup:
-    signs = {f"{sign:+}": sign for sign in sorted(set(y))}
-    return Setup(X, y, signs, weights, Fraction(bias), rule, tuple(range(len(X))), MOST_EPOCHS, epochs)
+def _run(X: list, y: list[int], rule: Rule, w: Vector = _ZEROS, b: int = 0, epochs: int | None = None) -> Run:
+    signs: dict[object, int] = {f"{sign:+}": sign for sign in sorted(set(y))}
+    return train(Setup(X, y, tuple(range(len(X))), signs, w, Fraction(b), rule, MOST_EPOCHS, epochs))
 
 
-def _scored(dice: _Dice, rule: Rule, threshold: bool) -> Trace:
-    """Three rows that get both classes. Under a threshold, one of them lies exactly on it."""
+def _scored(dice: _Dice, rule: Rule, threshold: bool) -> Run:
+    """Draw three rows and weights that predict both classes. With a threshold, one row lies on it."""
+    rule = replace(rule, tie="positive") if threshold else rule
     while True:
         X, weights = dice.points(3), dice.point(zeros=False)
         bias = -dice.whole(1, 6) if threshold else dice.whole(-4, 4)
         scores = [score(weights, Fraction(bias), x) for x in X]
         if min(scores) < 0 < max(scores) and (0 in scores) == threshold:
-            return run(
-                _setup(
-                    X,
-                    dice.shuffled([-1, 1, 1]),
-                    replace(rule, tie="positive") if threshold else rule,
-                    weights,
-                    bias,
-                    0,
-                )
-            )
+            return _run(X, dice.shuffled([-1, 1, 1]), rule, weights, bias, epochs=0)
 
 
-def _single(dice: _Dice, rule: Rule) -> Trace:
+def _single(dice: _Dice, rule: Rule) -> Run:
     while True:
-        done = run(
-            _setup(
-                [dice.point(zeros=False)],
-                [dice.whole(0, 1) * 2 - 1],
-                rule,
-                dice.point(),
-                dice.whole(-2, 2),
-                1,
-            )
-        )
-        if done.steps[0].margin < 0:
-            return done
+        x, y = dice.point(zeros=False), dice.whole(0, 1) * 2 - 1
+        run = _run([x], [y], rule, dice.point(), dice.whole(-2, 2), epochs=1)
+        if run.steps[0].margin < 0:
+            return run
 
 
-def _is_usual_work(done: Trace) -> bool:
-    return done.stop_reason == "converged" and len(done.updates) == _EPOCHS and sum(done.updates) in _UPDATES
+def _is_usual_work(run: Run) -> bool:
+    return run.stop_reason == "converged" and len(run.updates) == _EPOCHS and sum(run.updates) in _UPDATES
 
 
-def _converging(dice: _Dice, rule: Rule) -> Iterator[Trace]:
+def _converging(dice: _Dice, rule: Rule) -> Run:
     while True:
-        done = run(_setup(dice.points(4), dice.shuffled([-1, -1, 1, 1]), rule))
-        if _is_usual_work(done):
-            yield done
+        run = _run(dice.points(4), dice.shuffled([-1, -1, 1, 1]), rule)
+        if _is_usual_work(run):
+            return run
 
 
-def _crossing(dice: _Dice, rule: Rule) -> Setup:
+def _crossing(dice: _Dice, rule: Rule) -> Run:
+    """Draw two rows of each class, whose two segments cross at their midpoints."""
     while True:
         centre, one, other = dice.point(1), dice.point(2), dice.point(2)
         if one[0] * other[1] != one[1] * other[0]:
             arms = dice.shuffled([(arm, side, y) for arm, y in ((one, 1), (other, -1)) for side in (1, -1)])
-            return _setup(
-                [tuple(c + side * a for c, a in zip(centre, arm)) for arm, side, _ in arms],
-                [y for *_, y in arms],
-                rule,
-            )
+            X = [tuple(c + side * a for c, a in zip(centre, arm)) for arm, side, _ in arms]
+            return _run(X, [y for *_, y in arms], rule)
 
 
 def keywords(kind: str, rule: Rule) -> dict[str, Any]:
-    """Those of ``trace`` and ``check`` for a kind's table."""
-    own = {} if rule.tie == "positive" else {"tie": rule.tie}
+    """Return the keywords of ``trace`` and ``check`` that give the rule of this kind of problem."""
+    changed = {} if rule.tie == "positive" else {"tie": rule.tie}
     if rule.update != "margin" and kind not in ("zero-one", "adaline"):
-        own["update"] = rule.update
-    return own | OTHER_RULES.get(kind, {})
+        changed["update"] = rule.update
+    return changed | OTHER_RULES.get(kind, {})
 
 
-def _of_other_rule(dice: _Dice, kind: str, rule: Rule) -> Trace:
-    asked = variants.Asked(**keywords(kind, rule), max_iter=MOST_EPOCHS)
+def _of_other_rule(dice: _Dice, kind: str, rule: Rule) -> Run:
+    settings = variants.Settings(**keywords(kind, rule), max_iter=MOST_EPOCHS)
     while True:
         if kind == "adaline":
             X, y = [dice.point(_ADALINE_REACH) for _ in range(_ADALINE_ROWS)], [-1, 1, 1]
         else:
             X, y = dice.points(4), [1, 2, 3, dice.whole(1, 3)] if kind == "many-class" else [-1, -1, 1, 1]
-        done = run(variants.set_up(X, dice.shuffled(y), asked))
+        run = train(variants.set_up(X, dice.shuffled(y), settings))
         if kind == "adaline":
-            fits = len(set(X)) == sum(done.updates) == _ADALINE_ROWS
+            fits = len(set(X)) == sum(run.updates) == _ADALINE_ROWS
         else:
-            fits = sum(done.updates) in _UPDATES if kind == "many-class" else _is_usual_work(done)
+            fits = sum(run.updates) in _UPDATES if kind == "many-class" else _is_usual_work(run)
         if fits:
-            return done
+            return run
 
 
-def _same_boundary(one: Trace, other: Trace) -> bool:
+def _same_boundary(one: Run, other: Run) -> bool:
     ours, theirs = (*one.weights, one.bias), (*other.weights, other.bias)
     return all(a * d == b * c for a, b in zip(ours, theirs) for c, d in zip(ours, theirs))
 
 
 def _yes_or_no(dice: _Dice) -> Iterator[bool]:
-    """One of each in every two sheets."""
+    """Yield one True and one False in every two draws, so that neither answer is the usual one."""
     while True:
         yield from dice.shuffled([True, False])
 
 
-def _with_other_order(dice: _Dice, rule: Rule, alike: bool, seen: set) -> tuple[Trace, Trace]:
+def _with_other_order(dice: _Dice, rule: Rule, alike: bool, seen: set) -> tuple[Run, Run]:
     while True:
-        main = next(_converging(dice, rule))
+        main = _converging(dice, rule)
         setup = main._setup
         if (rows := frozenset(zip(setup.X, setup.y))) in seen:
             continue
         for order in dice.shuffled(permutations(range(4))):
-            other = run(replace(setup, order=order))
+            other = train(replace(setup, order=order))
             if order != setup.order and _is_usual_work(other) and _same_boundary(main, other) == alike:
                 seen.add(rows)
                 return main, other
 
 
 def sheets(seed: int, rule: Rule, kinds: Sequence[str] = KINDS) -> Iterator[Sheet]:
-    """Different sheets, without end. A problem is the same whatever other sheets or kinds are taken."""
+    """Yield different sheets without end. Asking for more sheets or kinds changes no other problem."""
     dice, seen = _Dice(seed), set[frozenset]()
     others = {kind: _Dice(f"{seed} {kind}") for kind in kinds if kind in OTHER_RULES}
     for number, alike, separable in zip(count(1), _yes_or_no(dice), _yes_or_no(dice)):
         main, reordered = _with_other_order(dice, rule, alike, seen)
-        separator = next(_converging(dice, rule)) if separable else None
-        points = separator._setup if separator else _crossing(dice, rule)
+        points = _converging(dice, rule) if separable else _crossing(dice, rule)
         small = _scored(dice, rule, False), _scored(dice, rule, True), _single(dice, rule)
-        runs = {"trace": main} | {kind: _of_other_rule(own, kind, rule) for kind, own in others.items()}
-        yield Sheet(number, *small, main, reordered, points, separator, tuple(dice.shuffled(CONCEPTS)), runs)
+        runs = {"trace": main} | {kind: _of_other_rule(others[kind], kind, rule) for kind in others}
+        yield Sheet(number, *small, main, reordered, points, tuple(dice.shuffled(CONCEPTS)), runs)

@@ -1,16 +1,15 @@
 """A weight vector for each class. An update raises the true class, and lowers the best of the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
-from rosenblatt.lessons.exact import Vector, Write, as_it_is
-from rosenblatt.lessons.rule import Rule, Step, score
+from rosenblatt.lessons.exact import Vector, Write, unchanged
+from rosenblatt.lessons.rule import Data, Rule, Step, score
 
 
 def best(scores: Vector, other_than: int | None = None) -> int:
-    """Of equal scores, the first."""
+    """Return the position of the highest score. Of equal scores, the first wins."""
     return max((k for k in range(len(scores)) if k != other_than), key=lambda k: scores[k])
 
 
@@ -20,32 +19,17 @@ class ManyClasses(Rule):
 
     classes: tuple = ()
 
-    def scores(self, X: Sequence[Vector], y: Sequence[int], step: Any) -> list:
-        return [tuple(score(own, bias, x) for own, bias in zip(step.weights, step.bias)) for x in X]
-
-    def steps(
-        self,
-        X: Sequence[Vector],
-        y: Sequence[int],
-        order: Sequence[int],
-        w: Any,
-        b: Any,
-        write: Write = as_it_is,
-    ) -> Iterator[Step]:
-        for epoch in count(1):
-            for row in order:
-                x, true = X[row], y[row]
-                scores = write("score", tuple(score(own, bias, x) for own, bias in zip(w, b)))
-                prediction, rival = write("prediction", self.classes[best(scores)]), best(scores, true)
-                lead = scores[true] - scores[rival]
-                wrong = (
-                    lead <= self.min_margin if self.update == "margin" else prediction != self.classes[true]
-                )
-                updated, w, b = write("update", wrong), list(w), list(b)
-                if updated:
-                    for k, factor in ((true, self.eta), (rival, -self.eta)):
-                        w[k] = tuple(old + factor * value for old, value in zip(w[k], x))
-                        b[k] += factor if self.fit_intercept else 0
-                w = tuple(write(f"w{k}_", own) for k, own in enumerate(w, 1))
-                b = write("b", tuple(b))
-                yield Step(epoch, row, scores, lead, prediction, updated, w, b)
+    def steps(self, data: Data, w: Any, b: Any, write: Write = unchanged) -> Iterator[Step]:
+        for epoch, row, x, true in data.visits():
+            scores = write("score", tuple(score(weights, bias, x) for weights, bias in zip(w, b)))
+            prediction, rival = write("prediction", self.classes[best(scores)]), best(scores, true)
+            lead = scores[true] - scores[rival]
+            wrong = lead <= self.min_margin if self.update == "margin" else prediction != self.classes[true]
+            updated, w, b = write("update", wrong), list(w), list(b)
+            if updated:
+                for k, factor in ((true, self.eta), (rival, -self.eta)):
+                    w[k] = tuple(old + factor * value for old, value in zip(w[k], x))
+                    b[k] += factor if self.fit_intercept else 0
+            w = tuple(write(f"w{k}_", weights) for k, weights in enumerate(w, 1))
+            b = write("b", tuple(b))
+            yield Step(epoch, row, scores, lead, prediction, updated, w, b)

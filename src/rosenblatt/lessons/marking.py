@@ -6,14 +6,14 @@ The total is the key's: a blank cell earns nothing, and nor does a row past the 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
 from rosenblatt.lessons import slips, tracing, worktable
 from rosenblatt.lessons.answers import Answer, Filled
+from rosenblatt.lessons.rule import Rule
 from rosenblatt.lessons.tracing import Setup
 from rosenblatt.messages import Place, Refusal
 
-Rows = list[dict[str, Any]]
+Rows = list[worktable.Row]
 _AVERAGE_PLACES = 2  # 13/3 may be given as 4.33
 _COMPUTED_PLACES = 6  # a spreadsheet works out -18/7, and keeps the decimals
 _TRUSTED_PLACES = 12
@@ -25,16 +25,16 @@ class Wrong:
     epoch: int
     row: int  # from 1
     column: str
-    given: Any  # None if blank
-    expected: Any
-    follows: bool  # from the student's own earlier cells, and earns credit for that
+    given: object  # None if blank
+    expected: object
+    follows: bool  # True if it follows from the student's earlier cells, which earns the point
     typed: str | None = None
 
 
 @dataclass
 class Marks:
     total: int = 0  # the cells of the whole key, or of the columns that the sheet asks for
-    cells: int = 0  # those of them in columns that were asked for; without a sheet, that the table has
+    cells: int = 0  # the total, less the columns that the table lacks if the sheet is not known
     right: int = 0
     following: int = 0
     mistaken: int = 0
@@ -49,22 +49,27 @@ class Marks:
         return self.right + self.following
 
     @property
+    def is_perfect(self) -> bool:
+        return not self.wrong and self.points == self.cells
+
+    @property
     def credit(self) -> float:
         return self.points / self.cells if self.cells else 0.0
 
 
-def _reads_as(answer: Answer, name: str, value: Any) -> bool:
+def _reads_as(answer: Answer, name: str, value: object) -> bool:
+    """True if the cell is this value, a spreadsheet's rounding of it, or the date that it became."""
     given, places = answer.cells[name], answer.places.get(name, 0)
     if given == value or value in answer.readings.get(name, ()):
         return True
     if places < (_AVERAGE_PLACES if name.startswith("average") else _COMPUTED_PLACES):
         return False
-    is_number = isinstance(given, Fraction) and isinstance(value, Fraction)
-    return is_number and abs(given - value) <= Fraction(1, 2 * 10 ** min(places, _TRUSTED_PLACES))
+    half_a_unit = Fraction(1, 2 * 10 ** min(places, _TRUSTED_PLACES))
+    return isinstance(given, Fraction) and isinstance(value, Fraction) and abs(given - value) <= half_a_unit
 
 
 def _settle(answers: list[Answer], key: Rows) -> None:
-    """Take a rounded cell, or one that became a date, for the key's value if it can be that."""
+    """Put the key's exact value into each cell that reads as it."""
     for answer, right in zip(answers, key):
         answer.cells |= {n: right[n] for n in answer.cells if n in right and _reads_as(answer, n, right[n])}
 
@@ -74,10 +79,8 @@ def _check_steps(setup: Setup, answers: list[Answer], where: Callable[[int], Pla
     for n, answer in enumerate(answers):
         epoch, at = divmod(n, len(setup.order))
         row = setup.order[at]
-        if (
-            answer.cells.get("row", row + 1) not in (row + 1, n + 1)
-            or answer.cells.get("epoch", epoch + 1) != epoch + 1
-        ):
+        is_row = answer.cells.get("row", row + 1) in (row + 1, n + 1)  # some students number the steps
+        if not is_row or answer.cells.get("epoch", epoch + 1) != epoch + 1:
             raise Refusal("step_out_of_place", place=where(answer.line), epoch=epoch + 1, row=row + 1)
         x = {f"x{j}": value for j, value in enumerate(setup.X[row], 1)}
         if not all(_reads_as(answer, name, x[name]) for name in x if name in answer.cells):
@@ -87,8 +90,8 @@ def _check_steps(setup: Setup, answers: list[Answer], where: Callable[[int], Pla
         raise Refusal("other_sheet", place=where(line), values=values)
 
 
-def _own_updates(setup: Setup, answers: list[Answer], due: Rows) -> tuple[list[int], list[int]]:
-    """The steps at which the student's weights change, and those at which they ought to but do not."""
+def _made_and_skipped(setup: Setup, answers: list[Answer], due: Rows) -> tuple[list[int], list[int]]:
+    """Return the steps at which the student's weights change, and those at which they wrongly stay."""
     before = worktable.start(setup)
     held = []
     for answer, row in zip(answers, due):
@@ -96,58 +99,52 @@ def _own_updates(setup: Setup, answers: list[Answer], due: Rows) -> tuple[list[i
         held.append({name: written.get(name, row[name]) for name in before if name in row})
     made, skipped = [], []
     # Worked out from the weights alone, or a made-up score would excuse every update.
-    for n, (own, called_for) in enumerate(zip(held, worktable.rows(setup, len(held), held))):
-        if own and own != before:
+    for n, (weights, called_for) in enumerate(zip(held, worktable.rows(setup, len(held), held))):
+        if weights and weights != before:
             made.append(n)
-        elif any(called_for[name] != own[name] for name in own):
+        elif any(called_for[name] != weights[name] for name in weights):
             skipped.append(n)
-        before = own or before
+        before = weights or before
     return made, skipped
 
 
 def _slips(setup: Setup, answers: list[Answer], fields: Sequence[str]) -> list[str]:
-    """Those that explain every cell."""
+    """Return the names of the slips that explain every cell of the student's table."""
     length, start = len(answers), worktable.start(setup)
-    tables = [
-        (name, worktable.rows(replace(setup, rule=rule), length)) for name, rule in slips.of(setup.rule)
-    ]
-    tables = [(name, worktable.averaged(setup, table)) for name, table in tables]
-    tables.append(("average", worktable.averaged(setup, worktable.rows(setup, length), updates_only=True)))
-    found = []
-    for name, table in tables:
-        # Under a slip that holds the bias, its columns are absent.
-        cells = [
-            (a, f, row.get(f, start.get(f, 0)))
-            for a, row in zip(answers, table)
-            for f in fields
-            if f in a.cells
-        ]
-        if all(_reads_as(*cell) for cell in cells) and name not in found:
-            found.append(name)
-    return found
+
+    def explains(rule: Rule, updates_only: bool = False) -> bool:
+        table = worktable.averaged(setup, worktable.rows(replace(setup, rule=rule), length), (), updates_only)
+        return all(
+            _reads_as(answer, name, row.get(name, start.get(name, 0)))  # a held bias has no column
+            for answer, row in zip(answers, table)
+            for name in fields
+            if name in answer.cells
+        )
+
+    found = list(dict.fromkeys(name for name, rule in slips.of(setup.rule) if explains(rule)))
+    return [*found, "average"] if explains(setup.rule, updates_only=True) else found
 
 
 def _key_fields(setup: Setup, present: Sequence[str]) -> list[str]:
     fields = [cell for column in worktable.columns(setup) for cell in column.cells]
     averages = worktable.averages(setup)
-    if (setup.is_perceptron and not setup.zero_one) or set(averages) & set(present):
-        return fields + averages
-    return fields
+    has_averages = type(setup.rule) is Rule or set(averages) & set(present)
+    return fields + averages if has_averages else fields
 
 
 def mark(setup: Setup, filled: Filled, where: Callable[[int], Place], asked: Sequence[str] = ()) -> Marks:
-    """``asked`` is the cells of a step on the sheet, if that is known."""
+    """Mark a student's table. ``asked`` names the cells of a step on the sheet, if the sheet is known."""
     answers, rows = filled.answers, len(setup.order)
     _check_steps(setup, answers, where)
-    needed = len(tracing.run(setup).steps)
-    tracing.run(replace(setup, epochs=-(-len(answers) // rows)))  # refuses a table past the limits
+    needed = len(tracing.train(setup).steps)
+    tracing.train(replace(setup, epochs=-(-len(answers) // rows)))  # refuses a table past the limits
     key = worktable.averaged(setup, worktable.rows(setup, max(needed, len(answers))))
     _settle(answers, key)
     given = [answer.cells for answer in answers]
     due = worktable.averaged(setup, worktable.rows(setup, len(answers), given), given)
     whole = list(asked) or _key_fields(setup, filled.fields)
     fields = [name for name in whole if asked or name in filled.fields]
-    made, skipped = _own_updates(setup, answers, due)
+    made, skipped = _made_and_skipped(setup, answers, due)
     marks, wrong = Marks(absent=[name for name in whole if name not in fields]), []
     marks.total = sum(name in row for row in key[:needed] for name in whole)
     marks.cells = sum(name in row for row in key[:needed] for name in fields)

@@ -1,12 +1,24 @@
 """The perceptron as a textbook states it, in fractions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
-from typing import Any
 
-from rosenblatt.lessons.exact import Vector
+from rosenblatt.lessons.exact import Vector, Write, unchanged
+
+
+@dataclass(frozen=True)
+class Data:
+    """Labelled rows, and the order in which an epoch visits them."""
+
+    X: list[Vector]
+    y: list[int]
+    order: tuple[int, ...]
+
+    def visits(self) -> Iterator[tuple[int, int, Vector, int]]:
+        """Yield the epoch, the row's position, its x and its y, epoch after epoch without end."""
+        return ((epoch, row, self.X[row], self.y[row]) for epoch in count(1) for row in self.order)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +51,11 @@ class Rule:
     def margin(self, y: int, s: Fraction) -> Fraction:
         return y * s
 
-    def fires(self, y: int, margin: Fraction, prediction: int) -> bool:
+    def needs_update(self, y: int, margin: Fraction, prediction: int) -> bool:
         return margin <= self.min_margin if self.update == "margin" else prediction != y
 
     def factor(self, y: int) -> Fraction:
-        """An update adds this many times (x, 1). For a wrong prediction, y - ŷ is 2y."""
+        """Return the multiple of (x, 1) that an update adds. For a wrong prediction, y - ŷ is 2y."""
         return self.eta * y * (1 if self.update == "margin" else 2)
 
     def moved(self, weights: Vector, bias: Fraction, x: Vector, y: int) -> tuple[Vector, Fraction]:
@@ -51,26 +63,12 @@ class Rule:
         weights = tuple(w + factor * value for w, value in zip(weights, x))
         return weights, bias + factor if self.fit_intercept else bias
 
-    def scores(self, X: Sequence[Vector], y: Sequence[int], step: Any) -> list:
-        return [score(step.weights, step.bias, x) for x in X]
-
-    def steps(
-        self, X: Sequence[Vector], y: Sequence[int], order: Sequence[int], w: Vector, b: Fraction
-    ) -> Iterator[Step]:
-        """Epoch after epoch, without end."""
-        for epoch in count(1):
-            for row in order:
-                s = score(w, b, X[row])
-                margin, prediction = self.margin(y[row], s), self.predict(s)
-                updated = self.fires(y[row], margin, prediction)
-                if updated:
-                    w, b = self.moved(w, b, X[row], y[row])
-                yield Step(epoch, row, s, margin, prediction, updated, w, b)
-
-
-def running_mean(steps: Sequence[Step]) -> Iterator[Vector]:
-    """The mean of (w, b) after every step so far, updated or not."""
-    total: Sequence = [0] * (len(steps[0].weights) + 1) if steps else ()
-    for t, step in enumerate(steps, 1):
-        total = [before + now for before, now in zip(total, (*step.weights, step.bias))]
-        yield tuple(value / t for value in total)
+    def steps(self, data: Data, w: Vector, b: Fraction, write: Write = unchanged) -> Iterator[Step]:
+        for epoch, row, x, y in data.visits():
+            s = write("score", score(w, b, x))
+            margin, prediction = write("margin", self.margin(y, s)), write("prediction", self.predict(s))
+            updated = write("update", self.needs_update(y, margin, prediction))
+            if updated:
+                w, b = self.moved(w, b, x, y)
+            w, b = write("w", w), write("b", b)
+            yield Step(epoch, row, s, margin, prediction, updated, w, b)

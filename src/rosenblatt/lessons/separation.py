@@ -5,17 +5,16 @@ some shares u ≥ 0 have Σ u·z = 0, which is a point in both hulls. Non-negati
 (Lawson and Hanson, 1974, chapter 23).
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from importlib import import_module
 from math import lcm
 from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
 
-from rosenblatt import limits, rule
+from rosenblatt import limits
 from rosenblatt.lessons import exact
 from rosenblatt.messages import Message
 
@@ -26,11 +25,11 @@ _EPOCHS, _PRODUCTS = 300_000, 4e9  # the cap on counting updates
 
 
 @dataclass(repr=False, eq=False)
-class Separability:
-    """What ``separability`` returns. ``separable`` is None where rounding leaves it undecided."""
+class Verdict:
+    """Whether the classes are separable, with the evidence. The public ``Separability`` also prints it."""
 
-    separable: bool | None
-    positive: Any = None
+    separable: bool | None  # None where rounding leaves it undecided
+    positive: object = None
     weights: Array | None = None  # with the bias, of length 1
     bias: float | None = None
     radius: float | None = None
@@ -40,9 +39,8 @@ class Separability:
     witness: Array | None = None
     rows: list[int] | None = None  # the witness is Σ share·row, within either class
     shares: list[float] | None = None
-    classes: "dict[Any, Separability] | None" = None  # for more than two: each against the rest
-    _data: Any = field(default=None)
-    _lang: str | None = None
+    classes: "dict[object, Verdict] | None" = None  # for more than two: each against the rest
+    _data: tuple[Array, ...] = ()  # the rows, and their labels as ±1
 
     @cached_property
     def _run(self) -> tuple[int | None, bool | None]:
@@ -65,31 +63,27 @@ class Separability:
 
     @property
     def converged(self) -> bool | None:
-        """Whether it converged within that cap."""
+        """True if the perceptron converged before its ``updates`` reached their cap."""
         return self._run[1]
 
-    def __repr__(self) -> str:
-        return import_module("rosenblatt.views.course.proofs").as_text(self, self._lang)
 
-
-def sides_of(result: Separability) -> Array:
-    """Each row's label, as ±1."""
+def sides_of(result: Verdict) -> Array:
+    """Return each row's label as ±1."""
     return result._data[1]
 
 
 def _solve(Z: Array) -> tuple[Array, Array]:
-    """The shares that bring Σ u·z nearest to 0, and the shortest v with z·v = 1 on the rows that they use."""
+    """Return the shares u that bring Σ u·z nearest 0, and the shortest v with z·v = 1 wherever u > 0."""
+    system, wanted = np.r_[Z.T, np.ones((1, len(Z)))], np.r_[np.zeros(Z.shape[1]), 1.0]
     try:
-        u = nnls(
-            np.r_[Z.T, np.ones((1, len(Z)))], np.r_[np.zeros(Z.shape[1]), 1.0], maxiter=50 * sum(Z.shape)
-        )[0]
+        u = nnls(system, wanted, maxiter=50 * sum(Z.shape))[0]
     except RuntimeError:
         u = np.zeros(len(Z))
     return u, np.linalg.lstsq(Z[u > 0], np.ones((u > 0).sum()), rcond=None)[0]
 
 
 def _separates(Z: Array, v: Array) -> bool:
-    """Whether every z·v is above all that rounding, of the input or of the sum, could have added."""
+    """True if every z·v is positive by more than rounding could explain."""
     return bool((Z @ v > 2 * (len(v) + 2) * _EPS * (np.abs(Z) @ np.abs(v))).all())
 
 
@@ -122,7 +116,7 @@ def _exact_shares(Z: Array) -> list[float] | None:
 
 
 def _bounded_shares(Z: Array) -> list[float] | None:
-    """The same for a square system, whose solution is positive if it is so by more than its error bound."""
+    """Solve Σ u·z = 0 and Σ u = 1 in floats. None unless every u is positive by more than its error bound."""
     system = np.r_[np.unique(Z.T[Z.any(axis=0)], axis=0), np.ones((1, len(Z)))]
     system /= np.abs(system).max(axis=1, keepdims=True)
     if len(system) != len(Z) or (condition := np.linalg.cond(system)) > 1e12:
@@ -131,7 +125,8 @@ def _bounded_shares(Z: Array) -> list[float] | None:
     return shares.tolist() if shares.min() > 4 * len(Z) * _EPS * condition * np.linalg.norm(shares) else None
 
 
-def _decide(X: Array, y: Array, positive: Any) -> Separability:
+def decide(X: Array, y: Array, positive: object = None) -> Verdict:
+    """Return the verdict on rows whose labels are ±1."""
     Z = y[:, None] * np.c_[X, np.ones(len(X))]
     # Shifting and scaling columns changes the margin but not the verdict, and spares the solver.
     centre, spread = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
@@ -139,36 +134,28 @@ def _decide(X: Array, y: Array, positive: Any) -> Separability:
     some = np.r_[v[:-1] / spread, v[-1] - v[:-1] @ (centre / spread)]
     if _separates(Z, some):
         dual, widest = _solve(Z)
-        v = max(
-            (v / np.linalg.norm(v) for v in (some, widest) if _separates(Z, v)), key=lambda v: (Z @ v).min()
-        )
+        candidates = [v / np.linalg.norm(v) for v in (some, widest) if _separates(Z, v)]
+        v = max(candidates, key=lambda v: (Z @ v).min())
         gamma, radius = float((Z @ v).min()), float(np.linalg.norm(Z, axis=1).max())
         # No margin is wider than the length of a mean of the z.
         maximal = bool(dual.any() and np.linalg.norm(dual @ Z) <= 1.001 * gamma * dual.sum())
-        return Separability(
-            True, positive, v[:-1], float(v[-1]), radius, gamma, radius**2 / gamma**2, maximal, _data=(X, y)
-        )
+        bound = radius**2 / gamma**2
+        return Verdict(True, positive, v[:-1], float(v[-1]), radius, gamma, bound, maximal, _data=(X, y))
     for rows in (np.flatnonzero(u > 0), np.flatnonzero(u > 1e-10)):
         shares = (_exact_shares if len(rows) <= _EXACT_ROWS else _bounded_shares)(Z[rows])
         if shares:
             rows, within = rows[np.array(shares) > 0], 2 * np.array([share for share in shares if share])
             point = (within * (y[rows] > 0)) @ X[rows]
-            return Separability(
+            return Verdict(
                 False, positive, witness=point, rows=rows.tolist(), shares=within.tolist(), _data=(X, y)
             )
-    return Separability(None, positive)
+    return Verdict(None, positive)
 
 
-def separability(X: Any, y: Any, *, positive: Any = None, lang: str | None = None) -> Separability:
-    """Prove the rows linearly separable, or not.
-
-    >>> separability([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).witness
-    array([0.5, 0.5])
-    """
-    rule.check_choice("lang", lang or "en", rule.Language)
-    limits.check(
-        int(np.prod(getattr(X, "shape", 0))), limits.SEPARABILITY_CELLS, Message("many_separability_cells")
-    )
+def judge(X: Any, y: Any, positive: object) -> Verdict:
+    """Return the verdict on a user's rows and labels. Each of many classes stands against the rest."""
+    cells = int(np.prod(getattr(X, "shape", 0)))
+    limits.check(cells, limits.SEPARABILITY_CELLS, Message("many_separability_cells"))
     X = np.array(X.toarray() if hasattr(X, "toarray") else X, float)
     if X.ndim != 2 or not X.size or not np.abs(X).max() < 1e100:
         raise ValueError("X must be rows of finite numbers, none larger than 1e100.")
@@ -178,11 +165,7 @@ def separability(X: Any, y: Any, *, positive: Any = None, lang: str | None = Non
     if len(classes) < 2 or (positive is not None and positive not in classes):
         raise ValueError("Separability needs two classes, the positive one among them.")
     tested = [positive] if positive is not None else classes[1:] if len(classes) == 2 else classes
-    each = {
-        one: _decide(X, np.array([1.0 if label == one else -1.0 for label in labels]), one) for one in tested
-    }
+    each = {one: decide(X, np.where([label == one for label in labels], 1.0, -1.0), one) for one in tested}
     verdicts = {result.separable for result in each.values()}
     overall = False if False in verdicts else None if None in verdicts else True
-    result = each[tested[0]] if len(tested) == 1 else Separability(overall, classes=each)
-    result._lang = lang
-    return result
+    return each[tested[0]] if len(tested) == 1 else Verdict(overall, classes=each)

@@ -9,7 +9,7 @@ from rosenblatt.lessons.rule import Rule
 
 
 class _Strict(Rule):
-    def fires(self, y: int, margin: Fraction, prediction: int) -> bool:
+    def needs_update(self, y: int, margin: Fraction, prediction: int) -> bool:
         return margin < self.min_margin
 
 
@@ -28,6 +28,7 @@ class _ZeroOneBoth(_ZeroOneProduct, _ZeroOneStep):
 
 
 def of(rule: Rule) -> Iterator[tuple[str, Rule]]:
+    """Yield each slip that a student of this rule may make: its name, and the rule that results."""
     is_plain, by_margin = type(rule) is Rule, rule.update == "margin"
     if is_plain and by_margin:
         yield "strict", _Strict(**asdict(rule))
@@ -37,7 +38,7 @@ def of(rule: Rule) -> Iterator[tuple[str, Rule]]:
             yield "zero_one", kind(**asdict(rule))
         other = replace(rule, update="error" if by_margin else "margin")
         yield "other_rule", other
-        # Its test, but not the length of its step.
+        # The other rule's test, with the right rule's step size.
         yield "other_rule", replace(other, eta=rule.eta / 2 if by_margin else rule.eta * 2)
     if isinstance(rule, Adaline):
         yield "batch", replace(rule, batch=not rule.batch)

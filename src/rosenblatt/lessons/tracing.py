@@ -1,40 +1,36 @@
-"""A whole run, step by step."""
+"""A whole run of a rule, step by step, and what can be read from it."""
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from importlib import import_module
 from itertools import groupby, islice, permutations
-from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 from rosenblatt import limits
 from rosenblatt.lessons.adaline import Adaline
-from rosenblatt.lessons.dual import Dual
-from rosenblatt.lessons.exact import Vector
-from rosenblatt.lessons.rule import Rule, Step, score
+from rosenblatt.lessons.dual import Dual, dual_score
+from rosenblatt.lessons.exact import Vector, Write, unchanged
+from rosenblatt.lessons.many_classes import ManyClasses
+from rosenblatt.lessons.rule import Data, Rule, Step, score
 from rosenblatt.lessons.zero_one import ZeroOne
-from rosenblatt.messages import Message, Refusal
+from rosenblatt.messages import Message
 
 MOST_EPOCHS = 1000
 _BITS_A_DIGIT = 10 / 3
 
 
 @dataclass(frozen=True)
-class Setup:
-    """All that a run depends on."""
+class Setup(Data):
+    """All that a run depends on: the data, the starting weights, the rule and when to stop."""
 
-    X: list[Vector]
-    y: list[int]
-    signs: dict[Any, int]  # the labels as given
+    signs: dict[object, int]  # maps each label, as the user gave it, to -1 or +1
     weights: Any  # a vector, or with many classes one for each
-    bias: Any
+    bias: Any  # a number, or with many classes one for each
     rule: Rule
-    order: tuple[int, ...]
     max_iter: int = MOST_EPOCHS
-    epochs: int | None = None
+    epochs: int | None = None  # run exactly so many, even past convergence
     names: tuple[str, ...] = ()
 
     @property
@@ -43,30 +39,29 @@ class Setup:
 
     @property
     def has_bias(self) -> bool:
-        """One that is learned, or one that is held at another value than 0."""
+        """True if the bias is learned, or is held at another value than 0."""
         return self.rule.fit_intercept or any(self.bias if isinstance(self.bias, tuple) else [self.bias])
 
     @property
     def is_perceptron(self) -> bool:
-        """Of two classes, with one weight vector."""
+        """True for the two-class perceptron, and false for Adaline, the dual form and many classes."""
         return type(self.rule) in (Rule, ZeroOne)
 
-    @property
-    def visits_all(self) -> bool:
-        return len(set(self.order)) == len(self.X)
+    def steps(self, write: Write = unchanged) -> Iterator[Step]:
+        return self.rule.steps(self, self.weights, self.bias, write)
 
 
-def _mean(counted: list[tuple[Any, int]]) -> Any:
-    """Of numbers, or of tuples of them at any depth, each counted so many times."""
+def _weighted_mean(counted: list[tuple[Any, int]]) -> Any:
+    """Return the mean of (value, count) pairs. A value is a number, or a tuple of values."""
     values, counts = zip(*counted)
     if isinstance(values[0], tuple):
-        return tuple(_mean(list(zip(column, counts))) for column in zip(*values))
+        return tuple(_weighted_mean(list(zip(column, counts))) for column in zip(*values))
     return sum((value * count for value, count in counted), Fraction(0)) / sum(counts)
 
 
 @dataclass(repr=False)
-class Trace:
-    """What ``trace`` returns. ``stop_reason`` is converged, cycle or max_iter; more may be added."""
+class Run:
+    """The steps that a rule took, and where it ended. The public ``Trace`` adds the ways to show it."""
 
     steps: list[Step]
     updates: list[int]  # in each epoch
@@ -75,17 +70,10 @@ class Trace:
     stop_reason: str
     period: int | None  # of a cycle, in epochs
     _setup: Setup
-    _lang: str | None = field(default=None, compare=False)
-
-    @cached_property
-    def _survivors(self) -> list[tuple[Vector, int]]:
-        """Each (w, b) that was held, and for how many steps."""
-        held = groupby((*step.weights, step.bias) for step in self.steps)
-        return [(vector, sum(1 for _ in run)) for vector, run in held]
 
     @cached_property
     def _mean(self) -> tuple:
-        return _mean(self._survivors or [((*self.weights, self.bias), 1)])
+        return _weighted_mean(survivors(self) or [((*self.weights, self.bias), 1)])
 
     @property
     def average_weights(self) -> Vector:
@@ -96,128 +84,115 @@ class Trace:
         return self._mean[-1]
 
     @property
-    def scores(self) -> list[Fraction]:
-        """Each row's score under the last weights: with ``epochs=0``, under the given ones."""
-        return self._setup.rule.scores(self._setup.X, self._setup.y, self)
+    def scores(self) -> list:
+        """Each row's score under the last weights. With ``epochs=0`` those are the given ones."""
+        setup = self._setup
+        if isinstance(setup.rule, Dual):
+            return [dual_score(self.alpha, setup.y, self.bias, row) for row in setup.rule.gram(setup.X)]
+        if isinstance(setup.rule, ManyClasses):
+            last: Any = self  # its weights and bias have an entry for each class
+            return [tuple(score(w, b, x) for w, b in zip(last.weights, last.bias)) for x in setup.X]
+        return [score(self.weights, self.bias, x) for x in setup.X]
 
     @property
     def alpha(self) -> Vector:
-        """In the dual form, η times each row's updates. Else empty."""
+        """In the dual form, η times each row's count of updates. Under any other rule it is empty."""
         zeros = (Fraction(0),) * len(self._setup.X) if isinstance(self._setup.rule, Dual) else ()
         return getattr(self.steps[-1], "alpha", ()) if self.steps else zeros
 
-    def to_latex(self) -> str:
-        """A whole LaTeX document with the run's table."""
-        return import_module("rosenblatt.views.course.trace_forms").as_latex(self, self._lang)
 
-    def __repr__(self) -> str:
-        return import_module("rosenblatt.views.course.trace_forms").as_text(self, self._lang)
-
-    def _repr_html_(self) -> str:
-        return import_module("rosenblatt.views.course.trace_forms").as_fragment(self, self._lang)
+State = Setup | Step | Run  # each has weights and a bias: the first ones, those after a step, the last ones
 
 
-def setup_of(done: Trace) -> Setup:
-    return done._setup
+def setup_of(run: Run) -> Setup:
+    return run._setup
 
 
-def survivors(done: Trace) -> list[tuple[Vector, int]]:
-    return done._survivors
+def survivors(run: Run) -> list[tuple[Vector, int]]:
+    """Return each (w, b) that the run held, with the number of steps for which it did."""
+    held = groupby((*step.weights, step.bias) for step in run.steps)
+    return [(vector, len(list(steps))) for vector, steps in held]
 
 
-def check_order(order: Any, rows: int, first: int) -> tuple[int, ...]:
-    order = list(order)
-    if not all(isinstance(n, Integral) for n in order) or sorted(order) != list(range(first, rows + first)):
-        raise ValueError(f"The order must name each of the rows {first} to {rows + first - 1} exactly once.")
-    return tuple(int(n) - first for n in order)
-
-
-def _check_length(steps: int, width: int) -> None:
+def check_size(steps: int, products: int) -> None:
     limits.check(steps, limits.TRACE_STEPS, Message("many_steps"))
-    limits.check(steps * width, limits.TRACE_CELLS, Message("many_products"))
+    limits.check(products, limits.TRACE_CELLS, Message("many_products"))
 
 
-def _position(setup: Setup, holder: Any) -> tuple:
-    """All that the rest of a run depends on. In the dual form α only grows, so there it is the scores."""
-    if isinstance(setup.rule, Dual):
-        return tuple(setup.rule.scores(setup.X, setup.y, holder))
-    return holder.weights, holder.bias
+def _position(run: Run) -> tuple:
+    """Return all that the rest of a run depends on. The dual form's α only grows, so use its scores."""
+    return tuple(run.scores) if isinstance(run._setup.rule, Dual) else (run.weights, run.bias)
 
 
-def _with_few_digits(walk: Iterator[Step]) -> Iterator[Step]:
-    """Adaline's fractions grow at every step."""
-    for step in walk:
-        bits = max(
-            max(abs(own.numerator), own.denominator).bit_length() for own in (*step.weights, step.bias)
-        )
+def _with_few_digits(steps: Iterator[Step]) -> Iterator[Step]:
+    """Refuse to go on once Adaline's fractions, which grow at every step, are too long."""
+    for step in steps:
+        bits = max(max(abs(w.numerator), w.denominator).bit_length() for w in (*step.weights, step.bias))
         limits.check(int(bits / _BITS_A_DIGIT), limits.ADALINE_DIGITS, Message("long_fractions"))
         yield step
 
 
-def run(setup: Setup) -> Trace:
+def train(setup: Setup) -> Run:
+    """Follow the rule until it converges, provably cycles, or has run out of epochs."""
     rows, width = len(setup.order), len(setup.X[0])
     if isinstance(setup.rule, Dual):
         width *= len(setup.X)
     elif isinstance(setup.bias, tuple):
         width *= len(setup.bias)
-    _check_length(rows * (setup.epochs or 0), width)
-    walk = setup.rule.steps(setup.X, setup.y, setup.order, setup.weights, setup.bias)
-    if isinstance(setup.rule, Adaline):
-        walk = _with_few_digits(walk)
-    done = Trace([], [], setup.weights, setup.bias, "max_iter", None, setup)
-    seen = {_position(setup, setup): 0}
+    check_size(rows * (setup.epochs or 0), rows * (setup.epochs or 0) * width)
+    steps = _with_few_digits(setup.steps()) if isinstance(setup.rule, Adaline) else setup.steps()
+    run = Run([], [], setup.weights, setup.bias, "max_iter", None, setup)
+    seen = {_position(run): 0}
     for epoch in range(1, 1 + (setup.max_iter if setup.epochs is None else setup.epochs)):
-        _check_length(rows * epoch, width)
-        done.steps += islice(walk, rows)
-        done.updates.append(sum(step.updated for step in done.steps[-rows:]))
-        done.weights, done.bias = done.steps[-1].weights, done.steps[-1].bias
-        end = _position(setup, done.steps[-1])
-        if not done.updates[-1]:
-            done.stop_reason = "converged" if setup.visits_all else "max_iter"
+        check_size(rows * epoch, rows * epoch * width)
+        run.steps += islice(steps, rows)
+        run.updates.append(sum(step.updated for step in run.steps[-rows:]))
+        run.weights, run.bias = run.steps[-1].weights, run.steps[-1].bias
+        end = _position(run)
+        if not run.updates[-1]:
+            run.stop_reason = "converged" if len(set(setup.order)) == len(setup.X) else "max_iter"
         elif end in seen:  # the same start and the same order give the same epochs, for ever
-            done.stop_reason, done.period = "cycle", epoch - seen[end]
+            run.stop_reason, run.period = "cycle", epoch - seen[end]
         seen[end] = epoch
-        if done.stop_reason != "max_iter" and setup.epochs is None:
+        if run.stop_reason != "max_iter" and setup.epochs is None:
             break
-    return done
+    return run
 
 
-def votes(done: Trace) -> list[int]:
-    """For each row, the sum of ±1 as each (w, b) predicts it, times the steps that it survived."""
-    setup = done._setup
-    limits.check(
-        len(done._survivors) * len(setup.X) * len(setup.weights), limits.TRACE_CELLS, Message("many_products")
-    )
-    return [
-        sum(
-            steps if setup.rule.predict(score(held[:-1], held[-1], x)) == 1 else -steps
-            for held, steps in done._survivors
-        )
-        for x in setup.X
-    ]
+def _signs(setup: Setup, weights: Vector, bias: Fraction) -> list[int]:
+    return [1 if setup.rule.predict(score(weights, bias, x)) == 1 else -1 for x in setup.X]
 
 
-def pocket(done: Trace) -> dict[int, int]:
-    """The steps whose weights get more rows right than any before, with that count. The start is step -1."""
-    setup, best = done._setup, {}
-    limits.check(
-        sum(done.updates) * len(setup.X) * len(setup.weights), limits.TRACE_CELLS, Message("many_products")
-    )
-    record = -1
-    holders: list[tuple[int, Setup | Step]] = [(-1, setup)]
-    holders += [(n, step) for n, step in enumerate(done.steps) if step.updated]
-    for n, holder in holders:
-        right = sum(
-            (setup.rule.predict(score(holder.weights, holder.bias, x)) == 1) == (y == 1)
-            for x, y in zip(setup.X, setup.y)
-        )
+def votes(run: Run) -> list[int]:
+    """Return each row's lead in votes. Every (w, b) votes ±1, once for each step that it survived."""
+    setup, voters = run._setup, survivors(run)
+    check_size(0, len(voters) * len(setup.X) * len(setup.weights))
+    ballots = [[steps * sign for sign in _signs(setup, v[:-1], v[-1])] for v, steps in voters]
+    return [sum(ballot[row] for ballot in ballots) for row in range(len(setup.X))]
+
+
+def pocket(run: Run) -> dict[int, int]:
+    """Return the steps that set a record of rows right, each with its record. The start is step -1."""
+    setup, best, record = run._setup, {}, -1
+    check_size(0, sum(run.updates) * len(setup.X) * len(setup.weights))
+    states: dict[int, State] = {-1: setup, **{n: step for n, step in enumerate(run.steps) if step.updated}}
+    for n, state in states.items():
+        right = sum(sign == y for sign, y in zip(_signs(setup, state.weights, state.bias), setup.y))
         if right > record:
             best[n] = record = right
     return best
 
 
-def all_orders(setup: Setup) -> list[tuple[Vector, str, int, tuple[int, ...]]]:
-    """Each distinct ending, commonest first: (w, b), why it stopped, its count of orders, and one order."""
+class Ending(NamedTuple):
+    weights: Vector
+    bias: Fraction
+    stop_reason: str
+    orders: int  # how many orders of the rows end so
+    order: list[int]  # one of them, with the rows counted from 1
+
+
+def all_orders(setup: Setup) -> list[Ending]:
+    """Run every order of the rows, and return the distinct endings, commonest first."""
     rows = len(setup.X)
     limits.check(rows, limits.ALL_ORDERS_ROWS, Message("many_order_rows"))
     # All orders walk the same few vectors, so each is numbered and its move under each row worked out once.
@@ -227,22 +202,21 @@ def all_orders(setup: Setup) -> list[tuple[Vector, str, int, tuple[int, ...]]]:
 
     def move(at: int, row: int) -> tuple[int, bool]:
         if (at, row) not in moves:
-            _check_length(len(moves) // 2, len(setup.weights))
-            step = next(setup.rule.steps(setup.X, setup.y, [row], *vectors[at]))
+            check_size(len(moves) // 2, len(moves) // 2 * len(setup.weights))
+            step = next(setup.rule.steps(Data(setup.X, setup.y, (row,)), *vectors[at]))
             if numbers.setdefault(end := (step.weights, step.bias), len(vectors)) == len(vectors):
                 vectors.append(end)
             moves[at, row] = numbers[end], step.updated
         return moves[at, row]
 
-    endings: Counter = Counter()
-    examples: dict[tuple[int, str], tuple[int, ...]] = {}
-    steps = 0
+    endings: Counter[tuple[int, str]] = Counter()
+    examples: dict[tuple[int, str], list[int]] = {}
+    steps, too_many = 0, Message("many_steps")
     for order in permutations(range(rows)):
         at, seen, reason = 0, {0}, "max_iter"
         for _ in range(setup.max_iter if setup.epochs is None else setup.epochs):
             updates, steps = 0, steps + rows
-            if steps > limits.ALL_ORDERS_STEPS:
-                raise Refusal("many_steps", count=steps, limit=limits.ALL_ORDERS_STEPS)
+            limits.check(steps, limits.ALL_ORDERS_STEPS, too_many)
             for row in order:
                 at, updated = move(at, row)
                 updates += updated
@@ -251,8 +225,5 @@ def all_orders(setup: Setup) -> list[tuple[Vector, str, int, tuple[int, ...]]]:
             if reason != "max_iter" and setup.epochs is None:
                 break
         endings[at, reason] += 1
-        examples.setdefault((at, reason), order)
-    return [
-        ((*vectors[at][0], vectors[at][1]), why, n, examples[at, why])
-        for (at, why), n in endings.most_common()
-    ]
+        examples.setdefault((at, reason), [row + 1 for row in order])
+    return [Ending(*vectors[at], why, n, examples[at, why]) for (at, why), n in endings.most_common()]

@@ -1,7 +1,7 @@
-"""From what the user asks for to the rule that it means, and the run that it sets up."""
+"""The settings of ``trace``, and the rule and the run that they ask for."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from numbers import Integral
@@ -13,32 +13,33 @@ from rosenblatt.lessons.adaline import Adaline
 from rosenblatt.lessons.dual import Dual
 from rosenblatt.lessons.many_classes import ManyClasses
 from rosenblatt.lessons.rule import Rule
-from rosenblatt.lessons.tracing import MOST_EPOCHS, Setup, Trace, check_order, run
+from rosenblatt.lessons.tracing import MOST_EPOCHS, Setup
 from rosenblatt.lessons.zero_one import ZeroOne
 from rosenblatt.messages import Message, Refusal
 
+Typed = int | float | Fraction | str  # a number, or text such as "1/3"
 ALGORITHMS = ("perceptron", "adaline", "adaline-batch", "dual")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Asked:
-    """The keywords of ``trace``."""
+class Settings:
+    """The keywords of ``trace``, as the user gave them."""
 
     weights: Any = None
     bias: Any = None
-    eta: Any = 1
+    eta: Typed = 1
     update: str = "margin"
     tie: str = "positive"
-    positive: Any = None
-    order: Any = None
+    positive: object = None
+    order: Sequence[int] | str | None = None
     max_iter: int = MOST_EPOCHS
     epochs: int | None = None
     fit_intercept: bool = True
     zero_one: bool = False
-    min_margin: Any = 0
+    min_margin: Typed = 0
     algorithm: str = "perceptron"
     kernel: str | None = None
-    visit: Any = None
+    visit: Sequence[int] | str | None = None
 
     def check(self) -> None:
         rule.check_choice("update", self.update, rule.Update)
@@ -48,10 +49,8 @@ class Asked:
         rule.check_count("epochs", 0 if self.epochs is None else self.epochs, 0)
         rule.check_flag("fit_intercept", self.fit_intercept)
         rule.check_flag("zero_one", self.zero_one)
-        margin, is_dual = (
-            exact.fraction(self.min_margin, "--min-margin") != 0,
-            self.algorithm == "dual" or self.kernel,
-        )
+        margin = exact.fraction(self.min_margin, "--min-margin") != 0
+        is_dual = self.algorithm == "dual" or self.kernel
         for clash, flag, other in (
             (self.visit is not None and self.order is not None, "--visit", "--order"),
             (self.zero_one and self.algorithm != "perceptron", "--zero-one", "--algorithm"),
@@ -71,11 +70,16 @@ class Asked:
         return self.algorithm.startswith("adaline")
 
 
-def _is_list(value: Any) -> bool:
+def is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str)
 
 
-def _degree(kernel: Any) -> int | None:
+def is_nested(weights: object) -> bool:
+    """True if the weights are a list of vectors, one for each class."""
+    return isinstance(weights, list | tuple) and len(weights) > 0 and all(map(is_list, weights))
+
+
+def _degree(kernel: str | None) -> int | None:
     if kernel in (None, "linear"):
         return None
     found = re.fullmatch(r"poly:([1-9]\d?)", str(kernel))
@@ -84,23 +88,23 @@ def _degree(kernel: Any) -> int | None:
     return int(found[1])
 
 
-def _rule(asked: Asked) -> Rule:
-    eta, margin = exact.fraction(asked.eta, "eta"), exact.fraction(asked.min_margin, "--min-margin")
+def _rule(settings: Settings) -> Rule:
+    eta, margin = exact.fraction(settings.eta, "eta"), exact.fraction(settings.min_margin, "--min-margin")
     if eta <= 0:
         raise ValueError(f"eta must be above 0, not {eta}.")
     if margin < 0:
         raise ValueError(f"min_margin must be 0 or more, not {margin}.")
-    plain = Rule(eta, asked.update, asked.tie, margin, bool(asked.fit_intercept))
-    if asked.zero_one:
+    plain = Rule(eta, settings.update, settings.tie, margin, bool(settings.fit_intercept))
+    if settings.zero_one:
         return ZeroOne(**asdict(replace(plain, update="error")))
-    if asked.is_adaline:
-        return Adaline(**asdict(plain), batch=asked.algorithm == "adaline-batch")
-    if asked.algorithm == "dual" or asked.kernel is not None:
-        return Dual(**asdict(plain), degree=_degree(asked.kernel))
+    if settings.is_adaline:
+        return Adaline(**asdict(plain), batch=settings.algorithm == "adaline-batch")
+    if settings.algorithm == "dual" or settings.kernel is not None:
+        return Dual(**asdict(plain), degree=_degree(settings.kernel))
     return plain
 
 
-def _start(weights: Any, width: int) -> exact.Vector:
+def _start(weights: object, width: int) -> exact.Vector:
     start = (Fraction(0),) * width if weights is None else exact.vector(weights, "weights")
     if len(start) != width:
         raise ValueError(
@@ -110,7 +114,7 @@ def _start(weights: Any, width: int) -> exact.Vector:
 
 
 def _classes(labels: list, count: int) -> list:
-    """Where weights are given for classes that no row has, the labels must number them."""
+    """Return the classes of ``count`` weight vectors. If a class has no row, labels must be class numbers."""
     classes = exact.classes_of(labels)
     if len(classes) == count:
         return classes
@@ -121,88 +125,57 @@ def _classes(labels: list, count: int) -> list:
     return [present.get(str(number), number) for number in numbered]
 
 
-def _of_many_classes(setup: Setup, labels: list, asked: Asked) -> Setup:
-    if type(setup.rule) is not Rule or asked.positive is not None:
+def _of_many_classes(setup: Setup, labels: list, settings: Settings) -> Setup:
+    if type(setup.rule) is not Rule or settings.positive is not None:
         classes = exact.classes_of(labels)
         raise Refusal("trace_classes", classes=len(classes), names=classes)
-    vectors = [None] * len(set(labels)) if asked.weights is None else list(asked.weights)
-    if asked.weights is not None and not all(map(_is_list, vectors)):
+    vectors = [None] * len(set(labels)) if settings.weights is None else list(settings.weights)
+    if settings.weights is not None and not all(map(is_list, vectors)):
         raise Refusal("weights_for_classes", count=1, names=exact.classes_of(labels))
     limits.check(len(vectors), limits.TRACE_CLASSES, Message("many_trace_classes"))
     classes = _classes(labels, len(vectors))
-    bias = exact.vector(asked.bias if _is_list(asked.bias) else [asked.bias or 0] * len(classes), "bias")
+    biases = settings.bias if is_list(settings.bias) else [settings.bias or 0] * len(classes)
+    bias = exact.vector(biases, "bias")
     if len(bias) != len(classes):
         raise ValueError(f"There are {len(bias)} biases for {len(classes)} classes.")
-    return replace(
-        setup,
-        y=list(map(classes.index, labels)),
-        weights=tuple(_start(own, len(setup.X[0])) for own in vectors),
-        bias=bias,
-        rule=ManyClasses(**asdict(setup.rule), classes=tuple(classes)),
-    )
+    weights = tuple(_start(vector, len(setup.X[0])) for vector in vectors)
+    chosen = ManyClasses(**asdict(setup.rule), classes=tuple(classes))
+    return replace(setup, y=list(map(classes.index, labels)), weights=weights, bias=bias, rule=chosen)
 
 
-def _visits(asked: Asked, rows: int) -> tuple[int, ...]:
-    if asked.visit is None:
-        return check_order(range(rows) if asked.order is None else asked.order, rows, 0)
-    visits = list(asked.visit)
+def check_order(order: Iterable, rows: int, first: int) -> tuple[int, ...]:
+    """Return an order of the rows counted from 0, given one that counts them from ``first``."""
+    order = list(order)
+    if not all(isinstance(n, Integral) for n in order) or sorted(order) != list(range(first, rows + first)):
+        raise ValueError(f"The order must name each of the rows {first} to {rows + first - 1} exactly once.")
+    return tuple(int(n) - first for n in order)
+
+
+def _visits(settings: Settings, rows: int) -> tuple[int, ...]:
+    if settings.visit is None:
+        return check_order(range(rows) if settings.order is None else settings.order, rows, 0)
+    visits: list = list(settings.visit)
     if not visits or not all(isinstance(n, Integral) and 0 <= int(n) < rows for n in visits):
         raise Refusal("bad_visit", rows=rows)
     return tuple(map(int, visits))
 
 
-def set_up(X: Any, y: Any, asked: Asked) -> Setup:
-    asked.check()
-    rows, chosen, epochs = exact.matrix(X), _rule(asked), asked.epochs
+def set_up(X: Any, y: Any, settings: Settings) -> Setup:
+    settings.check()
+    rows, chosen, epochs = exact.matrix(X), _rule(settings), settings.epochs
     labels, names = exact.labels_of(y, len(rows)), tuple(map(str, getattr(X, "columns", ())))
-    if epochs is None and asked.max_iter == MOST_EPOCHS and (asked.is_adaline or asked.visit is not None):
+    one_pass = settings.is_adaline or settings.visit is not None
+    if epochs is None and settings.max_iter == MOST_EPOCHS and one_pass:
         epochs = 1
-    setup = Setup(
-        rows, [], {}, (), Fraction(0), chosen, _visits(asked, len(rows)), asked.max_iter, epochs, names
-    )
-    if _is_list(asked.weights):
-        asked = replace(asked, weights=list(asked.weights))
-    nested = isinstance(asked.weights, list) and len(asked.weights) > 1 and all(map(_is_list, asked.weights))
-    if nested or len(exact.classes_of(labels)) > 2:
-        return _of_many_classes(setup, labels, asked)
-    signs, weights = exact.signs(labels, asked.positive), _start(asked.weights, len(rows[0]))
+    order = _visits(settings, len(rows))
+    setup = Setup(rows, [], order, {}, (), Fraction(0), chosen, settings.max_iter, epochs, names)
+    if is_list(settings.weights):
+        settings = replace(settings, weights=list(settings.weights))
+    if (is_nested(settings.weights) and len(settings.weights) > 1) or len(exact.classes_of(labels)) > 2:
+        return _of_many_classes(setup, labels, settings)
+    signs, weights = exact.signs(labels, settings.positive), _start(settings.weights, len(rows[0]))
     if isinstance(chosen, Dual):
         limits.check(len(rows), limits.DUAL_ROWS, Message("many_dual_rows"))
         weights = () if chosen.degree else weights
-    bias = exact.fraction(0 if asked.bias is None else asked.bias, "bias")
+    bias = exact.fraction(0 if settings.bias is None else settings.bias, "bias")
     return replace(setup, y=[signs[label] for label in labels], signs=signs, weights=weights, bias=bias)
-
-
-def trace(
-    X: Any,
-    y: Any,
-    *,
-    weights: Any = None,
-    bias: Any = 0,
-    eta: Any = 1,
-    update: rule.Update = "margin",
-    tie: rule.Tie = "positive",
-    positive: Any = None,
-    order: Any = None,
-    max_iter: int = MOST_EPOCHS,
-    epochs: int | None = None,
-    fit_intercept: bool = True,
-    zero_one: bool = False,
-    min_margin: Any = 0,
-    algorithm: str = "perceptron",
-    kernel: str | None = None,
-    visit: Any = None,
-    lang: str | None = None,
-) -> Trace:
-    """Run the perceptron in fractions, until it converges, provably cycles, or has run ``max_iter`` epochs.
-
-    Numbers may be text such as "1/3". ``order`` and ``visit`` list row positions from 0. ``epochs=N`` runs
-    exactly N. docs/teaching.md has the other courses' rules.
-
-    >>> run = trace([[1, 2], [2, -1], [3, 1], [-1, -2]], [1, -1, 1, -1])
-    >>> run.updates, str(run.average_weights[1]), run.stop_reason
-    ([3, 1, 0], '13/3', 'converged')
-    """
-    asked = Asked(**{name: value for name, value in locals().items() if name not in ("X", "y", "lang")})
-    rule.check_choice("lang", lang or "en", rule.Language)
-    return replace(run(set_up(X, y, asked)), _lang=lang)

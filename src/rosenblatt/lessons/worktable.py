@@ -5,19 +5,17 @@ as score, w1 and alpha3. They hold fractions; but "update" holds a boolean, and 
 a label.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import count, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 from rosenblatt.lessons.adaline import Adaline
 from rosenblatt.lessons.dual import Dual
-from rosenblatt.lessons.exact import Write
 from rosenblatt.lessons.many_classes import ManyClasses
-from rosenblatt.lessons.rule import score
 from rosenblatt.lessons.tracing import Setup
 
-_SYMBOLS = {"dw": "Δw", "db": "Δb", "alpha": "α", "margin": "y·s"}
+Row = dict[str, Any]  # the cells of one step, by name
 
 
 class Column(NamedTuple):
@@ -28,39 +26,32 @@ class Column(NamedTuple):
     def cells(self) -> list[str]:
         return [self.name] if self.size is None else [f"{self.name}{n}" for n in range(1, self.size + 1)]
 
-    @property
-    def symbol(self) -> str:
-        return _SYMBOLS.get(self.name, self.name)
-
 
 def columns(setup: Setup) -> list[Column]:
-    """Those that a student works out, in order."""
+    """Return the columns that a student works out, in order."""
     rule, width = setup.rule, len(setup.X[0])
-    weights, changes = [Column("w", width)], [Column("dw", width)]
-    if rule.fit_intercept:
-        changes.append(Column("db"))
+    weights, bias = [Column("w", width)], [Column("b")] if setup.has_bias else []
+    changes = [Column("dw", width), Column("db")] if rule.fit_intercept else [Column("dw", width)]
     if isinstance(rule, ManyClasses):
         classes = len(rule.classes)
-        own = [Column("score", classes), Column("prediction"), Column("update")]
-        own += [Column(f"w{k}_", width) for k in range(1, classes + 1)]
-        return [*own, Column("b", classes)] if setup.has_bias else own
+        weights = [Column(f"w{k}_", width) for k in range(1, classes + 1)]
+        bias = [Column("b", classes)] if setup.has_bias else []
+        return [Column("score", classes), Column("prediction"), Column("update"), *weights, *bias]
     if isinstance(rule, Dual):
-        own = [Column("score"), Column("margin"), Column("update"), Column("alpha", len(setup.X))]
-    elif isinstance(rule, Adaline):
-        own = [Column("score"), Column("error"), *changes, *weights]
-    elif setup.zero_one:
-        own = [Column("score"), Column("prediction"), Column("error"), *changes, *weights]
-    else:
-        own = [*map(Column, ("score", "margin", "prediction", "update")), *weights]
-    return [*own, Column("b")] if setup.has_bias else own
+        return [Column("score"), Column("margin"), Column("update"), Column("alpha", len(setup.X)), *bias]
+    if isinstance(rule, Adaline):
+        return [Column("score"), Column("error"), *changes, *weights, *bias]
+    if setup.zero_one:
+        return [Column("score"), Column("prediction"), Column("error"), *changes, *weights, *bias]
+    return [*map(Column, ("score", "margin", "prediction", "update")), *weights, *bias]
 
 
-def start(setup: Setup) -> dict[str, Any]:
-    """The cells that carry over from step to step, before the first."""
+def start(setup: Setup) -> Row:
+    """Return the starting values of the cells that carry over from step to step."""
     values = {"w": setup.weights, "b": setup.bias, "alpha": [0] * len(setup.X)}
     if isinstance(setup.rule, ManyClasses):
-        values |= {f"w{k}_": own for k, own in enumerate(setup.weights, 1)}
-    cells: dict[str, Any] = {}
+        values |= {f"w{k}_": vector for k, vector in enumerate(setup.weights, 1)}
+    cells: Row = {}
     for column in columns(setup):
         if column.name in values:
             cells |= dict(zip(column.cells, values[column.name] if column.size else [values[column.name]]))
@@ -74,64 +65,44 @@ def averages(setup: Setup) -> list[str]:
 
 
 def averaged(
-    setup: Setup, table: list[dict], given: Sequence[Mapping[str, Any]] = (), updates_only: bool = False
-) -> list[dict]:
-    """The table with the running mean of (w, b): of a student's own, where those are given."""
+    setup: Setup, table: list[Row], given: Sequence[Row] = (), updates_only: bool = False
+) -> list[Row]:
+    """Return the table with the running mean of (w, b) added. A student's ``given`` weights take priority."""
     held = {"b": setup.bias} | start(setup)
     names = {name: name.removeprefix("average ") for name in averages(setup)}
     totals, steps, longer = dict.fromkeys(names, Fraction(0)), 0, []
     for n, row in enumerate(table):
-        own = {name: cell for name, cell in given[n].items() if not isinstance(cell, str)} if given else {}
-        before, held = held, {name: own.get(name, row.get(name, cell)) for name, cell in held.items()}
+        written = (
+            {name: cell for name, cell in given[n].items() if not isinstance(cell, str)} if given else {}
+        )
+        before, held = held, {name: written.get(name, row.get(name, cell)) for name, cell in held.items()}
         if held != before or not updates_only:
             totals, steps = {name: totals[name] + held[of] for name, of in names.items()}, steps + 1
         longer.append(row | {name: totals[name] / steps if steps else held[of] for name, of in names.items()})
     return longer
 
 
-def _written_out(setup: Setup, write: Write) -> Iterator[None]:
-    """``Rule.steps``, a cell at a time."""
-    rule, w, b = setup.rule, setup.weights, setup.bias
-    for n in count():
-        row = setup.order[n % len(setup.order)]
-        x, y = setup.X[row], setup.y[row]
-        s = write("score", score(w, b, x))
-        if setup.zero_one:
-            factor = rule.eta * write("error", max(y, 0) - write("prediction", rule.predict(s)))
-            w = tuple(old + more for old, more in zip(w, write("dw", tuple(factor * value for value in x))))
-            b += write("db", factor) if rule.fit_intercept else 0
-        elif write(
-            "update", rule.fires(y, write("margin", rule.margin(y, s)), write("prediction", rule.predict(s)))
-        ):
-            w, b = rule.moved(w, b, x, y)
-        w, b = write("w", w), write("b", b)
-        yield
+def rows(setup: Setup, length: int, given: Sequence[Row] = ()) -> list[Row]:
+    """Return the cells of the first ``length`` steps. A batch of Adaline has w and b in its last step only.
 
-
-def rows(setup: Setup, length: int, given: Sequence[Mapping[str, Any]] = ()) -> list[dict[str, Any]]:
-    """The cells of the first ``length`` steps. A batch of Adaline has w and b in its last step only.
-
-    With a student's cells, each is what would follow from the student's own earlier ones. A cell that is
-    absent, None or unreadable text counts as what was due.
+    Where a student's cells are ``given``, each cell is what follows from the student's earlier ones. A cell
+    that is absent, None or unreadable text counts as if it were right.
     """
     shown = {column.name: column for column in columns(setup)}
-    table: list[dict[str, Any]] = [{}]
+    table: list[Row] = [{}]
 
-    def one(name: str, due: Any) -> Any:
+    def write_cell(name: str, due: object) -> object:
         table[-1][name] = due
-        own = given[len(table) - 1].get(name) if len(table) <= len(given) else None
+        written = given[len(table) - 1].get(name) if len(table) <= len(given) else None
         if name == "prediction" and isinstance(setup.rule, ManyClasses):
-            return own if own in setup.rule.classes else due
-        return due if own is None or isinstance(own, str) else own
+            return written if written in setup.rule.classes else due
+        return due if written is None or isinstance(written, str) else written
 
-    def write(name: str, due: Any) -> Any:
+    def write(name: str, due: Any) -> object:
         if name not in shown:
             return due
-        return one(name, due) if shown[name].size is None else tuple(map(one, shown[name].cells, due))
+        return tuple(map(write_cell, shown[name].cells, due)) if shown[name].size else write_cell(name, due)
 
-    walk: Iterator = _written_out(setup, write)
-    if isinstance(setup.rule, Adaline | Dual | ManyClasses):
-        walk = setup.rule.steps(setup.X, setup.y, setup.order, setup.weights, setup.bias, write)
-    for _ in islice(walk, length):
+    for _ in islice(setup.steps(write), length):
         table.append({})
     return table[:-1]

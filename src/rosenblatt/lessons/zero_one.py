@@ -1,24 +1,24 @@
 """The perceptron of courses whose labels t and outputs y are 0 and 1: add η·(t - y)·(x, 1)."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from fractions import Fraction
 
-from rosenblatt.lessons.rule import Rule
+from rosenblatt.lessons.exact import Vector, Write, unchanged
+from rosenblatt.lessons.rule import Data, Rule, Step, score
 
 
-@dataclass(frozen=True)
 class ZeroOne(Rule):
-    """Like every rule it is handed labels of -1 and +1, and t is 1 where that is +1."""
+    """The 0/1 rule. Like every rule it is handed labels of -1 and +1, which it reads as t = 0 and t = 1."""
 
     def predict(self, s: Fraction) -> int:
         return 1 if super().predict(s) == 1 else 0
 
-    def label(self, y: int) -> int:
-        return 1 if y == 1 else 0
-
-    def fires(self, y: int, margin: Fraction, prediction: int) -> bool:
-        return prediction != self.label(y)
-
-    def factor(self, y: int) -> Fraction:
-        """For a wrong output, t - y is +1 or -1."""
-        return self.eta * y
+    def steps(self, data: Data, w: Vector, b: Fraction, write: Write = unchanged) -> Iterator[Step]:
+        for epoch, row, x, sign in data.visits():
+            s = write("score", score(w, b, x))
+            output = write("prediction", self.predict(s))
+            error = write("error", max(sign, 0) - output)
+            change = write("dw", tuple(self.eta * error * value for value in x))
+            b += write("db", self.eta * error) if self.fit_intercept else 0
+            w, b = write("w", tuple(old + more for old, more in zip(w, change))), write("b", b)
+            yield Step(epoch, row, s, sign * s, output, error != 0, w, b)

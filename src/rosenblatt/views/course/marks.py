@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from fractions import Fraction
 from typing import Any
 
 import pyarrow as pa
@@ -11,21 +12,22 @@ from rosenblatt.lessons.classwork import Grade
 from rosenblatt.lessons.marking import Marks, Wrong
 from rosenblatt.messages import Message
 from rosenblatt.views.course.numbers import Numbers
+from rosenblatt.views.course.traces import cell_name
 from rosenblatt.views.render.document import Document, Grid, Lines, percent
 from rosenblatt.wording.words import Words
 
 _LISTED = 20
-_WORDS = {"average", "score", "margin", "prediction", "update"}
-_SYMBOLS = {"dw": "Δw", "db": "Δb", "alpha": "α"}
+_COUNTS = ("cells", "right", "following", "credit", "points", "total")
+# The columns of a class's grades, by the names of their headings in marks.toml.
+_COLUMNS = (
+    "student sheet_number problem_kind points out_of credit first_wrong_cell slip_column remark file_name"
+)
 
 
 def as_json(marks: Marks) -> dict[str, Any]:
     return {
-        "correct": not marks.wrong and marks.points == marks.cells,
-        **{
-            name: getattr(marks, name)
-            for name in ("cells", "right", "following", "credit", "points", "total")
-        },
+        "correct": marks.is_perfect,
+        **{name: getattr(marks, name) for name in _COUNTS},
         "first_wrong": asdict(marks.wrong[0]) if marks.wrong else None,
         "wrong": [asdict(wrong) for wrong in marks.wrong],
         "missing_steps": marks.missing_steps,
@@ -33,50 +35,35 @@ def as_json(marks: Marks) -> dict[str, Any]:
     }
 
 
-def _column(name: str, say: Words) -> str:
-    words = []
-    for word in name.split():
-        stem = word.rstrip("0123456789")
-        shown = (
-            say(f"{stem}_column" if stem == "error" else stem)
-            if stem in {*_WORDS, "error"}
-            else _SYMBOLS.get(stem, stem)
-        )
-        words.append(shown + word.removeprefix(stem))
-    return " ".join(words)
-
-
 def _cells(wrong: Wrong, say: Words, show: Numbers) -> list[str]:
-    def value(cell: Any) -> str:
+    """Describe a wrong cell: its line, epoch, row and column, what it says, and the right value."""
+
+    def text(cell: object) -> str:
         if cell is None or isinstance(cell, bool):
             return say({None: "blank", True: "update", False: "keep"}[cell])
-        return show(cell) if hasattr(cell, "denominator") else str(cell)
+        return show(cell) if isinstance(cell, Fraction | int) else str(cell)
 
+    written = wrong.typed if wrong.typed and wrong.typed != "-" else text(wrong.given)
     place = map(str, (wrong.line, wrong.epoch, wrong.row))
-    return [
-        *place,
-        _column(wrong.column, say),
-        wrong.typed if wrong.typed and wrong.typed != "-" else value(wrong.given),
-        value(wrong.expected),
-    ]
+    return [*place, cell_name(wrong.column, say), written, text(wrong.expected)]
+
+
+def _remarks(marks: Marks, say: Words) -> list[str]:
+    counts = {"idle": marks.unearned, "unfinished": marks.missing_steps}
+    return [say(kind, count) for kind, count in counts.items() if count]
 
 
 def document(marks: Marks, say: Words, show: Numbers) -> Document:
-    if not marks.wrong and marks.points == marks.cells:
+    if marks.is_perfect:
         return [Lines([say("all_right", marks.cells)])]
     blank = marks.cells - marks.points - marks.mistaken - marks.unearned
     lines = [say("first_wrong", *_cells(marks.wrong[0], say, show))] if marks.wrong else []
-    lines += [
-        say("tally", marks.right, marks.following, marks.mistaken, blank),
-        say("points_of", marks.points, marks.total),
-    ]
+    lines.append(say("tally", marks.right, marks.following, marks.mistaken, blank))
+    lines.append(say("points_of", marks.points, marks.total))
     if marks.absent:
-        names = [_column(name, say) for name in marks.absent]
+        names = [cell_name(name, say) for name in marks.absent]
         lines.append(say("columns_left_out", names, marks.points, marks.cells))
-    if marks.unearned:
-        lines.append(say("idle", marks.unearned))
-    if marks.missing_steps:
-        lines.append(say("unfinished", marks.missing_steps))
+    lines += _remarks(marks, say)
     lines += [say("slip", say(f"slip_{name}")) for name in marks.slips]
     fresh = [_cells(w, say, show) for w in marks.wrong if not w.follows and w.given is not None]
     if len(fresh) < 2:
@@ -91,6 +78,10 @@ def _fault(grade: Grade, say: Words) -> str | None:
 
 def commonest(grades: Sequence[Grade]) -> list[tuple[str, int]]:
     return Counter(slip for grade in grades if grade.marks for slip in grade.marks.slips).most_common()
+
+
+def _slip_counts(grades: Sequence[Grade], say: Words) -> list[str]:
+    return [say("slip_count", say(f"brief_{name}"), count) for name, count in commonest(grades)]
 
 
 def class_json(grades: Sequence[Grade]) -> dict[str, Any]:
@@ -109,56 +100,27 @@ def class_json(grades: Sequence[Grade]) -> dict[str, Any]:
 
 
 def _line(grade: Grade, say: Words) -> dict[str, Any]:
-    line = dict.fromkeys(
-        (
-            "student",
-            "sheet_number",
-            "problem_kind",
-            "points",
-            "out_of",
-            "credit",
-            "first_wrong_cell",
-            "slip_column",
-            "remark",
-            "file_name",
-        )
-    )
-    line |= {
-        "student": grade.student,
-        "sheet_number": grade.sheet,
-        "remark": _fault(grade, say),
-        "file_name": grade.file,
-    }
+    """Return a grade's line in the spreadsheet, by the names in ``_COLUMNS``."""
+    line: dict[str, Any] = dict.fromkeys(_COLUMNS.split())
+    line.update(student=grade.student, sheet_number=grade.sheet, file_name=grade.file)
     if not (marks := grade.marks) or not grade.problem:
-        return line
-    line |= {
-        "problem_kind": say(f"title_{grade.problem.kind.replace('-', '_')}"),
-        "points": marks.points,
-        "out_of": marks.total,
-        "credit": round(marks.credit, 4),
-    }
+        return line | {"remark": _fault(grade, say)}
+    line.update(points=marks.points, out_of=marks.total, credit=round(marks.credit, 4))
+    line["problem_kind"] = say(f"title_{grade.problem.kind.replace('-', '_')}")
     if marks.wrong:
-        line["first_wrong_cell"] = say(
-            "wrong_cell", *_cells(marks.wrong[0], say, Numbers.of(grade.problem.setup))
-        )
+        cells = _cells(marks.wrong[0], say, Numbers.of(grade.problem.setup))
+        line["first_wrong_cell"] = say("wrong_cell", *cells)
     line["slip_column"] = "; ".join(say(f"brief_{name}") for name in marks.slips) or None
-    remarks = [say("idle", marks.unearned)] if marks.unearned else []
-    if marks.missing_steps:
-        remarks.append(say("unfinished", marks.missing_steps))
-    return line | {"remark": " ".join(remarks) or None}
+    return line | {"remark": " ".join(_remarks(marks, say)) or None}
 
 
 def class_columns(grades: Sequence[Grade], say: Words) -> Iterator[dict[str, pa.Array]]:
-    """A line for each file; then, below an empty line, one for each slip."""
+    """Yield the spreadsheet of grades: a line for each file and then, below an empty line, for each slip."""
     lines = [_line(grade, say) for grade in grades]
     names = list(map(say, lines[0]))
     yield {say(name): pa.array([line[name] for line in lines]) for name in lines[0]}
-    if slips := commonest(grades):
-        below = [
-            "",
-            say("commonest_slips"),
-            *(say("slip_count", say(f"brief_{name}"), n) for name, n in slips),
-        ]
+    if slips := _slip_counts(grades, say):
+        below = ["", say("commonest_slips"), *slips]
         yield dict.fromkeys(names, pa.array([""] * len(below))) | {names[0]: pa.array(below)}
 
 
@@ -173,9 +135,6 @@ def class_document(grades: Sequence[Grade], say: Words) -> Document:
     document: Document = [Grid(header, rows, (0, 4))]
     if faults := [f"{grade.file}: {_fault(grade, say)}" for grade in grades if grade.fault]:
         document += [say("not_marked"), Lines(faults)]
-    if slips := commonest(grades):
-        document += [
-            say("commonest_slips"),
-            Lines([say("slip_count", say(f"brief_{name}"), n) for name, n in slips]),
-        ]
+    if slips := _slip_counts(grades, say):
+        document += [say("commonest_slips"), Lines(slips)]
     return document

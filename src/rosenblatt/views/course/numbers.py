@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import chain
-from typing import Any
 
 from rosenblatt.lessons.tracing import Setup
 
 
 def _places(value: Fraction) -> int | None:
-    """The decimals that write the value exactly, if any do."""
+    """Return how many decimals write the value exactly, or None if it recurs."""
     rest, counts = value.denominator, [0, 0]
     for n, prime in enumerate((2, 5)):
         while rest % prime == 0:
@@ -18,7 +17,7 @@ def _places(value: Fraction) -> int | None:
 
 
 class Numbers:
-    """Writes decimals where the input had them, and else fractions. Nothing is rounded."""
+    """Writes exact numbers: as decimals if the given ones were decimals, and else as fractions."""
 
     def __init__(self, given: Iterable[Fraction] = ()) -> None:
         denominators = {value.denominator for value in given}
@@ -27,15 +26,12 @@ class Numbers:
 
     @classmethod
     def of(cls, setup: Setup) -> "Numbers":
-        start = (
-            chain(*setup.weights, setup.bias)
-            if isinstance(setup.bias, tuple)
-            else (*setup.weights, setup.bias)
-        )
+        many = isinstance(setup.bias, tuple)
+        start = chain(*setup.weights, setup.bias) if many else (*setup.weights, setup.bias)
         return cls(chain(*setup.X, start, (setup.rule.eta, setup.rule.min_margin)))
 
-    def __call__(self, value: Any) -> str:
-        if isinstance(value, tuple | list):
+    def __call__(self, value: Fraction | float | Sequence) -> str:
+        if isinstance(value, Sequence):
             return f"({', '.join(map(self, value))})"
         if isinstance(value, float):
             return f"{value + 0:.6g}"
@@ -44,14 +40,16 @@ class Numbers:
         whole, part = divmod(int(abs(value) * 10**places), 10**places)
         return f"{'-' * (value < 0)}{whole}.{part:0{places}}"
 
-    def term(self, value: Any) -> str:
+    def term(self, value: Fraction | float) -> str:
+        """Write a factor of a product, in brackets if it is negative or a fraction."""
         text = self(value)
         return f"({text})" if value < 0 or "/" in text else text
 
-    def equation(self, weights: Sequence, bias: Any) -> str:
-        """Such as 2·x1 - x2 + 1 = 0."""
-        terms = [
-            (w, f"x{j}" if abs(w) == 1 else f"{self.term(abs(w))}·x{j}") for j, w in enumerate(weights, 1)
-        ]
-        text = "".join(f" {'+-'[bool(w < 0)]} {term}" for w, term in [*terms, (bias, self(abs(bias)))] if w)
+    def equation(self, weights: Sequence, bias: Fraction | float) -> str:
+        """Write a boundary's equation, such as 2·x1 - x2 + 1 = 0."""
+        text = ""
+        for j, w in enumerate(weights, 1):
+            factor = "" if abs(w) == 1 else f"{self.term(abs(w))}·"
+            text += f" {'-' if w < 0 else '+'} {factor}x{j}" if w else ""
+        text += f" {'-' if bias < 0 else '+'} {self(-bias if bias < 0 else bias)}" if bias else ""
         return f"{'-' * text.startswith(' -')}{text[3:]} = 0"

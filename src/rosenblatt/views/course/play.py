@@ -22,7 +22,7 @@ _SCRIPT_WORDS = (
 
 
 def first_points() -> Examples:
-    """Separable, but narrowly enough that the three boundaries differ."""
+    """Return the opening points. They are separable, but so narrowly that the three boundaries differ."""
     above = [(1, 3), (3, 2), (-1, 3), (4, 0), (2, 1), (4, 3)]
     below = [(-3, 2), (0, 1), (2, -1), (-2, -1), (-4, 0), (0, -2)]
     X = [list(map(Fraction, x)) for pair in zip(above, below) for x in pair]
@@ -30,13 +30,13 @@ def first_points() -> Examples:
 
 
 def _grid(values: tuple[Fraction, ...]) -> Fraction:
-    """The power of ten to which a moved point is rounded."""
+    """Return the power of ten to which a moved point is rounded."""
     span = max(values) - min(values) or abs(values[0]) or 1
     return Fraction(10) ** floor(log10(span / _LEAST_PLACES))
 
 
 def _signs(found: Examples, positive: str | None) -> dict:
-    """Of many classes, one stands against the rest."""
+    """Map each label to ±1. Of three or more classes, the positive one stands against the rest."""
     classes, chosen = exact.classes_of(found.y), found.find(positive)
     if len(classes) <= 2:
         return exact.signs(found.y, chosen)

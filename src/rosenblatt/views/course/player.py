@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from rosenblatt import limits
-from rosenblatt.lessons.rule import running_mean
+from rosenblatt.lessons import worktable
+from rosenblatt.lessons.tracing import State
 from rosenblatt.messages import Message
 from rosenblatt.views.course.traces import TraceView
 from rosenblatt.views.render import pages
@@ -13,18 +14,15 @@ from rosenblatt.wording.words import Words
 _ARITHMETIC_LINES = 4  # of a step's explanation: the row, its score, the test, and what is added
 _NAMED_LABELS = 3  # of those that share a class
 _MOST_BLANKS = 4  # in a sentence that a script fills in
-_SCRIPT_WORDS = (
-    "play", "pause", "weights_now", "updates_chart", "no_boundary", "out_of_frame",
-    "guess_right", "guess_wrong",
-)  # fmt: skip
+_SCRIPT_WORDS = "play pause weights_now updates_chart no_boundary out_of_frame guess_right guess_wrong"
 
 
 def templates(say: Words, names: Iterable[str]) -> dict[str, str]:
-    """Sentences with their blanks left in, for a page's script."""
+    """Return sentences with their blanks left in, for a page's script to fill."""
     return {name: say(name, *(f"{{{n}}}" for n in range(_MOST_BLANKS))) for name in names}
 
 
-def class_names(signs: dict[Any, int], say: Words) -> dict[int, str]:
+def class_names(signs: dict[object, int], say: Words) -> dict[int, str]:
     return {
         sign: say.listed([str(label) for label in signs if signs[label] == sign], _NAMED_LABELS)
         for sign in signs.values()
@@ -32,60 +30,48 @@ def class_names(signs: dict[Any, int], say: Words) -> dict[int, str]:
 
 
 def _ending(view: TraceView) -> dict[str, Any]:
-    """How the run ends, and the step from which that is known. With --epochs, a run goes on past it."""
-    done, setup = view.done, view.setup
-    text = view.say(f"run_{done.stop_reason}", done.period or len(done.updates))
-    visits, seen = len(done.steps) // len(done.updates), {(setup.weights, setup.bias)}
-    for count in range(visits, len(done.steps), visits):
-        end = done.steps[count - 1]
+    """Return how the run ends, and the step from which that is known. With --epochs it may go on past it."""
+    run, setup = view.run, view.setup
+    text = view.say(f"run_{run.stop_reason}", run.period or len(run.updates))
+    visits, seen = len(run.steps) // len(run.updates), {(setup.weights, setup.bias)}
+    for count in range(visits, len(run.steps), visits):
+        end = run.steps[count - 1]
         if (end.weights, end.bias) in seen:
             return {"step": count, "text": text}
         seen.add((end.weights, end.bias))
-    return {"step": len(done.steps), "text": text}
+    return {"step": len(run.steps), "text": text}
 
 
 def _steps(view: TraceView) -> list[dict[str, Any]]:
-    """The start, and then each step."""
+    """Return what the script shows at the start, and then after each step."""
 
-    def state(holder: Any) -> dict[str, Any]:
-        return {
-            "now": list(map(float, (*holder.weights, holder.bias))),
-            "state": view.held(holder),
-        }
+    def weights(state: State) -> dict[str, Any]:
+        return {"now": list(map(float, (*state.weights, state.bias))), "state": view.held(state)}
 
-    steps = [{**state(view.setup), "text": view.rule_lines(), "more": []}]
-    for n, (step, mean) in enumerate(zip(view.done.steps, running_mean(view.done.steps))):
-        lines = view.explanation(n)
-        steps.append(
-            {
-                **state(step),
-                "epoch": step.epoch,
-                "row": step.row,
-                "updated": step.updated,
-                "mean": list(map(float, mean)),
-                "text": lines[:_ARITHMETIC_LINES],
-                "more": lines[_ARITHMETIC_LINES : _ARITHMETIC_LINES + 1],
-            }
-        )
+    setup, steps = view.setup, [{**weights(view.setup), "text": view.rule_lines(), "more": []}]
+    table = worktable.averaged(setup, worktable.rows(setup, len(view.run.steps)))
+    for n, (step, cells) in enumerate(zip(view.run.steps, table)):
+        lines, mean = view.explanation(n), [float(cells[name]) for name in worktable.averages(setup)]
+        facts = {"epoch": step.epoch, "row": step.row, "updated": step.updated, "mean": mean}
+        words = {"text": lines[:_ARITHMETIC_LINES], "more": lines[_ARITHMETIC_LINES:][:1]}
+        steps.append(weights(step) | facts | words)
     return steps
 
 
 def page(view: TraceView, average: bool, pocket: bool) -> str:
-    done, setup, say = view.done, view.setup, view.say
-    limits.check(len(done.steps), limits.PAGE_STEPS, Message("many_page_steps"))
-    if not done.steps:
+    run, setup, say = view.run, view.setup, view.say
+    limits.check(len(run.steps), limits.PAGE_STEPS, Message("many_page_steps"))
+    if not run.steps:
         return pages.render(view.document(), say("trace_title"), say.lang)
     conventions, table, *rest = view.document(False, average, pocket)
     given = {
         "points": [{"x": list(map(float, x)), "y": y} for x, y in zip(setup.X, setup.y)],
         "names": setup.names or [f"x{j}" for j in range(1, len(setup.weights) + 1)],
-        "epochs": len(done.updates),
-        "mostUpdates": max(done.updates),
+        "epochs": len(run.updates),
+        "mostUpdates": max(run.updates),
         "steps": _steps(view),
         "ending": _ending(view),
-        "words": templates(say, _SCRIPT_WORDS),
+        "words": templates(say, _SCRIPT_WORDS.split()),
     }
-    extra = {"conventions": [conventions], "table": [table], "given": given, "say": say}
-    return pages.render(
-        rest, say("trace_title"), say.lang, "player.html", labels=class_names(setup.signs, say), **extra
-    )
+    parts = {"conventions": [conventions], "table": [table], "labels": class_names(setup.signs, say)}
+    return pages.render(rest, say("trace_title"), say.lang, "player.html", given=given, say=say, **parts)

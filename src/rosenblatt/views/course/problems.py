@@ -3,27 +3,18 @@
 from collections.abc import Sequence
 
 from rosenblatt.lessons.exercises import Sheet
-from rosenblatt.lessons.tracing import run
 from rosenblatt.views.course.traces import TraceView
 from rosenblatt.views.course.variants import view_of
 from rosenblatt.views.render.document import Document, Grid, Lines
 from rosenblatt.wording.words import Words
 
 # The lines left for an answer, besides any table to fill in.
-ROOM = {
-    "score": 5,
-    "labels": 5,
-    "update": 4,
-    "order": 1,
-    "average": 4,
-    "separable": 7,
-    "concepts": 12,
-    "dual": 3,
-}
+ROOM = {"score": 5, "labels": 5, "update": 4, "order": 1, "average": 4, "separable": 7, "concepts": 12}
+ROOM["dual"] = 3  # for the Gram matrix
 
 
 def rows_of(view: TraceView, label: str | None = None) -> Grid:
-    """With a ``label`` of "" they have none, and with "t" it is 0 or 1."""
+    """Return a problem's rows. ``label`` heads their labels: "t" makes them 0 and 1, and "" hides them."""
     setup, label = view.setup, view.target if label is None else label
     rows = [[str(n), *map(view.show, x)] for n, x in enumerate(setup.X, 1)]
     if not label:
@@ -34,19 +25,19 @@ def rows_of(view: TraceView, label: str | None = None) -> Grid:
 
 def _labels(view: TraceView) -> tuple[Document, Document]:
     setup, say = view.setup, view.say
-    predicted = map(setup.rule.predict, view.done.scores)
-    wrong = [str(n) for n, (own, y) in enumerate(zip(predicted, setup.y), 1) if own != y]
+    predicted = map(setup.rule.predict, view.run.scores)
+    wrong = [str(n) for n, (sign, y) in enumerate(zip(predicted, setup.y), 1) if sign != y]
     ask = say("ask_labels", view.show(setup.weights), -setup.bias)
     answer = say("answer_labels", setup.bias, ", ".join(wrong) or say("none"))
     return [ask, rows_of(view, "t")], [answer, view.scores()]
 
 
 def _separable(sheet: Sheet, say: Words) -> tuple[Document, Document]:
-    view = view_of(sheet.separator or run(sheet.points), say)
+    view = view_of(sheet.points, say)
     ask = [say("ask_separable"), rows_of(view)]
-    if sheet.separator:
-        return ask, [say("answer_separable", view.show(view.done.weights), view.done.bias), view.scores()]
-    midpoint = [sum(column) / len(column) for column in zip(*sheet.points.X)]
+    if view.run.stop_reason == "converged":
+        return ask, [say("answer_separable", view.show(view.run.weights), view.run.bias), view.scores()]
+    midpoint = [sum(column) / len(column) for column in zip(*view.setup.X)]
     return ask, [say("answer_inseparable", view.show(midpoint))]
 
 
@@ -60,6 +51,7 @@ def _other_rule(view: TraceView, kind: str) -> tuple[Document, Document]:
 
 
 def worded(kind: str, sheet: Sheet, kinds: Sequence[str], say: Words) -> tuple[Document, Document]:
+    """Return the question of this kind on a sheet, and its worked answer."""
     main, run_number = view_of(sheet.main, say), kinds.index("trace") + 1 if "trace" in kinds else None
     if kind == "score":
         view = view_of(sheet.scored, say)
@@ -84,9 +76,7 @@ def worded(kind: str, sheet: Sheet, kinds: Sequence[str], say: Words) -> tuple[D
     if kind == "separable":
         return _separable(sheet, say)
     if kind == "concepts":
-        asked, answered = (
-            [f"({a}) {say(f'{part}_{name}')}" for a, name in zip("abcd", sheet.concepts)]
-            for part in ("ask", "answer")
-        )
-        return asked, answered
+        parts = list(zip("abcd", sheet.concepts))
+        asked = [f"({letter}) {say(f'ask_{name}')}" for letter, name in parts]
+        return asked, [f"({letter}) {say(f'answer_{name}')}" for letter, name in parts]
     return _other_rule(view_of(sheet.runs[kind], say), kind)

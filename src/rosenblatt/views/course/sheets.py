@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from rosenblatt.formats.writers import csv_output
-from rosenblatt.lessons import exercises, worktable
+from rosenblatt.lessons import exercises
 from rosenblatt.lessons.classwork import RULES_FILE
 from rosenblatt.lessons.exercises import MOST_EPOCHS, Sheet
 from rosenblatt.lessons.rule import Rule
-from rosenblatt.lessons.tracing import Trace, run, setup_of
+from rosenblatt.lessons.tracing import Run, setup_of, train
 from rosenblatt.views.course import problems
 from rosenblatt.views.course.variants import view_of
 from rosenblatt.views.render import markdown, pages
@@ -23,11 +24,11 @@ def _stem(sheet: Sheet, kind: str = "trace") -> str:
     return f"sheet-{sheet.number:02}" if kind == "trace" else f"sheet-{sheet.number:02}-{kind}"
 
 
-def _blank(done: Trace, say: Words, average: bool = False) -> Grid:
-    """Of the longest run's length, so that it does not give away the number of epochs."""
-    setup = setup_of(done)
-    full = view_of(run(replace(setup, epochs=setup.epochs or MOST_EPOCHS)), say).table(average, split=True)
-    given = len(("epoch", "row", *worktable.Column("x", len(setup.X[0])).cells, "y"))
+def _blank(run: Run, say: Words, average: bool = False) -> Grid:
+    """Return a table to fill in. It is as long as any sheet's run, so as not to give away the epochs."""
+    setup = setup_of(run)
+    full = view_of(train(replace(setup, epochs=setup.epochs or MOST_EPOCHS)), say).table(average, split=True)
+    given = len(("epoch", "row", *setup.X[0], "y"))
     return Grid(full.header, [[*row[:given], *[""] * (len(row) - given)] for row in full.rows], ())
 
 
@@ -55,27 +56,25 @@ def _tables(sheet: Sheet, kinds: Sequence[str], say: Words) -> Iterator[tuple[st
         average, rows = kind == "trace" and "average" in kinds, problems.rows_of(view)
         for name, grid in (
             (f"student/{stem}-data", Grid(rows.header[1:], [row[1:] for row in rows.rows])),
-            (f"student/{stem}-table", _blank(view.done, say, average)),
+            (f"student/{stem}-table", _blank(view.run, say, average)),
             (f"teacher/{stem}-key", view.table(average, split=True)),
         ):
             yield f"{name}.csv", "\ufeff" + csv_output.from_rows([grid.header, *grid.rows])
 
 
 def files(sheets: Sequence[Sheet], kinds: Sequence[str], rule: Rule, say: Words) -> Iterator[tuple[str, str]]:
-    """Each file's path within the folder, and its text."""
+    """Yield each file's path within the folder, and its text."""
     titles = [say("sheet_title", sheet.number) for sheet in sheets]
     documents = [_documents(sheet, kinds, say) for sheet in sheets]
     for folder in _FOLDERS:
         blanks = [say("name_line"), say("student_number")] if folder == "student" else []
-        titled = [(title, own[folder]) for title, own in zip(titles, documents)]
-
-        def page(chosen: list, title: str, blanks: list = blanks) -> str:
-            return pages.render([], title, say.lang, "sheets.html", sheets=chosen, blanks=blanks)
-
+        titled = [(title, versions[folder]) for title, versions in zip(titles, documents)]
+        page = partial(pages.render, [], lang=say.lang, template="sheets.html", blanks=blanks)
         for sheet, (title, document) in zip(sheets, titled):
-            yield f"{folder}/{_stem(sheet)}.html", page([(title, document)], title)
+            yield f"{folder}/{_stem(sheet)}.html", page(title, sheets=[(title, document)])
             yield f"{folder}/{_stem(sheet)}.md", markdown.render([*blanks, *document], title)
-        yield f"{folder}/all-{len(sheets)}-sheets.html", page(titled, say("sheet_title", f"1-{len(sheets)}"))
+        title = say("sheet_title", f"1-{len(sheets)}")
+        yield f"{folder}/all-{len(sheets)}-sheets.html", page(title, sheets=titled)
     for sheet in sheets:
         yield from _tables(sheet, kinds, say)
     rules = {kind: exercises.keywords(kind, rule) for kind in ("trace", *exercises.OTHER_RULES)}

@@ -1,6 +1,8 @@
 """A trace of the perceptron as a document. ``variants`` has the other rules."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from math import isqrt
 from typing import Any
@@ -8,47 +10,58 @@ from typing import Any
 from rosenblatt.lessons import tracing, worktable
 from rosenblatt.lessons.dual import Dual
 from rosenblatt.lessons.many_classes import ManyClasses
-from rosenblatt.lessons.rule import running_mean, score
-from rosenblatt.lessons.tracing import Trace
+from rosenblatt.lessons.rule import Step, score
+from rosenblatt.lessons.tracing import Ending, Run, State
+from rosenblatt.lessons.worktable import Column
 from rosenblatt.messages import Refusal
 from rosenblatt.views.course.numbers import Numbers
 from rosenblatt.views.render.document import Document, Grid, Lines, Title
 from rosenblatt.wording.words import Words
 
 _LISTED_ROWS = 8
-_WORDS = ("score", "prediction", "update")
+_BRIEF_STEPS = 200  # shown in a notebook or at the prompt
+_WORDS = ("average", "score", "margin", "prediction", "update")
+_SYMBOLS = {"dw": "Δw", "db": "Δb", "alpha": "α"}
+
+
+def cell_name(name: str, say: Words) -> str:
+    """Return the name of a column or a cell, such as "average w1" or "dw2", as a reader sees it."""
+    words = {word: say(word) for word in _WORDS} | _SYMBOLS | {"error": say("error_column")}
+    return re.sub("[a-z]+", lambda found: words.get(found[0], found[0]), name)
 
 
 class TraceView:
-    target = "y"
+    """Puts a run into words and tables."""
 
-    def __init__(self, done: Trace, say: Words) -> None:
-        self.done, self.setup, self.say = done, tracing.setup_of(done), say
+    target = "y"  # the letter for a row's label
+
+    def __init__(self, run: Run, say: Words) -> None:
+        self.run, self.setup, self.say = run, tracing.setup_of(run), say
         self.show = Numbers.of(self.setup)
-        self.rule: Any = self.setup.rule
+        self.rule = self.setup.rule
 
-    def label(self, y: Any) -> str:
+    def label(self, y: int) -> str:
         return f"{y:+}"
 
-    def held(self, holder: Any) -> str:
-        """The weights of a setup, a step or a trace."""
-        weights = f"w = {self.show(holder.weights)}"
-        return f"{weights}, b = {self.show(holder.bias)}" if self.setup.has_bias else weights
+    def held(self, state: State) -> str:
+        """Write weights and bias, as in "w = (1, 2), b = 0"."""
+        weights = f"w = {self.show(state.weights)}"
+        return f"{weights}, b = {self.show(state.bias)}" if self.setup.has_bias else weights
 
-    def before(self, n: int) -> Any:
-        return self.done.steps[n - 1] if n else self.setup
+    def before(self, n: int) -> State:
+        return self.run.steps[n - 1] if n else self.setup
 
-    def changed(self) -> tuple[str, str, str]:
-        """For a rule's sentence: the score, what is added, and what to."""
+    def formulas(self) -> tuple[str, str, str]:
+        """Return the formulas in a rule's sentence: the score, what an update adds, and what it adds to."""
         formula = "w·x + b" if self.setup.has_bias else "w·x"
         return (formula, "(x, 1)", "(w, b)") if self.rule.fit_intercept else (formula, "x", "w")
 
     def rule_lines(self) -> list[str]:
-        rule = self.say(f"rule_{self.rule.update}", *self.changed(), self.show(self.rule.min_margin))
+        rule = self.say(f"rule_{self.rule.update}", *self.formulas(), self.show(self.rule.min_margin))
         return [rule, self.say("tie", self.label(self.rule.predict(Fraction(0))))]
 
     def label_lines(self) -> list[str]:
-        """None where every label is its own number already."""
+        """Return a line that says which number each label became, unless the labels are those numbers."""
         pairs = [(str(label), self.label(sign)) for label, sign in self.setup.signs.items()]
         if all(given.lstrip("+") == used.lstrip("+") for given, used in pairs):
             return []
@@ -62,12 +75,12 @@ class TraceView:
         renamed = [f"x{j} = {name}" for j, name in enumerate(setup.names, 1) if name != f"x{j}"]
         lines = [say("features", ", ".join(renamed))] if renamed else []
         lines += [*self.label_lines(), say("start", self.held(setup))]
-        if not self.done.steps:
+        if not self.run.steps:
             return Lines(lines + self.rule_lines()[1:])
         return Lines([*lines, say("rate_order", self.show(self.rule.eta), visits), *self.rule_lines()])
 
     def check_one_vector(self, flag: str) -> None:
-        """The average, the vote and the pocket are of a single weight vector."""
+        """Refuse a flag, such as --average, that needs a run with a single weight vector."""
         if isinstance(self.rule, Dual | ManyClasses):
             raise Refusal("for_one_vector", flag=flag)
 
@@ -79,100 +92,73 @@ class TraceView:
         return " + ".join([*terms, self.show.term(bias)] if self.setup.has_bias else terms)
 
     def heading(self, name: str) -> str:
-        return self.say(name) if name in _WORDS else worktable.Column(name).symbol
+        return cell_name(name, self.say)
 
     def cell(self, name: str, value: Any) -> str:
         if name == "update":
             return self.say("update" if value else "keep")
         return self.label(value) if name == "prediction" else self.show(value)
 
-    def _heads(self, column: worktable.Column, split: bool) -> list[str]:
+    def _heads(self, column: Column, split: bool) -> list[str]:
         heading = self.heading(column.name)
         if split and column.size:
             return [f"{heading}{n}" for n in range(1, column.size + 1)]
         return [heading.rstrip("_")]
 
-    def _cells(self, column: worktable.Column, cells: dict, split: bool) -> list[str]:
+    def _cells(self, column: Column, cells: worktable.Row, split: bool) -> list[str]:
         if column.cells[0] not in cells:
             return [" "] * len(self._heads(column, split))
         values = [cells[name] for name in column.cells]
-        return (
-            [self.cell(column.name, value) for value in values]
-            if split or not column.size
-            else [self.show(values)]
-        )
+        if column.size and not split:
+            return [self.show(values)]
+        return [self.cell(column.name, value) for value in values]
 
     def table(self, average: bool = False, pocket: bool = False, split: bool = False) -> Grid:
-        """With ``split``, every number has a column of its own."""
-        setup, say, steps, width = self.setup, self.say, self.done.steps, len(self.setup.X[0])
-
-        def spread(values: Sequence) -> list[str]:
-            return list(map(self.show, values)) if split else [self.show(tuple(values))]
-
-        header = [say("epoch"), say("row"), *self._heads(worktable.Column("x", width), split), self.target]
-        rows = [
-            [str(s.epoch), str(s.row + 1), *spread(setup.X[s.row]), self.label(setup.y[s.row])] for s in steps
-        ]
-        worked = worktable.rows(setup, len(steps))
-        for column in worktable.columns(setup):
-            header += self._heads(column, split)
-            for row, cells in zip(rows, worked):
-                row += self._cells(column, cells, split)
+        """Return a line for each step. With ``split``, each number of a vector has its own column."""
+        setup, say, steps, width = self.setup, self.say, self.run.steps, len(self.setup.X[0])
+        x, columns, worked = Column("x", width), worktable.columns(setup), worktable.rows(setup, len(steps))
         if average:
             self.check_one_vector("--average")
-            header += [
-                f"{say('average')} {name}"
-                for name in (*self._heads(worktable.Column("w", width), split), "b")
-            ]
-            for row, mean in zip(rows, running_mean(steps)):
-                row += [*spread(mean[:-1]), self.show(mean[-1])]
+            columns += [Column("average w", width), Column("average b")]
+            worked = worktable.averaged(setup, worked)
+        header = [say("epoch"), say("row"), *self._heads(x, split), self.target]
+        header += [heading for column in columns for heading in self._heads(column, split)]
+        rows = []
+        for step, cells in zip(steps, worked):
+            features = self._cells(x, dict(zip(x.cells, setup.X[step.row])), split)
+            rows.append([str(step.epoch), str(step.row + 1), *features, self.label(setup.y[step.row])])
+            rows[-1] += [text for column in columns for text in self._cells(column, cells, split)]
         if pocket:
-            best, header = tracing.pocket(self.done), [*header, say("pocket")]
+            best, header = tracing.pocket(self.run), [*header, say("pocket")]
             rows = [[*row, f"* {best[n]}/{len(setup.X)}" if n in best else " "] for n, row in enumerate(rows)]
         return Grid(header, rows, (), 2, [n for n, step in enumerate(steps) if step.updated])
 
     def scores(self, labelled: bool = True) -> Grid:
-        """The rows under the last weights."""
-        setup, say, show, done = self.setup, self.say, self.show, self.done
-        header, rows = [say("row"), "x", self.changed()[0], say("score"), say("prediction")], []
-        for n, (x, y, s) in enumerate(zip(setup.X, setup.y, done.scores), 1):
-            rows.append(
-                [
-                    str(n),
-                    show(x),
-                    self.products(done.weights, done.bias, x),
-                    show(s),
-                    self.label(self.rule.predict(s)),
-                ]
-            )
+        """Return a table of the rows' scores under the last weights."""
+        setup, say, show, run = self.setup, self.say, self.show, self.run
+        header, rows = [say("row"), "x", self.formulas()[0], say("score"), say("prediction")], []
+        for n, (x, y, s) in enumerate(zip(setup.X, setup.y, run.scores), 1):
+            products = self.products(run.weights, run.bias, x)
+            rows.append([str(n), show(x), products, show(s), self.label(self.rule.predict(s))])
             if labelled:
                 rows[-1] += [self.label(y)] if setup.zero_one else [self.label(y), show(y * s)]
         return Grid([*header, self.target, "y·s"][: len(rows[0])], rows, ())
 
     def boundary(self) -> str:
-        weights, bias = self.done.weights, self.done.bias
-        return (
-            self.say("boundary", self.show.equation(weights, bias))
-            if any(weights)
-            else self.say("no_boundary")
-        )
+        if not any(self.run.weights):
+            return self.say("no_boundary")
+        return self.say("boundary", self.show.equation(self.run.weights, self.run.bias))
 
     def ending(self) -> Lines:
-        done, say = self.done, self.say
-        epochs = done.updates.index(0) + 1 if done.stop_reason == "converged" else len(done.updates)
-        kind = done.stop_reason
+        run, say = self.run, self.say
+        epochs = run.updates.index(0) + 1 if run.stop_reason == "converged" else len(run.updates)
+        kind = run.stop_reason
         if kind == "max_iter" and sorted(self.setup.order) != list(range(len(self.setup.X))):
             kind = "visits_done"
         elif kind == "cycle" and not self.setup.is_perceptron:
             kind = "cycle_of_scores"
-        return Lines(
-            [
-                say("updates_per_epoch", ", ".join(map(str, done.updates)), sum(done.updates)),
-                say("end", self.held(done)),
-                self.boundary(),
-                say(kind, epochs, done.period),
-            ]
-        )
+        updates = say("updates_per_epoch", ", ".join(map(str, run.updates)), sum(run.updates))
+        return Lines([updates, say("end", self.held(run)), self.boundary(), say(kind, epochs, run.period)])
 
     def _root(self, square: Fraction) -> str:
         root = Fraction(isqrt(square.numerator), isqrt(square.denominator))
@@ -181,28 +167,28 @@ class TraceView:
         return f"√{self.show.term(square)} ≈ {float(square) ** 0.5:.4g}" if square < 1e300 else f"√{square}"
 
     def step_line(self, n: int) -> str:
-        step = self.done.steps[n]
+        step = self.run.steps[n]
         x, y = self.show(self.setup.X[step.row]), self.label(self.setup.y[step.row])
         return self.say("step", step.epoch, step.row + 1, x, y, self.target)
 
     def opening(self, n: int) -> list[str]:
-        step, before = self.done.steps[n], self.before(n)
+        step, before = self.run.steps[n], self.before(n)
         products = self.products(before.weights, before.bias, self.setup.X[step.row])
         return [self.step_line(n), f"s = {products} = {self.show(step.score)}"]
 
-    def compared(self, step: Any) -> str:
+    def compared(self, step: Step) -> str:
         return f"{self.show(step.margin)} {'≤' if step.updated else '>'} {self.show(self.rule.min_margin)}"
 
     def decision(self, n: int) -> str:
-        step = self.done.steps[n]
+        step = self.run.steps[n]
         test = f"ŷ = {step.prediction:+} {'≠' if step.updated else '='} y"
         if self.rule.update == "margin":
             test = f"y·s = {self.compared(step)}"
         return self.say("so_update" if step.updated else "so_keep", test)
 
     def explanation(self, n: int) -> list[str]:
-        """Step n's arithmetic."""
-        say, show, step = self.say, self.show, self.done.steps[n]
+        """Write out the arithmetic of step n, counted from 0."""
+        say, show, step = self.say, self.show, self.run.steps[n]
         lines = [*self.opening(n), self.decision(n)]
         if not step.updated:
             return lines
@@ -212,73 +198,60 @@ class TraceView:
         length = self._root(score(added, Fraction(0), added))
         gradient = [-y * value for value in ((*x, Fraction(1)) if moves_bias else x)]
         loss = f"{show(self.rule.min_margin)} - y·s" if self.rule.min_margin else "-y·s"
+        lost = show(self.rule.min_margin - step.margin)
         return [
             *lines,
             say("added" if moves_bias else "added_to_w", show.term(factor), show(added), length),
             say("new_score", self.held(step), show(now), show.term(factor), square, show(now - step.score)),
-            say(
-                "as_sgd",
-                loss,
-                show(self.rule.min_margin - step.margin),
-                self.changed()[1],
-                show(gradient),
-                show(abs(factor)),
-            ),
+            say("as_sgd", loss, lost, self.formulas()[1], show(gradient), show(abs(factor))),
         ]
 
     def votes(self) -> Document:
-        done, say, rows = self.done, self.say, []
-        for n, (x, y, vote) in enumerate(zip(self.setup.X, self.setup.y, tracing.votes(done)), 1):
-            mean = score(done.average_weights, done.average_bias, x)
-            voted, averaged = (self.label(self.rule.predict(own)) for own in (vote, mean))
+        run, say, rows = self.run, self.say, []
+        for n, (x, y, vote) in enumerate(zip(self.setup.X, self.setup.y, tracing.votes(run)), 1):
+            mean = score(run.average_weights, run.average_bias, x)
+            voted, averaged = (self.label(self.rule.predict(s)) for s in (Fraction(vote), mean))
             rows.append([str(n), self.show(x), self.label(y), str(vote), voted, self.show(mean), averaged])
         header = [say("row"), "x", self.target, *map(say, ("votes", "voted", "mean_score", "averaged"))]
         return [say("voting"), Grid(header, rows, ())]
 
     def average(self) -> Document:
-        done, say, show = self.done, self.say, self.show
-        rows = [
-            [show(vector[:-1]), show(vector[-1]), str(count)] for vector, count in tracing.survivors(done)
-        ]
-        mean = say("average_is", len(done.steps), show(done.average_weights), show(done.average_bias))
+        run, say, show = self.run, self.say, self.show
+        rows = [[show(held[:-1]), show(held[-1]), str(count)] for held, count in tracing.survivors(run)]
+        mean = say("average_is", len(run.steps), show(run.average_weights), show(run.average_bias))
         return [Grid(["w", "b", say("survived")], rows, ()), mean]
 
     def document(
         self, explain: bool = False, average: bool = False, pocket: bool = False, voted: bool = False
     ) -> Document:
-        done, say = self.done, self.say
-        if not done.steps:
+        run, say = self.run, self.say
+        if not run.steps:
             return [*self.preamble(), self.scores(bool(self.setup.signs)), self.boundary()]
-        document, votes = (
-            [*self.preamble(), self.table(average, pocket), self.ending()],
-            self.votes() if voted else [],
-        )
+        document = [*self.preamble(), self.table(average, pocket), self.ending()]
         if average or voted:
-            document += [*self.average(), *votes]
+            document += [*self.average(), *(self.votes() if voted else [])]
         if pocket:
-            n, right = tracing.pocket(done).popitem()
-            best: Any = done.steps[n] if n >= 0 else self.setup
-            document.append(
-                say("pocket_is", self.show(best.weights), self.show(best.bias), right, len(self.setup.X))
-            )
+            n, right = tracing.pocket(run).popitem()
+            best, show = self.before(n + 1), self.show
+            document.append(say("pocket_is", show(best.weights), show(best.bias), right, len(self.setup.X)))
         if explain:
-            document += [
-                Title(say("explain_title")),
-                *(Lines(self.explanation(n)) for n in range(len(done.steps))),
-            ]
+            document.append(Title(say("explain_title")))
+            document += [Lines(self.explanation(n)) for n in range(len(run.steps))]
         return document
 
-    def endings(self, endings: list) -> Document:
+    def brief(self) -> Document:
+        """Return the document for a notebook or the prompt, where a long run shows its first steps only."""
+        hidden = len(self.run.steps) - _BRIEF_STEPS
+        if hidden <= 0:
+            return self.document()
+        table = type(self)(replace(self.run, steps=self.run.steps[:_BRIEF_STEPS]), self.say).table()
+        return [*self.preamble(), table, self.say("omitted", f"{hidden:,}"), self.ending()]
+
+    def endings(self, endings: list[Ending]) -> Document:
         say, show = self.say, self.show
         rows = [
-            [
-                show(end[:-1]),
-                show(end[-1]),
-                say(f"short_{why}"),
-                f"{count:,}",
-                ",".join(str(row + 1) for row in order),
-            ]
-            for end, why, count, order in endings
+            [show(weights), show(bias), say(f"short_{reason}"), f"{orders:,}", ",".join(map(str, order))]
+            for weights, bias, reason, orders, order in endings
         ]
-        total = say("endings", f"{sum(count for _, _, count, _ in endings):,}", len(endings))
+        total = say("endings", f"{sum(ending.orders for ending in endings):,}", len(endings))
         return [total, Grid(["w", "b", *map(say, ("stopped", "orders", "for_example"))], rows, ())]

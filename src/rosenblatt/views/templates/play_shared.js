@@ -27,7 +27,7 @@ class Plane {
     const ranges = [0, 1].map((j) => places.map((x) => x[j])).map((all) => [Math.min(...all), Math.max(...all)]);
     const needed = ranges.map(([low, high], j) => (ROOM * (high - low)) / sizes[j]);
     const common = Math.max(...needed) || (ROOM * Math.max(1, ...places[0].map(Math.abs))) / FRAME.height;
-    this.oneScale = needed.every((own) => !own || common / own <= MOST_SQUEEZE);
+    this.oneScale = needed.every((scale) => !scale || common / scale <= MOST_SQUEEZE);
     this.perPixel = this.oneScale ? [common, common] : needed;
     this.centre = ranges.map(([low, high]) => (low + high) / 2);
     this.low = this.centre.map((middle, j) => middle - (this.perPixel[j] * sizes[j]) / 2);
