@@ -6,8 +6,9 @@ from itertools import product
 import numpy as np
 import pytest
 from samples import corpus, write
+from sklearn import config_context
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from rosenblatt import Tagger, load, save
 from rosenblatt.formats.readers import lexicon as lexicon_file
@@ -80,6 +81,23 @@ def test_it_works_in_a_grid_search():
     search = GridSearchCV(Tagger(max_iter=3), {"templates": [["bias"], ["suffix2[0]"]]}, cv=2).fit(*corpus())
     assert search.best_params_ == {"templates": ["suffix2[0]"]} and search.score(*corpus(seed=1)) > 0.95
     assert clone(search.best_estimator_).get_params() == search.best_estimator_.get_params()
+
+
+def test_a_search_with_features_scores_or_is_refused():
+    words, tags = [["w"]] * 20, [["A"], ["B"]] * 10
+    features = [[[f"is-{tag}"]] for (tag,) in tags]
+    search = GridSearchCV(Tagger(), {"max_iter": [5]}, cv=2)
+    with pytest.raises(ValueError, match="enable_metadata_routing"):
+        search.fit(words, tags, features=features)
+    with pytest.raises(ValueError, match="enable_metadata_routing"):
+        cross_val_score(Tagger(), words, tags, params={"features": features})
+    with config_context(enable_metadata_routing=True):
+        assert search.fit(words, tags, features=features).best_score_ == 1
+
+    def scorer(tagger, words, tags):
+        return tagger.score(words, tags, features=[[[f"is-{tag}"]] for (tag,) in tags])
+
+    assert search.set_params(scoring=scorer).fit(words, tags, features=features).best_score_ == 1
 
 
 @pytest.mark.parametrize("line", ["{}\t{}\n", '"{}",{}\r\n', "{} {}\n"])

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Iterable
 from typing import Any, Unpack
 
 import numpy as np
@@ -54,20 +55,20 @@ def read_libsvm(
 
 
 def read_corpus(
-    path: Any,
+    path: str | os.PathLike | Iterable[str | os.PathLike],
     *,
     column: str | int | None = None,
     token_column: str | int | None = None,
     format: str | None = None,
     encoding: str | None = None,
-) -> tuple[list[list[str]], list[list[str]]]:
-    """The sentences of a corpus and their tags, as ``Tagger.fit`` takes them. Columns count from 1.
+) -> tuple[list[list[str]], list[list[str | None]]]:
+    """Return a corpus's sentences and their tags, as ``Tagger.fit`` takes them. Columns count from 1.
 
     ``path`` is a file, several files or a folder.
     """
     from rosenblatt.tagging import corpora
 
-    layout, notes = corpora.Layout(column, token_column, format, encoding), Notes()
-    found = corpora.whole([path] if isinstance(path, str | os.PathLike) else path, layout, None, notes)
+    options, notes = corpora.CorpusOptions(column, token_column, format, encoding), Notes()
+    found = corpora.read([path] if isinstance(path, str | os.PathLike) else path, options, None, notes)
     _warn_of(notes)
     return found.sentences, found.tags

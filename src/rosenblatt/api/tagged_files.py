@@ -1,79 +1,78 @@
-"""Tagging a file, a piece at a time: tokens as they come, or raw text."""
+"""Tagging a file of tokens or of raw text, a piece at a time, so that it may be of any size."""
 
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from itertools import count
+from typing import NamedTuple
 
 from rosenblatt.api.result import Reporter
-from rosenblatt.api.tagging import batches, load
+from rosenblatt.api.tagging import in_batches, load
 from rosenblatt.formats.files import Input
 from rosenblatt.formats.readers.conll import Sentence
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.tagging import corpora, raw
-from rosenblatt.tagging.corpora import Layout, Opened
+from rosenblatt.tagging.corpora import CorpusOptions, OpenCorpus
 from rosenblatt.tagging.model import TaggerModel
 
 _CONLLU_WIDTH, _UPOS, _XPOS, _MISC = 10, 3, 4, 9
 _UNIVERSAL_TAGS = {*"ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()}  # noqa: SIM905
 
 
-class Tagged(NamedTuple):
+class TaggedText(NamedTuple):
     encoding: str
     texts: Iterator[str]
 
 
 def _tag_column(
-    found: Opened, model: TaggerModel, layout: Layout, confidence: bool, as_json: bool
+    corpus: OpenCorpus, model: TaggerModel, options: CorpusOptions, confidence: bool, as_json: bool
 ) -> int | None:
-    """Where the tags go: None for a new column."""
-    conllu, known = found.corpus.kind == "conllu", found.as_trained or layout.column
+    """Return the column that the tags overwrite, or None if they go in a new one."""
+    conllu, known = corpus.file.kind == "conllu", corpus.as_trained or options.column
     if conllu and confidence and not as_json:
         raise Refusal("no_confidence_column")
     if conllu and model.scheme and not (known or as_json):
         raise Refusal("no_entity_column")
-    if found.corpus.kind == "text" or not (known or conllu):
+    if corpus.file.kind == "text" or not (known or conllu):
         return None
-    if found.tag == found.token:
+    if corpus.tag == corpus.token:
         raise Refusal("tags_over_tokens")
-    return found.tag
+    return corpus.tag
 
 
 def of_tokens(
-    model_path: str, path: str, layout: Layout, confidence: bool, as_json: bool, reporter: Reporter
-) -> Tagged:
+    model_path: str, path: str, options: CorpusOptions, confidence: bool, as_json: bool, reporter: Reporter
+) -> TaggedText:
     model = load(model_path, reporter)
-    found = corpora.opened(path, layout, model.columns, reporter.notes, model.names)
-    found = found.with_features(model.feature_columns, model.columns)
-    corpus, column = found.corpus, _tag_column(found, model, layout, confidence, as_json)
-    if not layout.format and corpus.kind != "conllu":
-        kind = {"text": "sentence_a_line", "columns": "token_a_line"}.get(
-            corpus.kind, f"corpus_{corpus.kind}"
-        )
-        reporter.notes.add(kind, Place(corpus.name), "--format")
+    corpus = corpora.open_corpus(path, options, model.columns, reporter.notes, model.names)
+    corpus = corpus.with_features(model.feature_columns, model.columns)
+    file, column = corpus.file, _tag_column(corpus, model, options, confidence, as_json)
+    if not options.format and file.kind != "conllu":
+        kinds = {"text": "sentence_a_line", "columns": "token_a_line"}
+        reporter.notes.add(kinds.get(file.kind, f"corpus_{file.kind}"), Place(file.name), "--format")
     reporter.show_notes()
 
-    def written(sentence: Sentence, words: list[str], tags: list[str], sure: list[float]) -> str:
+    def written(sentence: Sentence, words: list[str], tags: list[str], confidences: list[float]) -> str:
         if not as_json:
-            return corpus.rewritten(sentence, tags, column, [f"{value:.3f}" for value in sure])
-        record = {"tokens": words, "tags": tags, **({"confidence": sure} if confidence else {})}
-        return json.dumps(record) + "\n" if words or corpus.kind == "text" else ""
+            return file.rewritten(sentence, tags, column, [f"{value:.3f}" for value in confidences])
+        record = {"tokens": words, "tags": tags, **({"confidence": confidences} if confidence else {})}
+        return json.dumps(record) + "\n" if words or file.kind == "text" else ""
 
     def texts() -> Iterator[str]:
-        for batch in batches(corpus.sentences(), lambda sentence: len(sentence.rows)):
-            tokens = [sentence.column(found.token) for sentence in batch]
-            cells = list(map(found.cells, batch)) if found.features else None
-            sure = model.confidence(tokens, cells) if confidence else [[]] * len(batch)
-            yield "".join(map(written, batch, tokens, model.predict(tokens, cells), sure))
+        for batch in in_batches(file.sentences(), lambda sentence: len(sentence.rows)):
+            tokens = [sentence.column(corpus.token) for sentence in batch]
+            cells = list(map(corpus.cells, batch)) if corpus.features else None
+            confidences = model.confidence(tokens, cells) if confidence else [[]] * len(batch)
+            yield "".join(map(written, batch, tokens, model.predict(tokens, cells), confidences))
 
-    return Tagged("utf-8" if as_json or corpus.kind == "text" else corpus.encoding, texts())
+    return TaggedText("utf-8" if as_json or file.kind == "text" else file.encoding, texts())
 
 
 def _conllu_column(model: TaggerModel) -> int:
     trained = model.columns
     if model.finds_entities:
         return _MISC
-    if trained and trained["conllu"] and trained["width"] == _CONLLU_WIDTH and 1 < trained["tag"] < _MISC:
-        return trained["tag"]
+    if trained and trained.conllu and trained.width == _CONLLU_WIDTH and 1 < trained.tag < _MISC:
+        return trained.tag
     return _UPOS if set(model.names) <= _UNIVERSAL_TAGS else _XPOS
 
 
@@ -98,7 +97,7 @@ def _as_conllu(
 
 def _as_json(passage: raw.Passage, sentence: list[raw.Token], entities: bool) -> str:
     start, end = sentence[0].start, sentence[-1].end
-    record: dict[str, Any] = {"text": passage.between(start, end), "start": start, "end": end}
+    record: dict[str, object] = {"text": passage.between(start, end), "start": start, "end": end}
     record["tokens"] = [token._asdict() for token in sentence]
     if entities:
         record["entities"] = [entity._asdict() for entity in passage.entities(sentence)]
@@ -106,33 +105,24 @@ def _as_json(passage: raw.Passage, sentence: list[raw.Token], entities: bool) ->
 
 
 def of_raw(
-    model_path: str, path: str, layout: Layout, confidence: bool, as_json: bool, reporter: Reporter
-) -> Tagged:
-    for flag, given in (
-        ("--column", layout.column),
-        ("--token-column", layout.token_column),
-        ("--format", layout.format),
-    ):
+    model_path: str, path: str, options: CorpusOptions, confidence: bool, as_json: bool, reporter: Reporter
+) -> TaggedText:
+    for flag, given in zip(("--column", "--token-column", "--format"), options):
         if given:
             raise Refusal("not_together", flag=flag, other="--raw")
     model, source = load(model_path, reporter), Input(path)
     model.check_needs_only_words()
-    encoding, column, entities = (
-        layout.encoding or source.encoding(reporter.notes),
-        _conllu_column(model),
-        model.finds_entities,
-    )
+    encoding = options.encoding or source.encoding(reporter.notes)
+    column, entities = _conllu_column(model), model.finds_entities
     reporter.show_notes()
 
     def texts() -> Iterator[str]:
-        done = 0
-        for own in raw.passages(model, source.pieces(encoding, raw.BLOCK)):
-            yield "".join(
-                _as_json(own, sentence, entities)
-                if as_json
-                else _as_conllu(own, sentence, n, column, confidence)
-                for n, sentence in enumerate(own.sentences, done + 1)
-            )
-            done += len(own.sentences)
+        numbers = count(1)
+        for passage in raw.passages(model, source.pieces(encoding, raw.BLOCK)):
+            if as_json:
+                yield "".join(_as_json(passage, tokens, entities) for tokens in passage.sentences)
+            else:
+                numbered = zip(passage.sentences, numbers)
+                yield "".join(_as_conllu(passage, tokens, n, column, confidence) for tokens, n in numbered)
 
-    return Tagged("utf-8", texts())
+    return TaggedText("utf-8", texts())

@@ -1,12 +1,17 @@
-"""``rosenblatt tagger``: its commands' flags."""
+"""The commands under ``rosenblatt tagger``."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument
 
 from rosenblatt.cli import flags, output
 from rosenblatt.cli.flags import Text, Texts, option
+from rosenblatt.messages import Refusal
+
+if TYPE_CHECKING:
+    from rosenblatt.api.result import Reporter
+    from rosenblatt.tagging.corpora import CorpusOptions
 
 app = typer.Typer(**flags.APP_SETTINGS)
 CorpusPath = Annotated[
@@ -16,26 +21,24 @@ Output = Annotated[str, option("-o", "--output", value="MODEL", help="Save the m
 Strict = Annotated[bool, option("--strict", help="Count well-formed spans only, unlike conlleval.")]
 
 
-def _layout(
+def _corpus_options(
     column: Annotated[Text, option(value="upos|xpos|N", help="The column of tags.")] = None,
     token_column: Annotated[Text, option(value="N", help="The column of tokens.")] = None,
-    format: Annotated[
-        Text, option(value="KIND", help="conllu, columns, slash, rows, or for tagging text.")
-    ] = None,
+    format: Annotated[Text, option(value="KIND", help="conllu, columns, slash, rows or text.")] = None,
     encoding: flags.Encoding = None,
-) -> Any:
-    from rosenblatt.tagging.corpora import Layout
+) -> "CorpusOptions":
+    from rosenblatt.tagging.corpora import CorpusOptions
 
-    return Layout(column, token_column, format, encoding)
+    return CorpusOptions(column, token_column, format, encoding)
 
 
-def _reporter() -> Any:
+def _reporter() -> "Reporter":
     from rosenblatt.api.result import Reporter
 
     return Reporter(None, verbose=True)
 
 
-reads_corpus = flags.group("layout", _layout)
+reads_corpus = flags.group("options", _corpus_options)
 
 
 @app.callback()
@@ -51,17 +54,13 @@ def _start() -> None:
 @app.command()
 @reads_corpus
 def train(
-    corpus: Annotated[
-        list[str], Argument(metavar="CORPUS...", help="Files or folders of CoNLL-U, columns or word/TAG.")
-    ],
-    layout: Any,
+    corpus: Annotated[list[str], Argument(metavar="CORPUS...", help="Tagged files, or folders of them.")],
+    options: "CorpusOptions",
     target: Output,
     feature_column: Annotated[
         Texts, option(value="N", help="Also look at this column, around each token. May be repeated.")
     ] = None,
-    lexicon: Annotated[
-        Text, option(value="FILE", help="Words or phrases, with a class each. The model keeps them.")
-    ] = None,
+    lexicon: Annotated[Text, option(value="FILE", help="Words or phrases, with a class each.")] = None,
     dev: Annotated[Text, option(value="CORPUS", help="Keep the epoch that does best on this.")] = None,
     epochs: Annotated[
         int | None, option(value="N", min=1, help="Passes. Default: 15, or 5 with --from.")
@@ -86,7 +85,7 @@ def train(
     from rosenblatt.views.tagging import learned
 
     destinations.check_targets([target], [*tagging.corpora.files_in(corpus), dev, lexicon])
-    job = tagging.Job(corpus, layout, dev, base, epochs, seed, feature_column or [], lexicon)
+    job = tagging.Job(corpus, options, dev, base, epochs, seed, feature_column or [], lexicon)
     model, counts = tagging.train(job, _reporter())
     storage.write(model, target, compact)
     output.show_either(json, counts, learned(counts, dev))
@@ -97,17 +96,10 @@ def train(
 @reads_corpus
 def tag(
     model: flags.ModelPath,
-    text: Annotated[
-        str,
-        Argument(
-            metavar="INPUT", help="A corpus, or tokenised text with a sentence a line; - for standard input."
-        ),
-    ],
-    layout: Any,
+    text: Annotated[str, Argument(metavar="INPUT", help="A corpus or a text; - for standard input.")],
+    options: "CorpusOptions",
     target: Annotated[Text, option("-o", "--output", value="FILE", help="Write here.")] = None,
-    raw: Annotated[
-        bool, option("--raw", help="Split plain text into sentences and tokens, and write CoNLL-U.")
-    ] = False,
+    raw: Annotated[bool, option("--raw", help="Split plain text into tokens, and write CoNLL-U.")] = False,
     confidence: Annotated[bool, option("--confidence", help="Add each tag's confidence.")] = False,
     json: Annotated[bool, option("--json", help="Write JSON Lines, a sentence a line.")] = False,
 ) -> None:
@@ -121,18 +113,11 @@ def tag(
     from rosenblatt.formats.writers import destinations
 
     destinations.check_targets([target], [model, text])
-    tagged = (tagged_files.of_raw if raw else tagged_files.of_tokens)(
-        model, text, layout, confidence, json, _reporter()
-    )
+    tag_file = tagged_files.of_raw if raw else tagged_files.of_tokens
+    tagged = tag_file(model, text, options, confidence, json, _reporter())
     with output.stream(target, encoding=tagged.encoding) as write:
         for piece in tagged.texts:
             write(piece)
-
-
-def _show(result: dict, json: bool) -> None:
-    from rosenblatt.views import tagging
-
-    output.show_either(json, result, tagging.scores(result))
 
 
 @app.command()
@@ -140,11 +125,9 @@ def _show(result: dict, json: bool) -> None:
 def evaluate(
     model: flags.ModelPath,
     corpus: CorpusPath,
-    layout: Any,
+    options: "CorpusOptions",
     strict: Strict = False,
-    raw: Annotated[
-        bool, option("--raw", help="Start from the corpus's text lines, and score the splitting too.")
-    ] = False,
+    raw: Annotated[bool, option("--raw", help="Also score how the corpus's text lines are split.")] = False,
     errors: Annotated[Text, option(value="FILE", help="Write the sentences that have a wrong tag.")] = None,
     json: flags.Json = False,
 ) -> None:
@@ -155,14 +138,15 @@ def evaluate(
       rosenblatt tagger evaluate pos.model test.conllu
     """
     from rosenblatt.api import tagging
+    from rosenblatt.views.tagging import raw_scores, scores
 
+    if raw and errors:
+        raise Refusal("not_together", flag="--errors", other="--raw")
     if raw:
-        from rosenblatt.views.tagging import raw_scores
-
-        result = tagging.evaluate_raw(model, corpus, layout, strict, errors, _reporter())
-        output.show_either(json, result, raw_scores(result))
+        result = tagging.evaluate_raw(model, corpus, options, strict, _reporter())
     else:
-        _show(tagging.evaluate(model, corpus, layout, strict, errors, _reporter()), json)
+        result = tagging.evaluate(model, corpus, options, strict, errors, _reporter())
+    output.show_either(json, result, raw_scores(result) if raw else scores(result))
     output.tell_written(errors)
 
 
@@ -170,7 +154,7 @@ def evaluate(
 @reads_corpus
 def score(
     corpus: CorpusPath,
-    layout: Any,
+    options: "CorpusOptions",
     predicted: Annotated[
         Text, Argument(metavar="[PREDICTED]", help="The same sentences, as any tagger tagged them.")
     ] = None,
@@ -184,8 +168,10 @@ def score(
       rosenblatt tagger score test.conll predicted.conll --strict
     """
     from rosenblatt.api import tagging
+    from rosenblatt.views.tagging import scores
 
-    _show(tagging.score(corpus, predicted, layout, strict, _reporter()), json)
+    result = tagging.score(corpus, predicted, options, strict, _reporter())
+    output.show_either(json, result, scores(result))
 
 
 @app.command("import-nltk")

@@ -1,17 +1,38 @@
 """The sequence tagger. docs/tagging.md describes its use."""
 
+import inspect
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from rosenblatt.messages import Message, silent
 from rosenblatt.tagging import nltk_model, raw, spans
-from rosenblatt.tagging.batches import Features, Sentences, as_lists
+from rosenblatt.tagging.batches import Features, Sentences, Tags, as_lists
 from rosenblatt.tagging.model import TaggerModel, TaggerSettings
-from rosenblatt.tagging.splitter import Splitter, Written
+from rosenblatt.tagging.splitter import Splitter, WrittenSentence
 from rosenblatt.views.progress import Display
 from rosenblatt.wording.words import Words
+
+if TYPE_CHECKING:
+    import sklearn.utils.metadata_routing
+
+
+def _refuse_search_without_features() -> None:
+    """Stop a scikit-learn search that gives ``features`` to ``fit`` but will not give them to ``score``.
+
+    The search would turn an error in ``score`` into NaN, so only ``fit`` can stop it, by seeing its caller.
+    """
+    caller = inspect.stack(0)[2].frame
+    if caller.f_code.co_name != "_fit_and_score" or "features" in (caller.f_locals.get("score_params") or ()):
+        return
+    scorer = caller.f_locals.get("scorer")
+    scorers = getattr(scorer, "_scorers", {"score": scorer}).values()
+    if all(type(each).__module__.startswith("sklearn") for each in scorers):  # a user's scorer may have them
+        raise ValueError(
+            "scikit-learn passes features to fit but not to score. First call "
+            "sklearn.set_config(enable_metadata_routing=True), or give the features in place of the tokens."
+        )
 
 
 class Tagger:
@@ -42,17 +63,27 @@ class Tagger:
         return f"Tagger(max_iter={self.max_iter}, random_state={self.random_state})"
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Its parameters, as scikit-learn's ``clone`` and searches ask for them."""
+        """Return the parameters, as scikit-learn's ``clone`` and searches ask for them."""
         return {name: getattr(self, name) for name in TaggerSettings._fields}
 
     def set_params(self, **params: Any) -> Self:
-        """``templates`` and ``lexicon`` take effect at the next ``fit``."""
+        """Change parameters. ``templates`` and ``lexicon`` take effect at the next ``fit``."""
         for name in params.keys() - set(TaggerSettings._fields):
             raise ValueError(f"Tagger has no parameter {name!r}. It has {', '.join(TaggerSettings._fields)}.")
         self.__dict__.update(params)
         return self
 
-    def __sklearn_tags__(self) -> Any:
+    def get_metadata_routing(self) -> "sklearn.utils.metadata_routing.MetadataRequest":
+        """Ask scikit-learn's searches for each fold's ``features``, in both ``fit`` and ``score``."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner="Tagger")
+        for name in ("features", "dev", "texts"):
+            request.fit.add_request(param=name, alias=True)
+        request.score.add_request(param="features", alias=True)
+        return request
+
+    def __sklearn_tags__(self) -> "sklearn.utils.Tags":
         from sklearn.utils import InputTags, Tags, TargetTags
 
         return Tags(None, TargetTags(required=True), input_tags=InputTags(two_d_array=False))
@@ -60,11 +91,8 @@ class Tagger:
     def __sklearn_is_fitted__(self) -> bool:
         return bool(self._model.names)
 
-    def _settings(self) -> TaggerSettings:
-        return TaggerSettings(**self.get_params())
-
     def _as_model(self) -> TaggerModel:
-        self._model.settings = self._settings()
+        self._model.settings = TaggerSettings(**self.get_params())
         return self._model
 
     @classmethod
@@ -76,22 +104,23 @@ class Tagger:
     @classmethod
     def from_nltk(cls, folder: str | os.PathLike, lang: str = "eng") -> "Tagger":
         """Read the three JSON files of NLTK's ``PerceptronTagger``. The result gives exactly NLTK's tags."""
-        return cls._around(TaggerModel.of_nltk(nltk_model.read(folder, lang)))
+        decoder = nltk_model.read(folder, lang)
+        return cls._around(TaggerModel(TaggerSettings(), decoder.names, decoder=decoder))
 
     @property
     def tags_(self) -> list[str]:
-        """The tags that it knows, sorted."""
+        """The tags that the tagger has learned, sorted."""
         return sorted(self._model.names)
 
     @property
     def n_iter_(self) -> int:
-        """The passes that it has learned from."""
+        """The number of epochs that the tagger has learned from."""
         return self._model.epochs
 
     def fit(
         self,
         sentences: Sentences,
-        tags: Sentences,
+        tags: Tags,
         *,
         features: Features = None,
         dev: Sequence | None = None,
@@ -102,53 +131,50 @@ class Tagger:
         ``dev`` is (sentences, tags) or (sentences, tags, features): its best epoch is kept.
         ``texts`` are the sentences as they were written, from which it learns to split raw text.
         """
-        model = TaggerModel(self._settings())
+        if features is not None:
+            _refuse_search_without_features()
+        model = TaggerModel(TaggerSettings(**self.get_params()))
         sentences, texts = as_lists(sentences), None if texts is None else list(texts)
-        if texts is not None and not (
-            len(texts) == len(sentences) and all(isinstance(t, str) for t in texts)
-        ):
+        if texts is not None and [isinstance(text, str) for text in texts] != [True] * len(sentences):
             raise ValueError("texts must hold one string for each sentence.")
         model.fit(sentences, tags, features, dev, Display(Words("en")) if self.verbose else silent)
         if texts is not None:
-            model.splitter = Splitter.learned(map(Written, texts, sentences), self.random_state)
+            model.splitter = Splitter.learned(map(WrittenSentence, texts, sentences), self.random_state)
             if not model.splitter:
                 warnings.warn(f"{Message('splits_by_rules')}.", stacklevel=2)
-        if model.scheme and (odd := spans.strays(model.names)):
-            warnings.warn(f"{Message('stray_tags', tags=odd)}.", stacklevel=2)
+        if model.scheme and (strays := spans.strays(model.names)):
+            warnings.warn(f"{Message('stray_tags', tags=strays)}.", stacklevel=2)
         self._model = model
         return self
 
-    def partial_fit(self, sentences: Sentences, tags: Sentences, *, features: Features = None) -> Self:
+    def partial_fit(self, sentences: Sentences, tags: Tags, *, features: Features = None) -> Self:
         """Make one pass over a batch in the order given. It may bring new words and new tags."""
         self._as_model().partial_fit(sentences, tags, features)
         return self
 
     def predict(self, sentences: Sentences, *, features: Features = None) -> list[list[str]]:
-        """Each sentence's tags."""
+        """Return a list of tags for each sentence."""
         return self._model.predict(sentences, features)
 
     def confidence(self, sentences: Sentences, *, features: Features = None) -> list[list[float]]:
-        """For each token, from 0.5 to 1: how clearly its tag beats any other.
-
-        It ranks; it is no probability.
-        """
+        """Return how clearly each token's tag beats any other, from 0.5 to 1. It is not a probability."""
         return self._model.confidence(sentences, features)
 
     def tag(self, tokens: Sequence[str]) -> list[tuple[str, str]]:
-        """One sentence as (token, tag) pairs, as NLTK gives them."""
+        """Tag one sentence, and return (token, tag) pairs as NLTK does."""
         return self._model.tag(tokens)
 
     def annotate(self, text: str) -> list[list[raw.Token]]:
-        """Raw text's sentences. Each token has ``text``, ``start``, ``end``, ``tag``, ``confidence``."""
+        """Split and tag raw text. A token has ``text``, ``start``, ``end``, ``tag`` and ``confidence``."""
         return [sentence for passage in raw.of_text(self._model, text) for sentence in passage.sentences]
 
     def entities(self, text: str) -> list[raw.Entity]:
-        """The entities in raw text. Each has ``text``, ``label``, ``start`` and ``end``."""
+        """Return the entities in raw text. Each has ``text``, ``label``, ``start`` and ``end``."""
         if self._model.names and not self._model.finds_entities:
             raise ValueError("This tagger's tags mark no entities, as B-PER and I-PER do. Call annotate.")
         passages = raw.of_text(self._model, text)
-        return [entity for own in passages for sentence in own.sentences for entity in own.entities(sentence)]
+        return [entity for part in passages for tokens in part.sentences for entity in part.entities(tokens)]
 
-    def score(self, sentences: Sentences, tags: Sentences, *, features: Features = None) -> float:
-        """The share of tokens that get the right tag."""
+    def score(self, sentences: Sentences, tags: Tags, *, features: Features = None) -> float:
+        """Return the share of tokens that get the right tag."""
         return self._model.scores(sentences, tags, features)["accuracy"]

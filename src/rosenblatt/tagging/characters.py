@@ -1,22 +1,18 @@
-"""What splitting needs to know of each character. It is the same in every Unicode form."""
+"""Sorting characters into the kinds that splitting tells apart, alike in every Unicode form."""
 
+import re
 import unicodedata
 from functools import cache
 
 import numpy as np
 
 Array = np.ndarray
-SPACE, MARK, SINGLE, DIGIT, LETTER, SYLLABLE = range(6)  # those from DIGIT on make runs
-_PLANES = 2**17
-_UNSPACED = (
-    (0xE00, 0xF00),
-    (0x1000, 0x10A0),
-    (0x1780, 0x1800),
-    (0x3040, 0x3100),
-    (0x3400, 0xA000),
-    (0xF900, 0xFB00),
+SPACE, MARK, SINGLE, DIGIT, LETTER, SYLLABLE = range(6)  # the last three join their neighbours in runs
+# Thai, Lao, Burmese, Khmer, kana and Chinese characters, which are written without spaces.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0010ffff]"
 )
-_JOINERS = ((0x200C, 0x200E), (0x1F3FB, 0x1F400))  # and skin tones
+_JOINERS_AND_SKIN_TONES = re.compile("[\u200c\u200d\U0001f3fb-\U0001f3ff]")
 _KINDS = {"M": MARK, "L": LETTER, "N": DIGIT, "Z": SPACE}
 
 
@@ -25,13 +21,16 @@ def _kind(code: int) -> int:
     character = chr(code)
     if character.isspace():
         return SPACE
-    if any(low <= code < high for low, high in _JOINERS):
+    if _JOINERS_AND_SKIN_TONES.match(character):
         return MARK
     category = unicodedata.category(character)
     if category == "Lo":
-        unspaced = code >= _PLANES or any(low <= code < high for low, high in _UNSPACED)
-        return SINGLE if unspaced else SYLLABLE
+        return SINGLE if _UNSPACED.match(character) else SYLLABLE
     return _KINDS.get(category[0], SINGLE)
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 def codes_of(text: str) -> Array:

@@ -17,11 +17,11 @@ _EXACT_TAGS, _BEAM = 64, 12
 
 
 class Lattice(NamedTuple):
-    """A row for each token."""
+    """The state of the search, with a row for each token and a column for each tag in the beam."""
 
-    tags: Array  # that are kept
-    best: Array  # the score of the best path that ends in each
-    own: Array  # each one's own score
+    tags: Array
+    best: Array  # the score of the best path that ends in this tag
+    local: Array  # the score of the tag itself at this token
 
 
 def lattice(tokens: int, tags: int) -> Lattice:
@@ -35,16 +35,14 @@ def padded(tags: int) -> int:
 
 @part
 def advance(moves: Array, lattice: Lattice, t: int, last: bool, scores: Array, paths: Array) -> None:
-    """Take in token t's ``scores``. ``paths`` is room to work in."""
-    tags, best, own = lattice
+    """Fill row t of the lattice from that token's ``scores``. ``paths`` is scratch space."""
+    tags, best, local = lattice
     count, beam = len(moves) - 1, tags.shape[1]
     for k in range(0, count, LANES):
         top = load(moves, 1 + k, count - k) if t == 0 else splat(_LOWEST)
         for b in range(beam if t else 0):
-            top = larger(
-                top,
-                splat(best[t - 1, b]) + load(moves, (tags[t - 1, b] + 1) * (count + 1) + 1 + k, count - k),
-            )
+            step = load(moves, (tags[t - 1, b] + 1) * (count + 1) + 1 + k, count - k)
+            top = larger(top, splat(best[t - 1, b]) + step)
         store(paths, k, LANES, top + load(scores, k, LANES))
     for k in range(count if last else 0):
         paths[k] += moves[k + 1, 0]
@@ -63,8 +61,8 @@ def advance(moves: Array, lattice: Lattice, t: int, last: bool, scores: Array, p
                 tags[t, b] = k
                 peak = paths[tags[t, min(k, beam - 1)]]
         peak = paths[tags[t, 0]]
-    for b in range(beam):  # less the peak, so that a long sentence loses no precision
-        best[t, b], own[t, b] = paths[tags[t, b]] - peak, scores[tags[t, b]]
+    for b in range(beam):  # subtracting the peak keeps a long sentence from losing precision
+        best[t, b], local[t, b] = paths[tags[t, b]] - peak, scores[tags[t, b]]
 
 
 @part
@@ -80,11 +78,11 @@ def trace_back(moves: Array, lattice: Lattice, path: Array) -> None:
 
 @part
 def find_margins(moves_back: Array, lattice: Lattice, path: Array, margins: Array, rest: Array) -> None:
-    """How far the best path leads the best one with another tag, at each token. It uses up the lattice.
+    """Write, for each token, how far the best path leads the best path that has another tag there.
 
-    ``moves_back`` is the moves transposed. ``rest`` is room for the best way on from each tag.
+    This overwrites the lattice. ``moves_back`` is ``moves`` transposed, and ``rest`` is scratch space.
     """
-    tags, best, own = lattice
+    tags, best, local = lattice
     count, beam = len(moves_back) - 1, tags.shape[1]
     for t in range(len(path) - 1, -1, -1):
         is_last = t + 1 == len(path)
@@ -92,7 +90,7 @@ def find_margins(moves_back: Array, lattice: Lattice, path: Array, margins: Arra
             top = splat(np.float32(0) if is_last else _LOWEST)
             for b in range(0 if is_last else beam):
                 into = load(moves_back, (tags[t + 1, b] + 1) * (count + 1) + 1 + k, count - k)
-                top = larger(top, into + splat(own[t + 1, b]))
+                top = larger(top, into + splat(local[t + 1, b]))
             store(rest, k, LANES, top)
         chosen = other = _LOWEST
         for a in range(beam):
@@ -101,5 +99,5 @@ def find_margins(moves_back: Array, lattice: Lattice, path: Array, margins: Arra
             else:
                 other = max(other, best[t, a] + rest[tags[t, a]])
         for a in range(beam):
-            own[t, a] += rest[tags[t, a]] - chosen
+            local[t, a] += rest[tags[t, a]] - chosen
         margins[t] = min(chosen - max(other, FORBIDDEN), 1e4)

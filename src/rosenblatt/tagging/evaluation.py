@@ -1,97 +1,90 @@
-"""Scoring predicted tags against true ones."""
+"""Scoring predicted tags against true ones. The results are the dicts that ``--json`` prints."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 from rosenblatt.engine.counts import class_scores, shares
 from rosenblatt.tagging import spans
+from rosenblatt.tagging.spans import Span, TagLists
 
-Tags = Sequence[Sequence[Any]]
 _CONFUSIONS = 10
+_ERRORS = ("wrong_boundary", "wrong_type", "wrong_type_and_boundary", "missed", "spurious")
 
 
-def _error(span: spans.Span, found: list[spans.Span]) -> str:
-    touching = [own for own in found if own.start < span.end and span.start < own.end]
-    if any((own.start, own.end) == (span.start, span.end) for own in touching):
+def overlap_scores(true: set, found: set) -> dict[str, float | None]:
+    """Return precision, recall and F1, and the three counts that they come from."""
+    counts = {"right": len(true & found), "predicted": len(found), "gold": len(true)}
+    return {**shares(*counts.values()), **counts}
+
+
+def _kind_of_error(span: Span, others: set[Span]) -> str:
+    touching = [other for other in others if other.start < span.end and span.start < other.end]
+    if any((other.start, other.end) == (span.start, span.end) for other in touching):
         return "wrong_type"
-    if any(own.kind == span.kind for own in touching):
+    if any(other.kind == span.kind for other in touching):
         return "wrong_boundary"
     return "wrong_type_and_boundary" if touching else "missed"
 
 
-def _errors(gold: Tags, predicted: Tags, scheme: str | None) -> dict[str, int]:
-    """Each true entity that was not found counts once, as does each found one that touches no true one."""
-    counts = dict.fromkeys(
-        ("wrong_boundary", "wrong_type", "wrong_type_and_boundary", "missed", "spurious"), 0
-    )
-    for sides in zip(gold, predicted):
-        true, found = (set(spans.spans(tags, scheme)) for tags in sides)
-        unmatched, surplus = list(true - found), list(found - true)
+def _entity_scores(gold: TagLists, predicted: TagLists, strict_scheme: str | None) -> dict[str, Any]:
+    """An error is a true entity that was not found, or a found one that touches no true one."""
+    errors = dict.fromkeys(_ERRORS, 0)
+    right_kinds, found_kinds, true_kinds = Counter[str](), Counter[str](), Counter[str]()
+    for true_tags, found_tags in zip(gold, predicted):
+        true, found = set(spans.spans(true_tags, strict_scheme)), set(spans.spans(found_tags, strict_scheme))
+        for counter, entities in ((right_kinds, true & found), (found_kinds, found), (true_kinds, true)):
+            counter.update(span.kind for span in entities)
+        unmatched, surplus = true - found, found - true
         for span in unmatched:
-            counts[_error(span, surplus)] += 1
-        counts["spurious"] += sum(_error(span, unmatched) == "missed" for span in surplus)
-    return counts
-
-
-def _entities(gold: Tags, predicted: Tags, scheme: str | None) -> dict[str, Any]:
-    true, found = (
-        {(n, *span) for n, tags in enumerate(side) for span in spans.spans(tags, scheme)}
-        for side in (gold, predicted)
-    )
-    counts = [Counter(span[-1] for span in side) for side in (true & found, found, true)]
-    kinds = sorted(counts[1].keys() | counts[2].keys())
-    overall = shares(*(count.total() for count in counts))
+            errors[_kind_of_error(span, surplus)] += 1
+        errors["spurious"] += sum(_kind_of_error(span, unmatched) == "missed" for span in surplus)
+    totals = {"right": right_kinds.total(), "predicted": found_kinds.total(), "gold": true_kinds.total()}
+    overall = shares(*totals.values())
     return {
         **overall,
         "f1": overall["f1"] or 0.0,
-        "scoring": f"strict {scheme}" if scheme else "conlleval",
-        "entities": dict(zip(("right", "predicted", "gold"), (count.total() for count in counts))),
-        "errors": _errors(gold, predicted, scheme),
+        "scoring": f"strict {strict_scheme}" if strict_scheme else "conlleval",
+        "entities": totals,
+        "errors": errors,
         "types": [
-            {"label": kind, "entities": counts[2][kind], **shares(*(c[kind] for c in counts))}
-            for kind in kinds
+            {"label": k, "entities": true_kinds[k], **shares(right_kinds[k], found_kinds[k], true_kinds[k])}
+            for k in sorted(found_kinds | true_kinds)
         ],
     }
 
 
 def evaluate(
-    sentences: Tags, gold: Tags, predicted: Tags, knows: Callable[[str], bool] | None, strict: bool = False
+    sentences: Sequence[Sequence[str]],
+    gold: TagLists,
+    predicted: TagLists,
+    knows: Callable[[str], bool] | None,
+    strict: bool = False,
 ) -> dict[str, Any]:
-    """``f1`` is None unless the tags are entities'."""
-    if any(None in tags for tags in gold):  # a token without a true tag is not judged
-        predicted = [[true and own for true, own in zip(*both)] for both in zip(gold, predicted)]
-    pairs = Counter(pair for both in zip(gold, predicted) for pair in zip(*both) if pair[0] is not None)
-    if not pairs:
+    """Score each token that has a true tag. ``knows`` tells whether a word was seen in training."""
+    predicted = [[true and found for true, found in zip(*both)] for both in zip(gold, predicted)]
+    every = zip(chain(*sentences), chain(*gold), chain(*predicted))
+    judged = [(word, true, found or "") for word, true, found in every if true is not None]
+    if not judged:
         raise ValueError("There are no tokens to score.")
+    pairs = Counter((true, found) for _, true, found in judged)
+    wrong = Counter({(true, found): count for (true, found), count in pairs.items() if true != found})
+    unseen = [true == found for word, true, found in judged if knows and not knows(word)]
     names = sorted({tag for pair in pairs for tag in pair})
     number = {name: n for n, name in enumerate(names)}
-    unseen = (
-        [
-            a == b
-            for all3 in zip(sentences, gold, predicted)
-            for word, a, b in zip(*all3)
-            if a is not None and not knows(word)
-        ]
-        if knows
-        else []
-    )
-    per_tag = class_scores(
-        Counter({(number[a], number[b]): n for (a, b), n in pairs.items()}), names, "tokens"
-    )
-    wrong = Counter({pair: count for pair, count in pairs.items() if pair[0] != pair[1]})
-    true_names = {true for true, _ in pairs}
-    scheme = spans.scheme_of(names if spans.are_entity_tags(names) else true_names, gold)
+    numbered = Counter({(number[true], number[found]): count for (true, found), count in pairs.items()})
+    scheme = spans.scheme_of(names if spans.are_entity_tags(names) else {true for true, _ in pairs}, gold)
     if strict and not scheme:
         raise ValueError("--strict is for entity tags, such as B-PER and I-PER.")
     return {
         "sentences": len(gold),
-        "tokens": pairs.total(),
-        "accuracy": 1 - wrong.total() / pairs.total(),
+        "tokens": len(judged),
+        "accuracy": 1 - wrong.total() / len(judged),
         "unseen_tokens": len(unseen) if knows else None,
         "unseen_accuracy": sum(unseen) / len(unseen) if unseen else None,
-        **(_entities(gold, predicted, scheme if strict else None) if scheme else {"f1": None}),
-        "tags": per_tag,
+        **(_entity_scores(gold, predicted, scheme if strict else None) if scheme else {"f1": None}),
+        "tags": class_scores(numbered, names, "tokens"),
         "confusions": [
             {"true": a, "predicted": b, "tokens": n} for (a, b), n in wrong.most_common(_CONFUSIONS)
         ],

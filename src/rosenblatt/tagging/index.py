@@ -1,9 +1,7 @@
-"""From a feature's key to its number: a hash table with linear probing. Number 0 is no feature."""
-
-from typing import Any
+"""A hash table with linear probing, which maps the key of a feature to a number. 0 means absent."""
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import prefetch
@@ -26,14 +24,13 @@ def _slot(table: Array, key: int) -> int:
 
 
 @part
-def expect(table: Array, key: int) -> None:
+def prefetch_key(table: Array, key: int) -> None:
     prefetch(table, np.intp(_home(table, key)) * 2)
 
 
 @part
-def look_up(table: Array, key: int) -> Any:
-    """What is stored with the key, or 0."""
-    return np.int64(table[_slot(table, key), 1])
+def look_up(table: Array, key: int) -> int:
+    return int64(table[_slot(table, key), 1])
 
 
 @kernel
@@ -44,7 +41,7 @@ def _insert(table: Array, keys: Array, values: Array) -> None:
 
 
 def table_of(keys: Array, values: Array, room: int = 0) -> Array:
-    """Rows of (key, value), at most half of them in use even after ``room`` more keys."""
+    """Return a table of (key, value) rows that stays at most half full after ``room`` more keys."""
     table = np.zeros((2 ** (2 * (len(keys) + room) + 1).bit_length(), 2), np.uint64)
     _insert(table, np.array(keys, np.uint64), values.astype(np.uint64))
     return table
@@ -54,7 +51,7 @@ def table_of(keys: Array, values: Array, room: int = 0) -> Array:
 def _number(table: Array, keys: Array, count: Array, numbers: Array) -> None:
     for n in range(len(keys)):
         if n + 16 < len(keys):
-            expect(table, keys[n + 16])
+            prefetch_key(table, keys[n + 16])
         at = _slot(table, keys[n])
         if table[at, 0] != keys[n]:
             count[0] += 1
@@ -69,11 +66,13 @@ def _find(table: Array, keys: Array, numbers: Array) -> None:
 
 
 class Index:
-    """Numbers keys from 1, in the order in which they first come."""
+    """Gives each key a number, from 1, in order of first appearance."""
 
     def __init__(self, keys: Array) -> None:
         self._table = table_of(keys, 1 + np.arange(len(keys)))
-        self._count = np.array([len(keys)])  # the kernel keeps it, so that Ctrl-C cannot come between the two
+        self._count = np.array(
+            [len(keys)]
+        )  # updated by the kernel, so Ctrl-C leaves it in step with the table
 
     @property
     def count(self) -> int:
@@ -84,17 +83,17 @@ class Index:
         keys[self._table[:, 1]] = self._table[:, 0]
         return keys[1:]
 
-    def found(self, keys: Array) -> Array:
+    def find(self, keys: Array) -> Array:
         numbers = np.empty(len(keys), np.int64)
         _find(self._table, keys, numbers)
         return numbers
 
-    def numbers(self, keys: Array) -> Array:
-        """New keys are added."""
-        flat, numbers = keys.ravel(), np.empty(keys.size, np.int32)
-        for start in range(0, len(flat), 2**16):
+    def add(self, keys: Array) -> Array:
+        """Return the number of each key, adding the keys that are new."""
+        numbers = np.empty(len(keys), np.int32)
+        for start in range(0, len(keys), 2**16):
             some = slice(start, start + 2**16)
-            if 2 * (self.count + len(flat[some])) >= len(self._table):
-                self._table = table_of(self.keys(), 1 + np.arange(self.count), len(flat[some]))
-            _number(self._table, flat[some], self._count, numbers[some])
-        return numbers.reshape(keys.shape)
+            if 2 * (self.count + len(keys[some])) >= len(self._table):
+                self._table = table_of(self.keys(), 1 + np.arange(self.count), len(keys[some]))
+            _number(self._table, keys[some], self._count, numbers[some])
+        return numbers

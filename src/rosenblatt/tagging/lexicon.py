@@ -1,38 +1,36 @@
 """A gazetteer or word clusters: phrases with a class each, and where a sentence has them."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from numbers import Integral
 
+import numpy as np
+
 from rosenblatt import limits
 from rosenblatt.messages import Message
+from rosenblatt.tagging.characters import composed
 
 _PIECES = re.compile(r"\w+|\S")
 
 
 def _key(text: str) -> str:
-    """The same whatever the letter case, the Unicode form, or how the punctuation was split off."""
-    return "".join(piece + " " for piece in _PIECES.findall(unicodedata.normalize("NFC", text).casefold()))
+    """Return a spelling that ignores letter case, Unicode form and how punctuation was split off."""
+    return "".join(piece + " " for piece in _PIECES.findall(composed(text).casefold()))
 
 
 class Lexicon:
     def __init__(self, entries: Mapping[str, str]) -> None:
         pairs = entries.items() if isinstance(entries, Mapping) else ()
         limits.check(len(pairs), limits.LEXICON_ENTRIES, Message("many_entries"))
-        if not pairs or not all(
-            isinstance(phrase, str) and isinstance(kind, str | Integral) for phrase, kind in pairs
-        ):
-            raise ValueError(
-                "lexicon must be a file, or a dict from each phrase to its class: {'Lyon': 'LOC'}."
-            )
+        if not pairs or not all(isinstance(a, str) and isinstance(b, str | Integral) for a, b in pairs):
+            raise ValueError("lexicon must be a file, or a dict from each phrase to its class.")
         self.entries = {phrase: str(kind) for phrase, kind in entries.items()}
 
     @cached_property
     def _classes(self) -> dict[str, str]:
-        """Of each phrase, and "" for what only begins one."""
+        """Map each phrase to its class, and each mere beginning of a phrase to the empty string."""
         classes: dict[str, str] = {}
         for phrase, kind in self.entries.items():
             key = _key(phrase)
@@ -45,11 +43,11 @@ class Lexicon:
     def marks(self) -> list[str]:
         return ["", *(role + kind for kind in set(self._classes.values()) for role in ("B-", "I-"))]
 
-    def marked(self, tokens: Sequence[str], ends: Sequence[int]) -> list[str]:
-        """For each token, B- or I- and the class of the longest phrase that it is in, from the left."""
+    def marks_of(self, tokens: Sequence[str], ends: np.ndarray) -> list[str]:
+        """Mark each token with B- or I- and the class of its phrase. From the left, the longest one wins."""
         known = {token: _key(token) or "\0" for token in set(tokens)}
         keys, classes, marks, start = [known[token] for token in tokens], self._classes, [""] * len(tokens), 0
-        for end in ends:
+        for end in ends.tolist():
             while start < end:
                 key, reached, stop = "", start, start + 1
                 while reached < end and (key := key + keys[reached]) in classes:

@@ -7,18 +7,20 @@ adding weights, and its tie, which goes to the last tag in sorted order.
 import json
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.engine.jit import kernel, part
+from rosenblatt.engine.jit import kernel
 from rosenblatt.formats.stored import require
 from rosenblatt.messages import Message
+from rosenblatt.tagging.batches import Batch
 from rosenblatt.tagging.frozen import NO_MARGINS
 from rosenblatt.tagging.index import look_up, table_of
-from rosenblatt.tagging.templates import FNV_START, code_points, hashed
+from rosenblatt.tagging.pool import Entries
+from rosenblatt.tagging.templates import code_points, hash_ranges, hashed, hashed_range
 
 Array = np.ndarray
 # A feature is a name and up to two texts, joined by spaces. A text is (source, offset, which characters).
@@ -55,27 +57,14 @@ def _form(word: str) -> str:
 
 
 def _texts(strings: Sequence[str]) -> tuple[Array, Array]:
-    """Code points, and where each string starts."""
+    """Return the strings' code points, end to end, and where each string starts."""
     codes = code_points(strings, decomposed=False)
     return codes, np.concatenate([[0], np.flatnonzero(codes == 0) + 1])
 
 
-@part
-def _hash_on(state: int, codes: Array, start: int, end: int) -> int:
-    for p in range(start, end):
-        state = hashed(state, codes[p])
-    return state
-
-
-@kernel
-def _hash_each(codes: Array, starts: Array, hashes: Array) -> None:
-    for n in range(len(hashes)):
-        hashes[n] = _hash_on(FNV_START, codes, starts[n], starts[n + 1] - 1)
-
-
 def _hashes(strings: Sequence[str]) -> Array:
-    hashes = np.empty(len(strings), np.uint64)
-    _hash_each(*_texts(strings), hashes)
+    (codes, starts), hashes = _texts(strings), np.empty(len(strings), np.uint64)
+    hash_ranges(codes, starts, starts[1:] - 1, hashes)
     return hashes
 
 
@@ -83,10 +72,7 @@ def _hashes(strings: Sequence[str]) -> Array:
 def _tag(
     model: tuple, codes: Array, starts: Array, ends: Array, path: Array, scores: Array, margins: Array
 ) -> None:
-    """The texts are the edges, the tags, the words and their forms.
-
-    ``path`` comes with -1 where no tag is fixed.
-    """
+    """Tag the tokens at which ``path`` is -1. ``codes`` holds the edges, tags, words and words' forms."""
     names, recipes, table, indptr, tags, weights = model
     words, start = 4 + len(scores), 0
     for end in ends:
@@ -105,20 +91,18 @@ def _tag(
                     else:
                         text = 4 + path[u] if source == _TAG else words + u + source * len(path)
                     first, last = starts[text], starts[text + 1] - 1
-                    first, last = (
-                        max(first, last - 3) if cut == _LAST_THREE else first,
-                        min(last, first + 1) if cut == _FIRST else last,
-                    )
-                    key = _hash_on(hashed(key, 32), codes, first, last)
+                    if cut == _LAST_THREE:
+                        first = max(first, last - 3)
+                    elif cut == _FIRST:
+                        last = min(last, first + 1)
+                    key = hashed_range(hashed(key, 32), codes, first, last)
                 feature = look_up(table, key)
                 for e in range(indptr[feature], indptr[feature + 1]):
                     scores[tags[e]] += weights[e]
             best, second = 0, -np.inf
             for k in range(1, len(scores)):
-                best, second = (
-                    k if scores[k] >= scores[best] else best,
-                    max(second, min(scores[k], scores[best])),
-                )
+                second = max(second, min(scores[k], scores[best]))
+                best = k if scores[k] >= scores[best] else best
             path[t] = best
             if len(margins):
                 margins[t] = min(scores[best] - second, 1e4)
@@ -126,43 +110,28 @@ def _tag(
 
 
 class NltkModel:
-    scale = 2.0
+    """A decoder with NLTK's weights. ``fixed`` maps the words that always get one tag to its number."""
+
+    scale = 2.0  # the margin that gives a confidence of 0.73
 
     def __init__(
-        self,
-        names: list[str],
-        features: list[str],
-        counts: Array,
-        tags: Array,
-        weights: Array,
-        fixed: dict[str, int],
+        self, names: list[str], features: list[str], entries: Entries, fixed: dict[str, int]
     ) -> None:
-        self.names, self.features, self.counts, self.tags, self.weights, self.fixed = (
-            names,
-            features,
-            counts,
-            tags,
-            weights,
-            fixed,
-        )
+        self.names, self.features, self.entries, self.fixed = names, features, entries, fixed
         table = table_of(_hashes(features), 1 + np.arange(len(features)))
-        indptr = np.r_[0, 0, np.cumsum(counts, dtype=np.int64)]
-        self._model = (
-            _hashes(list(_FEATURES)),
-            _RECIPES,
-            table,
-            indptr,
-            tags.astype(np.int64),
-            weights.astype(float),
-        )
+        indptr = np.r_[0, 0, np.cumsum(entries.counts, dtype=np.int64)]
+        tags, weights = entries.tags.astype(np.int64), entries.weights.astype(float)
+        self._model = _hashes(list(_FEATURES)), _RECIPES, table, indptr, tags, weights
+
+    @cached_property
+    def _feature_set(self) -> set[str]:
+        return set(self.features)
 
     def knows(self, word: str) -> bool:
-        """NLTK keeps no list of training words, so this goes by those that it has weights for."""
-        if not hasattr(self, "_known"):
-            self._known = set(self.features)
-        return word in self.fixed or f"i word {_form(word)}" in self._known
+        """Return True if the model has weights for the word, since NLTK keeps no list of training words."""
+        return word in self.fixed or f"i word {_form(word)}" in self._feature_set
 
-    def decode(self, batch: Any, margins: Array = NO_MARGINS) -> Array:
+    def decode(self, batch: Batch, margins: Array = NO_MARGINS) -> Array:
         tokens, ends = batch.tokens, batch.ends
         try:
             forms = {word: _form(word) for word in set(tokens)}
@@ -176,10 +145,8 @@ class NltkModel:
 
 
 def read(folder: str | os.PathLike, lang: str) -> NltkModel:
-    paths = [
-        Path(folder, f"averaged_perceptron_tagger_{lang}.{part}.json")
-        for part in ("weights", "tagdict", "classes")
-    ]
+    parts = "weights", "tagdict", "classes"
+    paths = [Path(folder, f"averaged_perceptron_tagger_{lang}.{part}.json") for part in parts]
     if missing := [path.name for path in paths if not path.is_file()]:
         raise ValueError(
             f"{folder} lacks {missing[0]}. Name the folder of NLTK's three JSON files, and their language. "
@@ -190,20 +157,12 @@ def read(folder: str | os.PathLike, lang: str) -> NltkModel:
         names = sorted(set(classes))
         limits.check(len(names), limits.TAGS, Message("many_tags"))
         number = {name: n for n, name in enumerate(names)}
-        entries = [(number[tag], weight) for row in weights.values() for tag, weight in row.items()]
-        tags, values = np.array(entries, float).reshape(-1, 2).T
-        require(
-            names and all(isinstance(name, str) for name in names) and np.isfinite(values).all(),
-            "a tag or weight",
-        )
+        pairs = [(number[tag], weight) for row in weights.values() for tag, weight in row.items()]
+        tags, values = np.array(pairs, float).reshape(-1, 2).T
+        require(names and all(isinstance(name, str) for name in names), "a tag")
+        require(np.isfinite(values).all(), "a weight")
         counts = np.array([len(row) for row in weights.values()], np.uint16)
-        return NltkModel(
-            names,
-            list(weights),
-            counts,
-            tags.astype(np.uint16),
-            values,
-            {w: number[t] for w, t in fixed.items() if t},
-        )
+        entries = Entries(np.arange(len(counts)), counts, tags.astype(np.uint16), values)
+        return NltkModel(names, list(weights), entries, {w: number[tag] for w, tag in fixed.items() if tag})
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError) as error:
         raise ValueError(f"The files in {folder} are not those of an NLTK tagger ({error!r}).") from None

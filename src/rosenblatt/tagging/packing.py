@@ -1,184 +1,157 @@
-"""A tagger as the tree of settings and arrays that a model file holds, and back."""
+"""Turning a tagger into the tree of settings and arrays that a model file holds, and back."""
 
 from typing import Any
 
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.formats.stored import STRINGS, from_the_future, pack_strings, require, take, unpack_strings
+from rosenblatt.formats import stored
+from rosenblatt.formats.stored import STRINGS, pack_strings, require, take, unpack_strings
 from rosenblatt.tagging import spans, templates
-from rosenblatt.tagging.frozen import Frozen
+from rosenblatt.tagging.corpora import Columns
+from rosenblatt.tagging.frozen import FrozenWeights
 from rosenblatt.tagging.learning import Learner
 from rosenblatt.tagging.lexicon import Lexicon
 from rosenblatt.tagging.model import TaggerModel, TaggerSettings
 from rosenblatt.tagging.nltk_model import NltkModel
 from rosenblatt.tagging.pool import Entries
-from rosenblatt.tagging.splitter import ROLES, TEMPLATES, Splitter
+from rosenblatt.tagging.splitter import ALL_MOVES, ROLES, TEMPLATES, Splitter
 
-_FIELDS = {"settings", "names", "columns", "epochs", "counts", "tags", "weights"}
-_OWN_FIELDS = {"templates", "scheme", "words", "extras", "keys", "moves", "state"}
+Array = np.ndarray
+_COMMON_FIELDS = {"settings", "names", "columns", "epochs", "counts", "tags", "weights"}
+_TRAINED_FIELDS = {"templates", "scheme", "words", "extras", "keys", "moves", "state"}
 _OPTIONAL_FIELDS = {"lexicon", "cells", "splitter"}
-_SPLITTER_FIELDS = {
-    "templates": list,
-    "cuts": STRINGS,
-    **dict.fromkeys(("keys", "counts", "tags", "weights", "moves"), np.ndarray),
-}
+_ARRAYS = dict.fromkeys(("keys", "counts", "tags", "weights", "moves"), Array)
 
 
-def _pack_splitter(splitter: Splitter) -> dict:
-    entries = splitter.decoder.entries
-    return {
-        "templates": splitter.templates,
-        "cuts": pack_strings(splitter.cuts),
-        "keys": entries.keys,
-        "counts": entries.counts.astype(np.uint8),
-        "tags": entries.tags.astype(np.uint8),
-        "weights": entries.weights,
-        "moves": splitter.decoder.moves,
-    }
+def _narrowed(numbers: Array, tags: int) -> Array:
+    return numbers.astype(np.uint8 if tags < 256 else np.uint16)
 
 
-def _pack_optional(tagger: TaggerModel) -> dict:
-    content: dict[str, Any] = {}
-    if tagger.lexicon:
-        entries = tagger.lexicon.entries
-        content["lexicon"] = {"phrases": pack_strings(entries), "classes": pack_strings(entries.values())}
-    if tagger.cells:
-        content["cells"] = pack_strings(tagger.cells)
-    if tagger.splitter:
-        content["splitter"] = _pack_splitter(tagger.splitter)
-    return content
+def _pack_entries(entries: Entries, tags: int) -> dict[str, Array]:
+    counts, numbers = _narrowed(entries.counts, tags), _narrowed(entries.tags, tags)
+    return {"counts": counts, "tags": numbers, "weights": entries.weights}
 
 
 def pack(tagger: TaggerModel, compact: bool) -> dict:
-    learner, small = None if compact else tagger.learner, np.uint8 if len(tagger.names) < 256 else np.uint16
-    if learner:
-        learner.make_room(len(tagger.names))
+    """Return the content of a tagger's file. A ``compact`` one has the averaged weights alone."""
+    settings, tags = tagger.settings, len(tagger.names)
     content: dict[str, Any] = {
         "settings": {
-            "max_iter": int(tagger.settings.max_iter),
-            "templates": None if tagger.settings.templates is None else list(tagger.settings.templates),
-            "random_state": int(tagger.settings.random_state),
-            "verbose": bool(tagger.settings.verbose),
+            "max_iter": int(settings.max_iter),
+            "templates": None if settings.templates is None else list(settings.templates),
+            "random_state": int(settings.random_state),
+            "verbose": bool(settings.verbose),
         },
         "names": pack_strings(tagger.names),
-        "columns": tagger.columns,
+        "columns": tagger.columns and stored.pack(tagger.columns),
         "epochs": tagger.epochs,
     }
-    source: Any = learner or tagger.ready()
-    if isinstance(source, NltkModel):
-        entries: Any = source
-        fixed = {"words": pack_strings(source.fixed), "tags": np.array(list(source.fixed.values()), small)}
-        content["nltk"] = {"features": pack_strings(source.features), **fixed}
+    if (learner := tagger.learner) and not compact:
+        learner.make_room(tags)
+        entries, moves = learner.entries(), learner.moves
+        state = {"totals": entries.totals, "move_totals": learner.move_totals, "steps": learner.steps}
+    elif isinstance(decoder := tagger.ready(), FrozenWeights):
+        entries, moves, state = decoder.entries, decoder.moves, None
     else:
-        entries = learner.entries() if learner else source.entries
-        content |= {
-            "templates": tagger.templates,
-            "scheme": tagger.scheme,
-            "words": pack_strings(tagger.words),
-            "extras": pack_strings(tagger.extras),
-            "keys": entries.keys,
-            "moves": source.moves,
-            "state": learner
-            and {"totals": entries.totals, "move_totals": learner.move_totals, "steps": learner.steps},
+        fixed = np.array(list(decoder.fixed.values()))
+        content["nltk"] = {"features": pack_strings(decoder.features), "words": pack_strings(decoder.fixed)}
+        content["nltk"]["tags"] = _narrowed(fixed, tags)
+        return content | _pack_entries(decoder.entries, tags)
+    content |= {"templates": tagger.templates, "scheme": tagger.scheme}
+    content |= {"words": pack_strings(tagger.words), "extras": pack_strings(tagger.extras)}
+    content |= {"keys": entries.keys, "moves": moves, "state": state, **_pack_entries(entries, tags)}
+    if tagger.lexicon:
+        phrases = tagger.lexicon.entries
+        content["lexicon"] = {"phrases": pack_strings(phrases), "classes": pack_strings(phrases.values())}
+    if tagger.cells:
+        content["cells"] = pack_strings(tagger.cells)
+    if splitter := tagger.splitter:
+        content["splitter"] = {
+            "templates": splitter.templates,
+            "cuts": pack_strings(splitter.cuts),
+            "keys": splitter.decoder.entries.keys,
+            **_pack_entries(splitter.decoder.entries, len(ROLES)),
+            "moves": splitter.decoder.moves,
         }
-    return content | {
-        "counts": entries.counts.astype(small),
-        "tags": entries.tags.astype(small),
-        "weights": entries.weights,
-        **_pack_optional(tagger),
-    }
+    return content
 
 
-def _floats(array: np.ndarray, shape: tuple) -> np.ndarray:
-    require(
-        array.dtype.kind == "f" and array.shape == shape and (np.abs(array) < np.float64(1e30)).all(),
-        "an array of weights",
-    )
+def _checked_weights(array: Array, shape: tuple[int, ...]) -> Array:
+    require(array.dtype.kind == "f" and array.shape == shape, "an array of weights")
+    require((np.abs(array) < np.float64(1e30)).all(), "an array of weights")
     return array
 
 
-def _tag_numbers(array: np.ndarray, length: int, below: int) -> np.ndarray:
-    require(
-        array.dtype.kind == "u" and array.shape == (length,) and (array.astype(np.uint64) < below).all(),
-        "an array of tags",
-    )
+def _checked_tags(array: Array, length: int, below: int) -> Array:
+    require(array.dtype.kind == "u" and array.shape == (length,), "an array of tags")
+    require((array.astype(np.uint64) < below).all(), "an array of tags")
     return array
 
 
-def _entries(saved: dict, features: Any, tags: int) -> Entries:
-    counts = _tag_numbers(saved["counts"], len(features), tags + 1)
-    numbers = _tag_numbers(saved["tags"], int(counts.sum()), tags)
-    return Entries(
-        features, counts, numbers, _floats(saved["weights"], numbers.shape), np.zeros(len(numbers))
-    )
+def _unpack_entries(saved: dict, keys: Array, tags: int) -> Entries:
+    counts = _checked_tags(saved["counts"], len(keys), tags + 1)
+    numbers = _checked_tags(saved["tags"], int(counts.sum()), tags)
+    return Entries(keys, counts, numbers, _checked_weights(saved["weights"], numbers.shape))
 
 
-def _keyed_entries(saved: dict, tags: int) -> Entries:
+def _unpack_weights(saved: dict, tags: int) -> tuple[Entries, Array]:
+    """Return the weights of the features, and those of the moves from tag to tag."""
     keys = saved["keys"]
     require(keys.dtype == np.uint64 and keys.ndim == 1 and keys.all(), "the list of features")
-    entries = _entries(saved, keys, tags)
+    entries = _unpack_entries(saved, keys, tags)
     require((np.diff(np.sort(keys)) != 0).all() and entries.counts.all(), "the list of features")
-    return entries
+    return entries, _checked_weights(saved["moves"], (tags + 1, tags + 1))
 
 
 def _unpack_splitter(saved: dict) -> Splitter:
-    fields = take(saved, _SPLITTER_FIELDS, "splitter")
-    chosen, moves = fields["templates"], _floats(fields["moves"], (len(ROLES) + 1,) * 2)
+    fields = take(saved, {"templates": list, "cuts": STRINGS, **_ARRAYS}, "splitter")
+    chosen = fields["templates"]
     require(templates.columns_in(chosen) == templates.columns_in(TEMPLATES), "splitter")
     require(not templates.use_lexicon(chosen) and all(" " in pair for pair in fields["cuts"]), "splitter")
-    entries, allowed = _keyed_entries(fields, len(ROLES)), spans.allowed_moves(ROLES, None)
-    return Splitter(chosen, fields["cuts"], Frozen(templates.parse(chosen), entries, moves, allowed))
+    decoder = FrozenWeights(templates.parse(chosen), *_unpack_weights(fields, len(ROLES)), ALL_MOVES)
+    return Splitter(chosen, fields["cuts"], decoder)
 
 
-def _unpack_optional(saved: dict, tagger: TaggerModel) -> None:
+def _unpack_nltk(saved: dict, names: list[str]) -> NltkModel:
+    features, words = unpack_strings(saved["nltk"]["features"]), unpack_strings(saved["nltk"]["words"])
+    fixed = dict(zip(words, _checked_tags(saved["nltk"]["tags"], len(words), len(names)).tolist()))
+    return NltkModel(names, features, _unpack_entries(saved, np.arange(len(features)), len(names)), fixed)
+
+
+def unpack(saved: dict) -> TaggerModel:
+    """Rebuild a tagger from a file's content. Everything is checked, since the kernels check no bounds."""
+    fields = _COMMON_FIELDS | ({"nltk"} if "nltk" in saved else _TRAINED_FIELDS | _OPTIONAL_FIELDS)
+    for name in (saved.keys() - fields) | (saved["settings"].keys() - set(TaggerSettings._fields)):
+        raise stored.from_the_future("tagger", name)
+    names = unpack_strings(saved["names"])
+    require(0 < len(names) == len(set(names)) <= limits.TAGS, "the list of tags")
+    tagger = TaggerModel(TaggerSettings(**saved["settings"]), names, epochs=int(saved["epochs"]))
+    tagger.settings.check()
+    if saved["columns"] is not None:
+        tagger.columns = stored.unpack(Columns, saved["columns"], "the columns")
+    if "nltk" in saved:
+        tagger.decoder = _unpack_nltk(saved, names)
+        return tagger
+    require(saved["scheme"] in (None, *spans.SCHEMES), "the scheme")
+    tagger.templates, tagger.scheme = saved["templates"], saved["scheme"]
+    tagger.words, tagger.extras = (dict.fromkeys(unpack_strings(saved[name])) for name in ("words", "extras"))
     if "lexicon" in saved:
-        fields = take(saved["lexicon"], {"phrases": STRINGS, "classes": STRINGS}, "lexicon")
-        tagger.lexicon = Lexicon(dict(zip(fields["phrases"], fields["classes"], strict=True)))
+        lexicon = take(saved["lexicon"], {"phrases": STRINGS, "classes": STRINGS}, "lexicon")
+        tagger.lexicon = Lexicon(dict(zip(lexicon["phrases"], lexicon["classes"], strict=True)))
         tagger.settings = tagger.settings._replace(lexicon=tagger.lexicon.entries)
     if "cells" in saved:
         tagger.cells = dict.fromkeys(unpack_strings(saved["cells"]))
     if "splitter" in saved:
         tagger.splitter = _unpack_splitter(saved["splitter"])
-    # The kernels trust that every view in a template is there.
+    parsed, (entries, moves) = templates.parse(tagger.templates), _unpack_weights(saved, len(names))
     require(templates.use_lexicon(tagger.templates) == bool(tagger.lexicon), "lexicon")
     require(bool(tagger.feature_columns) == bool(tagger.cells), "feature columns")
-
-
-def unpack(saved: dict) -> TaggerModel:
-    fields = _FIELDS | ({"nltk"} if "nltk" in saved else _OWN_FIELDS | _OPTIONAL_FIELDS)
-    for name in (saved.keys() - fields) | (saved["settings"].keys() - set(TaggerSettings._fields)):
-        raise from_the_future("tagger", name)
-    tagger = TaggerModel(TaggerSettings(**saved["settings"]))
-    tagger.settings.check()
-    tagger.names = names = unpack_strings(saved["names"])
-    tagger.columns, tagger.epochs = columns, _ = saved["columns"], int(saved["epochs"])
-    require(0 < len(names) == len(set(names)) <= limits.TAGS, "the list of tags")
-    require(
-        columns is None
-        or all(type(columns[k]) is int and columns[k] >= 0 for k in ("token", "tag", "width"))
-        and type(columns["conllu"]) is bool,
-        "the columns",
-    )
-    if "nltk" in saved:
-        features = unpack_strings(saved["nltk"]["features"])
-        entries = _entries(saved, features, len(names))
-        words = unpack_strings(saved["nltk"]["words"])
-        fixed = dict(zip(words, _tag_numbers(saved["nltk"]["tags"], len(words), len(names)).tolist()))
-        tagger.decoder = NltkModel(names, features, entries.counts, entries.tags, entries.weights, fixed)
-        return tagger
-    require(saved["scheme"] in (None, *spans.SCHEMES), "the scheme")
-    parsed, moves = templates.parse(saved["templates"]), _floats(saved["moves"], (len(names) + 1,) * 2)
-    tagger.templates, tagger.scheme = saved["templates"], saved["scheme"]
-    tagger.words, tagger.extras = (dict.fromkeys(unpack_strings(saved[name])) for name in ("words", "extras"))
-    _unpack_optional(saved, tagger)
-    entries, state = _keyed_entries(saved, len(names)), saved["state"]
-    if state is None:
-        tagger.decoder = Frozen(parsed, entries, moves, tagger.allowed())
+    if (state := saved["state"]) is None:
+        tagger.decoder = FrozenWeights(parsed, entries, moves, tagger.allowed_moves())
     else:
         require(type(state["steps"]) is int and 0 <= state["steps"] < 2**62, "the number of steps")
-        entries.totals = _floats(state["totals"], entries.tags.shape).astype(float)
-        tagger.learner = Learner(
-            entries, moves, _floats(state["move_totals"], moves.shape).astype(float), state["steps"]
-        )
+        entries.totals = _checked_weights(state["totals"], entries.tags.shape).astype(float)
+        move_totals = _checked_weights(state["move_totals"], moves.shape).astype(float)
+        tagger.learner = Learner(entries, moves, move_totals, state["steps"])
     return tagger

@@ -6,7 +6,7 @@ times 2^16, plus the length of its list, or DENSE and the number of its tags. Ha
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import uintp
@@ -16,44 +16,43 @@ from rosenblatt.engine.lanes import LANES, load, prefetch, splat, store
 
 Array = np.ndarray
 DENSE = 2**15
-SLACK = 16  # a new weight takes at most so much more of the pool than two floats a tag
-
-
-class Store(NamedTuple):
-    handles: Array
-    pool: Array
-    totals: Array
-    used: Array  # one number: how much of the pool
+SLACK = 16  # adding a weight takes at most 2 x tags + SLACK floats of the pool
 
 
 @dataclass
 class Entries:
-    """Weights in plain form: feature n has the next ``counts[n]`` of the tags and weights."""
+    """Weights in the plain form of a file: feature n owns the next ``counts[n]`` tags and weights."""
 
     keys: Array
     counts: Array
     tags: Array
     weights: Array
-    totals: Array  # of step number x change, for the average
+    totals: Array | None = None  # the sums of step number x change, which give the average
 
     def where(self, kept: Array) -> "Entries":
-        counts = np.bincount(
-            np.repeat(np.arange(len(self.keys)), self.counts)[kept], minlength=len(self.keys)
-        )
-        return Entries(
-            self.keys[counts > 0], counts[counts > 0], self.tags[kept], self.weights[kept], self.totals[kept]
-        )
+        """Return the weights at which ``kept`` is True, without the features that have none left."""
+        owners = np.repeat(np.arange(len(self.keys)), self.counts)
+        counts = np.bincount(owners[kept], minlength=len(self.keys))
+        totals = None if self.totals is None else self.totals[kept]
+        return Entries(self.keys[counts > 0], counts[counts > 0], self.tags[kept], self.weights[kept], totals)
+
+
+class Pool(NamedTuple):
+    handles: Array  # one for each feature's number
+    weights: Array
+    totals: Array  # one beside each weight
+    used: Array  # a single number: how many floats are taken
 
 
 @part
-def expect_weights(pool: Array, handle: int) -> None:
+def prefetch_weights(pool: Array, handle: int) -> None:
     prefetch(pool, handle >> 16)
     prefetch(pool, (handle >> 16) + (LANES if handle & DENSE else 2))
 
 
 @part
-def add_scores(pool: Array, handle: int, amount: Any, scores: Array) -> None:
-    """``scores`` has room for whole vectors."""
+def add_scores(pool: Array, handle: int, amount: np.float32, scores: Array) -> None:
+    """Add ``amount`` times a feature's weights to ``scores``, which must be padded to whole vectors."""
     start, size = handle >> 16, handle & (DENSE - 1)
     if handle & DENSE:
         for k in range(0, size, LANES):
@@ -69,14 +68,11 @@ def _longest_list(tags: int) -> int:
 
 
 @part
-def add_weight(store: Store, feature: int, tag: int, change: float, total: float, tags: int) -> None:
-    """The pool must have room. A list moves to the end when it doubles."""
-    handles, pool, totals, used = store
-    start, size, dense = (
-        handles[feature] >> 16,
-        handles[feature] & (DENSE - 1),
-        (handles[feature] & DENSE) != 0,
-    )
+def add_weight(arrays: Pool, feature: int, tag: int, change: float, total: float, tags: int) -> None:
+    """Change one weight. A list that outgrows its place moves to the pool's end, which must have room."""
+    handles, pool, totals, used = arrays
+    handle = handles[feature]
+    start, size, dense = handle >> 16, handle & (DENSE - 1), (handle & DENSE) != 0
     at = start + tag if dense and tag < size else -1
     for p in range(start, start if dense else start + 2 * size, 2):
         at = p + 1 if pool[p] == tag else at
@@ -98,8 +94,8 @@ def add_weight(store: Store, feature: int, tag: int, change: float, total: float
 
 
 @kernel
-def _fill(store: Store, counts: Array, tags: Array, weights: Array, totals: Array, tag_count: int) -> None:
-    handles, pool, sums, used = store
+def _fill(arrays: Pool, counts: Array, tags: Array, weights: Array, totals: Array, tag_count: int) -> None:
+    handles, pool, sums, used = arrays
     e = 0
     for feature in range(len(counts)):
         start, count = used[0], counts[feature]
@@ -127,37 +123,31 @@ def _list(handles: Array, pool: Array, tags: Array, places: Array) -> None:
             e += 1
 
 
-class Pool:
-    def __init__(self, entries: Entries, tags: int) -> None:
-        counts = entries.counts.astype(np.int64)
-        size = int(np.where(counts > max(4, tags // 8), tags, 4 * np.maximum(counts, 1)).sum())
-        self.handles, self.used = np.zeros(len(counts) + 1, np.int64), np.zeros(1, np.int64)
-        self.pool, self.totals = np.zeros(size, np.float32), np.zeros(size)
-        _fill(
-            self.store,
-            counts,
-            entries.tags.astype(np.int64),
-            entries.weights.astype(np.float32),
-            entries.totals,
-            tags,
-        )
+def pool_of(entries: Entries, tags: int) -> Pool:
+    counts = entries.counts.astype(np.int64)
+    size = int(np.where(counts > max(4, tags // 8), tags, 4 * np.maximum(counts, 1)).sum())
+    handles, used = np.zeros(len(counts) + 1, np.int64), np.zeros(1, np.int64)
+    pool = Pool(handles, np.zeros(size, np.float32), np.zeros(size), used)
+    totals = np.zeros(len(entries.tags)) if entries.totals is None else entries.totals
+    _fill(pool, counts, entries.tags.astype(np.int64), entries.weights.astype(np.float32), totals, tags)
+    return pool
 
-    @property
-    def store(self) -> Store:
-        return Store(self.handles, self.pool, self.totals, self.used)
 
-    def make_room(self, features: int, floats: int) -> None:
-        if len(self.handles) <= features:
-            self.handles = np.r_[self.handles, np.zeros(features + 1, np.int64)]
-        if len(self.pool) < self.used[0] + floats:
-            more = len(self.pool) + floats
-            pool, totals = (np.r_[array, np.zeros(more, array.dtype)] for array in (self.pool, self.totals))
-            self.__dict__.update(pool=pool, totals=totals)  # at once, whenever Ctrl-C strikes
+def enlarged(pool: Pool, features: int, floats: int) -> Pool:
+    """Return the pool with handles for this many features, and with this many floats free."""
+    if len(pool.handles) <= features:
+        pool = pool._replace(handles=np.pad(pool.handles, (0, features + 1)))
+    if len(pool.weights) < pool.used[0] + floats:
+        more = (0, len(pool.weights) + floats)
+        pool = pool._replace(weights=np.pad(pool.weights, more), totals=np.pad(pool.totals, more))
+    return pool
 
-    def entries(self, keys: Array, numbers: Any) -> Entries:
-        handles = self.handles[numbers]
-        counts = handles & (DENSE - 1)
-        tags, places = np.empty((2, counts.sum()), np.int64)
-        _list(handles, self.pool, tags, places)
-        every = Entries(keys, counts, tags, self.pool[places], self.totals[places])
-        return every.where((every.weights != 0) | (every.totals != 0))
+
+def entries_of(pool: Pool, keys: Array, numbers: Array | slice) -> Entries:
+    """Return the weights of the features that have these keys and numbers."""
+    handles = pool.handles[numbers]
+    counts = handles & (DENSE - 1)
+    tags, places = np.empty((2, counts.sum()), np.int64)
+    _list(handles, pool.weights, tags, places)
+    weights, totals = pool.weights[places], pool.totals[places]
+    return Entries(keys, counts, tags, weights, totals).where((weights != 0) | (totals != 0))

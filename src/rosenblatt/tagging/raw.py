@@ -1,4 +1,4 @@
-"""Raw text to tagged tokens and entities, with offsets into the text as it was passed."""
+"""Turning raw text into tagged tokens and entities, with offsets into the text as it was passed."""
 
 import gc
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from rosenblatt.tagging import spans, splitting
 from rosenblatt.tagging.model import TaggerModel
 
 BLOCK = 2**18  # characters
-_HELD_BACK = 2  # sentences at a block's end, whose splitting may depend on what follows
+_HELD_BACK = 2  # the last sentences of a block wait for the next one, which may change how they split
 
 
 class Token(NamedTuple):
@@ -31,7 +31,7 @@ class Entity(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """Whole sentences, and a piece of the text that holds them, which begins at ``start``."""
+    """Tagged sentences, with the piece of text that holds them. ``start`` is that piece's offset."""
 
     text: str
     start: int
@@ -48,7 +48,7 @@ class Passage(NamedTuple):
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """So many new tuples would set off searches of the caller's whole heap, which outlast the tagging."""
+    """Pause the garbage collector, which many new tuples would set off for longer than tagging takes."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -64,16 +64,19 @@ def _tagged(model: TaggerModel, text: str, offset: int, split: splitting.Split) 
     words = [text[start:end] for start, end in zip(starts, ends)]
     firsts = np.flatnonzero(split.opens).tolist()
     parts = list(map(slice, firsts, [*firsts[1:], None]))
-    tags, confidence = model.tags_and_confidence([words[part] for part in parts])
+    tags, confidence = [], []
+    for _, batch_tags, batch_confidence in model.decoded([words[part] for part in parts], None, True):
+        tags += batch_tags
+        confidence += batch_confidence
     if offset:
         starts, ends = (split.starts + offset).tolist(), (split.ends + offset).tolist()
-    # Token() itself would take as long as the tagging.
+    # Calling Token() for each would take as long as the tagging.
     tokens = list(map(tuple.__new__, repeat(Token), zip(words, starts, ends, tags, confidence)))
     return Passage(text, offset, [tokens[part] for part in parts])
 
 
 def passages(model: TaggerModel, blocks: Iterable[str]) -> Iterator[Passage]:
-    """Of a text that arrives in blocks, cut anywhere."""
+    """Split and tag a text that arrives in blocks. A block may end anywhere, even inside a word."""
     model.check_needs_only_words()
     split_of = model.splitter.split if model.splitter else splitting.by_rules
     text, offset = "", 0
@@ -82,7 +85,7 @@ def passages(model: TaggerModel, blocks: Iterable[str]) -> Iterator[Passage]:
             split = split_of(text)
             firsts = np.flatnonzero(split.opens)
             count = firsts[-_HELD_BACK] if len(firsts) > _HELD_BACK else len(split.starts)
-            yield _tagged(model, text, offset, splitting.Split(*(own[:count] for own in split)))
+            yield _tagged(model, text, offset, splitting.Split(*(array[:count] for array in split)))
             done = int(split.starts[count]) if count < len(split.starts) else len(text)
             text, offset = text[done:], offset + done
         text += block

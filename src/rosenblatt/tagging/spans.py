@@ -5,21 +5,22 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+TagLists = Sequence[Sequence[str | None]]  # a list for each sentence; None is a tag that is not known
 SCHEMES = ("IOB1", "IOB2", "IOE1", "IOE2", "BIOES")
 _PREFIXED = re.compile(r"(?P<role>[BIESLUMW])([-_](?P<kind>.+))?", re.S)
 _SUFFIXED = re.compile(r"(?P<kind>.+)[-_](?P<role>[BIESLUMW])", re.S)
-_SYNONYMS = {"L": "E", "U": "S", "W": "S", "M": "I"}  # of BILOU, BMES and BMEWO
-_STRAY_SHARE = 0.02
+_SYNONYMS = {"L": "E", "U": "S", "W": "S", "M": "I"}  # the letters of BILOU, BMES and BMEWO
+_STRAY_SHARE = 0.02  # if more of the tags than this are strays, the tags are not about entities
 
 
 class _Parts(NamedTuple):
     role: str  # B, I, E, S or O
     kind: str
-    place: int = -1  # of the role's letter
+    place: int = -1  # the position of the role's letter in the tag
 
 
 class Span(NamedTuple):
@@ -37,14 +38,14 @@ def _parts(tag: str | None) -> _Parts:
 
 
 def strays(names: Iterable[str]) -> list[str]:
-    """The tags that are no entity's, and not O. Among entity tags they count as O."""
+    """Return the tags that are neither O nor part of an entity. Among entity tags, they count as O."""
     return [name for name in names if name != "O" and _parts(name).role == "O"]
 
 
 def _mark_spans(names: Collection[str]) -> bool:
     parts = list(map(_parts, names))
-    roles = {own.role for own in parts}
-    return any(own.kind for own in parts) or {"B", "I"} <= roles or {"B", "E", "S"} <= roles
+    roles = {part.role for part in parts}
+    return any(part.kind for part in parts) or {"B", "I"} <= roles or {"B", "E", "S"} <= roles
 
 
 def are_entity_tags(names: Collection[str]) -> bool:
@@ -60,26 +61,26 @@ def _is_well_formed(first: str, last: str, scheme: str | None) -> bool:
 
 
 def spans(tags: Sequence[str | None], strict_scheme: str | None = None) -> Iterator[Span]:
-    """As conlleval finds them; under a scheme, only those that are well formed in it."""
+    """Yield the entities as conlleval finds them or, given a scheme, only those well formed in it."""
     start, before = 0, _parts("O")
-    for n, own in enumerate(map(_parts, [*tags, "O"])):
-        goes_on = own.role in "IE" and before.role in "BI" and own.kind == before.kind
+    for n, current in enumerate(map(_parts, [*tags, "O"])):
+        goes_on = current.role in "IE" and before.role in "BI" and current.kind == before.kind
         if not goes_on:
             if before.role != "O" and _is_well_formed(_parts(tags[start]).role, before.role, strict_scheme):
                 yield Span(start, n, before.kind)
             start = n
-        before = own
+        before = current
 
 
-def scheme_of(
-    names: Collection[str], sentences: Sequence[Sequence[Any]], known: str | None = None
-) -> str | None:
-    """None for tags that are no entities'. IOB2 opens every span with B, and IOE2 closes every one with E."""
+def scheme_of(names: Collection[str], sentences: TagLists, known: str | None = None) -> str | None:
+    """Name the tags' scheme, if they mark entities. IOB2 opens all spans with B; IOE2 ends all with E."""
     if not _mark_spans(names):
         return None
-    if odd := strays(names):
+    if stray_names := strays(names):
         counts = Counter(chain.from_iterable(sentences))
-        few = sum(counts[name] for name in odd) <= max(1, _STRAY_SHARE * (counts.total() - counts[None]))
+        few = sum(counts[name] for name in stray_names) <= max(
+            1, _STRAY_SHARE * (counts.total() - counts[None])
+        )
         if not few or not (known or "O" in names):
             return None
     roles = {_parts(name).role for name in names}
@@ -93,8 +94,8 @@ def scheme_of(
     return family + ("2" if 2 * marked >= len(edges) else "1")
 
 
-def mended(tags: Sequence[Any], scheme: str | None) -> Sequence[Any]:
-    """With every span opened or closed as the scheme demands, since training could never reach another."""
+def mended(tags: list, scheme: str | None) -> list[str | None]:
+    """Open or close each span as the scheme demands, since the decoder can predict no other kind."""
     if scheme not in ("IOB2", "IOE2"):
         return tags
     fixed = list(tags)
@@ -108,11 +109,11 @@ def mended(tags: Sequence[Any], scheme: str | None) -> Sequence[Any]:
 
 
 def allowed_moves(names: Sequence[str], scheme: str | None) -> np.ndarray:
-    """Whether tag b may follow tag a, at [a + 1, b + 1]. Row and column 0 are the sentence's ends."""
+    """Return whether tag b may follow tag a, at [a + 1, b + 1]. Index 0 is the sentence's start or end."""
     if scheme is None:
         return np.ones((len(names) + 1,) * 2, bool)
     parts = list(map(_parts, ["O", *names]))
-    roles, kinds = np.array([own.role for own in parts]), np.array([own.kind for own in parts])
+    roles, kinds = np.array([part.role for part in parts]), np.array([part.kind for part in parts])
     same, inside = kinds[:, None] == kinds, (roles == "I") | (roles == "E")
     is_open = ((roles == "B") | (roles == "I"))[:, None]
     if scheme == "BIOES":

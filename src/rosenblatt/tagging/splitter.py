@@ -1,6 +1,5 @@
-"""Splitting as a corpus does it: the tagger's own perceptron tags each atom as inside, token or sentence."""
+"""Learning to split raw text: a perceptron says whether each atom starts a token, a sentence or neither."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,17 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.shuffle import permutation
-from rosenblatt.tagging import learning, spans, templates
-from rosenblatt.tagging.atoms import AtomBatch, Atoms, cut_table
-from rosenblatt.tagging.batches import NO_EXTRAS
-from rosenblatt.tagging.frozen import Frozen
+from rosenblatt.tagging import templates
+from rosenblatt.tagging.atoms import Atoms, cut_table
+from rosenblatt.tagging.batches import NO_EXTRAS, Batch
+from rosenblatt.tagging.characters import composed
+from rosenblatt.tagging.frozen import FrozenWeights
+from rosenblatt.tagging.learning import Learner, TrainingSet
 from rosenblatt.tagging.splitting import Split
 
 Array = np.ndarray
 ROLES = ("inside", "token", "sentence")
 _INSIDE, _TOKEN, _SENTENCE = range(3)
-# The columns are those of atoms.py: 1 the gap, 2 and 3 the stretch before and from here, 4 and 5 their
-# shapes, and 6 the signs of an address.
+ALL_MOVES = np.ones((len(ROLES) + 1,) * 2, bool)
+# column1 to column6 are the six views of an atom's stretch, which atoms.py describes.
 TEMPLATES = (
     "bias", "word[0]", "lower[0]", "shape[0]", "suffix2[0]", "suffix3[0]", "suffix5[0]",
     "word[-1]", "lower[-1]", "shape[-1]", *(f"suffix{n}[-1]" for n in (1, 2, 3, 4, 5, 7)),
@@ -32,23 +33,21 @@ TEMPLATES = (
     "prefix2[0]", "prefix3[0]", "prefix5[0]", "suffix6[-1]", "suffix3[-2]",
     "column1[0] suffix2[-1] shape[0]", "column1[0] suffix4[-1] shape[0]",
 )  # fmt: skip
-FEWEST_SENTENCES = 20  # of fewer, the rules do better
+FEWEST_SENTENCES = 20  # with fewer, the rules split better
 _EPOCHS = 12
-_STEP_ATOMS = 16
+_STEP_ATOMS = 16  # the atoms in one step of training
 _UNFINISHED_EVERY = 5
 
 
-class Written(NamedTuple):
-    """A sentence as it was written."""
-
+class WrittenSentence(NamedTuple):
     text: str
     tokens: Sequence[str]
     opens_paragraph: bool = False
-    sizes: Sequence[int] = ()  # the words in each token
+    sizes: Sequence[int] = ()  # the number of words in each token
 
 
 def offsets(text: str, tokens: Sequence[str]) -> list[tuple[int, int]] | None:
-    """Of tokens that are all of the text but its spaces, or else None."""
+    """Return where each token starts and ends, or None unless the tokens and spaces make up the text."""
     found, end = [], 0
     for token in tokens:
         start = text.find(token, end)
@@ -58,38 +57,34 @@ def offsets(text: str, tokens: Sequence[str]) -> list[tuple[int, int]] | None:
     return None if text[end:].strip() else found
 
 
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
-def _joined(sentences: Iterable[Written]) -> tuple[str, Split, list[int]]:
-    """As one text, with its true split and the offsets of its paragraphs."""
+def _joined(sentences: Iterable[WrittenSentence]) -> tuple[str, Split, list[int]]:
+    """Join the sentences into one text. Return it, its true split, and the offsets of its paragraphs."""
     texts, opens, paragraphs, size = [], [], [], 0
     places: list[tuple[int, int]] = []
     for sentence in sentences:
-        text = _composed(sentence.text)
-        if own := offsets(text, list(map(_composed, sentence.tokens))):
+        text = composed(sentence.text)
+        if found := offsets(text, list(map(composed, sentence.tokens))):
             if sentence.opens_paragraph:
                 paragraphs.append(size)
             opens.append(len(places))
-            places += [(size + start, size + end) for start, end in own]
+            places += [(size + start, size + end) for start, end in found]
             texts.append(text)
             size += len(text) + 1
     starts, ends = np.array(places, np.int64).reshape(-1, 2).T
     return " ".join(texts), Split(starts, ends, np.isin(np.arange(len(starts)), opens)), paragraphs
 
 
-def _unfinished(sentences: Sequence[Written]) -> list[Written]:
-    """Some of them again without their period, as people write too."""
+def _unfinished(sentences: Sequence[WrittenSentence]) -> list[WrittenSentence]:
+    """Return copies of some sentences without their final period, since people often leave it out."""
     return [
-        Written(own.text.removesuffix("."), own.tokens[:-1])
-        for own in sentences[::_UNFINISHED_EVERY]
-        if len(own.tokens) > 1 and own.tokens[-1] == "."
+        WrittenSentence(sentence.text.removesuffix("."), sentence.tokens[:-1])
+        for sentence in sentences[::_UNFINISHED_EVERY]
+        if len(sentence.tokens) > 1 and sentence.tokens[-1] == "."
     ]
 
 
 def _cuts(text: str, truth: Split) -> list[str]:
-    """Where tokens begin inside a run of letters: the commonest place for each such run."""
+    """Return the runs of letters that hold two tokens, such as "can not", each cut where it most often is."""
     runs = Atoms.of(text, cut_table([]))
     places = np.setdiff1d(truth.starts, runs.starts)
     owners = np.searchsorted(runs.starts, places) - 1
@@ -103,46 +98,37 @@ def _cuts(text: str, truth: Split) -> list[str]:
 class Splitter:
     templates: list[str]
     cuts: list[str]
-    decoder: Frozen
+    decoder: FrozenWeights
 
     @cached_property
     def _table(self) -> Array:
         return cut_table(self.cuts)
 
     @classmethod
-    def learned(cls, sentences: Iterable[Written], seed: int) -> "Splitter | None":
-        """None if there are too few, or if they are only their tokens with spaces between."""
+    def learned(cls, sentences: Iterable[WrittenSentence], seed: int) -> "Splitter | None":
+        """Train a splitter. Return None if the sentences are too few, or have a space after every token."""
         given = list(sentences)
         text, truth, paragraphs = _joined([*given, *_unfinished(given)])
         if truth.opens.sum() < FEWEST_SENTENCES or not (truth.starts[1:] == truth.ends[:-1]).any():
             return None
-        cuts, parsed, allowed = (
-            _cuts(text, truth),
-            templates.parse(TEMPLATES),
-            spans.allowed_moves(ROLES, None),
-        )
+        cuts, parsed, learner = _cuts(text, truth), templates.parse(TEMPLATES), Learner.blank()
         atoms = Atoms.of(text, cut_table(cuts))
-        gold = np.isin(atoms.starts, truth.starts) + np.isin(atoms.starts, truth.starts[truth.opens]).astype(
-            np.int32
-        )
+        gold = np.where(np.isin(atoms.starts, truth.starts), _TOKEN, _INSIDE).astype(np.int32)
+        gold[np.isin(atoms.starts, truth.starts[truth.opens])] = _SENTENCE
         ends = np.r_[np.searchsorted(atoms.starts, paragraphs), len(gold)]
-        learner = learning.Learner.blank()
-        corpus = learner.numbered(learning.keyed(parsed, atoms.views, ends, NO_EXTRAS, gold))
-        corpus = corpus._replace(bounds=np.r_[np.arange(0, len(gold), _STEP_ATOMS), len(gold)])
+        data = learner.numbered(TrainingSet.of(parsed, atoms.views, ends, NO_EXTRAS, gold))
+        data = data._replace(bounds=np.r_[np.arange(0, len(gold), _STEP_ATOMS), len(gold)])
         for epoch in range(_EPOCHS):
-            learner.visit(
-                corpus, permutation(len(corpus.bounds) - 1, seed, epoch), allowed, seed, lambda _: None
-            )
-        return cls(list(TEMPLATES), cuts, Frozen(parsed, *learner.mean(), allowed))
+            learner.visit(data, permutation(len(data.bounds) - 1, seed, epoch), ALL_MOVES, seed)
+        return cls(list(TEMPLATES), cuts, FrozenWeights(parsed, *learner.mean(), ALL_MOVES))
 
     def split(self, text: str) -> Split:
         atoms = Atoms.of(text, self._table)
         count = len(atoms.starts)
         paragraphs = Split(atoms.starts, atoms.ends, np.zeros(count, bool)).within_paragraphs(text, cut=False)
         ends = np.r_[np.flatnonzero(paragraphs.opens)[1:], count]
-        roles = self.decoder.decode(AtomBatch(atoms.views, ends, int(np.diff(ends, prepend=0).max())))
-        firsts = np.flatnonzero((roles != _INSIDE) | atoms.spaced)
+        roles = self.decoder.decode(Batch([], ends, int(np.diff(ends, prepend=0).max())), views=atoms.views)
+        firsts = np.flatnonzero((roles != _INSIDE) | atoms.after_space)
         lasts = np.r_[firsts, count][1:] - 1
-        return Split(atoms.starts[firsts], atoms.ends[lasts], roles[firsts] == _SENTENCE).within_paragraphs(
-            text
-        )
+        split = Split(atoms.starts[firsts], atoms.ends[lasts], roles[firsts] == _SENTENCE)
+        return split.within_paragraphs(text)

@@ -1,4 +1,4 @@
-"""Sentences and tokens of raw text, as offsets, and the rules that find them where nothing was learned."""
+"""The rules that split raw text into sentences and tokens, for a model that has learned no splitting."""
 
 import re
 from typing import NamedTuple
@@ -8,9 +8,9 @@ import numpy as np
 from rosenblatt.tagging import characters
 
 Array = np.ndarray
-LONGEST_SENTENCE = 5_000  # tokens, after which one is cut
+LONGEST_SENTENCE = 5_000  # a sentence is cut after this many tokens
 _PARAGRAPH_BREAK = re.compile(r"[\r\n\u2029\f](?:(?<=[\u2029\f])|(?:(?<=\r)\n)?+[^\S\r\n]*+[\r\n])")
-_STAND_IN = "\u02cd"  # for any combining mark, which \w would not match
+_STAND_IN = "\u02cd"  # a letter that replaces each combining mark, which \w would not match
 _TITLES = "Mr|Mrs|Ms|Dr|Prof|Sr|Sra|St|Mt|Gen|Gov|Sen|Rep|Rev|Lt|Col|Capt|Sgt|Mme|vs|cf|ca|approx|e\\.g|i\\.e"
 _ABBREVIATIONS = "Jr|Inc|Ltd|Corp|Co|Ave|Blvd|Dept|Ph\\.D|etc|al|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|bzw|usw"
 _CLITIC = r"(?i:n['’]t|['’](?:s|m|d|re|ve|ll))\b"
@@ -38,16 +38,15 @@ _OPENER = re.compile(r"(?:The|This|That|It|He|She|We|They|I|In|But|Then|There|A)
 
 
 class Split(NamedTuple):
-    starts: Array  # of each token
+    starts: Array  # the offset of each token
     ends: Array
-    opens: Array  # whether a sentence starts there
+    opens: Array  # True where a token starts a sentence
 
     def within_paragraphs(self, text: str, cut: bool = True) -> "Split":
-        """A blank line always ends a sentence."""
+        """Return a copy in which each blank line ends a sentence. ``cut`` also breaks overlong sentences."""
         opens = np.append(self.opens, True)
-        opens[
-            np.searchsorted(self.starts, [0, *(found.end() for found in _PARAGRAPH_BREAK.finditer(text))])
-        ] = True
+        paragraphs = [0, *(found.end() for found in _PARAGRAPH_BREAK.finditer(text))]
+        opens[np.searchsorted(self.starts, paragraphs)] = True
         firsts = np.flatnonzero(opens)
         for n in np.flatnonzero(np.diff(firsts) > LONGEST_SENTENCE) if cut else ():
             opens[firsts[n] : firsts[n + 1] : LONGEST_SENTENCE] = True
@@ -66,9 +65,9 @@ def by_rules(text: str) -> Split:
     opens = np.zeros(len(starts), bool)
     stops = list(_SENTENCE_END.finditer(plain))
     tokens = starts.searchsorted([found.span() for found in stops], "right") - 1
-    for found, (own, following) in zip(stops, tokens.tolist()):
-        if not plain[starts[own]].isalnum():
+    for found, (last, following) in zip(stops, tokens.tolist()):
+        if not plain[starts[last]].isalnum():
             opens[following] = not found[1].islower()
-        elif _MAY_CLOSE.fullmatch(plain, starts[own], ends[own]):  # the period belongs to an abbreviation
+        elif _MAY_CLOSE.fullmatch(plain, starts[last], ends[last]):  # the period belongs to an abbreviation
             opens[following] = bool(_OPENER.match(plain, found.end()))
     return Split(starts, ends, opens).within_paragraphs(text)

@@ -1,4 +1,4 @@
-"""What the tagger's commands say. Each takes the dict that ``--json`` prints."""
+"""The results of the tagger's commands as documents. Each function takes what ``--json`` prints."""
 
 from rosenblatt.views.render.document import Document, Grid, Lines, percent
 from rosenblatt.views.reports.results import class_table
@@ -44,9 +44,13 @@ def scores(result: dict) -> Document:
 
 def raw_scores(result: dict) -> Document:
     rows = [
-        [name, *(f"{own[measure] or 0:.2%}" for measure in ("precision", "recall", "f1")), f"{own['gold']:,}"]
-        for name, own in result.items()
-        if isinstance(own, dict)
+        [
+            name,
+            *(f"{unit[measure] or 0:.2%}" for measure in ("precision", "recall", "f1")),
+            f"{unit['gold']:,}",
+        ]
+        for name, unit in result.items()
+        if isinstance(unit, dict)
     ]
     how = "as the model learned to" if result["splitting"] == "learned" else "by rules"
     return [f"From raw text, split {how}:", Grid(["", "precision", "recall", "F1", "true"], rows, (0,))]

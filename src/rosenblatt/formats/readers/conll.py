@@ -1,21 +1,21 @@
-"""Corpora: CoNLL-U, files of columns, and a sentence a line. Each sentence keeps its lines as they were."""
+"""Reading corpora. Each sentence keeps its lines, so that a file can be written again with new tags."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import Any
 
 from rosenblatt import limits
 from rosenblatt.formats.files import Input
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Place, Refusal
 
+Tags = list[str] | None
 FORMATS = ("conllu", "columns", "slash", "rows", "text")
 BY_LINE = FORMATS[2:]  # a sentence a line: as word/TAG, as words, a tab and tags, or as bare words
 _CONLLU_COLUMNS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
-_OWN_COLUMNS = re.compile(r"\ufeff?# ?global\.columns ?= ?(\S.*)")
+_DECLARED_COLUMNS = re.compile(r"\ufeff?# ?global\.columns ?= ?(\S.*)")
 _SLASHED = re.compile(r".+/[^/]+")
 _NEARLY_ALL = 0.9
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -34,11 +34,10 @@ class Sentence:
     first: int = 1  # the number of its first line
 
     def comment(self, name: str) -> str | None:
-        """What follows "# name" and any equals sign, in the lines above the tokens."""
+        """Return the value of a comment such as "# text = ..." above the tokens, or None if it is absent."""
+        pattern = rf"\ufeff?# ?{name}(?: ?= ?| id ?= ?|\s*$)([^\r\n]*)"
         for line in self.lines[: self.places[0] if self.places else None]:
-            if name in line and (
-                found := re.match(rf"\ufeff?# ?{name}(?: ?= ?| id ?= ?|\s*$)([^\r\n]*)", line)
-            ):
+            if name in line and (found := re.match(pattern, line)):
                 return found[1]
         return None
 
@@ -46,41 +45,36 @@ class Sentence:
         return [row[j] for row in self.rows]
 
 
-class Corpus:
-    """``tags`` are a model's, if the file is to be tagged: then it may be plain text.
+class CorpusFile:
+    """An open corpus, whose format is guessed from its first lines unless ``kind`` names it.
 
-    ``untagged_width`` is that of the model's training file without its tags.
+    For a file to be tagged, give the model's ``tags``, and the width of its training file without the tags.
     """
 
     def __init__(
-        self,
-        path: str,
-        kind: str | None,
-        encoding: str | None,
-        tags: list[str] | None = None,
-        notes: Notes | None = None,
-        untagged_width: int = 0,
+        self, path: str, kind: str | None, encoding: str | None, tags: Tags, notes: Notes, untagged_width: int
     ) -> None:
         source = Input(path)
         self.name, self.encoding = source.name, encoding or source.encoding(notes)
-        if (
-            self.encoding.lower().replace("_", "-") == "utf-16"
-        ):  # by its own name it would lose its byte order
+        if self.encoding.lower().replace("_", "-") == "utf-16":  # the output must keep the byte order
             self.encoding = "utf-16-be" if source.head.startswith(b"\xfe\xff") else "utf-16-le"
         lines = (line for _, block, _ in source.text(self.encoding, "") for line in _LINE.findall(block))
         head = list(islice(lines, _HEAD_LINES))
         self._lines = chain(head, lines)
         texts = [line.lstrip("\ufeff").rstrip("\r\n") for line in head if not _BLANK.fullmatch(line)]
-        plain = [text for text in texts if not text.startswith(("#", "-DOCSTART-"))] or [
-            t for t in texts if not _METADATA.match(t)
-        ]
+        plain = [text for text in texts if not text.startswith(("#", "-DOCSTART-"))]
+        plain = plain or [text for text in texts if not _METADATA.match(text)]
         self.tabs = 2 * sum("\t" in text.strip(" ") for text in plain) > len(plain)
         self._sample = list(map(self._cells, plain))
         widths = Counter(map(len, self._sample))
         self.width = max(widths, key=lambda n: (widths[n], n), default=0)
         self.names = _CONLLU_COLUMNS
-        if texts and (own := _OWN_COLUMNS.match(texts[0])) and "form" in own[1].lower().split():
-            self.names, kind = own[1].lower().split(), kind or "conllu"
+        if (
+            texts
+            and (declared := _DECLARED_COLUMNS.match(texts[0]))
+            and "form" in declared[1].lower().split()
+        ):
+            self.names, kind = declared[1].lower().split(), kind or "conllu"
         self.kind = kind or self._guess(plain, widths[self.width] / max(len(plain), 1), tags, untagged_width)
         if self.kind == "conllu":
             self.tabs, self.width = True, len(self.names)
@@ -90,7 +84,7 @@ class Corpus:
             self.width = 2
 
     def sample(self, column: int) -> list[str]:
-        """Cells of the first lines."""
+        """Return a column's cells in the first lines of the file."""
         return [row[column] for row in self._sample if len(row) == self.width]
 
     def _cells(self, text: str) -> list[str]:
@@ -98,7 +92,8 @@ class Corpus:
             return [cell.strip(" ") for cell in text.rstrip("\t ").split("\t")]
         return re.split("[ \t]+", text.strip(" \t"))
 
-    def _guess(self, lines: list[str], regular: float, tags: list[str] | None, untagged_width: int) -> str:
+    def _guess(self, lines: list[str], regular: float, tags: Tags, untagged_width: int) -> str:
+        """Name the format. ``regular`` is the share of lines that have the commonest number of cells."""
         numbered = self._sample and all(_ID.fullmatch(row[0]) for row in self._sample[:3])
         if numbered and any(len(row) == len(_CONLLU_COLUMNS) for row in self._sample):
             return "conllu"
@@ -111,15 +106,14 @@ class Corpus:
             return "rows"
         if tags is None or (self.tabs and regular > _NEARLY_ALL):
             return "columns"
-        tagged = any(
-            2 * sum(cell in tags for cell in column) > len(column) for column in list(zip(*self._sample))[1:]
-        )
-        untagged = len(self._sample) > 1 and (
-            self.width == 1 or (self.width == untagged_width and regular == 1)
-        )
+        later_columns = list(zip(*self._sample))[1:]
+        tagged = any(2 * sum(cell in tags for cell in column) > len(column) for column in later_columns)
+        fits_model = self.width == 1 or (self.width == untagged_width and regular == 1)
+        untagged = len(self._sample) > 1 and fits_model
         return "columns" if regular > _NEARLY_ALL and (tagged or untagged) else "text"
 
     def position(self, given: str, flag: str) -> int:
+        """Return the index of the column that a flag gives by name, or by its number from 1."""
         if given.lower() in self.names:
             return self.names.index(given.lower())
         if not (re.fullmatch("[0-9]{1,6}", given) and 1 <= int(given) <= self.width):
@@ -128,29 +122,22 @@ class Corpus:
         return int(given) - 1
 
     def likely_token(self) -> int:
-        """The first column, unless that numbers the tokens."""
+        """Guess the column of tokens: the first one, or the second if the first numbers the tokens."""
         if self.kind == "conllu":
             return self.names.index("form")
         numbered = self.width > 2 and all(row[0].isdecimal() for row in self._sample)
         return int(numbered and self._sample[0][0] in "01")
 
     def likely_tag(self) -> int:
-        """UPOS; or the last column of entity tags; or the last that is not all alike."""
+        """Guess the column of tags: UPOS, or else the last with entity tags, or else the last that varies."""
         if "upos" in self.names:
             return self.names.index("upos")
-        if self.kind in BY_LINE:
-            return 1
-        columns = list(map(set, zip(*(row for row in self._sample if len(row) == self.width))))
-        return max(
-            range(len(columns)),
-            key=lambda j: (
-                j != self.likely_token(),
-                all(map(_ENTITY.fullmatch, columns[j])),
-                len(columns[j]) > 1,
-                j,
-            ),
-            default=0,
-        )
+        columns = [set(self.sample(j)) for j in range(self.width)]
+        ranks = [
+            (j != self.likely_token(), all(map(_ENTITY.fullmatch, cells)), len(cells) > 1, j)
+            for j, cells in enumerate(columns)
+        ]
+        return max(ranks)[-1] if ranks else 0
 
     def _is_comment(self, text: str, cells: list[str], opening: bool) -> bool:
         if not text.startswith("#"):
@@ -162,7 +149,7 @@ class Corpus:
         return len(cells) != self.width and (not cells[0].strip("#") or len(cells) > self.width and opening)
 
     def _row(self, text: str, number: int, sentence: Sentence) -> list[str] | None:
-        """A token's cells, or None for a line that is no token."""
+        """Return a token's cells, or None for a line that is no token."""
         cells = text.split("\t") if self.kind == "conllu" else self._cells(text)
         if self._is_comment(text, cells, not sentence.rows) or text.startswith("-DOCSTART-"):
             return None
@@ -194,8 +181,8 @@ class Corpus:
             raise Refusal("uneven_row", place=place, tokens=len(tokens.split()), tags=len(tags.split()))
         return list(map(list, zip(tokens.split(), tags.split())))
 
-    def surface(self, sentence: Sentence, token: int) -> list[tuple[str, int]]:
-        """The tokens as written, each with the number of its words: in CoNLL-U a range has several."""
+    def surface_tokens(self, sentence: Sentence, token: int) -> list[tuple[str, int]]:
+        """Return each token as written, with the number of its words. A CoNLL-U range has several."""
         words, ranges = sentence.column(token), {}
         for line in sentence.lines if self.names[:1] == ["id"] else ():
             if found := re.match(r"([0-9]{1,9})-([0-9]{1,9})\t", line):
@@ -207,7 +194,7 @@ class Corpus:
         return written
 
     def sentences(self) -> Iterator[Sentence]:
-        """Some have no tokens, only lines that must come back when the file is written again."""
+        """Yield the sentences. Some have no tokens, but only lines that must be written back."""
         sentence = Sentence()
         for number, line in enumerate(self._lines, 1):
             text = line.rstrip("\r\n").removeprefix("\ufeff")
@@ -221,18 +208,15 @@ class Corpus:
             elif (cells := self._row(text, number, sentence)) is not None:
                 sentence.rows.append(cells)
                 sentence.places.append(len(sentence.lines) - 1)
-            if (
-                len(sentence.lines) > 2 * limits.SENTENCE_TOKENS
-                or len(sentence.rows) > limits.SENTENCE_TOKENS
-            ):
+            if max(len(sentence.lines) / 2, len(sentence.rows)) > limits.SENTENCE_TOKENS:
                 place = Place(self.name, line=sentence.first)
                 limits.check(len(sentence.lines), limits.SENTENCE_TOKENS, Message("many_lines", place=place))
         if sentence.lines:
             yield sentence
 
-    def tags(self, sentence: Sentence, column: int) -> list[Any]:
-        """None where CoNLL-U has _ for a part of speech. In FEATS, _ says that there are none."""
-        tags = sentence.column(column)
+    def tags(self, sentence: Sentence, column: int) -> list[str | None]:
+        """Return a sentence's tags. CoNLL-U's _ becomes None, but not in FEATS, where it means "none"."""
+        tags: list = sentence.column(column)
         if "" in tags:
             line = sentence.first + sentence.places[tags.index("")]
             raise Refusal("empty_tag", place=Place(self.name, line=line))
@@ -241,17 +225,14 @@ class Corpus:
         return tags
 
     def rewritten(self, sentence: Sentence, tags: list[str], column: int | None, added: list[str]) -> str:
-        """The sentence's lines with the tags in ``column`` or in a new one, and with any ``added`` cells."""
+        """Return the sentence's lines with the tags in ``column`` or in a new one, and ``added`` after."""
         if self.kind == "text":
             columns = [sentence.column(0), tags, added] if added else [sentence.column(0), tags]
             return "".join("\t".join(cells) + "\n" for cells in zip(*columns)) + "\n"
         if self.kind in BY_LINE:
             (line,), words = sentence.lines, sentence.column(0)
-            text = (
-                " ".join(map("/".join, zip(words, tags)))
-                if self.kind == "slash"
-                else f"{' '.join(words)}\t{' '.join(tags)}"
-            )
+            slashed = " ".join(map("/".join, zip(words, tags)))
+            text = slashed if self.kind == "slash" else f"{' '.join(words)}\t{' '.join(tags)}"
             text += f"\t{' '.join(added)}" if added else ""
             return text + line[len(line.rstrip("\r\n")) :] if words else line
         lines, separator = list(sentence.lines), "\t" if self.tabs or self.width == 1 else " "
