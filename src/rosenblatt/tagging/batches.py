@@ -75,7 +75,7 @@ def _named_amounts(features: object, prefix: str = "") -> Iterator[tuple[str, fl
             yield from _named_amounts(value, f"{prefix}{name}:")
 
 
-@dataclass
+@dataclass(slots=True)
 class Batch:
     """The tokens of several sentences in one list, with all that the tagger can see of them."""
 

@@ -117,8 +117,10 @@ def _complete(weights: _Weights, extras: Extras, scratch: _Scratch, n: int, t: i
 
 
 @kernel
-def _tag(weights: _Weights, text: tuple, lattice: decoding.Lattice, rows: Array, numbers: Array) -> None:
-    views, start, ends, extras, path, margins = text
+def _tag(
+    weights: _Weights, views: Array, start: int, ends: Array, extras: Extras, lattice: decoding.Lattice,
+    rows: Array, numbers: Array, path: Array, margins: Array,
+) -> None:  # fmt: skip
     scratch, spare, free = _scratch_in(rows, numbers, weights), rows[_BLOCK], _FIRST_SUM
     for end in ends:
         for first in range(start, end, _BLOCK):
@@ -156,8 +158,8 @@ class FrozenWeights:
 
         def tag_sentences(start: int, ends: Array) -> None:
             rows, numbers = np.empty((_FIRST_SUM + sums, width), np.float32), np.zeros(slots, np.int64)
-            text = views, start, ends, batch.extras, path, margins
-            _tag(weights, text, decoding.lattice(batch.longest, tags), rows, numbers)
+            lattice = decoding.lattice(batch.longest, tags)
+            _tag(weights, views, start, ends, batch.extras, lattice, rows, numbers, path, margins)
 
         if len(views) < _TWO_THREADS_FROM or len(batch.ends) == 1 or SPARE_THREADS == 1:
             tag_sentences(0, batch.ends)
