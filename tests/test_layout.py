@@ -1,12 +1,14 @@
 """What holds the layout beyond import-linter: private members, and the wording of every message."""
 
 import ast
+import graphlib
 import inspect
 import re
 from collections import defaultdict
 from pathlib import Path
 from string import Formatter
 
+import grimp
 import pytest
 
 import rosenblatt
@@ -69,3 +71,10 @@ def test_a_shell_has_its_learners_settings(algorithm):
     assert defaults == algorithm.learner_type().settings()
     assert hasattr(algorithm.estimator_type, "partial_fit") == algorithm.learner_type.takes_batches
     assert getattr(rosenblatt, algorithm.class_name) is algorithm.estimator_type
+
+
+def test_no_circle_of_imports():
+    """Imports inside functions count too. Those for type checkers alone do not."""
+    graph = grimp.build_graph("rosenblatt", exclude_type_checking_imports=True, cache_dir=None)
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    graphlib.TopologicalSorter(imports).prepare()

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rosenblatt import plots, textbook
     from rosenblatt.api.compare import compare
-    from rosenblatt.api.evaluate import evaluate
+    from rosenblatt.api.evaluate import evaluate, inspect
     from rosenblatt.api.persistence import export, load, save
+    from rosenblatt.api.predict import predict
     from rosenblatt.api.readers import read_corpus, read_libsvm, read_table
     from rosenblatt.api.separability import separability
     from rosenblatt.api.teaching import check, exercise
@@ -41,8 +42,10 @@ __all__ = [
     "exercise",
     "export",
     "fit_dask",
+    "inspect",
     "load",
     "plots",
+    "predict",
     "read_corpus",
     "read_libsvm",
     "read_table",
@@ -68,6 +71,8 @@ _HOMES = {
     "exercise": "api.teaching",
     "export": "api.persistence",
     "fit_dask": "estimators.dask",
+    "inspect": "api.evaluate",
+    "predict": "api.predict",
     "load": "api.persistence",
     "read_corpus": "api.readers",
     "read_libsvm": "api.readers",

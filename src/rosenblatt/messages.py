@@ -7,6 +7,8 @@ from typing import Any
 
 from rosenblatt.wording.words import Sayable, Words, quoted
 
+Facts = dict[str, Any]  # a result as ``--json`` prints it, except that a value may still be a Message
+
 
 class Message(Sayable):
     """The name of a sentence, and the values that fill it. A value may be a place or another message."""
@@ -64,8 +66,9 @@ class Refusal(ValueError):
         super().__init__(self.message)
 
 
-# Long work reports to a ``Progress``: given a title and the total, it opens a ``Show``.
-Show = Callable[[float, Message], None]  # how much is done, and what to say about it
+# Long work calls a ``Progress`` with a title and the total amount of work. That opens a ``Show``, which the
+# work then calls with the amount done and a status. A ``Show`` may raise an exception to cancel the work.
+Show = Callable[[float, Message], None]
 Progress = Callable[[Message, float], AbstractContextManager[Show]]
 
 

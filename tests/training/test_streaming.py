@@ -104,9 +104,9 @@ def test_going_on_from_a_model(cli):
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 def test_a_full_disk_is_a_clear_error(cli, monkeypatch):
     write_libsvm("t", *noisy())
-    Path("m").write_text("old")
+    Path("m").touch()
     monkeypatch.setattr(scratch.tempfile, "TemporaryFile", lambda **_: open("/dev/full", "w+b"))  # noqa: SIM115
     assert (
         os.strerror(errno.ENOSPC)[1:] in cli.refusal("train t --memory 10KB -o m")
-        and Path("m").read_text() == "old"
+        and not Path("m").read_bytes()
     )

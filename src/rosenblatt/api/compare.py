@@ -1,24 +1,24 @@
 """``compare``: is a perceptron enough here?"""
 
 import os
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from rosenblatt import rule
 from rosenblatt.api import comparison, keywords
-from rosenblatt.api.result import Reporter, Result
-from rosenblatt.engine.learner import seed_of
+from rosenblatt.api.reporter import Reporter
+from rosenblatt.api.result import Result, finish
+from rosenblatt.engine.learner import Seed, seed_of
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Message
 from rosenblatt.model.settings import Settings
-from rosenblatt.training.data import loading
-from rosenblatt.training.data.dataset import Loading
-from rosenblatt.training.data.scratch import Scratch
+from rosenblatt.training.data.reading import read_examples
+from rosenblatt.training.data.request import Request, Resources, SpecialColumns, memory_size
 from rosenblatt.training.data.splits import Split
-from rosenblatt.training.job import memory_size
+from rosenblatt.training.terms import choose_terms
 from rosenblatt.views.reports import results
 
 _FEWEST_ROWS = 10  # for folds
@@ -26,13 +26,13 @@ _FEWEST_ROWS = 10  # for folds
 
 @keywords.spelled_out
 def compare(
-    data: Any,
+    data: object,
     *,
     label: str | int | None = None,
     cv: int = 5,
     group: str | int | None = None,
     time: str | int | None = None,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     report: str | os.PathLike | None = None,
     memory: str | int = "2GB",
     lang: str | None = None,
@@ -45,43 +45,38 @@ def compare(
     rule.check_count("--cv", cv, 2)
     settings = Settings(holdout=0, random_state=seed, **keywords.for_columns(options))
     settings.check()
-    with Scratch(None) as scratch:
-        how = Loading(
-            settings,
-            seed,
-            reporter.notes,
-            scratch,
-            label,
-            group=group,
-            time=time,
-            memory=memory_size(memory),
-            progress=reporter.progress,
-        )
-        dataset = loading.load(paths, Options(**keywords.for_reading(options)), how)
+    columns, resources = SpecialColumns(label, None, group, time), Resources(memory_size(memory))
+    request = Request(settings, columns, resources, notes=reporter.notes, progress=reporter.progress)
+    with request.scratch:
+        examples = read_examples(paths, Options(**keywords.for_reading(options)), request)
+        dataset = examples.encode(choose_terms(examples, examples.infer_layout()).layout)
         dataset.require_in_memory("compare")
         reporter.show_notes()
-        if dataset.count < _FEWEST_ROWS:
-            every = np.ones(dataset.count, bool)
+        if examples.count < _FEWEST_ROWS:
+            every = np.ones(examples.count, bool)
             splits, scored_on = [Split(every, every)], Message("on_too_few")
         else:
-            splits, scored_on = dataset.splits(cv), Message("on_folds", folds=cv)
+            splits, scored_on = (
+                dataset.splitter.folds(dataset.rows.load(0).labels, cv),
+                Message("on_folds", folds=cv),
+            )
         with reporter.progress(Message("comparing"), cv) as show:
-            learners = comparison.compare(dataset, splits, show)
+            learners = comparison.compare(examples, dataset, splits, show)
     for learner in learners:
         if learner["skipped"]:
             reporter.notes.add(
-                "too_slow", learner=learner["name"], rows=dataset.count, features=dataset.layout.width
+                "too_slow", learner=learner["name"], rows=examples.count, features=dataset.layout.width
             )
     scores = {
-        "rows": dataset.count,
+        "rows": examples.count,
         "scored_on": scored_on,
-        "baseline": int(dataset.rows.counts.kept.max()) / dataset.count,
+        "baseline": int(dataset.rows.counts.kept.max()) / examples.count,
         "learners": learners,
     }
 
     def page() -> str:
         from rosenblatt.views.reports.report import comparison_page
 
-        return comparison_page(dataset.name, scores, reporter.notes, reporter.say)
+        return comparison_page(examples.name, scores, reporter.notes, reporter.say)
 
-    return reporter.result(scores, results.comparison(scores, reporter.say), page, report=report)
+    return finish(reporter, scores, results.comparison(scores, reporter.say), page, report=report)

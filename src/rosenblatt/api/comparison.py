@@ -16,15 +16,18 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
 from rosenblatt.engine.classes import outputs_for
+from rosenblatt.engine.learner import Learner
+from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Refusal, Show
 from rosenblatt.model import algorithms
-from rosenblatt.model.cutoff import Ranking
-from rosenblatt.training import folds
-from rosenblatt.training.data.dataset import Dataset, Fold
-from rosenblatt.training.data.rows import OneBlock
-from rosenblatt.training.data.splits import HoldOut, Split
-from rosenblatt.training.scoring.evaluation import tally_rows
-from rosenblatt.training.scoring.metrics import log_losses
+from rosenblatt.tables.columns import CategoryColumn
+from rosenblatt.tasks.class_tally import log_losses
+from rosenblatt.tasks.cutoff import Ranking
+from rosenblatt.tasks.sample import ScoreSample
+from rosenblatt.training.data.dataset import Dataset, Examples
+from rosenblatt.training.data.splits import Split, Splitter
+from rosenblatt.training.folds import fit_and_score
+from rosenblatt.training.scoring.cross_validation import Fold, GivenScores, prepare_fold
 
 Array = np.ndarray
 _WORK = 3e10  # multiplications in one fold: of the order of ten seconds
@@ -42,8 +45,8 @@ class Answers(NamedTuple):
     seconds: float
 
 
-class Ways(NamedTuple):
-    """Names of sentences, but for a loss that is a formula."""
+class LearnerTraits(NamedTuple):
+    """How a learner works, as names of sentences."""
 
     training: str
     loss: str
@@ -54,7 +57,7 @@ class Ways(NamedTuple):
 def _auc(scores: Array, truth: Array) -> float | None:
     """With many classes, the mean of each against the rest."""
     classes = [1] if scores.shape[1] == 2 else np.unique(truth)[:_RANKED_CLASSES]
-    rankings = [own for k in classes if (own := Ranking.of(scores[:, k], truth == k)).has_both]
+    rankings = [entry for k in classes if (entry := Ranking.of(scores[:, k], truth == k)).has_both]
     return float(np.mean([ranking.auc for ranking in rankings])) if rankings else None
 
 
@@ -66,16 +69,16 @@ def _mean(values: list) -> float | None:
 @dataclass
 class Contender:
     name: Message
-    answer: Callable[[Fold, Split], Answers]
+    answer: Callable[[Fold], Answers]
     work: float
-    ways: Ways
+    traits: LearnerTraits
     linear: bool = True
     ours: bool = False
     folds: list[dict[str, Any]] = field(default_factory=list)
 
-    def run(self, fold: Fold, split: Split) -> None:
+    def run(self, fold: Fold) -> None:
         with warnings.catch_warnings(action="ignore"):
-            answers, truth = self.answer(fold, split), fold.test_labels
+            answers, truth = self.answer(fold), fold.rows.block.labels[fold.split.tested]
         right, chances = answers.predicted == truth, answers.probabilities
         self.folds.append(
             {
@@ -91,7 +94,7 @@ class Contender:
         def each(name: str) -> list:
             return [fold[name] for fold in self.folds]
 
-        ways = {name: Message(kind) for name, kind in self.ways._asdict().items()}
+        traits = {name: Message(kind) for name, kind in self.traits._asdict().items()}
         return {
             "name": self.name,
             **{name: _mean(each(name)) for name in ("accuracy", "balanced_accuracy", "auc", "log_loss")},
@@ -100,7 +103,7 @@ class Contender:
             "skipped": not self.folds,
             "linear": self.linear,
             "ours": self.ours,
-            **ways,
+            **traits,
         }
 
 
@@ -109,44 +112,42 @@ def _both_sides(scores: Array) -> Array:
     return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores
 
 
-def _our_answers(data: Dataset, fold: Fold, split: Split, spent: float = 0.0) -> Answers:
-    """As ``train`` does it: probabilities come from a trial fit, which is not timed."""
-    splitter, labels = data.splitter.take(split.trained), data.labels
-    held = HoldOut(_CALIBRATING_SHARE, splitter.seed)(fold.labels)
-    calibration = None
+def _our_answers(data: Dataset, fold: Fold, spent: float = 0.0) -> Answers:
+    """Answer as ``train`` does: probabilities come from a trial fit, which is not timed."""
+    rows, learner, split = fold
+    targets, held, task = rows.block.labels, np.zeros(len(split.trained), bool), rows.task
+    held[split.trained] = Splitter(data.splitter.seed).held(targets[split.trained], _CALIBRATING_SHARE)
     if held.any():  # this also loads the kernels
-        rows = OneBlock.of(fold.train.X, fold.labels, len(labels.names), held)
-        calibration = tally_rows(folds.fit_fold(labels, fold, held), rows, held_only=True).calibration()
+        trial = fit_and_score(replace(rows, typed=None), learner, Split(split.trained & ~held, held))
+        sample = ScoreSample.of(trial.scored.scores, targets[held], np.flatnonzero(held))
+        task = task.calibrated(GivenScores(sample), None, Notes())
     started = perf_counter()
-    model = folds.fit_fold(labels, fold)
-    spent += perf_counter() - started
-    scores, predicted, probabilities = replace(model, calibration=calibration).judge(fold.test)
+    scores, predicted, probabilities = task.decide(fit_and_score(*fold).scored)
     ranked = probabilities if probabilities is not None and scores.shape[1] > 1 else _both_sides(scores)
-    return Answers(predicted, ranked, probabilities, spent)
+    return Answers(predicted, ranked, probabilities, spent + perf_counter() - started)
 
 
-def _ours(data: Dataset, fold: Fold, sweep: int) -> Iterator[Contender]:
+def _ours(examples: Examples, data: Dataset, fold: Fold, sweep: int) -> Iterator[Contender]:
     straight, default = data.layout.describe()["terms"] == "linear", algorithms.of(fold.learner)
     for algorithm in algorithms.ALGORITHMS:
-        own = None if algorithm == default else algorithm.learner_type(random_state=data.loading.seed)
+        learner = None if algorithm == default else algorithm.learner_type(random_state=data.splitter.seed)
 
-        def answer(fold: Fold, split: Split, own: Any = own) -> Answers:
-            return _our_answers(data, replace(fold, learner=own or fold.learner), split)
+        def answer(fold: Fold, learner: Learner | None = learner) -> Answers:
+            return _our_answers(data, fold._replace(learner=learner or fold.learner))
 
-        ways = Ways(algorithm.training, algorithm.loss, "gives_score", algorithm.not_separable)
-        work = algorithm.work(sweep, len(fold.labels), fold.layout.width)
+        traits = LearnerTraits(algorithm.training, algorithm.loss, "gives_score", algorithm.not_separable)
+        work = algorithm.work(sweep, int(fold.split.trained.sum()), fold.rows.layout.width)
         yield Contender(
-            Message(algorithm.title), answer, work, ways, algorithm.linear and straight, ours=True
+            Message(algorithm.title), answer, work, traits, algorithm.linear and straight, ours=True
         )
 
-    def automatic(fold: Fold, split: Split) -> Answers:
+    def automatic(fold: Fold) -> Answers:
         started = perf_counter()
-        own = data.fold(*split, "auto")
-        return _our_answers(data, own, split, perf_counter() - started)
+        return _our_answers(data, prepare_fold(examples, data, fold.split, "auto"), perf_counter() - started)
 
-    if data.shape:
-        ways = Ways(default.training, default.loss, "gives_score", "curves_and_pairs")
-        yield Contender(Message("auto_perceptron"), automatic, 0, ways, linear=False, ours=True)
+    if data.layout.schema:
+        traits = LearnerTraits(default.training, default.loss, "gives_score", "curves_and_pairs")
+        yield Contender(Message("auto_perceptron"), automatic, 0, traits, linear=False, ours=True)
 
 
 def _their_answers(estimator: Any, X: Any, X_test: Any, labels: Array, classes: int) -> Answers:
@@ -165,9 +166,9 @@ def _their_answers(estimator: Any, X: Any, X_test: Any, labels: Array, classes: 
 
 
 def _theirs(data: Dataset, fold: Fold, sweep: int) -> list[Contender]:
-    X, seed, classes = fold.train.X, data.loading.seed % 2**32, len(data.labels.names)
+    X, seed, classes = fold.train.X, data.splitter.seed % 2**32, data.task.strata
     (rows, width), solver = X.shape, dict[str, Any](solver="lbfgs")
-    stops_early = bool(np.bincount(fold.labels).min() > 1)
+    stops_early = bool(np.bincount(fold.targets).min() > 1)
     if rows >= _MANY_ROWS:
         solver = {"early_stopping": stops_early, "max_iter": 100}
     dense, straight = (
@@ -175,60 +176,93 @@ def _theirs(data: Dataset, fold: Fold, sweep: int) -> list[Contender]:
         data.layout.describe()["terms"] == "linear",
     )
 
-    def on_features(estimator: Any) -> Callable[[Fold, Split], Answers]:
-        def answer(fold: Fold, split: Split) -> Answers:
+    def on_features(estimator: Any) -> Callable[[Fold], Answers]:
+        def answer(fold: Fold) -> Answers:
             sides = (side.X.toarray() if dense else side.X for side in (fold.train, fold.test))
-            return _their_answers(estimator, next(sides), next(sides), fold.labels, classes)
+            return _their_answers(estimator, next(sides), next(sides), fold.targets, classes)
 
         return answer
 
-    def boosted(fold: Fold, split: Split) -> Answers:
+    def boosted(fold: Fold) -> Answers:
         trees = HistGradientBoostingClassifier(
             random_state=seed, early_stopping="auto" if stops_early else False
         )
         train, test = fold.train, fold.test
         if not (train.typed and test.typed) or train.typed.texts:
-            return _their_answers(trees, train.X.toarray(), test.X.toarray(), fold.labels, classes)
-        columns = fold.layout.schema.columns
+            return _their_answers(trees, train.X.toarray(), test.X.toarray(), fold.targets, classes)
+        columns = fold.rows.layout.schema.columns  # type: ignore[union-attr]
         trees.set_params(
-            categorical_features=[own.kind == "category" and own.size <= _TREE_CATEGORIES for own in columns]
+            categorical_features=[
+                isinstance(entry, CategoryColumn) and entry.size <= _TREE_CATEGORIES for entry in columns
+            ]
         )
-        return _their_answers(trees, train.typed.values.T, test.typed.values.T, fold.labels, classes)
+        return _their_answers(trees, train.typed.values.T, test.typed.values.T, fold.targets, classes)
 
     typed = fold.train.typed
     cells = typed.values.size if typed and not typed.texts else rows * width
     tree_work = 1_000 * (cells + 1_000 * cells / rows) * outputs_for(classes)
-    # fmt: off
     return [
-        Contender(Message("least_squares"), on_features(RidgeClassifier(alpha=1e-3)), 200 * sweep,
-                  Ways("solves_equations", "squared_error", "gives_score", "one_best_fit"), straight),
-        Contender(Message("logistic"), on_features(OneVsRestClassifier(LogisticRegression(max_iter=200))),
-                  400 * sweep,
-                  Ways("lbfgs_by_class", "log_loss", "gives_probability", "converges"), straight),
-        Contender(Message("softmax"), on_features(LogisticRegression(max_iter=200)), 400 * sweep,
-                  Ways("lbfgs_jointly", "cross_entropy", "gives_probability", "converges"), straight),
-        Contender(Message("linear_svm"), on_features(LinearSVC(random_state=seed)), 400 * sweep,
-                  Ways("soft_margin", "squared_hinge", "gives_score", "allows_violations"), straight),
-        Contender(Message("neighbours"), on_features(KNeighborsClassifier(5 if rows >= 20 else 1)),
-                  len(fold.tested) * X.nnz, Ways("stores_rows", "no_loss", "gives_vote", "bends"), False),
-        Contender(Message("mlp"), on_features(MLPClassifier(random_state=seed, **solver)),
-                  5_000 * (X.nnz + width * rows / 20),
-                  Ways("backpropagation", "cross_entropy", "gives_probability", "bends"), False),
-        Contender(Message("boosting"), boosted, tree_work,
-                  Ways("adds_trees", "log_loss", "gives_probability", "bends"), False),
+        Contender(
+            Message("least_squares"),
+            on_features(RidgeClassifier(alpha=1e-3)),
+            200 * sweep,
+            LearnerTraits("solves_equations", "squared_error", "gives_score", "one_best_fit"),
+            straight,
+        ),
+        Contender(
+            Message("logistic"),
+            on_features(OneVsRestClassifier(LogisticRegression(max_iter=200))),
+            400 * sweep,
+            LearnerTraits("lbfgs_by_class", "log_loss", "gives_probability", "converges"),
+            straight,
+        ),
+        Contender(
+            Message("softmax"),
+            on_features(LogisticRegression(max_iter=200)),
+            400 * sweep,
+            LearnerTraits("lbfgs_jointly", "cross_entropy", "gives_probability", "converges"),
+            straight,
+        ),
+        Contender(
+            Message("linear_svm"),
+            on_features(LinearSVC(random_state=seed)),
+            400 * sweep,
+            LearnerTraits("soft_margin", "squared_hinge", "gives_score", "allows_violations"),
+            straight,
+        ),
+        Contender(
+            Message("neighbours"),
+            on_features(KNeighborsClassifier(5 if rows >= 20 else 1)),
+            int(fold.split.tested.sum()) * X.nnz,
+            LearnerTraits("stores_rows", "no_loss", "gives_vote", "bends"),
+            False,
+        ),
+        Contender(
+            Message("mlp"),
+            on_features(MLPClassifier(random_state=seed, **solver)),
+            5_000 * (X.nnz + width * rows / 20),
+            LearnerTraits("backpropagation", "cross_entropy", "gives_probability", "bends"),
+            False,
+        ),
+        Contender(
+            Message("boosting"),
+            boosted,
+            tree_work,
+            LearnerTraits("adds_trees", "log_loss", "gives_probability", "bends"),
+            False,
+        ),
     ]
-    # fmt: on
 
 
-def compare(data: Dataset, splits: list[Split], show: Show) -> list[dict]:
+def compare(examples: Examples, data: Dataset, splits: list[Split], show: Show) -> list[dict]:
     contenders: list[Contender] = []
     for n, split in enumerate(splits):
-        fold = data.fold(*split)
-        if len(np.unique(fold.labels)) < 2:
+        fold = prepare_fold(examples, data, split)
+        if len(np.unique(fold.targets)) < 2:
             raise Refusal("fold_of_one_class")
-        sweep = fold.train.X.nnz * outputs_for(len(data.labels.names))
-        contenders = contenders or [*_ours(data, fold, sweep), *_theirs(data, fold, sweep)]
-        for contender in (own for own in contenders if own.work <= _WORK):
+        sweep = fold.train.X.nnz * data.task.outputs
+        contenders = contenders or [*_ours(examples, data, fold, sweep), *_theirs(data, fold, sweep)]
+        for contender in (entry for entry in contenders if entry.work <= _WORK):
             show(n, Message("fold_of", fold=n + 1, learner=contender.name))
-            contender.run(fold, split)
+            contender.run(fold)
     return [contender.summary() for contender in contenders]

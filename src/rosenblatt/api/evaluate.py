@@ -1,32 +1,29 @@
-"""Applying a model to files: ``evaluate``, and the work of the commands predict and inspect."""
+"""``evaluate`` and ``inspect``: how good a model is, and what it holds."""
 
 import os
-from collections.abc import Iterator
-from typing import Any, Unpack
+from typing import Unpack
 
+from rosenblatt import rule
 from rosenblatt.api import keywords
-from rosenblatt.api.persistence import classifier_from
-from rosenblatt.api.result import Reporter, Result
-from rosenblatt.formats.data import only_path, open_data, paths_of
+from rosenblatt.api.persistence import model_from, predictor_from
+from rosenblatt.api.reporter import Reporter
+from rosenblatt.api.result import Result, finish
+from rosenblatt.formats.data import open_data, paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Message
-from rosenblatt.model import description, storage
+from rosenblatt.model import description
 from rosenblatt.model.model import Model
-from rosenblatt.model.predictions import Annotator
-from rosenblatt.training.scoring import evaluation, leaks
+from rosenblatt.training.scoring import leaks
 from rosenblatt.training.scoring.drift import Drift
+from rosenblatt.training.scoring.evaluation import evaluate_files
 from rosenblatt.views.reports import results
-
-
-def _opened(model: Model, paths: list, options: Options, reporter: Reporter) -> Iterator[Any]:
-    return (open_data(path, model.layout.reading(options), reporter.notes) for path in paths)
 
 
 @keywords.spelled_out
 def evaluate(
-    model: Any,
-    data: Any,
+    model: object,
+    data: object,
     *,
     label: str | int | None = None,
     cutoff: float | None = None,
@@ -40,14 +37,15 @@ def evaluate(
     reporter, paths, drift = Reporter(lang, verbose), paths_of(data), Drift()
     destinations.check_targets([report], [model, *paths])
     reporter.expect_compiling()
-    saved = classifier_from(model)
+    saved = predictor_from(model)
     used, reading = (
         saved.with_cutoff(cutoff),
         Options(**keywords.for_reading(options), allow_missing=allow_missing),
     )
-    tally = evaluation.tally_files(used, _opened(used, paths, reading, reporter), label, drift)
-    facts = tally.summary(used.calibration, used.cutoff_in_use)
-    facts |= {"scored_on": Message("on_rows", rows=tally.rows), "drift": drift.summary(used)}
+    files = (open_data(path, used.layout.reading(reading), reporter.notes) for path in paths)
+    evaluation = evaluate_files(used, files, label, drift)
+    facts = evaluation.summary()
+    facts |= {"scored_on": Message("on_rows", rows=evaluation.tally.rows), "drift": drift.summary(used)}
     leaks.check_classes(facts, True, reporter.notes)
     if drifted := tuple(entry["column"] for entry in facts["drift"] or () if entry["drifted"]):
         reporter.notes.warn("drifted", names=drifted)
@@ -56,31 +54,35 @@ def evaluate(
         from rosenblatt.views.reports import report
 
         name = paths[0] if isinstance(paths[0], str) else "data"
-        return report.evaluation_page(name, facts, used, tally, reporter.notes, reporter.say)
+        return report.evaluation_page(name, facts, used, evaluation, reporter.notes, reporter.say)
 
-    return reporter.result(facts, results.scores(facts, reporter.say), page, saved, report)
-
-
-def predictions(
-    path: str, data: str, cutoff: float | None, wanted: dict[str, Any], options: Options, reporter: Reporter
-) -> Iterator[dict[str, Any]]:
-    """The file's columns with the model's answers, a slice at a time."""
-    reporter.expect_compiling()
-    model = classifier_from(path).with_cutoff(cutoff)
-    if model.cutoff_in_use is not None:
-        positive = model.labels.names[model.labels.positive or 0]
-        reporter.notes.add("by_cutoff", name=positive, cutoff=model.cutoff_in_use)
-    (opened,) = _opened(model, [only_path(data)], options, reporter)
-    return Annotator(model.reading(opened), **wanted).annotated(opened)
+    return finish(reporter, facts, results.scores(facts, reporter.say), page, saved, report)
 
 
-def inspection(path: str | os.PathLike, top: int, lang: str | None) -> Result:
-    model, reporter = storage.read(path), Reporter(lang, verbose=True)
-    if isinstance(model, Model):
-        facts = description.describe(model) | description.effects(model) | description.weights(model, top)
-        return reporter.result(facts, results.inspection(facts, top, reporter.say), str, noted=False)
-    from rosenblatt.tagging.description import describe
-    from rosenblatt.views import tagging
+def inspect(model: object, *, top: int = 15, lang: str | None = None) -> Result:
+    """Describe a fitted or saved model, as ``rosenblatt inspect`` does: its settings, columns and weights.
 
-    facts = describe(model, top)
-    return reporter.result(facts, tagging.inspection(facts), str, noted=False)
+    ``top`` is the number of weights to list for each class, and 0 lists all.
+    """
+    rule.check_count("--top", top, 0)
+    found, reporter = model_from(model), Reporter(lang, verbose=False)
+    if isinstance(found, Model):
+        facts = (
+            description.describe(found)
+            | description.effects(found)
+            | {"weights": description.weights(found, top)}
+        )
+        document = results.inspection(facts, top, reporter.say)
+    else:
+        from rosenblatt.tagging.description import describe
+        from rosenblatt.views import tagging
+
+        facts = describe(found, top)
+        document = tagging.inspection(facts)
+
+    def page() -> str:
+        from rosenblatt.views.render import pages
+
+        return pages.render(document, reporter.say("inspected"), reporter.say.lang)
+
+    return finish(reporter, facts, document, page, noted=False)

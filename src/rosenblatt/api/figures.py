@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rosenblatt import limits, plots, rule
-from rosenblatt.api.result import Reporter
+from rosenblatt.api.reporter import Reporter
 from rosenblatt.formats.spelling import names
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from rosenblatt.estimators.shells import model_of, shell_of, subclass_name
+from rosenblatt.estimators.wrapping import estimator_of, model_of, subclass_name
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Refusal
 from rosenblatt.model import storage
@@ -14,7 +14,7 @@ from rosenblatt.model.model import Model
 _NO_CODE = "A model file holds no code, so it gives back rosenblatt's own class. Use pickle to keep yours."
 
 
-def save(model: Any, path: str | os.PathLike, *, compact: bool = False) -> None:
+def save(model: object, path: str | os.PathLike, *, compact: bool = False) -> None:
     """Write a fitted model, with all that it needs to go on training. If that fails, an old file stays whole.
 
     ``compact`` drops a tagger's training state.
@@ -30,19 +30,23 @@ def load(path: str | os.PathLike) -> Any:
     model, subclass = storage.read_with_subclass(path)
     if subclass:
         warnings.warn(f"{os.fspath(path)} was saved from the subclass {subclass!r}. {_NO_CODE}", stacklevel=2)
-    return shell_of(model)
+    return estimator_of(model)
 
 
-def classifier_from(given: Any) -> Model:
-    """The model of a fitted classifier, or of a file that holds one."""
-    is_path = isinstance(given, str | os.PathLike)
-    model = storage.read(given) if is_path else model_of(given)
+def model_from(given: object) -> storage.AnyModel:
+    """Return the model of a fitted estimator or tagger, or of a file that holds one."""
+    return storage.read(given) if isinstance(given, str | os.PathLike) else model_of(given)
+
+
+def predictor_from(given: object) -> Model:
+    """Return ``model_from(given)``, but refuse a tagger."""
+    model = model_from(given)
     if not isinstance(model, Model):
-        raise Refusal("is_tagger", file=os.fspath(given) if is_path else "model")
+        raise Refusal("is_tagger", file=os.fspath(given) if isinstance(given, str | os.PathLike) else "model")
     return model
 
 
-def export(model: Any, path: str | os.PathLike, *, table: str | None = None) -> None:
+def export(model: object, path: str | os.PathLike, *, table: str | None = None) -> None:
     """Write a fitted or saved model as ``.onnx``, or as ``.sql`` that reads ``table``, by default data.
 
     docs/export.md says what each takes and gives.
@@ -50,6 +54,6 @@ def export(model: Any, path: str | os.PathLike, *, table: str | None = None) -> 
     from rosenblatt.exports import written
 
     destinations.check_targets([path], [model])
-    content = written(classifier_from(model), Path(path).suffix.lower(), table)
+    content = written(predictor_from(model), Path(path).suffix.lower(), table)
     with destinations.replacing(path) as file:
         file.write(content)

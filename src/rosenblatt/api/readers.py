@@ -1,7 +1,6 @@
 """The command's readers, for Python."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from typing import Any, Unpack
 
@@ -9,16 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt.api import keywords
+from rosenblatt.api.reporter import warn_of
 from rosenblatt.formats.data import open_data, paths_of
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
-from rosenblatt.wording.words import Words
-
-
-def _warn_of(notes: Notes) -> None:
-    for note in notes:
-        if note.count or note.warning:
-            warnings.warn(Words("en", keywords=True).message(note), stacklevel=4)
 
 
 @keywords.spelled_out
@@ -34,7 +27,7 @@ def read_table(path: Any, **options: Unpack[keywords.Typing]) -> pa.Table:
     notes, roles = Notes(), Settings(**keywords.for_columns(options)).roles
     reading = Options(**keywords.for_reading(options))
     table = arrow.typed_table((open_data(name, reading, notes) for name in paths_of(path)), roles)
-    _warn_of(notes)
+    warn_of(notes)
     return table
 
 
@@ -50,7 +43,7 @@ def read_libsvm(
     notes = Notes()
     options = Options(format="libsvm", encoding=encoding, index_base=index_base)
     X, y = libsvm.whole([open_data(name, options, notes) for name in paths_of(path)], index_base, n_features)
-    _warn_of(notes)
+    warn_of(notes)
     return X, y
 
 
@@ -70,5 +63,5 @@ def read_corpus(
 
     options, notes = corpora.CorpusOptions(column, token_column, format, encoding), Notes()
     found = corpora.read([path] if isinstance(path, str | os.PathLike) else path, options, None, notes)
-    _warn_of(notes)
+    warn_of(notes)
     return found.sentences, found.tags

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from rosenblatt.api.result import Reporter
+from rosenblatt.api.reporter import Reporter
 from rosenblatt.api.tagging import in_batches, load
 from rosenblatt.formats.files import Input
 from rosenblatt.formats.readers.conll import Sentence

@@ -6,7 +6,7 @@ from copy import deepcopy
 from itertools import chain, repeat, zip_longest
 from typing import Any, NamedTuple, TypeVar
 
-from rosenblatt.api.result import Reporter
+from rosenblatt.api.reporter import Reporter
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model import storage

@@ -9,7 +9,8 @@ from typing import Any, Unpack
 
 from rosenblatt import limits, rule
 from rosenblatt.api import keywords
-from rosenblatt.api.result import Reporter, Result
+from rosenblatt.api.reporter import Reporter
+from rosenblatt.api.result import Result, finish
 from rosenblatt.formats.data import check_exists, only_path
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations, spreadsheet
@@ -134,6 +135,6 @@ def _check_class(
 def _result(facts: dict, document: list, reporter: Reporter) -> Result:
     reporter.show_notes(but=("text_form",))
     scores, say = json.loads(json.dumps(facts, default=str)), reporter.say
-    return reporter.result(
-        scores, document, lambda: pages.render(document, say("marks_title"), say.lang), noted=False
+    return finish(
+        reporter, scores, document, lambda: pages.render(document, say("marks_title"), say.lang), noted=False
     )

@@ -1,19 +1,24 @@
 """``train``: from files to a model and its scores."""
 
 import os
-from typing import Any, Unpack
+import threading
+from typing import Unpack
 
 from rosenblatt import rule
 from rosenblatt.api import keywords
-from rosenblatt.api.persistence import classifier_from
-from rosenblatt.api.result import Reporter, Result
+from rosenblatt.api.persistence import predictor_from
+from rosenblatt.api.reporter import OnEvent, Reporter
+from rosenblatt.api.result import Result, finish
+from rosenblatt.engine.learner import Seed
 from rosenblatt.formats import model_file
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations, spreadsheet
 from rosenblatt.model import storage
 from rosenblatt.model.settings import Settings
-from rosenblatt.training.job import Job, Resources, chosen_learner, memory_size
+from rosenblatt.training import pipeline
+from rosenblatt.training.data.request import Request, Resources, SpecialColumns, memory_size
+from rosenblatt.training.learner_flags import chosen_learner
 from rosenblatt.views.reports import results
 
 Path = str | os.PathLike
@@ -21,10 +26,10 @@ Path = str | os.PathLike
 
 @keywords.spelled_out
 def train(
-    data: Any,
+    data: object,
     *,
     label: str | int | None = None,
-    test: Any = None,
+    test: object = None,
     output: Path | None = None,
     report: Path | None = None,
     algorithm: str | None = None,
@@ -35,8 +40,8 @@ def train(
     alpha: float | None = None,
     half_life: float | None = None,
     class_weight: str | dict | None = None,
-    positive: Any = None,
-    random_state: Any = None,
+    positive: object = None,
+    random_state: Seed = None,
     shuffle: bool = True,
     holdout: float = 0.2,
     cv: int | None = None,
@@ -45,7 +50,7 @@ def train(
     time: str | int | None = None,
     weight: str | int | None = None,
     suspects: Path | None = None,
-    from_: Any = None,
+    from_: object = None,
     memory: str | int = "2GB",
     temp: Path | None = None,
     checkpoint: Path | None = None,
@@ -55,23 +60,31 @@ def train(
     shards: int | None = None,
     lang: str | None = None,
     verbose: bool = False,
+    on_event: OnEvent | None = None,
+    cancel: threading.Event | None = None,
     **options: Unpack[keywords.Encoding],
 ) -> Result:
     """Learn a model and score it, as ``rosenblatt train`` does. docs/tables.md explains the keywords.
 
     ``data`` and ``test`` are a path, several paths, a built-in name or a frame.
+    ``on_event`` receives each note and each step of progress. Setting ``cancel`` ends the run with
+    ``concurrent.futures.CancelledError``, before any file is written.
 
     >>> result = train("iris", label="species")
     >>> result.scores["labels"], result.model.columns_["petal width (cm)"]
     (['setosa', 'versicolor', 'virginica'], 'number')
     """
-    reporter, paths, tests = Reporter(lang, verbose), paths_of(data), [] if test is None else paths_of(test)
+    reporter, paths, tests = (
+        Reporter(lang, verbose, on_event, cancel),
+        paths_of(data),
+        [] if test is None else paths_of(test),
+    )
     destinations.check_targets([output, report, checkpoint, suspects], [*paths, *tests])
     destinations.check_targets([report, suspects], [from_])
     model_file.check_replaceable(output)
     rule.check_flag("shuffle", shuffle)
     reporter.expect_compiling()
-    base = None if from_ is None else classifier_from(from_)
+    base = None if from_ is None else predictor_from(from_)
     overrides = {
         "max_iter": max_iter,
         "eta0": eta0,
@@ -91,28 +104,28 @@ def train(
         random_state=0 if random_state is None else random_state,
         **keywords.for_columns(options),
     )
-    resources = Resources(memory_size(memory), temp, checkpoint, checkpoint_every, resume, dask, shards)
-    job = Job(
-        paths=paths,
-        options=Options(**keywords.for_reading(options)),
-        settings=settings,
-        resources=resources,
-        label=label,
-        weight=weight,
-        group=group,
-        time=time,
-        ranks_suspects=suspects is not None,
-        suspects_in_workbook=suspects is not None and spreadsheet.is_workbook(suspects),
-        tests=tests,
+    request = Request(
+        settings,
+        SpecialColumns(label, weight, group, time),
+        Resources(memory_size(memory), temp, checkpoint, checkpoint_every, resume, dask, shards),
+        base,
+        notes=reporter.notes,
+        progress=reporter.progress,
+    )
+    files = pipeline.Files(
+        paths,
+        Options(**keywords.for_reading(options)),
+        tests,
         folds=cv,
-        base=base,
+        suspects=suspects,
         base_path=from_ if isinstance(from_, str | os.PathLike) else None,
         full_curve=report is not None,
     )
-    outcome = job.run(reporter.notes, reporter.progress, reporter.show_notes)
+    outcome = pipeline.train(files, request, reporter.show_notes)
+    reporter.check_cancelled()
     model, facts = outcome.model, outcome.facts
     if model.settings:
-        model.notes = reporter.english
+        model.notes = reporter.english_notes
     if output is not None:  # before anything else can fail
         storage.write(model, output)
     if suspects is not None and outcome.suspects:
@@ -124,4 +137,4 @@ def train(
 
         return training_page(outcome, facts, reporter.notes, reporter.say)
 
-    return reporter.result(facts, results.trained(facts, reporter.say), page, model, report)
+    return finish(reporter, facts, results.trained(facts, reporter.say), page, model, report)

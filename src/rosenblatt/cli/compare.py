@@ -1,6 +1,6 @@
 """``rosenblatt compare``."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import rosenblatt
 from rosenblatt.cli import flags, output
@@ -11,8 +11,8 @@ from rosenblatt.cli.flags import option
 @flags.names_columns
 def compare(
     data: flags.Data,
-    options: Any,
-    roles: Any,
+    options: dict,
+    roles: dict,
     label: flags.Label = None,
     cv: Annotated[int, option(value="K", min=2, help="The number of folds.")] = 5,
     group: flags.Group = None,

@@ -1,6 +1,6 @@
 """``rosenblatt evaluate``."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import rosenblatt
 from rosenblatt.cli import flags, output
@@ -11,7 +11,7 @@ from rosenblatt.cli.flags import Text, option
 def evaluate(
     model: flags.ModelPath,
     data: flags.Data,
-    options: Any,
+    options: dict,
     label: Annotated[
         Text, option(value="COL", help="The column of classes. Default: as in training.")
     ] = None,

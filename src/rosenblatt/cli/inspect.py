@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import rosenblatt
 from rosenblatt.cli import flags, output
 from rosenblatt.cli.flags import option
 
@@ -20,6 +21,4 @@ def inspect(
     Example:
       rosenblatt inspect churn.model --top 30
     """
-    from rosenblatt.api.evaluate import inspection
-
-    output.show_result(inspection(model, top, lang), json)
+    output.show_result(rosenblatt.inspect(model, top=top, lang=lang), json)

@@ -30,7 +30,7 @@ def play(
       rosenblatt play -o play.html
       rosenblatt play xor -o xor.html --lang ko
     """
-    from rosenblatt.api.result import Reporter
+    from rosenblatt.api.reporter import Reporter
     from rosenblatt.formats.table import Options
     from rosenblatt.formats.writers import destinations
     from rosenblatt.lessons import examples

@@ -39,7 +39,7 @@ def plot(
       rosenblatt plot worksheet -o training.gif
     """
     from rosenblatt.api import figures
-    from rosenblatt.api.result import Reporter
+    from rosenblatt.api.reporter import Reporter
     from rosenblatt.formats.table import Options
     from rosenblatt.lessons.conventions import Conventions
 

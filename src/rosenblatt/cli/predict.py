@@ -1,17 +1,22 @@
 """``rosenblatt predict``."""
 
-from typing import Annotated, Any
+from itertools import count
+from typing import TYPE_CHECKING, Annotated
 
+import rosenblatt
 from rosenblatt.cli import flags, output
 from rosenblatt.cli.flags import Text, option
 from rosenblatt.messages import Refusal
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 @flags.reads_data
 def predict(
     model: flags.ModelPath,
     data: flags.Data,
-    options: Any,
+    options: dict,
     target: Annotated[
         Text, option("-o", "--output", value="FILE", help="Write here: .xlsx, or CSV for Excel.")
     ] = None,
@@ -30,28 +35,27 @@ def predict(
     Example:
       rosenblatt predict churn.model new.xlsx -o predictions.xlsx --explain
     """
-    from rosenblatt.api.evaluate import predictions
-    from rosenblatt.api.result import Reporter
+    from rosenblatt.api.predict import check_output
     from rosenblatt.formats.data import paths_of
-    from rosenblatt.formats.table import Options
-    from rosenblatt.formats.writers import csv_output, destinations, spreadsheet
+    from rosenblatt.formats.writers import csv_output, spreadsheet
 
-    for_workbook = bool(target and spreadsheet.is_workbook(target))
-    if target and (target.lower().endswith((".xls", ".ods", ".parquet", ".gz")) or (for_workbook and json)):
-        raise Refusal("predict_format", file=target)
-    destinations.check_targets([target], [model, *paths_of(data)])
-    reporter, wanted = (
-        Reporter(lang, verbose=True),
-        {"explain": explain, "top": top, "for_workbook": for_workbook},
-    )
-    chunks = predictions(
-        model, data, cutoff, wanted, Options(**options, allow_missing=allow_missing, every_row=True), reporter
-    )
-    if target and for_workbook:
-        spreadsheet.write(target, chunks)
+    wanted = {"cutoff": cutoff, "explain": explain, "top": top, "allow_missing": allow_missing, **options}
+    if target and spreadsheet.is_workbook(target):
+        if json:
+            raise Refusal("predict_format", file=target)
+        rosenblatt.predict(model, data, output=target, lang=lang, verbose=True, **wanted)
     else:
+        check_output(target, [model, *paths_of(data)])
+        pieces = count()
         with output.stream(target, for_excel=not json) as write:
-            for text in csv_output.json_lines(chunks) if json else csv_output.with_header(chunks):
-                write(text)
-    reporter.show_notes()
+
+            def write_piece(table: "pa.Table") -> None:
+                columns = {name: table[name].combine_chunks() for name in table.column_names}
+                if json:
+                    write("".join(csv_output.json_lines([columns])))
+                else:
+                    header = "" if next(pieces) else csv_output.from_rows([list(columns)])
+                    write(header + csv_output.from_columns(list(columns.values())))
+
+            rosenblatt.predict(model, data, output=write_piece, lang=lang, verbose=True, **wanted)
     output.tell_written(target, lang=lang)

@@ -22,7 +22,7 @@ def separable(
     Example:
       rosenblatt separable xor
     """
-    from rosenblatt.api.result import Reporter
+    from rosenblatt.api.reporter import Reporter
     from rosenblatt.formats.table import Options
     from rosenblatt.lessons import examples
     from rosenblatt.lessons.separation import judge

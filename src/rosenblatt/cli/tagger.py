@@ -10,7 +10,7 @@ from rosenblatt.cli.flags import Text, Texts, option
 from rosenblatt.messages import Refusal
 
 if TYPE_CHECKING:
-    from rosenblatt.api.result import Reporter
+    from rosenblatt.api.reporter import Reporter
     from rosenblatt.tagging.corpora import CorpusOptions
 
 app = typer.Typer(**flags.APP_SETTINGS)
@@ -33,7 +33,7 @@ def _corpus_options(
 
 
 def _reporter() -> "Reporter":
-    from rosenblatt.api.result import Reporter
+    from rosenblatt.api.reporter import Reporter
 
     return Reporter(None, verbose=True)
 

@@ -44,7 +44,7 @@ def trace(
       rosenblatt trace xor --kernel poly:2
       rosenblatt trace and --average --html and.html
     """
-    from rosenblatt.api.result import Reporter
+    from rosenblatt.api.reporter import Reporter
     from rosenblatt.formats.table import Options
     from rosenblatt.formats.writers import csv_output, destinations
     from rosenblatt.lessons import tracing

@@ -1,6 +1,6 @@
 """``rosenblatt train``."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument
 
@@ -13,8 +13,8 @@ from rosenblatt.cli.flags import Text, option
 @flags.names_columns
 def train(
     data: Annotated[list[str], Argument(metavar="DATA...", help=flags.DATA_HELP)],
-    options: Any,
-    roles: Any,
+    options: dict,
+    roles: dict,
     label: flags.Label = None,
     test: Annotated[Text, option(value="DATA", help="Score on this, and not on held-out rows.")] = None,
     target: Annotated[Text, option("-o", "--output", value="MODEL", help="Save the model here.")] = None,

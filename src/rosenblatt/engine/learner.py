@@ -3,10 +3,10 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -19,9 +19,22 @@ from rosenblatt.messages import Message
 # Takes one row and its class number. It gives the row's loss, or None if it did not take the row.
 SingleStep = Callable[[Any, int], float | None]
 _START_DEVIATION = 0.01
-SPARE_THREADS = min(
-    os.cpu_count() or 1, 4
-)  # for work that scikit-learn would give to BLAS, and so to several
+SPARE_THREADS = min(os.cpu_count() or 1, 4)  # the default for work that scikit-learn would give to BLAS
+AUTO: Any = "auto"  # a setting that the data decides
+Seed = int | np.random.RandomState | None
+_MARGIN_A_COLUMN = 2.0
+_LEAST_EPOCHS = 10
+# Small tables can afford more epochs: up to so many steps, but at most so many epochs.
+_STEPS_AND_EPOCHS = {"linear": (2_000, 100), "curves": (2_000, 100), "pairs": (100_000, 30)}
+
+
+@dataclass(frozen=True)
+class TableShape:
+    """What a learner's defaults need to know of a table whose features are scaled."""
+
+    terms: str
+    columns: int
+    squared_length: float = 0.0  # of the average row, for terms that are not linear
 
 
 @dataclass
@@ -36,7 +49,7 @@ class Plan:
     validation: Callable[[State], float] | None = None  # the held-out error, for early stopping
 
 
-def generator(random_state: Any) -> Any:
+def generator(random_state: Seed) -> Any:
     """NumPy's generator for a seed, as scikit-learn understands one."""
     if random_state is None or random_state is np.random:
         return np.random
@@ -46,8 +59,8 @@ def generator(random_state: Any) -> Any:
     return np.random.RandomState(random_state)
 
 
-def seed_of(random_state: Any) -> int:
-    """A whole number as it is; from a generator or None, a new one each time."""
+def seed_of(random_state: Seed) -> int:
+    """Return a whole number as it is. For a generator or None, return a new seed each time."""
     if isinstance(random_state, Integral):
         rule.check_count("random_state", random_state, 0)
         return int(random_state)
@@ -67,11 +80,14 @@ class Learner(ABC):
     streams: ClassVar[bool] = True  # it can learn from one block of rows at a time
     takes_batches: ClassVar[bool] = True  # it has partial_fit
     counts_updates: ClassVar[bool] = True  # its loss is a number of updates, not a cost
+    form: ClassVar[Literal["weights", "support vectors"]] = (
+        "support vectors"  # how it is explained and exported
+    )
 
     max_iter: int = 10
     fit_intercept: bool = True
     shuffle: bool = True
-    random_state: Any = 0
+    random_state: Seed = 0
     class_weight: dict | str | None = None
     early_stopping: bool = False
     validation_fraction: float = 0.1
@@ -86,6 +102,31 @@ class Learner(ABC):
 
     def settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.setting_names()}
+
+    def _with_chosen(self, **chosen: object) -> Self:
+        """Return a copy in which these values replace the settings that are "auto"."""
+        settings = self.settings()
+        automatic = [
+            name for name in chosen if isinstance(settings.get(name), str) and settings[name] == AUTO
+        ]
+        return replace(self, **{name: chosen[name] for name in automatic})  # type: ignore[arg-type]
+
+    def with_defaults(self, shape: TableShape | None, rows: int, seed: int) -> Self:
+        """Return a copy whose "auto" settings suit so many rows of a table, or for None of bare features.
+
+        A standardised column adds about 1 to a row's squared length. So the linear margin equals one of 2 on
+        rows of length 1, and leaves the weights readable. Curves and pairs get one of 1.
+        """
+        epochs, margin = _LEAST_EPOCHS, 0.0
+        if shape:
+            steps, most = _STEPS_AND_EPOCHS[shape.terms]
+            epochs = min(max(steps // rows, _LEAST_EPOCHS), most)
+            margin = (
+                _MARGIN_A_COLUMN * shape.columns
+                if shape.terms == "linear"
+                else round(shape.squared_length, 1)
+            )
+        return self._with_chosen(max_iter=epochs, min_margin=margin, random_state=seed)
 
     def check(self) -> None:
         rule.check_count("max_iter", self.max_iter)
@@ -109,7 +150,10 @@ class Learner(ABC):
 
     @classmethod
     def stored_state_type(cls, names: Collection[str]) -> Any:
-        """The kind of state with these fields. Settings may have changed since it was trained."""
+        """Return the kind of state that has these fields.
+
+        The settings may have changed since it was saved.
+        """
         return next(
             (kind for kind in cls.state_types if kind.STORED.keys() == set(names)), cls.state_types[0]
         )
@@ -140,17 +184,17 @@ class Learner(ABC):
 
     @abstractmethod
     def start(self, outputs: int, width: int, dtype: Any, order: Order) -> State:
-        """The state before the first step."""
+        """Return the state before the first step."""
 
     def continued(self, state: Any) -> State:
-        """The state to go on from, if ``state`` may have been trained with other settings."""
+        """Return the state to go on from, given one that may have been trained with other settings."""
         return state
 
     def begin(self, state: Any, batch: Batch, partial: bool) -> None:  # noqa: B027
         """Look at all the rows before the first step. A learner that streams must do without."""
 
     def stretch(self, state: Any, batch: Batch) -> int:
-        """How many rows ``advance`` should get at a time."""
+        """Return how many rows ``advance`` should get at a time."""
         return batch.rows.stretch(state.shape[0])
 
     @abstractmethod
@@ -158,15 +202,15 @@ class Learner(ABC):
         """Learn from the rows in ``order``, and return ``loss`` plus their updates or cost."""
 
     def single_step(self, state: Any, like: Any) -> SingleStep | None:
-        """A quicker way than ``advance`` for one row at a time, of the type of ``like``, if there is one."""
+        """Return a function that learns one row stored as ``like`` is, if there is a quicker way to do so."""
         return None
 
     def advice(self, state: Any, batch: Batch | None) -> Message | None:
-        """A warning, if the fit that has just ended is likely to disappoint."""
+        """Return a warning, if the fit that has just ended is likely to disappoint."""
         return None
 
 
-def threads_for(n_jobs: Any, unset: int = 1) -> int:
+def threads_for(n_jobs: int | None, unset: int = 1) -> int:
     jobs = unset if n_jobs is None else n_jobs
     if not isinstance(jobs, int | np.integer) or jobs == 0:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {jobs!r}.")
@@ -176,6 +220,7 @@ def threads_for(n_jobs: Any, unset: int = 1) -> int:
 @dataclass(frozen=True, kw_only=True)
 class LinearLearner(Learner):
     state_types: ClassVar[tuple[Any, ...]] = (LinearState,)
+    form = "weights"
     init: rule.Init = "zeros"
 
     def check(self) -> None:

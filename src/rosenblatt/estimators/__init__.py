@@ -1,1 +1,1 @@
-"""The public classes: thin shells around a model, in scikit-learn's manner."""
+"""The public classes: thin wrappers around a model, in scikit-learn's manner."""

@@ -1,8 +1,9 @@
 """Adaline. docs/estimators.md describes every parameter."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from rosenblatt import rule
+from rosenblatt.engine.learner import Seed
 from rosenblatt.engine.learners.adaline import AdalineLearner
 from rosenblatt.estimators.linear import OnlineClassifier
 
@@ -28,11 +29,11 @@ class Adaline(OnlineClassifier):
         init: rule.Init = "zeros",
         fit_intercept: bool = True,
         shuffle: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         class_weight: dict | str | None = None,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
-        n_iter_no_change: Any = "auto",
+        n_iter_no_change: int | Literal["auto"] = "auto",
         warm_start: bool = False,
         n_jobs: int | None = None,
         verbose: int = 0,

@@ -9,18 +9,21 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils import Tags
 
 from rosenblatt.engine import classes as labelling
 from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.estimators import inputs
+from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.array_layout import ArrayLayout
-from rosenblatt.model.labels import Labels
 from rosenblatt.model.model import Model
+from rosenblatt.tasks.classes import Classes
+from rosenblatt.tasks.labels import Labels
 from rosenblatt.training import run
-from rosenblatt.training.data.rows import Block, OneBlock
+from rosenblatt.training.data.rows import Block, OneBlock, RowSource
 from rosenblatt.training.watchers import ShowProgress
 from rosenblatt.views.progress import Display
 from rosenblatt.wording.words import Words
@@ -31,7 +34,7 @@ def warn_of(advice: Message | None) -> None:
         warnings.warn(f"{advice}.", ConvergenceWarning, stacklevel=3)
 
 
-class Shell(ClassifierMixin, BaseEstimator):
+class EstimatorBase(ClassifierMixin, BaseEstimator):
     _model: Model
 
     def _fitted(self) -> Model:
@@ -57,11 +60,11 @@ class Taken(NamedTuple):
     rows: OneBlock
 
 
-class ArrayShell(Shell):
+class ArrayEstimator(EstimatorBase):
     classes_: Array
     n_features_in_: int
 
-    def _learner(self) -> Any:
+    def _learner(self) -> Learner:
         raise NotImplementedError
 
     def _as_model(self) -> Model:
@@ -69,24 +72,36 @@ class ArrayShell(Shell):
 
     def _adopt(self, model: Model) -> None:
         self._model, self.classes_, self.n_features_in_ = model, model.labels.classes, model.layout.width
-        if names := getattr(model.layout, "names", None):
-            self.feature_names_in_ = np.array(names, object)
+        if isinstance(model.layout, ArrayLayout) and model.layout.names:
+            self.feature_names_in_ = np.array(model.layout.names, object)
 
     def _model_for(self, learner: Learner, found: Array, width: int, like: Rows, going_on: bool) -> Model:
-        """For rows of these classes. It shares the fitted state, if that goes on and no class is new."""
+        """Return the model to train on rows of these classes.
+
+        It shares the fitted state if no class is new.
+        """
         if not going_on:
             if not len(found):
                 raise Refusal("no_weight")
             names = getattr(self, "feature_names_in_", None)
             layout = ArrayLayout(width, None if names is None else list(names))
-            return run.started(learner, layout, Labels.of(found), like.dtype, like.weight_order)
+            return run.started(learner, layout, Classes.of(Labels.of(found)), like.dtype, like.weight_order)
         model = self._model
         if labelling.merge_classes(model.labels.classes, found) is not model.labels.classes:
-            model = run.grown(model, model.layout, model.labels.merged(Labels.of(found)))
+            model = run.grown(model, model.layout, Classes.of(model.labels.merged(Labels.of(found))))
         # A calibration holds for the weights that it was fitted to.
-        return replace(model, learner=learner, state=learner.continued(model.state), calibration=None)
+        return replace(
+            model, learner=learner, state=learner.continued(model.state), task=model.task.uncalibrated()
+        )
 
-    def _take(self, X: Any, y: Any, sample_weight: Any, going_on: bool, classes: Any = None) -> Taken:
+    def _take(
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        going_on: bool,
+        classes: ArrayLike | None = None,
+    ) -> Taken:
         learner = self._learner()
         learner.check()
 
@@ -107,46 +122,46 @@ class ArrayShell(Shell):
         numbers[present] = labelling.class_numbers(labels[present], model.labels.classes)
         return Taken(model, OneBlock(Block(rows, numbers, weights=weights), len(model.labels.names)))
 
-    def _scored(self, X: Any, model: Model) -> Scored:
+    def _scored(self, X: Data, model: Model) -> Scored:
         return model.score(inputs.as_rows(self, X, reset=False))
 
-    def _scores(self, X: Any) -> Array:
+    def _scores(self, X: Data) -> Array:
         scores = self._scored(X, self._fitted()).scores
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def _predictions(self, X: Any) -> Array:
+    def _predictions(self, X: Data) -> Array:
         model = self._fitted()  # once, since another thread may replace it by one with more classes
-        return model.labels.classes[self._scored(X, model).predicted]
+        return model.labels.classes[model.task.uncalibrated().decide(self._scored(X, model)).predicted]
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
 
-class Classifier(ArrayShell):
+class Classifier(ArrayEstimator):
     """A subclass names its learner, and repeats the learner's settings as its parameters."""
 
-    _learner_type: ClassVar[Any]
+    _learner_type: ClassVar[type[Learner]]
     tie = "negative"
 
-    def _learner(self) -> Any:
+    def _learner(self) -> Learner:
         return self._learner_type(
             **{name: getattr(self, name) for name in self._learner_type.setting_names()}
         )
 
     def _keep(self, parameters: dict[str, Any]) -> None:
-        """For ``__init__``, whose ``locals()`` these are."""
+        """Store the parameters as attributes. ``__init__`` passes its ``locals()``."""
         for name in self._learner_type.setting_names():
             setattr(self, name, parameters[name])
 
     @classmethod
     def _around(cls, model: Model) -> Self:
-        shell = cls(**model.learner.settings())
-        shell._adopt(model)
-        return shell
+        estimator = cls(**model.learner.settings())
+        estimator._adopt(model)
+        return estimator
 
-    def _fit_model(self, model: Model, rows: Any, going_on: bool) -> None:
+    def _fit_model(self, model: Model, rows: RowSource, going_on: bool) -> None:
         labelling.check_fit_classes(model.labels.classes, self.class_weight)
         if going_on:
             model.state = model.state.copy()
@@ -156,23 +171,27 @@ class Classifier(ArrayShell):
         self._adopt(model)
         warn_of(advice)
 
-    def _partial_fit(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
+    def _partial_fit(
+        self, X: Data, y: ArrayLike, classes: ArrayLike | None, sample_weight: ArrayLike | None
+    ) -> Self:
         with self._unchanged_on_failure():
             model, rows = self._take(X, y, sample_weight, self.__sklearn_is_fitted__(), classes)
             run.one_pass(model, rows)
             self._adopt(model)
         return self
 
-    def _scored(self, X: Any, model: Model) -> Scored:
+    def _scored(self, X: Data, model: Model) -> Scored:
         """``tie`` and ``n_jobs`` take effect as soon as they are set."""
-        return model.score_with(inputs.as_rows(self, X, reset=False), self.tie == "positive", self.n_jobs)
+        return model.score(
+            inputs.as_rows(self, X, reset=False), tie_positive=self.tie == "positive", n_jobs=self.n_jobs
+        )
 
-    def decision_function(self, X: Any) -> Array:
-        """The score of each row: one number for two classes, else one for each class."""
+    def decision_function(self, X: Data) -> Array:
+        """Return each row's score: one number for two classes, else one for each class."""
         return self._scores(X)
 
-    def predict(self, X: Any) -> Array:
-        """The class of each row."""
+    def predict(self, X: Data) -> Array:
+        """Return the class of each row."""
         return self._predictions(X)
 
     @property

@@ -9,6 +9,7 @@ from rosenblatt import rule
 from rosenblatt.engine.rows import Rows
 from rosenblatt.estimators import inputs
 from rosenblatt.estimators.base import Classifier
+from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.messages import Refusal
 from rosenblatt.training.distributed import cluster, mixing
 from rosenblatt.training.distributed.dask_arrays import DaskRows
@@ -16,7 +17,7 @@ from rosenblatt.training.distributed.dask_arrays import DaskRows
 Estimator = TypeVar("Estimator", bound=Classifier)
 
 
-def _aligned(X: Any, y: Any) -> tuple[Any, Any]:
+def _aligned(X: Data, y: ArrayLike) -> tuple[Any, Any]:
     import dask.array as da
 
     if not isinstance(X, da.Array) or X.ndim != 2:
@@ -30,7 +31,7 @@ def _aligned(X: Any, y: Any) -> tuple[Any, Any]:
     return X, y.rechunk(X.chunks[:1])
 
 
-def _fit(estimator: Classifier, X: Any, rows: DaskRows) -> None:
+def _fit(estimator: Classifier, X: Data, rows: DaskRows) -> None:
     going_on, width = bool(estimator.warm_start) and estimator.__sklearn_is_fitted__(), X.shape[1]
     if going_on and width != estimator.n_features_in_:
         raise ValueError(f"X has {width} features, but the model has {estimator.n_features_in_}.")
@@ -43,7 +44,7 @@ def _fit(estimator: Classifier, X: Any, rows: DaskRows) -> None:
 
 
 def fit_dask(
-    estimator: Estimator, X: Any, y: Any, *, client: Any = None, shards: int | None = None
+    estimator: Estimator, X: Data, y: ArrayLike, *, client: Any = None, shards: int | None = None
 ) -> Estimator:
     """Fit a plain or averaged perceptron on a Dask array by parameter mixing, and return it.
 

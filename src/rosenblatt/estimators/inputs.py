@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import validate_data
 
@@ -12,8 +13,14 @@ from rosenblatt.engine.classes import find_classes, given_weights
 from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Array, Rows
 
+# scikit-learn's checks decide at run time what these may be, and no static type says the same.
+Data = Any  # rows: an array, a sparse matrix, a frame, or lists
+ArrayLike = Any  # a value for each row or class: a list, an array or a series
 
-def as_rows(estimator: Any, X: Any, reset: bool, takes_unsorted: Callable[[], bool] = lambda: False) -> Rows:
+
+def as_rows(
+    estimator: BaseEstimator, X: Data, reset: bool, takes_unsorted: Callable[[], bool] = lambda: False
+) -> Rows:
     """Check the shape and the feature names. The kernels find NaN and infinity as they go."""
     plain = type(X) is np.ndarray or sparse.issparse(X)
     if plain and X.ndim == 2 and 0 not in X.shape and X.dtype.kind in "biuf":
@@ -36,7 +43,7 @@ def as_rows(estimator: Any, X: Any, reset: bool, takes_unsorted: Callable[[], bo
     return Rows(matrix, takes_unsorted)
 
 
-def as_labels(y: Any, count: int | None = None) -> Array:
+def as_labels(y: ArrayLike, count: int | None = None) -> Array:
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple) and y and len({isinstance(label, str) for label in y}) > 1:
@@ -51,7 +58,7 @@ def as_labels(y: Any, count: int | None = None) -> Array:
     return labels
 
 
-def as_weights(sample_weight: Any, count: int) -> Array | None:
+def as_weights(sample_weight: ArrayLike | None, count: int) -> Array | None:
     if sample_weight is None:
         return None
     weights = np.asarray(sample_weight, np.float64)
@@ -64,8 +71,8 @@ def as_weights(sample_weight: Any, count: int) -> Array | None:
     return weights
 
 
-def as_groups(groups: Any, count: int) -> Array | None:
-    """Numbered."""
+def as_groups(groups: ArrayLike | None, count: int) -> Array | None:
+    """Return each row's group as a number."""
     if groups is None:
         return None
     given = np.asarray(groups)
@@ -74,8 +81,10 @@ def as_groups(groups: Any, count: int) -> Array | None:
     return np.unique(given.astype(str) if given.dtype == object else given, return_inverse=True)[1]
 
 
-def as_sample_weight(sample_weight: Any, labels: Array, class_weight: Any) -> Array | None:
-    """The rows of a class of weight 0 get that weight too, so that the class is absent."""
+def as_sample_weight(
+    sample_weight: ArrayLike | None, labels: Array, class_weight: dict | str | None
+) -> Array | None:
+    """Return the rows' weights. The rows of a class of weight 0 get that weight, so the class is absent."""
     weights = as_weights(sample_weight, len(labels))
     if not isinstance(class_weight, dict) or all(class_weight.values()):
         return weights
@@ -86,7 +95,7 @@ def as_sample_weight(sample_weight: Any, labels: Array, class_weight: Any) -> Ar
     return weights
 
 
-def with_start(state: LinearState, coef: Any, intercept: Any) -> LinearState:
+def with_start(state: LinearState, coef: ArrayLike, intercept: ArrayLike) -> LinearState:
     """Write given weights into a state that is not in use yet."""
     for name, given, target in (("coef", coef, state.weights), ("intercept", intercept, state.bias)):
         if given is not None:

@@ -1,12 +1,15 @@
 """The kernel perceptron. docs/estimators.md describes every parameter."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self, cast
 
 from rosenblatt import rule
+from rosenblatt.engine.learner import Seed
 from rosenblatt.engine.learners.dual import BUDGET, KernelLearner
+from rosenblatt.engine.learners.support import SupportState
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import linear
 from rosenblatt.estimators.base import CountsUpdates, warn_of
+from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.messages import Message
 
 
@@ -36,55 +39,61 @@ class KernelPerceptron(CountsUpdates):
         multi_class: rule.MultiClass = "joint",
         fit_intercept: bool | str = "auto",
         shuffle: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         class_weight: dict | str | None = None,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
-        n_iter_no_change: Any = "auto",
+        n_iter_no_change: int | Literal["auto"] = "auto",
         warm_start: bool = False,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
         self._keep(locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from X (an array, a sparse matrix or a frame) and the labels y."""
         going_on = bool(self.warm_start) and self.__sklearn_is_fitted__()
         with self._unchanged_on_failure():
             self._fit_model(*self._take(X, y, sample_weight, going_on), going_on)
         return self
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: Data, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Make one pass over the rows in the order given. The first batch settles ``gamma_``."""
-        before = self._model.state.size if self.__sklearn_is_fitted__() else 0
+        before = self._support_state.size if self.__sklearn_is_fitted__() else 0
         self._partial_fit(X, y, classes, sample_weight)
-        if self._model.state.size > before:
+        if self._support_state.size > before:
             warn_of(self._model.learner.advice(self._model.state, None))
         return self
 
-    def margins(self, X: Any, y: Any) -> Array:
+    @property
+    def _support_state(self) -> SupportState:
+        return cast(SupportState, self._fitted().state)
+
+    def margins(self, X: Data, y: ArrayLike) -> Array:
         """Each row's y·s; with more than two classes, the true class's score less the best other."""
         return linear.margins(self, X, y, geometric=False)
 
     @property
     def support_vectors_(self) -> Any:
         """The distinct rows that caused an update. Sparse only if the input was sparse and wide."""
-        return self._fitted().state.support.matrix.copy()
+        return self._support_state.support.matrix.copy()
 
     @property
     def dual_coef_(self) -> Array:
         """The mean of α·y over all steps: (1, support vectors) for two classes, else a row for each class."""
-        return self._fitted().state.mean()[0].T
+        return self._support_state.mean()[0].T
 
     @property
     def intercept_(self) -> Array:
         """The bias that goes with each row of ``dual_coef_``."""
-        return self._fitted().state.mean()[1]
+        return self._support_state.mean()[1]
 
     @property
     def gamma_(self) -> float:
         """The number that ``gamma`` stands for."""
-        return self._fitted().state.gamma
+        return self._support_state.gamma
 
     @property
     def coef_(self) -> Array:

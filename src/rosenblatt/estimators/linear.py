@@ -10,20 +10,25 @@ from rosenblatt.engine import classes as labelling
 from rosenblatt.engine import scoring
 from rosenblatt.engine.jit import bound
 from rosenblatt.engine.learner import SingleStep
+from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.base import ArrayShell, Classifier
+from rosenblatt.estimators.base import ArrayEstimator, Classifier
+from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.model.model import Model
 
 _DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 
 
-def with_weights(model: Model, coef: Any, intercept: Any) -> Model:
-    return replace(model, state=inputs.with_start(model.state.restarted(), coef, intercept), calibration=None)
+def with_weights(model: Model, coef: ArrayLike, intercept: ArrayLike) -> Model:
+    """Return the model with other weights. Its calibration would not hold for them."""
+    assert isinstance(model.state, LinearState)
+    state = inputs.with_start(model.state.restarted(), coef, intercept)
+    return replace(model, state=state, task=model.task.uncalibrated())
 
 
-def margins(shell: ArrayShell, X: Any, y: Any, geometric: bool) -> Array:
-    scores, classes = shell._scored(X, shell._fitted()).scores, shell.classes_
+def margins(estimator: ArrayEstimator, X: Data, y: ArrayLike, geometric: bool) -> Array:
+    scores, classes = estimator._scored(X, estimator._fitted()).scores, estimator.classes_
     labels = inputs.as_labels(y, len(scores))
     if labelling.merge_classes(classes, labelling.find_classes(labels)) is not classes:
         raise ValueError(f"y holds a label that is not among the classes {classes.tolist()}.")
@@ -36,8 +41,7 @@ def margins(shell: ArrayShell, X: Any, y: Any, geometric: bool) -> Array:
         found = true - scores.max(axis=1)
     if not geometric:
         return found
-    shell._fitted().require_weights()
-    weights = shell._fitted().state.answer().weights
+    weights = estimator._fitted().explanation.plane.weights
     lengths: Any = np.linalg.norm(weights)
     if scores.shape[1] > 1:
         pairs, which = np.unique(np.c_[codes, scores.argmax(axis=1)], axis=0, return_inverse=True)
@@ -47,23 +51,26 @@ def margins(shell: ArrayShell, X: Any, y: Any, geometric: bool) -> Array:
     return found / lengths
 
 
-def distances(model: Any, X: Any, y: Any) -> Array:
-    """Geometric margins, also for the textbook's classes, which have no such method."""
+def distances(model: Any, X: Data, y: ArrayLike) -> Array:
+    """Return geometric margins, also for the textbook's classes, which have no such method."""
     return (
-        margins(model, X, y, True) if isinstance(model, ArrayShell) else model.margins(X, y, geometric=True)
+        margins(model, X, y, True)
+        if isinstance(model, ArrayEstimator)
+        else model.margins(X, y, geometric=True)
     )
 
 
-def _listed(labels: Any) -> list | None:
+def _listed(labels: ArrayLike) -> list | None:
     if type(labels) is np.ndarray:
         return labels.tolist()
     return [*labels] if type(labels) in (list, tuple) else None
 
 
 class _OneRow:
-    """One row at a time, checking takes longer than scoring. So a plain array of the right shape skips it."""
+    """The quick way for a plain array of one row, for which the usual checks take longer than the score."""
 
     def __init__(self, model: Model, named: bool) -> None:
+        assert isinstance(model.state, LinearState)
         self.state, classes = model.state, model.labels.classes
         quick = 1 < len(classes) <= scoring.SINGLE_CLASSES and not named
         self.shape = (1, model.layout.width) if quick else None
@@ -73,7 +80,7 @@ class _OneRow:
         self.steps: dict[np.dtype, SingleStep | None] = {}
         self.predictors: dict[np.dtype, Callable] = {}
 
-    def takes(self, X: Any) -> bool:
+    def takes(self, X: Data) -> bool:
         return (
             type(X) is np.ndarray
             and X.shape == self.shape
@@ -88,7 +95,7 @@ class _OneRow:
 class LinearClassifier(Classifier):
     _one_row: _OneRow | None = None
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
         if self._one_row:  # its steps have the old parameters built in
             self._one_row.steps = {}
@@ -98,7 +105,12 @@ class LinearClassifier(Classifier):
         self._one_row = _OneRow(model, hasattr(self, "feature_names_in_"))
 
     def fit(
-        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None
+        self,
+        X: Data,
+        y: ArrayLike,
+        coef_init: ArrayLike | None = None,
+        intercept_init: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Learn from X (an array, a sparse matrix or a frame) and the labels y.
 
@@ -109,6 +121,7 @@ class LinearClassifier(Classifier):
         going_on = bool(self.warm_start) and self.__sklearn_is_fitted__() and not given
         with self._unchanged_on_failure():
             model, rows = self._take(X, y, sample_weight, going_on)
+            assert isinstance(model.state, LinearState)
             inputs.with_start(model.state, coef_init, intercept_init)
             self._fit_model(model, rows, going_on)
         return self
@@ -116,13 +129,13 @@ class LinearClassifier(Classifier):
     def _single_step(self, like: Array) -> SingleStep | None:
         learner = self._learner()
         learner.check()
-        self._model.calibration = None
+        self._model.task = self._model.task.uncalibrated()
         state = self._model.state
         if learner.class_weight is not None or type(state) is not learner.state_type:
             return None
         return learner.single_step(state, like)
 
-    def _step_once(self, quick: _OneRow, X: Array, y: Any, classes: Any) -> bool:
+    def _step_once(self, quick: _OneRow, X: Array, y: ArrayLike, classes: ArrayLike | None) -> bool:
         """Learn one row of a known class. The full path takes a new class, or explains a fault."""
         if X.dtype not in quick.steps:
             quick.steps[X.dtype] = self._single_step(X)
@@ -143,8 +156,8 @@ class LinearClassifier(Classifier):
                 quick.state.record(loss)
         return loss is not None
 
-    def predict(self, X: Any) -> Array:
-        """The class of each row."""
+    def predict(self, X: Data) -> Array:
+        """Return the class of each row."""
         quick = self._one_row
         if quick and quick.takes(X):
             with quick.state.lock:
@@ -159,8 +172,8 @@ class LinearClassifier(Classifier):
                 return quick.answers[code].copy()
         return super().predict(X)
 
-    def margins(self, X: Any, y: Any, geometric: bool = False) -> Array:
-        """Each row's y·s, which is above 0 where it is on the right side.
+    def margins(self, X: Data, y: ArrayLike, geometric: bool = False) -> Array:
+        """Return each row's y·s, which is above 0 where it is on the right side.
 
         With more than two classes it is the true class's score less the best other. ``geometric`` divides
         by ‖w‖ (without the bias), which gives the distance to the boundary.
@@ -170,24 +183,26 @@ class LinearClassifier(Classifier):
     @property
     def coef_(self) -> Array:
         """The weights that predict: (1, features) for two classes, else (classes, features)."""
-        return self._fitted().state.answer().weights
+        return self._fitted().explanation.plane.weights
 
     @coef_.setter
-    def coef_(self, coef: Any) -> None:
+    def coef_(self, coef: ArrayLike) -> None:
         self._adopt(with_weights(self._fitted(), coef, None))
 
     @property
     def intercept_(self) -> Array:
         """The bias that goes with each row of ``coef_``."""
-        return self._fitted().state.answer().bias
+        return self._fitted().explanation.plane.bias
 
     @intercept_.setter
-    def intercept_(self, intercept: Any) -> None:
+    def intercept_(self, intercept: ArrayLike) -> None:
         self._adopt(with_weights(self._fitted(), None, intercept))
 
 
 class OnlineClassifier(LinearClassifier):
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: Data, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Make one pass over the rows in the order given, going on from the last state.
 
         ``classes`` is optional: a class may first appear in any batch. A refused batch changes nothing.

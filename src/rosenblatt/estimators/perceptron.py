@@ -1,8 +1,9 @@
 """The plain, averaged and pocket perceptrons. docs/estimators.md describes every parameter."""
 
-from typing import Any
+from typing import Literal
 
 from rosenblatt import rule
+from rosenblatt.engine.learner import Seed
 from rosenblatt.engine.learners.averaged import AveragedLearner
 from rosenblatt.engine.learners.plain import PlainLearner
 from rosenblatt.engine.learners.pocket import PocketLearner
@@ -34,11 +35,11 @@ class Perceptron(CountsUpdates, OnlineClassifier):
         multi_class: rule.MultiClass = "joint",
         fit_intercept: bool = True,
         shuffle: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         class_weight: dict | str | None = None,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
-        n_iter_no_change: Any = "auto",
+        n_iter_no_change: int | Literal["auto"] = "auto",
         warm_start: bool = False,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -73,11 +74,11 @@ class AveragedPerceptron(CountsUpdates, OnlineClassifier):
         multi_class: rule.MultiClass = "joint",
         fit_intercept: bool = True,
         shuffle: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         class_weight: dict | str | None = None,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
-        n_iter_no_change: Any = "auto",
+        n_iter_no_change: int | Literal["auto"] = "auto",
         warm_start: bool = False,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -108,11 +109,11 @@ class PocketPerceptron(CountsUpdates, LinearClassifier):
         multi_class: rule.MultiClass = "joint",
         fit_intercept: bool = True,
         shuffle: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         class_weight: dict | str | None = None,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
-        n_iter_no_change: Any = "auto",
+        n_iter_no_change: int | Literal["auto"] = "auto",
         warm_start: bool = False,
         n_jobs: int | None = None,
         verbose: int = 0,

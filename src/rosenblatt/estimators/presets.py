@@ -7,37 +7,43 @@ import numpy as np
 
 from rosenblatt import rule
 from rosenblatt.engine.classes import check_fit_classes
-from rosenblatt.engine.learner import Learner, Plan
+from rosenblatt.engine.learner import Learner, Plan, Seed
 from rosenblatt.engine.learners.adaline import AdalineLearner
 from rosenblatt.engine.learners.plain import PlainLearner
-from rosenblatt.estimators.base import ArrayShell
+from rosenblatt.estimators.base import ArrayEstimator
+from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.estimators.linear import with_weights
 from rosenblatt.model.model import Model
 from rosenblatt.training import run
 
 
-class Preset(ArrayShell):
+class Preset(ArrayEstimator):
     """Runs every epoch, predicts +1 at a score of 0, and does not warn."""
 
     _name: ClassVar[str]
     _rule: ClassVar[Learner]
     _curve_name = "cost_"
 
-    def __init__(self, eta: float = 0.01, n_iter: int = 50, random_state: Any = 1) -> None:
+    def __init__(self, eta: float = 0.01, n_iter: int = 50, random_state: Seed = 1) -> None:
         self.eta = eta
         self.n_iter = n_iter
         self.random_state = random_state
 
-    def _learner(self) -> Any:
-        own = {"eta0": self.eta, "max_iter": self.n_iter, "random_state": self.random_state, "init": "normal"}
-        return replace(self._rule, **own)
+    def _learner(self) -> Learner:
+        settings = {
+            "eta0": self.eta,
+            "max_iter": self.n_iter,
+            "random_state": self.random_state,
+            "init": "normal",
+        }
+        return replace(self._rule, **settings)  # type: ignore[arg-type]
 
     @classmethod
     def _around(cls, model: Model) -> Self:
         learner: Any = model.learner
-        shell = cls(learner.eta0, learner.max_iter, learner.random_state)
-        shell._adopt(model)
-        return shell
+        estimator = cls(learner.eta0, learner.max_iter, learner.random_state)
+        estimator._adopt(model)
+        return estimator
 
     def _adopt(self, model: Model) -> None:
         super()._adopt(model)
@@ -46,7 +52,7 @@ class Preset(ArrayShell):
     def _curve(self, losses: list, rows: int) -> list:
         return losses
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Data, y: ArrayLike) -> Self:
         rule.check_number("eta", self.eta)
         rule.check_count("n_iter", self.n_iter)
         with self._unchanged_on_failure():
@@ -60,22 +66,22 @@ class Preset(ArrayShell):
     @property
     def w_(self) -> np.ndarray:
         """The bias, then the weights. With more than two classes, one such row for each."""
-        weights, bias = self._fitted().state.answer()
+        weights, bias = self._fitted().explanation.plane
         both = np.c_[bias, weights]
         return both[0] if len(both) == 1 else both
 
     @w_.setter
-    def w_(self, w: Any) -> None:
+    def w_(self, w: ArrayLike) -> None:
         both = np.atleast_2d(w)
         self._model = with_weights(self._fitted(), both[:, 1:], both[:, 0])
 
-    def net_input(self, X: Any) -> Any:
+    def net_input(self, X: Data) -> Any:
         """The score w·x + b of one row, or of each of many."""
         if np.ndim(X) == 1:
             return self.net_input(np.asarray(X)[None])[0]
         return self._scores(X)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Data) -> Any:
         """The class of one row, or of each of many. A score of 0 gives the positive class."""
         if np.ndim(X) == 1:
             return self.predict(np.asarray(X)[None])[0]

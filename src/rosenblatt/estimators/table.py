@@ -14,10 +14,12 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from rosenblatt import rule
+from rosenblatt.engine.learner import Learner, Seed
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.base import Classifier, Shell, warn_of
-from rosenblatt.estimators.shells import shell_of
+from rosenblatt.estimators.base import Classifier, EstimatorBase, warn_of
+from rosenblatt.estimators.inputs import ArrayLike, Data
+from rosenblatt.estimators.wrapping import estimator_of
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Options
@@ -25,12 +27,15 @@ from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.description import base_score
-from rosenblatt.model.layout import Encoded
-from rosenblatt.model.model import Model, Verdicts
+from rosenblatt.model.layout import AnyChunk, Encoded
+from rosenblatt.model.model import Model
 from rosenblatt.model.reasons import reasons
 from rosenblatt.model.settings import DEFAULT_LEARNER, Settings, Terms
-from rosenblatt.training.data.targets import Extras
-from rosenblatt.training.frames import FrameJob
+from rosenblatt.tasks.classes import Classes
+from rosenblatt.tasks.task import Verdicts
+from rosenblatt.training.data.request import Request
+from rosenblatt.training.data.targets import Extras, GivenTargets
+from rosenblatt.training.frames import FrameTraining, class_targets
 from rosenblatt.training.row_stream import RowStream
 from rosenblatt.views.progress import Display
 from rosenblatt.wording.words import Words
@@ -38,18 +43,18 @@ from rosenblatt.wording.words import Words
 _MODEL_AND_ESTIMATOR = itemgetter("_model", "_estimator")  # both at once, whatever other threads do
 
 
-def _warn_of_notes(notes: Notes, X: Any) -> None:
+def _warn_of_notes(notes: Notes, X: Data) -> None:
     for note in notes:
         expected = note.kind == "by_position" and isinstance(X, np.ndarray | list)
         if (note.count or note.warning) and not expected:
             warnings.warn(Words("en", keywords=True).message(note), stacklevel=4)
 
 
-def _estimator_for(learner: Any) -> Classifier:
+def _estimator_for(learner: Learner) -> Classifier:
     return algorithms.of(learner).estimator_type(**learner.settings())
 
 
-class TableClassifier(TransformerMixin, Shell):
+class TableClassifier(TransformerMixin, EstimatorBase):
     """Learns a schema and a model from a pandas, Polars or Arrow table. See docs/tables.md.
 
     >>> table = {"plan": ["basic", "pro", "basic", "pro"], "calls": [7, 1, 9, 2]}
@@ -73,7 +78,7 @@ class TableClassifier(TransformerMixin, Shell):
         scale: bool = True,
         positive: Any = None,
         holdout: float = 0.2,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         hash_bits: int | None = None,
         match_case: bool = False,
         missing: Sequence[str] | None = None,
@@ -130,38 +135,47 @@ class TableClassifier(TransformerMixin, Shell):
 
     @classmethod
     def _around(cls, model: Model) -> Self:
-        settings: Any = model.settings
-        estimator = settings.learner and _estimator_for(settings.learner)
-        shell = cls(estimator, **{name: getattr(settings, name) for name in Settings.names()})
-        shell._adopt(model)
-        return shell
+        settings = model.settings
+        assert settings
+        estimator = _estimator_for(settings.learner) if settings.learner else None
+        table = cls(estimator, **{name: getattr(settings, name) for name in Settings.names()})
+        table._adopt(model)
+        return table
 
     def _adopt(self, model: Model) -> None:
-        """At once, for other threads."""
+        """Take the model in one step, so that other threads never see half of it."""
         self.__dict__.update(_model=model, notes_=model.notes, _estimator=[], _stream=None)
 
     def _learn(
-        self, X: Any, y: Any, classes: Any, partial: bool, sample_weight: Any = None, groups: Any = None
+        self,
+        X: Data,
+        y: ArrayLike,
+        classes: ArrayLike | None,
+        partial: bool,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         base = self._fitted() if partial and self.__sklearn_is_fitted__() else None
-        job = FrameJob(self._settings(), base, partial, getattr(y, "name", None), Display(Words("en")))
-        chunk = job.read(X)
+        request = Request(self._settings(), base=base, is_stream=partial)
+        training = FrameTraining(request, getattr(y, "name", None), Display(Words("en")))
+        chunk = training.read(X)
         labels = inputs.as_labels(y, len(chunk))
         extras = Extras(inputs.as_weights(sample_weight, len(chunk)), inputs.as_groups(groups, len(chunk)))
         if extras.weights is not None and not (counted := extras.weights > 0).all():
             if not counted.any():
                 raise Refusal("no_weight")
             chunk, labels = chunk.take(counted), labels[counted]
-            extras = Extras(*(None if own is None else own[counted] for own in extras))
-        trained = job.learn(
-            chunk, job.targets(labels, None if classes is None else inputs.as_labels(classes), extras)
-        )
-        self._adopt(replace(trained.model, settings=job.settings, notes=Words("en").notes(job.notes)))
-        _warn_of_notes(job.notes, X)
+            extras = Extras(*(None if column is None else column[counted] for column in extras))
+        targets = class_targets(labels, None if classes is None else inputs.as_labels(classes), request)
+        trained = training.learn(chunk, GivenTargets(targets, extras))
+        self._adopt(replace(trained.model, settings=request.settings, notes=Words("en").notes(request.notes)))
+        _warn_of_notes(request.notes, X)
         warn_of(trained.advice)
         return self
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
         """Learn the schema and the weights. ``notes_`` then lists what was assumed.
 
         Rows with equal ``groups`` stay on one side of every split. A row of weight 0 is as if absent.
@@ -169,7 +183,7 @@ class TableClassifier(TransformerMixin, Shell):
         return self._learn(X, y, None, False, sample_weight, groups)
 
     @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "partial_fit"))
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Data, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Make one pass over new rows, which may bring new categories, n-grams and classes.
 
         One row may be a dict, and its label need not be in a list.
@@ -183,22 +197,25 @@ class TableClassifier(TransformerMixin, Shell):
             self.__dict__["_stream"] = RowStream(self._model)
         return self
 
-    def _slices(self, model: Model, X: Any, allow_missing: bool = False) -> Iterator[tuple[Any, Encoded]]:
+    def _slices(
+        self, model: Model, X: Data, allow_missing: bool = False
+    ) -> Iterator[tuple[AnyChunk, Encoded]]:
         notes, options = Notes(), model.layout.reading(Options(allow_missing=allow_missing))
         yield from model.encoded(from_frame(X, notes, options).chunks)
         _warn_of_notes(notes, X)
 
-    def _verdicts(self, model: Model, X: Any, allow_missing: bool = False) -> Iterator[Verdicts]:
+    def _verdicts(self, model: Model, X: Data, allow_missing: bool = False) -> Iterator[Verdicts]:
         if (scored := model.single_rows.score(X)) is not None:
-            return iter([model.decide(scored)])
+            return iter([model.task.decide(scored)])
         return (model.judge(encoded) for _, encoded in self._slices(model, X, allow_missing))
 
-    def _predicted(self, model: Model, X: Any, allow_missing: bool = False) -> Array:
-        if model.cutoff is None and (scored := model.single_rows.score(X)) is not None:
+    def _predicted(self, model: Model, X: Data, allow_missing: bool = False) -> Array:
+        follows_score = model.classes.cutoff is None and model.task.strata > 1
+        if follows_score and (scored := model.single_rows.score(X)) is not None:
             return scored.predicted
         return np.concatenate([verdicts.predicted for verdicts in self._verdicts(model, X, allow_missing)])
 
-    def predict(self, X: Any, *, top: int | None = None, allow_missing: bool = False) -> Array:
+    def predict(self, X: Data, *, top: int | None = None, allow_missing: bool = False) -> Array:
         """The class of each row, or its ``top`` likeliest. Columns match by name, in any order.
 
         With ``allow_missing``, a column that X lacks counts as gaps.
@@ -208,26 +225,28 @@ class TableClassifier(TransformerMixin, Shell):
             return model.labels.classes[self._predicted(model, X, allow_missing)]
         rule.check_count("top", top)
         best = [
-            model.best_classes(verdicts.scores, top) for verdicts in self._verdicts(model, X, allow_missing)
+            model.classes.likeliest(verdicts.scores, top)
+            for verdicts in self._verdicts(model, X, allow_missing)
         ]
         return model.labels.classes[np.concatenate(best)]
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Data) -> Array:
         """Scores in scikit-learn's way: for two classes, above 0 means ``classes_[1]``."""
         scores = np.concatenate([verdicts.scores for verdicts in self._verdicts(self._fitted(), X)])
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def _offers_probabilities(self) -> bool:
-        if not (self._model.calibration if self.__sklearn_is_fitted__() else self.holdout):
+        if not (self._model.task.is_calibrated if self.__sklearn_is_fitted__() else self.holdout):
             raise AttributeError("There are no probabilities: too few rows were held out to calibrate them.")
         return True
 
     @available_if(_offers_probabilities)
-    def predict_proba(self, X: Any, *, allow_missing: bool = False) -> Any:
+    def predict_proba(self, X: Data, *, allow_missing: bool = False) -> Any:
         """A column for each of ``classes_``, calibrated on held-out training rows."""
-        return np.vstack([own.probabilities for own in self._verdicts(self._fitted(), X, allow_missing)])  # type: ignore[misc]
+        found = (verdicts.probabilities for verdicts in self._verdicts(self._fitted(), X, allow_missing))
+        return np.vstack([probabilities for probabilities in found if probabilities is not None])
 
-    def explain(self, X: Any, top: int | None = 3) -> list[list[tuple[str, float]]]:
+    def explain(self, X: Data, top: int | None = 3) -> list[list[tuple[str, float]]]:
         """Each row's strongest reasons: a column or pair with its cells, and what it adds to ``base_score_``.
 
         They are for the positive class or, with many classes, for the predicted one.
@@ -249,14 +268,14 @@ class TableClassifier(TransformerMixin, Shell):
     @property
     def terms_(self) -> str:
         """The terms in use: linear, curves or pairs."""
-        return self._fitted().layout.schema.form
+        return self._fitted().schema.form
 
     @property
     def cutoff_(self) -> float | None:
         """The probability from which the positive class is predicted, or None if the score decides."""
-        return self._fitted().cutoff_in_use
+        return self._fitted().classes.cutoff
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy, with labels matched across spaces, letter case and a trailing period."""
         model = self._fitted()
         predicted = self._predicted(model, X)
@@ -264,7 +283,7 @@ class TableClassifier(TransformerMixin, Shell):
         truth = np.array([model.labels.find(str(text)) for text in found])[index]
         return float(np.average(predicted == truth, weights=sample_weight))
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Data) -> Any:
         """Return the features that ``estimator_`` sees: a sparse matrix, or a frame after ``set_output``."""
         features = sparse.vstack([encoded.X for _, encoded in self._slices(self._fitted(), X)], "csr")
         output = getattr(self, "_sklearn_output_config", {}).get(
@@ -278,9 +297,9 @@ class TableClassifier(TransformerMixin, Shell):
         tags.input_tags.dict = True
         return tags
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """The name of each column of ``transform``."""
-        layout = self._fitted().layout
+        layout = self._fitted().layout.shown()
         return np.array([layout.feature(n).name for n in range(layout.width)], object)
 
     @property
@@ -291,13 +310,13 @@ class TableClassifier(TransformerMixin, Shell):
     @property
     def n_features_in_(self) -> int:
         """The columns of X in training, whether used or not."""
-        header = self._fitted().layout.schema.header
+        header = self._fitted().schema.header
         return sum(name != header.label for name in header.names)
 
     @property
     def feature_names_in_(self) -> Array:
         """The names of X's columns in training, if it had names."""
-        header = self._fitted().layout.schema.header
+        header = self._fitted().schema.header
         if not header.named:
             raise AttributeError("The columns of X had no names in training.")
         return np.array([name for name in header.names if name != header.label], object)
@@ -307,11 +326,13 @@ class TableClassifier(TransformerMixin, Shell):
         """The fitted estimator, which works on the encoded features."""
         model = self._fitted()
         if not self._estimator:
-            bare = Model(model.learner, ArrayLayout(model.layout.width), model.labels, model.state)
-            self._estimator.append(shell_of(bare))
+            bare = Model(
+                model.learner, ArrayLayout(model.layout.width), Classes.of(model.labels), model.state
+            )
+            self._estimator.append(estimator_of(bare))
         return self._estimator[0]
 
     @property
     def columns_(self) -> dict[str, str]:
         """What each column is read as: number, date, category or text."""
-        return {column.name: column.kind for column in self._fitted().layout.schema.columns}
+        return {column.name: column.kind for column in self._fitted().schema.columns}

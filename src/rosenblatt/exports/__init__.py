@@ -8,16 +8,17 @@ from rosenblatt.exports.formula import Formula
 from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.model.model import Model
+from rosenblatt.model.sparse_layout import SparseLayout
 from rosenblatt.model.table_layout import TableLayout
 
 
 def written(model: Model, ending: str, table: str | None) -> bytes:
     rule.check_choice("The ending of the file", ending, (".sql", ".onnx"))
-    if not model.is_linear:
+    if model.learner.form != "weights":
         raise Refusal("export_kernel", algorithm=algorithms.of(model.learner).class_name)
     if len(model.labels.names) < 2:
         raise Refusal("export_one_class")
-    if getattr(model.layout, "bits", 0):
+    if isinstance(model.layout, SparseLayout) and model.layout.bits:
         raise Refusal("export_hashed")
     if ending == ".sql":
         layout = model.layout.shown()

@@ -62,15 +62,15 @@ def _axis(column: Any, codes: list[Code]) -> tuple[Axis, Array]:
 def _of_number(term: Term, weights: Array) -> Iterator[Straight | Lookup]:
     curve, start = [], 0
     for block in term.blocks():
-        (code,), own = block, weights[:, start : start + size_of(block)]
+        (code,), part = block, weights[:, start : start + size_of(block)]
         start += size_of(block)
         if isinstance(term, Line) and code.kind == Kind.SCALED:
-            yield Straight(code, own[:, 0])
+            yield Straight(code, part[:, 0])
         elif code.kind in (Kind.SCALED, Kind.KNOTS):
-            curve.append(Piece(block, own, np.zeros(0)))
+            curve.append(Piece(block, part, np.zeros(0)))
         else:  # a gap or a part of the calendar. The last place is for rows that have none
             yield Lookup(
-                [Axis(code.kind, code.column, code.size + 1)], np.vstack([own.T, np.zeros(len(own))])
+                [Axis(code.kind, code.column, code.size + 1)], np.vstack([part.T, np.zeros(len(part))])
             )
     if curve:
         axis, samples = _axis(term.column, [piece.block[0] for piece in curve])
@@ -83,6 +83,7 @@ def _mesh(term: Term) -> list[tuple[Axis, Array]]:
 
 @dataclass
 class Formula:
+    header: list[str]  # all columns of the training table
     columns: list[Any]
     bias: Array
     parts: list[Straight | Lookup]
@@ -96,19 +97,26 @@ class Formula:
             raise Refusal("export_text", names=texts)
         if any(getattr(column, "bits", 0) for column in schema.columns):
             raise Refusal("export_hashed")
-        plane, parts = model.state.answer(), list[Straight | Lookup]()
+        plane, parts = model.explanation.plane, list[Straight | Lookup]()
         limits.check(plane.weights.size, limits.EXPORTED_NUMBERS, Message("many_exported_numbers"))
         effects = Effects(schema, plane, model.profile)
-        for n, term in enumerate(schema.terms):
+        for term, effect in zip(schema.terms, effects.effects):
             if len(term.columns) == 1 and not isinstance(term.column, CategoryColumn):
-                parts += _of_number(term, plane.weights[:, effects.span(n)].astype(float))
+                parts += _of_number(term, plane.weights[:, effect.features].astype(float))
                 continue
             axes, samples = zip(*_mesh(term))
             sizes = [axis.size for axis in axes]
             mesh = np.array(np.meshgrid(*samples, indexing="ij")).reshape(len(axes), prod(sizes))
-            parts.append(Lookup(list(axes), effects.raw(n, mesh).reshape(*sizes, -1)))
+            parts.append(Lookup(list(axes), effects.raw(effect, mesh).reshape(*sizes, -1)))
         options = Options(missing=schema.missing)
-        return cls(schema.columns, plane.bias.astype(float), parts, sorted(options.gaps), options.gap_numbers)
+        return cls(
+            schema.header.names,
+            schema.columns,
+            plane.bias.astype(float),
+            parts,
+            sorted(options.gaps),
+            options.gap_numbers,
+        )
 
     def spellings(self, column: CategoryColumn) -> dict[str, int]:
         """Each category's number. A database may show a whole number as 1.0, and true as 1."""
@@ -119,7 +127,7 @@ class Formula:
             if not value:
                 cased = (case(gap) for gap in self.gaps for case in (str.lower, str.upper, str.title))
                 others |= dict.fromkeys(
-                    [*cased, *(own for own in _OTHER_GAPS if own.lower() in self.gaps)], n
+                    [*cased, *(gap for gap in _OTHER_GAPS if gap.lower() in self.gaps)], n
                 )
             elif are_flags:
                 others |= dict.fromkeys(_FLAGS["true" if value.lower() in ("true", "1") else "false"], n)

@@ -40,7 +40,7 @@ class _Graph:
         return name
 
     def __call__(self, operator: str, *arguments: Any, **attributes: Any) -> str:
-        names = [own if isinstance(own, str) else self.constant(own) for own in arguments]
+        names = [argument if isinstance(argument, str) else self.constant(argument) for argument in arguments]
         result = self._fresh(f"{operator} {len(self.nodes)}")
         self.nodes.append(helper.make_node(operator, names, [result], **attributes))
         return result
@@ -150,7 +150,7 @@ def _labels(model: Model) -> np.ndarray:
 
 
 def _finished(g: _Graph, scores: str, model: Model) -> bytes:
-    labels, calibration, probabilities = _labels(model), model.calibration, ""
+    labels, calibration, probabilities = _labels(model), model.classes.calibration, ""
     if len(labels) == 2:
         score, shape = g("Squeeze", scores, [1]), []
         predicted = g.whole(g("GreaterOrEqual" if model.tie_positive else "Greater", score, 0.0))
@@ -159,9 +159,9 @@ def _finished(g: _Graph, scores: str, model: Model) -> bytes:
     if calibration:
         logits = g("Add", g("Mul", scores, calibration.slope), calibration.offset)
         probabilities = g("Softmax", g("Mul", logits, [0.0, 1.0]) if len(labels) == 2 else logits, axis=1)
-    if model.cutoff_in_use is not None:
-        positive = model.labels.positive or 0
-        flagged = g("GreaterOrEqual", g("Gather", probabilities, positive, axis=1), model.cutoff_in_use)
+    if model.classes.cutoff is not None:
+        positive = model.classes.positive or 0
+        flagged = g("GreaterOrEqual", g("Gather", probabilities, positive, axis=1), model.classes.cutoff)
         predicted = g("Where", flagged, positive, 1 - positive)
     g.add_output("label", g("Gather", labels, predicted), labels.dtype)
     g.add_output("score", score, float, *shape)
@@ -183,7 +183,7 @@ def of_table(model: Model, formula: Formula) -> bytes:
 
 
 def of_array(model: Model) -> bytes:
-    (weights, bias), g = model.state.answer(), _Graph(["X"])
+    (weights, bias), g = model.explanation.plane, _Graph(["X"])
     g.add_input("X", weights.dtype, weights.shape[1])
     scores = g("Add", g("MatMul", "X", np.ascontiguousarray(weights.T)), bias)
     return _finished(g, g("Cast", scores, to=TensorProto.DOUBLE), model)

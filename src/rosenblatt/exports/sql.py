@@ -157,8 +157,8 @@ def _looked_up(cells: _Cells, axes: Sequence[Axis], values: Array) -> str:
     for number, place in enumerate(range(axis.size - 1) if axis.places is None else axis.places):
         members[place].append(str(number))
     tests = {
-        place: f"{x} = {own[0]}" if len(own) == 1 else f"{x} IN ({', '.join(own)})"
-        for place, own in members.items()
+        place: f"{x} = {numbers[0]}" if len(numbers) == 1 else f"{x} IN ({', '.join(numbers)})"
+        for place, numbers in members.items()
     }
     return _case([(test, _looked_up(cells, inner, values[place])) for place, test in tests.items()], last)
 
@@ -196,9 +196,9 @@ def _exp(logit: str) -> str:
 class _Query:
     def __init__(self, model: Model, formula: Formula) -> None:
         self._model, self._formula = model, formula
-        taken = set(map(key, model.layout.shown().schema.header.names))
+        taken = set(map(key, formula.header))
         self._prefix = ""
-        while any(name.startswith(self._prefix + own) for name in taken for own in _ANSWERS):
+        while any(name.startswith(self._prefix + answer) for name in taken for answer in _ANSWERS):
             self._prefix += "model_"
         whole = model.labels.classes.dtype.kind in "iu"
         self._labels = list(map(str, model.labels.classes) if whole else map(_quoted, model.labels.names))
@@ -208,15 +208,15 @@ class _Query:
 
     def of_two(self) -> tuple[dict[str, str], dict[str, str]]:
         """The scores, and the answers that follow from them. Both speak for the positive class."""
-        model, score, positive = self._model, _name(_WORKING_SCORE), self._model.labels.positive or 0
+        model, score, positive = self._model, _name(_WORKING_SCORE), self._model.classes.positive or 0
         sign, answers = 1 if positive else -1, {}
         test = f"{score} {'>=' if model.tie_positive == bool(positive) else '>'} 0"
-        if calibration := model.calibration:
+        if calibration := model.classes.calibration:
             logit = f"({_number(calibration.slope)} * {score} + {_number(sign * calibration.offset)})"
             below = f"{_exp(logit)} / (1 + {_exp(logit)})"
             answers["probability"] = _case([(f"{logit} < 0", below)], f"1 / (1 + {_exp(f'-{logit}')})")
-        if model.cutoff_in_use is not None:
-            test = f"{answers['probability']} >= {_number(model.cutoff_in_use)}"
+        if model.classes.cutoff is not None:
+            test = f"{answers['probability']} >= {_number(model.classes.cutoff)}"
         prediction = _case(
             [(f"{score} IS NULL", "NULL"), (test, self._labels[positive])], self._labels[1 - positive]
         )
@@ -227,19 +227,20 @@ class _Query:
         scores = {
             _name(f"{_WORKING_SCORE} {k + 1}"): _score(self._formula, k) for k in range(len(self._labels))
         }
-        names, calibration = list(scores), self._model.calibration
+        names, calibration = list(scores), self._model.classes.calibration
         tests = [
-            " AND ".join(f"{own} >= {later}" for later in names[k + 1 :]) for k, own in enumerate(names[:-1])
+            " AND ".join(f"{name} >= {later}" for later in names[k + 1 :])
+            for k, name in enumerate(names[:-1])
         ]
         results = {"prediction": self._labels, "score": names}
         if calibration:
             slope = _number(calibration.slope)
             results["probability"] = [
-                f"1 / ({_sum([_exp(f'{slope} * ({other} - {own})') for other in names])})" for own in names
+                f"1 / ({_sum([_exp(f'{slope} * ({other} - {name})') for other in names])})" for name in names
             ]
         unscored = f"{names[0]} IS NULL", "NULL"
         return scores, {
-            answer: _case([unscored, *zip(tests, own)], own[-1]) for answer, own in results.items()
+            answer: _case([unscored, *zip(tests, values)], values[-1]) for answer, values in results.items()
         } | {f"score_{k}": name for k, name in enumerate(names, 1)}
 
 

@@ -1,11 +1,11 @@
 """The layout of a model that was fitted on bare numbers. It reads a table of numbers, or LIBSVM."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from rosenblatt.formats import stored
 from rosenblatt.formats.table import Options, Table
-from rosenblatt.model.layout import FileLayout, Layout, expecting
+from rosenblatt.model.layout import FileLayout, Layout, Opened, expecting
 from rosenblatt.model.sparse_layout import SparseLayout
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.schema import Schema
@@ -24,7 +24,7 @@ class ArrayLayout(Layout):
     def reading(self, options: Options) -> Options:
         return expecting(options, self.names)
 
-    def suited_to(self, data: Any) -> FileLayout:
+    def suited_to(self, data: Opened) -> FileLayout:
         if isinstance(data, Table):
             return TableLayout(Schema.plain(self.width, self.names))
         return SparseLayout(None, self.width)

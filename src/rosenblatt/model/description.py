@@ -1,51 +1,67 @@
-"""A model's settings and layout as plain data, for ``train`` and ``inspect`` to report."""
-
-from typing import Any
+"""A model's settings, columns, effects and weights as plain data, for ``train`` and ``inspect`` to report."""
 
 import numpy as np
 
+from rosenblatt.engine.rows import Array
+from rosenblatt.messages import Facts
 from rosenblatt.model import algorithms
+from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.model import Model
-from rosenblatt.model.weights import Weights
 
 
-def describe(model: Model) -> dict[str, Any]:
-    labels, settings = model.labels, model.learner.settings()
+def describe(model: Model) -> Facts:
+    settings = model.learner.settings()
     return {
         "algorithm": algorithms.of(model.learner).class_name,
         "settings": {name: value for name, value in settings.items() if name not in ("n_jobs", "verbose")},
         "epochs": model.state.passes,
         "stop_reason": model.state.stop_reason,
-        "labels": labels.names,
-        "positive": None if labels.positive is None else labels.names[labels.positive],
-        "probabilities": model.calibration is not None,
-        "cutoff": model.cutoff_in_use,
+        **model.task.describe(),
         "features": model.layout.width,
         **model.layout.shown().describe(),
     }
 
 
-def base_score(model: Model) -> Any:
-    """The average training row's score: for the positive class, or with more than two for each."""
-    base = model.effects.base
-    return float(-base[0] if model.labels.flipped else base[0]) if len(base) == 1 else base
+def base_score(model: Model) -> float | Array:
+    """Return the average training row's score: for the positive class, or with many classes for each."""
+    base = model.explanation.base
+    return float(model.task.sign * base[0]) if len(base) == 1 else base
 
 
-def effects(model: Model) -> dict[str, Any]:
-    """Columns and pairs by the mean size of their effect, in log-odds if the model is calibrated."""
-    if not (model.profile and model.is_linear):
+def effects(model: Model) -> Facts:
+    """Return the columns and pairs by the mean size of their effect, in the task's unit."""
+    importances, unit = model.explanation.importances(), model.task.unit
+    if not importances:
         return {"base": None, "effects": [], "effects_in": None}
-    slope = model.calibration.slope if model.calibration else 0.0
     ranked = [
-        {"columns": effect.names, "mean_effect": size * (slope or 1)}
-        for effect, size in model.effects.ranked()
+        {
+            "columns": [column.name for column in model.schema.terms[n].columns],
+            "mean_effect": size * unit.factor,
+        }
+        for n, size in importances
     ]
-    return {
-        "base": np.asarray(base_score(model)).tolist(),
-        "effects": ranked,
-        "effects_in": "log-odds" if slope else "score",
-    }
+    return {"base": np.asarray(base_score(model)).tolist(), "effects": ranked, "effects_in": unit.name}
 
 
-def weights(model: Model, top: int) -> dict[str, Any]:
-    return {"weights": Weights(model).strongest(top) if model.is_linear else []}
+def _strongest(layout: FileLayout, weights: Array, bias: float, top: int) -> Facts:
+    """Return one output's largest weights. ``per_unit`` and ``bias`` are for numbers as the file has them."""
+    for n, (shift, scale) in layout.scales().items():
+        bias -= weights[n] * shift / scale
+    used, entries = np.flatnonzero(weights), []
+    for n in used[np.argsort(-np.abs(weights[used]), kind="stable")[: top or None]].tolist():
+        feature, weight = layout.feature(n), float(weights[n])
+        per_unit = weight / feature.scale.scale if feature.scale else None
+        entries.append(
+            {"feature": feature.name, "column": feature.column, "weight": weight, "per_unit": per_unit}
+        )
+    return {"bias": float(bias), "nonzero": len(used), "weights": entries}
+
+
+def weights(model: Model, top: int) -> list[Facts]:
+    """Return the ``top`` weights of each output, or all of them for 0."""
+    layout, sign = model.layout.shown(), model.task.sign
+    return [
+        {"label": name, **_strongest(layout, sign * row + 0, float(sign * bias + 0), top)}
+        for plane in model.explanation.planes()
+        for name, row, bias in zip(model.task.output_names, *plane)
+    ]

@@ -3,27 +3,27 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
-import numpy as np
+from scipy import sparse
 
 from rosenblatt.formats import stored
-from rosenblatt.formats.table import Options
-from rosenblatt.tables.schema import Typed
+from rosenblatt.formats.table import Chunk, Options, Table
+from rosenblatt.messages import Facts
+from rosenblatt.tables.schema import Schema, Typed
 from rosenblatt.tables.terms import Scale
+from rosenblatt.tasks.task import Labelled
+
+if TYPE_CHECKING:
+    from rosenblatt.formats.readers.libsvm import SparseChunk, SparseFile
+
+Opened: TypeAlias = "Table | SparseFile"
+AnyChunk: TypeAlias = "Chunk | SparseChunk"
 
 
 class Encoded(NamedTuple):
-    X: Any  # the features, as a CSR matrix
+    X: sparse.csr_array  # the features
     typed: Typed | None = None  # a table's columns
-
-
-class Labelled(NamedTuple):
-    """The rows of a chunk that have a label."""
-
-    chunk: Any
-    spellings: list[str]
-    spelling_of: np.ndarray  # each row's, among those
 
 
 class Feature(NamedTuple):
@@ -41,17 +41,22 @@ class Layout(ABC):
     @abstractmethod
     def width(self) -> int: ...
 
+    @property
+    def schema(self) -> Schema | None:
+        """The columns and terms, if the model is of a table."""
+        return None
+
     def reading(self, options: Options) -> Options:
-        """The options for opening a file of this kind."""
+        """Return the options for opening a file, with what the model knows of its training file."""
         return options
 
     @abstractmethod
-    def suited_to(self, data: Any) -> "FileLayout":
-        """The layout that reads an opened file, if the model can."""
+    def suited_to(self, data: Opened) -> "FileLayout":
+        """Return the layout that reads an opened file, or refuse a file that the model cannot read."""
 
     @abstractmethod
     def shown(self) -> "FileLayout":
-        """The layout that names the features where no file is at hand."""
+        """Return the layout that names the features where no file is at hand."""
 
     def pack(self) -> dict:
         return stored.pack(self)
@@ -67,7 +72,8 @@ class FileLayout(Layout):
         return self
 
     @abstractmethod
-    def encode_slices(self, chunk: Any, size: int) -> Iterator[tuple[Any, Encoded]]: ...
+    def encode_slices(self, chunk: Any, size: int) -> Iterator[tuple[AnyChunk, Encoded]]:
+        """Yield the chunk in slices of at most ``size`` rows, each with its features."""
 
     @abstractmethod
     def labelled(self, chunk: Any, label: str | int | None) -> Labelled: ...
@@ -76,14 +82,14 @@ class FileLayout(Layout):
     def feature(self, n: int) -> Feature: ...
 
     def scales(self) -> dict[int, Scale]:
-        """Of the features that are a column's number."""
+        """Return the scale of each feature that is a column's number, by position."""
         return {}
 
     @abstractmethod
-    def describe(self) -> dict[str, Any]:
-        """``index_base`` and ``columns``, for ``--json``."""
+    def describe(self) -> Facts:
+        """Return the index base, the columns and the terms, for ``--json``."""
 
 
-def expecting(options: Options, names: Any) -> Options:
-    """Options for a table with these column names, or for None with no header."""
+def expecting(options: Options, names: list[str] | None) -> Options:
+    """Return options that expect these column names or, for None, no header."""
     return replace(options, expected=() if names is None else list(names))

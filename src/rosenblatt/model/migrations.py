@@ -28,7 +28,7 @@ def _learner_1(saved: dict) -> dict:
 
 
 def _state_1(saved: dict, algorithm: str) -> dict:
-    """Every state had the fields of every learner."""
+    """In version 1, every state had the fields of every learner."""
     others = {name for kind, names in _OWN_STATE_1.items() if kind != algorithm for name in names}
     state = {name: value for name, value in saved.items() if name not in others}
     if algorithm == "pocket" and not state["pocket"].size:
@@ -37,7 +37,7 @@ def _state_1(saved: dict, algorithm: str) -> dict:
 
 
 def _schema_1(saved: dict) -> dict:
-    """A column was its own term."""
+    """In version 1, a column was its own term."""
     schema, terms = dict(saved), []
     for n, column in enumerate(schema["columns"]):
         if column["kind"] in ("number", "date"):
@@ -51,13 +51,13 @@ def _schema_1(saved: dict) -> dict:
 
 
 def _calibration_1(saved: list, state: dict) -> dict:
-    """The number of its rows was not kept. By default it was a fifth of those in an epoch."""
+    """In version 1, a calibration did not keep its rows' number. By default it was a fifth of an epoch."""
     slope, offset = saved
     return {"slope": slope, "offset": offset, "rows": state["steps"] // max(state["epoch"], 1) // 5}
 
 
 def _settings_1(content: dict, learner: dict, layout: dict) -> dict:
-    """The command left out the defaults that it had chosen, and the flags that had no parameter."""
+    """In version 1, the command did not save its chosen defaults, or flags that had no parameter."""
     given = content["given"] and _learner_1(content["given"])
     if (
         given
@@ -76,7 +76,7 @@ def _settings_1(content: dict, learner: dict, layout: dict) -> dict:
 
 
 def _classifier_1(kind: str, content: dict) -> dict:
-    """An estimator, wrapped in one of three ways."""
+    """In version 1, a classifier was an estimator, wrapped in one of three ways."""
     estimator, file = content.pop("estimator"), content.pop("file", None) or {}
     learner = _learner_1(estimator)
     state = _state_1(estimator["state"], learner["kind"])
@@ -106,8 +106,12 @@ def _classifier_1(kind: str, content: dict) -> dict:
     }
     if kind == "textbook":
         state["history"] = content["curve"]
-        own = content["settings"]
-        learner |= {"eta0": own["eta"], "max_iter": own["n_iter"], "random_state": own["random_state"]}
+        settings = content["settings"]
+        learner |= {
+            "eta0": settings["eta"],
+            "max_iter": settings["n_iter"],
+            "random_state": settings["random_state"],
+        }
     return {**{name: content[name] for name in content.keys() - {"given", "curve"}}, **model}
 
 
@@ -132,8 +136,13 @@ def _from_1(kind: str, content: dict) -> tuple[str, dict]:
 def _from_2(kind: str, content: dict) -> tuple[str, dict]:
     if kind == "tagger":
         return kind, older_files.from_version_2(content)
-    layout = content["layout"] if kind == "classifier" else {}
-    if layout.get("kind") == "table":
+    if kind != "classifier":
+        return kind, content
+    content["task"] = {
+        "kind": "classes",
+        **{name: content.pop(name) for name in ("labels", "calibration", "cutoff")},
+    }
+    if (layout := content["layout"])["kind"] == "table":
         layout["header"]["subheadings"] = stored.pack_strings([])
         for column in layout["columns"]:
             if column["kind"] in ("number", "date"):

@@ -7,6 +7,7 @@ import numpy as np
 from numba import uintp
 
 from rosenblatt.engine.jit import kernel
+from rosenblatt.tables.schema import Schema
 
 Array = np.ndarray
 QUANTILES = 40
@@ -19,7 +20,7 @@ def add_columns(values: Array, indices: Array, sums: Array) -> None:
 
 
 def quantiles_of(values: Array) -> Array:
-    """For each row of ``values``, those at the middles of equal shares. NaN is left out, and none gives 0."""
+    """Return each column's values at the middles of equal shares of its rows. Gaps are left out."""
     ordered, known = np.sort(values, axis=1), np.count_nonzero(~np.isnan(values), axis=1)
     positions = ((np.arange(QUANTILES) + 0.5) / QUANTILES * known[:, None]).astype(int)
     return np.nan_to_num(np.take_along_axis(ordered, positions, axis=1))
@@ -37,14 +38,14 @@ class Profile:
     def means(self) -> Array:
         return self.sums / self.rows
 
-    def joined(self, later: "Profile", moved: Any) -> "Profile":
-        """With later rows, among whose features these have ``moved``. The larger part gives the spreads."""
+    def joined(self, later: "Profile", moved: Array | slice) -> "Profile":
+        """Return the profile with later rows added. ``moved`` says where the old features now stand."""
         sums = later.sums.copy()
         sums[moved] += self.sums
         return replace(later if later.rows > self.rows else self, rows=self.rows + later.rows, sums=sums)
 
-    def fits(self, schema: Any) -> bool:
-        texts = sum(column.kind == "text" for column in schema.columns)
+    def fits(self, schema: Schema) -> bool:
+        texts = len(schema.text_columns)
         shapes = self.sums.shape, len(self.quantiles), self.text_effects.shape
         return shapes == ((schema.width,), len(schema.columns) - texts, (texts,))
 

@@ -1,24 +1,23 @@
 """Why a row got its score: the largest contributions, each with the cell behind it."""
 
-from typing import Any, NamedTuple
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.model.layout import Encoded
+from rosenblatt.engine.rows import Array
+from rosenblatt.formats.table import Chunk
+from rosenblatt.model.layout import AnyChunk, Encoded
 from rosenblatt.model.model import Model
-from rosenblatt.model.weights import Weights
-from rosenblatt.tables.terms import Ngrams
 
-Array = np.ndarray
 _CELL_CHARACTERS = 40
-_SHOWN_GRAMS = 3
 
 
 class Reason(NamedTuple):
     column: str  # or two, or a LIBSVM index
     value: str
     contribution: float
-    text: str  # the first two together
+    text: str  # the column and the value together
 
 
 def _short(cell: str) -> str:
@@ -26,65 +25,50 @@ def _short(cell: str) -> str:
     return (cell if len(cell) <= _CELL_CHARACTERS else cell[: _CELL_CHARACTERS - 1] + "…") or "(missing)"
 
 
-def _of_features(model: Model, encoded: Encoded, outputs: Array, top: int | None) -> list[list[Reason]]:
-    """Sparse features count from 0, where they are absent."""
-    weights, X = Weights(model), encoded.X
+def _by_feature(model: Model, encoded: Encoded, outputs: Array, top: int | None) -> list[list[Reason]]:
+    """Return reasons for sparse features, each measured from 0, where it is absent."""
+    X, layout = encoded.X, model.layout.shown()
     rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-    terms = X.data * weights.coef[outputs[rows], X.indices]
-    order = np.lexsort((-np.abs(terms), rows))
-    order = order[(terms[order] != 0) & (np.arange(len(order)) - X.indptr[rows] < (top or len(order)))]
+    parts = model.task.sign * X.data * model.explanation.feature_weights(encoded, outputs)
+    order = np.lexsort((-np.abs(parts), rows))
+    order = order[(parts[order] != 0) & (np.arange(len(order)) - X.indptr[rows] < (top or len(order)))]
     found: list[list[Reason]] = [[] for _ in outputs]
     for n in order.tolist():
-        name = weights.layout.feature(int(X.indices[n])).name
-        found[rows[n]].append(Reason(name, f"{X.data[n]:g}", float(terms[n]), name))
+        name = layout.feature(int(X.indices[n])).name
+        found[rows[n]].append(Reason(name, f"{X.data[n]:g}", float(parts[n]), name))
     return found
 
 
-class _Cells:
-    def __init__(self, model: Model, chunk: Any, encoded: Encoded, outputs: Array) -> None:
-        schema = model.layout.schema
-        self._effects, self._chunk, self._outputs, self._X = model.effects, chunk, outputs, encoded.X
-        self._places = schema.places(chunk.table)
-        self._texts: dict[int, list[str]] = {}
+def _by_term(
+    model: Model, chunk: Chunk, encoded: Encoded, outputs: Array, top: int | None
+) -> list[list[Reason]]:
+    schema, X = model.schema, encoded.X
+    parts = model.explanation.contributions(encoded, outputs)
+    places = dict(zip(schema.names, schema.places(chunk.table)))
+    pulls = X.data * model.explanation.feature_weights(encoded, outputs) if schema.text_columns else X.data
 
-    def _cell(self, position: int, row: int) -> str:
-        if position not in self._texts:
-            place = self._places[position]
-            self._texts[position] = self._chunk.texts(place) if place >= 0 else [""] * len(self._chunk)
-        return _short(self._texts[position][row])
+    @cache
+    def cells_of(name: str) -> list[str]:
+        return chunk.texts(places[name]) if places[name] >= 0 else [""] * len(chunk)
 
-    def _strongest_grams(self, n: int, row: int, sign: float) -> str:
-        effect, span, X = self._effects.effects[n], self._effects.span(n), self._X
-        features, values = (array[X.indptr[row] : X.indptr[row + 1]] for array in (X.indices, X.data))
-        own = (features >= span.start) & (features < span.stop)
-        grams = features[own] - span.start
-        pulls = sign * values[own] * effect.pieces[0].weights[self._outputs[row], grams]
-        best = [gram for gram in np.argsort(-pulls, kind="stable")[:_SHOWN_GRAMS] if pulls[gram] > 0]
-        return ", ".join(effect.term.column.spelling(grams[gram]) for gram in best)
+    def reason(row: int, n: int) -> Reason:
+        term, part, entries = schema.terms[n], float(parts[row, n]), slice(*X.indptr[row : row + 2])
+        names = [column.name for column in term.columns]
+        cells = [_short(cells_of(name)[row]) for name in names]
+        if evidence := term.evidence(X.indices[entries], pulls[entries], schema.spans[n], part):
+            cells = [f"{cells[0]} ({evidence})"]
+        text = " & ".join(f"{name} = {cell}" for name, cell in zip(names, cells))
+        return Reason(" & ".join(names), " & ".join(cells), model.task.sign * part + 0, text)
 
-    def reason(self, n: int, row: int, raw: float, sign: int) -> Reason:
-        effect = self._effects.effects[n]
-        cells = [self._cell(position, row) for position in effect.positions]
-        if isinstance(effect.term, Ngrams) and (grams := self._strongest_grams(n, row, raw)):
-            cells = [f"{cells[0]} ({grams})"]
-        text = " & ".join(f"{name} = {cell}" for name, cell in zip(effect.names, cells))
-        return Reason(" & ".join(effect.names), " & ".join(cells), sign * raw + 0, text)
+    order = np.argsort(-np.abs(parts), axis=1, kind="stable")[:, :top]
+    return [[reason(row, n) for n in chosen] for row, chosen in enumerate(order.tolist())]
 
 
 def reasons(
-    model: Model, chunk: Any, encoded: Encoded, predicted: Array, top: int | None
+    model: Model, chunk: AnyChunk, encoded: Encoded, predicted: Array, top: int | None
 ) -> list[list[Reason]]:
-    """For the positive class or, with many classes, for each row's predicted one."""
-    rows = np.arange(len(predicted))
-    outputs = predicted if len(model.labels.names) > 2 else np.zeros_like(predicted)
-    if encoded.typed is None:
-        return _of_features(model, encoded, outputs, top)
-    parts = np.array([own[rows, outputs] for own in model.effects.contributions(encoded.X, encoded.typed)]).T
-    order = np.argsort(-np.abs(parts), axis=1, kind="stable")[:, :top]
-    cells, sign = _Cells(model, chunk, encoded, outputs), -1 if model.labels.flipped else 1
-    return [
-        [cells.reason(n, row, raw, sign) for n, raw in zip(chosen, values)]
-        for row, (chosen, values) in enumerate(
-            zip(order.tolist(), np.take_along_axis(parts, order, 1).tolist())
-        )
-    ]
+    """Return each row's ``top`` reasons for the positive class, or among many for the predicted one."""
+    outputs = predicted if model.task.outputs > 1 else np.zeros(len(predicted), int)
+    if isinstance(chunk, Chunk):
+        return _by_term(model, chunk, encoded, outputs, top)
+    return _by_feature(model, encoded, outputs, top)

@@ -1,32 +1,20 @@
-"""How a model of a table or file was asked for, and the one place where the default learner is chosen."""
+"""The settings with which a model of a table or file was asked for."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from numbers import Integral
-from typing import Any, Literal
+from typing import Literal
 
 from rosenblatt import limits, rule
-from rosenblatt.engine.learner import Learner, generator
+from rosenblatt.engine.learner import AUTO, Learner, Seed, generator
 from rosenblatt.engine.learners.averaged import AveragedLearner
 from rosenblatt.messages import Refusal
-from rosenblatt.model.cutoff import goal_of
 from rosenblatt.tables.survey import Roles
+from rosenblatt.tasks.cutoff import goal_of
 
-AUTO: Any = "auto"  # a learner's setting that the data decides
 DEFAULT_LEARNER = AveragedLearner(max_iter=AUTO, min_margin=AUTO, random_state=AUTO)
 Terms = Literal["linear", "curves", "pairs", "auto"]
-_MARGIN_A_COLUMN = 2.0
-_LEAST_EPOCHS = 10
-# Small tables can afford more epochs: up to so many steps, but at most so many epochs.
-_STEPS_AND_EPOCHS = {"linear": (2_000, 100), "curves": (2_000, 100), "pairs": (100_000, 30)}
-
-
-@dataclass(frozen=True)
-class Shape:
-    """What the default learner needs to know of a table's features."""
-
-    terms: str
-    columns: int
-    squared_length: float = 0.0  # of the mean row, for terms that are not linear
+Columns = str | int | Sequence[str | int]  # by name, or by number from 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,23 +22,23 @@ class Settings:
     """``TableClassifier``'s parameters, with a learner for its estimator."""
 
     learner: Learner | None = None
-    numeric: Any = ()
-    category: Any = ()
-    text: Any = ()
-    ignore: Any = ()
+    numeric: Columns = ()
+    category: Columns = ()
+    text: Columns = ()
+    ignore: Columns = ()
     scale: bool = True
-    positive: Any = None
+    positive: object = None
     holdout: float = 0.2
-    random_state: Any = 0
+    random_state: Seed = 0
     hash_bits: int | None = None
     match_case: bool = False
-    missing: Any = None
+    missing: Sequence[str] | None = None
     terms: str = "linear"
-    cutoff: Any = None
+    cutoff: float | str | None = None
 
     @classmethod
     def names(cls) -> list[str]:
-        """All but the learner."""
+        """Return the names of all settings but the learner."""
         return [field.name for field in fields(cls) if field.name != "learner"]
 
     @property
@@ -75,26 +63,4 @@ class Settings:
             rule.check_count("--hash-bits", self.hash_bits)
             if self.hash_bits > limits.HASH_BITS:
                 raise Refusal("many_bits", count=self.hash_bits, limit=limits.HASH_BITS)
-        self.learner_for(None, 1, 0).check()
-
-    def learner_for(self, shape: Shape | None, rows: int, seed: int) -> Learner:
-        """The learner for so many rows of a table, or for None of bare features.
-
-        A standardised column adds about 1 to a row's squared length, so the linear margin is as one of 2 on
-        rows scaled to length 1, and leaves the weights readable. Curves and pairs get one of 1.
-        """
-        chosen: dict[str, Any] = {"max_iter": _LEAST_EPOCHS, "min_margin": 0.0, "random_state": seed}
-        if shape and (self.scale or shape.terms != "linear"):
-            steps, epochs = _STEPS_AND_EPOCHS[shape.terms]
-            chosen["max_iter"] = min(max(steps // rows, _LEAST_EPOCHS), epochs)
-            linear = shape.terms == "linear"
-            chosen["min_margin"] = (
-                _MARGIN_A_COLUMN * shape.columns if linear else round(shape.squared_length, 1)
-            )
-        learner = self.learner or DEFAULT_LEARNER
-        return replace(learner, **{name: value for name, value in chosen.items() if _is_auto(learner, name)})
-
-
-def _is_auto(learner: Learner, name: str) -> bool:
-    value = getattr(learner, name, None)
-    return isinstance(value, str) and value == AUTO
+        (self.learner or DEFAULT_LEARNER).with_defaults(None, 1, 0).check()

@@ -1,7 +1,7 @@
 """A table model's quick way for one dict. Whatever it declines goes the full way, with the same results."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -9,15 +9,15 @@ from rosenblatt.engine.jit import bound
 from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Csr, Rows, read_only
 from rosenblatt.engine.scoring import Scored, score_rows
+from rosenblatt.engine.state import State
 from rosenblatt.tables.encoding import encode_rows
 from rosenblatt.tables.plain_cells import PlainCells
 from rosenblatt.tables.schema import Schema, Typed
-from rosenblatt.tables.text import TextColumn
 
 _NARROW = 2_000  # features, below which it is quicker to average all weights than to pick out the row's
 
 
-def only_dict(X: Any) -> dict | None:
+def only_dict(X: object) -> dict | None:
     row = X[0] if type(X) is list and len(X) == 1 else X
     return row if type(row) is dict else None
 
@@ -43,16 +43,16 @@ class RowRoom:
     def entries(self) -> slice:
         return slice(self.data.indptr[1])
 
-    def columns(self) -> Any:
+    def columns(self) -> np.ndarray | slice:
         return slice(None) if self._width < _NARROW else self.data.indices[self.entries]
 
 
 class SingleRows:
-    def __init__(self, schema: Schema, state: Any, tie_positive: bool, classes: int) -> None:
-        self._schema, self._state, self._tie_positive = schema, state, tie_positive
-        self._is_quick = classes > 1 and isinstance(state, LinearState)
-        self.texts: list[TextColumn] = [column for column in schema.columns if isinstance(column, TextColumn)]
-        self._first, self._scorers = np.zeros(1, np.uint32), dict[tuple, Any]()
+    def __init__(self, schema: Schema, state: State, tie_positive: bool) -> None:
+        self._schema, self._tie_positive = schema, tie_positive
+        self._state = state if isinstance(state, LinearState) else None
+        self.texts = schema.text_columns
+        self._first, self._scorers = np.zeros(1, np.uint32), dict[tuple, Callable]()
 
     @cached_property
     def cells(self) -> PlainCells:
@@ -62,24 +62,24 @@ class SingleRows:
     def room(self) -> RowRoom:
         return RowRoom(self._schema)
 
-    def takes(self, X: Any) -> bool:
-        return self._is_quick and only_dict(X) is not None
+    def takes(self, X: object) -> bool:
+        return self._state is not None and only_dict(X) is not None
 
-    def _with_text(self, values: list) -> Scored:
+    def _with_text(self, state: LinearState, values: list) -> Scored:
         plain = len(values) - len(self.texts)
         bags = [column.bags_of([text]) for column, text in zip(self.texts, values[plain:])]
         X = self._schema.encode(Typed(np.array(values[:plain], float).reshape(plain, 1), bags))
-        return self._state.score(Rows(X), self._tie_positive)
+        return state.score(Rows(X), self._tie_positive)
 
-    def score(self, X: Any) -> Scored | None:
+    def score(self, X: object) -> Scored | None:
         row = only_dict(X)
-        if row is None or not self._is_quick:
+        if row is None or self._state is None:
             return None
         values = self.cells.read(row)
         if values is None:
             return None
         if self.texts:
-            return self._with_text(values)
+            return self._with_text(self._state, values)
         with self._state.lock:
             room = self.room
             room.fill(values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -10,11 +10,12 @@ from scipy import sparse
 from rosenblatt import limits
 from rosenblatt.engine.shuffle import GOLDEN
 from rosenblatt.formats.readers.libsvm import SparseChunk, SparseFile
-from rosenblatt.messages import Refusal
-from rosenblatt.model.layout import Encoded, Feature, FileLayout, Labelled
+from rosenblatt.messages import Facts, Refusal
+from rosenblatt.model.layout import Encoded, Feature, FileLayout, Opened
+from rosenblatt.tasks.task import Labelled
 
 
-def hashed(chunk: SparseChunk, bits: int) -> Any:
+def hashed(chunk: SparseChunk, bits: int) -> sparse.csr_array:
     # Fibonacci hashing: the top bits of the product depend on all bits of the index.
     buckets = (chunk.indices.astype(np.uint64) * GOLDEN) >> np.uint64(64 - bits)
     parts = chunk.values.copy(), buckets.astype(np.int32), chunk.indptr.astype(np.int32)
@@ -35,7 +36,7 @@ class SparseLayout(FileLayout):
     def width(self) -> int:
         return self.features
 
-    def suited_to(self, data: Any) -> Self:
+    def suited_to(self, data: Opened) -> Self:
         if not isinstance(data, SparseFile):
             raise Refusal("sparse_model", file=data.name)
         return self
@@ -67,7 +68,7 @@ class SparseLayout(FileLayout):
     def feature(self, n: int) -> Feature:
         return Feature(f"hash {n}" if self.bits else f"index {n + (self.base or 0)}")
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Facts:
         return {"index_base": None if self.bits else self.base, "columns": [], "terms": "linear", "pairs": []}
 
     def is_sound(self) -> bool:

@@ -3,37 +3,38 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from rosenblatt.engine.classes import outputs_for
 from rosenblatt.engine.learner import Learner
 from rosenblatt.formats import model_file, stored
 from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms, migrations
 from rosenblatt.model.array_layout import ArrayLayout
-from rosenblatt.model.calibration import Calibration
 from rosenblatt.model.early_rows import EarlyRows
-from rosenblatt.model.labels import Labels
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import Profile
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.sparse_layout import SparseLayout
 from rosenblatt.model.table_layout import TableLayout
+from rosenblatt.tasks.classes import Classes
 
+if TYPE_CHECKING:
+    from rosenblatt.tagging.model import TaggerModel
+
+AnyModel: TypeAlias = "Model | TaggerModel"
 _LAYOUTS: dict[str, Any] = {layout.kind: layout for layout in (ArrayLayout, SparseLayout, TableLayout)}
+_TASKS = {Classes.name: Classes}
 _PRESETS = {"Perceptron": "perceptron", "AdalineGD": "adaline", "AdalineSGD": "adaline"}
 _FIELDS = {
     "learner": dict,
     "layout": dict,
-    "labels": dict,
+    "task": dict,
     "state": dict,
-    "calibration": dict | None,
     "settings": dict | None,
     "notes": list,
     "preset": str | None,
-    "cutoff": float | None,
     "early": dict | None,
     "profile": dict | None,
 }
@@ -70,8 +71,8 @@ def _unpack_learner(saved: dict) -> Learner:
 
 
 def _pack_settings(settings: Settings) -> dict:
-    own = {name: _pack_setting(name, getattr(settings, name)) for name in Settings.names()}
-    return {**own, "learner": settings.learner and _pack_learner(settings.learner)}
+    packed = {name: _pack_setting(name, getattr(settings, name)) for name in Settings.names()}
+    return {**packed, "learner": settings.learner and _pack_learner(settings.learner)}
 
 
 def _unpack_settings(saved: dict) -> Settings:
@@ -88,22 +89,19 @@ def pack(model: Model) -> dict:
     return {
         "learner": _pack_learner(model.learner),
         "layout": {"kind": model.layout.kind, **model.layout.pack()},
-        "labels": model.labels.pack(),
+        "task": {"kind": model.task.name, **model.task.pack()},
         "state": stored.pack(model.state),
-        "calibration": model.calibration and stored.pack(model.calibration),
         "settings": model.settings and _pack_settings(model.settings),
         "notes": model.notes,
         "preset": model.preset,
-        "cutoff": model.cutoff_in_use,
         "profile": model.profile and stored.pack(model.profile),
         "early": model.early and model.early.pack(),
     }
 
 
 def _check(model: Model) -> None:
-    classes = len(model.labels.names)
-    stored.require(model.state.shape == (outputs_for(classes), model.layout.width), "shape of the weights")
-    stored.require(len(model.state.class_totals) in (0, classes), "class totals")
+    stored.require(model.state.shape == (model.task.outputs, model.layout.width), "shape of the weights")
+    stored.require(len(model.state.class_totals) in (0, model.task.strata), "class totals")
     stored.require((model.settings is not None) == isinstance(model.layout, TableLayout), "settings")
     if model.preset is not None:
         if model.preset not in _PRESETS:
@@ -113,7 +111,7 @@ def _check(model: Model) -> None:
         not model.early or min(map(model.labels.find, model.early.labels), default=0) >= 0, "early rows"
     )
     if model.profile:
-        stored.require(model.settings and model.profile.fits(model.layout.schema), "profile")
+        stored.require(model.settings and model.profile.fits(model.schema), "profile")
     model.learner.check()
     if model.settings:
         model.settings.check()
@@ -123,17 +121,15 @@ def unpack(saved: dict) -> Model:
     fields = stored.take(saved, _FIELDS, "model")
     learner = _unpack_learner(fields["learner"])
     layout_type, layout = stored.kind_named(_LAYOUTS, fields["layout"], "layout")
+    task_type, task = stored.kind_named(_TASKS, fields["task"], "task")
     model = Model(
         learner,
         layout_type.unpack(layout),
-        Labels.unpack(fields["labels"]),
+        task_type.unpack(task),
         stored.unpack(learner.stored_state_type(fields["state"]), fields["state"], "weights or counters"),
         notes=list(map(str, fields["notes"])),
         preset=fields["preset"],
-        cutoff=fields["cutoff"],
     )
-    if fields["calibration"] is not None:
-        model.calibration = stored.unpack(Calibration, fields["calibration"], "calibration")
     if fields["settings"] is not None:
         model.settings = _unpack_settings(fields["settings"])
     if fields["early"] is not None:
@@ -144,7 +140,9 @@ def unpack(saved: dict) -> Model:
     return model
 
 
-def write(model: Any, path: str | os.PathLike, compact: bool = False, subclass: str | None = None) -> None:
+def write(
+    model: AnyModel, path: str | os.PathLike, compact: bool = False, subclass: str | None = None
+) -> None:
     """Save a ``Model`` or a tagger's. ``subclass`` names the user's own class that held it."""
     if isinstance(model, Model):
         if compact:
@@ -158,7 +156,7 @@ def write(model: Any, path: str | os.PathLike, compact: bool = False, subclass: 
             model_file.write(path, "tagger", {**packing.pack(model, compact), "subclass": subclass})
 
 
-def read_with_subclass(path: str | os.PathLike) -> tuple[Any, str | None]:
+def read_with_subclass(path: str | os.PathLike) -> tuple[AnyModel, str | None]:
     with model_file.reading(path) as saved:
         kind, content, _ = migrations.current(saved)
         if kind == "checkpoint":
@@ -173,6 +171,6 @@ def read_with_subclass(path: str | os.PathLike) -> tuple[Any, str | None]:
         return packing.unpack(content), subclass
 
 
-def read(path: str | os.PathLike) -> Any:
-    """A ``Model``, or a tagger's."""
+def read(path: str | os.PathLike) -> AnyModel:
+    """Return the ``Model`` or ``TaggerModel`` that a file holds."""
     return read_with_subclass(path)[0]

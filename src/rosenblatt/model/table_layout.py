@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from rosenblatt.formats.table import Chunk, Options, Table, as_text
-from rosenblatt.messages import Message, Refusal
-from rosenblatt.model.layout import Encoded, Feature, FileLayout, Labelled, expecting
+from rosenblatt.messages import Facts, Message, Refusal
+from rosenblatt.model.layout import Encoded, Feature, FileLayout, Opened, expecting
 from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.inference import AN_ID, CONSTANT, IGNORED
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.terms import Scale
+from rosenblatt.tasks.task import Labelled
 
 _REASONS = {IGNORED: "detail_ignored", AN_ID: "detail_id", CONSTANT: "detail_constant"}
 _ROWS_AT_ONCE, _ENTRIES_AT_ONCE = 100_000, 2**22
@@ -31,21 +32,25 @@ def _note_unlabelled(chunk: Chunk, position: int, rows: np.ndarray) -> None:
             table.notes.count("no_label", table.place, count, chunk.at(rows[n]))
 
 
-def with_labels(chunk: Chunk, position: int) -> Labelled:
-    """Of a cleaned chunk."""
+def with_labels(chunk: Chunk, position: int) -> Chunk:
+    """Return the rows of a cleaned chunk that have a label in the column at this position."""
     cells = Cells(chunk, position)
     chunk.table.check_one_label(cells.name)
     known = cells.filled[cells.index]
     if not known.all():
         _note_unlabelled(chunk, position, np.flatnonzero(~known))
         chunk = chunk.take(known)
-    return Labelled(replace(chunk, written=None), *Cells(chunk, position).distinct())
+    return replace(chunk, written=None)
 
 
 @dataclass(frozen=True, eq=False)
 class TableLayout(FileLayout):
     kind = "table"
-    schema: Schema
+    table: Schema
+
+    @property
+    def schema(self) -> Schema:
+        return self.table
 
     @property
     def width(self) -> int:
@@ -61,7 +66,7 @@ class TableLayout(FileLayout):
             label=header.label,
         )
 
-    def suited_to(self, data: Any) -> Self:
+    def suited_to(self, data: Opened) -> Self:
         if not isinstance(data, Table):
             raise Refusal("table_model", file=data.name)
         return self
@@ -80,7 +85,8 @@ class TableLayout(FileLayout):
 
     def labelled(self, chunk: Chunk, label: str | int | None) -> Labelled:
         position = self.schema.header.label_position(chunk.table, label, self.schema.names)
-        return with_labels(cleaned(chunk), position)
+        chunk = with_labels(cleaned(chunk), position)
+        return Labelled(chunk, *Cells(chunk, position).distinct())
 
     def feature(self, n: int) -> Feature:
         at = int(np.searchsorted(self.schema.starts, n, "right")) - 1
@@ -91,7 +97,7 @@ class TableLayout(FileLayout):
         starts = self.schema.starts.tolist()
         return {start: term.scale for start, term in zip(starts, self.schema.terms) if term.scale}
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Facts:
         used = [
             {
                 "name": term.column.name,

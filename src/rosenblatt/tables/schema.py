@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from itertools import pairwise, starmap
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -23,10 +24,12 @@ _TERMS = {kind.kind: kind for kind in (Line, OneHot, Ngrams, Curve, Pair)}
 
 
 class Typed(NamedTuple):
+    """Rows after parsing: a number for each cell, except that a text is a bag of n-grams."""
+
     values: Array  # (columns but for text, rows)
     texts: list[Bags]
 
-    def take(self, rows: Any) -> "Typed":
+    def take(self, rows: Array | slice) -> "Typed":
         return Typed(self.values[:, rows], [bags.take(rows) for bags in self.texts])
 
     @classmethod
@@ -48,7 +51,7 @@ class Schema(stored.Lazy):
 
     @classmethod
     def plain(cls, width: int, names: Sequence[str] | None) -> Self:
-        """For an estimator that was fitted on bare numbers."""
+        """Return the schema of an estimator that was fitted on bare numbers."""
         source = [f"column {n + 1}" for n in range(width)] if names is None else list(names)
         columns: list[Column] = [NumberColumn(name, required=True) for name in source]
         terms: list[Term] = [Line((column,), standardised=False) for column in columns]
@@ -63,12 +66,17 @@ class Schema(stored.Lazy):
         """Each term's first feature, and last the number of features."""
         return np.cumsum([0, *(term.width for term in self.terms)])
 
+    @cached_property
+    def spans(self) -> list[slice]:
+        """The features of each term."""
+        return list(starmap(slice, pairwise(self.starts.tolist())))
+
     @property
     def width(self) -> int:
         return int(self.starts[-1])
 
     def with_columns(self, columns: list[Column]) -> Self:
-        """The same terms over these columns, as far as they have their names."""
+        """Return the schema with only these columns, each in place of the one that has its name."""
         named = {column.name: column for column in columns}
         terms = [
             replace(term, columns=tuple(named[column.name] for column in term.columns))
@@ -77,8 +85,13 @@ class Schema(stored.Lazy):
         ]
         return replace(self, columns=columns, terms=terms)
 
+    def with_pairs(self, pairs: Sequence[Term]) -> Self:
+        """Return the schema with these terms added, before the text terms."""
+        typed = len(self.terms) - len(self.text_columns)
+        return replace(self, terms=[*self.terms[:typed], *pairs, *self.terms[typed:]])
+
     def places_of(self, older: "Schema") -> Array:
-        """Where the features of the schema that this one grew from now stand."""
+        """Return where the features of an older schema, from which this one grew, now stand."""
         return np.concatenate(
             [start + np.arange(term.width) for start, term in zip(self.starts, older.terms)]
         )
@@ -91,12 +104,16 @@ class Schema(stored.Lazy):
         return "curves" if Curve in kinds else "linear"
 
     @cached_property
-    def categories(self) -> list[int]:
-        """The positions of the columns whose typed value is NaN for something unseen, not for a gap."""
-        return [n for n, column in enumerate(self.columns) if isinstance(column, CategoryColumn)]
+    def text_columns(self) -> list[TextColumn]:
+        return [column for column in self.columns if isinstance(column, TextColumn)]
+
+    def rows_with_unseen(self, typed: Typed) -> Array:
+        """Return the positions of the rows that have a category which training did not see."""
+        categories = [n for n, column in enumerate(self.columns) if isinstance(column, CategoryColumn)]
+        return np.flatnonzero(np.isnan(typed.values[categories]).any(axis=0))
 
     def places(self, table: Table) -> list[int]:
-        """-1 for a column that may be absent, and is."""
+        """Return each column's position in a table, or -1 for an optional one that the table lacks."""
         if table.options.allow_missing and table.named and max(self.header.locate(table, self.names)) >= 0:
             places = self.header.require(table, self.names, self.names)
             if absent := tuple(name for name, place in zip(self.names, places) if place < 0):
@@ -129,14 +146,13 @@ class Schema(stored.Lazy):
     def encoder(self) -> Encoder:
         return Encoder([block for term in self.terms for block in term.blocks()], self._plain_names)
 
-    def encode(self, typed: Typed) -> Any:
-        """The features, as a CSR matrix."""
-        matrix = self.encoder.encode(typed.values)
-        texts = [term for term in self.terms if isinstance(term, Ngrams)]
-        if not texts:
-            return matrix
-        parts = [term.encode(bags) for term, bags in zip(texts, typed.texts)]
-        return parts[0] if len(self.terms) == 1 else sparse.hstack([matrix, *parts], "csr")
+    def encode(self, typed: Typed) -> sparse.csr_array:
+        """Return the features. The terms with blocks are encoded together, and then each text term."""
+        text_terms = self.terms[len(self.terms) - len(typed.texts) :]
+        parts = [term.encode_text(bags) for term, bags in zip(text_terms, typed.texts)]
+        if self.encoder.width:
+            parts.insert(0, self.encoder.encode(typed.values))
+        return parts[0] if len(parts) == 1 else sparse.hstack(parts, "csr")
 
     def pack(self) -> dict:
         position = {name: n for n, name in enumerate(self.names)}
@@ -179,16 +195,15 @@ class Schema(stored.Lazy):
         return schema
 
     def _is_sound(self) -> bool:
-        texts = [column for column in self.columns if isinstance(column, TextColumn)]
-        text_terms = [term for term in self.terms if isinstance(term, Ngrams)]
+        texts, text_terms = self.text_columns, [term for term in self.terms if not term.blocks()]
         text_last = (
             self.columns[len(self._plain_names) :] == texts == [term.column for term in text_terms]
             and self.terms[len(self.terms) - len(texts) :] == text_terms
         )
-        own_terms = [term.column for term in self.terms if len(term.columns) == 1] == self.columns
+        one_term_each = [term.column for term in self.terms if len(term.columns) == 1] == self.columns
         distinct = 0 < len(self.names) == len(set(self.names) & set(self.header.names))
         words = *self.left_out, *self.left_out.values(), *(self.missing or ()), *self.optional
-        return text_last and own_terms and distinct and all(type(word) is str for word in words)
+        return text_last and one_term_each and distinct and all(type(word) is str for word in words)
 
 
 def _unpack_term(saved: dict, columns: list[Column]) -> Term:

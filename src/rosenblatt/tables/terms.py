@@ -20,7 +20,7 @@ from rosenblatt.tables.text import Bags, TextColumn
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 HOURS = [f"{hour:02}h" for hour in range(24)]
-_SHOWN_CATEGORIES = 5
+_SHOWN_CATEGORIES, _SHOWN_GRAMS = 5, 3
 
 
 class Scale(NamedTuple):
@@ -43,7 +43,19 @@ class Term(Lazy, ABC):
         return self.columns[0]
 
     @abstractmethod
-    def blocks(self) -> list[Block]: ...
+    def blocks(self) -> list[Block]:
+        """Return the blocks by which the compiled encoder makes its features. A text term has none."""
+
+    def encode_text(self, bags: Bags) -> sparse.csr_array:
+        """Return the features of a term that has no blocks."""
+        raise NotImplementedError
+
+    def evidence(self, features: Array, pulls: Array, span: slice, contribution: float) -> str:
+        """Return what in a row's cell is most behind a contribution, if the cell alone does not show it.
+
+        ``features`` are the row's, ``pulls`` what each adds to the score, and ``span`` holds this term's.
+        """
+        return ""
 
     @cached_property
     def width(self) -> int:
@@ -60,11 +72,11 @@ class Term(Lazy, ABC):
     @property
     @abstractmethod
     def detail(self) -> Message:
-        """For the table of columns in ``inspect``."""
+        """A few words on the term, for the table of columns in ``inspect``."""
 
     @property
     def scale(self) -> Scale | None:
-        """If the first feature is the column's number itself."""
+        """The scale of the first feature, if that feature is the column's number."""
         return None
 
     def _reads(self, *kinds: type[Column]) -> bool:
@@ -75,7 +87,7 @@ class Term(Lazy, ABC):
 
 
 def part_name(column: Any, code: Code, n: int) -> str:
-    """Of a code's feature."""
+    """Return the name of a code's n-th feature."""
     if code.kind == Kind.SCALED:
         return column.name
     if code.kind == Kind.KNOTS:
@@ -171,7 +183,13 @@ class Ngrams(Term):
     def width(self) -> int:
         return len(self.column.idf)
 
-    def encode(self, bags: Bags) -> Any:
+    def evidence(self, features: Array, pulls: Array, span: slice, contribution: float) -> str:
+        inside = (features >= span.start) & (features < span.stop)
+        grams, pulls = features[inside] - span.start, contribution * pulls[inside]
+        strongest = [n for n in np.argsort(-pulls, kind="stable")[:_SHOWN_GRAMS] if pulls[n] > 0]
+        return ", ".join(self.column.spelling(grams[n]) for n in strongest)
+
+    def encode_text(self, bags: Bags) -> sparse.csr_array:
         indptr = np.r_[0, np.diff(bags.starts)[bags.text_of].cumsum()]
         values, indices = np.empty(indptr[-1]), np.empty(indptr[-1], np.int32)
         _weigh(

@@ -1,18 +1,26 @@
 """Saving a run as it goes, and going on to the very model that an unbroken run gives."""
 
+import hashlib
 import os
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
+from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.loop import Cursor, Watch
 from rosenblatt.engine.state import State
 from rosenblatt.formats import model_file, stored
-from rosenblatt.messages import Message, Refusal
+from rosenblatt.formats.notes import Notes
+from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.model import algorithms, migrations
+from rosenblatt.training.data.dataset import Dataset
+from rosenblatt.training.data.request import Request, Resources
+from rosenblatt.training.distributed.mixing import SHARDS
+from rosenblatt.training.learner_flags import flag_of
 from rosenblatt.training.run import Fit
 
 
@@ -44,8 +52,36 @@ def _read(path: str) -> tuple[dict, dict[str, _Position]]:
         return fields["fingerprint"], fits
 
 
+def fingerprint_of(
+    data: Dataset, learner: Learner, request: Request, base_path: str | os.PathLike | None
+) -> dict:
+    """Return all that a run's result depends on, by flag or by name."""
+    resources, settings, weights = request.resources, learner.settings(), learner.class_weight
+    return {
+        "base": base_path and hashlib.sha256(Path(base_path).read_bytes()).hexdigest(),
+        "--algorithm": algorithms.of(learner).name,
+        "--seed": request.seed,
+        "--no-shuffle": not learner.shuffle,
+        "--no-scale": not request.settings.scale,
+        "--holdout": request.settings.holdout,
+        "data": [data.store.digest, data.task.spellings, data.layout.width],
+        **{
+            flag_of(name): settings.get(name)
+            for name in ("max_iter", "eta0", "min_margin", "penalty", "half_life")
+        },
+        "--alpha": settings.get("penalty") and settings["alpha"],
+        "--balanced": str(weights)
+        if isinstance(weights, dict) and not request.base
+        else weights == "balanced",
+        "--group": request.columns.group,
+        "--time": request.columns.time,
+        "--shards": resources.dask and (resources.shards or SHARDS),
+        "blocks": None if resources.dask else data.rows.size,
+    }
+
+
 class Checkpoint:
-    """A watcher. A run has a "trial" fit if rows are held out, and a "final" one."""
+    """A watcher that saves the "final" fit, and the "trial" fit too if rows are held out."""
 
     def __init__(self, path: str, seconds: float, resume: bool) -> None:
         self.path, self._seconds, self._saved_at = path, seconds, monotonic()
@@ -53,11 +89,19 @@ class Checkpoint:
         finished = "final" in self._fits and self._fits["final"].cursor.finished
         if self._fits and not (resume or finished):
             raise Refusal("unfinished_run", file=path)
-        self.resumed = resume and bool(self._fits)
+        self._resume = resume
 
-    def verify(self, fingerprint: dict) -> None:
-        """Say what this run depends on, by flag or by name. A resumed run must depend on the same."""
-        if not self.resumed:
+    @classmethod
+    def asked_for(cls, resources: Resources) -> "Checkpoint | None":
+        if not resources.checkpoint:
+            return None
+        return cls(os.fspath(resources.checkpoint), resources.checkpoint_every, resources.resume)
+
+    def verify(self, fingerprint: dict, notes: Notes) -> None:
+        """Take this run's fingerprint, and refuse to resume a run that had another."""
+        if self._resume and not self._fits:
+            notes.mention("fresh_checkpoint", Place(self.path))
+        if not (self._resume and self._fits):
             self._fingerprint, self._fits = fingerprint, {}
         for name in fingerprint | self._fingerprint:
             old, new = self._fingerprint.get(name), fingerprint.get(name)

@@ -1,4 +1,4 @@
-"""Learning from one dict at a time, in place. A row that would change the schema is left to ``FrameJob``."""
+"""Learning in place from one dict at a time. A row that would change the schema goes to ``FrameTraining``."""
 
 from math import isnan
 from typing import Any
@@ -18,7 +18,7 @@ class RowStream:
     """The model must be the caller's own, since its state and profile change."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._rows, schema = model, model.single_rows, model.layout.schema
+        self._model, self._rows, schema = model, model.single_rows, model.schema
         self._classes, self._names = model.labels.classes.tolist(), schema.header.names
         self._known_keys = set(self._names)
         self._numbers = {label: n for n, label in enumerate(self._classes)}
@@ -36,7 +36,7 @@ class RowStream:
         listed = classes.tolist() if type(classes) is np.ndarray else classes
         if type(listed) not in (list, tuple):
             return False
-        return all(type(own) is self._label_type and own in self._numbers for own in listed)
+        return all(type(label) is self._label_type and label in self._numbers for label in listed)
 
     def _class_number(self, y: Any, classes: Any) -> int | None:
         if type(y) not in (list, tuple, np.ndarray) or getattr(y, "ndim", 1) != 1 or len(y) != 1:
@@ -77,7 +77,7 @@ class RowStream:
             if loss is None:
                 return False
             model.state.record(loss)
-            model.__dict__.pop("effects", None)  # of the old weights
+            model.__dict__.pop("explanation", None)  # of the old weights
             if model.profile:
                 entries = room.entries
                 add_columns(room.data.values[entries], room.data.indices[entries], model.profile.sums)

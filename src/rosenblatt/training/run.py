@@ -3,17 +3,19 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rosenblatt.engine import classes, loop
 from rosenblatt.engine.learner import Learner, Plan, seed_of, threads_for
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.state import Order, State, check_size
 from rosenblatt.messages import Message, Refusal
-from rosenblatt.model.labels import Labels
+from rosenblatt.model.layout import Layout
 from rosenblatt.model.model import Model
+from rosenblatt.tasks.classes import Classes
+from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.rows import OneBlock, RowSource, Subset
 
 
@@ -31,25 +33,23 @@ Watcher = Callable[[Fit], AbstractContextManager[loop.Watch | None]]
 
 
 def started(
-    learner: Learner, layout: Any, labels: Labels, dtype: Any = np.float64, order: Order = "F"
+    learner: Learner, layout: Layout, task: Task, dtype: DTypeLike = np.float64, order: Order = "F"
 ) -> Model:
-    """A model before its first step."""
-    check_size(len(labels.names), 1)
-    outputs = classes.outputs_for(len(labels.names))
-    return Model(learner, layout, labels, learner.start(outputs, layout.width, dtype, order))
+    """Return a model before its first step."""
+    check_size(task.strata, 1)
+    return Model(learner, layout, task, learner.start(task.outputs, layout.width, dtype, order))
 
 
-def grown(model: Model, layout: Any, labels: Labels, moved: Array | slice = slice(None)) -> Model:
-    """The model with more classes or features; its own features are ``moved`` there.
+def grown(model: Model, layout: Layout, task: Task, moved: Array | slice = slice(None)) -> Model:
+    """Return the model with more classes or features. ``moved`` says where its own features then stand.
 
-    The state is still the model's own if nothing is new.
+    If nothing is new, the result shares the model's state.
     """
-    state, old = model.state, model.labels.classes
+    assert isinstance(task, Classes)
+    state, old, labels = model.state, model.labels.classes, task.labels
     if len(labels.classes) > len(old) or layout.width > model.layout.width:
         state = classes.with_classes(state, old, labels.classes, layout.width, moved)
-    same_scores = classes.outputs_for(len(old)) == 1 and len(labels.classes) <= 2 or len(old) > 2
-    calibration = model.calibration if same_scores else None
-    return replace(model, layout=layout, labels=labels, state=state, calibration=calibration)
+    return replace(model, layout=layout, task=model.classes.with_labels(labels), state=state)
 
 
 def _subset(model: Model, rows: RowSource, trial: bool) -> Subset:

@@ -1,21 +1,23 @@
 """Things that follow a fit: its progress, and its learning curve. ``checkpoint`` has the third."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from time import monotonic
+
+import numpy as np
 
 from rosenblatt.engine.loop import Cursor, Watch
 from rosenblatt.engine.state import State
 from rosenblatt.messages import Message, Progress
+from rosenblatt.model.model import Model
 from rosenblatt.training.data.rows import RowSet
-from rosenblatt.training.run import Fit
-from rosenblatt.training.scoring.evaluation import held_out_error
+from rosenblatt.training.run import Fit, Watcher
 
 
 @dataclass
 class ShowProgress:
-    """Rows, rate, running error and time left."""
+    """A watcher that reports the rows done, their rate and the running error."""
 
     progress: Progress
     title: str | None = None  # None: say which of the two fits it is
@@ -39,9 +41,19 @@ class ShowProgress:
             yield watch
 
 
+@contextmanager
+def keeping_alive(progress: Progress, title: Message) -> Iterator[Watcher]:
+    """Give a watcher for fits of unknown number.
+
+    It only reports that work goes on, so that it can be cancelled.
+    """
+    with progress(title, 1) as show:
+        yield lambda fit: nullcontext(lambda state, at: show(0, Message("named", name="")))
+
+
 @dataclass
 class LearningCurve:
-    """Of the trial fit: each epoch's loss per row, and its error on the held-out rows."""
+    """A watcher that records, for each epoch of the trial fit, the loss and the held-out error."""
 
     rows: RowSet
     losses: list[float] = field(default_factory=list)
@@ -52,8 +64,14 @@ class LearningCurve:
         def watch(state: State, at: Cursor) -> None:
             if at.seen == fit.rows and len(self.losses) <= at.epoch:
                 self.losses.append(at.loss / at.seen)
-                self.errors.append(
-                    held_out_error(replace(fit.model, state=state, calibration=None), self.rows)
-                )
+                self.errors.append(self._held_out_error(replace(fit.model, state=state)))
 
         yield watch if fit.trial else None
+
+    def _held_out_error(self, model: Model) -> float:
+        wrong = []
+        for block in map(self.rows.load, range(self.rows.size)):
+            held = np.flatnonzero(block.held).astype(np.uint32)  # type: ignore[arg-type]
+            for some in np.array_split(held, 1 + len(held) // model.rows_at_once):
+                wrong.append(model.score(block.rows, some).predicted != block.labels[some])
+        return float(np.concatenate(wrong).mean())

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class Block:
 
 @dataclass
 class Counts:
-    """Of each class: the rows that are not held out, and those that are."""
+    """For each class, the number of rows that are not held out, and of those that are."""
 
     kept: Array
     held: Array
@@ -71,12 +70,12 @@ class RowSource(ABC):
 
     @property
     def totals(self) -> Counts:
-        """The same, with each row counted by its weight."""
+        """The counts, with each row counted by its weight."""
         return self.counts
 
     @abstractmethod
     def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> loop.Source:
-        """``seed`` is None to keep the rows' order."""
+        """Return the source of a fit's epochs. ``seed`` is None to keep the rows' order."""
 
 
 class RowSet(RowSource):
@@ -100,12 +99,6 @@ class OneBlock(RowSet):
 
     def __init__(self, block: Block, classes: int) -> None:
         self._block, self._classes = block, classes
-
-    @classmethod
-    def of(
-        cls, X: Any, labels: Array, classes: int, held: Array | None = None, weights: Array | None = None
-    ) -> "OneBlock":
-        return cls(Block(Rows(X), labels, held, weights), classes)
 
     @property
     def counts(self) -> Counts:

@@ -12,25 +12,14 @@ from rosenblatt.messages import Refusal
 
 
 class Split(NamedTuple):
+    """Two masks over the same rows."""
+
     trained: Array
     tested: Array
 
 
-class HoldOut:
-    """Takes all rows in order, in whatever pieces they come.
-
-    Unless ``chosen`` says which, evenly by class.
-    """
-
-    def __init__(self, share: float, seed: int, chosen: Array | None = None) -> None:
-        self._share, self._seed, self._chosen = share, seed, chosen
-        self._seen = np.zeros(limits.CLASSES + 1, np.int64)
-
-    def __call__(self, labels: Array) -> Array:
-        if self._chosen is None:
-            return hold_out(labels, self._seen, self._share, self._seed)
-        own, self._chosen = self._chosen[: len(labels)], self._chosen[len(labels) :]
-        return own
+def _held_evenly(labels: Array, share: float, seed: int) -> Array:
+    return hold_out(labels, np.zeros(limits.CLASSES + 1, np.int64), share, seed)
 
 
 def _fold_numbers(labels: Array, count: int, seed: int) -> Array:
@@ -47,27 +36,20 @@ class Splitter:
     groups: Array | None = None  # for each row
     times: Array | None = None
 
-    @property
-    def is_plain(self) -> bool:
-        return self.groups is None and self.times is None
-
-    def take(self, rows: Any) -> "Splitter":
-        groups, times = (None if own is None else own[rows] for own in (self.groups, self.times))
+    def take(self, rows: Array) -> "Splitter":
+        groups, times = (None if column is None else column[rows] for column in (self.groups, self.times))
         return Splitter(self.seed, groups, times)
 
     def without_time(self) -> "Splitter":
         return replace(self, times=None)
 
     def _units(self, labels: Array) -> tuple[Array, Array]:
-        """Each row's group, numbered from 0, and each group's first label."""
+        """Return each row's group, numbered from 0, and each group's first label."""
         _, first, numbers = np.unique(self.groups, return_index=True, return_inverse=True)  # type: ignore[call-overload]
         return numbers, labels[first]
 
     def _share_before(self, labels: Array) -> Array:
-        """For each row, the share of rows that come before its moment.
-
-        A group comes when it first appears.
-        """
+        """Return for each row the share of rows that are earlier. A group's time is that of its first row."""
         moments: Any = self.times
         if self.groups is not None:
             group, kinds = self._units(labels)
@@ -77,8 +59,9 @@ class Splitter:
         return np.searchsorted(np.sort(moments), moments) / len(moments)
 
     def held(self, labels: Array, share: float) -> Array:
-        if not share:
-            return np.zeros(len(labels), bool)
+        """Return a mask of the rows to hold out."""
+        if not share or (self.groups is None and self.times is None):
+            return _held_evenly(labels, share, self.seed)
         if self.times is not None:
             before = self._share_before(labels)
             if not before.any():
@@ -88,13 +71,16 @@ class Splitter:
         if len(kinds) < 2:
             raise Refusal("few_groups", groups=len(kinds), needed=2)
         order, held = permutation(len(kinds), self.seed, 0), np.zeros(len(kinds), bool)
-        held[order] = HoldOut(share, self.seed)(kinds[order])
+        held[order] = _held_evenly(kinds[order], share, self.seed)
         if not held.any():
             held[order[-1]] = True
         return held[group]
 
     def folds(self, labels: Array, count: int) -> list[Split]:
-        """By time, each fold is tested on what comes after its training rows."""
+        """Return the splits of a cross-validation.
+
+        By time, each is tested on what follows its training rows.
+        """
         if count > len(labels):
             raise Refusal("few_rows_for_folds", folds=count, rows=len(labels))
         if self.times is not None:
@@ -113,7 +99,7 @@ class Splitter:
         return [Split(numbers != n, numbers == n) for n in range(count)]
 
     def up_to(self, count: int, labels: Array) -> list[Split]:
-        """As many folds as the rows allow, which may be none."""
+        """Return ``count`` folds, or as many as the rows allow, which may be none."""
         units = len(labels) if self.groups is None else len(np.unique(self.groups))
         try:
             return self.folds(labels, min(count, units)) if units > 1 else []

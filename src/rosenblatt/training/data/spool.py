@@ -1,7 +1,8 @@
 """Keeping a table's cells for a second look."""
 
 import os
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -9,7 +10,6 @@ import pyarrow as pa
 
 from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.training.data.scratch import Scratch
-from rosenblatt.training.data.targets import Examples
 
 
 class _OnDisk(NamedTuple):
@@ -19,28 +19,24 @@ class _OnDisk(NamedTuple):
 
 
 class Spool:
-    """Examples in memory up to a budget, and the rest on disk."""
+    """Holds chunks in memory up to a budget of bytes, and the rest on disk."""
 
     def __init__(self, scratch: Scratch, budget: int) -> None:
         self._scratch, self._room = scratch, budget
-        self._entries: list[Examples | _OnDisk] = []
+        self._entries: list[Chunk | _OnDisk] = []
         self._firsts: list[int] = []
         self._file: IO[bytes] | None = None
         self.rows = 0
 
-    def add(self, examples: Examples) -> None:
-        chunk = examples.chunk
+    def add(self, chunk: Chunk) -> None:
         self._firsts.append(self.rows)
         self.rows += len(chunk)
-        self._room -= (
-            sum(column.nbytes for column in chunk.columns) + chunk.lines.nbytes + examples.labels.nbytes
-        )
-        self._entries.append(examples if self._room >= 0 else self._write(examples))
+        self._room -= sum(column.nbytes for column in chunk.columns) + chunk.lines.nbytes
+        self._entries.append(chunk if self._room >= 0 else self._write(chunk))
 
-    def _write(self, examples: Examples) -> _OnDisk:
+    def _write(self, chunk: Chunk) -> _OnDisk:
         self._file = file = self._file or self._scratch.file()
-        chunk, packed = examples.chunk, pa.BufferOutputStream()
-        columns = [*chunk.columns, pa.array(chunk.lines), pa.array(examples.labels)]
+        columns, packed = [*chunk.columns, pa.array(chunk.lines)], pa.BufferOutputStream()
         batch = pa.record_batch(columns, [str(n) for n in range(len(columns))])
         with pa.ipc.new_stream(packed, batch.schema) as writer:
             writer.write(batch)
@@ -49,18 +45,22 @@ class Spool:
             file.flush()
         return entry
 
-    def _read(self, entry: Examples | _OnDisk) -> Examples:
-        if isinstance(entry, Examples):
+    def _read(self, entry: Chunk | _OnDisk) -> Chunk:
+        if isinstance(entry, Chunk):
             return entry
         assert self._file
         self._file.seek(entry.start)
-        *columns, lines, labels = pa.ipc.open_stream(self._file.read(entry.size)).read_next_batch().columns
-        return Examples(Chunk(entry.table, columns, np.array(lines)), np.array(labels))
+        *columns, lines = pa.ipc.open_stream(self._file.read(entry.size)).read_next_batch().columns
+        return Chunk(entry.table, columns, np.array(lines))
 
-    def __iter__(self) -> Iterator[Examples]:
+    def __iter__(self) -> Iterator[Chunk]:
         return map(self._read, self._entries)
 
-    def holding(self, rows: Sequence[int]) -> Iterator[tuple[int, Examples]]:
-        """The pieces that have any of these rows, each with the number of its first."""
-        for n in np.unique(np.searchsorted(self._firsts, rows, "right") - 1).tolist():
-            yield self._firsts[n], self._read(self._entries[n])
+    def numbered(self) -> Iterator[tuple[slice, Chunk]]:
+        """Yield each chunk with the positions of its rows among all rows."""
+        return ((slice(first, first + len(chunk)), chunk) for first, chunk in zip(self._firsts, self))
+
+    def holding(self, row: int) -> tuple[Chunk, int]:
+        """Return the chunk that holds a row, and the row's position in it."""
+        n = bisect_right(self._firsts, row) - 1
+        return self._read(self._entries[n]), row - self._firsts[n]

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedIOBase
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -34,16 +35,16 @@ _SEEKING = threading.Lock()
 
 
 class Piece(NamedTuple):
-    """In the file: its rows' records, then their indices, then their values."""
+    """Rows that were written together: first their records, then their indices, then their values."""
 
     start: int
     rows: int
     entries: int
 
 
-def _fill(file: Any, position: int, target: Array) -> None:
+def _fill(file: BufferedIOBase, position: int, target: Array) -> None:
     file.seek(position)
-    if file.readinto(target.view(np.uint8)) != target.nbytes:
+    if file.readinto(target.view(np.uint8).data) != target.nbytes:
         raise OSError("The temporary row store has been cut off.")
 
 
@@ -70,7 +71,7 @@ class Stored(RowSet):
         return self.class_totals or self.class_counts
 
     def _cuts(self, block: int) -> Array:
-        """In each piece, the row at which this block starts."""
+        """Return for each piece the row at which this block starts."""
         _, rows, entries = np.array(self.pieces).T
         if self.dealt:  # the turn spreads the remainders, or short pieces would all fill the same blocks
             return (rows * block + np.arange(len(rows)) * _TURN % self.size) // self.size
@@ -95,12 +96,12 @@ class Stored(RowSet):
             part for part in zip(self.pieces, firsts.tolist(), np.split(rows, ends[:-1])) if len(part[-1])
         ]
         with self._opened() as file:
-            for piece, first, own in slices:
-                _fill(file, piece.start + first * _ROW.itemsize, own)
+            for piece, first, records in slices:
+                _fill(file, piece.start + first * _ROW.itemsize, records)
             indptr = np.r_[0, np.cumsum(rows["size"])]
             indices, values, at = np.empty(indptr[-1], np.int32), np.empty(indptr[-1]), 0
-            for piece, _, own in slices:
-                skipped, count = int(own["start"][0]), int(own["size"].sum())
+            for piece, _, records in slices:
+                skipped, count = int(records["start"][0]), int(records["size"].sum())
                 start = piece.start + piece.rows * _ROW.itemsize
                 _fill(file, start + _INDEX_BYTES * skipped, indices[at : at + count])
                 _fill(
@@ -119,7 +120,7 @@ class Stored(RowSet):
         )
 
 
-def _matrix(values: Array, indices: Array, indptr: Array, base: int, width: int) -> Any:
+def _matrix(values: Array, indices: Array, indptr: Array, base: int, width: int) -> sparse.csr_array:
     if base:
         indices -= base
     indptr = indptr.astype(np.int32) if indptr[-1] < 2**31 else indptr
@@ -145,8 +146,8 @@ class RowStore:
     def digest(self) -> str:
         return self._digest.hexdigest() if self._digest else ""
 
-    def add(self, X: Any, labels: Array, held: Array, weights: Array | None = None) -> None:
-        """The store may keep and change ``X``."""
+    def add(self, X: sparse.csr_array, labels: Array, held: Array, weights: Array | None = None) -> None:
+        """Add rows. The store may keep and change ``X``."""
         rows = np.zeros(len(labels), _ROW)
         rows["number"], rows["label"], rows["held"] = self.count + np.arange(len(rows)), labels, held
         rows["size"] = np.diff(X.indptr)
@@ -170,7 +171,7 @@ class RowStore:
         self._waiting, self._values, self._indices = [], np.empty(0), np.empty(0, np.int32)
         self._write(X, rows)
 
-    def _keep(self, X: Any, rows: Array) -> None:
+    def _keep(self, X: sparse.csr_array, rows: Array) -> None:
         start, self._entries = self._entries, self._entries + X.nnz
         self._waiting.append(rows)
         if len(self._waiting) == 1:  # it may be the only piece
@@ -183,14 +184,14 @@ class RowStore:
             self._values, self._indices = values, indices
         self._values[start : self._entries], self._indices[start : self._entries] = X.data, X.indices
 
-    def _in_memory(self, rows: Array, start: int, base: int, width: int) -> Any:
+    def _in_memory(self, rows: Array, start: int, base: int, width: int) -> sparse.csr_array:
         indptr = np.r_[0, np.cumsum(rows["size"])]
         # By way of the buffer, or SciPy would copy a view that is small beside its array.
         span = slice(start, start + indptr[-1])
         values, indices = (np.frombuffer(a[span].data, a.dtype) for a in (self._values, self._indices))
         return _matrix(values, indices, indptr, base, width)
 
-    def _write(self, X: Any, rows: Array) -> None:
+    def _write(self, X: sparse.csr_array, rows: Array) -> None:
         self._file = file = self._file or self._scratch.file(self._shared)
         if self._seed is not None:
             order = permutation(len(rows), subseed(self._seed, -1), len(self._pieces))
@@ -203,17 +204,13 @@ class RowStore:
             file.flush()
 
     def finish(self, width: int, base: int, classes: Array, class_count: int) -> RowSet:
-        """The rows, with ``base`` taken off their indices and label n turned into ``classes[n]``."""
+        """Return the rows, with ``base`` taken off their indices and label n turned into ``classes[n]``."""
         if self._file is None:
             rows = np.concatenate(self._waiting)
             X = self._in_memory(rows, 0, base, width)
-            return OneBlock.of(
-                X,
-                classes[rows["label"]],
-                class_count,
-                rows["held"].copy(),
-                rows["weight"].copy() if self._totals.any() else None,
-            )
+            weights = rows["weight"].copy() if self._totals.any() else None
+            self._waiting = []
+            return OneBlock(Block(Rows(X), classes[rows["label"]], rows["held"].copy(), weights), class_count)
         counts = np.zeros((class_count, 2), np.int64)
         np.add.at(counts, classes, self._counts[: len(classes)])
         totals = np.zeros((class_count, 2))

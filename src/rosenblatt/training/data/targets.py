@@ -13,44 +13,57 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.formats.spelling import names, numbers
 from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.messages import Place, Refusal
-from rosenblatt.model import labels
-from rosenblatt.model.labels import Labels
 from rosenblatt.model.table_layout import with_labels
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.survey import Roles, Survey
+from rosenblatt.tasks import labels
+from rosenblatt.tasks.classes import Classes
+from rosenblatt.tasks.labels import Labels
+from rosenblatt.tasks.task import Task
 from rosenblatt.training.data import sanity
-from rosenblatt.training.data.dataset import Loading, labels_of_file
+from rosenblatt.training.data.request import Request
 
 
-class Examples(NamedTuple):
-    chunk: Chunk
-    labels: Array  # numbered as they come, since the classes are known only at the end
-
-
-class Classes(NamedTuple):
-    labels: Labels
-    numbers: Array  # the class of each of the examples' label numbers
+class Targets(NamedTuple):
+    task: Task
+    values: Array  # each row's class number
 
 
 class Extras(NamedTuple):
-    """For each row."""
+    """For each row: how much it counts, which group it is in, and when it happened."""
 
     weights: Array | None = None
     groups: Array | None = None
     times: Array | None = None
 
 
-class Targets(Protocol):
-    def attach(self, chunk: Chunk) -> Examples:
-        """The rows of a cleaned chunk that take part."""
+class TargetSource(Protocol):
+    def labelled(self, chunk: Chunk) -> Chunk:
+        """Return the rows of a cleaned chunk that take part in training."""
 
-    def classes(self, as_text: bool) -> Classes:
-        """When all chunks have come."""
+    def targets(self, chunks: Iterable[Chunk], as_text: bool) -> Targets:
+        """Return all rows' targets, once ``labelled`` has seen all chunks. They are given again."""
 
-    def extras(self, chunks: Iterable[Chunk]) -> Extras:
-        """Likewise, given the attached chunks again."""
+    def extras(self, chunks: Iterable[Chunk]) -> Extras: ...
+
+
+def classes_of_file(
+    counts: Counter, where: Place, as_text: bool, request: Request, first: str | None = None
+) -> Classes:
+    """Return the task, given how often a file has each label. The ``first`` label may be a header's cell."""
+    if not counts:
+        raise Refusal("no_labelled_rows", file=where.file)
+    if request.base:
+        found = request.base.labels.grown(counts, where, request.notes)
+    else:
+        found = Labels.learn(counts, where, request.notes, as_text, request.settings.match_case)
+        if len(found.names) < 2:
+            raise Refusal("one_class", place=where, name=found.names[0])
+        if not as_text:
+            sanity.check_labels(counts, len(found.names), where, first, request.notes)
+    return Classes.of(found.with_positive(request.settings.positive))
 
 
 def _weights(cells: Cells) -> Array:
@@ -63,25 +76,26 @@ def _weights(cells: Cells) -> Array:
 
 
 def _groups(cells: Cells, first: int) -> Array:
-    """A row with a gap is a group of its own."""
+    """Return a key for each row's group. A row with a gap is a group of its own."""
     texts, index = cells.distinct()
     digests = (blake2b(names.key(text).encode(), digest_size=8).digest() for text in texts)
     keys = np.frombuffer(b"".join(digests), np.int64)[index]
     return np.where(cells.filled[cells.index], keys, first + np.arange(len(keys)))
 
 
-class Columns:
+class FileTargets:
     """Targets that stand in a file's columns."""
 
-    def __init__(self, name: str, table: Table, header: Header, loading: Loading) -> None:
-        self._table, self._header, self._loading = table, header, loading
+    def __init__(self, name: str, table: Table, header: Header, request: Request) -> None:
+        self._table, self._header, self._request = table, header, request
         self._where, self._rows = Place(name, column=header.label), 0
         self._first: str | None = None  # the first label, if it might be a header's
         self._counts: Counter = Counter()
-        self._numbers: dict[str, int] = {}
+        self._numbers: dict[str, int] = {}  # in the order in which they come, until the classes are known
+        self._codes: list[Array] = []
         self.weight, self.group, self.time = (
             None if given is None else table.names[table.column(given)]
-            for given in (loading.weight, loading.group, loading.time)
+            for given in (request.columns.weight, request.columns.group, request.columns.time)
         )
         for flag, column in (("--weight", self.weight), ("--group", self.group), ("--time", self.time)):
             if column == header.label:
@@ -92,39 +106,47 @@ class Columns:
         (position,) = self._header.require(chunk.table, [name])
         return Cells(chunk, position)
 
-    def attach(self, chunk: Chunk) -> Examples:
+    def _without_weightless(self, chunk: Chunk) -> Chunk:
+        if (
+            not (self.weight and len(chunk))
+            or (counted := _weights(self._cells(chunk, self.weight)) > 0).all()
+        ):
+            return chunk
+        chunk.table.notes.count(
+            "no_weight_rows", chunk.table.place, (~counted).sum(), chunk.at(int(counted.argmin()))
+        )
+        return chunk.take(counted)
+
+    def labelled(self, chunk: Chunk) -> Chunk:
         (position,) = self._header.require(chunk.table, [self._header.label or ""])
         self._rows += len(chunk)
-        chunk, spellings, index = with_labels(chunk, position)
-        if (
-            self.weight
-            and len(chunk)
-            and not (counted := _weights(self._cells(chunk, self.weight)) > 0).all()
-        ):
-            chunk.table.notes.count(
-                "no_weight_rows", chunk.table.place, (~counted).sum(), chunk.at(counted.argmin())
-            )
-            chunk, index = chunk.take(counted), index[counted]
-        if len(chunk) and not self._counts and not self._table.named and self._table.options.header is None:
+        chunk = self._without_weightless(with_labels(chunk, position))
+        if not len(chunk):
+            return chunk
+        spellings, index = Cells(chunk, position).distinct()
+        if not self._counts and not self._table.named and self._table.options.header is None:
             self._first = spellings[index[0]]
-        if self.time and len(chunk):
+        if self.time:
             self._times.see(self._cells(chunk, self.time))
-        own = np.zeros(len(spellings), np.int32)
+        codes = np.zeros(len(spellings), np.int32)
         for n, count in enumerate(np.bincount(index).tolist()):
             if count:
                 self._counts[spellings[n]] += count
-                own[n] = self._numbers.setdefault(spellings[n], len(self._numbers))
+                codes[n] = self._numbers.setdefault(spellings[n], len(self._numbers))
         labels.check_count(len(self._counts), self._where)
-        return Examples(chunk, own[index])
+        self._codes.append(codes[index])
+        return chunk
 
-    def classes(self, as_text: bool) -> Classes:
-        if not self._loading.base:
+    def targets(self, chunks: Iterable[Chunk], as_text: bool) -> Targets:
+        if not self._request.base:
             sanity.check_rows(self._table, self._rows, self._counts.total())
-        found = labels_of_file(self._counts, self._where, as_text, self._loading, self._first)
-        return Classes(found, np.array(list(map(found.find, self._numbers)), np.int32))
+        task = classes_of_file(self._counts, self._where, as_text, self._request, self._first)
+        classes = np.array(list(map(task.labels.find, self._numbers)), np.int32)
+        codes, self._codes = np.concatenate(self._codes), []
+        return Targets(task, classes[codes])
 
     def _moments(self, cells: Cells) -> Array:
-        """A row without a time counts as the earliest, so it is never tested."""
+        """Return each row's time. A row without one counts as the earliest, so it is never tested."""
         column = self._times.column(Roles())
         if isinstance(column, NumberColumn):
             values = column.parse(cells)
@@ -153,24 +175,23 @@ class Columns:
 
 
 def _period(text: str) -> float:
-    """A month, quarter or week, such as 2024-03, 2024년 3월 or 2024Q1, as a number that sorts so."""
+    """Return a month, quarter or week, such as 2024-03, 2024년 3월 or 2024Q1, as a number that sorts so."""
     found = re.fullmatch(r"(\d{4}) ?[-/.년]? ?[QqWw]?(\d\d?) ?(월|분기|주)?", text)
     return int(found[1]) * 100 + int(found[2]) if found else np.nan
 
 
 @dataclass
-class GivenLabels:
-    """Targets beside one chunk."""
+class GivenTargets:
+    """Targets that a program gave beside one chunk."""
 
-    labels: Labels
-    numbers: Array
-    given: Extras = Extras()
+    given: Targets
+    given_extras: Extras = Extras()
 
-    def attach(self, chunk: Chunk) -> Examples:
-        return Examples(replace(chunk, written=None), self.numbers)
+    def labelled(self, chunk: Chunk) -> Chunk:
+        return replace(chunk, written=None)
 
-    def classes(self, as_text: bool) -> Classes:
-        return Classes(self.labels, np.arange(len(self.labels.names), dtype=np.int32))
+    def targets(self, chunks: Iterable[Chunk], as_text: bool) -> Targets:
+        return self.given
 
     def extras(self, chunks: Iterable[Chunk]) -> Extras:
-        return self.given
+        return self.given_extras

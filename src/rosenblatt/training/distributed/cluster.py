@@ -4,13 +4,15 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any
 
+Client = Any  # Dask's, which is imported only when it is used
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 30
 
 
-def distributed() -> Any:
+def distributed() -> ModuleType:
     try:
         import distributed
     except ImportError:
@@ -21,8 +23,8 @@ def distributed() -> Any:
 
 
 @contextmanager
-def connected(address: str, workers: int) -> Iterator[Any]:
-    """A client of the scheduler at ``address``, or for "local" of a new cluster on loopback."""
+def connected(address: str, workers: int) -> Iterator[Client]:
+    """Give a client of the scheduler at ``address``, or for "local" of a new cluster on loopback."""
     dask = distributed()
     if address == "local":
         cluster = dask.LocalCluster(

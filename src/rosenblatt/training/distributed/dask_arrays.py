@@ -11,6 +11,7 @@ from rosenblatt.engine.learner import Learner, seed_of
 from rosenblatt.engine.rows import Array, Batch, Rows
 from rosenblatt.engine.shuffle import deal
 from rosenblatt.training.data.rows import Block, Counts, RowSource, Subset
+from rosenblatt.training.distributed.cluster import Client
 from rosenblatt.training.distributed.mixing import Mixed
 
 
@@ -46,7 +47,7 @@ def _rows_like(batch: Batch) -> Any:
 class DaskRows(RowSource):
     """``X`` and ``y`` have the same chunks of rows. ``classes`` may be given more before the fit."""
 
-    def __init__(self, X: Any, y: Any, client: Any, shards: int) -> None:
+    def __init__(self, X: Any, y: Any, client: Client, shards: int) -> None:
         from dask import delayed
 
         self._client, self._shards = client, shards

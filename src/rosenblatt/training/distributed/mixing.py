@@ -20,6 +20,7 @@ from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.training.data.rows import Block, Counts, RowSet, Subset
 from rosenblatt.training.data.store import Stored
+from rosenblatt.training.distributed.cluster import Client
 
 SHARDS = 8  # a constant, so that the default result does not depend on the workers
 
@@ -53,7 +54,7 @@ def _pass(batch: Batch, start: Plane, learner: Any, seed: int | None, epoch: int
 class Mixed(loop.Source):
     """Futures of batches, which together hold ``count`` rows."""
 
-    client: Any
+    client: Client
     shards: list
     count: int
     seed: int | None
@@ -92,8 +93,8 @@ class Mixed(loop.Source):
             at.loss += done.updates
             for change, last, first in zip(changes, done.last, before):
                 change += done.steps / self.count * (last.astype(float) - first)
-            for total, own in zip(totals or (), done.totals or ()):
-                total += own
+            for total, of_shard in zip(totals or (), done.totals or ()):
+                total += of_shard
         state.steps += self.count
         state.weights += changes.weights
         state.bias += changes.bias
@@ -114,7 +115,8 @@ def _read_shard(rows: Stored, subset: Subset, number: int) -> Batch:
 class OnCluster(RowSet):
     """A row store from which each worker reads its own shards."""
 
-    def __init__(self, rows: Stored, client: Any, shards: int) -> None:
+    def __init__(self, rows: RowSet, client: Client, shards: int) -> None:
+        assert isinstance(rows, Stored)
         self._rows, self._client, self._shards, self.size = rows, client, shards, rows.size
 
     @property

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.messages import Message
+from rosenblatt.messages import Facts, Message
 from rosenblatt.model.model import Model
-from rosenblatt.tables.columns import CategoryColumn, DateColumn
+from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn
 from rosenblatt.tables.encoding import Kind, size_of
 
 Array = np.ndarray
@@ -20,12 +20,14 @@ _NOTABLE = 0.1
 _CHANCE = 1.6  # over the root of the rows: what sampling alone seldom reaches
 
 
-def _median(column: Any, values: Array) -> str:
+def _median(column: Column, values: Array) -> str:
     middle = float(np.median(values))
     return str(np.datetime64(round(middle), "D")) if isinstance(column, DateColumn) else f"{middle:,.6g}"
 
 
-def _of_numbers(column: Any, quantiles: Array, trained_gaps: float, values: Array) -> tuple[float, Message]:
+def _of_numbers(
+    column: Column, quantiles: Array, trained_gaps: float, values: Array
+) -> tuple[float, Message]:
     known = np.sort(values[~np.isnan(values)])
     gaps, distance = 1 - len(known) / len(values), 0.0
     if len(known):
@@ -44,7 +46,7 @@ def _of_numbers(column: Any, quantiles: Array, trained_gaps: float, values: Arra
     )
 
 
-def _of_categories(column: Any, trained: Array, values: Array) -> tuple[float, Message]:
+def _of_categories(column: CategoryColumn, trained: Array, values: Array) -> tuple[float, Message]:
     common = np.argsort(-trained, kind="stable")[:_CATEGORIES]
     shares = np.bincount(values[~np.isnan(values)].astype(int), minlength=len(trained)) / len(values)
     moves, unseen = shares[common] - trained[common], float(np.isnan(values).mean())
@@ -75,11 +77,11 @@ class Drift:
             self._parts, self._share = [self._thinned(np.hstack(self._parts), 0.5)], self._share / 2
             self._kept = self._parts[0].shape[1]
 
-    def summary(self, model: Model) -> list[dict[str, Any]] | None:
-        """The largest first. None for a model that keeps nothing to compare with."""
+    def summary(self, model: Model) -> list[Facts] | None:
+        """Return each column's drift, the largest first, or None if the model has no profile."""
         if not (model.profile and self._kept):
             return None
-        schema, means, found = model.layout.schema, model.profile.means, []
+        schema, means, found = model.schema, model.profile.means, []
         noise = _CHANCE * np.sqrt(1 / self._kept + 1 / model.profile.rows)
         for term, start, quantiles, values in zip(
             schema.terms, schema.starts, model.profile.quantiles, np.hstack(self._parts)

@@ -1,15 +1,14 @@
 """Signs that a score is too good to be true, or that a model misses what matters."""
 
-from typing import Any
-
 import numpy as np
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
-from rosenblatt.messages import Place
-from rosenblatt.tables.columns import CategoryColumn
+from rosenblatt.messages import Facts, Place
+from rosenblatt.tables.columns import CategoryColumn, Column
 from rosenblatt.tables.identifiers import ID_NAME
-from rosenblatt.training.data.table_dataset import TableDataset
+from rosenblatt.tables.schema import Schema, Typed
+from rosenblatt.training.data.dataset import Dataset
 
 _TELLING_ROWS, _TELLING_OTHERS = 40, 5  # in all, and outside the commonest class
 _LEAK_ERROR, _LEAK_SHARE = 0.03, 0.2  # of the rows, and of the baseline's errors
@@ -22,14 +21,14 @@ _NOT_A_PERSON = ("code", "코드", "index", "row", "우편번호")  # names of I
 
 
 def _lookup_errors(codes: Array, labels: Array, classes: int) -> int:
-    """If each row got the commonest label of the other rows with its value."""
+    """Return the errors of giving each row the commonest label of the other rows with its value."""
     counts = np.bincount(codes * classes + labels, minlength=(codes.max() + 1) * classes).reshape(-1, classes)
     second, best = np.sort(counts, axis=1)[:, -2:].T
     return len(labels) - int(best[best - 1 > second].sum())
 
 
 def _order_errors(values: Array, labels: Array, classes: int) -> Array:
-    """For each column: of the best single threshold, or for many classes of the neighbour in sorted order."""
+    """Return each column's errors under its best threshold, or for many classes its nearest neighbour."""
     order = np.argsort(values, axis=1)  # gaps last
     ordered, sorted_labels = np.take_along_axis(values, order, 1), labels[order]
     differs = (ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1])
@@ -42,7 +41,7 @@ def _order_errors(values: Array, labels: Array, classes: int) -> Array:
     return np.where(differs, np.minimum(errors, len(labels) - errors), len(labels)).min(axis=1)
 
 
-def _identifies(column: Any, values: Array, labels: Array, classes: int) -> bool:
+def _identifies(column: Column, values: Array, labels: Array, classes: int) -> bool:
     known = ~np.isnan(values)
     _, codes, sizes = np.unique(values[known], return_inverse=True, return_counts=True)
     pairs = int((sizes * (sizes - 1)).sum())
@@ -60,14 +59,14 @@ def _identifies(column: Any, values: Array, labels: Array, classes: int) -> bool
     )
 
 
-def _check_columns(data: TableDataset, notes: Notes) -> None:
-    values, labels, classes = data.sample.values, data.sample_labels.astype(np.intp), len(data.labels.names)
+def _check_columns(data: Dataset, schema: Schema, values: Array, labels: Array, notes: Notes) -> None:
+    classes = data.task.strata
     others = len(labels) - np.bincount(labels).max()
     if len(labels) < _TELLING_ROWS or others < _TELLING_OTHERS or not len(values):
         return
     errors, leaks = _order_errors(values, labels, classes), []
     whole = ((values == np.round(values)) | np.isnan(values)).all(axis=1)
-    for n, column in enumerate(data.layout.schema.columns[: len(values)]):
+    for n, column in enumerate(schema.columns[: len(values)]):
         if whole[n] and data.splitter.groups is None and _identifies(column, values[n], labels, classes):
             notes.warn("identifies_rows", Place(column=column.name), name=column.name)
             continue
@@ -77,23 +76,24 @@ def _check_columns(data: TableDataset, notes: Notes) -> None:
         if errors[n] <= min(_LEAK_ERROR * len(labels), _LEAK_SHARE * others):
             leaks.append(n)
     for n in sorted(leaks, key=lambda n: errors[n])[:_NAMED_COLUMNS]:
-        place = Place(column=data.layout.schema.names[n])
+        place = Place(column=schema.names[n])
         notes.warn("decides_alone", place, "--ignore", share=1 - max(int(errors[n]), 0) / len(labels))
 
 
-def _may_repeat_by_chance(data: TableDataset) -> bool:
-    """With a few coarse columns, different cases look the same."""
+def _may_repeat_by_chance(sample: Typed, rows: int) -> bool:
+    """True if the columns are so few and coarse that different cases would look the same."""
     chance = 1.0
-    for values in data.sample.values:
+    for values in sample.values:
         chance *= ((np.unique(values, return_counts=True)[1] / len(values)) ** 2).sum()
-        if chance * data.count < _DUPLICATE_SHARE / 10:
+        if chance * rows < _DUPLICATE_SHARE / 10:
             return False
-    return not data.sample.texts
+    return not sample.texts
 
 
-def _check_duplicates(data: TableDataset, notes: Notes) -> None:
+def _check_duplicates(data: Dataset, sample: Typed, notes: Notes) -> None:
     block = data.rows.load(0)
-    if block.held.sum() < _TELLING_OTHERS or _may_repeat_by_chance(data):
+    assert block.held is not None
+    if block.held.sum() < _TELLING_OTHERS or _may_repeat_by_chance(sample, data.store.count):
         return
     prints = block.rows.matrix() @ np.random.RandomState(0).random_sample(block.rows.width)
     held = prints[block.held][:: 1 + int(block.held.sum()) // _CHECKED_ROWS]
@@ -102,13 +102,16 @@ def _check_duplicates(data: TableDataset, notes: Notes) -> None:
         notes.warn("duplicate_rows", share=share)
 
 
-def check(data: TableDataset, held_out_is_scored: bool, notes: Notes) -> None:
-    _check_columns(data, notes)
+def check(data: Dataset, held_out_is_scored: bool, notes: Notes) -> None:
+    """Warn of a table's columns that give the label away, and of held-out rows that repeat training rows."""
+    if not (data.layout.schema and data.sample) or data.sample_targets is None:
+        return
+    _check_columns(data, data.layout.schema, data.sample.values, data.sample_targets.astype(np.intp), notes)
     if held_out_is_scored and data.rows.in_memory:
-        _check_duplicates(data, notes)
+        _check_duplicates(data, data.sample, notes)
 
 
-def check_classes(scores: dict[str, Any], positive_given: bool, notes: Notes) -> None:
+def check_classes(scores: Facts, positive_given: bool, notes: Notes) -> None:
     classes, rows = scores["classes"], scores["rows"]
     if scores["positive"] is None or rows < _TELLING_ROWS:
         return

@@ -3,8 +3,9 @@
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from rosenblatt.model.calibration import Calibration
-from rosenblatt.training.scoring.metrics import Tally
+from rosenblatt.tasks.classes import Classes
+from rosenblatt.tasks.sample import ScoreSample
+from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.views.render import style
 from rosenblatt.wording.words import Words
 
@@ -34,15 +35,22 @@ def learning(losses: list[float], errors: list[float], counts_updates: bool, say
     return style.svg(style.finish(ax, say("epoch"), "", say("learning_curve"), legend, below=True))
 
 
-def precision_recall(tally: Tally, say: Words) -> str:
-    ax, truth, positive, legend = style.page_panel(), tally.sample.truth, tally.labels.positive, {}
+def _known_rows(evaluation: Evaluation) -> tuple[Classes, ScoreSample]:
+    task, sample = evaluation.task, evaluation.sample
+    assert isinstance(task, Classes)
+    return task, sample.only(sample.truth < task.strata)
+
+
+def precision_recall(evaluation: Evaluation, say: Words) -> str:
+    task, sample = _known_rows(evaluation)
+    ax, truth, positive, legend = style.page_panel(), sample.truth, task.positive, {}
     commonest = np.argsort(-np.bincount(truth), kind="stable")[:CURVE_CLASSES]
     for n, k in enumerate(commonest if positive is None else [positive]):
         if (truth == k).any():
-            ranking = tally.ranking(k)
+            ranking = task.ranking(sample, k)
             thin = np.unique(np.linspace(0, len(ranking.hits) - 1, _POINTS).astype(int))
             recall, precision = np.r_[0, ranking.recall[thin]], ranking.precision[np.r_[0, thin]]
-            (legend[style.short(tally.names[k])],) = ax.step(
+            (legend[style.short(task.spellings[k])],) = ax.step(
                 recall, precision, where="pre", color=style.colour(n)
             )
     if positive is not None:
@@ -53,9 +61,11 @@ def precision_recall(tally: Tally, say: Words) -> str:
     )
 
 
-def calibration(tally: Tally, fitted: Calibration, say: Words) -> str:
-    ax, truth, positive = style.page_panel(), tally.sample.truth, tally.labels.positive
-    probabilities = fitted.probabilities(tally.sample.scores)
+def calibration(evaluation: Evaluation, say: Words) -> str:
+    task, sample = _known_rows(evaluation)
+    assert task.calibration
+    ax, truth, positive = style.page_panel(), sample.truth, task.positive
+    probabilities = task.calibration.probabilities(sample.scores)
     about = probabilities.argmax(axis=1) if positive is None else np.full(len(truth), positive)
     stated, came_true = probabilities[np.arange(len(truth)), about], truth == about
     groups = np.array_split(np.argsort(stated), np.clip(len(truth) // _GROUPS, 1, _GROUPS))

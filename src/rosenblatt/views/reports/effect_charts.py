@@ -46,11 +46,9 @@ class EffectCharts:
     """
 
     def __init__(self, model: Model, values: Array, reach: float, say: Words) -> None:
-        self._values, self._reach, self._say, labels = values, reach, say, model.labels
-        slope = model.calibration.slope if model.calibration else 0.0
-        self._factor = (slope or 1) * (-1 if labels.flipped else 1)
-        self._names = labels.names if labels.positive is None else [labels.names[labels.positive]]
-        self._unit = say("log_odds" if slope else "score")
+        self._values, self._reach, self._say, unit = values, reach, say, model.task.unit
+        self._factor, self._names = model.task.sign * unit.factor, model.task.output_names
+        self._unit = say(unit.name.replace("-", "_"))
 
     def _axis_label(self, k: int | None = None) -> str:
         if k is None and len(self._names) > 1:

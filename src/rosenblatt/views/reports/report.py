@@ -13,9 +13,10 @@ from rich.cells import cell_len
 from rosenblatt.formats.notes import Note
 from rosenblatt.messages import Place
 from rosenblatt.model import description
+from rosenblatt.model.explanation import ByWeights
 from rosenblatt.model.model import Model
-from rosenblatt.training.job import Outcome
-from rosenblatt.training.scoring.metrics import Tally
+from rosenblatt.training.pipeline import Outcome
+from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.views.render import pages
 from rosenblatt.views.render.document import (
     Cards,
@@ -61,7 +62,7 @@ def _cards(facts: dict, say: Words) -> Cards:
 
 def _label(model: Model) -> str | None:
     """The name of the column of classes, if the training table gave it one."""
-    schema = getattr(model.layout, "schema", None)
+    schema = model.layout.schema
     return schema.header.label if schema and schema.header.named else None
 
 
@@ -76,10 +77,10 @@ def _opening(model: Model, facts: dict, ranking: dict, notes: Iterable[Note], sa
     return [*document, Lines(results.headline(facts, say))]
 
 
-def _scores(facts: dict, tally: Tally, calibration: Any, say: Words) -> Document:
-    pictures = [charts.precision_recall(tally, say)]
-    if calibration:
-        pictures.append(charts.calibration(tally, calibration, say))
+def _scores(facts: dict, evaluation: Evaluation, say: Words) -> Document:
+    pictures = [charts.precision_recall(evaluation, say)]
+    if evaluation.task.is_calibrated:
+        pictures.append(charts.calibration(evaluation, say))
     heads = sum(max(map(cell_len, re.split("[ -]", entry["label"]))) for entry in facts["classes"])
     document = [
         Title(say("by_class")),
@@ -88,8 +89,8 @@ def _scores(facts: dict, tally: Tally, calibration: Any, say: Words) -> Document
         *results.cutoffs(facts, say),
         Pictures(pictures),
     ]
-    if len(tally.labels.names) > charts.CURVE_CLASSES:
-        document.append(say("curves_cut", charts.CURVE_CLASSES, len(tally.labels.names)))
+    if evaluation.task.strata > charts.CURVE_CLASSES:
+        document.append(say("curves_cut", charts.CURVE_CLASSES, evaluation.task.strata))
     return document
 
 
@@ -101,19 +102,19 @@ def _shortened(cell: str) -> str:
     return cell if len(cell) <= _CELL_CHARACTERS else cell[:_CELL_CHARACTERS] + "…"
 
 
-def _mistakes(model: Model, tally: Tally, ranking: dict, say: Words) -> Document:
-    wrong, rows, label = tally.rows - tally.right, [], _label(model)
+def _mistakes(model: Model, evaluation: Evaluation, ranking: dict, say: Words) -> Document:
+    wrong, rows, label = evaluation.wrong, [], _label(model)
     rank = {
         entry["columns"][0]: n for n, entry in enumerate(ranking["effects"]) if len(entry["columns"]) == 1
     }
-    for mistake in tally.mistakes:
+    for mistake in evaluation.mistakes:
         where = _where(mistake.place, say) if mistake.place else say("at_row", mistake.row + 1)
         cells = sorted(
             ((name, cell) for name, cell in mistake.cells or () if cell and name != label),
             key=lambda pair: rank.get(pair[0], len(rank)),
         )
         shown = "; ".join(f"{_shortened(name)}: {_shortened(cell)}" for name, cell in cells[:_MISTAKE_CELLS])
-        names = (_shortened(tally.names[k]) for k in (mistake.truth, mistake.predicted))
+        names = (_shortened(evaluation.tally.spelling(k)) for k in (mistake.truth, mistake.predicted))
         rows.append([where, *names, shown])
     if not wrong:
         return [Title(say("worst_mistakes")), say("no_mistakes")]
@@ -129,7 +130,9 @@ def _mistakes(model: Model, tally: Tally, ranking: dict, say: Words) -> Document
 def _effects(model: Model, values: Any, ranking: dict, say: Words) -> Document:
     if not ranking["effects"]:
         return []
-    drawable = [effect for effect, _ in model.effects.ranked() if effect.term.column.kind != "text"]
+    assert isinstance(model.explanation, ByWeights)
+    effects = [model.explanation.effects.effects[n] for n, _ in model.explanation.importances()]
+    drawable = [effect for effect in effects if effect.term.blocks()]
     singles, pairs = ([own for own in drawable if len(own.positions) == count] for count in (1, 2))
     drawn = singles[:_DRAWN] + pairs[:_DRAWN_PAIRS]
     document = [Title(say("what_matters")), *results.effects(ranking, _RANKED, say)]
@@ -150,7 +153,7 @@ def _weights(model: Model, facts: dict, say: Words) -> Document:
     """Only where they say more than the effects do: for sparse features and text."""
     if facts["columns"] and model.profile and all(column["kind"] != "text" for column in facts["columns"]):
         return []
-    tables = description.weights(model, _RANKED)["weights"]
+    tables = description.weights(model, _RANKED)
     if len(tables) <= 1:
         return [
             block
@@ -169,19 +172,19 @@ def _read(lines: list[str], say: Words) -> Document:
 
 
 def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Words) -> str:
-    model, tally, curve, ranking = (
+    model, evaluation, curve, ranking = (
         outcome.model,
-        outcome.tally,
+        outcome.evaluation,
         outcome.curve,
         description.effects(outcome.model),
     )
     losses = curve.losses or [loss / facts["training_rows"] for loss in model.state.history]
     document = [
         *_opening(model, facts, ranking, notes, say),
-        *_effects(model, outcome.values, ranking, say),
+        *_effects(model, outcome.sample and outcome.sample.values, ranking, say),
         *_weights(model, facts, say),
-        *_scores(facts, tally, outcome.calibration, say),
-        *_mistakes(model, tally, ranking, say),
+        *_scores(facts, evaluation, say),
+        *_mistakes(model, evaluation, ranking, say),
         *_read([*results.training(facts, say), *_notes(notes, say, warnings=False)], say),
         Pictures([charts.learning(losses, curve.errors, model.learner.counts_updates, say)]),
     ]
@@ -203,15 +206,15 @@ def _drift(entries: list[dict] | None, say: Words) -> Document:
 
 
 def evaluation_page(
-    name: str, facts: dict, model: Model, tally: Tally, notes: Iterable[Note], say: Words
+    name: str, facts: dict, model: Model, evaluation: Evaluation, notes: Iterable[Note], say: Words
 ) -> str:
     ranking = description.effects(model)
     document = [
         *_opening(model, facts, ranking, notes, say),
         Title(say("drift")),
         *_drift(facts["drift"], say),
-        *_scores(facts, tally, model.calibration, say),
-        *_mistakes(model, tally, ranking, say),
+        *_scores(facts, evaluation, say),
+        *_mistakes(model, evaluation, ranking, say),
         *_read(_notes(notes, say, warnings=False), say),
     ]
     return pages.render(document, say("model_on", os.path.basename(name.rstrip("/"))), say.lang)

@@ -65,7 +65,7 @@ class Labels(stored.Lazy):
     def as_given(
         cls, counts: Mapping[str, int], known: "Labels | None", where: Place, notes: Notes, match_case: bool
     ) -> "Labels":
-        """For labels from a program, which must get back the very strings that it gave."""
+        """Return the classes of labels from a program, which must get back the very strings that it gave."""
         unseen = {text: count for text, count in counts.items() if not known or known.find(text) < 0}
         tidy, _ = names.distinct(unseen, match_case)
         finder = Names(tidy)
@@ -77,7 +77,7 @@ class Labels(stored.Lazy):
             if unseen:
                 notes.add("new_classes", where, names=tuple(labels.names))
             labels = known.merged(labels)
-        merged = [(text, own) for text in counts if text != (own := labels.names[labels.find(text)])]
+        merged = [(text, name) for text in counts if text != (name := labels.names[labels.find(text)])]
         for other, first in merged[:_SHOWN_MERGES]:
             notes.warn("merged_label", where, "--match-case", other=other, first=first)
         return labels
@@ -109,10 +109,6 @@ class Labels(stored.Lazy):
             raise Refusal("unknown_positive", name=label, names=self.names)
         return Labels(self.classes, self.names, self.find(str(label)) == 0)
 
-    @property
-    def positive(self) -> int | None:
-        return int(not self.flipped) if len(self.names) == 2 else None
-
     @cached_property
     def _finder(self) -> Names:
         return Names(self.names)
@@ -122,7 +118,7 @@ class Labels(stored.Lazy):
         return {value: n for n, value in enumerate(self.classes.tolist())}
 
     def find(self, text: str) -> int:
-        """The class's number, or -1."""
+        """Return the number of the class that a text spells, or -1."""
         found = self._finder.find(text)
         forms = numbers.spelled(text).forms if found < 0 and self.classes.dtype.kind in "biuf" else None
         if forms:

@@ -2,7 +2,7 @@
 
 import re
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ class Goal(NamedTuple):
     level: float = 0.0
 
 
-def goal_of(given: Any) -> Goal | None:
+def goal_of(given: float | str | None) -> Goal | None:
     if given is None:
         return None
     text = repr(float(given)) if isinstance(given, Real) else str(given).lower().replace(" ", "")
@@ -30,7 +30,7 @@ def goal_of(given: Any) -> Goal | None:
 
 
 class Ranking(NamedTuple):
-    """What flagging all rows down to each distinct score gives."""
+    """For each distinct score, how many rows reach it, and how many of those are positive."""
 
     scores: Array  # falling
     flagged: Array
@@ -64,7 +64,7 @@ class Ranking(NamedTuple):
         return float((np.diff(self.recall, prepend=0) * self.precision).sum())
 
     def threshold(self, goal: Goal) -> tuple[float, bool]:
-        """The score from which to flag, and whether that meets the goal."""
+        """Return the score from which to flag rows, and whether that meets the goal."""
         met = True
         if goal.kind == "f1":
             at = int((self.hits / (self.flagged + self.hits[-1])).argmax())

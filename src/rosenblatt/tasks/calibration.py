@@ -61,12 +61,12 @@ class Calibration:
         return _softmax(logits)
 
     def gives_way_to(self, newer: "Calibration") -> bool:
-        """A few new rows change the weights little, and would give a much noisier calibration."""
+        """True if the newer one should replace it. A few new rows change the weights little."""
         return newer.rows >= min(self.rows / 2, _ENOUGH_ROWS)
 
     @classmethod
     def fit(cls, scores: Array, truth: Array, weights: Array | None = None) -> "Calibration | None":
-        """By least cross-entropy. None unless two classes are present."""
+        """Return the calibration with the least cross-entropy, or None if only one class is present."""
         classes = max(2, scores.shape[1])
         counts = np.bincount(truth, minlength=classes)
         if np.count_nonzero(counts) < 2:

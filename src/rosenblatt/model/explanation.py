@@ -1,0 +1,111 @@
+"""What can be said about why a model answers as it does. The learner's ``form`` decides which way applies."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.linear import LinearState, Plane
+from rosenblatt.engine.rows import Array
+from rosenblatt.engine.state import State
+from rosenblatt.messages import Refusal
+from rosenblatt.model import algorithms
+from rosenblatt.model.effects import Effects
+from rosenblatt.model.layout import Encoded, Layout
+from rosenblatt.model.profile import Profile
+
+
+class Importance(NamedTuple):
+    term: int  # its position in the schema
+    size: float  # the mean absolute contribution over the training rows
+
+
+class Explanation:
+    """The base class is for a model that cannot be explained. It lists nothing, and refuses reasons."""
+
+    def __init__(self, learner: Learner, state: State, layout: Layout, profile: Profile | None) -> None:
+        self._learner, self._state, self._layout, self._profile = learner, state, layout, profile
+
+    def _refusal(self) -> Refusal:
+        return Refusal("no_weights", algorithm=algorithms.of(self._learner).class_name)
+
+    def planes(self) -> list[Plane]:
+        """Return the weights as a list of one, or an empty list if the model has no weight matrix."""
+        return []
+
+    @property
+    def plane(self) -> Plane:
+        """The weights and the bias."""
+        for plane in self.planes():
+            return plane
+        raise self._refusal()
+
+    @property
+    def base(self) -> Array:
+        """The scores of the average training row."""
+        raise self._refusal()
+
+    def importances(self) -> list[Importance]:
+        """Return the terms that can be ranked, the largest first."""
+        return []
+
+    def contributions(self, encoded: Encoded, outputs: Array) -> Array:
+        """Return what each term adds to the base, as (rows, terms), for one of each row's outputs."""
+        raise self._refusal()
+
+    def feature_weights(self, encoded: Encoded, outputs: Array) -> Array:
+        """Return the weight of each stored entry of ``encoded.X``, for one of each row's outputs."""
+        X = encoded.X
+        return self.plane.weights[np.repeat(outputs, np.diff(X.indptr)), X.indices]
+
+    def text_sizes(self, sample: Encoded) -> Array | float:
+        """Return each text column's mean absolute contribution to these rows."""
+        return 0.0
+
+    def shift_for_unseen(self, values: Array) -> Array | float:
+        """Return what to add to the scores of rows with an unseen category, given their typed values."""
+        return 0.0
+
+
+class ByWeights(Explanation):
+    """The score is a sum over the terms, so each term's part is exact."""
+
+    _state: LinearState
+
+    def planes(self) -> list[Plane]:
+        return [self._state.answer()]
+
+    @cached_property
+    def effects(self) -> Effects:
+        assert self._layout.schema
+        with self._state.lock:
+            return Effects(self._layout.schema, self._state.answer(), self._profile)
+
+    @property
+    def base(self) -> Array:
+        return self.effects.base
+
+    def importances(self) -> list[Importance]:
+        if not self._profile:
+            return []
+        sizes = [Importance(n, effect.size(self._profile)) for n, effect in enumerate(self.effects.effects)]
+        return sorted(sizes, key=lambda importance: -importance.size)
+
+    def contributions(self, encoded: Encoded, outputs: Array) -> Array:
+        rows = np.arange(len(outputs))
+        return np.array([effect.contribution(encoded)[rows, outputs] for effect in self.effects.effects]).T
+
+    def text_sizes(self, sample: Encoded) -> Array:
+        texts = [self.effects.of_column[column.name] for column in self.effects.schema.text_columns]
+        return np.array([np.abs(effect.contribution(sample)).mean() for effect in texts])
+
+    def shift_for_unseen(self, values: Array) -> Array:
+        return self.effects.for_unseen(values)
+
+
+_BY_FORM = {"weights": ByWeights, "support vectors": Explanation}
+
+
+def explanation_of(learner: Learner, state: State, layout: Layout, profile: Profile | None) -> Explanation:
+    return _BY_FORM[learner.form](learner, state, layout, profile)

@@ -1,0 +1,47 @@
+"""Keeping the scores of as many rows as calibration and curves need, and no more."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rosenblatt.engine.rows import Array
+
+_MOST_SCORES = 1_000_000
+
+
+@dataclass
+class ScoreSample:
+    """Every ``stride``-th row's scores. The stride doubles whenever the sample would grow too large."""
+
+    scores: Array
+    truth: Array
+    weights: Array
+    rows: Array  # each one's position among all rows of the data
+    offered: int = 0
+    stride: int = 1
+
+    @classmethod
+    def of(cls, scores: Array, truth: Array, rows: Array, weights: Array | None = None) -> "ScoreSample":
+        return cls(scores, truth, np.ones(len(truth)) if weights is None else weights, rows, len(truth))
+
+    def _take(self, chosen: Array | slice) -> list[Array]:
+        return [array[chosen] for array in (self.scores, self.truth, self.weights, self.rows)]
+
+    def only(self, chosen: Array) -> "ScoreSample":
+        scores, truth, weights, rows = self._take(chosen)
+        return ScoreSample(scores, truth, weights, rows, self.offered, self.stride)
+
+    def at_most(self, count: float) -> "ScoreSample":
+        """Return the sample, thinned by halves until it stands for at most so many rows."""
+        step = 1
+        while self.offered / (self.stride * step) > count:
+            step *= 2
+        scores, truth, weights, rows = self._take(slice(None, None, step))
+        return ScoreSample(scores, truth, weights, rows, self.offered, self.stride * step)
+
+    def followed_by(self, later: "ScoreSample") -> "ScoreSample":
+        """Return the sample of these rows and of the ``later`` ones, which have not been thinned."""
+        added = later._take(slice(-self.offered % self.stride, None, self.stride))
+        scores, truth, weights, rows = map(np.concatenate, zip(self._take(slice(None)), added))
+        joined = ScoreSample(scores, truth, weights, rows, self.offered + later.offered, self.stride)
+        return joined.at_most(_MOST_SCORES / max(2, scores.shape[1]))

@@ -1,0 +1,190 @@
+"""The interface of a task. There are three tasks: two classes, many classes, and an amount."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
+
+import pyarrow as pa
+
+from rosenblatt.engine.rows import Array
+from rosenblatt.engine.scoring import Scored
+from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.table import Chunk
+from rosenblatt.messages import Facts, Place, Refusal
+from rosenblatt.tasks.cutoff import Goal
+from rosenblatt.tasks.sample import ScoreSample
+
+if TYPE_CHECKING:
+    from rosenblatt.formats.readers.libsvm import SparseChunk
+
+
+class Labelled(NamedTuple):
+    """The rows of a chunk that have a label."""
+
+    chunk: "Chunk | SparseChunk"
+    spellings: list[str]
+    spelling_of: Array  # for each row, the position of its label among the spellings
+
+
+class Verdicts(NamedTuple):
+    """A model's answers for some rows."""
+
+    scores: Array  # (rows, outputs)
+    predicted: Array
+    probabilities: Array | None  # (rows, classes)
+
+
+class Unit(NamedTuple):
+    """The unit in which effects and reasons are shown."""
+
+    name: str
+    factor: float  # turns a score into that unit
+
+
+class Residuals(NamedTuple):
+    """Minus the first derivative of each row's loss by its scores, and the second derivative."""
+
+    errors: Array  # (rows, outputs)
+    curvatures: Array
+
+
+class Tally(ABC):
+    """Exact counts of how predictions compare with the truth, over any number of rows."""
+
+    rows = 0
+    unseen = 0  # rows whose label the model cannot predict
+
+    @abstractmethod
+    def truth_of(self, labelled: Labelled, notes: Notes, file: Place) -> Array:
+        """Return the targets that a file's labels stand for."""
+
+    @abstractmethod
+    def spelling(self, target: float) -> str:
+        """Return a target or a prediction as users write it."""
+
+    @abstractmethod
+    def add(self, truth: Array, verdicts: Verdicts) -> None: ...
+
+    @abstractmethod
+    def summary(self, sample: ScoreSample) -> Facts:
+        """Return the scores. Those that need a ranking of the rows come from the sample."""
+
+
+class TrialScores(Protocol):
+    """The scores of rows that a model was not trained on."""
+
+    @property
+    def held_out(self) -> ScoreSample: ...
+
+    def cross_fitted(self) -> ScoreSample | None:
+        """Return scores for the trial's own rows, by folds, or None if that is not possible."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task(ABC):
+    """What a model predicts, and how its scores turn into answers."""
+
+    name: ClassVar[str]
+
+    @property
+    def outputs(self) -> int:
+        """The number of scores that a row gets."""
+        return 1
+
+    @property
+    def strata(self) -> int:
+        """The number of groups of targets, within each of which rows are split evenly."""
+        return 1
+
+    @property
+    def sign(self) -> int:
+        """The factor, 1 or -1, that makes a learner's score speak for what the user looks for."""
+        return 1
+
+    @property
+    @abstractmethod
+    def unit(self) -> Unit: ...
+
+    @property
+    @abstractmethod
+    def output_names(self) -> list[str]:
+        """What each score speaks for, once it has the task's sign."""
+
+    @property
+    def spellings(self) -> list[str]:
+        """The texts that a prediction can be. There are none if it is a number."""
+        return []
+
+    @abstractmethod
+    def texts_of(self, targets: Array) -> list[str]:
+        """Return targets as text, from which ``targets_of`` gives them back."""
+
+    @abstractmethod
+    def targets_of(self, texts: list[str]) -> Array: ...
+
+    @abstractmethod
+    def predicted(self, scores: Array, tie_positive: bool) -> Array:
+        """Return what these scores predict, before any cutoff."""
+
+    @abstractmethod
+    def decide(self, scored: Scored) -> Verdicts: ...
+
+    @abstractmethod
+    def losses(self, scores: Array, truth: Array) -> Array:
+        """Return each row's loss, by which models are compared."""
+
+    @abstractmethod
+    def quick_scores(self, scores: Array, truth: Array, losses: Array) -> Facts:
+        """Return a score or two that sum up a model which was tried, given its rows' losses."""
+
+    @abstractmethod
+    def residuals(self, scores: Array, truth: Array) -> Residuals: ...
+
+    @abstractmethod
+    def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
+        """Return how badly each row was missed, and NaN for a row that was right."""
+
+    def check_goal(self, goal: Goal | None) -> None:  # noqa: B027
+        """Refuse a goal for the cutoff that this task cannot have."""
+
+    @abstractmethod
+    def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
+        """Return a copy that has learned from a trial how far its scores can be trusted."""
+
+    @property
+    @abstractmethod
+    def is_calibrated(self) -> bool: ...
+
+    @abstractmethod
+    def uncalibrated(self) -> Self: ...
+
+    @abstractmethod
+    def after_trial(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
+        """Return the task for the final model. This one may hold the calibration of an earlier model."""
+
+    def with_cutoff(self, cutoff: float | None) -> Self:
+        """Return a copy with this cutoff, or the task itself for None."""
+        if cutoff is not None:
+            raise Refusal("cutoff_of_many", classes=self.strata)
+        return self
+
+    def note_decision(self, notes: Notes) -> None:  # noqa: B027
+        """Say how predictions are decided, if the score's sign does not decide them."""
+
+    @abstractmethod
+    def tally(self) -> Tally: ...
+
+    @abstractmethod
+    def columns(self, verdicts: Verdicts, top: int) -> dict[str, pa.Array]:
+        """Return the columns that ``predict`` adds to the rows."""
+
+    @abstractmethod
+    def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:
+        """Return how surprising each row's label is, and the columns that ``--suspects`` shows for it."""
+
+    @abstractmethod
+    def describe(self) -> Facts: ...
+
+    @abstractmethod
+    def pack(self) -> dict:
+        """Return the task's fields in a model file."""

@@ -1,0 +1,158 @@
+"""Training from files, top to bottom: read, infer the columns, choose the terms, encode, fit, score."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from rosenblatt import rule
+from rosenblatt.engine.learner import Learner
+from rosenblatt.formats.data import check_exists, open_data
+from rosenblatt.formats.table import Options
+from rosenblatt.formats.writers import spreadsheet
+from rosenblatt.messages import Facts, Message, Refusal
+from rosenblatt.model import algorithms
+from rosenblatt.model.description import describe
+from rosenblatt.model.model import Model
+from rosenblatt.tables.schema import Typed
+from rosenblatt.training.checkpoint import Checkpoint, fingerprint_of
+from rosenblatt.training.data.dataset import Dataset, Examples
+from rosenblatt.training.data.reading import read_examples
+from rosenblatt.training.data.request import Request
+from rosenblatt.training.distributed import cluster, mixing
+from rosenblatt.training.run import Watcher
+from rosenblatt.training.scoring import leaks, suspects
+from rosenblatt.training.scoring.cross_validation import cross_validate
+from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_files, evaluate_rows
+from rosenblatt.training.terms import choose_terms
+from rosenblatt.training.trial import Fitting, Trained
+from rosenblatt.training.watchers import LearningCurve, ShowProgress
+
+Path = str | os.PathLike
+
+
+@dataclass
+class Files:
+    """What to read, and what else to score or write besides the model."""
+
+    paths: Sequence[object]
+    options: Options
+    tests: Sequence[object] = ()
+    folds: int | None = None
+    suspects: Path | None = None
+    base_path: Path | None = None
+    full_curve: bool = False  # score each epoch on the held-out rows, even if that means reading them again
+
+
+class Outcome(NamedTuple):
+    model: Model
+    facts: Facts
+    evaluation: Evaluation
+    curve: LearningCurve
+    name: str  # of the data
+    sample: Typed | None  # some of a table's rows
+    suspects: dict[str, pa.Array] | None
+
+
+def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Outcome:
+    """Learn a model from files and score it. ``show_notes`` is called when the rows have been read."""
+    _check(files, request)
+    checkpoint = Checkpoint.asked_for(request.resources)
+    with request.scratch:
+        client = _connect(request)
+        examples = read_examples(files.paths, files.options, request)
+        layout = examples.infer_layout()
+        choice = choose_terms(examples, layout)
+        data = examples.encode(choice.layout)
+        learner = choice.learner_for(examples.count, request.seed)
+        _place_rows(data, learner, files, request, client)
+        curve = LearningCurve(data.rows)
+        watchers: list[Watcher] = [curve] if files.full_curve or data.rows.in_memory else []
+        if checkpoint:
+            checkpoint.verify(fingerprint_of(data, learner, request, files.base_path), request.notes)
+            watchers.append(checkpoint)
+        leaks.check(data, not files.tests, request.notes)
+        show_notes()
+        trained = Fitting(data, learner, request, [ShowProgress(request.progress)], watchers).run()
+        evaluation, scores = _score(examples, data, trained, files)
+        ranked = None if files.suspects is None else suspects.ranked(examples, data, learner)
+    model = replace(trained.model, preset=None, early=None)
+    if layout.schema:
+        model.settings = model.settings or request.settings
+    facts = {**describe(model), "training_rows": examples.count, "terms_tried": list(choice.tried), **scores}
+    _advise(facts, trained, request)
+    return Outcome(model, facts, evaluation, curve, examples.name, data.sample, ranked)
+
+
+def _check(files: Files, request: Request) -> None:
+    """Refuse, before any work, what could not be done."""
+    request.check()
+    rule.check_count("--cv", 2 if files.folds is None else files.folds, 2)
+    for flag, asked in (("--cv", files.folds), ("--suspects", files.suspects)):
+        if asked and (request.resources.dask or request.base):
+            raise Refusal("not_together", flag=flag, other="--dask" if request.resources.dask else "--from")
+    names = [path for path in (*files.paths, *files.tests) if isinstance(path, str)]
+    if names.count("-") > 1:
+        raise Refusal("stdin_twice")
+    for name in names:
+        check_exists(name)
+
+
+def _connect(request: Request) -> cluster.Client | None:
+    resources = request.resources
+    if not resources.dask:
+        return None
+    mixing.check_mixable(request.learner)
+    return request.scratch.enter_context(cluster.connected(resources.dask, resources.shards or mixing.SHARDS))
+
+
+def _place_rows(
+    data: Dataset, learner: Learner, files: Files, request: Request, client: cluster.Client | None
+) -> None:
+    """Hand the rows to the cluster, if there is one, and refuse work that needs them all in memory."""
+    if files.folds or not learner.streams:
+        data.require_in_memory("--cv" if files.folds else algorithms.of(learner).class_name)
+    if files.suspects is not None:
+        data.require_in_memory("--suspects")
+        if spreadsheet.is_workbook(files.suspects):
+            spreadsheet.check_rows(data.store.count)
+    if client:
+        data.rows = mixing.OnCluster(data.rows, client, request.resources.shards or mixing.SHARDS)
+    elif not data.rows.in_memory:
+        request.notes.add("streamed", blocks=data.rows.size)
+
+
+def _score(examples: Examples, data: Dataset, trained: Trained, files: Files) -> tuple[Evaluation, Facts]:
+    """Score on the best evidence there is: test files, folds, held-out rows, or else the training rows."""
+    model, evaluation, scored_on, extra = trained.model, trained.trial, "on_held_out", {}
+    if files.folds:
+        evaluation, extra["cv"] = cross_validate(examples, data, model.task, files.folds)
+        scored_on = "on_folds_rows"
+    if files.tests:
+        options = model.layout.reading(files.options)
+        opened = (open_data(path, options, examples.request.notes) for path in files.tests)
+        evaluation, scored_on = evaluate_files(model, opened, None), "on_test"
+    elif evaluation is None:
+        evaluation, scored_on = evaluate_rows(model, data.rows, held_only=False), "on_training"
+    for mistake in evaluation.mistakes:
+        if mistake.cells is None and (found := examples.locate(mistake.row)):
+            mistake.look_up(*found)
+    return evaluation, {
+        **evaluation.summary(),
+        "scored_on": Message(scored_on, rows=evaluation.tally.rows),
+        "from_trial": scored_on == "on_held_out",
+        **extra,
+    }
+
+
+def _advise(facts: Facts, trained: Trained, request: Request) -> None:
+    if trained.advice and trained.advice.kind != "not_converged":  # which the result says anyway
+        request.notes.add("advice", advice=trained.advice)
+    has_numbers = any(column["kind"] in ("number", "date") for column in facts["columns"])
+    is_straight = (
+        request.settings.terms == "linear" and not request.base and trained.model.learner.form == "weights"
+    )
+    facts["suggests_terms"] = has_numbers and is_straight and facts["scored_on"].kind != "on_training"
+    leaks.check_classes(facts, request.settings.positive is not None, request.notes)

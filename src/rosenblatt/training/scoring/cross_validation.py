@@ -1,0 +1,82 @@
+"""Cross-validation in which each fold learns its own encoding and terms."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.rows import Array
+from rosenblatt.formats.notes import Notes
+from rosenblatt.messages import Facts, Message
+from rosenblatt.model.layout import Encoded
+from rosenblatt.tasks.sample import ScoreSample
+from rosenblatt.tasks.task import Task
+from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
+from rosenblatt.training.data.splits import Split
+from rosenblatt.training.folds import fit_and_score
+from rosenblatt.training.scoring.evaluation import Evaluation
+from rosenblatt.training.terms import choose_terms
+from rosenblatt.training.watchers import keeping_alive
+
+
+class Fold(NamedTuple):
+    rows: MemoryRows
+    learner: Learner
+    split: Split
+
+    @property
+    def train(self) -> Encoded:
+        return self.rows.encoded(self.split.trained)
+
+    @property
+    def test(self) -> Encoded:
+        return self.rows.encoded(self.split.tested)
+
+    @property
+    def targets(self) -> Array:
+        """The targets of the training rows."""
+        return self.rows.block.labels[self.split.trained]
+
+
+@dataclass
+class GivenScores:
+    """Scores of rows that no model trained on, for a task to calibrate itself with."""
+
+    held_out: ScoreSample
+
+    def cross_fitted(self) -> None:
+        return None
+
+
+def prepare_fold(examples: Examples, data: Dataset, split: Split, terms: str | None = None) -> Fold:
+    """Return all rows under a schema and terms that are learned from the split's training rows alone."""
+    with examples.request.notes.muted():
+        choice = choose_terms(examples, examples.infer_layout(split.trained), split.trained, terms)
+    if choice.shape and data.layout.schema:  # a fold keeps its constant columns, which add no length
+        choice = choice._replace(shape=replace(choice.shape, columns=len(data.layout.schema.columns)))
+    return Fold(
+        examples.encode_again(choice.layout), choice.learner_for(examples.count, examples.request.seed), split
+    )
+
+
+def cross_validate(examples: Examples, data: Dataset, final: Task, count: int) -> tuple[Evaluation, Facts]:
+    """Return the evaluation of all folds together, and each fold's score.
+
+    The folds share one calibration, and the cutoff of the ``final`` model.
+    """
+    targets, folds = data.rows.load(0).labels, []
+    for split in data.splitter.folds(targets, count):
+        fold = prepare_fold(examples, data, split)
+        with keeping_alive(examples.request.progress, Message("cross_validating")) as watcher:
+            folds.append((np.flatnonzero(split.tested), fit_and_score(*fold, [watcher]).scored))
+    rows = np.concatenate([tested for tested, _ in folds])
+    sample = ScoreSample.of(np.concatenate([scored.scores for _, scored in folds]), targets[rows], rows)
+    task = final.calibrated(GivenScores(sample), None, Notes()) if final.is_calibrated else final
+    pooled, accuracies = Evaluation(task), []
+    for tested, scored in folds:
+        verdicts = task.decide(scored)
+        pooled.add(targets[tested], verdicts, tested)
+        accuracies.append(float((verdicts.predicted == targets[tested]).mean()))
+    spread = {"accuracy": float(np.mean(accuracies)), "spread": float(np.std(accuracies))}
+    return pooled, {"folds": len(folds), **spread, "accuracies": accuracies}
