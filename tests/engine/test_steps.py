@@ -196,13 +196,14 @@ def test_a_slice_of_the_weights_is_refused():
 @pytest.mark.parametrize("kind", [Perceptron, AveragedPerceptron])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.filterwarnings("ignore")
-def test_unsorted_rows_give_one_result_without_a_copy(kind, dtype):
+def test_unsorted_rows_give_one_result_and_stay_as_they_are(kind, dtype):
     rng = np.random.default_rng(0)
     # Tenths, so that many scores are 0 but for rounding.
     X, y = rng.integers(-1, 2, (400, 50)).astype(dtype) / 10, rng.integers(2, size=400)
     mixed = rng.permutation(50)
     unsorted = sparse.csr_array(X[:, mixed])
     unsorted.indices = mixed[unsorted.indices].astype(np.int32)
-    assert np.shares_memory(Rows(unsorted, lambda: True).data.values, unsorted.data)
-    dense, ours = (kind(max_iter=20, fit_intercept=False).fit(own, y) for own in (X, unsorted))
+    before = unsorted.indices.copy()
+    dense, ours = (kind(max_iter=20, fit_intercept=False).fit(rows, y) for rows in (X, unsorted))
+    assert np.array_equal(unsorted.indices, before)
     assert dense.updates_ == ours.updates_ and np.array_equal(dense.coef_, ours.coef_)

@@ -120,11 +120,6 @@ class Learner(ABC):
         return False
 
     @property
-    def takes_unsorted(self) -> bool:
-        """Whether, with two classes, it is as quick on sparse rows whose indices are in any order."""
-        return False
-
-    @property
     def shuffles(self) -> bool:
         return bool(self.shuffle)
 

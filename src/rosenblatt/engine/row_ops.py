@@ -23,7 +23,6 @@ from rosenblatt.engine.lanes import (
     splat,
     store,
 )
-from rosenblatt.engine.rows import UnsortedCsr
 
 Array = np.ndarray
 _CACHED_WEIGHTS = 2**18
@@ -113,26 +112,7 @@ def _dot_sparse(X: Any, i: int, weights: Array, k: int) -> Any:
     return fold(load(sums, 0, LANES))
 
 
-def _dot_unsorted(X: Any, i: int, weights: Array, k: int) -> Any:
-    # The same sum, with each next column found by search. Only a score in doubt needs it.
-    sums = scratch(weights, LANES)
-    store(sums, 0, LANES, splat(like(weights, 0)))
-    (start, stop), done = span(X, i), -1
-    for _ in range(start, stop):
-        at, j = start, weights.shape[1]
-        for p in range(start, stop):
-            if done < X.indices[p] < j:
-                at, j = p, np.intp(X.indices[p])
-        sums[j & (LANES - 1)] += weights[k, j] * like(weights, value(X, i, at))
-        done = j
-    return fold(load(sums, 0, LANES))
-
-
-@chosen
-def dot(X: Any, *_: Any) -> Any:
-    if hasattr(X, "ndim"):
-        return _dot_dense
-    return _dot_unsorted if X.instance_class is UnsortedCsr else _dot_sparse
+dot = by_storage(_dot_dense, _dot_sparse)
 
 
 def _own_product_sparse(X: Any, i: int) -> Any:

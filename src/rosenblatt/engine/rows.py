@@ -1,11 +1,9 @@
 """Rows as kernels take them. Kernels check no bounds, so every matrix passes through here first."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numba import uintp
 from scipy import sparse
 
 from rosenblatt import limits
@@ -20,14 +18,6 @@ _STRETCH_WORK = 20_000_000  # multiplications in one compiled call: some millise
 
 
 class Csr(NamedTuple):
-    values: Array
-    indices: Array
-    indptr: Array
-
-
-class UnsortedCsr(NamedTuple):
-    """Short rows whose indices are distinct, but in any order. Only a binary perceptron takes them."""
-
     values: Array
     indices: Array
     indptr: Array
@@ -81,25 +71,8 @@ def _sort_short_rows(
     return left
 
 
-@kernel
-def _repeats(indices: Array, indptr: Array, last_row: Array) -> int:
-    """How many entries have a column that their row has already. ``last_row`` starts at -1."""
-    count = 0
-    for i in range(len(indptr) - 1):
-        for p in range(uintp(indptr[i]), uintp(indptr[i + 1])):
-            count += last_row[uintp(indices[p])] == i
-            last_row[uintp(indices[p])] = i
-    return count
-
-
-def _may_stay_unsorted(X: Any, indices: Array) -> bool:
-    if X.shape[1] > len(indices) or np.diff(X.indptr).max() > _SHORT_ROW:
-        return False
-    return not _repeats(indices, read_only(X.indptr, indices.dtype), np.full(X.shape[1], -1, indices.dtype))
-
-
-def _checked_csr(X: Any, dtype: Any, takes_unsorted: Callable[[], bool]) -> tuple[Any, type]:
-    """A well-formed CSR matrix, which is ``X`` itself if that will do, and the type for its arrays."""
+def _checked_csr(X: Any, dtype: Any) -> Any:
+    """A well-formed CSR matrix, which is ``X`` itself if that will do."""
     if X.format != "csr":
         X = X.copy()
         if hasattr(X, "check_format"):
@@ -122,8 +95,6 @@ def _checked_csr(X: Any, dtype: Any, takes_unsorted: Callable[[], bool]) -> tupl
             f"X is a malformed CSR matrix: it has {X.shape[1]} columns, but an entry in column "
             f"{low if low < 0 else high}."
         )
-    if unsorted and X.dtype == dtype and takes_unsorted() and _may_stay_unsorted(X, indices):
-        return X, UnsortedCsr
     if unsorted or X.dtype != dtype:
         # The order of a row's entries is the order of its sum. The caller's matrix stays as it is.
         values = read_only(X.data[: len(indices)], dtype)
@@ -135,13 +106,13 @@ def _checked_csr(X: Any, dtype: Any, takes_unsorted: Callable[[], bool]) -> tupl
         X = sparse.csr_array((*copies, indptr.copy()), X.shape)
         if unsorted:
             X.sum_duplicates()
-    return X, Csr
+    return X
 
 
 class Rows:
     """A dense or sparse matrix of floats. A C-ordered or canonical CSR one is not copied."""
 
-    def __init__(self, X: Any, takes_unsorted: Callable[[], bool] = lambda: False) -> None:
+    def __init__(self, X: Any) -> None:
         self.count, self.width = X.shape
         limits.check(self.width, limits.FEATURES, Message("many_features"))
         limits.check(self.count, limits.ROWS_IN_MEMORY, Message("many_rows"))
@@ -150,10 +121,10 @@ class Rows:
         self.weight_order: Literal["C", "F"] = "F" if self.is_sparse else "C"
         self.data: Any
         if self.is_sparse:
-            X, kind = _checked_csr(X, self.dtype, takes_unsorted)
+            X = _checked_csr(X, self.dtype)
             self.entries = int(X.indptr[-1])
             indices = read_only(X.indices[: self.entries])
-            self.data = kind(read_only(X.data[: self.entries]), indices, read_only(X.indptr, indices.dtype))
+            self.data = Csr(read_only(X.data[: self.entries]), indices, read_only(X.indptr, indices.dtype))
         else:
             self.entries = X.size
             self.data = read_only(X, self.dtype)

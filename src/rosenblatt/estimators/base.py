@@ -89,12 +89,7 @@ class ArrayShell(Shell):
     def _take(self, X: Any, y: Any, sample_weight: Any, going_on: bool, classes: Any = None) -> Taken:
         learner = self._learner()
         learner.check()
-
-        def takes_unsorted() -> bool:
-            anew = not going_on and classes is None
-            return anew and learner.takes_unsorted and len(labelling.find_classes(inputs.as_labels(y))) == 2
-
-        rows = inputs.as_rows(self, X, not going_on, takes_unsorted)
+        rows = inputs.as_rows(self, X, not going_on)
         labels = inputs.as_labels(y, rows.count)
         weights = inputs.as_sample_weight(sample_weight, labels, learner.class_weight)
         present = slice(None) if weights is None else weights > 0

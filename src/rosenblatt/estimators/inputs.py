@@ -1,6 +1,5 @@
 """From what callers pass to what the engine takes: rows, labels and weights."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Array, Rows
 
 
-def as_rows(estimator: Any, X: Any, reset: bool, takes_unsorted: Callable[[], bool] = lambda: False) -> Rows:
+def as_rows(estimator: Any, X: Any, reset: bool) -> Rows:
     """Check the shape and the feature names. The kernels find NaN and infinity as they go."""
     plain = type(X) is np.ndarray or sparse.issparse(X)
     if plain and X.ndim == 2 and 0 not in X.shape and X.dtype.kind in "biuf":
@@ -33,7 +32,7 @@ def as_rows(estimator: Any, X: Any, reset: bool, takes_unsorted: Callable[[], bo
         or hasattr(estimator, "feature_names_in_")
     ):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-    return Rows(matrix, takes_unsorted)
+    return Rows(matrix)
 
 
 def as_labels(y: Any, count: int | None = None) -> Array:

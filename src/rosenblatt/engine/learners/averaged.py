@@ -148,10 +148,6 @@ class AveragedLearner(MistakeDriven):
     def mixes(self) -> bool:
         return self.half_life is None
 
-    @property
-    def takes_unsorted(self) -> bool:
-        return not self.early_stopping
-
     def plan(self) -> Plan:
         return replace(super().plan(), run_out=self.half_life is not None)
 

@@ -42,10 +42,6 @@ class PlainLearner(MistakeDriven):
     def mixes(self) -> bool:
         return self.penalty is None
 
-    @property
-    def takes_unsorted(self) -> bool:
-        return self.penalty is None and not self.early_stopping
-
     def plan(self) -> Plan:
         # A penalty goes on shrinking the weights after the last mistake.
         run_out = self.penalty is not None and self.tol is None
