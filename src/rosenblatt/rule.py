@@ -17,14 +17,14 @@ Hinge = Literal["hinge", "squared_hinge"]
 KernelName = Literal["rbf", "poly", "linear"]
 
 
-def check_choice(name: str, value: Any, choices: Any) -> None:
+def check_choice(name: str, value: object, choices: Any) -> None:
     """Refuse a value that is not among ``choices``: a ``Literal`` or a collection of strings."""
     allowed: Collection[str] = get_args(choices) or choices
     if not isinstance(value, str) or value not in allowed:
         raise Refusal("bad_choice", name=name, allowed=list(allowed), value=repr(value))
 
 
-def check_count(name: str, value: Any, least: int = 1) -> None:
+def check_count(name: str, value: object, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise Refusal("bad_count", name=name, least=least, value=repr(value))
 
@@ -39,21 +39,21 @@ def check_number(name: str, value: Any, *, zero: bool = False, below: float = ma
         raise Refusal("bad_number", name=name, span=span, value=repr(value))
 
 
-def check_probability(name: str, value: Any) -> None:
+def check_probability(name: str, value: object) -> None:
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise Refusal("bad_probability", name=name, value=repr(value))
 
 
-def check_flag(name: str, value: Any) -> None:
-    if not any(value is flag or value == flag for flag in (True, False)):
+def check_flag(name: str, value: object) -> None:
+    if value not in (True, False):
         raise ValueError(f"{name} must be True or False, not {value!r}.")
 
 
-def lone_sign(label: Any) -> int:
-    """The side of a label that has no other to be sorted against: -1, 0 and False are negative."""
+def lone_sign(label: object) -> int:
+    """Return the sign of a label that has no other to be sorted against: -1, 0 and False are negative."""
     return -1 if label in (-1, 0) else 1
 
 
 def sign_of(text: str) -> int | None:
-    """The side of a label that is spelled as a bare sign."""
+    """Return 1 for the label "+", -1 for the label "-", and None for any other."""
     return {"+": 1, "-": -1, "−": -1}.get(text)

@@ -1,4 +1,4 @@
-"""The ``rosenblatt`` command. Each file parses, calls and prints; it imports what is heavy only when run."""
+"""The ``rosenblatt`` command. Each subcommand has a file, and imports heavy libraries only when it runs."""
 
 import errno
 import gc
@@ -65,7 +65,7 @@ def _terminate(number: int, _: object) -> None:
 
 
 def _language(arguments: list[str]) -> str | None:
-    """For errors, which may come before the flags are parsed."""
+    """Find --lang among the raw arguments, since an error may come before they are parsed."""
     found = re.search(r"(?:^|\0)--lang[=\0](ko|en)(?:\0|$)", "\0".join(arguments))
     return found[1] if found else None
 
@@ -78,9 +78,8 @@ def _cause(error: Exception) -> Message | str:
     if isinstance(error, OSError) and error.strerror:
         code = errno.errorcode.get(error.errno or 0)
         kind = f"os_{code}" if code in ("ENOENT", "EACCES", "EISDIR", "ENOSPC") else "os_error"
-        return Message(
-            kind, file=error.filename or "output", cause=error.strerror[0].lower() + error.strerror[1:]
-        )
+        cause = error.strerror[0].lower() + error.strerror[1:]
+        return Message(kind, file=error.filename or "output", cause=cause)
     return str(error)
 
 
@@ -129,7 +128,7 @@ class _NoPandas:
 
 
 def _spare_pandas() -> None:
-    """Arrow looks for pandas once, at its first array. To import it would be a sixth of a short run."""
+    """Hide pandas while Arrow looks for it, which it does once. The import would add 0.4 s to a run."""
     import pyarrow
 
     sys.meta_path.insert(0, _NoPandas)
@@ -139,7 +138,7 @@ def _spare_pandas() -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, _terminate)
-    # Collecting among the libraries' objects, as they load and again on leaving, is a third of a short run.
+    # Collecting garbage while the libraries load, and again at exit, would take a third of a short run.
     gc.set_threshold(50_000)
     if sys.argv[1:2] in (["train"], ["predict"], ["evaluate"], ["check"]) and "--help" not in sys.argv:
         _spare_pandas()

@@ -1,4 +1,4 @@
-"""Where results go: to standard output, or to a file. All else goes to standard error."""
+"""Printing results to standard output or to a file. Everything else goes to standard error."""
 
 import json
 import os
@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+from rosenblatt.wording.words import Words
 
-def words(lang: str | None = None) -> Any:
-    from rosenblatt.wording.words import Words
 
+def words(lang: str | None = None) -> Words:
     return Words(lang)
 
 
@@ -32,11 +32,11 @@ def show(document: list) -> None:
     sys.stdout.write(terminal.screen_of(sys.stdout).render(document))
 
 
-def show_json(result: Any) -> None:
+def show_json(result: object) -> None:
     print(json.dumps(result, default=str))  # pure ASCII, so it is right under any locale
 
 
-def show_either(as_json: bool, facts: Any, document: list) -> None:
+def show_either(as_json: bool, facts: object, document: list) -> None:
     if as_json:
         show_json(facts)
     else:
@@ -52,8 +52,8 @@ def show_result(result: Any, as_json: bool) -> None:
 @contextmanager
 def stream(
     path: str | None, for_excel: bool = False, encoding: str = "utf-8"
-) -> Iterator[Callable[[str], Any]]:
-    """Writes data to a file that appears only when whole, or else to standard output."""
+) -> Iterator[Callable[[str], object]]:
+    """Yield a function that writes text to standard output, or to a file that appears only when whole."""
     from rosenblatt.formats.writers.destinations import replacing
     from rosenblatt.views.render import terminal
 

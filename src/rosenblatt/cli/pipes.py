@@ -1,24 +1,24 @@
-"""Standard output and error whose reader may go away, as ``head`` does."""
+"""Guarding standard output and standard error against a reader that goes away, as ``head`` does."""
 
 import errno
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import IO
 
 _CLOSED = (errno.EPIPE, errno.EINVAL)  # Windows gives the second
 
 
 class ReaderGone(BaseException):
-    """Nobody reads the results any more. Every command writes its files before it prints them."""
+    """Raised when nobody reads standard output any more. Commands write their files before they print."""
 
 
 class _Guarded:
-    def __init__(self, stream: Any, ends_the_work: bool) -> None:
+    def __init__(self, stream: IO, ends_the_work: bool) -> None:
         self._stream, self._ends_the_work = stream, ends_the_work
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         value = getattr(self._stream, name)
         return _Guarded(value, self._ends_the_work) if name == "buffer" else value
 
@@ -29,12 +29,12 @@ class _Guarded:
         except OSError as error:
             if error.errno not in _CLOSED:
                 raise
-            with suppress(OSError), open(os.devnull, "wb") as nowhere:  # or leaving would flush again
+            with suppress(OSError), open(os.devnull, "wb") as nowhere:  # Python flushes again at exit
                 os.dup2(nowhere.fileno(), self._stream.fileno())
             if self._ends_the_work:
                 raise ReaderGone from None
 
-    def write(self, data: Any) -> int:
+    def write(self, data: str | bytes) -> int:
         with self._writing():
             self._stream.write(data)
         return len(data)
@@ -46,7 +46,7 @@ class _Guarded:
 
 @contextmanager
 def guarded() -> Iterator[None]:
-    """Without a reader for the notes the work goes on; without one for the results it is over."""
+    """End the command quietly if standard output is closed, and let it go on if standard error is."""
     before = sys.stdout, sys.stderr
     sys.stdout, sys.stderr = _Guarded(sys.stdout, True), _Guarded(sys.stderr, False)
     try:

@@ -1,1 +1,1 @@
-"""The rule on arrays: kernels, training state and the epoch loop. No scikit-learn and no files."""
+"""Learning on arrays: kernels, training state and the epoch loop. It uses no scikit-learn and no files."""

@@ -1,4 +1,4 @@
-"""Labels as class numbers, class weights, and what a new class does to a state."""
+"""Turning labels into class numbers, weighting classes, and growing a state for a new class."""
 
 import numpy as np
 
@@ -6,11 +6,11 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.engine.state import Growth, State, check_size
 from rosenblatt.rule import lone_sign
 
-_MANY_LABELS, _COUNTABLE_RANGE = 1000, 2**16  # for which counting is quicker than sorting
+_MANY_LABELS, _COUNTABLE_RANGE = 1000, 2**16  # so many labels in such a range are counted, not sorted
 
 
 def find_classes(labels: Array) -> Array:
-    """The sorted distinct labels."""
+    """Return the distinct labels, sorted. Missing and fractional labels are refused."""
     if labels.dtype.kind == "i" and len(labels) > _MANY_LABELS:
         low = labels.min()
         if int(labels.max()) - int(low) < _COUNTABLE_RANGE:
@@ -36,7 +36,7 @@ def find_classes(labels: Array) -> Array:
 
 
 def merge_classes(known: Array, new: Array) -> Array:
-    """The union, which is ``known`` itself if nothing is new."""
+    """Return the sorted union of two sets of classes, or ``known`` itself if no class is new."""
     if set(known.tolist()).issuperset(new.tolist()):
         return known
     if isinstance(known.tolist()[0], str) != isinstance(new.tolist()[0], str):
@@ -49,14 +49,14 @@ def merge_classes(known: Array, new: Array) -> Array:
 
 
 def class_numbers(labels: Array, classes: Array) -> Array:
-    """Each label's position among the sorted classes."""
+    """Return each label's position among the sorted classes."""
     if len(classes) == 2:
         return (labels == classes[1:]).astype(np.int32)
     return np.searchsorted(classes, labels).astype(np.int32)
 
 
 def engine_labels(numbers: Array, classes: Array) -> Array:
-    """Class numbers as learners take them: a lone class stands on its own side of two."""
+    """Return class numbers as learners take them. A lone class becomes 0 or 1, according to its sign."""
     if len(classes) == 1:
         return np.full(len(numbers), lone_sign(classes.tolist()[0]) > 0, np.int32)
     return numbers
@@ -67,7 +67,7 @@ def outputs_for(classes: int) -> int:
 
 
 def with_classes(state: State, old: Array, new: Array, width: int, columns: Array | slice) -> State:
-    """A copy of the state for more classes or features. The old features move to ``columns``.
+    """Return a copy of the state that has more classes or features. The old features move to ``columns``.
 
     The one output of a two-class model speaks for the later class and against the earlier, so it becomes
     w for the one and -w for the other.
@@ -97,9 +97,9 @@ def check_fit_classes(classes: Array, class_weight: object) -> None:
             f"y has only one class, {labels[0]!r}. fit needs two; partial_fit can start with one."
         )
     if isinstance(class_weight, dict) and not set(labels) <= set(class_weight):
-        strangers = [label for label, weight in class_weight.items() if weight and label not in labels]
-        if strangers:
-            raise ValueError(f"class_weight names {strangers}, but the classes are {labels}.")
+        unknown = [label for label, weight in class_weight.items() if weight and label not in labels]
+        if unknown:
+            raise ValueError(f"class_weight names {unknown}, but the classes are {labels}.")
 
 
 def given_weights(classes: Array, class_weight: dict) -> Array:
@@ -107,6 +107,6 @@ def given_weights(classes: Array, class_weight: dict) -> Array:
 
 
 def balanced_weights(totals: Array) -> Array:
-    """The class weights that make each class's rows, of these total weights, count alike."""
+    """Return class weights under which all classes count alike, given the total weight of each one's rows."""
     present = totals > 0
     return np.divide(totals.sum() / max(present.sum(), 1), totals, out=np.zeros(len(totals)), where=present)

@@ -5,11 +5,11 @@ from typing import Any
 
 
 def class_scores(pairs: Counter, names: list[str], unit: str = "rows") -> list[dict[str, Any]]:
-    """Each class's precision, recall and F1 from counts of (true, predicted); None where undefined."""
-    true, predicted = Counter(), Counter()  # type: ignore[var-annotated]
-    for (a, b), count in pairs.items():
-        true[a] += count
-        predicted[b] += count
+    """Return each class's precision, recall and F1. ``pairs`` counts the (true, predicted) class numbers."""
+    true, predicted = Counter[int](), Counter[int]()
+    for (true_class, predicted_class), count in pairs.items():
+        true[true_class] += count
+        predicted[predicted_class] += count
     return [
         {"label": name, unit: true[k], **shares(pairs[k, k], predicted[k], true[k])}
         for k, name in enumerate(names)

@@ -1,4 +1,4 @@
-"""A linear state whose answer is worked out from what the kernels keep, such as a mean or a scaled copy."""
+"""A linear state that predicts with weights derived from the trained ones, such as their mean."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
@@ -7,45 +7,47 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.engine.linear import LinearState, Plane
-from rosenblatt.engine.rows import Array
+from rosenblatt.engine.rows import Array, Columns, Rows
 
 
-class _Taken(NamedTuple):
+class _CachedAnswer(NamedTuple):
     steps: int
     answer: Plane
 
 
 @dataclass(eq=False, kw_only=True)
 class DerivedState(LinearState):
-    _taken: _Taken | None = field(default=None, init=False)
-    _patchwork: Array | None = field(default=None, init=False)
+    _cached: _CachedAnswer | None = field(default=None, init=False)
+    _partial_answer: Array | None = field(default=None, init=False)
 
     @property
-    def is_own_answer(self) -> bool:
+    def answer_is_weights(self) -> bool:
         return not self.steps
 
     @abstractmethod
-    def _derived(self, columns: Any) -> Plane:
-        """The answer's weights in these columns, and its bias."""
+    def _derive_answer(self, columns: Columns) -> Plane:
+        """Return the answer's weights in these columns, and its bias."""
 
     def answer(self) -> Plane:
-        if self.is_own_answer:
+        if self.answer_is_weights:
             return super().answer()
         with self.lock:
-            if self._taken is None or self._taken.steps != self.steps:
-                self._taken = _Taken(self.steps, self._derived(slice(None)))
-            return self._taken.answer
+            if self._cached is None or self._cached.steps != self.steps:
+                self._cached = _CachedAnswer(self.steps, self._derive_answer(slice(None)))
+            return self._cached.answer
 
-    def answer_for(self, rows: Any) -> Plane:
-        """A stream that predicts between its steps pays only for the columns of its rows."""
+    def answer_for(self, rows: Rows) -> Plane:
+        """Derive only the rows' columns, so that predicting between the steps of a stream stays quick."""
         columns = rows.columns()
-        fresh = self._taken is not None and self._taken.steps == self.steps
-        if fresh or isinstance(columns, slice) or self.is_own_answer:
+        is_cached = self._cached is not None and self._cached.steps == self.steps
+        if is_cached or isinstance(columns, slice) or self.answer_is_weights:
             return self.answer()
-        if self._patchwork is None:
-            self._patchwork = np.zeros_like(self.weights)
-        self._patchwork[:, columns], bias = self._derived(columns)
-        return Plane(self._patchwork, bias)
+        if self._partial_answer is None:
+            self._partial_answer = np.zeros_like(self.weights)
+        self._partial_answer[:, columns], bias = self._derive_answer(columns)
+        return Plane(self._partial_answer, bias)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name not in ("_taken", "_patchwork")}
+        return {
+            name: value for name, value in self.__dict__.items() if name not in ("_cached", "_partial_answer")
+        }

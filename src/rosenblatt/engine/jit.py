@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from numba import njit, typeof, types
+from numba.core.dispatcher import Dispatcher
 from numba.extending import overload
 
 # Division is never by zero here, so it needs no check. Without the runtime (_nrt), passing an array
@@ -17,7 +18,7 @@ _ENGINE = Path(__file__).parent
 
 @cache
 def _source_digest(folder: Path) -> str:
-    """Return a digest of the source that a folder's kernels can take parts from: its own and the engine's."""
+    """Return a digest of the compiled source in this folder and in the engine, whose parts it may use."""
     digest = hashlib.sha256()
     for path in sorted({*_ENGINE.glob("*.py"), *folder.glob("*.py")}):
         source = path.read_bytes()
@@ -27,8 +28,8 @@ def _source_digest(folder: Path) -> str:
 
 
 def kernel(function: Callable) -> Any:
-    """Compile a function that Python calls. It checks no bounds and can allocate nothing."""
-    # Numba notices a change to the kernel's own file alone. It names its cache after the function.
+    """Compile a function that Python calls. The result checks no bounds and cannot allocate."""
+    # Numba would miss a change in another file, so the digest goes into the name, which names the cache.
     function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).parent)}"
     try:
         return njit(function, cache=True, nogil=True, **_OPTIONS)
@@ -36,23 +37,23 @@ def kernel(function: Callable) -> Any:
         return njit(function, nogil=True, **_OPTIONS)
 
 
-def bound(compiled: Any, *arguments: Any) -> Callable:
-    """A kernel's machine code for arguments of just these types, which it then does not check.
+def bound(compiled: Dispatcher, *arguments: object) -> Callable:
+    """Return a kernel's machine code for arguments of exactly these types, which it does not check again.
 
-    For a single row, working out the types takes longer than the row does.
+    Numba's check of the types takes longer than the work on a single row.
     """
     return compiled.compile(tuple(map(typeof, arguments)))
 
 
 def part(function: Callable) -> Any:
-    """Compile a function that only kernels call, into each caller."""
-    return chosen(lambda *_: function)
+    """Compile a helper that only kernels can call. It is inlined into each caller."""
+    return by_types(lambda *_: function)
 
 
-def chosen(choose: Callable[..., Callable]) -> Any:
-    """A part whose body ``choose`` picks from the arguments' types, while compiling."""
+def by_types(choose: Callable[..., Callable]) -> Any:
+    """Return a part whose body is picked while compiling, by calling ``choose`` with the arguments' types."""
 
-    def compiled_only(*args: Any) -> Any:
+    def compiled_only(*args: object) -> None:
         raise TypeError("only compiled code can call this")
 
     overload(compiled_only, strict=False, jit_options={**_OPTIONS, "forceinline": True})(choose)
@@ -60,5 +61,5 @@ def chosen(choose: Callable[..., Callable]) -> Any:
 
 
 def by_storage(dense: Callable, sparse: Callable) -> Any:
-    """A part that takes rows first: ``dense`` for a 2-D array, ``sparse`` for a ``Csr``."""
-    return chosen(lambda X, *_: dense if isinstance(X, types.Array) else sparse)
+    """Return a part that runs ``dense`` if its first argument is an array, and ``sparse`` for a ``Csr``."""
+    return by_types(lambda X, *_: dense if isinstance(X, types.Array) else sparse)

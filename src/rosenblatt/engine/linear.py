@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rosenblatt.engine import scoring
 from rosenblatt.engine.row_ops import Weights
-from rosenblatt.engine.rows import Array, Rows, overflow
+from rosenblatt.engine.rows import Array, Columns, Rows, overflow
 from rosenblatt.engine.state import Growth, Order, State, check_size, finite
 
 _CACHE_LINE = 64
+_NO_SUMS, _NO_BIAS_SUMS = np.zeros((0, 1)), np.zeros(0)
 
 
 class Plane(NamedTuple):
@@ -21,34 +22,30 @@ class Plane(NamedTuple):
     bias: Array
 
 
-def aligned_zeros(shape: tuple[int, int], dtype: Any, order: Any) -> Array:
-    """Zeros that start on a cache line, so that a vector's load does not straddle two."""
+def aligned_zeros(shape: tuple[int, int], dtype: DTypeLike, order: Any) -> Array:
+    """Return zeros that start on a cache line, so that no vector load straddles two lines."""
     size = shape[0] * shape[1] * np.dtype(dtype).itemsize
-    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    room: Array = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -room.ctypes.data % _CACHE_LINE
     return room[start : start + size].view(dtype).reshape(shape, order=order)
 
 
-@cache
-def _no_sums() -> Plane:
-    return Plane(np.zeros((0, 1)), np.zeros(0))
-
-
 @dataclass(eq=False, kw_only=True)
 class LinearState(State):
-    """A subclass lists in ``ARRAYS`` whatever else it has for each output, or each output and feature.
+    """The weights and bias of a linear model.
 
-    It lists in ``CELLS`` its arrays of one number, which kernels keep up as they go.
+    A subclass lists in ``ARRAYS`` its arrays that have a row for each output. It lists in ``SCALARS`` the
+    numbers that kernels update, each of which is kept as an array of one element.
     """
 
     ARRAYS: ClassVar[tuple[str, ...]] = ("weights", "bias")
-    CELLS: ClassVar[tuple[str, ...]] = ()
+    SCALARS: ClassVar[tuple[str, ...]] = ()
     STORED = State.STORED | {"weights": Array, "bias": Array}
     weights: Array
     bias: Array
 
     @classmethod
-    def zeros(cls, outputs: int, width: int, dtype: Any, order: Order = "C") -> Self:
+    def zeros(cls, outputs: int, width: int, dtype: DTypeLike, order: Order = "C") -> Self:
         check_size(outputs, width)
         return cls.starting_at(Plane(aligned_zeros((outputs, width), dtype, order), np.zeros(outputs, dtype)))
 
@@ -61,20 +58,20 @@ class LinearState(State):
         return self.weights.shape
 
     @property
-    def changing(self) -> Weights:
-        """What the kernels change."""
-        return Weights(self.weights, self.bias, *_no_sums())
+    def kernel_weights(self) -> Weights:
+        """The arrays that the kernels update in place."""
+        return Weights(self.weights, self.bias, _NO_SUMS, _NO_BIAS_SUMS)
 
     def answer(self) -> Plane:
-        """The weights and bias that predict."""
+        """Return the weights and bias that are used to predict."""
         return Plane(self.weights, self.bias)
 
-    def answer_for(self, rows: Any) -> Plane:
-        """``answer``, right at least in ``rows.columns()``."""
+    def answer_for(self, rows: Rows) -> Plane:
+        """Return weights that equal ``answer`` at least in the columns that these rows use."""
         return self.answer()
 
     def totals(self) -> Plane | None:
-        """The sum of (w, b) over all steps, for a state that averages."""
+        """Return the sum of (w, b) over all steps, or None if the state does not average."""
         return None
 
     def score(
@@ -88,23 +85,23 @@ class LinearState(State):
             weights, bias = weights.copy(rows.weight_order), bias.copy()
         return scoring.score(rows, weights, bias, tie_positive, order, threads)
 
-    def _with(self, arrays: dict[str, Any]) -> Self:
-        cells = {name: getattr(self, name).copy() for name in self.CELLS}
+    def _copy_with(self, arrays: dict[str, Any]) -> Self:
+        scalars = {name: getattr(self, name).copy() for name in self.SCALARS}
         return replace(
-            self, **arrays, **cells, history=list(self.history), class_totals=list(self.class_totals)
+            self, **arrays, **scalars, history=list(self.history), class_totals=list(self.class_totals)
         )
 
     def copy(self, order: Order = "K") -> Self:
         with self.lock:
-            return self._with({name: getattr(self, name).copy(order) for name in self.ARRAYS})
+            return self._copy_with({name: getattr(self, name).copy(order) for name in self.ARRAYS})
 
     def suited_to(self, rows: Rows) -> Self:
         if rows.entries > self.weights.size and not self.weights.flags[rows.weight_order]:
             return self.copy(rows.weight_order)
         return self
 
-    def restarted(self, kind: Any = None) -> Any:
-        """A state of any kind that starts from the answer, with no average or pocket behind it."""
+    def restarted(self, kind: "type[LinearState] | None" = None) -> Any:
+        """Return a state of this ``kind`` that starts from the answer, with an empty average or pocket."""
         with self.lock:
             state = (kind or type(self)).starting_at(Plane(*(array.copy("K") for array in self.answer())))
         state.epoch, state.passes, state.stop_reason = self.epoch, self.passes, self.stop_reason
@@ -112,7 +109,7 @@ class LinearState(State):
         return state
 
     def rescale(self) -> None:
-        """For a step that asks. It replaces arrays, and changes none, so that it can be undone."""
+        """Bring the numbers back into a safe range. Arrays are replaced, so that the change can be undone."""
         raise NotImplementedError
 
     def grown(self, growth: Growth) -> Self:
@@ -127,7 +124,7 @@ class LinearState(State):
             else:
                 arrays[name] = np.zeros((outputs, growth.width), old.dtype)
                 arrays[name][:, growth.columns] = old[growth.sources] * signs[:, None] + 0
-        return self._with(arrays)
+        return self._copy_with(arrays)
 
     def check_finite(self) -> None:
         if not all(map(finite, self.answer())):
@@ -135,11 +132,11 @@ class LinearState(State):
 
     @contextmanager
     def all_or_nothing(self, rows: Rows) -> Iterator[None]:
-        """Only the rows' columns are saved, so that a small batch does not pay for a wide model."""
+        """Restore the state if the pass fails. Only the rows' columns are saved, which keeps this quick."""
         columns = np.s_[:, rows.columns()]
 
-        def touched() -> list[tuple[Array, Any]]:
-            arrays = (getattr(self, name) for name in (*self.ARRAYS, *self.CELLS))
+        def touched() -> list[tuple[Array, tuple[slice, Columns] | slice]]:
+            arrays = (getattr(self, name) for name in (*self.ARRAYS, *self.SCALARS))
             return [(array, columns if array.ndim == 2 else np.s_[:]) for array in arrays]
 
         saved, fields = [(array, at, array[at].copy()) for array, at in touched()], dict(self.__dict__)
@@ -156,15 +153,15 @@ class LinearState(State):
     def is_sound(self) -> bool:
         if self.weights.ndim != 2 or not self.weights.size or self.weights.dtype not in (np.float32, float):
             return False
-        like = self.zeros(*self.shape, self.weights.dtype)
-        for name in (*self.ARRAYS, *self.CELLS):
-            own, expected = getattr(self, name), getattr(like, name)
-            if own.shape != expected.shape or own.dtype != expected.dtype or not finite(own):
+        model = self.zeros(*self.shape, self.weights.dtype)
+        for name in (*self.ARRAYS, *self.SCALARS):
+            array, expected = getattr(self, name), getattr(model, name)
+            if array.shape != expected.shape or array.dtype != expected.dtype or not finite(array):
                 return False
-        return all(getattr(self, name)[0] >= 0 for name in self.CELLS) and super().is_sound()
+        return all(getattr(self, name)[0] >= 0 for name in self.SCALARS) and super().is_sound()
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         # joblib may hand over read-only memory maps, which kernels could not go on training.
         self.__dict__.update(fields)
-        for name in (*self.ARRAYS, *self.CELLS):
+        for name in (*self.ARRAYS, *self.SCALARS):
             setattr(self, name, np.require(fields[name], None, ("W", "E")))

@@ -1,11 +1,10 @@
-"""A lock for what one thread may train while another predicts with it."""
+"""The lock that lets one thread train a model while another predicts with it."""
 
 import threading
-from typing import Any
 
 
 class Lock(type(threading.RLock())):  # type: ignore[misc]
-    """Reentrant. A copy or a pickle gets a new one."""
+    """A reentrant lock that can be copied and pickled. The copy is a new, open lock."""
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple:
         return Lock, ()

@@ -1,36 +1,27 @@
 """What a kernel can do with one row: fetch it early, score it, and add it to a class's weights.
 
-``X`` is a 2-D array or a ``Csr``. ``weights`` is (classes, features), in C
-order for dense rows and in Fortran order for sparse ones, where all classes of a feature then share a
-cache line. Either order is right for either storage, and all four give the same bits.
+``weights`` has the shape (classes, features). It is in C order for dense rows, and in Fortran order for
+sparse ones, so that all classes of a feature share a cache line. Either order works with either kind of rows,
+and all four combinations give the same bits.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from numba import uintp
+from numba import types, uintp
 
-from rosenblatt.engine.jit import by_storage, chosen, part
-from rosenblatt.engine.lanes import (
-    LANES,
-    fold,
-    item_size,
-    like,
-    load,
-    prefetch,
-    prefetch_far,
-    scratch,
-    splat,
-    store,
-)
+from rosenblatt.engine import lanes
+from rosenblatt.engine.jit import by_storage, by_types, part
+from rosenblatt.engine.lanes import LANES, fold, item_size, like, load, scratch, splat, store
+from rosenblatt.engine.rows import Array, Csr, RowData
 
-Array = np.ndarray
 _CACHED_WEIGHTS = 2**18
 _LINE = 64  # bytes in a cache line
 
 
 class Weights(NamedTuple):
-    """What a step changes. A model that is not averaged has empty sums."""
+    """The arrays that a learning step changes. The sums are empty if the model is not averaged."""
 
     weights: Array
     bias: Array
@@ -56,43 +47,44 @@ def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
         # Intel's CPUs wait even for the lanes that the last load masks off, past the row's end.
         reach = (width & -LANES) + LANES
         for offset in range(0, min(reach, 16 * step), step):  # the CPU follows a long row by itself
-            prefetch_far(X, i * width + offset)
-        prefetch_far(X, i * width + reach - 1)
-        prefetch(labels, i)
+            lanes.prefetch_far(X, i * width + offset)
+        lanes.prefetch_far(X, i * width + reach - 1)
+        lanes.prefetch(labels, i)
 
 
-def _fetch_sparse(X: Any, labels: Array, order: Array, n: int) -> None:
+def _fetch_sparse(X: Csr, labels: Array, order: Array, n: int) -> None:
     values, indices, indptr = X
     if n + 16 < len(order):
-        prefetch(indptr, order[n + 16])
-        prefetch(labels, order[n + 16])
+        lanes.prefetch(indptr, order[n + 16])
+        lanes.prefetch(labels, order[n + 16])
         i = np.intp(order[n + 6])
         start = np.intp(indptr[i])
         # One loop for both arrays, since the end of each loop over a row is a branch that the CPU misses.
         for p in range(start, min(indptr[i + 1] + 15, start + 256), 16):
             for offset in range(0, 16, _LINE // item_size(indices)):
-                prefetch_far(indices, p + offset)
+                lanes.prefetch_far(indices, p + offset)
             for offset in range(0, 16, _LINE // item_size(values)):
-                prefetch_far(values, p + offset)
+                lanes.prefetch_far(values, p + offset)
 
 
+# Fetch the rows that come some steps after order[n].
 fetch_ahead = by_storage(_fetch_dense, _fetch_sparse)
 
 
-def _fetch_features(X: Any, weights: Array, order: Array, n: int) -> None:
+def _fetch_features(X: Csr, weights: Array, order: Array, n: int) -> None:
     classes, step = len(weights), _LINE // item_size(weights)
     if n + 1 < len(order) and weights.size > _CACHED_WEIGHTS:
         start, stop = span(X, uintp(order[n + 1]))
         for p in range(start, stop):
             for k in range(0, min(classes, 4 * step), step):
-                prefetch(weights, np.intp(column(X, p)) * classes + k)
+                lanes.prefetch(weights, np.intp(column(X, p)) * classes + k)
 
 
-# The next sparse row's weights, for a model of several classes that is too large for the cache.
+# Fetch the weights of the next sparse row, if the model is too large for the cache.
 fetch_weights = by_storage(lambda X, weights, order, n: None, _fetch_features)
 
 
-def _dot_dense(X: Array, i: int, weights: Array, k: int) -> Any:
+def _dot_dense(X: Array, i: int, weights: Array, k: int) -> float:
     width = X.shape[1]
     x, w, whole = np.intp(i) * width, k * width, width & -LANES
     sums = splat(like(weights, 0))
@@ -102,7 +94,7 @@ def _dot_dense(X: Array, i: int, weights: Array, k: int) -> Any:
     return fold(sums + load(weights, w + whole, rest) * like(weights, load(X, x + whole, rest)))
 
 
-def _dot_sparse(X: Any, i: int, weights: Array, k: int) -> Any:
+def _dot_sparse(X: Csr, i: int, weights: Array, k: int) -> float:
     sums = scratch(weights, LANES)
     store(sums, 0, LANES, splat(like(weights, 0)))
     start, stop = span(X, i)
@@ -115,7 +107,7 @@ def _dot_sparse(X: Any, i: int, weights: Array, k: int) -> Any:
 dot = by_storage(_dot_dense, _dot_sparse)
 
 
-def _own_product_sparse(X: Any, i: int) -> Any:
+def _squared_length_sparse(X: Csr, i: int) -> float:
     sums = scratch(X.values, LANES)
     store(sums, 0, LANES, splat(like(sums, 0)))
     start, stop = span(X, i)
@@ -124,16 +116,16 @@ def _own_product_sparse(X: Any, i: int) -> Any:
     return np.float64(fold(load(sums, 0, LANES)))
 
 
-# x·x in the row's own float type, which is far quicker than ``squared_length``.
-own_product = by_storage(lambda X, i: np.float64(dot(X, i, X, np.intp(i))), _own_product_sparse)
+# This is x·x in the row's float type. ``squared_length`` sums in float64, and is far slower.
+quick_squared_length = by_storage(lambda X, i: np.float64(dot(X, i, X, np.intp(i))), _squared_length_sparse)
 
 
 @part
-def _term(X: Any, i: int, weights: Array, p: int) -> Any:
+def _term(X: RowData, i: int, weights: Array, p: int) -> float:
     return np.float64(weights[0, column(X, p)] * like(weights, value(X, i, p)))
 
 
-def _rough_score(X: Any, i: int, weights: Array, bias: Any, threshold: float) -> float:
+def _rough_score(X: Csr, i: int, weights: Array, bias: float, threshold: float) -> float:
     # A plain sum is quicker than lanes, and differs from them by rounding alone: at most one part in
     # 2^24 or 2^53 of the terms' sizes for each term, in each of the two sums (Higham, 2002, section 4.2).
     score, size, other_score, other_size = np.float64(bias), abs(np.float64(bias)), 0.0, 0.0
@@ -154,11 +146,11 @@ def _rough_score(X: Any, i: int, weights: Array, bias: Any, threshold: float) ->
     return np.float64(dot(X, i, weights, 0) + bias)
 
 
-# A number on the same side of ``threshold`` as a binary model's score, and the score itself if that is near.
+# Return a two-class model's score, or a close number that is certainly on the same side of ``threshold``.
 deciding_score = by_storage(lambda X, i, weights, bias, threshold: dot(X, i, weights, 0) + bias, _rough_score)
 
 
-def _score_by_class(X: Any, i: int, weights: Array, bias: Array, scores: Array) -> None:
+def _score_by_class(X: RowData, i: int, weights: Array, bias: Array, scores: Array) -> None:
     for k in range(len(bias)):
         scores[k] = dot(X, i, weights, k) + bias[k]
 
@@ -180,7 +172,7 @@ def _score_in_fours(X: Array, i: int, weights: Array, bias: Array, scores: Array
 
 
 @part
-def _four_products(X: Array, x: int, weights: Array, w: int, count: int, sums: Any) -> Any:
+def _four_products(X: Array, x: int, weights: Array, w: int, count: int, sums: tuple) -> tuple:
     row, width = like(weights, load(X, x, count)), X.shape[1]
     return (
         sums[0] + load(weights, w, count) * row,
@@ -190,7 +182,7 @@ def _four_products(X: Array, x: int, weights: Array, w: int, count: int, sums: A
     )
 
 
-def _score_by_feature(X: Any, i: int, weights: Array, bias: Array, scores: Array) -> None:
+def _score_by_feature(X: RowData, i: int, weights: Array, bias: Array, scores: Array) -> None:
     # Here a vector holds sixteen classes, and there is one vector for each of the sum's lanes.
     classes = len(bias)
     sums = scratch(weights, LANES * LANES)
@@ -200,7 +192,7 @@ def _score_by_feature(X: Any, i: int, weights: Array, bias: Array, scores: Array
             store(sums, lane * LANES, LANES, splat(like(weights, 0)))
         for p in range(start, stop):
             j = np.intp(column(X, p))
-            at: Any = (j & (LANES - 1)) * LANES
+            at: int | np.intp = (j & (LANES - 1)) * LANES
             product = load(weights, j * classes + k, classes - k) * splat(like(weights, value(X, i, p)))
             store(sums, at, LANES, load(sums, at, LANES) + product)
         for half in (8, 4, 2, 1):
@@ -209,19 +201,19 @@ def _score_by_feature(X: Any, i: int, weights: Array, bias: Array, scores: Array
         store(scores, k, classes - k, load(sums, 0, LANES) + load(bias, k, classes - k))
 
 
-@chosen
-def score_all(X: Any, i: Any, weights: Any, *_: Any) -> Any:
-    """Write every class's score of row i."""
+@by_types
+def score_all(X: types.Type, i: types.Integer, weights: types.Array, *_: types.Array) -> Callable:
+    """Write the score of row i under each class into the last argument."""
     if weights.layout not in "CF":
         raise TypeError("the weights must be contiguous, not a slice")
     if weights.layout == "F":
         return _score_by_feature
-    return _score_in_fours if hasattr(X, "ndim") else _score_by_class
+    return _score_in_fours if isinstance(X, types.Array) else _score_by_class
 
 
 @part
 def _add_lanes(
-    X: Array, x: int, weights: Array, sums: Array, w: int, count: int, step: Any, t: float
+    X: Array, x: int, weights: Array, sums: Array, w: int, count: int, step: float, t: float
 ) -> None:
     old = load(weights, w, count)
     new = old + splat(step) * like(weights, load(X, x, count))
@@ -230,7 +222,7 @@ def _add_lanes(
         store(sums, w, count, load(sums, w, count) + splat(t) * (like(sums, new) - like(sums, old)))
 
 
-def _add_dense(X: Array, i: int, weights: Array, sums: Array, k: int, step: Any, t: float) -> None:
+def _add_dense(X: Array, i: int, weights: Array, sums: Array, k: int, step: float, t: float) -> None:
     width = X.shape[1]
     x, w, whole = np.intp(i) * width, k * width, width & -LANES
     for j in range(0, whole, LANES):
@@ -238,7 +230,7 @@ def _add_dense(X: Array, i: int, weights: Array, sums: Array, k: int, step: Any,
     _add_lanes(X, x + whole, weights, sums, w + whole, width - whole, step, t)
 
 
-def _add_entries(X: Any, i: int, weights: Array, sums: Array, k: int, step: Any, t: float) -> None:
+def _add_entries(X: RowData, i: int, weights: Array, sums: Array, k: int, step: float, t: float) -> None:
     start, stop = span(X, i)
     for p in range(start, stop):
         at = (uintp(k), column(X, p))
@@ -248,14 +240,14 @@ def _add_entries(X: Any, i: int, weights: Array, sums: Array, k: int, step: Any,
             sums[at] += t * (np.float64(new) - np.float64(old))
 
 
-_add = chosen(
-    lambda X, i, weights, *_: _add_dense if hasattr(X, "ndim") and weights.layout == "C" else _add_entries
-)
+@by_types
+def _add(X: types.Type, i: types.Integer, weights: types.Array, *_: types.Type) -> Callable:
+    return _add_dense if isinstance(X, types.Array) and weights.layout == "C" else _add_entries
 
 
 @part
-def add_row(X: Any, i: int, model: Weights, k: int, step: float, t: float, intercept: bool) -> None:
-    """Add step·(x, 1) to class k, after t steps.
+def add_row(X: RowData, i: int, model: Weights, k: int, step: float, t: float, intercept: bool) -> None:
+    """Add step·(x, 1) to the weights and bias of class k. ``t`` counts the steps before this one.
 
     An averaged model also keeps sums += t·change, so that a step without an update costs it nothing.
     """
@@ -269,7 +261,7 @@ def add_row(X: Any, i: int, model: Weights, k: int, step: float, t: float, inter
 
 
 @part
-def squared_length(X: Any, i: int) -> float:
+def squared_length(X: RowData, i: int) -> float:
     total = 0.0
     start, stop = span(X, i)
     for p in range(start, stop):

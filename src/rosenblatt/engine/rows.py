@@ -1,9 +1,10 @@
 """Rows as kernels take them. Kernels check no bounds, so every matrix passes through here first."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from rosenblatt import limits
@@ -12,6 +13,8 @@ from rosenblatt.engine.lanes import LANES, count_below
 from rosenblatt.messages import Message, Refusal
 
 Array = np.ndarray
+Matrix: TypeAlias = Any  # a 2-D array or a SciPy sparse matrix, which have no common type
+Columns = Array | slice  # an index into a matrix's columns
 _MANY_ENTRIES = 1_000
 _SHORT_ROW = 512  # entries
 _STRETCH_WORK = 20_000_000  # multiplications in one compiled call: some milliseconds, so Ctrl-C is heard
@@ -23,16 +26,19 @@ class Csr(NamedTuple):
     indptr: Array
 
 
-def read_only(array: Any, dtype: Any = None) -> Array:
-    """A C-ordered view. Numba compiles anew for each set of flags, so all input gets the same ones."""
+RowData = Array | Csr  # rows as a kernel takes them
+
+
+def read_only(array: Any, dtype: DTypeLike | None = None) -> Array:
+    """Return a read-only view in C order. Numba compiles anew for each set of flags, so we use one set."""
     view = np.require(array, dtype, ("C", "A", "E")).view()
     view.flags.writeable = False
     return view
 
 
 @kernel
-def _survey(indices: Array, indptr: Array) -> tuple[int, int, int]:
-    """The lowest index, the highest, and how many are not above the one before them in their row."""
+def _index_facts(indices: Array, indptr: Array) -> tuple[int, int, int]:
+    """Return the lowest index, the highest, and the number of indices that are out of order in their row."""
     low = high = indices[0]
     descents = 0
     for p in range(1, len(indices)):
@@ -49,11 +55,11 @@ def _survey(indices: Array, indptr: Array) -> tuple[int, int, int]:
 def _sort_short_rows(
     values: Array, indices: Array, indptr: Array, new_values: Array, new_indices: Array
 ) -> int:
-    """Copy the rows, sorted. Returns how many are left as they were, being long or repeating an index.
+    """Copy the rows with sorted indices. Return how many stay unsorted, being long or repeating an index.
 
     An entry's place is the number of lower indices in its row, which vector instructions count quickly.
     """
-    left = 0
+    unsorted_rows = 0
     for i in range(len(indptr) - 1):
         start, size = np.intp(indptr[i]), np.intp(indptr[i + 1] - indptr[i])
         places, whole = 0, size & -LANES
@@ -65,14 +71,14 @@ def _sort_short_rows(
                 new_values[start + place], new_indices[start + place] = values[p], indices[p]
                 places += place
         if 2 * places != size * (size - 1):
-            left += 1
+            unsorted_rows += 1
             for p in range(start, start + size):
                 new_values[p], new_indices[p] = values[p], indices[p]
-    return left
+    return unsorted_rows
 
 
-def _checked_csr(X: Any, dtype: Any) -> Any:
-    """A well-formed CSR matrix, which is ``X`` itself if that will do."""
+def _checked_csr(X: Matrix, dtype: np.dtype) -> sparse.csr_array:
+    """Return ``X`` as a well-formed CSR matrix with sorted indices. It is copied only if it must change."""
     if X.format != "csr":
         X = X.copy()
         if hasattr(X, "check_format"):
@@ -89,7 +95,9 @@ def _checked_csr(X: Any, dtype: Any) -> Any:
     ):
         raise ValueError("X is a malformed CSR matrix: indptr must rise from 0 to the number of entries.")
     indices = read_only(indices[: indptr[-1]])
-    low, high, unsorted = _survey(indices, read_only(indptr, indices.dtype)) if len(indices) else (0, 0, 0)
+    low, high, unsorted = (
+        _index_facts(indices, read_only(indptr, indices.dtype)) if len(indices) else (0, 0, 0)
+    )
     if low < 0 or high >= X.shape[1]:
         raise ValueError(
             f"X is a malformed CSR matrix: it has {X.shape[1]} columns, but an entry in column "
@@ -110,16 +118,16 @@ def _checked_csr(X: Any, dtype: Any) -> Any:
 
 
 class Rows:
-    """A dense or sparse matrix of floats. A C-ordered or canonical CSR one is not copied."""
+    """A checked matrix of floats, dense or sparse. It shares the caller's memory where it can."""
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Matrix) -> None:
         self.count, self.width = X.shape
         limits.check(self.width, limits.FEATURES, Message("many_features"))
         limits.check(self.count, limits.ROWS_IN_MEMORY, Message("many_rows"))
         self.dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
         self.is_sparse = sparse.issparse(X)
         self.weight_order: Literal["C", "F"] = "F" if self.is_sparse else "C"
-        self.data: Any
+        self.data: Matrix  # a 2-D array or a Csr
         if self.is_sparse:
             X = _checked_csr(X, self.dtype)
             self.entries = int(X.indptr[-1])
@@ -129,22 +137,22 @@ class Rows:
             self.entries = X.size
             self.data = read_only(X, self.dtype)
 
-    def matrix(self) -> Any:
+    def matrix(self) -> Matrix:
         return sparse.csr_array(tuple(self.data), (self.count, self.width)) if self.is_sparse else self.data
 
     def __reduce__(self) -> tuple:
-        return Rows, (self.matrix(),)  # checked again on arrival, and given the same flags
+        return Rows, (self.matrix(),)  # unpickling checks the matrix again, and makes it read-only
 
     def stretch(self, classes: int) -> int:
-        """How many rows to give one compiled call."""
+        """Return how many rows one call of a kernel should get, so that it takes some milliseconds."""
         return max(1, _STRETCH_WORK // ((self.entries // max(self.count, 1) + 8) * classes))
 
-    def columns(self) -> Any:
-        """An index to every column that these rows touch, found at no more cost than reading them."""
+    def columns(self) -> Columns:
+        """Return an index that covers the columns in which these rows have entries, perhaps with repeats."""
         return self.data.indices if self.is_sparse and self.entries < self.width // 4 else slice(None)
 
     def fault(self, i: int) -> ValueError:
-        """Why row i has no finite score."""
+        """Return the error that explains why row i has no finite score."""
         row = self.data.values[slice(*self.data.indptr[i : i + 2])] if self.is_sparse else self.data[i]
         if np.isfinite(row).all():
             return overflow()
@@ -160,7 +168,7 @@ def overflow() -> ValueError:
 
 @dataclass
 class Batch:
-    """Rows with their class numbers and weights."""
+    """A batch holds rows together with their class numbers and weights."""
 
     rows: Rows
     labels: Array  # int32: 0 or 1 for two classes
@@ -169,17 +177,12 @@ class Batch:
 
     @classmethod
     def of(cls, rows: Rows, labels: Array, weights: Array | None = None) -> "Batch":
-        active = np.arange(rows.count, dtype=np.uint32)
-        if weights is not None:
-            active = active[weights > 0]
-        return cls(
-            rows,
-            read_only(labels, np.int32),
-            read_only(() if weights is None else weights, np.float64),
-            active,
-        )
+        labels, active = read_only(labels, np.int32), np.arange(rows.count, dtype=np.uint32)
+        if weights is None:
+            return cls(rows, labels, read_only((), np.float64), active)
+        return cls(rows, labels, read_only(weights, np.float64), active[weights > 0])
 
     def error_weight(self, predicted: Array) -> float:
-        """How many of the active rows are predicted wrongly, each counted with its weight."""
+        """Return the total weight of the active rows that are predicted wrongly."""
         wrong = predicted != self.labels[self.active]
         return float(self.weights[self.active[wrong]].sum() if self.weights.size else np.count_nonzero(wrong))

@@ -1,16 +1,16 @@
-"""Scores and predictions under given weights."""
+"""Scoring rows and predicting their classes, under given weights."""
 
 from concurrent.futures import ThreadPoolExecutor
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import uintp
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import scratch
-from rosenblatt.engine.row_ops import Array, fetch_ahead, score_all
-from rosenblatt.engine.rows import Rows
+from rosenblatt.engine.row_ops import fetch_ahead, score_all
+from rosenblatt.engine.rows import Array, RowData, Rows
 
 BROKEN = -1  # a kernel's answer when a score is NaN or infinite
 SINGLE_CLASSES = 256  # the scores that fit in the stack's scratch space
@@ -31,7 +31,7 @@ def all_finite(scores: Array) -> bool:
 
 @part
 def best_class(scores: Array, other_than: int) -> int:
-    """The class with the highest score, and of equals the first."""
+    """Return the class with the highest score, leaving out ``other_than``. A tie goes to the first."""
     best, top = 0, -np.inf
     for k in range(len(scores)):
         if scores[k] > top and k != other_than:
@@ -40,7 +40,9 @@ def best_class(scores: Array, other_than: int) -> int:
 
 
 @part
-def _predict(X: Any, i: int, weights: Array, bias: Array, tie_positive: bool, scores: Array) -> Any:
+def _predict(
+    X: RowData, i: int, weights: Array, bias: Array, tie_positive: bool, scores: Array
+) -> int | np.intp:
     score_all(X, i, weights, bias, scores)
     if not all_finite(scores):
         return BROKEN
@@ -51,35 +53,35 @@ def _predict(X: Any, i: int, weights: Array, bias: Array, tie_positive: bool, sc
 
 @kernel
 def score_rows(
-    X: Any, order: Array, weights: Array, bias: Array, tie_positive: bool, scores: Array, codes: Array
+    X: RowData, order: Array, weights: Array, bias: Array, tie_positive: bool, scores: Array, predicted: Array
 ) -> int:
     for n in range(len(order)):
-        fetch_ahead(X, codes, order, n)
-        codes[n] = _predict(X, uintp(order[n]), weights, bias, tie_positive, scores[n])
-        if codes[n] == BROKEN:
+        fetch_ahead(X, predicted, order, n)
+        predicted[n] = _predict(X, uintp(order[n]), weights, bias, tie_positive, scores[n])
+        if predicted[n] == BROKEN:
             return n
     return len(order)
 
 
 @kernel
 def predict_single(X: Array, weights: Array, bias: Array, tie_positive: bool) -> int:
-    """The class of a one-row array, for a model of at most SINGLE_CLASSES."""
+    """Return the class of the only row of ``X``. The model may have at most SINGLE_CLASSES classes."""
     return _predict(X, uintp(0), weights, bias, tie_positive, scratch(bias, len(bias)))
 
 
 def score(
     rows: Rows, weights: Array, bias: Array, tie_positive: bool, order: Array | None = None, threads: int = 1
 ) -> Scored:
-    """Of all rows, or of those in ``order``."""
+    """Return the scores and classes of all rows, or of those whose positions are in ``order``."""
     chosen = np.arange(rows.count, dtype=np.uint32) if order is None else order
     scores = np.empty((len(chosen), len(bias)), weights.dtype)
-    codes = np.empty(len(chosen), np.int32)
+    predicted = np.empty(len(chosen), np.int32)
     size = max(1, rows.stretch(len(bias)) // 8)  # small enough to share out evenly
 
     def run(start: int) -> None:
         at = slice(start, start + size)
-        done = score_rows(rows.data, chosen[at], weights, bias, tie_positive, scores[at], codes[at])
-        if done < len(codes[at]):
+        done = score_rows(rows.data, chosen[at], weights, bias, tie_positive, scores[at], predicted[at])
+        if done < len(predicted[at]):
             raise rows.fault(chosen[start + done])
 
     starts = range(0, len(chosen), size)
@@ -89,4 +91,4 @@ def score(
     else:
         for start in starts:
             run(start)
-    return Scored(scores, codes)
+    return Scored(scores, predicted)

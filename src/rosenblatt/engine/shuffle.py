@@ -1,6 +1,4 @@
-"""Our own random numbers, so that a seed means the same in every release and on every machine."""
-
-from typing import Any
+"""Shuffling with our own random numbers, so that a seed means the same in every release and on every CPU."""
 
 import numpy as np
 from numba import uint64
@@ -11,14 +9,14 @@ Array = np.ndarray
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio: a product with it spreads bits well
 
 
-def unsigned(number: int) -> Any:
-    """The low 64 bits of any whole number, NumPy's included, as kernels take them."""
+def unsigned(number: int) -> np.uint64:
+    """Return the low 64 bits of a whole number, as kernels take a seed."""
     return np.uint64(int(number) % 2**64)
 
 
 @part
 def mix(z: int) -> int:
-    """SplitMix64's output function (Steele, Lea and Flood, 2014)."""
+    """Scramble 64 bits with SplitMix64's output function (Steele, Lea and Flood, 2014)."""
     z = (z ^ (z >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> uint64(27))) * uint64(0x94D049BB133111EB)
     return z ^ (z >> uint64(31))
@@ -34,7 +32,7 @@ def _shuffle(items: Array, seed: int, epoch: int) -> None:
 
 
 def shuffled(items: Array, seed: int, epoch: int) -> Array:
-    """A shuffled copy of 32-bit positions. The permutation depends on seed, epoch and length alone."""
+    """Return a shuffled copy of the items. The order depends only on the seed, the epoch and their number."""
     items = items.copy()
     _shuffle(items, unsigned(seed), unsigned(epoch))
     return items
@@ -45,7 +43,7 @@ def permutation(count: int, seed: int, epoch: int) -> Array:
 
 
 def subseed(seed: int, purpose: int) -> int:
-    """A seed for one of several things that must be shuffled independently. Purpose 0 keeps the seed."""
+    """Return an independent seed for each purpose. Purpose 0 keeps the seed."""
     return (int(seed) + purpose * 0xD1342543DE82EF95) % 2**64
 
 
@@ -56,7 +54,7 @@ def _deal(first: int, hands: int, seed: int, dealt: Array) -> None:
 
 
 def deal(first: int, count: int, hands: int, seed: int) -> Array:
-    """A random hand for each of ``count`` rows from number ``first`` on, whatever pieces they come in."""
+    """Assign ``count`` rows to ``hands`` groups at random. A row's group depends only on its number."""
     dealt = np.empty(count, np.int64)
     _deal(first, hands, unsigned(seed), dealt)
     return dealt
@@ -75,7 +73,7 @@ def _hold_out(labels: Array, seen: Array, share: float, seed: int, held: Array) 
 
 
 def hold_out(labels: Array, seen: Array, share: float, seed: int) -> Array:
-    """A stratified random choice of ``share`` of the rows, which can be made piece by piece.
+    """Return a mask that picks ``share`` of each class's rows at random. The rows may come in pieces.
 
     Each class's rows are cut into groups of 1/share, and one of each group is held out. A class's first
     row never is, so training sees every class. ``seen`` counts each class's rows so far, and is advanced.

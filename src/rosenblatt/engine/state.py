@@ -1,4 +1,4 @@
-"""What a learner has learned, and needs in order to go on. Each kind of learner has its own subclass."""
+"""A state is what a learner has learned, and needs in order to go on. Each kind of learner has a subclass."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ MOST_STEPS = 2**61
 
 
 class Growth(NamedTuple):
-    """More outputs or features: output k is signs[k] times the old output sources[k]."""
+    """How a state gains outputs or features: new output k is signs[k] times the old output sources[k]."""
 
     sources: Array
     signs: Array
@@ -39,7 +39,7 @@ def finite(array: Array) -> bool:
 
 @dataclass(eq=False, kw_only=True)
 class State(ABC):
-    """Two classes share one output; more have an output each."""
+    """The base of all states. Two classes share one output, and more classes have an output each."""
 
     STORED: ClassVar[dict[str, Any]] = {
         "steps": int,
@@ -49,8 +49,8 @@ class State(ABC):
         "stop_reason": str,
         "class_totals": list,
     }
-    steps: int = 0  # T
-    epoch: int = 0  # numbers the next shuffle, and counts epochs finished in closed form
+    steps: int = 0  # the rows visited, which formulas call T
+    epoch: int = 0  # seeds the next shuffle; unlike ``passes``, it counts the epochs that ``rest`` skipped
     passes: int = 0
     history: list = field(default_factory=list)  # updates or cost, for each pass
     stop_reason: str = "max_iter"
@@ -60,11 +60,11 @@ class State(ABC):
     @property
     @abstractmethod
     def shape(self) -> tuple[int, int]:
-        """Outputs and features."""
+        """The number of outputs and the number of features."""
 
     @abstractmethod
     def score(self, rows: Rows, tie_positive: bool, order: Array | None = None, threads: int = 1) -> Scored:
-        """Of all rows, or of those in ``order``."""
+        """Return the scores and classes of all rows, or of those whose positions are in ``order``."""
 
     @abstractmethod
     def copy(self, order: Order = "K") -> Self: ...
@@ -74,18 +74,18 @@ class State(ABC):
 
     @abstractmethod
     def check_finite(self) -> None:
-        """No score has been taken since the last update, which may have overflowed."""
+        """Raise an error if the last update overflowed. Scoring would have noticed any earlier one."""
 
     def suited_to(self, rows: Rows) -> Self:
-        """Itself, or a copy that is laid out better for these rows."""
+        """Return this state, or a copy whose memory layout is quicker for these rows."""
         return self
 
     def rest(self, epochs: int, rows: int) -> None:  # noqa: B027
-        """Account for epochs that are not run, since they would make no update."""
+        """Count epochs that are skipped because they would make no update."""
 
     @contextmanager
     def all_or_nothing(self, rows: Rows) -> Iterator[None]:
-        """Undo a pass over ``rows`` that fails or overflows."""
+        """Restore the state if the enclosed pass over ``rows`` fails or overflows."""
         before = self.copy()
         try:
             yield
@@ -95,7 +95,7 @@ class State(ABC):
             raise
 
     def is_sound(self) -> bool:
-        """Whether stored fields of the right types also fit one another. Kernels trust that they do."""
+        """True if the fields read from a file fit one another. Kernels trust that they do."""
         counters = all(0 <= count <= MOST_STEPS for count in (self.steps, self.epoch, self.passes))
         return counters and all(type(n) in (int, float) for n in (*self.history, *self.class_totals))
 

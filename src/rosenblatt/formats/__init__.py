@@ -1,1 +1,1 @@
-"""Bytes in and out: delimited text, workbooks, Parquet, JSON Lines, LIBSVM, CoNLL and the model file."""
+"""Reading and writing files: delimited text, workbooks, Parquet, JSON, LIBSVM, CoNLL and the model file."""

@@ -1,15 +1,16 @@
-"""Working on the next pieces of a stream while the caller uses this one."""
+"""Preparing the next pieces of a stream on other threads, while the caller uses the present one."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
-T = TypeVar("T")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
-def mapped_ahead(function: Callable[[Any], T], items: Iterable, threads: int) -> Iterator[T]:
-    """``map``, in order, with ``threads`` results in the making. It pays where the function frees the GIL."""
+def mapped_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Like ``map``, but compute ``threads`` results in advance. This pays if the function frees the GIL."""
     pending: deque[Future] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

@@ -1,4 +1,4 @@
-"""Opening DATA: a file of any format that we read, a folder, standard input, a built-in name or a frame."""
+"""Opening a user's data: a file of any format that we read, a folder, standard input, a name or a frame."""
 
 import glob
 import os
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rosenblatt.formats.files import Input
 from rosenblatt.formats.notes import Notes
-from rosenblatt.formats.readers import builtin, delimited, documents, frames, records
+from rosenblatt.formats.readers import builtin, delimited, documents, frames, parquet, records
 from rosenblatt.formats.recognition import format_of
 from rosenblatt.formats.table import Options, Table
 from rosenblatt.messages import Refusal
@@ -17,16 +17,22 @@ if TYPE_CHECKING:
     from rosenblatt.formats.readers.libsvm import SparseFile
 
 _WORKBOOKS = ("xlsx", "xls", "ods")
-_FORMATS = ("csv", "tsv", *_WORKBOOKS, "parquet", "jsonl", "json", "fasttext", "libsvm")
+_READERS = {
+    "parquet": parquet.read,
+    "jsonl": records.read_lines,
+    "json": records.read_array,
+    "fasttext": documents.read_fasttext,
+}
+_FORMATS = ("csv", "tsv", *_WORKBOOKS, *_READERS, "libsvm")
 
 
-def expanded(path: str) -> list[str]:
-    """Windows' shells leave wildcards to the program."""
+def _expanded(path: str) -> list[str]:
+    """Return the files that a wildcard matches. Windows' shells leave this to the program."""
     return [path] if os.path.exists(path) else sorted(glob.glob(path)) or [path]
 
 
 def paths_of(data: Any) -> list[Any]:
-    """DATA as a list of names, or of one frame."""
+    """Return the paths that ``data`` names. If it is a frame and not a name, return a list of that frame."""
     named = str | os.PathLike
     if isinstance(data, named):
         data = [data]
@@ -34,7 +40,7 @@ def paths_of(data: Any) -> list[Any]:
         return [data]
     if not data:
         raise Refusal("no_data")
-    return [path for item in data for path in expanded(os.fspath(item))]
+    return [path for item in data for path in _expanded(os.fspath(item))]
 
 
 def only_path(data: Any) -> Any:
@@ -44,46 +50,36 @@ def only_path(data: Any) -> Any:
     return first
 
 
-def check_exists(name: Any) -> None:
+def check_exists(name: object) -> None:
     if isinstance(name, str) and name not in ("-", *builtin.NAMES) and not os.path.exists(name):
         raise Refusal("no_such_file", file=name, names=builtin.NAMES)
 
 
 def _closing(chunks: Iterator, source: Input) -> Iterator:
-    """Training may keep a file's rows, but of thousands of files it cannot keep each open."""
+    """Yield the chunks that have rows, and then close the file. Training may read thousands of files."""
     yield from filter(len, chunks)
     source.close()
 
 
-def _read_folder(table: Table) -> None:
-    from rosenblatt.formats.readers import parquet
+def _read_file(table: Table, source: Input, kind: str) -> "Table | SparseFile":
+    """Read the file with its format's reader. Readers that need a heavy library are imported on demand."""
+    if kind == "libsvm":
+        from rosenblatt.formats.readers.libsvm import SparseFile
 
-    if parts := parquet.parts_in(table.name):
-        parquet.read_parts(table, parts)
-    else:
-        documents.read_folder(table)
-
-
-def _read_table(table: Table, source: Input, kind: str) -> None:
+        return SparseFile(source, table.options, table.notes)
     if kind in _WORKBOOKS:
         from rosenblatt.formats.readers import workbook
 
         workbook.read(table, source.seekable())
-    elif kind == "parquet":
-        from rosenblatt.formats.readers import parquet
-
-        parquet.read(table, source)
-    elif kind == "jsonl":
-        records.read_lines(table, source)
-    elif kind == "json":
-        records.read_array(table, source)
-    elif kind == "fasttext":
-        documents.read_fasttext(table, source)
-    else:
+    elif kind in ("csv", "tsv"):
         delimited.read(table, source, "tab" if kind == "tsv" else None)
+    else:
+        _READERS[kind](table, source)
+    return table
 
 
-def open_data(name: Any, options: Options, notes: Notes) -> "Table | SparseFile":
+def open_data(name: object, options: Options, notes: Notes) -> "Table | SparseFile":
+    """Open a file, folder, built-in set or frame. Its header is read at once, and its rows on demand."""
     if not isinstance(name, str):
         return frames.from_frame(name, notes, options, "data")
     check_exists(name)
@@ -92,7 +88,10 @@ def open_data(name: Any, options: Options, notes: Notes) -> "Table | SparseFile"
         builtin.read(table)
         return table
     if os.path.isdir(name):
-        _read_folder(table)
+        if parts := parquet.parts_in(name):
+            parquet.read_parts(table, parts)
+        else:
+            documents.read_folder(table)
         return table
     source = Input(name)
     table.name, table.share_read = source.name, source.share_read
@@ -100,12 +99,6 @@ def open_data(name: Any, options: Options, notes: Notes) -> "Table | SparseFile"
     check_choice("--format", kind, _FORMATS)
     if options.sheet is not None and kind not in _WORKBOOKS:
         notes.add("no_workbook", table.place)
-    data: Any = table
-    if kind == "libsvm":
-        from rosenblatt.formats.readers.libsvm import SparseFile
-
-        data = SparseFile(source, options, notes)
-    else:
-        _read_table(table, source, kind)
+    data = _read_file(table, source, kind)
     data.chunks = _closing(data.chunks, source)
     return data

@@ -1,4 +1,4 @@
-"""Opening what users name, as bytes or as text."""
+"""Opening a user's file or standard input, and reading it as bytes or as text."""
 
 import gzip
 import io
@@ -8,7 +8,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from rosenblatt import limits
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Place, Refusal
 
-BLOCK = 2**22  # a constant, because the pieces in which rows arrive decide how they are dealt to blocks
+BLOCK = 2**22  # fixed, since the size of the pieces that are read affects the order of streamed rows
 _HEAD = 2**20
 _TAIL = 2**16
 _SYSTEM_FILES = ("desktop.ini", "thumbs.db", "ehthumbs.db", "__macosx", "icon\r")
@@ -24,7 +24,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]  # of those that fit, the fi
 
 
 class _Rewound(io.RawIOBase):
-    """A stream whose first bytes have been looked at. Pipes cannot seek."""
+    """A stream whose first megabyte is kept as ``head`` and can be read again, even from a pipe."""
 
     def __init__(self, name: str, stream: Any) -> None:
         self._name, self._stream, self._unread = name, stream, memoryview(b"")
@@ -44,6 +44,12 @@ class _Rewound(io.RawIOBase):
             return self._stream.readinto(buffer)
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise Refusal("bad_gzip", file=self._name) from None
+
+
+class Block(NamedTuple):
+    first_line: int
+    content: Any  # whole lines, as str or as bytes, whichever the stream gives
+    is_last: bool
 
 
 class Input:
@@ -72,18 +78,18 @@ class Input:
         return self._file.tell() / self.size if self.size else 0.0
 
     def seekable(self) -> IO[bytes]:
-        """For formats that keep their table of contents at the end."""
+        """Return the data as a file that can seek, for formats whose table of contents is at the end."""
         if self.size is None or self._packed:
             return io.BytesIO(self.stream.read())
         self._file.seek(0)
         return self._file
 
     def encoding(self, notes: Notes | None = None) -> str:
-        """No detector tells the two legacy encodings apart in a few cells, so a note shows the text."""
+        """Guess the encoding. CP949 and CP1252 are hard to tell apart, so for them a note shows the text."""
         from charset_normalizer import from_bytes
 
         end = len(self.head) if len(self.head) < _HEAD else self.head.rfind(b"\n") + 1
-        if not end:  # one long line: cut after a character that no encoding has as a half
+        if not end:  # there is no line end, so cut after a quote, which is never part of another character
             end = self.head.rfind(b'"') + 1
         if end % 2 and self.head[end : end + 1] == b"\0":  # the other half of a UTF-16 line end
             end += 1
@@ -93,57 +99,60 @@ class Input:
         fitting = sorted(matches, key=lambda match: _ENCODINGS.index(match.encoding))
         if not fitting:
             raise Refusal("no_text", file=self.name)
-        taken, *others = (match.encoding.replace("_", "-") for match in fitting)
+        best, *others = (match.encoding.replace("_", "-") for match in fitting)
         piece = re.search(r"[^\n,;\t]{0,10}[^\0-\x7f][^\r\n]{0,15}", str(fitting[0]))
-        if notes is not None and piece and not taken.startswith("utf"):
+        if notes is not None and piece and not best.startswith("utf"):
             kind, other = ("either_encoding", others[0]) if others else ("legacy_encoding", "")
-            notes.add(kind, Place(self.name), encoding=taken.upper(), piece=piece[0], other=other)
-        return taken
+            notes.add(kind, Place(self.name), encoding=best.upper(), piece=piece[0], other=other)
+        return best
 
     def whole_text(self, encoding: str, most: int, what: Message) -> str:
+        """Return all of the text. A file of more than ``most`` bytes is refused with the message ``what``."""
         limits.check(self.size or 0, most, what)
         data = self.stream.read(most + 1)
         limits.check(len(data), most, what)
         try:
-            return data.decode(encoding).removeprefix("\ufeff")
-        except LookupError:
-            raise Refusal("unknown_encoding", encoding=encoding) from None
+            return data.decode(_known(encoding)).removeprefix("\ufeff")
         except UnicodeDecodeError as error:
-            place = Place(self.name, line=1 + data.count(b"\n", 0, error.start))
-            raise Refusal("wrong_encoding", place=place, encoding=encoding) from None
+            raise self._undecodable(encoding, 1 + data.count(b"\n", 0, error.start)) from None
 
     def pieces(self, encoding: str, size: int) -> Iterator[str]:
-        """The text in pieces of so many characters, with its line ends as they are and without a BOM."""
+        """Yield the text in pieces of ``size`` characters, without a BOM and with its line ends unchanged."""
+        stream = io.TextIOWrapper(self.stream, _known(encoding), newline="")
         try:
-            stream = io.TextIOWrapper(self.stream, encoding, newline="")
             yield stream.read(size).removeprefix("\ufeff")
             yield from iter(lambda: stream.read(size), "")
-        except LookupError:
-            raise Refusal("unknown_encoding", encoding=encoding) from None
         except UnicodeError:
-            raise Refusal("wrong_encoding", place=Place(self.name), encoding=encoding) from None
+            raise self._undecodable(encoding) from None
 
-    def text(self, encoding: str, newline: str | None = None) -> Iterator[tuple[int, str, bool]]:
-        """The blocks of ``in_blocks``, decoded. Bytes that do not decode are an error with their line."""
+    def text(self, encoding: str, newline: str | None = None) -> Iterator[Block]:
+        """Yield the text in blocks of whole lines. Bytes that do not decode are refused, with their line."""
+        stream = io.TextIOWrapper(self.stream, _known(encoding), "surrogateescape", newline)
         try:
-            stream = io.TextIOWrapper(self.stream, encoding, "surrogateescape", newline)
-            for line, block, last in in_blocks(stream, self.name):
-                block.isascii() or block.encode()
-                yield line, block, last
-        except LookupError:
-            raise Refusal("unknown_encoding", encoding=encoding) from None
-        except UnicodeError as error:
-            place = Place(self.name)
-            if isinstance(error, UnicodeEncodeError):
-                place = Place(self.name, line=line + block.count("\n", 0, error.start))
-            raise Refusal("wrong_encoding", place=place, encoding=encoding) from None
+            for block in in_blocks(stream, self.name):
+                if not block.content.isascii():
+                    block.content.encode()  # fails at the first byte that was not decoded
+                yield block
+        except UnicodeEncodeError as error:
+            line = block.first_line + error.object.count("\n", 0, error.start)
+            raise self._undecodable(encoding, line) from None
+        except UnicodeError:
+            raise self._undecodable(encoding) from None
+
+    def _undecodable(self, encoding: str, line: int | None = None) -> Refusal:
+        return Refusal("wrong_encoding", place=Place(self.name, line=line), encoding=encoding)
 
 
-def in_blocks(stream: IO, name: str) -> Iterator[tuple[int, Any, bool]]:
-    """Whole lines of text or bytes, some megabytes at a time: (first line's number, block, whether last).
+def _known(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except LookupError:
+        raise Refusal("unknown_encoding", encoding=encoding) from None
+    return encoding
 
-    The last block is never tiny, so that a table's closing rows arrive together.
-    """
+
+def in_blocks(stream: IO, name: str) -> Iterator[Block]:
+    """Yield blocks of whole lines. The last block is never tiny, so a table's closing rows stay together."""
     line, ahead = 1, stream.read(_TAIL)
     newline = "\n" if isinstance(ahead, str) else b"\n"
     while ahead:
@@ -156,13 +165,11 @@ def in_blocks(stream: IO, name: str) -> Iterator[tuple[int, Any, bool]]:
         if last:
             rest, after = rest + after, after[:0]
         block, ahead = after[:0].join((ahead, body, rest)), after
-        yield line, block, last
-        # NumPy counts bytes several times as fast, and lets the parser's threads run meanwhile.
-        line += (
-            block.count(newline)
-            if newline == "\n"
-            else int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
-        )
+        yield Block(line, block, last)
+        if isinstance(block, str):
+            line += block.count("\n")
+        else:  # NumPy counts several times as fast, and lets the parser's threads run meanwhile
+            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _is_hidden(name: str) -> bool:

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -25,8 +25,8 @@ class Saved(NamedTuple):
     version: int
 
 
-def _split(node: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
-    """The tree as JSON, with each array moved to ``arrays`` and named in its place."""
+def _split(node: object, path: str, arrays: dict[str, np.ndarray]) -> object:
+    """Return a tree of settings as JSON values. Each array is moved to ``arrays``, and leaves its name."""
     if isinstance(node, np.ndarray):
         arrays[path] = np.ascontiguousarray(node)  # safetensors scrambles any other order
         return {"$array": path}
@@ -46,11 +46,11 @@ def _checksum(header: dict, arrays: dict[str, np.ndarray]) -> str:
 
 
 def check_replaceable(path: str | os.PathLike | None) -> None:
-    """Refuse a path at which there is a file that is neither empty nor one of ours."""
+    """Refuse to write a model over a file that is neither empty nor a model."""
     if path is not None and os.path.isfile(path):
         with open(path, "rb") as file:
             start = file.read(len(_START) + 8)
-        if start and not _START.startswith(start[8:] or b"?"):
+        if start and not (len(start) > 8 and _START.startswith(start[8:])):
             raise Refusal("overwrites_other_file", file=os.fspath(path))
 
 
@@ -75,10 +75,8 @@ def _header(data: bytes) -> dict:
         outer = json.loads(data[8:end])
         text = outer.get("__metadata__", {}).get(_KEY)
         header = json.loads(text) if text else None
-        size = max(
-            (entry["data_offsets"][1] for name, entry in outer.items() if name != "__metadata__"), default=0
-        )
-        missing = end + size - len(data)
+        array_ends = [entry["data_offsets"][1] for name, entry in outer.items() if name != "__metadata__"]
+        missing = end + max(array_ends, default=0) - len(data)
     except (ValueError, KeyError, TypeError, IndexError, AttributeError, RecursionError):
         raise Refusal("bad_header") from None
     if not isinstance(header, dict) or type(header.get("format_version")) is not int:
@@ -92,7 +90,7 @@ def _header(data: bytes) -> dict:
 
 @contextmanager
 def reading(path: str | os.PathLike) -> Iterator[Saved]:
-    """A file's kind and content. Whatever goes wrong while unpacking them becomes one ValueError."""
+    """Open a model file. Any failure, here or while the caller unpacks it, becomes one clear refusal."""
     with open(path, "rb") as file:
         data = file.read(9)
         data += file.read() if data[8:] == b"{" else b""
@@ -106,7 +104,7 @@ def reading(path: str | os.PathLike) -> Iterator[Saved]:
         if header.pop("checksum", None) != _checksum(header, arrays):
             raise Refusal("bad_checksum")
 
-        def join(node: dict) -> Any:
+        def join(node: dict) -> np.ndarray | dict:
             return np.require(arrays[node["$array"]], None, ("W", "A")) if "$array" in node else node
 
         content = json.loads(json.dumps(header["content"]), object_hook=join)

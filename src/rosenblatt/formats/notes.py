@@ -1,4 +1,4 @@
-"""What was assumed or skipped while reading, kept as records so that it can be said once."""
+"""Notes tell the user what was assumed or skipped. They are kept as records, so that each is said once."""
 
 import os
 from collections.abc import Iterator
@@ -16,9 +16,9 @@ class Note(Sayable):
     place: Place | None = None
     option: str | None = None  # the flag that changes what was assumed
     details: tuple[tuple[str, Any], ...] = ()
-    count: int = field(default=0, compare=False)  # of the rows or cells concerned
-    first: Place | None = field(default=None, compare=False)  # of those
-    warning: bool = field(default=False, compare=False)  # the result may be wrong for it
+    count: int = field(default=0, compare=False)  # how many rows or cells the note is about
+    first: Place | None = field(default=None, compare=False)  # the first of those rows or cells
+    warning: bool = field(default=False, compare=False)  # True if the result may be wrong because of this
 
     def in_words(self, say: Words) -> str:
         text = say(self.kind, place=self.place, **dict(self.details))
@@ -31,12 +31,12 @@ class Note(Sayable):
         return text + "."
 
     def without_folder(self) -> "Note":
-        def short(value: Any) -> Any:
+        def shortened(value: Any) -> Any:
             in_file = isinstance(value, Place) and value.file
             return value.within(os.path.basename(value.file.rstrip("/"))) if in_file else value
 
-        details = tuple((name, short(value)) for name, value in self.details)
-        return replace(self, place=short(self.place), first=short(self.first), details=details)
+        details = tuple((name, shortened(value)) for name, value in self.details)
+        return replace(self, place=shortened(self.place), first=shortened(self.first), details=details)
 
 
 class Notes:
@@ -45,16 +45,20 @@ class Notes:
         self._told = 0
         self._passing: list[Note] = []
 
-    def add(self, kind: str, place: Place | None = None, option: str | None = None, **details: Any) -> None:
+    def add(
+        self, kind: str, place: Place | None = None, option: str | None = None, **details: object
+    ) -> None:
         note = Note(kind, place, option, tuple(details.items()))
         self._notes.setdefault(note, note)
 
-    def warn(self, kind: str, place: Place | None = None, option: str | None = None, **details: Any) -> None:
+    def warn(
+        self, kind: str, place: Place | None = None, option: str | None = None, **details: object
+    ) -> None:
         note = Note(kind, place, option, tuple(details.items()), warning=True)
         self._notes.setdefault(note, note)
 
     def mention(self, kind: str, place: Place) -> None:
-        """Something about this run that is no part of its result."""
+        """Add a note that is shown during this run, but is not kept with its result."""
         self._passing.append(Note(kind, place))
 
     def count(
@@ -65,9 +69,9 @@ class Notes:
         first: Place,
         option: str | None = None,
         warning: bool = False,
-        **details: Any,
+        **details: object,
     ) -> None:
-        """Add ``times`` to a running count. ``first`` is kept from the first call."""
+        """Add ``times`` to a note's running count. ``first`` is kept from the first call."""
         if times:
             note = Note(kind, place, option, tuple(details.items()), first=first, warning=warning)
             before = self._notes.get(note, note)
@@ -78,7 +82,7 @@ class Notes:
 
     @contextmanager
     def muted(self) -> Iterator[None]:
-        """For going over rows again."""
+        """Discard the notes that are added inside the block, for example while rows are read again."""
         kept, self._notes = self._notes, {}
         try:
             yield
@@ -86,7 +90,7 @@ class Notes:
             self._notes = kept
 
     def untold(self) -> list[Note]:
-        """The notes that have come since the last call."""
+        """Return the notes that have been added since the last call."""
         notes = list(self)
         fresh, self._told = notes[self._told :], len(notes)
         passing, self._passing = self._passing, []

@@ -1,4 +1,4 @@
-"""Telling a file's format from its first bytes, those that we do not read included."""
+"""Telling a file's format from its first bytes. Some formats are recognised only to refuse them by name."""
 
 import re
 
@@ -8,13 +8,13 @@ from rosenblatt.messages import Refusal
 
 _HEAD_BYTES, _HEAD_LINES = 2**17, 100
 _MOST = 0.8
-_LATER_OBJECT = re.compile(rb'.*\n\{"[^\t\n]*\}\r?\n')  # the reader then names the stray line above it
+_LATER_OBJECT = re.compile(rb'.*\n\{"[^\t\n]*\}\r?\n')  # JSON Lines below one line of something else
 _SPARSE_LINE = re.compile(rb"[^\s;|]+(\s+[^\s:,;]+:[^\s:;]*)*\s*")
 _PAIRED = re.compile(rb"([^\s,;]+(,\d+)*\s+)?(qid|-?\d+):\S")
 _MANY_LABELS = re.compile(rb"\d+(,\d+)+( \d+:[-\d.e]+){2}")
 _FASTTEXT = re.compile(rb"(^|\s)__label__[^\s,;]+(\s|$)")
 _NUMBER = rb"[-+]?[\d.]+(?:e[-+]?\d+)?"
-# What most lines of a format that we do not read look like, and the sentence that says so.
+# For each format that we do not read: the name of the refusal, and the pattern of its lines.
 _FOREIGN = {
     "is_vowpal": re.compile(
         rb"[-+\d][-+\d.,: ]*(?: '?\S+| )\|(?:[^\s|]+ +[^\s|]|.*\S:" + _NUMBER + rb"(?: |$)).*"
@@ -24,7 +24,7 @@ _FOREIGN = {
 }
 
 
-def _most(matches: list, lines: list[bytes]) -> bool:
+def _are_most(matches: list, lines: list[bytes]) -> bool:
     return bool(lines) and len(matches) >= _MOST * len(lines)
 
 
@@ -32,7 +32,7 @@ def _is_libsvm(lines: list[bytes]) -> bool:
     paired = list(filter(_PAIRED.match, lines))
     if not paired or not (paired[0] is lines[0] or re.fullmatch(rb"[-+\d.,e]+", lines[0].split()[0])):
         return False
-    if _most(list(filter(_SPARSE_LINE.fullmatch, lines)), lines):
+    if _are_most(list(filter(_SPARSE_LINE.fullmatch, lines)), lines):
         return True
     return 2 * len(paired) >= len(lines) and not re.search(rb"[,;|]|:\d+\s+[^:]+$", lines[0])
 
@@ -42,8 +42,8 @@ def _is_table(lines: list[bytes], separator: str) -> bool:
 
 
 def _text_format(name: str, head: bytes) -> str:
-    promised = separator_by_name(name)
-    if promised and _is_table(head.rsplit(b"\n", 1)[0].splitlines()[:_HEAD_LINES], promised):
+    separator = separator_by_name(name)
+    if separator and _is_table(head.rsplit(b"\n", 1)[0].splitlines()[:_HEAD_LINES], separator):
         return "csv"
     if re.match(rb'\s*\[\s*\{\s*["}]', head):
         return "json"
@@ -51,15 +51,17 @@ def _text_format(name: str, head: bytes) -> str:
         return "jsonl"
     if re.match(rb"(\s*%.*\n)*\s*@relation\b", head, re.I):
         raise Refusal("is_arff", file=name)
-    whole = [line.strip() for line in head.splitlines()[:_HEAD_LINES] if line.strip()]
-    if _most(list(filter(_FASTTEXT.search, whole)), whole) and _FASTTEXT.search(whole[0]):
+    with_comments = [line.strip() for line in head.splitlines()[:_HEAD_LINES] if line.strip()]
+    if _are_most(list(filter(_FASTTEXT.search, with_comments)), with_comments) and _FASTTEXT.search(
+        with_comments[0]
+    ):
         return "fasttext"
-    lines = [line for line in (line.split(b"#")[0].strip() for line in whole) if line]
+    lines = [line for line in (line.split(b"#")[0].strip() for line in with_comments) if line]
     if not _MANY_LABELS.match(head) and (_is_table(lines, ",") or _is_table(lines, ";")):
         return "csv"
     for kind, pattern in _FOREIGN.items():
         found = list(filter(pattern.fullmatch, lines))
-        if (found and kind == "has_costs") or (_most(found, lines) and pattern.fullmatch(lines[0])):
+        if (found and kind == "has_costs") or (_are_most(found, lines) and pattern.fullmatch(lines[0])):
             raise Refusal(kind, file=name)
     return "libsvm" if _is_libsvm(lines) else "csv"
 

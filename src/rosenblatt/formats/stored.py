@@ -1,6 +1,7 @@
-"""The fields of a record in a model file. Each class lists its own in ``STORED``, with their types."""
+"""Packing records for a model file, and unpacking them. A class lists its fields and types in ``STORED``."""
 
 import json
+from collections.abc import Iterable
 from functools import cached_property
 from math import isfinite
 from typing import Any, TypeVar
@@ -13,8 +14,8 @@ Record = TypeVar("Record")
 STRINGS = list[str]  # stored as one array, since the size of a file's metadata is limited
 
 
-def require(sound: Any, what: str) -> None:
-    """Refuse a part of a file that is being unpacked."""
+def require(sound: object, what: str) -> None:
+    """Refuse the model file as malformed unless ``sound`` is true. ``what`` names the part being read."""
     if not sound:
         raise Refusal("malformed", what=what)
 
@@ -23,7 +24,7 @@ def from_the_future(what: str, name: object) -> Refusal:
     return Refusal("unknown_in_model", what=what, name=name)
 
 
-def pack_strings(strings: Any) -> np.ndarray:
+def pack_strings(strings: Iterable[str]) -> np.ndarray:
     text = json.dumps(list(strings), ensure_ascii=False)
     return np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
 
@@ -35,7 +36,7 @@ def unpack_strings(array: np.ndarray) -> list[str]:
 
 
 def plain(value: Any, what: str) -> Any:
-    """A value that JSON gives back unchanged."""
+    """Return the value as a Python string, number or None, which JSON gives back unchanged."""
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, str | int | float | None):
         raise ValueError(f"Cannot save {what} of type {type(value).__name__}. Use text or numbers.")
@@ -43,7 +44,7 @@ def plain(value: Any, what: str) -> Any:
 
 
 def take(saved: dict, types: dict[str, Any], what: str) -> dict[str, Any]:
-    """Just these fields, each of its type. One that is unknown was written by a later release."""
+    """Return the saved fields, after checking their types. An unknown field means a later release's file."""
     require(isinstance(saved, dict), what)
     for name in saved.keys() - types.keys():
         raise from_the_future(what, name)
@@ -68,14 +69,14 @@ def pack(record: Any) -> dict[str, Any]:
 
 
 def unpack(kind: type[Record], saved: dict, what: str) -> Record:
-    """The reverse of ``pack``, trusting nothing: the record must also say that it ``is_sound``."""
+    """Rebuild a record that ``pack`` saved, checking the types of its fields and that it ``is_sound``."""
     record: Any = kind(**take(saved, kind.STORED, what))  # type: ignore[attr-defined]
     require(record.is_sound(), what)
     return record
 
 
 def kind_named(kinds: dict[str, Record], saved: dict, what: str) -> tuple[Record, dict]:
-    """The class that a record names as its kind, and the record's other fields."""
+    """Return the class that a saved record names as its kind, and the record's other fields."""
     require(isinstance(saved, dict) and type(saved.get("kind")) is str, what)
     if saved["kind"] not in kinds:
         raise from_the_future(what, saved["kind"])
@@ -83,7 +84,7 @@ def kind_named(kinds: dict[str, Record], saved: dict, what: str) -> tuple[Record
 
 
 class Lazy:
-    """For a record with cached properties. They stay out of pickles, so using it changes none."""
+    """A base class that keeps cached properties out of pickles, so that they do not depend on use."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {

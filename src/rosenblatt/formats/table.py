@@ -1,9 +1,9 @@
-"""What every reader of tables returns: named columns, a chunk of rows at a time."""
+"""The table that every reader returns. It has named columns, and gives its rows a chunk at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,28 +16,15 @@ from rosenblatt.formats.spelling.names import Names
 from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.rule import check_choice, check_count
 
-MISSING = (
-    "na",
-    "n/a",
-    "nan",
-    "null",
-    "?",
-    "<na>",
-    "nat",
-    "#n/a",
-    "#div/0!",
-    "#value!",
-    "#ref!",
-    "#num!",
-    "#name?",
-)
-NO_NUMBER = ("-", "–", "—", ".", "none")  # gaps among numbers and dates, but fair categories
+_EXCEL_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?")
+MISSING = ("na", "n/a", "nan", "null", "?", "<na>", "nat", *_EXCEL_ERRORS)
+NO_NUMBER = ("-", "–", "—", ".", "none")  # these are gaps among numbers and dates, but may be categories
 CHUNK_CELLS = 1_000_000
 
 
 @dataclass
 class Options:
-    """The user's overrides of what would be guessed."""
+    """How to read a table: the user's overrides of our guesses, and what a model knows from training."""
 
     format: str | None = None
     encoding: str | None = None
@@ -51,7 +38,7 @@ class Options:
     date_order: str | None = None
     missing: Sequence[str] | None = None
     index_base: int | None = None
-    allow_missing: bool = False  # a model's column that a table lacks has only gaps
+    allow_missing: bool = False  # a model's column that the table lacks is read as gaps, and not refused
     # What a model knows of its training table:
     expected: Sequence[str] | None = None  # its column names, or () if it had no header
     subheadings: Sequence[str] = ()  # the cells of its header's lower rows, as keys
@@ -79,27 +66,32 @@ class Options:
         return [value for value in map(numbers.value_of, self.missing or ()) if value is not None]
 
 
+class ListCell(NamedTuple):
+    line: int
+    values: list[str]
+
+
 @dataclass(eq=False)
 class Table:
     name: str
     options: Options
     notes: Notes
-    unit: str = "line"
-    decimal: str | None = None  # what the file's kind suggests, for a column whose cells do not tell
+    unit: str = "line"  # what a message counts: "line" in a text file, and "row" elsewhere
+    decimal: str | None = (
+        None  # the decimal mark that the format suggests, for columns that do not show theirs
+    )
     names: list[str] = field(default_factory=list)
-    named: bool = True
+    named: bool = True  # the table has a header
     chunks: Iterator["Chunk"] = iter(())
-    share_read: Callable[[], float] = float
-    styles: dict[str, Any] = field(default_factory=dict)  # each column's way with numbers and dates
-    declared: dict[str, str] = field(
-        default_factory=dict
-    )  # what the source says of a column: id, text, no number
+    share_read: Callable[[], float] = float  # float() is 0, for a table that is read at once
+    styles: dict[str, Any] = field(default_factory=dict)  # each column's tables.style.Style
+    declared: dict[str, str] = field(default_factory=dict)  # a column's kind: "id", "text" or "no number"
     other_sheets: list[str] = field(default_factory=list)
     other_names: list[list[str]] = field(default_factory=list)  # each row of a header of several rows
     subheadings: list[str] = field(default_factory=list)  # the cells of its lower rows, as keys
     typed_numbers: set[str] = field(default_factory=set)  # columns of numbers that a reader turned into text
-    lists: dict[str, tuple[int, list[str]]] = field(default_factory=dict)  # a column's first list, by line
-    lines: int = 0  # of text, so far
+    lists: dict[str, ListCell] = field(default_factory=dict)  # each column's first cell with several values
+    lines: int = 0  # in a text file, once it has been read to its end
     chunks_read: int = 0
 
     def set_names(self, header: Sequence[str]) -> None:
@@ -138,13 +130,13 @@ class Table:
             raise self.with_sheets(refusal) from None
 
     def with_sheets(self, refusal: Refusal) -> Refusal:
-        """A column that is lacking may be on another sheet."""
+        """Add to the refusal of a missing column that the workbook has other sheets."""
         if not self.other_sheets:
             return refusal
         return Refusal("or_sheet", cause=refusal.message, sheets=self.other_sheets)
 
-    def columns_named(self, given: Any) -> list[int]:
-        """A name or number, or several. "a,b" names two columns, unless one is called so."""
+    def columns_named(self, given: str | int | Iterable[str | int]) -> list[int]:
+        """Return the positions of one or several columns. "a,b" means two, unless a column has that name."""
         found: list[int] = []
         for wanted in [given] if isinstance(given, str | int) else given:
             several = isinstance(wanted, str) and self.find(wanted) < 0
@@ -154,16 +146,17 @@ class Table:
     def find(self, name: str) -> int:
         """Return the position of the column with this name in any row of the header, or -1."""
         found = self._finder.find(name)
-        for names, finder in zip(self.other_names, self._other_finders) if found < 0 and name else ():
-            if (other := finder.find(name)) >= 0 and names.count(names[other]) == 1:
+        if found >= 0 or not name:
+            return found
+        for finder in self._other_finders:
+            if (other := finder.find(name)) >= 0 and finder.names.count(finder.names[other]) == 1:
                 return other
-        return found
+        return -1
 
     def check_one_label(self, name: str) -> None:
         """Refuse a label column in which a row has a list of several labels."""
-        if name in self.lists:
-            line, labels = self.lists[name]
-            raise Refusal("several_labels", place=self.where(line), labels=labels)
+        if cell := self.lists.get(name):
+            raise Refusal("several_labels", place=self.where(cell.line), labels=cell.values)
 
     @property
     def place(self) -> Place:
@@ -182,7 +175,7 @@ class Table:
 
 @dataclass
 class Chunk:
-    """Columns hold text, or numbers where the file typed them so."""
+    """Some rows of a table, by column. A column holds text, unless the file itself stores it as numbers."""
 
     table: Table
     columns: list[pa.Array]
@@ -194,7 +187,7 @@ class Chunk:
         return len(self.lines)
 
     def take(self, rows: np.ndarray) -> "Chunk":
-        """The rows at these positions, or where this mask is set."""
+        """Return the rows at these positions, or those that this mask picks."""
         positions = pa.array(np.flatnonzero(rows) if rows.dtype == bool else rows)
         return Chunk(self.table, [column.take(positions) for column in self.columns], self.lines[rows])
 
@@ -228,14 +221,19 @@ def as_text(column: pa.Array) -> pa.Array:
 
 
 def cell_texts(column: pa.Array, rows: np.ndarray) -> list[str]:
-    """A few cells, "" for a gap. For so few, Python is quicker than Arrow's kernels."""
-    near = len(rows) and rows.max() < 4 * len(rows)
-    start = column[: int(rows.max()) + 1].to_pylist() if near else None
-    texts = []
-    for cell in (start[n] if start else column[n].as_py() for n in rows.tolist()):
-        whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
-        texts.append("" if cell is None or cell != cell else str(int(cell) if whole else cell))
-    return texts
+    """Return a few cells as text, with "" for a gap. For a few, this is quicker than ``as_text``."""
+    positions = rows.tolist()
+    if (end := max(positions, default=0) + 1) <= 4 * len(positions):
+        first_cells = column[:end].to_pylist()
+        return [text_of(first_cells[n]) for n in positions]
+    return [text_of(column[n].as_py()) for n in positions]
+
+
+def text_of(cell: object) -> str:
+    """Return a value as text: "" for a gap, and a whole number without a decimal point."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return str(int(cell))
+    return "" if cell is None or cell != cell else str(cell)
 
 
 def from_rows(table: Table, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Chunk:

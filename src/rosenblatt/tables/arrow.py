@@ -1,7 +1,6 @@
-"""A table's cells as an Arrow table, with the types that training would give its columns."""
+"""Reading files into one Arrow table, whose columns have the types that training would give them."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +10,7 @@ from rosenblatt.formats.spelling import names
 from rosenblatt.formats.table import Table, as_text
 from rosenblatt.messages import Refusal
 from rosenblatt.tables.cells import Cells, cleaned
-from rosenblatt.tables.columns import Column, DateColumn, NumberColumn
+from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from rosenblatt.tables.encoding import MINUTES_A_DAY
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.inference import Inference
@@ -42,8 +41,8 @@ def _numbers(column: NumberColumn, pieces: list[Cells]) -> pa.Array:
         return texts
 
 
-def _categories(column: Any, pieces: list[Cells]) -> pa.Array:
-    """Spellings that training would merge are one."""
+def _categories(column: CategoryColumn, pieces: list[Cells]) -> pa.Array:
+    """Return a column of categories, in which the spellings that training would merge are merged."""
     coded = _texts(pieces).dictionary_encode()
     spellings = coded.dictionary.to_pylist()
     counts = np.bincount(coded.indices.drop_null().to_numpy(), minlength=len(spellings))
@@ -54,10 +53,10 @@ def _categories(column: Any, pieces: list[Cells]) -> pa.Array:
 def _typed(column: Column, pieces: list[Cells]) -> pa.Array:
     if isinstance(column, NumberColumn):
         return _numbers(column, pieces)
-    return _categories(column, pieces) if column.kind == "category" else _texts(pieces)
+    return _categories(column, pieces) if isinstance(column, CategoryColumn) else _texts(pieces)
 
 
-def typed_table(files: Iterable[Any], roles: Roles) -> pa.Table:
+def typed_table(files: Iterable, roles: Roles) -> pa.Table:
     chunks, inference, header = [], None, None
     for data in files:
         if not isinstance(data, Table):
@@ -71,8 +70,5 @@ def typed_table(files: Iterable[Any], roles: Roles) -> pa.Table:
         raise Refusal("no_rows", file=data.name)
     columns = inference.every_column()
     places = [header.require(chunk.table, [column.name for column in columns]) for chunk in chunks]
-    arrays = [
-        _typed(column, [Cells(chunk, own[n]) for chunk, own in zip(chunks, places)])
-        for n, column in enumerate(columns)
-    ]
+    arrays = [_typed(column, list(map(Cells, chunks, at))) for column, at in zip(columns, zip(*places))]
     return pa.table(arrays, [column.name for column in columns])

@@ -1,4 +1,4 @@
-"""One column of one chunk."""
+"""Cleaning a chunk's cells, and looking at the cells of one of its columns."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -24,8 +24,6 @@ def _tidied(cells: pa.Array, gaps: pa.Array) -> pa.Array:
 
 
 def _cleaned(column: pa.Array, gaps: pa.Array) -> pa.Array:
-    if not pa.types.is_string(column.type):
-        return column
     if len(column) > _PROBE and len(column[:_PROBE].unique()) > _MOSTLY_DISTINCT * _PROBE:
         return _tidied(column, gaps)
     coded = column.dictionary_encode("encode")  # each distinct cell is then read only once
@@ -33,13 +31,13 @@ def _cleaned(column: pa.Array, gaps: pa.Array) -> pa.Array:
 
 
 def _clean_together(chunk: Chunk, positions: list[int], gaps: pa.Array) -> None:
-    """In short columns, a call to Arrow costs more than its cells do."""
+    """Clean several short columns with one set of calls to Arrow, since a call costs more than its cells."""
     coded = [chunk.columns[n].dictionary_encode("encode") for n in positions]
-    distinct = [own.dictionary for own in coded]
+    distinct = [column.dictionary for column in coded]
     tidy, start = _tidied(pa.concat_arrays(distinct), gaps), 0
     bare = numbers.as_bare(tidy)
-    for n, own, size in zip(positions, coded, map(len, distinct)):
-        chunk.columns[n] = pa.DictionaryArray.from_arrays(own.indices, tidy.slice(start, size), safe=False)
+    for n, column, size in zip(positions, coded, map(len, distinct)):
+        chunk.columns[n] = pa.DictionaryArray.from_arrays(column.indices, tidy.slice(start, size), safe=False)
         if bare is not None:
             chunk.bare[n] = bare[start : start + size]
         start += size
@@ -47,6 +45,8 @@ def _clean_together(chunk: Chunk, positions: list[int], gaps: pa.Array) -> None:
 
 def _without_codes(column: pa.Array, codes: list[float]) -> pa.Array:
     """Return the column with a gap wherever a cell is one of these numbers."""
+    if pa.types.is_dictionary(column.type):  # it has been cleaned before
+        return column
     cells = pc.utf8_trim_whitespace(column) if pa.types.is_string(column.type) else column
     is_code = np.isin(numbers.read(cells, "."), codes) | np.isin(numbers.read(cells, ","), codes)
     return pc.if_else(is_code, None, column)
@@ -54,32 +54,26 @@ def _without_codes(column: pa.Array, codes: list[float]) -> pa.Array:
 
 def cleaned(chunk: Chunk) -> Chunk:
     """Return the chunk with its text trimmed and its gaps made null, which is how ``Cells`` wants it."""
-    written = chunk.columns
-    if codes := chunk.table.options.gap_numbers:
-        chunk = replace(
-            chunk,
-            columns=[
-                column if pa.types.is_dictionary(column.type) else _without_codes(column, codes)
-                for column in written
-            ],
-        )
-    gaps = pa.array(sorted(chunk.table.options.gaps))
-    if len(chunk) > _PROBE or len(chunk.columns) < _TOGETHER:
-        return replace(
-            chunk, columns=[_cleaned(own, gaps) for own in chunk.columns], written=written, bare={}
-        )
-    clean = replace(chunk, columns=list(chunk.columns), written=written, bare={})
-    texts = [n for n, column in enumerate(chunk.columns) if pa.types.is_string(column.type)]
-    for start in range(0, len(texts), _TOGETHER):
-        _clean_together(clean, texts[start : start + _TOGETHER], gaps)
+    options, columns = chunk.table.options, list(chunk.columns)
+    if codes := options.gap_numbers:
+        columns = [_without_codes(column, codes) for column in columns]
+    clean = replace(chunk, columns=columns, written=chunk.columns, bare={})
+    gaps = pa.array(sorted(options.gaps))
+    texts = [n for n, column in enumerate(columns) if pa.types.is_string(column.type)]
+    if len(chunk) <= _PROBE and len(columns) >= _TOGETHER:
+        for start in range(0, len(texts), _TOGETHER):
+            _clean_together(clean, texts[start : start + _TOGETHER], gaps)
+    else:
+        for n in texts:
+            columns[n] = _cleaned(columns[n], gaps)
     return clean
 
 
 class Cells:
-    """A cleaned column as ``values``, mostly distinct, and for each row the position of its value."""
+    """One column of a cleaned chunk. Row i holds ``values[index[i]]``, so a repeated cell is read once."""
 
     def __init__(self, chunk: Chunk, position: int, absent: str = "") -> None:
-        """A position of -1 stands for the column ``absent``, which then has only gaps."""
+        """Take the column at ``position``, or for -1 a column named ``absent`` that has only gaps."""
         self.chunk, self.table = chunk, chunk.table
         self._absent, self.bare = position < 0, chunk.bare.get(position)
         self.name = absent if position < 0 else chunk.table.names[position]
@@ -103,7 +97,7 @@ class Cells:
         return ~np.asarray(self.values.is_null(nan_is_null=True))
 
     def rows_of(self, values: np.ndarray) -> int:
-        """How many rows hold the values that this mask picks."""
+        """Count the rows that hold the values which this mask picks."""
         return len(self.index) if values.all() else int(self.counts[values].sum())
 
     @property
@@ -111,25 +105,25 @@ class Cells:
         return self.rows_of(self.filled)
 
     def first_filled(self, count: int) -> np.ndarray:
-        """The values of the first rows that have one."""
+        """Return the positions in ``values`` of the first ``count`` rows that are not gaps."""
         return (self.index if self.filled.all() else self.index[self.filled[self.index]])[:count].copy()
 
     def head(self, count: int) -> pa.Array:
-        """The first values. Of many they are a copy, so that the rest need not stay in memory."""
-        return (
-            pa.concat_arrays([self.values[:count]]) if len(self.values) > 2 * count else self.values[:count]
-        )
+        """Return the first values. A few of many are copied, so that the rest need not stay in memory."""
+        first = self.values[:count]
+        return pa.concat_arrays([first]) if len(self.values) > 2 * count else first
 
     def distinct(self) -> tuple[list[str], np.ndarray]:
-        """The distinct texts, "" for a gap, and each row's position among them."""
+        """Return the distinct texts, with "" for a gap, and each row's position among them."""
         coded = self.values.dictionary_encode("encode")
         return as_text(coded.dictionary).fill_null("").to_pylist(), coded.indices.to_numpy()[self.index]
 
     def texts(self) -> list[str]:
-        """Of the values."""
+        """Return ``values`` as text, with "" for a gap."""
         return as_text(self.values).fill_null("").to_pylist()
 
     def tally(self) -> dict[str, int]:
+        """Return the number of rows that hold each text."""
         texts, index = self.distinct()
         counts: dict[str, int] = {}
         for text, count in zip(texts, np.bincount(index, minlength=len(texts)).tolist()):
@@ -138,7 +132,7 @@ class Cells:
         return counts
 
     def place(self, value: int) -> Place:
-        """The first cell that holds this value."""
+        """Return the place of the first cell that holds ``values[value]``."""
         (text,) = cell_texts(self.values, np.array([value]))
         return self.chunk.at(int((self.index == value).argmax())).showing(text)
 
@@ -147,24 +141,24 @@ class Cells:
         return understood
 
     def survey_numbers(self) -> np.ndarray:
-        """Which values are numbers. The style learns from them."""
+        """Return a mask of the values that are numbers, and record in ``style`` how they are written."""
         return self._record(*numbers.survey(self.values, self.bare), self.style.number_signs)
 
     def survey_dates(self) -> np.ndarray:
         return self._record(*dates.survey(as_text(self.values)), self.style.date_signs)
 
-    def strays(self, understood: np.ndarray) -> np.ndarray:
-        """The positions of the values that are neither understood nor a way to write a gap."""
+    def unparsed(self, understood: np.ndarray) -> np.ndarray:
+        """Return the positions of the values that are neither in the mask ``understood`` nor a gap."""
         if understood.all():
             return self.index[:0]
-        odd = np.flatnonzero(self.filled & ~understood & (self.counts > 0))
-        if not len(odd):
-            return odd
-        return odd[~np.asarray(pc.is_in(pc.ascii_lower(as_text(self.values.take(odd))), pa.array(NO_NUMBER)))]
+        positions = np.flatnonzero(self.filled & ~understood & (self.counts > 0))
+        if not len(positions):
+            return positions
+        texts = pc.ascii_lower(as_text(self.values.take(positions)))
+        return positions[~np.asarray(pc.is_in(texts, pa.array(NO_NUMBER)))]
 
     def note(self, kind: str, values: np.ndarray, warning: bool = False) -> None:
-        """Count the rows that hold these values."""
+        """Add a note that counts the rows which hold these values."""
         if len(values) and not self._absent:
-            self.table.notes.count(
-                kind, self.style.place, self.counts[values].sum(), self.place(values[0]), warning=warning
-            )
+            rows, first = self.counts[values].sum(), self.place(values[0])
+            self.table.notes.count(kind, self.style.place, rows, first, warning=warning)

@@ -1,7 +1,7 @@
-"""Parsing: what training found in a column of numbers, dates or categories, and how its cells are read.
+"""Columns of numbers, dates and categories: what training found in each, and how its cells are read.
 
-A column never changes. Its observer looks at training rows and gives a new one, which after later rows keeps
-its scale and only gains categories.
+A column never changes. Its observer looks at training rows and returns a new column. When a model goes on
+learning, the new column keeps the old one's scale and only gains categories.
 """
 
 import re
@@ -27,6 +27,7 @@ Array = np.ndarray
 _FAR_SPREADS = 30  # from the mean, for a column whose range is not known
 _FAR_RANGES = 2  # beyond the training range, in widths of that range
 _CODE_RANGES = 5  # a value such as 999 that lies so far beyond all others is likely a code
+_NINES = re.compile(r"-?9{2,}[89]?(\.9+)?")
 _TELLING_ROWS = 5
 _TRUTH = {"true": 1.0, "false": 0.0}
 _LARGEST_SHARE = 1.5  # a column that reaches above this held percentages as whole numbers, if at all
@@ -50,14 +51,14 @@ class Column(Lazy, ABC):
     name: str
 
     def survey(self, cells: Cells) -> None:  # noqa: B027
-        """Let the cells show how their file writes values."""
+        """Record how the cells' file writes this column's values, before any of them is read."""
 
     @abstractmethod
     def observer(self) -> Observer: ...
 
     @abstractmethod
     def read(self, cells: Cells) -> Any:
-        """Each row's value as a float, and NaN where there is none. What is odd goes to the table's notes."""
+        """Return each row's value, with NaN for a gap. Anything unusual is added to the table's notes."""
 
     @abstractmethod
     def is_sound(self) -> bool: ...
@@ -85,10 +86,10 @@ class NumberColumn(Column):
     percent: bool = False
     unit: str | None = None  # that the training cells had: "" for none, and None if it is not known
     clock: bool = False  # times of day or durations, in seconds
-    constant: bool = False  # so far, so that ``spread`` is a stand-in
+    constant: bool = False  # all values so far were equal, so ``spread`` is only a stand-in
     low: float | None = None  # the range of the training values, which older files did not keep
     high: float | None = None
-    required: bool = False  # there is no mean to fill a gap with
+    required: bool = False  # a gap is an error, since there is no mean to fill it with
 
     def survey(self, cells: Cells) -> None:
         cells.style.is_numeric, cells.style.trained_mark = True, self.style or None
@@ -99,26 +100,25 @@ class NumberColumn(Column):
         return _Moments(self)
 
     def parse(self, cells: Cells) -> Array:
-        """The number in each of ``cells.values``."""
+        """Return the number in each of ``cells.values``, or NaN."""
         if self.clock:
             return clock.read(cells.values)
         values = numbers.read(cells.values, cells.style.mark(), cells.bare)
-        if self.spread and cells.bare is None and len(unparsed := cells.strays(~np.isnan(values))):
+        if self.spread and cells.bare is None and len(unparsed := cells.unparsed(~np.isnan(values))):
             values = values.copy()
-            values[unparsed] = [
-                _TRUTH.get(text.lower(), np.nan) for text in cell_texts(cells.values, unparsed)
-            ]
-        whole = self.spread and not self.percent and abs(self.mean) + self.spread > _LARGEST_SHARE
-        if whole and "%" in cells.style.number_signs:
+            texts = cell_texts(cells.values, unparsed)
+            values[unparsed] = [_TRUTH.get(text.lower(), np.nan) for text in texts]
+        had_whole_percents = (
+            self.spread and not self.percent and abs(self.mean) + self.spread > _LARGEST_SHARE
+        )
+        if had_whole_percents and "%" in cells.style.number_signs:
             cells.table.notes.add("whole_percent", cells.style.place)
             return np.round(values * 100, 12)
         return values
 
     def styled_like(self, cells: Cells) -> Self:
-        style = cells.style.shown_mark or cells.style.used or self.style
-        return replace(
-            self, style=style, percent="%" in cells.style.number_signs, unit=next(iter(cells.style.units), "")
-        )
+        mark, units = cells.style.shown_mark or cells.style.used or self.style, cells.style.units
+        return replace(self, style=mark, percent="%" in units, unit=units[0] if units else "")
 
     def read(self, cells: Cells) -> Array:
         values = self.parse(cells)
@@ -134,7 +134,7 @@ class NumberColumn(Column):
 
     @cached_property
     def usual_range(self) -> tuple[float, float]:
-        """The values outside this range are far enough from training's to draw a warning."""
+        """The lowest and highest value that are near enough to training's to draw no warning."""
         if self.low is not None and self.high is not None and self.low < self.high:
             reach = _FAR_RANGES * (self.high - self.low)
             return self.low - reach, self.high + reach
@@ -142,29 +142,26 @@ class NumberColumn(Column):
         return self.mean - reach, self.mean + reach
 
     def _check_unit(self, cells: Cells, values: Array) -> None:
-        """Warn of another unit than training's. A bare number is taken to be in that of training."""
+        """Warn if the cells' unit differs from training's. A plain number is taken to be in that unit."""
         style, notes = cells.style, cells.table.notes
-        for unit in style.units if self.unit is not None else ():
-            if unit != self.unit and (self.unit or unit in numbers.MULTIPLES):
+        for unit in style.units:
+            if self.unit not in (None, unit) and (self.unit or unit in numbers.MULTIPLES):
                 notes.warn("other_unit", style.place, unit=unit, trained=self.unit or "-")
         if self.percent and "" in style.number_signs:
             large = np.flatnonzero((np.abs(values) > 1) & (cells.counts > 0))
-            bare = [
-                n
-                for n, text in zip(large, cell_texts(cells.values, large))
-                if "%" not in numbers.spelled(text).unit
-            ]
+            texts = cell_texts(cells.values, large)
+            bare = [n for n, text in zip(large, texts) if numbers.spelled(text).unit != "%"]
             if bare and ("%" in style.units or np.abs(values[bare]).max() > abs(self.high or 0)):
                 notes.warn("lacks_percent", style.place, cell=cells.place(int(bare[0])))
 
     def _note_gaps(self, cells: Cells, gaps: Array) -> None:
-        in_use, strays = np.flatnonzero(gaps & (cells.counts > 0)), cells.strays(~gaps)
+        in_use, unparsed = np.flatnonzero(gaps & (cells.counts > 0)), cells.unparsed(~gaps)
         if self.required and len(in_use):
             place = cells.place(in_use[0]).within(cells.table.name)
             raise Refusal("needs_number", place=place, name=cells.name)
-        cells.note(f"no_{self.kind}", strays, warning=True)
+        cells.note(f"no_{self.kind}", unparsed, warning=True)
         if not self.had_gaps:
-            cells.note("gaps_filled", np.setdiff1d(in_use, strays))
+            cells.note("gaps_filled", np.setdiff1d(in_use, unparsed))
 
     def is_sound(self) -> bool:
         return self.spread >= 0 and self.style in ("", ".", ",")
@@ -172,7 +169,7 @@ class NumberColumn(Column):
 
 @dataclass(frozen=True, eq=False)
 class DateColumn(NumberColumn):
-    """Days since 1970. ``style`` is the order of day, month and year."""
+    """A column of dates, read as days since 1970. ``style`` is the order of day, month and year."""
 
     kind = "date"
     had_gaps: bool = True
@@ -210,9 +207,9 @@ class _Moments:
         if not count:
             return
         with np.errstate(all="ignore"):  # Chan, Golub and LeVeque's merge of two groups' moments
-            own = values[0] + ((values - values[0]) * counts).sum() / count
-            step, share = own - self.mean, count / (self.count + count)
-            self.squares += float(((values - own) ** 2 * counts).sum() + step * (step * self.count) * share)
+            mean = values[0] + ((values - values[0]) * counts).sum() / count
+            step, share = mean - self.mean, count / (self.count + count)
+            self.squares += float(((values - mean) ** 2 * counts).sum() + step * (step * self.count) * share)
         if not isfinite(self.squares):
             largest = cells.place(np.flatnonzero(known)[np.abs(values).argmax()])
             raise Refusal("too_large", place=cells.style.place, cell=largest)
@@ -225,16 +222,15 @@ class _Moments:
             values, counts = values[~is_end], counts[~is_end]
 
     def _warn_of_codes(self, notes: Notes) -> None:
-        """A value of nines that stands far from all others is how many systems write "unknown"."""
+        """Warn of a value made of nines that lies far from all others. Many systems write "unknown" so."""
         values = sorted(self.extremes)
-        for code, others in ((values[0], values[1:]), (values[-1], values[:-1])) if len(values) > 3 else ():
-            distance = min(abs(code - others[0]), abs(code - others[-1]))
-            if re.fullmatch(r"-?9{2,}[89]?(\.9+)?", text := f"{code:.15g}") and distance > _CODE_RANGES * (
-                others[-1] - others[0]
-            ):
-                notes.warn(
-                    "special_code", Place(column=self.column.name), code=text, rows=self.extremes[code]
-                )
+        if len(values) <= 3:
+            return
+        for code, others in ((values[0], values[1:]), (values[-1], values[:-1])):
+            distance, text = min(abs(code - others[0]), abs(code - others[-1])), f"{code:.15g}"
+            if distance > _CODE_RANGES * (others[-1] - others[0]) and _NINES.fullmatch(text):
+                place = Place(column=self.column.name)
+                notes.warn("special_code", place, code=text, rows=self.extremes[code])
 
     def result(self, notes: Notes) -> Learned:
         column = replace(self.column, had_gaps=self.column.had_gaps or self.gaps, required=False)
@@ -252,13 +248,9 @@ class _Moments:
         return Learned(column, self.squares > 0 or (self.gaps and self.count > 0))
 
 
-def bucket(text: str, bits: int) -> int:
-    return crc32(text.encode("utf-8", "surrogatepass")) & (2**bits - 1)
-
-
 @dataclass(frozen=True, eq=False)
 class CategoryColumn(Column):
-    """A cell is read as its category's number, a gap being a category too. With ``bits``, it is hashed."""
+    """A column whose cells are read as category numbers, or hashed to ``bits`` bits. A gap is a category."""
 
     kind = "category"
     STORED = Column.STORED | {"match_case": bool, "bits": int, "values": STRINGS}
@@ -275,9 +267,10 @@ class CategoryColumn(Column):
         return names.Names(self.values)
 
     def find(self, text: str) -> int:
-        """-1 for a category that training did not see."""
+        """Return the number of the text's category, or -1 if training did not see it."""
         if self.bits:
-            return bucket(names.cased_key(text) if self.match_case else names.key(text), self.bits)
+            key = names.cased_key(text) if self.match_case else names.key(text)
+            return crc32(key.encode("utf-8", "surrogatepass")) % 2**self.bits
         return self._names.find(text)
 
     def spelling(self, number: int) -> str:

@@ -19,7 +19,7 @@ def _home(slots: Array, key: int) -> int:
 
 @part
 def _slot(slots: Array, keys: Array, n: int) -> int:
-    """That of keys[n], or the free one where it belongs."""
+    """Return the position of the slot that holds keys[n], or of the free slot where it belongs."""
     if n + _AHEAD < len(keys):
         prefetch(slots, np.intp(_home(slots, keys[uintp(n + _AHEAD)])))
     key = keys[uintp(n)]
@@ -46,7 +46,7 @@ def _look_up(slots: Array, keys: Array, numbers: Array) -> None:
 def _count(
     slots: Array, keys: Array, starts: Array, before: int, counts: Array, size: int, new: Array
 ) -> int:
-    """``before`` texts have been counted. ``new`` gets the position of each key that was not there."""
+    """Count the texts that have each key, after ``before`` others. New keys' positions go into ``new``."""
     added = 0
     for text in range(len(starts) - 1):
         mark = (before + text) % (2**31 - 1) + 1
@@ -68,7 +68,7 @@ class GramIndex:
         _insert(self._slots, keys)
 
     def numbers(self, keys: Array) -> Array:
-        """-1 for a key that is not there."""
+        """Return the number of each key, or -1 for a key that is not in the table."""
         numbers = np.empty(len(keys), np.intp)
         _look_up(self._slots, keys, numbers)
         return numbers
@@ -95,7 +95,7 @@ class GramCounts(GramIndex):
         return self if fits else GramCounts(self.keys, self.counts, self.size + more)
 
     def add(self, keys: Array, starts: Array) -> Array:
-        """Count these texts, for whose keys there must be room. Gives the positions of the new keys."""
+        """Count these texts' keys, and return the positions of the new ones. Call ``with_room`` first."""
         new = np.empty(len(keys), np.intp)
         new = new[: _count(self._slots, keys, starts, self._texts, self._counts, self.size, new)]
         self._keys[self.size : self.size + len(new)] = keys[new]

@@ -23,19 +23,19 @@ _TAB, _BLANK = ord(WORD_MARK), ord(" ")
 _UNKNOWN, _OTHER, _SPACE, _LETTER = range(4)
 _KINDS = np.zeros(sys.maxunicode + 1, np.uint8)  # of each character, filled in as they are met
 _POINT_BITS, _LONGEST_RUN = 21, 3
-_MOST_A_CHARACTER = _LONGEST_RUN + 1  # three runs, and for every two characters at most a word and a pair
+_MOST_A_CHARACTER = _LONGEST_RUN + 1  # a character starts three runs, and two end at most a word and a pair
 _HASHED = np.uint64(1 << 63)
 _SPAN = np.dtype([("start", np.uint32), ("end", np.uint32)])
 
 
 @part
-def _with(state: int, point: int) -> int:
+def _hashed_with(state: int, point: int) -> int:
     state = (uint64(state) ^ uint64(point)) * GOLDEN
     return state ^ (state >> uint64(32))
 
 
 @part
-def _run_with(key: int, point: int) -> int:
+def _packed_with(key: int, point: int) -> int:
     return (uint64(key) << uint64(_POINT_BITS)) | uint64(point + 1)
 
 
@@ -48,7 +48,7 @@ def _put(keys: Array, spans: Array, count: int, key: int, start: int, end: int) 
 
 @kernel
 def _tidy(points: Array, ends: Array, kinds: Array, tidy: Array, tidy_ends: Array) -> None:
-    """Each text with single spaces, and one at either end. An empty one stays empty."""
+    """Copy each text with single spaces between words and one at either end. An empty text stays empty."""
     at = count = 0
     for n in range(len(ends)):
         first = count
@@ -67,24 +67,24 @@ def _tidy(points: Array, ends: Array, kinds: Array, tidy: Array, tidy_ends: Arra
 @kernel
 def _find(points: Array, ends: Array, kinds: Array, keys: Array, spans: Array, starts: Array) -> None:
     first = count = 0
-    opened = _with(0, _TAB)
+    empty_word = _hashed_with(0, _TAB)
     for n in range(len(ends)):
-        word = pair = opened
+        word = pair = empty_word
         word_start = pair_start = -1
         for at in range(first, ends[n]):
             key = uint64(0)
             for end in range(at, min(at + _LONGEST_RUN, ends[n])):
-                key = _run_with(key, points[uintp(end)])
+                key = _packed_with(key, points[uintp(end)])
                 count = _put(keys, spans, count, key, at, end + 1)
             point = points[uintp(at)]
             if kinds[uintp(point)] == _LETTER:
                 word_start = at if word_start < 0 else word_start
-                word, pair = _with(word, point), _with(pair, point)
+                word, pair = _hashed_with(word, point), _hashed_with(pair, point)
             elif word_start >= 0:
                 count = _put(keys, spans, count, word | _HASHED, word_start, at)
                 if pair_start >= 0:
                     count = _put(keys, spans, count, pair | _HASHED, pair_start, at)
-                word, pair, pair_start, word_start = opened, _with(word, _TAB), word_start, -1
+                word, pair, pair_start, word_start = empty_word, _hashed_with(word, _TAB), word_start, -1
         first, starts[n + 1] = ends[n], count
 
 
@@ -111,7 +111,7 @@ def _keys_of(points: Array, ends: Array, keys: Array) -> None:
     for n in range(len(ends)):
         key, is_run = uint64(0), 0 < ends[n] - start <= _LONGEST_RUN and points[start] != _TAB
         for at in range(start, ends[n]):
-            key = _run_with(key, points[at]) if is_run else _with(key, points[at])
+            key = _packed_with(key, points[at]) if is_run else _hashed_with(key, points[at])
         keys[n], start = key if is_run else key | _HASHED, ends[n]
 
 
@@ -137,21 +137,18 @@ def cleaned(texts: Sequence[str]) -> Strings:
 
 
 class Found(NamedTuple):
-    """Text n has the n-grams ``keys[starts[n]:starts[n + 1]]``, with repeats."""
+    """The n-grams of some texts. Text n has ``keys[starts[n]:starts[n + 1]]``, with repeats."""
 
     keys: Array
     starts: Array
-    spans: Array  # where each stands among the points
+    spans: Array  # where each n-gram starts and ends in ``points``
     points: Array
 
     @classmethod
     def within(cls, texts: Strings) -> Self:
         room = _MOST_A_CHARACTER * len(texts.points)
-        keys, spans, starts = (
-            np.empty(room, np.uint64),
-            np.empty(room, _SPAN),
-            np.zeros(len(texts.ends) + 1, np.intp),
-        )
+        keys, spans = np.empty(room, np.uint64), np.empty(room, _SPAN)
+        starts = np.zeros(len(texts.ends) + 1, np.intp)
         _find(*texts, _KINDS, keys, spans, starts)
         return cls(keys[: starts[-1]], starts, spans[: starts[-1]], texts.points)
 

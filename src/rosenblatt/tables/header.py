@@ -40,7 +40,11 @@ class Header:
         raise Refusal("other_width", file=table.name, columns=len(table.names), features=len(unlabelled))
 
     def locate(self, table: Table, wanted: Sequence[str], used: Collection[str] = ()) -> list[int]:
-        """-1 for a column that is not there. A table of just the ``used`` columns will also do."""
+        """Return the position in the table of each wanted column, or -1 if it is absent.
+
+        A table without a header may have all of training's columns, all but the label, or just the ``used``
+        ones.
+        """
         if self.named and table.named:
             return [table.find(name) for name in wanted]
         places = self._by_position(table, used)
@@ -49,11 +53,8 @@ class Header:
     def require(self, table: Table, wanted: Sequence[str], optional: Collection[str] = ()) -> list[int]:
         places = self.locate(table, wanted, set(wanted))
         uses = Counter(places)
-        missing = [
-            name
-            for name, place in zip(wanted, places)
-            if (name not in optional if place < 0 else uses[place] > 1)
-        ]
+        found = {name for name, at in zip(wanted, places) if (uses[at] == 1 if at >= 0 else name in optional)}
+        missing = [name for name in wanted if name not in found]
         if missing:
             kind = "lacks_column" if len(missing) == 1 else "lacks_columns"
             raise table.with_sheets(Refusal(kind, file=table.name, missing=missing, names=table.names))

@@ -1,4 +1,4 @@
-"""The rules that tell a column of IDs. They see only columns whose values nearly all differ."""
+"""Recognising a column of IDs, among the columns whose values nearly all differ."""
 
 import re
 from dataclasses import dataclass
@@ -18,11 +18,13 @@ _SERIAL_DIGITS = 5
 
 @dataclass
 class Distinct:
+    """A sample of a column whose values nearly all differ, and the facts that the rules below look at."""
+
     name: str
     sample: list[str]
     numeric: bool
     prose: bool
-    first: bool  # in its table
+    first: bool  # it is the first column of its table
     named: bool  # whether the table has a header
 
     @cached_property
@@ -31,7 +33,7 @@ class Distinct:
 
     @cached_property
     def digits(self) -> list[str]:
-        """The cells' digits, if all are whole numbers."""
+        """The digits of each cell if all cells are whole numbers, and otherwise an empty list."""
         digits = [_GROUPING.sub("", text) for text in self._bare] if self.numeric else []
         return digits if all(re.fullmatch("[0-9]{1,30}", text) for text in digits) else []
 
@@ -41,7 +43,7 @@ class Distinct:
 
     @property
     def is_whole(self) -> bool:
-        """23.456 may as well be a measurement."""
+        """True if the cells are surely whole numbers. A cell such as 23.456 may be a measurement instead."""
         return self.counts_up or self.digits == self._bare
 
     @property
@@ -50,30 +52,21 @@ class Distinct:
 
 
 def may_be_numbered(name: str, first_cells: list[str], first: bool) -> bool:
-    """A quick test, which every column of numbers that a rule applies to passes."""
-    return (first or bool(ID_NAME.search(name))) and bool(
-        Distinct(name, first_cells, True, False, first, True).digits
-    )
-
-
-def named_like_an_id(column: Distinct) -> bool:
-    return bool(ID_NAME.search(column.name)) and (not column.numeric or column.is_whole)
-
-
-def long_serial_number(column: Distinct) -> bool:
-    if not column.is_unnamed_first or len(column.sample) < _TELLING_ROWS:
+    """True if a column of numbers could be an ID, judging quickly by its name, place and first cells."""
+    if not (first or ID_NAME.search(name)):
         return False
-    return column.is_whole and min(map(len, column.digits)) >= _SERIAL_DIGITS
-
-
-def row_counter(column: Distinct) -> bool:
-    telling = len(column.sample) >= _COUNTING_ROWS or (column.is_unnamed_first and column.named)
-    return column.first and telling and column.counts_up
-
-
-def unique_words(column: Distinct) -> bool:
-    return not column.numeric and not column.prose and len(column.sample) >= _TELLING_ROWS
+    return bool(Distinct(name, first_cells, numeric=True, prose=False, first=first, named=True).digits)
 
 
 def is_identifier(column: Distinct) -> bool:
-    return any(rule(column) for rule in (named_like_an_id, long_serial_number, row_counter, unique_words))
+    """True if the column is named like an ID, or holds unique words, row numbers or long serial numbers."""
+    rows = len(column.sample)
+    if ID_NAME.search(column.name) and (not column.numeric or column.is_whole):
+        return True
+    if not column.numeric:
+        return not column.prose and rows >= _TELLING_ROWS
+    is_index = column.is_unnamed_first and column.named  # as pandas writes it
+    if column.first and column.counts_up and (is_index or rows >= _COUNTING_ROWS):
+        return True
+    is_serial = column.is_whole and min(map(len, column.digits)) >= _SERIAL_DIGITS
+    return is_serial and column.is_unnamed_first and rows >= _TELLING_ROWS

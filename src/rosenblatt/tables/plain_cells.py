@@ -1,4 +1,4 @@
-"""Typing one row of plain Python values, with no Arrow table.
+"""Reading one row of plain Python values quickly, without making an Arrow table.
 
 It takes only cells that the full path would read the same way and without a note, and declines all others.
 """
@@ -19,7 +19,8 @@ from rosenblatt.messages import Refusal
 from rosenblatt.tables.columns import CategoryColumn, DateColumn, NumberColumn
 from rosenblatt.tables.schema import Schema
 
-Reader = Callable[[Any], Any]  # gives None for a cell that it declines
+Reader = Callable[[Any], float | str | None]  # returns None for a cell that it declines
+Plan = list[tuple[Reader, str]]  # for each of the model's columns, its reader and its key in the row
 _NUMBERS = {float, int, np.float64, np.int64}
 _BARE_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,17})?")
 _ISO_DAY = re.compile(r"(19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}")
@@ -29,7 +30,7 @@ _KNOWN_HEADERS = 64
 
 
 def _text(cell: Any, gaps: set[str]) -> str | None:
-    """Trimmed, and "" for a gap."""
+    """Return the cell as trimmed text, "" if it is a gap, or None if only the full path can read it."""
     kind = type(cell)
     if kind is str:
         text = cell.strip(" ")
@@ -101,10 +102,10 @@ class PlainCells:
                 self._readers.append(_category_reader(column, gaps))
             else:
                 self._readers.append(lambda cell: _text(cell, gaps))
-        self._plans: dict[tuple, list[tuple[Reader, Any]] | None] = {}
+        self._plans: dict[tuple, Plan | None] = {}
 
-    def _plan(self, keys: tuple) -> list[tuple[Reader, Any]] | None:
-        """Each column's reader and key."""
+    def _plan(self, keys: tuple) -> Plan | None:
+        """Return the plan for rows with these keys, or None if they need the full path."""
         if self._options.gap_numbers:
             return None
         if not (keys and self._schema.header.named and all(type(key) is str for key in keys)):
@@ -119,7 +120,7 @@ class PlainCells:
         return [(read, keys[place]) for read, place in zip(self._readers, places)]
 
     def read(self, row: dict) -> list | None:
-        """Each column's typed value, or its text."""
+        """Return the row's number or text for each column, or None if the row needs the full path."""
         keys = tuple(row)
         if keys not in self._plans:
             if len(self._plans) >= _KNOWN_HEADERS:

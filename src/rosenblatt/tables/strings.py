@@ -45,7 +45,7 @@ def _crc_table() -> Array:
 
 
 class Strings(NamedTuple):
-    """End to end, as code points."""
+    """Strings laid end to end as code points. String n ends at ``points[ends[n]]``, exclusive."""
 
     points: Array
     ends: Array
@@ -67,23 +67,19 @@ class Strings(NamedTuple):
         return Strings(self.points[np.repeat(self.ends[which] - ends, sizes) + np.arange(sizes.sum())], ends)
 
     def order(self) -> Array:
-        """As Python sorts them."""
-        buffers = [
-            None,
-            pa.py_buffer(4 * np.r_[0, self.ends]),
-            pa.py_buffer(self.points.astype(">u4").tobytes()),
-        ]
-        return pc.array_sort_indices(
-            pa.Array.from_buffers(pa.large_binary(), len(self.ends), buffers)
-        ).to_numpy()
+        """Return the positions that would sort the strings as Python does."""
+        offsets, data = 4 * np.r_[0, self.ends], self.points.astype(">u4").tobytes()
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+        strings = pa.Array.from_buffers(pa.large_binary(), len(self.ends), buffers)
+        return pc.array_sort_indices(strings).to_numpy()
 
     def to_list(self) -> list[str]:
-        """Of n-grams, which hold no line break."""
+        """Return the strings as a list. None of them may contain a line break."""
         parted = np.insert(self.points, self.ends, ord("\n"))
         return parted.tobytes().decode("utf-32-le", "surrogatepass").split("\n")[:-1]
 
     def checksums(self) -> Array:
-        """Each one's CRC32 in UTF-8."""
+        """Return the CRC32 of each string's UTF-8 bytes."""
         found = np.empty(len(self.ends), np.intp)
         _checksums(*self, _crc_table(), found)
         return found

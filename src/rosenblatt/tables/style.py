@@ -1,4 +1,4 @@
-"""The way in which a file's column writes numbers and dates."""
+"""Working out how a column writes its numbers and dates: the decimal mark, the unit and the date order."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,7 @@ _NO_UNITS = (".", ",", "?.", "?,", "")  # among the signs that ``numbers.survey`
 
 @dataclass
 class Style:
-    """What a column's cells have shown so far. Each sign is kept with the cell that showed it."""
+    """Collects the signs of style that a column's cells show, each with the first cell that showed it."""
 
     table: Table
     name: str
@@ -48,12 +48,11 @@ class Style:
         signs = self.number_signs
         if "%" in signs and "" in signs:
             raise Refusal("some_percent", place=self.place, percent=signs["%"], bare=signs[""])
-        units = [place for sign, place in signs.items() if sign not in _NO_UNITS]
-        if len(units) > 1:
-            raise Refusal("two_units", place=self.place, one=units[0], other=units[1])
+        if len(units := self.units) > 1:
+            raise Refusal("two_units", place=self.place, one=signs[units[0]], other=signs[units[1]])
 
     def _borrowed_mark(self, ambiguous: Place) -> str | None:
-        """For a column whose own cells fit both marks."""
+        """Return the decimal mark for a column whose cells fit both, from the other columns or training."""
         signs, table = self.number_signs, self.table
         if self.name in table.typed_numbers or (table.decimal == "." and not self.trained_mark):
             return "."
@@ -73,7 +72,7 @@ class Style:
         return self.trained_mark
 
     def mark(self) -> str:
-        """The decimal mark: what the column shows, or else the file's other columns, or else training."""
+        """Return the decimal mark that this column shows, or else the other columns, or else training."""
         if not self.is_trained:  # a model warns of other units, and still answers
             self._check_units()
         signs, notes = self.number_signs, self.table.notes
@@ -89,7 +88,7 @@ class Style:
         return self._use(mark or ".", ambiguous, "--decimal")
 
     def order(self, trained: str | None) -> str | None:
-        """The order of day, month and year, or None if no cell needs one."""
+        """Return the order of day, month and year, or None if no cell depends on it."""
         signs, table = self.date_signs, self.table
         fitting = [order for order in dates.ORDERS if order not in signs]
         if table.options.date_order or not signs:

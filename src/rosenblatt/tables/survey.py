@@ -1,10 +1,12 @@
-"""Deciding what a column holds."""
+"""Deciding whether a column holds numbers, dates, times, categories, text or IDs."""
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,8 +24,8 @@ _MANY = 1_000  # categories, past which --hash-bits applies
 _PROBE = 20  # cells that are tried before all are
 _MAYBE_MOMENT = re.compile(r"(?m)^(?![-+]?\d{0,7}(\.\d*)?$)")  # a line that is no short bare number
 _HOPEFUL_SHARE = 0.3  # of numbers so far, under which a column's later cells are not tried as numbers
-_STRAY_SHARE = 0.1
-_STRAY_WORDS = 10  # that are kept
+_UNPARSED_SHARE = 0.1
+_UNPARSED_WORDS = 10  # that are kept
 _MEASURED_VALUES = 12  # more different values than this are measurements, not codes
 _DISTINCT_SHARE, _DISTINCT_ROWS = 0.9, 4
 _SENTENCE_WORDS, _PHRASE_WORDS = 5, 2.5  # on average, in a cell
@@ -38,7 +40,7 @@ _DATE_NAME = re.compile(r"date|day|birth|since|_(at|on)$|일$|일자|일시|날�
 
 @dataclass(frozen=True)
 class Roles:
-    """What the user says of the columns, each given by name or by number from 1."""
+    """The roles that the user gives to columns, each named by its name or by its number from 1."""
 
     numeric: Any = ()
     category: Any = ()
@@ -49,9 +51,14 @@ class Roles:
     hash_bits: int = 0
 
 
+class _Piece(NamedTuple):
+    values: pa.Array
+    rows: np.ndarray  # each sampled row's position among the values
+
+
 @dataclass
 class Survey:
-    """What one column's cells are like. It sees all chunks, and is asked only then."""
+    """Counts what kinds of cells a column has. It must ``see`` every chunk before it is asked anything."""
 
     name: str
     role: str | None
@@ -60,14 +67,12 @@ class Survey:
     numbers: int = 0
     dates: int = 0
     clocks: int = 0
-    strays: int = 0
+    strays: int = 0  # the filled cells that are no number, date or time
     typed_times: bool = False  # the source is a workbook or frame, not text
-    stray_words: set[str] = field(default_factory=set)
+    unparsed_words: set[str] = field(default_factory=set)
     first_stray: Place | None = None
     first_cells: list[str] = field(default_factory=list)
-    pieces: list[tuple[pa.Array, np.ndarray]] = field(
-        default_factory=list
-    )  # of the sample: values, and which
+    pieces: list[_Piece] = field(default_factory=list)  # the sample, as each chunk gave it
 
     def see(self, cells: Cells) -> None:
         before, self.filled = self.filled, self.filled + cells.filled_rows
@@ -77,7 +82,7 @@ class Survey:
             probe = cell_texts(cells.values, start[:_PROBE])
             self.first_cells = self.first_cells or probe
             if before < _SAMPLE and len(start):
-                self.pieces.append((cells.head(int(start.max()) + 1), start[: _SAMPLE - before]))
+                self.pieces.append(_Piece(cells.head(int(start.max()) + 1), start[: _SAMPLE - before]))
         if self.role in ("category", "text"):
             return
         understood = np.zeros(len(cells.values), bool)
@@ -87,12 +92,12 @@ class Survey:
             numeric = cells.survey_numbers()
             self.numbers += cells.rows_of(numeric)
             understood |= numeric
-        strays = cells.strays(understood)
-        if len(strays):
-            self.strays += int(cells.counts[strays].sum())
-            if len(self.stray_words) < _STRAY_WORDS:
-                self.stray_words.update(cell_texts(cells.values, strays[:_STRAY_WORDS]))
-                self.first_stray = self.first_stray or cells.place(strays[0]).within(cells.table.name)
+        unparsed = cells.unparsed(understood)
+        if len(unparsed):
+            self.strays += int(cells.counts[unparsed].sum())
+            if len(self.unparsed_words) < _UNPARSED_WORDS:
+                self.unparsed_words.update(cell_texts(cells.values, unparsed[:_UNPARSED_WORDS]))
+                self.first_stray = self.first_stray or cells.place(unparsed[0]).within(cells.table.name)
 
     def _see_moments(self, cells: Cells, probe: list[str], understood: np.ndarray) -> np.ndarray:
         if self.role is None and any(map(dates.readings, probe)):
@@ -108,49 +113,44 @@ class Survey:
 
     @cached_property
     def sample(self) -> list[str]:
-        """The first filled cells. Most columns of numbers never need them as text."""
-        return [
-            text
-            for values, which in self.pieces
-            for text in np.array(as_text(values).to_pylist(), object)[which]
-        ]
+        """The first filled cells as text. It is made on demand, since columns of numbers seldom need it."""
+        texts = (np.array(as_text(piece.values).to_pylist(), object)[piece.rows] for piece in self.pieces)
+        return list(chain.from_iterable(texts))
 
     @cached_property
-    def _cells(self) -> Counter:
+    def _counts(self) -> Counter:
         return Counter(self.sample)
 
     def _mostly(self, count: int) -> bool:
-        if count and self.strays <= max(1, self.filled * _STRAY_SHARE) and count >= 2 * self.strays:
+        if count and self.strays <= max(1, self.filled * _UNPARSED_SHARE) and count >= 2 * self.strays:
             return True
         # A word or two for "unknown" may fill many cells of a column of measurements.
-        return len(self.stray_words) <= 2 and count > self.strays and len(self._cells) > _MEASURED_VALUES
+        return len(self.unparsed_words) <= 2 and count > self.strays and len(self._counts) > _MEASURED_VALUES
 
     def _shares_words(self) -> bool:
-        """Titles are made of the same few words again and again. Names and IDs are not."""
-        words = Counter(word for text in self._cells for word in text.casefold().split())
+        """True if the cells reuse the same few words, as titles do and as names and IDs do not."""
+        words = Counter(word for text in self._counts for word in text.casefold().split())
         common = sum(count for word, count in words.items() if count >= _COMMON_WORD and word.isalpha())
-        return words.total() >= _TITLE_WORDS * len(self._cells) and common >= _COMMON_SHARE * words.total()
+        return words.total() >= _TITLE_WORDS * len(self._counts) and common >= _COMMON_SHARE * words.total()
 
     @property
     def is_padded_code(self) -> bool:
-        """Such as postcodes: digits of one length, some with a leading 0, that repeat."""
+        """True if the cells are repeating digits of one length, some with a leading 0, as postcodes are."""
 
-        def alike(cells: Any) -> bool:
+        def alike(cells: Collection[str]) -> bool:
             return all(map(str.isdecimal, cells)) and len(set(map(len, cells))) == 1
 
         if not alike(self.first_cells) or len(self.first_cells[0]) == 1:
             return False
-        padded = alike(self._cells) and any(text[0] == "0" for text in self._cells)
-        return padded and len(self._cells) <= len(self.sample) / 2
+        padded = alike(self._counts) and any(text[0] == "0" for text in self._counts)
+        return padded and len(self._counts) <= len(self.sample) / 2
 
     @cached_property
     def choice_lists(self) -> list[str]:
-        """The cells such as "2,5", if they list a survey's numbered choices and are no decimal numbers."""
-        if not all(map(_CHOICES.fullmatch, self.first_cells)) or not all(
-            map(_CHOICES.fullmatch, self._cells)
-        ):
+        """The cells such as "2,5" that list a survey's choices, or [] if they are decimal numbers."""
+        if not (all(map(_CHOICES.fullmatch, self.first_cells)) and all(map(_CHOICES.fullmatch, self.sample))):
             return []
-        choices = {text: list(map(int, re.findall(r"\d+", text))) for text in self._cells}
+        choices = {text: list(map(int, re.findall(r"\d+", text))) for text in self._counts}
         lists = {text: listed for text, listed in choices.items() if len(listed) > 1}
         if len(lists) < _CHOICE_LISTS or any(listed != sorted(set(listed)) for listed in lists.values()):
             return []
@@ -159,25 +159,25 @@ class Survey:
 
     def _holds_numbers(self) -> bool:
         quoted = any(names.unquoted(text) != text for text in self.first_cells[:1])
-        if self.declared == "no number" or (quoted and len(self._cells) <= _MEASURED_VALUES):
+        if self.declared == "no number" or (quoted and len(self._counts) <= _MEASURED_VALUES):
             return False
-        return not self.filled or (
-            self._mostly(self.numbers) and not self.is_padded_code and not self.choice_lists
-        )
+        if not self._mostly(self.numbers):
+            return not self.filled
+        return not (self.is_padded_code or self.choice_lists)
 
     def holds_date_serials(self) -> bool:
-        """Excel's count of days, which is what a date becomes when its format is lost."""
+        """True if the numbers look like Excel's day counts, which dates become if their format is lost."""
         low, high = _SERIALS if _DATE_NAME.search(self.name) else _RECENT_SERIALS
         if not self._mostly(self.numbers) or not low <= (numbers.value_of(self.first_cells[0]) or 0) <= high:
             return False
-        in_range = all(value is None or low <= value <= high for value in map(numbers.value_of, self._cells))
-        return in_range and len(self._cells) > _MEASURED_VALUES
+        in_range = all(value is None or low <= value <= high for value in map(numbers.value_of, self._counts))
+        return in_range and len(self._counts) > _MEASURED_VALUES
 
     def _holds_times(self) -> bool:
-        """In text, a few times such as 09:00 and 13:00 name shifts."""
+        """True if the column measures time. In a text file, a few times such as 09:00 name shifts instead."""
         if self.clocks <= self.numbers or not self._mostly(self.clocks):
             return False
-        return bool(self.role) or self.typed_times or len(self._cells) > _MEASURED_VALUES
+        return bool(self.role) or self.typed_times or len(self._counts) > _MEASURED_VALUES
 
     def looks_like_id(self, first: bool, named: bool) -> bool:
         if self.role or self.declared == "text":
@@ -188,16 +188,15 @@ class Survey:
         if numeric and not identifiers.may_be_numbered(self.name, self.first_cells, first):
             return False
         count = len(self.sample)
-        distinct = len(self._cells) >= _DISTINCT_SHARE * count and count >= _DISTINCT_ROWS
+        distinct = len(self._counts) >= _DISTINCT_SHARE * count and count >= _DISTINCT_ROWS
         if not distinct or max(self.dates, self.clocks) > self.filled / 2:
             return False
-        column = identifiers.Distinct(
-            self.name, self.sample, numeric, not numeric and self._is_prose(), first, named
-        )
+        prose = not numeric and self._is_prose()
+        column = identifiers.Distinct(self.name, self.sample, numeric, prose, first, named)
         return identifiers.is_identifier(column)
 
     def _is_prose(self) -> bool:
-        cells = self._cells
+        cells = self._counts
         if not cells:
             return False
         words = sum(len(text.split()) * count for text, count in cells.items()) / len(self.sample)
@@ -224,5 +223,5 @@ class Survey:
             return NumberColumn(self.name)
         if kind == "text" or (kind is None and self._is_prose()):
             return TextColumn(self.name, roles.hash_bits)
-        hashed = roles.hash_bits and len(self._cells) > min(_MANY, 2**roles.hash_bits)
+        hashed = roles.hash_bits and len(self._counts) > min(_MANY, 2**roles.hash_bits)
         return CategoryColumn(self.name, roles.match_case, roles.hash_bits if hashed else 0)

@@ -1,10 +1,10 @@
-"""Free text as n-grams. Those of characters find the stems in Korean words, so no tokeniser is needed."""
+"""Reading free text as n-grams. N-grams of characters find Korean stems, so no tokeniser is needed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def _cleaned_slices(texts: list[str]) -> list[Strings]:
 
 @kernel
 def _mark_texts(numbers: Array, starts: Array) -> None:
-    """So that one sort puts each text's numbers in order. The -1 of an unknown n-gram stays -1."""
+    """Put each text's position into the high bits of its n-gram numbers, so that one sort orders them all."""
     for text in range(len(starts) - 1):
         for p in range(starts[text], starts[text + 1]):
             numbers[p] |= text << _NUMBER_BITS
@@ -56,13 +56,13 @@ def _keep_distinct(marked: Array, numbers: Array, sizes: Array) -> int:
 
 
 class Bags(NamedTuple):
-    """Row i has text ``text_of[i]``, and text n the n-grams ``grams[starts[n]:starts[n + 1]]``, rising."""
+    """Row i holds text n = ``text_of[i]``, whose n-grams are ``grams[starts[n]:starts[n + 1]]``, sorted."""
 
     grams: Array
     starts: Array
     text_of: Array
 
-    def take(self, rows: Any) -> "Bags":
+    def take(self, rows: Array | slice) -> "Bags":
         texts = self.text_of[rows]
         sizes = np.diff(self.starts)[texts]
         starts = np.r_[0, np.cumsum(sizes)]
@@ -79,7 +79,7 @@ class Bags(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TextColumn(Column):
-    """A cell is read as the numbers of its n-grams. ``idf`` is each one's inverse document frequency."""
+    """A column whose cells are read as n-gram numbers. ``idf`` holds their inverse document frequencies."""
 
     kind = "text"
     STORED = Column.STORED | {"bits": int, "values": STRINGS, "idf": Array}
@@ -118,7 +118,7 @@ class TextColumn(Column):
         return self.bags_of(texts)._replace(text_of=index)
 
     def spelling(self, number: int) -> str:
-        """Words stand in quotes, and runs of characters in brackets with _ for a space."""
+        """Return an n-gram for display: words in quotes, or characters in brackets with _ for a space."""
         if self.bits:
             return f"hash {number}"
         gram = self.values[number]
@@ -169,7 +169,7 @@ class _Frequencies:
                 self._forget_the_rare()
 
     def _forget_the_rare(self) -> None:
-        """To bound the memory."""
+        """Keep only the commonest n-grams, so that the memory stays bounded."""
         counts = self._seen.counts
         kept = counts > np.sort(counts)[-limits.VOCABULARY]
         self._spellings = [Strings.joined(self._spellings).picked(kept)]

@@ -1,34 +1,26 @@
 """Adaline: the delta rule of Widrow and Hoff (1960), its safe rate, and a test of convergence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import isfinite
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numba import uintp
 
 from rosenblatt import rule as conventions
+from rosenblatt.engine import row_ops
 from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.learner import LinearLearner
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.row_ops import (
-    Weights,
-    add_row,
-    column,
-    fetch_ahead,
-    score_all,
-    span,
-    squared_length,
-    value,
-)
-from rosenblatt.engine.rows import Array, Batch, overflow
+from rosenblatt.engine.row_ops import Weights, add_row, fetch_ahead, score_all
+from rosenblatt.engine.rows import Array, Batch, RowData, overflow
 from rosenblatt.engine.scoring import all_finite
 from rosenblatt.engine.shuffle import permutation
 from rosenblatt.messages import Message
 
 _POWER_ITERATIONS = 15
-_CALM = 10  # single rows step by a tenth of what would fit them exactly, or the weights chase noise
-_DIVERGED = 2  # times the first epoch's cost
+_DAMPING = 10  # single rows step by a tenth of what would fit them exactly, or the weights chase noise
+_DIVERGED = 2  # a fit has diverged if its cost is so many times that of the first epoch
 # A fit is unfinished if one weight alone could still save this share of the cost, and this much a row.
 _UNFINISHED_SHARE, _UNFINISHED_COST = 0.1, 0.005
 
@@ -47,7 +39,7 @@ class _Moments(NamedTuple):
 
 @kernel
 def _delta_steps(
-    X: Any,
+    X: RowData,
     labels: Array,
     row_weights: Array,
     order: Array,
@@ -57,8 +49,7 @@ def _delta_steps(
     errors: Array,
     cost: float,
 ) -> tuple[int, float]:
-    """For each len(errors) rows: take e = y - s under ``source``, then add η·e·(x, 1) to ``target``."""
-    eta, intercept, label_size = rule
+    """In batches of len(errors) rows, take e = y - s under ``source``, and add η·e·(x, 1) to ``target``."""
     outputs = errors.shape[1]
     for start in range(0, len(order), len(errors)):
         stop = min(start + len(errors), len(order))
@@ -72,33 +63,47 @@ def _delta_steps(
             weight = row_weights[i] if row_weights.size else 1.0
             for k in range(outputs):
                 positive = labels[i] == (1 if outputs == 1 else k)
-                error = (label_size if positive else -label_size) - errors[n - start, k]
+                error = (rule.label_size if positive else -rule.label_size) - errors[n - start, k]
                 cost += 0.5 * weight * error * error
-                add_row(X, i, target, k, eta * weight * error, 0.0, intercept)
+                add_row(X, i, target, k, rule.eta * weight * error, 0.0, rule.intercept)
     return len(order), cost
 
 
 @kernel
 def _moments(
-    X: Any, row_weights: Array, order: Array, bias: float, sums: Array, squares: Array
+    X: RowData, row_weights: Array, order: Array, bias: float, sums: Array, squares: Array
 ) -> tuple[int, float]:
     """Add up each column's values and squares, and return the longest row's weighted ‖(x, 1)‖²."""
     longest = 0.0
     for n in range(len(order)):
         i = uintp(order[n])
         weight = row_weights[i] if row_weights.size else 1.0
-        length = weight * (squared_length(X, i) + bias)
+        length = weight * (row_ops.squared_length(X, i) + bias)
         if not isfinite(length):
             return n, longest
         longest = max(longest, length)
         if not sums.size:
             continue
-        start, stop = span(X, i)
+        start, stop = row_ops.span(X, i)
         for p in range(start, stop):
-            x = np.float64(value(X, i, p))
-            sums[column(X, p)] += weight * x
-            squares[column(X, p)] += weight * x * x
+            x, j = np.float64(row_ops.value(X, i, p)), row_ops.column(X, p)
+            sums[j] += weight * x
+            squares[j] += weight * x * x
     return len(order), longest
+
+
+def _take_steps(
+    source: LinearState, target: LinearState, batch: Batch, order: Array, rule: _Rule, size: int, cost: float
+) -> float:
+    """Run the delta rule in batches of ``size`` rows, and return ``cost`` plus the cost of those rows."""
+    X, errors = batch.rows.data, np.empty((size, len(source.bias)), source.bias.dtype)
+    weights = source.kernel_weights, target.kernel_weights
+    done, cost = _delta_steps(X, batch.labels, batch.weights, order, *weights, rule, errors, float(cost))
+    if done < len(order):
+        raise batch.rows.fault(order[done])
+    if not isfinite(cost):
+        raise overflow()
+    return cost
 
 
 @dataclass(eq=False, kw_only=True)
@@ -131,12 +136,12 @@ class AdalineLearner(LinearLearner):
         if self.eta0 != "auto":
             state.rate = float(self.eta0)
             return
-        # A step cannot raise the cost while η <= 1/λ, λ being the largest eigenvalue of its rows' XᵀX.
+        # A step lowers the cost while η < 2/λ, where λ is the largest eigenvalue of XᵀX. We aim at 1/λ.
         longest = self._measure(batch, 0).longest
         if self.batch_size is None:
-            bound = max(self._curvature(state, batch), _CALM * longest if partial else longest)
+            bound = max(self._curvature(state, batch), _DAMPING * longest if partial else longest)
         else:
-            bound = max(min(int(self.batch_size), len(batch.active)), _CALM) * longest
+            bound = max(min(int(self.batch_size), len(batch.active)), _DAMPING) * longest
         if bound > 0:
             state.rate = min(1 / bound, state.rate) if partial and state.rate else 1 / bound
 
@@ -153,7 +158,7 @@ class AdalineLearner(LinearLearner):
                 state.bias += state.rate * step.bias
         else:
             rule = _Rule(float(state.rate), bool(self.fit_intercept), 1.0)
-            loss = self._run(state, state, batch, order, rule, min(int(self.batch_size), len(order)), loss)
+            loss = _take_steps(state, state, batch, order, rule, min(int(self.batch_size), len(order)), loss)
         state.steps += len(order)
         return loss
 
@@ -166,7 +171,7 @@ class AdalineLearner(LinearLearner):
         return None
 
     def _unfinished(self, state: AdalineState, batch: Batch) -> bool:
-        """Whether moving one weight alone, with the bias, would still cut the cost by much."""
+        """True if moving a single weight, together with the bias, would still cut the cost by much."""
         step, cost = self._descent(state, batch, 1.0)
         _, sums, squares = self._measure(batch, batch.rows.width)
         total = batch.weights[batch.active].sum() if batch.weights.size else len(batch.active)
@@ -177,48 +182,18 @@ class AdalineLearner(LinearLearner):
         gain = (slopes**2 / spread[varied]).max(axis=1, initial=0).sum() / 2
         return bool(gain > _UNFINISHED_SHARE * cost and gain > _UNFINISHED_COST * total)
 
-    def _run(
-        self,
-        source: LinearState,
-        target: LinearState,
-        batch: Batch,
-        order: Array,
-        rule: _Rule,
-        size: int,
-        cost: float,
-    ) -> float:
-        errors = np.empty((size, len(source.bias)), source.bias.dtype)
-        done, cost = _delta_steps(
-            batch.rows.data,
-            batch.labels,
-            batch.weights,
-            order,
-            source.changing,
-            target.changing,
-            rule,
-            errors,
-            float(cost),
-        )
-        if done < len(order):
-            raise batch.rows.fault(order[done])
-        if not isfinite(cost):
-            raise overflow()
-        return cost
-
     def _descent(self, state: LinearState, batch: Batch, label_size: float) -> tuple[LinearState, float]:
-        """Xᵀe and the cost, summed in float64 so that a million small terms are not lost."""
+        """Return Xᵀe and the cost. They are summed in float64, so that a million small terms are not lost."""
         outputs = len(state.bias)
         step = LinearState.zeros(outputs, batch.rows.width, np.float64, batch.rows.weight_order)
+        rule = _Rule(eta=1.0, intercept=bool(self.fit_intercept), label_size=label_size)
         cost, size = 0.0, batch.rows.stretch(outputs)
         for start in range(0, len(batch.active), size):
-            order = batch.active[start : start + size]
-            cost = self._run(
-                state, step, batch, order, _Rule(1.0, bool(self.fit_intercept), label_size), 1, cost
-            )
+            cost = _take_steps(state, step, batch, batch.active[start : start + size], rule, 1, cost)
         return step, cost
 
     def _curvature(self, state: LinearState, batch: Batch) -> float:
-        """λ by power iteration: with labels of 0, Xᵀe is -XᵀX·w. Descent is stable with half of it."""
+        """Estimate the largest eigenvalue of XᵀX by power iteration. With labels of 0, Xᵀe is -XᵀX·w."""
         width = batch.rows.width
         start = (permutation(width + 1, 0, 0) + 1.0) / (width + 1)
         probe = LinearState.zeros(1, width, state.weights.dtype)
@@ -233,10 +208,7 @@ class AdalineLearner(LinearLearner):
             if scale == 0:
                 break
             length = float(scale * np.sqrt(((both / scale) ** 2).sum()))
-            dtype = probe.weights.dtype
-            probe = replace(
-                probe, weights=(step.weights / length).astype(dtype), bias=(step.bias / length).astype(dtype)
-            )
+            probe.weights[:], probe.bias[:] = step.weights / length, step.bias / length
         return length
 
     def _measure(self, batch: Batch, width: int) -> _Moments:

@@ -10,10 +10,10 @@ from rosenblatt.engine.derived import DerivedState
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.learner import Plan
 from rosenblatt.engine.learners.perceptron import MistakeDriven, Rule
-from rosenblatt.engine.learners.steps import RESCALE, Example, take_step
+from rosenblatt.engine.learners.steps import RESCALE, Example, StepRule, take_step
 from rosenblatt.engine.linear import LinearState, Plane, aligned_zeros
 from rosenblatt.engine.row_ops import Weights
-from rosenblatt.engine.rows import Array
+from rosenblatt.engine.rows import Array, Columns, RowData
 from rosenblatt.engine.state import MOST_STEPS
 
 # Powers of two, so that winding the clock back rounds nothing.
@@ -35,7 +35,7 @@ def _mean(weights: Array, sums: Array, steps: float) -> Array:
 
 @dataclass(eq=False, kw_only=True)
 class AveragedState(DerivedState):
-    """With sums of step number x change, the mean is (T·w - sums) / T at any time (Daumé, 2006)."""
+    """Keeps the sums of step number times change, so that the mean is (T·w - sums) / T (Daumé, 2006)."""
 
     ARRAYS = (*LinearState.ARRAYS, "sums", "bias_sums")
     STORED = LinearState.STORED | {"sums": Array, "bias_sums": Array}
@@ -49,19 +49,19 @@ class AveragedState(DerivedState):
         return cls(weights=weights, bias=bias, sums=sums, bias_sums=np.zeros(len(bias)))
 
     @property
-    def changing(self) -> Weights:
+    def kernel_weights(self) -> Weights:
         return Weights(self.weights, self.bias, self.sums, self.bias_sums)
 
     @property
     def time(self) -> float:
-        """T."""
+        """The T of the formula: the total weight of the steps in the mean."""
         return self.steps
 
     @property
-    def is_own_answer(self) -> bool:
+    def answer_is_weights(self) -> bool:
         return not self.time
 
-    def _derived(self, columns: Any) -> Plane:
+    def _derive_answer(self, columns: Columns) -> Plane:
         weights, sums = self.weights, self.sums
         if not isinstance(columns, slice):
             weights, sums = weights[:, columns].copy(), sums[:, columns].copy()
@@ -76,16 +76,16 @@ class AveragedState(DerivedState):
         self.bias_sums[:] = self.steps * self.bias.astype(float) - totals.bias
 
     def rest(self, epochs: int, rows: int) -> None:
-        """They would only add these same weights to the mean."""
+        """Count the skipped epochs' steps, each of which adds the present weights to the mean."""
         self.steps = min(self.steps + epochs * rows, MOST_STEPS)
         self.epoch = min(self.epoch + epochs, MOST_STEPS)
 
 
 @dataclass(eq=False, kw_only=True)
 class ClockedState(AveragedState):
-    """A mean in which steps count unequally. In place of T, the clock has the sum of how much they count."""
+    """A mean in which steps count unequally. The clock holds their total weight, and stands in for T."""
 
-    CELLS = ("clock",)
+    SCALARS = ("clock",)
     STORED = AveragedState.STORED | {"clock": Array}
     clock: Array = field(default_factory=lambda: np.zeros(1))
 
@@ -99,20 +99,19 @@ class ClockedState(AveragedState):
 
 
 @part
-def _forgetting_step(X: Any, example: Example, model: Weights, rule: "Forgetting", scores: Any) -> int:
+def _forgetting_step(X: RowData, example: Example, model: Weights, rule: "Forgetting", scores: Any) -> int:
     time = rule.clock[0]
     if time > _LATEST_TIME:
         return RESCALE
-    updates = take_step(
-        X, Example(example.row, example.label, example.weight, time), model, rule.plain, scores
-    )
+    timed = Example(example.row, example.label, example.weight, time)
+    updates = take_step(X, timed, model, rule.plain, scores)
     if updates >= 0:
         rule.clock[0] = rule.growth * time + 1
     return updates
 
 
 class Forgetting(NamedTuple):
-    """Each step counts ``growth`` times as much as the one before, which is to let the older ones fade."""
+    """The rule under which old steps fade: each counts ``growth`` times as much as the one before."""
 
     plain: Rule
     eta: float
@@ -120,11 +119,11 @@ class Forgetting(NamedTuple):
     clock: Array
 
     @staticmethod
-    def binary_step(X: Any, example: Example, model: Weights, rule: "Forgetting", scores: Any) -> int:
+    def binary_step(X: RowData, example: Example, model: Weights, rule: "Forgetting", scores: None) -> int:
         return _forgetting_step(X, example, model, rule, scores)
 
     @staticmethod
-    def multiclass_step(X: Any, example: Example, model: Weights, rule: "Forgetting", scores: Any) -> int:
+    def multiclass_step(X: RowData, example: Example, model: Weights, rule: StepRule, scores: Array) -> int:
         return _forgetting_step(X, example, model, rule, scores)
 
 
@@ -141,7 +140,7 @@ class AveragedLearner(MistakeDriven):
                 raise ValueError(f"half_life is a number of rows, at least 1, not {self.half_life!r}.")
 
     @property
-    def state_type(self) -> Any:
+    def state_type(self) -> type[AveragedState]:
         return AveragedState if self.half_life is None else ClockedState
 
     @property
@@ -151,7 +150,7 @@ class AveragedLearner(MistakeDriven):
     def plan(self) -> Plan:
         return replace(super().plan(), run_out=self.half_life is not None)
 
-    def rule(self, state: Any) -> Any:
+    def rule(self, state: Any) -> StepRule:
         plain = super().rule(state)
         if self.half_life is None:
             return plain

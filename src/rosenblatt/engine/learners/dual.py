@@ -4,6 +4,7 @@ A block of rows is scored against the support vectors by matrix products. The st
 block in order, and each update corrects the scores of the rows after it.
 """
 
+from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from math import inf, isfinite
@@ -11,6 +12,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rosenblatt import limits
 from rosenblatt import rule as conventions
@@ -47,7 +49,7 @@ def _decide(scores: Array, label: int, rule: Rule, steps: Array) -> None:
 def _step_through(
     scores: Array, effects: Array, labels: Array, rates: Array, rule: Rule, steps: Array
 ) -> None:
-    """Write each row's steps. ``effects[i, j]`` is what a step of 1 on row i adds to row j's score."""
+    """Decide each row's update, into ``steps``. A step of 1 on row i adds ``effects[i, j]`` to score j."""
     for i in range(len(labels)):
         _decide(scores[:, i], np.intp(labels[i]), rule, steps[:, i])
         for k in range(len(scores)):
@@ -58,7 +60,11 @@ def _step_through(
 
 
 class _Outlook(NamedTuple):
-    """A block's scores and effects. Past the budget, a share of a support vector stands in for a row."""
+    """What the steps through a block of rows need to know in advance.
+
+    Once the budget is used up, an update of row i goes to the support vector ``slots[i]``, times
+    ``shares[i]``.
+    """
 
     scores: Array
     effects: Array
@@ -69,24 +75,24 @@ class _Outlook(NamedTuple):
 def _exact_outlook(state: SupportState, block: Points, full: bool) -> _Outlook:
     if not full:
         return _Outlook(state.scores_of(block, state.alphas, state.bias), state.kernel.between(block, block))
-    own = state.kernel.own(state.support)
-    inverse = np.divide(1, own, out=np.zeros_like(own), where=own > 0)
+    diagonal = state.kernel.diagonal(state.support)
+    inverse = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
     best, slots, shares = np.full(len(block), -1.0), np.zeros(len(block), np.intp), np.zeros(len(block))
     scores = np.repeat(state.bias[:, None], len(block), axis=1)
-    for some, similar in state.kernel.tiles(state.support, block):
-        scores += state.alphas[some].T @ similar
-        fit = similar * similar * inverse[some, None]  # the squared length of the projection
+    for tile, similar in state.kernel.tiles(state.support, block):
+        scores += state.alphas[tile].T @ similar
+        fit = similar * similar * inverse[tile, None]  # the squared length of the projection
         better = np.flatnonzero(fit.max(axis=0) > best)
         top = fit[:, better].argmax(axis=0)
-        best[better], slots[better] = fit[top, better], some.start + top
-        shares[better] = similar[top, better] * inverse[some.start + top]
+        best[better], slots[better] = fit[top, better], tile.start + top
+        shares[better] = similar[top, better] * inverse[tile.start + top]
     return _Outlook(
         scores, shares[:, None] * state.kernel.between(state.support, block, slots), slots, shares
     )
 
 
 def _quick_outlook(state: SupportState, block: Points, full: bool, pool: Executor) -> _Outlook:
-    support, rows = state.narrow, state.narrowed(block.matrix)
+    support, rows = state.scaled_vectors, state.scaled(block.matrix)
     swept = gaussian.sweep(support, state.alphas, rows, full, pool)
     scores = swept.scores + state.bias[:, None]
     if not full:
@@ -99,7 +105,7 @@ def _quick_outlook(state: SupportState, block: Points, full: bool, pool: Executo
 class KernelLearner(Conventions):
     state_types = (SupportState,)
     kernel: conventions.KernelName = "rbf"
-    gamma: Any = "scale"
+    gamma: float | str = "scale"
     degree: int = 3
     coef0: float = 1
     min_margin: float = 1
@@ -108,8 +114,8 @@ class KernelLearner(Conventions):
     fit_intercept: Any = "auto"
 
     @property
-    def has_bias(self) -> Any:
-        """The other kernels can shift a score themselves, and a bias only makes their steps noisier."""
+    def has_bias(self) -> bool:
+        """True if the model has a bias. Kernels other than the linear one can shift a score without it."""
         return self.kernel == "linear" if self.fit_intercept == "auto" else self.fit_intercept
 
     def rule(self, state: SupportState) -> Rule:
@@ -131,7 +137,7 @@ class KernelLearner(Conventions):
         if self.budget is not None:
             conventions.check_count("budget", self.budget)
 
-    def start(self, outputs: int, width: int, dtype: Any, order: Order) -> SupportState:
+    def start(self, outputs: int, width: int, dtype: DTypeLike, order: Order) -> SupportState:
         check_size(outputs, 1)
         return SupportState(
             width=width,
@@ -153,10 +159,9 @@ class KernelLearner(Conventions):
             )
         return state
 
-    def _blocks(self, state: SupportState, batch: Batch) -> Any:
-        return (
-            state.block(batch.rows, batch.active[n : n + BLOCK]) for n in range(0, len(batch.active), BLOCK)
-        )
+    def _blocks(self, state: SupportState, batch: Batch) -> Iterator[Points]:
+        for start in range(0, len(batch.active), BLOCK):
+            yield state.block(batch.rows, batch.active[start : start + BLOCK])
 
     def _gamma(self, state: SupportState, batch: Batch) -> float:
         if self.gamma != "scale":
@@ -169,11 +174,11 @@ class KernelLearner(Conventions):
         return float(1 / (state.width * variance)) if variance > 1e-12 * square else 1.0
 
     def _settle(self, state: SupportState, batch: Batch) -> None:
-        """The first rows decide the kernel's scale."""
+        """Choose the storage, gamma and the margin's unit from the first rows that the model sees."""
         state.choose_storage(batch.rows)
         state.gamma = self._gamma(state, batch)
         if self.kernel == "poly":
-            total = sum(state.kernel.own(block).sum() for block in self._blocks(state, batch))
+            total = sum(state.kernel.diagonal(block).sum() for block in self._blocks(state, batch))
             state.unit = abs(float(total)) / len(batch.active)
 
     def stretch(self, state: SupportState, batch: Batch) -> int:
@@ -183,9 +188,9 @@ class KernelLearner(Conventions):
         return state.size >= (self.budget or inf)
 
     def _learn(self, state: SupportState, batch: Batch, chosen: Array, pool: Executor) -> Array:
-        """Learn from these rows, or up to the one that uses up the budget. Gives the steps of those visited.
+        """Learn from these rows, or up to the one that uses up the budget, and return the steps taken.
 
-        After that, a row's update goes to the nearest support vector: its projection on to that one.
+        Once the budget is used up, a row's update is projected onto the nearest support vector.
         """
         block = state.block(batch.rows, chosen)
         full = self.is_full(state)

@@ -4,12 +4,12 @@ It works in float32, which is enough to tell whether a row is inside the margin.
 """
 
 from concurrent.futures import Executor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rosenblatt.engine.jit import kernel, part
-from rosenblatt.engine.lanes import LANES, load, multiply_add, splat, store
+from rosenblatt.engine.lanes import LANES, Lanes, load, multiply_add, splat, store
 from rosenblatt.engine.learners.similarity import LOG2_E, exp2_series
 from rosenblatt.engine.rows import Array
 
@@ -23,12 +23,12 @@ _FARTHEST = 1e15  # whose square is still a float32
 
 
 def scaled(rows: Array, centre: Array, gamma: float) -> Array:
-    """So that K is 2 to the power of minus the squared distance."""
+    """Return the rows in float32, shifted and scaled so that K(x, z) is 2^(-‖x - z‖²)."""
     return ((rows - centre) * np.sqrt(gamma * LOG2_E)).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
 
 
 @part
-def _exp2(power: Any) -> Any:
+def _exp2(power: np.float32) -> np.float32:
     power = _LOWEST_POWER if power < _LOWEST_POWER else power
     whole = power + _ROUNDER
     rest, series = power - (whole - _ROUNDER), np.float32(0)
@@ -38,7 +38,7 @@ def _exp2(power: Any) -> Any:
 
 
 @part
-def _plus_square(total: Any, rows: Any, coordinate: Any) -> Any:
+def _plus_square(total: Lanes, rows: Lanes, coordinate: float) -> Lanes:
     difference = rows - splat(coordinate)
     return multiply_add(difference, difference, total)
 
@@ -66,7 +66,7 @@ def _sweep(
 ) -> None:
     """Add up the scores and, if ``best`` is not empty, find each row's nearest support vector.
 
-    The similarities go round in ``room``, and so stay there if it has a row for each support vector.
+    ``room`` is a ring buffer for the similarities, so it keeps them all if it has a row for each vector.
     """
     for first in range(0, len(support), _GROUP):
         group = room[first % len(room) :]
@@ -79,20 +79,20 @@ def _sweep(
             for i in range(len(similar)):
                 similar[i] = _exp2(-similar[i])
             for k in range(len(scores)):
-                alpha, own = np.float32(alphas[slot, k]), scores[k]
+                alpha, class_scores = np.float32(alphas[slot, k]), scores[k]
                 if alpha != 0:
                     for i in range(len(similar)):
-                        own[i] += alpha * similar[i]
+                        class_scores[i] += alpha * similar[i]
 
 
 class Swept(NamedTuple):
     scores: Array  # (outputs, rows)
     slots: Array  # of the nearest support vectors
-    closeness: Array  # K to them
+    closeness: Array  # K between each row and its nearest support vector
 
 
 def _panels(rows: Array) -> Array:
-    """Sixteen rows side by side, feature by feature."""
+    """Return the rows in groups of sixteen, transposed so that one load gets a feature of all sixteen."""
     padded = np.zeros((len(rows) + -len(rows) % LANES, rows.shape[1]), np.float32)
     padded[: len(rows)] = rows
     return np.ascontiguousarray(padded.reshape(-1, LANES, rows.shape[1]).transpose(0, 2, 1))
@@ -101,10 +101,8 @@ def _panels(rows: Array) -> Array:
 def _run(support: Array, alphas: Array, rows: Array, kept: int, nearest: bool) -> tuple[Swept, Array]:
     panels, count = _panels(rows), len(rows)
     size = len(panels) * LANES
-    room, scores = (
-        np.empty((kept + -kept % _GROUP, size), np.float32),
-        np.zeros((alphas.shape[1], size), np.float32),
-    )
+    room = np.empty((kept + -kept % _GROUP, size), np.float32)
+    scores = np.zeros((alphas.shape[1], size), np.float32)
     best, slots = np.full(size if nearest else 0, np.inf, np.float32), np.zeros(size, np.int32)
     _sweep(support, alphas, panels, room, scores, best, slots)
     return Swept(scores[:, :count], slots[:count], np.exp2(-best[:count])), room[:kept, :count]
@@ -121,4 +119,4 @@ def sweep(support: Array, alphas: Array, rows: Array, nearest: bool, pool: Execu
         lambda start: _run(support, alphas, rows[start : start + size], _GROUP, nearest)[0],
         range(0, len(rows), size),
     )
-    return Swept(*(np.concatenate(own, axis=-1) for own in zip(*parts)))
+    return Swept(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts)))

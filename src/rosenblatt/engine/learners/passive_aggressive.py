@@ -15,15 +15,15 @@ from rosenblatt.engine.learner import Plan
 from rosenblatt.engine.learners.averaged import ClockedState
 from rosenblatt.engine.learners.steps import Example, RowByRow
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.row_ops import Weights, add_row, dot, own_product, score_all
-from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.row_ops import Weights, add_row, dot, quick_squared_length, score_all
+from rosenblatt.engine.rows import Array, Batch, RowData
 from rosenblatt.engine.scoring import BROKEN, all_finite
 from rosenblatt.messages import Message
 
 
 @part
 def _tick(example: Example, rule: "Rule") -> float:
-    """The steps in the average before this one."""
+    """Advance the average's clock if averaging has begun, and return its time before this step."""
     time = rule.clock[0]
     if example.time + 1 >= rule.average_from:
         rule.clock[0] = time + 1
@@ -31,14 +31,14 @@ def _tick(example: Example, rule: "Rule") -> float:
 
 
 @part
-def _length(loss: float, square: float, rule: "Rule") -> float:
+def _step_length(loss: float, square: float, rule: "Rule") -> float:
     if rule.squared:
         return loss / (square + 0.5 / rule.C)
     return min(rule.C, loss / square) if square else 0.0
 
 
 class Rule(NamedTuple):
-    """A step gives its hinge loss, as a mean over the outputs."""
+    """The passive-aggressive rule. A step returns its hinge loss, as a mean over the outputs."""
 
     C: float
     eta: float
@@ -48,7 +48,7 @@ class Rule(NamedTuple):
     clock: Array
 
     @staticmethod
-    def binary_step(X: Any, example: Example, model: Weights, rule: "Rule", scores: None) -> float:
+    def binary_step(X: RowData, example: Example, model: Weights, rule: "Rule", scores: None) -> float:
         y = 2.0 * example.label - 1.0
         loss = 1 - y * (dot(X, example.row, model.weights, 0) + model.bias[0])
         if not np.isfinite(loss):
@@ -56,18 +56,17 @@ class Rule(NamedTuple):
         time = _tick(example, rule)
         if loss <= 0:
             return 0.0
-        square = own_product(X, example.row)
+        square = quick_squared_length(X, example.row)
         if not np.isfinite(square):
             return BROKEN
-        add_row(
-            X, example.row, model, 0, y * example.weight * _length(loss, square, rule), time, rule.intercept
-        )
+        step = y * example.weight * _step_length(loss, square, rule)
+        add_row(X, example.row, model, 0, step, time, rule.intercept)
         return loss
 
     @staticmethod
-    def multiclass_step(X: Any, example: Example, model: Weights, rule: "Rule", scores: Array) -> float:
+    def multiclass_step(X: RowData, example: Example, model: Weights, rule: "Rule", scores: Array) -> float:
         score_all(X, example.row, model.weights, model.bias, scores)
-        square = own_product(X, example.row)
+        square = quick_squared_length(X, example.row)
         if not (all_finite(scores) and np.isfinite(square)):
             return BROKEN
         time, total = _tick(example, rule), 0.0
@@ -75,7 +74,7 @@ class Rule(NamedTuple):
             y = 1.0 if k == example.label else -1.0
             loss = 1 - y * scores[k]
             if loss > 0:
-                step = y * example.weight * _length(loss, square, rule)
+                step = y * example.weight * _step_length(loss, square, rule)
                 add_row(X, example.row, model, k, step, time, rule.intercept)
                 total += loss
         return total / len(scores)
@@ -90,7 +89,7 @@ class PassiveAggressiveLearner(RowByRow):
     average: bool | int = False  # or the step from which to average
     max_iter: int = 1000
     tol: float | None = 0.001
-    n_iter_no_change: Any = 5
+    n_iter_no_change: int | str = 5
 
     def check(self) -> None:
         super().check()
@@ -102,7 +101,7 @@ class PassiveAggressiveLearner(RowByRow):
             conventions.check_number("tol", self.tol, zero=True)
 
     @property
-    def state_type(self) -> Any:
+    def state_type(self) -> type[LinearState]:
         return ClockedState if self.average else LinearState
 
     @property

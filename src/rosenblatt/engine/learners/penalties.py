@@ -1,4 +1,4 @@
-"""L2 and L1 penalties on the plain perceptron, at a cost of a row's entries and not the model's width.
+"""L2 and L1 penalties for the plain perceptron. A step's cost grows with the row, not with the model.
 
 L2 shrinks all weights through one shared scale (Bottou, 2012). L1 is the cumulative penalty of Tsuruoka,
 Tsujii and Ananiadou (2009): a weight pays what it owes when a row next has a non-zero entry in its column.
@@ -6,7 +6,7 @@ Tsujii and Ananiadou (2009): a weight pays what it owes when a row next has a no
 
 from dataclasses import dataclass, field
 from math import frexp
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numba import uintp
@@ -18,18 +18,19 @@ from rosenblatt.engine.learners.perceptron import Rule, is_beaten, signed_step
 from rosenblatt.engine.learners.steps import RESCALE, Example
 from rosenblatt.engine.linear import LinearState, Plane
 from rosenblatt.engine.row_ops import Weights, add_row, column, deciding_score, score_all, span, value
-from rosenblatt.engine.rows import Array
+from rosenblatt.engine.rows import Array, Columns, Csr, RowData
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 
+Index = int | tuple[int, int]
 LEAST_DECAY = 2.0**-30  # in place of 0, which no scale could be divided by
 _LEAST_SCALE = 2.0**-40  # so that even float32 weights stay far from overflow
 
 
 @dataclass(eq=False, kw_only=True)
 class ShrunkState(DerivedState):
-    """The answer is ``scale`` times the weights."""
+    """The state under an L2 penalty. It predicts with ``scale`` times the stored weights."""
 
-    CELLS = ("scale", "owed")
+    SCALARS = ("scale", "owed")
     STORED = LinearState.STORED | {"scale": Array, "owed": Array}
     scale: Array = field(default_factory=lambda: np.ones(1))
     owed: Array = field(default_factory=lambda: np.zeros(1))  # the L1 penalty of all steps so far
@@ -39,10 +40,10 @@ class ShrunkState(DerivedState):
         return np.zeros((0, 1))
 
     @property
-    def is_own_answer(self) -> bool:
+    def answer_is_weights(self) -> bool:
         return self.scale[0] == 1
 
-    def _derived(self, columns: Any) -> Plane:
+    def _derive_answer(self, columns: Columns) -> Plane:
         return Plane((self.weights[:, columns] * self.scale[0]).astype(self.weights.dtype), self.bias.copy())
 
     def rescale(self) -> None:
@@ -69,7 +70,9 @@ class ClippedState(ShrunkState):
 
 
 @part
-def _pay(weights: Array, paid: Array, at: Any, due: bool, owed: float, scale: float, inverse: float) -> None:
+def _pay(
+    weights: Array, paid: Array, at: Index, due: bool, owed: float, scale: float, inverse: float
+) -> None:
     old, so_far = np.float64(weights[at]), paid[at]
     lowered, raised = old - (owed + so_far) * inverse, old + (owed - so_far) * inverse
     lowered = lowered if (old > 0) & (lowered > 0) else 0.0  # with no branch, this is vectorised
@@ -83,13 +86,13 @@ def _clip_dense(
 ) -> None:
     inverse, row = 1 / scale, X[i]
     for k in range(outputs):
-        own, own_paid = weights[k], paid[k]
+        class_weights, class_paid = weights[k], paid[k]
         for j in range(len(row)):
-            _pay(own, own_paid, j, row[j] != 0, owed, scale, inverse)
+            _pay(class_weights, class_paid, j, row[j] != 0, owed, scale, inverse)
 
 
 def _clip_sparse(
-    X: Any, i: int, weights: Array, paid: Array, outputs: int, owed: float, scale: float
+    X: Csr, i: int, weights: Array, paid: Array, outputs: int, owed: float, scale: float
 ) -> None:
     inverse = 1 / scale
     start, stop = span(X, i)
@@ -104,7 +107,7 @@ _clip = by_storage(_clip_dense, _clip_sparse)
 
 
 @part
-def _add(X: Any, example: Example, model: Weights, rule: "Penalised", k: int, step: float) -> None:
+def _add(X: RowData, example: Example, model: Weights, rule: "Penalised", k: int, step: float) -> None:
     step *= rule.eta * example.weight
     add_row(X, example.row, model, k, step / rule.scale[0], 0.0, False)
     if rule.plain.intercept:
@@ -112,14 +115,14 @@ def _add(X: Any, example: Example, model: Weights, rule: "Penalised", k: int, st
 
 
 @part
-def _charge(X: Any, example: Example, model: Weights, rule: "Penalised", outputs: int) -> None:
+def _charge(X: RowData, example: Example, model: Weights, rule: "Penalised", outputs: int) -> None:
     if rule.paid.size:
         rule.owed[0] += rule.charge
         _clip(X, example.row, model.weights, rule.paid, outputs, rule.owed[0], rule.scale[0])
 
 
 class Penalised(NamedTuple):
-    """A step scores, shrinks, updates and clips, in that order. The bias has no penalty."""
+    """The penalised rule. A step scores, shrinks (L2), updates and clips (L1). The bias has no penalty."""
 
     plain: Rule
     eta: float
@@ -132,7 +135,7 @@ class Penalised(NamedTuple):
     no_margin: Rule
 
     @staticmethod
-    def binary_step(X: Any, example: Example, model: Weights, rule: "Penalised", scores: None) -> int:
+    def binary_step(X: RowData, example: Example, model: Weights, rule: "Penalised", scores: None) -> int:
         if rule.scale[0] < _LEAST_SCALE:
             return RESCALE
         y = 2.0 * example.label - 1.0
@@ -148,7 +151,9 @@ class Penalised(NamedTuple):
         return np.intp(step != 0)  # type: ignore[return-value]
 
     @staticmethod
-    def multiclass_step(X: Any, example: Example, model: Weights, rule: "Penalised", scores: Array) -> int:
+    def multiclass_step(
+        X: RowData, example: Example, model: Weights, rule: "Penalised", scores: Array
+    ) -> int:
         if rule.scale[0] < _LEAST_SCALE:
             return RESCALE
         score_all(X, example.row, model.weights, rule.no_bias, scores)

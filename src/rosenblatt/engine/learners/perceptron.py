@@ -10,15 +10,16 @@ from rosenblatt import rule as conventions
 from rosenblatt.engine.jit import part
 from rosenblatt.engine.learner import Learner, threads_for
 from rosenblatt.engine.learners import class_threads
-from rosenblatt.engine.learners.steps import Example, RowByRow
+from rosenblatt.engine.learners.steps import Example, RowByRow, StepRule
+from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.row_ops import Weights, add_row, deciding_score, score_all
-from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.rows import Array, Batch, RowData
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 
 
 @part
 def signed_step(y: float, score: float, rule: "Rule") -> float:
-    """The multiple of η·(x, 1) to add for a label y = ±1: 0 to keep the weights."""
+    """Return the multiple of η·(x, 1) to add to the weights for the label y = ±1, or 0 for no update."""
     if rule.on_error:
         predicted = 1.0 if score > 0 or (score == 0 and rule.tie_positive) else -1.0
         return y - predicted
@@ -27,7 +28,7 @@ def signed_step(y: float, score: float, rule: "Rule") -> float:
 
 @part
 def is_beaten(label: int, rival: int, scores: Array, rule: "Rule") -> bool:
-    """Whether the true class leads the best other by too little. Equal scores go to the first class."""
+    """True if the label's score leads its rival's by too little. A tie goes to the earlier class."""
     lead = np.float64(scores[label]) - scores[rival]
     return not (lead > rule.min_margin or (rule.on_error and lead == 0 and label < rival))
 
@@ -39,10 +40,10 @@ class Rule(NamedTuple):
     tie_positive: bool
     intercept: bool
     joint: bool
-    first_class: int = 0  # of the weights that a thread has, in one-vs-rest
+    first_class: int = 0  # in one-vs-rest on several threads, the first class that this thread trains
 
     @staticmethod
-    def binary_step(X: Any, example: Example, model: Weights, rule: "Rule", scores: None) -> int:
+    def binary_step(X: RowData, example: Example, model: Weights, rule: "Rule", scores: None) -> int:
         y = 2.0 * example.label - 1.0
         score = deciding_score(X, example.row, model.weights, model.bias[0], y * rule.min_margin)
         if not isfinite(score):
@@ -54,7 +55,7 @@ class Rule(NamedTuple):
         return 1
 
     @staticmethod
-    def multiclass_step(X: Any, example: Example, model: Weights, rule: "Rule", scores: Array) -> int:
+    def multiclass_step(X: RowData, example: Example, model: Weights, rule: "Rule", scores: Array) -> int:
         score_all(X, example.row, model.weights, model.bias, scores)
         if not all_finite(scores):
             return BROKEN
@@ -77,7 +78,7 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Conventions(Learner):
-    """When a perceptron updates, and by how much."""
+    """The settings that say when a perceptron updates, and by how much."""
 
     eta0: float = 1.0
     update: conventions.Update = "margin"
@@ -99,7 +100,7 @@ class Conventions(Learner):
     def tie_positive(self) -> bool:
         return self.tie == "positive"
 
-    def rule(self, state: Any) -> Any:
+    def rule(self, state: Any) -> StepRule:
         return Rule(
             eta=float(self.eta0),
             min_margin=float(self.min_margin),
@@ -112,10 +113,10 @@ class Conventions(Learner):
 
 @dataclass(frozen=True, kw_only=True)
 class MistakeDriven(Conventions, RowByRow):
-    """What the plain, averaged and pocket perceptrons share."""
+    """The base of the plain, averaged and pocket perceptrons."""
 
-    def _threads(self, state: Any, batch: Batch, rows: int) -> int:
-        if self.multi_class == "joint" or state.CELLS:  # those cells are shared by all classes
+    def _threads(self, state: LinearState, batch: Batch, rows: int) -> int:
+        if self.multi_class == "joint" or state.SCALARS:  # then the classes depend on one another
             return 1
         return class_threads.threads_that_pay(state, batch, rows, threads_for(self.n_jobs))
 

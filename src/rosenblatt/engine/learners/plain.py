@@ -1,4 +1,4 @@
-"""The plain perceptron: the last weights, with or without a penalty."""
+"""The plain perceptron, which predicts with its last weights, with or without a penalty."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from rosenblatt import rule as conventions
 from rosenblatt.engine.learner import Plan
 from rosenblatt.engine.learners.penalties import LEAST_DECAY, ClippedState, Penalised, ShrunkState
-from rosenblatt.engine.learners.perceptron import MistakeDriven
+from rosenblatt.engine.learners.perceptron import MistakeDriven, Rule
 from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Batch
 from rosenblatt.messages import Message
@@ -33,7 +33,7 @@ class PlainLearner(MistakeDriven):
         conventions.check_probability("l1_ratio", self.l1_ratio)
 
     @property
-    def state_type(self) -> Any:
+    def state_type(self) -> type[LinearState]:
         if self.penalty is None:
             return LinearState
         return ShrunkState if self.penalty == "l2" else ClippedState
@@ -47,7 +47,7 @@ class PlainLearner(MistakeDriven):
         run_out = self.penalty is not None and self.tol is None
         return replace(super().plan(), tol=None if self.early_stopping else self.tol, run_out=run_out)
 
-    def rule(self, state: Any) -> Any:
+    def rule(self, state: Any) -> Rule | Penalised:
         plain = super().rule(state)
         if self.penalty is None:
             return plain
@@ -67,11 +67,6 @@ class PlainLearner(MistakeDriven):
     def advice(self, state: LinearState, batch: Batch | None) -> Message | None:
         if state.stop_reason not in ("stalled", "max_iter"):
             return None
-        longer = Message("no_stalling" if state.stop_reason == "stalled" else "more_epochs")
-        return Message(
-            "not_converged",
-            reason=state.stop_reason,
-            epoch=state.passes,
-            updates=state.history[-1],
-            longer=longer,
-        )
+        reason, updates = state.stop_reason, state.history[-1]
+        longer = Message("no_stalling" if reason == "stalled" else "more_epochs")
+        return Message("not_converged", reason=reason, epoch=state.passes, updates=updates, longer=longer)

@@ -1,6 +1,7 @@
-"""The pocket perceptron (Gallant, 1990): of the weights visited, those with the fewest training errors."""
+"""The pocket perceptron (Gallant, 1990), which keeps the visited weights that make the fewest errors."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Self
 
 from rosenblatt.engine import scoring
@@ -9,8 +10,8 @@ from rosenblatt.engine.learners.steps import NO_BUDGET
 from rosenblatt.engine.linear import LinearState, Plane
 from rosenblatt.engine.rows import Array, Batch
 
-EXACT_ROWS = 2_000  # up to here every visited weight vector is scored
-SCORINGS = 8  # and above, this many an epoch
+EXACT_ROWS = 2_000  # with at most so many rows, the weights are scored after every update
+SCORINGS = 8  # with more rows, they are scored so many times in an epoch
 
 
 @dataclass(eq=False, kw_only=True)
@@ -19,7 +20,7 @@ class PocketState(LinearState):
     STORED = LinearState.STORED | {"pocket": Array, "pocket_bias": Array}
     pocket: Array
     pocket_bias: Array
-    errors: float = 0.0  # the pocket's, on the rows in hand
+    errors: float = 0.0  # that the pocket's weights make on the present training rows
 
     @classmethod
     def starting_at(cls, plane: Plane) -> Self:
@@ -46,11 +47,11 @@ class PocketLearner(MistakeDriven):
         state.errors = state.error_weight(batch, self.tie_positive)
 
     def stretch(self, state: PocketState, batch: Batch) -> int:
-        return -(-len(batch.active) // SCORINGS)
+        return ceil(len(batch.active) / SCORINGS)
 
     def advance(self, state: PocketState, batch: Batch, order: Array, loss: float) -> float:
         exact = len(batch.active) <= EXACT_ROWS
-        size, unscored = super().stretch(state, batch), 0
+        size, unscored = super().stretch(state, batch), 0.0
         while len(order):
             visited, updates = self.visit(state, batch, order[:size], budget=1 if exact else NO_BUDGET)
             order, loss, unscored = order[visited:], loss + updates, unscored + updates

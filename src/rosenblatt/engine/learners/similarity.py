@@ -1,24 +1,24 @@
-"""Kernel functions K(x, z) between sets of rows, a tile at a time, so that no large matrix is ever made."""
+"""Kernel functions K(x, z) between two sets of rows, computed in tiles so that no large matrix is made."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from rosenblatt.engine.jit import kernel, part
-from rosenblatt.engine.rows import Array
+from rosenblatt.engine.rows import Array, Matrix
 
 _TILE = 256  # support vectors: with a block of rows, their similarities stay in the cache
-_WIDE_TILE, _WIDE = 2048, 64  # from so many features, the product is the work, and it likes to be large
+_WIDE_TILE, _WIDE = 2048, 64  # from 64 features on, the matrix product dominates, and large tiles are quicker
 _ROUNDER = 1.5 * 2**52 + 1023  # adding it leaves a whole number, with the exponent's bias, in the last bits
 LOG2_E, _LOWEST_POWER = 1 / np.log(2), -500.0
 
 
 def exp2_series(degree: int) -> tuple[float, ...]:
-    """Coefficients for 2^x - 1 between -1/2 and 1/2, from the highest power down to the first."""
+    """Return a polynomial for 2^x - 1 between -1/2 and 1/2, as coefficients from the highest power to x."""
     fitted = np.polynomial.Chebyshev.interpolate(np.exp2, degree, (-0.5, 0.5))
     return tuple(fitted.convert(kind=np.polynomial.Polynomial).coef[:0:-1])
 
@@ -28,7 +28,7 @@ _SERIES = exp2_series(10)
 
 @part
 def _exp2(power: float) -> float:
-    """2^power for power <= 0, to 14 digits. Unlike the C library's, this is vectorised on every CPU."""
+    """Return 2^power to 14 digits, for power <= 0. Unlike the C library's, this vectorises on every CPU."""
     power = _LOWEST_POWER if power < _LOWEST_POWER else power
     whole = power + _ROUNDER
     rest, series = power - (whole - _ROUNDER), 0.0
@@ -39,20 +39,20 @@ def _exp2(power: float) -> float:
 
 @kernel
 def _gaussian(products: Array, left: Array, right: Array, gamma: float) -> None:
-    """From x·z and the squared lengths to exp(-γ‖x - z‖²), in place."""
+    """Turn the products x·z into exp(-γ‖x - z‖²) in place. ``left`` and ``right`` are squared lengths."""
     rate = gamma * LOG2_E
     for i in range(len(left)):
-        row, own = products[i], left[i]
+        row, square = products[i], left[i]
         for j in range(len(right)):
-            power = rate * (2 * row[j] - own - right[j])
+            power = rate * (2 * row[j] - square - right[j])
             row[j] = _exp2(0.0 if power > 0 else power)
 
 
 @dataclass(frozen=True)
 class Points:
-    """Rows in float64, dense or CSR."""
+    """Rows in float64, dense or CSR, with their squared lengths and their transpose cached."""
 
-    matrix: Any
+    matrix: Matrix
 
     @cached_property
     def squares(self) -> Array:
@@ -61,7 +61,7 @@ class Points:
         return np.einsum("ij,ij->i", self.matrix, self.matrix)
 
     @cached_property
-    def columns(self) -> Any:
+    def columns(self) -> Matrix:
         return self.matrix.T.tocsr() if sparse.issparse(self.matrix) else self.matrix.T
 
     def __len__(self) -> int:
@@ -84,20 +84,20 @@ class Kernel(NamedTuple):
                 products *= base
         return products
 
-    def own(self, points: Points) -> Array:
-        """K(x, x) of each."""
+    def diagonal(self, points: Points) -> Array:
+        """Return K(x, x) for each of the points."""
         if self.name == "rbf":
             return np.ones(len(points))
         return self._of_products(points.squares, points.squares, points.squares)
 
-    def between(self, left: Points, right: Points, some: Any = slice(None)) -> Array:
-        """A row for each of ``some`` of the left, and a column for each of the right."""
-        products = left.matrix[some] @ right.columns
+    def between(self, left: Points, right: Points, rows: Array | slice = slice(None)) -> Array:
+        """Return the matrix of K(x, z), for x in the given ``rows`` of ``left`` and z in ``right``."""
+        products = left.matrix[rows] @ right.columns
         products = products.toarray() if sparse.issparse(products) else products
-        return self._of_products(products, left.squares[some], right.squares)
+        return self._of_products(products, left.squares[rows], right.squares)
 
     def tiles(self, support: Points, block: Points) -> Iterator[tuple[slice, Array]]:
         size = _WIDE_TILE if support.matrix.shape[1] >= _WIDE else _TILE
         for start in range(0, len(support), size):
-            some = slice(start, start + size)
-            yield some, self.between(support, block, some)
+            rows = slice(start, start + size)
+            yield rows, self.between(support, block, rows)

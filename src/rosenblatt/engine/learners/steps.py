@@ -7,19 +7,22 @@ for free: the step then returns BROKEN. One that returns RESCALE is tried again 
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numba import types, uintp
+from numba.core.types import Type
 
-from rosenblatt.engine.jit import bound, chosen, kernel
+from rosenblatt.engine.jit import bound, by_types, kernel
 from rosenblatt.engine.learner import LinearLearner, SingleStep
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.row_ops import Weights, fetch_ahead, fetch_weights, own_product
-from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.row_ops import Weights, fetch_ahead, fetch_weights, quick_squared_length
+from rosenblatt.engine.rows import Array, Batch, RowData
 from rosenblatt.engine.scoring import BROKEN
 
+StepRule: TypeAlias = Any  # a named tuple as described above, for which Python has no type
 NO_BUDGET = np.inf
 RESCALE = -2
 _SAFE_SQUARE = 1e30  # a step of this squared length cannot overflow even float32
@@ -27,41 +30,40 @@ _SAFE_SQUARE = 1e30  # a step of this squared length cannot overflow even float3
 
 class Example(NamedTuple):
     row: int
-    label: Any
+    label: Any  # the class number, as an intp
     weight: float
     time: float  # the steps before this one, for the average
 
 
-@chosen
-def take_step(X: Any, example: Any, model: Any, rule: Any, scores: Any) -> Any:
-    """With two classes ``scores`` is None, so that only the code in use is compiled."""
+@by_types
+def take_step(X: Type, example: Type, model: Type, rule: types.NamedTuple, scores: Type) -> Callable:
+    """Run the rule's step. With two classes ``scores`` is None, so that only the binary step is compiled."""
     kind = rule.instance_class
     return kind.binary_step if scores == types.none else kind.multiclass_step
 
 
 @kernel
 def visit_rows(
-    X: Any,
+    X: RowData,
     labels: Array,
     row_weights: Array,
     order: Array,
     model: Weights,
     steps: int,
-    rule: Any,
-    updates: Any,
+    rule: StepRule,
+    updates: float,
     budget: float,
     scores: Array | None,
-) -> tuple[int, Any]:
-    """How many rows it visited, and ``updates`` with theirs added. It ends early at ``budget`` updates."""
+) -> tuple[int, float]:
+    """Step through the rows until ``updates`` reaches ``budget``. Return the rows visited and ``updates``."""
     for n in range(len(order)):
         fetch_ahead(X, labels, order, n)
         if scores is not None:
             fetch_weights(X, model.weights, order, n)
         i = uintp(order[n])
         weight = row_weights[i] if row_weights.size else 1.0
-        made = take_step(
-            X, Example(i, np.intp(labels[i]), weight, np.float64(steps + n)), model, rule, scores
-        )
+        example = Example(i, np.intp(labels[i]), weight, np.float64(steps + n))
+        made = take_step(X, example, model, rule, scores)
         if made < 0:
             return n, updates if made == RESCALE else BROKEN
         updates += made
@@ -71,9 +73,11 @@ def visit_rows(
 
 
 @kernel
-def _visit_one(X: Any, label: int, model: Weights, steps: int, rule: Any, scores: Array | None) -> int:
-    """One step on a single row, or BROKEN with nothing changed if the step might overflow."""
-    if not own_product(X, uintp(0)) * rule.eta * rule.eta < _SAFE_SQUARE:
+def _visit_one(
+    X: RowData, label: int, model: Weights, steps: int, rule: StepRule, scores: Array | None
+) -> int:
+    """Take one step on a single row. If it might overflow, change nothing and return BROKEN."""
+    if not quick_squared_length(X, uintp(0)) * rule.eta * rule.eta < _SAFE_SQUARE:
         return BROKEN
     return take_step(X, Example(uintp(0), label, 1.0, np.float64(steps)), model, rule, scores)
 
@@ -84,21 +88,21 @@ def _room_for_scores(state: LinearState) -> Array | None:
 
 @dataclass(frozen=True, kw_only=True)
 class RowByRow(LinearLearner):
-    """A learner that is all in its compiled rule."""
+    """A learner whose whole algorithm is a compiled rule for one row."""
 
     @abstractmethod
-    def rule(self, state: Any) -> Any:
-        """The settings as the kernels take them. Among them is ``eta``, the longest step there can be."""
+    def rule(self, state: Any) -> StepRule:
+        """Return the settings as the kernels take them. They include ``eta``, the longest possible step."""
 
     def visit(
         self, state: LinearState, batch: Batch, order: Array, loss: float = 0, budget: float = NO_BUDGET
-    ) -> tuple[int, Any]:
+    ) -> tuple[int, float]:
         visited, updates = visit_rows(
             batch.rows.data,
             batch.labels,
             batch.weights,
             order,
-            state.changing,
+            state.kernel_weights,
             state.steps,
             self.rule(state),
             int(loss) if self.counts_updates else float(loss),
@@ -118,11 +122,11 @@ class RowByRow(LinearLearner):
             visited, loss = self.visit(state, batch, order, loss)
         return loss
 
-    def single_step(self, state: LinearState, like: Any) -> SingleStep:
-        model, rule, scores = state.changing, self.rule(state), _room_for_scores(state)
+    def single_step(self, state: LinearState, like: RowData) -> SingleStep:
+        model, rule, scores = state.kernel_weights, self.rule(state), _room_for_scores(state)
         visit_one = bound(_visit_one, like, 0, model, 0, rule, scores)
 
-        def step(X: Any, label: int) -> int | None:
+        def step(X: RowData, label: int) -> int | None:
             updates = visit_one(X, label, model, state.steps, rule, scores)
             if updates < 0:
                 return None

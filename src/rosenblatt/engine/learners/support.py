@@ -10,7 +10,7 @@ from scipy import sparse
 from rosenblatt import limits, rule
 from rosenblatt.engine.learners import gaussian
 from rosenblatt.engine.learners.similarity import Kernel, Points
-from rosenblatt.engine.rows import Array, Rows, overflow
+from rosenblatt.engine.rows import Array, Matrix, Rows, overflow
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.engine.state import MOST_STEPS, Growth, Order, State, check_size, finite
 
@@ -18,16 +18,16 @@ BLOCK = 256  # rows that are scored in one product
 _DENSE_WIDTH = 1024  # up to here, sparse rows too are multiplied as dense ones
 
 
-def _keys(matrix: Any) -> Iterator[int]:
-    """Equal rows have equal keys, so that a row seen again adds no support vector."""
+def _keys(matrix: Matrix) -> Iterator[int]:
+    """Return a hash of each row, by which a row that comes again is found among the support vectors."""
     if sparse.issparse(matrix):
         entries, ends = np.stack([matrix.indices, matrix.data], axis=1), matrix.indptr
         return (hash(entries[start:stop].tobytes()) for start, stop in zip(ends, ends[1:]))
     return map(hash, np.add(matrix, 0.0, order="C").view(f"V{8 * matrix.shape[1]}").ravel().tolist())
 
 
-class _Pile:
-    """Rows with room for more, so that adding some does not copy them all. Earlier views stay valid."""
+class _GrowingRows:
+    """A matrix with spare room, so that adding rows does not copy it. Earlier views of it stay valid."""
 
     def __init__(self, rows: Array) -> None:
         self.rows = self._room = rows
@@ -44,7 +44,7 @@ class _Pile:
 
 @dataclass(eq=False, kw_only=True)
 class SupportState(State):
-    """The coefficients are averaged as a linear model's weights are. Copies share the vectors."""
+    """The support vectors and their averaged coefficients. Copies of a state share the vectors."""
 
     STORED = State.STORED | {
         **dict.fromkeys(("vectors", "indices", "indptr", "alphas", "sums", "bias", "bias_sums"), Array),
@@ -67,8 +67,8 @@ class SupportState(State):
     bias_sums: Array
     _points: Points | None = field(default=None, init=False)
     _slots: dict[int, int] | None = field(default=None, init=False)
-    _piles: dict[str, _Pile] = field(default_factory=dict, init=False)
-    _narrow: _Pile | None = field(default=None, init=False)
+    _growing: dict[str, _GrowingRows] = field(default_factory=dict, init=False)
+    _scaled: _GrowingRows | None = field(default=None, init=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -90,18 +90,18 @@ class SupportState(State):
             self._points = Points(self.vectors if dense else sparse.csr_array(parts, (self.size, self.width)))
         return self._points
 
-    def narrowed(self, rows: Array) -> Array:
+    def scaled(self, rows: Array) -> Array:
         return gaussian.scaled(rows, self.vectors[0], self.gamma)
 
     @property
-    def narrow(self) -> Array:
-        """Dense support vectors as ``gaussian`` takes them."""
-        self._narrow = self._narrow or _Pile(np.zeros((0, self.width), np.float32))
-        while (done := len(self._narrow.rows)) < self.size:
-            self._narrow.add(self.narrowed(self.vectors[done : done + BLOCK]))
-        return self._narrow.rows
+    def scaled_vectors(self) -> Array:
+        """The dense support vectors in the form that the ``gaussian`` module takes."""
+        self._scaled = self._scaled or _GrowingRows(np.zeros((0, self.width), np.float32))
+        while (done := len(self._scaled.rows)) < self.size:
+            self._scaled.add(self.scaled(self.vectors[done : done + BLOCK]))
+        return self._scaled.rows
 
-    def _keep(self, matrix: Any) -> None:
+    def _set_vectors(self, matrix: Matrix) -> None:
         self._points = Points(matrix)
         if sparse.issparse(matrix):
             self.vectors, self.indices, self.indptr = matrix.data, matrix.indices, matrix.indptr
@@ -110,10 +110,10 @@ class SupportState(State):
 
     def choose_storage(self, rows: Rows) -> None:
         if rows.is_sparse and self.width > _DENSE_WIDTH:
-            self._keep(sparse.csr_array((0, self.width)))
+            self._set_vectors(sparse.csr_array((0, self.width)))
 
     def block(self, rows: Rows, chosen: Array) -> Points:
-        """These rows, stored as the support vectors are."""
+        """Return the chosen rows, dense or sparse as the support vectors are."""
         matrix = rows.matrix()[chosen].astype(float, copy=False)
         if not finite(matrix.data if rows.is_sparse else matrix):
             sizes = abs(matrix) @ np.full(self.width, 1 / self.width)
@@ -124,8 +124,8 @@ class SupportState(State):
         matrix.eliminate_zeros()
         return Points(matrix)
 
-    def admit(self, rows: Any, budget: float) -> Array:
-        """The slot of each row, which becomes a support vector if it is none yet.
+    def admit(self, rows: Matrix, budget: float) -> Array:
+        """Make each new row a support vector, and return every row's position among the support vectors.
 
         It stops after the row that uses up the budget.
         """
@@ -144,49 +144,47 @@ class SupportState(State):
         if new:
             check_size(len(self.bias), size + len(new))
             if sparse.issparse(rows):
-                self._keep(sparse.vstack([self.support.matrix, rows[new]]))
+                self._set_vectors(sparse.vstack([self.support.matrix, rows[new]]))
             else:
-                self._keep(self._extended("vectors", rows[new]))
+                self._set_vectors(self._extended("vectors", rows[new]))
             zeros = np.zeros((len(new), len(self.bias)))
             self.alphas, self.sums = self._extended("alphas", zeros), self._extended("sums", zeros)
         return np.array(slots, np.intp)
 
     def _extended(self, name: str, more: Array) -> Array:
-        return self._piles.setdefault(name, _Pile(getattr(self, name))).add(more)
+        return self._growing.setdefault(name, _GrowingRows(getattr(self, name))).add(more)
 
     def add(self, slots: Array, changes: Array, bias_changes: Array, times: Array) -> None:
-        """Changes are (outputs, updates), and ``times`` the steps before each update."""
+        """Apply updates. ``changes`` is (outputs, updates), and ``times`` counts the steps before each."""
         outputs, updates = np.nonzero(changes)
         at, amounts = (slots[updates], outputs), changes[outputs, updates]
         np.add.at(self.alphas, at, amounts)
         np.add.at(self.sums, at, amounts * times[updates])
-        self.bias, self.bias_sums = (
-            self.bias + bias_changes.sum(axis=1),
-            self.bias_sums + bias_changes @ times,
-        )
+        self.bias = self.bias + bias_changes.sum(axis=1)
+        self.bias_sums = self.bias_sums + bias_changes @ times
 
     def mean(self) -> tuple[Array, Array]:
-        """The coefficients and the bias that predict."""
+        """Return the averaged coefficients and bias, which are used to predict."""
         steps = float(max(self.steps, 1))
         return (steps * self.alphas - self.sums) / steps, (steps * self.bias - self.bias_sums) / steps
 
     def scores_of(self, block: Points, alphas: Array, bias: Array) -> Array:
-        """(outputs, rows)."""
+        """Return the block's scores, with a row for each output and a column for each of its rows."""
         scores = np.zeros((len(bias), len(block)))
-        for some, similar in self.kernel.tiles(self.support, block):
-            scores += alphas[some].T @ similar
+        for tile, similar in self.kernel.tiles(self.support, block):
+            scores += alphas[tile].T @ similar
         return scores + bias[:, None]
 
     def score(self, rows: Rows, tie_positive: bool, order: Array | None = None, threads: int = 1) -> Scored:
         with self.lock:
-            still, (alphas, bias) = replace(self), self.mean()
-            still._points = self.support
+            snapshot, (alphas, bias) = replace(self), self.mean()
+            snapshot._points = self.support
         chosen = np.arange(rows.count) if order is None else order
         scores = np.empty((len(chosen), len(bias)))
         for start in range(0, len(chosen), BLOCK):
             with np.errstate(all="ignore"):
-                block = still.block(rows, chosen[start : start + BLOCK])
-                scores[start : start + BLOCK] = still.scores_of(block, alphas, bias).T
+                block = snapshot.block(rows, chosen[start : start + BLOCK])
+                scores[start : start + BLOCK] = snapshot.scores_of(block, alphas, bias).T
         if not finite(scores):
             raise overflow()
         if len(bias) > 1:
@@ -195,22 +193,22 @@ class SupportState(State):
 
     def copy(self, order: Order = "K") -> Self:
         with self.lock:
-            twin = replace(self, history=list(self.history), class_totals=list(self.class_totals))
-            twin.alphas, twin.sums = self.alphas.copy(), self.sums.copy()
-            twin._points, twin._slots = self._points, self._slots and dict(self._slots)
-            twin._narrow = self._narrow and _Pile(self._narrow.rows)
-            return twin
+            copy = replace(self, history=list(self.history), class_totals=list(self.class_totals))
+            copy.alphas, copy.sums = self.alphas.copy(), self.sums.copy()
+            copy._points, copy._slots = self._points, self._slots and dict(self._slots)
+            copy._scaled = self._scaled and _GrowingRows(self._scaled.rows)
+            return copy
 
     def grown(self, growth: Growth) -> Self:
         check_size(len(growth.sources), self.size)
-        twin = replace(self.copy(), width=growth.width)
+        copy = replace(self.copy(), width=growth.width)
         for name in ("alphas", "sums", "bias", "bias_sums"):
-            setattr(twin, name, np.take(getattr(self, name), growth.sources, -1) * growth.signs + 0)
+            setattr(copy, name, np.take(getattr(self, name), growth.sources, -1) * growth.signs + 0)
         entries = sparse.coo_array(self.support.matrix)
         columns = np.arange(growth.width)[growth.columns][entries.col]
         moved = sparse.csr_array((entries.data, (entries.row, columns)), (self.size, growth.width))
-        twin._keep(moved.toarray() if self.vectors.ndim == 2 else moved)
-        return twin
+        copy._set_vectors(moved.toarray() if self.vectors.ndim == 2 else moved)
+        return copy
 
     def check_finite(self) -> None:
         if not all(map(finite, self.mean())):
@@ -224,10 +222,8 @@ class SupportState(State):
         numbers = self.vectors, self.alphas, self.sums, self.bias, self.bias_sums
         if not all(array.dtype == float and finite(array) for array in numbers) or self.alphas.ndim != 2:
             return False
-        if (
-            self.sums.shape != self.alphas.shape
-            or not self.bias.shape == self.bias_sums.shape == self.sums.shape[1:]
-        ):
+        outputs = self.alphas.shape[1:]
+        if not (self.sums.shape == self.alphas.shape and self.bias.shape == self.bias_sums.shape == outputs):
             return False
         if self.function not in get_args(rule.KernelName) or not 1 <= self.degree <= limits.DEGREE:
             return False
@@ -240,5 +236,5 @@ class SupportState(State):
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         self.__dict__.update(
-            fields, _piles={}, alphas=np.array(fields["alphas"]), sums=np.array(fields["sums"])
+            fields, _growing={}, alphas=np.array(fields["alphas"]), sums=np.array(fields["sums"])
         )

@@ -1,6 +1,6 @@
 """The data sets that commands know by name."""
 
-from typing import Any
+from collections.abc import Sequence
 
 from rosenblatt.formats.table import Table, from_rows
 
@@ -23,7 +23,7 @@ NAMES = (*_LABELS, *_SMALL)
 
 
 def read(table: Table) -> None:
-    rows: list[Any]
+    rows: list[Sequence[object]]
     if table.name in _SMALL:
         names, rows = ["x1", "x2", "y"], [(*x, f"{sign}1") for x, sign in zip(*_SMALL[table.name])]
     else:

@@ -1,4 +1,4 @@
-"""CSV, TSV and whitespace-separated text.
+"""Reading CSV, TSV and whitespace-separated text.
 
 Arrow parses a block in which every line is plainly one row. Any other block goes through the strict
 reader of the standard library, which knows each row's line.
@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rosenblatt import limits
-from rosenblatt.formats.files import Input
+from rosenblatt.formats.files import Block, Input
 from rosenblatt.formats.spelling import numbers
 from rosenblatt.formats.spelling.names import key
 from rosenblatt.formats.table import Chunk, Table
@@ -73,16 +74,21 @@ def _commas_are_decimal(lines: list[str], separator: str) -> bool:
     return all(numbers.is_number(cell) for cell in cells if "," in cell)
 
 
-def _fit(lines: list[str], separator: str) -> tuple[float, float]:
-    """The share of rows that have the commonest width, and the share of cells with no separator left in."""
-    best = 0.0, 0.0
+class _Fit(NamedTuple):
+    even_rows: float  # the share of rows that have the commonest width
+    clean_cells: float  # the share of cells in which no other separator is left
+
+
+def _fit(lines: list[str], separator: str) -> _Fit:
+    """Return how well a separator fits the lines, with or without quoting, whichever is better."""
+    best = _Fit(0.0, 0.0)
     for quotes in (True, False):
         rows = [cells for cells in _reader(lines, separator, quotes, False) if count_filled(cells)]
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         if widths and len(rows) >= min(2, len(lines)):
             cells = list(islice(chain.from_iterable(rows[len(rows) // 2 :]), 2000))
             clean = sum(numbers.is_number(cell) or not re.search("[\t;|,]", cell) for cell in cells)
-            best = max(best, (max(widths.values()) / len(rows), clean / len(cells)))
+            best = max(best, _Fit(max(widths.values()) / len(rows), clean / len(cells)))
     return best
 
 
@@ -102,12 +108,12 @@ def _guess_separator(table: Table, lines: list[str]) -> str:
         return strict[0]
     lines = [line for line in lines if not line.startswith("#")] or lines
     fits = {separator: _fit(lines, separator) for separator in "\t;|, "}
-    best = max(strict or "\t;|,", key=lambda separator: fits[separator][0] + fits[separator][1] / 4)
-    if fits[" "][0] >= max(fits[best][0], 0.6) and (
-        fits[" "][1] > fits[best][1] + 0.2 or fits[" "][0] > 2 * fits[best][0]
-    ):
+    best = max(strict or "\t;|,", key=lambda mark: fits[mark].even_rows + fits[mark].clean_cells / 4)
+    fit, spaces = fits[best], fits[" "]
+    spaces_lead = spaces.clean_cells > fit.clean_cells + 0.2 or spaces.even_rows > 2 * fit.even_rows
+    if spaces_lead and spaces.even_rows >= max(fit.even_rows, 0.6):
         return " "
-    return best if fits[best][0] > 0.3 else _NONE
+    return best if fit.even_rows > 0.3 else _NONE
 
 
 class _Parser:
@@ -118,11 +124,11 @@ class _Parser:
         self._well_quoted = f"^(?:(?:{quoted}|{bare})[{re.escape(separator)}\n])*$".replace("\\\t", "\t")
 
     def _is_well_quoted(self, block: str) -> bool:
-        """Whether every quote that opens a cell also closes it, on the same line."""
+        """True if every quote that opens a cell is closed on the same line."""
         return '"' not in block or pc.match_substring_regex(block + "\n", self._well_quoted).as_py()
 
     def settle_quotes(self, block: str, first: int) -> None:
-        """Tab-separated files are often written with no quoting at all, and their text may start with "."""
+        """Stop reading " as a quote if it misfits. Tab-separated files are often written with no quoting."""
         if self.separator not in ("\t", _NONE) or self.table.options.quotes is not None or not self.quotes:
             return
         if self._is_well_quoted(block):
@@ -131,23 +137,24 @@ class _Parser:
         widths = Counter(line.count("\t") for line in lines if line.strip())
         try:
             rows = Counter(len(cells) for cells in _reader(lines, self.separator, True, True) if cells)
-            stray = self.separator == "\t" and widths.total() - max(widths.values()) < rows.total() - max(
-                rows.values()
-            )
+            uneven_lines, uneven_rows = (counts.total() - max(counts.values()) for counts in (widths, rows))
+            quotes_are_text = self.separator == "\t" and uneven_lines < uneven_rows
         except csv.Error as error:
-            stray = "end of data" not in str(error) or len(widths) == 1 or len(block) < _HEAD_CHARACTERS
-        if stray:
+            quotes_are_text = (
+                "end of data" not in str(error) or len(widths) == 1 or len(block) < _HEAD_CHARACTERS
+            )
+        if quotes_are_text:
             self.quotes = False
             kind = "quotes_ordinary_from" if first > 1 else "quotes_ordinary"
             self.table.notes.add(kind, self.table.place, "--quotes", line=first)
 
     def rows(self, lines: list[str], first: int, last: bool) -> tuple[list[Row], list[str]]:
-        """The rows, and the lines of an unfinished one."""
+        """Parse lines with the standard library. Return the rows, and the lines of an unfinished last row."""
         rows, done = [], 0
         if self.quotes:  # spaces after a closing quote are as harmless as those before an opening one
             padded = re.compile(rf'(?<=[^"{re.escape(self.separator)}]") +(?={re.escape(self.separator)}|$)')
             lines = [
-                padded.sub("", line) if '" ' in line and not _is_sound(line, self.separator) else line
+                padded.sub("", line) if '" ' in line and not _is_valid_line(line, self.separator) else line
                 for line in lines
             ]
         reader = _reader(lines, self.separator, self.quotes, True)
@@ -170,7 +177,7 @@ class _Parser:
         return whole and width > 1 and self.table.options.quotes is None
 
     def columns(self, block: str, first: int, head: heading.Heading) -> Chunk | None:
-        """The block by way of Arrow, or None if it is not plain."""
+        """Parse a block with Arrow. Return None unless every line is plainly one row of the table."""
         if self.separator == " ":
             if '"' in block:
                 return None
@@ -191,17 +198,14 @@ class _Parser:
             )
         except pa.ArrowInvalid:
             return None
-        columns = [
-            column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-            for column in parsed.columns
-        ]
+        columns = parsed.combine_chunks().to_batches()[0].columns
         unused = set(range(head.width)) - set(head.used)
         if any(pc.max(pc.binary_length(columns[j])).as_py() for j in unused):
             return None
         return Chunk(self.table, [columns[j] for j in head.used], first + np.arange(len(parsed)))
 
 
-def _is_sound(line: str, separator: str) -> bool:
+def _is_valid_line(line: str, separator: str) -> bool:
     try:
         return bool(list(_reader([line], separator, True, True)))
     except csv.Error as error:
@@ -241,12 +245,10 @@ def read(table: Table, source: Input, separator: str | None) -> None:
         header=table.header_form,
     )
     body = "".join(block.split("\n", head.first_line - 1)[head.first_line - 1 :])
-    table.chunks = _chunks(parser, head, chain([(head.first_line, body, last)], blocks))
+    table.chunks = _chunks(parser, head, chain([Block(head.first_line, body, last)], blocks))
 
 
-def _chunks(
-    parser: _Parser, head: heading.Heading, blocks: Iterator[tuple[int, str, bool]]
-) -> Iterator[Chunk]:
+def _chunks(parser: _Parser, head: heading.Heading, blocks: Iterator[Block]) -> Iterator[Chunk]:
     unfinished: list[str] = []
     for first, block, last in blocks:
         first, block, unfinished = first - len(unfinished), "".join(unfinished) + block, []

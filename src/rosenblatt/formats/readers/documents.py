@@ -1,4 +1,4 @@
-"""Labelled texts: fastText's lines, and a folder of text files for each class."""
+"""Reading labelled texts: fastText's lines, or a folder of text files for each class."""
 
 import re
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ def _text_of(path: Path, table: Table) -> str:
 
 
 def read_folder(table: Table) -> None:
-    """A file's class is the folder that it is in. A folder with none below it has no labels."""
+    """Read each text file as a row, whose label is the name of the subfolder that it is in, if any."""
     paths = [path.relative_to(table.name) for path in visible_files(table.name)]
     if not paths or any(path.suffix.lower() in _NO_TEXTS for path in paths):
         raise Refusal("unknown_folder", file=table.name, example=str(Path(table.name, "*.csv")))

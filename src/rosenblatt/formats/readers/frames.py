@@ -1,4 +1,4 @@
-"""Tables in memory, and Arrow's types as the package wants them: numbers, and all else as text."""
+"""Reading tables that are in memory. Columns of numbers stay numbers, and all others become text."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt.formats.notes import Notes
-from rosenblatt.formats.table import Chunk, Options, Table
+from rosenblatt.formats.table import Chunk, ListCell, Options, Table
 
 
 class Field(NamedTuple):
     name: str
     values: pa.Array
     is_category: bool
-    first_list: tuple[int, list[str]] | None = None  # the first cell with several values, and its row
+    first_list: ListCell | None = None  # the first cell with several values; its line counts from 0
 
 
 def _texts(values: Iterable) -> pa.Array:
@@ -40,22 +40,21 @@ def _plain(column: pa.Array) -> pa.Array:
         return _texts(column.to_pylist())
 
 
-def _first_list(column: pa.Array) -> tuple[int, list[str]] | None:
+def _first_list(column: pa.Array) -> ListCell | None:
     if not isinstance(column, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
         return None
-    several = ((n, cell) for n, cell in enumerate(column.to_pylist()) if cell and len(cell) > 1)
-    return next(((n, list(map(str, cell))) for n, cell in several), None)
+    cells = enumerate(column.to_pylist())
+    return next((ListCell(n, list(map(str, cell))) for n, cell in cells if cell and len(cell) > 1), None)
 
 
 def record_lists(table: Table, fields: list[Field], first_row: int) -> None:
     for name, field in zip(table.names, fields):
-        if field.first_list:
-            row, values = field.first_list
-            table.lists.setdefault(name, (first_row + row, values))
+        if cell := field.first_list:
+            table.lists.setdefault(name, ListCell(first_row + cell.line, cell.values))
 
 
-def fields_of(name: str, column: Any, options: Options) -> Iterator[Field]:
-    """A record's fields nest as a.b, unless a model expects the record whole."""
+def fields_of(name: str, column: pa.Array | pa.ChunkedArray, options: Options) -> Iterator[Field]:
+    """Yield a column as a field. A column of records gives the fields a.b, unless a model wants it whole."""
     column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     if pa.types.is_struct(column.type) and name and name not in (options.expected or ()):
         for field, values in zip(column.type, column.flatten()):
@@ -69,7 +68,7 @@ def name_columns(table: Table, fields: list[Field]) -> None:
     table.declared |= {name: "no number" for name, field in zip(table.names, fields) if field.is_category}
 
 
-def _array(values: Any) -> Any:
+def _array(values: Iterable) -> pa.Array | pa.ChunkedArray:
     if hasattr(values, "to_arrow"):
         values = values.to_arrow()
     if isinstance(values, pa.Array | pa.ChunkedArray):
@@ -80,22 +79,19 @@ def _array(values: Any) -> Any:
         return _texts(values)
 
 
-def _mixes_floats_and_text(values: Any) -> bool:
+def _mixes_floats_and_text(values: Iterable) -> bool:
     holds_objects = isinstance(values, list | tuple) or str(getattr(values, "dtype", "")) == "object"
     return holds_objects and any(isinstance(value, float) and value % 1 > 0 for value in values)
 
 
-def is_one_row(frame: Any) -> bool:
-    """A dict of scalars."""
-    return isinstance(frame, dict) and all(
-        isinstance(v, str | dict) or not hasattr(v, "__len__") for v in frame.values()
-    )
+def _is_scalar(value: object) -> bool:
+    return isinstance(value, str | dict) or not hasattr(value, "__len__")
 
 
-def _named_columns(frame: Any, name: str) -> list[tuple[Any, Any]]:
+def _named_columns(frame: Any, name: str) -> list[tuple[object, Iterable]]:
     if hasattr(frame, "toarray"):
         raise TypeError(f"{name} is a sparse matrix, not a table. Give sparse data to an estimator itself.")
-    if is_one_row(frame):
+    if isinstance(frame, dict) and all(map(_is_scalar, frame.values())):
         frame = [frame]
     if isinstance(frame, list) and frame and isinstance(frame[0], dict):
         frame = {key: [row.get(key) for row in frame] for key in dict.fromkeys(chain.from_iterable(frame))}
@@ -103,7 +99,7 @@ def _named_columns(frame: Any, name: str) -> list[tuple[Any, Any]]:
         return list(zip(frame.schema.names, frame.columns))
     if hasattr(frame, "get_columns"):
         return [(series.name, series) for series in frame.get_columns()]
-    if isinstance(frame, dict) and (lone := [key for key, own in frame.items() if is_one_row({key: own})]):
+    if isinstance(frame, dict) and (lone := [key for key, value in frame.items() if _is_scalar(value)]):
         raise ValueError(
             f"{name} mixes columns with single values, such as {lone[0]!r}. Give one row, or whole columns."
         )
@@ -123,7 +119,7 @@ def _named_columns(frame: Any, name: str) -> list[tuple[Any, Any]]:
 
 
 def from_frame(frame: Any, notes: Notes, options: Options, name: str = "X") -> Table:
-    """A pandas, Polars or Arrow table, a dict of columns, dicts for rows, or rows that go by position."""
+    """Read a pandas, Polars or Arrow table, a dict of columns, one or more dicts of cells, or a 2-D array."""
     table, columns = Table(name, options, notes, "row", "."), _named_columns(frame, name)
     table.named = [key for key, _ in columns] != list(range(len(columns)))
     fields = [

@@ -1,9 +1,8 @@
-"""LIBSVM files, as chunks of sparse rows."""
+"""Reading LIBSVM files as chunks of sparse rows."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +10,7 @@ from scipy import sparse
 
 from rosenblatt import limits
 from rosenblatt.formats.ahead import mapped_ahead
-from rosenblatt.formats.files import Input, in_blocks
+from rosenblatt.formats.files import Block, Input, in_blocks
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.readers import libsvm_parser as parser
 from rosenblatt.formats.spelling import numbers
@@ -27,7 +26,7 @@ _FAULTS = {
 
 @dataclass
 class SparseChunk:
-    """Rows with their indices as written, rising."""
+    """Some rows of a LIBSVM file in CSR form. The indices are those of the file, sorted within each row."""
 
     file: "SparseFile"
     indices: np.ndarray
@@ -44,9 +43,9 @@ class SparseChunk:
         return int(self.lines[np.searchsorted(self.indptr, entry, "right") - 1])
 
     def slice(self, start: int, stop: int) -> "SparseChunk":
-        own = np.s_[start:stop]
+        rows = np.s_[start:stop]
         return replace(
-            self, indptr=self.indptr[start : stop + 1], label_of=self.label_of[own], lines=self.lines[own]
+            self, indptr=self.indptr[start : stop + 1], label_of=self.label_of[rows], lines=self.lines[rows]
         )
 
     def require_labels(self) -> None:
@@ -58,8 +57,8 @@ class SparseChunk:
         if base == 1 and self.indices.min(initial=1) == 0:
             raise Refusal("index_zero", place=self.file.where(self.line_of(int(self.indices.argmin()))))
 
-    def matrix(self, base: int, width: int) -> Any:
-        """Entries past the width are counted and left out."""
+    def matrix(self, base: int, width: int) -> sparse.csr_array:
+        """Return the rows as a CSR matrix. Entries beyond ``width`` are left out, and counted in a note."""
         self.require_base(base)
         indices, values, indptr = self.indices - base, self.values, self.indptr
         if indices.max(initial=0) >= width:
@@ -67,9 +66,8 @@ class SparseChunk:
             first = Place(line=self.line_of(int(known.argmin())))
             self.file.notes.count("past_width", self.file.place, (~known).sum(), first, width=width)
             indices, values, indptr = indices[known], values[known], np.r_[0, np.cumsum(known)][indptr]
-        return sparse.csr_array(
-            (values, indices.astype(np.int32), indptr.astype(np.int32)), (len(self), width)
-        )
+        arrays = values, indices.astype(np.int32), indptr.astype(np.int32)
+        return sparse.csr_array(arrays, (len(self), width))
 
     def at(self, n: int) -> Place:
         return Place(line=int(self.lines[n]))
@@ -83,7 +81,7 @@ class SparseFile:
     def __init__(self, source: Input, options: Options, notes: Notes) -> None:
         self.name, self.share_read, self.options, self.notes = source.name, source.share_read, options, notes
         self.place = Place(self.name)
-        self.base = options.index_base  # or once rows have shown it, what they showed
+        self.base = options.index_base  # the first index: as the user gave it, or as training found it
         self.chunks = self._chunks(source)
 
     def where(self, line: int) -> Place:
@@ -93,20 +91,20 @@ class SparseFile:
         # Only comments may hold more than ASCII, so bytes need no decoding unless they are UTF-16.
         if b"\0" in source.head[:100] or b"\n" not in source.head:
             text = source.text(self.options.encoding or source.encoding())
-            blocks = ((line, block.encode(), last) for line, block, last in text)
+            blocks: Iterator[Block] = (block._replace(content=block.content.encode()) for block in text)
         else:
-            blocks = in_blocks(source.stream, self.name)  # type: ignore[assignment]
-        yield from filter(len, mapped_ahead(lambda block: self._parse(*block[:2]), blocks, 2))
+            blocks = in_blocks(source.stream, self.name)
+        yield from filter(len, mapped_ahead(self._parse, blocks, 2))
 
-    def _parse(self, first: int, block: bytes) -> SparseChunk:
-        block = block.removeprefix(b"\xef\xbb\xbf")
+    def _parse(self, piece: Block) -> SparseChunk:
+        first, block = piece.first_line, piece.content.removeprefix(b"\xef\xbb\xbf")
         block = block if block.endswith(b"\n") else block + b"\n"
         text = np.frombuffer(block, np.uint8)
         newlines, colons = parser.count_marks(text)
         labels, (indptr, lines, starts) = np.empty(newlines), np.empty((3, newlines + 1), np.int64)
-        indices, values, hard = np.empty(colons, np.int64), np.empty(colons), np.empty((colons, 3), np.int32)
-        fault, at, count, hards, rising = parser.parse(
-            text, (labels, indptr, lines, starts), indices, values, hard
+        indices, values, slow = np.empty(colons, np.int64), np.empty(colons), np.empty((colons, 3), np.int32)
+        fault, at, count, slow_count, rising = parser.parse(
+            text, (labels, indptr, lines, starts), indices, values, slow
         )
 
         def word(at: int) -> str:
@@ -120,11 +118,11 @@ class SparseFile:
 
         if fault:
             raise refusal(fault, at)
-        if hards:
-            hard = hard[:hards]
-            values[hard[:, 0]] = exact = _convert(text, hard)
+        if slow_count:
+            slow = slow[:slow_count]
+            values[slow[:, 0]] = exact = _convert(text, slow)
             if not np.isfinite(exact).all():
-                raise refusal(parser.BAD_VALUE, hard[np.isfinite(exact).argmin(), 1])
+                raise refusal(parser.BAD_VALUE, slow[np.isfinite(exact).argmin(), 1])
         labels, indptr = labels[:count], indptr[: count + 1]
         for n in np.flatnonzero(np.isnan(labels)):
             labels[n] = float(word(starts[n]))
@@ -132,15 +130,8 @@ class SparseFile:
             labels = np.array([word(start) for start in starts[:count]])
         _, where, label_of = np.unique(labels, return_index=True, return_inverse=True)
         spelled = ["" if ":" in (name := word(starts[n])) else name for n in where]
-        chunk = SparseChunk(
-            self,
-            indices[: indptr[-1]],
-            values[: indptr[-1]],
-            indptr,
-            spelled,
-            label_of,
-            first + lines[:count],
-        )
+        indices, values = indices[: indptr[-1]], values[: indptr[-1]]
+        chunk = SparseChunk(self, indices, values, indptr, spelled, label_of, first + lines[:count])
         return chunk if rising else self._sorted(chunk)
 
     def _sorted(self, chunk: SparseChunk) -> SparseChunk:
@@ -154,16 +145,17 @@ class SparseFile:
         return chunk
 
 
-def _convert(text: np.ndarray, hard: np.ndarray) -> np.ndarray:
-    offsets = np.r_[0, np.cumsum(hard[:, 2] - hard[:, 1])].astype(np.int32)
+def _convert(text: np.ndarray, slow: np.ndarray) -> np.ndarray:
+    """Convert the values that the compiled parser cannot round exactly, by way of Arrow."""
+    offsets = np.r_[0, np.cumsum(slow[:, 2] - slow[:, 1])].astype(np.int32)
     packed = np.empty(offsets[-1], np.uint8)
-    parser.gather(text, hard, offsets, packed)
-    words = pa.StringArray.from_buffers(len(hard), pa.py_buffer(offsets), pa.py_buffer(packed))
+    parser.gather(text, slow, offsets, packed)
+    words = pa.StringArray.from_buffers(len(slow), pa.py_buffer(offsets), pa.py_buffer(packed))
     return words.cast(pa.float64()).to_numpy()
 
 
-def whole(files: Sequence[Any], base: int | None, width: int | None) -> tuple[Any, np.ndarray]:
-    """All rows as one CSR matrix, and their labels."""
+def whole(files: Sequence, base: int | None, width: int | None) -> tuple[sparse.csr_array, np.ndarray]:
+    """Return all rows of the files as one CSR matrix, and their labels."""
     for file in files:
         if not isinstance(file, SparseFile):
             raise Refusal("no_libsvm", file=file.name)

@@ -19,9 +19,9 @@ _WORD_ENDS = np.uint64(sum(1 << byte for byte in b" \t\r\n#"))
 
 @part
 def _digits(text: Array, p: int, value: int) -> tuple[int, int]:
-    """Append the digits at p to ``value``. The closing newline ends every scan, so none checks the length."""
+    """Read the digits at p onto the end of ``value``. Return the position after them, and the new value."""
     at, number = uint64(p), uint64(value)
-    while True:
+    while True:  # the text ends in a newline, so no scan needs to check the length
         digit = uint64(text[at]) - uint64(_ZERO)
         if digit > uint64(9):
             return at, number
@@ -42,7 +42,7 @@ def _ends_word(byte: int) -> bool:
 
 @part
 def _number(text: Array, start: int) -> tuple[int, float]:
-    """Where the number ends (``start`` if it is none), and its value (NaN if this cannot round it right).
+    """Return where a number ends (``start`` if there is none) and its value (NaN if it needs more care).
 
     Digits below 2^53, times or over a power of ten up to 22, take one rounding only (Clinger, 1990).
     """
@@ -72,7 +72,7 @@ def _number(text: Array, start: int) -> tuple[int, float]:
 
 @kernel
 def count_marks(text: Array) -> tuple[int, int]:
-    """The newlines and colons, which bound the rows and the entries."""
+    """Count the newlines and the colons, which are upper bounds for the rows and the entries."""
     newlines = colons = 0
     for p in range(len(text)):
         newlines += text[p] == _NEWLINE
@@ -82,16 +82,16 @@ def count_marks(text: Array) -> tuple[int, int]:
 
 @kernel
 def parse(
-    text: Array, rows: tuple, indices: Array, values: Array, hard: Array
+    text: Array, rows: tuple, indices: Array, values: Array, slow: Array
 ) -> tuple[int, int, int, int, bool]:
     """Fill the arrays from text that ends in a newline.
 
     ``rows`` is (labels, indptr, each row's line, each row's first byte); a row with no label gets infinity.
-    ``hard`` gets (entry, first byte, end) for each value that needs a slower conversion.
-    Returns a fault or 0, where it is, the rows, the hard values, and whether all indices rise.
+    ``slow`` gets (entry, first byte, end) for each value that needs a slower conversion.
+    Returns a fault or 0, its position, the numbers of rows and of slow values, and whether all indices rise.
     """
     labels, indptr, lines, starts = rows
-    p, n, row, line, hards, rising = uint64(0), uint64(0), 0, 0, 0, True
+    p, n, row, line, slow_count, rising = uint64(0), uint64(0), 0, 0, 0, True
     indptr[0] = 0
     while p < uint64(len(text)):
         p = _skip_blanks(text, p)
@@ -100,7 +100,7 @@ def parse(
             if text[_digits(text, p, uint64(0))[0]] != _COLON:
                 end, labels[row] = _number(text, p)
                 if end == p:
-                    return BAD_LABEL, int64(p), row, hards, rising
+                    return BAD_LABEL, int64(p), row, slow_count, rising
                 p = _skip_blanks(text, end)
             if (
                 text[p] == _Q
@@ -113,13 +113,13 @@ def parse(
             while text[p] != _NEWLINE and text[p] != _HASH:
                 colon, index = _digits(text, p, uint64(0))
                 if text[colon] != _COLON or colon == p or colon - p > 18:
-                    return BAD_INDEX, int64(p), row, hards, rising
+                    return BAD_INDEX, int64(p), row, slow_count, rising
                 end, value = _number(text, colon + _ONE)
                 if end == colon + _ONE:
-                    return BAD_VALUE, int64(p), row, hards, rising
+                    return BAD_VALUE, int64(p), row, slow_count, rising
                 if value != value:
-                    hard[hards, 0], hard[hards, 1], hard[hards, 2] = n, colon + _ONE, end
-                    hards += 1
+                    slow[slow_count, 0], slow[slow_count, 1], slow[slow_count, 2] = n, colon + _ONE, end
+                    slow_count += 1
                 rising &= int64(index) > before
                 indices[n], values[n], before = index, value, int64(index)
                 n, p = n + _ONE, end + uint64(text[end] == _SPACE)
@@ -130,12 +130,12 @@ def parse(
         while text[p] != _NEWLINE:
             p += _ONE
         p, line = p + _ONE, line + 1
-    return 0, 0, row, hards, rising
+    return 0, 0, row, slow_count, rising
 
 
 @kernel
-def gather(text: Array, hard: Array, offsets: Array, packed: Array) -> None:
-    """Copy the hard values' bytes end to end, as an Arrow column holds its strings."""
-    for n in range(len(hard)):
-        for step in range(hard[n, 2] - hard[n, 1]):
-            packed[offsets[n] + step] = text[hard[n, 1] + step]
+def gather(text: Array, slow: Array, offsets: Array, packed: Array) -> None:
+    """Copy the bytes of the slow values end to end, as an Arrow column holds its strings."""
+    for n in range(len(slow)):
+        for step in range(slow[n, 2] - slow[n, 1]):
+            packed[offsets[n] + step] = text[slow[n, 1] + step]

@@ -1,16 +1,15 @@
-"""Parquet: one file, or a folder of parts."""
+"""Reading Parquet, as one file or as a folder of parts."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet
 
 from rosenblatt.formats.files import Input, visible_files
 from rosenblatt.formats.readers.frames import Field, fields_of, name_columns, record_lists
@@ -29,34 +28,32 @@ def _reading(name: str) -> Iterator[None]:
 
 
 class _Part:
-    """``keys`` are columns that the file's folders name, as in year=2024/."""
+    """One Parquet file. ``keys`` are the columns that the names of its folders give, as year=2024/ does."""
 
-    def __init__(self, table: Table, name: str, file: Any, keys: dict[str, str]) -> None:
+    def __init__(self, table: Table, name: str, file: Path | IO[bytes], keys: dict[str, str]) -> None:
+        from pyarrow.parquet import ParquetFile  # slow to import, so only runs that need it do
+
         self._table, self._name, self._keys = table, name, keys
         with _reading(name):
-            self._file = pa.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+            self._file = ParquetFile(file, buffer_size=2**20, pre_buffer=False)
             schema, self.rows = self._file.schema_arrow, self._file.metadata.num_rows
         try:
             pandas = schema.pandas_metadata or {}
             self._index = [name for name in pandas.get("index_columns", ()) if isinstance(name, str)]
-            self._categories = {
-                own["field_name"] for own in pandas.get("columns", ()) if own["pandas_type"] == "categorical"
-            }
+            types = {column["field_name"]: column["pandas_type"] for column in pandas.get("columns", ())}
+            self._categories = {name for name, kind in types.items() if kind == "categorical"}
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise Refusal("bad_parquet", file=name, cause=repr(error)) from None
         self.fields = self._fields(schema.empty_table())
 
-    def _fields(self, batch: Any) -> list[Field]:
-        """An index and the keys come first, as in a CSV file, so that neither is taken for the label."""
-        keys = [
-            (key, pa.repeat(value, len(batch)))
-            for key, value in self._keys.items()
-            if key not in batch.schema.names
-        ]
-        own = sorted(zip(batch.schema.names, batch.columns), key=lambda pair: pair[0] not in self._index)
+    def _fields(self, batch: pa.RecordBatch | pa.Table) -> list[Field]:
+        """Return a batch's fields. Keys and an index come first, so that neither is taken for the label."""
+        names = batch.schema.names
+        keys = [(key, pa.repeat(value, len(batch))) for key, value in self._keys.items() if key not in names]
+        stored = sorted(zip(names, batch.columns), key=lambda pair: pair[0] not in self._index)
         return [
             field._replace(is_category=field.is_category or name in self._categories)
-            for name, column in keys + own
+            for name, column in keys + stored
             if not name.startswith("__index_level_")
             for field in fields_of(name, column, self._table.options)
         ]
@@ -79,10 +76,10 @@ def _read(table: Table, parts: Iterator[_Part], count: int) -> None:
         nonlocal done
         row = 1
         for part in chain([first], parts):
-            own = [field.name for field in part.fields]
-            if sorted(own) != sorted(names):
-                raise Refusal("parts_differ", file=table.name, names=sorted(set(own) ^ set(names)))
-            order = range(len(own)) if own == names else [own.index(name) for name in names]
+            found = [field.name for field in part.fields]
+            if sorted(found) != sorted(names):
+                raise Refusal("parts_differ", file=table.name, names=sorted(set(found) ^ set(names)))
+            order = range(len(found)) if found == names else [found.index(name) for name in names]
             for fields in part.batches():
                 size = len(fields[0].values)
                 record_lists(table, [fields[n] for n in order], row)

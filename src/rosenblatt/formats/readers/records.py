@@ -1,4 +1,4 @@
-"""JSON objects as rows: one on each line, or all in an array."""
+"""Reading JSON objects as rows, either one on each line or all in one array."""
 
 import json
 from collections.abc import Iterator
@@ -6,14 +6,14 @@ from itertools import chain
 
 from rosenblatt import limits
 from rosenblatt.formats.files import Input
-from rosenblatt.formats.table import CHUNK_CELLS, Chunk, Table, from_rows
+from rosenblatt.formats.table import CHUNK_CELLS, Chunk, ListCell, Table, from_rows
 from rosenblatt.messages import Message, Place, Refusal
 
-Records = dict[int, dict[str, str]]  # by line, or by position
+Records = dict[int, dict[str, str]]  # each object's cells, by its line or its position in the array
 
 
 class _Number(str):
-    """A JSON number as it was written, so that no reader rounds it but ours."""
+    """A JSON number with a fraction, kept as the text that was written so that it is rounded only once."""
 
 
 _decode = json.JSONDecoder(parse_float=_Number, parse_int=str, parse_constant=str).decode
@@ -29,7 +29,7 @@ def _flat(table: Table, line: int, record: dict, prefix: str = "") -> dict[str, 
         elif isinstance(value, list):
             cells[name] = " ".join(map(str, value))
             if len(value) > 1:
-                table.lists.setdefault(name, (line, list(map(str, value))))
+                table.lists.setdefault(name, ListCell(line, list(map(str, value))))
         else:
             cells[name] = "" if value is None else str(value)
             if type(value) is _Number:
@@ -73,9 +73,8 @@ def _read(table: Table, blocks: Iterator[Records]) -> None:
                     table.notes.count("late_field", table.place, 1, table.at(line), name=name)
             lines = list(records)
             for part in (lines[at : at + step] for at in range(0, len(lines), step)):
-                yield from_rows(
-                    table, [[records[line].get(name, "") for name in fields] for line in part], part
-                )
+                rows = [[records[line].get(name, "") for name in fields] for line in part]
+                yield from_rows(table, rows, part)
 
     table.chunks = chunks()
 

@@ -1,4 +1,4 @@
-"""Workbooks: xlsx, xls and ods."""
+"""Reading one sheet of an xlsx, xls or ods workbook."""
 
 import zipfile
 import zlib
@@ -6,28 +6,28 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
 from itertools import islice
-from typing import IO, Any
+from typing import IO
 from xml.etree.ElementTree import ParseError
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from rosenblatt.formats.readers import workbook_size
 from rosenblatt.formats.spelling import clock
 from rosenblatt.formats.spelling.names import Names, key
-from rosenblatt.formats.table import Table
+from rosenblatt.formats.table import Chunk, Table, text_of
 from rosenblatt.formats.tidy import heading, tidying
 from rosenblatt.formats.tidy.header_rules import Row
 from rosenblatt.messages import Refusal
 
 _CHUNK_CELLS = 500_000
 _NAME_ROWS = 30
-# A sheet is a summary beside one that is this many times as large; a short one, beside fewer times.
+# A sheet is taken for a summary if another is 10 times as large, or 4 times if it has at most 30 rows.
 _SUMMARY_RATIO, _SHORT_RATIO, _SHORT_ROWS = 10, 4, 30
 
 
-def _text(cell: Any) -> str:
+def _text(cell: object) -> str:
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
+        return text_of(cell)
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
     if isinstance(cell, timedelta):
@@ -35,18 +35,18 @@ def _text(cell: Any) -> str:
     return str(cell).upper() if isinstance(cell, bool) else str(cell)
 
 
-def _has_names(sheet: Any, expected: set[str]) -> bool:
+def _has_names(sheet: CalamineSheet, expected: set[str]) -> bool:
     rows = islice(sheet.iter_rows(), _NAME_ROWS + (sheet.start or (0,))[0])
     return any(len(expected & {key(_text(cell)) for cell in row}) > len(expected) / 2 for row in rows)
 
 
-def _is_summary(sheet: Any, largest: int) -> bool:
+def _is_summary(sheet: CalamineSheet, largest: int) -> bool:
     ratio = _SHORT_RATIO if sheet.height <= _SHORT_ROWS else _SUMMARY_RATIO
     return sheet.height * sheet.width * ratio <= largest
 
 
-def _holding_the_data(sheets: list[Any], expected: Sequence[str]) -> Any:
-    """The first with a model's columns; or else the first that has the label and is no summary of another."""
+def _holding_the_data(sheets: list[CalamineSheet], expected: Sequence[str]) -> CalamineSheet:
+    """Return the first sheet with a model's columns, or else the first with the label that is no summary."""
     named = [sheet for sheet in sheets if _has_names(sheet, set(map(key, expected)))]
     if named and len(expected) > 1:
         return named[0]
@@ -55,7 +55,7 @@ def _holding_the_data(sheets: list[Any], expected: Sequence[str]) -> Any:
     return next(sheet for sheet in sheets if not _is_summary(sheet, largest))
 
 
-def _sheet(table: Table, book: CalamineWorkbook) -> Any:
+def _sheet(table: Table, book: CalamineWorkbook) -> CalamineSheet:
     names, wanted = book.sheet_names, table.options.sheet
     if wanted is not None:
         at = Names(names).find(wanted)
@@ -69,8 +69,8 @@ def _sheet(table: Table, book: CalamineWorkbook) -> Any:
     return _holding_the_data(tables, table.options.expected or ()) if tables else book.get_sheet_by_index(0)
 
 
-def _rows(sheet: Any, fractions: set[int]) -> Iterator[Row]:
-    """Yield the rows as text, and add to ``fractions`` the columns in which Excel has such a number.
+def _rows(sheet: CalamineSheet, fractions: set[int]) -> Iterator[Row]:
+    """Yield the rows as text, and add to ``fractions`` the columns that hold a number with a fraction.
 
     A cell that is merged down a column holds its value in each of those rows, as it seems to.
     """
@@ -92,19 +92,12 @@ def read(table: Table, file: IO[bytes]) -> None:
     table.unit, table.decimal = "row", "."
     try:
         workbook_size.check(table.name, file)
+        file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         sheet = _sheet(table, book)
     except PasswordError:
         raise Refusal("locked_workbook", file=table.name) from None
-    except (
-        CalamineError,
-        ParseError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        NotImplementedError,
-        RuntimeError,
-    ) as error:
+    except (CalamineError, ParseError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise Refusal("bad_workbook", file=table.name, cause=str(error)) from None
     fractions: set[int] = set()
     rows = _rows(sheet, fractions)
@@ -115,7 +108,7 @@ def read(table: Table, file: IO[bytes]) -> None:
     kind = "chosen_sheet" if others else "only_sheet"
     table.notes.add(kind, table.place, sheet=sheet.name, others=tuple(others), header=table.header_form)
 
-    def chunks() -> Any:
+    def chunks() -> Iterator[Chunk]:
         part = [row for row in start if row.line >= head.first_line]
         part += islice(rows, 1)
         while part:
@@ -123,9 +116,8 @@ def read(table: Table, file: IO[bytes]) -> None:
             ahead = list(islice(rows, 100))
             part, ahead = (part + ahead, []) if len(ahead) < 100 else (part, ahead)
             table.typed_numbers.update(name for name, j in zip(table.names, head.used) if j in fractions)
-            yield tidying.without_extra_rows(
-                tidying.rows_to_chunk(table, head, part, not ahead), head, not ahead
-            )
+            chunk = tidying.rows_to_chunk(table, head, part, last=not ahead)
+            yield tidying.without_extra_rows(chunk, head, last=not ahead)
             part = ahead
 
     table.chunks = chunks()

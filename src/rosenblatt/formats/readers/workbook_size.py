@@ -1,4 +1,4 @@
-"""A sheet is loaded as one rectangle, so a small file with one far cell could fill the memory."""
+"""Refusing oversized workbooks. A sheet is loaded as a rectangle, so one far cell could fill the memory."""
 
 import re
 import zipfile
@@ -29,7 +29,7 @@ def _check_xlsx_sheet(name: str, sheet: IO[bytes]) -> None:
 
 
 def _check_ods(name: str, content: IO[bytes]) -> None:
-    """Rows and cells come with a number of repeats."""
+    """Check the size of each sheet of an ods file, in which rows and cells have a number of repeats."""
     row = columns = 0
     for _, element in iterparse(content):
         if element.tag == f"{_ODS}table-row":
@@ -48,25 +48,18 @@ def _check_ods(name: str, content: IO[bytes]) -> None:
 
 
 def check(name: str, file: IO[bytes]) -> None:
-    """The old xls format has too few rows and columns to pass the limit."""
-    is_zip = file.read(2) == b"PK"
-    if is_zip:
-        with zipfile.ZipFile(file) as archive:
-            _check_archive(name, archive)
-    file.seek(0)
-
-
-def _check_archive(name: str, archive: zipfile.ZipFile) -> None:
-    parts = archive.namelist()
-    is_xlsx = any(part.startswith("xl/") and part.endswith("workbook.xml") for part in parts)
-    if not (is_xlsx or "content.xml" in parts):
-        raise Refusal("zip_no_workbook", file=name)
-    unpacked = sum(part.file_size for part in archive.infolist())
-    limits.check(unpacked, limits.WORKBOOK_BYTES, Message("many_bytes", file=name))
-    for part in parts:
-        if part == "content.xml":
-            with archive.open(part) as content:
-                _check_ods(name, content)
-        elif "worksheets/" in part and part.endswith(".xml"):
-            with archive.open(part) as sheet:
-                _check_xlsx_sheet(name, sheet)
+    """Refuse a workbook that is past the limits. The old xls format is too small to pass them."""
+    if file.read(2) != b"PK":
+        return
+    with zipfile.ZipFile(file) as archive:
+        parts = archive.namelist()
+        is_xlsx = any(part.startswith("xl/") and part.endswith("workbook.xml") for part in parts)
+        if not (is_xlsx or "content.xml" in parts):
+            raise Refusal("zip_no_workbook", file=name)
+        unpacked = sum(part.file_size for part in archive.infolist())
+        limits.check(unpacked, limits.WORKBOOK_BYTES, Message("many_bytes", file=name))
+        for part in parts:
+            if part == "content.xml" or ("worksheets/" in part and part.endswith(".xml")):
+                check_part = _check_ods if part == "content.xml" else _check_xlsx_sheet
+                with archive.open(part) as xml:
+                    check_part(name, xml)

@@ -1,4 +1,4 @@
-"""Times of day and durations, as seconds: 20:31, 8:31 PM, 오후 8:31, 42:31:00 and "1 days 18:31:00"."""
+"""Reading times and durations as seconds: 20:31, 8:31 PM, 오후 8:31, 42:31:00 and "1 days 18:31:00"."""
 
 import re
 from datetime import timedelta
@@ -25,21 +25,20 @@ def seconds(cell: str) -> float | None:
     hours, half = int(match["hours"]), match["half"] or match["korean"]
     if half:
         hours = hours % 12 + (12 if half in ("pm", "오후") else 0)
-    total = ((int(match["days"] or 0) * 24 + hours) * 60 + int(match["minutes"])) * 60 + float(
-        match["seconds"] or 0
-    )
+    minutes = (int(match["days"] or 0) * 24 + hours) * 60 + int(match["minutes"])
+    total = minutes * 60 + float(match["seconds"] or 0)
     return -total if match["minus"] else total
 
 
 def spelled(duration: timedelta) -> str:
-    """As a spreadsheet shows it."""
+    """Return a duration as a spreadsheet shows it, such as 42:31:00."""
     minutes, rest = divmod(abs(duration).total_seconds(), 60)
     text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{rest:09.6f}".rstrip("0").removesuffix(".")
     return f"-{text}" if duration < timedelta(0) else text
 
 
 def read(cells: pa.Array) -> np.ndarray:
-    """NaN where a cell is no time. A column that its source has typed as numbers holds seconds already."""
+    """Return each cell's seconds, or NaN if it is no time. A column of numbers holds seconds already."""
     if not pa.types.is_string(cells.type):
         return numbers.read(cells, ".")
     return np.array([seconds(cell or "") for cell in cells.to_pylist()], float)

@@ -1,7 +1,4 @@
-"""Dates as people write them, with a time or not.
-
-For example: 2024-03-05, 2024. 3. 5., 2024년 3월 5일, 5/3/24, Mar 5, 2024.
-"""
+"""Reading dates as people write them: 2024-03-05, 2024. 3. 5., 2024년 3월 5일, 5/3/24 or Mar 5, 2024."""
 
 import re
 from datetime import datetime
@@ -10,20 +7,10 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-_MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
+_MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
 _TIME = (
     r"(?:[t ,:]+(?:at )?(?P<korean>오전|오후)? ?(?P<hour>\d\d?)(?::|시 ?)(?P<minute>\d\d?)분?"
     r"(?:(?::| )\d\d?(?:[.,]\d+|초)?)? ?(?P<half>[ap]\.?m\.?|오전|오후)?"
@@ -54,9 +41,7 @@ def _days(year: str, month: str, day: str, match: re.Match) -> float | None:
     hour, half = int(match["hour"] or 0), match["half"] or match["korean"]
     hour = hour % 12 + 12 * (half[0] == "p" or half == "오후") if half else hour
     try:
-        number = (
-            int(month) if month.isdigit() else [name.startswith(month) for name in _MONTHS].index(True) + 1
-        )
+        number = int(month) if month.isdigit() else [m[: len(month)] for m in _MONTHS].index(month) + 1
         full = int(year) if len(year) == 4 else int(year) + (1900 if int(year) >= 69 else 2000)
         moment = datetime(full, number, int(day), hour, int(match["minute"] or 0))
     except ValueError:
@@ -66,7 +51,7 @@ def _days(year: str, month: str, day: str, match: re.Match) -> float | None:
 
 def _spelled_out(text: str) -> float | None:
     """Return the days of any other date with a month's name and a full year, as mail and logs write them."""
-    if len(text) > _LONGEST or not (_FULL_YEAR.search(text) and _MONTH_NAME.search(text)):
+    if not (_FULL_YEAR.search(text) and _MONTH_NAME.search(text)):
         return None
     from dateutil import parser
 
@@ -81,13 +66,11 @@ def _spelled_out(text: str) -> float | None:
 
 @lru_cache(2**14)
 def readings(cell: str) -> dict[str, float]:
-    """Days since 1970 under each order of day, month and year that fits the cell."""
+    """Return the cell as days since 1970, under each order of day, month and year that fits it."""
     text = cell.strip().lower()
-    match = (
-        next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
-        if 6 <= len(text) < _LONGEST
-        else None
-    )
+    if not 6 <= len(text) <= _LONGEST:
+        return {}
+    match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
     if not match:
         days = _spelled_out(text)
         return {} if days is None else dict.fromkeys(ORDERS, days)
@@ -112,7 +95,7 @@ def _cast(cells: pa.Array) -> np.ndarray | None:
 
 
 def read(cells: pa.Array, order: str) -> np.ndarray:
-    """Each cell's days since 1970, to the minute, and NaN where it is no date."""
+    """Return each cell as days since 1970, to the minute, or NaN if it is no date."""
     days = _cast(cells)
     if days is None:
         days = np.array([readings(cell or "").get(order, np.nan) for cell in cells.to_pylist()], float)
@@ -120,15 +103,18 @@ def read(cells: pa.Array, order: str) -> np.ndarray:
 
 
 def survey(cells: pa.Array) -> tuple[np.ndarray, dict[str, int]]:
-    """Which cells are dates; and the position of one that rules out each order, or ("?") that several fit."""
+    """Return a mask of the cells that are dates, and the signs of their order.
+
+    The signs map an order to the position of a cell that rules it out, and "?" to a cell that fits several.
+    """
     days = _cast(cells)
     if days is not None:
         return ~np.isnan(days), {}
     found = [readings(cell or "") for cell in cells.to_pylist()]
     signs: dict[str, int] = {}
     for at, reading in enumerate(found):
-        for order in ORDERS if reading else ():
-            if order not in reading:
+        for order in ORDERS:
+            if reading and order not in reading:
                 signs.setdefault(order, at)
         if len(set(reading.values())) > 1:
             signs.setdefault("?", at)

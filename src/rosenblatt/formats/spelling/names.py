@@ -1,4 +1,4 @@
-"""When two spellings are one name: across spaces, letter case, Unicode form and a trailing period."""
+"""Matching names whose spellings differ in spaces, letter case, Unicode form or a trailing period."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ _COMMON_ROWS, _COMMON_SHARE = 5, 0.1  # of the commonest spelling's rows
 
 
 def cased_key(text: str) -> str:
-    """Also, +1, 01 and 1.0 are 1: programs respell whole numbers as they please."""
+    """Return the text without spaces or a trailing period, in NFKC form, and with +1, 01 and 1.0 as 1."""
     text = _UNSEEN.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-")
     whole = _WHOLE.fullmatch(text)
     return (whole[1] or "") + whole[2] if whole else text.removesuffix(".") or text
@@ -29,18 +29,22 @@ def key(text: str) -> str:
 
 
 def unquoted(text: str) -> str:
-    """Weka and some SQL clients put cells in single quotes."""
+    """Remove the single quotes that Weka and some SQL clients put around a cell."""
     return text[1:-1] if len(text) > 2 and text[0] == text[-1] == "'" else text
 
 
 def _tidy_key(text: str) -> str:
-    """Like ``cased_key``, but it keeps inner spaces, leading zeros and a trailing period."""
+    """Return a key like that of ``cased_key``, which keeps inner spaces, leading zeros and a last period."""
     text = _UNSEEN.sub(" ", unicodedata.normalize("NFKC", text)).strip().replace("−", "-")
     return re.sub(r"^\+?(-?\d+)(\.0+)?$", r"\1", text)
 
 
-_KEYS: tuple[Callable[[str], str], ...] = (  # from the strictest
-    lambda text: unicodedata.normalize("NFC", text.strip()),
+def _trimmed(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())
+
+
+_KEYS: tuple[Callable[[str], str], ...] = (  # the ways to compare spellings, from the strictest
+    _trimmed,
     _tidy_key,
     cased_key,
     lambda text: _tidy_key(text).casefold(),
@@ -77,7 +81,7 @@ class Names:
         return next((position for position in found if position >= 0), -1)
 
     def column(self, wanted: str | int, where: str) -> int:
-        """The position of a column that a user gave by name, or by number from 1."""
+        """Return the position of a column that a user gave by name, or by number from 1."""
         found = self.find(wanted) if isinstance(wanted, str) else -1
         if found < 0 and re.fullmatch("[0-9]{1,9}", str(wanted)) and 1 <= int(wanted) <= len(self):
             return int(wanted) - 1
@@ -128,8 +132,8 @@ def distinct(
         len({text.endswith(".") for text in group}) == 2 for group in groups if group != [""]
     )
 
-    def is_own_name(text: str, name: str) -> bool:
-        if _KEYS[0](text) == _KEYS[0](name):
+    def is_separate(text: str, name: str) -> bool:
+        if _trimmed(text) == _trimmed(name):
             return False
         is_common = counts[text] >= max(_COMMON_ROWS, _COMMON_SHARE * counts[name])
         is_alike = _tidy_key(text).casefold() == _tidy_key(name).casefold() or key(text) != key(name)
@@ -138,7 +142,7 @@ def distinct(
     for first, *others in groups:
         kept = [first]
         for text in others:
-            name = next((name for name in kept if not is_own_name(text, name)), None)
+            name = next((name for name in kept if not is_separate(text, name)), None)
             # Among several names, a spelling is merged only if it would be found again.
             if name is None or (len(kept) > 1 and Names(kept).find(text) < 0):
                 kept.append(text)

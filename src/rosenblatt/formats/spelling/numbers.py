@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,7 @@ MULTIPLES = ("만원", "천원")
 _SAME_MONEY = dict.fromkeys(("원", "￦", "\\", "KRW"), "₩") | {"USD": "$", "US$": "$", "EUR": "€"}
 UNITS = f"%|{_MONEY}|{_MEASURE}"
 # Accountants write a negative amount in brackets, with a trailing minus or a triangle, or as a debit.
-_DRESSED = re.compile(
+_AMOUNT = re.compile(
     rf"(?P<open>\()?(?P<sign>[+△▲-]?) ?(?P<before>{_MONEY})? ?(?P<inner>\()?(?P<late>[+-]?)"
     rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][+-]?[0-9]{{1,4}})?(?(inner)\))(?P<trailing>-?)"
     rf" ?(?P<after>{UNITS})?(?(open)\)) ?(?P<side>-|(?i:[dc]r\.?))?"
@@ -45,7 +45,7 @@ class Spelled(NamedTuple):
 
 @lru_cache(2**14)
 def spelled(cell: str) -> Spelled:
-    match = _DRESSED.fullmatch(unquoted(cell.translate(_PLAIN).strip())) if len(cell) < _LONGEST else None
+    match = _AMOUNT.fullmatch(unquoted(cell.translate(_PLAIN).strip())) if len(cell) < _LONGEST else None
     if not match:
         return Spelled({}, "")
     signs = list(filter(None, match.group("open", "sign", "inner", "late", "trailing", "side")))
@@ -60,12 +60,12 @@ def spelled(cell: str) -> Spelled:
 
 
 def value_of(cell: str) -> float | None:
-    """The cell's number under the first decimal mark that fits."""
+    """Return the cell's number under the first decimal mark that fits, or None if it is no number."""
     return next(map(float, spelled(cell).forms.values()), None)
 
 
 def exact_label(text: str) -> int | float:
-    """A bare number, as an integer with all its digits if it is whole."""
+    """Return a numeric label as an int with all of its digits if it is whole, and otherwise as a float."""
     value = float(text)
     return int(Decimal(text)) if value.is_integer() else value
 
@@ -75,7 +75,7 @@ def is_number(cell: str) -> bool:
 
 
 def _cast(cells: pa.Array, mark: str) -> np.ndarray | None:
-    """All cells at once, if they are bare numbers with this decimal mark."""
+    """Convert all cells at once with Arrow. Return None unless all are plain numbers with this mark."""
     if mark == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None
@@ -88,38 +88,35 @@ def _cast(cells: pa.Array, mark: str) -> np.ndarray | None:
 
 
 def read(cells: pa.Array, mark: str, bare: np.ndarray | None = None) -> np.ndarray:
-    """Each cell's number, and NaN where it is null, no number, or not finite.
-
-    ``bare`` is what ``as_bare`` gave, if that is known.
-    """
-    values: Any = bare if mark == "." else None
-    if values is None:
-        values = (
-            _cast(cells, mark) if pa.types.is_string(cells.type) else cells.cast(pa.float64(), safe=False)
-        )
-    if values is None:
+    """Return each cell's number, or NaN if it has none. ``bare`` is the result of ``as_bare``, if known."""
+    if bare is not None and mark == ".":
+        values = bare
+    elif not pa.types.is_string(cells.type):
+        values = np.asarray(cells.cast(pa.float64(), safe=False))
+    elif (cast := _cast(cells, mark)) is not None:
+        values = cast
+    else:
         values = np.array([float(spelled(cell or "").forms.get(mark, "nan")) for cell in cells.to_pylist()])
-    values = np.asarray(values)
     return values if np.isfinite(values).all() else np.where(np.isfinite(values), values, np.nan)
 
 
 def as_bare(cells: pa.Array) -> np.ndarray | None:
-    """The numbers, if all cells are text with a bare one and no decimal comma."""
+    """Return the cells' numbers if all are text such as -12.5, with no unit or grouping, and else None."""
     return _cast(cells, ".") if pa.types.is_string(cells.type) else None
 
 
-def _marked(cells: pa.Array, mark: str) -> Iterator[tuple[int, str]]:
-    """The cells that have the mark. One of the first few mostly ends the search."""
-    yield from (
-        (at, cell) for at, cell in enumerate(cells[:_FIRST_CELLS].to_pylist()) if cell and mark in cell
-    )
+def _cells_with_mark(cells: pa.Array, mark: str) -> Iterator[tuple[int, str]]:
+    """Yield the cells that contain the mark, with their positions. Callers mostly stop in the first few."""
+    for at, cell in enumerate(cells[:_FIRST_CELLS].to_pylist()):
+        if cell and mark in cell:
+            yield at, cell
     later = cells[_FIRST_CELLS:]
     for at in np.flatnonzero(np.asarray(pc.match_substring(later, mark).fill_null(False))).tolist():
         yield _FIRST_CELLS + at, later[at].as_py()
 
 
 def survey(cells: pa.Array, bare: np.ndarray | None = None) -> tuple[np.ndarray, dict[str, int]]:
-    """Which cells are numbers in some style, and the position of a cell that shows each sign of style.
+    """Return a mask of the cells that are numbers, and the position of a cell for each sign of their style.
 
     The signs: "." or "," for a cell that only this decimal mark fits; "?." or "?," for one like 1.250 or
     1,250 that both fit; a unit; and "" for a number other than 0 that has neither.
@@ -132,11 +129,11 @@ def survey(cells: pa.Array, bare: np.ndarray | None = None) -> tuple[np.ndarray,
         values = bare if mark == "." and bare is not None else _cast(cells, mark)
         if values is None:
             continue
-        # Bare numbers: one that settles the mark, and one that is not 0, tell all that there is to tell.
+        # Among plain numbers, it is enough to find one that settles the mark and one that is not 0.
         numbers = np.isfinite(values)
         for at in np.flatnonzero(numbers & (values != 0))[:1].tolist():
             signs[""] = at
-        for at, cell in _marked(cells, mark):
+        for at, cell in _cells_with_mark(cells, mark):
             _add_signs(cell, at, signs)
             if mark in signs:
                 break
@@ -145,9 +142,7 @@ def survey(cells: pa.Array, bare: np.ndarray | None = None) -> tuple[np.ndarray,
     if len(cells) > _FEW_CELLS:
         tried = np.flatnonzero(np.asarray(pc.match_substring_regex(cells, _DIGIT).fill_null(False)))
         cells = cells.take(tried)
-    numbers[tried] = [
-        _add_signs(cell or "", at, signs) for at, cell in zip(tried.tolist(), cells.to_pylist())
-    ]
+    numbers[tried] = [_add_signs(cell or "", n, signs) for n, cell in zip(tried.tolist(), cells.to_pylist())]
     return numbers, signs
 
 

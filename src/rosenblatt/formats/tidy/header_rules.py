@@ -15,7 +15,7 @@ from rosenblatt.formats.table import NO_NUMBER, Options
 
 _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 20_000, 20
 _NEARLY_ALL = 0.9
-_CELLS_A_STRAY = 100
+_NUMBERS_PER_WORD = 100
 _YEARS = range(1900, 2101)
 _LONG_SERIES = 8  # so many rising numbers can be names even if their steps differ
 _FRACTION = re.compile(r" *[-+−]?\d+/\d+ *")
@@ -75,7 +75,7 @@ class SampleColumn:
 
 
 class Sample:
-    """What the columns are like, judged from some rows of data."""
+    """A sample shows what each column is like, from some rows that are surely data."""
 
     def __init__(self, rows: list[Row], width: int, options: Options) -> None:
         self.gaps, self.width = {*options.gaps, *NO_NUMBER}, width
@@ -95,7 +95,7 @@ class Sample:
         ]
 
     def _is_pandas_numbering(self, cells: list[str]) -> bool:
-        """True for 0, 1, 2 and so on, above data that does not look so."""
+        """True if the cells are 0, 1, 2 and so on, as pandas names columns, and the data is unlike that."""
         if self.width <= 2 or list(map(numbers.value_of, cells)) != list(range(self.width)):
             return False
         last = self.columns[-1].cells
@@ -103,7 +103,7 @@ class Sample:
         return is_no_label or any("." in cell for column in self.columns for cell in column.cells)
 
     def _figures_may_be_names(self, cells: list[str]) -> bool:
-        """True for years, wavelengths and the like, which rise from left to right."""
+        """True if the row's numbers rise from left to right, as years or wavelengths in a header do."""
         found = [(numbers.value_of(cell), column) for cell, column in zip(cells, self.columns)]
         figures = [(number, column) for number, column in found if number is not None]
         steps = {later - earlier for (earlier, _), (later, _) in pairwise(figures)}
@@ -125,12 +125,11 @@ class Sample:
             if column.numeric and is_figure(cell):
                 evidence += figure_evidence
             elif column.numeric:
-                # Words seldom stray among numbers, however few numbers there are to show it.
-                evidence += log(max(len(column.cells), _CELLS_A_STRAY) / (column.counts[key(cell)] + 1))
+                # A word among numbers is rare, even if the sample is too small to show that.
+                evidence += log(max(len(column.cells), _NUMBERS_PER_WORD) / (column.counts[key(cell)] + 1))
             elif count := column.counts[key(cell)]:
-                as_values.append(
-                    min(0, log(_NAME_IS_A_VALUE * len(column.cells) / len(column.counts) / count))
-                )
+                odds = _NAME_IS_A_VALUE * len(column.cells) / len(column.counts) / count
+                as_values.append(min(0, log(odds)))
             else:
                 evidence += column.surprise(cell)
         # Where one column holds its own name, another may well do so too.
@@ -156,7 +155,7 @@ def is_title(cells: list[str], width: int, most_filled: int, options: Options) -
 
 
 def is_preamble(cells: list[str], most_filled: int, width: int) -> bool:
-    """True for a row such as "Exported:,2024-03-05"."""
+    """True if the row looks like a remark above a table, such as "Exported:,2024-03-05"."""
     if count_filled(cells) >= most_filled or numbers.is_number(cells[0]):
         return False
     return count_filled(cells) <= most_filled / 2 or len(cells) < width or cells[0].rstrip().endswith(":")

@@ -159,7 +159,7 @@ def _note_lower_rows(table: Table, header: list[Row], used: list[int]) -> None:
 
 
 def _note_side_block(table: Table, used: list[int], body: list[list[str]]) -> None:
-    """A few cells beyond an empty column are often a summary. They might be data, so they stay."""
+    """Point out a few cells beyond an empty column. They are often a summary, but may be data, and stay."""
     start = next((n for n in range(1, len(used)) if used[n] > used[n - 1] + 1), None)
     if start and 0 < sum(count_filled(cells[used[start] :]) > 0 for cells in body) < len(body) / 4:
         table.notes.add("side_block", table.place, "--ignore", names=tuple(table.names[start:]))
@@ -212,20 +212,17 @@ def find(table: Table, head: list[Row]) -> Heading:
     _note_lower_rows(table, parts.header, used)
     _note_side_block(table, used, body)
     sample = Sample([row for row in parts.data if row.cells != names], width, options)
+    header_is_no_data = parts.header and not _could_be_data(names, sample)
     return Heading(
-        first_line=parts.header[-1].line + 1 + _extra_lines(table, parts.header[-1])
-        if parts.header
-        else parts.data[0].line,
+        first_line=_line_after(table, parts.header[-1]) if parts.header else parts.data[0].line,
         width=width,
         used=used,
         columns=[sample.columns[j] for j in used],
-        repeated=[names[j].strip() for j in used]
-        if parts.header and not _could_be_data(names, sample)
-        else None,
+        repeated=[names[j].strip() for j in used] if header_is_no_data else None,
         omits_last_cells=options.keep_all_rows or _omits_last_cells(parts.data, used[-1] + 1, sample),
     )
 
 
-def _extra_lines(table: Table, row: Row) -> int:
-    """Return how many more lines of a text file the row takes, through line breaks in its cells."""
-    return sum(cell.count("\n") for cell in row.cells) if table.unit == "line" else 0
+def _line_after(table: Table, row: Row) -> int:
+    """Return the number of the line after a row. In a text file, line breaks in its cells count too."""
+    return row.line + 1 + (sum(cell.count("\n") for cell in row.cells) if table.unit == "line" else 0)

@@ -63,12 +63,8 @@ def rows_to_chunk(table: Table, heading: Heading, rows: list[Row], last: bool) -
             continue
         has_extra = count_filled(cells[width:] + [cells[j] for j in unused if j < len(cells)])
         if has_extra or (len(cells) < length and count_filled(cells)):
-            kind = (
-                None
-                if table.options.keep_all_rows
-                else _kind_of_misfit(cells, heading, n + 1 >= end and last)
-            )
-            if kind:
+            kind = _kind_of_misfit(cells, heading, closing=last and n + 1 >= end)
+            if kind and not table.options.keep_all_rows:
                 _note_skipped(table, kind, line, cells)
                 continue
             if has_extra or not heading.omits_last_cells:
@@ -130,12 +126,11 @@ def without_extra_rows(chunk: Chunk, heading: Heading, last: bool) -> Chunk:
     table, first = chunk.table, _first_cells(chunk)
     is_data = np.array(pc.not_equal(first, ""))
     blank = ~is_data
-    for n in (
-        np.flatnonzero(pc.equal(first, first_filled(heading.repeated))).tolist() if heading.repeated else ()
-    ):
-        if [cell.strip() for cell in chunk.row(n)] == heading.repeated:
-            is_data[n] = False
-            table.notes.count("header_repeats", table.place, 1, chunk.at(n))
+    if heading.repeated:
+        for n in np.flatnonzero(pc.equal(first, first_filled(heading.repeated))).tolist():
+            if [cell.strip() for cell in chunk.row(n)] == heading.repeated:
+                is_data[n] = False
+                table.notes.count("header_repeats", table.place, 1, chunk.at(n))
     if not table.options.keep_all_rows and len(chunk.columns) > 1:
         _drop_summaries(chunk, heading, first, is_data, last)
     if table.keeps_blank_rows:

@@ -1,4 +1,4 @@
-"""Rows as text: JSON Lines, and CSV in which a cell that looks like a formula stays text."""
+"""Writing rows as JSON Lines, or as CSV in which a cell that looks like a formula stays text."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,20 +9,19 @@ import pyarrow.compute as pc
 from rosenblatt.formats.table import as_text
 
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_NEEDS_QUOTES = '[",\r\n]'
 _HARMLESS = r"^ *[+-]?([$€£₩]?[0-9.,' ]+([eE][+-]?[0-9]+)? ?[%€원]?|[0-9]+/[0-9]+)? *$"
 
 
 def _cells(column: pa.Array) -> pa.Array:
     cells = as_text(column).fill_null("")
-    if (
-        not pa.types.is_string(column.type)
-        or not pc.match_substring_regex(cells, _FORMULA + '|[",\r\n]').true_count
-    ):
+    is_text = pa.types.is_string(column.type)
+    if not (is_text and pc.match_substring_regex(cells, f"{_FORMULA}|{_NEEDS_QUOTES}").true_count):
         return cells
     risky = pc.and_not(pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _HARMLESS))
     cells = pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
     wrapped = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(cells, '[",\r\n]'), wrapped, cells)
+    return pc.if_else(pc.match_substring_regex(cells, _NEEDS_QUOTES), wrapped, cells)
 
 
 def from_columns(columns: Sequence[pa.Array]) -> str:

@@ -1,4 +1,4 @@
-"""Writing files that are either whole or absent, and never in place of an input."""
+"""Writing files so that each is either whole or absent, and never replaces an input."""
 
 import errno
 import os
@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from rosenblatt.messages import Refusal
 
@@ -17,7 +17,7 @@ _NAME_CHARACTERS = 40
 
 
 def _is_device(path: str | os.PathLike) -> bool:
-    """Or a pipe. Neither can be renamed over."""
+    """True if the path is a device or a pipe, which must be written directly and not renamed over."""
     return os.path.exists(path) and not os.path.isfile(path)
 
 
@@ -34,7 +34,7 @@ def _check_place(path: str | os.PathLike) -> None:
 
 
 def check_writable(path: str | os.PathLike) -> None:
-    """Refuse before the work what would be refused after it, by trying."""
+    """Refuse a path that cannot be written, by trying it before the work begins."""
     _check_place(path)
     if _is_device(path):
         return
@@ -53,7 +53,7 @@ def check_writable(path: str | os.PathLike) -> None:
 
 
 def _identity(path: str | os.PathLike) -> Hashable:
-    """The file itself, however it is spelled. For one that does not exist yet, its name."""
+    """Return a value that is equal for all paths to the same file, even if the file does not exist yet."""
     if os.path.exists(path):
         about = os.stat(path)
         return about.st_dev, about.st_ino
@@ -61,7 +61,7 @@ def _identity(path: str | os.PathLike) -> Hashable:
     return unicodedata.normalize("NFC", name).casefold() if sys.platform == "darwin" else name
 
 
-def check_targets(targets: Iterable[Any], sources: Iterable[Any]) -> None:
+def check_targets(targets: Iterable[str | os.PathLike | None], sources: Iterable[object]) -> None:
     """Refuse, before any work, to write where that would fail or would destroy an input."""
     paths = ["/dev/stdin" if path == "-" else path for path in sources if isinstance(path, str | os.PathLike)]
     taken = {_identity(path) for path in paths if os.path.exists(path)}
@@ -86,7 +86,7 @@ def _move_into_place(draft: Path, target: Path) -> None:
 
 @contextmanager
 def replacing(path: str | os.PathLike) -> Iterator[IO[bytes]]:
-    """Write beside the target, and rename once all is on disk. On any failure the old file stays."""
+    """Open a draft beside the target, and rename it once it is complete. On failure the old file stays."""
     _check_place(path)
     target = Path(path).resolve()
     draft = _draft_for(target)

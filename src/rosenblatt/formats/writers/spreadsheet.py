@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from math import isfinite
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -54,7 +54,7 @@ def _plainly(cell: Cell) -> Cell:
 
 
 class Loose(NamedTuple):
-    """Cells that become numbers or dates where they are plainly written as such."""
+    """A column whose cells are written as numbers or dates only where they are plainly spelled as such."""
 
     cells: pa.Array
 
@@ -63,7 +63,7 @@ class Loose(NamedTuple):
 
 
 class Parsed(NamedTuple):
-    """Cells that were read as numbers or as days since 1970. Those that would lose a part stay text."""
+    """A column that was read as numbers or dates. A cell stays text if Excel would lose a part of it."""
 
     cells: pa.Array
     values: np.ndarray
@@ -74,11 +74,8 @@ class Parsed(NamedTuple):
             return _plainly(cell)
         if not self.dates:
             # A float that a program wrote in full has 16 or 17 digits, and Excel stores those too.
-            return (
-                value
-                if _fits_excel(cell) or ("." in cell and repr(value) == cell and abs(value) < 1e15)
-                else cell
-            )
+            is_full_float = "." in cell and repr(value) == cell and abs(value) < 1e15
+            return value if is_full_float or _fits_excel(cell) else cell
         if value < _FIRST_DAY or _MORE_THAN_SECONDS.search(cell):
             return cell
         seconds = _SECONDS.search(cell)
@@ -86,6 +83,9 @@ class Parsed(NamedTuple):
 
     def to_pylist(self) -> list[Cell]:
         return list(map(self._typed, self.cells.to_pylist(), self.values.tolist()))
+
+
+Column: TypeAlias = pa.Array | Loose | Parsed
 
 
 def check_rows(count: int) -> None:
@@ -114,21 +114,19 @@ class _Sheet:
             if isinstance(cell, datetime):
                 precision = 2 if cell.second else int(bool(cell.hour or cell.minute))
                 sheet.write_datetime(row, j, cell, self._date_formats[precision])
-            elif (isinstance(cell, float) and isfinite(cell)) or (
-                isinstance(cell, int) and abs(cell) < 10**_EXCEL_DIGITS
-            ):
+            elif (isinstance(cell, float) and isfinite(cell)) or (isinstance(cell, int) and abs(cell) < 1e15):
                 sheet.write_number(row, j, cell)
             elif cell and cell == cell:
                 sheet.write_string(row, j, _as_text(str(cell)))
 
 
 def _as_text(text: str) -> str:
-    """XlsxWriter takes a string of the form <r>...</r> for its own markup."""
+    """Return text that is safe for XlsxWriter, which would take <r>...</r> for markup."""
     limits.check(len(text), _CELL_CHARACTERS, Message("long_cell"))
     return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
 
 
-def _write_workbook(path: str | os.PathLike, chunks: Iterable[dict[str, Any]]) -> None:
+def _write_workbook(path: str | os.PathLike, chunks: Iterable[dict[str, Column]]) -> None:
     import xlsxwriter
 
     sheet, rows = None, 0
@@ -150,8 +148,8 @@ def _write_workbook(path: str | os.PathLike, chunks: Iterable[dict[str, Any]]) -
             raise error.args[0] from None
 
 
-def write(path: str | os.PathLike, chunks: Iterable[dict[str, Any]]) -> None:
-    """A workbook if the name says so, and else CSV that Excel opens rightly."""
+def write(path: str | os.PathLike, chunks: Iterable[dict[str, Column]]) -> None:
+    """Write the columns as a workbook if the name ends in .xlsx, and otherwise as CSV for Excel."""
     if is_workbook(path):
         _write_workbook(path, chunks)
         return

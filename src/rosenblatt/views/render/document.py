@@ -1,4 +1,4 @@
-"""What a result is made of. A document is a list of these, and of strings, which are paragraphs.
+"""The blocks of a document. A document is a list of blocks and of strings, which are paragraphs.
 
 Every string in them is plain text: each renderer escapes it for its own medium.
 """
@@ -15,7 +15,7 @@ class Title:
 
 @dataclass
 class Lines:
-    """Short lines that belong together."""
+    """A block of short lines that belong together."""
 
     lines: Sequence[str]
 
@@ -33,14 +33,14 @@ class Grid:
 
 @dataclass
 class Cards:
-    """Headline figures, for pages only: each a name, a value, and what it means."""
+    """Headline figures, shown on pages only. Each card has a name, a value and an explanation."""
 
     cards: Sequence[tuple[str, str, str]]
 
 
 @dataclass
 class Warnings:
-    """For pages only."""
+    """A block of warnings, shown on pages only."""
 
     lines: Sequence[str]
 
@@ -53,7 +53,7 @@ class Foldout:
 
 @dataclass
 class Problem:
-    """Kept on one printed page, with so many ruled lines below it."""
+    """An exercise that is kept on one printed page, with ``room`` ruled lines below it."""
 
     title: str
     blocks: list
@@ -62,7 +62,7 @@ class Problem:
 
 @dataclass
 class Pictures:
-    """SVG that we drew, for pages only."""
+    """Figures that we drew as SVG, shown on pages only."""
 
     svgs: Sequence[str]
 

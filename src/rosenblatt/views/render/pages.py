@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -22,11 +21,11 @@ def _templates() -> Environment:
 
 
 def render(
-    document: Document, title: str, lang: str = "en", template: str = "page.html", **extra: Any
+    document: Document, title: str, lang: str = "en", template: str = "page.html", **extra: object
 ) -> str:
     return _templates().get_template(template).render(document=document, title=title, lang=lang, **extra)
 
 
 def fragment(document: Document) -> str:
-    """For a notebook, which brings its own style."""
+    """Return the document as HTML without a page around it, for a notebook, which brings its own style."""
     return str(_templates().get_template("blocks.html").module.blocks(document))  # type: ignore[attr-defined]

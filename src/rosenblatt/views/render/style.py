@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
@@ -31,7 +32,7 @@ def colour(n: int) -> str:
 
 
 def in_order(classes: list) -> list:
-    """As they take their colours. Text that is a number or a sign goes by its value, so -1 is before +1."""
+    """Return the classes in the order of their colours. Numbers and signs go by value, so -1 is before +1."""
     if not all(isinstance(label, str) for label in classes):
         return classes
     for value in (numbers.value_of, sign_of):
@@ -41,33 +42,29 @@ def in_order(classes: list) -> list:
     return classes
 
 
+def _installed_korean_font() -> str | None:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return next((name for name in _KOREAN_FONTS if name in installed), None)
+
+
 @cache
 def _korean_font(needed: bool) -> str | None:
-    manager = font_manager.fontManager
-    for refreshed in (False, True):
-        installed = {font.name for font in manager.ttflist}
-        if found := next((name for name in _KOREAN_FONTS if name in installed), None):
-            return found
-        # Matplotlib's list of fonts may be older than the font.
-        for path in (
-            ()
-            if refreshed
-            else set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}
-        ):
+    if not _installed_korean_font():  # Matplotlib's list of fonts may be older than the font
+        manager = font_manager.fontManager
+        for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
             if re.search("nanum|malgun|gothic|cjk|kr|dotum", path, re.I):
                 manager.addfont(path)
-    if not needed:
-        return None
-    warnings.warn(
-        "No Korean font is installed, so Hangul shows as boxes. Install one, such as NanumGothic "
-        "(on Debian and Ubuntu: apt install fonts-nanum).",
-        stacklevel=6,
-    )
-    warnings.filterwarnings("ignore", "Glyph .* missing from")  # or there would be one more for each syllable
-    return None
+    if needed and not _installed_korean_font():
+        warnings.warn(
+            "No Korean font is installed, so Hangul shows as boxes. Install one, such as NanumGothic "
+            "(on Debian and Ubuntu: apt install fonts-nanum).",
+            stacklevel=6,
+        )
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # or each syllable would warn again
+    return _installed_korean_font()
 
 
-def axes(ax: Any) -> Any:
+def axes(ax: Axes | None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
@@ -76,14 +73,9 @@ def axes(ax: Any) -> Any:
 
 
 def finish(
-    ax: Any,
-    x: str = "",
-    y: str = "",
-    title: str = "",
-    legend: dict[str, Any] | None = None,
-    below: bool = False,
-) -> Any:
-    """Label the axes. Names are shown as they are, never as TeX."""
+    ax: Any, x: str = "", y: str = "", title: str = "", legend: dict | None = None, below: bool = False
+) -> Axes:
+    """Label the axes, and draw a legend from a dict of names and handles. No name is read as TeX."""
     ax.spines[["top", "right"]].set_visible(False)
     texts = [ax.set_xlabel(x), ax.set_ylabel(y), ax.set_title(title, fontsize="medium")]
     if legend:
@@ -104,7 +96,7 @@ def finish(
     return ax
 
 
-def _set_fonts(ax: Any, texts: list) -> None:
+def _set_fonts(ax: Axes, texts: list) -> None:
     needed = ax.figure.get_label() != _FOR_PAGE  # in a page, the browser brings the font
     for text in texts:
         if not text.get_text().startswith("$\\mathdefault"):
@@ -113,24 +105,24 @@ def _set_fonts(ax: Any, texts: list) -> None:
             text.set_fontfamily(["DejaVu Sans", _korean_font(needed)])  # the first has the minus sign
 
 
-def caption(ax: Any, text: str) -> None:
+def caption(ax: Axes, text: str) -> None:
     _set_fonts(ax, [ax.figure.supxlabel(text, fontsize="small")])
 
 
 def panel(width: float = 4.1, height: float = 3.1) -> Any:
-    """Axes that need no window."""
+    """Return new axes on a figure that needs no window."""
     return Figure((width, height), layout="constrained").subplots()
 
 
 def page_panel(width: float = 4.1, height: float = 3.1) -> Any:
-    """Axes that are bound for ``svg``."""
+    """Return new axes for a figure that ``svg`` will put into a page."""
     ax = panel(width, height)
     ax.figure.set_label(_FOR_PAGE)
     return ax
 
 
 def short(name: str, most: int = 28) -> str:
-    """Cut in the middle, since long names often differ only at the end. Hangul counts twice."""
+    """Shorten a name to ``most`` cells by cutting its middle, since long names often differ at the end."""
     name = " ".join(name.split())
     if cell_len(name) <= most:
         return name
@@ -140,13 +132,12 @@ def short(name: str, most: int = 28) -> str:
 
 
 def svg(ax: Any) -> str:
-    """For use inside a page, in the page's colours. Text stays text, which the browser draws."""
+    """Return the figure as SVG in the page's colours. Its text stays text, which the browser draws."""
     out, metadata = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
     settings = {"svg.fonttype": "none", "svg.hashsalt": ax.get_title() + ax.get_xlabel()}
     with matplotlib.rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         ax.figure.savefig(out, format="svg", metadata=metadata, transparent=True)
     text = re.sub(r' xmlns(:xlink)?="[^"]*"', "", out.getvalue()[out.getvalue().index("<svg") :])
-    return text.replace("stroke: #000000", "stroke: currentColor").replace(
-        "fill: #ffffff", "fill: var(--paper)"
-    )
+    text = text.replace("stroke: #000000", "stroke: currentColor")
+    return text.replace("fill: #ffffff", "fill: var(--paper)")

@@ -1,7 +1,4 @@
-"""Documents as text for a terminal or a pipe.
-
-Hangul counts two cells, and control characters are spelled out.
-"""
+"""Rendering documents for a terminal or a pipe. Hangul is two cells wide, and control codes are escaped."""
 
 import os
 import re
@@ -57,22 +54,23 @@ class Screen:
         return "\n".join(lines)
 
     def _grid(self, grid: Grid) -> Iterator[str]:
-        most = max(12, (self.width or 0) * 2 // 3) if self.width else None
+        width = self.width or sys.maxsize
+        most = max(12, width * 2 // 3)
         rows = [[self.safe(cell) for cell in row] for row in (grid.header, *grid.rows)]
-        for row in rows if most else ():
-            for j in (j for j in grid.left if j < len(row) and cell_len(row[j]) > (most or 0)):
-                row[j] = chop_cells(row[j], (most or 0) - 3)[0] + "..."
+        for row in rows:
+            for j in grid.left:
+                if j < len(row) and cell_len(row[j]) > most:
+                    row[j] = chop_cells(row[j], most - 3)[0] + "..."
         widths = [max(map(cell_len, column)) for column in zip(*rows)]
         keys = list(range(grid.keys))
-        groups = [list(keys)]
+        groups = [list(keys)]  # a grid that is too wide is cut into several, each with the key columns
+        used = keys_width = sum(widths[: grid.keys]) + 2 * grid.keys
         for j in range(grid.keys, len(widths)):
-            if (
-                self.width
-                and groups[-1] != keys
-                and sum(widths[k] + 2 for k in groups[-1]) + widths[j] > self.width
-            ):
+            if groups[-1] != keys and used + widths[j] > width:
                 groups.append(list(keys))
+                used = keys_width
             groups[-1].append(j)
+            used += widths[j] + 2
 
         def padded(cell: str, j: int) -> str:
             room = " " * (widths[j] - cell_len(cell))
