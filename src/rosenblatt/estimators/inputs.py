@@ -1,6 +1,5 @@
 """From what callers pass to what the engine takes: rows, labels and weights."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,9 +17,7 @@ Data = Any  # rows: an array, a sparse matrix, a frame, or lists
 ArrayLike = Any  # a value for each row or class: a list, an array or a series
 
 
-def as_rows(
-    estimator: BaseEstimator, X: Data, reset: bool, takes_unsorted: Callable[[], bool] = lambda: False
-) -> Rows:
+def as_rows(estimator: BaseEstimator, X: Data, reset: bool) -> Rows:
     """Check the shape and the feature names. The kernels find NaN and infinity as they go."""
     plain = type(X) is np.ndarray or sparse.issparse(X)
     if plain and X.ndim == 2 and 0 not in X.shape and X.dtype.kind in "biuf":
@@ -40,7 +37,7 @@ def as_rows(
         or hasattr(estimator, "feature_names_in_")
     ):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-    return Rows(matrix, takes_unsorted)
+    return Rows(matrix)
 
 
 def as_labels(y: ArrayLike, count: int | None = None) -> Array:
