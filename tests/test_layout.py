@@ -69,7 +69,6 @@ def test_korean_asks_for_no_value_that_english_lacks(part):
 def test_a_shell_has_its_learners_settings(algorithm):
     defaults = {name: p.default for name, p in inspect.signature(algorithm.estimator_type).parameters.items()}
     assert defaults == algorithm.learner_type().settings()
-    assert hasattr(algorithm.estimator_type, "partial_fit") == algorithm.learner_type.takes_batches
     assert getattr(rosenblatt, algorithm.class_name) is algorithm.estimator_type
 
 

@@ -56,32 +56,25 @@ __all__ = [
     "train",
 ]
 
-_HOMES = {
-    "Adaline": "estimators.adaline",
-    "AveragedPerceptron": "estimators.perceptron",
-    "KernelPerceptron": "estimators.kernel",
-    "PassiveAggressiveClassifier": "estimators.passive_aggressive",
-    "Perceptron": "estimators.perceptron",
-    "PocketPerceptron": "estimators.perceptron",
-    "TableClassifier": "estimators.table",
-    "Tagger": "estimators.tagger",
-    "check": "api.teaching",
-    "compare": "api.compare",
-    "evaluate": "api.evaluate",
-    "exercise": "api.teaching",
-    "export": "api.persistence",
-    "fit_dask": "estimators.dask",
-    "inspect": "api.evaluate",
-    "predict": "api.predict",
-    "load": "api.persistence",
-    "read_corpus": "api.readers",
-    "read_libsvm": "api.readers",
-    "read_table": "api.readers",
-    "save": "api.persistence",
-    "separability": "api.separability",
-    "trace": "api.tracing",
-    "train": "api.train",
+_NAMES_IN = {
+    "api.compare": "compare",
+    "api.evaluate": "evaluate inspect",
+    "api.persistence": "export load save",
+    "api.predict": "predict",
+    "api.readers": "read_corpus read_libsvm read_table",
+    "api.separability": "separability",
+    "api.teaching": "check exercise",
+    "api.tracing": "trace",
+    "api.train": "train",
+    "estimators.adaline": "Adaline",
+    "estimators.dask": "fit_dask",
+    "estimators.kernel": "KernelPerceptron",
+    "estimators.passive_aggressive": "PassiveAggressiveClassifier",
+    "estimators.perceptron": "AveragedPerceptron Perceptron PocketPerceptron",
+    "estimators.table": "TableClassifier",
+    "estimators.tagger": "Tagger",
 }
+_HOMES = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
 
 
 def __getattr__(name: str) -> Any:

@@ -69,7 +69,12 @@ def margins(model: Any, X: Any, y: Any, *, ax: Axes | None = None, lang: str | N
     legend, below = {}, np.zeros(len(edges) - 1)
     for n, label in enumerate(style.in_order(np.unique(labels).tolist())):
         counts = np.histogram(values[labels == label], edges)[0]
-        look = {"color": style.colour(n), "edgecolor": "white", "hatch": ("", "//", "..")[n % 3], "lw": 0.5}
+        look: dict = {
+            "color": style.colour(n),
+            "edgecolor": "white",
+            "hatch": ("", "//", "..")[n % 3],
+            "lw": 0.5,
+        }
         legend[str(label)] = ax.bar(edges[:-1], counts, width, below, align="edge", **look)
         below = below + counts
     ax.axvline(0, color="black", lw=1)

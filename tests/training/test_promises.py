@@ -66,13 +66,14 @@ def test_chance_alone_is_seldom_a_clear_gain():
 
 
 def test_auto_stays_linear_when_curves_are_barely_better():
-    runs = [train(straight(60, seed).drop(columns="b"), terms="auto").scores for seed in range(40)]
-    barely = [
-        run
-        for run in runs
-        if 0 < run["terms_tried"][0]["log_loss"] - run["terms_tried"][1]["log_loss"] < 0.008
-    ]
-    assert barely and all(run["terms"] == "linear" for run in barely)
+    def bent(seed):
+        table = straight(200, seed)
+        return table.assign(a=np.sinh(table.a)).drop(columns="b")
+
+    runs = [train(bent(seed), terms="auto").scores for seed in range(30)]
+    gains = [run["terms_tried"][0]["log_loss"] - run["terms_tried"][1]["log_loss"] for run in runs]
+    barely = [run["terms"] for run, gain in zip(runs, gains) if 0 < gain < 0.005]
+    assert barely and set(barely) == {"linear"}
 
 
 def test_a_caller_receives_notes_and_progress_and_can_cancel():

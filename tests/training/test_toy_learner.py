@@ -40,11 +40,11 @@ class Hebb(LinearLearner):
 SINGLE_STEPS = []
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class HebbClassifier(OnlineClassifier):
     _learner_type = Hebb
-
-    def __init__(self, **settings):
-        self._keep(Hebb(**settings).settings())
+    gain: float = 1.0
+    init: str = "zeros"
 
 
 @pytest.fixture(autouse=True)

@@ -54,6 +54,17 @@ class LearnerTraits(NamedTuple):
     not_separable: str
 
 
+_TRAITS = {
+    "least_squares": LearnerTraits("solves_equations", "squared_error", "gives_score", "one_best_fit"),
+    "logistic": LearnerTraits("lbfgs_by_class", "log_loss", "gives_probability", "converges"),
+    "softmax": LearnerTraits("lbfgs_jointly", "cross_entropy", "gives_probability", "converges"),
+    "linear_svm": LearnerTraits("soft_margin", "squared_hinge", "gives_score", "allows_violations"),
+    "neighbours": LearnerTraits("stores_rows", "no_loss", "gives_vote", "bends"),
+    "mlp": LearnerTraits("backpropagation", "cross_entropy", "gives_probability", "bends"),
+    "boosting": LearnerTraits("adds_trees", "log_loss", "gives_probability", "bends"),
+}
+
+
 def _auc(scores: Array, truth: Array) -> float | None:
     """With many classes, the mean of each against the rest."""
     classes = [1] if scores.shape[1] == 2 else np.unique(truth)[:_RANKED_CLASSES]
@@ -201,56 +212,27 @@ def _theirs(data: Dataset, fold: Fold, sweep: int) -> list[Contender]:
     typed = fold.train.typed
     cells = typed.values.size if typed and not typed.texts else rows * width
     tree_work = 1_000 * (cells + 1_000 * cells / rows) * outputs_for(classes)
+    linear = [
+        ("least_squares", RidgeClassifier(alpha=1e-3), 200),
+        ("logistic", OneVsRestClassifier(LogisticRegression(max_iter=200)), 400),
+        ("softmax", LogisticRegression(max_iter=200), 400),
+        ("linear_svm", LinearSVC(random_state=seed), 400),
+    ]
+    neighbours, network = (
+        KNeighborsClassifier(5 if rows >= 20 else 1),
+        MLPClassifier(random_state=seed, **solver),
+    )
+    bending = [
+        ("neighbours", on_features(neighbours), int(fold.split.tested.sum()) * X.nnz),
+        ("mlp", on_features(network), 5_000 * (X.nnz + width * rows / 20)),
+        ("boosting", boosted, tree_work),
+    ]
     return [
-        Contender(
-            Message("least_squares"),
-            on_features(RidgeClassifier(alpha=1e-3)),
-            200 * sweep,
-            LearnerTraits("solves_equations", "squared_error", "gives_score", "one_best_fit"),
-            straight,
+        *(
+            Contender(Message(name), on_features(peer), passes * sweep, _TRAITS[name], straight)
+            for name, peer, passes in linear
         ),
-        Contender(
-            Message("logistic"),
-            on_features(OneVsRestClassifier(LogisticRegression(max_iter=200))),
-            400 * sweep,
-            LearnerTraits("lbfgs_by_class", "log_loss", "gives_probability", "converges"),
-            straight,
-        ),
-        Contender(
-            Message("softmax"),
-            on_features(LogisticRegression(max_iter=200)),
-            400 * sweep,
-            LearnerTraits("lbfgs_jointly", "cross_entropy", "gives_probability", "converges"),
-            straight,
-        ),
-        Contender(
-            Message("linear_svm"),
-            on_features(LinearSVC(random_state=seed)),
-            400 * sweep,
-            LearnerTraits("soft_margin", "squared_hinge", "gives_score", "allows_violations"),
-            straight,
-        ),
-        Contender(
-            Message("neighbours"),
-            on_features(KNeighborsClassifier(5 if rows >= 20 else 1)),
-            int(fold.split.tested.sum()) * X.nnz,
-            LearnerTraits("stores_rows", "no_loss", "gives_vote", "bends"),
-            False,
-        ),
-        Contender(
-            Message("mlp"),
-            on_features(MLPClassifier(random_state=seed, **solver)),
-            5_000 * (X.nnz + width * rows / 20),
-            LearnerTraits("backpropagation", "cross_entropy", "gives_probability", "bends"),
-            False,
-        ),
-        Contender(
-            Message("boosting"),
-            boosted,
-            tree_work,
-            LearnerTraits("adds_trees", "log_loss", "gives_probability", "bends"),
-            False,
-        ),
+        *(Contender(Message(name), answer, work, _TRAITS[name], False) for name, answer, work in bending),
     ]
 
 

@@ -29,19 +29,5 @@ def compare(
     Example:
       rosenblatt compare wine --report wine.html
     """
-    result = rosenblatt.compare(
-        data,
-        label=label,
-        cv=cv,
-        random_state=seed,
-        report=report,
-        memory=memory,
-        group=group,
-        time=time,
-        lang=lang,
-        verbose=True,
-        **options,
-        **roles,
-    )
-    output.show_result(result, json)
+    output.show_result(rosenblatt.compare(**flags.as_keywords(locals())), json)
     output.tell_written(report, lang=lang)

@@ -27,16 +27,5 @@ def evaluate(
     Example:
       rosenblatt evaluate churn.model march.csv
     """
-    result = rosenblatt.evaluate(
-        model,
-        data,
-        label=label,
-        cutoff=cutoff,
-        allow_missing=allow_missing,
-        report=report,
-        lang=lang,
-        verbose=True,
-        **options,
-    )
-    output.show_result(result, json)
+    output.show_result(rosenblatt.evaluate(**flags.as_keywords(locals())), json)
     output.tell_written(report, lang=lang)

@@ -135,3 +135,22 @@ def group(name: str, build: Callable) -> Callable[[Callable], Callable]:
 
 reads_data = group("options", _reading)
 names_columns = group("roles", _roles)
+
+
+def as_keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """Return a command's flags, as its ``locals()`` holds them, as the keywords of the function that it
+    calls.
+    """
+    renamed = {
+        "epochs": "max_iter",
+        "eta": "eta0",
+        "seed": "random_state",
+        "base": "from_",
+        "target": "output",
+    }
+    keywords = {"verbose": True, **given.get("options", {}), **given.get("roles", {})}
+    return keywords | {
+        renamed.get(name, name): value
+        for name, value in given.items()
+        if name not in ("options", "roles", "json")
+    }

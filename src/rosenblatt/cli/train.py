@@ -76,42 +76,10 @@ def train(
       rosenblatt train iris
       rosenblatt train sales.xlsx --label churn -o churn.model --report churn.html
     """
+    keywords = flags.as_keywords(locals())
+    del keywords["balanced"], keywords["no_shuffle"]
     result = rosenblatt.train(
-        data,
-        label=label,
-        test=test,
-        output=target,
-        report=report,
-        algorithm=algorithm,
-        max_iter=epochs,
-        eta0=eta,
-        min_margin=min_margin,
-        penalty=penalty,
-        alpha=alpha,
-        half_life=half_life,
-        class_weight="balanced" if balanced else None,
-        positive=positive,
-        random_state=seed,
-        shuffle=not no_shuffle,
-        holdout=holdout,
-        cv=cv,
-        cutoff=cutoff,
-        group=group,
-        time=time,
-        weight=weight,
-        suspects=suspects,
-        lang=lang,
-        from_=base,
-        memory=memory,
-        temp=temp,
-        checkpoint=checkpoint,
-        checkpoint_every=checkpoint_every,
-        resume=resume,
-        dask=dask,
-        shards=shards,
-        verbose=True,
-        **options,
-        **roles,
+        **keywords, class_weight="balanced" if balanced else None, shuffle=not no_shuffle
     )
     output.show_result(result, json)
     output.tell_written(target, report, suspects, lang=lang)

@@ -78,7 +78,6 @@ class Learner(ABC):
 
     state_types: ClassVar[tuple[Any, ...]]  # the kinds of state that its settings can call for
     streams: ClassVar[bool] = True  # it can learn from one block of rows at a time
-    takes_batches: ClassVar[bool] = True  # it has partial_fit
     counts_updates: ClassVar[bool] = True  # its loss is a number of updates, not a cost
     form: ClassVar[Literal["weights", "support vectors"]] = (
         "support vectors"  # how it is explained and exported

@@ -1,13 +1,14 @@
 """Adaline. docs/estimators.md describes every parameter."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from rosenblatt import rule
-from rosenblatt.engine.learner import Seed
 from rosenblatt.engine.learners.adaline import AdalineLearner
 from rosenblatt.estimators.linear import OnlineClassifier
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Adaline(OnlineClassifier):
     """Least squares on labels of ±1 by gradient descent (Widrow and Hoff, 1960), each class against the rest.
 
@@ -19,26 +20,10 @@ class Adaline(OnlineClassifier):
     """
 
     _learner_type = AdalineLearner
-
-    def __init__(
-        self,
-        *,
-        max_iter: int = 50,
-        eta0: float | Literal["auto"] = "auto",
-        batch_size: int | None = None,
-        init: rule.Init = "zeros",
-        fit_intercept: bool = True,
-        shuffle: bool = True,
-        random_state: Seed = 0,
-        class_weight: dict | str | None = None,
-        early_stopping: bool = False,
-        validation_fraction: float = 0.1,
-        n_iter_no_change: int | Literal["auto"] = "auto",
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self._keep(locals())
+    max_iter: int = 50
+    eta0: float | Literal["auto"] = "auto"
+    batch_size: int | None = None
+    init: rule.Init = "zeros"
 
     @property
     def cost_(self) -> list[float]:

@@ -3,16 +3,17 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
 
+from rosenblatt import rule
 from rosenblatt.engine import classes as labelling
-from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.learner import Learner, Seed
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.estimators import inputs
@@ -134,21 +135,31 @@ class ArrayEstimator(EstimatorBase):
         return tags
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Classifier(ArrayEstimator):
-    """A subclass names its learner, and repeats the learner's settings as its parameters."""
+    """A subclass names its learner, and declares the learner's other settings as fields."""
 
     _learner_type: ClassVar[type[Learner]]
-    tie = "negative"
+    max_iter: int = 10
+    fit_intercept: bool = True
+    shuffle: bool = True
+    random_state: Seed = 0
+    class_weight: dict | str | None = None
+    early_stopping: bool = False
+    validation_fraction: float = 0.1
+    n_iter_no_change: int | Literal["auto"] = "auto"
+    warm_start: bool = False
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    @property
+    def _tie_positive(self) -> bool:
+        return False
 
     def _learner(self) -> Learner:
         return self._learner_type(
             **{name: getattr(self, name) for name in self._learner_type.setting_names()}
         )
-
-    def _keep(self, parameters: dict[str, Any]) -> None:
-        """Store the parameters as attributes. ``__init__`` passes its ``locals()``."""
-        for name in self._learner_type.setting_names():
-            setattr(self, name, parameters[name])
 
     @classmethod
     def _around(cls, model: Model) -> Self:
@@ -178,7 +189,7 @@ class Classifier(ArrayEstimator):
     def _scored(self, X: Data, model: Model) -> Scored:
         """``tie`` and ``n_jobs`` take effect as soon as they are set."""
         return model.score(
-            inputs.as_rows(self, X, reset=False), tie_positive=self.tie == "positive", n_jobs=self.n_jobs
+            inputs.as_rows(self, X, reset=False), tie_positive=self._tie_positive, n_jobs=self.n_jobs
         )
 
     def decision_function(self, X: Data) -> Array:
@@ -200,7 +211,20 @@ class Classifier(ArrayEstimator):
         return self._fitted().state.stop_reason
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class CountsUpdates(Classifier):
+    """What the perceptrons share."""
+
+    eta0: float = 1.0
+    update: rule.Update = "margin"
+    min_margin: float = 0.0
+    tie: rule.Tie = "negative"
+    multi_class: rule.MultiClass = "joint"
+
+    @property
+    def _tie_positive(self) -> bool:
+        return self.tie == "positive"
+
     @property
     def updates_(self) -> list[int]:
         """The number of updates in each epoch, or in each of the latest 10,000 calls to ``partial_fit``."""

@@ -1,9 +1,9 @@
 """The kernel perceptron. docs/estimators.md describes every parameter."""
 
-from typing import Any, Literal, Self, cast
+from dataclasses import dataclass, field
+from typing import Any, Self, cast
 
 from rosenblatt import rule
-from rosenblatt.engine.learner import Seed
 from rosenblatt.engine.learners.dual import BUDGET, KernelLearner
 from rosenblatt.engine.learners.support import SupportState
 from rosenblatt.engine.rows import Array
@@ -13,6 +13,7 @@ from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.messages import Message
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class KernelPerceptron(CountsUpdates):
     """A perceptron whose score is a weighted sum of similarities to the rows that it got wrong.
 
@@ -22,33 +23,14 @@ class KernelPerceptron(CountsUpdates):
     """
 
     _learner_type = KernelLearner
-
-    def __init__(
-        self,
-        kernel: rule.KernelName = "rbf",
-        *,
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 1,
-        min_margin: float = 1,
-        max_iter: int = 5,
-        budget: int | None = BUDGET,
-        eta0: float = 1.0,
-        update: rule.Update = "margin",
-        tie: rule.Tie = "negative",
-        multi_class: rule.MultiClass = "joint",
-        fit_intercept: bool | str = "auto",
-        shuffle: bool = True,
-        random_state: Seed = 0,
-        class_weight: dict | str | None = None,
-        early_stopping: bool = False,
-        validation_fraction: float = 0.1,
-        n_iter_no_change: int | Literal["auto"] = "auto",
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self._keep(locals())
+    kernel: rule.KernelName = field(default="rbf", kw_only=False)
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 1
+    min_margin: float = 1
+    max_iter: int = 5
+    budget: int | None = BUDGET
+    fit_intercept: bool | str = "auto"  # type: ignore[assignment]
 
     def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from X (an array, a sparse matrix or a frame) and the labels y."""

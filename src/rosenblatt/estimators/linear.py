@@ -167,7 +167,7 @@ class LinearClassifier(Classifier):
                     predictor = quick.predictors[X.dtype] = bound(
                         scoring.predict_single, X, weights, bias, True
                     )
-                code = predictor(X, weights, bias, self.tie == "positive")
+                code = predictor(X, weights, bias, self._tie_positive)
             if code != scoring.BROKEN:
                 return quick.answers[code].copy()
         return super().predict(X)

@@ -1,18 +1,16 @@
 """The plain, averaged and pocket perceptrons. docs/estimators.md describes every parameter."""
 
-from typing import Literal
+from dataclasses import dataclass
 
 from rosenblatt import rule
-from rosenblatt.engine.learner import Seed
 from rosenblatt.engine.learners.averaged import AveragedLearner
 from rosenblatt.engine.learners.plain import PlainLearner
 from rosenblatt.engine.learners.pocket import PocketLearner
 from rosenblatt.estimators.base import CountsUpdates
 from rosenblatt.estimators.linear import LinearClassifier, OnlineClassifier
 
-# scikit-learn reads a class's parameters from its signature, so each has them all written out.
 
-
+@dataclass(eq=False, repr=False, kw_only=True)
 class Perceptron(CountsUpdates, OnlineClassifier):
     """Rosenblatt's perceptron: the last weights. It separates whatever is separable.
 
@@ -22,35 +20,15 @@ class Perceptron(CountsUpdates, OnlineClassifier):
     """
 
     _learner_type = PlainLearner
-
-    def __init__(
-        self,
-        *,
-        max_iter: int = 1000,
-        eta0: float = 1.0,
-        update: rule.Update = "margin",
-        min_margin: float = 0.0,
-        tie: rule.Tie = "negative",
-        init: rule.Init = "zeros",
-        multi_class: rule.MultiClass = "joint",
-        fit_intercept: bool = True,
-        shuffle: bool = True,
-        random_state: Seed = 0,
-        class_weight: dict | str | None = None,
-        early_stopping: bool = False,
-        validation_fraction: float = 0.1,
-        n_iter_no_change: int | Literal["auto"] = "auto",
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        tol: float | None = 0.02,
-        penalty: rule.Penalty | None = None,
-        alpha: float = 0.0001,
-        l1_ratio: float = 0.15,
-    ) -> None:
-        self._keep(locals())
+    init: rule.Init = "zeros"
+    max_iter: int = 1000
+    tol: float | None = 0.02
+    penalty: rule.Penalty | None = None
+    alpha: float = 0.0001
+    l1_ratio: float = 0.15
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class AveragedPerceptron(CountsUpdates, OnlineClassifier):
     """The mean of the weights after every step (Freund and Schapire, 1999). The choice for real data.
 
@@ -61,32 +39,11 @@ class AveragedPerceptron(CountsUpdates, OnlineClassifier):
     """
 
     _learner_type = AveragedLearner
-
-    def __init__(
-        self,
-        *,
-        max_iter: int = 10,
-        eta0: float = 1.0,
-        update: rule.Update = "margin",
-        min_margin: float = 0.0,
-        tie: rule.Tie = "negative",
-        init: rule.Init = "zeros",
-        multi_class: rule.MultiClass = "joint",
-        fit_intercept: bool = True,
-        shuffle: bool = True,
-        random_state: Seed = 0,
-        class_weight: dict | str | None = None,
-        early_stopping: bool = False,
-        validation_fraction: float = 0.1,
-        n_iter_no_change: int | Literal["auto"] = "auto",
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        half_life: float | None = None,
-    ) -> None:
-        self._keep(locals())
+    init: rule.Init = "zeros"
+    half_life: float | None = None
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PocketPerceptron(CountsUpdates, LinearClassifier):
     """Of the weights that the perceptron visits, those with the best training accuracy (Gallant, 1990).
 
@@ -96,26 +53,5 @@ class PocketPerceptron(CountsUpdates, LinearClassifier):
     """
 
     _learner_type = PocketLearner
-
-    def __init__(
-        self,
-        *,
-        max_iter: int = 100,
-        eta0: float = 1.0,
-        update: rule.Update = "margin",
-        min_margin: float = 0.0,
-        tie: rule.Tie = "negative",
-        init: rule.Init = "zeros",
-        multi_class: rule.MultiClass = "joint",
-        fit_intercept: bool = True,
-        shuffle: bool = True,
-        random_state: Seed = 0,
-        class_weight: dict | str | None = None,
-        early_stopping: bool = False,
-        validation_fraction: float = 0.1,
-        n_iter_no_change: int | Literal["auto"] = "auto",
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self._keep(locals())
+    init: rule.Init = "zeros"
+    max_iter: int = 100

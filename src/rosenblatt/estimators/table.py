@@ -2,9 +2,9 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from operator import itemgetter
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from scipy import sparse
@@ -54,6 +54,7 @@ def _estimator_for(learner: Learner) -> Classifier:
     return algorithms.of(learner).estimator_type(**learner.settings())
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TableClassifier(TransformerMixin, EstimatorBase):
     """Learns a schema and a model from a pandas, Polars or Arrow table. See docs/tables.md.
 
@@ -63,42 +64,25 @@ class TableClassifier(TransformerMixin, EstimatorBase):
     ['left']
     """
 
-    notes_: list[str]
-    _estimator: list[Classifier]  # made when first asked for
-    _stream: RowStream | None = None
+    estimator: Classifier | None = field(default=None, kw_only=False)
+    numeric: Sequence[str | int] = ()
+    category: Sequence[str | int] = ()
+    text: Sequence[str | int] = ()
+    ignore: Sequence[str | int] = ()
+    scale: bool = True
+    positive: object = None
+    holdout: float = 0.2
+    random_state: Seed = 0
+    hash_bits: int | None = None
+    match_case: bool = False
+    missing: Sequence[str] | None = None
+    terms: Terms = "linear"
+    cutoff: float | str | None = None
 
-    def __init__(
-        self,
-        estimator: Classifier | None = None,
-        *,
-        numeric: Sequence[str | int] = (),
-        category: Sequence[str | int] = (),
-        text: Sequence[str | int] = (),
-        ignore: Sequence[str | int] = (),
-        scale: bool = True,
-        positive: Any = None,
-        holdout: float = 0.2,
-        random_state: Seed = 0,
-        hash_bits: int | None = None,
-        match_case: bool = False,
-        missing: Sequence[str] | None = None,
-        terms: Terms = "linear",
-        cutoff: float | str | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.numeric = numeric
-        self.category = category
-        self.text = text
-        self.ignore = ignore
-        self.scale = scale
-        self.positive = positive
-        self.holdout = holdout
-        self.random_state = random_state
-        self.hash_bits = hash_bits
-        self.match_case = match_case
-        self.missing = missing
-        self.terms = terms
-        self.cutoff = cutoff
+    if TYPE_CHECKING:  # so that they are no parameters
+        notes_: list[str] = field(init=False)
+        _estimator: list[Classifier] = field(init=False)  # made when first asked for
+    _stream = cast(RowStream | None, None)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)

@@ -25,13 +25,12 @@ class ArrayLayout(Layout):
         return expecting(options, self.names)
 
     def suited_to(self, data: Opened) -> FileLayout:
-        if isinstance(data, Table):
-            return TableLayout(Schema.plain(self.width, self.names))
-        return SparseLayout(None, self.width)
+        return self._as_table() if isinstance(data, Table) else SparseLayout(None, self.width)
 
     def shown(self) -> FileLayout:
-        if self.names is None:
-            return SparseLayout(None, self.width)
+        return self._as_table() if self.names else SparseLayout(None, self.width)
+
+    def _as_table(self) -> TableLayout:
         return TableLayout(Schema.plain(self.width, self.names))
 
     def pack(self) -> dict:

@@ -35,7 +35,7 @@ def effects(model: Model) -> Facts:
         return {"base": None, "effects": [], "effects_in": None}
     ranked = [
         {
-            "columns": [column.name for column in model.schema.terms[n].columns],
+            "columns": model.schema.terms[n].names,
             "mean_effect": size * unit.factor,
         }
         for n, size in importances

@@ -56,10 +56,6 @@ class Effect:
     unseen_is_average: bool  # older models score an unseen category as 0 instead
     pieces: list[Piece] = field(default_factory=list)
 
-    @property
-    def names(self) -> list[str]:
-        return [column.name for column in self.term.columns]
-
     @cached_property
     def centre(self) -> Array:
         return np.sum([piece.centre for piece in self.pieces], axis=0)
@@ -71,7 +67,7 @@ class Effect:
 
     def at(self, values: Array) -> Array:
         """Return the effect, as (rows, outputs), for typed values of its columns."""
-        found = values_of(self.pieces, self.names, values) - self.centre
+        found = values_of(self.pieces, self.term.names, values) - self.centre
         if self.unseen_is_average:
             found[self.unseen(values)] = 0
         return found
@@ -83,7 +79,7 @@ class Effect:
     def curve(self, xs: Array) -> Array:
         """Return a number's or date's effect, without what its gaps and its calendar add."""
         numeric = [piece for piece in self.pieces if piece.is_numeric]
-        return values_of(numeric, self.names, xs[None]) - sum(piece.centre for piece in numeric)
+        return values_of(numeric, self.term.names, xs[None]) - sum(piece.centre for piece in numeric)
 
     @property
     def knots(self) -> Array:
@@ -164,11 +160,13 @@ class Effects:
         position = {name: n for n, name in enumerate(schema.names)}
         self.effects = [
             (Effect if term.blocks() else TextEffect)(
-                term, [position[column.name] for column in term.columns], features, profile is not None
+                term, [position[name] for name in term.names], features, profile is not None
             )
             for term, features in zip(schema.terms, schema.spans)
         ]
-        self.of_column = {effect.names[0]: effect for effect in self.effects if len(effect.positions) == 1}
+        self.of_column = {
+            effect.term.names[0]: effect for effect in self.effects if len(effect.positions) == 1
+        }
         for effect in self.effects:
             start = effect.features.start
             for block in effect.term.blocks() or [()]:
@@ -183,8 +181,8 @@ class Effects:
     def _shift_for_unseen(self, effect: Effect, values: Array) -> Array:
         """Return what a term's features lack in rows with an unseen category, for values of its columns."""
         shift = np.outer(effect.unseen(values), effect.centre)
-        for kept, lost in permutations(range(len(effect.names)), 2):
-            name, partner = effect.names[kept], effect.names[lost]
+        for kept, lost in permutations(range(len(effect.term.names)), 2):
+            name, partner = effect.term.names[kept], effect.term.names[lost]
             rows = self.of_column[partner].unseen(values[[lost]])
             if rows.any():  # the pair has no feature there, but had lent a part to its other column
                 moved = [piece for piece in self.of_column[name].pieces if piece.partner == partner]
@@ -202,6 +200,7 @@ class Effects:
         It comes straight from the weights, so that whole numbers stay whole and a tie stays a tie.
         """
         found = (
-            Encoder(effect.term.blocks(), effect.names).encode(values) @ self._weights[:, effect.features].T
+            Encoder(effect.term.blocks(), effect.term.names).encode(values)
+            @ self._weights[:, effect.features].T
         )
         return found + self._shift_for_unseen(effect, values) if effect.unseen_is_average else found

@@ -53,12 +53,11 @@ def _by_term(
 
     def reason(row: int, n: int) -> Reason:
         term, part, entries = schema.terms[n], float(parts[row, n]), slice(*X.indptr[row : row + 2])
-        names = [column.name for column in term.columns]
-        cells = [_short(cells_of(name)[row]) for name in names]
+        cells = [_short(cells_of(name)[row]) for name in term.names]
         if evidence := term.evidence(X.indices[entries], pulls[entries], schema.spans[n], part):
             cells = [f"{cells[0]} ({evidence})"]
-        text = " & ".join(f"{name} = {cell}" for name, cell in zip(names, cells))
-        return Reason(" & ".join(names), " & ".join(cells), model.task.sign * part + 0, text)
+        text = " & ".join(f"{name} = {cell}" for name, cell in zip(term.names, cells))
+        return Reason(" & ".join(term.names), " & ".join(cells), model.task.sign * part + 0, text)
 
     order = np.argsort(-np.abs(parts), axis=1, kind="stable")[:, :top]
     return [[reason(row, n) for n in chosen] for row, chosen in enumerate(order.tolist())]

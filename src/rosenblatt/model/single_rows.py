@@ -83,7 +83,7 @@ class SingleRows:
         with self._state.lock:
             room = self.room
             room.fill(values)
-            weights, bias = self._state.answer_for(room)
+            weights, bias = self._state.answer_for(room)  # type: ignore[arg-type]
             scored = Scored(np.empty((1, len(bias)), weights.dtype), np.empty(1, np.int32))
             arguments = room.data, self._first, weights, bias, self._tie_positive, *scored
             kind = weights.dtype, weights.strides

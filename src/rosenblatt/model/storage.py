@@ -27,17 +27,9 @@ AnyModel: TypeAlias = "Model | TaggerModel"
 _LAYOUTS: dict[str, Any] = {layout.kind: layout for layout in (ArrayLayout, SparseLayout, TableLayout)}
 _TASKS = {Classes.name: Classes}
 _PRESETS = {"Perceptron": "perceptron", "AdalineGD": "adaline", "AdalineSGD": "adaline"}
-_FIELDS = {
-    "learner": dict,
-    "layout": dict,
-    "task": dict,
-    "state": dict,
-    "settings": dict | None,
-    "notes": list,
-    "preset": str | None,
-    "early": dict | None,
-    "profile": dict | None,
-}
+_FIELDS: dict = {"notes": list, "preset": str | None}
+_FIELDS |= dict.fromkeys(("learner", "layout", "task", "state"), dict)
+_FIELDS |= dict.fromkeys(("settings", "early", "profile"), dict | None)
 
 
 def _pack_setting(name: str, value: Any) -> Any:
@@ -130,12 +122,11 @@ def unpack(saved: dict) -> Model:
         notes=list(map(str, fields["notes"])),
         preset=fields["preset"],
     )
-    if fields["settings"] is not None:
-        model.settings = _unpack_settings(fields["settings"])
-    if fields["early"] is not None:
-        model.early = EarlyRows.unpack(fields["early"])
-    if fields["profile"] is not None:
-        model.profile = stored.unpack(Profile, fields["profile"], "profile")
+    model.settings = None if fields["settings"] is None else _unpack_settings(fields["settings"])
+    model.early = None if fields["early"] is None else EarlyRows.unpack(fields["early"])
+    model.profile = (
+        None if fields["profile"] is None else stored.unpack(Profile, fields["profile"], "profile")
+    )
     _check(model)
     return model
 

@@ -98,28 +98,19 @@ class TableLayout(FileLayout):
         return {start: term.scale for start, term in zip(starts, self.schema.terms) if term.scale}
 
     def describe(self) -> Facts:
+        def entry(name: str, kind: str, features: int, detail: Message) -> Facts:
+            return {"name": name, "kind": kind, "features": features, "detail": detail}
+
+        terms, reasons = self.schema.terms, self.schema.left_out.items()
         used = [
-            {
-                "name": term.column.name,
-                "kind": term.column.kind,
-                "features": term.width,
-                "detail": term.detail,
-            }
-            for term in self.schema.terms
+            entry(term.column.name, term.column.kind, term.width, term.detail)
+            for term in terms
             if len(term.columns) == 1
         ]
         left_out = [
-            {
-                "name": name,
-                "kind": "left out",
-                "features": 0,
-                "detail": Message(_REASONS.get(reason, "named"), name=reason),
-            }
-            for name, reason in self.schema.left_out.items()
+            entry(name, "left out", 0, Message(_REASONS.get(why, "named"), name=why)) for name, why in reasons
         ]
-        pairs = [
-            [column.name for column in term.columns] for term in self.schema.terms if len(term.columns) == 2
-        ]
+        pairs = [term.names for term in terms if len(term.columns) == 2]
         return {"index_base": None, "columns": used + left_out, "terms": self.schema.form, "pairs": pairs}
 
     def pack(self) -> dict:

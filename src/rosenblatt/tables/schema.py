@@ -170,15 +170,8 @@ class Schema(stored.Lazy):
 
     @classmethod
     def unpack(cls, saved: dict) -> Self:
-        types = {
-            "header": dict,
-            "columns": list,
-            "terms": list,
-            "left_out": list,
-            "missing": list | None,
-            "optional": list,
-        }
-        fields = stored.take(saved, types, "schema")
+        lists = dict.fromkeys(("columns", "terms", "left_out", "optional"), list)
+        fields = stored.take(saved, {"header": dict, "missing": list | None, **lists}, "schema")
         columns: list[Column] = [
             stored.unpack(*stored.kind_named(_COLUMNS, column, "column"), "column")
             for column in fields["columns"]

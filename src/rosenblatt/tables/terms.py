@@ -42,6 +42,10 @@ class Term(Lazy, ABC):
     def column(self) -> Any:
         return self.columns[0]
 
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
     @abstractmethod
     def blocks(self) -> list[Block]:
         """Return the blocks by which the compiled encoder makes its features. A text term has none."""

@@ -38,17 +38,11 @@ def _read(path: str) -> tuple[dict, dict[str, _Position]]:
         algorithm, _ = stored.kind_named(
             algorithms.by_name(), {"kind": fields["fingerprint"]["--algorithm"]}, "learner"
         )
-        fits = {
-            name: _Position(
-                stored.unpack(
-                    algorithm.learner_type.stored_state_type(fit["state"]),
-                    fit["state"],
-                    "weights or counters",
-                ),
-                stored.unpack(Cursor, fit["cursor"], "position"),
-            )
-            for name, fit in fields["fits"].items()
-        }
+        fits = {}
+        for name, fit in fields["fits"].items():
+            kind_of_state = algorithm.learner_type.stored_state_type(fit["state"])
+            state = stored.unpack(kind_of_state, fit["state"], "weights or counters")
+            fits[name] = _Position(state, stored.unpack(Cursor, fit["cursor"], "position"))
         return fields["fingerprint"], fits
 
 

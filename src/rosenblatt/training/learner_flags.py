@@ -8,8 +8,9 @@ from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import DEFAULT_LEARNER
+from rosenblatt.wording.words import KEYWORDS
 
-_FLAGS = {"max_iter": "--epochs", "eta0": "--eta", "random_state": "--seed", "class_weight": "--balanced"}
+_FLAGS = {keyword: flag for flag, keyword in KEYWORDS.items()} | {"class_weight": "--balanced"}
 
 
 def flag_of(setting: str) -> str:

@@ -17,7 +17,7 @@ _PARTS = ("results", "notes", "lessons", "marks", "errors", "tagging", "report",
 _QUOTED_CHARACTERS = 40
 _LISTED = 12
 # In Python a flag is a keyword with underscores, but for these.
-_KEYWORDS = {"--epochs": "max_iter", "--eta": "eta0", "--seed": "random_state", "--from": "from_"}
+KEYWORDS = {"--epochs": "max_iter", "--eta": "eta0", "--seed": "random_state", "--from": "from_"}
 _SWITCHES = {
     "--balanced": "class_weight='balanced'",
     "--header": "header=True",
@@ -118,7 +118,7 @@ class Words(Formatter):
             return f"{flag} {value}".rstrip()
         if flag in _SWITCHES:
             return _SWITCHES[flag]
-        keyword = _KEYWORDS.get(flag, flag[2:].replace("-", "_"))
+        keyword = KEYWORDS.get(flag, flag[2:].replace("-", "_"))
         if keyword.startswith("no_"):
             return f"{keyword[3:]}=False"
         if not value:

@@ -38,7 +38,6 @@ class PocketState(LinearState):
 class PocketLearner(MistakeDriven):
     state_types = (PocketState,)
     streams = False
-    takes_batches = False
     max_iter: int = 100
 
     def begin(self, state: PocketState, batch: Batch, partial: bool) -> None:

@@ -206,7 +206,7 @@ class EffectCharts:
         )
         ax.set_yticks(np.arange(len(down)) + 0.5, down, fontsize="small")
         ax.set_xticks(np.arange(len(across)) + 0.5, across, fontsize="small", rotation=40, ha="right")
-        first, second = map(style.short, effect.names)
+        first, second = map(style.short, effect.term.names)
         return style.finish(ax, second, first, self._say("together"))
 
     def draw(self, effect: Effect) -> list[str]:

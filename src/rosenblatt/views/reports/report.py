@@ -172,12 +172,8 @@ def _read(lines: list[str], say: Words) -> Document:
 
 
 def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Words) -> str:
-    model, evaluation, curve, ranking = (
-        outcome.model,
-        outcome.evaluation,
-        outcome.curve,
-        description.effects(outcome.model),
-    )
+    model, evaluation, curve = outcome.model, outcome.evaluation, outcome.curve
+    ranking = description.effects(model)
     losses = curve.losses or [loss / facts["training_rows"] for loss in model.state.history]
     document = [
         *_opening(model, facts, ranking, notes, say),
