@@ -66,10 +66,11 @@ def test_korean_asks_for_no_value_that_english_lacks(part):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS, ids=lambda algorithm: algorithm.name)
-def test_a_shell_has_its_learners_settings(algorithm):
-    defaults = {name: p.default for name, p in inspect.signature(algorithm.estimator_type).parameters.items()}
-    assert defaults == algorithm.learner_type().settings()
-    assert getattr(rosenblatt, algorithm.class_name) is algorithm.estimator_type
+def test_an_estimator_has_its_learners_settings(algorithm):
+    for task in algorithm.estimators:
+        parameters = inspect.signature(algorithm.estimator_type(task)).parameters
+        assert {name: p.default for name, p in parameters.items()} == algorithm.learner_type().settings()
+        assert getattr(rosenblatt, algorithm.class_name_for(task)) is algorithm.estimator_type(task)
 
 
 def test_no_circle_of_imports():

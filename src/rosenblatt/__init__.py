@@ -21,9 +21,11 @@ if TYPE_CHECKING:
     from rosenblatt.estimators.adaline import Adaline
     from rosenblatt.estimators.dask import fit_dask
     from rosenblatt.estimators.kernel import KernelPerceptron
+    from rosenblatt.estimators.neurons import LinearNeuron, LogisticNeuron
     from rosenblatt.estimators.passive_aggressive import PassiveAggressiveClassifier
     from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
-    from rosenblatt.estimators.table import TableClassifier
+    from rosenblatt.estimators.table_classifier import TableClassifier
+    from rosenblatt.estimators.table_regressor import TableRegressor
     from rosenblatt.estimators.tagger import Tagger
 
 __version__ = "1.0.0"
@@ -31,10 +33,13 @@ __all__ = [
     "Adaline",
     "AveragedPerceptron",
     "KernelPerceptron",
+    "LinearNeuron",
+    "LogisticNeuron",
     "PassiveAggressiveClassifier",
     "Perceptron",
     "PocketPerceptron",
     "TableClassifier",
+    "TableRegressor",
     "Tagger",
     "check",
     "compare",
@@ -71,7 +76,9 @@ _NAMES_IN = {
     "estimators.kernel": "KernelPerceptron",
     "estimators.passive_aggressive": "PassiveAggressiveClassifier",
     "estimators.perceptron": "AveragedPerceptron Perceptron PocketPerceptron",
-    "estimators.table": "TableClassifier",
+    "estimators.neurons": "LinearNeuron LogisticNeuron",
+    "estimators.table_classifier": "TableClassifier",
+    "estimators.table_regressor": "TableRegressor",
     "estimators.tagger": "Tagger",
 }
 _HOMES = {name: module for module, names in _NAMES_IN.items() for name in names.split()}

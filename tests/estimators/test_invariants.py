@@ -25,7 +25,11 @@ from rosenblatt import Adaline, AveragedPerceptron, Perceptron
 from rosenblatt.model.algorithms import ALGORITHMS
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-KINDS = [algorithm.estimator_type for algorithm in ALGORITHMS]
+KINDS = [
+    algorithm.estimator_type("classes")
+    for algorithm in ALGORITHMS
+    if algorithm.learner_type.recipe == "perceptron"
+]
 every_kind = pytest.mark.parametrize("kind", KINDS)
 online = pytest.mark.parametrize(
     "model",

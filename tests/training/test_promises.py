@@ -10,8 +10,8 @@ import pytest
 
 from rosenblatt import inspect, predict, train
 from rosenblatt.tasks.class_tally import interval
+from rosenblatt.tasks.sample import is_clear_gain
 from rosenblatt.training.scoring import cross_validation
-from rosenblatt.training.terms import is_clear_gain
 
 
 def straight(rows, seed=0, offset=0.0):

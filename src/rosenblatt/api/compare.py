@@ -19,7 +19,7 @@ from rosenblatt.training.data.reading import read_examples
 from rosenblatt.training.data.request import Request, Resources, SpecialColumns, memory_size
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.terms import choose_terms
-from rosenblatt.views.reports import results
+from rosenblatt.views.reports import comparison_results
 
 _FEWEST_ROWS = 10  # for folds
 
@@ -43,7 +43,9 @@ def compare(
     reporter, paths, seed = Reporter(lang, verbose), paths_of(data), seed_of(random_state)
     destinations.check_targets([report], paths)
     rule.check_count("--cv", cv, 2)
-    settings = Settings(holdout=0, random_state=seed, **keywords.for_columns(options))
+    settings = Settings(
+        holdout=0, random_state=seed, terms=options.get("terms") or "linear", **keywords.for_columns(options)
+    )
     settings.check()
     columns, resources = SpecialColumns(label, None, group, time), Resources(memory_size(memory))
     request = Request(settings, columns, resources, notes=reporter.notes, progress=reporter.progress)
@@ -79,4 +81,4 @@ def compare(
 
         return comparison_page(examples.name, scores, reporter.notes, reporter.say)
 
-    return finish(reporter, scores, results.comparison(scores, reporter.say), page, report=report)
+    return finish(reporter, scores, comparison_results.comparison(scores, reporter.say), page, report=report)

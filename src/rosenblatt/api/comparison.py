@@ -133,14 +133,14 @@ def _our_answers(data: Dataset, fold: Fold, spent: float = 0.0) -> Answers:
         sample = ScoreSample.of(trial.scored.scores, targets[held], np.flatnonzero(held))
         task = task.calibrated(GivenScores(sample), None, Notes())
     started = perf_counter()
-    scores, predicted, probabilities = task.decide(fit_and_score(*fold).scored)
+    scores, predicted, probabilities, _ = task.decide(fit_and_score(*fold).scored)
     ranked = probabilities if probabilities is not None and scores.shape[1] > 1 else _both_sides(scores)
     return Answers(predicted, ranked, probabilities, spent + perf_counter() - started)
 
 
 def _ours(examples: Examples, data: Dataset, fold: Fold, sweep: int) -> Iterator[Contender]:
     straight, default = data.layout.describe()["terms"] == "linear", algorithms.of(fold.learner)
-    for algorithm in algorithms.ALGORITHMS:
+    for algorithm in (known for known in algorithms.ALGORITHMS if data.task.name in known.estimators):
         learner = None if algorithm == default else algorithm.learner_type(random_state=data.splitter.seed)
 
         def answer(fold: Fold, learner: Learner | None = learner) -> Answers:

@@ -46,7 +46,7 @@ def evaluate(
     evaluation = evaluate_files(used, files, label, drift)
     facts = evaluation.summary()
     facts |= {"scored_on": Message("on_rows", rows=evaluation.tally.rows), "drift": drift.summary(used)}
-    leaks.check_classes(facts, True, reporter.notes)
+    leaks.check_scores(facts, True, reporter.notes)
     if drifted := tuple(entry["column"] for entry in facts["drift"] or () if entry["drifted"]):
         reporter.notes.warn("drifted", names=drifted)
 

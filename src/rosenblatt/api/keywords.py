@@ -41,7 +41,7 @@ class Encoding(Typing, total=False):
 
     scale: bool
     hash_bits: int | None
-    terms: str
+    terms: str | None
 
 
 _DEFAULTS = {
@@ -49,7 +49,6 @@ _DEFAULTS = {
     "keep_all_rows": False,
     "match_case": False,
     "scale": True,
-    "terms": "linear",
 }
 
 
@@ -79,5 +78,5 @@ def for_reading(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def for_columns(options: Mapping[str, Any]) -> dict[str, Any]:
-    own = {name: value for name, value in options.items() if name not in Reading.__annotations__}
+    own = {name: value for name, value in options.items() if name not in (*Reading.__annotations__, "terms")}
     return {**own, "missing": options.get("missing")}

@@ -18,7 +18,7 @@ from rosenblatt.model import storage
 from rosenblatt.model.settings import Settings
 from rosenblatt.training import pipeline
 from rosenblatt.training.data.request import Request, Resources, SpecialColumns, memory_size
-from rosenblatt.training.learner_flags import chosen_learner
+from rosenblatt.training.learner_flags import LearnerFlags
 from rosenblatt.views.reports import results
 
 Path = str | os.PathLike
@@ -33,6 +33,9 @@ def train(
     output: Path | None = None,
     report: Path | None = None,
     algorithm: str | None = None,
+    task: str | None = None,
+    increasing: keywords.Columns = (),
+    decreasing: keywords.Columns = (),
     max_iter: int | None = None,
     eta0: float | None = None,
     min_margin: float | None = None,
@@ -97,20 +100,23 @@ def train(
         "shuffle": None if shuffle else False,
     }
     settings = Settings(
-        learner=chosen_learner(algorithm, overrides, base),
         positive=positive,
         holdout=holdout,
         cutoff=cutoff,
+        increasing=increasing,
+        decreasing=decreasing,
         random_state=0 if random_state is None else random_state,
         **keywords.for_columns(options),
     )
+    flags = LearnerFlags(algorithm, task, options.get("terms"), overrides)
     request = Request(
-        settings,
+        flags.provisional(settings, base),
         SpecialColumns(label, weight, group, time),
         Resources(memory_size(memory), temp, checkpoint, checkpoint_every, resume, dask, shards),
         base,
         notes=reporter.notes,
         progress=reporter.progress,
+        flags=flags,
     )
     files = pipeline.Files(
         paths,

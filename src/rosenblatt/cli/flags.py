@@ -31,7 +31,7 @@ DATA_HELP = (
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model.")]
 Label = Annotated[
-    Text, option(value="COL", help="The column of classes, by name or number. Default: the last.")
+    Text, option(value="COL", help="The column to predict, by name or number. Default: the last.")
 ]
 Ignore = Annotated[Texts, option(value="COL", help="Leave this column out. May be repeated.")]
 Positive = Annotated[Text, option(value="LABEL", help="The class that counts as +1. Default: the later one.")]
@@ -86,8 +86,13 @@ def _reading(
 
 def _roles(
     terms: Annotated[
-        str, option(value="KIND", help="linear, curves, pairs, or auto for the simplest that does best.")
-    ] = "linear",
+        Text,
+        option(
+            value="KIND",
+            help="linear, curves, pairs, or auto for the simplest that does best. "
+            "Default: linear, or auto for an amount.",
+        ),
+    ] = None,
     numeric: Annotated[
         Texts, option(value="COL", help="Read this column as numbers. May be repeated.")
     ] = None,

@@ -6,7 +6,7 @@ from typer import Argument
 
 import rosenblatt
 from rosenblatt.cli import flags, output
-from rosenblatt.cli.flags import Text, option
+from rosenblatt.cli.flags import Text, Texts, option
 
 
 @flags.reads_data
@@ -20,15 +20,27 @@ def train(
     target: Annotated[Text, option("-o", "--output", value="MODEL", help="Save the model here.")] = None,
     report: flags.Report = None,
     algorithm: Annotated[
-        Text, option(value="NAME", help=f"{flags.algorithm_names()}. Default: averaged.")
+        Text,
+        option(value="NAME", help=f"{flags.algorithm_names()}. Default: averaged, or linear for an amount."),
     ] = None,
+    task: Annotated[
+        Text,
+        option(value="classes|amount", help="What the label is. Default: an amount if it has fractions."),
+    ] = None,
+    increasing: Annotated[
+        Texts,
+        option(value="COL", help="The prediction may only rise with this number or date. May be repeated."),
+    ] = None,
+    decreasing: Annotated[Texts, option(value="COL", help="The prediction may only fall with it.")] = None,
     epochs: flags.Epochs = None,
     eta: Annotated[float | None, option(value="RATE", help="The learning rate.")] = None,
     min_margin: Annotated[float | None, option(value="M", help="Update while y*s is at most this.")] = None,
     penalty: Annotated[
         Text, option(value="l2|l1|elasticnet", help="Shrink a plain perceptron's weights.")
     ] = None,
-    alpha: Annotated[float | None, option(value="A", help="The penalty's strength. Default: 0.0001.")] = None,
+    alpha: Annotated[
+        float | None, option(value="A", help="The penalty's strength. A neuron chooses its own.")
+    ] = None,
     half_life: Annotated[
         float | None,
         option(value="ROWS", min=1, help="Let the average forget. For a drift, add --no-shuffle."),
@@ -77,6 +89,7 @@ def train(
       rosenblatt train sales.xlsx --label churn -o churn.model --report churn.html
     """
     keywords = flags.as_keywords(locals())
+    keywords |= {"increasing": tuple(increasing or ()), "decreasing": tuple(decreasing or ())}
     del keywords["balanced"], keywords["no_shuffle"]
     result = rosenblatt.train(
         **keywords, class_weight="balanced" if balanced else None, shuffle=not no_shuffle

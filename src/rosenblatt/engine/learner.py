@@ -11,9 +11,12 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from rosenblatt import rule
+from rosenblatt.engine import loop
 from rosenblatt.engine.linear import LinearState
+from rosenblatt.engine.loop import Plan
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.state import Order, State
+from rosenblatt.engine.structure import Structure
 from rosenblatt.messages import Message
 
 # Takes one row and its class number. It gives the row's loss, or None if it did not take the row.
@@ -37,18 +40,6 @@ class TableShape:
     squared_length: float = 0.0  # of the average row, for terms that are not linear
 
 
-@dataclass
-class Plan:
-    """When a run stops."""
-
-    max_iter: int
-    tol: float | None = None  # None: never stall
-    tol_is_share: bool = True  # of the least loss so far, or else an amount for each row
-    patience: int | None = None  # None: "auto"
-    run_out: bool = False  # go on after an epoch without updates, as textbooks do
-    validation: Callable[[State], float] | None = None  # the held-out error, for early stopping
-
-
 def generator(random_state: Seed) -> Any:
     """NumPy's generator for a seed, as scikit-learn understands one."""
     if random_state is None or random_state is np.random:
@@ -69,7 +60,7 @@ def seed_of(random_state: Seed) -> int:
 
 @cache
 def _field_names(kind: Any) -> tuple[str, ...]:
-    return tuple(sorted(field.name for field in fields(kind)))
+    return tuple(sorted(field.name for field in fields(kind) if field.name not in kind.UNUSED))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,9 +70,12 @@ class Learner(ABC):
     state_types: ClassVar[tuple[Any, ...]]  # the kinds of state that its settings can call for
     streams: ClassVar[bool] = True  # it can learn from one block of rows at a time
     counts_updates: ClassVar[bool] = True  # its loss is a number of updates, not a cost
-    form: ClassVar[Literal["weights", "support vectors"]] = (
-        "support vectors"  # how it is explained and exported
-    )
+    solves: ClassVar[bool] = False  # it searches for one best fit, in steps whose number is not known before
+    gives_log_odds: ClassVar[bool] = False  # its scores of classes need no calibration
+    # How it is explained and exported, and how a table's terms are chosen for it.
+    form: ClassVar[Literal["weights", "support vectors", "layers"]] = "support vectors"
+    recipe: ClassVar[Literal["perceptron", "neuron", "network"]] = "perceptron"
+    UNUSED: ClassVar[tuple[str, ...]] = ()  # the fields below that are no settings of this learner
 
     max_iter: int = 10
     fit_intercept: bool = True
@@ -159,7 +153,7 @@ class Learner(ABC):
 
     @property
     def mixes(self) -> bool:
-        """Whether the states of shards can be averaged."""
+        """Whether it can train on the shards of a cluster."""
         return False
 
     @property
@@ -191,9 +185,23 @@ class Learner(ABC):
         """Return how many rows ``advance`` should get at a time."""
         return batch.rows.stretch(state.shape[0])
 
-    @abstractmethod
     def advance(self, state: Any, batch: Batch, order: Array, loss: float) -> float:
         """Learn from the rows in ``order``, and return ``loss`` plus their updates or cost."""
+        raise NotImplementedError
+
+    def fit(self, state: Any, run: loop.Run) -> State:
+        """Train from the run's cursor to the end, by epochs unless a subclass has another way."""
+        if run.source.whole is not None:
+            self.begin(state, run.source.whole, partial=False)
+        return loop.fit(state, self, run)
+
+    def one_pass(self, state: Any, batch: Batch, structure: Structure) -> None:
+        """Learn one batch of a stream, in order. If that fails, the state is as it was."""
+        at = loop.Cursor()
+        with state.all_or_nothing(batch.rows):
+            self.begin(state, batch, partial=True)
+            loop.run_block(state, self, batch, batch.active, at)
+        state.record(at.loss)
 
     def single_step(self, state: Any, like: Any) -> SingleStep | None:
         """Return a function that learns one row stored as ``like`` is, if there is a quicker way to do so."""

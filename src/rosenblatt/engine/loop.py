@@ -1,23 +1,39 @@
-"""The one epoch loop, and when it stops."""
+"""Where a run's rows come from, the one epoch loop, and when it stops."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import ceil, inf
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from rosenblatt.engine.learner import Learner, Plan
-from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.rows import Array, Batch, strata_of
 from rosenblatt.engine.shuffle import hold_out, shuffled
 from rosenblatt.engine.state import State
+from rosenblatt.engine.structure import Structure
 
+if TYPE_CHECKING:
+    from rosenblatt.engine.learner import Learner
+
+Sum = TypeVar("Sum")
 _PATIENCE = 5  # epochs
 # Small or nearly separated problems are cheap or promising enough to run on for this many rows.
 _PATIENT_ROWS, _HOPEFUL_ROWS, _HOPEFUL_SHARE = 100_000, 1_000_000, 0.05
 _SHUFFLE_AHEAD_ROWS = 50_000
+
+
+@dataclass
+class Plan:
+    """When a run stops."""
+
+    max_iter: int
+    tol: float | None = None  # None: never stall
+    tol_is_share: bool = True  # of the least loss so far, or else an amount for each row
+    patience: int | None = None  # None: "auto"
+    run_out: bool = False  # go on after an epoch without updates, as textbooks do
+    validation: Callable[[State], float] | None = None  # the held-out error, for early stopping
 
 
 @dataclass
@@ -53,8 +69,28 @@ class Source(ABC):
     whole: Batch | None = None  # all of them, if they are in memory
 
     @abstractmethod
-    def run_epoch(self, state: State, learner: Learner, at: Cursor, watch: Watch | None) -> None:
+    def run_epoch(self, state: State, learner: "Learner", at: Cursor, watch: Watch | None) -> None:
         """Learn from what is left of the epoch. ``watch`` is called whenever state and cursor agree."""
+
+    @abstractmethod
+    def total(self, measure: Callable[..., Sum], *arguments: object) -> Sum:
+        """Return the sum of ``measure(batch, *arguments)`` over all rows, added up in a fixed order."""
+
+    @abstractmethod
+    def first_batch(self) -> Batch:
+        """Return as many of the rows as fit in memory. They are a fair sample."""
+
+
+@dataclass
+class Run:
+    """What a fit is given besides the state."""
+
+    source: Source
+    plan: Plan
+    cursor: Cursor = field(default_factory=Cursor)
+    structure: Structure = field(default_factory=Structure)
+    watch: Watch | None = None
+    is_stream: bool = False  # more batches will follow
 
 
 class InMemory(Source):
@@ -76,14 +112,20 @@ class InMemory(Source):
             self._next = {epoch + 1: self._pool.submit(shuffled, active, self._seed, epoch + 1)}
         return order
 
-    def run_epoch(self, state: State, learner: Learner, at: Cursor, watch: Watch | None) -> None:
+    def run_epoch(self, state: State, learner: "Learner", at: Cursor, watch: Watch | None) -> None:
         if at.block == 0:
             run_block(state, learner, self.whole, self._order(state.epoch), at, watch)
+
+    def total(self, measure: Callable[..., Sum], *arguments: object) -> Sum:
+        return measure(self.whole, *arguments)
+
+    def first_batch(self) -> Batch:
+        return self.whole
 
 
 def split_validation(batch: Batch, share: float, seed: int) -> tuple[Batch, Batch]:
     """The rows left for training, and those that judge early stopping."""
-    labels = batch.labels[batch.active]
+    labels = strata_of(batch.labels[batch.active])
     held = hold_out(labels, np.zeros(labels.max() + 1, np.int64), share, seed)
     if not held.any():
         raise ValueError(
@@ -94,7 +136,7 @@ def split_validation(batch: Batch, share: float, seed: int) -> tuple[Batch, Batc
 
 
 def run_block(
-    state: State, learner: Learner, batch: Batch, order: Array, at: Cursor, watch: Watch | None = None
+    state: State, learner: "Learner", batch: Batch, order: Array, at: Cursor, watch: Watch | None = None
 ) -> None:
     size = learner.stretch(state, batch)
     while at.row < len(order):
@@ -137,13 +179,12 @@ def close_epoch(state: State, plan: Plan, at: Cursor, rows: int) -> None:
         at.finished = at.epoch >= plan.max_iter
 
 
-def fit(
-    state: State, learner: Learner, source: Source, plan: Plan, at: Cursor, watch: Watch | None = None
-) -> State:
-    """Train from ``at`` to the end. Returns ``state``, or under early stopping a copy from the best epoch."""
+def fit(state: State, learner: "Learner", run: Run) -> State:
+    """Train to the end. Returns ``state``, or under early stopping a copy from the best epoch."""
+    source, plan, at = run.source, run.plan, run.cursor
     kept, least, stale = state, inf, 0
     while not at.finished:
-        source.run_epoch(state, learner, at, watch)
+        source.run_epoch(state, learner, at, run.watch)
         close_epoch(state, plan, at, source.count)
         if plan.validation:
             error = plan.validation(state)

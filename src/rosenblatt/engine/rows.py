@@ -166,21 +166,36 @@ def overflow() -> ValueError:
     return Refusal("overflow")
 
 
+def are_amounts(targets: Array) -> bool:
+    """Targets are class numbers, held as integers, or amounts, held as floats."""
+    return targets.dtype.kind == "f"
+
+
+def strata_of(targets: Array) -> Array:
+    """Return the groups in which rows are counted and split evenly: the classes, or one for all amounts."""
+    return np.zeros(len(targets), np.int32) if are_amounts(targets) else targets
+
+
 @dataclass
 class Batch:
-    """A batch holds rows together with their class numbers and weights."""
+    """A batch holds rows together with their targets and weights."""
 
     rows: Rows
-    labels: Array  # int32: 0 or 1 for two classes
+    labels: Array  # class numbers as int32 (0 or 1 for two classes), or amounts as float64
     weights: Array  # float64, or empty if all are 1
     active: Array  # uint32: the positions of the rows that take part, rising
 
     @classmethod
     def of(cls, rows: Rows, labels: Array, weights: Array | None = None) -> "Batch":
-        labels, active = read_only(labels, np.int32), np.arange(rows.count, dtype=np.uint32)
+        labels = read_only(labels, np.float64 if are_amounts(labels) else np.int32)
+        active = np.arange(rows.count, dtype=np.uint32)
         if weights is None:
             return cls(rows, labels, read_only((), np.float64), active)
         return cls(rows, labels, read_only(weights, np.float64), active[weights > 0])
+
+    @property
+    def holds_amounts(self) -> bool:
+        return are_amounts(self.labels)
 
     def error_weight(self, predicted: Array) -> float:
         """Return the total weight of the active rows that are predicted wrongly."""

@@ -1,4 +1,4 @@
-"""What the classifiers of arrays share: taking in rows, fitting, going on, and predicting."""
+"""What the estimators of arrays share: taking in rows, fitting, going on, and predicting."""
 
 import warnings
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
 
@@ -23,8 +23,10 @@ from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.model import Model
 from rosenblatt.tasks.classes import Classes
 from rosenblatt.tasks.labels import Labels
+from rosenblatt.tasks.task import Task
 from rosenblatt.training import run
 from rosenblatt.training.data.rows import Block, OneBlock, RowSource
+from rosenblatt.training.frames import amount_targets
 from rosenblatt.training.watchers import ShowProgress
 from rosenblatt.views.progress import Display
 from rosenblatt.wording.words import Words
@@ -35,7 +37,7 @@ def warn_of(advice: Message | None) -> None:
         warnings.warn(f"{advice}.", ConvergenceWarning, stacklevel=3)
 
 
-class EstimatorBase(ClassifierMixin, BaseEstimator):
+class EstimatorBase(BaseEstimator):
     _model: Model
 
     def _fitted(self) -> Model:
@@ -62,7 +64,6 @@ class Taken(NamedTuple):
 
 
 class ArrayEstimator(EstimatorBase):
-    classes_: Array
     n_features_in_: int
 
     def _learner(self) -> Learner:
@@ -72,24 +73,21 @@ class ArrayEstimator(EstimatorBase):
         return replace(self._fitted(), learner=self._learner())
 
     def _adopt(self, model: Model) -> None:
-        self._model, self.classes_, self.n_features_in_ = model, model.labels.classes, model.layout.width
+        self._model, self.n_features_in_ = model, model.layout.width
         if isinstance(model.layout, ArrayLayout) and model.layout.names:
             self.feature_names_in_ = np.array(model.layout.names, object)
 
-    def _model_for(self, learner: Learner, found: Array, width: int, like: Rows, going_on: bool) -> Model:
-        """Return the model to train on rows of these classes.
+    def _task_for(self, y: Array, weights: Array | None, going_on: bool, classes: ArrayLike | None) -> Task:
+        """Return the task for these labels, all of which have some weight."""
+        raise NotImplementedError
 
-        It shares the fitted state if no class is new.
-        """
+    def _model_for(self, learner: Learner, task: Task, width: int, like: Rows, going_on: bool) -> Model:
+        """Return the model to train. It shares the fitted state if no class is new."""
         if not going_on:
-            if not len(found):
-                raise Refusal("no_weight")
             names = getattr(self, "feature_names_in_", None)
             layout = ArrayLayout(width, None if names is None else list(names))
-            return run.started(learner, layout, Classes.of(Labels.of(found)), like.dtype, like.weight_order)
-        model = self._model
-        if labelling.merge_classes(model.labels.classes, found) is not model.labels.classes:
-            model = run.grown(model, model.layout, Classes.of(model.labels.merged(Labels.of(found))))
+            return run.started(learner, layout, task, like.dtype, like.weight_order)
+        model = run.grown(self._model, self._model.layout, task)
         # A calibration holds for the weights that it was fitted to.
         return replace(
             model, learner=learner, state=learner.continued(model.state), task=model.task.uncalibrated()
@@ -109,14 +107,15 @@ class ArrayEstimator(EstimatorBase):
         labels = inputs.as_labels(y, rows.count)
         weights = inputs.as_sample_weight(sample_weight, labels, learner.class_weight)
         present = slice(None) if weights is None else weights > 0
-        found = labelling.find_classes(labels[present])
-        if classes is not None and len(classes):
-            found = labelling.merge_classes(labelling.find_classes(inputs.as_labels(classes)), found)
-        model = self._model_for(learner, found, rows.width, rows, going_on)
+        task = self._task_for(
+            labels[present], None if weights is None else weights[present], going_on, classes
+        )
+        model = self._model_for(learner, task, rows.width, rows, going_on)
         model.state = model.state.suited_to(rows)
-        numbers = np.zeros(rows.count, np.int32)
-        numbers[present] = labelling.class_numbers(labels[present], model.labels.classes)
-        return Taken(model, OneBlock(Block(rows, numbers, weights=weights), len(model.labels.names)))
+        known = model.task.targets_from(labels[present])
+        targets = np.zeros(rows.count, known.dtype)
+        targets[present] = known
+        return Taken(model, OneBlock(Block(rows, targets, weights=weights), model.task.strata))
 
     def _scored(self, X: Data, model: Model) -> Scored:
         return model.score(inputs.as_rows(self, X, reset=False))
@@ -125,21 +124,109 @@ class ArrayEstimator(EstimatorBase):
         scores = self._scored(X, self._fitted()).scores
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def _predictions(self, X: Data) -> Array:
-        model = self._fitted()  # once, since another thread may replace it by one with more classes
-        return model.labels.classes[model.task.uncalibrated().decide(self._scored(X, model)).predicted]
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class Classifier(ArrayEstimator):
-    """A subclass names its learner, and declares the learner's other settings as fields."""
+class ArrayClassifier(ClassifierMixin, ArrayEstimator):
+    classes_: Array
+
+    def _adopt(self, model: Model) -> None:
+        self.classes_ = model.labels.classes
+        super()._adopt(model)
+
+    def _task_for(self, y: Array, weights: Array | None, going_on: bool, classes: ArrayLike | None) -> Task:
+        found = labelling.find_classes(y)
+        if classes is not None and len(classes):
+            found = labelling.merge_classes(labelling.find_classes(inputs.as_labels(classes)), found)
+        if going_on:
+            known = self._model.labels
+            is_new = labelling.merge_classes(known.classes, found) is not known.classes
+            return Classes.of(known.merged(Labels.of(found))) if is_new else self._model.task
+        if not len(found):
+            raise Refusal("no_weight")
+        return Classes.of(Labels.of(found))
+
+    def _predictions(self, X: Data) -> Array:
+        model = self._fitted()  # once, since another thread may replace it by one with more classes
+        return model.labels.classes[model.task.uncalibrated().decide(self._scored(X, model)).predicted]
+
+
+class HoldsLearner(ArrayEstimator):
+    """A subclass names its learner, and declares that learner's settings as its fields."""
 
     _learner_type: ClassVar[type[Learner]]
+
+    def _learner(self) -> Learner:
+        return self._learner_type(
+            **{name: getattr(self, name) for name in self._learner_type.setting_names()}
+        )
+
+    @classmethod
+    def _around(cls, model: Model) -> Self:
+        estimator = cls(**model.learner.settings())
+        estimator._adopt(model)
+        return estimator
+
+    def _fit_model(self, model: Model, rows: RowSource, going_on: bool) -> None:
+        model.task.check_fit(model.learner.class_weight)
+        if going_on:
+            model.state = model.state.copy()
+        model.state.class_totals = []
+        shown = [ShowProgress(Display(Words("en")), type(self).__name__)] if model.learner.verbose else []
+        advice = run.fit(model, rows, watchers=shown)
+        self._adopt(model)
+        warn_of(advice)
+
+    def _partial_fit(
+        self, X: Data, y: ArrayLike, classes: ArrayLike | None, sample_weight: ArrayLike | None
+    ) -> Self:
+        with self._unchanged_on_failure():
+            model, rows = self._take(X, y, sample_weight, self.__sklearn_is_fitted__(), classes)
+            run.one_pass(model, rows)
+            self._adopt(model)
+        return self
+
+    @property
+    def n_iter_(self) -> int:
+        """The epochs run since the start, across ``partial_fit`` and ``warm_start``."""
+        return self._fitted().state.passes
+
+    @property
+    def stop_reason_(self) -> str:
+        """Why training ended: converged, stalled, early_stopping or max_iter; for a neuron, solved or
+        unsolved.
+        """
+        return self._fitted().state.stop_reason
+
+
+class ClassPredictor(HoldsLearner, ArrayClassifier):
+    def decision_function(self, X: Data) -> Array:
+        """Return each row's score: one number for two classes, else one for each class."""
+        return self._scores(X)
+
+    def predict(self, X: Data) -> Array:
+        """Return the class of each row."""
+        return self._predictions(X)
+
+
+class Regressor(RegressorMixin, HoldsLearner):
+    def _task_for(self, y: Array, weights: Array | None, going_on: bool, classes: ArrayLike | None) -> Task:
+        if not len(y):
+            raise Refusal("no_weight")
+        return amount_targets(y, None, weights).task
+
+    def predict(self, X: Data) -> Array:
+        """Return each row's amount."""
+        return self._scores(X)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Classifier(ClassPredictor):
+    """What the classifiers that learn row by row share."""
+
     max_iter: int = 10
     fit_intercept: bool = True
     shuffle: bool = True
@@ -156,59 +243,11 @@ class Classifier(ArrayEstimator):
     def _tie_positive(self) -> bool:
         return False
 
-    def _learner(self) -> Learner:
-        return self._learner_type(
-            **{name: getattr(self, name) for name in self._learner_type.setting_names()}
-        )
-
-    @classmethod
-    def _around(cls, model: Model) -> Self:
-        estimator = cls(**model.learner.settings())
-        estimator._adopt(model)
-        return estimator
-
-    def _fit_model(self, model: Model, rows: RowSource, going_on: bool) -> None:
-        labelling.check_fit_classes(model.labels.classes, self.class_weight)
-        if going_on:
-            model.state = model.state.copy()
-        model.state.class_totals = []
-        shown = [ShowProgress(Display(Words("en")), type(self).__name__)] if self.verbose else []
-        advice = run.fit(model, rows, watchers=shown)
-        self._adopt(model)
-        warn_of(advice)
-
-    def _partial_fit(
-        self, X: Data, y: ArrayLike, classes: ArrayLike | None, sample_weight: ArrayLike | None
-    ) -> Self:
-        with self._unchanged_on_failure():
-            model, rows = self._take(X, y, sample_weight, self.__sklearn_is_fitted__(), classes)
-            run.one_pass(model, rows)
-            self._adopt(model)
-        return self
-
     def _scored(self, X: Data, model: Model) -> Scored:
         """``tie`` and ``n_jobs`` take effect as soon as they are set."""
         return model.score(
             inputs.as_rows(self, X, reset=False), tie_positive=self._tie_positive, n_jobs=self.n_jobs
         )
-
-    def decision_function(self, X: Data) -> Array:
-        """Return each row's score: one number for two classes, else one for each class."""
-        return self._scores(X)
-
-    def predict(self, X: Data) -> Array:
-        """Return the class of each row."""
-        return self._predictions(X)
-
-    @property
-    def n_iter_(self) -> int:
-        """The epochs run since the start, across ``partial_fit`` and ``warm_start``."""
-        return self._fitted().state.passes
-
-    @property
-    def stop_reason_(self) -> str:
-        """Why training ended: converged, stalled, early_stopping or max_iter. More may be added."""
-        return self._fitted().state.stop_reason
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -8,13 +8,13 @@ import numpy as np
 from rosenblatt import rule
 from rosenblatt.engine.rows import Rows
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.base import Classifier
+from rosenblatt.estimators.base import HoldsLearner
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.messages import Refusal
 from rosenblatt.training.distributed import cluster, mixing
 from rosenblatt.training.distributed.dask_arrays import DaskRows
 
-Estimator = TypeVar("Estimator", bound=Classifier)
+Estimator = TypeVar("Estimator", bound=HoldsLearner)
 
 
 def _aligned(X: Data, y: ArrayLike) -> tuple[Any, Any]:
@@ -31,28 +31,31 @@ def _aligned(X: Data, y: ArrayLike) -> tuple[Any, Any]:
     return X, y.rechunk(X.chunks[:1])
 
 
-def _fit(estimator: Classifier, X: Data, rows: DaskRows) -> None:
-    going_on, width = bool(estimator.warm_start) and estimator.__sklearn_is_fitted__(), X.shape[1]
+def _fit(estimator: HoldsLearner, X: Data, y: ArrayLike, client: cluster.Client, shards: int) -> None:
+    learner, width = estimator._learner(), X.shape[1]
+    going_on = bool(learner.warm_start) and estimator.__sklearn_is_fitted__()
     if going_on and width != estimator.n_features_in_:
         raise ValueError(f"X has {width} features, but the model has {estimator.n_features_in_}.")
     if not going_on:
         estimator.__dict__.pop("feature_names_in_", None)
-    like = Rows(np.zeros((1, 1), X.dtype))
-    model = estimator._model_for(estimator._learner(), rows.classes, width, like, going_on)
-    rows.classes = model.labels.classes
+    rows = DaskRows(X, y, client, shards)
+    task = estimator._task_for(rows.labels, rows.sizes, going_on, None)
+    model = estimator._model_for(learner, task, width, Rows(np.zeros((1, 1), X.dtype)), going_on)
+    rows.count_for(model.task)
     estimator._fit_model(model, rows, going_on)
 
 
 def fit_dask(
     estimator: Estimator, X: Data, y: ArrayLike, *, client: Any = None, shards: int | None = None
 ) -> Estimator:
-    """Fit a plain or averaged perceptron on a Dask array by parameter mixing, and return it.
+    """Fit a perceptron or a neuron on a Dask array, and return it.
 
-    The result depends on the seed and on ``shards`` (8 by default), but not on the workers or the array's
-    chunks. Without ``client`` it uses the current one, or else starts a cluster on this machine.
+    A neuron gets the weights that ``fit`` would give. A perceptron's shards are averaged, so its result
+    depends on the seed and on ``shards`` (8 by default), but not on the workers or the array's chunks.
+    Without ``client`` it uses the current one, or else starts a cluster on this machine.
     """
     dask = cluster.distributed()
-    if not isinstance(estimator, Classifier):
+    if not isinstance(estimator, HoldsLearner):
         raise Refusal("does_not_mix", algorithm=type(estimator).__name__)
     mixing.check_mixable(estimator._learner())
     estimator._learner().check()
@@ -64,5 +67,5 @@ def fit_dask(
             client = client or dask.get_client()
         except ValueError:
             client = stack.enter_context(cluster.connected("local", count))
-        _fit(estimator, X, DaskRows(X, y, client, count))
+        _fit(estimator, X, y, client, count)
     return estimator

@@ -42,7 +42,7 @@ def as_rows(estimator: BaseEstimator, X: Data, reset: bool) -> Rows:
 
 def as_labels(y: ArrayLike, count: int | None = None) -> Array:
     if y is None:
-        raise ValueError("This classifier requires y to be passed, but the target y is None.")
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple) and y and len({isinstance(label, str) for label in y}) > 1:
         raise ValueError("y mixes text with numbers or missing values. Give every row a label of one type.")
     labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)

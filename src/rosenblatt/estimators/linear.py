@@ -13,7 +13,7 @@ from rosenblatt.engine.learner import SingleStep
 from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.base import ArrayEstimator, Classifier
+from rosenblatt.estimators.base import ArrayClassifier, Classifier
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.model.model import Model
 
@@ -27,7 +27,7 @@ def with_weights(model: Model, coef: ArrayLike, intercept: ArrayLike) -> Model:
     return replace(model, state=state, task=model.task.uncalibrated())
 
 
-def margins(estimator: ArrayEstimator, X: Data, y: ArrayLike, geometric: bool) -> Array:
+def margins(estimator: ArrayClassifier, X: Data, y: ArrayLike, geometric: bool) -> Array:
     scores, classes = estimator._scored(X, estimator._fitted()).scores, estimator.classes_
     labels = inputs.as_labels(y, len(scores))
     if labelling.merge_classes(classes, labelling.find_classes(labels)) is not classes:
@@ -55,7 +55,7 @@ def distances(model: Any, X: Data, y: ArrayLike) -> Array:
     """Return geometric margins, also for the textbook's classes, which have no such method."""
     return (
         margins(model, X, y, True)
-        if isinstance(model, ArrayEstimator)
+        if isinstance(model, ArrayClassifier)
         else model.margins(X, y, geometric=True)
     )
 

@@ -7,17 +7,18 @@ import numpy as np
 
 from rosenblatt import rule
 from rosenblatt.engine.classes import check_fit_classes
-from rosenblatt.engine.learner import Learner, Plan, Seed
+from rosenblatt.engine.learner import Learner, Seed
 from rosenblatt.engine.learners.adaline import AdalineLearner
 from rosenblatt.engine.learners.plain import PlainLearner
-from rosenblatt.estimators.base import ArrayEstimator
+from rosenblatt.engine.loop import Plan
+from rosenblatt.estimators.base import ArrayClassifier
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.estimators.linear import with_weights
 from rosenblatt.model.model import Model
 from rosenblatt.training import run
 
 
-class Preset(ArrayEstimator):
+class Preset(ArrayClassifier):
     """Runs every epoch, predicts +1 at a score of 0, and does not warn."""
 
     _name: ClassVar[str]

@@ -1,23 +1,22 @@
-"""The classifier for tables of mixed columns."""
+"""What the estimators for tables of mixed columns share."""
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 from scipy import sparse
 from sklearn import get_config
-from sklearn.base import TransformerMixin
+from sklearn.base import TransformerMixin, is_classifier
 from sklearn.utils import Tags
-from sklearn.utils.metaestimators import available_if
 
 from rosenblatt import rule
 from rosenblatt.engine.learner import Learner, Seed
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.base import Classifier, EstimatorBase, warn_of
+from rosenblatt.estimators.base import EstimatorBase, HoldsLearner, warn_of
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.estimators.wrapping import estimator_of
 from rosenblatt.formats.notes import Notes
@@ -31,11 +30,11 @@ from rosenblatt.model.layout import AnyChunk, Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.reasons import reasons
 from rosenblatt.model.settings import DEFAULT_LEARNER, Settings, Terms
-from rosenblatt.tasks.classes import Classes
 from rosenblatt.tasks.task import Verdicts
 from rosenblatt.training.data.request import Request
-from rosenblatt.training.data.targets import Extras, GivenTargets
-from rosenblatt.training.frames import FrameTraining, class_targets
+from rosenblatt.training.data.targets import Extras, GivenTargets, Targets
+from rosenblatt.training.frames import FrameTraining
+from rosenblatt.training.learner_flags import LearnerFlags
 from rosenblatt.training.row_stream import RowStream
 from rosenblatt.views.progress import Display
 from rosenblatt.wording.words import Words
@@ -50,38 +49,31 @@ def _warn_of_notes(notes: Notes, X: Data) -> None:
             warnings.warn(Words("en", keywords=True).message(note), stacklevel=4)
 
 
-def _estimator_for(learner: Learner) -> Classifier:
-    return algorithms.of(learner).estimator_type(**learner.settings())
+def _estimator_for(learner: Learner, task: str) -> HoldsLearner:
+    return algorithms.of(learner).estimator_type(task)(**learner.settings())
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TableClassifier(TransformerMixin, EstimatorBase):
-    """Learns a schema and a model from a pandas, Polars or Arrow table. See docs/tables.md.
-
-    >>> table = {"plan": ["basic", "pro", "basic", "pro"], "calls": [7, 1, 9, 2]}
-    >>> model = TableClassifier().fit(table, ["left", "stayed", "left", "stayed"])
-    >>> model.predict({"Calls": [8], "plan": [" Basic"]}).tolist()
-    ['left']
-    """
-
-    estimator: Classifier | None = field(default=None, kw_only=False)
+class TableEstimator(TransformerMixin, EstimatorBase):
+    _task: ClassVar[str]
+    estimator: HoldsLearner | str | None = field(default=None, kw_only=False)
     numeric: Sequence[str | int] = ()
     category: Sequence[str | int] = ()
     text: Sequence[str | int] = ()
     ignore: Sequence[str | int] = ()
     scale: bool = True
-    positive: object = None
     holdout: float = 0.2
     random_state: Seed = 0
     hash_bits: int | None = None
     match_case: bool = False
     missing: Sequence[str] | None = None
     terms: Terms = "linear"
-    cutoff: float | str | None = None
+    increasing: Sequence[str | int] = ()
+    decreasing: Sequence[str | int] = ()
 
     if TYPE_CHECKING:  # so that they are no parameters
         notes_: list[str] = field(init=False)
-        _estimator: list[Classifier] = field(init=False)  # made when first asked for
+        _estimator: list[HoldsLearner] = field(init=False)  # made when first asked for
     _stream = cast(RowStream | None, None)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -95,15 +87,26 @@ class TableClassifier(TransformerMixin, EstimatorBase):
     def set_params(self, **params: Any) -> Self:
         """``estimator__min_margin`` and the like also set one parameter of the default estimator."""
         nested = any(name.startswith("estimator__") for name in params)
-        if nested and params.get("estimator", self.estimator) is None:
-            params["estimator"] = _estimator_for(DEFAULT_LEARNER)
+        if nested and isinstance(named := params.get("estimator", self.estimator), str | None):
+            learner = LearnerFlags(named, self._task).settled(Settings(), self._task, None).learner
+            params["estimator"] = _estimator_for(learner or DEFAULT_LEARNER, self._task)
         return super().set_params(**params)
 
+    @classmethod
+    def _setting_names(cls) -> list[str]:
+        return [field.name for field in fields(cls) if field.name != "estimator"]
+
     def _settings(self) -> Settings:
-        if not isinstance(self.estimator, Classifier | None):
-            raise ValueError(f"estimator must be one of rosenblatt's, not a {type(self.estimator).__name__}.")
-        learner = None if self.estimator is None else self.estimator._learner()
-        settings = Settings(learner=learner, **{name: getattr(self, name) for name in Settings.names()})
+        given = self.estimator
+        settings = Settings(**{name: getattr(self, name) for name in self._setting_names()})
+        if isinstance(given, str | None):
+            flags = LearnerFlags(given, self._task, self.terms, {"random_state": self.random_state})
+            return replace(flags.provisional(settings, None), algorithm=given)
+        if not isinstance(given, HoldsLearner):
+            raise ValueError(f"estimator must be one of rosenblatt's, not a {type(given).__name__}.")
+        if is_classifier(given) != is_classifier(self):
+            raise Refusal(f"cannot_learn_{self._task}", algorithm=type(given).__name__)
+        settings = replace(settings, learner=given._learner())
         settings.check()
         return settings
 
@@ -121,14 +124,17 @@ class TableClassifier(TransformerMixin, EstimatorBase):
     def _around(cls, model: Model) -> Self:
         settings = model.settings
         assert settings
-        estimator = _estimator_for(settings.learner) if settings.learner else None
-        table = cls(estimator, **{name: getattr(settings, name) for name in Settings.names()})
+        estimator = settings.algorithm or (settings.learner and _estimator_for(settings.learner, cls._task))
+        table = cls(estimator, **{name: getattr(settings, name) for name in cls._setting_names()})
         table._adopt(model)
         return table
 
     def _adopt(self, model: Model) -> None:
         """Take the model in one step, so that other threads never see half of it."""
         self.__dict__.update(_model=model, notes_=model.notes, _estimator=[], _stream=None)
+
+    def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
+        raise NotImplementedError
 
     def _learn(
         self,
@@ -150,7 +156,7 @@ class TableClassifier(TransformerMixin, EstimatorBase):
                 raise Refusal("no_weight")
             chunk, labels = chunk.take(counted), labels[counted]
             extras = Extras(*(None if column is None else column[counted] for column in extras))
-        targets = class_targets(labels, None if classes is None else inputs.as_labels(classes), request)
+        targets = self._targets(labels, training.label_name, classes, request)
         trained = training.learn(chunk, GivenTargets(targets, extras))
         self._adopt(replace(trained.model, settings=request.settings, notes=Words("en").notes(request.notes)))
         _warn_of_notes(request.notes, X)
@@ -166,20 +172,13 @@ class TableClassifier(TransformerMixin, EstimatorBase):
         """
         return self._learn(X, y, None, False, sample_weight, groups)
 
-    @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "partial_fit"))
-    def partial_fit(self, X: Data, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """Make one pass over new rows, which may bring new categories, n-grams and classes.
-
-        One row may be a dict, and its label need not be in a list.
-        """
-        stream, y = self._stream, [y] if np.isscalar(y) else y
-        if stream and not self._estimator and stream.learn(X, y, classes):
-            self.__dict__["notes_"] = []
-            return self
-        self._learn(X, y, classes, partial=True)
-        if self._model.single_rows.takes(X):
-            self.__dict__["_stream"] = RowStream(self._model)
-        return self
+    def _has_partial_fit(self) -> bool:
+        if isinstance(self.estimator, str):
+            return (
+                self.estimator not in algorithms.by_name()
+                or algorithms.named(self.estimator).learner_type.streams
+            )
+        return self.estimator is None or hasattr(self.estimator, "partial_fit")
 
     def _slices(
         self, model: Model, X: Data, allow_missing: bool = False
@@ -193,47 +192,10 @@ class TableClassifier(TransformerMixin, EstimatorBase):
             return iter([model.task.decide(scored)])
         return (model.judge(encoded) for _, encoded in self._slices(model, X, allow_missing))
 
-    def _predicted(self, model: Model, X: Data, allow_missing: bool = False) -> Array:
-        follows_score = model.classes.cutoff is None and model.task.strata > 1
-        if follows_score and (scored := model.single_rows.score(X)) is not None:
-            return scored.predicted
-        return np.concatenate([verdicts.predicted for verdicts in self._verdicts(model, X, allow_missing)])
-
-    def predict(self, X: Data, *, top: int | None = None, allow_missing: bool = False) -> Array:
-        """The class of each row, or its ``top`` likeliest. Columns match by name, in any order.
-
-        With ``allow_missing``, a column that X lacks counts as gaps.
-        """
-        model = self._fitted()
-        if top is None:
-            return model.labels.classes[self._predicted(model, X, allow_missing)]
-        rule.check_count("top", top)
-        best = [
-            model.classes.likeliest(verdicts.scores, top)
-            for verdicts in self._verdicts(model, X, allow_missing)
-        ]
-        return model.labels.classes[np.concatenate(best)]
-
-    def decision_function(self, X: Data) -> Array:
-        """Scores in scikit-learn's way: for two classes, above 0 means ``classes_[1]``."""
-        scores = np.concatenate([verdicts.scores for verdicts in self._verdicts(self._fitted(), X)])
-        return scores[:, 0] if scores.shape[1] == 1 else scores
-
-    def _offers_probabilities(self) -> bool:
-        if not (self._model.task.is_calibrated if self.__sklearn_is_fitted__() else self.holdout):
-            raise AttributeError("There are no probabilities: too few rows were held out to calibrate them.")
-        return True
-
-    @available_if(_offers_probabilities)
-    def predict_proba(self, X: Data, *, allow_missing: bool = False) -> Any:
-        """A column for each of ``classes_``, calibrated on held-out training rows."""
-        found = (verdicts.probabilities for verdicts in self._verdicts(self._fitted(), X, allow_missing))
-        return np.vstack([probabilities for probabilities in found if probabilities is not None])
-
     def explain(self, X: Data, top: int | None = 3) -> list[list[tuple[str, float]]]:
         """Each row's strongest reasons: a column or pair with its cells, and what it adds to ``base_score_``.
 
-        They are for the positive class or, with many classes, for the predicted one.
+        They are for the amount, for the positive class or, with many classes, for the predicted one.
         """
         if top is not None:
             rule.check_count("top", top)
@@ -253,19 +215,6 @@ class TableClassifier(TransformerMixin, EstimatorBase):
     def terms_(self) -> str:
         """The terms in use: linear, curves or pairs."""
         return self._fitted().schema.form
-
-    @property
-    def cutoff_(self) -> float | None:
-        """The probability from which the positive class is predicted, or None if the score decides."""
-        return self._fitted().classes.cutoff
-
-    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy, with labels matched across spaces, letter case and a trailing period."""
-        model = self._fitted()
-        predicted = self._predicted(model, X)
-        found, index = np.unique(inputs.as_labels(y, len(predicted)).astype(str), return_inverse=True)
-        truth = np.array([model.labels.find(str(text)) for text in found])[index]
-        return float(np.average(predicted == truth, weights=sample_weight))
 
     def transform(self, X: Data) -> Any:
         """Return the features that ``estimator_`` sees: a sparse matrix, or a frame after ``set_output``."""
@@ -287,11 +236,6 @@ class TableClassifier(TransformerMixin, EstimatorBase):
         return np.array([layout.feature(n).name for n in range(layout.width)], object)
 
     @property
-    def classes_(self) -> Array:
-        """The classes, sorted."""
-        return self._fitted().labels.classes
-
-    @property
     def n_features_in_(self) -> int:
         """The columns of X in training, whether used or not."""
         header = self._fitted().schema.header
@@ -306,12 +250,12 @@ class TableClassifier(TransformerMixin, EstimatorBase):
         return np.array([name for name in header.names if name != header.label], object)
 
     @property
-    def estimator_(self) -> Classifier:
+    def estimator_(self) -> HoldsLearner:
         """The fitted estimator, which works on the encoded features."""
         model = self._fitted()
         if not self._estimator:
             bare = Model(
-                model.learner, ArrayLayout(model.layout.width), Classes.of(model.labels), model.state
+                model.learner, ArrayLayout(model.layout.width), model.task.uncalibrated(), model.state
             )
             self._estimator.append(estimator_of(bare))
         return self._estimator[0]

@@ -7,6 +7,11 @@ from rosenblatt.model import algorithms
 from rosenblatt.model.model import Model
 from rosenblatt.model.storage import AnyModel
 
+_TABLES = {
+    "classes": "rosenblatt.estimators.table_classifier:TableClassifier",
+    "amount": "rosenblatt.estimators.table_regressor:TableRegressor",
+}
+
 
 def model_of(estimator: object) -> AnyModel:
     """Return a fitted estimator's model, with the estimator's present parameters."""
@@ -20,17 +25,17 @@ def estimator_of(model: AnyModel) -> Any:
     if not isinstance(model, Model):
         path = "rosenblatt.estimators.tagger:Tagger"
     elif model.settings:
-        path = "rosenblatt.estimators.table:TableClassifier"
+        path = _TABLES[model.task.name]
     elif model.preset:
         path = f"rosenblatt.estimators.presets:{model.preset}"
     else:
-        path = algorithms.of(model.learner).estimator
+        path = algorithms.of(model.learner).estimators[model.task.name]
     return resolve_name(path)._around(model)
 
 
 def subclass_name(estimator: object) -> str | None:
     """Return the name of the user's own class, if the estimator or the one inside it is of such a class."""
-    ours = {algorithm.estimator for algorithm in algorithms.ALGORITHMS}
+    ours = {path for algorithm in algorithms.ALGORITHMS for path in algorithm.estimators.values()}
     for part in (estimator, getattr(estimator, "estimator", None)):
         kind = type(part)
         is_ours = kind.__module__.startswith("rosenblatt.") or f"{kind.__module__}:{kind.__name__}" in ours

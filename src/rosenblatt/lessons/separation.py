@@ -47,13 +47,13 @@ class Verdict:
         if self.weights is None:
             return None, None
         from rosenblatt.engine import loop, rows
-        from rosenblatt.engine.learner import Plan
         from rosenblatt.engine.learners.plain import PlainLearner
+        from rosenblatt.engine.loop import Plan
 
         (X, y), learner = self._data, PlainLearner()
         source = loop.InMemory(rows.Batch.of(rows.Rows(X), y > 0), None)
         plan = Plan(int(min(_EPOCHS, _PRODUCTS / X.size)))
-        end = loop.fit(learner.start(1, X.shape[1], float, "C"), learner, source, plan, loop.Cursor())
+        end = loop.fit(learner.start(1, X.shape[1], float, "C"), learner, loop.Run(source, plan))
         return sum(end.history), end.stop_reason == "converged"
 
     @property

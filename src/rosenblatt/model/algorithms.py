@@ -13,7 +13,7 @@ _PAIR_WORK = 10
 class Algorithm:
     name: str  # for --algorithm, and in model files
     learner: str
-    estimator: str
+    estimators: dict[str, str]  # the public class for each task that it can learn
     # For compare, the names of sentences in wording/results.toml.
     title: str
     loss: str
@@ -32,31 +32,44 @@ class Algorithm:
     def learner_type(self) -> Any:
         return resolve_name(self.learner)
 
-    @property
-    def estimator_type(self) -> Any:
-        return resolve_name(self.estimator)
+    def estimator_type(self, task: str) -> Any:
+        return resolve_name(self.estimators[task])
+
+    def class_name_for(self, task: str) -> str:
+        return self.estimators[task].rpartition(":")[2]
 
     @property
     def class_name(self) -> str:
-        return self.estimator.rpartition(":")[2]
+        """The name by which messages call it."""
+        return self.class_name_for(next(iter(self.estimators)))
 
 
-_LEARNERS, _SHELLS = "rosenblatt.engine.learners", "rosenblatt.estimators"
+_LEARNERS, _ESTIMATORS = "rosenblatt.engine.learners", "rosenblatt.estimators"
+_NEURONS = "rosenblatt.engine.neurons.learners"
 # fmt: off
 ALGORITHMS = [
-    Algorithm("perceptron", f"{_LEARNERS}.plain:PlainLearner", f"{_SHELLS}.perceptron:Perceptron",
+    Algorithm("perceptron", f"{_LEARNERS}.plain:PlainLearner",
+              {"classes": f"{_ESTIMATORS}.perceptron:Perceptron"},
               "plain_perceptron", "perceptron_loss", "never_settles"),
-    Algorithm("averaged", f"{_LEARNERS}.averaged:AveragedLearner", f"{_SHELLS}.perceptron:AveragedPerceptron",
+    Algorithm("averaged", f"{_LEARNERS}.averaged:AveragedLearner",
+              {"classes": f"{_ESTIMATORS}.perceptron:AveragedPerceptron"},
               "averaged_perceptron", "margin_loss", "mean_settles"),
-    Algorithm("pocket", f"{_LEARNERS}.pocket:PocketLearner", f"{_SHELLS}.perceptron:PocketPerceptron",
+    Algorithm("pocket", f"{_LEARNERS}.pocket:PocketLearner",
+              {"classes": f"{_ESTIMATORS}.perceptron:PocketPerceptron"},
               "pocket_perceptron", "error_count", "keeps_best", sweeps=900),
-    Algorithm("adaline", f"{_LEARNERS}.adaline:AdalineLearner", f"{_SHELLS}.adaline:Adaline",
+    Algorithm("adaline", f"{_LEARNERS}.adaline:AdalineLearner",
+              {"classes": f"{_ESTIMATORS}.adaline:Adaline"},
               "adaline", "squared_error", "converges", "gradient_descent", sweeps=130),
     Algorithm("passive-aggressive", f"{_LEARNERS}.passive_aggressive:PassiveAggressiveLearner",
-              f"{_SHELLS}.passive_aggressive:PassiveAggressiveClassifier",
+              {"classes": f"{_ESTIMATORS}.passive_aggressive:PassiveAggressiveClassifier"},
               "passive_aggressive", "hinge_loss", "never_settles", "on_violations"),
-    Algorithm("kernel", f"{_LEARNERS}.dual:KernelLearner", f"{_SHELLS}.kernel:KernelPerceptron",
+    Algorithm("kernel", f"{_LEARNERS}.dual:KernelLearner",
+              {"classes": f"{_ESTIMATORS}.kernel:KernelPerceptron"},
               "kernel_perceptron", "margin_loss", "bends", "on_violations", linear=False),
+    Algorithm("logistic", f"{_NEURONS}:LogisticLearner", {"classes": f"{_ESTIMATORS}.neurons:LogisticNeuron"},
+              "logistic_neuron", "log_loss", "converges", "lbfgs_jointly", sweeps=400),
+    Algorithm("linear", f"{_NEURONS}:LinearNeuronLearner", {"amount": f"{_ESTIMATORS}.neurons:LinearNeuron"},
+              "linear_neuron", "squared_error", "one_best_fit", "lbfgs_jointly", sweeps=400),
 ]
 # fmt: on
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from scipy import sparse
 
+from rosenblatt.engine.structure import Structure
 from rosenblatt.formats import stored
 from rosenblatt.formats.table import Chunk, Options, Table
 from rosenblatt.messages import Facts
@@ -45,6 +46,11 @@ class Layout(ABC):
     def schema(self) -> Schema | None:
         """The columns and terms, if the model is of a table."""
         return None
+
+    @property
+    def structure(self) -> Structure:
+        """What a learner can be told of the features."""
+        return self.schema.structure if self.schema else Structure()
 
     def reading(self, options: Options) -> Options:
         """Return the options for opening a file, with what the model knows of its training file."""

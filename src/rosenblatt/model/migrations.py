@@ -142,11 +142,16 @@ def _from_2(kind: str, content: dict) -> tuple[str, dict]:
         "kind": "classes",
         **{name: content.pop(name) for name in ("labels", "calibration", "cutoff")},
     }
+    if calibration := content["task"]["calibration"]:
+        calibration["exact"] = False
     if (layout := content["layout"])["kind"] == "table":
         layout["header"]["subheadings"] = stored.pack_strings([])
         for column in layout["columns"]:
             if column["kind"] in ("number", "date"):
                 column |= {"low": None, "high": None}
+        for term in layout["terms"]:
+            if term["kind"] == "line":
+                term["direction"] = 0
     return kind, content
 
 

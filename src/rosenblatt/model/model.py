@@ -96,13 +96,18 @@ class Model(Lazy):
             rows, self.tie_positive if tie_positive is None else tie_positive, order, threads
         )
 
+    def verdicts(self, rows: Rows, order: Array | None = None) -> Verdicts:
+        """Return the answers for all rows, or for those in ``order``."""
+        return self.task.with_widths(self.task.decide(self.score(rows, order)), rows, order)
+
     def judge(self, encoded: Encoded) -> Verdicts:
         """Return the answers for a file's rows.
 
         A category that training did not see counts as the average.
         """
-        scores, predicted = self.score(Rows(encoded.X))
+        features = Rows(encoded.X)
+        scores, predicted = self.score(features)
         if encoded.typed and self.profile and len(rows := self.schema.rows_with_unseen(encoded.typed)):
             scores[rows] += self.explanation.shift_for_unseen(encoded.typed.values[:, rows])
-            predicted[rows] = self.task.predicted(scores[rows], self.tie_positive)
-        return self.task.decide(Scored(scores, predicted))
+            predicted = self.task.predicted(scores, self.tie_positive)
+        return self.task.with_widths(self.task.decide(Scored(scores, predicted)), features, None)

@@ -9,6 +9,7 @@ from rosenblatt import limits, rule
 from rosenblatt.engine.learner import AUTO, Learner, Seed, generator
 from rosenblatt.engine.learners.averaged import AveragedLearner
 from rosenblatt.messages import Refusal
+from rosenblatt.model import algorithms
 from rosenblatt.tables.survey import Roles
 from rosenblatt.tasks.cutoff import goal_of
 
@@ -19,9 +20,10 @@ Columns = str | int | Sequence[str | int]  # by name, or by number from 1
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """``TableClassifier``'s parameters, with a learner for its estimator."""
+    """The parameters of ``TableClassifier`` and ``TableRegressor``, with a learner for the estimator."""
 
     learner: Learner | None = None
+    algorithm: str | None = None  # if the learner was asked for by name
     numeric: Columns = ()
     category: Columns = ()
     text: Columns = ()
@@ -35,6 +37,8 @@ class Settings:
     missing: Sequence[str] | None = None
     terms: str = "linear"
     cutoff: float | str | None = None
+    increasing: Columns = ()
+    decreasing: Columns = ()
 
     @classmethod
     def names(cls) -> list[str]:
@@ -48,6 +52,12 @@ class Settings:
         return Roles(
             numeric, category, text, ignore, bool(self.scale), bool(self.match_case), int(self.hash_bits or 0)
         )
+
+    @property
+    def directions(self) -> dict[str, Columns]:
+        """The columns that each of the two flags names, if it names any."""
+        given = {"--increasing": self.increasing, "--decreasing": self.decreasing}
+        return {flag: columns for flag, columns in given.items() if isinstance(columns, int) or columns}
 
     def check(self) -> None:
         rule.check_number("--holdout", self.holdout, zero=True, below=1)
@@ -63,4 +73,7 @@ class Settings:
             rule.check_count("--hash-bits", self.hash_bits)
             if self.hash_bits > limits.HASH_BITS:
                 raise Refusal("many_bits", count=self.hash_bits, limit=limits.HASH_BITS)
-        (self.learner or DEFAULT_LEARNER).with_defaults(None, 1, 0).check()
+        learner = self.learner or DEFAULT_LEARNER
+        learner.with_defaults(None, 1, 0).check()
+        for flag in self.directions if learner.recipe != "neuron" else ():
+            raise Refusal("cannot_hold_direction", flag=flag, algorithm=algorithms.of(learner).class_name)

@@ -18,6 +18,7 @@ from rosenblatt.model.profile import Profile
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.sparse_layout import SparseLayout
 from rosenblatt.model.table_layout import TableLayout
+from rosenblatt.tasks.amount import Amount
 from rosenblatt.tasks.classes import Classes
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 AnyModel: TypeAlias = "Model | TaggerModel"
 _LAYOUTS: dict[str, Any] = {layout.kind: layout for layout in (ArrayLayout, SparseLayout, TableLayout)}
-_TASKS = {Classes.name: Classes}
+_TASKS: dict[str, type[Classes | Amount]] = {Classes.name: Classes, Amount.name: Amount}
 _PRESETS = {"Perceptron": "perceptron", "AdalineGD": "adaline", "AdalineSGD": "adaline"}
 _FIELDS: dict = {"notes": list, "preset": str | None}
 _FIELDS |= dict.fromkeys(("learner", "layout", "task", "state"), dict)
@@ -99,11 +100,10 @@ def _check(model: Model) -> None:
         if model.preset not in _PRESETS:
             raise stored.from_the_future("preset", model.preset)
         stored.require(_PRESETS[model.preset] == algorithms.of(model.learner).name, "preset")
-    stored.require(
-        not model.early or min(map(model.labels.find, model.early.labels), default=0) >= 0, "early rows"
-    )
+    stored.require(model.task.fits(model.layout.width, model.early.labels if model.early else []), "task")
     if model.profile:
         stored.require(model.settings and model.profile.fits(model.schema), "profile")
+    stored.require(model.task.name in algorithms.of(model.learner).estimators, "task")
     model.learner.check()
     if model.settings:
         model.settings.check()

@@ -86,7 +86,8 @@ class TableLayout(FileLayout):
     def labelled(self, chunk: Chunk, label: str | int | None) -> Labelled:
         position = self.schema.header.label_position(chunk.table, label, self.schema.names)
         chunk = with_labels(cleaned(chunk), position)
-        return Labelled(chunk, *Cells(chunk, position).distinct())
+        cells = Cells(chunk, position)
+        return Labelled(chunk, *cells.distinct(), cells)
 
     def feature(self, n: int) -> Feature:
         at = int(np.searchsorted(self.schema.starts, n, "right")) - 1

@@ -17,8 +17,8 @@ from rosenblatt.tables.encoding import Block, Code, Kind
 from rosenblatt.tables.terms import Term, calendar_blocks
 
 _RESOLUTIONS = ((5, 1.0), (24, 0.6))  # intervals, and their features' weight
-_EXACT_VALUES, _ROWS_A_VALUE = 256, 20  # so few values, with so many rows each, get a knot each too
-_REACH = 4  # standard deviations, beyond which the straight part stays level
+EXACT_VALUES, _ROWS_A_VALUE = 256, 20  # so few values, with so many rows each, get a knot each too
+REACH = 4  # standard deviations, beyond which the straight part stays level
 _PAIRED_CATEGORIES = 20  # the commonest; in a pair, all others are one
 COARSE_PAIR, FINE_PAIR = 6, 20  # intervals
 
@@ -44,12 +44,16 @@ class Spread:
             knots = np.union1d(knots, _quantiles(others, np.arange(1, spare + 1) / (spare + 1)))
         return knots.tolist()
 
+    @property
+    def counts(self) -> Array:
+        """The number of rows that have each of the distinct values."""
+        return np.diff(np.searchsorted(self.ordered, self.distinct, "right"), prepend=0)
+
     def commonest(self) -> list[float]:
-        counts = np.diff(np.searchsorted(self.ordered, self.distinct, "right"), prepend=0)
-        return sorted(self.distinct[np.argsort(-counts, kind="stable")[:_PAIRED_CATEGORIES]].tolist())
+        return sorted(self.distinct[np.argsort(-self.counts, kind="stable")[:_PAIRED_CATEGORIES]].tolist())
 
 
-def _rise(table: Any, least: int) -> bool:
+def are_rising(table: Any, least: int) -> bool:
     floats = (
         type(table) is list and len(table) >= least and all(type(n) is float and isfinite(n) for n in table)
     )
@@ -73,9 +77,9 @@ class Curve(Term):
 
     @classmethod
     def over(cls, column: NumberColumn, spread: Spread) -> "Curve":
-        resolutions, values = list(_RESOLUTIONS), len(spread.distinct)
-        if values <= min(_EXACT_VALUES, len(spread.ordered) / _ROWS_A_VALUE):
-            resolutions.append((_EXACT_VALUES, 1.0))
+        resolutions = list(_RESOLUTIONS)
+        if len(spread.distinct) <= min(EXACT_VALUES, len(spread.ordered) / _ROWS_A_VALUE):
+            resolutions.append((EXACT_VALUES, 1.0))
         curve = cls((column,), [], [])
         for intervals, weight in resolutions:
             knots = spread.knots(intervals)
@@ -85,7 +89,7 @@ class Curve(Term):
         return curve
 
     def blocks(self) -> list[Block]:
-        column, reach = self.column, _REACH * self.column.spread
+        column, reach = self.column, REACH * self.column.spread
         low = max(min(knots[0] for knots in self.knots), column.mean - reach)
         high = min(max(knots[-1] for knots in self.knots), column.mean + reach)
         line = Code(
@@ -108,9 +112,13 @@ class Curve(Term):
 
     def is_sound(self) -> bool:
         weights = len(self.weights) == len(self.knots) > 0 and all(
-            _rise([weight], 1) for weight in self.weights
+            are_rising([weight], 1) for weight in self.weights
         )
-        return self._reads(NumberColumn, DateColumn) and weights and all(_rise(own, 2) for own in self.knots)
+        return (
+            self._reads(NumberColumn, DateColumn)
+            and weights
+            and all(are_rising(own, 2) for own in self.knots)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,5 +148,5 @@ class Pair(Term):
 
 def _fits(column: Any, table: Any) -> bool:
     if isinstance(column, CategoryColumn):
-        return _rise(table, 1) and 0 <= table[0] <= table[-1] < column.size
-    return _rise(table, 2)
+        return are_rising(table, 1) and 0 <= table[0] <= table[-1] < column.size
+    return are_rising(table, 2)

@@ -4,7 +4,6 @@ It follows FAST (Lou, Caruana, Gehrke and Hooker, 2013).
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,19 +50,20 @@ class Axis:
     def __init__(self, column: Any, spread: Spread) -> None:
         self.column, self._spread = column, spread
         self.is_category = isinstance(column, CategoryColumn)
+        self._tables: dict[int, list[float]] = {}
 
-    @cached_property
-    def coarse(self) -> list[float]:
-        return self._spread.commonest() if self.is_category else self._spread.knots(COARSE_PAIR)
-
-    @cached_property
-    def fine(self) -> list[float]:
-        return self.coarse if self.is_category else self._spread.knots(FINE_PAIR)
+    def table(self, intervals: int) -> list[float]:
+        """Return its knots for so many intervals, or its commonest categories."""
+        if intervals not in self._tables:
+            self._tables[intervals] = (
+                self._spread.commonest() if self.is_category else self._spread.knots(intervals)
+            )
+        return self._tables[intervals]
 
     def cells(self, values: Array) -> Array:
         """Each row's nearest knot, or its category."""
         if self.is_category:
-            table = np.array(self.coarse)
+            table = np.array(self.table(COARSE_PAIR))
             at = np.minimum(np.searchsorted(table, values), len(table) - 1)
             return np.where(table[at] == values, at, len(table))
         knots = np.array(self._spread.knots(_RANKING_INTERVALS))
@@ -93,16 +93,24 @@ def gains(cells: Array, columns: Array, residuals: Array, curvatures: Array) -> 
     return dict(zip(map(tuple, pairs.tolist()), found.astype(np.float32).tolist()))
 
 
-def best_pairs(axes: Sequence[Axis], gain: Mapping[tuple[int, int], float]) -> list[Pair]:
-    budget = float(min(_PAIRS_A_COLUMN * len(axes), _MOST_PAIRS))
-    pairs: list[Pair] = []
-    for positions in sorted(gain, key=lambda pair: -gain[pair]):
-        first, second = (axes[n] for n in positions)
-        budget -= 1 / 2 ** (first.is_category + second.is_category)
+def most_promising(axes: Sequence[Axis], gain: Mapping[tuple[int, int], float]) -> list[tuple[int, int]]:
+    """Return the positions of as many of the best pairs as a model can afford."""
+    budget, chosen = float(min(_PAIRS_A_COLUMN * len(axes), _MOST_PAIRS)), []
+    for first, second in sorted(gain, key=lambda pair: -gain[pair]):
+        budget -= 1 / 2 ** (axes[first].is_category + axes[second].is_category)
         if budget < 0:
             break
-        grids = [[first.coarse, second.coarse]]
-        if len(pairs) < _FINE_PAIRS and [first.fine, second.fine] not in grids:
-            grids.append([first.fine, second.fine])
+        chosen.append((first, second))
+    return chosen
+
+
+def best_pairs(axes: Sequence[Axis], gain: Mapping[tuple[int, int], float]) -> list[Pair]:
+    pairs: list[Pair] = []
+    for positions in most_promising(axes, gain):
+        first, second = (axes[n] for n in positions)
+        grids = [[first.table(COARSE_PAIR), second.table(COARSE_PAIR)]]
+        fine = [first.table(FINE_PAIR), second.table(FINE_PAIR)]
+        if len(pairs) < _FINE_PAIRS and fine not in grids:
+            grids.append(fine)
         pairs.append(Pair((first.column, second.column), grids))
     return pairs

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.engine.structure import Structure
 from rosenblatt.formats import stored
 from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.tables.cells import Cells
@@ -16,11 +17,12 @@ from rosenblatt.tables.columns import Array, CategoryColumn, Column, DateColumn,
 from rosenblatt.tables.curves import Curve, Pair
 from rosenblatt.tables.encoding import Encoder
 from rosenblatt.tables.header import Header
+from rosenblatt.tables.splines import Spline, Surface
 from rosenblatt.tables.terms import Line, Ngrams, OneHot, Term
 from rosenblatt.tables.text import Bags, TextColumn
 
 _COLUMNS = {kind.kind: kind for kind in (NumberColumn, DateColumn, CategoryColumn, TextColumn)}
-_TERMS = {kind.kind: kind for kind in (Line, OneHot, Ngrams, Curve, Pair)}
+_TERMS = {kind.kind: kind for kind in (Line, OneHot, Ngrams, Curve, Spline, Pair, Surface)}
 
 
 class Typed(NamedTuple):
@@ -75,6 +77,13 @@ class Schema(stored.Lazy):
     def width(self) -> int:
         return int(self.starts[-1])
 
+    @cached_property
+    def structure(self) -> Structure:
+        structure = Structure()
+        for term, start in zip(self.terms, self.starts.tolist()):
+            term.add_to(structure, start)
+        return structure
+
     def with_columns(self, columns: list[Column]) -> Self:
         """Return the schema with only these columns, each in place of the one that has its name."""
         named = {column.name: column for column in columns}
@@ -99,9 +108,9 @@ class Schema(stored.Lazy):
     @cached_property
     def form(self) -> str:
         kinds = set(map(type, self.terms))
-        if Pair in kinds:
+        if kinds & {Pair, Surface}:
             return "pairs"
-        return "curves" if Curve in kinds else "linear"
+        return "curves" if kinds & {Curve, Spline} else "linear"
 
     @cached_property
     def text_columns(self) -> list[TextColumn]:

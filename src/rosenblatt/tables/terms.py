@@ -11,6 +11,7 @@ from scipy import sparse
 
 from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.rows import Array, read_only
+from rosenblatt.engine.structure import Structure
 from rosenblatt.formats.stored import Lazy
 from rosenblatt.messages import Message
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
@@ -49,6 +50,9 @@ class Term(Lazy, ABC):
     @abstractmethod
     def blocks(self) -> list[Block]:
         """Return the blocks by which the compiled encoder makes its features. A text term has none."""
+
+    def add_to(self, structure: Structure, start: int) -> None:  # noqa: B027
+        """Say what is known of its weights, given the position of its first feature."""
 
     def encode_text(self, bags: Bags) -> sparse.csr_array:
         """Return the features of a term that has no blocks."""
@@ -114,8 +118,13 @@ class Line(Term):
     """A number, with its mean for a gap, and a flag if training had gaps. A date adds its calendar."""
 
     kind = "line"
-    STORED = {"standardised": bool}
+    STORED = {"standardised": bool, "direction": int}
     standardised: bool = True
+    direction: int = 0  # 1 or -1 if the score may only rise, or only fall. Then a date has no calendar
+
+    def add_to(self, structure: Structure, start: int) -> None:
+        if self.direction:
+            structure.directions[start] = self.direction
 
     @property
     def scale(self) -> Scale:
@@ -126,20 +135,20 @@ class Line(Term):
         blocks: list[Block] = [(Code(Kind.SCALED, column.name, fill=column.mean, shift=shift, scale=scale),)]
         if column.had_gaps:
             blocks.append((Code(Kind.GAP, column.name),))
-        if isinstance(column, DateColumn):
+        if isinstance(column, DateColumn) and not self.direction:
             blocks += calendar_blocks(column.name)
         return blocks
 
     @property
     def detail(self) -> Message:
         if isinstance(self.column, DateColumn):
-            return Message("detail_date")
+            return Message("detail_trend" if self.direction else "detail_date")
         if self.standardised:
             return Message("detail_scaled", mean=self.column.mean, spread=self.column.spread)
         return Message("detail_unscaled")
 
     def is_sound(self) -> bool:
-        return self._reads(NumberColumn, DateColumn)
+        return self._reads(NumberColumn, DateColumn) and self.direction in (-1, 0, 1)
 
 
 @dataclass(frozen=True, eq=False)

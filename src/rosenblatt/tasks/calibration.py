@@ -47,10 +47,11 @@ def _newton(basis: Array, targets: Array, weights: Array) -> Array:
 class Calibration:
     """softmax(slope·scores); for two classes, the sigmoid of slope·score + offset (Platt, 1999)."""
 
-    STORED: ClassVar[dict[str, Any]] = {"slope": float, "offset": float, "rows": int}
+    STORED: ClassVar[dict[str, Any]] = {"slope": float, "offset": float, "rows": int, "exact": bool}
     slope: float
     offset: float = 0.0
     rows: int = 0  # that it was fitted on
+    exact: bool = False  # the scores are log-odds already, however the model goes on to learn
 
     def probabilities(self, scores: Array) -> Array:
         logits = self.slope * scores.astype(float)
@@ -90,3 +91,6 @@ class Calibration:
 
     def is_sound(self) -> bool:
         return self.slope >= 0
+
+
+EXACT = Calibration(1.0, exact=True)

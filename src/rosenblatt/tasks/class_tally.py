@@ -11,14 +11,13 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Place
 from rosenblatt.tasks.labels import Labels
-from rosenblatt.tasks.sample import ScoreSample
+from rosenblatt.tasks.sample import Z_95, ScoreSample
 from rosenblatt.tasks.task import Labelled, Tally, Verdicts
 
 _MATRIX_CLASSES = 1_000
 _NEW_CLASSES = 50  # of the labels that training lacked, so many are told apart
 _LEAST_PROBABILITY = 1e-15
 _TOPS = (2, 3, 5, 10)
-Z_95 = 1.96
 
 
 def log_losses(probabilities: Array, truth: Array) -> Array:
@@ -55,7 +54,7 @@ class ClassTally(Tally):
         return self.names.index(label, self._known)
 
     def truth_of(self, labelled: Labelled, notes: Notes, file: Place) -> Array:
-        chunk, spellings, index = labelled
+        chunk, spellings, index, _ = labelled
         numbers = np.zeros(len(spellings), int)
         for n in np.unique(index).tolist():
             numbers[n] = self._number_of(spellings[n])
@@ -67,7 +66,7 @@ class ClassTally(Tally):
     def spelling(self, target: float) -> str:
         return self.names[int(target)]
 
-    def add(self, truth: Array, verdicts: Verdicts) -> None:
+    def add(self, truth: Array, verdicts: Verdicts, weights: Array | None = None) -> None:
         size, known = self._known, truth < self._known
         pairs, counts = np.unique(truth.astype(np.int64) * size + verdicts.predicted, return_counts=True)
         self._pairs.update(
@@ -92,6 +91,7 @@ class ClassTally(Tally):
             [[self._pairs[a, b] for b in span] for a in span] if len(span) <= _MATRIX_CLASSES else None
         )
         return {
+            "task": "classes",
             "rows": self.rows,
             "accuracy": accuracy,
             "accuracy_interval": interval(accuracy, self.rows),

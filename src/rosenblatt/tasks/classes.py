@@ -7,12 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt import rule
+from rosenblatt.engine import classes as numbering
+from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
+from rosenblatt.engine.state import State
 from rosenblatt.formats import stored
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Refusal
-from rosenblatt.tasks.calibration import Calibration
+from rosenblatt.tasks.calibration import EXACT, Calibration
 from rosenblatt.tasks.class_tally import ClassTally, log_losses
 from rosenblatt.tasks.cutoff import Goal, Ranking
 from rosenblatt.tasks.labels import Labels
@@ -29,7 +32,7 @@ _CUTOFFS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02)
 class Classes(Task):
     """What both tasks share. It also serves by itself for a stream that has shown only one class so far."""
 
-    name = "classes"
+    name, measure, measures = "classes", "accuracy", "accuracies"
     labels: Labels
     calibration: Calibration | None = None
     cutoff: float | None = None  # the probability from which the positive class is predicted
@@ -40,10 +43,22 @@ class Classes(Task):
             return TwoClasses(labels, calibration, cutoff if calibration else None)
         return (Classes if len(labels.names) == 1 else ManyClasses)(labels, calibration)
 
-    def with_labels(self, labels: Labels) -> "Classes":
-        """Return the task with more classes. A calibration survives only if the scores keep their meaning."""
-        keeps_meaning = (len(labels.names) > 2) == (len(self.labels.names) > 2)
-        return Classes.of(labels, self.calibration if keeps_meaning else None, self.cutoff)
+    @property
+    def _is_exact(self) -> bool:
+        return self.calibration is not None and self.calibration.exact
+
+    def learned_by(self, learner: Learner) -> Self:
+        return replace(self, calibration=EXACT) if learner.gives_log_odds else self
+
+    def grown(self, newer: Self, state: State, width: int, moved: Array | slice) -> tuple["Classes", State]:
+        """A fitted calibration survives only if the scores keep their meaning."""
+        if newer is self and width == state.shape[1]:
+            return self, state
+        old, new = self.labels.classes, newer.labels.classes
+        if len(new) > len(old) or width > state.shape[1]:
+            state = numbering.with_classes(state, old, new, width, moved)
+        keeps_meaning = self._is_exact or (len(new) > 2) == (len(old) > 2)
+        return Classes.of(newer.labels, self.calibration if keeps_meaning else None, self.cutoff), state
 
     @property
     def strata(self) -> int:
@@ -73,11 +88,18 @@ class Classes(Task):
     def targets_of(self, texts: list[str]) -> Array:
         return np.array(list(map(self.labels.find, texts)), np.int32)
 
+    def targets_from(self, y: Array) -> Array:
+        return numbering.class_numbers(y, self.labels.classes)
+
+    def for_learners(self, targets: Array) -> Array:
+        return numbering.engine_labels(targets, self.labels.classes)
+
     def predicted(self, scores: Array, tie_positive: bool) -> Array:
         return scores.argmax(axis=1)
 
     def decide(self, scored: Scored) -> Verdicts:
-        return Verdicts(scored.scores, np.zeros_like(scored.predicted), None)
+        certain = np.ones((len(scored.scores), 1)) if self._is_exact else None
+        return Verdicts(scored.scores, np.zeros_like(scored.predicted), certain)
 
     def _probabilities(self, scores: Array, truth: Array) -> Array:
         """Return probabilities under the task's calibration, or else one fitted to these very rows."""
@@ -108,7 +130,15 @@ class Classes(Task):
         """Return the rows ranked by their score for class k."""
         return Ranking.of(sample.scores[:, 0] * (1 if k else -1), sample.truth == k)
 
+    def check_fit(self, class_weight: object) -> None:
+        numbering.check_fit_classes(self.labels.classes, class_weight)
+
+    def needs_trial(self, goal: Goal | None) -> bool:
+        return not self._is_exact or goal is not None
+
     def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
+        if self._is_exact:
+            return self
         sample = trial.held_out.at_most(_CALIBRATION_ROWS)
         return replace(self, calibration=Calibration.fit(sample.scores, sample.truth, sample.weights))
 
@@ -117,11 +147,15 @@ class Classes(Task):
         return self.calibration is not None
 
     def uncalibrated(self) -> Self:
-        return replace(self, calibration=None, cutoff=None)
+        if not self.calibration:
+            return self
+        return replace(self, calibration=self.calibration if self._is_exact else None, cutoff=None)
 
     def after_trial(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
         if not tried.calibration:
             return self
+        if self._is_exact:
+            return self if tried.cutoff is None else tried
         if not self.calibration or self.calibration.gives_way_to(tried.calibration):
             return tried
         notes.add("calibration_kept", rows=tried.calibration.rows)
@@ -181,6 +215,9 @@ class Classes(Task):
     def pack(self) -> dict:
         calibration = self.calibration and stored.pack(self.calibration)
         return {"labels": self.labels.pack(), "calibration": calibration, "cutoff": self.cutoff}
+
+    def fits(self, width: int, labels: list[str]) -> bool:
+        return all(self.labels.find(label) >= 0 for label in labels)
 
     @staticmethod
     def unpack(saved: dict) -> "Classes":

@@ -25,16 +25,26 @@ def check_count(count: int, where: Place) -> None:
     limits.check(count, limits.CLASSES, Message("many_labels", place=where))
 
 
+def _are_numbers(spellings: list[str]) -> bool:
+    return all(numbers.is_number(text) and names.unquoted(text) == text for text in spellings)
+
+
+def fraction_among(spellings: list[str]) -> str | None:
+    """Return a label that has a fraction, if all labels are numbers."""
+    if not _are_numbers(spellings):
+        return None
+    return next((text for text in spellings if not (numbers.value_of(text) or 0.0).is_integer()), None)
+
+
 def _values(spellings: list[str], as_text: bool, where: Place) -> np.ndarray:
     keys = [names.key(text) for text in spellings]
     as_text = as_text or len(set(keys)) < len(keys)  # such as 1 and 001
-    if not as_text and all(numbers.is_number(text) and names.unquoted(text) == text for text in spellings):
+    if not as_text and _are_numbers(spellings):
         exact = [numbers.value_of(text) or 0.0 for text in spellings]
         if all(re.fullmatch("-?[0-9]{1,18}", key) for key in keys):
             return np.array(list(map(int, keys)), np.int64)
-        for text, value in zip(spellings, exact):
-            if not value.is_integer():
-                raise Refusal("continuous_label", place=where, text=text)
+        if text := fraction_among(spellings):
+            raise Refusal("continuous_label", place=where, text=text)
         if len(set(exact)) == len(exact) and max(map(abs, exact)) < 2**53:
             return np.array(exact, np.int64)
     return np.array(spellings, object)

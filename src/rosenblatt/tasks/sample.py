@@ -6,7 +6,15 @@ import numpy as np
 
 from rosenblatt.engine.rows import Array
 
+Z_95 = 1.96
 _MOST_SCORES = 1_000_000
+_CLEAR_GAIN = 1.0  # standard errors, by which a less simple model must lower the loss
+
+
+def is_clear_gain(old_losses: Array, new_losses: Array) -> bool:
+    """True if the mean loss of the same rows fell by more than chance would explain."""
+    gain = old_losses - new_losses
+    return bool(gain.mean() > _CLEAR_GAIN * gain.std() / np.sqrt(len(gain)))
 
 
 @dataclass

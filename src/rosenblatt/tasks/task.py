@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
 
 import pyarrow as pa
 
-from rosenblatt.engine.rows import Array
+from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored
+from rosenblatt.engine.state import State
+from rosenblatt.engine.structure import Structure
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Chunk
 from rosenblatt.messages import Facts, Place, Refusal
+from rosenblatt.tables.cells import Cells
 from rosenblatt.tasks.cutoff import Goal
 from rosenblatt.tasks.sample import ScoreSample
 
@@ -24,6 +28,7 @@ class Labelled(NamedTuple):
     chunk: "Chunk | SparseChunk"
     spellings: list[str]
     spelling_of: Array  # for each row, the position of its label among the spellings
+    cells: Cells | None = None  # the labels' column, in a table
 
 
 class Verdicts(NamedTuple):
@@ -32,6 +37,7 @@ class Verdicts(NamedTuple):
     scores: Array  # (rows, outputs)
     predicted: Array
     probabilities: Array | None  # (rows, classes)
+    widths: Array | None = None  # how large the error of each predicted amount is likely to be
 
 
 class Unit(NamedTuple):
@@ -63,7 +69,7 @@ class Tally(ABC):
         """Return a target or a prediction as users write it."""
 
     @abstractmethod
-    def add(self, truth: Array, verdicts: Verdicts) -> None: ...
+    def add(self, truth: Array, verdicts: Verdicts, weights: Array | None = None) -> None: ...
 
     @abstractmethod
     def summary(self, sample: ScoreSample) -> Facts:
@@ -79,12 +85,17 @@ class TrialScores(Protocol):
     def cross_fitted(self) -> ScoreSample | None:
         """Return scores for the trial's own rows, by folds, or None if that is not possible."""
 
+    def features(self, positions: Array) -> tuple[Rows, Structure] | None:
+        """Return the features of the rows at these rising positions, or None if they are not at hand."""
+
 
 @dataclass(frozen=True, eq=False)
 class Task(ABC):
     """What a model predicts, and how its scores turn into answers."""
 
     name: ClassVar[str]
+    measure: ClassVar[str]  # the name of its chief score
+    measures: ClassVar[str]  # and of a list of those
 
     @property
     def outputs(self) -> int:
@@ -123,11 +134,42 @@ class Task(ABC):
     def targets_of(self, texts: list[str]) -> Array: ...
 
     @abstractmethod
+    def targets_from(self, y: Array) -> Array:
+        """Return the targets for labels that a program gave, all of which the task knows."""
+
+    def of_all(self, targets: Array) -> "Task":
+        """Return the task for all of a stream's targets so far. This one is from its last batch."""
+        return self
+
+    def as_classes(self, targets: Array) -> Array:
+        """Return targets as class numbers, for checks that count: an amount is low or high."""
+        return targets
+
+    def for_learners(self, targets: Array) -> Array:
+        """Return targets as the engine takes them."""
+        return targets
+
+    def learned_by(self, learner: Learner) -> Self:
+        """Return the task for a new model of this learner."""
+        return self
+
+    @abstractmethod
+    def grown(self, newer: Self, state: State, width: int, moved: Array | slice) -> tuple["Task", State]:
+        """Return the task and the state with room for the ``newer`` task's classes and for more features.
+
+        ``moved`` says where the old features then stand. If nothing is new, the state is the same object.
+        """
+
+    @abstractmethod
     def predicted(self, scores: Array, tie_positive: bool) -> Array:
         """Return what these scores predict, before any cutoff."""
 
     @abstractmethod
     def decide(self, scored: Scored) -> Verdicts: ...
+
+    def with_widths(self, verdicts: Verdicts, rows: Rows, order: Array | None) -> Verdicts:
+        """Return these rows' verdicts with the likely sizes of their errors, if those are known."""
+        return verdicts
 
     @abstractmethod
     def losses(self, scores: Array, truth: Array) -> Array:
@@ -140,12 +182,23 @@ class Task(ABC):
     @abstractmethod
     def residuals(self, scores: Array, truth: Array) -> Residuals: ...
 
+    def noise(self, curvatures: Array) -> float:
+        """Return a neuron's loss over minus the log-likelihood, given the curvatures of ``residuals``."""
+        return 1.0
+
     @abstractmethod
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
         """Return how badly each row was missed, and NaN for a row that was right."""
 
+    def check_fit(self, class_weight: object) -> None:  # noqa: B027
+        """Refuse labels or class weights from which ``fit`` cannot learn."""
+
     def check_goal(self, goal: Goal | None) -> None:  # noqa: B027
         """Refuse a goal for the cutoff that this task cannot have."""
+
+    def needs_trial(self, goal: Goal | None) -> bool:
+        """True if the final model has something to learn from a trial fit."""
+        return True
 
     @abstractmethod
     def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
@@ -188,3 +241,7 @@ class Task(ABC):
     @abstractmethod
     def pack(self) -> dict:
         """Return the task's fields in a model file."""
+
+    @abstractmethod
+    def fits(self, width: int, labels: list[str]) -> bool:
+        """True if a saved task suits a model of so many features that keeps rows with these labels."""

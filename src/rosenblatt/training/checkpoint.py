@@ -63,7 +63,9 @@ def fingerprint_of(
             flag_of(name): settings.get(name)
             for name in ("max_iter", "eta0", "min_margin", "penalty", "half_life")
         },
-        "--alpha": settings.get("penalty") and settings["alpha"],
+        "--alpha": settings.get("penalty", True) and settings.get("alpha"),
+        # A flag that older checkpoints lack must be None unless it is given.
+        **{flag: str(columns) for flag, columns in request.settings.directions.items()},
         "--balanced": str(weights)
         if isinstance(weights, dict) and not request.base
         else weights == "balanced",

@@ -14,7 +14,9 @@ from rosenblatt.model.early_rows import KEPT_ROWS, SETTLING_ROWS, EarlyRows
 from rosenblatt.model.model import Model
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.cells import cleaned
+from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.header import Header
+from rosenblatt.tasks.amount import Amount
 from rosenblatt.tasks.classes import Classes
 from rosenblatt.tasks.labels import Labels
 from rosenblatt.tasks.task import Task
@@ -47,6 +49,21 @@ def class_targets(y: Array, classes: Array | None, request: Request) -> Targets:
         labelling.check_fit_classes(labels.classes, request.learner.class_weight)
     return Targets(
         Classes.of(labels), np.array([labels.find(str(value)) for value in values], np.int32)[index]
+    )
+
+
+def amount_targets(y: Array, name: object, weights: Array | None = None) -> Targets:
+    """Return the targets for a program's amounts. ``name`` is that of their column, if it had one."""
+    try:
+        amounts = np.asarray(y, float) if y.dtype.kind not in "cmM" else None
+    except (TypeError, ValueError):
+        amounts = None
+    if amounts is None:
+        raise ValueError("Unknown label type: y must hold numbers, since they are amounts.")
+    if not np.isfinite(amounts).all():
+        raise ValueError("Input y contains NaN or infinity. Drop those rows.")
+    return Targets(
+        Amount.of(NumberColumn(name if isinstance(name, str) and name else "y"), amounts, weights), amounts
     )
 
 
@@ -85,14 +102,19 @@ class FrameTraining:
         choice = choose_terms(examples, layout if base else self._with_label_name(layout, optional))
         data, learner = examples.encode(choice.layout), choice.learner_for(examples.count, request.seed)
         shown = [ShowProgress(self.progress)] if self.progress and learner.verbose else []
-        return Fitting(data, learner, request, shown).run()
+        return Fitting(data, learner, request, shown, scored=False).run()
 
     def _start_over(self, early: EarlyRows, task: Task, named: bool) -> Trained:
         chunk = self.read(early.rows if named else [list(row.values()) for row in early.rows])
         chunk.table.declared = early.declared
         optional = [name for name in chunk.table.names if any(name not in row for row in early.rows)]
         early.learned = len(chunk)
-        return self._train(chunk, GivenTargets(Targets(task, task.targets_of(early.labels))), None, optional)
+        return self._train(
+            chunk,
+            GivenTargets(Targets(task.of_all(values := task.targets_of(early.labels)), values)),
+            None,
+            optional,
+        )
 
     def _early_rows(self, chunk: Chunk, targets: Targets) -> EarlyRows:
         """Return the stream's rows so far, under the names that its first rows had."""

@@ -119,6 +119,7 @@ def _place_rows(
         if spreadsheet.is_workbook(files.suspects):
             spreadsheet.check_rows(data.store.count)
     if client:
+        mixing.check_mixable(learner)
         data.rows = mixing.OnCluster(data.rows, client, request.resources.shards or mixing.SHARDS)
     elif not data.rows.in_memory:
         request.notes.add("streamed", blocks=data.rows.size)
@@ -139,8 +140,11 @@ def _score(examples: Examples, data: Dataset, trained: Trained, files: Files) ->
     for mistake in evaluation.mistakes:
         if mistake.cells is None and (found := examples.locate(mistake.row)):
             mistake.look_up(*found)
+    scores = evaluation.summary()
+    if scored_on != "on_test" and "coverage" in scores:  # the ranges were fitted to these very rows
+        scores["coverage"] = None
     return evaluation, {
-        **evaluation.summary(),
+        **scores,
         "scored_on": Message(scored_on, rows=evaluation.tally.rows),
         "from_trial": scored_on == "on_held_out",
         **extra,
@@ -155,4 +159,4 @@ def _advise(facts: Facts, trained: Trained, request: Request) -> None:
         request.settings.terms == "linear" and not request.base and trained.model.learner.form == "weights"
     )
     facts["suggests_terms"] = has_numbers and is_straight and facts["scored_on"].kind != "on_training"
-    leaks.check_classes(facts, request.settings.positive is not None, request.notes)
+    leaks.check_scores(facts, request.settings.positive is not None, request.notes)

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from rosenblatt.engine import classes, loop
-from rosenblatt.engine.learner import Learner, Plan, seed_of, threads_for
+from rosenblatt.engine.learner import Learner, seed_of, threads_for
+from rosenblatt.engine.loop import Plan
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.state import Order, State, check_size
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.layout import Layout
 from rosenblatt.model.model import Model
-from rosenblatt.tasks.classes import Classes
 from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.rows import OneBlock, RowSource, Subset
 
@@ -37,7 +37,8 @@ def started(
 ) -> Model:
     """Return a model before its first step."""
     check_size(task.strata, 1)
-    return Model(learner, layout, task, learner.start(task.outputs, layout.width, dtype, order))
+    state = learner.start(task.outputs, layout.width, dtype, order)
+    return Model(learner, layout, task.learned_by(learner), state)
 
 
 def grown(model: Model, layout: Layout, task: Task, moved: Array | slice = slice(None)) -> Model:
@@ -45,21 +46,19 @@ def grown(model: Model, layout: Layout, task: Task, moved: Array | slice = slice
 
     If nothing is new, the result shares the model's state.
     """
-    assert isinstance(task, Classes)
-    state, old, labels = model.state, model.labels.classes, task.labels
-    if len(labels.classes) > len(old) or layout.width > model.layout.width:
-        state = classes.with_classes(state, old, labels.classes, layout.width, moved)
-    return replace(model, layout=layout, task=model.classes.with_labels(labels), state=state)
+    task, state = model.task.grown(task, model.state, layout.width, moved)
+    return replace(model, layout=layout, task=task, state=state)
 
 
-def _subset(model: Model, rows: RowSource, trial: bool) -> Subset:
+def subset_of(model: Model, rows: RowSource, trial: bool) -> Subset:
+    """Return the rows that a fit learns from. Balanced class weights count the state's earlier rows too."""
     wanted, state, weights = model.learner.class_weight, model.state, None
     if wanted == "balanced":
         state.class_totals = (rows.totals.within(trial) + np.array(state.class_totals or 0.0)).tolist()
         weights = classes.balanced_weights(np.array(state.class_totals))
     elif isinstance(wanted, dict):
         weights = classes.given_weights(model.labels.classes, wanted)
-    return Subset(trial, model.labels.classes, weights)
+    return Subset(trial, model.task, weights)
 
 
 def _stopping_early(model: Model, source: loop.Source, plan: Plan, seed: int) -> loop.Source:
@@ -80,7 +79,7 @@ def fit(
 ) -> Message | None:
     """Train the model's state to the end, and return the learner's advice, if it has any."""
     learner, seed, plan = model.learner, seed_of(model.learner.random_state), plan or model.learner.plan()
-    source = rows.epochs(learner, _subset(model, rows, trial), seed if learner.shuffles else None)
+    source = rows.epochs(learner, subset_of(model, rows, trial), seed if learner.shuffles else None)
     if not source.count:
         raise Refusal("no_weight")
     if learner.early_stopping:
@@ -93,22 +92,20 @@ def fit(
             for watch in watches:
                 watch(state, at)
 
-        if source.whole is not None:
-            learner.begin(model.state, source.whole, partial=False)
-        model.state = loop.fit(
-            model.state, learner, source, plan, about.cursor, watch_all if watches else None
-        )
+        run = loop.Run(source, plan, about.cursor, model.layout.structure, watch_all if watches else None)
+        model.state = learner.fit(model.state, run)
     return learner.advice(model.state, source.whole)
 
 
 def one_pass(model: Model, rows: OneBlock, trial: bool = False) -> None:
-    """Go once over the rows, in order. If that fails, the state is as it was."""
-    block, state, at = rows.load(0), model.state, loop.Cursor()
+    """Learn one batch of a stream. If that fails, the state is as it was."""
+    state = model.state
     with state.lock:
-        with state.all_or_nothing(block.rows):
-            batch = _subset(model, rows, trial).batch(block)
-            if not len(batch.active):
-                return
-            model.learner.begin(state, batch, partial=True)
-            loop.run_block(state, model.learner, batch, batch.active, at)
-        state.record(at.loss)
+        totals = state.class_totals
+        try:
+            batch = subset_of(model, rows, trial).batch(rows.load(0))
+            if len(batch.active):
+                model.learner.one_pass(state, batch, model.layout.structure)
+        except BaseException:
+            state.class_totals = totals
+            raise

@@ -8,9 +8,12 @@ from threading import Event
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.loop import Watch
+from rosenblatt.engine.rows import Array, Rows
+from rosenblatt.engine.structure import Structure
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
@@ -52,6 +55,16 @@ class _TrialScores:
             splits[-1].trained[kept], splits[-1].tested[kept] = inner
         return folds.out_of_fold(rows, self.learner, splits, self.watchers) if splits else None
 
+    def features(self, positions: Array) -> tuple[Rows, Structure]:
+        parts, found = [], []
+        for block in map(self.dataset.rows.load, range(self.dataset.rows.size)):
+            numbers = np.arange(block.rows.count) if block.numbers is None else block.numbers
+            wanted = np.isin(numbers, positions)
+            parts.append(block.rows.matrix()[wanted])
+            found.append(numbers[wanted])
+        X = sparse.vstack(parts, "csr")[np.argsort(np.concatenate(found))]
+        return Rows(X), self.dataset.layout.structure
+
 
 @dataclass
 class Fitting:
@@ -60,6 +73,7 @@ class Fitting:
     request: Request
     shown: Sequence[Watcher] = ()  # of two fits side by side, these follow only the final one
     watchers: Sequence[Watcher] = ()
+    scored: bool = True  # False: no trial is made unless the model has something to learn from one
 
     def _start(self) -> Model:
         data, base = self.dataset, self.request.base
@@ -126,7 +140,8 @@ class Fitting:
     def run(self) -> Trained:
         data, request, watchers = self.dataset, self.request, [*self.shown, *self.watchers]
         data.task.check_goal(request.goal)
-        if not data.rows.counts.held.any() or data.store.count < _FEWEST_ROWS:
+        is_useful = self.scored or data.task.learned_by(self.learner).needs_trial(request.goal)
+        if not (is_useful and data.rows.counts.held.any()) or data.store.count < _FEWEST_ROWS:
             trial, final = None, self._fit(False, watchers)
         elif self._can_run_side_by_side():
             trial, final = self._both_at_once()

@@ -1,6 +1,6 @@
 """Things that follow a fit: its progress, and its learning curve. ``checkpoint`` has the third."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from time import monotonic
@@ -32,6 +32,9 @@ class ShowProgress:
         ) as show:
 
             def watch(state: State, at: Cursor) -> None:
+                if learner.solves:
+                    show(0, Message("solver_step", step=at.epoch, loss=at.loss / fit.rows))
+                    return
                 done = at.epoch * fit.rows + at.seen
                 rate, loss = done / max(monotonic() - started, 1e-6), at.loss / max(at.seen, 1)
                 show(
@@ -42,13 +45,18 @@ class ShowProgress:
 
 
 @contextmanager
-def keeping_alive(progress: Progress, title: Message) -> Iterator[Watcher]:
-    """Give a watcher for fits of unknown number.
+def keeping_alive(progress: Progress, title: Message) -> Iterator[Callable[[], None]]:
+    """Give a function for work of unknown length.
 
-    It only reports that work goes on, so that it can be cancelled.
+    It reports that work goes on, so that it can be cancelled.
     """
     with progress(title, 1) as show:
-        yield lambda fit: nullcontext(lambda state, at: show(0, Message("named", name="")))
+        yield lambda: show(0, Message("named", name=""))
+
+
+def calling(function: Callable[[], None]) -> Watcher:
+    """Return a watcher that calls the function at each look."""
+    return lambda fit: nullcontext(lambda state, at: function())
 
 
 @dataclass
@@ -66,7 +74,7 @@ class LearningCurve:
                 self.losses.append(at.loss / at.seen)
                 self.errors.append(self._held_out_error(replace(fit.model, state=state)))
 
-        yield watch if fit.trial else None
+        yield watch if fit.trial and not fit.model.learner.solves else None
 
     def _held_out_error(self, model: Model) -> float:
         wrong = []

@@ -16,6 +16,7 @@ from rosenblatt.tables.survey import Roles
 from rosenblatt.tasks.cutoff import Goal, goal_of
 from rosenblatt.training.data.scratch import Scratch
 from rosenblatt.training.data.store import RowStore
+from rosenblatt.training.learner_flags import LearnerFlags
 
 _LEAST_MEMORY = 1024
 
@@ -67,6 +68,16 @@ class Request:
     is_stream: bool = False  # the rows are one batch of many, and get one pass
     notes: Notes = field(default_factory=Notes)
     progress: Progress = silent
+    flags: LearnerFlags | None = None  # from which the settings get their learner, once the task is known
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        """The tasks among which a file's labels may decide."""
+        return self.flags.tasks(self.base) if self.flags else ("classes",)
+
+    def settle(self, task: str) -> None:
+        if self.flags:
+            self.settings = self.flags.settled(self.settings, task, self.base)
 
     @property
     def learner(self) -> Learner:
@@ -101,5 +112,9 @@ class Request:
         self.resources.check()
         if self.base:
             base_terms = self.base.settings.terms if self.base.settings else "linear"
-            if self.settings.roles != Roles() or self.settings.terms not in ("linear", base_terms):
+            if (
+                self.settings.roles != Roles()
+                or self.settings.directions
+                or self.settings.terms not in ("linear", base_terms)
+            ):
                 raise Refusal("base_reads_columns")

@@ -1,23 +1,26 @@
 """Encoded training rows in one or more blocks, and the epochs over them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from rosenblatt.engine import loop
-from rosenblatt.engine.classes import engine_labels
 from rosenblatt.engine.learner import Learner, threads_for
-from rosenblatt.engine.rows import Array, Batch, Rows
+from rosenblatt.engine.rows import Array, Batch, Rows, strata_of
 from rosenblatt.engine.shuffle import permutation, shuffled, subseed
 from rosenblatt.engine.state import State
 from rosenblatt.formats.ahead import mapped_ahead
+from rosenblatt.tasks.task import Task
 
 
 @dataclass
 class Block:
     rows: Rows
-    labels: Array  # class numbers
+    labels: Array  # class numbers, or amounts
     held: Array | None = None  # which rows are held out
     weights: Array | None = None
     numbers: Array | None = None  # each row's position among all that were read, unless they are in order
@@ -32,7 +35,8 @@ class Counts:
 
     @classmethod
     def of(cls, block: Block, classes: int, weighted: bool = False) -> "Counts":
-        keys = block.labels if block.held is None else block.labels + classes * block.held
+        strata = strata_of(block.labels)
+        keys = strata if block.held is None else strata + classes * block.held
         return cls(*np.bincount(keys, block.weights if weighted else None, 2 * classes).reshape(2, classes))
 
     def within(self, trial: bool) -> Array:
@@ -44,14 +48,14 @@ class Subset:
     """Which rows a fit learns from, and how much each class counts."""
 
     trial: bool  # whether the held-out rows stay out
-    classes: Array
+    task: Task
     class_weights: Array | None
 
     def batch(self, block: Block) -> Batch:
         weights = block.weights
         if self.class_weights is not None:
-            weights = self.class_weights[block.labels] * (1 if weights is None else weights)
-        batch = Batch.of(block.rows, engine_labels(block.labels, self.classes), weights)
+            weights = self.class_weights[strata_of(block.labels)] * (1 if weights is None else weights)
+        batch = Batch.of(block.rows, self.task.for_learners(block.labels), weights)
         if self.trial and block.held is not None:
             batch.active = batch.active[~block.held[batch.active]]
         return batch
@@ -138,3 +142,10 @@ class _Streamed(loop.Source):
         blocks = np.arange(size) if seed is None else permutation(size, subseed(seed, 1), epoch)
         for batch, order in mapped_ahead(prepare, blocks[at.block :].tolist(), 1):
             loop.run_block(state, learner, batch, order, at, watch)
+
+    def total(self, measure: Callable[..., loop.Sum], *arguments: object) -> loop.Sum:
+        blocks = mapped_ahead(self._rows.load, range(self._rows.size), 1)
+        return reduce(add, (measure(self._subset.batch(block), *arguments) for block in blocks))
+
+    def first_batch(self) -> Batch:
+        return self._subset.batch(self._rows.load(0))

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 
+from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.spelling import names, numbers
 from rosenblatt.formats.table import Table
 from rosenblatt.messages import Place, Refusal
+from rosenblatt.training.data.request import Request
 
 _HEADER_WORDS = {
     "class",
@@ -55,11 +57,29 @@ def _joined_label(counts: Counter) -> str | None:
     return joined[0] if len(joined) > 1 else None
 
 
+def _look_like_amounts(counts: Counter) -> bool:
+    """True for many different numbers, unless they count up from 0 or 1 and none of them is rare."""
+    values = {numbers.value_of(text): count for text, count in counts.items() if numbers.is_number(text)}
+    if len(values) <= _FEW_CLASSES or sum(values.values()) < _NEARLY_ALL * counts.total():
+        return False
+    are_numbered = all(n in values for n in range(1, len(values)))
+    return not are_numbered or min(values.values()) <= 2
+
+
+def check_amounts(amounts: Array, where: Place, request: Request) -> None:
+    if amounts.min() == amounts.max():
+        raise Refusal("one_amount", place=where, amount=float(amounts[0]))
+    if len(request.tasks) > 1:
+        request.notes.add("read_as_amount", where)
+
+
 def check_labels(counts: Counter, classes: int, where: Place, first: str | None, notes: Notes) -> None:
     rows = counts.total()
     if classes == rows > _FEW_CLASSES and not all(map(numbers.is_number, counts)):
         raise Refusal("labels_like_ids", place=where, classes=classes, rows=rows)
-    if (classes >= _NEARLY_ALL * rows and rows >= _TELLING_ROWS) or classes > max(_FEW_CLASSES, rows / 2):
+    if _look_like_amounts(counts):
+        notes.warn("looks_like_amount", where, classes=classes)
+    elif (classes >= _NEARLY_ALL * rows and rows >= _TELLING_ROWS) or classes > max(_FEW_CLASSES, rows / 2):
         notes.warn("few_rows_a_class", where, "--label", classes=classes, rows=rows)
     if text := _header_as_class(counts, where.column or "", first):
         notes.warn("header_as_class", where, text=text)

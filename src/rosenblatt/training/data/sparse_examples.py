@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt import limits
-from rosenblatt.engine.rows import Array
+from rosenblatt.engine.rows import Array, strata_of
 from rosenblatt.engine.shuffle import hold_out
 from rosenblatt.formats.readers.libsvm import SparseChunk
 from rosenblatt.formats.spelling.numbers import exact_label
@@ -15,11 +15,52 @@ from rosenblatt.formats.table import Options
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.sparse_layout import SparseLayout, hashed
-from rosenblatt.tasks import labels
+from rosenblatt.tables.columns import NumberColumn
+from rosenblatt.tasks.amount import Amount
+from rosenblatt.tasks.labels import check_count
+from rosenblatt.tasks.task import Task
+from rosenblatt.training.data import sanity
 from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Splitter
-from rosenblatt.training.data.targets import classes_of_file
+from rosenblatt.training.data.targets import classes_of_file, holds_amounts
+
+
+class _Classes:
+    """Numbers the labels in the order in which they come, until all are known."""
+
+    def __init__(self, where: Place) -> None:
+        self._where, self._counts = where, Counter[str]()
+        self._spellings: dict[float, str] = {}  # +1 and 1 are one label
+        self._numbers: dict[str, int] = {}
+
+    def read(self, chunk: SparseChunk) -> Array:
+        texts = [self._spellings.setdefault(exact_label(text), text) for text in chunk.labels]
+        check_count(len(self._spellings), self._where)
+        self._counts.update(dict(zip(texts, np.bincount(chunk.label_of).tolist())))
+        numbers = [self._numbers.setdefault(text, len(self._numbers)) for text in texts]
+        return np.array(numbers, np.int32)[chunk.label_of]
+
+    def task(self, request: Request) -> tuple[Task, Array]:
+        """Return the task, and the class number of each of our numbers."""
+        task = classes_of_file(self._counts, self._where, False, request)
+        return task, np.array(list(map(task.labels.find, self._numbers)), np.int32)
+
+
+class _Amounts:
+    def __init__(self, where: Place) -> None:
+        self._where, self._parts = where, list[Array]()
+
+    def read(self, chunk: SparseChunk) -> Array:
+        self._parts.append(np.array(chunk.labels, float)[chunk.label_of])
+        return self._parts[-1]
+
+    def task(self, request: Request) -> tuple[Task, None]:
+        amounts = np.concatenate(self._parts)
+        if not request.base:
+            sanity.check_amounts(amounts, self._where, request)
+        request.settle(Amount.name)
+        return Amount.of(NumberColumn("label"), amounts), None
 
 
 class SparseExamples(Examples):
@@ -27,6 +68,8 @@ class SparseExamples(Examples):
         self.name, self.request, self.splitter = name, request, Splitter(request.seed)
         roles, where, store = request.settings.roles, Place(name), request.new_store()
         if any(request.columns) or roles.numeric or roles.category or roles.text or roles.ignore:
+            raise Refusal("sparse_columns", file=name)
+        if request.settings.directions:
             raise Refusal("sparse_columns", file=name)
         if request.settings.terms not in ("linear", "auto"):
             raise Refusal("sparse_terms", file=name)
@@ -36,28 +79,21 @@ class SparseExamples(Examples):
         self._width, self._bits = known.width, known.bits
         if request.base and self._index_base is None:
             raise Refusal("array_base")
-        spellings: dict[float, str] = {}  # +1 and 1 are one label
-        numbers: dict[str, int] = {}  # in the order in which they come
-        counts: Counter[str] = Counter()
+        labels: _Classes | _Amounts | None = None
         seen = np.zeros(limits.CLASSES + 1, np.int64)
         for chunk in chunks:
             chunk.require_labels()
-            texts = [spellings.setdefault(exact_label(text), text) for text in chunk.labels]
-            labels.check_count(len(spellings), where)
-            counts.update(dict(zip(texts, np.bincount(chunk.label_of).tolist())))
-            codes = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int32)[
-                chunk.label_of
-            ]
-            store.add(
-                self._matrix(chunk), codes, hold_out(codes, seen, request.settings.holdout, request.seed)
-            )
-        self.task = task = classes_of_file(counts, where, False, request)
+            labels = labels or (_Amounts if holds_amounts(chunk.labels, request) else _Classes)(where)
+            targets = labels.read(chunk)
+            held = hold_out(strata_of(targets), seen, request.settings.holdout, request.seed)
+            store.add(self._matrix(chunk), targets, held)
+        task, classes = (labels or _Classes(where)).task(request)
+        self.task = task
         self.count, index_base = store.count, 1 if self._index_base is None else self._index_base
         if self._bits:
             request.notes.add("libsvm_hashed", where, bits=self._bits)
         else:
             request.notes.add("libsvm_counted", where, "--index-base", base=index_base)
-        classes = np.array(list(map(task.labels.find, numbers)), np.int32)
         rows = store.finish(self._width, index_base, classes, task.strata)
         layout = SparseLayout(index_base, self._width, self._bits)
         self._dataset = Dataset(layout, task, rows, self.splitter, store, slice(known.width))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.engine.rows import Array
+from rosenblatt.engine.rows import Array, strata_of
 from rosenblatt.engine.shuffle import hold_out, permutation
 from rosenblatt.messages import Refusal
 
@@ -19,14 +19,14 @@ class Split(NamedTuple):
 
 
 def _held_evenly(labels: Array, share: float, seed: int) -> Array:
-    return hold_out(labels, np.zeros(limits.CLASSES + 1, np.int64), share, seed)
+    return hold_out(strata_of(labels), np.zeros(limits.CLASSES + 1, np.int64), share, seed)
 
 
 def _fold_numbers(labels: Array, count: int, seed: int) -> Array:
     """Each class's rows are dealt round in random order, so a rare class needs no row for every fold."""
     order = permutation(len(labels), seed, 0)
     numbers = np.empty(len(labels), int)
-    numbers[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % count
+    numbers[order[np.argsort(strata_of(labels)[order], kind="stable")]] = np.arange(len(labels)) % count
     return numbers
 
 

@@ -16,13 +16,13 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt import limits
-from rosenblatt.engine.rows import Array, Rows
+from rosenblatt.engine.rows import Array, Rows, strata_of
 from rosenblatt.engine.shuffle import permutation, subseed
 from rosenblatt.training.data.rows import Block, Counts, OneBlock, RowSet
 from rosenblatt.training.data.scratch import Scratch
 
 _ROW = np.dtype(
-    [("number", "i8"), ("weight", "f8"), ("start", "i4"), ("size", "i4"), ("label", "i4"), ("held", "?")],
+    [("number", "i8"), ("weight", "f8"), ("label", "f8"), ("start", "i4"), ("size", "i4"), ("held", "?")],
     align=True,
 )
 _INDEX_BYTES, _VALUE_BYTES = 4, 8
@@ -57,7 +57,7 @@ class Stored(RowSet):
     dealt: bool
     width: int
     base: int
-    classes: Array  # the class number of each stored label
+    classes: Array | None  # the class number of each stored label, unless they are amounts
     class_counts: Counts
     size: int
     class_totals: Counts | None = None  # if the rows have weights
@@ -113,11 +113,15 @@ class Stored(RowSet):
         X = _matrix(values, indices, indptr, self.base, self.width)
         return Block(
             Rows(X),
-            self.classes[rows["label"]],
+            _targets(rows, self.classes),
             rows["held"].copy(),
             rows["weight"].copy() if self.class_totals else None,
             rows["number"].copy(),
         )
+
+
+def _targets(rows: Array, classes: Array | None) -> Array:
+    return rows["label"].copy() if classes is None else classes[rows["label"].astype(np.intp)]
 
 
 def _matrix(values: Array, indices: Array, indptr: Array, base: int, width: int) -> sparse.csr_array:
@@ -151,11 +155,12 @@ class RowStore:
         rows = np.zeros(len(labels), _ROW)
         rows["number"], rows["label"], rows["held"] = self.count + np.arange(len(rows)), labels, held
         rows["size"] = np.diff(X.indptr)
-        counts = np.bincount(2 * labels + held)
+        keys = 2 * strata_of(labels) + held
+        counts = np.bincount(keys)
         self._counts.ravel()[: len(counts)] += counts
         if weights is not None:
             rows["weight"] = weights
-            self._totals.ravel()[: len(counts)] += np.bincount(2 * labels + held, weights)
+            self._totals.ravel()[: len(counts)] += np.bincount(keys, weights)
         self.count += len(rows)
         self.bytes += X.nnz * _ENTRY_BYTES + len(rows) * _ROW_BYTES
         if self._digest:
@@ -203,18 +208,20 @@ class RowStore:
                 file.write(array.view(np.uint8).data)
             file.flush()
 
-    def finish(self, width: int, base: int, classes: Array, class_count: int) -> RowSet:
+    def finish(self, width: int, base: int, classes: Array | None, class_count: int) -> RowSet:
         """Return the rows, with ``base`` taken off their indices and label n turned into ``classes[n]``."""
         if self._file is None:
             rows = np.concatenate(self._waiting)
             X = self._in_memory(rows, 0, base, width)
             weights = rows["weight"].copy() if self._totals.any() else None
             self._waiting = []
-            return OneBlock(Block(Rows(X), classes[rows["label"]], rows["held"].copy(), weights), class_count)
-        counts = np.zeros((class_count, 2), np.int64)
-        np.add.at(counts, classes, self._counts[: len(classes)])
-        totals = np.zeros((class_count, 2))
-        np.add.at(totals, classes, self._totals[: len(classes)])
+            return OneBlock(
+                Block(Rows(X), _targets(rows, classes), rows["held"].copy(), weights), class_count
+            )
+        strata = np.zeros(1, int) if classes is None else classes
+        counts, totals = np.zeros((class_count, 2), np.int64), np.zeros((class_count, 2))
+        np.add.at(counts, strata, self._counts[: len(strata)])
+        np.add.at(totals, strata, self._totals[: len(strata)])
         size = min(max(2, -(-_BLOCKS_AT_ONCE * self.bytes // self._memory)), self.count)
         file = self._file.name if self._shared else self._file
         dealt, weighed = self._seed is not None, Counts(*totals.T) if totals.any() else None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.engine.rows import Array
+from rosenblatt.engine.rows import Array, are_amounts
 from rosenblatt.engine.shuffle import deal, subseed
 from rosenblatt.engine.state import check_size
 from rosenblatt.formats.table import Chunk, Table, as_text
@@ -36,6 +36,13 @@ class Sample(NamedTuple):
     targets: Array
     weights: Array | None
     splitter: Splitter
+    positions: Array  # among all rows
+
+    def take(self, rows: Array) -> "Sample":
+        weights = None if self.weights is None else self.weights[rows]
+        return Sample(
+            self.typed.take(rows), self.targets[rows], weights, self.splitter.take(rows), self.positions[rows]
+        )
 
 
 class TableExamples(Examples):
@@ -50,7 +57,7 @@ class TableExamples(Examples):
         source: TargetSource,
         request: Request,
     ) -> None:
-        self.name, self.request, self._header = name, request, header
+        self.name, self.request, self.table, self._header = name, request, table, header
         self._base = request.base.schema if request.base else None
         self._inference = Inference(table, header, request.settings.roles, self._base)
         self._spool = Spool(request.scratch, request.resources.memory // _SPOOL_SHARE)
@@ -70,11 +77,12 @@ class TableExamples(Examples):
         return None if self._weights is None else self._weights[rows]
 
     def _chunks(self, only: Array | None) -> Iterator[tuple[Chunk, Array]]:
+        classes = self.task.as_classes(self.targets)
         for rows, chunk in self._spool.numbered():
             if only is None:
-                yield chunk, self.targets[rows]
+                yield chunk, classes[rows]
             elif only[rows].any():
-                yield chunk.take(only[rows]), self.targets[rows][only[rows]]
+                yield chunk.take(only[rows]), classes[rows][only[rows]]
 
     def infer_layout(self, only: Array | None = None) -> TableLayout:
         keep_constant = self.request.is_stream or only is not None  # other rows may vary
@@ -87,16 +95,16 @@ class TableExamples(Examples):
             self._parsed = schema.columns, schema.read(chunk)
         return self._parsed[1]
 
-    def _thinned(self, rows: slice, most: int) -> Array:
+    def _thinned(self, rows: slice, most: int, seed: int) -> Array:
         """Return a mask of those of these rows that are in an even sample of about ``most``."""
         hands = -(-self.count // most)
-        return deal(rows.start, rows.stop - rows.start, hands, subseed(self.request.seed, _SAMPLING)) == 0
+        return deal(rows.start, rows.stop - rows.start, hands, subseed(seed, _SAMPLING)) == 0
 
-    def sample(self, schema: Schema, usable: Array, most: int) -> Sample:
+    def sample(self, schema: Schema, usable: Array, most: int, seed: int) -> Sample:
         """Return the ``usable`` rows among an even sample of about ``most``."""
         parts, positions = [], []
         for rows, chunk in self._spool.numbered():
-            chosen = np.flatnonzero(usable[rows] & self._thinned(rows, most))
+            chosen = np.flatnonzero(usable[rows] & self._thinned(rows, most, seed))
             if len(chunk) == self.count:
                 parts.append(self._typed(schema, chunk).take(chosen))
             elif len(chosen):
@@ -105,7 +113,11 @@ class TableExamples(Examples):
             positions.append(rows.start + chosen)
         picked = np.concatenate(positions)
         return Sample(
-            Typed.joined(parts), self.targets[picked], self._weights_of(picked), self.splitter.take(picked)
+            Typed.joined(parts),
+            self.targets[picked],
+            self._weights_of(picked),
+            self.splitter.take(picked),
+            picked,
         )
 
     def encode(self, layout: FileLayout) -> Dataset:
@@ -117,7 +129,10 @@ class TableExamples(Examples):
         size = self.count if schema.form == "linear" else max(1, _ENTRIES_AT_ONCE // schema.encoder.entries)
         with self.request.progress(Message("encoding"), self.count) as show:
             for rows, chunk in self._spool.numbered():
-                typed, some = self._typed(schema, chunk), np.flatnonzero(self._thinned(rows, _PROFILE_ROWS))
+                typed, some = (
+                    self._typed(schema, chunk),
+                    np.flatnonzero(self._thinned(rows, _PROFILE_ROWS, self.request.seed)),
+                )
                 sampled.append(typed.take(some))
                 sampled_targets.append(self.targets[rows][some])
                 for start in range(0, len(chunk), size):
@@ -127,10 +142,11 @@ class TableExamples(Examples):
                     store.add(X, self.targets[piece], self.held[piece], self._weights_of(piece))
                 show(store.count, Message("rows_done", rows=store.count))
         self._parsed, sample = None, Typed.joined(sampled)
+        classes = None if are_amounts(self.targets) else np.arange(self.task.strata, dtype=np.int32)
         return Dataset(
             layout,
             self.task,
-            store.finish(schema.width, 0, np.arange(self.task.strata, dtype=np.int32), self.task.strata),
+            store.finish(schema.width, 0, classes, self.task.strata),
             self.splitter,
             store,
             schema.places_of(self._base) if self._base else slice(None),

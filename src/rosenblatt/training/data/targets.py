@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from rosenblatt import limits
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.spelling import names, numbers
 from rosenblatt.formats.table import Chunk, Table
@@ -19,6 +20,8 @@ from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.survey import Roles, Survey
 from rosenblatt.tasks import labels
+from rosenblatt.tasks.amount import Amount
+from rosenblatt.tasks.amount_tally import amounts_in
 from rosenblatt.tasks.classes import Classes
 from rosenblatt.tasks.labels import Labels
 from rosenblatt.tasks.task import Task
@@ -28,7 +31,7 @@ from rosenblatt.training.data.request import Request
 
 class Targets(NamedTuple):
     task: Task
-    values: Array  # each row's class number
+    values: Array  # each row's class number or amount
 
 
 class Extras(NamedTuple):
@@ -49,12 +52,22 @@ class TargetSource(Protocol):
     def extras(self, chunks: Iterable[Chunk]) -> Extras: ...
 
 
+def holds_amounts(spellings: Iterable[str], request: Request) -> bool:
+    """True if the flags ask for an amount, or leave it open and the labels are numbers with fractions."""
+    return request.tasks == ("amount",) or (
+        "amount" in request.tasks and labels.fraction_among(list(spellings)) is not None
+    )
+
+
 def classes_of_file(
     counts: Counter, where: Place, as_text: bool, request: Request, first: str | None = None
 ) -> Classes:
     """Return the task, given how often a file has each label. The ``first`` label may be a header's cell."""
     if not counts:
         raise Refusal("no_labelled_rows", file=where.file)
+    request.settle(Classes.name)
+    if request.flags and request.flags.task and labels.fraction_among(list(counts)):
+        as_text = True
     if request.base:
         found = request.base.labels.grown(counts, where, request.notes)
     else:
@@ -101,6 +114,8 @@ class FileTargets:
             if column == header.label:
                 raise Refusal("label_role", name=column, role=flag[2:])
         self._times = Survey(self.time or "", None)
+        self._labelled = 0
+        self._counting = request.tasks != ("amount",)  # the labels' spellings, since they may be classes
 
     def _cells(self, chunk: Chunk, name: str) -> Cells:
         (position,) = self._header.require(chunk.table, [name])
@@ -123,23 +138,53 @@ class FileTargets:
         chunk = self._without_weightless(with_labels(chunk, position))
         if not len(chunk):
             return chunk
-        spellings, index = Cells(chunk, position).distinct()
-        if not self._counts and not self._table.named and self._table.options.header is None:
-            self._first = spellings[index[0]]
+        cells = Cells(chunk, position)
         if self.time:
             self._times.see(self._cells(chunk, self.time))
+        if self._counting:
+            self._count(cells)
+        self._labelled += len(chunk)
+        return chunk
+
+    def _count(self, cells: Cells) -> None:
+        spellings, index = cells.distinct()
+        if not self._counts and not self._table.named and self._table.options.header is None:
+            self._first = spellings[index[0]]
         codes = np.zeros(len(spellings), np.int32)
         for n, count in enumerate(np.bincount(index).tolist()):
             if count:
                 self._counts[spellings[n]] += count
                 codes[n] = self._numbers.setdefault(spellings[n], len(self._numbers))
+        if len(self._counts) > limits.CLASSES and holds_amounts(self._counts, self._request):
+            self._counting, self._codes = False, []
+            return
         labels.check_count(len(self._counts), self._where)
         self._codes.append(codes[index])
-        return chunk
+
+    def _amount_targets(self, chunks: Iterable[Chunk]) -> Targets:
+        """Read the labels as any column of numbers is read, with its decimal mark and its unit."""
+        if not self._labelled:
+            raise Refusal("no_labelled_rows", file=self._where.file)
+        request, name = self._request, self._header.label or ""
+        known = request.base.task.column if request.base and isinstance(request.base.task, Amount) else None
+        survey = Survey(name, "numeric")
+        for cells in (self._cells(chunk, name) for chunk in chunks):
+            (known.survey if known else survey.see)(cells)
+        column = known or survey.column(Roles())
+        assert isinstance(column, NumberColumn)
+        amounts = np.concatenate([amounts_in(self._cells(chunk, name), column) for chunk in chunks])
+        if not known:
+            sanity.check_amounts(amounts, self._where, request)
+        request.settle(Amount.name)
+        return Targets(Amount.of(known or column.styled_like(cells), amounts), amounts)
 
     def targets(self, chunks: Iterable[Chunk], as_text: bool) -> Targets:
         if not self._request.base:
-            sanity.check_rows(self._table, self._rows, self._counts.total())
+            sanity.check_rows(self._table, self._rows, self._labelled)
+        if as_text and self._request.tasks == ("amount",):
+            raise Refusal("label_role", name=self._header.label, role="category")
+        if not self._counting or (not as_text and holds_amounts(self._counts, self._request)):
+            return self._amount_targets(chunks)
         task = classes_of_file(self._counts, self._where, as_text, self._request, self._first)
         classes = np.array(list(map(task.labels.find, self._numbers)), np.int32)
         codes, self._codes = np.concatenate(self._codes), []

@@ -1,6 +1,5 @@
 """The rows of a Dask array, dealt to shards."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -8,14 +7,20 @@ from scipy import sparse
 
 from rosenblatt.engine.classes import find_classes
 from rosenblatt.engine.learner import Learner, seed_of
-from rosenblatt.engine.rows import Array, Batch, Rows
+from rosenblatt.engine.rows import Array, Batch, Rows, strata_of
 from rosenblatt.engine.shuffle import deal
+from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.rows import Block, Counts, RowSource, Subset
 from rosenblatt.training.distributed.cluster import Client
 from rosenblatt.training.distributed.mixing import Mixed
 
 
 def _count(y: Array) -> tuple[Array, Array]:
+    """Return the distinct labels, and the number of rows that have each."""
+    return np.unique(y, return_counts=True) if y.dtype.kind == "f" else _count_classes(y)
+
+
+def _count_classes(y: Array) -> tuple[Array, Array]:
     classes = find_classes(y)
     return classes, np.bincount(np.searchsorted(classes, y), minlength=len(classes))
 
@@ -35,7 +40,7 @@ def _split(blocks: list, y: Array, first: int, shards: int, seed: int) -> list[t
 
 
 def _shard(parts: list[tuple[Any, Array]], subset: Subset) -> Batch:
-    labels = np.searchsorted(subset.classes, np.concatenate([y for _, y in parts]))
+    labels = subset.task.targets_from(np.concatenate([y for _, y in parts]))
     return subset.batch(Block(Rows(_joined([X for X, _ in parts], "vstack")), labels))
 
 
@@ -45,7 +50,7 @@ def _rows_like(batch: Batch) -> Any:
 
 
 class DaskRows(RowSource):
-    """``X`` and ``y`` have the same chunks of rows. ``classes`` may be given more before the fit."""
+    """``X`` and ``y`` have the same chunks of rows."""
 
     def __init__(self, X: Any, y: Any, client: Client, shards: int) -> None:
         from dask import delayed
@@ -58,15 +63,18 @@ class DaskRows(RowSource):
             if size
         ]
         counted = client.gather(client.compute([delayed(_count)(labels) for _, labels, _ in self._blocks]))
-        self._sizes: Counter = Counter()
-        for found, sizes in counted:
-            self._sizes.update(dict(zip(found.tolist(), sizes.tolist())))
-        self.classes = find_classes(np.concatenate([found for found, _ in counted]))
+        # Each block's distinct labels, and how many of its rows have each.
+        self.labels, self.sizes = map(np.concatenate, zip(*counted))
+        self._counts = Counts(np.zeros(0), np.zeros(0))
+
+    def count_for(self, task: Task) -> None:
+        """Count the rows of each class. This comes before any fit."""
+        sizes = np.bincount(strata_of(task.targets_from(self.labels)), self.sizes, task.strata).astype(int)
+        self._counts = Counts(sizes, np.zeros_like(sizes))
 
     @property
     def counts(self) -> Counts:
-        sizes = np.array([self._sizes[label] for label in self.classes.tolist()])
-        return Counts(sizes, np.zeros_like(sizes))
+        return self._counts
 
     def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> Mixed:
         from dask import delayed

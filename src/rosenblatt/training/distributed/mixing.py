@@ -4,8 +4,12 @@ Every epoch, each shard makes one pass from the same weights, and the results ar
 by tasks and never scattered, so Dask can make them again if a worker dies.
 """
 
+import pickle
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +54,17 @@ def _pass(batch: Batch, start: Plane, learner: Any, seed: int | None, epoch: int
     return _Pass(at.seen, at.loss, Plane(state.weights, state.bias), state.totals())
 
 
+def _sent(client: Client, values: tuple) -> object:
+    """Return a future of the values. It comes from a task, since scattered values would die with a worker."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(pickle.loads, pickle.dumps(values), pure=False)
+
+
+def _measured(measure: Callable[..., loop.Sum], batch: Batch, arguments: tuple) -> loop.Sum:
+    return measure(batch, *arguments)
+
+
 @dataclass
 class Mixed(loop.Source):
     """Futures of batches, which together hold ``count`` rows."""
@@ -59,20 +74,17 @@ class Mixed(loop.Source):
     count: int
     seed: int | None
     like: Any  # a few rows that are stored as the shards' are
+    _compiled: set[Callable] = field(default_factory=set)
 
     def _compile_here(self, state: LinearState, learner: Learner) -> None:
         """Fill Numba's cache, since workers that all wrote to it would race."""
         rows, outputs = Rows(self.like), len(state.bias)
         start = Plane(np.zeros((outputs, rows.width), state.bias.dtype), np.zeros_like(state.bias))
-        _pass(Batch.of(rows, np.zeros(rows.count)), start, learner, 0, 0)
+        _pass(Batch.of(rows, np.zeros(rows.count, int)), start, learner, 0, 0)
 
     def _submit(self, state: LinearState, learner: Learner) -> list:
         self._compile_here(state, learner)
-        with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Sending large graph"
-            )  # scattered weights would die with a worker
-            start = self.client.submit(Plane, state.weights.copy(), state.bias.copy(), pure=False)
+        start = _sent(self.client, Plane(state.weights, state.bias))
         seeds = [None if self.seed is None else subseed(self.seed, n) for n in range(len(self.shards))]
         return [
             self.client.submit(_pass, shard, start, learner, seed, state.epoch, pure=False)
@@ -103,6 +115,18 @@ class Mixed(loop.Source):
         at.block, at.seen = 1, self.count
         if watch:
             watch(state, at)
+
+    def total(self, measure: Callable[..., loop.Sum], *arguments: object) -> loop.Sum:
+        sent, futures = _sent(self.client, arguments), []
+        for shard in self.shards:
+            futures.append(self.client.submit(_measured, measure, shard, sent, pure=False))
+            if measure not in self._compiled:  # one worker fills Numba's cache, or they would race
+                futures[0].result()
+                self._compiled.add(measure)
+        return reduce(add, (futures.pop(0).result() for _ in self.shards))
+
+    def first_batch(self) -> Batch:
+        return self.shards[0].result()
 
 
 def _read_shard(rows: Stored, subset: Subset, number: int) -> Batch:

@@ -17,7 +17,7 @@ from rosenblatt.training.data.splits import Split
 from rosenblatt.training.folds import fit_and_score
 from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.training.terms import choose_terms
-from rosenblatt.training.watchers import keeping_alive
+from rosenblatt.training.watchers import calling, keeping_alive
 
 
 class Fold(NamedTuple):
@@ -48,6 +48,9 @@ class GivenScores:
     def cross_fitted(self) -> None:
         return None
 
+    def features(self, positions: Array) -> None:
+        return None
+
 
 def prepare_fold(examples: Examples, data: Dataset, split: Split, terms: str | None = None) -> Fold:
     """Return all rows under a schema and terms that are learned from the split's training rows alone."""
@@ -65,18 +68,19 @@ def cross_validate(examples: Examples, data: Dataset, final: Task, count: int) -
 
     The folds share one calibration, and the cutoff of the ``final`` model.
     """
-    targets, folds = data.rows.load(0).labels, []
+    targets, weights, folds = data.rows.load(0).labels, data.rows.load(0).weights, []
     for split in data.splitter.folds(targets, count):
         fold = prepare_fold(examples, data, split)
-        with keeping_alive(examples.request.progress, Message("cross_validating")) as watcher:
-            folds.append((np.flatnonzero(split.tested), fit_and_score(*fold, [watcher]).scored))
+        with keeping_alive(examples.request.progress, Message("cross_validating")) as alive:
+            folds.append((np.flatnonzero(split.tested), fit_and_score(*fold, [calling(alive)]).scored))
     rows = np.concatenate([tested for tested, _ in folds])
     sample = ScoreSample.of(np.concatenate([scored.scores for _, scored in folds]), targets[rows], rows)
     task = final.calibrated(GivenScores(sample), None, Notes()) if final.is_calibrated else final
-    pooled, accuracies = Evaluation(task), []
+    pooled, each = Evaluation(task), []
     for tested, scored in folds:
-        verdicts = task.decide(scored)
-        pooled.add(targets[tested], verdicts, tested)
-        accuracies.append(float((verdicts.predicted == targets[tested]).mean()))
-    spread = {"accuracy": float(np.mean(accuracies)), "spread": float(np.std(accuracies))}
-    return pooled, {"folds": len(folds), **spread, "accuracies": accuracies}
+        verdicts, alone = task.decide(scored), Evaluation(task)
+        for evaluation in (pooled, alone):
+            evaluation.add(targets[tested], verdicts, tested, None if weights is None else weights[tested])
+        each.append(alone.summary()[task.measure])
+    spread = {task.measure: float(np.mean(each)), "spread": float(np.std(each))}
+    return pooled, {"folds": len(folds), **spread, task.measures: each}

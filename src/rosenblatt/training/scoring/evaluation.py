@@ -41,7 +41,7 @@ class Evaluation:
         self.wrong = 0
 
     def add(self, truth: Array, verdicts: Verdicts, rows: Array, weights: Array | None = None) -> None:
-        self.tally.add(truth, verdicts)
+        self.tally.add(truth, verdicts, weights)
         self.sample = self.sample.followed_by(ScoreSample.of(verdicts.scores, truth, rows, weights))
         sizes = self.task.error_sizes(truth, verdicts)
         wrong = np.flatnonzero(~np.isnan(sizes))
@@ -65,7 +65,7 @@ def evaluate_rows(model: Model, rows: RowSet, held_only: bool) -> Evaluation:
             some = chosen[start : start + model.rows_at_once]
             evaluation.add(
                 block.labels[some],
-                model.task.decide(model.score(block.rows, some)),
+                model.verdicts(block.rows, some),
                 some if block.numbers is None else block.numbers[some],
                 None if block.weights is None else block.weights[some],
             )

@@ -60,7 +60,7 @@ def _identifies(column: Column, values: Array, labels: Array, classes: int) -> b
 
 
 def _check_columns(data: Dataset, schema: Schema, values: Array, labels: Array, notes: Notes) -> None:
-    classes = data.task.strata
+    classes = max(data.task.strata, 2)
     others = len(labels) - np.bincount(labels).max()
     if len(labels) < _TELLING_ROWS or others < _TELLING_OTHERS or not len(values):
         return
@@ -106,15 +106,21 @@ def check(data: Dataset, held_out_is_scored: bool, notes: Notes) -> None:
     """Warn of a table's columns that give the label away, and of held-out rows that repeat training rows."""
     if not (data.layout.schema and data.sample) or data.sample_targets is None:
         return
-    _check_columns(data, data.layout.schema, data.sample.values, data.sample_targets.astype(np.intp), notes)
+    _check_columns(
+        data,
+        data.layout.schema,
+        data.sample.values,
+        data.task.as_classes(data.sample_targets).astype(np.intp),
+        notes,
+    )
     if held_out_is_scored and data.rows.in_memory:
         _check_duplicates(data, data.sample, notes)
 
 
-def check_classes(scores: Facts, positive_given: bool, notes: Notes) -> None:
-    classes, rows = scores["classes"], scores["rows"]
-    if scores["positive"] is None or rows < _TELLING_ROWS:
+def check_scores(scores: Facts, positive_given: bool, notes: Notes) -> None:
+    if scores.get("positive") is None or scores["rows"] < _TELLING_ROWS:
         return
+    classes, rows = scores["classes"], scores["rows"]
     rare, common = sorted(classes[:2], key=lambda entry: entry["rows"])
     if common["label"] == scores["positive"] and common["rows"] > _COMMON * rows and not positive_given:
         notes.warn(

@@ -72,3 +72,12 @@ Document = list[Any]
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
+
+
+def number(value: float | None, form: str = ".3f") -> str:
+    return "-" if value is None else format(value, form)
+
+
+def amount(value: float) -> str:
+    """Return an amount to about four digits, with an exponent only if it is very large or very small."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:,.4g}"

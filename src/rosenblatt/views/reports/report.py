@@ -4,11 +4,8 @@ Each opens with what a reader must know, and says what it cuts short.
 """
 
 import os
-import re
 from collections.abc import Iterable
-from typing import Any
-
-from rich.cells import cell_len
+from typing import Any, Protocol
 
 from rosenblatt.formats.notes import Note
 from rosenblatt.messages import Place
@@ -29,35 +26,30 @@ from rosenblatt.views.render.document import (
     Warnings,
     percent,
 )
-from rosenblatt.views.reports import charts, results
+from rosenblatt.views.reports import amount_report, charts, class_report, comparison_results, results
 from rosenblatt.views.reports.effect_charts import EffectCharts
 from rosenblatt.wording.words import Words
 
-_MATRIX_CLASSES, _MATRIX_CHARACTERS = 5, 26  # more would not fit on a phone
 _LEADING, _RANKED, _DRAWN, _DRAWN_PAIRS = 5, 15, 9, 3
 _WEIGHTED_CLASSES = 100
 _MISTAKE_CELLS, _CELL_CHARACTERS = 5, 48
 _DRIFTED = 20
 
 
+class TaskReport(Protocol):
+    """The parts that each task has in its own way. A module serves as one."""
+
+    def cards(self, facts: dict, say: Words) -> Cards: ...
+
+    def scores(self, facts: dict, evaluation: Evaluation, say: Words) -> Document: ...
+
+
+_OF_TASK: dict[str, TaskReport] = {"classes": class_report, "amount": amount_report}
+
+
 def _notes(notes: Iterable[Note], say: Words, warnings: bool) -> list[str]:
     """A report is passed on, so it names files but not their folders."""
     return [say.message(note.without_folder()) for note in notes if note.warning == warnings]
-
-
-def _cards(facts: dict, say: Words) -> Cards:
-    low, high = facts["accuracy_interval"]
-    cards = [
-        (say("accuracy"), percent(facts["accuracy"]), say("likely_between", low, high)),
-        (say("majority_baseline"), percent(facts["baseline"]), say("always", facts["baseline_label"])),
-    ]
-    own = next((entry for entry in facts["classes"] if entry["label"] == facts["positive"]), None)
-    if own and own["rows"]:
-        cards.append((say("recall"), percent(own["recall"]), say("recall_means", own["label"], own["rows"])))
-        cards.append((say("precision"), percent(own["precision"]), say("precision_means", own["label"])))
-    else:
-        cards.append((say("balanced_accuracy"), percent(facts["balanced_accuracy"]), say("balanced_means")))
-    return Cards(cards)
 
 
 def _label(model: Model) -> str | None:
@@ -68,30 +60,13 @@ def _label(model: Model) -> str | None:
 
 def _opening(model: Model, facts: dict, ranking: dict, notes: Iterable[Note], say: Words) -> Document:
     document: Document = [say("predicts", label)] if (label := _label(model)) else []
-    document.append(_cards(facts, say))
+    document.append(_OF_TASK[model.task.name].cards(facts, say))
     if warnings := _notes(notes, say, warnings=True):
         document.append(Warnings(warnings))
     leading = [entry["columns"][0] for entry in ranking["effects"] if len(entry["columns"]) == 1]
     if len(leading) > 1:
         document.append(say("matter_most", leading[:_LEADING]))
-    return [*document, Lines(results.headline(facts, say))]
-
-
-def _scores(facts: dict, evaluation: Evaluation, say: Words) -> Document:
-    pictures = [charts.precision_recall(evaluation, say)]
-    if evaluation.task.is_calibrated:
-        pictures.append(charts.calibration(evaluation, say))
-    heads = sum(max(map(cell_len, re.split("[ -]", entry["label"]))) for entry in facts["classes"])
-    document = [
-        Title(say("by_class")),
-        *results.class_table(facts["classes"], say),
-        *results.confusion(facts, say, _MATRIX_CLASSES if heads <= _MATRIX_CHARACTERS else 0),
-        *results.cutoffs(facts, say),
-        Pictures(pictures),
-    ]
-    if evaluation.task.strata > charts.CURVE_CLASSES:
-        document.append(say("curves_cut", charts.CURVE_CLASSES, evaluation.task.strata))
-    return document
+    return [*document, Lines(results.OF_TASK[model.task.name].headline(facts, say))]
 
 
 def _where(place: Place, say: Words) -> str:
@@ -140,7 +115,7 @@ def _effects(model: Model, values: Any, ranking: dict, say: Words) -> Document:
         legend = [say("effects_drawn")]
         if pairs:
             legend.append(say("pairs_drawn"))
-        if len(model.labels.names) > 2:
+        if model.task.outputs > 1:
             legend.append(say("effects_of_many"))
         if len(drawn) < len(ranking["effects"]):
             legend.append(say("figures_cut", len(drawn), len(ranking["effects"])))
@@ -179,11 +154,12 @@ def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Wor
         *_opening(model, facts, ranking, notes, say),
         *_effects(model, outcome.sample and outcome.sample.values, ranking, say),
         *_weights(model, facts, say),
-        *_scores(facts, evaluation, say),
+        *_OF_TASK[model.task.name].scores(facts, evaluation, say),
         *_mistakes(model, evaluation, ranking, say),
         *_read([*results.training(facts, say), *_notes(notes, say, warnings=False)], say),
-        Pictures([charts.learning(losses, curve.errors, model.learner.counts_updates, say)]),
     ]
+    if not model.learner.solves:
+        document.append(Pictures([charts.learning(losses, curve.errors, model.learner.counts_updates, say)]))
     return pages.render(document, say("model_of", os.path.basename(outcome.name.rstrip("/"))), say.lang)
 
 
@@ -209,7 +185,7 @@ def evaluation_page(
         *_opening(model, facts, ranking, notes, say),
         Title(say("drift")),
         *_drift(facts["drift"], say),
-        *_scores(facts, evaluation, say),
+        *_OF_TASK[model.task.name].scores(facts, evaluation, say),
         *_mistakes(model, evaluation, ranking, say),
         *_read(_notes(notes, say, warnings=False), say),
     ]
@@ -217,7 +193,7 @@ def evaluation_page(
 
 
 def comparison_page(name: str, facts: dict, notes: Iterable[Note], say: Words) -> str:
-    first, table, verdict, *rest = results.comparison(facts, say)
+    first, table, verdict, *rest = comparison_results.comparison(facts, say)
     warnings = _notes(notes, say, warnings=True)
     document = [verdict, Warnings(warnings)] if warnings else [verdict]
     document += [first, Pictures([charts.comparison(facts, say)]), table, *rest]

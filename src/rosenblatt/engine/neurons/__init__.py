@@ -1,0 +1,1 @@
+"""The linear and the logistic neuron, which are solved to their least penalised loss."""

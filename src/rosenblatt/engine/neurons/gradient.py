@@ -1,0 +1,223 @@
+"""One pass over the rows: a neuron's loss, and its gradient.
+
+Weights are held as (features + 1, columns). The last row is the bias. With several outputs, the columns
+are padded with zeros to whole vectors.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from math import exp, isfinite, log, log1p
+from os import getpid
+from typing import NamedTuple
+
+import numpy as np
+from numba import uintp
+
+from rosenblatt.engine.jit import by_storage, kernel, part
+from rosenblatt.engine.lanes import LANES, fold, like, load, multiply_add, splat, store
+from rosenblatt.engine.learner import SPARE_THREADS
+from rosenblatt.engine.row_ops import column, span, value
+from rosenblatt.engine.rows import Array, Batch, Csr, overflow, read_only
+
+_PARTS = 4  # a constant, so that the sums do not depend on the threads
+_LEAST_WORK = 200_000  # multiplications that are worth a part of their own
+_ROUND_WORK = 200_000_000  # multiplications between two looks at Ctrl-C
+
+
+class Pass(NamedTuple):
+    loss: float
+    gradient: Array
+    curvature: Array  # for each column, the sum over the rows of the loss's second derivative
+
+    def __add__(self, other: "Pass") -> "Pass":  # type: ignore[override]
+        return Pass(self.loss + other.loss, self.gradient + other.gradient, self.curvature + other.curvature)
+
+
+def padded(outputs: int) -> int:
+    """Return the number of columns in which so many outputs are held."""
+    if outputs == 1:
+        return 1
+    return next((count for count in (4, 8, 12) if outputs <= count), -(-outputs // LANES) * LANES)
+
+
+def _dot_dense(X: Array, i: int, weights: Array) -> float:
+    width, sums = X.shape[1], splat(0.0)
+    for j in range(0, width, LANES):
+        row = like(weights, load(X, np.intp(i) * width + j, width - j))
+        sums = multiply_add(row, load(weights, j, width - j), sums)
+    return fold(sums)
+
+
+def _dot_sparse(X: Csr, i: int, weights: Array) -> float:
+    (start, stop), even, odd = span(X, i), 0.0, 0.0
+    for p in range(start + uintp(1), stop, uintp(2)):  # two sums, which need not wait for one another
+        even += value(X, i, p - uintp(1)) * weights[column(X, p - uintp(1))]
+        odd += value(X, i, p) * weights[column(X, p)]
+    if (stop - start) & uintp(1):
+        even += value(X, i, stop - uintp(1)) * weights[column(X, stop - uintp(1))]
+    return even + odd
+
+
+_dot = by_storage(_dot_dense, _dot_sparse)
+
+
+@kernel
+def _one_output(
+    X: Array | Csr,
+    order: Array,
+    targets: Array,
+    row_weights: Array,
+    squared: bool,
+    weights: Array,
+    gradient: Array,
+    curvature: Array,
+) -> float:
+    total, bias = 0.0, len(weights) - 1
+    for n in range(len(order)):
+        i = uintp(order[n])
+        score, weight = _dot(X, i, weights) + weights[bias], row_weights[i] if row_weights.size else 1.0
+        if squared:
+            error, bend = score - targets[i], 1.0
+            loss = error * error / 2
+        else:
+            odds = exp(-abs(score))
+            loss = log1p(odds) + max(score, 0.0) - targets[i] * score
+            error, bend = (1 if score > 0 else odds) / (1 + odds) - targets[i], odds / (1 + odds) ** 2
+        total, error = total + weight * loss, weight * error
+        curvature[0] += weight * bend
+        gradient[bias] += error
+        start, stop = span(X, i)
+        for p in range(start, stop):
+            gradient[column(X, p)] += error * value(X, i, p)
+    return total
+
+
+@part
+def _scores(X: Array | Csr, i: int, weights: Array, first: int, count: int, scores: Array) -> None:
+    stride, (start, stop) = weights.shape[1], span(X, i)
+    sums = load(weights, (len(weights) - 1) * stride + first, count)
+    for p in range(start, stop):
+        row = load(weights, np.intp(column(X, p)) * stride + first, count)
+        sums = multiply_add(row, splat(np.float64(value(X, i, p))), sums)
+    store(scores, first, count, sums)
+
+
+@part
+def _add_errors(X: Array | Csr, i: int, gradient: Array, first: int, count: int, errors: Array) -> None:
+    stride, (start, stop), lanes = gradient.shape[1], span(X, i), load(errors, first, count)
+    for p in range(start, stop):
+        at = np.intp(column(X, p)) * stride + first
+        store(
+            gradient,
+            at,
+            count,
+            multiply_add(lanes, splat(np.float64(value(X, i, p))), load(gradient, at, count)),
+        )
+    at = (len(gradient) - 1) * stride + first
+    store(gradient, at, count, lanes + load(gradient, at, count))
+
+
+@part
+def _softmax_errors(scores: Array, label: int, weight: float, curvature: Array) -> float:
+    """Turn a row's scores into its weighted errors, and return its weighted loss."""
+    top, total, of_label = scores[0], 0.0, scores[label]
+    for k in range(len(scores)):
+        top = max(top, scores[k])
+    for k in range(len(scores)):
+        scores[k] = exp(scores[k] - top)
+        total += scores[k]
+    for k in range(len(scores)):
+        chance = scores[k] / total
+        curvature[k] += weight * chance * (1 - chance)
+        scores[k] = weight * (chance - (k == label))
+    return weight * (log(total) + top - of_label)
+
+
+@part
+def _softmax_rows(
+    X: Array | Csr,
+    order: Array,
+    targets: Array,
+    row_weights: Array,
+    outputs: int,
+    weights: Array,
+    gradient: Array,
+    curvature: Array,
+    room: Array,
+    count: int,
+) -> float:
+    total = 0.0
+    for n in range(len(order)):
+        i = uintp(order[n])
+        for first in range(0, len(room), count):
+            _scores(X, i, weights, first, count, room)
+        weight = row_weights[i] if row_weights.size else 1.0
+        total += _softmax_errors(room[:outputs], np.intp(targets[i]), weight, curvature)
+        for first in range(0, len(room), count):
+            _add_errors(X, i, gradient, first, count, room)
+    return total
+
+
+@kernel
+def _many_outputs(
+    X: Array | Csr,
+    order: Array,
+    targets: Array,
+    row_weights: Array,
+    outputs: int,
+    weights: Array,
+    gradient: Array,
+    curvature: Array,
+    room: Array,
+) -> float:
+    # With a constant count, the compiler makes plain vector instructions of just that width.
+    if len(room) == 4:
+        return _softmax_rows(X, order, targets, row_weights, outputs, weights, gradient, curvature, room, 4)
+    if len(room) == 8:
+        return _softmax_rows(X, order, targets, row_weights, outputs, weights, gradient, curvature, room, 8)
+    if len(room) == 12:
+        return _softmax_rows(X, order, targets, row_weights, outputs, weights, gradient, curvature, room, 12)
+    return _softmax_rows(X, order, targets, row_weights, outputs, weights, gradient, curvature, room, LANES)
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Return the threads that all fits share.
+
+    A forked process has none of its parent's, and gets new ones.
+    """
+    return ThreadPoolExecutor(SPARE_THREADS - 1)
+
+
+def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> Pass:
+    """Return the log loss of class numbers, or half the squared error of amounts, over the active rows."""
+    rows, targets = batch.rows, read_only(batch.labels, float)
+    work = len(batch.active) * (rows.entries // max(rows.count, 1) + 8) * max(1, weights.shape[1] // 4)
+    parts = min(_PARTS, max(1, work // max(_LEAST_WORK, 4 * weights.size)))
+    pieces = parts * (1 + work // _ROUND_WORK)
+
+    def run(piece: int) -> Pass:
+        order = batch.active[piece * len(batch.active) // pieces : (piece + 1) * len(batch.active) // pieces]
+        gradient, curvature, given = (
+            np.zeros(weights.shape),
+            np.zeros(weights.shape[1]),
+            (rows.data, order, targets, batch.weights),
+        )
+        if outputs == 1:
+            loss = _one_output(*given, batch.holds_amounts, weights.ravel(), gradient.ravel(), curvature)
+        else:
+            loss = _many_outputs(*given, outputs, weights, gradient, curvature, np.empty(weights.shape[1]))
+        return Pass(loss, gradient, curvature)
+
+    threads, total = min(threads, parts, SPARE_THREADS), None
+    for first in range(0, pieces, parts):
+        # This thread takes its share, and any piece that no other has begun.
+        others = {n: _pool(getpid()).submit(run, n) for n in range(first, first + parts) if n % threads}
+        done = {n: run(n) for n in range(first, first + parts) if n not in others}
+        done |= {n: run(n) if future.cancel() else future.result() for n, future in reversed(others.items())}
+        for n in sorted(done):
+            total = done[n] if total is None else total + done[n]
+    assert total
+    if not isfinite(total.loss):
+        raise overflow()
+    return total

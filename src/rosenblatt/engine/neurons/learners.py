@@ -1,0 +1,240 @@
+"""The logistic neuron, which learns from log loss, and the linear neuron, which learns from squared error."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+from rosenblatt import rule
+from rosenblatt.engine.learner import SPARE_THREADS, Learner, seed_of, threads_for
+from rosenblatt.engine.linear import LinearState, Plane
+from rosenblatt.engine.loop import InMemory, Run
+from rosenblatt.engine.neurons.coordinates import NARROW, Coordinates
+from rosenblatt.engine.neurons.moments import Moments, moments_of
+from rosenblatt.engine.neurons.penalty import Fold, PenaltyTrials, scores_of, starting_weights
+from rosenblatt.engine.neurons.problem import Memory, Problem, as_columns
+from rosenblatt.engine.neurons.search import Search
+from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.shuffle import permutation
+from rosenblatt.engine.state import Growth, Order, finite
+from rosenblatt.engine.structure import Structure
+from rosenblatt.messages import Message
+
+_FOLDS, _FEWEST_ROWS, _ONE_FOLD_ROWS, _MOST_ROWS = 4, 20, 1_500, 50_000  # for choosing the penalty
+USUAL_ALPHA = 1.0
+_REMEMBERED_FEATURES = 300  # of up to so many, the memory holds all correlations
+_NEW_CLASS_LAG = 3.0  # how far below the rarest class a new one starts, in log-odds
+
+
+@dataclass(eq=False, kw_only=True)
+class NeuronState(LinearState):
+    """Besides the weights, it remembers how the loss of the rows so far bends around them."""
+
+    STORED = LinearState.STORED | {
+        "alpha": float,
+        "mass": float,
+        "mean": Array,
+        "scatter": Array,
+        "shares": Array,
+        "search": dict,
+    }
+    alpha: float = 0.0
+    mass: float = 0.0
+    mean: Array = field(default_factory=lambda: np.zeros(0))
+    scatter: Array = field(default_factory=lambda: np.zeros(0))
+    shares: Array = field(default_factory=lambda: np.zeros(0))
+    search: dict = field(default_factory=dict)  # the fields of a ``Search``, while a fit is under way
+
+    @property
+    def memory(self) -> Memory | None:
+        return Memory(Moments(self.mass, self.mean, self.scatter), self.shares) if self.shares.size else None
+
+    def grown(self, growth: Growth) -> Self:
+        state = super().grown(growth)
+        if len(growth.sources) > len(self.bias) == 1:  # two scores of ±s/2 give the odds that s gave
+            state.weights, state.bias = state.weights / 2, state.bias / 2
+        if self.memory:
+            moved, is_new = np.arange(growth.width)[growth.columns], growth.signs == 0
+            state.mean, state.scatter = np.zeros(growth.width), np.zeros(growth.width)
+            state.mean[moved], state.scatter[moved] = self.mean, self.memory.moments.diagonal
+            if self.scatter.ndim == 2 and growth.width <= _REMEMBERED_FEATURES:
+                state.scatter = np.zeros((growth.width, growth.width))
+                state.scatter[np.ix_(moved, moved)] = self.scatter
+            state.shares = self.shares[growth.sources] * ~is_new
+            state.bias[is_new] = (state.weights @ state.mean + state.bias)[~is_new].min() - _NEW_CLASS_LAG
+        return state
+
+    def is_sound(self) -> bool:
+        if not super().is_sound() or (self.search and not Search(**self.search).is_sound()):
+            return False
+        (outputs, width), arrays = self.shape, (self.mean, self.scatter, self.shares)
+        shapes = tuple(array.shape for array in arrays)
+        fitting = (
+            ((0,), (0,), (0,)),
+            ((width,), (width,), (outputs,)),
+            ((width,), (width, width), (outputs,)),
+        )
+        are_floats = all(array.dtype == float and finite(array) for array in arrays)
+        return shapes in fitting and are_floats and self.alpha >= 0 and self.mass >= 0
+
+
+@dataclass
+class _Bending:
+    """The moments of rows that are weighted by how much their loss bends, and each output's part of that."""
+
+    moments: Moments
+    masses: Array
+
+    def __add__(self, other: "_Bending") -> "_Bending":
+        return _Bending(self.moments + other.moments, self.masses + other.masses)
+
+
+def _bending_of(batch: Batch, plane: Plane) -> _Bending:
+    bends = np.ones((len(batch.active), 1))
+    if not batch.holds_amounts:
+        scores = scores_of(batch, plane, batch.active)
+        logits = np.c_[np.zeros(len(scores)), scores] if len(plane.bias) == 1 else scores
+        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+        chances = (chances / chances.sum(axis=1, keepdims=True))[:, -len(plane.bias) :]
+        bends = chances * (1 - chances)
+    weights = batch.weights[batch.active, None] if batch.weights.size else 1.0
+    moments = moments_of(batch, batch.rows.width <= _REMEMBERED_FEATURES, bends.mean(axis=1))
+    return _Bending(moments, (bends * weights).sum(axis=0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuronLearner(Learner):
+    """It has no epochs of updates. Each of its steps looks at all rows, and ``max_iter`` caps the steps."""
+
+    state_types = (NeuronState,)
+    form = "weights"
+    recipe = "neuron"
+    counts_updates = False
+    solves = True
+    UNUSED: ClassVar[tuple[str, ...]] = (
+        "shuffle",
+        "early_stopping",
+        "validation_fraction",
+        "n_iter_no_change",
+        "warm_start",
+    )
+
+    alpha: float | Literal["auto"] = "auto"
+    tol: float | Literal["auto"] = "auto"
+    max_iter: int = 1000
+
+    def check(self) -> None:
+        super().check()
+        for name in ("alpha", "tol"):
+            if getattr(self, name) != "auto":
+                rule.check_number(name, getattr(self, name), zero=name == "alpha")
+
+    @property
+    def shuffles(self) -> bool:
+        return False
+
+    @property
+    def mixes(self) -> bool:
+        return True
+
+    def start(self, outputs: int, width: int, dtype: object, order: Order) -> NeuronState:
+        return NeuronState.zeros(outputs, width, float, order)
+
+    def _tolerance(self, structure: Structure, width: int) -> float:
+        """Few plain weights are wanted to many digits. Of curves, pairs and text, only the sum matters."""
+        if self.tol != "auto":
+            return float(self.tol)
+        if structure.grids:
+            return 1e-5
+        return 1e-7 if structure.curves else 1e-8 if width > 10 * NARROW else 1e-14
+
+    def _chosen_alpha(self, state: NeuronState, run: Run, threads: int) -> float:
+        if self.alpha != "auto":
+            return float(self.alpha)
+        if state.passes:
+            return state.alpha
+        batch = run.source.first_batch()
+        rows = batch.active[permutation(len(batch.active), seed_of(self.random_state), 0)[:_MOST_ROWS]]
+        if len(rows) < _FEWEST_ROWS:
+            return USUAL_ALPHA
+        fold_of = np.arange(len(rows)) % _FOLDS
+        count = 1 if len(rows) >= _ONE_FOLD_ROWS else _FOLDS
+        folds = [Fold(np.sort(rows[fold_of != n]), np.sort(rows[fold_of == n])) for n in range(count)]
+        return (
+            PenaltyTrials(batch, folds, run.structure, len(state.bias), self.fit_intercept, threads)
+            .best()
+            .alpha
+        )
+
+    def _problem(self, state: NeuronState, run: Run) -> Problem:
+        (outputs, width), memory = state.shape, state.memory
+        threads = threads_for(self.n_jobs, SPARE_THREADS)
+        moments = run.source.total(moments_of, width <= NARROW and not run.structure.curves)
+        if not state.search:
+            state.alpha = self._chosen_alpha(state, run, threads)
+        if memory or state.passes:
+            start = as_columns(state.answer())
+        else:
+            start = starting_weights(run.source.first_batch(), outputs, self.fit_intercept)
+        if memory:
+            moments += memory.moments
+        elif run.is_stream:  # nothing is remembered yet, but the bias needs its penalty
+            memory = Memory(moments.times(0), np.zeros(outputs))
+        coordinates = Coordinates(run.structure, moments, self.fit_intercept)
+        return Problem(run.source, coordinates, start, outputs, state.alpha, threads, memory)
+
+    def fit(self, state: NeuronState, run: Run) -> NeuronState:
+        at = run.cursor
+        if at.finished:
+            return state
+        problem = self._problem(state, run)
+        search = Search(**state.search) if state.search else problem.search_from()
+        if search.point.size != problem.coordinates.count * problem.start.shape[1]:
+            raise ValueError("The checkpoint does not fit these features.")
+        for _ in islice(
+            problem.steps(search, self._tolerance(run.structure, state.shape[1])), self.max_iter - at.epoch
+        ):
+            at.epoch, at.seen, at.loss, state.search = (
+                at.epoch + 1,
+                run.source.count,
+                search.value,
+                vars(search),
+            )
+            state.history.append(search.value)
+            if run.watch:
+                run.watch(state, at)
+        plane = problem.plane_at(search.point)
+        bending = run.source.total(_bending_of, plane)
+        if memory := state.memory:
+            bending += _Bending(memory.moments, memory.shares * memory.moments.mass)
+        with state.lock:
+            state.weights[:], state.bias[:] = plane
+            state.mass, state.mean, state.scatter = (
+                bending.moments.mass,
+                bending.moments.mean,
+                bending.moments.scatter,
+            )
+            state.shares, state.search = bending.masses / (bending.moments.mass or 1), {}
+            state.steps, state.passes = state.steps + run.source.count, state.passes + max(at.epoch, 1)
+            state.stop_reason, at.finished = "solved" if at.epoch < self.max_iter else "unsolved", True
+            del state.history[: -self.max_iter]
+        state.check_finite()
+        return state
+
+    def one_pass(self, state: NeuronState, batch: Batch, structure: Structure) -> None:
+        run = Run(InMemory(batch, None), self.plan(), structure=structure, is_stream=True)
+        state.__dict__ = {**self.fit(state.copy(), run).__dict__, "lock": state.lock}
+
+    def advice(self, state: NeuronState, batch: Batch | None) -> Message | None:
+        return Message("neuron_unfinished", steps=self.max_iter) if state.stop_reason == "unsolved" else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogisticLearner(NeuronLearner):
+    gives_log_odds = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearNeuronLearner(NeuronLearner):
+    UNUSED = (*NeuronLearner.UNUSED, "class_weight")

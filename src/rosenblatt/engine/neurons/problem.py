@@ -1,0 +1,102 @@
+"""What a neuron minimises: its loss over the rows, plus α/2 times the squared size of its coordinates.
+
+That is scikit-learn's ``LogisticRegression(C=1/α)`` for classes, and its ``Ridge(alpha=α)`` for amounts.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.loop import Source
+from rosenblatt.engine.neurons.coordinates import Coordinates
+from rosenblatt.engine.neurons.gradient import gradient_pass, padded
+from rosenblatt.engine.neurons.moments import Moments
+from rosenblatt.engine.neurons.search import Measured, Search, dot
+from rosenblatt.engine.rows import Array
+from rosenblatt.messages import Refusal
+
+_BIAS_PENALTY = 0.1  # when going on, so that a batch of one class cannot drive the bias without end
+_FLATTEST = 1e-14  # of the largest curvature
+
+
+class Memory(NamedTuple):
+    """Stands in for earlier rows: near the old weights, their loss rises as a quadratic."""
+
+    moments: Moments  # of those rows, each weighted by how much its loss bends
+    shares: Array  # each output's part of that, with a mean of 1
+
+
+def as_columns(plane: Plane) -> Array:
+    outputs, width = plane.weights.shape
+    columns = np.zeros((width + 1, padded(outputs)))
+    columns[:-1, :outputs], columns[-1, :outputs] = plane.weights.T, plane.bias
+    return columns
+
+
+@dataclass
+class Problem:
+    """A point is a change from the ``start`` weights, as (coordinates, columns) flattened."""
+
+    source: Source
+    coordinates: Coordinates
+    start: Array  # (features + 1, columns)
+    outputs: int
+    alpha: float
+    threads: int = 1
+    memory: Memory | None = None
+    pair_factor: float = 1.0  # multiplies the expected size of the pairs' weights
+
+    def __post_init__(self) -> None:
+        columns, self._bounds = self.start.shape[1], self.coordinates.bounds(self.start[:, 0])
+        if len(self._bounds.positions) and self.outputs > 1:
+            raise Refusal("direction_of_many", classes=self.outputs)
+        self._shape = self.coordinates.count, columns
+        self._penalties = np.full((self._shape[0], 1), self.alpha)
+        self._penalties[self.coordinates.of_pairs] /= self.pair_factor**2
+        self._penalties[-1] = _BIAS_PENALTY if self.memory else 0
+        self._shares = np.zeros(columns)
+        if self.memory:
+            self._shares[: self.outputs] = self.memory.shares
+
+    def weights_at(self, point: Array) -> Array:
+        return self.start + self.coordinates.weights(point.reshape(self._shape))
+
+    def plane_at(self, point: Array) -> Plane:
+        weights = self.weights_at(point)[:, : self.outputs]
+        return Plane(weights[:-1].T, weights[-1])
+
+    def _pull_of_memory(self, moments: Moments, change: Array) -> Array:
+        """Return the gradient of the earlier rows' loss, at this change of the weights."""
+        shift = moments.mass * (np.einsum("f,fk->k", moments.mean, change[:-1]) + change[-1])
+        spread = (
+            moments.scatter[:, None] * change[:-1]
+            if moments.scatter.ndim == 1
+            else moments.scatter @ change[:-1]
+        )
+        return np.vstack([spread + np.outer(moments.mean, shift), shift]) * self._shares
+
+    def measure(self, point: Array) -> Measured:
+        weights = self.weights_at(point)
+        loss, gradient, curvature = self.source.total(gradient_pass, weights, self.outputs, self.threads)
+        if self.memory:
+            change = weights - self.start
+            pull = self._pull_of_memory(self.memory.moments, change)
+            loss, gradient = loss + dot(pull.ravel(), change.ravel()) / 2, gradient + pull
+            curvature = curvature + self.memory.moments.mass * self._shares
+        shrinking = (self._penalties * point.reshape(self._shape)).ravel()
+        guess = self.coordinates.variances * curvature + self._penalties
+        np.maximum(guess, _FLATTEST * guess.max() or 1, out=guess)
+        gradient = self.coordinates.gradient(gradient).ravel() + shrinking
+        return Measured(loss + dot(shrinking, point) / 2, gradient, guess.ravel())
+
+    def search_from(self, point: Array | None = None) -> Search:
+        point = np.zeros(self._shape[0] * self._shape[1]) if point is None else point
+        return Search.at(point, self.measure(point))
+
+    def steps(self, search: Search, tolerance: float) -> Iterator[None]:
+        """Yield after each step, until what is left to gain is less than this share of the value."""
+        while search.step(self.measure, self._bounds, tolerance * search.value):
+            yield

@@ -1,0 +1,1 @@
+"""Choosing a table's terms, in the way that suits each kind of learner."""
