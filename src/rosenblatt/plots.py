@@ -21,6 +21,12 @@ from rosenblatt.wording.words import Words
 
 __all__ = ["adaline_rates", "animation", "boundaries", "decision_regions", "learning_curve", "margins"]
 _MARKED_EPOCHS = 60
+# The attributes that may hold a learning curve, each with its measure, its title and its first epoch.
+_CURVES = {
+    "cost_": ("cost", "cost_title", 1),
+    "losses": ("loss_of_all", "loss_title", 0),
+    **dict.fromkeys(("updates_", "errors_", "updates"), ("updates", "updates_chart", 1)),
+}
 
 
 def decision_regions(
@@ -42,20 +48,23 @@ def decision_regions(
 
 
 def learning_curve(model: object, *, ax: Axes | None = None, lang: str | None = None) -> Axes:
-    """Draw the updates in each epoch of a perceptron or a trace, or the cost in each epoch of Adaline."""
+    """Draw the updates in each epoch of a perceptron or its trace, Adaline's cost, or a network's loss."""
     say, model = Words(lang), getattr(model, "estimator_", model)
-    name = next((name for name in ("cost_", "updates_", "errors_", "updates") if hasattr(model, name)), None)
+    name = next((name for name in _CURVES if hasattr(model, name)), None)
     if name is None:
         raise ValueError(
             f"A learning curve needs a fitted model or a trace, not this {type(model).__name__}."
         )
-    ax, values, cost = style.axes(ax), getattr(model, name), name == "cost_"
+    ax, values, (measure, title, first) = (
+        style.axes(ax),
+        list(map(float, getattr(model, name))),
+        _CURVES[name],
+    )
     marker = "o" if len(values) <= _MARKED_EPOCHS else ""
-    ax.plot(range(1, len(values) + 1), values, color=style.colour(1), marker=marker, clip_on=False)
+    ax.plot(range(first, first + len(values)), values, color=style.colour(1), marker=marker, clip_on=False)
     ax.set_ylim(bottom=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.yaxis.set_major_locator(MaxNLocator(integer=not cost))
-    measure, title = ("cost", "cost_title") if cost else ("updates", "updates_chart")
+    ax.yaxis.set_major_locator(MaxNLocator(integer=measure == "updates"))
     return style.finish(ax, say("epoch"), say(measure), say(title))
 
 

@@ -11,12 +11,13 @@ from rosenblatt.api.result import Reporter
 from rosenblatt.formats.spelling import names
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations
-from rosenblatt.lessons import conventions, examples, tracing, variants
+from rosenblatt.lessons import conventions, examples, network_run, tracing, variants
 from rosenblatt.lessons.conventions import Conventions
+from rosenblatt.lessons.network_run import NetworkSetup
 from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.views.course import regions
-from rosenblatt.views.course.runs import DrawnRun
+from rosenblatt.views.course.runs import DrawnNetwork, DrawnRun, network_caption
 from rosenblatt.views.render import style
 
 _KINDS = ("regions", "curve", "margins", "boundaries", "rates", "animation")
@@ -54,7 +55,7 @@ class Figure:
 def _asks_for_trace(given: Conventions) -> bool:
     """True if a flag was given that only a trace takes, and no estimator."""
     shared = replace(given, label=None, ignore=(), epochs=None, algorithm="perceptron")
-    only_traced = given.algorithm in ("adaline-batch", "dual")
+    only_traced = given.algorithm in ("adaline-batch", "dual", "backprop")
     return only_traced or shared != Conventions(eta="1", min_margin="0")
 
 
@@ -62,19 +63,21 @@ def _of_trace(figure: Figure, data: str, options: Options, given: Conventions) -
     if figure.kind not in _OF_A_TRACE:
         raise Refusal("not_of_a_trace", kind_name=figure.kind, names=_OF_A_TRACE)
     rule.check_choice("With trace's flags, --algorithm", given.algorithm, variants.ALGORITHMS)
-    found = examples.read(data, options, figure.reporter.notes, given.label, given.ignore)
+    found, say = conventions.read(data, None, options, given, figure.reporter.notes), figure.reporter.say
     figure.reporter.show_notes()
-    run, say = DrawnRun(tracing.train(conventions.set_up_on(found, given))), figure.reporter.say
-    ax = style.panel(6.4, 4.8)
+    setup, ax, labels = conventions.set_up(found, given), style.panel(6.4, 4.8), list(map(str, found.y))
+    if isinstance(setup, NetworkSetup) and figure.kind == "animation":
+        raise Refusal("not_for_networks", flag="--kind animation")
+    run = network_run.train(setup) if isinstance(setup, NetworkSetup) else tracing.train(setup)
+    caption = DrawnRun(run).caption(say) if isinstance(run, tracing.Run) else network_caption(run, say)
     if figure.kind == "curve":
-        plots.learning_curve(run.run, ax=ax, lang=say.lang)
-        return figure.save(ax, run.caption(say))
-    plane = regions.Plane.of(found.floats(), list(map(str, found.y)), **figure.plane(found, data))
-    plane.order = list(map(str, run.classes))
-    if figure.kind == "animation":
-        return regions.animate(plane, run.frames(), figure.path, ax, say)
-    plane.finish(ax, say("regions_title"), plane.regions(ax, run), say)
-    return figure.save(ax, run.caption(say))
+        return figure.save(plots.learning_curve(run, ax=ax, lang=say.lang), caption)
+    drawn = DrawnRun(run) if isinstance(run, tracing.Run) else DrawnNetwork(run, labels)
+    plane = regions.Plane.of(found.floats(), labels, **figure.plane(found, data))
+    plane.order = list(map(str, drawn.classes))
+    if isinstance(drawn, DrawnRun) and figure.kind == "animation":
+        return regions.animate(plane, drawn.frames(), figure.path, ax, say)
+    return figure.save(plane.finish(ax, say("regions_title"), plane.regions(ax, drawn), say), caption)
 
 
 def _of_estimator(figure: Figure, data: str, options: Options, given: Conventions) -> None:

@@ -13,7 +13,7 @@ from rosenblatt.api.result import Reporter, Result
 from rosenblatt.formats.data import check_exists, only_path
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations, spreadsheet
-from rosenblatt.lessons import classwork, conventions, exercises
+from rosenblatt.lessons import classwork, conventions, exact, exercises
 from rosenblatt.lessons.rule import Rule
 from rosenblatt.lessons.variants import Typed
 from rosenblatt.messages import Message, Refusal
@@ -22,7 +22,7 @@ from rosenblatt.views.course.numbers import Numbers
 from rosenblatt.views.render import pages
 from rosenblatt.wording.words import Words
 
-_KINDS = (*exercises.KINDS, *exercises.OTHER_RULES)
+_KINDS = (*exercises.KINDS, *exercises.OTHER_RULES, *exercises.NETWORKS)
 _CONVENTIONS = conventions.Conventions.__dataclass_fields__
 
 
@@ -42,7 +42,7 @@ def exercise(
     rule.check_count("--count", count)
     rule.check_count("--seed", random_state, 0)
     limits.check(count, limits.SHEETS, Message("many_sheets"))
-    wanted = set((conventions.items(kinds) if isinstance(kinds, str) else kinds) or exercises.KINDS)
+    wanted = set((exact.items(kinds) if isinstance(kinds, str) else kinds) or exercises.KINDS)
     for kind in wanted:
         rule.check_choice("--kinds", kind, _KINDS)
     if wanted & {"order", "average"}:  # both ask about the full run's rows
@@ -79,6 +79,12 @@ def check(
     algorithm: str = "perceptron",
     kernel: str | None = None,
     visit: Sequence[int] | str | None = None,
+    layer: Sequence | str | None = None,
+    activation: Sequence[str] | str | None = None,
+    loss: str | None = None,
+    fixed_biases: bool = False,
+    decimals: int | None = None,
+    targets: int | None = None,
     label: str | int | None = None,
     positive: object = None,
     ignore: keywords.Columns = (),
@@ -101,11 +107,10 @@ def check(
     if output is not None or (isinstance(data, str) and os.path.isdir(Path(data, "student"))):
         check_exists(answers)
         raise Refusal("needs_two_folders")
-    asked = conventions.Conventions(**classwork.rule_beside(data) | given)
-    setup = conventions.set_up(data, None, reading, asked, reporter.notes)
-    table = classwork.open_table(answers, reading, reporter.notes)
-    marked = classwork.mark_table(table, setup, classwork.handed_out(data))
-    return _result(marks.as_json(marked), marks.document(marked, reporter.say, Numbers.of(setup)), reporter)
+    problems = classwork.problems_of(data, given, reading, reporter.notes)
+    problem, marked = classwork.mark_table(classwork.open_table(answers, reading, reporter.notes), problems)
+    document = marks.document(marked, reporter.say, Numbers.of(problem.setup))
+    return _result(marks.as_json(marked), document, reporter)
 
 
 def _changed(given: dict[str, Any]) -> dict[str, Any]:
@@ -126,9 +131,10 @@ def _check_class(
     paths = classwork.answer_files(answers, output)
     destinations.check_targets([output], list(map(str, paths)))
     grades = list(classwork.mark_folder(paths, answers, found, reading))
+    totals, say = classwork.totals(grades, found), reporter.say
     if output is not None:
-        spreadsheet.write(output, marks.class_columns(grades, reporter.say))
-    return _result(marks.class_json(grades), marks.class_document(grades, reporter.say), reporter)
+        spreadsheet.write(output, marks.class_columns(grades, totals, say))
+    return _result(marks.class_json(grades, totals), marks.class_document(grades, totals, say), reporter)
 
 
 def _result(facts: dict, document: list, reporter: Reporter) -> Result:

@@ -12,23 +12,30 @@ from rosenblatt.cli import conventions, flags, output
 @conventions.takes_conventions
 def check(
     data: Annotated[
-        str, Argument(metavar="DATA", help="The rows, as for trace; or the folder that exercise wrote.")
+        str,
+        Argument(metavar="DATA", help="The problem's rows. To mark a class, the folder that exercise wrote."),
     ],
     answers: Annotated[
         str,
-        Argument(metavar="ANSWERS", help="A filled-in table, with columns as in trace --csv; or a folder."),
+        Argument(
+            metavar="ANSWERS",
+            help="A student's table, with the columns of trace --csv. To mark a class, a folder of them.",
+        ),
     ],
     options: dict[str, Any],
     given: dict[str, Any],
     target: Annotated[
-        flags.Text, flags.option("-o", "--output", value="FILE", help="A folder's grades: .xlsx or .csv.")
+        flags.Text,
+        flags.option(
+            "-o", "--output", value="FILE", help="Write a class's grades to this .xlsx or .csv file."
+        ),
     ] = None,
     lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
-    """Mark a hand-filled table of steps, and name the slip behind it.
+    """Mark a student's table of steps, and name the slip behind a mistake.
 
-    In a folder, each file is named after its sheet, as in sheet-07-kim.xlsx.
+    To mark a class, name each file after its sheet and its student, as in sheet-07-kim.xlsx.
 
     \b
     Examples:

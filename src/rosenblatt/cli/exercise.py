@@ -8,18 +8,29 @@ from rosenblatt import limits
 from rosenblatt.cli import conventions, flags, output
 from rosenblatt.cli.flags import Text, option
 
-_KINDS_HELP = (
-    "By default score, labels, update, trace, order, average, separable and concepts. "
-    "There are also zero-one, adaline, many-class and dual."
-)
-
 
 def exercise(
     folder: Annotated[
-        str, option("-o", "--output", value="DIR", help="Gets the folders teacher and student.")
+        str,
+        option(
+            "-o",
+            "--output",
+            value="DIR",
+            help="The folder to write. It gets one folder for the teacher, and one for students.",
+        ),
     ],
-    count: Annotated[int, option(value="N", min=1, max=limits.SHEETS, help="How many different sheets.")] = 1,
-    kinds: Annotated[Text, option(value="A,B", help=_KINDS_HELP)] = None,
+    count: Annotated[
+        int, option(value="N", min=1, max=limits.SHEETS, help="How many different sheets to write.")
+    ] = 1,
+    kinds: Annotated[
+        Text,
+        option(
+            value="A,B",
+            help="The kinds of problem. The default is "
+            "score,labels,update,trace,order,average,separable,concepts. "
+            "There are also zero-one, adaline, many-class, dual, forward, logistic and backprop.",
+        ),
+    ] = None,
     update: conventions.Update = "margin",
     tie: conventions.Tie = "positive",
     seed: flags.Seed = 0,
@@ -28,8 +39,9 @@ def exercise(
     """Write exercise sheets, with worked answers for the teacher.
 
     \b
-    Example:
+    Examples:
       rosenblatt exercise -o week3 --count 30 --lang ko
+      rosenblatt exercise -o week5 --count 30 --kinds forward,logistic,backprop
     """
     rule: dict[str, Any] = {"update": update, "tie": tie}
     rosenblatt.exercise(folder, count=count, kinds=kinds, random_state=seed, lang=lang, **rule)

@@ -8,10 +8,15 @@ _READING = (
     "format encoding separator quotes sheet skip-rows header keep-all-rows "
     "decimal date-order missing index-base"
 )
-_RULE = "weights bias threshold eta update tie order epochs max-iter"
-_OTHER_RULES = "no-bias zero-one min-margin algorithm kernel visit"
+_RULE = "weights bias threshold eta update tie order epochs max-iter algorithm"
+_OTHER_RULES = "no-bias zero-one min-margin kernel visit"
+_NETWORKS = "layer activation loss targets fixed-biases"
 _COLUMNS = "numeric category text ignore no-scale match-case hash-bits"
-_OF_A_LESSON = {"The rule": _RULE, "Other courses' rules": _OTHER_RULES}
+_OF_A_LESSON = {
+    "The rule": _RULE,
+    "Other courses' rules": _OTHER_RULES,
+    "Sigmoid neurons and networks": _NETWORKS,
+}
 # Flags that are not named here come first, so a new one cannot go unseen.
 _HEADINGS = {
     "train": {

@@ -15,7 +15,8 @@ def play(
     data: Annotated[
         Text,
         Argument(
-            metavar="[DATA]", help="The first points: a table with two features, or a name such as xor."
+            metavar="[DATA]",
+            help="The points to begin with: a table with two features, or a name such as xor.",
         ),
     ] = None,
     label: flags.Label = None,
@@ -23,7 +24,7 @@ def play(
     ignore: flags.Ignore = None,
     lang: flags.Lang = None,
 ) -> None:
-    """Write a page on which to move points and watch the perceptron learn.
+    """Write a page on which to place points, and watch a perceptron or a small network learn them.
 
     \b
     Examples:

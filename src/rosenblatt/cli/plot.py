@@ -5,10 +5,6 @@ from typing import Annotated, Any
 from rosenblatt.cli import conventions, flags, output
 from rosenblatt.cli.flags import Text, option
 
-_KIND_HELP = (
-    "regions, curve, margins, boundaries, rates or animation. Default: regions, or animation for .gif."
-)
-
 
 @flags.reads_data
 @conventions.takes_conventions
@@ -16,20 +12,30 @@ def plot(
     data: flags.Data,
     options: dict[str, Any],
     given: dict[str, Any],
-    target: Annotated[str, option("-o", "--output", value="FILE", help="A .png, .svg, .pdf or .gif file.")],
-    kind: Annotated[Text, option(value="NAME", help=_KIND_HELP)] = None,
+    target: Annotated[
+        str, option("-o", "--output", value="FILE", help="The .png, .svg, .pdf or .gif file to write.")
+    ],
+    kind: Annotated[
+        Text,
+        option(
+            value="NAME",
+            help="What to draw: regions, curve, margins, boundaries, rates or animation. "
+            "The default is regions, or animation for a .gif file.",
+        ),
+    ] = None,
     features: Annotated[
         str, option(value="COL,COL", help="The two features to show, by name or number.")
     ] = "1,2",
     trace: Annotated[
-        bool, option("--trace", help="Draw the run that trace shows. Its own flags imply this.")
+        bool, option("--trace", help="Draw the very run that trace shows, with the rows in order.")
     ] = False,
     seed: flags.Seed = 0,
     lang: flags.Lang = None,
 ) -> None:
     """Draw decision regions, a learning curve, margins, or training itself.
 
-    The run is an estimator's, and --algorithm is any of train's, unless a flag of trace is given.
+    By default it draws a model trained as by train, with the rows shuffled. With --trace, or any flag that
+    only trace has, it draws the run that trace shows.
 
     \b
     Examples:

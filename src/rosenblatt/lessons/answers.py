@@ -4,15 +4,20 @@ import re
 from calendar import month_abbr
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from rosenblatt import limits
 from rosenblatt.formats.spelling.names import key
 from rosenblatt.formats.table import Table
-from rosenblatt.lessons import worktable
+from rosenblatt.lessons import exact, network_table, worktable
 from rosenblatt.lessons.examples import exact_cell, whole_table
 from rosenblatt.lessons.many_classes import ManyClasses
+from rosenblatt.lessons.network_run import NetworkSetup
+from rosenblatt.lessons.rule import Rule
 from rosenblatt.lessons.tracing import Setup
+from rosenblatt.lessons.worktable import AnySetup
+from rosenblatt.lessons.zero_one import ZeroOne
 from rosenblatt.messages import Refusal
 
 _SPELLINGS = {
@@ -31,7 +36,7 @@ _SPELLINGS = {
 }
 _TOGETHER = "w,b (w,b) (w,b)after 갱신후(w,b)"
 _AVERAGE = re.compile("^(average|avg|mean|평균)[._]?")
-_GIVEN_HEADINGS = re.compile(r"x\d*|y|t|pocket|포켓")
+_GIVEN_HEADINGS = re.compile(r"x\d*|y|t\d*|pocket|포켓")
 _YES = "update updated yes y true 1 o ○ ✓ 갱신 갱신함 갱신o 업데이트 예 네 함 있음 유 ㅇ"
 _NO = (
     "keep kept no n false 0 x × - none noupdate nochange "
@@ -40,12 +45,26 @@ _NO = (
 _MEANS_UPDATE = {key(word): words is _YES for words in (_YES, _NO) for word in words.split()}
 _SAME = {"same", '"', "〃", "-", "동일", "같음", "그대로"}
 _SIGNS = {"+": Fraction(1), "-": Fraction(-1)}
+# A table with this first heading is upright: it has a line for each cell, and a column for each step.
+_UPRIGHT = ("quantity", "항목")
+# Plain-keyboard and Korean spellings within the name of a network's cell, and what each stands for.
+_NETWORK_SPELLINGS = {
+    "delta": "δ",
+    "∂": "d",
+    "손실": "loss",
+    "갱신후": "new",
+    "새": "new",
+    "newloss": "lossafter",
+}
+_AVERAGE_PLACES = 2  # 13/3 may be given as 4.33
+_COMPUTED_PLACES = 6  # a spreadsheet works out -18/7, and keeps the decimals
+_TRUSTED_PLACES = 12
 _MONTHS = [name.lower() for name in month_abbr]
 
 
 @dataclass
 class Answer:
-    """One row of the table. A cell that cannot be read keeps its text, and so is wrong."""
+    """The cells of one step. A cell that cannot be read keeps its text, and so is wrong."""
 
     line: int
     cells: worktable.Row
@@ -54,6 +73,21 @@ class Answer:
         default_factory=dict
     )  # what a cell that became a date may mean
     typed: dict[str, str] = field(default_factory=dict)
+    lines: dict[str, int] = field(default_factory=dict)  # each cell's line, in an upright table
+    skipped: bool = False  # True for a step that the table leaves out
+
+    def line_of(self, name: str) -> int:
+        return self.lines.get(name, self.line)
+
+    def reads_as(self, name: str, value: object) -> bool:
+        """True if the cell is this value, a spreadsheet's rounding of it, or the date that it became."""
+        given, places = self.cells[name], self.places.get(name, 0)
+        if given == value or value in self.readings.get(name, ()):
+            return True
+        if not isinstance(given, Fraction) or not isinstance(value, Fraction):
+            return False
+        enough = places >= (_AVERAGE_PLACES if name.startswith("average") else _COMPUTED_PLACES)
+        return enough and abs(given - value) <= Fraction(1, 2 * 10 ** min(places, _TRUSTED_PLACES))
 
     def repeat(self, above: "Answer", names: list[str]) -> None:
         for part in ("cells", "places", "readings", "typed"):
@@ -70,6 +104,43 @@ class Answer:
 class Filled(NamedTuple):
     answers: list[Answer]  # up to the last row that has an answer
     fields: list[str]  # the cells that the table has columns for
+
+
+class _Series(NamedTuple):
+    """What stands under one heading: a text for each step, and the decimal mark of each, if known."""
+
+    texts: list[str]
+    marks: list[str]
+    line: int | None  # in an upright table
+
+
+class AnswerTable:
+    """A student's file as headings and texts. It is read once, however many problems it is held against."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.is_upright = table, key(table.names[0]) in _UPRIGHT if table.names else False
+
+    @cached_property
+    def _cells(self) -> tuple[list[list[str]], list[int], list[str]]:
+        columns, lines, styles = whole_table(self.table, 4 * limits.TRACE_CELLS)
+        return columns, lines, [style.shown_mark or self.table.decimal or "." for style in styles]
+
+    @property
+    def headings(self) -> list[str]:
+        return self._cells[0][0] if self.is_upright else self.table.names
+
+    @property
+    def step_lines(self) -> list[int]:
+        """The line on which each step begins."""
+        columns, lines, _ = self._cells
+        return lines[:1] * (len(columns) - 1) if self.is_upright else lines
+
+    def series(self) -> list[_Series]:
+        """Return what stands under each of the headings."""
+        columns, lines, marks = self._cells
+        if self.is_upright:
+            return [_Series(list(texts), marks[1:], line) for line, *texts in zip(lines, *columns[1:])]
+        return [_Series(texts, [mark] * len(texts), None) for texts, mark in zip(columns, marks)]
 
 
 def is_answer(name: str) -> bool:
@@ -93,8 +164,29 @@ def _headings(setup: Setup) -> dict[str, list[str]]:
     return headings
 
 
-def fields_under(names: list[str], setup: Setup) -> list[list[str]]:
+def _network_key(heading: str) -> str:
+    """Reduce a heading to its letters and digits, so that "new w(x1->h1)" and "w_x1_h1" are alike."""
+    name = key(heading)
+    for spelling, meaning in _NETWORK_SPELLINGS.items():
+        name = name.replace(spelling, meaning)
+    return re.sub(r"[\W_]", "", name.removeprefix("new"))
+
+
+def _network_fields(names: list[str], setup: NetworkSetup) -> list[list[str]]:
+    cells = [*network_table.Names(setup).inputs[0], *worktable.cell_names(setup)]
+    known = {word: [name] for name in ("epoch", "row") for word in _SPELLINGS[name].split()}
+    known |= {_network_key(name): [name] for name in cells}
+    if "loss" in known:
+        known["l"] = ["loss"]
+    if setup.is_neuron:
+        known |= {"score": ["s"], "점수": ["s"], "output": ["o"], "출력": ["o"]}
+    return [known.get(_network_key(name), []) for name in names]
+
+
+def fields_under(names: list[str], setup: AnySetup) -> list[list[str]]:
     """Return the cells under each of these headings: none if it is unknown, and several for a vector."""
+    if isinstance(setup, NetworkSetup):
+        return _network_fields(names, setup)
     headings, averages, held = _headings(setup), worktable.averages(setup), []
     for heading in names:
         name, averaged = _AVERAGE.subn("", key(heading).replace("w_", "w"))
@@ -126,14 +218,14 @@ def _is_ditto(word: str, names: list[str]) -> bool:
     return word in _SAME
 
 
-def _fill(answer: Answer, name: str, text: str, mark: str, setup: Setup) -> None:
+def _fill(answer: Answer, name: str, text: str, mark: str, setup: AnySetup) -> None:
     answer.cells[name], answer.places[name] = text, len(text.partition(mark)[2])
     answer.typed[name] = text
     if name == "update":
         answer.cells[name] = _MEANS_UPDATE.get(key(text), text)
     elif name == "prediction" and isinstance(setup.rule, ManyClasses):
         answer.cells[name] = {key(str(label)): label for label in setup.rule.classes}.get(key(text), text)
-    elif name == "prediction" and key(text) in _SIGNS and not setup.zero_one:
+    elif name == "prediction" and key(text) in _SIGNS and not isinstance(setup.rule, ZeroOne):
         answer.cells[name] = _SIGNS[key(text)]
     elif readings := _fractions_behind(text):
         answer.cells[name], answer.readings[name], answer.places[name] = readings[0], readings, 0
@@ -144,38 +236,41 @@ def _fill(answer: Answer, name: str, text: str, mark: str, setup: Setup) -> None
             answer.places[name] = 0
 
 
-def _check_header(table: Table, held: list[list[str]], setup: Setup) -> None:
-    fields = [name for group in held for name in group]
+def _check_headings(given: AnswerTable, held: list[list[str]], setup: AnySetup) -> None:
+    table, fields = given.table, [name for group in held for name in group]
     if not any(map(is_answer, fields)):
-        raise Refusal("nothing_to_mark", file=table.name, names=table.names)
-    for name, group in zip(table.names, held):
-        if re.fullmatch(r"w\d+", key(name)) and not group and setup.is_perceptron:
+        wanted = worktable.cell_names(setup)
+        raise Refusal("nothing_to_mark", file=table.name, wanted=wanted, names=given.headings)
+    for name, group in zip(given.headings, held):
+        if re.fullmatch(r"w\d+", key(name)) and not group and type(setup.rule) in (Rule, ZeroOne):
             raise Refusal("weight_beyond_data", file=table.name, name=name, features=len(setup.X[0]))
-        if not group and not _GIVEN_HEADINGS.fullmatch(key(name)):
+        if name and not group and not _GIVEN_HEADINGS.fullmatch(key(name)):
             table.notes.add("unknown_answers", table.place, name=name)
     if len(set(fields)) < len(fields):
         raise Refusal("answered_twice", file=table.name, field=next(f for f in fields if fields.count(f) > 1))
 
 
-def read(table: Table, setup: Setup) -> Filled:
-    held = fields_under(table.names, setup)
-    _check_header(table, held, setup)
-    columns, lines, styles = whole_table(table, 4 * limits.TRACE_CELLS)
-    answers = [Answer(line, {}, {}) for line in lines]
-    for group, texts, style in zip(held, columns, styles):
-        mark = style.shown_mark or table.decimal or "." if len(group) == 1 else "."
-        for n, (answer, text) in enumerate(zip(answers, texts) if group else ()):
+def read(given: AnswerTable, setup: AnySetup) -> Filled:
+    held = fields_under(given.headings, setup)
+    _check_headings(given, held, setup)
+    answers = [Answer(line, {}, {}) for line in given.step_lines]
+    for group, series in zip(held, given.series()):
+        for n, (answer, text, mark) in enumerate(zip(answers, series.texts, series.marks) if group else ()):
+            if series.line is not None:
+                answer.lines |= dict.fromkeys(group, series.line)
             text = text.removeprefix("'")  # which keeps -1/2 from being a formula
             if n and _is_ditto(key(text), group):
                 answer.repeat(answers[n - 1], group)
                 if key(text) == "-":
                     answer.typed |= dict.fromkeys(group, text)
+            elif text and len(group) == 1:
+                _fill(answer, group[0], text, mark, setup)
             elif text:
-                parts = re.findall(r"[^\s,;()\[\]]+", text) if len(group) > 1 else [text]
+                parts = exact.items(text)
                 for name, part in zip(group, parts if len(parts) == len(group) else [text] * len(group)):
-                    _fill(answer, name, part, mark, setup)
+                    _fill(answer, name, part, ".", setup)
     while answers and not answers[-1].is_filled:
         answers.pop()
     if not answers:
-        raise Refusal("no_answers", file=table.name)
+        raise Refusal("no_answers", file=given.table.name)
     return Filled(answers, [name for group in held for name in group if is_answer(name)])

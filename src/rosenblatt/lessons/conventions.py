@@ -1,18 +1,19 @@
 """A course's conventions as they are typed on the command line, and the run that they set up."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
-from rosenblatt.lessons import exact, examples, tracing, variants
+from rosenblatt.lessons import exact, examples, network_setup, variants
+from rosenblatt.lessons.exact import items
+from rosenblatt.lessons.network_run import NetworkSetup
+from rosenblatt.lessons.tracing import Setup
+from rosenblatt.messages import Refusal
 
 _LABEL_NAMES = ("y", "label", "class", "target", "범주")
-
-
-def items(text: str) -> list[str]:
-    return re.findall(r"[^\s,;()\[\]]+", text)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,14 +23,17 @@ class Conventions(variants.Settings):
     threshold: variants.Typed | None = None
     label: str | int | None = None
     ignore: examples.Columns | None = ()
+    targets: int | None = None
 
 
-def _typed_rows(rows: list[str], unlabelled_width: int | None) -> examples.Examples:
+def _typed_rows(rows: list[str], unlabelled_widths: Collection[int]) -> examples.Examples:
     cells = list(map(items, rows))
-    if all(len(row) == unlabelled_width for row in cells):
+    if len(set(map(len, cells))) > 1:
+        raise Refusal("uneven_rows", lengths=list(map(len, cells)))
+    if len(cells[0]) in unlabelled_widths:
         return examples.Examples([list(exact.vector(row, "--row")) for row in cells], [], [])
-    if min(map(len, cells)) < 2:
-        raise ValueError("--row takes the features and then the label, such as --row 2,3,+1.")
+    if len(cells[0]) < 2:
+        raise Refusal("short_row")
     X = [list(exact.vector(row[:-1], "--row")) for row in cells]
     return examples.Examples(X, examples.as_labels([row[-1] for row in cells]), [])
 
@@ -49,7 +53,7 @@ def _weights(given: Any) -> Any:
 
 def _bias(given: Conventions) -> object:
     if given.bias is not None and given.threshold is not None:
-        raise ValueError("Give a bias or a threshold, not both: a threshold of 5 is a bias of -5.")
+        raise Refusal("bias_and_threshold")
     if given.threshold is not None:
         return -exact.fraction(given.threshold, "--threshold")
     if isinstance(given.bias, str) and re.search("[,;]", given.bias):
@@ -57,40 +61,78 @@ def _bias(given: Conventions) -> object:
     return given.bias if isinstance(given.bias, list | tuple) else exact.fraction(given.bias or 0, "--bias")
 
 
-def set_up(
-    data: object, rows: list[str] | None, options: Options, given: Conventions, notes: Notes
-) -> tracing.Setup:
-    if (data is None) == (not rows):
-        raise ValueError("Give either DATA, such as worksheet, or rows such as --row 2,3,+1.")
-    inputs = None
-    if given.weights is not None and given.epochs == 0 and not given.label:  # only scoring needs no label
+def _unlabelled_widths(given: Conventions) -> list[int]:
+    """Return the widths at which a table has no label column: only inputs, or inputs and several targets."""
+    inputs, outputs = None, 1
+    if given.layer:
+        layers = network_setup.read_layers(given.layer)
+        inputs, outputs = len(layers[0].weights[0]), len(layers[-1].weights)
+    elif given.weights is not None:
         weights = _weights(given.weights)
         inputs = len(weights[0] if variants.is_nested(weights) else weights)
+    if given.targets is not None and not given.is_network:
+        raise Refusal("for_networks", flag="--targets")
+    if given.targets not in (None, outputs):
+        raise Refusal("target_count", targets=given.targets, units=outputs)
+    if given.label and outputs > 1:
+        raise Refusal("label_of_many_targets", units=outputs)
+    if inputs is None or given.label:
+        return []
+    only_scores = given.epochs == 0 or (given.is_network and network_setup.has_step_units(given))
+    return [inputs] * only_scores + [inputs + outputs] * (outputs > 1)
+
+
+def read(
+    data: object, rows: list[str] | None, options: Options, given: Conventions, notes: Notes
+) -> examples.Examples:
+    """Read the rows of a run: from DATA, or else as they were typed."""
+    if (data is None) == (not rows):
+        raise Refusal("data_or_rows")
+    given.check()
+    if given.algorithm == "backprop" and not given.layer:
+        raise Refusal("needs_layers")
+    widths = _unlabelled_widths(given)
     if data is None:
-        found = _typed_rows(rows or [], inputs)
-    else:
-        found = examples.read(data, options, notes, given.label, given.ignore, unlabelled_width=inputs)
-    if not found.y and found.names and found.names[-1].lower() in _LABEL_NAMES:
-        raise ValueError(
-            f"There are {inputs} weights for {len(found.names) - 1} features. Give the bias with --bias."
-        )
-    return set_up_on(found, given)
+        return _typed_rows(rows or [], widths)
+    found = examples.read(data, options, notes, given.label, given.ignore, unlabelled_widths=widths)
+    if not found.y and not given.layer and found.names and found.names[-1].lower() in _LABEL_NAMES:
+        raise Refusal("weight_count", weights=len(found.names), features=len(found.names) - 1)
+    return found
 
 
-def set_up_on(found: examples.Examples, given: Conventions) -> tracing.Setup:
+def _network(found: examples.Examples, given: Conventions) -> NetworkSetup:
+    X, names = found.X, found.names
+    targets: list | None = None
+    if found.y:
+        amounts = found.amounts() if given.positive is None else None
+        targets = found.y if amounts is None else amounts
+    if given.layer:
+        layers = network_setup.read_layers(given.layer)
+        inputs, outputs = len(layers[0].weights[0]), len(layers[-1].weights)
+        if len(X[0]) + bool(found.y) != inputs + outputs and (found.y or len(X[0]) != inputs):
+            raise Refusal("row_width", count=len(X[0]) + bool(found.y), inputs=inputs, targets=outputs)
+        if len(X[0]) > inputs:
+            X, targets, names = [x[:inputs] for x in X], [x[inputs:] for x in X], names[:inputs]
+    positive = None if given.positive is None else found.find(given.positive)
+    settings = replace(given, weights=_weights(given.weights), bias=_bias(given), positive=positive)
+    return replace(network_setup.set_up(X, targets, settings), names=tuple(names))
+
+
+def set_up(found: examples.Examples, given: Conventions) -> Setup | NetworkSetup:
+    if isinstance(given.order, str):
+        given = replace(given, order=variants.check_order(_row_numbers(given.order), len(found.X), 1))
+    if isinstance(given.visit, str):
+        given = replace(given, visit=[n - 1 for n in _row_numbers(given.visit)])
+    if given.is_network:
+        return _network(found, given)
     weights = _weights(given.weights)
-    nested = variants.is_nested(weights)
+    positive = None if variants.is_nested(weights) and given.positive is None else found.find(given.positive)
     if isinstance(given.weights, str) and ";" in given.weights:
         flat = items(given.weights)
         if len(flat) == len(found.X[0]):
             weights = flat
         elif len(found.X[0]) == 1:
             weights = [[weight] for weight in flat]
-    if isinstance(given.order, str):
-        given = replace(given, order=variants.check_order(_row_numbers(given.order), len(found.X), 1))
-    if isinstance(given.visit, str):
-        given = replace(given, visit=[n - 1 for n in _row_numbers(given.visit)])
-    positive = None if nested and given.positive is None else found.find(given.positive)
     settings = replace(given, weights=weights, bias=_bias(given), positive=positive)
     setup = variants.set_up(found.X, found.y or [1] * len(found.X), settings)
     return replace(setup, names=tuple(found.names), signs=setup.signs if found.y else {})

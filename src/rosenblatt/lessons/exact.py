@@ -12,14 +12,47 @@ from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.rule import lone_sign
 
 Vector = tuple[Fraction, ...]
+Number = Fraction | float  # a float where no fraction is exact, as after a sigmoid
+Values = tuple[Number, ...]
 # A rule passes each value that it works out through a ``Write``, with its name, and goes on with what it gets
 # back. So a table can record the value, and marking can put a student's own in its place.
 Write = Callable[[str, Any], Any]
 _NUMBER = re.compile(r"[+-]?(\d+/0*[1-9]\d*|(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?)", re.ASCII)
+_LONGEST_FRACTION = 10**20  # in a run that may round, a fraction with more digits than this becomes a float
+_LARGEST = 10**100  # so that a product of two numbers is still a float
 
 
 def unchanged(name: str, value: Any) -> Any:
     return value
+
+
+def mapped(change: Callable[[Any], Any], value: Any) -> Any:
+    """Apply ``change`` to a number, or to each number in a vector, a matrix or a layer."""
+    if not isinstance(value, tuple):
+        return change(value)
+    parts = [mapped(change, part) for part in value]
+    return tuple(parts) if type(value) is tuple else type(value)(*parts)
+
+
+def leaves(value: Any) -> list[Number]:
+    """Return the numbers in a vector, a matrix or a list of layers, in order."""
+    return [leaf for part in value for leaf in leaves(part)] if isinstance(value, tuple | list) else [value]
+
+
+def _shortened(value: Number) -> Number:
+    if not -_LARGEST < value < _LARGEST:
+        raise Refusal("diverged_trace")
+    return float(value) if isinstance(value, Fraction) and value.denominator > _LONGEST_FRACTION else value
+
+
+def shortening(write: Write) -> Write:
+    """Wrap ``write`` for gradient descent, whose fractions grow at every step and which may diverge."""
+    return lambda name, value: write(name, mapped(_shortened, value))
+
+
+def items(text: str) -> list[str]:
+    """Split a typed list, such as "1,2" or "(1 2)", into its items."""
+    return re.findall(r"[^\s,;()\[\]]+", text)
 
 
 def fraction(value: object, what: str | Place) -> Fraction:

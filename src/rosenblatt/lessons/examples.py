@@ -1,7 +1,7 @@
 """DATA as plain rows of numbers, for the lessons: no scaling, no encoding, and no Numba for a table."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -41,6 +41,7 @@ class Examples:
     X: list[list[Fraction]]
     y: list[Label]  # empty if there is no label column
     names: list[str]
+    mark: str = "."  # the decimal mark of the label column, should its labels be amounts
 
     def find(self, text: object) -> Label | None:
         """Return the label that the user named as positive. Unless named, a lone -1 or 0 is negative."""
@@ -49,6 +50,13 @@ class Examples:
             return Label(1, "+1") if len(classes) == 1 and classes[0].value in (-1, 0) else None
         found = names.Names(map(str, classes)).find(str(text))
         return classes[found] if found >= 0 else Label(None, str(text))
+
+    def amounts(self) -> list[Fraction] | None:
+        """Return the labels as numbers, or None if any of them is no number."""
+        try:
+            return [exact_cell(label.text, self.mark, "y") for label in self.y]
+        except Refusal:
+            return None
 
     def floats(self) -> np.ndarray:
         return np.array(self.X, float)
@@ -113,17 +121,17 @@ def read(
     label: str | int | None,
     ignore: Columns | None,
     limit: int = limits.TRACE_CELLS,
-    unlabelled_width: int | None = None,
+    unlabelled_widths: Collection[int] = (),
     skip_gaps: bool = False,
 ) -> Examples:
-    """Read DATA as exact numbers. A table of just ``unlabelled_width`` columns is taken to have no label."""
+    """Read DATA as exact numbers. A table with one of the ``unlabelled_widths`` has no label column."""
     table = open_data(name, options, notes)
     if not isinstance(table, Table):
         return _from_sparse(table, limit)
     columns, lines, styles = whole_table(table, limit)
     ignored = set(table.columns_named(ignore or ()))
     used = [j for j in range(len(columns)) if j not in ignored]
-    last = used[-1] if used and len(used) != unlabelled_width else None
+    last = used[-1] if used and len(used) not in unlabelled_widths else None
     label_column = table.column(label) if label else last
     features = [j for j in used if j != label_column]
     if not features:
@@ -152,4 +160,5 @@ def read(
         exact_columns.append([known[columns[j][n]] for n in kept])
     y = [] if label_column is None else as_labels([columns[label_column][n] for n in kept])
     feature_names = [table.names[j] if table.named else f"x{n}" for n, j in enumerate(features, 1)]
-    return Examples(list(map(list, zip(*exact_columns))), y, feature_names)
+    mark = "." if label_column is None else styles[label_column].shown_mark or table.decimal or "."
+    return Examples(list(map(list, zip(*exact_columns))), y, feature_names, mark)

@@ -7,8 +7,9 @@ from fractions import Fraction
 from itertools import count, permutations
 from typing import Any
 
-from rosenblatt.lessons import variants
+from rosenblatt.lessons import network_setup, slips, variants, worktable
 from rosenblatt.lessons.exact import Vector
+from rosenblatt.lessons.network_run import NetworkSetup
 from rosenblatt.lessons.rule import Rule, score
 from rosenblatt.lessons.tracing import Run, Setup, train
 
@@ -17,10 +18,18 @@ CONCEPTS = ("logistic", "gradient", "cap", "record")
 # The further kinds, each with the keywords of ``trace`` that give its rule.
 OTHER_RULES: dict[str, dict[str, Any]] = {
     "zero-one": {"zero_one": True, "eta": "1/2"},
-    "adaline": {"algorithm": "adaline", "eta": "1/2", "epochs": 1},
+    # A step overshoots once η·(‖x‖² + 1) is above 1, and the sheets' rows keep ‖x‖² + 1 under 10.
+    "adaline": {"algorithm": "adaline", "eta": "1/10", "epochs": 1},
     "many-class": {"fit_intercept": False, "epochs": 2},
     "dual": {"algorithm": "dual"},
 }
+DECIMALS = 4  # to which students round a network's values
+NETWORKS: dict[str, dict[str, Any]] = {
+    "forward": {"algorithm": "backprop", "epochs": 0, "decimals": DECIMALS},
+    "logistic": {"algorithm": "logistic", "loss": "log", "eta": "1/2", "decimals": DECIMALS},
+    "backprop": {"algorithm": "backprop", "loss": "squared", "eta": "1/2", "decimals": DECIMALS},
+}
+_CLEAR_SLIP = 8 / 10**DECIMALS  # every slip must change some cell by this much, which no rounding can
 MOST_EPOCHS = 4
 # So that the sheets of a set take about the same work.
 _EPOCHS, _UPDATES = 3, (4, 5)
@@ -38,7 +47,9 @@ class Sheet:
     reordered: Run
     points: Run  # on rows to be judged separable or not. It converges just if they are
     concepts: tuple[str, ...]
-    runs: dict[str, Run]  # the problems with a table to mark, by kind
+    runs: dict[str, Run]  # the problems with a line for each step, by kind
+    networks: dict[str, NetworkSetup]  # the problems on sigmoid units, by kind
+    keywords: dict[str, dict[str, Any]]  # by kind, what ``check`` must know of this sheet: order or weights
 
     @property
     def ends_alike(self) -> bool:
@@ -59,6 +70,10 @@ class _Dice:
             point = Fraction(self.whole(-reach, reach)), Fraction(self.whole(-reach, reach))
             if any(point) if zeros else all(point):
                 return point
+
+    def weights(self, size: int) -> str:
+        """Draw weights from -0.9 to 0.9, none of them 0, as they are typed."""
+        return ",".join(str(self.whole(1, 9) * (2 * self.whole(0, 1) - 1) / 10) for _ in range(size))
 
     def points(self, size: int) -> list:
         points: dict = {}
@@ -117,6 +132,8 @@ def _crossing(dice: _Dice, rule: Rule) -> Run:
 
 def keywords(kind: str, rule: Rule) -> dict[str, Any]:
     """Return the keywords of ``trace`` and ``check`` that give the rule of this kind of problem."""
+    if kind in NETWORKS:
+        return NETWORKS[kind]
     changed = {} if rule.tie == "positive" else {"tie": rule.tie}
     if rule.update != "margin" and kind not in ("zero-one", "adaline"):
         changed["update"] = rule.update
@@ -132,11 +149,36 @@ def _of_other_rule(dice: _Dice, kind: str, rule: Rule) -> Run:
             X, y = dice.points(4), [1, 2, 3, dice.whole(1, 3)] if kind == "many-class" else [-1, -1, 1, 1]
         run = train(variants.set_up(X, dice.shuffled(y), settings))
         if kind == "adaline":
-            fits = len(set(X)) == sum(run.updates) == _ADALINE_ROWS
+            cost = sum((y - s) ** 2 for y, s in zip(run._setup.y, run.scores))
+            fits = len(set(X)) == sum(run.updates) == _ADALINE_ROWS and cost < _ADALINE_ROWS  # the cost at 0
         else:
             fits = sum(run.updates) in _UPDATES if kind == "many-class" else _is_usual_work(run)
         if fits:
             return run
+
+
+def _shows_every_slip(setup: NetworkSetup) -> bool:
+    (key,) = worktable.rows(setup, 1)
+    for _, rule in slips.of(setup.rule):
+        (slipped,) = worktable.rows(replace(setup, rule=rule), 1)
+        if max(abs(key[name] - slipped[name]) for name in key) < _CLEAR_SLIP:
+            return False
+    return True
+
+
+def _network(dice: _Dice, kind: str) -> tuple[NetworkSetup, dict[str, Any]]:
+    """Draw a problem on sigmoid units. Return it, with the keywords that give its starting weights."""
+    while True:
+        start: dict[str, Any] = {"weights": dice.weights(2), "bias": dice.weights(1)}
+        if kind != "logistic":
+            hidden = f"{dice.weights(2)};{dice.weights(2)}|{dice.weights(2)}"
+            start = {"layer": [hidden, f"{start['weights']}|{start['bias']}"]}
+        X = [dice.point(2, zeros=False) for _ in range(2 if kind == "forward" else 1)]
+        typed = start | {"weights": start["weights"].split(",")} if kind == "logistic" else start
+        y = None if kind == "forward" else [dice.whole(0, 1)]
+        setup = network_setup.set_up(X, y, variants.Settings(**NETWORKS[kind], **typed))
+        if len(set(X)) == 2 if kind == "forward" else _shows_every_slip(setup):
+            return setup, start
 
 
 def _same_boundary(one: Run, other: Run) -> bool:
@@ -167,9 +209,15 @@ def sheets(seed: int, rule: Rule, kinds: Sequence[str] = KINDS) -> Iterator[Shee
     """Yield different sheets without end. Asking for more sheets or kinds changes no other problem."""
     dice, seen = _Dice(seed), set[frozenset]()
     others = {kind: _Dice(f"{seed} {kind}") for kind in kinds if kind in OTHER_RULES}
+    layered = {kind: _Dice(f"{seed} {kind}") for kind in kinds if kind in NETWORKS}
     for number, alike, separable in zip(count(1), _yes_or_no(dice), _yes_or_no(dice)):
         main, reordered = _with_other_order(dice, rule, alike, seen)
         points = _converging(dice, rule) if separable else _crossing(dice, rule)
         small = _scored(dice, rule, False), _scored(dice, rule, True), _single(dice, rule)
-        runs = {"trace": main} | {kind: _of_other_rule(others[kind], kind, rule) for kind in others}
-        yield Sheet(number, *small, main, reordered, points, tuple(dice.shuffled(CONCEPTS)), runs)
+        runs = {"trace": main, "order": reordered}
+        runs |= {kind: _of_other_rule(others[kind], kind, rule) for kind in others}
+        networks, given = {}, {"order": {"order": ",".join(str(row + 1) for row in reordered._setup.order)}}
+        for kind in layered:
+            networks[kind], given[kind] = _network(layered[kind], kind)
+        concepts = tuple(dice.shuffled(CONCEPTS))
+        yield Sheet(number, *small, main, reordered, points, concepts, runs, networks, given)

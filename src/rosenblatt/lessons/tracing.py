@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from rosenblatt import limits
 from rosenblatt.lessons.adaline import Adaline
 from rosenblatt.lessons.dual import Dual, dual_score
-from rosenblatt.lessons.exact import Vector, Write, unchanged
+from rosenblatt.lessons.exact import Vector, Write, shortening, unchanged
 from rosenblatt.lessons.many_classes import ManyClasses
 from rosenblatt.lessons.rule import Data, Rule, Step, score
 from rosenblatt.lessons.zero_one import ZeroOne
@@ -32,6 +32,11 @@ class Setup(Data):
     max_iter: int = MOST_EPOCHS
     epochs: int | None = None  # run exactly so many, even past convergence
     names: tuple[str, ...] = ()
+    decimals: int | None = None  # to show. Adaline may then round too, and so may its students
+
+    @property
+    def may_round(self) -> bool:
+        return self.decimals is not None and isinstance(self.rule, Adaline)
 
     @property
     def zero_one(self) -> bool:
@@ -48,7 +53,7 @@ class Setup(Data):
         return type(self.rule) in (Rule, ZeroOne)
 
     def steps(self, write: Write = unchanged) -> Iterator[Step]:
-        return self.rule.steps(self, self.weights, self.bias, write)
+        return self.rule.steps(self, self.weights, self.bias, shortening(write) if self.may_round else write)
 
 
 def _weighted_mean(counted: list[tuple[Any, int]]) -> Any:
@@ -140,7 +145,9 @@ def train(setup: Setup) -> Run:
     elif isinstance(setup.bias, tuple):
         width *= len(setup.bias)
     check_size(rows * (setup.epochs or 0), rows * (setup.epochs or 0) * width)
-    steps = _with_few_digits(setup.steps()) if isinstance(setup.rule, Adaline) else setup.steps()
+    steps = setup.steps()
+    if isinstance(setup.rule, Adaline) and not setup.may_round:
+        steps = _with_few_digits(steps)
     run = Run([], [], setup.weights, setup.bias, "max_iter", None, setup)
     seen = {_position(run): 0}
     for epoch in range(1, 1 + (setup.max_iter if setup.epochs is None else setup.epochs)):

@@ -18,7 +18,8 @@ from rosenblatt.lessons.zero_one import ZeroOne
 from rosenblatt.messages import Message, Refusal
 
 Typed = int | float | Fraction | str  # a number, or text such as "1/3"
-ALGORITHMS = ("perceptron", "adaline", "adaline-batch", "dual")
+ALGORITHMS = ("perceptron", "adaline", "adaline-batch", "dual", "logistic", "backprop")
+MOST_DECIMALS = 15  # a float has no more
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,11 @@ class Settings:
     algorithm: str = "perceptron"
     kernel: str | None = None
     visit: Sequence[int] | str | None = None
+    layer: Sequence | str | None = None
+    activation: Sequence[str] | str | None = None
+    loss: str | None = None
+    fixed_biases: bool = False
+    decimals: int | None = None
 
     def check(self) -> None:
         rule.check_choice("update", self.update, rule.Update)
@@ -49,17 +55,30 @@ class Settings:
         rule.check_count("epochs", 0 if self.epochs is None else self.epochs, 0)
         rule.check_flag("fit_intercept", self.fit_intercept)
         rule.check_flag("zero_one", self.zero_one)
-        margin = exact.fraction(self.min_margin, "--min-margin") != 0
+        rule.check_flag("fixed_biases", self.fixed_biases)
+        rule.check_count("--decimals", 0 if self.decimals is None else self.decimals, 0)
+        limits.check(self.decimals or 0, MOST_DECIMALS, Message("many_decimals"))
+        if exact.fraction(self.eta, "eta") <= 0:
+            raise Refusal("bad_rate", value=self.eta)
+        if (margin := exact.fraction(self.min_margin, "--min-margin")) < 0:
+            raise Refusal("bad_margin", value=self.min_margin)
+        for flag, value in (("--activation", self.activation), ("--loss", self.loss)):
+            if value is not None and not self.is_network:
+                raise Refusal("for_networks", flag=flag)
+        chooser = "--algorithm" if self.algorithm != "perceptron" else "--layer"
+        descends = self.is_adaline or self.is_network  # follows a gradient, so no test decides on an update
         is_dual = self.algorithm == "dual" or self.kernel
         for clash, flag, other in (
             (self.visit is not None and self.order is not None, "--visit", "--order"),
-            (self.zero_one and self.algorithm != "perceptron", "--zero-one", "--algorithm"),
+            (self.zero_one and (descends or self.algorithm == "dual"), "--zero-one", chooser),
             (self.zero_one and self.kernel, "--zero-one", "--kernel"),
             (margin and self.zero_one, "--min-margin", "--zero-one"),
             (margin and self.update == "error", "--min-margin", "--update"),
-            (self.is_adaline and margin, "--min-margin", "--algorithm"),
-            (self.is_adaline and self.kernel, "--kernel", "--algorithm"),
-            (self.is_adaline and self.update == "error", "--update", "--algorithm"),
+            (descends and margin, "--min-margin", chooser),
+            (descends and self.kernel, "--kernel", chooser),
+            (descends and self.update == "error", "--update", chooser),
+            (self.layer and self.algorithm not in ("perceptron", "backprop"), "--layer", "--algorithm"),
+            (self.layer and self.weights is not None, "--weights", "--layer"),
             (is_dual and self.weights is not None, "--weights", "--kernel" if self.kernel else "--algorithm"),
         ):
             if clash:
@@ -68,6 +87,15 @@ class Settings:
     @property
     def is_adaline(self) -> bool:
         return self.algorithm.startswith("adaline")
+
+    @property
+    def is_network(self) -> bool:
+        """True for the logistic neuron and for backpropagation, which layers alone also ask for."""
+        return self.algorithm in ("logistic", "backprop") or bool(self.layer)
+
+    @property
+    def learns_biases(self) -> bool:
+        return bool(self.fit_intercept) and not self.fixed_biases
 
 
 def is_list(value: object) -> bool:
@@ -90,11 +118,7 @@ def _degree(kernel: str | None) -> int | None:
 
 def _rule(settings: Settings) -> Rule:
     eta, margin = exact.fraction(settings.eta, "eta"), exact.fraction(settings.min_margin, "--min-margin")
-    if eta <= 0:
-        raise ValueError(f"eta must be above 0, not {eta}.")
-    if margin < 0:
-        raise ValueError(f"min_margin must be 0 or more, not {margin}.")
-    plain = Rule(eta, settings.update, settings.tie, margin, bool(settings.fit_intercept))
+    plain = Rule(eta, settings.update, settings.tie, margin, settings.learns_biases)
     if settings.zero_one:
         return ZeroOne(**asdict(replace(plain, update="error")))
     if settings.is_adaline:
@@ -104,12 +128,10 @@ def _rule(settings: Settings) -> Rule:
     return plain
 
 
-def _start(weights: object, width: int) -> exact.Vector:
+def starting_weights(weights: object, width: int) -> exact.Vector:
     start = (Fraction(0),) * width if weights is None else exact.vector(weights, "weights")
     if len(start) != width:
-        raise ValueError(
-            f"There are {len(start)} weights for {width} features. Give one for each, and the bias apart."
-        )
+        raise Refusal("weight_count", weights=len(start), features=width)
     return start
 
 
@@ -137,8 +159,8 @@ def _of_many_classes(setup: Setup, labels: list, settings: Settings) -> Setup:
     biases = settings.bias if is_list(settings.bias) else [settings.bias or 0] * len(classes)
     bias = exact.vector(biases, "bias")
     if len(bias) != len(classes):
-        raise ValueError(f"There are {len(bias)} biases for {len(classes)} classes.")
-    weights = tuple(_start(vector, len(setup.X[0])) for vector in vectors)
+        raise Refusal("bias_count", biases=len(bias), classes=len(classes))
+    weights = tuple(starting_weights(vector, len(setup.X[0])) for vector in vectors)
     chosen = ManyClasses(**asdict(setup.rule), classes=tuple(classes))
     return replace(setup, y=list(map(classes.index, labels)), weights=weights, bias=bias, rule=chosen)
 
@@ -147,11 +169,11 @@ def check_order(order: Iterable, rows: int, first: int) -> tuple[int, ...]:
     """Return an order of the rows counted from 0, given one that counts them from ``first``."""
     order = list(order)
     if not all(isinstance(n, Integral) for n in order) or sorted(order) != list(range(first, rows + first)):
-        raise ValueError(f"The order must name each of the rows {first} to {rows + first - 1} exactly once.")
+        raise Refusal("bad_order", first=first, last=rows + first - 1)
     return tuple(int(n) - first for n in order)
 
 
-def _visits(settings: Settings, rows: int) -> tuple[int, ...]:
+def visiting_order(settings: Settings, rows: int) -> tuple[int, ...]:
     if settings.visit is None:
         return check_order(range(rows) if settings.order is None else settings.order, rows, 0)
     visits: list = list(settings.visit)
@@ -167,13 +189,13 @@ def set_up(X: Any, y: Any, settings: Settings) -> Setup:
     one_pass = settings.is_adaline or settings.visit is not None
     if epochs is None and settings.max_iter == MOST_EPOCHS and one_pass:
         epochs = 1
-    order = _visits(settings, len(rows))
-    setup = Setup(rows, [], order, {}, (), Fraction(0), chosen, settings.max_iter, epochs, names)
+    order = visiting_order(settings, len(rows))
+    setup = Setup(rows, [], order, {}, (), 0, chosen, settings.max_iter, epochs, names, settings.decimals)
     if is_list(settings.weights):
         settings = replace(settings, weights=list(settings.weights))
     if (is_nested(settings.weights) and len(settings.weights) > 1) or len(exact.classes_of(labels)) > 2:
         return _of_many_classes(setup, labels, settings)
-    signs, weights = exact.signs(labels, settings.positive), _start(settings.weights, len(rows[0]))
+    signs, weights = exact.signs(labels, settings.positive), starting_weights(settings.weights, len(rows[0]))
     if isinstance(chosen, Dual):
         limits.check(len(rows), limits.DUAL_ROWS, Message("many_dual_rows"))
         weights = () if chosen.degree else weights

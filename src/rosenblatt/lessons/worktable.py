@@ -2,19 +2,25 @@
 
 A column holds one cell, or a vector of them. Cells have the names that ``trace --csv`` gives in English, such
 as score, w1 and alpha3. They hold fractions; but "update" holds a boolean, and with many classes "prediction"
-a label.
+a label. ``network_table`` names the cells of a network.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from rosenblatt.lessons import network_table
 from rosenblatt.lessons.adaline import Adaline
 from rosenblatt.lessons.dual import Dual
+from rosenblatt.lessons.exact import Number, mapped
 from rosenblatt.lessons.many_classes import ManyClasses
+from rosenblatt.lessons.network_run import NetworkSetup
 from rosenblatt.lessons.tracing import Setup
 
+AnySetup = Setup | NetworkSetup
+Setups = TypeVar("Setups", bound=AnySetup)
 Row = dict[str, Any]  # the cells of one step, by name
 
 
@@ -58,8 +64,8 @@ def start(setup: Setup) -> Row:
     return cells
 
 
-def averages(setup: Setup) -> list[str]:
-    if isinstance(setup.rule, Dual | ManyClasses):
+def averages(setup: AnySetup) -> list[str]:
+    if isinstance(setup, NetworkSetup) or isinstance(setup.rule, Dual | ManyClasses):
         return []
     return [f"average {name}" for name in (*Column("w", len(setup.weights)).cells, "b")]
 
@@ -82,27 +88,59 @@ def averaged(
     return longer
 
 
-def rows(setup: Setup, length: int, given: Sequence[Row] = ()) -> list[Row]:
+def groups(setup: AnySetup) -> dict[str, list[str]]:
+    """Map the name under which the rule writes each value to the value's cells."""
+    if isinstance(setup, NetworkSetup):
+        return network_table.groups(setup)
+    return {column.name: column.cells for column in columns(setup)}
+
+
+def cell_names(setup: AnySetup) -> list[str]:
+    return [name for cells in groups(setup).values() for name in cells]
+
+
+def rows(
+    setup: AnySetup,
+    length: int,
+    given: Sequence[Row] = (),
+    nudge: Callable[[Number, Number], Number] | None = None,
+) -> list[Row]:
     """Return the cells of the first ``length`` steps. A batch of Adaline has w and b in its last step only.
 
     Where a student's cells are ``given``, each cell is what follows from the student's earlier ones. A cell
-    that is absent, None or unreadable text counts as if it were right.
+    that is absent, None or unreadable text counts as if it were right. ``nudge`` may change each value before
+    the rule goes on with it; it is also told the value that was due.
     """
-    shown = {column.name: column for column in columns(setup)}
+    cells_of = groups(setup)
     table: list[Row] = [{}]
 
-    def write_cell(name: str, due: object) -> object:
-        table[-1][name] = due
-        written = given[len(table) - 1].get(name) if len(table) <= len(given) else None
-        if name == "prediction" and isinstance(setup.rule, ManyClasses):
-            return written if written in setup.rule.classes else due
-        return due if written is None or isinstance(written, str) else written
+    def write_cell(name: str | None, due: Any) -> object:
+        value = due
+        if name is not None:
+            table[-1][name] = due
+            written = given[len(table) - 1].get(name) if len(table) <= len(given) else None
+            if name == "prediction" and isinstance(setup.rule, ManyClasses):
+                return written if written in setup.rule.classes else due
+            value = due if written is None or isinstance(written, str) else written
+        return nudge(value, due) if nudge else value
 
-    def write(name: str, due: Any) -> object:
-        if name not in shown:
-            return due
-        return tuple(map(write_cell, shown[name].cells, due)) if shown[name].size else write_cell(name, due)
+    def write(group: str, due: object) -> object:
+        names = iter(cells_of.get(group, ()))
+        if group == "prediction":  # a class's label may be a tuple itself
+            return write_cell(next(names, None), due)
+        return mapped(lambda number: write_cell(next(names, None), number), due)
 
     for _ in islice(setup.steps(write), length):
         table.append({})
     return table[:-1]
+
+
+def ways_past_gaps(setup: Setups, skipped: list[bool]) -> Iterator[tuple[Setups, list[int]]]:
+    """Yield the runs that a table with skipped steps may follow, each with the steps that it visits.
+
+    The student may have worked those steps without writing them, or may have overlooked their rows.
+    """
+    yield setup, list(range(len(skipped)))
+    if any(skipped) and not (isinstance(setup.rule, Adaline) and setup.rule.batch):
+        written = [n for n, is_skipped in enumerate(skipped) if not is_skipped]
+        yield replace(setup, order=tuple(setup.order[n % len(setup.order)] for n in written)), written

@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from rosenblatt.lessons.classwork import Grade
-from rosenblatt.lessons.marking import Marks, Wrong
+from rosenblatt.lessons.classwork import Grade, Total
+from rosenblatt.lessons.marks import Marks, Wrong
 from rosenblatt.messages import Message
 from rosenblatt.views.course.numbers import Numbers
 from rosenblatt.views.course.traces import cell_name
@@ -31,6 +31,7 @@ def as_json(marks: Marks) -> dict[str, Any]:
         "first_wrong": asdict(marks.wrong[0]) if marks.wrong else None,
         "wrong": [asdict(wrong) for wrong in marks.wrong],
         "missing_steps": marks.missing_steps,
+        "skipped_steps": marks.skipped_steps,
         "slips": marks.slips,
     }
 
@@ -41,7 +42,7 @@ def _cells(wrong: Wrong, say: Words, show: Numbers) -> list[str]:
     def text(cell: object) -> str:
         if cell is None or isinstance(cell, bool):
             return say({None: "blank", True: "update", False: "keep"}[cell])
-        return show(cell) if isinstance(cell, Fraction | int) else str(cell)
+        return show(cell) if isinstance(cell, Fraction | int | float) else str(cell)
 
     written = wrong.typed if wrong.typed and wrong.typed != "-" else text(wrong.given)
     place = map(str, (wrong.line, wrong.epoch, wrong.row))
@@ -49,7 +50,8 @@ def _cells(wrong: Wrong, say: Words, show: Numbers) -> list[str]:
 
 
 def _remarks(marks: Marks, say: Words) -> list[str]:
-    counts = {"idle": marks.unearned, "unfinished": marks.missing_steps}
+    counts = {"idle": marks.unearned, "skipped_steps": marks.skipped_steps, "unfinished": marks.missing_steps}
+    counts["too_few_decimals"] = marks.too_few_decimals or 0
     return [say(kind, count) for kind, count in counts.items() if count]
 
 
@@ -84,7 +86,7 @@ def _slip_counts(grades: Sequence[Grade], say: Words) -> list[str]:
     return [say("slip_count", say(f"brief_{name}"), count) for name, count in commonest(grades)]
 
 
-def class_json(grades: Sequence[Grade]) -> dict[str, Any]:
+def class_json(grades: Sequence[Grade], totals: Sequence[Total]) -> dict[str, Any]:
     students = [
         {
             "file": grade.file,
@@ -96,7 +98,19 @@ def class_json(grades: Sequence[Grade]) -> dict[str, Any]:
         }
         for grade in grades
     ]
-    return {"students": students, "slips": dict(commonest(grades))}
+    return {"students": students, "totals": [t._asdict() for t in totals], "slips": dict(commonest(grades))}
+
+
+def _title(kind: str, say: Words) -> str:
+    return say(f"title_{kind.replace('-', '_')}")
+
+
+def _total_line(total: Total, say: Words) -> dict[str, Any]:
+    line: dict[str, Any] = dict.fromkeys(_COLUMNS.split())
+    line.update(student=total.student, problem_kind=say("all_problems"), points=total.points)
+    line.update(out_of=total.total, credit=round(total.points / (total.total or 1), 4))
+    missing = [_title(kind, say) for kind in total.missing]
+    return line | {"remark": say("not_handed_in", missing) if missing else None}
 
 
 def _line(grade: Grade, say: Words) -> dict[str, Any]:
@@ -106,7 +120,7 @@ def _line(grade: Grade, say: Words) -> dict[str, Any]:
     if not (marks := grade.marks) or not grade.problem:
         return line | {"remark": _fault(grade, say)}
     line.update(points=marks.points, out_of=marks.total, credit=round(marks.credit, 4))
-    line["problem_kind"] = say(f"title_{grade.problem.kind.replace('-', '_')}")
+    line["problem_kind"] = _title(grade.problem.kind, say)
     if marks.wrong:
         cells = _cells(marks.wrong[0], say, Numbers.of(grade.problem.setup))
         line["first_wrong_cell"] = say("wrong_cell", *cells)
@@ -114,25 +128,38 @@ def _line(grade: Grade, say: Words) -> dict[str, Any]:
     return line | {"remark": " ".join(_remarks(marks, say)) or None}
 
 
-def class_columns(grades: Sequence[Grade], say: Words) -> Iterator[dict[str, pa.Array]]:
-    """Yield the spreadsheet of grades: a line for each file and then, below an empty line, for each slip."""
-    lines = [_line(grade, say) for grade in grades]
-    names = list(map(say, lines[0]))
-    yield {say(name): pa.array([line[name] for line in lines]) for name in lines[0]}
+def class_columns(
+    grades: Sequence[Grade], totals: Sequence[Total], say: Words
+) -> Iterator[dict[str, pa.Array]]:
+    """Yield the spreadsheet of grades in three parts: the tables, the students' totals, and the slips."""
+    names = _COLUMNS.split()
+
+    def columns(lines: list[dict[str, Any]]) -> dict[str, pa.Array]:
+        return {say(name): pa.array([line.get(name) for line in lines]) for name in names}
+
+    yield columns([_line(grade, say) for grade in grades])
+    if totals:
+        yield columns([{}, {"student": say("totals_title")}, *(_total_line(total, say) for total in totals)])
     if slips := _slip_counts(grades, say):
-        below = ["", say("commonest_slips"), *slips]
-        yield dict.fromkeys(names, pa.array([""] * len(below))) | {names[0]: pa.array(below)}
+        yield columns([{}, *({"student": text} for text in (say("commonest_slips"), *slips))])
 
 
-def class_document(grades: Sequence[Grade], say: Words) -> Document:
+def class_document(grades: Sequence[Grade], totals: Sequence[Total], say: Words) -> Document:
     rows = []
     for grade in grades:
         line, marks = _line(grade, say), grade.marks
         points = [f"{marks.points}/{marks.total}", percent(marks.credit)] if marks else ["-", "-"]
-        cause = line["slip_column"] or line["first_wrong_cell"] or " "
-        rows.append([grade.student, str(grade.sheet or "-"), *points, cause])
-    header = list(map(say, ("student", "sheet_number", "points", "credit", "slip_column")))
-    document: Document = [Grid(header, rows, (0, 4))]
+        cause = line["slip_column"] or line["first_wrong_cell"] or (marks and line["remark"]) or " "
+        rows.append([grade.student, str(grade.sheet or "-"), line["problem_kind"] or "-", *points, cause])
+    header = list(map(say, ("student", "sheet_number", "problem_kind", "points", "credit", "slip_column")))
+    document: Document = [Grid(header, rows, (0, 2, 5))]
+    if totals:
+        rows = []
+        for line in (_total_line(total, say) for total in totals):
+            points = [f"{line['points']}/{line['out_of']}", percent(line["credit"])]
+            rows.append([line["student"], *points, line["remark"] or " "])
+        header = list(map(say, ("student", "points", "credit", "remark")))
+        document += [say("totals_title"), Grid(header, rows, (0, 3))]
     if faults := [f"{grade.file}: {_fault(grade, say)}" for grade in grades if grade.fault]:
         document += [say("not_marked"), Lines(faults)]
     if slips := _slip_counts(grades, say):

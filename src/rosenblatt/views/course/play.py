@@ -1,38 +1,52 @@
-"""The page on which a student moves points and watches the perceptron learn."""
+"""The page on which a student places points, and watches a perceptron or a small network learn them."""
 
+import math
 from fractions import Fraction
-from math import floor, lcm, log10
+from typing import Any
 
 from rosenblatt import limits
 from rosenblatt.lessons import exact
 from rosenblatt.lessons.examples import Examples, as_labels
 from rosenblatt.messages import Refusal
+from rosenblatt.views.course.numbers import Numbers
 from rosenblatt.views.course.player import class_names, templates
 from rosenblatt.views.render import pages
-from rosenblatt.wording.words import Words
+from rosenblatt.wording.words import Words, sentences
 
 _LEAST_EPOCHS = 10  # that must fit in a page's steps
 _MOST_POINTS = limits.PAGE_STEPS // _LEAST_EPOCHS
-_LEAST_PLACES = 30  # along an axis, at which a point can be dropped
-_SCRIPT_WORDS = (
-    "play", "pause", "play_begin", "play_step", "so_update", "so_keep", "no_boundary", "out_of_frame",
-    "run_converged", "run_cycle", "run_max_iter", "play_full", "play_empty", "play_cursor", "play_point",
-    "play_bound", "play_bound_from_zero", "play_no_bound",
-)  # fmt: skip
+
+
+def _alternating(positive: list, negative: list) -> Examples:
+    """Return points that take turns between the classes, so that learning sees both from the start."""
+    X = [[Fraction(str(value)) for value in x] for pair in zip(positive, negative) for x in pair]
+    return Examples(X, as_labels(["+1", "-1"] * len(positive)), ["x1", "x2"])
 
 
 def first_points() -> Examples:
     """Return the opening points. They are separable, but so narrowly that the three boundaries differ."""
     above = [(1, 3), (3, 2), (-1, 3), (4, 0), (2, 1), (4, 3)]
-    below = [(-3, 2), (0, 1), (2, -1), (-2, -1), (-4, 0), (0, -2)]
-    X = [list(map(Fraction, x)) for pair in zip(above, below) for x in pair]
-    return Examples(X, as_labels(["+1", "-1"] * len(above)), ["x1", "x2"])
+    return _alternating(above, [(-3, 2), (0, 1), (2, -1), (-2, -1), (-4, 0), (0, -2)])
 
 
-def _grid(values: tuple[Fraction, ...]) -> Fraction:
-    """Return the power of ten to which a moved point is rounded."""
-    span = max(values) - min(values) or abs(values[0]) or 1
-    return Fraction(10) ** floor(log10(span / _LEAST_PLACES))
+def _circle(radius: float, count: int, centre: float = 0) -> list[tuple[float, float]]:
+    angles = (2 * math.pi * n / count for n in range(count))
+    return [
+        (round(centre + radius * math.cos(a), 1), round(centre + radius * math.sin(a), 1)) for a in angles
+    ]
+
+
+def _presets() -> dict[str, Examples]:
+    corners = [[Fraction(a), Fraction(b)] for a in (0, 1) for b in (0, 1)]
+    gates = {"and": "-1 -1 -1 +1", "xor": "-1 +1 +1 -1"}
+    presets = {name: Examples(corners, as_labels(y.split()), ["x1", "x2"]) for name, y in gates.items()}
+    presets["ring"] = _alternating(_circle(1.3, 8) + _circle(0.5, 4), _circle(3.2, 12))
+    # Two clouds, each with two points that have strayed into the other.
+    high, low = (_circle(1.6, 7, centre) + _circle(0.7, 4, centre) for centre in (1.3, -1.3))
+    presets["noise"] = _alternating(
+        [(-1.3, -1.3), *high, (-0.6, -2)], [*low[:6], (1.3, 1.3), *low[6:], (0.6, 2)]
+    )
+    return presets
 
 
 def _signs(found: Examples, positive: str | None) -> dict:
@@ -45,25 +59,31 @@ def _signs(found: Examples, positive: str | None) -> dict:
     return {label: 1 if label == chosen else -1 for label in dict.fromkeys(found.y)}
 
 
+def _for_script(found: Examples, positive: str | None, say: Words) -> dict[str, Any]:
+    """Numbers go as text, so that the script finds a score of exactly 0 just where ``trace`` does."""
+    signs, show = _signs(found, positive), Numbers(exact.leaves(found.X))
+    labels = {-1: "-1", 1: "+1"} | class_names(signs, say)
+    points = [{"x": list(map(show, x)), "y": signs[label]} for x, label in zip(found.X, found.y)]
+    return {"points": points, "names": found.names, "labels": [labels[1], labels[-1]]}
+
+
 def page(found: Examples, positive: str | None, say: Words) -> str:
     if len(found.names) != 2:
         raise Refusal("play_features", count=len(found.names), names=found.names)
     if len(found.X) > _MOST_POINTS:
         raise Refusal("play_rows", count=len(found.X), limit=_MOST_POINTS)
-    signs = _signs(found, positive)
-    grids = [_grid(column) for column in zip(*found.X)]
-    # The script counts in whole numbers of 1/unit, so that a score of exactly 0 is found as trace finds it.
-    unit = lcm(*(value.denominator for row in (*found.X, grids) for value in row))
+    exact.matrix(found.X)  # refuses numbers with too many digits
+    presets = {name: _for_script(points, None, say) for name, points in _presets().items()}
     given = {
-        "unit": str(unit),
-        "grids": [str(grid * unit) for grid in grids],
-        "points": [
-            {"x": [str(value * unit) for value in x], "y": signs[label]} for x, label in zip(found.X, found.y)
-        ],
-        "names": found.names,
-        "limits": {"points": _MOST_POINTS, "steps": limits.PAGE_STEPS, "products": limits.TRACE_CELLS},
+        "presets": {"first": _for_script(found, positive, say), **presets},
+        "limits": {
+            "points": _MOST_POINTS,
+            "firstSteps": limits.PAGE_STEPS,
+            "steps": limits.TRACE_STEPS,
+            "products": limits.TRACE_CELLS,
+            "unitDigits": 6 * limits.TRACE_DIGITS,
+        },
         "lang": say.lang,
-        "words": templates(say, _SCRIPT_WORDS),
+        "words": templates(say, [*sentences("pages"), "so_update", "so_keep", "no_boundary", "now"]),
     }
-    labels = {-1: "-1", 1: "+1"} | class_names(signs, say)
-    return pages.render([], say("play_title"), say.lang, "play.html", given=given, say=say, labels=labels)
+    return pages.render([], say("play_title"), say.lang, "play.html", given=given, say=say)

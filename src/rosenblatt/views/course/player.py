@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from rosenblatt import limits
 from rosenblatt.lessons import worktable
 from rosenblatt.lessons.tracing import State
@@ -14,7 +16,9 @@ from rosenblatt.wording.words import Words
 _ARITHMETIC_LINES = 4  # of a step's explanation: the row, its score, the test, and what is added
 _NAMED_LABELS = 3  # of those that share a class
 _MOST_BLANKS = 4  # in a sentence that a script fills in
-_SCRIPT_WORDS = "play pause weights_now updates_chart no_boundary out_of_frame guess_right guess_wrong"
+_SCRIPT_WORDS = (
+    "play pause replay average weights_now updates_chart no_boundary out_of_frame guess_right guess_wrong"
+)
 
 
 def templates(say: Words, names: Iterable[str]) -> dict[str, str]:
@@ -29,10 +33,18 @@ def class_names(signs: dict[object, int], say: Words) -> dict[int, str]:
     }
 
 
-def _ending(view: TraceView) -> dict[str, Any]:
+def _is_inseparable(view: TraceView) -> bool:
+    if view.run.stop_reason == "converged" or len(set(view.setup.y)) < 2:
+        return False
+    from rosenblatt.lessons.separation import decide  # SciPy is slow to load
+
+    return decide(np.array(view.setup.X, float), np.array(view.setup.y, float)).separable is False
+
+
+def _ending(view: TraceView, verdict: list[str]) -> dict[str, Any]:
     """Return how the run ends, and the step from which that is known. With --epochs it may go on past it."""
     run, setup = view.run, view.setup
-    text = view.say(f"run_{run.stop_reason}", run.period or len(run.updates))
+    text = " ".join([view.say(f"run_{run.stop_reason}", run.period or len(run.updates)), *verdict])
     visits, seen = len(run.steps) // len(run.updates), {(setup.weights, setup.bias)}
     for count in range(visits, len(run.steps), visits):
         end = run.steps[count - 1]
@@ -42,7 +54,7 @@ def _ending(view: TraceView) -> dict[str, Any]:
     return {"step": len(run.steps), "text": text}
 
 
-def _steps(view: TraceView) -> list[dict[str, Any]]:
+def _steps(view: TraceView, average: bool) -> list[dict[str, Any]]:
     """Return what the script shows at the start, and then after each step."""
 
     def weights(state: State) -> dict[str, Any]:
@@ -52,7 +64,12 @@ def _steps(view: TraceView) -> list[dict[str, Any]]:
     table = worktable.averaged(setup, worktable.rows(setup, len(view.run.steps)))
     for n, (step, cells) in enumerate(zip(view.run.steps, table)):
         lines, mean = view.explanation(n), [float(cells[name]) for name in worktable.averages(setup)]
-        facts = {"epoch": step.epoch, "row": step.row, "updated": step.updated, "mean": mean}
+        facts = {
+            "epoch": step.epoch,
+            "row": step.row,
+            "updated": step.updated,
+            "mean": mean if average else None,
+        }
         words = {"text": lines[:_ARITHMETIC_LINES], "more": lines[_ARITHMETIC_LINES:][:1]}
         steps.append(weights(step) | facts | words)
     return steps
@@ -64,14 +81,28 @@ def page(view: TraceView, average: bool, pocket: bool) -> str:
     if not run.steps:
         return pages.render(view.document(), say("trace_title"), say.lang)
     conventions, table, *rest = view.document(False, average, pocket)
+    verdict = (
+        [say("no_line" if len(setup.weights) == 2 else "no_hyperplane")] if _is_inseparable(view) else []
+    )
+    spare = ("x", view.target, view.heading("prediction"), say("margin"), "Δb", "Δw", say("score"))
     given = {
         "points": [{"x": list(map(float, x)), "y": y} for x, y in zip(setup.X, setup.y)],
         "names": setup.names or [f"x{j}" for j in range(1, len(setup.weights) + 1)],
         "epochs": len(run.updates),
         "mostUpdates": max(run.updates),
-        "steps": _steps(view),
-        "ending": _ending(view),
+        "steps": _steps(view, average),
+        "average": average,
+        "spareColumns": [table.header.index(heading) for heading in spare if heading in table.header],
+        "ending": _ending(view, verdict),
         "words": templates(say, _SCRIPT_WORDS.split()),
     }
     parts = {"conventions": [conventions], "table": [table], "labels": class_names(setup.signs, say)}
-    return pages.render(rest, say("trace_title"), say.lang, "player.html", given=given, say=say, **parts)
+    return pages.render(
+        [rest[0], *verdict, *rest[1:]],
+        say("trace_title"),
+        say.lang,
+        "player.html",
+        given=given,
+        say=say,
+        **parts,
+    )

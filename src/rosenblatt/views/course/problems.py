@@ -1,6 +1,7 @@
 """Each kind of exercise in words: its question, and its worked answer."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rosenblatt.lessons.exercises import Sheet
 from rosenblatt.views.course.traces import TraceView
@@ -10,7 +11,20 @@ from rosenblatt.wording.words import Words
 
 # The lines left for an answer, besides any table to fill in.
 ROOM = {"score": 5, "labels": 5, "update": 4, "order": 1, "average": 4, "separable": 7, "concepts": 12}
-ROOM["dual"] = 3  # for the Gram matrix
+ROOM |= {"dual": 3, "forward": 4, "logistic": 3, "backprop": 5}
+
+
+@dataclass
+class Blank(Grid):
+    """A table to fill in."""
+
+    narrow: Sequence[int] = ()  # the columns that take only a sign or a tick
+
+    @classmethod
+    def of(cls, grid: Grid, given: int, narrow: Sequence[int] = ()) -> "Blank":
+        """Empty all but the first ``given`` columns."""
+        rows = [[*row[:given], *[""] * (len(row) - given)] for row in grid.rows]
+        return cls(grid.header, rows, grid.left, narrow=narrow)
 
 
 def rows_of(view: TraceView, label: str | None = None) -> Grid:

@@ -5,9 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rosenblatt.lessons import network_run
 from rosenblatt.lessons.dual import Dual
 from rosenblatt.lessons.many_classes import ManyClasses
+from rosenblatt.lessons.network_run import NetworkRun
 from rosenblatt.lessons.tracing import Run, setup_of
+from rosenblatt.messages import Refusal
+from rosenblatt.views.course.networks import NetworkView
 from rosenblatt.views.course.variants import view_of
 from rosenblatt.wording.words import Words
 
@@ -49,3 +53,27 @@ class DrawnRun:
         view, order = view_of(self.run, say), [str(row + 1) for row in self.setup.order]
         start, end = view.held(self.setup), view.held(self.run)
         return say("run_of_trace", say.listed(order, _LISTED_ROWS), start, len(self.run.updates), end)
+
+
+class DrawnNetwork:
+    """A network with one output as a classifier: it predicts the class whose target is nearer its output."""
+
+    def __init__(self, run: NetworkRun, labels: list[str]) -> None:
+        self.run, self.setup = run, network_run.setup_of(run)
+        by_target = dict(sorted(zip(self.setup.targets, labels)))
+        if len(by_target) != 2:
+            raise Refusal("regions_need_classes")
+        self.classes, self._middle = list(by_target.values()), float(sum(t for (t,) in by_target)) / 2
+
+    def predict(self, rows: ArrayLike) -> np.ndarray:
+        values = np.asarray(rows, float)
+        for (weights, biases), activation in zip(self.run.layers, self.setup.rule.activations):
+            sums = values @ np.array(weights, float).T + np.array(biases or 0, float)
+            values = np.vectorize(activation.output, [float])(sums)
+        return np.where(values[:, 0] >= self._middle, self.classes[1], self.classes[0])
+
+
+def network_caption(run: NetworkRun, say: Words) -> str:
+    view = NetworkView(run, say)
+    sizes = "-".join(str(len(names)) for names in (view.names.inputs[0], *view.names.units))
+    return say("run_of_network", sizes, view.setup.epochs, view.show(run.loss or 0))

@@ -6,12 +6,14 @@ from dataclasses import replace
 from functools import partial
 
 from rosenblatt.formats.writers import csv_output
-from rosenblatt.lessons import exercises
-from rosenblatt.lessons.classwork import RULES_FILE
+from rosenblatt.lessons import exercises, network_run
+from rosenblatt.lessons.classwork import RULE_ENDING, RULES_FILE
 from rosenblatt.lessons.exercises import MOST_EPOCHS, Sheet
 from rosenblatt.lessons.rule import Rule
 from rosenblatt.lessons.tracing import Run, setup_of, train
-from rosenblatt.views.course import problems
+from rosenblatt.views.course import network_problems, problems
+from rosenblatt.views.course.networks import NetworkView
+from rosenblatt.views.course.problems import Blank
 from rosenblatt.views.course.variants import view_of
 from rosenblatt.views.render import markdown, pages
 from rosenblatt.views.render.document import Document, Foldout, Grid, Lines, Problem
@@ -24,42 +26,64 @@ def _stem(sheet: Sheet, kind: str = "trace") -> str:
     return f"sheet-{sheet.number:02}" if kind == "trace" else f"sheet-{sheet.number:02}-{kind}"
 
 
-def _blank(run: Run, say: Words, average: bool = False) -> Grid:
+def _blank(run: Run, say: Words, average: bool) -> Blank:
     """Return a table to fill in. It is as long as any sheet's run, so as not to give away the epochs."""
     setup = setup_of(run)
     full = view_of(train(replace(setup, epochs=setup.epochs or MOST_EPOCHS)), say).table(average, split=True)
-    given = len(("epoch", "row", *setup.X[0], "y"))
-    return Grid(full.header, [[*row[:given], *[""] * (len(row) - given)] for row in full.rows], ())
+    short = (say("margin"), say("prediction"), say("update"), say("score"))
+    narrow = [j for j, heading in enumerate(full.header) if heading in short]
+    return Blank.of(full, len(("epoch", "row", *setup.X[0], "y")), narrow)
+
+
+def _network(sheet: Sheet, kind: str, say: Words) -> NetworkView:
+    return NetworkView(network_run.train(sheet.networks[kind]), say)
 
 
 def _documents(sheet: Sheet, kinds: Sequence[str], say: Words) -> dict[str, Document]:
     main = view_of(sheet.main, say)
     rule = Lines([f"η = {main.rule.eta}", *main.rule_lines()])
-    opening: Document = [rule] if set(kinds) - set(exercises.OTHER_RULES) else []
+    opening: Document = [rule] if set(kinds) & set(exercises.KINDS) else []
     teacher, student = list(opening), list(opening)
     for n, kind in enumerate(kinds, 1):
-        ask, answer = problems.worded(kind, sheet, kinds, say)
-        title, tables = say("problem", n, say(f"title_{kind.replace('-', '_')}")), []
-        if kind in sheet.runs:
+        if kind in sheet.networks:
+            view = _network(sheet, kind, say)
+            (ask, answer), tables = network_problems.worded(kind, view), network_problems.blanks(view)
+        else:
+            ask, answer = problems.worded(kind, sheet, kinds, say)
+            average = kind == "trace" and "average" in kinds
+            tables = [_blank(sheet.runs[kind], say, average)] if kind in sheet.runs else []
+        if tables:
             answer.append(say("to_mark", f"rosenblatt check student/{_stem(sheet, kind)}-data.csv ANSWERS"))
-        average = kind == "trace" and "average" in kinds
-        if kind in sheet.runs or kind == "order":
-            tables = [_blank(sheet.reordered if kind == "order" else sheet.runs[kind], say, average)]
+        title = say("problem", n, say(f"title_{kind.replace('-', '_')}"))
         teacher.append(Problem(title, [*ask, Foldout(say("answer"), answer)]))
         student.append(Problem(title, [*ask, *tables], problems.ROOM.get(kind, 0)))
     return {"teacher": teacher, "student": student}
 
 
+def _grids(sheet: Sheet, kind: str, average: bool, say: Words) -> tuple[Grid, Grid, Grid]:
+    """Return a problem's data, its blank table and its key."""
+    if kind in sheet.networks:
+        network = _network(sheet, kind, say)
+        setup, rows = network.setup, []
+        for n, x in enumerate(setup.X):
+            rows.append(list(map(network.show, (*x, *(setup.targets[n] if setup.targets else ())))))
+        data = Grid(["x1", "x2", "t"][: len(rows[0])], rows)
+        return data, network_problems.upright(network, False), network_problems.upright(network, True)
+    view = view_of(sheet.runs[kind], say)
+    numbered = problems.rows_of(view)
+    data = Grid(numbered.header[1:], [row[1:] for row in numbered.rows])
+    return data, _blank(view.run, say, average), view.table(average, split=True)
+
+
 def _tables(sheet: Sheet, kinds: Sequence[str], say: Words) -> Iterator[tuple[str, str]]:
-    for kind in filter(sheet.runs.__contains__, kinds):
-        view, stem = view_of(sheet.runs[kind], say), _stem(sheet, kind)
-        average, rows = kind == "trace" and "average" in kinds, problems.rows_of(view)
-        for name, grid in (
-            (f"student/{stem}-data", Grid(rows.header[1:], [row[1:] for row in rows.rows])),
-            (f"student/{stem}-table", _blank(view.run, say, average)),
-            (f"teacher/{stem}-key", view.table(average, split=True)),
+    for kind in (kind for kind in kinds if kind in sheet.runs or kind in sheet.networks):
+        stem, grids = _stem(sheet, kind), _grids(sheet, kind, kind == "trace" and "average" in kinds, say)
+        for name, grid in zip(
+            (f"student/{stem}-data", f"student/{stem}-table", f"teacher/{stem}-key"), grids
         ):
             yield f"{name}.csv", "\ufeff" + csv_output.from_rows([grid.header, *grid.rows])
+        if kind in sheet.keywords:
+            yield f"teacher/{stem}-{RULE_ENDING}", json.dumps(sheet.keywords[kind]) + "\n"
 
 
 def files(sheets: Sequence[Sheet], kinds: Sequence[str], rule: Rule, say: Words) -> Iterator[tuple[str, str]]:
@@ -68,14 +92,16 @@ def files(sheets: Sequence[Sheet], kinds: Sequence[str], rule: Rule, say: Words)
     documents = [_documents(sheet, kinds, say) for sheet in sheets]
     for folder in _FOLDERS:
         blanks = [say("name_line"), say("student_number")] if folder == "student" else []
-        titled = [(title, versions[folder]) for title, versions in zip(titles, documents)]
+        numbers = [say("sheet_short", sheet.number) for sheet in sheets]
+        titled = list(zip(titles, numbers, (versions[folder] for versions in documents)))
         page = partial(pages.render, [], lang=say.lang, template="sheets.html", blanks=blanks)
-        for sheet, (title, document) in zip(sheets, titled):
-            yield f"{folder}/{_stem(sheet)}.html", page(title, sheets=[(title, document)])
+        for sheet, (title, number, document) in zip(sheets, titled):
+            yield f"{folder}/{_stem(sheet)}.html", page(title, sheets=[(title, number, document)])
             yield f"{folder}/{_stem(sheet)}.md", markdown.render([*blanks, *document], title)
         title = say("sheet_title", f"1-{len(sheets)}")
         yield f"{folder}/all-{len(sheets)}-sheets.html", page(title, sheets=titled)
     for sheet in sheets:
         yield from _tables(sheet, kinds, say)
-    rules = {kind: exercises.keywords(kind, rule) for kind in ("trace", *exercises.OTHER_RULES)}
+    marked = ("trace", "order", *exercises.OTHER_RULES, *exercises.NETWORKS)
+    rules = {kind: exercises.keywords(kind, rule) for kind in marked}
     yield RULES_FILE, json.dumps(rules, indent=2) + "\n"

@@ -1,12 +1,15 @@
 """A run of any rule as the JSON of ``trace --json``."""
 
 from dataclasses import asdict, fields
+from fractions import Fraction
 from typing import Any
 
-from rosenblatt.lessons import tracing
+from rosenblatt.lessons import network_run, tracing
 from rosenblatt.lessons.adaline import Adaline
 from rosenblatt.lessons.dual import Dual
 from rosenblatt.lessons.many_classes import ManyClasses
+from rosenblatt.lessons.network import Layer
+from rosenblatt.lessons.network_run import NetworkRun
 from rosenblatt.lessons.tracing import Run
 
 _FIELDS = ("updates", "weights", "bias", "average_weights", "average_bias", "stop_reason", "period", "scores")
@@ -41,4 +44,42 @@ def as_json(run: Run, pocket: bool, voted: bool = False) -> dict[str, Any]:
     if voted:
         facts["votes"] = tracing.votes(run)
         facts["voted"] = list(map(rule.predict, facts["votes"]))
-    return {**facts, "settings": settings}
+    facts["settings"] = settings
+    return _as_floats(facts) if setup.may_round else facts
+
+
+def _as_floats(facts: Any) -> Any:
+    """Turn every fraction into a float, so that a run that is not exact has one kind of number."""
+    if isinstance(facts, dict):
+        return {name: _as_floats(value) for name, value in facts.items()}
+    if isinstance(facts, list | tuple):
+        return list(map(_as_floats, facts))
+    return float(facts) if isinstance(facts, Fraction) else facts
+
+
+def of_network(run: NetworkRun) -> dict[str, Any]:
+    """Return a network's facts. Its numbers are fractions if all are exact and none is to be rounded."""
+
+    def named(layers: list[Layer]) -> list[dict[str, Any]]:
+        return [layer._asdict() for layer in layers]
+
+    setup, steps = network_run.setup_of(run), []
+    for step in run.steps:
+        steps.append({field.name: getattr(step, field.name) for field in fields(step)})
+        steps[-1].update(row=step.row + 1, gradients=named(step.gradients), layers=named(step.layers))
+    facts: dict[str, Any] = {"layers": named(run.layers), "loss": run.loss}
+    facts |= {"losses": run.losses, "outputs": run.outputs}
+    if setup.is_neuron:
+        (weights,), biases = run.layers[0]
+        facts |= {"weights": weights, "bias": biases[0] if biases else Fraction(0)}
+    settings = {
+        "layers": named(setup.layers),
+        "activations": [activation.name for activation in setup.rule.activations],
+        "loss": setup.rule.loss,
+        "eta": setup.rule.eta,
+        "fixed_biases": not setup.rule.learns_biases,
+        "order": [row + 1 for row in setup.order],
+        "labels": {str(label): int(target) for label, target in setup.labels.items()},
+    }
+    facts |= {"steps": steps, "settings": settings}
+    return facts if setup.decimals is None and network_run.is_exact(run) else _as_floats(facts)

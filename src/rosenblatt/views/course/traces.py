@@ -19,15 +19,30 @@ from rosenblatt.views.render.document import Document, Grid, Lines, Title
 from rosenblatt.wording.words import Words
 
 _LISTED_ROWS = 8
-_BRIEF_STEPS = 200  # shown in a notebook or at the prompt
+BRIEF_STEPS = 200  # shown in a notebook or at the prompt
 _WORDS = ("average", "score", "margin", "prediction", "update")
 _SYMBOLS = {"dw": "Δw", "db": "Δb", "alpha": "α"}
 
 
 def cell_name(name: str, say: Words) -> str:
     """Return the name of a column or a cell, such as "average w1" or "dw2", as a reader sees it."""
+    if name.startswith("loss"):
+        return say("loss_word" if name == "loss" else "loss_after_word")
     words = {word: say(word) for word in _WORDS} | _SYMBOLS | {"error": say("error_column")}
     return re.sub("[a-z]+", lambda found: words.get(found[0], found[0]), name)
+
+
+def visits_text(order: Sequence[int]) -> str:
+    """Write the order of the rows, counted from 1."""
+    if len(order) > _LISTED_ROWS and list(order) == list(range(len(order))):
+        return f"1, 2, ..., {len(order)}"
+    return ", ".join(str(row + 1) for row in order)
+
+
+def feature_lines(names: Sequence[str], say: Words) -> list[str]:
+    """Return a line that says which column each of x1, x2 and so on is, unless those are their names."""
+    renamed = [f"x{j} = {name}" for j, name in enumerate(names, 1) if name != f"x{j}"]
+    return [say("features", ", ".join(renamed))] if renamed else []
 
 
 class TraceView:
@@ -68,16 +83,16 @@ class TraceView:
         return [self.say("labels", ", ".join(f"{given} → {used}" for given, used in pairs))]
 
     def conventions(self) -> Lines:
-        setup, say, order = self.setup, self.say, [row + 1 for row in self.setup.order]
-        visits = ", ".join(map(str, order))
-        if len(order) > _LISTED_ROWS and order == list(range(1, len(order) + 1)):
-            visits = f"1, 2, ..., {len(order)}"
-        renamed = [f"x{j} = {name}" for j, name in enumerate(setup.names, 1) if name != f"x{j}"]
-        lines = [say("features", ", ".join(renamed))] if renamed else []
-        lines += [*self.label_lines(), say("start", self.held(setup))]
-        if not self.run.steps:
-            return Lines(lines + self.rule_lines()[1:])
-        return Lines([*lines, say("rate_order", self.show(self.rule.eta), visits), *self.rule_lines()])
+        setup, say = self.setup, self.say
+        lines = [*feature_lines(setup.names, say), *self.label_lines(), say("start", self.held(setup))]
+        if self.run.steps:
+            lines += [
+                say("rate_order", self.show(self.rule.eta), visits_text(setup.order)),
+                *self.rule_lines(),
+            ]
+        else:
+            lines += self.rule_lines()[1:]
+        return Lines(lines + ([] if setup.decimals is None else [say("rounded_to", setup.decimals)]))
 
     def check_one_vector(self, flag: str) -> None:
         """Refuse a flag, such as --average, that needs a run with a single weight vector."""
@@ -241,10 +256,10 @@ class TraceView:
 
     def brief(self) -> Document:
         """Return the document for a notebook or the prompt, where a long run shows its first steps only."""
-        hidden = len(self.run.steps) - _BRIEF_STEPS
+        hidden = len(self.run.steps) - BRIEF_STEPS
         if hidden <= 0:
             return self.document()
-        table = type(self)(replace(self.run, steps=self.run.steps[:_BRIEF_STEPS]), self.say).table()
+        table = type(self)(replace(self.run, steps=self.run.steps[:BRIEF_STEPS]), self.say).table()
         return [*self.preamble(), table, self.say("omitted", f"{hidden:,}"), self.ending()]
 
     def endings(self, endings: list[Ending]) -> Document:

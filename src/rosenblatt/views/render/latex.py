@@ -10,7 +10,8 @@ _MATH = {
     "·": r"\cdot", "×": r"\times", "−": "-", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx",
     "→": r"\to", "‖": r"\|", "²": "{}^2", "√": r"\surd", "η": r"\eta", "α": r"\alpha", "γ": r"\gamma",
     "Δ": r"\Delta", "Σ": r"\Sigma", "ŷ": r"\hat{y}", "<": "<", ">": ">", "|": "|", "\\": r"\backslash",
-    "~": r"\sim", "*": "*", "½": r"\frac{1}{2}",
+    "~": r"\sim", "*": "*", "½": r"\frac{1}{2}", "δ": r"\delta", "σ": r"\sigma", "∂": r"\partial",
+    "←": r"\gets",
 }  # fmt: skip
 _SPELLED = {
     **{sign: f"\\ensuremath{{{command}}}" for sign, command in _MATH.items()},

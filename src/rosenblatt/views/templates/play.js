@@ -1,252 +1,253 @@
 // The playground. Every change to the points or the settings trains afresh, and shows the end of the run.
-const unit = BigInt(given.unit), grids = given.grids.map(BigInt);
-const MOST_EPOCHS = 200;
-const REACH = { mouse: 10, finger: 18 }, SHORTEST_DRAG = 5, KEY_STRIDE = 12; // in the picture's pixels
+// All distances are in the picture's pixels. A finger is less exact than a mouse.
+const REACH = { mouse: 10, finger: 18 }, SHORTEST_DRAG = { mouse: 4, finger: 12 }, LONGEST_TAP = 30;
+const TAP_GRID = 22, DRAG_GRID = 3; // the least spacing of the places that a tap or a drag snaps to
 
-// Park and Miller's generator: the same page and the same clicks give the same run.
-let seed = 1958;
-const random = () => (seed = (seed * 48271) % 2147483647);
-// A point keeps its lots, so that moving it changes neither the shuffled order nor where the noise falls.
-const lots = () => ({ orderLot: random(), noiseLot: random() });
-const firstPoints = () => given.points.map(({ x, y }) => ({ x: x.map(BigInt), y, ...lots() }));
-
-const placeOf = (x) => x.map((value) => approximately(value, unit));
-const written = (x) => x.map((value) => exactly(value, unit));
-const tuple = (values) => `(${values.join(", ")})`;
-const signed = (y) => (y > 0 ? "+1" : "-1");
-const rounded = (value) => +value.toPrecision(4);
-
-let points = firstPoints(), rows, settings, run, margin;
-const plane = new Plane(byId("plane"), points.map(({ x }) => placeOf(x)), given.names);
+let state, rows, run, plane, cursor;
+let settled; // the address of the last finished change. During a drag the state is ahead of it
+const earlier = []; // addresses to undo to
 const controls = new Controls([], show);
-let cursor = snapped(plane.centre);
+const placeOf = (x) => x.map(numberOf);
 
-// Training
+// Training and showing
 
-const byLot = (lot) => [...points.keys()].sort((a, b) => points[a][lot] - points[b][lot]);
+function fitPicture() {
+  const before = plane?.drawnFor, fitTo = (frame) => new Plane(byId("plane"), frame.map(placeOf), state.names);
+  const wanted = JSON.stringify([state.frame, state.names]);
+  if (before !== wanted) plane = fitTo(state.frame);
+  if (state.points.every(({ x }) => plane.holds(placeOf(x)))) plane.drawnFor = wanted;
+  else plane = fitTo((state.frame = frameAround(state.points))); // the address was edited by hand
+  if (plane.drawnFor !== before || !cursor) cursor = snapped(plane.centre, TAP_GRID);
+  byId("scales").hidden = plane.oneScale;
+}
 
-function readSettings() {
-  const [above, below] = byId("rate").value.split("/").map(BigInt), added = [...points.keys()];
-  return {
-    unit,
-    rate: { above, below },
-    rule: byId("rule").value,
-    start: [...byId("start").value.split(",").map(BigInt), 0n],
-    order: { given: added, reversed: [...added].reverse(), shuffled: byLot("orderLot") }[byId("order").value],
-    epochs: Math.min(MOST_EPOCHS, Math.floor(given.limits.steps / points.length)),
-  };
+function showSettings() {
+  const layered = state.hidden !== "0", noise = +state.noise;
+  for (const id of CHOICES) byId(id).value = state[id];
+  document.querySelectorAll(".label").forEach((node, n) => (node.textContent = state.labels[n]));
+  document.body.classList.toggle("layered", layered);
+  byId("noise_share").textContent = `${noise}%`;
+  byId("noise_key").hidden = !rows.some(({ noisy }) => noisy);
+  byId("rate_scales").hidden = layered || state.start !== "0,0" || state.rate === "1";
+  byId("redraw").disabled = !noise && state.order !== "shuffled" && !layered;
+  byId("undo").setAttribute("aria-disabled", !earlier.length);
+}
+
+function showOutcome() {
+  const { text, buttons } = rows.length ? run.verdict() : { text: say("play_empty"), buttons: [] };
+  byId("notice").textContent = text;
+  for (const id of ["add_layer", "go_on", "restart"]) byId(id).hidden = !buttons.includes(id);
+  const { file, csv, command, remarks } = run.handOver();
+  byId("hand_over").hidden = !rows.length;
+  byId("csv").textContent = csv;
+  byId("command").textContent = command;
+  byId("remarks").textContent = remarks.join(" ");
+  Object.assign(byId("save"), { textContent: say("play_save", file), value: file });
 }
 
 function retrain() {
-  const noise = +byId("noise").value, noisy = new Set(byLot("noiseLot").slice(0, Math.round((points.length * noise) / 100)));
-  rows = points.map(({ x, y }, n) => ({ x: [...x, unit], y: noisy.has(n) ? -y : y, noisy: noisy.has(n), place: placeOf(x) }));
-  settings = readSettings();
-  run = train(rows, settings);
-  margin = rows.length ? widestMargin(rows) : null;
-  byId("noise_share").textContent = `${noise}%`;
-  byId("noise_key").hidden = !noisy.size;
-  byId("rate_scales").hidden = !fromZero() || settings.rate.above === settings.rate.below;
-  byId("redraw").disabled = !noise && byId("order").value !== "shuffled";
-  byId("hand_over").hidden = !rows.length;
-  byId("csv").textContent = ["x1,x2,y", ...rows.map(({ x, y }) => [...written(x.slice(0, 2)), signed(y)]), ""].join("\n");
-  byId("command").textContent = command();
-  controls.steps = run.steps;
+  const count = state.points.length;
+  const noisy = new Set(shuffledPositions(count, -state.seed - 1).slice(0, Math.round((count * state.noise) / 100)));
+  rows = state.points.map(({ x, y }, n) => ({ x, place: placeOf(x), y: noisy.has(n) ? -y : y, noisy: noisy.has(n) }));
+  run = state.hidden === "0" ? new PerceptronRun(rows, state) : new NetworkRun(rows, state);
+  fitPicture();
+  showSettings();
+  showOutcome();
+  Object.assign(controls, { steps: run.steps, pace: run.pace });
   controls.jump(controls.last);
 }
 
-const fromZero = () => settings.start.every((value) => !value);
-
-function command() {
-  const { rate, rule, start, order, epochs } = settings, parts = ["rosenblatt trace points.csv"];
-  if (rate.above !== rate.below) parts.push(`--eta ${exactly(rate.above, rate.below)}`);
-  if (rule !== "margin") parts.push(`--update ${rule}`);
-  if (!fromZero()) parts.push(`--weights=${start.slice(0, 2)}`);
-  if (byId("order").value !== "given") parts.push(`--order ${order.map((row) => row + 1)}`);
-  if (run.stop === "max_iter") parts.push(`--max-iter ${epochs}`);
-  parts.push("--average");
-  if (run.steps.at(-1).mistakes * rows.length * 2 <= given.limits.products) parts.push("--pocket"); // or trace would refuse
-  if (given.lang !== "en") parts.push(`--lang ${given.lang}`);
-  return parts.join(" ");
-}
-
-// Showing a step
-
-function arithmetic(at) {
-  const step = run.steps[at], held = (vector) => vector.map((value) => exactly(value, run.scale));
-  if (!at) return [say("play_begin", tuple(held(step.now).slice(0, 2)))];
-  const { x, y } = rows[step.row], term = (text) => (/[-/]/.test(text) ? `(${text})` : text);
-  const [w1, w2, b] = held(run.steps[at - 1].now).map(term), [x1, x2] = written(x), score = (s) => exactly(s, run.scale * unit);
-  const test = settings.rule === "margin"
-    ? `y·s = ${score(BigInt(y) * step.score)} ${step.updated ? "≤" : ">"} 0`
-    : `ŷ = ${signed(predict(step.score))} ${step.updated ? "≠" : "="} y`;
-  return [
-    say("play_step", step.epoch, step.row + 1, tuple([x1, x2]), signed(y)),
-    `s = ${w1}·${term(x1)} + ${w2}·${term(x2)} + ${b} = ${score(step.score)}`,
-    say(step.updated ? "so_update" : "so_keep", test),
-  ];
-}
-
-function showBound(mistakes) {
-  byId("used").hidden = !margin || !fromZero();
-  if (!margin) {
-    byId("bound").textContent = rows.length ? say("play_no_bound", mistakes) : "";
-    return;
-  }
-  const longest = rows.map(({ x }) => dot(x, x)).reduce((a, b) => (b > a ? b : a));
-  const bound = approximately(longest * dot(margin.v, margin.v), margin.divisor ** 2n);
-  const radius = Math.sqrt(approximately(longest, unit ** 2n)), gamma = radius / Math.sqrt(bound);
-  const shown = bound.toLocaleString("en", { maximumFractionDigits: 2 });
-  byId("bound").textContent = say(fromZero() ? "play_bound" : "play_bound_from_zero", mistakes, shown, rounded(radius), rounded(gamma));
-  byId("used").value = mistakes / bound;
-}
-
-// Draws a boundary, and fills in its line of the table.
-function showBoundary(kind, vector, divisor) {
-  const [w1, w2, b] = vector.map((value) => approximately(value, divisor));
-  const cells = [tuple([w1, w2].map(rounded)), rounded(b), `${run.rightUnder(vector)}/${rows.length}`];
-  byId(`${kind}_row`).querySelectorAll("td").forEach((cell, n) => (cell.textContent = cells[n]));
-  plane.line([w1, w2, b], kind);
-}
-
-function notice(at, now) {
-  if (!rows.length) return say("play_empty");
-  const ending = at === controls.last ? say(`run_${run.stop}`, run.period ?? settings.epochs) : "";
-  const full = rows.length === given.limits.points ? say("play_full", rows.length) : "";
-  return [plane.missing(now), ending, full].filter(Boolean).join(" ");
-}
-
 function show(at) {
-  const step = run.steps[at], now = step.now.map((value) => approximately(value, run.scale));
   plane.clear();
-  plane.shade(now);
-  showBoundary("pocket", step.pocket, run.scale);
-  showBoundary("boundary", step.now, run.scale);
-  showBoundary("mean", at ? step.total : step.now, run.scale * BigInt(at || 1));
+  const { lines, row } = run.show(plane, at);
   for (const { place, y, noisy } of rows) {
     plane.point(place, y);
     if (noisy) plane.ring(place, "noisy", 9);
   }
-  if (at && at < controls.last) plane.ring(rows[step.row].place);
+  if (row !== undefined && at < controls.last) plane.ring(rows[row].place);
   draw(plane.layer, "path", { id: "cursor", class: "line", d: `M${plane.pixel(placeOf(cursor))}m-15 0h9m12 0h9m-15 -15v9m0 12v9` });
-  writeLines(byId("said"), arithmetic(at));
-  showBound(step.mistakes);
-  byId("notice").textContent = notice(at, now);
+  writeLines(byId("said"), lines);
+}
+
+const tell = (message) => (byId("message").textContent = message);
+
+// The address
+
+// Makes a change, and puts it into the address, so that Back, reload and a shared link all keep it.
+function change(changes, undoable = true) {
+  state = { ...state, ...changes };
+  const address = addressOf(state);
+  if (address !== settled) {
+    if (undoable) earlier.push(settled);
+    settled = address;
+    try {
+      history.pushState(null, "", address);
+    } catch {
+      // A browser may ration these, or forbid them in a frame. The page works on without them.
+    }
+  }
+  tell("");
+  retrain();
+}
+
+function openAddress() {
+  const found = location.hash.length > 1 ? stateAt(location.hash) : firstState();
+  state = found ?? firstState();
+  settled = addressOf(state);
+  if (earlier.at(-1) === settled) earlier.pop(); // Back has undone it
+  tell(found ? "" : say("play_bad_address"));
+  retrain();
+}
+
+function undo() {
+  if (earlier.length) change(stateAt(earlier.pop()), false);
 }
 
 // Changing the points
 
+// The grid's spacing along an axis: 1, 2 or 5 times a power of ten, and at least so many pixels.
+function spacing(j, pixels) {
+  const least = pixels * plane.perPixel[j], power = Math.floor(Math.log10(least));
+  return `${[1, 2, 5, 10].find((factor) => factor * 10 ** power >= least) ?? 10}e${power}`;
+}
+
 // The nearest place on the grid, inside the frame.
-function snapped(place) {
-  return placeOf(grids).map((grid, j) => {
-    const count = clamp(Math.round(place[j] / grid), Math.ceil(plane.low[j] / grid), Math.floor(plane.high[j] / grid));
-    return BigInt(count) * grids[j];
+function snapped(place, pixels) {
+  return place.map((value, j) => {
+    const [factor, power] = spacing(j, pixels).split("e").map(BigInt), gap = +spacing(j, pixels);
+    const count = BigInt(clamp(Math.round(value / gap), Math.ceil(plane.low[j] / gap), Math.floor(plane.high[j] / gap)));
+    return power < 0n ? exactly(count * factor, 10n ** -power) : String(count * factor * 10n ** power);
   });
 }
 
+// The position of the nearest point within reach, or -1.
 function pointNear([across, down], reach) {
   const distances = rows.map(({ place }) => plane.pixel(place)).map(([x, y]) => Math.hypot(x - across, y - down));
   const least = Math.min(...distances);
-  return least <= reach ? points[distances.indexOf(least)] : undefined;
+  return least <= reach ? distances.indexOf(least) : -1;
 }
 
-function remove(point) {
-  points = points.filter((other) => other !== point);
-  retrain();
+const edited = (n, changes) => state.points.map((point, k) => (k === n ? { ...point, ...changes } : point));
+const remove = (n) => change({ points: state.points.filter((_, k) => k !== n) });
+
+// A tap goes to the coarse grid. If a point is there already, it goes where it fell.
+function add(place, y) {
+  const isFree = (x) => pointNear(plane.pixel(placeOf(x)), 2 * DRAG_GRID) < 0;
+  const x = [TAP_GRID, DRAG_GRID].map((pixels) => snapped(place, pixels)).find(isFree);
+  if (state.points.length >= given.limits.points) tell(say("play_full", given.limits.points));
+  else if (x) change({ points: [...state.points, { x, y }] });
+  else tell(say("play_taken"));
 }
 
-function tap(point, x) {
+function tap(place, n) {
   const tool = document.querySelector("[name=tool]:checked").value;
-  if (tool === "erase") return remove(point);
-  if (point) point.y = -point.y;
-  else if (points.length < given.limits.points) points.push({ x, y: +tool, ...lots() });
-  retrain();
+  if (tool === "erase") remove(n);
+  else if (tool !== "flip") add(place, +tool);
+  else if (n >= 0) change({ points: edited(n, { y: -state.points[n].y }) });
 }
+
+const svg = byId("plane");
 
 function pixelOf(event) {
-  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(plane.svg.getScreenCTM().inverse());
+  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
   return [x, y];
 }
 
 let press = null;
-plane.svg.onpointerdown = (event) => {
+svg.onpointerdown = (event) => {
   if (event.button || !event.isPrimary) return;
-  const from = pixelOf(event), point = pointNear(from, event.pointerType === "mouse" ? REACH.mouse : REACH.finger);
-  const inFrame = plane.place(from).every((value, j) => plane.low[j] <= value && value <= plane.high[j]);
-  if (!point && !inFrame) return;
-  press = { from, point, dragged: false };
-  plane.svg.setPointerCapture(event.pointerId);
+  const from = pixelOf(event), pointer = event.pointerType === "mouse" ? "mouse" : "finger", n = pointNear(from, REACH[pointer]);
+  if (n < 0 && !plane.holds(plane.place(from))) return;
+  press = { from, n, dragged: false, shortestDrag: n < 0 ? LONGEST_TAP : SHORTEST_DRAG[pointer] };
+  svg.setPointerCapture(event.pointerId);
 };
-plane.svg.onpointermove = (event) => {
+svg.onpointermove = (event) => {
   if (!press || !event.isPrimary) return;
   const to = pixelOf(event);
-  press.dragged ||= Math.hypot(to[0] - press.from[0], to[1] - press.from[1]) >= SHORTEST_DRAG;
-  if (!press.dragged || !press.point) return;
-  press.point.x = snapped(plane.place(to));
+  press.dragged ||= Math.hypot(to[0] - press.from[0], to[1] - press.from[1]) >= press.shortestDrag;
+  if (!press.dragged || press.n < 0) return;
+  state = { ...state, points: edited(press.n, { x: snapped(plane.place(to), DRAG_GRID) }) };
   retrain();
 };
-plane.svg.onpointerup = (event) => {
+svg.onpointerup = svg.onpointercancel = (event) => {
   if (!press || !event.isPrimary) return;
-  if (!press.dragged) tap(press.point, snapped(plane.place(press.from)));
+  if (press.dragged) change({});
+  else if (event.type === "pointerup") tap(plane.place(press.from), press.n);
   press = null;
 };
-plane.svg.onpointercancel = () => (press = null);
 
-let chosen; // the point at the cursor. It stays chosen while it is moved across another.
-const pointAtCursor = () => pointNear(plane.pixel(placeOf(cursor)), KEY_STRIDE / 2);
+let chosen = -1; // the point at the cursor. It stays chosen while it is moved across another
+const pointAtCursor = () => pointNear(plane.pixel(placeOf(cursor)), TAP_GRID / 2);
 
-function moveCursor([across, down], withPoint) {
-  const [x, y] = plane.pixel(placeOf(cursor));
-  cursor = snapped(plane.place([x + KEY_STRIDE * across, y + KEY_STRIDE * down]));
-  if (withPoint && chosen) {
-    chosen.x = cursor;
-    retrain();
-  } else {
-    chosen = pointAtCursor();
-  }
+function moveCursor(arrow, withPoint) {
+  cursor = snapped(placeOf(cursor).map((value, j) => value + arrow[j] * spacing(j, TAP_GRID)), TAP_GRID);
+  if (withPoint && chosen >= 0) change({ points: edited(chosen, { x: cursor }) });
+  else chosen = pointAtCursor();
 }
 
 function choose(direction) {
-  const from = chosen ? points.indexOf(chosen) : Math.min(0, -direction);
-  chosen = points.at((from + direction) % points.length);
-  cursor = chosen?.x ?? cursor;
+  const count = state.points.length;
+  chosen = count ? ((chosen < 0 ? Math.min(0, -direction) : chosen) + direction + count) % count : -1;
+  cursor = state.points[chosen]?.x ?? cursor;
 }
 
-plane.svg.onkeydown = (event) => {
+svg.onkeydown = (event) => {
   if (event.altKey || event.ctrlKey || event.metaKey) return;
-  const arrow = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
-  if (!points.includes(chosen)) chosen = pointAtCursor();
+  const arrow = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
+  const findChosen = () => String(state.points[chosen]?.x) === String(cursor) || (chosen = pointAtCursor());
+  findChosen();
   if (arrow) moveCursor(arrow, event.shiftKey);
   else if (event.code === "KeyN") choose(1);
   else if (event.code === "KeyP") choose(-1);
-  else if (event.key === "Enter") tap(chosen, cursor);
+  else if (event.key === "Enter") tap(placeOf(cursor), chosen);
   else if (event.key === "Delete" || event.key === "Backspace") remove(chosen);
   else return;
   event.preventDefault();
-  if (!points.includes(chosen)) chosen = pointAtCursor();
-  const n = points.indexOf(chosen);
-  byId("where").textContent = chosen ? say("play_point", n + 1, tuple(written(chosen.x)), signed(rows[n].y)) : say("play_cursor", tuple(written(cursor)));
+  findChosen();
+  tell(chosen < 0 ? say("play_cursor", tuple(cursor)) : say("play_point", chosen + 1, tuple(rows[chosen].x), signed(rows[chosen].y)));
   show(controls.at);
 };
-plane.svg.addEventListener("blur", () => (byId("where").textContent = ""));
 
 // Only Tab puts the focus in the picture, so after a click the arrows still step through the run.
-plane.svg.onmousedown = (event) => {
+svg.onmousedown = (event) => {
   event.preventDefault();
   document.activeElement.blur();
 };
 
-function replacePoints(others) {
-  points = others;
-  retrain();
-}
+// The other controls
 
-byId("clear").onclick = () => replacePoints([]);
-byId("reset").onclick = () => replacePoints(firstPoints());
-byId("redraw").onclick = () => replacePoints(points.map((point) => ({ ...point, ...lots() })));
-byId("settings").oninput = retrain;
-byId("save").onclick = () => {
-  const href = URL.createObjectURL(new Blob([byId("csv").textContent], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: "points.csv" }).click();
+const HIDDEN_UNITS = "4"; // enough to learn XOR from almost any start
+const reshuffle = () => change({ seed: String((+state.seed + 1) % 1e6) });
+
+for (const id of CHOICES) byId(id).onchange = ({ target }) => change({ [id]: target.value, longer: "0" });
+byId("noise").oninput = ({ target }) => (byId("noise_share").textContent = `${target.value}%`);
+byId("preset").onchange = ({ target }) => {
+  change(withData(state, given.presets[target.value]));
+  target.value = "";
 };
-byId("scales").hidden = plane.oneScale;
-retrain();
+byId("undo").onclick = undo;
+byId("clear").onclick = () => change({ points: [], longer: "0" });
+byId("redraw").onclick = byId("restart").onclick = reshuffle;
+byId("go_on").onclick = () => change({ longer: String(+state.longer + 1) });
+byId("add_layer").onclick = () => change({ hidden: HIDDEN_UNITS, longer: "0" });
+byId("load").onclick = () => byId("file").click();
+byId("file").onchange = async ({ target }) => {
+  try {
+    const data = await dataInFile(target.files[0]);
+    change(withData(state, data));
+    tell(say("csv_loaded", data.points.length, data.labels[0]));
+  } catch (problem) {
+    if (typeof problem !== "string") throw problem;
+    tell(problem);
+  }
+  target.value = ""; // so that the same file can be loaded again
+  byId("message").scrollIntoView({ block: "nearest" });
+};
+byId("save").onclick = ({ target }) => {
+  const href = URL.createObjectURL(new Blob([byId("csv").textContent], { type: "text/csv" }));
+  Object.assign(document.createElement("a"), { href, download: target.value }).click();
+};
+document.addEventListener("keydown", (event) => (event.ctrlKey || event.metaKey) && event.code === "KeyZ" && undo());
+addEventListener("popstate", openAddress);
+openAddress();
+controls.jump(0);

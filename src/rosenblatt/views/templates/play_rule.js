@@ -5,7 +5,7 @@ const plus = (a, factor, b) => a.map((value, j) => value + factor * b[j]);
 const predict = (score) => (score >= 0n ? 1 : -1);
 
 // Until it converges, provably cycles, or has run `epochs`. The first of the steps is the start.
-function train(rows, { unit, rate, rule, start, order, epochs }) {
+function trainPerceptron(rows, { unit, rate, rule, start, order, epochs }) {
   const scale = unit * rate.below;
   const rightUnder = (vector) => rows.filter(({ x, y }) => predict(dot(vector, x)) === y).length;
   let now = start.map((value) => value * scale), total = [0n, 0n, 0n], mistakes = 0;
@@ -60,21 +60,4 @@ function widestMargin(rows) {
     best = subsets.map(restingOn).find((one) => one && held.every((z) => dot(z, one.v) >= one.divisor));
   }
   return null;
-}
-
-const QUOTIENT_DIGITS = 20;
-
-function approximately(above, below) {
-  const shift = String(below).length + QUOTIENT_DIGITS; // either may be too large for a Number
-  return Number(`${(above * 10n ** BigInt(shift)) / below}e-${shift}`);
-}
-
-// As a decimal if one is exact, and else as a fraction.
-function exactly(above, below) {
-  if (above < 0n) return `-${exactly(-above, below)}`;
-  const gcd = (a, b) => (b ? gcd(b, a % b) : a), common = gcd(above, below);
-  const places = below.toString(2).length, shifted = above * 10n ** BigInt(places);
-  if (shifted % below) return `${above / common}/${below / common}`;
-  const digits = String(shifted / below).padStart(places + 1, "0");
-  return `${digits.slice(0, -places)}.${digits.slice(-places)}`.replace(/\.?0*$/, "");
 }

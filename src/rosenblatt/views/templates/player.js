@@ -7,8 +7,9 @@ const MOST_NAMED_BARS = 12;
 // Each of these two returns a function that paints a step, and returns what there is to say about the picture.
 function planePainter() {
   const places = given.points.map(({ x: [x1, x2 = 0] }) => [x1, x2]);
-  const plane = new Plane(byId("plane"), places, given.names);
   const inPlane = (vector) => (vector.length === 3 ? vector : [vector[0], 0, vector[1]]);
+  const boundaries = steps.filter((step, n) => step.updated || !n).map((step) => inPlane(step.now));
+  const plane = new Plane(byId("plane"), places, given.names, boundaries);
   const length = (step) => Math.hypot(...step.now.slice(0, -1));
   const longest = Math.max(...steps.map(length));
   byId("scales").hidden = plane.oneScale;
@@ -18,7 +19,7 @@ function planePainter() {
     plane.clear();
     plane.shade(now);
     if (step.updated && !asked) plane.line(inPlane(steps[at - 1].now), "before");
-    if (step.mean) plane.line(inPlane(step.mean), "mean");
+    if (step.mean) plane.line(inPlane(step.mean), "mean", say("average"));
     plane.line(now, "boundary");
     plane.arrow(now, ARROW.shortest + ((ARROW.longest - ARROW.shortest) * length(step)) / longest);
     places.forEach((place, n) => plane.point(place, given.points[n].y));
@@ -87,6 +88,7 @@ function show(at, held) {
 function revealUpTo(barrier) {
   controls.barrier = barrier;
   rows.forEach((row, n) => (row.hidden = n >= barrier));
+  fitTable();
 }
 
 function guess(updated) {
@@ -112,4 +114,19 @@ document.addEventListener("keydown", (event) => {
   if (plain && ["KeyU", "KeyK"].includes(event.code)) guess(event.code === "KeyU");
 });
 rows.forEach((row, n) => (row.onclick = () => controls.jump(n + 1)));
+
+// Where the table is too wide, drop the columns that the step's arithmetic also gives, so that w and b stay in view.
+function fitTable() {
+  const box = document.querySelector("#steps .grid"), lines = [...box.querySelectorAll("tr")];
+  const fits = () => box.scrollWidth <= box.clientWidth;
+  box.classList.remove("wrapped");
+  box.querySelectorAll(".spared").forEach((cell) => cell.classList.remove("spared"));
+  for (const column of given.spareColumns) {
+    if (!fits()) lines.forEach((line) => line.cells[column].classList.add("spared"));
+  }
+  box.classList.toggle("wrapped", !fits());
+}
+
+addEventListener("resize", fitTable);
+fitTable();
 controls.go(0);
