@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.datasets import load_iris
 
 from rosenblatt import Perceptron, plots
+from rosenblatt.cli import run
 from rosenblatt.views.render.style import panel
 
 FOLDER = Path(__file__).parent / "figures"
@@ -24,3 +25,5 @@ figures = {
 for name, ax in figures.items():
     ax.figure.savefig(FOLDER / f"{name}.png", dpi=100)
 plots.animation([[1, 2], [2, -1], [3, 1], [-1, -2]], [1, -1, 1, -1], FOLDER / "training.gif", lang="en")
+network = "--layer 0.5,0.4;0.9,0.7|0.1,-0.3 --layer -0.2,0.6|0 --activation tanh --loss log"
+run([*f"plot xor {network} --eta 0.3 --epochs 500 --lang en -o".split(), str(FOLDER / "xor.png")])

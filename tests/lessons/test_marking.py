@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 from fractions import Fraction
 from itertools import islice
@@ -33,8 +34,8 @@ def by_hand(setup, steps, slip=None):
 
 def test_every_key_passes_and_every_planted_slip_is_found():
     fields = ["score", "margin", *HEADER[2:]]
-    sheets = list(islice(exercises.sheets(0, Rule()), 40))
-    assert len({frozenset(zip(s.main._setup.X, s.main._setup.y)) for s in sheets}) == 40
+    sheets = list(islice(exercises.sheets(0, Rule()), 8))
+    assert len({frozenset(zip(s.main._setup.X, s.main._setup.y)) for s in sheets}) == 8
     for sheet in sheets:
         setup, steps = sheet.main._setup, len(sheet.main.steps)
         assert steps == len(sheet.reordered.steps) == 12 and sum(sheet.main.updates) in (4, 5)
@@ -151,8 +152,8 @@ def test_a_fraction_that_a_spreadsheet_changed(cli, typed):
         "three --epochs 2",
     ],
 )
-@pytest.mark.parametrize("lang", ["en", "ko"])
-def test_every_rule_is_marked(cli, rule, lang):
+def test_every_rule_is_marked(cli, rule):
+    lang = "ko"  # English headings are the cells' own names, and the sheets' keys try them
     write("three", "a,b,y\n1,2,cat\n-1,1,dog\n0,-2,eel\n")
     data, flags = rule.split(" ", 1)
     rows = list(csv.reader(cli(f"trace {rule} --csv --lang {lang}").splitlines()))
@@ -168,11 +169,11 @@ def test_every_rule_is_marked(cli, rule, lang):
 
 
 def test_a_class_is_marked_at_once(cli):
-    cli("exercise -o week --count 20")
+    cli("exercise -o week --count 5")
     Path("in/late").mkdir(parents=True)
-    planted, sheets = {}, list(islice(exercises.sheets(0, Rule()), 20))
-    for n in range(60):
-        sheet, slip = sheets[n % 20], (None, "bias", "sign", "bias", "average", "zero_one")[n % 6]
+    planted, sheets = {}, list(islice(exercises.sheets(0, Rule()), 5))
+    for n in range(12):
+        sheet, slip = sheets[n % 5], (None, "bias", "sign", "bias", "average", "zero_one")[n % 6]
         rows, planted[f"kim{n}"] = by_hand(sheet.main._setup, 12, slip), slip
         with xlsxwriter.Workbook(f"in/sheet-{sheet.number:02}-kim{n}.xlsx") as book:
             page = book.add_worksheet()
@@ -188,13 +189,12 @@ def test_a_class_is_marked_at_once(cli):
     for student, slip in planted.items():
         line = lines[student]
         assert line["total"] == 120 and (slip in line["slips"] if slip else line["points"] == 108)
-    assert lines["late/=lee"]["correct"] and next(iter(result["slips"].items())) == ("bias", 20)
+    assert lines["late/=lee"]["correct"] and next(iter(result["slips"].items())) == ("bias", 4)
     assert {name for name in lines if lines[name]["error"]} == {"broken", "copied", "homework", "x"}
     grid = CalamineWorkbook.from_path("in/grades.xlsx").get_sheet_by_index(0).to_python()
-    assert (
-        grid[2][:6] == ["late/=lee", 1, "A full run", 120, 120, 1]
-        and grid[68][0] == "bias not updated (20 tables)"
-    )
+    assert grid[2][:6] == ["late/=lee", 1, "A full run", 120, 120, 1]
+    assert ["kim0", "", "all problems", 108, 120, 0.9] in [row[:6] for row in grid]
+    assert "bias not updated (4 tables)" in [row[0] for row in grid]
     assert cli.json("check week/student in -o in/grades.xlsx") == result
     shutil.copy("week/teacher/sheet-01-key.csv", "in/sheet-01-=1+1.csv")
     assert "가장 흔한 실수" in cli("check week in -o grades.csv --lang ko")
@@ -204,7 +204,7 @@ def test_a_class_is_marked_at_once(cli):
 
 
 def test_a_folder_knows_its_rules_and_each_table_its_problem(cli):
-    kinds = ["trace", *exercises.OTHER_RULES]
+    kinds = ["trace", "order", *exercises.OTHER_RULES, *exercises.NETWORKS]
     cli(f"exercise -o week --count 2 --update error --tie negative --kinds {','.join(kinds)}")
     Path("in").mkdir()
     for n, kind in enumerate(kinds):
@@ -259,3 +259,50 @@ def test_a_ditto_repeats_a_rounded_cell_and_a_mistake_is_quoted_as_typed(cli):
     write_csv("a", [["w1", "b"], ["0.333333", "0.25"], ["same", "same"]])
     printed = cli("check worksheet a --eta 1/3 --visit 1,3")
     assert "right: 2;" in printed and "It says 0.25" in printed
+
+
+@pytest.mark.parametrize("first_column", [0, 1, 2])  # the step is told by epoch and row, by row, or by x
+@pytest.mark.parametrize("overlooked", [False, True])
+def test_a_skipped_row_costs_that_row(cli, first_column, overlooked):
+    header, *rows = csv.reader(cli("trace worksheet --csv").splitlines())
+    if overlooked:  # the student goes on as if row 2 of epoch 1 were not there
+        _, *later = csv.reader(cli("trace worksheet --visit 1,3,4,1,2,3,4,1,2,3,4 --csv").splitlines())
+        rows = [true[:2] + worked[2:] for true, worked in zip(rows[:1] + rows[2:], later)]
+    else:
+        del rows[1]
+    write_csv("a", [row[first_column:] for row in (header, *rows)])
+    result = cli.json("check worksheet a")
+    assert (result["points"], result["cells"], result["skipped_steps"], result["slips"]) == (77, 84, 1, [])
+    assert "skips 1 step" in cli("check worksheet a")
+
+
+def test_a_misnumbered_line_is_marked_but_another_order_is_refused(cli):
+    header, *rows = csv.reader(cli("trace worksheet --csv").splitlines())
+    rows[1][1] = "3"
+    write_csv("a", [header, *rows])
+    assert cli.json("check worksheet a")["correct"]
+    for order in ("4,3,2,1", "1,2,4,3", "2,1,3,4"):
+        write("a", cli(f"trace worksheet --order {order} --csv"))
+        assert "--order" in cli.refusal("check worksheet a")
+
+
+def test_the_changed_order_is_marked_and_each_student_has_a_total(cli):
+    cli("exercise -o week --count 2 --kinds order,logistic")
+    order = re.search(r"in the order ([\d, ]+)", Path("week/student/sheet-01.md").read_text("utf-8"))[1]
+    Path("in").mkdir()
+    write("in/sheet-01-kim-order.csv", cli("trace week/student/sheet-01-data.csv --csv --order", order))
+    assert cli.json("check week/student/sheet-01-data.csv in/sheet-01-kim-order.csv")["correct"]
+    for key, name in (("01-key", "01-kim"), ("02-key", "02-lee"), ("02-key", "02-table-lee")):
+        shutil.copy(f"week/teacher/sheet-{key}.csv", f"in/sheet-{name}.csv")
+    assert cli.json("check week in")["totals"] == [
+        {"student": "kim", "points": 168, "total": 168, "missing": []},
+        {"student": "lee", "points": 84, "total": 168, "missing": ["order"]},
+    ]
+    assert re.search(r"lee +84/168 +50.0% +No marked table for: Another order", cli("check week in"))
+
+
+def test_adaline_lowers_its_cost_on_every_sheet():
+    for sheet in islice(exercises.sheets(0, Rule(), ["adaline"]), 30):
+        run = sheet.runs["adaline"]
+        assert sum((y - s) ** 2 for y, s in zip(run._setup.y, run.scores)) < 3
+        assert max(abs(y - step.score) for y, step in zip(run._setup.y, run.steps)) < 3

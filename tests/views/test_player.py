@@ -8,13 +8,28 @@ from screens import CONTRAST, MARKUP, OUT_OF_VIEW, SCREENS
 
 from rosenblatt.views.render import style
 
+pytest_plugins = ["screens"]
+HEADINGS_IN_VIEW = """async () => {
+    await new Promise(requestAnimationFrame);
+    const edge = byId("steps").getBoundingClientRect().right + 1;
+    return [...document.querySelectorAll("#steps th")]
+        .filter((cell) => cell.offsetWidth && cell.getBoundingClientRect().right <= edge)
+        .map((cell) => cell.textContent);
+}"""
+BOUNDARY_AT_UPDATES = """() => steps.flatMap((step, n) =>
+    step.updated ? [(controls.go(n), Boolean(byId("boundary")) && !byId("mean"))] : [])"""
+MAZUR = (
+    "--row 0.05,0.1,0.01,0.99 --algorithm backprop --eta 0.5 "
+    "--layer 0.15,0.2;0.25,0.3|0.35 --layer 0.4,0.45;0.5,0.55|0.6"
+)
+
 
 @pytest.fixture
-def player(cli, browser):
+def player(cli, tab):
     def opened(arguments):
         cli(f"trace {arguments} --html page.html")
-        browser.goto(Path("page.html").resolve().as_uri())
-        return browser
+        tab.goto(Path("page.html").resolve().as_uri())
+        return tab
 
     return opened
 
@@ -63,9 +78,10 @@ def test_picture_arithmetic_and_weights_are_in_view_together(player):
         picture = ["plane"] if page.locator("#plane").count() else ["weights", "updates"]
         for screen in SCREENS:
             page.set_viewport_size(screen)
-            for key in ("Home", "Shift+ArrowRight", "Shift+ArrowRight", "End"):
-                after(page, key)
+            for button in ("first", "next_update", "last"):
+                page.evaluate(f"byId('{button}').click()")
                 assert not page.evaluate(OUT_OF_VIEW, ["controls", *picture, "said", "state"]), arguments
+            assert page.evaluate(HEADINGS_IN_VIEW).count("b") == 1, arguments
             assert page.evaluate("document.documentElement.scrollWidth") == screen["width"]
     assert page.locator("#weights rect").count() == 4
 
@@ -94,8 +110,9 @@ def test_it_tells_of_a_cycle_a_boundary_out_of_frame_and_unequal_axes(player):
     after(page, *["ArrowRight"] * 3)
     assert "cycled" not in page.inner_text("#notice") and not page.is_visible("#scales")
     after(page, "ArrowRight")
-    assert "cycled" in page.inner_text("#notice")
-    page = player("--row 52000,0.3,1 --row 31000,0.1,-1 --epochs 1")
+    assert "cycled" in page.inner_text("#notice") and "No line separates" in page.inner_text("#notice")
+    assert "No line" not in player("and --max-iter 2").inner_text("main")
+    page = player("--row 52000,0.3,1 --row 51000,0.1,-1 --epochs 1")
     after(page, "ArrowRight")
     assert "outside the picture" in page.inner_text("#notice") and page.is_visible("#scales")
     high, low = (point.bounding_box()["y"] for point in page.locator(".point").all())
@@ -121,3 +138,33 @@ def test_it_can_be_read_in_the_dark_and_prints_whole(player):
     assert page.is_visible("#plane") and not page.is_visible("#controls")
     table, box = (page.locator(selector).bounding_box() for selector in ("#steps table", "#steps .grid"))
     assert table["height"] <= box["height"] + 1 and table["x"] + table["width"] <= 680
+
+
+def test_the_picture_holds_the_boundary_at_every_update_of_iris(player):
+    assert player("iris2").evaluate(BOUNDARY_AT_UPDATES) == [True] * 10
+    page = player("worksheet --average")
+    after(page, "End")
+    assert page.locator("#mean").count() and "average" in page.text_content("#plane")
+
+
+def test_a_network_sends_values_forward_and_deltas_back(player):
+    page = player(MAZUR)
+    page.set_viewport_size(SCREENS[0])
+
+    def drawn(selector):
+        return page.locator(f"#network {selector}").all_text_contents()
+
+    assert drawn(".value") == ["0.05", "0.1"]
+    after(page, "ArrowRight", "ArrowRight")
+    assert drawn(".value")[2:] == ["0.5933", "0.5969", "0.7514", "0.7729"] and not drawn(".delta")
+    assert len(drawn(".node.forward")) == 2 and not drawn(".backward")
+    after(page, *["ArrowRight"] * 4)
+    assert drawn(".delta") == ["δ: 0.0088", "δ: 0.0100", "δ: 0.1385", "δ: -0.0381"]
+    assert drawn(".edge.backward") and "(0.138499·0.4 + (-0.038098)·0.5)" in page.inner_text("#said")
+    assert not page.evaluate(OUT_OF_VIEW, ["controls", "network", "said"])
+    assert after(page, "End") == "8 / 8" and {"0.3589", "0.1498", "b: 0.5308"} < set(drawn(".new"))
+    assert page.evaluate("document.documentElement.scrollWidth") == SCREENS[0]["width"]
+    write("t", f"{MARKUP},y\n1,0\n2,1\n")
+    page = player("t --algorithm logistic --epochs 500 --lang ko")
+    assert MARKUP in page.inner_text("main") and after(page, "End") == "25 / 25"
+    assert "에포크 500" in page.inner_text("#row")

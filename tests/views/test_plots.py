@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from rosenblatt import Perceptron, plots, textbook, trace
 from rosenblatt.views.course.regions import Plane
-from rosenblatt.views.course.runs import DrawnRun
+from rosenblatt.views.course.runs import DrawnNetwork, DrawnRun
 from rosenblatt.views.render import style
 from rosenblatt.views.render.document import Grid
 from rosenblatt.views.render.terminal import Screen
@@ -93,7 +93,7 @@ def test_a_figure_says_which_run_it_is(cli):
     assert "w = (0, 5), b = 0" in " ".join(re.findall(">([^<]+)</text>", drawn(cli, "worksheet --trace")))
     assert "(8, 6, 6, 5)" in " ".join(re.findall(">([^<]+)</text>", drawn(cli, "xor --kernel poly:2")))
     assert "The run of trace" in drawn(cli, "worksheet --order 4,3,2,1 --kind curve")
-    cli("plot worksheet --min-margin 5 -o f.gif")
+    cli("plot worksheet --visit 1,2 -o f.gif")
     assert "not of a trace" in cli.refusal("plot worksheet --trace --kind rates -o f.svg")
 
 
@@ -106,3 +106,14 @@ def test_a_drawn_run_predicts_as_its_trace():
 def test_a_class_has_its_colour_however_it_is_spelled():
     for y in ([-1, 1], ["-1", "+1"], ["no", "yes"], ["9", "10"]):
         assert Plane.of([[0, 0], [1, 1]], y[::-1]).classes == y
+
+
+def test_a_network_is_drawn_with_its_regions_and_its_loss(cli):
+    X, layers = [[0, 0], [0, 1], [1, 0], [1, 1]], ["-2,-2;2,2|3,-1", "1,1|-1"]
+    run = trace(X, list("abba"), layer=layers, activation="step", tie="negative")
+    assert DrawnNetwork(run, list("abba")).predict(X).tolist() == list("abba")
+    run = trace(X, [0, 0, 0, 1], algorithm="logistic", epochs=3)
+    assert plots.learning_curve(run, ax=style.panel()).lines[0].get_xydata()[0] == pytest.approx(
+        [0, 4 * np.log(2)]
+    )
+    assert "2-2-1 network" in drawn(cli, f"xor --layer {layers[0]} --layer {layers[1]}")

@@ -1,10 +1,10 @@
 """Numbers as fractions, and labels as ±1. Here 0.1 is 1/10, not the float nearest to it."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from math import lcm
 from typing import Any
 
 from rosenblatt import limits
@@ -19,7 +19,7 @@ Values = tuple[Number, ...]
 Write = Callable[[str, Any], Any]
 _NUMBER = re.compile(r"[+-]?(\d+/0*[1-9]\d*|(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?)", re.ASCII)
 _LONGEST_FRACTION = 10**20  # in a run that may round, a fraction with more digits than this becomes a float
-_LARGEST = 10**100  # so that a product of two numbers is still a float
+_LARGEST = 1e100  # so that a product of two numbers is still a float
 
 
 def unchanged(name: str, value: Any) -> Any:
@@ -30,7 +30,7 @@ def mapped(change: Callable[[Any], Any], value: Any) -> Any:
     """Apply ``change`` to a number, or to each number in a vector, a matrix or a layer."""
     if not isinstance(value, tuple):
         return change(value)
-    parts = [mapped(change, part) for part in value]
+    parts = [mapped(change, part) if isinstance(part, tuple) else change(part) for part in value]
     return tuple(parts) if type(value) is tuple else type(value)(*parts)
 
 
@@ -40,9 +40,9 @@ def leaves(value: Any) -> list[Number]:
 
 
 def _shortened(value: Number) -> Number:
-    if not -_LARGEST < value < _LARGEST:
+    if not math.fabs(value) < _LARGEST:
         raise Refusal("diverged_trace")
-    return float(value) if isinstance(value, Fraction) and value.denominator > _LONGEST_FRACTION else value
+    return float(value) if type(value) is Fraction and value.denominator > _LONGEST_FRACTION else value
 
 
 def shortening(write: Write) -> Write:
@@ -93,7 +93,7 @@ def matrix(X: Any) -> list[Vector]:
     for n, row in enumerate(exact):
         if len(row) != len(exact[0]):
             raise ValueError(f"X, row {n}: its length is {len(row)}, but the first row's is {len(exact[0])}.")
-        common = lcm(common, *(x.denominator for x in row))
+        common = math.lcm(common, *(x.denominator for x in row))
         limits.check(common.bit_length() * 3 // 10, 5 * limits.TRACE_DIGITS, Message("many_digits"))
     return exact
 

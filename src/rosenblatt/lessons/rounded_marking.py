@@ -5,11 +5,13 @@ cell is not one number but a range. To find the range, the rule is run again sev
 that could have been rounded nudged up or down by half a unit of the last decimal.
 """
 
+import math
 import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from rosenblatt.lessons import slips, worktable
@@ -25,17 +27,6 @@ _FEWEST_DECIMALS, _MOST_DECIMALS = 2, 9  # that a table is taken to be rounded t
 _LARGEST_CARRIED = 10**9  # a larger number in a student's cell is marked, but nothing is worked out from it
 
 Cell = tuple[int, str]  # a step, and the name of one of its cells
-
-
-class _Range(NamedTuple):
-    centre: Number
-    reach: float
-
-    def holds(self, answer: Answer, name: str) -> bool:
-        readings: list = answer.readings.get(name) or [answer.cells.get(name)]
-        return any(
-            isinstance(one, Fraction) and abs(one - Fraction(self.centre)) <= self.reach for one in readings
-        )
 
 
 def decimals_kept(answers: list[Answer], key: list[Row]) -> int | None:
@@ -54,63 +45,87 @@ def _widest_sum(setup: AnySetup) -> int:
     return max(len(setup.X[0]), *(len(layer.weights) for layer in layers), 2)
 
 
-def _ranges(setup: AnySetup, length: int, given: Sequence[Row], decimals: int) -> dict[Cell, _Range]:
-    """Return the range that honest rounding allows each cell, going on from the ``given`` cells."""
-    half, signs = Fraction(1, 2 * 10**decimals), random.Random(0)
+class _Ranges:
+    """The range that honest rounding allows each cell, going on from the ``given`` cells."""
 
-    def nudge(value: Number, due: Number) -> Number:
-        needs_no_rounding = value == due and (Fraction(due) * 10**decimals).denominator == 1
-        return value if needs_no_rounding else value + (half if signs.random() < 0.5 else -half)
+    def __init__(self, setup: AnySetup, length: int, given: Sequence[Row], decimals: int) -> None:
+        self._run = partial(worktable.rows, setup, length, given)
+        self._units = 10**decimals  # of the last decimal, in 1
+        self._slack = 0.5005 / self._units * _widest_sum(setup)  # each product of a sum may have been rounded
+        self.centres = self._run()
 
-    centres = worktable.rows(setup, length, given)
-    nudged = [worktable.rows(setup, length, given, nudge) for _ in range(_NUDGED_RUNS)]
-    slack = 1.001 * half * _widest_sum(setup)  # each product of a sum may have been rounded
-    return {
-        (n, name): _Range(centre, slack + max(abs(table[n][name] - centre) for table in nudged))
-        for n, row in enumerate(centres)
-        for name, centre in row.items()
-    }
+    @cached_property
+    def _nudged(self) -> list[list[Row]]:
+        signs, half = random.Random(0), 0.5 / self._units
+
+        def nudge(value: Number, due: Number) -> Number:
+            if isinstance(due, Fraction) and self._units % due.denominator == 0 and value == due:
+                return value  # it needed no rounding
+            return float(value) + (half if signs.random() < 0.5 else -half)
+
+        return [self._run(nudge) for _ in range(_NUDGED_RUNS)]
+
+    def hold(self, step: int, name: str, answer: Answer) -> bool:
+        """True if the answer's cell of this name lies within its range at this step."""
+        readings: list = answer.readings.get(name) or [answer.cells.get(name)]
+        centre = float(self.centres[step][name])
+        miss = min(
+            (abs(float(one) - centre) for one in readings if isinstance(one, Fraction)), default=math.inf
+        )
+        if miss <= self._slack:
+            return True
+        return miss <= self._slack + max(abs(float(table[step][name]) - centre) for table in self._nudged)
 
 
-def _carried(answers: list[Answer], key: dict[Cell, _Range]) -> list[Row]:
-    """Return the cells from which later ones may follow. A wrong 0 is none, or zeros would earn points."""
-    return [
-        {
-            name: cell
-            for name, cell in answer.cells.items()
-            if (n, name) in key and isinstance(cell, Fraction) and abs(cell) < _LARGEST_CARRIED
-            if cell or key[n, name].holds(answer, name)
-        }
-        for n, answer in enumerate(answers)
-    ]
+def _can_carry(cell: object, is_right: bool) -> bool:
+    """True if later cells may follow from this one. None follows from a wrong 0, or zeros would score."""
+    return isinstance(cell, Fraction) and abs(cell) < _LARGEST_CARRIED and (is_right or cell != 0)
 
 
 class _Judged(NamedTuple):
     off_key: set[Cell]  # the written cells that are not the key's
     mistaken: set[Cell]  # those of them that do not follow from the student's earlier cells either
+    carried: list[Row]  # the cells from which later ones may follow
 
 
 def _judge(setup: AnySetup, answers: list[Answer], decimals: int) -> _Judged:
-    key = _ranges(setup, len(answers), (), decimals)
-    written = [(n, name) for n, name in key if name in answers[n].cells]
-    off_key = {(n, name) for n, name in written if not key[n, name].holds(answers[n], name)}
+    key = _Ranges(setup, len(answers), (), decimals)
+    written = [(n, name) for n, row in enumerate(key.centres) for name in row if name in answers[n].cells]
+    off_key = mistaken = {(n, name) for n, name in written if not key.hold(n, name, answers[n])}
     if not off_key:
-        return _Judged(set(), set())
-    carried = _carried(answers, key)
-    mistaken = off_key
-    for way, lines in worktable.ways_past_gaps(setup, [answer.skipped for answer in answers]):
-        due = _ranges(way, len(lines), [carried[n] for n in lines], decimals)
-        follows = {(lines[k], name) for (k, name), one in due.items() if one.holds(answers[lines[k]], name)}
-        mistaken = min(mistaken, off_key - follows, key=len)
-    return _Judged(off_key, mistaken)
+        return _Judged(set(), set(), [])
+    carried = [
+        {name: cell for name, cell in answer.cells.items() if _can_carry(cell, (n, name) not in off_key)}
+        for n, answer in enumerate(answers)
+    ]
+    for way, steps in worktable.ways_past_gaps(setup, [answer.skipped for answer in answers]):
+        due = _Ranges(way, len(steps), [carried[n] for n in steps], decimals)
+        position = {n: k for k, n in enumerate(steps)}
+        left = {(n, name) for n, name in off_key if not due.hold(position[n], name, answers[n])}
+        mistaken = min(mistaken, left, key=len)
+    return _Judged(off_key, mistaken, carried)
 
 
-def _slips(setup: AnySetup, answers: list[Answer], decimals: int, mistaken: set[Cell]) -> list[str]:
+def _slips(setup: AnySetup, answers: list[Answer], decimals: int, judged: _Judged) -> list[str]:
     """Return the slips that explain some of the mistakes, and that no cell speaks against."""
+    mistaken, numbers = (
+        judged.mistaken,
+        [(n, name) for n, name in judged.mistaken if name in judged.carried[n]],
+    )
+
+    def misses(followed: AnySetup) -> list[float]:
+        due = worktable.rows(followed, len(answers), judged.carried)
+        return [abs(judged.carried[n][name] - due[n].get(name, math.inf)) for n, name in numbers]
+
     found: dict[str, set[Cell]] = {}
+    true_misses = misses(setup)
     for name, rule in slips.of(setup.rule):
+        slipped = replace(setup, rule=rule)
         try:
-            left = _judge(replace(setup, rule=rule), answers, decimals).mistaken
+            # Working out ranges is slow, so pass over a slip that comes no nearer to any mistake.
+            if numbers and not any(miss < true for miss, true in zip(misses(slipped), true_misses)):
+                continue
+            left = _judge(slipped, answers, decimals).mistaken
         except Refusal:  # the mistaken rule diverges
             continue
         if left < mistaken:
@@ -123,7 +138,7 @@ def mark(setup: AnySetup, answers: list[Answer], key: list[Row], fields: Sequenc
     """Mark these ``fields`` of each step that is both in the ``key`` and among the answers."""
     answers, kept = answers[: len(key)], decimals_kept(answers, key)
     decimals = min(kept or _MOST_DECIMALS, _MOST_DECIMALS) if setup.decimals is None else setup.decimals
-    off_key, mistaken = _judge(setup, answers, decimals)
+    off_key, mistaken, _ = judged = _judge(setup, answers, decimals)
     if not mistaken and not any(answer.skipped for answer in answers):
         off_key = set()  # rounding alone has carried the table away from the key
     marks, rows = Marks(missing_steps=len(key) - len(answers)), len(setup.order)
@@ -139,6 +154,6 @@ def mark(setup: AnySetup, answers: list[Answer], key: list[Row], fields: Sequenc
             cell, typed = answer.cells.get(name), answer.typed.get(name)
             marks.wrong.append(Wrong(*place, name, cell, right[name], follows, typed))
     if mistaken:
-        marks.slips = _slips(setup, answers, decimals, mistaken)
+        marks.slips = _slips(setup, answers, decimals, judged)
         marks.too_few_decimals = kept if kept and kept < decimals else None
     return marks

@@ -17,7 +17,12 @@ def worded(kind: str, view: NetworkView) -> tuple[Document, Document]:
         steps = [block for n in range(len(setup.X)) for block in view.explanation(n)]
         return [say("ask_forward", *map(show, setup.X)), weights, rules, rounding], [view.table(), *steps]
     ask = say(f"ask_{kind}_step", show(setup.X[0]), show(setup.targets[0][0]), show(setup.rule.eta))
-    return [ask, weights, rules, rounding], view.explanation(0)
+    if kind == "logistic":
+        return [ask, weights, rules, rounding], view.explanation(0)
+    # With every sum and update written out, the answer would not fit on its page.
+    deltas = [line for stage in view.working(0).stages() if stage.kind == "backward" for line in stage.lines]
+    loss = say("loss_is", show(view.run.steps[0].loss or 0))
+    return [ask, weights, rules, rounding], [view.units(0), loss, Lines(deltas), view.changes(0)]
 
 
 def blanks(view: NetworkView) -> Document:

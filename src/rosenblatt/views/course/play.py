@@ -84,6 +84,8 @@ def page(found: Examples, positive: str | None, say: Words) -> str:
             "unitDigits": 6 * limits.TRACE_DIGITS,
         },
         "lang": say.lang,
-        "words": templates(say, [*sentences("pages"), "so_update", "so_keep", "no_boundary", "now"]),
+        "words": templates(
+            say, [*sentences("pages"), "so_update", "so_keep", "no_boundary", "now", "average"]
+        ),
     }
     return pages.render([], say("play_title"), say.lang, "play.html", given=given, say=say)

@@ -93,6 +93,7 @@ def page(view: TraceView, average: bool, pocket: bool) -> str:
         "steps": _steps(view, average),
         "average": average,
         "spareColumns": [table.header.index(heading) for heading in spare if heading in table.header],
+        "lastWeightColumn": table.header.index("b" if setup.has_bias else "w"),
         "ending": _ending(view, verdict),
         "words": templates(say, _SCRIPT_WORDS.split()),
     }

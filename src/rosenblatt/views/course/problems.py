@@ -11,7 +11,7 @@ from rosenblatt.wording.words import Words
 
 # The lines left for an answer, besides any table to fill in.
 ROOM = {"score": 5, "labels": 5, "update": 4, "order": 1, "average": 4, "separable": 7, "concepts": 12}
-ROOM |= {"dual": 3, "forward": 4, "logistic": 3, "backprop": 5}
+ROOM |= {"dual": 3, "forward": 2, "logistic": 2, "backprop": 5}
 
 
 @dataclass

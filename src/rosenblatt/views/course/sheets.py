@@ -7,6 +7,7 @@ from functools import partial
 
 from rosenblatt.formats.writers import csv_output
 from rosenblatt.lessons import exercises, network_run
+from rosenblatt.lessons.adaline import Adaline
 from rosenblatt.lessons.classwork import RULE_ENDING, RULES_FILE
 from rosenblatt.lessons.exercises import MOST_EPOCHS, Sheet
 from rosenblatt.lessons.rule import Rule
@@ -30,7 +31,9 @@ def _blank(run: Run, say: Words, average: bool) -> Blank:
     """Return a table to fill in. It is as long as any sheet's run, so as not to give away the epochs."""
     setup = setup_of(run)
     full = view_of(train(replace(setup, epochs=setup.epochs or MOST_EPOCHS)), say).table(average, split=True)
-    short = (say("margin"), say("prediction"), say("update"), say("score"))
+    short = (
+        [] if isinstance(setup.rule, Adaline) else list(map(say, ("score", "margin", "prediction", "update")))
+    )
     narrow = [j for j, heading in enumerate(full.header) if heading in short]
     return Blank.of(full, len(("epoch", "row", *setup.X[0], "y")), narrow)
 

@@ -31,12 +31,13 @@ function assessed({ hidden, output }, rows) {
   return { ...network, loss: loss / (rows.length || 1), right };
 }
 
-// The units' lines start in different directions and to either side of the middle, since two alike learn alike.
+// The lines start in nearly parallel pairs, one to each side of the middle. From wholly random directions, two
+// units get stuck on XOR about one time in three.
 function randomNetwork(units, random) {
   const turn = 2 * Math.PI * random(), short = (value) => +value.toFixed(2);
   const hidden = Array.from({ length: units }, (_, j) => {
-    const angle = turn + (Math.PI * (j + random() / 2)) / units;
-    return [Math.cos(angle), Math.sin(angle), (j % 2 ? 1 : -1) * (0.4 + 0.6 * random())].map(short);
+    const angle = turn + (Math.PI * Math.floor(j / 2)) / Math.ceil(units / 2) + random() / 2;
+    return [Math.cos(angle), Math.sin(angle), (j % 2 ? 1 : -1) * (0.2 + 0.3 * random())].map(short);
   });
   return { hidden, output: [...hidden.map(() => short(random() - 0.5)), 0] };
 }

@@ -131,14 +131,14 @@ class Plane {
   }
 
   // A line with a `name` carries it, so that it is not taken for the decision boundary.
-  line(vector, kind, name) {
+  line(vector, kind, name, along = 0.12) {
     const { ends } = this.cut(vector);
     if (!ends.length) return;
     draw(this.layer, "path", { id: kind.split(" ").at(-1), d: `M${ends.join("L")}`, class: `line ${kind}` });
     if (!name) return;
-    const [x, y] = [0, 1].map((j) => 0.88 * ends[0][j] + 0.12 * ends[1][j]);
+    const [x, y] = [0, 1].map((j) => ends[0][j] + along * (ends[1][j] - ends[0][j]));
     const inside = { x: clamp(x, FRAME.left + 26, FRAME.left + FRAME.width - 26), y: clamp(y, FRAME.top + 12, FRAME.top + FRAME.height - 4) };
-    draw(this.layer, "text", { ...inside, class: "tag" }, name);
+    draw(this.layer, "text", { ...inside, class: `tag of_${kind.split(" ")[0]}` }, name);
   }
 
   // The direction of w, from the middle of the boundary.

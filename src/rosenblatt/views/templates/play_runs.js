@@ -107,7 +107,7 @@ class PerceptronRun {
     const [w1, w2, b] = vector.map((value) => approximately(value, divisor));
     const cells = [tuple([w1, w2].map(rounded)), rounded(b), `${this.rightUnder(vector)}/${this.rows.length}`];
     byId(`${kind}_row`).querySelectorAll("td").forEach((cell, n) => (cell.textContent = cells[n]));
-    plane.line([w1, w2, b], kind);
+    plane.line([w1, w2, b], kind, kind === "mean" && say("average"));
   }
 
   // Draws a step. It returns the step's lines of arithmetic, and its row.
@@ -172,7 +172,7 @@ class NetworkRun {
       const [w1, w2] = [v1 / this.reach[0], v2 / this.reach[1]], b = bias - w1 * this.middle[0] - w2 * this.middle[1];
       const short = (value) => +value.toPrecision(3), cells = [tuple([w1, w2].map(short)), short(b), short(network.output[j])];
       table.rows[j].querySelectorAll("td").forEach((cell, n) => (cell.textContent = cells[n]));
-      plane.line([w1, w2, b], `unit unit${j + 1}`, `h${j + 1}`);
+      plane.line([w1, w2, b], `unit unit${j + 1}`, `h${j + 1}`, [0.08, 0.92, 0.2, 0.8][j % 4]);
     });
     const title = at ? say("play_epoch", at) : say("play_random_start");
     return { lines: [title, say("play_loss", rounded(network.loss)), say("play_score", network.right, this.rows.length)] };

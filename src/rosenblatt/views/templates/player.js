@@ -118,13 +118,16 @@ rows.forEach((row, n) => (row.onclick = () => controls.jump(n + 1)));
 // Where the table is too wide, drop the columns that the step's arithmetic also gives, so that w and b stay in view.
 function fitTable() {
   const box = document.querySelector("#steps .grid"), lines = [...box.querySelectorAll("tr")];
-  const fits = () => box.scrollWidth <= box.clientWidth;
+  const showsUpTo = (column) => lines[0].cells[column].offsetLeft + lines[0].cells[column].offsetWidth <= box.clientWidth + 1;
+  const spareUntilInView = (last) => {
+    box.querySelectorAll(".spared").forEach((cell) => cell.classList.remove("spared"));
+    for (const column of given.spareColumns) {
+      if (!showsUpTo(last)) lines.forEach((line) => line.cells[column].classList.add("spared"));
+    }
+    return showsUpTo(last);
+  };
   box.classList.remove("wrapped");
-  box.querySelectorAll(".spared").forEach((cell) => cell.classList.remove("spared"));
-  for (const column of given.spareColumns) {
-    if (!fits()) lines.forEach((line) => line.cells[column].classList.add("spared"));
-  }
-  box.classList.toggle("wrapped", !fits());
+  box.classList.toggle("wrapped", !spareUntilInView(lines[0].cells.length - 1) && !spareUntilInView(given.lastWeightColumn));
 }
 
 addEventListener("resize", fitTable);

@@ -1,6 +1,6 @@
 // Plays a network's run, which Python has worked out. Each step has stages: forward, loss, backward and update.
 const { columns } = given, svg = byId("network");
-const RADIUS = 15, ROW_HEIGHT = 96, SIDE = 36;
+const RADIUS = 15, ROW_HEIGHT = 108, SIDE = 40;
 const MOST_LABELLED_EDGES = 9; // of a layer. More numbers than this would cover each other
 const WIDTH = Math.max(400, 2 * SIDE + 140 * (columns.length - 1));
 const HEIGHT = ROW_HEIGHT * Math.max(2, ...columns.map((names) => names.length)) + 16;
@@ -18,6 +18,12 @@ function centre(column, unit) {
 
 const between = (from, to, share) => from.map((value, j) => value + share * (to[j] - value));
 const tag = ([x, y], text, kind = "") => draw(svg, "text", { x, y, class: `tag ${kind}` }, text);
+
+// The line stops short of its label, where it would look like a minus sign.
+function labelEdge(place, text, kind) {
+  const label = tag(place, text, kind), { x, y, width, height } = label.getBBox();
+  label.before(draw(svg, "rect", { x: x - 2, y, width: width + 4, height, rx: 3, class: "label" }));
+}
 
 // The lines into a layer. `flow` is forward or backward while something travels along them.
 function drawEdges(layer, flow) {
@@ -37,8 +43,8 @@ function labelLayer(layer, [weights, biases], kind) {
   weights.forEach((row, unit) => {
     const to = centre(layer + 1, unit);
     row.forEach((text, source) => {
-      const [x, y] = between(centre(layer, source), to, weights.length > 1 && row.length > 1 ? 0.68 : 0.5);
-      if (few) tag([x, y + 4], text, kind);
+      const [x, y] = between(centre(layer, source), to, weights.length > 1 && row.length > 1 ? 0.37 : 0.5);
+      if (few) labelEdge([x, y + 4], text, kind);
     });
     if (unit in biases) tag([to[0], to[1] + RADIUS + 13], `b: ${biases[unit]}`, kind);
   });

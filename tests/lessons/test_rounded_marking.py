@@ -1,0 +1,170 @@
+"""Sheets on sigmoid units, filled in as students do: with rounding, and with slips."""
+
+import csv
+import math
+import re
+from itertools import cycle
+from pathlib import Path
+
+import pytest
+from samples import write_csv
+
+SLIPS = {
+    "backprop": ["updated_weights", "slope", "ascent", "bias", "delta_sign", "rate"],
+    "logistic": ["extra_slope", "ascent", "bias"],
+}
+
+
+def to_four(value):
+    return round(value, 4)
+
+
+def unrounded(value):
+    return value
+
+
+# What a student rounds: the values that are written and used again, and the products on the way.
+HABITS = [(unrounded, unrounded), (to_four, unrounded), (to_four, to_four)]
+
+
+def by_hand(units, x, t, habit, slip=None, eta=0.5):
+    """One step, worked out apart from the lessons' rule. ``units`` maps a name to its (w1, w2, b)."""
+    (kept, product), cells, is_neuron = habit, {}, len(units) == 1
+
+    def note(name, value):
+        cells[name] = to_four(value)
+        return kept(value)
+
+    def output(unit, inputs):
+        *weights, b = units[unit]
+        s = note("s" if is_neuron else f"s({unit})", sum(product(w * v) for w, v in zip(weights, inputs)) + b)
+        return note(unit, 1 / (1 + product(math.exp(-s))))
+
+    def update(unit, delta, inputs, sources):
+        names = ["w1", "w2", "b"] if is_neuron else [*(f"w({one}→{unit})" for one in sources), f"b({unit})"]
+        rate = {"ascent": -eta, "delta_sign": -eta, "rate": 1}.get(slip, eta)
+        for name, old, value in zip(names, units[unit], (*inputs, 1)):
+            step = product(rate * note(f"∂L/∂{name}", delta * value))
+            note(f"new {name}", old if slip == "bias" and name[0] == "b" else old - step)
+
+    h = x if is_neuron else [output(unit, x) for unit in ("h1", "h2")]
+    o = output("o", h)
+    if t is None:
+        return cells
+    note("loss", -math.log(o if t else 1 - o) if is_neuron else product((t - o) ** 2) / 2)
+    has_slope = slip == "extra_slope" if is_neuron else slip != "slope"
+    error = t - o if slip == "delta_sign" else o - t
+    delta = note("δ" if is_neuron else "δ(o)", error * (product(o * (1 - o)) if has_slope else 1))
+    update("o", delta, h, ("h1", "h2"))
+    for j, unit in enumerate([] if is_neuron else ["h1", "h2"]):
+        w = cells[f"new w({unit}→o)"] if slip == "updated_weights" else units["o"][j]
+        update(unit, note(f"δ({unit})", product(delta * w) * product(h[j] * (1 - h[j]))), x, ("x1", "x2"))
+    return cells
+
+
+def weights_on(text):
+    """The units of a problem, read off the student's sheet."""
+    found = re.findall(r"^- (?:(\w+): )?w = \((\S+), (\S+)\), b = (\S+)$", text, re.M)
+    return {unit or "o": tuple(map(float, values)) for unit, *values in found}
+
+
+def fill_in(path, units, habit, slip):
+    header, *lines = csv.reader(path.read_text("utf-8-sig").splitlines())
+    steps = []
+    for column in range(1, len(header)):
+        given = {line[0]: float(line[column]) for line in lines if line[column]}
+        steps.append(given | by_hand(units, (given["x1"], given["x2"]), given.get("t"), habit, slip))
+    return [header, *([line[0], *(step[line[0]] for step in steps)] for line in lines)]
+
+
+def test_thirty_sheets_lose_nothing_to_rounding_and_each_slip_is_named(cli):
+    cli("exercise -o week --count 30 --kinds forward,logistic,backprop")
+    Path("in").mkdir()
+    planted, waiting = {}, {kind: cycle(slips) for kind, slips in SLIPS.items()}
+    for n in range(1, 31):
+        problems = Path(f"week/student/sheet-{n:02}.md").read_text("utf-8").split("\n## ")[1:]
+        for kind, text in zip(("forward", "logistic", "backprop"), problems):
+            table = Path(f"week/student/sheet-{n:02}-{kind}-table.csv")
+            slips = [None]
+            if kind == ("logistic" if n % 5 == 0 else "backprop"):
+                slips.append(next(waiting[kind]))
+            for slip in slips:
+                name = f"sheet-{n:02}-{'slipping' if slip else 'honest'}{n}-{kind}.csv"
+                write_csv(f"in/{name}", fill_in(table, weights_on(text), HABITS[n // 7 % 3], slip))
+                planted[name] = kind, slip
+    result = cli.json("check week in")
+    assert len(result["students"]) == 120
+    for line in result["students"]:
+        kind, slip = planted[line["file"]]
+        assert (line["problem"], line["slips"], line["correct"]) == (kind, [slip] * bool(slip), not slip), (
+            line
+        )
+        # A slip costs the cells in which it is made. Those that follow from them earn their points.
+        lost = {
+            "updated_weights": (1, 2),
+            "bias": (1, 3),
+            "ascent": (3, 9),
+            "rate": (3, 9),
+            "delta_sign": (1, 1),
+        }
+        fewest, most = lost.get(slip, (1, 1) if slip else (0, 0))
+        assert fewest <= line["total"] - line["points"] <= most, line
+    honest = [
+        (one["points"], one["total"]) for one in result["totals"] if one["student"].startswith("honest")
+    ]
+    assert honest == [(50, 50)] * 30
+
+
+NOTES = "rows a --layer 0.1,0.8;0.4,0.6 --layer 0.3,0.9"
+
+
+@pytest.mark.parametrize(
+    ("deltas", "slips"),
+    [((0.002654, 0.008172), []), ((0.002410, 0.007926), ["updated_weights"])],
+)
+def test_the_notes_in_circulation_use_the_updated_weights(cli, deltas, slips):
+    write_csv("rows", [["x1", "x2", "t"], [0.35, 0.9, 0.5]])
+    write_csv(
+        "a", [["o", "w(h1->o)", "w_h2_o", "delta h1", "Delta(H2)"], [0.690283, 0.272326, 0.872998, *deltas]]
+    )
+    result = cli.json(f"check {NOTES}")
+    assert (result["slips"], result["points"]) == (slips, 5 - 2 * len(slips))
+    assert ("updated weights" in cli(f"check {NOTES}")) == bool(slips)
+
+
+def test_what_is_no_honest_rounding_loses_its_point(cli):
+    cli("exercise -o week --kinds backprop --lang ko")
+    header, *key = csv.reader(
+        Path("week/teacher/sheet-01-backprop-key.csv").read_text("utf-8-sig").splitlines()
+    )
+
+    def marked(change, flags=""):
+        write_csv("a", [header, *key[:3], *([name, change(name, float(value))] for name, value in key[3:])])
+        return cli.json(f"check week/student/sheet-01-backprop-data.csv a {flags}")
+
+    off = marked(lambda name, value: round(value + 0.0003 * (name == "새 b(o)"), 4))
+    line = 2 + [name for name, _ in key].index("새 b(o)")
+    assert (off["points"], off["first_wrong"]["column"], off["first_wrong"]["line"]) == (27, "b(o)", line)
+    assert marked(lambda name, value: 0)["points"] == [value for _, value in key[3:]].count("0")
+    assert marked(lambda name, value: round(value, 2))["points"] < 14
+    assert "--decimals 2" in cli("check week/student/sheet-01-backprop-data.csv a")
+    assert marked(lambda name, value: round(value, 2), "--decimals 2")["correct"]
+    assert marked(lambda name, value: "9e99")["points"] == 0
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "and --algorithm logistic --epochs 2 --decimals 3",
+        "xor --layer 1,2;3,-1|0.5 --layer 1,-1|0 --activation tanh --fixed-biases --decimals 5",
+        "worksheet --algorithm adaline --eta 1/13 --epochs 2 --decimals 3",
+    ],
+)
+def test_a_run_of_many_rounded_steps_is_marked_and_a_skipped_one_costs_its_cells(cli, rule):
+    data, flags = rule.split(" ", 1)
+    header, *rows = csv.reader(cli(f"trace {rule} --csv --lang ko").splitlines())
+    write_csv("a", [header, *rows])
+    whole = cli.json(f"check {data} a {flags}")
+    assert whole["correct"] and whole["total"] == len(rows) * (len(header) - 5)
+    write_csv("a", [header, rows[0], *rows[2:]])
+    assert cli.json(f"check {data} a {flags}")["points"] == whole["total"] - (len(header) - 5)
