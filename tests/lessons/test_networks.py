@@ -177,6 +177,8 @@ def test_a_file_of_real_targets(cli, typed):
         ("xor --layer 1,2 --epochs 99999999", "limit"),
         ("xor --layer 1,2 --decimals 99999999", "limit"),
         ("xor --layer 9,9 --activation linear --eta 99 --epochs 99", "diverges"),
+        ("--row 1 --algorithm logistic", "then the label"),
+        ("--row 1,1 --row 1,2,0 --algorithm logistic", "these have 2, 3"),
         ("xor --loss log", "--algorithm logistic"),
         ("--row 1,1 --html p --layer " + ";".join("1" * 13) + " --layer " + ",".join("1" * 13), "is 12"),
     ],

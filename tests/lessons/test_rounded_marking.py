@@ -142,6 +142,8 @@ def test_what_is_no_honest_rounding_loses_its_point(cli):
         write_csv("a", [header, *key[:3], *([name, change(name, float(value))] for name, value in key[3:])])
         return cli.json(f"check week/student/sheet-01-backprop-data.csv a {flags}")
 
+    write_csv("a", [[value.replace(".", ","), name] for name, value in (header, *key)], delimiter=";")
+    assert cli.json("check week/student/sheet-01-backprop-data.csv a")["correct"]
     off = marked(lambda name, value: round(value + 0.0003 * (name == "새 b(o)"), 4))
     line = 2 + [name for name, _ in key].index("새 b(o)")
     assert (off["points"], off["first_wrong"]["column"], off["first_wrong"]["line"]) == (27, "b(o)", line)

@@ -45,7 +45,7 @@ _NO = (
 _MEANS_UPDATE = {key(word): words is _YES for words in (_YES, _NO) for word in words.split()}
 _SAME = {"same", '"', "〃", "-", "동일", "같음", "그대로"}
 _SIGNS = {"+": Fraction(1), "-": Fraction(-1)}
-# A table with this first heading is upright: it has a line for each cell, and a column for each step.
+# A table with this heading is upright: it has a line for each cell, and a column for each step.
 _UPRIGHT = ("quantity", "항목")
 # Plain-keyboard and Korean spellings within the name of a network's cell, and what each stands for.
 _NETWORK_SPELLINGS = {
@@ -107,7 +107,7 @@ class Filled(NamedTuple):
 
 
 class _Series(NamedTuple):
-    """What stands under one heading: a text for each step, and the decimal mark of each, if known."""
+    """What stands under one heading: a text for each step, and the decimal mark of each."""
 
     texts: list[str]
     marks: list[str]
@@ -118,11 +118,16 @@ class AnswerTable:
     """A student's file as headings and texts. It is read once, however many problems it is held against."""
 
     def __init__(self, table: Table) -> None:
-        self.table, self.is_upright = table, key(table.names[0]) in _UPRIGHT if table.names else False
+        self.table = table
+        self._names_column = next((j for j, name in enumerate(table.names) if key(name) in _UPRIGHT), None)
+        self.is_upright = self._names_column is not None
 
     @cached_property
     def _cells(self) -> tuple[list[list[str]], list[int], list[str]]:
         columns, lines, styles = whole_table(self.table, 4 * limits.TRACE_CELLS)
+        if self._names_column:  # it goes first
+            columns.insert(0, columns.pop(self._names_column))
+            styles.insert(0, styles.pop(self._names_column))
         return columns, lines, [style.shown_mark or self.table.decimal or "." for style in styles]
 
     @property

@@ -33,7 +33,7 @@ def _typed_rows(rows: list[str], unlabelled_widths: Collection[int]) -> examples
     if len(cells[0]) in unlabelled_widths:
         return examples.Examples([list(exact.vector(row, "--row")) for row in cells], [], [])
     if len(cells[0]) < 2:
-        raise Refusal("short_row")
+        raise Refusal("typed_row_needs_label")
     X = [list(exact.vector(row[:-1], "--row")) for row in cells]
     return examples.Examples(X, examples.as_labels([row[-1] for row in cells]), [])
 

@@ -62,8 +62,12 @@ def _signs(found: Examples, positive: str | None) -> dict:
 def _for_script(found: Examples, positive: str | None, say: Words) -> dict[str, Any]:
     """Numbers go as text, so that the script finds a score of exactly 0 just where ``trace`` does."""
     signs, show = _signs(found, positive), Numbers(exact.leaves(found.X))
+
+    def text(value: Fraction) -> str:
+        return str(value) if len(show(value)) > limits.TRACE_DIGITS else show(value)
+
     labels = {-1: "-1", 1: "+1"} | class_names(signs, say)
-    points = [{"x": list(map(show, x)), "y": signs[label]} for x, label in zip(found.X, found.y)]
+    points = [{"x": list(map(text, x)), "y": signs[label]} for x, label in zip(found.X, found.y)]
     return {"points": points, "names": found.names, "labels": [labels[1], labels[-1]]}
 
 
