@@ -132,6 +132,16 @@ def test_the_notes_in_circulation_use_the_updated_weights(cli, deltas, slips):
     assert ("updated weights" in cli(f"check {NOTES}")) == bool(slips)
 
 
+def test_large_inputs_magnify_the_rounding_of_values_that_are_not_written(cli):
+    write_csv("rows", [["x1", "x2", "t"], [27, -41, 1]])
+    units, line = {"o": (0.03, 0.01, 0.1)}, "check rows a --algorithm logistic --weights 0.03,0.01 --bias 0.1"
+    full, rounded = (by_hand(units, (27, -41), 1, habit, eta=1) for habit in HABITS[:2])
+    assert abs(full["new w2"] - rounded["new w2"]) > 0.001
+    for error, points in ((0, 2), (0.005, 1)):
+        write_csv("a", [["w1", "w2"], [rounded["new w1"], to_four(rounded["new w2"] + error)]])
+        assert cli.json(f"{line} --decimals 4")["points"] == points
+
+
 def test_what_is_no_honest_rounding_loses_its_point(cli):
     cli("exercise -o week --kinds backprop --lang ko")
     header, *key = csv.reader(

@@ -72,7 +72,12 @@ def test_space_plays_after_a_click_but_presses_a_button_reached_by_tab(player):
 
 
 def test_picture_arithmetic_and_weights_are_in_view_together(player):
-    runs = "worksheet --average --pocket", "iris2 --eta 0.1 --lang ko", "xor", "--row 1,2,3,1 --row 0,1,-1,-1"
+    runs = (
+        "worksheet --average --pocket",
+        "iris2 --eta 0.1 --visit 1,51,2,52 --lang ko",
+        "xor",
+        "--row 1,2,3,1 --row 0,1,-1,-1",
+    )
     for arguments in runs:
         page = player(arguments)
         picture = ["plane"] if page.locator("#plane").count() else ["weights", "updates"]
@@ -141,7 +146,7 @@ def test_it_can_be_read_in_the_dark_and_prints_whole(player):
 
 
 def test_the_picture_holds_the_boundary_at_every_update_of_iris(player):
-    assert player("iris2").evaluate(BOUNDARY_AT_UPDATES) == [True] * 10
+    assert player("iris2 --epochs 5").evaluate(BOUNDARY_AT_UPDATES) == [True] * 10
     page = player("worksheet --average")
     after(page, "End")
     assert page.locator("#mean").count() and "average" in page.text_content("#plane")

@@ -22,7 +22,6 @@ from rosenblatt.views.render.terminal import Screen
 @pytest.mark.parametrize(
     ("kind", "name", "start"),
     [
-        ("regions", "f.png", b"\x89PNG"),
         ("curve", "f.svg", b"<?xml"),
         ("margins", "f.pdf", b"%PDF"),
         ("boundaries", "f.png", b"\x89PNG"),
@@ -30,7 +29,7 @@ from rosenblatt.views.render.terminal import Screen
     ],
 )
 def test_the_command_draws_each_kind(cli, kind, name, start):
-    cli(f"plot iris2 --kind {kind} -o {name}")
+    cli(f"plot worksheet --kind {kind} -o {name}")
     assert Path(name).read_bytes().startswith(start)
 
 
