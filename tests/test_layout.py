@@ -69,7 +69,10 @@ def test_korean_asks_for_no_value_that_english_lacks(part):
 def test_an_estimator_has_its_learners_settings(algorithm):
     for task in algorithm.estimators:
         parameters = inspect.signature(algorithm.estimator_type(task)).parameters
-        assert {name: p.default for name, p in parameters.items()} == algorithm.learner_type().settings()
+        settings = algorithm.learner_type().settings()
+        if task == "amount":
+            settings.pop("class_weight", None)
+        assert {name: p.default for name, p in parameters.items()} == settings
         assert getattr(rosenblatt, algorithm.class_name_for(task)) is algorithm.estimator_type(task)
 
 

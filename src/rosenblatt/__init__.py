@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rosenblatt.estimators.adaline import Adaline
     from rosenblatt.estimators.dask import fit_dask
     from rosenblatt.estimators.kernel import KernelPerceptron
+    from rosenblatt.estimators.multilayer import MultilayerPerceptron, MultilayerRegressor
     from rosenblatt.estimators.neurons import LinearNeuron, LogisticNeuron
     from rosenblatt.estimators.passive_aggressive import PassiveAggressiveClassifier
     from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
@@ -35,6 +36,8 @@ __all__ = [
     "KernelPerceptron",
     "LinearNeuron",
     "LogisticNeuron",
+    "MultilayerPerceptron",
+    "MultilayerRegressor",
     "PassiveAggressiveClassifier",
     "Perceptron",
     "PocketPerceptron",
@@ -76,6 +79,7 @@ _NAMES_IN = {
     "estimators.kernel": "KernelPerceptron",
     "estimators.passive_aggressive": "PassiveAggressiveClassifier",
     "estimators.perceptron": "AveragedPerceptron Perceptron PocketPerceptron",
+    "estimators.multilayer": "MultilayerPerceptron MultilayerRegressor",
     "estimators.neurons": "LinearNeuron LogisticNeuron",
     "estimators.table_classifier": "TableClassifier",
     "estimators.table_regressor": "TableRegressor",

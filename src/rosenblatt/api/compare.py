@@ -1,4 +1,4 @@
-"""``compare``: is a perceptron enough here?"""
+"""``compare``: which learner suits these rows, and does any beat guessing?"""
 
 import os
 from typing import Unpack
@@ -6,7 +6,8 @@ from typing import Unpack
 import numpy as np
 
 from rosenblatt import rule
-from rosenblatt.api import comparison, keywords
+from rosenblatt.api import keywords
+from rosenblatt.api.comparing import contest
 from rosenblatt.api.reporter import Reporter
 from rosenblatt.api.result import Result, finish
 from rosenblatt.engine.learner import Seed, seed_of
@@ -18,6 +19,7 @@ from rosenblatt.model.settings import Settings
 from rosenblatt.training.data.reading import read_examples
 from rosenblatt.training.data.request import Request, Resources, SpecialColumns, memory_size
 from rosenblatt.training.data.splits import Split
+from rosenblatt.training.learner_flags import LearnerFlags
 from rosenblatt.training.terms import choose_terms
 from rosenblatt.views.reports import comparison_results
 
@@ -29,6 +31,7 @@ def compare(
     data: object,
     *,
     label: str | int | None = None,
+    task: str | None = None,
     cv: int = 5,
     group: str | int | None = None,
     time: str | int | None = None,
@@ -43,12 +46,17 @@ def compare(
     reporter, paths, seed = Reporter(lang, verbose), paths_of(data), seed_of(random_state)
     destinations.check_targets([report], paths)
     rule.check_count("--cv", cv, 2)
-    settings = Settings(
-        holdout=0, random_state=seed, terms=options.get("terms") or "linear", **keywords.for_columns(options)
-    )
-    settings.check()
+    settings = Settings(holdout=0, random_state=seed, **keywords.for_columns(options))
+    flags = LearnerFlags(task=task, terms=options.get("terms") or "linear")
     columns, resources = SpecialColumns(label, None, group, time), Resources(memory_size(memory))
-    request = Request(settings, columns, resources, notes=reporter.notes, progress=reporter.progress)
+    request = Request(
+        flags.provisional(settings, None),
+        columns,
+        resources,
+        notes=reporter.notes,
+        progress=reporter.progress,
+        flags=flags,
+    )
     with request.scratch:
         examples = read_examples(paths, Options(**keywords.for_reading(options)), request)
         dataset = examples.encode(choose_terms(examples, examples.infer_layout()).layout)
@@ -63,18 +71,13 @@ def compare(
                 Message("on_folds", folds=cv),
             )
         with reporter.progress(Message("comparing"), cv) as show:
-            learners = comparison.compare(examples, dataset, splits, show)
-    for learner in learners:
+            found = contest.run(examples, dataset, splits, show)
+    for learner in found["learners"]:
         if learner["skipped"]:
             reporter.notes.add(
                 "too_slow", learner=learner["name"], rows=examples.count, features=dataset.layout.width
             )
-    scores = {
-        "rows": examples.count,
-        "scored_on": scored_on,
-        "baseline": int(dataset.rows.counts.kept.max()) / examples.count,
-        "learners": learners,
-    }
+    scores = {"rows": examples.count, "scored_on": scored_on, **found}
 
     def page() -> str:
         from rosenblatt.views.reports.report import comparison_page

@@ -11,13 +11,15 @@ from rosenblatt.api.result import Result, finish
 from rosenblatt.formats.data import open_data, paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations
-from rosenblatt.messages import Message
+from rosenblatt.messages import Facts, Message
 from rosenblatt.model import description
 from rosenblatt.model.model import Model
+from rosenblatt.model.scorecard import scorecard
 from rosenblatt.training.scoring import leaks
 from rosenblatt.training.scoring.drift import Drift
 from rosenblatt.training.scoring.evaluation import evaluate_files
 from rosenblatt.views.reports import results
+from rosenblatt.views.reports import scorecard as scorecard_view
 
 
 @keywords.spelled_out
@@ -67,12 +69,17 @@ def inspect(model: object, *, top: int = 15, lang: str | None = None) -> Result:
     rule.check_count("--top", top, 0)
     found, reporter = model_from(model), Reporter(lang, verbose=False)
     if isinstance(found, Model):
-        facts = (
+        facts: Facts = (
             description.describe(found)
             | description.effects(found)
             | {"weights": description.weights(found, top)}
         )
         document = results.inspection(facts, top, reporter.say)
+        if facts["weights"] and found.layout.schema and (found.learner.solves or facts["terms"] != "linear"):
+            facts["scorecard"] = scorecard(found, top)
+            document += (
+                scorecard_view.document(facts, not top, reporter.say) if facts["scorecard"]["tables"] else []
+            )
     else:
         from rosenblatt.tagging.description import describe
         from rosenblatt.views import tagging

@@ -5,11 +5,14 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from rosenblatt import rule
 from rosenblatt.estimators.wrapping import estimator_of, model_of, subclass_name
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Refusal
 from rosenblatt.model import storage
 from rosenblatt.model.model import Model
+from rosenblatt.model.scorecard import scorecard
+from rosenblatt.wording.words import Words
 
 _NO_CODE = "A model file holds no code, so it gives back rosenblatt's own class. Use pickle to keep yours."
 
@@ -46,14 +49,23 @@ def predictor_from(given: object) -> Model:
     return model
 
 
-def export(model: object, path: str | os.PathLike, *, table: str | None = None) -> None:
-    """Write a fitted or saved model as ``.onnx``, or as ``.sql`` that reads ``table``, by default data.
+def export(
+    model: object, path: str | os.PathLike, *, table: str | None = None, lang: str | None = None
+) -> None:
+    """Write a fitted or saved model as ``.onnx``, ``.sql``, or an ``.xlsx`` scorecard.
 
-    docs/export.md says what each takes and gives.
+    The SQL reads ``table``, by default data. docs/export.md says what each form takes and gives.
     """
-    from rosenblatt.exports import written
+    from rosenblatt import exports
+    from rosenblatt.views.reports.scorecard import workbook
 
     destinations.check_targets([path], [model])
-    content = written(predictor_from(model), Path(path).suffix.lower(), table)
+    found, ending = predictor_from(model), Path(path).suffix.lower()
+    rule.check_choice("The ending of the file", ending, (".sql", ".onnx", ".xlsx"))
+    exports.check(found, ending, table)
+    if ending == ".xlsx":
+        content = workbook({**found.task.describe(), "scorecard": scorecard(found)}, Words(lang))
+    else:
+        content = exports.as_sql(found, table) if ending == ".sql" else exports.as_onnx(found)
     with destinations.replacing(path) as file:
         file.write(content)

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Sequence
 from typing import Unpack
 
 from rosenblatt import rule
@@ -18,7 +19,7 @@ from rosenblatt.model import storage
 from rosenblatt.model.settings import Settings
 from rosenblatt.training import pipeline
 from rosenblatt.training.data.request import Request, Resources, SpecialColumns, memory_size
-from rosenblatt.training.learner_flags import LearnerFlags
+from rosenblatt.training.learner_flags import LearnerFlags, layer_sizes
 from rosenblatt.views.reports import results
 
 Path = str | os.PathLike
@@ -38,6 +39,7 @@ def train(
     decreasing: keywords.Columns = (),
     max_iter: int | None = None,
     eta0: float | None = None,
+    hidden_layer_sizes: str | Sequence[int] | None = None,
     min_margin: float | None = None,
     penalty: str | None = None,
     alpha: float | None = None,
@@ -91,6 +93,7 @@ def train(
     overrides = {
         "max_iter": max_iter,
         "eta0": eta0,
+        "hidden_layer_sizes": layer_sizes(hidden_layer_sizes),
         "min_margin": min_margin,
         "penalty": penalty,
         "alpha": alpha,

@@ -14,6 +14,7 @@ def compare(
     options: dict,
     roles: dict,
     label: flags.Label = None,
+    task: flags.Task = None,
     cv: Annotated[int, option(value="K", min=2, help="The number of folds.")] = 5,
     group: flags.Group = None,
     time: flags.Time = None,
@@ -23,7 +24,7 @@ def compare(
     lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
-    """Is a perceptron enough here? Try ours and scikit-learn's learners on the same folds.
+    """Find out which learner suits a file: try ours and scikit-learn's on the same folds.
 
     \b
     Example:

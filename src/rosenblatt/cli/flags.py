@@ -149,6 +149,7 @@ def as_keywords(given: dict[str, Any]) -> dict[str, Any]:
     renamed = {
         "epochs": "max_iter",
         "eta": "eta0",
+        "hidden": "hidden_layer_sizes",
         "seed": "random_state",
         "base": "from_",
         "target": "output",

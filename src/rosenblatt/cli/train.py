@@ -21,12 +21,13 @@ def train(
     report: flags.Report = None,
     algorithm: Annotated[
         Text,
-        option(value="NAME", help=f"{flags.algorithm_names()}. Default: averaged, or linear for an amount."),
+        option(
+            value="NAME",
+            help=f"{flags.algorithm_names()}, or auto for the best. "
+            "Default: averaged, or linear for an amount.",
+        ),
     ] = None,
-    task: Annotated[
-        Text,
-        option(value="classes|amount", help="What the label is. Default: an amount if it has fractions."),
-    ] = None,
+    task: flags.Task = None,
     increasing: Annotated[
         Texts,
         option(value="COL", help="The prediction may only rise with this number or date. May be repeated."),
@@ -34,6 +35,9 @@ def train(
     decreasing: Annotated[Texts, option(value="COL", help="The prediction may only fall with it.")] = None,
     epochs: flags.Epochs = None,
     eta: Annotated[float | None, option(value="RATE", help="The learning rate.")] = None,
+    hidden: Annotated[
+        Text, option(value="N,N", help="The units in each hidden layer of a network. Default: 128,128.")
+    ] = None,
     min_margin: Annotated[float | None, option(value="M", help="Update while y*s is at most this.")] = None,
     penalty: Annotated[
         Text, option(value="l2|l1|elasticnet", help="Shrink a plain perceptron's weights.")

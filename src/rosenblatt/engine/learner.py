@@ -170,6 +170,25 @@ class Learner(ABC):
             self.max_iter, patience=None if self.n_iter_no_change == "auto" else self.n_iter_no_change
         )
 
+    def plan_for(self, rows: int) -> Plan:
+        return self.plan()
+
+    @property
+    def stops_by_error(self) -> bool:
+        """Whether the epoch loop sets rows aside, and stops when their error no longer falls."""
+        return bool(self.early_stopping)
+
+    def lighter(self) -> Self:
+        """Return a quicker learner that errs about as much, for fits whose only use is to measure errors."""
+        return self
+
+    def members(self, state: Any) -> list[State]:
+        """Return the parts of the state that can train apart from one another, if it has any."""
+        return []
+
+    def rejoin(self, state: Any, members: list[Any]) -> None:  # noqa: B027
+        """Put the trained ``members`` back into the state."""
+
     @abstractmethod
     def start(self, outputs: int, width: int, dtype: Any, order: Order) -> State:
         """Return the state before the first step."""

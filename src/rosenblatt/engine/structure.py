@@ -13,6 +13,7 @@ class CurveFeatures(NamedTuple):
     """
 
     start: int
+    knots: Array
     shapes: Array  # (knots, shapes): the curve is a sum of these, each times a number of about 1 or less
     direction: int = 0  # 1 or -1 if the curve may only rise or only fall
 

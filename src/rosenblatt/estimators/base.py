@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -161,12 +161,20 @@ class HoldsLearner(ArrayEstimator):
 
     def _learner(self) -> Learner:
         return self._learner_type(
-            **{name: getattr(self, name) for name in self._learner_type.setting_names()}
+            **{
+                name: getattr(self, name)
+                for name in self._learner_type.setting_names()
+                if hasattr(self, name)
+            }
         )
 
     @classmethod
+    def _with_settings_of(cls, learner: Learner) -> Self:
+        return cls(**{field.name: getattr(learner, field.name) for field in fields(cls)})
+
+    @classmethod
     def _around(cls, model: Model) -> Self:
-        estimator = cls(**model.learner.settings())
+        estimator = cls._with_settings_of(model.learner)
         estimator._adopt(model)
         return estimator
 

@@ -50,7 +50,7 @@ def _warn_of_notes(notes: Notes, X: Data) -> None:
 
 
 def _estimator_for(learner: Learner, task: str) -> HoldsLearner:
-    return algorithms.of(learner).estimator_type(task)(**learner.settings())
+    return algorithms.of(learner).estimator_type(task)._with_settings_of(learner)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

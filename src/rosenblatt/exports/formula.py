@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rosenblatt import limits
+from rosenblatt.engine.linear import Plane
 from rosenblatt.formats.table import Options
-from rosenblatt.messages import Message, Refusal
+from rosenblatt.messages import Message
 from rosenblatt.model.effects import Effects, Piece, values_of
 from rosenblatt.model.model import Model
-from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.columns import CategoryColumn
 from rosenblatt.tables.encoding import Code, Kind, size_of
 from rosenblatt.tables.terms import Line, Term
@@ -91,16 +91,17 @@ class Formula:
     gap_numbers: list[float]
 
     @classmethod
-    def of(cls, model: Model, layout: TableLayout) -> Self:
-        schema = layout.schema
-        if texts := [column.name for column in schema.columns if column.kind == "text"]:
-            raise Refusal("export_text", names=texts)
-        if any(getattr(column, "bits", 0) for column in schema.columns):
-            raise Refusal("export_hashed")
-        plane, parts = model.explanation.plane, list[Straight | Lookup]()
-        limits.check(plane.weights.size, limits.EXPORTED_NUMBERS, Message("many_exported_numbers"))
+    def of(cls, model: Model, plane: Plane) -> Self:
+        """Return what any weights on the model's features add up to. Pairs with no weight are left out."""
+        schema, parts = model.layout.shown().schema, list[Straight | Lookup]()
+        assert schema
+        limits.check(
+            int(np.count_nonzero(plane.weights)), limits.EXPORTED_NUMBERS, Message("many_exported_numbers")
+        )
         effects = Effects(schema, plane, model.profile)
         for term, effect in zip(schema.terms, effects.effects):
+            if len(term.columns) == 2 and not plane.weights[:, effect.features].any():
+                continue
             if len(term.columns) == 1 and not isinstance(term.column, CategoryColumn):
                 parts += _of_number(term, plane.weights[:, effect.features].astype(float))
                 continue

@@ -1,4 +1,4 @@
-"""A model as an ONNX graph: named inputs in, and label, score and probability out."""
+"""A model as an ONNX graph: named inputs in, and the columns of ``predict`` out."""
 
 import json
 from collections.abc import Sequence
@@ -9,9 +9,13 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.network.state import NetworkState
 from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
 from rosenblatt.model.model import Model
 from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY, Kind
+from rosenblatt.tasks.amount import COVERAGE, Amount
+from rosenblatt.tasks.ranges import LOG_WIDTH_REACH
 
 _OPSET, _ML_OPSET, _IR_VERSION = 17, 2, 8
 _ML = "ai.onnx.ml"
@@ -62,7 +66,8 @@ class _Graph:
 
 
 class _Table:
-    def __init__(self, formula: Formula) -> None:
+    def __init__(self, model: Model) -> None:
+        self._model, formula = model, Formula.of(model, Plane(np.zeros((1, model.layout.width)), np.zeros(1)))
         self._formula, self._columns = formula, {column.name: column for column in formula.columns}
         self.graph = _Graph(list(self._columns))
         for column in formula.columns:
@@ -135,9 +140,48 @@ class _Table:
             values.append(value)
         return values
 
-    def scores(self) -> str:
-        values = [value for part in self._formula.parts for value in self._values(part)]
-        return self.graph("Sum", *values, self._formula.bias)
+    def sums(self, plane: Plane) -> str:
+        formula = Formula.of(self._model, plane)
+        values = [value for part in formula.parts for value in self._values(part)]
+        return self.graph("Sum", *values, formula.bias)
+
+
+class _Array:
+    def __init__(self, model: Model, dtype: np.dtype) -> None:
+        self.graph, self._dtype = _Graph(["X"]), dtype
+        self.graph.add_input("X", dtype, model.layout.width)
+
+    def sums(self, plane: Plane) -> str:
+        g, (weights, bias) = self.graph, (np.ascontiguousarray(array.T, self._dtype) for array in plane)
+        return g("Cast", g("Add", g("MatMul", "X", weights), bias), to=TensorProto.DOUBLE)
+
+
+def _network_scores(inputs: _Table | _Array, state: NetworkState) -> str:
+    (front, towers), units, g = state.unfolded(), state.hidden[0], inputs.graph
+    sums = inputs.sums(Plane(*(array[: -state.outputs] for array in front)))
+    parts = [inputs.sums(Plane(*(array[-state.outputs :] for array in front)))]
+    for n, tower in enumerate(towers):
+        values = g("Slice", sums, [n * units], [(n + 1) * units], [1])
+        for weights, biases in tower:
+            values = g("Add", g("MatMul", g("Max", values, 0.0), np.ascontiguousarray(weights)), biases)
+        parts.append(values)
+    return g("Sum", *parts)
+
+
+def _add_amount(inputs: _Table | _Array, scores: str, model: Model) -> None:
+    g, task = inputs.graph, model.task
+    assert isinstance(task, Amount)
+    predicted, ranges = g("Squeeze", scores, [1]), task.ranges
+    g.add_output("prediction", predicted, float)
+    if not ranges:
+        return
+    logs = g("Add", g("Mul", g("Clip", predicted, ranges.lowest, ranges.highest), ranges.slope), ranges.bias)
+    for plane in ranges.planes():
+        logs = g("Add", logs, g("Squeeze", inputs.sums(plane), [1]))
+    widths = g("Exp", g("Clip", logs, -LOG_WIDTH_REACH, LOG_WIDTH_REACH))
+    low, high = (g("Add", predicted, g("Mul", widths, reach)) for reach in ranges.reach(COVERAGE))
+    g.add_output("low", low if task.floor is None else g("Min", g("Max", low, task.floor), predicted), float)
+    g.add_output("high", high, float)
 
 
 def _labels(model: Model) -> np.ndarray:
@@ -149,7 +193,8 @@ def _labels(model: Model) -> np.ndarray:
     return classes.astype(dtypes[kind]) if kind in dtypes else np.array(model.labels.names, object)
 
 
-def _finished(g: _Graph, scores: str, model: Model) -> bytes:
+def _add_classes(inputs: _Table | _Array, scores: str, model: Model) -> None:
+    g = inputs.graph
     labels, calibration, probabilities = _labels(model), model.classes.calibration, ""
     if len(labels) == 2:
         score, shape = g("Squeeze", scores, [1]), []
@@ -167,23 +212,20 @@ def _finished(g: _Graph, scores: str, model: Model) -> bytes:
     g.add_output("score", score, float, *shape)
     if calibration:
         g.add_output("probability", probabilities, float, len(labels))
+
+
+def graph_of(model: Model) -> bytes:
+    planes, state = model.explanation.planes(), model.state
+    dtype = planes[0].weights.dtype if planes else np.dtype(float)
+    inputs = _Table(model) if model.layout.schema else _Array(model, dtype)
+    scores = _network_scores(inputs, state) if isinstance(state, NetworkState) else inputs.sums(planes[0])
+    {"classes": _add_classes, "amount": _add_amount}[model.task.name](inputs, scores, model)
+    g = inputs.graph
     whole = helper.make_model(
         helper.make_graph(g.nodes, "rosenblatt", g.inputs, g.outputs, g.constants),
         opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_ML, _ML_OPSET)],
         ir_version=_IR_VERSION,
         producer_name="rosenblatt",
     )
-    helper.set_model_props(whole, {"classes": json.dumps(model.labels.names)})
+    helper.set_model_props(whole, {"classes": json.dumps(model.task.spellings)})
     return whole.SerializeToString()
-
-
-def of_table(model: Model, formula: Formula) -> bytes:
-    table = _Table(formula)
-    return _finished(table.graph, table.scores(), model)
-
-
-def of_array(model: Model) -> bytes:
-    (weights, bias), g = model.explanation.plane, _Graph(["X"])
-    g.add_input("X", weights.dtype, weights.shape[1])
-    scores = g("Add", g("MatMul", "X", np.ascontiguousarray(weights.T)), bias)
-    return _finished(g, g("Cast", scores, to=TensorProto.DOUBLE), model)

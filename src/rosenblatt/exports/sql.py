@@ -3,6 +3,7 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from rosenblatt.formats.table import NO_NUMBER
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.model import Model
 from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY, Kind
+from rosenblatt.tasks.amount import COVERAGE, Amount
+from rosenblatt.tasks.ranges import LOG_WIDTH_REACH
 
 Array = np.ndarray
 _SUMMED = 50  # terms between brackets, since databases limit an expression's depth
@@ -23,7 +26,7 @@ _POSTGRES_COLUMNS = 1_600
 _FIRST_DAY = "CAST('1970-01-01' AS DATE)"
 _HAS_DATES = f"CAST('1970-01-02' AS DATE) - {_FIRST_DAY} = 1"  # false in SQLite alone
 _WORKING_SCORE = "rosenblatt score"  # a name that no table is likely to have
-_ANSWERS = ("prediction", "score", "probability")
+_ANSWERS = {"classes": ("prediction", "score", "probability"), "amount": ("prediction", "low", "high")}
 
 
 def _quoted(text: str, mark: str = "'") -> str:
@@ -193,18 +196,49 @@ def _exp(logit: str) -> str:
     return _case([(f"{logit} < {_LEAST_LOGIT}", "0e0")], f"EXP({logit})")
 
 
+def _clipped(value: str, low: float, high: float) -> str:
+    return _case(
+        [(f"{value} < {_number(low)}", _number(low)), (f"{value} > {_number(high)}", _number(high))], value
+    )
+
+
 class _Query:
     def __init__(self, model: Model, formula: Formula) -> None:
         self._model, self._formula = model, formula
         taken = set(map(key, formula.header))
         self._prefix = ""
-        while any(name.startswith(self._prefix + answer) for name in taken for answer in _ANSWERS):
+        while any(
+            name.startswith(self._prefix + answer) for name in taken for answer in _ANSWERS[model.task.name]
+        ):
             self._prefix += "model_"
-        whole = model.labels.classes.dtype.kind in "iu"
-        self._labels = list(map(str, model.labels.classes) if whole else map(_quoted, model.labels.names))
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        labels = self._model.labels
+        return list(
+            map(str, labels.classes) if labels.classes.dtype.kind in "iu" else map(_quoted, labels.names)
+        )
 
     def named(self, answer: str) -> str:
         return _name(self._prefix + answer)
+
+    def of_amount(self, task: Amount) -> tuple[dict[str, str], dict[str, str]]:
+        score, ranges = _name(_WORKING_SCORE), task.ranges
+        scores, answers = {score: _score(self._formula, 0)}, {"prediction": score}
+        if not ranges:
+            return scores, answers
+        kept = _clipped(score, ranges.lowest, ranges.highest)
+        logs = f"{_number(ranges.slope)} * {kept} + {_number(ranges.bias)}"
+        for plane in ranges.planes():
+            of_features = _name(f"{_WORKING_SCORE} of the range")
+            scores[of_features] = _score(Formula.of(self._model, plane), 0)
+            logs += f" + {of_features}"
+        width = f"EXP({_clipped(f'({logs})', -LOG_WIDTH_REACH, LOG_WIDTH_REACH)})"
+        low, high = (f"({score} + {_number(reach)} * {width})" for reach in ranges.reach(COVERAGE))
+        if task.floor is not None:
+            floor = _number(task.floor)
+            low = _case([(f"{score} < {floor}", score), (f"{low} < {floor}", floor)], low)
+        return scores, {**answers, "low": low, "high": high}
 
     def of_two(self) -> tuple[dict[str, str], dict[str, str]]:
         """The scores, and the answers that follow from them. Both speak for the positive class."""
@@ -244,10 +278,14 @@ class _Query:
         } | {f"score_{k}": name for k, name in enumerate(names, 1)}
 
 
-def query(model: Model, formula: Formula, table: str) -> str:
-    limits.check(len(model.labels.names), limits.SQL_CLASSES, Message("many_sql_classes"))
+def query(model: Model, table: str) -> str:
+    limits.check(model.task.strata, limits.SQL_CLASSES, Message("many_sql_classes"))
+    formula = Formula.of(model, model.explanation.plane)
     builder = _Query(model, formula)
-    scores, answers = builder.of_two() if len(formula.bias) == 1 else builder.of_many()
+    if isinstance(model.task, Amount):
+        scores, answers = builder.of_amount(model.task)
+    else:
+        scores, answers = builder.of_two() if len(formula.bias) == 1 else builder.of_many()
     if (columns := len(formula.columns) + 2 * len(scores) + len(answers)) > _POSTGRES_COLUMNS:
         warnings.warn(str(Message("wide_sql", count=columns, limit=_POSTGRES_COLUMNS)), stacklevel=4)
     inner = ",\n  ".join(f"{value} AS {name}" for name, value in scores.items())

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from functools import cached_property
 from math import isfinite
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 
@@ -43,6 +43,11 @@ def plain(value: Any, what: str) -> Any:
     return value
 
 
+def _record_in(kind: object) -> type | None:
+    """Return the class of the records that a field holds, for ``list[Record]`` or ``Record | None``."""
+    return next((inner for inner in get_args(kind) if hasattr(inner, "STORED")), None)
+
+
 def take(saved: dict, types: dict[str, Any], what: str) -> dict[str, Any]:
     """Return the saved fields, after checking their types. An unknown field means a later release's file."""
     require(isinstance(saved, dict), what)
@@ -54,6 +59,11 @@ def take(saved: dict, types: dict[str, Any], what: str) -> dict[str, Any]:
         value = saved[name]
         if kind == STRINGS:
             value = unpack_strings(value)
+        elif (inner := _record_in(kind)) and get_origin(kind) is list:
+            require(type(value) is list, what)
+            value = [unpack(inner, item, what) for item in value]
+        elif inner:
+            value = None if value is None else unpack(inner, value, what)
         else:
             require(isinstance(value, kind) and (type(value) is not float or isfinite(value)), what)
             require(type(value) is not bool or kind in (bool, object), what)
@@ -61,11 +71,16 @@ def take(saved: dict, types: dict[str, Any], what: str) -> dict[str, Any]:
     return fields
 
 
+def _packed(value: Any, kind: object) -> object:
+    if kind == STRINGS:
+        return pack_strings(value)
+    if value is None or not _record_in(kind):
+        return value
+    return list(map(pack, value)) if type(value) is list else pack(value)
+
+
 def pack(record: Any) -> dict[str, Any]:
-    return {
-        name: pack_strings(getattr(record, name)) if kind == STRINGS else getattr(record, name)
-        for name, kind in record.STORED.items()
-    }
+    return {name: _packed(getattr(record, name), kind) for name, kind in record.STORED.items()}
 
 
 def unpack(kind: type[Record], saved: dict, what: str) -> Record:

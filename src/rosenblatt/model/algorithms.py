@@ -24,7 +24,9 @@ class Algorithm:
 
     def work(self, sweep: int, rows: int, width: int) -> float:
         """Multiplications in a fit, where one pass over the rows takes ``sweep``."""
-        if not self.linear:  # each row meets a share of the others, in quick matrix products
+        if (
+            not self.sweeps and not self.linear
+        ):  # each row meets a share of the others, in quick matrix products
             return rows * rows * (_PAIR_WORK + min(width, sweep / rows * _PAIR_WORK) / _PAIR_WORK)
         return self.sweeps * sweep
 
@@ -70,6 +72,10 @@ ALGORITHMS = [
               "logistic_neuron", "log_loss", "converges", "lbfgs_jointly", sweeps=400),
     Algorithm("linear", f"{_NEURONS}:LinearNeuronLearner", {"amount": f"{_ESTIMATORS}.neurons:LinearNeuron"},
               "linear_neuron", "squared_error", "one_best_fit", "lbfgs_jointly", sweeps=400),
+    Algorithm("multilayer", "rosenblatt.engine.network.learner:MultilayerLearner",
+              {"classes": f"{_ESTIMATORS}.multilayer:MultilayerPerceptron",
+               "amount": f"{_ESTIMATORS}.multilayer:MultilayerRegressor"},
+              "multilayer_perceptron", "either_loss", "bends", "backpropagation", sweeps=1_000, linear=False),
 ]
 # fmt: on
 

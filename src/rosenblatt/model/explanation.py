@@ -1,5 +1,6 @@
 """What can be said about why a model answers as it does. The learner's ``form`` decides which way applies."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from rosenblatt.model import algorithms
 from rosenblatt.model.effects import Effects
 from rosenblatt.model.layout import Encoded, Layout
 from rosenblatt.model.profile import Profile
+
+_TEXT_ROWS = 10_000
 
 
 class Importance(NamedTuple):
@@ -59,12 +62,11 @@ class Explanation:
         X = encoded.X
         return self.plane.weights[np.repeat(outputs, np.diff(X.indptr)), X.indices]
 
-    def text_sizes(self, sample: Encoded) -> Array | float:
-        """Return each text column's mean absolute contribution to these rows."""
-        return 0.0
+    def measure(self, sample: Callable[[int], Encoded]) -> None:
+        """Write into the profile what only rows can tell. ``sample`` gives at most so many training rows."""
 
-    def shift_for_unseen(self, values: Array) -> Array | float:
-        """Return what to add to the scores of rows with an unseen category, given their typed values."""
+    def shift_for_unseen(self, encoded: Encoded, rows: Array) -> Array | float:
+        """Return what to add to the scores of these rows, each of which has an unseen category."""
         return 0.0
 
 
@@ -96,16 +98,12 @@ class ByWeights(Explanation):
         rows = np.arange(len(outputs))
         return np.array([effect.contribution(encoded)[rows, outputs] for effect in self.effects.effects]).T
 
-    def text_sizes(self, sample: Encoded) -> Array:
-        texts = [self.effects.of_column[column.name] for column in self.effects.schema.text_columns]
-        return np.array([np.abs(effect.contribution(sample)).mean() for effect in texts])
+    def measure(self, sample: Callable[[int], Encoded]) -> None:
+        assert self._profile and self._layout.schema
+        if columns := self._layout.schema.text_columns:
+            encoded, texts = sample(_TEXT_ROWS), [self.effects.of_column[column.name] for column in columns]
+            self._profile.text_effects[:] = [np.abs(effect.contribution(encoded)).mean() for effect in texts]
 
-    def shift_for_unseen(self, values: Array) -> Array:
-        return self.effects.for_unseen(values)
-
-
-_BY_FORM = {"weights": ByWeights, "support vectors": Explanation}
-
-
-def explanation_of(learner: Learner, state: State, layout: Layout, profile: Profile | None) -> Explanation:
-    return _BY_FORM[learner.form](learner, state, layout, profile)
+    def shift_for_unseen(self, encoded: Encoded, rows: Array) -> Array:
+        assert encoded.typed
+        return self.effects.for_unseen(encoded.typed.values[:, rows])

@@ -142,6 +142,8 @@ def _from_2(kind: str, content: dict) -> tuple[str, dict]:
         "kind": "classes",
         **{name: content.pop(name) for name in ("labels", "calibration", "cutoff")},
     }
+    if content["profile"]:
+        content["profile"]["term_sizes"] = np.zeros(0)
     if calibration := content["task"]["calibration"]:
         calibration["exact"] = False
     if (layout := content["layout"])["kind"] == "table":

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rosenblatt.engine.learner import SPARE_THREADS, Learner, threads_for
+from rosenblatt.engine.linear import Plane
 from rosenblatt.engine.rows import Array, Rows
-from rosenblatt.engine.scoring import Scored
+from rosenblatt.engine.scoring import Scored, score
 from rosenblatt.engine.state import State
 from rosenblatt.formats.stored import Lazy
 from rosenblatt.model.early_rows import EarlyRows
-from rosenblatt.model.explanation import Explanation, explanation_of
+from rosenblatt.model.effects import Effects
+from rosenblatt.model.explanation import ByWeights, Explanation
 from rosenblatt.model.layout import AnyChunk, Encoded, Layout, Opened
+from rosenblatt.model.network_explanation import ByLayers
 from rosenblatt.model.profile import Profile
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.single_rows import SingleRows
@@ -21,6 +24,7 @@ from rosenblatt.tasks.labels import Labels
 from rosenblatt.tasks.task import Task, Verdicts
 
 _SCORES_AT_ONCE = 2**21
+_EXPLANATIONS = {"weights": ByWeights, "layers": ByLayers, "support vectors": Explanation}
 
 
 @dataclass(eq=False)
@@ -57,7 +61,7 @@ class Model(Lazy):
 
     @cached_property
     def explanation(self) -> Explanation:
-        return explanation_of(self.learner, self.state, self.layout, self.profile)
+        return _EXPLANATIONS[self.learner.form](self.learner, self.state, self.layout, self.profile)
 
     @cached_property
     def single_rows(self) -> SingleRows:
@@ -98,7 +102,15 @@ class Model(Lazy):
 
     def verdicts(self, rows: Rows, order: Array | None = None) -> Verdicts:
         """Return the answers for all rows, or for those in ``order``."""
-        return self.task.with_widths(self.task.decide(self.score(rows, order)), rows, order)
+        return self.task.with_widths(
+            self.task.decide(self.score(rows, order)), lambda plane: score(rows, *plane, False, order).scores
+        )
+
+    def _for_unseen(self, plane: Plane, encoded: Encoded) -> Array | float:
+        """Return what other weights on the features must add, for an unseen category to count as average."""
+        if not (encoded.typed and self.profile and len(self.schema.rows_with_unseen(encoded.typed))):
+            return 0.0
+        return Effects(self.schema, plane, self.profile).for_unseen(encoded.typed.values)
 
     def judge(self, encoded: Encoded) -> Verdicts:
         """Return the answers for a file's rows.
@@ -108,6 +120,9 @@ class Model(Lazy):
         features = Rows(encoded.X)
         scores, predicted = self.score(features)
         if encoded.typed and self.profile and len(rows := self.schema.rows_with_unseen(encoded.typed)):
-            scores[rows] += self.explanation.shift_for_unseen(encoded.typed.values[:, rows])
+            scores[rows] += self.explanation.shift_for_unseen(encoded, rows)
             predicted = self.task.predicted(scores, self.tie_positive)
-        return self.task.with_widths(self.task.decide(Scored(scores, predicted)), features, None)
+        verdicts = self.task.decide(Scored(scores, predicted))
+        return self.task.with_widths(
+            verdicts, lambda plane: score(features, *plane, False).scores + self._for_unseen(plane, encoded)
+        )

@@ -1,6 +1,6 @@
 """What a table's training rows were like: the average row, and how each column's values were spread."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,11 +28,18 @@ def quantiles_of(values: Array) -> Array:
 
 @dataclass(eq=False)
 class Profile:
-    STORED: ClassVar[dict[str, Any]] = {"rows": int, "sums": Array, "quantiles": Array, "text_effects": Array}
+    STORED: ClassVar[dict[str, Any]] = {
+        "rows": int,
+        "sums": Array,
+        "quantiles": Array,
+        "text_effects": Array,
+        "term_sizes": Array,
+    }
     rows: int
     sums: Array  # of each feature
     quantiles: Array  # (columns but for text, QUANTILES)
     text_effects: Array  # each text column's mean absolute contribution
+    term_sizes: Array = field(default_factory=lambda: np.zeros(0))  # each term's, if the model is a network
 
     @property
     def means(self) -> Array:
@@ -47,9 +54,13 @@ class Profile:
     def fits(self, schema: Schema) -> bool:
         texts = len(schema.text_columns)
         shapes = self.sums.shape, len(self.quantiles), self.text_effects.shape
-        return shapes == ((schema.width,), len(schema.columns) - texts, (texts,))
+        return self.term_sizes.shape in ((0,), (len(schema.terms),)) and shapes == (
+            (schema.width,),
+            len(schema.columns) - texts,
+            (texts,),
+        )
 
     def is_sound(self) -> bool:
-        arrays = self.sums, self.quantiles, self.text_effects
+        arrays = self.sums, self.quantiles, self.text_effects, self.term_sizes
         finite = all(array.dtype == float and np.isfinite(array).all() for array in arrays)
         return self.rows > 0 and finite and self.quantiles.shape[1:] == (QUANTILES,)

@@ -58,6 +58,8 @@ def _pack_learner(learner: Learner) -> dict:
 def _unpack_learner(saved: dict) -> Learner:
     algorithm, settings = stored.kind_named(algorithms.by_name(), saved, "learner")
     learner = algorithm.learner_type(**_known(settings, algorithm.learner_type.setting_names(), "learner"))
+    if isinstance(sizes := settings.get("hidden_layer_sizes"), list):  # JSON has no tuples
+        learner = replace(learner, hidden_layer_sizes=tuple(sizes))
     if isinstance(learner.class_weight, list):
         return replace(learner, class_weight=dict(learner.class_weight))
     return learner

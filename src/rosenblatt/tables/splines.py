@@ -18,7 +18,7 @@ from rosenblatt.tables.terms import Term, calendar_blocks
 _INTERVALS = 32
 _ROWS_A_VALUE = 8  # with so many, the commonest value apart, each value can have a knot
 _SLOW_WAVES = 10  # in a smooth curve, quicker ones are too small to matter
-_PAIR_SMOOTHNESS = 1.0  # in a pair, the size of wave k falls as k to this power
+_PAIR_SMOOTHNESS = 0.7  # in a pair, the size of wave k falls as k to this power
 
 
 def _waves(knots: int, count: int) -> Array:
@@ -71,7 +71,7 @@ class Spline(Term):
         )
 
     def add_to(self, structure: Structure, start: int) -> None:
-        structure.curves.append(CurveFeatures(start, self.shapes(), self.direction))
+        structure.curves.append(CurveFeatures(start, np.array(self.knots), self.shapes(), self.direction))
 
     @property
     def detail(self) -> Message:

@@ -1,5 +1,6 @@
 """The task of predicting an amount."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt import rule
-from rosenblatt.engine.rows import Array, Rows
+from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.engine.state import Growth, State, finite
 from rosenblatt.formats import stored
@@ -89,10 +91,11 @@ class Amount(Task):
     def decide(self, scored: Scored) -> Verdicts:
         return Verdicts(scored.scores, self.predicted(scored.scores, False), None)
 
-    def with_widths(self, verdicts: Verdicts, rows: Rows, order: Array | None) -> Verdicts:
+    def with_widths(self, verdicts: Verdicts, weigh: Callable[[Plane], Array]) -> Verdicts:
         if not self.ranges:
             return verdicts
-        return verdicts._replace(widths=self.ranges.widths(verdicts.predicted, rows, order))
+        of_features = sum(weigh(plane)[:, 0] for plane in self.ranges.planes())
+        return verdicts._replace(widths=self.ranges.widths(verdicts.predicted, of_features))
 
     def interval(self, verdicts: Verdicts, coverage: float = COVERAGE) -> Array | None:
         """Return (low, high) for each row, between which this share of the true amounts should lie."""

@@ -79,8 +79,9 @@ class Classes(Task):
 
     @property
     def unit(self) -> Unit:
-        slope = self.calibration.slope if self.calibration else 0.0
-        return Unit("log-odds", slope) if slope else Unit("score", 1.0)
+        if self.calibration and self.calibration.slope:
+            return Unit("log-odds", self.calibration.slope, self.calibration.offset)
+        return Unit("score", 1.0)
 
     def texts_of(self, targets: Array) -> list[str]:
         return [self.labels.names[n] for n in targets]

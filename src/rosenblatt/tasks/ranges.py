@@ -9,9 +9,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from rosenblatt.engine.linear import Plane
 from rosenblatt.engine.neurons.penalty import Fold, PenaltyTrials
 from rosenblatt.engine.rows import Array, Batch, Rows
-from rosenblatt.engine.scoring import score
 from rosenblatt.engine.state import finite
 from rosenblatt.engine.structure import Structure
 from rosenblatt.tasks.sample import is_clear_gain
@@ -41,10 +41,12 @@ class Ranges:
     bias: float = 0.0
     weights: Array = field(default_factory=lambda: np.zeros(0))  # one for each feature, or none
 
-    def widths(self, predicted: Array, rows: Rows | None = None, order: Array | None = None) -> Array:
-        logs = self.slope * np.clip(predicted, self.lowest, self.highest) + self.bias
-        if self.weights.size and rows:
-            logs += score(rows, self.weights[None], np.zeros(1), False, order).scores[:, 0]
+    def planes(self) -> list[Plane]:
+        """Return the weights on the features as a list of one, or an empty list if there are none."""
+        return [Plane(self.weights[None], np.zeros(1))] if self.weights.size else []
+
+    def widths(self, predicted: Array, of_features: Array | float = 0.0) -> Array:
+        logs = self.slope * np.clip(predicted, self.lowest, self.highest) + self.bias + of_features
         return np.exp(np.clip(logs, -LOG_WIDTH_REACH, LOG_WIDTH_REACH))
 
     def reach(self, coverage: float) -> tuple[float, float]:

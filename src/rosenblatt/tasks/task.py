@@ -1,12 +1,14 @@
 """The interface of a task. There are three tasks: two classes, many classes, and an amount."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
 
 import pyarrow as pa
 
 from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.linear import Plane
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.engine.state import State
@@ -45,6 +47,7 @@ class Unit(NamedTuple):
 
     name: str
     factor: float  # turns a score into that unit
+    offset: float = 0.0  # is then added to a whole score, but not to a part of one
 
 
 class Residuals(NamedTuple):
@@ -167,8 +170,11 @@ class Task(ABC):
     @abstractmethod
     def decide(self, scored: Scored) -> Verdicts: ...
 
-    def with_widths(self, verdicts: Verdicts, rows: Rows, order: Array | None) -> Verdicts:
-        """Return these rows' verdicts with the likely sizes of their errors, if those are known."""
+    def with_widths(self, verdicts: Verdicts, weigh: Callable[[Plane], Array]) -> Verdicts:
+        """Return the verdicts with the likely sizes of their errors, if those are known.
+
+        ``weigh`` gives the same rows' scores under other weights.
+        """
         return verdicts
 
     @abstractmethod

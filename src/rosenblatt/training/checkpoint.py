@@ -23,6 +23,8 @@ from rosenblatt.training.distributed.mixing import SHARDS
 from rosenblatt.training.learner_flags import flag_of
 from rosenblatt.training.run import Fit
 
+_NETWORK_SETTINGS = ("hidden_layer_sizes", "n_networks", "learning_rate_init", "neuron_share", "neuron_alpha")
+
 
 class _Position(NamedTuple):
     state: State
@@ -64,6 +66,7 @@ def fingerprint_of(
             for name in ("max_iter", "eta0", "min_margin", "penalty", "half_life")
         },
         "--alpha": settings.get("penalty", True) and settings.get("alpha"),
+        **{flag_of(name): str(settings[name]) for name in _NETWORK_SETTINGS if name in settings},
         # A flag that older checkpoints lack must be None unless it is given.
         **{flag: str(columns) for flag, columns in request.settings.directions.items()},
         "--balanced": str(weights)

@@ -1,6 +1,7 @@
 """From the command's flags to a learner. Some defaults wait until the labels have shown the task."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rosenblatt import rule
@@ -11,15 +12,28 @@ from rosenblatt.model.model import Model
 from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
 from rosenblatt.wording.words import KEYWORDS
 
-_FLAGS = {keyword: flag for flag, keyword in KEYWORDS.items()} | {"class_weight": "--balanced"}
+_FLAGS = {keyword: flag for flag, keyword in KEYWORDS.items()} | {
+    "class_weight": "--balanced",
+    "learning_rate_init": "--eta",
+}
 
 TASKS = ("classes", "amount")
 AUTO = "auto"  # no learner itself: it starts from the task's neuron
+_IMPLIED = {"penalty": "perceptron", "hidden_layer_sizes": "multilayer"}
 _NEURONS = {"classes": "logistic", "amount": "linear"}
 
 
 def flag_of(setting: str) -> str:
     return _FLAGS.get(setting, "--" + setting.replace("_", "-"))
+
+
+def layer_sizes(given: str | Sequence[int] | None) -> Sequence[int] | None:
+    """Return the sizes in a text such as 128,128."""
+    if not isinstance(given, str):
+        return given
+    if not re.fullmatch(r" *[1-9][0-9]{0,8}([ ,x]+[1-9][0-9]{0,8})*[ ,]*", given):
+        raise Refusal("bad_hidden", value=given)
+    return tuple(map(int, re.findall("[0-9]+", given)))
 
 
 @dataclass(frozen=True)
@@ -50,16 +64,25 @@ class LearnerFlags:
             )
         return (self.task,) if self.task else able
 
-    def _default(self, task: str, base: Model | None, has_penalty: bool) -> Learner:
+    def _default(self, task: str, base: Model | None, given: Collection[str]) -> Learner:
         name = None if self.algorithm == AUTO else self.algorithm
         if base:
             if name not in (None, algorithms.of(base.learner).name):
                 raise Refusal("base_algorithm", algorithm=algorithms.of(base.learner).class_name)
-            return replace(base.learner, early_stopping=False)
+            return (
+                replace(base.learner, early_stopping=False) if base.learner.stops_by_error else base.learner
+            )
+        if self.algorithm is None:  # a flag that only one learner has asks for that learner
+            name = next(
+                (
+                    _IMPLIED[setting]
+                    for setting in given
+                    if _IMPLIED.get(setting) and task in algorithms.named(_IMPLIED[setting]).estimators
+                ),
+                None,
+            )
         if name is None and (self.algorithm == AUTO or task == "amount"):
             name = _NEURONS[task]
-        if name is None and has_penalty:
-            name = "perceptron"
         if name in (None, algorithms.of(DEFAULT_LEARNER).name):
             return DEFAULT_LEARNER
         return algorithms.named(str(name)).learner_type()
@@ -67,11 +90,13 @@ class LearnerFlags:
     def _learner(self, task: str, base: Model | None) -> Learner | None:
         """Return the named algorithm, or the base's, with the overrides. None is the default for classes."""
         given: dict = {name: value for name, value in self.overrides.items() if value is not None}
-        learner = self._default(task, base, "penalty" in given)
+        learner = self._default(task, base, given)
         if learner is DEFAULT_LEARNER and given.keys() <= {"random_state"}:
             return None
+        if "eta0" in given and "learning_rate_init" in learner.setting_names():
+            given["learning_rate_init"] = given.pop("eta0")
         for setting in given.keys() - set(learner.setting_names()):
-            algorithm = algorithms.of(learner).class_name_for(task)
+            algorithm = AUTO if self.algorithm == AUTO else algorithms.of(learner).class_name_for(task)
             raise Refusal("not_for_algorithm", flag=flag_of(setting), algorithm=algorithm)
         rule.check_number("--eta", given.get("eta0", 1))
         rule.check_number("--min-margin", given.get("min_margin", 0), zero=True)

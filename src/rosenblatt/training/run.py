@@ -26,6 +26,7 @@ class Fit:
     model: Model
     trial: bool
     rows: int  # in an epoch
+    epochs: int  # at most
     cursor: loop.Cursor = field(default_factory=loop.Cursor)
 
 
@@ -78,14 +79,15 @@ def fit(
     plan: Plan | None = None,
 ) -> Message | None:
     """Train the model's state to the end, and return the learner's advice, if it has any."""
-    learner, seed, plan = model.learner, seed_of(model.learner.random_state), plan or model.learner.plan()
+    learner, seed = model.learner, seed_of(model.learner.random_state)
     source = rows.epochs(learner, subset_of(model, rows, trial), seed if learner.shuffles else None)
     if not source.count:
         raise Refusal("no_weight")
-    if learner.early_stopping:
+    plan = plan or learner.plan_for(source.count)
+    if learner.stops_by_error:
         source = _stopping_early(model, source, plan, seed)
     with ExitStack() as stack:
-        about = Fit(model, trial, source.count)
+        about = Fit(model, trial, source.count, plan.max_iter)
         watches = [watch for watcher in watchers if (watch := stack.enter_context(watcher(about)))]
 
         def watch_all(state: State, at: loop.Cursor) -> None:

@@ -9,13 +9,19 @@ from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.inference import CONSTANT
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.choosing.chooser import Choice, Chooser, linear_choice
+from rosenblatt.training.choosing.network import AutoChooser, NetworkChooser, auto_for_features, narrowed
 from rosenblatt.training.choosing.neuron import NeuronChooser
 from rosenblatt.training.choosing.perceptron import PerceptronChooser
 from rosenblatt.training.data.dataset import Examples
 from rosenblatt.training.data.table_examples import TableExamples
+from rosenblatt.training.learner_flags import AUTO
 from rosenblatt.training.watchers import keeping_alive
 
-_CHOOSERS: dict[str, type[Chooser]] = {"perceptron": PerceptronChooser, "neuron": NeuronChooser}
+_CHOOSERS: dict[str, type[Chooser]] = {
+    "perceptron": PerceptronChooser,
+    "neuron": NeuronChooser,
+    "network": NetworkChooser,
+}
 _DIRECTIONS = {"--increasing": 1, "--decreasing": -1}
 
 
@@ -39,19 +45,23 @@ def _with_directions(schema: Schema, examples: TableExamples) -> Schema:
     return replace(schema, terms=terms)
 
 
-def choose_terms(
-    examples: Examples, layout: FileLayout, usable: Array | None = None, terms: str | None = None
-) -> Choice:
+def choose_terms(examples: Examples, layout: FileLayout, usable: Array | None = None) -> Choice:
     """Return the terms asked for, as judged on the ``usable`` rows, or else on those not held out."""
     request, schema = examples.request, layout.schema
-    if request.base or not (schema and isinstance(examples, TableExamples)):
+    is_auto = request.settings.algorithm == AUTO
+    if request.base:
         return linear_choice(layout, request)
-    with keeping_alive(request.progress, Message("choosing_terms")) as alive:
-        chooser = _CHOOSERS[request.learner.recipe](
-            examples, _with_directions(schema, examples), usable, alive
-        )
-        choice = chooser.choose(terms or request.settings.terms)
+    with keeping_alive(request.progress, Message("choosing_model" if is_auto else "choosing_terms")) as alive:
+        if schema and isinstance(examples, TableExamples):
+            chooser = AutoChooser if is_auto else _CHOOSERS[request.learner.recipe]
+            choice = chooser(examples, _with_directions(schema, examples), usable, alive).choose(
+                request.settings.terms
+            )
+        elif is_auto:
+            choice = auto_for_features(examples.encode(layout), request, alive)
+        else:
+            choice = linear_choice(layout, request)
     if choice.tried and choice.layout.schema:
         tried = tuple(Message(f"tried_{examples.task.name}", **scores) for scores in choice.tried)
         request.notes.add("terms_chosen", option="--terms", chosen=choice.layout.schema.form, tried=tried)
-    return choice
+    return choice if is_auto else narrowed(choice, request)

@@ -95,7 +95,7 @@ class Fitting:
         model, data, request = self._fit(True, watchers).model, self.dataset, self.request
         model.task = model.task.uncalibrated()
         sample = evaluate_rows(model, data.rows, held_only=True).sample
-        refittable = self.learner if data.rows.in_memory and not request.base else None
+        refittable = self.learner.lighter() if data.rows.in_memory and not request.base else None
         model.task = model.task.calibrated(
             _TrialScores(sample, data, refittable, of_folds), request.goal, request.notes
         )
@@ -132,9 +132,14 @@ class Fitting:
         if not (data.profile and data.sample) or (base and not base.profile):  # that one predicts as it did
             return None
         profile = base.profile.joined(data.profile, data.moved) if base and base.profile else data.profile
-        if data.sample.texts and profile.text_effects is data.profile.text_effects:
-            sample = Encoded(model.schema.encode(data.sample), data.sample)
-            profile.text_effects[:] = replace(model, profile=profile).explanation.text_sizes(sample)
+        typed, rows = data.sample, len(data.sample_targets) if data.sample_targets is not None else 0
+
+        def sample(most: int) -> Encoded:
+            some = typed.take(np.arange(0, rows, 1 + rows // most))
+            return Encoded(model.schema.encode(some), some)
+
+        if profile.text_effects is data.profile.text_effects:  # most of the profile's rows are new
+            replace(model, profile=profile).explanation.measure(sample)
         return profile
 
     def run(self) -> Trained:

@@ -26,7 +26,7 @@ class ShowProgress:
     def __call__(self, fit: Fit) -> Iterator[Watch]:
         learner, started = fit.model.learner, monotonic()
         title = Message("trial_fit" if fit.trial else "final_fit")
-        kind, epochs = "epoch_error" if learner.counts_updates else "epoch_cost", learner.max_iter
+        kind, epochs = "epoch_error" if learner.counts_updates else "epoch_cost", fit.epochs
         with self.progress(
             Message("named", name=self.title) if self.title else title, fit.rows * epochs
         ) as show:

@@ -17,7 +17,13 @@ _PARTS = ("results", "notes", "lessons", "marks", "errors", "tagging", "report",
 _QUOTED_CHARACTERS = 40
 _LISTED = 12
 # In Python a flag is a keyword with underscores, but for these.
-KEYWORDS = {"--epochs": "max_iter", "--eta": "eta0", "--seed": "random_state", "--from": "from_"}
+KEYWORDS = {
+    "--epochs": "max_iter",
+    "--eta": "eta0",
+    "--seed": "random_state",
+    "--from": "from_",
+    "--hidden": "hidden_layer_sizes",
+}
 _SWITCHES = {
     "--balanced": "class_weight='balanced'",
     "--header": "header=True",

@@ -4,10 +4,10 @@ Weights are held as (features + 1, columns). The last row is the bias. With seve
 are padded with zeros to whole vectors.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import reduce
+from itertools import chain
 from math import exp, isfinite, log, log1p
-from os import getpid
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +15,9 @@ from numba import uintp
 
 from rosenblatt.engine.jit import by_storage, kernel, part
 from rosenblatt.engine.lanes import LANES, fold, like, load, multiply_add, splat, store
-from rosenblatt.engine.learner import SPARE_THREADS
 from rosenblatt.engine.row_ops import column, span, value
 from rosenblatt.engine.rows import Array, Batch, Csr, overflow, read_only
+from rosenblatt.engine.threads import side_by_side
 
 _PARTS = 4  # a constant, so that the sums do not depend on the threads
 _LEAST_WORK = 200_000  # multiplications that are worth a part of their own
@@ -180,15 +180,6 @@ def _many_outputs(
     return _softmax_rows(X, order, targets, row_weights, outputs, weights, gradient, curvature, room, LANES)
 
 
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """Return the threads that all fits share.
-
-    A forked process has none of its parent's, and gets new ones.
-    """
-    return ThreadPoolExecutor(SPARE_THREADS - 1)
-
-
 def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> Pass:
     """Return the log loss of class numbers, or half the squared error of amounts, over the active rows."""
     rows, targets = batch.rows, read_only(batch.labels, float)
@@ -209,15 +200,8 @@ def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> P
             loss = _many_outputs(*given, outputs, weights, gradient, curvature, np.empty(weights.shape[1]))
         return Pass(loss, gradient, curvature)
 
-    threads, total = min(threads, parts, SPARE_THREADS), None
-    for first in range(0, pieces, parts):
-        # This thread takes its share, and any piece that no other has begun.
-        others = {n: _pool(getpid()).submit(run, n) for n in range(first, first + parts) if n % threads}
-        done = {n: run(n) for n in range(first, first + parts) if n not in others}
-        done |= {n: run(n) if future.cancel() else future.result() for n, future in reversed(others.items())}
-        for n in sorted(done):
-            total = done[n] if total is None else total + done[n]
-    assert total
+    rounds = (side_by_side(run, range(first, first + parts), threads) for first in range(0, pieces, parts))
+    total = reduce(add, chain.from_iterable(rounds))
     if not isfinite(total.loss):
         raise overflow()
     return total

@@ -24,7 +24,7 @@ from rosenblatt.messages import Message
 _FOLDS, _FEWEST_ROWS, _ONE_FOLD_ROWS, _MOST_ROWS = 4, 20, 1_500, 50_000  # for choosing the penalty
 USUAL_ALPHA = 1.0
 _REMEMBERED_FEATURES = 300  # of up to so many, the memory holds all correlations
-_NEW_CLASS_LAG = 3.0  # how far below the rarest class a new one starts, in log-odds
+NEW_CLASS_LAG = 3.0  # how far below the rarest class a new one starts, in log-odds
 
 
 @dataclass(eq=False, kw_only=True)
@@ -37,14 +37,14 @@ class NeuronState(LinearState):
         "mean": Array,
         "scatter": Array,
         "shares": Array,
-        "search": dict,
+        "search": Search | None,
     }
     alpha: float = 0.0
     mass: float = 0.0
     mean: Array = field(default_factory=lambda: np.zeros(0))
     scatter: Array = field(default_factory=lambda: np.zeros(0))
     shares: Array = field(default_factory=lambda: np.zeros(0))
-    search: dict = field(default_factory=dict)  # the fields of a ``Search``, while a fit is under way
+    search: Search | None = None  # while a fit is under way
 
     @property
     def memory(self) -> Memory | None:
@@ -62,11 +62,11 @@ class NeuronState(LinearState):
                 state.scatter = np.zeros((growth.width, growth.width))
                 state.scatter[np.ix_(moved, moved)] = self.scatter
             state.shares = self.shares[growth.sources] * ~is_new
-            state.bias[is_new] = (state.weights @ state.mean + state.bias)[~is_new].min() - _NEW_CLASS_LAG
+            state.bias[is_new] = (state.weights @ state.mean + state.bias)[~is_new].min() - NEW_CLASS_LAG
         return state
 
     def is_sound(self) -> bool:
-        if not super().is_sound() or (self.search and not Search(**self.search).is_sound()):
+        if not super().is_sound():
             return False
         (outputs, width), arrays = self.shape, (self.mean, self.scatter, self.shares)
         shapes = tuple(array.shape for array in arrays)
@@ -189,7 +189,7 @@ class NeuronLearner(Learner):
         if at.finished:
             return state
         problem = self._problem(state, run)
-        search = Search(**state.search) if state.search else problem.search_from()
+        search = state.search or problem.search_from()
         if search.point.size != problem.coordinates.count * problem.start.shape[1]:
             raise ValueError("The checkpoint does not fit these features.")
         for _ in islice(
@@ -199,7 +199,7 @@ class NeuronLearner(Learner):
                 at.epoch + 1,
                 run.source.count,
                 search.value,
-                vars(search),
+                search,
             )
             state.history.append(search.value)
             if run.watch:
@@ -215,7 +215,7 @@ class NeuronLearner(Learner):
                 bending.moments.mean,
                 bending.moments.scatter,
             )
-            state.shares, state.search = bending.masses / (bending.moments.mass or 1), {}
+            state.shares, state.search = bending.masses / (bending.moments.mass or 1), None
             state.steps, state.passes = state.steps + run.source.count, state.passes + max(at.epoch, 1)
             state.stop_reason, at.finished = "solved" if at.epoch < self.max_iter else "unsolved", True
             del state.history[: -self.max_iter]

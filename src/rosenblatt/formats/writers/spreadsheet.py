@@ -117,10 +117,10 @@ class _Sheet:
             elif (isinstance(cell, float) and isfinite(cell)) or (isinstance(cell, int) and abs(cell) < 1e15):
                 sheet.write_number(row, j, cell)
             elif cell and cell == cell:
-                sheet.write_string(row, j, _as_text(str(cell)))
+                sheet.write_string(row, j, as_text(str(cell)))
 
 
-def _as_text(text: str) -> str:
+def as_text(text: str) -> str:
     """Return text that is safe for XlsxWriter, which would take <r>...</r> for markup."""
     limits.check(len(text), _CELL_CHARACTERS, Message("long_cell"))
     return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
@@ -136,7 +136,7 @@ def _write_workbook(path: str | os.PathLike, chunks: Iterable[dict[str, Column]]
     ):
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         for columns in chunks:
-            sheet = sheet or _Sheet(book, list(map(_as_text, columns)))
+            sheet = sheet or _Sheet(book, list(map(as_text, columns)))
             cells = [column.to_pylist() for column in columns.values()]
             rows += len(cells[0])
             check_rows(rows)

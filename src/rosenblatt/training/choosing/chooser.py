@@ -20,7 +20,7 @@ from rosenblatt.tasks.sample import is_clear_gain
 from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.dataset import MemoryRows
 from rosenblatt.training.data.request import Request
-from rosenblatt.training.data.splits import Split
+from rosenblatt.training.data.splits import Split, Splitter
 from rosenblatt.training.data.table_examples import Sample, TableExamples
 
 _SAMPLE_ROWS, _SAMPLE_CELLS, _SAMPLE_SCORES = 50_000, 4_000_000, 4_000_000
@@ -45,6 +45,11 @@ def linear_choice(layout: FileLayout, request: Request) -> Choice:
     is_scaled = layout.schema and request.settings.scale
     shape = TableShape("linear", len(layout.schema.columns)) if layout.schema and is_scaled else None
     return Choice(layout, request.learner, shape)
+
+
+def judging_splits(splitter: Splitter, targets: Array) -> list[Split]:
+    splits = splitter.up_to(_FOLDS, targets) if len(targets) >= _FEWEST_ROWS else []
+    return splits[-1:] if len(targets) >= _ONE_FOLD_ROWS else splits
 
 
 @dataclass
@@ -131,6 +136,4 @@ class Chooser(ABC):
         return chosen, tried
 
     def _judging_splits(self) -> list[Split]:
-        targets = self.sample.targets
-        splits = self.sample.splitter.up_to(_FOLDS, targets) if len(targets) >= _FEWEST_ROWS else []
-        return splits[-1:] if len(targets) >= _ONE_FOLD_ROWS else splits
+        return judging_splits(self.sample.splitter, self.sample.targets)

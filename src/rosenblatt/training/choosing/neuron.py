@@ -14,6 +14,7 @@ from rosenblatt.engine.linear import Plane
 from rosenblatt.engine.neurons.learners import USUAL_ALPHA, NeuronLearner
 from rosenblatt.engine.neurons.penalty import Fold, PenaltyTrials, Tried, scores_of, walk
 from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.messages import Facts
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables import pairing
 from rosenblatt.tables.curves import Spread
@@ -30,8 +31,6 @@ from rosenblatt.training.data.splits import Split
 from rosenblatt.training.data.table_examples import Sample
 
 _TESTED_ROWS = 500  # so many judge well enough, and further folds are not fitted
-_LEAST_GAIN = 0.0
-_HELP = 0.0
 _GRID_CELLS, _FEWEST_INTERVALS, _MOST_INTERVALS = 4_000, 7, 20  # the cells of all pairs, and one's intervals
 _FIRST_STRENGTH = 0.7
 _PAIR_STRIDE = 0.8  # a step of the walk multiplies the pairs' strength by its factor to this power
@@ -58,8 +57,8 @@ class PairFits(NamedTuple):
         return sum(fit.loss for fit in self.fits)
 
 
-def _helps(gains: Array) -> bool:
-    return bool(gains.mean() > _HELP * gains.std() / np.sqrt(len(gains)))
+def enough_splits(splits: list[Split]) -> list[Split]:
+    return splits[-ceil(_TESTED_ROWS / splits[-1].tested.sum()) :] if splits else []
 
 
 class NeuronChooser(Chooser):
@@ -92,8 +91,7 @@ class NeuronChooser(Chooser):
 
     @cached_property
     def _splits(self) -> list[Split]:
-        splits = self._judging_splits()
-        return splits[-ceil(_TESTED_ROWS / splits[-1].tested.sum()) :] if splits else []
+        return enough_splits(self._judging_splits())
 
     def _batch(self, rows: MemoryRows) -> Batch:
         model = run.started(self._learner, rows.layout, self.task)
@@ -165,9 +163,7 @@ class NeuronChooser(Chooser):
             scores = scores_of(curves.trials.batch, plane, fold.trained)
             gains.update(of_fold := self._pair_gains(curves.rows, plane.weights, scores, fold.trained))
             found.append(
-                pairing.most_promising(
-                    self._axes, {pair: gain for pair, gain in of_fold.items() if gain > _LEAST_GAIN}
-                )
+                pairing.most_promising(self._axes, {pair: gain for pair, gain in of_fold.items() if gain > 0})
             )
         if not all(found):
             return None
@@ -190,26 +186,43 @@ class NeuronChooser(Chooser):
         if not self._splits:
             return curves._replace(schema=schemas[0])
         best = walk(best, refit, best.loss < curves.loss)
-        helps: defaultdict[tuple[int, int], list[Array]] = defaultdict(list)
+        helps: defaultdict[tuple[int, int], float] = defaultdict(float)
         for fitter, fit, pairs in zip(trials, best.fits, found):
-            for pair, losses in zip(pairs, self._losses_without_each(fitter, fit)):
-                helps[pair].append(losses)
-        kept = {pair: gains[pair] for pair, parts in helps.items() if _helps(np.concatenate(parts))}
+            for pair, loss in zip(pairs, self._losses_without_each(fitter, fit)):
+                helps[pair] += loss
+        kept = {pair: gains[pair] for pair, total in helps.items() if total > 0}
         surfaces = self._surfaces(pairing.most_promising(self._axes, kept), intervals, strength * best.factor)
         scores = np.concatenate([fitter.tested_scores(fit)[0] for fitter, fit in zip(trials, best.fits)])
         return curves._replace(schema=curves.schema.with_pairs(surfaces), scores=scores) if kept else None
 
-    def _losses_without_each(self, trials: PenaltyTrials, fit: Tried) -> Iterator[Array]:
-        """Yield, for each pair, about how much each tested row's loss would rise without it."""
+    def _losses_without_each(self, trials: PenaltyTrials, fit: Tried) -> Iterator[float]:
+        """Yield, for each pair, about how much the tested rows' loss would rise without it."""
         (fold,), (plane,), batch = trials.folds, fit.planes, trials.batch
         errors, bends = self.task.residuals(trials.tested_scores(fit)[0], batch.labels[fold.tested])
         X = batch.rows.matrix()[fold.tested].tocsc()
         for grid in trials.structure.grids:
             added = X[:, grid.span] @ plane.weights[:, grid.span].T
-            yield (added * (errors + bends * added / 2)).sum(axis=1)
+            yield float((added * (errors + bends * added / 2)).sum())
 
     def _choice(self, candidate: Candidate) -> Choice:
         return Choice(TableLayout(candidate.schema), replace(self._learner, alpha=candidate.alpha), None)
+
+    def _candidates(self, terms: str) -> dict[str, Candidate]:
+        """Return the terms asked for and the simpler ones that lead to them, the simplest first."""
+        found = {"linear": self._candidate(self.linear)} if terms in ("linear", "auto") else {}
+        if terms != "linear":
+            curved = self._freed(self._curved) if self._given_alpha is None else self._curved
+            found["curves"] = self._candidate(curved, USUAL_ALPHA)
+        if terms in ("pairs", "auto") and (pairs := self._with_pairs(found["curves"])):
+            found["pairs"] = pairs
+        return found
+
+    def _picked(self, found: dict[str, Candidate], terms: str) -> tuple[Candidate, list[Facts]]:
+        if terms != "auto":
+            return list(found.values())[-1], []
+        scores = {name: candidate.scores for name, candidate in found.items()}
+        name, tried = self._simplest_supported(scores, self._splits)
+        return found[name], tried
 
     def choose(self, terms: str) -> Choice:
         if terms == "auto" and not self._splits:
@@ -217,16 +230,5 @@ class NeuronChooser(Chooser):
         if terms in ("linear", "curves") and self._given_alpha is not None:
             schema = self.linear if terms == "linear" else self._curved
             return Choice(TableLayout(schema), replace(self._learner, alpha=self._given_alpha), None)
-        if terms == "linear":
-            return self._choice(self._candidate(self.linear))
-        found = {"linear": self._candidate(self.linear)} if terms == "auto" else {}
-        curved = self._freed(self._curved) if self._given_alpha is None else self._curved
-        found["curves"] = self._candidate(curved, USUAL_ALPHA)
-        if terms != "curves" and (pairs := self._with_pairs(found["curves"])):
-            found["pairs"] = pairs
-        if terms != "auto":
-            return self._choice(found.get(terms, found["curves"]))
-        name, tried = self._simplest_supported(
-            {name: candidate.scores for name, candidate in found.items()}, self._splits
-        )
-        return self._choice(found[name])._replace(tried=tried)
+        picked, tried = self._picked(self._candidates(terms), terms)
+        return self._choice(picked)._replace(tried=tried)

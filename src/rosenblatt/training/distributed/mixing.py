@@ -20,6 +20,7 @@ from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.linear import LinearState, Plane
 from rosenblatt.engine.rows import Batch, Rows
 from rosenblatt.engine.shuffle import shuffled, subseed
+from rosenblatt.engine.state import State
 from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.training.data.rows import Block, Counts, RowSet, Subset
@@ -32,7 +33,7 @@ SHARDS = 8  # a constant, so that the default result does not depend on the work
 def check_mixable(learner: Learner) -> None:
     if not learner.mixes:
         raise Refusal("does_not_mix", algorithm=algorithms.of(learner).class_name)
-    if learner.early_stopping:
+    if learner.stops_by_error:
         raise ValueError("Dask training has no early stopping. Set early_stopping=False.")
 
 
@@ -54,7 +55,17 @@ def _pass(batch: Batch, start: Plane, learner: Any, seed: int | None, epoch: int
     return _Pass(at.seen, at.loss, Plane(state.weights, state.bias), state.totals())
 
 
-def _sent(client: Client, values: tuple) -> object:
+def _leg(
+    runner: tuple[State, float], batch: Batch, learner: Learner, seed: int | None
+) -> tuple[State, float]:
+    """Train a copy of one member on one shard, and add to its loss."""
+    member, at = runner[0].copy(), loop.Cursor(loss=runner[1])
+    order = batch.active if seed is None else shuffled(batch.active, seed, member.epoch)
+    loop.run_block(member, learner, batch, order, at)
+    return member, at.loss
+
+
+def _sent(client: Client, values: tuple) -> Any:
     """Return a future of the values. It comes from a task, since scattered values would die with a worker."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
@@ -94,6 +105,34 @@ class Mixed(loop.Source):
     def run_epoch(self, state: Any, learner: Learner, at: loop.Cursor, watch: loop.Watch | None) -> None:
         if at.block:
             return
+        if members := learner.members(state):
+            self._relay(state, learner, members, at)
+        else:
+            self._mix(state, learner, at)
+        at.block, at.seen = 1, self.count
+        if watch:
+            watch(state, at)
+
+    def _relay(self, state: State, learner: Learner, members: list[State], at: loop.Cursor) -> None:
+        """Each member visits every shard.
+
+        They begin at different ones, so that the workers share the work.
+        """
+        runners = []
+        for n, member in enumerate(members):
+            runner, first = _sent(self.client, (member, 0.0)), n * len(self.shards) // len(members)
+            for k in np.roll(np.arange(len(self.shards)), -first).tolist():
+                seed = None if self.seed is None else subseed(self.seed, k)
+                runner = self.client.submit(_leg, runner, self.shards[k], learner, seed, pure=False)
+                if _leg not in self._compiled:  # one worker fills Numba's cache, or they would race
+                    runner.result()
+                    self._compiled.add(_leg)
+            runners.append(runner)
+        trained, losses = zip(*(runner.result() for runner in runners))
+        learner.rejoin(state, list(trained))
+        at.loss = float(np.mean(losses))
+
+    def _mix(self, state: Any, learner: Learner, at: loop.Cursor) -> None:
         passes, before, totals = (
             self._submit(state, learner),
             Plane(state.weights, state.bias),
@@ -112,9 +151,6 @@ class Mixed(loop.Source):
         state.bias += changes.bias
         if totals:
             state.set_totals(totals)
-        at.block, at.seen = 1, self.count
-        if watch:
-            watch(state, at)
 
     def total(self, measure: Callable[..., loop.Sum], *arguments: object) -> loop.Sum:
         sent, futures = _sent(self.client, arguments), []

@@ -52,10 +52,10 @@ class GivenScores:
         return None
 
 
-def prepare_fold(examples: Examples, data: Dataset, split: Split, terms: str | None = None) -> Fold:
+def prepare_fold(examples: Examples, data: Dataset, split: Split) -> Fold:
     """Return all rows under a schema and terms that are learned from the split's training rows alone."""
     with examples.request.notes.muted():
-        choice = choose_terms(examples, examples.infer_layout(split.trained), split.trained, terms)
+        choice = choose_terms(examples, examples.infer_layout(split.trained), split.trained)
     if choice.shape and data.layout.schema:  # a fold keeps its constant columns, which add no length
         choice = choice._replace(shape=replace(choice.shape, columns=len(data.layout.schema.columns)))
     return Fold(

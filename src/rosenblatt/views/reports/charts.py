@@ -83,12 +83,21 @@ def calibration(evaluation: Evaluation, say: Words) -> str:
 def comparison(facts: dict, say: Words) -> str:
     ran = [entry for entry in facts["learners"] if not entry["skipped"]][::-1]
     ax, legend = style.page_panel(5.2, 1.3 + 0.24 * len(ran)), {}
+    is_amount = facts["task"] == "amount"
     for n, entry in enumerate(ran):
         name, k = ("is_linear", 1) if entry["linear"] else ("not_linear", 0)
         look = {"fmt": style.MARKERS[k], "color": style.colour(k), "capsize": 3}
-        legend[say(name)] = ax.errorbar(entry["accuracy"], n, xerr=entry["spread"], **look)
-    legend[say("majority_baseline")] = ax.axvline(facts["baseline"], color="grey", ls=":")
+        legend[say(name)] = ax.errorbar(
+            entry["rmse" if is_amount else "accuracy"], n, xerr=entry["spread"], **look
+        )
+    baseline = ax.axvline(facts["baseline_rmse" if is_amount else "baseline"], color="grey", ls=":")
+    legend[say("guessing_mean" if is_amount else "majority_baseline")] = baseline
     ax.set_yticks(range(len(ran)), [say.message(entry["name"]) for entry in ran], fontsize="small")
-    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    if not is_amount:
+        ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
     ax.xaxis.set_major_locator(MaxNLocator(4))
-    return style.svg(style.finish(ax, say("accuracy_with_spread"), legend=legend, below=True))
+    return style.svg(
+        style.finish(
+            ax, say("rmse_with_spread" if is_amount else "accuracy_with_spread"), legend=legend, below=True
+        )
+    )

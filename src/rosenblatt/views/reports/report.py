@@ -103,9 +103,8 @@ def _mistakes(model: Model, evaluation: Evaluation, ranking: dict, say: Words) -
 
 
 def _effects(model: Model, values: Any, ranking: dict, say: Words) -> Document:
-    if not ranking["effects"]:
+    if not ranking["effects"] or not isinstance(model.explanation, ByWeights):
         return []
-    assert isinstance(model.explanation, ByWeights)
     effects = [model.explanation.effects.effects[n] for n, _ in model.explanation.importances()]
     drawable = [effect for effect in effects if effect.term.blocks()]
     singles, pairs = ([own for own in drawable if len(own.positions) == count] for count in (1, 2))

@@ -1,0 +1,1 @@
+"""Our learners beside scikit-learn's, on the same folds."""

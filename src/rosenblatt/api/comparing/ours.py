@@ -1,0 +1,110 @@
+"""Our own learners as contenders, the simplest first."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from time import perf_counter
+
+import numpy as np
+
+from rosenblatt.api.comparing.contender import Answers, Contender, LearnerTraits, both_sides
+from rosenblatt.engine.learner import Learner
+from rosenblatt.formats.notes import Notes
+from rosenblatt.messages import Message
+from rosenblatt.model import algorithms
+from rosenblatt.tasks.classes import Classes
+from rosenblatt.tasks.sample import ScoreSample
+from rosenblatt.training.data.dataset import Dataset, Examples
+from rosenblatt.training.data.splits import Split, Splitter
+from rosenblatt.training.folds import fit_and_score
+from rosenblatt.training.scoring.cross_validation import Fold, GivenScores, prepare_fold
+
+_CALIBRATING_SHARE = 0.2
+
+
+def _answers(data: Dataset, fold: Fold, spent: float = 0.0) -> Answers:
+    """Answer as ``train`` does. A perceptron's probabilities come from a trial fit, which is not timed."""
+    rows, learner, split = fold
+    targets, held, task = rows.block.labels, np.zeros(len(split.trained), bool), rows.task.learned_by(learner)
+    held[split.trained] = Splitter(data.splitter.seed).held(targets[split.trained], _CALIBRATING_SHARE)
+    if held.any() and isinstance(task, Classes) and task.needs_trial(None):  # this also loads the kernels
+        trial = fit_and_score(replace(rows, typed=None), learner, Split(split.trained & ~held, held))
+        sample = ScoreSample.of(trial.scored.scores, targets[held], np.flatnonzero(held))
+        task = task.calibrated(GivenScores(sample), None, Notes())
+    started = perf_counter()
+    verdicts = task.decide(fit_and_score(*fold).scored)
+    scores, probabilities = verdicts.scores, verdicts.probabilities
+    ranked = probabilities if probabilities is not None and scores.shape[1] > 1 else both_sides(scores)
+    return Answers(verdicts.predicted, ranked, probabilities, spent + perf_counter() - started)
+
+
+def contenders(examples: Examples, data: Dataset, fold: Fold, sweep: int) -> Iterator[Contender]:
+    """``sweep`` is the number of multiplications in one pass over the fold's training rows."""
+    request, default, task = examples.request, algorithms.of(fold.learner), data.task.name
+    terms, rows = request.settings.terms, int(fold.split.trained.sum())
+
+    def on_shared_terms(learner: Learner | None) -> Callable[[Fold], Answers]:
+        return lambda fold: _answers(data, fold._replace(learner=learner or fold.learner))
+
+    def on_its_terms(learner: Learner | None, terms: str) -> Callable[[Fold], Answers]:
+        def answer(fold: Fold) -> Answers:
+            started, settings = perf_counter(), request.settings
+            request.settings = replace(settings, learner=learner or settings.learner, terms=terms)
+            try:
+                prepared = prepare_fold(examples, data, fold.split)
+            finally:
+                request.settings = settings
+            return _answers(data, prepared, perf_counter() - started)
+
+        return answer
+
+    def flags(name: str, terms: str) -> Message:
+        return Message(
+            "algorithm_flag" if terms == "linear" and task == "classes" else "algorithm_flags",
+            name=name,
+            terms=terms,
+        )
+
+    bending = []
+    for algorithm in (known for known in algorithms.ALGORITHMS if task in known.estimators):
+        learner = None if algorithm == default else algorithm.learner_type(random_state=data.splitter.seed)
+        recipe, work = algorithm.learner_type.recipe, algorithm.work(sweep, rows, fold.rows.layout.width)
+        output = "gives_probability" if algorithm.learner_type.gives_log_odds else "gives_score"
+        traits = LearnerTraits(
+            algorithm.training,
+            algorithm.loss,
+            output if task == "classes" else "gives_amount",
+            algorithm.not_separable,
+        )
+        answer = (
+            on_shared_terms(learner)
+            if recipe == default.learner_type.recipe
+            else on_its_terms(learner, terms)
+        )
+        shown = (
+            Message("algorithm_flag", name=algorithm.name)
+            if recipe == "network"
+            else flags(algorithm.name, terms)
+        )
+        contender = Contender(
+            Message(algorithm.title),
+            answer,
+            work,
+            traits,
+            algorithm.linear and data.layout.describe()["terms"] == "linear",
+            shown,
+        )
+        if recipe == "network":
+            bending.append(contender)
+            continue
+        yield contender
+        if data.layout.schema and (algorithm == default or recipe == "neuron"):
+            name, traits = (
+                Message(f"auto_{algorithm.title}"),
+                traits._replace(not_separable="curves_and_pairs"),
+            )
+            bending.append(
+                Contender(
+                    name, on_its_terms(learner, "auto"), work, traits, False, flags(algorithm.name, "auto")
+                )
+            )
+    yield from bending

@@ -1,0 +1,1 @@
+"""The multilayer perceptron: layers of ReLUs, trained by backpropagation in float32."""

@@ -1,0 +1,314 @@
+"""A batch's way through a network: forward to its scores, and backward to the gradient.
+
+A network's parameters lie in one flat array. ``layers`` has a ``LAYER`` record for each layer, which says
+where. Units are padded with zeros to a multiple of sixteen, and a padded unit stays at zero.
+"""
+
+from math import exp, log, log1p
+from typing import NamedTuple
+
+import numpy as np
+from numba import float32, intp, uint64
+
+from rosenblatt.engine.jit import kernel, part
+from rosenblatt.engine.lanes import LANES, larger, load, multiply_add, splat, store
+from rosenblatt.engine.network.inputs import FIRST_KNOT, LATER_KNOT, Staged
+from rosenblatt.engine.network.product import View, multiply
+from rosenblatt.engine.rows import Array
+from rosenblatt.engine.shuffle import GOLDEN, mix
+
+# Its inputs and units; where its weights, biases and units' values start; and the length of a row of values.
+LAYER = np.dtype([(name, np.intp) for name in ("inputs", "units", "weights", "biases", "values", "stride")])
+
+
+class Entrance(NamedTuple):
+    """The fields of ``Inputs`` that the kernels read."""
+
+    centre: Array
+    scale: Array
+    line: Array
+    role: Array
+    steady: int
+
+
+class Room(NamedTuple):
+    """The arrays that a network works in. A slot is a row of ``plain`` and of ``slot_gradient``."""
+
+    batch: Array  # dense rows
+    values: Array  # of each layer's units
+    errors: Array  # the loss's derivative by each unit's sum
+    panel: Array
+    gradient: Array  # laid out as the parameters are
+    plain: Array  # the first layer's weights as they act on sparse features. The biases are last
+    slot_gradient: Array
+    slot_of: Array  # for each input, or -1. A steady input's is its own number
+    input_in: Array  # for each slot in use
+    keep: Array  # random factors for dropout. A row reads a stretch of them
+
+
+@part
+def _add_row(target: Array, at: int, factor: float, source: Array, start: int, units: int) -> None:
+    for j in range(0, units, LANES):
+        added = multiply_add(
+            load(source, start + j, LANES), splat(float32(factor)), load(target, at + j, LANES)
+        )
+        store(target, at + j, LANES, added)
+
+
+@kernel
+def spread_weights(layers: Array, parameters: Array, entrance: Entrance, room: Room) -> None:
+    """Work out the plain weights of the steady inputs, and the biases that centre them."""
+    units, start, zeros = layers[0].units, layers[0].weights, splat(float32(0))
+    for j in range(0, units, LANES):
+        bias, slope, height = load(parameters, layers[0].biases + j, LANES), zeros, zeros
+        for n in range(entrance.steady):
+            weight = load(parameters, start + n * units + j, LANES)
+            if entrance.role[n] == FIRST_KNOT:
+                slope, height = weight, zeros
+            elif entrance.role[n] == LATER_KNOT:
+                height = multiply_add(weight, splat(float32(entrance.scale[n])), height)
+            else:
+                height = weight * splat(float32(entrance.scale[n]))
+            plain = multiply_add(slope, splat(float32(entrance.line[n])), height)
+            store(room.plain, n * units + j, LANES, plain)
+            bias = multiply_add(plain, splat(float32(-entrance.centre[n])), bias)
+        store(room.plain, len(room.plain) - units + j, LANES, bias)
+
+
+@part
+def _gather_gradient(layers: Array, entrance: Entrance, slots: int, room: Room) -> None:
+    """The reverse of ``spread_weights``. It also clears the slots' gradient."""
+    units, start, zeros = layers[0].units, layers[0].weights, splat(float32(0))
+    for j in range(0, units, LANES):
+        of_bias, slope, height = load(room.gradient, layers[0].biases + j, LANES), zeros, zeros
+        for slot in range(slots - 1, -1, -1):
+            n = room.input_in[slot]
+            plain = multiply_add(
+                of_bias,
+                splat(float32(-entrance.centre[n])),
+                load(room.slot_gradient, slot * units + j, LANES),
+            )
+            store(room.slot_gradient, slot * units + j, LANES, zeros)
+            slope, height = multiply_add(plain, splat(float32(entrance.line[n])), slope), height + plain
+            gradient = slope if entrance.role[n] == FIRST_KNOT else height * splat(float32(entrance.scale[n]))
+            store(room.gradient, start + slot * units + j, LANES, gradient)
+            if entrance.role[n] != LATER_KNOT:
+                slope, height = zeros, zeros
+
+
+@part
+def _enter_sparse(
+    layers: Array, parameters: Array, entrance: Entrance, staged: Staged, rows: Array, room: Room
+) -> int:
+    """Work out the first layer's sums, giving each rare input that occurs a slot. Return the slots in use."""
+    first, slots = layers[0], entrance.steady
+    for i in range(len(rows)):
+        at = first.values + i * first.stride
+        room.values[at : at + first.units] = 0
+        for p in range(staged.starts[rows[i]], staged.starts[rows[i] + 1]):
+            n = staged.inputs[p]
+            if room.slot_of[n] < 0:
+                room.slot_of[n], room.input_in[slots] = slots, n
+                room.plain[slots * first.units : (slots + 1) * first.units] = 0
+                _add_row(
+                    room.plain,
+                    slots * first.units,
+                    entrance.scale[n],
+                    parameters,
+                    first.weights + n * first.units,
+                    first.units,
+                )
+                slots += 1
+            _add_row(
+                room.values, at, staged.values[p], room.plain, room.slot_of[n] * first.units, first.units
+            )
+    return slots
+
+
+@part
+def free_slots(entrance: Entrance, slots: int, room: Room) -> None:
+    for slot in range(entrance.steady, slots):
+        room.slot_of[room.input_in[slot]] = -1
+
+
+@part
+def _below(layers: Array, n: int) -> View:
+    """Return where the values lie that layer n takes in."""
+    if n:
+        return View(layers[n - 1].values, layers[n - 1].stride, intp(1))
+    return View(intp(0), layers[0].inputs, intp(1))
+
+
+@kernel
+def forward(
+    layers: Array, parameters: Array, entrance: Entrance, staged: Staged, rows: Array, room: Room, seed: int
+) -> int:
+    """Leave the rows' scores in the last layer's values. Return the number of slots in use.
+
+    For sparse rows, ``spread_weights`` comes first. The seed picks the units that drop out.
+    """
+    slots, is_dense, zeros = entrance.steady, staged.dense.size > 0, splat(float32(0))
+    if is_dense:
+        for i in range(len(rows)):
+            source, target = staged.dense[rows[i]], room.batch[i * layers[0].inputs :]
+            for j in range(len(source)):
+                target[j] = source[j]
+    for n in range(len(layers)):
+        layer, biases, at_biases = layers[n], parameters, layers[n].biases
+        if n or is_dense:
+            weights, sums = (
+                View(layer.weights, layer.units, intp(1)),
+                View(layer.values, layer.stride, intp(1)),
+            )
+            shape = len(rows), layer.inputs, layer.units
+            multiply(
+                room.values if n else room.batch,
+                _below(layers, n),
+                parameters,
+                weights,
+                room.values,
+                sums,
+                shape,
+                room.panel,
+            )
+        else:
+            slots = _enter_sparse(layers, parameters, entrance, staged, rows, room)
+            biases, at_biases = room.plain, len(room.plain) - layer.units
+        for i in range(len(rows)):
+            seed += uint64(GOLDEN)
+            at, kept = (
+                layer.values + i * layer.stride,
+                np.intp(mix(seed) % uint64(max(len(room.keep) - layer.units, 1))),
+            )
+            for j in range(0, layer.units, LANES):
+                lanes = load(room.values, at + j, LANES) + load(biases, at_biases + j, LANES)
+                if n < len(layers) - 1:
+                    lanes = larger(zeros, lanes) * load(room.keep, kept + j, LANES)
+                store(room.values, at + j, LANES, lanes)
+    return slots
+
+
+@kernel
+def output_errors(
+    layers: Array,
+    outputs: int,
+    squared: bool,
+    targets: Array,
+    weights: Array,
+    rows: Array,
+    share: float,
+    room: Room,
+) -> float:
+    """Write the derivatives of ``share`` times the rows' summed loss by their scores. Return that sum."""
+    last, total = layers[len(layers) - 1], 0.0
+    for i in range(len(rows)):
+        at, target, weight = last.values + i * last.stride, targets[rows[i]], weights[rows[i]]
+        scores, errors = room.values[at : at + outputs], room.errors[at : at + outputs]
+        if squared:
+            loss, errors[0] = (scores[0] - target) ** 2 / 2, share * weight * (scores[0] - target)
+        elif outputs == 1:
+            odds = exp(-abs(scores[0]))
+            loss = log1p(odds) + max(scores[0], 0) - target * scores[0]
+            errors[0] = share * weight * ((1 if scores[0] > 0 else odds) / (1 + odds) - target)
+        else:
+            top, powers = scores[0], 0.0
+            for k in range(outputs):
+                top = max(top, scores[k])
+            for k in range(outputs):
+                errors[k] = exp(
+                    max(scores[k] - top, float32(-30))
+                )  # or the errors would be denormal, and slow
+                powers += errors[k]
+            for k in range(outputs):
+                errors[k] = share * weight * (errors[k] / powers - (k == target))
+            loss = log(powers) + top - scores[np.intp(target)]
+        total += weight * loss
+    return total
+
+
+@kernel
+def backward(
+    layers: Array,
+    parameters: Array,
+    entrance: Entrance,
+    staged: Staged,
+    rows: Array,
+    slots: int,
+    gain: float,
+    room: Room,
+) -> None:
+    """Write the gradient, after ``output_errors``. ``gain`` is what dropout multiplies a kept unit by.
+
+    For sparse rows, the first layer's gradient has a row for each slot, not for each input.
+    """
+    for n in range(len(layers) - 1, -1, -1):
+        layer, below = layers[n], _below(layers, n)
+        errors = View(layer.values, layer.stride, intp(1))
+        room.gradient[layer.biases : layer.biases + layer.units] = 0
+        for i in range(len(rows)):
+            _add_row(
+                room.gradient, layer.biases, 1.0, room.errors, layer.values + i * layer.stride, layer.units
+            )
+        if n or staged.dense.size:
+            turned, gradient = (
+                View(below.start, intp(1), below.down),
+                View(layer.weights, layer.units, intp(1)),
+            )
+            shape = layer.inputs, len(rows), layer.units
+            multiply(
+                room.values if n else room.batch,
+                turned,
+                room.errors,
+                errors,
+                room.gradient,
+                gradient,
+                shape,
+                room.panel,
+            )
+        if n:
+            turned, shape = (
+                View(layer.weights, intp(1), layer.units),
+                (len(rows), layer.units, layer.inputs),
+            )
+            multiply(room.errors, errors, parameters, turned, room.errors, below, shape, room.panel)
+            end = below.start + len(rows) * below.down
+            values, passed = room.values[below.start : end], room.errors[below.start : end]
+            for j in range(len(values)):
+                passed[j] *= float32(gain) if values[j] > 0 else float32(0)
+    if not staged.dense.size:
+        first = layers[0]
+        for i in range(len(rows)):
+            for p in range(staged.starts[rows[i]], staged.starts[rows[i] + 1]):
+                at = room.slot_of[staged.inputs[p]] * first.units
+                _add_row(
+                    room.slot_gradient,
+                    at,
+                    staged.values[p],
+                    room.errors,
+                    first.values + i * first.stride,
+                    first.units,
+                )
+        _gather_gradient(layers, entrance, slots, room)
+
+
+@kernel
+def score_rows(
+    layers: Array,
+    parameters: Array,
+    entrance: Entrance,
+    staged: Staged,
+    rows: Array,
+    size: int,
+    room: Room,
+    scores: Array,
+) -> None:
+    """Add the rows' scores to ``scores``, in batches of this size."""
+    last = layers[len(layers) - 1]
+    if not staged.dense.size:
+        spread_weights(layers, parameters, entrance, room)
+    for start in range(0, len(rows), size):
+        batch = rows[start : start + size]
+        free_slots(entrance, forward(layers, parameters, entrance, staged, batch, room, uint64(0)), room)
+        for i in range(len(batch)):
+            for k in range(scores.shape[1]):
+                scores[start + i, k] += room.values[last.values + i * last.stride + k]

@@ -1,0 +1,130 @@
+"""The terms that a network reads, and ``--algorithm auto``: whether a network is worth what it hides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.network.learner import MultilayerLearner
+from rosenblatt.engine.neurons.learners import NeuronLearner
+from rosenblatt.engine.rows import Array, Rows
+from rosenblatt.messages import Message
+from rosenblatt.model.table_layout import TableLayout
+from rosenblatt.tables.splines import Spline
+from rosenblatt.tables.terms import Line
+from rosenblatt.tasks.sample import is_clear_gain
+from rosenblatt.training.choosing.chooser import Choice, Chooser, judging_splits
+from rosenblatt.training.choosing.neuron import NeuronChooser, enough_splits
+from rosenblatt.training.data.dataset import Dataset, MemoryRows
+from rosenblatt.training.data.request import Request
+from rosenblatt.training.data.rows import Block
+from rosenblatt.training.data.splits import Split
+from rosenblatt.training.folds import fit_and_score
+from rosenblatt.training.watchers import calling
+
+_INTERVALS = 16
+_WIDE, _WIDE_LAYERS = 20_000, (32,)  # past so many features, the default networks would fill the memory
+_SHARES = (0.0, 0.2, 0.4, 0.6)  # that the neuron may have in a blend
+_TRIAL_NETWORKS = 2  # in all folds together, but at least one in each
+_SAMPLE_ROWS = 50_000
+
+
+class NetworkChooser(Chooser):
+    """A network finds its own pairs, so it gets a curve for each number whatever terms were asked for."""
+
+    def choose(self, terms: str) -> Choice:
+        curved = list(self.linear.terms)
+        for n in self._varied:
+            # A stream's first few rows do not show where its numbers will lie.
+            if isinstance(line := curved[n], Line) and self._spreads[n].ordered.size > 2 * _INTERVALS:
+                curved[n] = Spline(line.columns, self._spreads[n].knots(_INTERVALS))
+        return Choice(TableLayout(replace(self.linear, terms=curved)), self.request.learner, None)
+
+
+def narrowed(choice: Choice, request: Request) -> Choice:
+    """Return the choice with one small network in place of the default ones, if it has very many features."""
+    learner, default = choice.learner, MultilayerLearner()
+    if request.base or choice.layout.width <= _WIDE or not isinstance(learner, MultilayerLearner):
+        return choice
+    if learner.neuron_share or (learner.hidden, learner.n_networks) != (default.hidden, default.n_networks):
+        return choice
+    request.notes.add("small_network", option="--hidden", features=choice.layout.width, units=_WIDE_LAYERS[0])
+    return choice._replace(learner=replace(learner, hidden_layer_sizes=_WIDE_LAYERS, n_networks=1))
+
+
+@dataclass
+class _Contest:
+    """Networks against a neuron, on the tested rows of some folds."""
+
+    rows: MemoryRows
+    splits: list[Split]
+    request: Request
+    alive: Callable[[], None]
+
+    def scores_of(self, learner: Learner) -> Array:
+        tested = (fit_and_score(self.rows, learner, split, [calling(self.alive)]) for split in self.splits)
+        return np.concatenate([scored.scores for _, scored in tested])
+
+    def winner(self, neuron: NeuronLearner, readable: Array, partner: Array) -> MultilayerLearner | None:
+        """Return the networks to train, or None for the readable neuron, and say why in a note.
+
+        ``readable`` holds the scores of the neuron alone, and ``partner`` those of the one for a blend.
+        """
+        task, truth = (
+            self.rows.task,
+            np.concatenate([self.rows.block.labels[split.tested] for split in self.splits]),
+        )
+        network = MultilayerLearner(
+            random_state=self.request.seed, class_weight=neuron.class_weight, n_jobs=neuron.n_jobs
+        )
+        count = max(1, _TRIAL_NETWORKS // len(self.splits))
+        alone = self.scores_of(replace(network, n_networks=count, reads_rare=False))
+        blends = {share: share * partner + (1 - share) * alone for share in _SHARES}
+        share = min(blends, key=lambda share: task.losses(blends[share], truth).mean())
+        simple, best = task.losses(readable, truth), task.losses(blends[share], truth)
+        figures = {
+            name: Message(f"scores_{task.name}", **task.quick_scores(scores, truth, losses))
+            for name, scores, losses in (("readable", readable, simple), ("best", blends[share], best))
+        }
+        if not is_clear_gain(simple, best):
+            self.request.notes.add("auto_readable", None, None, **figures)
+            return None
+        flag = Message(f"neuron_flags_{task.name}")
+        self.request.notes.add("auto_blend" if share else "auto_network", None, None, flag=flag, **figures)
+        return replace(network, neuron_share=share, neuron_alpha=neuron.alpha, reads_rare=False)
+
+
+class AutoChooser(NeuronChooser):
+    def choose(self, terms: str) -> Choice:
+        terms = "auto" if terms == "linear" else terms  # the default, which cannot be told from a wish
+        if not self._splits or self.request.settings.directions:  # no network keeps a direction
+            return super().choose(terms)
+        found = self._candidates(terms)
+        readable, _ = self._picked(found, terms)
+        partner = found["curves"] if readable is found.get("linear") else readable
+        contest = _Contest(found["curves"].rows, self._splits, self.request, self.alive)
+        network = contest.winner(replace(self._learner, alpha=partner.alpha), readable.scores, partner.scores)
+        if network is None:
+            return self._choice(readable)
+        return Choice(
+            TableLayout(partner.schema if network.neuron_share else found["curves"].schema), network, None
+        )
+
+
+def auto_for_features(data: Dataset, request: Request, alive: Callable[[], None]) -> Choice:
+    """Make the same choice for rows that are features already."""
+    block, neuron = data.rows.load(0), request.learner
+    assert block.held is not None and isinstance(neuron, NeuronLearner)
+    usable = np.flatnonzero(~block.held)
+    usable = usable[:: 1 + len(usable) // _SAMPLE_ROWS]
+    sample = Block(Rows(block.rows.matrix()[usable]), block.labels[usable])
+    rows, splits = (
+        MemoryRows(data.layout, data.task.learned_by(neuron), sample),
+        enough_splits(judging_splits(data.splitter, sample.labels)),
+    )
+    if not splits:
+        return Choice(data.layout, neuron, None)
+    contest = _Contest(rows, splits, request, alive)
+    scores = contest.scores_of(neuron)
+    return Choice(data.layout, contest.winner(neuron, scores, scores) or neuron, None)
