@@ -1,6 +1,7 @@
 """What a tagger can see beside the words, and its training held to a naive loop."""
 
 from collections import defaultdict
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -16,7 +17,7 @@ from rosenblatt.tagging import learning, model
 
 
 def test_training_equals_a_naive_loop(monkeypatch):
-    monkeypatch.setattr(learning, "DROPOUT", 0)
+    monkeypatch.setattr(model, "Pace", partial(learning.Pace, dropout=0))
     rng, names = np.random.default_rng(0), "ABC"
     sentences = [
         [{"x": rng.normal(), f"w{rng.integers(6)}": rng.normal()} for _ in range(3)] for _ in range(40)

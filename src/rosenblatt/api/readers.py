@@ -64,11 +64,14 @@ def read_corpus(
 ) -> tuple[list[list[str]], list[list[str | None]]]:
     """Return a corpus's sentences and their tags, as ``Tagger.fit`` takes them. Columns count from 1.
 
-    ``path`` is a file, several files or a folder.
+    ``path`` is a file, several files or a folder. In JSON, ``column`` names the key of the tags or spans,
+    and spans become tags such as B-PER on tokens that are split by rules. An unknown tag is None.
     """
     from rosenblatt.tagging import corpora
 
     options, notes = corpora.CorpusOptions(column, token_column, format, encoding), Notes()
-    found = corpora.read([path] if isinstance(path, str | os.PathLike) else path, options, None, notes)
+    found = corpora.read(
+        [path] if isinstance(path, str | os.PathLike) else path, options, corpora.Trained(), notes
+    )
     _warn_of(notes)
     return found.sentences, found.tags

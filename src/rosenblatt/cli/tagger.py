@@ -8,23 +8,42 @@ from typer import Argument
 from rosenblatt.cli import flags, output
 from rosenblatt.cli.flags import Text, Texts, option
 from rosenblatt.messages import Refusal
+from rosenblatt.wording.words import LANGUAGES
 
 if TYPE_CHECKING:
     from rosenblatt.api.result import Reporter
     from rosenblatt.tagging.corpora import CorpusOptions
 
 app = typer.Typer(**flags.APP_SETTINGS)
-CorpusPath = Annotated[
-    str, Argument(metavar="CORPUS", help="CoNLL-U, a token and its tag on each line, or word/TAG.")
+CorpusPath = Annotated[str, Argument(metavar="CORPUS", help="A file of sentences with their true tags.")]
+Output = Annotated[str, option("-o", "--output", value="MODEL", help="Save the model in this file.")]
+Strict = Annotated[
+    bool, option("--strict", help="Count only well-formed entities. By default, a stray I-X opens one.")
 ]
-Output = Annotated[str, option("-o", "--output", value="MODEL", help="Save the model here.")]
-Strict = Annotated[bool, option("--strict", help="Count well-formed spans only, unlike conlleval.")]
+EncoderPlace = Annotated[
+    Text,
+    option(
+        value="NAME|FOLDER",
+        help="For a model that was trained with --vectors: where its encoder is now. A name is downloaded.",
+    ),
+]
 
 
 def _corpus_options(
-    column: Annotated[Text, option(value="upos|xpos|N", help="The column of tags.")] = None,
-    token_column: Annotated[Text, option(value="N", help="The column of tokens.")] = None,
-    format: Annotated[Text, option(value="KIND", help="conllu, columns, slash, rows or text.")] = None,
+    column: Annotated[
+        Text,
+        option(
+            value="NAME|N", help="Where the tags are: a column's name or number, such as xpos, or a JSON key."
+        ),
+    ] = None,
+    token_column: Annotated[Text, option(value="NAME|N", help="Where the tokens are, likewise.")] = None,
+    format: Annotated[
+        Text,
+        option(
+            value="KIND",
+            help="conllu, columns, slash, rows or jsonl; for tagging, also text. Default: a guess.",
+        ),
+    ] = None,
     encoding: flags.Encoding = None,
 ) -> "CorpusOptions":
     from rosenblatt.tagging.corpora import CorpusOptions
@@ -32,10 +51,10 @@ def _corpus_options(
     return CorpusOptions(column, token_column, format, encoding)
 
 
-def _reporter() -> "Reporter":
+def _reporter(lang: str | None) -> "Reporter":
     from rosenblatt.api.result import Reporter
 
-    return Reporter(None, verbose=True)
+    return Reporter(lang, verbose=True)
 
 
 reads_corpus = flags.group("options", _corpus_options)
@@ -43,7 +62,7 @@ reads_corpus = flags.group("options", _corpus_options)
 
 @app.callback()
 def _start() -> None:
-    """Tag each token of a text: parts of speech, entities, and the like.
+    """Give each word of a text a tag, such as its part of speech or the kind of name that it is in.
 
     \b
     Example:
@@ -54,30 +73,58 @@ def _start() -> None:
 @app.command()
 @reads_corpus
 def train(
-    corpus: Annotated[list[str], Argument(metavar="CORPUS...", help="Tagged files, or folders of them.")],
+    corpus: Annotated[
+        list[str],
+        Argument(
+            metavar="CORPUS...",
+            help="Files or folders of tagged sentences: CoNLL-U, columns, word/TAG, or JSON Lines.",
+        ),
+    ],
     options: "CorpusOptions",
     target: Output,
-    feature_column: Annotated[
-        Texts, option(value="N", help="Also look at this column, around each token. May be repeated.")
+    dev: Annotated[
+        Text, option(value="CORPUS", help="Score each epoch on this corpus, and keep the best one.")
     ] = None,
-    lexicon: Annotated[Text, option(value="FILE", help="Words or phrases, with a class each.")] = None,
-    dev: Annotated[Text, option(value="CORPUS", help="Keep the epoch that does best on this.")] = None,
+    base: Annotated[
+        Text,
+        option("--from", value="MODEL", help="Go on training this model, for instance with corrections."),
+    ] = None,
+    vectors: Annotated[
+        Text,
+        option(
+            value="NAME|FOLDER",
+            help="Also learn from a pretrained encoder's word vectors, which helps most when labels are few. "
+            "A name, such as Xenova/all-MiniLM-L6-v2, is downloaded from Hugging Face.",
+        ),
+    ] = None,
+    lexicon: Annotated[
+        Text, option(value="FILE", help="A list of words or phrases with a class each. The model keeps it.")
+    ] = None,
+    feature_column: Annotated[
+        Texts, option(value="NAME|N", help="Also learn from this column of the corpus. May be repeated.")
+    ] = None,
     epochs: Annotated[
-        int | None, option(value="N", min=1, help="Passes. Default: 15, or 5 with --from.")
+        int | None, option(value="N", min=1, help="Passes over the corpus. Default: 15, or 5 with --from.")
     ] = None,
     seed: Annotated[
         int | None,
-        option(value="N", min=0, max=2**32 - 1, help="Seeds all that is random. Default: 0, or the model's."),
+        option(
+            value="N", min=0, max=2**32 - 1, help="The random seed. Default: 0, or that of --from's model."
+        ),
     ] = None,
-    base: flags.From = None,
-    compact: Annotated[bool, option("--compact", help="Drop the training state, for a small file.")] = False,
+    compact: Annotated[
+        bool,
+        option("--compact", help="Save a smaller file, which tags the same but cannot be trained further."),
+    ] = False,
+    lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
-    """Learn a tagger from a corpus.
+    """Learn a tagger from tagged sentences, or teach a saved one your corrections.
 
     \b
-    Example:
+    Examples:
       rosenblatt tagger train train.conllu --dev dev.conllu --column xpos -o xpos.model
+      rosenblatt tagger train corrected.conllu --from ner.model --dev dev.conllu -o better.model
     """
     from rosenblatt.api import tagging
     from rosenblatt.formats.writers import destinations
@@ -85,36 +132,52 @@ def train(
     from rosenblatt.views.tagging import learned
 
     destinations.check_targets([target], [*tagging.corpora.files_in(corpus), dev, lexicon])
-    job = tagging.Job(corpus, options, dev, base, epochs, seed, feature_column or [], lexicon)
-    model, counts = tagging.train(job, _reporter())
+    job = tagging.Job(corpus, options, dev, base, epochs, seed, feature_column or [], lexicon, vectors)
+    model, result = tagging.train(job, reporter := _reporter(lang))
     storage.write(model, target, compact)
-    output.show_either(json, counts, learned(counts, dev))
-    output.tell_written(target)
+    output.show_either(json, result, learned(result, dev, reporter.say))
+    output.tell_written(target, lang=lang)
 
 
 @app.command()
 @reads_corpus
 def tag(
     model: flags.ModelPath,
-    text: Annotated[str, Argument(metavar="INPUT", help="A corpus or a text; - for standard input.")],
+    text: Annotated[
+        str,
+        Argument(
+            metavar="INPUT",
+            help="A corpus, or a sentence on each line with spaces between its tokens; with --raw, any text. "
+            "Give - for standard input.",
+        ),
+    ],
     options: "CorpusOptions",
-    target: Annotated[Text, option("-o", "--output", value="FILE", help="Write here.")] = None,
-    raw: Annotated[bool, option("--raw", help="Split plain text into tokens, and write CoNLL-U.")] = False,
-    confidence: Annotated[bool, option("--confidence", help="Add each tag's confidence.")] = False,
-    json: Annotated[bool, option("--json", help="Write JSON Lines, a sentence a line.")] = False,
+    target: Annotated[
+        Text, option("-o", "--output", value="FILE", help="Write to this file. Default: standard output.")
+    ] = None,
+    raw: Annotated[
+        bool, option("--raw", help="Split ordinary text into sentences and tokens, and write CoNLL-U.")
+    ] = False,
+    confidence: Annotated[
+        bool, option("--confidence", help="Add each tag's confidence, from 0.5 to 1.")
+    ] = False,
+    vectors: EncoderPlace = None,
+    lang: flags.Lang = None,
+    json: Annotated[bool, option("--json", help="Write JSON Lines, with a sentence on each line.")] = False,
 ) -> None:
-    """Tag a file. A corpus comes back with its column of tags rewritten; text, as tokens and tags.
+    """Tag a file. You can correct the output, and give it to 'tagger train --from'.
 
     \b
     Example:
       echo "Owls hunt at night." | rosenblatt tagger tag pos.model - --raw
     """
     from rosenblatt.api import tagged_files
+    from rosenblatt.api.tagging import SavedTagger
     from rosenblatt.formats.writers import destinations
 
     destinations.check_targets([target], [model, text])
     tag_file = tagged_files.of_raw if raw else tagged_files.of_tokens
-    tagged = tag_file(model, text, options, confidence, json, _reporter())
+    tagged = tag_file(SavedTagger(model, vectors), text, options, confidence, json, _reporter(lang))
     with output.stream(target, encoding=tagged.encoding) as write:
         for piece in tagged.texts:
             write(piece)
@@ -127,11 +190,17 @@ def evaluate(
     corpus: CorpusPath,
     options: "CorpusOptions",
     strict: Strict = False,
-    raw: Annotated[bool, option("--raw", help="Also score how the corpus's text lines are split.")] = False,
-    errors: Annotated[Text, option(value="FILE", help="Write the sentences that have a wrong tag.")] = None,
+    raw: Annotated[
+        bool, option("--raw", help="Start from the '# text' lines of CoNLL-U, and score the splitting too.")
+    ] = False,
+    errors: Annotated[
+        Text, option(value="FILE", help="Write the sentences that have a wrong tag to this file.")
+    ] = None,
+    vectors: EncoderPlace = None,
+    lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
-    """Score a tagger on a corpus.
+    """Tag a corpus, and compare the tags with its true ones.
 
     \b
     Example:
@@ -142,12 +211,13 @@ def evaluate(
 
     if raw and errors:
         raise Refusal("not_together", flag="--errors", other="--raw")
+    saved, reporter = tagging.SavedTagger(model, vectors), _reporter(lang)
     if raw:
-        result = tagging.evaluate_raw(model, corpus, options, strict, _reporter())
+        result = tagging.evaluate_raw(saved, corpus, options, strict, reporter)
     else:
-        result = tagging.evaluate(model, corpus, options, strict, errors, _reporter())
-    output.show_either(json, result, raw_scores(result) if raw else scores(result))
-    output.tell_written(errors)
+        result = tagging.evaluate(saved, corpus, options, strict, errors, reporter)
+    output.show_either(json, result, (raw_scores if raw else scores)(result, reporter.say))
+    output.tell_written(errors, lang=lang)
 
 
 @app.command()
@@ -156,12 +226,18 @@ def score(
     corpus: CorpusPath,
     options: "CorpusOptions",
     predicted: Annotated[
-        Text, Argument(metavar="[PREDICTED]", help="The same sentences, as any tagger tagged them.")
+        Text,
+        Argument(
+            metavar="[PREDICTED]",
+            help="The same sentences with predicted tags. Without it, the last two columns of CORPUS are "
+            "taken as the true and the predicted tags.",
+        ),
     ] = None,
     strict: Strict = False,
+    lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
-    """Score one file's tags against a corpus. Given one file, its last two columns: true, predicted.
+    """Compare the tags that any tagger has written with the true ones.
 
     \b
     Example:
@@ -170,25 +246,34 @@ def score(
     from rosenblatt.api import tagging
     from rosenblatt.views.tagging import scores
 
-    result = tagging.score(corpus, predicted, options, strict, _reporter())
-    output.show_either(json, result, scores(result))
+    result = tagging.score(corpus, predicted, options, strict, reporter := _reporter(lang))
+    output.show_either(json, result, scores(result, reporter.say))
 
 
 @app.command("import-nltk")
 def import_nltk(
-    folder: Annotated[str, Argument(metavar="FOLDER", help="Holds NLTK's three JSON files.")],
+    folder: Annotated[str, Argument(metavar="FOLDER", help="The folder of NLTK's three JSON files.")],
     target: Output,
-    lang: Annotated[str, option(value="CODE", help="The language in the files' names.")] = "eng",
+    lang: Annotated[
+        str,
+        option(
+            value="CODE",
+            help="The language in the files' names, such as rus; or ko or en for that of messages.",
+        ),
+    ] = "eng",
 ) -> None:
-    """Convert a model of NLTK's PerceptronTagger. It then gives the same tags, faster.
+    """Convert a model of NLTK's PerceptronTagger into one that gives the same tags faster.
 
     \b
     Example:
       rosenblatt tagger import-nltk nltk_data/taggers/averaged_perceptron_tagger_eng -o nltk.model
     """
-    from rosenblatt import Tagger, save
+    from rosenblatt.api.persistence import save
+    from rosenblatt.estimators.tagger import Tagger
     from rosenblatt.formats.writers import destinations
+    from rosenblatt.tagging.nltk_model import paths_in
 
     destinations.check_targets([target], [folder])
-    save(Tagger.from_nltk(folder, lang), target)
-    output.tell_written(target)
+    is_for_messages = lang in LANGUAGES and not any(path.exists() for path in paths_in(folder, lang))
+    save(Tagger.from_nltk(folder, "eng" if is_for_messages else lang), target)
+    output.tell_written(target, lang=lang if lang in LANGUAGES else None)

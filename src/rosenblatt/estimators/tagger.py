@@ -38,6 +38,8 @@ def _refuse_search_without_features() -> None:
 class Tagger:
     """A structured averaged perceptron for parts of speech, entities, or any tag for each token.
 
+    ``vectors`` names a pretrained encoder, on the Hugging Face hub or in a folder; see docs/vectors.md.
+
     >>> tagger = Tagger().fit([["owls", "hunt"], ["mice", "hide"]], [["NOUN", "VERB"], ["NOUN", "VERB"]])
     >>> tagger.tag(["mice", "hunt"])
     [('mice', 'NOUN'), ('hunt', 'VERB')]
@@ -51,12 +53,14 @@ class Tagger:
         random_state: int = 0,
         verbose: bool = False,
         lexicon: str | os.PathLike | Mapping[str, str] | None = None,
+        vectors: str | os.PathLike | None = None,
     ) -> None:
         self.max_iter = max_iter
         self.templates = templates
         self.random_state = random_state
         self.verbose = verbose
         self.lexicon = lexicon
+        self.vectors = vectors
         self._model = TaggerModel(TaggerSettings())
 
     def __repr__(self) -> str:
@@ -67,10 +71,15 @@ class Tagger:
         return {name: getattr(self, name) for name in TaggerSettings._fields}
 
     def set_params(self, **params: Any) -> Self:
-        """Change parameters. ``templates`` and ``lexicon`` take effect at the next ``fit``."""
+        """Change parameters. ``templates``, ``lexicon`` and ``vectors`` take effect at the next ``fit``.
+
+        Until then, ``vectors`` tells a fitted tagger where its encoder is now, or lets it be downloaded.
+        """
         for name in params.keys() - set(TaggerSettings._fields):
             raise ValueError(f"Tagger has no parameter {name!r}. It has {', '.join(TaggerSettings._fields)}.")
         self.__dict__.update(params)
+        if "vectors" in params:
+            self._model.encoder_source = self.vectors
         return self
 
     def get_metadata_routing(self) -> "sklearn.utils.metadata_routing.MetadataRequest":
@@ -148,7 +157,10 @@ class Tagger:
         return self
 
     def partial_fit(self, sentences: Sentences, tags: Tags, *, features: Features = None) -> Self:
-        """Make one pass over a batch in the order given. It may bring new words and new tags."""
+        """Make one pass over a batch in the order given. It may bring new words and new tags.
+
+        After ``fit``, a batch of up to 100 sentences is taken as corrections, which one call learns in full.
+        """
         self._as_model().partial_fit(sentences, tags, features)
         return self
 

@@ -26,10 +26,11 @@ class Extras(NamedTuple):
     keys: Array
     starts: Array  # empty if no token has any
     amounts: Array  # float32, or empty if all are 1
+    vectors: Array  # a row of float32 for each token, or no columns. Number d of a row has the key d + 1
 
 
 NO_AMOUNTS = np.zeros(0, np.float32)
-NO_EXTRAS = Extras(np.zeros(0, np.uint64), np.zeros(0, np.int64), NO_AMOUNTS)
+NO_EXTRAS = Extras(np.zeros(0, np.uint64), np.zeros(0, np.int64), NO_AMOUNTS, np.zeros((0, 0), np.float32))
 
 
 def as_lists(sentences: Iterable) -> list:
@@ -120,7 +121,8 @@ class Batch:
         numbers = {name: n for n, name in enumerate(dict.fromkeys(names))}
         keys = templates.extra_keys(list(numbers))[[numbers[name] for name in names]]
         stored = np.array(amounts, np.float32) if any(amount != 1 for amount in amounts) else NO_AMOUNTS
-        self.extras, self.extra_names = Extras(keys, np.array(starts, np.int64), stored), list(numbers)
+        self.extras = NO_EXTRAS._replace(keys=keys, starts=np.array(starts, np.int64), amounts=stored)
+        self.extra_names = list(numbers)
 
     def views(self) -> Array:
         """Return a row for each token, with the hash of each view that a template may look at."""

@@ -1,6 +1,7 @@
 """A tagger's settings and its strongest features, for ``inspect``."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
@@ -47,6 +48,8 @@ def describe(tagger: TaggerModel, top: int) -> dict[str, Any]:
     entries = decoder.entries
     name_of = decoder.features.__getitem__ if isinstance(decoder, NltkModel) else _namer(tagger)
     keys, weights = np.repeat(entries.keys, entries.counts), entries.weights.astype(float)
+    if tagger.vectors:  # the numbers of a vector have no names, and so would tell a reader nothing
+        weights[keys <= tagger.vectors.encoder.width] = 0
     order = np.lexsort((-weights, entries.tags))
     cuts, strongest = np.searchsorted(entries.tags[order], np.arange(len(tagger.names) + 1)), {}
     for k, tag in enumerate(tagger.names):
@@ -60,6 +63,7 @@ def describe(tagger: TaggerModel, top: int) -> dict[str, Any]:
         "templates": tagger.templates,
         "splitting": "learned" if tagger.splitter else "rules",
         "lexicon_entries": len(tagger.lexicon.entries) if tagger.lexicon else 0,
+        "vectors": tagger.vectors and asdict(tagger.vectors.encoder),
         "can_go_on": tagger.learner is not None,
         "weights": [{"label": tag, "weights": strongest[tag]} for tag in sorted(tagger.names)],
     }

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 from rosenblatt.engine.counts import class_scores, shares
+from rosenblatt.messages import Refusal
 from rosenblatt.tagging import spans
 from rosenblatt.tagging.spans import Span, TagLists
 
@@ -67,7 +68,7 @@ def evaluate(
     every = zip(chain(*sentences), chain(*gold), chain(*predicted))
     judged = [(word, true, found or "") for word, true, found in every if true is not None]
     if not judged:
-        raise ValueError("There are no tokens to score.")
+        raise Refusal("nothing_to_score")
     pairs = Counter((true, found) for _, true, found in judged)
     wrong = Counter({(true, found): count for (true, found), count in pairs.items() if true != found})
     unseen = [true == found for word, true, found in judged if knows and not knows(word)]
@@ -76,7 +77,7 @@ def evaluate(
     numbered = Counter({(number[true], number[found]): count for (true, found), count in pairs.items()})
     scheme = spans.scheme_of(names if spans.are_entity_tags(names) else {true for true, _ in pairs}, gold)
     if strict and not scheme:
-        raise ValueError("--strict is for entity tags, such as B-PER and I-PER.")
+        raise Refusal("strict_needs_entities")
     return {
         "sentences": len(gold),
         "tokens": len(judged),

@@ -114,6 +114,8 @@ def _complete(weights: _Weights, extras: Extras, scratch: _Scratch, n: int, t: i
         for e in range(extras.starts[t], extras.starts[t + 1]):
             amount = extras.amounts[e] if len(extras.amounts) else np.float32(1)
             add_scores(weights.pool, look_up(weights.table, extras.keys[e]), amount, scores)
+    for d in range(extras.vectors.shape[1]):
+        add_scores(weights.pool, look_up(weights.table, uint64(d + 1)), extras.vectors[t, d], scores)
 
 
 @kernel

@@ -25,6 +25,7 @@ COST = 30.0
 DROPOUT = 0.2
 UNKNOWN = -1  # the true tag of a token that has none
 _SENTENCES_A_CALL = 500  # compiled code cannot be interrupted, so it returns this often
+_CHANGES_A_CALL = 256
 _Show = Callable[[int], None]  # takes the number of sentences done
 _UNDECODED = -1
 _POSITION = np.dtype([(name, np.int64) for name in ("sentence", "token", "step", "wrong")])
@@ -33,20 +34,34 @@ _POSITION = np.dtype([(name, np.int64) for name in ("sentence", "token", "step",
 class TrainingSet(NamedTuple):
     """Tagged sentences as flat arrays."""
 
-    features: Array  # keys at first, and their numbers once a learner has numbered them
+    # Keys at first, and their numbers once a learner has numbered them. After those of all the tokens
+    # comes one feature for each column of ``vectors``, which every token has.
+    features: Array
     amounts: Array  # one for each feature, or empty if all are 1
     starts: Array  # where each token's features start
     bounds: Array  # where each sentence's tokens start
     gold: Array  # each token's true tag
+    vectors: Array  # a row for each token, or no columns
 
     @classmethod
     def of(cls, parsed: Array, views: Array, ends: Array, extras: Extras, gold: Array) -> "TrainingSet":
         bounds = np.unique(np.r_[0, ends])  # an empty sentence is left out
-        keys = np.empty(len(views) * len(parsed) + len(extras.keys) + 1, np.uint64)
+        width = extras.vectors.shape[1]
+        keys = np.empty(len(views) * len(parsed) + len(extras.keys) + width + 1, np.uint64)
         amounts = np.ones(len(keys), np.float32) if len(extras.amounts) else NO_AMOUNTS
         starts = np.zeros(len(views) + 1, np.int64)
         _list_keys(parsed, views, bounds, extras, keys, amounts, starts)
-        return cls(keys[: starts[-1]], amounts, starts, bounds, gold)
+        keys[starts[-1] : starts[-1] + width] = 1 + np.arange(width)
+        return cls(keys[: starts[-1] + width], amounts, starts, bounds, gold, extras.vectors)
+
+
+class Pace(NamedTuple):
+    """How boldly a learner updates."""
+
+    cost: float = COST
+    dropout: float = DROPOUT
+    rate: float = 1.0  # multiplies every update
+    changes: Array = NO_AMOUNTS  # if not empty, what an update adds for each feature, whatever the rate
 
 
 class _Training(NamedTuple):
@@ -56,6 +71,8 @@ class _Training(NamedTuple):
     cost: np.float32
     dropped: np.uint64  # how many of 2^16 features are dropped
     seed: np.uint64
+    rate: float
+    changes: Array
 
 
 class _Scratch(NamedTuple):
@@ -87,14 +104,31 @@ def _list_keys(
 
 
 @part
+def _rolled(dice: int) -> int:
+    """Take one step of Knuth's linear congruential generator."""
+    return dice * uint64(6364136223846793005) + uint64(1442695040888963407)
+
+
+@part
 def _drop_out(data: TrainingSet, t: int, salt: int, dropped: np.uint64, kept: Array) -> int:
     """Write the positions of the features of token t that dropout keeps, and return their count."""
     count, dice = 0, mix(salt + uint64(t))
     for p in range(uintp(data.starts[t]), uintp(data.starts[t + 1])):
-        dice = dice * uint64(6364136223846793005) + uint64(1442695040888963407)
-        kept[uintp(count)] = p
+        dice, kept[uintp(count)] = _rolled(dice), p
+        count += dice >> uint64(48) >= dropped
+    for p in range(uintp(data.starts[-1]), uintp(len(data.features))):
+        dice, kept[uintp(count)] = _rolled(dice), p
         count += dice >> uint64(48) >= dropped
     return count
+
+
+@part
+def _amount(data: TrainingSet, t: int, p: int) -> np.float32:
+    """Return the amount that token t has of the feature at position p."""
+    column = np.int64(p) - data.starts[-1]
+    if column >= 0:
+        return data.vectors[t, column]
+    return data.amounts[p] if len(data.amounts) else np.float32(1)
 
 
 @part
@@ -111,9 +145,9 @@ def _decode(
             store(scores, k, LANES, splat(training.cost))
         if data.gold[t] != UNKNOWN:
             scores[data.gold[t]] = 0
-        if len(data.amounts):
+        if len(data.amounts) or data.vectors.shape[1]:
             for n in range(count):
-                add_scores(weights, scratch.handles[n], data.amounts[scratch.kept[n]], scores)
+                add_scores(weights, scratch.handles[n], _amount(data, t, scratch.kept[n]), scores)
         else:
             for n in range(count):
                 add_scores(weights, scratch.handles[n], np.float32(1), scores)
@@ -133,7 +167,7 @@ def _states(gold: Array, path: Array, start: int, end: int, t: int) -> tuple[int
 @kernel
 def _learn(data: TrainingSet, order: Array, training: _Training, scratch: _Scratch, position: Array) -> bool:
     """Learn from ``position`` on. Return False if the pool must be enlarged before another call."""
-    at, tags = position[0], len(training.moves) - 1
+    at, tags, rate = position[0], len(training.moves) - 1, training.rate
     while at.sentence < len(order):
         start, end = data.bounds[order[at.sentence]], data.bounds[order[at.sentence] + 1]
         step, salt = np.float64(at.step), mix(mix(training.seed) + uint64(at.step)) - uint64(start)
@@ -147,16 +181,16 @@ def _learn(data: TrainingSet, order: Array, training: _Training, scratch: _Scrat
                     at.token = t - start
                     return False
                 for p in scratch.kept[:count]:
-                    amount = data.amounts[p] if len(data.amounts) else 1.0
+                    amount = training.changes[p] if len(training.changes) else rate * _amount(data, t, p)
                     for tag, change in ((true - 1, amount), (found - 1, -amount)):
                         add_weight(training.pool, data.features[p], tag, change, change * step, tags)
                 at.wrong += 1
             true_before, found_before = _states(data.gold, scratch.path, start, end, t - 1)
             if true != found or true_before != found_before:
-                training.moves[true_before, true] += 1
-                training.move_totals[true_before, true] += step
-                training.moves[found_before, found] -= 1
-                training.move_totals[found_before, found] -= step
+                training.moves[true_before, true] += rate
+                training.move_totals[true_before, true] += rate * step
+                training.moves[found_before, found] -= rate
+                training.move_totals[found_before, found] -= rate * step
         at.sentence += 1
         at.step += 1
         at.token = _UNDECODED
@@ -202,11 +236,25 @@ class Learner:
     def numbered(self, data: TrainingSet) -> TrainingSet:
         return data._replace(features=self._index.add(data.features))
 
+    def add(self, changes: Entries) -> None:
+        """Change the latest weights and the averaged ones alike. The features must have numbers."""
+        numbers, tags = np.repeat(self._index.find(changes.keys), changes.counts), len(self.moves) - 1
+        for start in range(0, len(numbers), _CHANGES_A_CALL):
+            some = slice(start, start + _CHANGES_A_CALL)
+            self._pool = pool.enlarged(self._pool, 0, _CHANGES_A_CALL * (2 * tags + SLACK))
+            pool.add_weights(self._pool, numbers[some], changes.tags[some], changes.weights[some], tags)
+
     def visit(
-        self, data: TrainingSet, order: Array, allowed: Array, seed: int, show: _Show | None = None
+        self,
+        data: TrainingSet,
+        order: Array,
+        allowed: Array,
+        seed: int,
+        pace: Pace,
+        show: _Show | None = None,
     ) -> int:
         """Learn from the sentences in this order, and return the number of tokens that made an update."""
-        tags, most = len(allowed) - 1, int(np.diff(data.starts).max())
+        tags, most = len(allowed) - 1, int(np.diff(data.starts).max()) + data.vectors.shape[1]
         longest = int(np.diff(data.bounds).max())
         self.make_room(tags)
         before, totals = self.moves, self.move_totals.copy()
@@ -219,7 +267,13 @@ class Learner:
             handles=np.empty(most + 1, np.int64),
             path=np.empty(longest, np.int32),
         )
-        settings = np.float32(COST), np.uint64(DROPOUT * 2**16), unsigned(seed)
+        settings = (
+            np.float32(pace.cost),
+            np.uint64(pace.dropout * 2**16),
+            unsigned(seed),
+            pace.rate,
+            pace.changes,
+        )
         position = np.array([(0, _UNDECODED, self.steps, 0)], _POSITION)
         at = position[0]
         try:

@@ -11,17 +11,19 @@ import numpy as np
 from rosenblatt import limits, rule
 from rosenblatt.engine.locks import Lock
 from rosenblatt.engine.shuffle import permutation
+from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.readers import lexicon as lexicon_file
-from rosenblatt.messages import Message, Progress, Refusal
-from rosenblatt.tagging import evaluation, spans, templates
+from rosenblatt.messages import Message, Progress, Refusal, silent
+from rosenblatt.tagging import corrections, evaluation, spans, splitting, templates
 from rosenblatt.tagging.batches import Batch, Features, Sentences, Tags, as_lists, check_aligned
 from rosenblatt.tagging.characters import composed
-from rosenblatt.tagging.corpora import Columns
+from rosenblatt.tagging.corpora import Columns, Trained
 from rosenblatt.tagging.frozen import NO_MARGINS, FrozenWeights
-from rosenblatt.tagging.learning import UNKNOWN, Learner, TrainingSet
+from rosenblatt.tagging.learning import UNKNOWN, Learner, Pace, TrainingSet
 from rosenblatt.tagging.lexicon import Lexicon
 from rosenblatt.tagging.nltk_model import NltkModel
 from rosenblatt.tagging.splitter import Splitter
+from rosenblatt.tagging.word_vectors import WordVectors
 
 Array = np.ndarray
 Decoder = FrozenWeights | NltkModel
@@ -37,6 +39,7 @@ class TaggerSettings(NamedTuple):
     random_state: int = 0
     verbose: bool = False
     lexicon: str | os.PathLike | Mapping[str, str] | None = None
+    vectors: str | os.PathLike | None = None
 
     def check(self) -> None:
         rule.check_count("max_iter", self.max_iter)
@@ -64,6 +67,12 @@ class TaggerModel:
     epochs: int = 0
     lexicon: Lexicon | None = None
     splitter: Splitter | None = None
+    vectors: WordVectors | None = None
+    fitted_sentences: int = 0  # how many sentences ``fit`` learned from; 0 if there was only ``partial_fit``
+    # The fields from here on are not saved.
+    encoder_source: str | os.PathLike | None = None  # where the user says that the encoder is now
+    progress: Progress = silent  # shows the encoding of the sentences that are tagged
+    notes: Notes = field(default_factory=Notes)
     tagged_since: int = 0  # the tokens tagged since the weights last changed
     lock: Lock = field(default_factory=Lock)  # held while learning, and while the decoder is made
 
@@ -74,6 +83,11 @@ class TaggerModel:
     @property
     def feature_columns(self) -> list[int]:
         return templates.columns_in(self.templates)
+
+    @property
+    def trained(self) -> Trained:
+        split = self.splitter.split if self.splitter else splitting.by_rules
+        return Trained(self.columns, self.names, self.scheme, split)
 
     def allowed_moves(self) -> Array:
         return spans.allowed_moves(self.names, self.scheme)
@@ -96,7 +110,9 @@ class TaggerModel:
             raise ValueError("This tagger was trained on words, so every token must be a string.")
         return batch
 
-    def _take_in(self, sentences: Sentences, tags: Tags, features: Features) -> TrainingSet | None:
+    def _take_in(
+        self, sentences: Sentences, tags: Tags, features: Features, progress: Progress
+    ) -> TrainingSet | None:
         """Check a batch, and only then add its tags, words and features. Return None if it has no tag."""
         self.settings.check()
         lexicon = self.lexicon if self.templates else self.settings.read_lexicon()
@@ -112,20 +128,26 @@ class TaggerModel:
         if all(tag is None for tag in chain(*gold)):
             return None
         scheme = spans.scheme_of(self._names_with(gold), gold, self.scheme)
-        gold = [spans.mended(sentence_tags, scheme) for sentence_tags in gold]
+        if scheme and self.scheme and self.fitted_sentences:
+            scheme, gold = self.scheme, [spans.respelled(given, self.names, self.scheme) for given in gold]
+        else:
+            gold = [spans.mended(given, scheme) for given in gold]
         names = self._names_with(gold)
         limits.check(len(names), limits.TAGS, Message("many_tags"))
         numbers = {name: n for n, name in enumerate(names)} | {None: UNKNOWN}
         codes = np.fromiter(map(numbers.__getitem__, chain.from_iterable(gold)), np.int32, len(batch.tokens))
+        vectors = self.vectors
+        if not self.templates and self.settings.vectors is not None:
+            vectors = WordVectors.of(self.settings.vectors, batch, progress, self.notes)
+        elif vectors:
+            vectors.add_to(batch, self.encoder_source, progress, self.notes)
         examples = TrainingSet.of(templates.parse(chosen), batch.views(), batch.ends, batch.extras, codes)
         # The order of these steps leaves a usable tagger wherever Ctrl-C strikes.
-        self.__dict__.update(decoder=None, tagged_since=0, templates=chosen, lexicon=lexicon)
+        self.__dict__.update(decoder=None, tagged_since=0, templates=chosen, lexicon=lexicon, vectors=vectors)
         self.extras.update(dict.fromkeys(batch.extra_names))
         self.words.update(dict.fromkeys(map(composed, dict.fromkeys(batch.tokens))))
         self.cells.update(dict.fromkeys(chain(*batch.cells)))
-        learner = self.learner or Learner.blank()
-        examples = learner.numbered(examples)
-        self.__dict__.update(names=names, scheme=scheme, learner=learner)
+        self.__dict__.update(names=names, scheme=scheme, learner=self.learner or Learner.blank())
         return examples
 
     def _names_with(self, gold: list) -> list[str]:
@@ -139,19 +161,20 @@ class TaggerModel:
             raise ValueError("dev must be (sentences, tags), and with features (sentences, tags, features).")
         dev = dev and list(map(as_lists, dev))
         epochs, seed, best_merit = self.settings.max_iter, self.settings.random_state, -1.0
-        with progress(Message("named", name="tagger"), epochs) as show:
-            examples = self._take_in(sentences, tags, features)
-            if examples is None or (learner := self.learner) is None:
-                raise ValueError("There are no tokens to learn from.")
-            count, allowed = len(examples.bounds) - 1, self.allowed_moves()
+        examples = self._take_in(sentences, tags, features, progress)
+        if examples is None or (learner := self.learner) is None:
+            raise ValueError("There are no tokens to learn from.")
+        examples, count, allowed = learner.numbered(examples), len(examples.bounds) - 1, self.allowed_moves()
+        if dev and self.vectors:  # encode it once, with progress; the encoder remembers it for every epoch
+            self.vectors.add_to(Batch.of(dev[0], None, 0, None), None, progress, self.notes)
+        with progress(Message("tagger_title"), epochs) as show:
 
             def show_share(done: int) -> None:
                 show(epoch - 1 + done / count, Message("tagger_epoch", epoch=epoch, epochs=epochs))
 
             for epoch in range(1, epochs + 1):
-                wrong = learner.visit(
-                    examples, permutation(count, seed, epoch - 1), allowed, seed, show_share
-                )
+                order = permutation(count, seed, epoch - 1)
+                wrong = learner.visit(examples, order, allowed, seed, Pace(), show_share)
                 share, self.decoder = wrong / len(examples.gold), None
                 status = Message("tagger_updated", epoch=epoch, epochs=epochs, share=share)
                 if dev:
@@ -162,16 +185,23 @@ class TaggerModel:
         self.epochs, (entries, moves) = (best_epoch, best_mean) if dev else (epochs, learner.mean())
         # Later batches start a new average from here. In the old one they would be too few to count.
         self.learner, self.decoder = Learner(entries, moves, np.zeros(moves.shape), 0), None
+        self.fitted_sentences = count
         self.ready()
 
     def partial_fit(self, sentences: Sentences, tags: Tags, features: Features = None) -> None:
+        """Make one pass in the order given. After ``fit``, corrections.py keeps that from doing harm."""
         if self.names and self.learner is None:
-            raise ValueError("This tagger is compact or came from NLTK, so it cannot go on training.")
+            raise Refusal("cannot_go_on")
         with self.lock:
-            if (examples := self._take_in(sentences, tags, features)) and self.learner:
-                order = np.arange(len(examples.bounds) - 1, dtype=np.uint32)
-                self.learner.visit(examples, order, self.allowed_moves(), self.settings.random_state)
-                self.epochs += 1
+            examples = self._take_in(sentences, tags, features, silent)
+            if examples is None or (learner := self.learner) is None:
+                return
+            order, allowed = np.arange(len(examples.bounds) - 1, dtype=np.uint32), self.allowed_moves()
+            pace = Pace(rate=corrections.rate(learner.steps + len(order), self.fitted_sentences))
+            learner.visit(learner.numbered(examples), order, allowed, self.settings.random_state, pace)
+            if self.fitted_sentences and len(order) <= corrections.MOST_SENTENCES:
+                corrections.insist(learner, examples, allowed, templates.parse(self.templates))
+            self.epochs += 1
 
     def scores(self, sentences: Sentences, tags: Tags, features: Features = None) -> dict[str, Any]:
         check_aligned(words := as_lists(sentences), gold := as_lists(tags), "tags")
@@ -217,7 +247,7 @@ class TaggerModel:
         if self.feature_columns:
             raise Refusal("needs_feature_columns", columns=list(map(str, self.feature_columns)))
         if self.extras:
-            raise ValueError("This tagger was trained with features of your own, and needs them to tag.")
+            raise Refusal("needs_own_features")
 
     def decoded(
         self, sentences: Sentences, features: Features, with_confidence: bool
@@ -234,6 +264,8 @@ class TaggerModel:
             batch = self._batch(some, their_features, self.templates, self.lexicon)
             if features is None and batch.tokens and not batch.wordless:
                 self.check_needs_only_words()
+            if self.vectors:
+                self.vectors.add_to(batch, self.encoder_source, self.progress, self.notes)
             margins = np.empty(len(batch.tokens), np.float32) if with_confidence else NO_MARGINS
             path = (decoder := self._decoder_for(batch)).decode(batch, margins)
             confidence = 1 / (1 + np.exp(-margins.clip(0).astype(float) / decoder.scale))
@@ -249,7 +281,7 @@ class TaggerModel:
 
     def tag(self, tokens: Sequence[str]) -> list[tuple[str, str]]:
         """Tag one sentence. A plain list of words skips the checks, which take as long as the tagging."""
-        decoder, plain = self.decoder, not (self.extras or self.cells or self.lexicon)
+        decoder, plain = self.decoder, not (self.extras or self.cells or self.lexicon or self.vectors)
         if decoder and plain and type(tokens) is list and len(tokens) <= limits.SENTENCE_TOKENS:
             path = decoder.decode(Batch(tokens, np.array([len(tokens)]), len(tokens)))
             return list(zip(tokens, map(self.names.__getitem__, path.tolist())))

@@ -15,7 +15,7 @@ import numpy as np
 from rosenblatt import limits
 from rosenblatt.engine.jit import kernel
 from rosenblatt.formats.stored import require
-from rosenblatt.messages import Message
+from rosenblatt.messages import Message, Refusal
 from rosenblatt.tagging.batches import Batch
 from rosenblatt.tagging.frozen import NO_MARGINS
 from rosenblatt.tagging.index import look_up, table_of
@@ -144,14 +144,15 @@ class NltkModel:
         return path
 
 
-def read(folder: str | os.PathLike, lang: str) -> NltkModel:
+def paths_in(folder: str | os.PathLike, lang: str) -> list[Path]:
     parts = "weights", "tagdict", "classes"
-    paths = [Path(folder, f"averaged_perceptron_tagger_{lang}.{part}.json") for part in parts]
+    return [Path(folder, f"averaged_perceptron_tagger_{lang}.{part}.json") for part in parts]
+
+
+def read(folder: str | os.PathLike, lang: str) -> NltkModel:
+    paths = paths_in(folder, lang)
     if missing := [path.name for path in paths if not path.is_file()]:
-        raise ValueError(
-            f"{folder} lacks {missing[0]}. Name the folder of NLTK's three JSON files, and their language. "
-            "Pickles are never read: NLTK's save_to_json writes the JSON."
-        )
+        raise Refusal("nltk_lacks", folder=os.fspath(folder), file=missing[0])
     try:
         weights, fixed, classes = (json.loads(path.read_bytes()) for path in paths)
         names = sorted(set(classes))
@@ -165,4 +166,4 @@ def read(folder: str | os.PathLike, lang: str) -> NltkModel:
         entries = Entries(np.arange(len(counts)), counts, tags.astype(np.uint16), values)
         return NltkModel(names, list(weights), entries, {w: number[tag] for w, tag in fixed.items() if tag})
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError) as error:
-        raise ValueError(f"The files in {folder} are not those of an NLTK tagger ({error!r}).") from None
+        raise Refusal("no_nltk_files", folder=os.fspath(folder), cause=repr(error)) from None

@@ -16,11 +16,13 @@ from rosenblatt.tagging.model import TaggerModel, TaggerSettings
 from rosenblatt.tagging.nltk_model import NltkModel
 from rosenblatt.tagging.pool import Entries
 from rosenblatt.tagging.splitter import ALL_MOVES, ROLES, TEMPLATES, Splitter
+from rosenblatt.tagging.word_vectors import WordVectors
+from rosenblatt.vectors.record import EncoderRecord
 
 Array = np.ndarray
 _COMMON_FIELDS = {"settings", "names", "columns", "epochs", "counts", "tags", "weights"}
 _TRAINED_FIELDS = {"templates", "scheme", "words", "extras", "keys", "moves", "state"}
-_OPTIONAL_FIELDS = {"lexicon", "cells", "splitter"}
+_OPTIONAL_FIELDS = {"lexicon", "cells", "splitter", "vectors"}
 _ARRAYS = dict.fromkeys(("keys", "counts", "tags", "weights", "moves"), Array)
 
 
@@ -51,6 +53,7 @@ def pack(tagger: TaggerModel, compact: bool) -> dict:
         learner.make_room(tags)
         entries, moves = learner.entries(), learner.moves
         state = {"totals": entries.totals, "move_totals": learner.move_totals, "steps": learner.steps}
+        state["fitted_sentences"] = tagger.fitted_sentences
     elif isinstance(decoder := tagger.ready(), FrozenWeights):
         entries, moves, state = decoder.entries, decoder.moves, None
     else:
@@ -66,6 +69,12 @@ def pack(tagger: TaggerModel, compact: bool) -> dict:
         content["lexicon"] = {"phrases": pack_strings(phrases), "classes": pack_strings(phrases.values())}
     if tagger.cells:
         content["cells"] = pack_strings(tagger.cells)
+    if vectors := tagger.vectors:
+        content["vectors"] = {
+            "encoder": stored.pack(vectors.encoder),
+            "centre": vectors.centre,
+            "scale": vectors.scale,
+        }
     if splitter := tagger.splitter:
         content["splitter"] = {
             "templates": splitter.templates,
@@ -113,6 +122,14 @@ def _unpack_splitter(saved: dict) -> Splitter:
     return Splitter(chosen, fields["cuts"], decoder)
 
 
+def _unpack_vectors(saved: dict) -> WordVectors:
+    fields = take(saved, {"encoder": dict, "centre": Array, "scale": float}, "vectors")
+    encoder = stored.unpack(EncoderRecord, fields["encoder"], "the encoder")
+    centre = _checked_weights(fields["centre"], (encoder.width,)).astype(np.float32)
+    require(np.abs(centre).max() <= 1 and 0 < fields["scale"] < 1e6, "vectors")
+    return WordVectors(encoder, centre, fields["scale"])
+
+
 def _unpack_nltk(saved: dict, names: list[str]) -> NltkModel:
     features, words = unpack_strings(saved["nltk"]["features"]), unpack_strings(saved["nltk"]["words"])
     fixed = dict(zip(words, _checked_tags(saved["nltk"]["tags"], len(words), len(names)).tolist()))
@@ -142,6 +159,9 @@ def unpack(saved: dict) -> TaggerModel:
         tagger.settings = tagger.settings._replace(lexicon=tagger.lexicon.entries)
     if "cells" in saved:
         tagger.cells = dict.fromkeys(unpack_strings(saved["cells"]))
+    if "vectors" in saved:
+        tagger.vectors = _unpack_vectors(saved["vectors"])
+        tagger.settings = tagger.settings._replace(vectors=tagger.vectors.encoder.name)
     if "splitter" in saved:
         tagger.splitter = _unpack_splitter(saved["splitter"])
     parsed, (entries, moves) = templates.parse(tagger.templates), _unpack_weights(saved, len(names))
@@ -150,7 +170,9 @@ def unpack(saved: dict) -> TaggerModel:
     if (state := saved["state"]) is None:
         tagger.decoder = FrozenWeights(parsed, entries, moves, tagger.allowed_moves())
     else:
-        require(type(state["steps"]) is int and 0 <= state["steps"] < 2**62, "the number of steps")
+        for count in (state["steps"], state["fitted_sentences"]):
+            require(type(count) is int and 0 <= count < 2**62, "the number of steps")
+        tagger.fitted_sentences = state["fitted_sentences"]
         entries.totals = _checked_weights(state["totals"], entries.tags.shape).astype(float)
         move_totals = _checked_weights(state["move_totals"], moves.shape).astype(float)
         tagger.learner = Learner(entries, moves, move_totals, state["steps"])

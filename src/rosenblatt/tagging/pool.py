@@ -94,6 +94,12 @@ def add_weight(arrays: Pool, feature: int, tag: int, change: float, total: float
 
 
 @kernel
+def add_weights(arrays: Pool, features: Array, tags: Array, changes: Array, tag_count: int) -> None:
+    for n in range(len(features)):
+        add_weight(arrays, features[n], tags[n], changes[n], 0.0, tag_count)
+
+
+@kernel
 def _fill(arrays: Pool, counts: Array, tags: Array, weights: Array, totals: Array, tag_count: int) -> None:
     handles, pool, sums, used = arrays
     e = 0

@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -23,11 +23,31 @@ class Token(NamedTuple):
     confidence: float
 
 
-class Entity(NamedTuple):
+class _EntityFields(NamedTuple):
     text: str
     label: str
     start: int
     end: int
+
+
+class Entity(_EntityFields):
+    """An entity, which unpacks into four fields. Its ``confidence`` is the lowest of its tokens'."""
+
+    confidence: float = 1.0
+
+    def __new__(cls, text: str, label: str, start: int, end: int, confidence: float = 1.0) -> Self:
+        entity = super().__new__(cls, text, label, start, end)
+        entity.confidence = confidence
+        return entity
+
+    def _asdict(self) -> dict[str, str | float]:
+        return {**super()._asdict(), "confidence": self.confidence}
+
+    def _replace(self, **changes: Any) -> Self:
+        return type(self)(**{**self._asdict(), **changes})
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, confidence={self.confidence:.3f})"
 
 
 class Passage(NamedTuple):
@@ -43,7 +63,8 @@ class Passage(NamedTuple):
     def entities(self, sentence: list[Token]) -> Iterator[Entity]:
         for span in spans.spans([token.tag for token in sentence]):
             start, end = sentence[span.start].start, sentence[span.end - 1].end
-            yield Entity(self.between(start, end), span.kind, start, end)
+            confidence = min(token.confidence for token in sentence[span.start : span.end])
+            yield Entity(self.between(start, end), span.kind, start, end, confidence)
 
 
 @contextmanager
@@ -78,7 +99,7 @@ def _tagged(model: TaggerModel, text: str, offset: int, split: splitting.Split) 
 def passages(model: TaggerModel, blocks: Iterable[str]) -> Iterator[Passage]:
     """Split and tag a text that arrives in blocks. A block may end anywhere, even inside a word."""
     model.check_needs_only_words()
-    split_of = model.splitter.split if model.splitter else splitting.by_rules
+    split_of = model.trained.split
     text, offset = "", 0
     for block in blocks:
         if len(text) >= BLOCK:

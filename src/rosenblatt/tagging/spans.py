@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 TagLists = Sequence[Sequence[str | None]]  # a list for each sentence; None is a tag that is not known
 SCHEMES = ("IOB1", "IOB2", "IOE1", "IOE2", "BIOES")
+MARKS = frozenset("-_")  # beside O, these stand for an unknown tag; in a corpus without O, they are its O
 _PREFIXED = re.compile(r"(?P<role>[BIESLUMW])([-_](?P<kind>.+))?", re.S)
 _SUFFIXED = re.compile(r"(?P<kind>.+)[-_](?P<role>[BIESLUMW])", re.S)
 _SYNONYMS = {"L": "E", "U": "S", "W": "S", "M": "I"}  # the letters of BILOU, BMES and BMEWO
@@ -37,9 +38,15 @@ def _parts(tag: str | None) -> _Parts:
     return _Parts(_SYNONYMS.get(found["role"], found["role"]), found["kind"] or "", found.start("role"))
 
 
-def strays(names: Iterable[str]) -> list[str]:
+def _outside(names: Collection[str]) -> str:
+    """Return the tag of the tokens that are in no entity."""
+    return next((name for name in ("O", *sorted(MARKS)) if name in names), "O")
+
+
+def strays(names: Collection[str]) -> list[str]:
     """Return the tags that are neither O nor part of an entity. Among entity tags, they count as O."""
-    return [name for name in names if name != "O" and _parts(name).role == "O"]
+    outside = _outside(names)
+    return [name for name in names if name != outside and _parts(name).role == "O"]
 
 
 def _mark_spans(names: Collection[str]) -> bool:
@@ -61,15 +68,18 @@ def _is_well_formed(first: str, last: str, scheme: str | None) -> bool:
 
 
 def spans(tags: Sequence[str | None], strict_scheme: str | None = None) -> Iterator[Span]:
-    """Yield the entities as conlleval finds them or, given a scheme, only those well formed in it."""
+    """Yield the entities as conlleval finds them or, given a scheme, only those well formed in it.
+
+    An I or E without a type continues an entity of any type, as in B_PER, I.
+    """
     start, before = 0, _parts("O")
     for n, current in enumerate(map(_parts, [*tags, "O"])):
-        goes_on = current.role in "IE" and before.role in "BI" and current.kind == before.kind
+        goes_on = current.role in "IE" and before.role in "BI" and current.kind in (before.kind, "")
         if not goes_on:
             if before.role != "O" and _is_well_formed(_parts(tags[start]).role, before.role, strict_scheme):
                 yield Span(start, n, before.kind)
             start = n
-        before = current
+        before = current if current.kind or not goes_on else current._replace(kind=before.kind)
 
 
 def scheme_of(names: Collection[str], sentences: TagLists, known: str | None = None) -> str | None:
@@ -78,10 +88,9 @@ def scheme_of(names: Collection[str], sentences: TagLists, known: str | None = N
         return None
     if stray_names := strays(names):
         counts = Counter(chain.from_iterable(sentences))
-        few = sum(counts[name] for name in stray_names) <= max(
-            1, _STRAY_SHARE * (counts.total() - counts[None])
-        )
-        if not few or not (known or "O" in names):
+        allowed = max(1, _STRAY_SHARE * (counts.total() - counts[None]))
+        few = sum(counts[name] for name in stray_names) <= allowed
+        if not few or not (known or _outside(names) in names):
             return None
     roles = {_parts(name).role for name in names}
     if "S" in roles or {"B", "E"} <= roles:
@@ -108,13 +117,57 @@ def mended(tags: list, scheme: str | None) -> list[str | None]:
     return fixed
 
 
+@lru_cache(2**12)
+def _spelled(role: str, kind: str, known: tuple[str, ...]) -> str:
+    """Write a tag in the style of the known ones, such as B-PER, PER_B, or a bare I."""
+    parts = {name: _parts(name) for name in known if _parts(name).role != "O"}
+    for wanted in (kind, "") if role in "IE" else (kind,):
+        for name, part in parts.items():
+            if (part.role, part.kind) == (role, wanted):
+                return name
+    model = max(
+        (name for name in parts if parts[name].kind), key=lambda n: parts[n].role == role, default="B-X"
+    )
+    part = _parts(model)
+    letter = model[part.place] if part.role == role else role
+    if not kind:
+        return letter
+    return kind + model[-2] + letter if part.place else letter + model[1] + kind
+
+
+def tags_for(entities: Sequence[Span], length: int, known: Sequence[str], scheme: str | None) -> list[str]:
+    """Write entities, given in order, as a tag for each token. The default scheme is IOB2."""
+    tags, known = [_outside(known)] * length, tuple(known)
+    starts, ends = (
+        {(span.start, span.kind) for span in entities},
+        {(span.end, span.kind) for span in entities},
+    )
+    for start, end, kind in entities:
+        roles = ["I"] * (end - start)
+        if scheme in (None, "IOB2", "BIOES") or (scheme == "IOB1" and (start, kind) in ends):
+            roles[0] = "B"
+        if scheme in ("IOE2", "BIOES") or (scheme == "IOE1" and (end, kind) in starts):
+            roles[-1] = "S" if roles == ["B"] else "E"
+        tags[start:end] = [_spelled(role, kind, known) for role in roles]
+    return tags
+
+
+def respelled(tags: list, known: Sequence[str], scheme: str) -> list[str | None]:
+    """Write a sentence's entities as a model does, in whichever scheme the person who corrected it used."""
+    if None in tags:
+        return mended(tags, scheme)
+    spelled = tags_for(list(spans(tags)), len(tags), known, scheme)
+    return [old if old != "O" and _parts(old).role == "O" else new for old, new in zip(tags, spelled)]
+
+
 def allowed_moves(names: Sequence[str], scheme: str | None) -> np.ndarray:
     """Return whether tag b may follow tag a, at [a + 1, b + 1]. Index 0 is the sentence's start or end."""
     if scheme is None:
         return np.ones((len(names) + 1,) * 2, bool)
     parts = list(map(_parts, ["O", *names]))
     roles, kinds = np.array([part.role for part in parts]), np.array([part.kind for part in parts])
-    same, inside = kinds[:, None] == kinds, (roles == "I") | (roles == "E")
+    inside = (roles == "I") | (roles == "E")
+    same = (kinds[:, None] == kinds) | (inside & (kinds == ""))
     is_open = ((roles == "B") | (roles == "I"))[:, None]
     if scheme == "BIOES":
         return np.where(inside, is_open & same, ~is_open)

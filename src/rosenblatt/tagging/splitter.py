@@ -14,8 +14,8 @@ from rosenblatt.tagging.atoms import Atoms, cut_table
 from rosenblatt.tagging.batches import NO_EXTRAS, Batch
 from rosenblatt.tagging.characters import composed
 from rosenblatt.tagging.frozen import FrozenWeights
-from rosenblatt.tagging.learning import Learner, TrainingSet
-from rosenblatt.tagging.splitting import Split
+from rosenblatt.tagging.learning import Learner, Pace, TrainingSet
+from rosenblatt.tagging.splitting import Split, addresses
 
 Array = np.ndarray
 ROLES = ("inside", "token", "sentence")
@@ -119,16 +119,20 @@ class Splitter:
         data = learner.numbered(TrainingSet.of(parsed, atoms.views, ends, NO_EXTRAS, gold))
         data = data._replace(bounds=np.r_[np.arange(0, len(gold), _STEP_ATOMS), len(gold)])
         for epoch in range(_EPOCHS):
-            learner.visit(data, permutation(len(data.bounds) - 1, seed, epoch), ALL_MOVES, seed)
+            learner.visit(data, permutation(len(data.bounds) - 1, seed, epoch), ALL_MOVES, seed, Pace())
         return cls(list(TEMPLATES), cuts, FrozenWeights(parsed, *learner.mean(), ALL_MOVES))
 
     def split(self, text: str) -> Split:
+        """Split as the corpus does, but keep addresses whole, since a corpus has too few to learn from."""
         atoms = Atoms.of(text, self._table)
         count = len(atoms.starts)
         paragraphs = Split(atoms.starts, atoms.ends, np.zeros(count, bool)).within_paragraphs(text, cut=False)
         ends = np.r_[np.flatnonzero(paragraphs.opens)[1:], count]
         roles = self.decoder.decode(Batch([], ends, int(np.diff(ends, prepend=0).max())), views=atoms.views)
+        for first, stop in np.searchsorted(atoms.starts, list(addresses(text))).reshape(-1, 2).tolist():
+            edges = [first, stop] if stop < count else [first]
+            roles[first + 1 : stop], roles[edges] = _INSIDE, np.maximum(roles[edges], _TOKEN)
         firsts = np.flatnonzero((roles != _INSIDE) | atoms.after_space)
         lasts = np.r_[firsts, count][1:] - 1
         split = Split(atoms.starts[firsts], atoms.ends[lasts], roles[firsts] == _SENTENCE)
-        return split.within_paragraphs(text)
+        return split.with_closing_quotes(text).within_paragraphs(text)

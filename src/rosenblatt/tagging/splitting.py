@@ -1,6 +1,7 @@
 """The rules that split raw text into sentences and tokens, for a model that has learned no splitting."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +15,23 @@ _STAND_IN = "\u02cd"  # a letter that replaces each combining mark, which \w wou
 _TITLES = "Mr|Mrs|Ms|Dr|Prof|Sr|Sra|St|Mt|Gen|Gov|Sen|Rep|Rev|Lt|Col|Capt|Sgt|Mme|vs|cf|ca|approx|e\\.g|i\\.e"
 _ABBREVIATIONS = "Jr|Inc|Ltd|Corp|Co|Ave|Blvd|Dept|Ph\\.D|etc|al|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|bzw|usw"
 _CLITIC = r"(?i:n['’]t|['’](?:s|m|d|re|ve|ll))\b"
+_URL = r"""(?i:[a-z]{2,12}://|www\.)(?:[^\s<>"()]|\([^\s()]{0,99}\))*(?:[\w/=\#]|\([^\s()]{0,99}\))"""
+_EMAIL = r"(?:mailto:)?[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+_ENDINGS = "com|org|net|edu|gov|io|kr|uk|de"
+_DOMAIN = rf"(?:[\w-]{{1,63}}\.){{1,4}}(?:{_ENDINGS})\b(?:/\S*[\w/])?"
+_ADDRESS = re.compile(rf"{_URL}|{_EMAIL}|{_DOMAIN}|\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?::\d+)?")
+_SIGN_OF_ADDRESS = re.compile(
+    rf"[:@.](?:(?<=:)//|(?<=@)|(?<=[wW]{{3}}\.)|(?<=\.)(?:(?:{_ENDINGS})\b|\d+\.\d))"
+)
+_CLOSERS = "”’»)]」』）"
+_QUOTES = "\"'“‘«"  # these close a quotation in some languages, or in some places
 _TOKEN = re.compile(
     rf"""\s*+(
       [^\W\d]++(?=[ ,]) | ,
-    | (?i:[a-z]{{2,6}}://|www\.)(?:[^\s<>"()]|\([^\s()]{{0,99}}\))*(?:[\w/=\#]|\([^\s()]{{0,99}}\))
-    | [\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+
+    | {_URL} | {_EMAIL}
     | (?:{_TITLES}|{_ABBREVIATIONS})\.(?!\w) | (?:No|Nr|Fig|Vol|pp?)\.(?=\ ?\d)
     | (?:[^\W\d_]{_STAND_IN}*\.){{2,}}(?!\w) | (?!I\.)[A-Z]{_STAND_IN}*\.(?=\ [A-Z])
-    | (?:[\w-]{{1,63}}\.){{1,4}}(?:com|org|net|edu|gov|io|kr|uk|de)\b(?:/\S*[\w/])?
+    | {_DOMAIN}
     | \w{{0,8}}\d(?:[.,:/]\d+)+\w*
     | {_CLITIC}
     | [@\#]?(?:(?!{_CLITIC})\w)+(?:(?!{_CLITIC})[-&'’](?:(?!{_CLITIC})\w)+)*
@@ -31,16 +41,52 @@ _TOKEN = re.compile(
 )
 # A sentence ends at these, with any closing quotes, unless a small letter follows.
 _SENTENCE_END = re.compile(
-    r"""[.!?…。！？](?:(?<=[。！？])[」』”）]*+\s*+|["'”’»)\]]*+\s++)(?=([^\s。！？]))"""
+    r"""[.!?…。！？](?:(?<=[。！？])[」』”’）]*+\s*+|["'“”‘’«»)\]」』）]*+\s++)(?=([^\s。！？]))"""
 )
+_SPACE = re.compile(r"\s")
 _MAY_CLOSE = re.compile(r"etc\.|Inc\.|Ltd\.|Jr\.|[ap]\.m\.")
 _OPENER = re.compile(r"(?:The|This|That|It|He|She|We|They|I|In|But|Then|There|A)\b")
+
+
+def _closes(text: str, start: int, end: int) -> bool:
+    """Return True if the token is a closing quote or bracket, judging by the spaces around it."""
+    if text[start:end].strip(_CLOSERS + _QUOTES):
+        return False
+    touches_before, touches_word = not text[start - 1].isspace(), text[end : end + 1].isalnum()
+    if text[start] in _CLOSERS:
+        return touches_before or not touches_word
+    return touches_before and not touches_word
+
+
+def addresses(text: str) -> Iterator[tuple[int, int]]:
+    """Yield where each URL, email address, domain or IP address starts and ends, as the rules see it."""
+    end = 0
+    while sign := _SIGN_OF_ADDRESS.search(text, end):
+        start = sign.start()
+        while start > end and not text[start - 1].isspace():
+            start -= 1
+        end = found.start() if (found := _SPACE.search(text, sign.start())) else len(text)
+        yield from (
+            token.span() for token in _TOKEN.finditer(text, start, end) if _ADDRESS.fullmatch(token[1])
+        )
 
 
 class Split(NamedTuple):
     starts: Array  # the offset of each token
     ends: Array
     opens: Array  # True where a token starts a sentence
+
+    def with_closing_quotes(self, text: str) -> "Split":
+        """Return a copy in which each closing quote or bracket stays with the sentence that it closes."""
+        opens = np.append(self.opens, True)
+        firsts = np.flatnonzero(self.opens[1:]) + 1
+        for first, start in zip(firsts.tolist(), self.starts[firsts].tolist()):
+            if text[start] in _CLOSERS or text[start] in _QUOTES:
+                stop = first
+                while stop < len(self.starts) and _closes(text, self.starts[stop], self.ends[stop]):
+                    stop += 1
+                opens[first:stop], opens[stop] = False, True
+        return self._replace(opens=opens[:-1])
 
     def within_paragraphs(self, text: str, cut: bool = True) -> "Split":
         """Return a copy in which each blank line ends a sentence. ``cut`` also breaks overlong sentences."""
@@ -70,4 +116,4 @@ def by_rules(text: str) -> Split:
             opens[following] = not found[1].islower()
         elif _MAY_CLOSE.fullmatch(plain, starts[last], ends[last]):  # the period belongs to an abbreviation
             opens[following] = bool(_OPENER.match(plain, found.end()))
-    return Split(starts, ends, opens).within_paragraphs(text)
+    return Split(starts, ends, opens).with_closing_quotes(text).within_paragraphs(text)

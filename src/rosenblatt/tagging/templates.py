@@ -32,6 +32,7 @@ DEFAULT = (
 AFFIX = 9
 _SIZES = range(1, AFFIX + 1)
 VIEWS = ("word", "lower", "shape", *(f"prefix{n}" for n in _SIZES), *(f"suffix{n}" for n in _SIZES))
+WHOLE_WORD = VIEWS.index("word"), VIEWS.index("lower")
 # After the views of the word itself come its class in the lexicon, and its cells in the feature columns.
 LEXICON, FIRST_COLUMN = len(VIEWS), len(VIEWS) + 1
 _COLUMN = re.compile(r"\bcolumn([1-9][0-9]{0,3})\[")
