@@ -118,6 +118,24 @@ def test_a_taggers_flags(cli):
     assert cli.json("tagger score c c --strict")["scoring"] == "strict IOB2"
 
 
+def test_the_taggers_commands_speak_korean(cli):
+    write("가", "1\t서울\tB-곳\n2\t간다\tO\n")
+    write("나", "# text = 서울 간다\n서울\tB-곳\n간다\tO\n")
+    for part, content in {"weights": "{}", "tagdict": "{}", "classes": '["N"]'}.items():
+        write(f"averaged_perceptron_tagger_eng.{part}.json", content)
+    lines = [
+        *("train 가 --dev 가 -o 모델", "train 가 --from 모델 --dev 가 -o 모델", "tag 모델 가", "score 가 가"),
+        *("evaluate 모델 가 --errors 다", "evaluate 모델 나 --raw", "import-nltk . -o 라"),
+    ]
+    for line in lines:
+        said = cli(f"tagger {line} --lang ko") + cli.err
+        assert said and not re.findall("[a-z]{3,}", re.sub("--[a-z-]+|conlleval", "", said)), said
+    assert "이어서" in cli.refusal("tagger train 가 --from 라 -o 모델 --lang ko")
+    assert "tagger_rus" in cli.refusal("tagger import-nltk . --lang rus -o 마")
+    write("averaged_perceptron_tagger_ko.weights.json", "{}")
+    assert "tagger_ko.tagdict" in cli.refusal("tagger import-nltk . --lang ko -o 마")
+
+
 def test_the_lessons_flags(cli):
     assert "13/3" in cli("trace worksheet --average") and "13/3" not in cli("trace worksheet")
     assert [

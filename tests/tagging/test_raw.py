@@ -1,4 +1,5 @@
 import json
+import pickle
 import unicodedata
 from pathlib import Path
 
@@ -21,6 +22,9 @@ PIECES = [
     "\u1112\u1161",
     "中",
     "👍🏽",
+    "🇰",
+    "(«",
+    "a@b.org",
     "\u200d",
     "\0",
     "\ud800",
@@ -29,7 +33,7 @@ PIECES = [
     "n't",
     "http://a.b/(c)",
 ]
-ANY_TEXT = st.lists(st.sampled_from([*PIECES, *" \n\r\t\x1c\xa0.,!。\"'@-"]) | st.characters()).map("".join)
+ANY_TEXT = st.lists(st.sampled_from([*PIECES, *" \n\r\t\x1c\xa0.,!。\"'”)@-"]) | st.characters()).map("".join)
 
 
 @pytest.fixture(scope="module", params=["rules", "learned"])
@@ -81,6 +85,42 @@ def test_the_rules(split):
     expected = [sentence.replace("|", " ").split() for sentence in split.split("¶")]
     text = split.replace(" |", "").replace("|", "").replace("¶", " ")
     assert words(Tagger().fit(SENTENCES, TAGS).annotate(text)) == expected
+
+
+@pytest.mark.parametrize(
+    "whole",
+    ["👨‍👩‍👧", "🇰🇷", "🏳️‍🌈", "👩🏽‍💻", "🏴\U000e0067\U000e0062\U000e007f", "1️⃣", "10.0.0.1:80",
+     "Ann.Park@a.co.kr", "https://a.org/Lyon.Ann,x?q=1", "www.Ann.example/left", "lyon.com/Ann"],
+)  # fmt: skip
+def test_addresses_and_emoji_stay_whole(tagger, whole):
+    tokens = sum(words(tagger.annotate(f"Ann left {whole} ({whole}), alas.")), [])
+    assert tokens.count(whole) == 2
+
+
+def test_neighbouring_flags_are_two_tokens():
+    assert words(Tagger().fit(SENTENCES, TAGS).annotate("🇰🇷🇫🇷")) == [["🇰🇷", "🇫🇷"]]
+
+
+@pytest.mark.parametrize("quotes", ['""', "“”", "„“", "‘’", "「」", "()", ["« ", " »"], ['("', '")']])
+def test_a_closing_quote_stays_with_its_sentence(tagger, quotes):
+    first = f"{quotes[0]}Ann left Lyon.{quotes[1]}"
+    text = f"{first} Ann left 서울. {first}"
+    found = [text[tokens[0].start : tokens[-1].end] for tokens in tagger.annotate(text)]
+    assert found[0] == first and found[-1].endswith(first) and all("left" in sentence for sentence in found)
+
+
+def test_an_entity_has_a_confidence_and_still_unpacks_into_four(tagger):
+    (entity, _), (tokens,) = tagger.entities("Zoé Park left Lyon."), tagger.annotate("Zoé Park left Lyon.")
+    assert entity == ("Zoé Park", "PER", 0, 8) and tokens[0].confidence != tokens[1].confidence
+    assert entity.confidence == min(tokens[0].confidence, tokens[1].confidence)
+    assert pickle.loads(pickle.dumps(entity)).confidence == entity._replace(end=3).confidence < 1
+
+
+def test_conllu_is_written_in_nfc_with_the_inputs_offsets(cli, tagger):
+    save(tagger, "m")
+    write("t", unicodedata.normalize("NFD", "Zoé Park left."))
+    written = cli("tagger tag m t --raw")
+    assert unicodedata.is_normalized("NFC", written) and "Zoé" in written and "TokenRange=5:9" in written
 
 
 def test_a_blank_line_ends_a_sentence_and_one_line_break_does_not(tagger):

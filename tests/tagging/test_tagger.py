@@ -46,9 +46,11 @@ def test_odd_sentences(tagger):
     assert tagger.tag([]) == tagger.predict([]) == []
     decomposed = [[unicodedata.normalize("NFD", word) for word in sentence] for sentence in TEST[0]]
     assert tagger.confidence(decomposed) == tagger.confidence(TEST[0])
-    long = [word for sentence in corpus(25_000, 2)[0] for word in sentence][:100_000]
+    long = ([word for sentence in TEST[0] for word in sentence] * 200)[:70_000]  # past 16 bits
+    assert len(long) == 70_000
     assert [word for word, _ in tagger.tag(long)] == long
-    assert Tagger(max_iter=2).fit([long], tagger.predict([long])).score([long], tagger.predict([long])) > 0.5
+    tags = tagger.predict([long])
+    assert Tagger(max_iter=2).fit([long], tags).score([long], tags) > 0.5
     with pytest.raises(ValueError, match="Split it"):
         tagger.tag("owls hunt")
 

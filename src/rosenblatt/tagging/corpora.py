@@ -213,7 +213,9 @@ def open_corpus(
         token, tag, as_trained = columns.token, columns.tag, True
     elif columns and file.header_line and columns.key in file.names:
         tag = file.names.index(columns.key)
-    elif columns and not (file.names or file.sentence_columns) and 1 < file.width == untagged_width:
+    elif (
+        columns and to_tag and not (file.names or file.sentence_columns) and 1 < file.width == untagged_width
+    ):
         token = columns.token - (columns.token > columns.tag)
     if options.token_column:
         token = file.position(str(options.token_column), "--token-column")

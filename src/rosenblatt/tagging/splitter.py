@@ -135,4 +135,4 @@ class Splitter:
         firsts = np.flatnonzero((roles != _INSIDE) | atoms.after_space)
         lasts = np.r_[firsts, count][1:] - 1
         split = Split(atoms.starts[firsts], atoms.ends[lasts], roles[firsts] == _SENTENCE)
-        return split.with_closing_quotes(text).within_paragraphs(text)
+        return split.with_quotes(text).within_paragraphs(text)

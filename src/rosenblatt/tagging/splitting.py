@@ -24,7 +24,9 @@ _SIGN_OF_ADDRESS = re.compile(
     rf"[:@.](?:(?<=:)//|(?<=@)|(?<=[wW]{{3}}\.)|(?<=\.)(?:(?:{_ENDINGS})\b|\d+\.\d))"
 )
 _CLOSERS = "”’»)]」』）"
-_QUOTES = "\"'“‘«"  # these close a quotation in some languages, or in some places
+_OPENERS = "([„「『（"
+_QUOTES = "\"'“‘«"  # these may open or close a quotation, depending on the language and the place
+_OPENING, _CLOSING = _OPENERS + _QUOTES, _CLOSERS + _QUOTES
 _TOKEN = re.compile(
     rf"""\s*+(
       [^\W\d]++(?=[ ,]) | ,
@@ -50,12 +52,20 @@ _OPENER = re.compile(r"(?:The|This|That|It|He|She|We|They|I|In|But|Then|There|A)
 
 def _closes(text: str, start: int, end: int) -> bool:
     """Return True if the token is a closing quote or bracket, judging by the spaces around it."""
-    if text[start:end].strip(_CLOSERS + _QUOTES):
+    if text[start:end].strip(_CLOSING):
         return False
     touches_before, touches_word = not text[start - 1].isspace(), text[end : end + 1].isalnum()
     if text[start] in _CLOSERS:
         return touches_before or not touches_word
     return touches_before and not touches_word
+
+
+def _opens(text: str, start: int, end: int) -> bool:
+    """Return True if the token is an opening quote or bracket, judging by the spaces around it."""
+    if text[start:end].strip(_OPENING):
+        return False
+    stands_free = not start or text[start - 1].isspace() or text[start - 1] in _OPENERS
+    return text[start] in _OPENERS or (stands_free and (text[start] == "«" or not text[end].isspace()))
 
 
 def addresses(text: str) -> Iterator[tuple[int, int]]:
@@ -76,16 +86,24 @@ class Split(NamedTuple):
     ends: Array
     opens: Array  # True where a token starts a sentence
 
-    def with_closing_quotes(self, text: str) -> "Split":
-        """Return a copy in which each closing quote or bracket stays with the sentence that it closes."""
-        opens = np.append(self.opens, True)
+    def with_quotes(self, text: str) -> "Split":
+        """Return a copy in which quotes and brackets stay with the sentence that they open or close."""
+        starts, ends, opens = self.starts, self.ends, np.append(self.opens, True)
         firsts = np.flatnonzero(self.opens[1:]) + 1
-        for first, start in zip(firsts.tolist(), self.starts[firsts].tolist()):
-            if text[start] in _CLOSERS or text[start] in _QUOTES:
-                stop = first
-                while stop < len(self.starts) and _closes(text, self.starts[stop], self.ends[stop]):
-                    stop += 1
-                opens[first:stop], opens[stop] = False, True
+        for first, start, end_before in zip(
+            *(a.tolist() for a in (firsts, starts[firsts], ends[firsts - 1]))
+        ):
+            moved = first
+            while (
+                text[start] in _CLOSING and moved < len(starts) and _closes(text, starts[moved], ends[moved])
+            ):
+                moved += 1
+            if moved == first and text[end_before - 1] in _OPENING:
+                while moved and _opens(text, starts[moved - 1], ends[moved - 1]):
+                    moved -= 1
+            if moved != first:
+                opens[min(first, moved) : max(first, moved) + 1] = False
+                opens[moved] = opens[-1] = True
         return self._replace(opens=opens[:-1])
 
     def within_paragraphs(self, text: str, cut: bool = True) -> "Split":
@@ -116,4 +134,4 @@ def by_rules(text: str) -> Split:
             opens[following] = not found[1].islower()
         elif _MAY_CLOSE.fullmatch(plain, starts[last], ends[last]):  # the period belongs to an abbreviation
             opens[following] = bool(_OPENER.match(plain, found.end()))
-    return Split(starts, ends, opens).with_closing_quotes(text).within_paragraphs(text)
+    return Split(starts, ends, opens).with_quotes(text).within_paragraphs(text)

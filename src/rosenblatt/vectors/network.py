@@ -26,9 +26,11 @@ class Tokenizer:
 
         spec = files.settings(files.tokenizer.name)
         try:
-            loaded = tokenizers.Tokenizer.from_str(json.dumps({**spec, "padding": None, "truncation": None}))
+            loaded: Any = tokenizers.Tokenizer.from_str(
+                json.dumps({**spec, "padding": None, "truncation": None})
+            )
             # Version 1 encodes with a compiled tokenizer; earlier ones with the loaded one itself.
-            self._tokenizer: Any = loaded.compile() if hasattr(loaded, "compile") else loaded
+            self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
             marked, (bare,) = self._tokenizer.encode("a").ids, self.pieces(["a"])
             start = next(n for n in range(len(marked) + 1) if marked[n : n + len(bare)] == bare)
         except Exception as error:  # the library raises plain Exception

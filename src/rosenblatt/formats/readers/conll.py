@@ -63,6 +63,9 @@ class CorpusFile:
         numbered = [(n, line) for n, line in enumerate(source.head, 1) if not BLANK.fullmatch(line)]
         texts = [line.lstrip("\ufeff").rstrip("\r\n") for _, line in numbered]
         header = corpus_lines.header_of(texts) if kind in (None, "columns", "rows") else None
+        # Without tabs, such a line could be a token. It is not if the file opens with a pair of them.
+        opens_with_text = re.match(r"; .+\n\$\S", "\n".join(texts[:2]))
+        self._repeats_text = bool(opens_with_text) or any("\t" in text.strip() for text in texts)
         plain = self._token_lines(texts[header.line + 1 :] if header else texts)
         self.separator = header.separator if header else corpus_lines.separator_of(plain)
         self.names = header.names if header else []  # of the columns
@@ -83,10 +86,9 @@ class CorpusFile:
         elif self.kind == "columns":
             self._find_sentence_columns(len(source.head) - len(texts), numbered[0][0] if numbered else 0)
 
-    @staticmethod
-    def _token_lines(texts: list[str]) -> list[str]:
+    def _token_lines(self, texts: list[str]) -> list[str]:
         """Leave out the lines that look like comments, unless that leaves none."""
-        if any("\t" in text.strip() for text in texts):
+        if self._repeats_text:
             texts = [text for text in texts if not _SENTENCE_TEXT.fullmatch(text)]
         plain = [text for text in texts if not text.startswith(("#", "-DOCSTART-"))]
         return plain or [text for text in texts if not _METADATA.match(text)]
@@ -195,9 +197,8 @@ class CorpusFile:
     def _is_comment(self, text: str, cells: list[str], opening: bool) -> bool:
         """``opening`` is True above a sentence's first token."""
         if not text.startswith("#"):
-            if not (opening and _SENTENCE_TEXT.fullmatch(text)) or self.kind == "conllu":
-                return False
-            return len(cells) != self.width or all(map(str.isdecimal, self.sample(0)[2:12] or [""]))
+            is_text = opening and self._repeats_text and _SENTENCE_TEXT.fullmatch(text)
+            return bool(is_text) and (len(cells) != self.width or self.sample(0)[:1] == ["1"])
         if self.kind == "conllu" or (_METADATA.match(text) and opening and " " in text):
             return True
         if self.separator != " ":
