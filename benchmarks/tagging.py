@@ -2,18 +2,21 @@
 
 import gzip
 import json
+import pickle
 import random
 import re
+import sys
 import tempfile
+import time
 import unicodedata
 from pathlib import Path
 
 import pycrfsuite
-from harness import ROSENBLATT, process, race, ratio, table
+from harness import ROSENBLATT, Timing, process, race, ratio, table
 from nltk.tag.perceptron import PerceptronTagger
 from nltk.tokenize import TreebankWordTokenizer
 
-from rosenblatt import Tagger, load, read_corpus
+from rosenblatt import Tagger, load, read_corpus, save
 
 EWT = "ud_english_ewt/en_ewt-ud-{}.conllu.gz"
 KOREAN = "ud_korean_gsd/ko_gsd-ud-train.conllu.gz", "ud_korean_gsd/ko_gsd-ud-test.conllu"
@@ -38,6 +41,7 @@ CORPORA = [
         "-",
     ),
 ]
+PROCESSES = 7
 UDPIPE_RAW = {"English-EWT UPOS": (98.9, 77.4, 93.3), "Korean-GSD UPOS": (99.9, 93.9, 93.6)}
 
 
@@ -51,22 +55,22 @@ def crf_features(words):
     ]
     items = []
     for i, word in enumerate(words):
-        far_left, left, own, right, far_right = lower[i : i + 5]
+        far_left, left, form, right, far_right = lower[i : i + 5]
         before, shape, after = shapes[i : i + 3]
         item = [
             "bias",
             "w=" + word,
-            "l=" + own,
+            "l=" + form,
             "-2=" + far_left,
             "-1=" + left,
             "+1=" + right,
             "+2=" + far_right,
         ]
-        item += ["s=" + own[-n:] for n in range(1, min(7, len(own)) + 1)]
-        item += ["p=" + own[:n] for n in range(1, min(5, len(own)) + 1)]
+        item += ["s=" + form[-n:] for n in range(1, min(7, len(form)) + 1)]
+        item += ["p=" + form[:n] for n in range(1, min(5, len(form)) + 1)]
         item += ["h-=" + before, "h=" + shape, "h+=" + after, f"hhh={before} {shape} {after}"]
         item += ["-s2=" + left[-2:], "-s3=" + left[-3:], "+s2=" + right[-2:], "+s3=" + right[-3:]]
-        items.append([*item, f"-b={left} {own}", f"+b={own} {right}"])
+        items.append([*item, f"-b={left} {form}", f"+b={form} {right}"])
     return items
 
 
@@ -75,11 +79,51 @@ def written(path):
         return [line.removeprefix("# text = ").strip() for line in file if line.startswith("# text = ")]
 
 
-def speed(data, folder):
-    def read(part):
-        return read_corpus(data / EWT.format(part))
+def contender(name, folder):
+    """Load one tagger, and return a function that tags a sample: its ``sentences`` or its written ``lines``."""
+    if name in ("nltk", "treebank"):
+        nltk, tokenizer = pickle.loads((folder / "nltk").read_bytes()), TreebankWordTokenizer()
+        if name == "treebank":
+            return lambda sample: [nltk.tag(tokenizer.tokenize(line)) for line in sample["lines"]]
+        return lambda sample: [[tag for _, tag in nltk.tag(words)] for words in sample["sentences"]]
+    if name == "crf":
+        crf = pycrfsuite.Tagger()
+        crf.open(str(folder / "crf"))
+        return lambda sample: [crf.tag(crf_features(words)) for words in sample["sentences"]]
+    tagger = (
+        Tagger.from_nltk(folder)
+        if name == "imported"
+        else load(folder / ("splits" if name == "learned" else "ours"))
+    )
+    if name == "single":
+        return lambda sample: [tagger.tag(words) for words in sample["sentences"]]
+    if name in ("learned", "rules"):
+        return lambda sample: tagger.annotate(" ".join(sample["lines"]))
+    return lambda sample: tagger.predict(sample["sentences"])
 
-    (words, tags), (text, truth) = read("train"), read("test")
+
+def time_once(name, folder):
+    """Run in a process of its form. A few training sentences finish the loading; the test text comes once."""
+    tag = contender(name, folder)
+    first, test = json.loads((folder / "samples").read_text())
+    tag(first)
+    start = time.perf_counter()
+    result = tag(test)
+    print(json.dumps([time.perf_counter() - start, result]))
+
+
+def in_fresh_processes(folder, *names):
+    timings = [Timing([], None) for _ in names]
+    for _ in range(PROCESSES):
+        for name, timing in zip(names, timings):
+            seconds, timing.result = json.loads(process(sys.executable, __file__, name, folder).out)
+            timing.seconds.append(seconds)
+    return timings
+
+
+def speed(data, folder):
+    train, test = data / EWT.format("train"), data / EWT.format("test")
+    (words, tags), (text, truth) = read_corpus(train), read_corpus(test)
 
     def train_nltk():
         random.seed(0)
@@ -89,44 +133,29 @@ def speed(data, folder):
 
     def train_crf():
         trainer = pycrfsuite.Trainer("ap", {"max_iterations": 10}, verbose=False)
-        for sentence, own in zip(words, tags):
-            trainer.append(crf_features(sentence), own)
+        for sentence, true in zip(words, tags):
+            trainer.append(crf_features(sentence), true)
         trainer.train(str(folder / "crf"))
 
     Tagger().fit(words[:9], tags[:9]).tag(["compile"])
     trained = race(lambda: Tagger().fit(words, tags), train_nltk, train_crf, repeats=3)
-    ours, nltk, crf = trained[0].result, trained[1].result, pycrfsuite.Tagger()
-    crf.open(str(folder / "crf"))
+    ours, nltk = trained[0].result, trained[1].result
+    save(ours, folder / "ours", compact=True)
+    (folder / "nltk").write_bytes(pickle.dumps(nltk))
     for part, content in (
         ("weights", nltk.model.weights),
         ("tagdict", nltk.tagdict),
         ("classes", list(nltk.classes)),
     ):
         (folder / f"averaged_perceptron_tagger_eng.{part}.json").write_text(json.dumps(content))
-    imported = Tagger.from_nltk(folder)
-    imported.tag(["compile"])
-    process(*ROSENBLATT, "tagger", "train", data / EWT.format("train"), "-o", folder / "splits")
-    splits, lines, tokenizer = (
-        load(folder / "splits"),
-        written(data / EWT.format("test")),
-        TreebankWordTokenizer(),
-    )
-    raw = " ".join(lines)
-    splits.annotate(raw), ours.annotate(raw)
-    learned, by_rules, treebank = race(
-        lambda: splits.annotate(raw),
-        lambda: ours.annotate(raw),
-        lambda: [nltk.tag(tokenizer.tokenize(line)) for line in lines],
-        repeats=7,
-    )
-    # None of the taggers keeps anything between calls, so each repeat meets the text as new.
-    batch, by_nltk, by_crf, single, converted = race(
-        lambda: ours.predict(text),
-        lambda: [[tag for _, tag in nltk.tag(sentence)] for sentence in text],
-        lambda: [crf.tag(crf_features(sentence)) for sentence in text],
-        lambda: [ours.tag(sentence) for sentence in text],
-        lambda: imported.predict(text),
-        repeats=7,
+    process(*ROSENBLATT, "tagger", "train", train, "-o", folder / "splits")
+    samples = [
+        {"sentences": words[:5], "lines": written(train)[:5]},
+        {"sentences": text, "lines": written(test)},
+    ]
+    (folder / "samples").write_text(json.dumps(samples))
+    batch, by_nltk, by_crf, single, converted, learned, by_rules, treebank = in_fresh_processes(
+        folder, "batch", "nltk", "crf", "single", "imported", "learned", "rules", "treebank"
     )
     assert converted.result == by_nltk.result
 
@@ -134,12 +163,13 @@ def speed(data, folder):
         right = [a == b for pair in zip(truth, timing.result) for a, b in zip(*pair)]
         return f"{sum(right) / len(right):.1%}"
 
-    pairs = list(zip(text, truth))[:500]
-    (alternating,) = race(
-        lambda: [(splits.tag(own), splits.partial_fit([own], [true])) for own, true in pairs],
-        calls=len(pairs),
-        warm=True,
-    )
+    def tag_and_learn():
+        for sentence, true in next(parts):
+            ours.tag(sentence)
+            ours.partial_fit([sentence], [true])
+
+    parts = (zip(text[start : start + 300], truth[start : start + 300]) for start in range(0, len(text), 300))
+    (alternating,) = race(tag_and_learn, calls=300, warm=True)
     rows = [
         [
             "training: 15, 5 and 10 passes",
@@ -149,7 +179,7 @@ def speed(data, folder):
         ],
         ["`predict` on 25,096 tokens", batch, by_nltk, by_crf, ratio(by_nltk, batch), ratio(by_crf, batch)],
         ["`tag`, a sentence a call", single, by_nltk, by_crf, ratio(by_nltk, single), ratio(by_crf, single)],
-        ["NLTK's own model, imported", converted, by_nltk, "", ratio(by_nltk, converted), ""],
+        ["NLTK's form model, imported", converted, by_nltk, "", ratio(by_nltk, converted), ""],
         ["`annotate`, learned splitting", learned, treebank, "", ratio(treebank, learned), ""],
         ["`annotate`, by rules", by_rules, treebank, "", ratio(treebank, by_rules), ""],
         ["`tag` and `partial_fit` in turn, a sentence", alternating, "", "", "", ""],
@@ -167,11 +197,11 @@ def accuracy_table(data, folder):
         )
         scores = json.loads(process(*ROSENBLATT, "tagger", "evaluate", model, data / test, "--json").out)
         if name in UDPIPE_RAW:
-            own = json.loads(
+            units = json.loads(
                 process(*ROSENBLATT, "tagger", "evaluate", model, data / test, "--raw", "--json").out
             )
             parts = zip(("tokens", "sentences", "tags"), UDPIPE_RAW[name])
-            raw.append([name, *(f"{100 * own[part]['f1']:.2f} / {peer}" for part, peer in parts)])
+            raw.append([name, *(f"{100 * units[part]['f1']:.2f} / {peer}" for part, peer in parts)])
         merit = scores["accuracy"] if scores["f1"] is None else scores["f1"]
         rows.append(
             [
@@ -195,3 +225,7 @@ def run(data):
             "tagger-speed": speed(data, Path(folder)),
             **accuracy_table(data, Path(folder)),
         }
+
+
+if __name__ == "__main__":
+    time_once(sys.argv[1], Path(sys.argv[2]))
