@@ -80,7 +80,7 @@ def written(path):
 
 
 def contender(name, folder):
-    """Load one tagger, and return a function that tags a sample: its ``sentences`` or its written ``lines``."""
+    """Load one tagger, and return a function that tags the ``sentences`` or ``lines`` of a sample."""
     if name in ("nltk", "treebank"):
         nltk, tokenizer = pickle.loads((folder / "nltk").read_bytes()), TreebankWordTokenizer()
         if name == "treebank":

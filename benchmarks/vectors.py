@@ -20,7 +20,7 @@ REPEATS, MESSAGES = 5, 1_500
 
 
 def speed(data):
-    """Each repeat encodes messages that are new to the encoder, and ONNX Runtime then runs the same batches."""
+    """Each repeat encodes messages that are new, and ONNX Runtime then runs the same batches alone."""
     with gzip.open(data / "banking77/train.csv.gz", "rt", encoding="utf-8", newline="") as file:
         texts = list(dict.fromkeys(row["text"] for row in csv.DictReader(file)))
     encoder, batches = open_encoder(ENCODER), []

@@ -145,6 +145,10 @@ def test_tags_and_entities_that_were_both_changed_must_agree(cli):
         ('[\n{"text": "ab", "label": []},\n{"text": "ab" "label": []}\n]', "line 3: this is not valid JSON"),
         ('{"text": "a b", "label": []}', "nothing to learn"),
         ("a\tN\n\nb\tN\n", "nothing to learn"),
+        ('```json\n{"text": "ab", "label": []}\n```', "line 1: this is not valid JSON"),
+        ("Sentence #,Word,Tag\n", "no tokens"),
+        ("Sentence #,Tag\n1,X\n1,Y\n", "a column of tokens"),
+        ("Sentence #,Word,Tag\n1,,X\n1,,Y\n", "a column of tokens"),
         ("text,label\nwhat a day,good\nnot for me,bad\n", "rosenblatt train"),
     ],
 )
@@ -158,7 +162,7 @@ def test_refusals(cli, text, cause):
     [
         'Sentence #,Word,POS,Tag\nSentence: 1,Jo,N,B-PER\n,",",P,O\nSentence: 2,"""",P,O\n',
         'Labels of May;;\n;;\n태그;단어;문장 번호\nB-PER;Jo;7\n;;\nO;,;7\nO;"""";8\n',
-        ',sentence_id,words,labels\n0,0,Jo,B-PER\n1,0,",",O\n2,1,"""",O\n',
+        ',sentence_id,words,labels\n0,0,Jo,B-PER\n1,０,",",O\n2,1,"""",O\n',
         'doc\tsent\tn\ttoken\tner\na\t1\t1\tJo\tB-PER\na\t1\t2\t,\tO\nb\t1\t1\t""""\tO\n',
         'word,tag\nJo,B-PER\n",",O\n,\n"""",O\n',
         'token tag\nJo B-PER\n, O\n\n" O\n',

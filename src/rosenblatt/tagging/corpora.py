@@ -219,6 +219,7 @@ def open_corpus(
         token = columns.token - (columns.token > columns.tag)
     if options.token_column:
         token = file.position(str(options.token_column), "--token-column")
+        file.sentence_columns = [j for j in file.sentence_columns if j != token]
     if options.column:
         tag = file.position(str(options.column), "--column")
     elif file.kind == "conllu" and not to_tag:
@@ -230,6 +231,8 @@ def open_corpus(
 def _refuse_wrong_guess(corpus: LineCorpus) -> None:
     """Refuse columns that would teach words as tags, or whole texts as tokens."""
     file, cells = corpus.file, corpus.file.sample(corpus.token)
+    if not any(cells) or corpus.token in file.sentence_columns:
+        raise Refusal("needs_two_columns", file=file.name)
     others = [j for j in range(file.width) if j != corpus.token]
     if len(others) > 1 and all("=" in cell[1:] for j in others for cell in file.sample(j)):
         raise Refusal("crfsuite_layout", file=file.name)

@@ -1,6 +1,7 @@
 """Reading corpora of lines. Each sentence keeps its lines, so that a file can be written with new tags."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -265,9 +266,10 @@ class CorpusFile:
             is_blank = self._is_blank(text)
             if not is_blank and (cells := self._row(text, number, sentence)) is not None:
                 # An empty cell continues the sentence, since some files number only its first token.
-                if ids and (changed := {j: cells[j] for j in ids if cells[j] not in ("", ids[j])}):
+                given = ids and {j: unicodedata.normalize("NFKC", cells[j]) for j in ids if cells[j]}
+                if not given.items() <= ids.items():
                     yield sentence
-                    sentence, ids = Sentence(first=number), ids | changed
+                    sentence, ids = Sentence(first=number), ids | given
                 sentence.rows.append(cells)
                 sentence.places.append(len(sentence.lines))
             sentence.lines.append(line)

@@ -43,7 +43,9 @@ class Record(NamedTuple):
 
 
 def is_json(source: CorpusLines) -> bool:
-    return bool(_OPENING.match("".join(source.head[:20])))
+    """A code fence or a comment above the JSON is passed over here, so that reading can name it."""
+    skipped = bool(source.head) and source.head[0].startswith(("```", "//"))
+    return bool(_OPENING.match("".join(source.head[skipped:20])))
 
 
 def _is_whole_value(line: str) -> bool:

@@ -113,7 +113,8 @@ def header_of(texts: list[str]) -> Header | None:
             )
             # Between spaces, any short sentence about words and tags could pass, so every name must be known.
             is_prose = separator == " " and len(tokens + others) < len(names)
-            if commonest_width(below)[0] == len(names) and not (is_data or is_prose):
+            fits = commonest_width(below)[0] == len(names) if below else len(names) > 2
+            if fits and not (is_data or is_prose):
                 return Header(line, separator, names)
     return None
 
