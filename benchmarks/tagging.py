@@ -103,7 +103,7 @@ def contender(name, folder):
 
 
 def time_once(name, folder):
-    """Run in a process of its form. A few training sentences finish the loading; the test text comes once."""
+    """Run in a process of its own. A few training sentences finish the loading; the test text comes once."""
     tag = contender(name, folder)
     first, test = json.loads((folder / "samples").read_text())
     tag(first)
@@ -179,7 +179,7 @@ def speed(data, folder):
         ],
         ["`predict` on 25,096 tokens", batch, by_nltk, by_crf, ratio(by_nltk, batch), ratio(by_crf, batch)],
         ["`tag`, a sentence a call", single, by_nltk, by_crf, ratio(by_nltk, single), ratio(by_crf, single)],
-        ["NLTK's form model, imported", converted, by_nltk, "", ratio(by_nltk, converted), ""],
+        ["NLTK's own model, imported", converted, by_nltk, "", ratio(by_nltk, converted), ""],
         ["`annotate`, learned splitting", learned, treebank, "", ratio(treebank, learned), ""],
         ["`annotate`, by rules", by_rules, treebank, "", ratio(treebank, by_rules), ""],
         ["`tag` and `partial_fit` in turn, a sentence", alternating, "", "", "", ""],

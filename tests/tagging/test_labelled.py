@@ -186,9 +186,15 @@ def test_tables_of_tokens(text):
         ";\tP\n$\tS\n$5\tN\n",
         "$5 CD B-NP\n; : O\n1 CD B-NP\n",
         '{\tP\n"\tQ\n}\tP\n',
+        "a 0 O\n3 1 O\n3 2 B-X\n",
         "a 1 X\nb 1 Y\nc 2 X\nd 2 Y\n",
     ],
 )
 def test_no_guess_takes_a_token_from_a_plain_file(text):
     write("c", text)
     assert read_corpus("c")[0] == [[line.split()[0] for line in text.splitlines()]]
+
+
+def test_numbered_tokens_are_not_numbered_sentences():
+    write("c", "1 Yes X\n\n1 No Y\n")
+    assert read_corpus("c")[0] == [["Yes"], ["No"]]

@@ -265,6 +265,8 @@ def open_tagged(path: str, options: CorpusOptions, trained: Trained, notes: Note
         if file.kind == "columns" and not options.token_column:
             _refuse_wrong_guess(corpus)
         notes.add("corpus_columns", where, encoding=file.encoding.upper(), token=token, tag=tag)
+        if file.header_line:
+            notes.add("corpus_header", Place(file.name, line=file.header_line))
         if file.sentence_columns:
             notes.add("corpus_sentence_ids", where, column=file.sentence_columns[0] + 1)
     return corpus

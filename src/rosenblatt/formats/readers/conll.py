@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from rosenblatt import limits
 from rosenblatt.formats.readers import corpus_lines
@@ -85,7 +86,7 @@ class CorpusFile:
         elif self.kind in ("slash", "rows"):
             self.width = 2
         elif self.kind == "columns":
-            self._find_sentence_columns(len(source.head) - len(texts), numbered[0][0] if numbered else 0)
+            self._find_sentence_columns([n for n, _ in numbered])
 
     def _token_lines(self, texts: list[str]) -> list[str]:
         """Leave out the lines that look like comments, unless that leaves none."""
@@ -94,14 +95,20 @@ class CorpusFile:
         plain = [text for text in texts if not text.startswith(("#", "-DOCSTART-"))]
         return plain or [text for text in texts if not _METADATA.match(text)]
 
-    def _find_sentence_columns(self, blank_lines: int, first_line: int) -> None:
+    def _find_sentence_columns(self, filled_lines: list[int]) -> None:
+        blank_lines = sum(after > before + 1 for before, after in pairwise(filled_lines))
         rows = [row for row in self._sample if len(row) == self.width]
         self.sentence_columns = corpus_lines.sentence_columns(rows, self.names, blank_lines)
         if self.sentence_columns or self.names or not rows or re.search("[0-9]", rows[0][0]):
             return
         # A first row without a number above numbered sentences is a header, whatever its names are.
-        if found := corpus_lines.sentence_columns(rows[1:], [], blank_lines):
-            self.sentence_columns, self.names, self.header_line = found, rows[0], first_line
+        found = corpus_lines.sentence_columns(rows[1:], [], blank_lines)
+        if (
+            found
+            and len({row[0] for row in rows[1:]}) > 2
+            and all(row[-1] != rows[0][-1] for row in rows[1:])
+        ):
+            self.sentence_columns, self.names, self.header_line = found, rows[0], filled_lines[0]
             self._sample.remove(rows[0])
 
     def sample(self, column: int) -> list[str]:

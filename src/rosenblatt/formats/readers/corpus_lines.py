@@ -127,13 +127,13 @@ def _runs_of_ids(cells: list[str]) -> int:
 
 
 def sentence_columns(rows: list[list[str]], names: list[str], blank_lines: int) -> list[int]:
-    """Return the columns whose change of value starts a new sentence, in a file with a token on each line."""
+    """Return the columns whose change starts a sentence. ``blank_lines`` counts those between tokens."""
     if found := named(names, _SENTENCE_NAME):
         return found + named(names, _DOCUMENT_NAME)
     if not rows or len(rows[0]) < 3:
         return []
     for j in range(2 if all(row[0].isdecimal() for row in rows) else 1):  # the first may number the rows
         runs = _runs_of_ids([row[j] for row in rows])
-        if runs and blank_lines <= runs + 1:  # with more blank lines, the IDs are those of documents
+        if runs and blank_lines < runs:  # with more blank lines, the IDs are those of documents
             return [j]
     return []
