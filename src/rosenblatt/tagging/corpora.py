@@ -231,7 +231,7 @@ def open_corpus(
 def _refuse_wrong_guess(corpus: LineCorpus) -> None:
     """Refuse columns that would teach words as tags, or whole texts as tokens."""
     file, cells = corpus.file, corpus.file.sample(corpus.token)
-    if not any(cells) or corpus.token in file.sentence_columns:
+    if (file.header_line and not any(cells)) or corpus.token in file.sentence_columns:
         raise Refusal("needs_two_columns", file=file.name)
     others = [j for j in range(file.width) if j != corpus.token]
     if len(others) > 1 and all("=" in cell[1:] for j in others for cell in file.sample(j)):
