@@ -81,6 +81,14 @@ def test_vectors_tag_words_that_training_never_saw():
             tagger.predict(bad)
 
 
+def test_the_training_words_vectors_are_centred_and_scaled():
+    sentences, tags = SEEN[0] * 200, SEEN[1] * 200
+    model = Tagger(vectors=write_encoder(), max_iter=1).fit(sentences, tags)._model
+    ((batch, _, _),) = model.decoded(sentences, None, with_confidence=False)
+    assert np.abs(batch.extras.vectors.mean(axis=0)).max() < 0.05
+    assert (batch.extras.vectors**2).sum(axis=1).mean() == pytest.approx(4**2, rel=0.02)
+
+
 def test_vectors_in_a_stream_and_beside_features_of_ones_own():
     stream = Tagger(vectors=write_encoder())
     for _ in range(9):
