@@ -85,7 +85,7 @@ def inspect(model: object, *, top: int = 15, lang: str | None = None) -> Result:
         from rosenblatt.views import tagging
 
         facts = describe(found, top)
-        document = tagging.inspection(facts)
+        document = tagging.inspection(facts, reporter.say)
 
     def page() -> str:
         from rosenblatt.views.render import pages
