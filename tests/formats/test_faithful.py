@@ -185,6 +185,12 @@ def test_system_files_in_a_folder_are_passed_over(cli):
         ("△300", -300),
         ("5,00- €", -5),
         ("-5-", None),
+        ("DR 12.50", -12.5),
+        ("12.50(Cr)", 12.5),
+        ("12.50(Dr)", -12.5),
+        ("12,50+", 12.5),
+        ("65+", None),
+        ("CR 12", None),
     ],
 )
 def test_signs_as_accountants_write_them(cell, value):
@@ -198,10 +204,40 @@ def test_signs_as_accountants_write_them(cell, value):
         "3/5/2024 2:07 p.m. EST",
         "Tue Mar 05 2024 14:07:00 GMT+0900 (Korean Standard Time)", "2024년 3월 5일 화요일 오후 2시 7분",
         "05/Mar/2024:14:07:59 +0000", "Tue Mar  5 14:07:00 KST 2024",
+        "05MAR2024:14:07:09", "20240305T140709Z", "2024年3月5日 14:07", "24년 3월 5일 14.07.09",
+        "Tue 3/5/2024 14:07 Europe/Berlin", "2024-03-05 14:07:09 +0900 KST",
     ],
 )  # fmt: skip
 def test_dates_as_exports_write_them(cell):
     assert dates.readings(cell)["mdy"] * 1440 == pytest.approx(19_787 * 1440 + 14 * 60 + 7, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("cell", "seconds"),
+    [
+        ("20240305 140709", 9),
+        ("2024-03-05", 0),
+        ("2024-03-05 14:07:09.5", None),
+        ("5 Mar 24 14:07 CET", None),
+    ],
+)
+def test_the_seconds_that_a_workbook_can_hold(cell, seconds):
+    assert dates.whole_seconds(cell) == seconds
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [("2DR 4DR 2DR", "2DR"), ("1,3 1,7 2,3 2,7 3,7 1 2 3 4 5", 1.3)],
+)
+def test_cells_that_only_look_like_something_else(cells, first):
+    write("t.csv", "\n".join(["x", *cells.split()]) + "\n")
+    assert read_table("t.csv", separator="none")["x"][0].as_py() == first
+
+
+def test_a_code_is_found_among_few_values(cli):
+    write("t", "x,y\n" + "1,p\n2,q\n99,p\n" * 5)
+    cli("train t")
+    assert "99 fills 5 rows" in cli.err
 
 
 def test_a_workbook_keeps_the_cells(cli):

@@ -35,6 +35,26 @@ CASES = {
     "a short remark": (TABLE + "Source: our books\n", TABLE + "Source: our books,1,2,p\n"),
     "a named total": (TABLE + f"Subtotal,{A},{B},\n", TABLE + "Subtotal,1,2,\n"),
     "an average": (TABLE + f"Average,{A / 12:.1f},{B / 12:.2f},\n", TABLE + "Average,1,2,\n"),
+    "a total above": (HEADER + f"합계,{A},{B},\n" + BODY, HEADER + "합계,1,2,p\n" + BODY),
+    "a stale total": (TABLE + f"Total,{A + 3},{B + 40},\n", TABLE + f"Total,{A // 2},9,\n"),
+    "a total of formulas": (TABLE + "Total,,,\n", TABLE + "Total,4,,\n"),
+    "named subtotals": (
+        HEADER + "".join(f"E,{n},1,p\nE,7,2,q\nE,1,4,q\nNew York {n} Total,{n + 8},7,\n" for n in range(4)),
+        TABLE + "New York Total,2,3,\n",
+    ),
+    "a pivot table's subtotals": (
+        "g,shop,a,y\n" + "E,a,1,p\nE,b,2,q\nE,c,4,p\nE,Subtotal,7,\n" * 4,
+        "g,shop,a,y\n" + "E,a,1,p\nE,b,2,q\nE,c,4,p\n" * 4 + "E,Subtotal,7,\n",
+    ),
+    "a sum that is no chance": (
+        "g,a,y\n" + "E,0,0\n" * 9 + "W,1,1\nW,1,1\nE,1,0\nTotal,3,2\n",
+        "g,a,y\nE,1,0\nW,1,1\nTotal,2,1\n" + "E,2,0\nW,3,1\n" * 5,
+    ),
+    "remarks after a blank line": (TABLE + "\nNotes\nprovisional\n", TABLE + "\nNotes,1,2,p\n"),
+    "a row of checkboxes": (
+        "uses,,age,y\nMail,Phone,Open answer,Response\n" + "Mail,,31,p\n,Phone,45,q\n" * 6,
+        "mail,phone,age,y\nMail,Phone,refused,r\n" + "Mail,,31,p\n,Phone,45,q\n" * 6,
+    ),
     "an unnamed total": (TABLE + f",{A},{B},\n", TABLE + ",1,2,p\n"),
     "a padded remark": (TABLE + "* figures are rounded,,,\n", TABLE + "N,,,\n"),
     "the header again": (TABLE + HEADER, "text\n" + "".join(f"word {n}\n" for n in range(12)) + "text\n"),
@@ -49,9 +69,9 @@ COLUMNS = {
 
 
 def rows_of(text):
-    write("t", text)
+    write("t.csv", text)
     with warnings.catch_warnings(action="ignore"):
-        return len(read_table("t"))
+        return len(read_table("t.csv"))
 
 
 @pytest.mark.parametrize("rule", CASES)

@@ -14,6 +14,7 @@ from rosenblatt.formats.writers.destinations import replacing
 from rosenblatt.messages import Message, Refusal
 
 VERSION = 3
+_SCALARS = {str, int, float, bool, type(None)}
 _KEY = "rosenblatt"
 _START = b'{"__metadata__":{"rosenblatt"'  # after the eight bytes of the header's length
 _HEADER_BYTES = 100_000_000  # safetensors' own limit
@@ -31,7 +32,10 @@ def _split(node: object, path: str, arrays: dict[str, np.ndarray]) -> object:
         arrays[path] = np.ascontiguousarray(node)  # safetensors scrambles any other order
         return {"$array": path}
     if isinstance(node, dict):
-        return {key: _split(value, f"{path}.{key}".lstrip("."), arrays) for key, value in node.items()}
+        return {
+            key: value if type(value) in _SCALARS else _split(value, f"{path}.{key}".lstrip("."), arrays)
+            for key, value in node.items()
+        }
     if isinstance(node, list | tuple):
         return [_split(value, f"{path}.{n}", arrays) for n, value in enumerate(node)]
     return node.item() if isinstance(node, np.generic) else node

@@ -47,7 +47,7 @@ def _text_format(name: str, head: bytes) -> str:
         return "csv"
     if re.match(rb'\s*\[\s*\{\s*["}]', head):
         return "json"
-    if re.match(rb'\s*\{\s*["}]', head) or _LATER_OBJECT.match(head):
+    if re.match(rb'\s*\{\s*["}]', head) or (_LATER_OBJECT.match(head) and not separator):
         return "jsonl"
     if re.match(rb"(\s*%.*\n)*\s*@relation\b", head, re.I):
         raise Refusal("is_arff", file=name)

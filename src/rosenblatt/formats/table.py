@@ -117,8 +117,7 @@ class Table:
     @property
     def keeps_blank_rows(self) -> bool:
         """True if a row of empty cells is to be predicted. Among labelled rows it is only a spacer."""
-        has_label = len(self.names) > 1 and self.find(self.options.label or "") >= 0
-        return self.options.every_row and not has_label
+        return self.options.every_row and (len(self.names) == 1 or self.find(self.options.label or "") < 0)
 
     def column(self, wanted: str | int) -> int:
         """Return the position of a column that a user gave by name, or by number from 1."""
@@ -223,10 +222,10 @@ def as_text(column: pa.Array) -> pa.Array:
 def cell_texts(column: pa.Array, rows: np.ndarray) -> list[str]:
     """Return a few cells as text, with "" for a gap. For a few, this is quicker than ``as_text``."""
     positions = rows.tolist()
-    if (end := max(positions, default=0) + 1) <= 4 * len(positions):
-        first_cells = column[:end].to_pylist()
-        return [text_of(first_cells[n]) for n in positions]
-    return [text_of(column[n].as_py()) for n in positions]
+    if (end := max(positions, default=0) + 1) > 4 * len(positions):
+        return [text_of(column[n].as_py()) for n in positions]
+    first = column[:end].to_pylist()
+    return [first[n] if type(first[n]) is str else text_of(first[n]) for n in positions]
 
 
 def text_of(cell: object) -> str:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.formats.spelling import dates, numbers
-from rosenblatt.formats.table import NO_NUMBER, Chunk, as_text, cell_texts
+from rosenblatt.formats.table import NO_NUMBER, Chunk, as_text, text_of
 from rosenblatt.messages import Place
 from rosenblatt.tables.style import Style
 
@@ -81,10 +81,11 @@ class Cells:
             self.table.styles[self.name] = Style(self.table, self.name)
         self.style: Style = self.table.styles[self.name]
         self.values = column = pa.nulls(len(chunk), pa.string()) if position < 0 else chunk.columns[position]
-        if pa.types.is_dictionary(column.type):
+        if isinstance(column, pa.DictionaryArray):
             self.values, self.index = column.dictionary, column.indices.to_numpy().astype(np.intp)
         else:
             self.index = np.arange(len(column))
+        self._may_have_gaps = self.values.null_count > 0 or isinstance(self.values, pa.FloatingPointArray)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -92,25 +93,25 @@ class Cells:
 
     @cached_property
     def filled(self) -> np.ndarray:
-        if not (self.values.null_count or pa.types.is_floating(self.values.type)):
+        if not self._may_have_gaps:
             return np.ones(len(self.values), bool)
         return ~np.asarray(self.values.is_null(nan_is_null=True))
 
     def rows_of(self, values: np.ndarray) -> int:
         """Count the rows that hold the values which this mask picks."""
-        return len(self.index) if values.all() else int(self.counts[values].sum())
+        return len(self.index) if np.count_nonzero(values) == len(values) else int(self.counts[values].sum())
 
     @property
     def filled_rows(self) -> int:
-        return self.rows_of(self.filled)
+        return self.rows_of(self.filled) if self._may_have_gaps else len(self.index)
 
     def first_filled(self, count: int) -> np.ndarray:
         """Return the positions in ``values`` of the first ``count`` rows that are not gaps."""
-        return (self.index if self.filled.all() else self.index[self.filled[self.index]])[:count].copy()
+        return (self.index[self.filled[self.index]] if self._may_have_gaps else self.index)[:count].copy()
 
     def head(self, count: int) -> pa.Array:
         """Return the first values. A few of many are copied, so that the rest need not stay in memory."""
-        first = self.values[:count]
+        first = self.values[:count] if count < len(self.values) else self.values
         return pa.concat_arrays([first]) if len(self.values) > 2 * count else first
 
     def distinct(self) -> tuple[list[str], np.ndarray]:
@@ -133,8 +134,8 @@ class Cells:
 
     def place(self, value: int) -> Place:
         """Return the place of the first cell that holds ``values[value]``."""
-        (text,) = cell_texts(self.values, np.array([value]))
-        return self.chunk.at(int((self.index == value).argmax())).showing(text)
+        line = int(self.chunk.lines[(self.index == value).argmax()])
+        return Place(unit=self.table.unit, line=line, cell=text_of(self.values[value].as_py()))
 
     def _record(self, understood: np.ndarray, shown: dict[str, int], signs: dict[str, Place]) -> np.ndarray:
         signs.update({sign: self.place(at) for sign, at in shown.items() if sign not in signs})
@@ -149,7 +150,7 @@ class Cells:
 
     def unparsed(self, understood: np.ndarray) -> np.ndarray:
         """Return the positions of the values that are neither in the mask ``understood`` nor a gap."""
-        if understood.all():
+        if np.count_nonzero(understood) == len(understood):
             return self.index[:0]
         positions = np.flatnonzero(self.filled & ~understood & (self.counts > 0))
         if not len(positions):

@@ -194,7 +194,8 @@ class _Moments:
     mean: float = 0.0
     squares: float = 0.0
     gaps: bool = False
-    extremes: Counter = field(default_factory=Counter)  # the rows of the two lowest and two highest values
+    codes: Counter = field(default_factory=Counter)  # the rows of each extreme value that is made of nines
+    ends: list[float] = field(default_factory=list)  # the lowest and highest of the other values
 
     def see(self, cells: Cells, classes: Array) -> None:
         values = self.column.parse(cells)
@@ -214,38 +215,36 @@ class _Moments:
             largest = cells.place(np.flatnonzero(known)[np.abs(values).argmax()])
             raise Refusal("too_large", place=cells.style.place, cell=largest)
         self.count, self.mean = self.count + count, float(self.mean + step * share)
-        for _ in range(2):
-            is_end = np.zeros(len(values), bool)
-            for end in {values.min(), values.max()} if len(values) else ():
-                self.extremes[float(end)] += int(counts[values == end].sum())
-                is_end |= values == end
-            values, counts = values[~is_end], counts[~is_end]
+        ends = [float(values.min()), float(values.max())]
+        if codes := {end for end in ends if _NINES.fullmatch(f"{end:.15g}")}:
+            self.codes.update({code: int(counts[values == code].sum()) for code in codes})
+            ends = values[~np.isin(values, list(codes))].tolist()
+        ends += self.ends
+        self.ends = [min(ends), max(ends)] if ends else []
 
     def _warn_of_codes(self, notes: Notes) -> None:
         """Warn of a value made of nines that lies far from all others. Many systems write "unknown" so."""
-        values = sorted(self.extremes)
-        if len(values) <= 3:
-            return
-        for code, others in ((values[0], values[1:]), (values[-1], values[:-1])):
-            distance, text = min(abs(code - others[0]), abs(code - others[-1])), f"{code:.15g}"
-            if distance > _CODE_RANGES * (others[-1] - others[0]) and _NINES.fullmatch(text):
-                place = Place(column=self.column.name)
-                notes.warn("special_code", place, code=text, rows=self.extremes[code])
+        low, high = self.ends or (0, 0)
+        for code, rows in sorted(self.codes.items()):
+            if max(low - code, code - high) > _CODE_RANGES * (high - low) > 0:
+                notes.warn("special_code", Place(column=self.column.name), code=f"{code:.15g}", rows=rows)
 
     def result(self, notes: Notes) -> Learned:
-        column = replace(self.column, had_gaps=self.column.had_gaps or self.gaps, required=False)
+        column = self.column
+        changes: dict[str, Any] = {"had_gaps": column.had_gaps or self.gaps, "required": False}
         if self.count and (column.low is not None or not column.spread):
-            ends = [*self.extremes, *(end for end in (column.low, column.high) if end is not None)]
-            column = replace(column, low=min(ends), high=max(ends))
+            ends = [*self.ends, *self.codes, *(end for end in (column.low, column.high) if end is not None)]
+            changes.update(low=min(ends), high=max(ends))
             self._warn_of_codes(notes)
         if self.count and not column.spread:
             spread = (self.squares / self.count) ** 0.5 or abs(self.mean) or 1.0
-            column = replace(column, mean=self.mean, spread=spread, constant=not self.squares)
+            changes.update(mean=self.mean, spread=spread, constant=not self.squares)
         elif self.count and column.constant:
             # Its feature has always been 0, so it has no weight yet and may still be given its scale.
             spread = hypot((self.squares / self.count) ** 0.5, self.mean - column.mean)
-            column = replace(column, spread=spread, constant=False) if spread else column
-        return Learned(column, self.squares > 0 or (self.gaps and self.count > 0))
+            if spread:
+                changes.update(spread=spread, constant=False)
+        return Learned(replace(column, **changes), self.squares > 0 or (self.gaps and self.count > 0))
 
 
 @dataclass(frozen=True, eq=False)

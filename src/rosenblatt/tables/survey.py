@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.formats.spelling import clock, dates, names, numbers
+from rosenblatt.formats.spelling import clock, dates, numbers
 from rosenblatt.formats.table import as_text, cell_texts
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.tables import identifiers
@@ -34,6 +34,7 @@ _TITLES, _TITLE_WORDS = 20, 1.5  # different cells, and their words on average
 _COMMON_WORD, _COMMON_SHARE = 3, 0.8  # cells that have it, and such words' share
 _UNSPACED_CHARACTERS = 8  # of a text in a script that needs few spaces
 _CHOICES, _CHOICE_LISTS = re.compile(r"[1-9]\d?([,;| ] ?[1-9]\d?)*"), 4
+_NAME_OR_NUMBER = re.compile(r"'.+'|\d ?([dc]r|-)", re.I)  # such as Weka's '1', a car's 4DR and the grade 2-
 _SERIALS, _RECENT_SERIALS = (10_000, 60_000), (36_526, 49_310)  # 1927 to 2064, and 2000 to 2035
 _DATE_NAME = re.compile(r"date|day|birth|since|_(at|on)$|일$|일자|일시|날짜", re.I)
 
@@ -155,11 +156,12 @@ class Survey:
         if len(lists) < _CHOICE_LISTS or any(listed != sorted(set(listed)) for listed in lists.values()):
             return []
         firsts, lasts = {listed[0] for listed in choices.values()}, {listed[-1] for listed in lists.values()}
-        return list(lists) if len(lasts) > 1 and len(lasts - firsts) <= 1 + len(lasts) // 4 else []
+        # Every choice but the highest also starts some cell, which the digits of a fraction need not do.
+        return list(lists) if len(lasts) > 1 and max(lasts) <= max(firsts) + 1 else []
 
     def _holds_numbers(self) -> bool:
-        quoted = any(names.unquoted(text) != text for text in self.first_cells[:1])
-        if self.declared == "no number" or (quoted and len(self._counts) <= _MEASURED_VALUES):
+        may_be_names = any(map(_NAME_OR_NUMBER.fullmatch, self.first_cells))
+        if self.declared == "no number" or (may_be_names and len(self._counts) <= _MEASURED_VALUES):
             return False
         if not self._mostly(self.numbers):
             return not self.filled

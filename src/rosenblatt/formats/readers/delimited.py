@@ -111,7 +111,8 @@ def _guess_separator(table: Table, lines: list[str]) -> str:
     best = max(strict or "\t;|,", key=lambda mark: fits[mark].even_rows + fits[mark].clean_cells / 4)
     fit, spaces = fits[best], fits[" "]
     spaces_lead = spaces.clean_cells > fit.clean_cells + 0.2 or spaces.even_rows > 2 * fit.even_rows
-    if spaces_lead and spaces.even_rows >= max(fit.even_rows, 0.6):
+    names_one_column = promised and lines and len(lines[0].split()) == 1
+    if spaces_lead and spaces.even_rows >= max(fit.even_rows, 0.6) and not names_one_column:
         return " "
     return best if fit.even_rows > 0.3 else _NONE
 

@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 from rosenblatt.formats.readers import workbook_size
 from rosenblatt.formats.spelling import clock
 from rosenblatt.formats.spelling.names import Names, key
-from rosenblatt.formats.table import Chunk, Table, text_of
+from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.formats.tidy import heading, tidying
 from rosenblatt.formats.tidy.header_rules import Row
 from rosenblatt.messages import Refusal
@@ -27,7 +27,7 @@ _SUMMARY_RATIO, _SHORT_RATIO, _SHORT_ROWS = 10, 4, 30
 
 def _text(cell: object) -> str:
     if isinstance(cell, float):
-        return text_of(cell)
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
     if isinstance(cell, timedelta):
@@ -80,8 +80,12 @@ def _rows(sheet: CalamineSheet, fractions: set[int]) -> Iterator[Row]:
         if column == right:
             ends[top].append((column - left, bottom))
     for n, row in enumerate(sheet.iter_rows() if sheet.height else ()):
-        cells = list(map(_text, row))
-        fractions.update(j for j, cell in enumerate(row) if type(cell) is float and not cell.is_integer())
+        cells = []
+        for j, cell in enumerate(row):
+            if type(cell) is float and not cell.is_integer():
+                fractions.add(j)
+                cell = repr(cell)
+            cells.append(cell if type(cell) is str else _text(cell))
         merged |= {j: (bottom, cells[j]) for j, bottom in ends.get(n, ()) if 0 <= j < len(cells)}
         for j, (bottom, text) in merged.items():
             cells[j] = text if n <= bottom else cells[j]

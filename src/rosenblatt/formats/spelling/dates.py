@@ -12,18 +12,21 @@ _MONTHS = (
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
 _TIME = (
-    r"(?:[t ,:]+(?:at )?(?P<korean>오전|오후)? ?(?P<hour>\d\d?)(?::|시 ?)(?P<minute>\d\d?)분?"
-    r"(?:(?::| )\d\d?(?:[.,]\d+|초)?)? ?(?P<half>[ap]\.?m\.?|오전|오후)?"
+    r"(?:[t ,:]+(?:at )?(?P<korean>오전|오후)? ?(?P<hour>\d\d?)"
+    r"(?:(?:[:.]|시 ?|(?=\d{4}(?!\d)))(?P<minute>\d\d?)분?(?:[:. ]?(?P<second>\d\d?)(?P<part>[.,]\d+)?초?)?"
+    r"|(?= ?[ap]m)) ?(?P<half>[ap]\.?m\.?|오전|오후)?"
     # The hour on the writer's own clock is the useful one, so the zone is passed over.
-    r" ?(?:z|utc|[a-z]{1,3}t)?(?: ?[+-]\d\d?(?::?\d\d)?)?)?"
+    r"(?P<zone>(?: ?(?:z|utc|[a-z]{1,3}t|[a-z]+/[a-z_]+|[+-]\d\d?(?::?\d\d)?)){0,2}))?"
 )
 _DAY, _NAME, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<m>[a-z]{3,9})\.?", r"(?P<y>\d{4}|\d\d)"
 _FORMS = [
-    re.compile(rf"(?:[a-z]{{3,9}}, )?{form}(?: ?\(.\)| .요일)?{_TIME}", re.ASCII)
+    re.compile(
+        rf"(?:[a-z]{{3,9}}, |(?:mon|tue|wed|thu|fri|sat|sun) )?{form}(?: ?\(.\)| .요일)?{_TIME}", re.ASCII
+    )
     for form in (
-        r"(?P<y>\d{4}) ?[-/.년] ?(?P<m>\d\d?) ?[-/.월] ?(?P<d>\d\d?) ?[.일]?",
+        r"(?P<y>\d{4}|\d\d(?=년)) ?[-/.년年] ?(?P<m>\d\d?) ?[-/.월月] ?(?P<d>\d\d?) ?[.일日]?",
         r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)",
-        rf"{_DAY}[ /-]{_NAME},?[ /-]{_YEAR}",
+        rf"{_DAY}[ /-]?{_NAME},?(?:[ /-]|(?=\d{{4}})){_YEAR}",
         rf"{_NAME} {_DAY},? {_YEAR}",
         r"(?P<a>\d\d?)([-/.]) ?(?P<b>\d\d?)\2 ?(?P<y>\d{4})",
         r"(?P<a>\d\d?)([-/])(?P<b>\d\d?)\2(?P<y>\d\d)",
@@ -64,13 +67,25 @@ def _spelled_out(text: str) -> float | None:
     return (one.replace(second=0, microsecond=0) - _START).total_seconds() / 86_400 if one == other else None
 
 
+def _match(text: str) -> re.Match | None:
+    return next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+
+
+def whole_seconds(cell: str) -> int | None:
+    """Return the seconds of a date's time, or None if it may also have a fraction of a second or a zone."""
+    match = _match(cell.strip().lower())
+    if not match:
+        return None if ":" in cell else 0
+    return None if match["zone"] or (match["part"] or "").strip(".,0") else int(match["second"] or 0)
+
+
 @lru_cache(2**14)
 def readings(cell: str) -> dict[str, float]:
     """Return the cell as days since 1970, under each order of day, month and year that fits it."""
     text = cell.strip().lower()
     if not 6 <= len(text) <= _LONGEST:
         return {}
-    match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    match = _match(text)
     if not match:
         days = _spelled_out(text)
         return {} if days is None else dict.fromkeys(ORDERS, days)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
+from functools import cached_property
 
 from rosenblatt.messages import Refusal
 
@@ -64,6 +65,11 @@ class Names:
     def __len__(self) -> int:
         return len(self.names)
 
+    @cached_property
+    def _levels(self) -> int:
+        """How many of the keys apply. The last one is only for names that are all True, False, 1 or 0."""
+        return len(_KEYS) if _are_truth_values(self.names) else len(_KEYS) - 1
+
     def _positions(self, level: int) -> dict[str, int]:
         if level not in self._by_key:
             positions: dict[str, int] = {}
@@ -76,8 +82,7 @@ class Names:
         """Return the position of the name, or -1 if none matches, or several do."""
         if text in self._exact or not self.names:
             return self._exact.get(text, -1)
-        levels = len(_KEYS) if _are_truth_values(self.names) else len(_KEYS) - 1
-        found = (self._positions(level).get(_KEYS[level](text), -1) for level in range(levels))
+        found = (self._positions(level).get(_KEYS[level](text), -1) for level in range(self._levels))
         return next((position for position in found if position >= 0), -1)
 
     def column(self, wanted: str | int, where: str) -> int:

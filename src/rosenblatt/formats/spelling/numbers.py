@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
+from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +18,14 @@ _MONEY = r"(?:US|R|C|A|HK)?\$|[€£¥₩￦￥₹₽¢원円元\\]|KRW|USD|EUR|
 _MEASURE = "kg|mg|g|km|cm|mm|m|ml|°C|°F|years|만원|천원|세|명|개월|개|회|점|건|시간|분"
 MULTIPLES = ("만원", "천원")
 _SAME_MONEY = dict.fromkeys(("원", "￦", "\\", "KRW"), "₩") | {"USD": "$", "US$": "$", "EUR": "€"}
+_SIDE = r"(?i:[dc]r\.?)"
 UNITS = f"%|{_MONEY}|{_MEASURE}"
 # Accountants write a negative amount in brackets, with a trailing minus or a triangle, or as a debit.
+# A leading DR or a trailing plus counts only with cents, since "CR 12" and "65+" are names.
 _AMOUNT = re.compile(
-    rf"(?P<open>\()?(?P<sign>[+△▲-]?) ?(?P<before>{_MONEY})? ?(?P<inner>\()?(?P<late>[+-]?)"
-    rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][+-]?[0-9]{{1,4}})?(?(inner)\))(?P<trailing>-?)"
-    rf" ?(?P<after>{UNITS})?(?(open)\)) ?(?P<side>-|(?i:[dc]r\.?))?"
+    rf"(?P<open>\()?(?P<sign>[+△▲-]?|{_SIDE}(?=.*[.,]\d\d$)) ?(?P<before>{_MONEY})? ?(?P<inner>\()?"
+    r"(?P<late>[+-]?) ?(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)(?P<power>[eE][+-]?[0-9]{1,4})?(?(inner)\))"
+    rf"(?P<trailing>-?|(?<=[.,]\d\d)\+) ?(?P<after>{UNITS})?(?(open)\)) ?(?P<side>-|{_SIDE}|\({_SIDE}\))?"
 )
 _BODY = {
     mark: re.compile(
@@ -30,7 +33,8 @@ _BODY = {
     )
     for mark, other in (".,", ",.")
 }
-_BARE = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?")
+BARE = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?")
+_POINT_ONLY = re.compile(r"-?[0-9]{1,20}\.(?![0-9]{3}$)[0-9]{1,20}")  # but 1.250 may group thousands
 _LONGEST = 400  # characters
 _DIGIT = "[0-9０-９]"
 _FIRST_CELLS = 4
@@ -45,6 +49,8 @@ class Spelled(NamedTuple):
 
 @lru_cache(2**14)
 def spelled(cell: str) -> Spelled:
+    if _POINT_ONLY.fullmatch(cell):  # the commonest case, which the rest would take ten times as long over
+        return Spelled({".": cell}, "")
     match = _AMOUNT.fullmatch(unquoted(cell.translate(_PLAIN).strip())) if len(cell) < _LONGEST else None
     if not match:
         return Spelled({}, "")
@@ -52,7 +58,7 @@ def spelled(cell: str) -> Spelled:
     if len(signs) > 1:
         return Spelled({}, "")
     digits, unit = match["digits"], match["before"] or match["after"] or ""
-    sign = "-" if signs and signs[0][0] not in "+cC" else ""
+    sign = "-" if signs and (signs[0].strip("()") or "-")[0] not in "+cC" else ""
     power = f"e{int((match['power'] or 'e0')[1:]) - 2}" if unit == "%" else match["power"] or ""
     marks = [mark for mark in ".," if _BODY[mark].fullmatch(digits) and digits != mark]
     forms = {mark: sign + digits.translate(_GROUPING[mark]) + power for mark in marks}
@@ -71,7 +77,7 @@ def exact_label(text: str) -> int | float:
 
 
 def is_number(cell: str) -> bool:
-    return bool(_BARE.fullmatch(cell) or spelled(cell).forms)
+    return bool(BARE.fullmatch(cell) or spelled(cell).forms)
 
 
 def _cast(cells: pa.Array, mark: str) -> np.ndarray | None:
@@ -131,8 +137,8 @@ def survey(cells: pa.Array, bare: np.ndarray | None = None) -> tuple[np.ndarray,
             continue
         # Among plain numbers, it is enough to find one that settles the mark and one that is not 0.
         numbers = np.isfinite(values)
-        for at in np.flatnonzero(numbers & (values != 0))[:1].tolist():
-            signs[""] = at
+        if (nonzero := numbers & (values != 0)).any():
+            signs[""] = int(nonzero.argmax())
         for at, cell in _cells_with_mark(cells, mark):
             _add_signs(cell, at, signs)
             if mark in signs:
@@ -148,7 +154,7 @@ def survey(cells: pa.Array, bare: np.ndarray | None = None) -> tuple[np.ndarray,
 
 def _add_signs(cell: str, at: int, signs: dict[str, int]) -> bool:
     forms, unit = spelled(cell)
-    if not forms or not np.isfinite(value := float(next(iter(forms.values())))):
+    if not forms or not isfinite(value := float(next(iter(forms.values())))):
         return False
     if len(forms) == 1:
         signs.setdefault(next(iter(forms)), at)

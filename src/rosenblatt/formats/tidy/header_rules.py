@@ -5,7 +5,7 @@ A row is judged by how well it fits the columns of the later rows, never by what
 
 import re
 from collections import Counter
-from itertools import pairwise, takewhile
+from itertools import filterfalse, pairwise, takewhile, zip_longest
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ def is_figure(cell: str) -> bool:
 
 
 def count_filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    return len(list(filter(str.strip, cells)))
 
 
 def first_filled(cells: list[str]) -> str:
@@ -52,15 +52,18 @@ class SampleColumn:
     """The filled cells of one column, in some rows that are surely data."""
 
     def __init__(self, cells: list[str], rows: int) -> None:
-        self.cells = cells
-        words = [cell for cell in cells if not is_figure(cell)]
+        self.cells, self.always_filled = cells, len(cells) > _NEARLY_ALL * rows
+        words = list(filterfalse(is_figure, filterfalse(numbers.BARE.fullmatch, cells)))
         self.numeric = len(words) < len(cells) / 2
         self.counts = Counter(map(key, words if self.numeric else cells))
-        self.always_filled = len(cells) > _NEARLY_ALL * rows
 
     @property
     def has_few_values(self) -> bool:
         return not self.numeric and len(self.cells) >= max(6, 3 * len(self.counts))
+
+    @property
+    def is_checkbox(self) -> bool:
+        return not (self.numeric or self.always_filled) and len(self.counts) == 1
 
     def surprise(self, word: str) -> float:
         """Return minus the log of the chance that a data row has this word, which no sample row has."""
@@ -68,6 +71,13 @@ class SampleColumn:
         if self.cells and len(word.split()) < min(len(cell.split()) for cell in self.cells):
             seen_once = 0
         return -log((seen_once + 1) / (len(self.cells) + 1))
+
+    def expected_count(self, word: str) -> float:
+        """Return the word's count, reduced if it occurs once among words that hardly ever repeat."""
+        if (count := self.counts[key(word)]) != 1:
+            return count
+        words_seen = Counter(self.counts.values())  # Good and Turing's estimate again
+        return min(1, (2 * words_seen[2] + 1) / words_seen[1])
 
     def spans(self, number: float) -> bool:
         values = [value for value in map(numbers.value_of, self.cells) if value is not None]
@@ -80,9 +90,9 @@ class Sample:
     def __init__(self, rows: list[Row], width: int, options: Options) -> None:
         self.gaps, self.width = {*options.gaps, *NO_NUMBER}, width
         rows = rows[: max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // width)]
-        columns = ([cells[j].strip() for _, cells in rows if j < len(cells)] for j in range(width))
+        columns = zip_longest([""] * width, *(row.cells[:width] for row in rows), fillvalue="")
         self.columns = [
-            SampleColumn([cell for cell in cells if cell.lower() not in self.gaps], len(rows))
+            SampleColumn([cell for cell in map(str.strip, cells) if cell.lower() not in self.gaps], len(rows))
             for cells in columns
         ]
 
@@ -127,7 +137,7 @@ class Sample:
             elif column.numeric:
                 # A word among numbers is rare, even if the sample is too small to show that.
                 evidence += log(max(len(column.cells), _NUMBERS_PER_WORD) / (column.counts[key(cell)] + 1))
-            elif count := column.counts[key(cell)]:
+            elif count := column.expected_count(cell):
                 odds = _NAME_IS_A_VALUE * len(column.cells) / len(column.counts) / count
                 as_values.append(min(0, log(odds)))
             else:
@@ -185,8 +195,9 @@ def header_by_shape(rows: list[list[str]], most_filled: int, sample: Sample, opt
     return min(full, key=lambda n: (any(map(is_figure, rows[n])) and n < full[-1], len(set(rows[n])) < most))
 
 
-def continues_header(cells: list[str], later: list[Row], sample: Sample, options: Options) -> bool:
-    """True if a row right under the header holds units or more names, and so is no data."""
+def continues_header(rows: list[Row], n: int, sample: Sample, options: Options) -> bool:
+    """True if row n, which is right under the header, holds units or more names, and so is no data."""
+    cells = rows[n].cells
     telling = sample.telling_cells(cells)
     if telling and {key(cell) for cell, _ in telling} <= set(options.subheadings):
         return True
@@ -197,9 +208,12 @@ def continues_header(cells: list[str], later: list[Row], sample: Sample, options
         return True
     if options.every_row:  # training has settled what else may stand under the header
         return False
+    # A survey names a checkbox in its second row, and then fills the column with that same name.
+    has_groups = count_filled(rows[n - 1].cells) < len(cells)
+    checkboxes = {column for column in sample.columns if has_groups and column.is_checkbox}
     for j, (cell, column) in enumerate(zip(cells, sample.columns)):
-        values = (key(row.cells[j]) for row in later if j < len(row.cells))
-        if cell.strip() and not column.numeric and key(cell) in values:
+        values = (key(row.cells[j]) for row in rows[n + 1 :] if j < len(row.cells))
+        if cell.strip() and not column.numeric and column not in checkboxes and key(cell) in values:
             return False
-    misfits = len(over_figures) + sum(column.has_few_values for _, column in telling)
+    misfits = len(over_figures) + sum(col.has_few_values and col not in checkboxes for _, col in telling)
     return misfits > 1 or (bool(over_figures) and all(len(cell) <= 3 for cell, _ in telling))

@@ -37,7 +37,7 @@ class _Parts(NamedTuple):
 
 def _length(cells: list[str]) -> int:
     """Return the number of cells up to the last filled one."""
-    return max((n for n, cell in enumerate(cells, 1) if cell.strip()), default=0)
+    return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
 
 
 def _joined(groups: list[str], names: list[str]) -> list[str]:
@@ -114,7 +114,7 @@ def _divide(rows: list[Row], width: int, options: Options) -> _Parts:
     if first > start and _completes(rows[first - 1].cells, rows[first].cells):
         first -= 1
     while end < len(rows) - 1 and not options.keep_all_rows and rows[end].cells != rows[first].cells:
-        if not header_rules.continues_header(rows[end].cells, rows[end + 1 :], sample, options):
+        if not header_rules.continues_header(rows, end, sample, options):
             break
         end += 1
     return _Parts(rows[:first], rows[first:end], rows[end:])
@@ -201,7 +201,7 @@ def find(table: Table, head: list[Row]) -> Heading:
         names = _over_all_cells(table, _names_in([row.cells for row in parts.header]), parts.data, width)
         width = max(width, _length(names))
     names, *body = ((cells + [""] * width)[:width] for cells in (names, *body))
-    used = [j for j in range(width) if any(cells[j].strip() for cells in [names, *body])]
+    used = [j for j, cells in enumerate(zip(names, *body)) if any(map(str.strip, cells))]
     if not used:
         line, cells = parts.data[0]
         raise Refusal("no_usual_row", place=table.where(line), cells=len(cells), width=width)

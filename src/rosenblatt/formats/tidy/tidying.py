@@ -24,7 +24,7 @@ def _is_phrase(cell: str) -> bool:
     return bool(_PHRASE.search(cell.strip())) and not is_figure(cell)
 
 
-def _kind_of_misfit(cells: list[str], heading: Heading, closing: bool) -> str | None:
+def _kind_of_misfit(cells: list[str], heading: Heading, closing: bool, after_blank: bool) -> str | None:
     """Return the note for a row of the wrong width that is plainly no data, or None if it may be data."""
     if cells[0].lstrip().startswith("#") and not cells[0].startswith("#N/A"):
         return "comment_skipped"
@@ -32,7 +32,7 @@ def _kind_of_misfit(cells: list[str], heading: Heading, closing: bool) -> str | 
         return None
     if re.match(SUMMARY_NAME, cells[0].strip()):
         return "total_skipped"
-    is_remark = closing and _is_phrase(first_filled(cells))
+    is_remark = closing and (after_blank or _is_phrase(first_filled(cells)))
     if heading.omits_last_cells:
         is_remark &= bool(cells[0].strip()) and not any(map(_is_phrase, heading.columns[0].cells))
     return "remark_skipped" if is_remark else None
@@ -50,7 +50,7 @@ def rows_to_chunk(table: Table, heading: Heading, rows: list[Row], last: bool) -
     used, width, kept, lines = heading.used, heading.width, [], []
     all_used, length = len(used) == width, used[-1] + 1
     unused = sorted(set(range(width)) - set(used))
-    end = len(rows)  # where the closing rows begin
+    end, last_blank = len(rows), -1  # ``end`` is where the closing rows begin
     while last and end and (len(rows[end - 1].cells) < length or count_filled(rows[end - 1].cells) <= 1):
         end -= 1
     for n, (line, cells) in enumerate(rows):
@@ -60,10 +60,11 @@ def rows_to_chunk(table: Table, heading: Heading, rows: list[Row], last: bool) -
             continue
         if not count_filled(cells) and len(cells) < length and len(used) > 1:
             table.notes.count("blank_rows", table.place, 1, table.at(line))
+            last_blank = n
             continue
         has_extra = count_filled(cells[width:] + [cells[j] for j in unused if j < len(cells)])
         if has_extra or (len(cells) < length and count_filled(cells)):
-            kind = _kind_of_misfit(cells, heading, closing=last and n + 1 >= end)
+            kind = _kind_of_misfit(cells, heading, last and n + 1 >= end, after_blank=end <= last_blank)
             if kind and not table.options.keep_all_rows:
                 _note_skipped(table, kind, line, cells)
                 continue
@@ -97,6 +98,9 @@ def _is_closing_remark(chunk: Chunk, n: int, heading: Heading, after_blank: bool
 
 def _drop_summaries(chunk: Chunk, heading: Heading, first: pa.Array, is_data: np.ndarray, last: bool) -> None:
     table, totals = chunk.table, Totals(chunk, heading, first, is_data)
+    if totals.opens_table():
+        _note_skipped(table, "total_skipped", chunk.lines[0], chunk.row(0))
+        is_data[0] = False
     closing = np.flatnonzero(is_data)[:1:-1][:_CLOSING_ROWS].tolist() if last else []
     subtotals = totals.subtotals()
     is_data[subtotals] = False

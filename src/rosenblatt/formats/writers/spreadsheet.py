@@ -13,13 +13,12 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt import limits
+from rosenblatt.formats.spelling.dates import whole_seconds
 from rosenblatt.formats.writers import csv_output, destinations
 from rosenblatt.messages import Message
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
 _PLAIN_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_SECONDS = re.compile(r"\d:\d\d:(\d\d)")
-_MORE_THAN_SECONDS = re.compile(r"\d:\d\d(:\d\d[.,]0*[1-9]|.*([+-]\d|z$|utc|[a-z]t$))|초", re.I)  # or a zone
 _EXCEL_DIGITS = 15
 _FIRST_DAY = -25_508  # 1 March 1900, before which Excel has no right dates
 _CELL_CHARACTERS = 32_767
@@ -76,10 +75,9 @@ class Parsed(NamedTuple):
             # A float that a program wrote in full has 16 or 17 digits, and Excel stores those too.
             is_full_float = "." in cell and repr(value) == cell and abs(value) < 1e15
             return value if is_full_float or _fits_excel(cell) else cell
-        if value < _FIRST_DAY or _MORE_THAN_SECONDS.search(cell):
+        if value < _FIRST_DAY or (seconds := whole_seconds(cell)) is None:
             return cell
-        seconds = _SECONDS.search(cell)
-        return _EPOCH + timedelta(minutes=round(value * 1440), seconds=int(seconds[1]) if seconds else 0)
+        return _EPOCH + timedelta(minutes=round(value * 1440), seconds=seconds)
 
     def to_pylist(self) -> list[Cell]:
         return list(map(self._typed, self.cells.to_pylist(), self.values.tolist()))
