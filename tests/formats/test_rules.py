@@ -50,6 +50,10 @@ CASES = {
         "g,a,y\n" + "E,0,0\n" * 9 + "W,1,1\nW,1,1\nE,1,0\nTotal,3,2\n",
         "g,a,y\nE,1,0\nW,1,1\nTotal,2,1\n" + "E,2,0\nW,3,1\n" * 5,
     ),
+    "a lone sum in one column": (
+        "g,a,y\n" + "E,1,0\nW,2,1\n" * 6 + "Total,18,\n",
+        "g,a,y\nE,7,0\nW,3,1\nTotal,10,0\n" + "E,2,0\nW,3,1\n" * 5,
+    ),
     "remarks after a blank line": (TABLE + "\nNotes\nprovisional\n", TABLE + "\nNotes,1,2,p\n"),
     "a row of checkboxes": (
         "uses,,age,y\nMail,Phone,Open answer,Response\n" + "Mail,,31,p\n,Phone,45,q\n" * 6,

@@ -101,7 +101,14 @@ class Totals:
             return max(hits) if sums_many and agrees else _Fit.NO
         if len(hits) <= (0 if sums_many else misses):
             return _Fit.NO
-        return _Fit.SURE if lacks_a_cell else max(hits)
+        if lacks_a_cell:
+            return _Fit.SURE
+        # One sum of a few rows proves little, unless it ends the table or its name heads other sums too.
+        is_supported = len(hits) > 1 or sums_many or n == len(self._chunk) - 1 or self._name_repeats(n)
+        return max(hits) if is_supported else _Fit.BY_CHANCE
+
+    def _name_repeats(self, n: int) -> bool:
+        return pc.equal(self._names, self._names[n]).true_count > 1
 
     def _data_rows(self, start: int, stop: int) -> np.ndarray:
         return start + np.flatnonzero(self._is_data[start:stop])
@@ -117,7 +124,8 @@ class Totals:
         if self._chunk.table.chunks_read or not self.named[:1].any() or self._has_a_category(0):
             return False
         below = np.flatnonzero(self._is_data & ~self.named)
-        return len(below) >= _SURE_ROWS and self._row_fit(0, below, np.sum) == _Fit.SURE
+        may_be_total = len(below) >= _SURE_ROWS and not self._name_repeats(0)
+        return may_be_total and self._row_fit(0, below, np.sum) == _Fit.SURE
 
     def subtotals(self) -> list[int]:
         """Return the named rows that sum the rows since the last such row, or all rows above."""
@@ -147,7 +155,7 @@ class Totals:
         if not self.named[n]:
             fit = self._row_fit(n, above, np.sum, roughly=self._chunk.table.chunks_read > 0)
             return fit == _Fit.SURE and not self._has_a_category(n)
-        if self._has_a_category(n) or pc.equal(self._names, name).true_count > 1:
+        if self._has_a_category(n) or self._name_repeats(n):
             return False
         cells, columns = [cell.strip() for cell in self._chunk.row(n)], self._heading.columns
         lacking = sum(column.always_filled and not cell for cell, column in zip(cells, columns))
