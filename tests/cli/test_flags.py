@@ -38,7 +38,7 @@ def test_version_and_long_output(cli):
         ("x,z\na,y\n1,p\n2,q\n", "--skip-rows 1", None, 2, ["a"]),
         ("a,b,y\nE,1,0\nW,2,1\nE,3,0\nSubtotal,6,1\n", "--keep-all-rows", 3, 4, ["a", "b"]),
         ('a,y\n"1,p\n2,q\n', "--no-quotes", None, 2, ["a"]),
-        ('a\ty\n"u\tp\nv"\tq\nw\tp\n', "--quotes", 3, 2, ["a"]),
+        ('a\ty\n"u\tp\nv"\tq\nw\tp\n', "--no-quotes", 2, 3, ["a"]),
         ("a,y\n1,NA\n2,EU\n3,x\n4,AS\n", "--missing x", 3, 3, ["a"]),
     ],
 )

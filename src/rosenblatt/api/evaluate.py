@@ -30,6 +30,7 @@ def evaluate(
     label: str | int | None = None,
     cutoff: float | None = None,
     allow_missing: bool = False,
+    vectors: str | os.PathLike | None = None,
     report: str | os.PathLike | None = None,
     lang: str | None = None,
     verbose: bool = False,
@@ -39,7 +40,7 @@ def evaluate(
     reporter, paths, drift = Reporter(lang, verbose), paths_of(data), Drift()
     destinations.check_targets([report], [model, *paths])
     reporter.expect_compiling()
-    saved = predictor_from(model)
+    saved = predictor_from(model).with_encoder_at(vectors)
     used, reading = (
         saved.with_cutoff(cutoff),
         Options(**keywords.for_reading(options), allow_missing=allow_missing),

@@ -42,6 +42,7 @@ def predict(
     explain: bool = False,
     top: int = 1,
     allow_missing: bool = False,
+    vectors: str | os.PathLike | None = None,
     lang: str | None = None,
     verbose: bool = False,
     on_event: OnEvent | None = None,
@@ -60,7 +61,7 @@ def predict(
     check_output(path, [model, *paths_of(data)])
     rule.check_count("--top", top)
     reporter.expect_compiling()
-    found = predictor_from(model).with_cutoff(cutoff)
+    found = predictor_from(model).with_encoder_at(vectors).with_cutoff(cutoff)
     found.task.note_decision(reporter.notes)
     reading = Options(**keywords.for_reading(options), allow_missing=allow_missing, every_row=True)
     opened = open_data(only_path(data), found.layout.reading(reading), reporter.notes)

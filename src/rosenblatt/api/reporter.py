@@ -40,7 +40,7 @@ class Reporter:
         on_event: OnEvent | None = None,
         cancel: threading.Event | None = None,
     ) -> None:
-        self.say, self.notes = Words(lang), Notes()
+        self.say, self.notes = Words(lang), Notes(self.progress)
         self._verbose, self._on_event, self._cancel = verbose, on_event, cancel
 
     def check_cancelled(self) -> None:

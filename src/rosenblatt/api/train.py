@@ -45,6 +45,7 @@ def train(
     alpha: float | None = None,
     half_life: float | None = None,
     class_weight: str | dict | None = None,
+    vectors: Path | None = None,
     positive: object = None,
     random_state: Seed = None,
     shuffle: bool = True,
@@ -89,7 +90,7 @@ def train(
     model_file.check_replaceable(output)
     rule.check_flag("shuffle", shuffle)
     reporter.expect_compiling()
-    base = None if from_ is None else predictor_from(from_)
+    base = None if from_ is None else predictor_from(from_).with_encoder_at(vectors)
     overrides = {
         "max_iter": max_iter,
         "eta0": eta0,
@@ -107,6 +108,7 @@ def train(
         holdout=holdout,
         cutoff=cutoff,
         increasing=increasing,
+        vectors=vectors,
         decreasing=decreasing,
         random_state=0 if random_state is None else random_state,
         **keywords.for_columns(options),

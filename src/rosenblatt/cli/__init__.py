@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 import warnings
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -83,9 +84,12 @@ def _cause(error: Exception) -> Message | str:
     return str(error)
 
 
+_parser = cache(typer.main.get_command)  # building it takes longer than a short command
+
+
 def _run(arguments: list[str]) -> int:
     lang = _language(arguments)
-    command = typer.main.get_command(app)
+    command = _parser(app)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: tell(words(lang)("note", str(message)))

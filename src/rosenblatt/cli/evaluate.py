@@ -17,6 +17,7 @@ def evaluate(
     ] = None,
     cutoff: flags.Cutoff = None,
     allow_missing: flags.AllowMissing = False,
+    vectors: flags.EncoderPlace = None,
     report: flags.Report = None,
     lang: flags.Lang = None,
     json: flags.Json = False,

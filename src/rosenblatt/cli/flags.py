@@ -59,6 +59,9 @@ Group = Annotated[
 ]
 Time = Annotated[Text, option(value="COL", help="Hold out the latest rows, by this column.")]
 AllowMissing = Annotated[bool, option("--allow-missing", help="Take a column that the file lacks as gaps.")]
+EncoderPlace = Annotated[
+    Text, option(value="NAME|FOLDER", help="Where the model's pretrained encoder is, if it has moved.")
+]
 From = Annotated[Text, option("--from", value="MODEL", help="Go on from this model.")]
 
 

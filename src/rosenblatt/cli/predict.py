@@ -24,6 +24,7 @@ def predict(
     explain: Annotated[bool, option("--explain", help="Add each row's strongest contributions.")] = False,
     top: Annotated[int, option(value="K", min=1, help="Of many classes, give the K likeliest.")] = 1,
     allow_missing: flags.AllowMissing = False,
+    vectors: flags.EncoderPlace = None,
     lang: flags.Lang = None,
     json: Annotated[bool, option("--json", help="Write JSON Lines, not CSV.")] = False,
 ) -> None:
@@ -39,7 +40,14 @@ def predict(
     from rosenblatt.formats.data import paths_of
     from rosenblatt.formats.writers import csv_output, spreadsheet
 
-    wanted = {"cutoff": cutoff, "explain": explain, "top": top, "allow_missing": allow_missing, **options}
+    wanted = {
+        "cutoff": cutoff,
+        "explain": explain,
+        "top": top,
+        "allow_missing": allow_missing,
+        "vectors": vectors,
+        **options,
+    }
     if target and spreadsheet.is_workbook(target):
         if json:
             raise Refusal("predict_format", file=target)

@@ -49,6 +49,9 @@ def train(
         float | None,
         option(value="ROWS", min=1, help="Let the average forget. For a drift, add --no-shuffle."),
     ] = None,
+    vectors: Annotated[
+        Text, option(value="NAME|FOLDER", help="Add a pretrained encoder's vectors to text columns.")
+    ] = None,
     balanced: Annotated[bool, option("--balanced", help="Weigh rare classes up.")] = False,
     positive: flags.Positive = None,
     seed: Annotated[

@@ -1,5 +1,6 @@
 """What the estimators for tables of mixed columns share."""
 
+import os
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -70,6 +71,7 @@ class TableEstimator(TransformerMixin, EstimatorBase):
     terms: Terms = "linear"
     increasing: Sequence[str | int] = ()
     decreasing: Sequence[str | int] = ()
+    vectors: str | os.PathLike | None = None
 
     if TYPE_CHECKING:  # so that they are no parameters
         notes_: list[str] = field(init=False)
@@ -78,6 +80,8 @@ class TableEstimator(TransformerMixin, EstimatorBase):
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
+        if name == "vectors" and self.__sklearn_is_fitted__():  # it says where the encoder is now
+            self.__dict__["_encoder_moved"] = True
         if self._stream:  # the full path checks the new parameter
             self.__dict__["_stream"] = None
 
@@ -112,6 +116,8 @@ class TableEstimator(TransformerMixin, EstimatorBase):
 
     def _fitted(self) -> Model:
         super()._fitted()
+        if "_encoder_moved" in self.__dict__:
+            self._adopt(self._model.with_encoder_at(self.vectors))
         model, estimator = _MODEL_AND_ESTIMATOR(self.__dict__)
         if estimator and (state := estimator[0]._fitted().state) is not model.state:
             return replace(model, state=state)  # estimator_ has been given other weights
@@ -132,6 +138,7 @@ class TableEstimator(TransformerMixin, EstimatorBase):
     def _adopt(self, model: Model) -> None:
         """Take the model in one step, so that other threads never see half of it."""
         self.__dict__.update(_model=model, notes_=model.notes, _estimator=[], _stream=None)
+        self.__dict__.pop("_encoder_moved", None)
 
     def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
         raise NotImplementedError

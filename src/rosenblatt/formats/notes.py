@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rosenblatt.messages import Place
+from rosenblatt.messages import Place, Progress, silent
 from rosenblatt.wording.words import Sayable, Words
 
 
@@ -40,7 +40,8 @@ class Note(Sayable):
 
 
 class Notes:
-    def __init__(self) -> None:
+    def __init__(self, progress: Progress = silent) -> None:
+        self.progress = progress  # for slow work that is met while a table is read
         self._notes: dict[Note, Note] = {}
         self._told = 0
         self._passing: list[Note] = []

@@ -14,7 +14,6 @@ from rosenblatt.lessons.tracing import MOST_EPOCHS
 from rosenblatt.lessons.variants import Settings, is_list
 from rosenblatt.messages import Message, Refusal
 
-MOST_WEIGHTS = 2_000  # in a traced network, with its biases
 _ACTIVATIONS = ("sigmoid", "tanh", "relu", "step", "linear")
 
 
@@ -56,7 +55,7 @@ def read_layers(given: Sequence | str) -> list[Layer]:
             units = len(layers[-1].weights)
             raise Refusal("layers_misfit", number=number, weights=len(layer.weights[0]), units=units)
         size += len(exact.leaves(layer))
-        limits.check(size, MOST_WEIGHTS, Message("many_trace_weights"))
+        limits.check(size, limits.TRACED_WEIGHTS, Message("many_trace_weights"))
         layers.append(layer)
     return layers
 
@@ -71,7 +70,7 @@ def _starting_layers(settings: Settings, width: int) -> list[Layer]:
         return layers
     if settings.algorithm == "backprop":
         raise Refusal("needs_layers")
-    limits.check(width + 1, MOST_WEIGHTS, Message("many_trace_weights"))
+    limits.check(width + 1, limits.TRACED_WEIGHTS, Message("many_trace_weights"))
     bias = exact.fraction(0 if settings.bias is None else settings.bias, "bias")
     biases = (bias,) if bias or settings.learns_biases else ()
     return [Layer((variants.starting_weights(settings.weights, width),), biases)]

@@ -19,7 +19,6 @@ from rosenblatt.messages import Message, Refusal
 
 Typed = int | float | Fraction | str  # a number, or text such as "1/3"
 ALGORITHMS = ("perceptron", "adaline", "adaline-batch", "dual", "logistic", "backprop")
-MOST_DECIMALS = 15  # a float has no more
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +56,7 @@ class Settings:
         rule.check_flag("zero_one", self.zero_one)
         rule.check_flag("fixed_biases", self.fixed_biases)
         rule.check_count("--decimals", 0 if self.decimals is None else self.decimals, 0)
-        limits.check(self.decimals or 0, MOST_DECIMALS, Message("many_decimals"))
+        limits.check(self.decimals or 0, limits.TRACED_DECIMALS, Message("many_decimals"))
         if exact.fraction(self.eta, "eta") <= 0:
             raise Refusal("bad_rate", value=self.eta)
         if (margin := exact.fraction(self.min_margin, "--min-margin")) < 0:

@@ -151,6 +151,8 @@ def _from_2(kind: str, content: dict) -> tuple[str, dict]:
         for column in layout["columns"]:
             if column["kind"] in ("number", "date"):
                 column |= {"low": None, "high": None}
+            elif column["kind"] == "text":
+                column |= {"encoder": None, "centre": np.zeros(0)}
         for term in layout["terms"]:
             if term["kind"] == "line":
                 term["direction"] = 0

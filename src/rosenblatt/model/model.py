@@ -1,5 +1,6 @@
 """A trained model: all that it takes to apply it, to save it, and to go on training it."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored, score
 from rosenblatt.engine.state import State
 from rosenblatt.formats.stored import Lazy
+from rosenblatt.messages import Refusal
 from rosenblatt.model.early_rows import EarlyRows
 from rosenblatt.model.effects import Effects
 from rosenblatt.model.explanation import ByWeights, Explanation
@@ -18,7 +20,9 @@ from rosenblatt.model.network_explanation import ByLayers
 from rosenblatt.model.profile import Profile
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.single_rows import SingleRows
+from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.schema import Schema
+from rosenblatt.tables.text import TextColumn
 from rosenblatt.tasks.classes import Classes
 from rosenblatt.tasks.labels import Labels
 from rosenblatt.tasks.task import Task, Verdicts
@@ -70,6 +74,25 @@ class Model(Lazy):
     def reading(self, data: Opened) -> "Model":
         """Return the model with the layout that reads an opened file."""
         return replace(self, layout=self.layout.suited_to(data))
+
+    def with_encoder_at(self, source: str | os.PathLike | None) -> "Model":
+        """Return a copy whose pretrained encoder is in this folder, or has this name.
+
+        None changes nothing.
+        """
+        if source is None:
+            return self
+        from rosenblatt.vectors.opening import relocated
+
+        columns = list(self.layout.schema.columns if self.layout.schema else ())
+        encoded = [n for n, column in enumerate(columns) if isinstance(column, TextColumn) and column.encoder]
+        if not encoded:
+            raise Refusal("model_without_vectors")
+        for n in encoded:
+            column = columns[n]
+            assert isinstance(column, TextColumn) and column.encoder
+            columns[n] = replace(column, encoder=relocated(column.encoder, source))
+        return replace(self, layout=TableLayout(self.schema.with_columns(columns)))
 
     def with_cutoff(self, cutoff: float | None) -> "Model":
         """Return a copy with this cutoff. For None, the copy keeps the model's own."""

@@ -1,5 +1,6 @@
 """The settings with which a model of a table or file was asked for."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
@@ -39,6 +40,7 @@ class Settings:
     cutoff: float | str | None = None
     increasing: Columns = ()
     decreasing: Columns = ()
+    vectors: str | os.PathLike | None = None
 
     @classmethod
     def names(cls) -> list[str]:

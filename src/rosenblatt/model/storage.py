@@ -36,6 +36,8 @@ _FIELDS |= dict.fromkeys(("settings", "early", "profile"), dict | None)
 def _pack_setting(name: str, value: Any) -> Any:
     if isinstance(value, np.random.RandomState):
         return None  # a generator is no setting that a file can hold
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, dict):  # JSON's keys are text only
         return [[stored.plain(label, "a label"), float(weight)] for label, weight in value.items()]
     if not isinstance(value, str) and hasattr(value, "__iter__"):

@@ -14,6 +14,7 @@ from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.survey import Roles, Survey
 from rosenblatt.tables.terms import linear_term
 from rosenblatt.tables.text import TextColumn
+from rosenblatt.vectors.record import EncoderRecord
 
 # Why a column is left out, as model files and --json spell it.
 IGNORED, AN_ID, CONSTANT = "ignored", "looks like an ID", "is constant"
@@ -29,9 +30,20 @@ def _assign(table: Table, roles: Roles) -> dict[str, str]:
 
 
 class Inference:
-    """``base`` is the schema of a model that goes on learning."""
+    """``base`` is the schema of a model that goes on learning.
 
-    def __init__(self, table: Table, header: Header, roles: Roles, base: Schema | None = None) -> None:
+    A new one's text columns get the ``encoder``.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        header: Header,
+        roles: Roles,
+        base: Schema | None = None,
+        encoder: EncoderRecord | None = None,
+    ) -> None:
+        self._encoder = encoder
         self._table, self._header, self._roles, self._base = table, header, roles, base
         self._assigned = {} if base else _assign(table, roles)
         label_role = self._assigned.get(header.label or "")
@@ -97,6 +109,12 @@ class Inference:
                 self._note_category(survey)
             elif not survey.role and survey.holds_date_serials():
                 table.notes.add("date_serials", Place(column=survey.name))
+        if self._encoder and not any(isinstance(column, TextColumn) for column in columns):
+            raise Refusal("vectors_need_text", file=table.name)
+        columns = [
+            replace(column, encoder=self._encoder) if isinstance(column, TextColumn) else column
+            for column in columns
+        ]
         columns.sort(key=lambda column: isinstance(column, TextColumn))
         terms = [linear_term(column, self._roles.scale) for column in columns]
         missing = table.options.missing

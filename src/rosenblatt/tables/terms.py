@@ -22,6 +22,7 @@ MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 HOURS = [f"{hour:02}h" for hour in range(24)]
 _SHOWN_CATEGORIES, _SHOWN_GRAMS = 5, 3
+_VECTOR_SCALE, _GRAMS_BESIDE_VECTORS = 1.0, 0.5
 
 
 class Scale(NamedTuple):
@@ -68,6 +69,11 @@ class Term(Lazy, ABC):
     @cached_property
     def width(self) -> int:
         return sum(map(size_of, self.blocks()))
+
+    @property
+    def unnamed(self) -> int:
+        """The number of its first features whose weights would tell a reader nothing."""
+        return 0
 
     def feature_name(self, n: int) -> str:
         for block in self.blocks():
@@ -185,7 +191,10 @@ def _weigh(grams: Array, starts: Array, text_of: Array, idf: Array, values: Arra
 
 @dataclass(frozen=True, eq=False)
 class Ngrams(Term):
-    """Each n-gram that is present counts by its inverse document frequency, and the cell has length 1."""
+    """Each n-gram that is present counts by its inverse document frequency, and the cell has length 1.
+
+    With an encoder, the text's centred vector comes first, and the n-grams are shorter.
+    """
 
     kind = "n-grams"
 
@@ -194,9 +203,14 @@ class Ngrams(Term):
 
     @cached_property
     def width(self) -> int:
-        return len(self.column.idf)
+        return self.unnamed + len(self.column.idf)
+
+    @property
+    def unnamed(self) -> int:
+        return len(self.column.centre)
 
     def evidence(self, features: Array, pulls: Array, span: slice, contribution: float) -> str:
+        span = slice(span.start + self.unnamed, span.stop)
         inside = (features >= span.start) & (features < span.stop)
         grams, pulls = features[inside] - span.start, contribution * pulls[inside]
         strongest = [n for n in np.argsort(-pulls, kind="stable")[:_SHOWN_GRAMS] if pulls[n] > 0]
@@ -209,13 +223,20 @@ class Ngrams(Term):
             bags.grams, bags.starts, bags.text_of.astype(np.intp), read_only(self.column.idf), values, indices
         )
         indptr = indptr.astype(np.int32) if indptr[-1] < 2**31 else indptr
-        return sparse.csr_array((values, indices, indptr), (len(bags.text_of), self.width))
+        grams = sparse.csr_array((values, indices, indptr), (len(bags.text_of), len(self.column.idf)))
+        if bags.vectors is None:
+            return grams
+        vectors = sparse.csr_array(_VECTOR_SCALE * (bags.vectors[bags.text_of] - self.column.centre))
+        return sparse.hstack([vectors, _GRAMS_BESIDE_VECTORS * grams], "csr")
 
     def feature_name(self, n: int) -> str:
-        return f"{self.column.name}: {self.column.spelling(n)}"
+        part = f"vector {n + 1}" if n < self.unnamed else self.column.spelling(n - self.unnamed)
+        return f"{self.column.name}: {part}"
 
     @property
     def detail(self) -> Message:
+        if self.column.encoder:
+            return Message("detail_vectors", name=self.column.encoder.name)
         return Message("detail_hashed" if self.column.bits else "detail_grams")
 
     def is_sound(self) -> bool:

@@ -18,11 +18,13 @@ from rosenblatt.tables.columns import Array, Column, Learned, Observer
 from rosenblatt.tables.gram_index import GramCounts, GramIndex
 from rosenblatt.tables.grams import WORD_MARK, Found, cleaned, keys_of
 from rosenblatt.tables.strings import Strings
+from rosenblatt.vectors.record import EncoderRecord
 
 _SLICE_CHARACTERS = 2**15  # whose n-grams are found at once
 _PRUNING_ROWS = 2_000  # after each so many, rare n-grams may be forgotten
 _FEW_ROWS = 100  # among more, an n-gram must occur twice
 _THREADS = 2
+_CENTRED_ROWS = 100_000  # the encoder remembers their vectors, so none is worked out twice
 _NUMBER_BITS = 32
 
 
@@ -61,20 +63,28 @@ class Bags(NamedTuple):
     grams: Array
     starts: Array
     text_of: Array
+    vectors: Array | None = None  # of each text, from a pretrained encoder
 
     def take(self, rows: Array | slice) -> "Bags":
         texts = self.text_of[rows]
         sizes = np.diff(self.starts)[texts]
         starts = np.r_[0, np.cumsum(sizes)]
         positions = np.repeat(self.starts[texts] - starts[:-1], sizes) + np.arange(starts[-1])
-        return Bags(self.grams[positions], starts, np.arange(len(texts)))
+        return Bags(
+            self.grams[positions],
+            starts,
+            np.arange(len(texts)),
+            None if self.vectors is None else self.vectors[texts],
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Bags"]) -> "Bags":
         firsts = np.cumsum([0, *(len(part.starts) - 1 for part in parts)])
         sizes = np.concatenate([np.diff(part.starts) for part in parts])
         text_of = np.concatenate([first + part.text_of for first, part in zip(firsts, parts)])
-        return cls(np.concatenate([part.grams for part in parts]), np.r_[0, np.cumsum(sizes)], text_of)
+        vectors = [part.vectors for part in parts if part.vectors is not None]
+        grams = np.concatenate([part.grams for part in parts])
+        return cls(grams, np.r_[0, np.cumsum(sizes)], text_of, np.vstack(vectors) if vectors else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +92,18 @@ class TextColumn(Column):
     """A column whose cells are read as n-gram numbers. ``idf`` holds their inverse document frequencies."""
 
     kind = "text"
-    STORED = Column.STORED | {"bits": int, "values": STRINGS, "idf": Array}
+    STORED = Column.STORED | {
+        "bits": int,
+        "values": STRINGS,
+        "idf": Array,
+        "encoder": EncoderRecord | None,
+        "centre": Array,
+    }
     bits: int = 0
     values: list[str] = field(default_factory=list)
     idf: Array = field(default_factory=lambda: np.zeros(0))
+    encoder: EncoderRecord | None = None
+    centre: Array = field(default_factory=lambda: np.zeros(0))  # the mean vector of the training texts
 
     @cached_property
     def index(self) -> GramIndex:
@@ -103,19 +121,37 @@ class TextColumn(Column):
         count = _keep_distinct(marked, numbers, sizes[1:])
         return Bags(numbers[:count], sizes.cumsum(), np.arange(len(sizes) - 1))
 
-    def bags_of(self, texts: list[str]) -> Bags:
+    def vectors_of(self, texts: list[str], cells: Cells | None = None) -> Array | None:
+        """Return the encoder's vectors, if there is one.
+
+        Progress and notes go to the table of the ``cells``.
+        """
+        if not self.encoder:
+            return None
+        from rosenblatt.vectors.opening import reopen  # so that other models start without it
+
+        if not cells:
+            return reopen(self.encoder).text_vectors(texts)
+        notes = cells.table.notes
+        return reopen(self.encoder).text_vectors(texts, notes.progress, notes, cells.style.place)
+
+    def bags_of(self, texts: list[str], cells: Cells | None = None) -> Bags:
         self.index  # noqa: B018  # made once, before the threads ask for it
         first, *others = _slices(texts)
-        if not others:
-            return self._numbered(first)
-        return Bags.joined(list(mapped_ahead(self._numbered, [first, *others], _THREADS)))
+        bags = (
+            Bags.joined(list(mapped_ahead(self._numbered, [first, *others], _THREADS)))
+            if others
+            else self._numbered(first)
+        )
+        return bags._replace(vectors=self.vectors_of(texts, cells))
 
     def observer(self) -> Observer:
-        return _Buckets(self) if self.bits else _Frequencies(self)
+        of_grams = _Buckets(self) if self.bits else _Frequencies(self)
+        return _Centre(self, of_grams) if self.encoder and not self.centre.size else of_grams
 
     def read(self, cells: Cells) -> Bags:
         texts, index = cells.distinct()
-        return self.bags_of(texts)._replace(text_of=index)
+        return self.bags_of(texts, cells)._replace(text_of=index)
 
     def spelling(self, number: int) -> str:
         """Return an n-gram for display: words in quotes, or characters in brackets with _ for a space."""
@@ -128,12 +164,41 @@ class TextColumn(Column):
 
     def is_sound(self) -> bool:
         sound = 0 <= self.bits <= limits.HASH_BITS and self.idf.dtype == float and (self.idf >= 1).all()
+        width = self.encoder.width if self.encoder else 0
+        sound = (
+            sound
+            and self.centre.shape == (width,)
+            and self.centre.dtype == float
+            and np.isfinite(self.centre).all()
+        )
         return bool(sound and self.idf.shape == (2**self.bits if self.bits else len(self.values),))
 
 
 def _with_counts(column: TextColumn, new: list[str], counts: Array, rows: int) -> Learned:
     idf = np.r_[column.idf, np.log((1 + rows) / (1 + counts.astype(float))) + 1]
     return Learned(replace(column, values=column.values + new, idf=idf), bool((counts < rows).any()))
+
+
+class _Centre:
+    """Finds the mean vector, while another observer counts the n-grams."""
+
+    def __init__(self, column: TextColumn, of_grams: Observer) -> None:
+        self._column, self._of_grams, self._sums, self._rows = column, of_grams, list[Array](), 0
+
+    def see(self, cells: Cells, classes: Array) -> None:
+        self._of_grams.see(cells, classes)
+        if self._rows < _CENTRED_ROWS:
+            texts, index = cells.distinct()
+            used, counts = np.unique(index, return_counts=True)
+            vectors = self._column.vectors_of([texts[n] for n in used], cells)
+            assert vectors is not None
+            self._sums.append(counts @ vectors)
+            self._rows += len(index)
+
+    def result(self, notes: Notes) -> Learned:
+        column, varied = self._of_grams.result(notes)
+        assert isinstance(column, TextColumn)
+        return Learned(replace(column, centre=np.sum(self._sums, axis=0, dtype=float) / self._rows), varied)
 
 
 class _Buckets:

@@ -17,6 +17,7 @@ from rosenblatt.tasks.cutoff import Goal, goal_of
 from rosenblatt.training.data.scratch import Scratch
 from rosenblatt.training.data.store import RowStore
 from rosenblatt.training.learner_flags import LearnerFlags
+from rosenblatt.vectors.record import EncoderRecord
 
 _LEAST_MEMORY = 1024
 
@@ -99,6 +100,14 @@ class Request:
     def scratch(self) -> Scratch:
         """The run's temporary files. Whoever reads rows with a limit on memory enters this context."""
         return Scratch(None if self.resources.temp is None else os.fspath(self.resources.temp))
+
+    def encoder(self) -> EncoderRecord | None:
+        """Open the pretrained encoder that was asked for, and return what a new model records of it."""
+        if self.settings.vectors is None or self.base:
+            return None
+        from rosenblatt.vectors.opening import open_encoder  # so that other runs start without it
+
+        return open_encoder(self.settings.vectors).record
 
     def new_store(self) -> RowStore:
         resources = self.resources

@@ -69,7 +69,7 @@ class SparseExamples(Examples):
         roles, where, store = request.settings.roles, Place(name), request.new_store()
         if any(request.columns) or roles.numeric or roles.category or roles.text or roles.ignore:
             raise Refusal("sparse_columns", file=name)
-        if request.settings.directions:
+        if request.settings.directions or request.settings.vectors:
             raise Refusal("sparse_columns", file=name)
         if request.settings.terms not in ("linear", "auto"):
             raise Refusal("sparse_terms", file=name)

@@ -59,7 +59,7 @@ class TableExamples(Examples):
     ) -> None:
         self.name, self.request, self.table, self._header = name, request, table, header
         self._base = request.base.schema if request.base else None
-        self._inference = Inference(table, header, request.settings.roles, self._base)
+        self._inference = Inference(table, header, request.settings.roles, self._base, request.encoder())
         self._spool = Spool(request.scratch, request.resources.memory // _SPOOL_SHARE)
         for chunk in filter(len, map(source.labelled, chunks)):
             self._inference.see(chunk)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rosenblatt import limits
 from rosenblatt.lessons.exact import mapped
 from rosenblatt.messages import Refusal
 from rosenblatt.views.course.networks import NetworkView
@@ -9,7 +10,6 @@ from rosenblatt.views.course.numbers import Numbers
 from rosenblatt.views.course.player import templates
 from rosenblatt.views.render import pages
 
-MOST_DRAWN_UNITS = 12  # in a layer, or among the inputs
 _PLAYED_STEPS = 200  # a longer run plays only its first steps and its last
 _DRAWN_DECIMALS = 4  # the picture has no room for more; the arithmetic beside it has them all
 
@@ -33,8 +33,8 @@ def _step(view: NetworkView, n: int, show: Numbers) -> dict[str, Any]:
 
 def page(view: NetworkView) -> str:
     say, columns = view.say, [view.names.inputs[0], *view.names.units]
-    if max(map(len, columns)) > MOST_DRAWN_UNITS:
-        raise Refusal("many_drawn_units", count=max(map(len, columns)), limit=MOST_DRAWN_UNITS)
+    if max(map(len, columns)) > limits.DRAWN_UNITS:
+        raise Refusal("many_drawn_units", count=max(map(len, columns)), limit=limits.DRAWN_UNITS)
     show = Numbers.of(
         view.setup, _DRAWN_DECIMALS if view.decimals is None else min(view.decimals, _DRAWN_DECIMALS)
     )
