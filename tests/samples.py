@@ -159,3 +159,29 @@ def odd_table(count, seed):
     )
     signal += (X.shop < "s2") * np.where(X["이름"] == "가", 3, 0)
     return X.mask(rng.random(X.shape) < 0.05), signal
+
+
+def houses(rows=600, seed=0):
+    """A frame and its prices. The price bends with age, and its noise depends on the district alone."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "area": rng.uniform(30, 150, rows).round(1),
+            "age": rng.integers(0, 60, rows).astype(float),
+            "district": rng.choice(["north", "south", "=east"], rows),
+            "luck": rng.normal(size=rows).round(3),
+        }
+    )
+    noise = rng.normal(size=rows) * np.where(X.district == "north", 30, 5)
+    prices = 200 + X.area * np.where(X.district == "south", 3, 2) + (X.age - 30) ** 2 / 9 + noise
+    return X, prices.round(2).rename("price")
+
+
+def parity(rows=500, seed=0):
+    """Three columns whose signs decide the class together, which no sum of pairs can learn, and noise."""
+    import pandas as pd
+
+    X = pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, 4)).round(3), columns=[*"abc", "noise"])
+    return X, pd.Series(np.where(X.a * X.b * X.c > 0, "even", "odd"), name="y")

@@ -8,10 +8,20 @@ import onnxruntime
 import pandas as pd
 import pytest
 from conftest import ROOT
-from samples import odd_table
+from samples import houses, odd_table
 
 import rosenblatt
-from rosenblatt import Adaline, AveragedPerceptron, KernelPerceptron, Perceptron, TableClassifier, export
+from rosenblatt import (
+    Adaline,
+    AveragedPerceptron,
+    KernelPerceptron,
+    MultilayerPerceptron,
+    MultilayerRegressor,
+    Perceptron,
+    TableClassifier,
+    TableRegressor,
+    export,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 ODD = 'a"; drop'
@@ -144,3 +154,40 @@ def test_a_stray_score_booleans_and_words_for_gaps():
     export(Perceptron().fit(X[["n"]], X.flag), "m.sql")
     for rows in by_sql(pd.DataFrame({"n": [None, 1.0]}), Path("m.sql").read_text("utf-8")):
         assert rows["prediction"].isna().sum() == 1
+
+
+@pytest.mark.parametrize("positive", ["it's", "no"])
+def test_a_logistic_neuron(positive):
+    X, signal = odd_table(600, 0)
+    X, y = X.drop(columns="score"), np.where(signal > 0, "it's", "no")
+    model = TableClassifier("logistic", terms="pairs", positive=positive, increasing=["when"]).fit(X, y)
+    check_everywhere(model, odd_table(100, 1)[0].drop(columns="score"))
+
+
+def test_an_amount_with_its_range():
+    (X, prices), new = houses(), houses(100, 1)[0]
+    model = TableRegressor().fit(X, np.maximum(prices - 330, 0) * (1 + X.area / 100))
+    new.loc[:5, "district"], new.loc[3:9, "age"] = "unseen", np.nan
+    expected = np.c_[model.predict(new), model.predict_interval(new)]
+    assert model._model.task.ranges.weights.size and (expected[:, 1] == 0).any()
+    export(model, "m.onnx")
+    assert np.allclose(np.column_stack(by_onnx(new, model.columns_)), expected)
+    export(model, "m.sql")
+    for rows in by_sql(new.assign(number=np.arange(100)), Path("m.sql").read_text("utf-8")):
+        assert np.allclose(rows.sort_values("number")[["prediction", "low", "high"]], expected)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_network(classes):
+    (X, signal), new = odd_table(300, 0), odd_table(100, 1)[0]
+    network = MultilayerPerceptron((9, 7), n_networks=2, max_iter=5, neuron_share=0.3)
+    model = TableClassifier(network).fit(X, np.digitize(signal, [0, 1][: classes - 1]))
+    export(model, "m.onnx")
+    assert np.allclose(by_onnx(new, model.columns_)[2], model.predict_proba(new), 0, 1e-5)
+    with pytest.raises(ValueError, match="onnx only"):
+        export(model, "m.sql")
+    features = model.transform(X).toarray()
+    export(bare := MultilayerRegressor((9,), max_iter=5).fit(features, signal), "m.onnx")
+    assert np.allclose(
+        onnxruntime.InferenceSession("m.onnx").run(None, {"X": features})[0], bare.predict(features), 0, 1e-4
+    )

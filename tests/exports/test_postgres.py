@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import psycopg
 import pytest
-from samples import odd_table
+from samples import houses, odd_table
 
-from rosenblatt import TableClassifier, export
+from rosenblatt import TableClassifier, TableRegressor, export
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 TYPES = {"f": "double precision", "i": "bigint", "M": "timestamp", "b": "boolean"}
@@ -23,7 +23,7 @@ def database():
         yield connection
 
 
-def check(database, model, X):
+def answers(database, model, X):
     quoted = ['"{}"'.format(name.replace('"', '""')) for name in X]
     columns = ", ".join(f"{name} {TYPES.get(kind.kind, 'text')}" for name, kind in zip(quoted, X.dtypes))
     database.execute(f"CREATE TEMPORARY TABLE data ({columns})")
@@ -33,7 +33,11 @@ def check(database, model, X):
     export(model, "m.sql")
     query = Path("m.sql").read_text("utf-8")
     # Binary results, since the client cannot read dates in another style.
-    rows = database.execute(query, binary=True).fetchall()
+    return database.execute(query, binary=True).fetchall()
+
+
+def check(database, model, X):
+    rows = answers(database, model, X)
     assert [row[0] for row in rows] == model.predict(X).tolist()
     found, chances = (
         np.array([row[1 if len(model.classes_) == 2 else 2] for row in rows]),
@@ -55,3 +59,11 @@ def test_nine_hundred_columns(database):
     dice = np.random.default_rng(0)
     X = pd.DataFrame(dice.normal(size=(30, 900))).add_prefix("x").mask(dice.random((30, 900)) < 0.2)
     check(database, TableClassifier().fit(X, np.arange(30) % 2), X)
+
+
+def test_an_amount(database):
+    X, prices = houses()
+    model = TableRegressor().fit(X, prices)
+    assert np.allclose(
+        [row[:3] for row in answers(database, model, X)], np.c_[model.predict(X), model.predict_interval(X)]
+    )

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from samples import bits, noisy, write_libsvm
 from scipy import sparse
+from sklearn.base import clone
 
-from rosenblatt import AveragedPerceptron, PocketPerceptron, fit_dask, load
+from rosenblatt import AveragedPerceptron, LinearNeuron, LogisticNeuron, PocketPerceptron, fit_dask, load
 from rosenblatt.engine import loop
 from rosenblatt.training.distributed import cluster
 
@@ -41,6 +42,21 @@ def test_chunks_and_storage_do_not_matter(client):
     model = fitted(client)
     assert model.score(X, y) > 0.8
     assert bits(model) == bits(fitted(client, da.from_array(X, (77, 20)).map_blocks(sparse.csr_matrix)))
+
+
+def test_a_neuron_gets_the_weights_of_fit(client):
+    amounts = X @ np.arange(37) + 0.5
+    for neuron, targets in ((LogisticNeuron(alpha=1), y), (LinearNeuron(alpha=1), amounts)):
+        spread = fit_dask(clone(neuron), da.from_array(X, 170), targets, client=client, shards=2)
+        assert np.allclose(spread.coef_, neuron.fit(X, targets).coef_, 0, 1e-5)
+
+
+def test_networks_train_on_the_workers(cli, client):
+    write_libsvm("t", X, y)
+    line = (
+        f"train t --hidden 16 --epochs 4 --eta 0.03 --holdout 0 --dask {client.scheduler.address} --shards 2"
+    )
+    assert cli.json(f"{line} -o m")["accuracy"] > 0.8
 
 
 def test_a_killed_worker_changes_nothing(client, monkeypatch):

@@ -47,7 +47,7 @@ def _strongest(layout: FileLayout, weights: Array, bias: float, top: int) -> Fac
     """Return one output's largest weights. ``per_unit`` and ``bias`` are for numbers as the file has them."""
     for n, (shift, scale) in layout.scales().items():
         bias -= weights[n] * shift / scale
-    used, entries = np.flatnonzero(weights), []
+    used, entries = np.flatnonzero(weights * layout.named_features()), []
     for n in used[np.argsort(-np.abs(weights[used]), kind="stable")[: top or None]].tolist():
         feature, weight = layout.feature(n), float(weights[n])
         per_unit = weight / feature.scale.scale if feature.scale else None

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
+import numpy as np
 from scipy import sparse
 
+from rosenblatt.engine.rows import Array
 from rosenblatt.engine.structure import Structure
 from rosenblatt.formats import stored
 from rosenblatt.formats.table import Chunk, Options, Table
@@ -86,6 +88,10 @@ class FileLayout(Layout):
 
     @abstractmethod
     def feature(self, n: int) -> Feature: ...
+
+    def named_features(self) -> Array:
+        """Return a mask of the features whose weights a reader can make sense of."""
+        return np.ones(self.width, bool)
 
     def scales(self) -> dict[int, Scale]:
         """Return the scale of each feature that is a column's number, by position."""

@@ -94,6 +94,9 @@ class TableLayout(FileLayout):
         term, within = self.schema.terms[at], n - int(self.schema.starts[at])
         return Feature(term.feature_name(within), term.column.name, term.scale if within == 0 else None)
 
+    def named_features(self) -> np.ndarray:
+        return np.concatenate([np.arange(term.width) >= term.unnamed for term in self.schema.terms])
+
     def scales(self) -> dict[int, Scale]:
         starts = self.schema.starts.tolist()
         return {start: term.scale for start, term in zip(starts, self.schema.terms) if term.scale}

@@ -25,6 +25,7 @@ _FOLDS, _FEWEST_ROWS, _ONE_FOLD_ROWS, _MOST_ROWS = 4, 20, 1_500, 50_000  # for c
 USUAL_ALPHA = 1.0
 _REMEMBERED_FEATURES = 300  # of up to so many, the memory holds all correlations
 NEW_CLASS_LAG = 3.0  # how far below the rarest class a new one starts, in log-odds
+_NEW_CLASS_SHARE = 0.1  # how firmly the earlier rows hold it there, beside the rarest class
 
 
 @dataclass(eq=False, kw_only=True)
@@ -61,7 +62,7 @@ class NeuronState(LinearState):
             if self.scatter.ndim == 2 and growth.width <= _REMEMBERED_FEATURES:
                 state.scatter = np.zeros((growth.width, growth.width))
                 state.scatter[np.ix_(moved, moved)] = self.scatter
-            state.shares = self.shares[growth.sources] * ~is_new
+            state.shares = np.where(is_new, _NEW_CLASS_SHARE * self.shares.min(), self.shares[growth.sources])
             state.bias[is_new] = (state.weights @ state.mean + state.bias)[~is_new].min() - NEW_CLASS_LAG
         return state
 
