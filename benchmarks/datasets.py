@@ -82,11 +82,11 @@ def nsmc(data):
     )
 
 
-def public_table(data, name):
+def public_table(data, name, folder="tables"):
     """Words come as pandas categories, which LightGBM needs. Classes come as numbers."""
     import pandas as pd
 
-    X = pd.read_csv(data / "tables" / f"{name}.csv.gz", na_values=" ")
-    y = pd.factorize(X.pop("class"), sort=True)[0]
+    X = pd.read_csv(data / folder / f"{name}.csv.gz", na_values=" ")
+    y = pd.factorize(X.pop("class"), sort=True)[0] if "class" in X else X.pop("amount").to_numpy(float)
     X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
     return X.set_axis([f"x{n}" for n in range(X.shape[1])], axis=1), y

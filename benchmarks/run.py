@@ -17,6 +17,9 @@ ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs/performance.md"
 PARTS = {
     "accuracy": "accuracy",
+    "neurons": "neurons",
+    "networks": "networks",
+    "vectors": "vectors",
     "fit": "fitting",
     "family": "family",
     "calls": "calls",
@@ -26,7 +29,7 @@ PARTS = {
     "tagging": "tagging",
     "tenfold": "tenfold",
 }
-NEED_DATA = {"accuracy", "family", "waiting", "tagging"}
+NEED_DATA = {"accuracy", "neurons", "vectors", "family", "waiting", "tagging"}
 
 
 def section(name):

@@ -18,6 +18,8 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 def side_by_side(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
     """Return each item's result, in order. This thread works too, so a busy pool delays nothing."""
+    if threads == 1:
+        return list(map(work, items))
     waiting = list(enumerate(items))[::-1]
     results: dict[int, Result] = {}
 

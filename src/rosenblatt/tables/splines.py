@@ -5,6 +5,7 @@ penalty is not on those heights, but on the sizes of a straight line and of wave
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _SLOW_WAVES = 10  # in a smooth curve, quicker ones are too small to matter
 _PAIR_SMOOTHNESS = 0.7  # in a pair, the size of wave k falls as k to this power
 
 
+@lru_cache(64)
 def _waves(knots: int, count: int) -> Array:
     """Return (knots, waves). Wave k, from 1, turns k - 1 times between the first knot and the last."""
     return np.cos(np.pi / (knots - 1) * np.outer(np.arange(knots), np.arange(1, count + 1)))

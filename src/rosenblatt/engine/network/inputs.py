@@ -25,11 +25,8 @@ PLAIN, FIRST_KNOT, LATER_KNOT = 0, 1, 2  # an input's role
 _MANY_INPUTS, _RARE = 2_000, 0.01  # of so many sparse inputs, the rare are updated only when they occur
 _LEAST_SHARE = 0.05  # a feature between 0 and 1 that reaches this is left as it is
 _WIDEST = 10  # the range of a scaled input is at most this
-_RAMP, _RAMP_INTERVALS, _RAMP_POWER = (
-    0.4,
-    16,
-    0.75,
-)  # the height of each of so many ramps, and how it falls with more
+_RAMP, _RAMP_INTERVALS = 0.3, 16  # the height of each of so many ramps
+_RAMP_POWER = 0.75  # with more ramps, their height falls by this power of their number
 _SOFT_REACH = 3.0
 
 

@@ -33,7 +33,7 @@ _STRETCH_WORK, _STRETCH_ENTRIES = (
 )  # multiplications between two looks at Ctrl-C, and their rows' size
 _PERIOD = 8
 _WILD_LOSS = 1e4  # for each row. An untrained network's is about 1
-_FIRST_GAIN, _GAIN = 1.0, 1.0
+_FIRST_GAIN = 0.7  # the first layer starts smaller, since most of its inputs are noise
 
 
 def _target_sums(batch: Batch) -> Array:
@@ -174,7 +174,7 @@ class MultilayerLearner(Learner):
             np.zeros(shape.parameters, np.float32),
         )
         for n, (weights, _) in enumerate(shape.layers(parameters)):
-            reach = (_GAIN if n else _FIRST_GAIN) * np.sqrt(3 / len(weights))
+            reach = (1 if n else _FIRST_GAIN) * np.sqrt(3 / len(weights))
             weights[:] = dice.uniform(-reach, reach, weights.shape)
         return Network(number, parameters)
 

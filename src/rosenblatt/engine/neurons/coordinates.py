@@ -16,7 +16,7 @@ from rosenblatt.engine.structure import CurveFeatures, GridFeatures, Structure
 
 NARROW = 200  # so few plain features are all turned together
 # Where features overlap, a coordinate's variance overstates how the loss bends in most directions.
-_TRUST, _TRUST_WITH_PAIRS = 0.3, 0.03
+_TRUST, _LOW_TRUST, _MANY_SINGLES = 0.3, 0.03, 2_000
 _LEAST_STEP = 0.01  # of the largest step of a curve that keeps its direction
 _ALONE = np.ones((1, 1))
 
@@ -63,6 +63,15 @@ def _apply_blocks(
                     target[at + c] += total
 
 
+@kernel
+def _uncentre(gradient: Array, centre: Array) -> None:
+    """A weight also moves the bias, which keeps the average row's score where it is."""
+    for k in range(gradient.shape[1]):
+        of_bias = gradient[len(centre), k]
+        for j in range(len(centre)):
+            gradient[j, k] -= centre[j] * of_bias
+
+
 class _BlockMap:
     """A linear map that is made of blocks. Each is given as (source start, target start, A, B)."""
 
@@ -71,6 +80,7 @@ class _BlockMap:
         for taken, given, down, across in blocks:
             plan.append((taken, given, at, at + down.size, *down.shape, *across.shape))
             at += down.size + across.size
+        self._widest = max((block[3].shape[1] for block in blocks), default=0)
         self._plan = np.array(plan, np.intp).reshape(-1, 8)
         self._matrices = np.concatenate(
             [np.zeros(0), *(matrix.ravel() for block in blocks for matrix in block[2:])]
@@ -79,7 +89,7 @@ class _BlockMap:
     def add(self, source: Array, target: Array, squared: bool = False) -> None:
         if len(self._plan):
             columns, matrices = source.shape[1], self._matrices**2 if squared else self._matrices
-            room = np.empty(self._plan[:, 7].max() * columns)
+            room = np.empty(self._widest * columns)
             _apply_blocks(self._plan, matrices, columns, source.ravel(), target.ravel(), room)
 
 
@@ -141,16 +151,14 @@ class Coordinates:
         )
         if covariance is None:
             variances = self._gathered(squares[:, None], True) - self._gathered(self._centre[:, None]) ** 2
-            trust = _TRUST_WITH_PAIRS if structure.grids else _TRUST
+            trust = _LOW_TRUST if structure.grids or self._single_count > _MANY_SINGLES else _TRUST
         else:
             variances, trust = (
                 np.r_[(blocks[0].down * (covariance @ blocks[0].down)).sum(axis=0), 0][:, None],
                 1.0,
             )
         variances[-1] = 1
-        self.variances = trust * np.maximum(
-            variances, 0
-        )  # (coordinates, 1): of what each multiplies in a row
+        self.variances = trust * np.maximum(variances[:, 0], 0)  # of what each multiplies in a row
 
     def _gathered(self, values: Array, squared: bool = False) -> Array:
         """Return, for each coordinate, the sum of the features' values by its part in each weight."""
@@ -169,8 +177,9 @@ class Coordinates:
         return weights
 
     def gradient(self, by_weights: Array) -> Array:
-        """Return the gradient by the coordinates, given that by the weights and the bias."""
-        gradient = self._gathered(by_weights[:-1] - self._centre[:, None] * by_weights[-1])
+        """Return the gradient by the coordinates, given that by the weights, which is used up."""
+        _uncentre(by_weights, self._centre)
+        gradient = self._gathered(by_weights) if len(self._starts) > 1 else by_weights
         gradient[-1] = by_weights[-1] * self._fit_intercept
         return gradient
 

@@ -15,12 +15,13 @@ from numba import uintp
 
 from rosenblatt.engine.jit import by_storage, kernel, part
 from rosenblatt.engine.lanes import LANES, fold, like, load, multiply_add, splat, store
-from rosenblatt.engine.row_ops import column, span, value
+from rosenblatt.engine.row_ops import column, fetch_ahead, span, value
 from rosenblatt.engine.rows import Array, Batch, Csr, overflow, read_only
 from rosenblatt.engine.threads import side_by_side
 
 _PARTS = 4  # a constant, so that the sums do not depend on the threads
 _LEAST_WORK = 200_000  # multiplications that are worth a part of their own
+_WORK_A_WEIGHT = 4  # likewise, since each part fills a gradient of its own
 _ROUND_WORK = 200_000_000  # multiplications between two looks at Ctrl-C
 
 
@@ -40,25 +41,50 @@ def padded(outputs: int) -> int:
     return next((count for count in (4, 8, 12) if outputs <= count), -(-outputs // LANES) * LANES)
 
 
-def _dot_dense(X: Array, i: int, weights: Array) -> float:
+# With one output, ``paired`` holds the weights and the gradient. For dense rows they are its two rows. For
+# sparse rows they are its two columns, so that a feature's weight and gradient share a cache line.
+
+
+def _score_dense(X: Array, i: int, paired: Array) -> float:
     width, sums = X.shape[1], splat(0.0)
-    for j in range(0, width, LANES):
-        row = like(weights, load(X, np.intp(i) * width + j, width - j))
-        sums = multiply_add(row, load(weights, j, width - j), sums)
-    return fold(sums)
+    for j in range(0, width & -LANES, LANES):
+        sums = multiply_add(
+            like(paired, load(X, np.intp(i) * width + j, LANES)), load(paired, j, LANES), sums
+        )
+    total = fold(sums) + paired[0, width]
+    for j in range(width & -LANES, width):
+        total += X[i, uintp(j)] * paired[0, uintp(j)]
+    return total
 
 
-def _dot_sparse(X: Csr, i: int, weights: Array) -> float:
-    (start, stop), even, odd = span(X, i), 0.0, 0.0
+def _score_sparse(X: Csr, i: int, paired: Array) -> float:
+    (start, stop), even, odd = span(X, i), paired[len(paired) - 1, 0], 0.0
     for p in range(start + uintp(1), stop, uintp(2)):  # two sums, which need not wait for one another
-        even += value(X, i, p - uintp(1)) * weights[column(X, p - uintp(1))]
-        odd += value(X, i, p) * weights[column(X, p)]
+        even += value(X, i, p - uintp(1)) * paired.flat[uintp(2) * column(X, p - uintp(1))]
+        odd += value(X, i, p) * paired.flat[uintp(2) * column(X, p)]
     if (stop - start) & uintp(1):
-        even += value(X, i, stop - uintp(1)) * weights[column(X, stop - uintp(1))]
+        even += value(X, i, stop - uintp(1)) * paired.flat[uintp(2) * column(X, stop - uintp(1))]
     return even + odd
 
 
-_dot = by_storage(_dot_dense, _dot_sparse)
+def _add_dense(X: Array, i: int, error: float, paired: Array) -> None:
+    width = X.shape[1]
+    for j in range(0, width & -LANES, LANES):
+        row, at = like(paired, load(X, np.intp(i) * width + j, LANES)), width + 1 + j
+        store(paired, at, LANES, multiply_add(row, splat(error), load(paired, at, LANES)))
+    for j in range(width & -LANES, width):
+        paired[1, uintp(j)] += error * X[i, uintp(j)]
+    paired[1, width] += error
+
+
+def _add_sparse(X: Csr, i: int, error: float, paired: Array) -> None:
+    start, stop = span(X, i)
+    for p in range(start, stop):
+        paired.flat[uintp(2) * column(X, p) + uintp(1)] += error * value(X, i, p)
+    paired[len(paired) - 1, 1] += error
+
+
+_score, _add = by_storage(_score_dense, _score_sparse), by_storage(_add_dense, _add_sparse)
 
 
 @kernel
@@ -68,14 +94,14 @@ def _one_output(
     targets: Array,
     row_weights: Array,
     squared: bool,
-    weights: Array,
-    gradient: Array,
+    paired: Array,
     curvature: Array,
 ) -> float:
-    total, bias = 0.0, len(weights) - 1
+    total = 0.0
     for n in range(len(order)):
+        fetch_ahead(X, targets, order, n)
         i = uintp(order[n])
-        score, weight = _dot(X, i, weights) + weights[bias], row_weights[i] if row_weights.size else 1.0
+        score, weight = _score(X, i, paired), row_weights[i] if row_weights.size else 1.0
         if squared:
             error, bend = score - targets[i], 1.0
             loss = error * error / 2
@@ -85,10 +111,7 @@ def _one_output(
             error, bend = (1 if score > 0 else odds) / (1 + odds) - targets[i], odds / (1 + odds) ** 2
         total, error = total + weight * loss, weight * error
         curvature[0] += weight * bend
-        gradient[bias] += error
-        start, stop = span(X, i)
-        for p in range(start, stop):
-            gradient[column(X, p)] += error * value(X, i, p)
+        _add(X, i, error, paired)
     return total
 
 
@@ -184,19 +207,20 @@ def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> P
     """Return the log loss of class numbers, or half the squared error of amounts, over the active rows."""
     rows, targets = batch.rows, read_only(batch.labels, float)
     work = len(batch.active) * (rows.entries // max(rows.count, 1) + 8) * max(1, weights.shape[1] // 4)
-    parts = min(_PARTS, max(1, work // max(_LEAST_WORK, 4 * weights.size)))
+    parts = min(_PARTS, max(1, work // max(_LEAST_WORK, _WORK_A_WEIGHT * weights.size)))
+    parts -= parts == 3  # two cores would take as long for three as for four
     pieces = parts * (1 + work // _ROUND_WORK)
 
     def run(piece: int) -> Pass:
         order = batch.active[piece * len(batch.active) // pieces : (piece + 1) * len(batch.active) // pieces]
-        gradient, curvature, given = (
-            np.zeros(weights.shape),
-            np.zeros(weights.shape[1]),
-            (rows.data, order, targets, batch.weights),
-        )
+        curvature, given = np.zeros(weights.shape[1]), (rows.data, order, targets, batch.weights)
         if outputs == 1:
-            loss = _one_output(*given, batch.holds_amounts, weights.ravel(), gradient.ravel(), curvature)
+            paired = np.zeros((len(weights), 2) if rows.is_sparse else (2, len(weights)))
+            columns = paired if rows.is_sparse else paired.T
+            columns[:, :1], gradient = weights, columns[:, 1:]
+            loss = _one_output(*given, batch.holds_amounts, paired, curvature)
         else:
+            gradient = np.zeros(weights.shape)
             loss = _many_outputs(*given, outputs, weights, gradient, curvature, np.empty(weights.shape[1]))
         return Pass(loss, gradient, curvature)
 
@@ -204,4 +228,4 @@ def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> P
     total = reduce(add, chain.from_iterable(rounds))
     if not isfinite(total.loss):
         raise overflow()
-    return total
+    return total._replace(gradient=np.ascontiguousarray(total.gradient))

@@ -1,6 +1,6 @@
 """The logistic neuron, which learns from log loss, and the linear neuron, which learns from squared error."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import ClassVar, Literal, Self
 
@@ -14,7 +14,7 @@ from rosenblatt.engine.neurons.coordinates import NARROW, Coordinates
 from rosenblatt.engine.neurons.moments import Moments, moments_of
 from rosenblatt.engine.neurons.penalty import Fold, PenaltyTrials, scores_of, starting_weights
 from rosenblatt.engine.neurons.problem import Memory, Problem, as_columns
-from rosenblatt.engine.neurons.search import Search
+from rosenblatt.engine.neurons.search import Goal, Search
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.shuffle import permutation
 from rosenblatt.engine.state import Growth, Order, finite
@@ -23,6 +23,8 @@ from rosenblatt.messages import Message
 
 _FOLDS, _FEWEST_ROWS, _ONE_FOLD_ROWS, _MOST_ROWS = 4, 20, 1_500, 50_000  # for choosing the penalty
 USUAL_ALPHA = 1.0
+_FINEST_STEP, _FINEST_EXACT_STEP = 1e-6, 2e-6
+_BENDING_ENTRIES = 2_000_000  # of narrow rows, so many tell how the loss bends
 _REMEMBERED_FEATURES = 300  # of up to so many, the memory holds all correlations
 NEW_CLASS_LAG = 3.0  # how far below the rarest class a new one starts, in log-odds
 _NEW_CLASS_SHARE = 0.1  # how firmly the earlier rows hold it there, beside the rarest class
@@ -92,6 +94,9 @@ class _Bending:
 
 
 def _bending_of(batch: Batch, plane: Plane) -> _Bending:
+    is_narrow = batch.rows.width <= _REMEMBERED_FEATURES
+    step = 1 + batch.rows.entries // _BENDING_ENTRIES * is_narrow
+    batch = replace(batch, active=batch.active[::step].copy())
     bends = np.ones((len(batch.active), 1))
     if not batch.holds_amounts:
         scores = scores_of(batch, plane, batch.active)
@@ -100,8 +105,8 @@ def _bending_of(batch: Batch, plane: Plane) -> _Bending:
         chances = (chances / chances.sum(axis=1, keepdims=True))[:, -len(plane.bias) :]
         bends = chances * (1 - chances)
     weights = batch.weights[batch.active, None] if batch.weights.size else 1.0
-    moments = moments_of(batch, batch.rows.width <= _REMEMBERED_FEATURES, bends.mean(axis=1))
-    return _Bending(moments, (bends * weights).sum(axis=0))
+    moments = moments_of(batch, is_narrow, step * bends.mean(axis=1))
+    return _Bending(moments, step * (bends * weights).sum(axis=0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,13 +147,17 @@ class NeuronLearner(Learner):
     def start(self, outputs: int, width: int, dtype: object, order: Order) -> NeuronState:
         return NeuronState.zeros(outputs, width, float, order)
 
-    def _tolerance(self, structure: Structure, width: int) -> float:
-        """Few plain weights are wanted to many digits. Of curves, pairs and text, only the sum matters."""
+    def _goal(self, structure: Structure, is_quadratic: bool) -> Goal:
+        """Plain weights are wanted to five digits. Of curves and pairs, only the sum matters."""
         if self.tol != "auto":
-            return float(self.tol)
+            return Goal(float(self.tol))
         if structure.grids:
-            return 1e-5
-        return 1e-7 if structure.curves else 1e-8 if width > 10 * NARROW else 1e-14
+            return Goal(1e-5)
+        return (
+            Goal(1e-7)
+            if structure.curves
+            else Goal(1e-10, _FINEST_EXACT_STEP if is_quadratic else _FINEST_STEP)
+        )
 
     def _chosen_alpha(self, state: NeuronState, run: Run, threads: int) -> float:
         if self.alpha != "auto":
@@ -174,16 +183,18 @@ class NeuronLearner(Learner):
         moments = run.source.total(moments_of, width <= NARROW and not run.structure.curves)
         if not state.search:
             state.alpha = self._chosen_alpha(state, run, threads)
+        first = run.source.first_batch()
+        squared = first.holds_amounts
         if memory or state.passes:
             start = as_columns(state.answer())
         else:
-            start = starting_weights(run.source.first_batch(), outputs, self.fit_intercept)
+            start = starting_weights(first, outputs, self.fit_intercept)
         if memory:
             moments += memory.moments
         elif run.is_stream:  # nothing is remembered yet, but the bias needs its penalty
             memory = Memory(moments.times(0), np.zeros(outputs))
         coordinates = Coordinates(run.structure, moments, self.fit_intercept)
-        return Problem(run.source, coordinates, start, outputs, state.alpha, threads, memory)
+        return Problem(run.source, coordinates, start, outputs, state.alpha, squared, threads, memory)
 
     def fit(self, state: NeuronState, run: Run) -> NeuronState:
         at = run.cursor
@@ -194,14 +205,10 @@ class NeuronLearner(Learner):
         if search.point.size != problem.coordinates.count * problem.start.shape[1]:
             raise ValueError("The checkpoint does not fit these features.")
         for _ in islice(
-            problem.steps(search, self._tolerance(run.structure, state.shape[1])), self.max_iter - at.epoch
+            problem.steps(search, self._goal(run.structure, problem.is_quadratic)), self.max_iter - at.epoch
         ):
-            at.epoch, at.seen, at.loss, state.search = (
-                at.epoch + 1,
-                run.source.count,
-                search.value,
-                search,
-            )
+            at.epoch, at.seen, at.loss = at.epoch + 1, run.source.count, search.value
+            state.search = search
             state.history.append(search.value)
             if run.watch:
                 run.watch(state, at)

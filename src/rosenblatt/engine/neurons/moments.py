@@ -15,6 +15,7 @@ from rosenblatt.engine.row_ops import column, span, value
 from rosenblatt.engine.rows import Array, Batch, Csr, overflow
 
 _ROWS_A_FEATURE, _FEWEST_ROWS = 20, 5_000  # of the sample that gives a whole matrix
+_SPARSEST = 16  # it has at least one row in so many
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def moments_of(batch: Batch, whole: bool, factors: Array | None = None) -> Momen
     diagonal = np.maximum(squares - mean * sums, 0)
     if not whole:
         return Moments(mass, mean, diagonal)
-    step = 1 + len(weights) // max(_FEWEST_ROWS, _ROWS_A_FEATURE * len(mean))
+    step = 1 + len(weights) // max(_FEWEST_ROWS, _ROWS_A_FEATURE * len(mean), len(weights) // _SPARSEST)
     X = batch.rows.matrix()[batch.active[::step]]
     X = ((X.toarray() if sparse.issparse(X) else X) - mean) * np.sqrt(weights[::step, None])
     scatter = X.T @ X

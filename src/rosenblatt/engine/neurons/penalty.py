@@ -13,6 +13,7 @@ from rosenblatt.engine.neurons.coordinates import NARROW, Coordinates
 from rosenblatt.engine.neurons.gradient import gradient_pass, padded
 from rosenblatt.engine.neurons.moments import moments_of
 from rosenblatt.engine.neurons.problem import Problem
+from rosenblatt.engine.neurons.search import Goal
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.scoring import score
 from rosenblatt.engine.structure import Structure
@@ -81,10 +82,18 @@ class PenaltyTrials:
         for n, fold in enumerate(self.folds):
             source = InMemory(replace(self.batch, active=fold.trained), None)
             problem = Problem(
-                source, self._coordinates, self._start, self.outputs, alpha, self.threads, None, pair_factor
+                source,
+                self._coordinates,
+                self._start,
+                self.outputs,
+                alpha,
+                self.batch.holds_amounts,
+                self.threads,
+                None,
+                pair_factor,
             )
             search = problem.search_from(near.points[n] if near else None)
-            for _ in islice(problem.steps(search, _TOLERANCE), _MOST_STEPS):
+            for _ in islice(problem.steps(search, Goal(_TOLERANCE)), _MOST_STEPS):
                 self.alive()
             tested = replace(self.batch, active=fold.tested)
             loss += gradient_pass(tested, problem.weights_at(search.point), self.outputs, self.threads).loss

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.linear import Plane
 from rosenblatt.engine.loop import Source
 from rosenblatt.engine.neurons.coordinates import Coordinates
 from rosenblatt.engine.neurons.gradient import gradient_pass, padded
 from rosenblatt.engine.neurons.moments import Moments
-from rosenblatt.engine.neurons.search import Measured, Search, dot
+from rosenblatt.engine.neurons.search import Goal, Measured, Search, dot
 from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Refusal
 
@@ -36,6 +37,27 @@ def as_columns(plane: Plane) -> Array:
     return columns
 
 
+@kernel
+def _penalise(
+    point: Array,
+    penalties: Array,
+    variances: Array,
+    curvature: Array,
+    least: float,
+    gradient: Array,
+    inverse: Array,
+) -> float:
+    """Add the penalty's gradient, and guess the inverse curvatures. Return the penalty."""
+    total, columns = 0.0, len(curvature)
+    for j in range(len(penalties)):
+        for k in range(columns):
+            at = np.uintp(j * columns + k)
+            gradient[at] += penalties[j] * point[at]
+            total += penalties[j] * point[at] * point[at] / 2
+            inverse[at] = 1 / max(variances[j] * curvature[k] + penalties[j], least)
+    return total
+
+
 @dataclass
 class Problem:
     """A point is a change from the ``start`` weights, as (coordinates, columns) flattened."""
@@ -45,16 +67,19 @@ class Problem:
     start: Array  # (features + 1, columns)
     outputs: int
     alpha: float
+    squared: bool  # the loss: squared error, or else log loss
     threads: int = 1
     memory: Memory | None = None
     pair_factor: float = 1.0  # multiplies the expected size of the pairs' weights
 
     def __post_init__(self) -> None:
-        columns, self._bounds = self.start.shape[1], self.coordinates.bounds(self.start[:, 0])
-        if len(self._bounds.positions) and self.outputs > 1:
+        columns, self.bounds = self.start.shape[1], self.coordinates.bounds(self.start[:, 0])
+        if len(self.bounds.positions) and self.outputs > 1:
             raise Refusal("direction_of_many", classes=self.outputs)
         self._shape = self.coordinates.count, columns
-        self._penalties = np.full((self._shape[0], 1), self.alpha)
+        self.is_quadratic = self.squared and not len(self.bounds.positions)
+        self._most_variance = float(self.coordinates.variances.max())
+        self._penalties = np.full(self._shape[0], self.alpha)
         self._penalties[self.coordinates.of_pairs] /= self.pair_factor**2
         self._penalties[-1] = _BIAS_PENALTY if self.memory else 0
         self._shares = np.zeros(columns)
@@ -62,7 +87,9 @@ class Problem:
             self._shares[: self.outputs] = self.memory.shares
 
     def weights_at(self, point: Array) -> Array:
-        return self.start + self.coordinates.weights(point.reshape(self._shape))
+        weights = self.coordinates.weights(point.reshape(self._shape))
+        weights += self.start
+        return weights
 
     def plane_at(self, point: Array) -> Plane:
         weights = self.weights_at(point)[:, : self.outputs]
@@ -86,17 +113,18 @@ class Problem:
             pull = self._pull_of_memory(self.memory.moments, change)
             loss, gradient = loss + dot(pull.ravel(), change.ravel()) / 2, gradient + pull
             curvature = curvature + self.memory.moments.mass * self._shares
-        shrinking = (self._penalties * point.reshape(self._shape)).ravel()
-        guess = self.coordinates.variances * curvature + self._penalties
-        np.maximum(guess, _FLATTEST * guess.max() or 1, out=guess)
-        gradient = self.coordinates.gradient(gradient).ravel() + shrinking
-        return Measured(loss + dot(shrinking, point) / 2, gradient, guess.ravel())
+        gradient, inverse = self.coordinates.gradient(gradient).ravel(), np.empty(len(point))
+        least = _FLATTEST * (self._most_variance * curvature.max() + self.alpha) or 1.0
+        penalty = _penalise(
+            point, self._penalties, self.coordinates.variances, curvature, least, gradient, inverse
+        )
+        return Measured(loss + penalty, gradient, inverse)
 
     def search_from(self, point: Array | None = None) -> Search:
-        point = np.zeros(self._shape[0] * self._shape[1]) if point is None else point
-        return Search.at(point, self.measure(point))
+        point = np.zeros(self._shape[0] * self._shape[1]) if point is None else point.copy()
+        return Search.at(point, self.measure(point), self.is_quadratic)
 
-    def steps(self, search: Search, tolerance: float) -> Iterator[None]:
-        """Yield after each step, until what is left to gain is less than this share of the value."""
-        while search.step(self.measure, self._bounds, tolerance * search.value):
+    def steps(self, search: Search, goal: Goal) -> Iterator[None]:
+        """Yield after each step, until the goal is met."""
+        while search.step(self, goal):
             yield
