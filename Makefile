@@ -31,7 +31,7 @@ figures: .venv-demo/ready
 
 .venv-demo/ready: WANTED = -e .
 .venv-test/ready: WANTED = -e ".[dask,vectors]" --group test --group lint
-.venv-bench/ready: WANTED = -e ".[dask]" --group bench
+.venv-bench/ready: WANTED = -e ".[dask,vectors]" --group bench
 
 # The environment's pip only fetches uv, which installs the rest several times faster.
 .venv-%/ready: pyproject.toml constraints.txt

@@ -1,4 +1,4 @@
-"""Encoding beside ONNX Runtime alone, and what a pretrained encoder adds to the tagger."""
+"""Encoding beside ONNX Runtime alone, and what a pretrained encoder adds to text columns and to the tagger."""
 
 import csv
 import gzip
@@ -7,8 +7,11 @@ import os
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from harness import ROSENBLATT, process, race, table
 
+from rosenblatt import TableClassifier
 from rosenblatt.vectors.opening import open_encoder
 
 ENCODER = os.environ.get("ROSENBLATT_ENCODER", "Xenova/all-MiniLM-L6-v2")
@@ -54,6 +57,27 @@ def accuracy(data, model):
     return table(["test file", "without vectors", "training", "with vectors", "training"], rows)
 
 
+def few_labels(data):
+    """banking77's test accuracy from a few labelled messages of each class (three samples), and from all."""
+    train, test = (pd.read_csv(data / f"banking77/{part}.csv.gz") for part in ("train", "test"))
+    label, rows = train.columns[-1], []
+    for count in (5, 10, None):
+        samples = (
+            [train.groupby(label).sample(count, random_state=seed) for seed in range(3)] if count else [train]
+        )
+        rows.append([count or "all"])
+        for vectors in (None, ENCODER):
+            models = (
+                TableClassifier(vectors=vectors).fit(sample[["text"]], sample[label]) for sample in samples
+            )
+            rows[-1].append(f"{np.mean([model.score(test[['text']], test[label]) for model in models]):.2%}")
+    return table(["labels for each class", "n-grams", "n-grams and vectors"], rows)
+
+
 def run(data):
     with tempfile.TemporaryDirectory() as folder:
-        return {"vectors-speed": speed(data), "vectors-tagger": accuracy(data, Path(folder, "tagger.model"))}
+        return {
+            "vectors-speed": speed(data),
+            "vectors-text": few_labels(data),
+            "vectors-tagger": accuracy(data, Path(folder, "tagger.model")),
+        }

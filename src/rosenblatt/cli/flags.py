@@ -26,7 +26,7 @@ Texts = list[str] | None
 DATA_HELP = (
     "A table (CSV, TSV, xlsx, xls, ods, Parquet, JSON), fastText or LIBSVM file, also .gz; a folder of "
     "Parquet parts or of texts; - for standard input; or one of iris, iris2, wine, breast-cancer, digits, "
-    "and, or, nand, xor, worksheet."
+    "diabetes, and, or, nand, xor, worksheet."
 )
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model.")]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from math import isfinite
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -43,6 +43,7 @@ def plain(value: Any, what: str) -> Any:
     return value
 
 
+@cache
 def _record_in(kind: object) -> type | None:
     """Return the class of the records that a field holds, for ``list[Record]`` or ``Record | None``."""
     return next((inner for inner in get_args(kind) if hasattr(inner, "STORED")), None)

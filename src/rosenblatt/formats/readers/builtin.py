@@ -18,6 +18,7 @@ _LABELS = {
     "wine": "cultivar",
     "breast-cancer": "diagnosis",
     "digits": "digit",
+    "diabetes": "progress",
 }
 NAMES = (*_LABELS, *_SMALL)
 
@@ -29,9 +30,11 @@ def read(table: Table) -> None:
     else:
         from sklearn import datasets
 
-        data = getattr(datasets, "load_" + table.name.rstrip("2").replace("-", "_"))()
+        load = getattr(datasets, "load_" + table.name.rstrip("2").replace("-", "_"))
+        data = load(scaled=False) if table.name == "diabetes" else load()
+        labels = data.target_names[data.target] if "target_names" in data else data.target.astype(int)
         names = [*map(str, data.feature_names), _LABELS[table.name]]
-        rows = [[*(f"{x:.15g}" for x in row), data.target_names[k]] for row, k in zip(data.data, data.target)]
+        rows = [[*(f"{x:.15g}" for x in row), label] for row, label in zip(data.data, labels)]
         if table.name == "iris2":
             names, rows = names[::2], [row[::2] for row in rows[:100]]
     table.unit, table.decimal = "row", "."

@@ -13,7 +13,7 @@ from rosenblatt.formats.spelling import clock, dates, numbers
 from rosenblatt.formats.spelling.names import key
 from rosenblatt.formats.table import NO_NUMBER, Options
 
-_SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 20_000, 20
+_SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 20_000, 10
 _NEARLY_ALL = 0.9
 _NUMBERS_PER_WORD = 100
 _YEARS = range(1900, 2101)
