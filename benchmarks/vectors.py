@@ -1,4 +1,4 @@
-"""Encoding beside ONNX Runtime alone, and what a pretrained encoder adds to text columns and to the tagger."""
+"""Encoding beside ONNX Runtime alone, and what a pretrained encoder adds to text and to the tagger."""
 
 import csv
 import gzip
