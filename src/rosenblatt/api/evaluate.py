@@ -11,13 +11,12 @@ from rosenblatt.api.result import Result, finish
 from rosenblatt.formats.data import open_data, paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations
-from rosenblatt.messages import Facts, Message
+from rosenblatt.messages import Facts
 from rosenblatt.model import description
 from rosenblatt.model.model import Model
 from rosenblatt.model.scorecard import scorecard
 from rosenblatt.training.scoring import leaks
-from rosenblatt.training.scoring.drift import Drift
-from rosenblatt.training.scoring.evaluation import evaluate_files
+from rosenblatt.training.scoring.review import Questions, review
 from rosenblatt.views.reports import results
 from rosenblatt.views.reports import scorecard as scorecard_view
 
@@ -28,6 +27,9 @@ def evaluate(
     data: object,
     *,
     label: str | int | None = None,
+    by: str | int | None = None,
+    against: object = None,
+    weight: str | int | None = None,
     cutoff: float | None = None,
     allow_missing: bool = False,
     report: str | os.PathLike | None = None,
@@ -35,19 +37,21 @@ def evaluate(
     verbose: bool = False,
     **options: Unpack[keywords.Reading],
 ) -> Result:
-    """Score a fitted or saved model on labelled rows, as ``rosenblatt evaluate`` does."""
-    reporter, paths, drift = Reporter(lang, verbose), paths_of(data), Drift()
-    destinations.check_targets([report], [model, *paths])
+    """Score a fitted or saved model on labelled rows, as ``rosenblatt evaluate`` does.
+
+    ``by`` names a column whose groups are scored one by one, and ``against`` is a model to compare with.
+    Rows with no labels are only checked for drift. docs/decisions.md explains all three.
+    """
+    reporter, paths = Reporter(lang, verbose), paths_of(data)
+    destinations.check_targets([report], [model, against, *paths])
     reporter.expect_compiling()
-    saved = predictor_from(model)
+    saved, old = predictor_from(model), None if against is None else predictor_from(against)
     used, reading = (
         saved.with_cutoff(cutoff),
         Options(**keywords.for_reading(options), allow_missing=allow_missing),
     )
     files = (open_data(path, used.layout.reading(reading), reporter.notes) for path in paths)
-    evaluation = evaluate_files(used, files, label, drift)
-    facts = evaluation.summary()
-    facts |= {"scored_on": Message("on_rows", rows=evaluation.tally.rows), "drift": drift.summary(used)}
+    facts, evaluation = review(used, files, Questions(label, weight, by, old), reading)
     leaks.check_scores(facts, True, reporter.notes)
     if drifted := tuple(entry["column"] for entry in facts["drift"] or () if entry["drifted"]):
         reporter.notes.warn("drifted", names=drifted)
@@ -58,7 +62,7 @@ def evaluate(
         name = paths[0] if isinstance(paths[0], str) else "data"
         return report.evaluation_page(name, facts, used, evaluation, reporter.notes, reporter.say)
 
-    return finish(reporter, facts, results.scores(facts, reporter.say), page, saved, report)
+    return finish(reporter, facts, results.evaluated(facts, reporter.say), page, saved, report)
 
 
 def inspect(model: object, *, top: int = 15, lang: str | None = None) -> Result:

@@ -56,6 +56,7 @@ def train(
     weight: str | int | None = None,
     suspects: Path | None = None,
     from_: object = None,
+    force: bool = False,
     memory: str | int = "2GB",
     temp: Path | None = None,
     checkpoint: Path | None = None,
@@ -129,6 +130,8 @@ def train(
         suspects=suspects,
         base_path=from_ if isinstance(from_, str | os.PathLike) else None,
         full_curve=report is not None,
+        force=force,
+        replaces_model=output is not None and os.path.exists(output),
     )
     outcome = pipeline.train(files, request, reporter.show_notes)
     reporter.check_cancelled()

@@ -31,6 +31,7 @@ from rosenblatt.cli.flags import APP_SETTINGS
 from rosenblatt.cli.headings import WithHeadings
 from rosenblatt.cli.output import tell, words
 from rosenblatt.messages import Message, Refusal
+from rosenblatt.wording.words import LANGUAGES
 
 app = typer.Typer(**APP_SETTINGS)
 for _command in (
@@ -64,10 +65,19 @@ def _terminate(number: int, _: object) -> None:
     raise KeyboardInterrupt(number)  # so that temporary files are removed as on Ctrl-C
 
 
+def _values_of(flag: str, arguments: list[str]) -> list[str]:
+    return re.findall(rf"(?:^|\0){flag}[=\0]([^\0]*)", "\0".join(arguments))
+
+
 def _language(arguments: list[str]) -> str | None:
     """Find --lang among the raw arguments, since an error may come before they are parsed."""
-    found = re.search(r"(?:^|\0)--lang[=\0](ko|en)(?:\0|$)", "\0".join(arguments))
-    return found[1] if found else None
+    return next((lang for lang in reversed(_values_of("--lang", arguments)) if lang in LANGUAGES), None)
+
+
+def _check_one_label(arguments: list[str]) -> None:
+    """Of a flag that is repeated the last one counts, but two labels mean that the user hoped for both."""
+    if len(labels := list(dict.fromkeys(_values_of("--label", arguments)))) > 1:
+        raise Refusal("two_labels", names=labels)
 
 
 def _cause(error: Exception) -> Message | str:
@@ -91,6 +101,7 @@ def _run(arguments: list[str]) -> int:
             warnings.showwarning = lambda message, *_: tell(words(lang)("note", str(message)))
             try:
                 with command.make_context("rosenblatt", arguments or ["--help"]) as context:
+                    _check_one_label(arguments)
                     command.invoke(context)
             finally:
                 sys.stdout.flush()

@@ -23,7 +23,7 @@ _HEADINGS = {
         "Deciding": "cutoff positive balanced weight suspects",
         "Scoring": "test holdout cv group time",
         "Columns": _COLUMNS,
-        "The learner": "algorithm epochs eta min-margin penalty alpha half-life seed no-shuffle from",
+        "The learner": "algorithm epochs eta min-margin penalty alpha half-life seed no-shuffle from force",
         "Large data": "memory temp checkpoint checkpoint-every resume dask shards",
     },
     "compare": {"Columns": _COLUMNS},

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import rosenblatt
 from rosenblatt.cli import flags, output
-from rosenblatt.cli.flags import Text, option
+from rosenblatt.cli.flags import Text, Texts, option
 from rosenblatt.messages import Refusal
 
 if TYPE_CHECKING:
@@ -21,7 +21,25 @@ def predict(
         Text, option("-o", "--output", value="FILE", help="Write here: .xlsx, or CSV for Excel.")
     ] = None,
     cutoff: flags.Cutoff = None,
-    explain: Annotated[bool, option("--explain", help="Add each row's strongest contributions.")] = False,
+    sort: Annotated[
+        bool, option("--sort", help="Put the rows with the highest probability, or amount, first.")
+    ] = False,
+    limit: Annotated[int | None, option(value="N", min=1, help="Write only the first N rows.")] = None,
+    keep: Annotated[
+        Texts,
+        option(
+            value="COL",
+            help="Keep only this column of the file. May be repeated. "
+            "If an added column is named, such as probability, the other added ones are left out.",
+        ),
+    ] = None,
+    explain: Annotated[bool, option("--explain", help="Add each row's three strongest reasons.")] = False,
+    against_only: Annotated[
+        bool, option("--against-only", help="Add only the reasons that pushed toward the row's prediction.")
+    ] = False,
+    all_probabilities: Annotated[
+        bool, option("--all-probabilities", help="Add a column of probabilities for each class.")
+    ] = False,
     top: Annotated[int, option(value="K", min=1, help="Of many classes, give the K likeliest.")] = 1,
     allow_missing: flags.AllowMissing = False,
     lang: flags.Lang = None,
@@ -32,14 +50,17 @@ def predict(
     With two classes, score and probability are the positive class's; with more, the predicted class's.
 
     \b
-    Example:
+    Examples:
       rosenblatt predict churn.model new.xlsx -o predictions.xlsx --explain
+      rosenblatt predict churn.model new.xlsx --sort --limit 100 --keep phone --against-only
     """
     from rosenblatt.api.predict import check_output
     from rosenblatt.formats.data import paths_of
     from rosenblatt.formats.writers import csv_output, spreadsheet
 
     wanted = {"cutoff": cutoff, "explain": explain, "top": top, "allow_missing": allow_missing, **options}
+    wanted |= {"sort": sort, "limit": limit, "keep": keep or ()}
+    wanted |= {"against_only": against_only, "all_probabilities": all_probabilities}
     if target and spreadsheet.is_workbook(target):
         if json:
             raise Refusal("predict_format", file=target)

@@ -62,8 +62,10 @@ def train(
     cutoff: Annotated[
         Text,
         option(
-            value="P|f1|recall=R|precision=P",
-            help="The probability from which to predict the positive class, or its goal.",
+            value="P|GOAL",
+            help="The probability from which to predict the positive class, or a goal for it: f1, "
+            "recall=0.8, precision=0.5, share=0.05 (of the rows) or cost=5 (a miss costs five false alarms). "
+            "With any number of classes, accuracy=0.95 marks the rows that are sure enough.",
         ),
     ] = None,
     group: flags.Group = None,
@@ -73,6 +75,9 @@ def train(
         Text, option(value="FILE", help="Write all rows, the likeliest wrong labels first (.csv or .xlsx).")
     ] = None,
     base: flags.From = None,
+    force: Annotated[
+        bool, option("--force", help="With --from, go on even if the new rows look like a mistake.")
+    ] = False,
     memory: flags.Memory = "2GB",
     temp: Annotated[Text, option(value="DIR", help="Where rows that do not fit are stored.")] = None,
     checkpoint: Annotated[Text, option(value="FILE", help="Save the run here as it goes.")] = None,

@@ -98,8 +98,12 @@ class TableClassifier(ClassifierMixin, TableEstimator):
 
     @property
     def cutoff_(self) -> float | None:
-        """The probability from which the positive class is predicted, or None if the score decides."""
-        return self._fitted().classes.cutoff
+        """The probability from which the positive class is predicted, or None if the score decides.
+
+        With ``cutoff="accuracy=..."``, it is the probability of the predicted class from which a row is sure.
+        """
+        goal = self._fitted().task.standing_goal
+        return goal.level if goal else None
 
     def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy, with labels matched across spaces, letter case and a trailing period."""

@@ -140,10 +140,12 @@ def _from_2(kind: str, content: dict) -> tuple[str, dict]:
         return kind, content
     content["task"] = {
         "kind": "classes",
+        "sure_from": None,
         **{name: content.pop(name) for name in ("labels", "calibration", "cutoff")},
     }
+    content["recent"] = None
     if content["profile"]:
-        content["profile"]["term_sizes"] = np.zeros(0)
+        content["profile"] |= {"term_sizes": np.zeros(0), "medians": np.zeros(0), "median_rows": 0}
     if calibration := content["task"]["calibration"]:
         calibration["exact"] = False
     if (layout := content["layout"])["kind"] == "table":

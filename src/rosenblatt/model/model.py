@@ -16,6 +16,7 @@ from rosenblatt.model.explanation import ByWeights, Explanation
 from rosenblatt.model.layout import AnyChunk, Encoded, Layout, Opened
 from rosenblatt.model.network_explanation import ByLayers
 from rosenblatt.model.profile import Profile
+from rosenblatt.model.recent_scores import RecentScores
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.single_rows import SingleRows
 from rosenblatt.tables.schema import Schema
@@ -38,6 +39,7 @@ class Model(Lazy):
     preset: str | None = None  # the name of a class in ``textbook``
     early: EarlyRows | None = None
     profile: Profile | None = None  # of a table
+    recent: RecentScores | None = None  # of a stream's rows since it was last calibrated
 
     @property
     def schema(self) -> Schema:

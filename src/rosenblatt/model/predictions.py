@@ -1,21 +1,24 @@
 """A file's rows with the model's answers beside them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
-from rosenblatt.formats.spelling.names import key
+from rosenblatt.engine.rows import Array
+from rosenblatt.formats.spelling.names import Names, key
 from rosenblatt.formats.table import Chunk
 from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Refusal
 from rosenblatt.model.layout import AnyChunk, Encoded, Opened
 from rosenblatt.model.model import Model
+from rosenblatt.model.output_rows import OutputColumn, OutputRows, highest, in_order
 from rosenblatt.model.reasons import Reason, reasons
 from rosenblatt.tables.columns import NumberColumn
+from rosenblatt.tasks.task import Verdicts
 
-OutputColumn: TypeAlias = pa.Array | spreadsheet.Loose | spreadsheet.Parsed
 Column = TypeVar("Column")
 _EXPLAINED = 3
 
@@ -23,8 +26,9 @@ _EXPLAINED = 3
 def renamed_beside(columns: dict[str, Column], answers: Collection[str]) -> dict[str, Column]:
     """Return the input's columns under names that no answer has."""
     renamed: dict[str, Column] = {}
+    taken = set(map(key, answers))
     for name, column in columns.items():
-        while key(name) in answers or name in renamed:
+        while key(name) in taken or name in renamed:
             name = f"input_{name}"
         renamed[name] = column
     return renamed
@@ -42,9 +46,16 @@ def _fitting_a_sheet(chunks: Iterator[AnyChunk]) -> list[AnyChunk]:
 
 @dataclass
 class Annotator:
+    """The fields are the flags of ``predict``."""
+
     model: Model
     explain: bool = False
+    against_only: bool = False
     top: int = 1
+    all_probabilities: bool = False
+    sort: bool = False
+    limit: int | None = None
+    keep: Sequence[str | int] = ()
     for_workbook: bool = False  # numbers as numbers, and each reason in columns of its own
 
     def _as_labels(self, cells: pa.Array) -> OutputColumn:
@@ -53,10 +64,10 @@ class Annotator:
         return spreadsheet.Loose(cells) if self.for_workbook and all_numbers else cells
 
     def _reason_columns(self, found: list[list[Reason]]) -> dict[str, OutputColumn]:
+        factor = self.model.task.unit.factor  # so that reasons have the unit of the report's effects
+        found = [[one._replace(contribution=factor * one.contribution) for one in row] for row in found]
         if not self.for_workbook:
-            texts = [
-                "; ".join(f"{reason.text} ({reason.contribution:+.3g})" for reason in row) for row in found
-            ]
+            texts = ["; ".join(f"{one.text} ({one.contribution:+.3g})" for one in row) for row in found]
             return {"explanation": pa.array(texts, pa.string())}
         columns: dict[str, OutputColumn] = {}
         for n in range(_EXPLAINED):
@@ -83,22 +94,67 @@ class Annotator:
                 cells[label] = self._as_labels(chunk.columns[label])
         return dict(zip(chunk.table.names, cells))
 
+    def _reasons(
+        self, chunk: AnyChunk, encoded: Encoded, verdicts: Verdicts, rows: Array
+    ) -> list[list[Reason]]:
+        model, leanings = self.model, None
+        if self.against_only:
+            leanings = model.task.leanings(verdicts)[rows]
+        if len(rows) < len(chunk):
+            chunk = chunk.take(rows) if isinstance(chunk, Chunk) else chunk
+            encoded = Encoded(encoded.X[rows], encoded.typed and encoded.typed.take(rows))
+        return reasons(model, chunk, encoded, verdicts.predicted[rows], _EXPLAINED, leanings)
+
+    def _kept(self, chunk: AnyChunk, inputs: list[str], answers: list[str]) -> list[str]:
+        """Return the names that ``keep`` asks for. All answers stay, unless it names some of them."""
+        if not isinstance(chunk, Chunk):
+            names = [*inputs, *answers]
+            kept = [names[Names(names).column(wanted, chunk.file.name)] for wanted in self.keep]
+        else:
+            table, kept = chunk.table, []
+            for given in self.keep:
+                is_list = isinstance(given, str) and table.find(given) < 0 and given not in answers
+                for wanted in map(str.strip, str(given).split(",")) if is_list else [given]:
+                    is_answer = wanted in answers and table.find(str(wanted)) < 0
+                    kept.append(str(wanted) if is_answer else inputs[table.column(wanted)])
+        return [*kept, *answers] if set(answers).isdisjoint(kept) else kept
+
+    def _piece(self, chunk: AnyChunk, encoded: Encoded, limit: int | None) -> OutputRows:
+        """Return a slice's rows or, under a limit, those of them that may be wanted."""
+        task, verdicts = self.model.task, self.model.judge(encoded)
+        columns = task.columns(verdicts, self.top)
+        if self.all_probabilities:
+            columns |= task.probability_columns(verdicts)
+        answers = OutputRows(
+            {
+                name: self._as_labels(column) if pa.types.is_string(column.type) else column
+                for name, column in columns.items()
+            },
+            task.sort_keys(verdicts) if self.sort else np.zeros(len(chunk)),
+        )
+        inputs, rows = OutputRows(self._input_columns(chunk, encoded), answers.keys), np.arange(len(chunk))
+        if limit is not None and limit < len(chunk):
+            rows = np.sort(highest(answers.keys, limit))
+            inputs, answers = inputs.take(rows), answers.take(rows)
+        if self.explain or self.against_only:
+            answers.columns.update(self._reason_columns(self._reasons(chunk, encoded, verdicts, rows)))
+        renamed = renamed_beside(inputs.columns, answers.columns)
+        every = renamed | answers.columns
+        names = self._kept(chunk, list(renamed), list(answers.columns)) if self.keep else every
+        return OutputRows({name: every[name] for name in names}, answers.keys)
+
+    def _pieces(self, data: Opened) -> Iterator[OutputRows]:
+        may_overflow, rows = self.for_workbook and self.limit is None, 0
+        for chunk, encoded in self.model.encoded(_fitting_a_sheet(data.chunks) if may_overflow else data.chunks):
+            room = self.limit if self.sort or self.limit is None else self.limit - rows
+            yield self._piece(chunk, encoded, room)
+            rows += len(chunk)
+            if self.limit is not None and rows >= self.limit and not self.sort:
+                return
+        if not rows:
+            raise Refusal("no_rows", file=data.name)
+
     def annotated(self, data: Opened) -> Iterator[dict[str, OutputColumn]]:
         """Yield the columns by name, a slice of the rows at a time."""
-        model, empty = self.model, True
-        for chunk, encoded in model.encoded(
-            _fitting_a_sheet(data.chunks) if self.for_workbook else data.chunks
-        ):
-            verdicts = model.judge(encoded)
-            answers = {
-                name: self._as_labels(column) if pa.types.is_string(column.type) else column
-                for name, column in model.task.columns(verdicts, self.top).items()
-            }
-            if self.explain:
-                answers |= self._reason_columns(
-                    reasons(model, chunk, encoded, verdicts.predicted, _EXPLAINED)
-                )
-            yield renamed_beside(self._input_columns(chunk, encoded), answers) | answers
-            empty = False
-        if empty:
-            raise Refusal("no_rows", file=data.name)
+        pieces = self._pieces(data)
+        return (piece.columns for piece in (in_order(pieces, self.limit) if self.sort else pieces))

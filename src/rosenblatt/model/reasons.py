@@ -16,7 +16,7 @@ _CELL_CHARACTERS = 40
 class Reason(NamedTuple):
     column: str  # or two, or a LIBSVM index
     value: str
-    contribution: float
+    contribution: float  # to the score
     text: str  # the column and the value together
 
 
@@ -25,13 +25,16 @@ def _short(cell: str) -> str:
     return (cell if len(cell) <= _CELL_CHARACTERS else cell[: _CELL_CHARACTERS - 1] + "…") or "(missing)"
 
 
-def _by_feature(model: Model, encoded: Encoded, outputs: Array, top: int | None) -> list[list[Reason]]:
+def _by_feature(
+    model: Model, encoded: Encoded, outputs: Array, top: int | None, leanings: Array | None
+) -> list[list[Reason]]:
     """Return reasons for sparse features, each measured from 0, where it is absent."""
     X, layout = encoded.X, model.layout.shown()
     rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
     parts = model.task.sign * X.data * model.explanation.feature_weights(encoded, outputs)
-    order = np.lexsort((-np.abs(parts), rows))
-    order = order[(parts[order] != 0) & (np.arange(len(order)) - X.indptr[rows] < (top or len(order)))]
+    sizes = np.abs(parts) if leanings is None else parts * leanings[rows]
+    order = np.lexsort((-sizes, rows))
+    order = order[(sizes[order] > 0) & (np.arange(len(order)) - X.indptr[rows] < (top or len(order)))]
     found: list[list[Reason]] = [[] for _ in outputs]
     for n in order.tolist():
         name = layout.feature(int(X.indices[n])).name
@@ -40,7 +43,7 @@ def _by_feature(model: Model, encoded: Encoded, outputs: Array, top: int | None)
 
 
 def _by_term(
-    model: Model, chunk: Chunk, encoded: Encoded, outputs: Array, top: int | None
+    model: Model, chunk: Chunk, encoded: Encoded, outputs: Array, top: int | None, leanings: Array | None
 ) -> list[list[Reason]]:
     schema, X = model.schema, encoded.X
     parts = model.explanation.contributions(encoded, outputs)
@@ -51,23 +54,41 @@ def _by_term(
     def cells_of(name: str) -> list[str]:
         return chunk.texts(places[name]) if places[name] >= 0 else [""] * len(chunk)
 
+    def evidence(row: int, n: int) -> str:
+        term, span, entries = schema.terms[n], schema.spans[n], slice(*X.indptr[row : row + 2])
+        inside = (X.indices[entries] >= span.start) & (X.indices[entries] < span.stop)
+        features = X.indices[entries][inside] - span.start
+        return term.evidence(cells_of(term.names[0])[row], features, parts[row, n] * pulls[entries][inside])
+
     def reason(row: int, n: int) -> Reason:
-        term, part, entries = schema.terms[n], float(parts[row, n]), slice(*X.indptr[row : row + 2])
+        term, part = schema.terms[n], float(parts[row, n])
         cells = [_short(cells_of(name)[row]) for name in term.names]
-        if evidence := term.evidence(X.indices[entries], pulls[entries], schema.spans[n], part):
-            cells = [f"{cells[0]} ({evidence})"]
+        if schema.text_columns and (words := evidence(row, n)):
+            cells = [f"{cells[0]} ({words})"]
         text = " & ".join(f"{name} = {cell}" for name, cell in zip(term.names, cells))
         return Reason(" & ".join(term.names), " & ".join(cells), model.task.sign * part + 0, text)
 
-    order = np.argsort(-np.abs(parts), axis=1, kind="stable")[:, :top]
-    return [[reason(row, n) for n in chosen] for row, chosen in enumerate(order.tolist())]
+    sizes = np.abs(parts) if leanings is None else model.task.sign * parts * leanings[:, None]
+    order = np.argsort(-sizes, axis=1, kind="stable")[:, :top]
+    return [
+        [reason(row, n) for n in chosen if leanings is None or sizes[row, n] > 0]
+        for row, chosen in enumerate(order.tolist())
+    ]
 
 
 def reasons(
-    model: Model, chunk: AnyChunk, encoded: Encoded, predicted: Array, top: int | None
+    model: Model,
+    chunk: AnyChunk,
+    encoded: Encoded,
+    predicted: Array,
+    top: int | None,
+    leanings: Array | None = None,
 ) -> list[list[Reason]]:
-    """Return each row's ``top`` reasons for the positive class, or among many for the predicted one."""
+    """Return each row's ``top`` reasons for the positive class, or among many for the predicted one.
+
+    With ``leanings``, which are 1 or -1 for each row, only the reasons of that sign are returned.
+    """
     outputs = predicted if model.task.outputs > 1 else np.zeros(len(predicted), int)
     if isinstance(chunk, Chunk):
-        return _by_term(model, chunk, encoded, outputs, top)
-    return _by_feature(model, encoded, outputs, top)
+        return _by_term(model, chunk, encoded, outputs, top, leanings)
+    return _by_feature(model, encoded, outputs, top, leanings)

@@ -15,6 +15,7 @@ from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.early_rows import EarlyRows
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import Profile
+from rosenblatt.model.recent_scores import RecentScores
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.sparse_layout import SparseLayout
 from rosenblatt.model.table_layout import TableLayout
@@ -30,7 +31,7 @@ _TASKS: dict[str, type[Classes | Amount]] = {Classes.name: Classes, Amount.name:
 _PRESETS = {"Perceptron": "perceptron", "AdalineGD": "adaline", "AdalineSGD": "adaline"}
 _FIELDS: dict = {"notes": list, "preset": str | None}
 _FIELDS |= dict.fromkeys(("learner", "layout", "task", "state"), dict)
-_FIELDS |= dict.fromkeys(("settings", "early", "profile"), dict | None)
+_FIELDS |= dict.fromkeys(("settings", "early", "profile", "recent"), dict | None)
 
 
 def _pack_setting(name: str, value: Any) -> Any:
@@ -91,6 +92,7 @@ def pack(model: Model) -> dict:
         "preset": model.preset,
         "profile": model.profile and stored.pack(model.profile),
         "early": model.early and model.early.pack(),
+        "recent": model.recent and stored.pack(model.recent),
     }
 
 
@@ -128,6 +130,9 @@ def unpack(saved: dict) -> Model:
     model.early = None if fields["early"] is None else EarlyRows.unpack(fields["early"])
     model.profile = (
         None if fields["profile"] is None else stored.unpack(Profile, fields["profile"], "profile")
+    )
+    model.recent = (
+        None if fields["recent"] is None else stored.unpack(RecentScores, fields["recent"], "recent")
     )
     _check(model)
     return model

@@ -16,12 +16,13 @@ from rosenblatt.formats.stored import Lazy
 from rosenblatt.messages import Message
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from rosenblatt.tables.encoding import Block, Code, Kind, size_of
+from rosenblatt.tables.phrases import strongest_phrases
 from rosenblatt.tables.text import Bags, TextColumn
 
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 HOURS = [f"{hour:02}h" for hour in range(24)]
-_SHOWN_CATEGORIES, _SHOWN_GRAMS = 5, 3
+_SHOWN_CATEGORIES = 5
 
 
 class Scale(NamedTuple):
@@ -58,10 +59,10 @@ class Term(Lazy, ABC):
         """Return the features of a term that has no blocks."""
         raise NotImplementedError
 
-    def evidence(self, features: Array, pulls: Array, span: slice, contribution: float) -> str:
+    def evidence(self, cell: str, features: Array, pulls: Array) -> str:
         """Return what in a row's cell is most behind a contribution, if the cell alone does not show it.
 
-        ``features`` are the row's, ``pulls`` what each adds to the score, and ``span`` holds this term's.
+        ``features`` are the row's within this term, and ``pulls`` is how each enlarges the contribution.
         """
         return ""
 
@@ -196,11 +197,8 @@ class Ngrams(Term):
     def width(self) -> int:
         return len(self.column.idf)
 
-    def evidence(self, features: Array, pulls: Array, span: slice, contribution: float) -> str:
-        inside = (features >= span.start) & (features < span.stop)
-        grams, pulls = features[inside] - span.start, contribution * pulls[inside]
-        strongest = [n for n in np.argsort(-pulls, kind="stable")[:_SHOWN_GRAMS] if pulls[n] > 0]
-        return ", ".join(self.column.spelling(grams[n]) for n in strongest)
+    def evidence(self, cell: str, features: Array, pulls: Array) -> str:
+        return ", ".join(f'"{phrase}"' for phrase in strongest_phrases(self.column, cell, features, pulls))
 
     def encode_text(self, bags: Bags) -> sparse.csr_array:
         indptr = np.r_[0, np.diff(bags.starts)[bags.text_of].cumsum()]

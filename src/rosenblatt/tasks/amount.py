@@ -20,9 +20,10 @@ from rosenblatt.tasks.amount_tally import AmountTally
 from rosenblatt.tasks.cutoff import Goal
 from rosenblatt.tasks.ranges import Ranges, fit_ranges
 from rosenblatt.tasks.sample import ScoreSample
-from rosenblatt.tasks.task import Residuals, Task, TrialScores, Unit, Verdicts
+from rosenblatt.tasks.task import Residuals, Surprises, Task, TrialScores, Unit, Verdicts
 
 COVERAGE = 0.9
+_NEARLY_ALL = 0.99  # an amount outside the range of this coverage is a surprise
 _LARGEST = 1e60  # so that sums of fourth powers stay finite
 _FEWEST_ERRORS, _ENOUGH_ERRORS, _MOST_ERRORS = 10, 500, 20_000  # for a range
 
@@ -125,6 +126,23 @@ class Amount(Task):
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
         return np.where(truth == verdicts.predicted, np.nan, np.abs(truth - verdicts.predicted))
 
+    def error_kinds(self, truth: Array, verdicts: Verdicts) -> Array:
+        return (verdicts.predicted > truth).astype(int)
+
+    def surprises(self, truth: Array, verdicts: Verdicts) -> Surprises:
+        """A model without ranges should at least be nearer than the mean is, for half of the rows."""
+        if (ends := self.interval(verdicts, _NEARLY_ALL)) is None:
+            missed = np.abs(truth - verdicts.predicted) > np.abs(truth - self.column.mean)
+            return Surprises(missed, np.full(len(truth), 0.5))
+        outside = max(1 - _NEARLY_ALL, 2 / (self.calibration_rows + 1))  # few rows show no wider range
+        return Surprises((truth < ends[:, 0]) | (truth > ends[:, 1]), np.full(len(truth), outside))
+
+    def sort_keys(self, verdicts: Verdicts) -> Array:
+        return verdicts.predicted
+
+    def leanings(self, verdicts: Verdicts) -> Array:
+        return np.where(verdicts.predicted >= self.column.mean, 1, -1)
+
     def check_goal(self, goal: Goal | None) -> None:
         if goal:
             raise Refusal("not_for_amount", flag="--cutoff")
@@ -151,6 +169,10 @@ class Amount(Task):
     def is_calibrated(self) -> bool:
         return self.ranges is not None
 
+    @property
+    def calibration_rows(self) -> int:
+        return self.ranges.rows if self.ranges else 0
+
     def uncalibrated(self) -> Self:
         return replace(self, ranges=None)
 
@@ -172,6 +194,9 @@ class Amount(Task):
         if (ends := self.interval(verdicts)) is not None:
             columns |= {"low": pa.array(ends[:, 0]), "high": pa.array(ends[:, 1])}
         return columns
+
+    def probability_columns(self, verdicts: Verdicts) -> dict[str, pa.Array]:
+        raise Refusal("not_for_amount", flag="--all-probabilities")
 
     def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:
         predicted = sample.scores[:, 0].astype(float)

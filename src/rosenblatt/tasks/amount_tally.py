@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from math import sqrt
+from math import exp, sqrt
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Place, Refusal
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import NumberColumn
-from rosenblatt.tasks.sample import Z_95, ScoreSample
+from rosenblatt.tasks.sample import Z_95, Z_CLEAR, ScoreSample, correlation, ranks
 from rosenblatt.tasks.task import Labelled, Tally, Verdicts
 
 
@@ -45,9 +45,11 @@ class AmountTally(Tally):
         terms = {
             "weight": 1.0,
             "squared_weight": weights,
+            "error": errors,
             "absolute": np.abs(errors),
             "squared": errors**2,
             "fourth": errors**4,
+            "true": truth,
             "from_mean": from_mean,
             "absolute_from_mean": np.abs(from_mean),
             "squared_from_mean": from_mean**2,
@@ -59,25 +61,46 @@ class AmountTally(Tally):
             self._sums[name] += float((weights * values).sum())
         self.rows += len(truth)
 
+    def _means(self) -> dict[str, float]:
+        return {name: total / self._sums["weight"] for name, total in self._sums.items()}
+
+    def _standard_error(self, mean: float, mean_square: float) -> float:
+        effective_rows = self._sums["weight"] ** 2 / self._sums["squared_weight"]
+        return sqrt(max(mean_square - mean**2, 0) / max(effective_rows - 1, 1))
+
+    def _size_interval(self, mean: float, mean_square: float) -> list[float]:
+        """The interval of a mean of sizes is lopsided, so it is taken on the mean's logarithm."""
+        factor = exp(Z_95 * self._standard_error(mean, mean_square) / (mean or 1))
+        return [mean / factor, mean * factor]
+
+    def brief(self) -> Facts:
+        means, has_spread = self._means(), self.rows > 1
+        bias, reach = means["error"], Z_95 * self._standard_error(means["error"], means["squared"])
+        return {
+            "rows": self.rows,
+            "mean_amount": means["true"],
+            "mae": means["absolute"],
+            "mae_interval": self._size_interval(means["absolute"], means["squared"]) if has_spread else None,
+            "bias": bias,
+            "bias_interval": [bias - reach, bias + reach] if has_spread else None,
+            "rmse": sqrt(means["squared"]),
+            "coverage": means.get("covered"),
+        }
+
     def summary(self, sample: ScoreSample) -> Facts:
-        means = {name: total / self._sums["weight"] for name, total in self._sums.items()}
-        squared, effective_rows = means["squared"], self._sums["weight"] / means["squared_weight"]
-        # The interval of a mean of squares is lopsided, so it is taken on their logarithm.
-        doubt = sqrt(max(means["fourth"] - squared**2, 0) / effective_rows) / (squared or 1)
-        factor, variance = (
-            float(np.exp(Z_95 * doubt / 2)),
-            means["squared_from_mean"] - means["from_mean"] ** 2,
-        )
+        means = self._means()
+        squared, variance = means["squared"], means["squared_from_mean"] - means["from_mean"] ** 2
+        # By ranks, since a few huge amounts would make any gain look like chance.
+        agreement = correlation(ranks(sample.scores[:, 0]), ranks(sample.truth))
+        follows_amounts = agreement * sqrt(len(sample.truth) - 1) > Z_CLEAR
         return {
             "task": "amount",
-            "rows": self.rows,
-            "rmse": sqrt(squared),
-            "rmse_interval": [sqrt(squared) / factor, sqrt(squared) * factor],
-            "mae": means["absolute"],
+            **self.brief(),
+            "rmse_interval": list(map(sqrt, self._size_interval(squared, means["fourth"]))),
             "r2": 1 - squared / variance if variance > 1e-12 * means["squared_from_mean"] else None,
             "mean": self._column.mean,
             "baseline_rmse": sqrt(means["squared_from_mean"]),
             "baseline_mae": means["absolute_from_mean"],
-            "coverage": means.get("covered"),
+            "beats_guessing": follows_amounts and squared < means["squared_from_mean"],
             "mean_range": means.get("range"),
         }

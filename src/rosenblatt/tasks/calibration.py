@@ -8,7 +8,7 @@ import numpy as np
 Array = np.ndarray
 _MOST_STEPS, _TOLERANCE, _TINY = 50, 1e-9, 1e-300
 _DOUBTFUL_ROWS = 10
-_ENOUGH_ROWS = 500
+FEW_ROWS, _ENOUGH_ROWS = 100, 500
 
 
 def _softmax(logits: Array) -> Array:
@@ -50,7 +50,7 @@ class Calibration:
     STORED: ClassVar[dict[str, Any]] = {"slope": float, "offset": float, "rows": int, "exact": bool}
     slope: float
     offset: float = 0.0
-    rows: int = 0  # that it was fitted on
+    rows: int = 0  # that it was fitted on or, if it is exact, that a cutoff was chosen on
     exact: bool = False  # the scores are log-odds already, however the model goes on to learn
 
     def probabilities(self, scores: Array) -> Array:
@@ -63,7 +63,12 @@ class Calibration:
 
     def gives_way_to(self, newer: "Calibration") -> bool:
         """True if the newer one should replace it. A few new rows change the weights little."""
-        return newer.rows >= min(self.rows / 2, _ENOUGH_ROWS)
+        return newer.rows >= min(self.rows, max(self.rows / 2, FEW_ROWS), _ENOUGH_ROWS)
+
+    def score_at(self, probability: float) -> float:
+        """Return the score at which the later of two classes has this probability."""
+        log_odds = np.log(probability + _TINY) - np.log(1 - probability + _TINY)
+        return float((log_odds - self.offset) / self.slope) if self.slope else 0.0
 
     @classmethod
     def fit(cls, scores: Array, truth: Array, weights: Array | None = None) -> "Calibration | None":

@@ -11,7 +11,7 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Place
 from rosenblatt.tasks.labels import Labels
-from rosenblatt.tasks.sample import Z_95, ScoreSample
+from rosenblatt.tasks.sample import Z_95, Z_CLEAR, ScoreSample
 from rosenblatt.tasks.task import Labelled, Tally, Verdicts
 
 _MATRIX_CLASSES = 1_000
@@ -32,15 +32,22 @@ def interval(share: float, rows: float) -> list[float]:
 
 
 class ClassTally(Tally):
-    """``ranking_scores`` gives the scores that depend on the number of classes, from a sample."""
+    """Shares count each row by its weight, and numbers of rows do not.
 
-    def __init__(self, labels: Labels, ranking_scores: Callable[[ScoreSample], Facts]) -> None:
-        self._labels, self._ranking_scores = labels, ranking_scores
+    ``ranking_scores`` gives the scores that depend on the number of classes, from a sample.
+    """
+
+    def __init__(
+        self, labels: Labels, positive: int | None, ranking_scores: Callable[[ScoreSample], Facts]
+    ) -> None:
+        self._labels, self._positive, self._ranking_scores = labels, positive, ranking_scores
         self.names = list(labels.names)  # the classes that training lacked are added at the end
         self._known = len(self.names)
+        # By the true class and the predicted one: the rows, their weights, and their squared weights.
         self._pairs: Counter[tuple[int, int]] = Counter()
+        self._weights, self._squares = self._pairs.copy(), self._pairs.copy()
         self._log_loss: float | None = None  # summed
-        self._within_top = {top: 0 for top in _TOPS if top < self._known}
+        self._within_top = {top: 0.0 for top in _TOPS if top < self._known}
 
     def _number_of(self, label: str) -> int:
         """Return a label's class number. One that the model does not know gets a new number."""
@@ -68,40 +75,91 @@ class ClassTally(Tally):
 
     def add(self, truth: Array, verdicts: Verdicts, weights: Array | None = None) -> None:
         size, known = self._known, truth < self._known
-        pairs, counts = np.unique(truth.astype(np.int64) * size + verdicts.predicted, return_counts=True)
-        self._pairs.update(
-            {divmod(pair, size): count for pair, count in zip(pairs.tolist(), counts.tolist())}
-        )
+        weights = np.ones(len(truth)) if weights is None else weights
+        found, pair_of = np.unique(truth.astype(np.int64) * size + verdicts.predicted, return_inverse=True)
+        pairs = [divmod(pair, size) for pair in found.tolist()]
+        for sums, values in ((self._pairs, None), (self._weights, weights), (self._squares, weights**2)):
+            sums.update(dict(zip(pairs, np.bincount(pair_of, values).tolist())))
         if self._within_top:
             scores = verdicts.scores[known]
             ahead = (scores > scores[np.arange(len(scores)), truth[known], None]).sum(axis=1)
-            self._within_top = {top: n + int((ahead < top).sum()) for top, n in self._within_top.items()}
+            for top in self._within_top:
+                self._within_top[top] += float(weights[known][ahead < top].sum())
         if verdicts.probabilities is not None and known.any():
-            loss = log_losses(verdicts.probabilities[known], truth[known]).sum()
-            self._log_loss = (self._log_loss or 0) + float(loss)
+            losses = log_losses(verdicts.probabilities[known], truth[known])
+            self._log_loss = (self._log_loss or 0) + float((weights[known] * losses).sum())
         self.rows += len(truth)
         self.unseen += len(truth) - int(known.sum())
 
+    def _sums(self, test: Callable[[int, int], bool]) -> tuple[float, float]:
+        """Return the weight and the squared weights of the rows whose true and predicted class pass."""
+        pairs = [pair for pair in self._pairs if test(*pair)]
+        return sum(self._weights[pair] for pair in pairs), sum(self._squares[pair] for pair in pairs)
+
+    def _share_right(self, name: str, among: Callable[[int, int], bool]) -> Facts:
+        weight, squares = self._sums(among)
+        if not weight:
+            return {name: None, f"{name}_interval": None}
+        share = self._sums(lambda true, predicted: true == predicted and among(true, predicted))[0] / weight
+        return {name: share, f"{name}_interval": interval(share, weight**2 / squares)}
+
+    def _class_shares(self, side: int) -> Array:
+        """Return each known class's share of the true labels (side 0), or of the predictions (side 1)."""
+        classes = [pair[side] for pair in self._weights]
+        sums = np.bincount(classes, list(self._weights.values()), self._known)
+        return sums[: self._known] / self._weights.total()
+
+    def brief(self) -> Facts:
+        true_shares, positive = self._class_shares(0), self._positive
+        facts = {
+            "rows": self.rows,
+            **self._share_right("accuracy", lambda true, predicted: True),
+            "baseline": float(true_shares.max()),
+        }
+        if positive is None:
+            return facts
+        return facts | {
+            "positive_share": float(true_shares[positive]),
+            "flagged_share": float(self._class_shares(1)[positive]),
+            **self._share_right("recall", lambda true, predicted: true == positive),
+            **self._share_right("precision", lambda true, predicted: predicted == positive),
+        }
+
+    def _beats_always_saying(self, answer: int) -> bool:
+        """McNemar's test: of the rows that only one of the two gets right, the model gets clearly more."""
+        won, won_squares = self._sums(lambda true, predicted: true == predicted != answer)
+        lost, lost_squares = self._sums(lambda true, predicted: true == answer != predicted)
+        return won - lost > Z_CLEAR * sqrt(won_squares + lost_squares)
+
+    def _beats_shuffling(self, accuracy: float) -> bool:
+        """True if the predictions are clearly right more often than they would be in a random order."""
+        chance = float(self._class_shares(0) @ self._class_shares(1))
+        rows = self._weights.total() ** 2 / self._squares.total()
+        return accuracy - chance > Z_CLEAR * sqrt(max(chance * (1 - chance), 0) / rows) + 0.5 / rows
+
     def summary(self, sample: ScoreSample) -> Facts:
-        classes, span = class_scores(self._pairs, self.names), range(len(self.names))
-        accuracy = sum(self._pairs[k, k] for k in span) / self.rows
+        span, total, brief = range(len(self.names)), self._weights.total(), self.brief()
+        classes = class_scores(self._weights, self.names)
+        for entry, counted in zip(classes, class_scores(self._pairs, self.names)):
+            entry["rows"] = counted["rows"]
         recalls = [entry["recall"] for entry in classes if entry["rows"]]
-        commonest = max(classes[: self._known], key=lambda entry: entry["rows"])
-        confusion = (
-            [[self._pairs[a, b] for b in span] for a in span] if len(span) <= _MATRIX_CLASSES else None
-        )
+        commonest, ranking = int(self._class_shares(0).argmax()), self._ranking_scores(sample)
+        beats_baseline = self._beats_always_saying(commonest)
+        beats_guessing = ranking.pop("ranks_rows") or self._beats_shuffling(brief["accuracy"])
+        known_weight = self._sums(lambda true, predicted: true < self._known)[0]
         return {
             "task": "classes",
-            "rows": self.rows,
-            "accuracy": accuracy,
-            "accuracy_interval": interval(accuracy, self.rows),
-            "baseline": commonest["rows"] / self.rows,
-            "baseline_label": commonest["label"],
+            **brief,
+            "baseline_label": self.names[commonest],
+            "beats_baseline": beats_baseline,
+            "beats_guessing": beats_baseline or beats_guessing if len(recalls) > 1 else None,
             "balanced_accuracy": sum(recalls) / len(recalls) if recalls else None,
-            "log_loss": None if self._log_loss is None else self._log_loss / (self.rows - self.unseen),
+            "log_loss": None if self._log_loss is None else self._log_loss / known_weight,
             "unseen_labels": self.unseen,
-            **self._ranking_scores(sample.only(sample.truth < self._known)),
-            "top_k_accuracy": {str(top): count / self.rows for top, count in self._within_top.items()},
+            **ranking,
+            "top_k_accuracy": {str(top): weight / total for top, weight in self._within_top.items()},
             "classes": classes,
-            "confusion": confusion,
+            "confusion": [[self._pairs[a, b] for b in span] for a in span]
+            if len(span) <= _MATRIX_CLASSES
+            else None,
         }

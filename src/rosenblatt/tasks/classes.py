@@ -8,47 +8,43 @@ import pyarrow as pa
 
 from rosenblatt import rule
 from rosenblatt.engine import classes as numbering
-from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.engine.state import State
 from rosenblatt.formats import stored
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Refusal
+from rosenblatt.tasks import tradeoffs
+from rosenblatt.tasks.calibrated_classes import ENOUGH_OF_A_CLASS, CalibratedClasses
 from rosenblatt.tasks.calibration import EXACT, Calibration
 from rosenblatt.tasks.class_tally import ClassTally, log_losses
 from rosenblatt.tasks.cutoff import Goal, Ranking
 from rosenblatt.tasks.labels import Labels
 from rosenblatt.tasks.sample import ScoreSample
-from rosenblatt.tasks.task import Residuals, Task, TrialScores, Unit, Verdicts
+from rosenblatt.tasks.task import Residuals, Surprises, TrialScores, Verdicts
 
-_CALIBRATION_ROWS = 50_000
 _QUICK_CALIBRATION_SCORES = 20_000
-_ENOUGH_OF_A_CLASS = 500  # held-out rows, for choosing a cutoff on them alone
-_CUTOFFS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02)
+_SHARE_TOLERANCE = 0.2  # of the share that was asked for
 
 
 @dataclass(frozen=True, eq=False)
-class Classes(Task):
+class Classes(CalibratedClasses):
     """What both tasks share. It also serves by itself for a stream that has shown only one class so far."""
 
     name, measure, measures = "classes", "accuracy", "accuracies"
-    labels: Labels
-    calibration: Calibration | None = None
-    cutoff: float | None = None  # the probability from which the positive class is predicted
 
     @staticmethod
-    def of(labels: Labels, calibration: Calibration | None = None, cutoff: float | None = None) -> "Classes":
+    def of(
+        labels: Labels,
+        calibration: Calibration | None = None,
+        cutoff: float | None = None,
+        sure_from: float | None = None,
+    ) -> "Classes":
+        if not calibration:
+            cutoff = sure_from = None
         if len(labels.names) == 2:
-            return TwoClasses(labels, calibration, cutoff if calibration else None)
-        return (Classes if len(labels.names) == 1 else ManyClasses)(labels, calibration)
-
-    @property
-    def _is_exact(self) -> bool:
-        return self.calibration is not None and self.calibration.exact
-
-    def learned_by(self, learner: Learner) -> Self:
-        return replace(self, calibration=EXACT) if learner.gives_log_odds else self
+            return TwoClasses(labels, calibration, cutoff, sure_from)
+        return (Classes if len(labels.names) == 1 else ManyClasses)(labels, calibration, None, sure_from)
 
     def grown(self, newer: Self, state: State, width: int, moved: Array | slice) -> tuple["Classes", State]:
         """A fitted calibration survives only if the scores keep their meaning."""
@@ -58,7 +54,8 @@ class Classes(Task):
         if len(new) > len(old) or width > state.shape[1]:
             state = numbering.with_classes(state, old, new, width, moved)
         keeps_meaning = self._is_exact or (len(new) > 2) == (len(old) > 2)
-        return Classes.of(newer.labels, self.calibration if keeps_meaning else None, self.cutoff), state
+        calibration = self.calibration if keeps_meaning else None
+        return Classes.of(newer.labels, calibration, self.cutoff, self.sure_from), state
 
     @property
     def strata(self) -> int:
@@ -76,12 +73,6 @@ class Classes(Task):
     @property
     def spellings(self) -> list[str]:
         return self.labels.names
-
-    @property
-    def unit(self) -> Unit:
-        if self.calibration and self.calibration.slope:
-            return Unit("log-odds", self.calibration.slope, self.calibration.offset)
-        return Unit("score", 1.0)
 
     def texts_of(self, targets: Array) -> list[str]:
         return [self.labels.names[n] for n in targets]
@@ -127,46 +118,44 @@ class Classes(Task):
         leads = verdicts.scores[:, 0] * np.where(verdicts.predicted == 1, 1, -1)
         return np.where(truth == verdicts.predicted, np.nan, leads)
 
+    def error_kinds(self, truth: Array, verdicts: Verdicts) -> Array:
+        return truth.astype(np.int64) * self.strata + verdicts.predicted
+
+    def surprises(self, truth: Array, verdicts: Verdicts) -> Surprises:
+        """A model without probabilities should at least do as well as a random choice."""
+        expected = np.full(len(truth), 1 - 1 / self.strata)
+        if verdicts.probabilities is not None:
+            expected = 1 - verdicts.confidences
+        return Surprises(truth != verdicts.predicted, expected)
+
+    def sort_keys(self, verdicts: Verdicts) -> Array:
+        return self.sign * verdicts.scores[:, 0]
+
+    def leanings(self, verdicts: Verdicts) -> Array:
+        return np.where(verdicts.predicted == (self.positive or 0), 1, -1)
+
     def ranking(self, sample: ScoreSample, k: int) -> Ranking:
-        """Return the rows ranked by their score for class k."""
-        return Ranking.of(sample.scores[:, 0] * (1 if k else -1), sample.truth == k)
+        """Return the rows ranked by how likely they are of class k."""
+        return Ranking.of(sample.scores[:, 0] * (1 if k else -1), sample.truth == k, sample.weights)
 
     def check_fit(self, class_weight: object) -> None:
         numbering.check_fit_classes(self.labels.classes, class_weight)
 
-    def needs_trial(self, goal: Goal | None) -> bool:
-        return not self._is_exact or goal is not None
-
-    def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
-        if self._is_exact:
-            return self
-        sample = trial.held_out.at_most(_CALIBRATION_ROWS)
-        return replace(self, calibration=Calibration.fit(sample.scores, sample.truth, sample.weights))
-
-    @property
-    def is_calibrated(self) -> bool:
-        return self.calibration is not None
-
-    def uncalibrated(self) -> Self:
-        if not self.calibration:
-            return self
-        return replace(self, calibration=self.calibration if self._is_exact else None, cutoff=None)
-
-    def after_trial(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
-        if not tried.calibration:
-            return self
-        if self._is_exact:
-            return self if tried.cutoff is None else tried
-        if not self.calibration or self.calibration.gives_way_to(tried.calibration):
-            return tried
-        notes.add("calibration_kept", rows=tried.calibration.rows)
-        return replace(self, cutoff=tried.cutoff) if self.cutoff is None else self
-
     def _ranking_scores(self, sample: ScoreSample) -> Facts:
-        return {"positive": None, "cutoff": None, "auc": None, "average_precision": None, "cutoffs": []}
+        coverages = []
+        if self.calibration and (self.strata > 2 or self.sure_from is not None):
+            coverages = tradeoffs.by_coverage(self._by_confidence(sample), self.sure_from)
+        return {
+            **dict.fromkeys(("positive", "cutoff", "accuracy_without_cutoff", "auc", "average_precision")),
+            "ranks_rows": False,
+            "cutoffs": [],
+            "budgets": [],
+            "sure_from": self.sure_from,
+            "coverages": coverages,
+        }
 
     def tally(self) -> ClassTally:
-        return ClassTally(self.labels, self._ranking_scores)
+        return ClassTally(self.labels, self.positive, self._ranking_scores)
 
     def _columns(
         self, verdicts: Verdicts, classes: Array, scores: Array, about: Array | int
@@ -182,9 +171,17 @@ class Classes(Task):
     def columns(self, verdicts: Verdicts, top: int) -> dict[str, pa.Array]:
         if top > 1:
             raise Refusal("top_of_two")
-        return self._columns(
-            verdicts, verdicts.predicted, self.sign * verdicts.scores[:, 0] + 0, self.positive or 0
-        )
+        scores = self.sign * verdicts.scores[:, 0] + 0
+        return self._columns(verdicts, verdicts.predicted, scores, self.positive or 0) | self._sure(verdicts)
+
+    def _sure(self, verdicts: Verdicts) -> dict[str, pa.Array]:
+        return {} if self.sure_from is None else {"sure": pa.array(verdicts.confidences >= self.sure_from)}
+
+    def probability_columns(self, verdicts: Verdicts) -> dict[str, pa.Array]:
+        if verdicts.probabilities is None:
+            raise Refusal("needs_probabilities", flag="--all-probabilities")
+        columns = zip(self.labels.names, verdicts.probabilities.T)
+        return {f"probability_{name}": pa.array(column) for name, column in columns}
 
     def likeliest(self, scores: Array, top: int) -> Array:
         """Return each row's ``top`` classes, the best first."""
@@ -211,24 +208,30 @@ class Classes(Task):
             "positive": None if self.positive is None else self.labels.names[self.positive],
             "probabilities": self.calibration is not None,
             "cutoff": self.cutoff,
+            "sure_from": self.sure_from,
         }
 
     def pack(self) -> dict:
         calibration = self.calibration and stored.pack(self.calibration)
-        return {"labels": self.labels.pack(), "calibration": calibration, "cutoff": self.cutoff}
+        cutoffs = {"cutoff": self.cutoff, "sure_from": self.sure_from}
+        return {"labels": self.labels.pack(), "calibration": calibration, **cutoffs}
 
     def fits(self, width: int, labels: list[str]) -> bool:
         return all(self.labels.find(label) >= 0 for label in labels)
 
     @staticmethod
     def unpack(saved: dict) -> "Classes":
-        fields = stored.take(
-            saved, {"labels": dict, "calibration": dict | None, "cutoff": float | None}, "task"
-        )
+        types = {
+            "labels": dict,
+            "calibration": dict | None,
+            "cutoff": float | None,
+            "sure_from": float | None,
+        }
+        fields = stored.take(saved, types, "task")
         calibration = None
         if fields["calibration"] is not None:
             calibration = stored.unpack(Calibration, fields["calibration"], "calibration")
-        return Classes.of(Labels.unpack(fields["labels"]), calibration, fields["cutoff"])
+        return Classes.of(Labels.unpack(fields["labels"]), calibration, fields["cutoff"], fields["sure_from"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -265,64 +268,72 @@ class TwoClasses(Classes):
     def _ranking_for_cutoff(self, trial: TrialScores) -> Ranking:
         """A few rows of a class would give a noisy cutoff. Then the trial's own rows are scored, by folds."""
         held = trial.held_out
-        if np.bincount(held.truth, minlength=2).min() * held.stride < _ENOUGH_OF_A_CLASS:
+        if np.bincount(held.truth, minlength=2).min() * held.stride < ENOUGH_OF_A_CLASS:
             sample = trial.cross_fitted()
             if sample and (ranking := self.ranking(sample, self.positive)).has_both:
                 return ranking
         return self.ranking(held, self.positive)
 
-    def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
-        task = super().calibrated(trial, goal, notes)
-        if not (goal and task.calibration):
-            return task
-        if goal.kind == "probability":
-            return task.with_cutoff(goal.level)
-        threshold, met = self._ranking_for_cutoff(trial).threshold(goal)
+    def _from_score(self, score: float) -> Self:
+        """Return a copy that flags the rows whose score for the positive class is at least this."""
+        assert self.calibration
+        chances = self.calibration.probabilities(np.array([[self.sign * score]]))
+        return self.with_cutoff(float(chances[0, self.positive]))
+
+    def _aimed_at(self, goal: Goal, trial: TrialScores, notes: Notes) -> Self:
+        if goal.marks_sure_rows:
+            return super()._aimed_at(goal, trial, notes)
+        is_share = goal.kind == "share"  # which needs no labels
+        ranking = self.ranking(trial.held_out, self.positive) if is_share else self._ranking_for_cutoff(trial)
+        if not (is_share or ranking.has_both):
+            return replace(self, calibration=replace(EXACT, rows=0)) if self._is_exact else self
+        threshold, met = ranking.threshold(goal)
         if not met:
             notes.warn("goal_missed", option="--cutoff", level=goal.level)
-        chances = task.calibration.probabilities(np.array([[self.sign * threshold]]))
-        return task.with_cutoff(float(chances[0, self.positive]))
+        return self._from_score(threshold)
 
-    def after_trial(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
-        task = super().after_trial(tried, goal, notes)
-        return (
-            task.with_cutoff(goal.level) if goal and goal.kind == "probability" and task.calibration else task
-        )
+    def flagging(self, share: float, sample: ScoreSample, notes: Notes) -> Self:
+        """Return a copy whose cutoff flags this share of the sample's rows, as nearly as ties allow."""
+        task = self._from_score(self.ranking(sample, self.positive).threshold(Goal("share", share))[0])
+        flagged = float((task.verdicts_on(sample).predicted == self.positive).mean())
+        if abs(flagged - share) > _SHARE_TOLERANCE * share + 1 / len(sample.truth):
+            notes.warn("share_missed", share=flagged)
+        return task
+
+    def _with_cutoff_of(self, other: Self) -> Self:
+        if other.cutoff is None or not other.calibration:
+            return super()._with_cutoff_of(other)
+        of_later_class = other.cutoff if self.positive else 1 - other.cutoff
+        return self._from_score(self.sign * other.calibration.score_at(of_later_class))
 
     def with_cutoff(self, cutoff: float | None) -> Self:
         if cutoff is None:
             return self
         rule.check_probability("--cutoff", cutoff)
         if not self.calibration:
-            raise Refusal("cutoff_uncalibrated")
+            raise Refusal("needs_probabilities", flag="--cutoff")
         return replace(self, cutoff=float(cutoff))
 
     def note_decision(self, notes: Notes) -> None:
         if self.cutoff is not None:
             notes.add("by_cutoff", name=self.output_names[0], cutoff=self.cutoff)
 
-    def _cutoff_table(self, sample: ScoreSample, calibration: Calibration) -> list[Facts]:
-        chances = calibration.probabilities(sample.scores)[:, self.positive]
-        positive, table = sample.truth == self.positive, []
-        for cutoff in sorted({*_CUTOFFS, *([] if self.cutoff is None else [self.cutoff])}, reverse=True):
-            flagged, hits = int((chances >= cutoff).sum()), int(positive[chances >= cutoff].sum())
-            precision = hits / flagged if flagged else None
-            table.append(
-                {
-                    "cutoff": cutoff,
-                    "flagged": flagged * sample.stride,
-                    "precision": precision,
-                    "recall": hits / int(positive.sum()),
-                    "lift": None if precision is None else precision / float(positive.mean()),
-                }
-            )
-        return table
-
     def _ranking_scores(self, sample: ScoreSample) -> Facts:
         facts = super()._ranking_scores(sample) | {"positive": self.output_names[0], "cutoff": self.cutoff}
-        if (ranking := self.ranking(sample, self.positive)).has_both:
-            cutoffs = self._cutoff_table(sample, self.calibration) if self.calibration else []
-            facts |= {"auc": ranking.auc, "average_precision": ranking.average_precision, "cutoffs": cutoffs}
+        if self.cutoff is not None:
+            right = self.predicted(sample.scores, False) == sample.truth
+            facts["accuracy_without_cutoff"] = float(np.average(right, weights=sample.weights))
+        sample = sample.only(sample.truth < self.strata)
+        ranking, positive = self.ranking(sample, self.positive), sample.truth == self.positive
+        if not ranking.has_both:
+            return facts
+        facts |= {"auc": ranking.auc, "average_precision": ranking.average_precision}
+        facts["ranks_rows"] = tradeoffs.ranks_clearly(ranking.auc, positive, sample.weights)
+        if self.calibration:
+            chances = self.calibration.probabilities(self.sign * ranking.scores[:, None])
+            ranking = ranking._replace(scores=chances[:, self.positive])
+            facts["cutoffs"] = tradeoffs.by_cutoff(ranking, self.cutoff, sample.stride)
+            facts["budgets"] = tradeoffs.by_budget(ranking, sample.stride)
         return facts
 
 
@@ -343,10 +354,21 @@ class ManyClasses(Classes):
         return np.where(truth == verdicts.predicted, np.nan, scores[rows, verdicts.predicted] - true_scores)
 
     def ranking(self, sample: ScoreSample, k: int) -> Ranking:
-        return Ranking.of(sample.scores[:, k], sample.truth == k)
+        """A class's score says little without the others', so rows rank by probability, or by its lead."""
+        if self.calibration:
+            chances = self.calibration.probabilities(sample.scores)[:, k]
+        else:
+            chances = sample.scores[:, k] - np.delete(sample.scores, k, axis=1).max(axis=1)
+        return Ranking.of(chances, sample.truth == k, sample.weights)
+
+    def sort_keys(self, verdicts: Verdicts) -> Array:
+        return verdicts.scores.max(axis=1) if verdicts.probabilities is None else verdicts.confidences
+
+    def leanings(self, verdicts: Verdicts) -> Array:
+        return np.ones(len(verdicts.predicted), int)
 
     def check_goal(self, goal: Goal | None) -> None:
-        if goal:
+        if goal and not goal.marks_sure_rows:
             raise Refusal("cutoff_of_many", classes=self.outputs)
 
     def likeliest(self, scores: Array, top: int) -> Array:
@@ -360,4 +382,4 @@ class ManyClasses(Classes):
                 verdicts, classes, verdicts.scores[rows, classes], classes
             ).items():
                 columns[name if rank == 1 else f"{name}_{rank}"] = column
-        return columns
+        return columns | self._sure(verdicts)

@@ -1,4 +1,4 @@
-"""The probability from which the positive class is predicted: given, or chosen for a goal."""
+"""Goals for a cutoff, and the ranking of rows from which a cutoff is chosen."""
 
 import re
 from numbers import Real
@@ -7,13 +7,25 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.messages import Refusal
+from rosenblatt.tasks.sample import Z_CLEAR
 
 Array = np.ndarray
+_GOAL = re.compile(r"(?:(recall|precision|share|cost|accuracy)=)?((?:\d+\.?\d*|\.\d+)(?:e-\d+)?)(%?)")
 
 
 class Goal(NamedTuple):
-    kind: str  # probability, f1, recall or precision
+    """``probability`` and ``sure`` give the cutoff itself. The other kinds are met on scored rows."""
+
+    kind: str  # probability, f1, recall, precision or share; or, for marking sure rows, sure or accuracy
     level: float = 0.0
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.kind in ("probability", "sure")
+
+    @property
+    def marks_sure_rows(self) -> bool:
+        return self.kind in ("accuracy", "sure")
 
 
 def goal_of(given: float | str | None) -> Goal | None:
@@ -22,25 +34,35 @@ def goal_of(given: float | str | None) -> Goal | None:
     text = repr(float(given)) if isinstance(given, Real) else str(given).lower().replace(" ", "")
     if text == "f1":
         return Goal(text)
-    found = re.fullmatch(r"(?:(recall|precision)=)?((?:\d+\.?\d*|\.\d+)(?:e-\d+)?)(%?)", text)
-    level = float(found[2]) / (100 if found[3] else 1) if found else -1
-    if not found or not 0 <= level <= 1 or (found[1] and not level):
-        raise Refusal("bad_cutoff", value=given)
-    return Goal(found[1] or "probability", level)
+    if found := _GOAL.fullmatch(text):
+        kind, level = found[1], float(found[2]) / (100 if found[3] else 1)
+        if kind == "cost" and level > 0:
+            # Flagging a row pays when cost * p, the expected loss of a miss, exceeds 1 - p.
+            return Goal("probability", 1 / (1 + level))
+        if level <= 1 and (level > 0 or not kind):
+            return Goal(kind or "probability", level)
+    raise Refusal("bad_cutoff", value=given)
 
 
 class Ranking(NamedTuple):
-    """For each distinct score, how many rows reach it, and how many of those are positive."""
+    """For each distinct score, the rows that reach it: their number, their weight, and that of positives."""
 
     scores: Array  # falling
+    rows: Array
     flagged: Array
     hits: Array
 
     @classmethod
-    def of(cls, scores: Array, positive: Array) -> "Ranking":
+    def of(cls, scores: Array, positive: Array, weights: Array | None = None) -> "Ranking":
         order = np.argsort(-scores, kind="stable")
         ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-        return cls(scores[order][ends], ends + 1, np.cumsum(positive[order])[ends])
+        weights = np.ones(len(order)) if weights is None else weights[order]
+        flagged, hits = np.cumsum(weights)[ends], np.cumsum(weights * positive[order])[ends]
+        return cls(scores[order][ends], ends + 1, flagged, hits)
+
+    @property
+    def shares(self) -> Array:
+        return self.rows / self.rows[-1]
 
     @property
     def precision(self) -> Array:
@@ -63,6 +85,14 @@ class Ranking(NamedTuple):
     def average_precision(self) -> float:
         return float((np.diff(self.recall, prepend=0) * self.precision).sum())
 
+    def nearest_share(self, share: float) -> int:
+        """Return the position of the score that flags most nearly this share of the rows."""
+        return int(np.abs(self.shares - share).argmin())
+
+    def below(self, position: int) -> float:
+        """Return the score halfway between the one at this position and the next lower one."""
+        return float(self.scores[position : position + 2].mean())
+
     def threshold(self, goal: Goal) -> tuple[float, bool]:
         """Return the score from which to flag rows, and whether that meets the goal."""
         met = True
@@ -70,8 +100,23 @@ class Ranking(NamedTuple):
             at = int((self.hits / (self.flagged + self.hits[-1])).argmax())
         elif goal.kind == "recall":
             at = int((self.recall >= goal.level - 1e-12).argmax())
+        elif goal.kind == "share":
+            at = self.nearest_share(goal.level)
         else:
             enough = np.flatnonzero(self.precision >= goal.level)
             met = bool(len(enough))
             at = int(enough[self.hits[enough].argmax()] if met else self.precision.argmax())
-        return float(self.scores[at : at + 2].mean()), met
+        return self.below(at), met
+
+
+def share_of_training_rows(wanted: float, trained: Array, held_out: Array) -> float:
+    """Return the share of a model's training rows to flag, so that the ``wanted`` share of new rows is.
+
+    The two are the same unless a trial fit clearly scores its own rows and its held-out rows differently.
+    """
+    flagged = (held_out > np.quantile(trained, 1 - wanted)).mean()
+    if abs(flagged - wanted) <= Z_CLEAR * np.sqrt(wanted * (1 - wanted) / len(held_out)):
+        return wanted
+    threshold = np.quantile(held_out, 1 - wanted)
+    is_tied = (trained == threshold).any()  # then equal scores explain the gap, and not overfitting
+    return wanted if is_tied else float((trained > threshold).mean())

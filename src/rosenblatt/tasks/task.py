@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
 
+import numpy as np
 import pyarrow as pa
 
 from rosenblatt.engine.learner import Learner
@@ -41,6 +42,12 @@ class Verdicts(NamedTuple):
     probabilities: Array | None  # (rows, classes)
     widths: Array | None = None  # how large the error of each predicted amount is likely to be
 
+    @property
+    def confidences(self) -> Array:
+        """The probability of each row's predicted class."""
+        assert self.probabilities is not None
+        return self.probabilities[np.arange(len(self.predicted)), self.predicted]
+
 
 class Unit(NamedTuple):
     """The unit in which effects and reasons are shown."""
@@ -55,6 +62,13 @@ class Residuals(NamedTuple):
 
     errors: Array  # (rows, outputs)
     curvatures: Array
+
+
+class Surprises(NamedTuple):
+    """For each row, whether the model missed it, and how likely the model itself thought that."""
+
+    missed: Array
+    expected: Array
 
 
 class Tally(ABC):
@@ -78,6 +92,10 @@ class Tally(ABC):
     def summary(self, sample: ScoreSample) -> Facts:
         """Return the scores. Those that need a ranking of the rows come from the sample."""
 
+    @abstractmethod
+    def brief(self) -> Facts:
+        """Return the few scores by which groups of rows are compared, with their 95% intervals."""
+
 
 class TrialScores(Protocol):
     """The scores of rows that a model was not trained on."""
@@ -90,6 +108,19 @@ class TrialScores(Protocol):
 
     def features(self, positions: Array) -> tuple[Rows, Structure] | None:
         """Return the features of the rows at these rising positions, or None if they are not at hand."""
+
+
+@dataclass
+class GivenScores:
+    """Scores of rows that no model trained on, for a task to calibrate itself with."""
+
+    held_out: ScoreSample
+
+    def cross_fitted(self) -> None:
+        return None
+
+    def features(self, positions: Array) -> None:
+        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,11 +227,34 @@ class Task(ABC):
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
         """Return how badly each row was missed, and NaN for a row that was right."""
 
+    @abstractmethod
+    def error_kinds(self, truth: Array, verdicts: Verdicts) -> Array:
+        """Return a whole number for each row, which is equal for rows that were missed in the same way."""
+
+    @abstractmethod
+    def surprises(self, truth: Array, verdicts: Verdicts) -> Surprises: ...
+
+    @abstractmethod
+    def sort_keys(self, verdicts: Verdicts) -> Array:
+        """Return the number by which ``predict --sort`` ranks each row, the highest first."""
+
+    @abstractmethod
+    def leanings(self, verdicts: Verdicts) -> Array:
+        """Return 1 for a row whose answer a positive reason supports, and else -1."""
+
     def check_fit(self, class_weight: object) -> None:  # noqa: B027
         """Refuse labels or class weights from which ``fit`` cannot learn."""
 
     def check_goal(self, goal: Goal | None) -> None:  # noqa: B027
         """Refuse a goal for the cutoff that this task cannot have."""
+
+    @property
+    def standing_goal(self) -> Goal | None:
+        """The goal that keeps the task's cutoff as it is, if it has one."""
+        return None
+
+    def without_cutoff(self) -> Self:
+        return self
 
     def needs_trial(self, goal: Goal | None) -> bool:
         """True if the final model has something to learn from a trial fit."""
@@ -213,6 +267,15 @@ class Task(ABC):
     @property
     @abstractmethod
     def is_calibrated(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def calibration_rows(self) -> int:
+        """The number of rows on which the probabilities, the cutoff or the ranges were measured."""
+
+    def is_varied(self, targets: Array) -> bool:
+        """True if rows with these targets are varied enough to calibrate on."""
+        return True
 
     @abstractmethod
     def uncalibrated(self) -> Self: ...
@@ -236,6 +299,10 @@ class Task(ABC):
     @abstractmethod
     def columns(self, verdicts: Verdicts, top: int) -> dict[str, pa.Array]:
         """Return the columns that ``predict`` adds to the rows."""
+
+    @abstractmethod
+    def probability_columns(self, verdicts: Verdicts) -> dict[str, pa.Array]:
+        """Return the columns that ``predict --all-probabilities`` adds."""
 
     @abstractmethod
     def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:

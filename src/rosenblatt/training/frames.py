@@ -23,6 +23,7 @@ from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.data.targets import GivenTargets, Targets
+from rosenblatt.training.encoding import encoded
 from rosenblatt.training.terms import choose_terms
 from rosenblatt.training.trial import Fitting, Trained
 from rosenblatt.training.watchers import ShowProgress
@@ -100,9 +101,10 @@ class FrameTraining:
         examples = TableExamples("X", chunk.table, Header.of(chunk.table), [cleaned(chunk)], targets, request)
         layout = examples.infer_layout()
         choice = choose_terms(examples, layout if base else self._with_label_name(layout, optional))
-        data, learner = examples.encode(choice.layout), choice.learner_for(examples.count, request.seed)
+        data, learner = encoded(examples, choice.layout), choice.learner_for(examples.count, request.seed)
         shown = [ShowProgress(self.progress)] if self.progress and learner.verbose else []
-        return Fitting(data, learner, request, shown, scored=False).run()
+        holds_out = bool(self.request.settings.holdout)
+        return Fitting(data, learner, request, shown, scored=False, holds_out=holds_out).run()
 
     def _start_over(self, early: EarlyRows, task: Task, named: bool) -> Trained:
         chunk = self.read(early.rows if named else [list(row.values()) for row in early.rows])

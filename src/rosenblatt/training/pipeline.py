@@ -10,27 +10,35 @@ import pyarrow as pa
 from rosenblatt import rule
 from rosenblatt.engine.learner import Learner
 from rosenblatt.formats.data import check_exists, open_data
-from rosenblatt.formats.table import Options
+from rosenblatt.formats.table import Options, Table
 from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Facts, Message, Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.model.description import describe
 from rosenblatt.model.model import Model
+from rosenblatt.model.settings import Settings
 from rosenblatt.tables.schema import Typed
 from rosenblatt.training.checkpoint import Checkpoint, fingerprint_of
 from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.reading import read_examples
 from rosenblatt.training.data.request import Request
+from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.distributed import cluster, mixing
+from rosenblatt.training.encoding import encoded
 from rosenblatt.training.run import Watcher
 from rosenblatt.training.scoring import leaks, suspects
 from rosenblatt.training.scoring.cross_validation import cross_validate
-from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_files, evaluate_rows
+from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows
+from rosenblatt.training.scoring.file_scorer import FileScorer, score_file
+from rosenblatt.training.scoring.guard import Guard
+from rosenblatt.training.scoring.repeats import RepeatsInTest
+from rosenblatt.training.scoring.versus import Versus
 from rosenblatt.training.terms import choose_terms
 from rosenblatt.training.trial import Fitting, Trained
 from rosenblatt.training.watchers import LearningCurve, ShowProgress
 
 Path = str | os.PathLike
+_OF_THE_FINAL_MODEL = ("cutoff", "sure_from")  # a trial fit's may differ
 
 
 @dataclass
@@ -44,6 +52,8 @@ class Files:
     suspects: Path | None = None
     base_path: Path | None = None
     full_curve: bool = False  # score each epoch on the held-out rows, even if that means reading them again
+    force: bool = False  # go on from a model whatever the guard finds
+    replaces_model: bool = False  # the result is to be saved over an existing file
 
 
 class Outcome(NamedTuple):
@@ -65,7 +75,7 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
         examples = read_examples(files.paths, files.options, request)
         layout = examples.infer_layout()
         choice = choose_terms(examples, layout)
-        data = examples.encode(choice.layout)
+        data = encoded(examples, choice.layout)
         learner = choice.learner_for(examples.count, request.seed)
         _place_rows(data, learner, files, request, client)
         curve = LearningCurve(data.rows)
@@ -73,17 +83,36 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
         if checkpoint:
             checkpoint.verify(fingerprint_of(data, learner, request, files.base_path), request.notes)
             watchers.append(checkpoint)
-        leaks.check(data, not files.tests, request.notes)
+        leaks.check(examples, data, bool(files.tests), bool(files.folds))
         show_notes()
-        trained = Fitting(data, learner, request, [ShowProgress(request.progress)], watchers).run()
-        evaluation, scores = _score(examples, data, trained, files)
+        guard = (
+            Guard(request.base, data, request.notes, files.force, files.replaces_model)
+            if request.base
+            else None
+        )
+        if guard:
+            guard.check_batch()
+        shown, holds_out = [ShowProgress(request.progress)], bool(request.settings.holdout)
+        trained = Fitting(data, learner, request, shown, watchers, holds_out=holds_out).run()
+        evaluation, scores = _score(examples, data, trained, files, guard)
         ranked = None if files.suspects is None else suspects.ranked(examples, data, learner)
     model = replace(trained.model, preset=None, early=None)
     if layout.schema:
-        model.settings = model.settings or request.settings
+        model.settings = _saved_settings(model, request)
     facts = {**describe(model), "training_rows": examples.count, "terms_tried": list(choice.tried), **scores}
+    facts |= {name: value for name, value in model.task.describe().items() if name in _OF_THE_FINAL_MODEL}
     _advise(facts, trained, request)
     return Outcome(model, facts, evaluation, curve, examples.name, data.sample, ranked)
+
+
+def _saved_settings(model: Model, request: Request) -> Settings:
+    """A model that goes on keeps its settings, but for the goal of its cutoff, which the next batch needs."""
+    if not model.settings:
+        return request.settings
+    if request.goal:
+        return replace(model.settings, cutoff=request.settings.cutoff)
+    has_lost_cutoff = request.base and request.base.task.standing_goal and not model.task.standing_goal
+    return replace(model.settings, cutoff=None) if has_lost_cutoff else model.settings
 
 
 def _check(files: Files, request: Request) -> None:
@@ -93,6 +122,9 @@ def _check(files: Files, request: Request) -> None:
     for flag, asked in (("--cv", files.folds), ("--suspects", files.suspects)):
         if asked and (request.resources.dask or request.base):
             raise Refusal("not_together", flag=flag, other="--dask" if request.resources.dask else "--from")
+    rule.check_flag("force", files.force)
+    if files.force and not request.base:
+        raise Refusal("needs_flag", flag="--force", other="--from")
     names = [path for path in (*files.paths, *files.tests) if isinstance(path, str)]
     if names.count("-") > 1:
         raise Refusal("stdin_twice")
@@ -125,24 +157,49 @@ def _place_rows(
         request.notes.add("streamed", blocks=data.rows.size)
 
 
-def _score(examples: Examples, data: Dataset, trained: Trained, files: Files) -> tuple[Evaluation, Facts]:
+def _on_tests(
+    examples: Examples, data: Dataset, model: Model, files: Files, guard: Guard | None
+) -> Evaluation:
+    request, repeats, weight = examples.request, RepeatsInTest(data), None
+    if isinstance(examples, TableExamples) and request.columns.weight is not None:
+        weight = examples.table.names[examples.table.column(request.columns.weight)]
+    scorer = FileScorer(model, onlookers=[repeats.see])
+    versus = Versus(guard.base, scorer, files.options) if guard else None
+    for path in files.tests:
+        opened = open_data(path, model.layout.reading(files.options), request.notes)
+        scorer.weight = weight if weight and isinstance(opened, Table) and opened.find(weight) >= 0 else None
+        if weight and not scorer.weight:
+            request.notes.warn("test_unweighted", opened.place, name=weight)
+        score_file(opened, [scorer, versus] if versus else [scorer])
+    evaluation = scorer.result()
+    repeats.check(request.notes)
+    if guard and versus:
+        guard.check_result(model, evaluation.sample, versus.old.evaluation.sample)
+    return evaluation
+
+
+def _score(
+    examples: Examples, data: Dataset, trained: Trained, files: Files, guard: Guard | None
+) -> tuple[Evaluation, Facts]:
     """Score on the best evidence there is: test files, folds, held-out rows, or else the training rows."""
     model, evaluation, scored_on, extra = trained.model, trained.trial, "on_held_out", {}
     if files.folds:
         evaluation, extra["cv"] = cross_validate(examples, data, model.task, files.folds)
         scored_on = "on_folds_rows"
     if files.tests:
-        options = model.layout.reading(files.options)
-        opened = (open_data(path, options, examples.request.notes) for path in files.tests)
-        evaluation, scored_on = evaluate_files(model, opened, None), "on_test"
+        evaluation, scored_on = _on_tests(examples, data, model, files, guard), "on_test"
     elif evaluation is None:
-        evaluation, scored_on = evaluate_rows(model, data.rows, held_only=False), "on_training"
+        evaluation, scored_on = evaluate_rows(model, data.rows, "all"), "on_training"
+    elif guard:
+        guard.check_result(model, evaluation.sample)
     for mistake in evaluation.mistakes:
         if mistake.cells is None and (found := examples.locate(mistake.row)):
             mistake.look_up(*found)
     scores = evaluation.summary()
     if scored_on != "on_test" and "coverage" in scores:  # the ranges were fitted to these very rows
         scores["coverage"] = None
+    if scored_on == "on_training":  # any model beats guessing on the rows that it has learned
+        scores["beats_guessing"] = None
     return evaluation, {
         **scores,
         "scored_on": Message(scored_on, rows=evaluation.tally.rows),

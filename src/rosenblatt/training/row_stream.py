@@ -8,10 +8,12 @@ import numpy as np
 from rosenblatt.model.early_rows import KEPT_ROWS
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import add_columns
+from rosenblatt.model.recent_scores import RecentScores
 from rosenblatt.model.single_rows import only_dict
 from rosenblatt.tables.columns import NumberColumn
 
 _KEPT_AS_GIVEN = (str, int, float, type(None))
+_ONE = np.ones(1)
 
 
 class RowStream:
@@ -28,6 +30,8 @@ class RowStream:
             for n, column in enumerate(schema.columns)
             if isinstance(column, NumberColumn) and column.constant
         ]
+        holds_out = bool(model.settings and model.settings.holdout)
+        self._keeps_up = not model.early and (holds_out or model.task.is_calibrated)  # as ``keep_up`` does
         self._step = None
         if not self._rows.texts and model.learner.class_weight is None:
             self._step = model.learner.single_step(model.state, self._rows.room.data)
@@ -71,12 +75,20 @@ class RowStream:
         if any(values[n] != mean and not isnan(values[n]) for n, mean in self._unscaled):
             return False
         with model.state.lock:
+            recent = model.recent
+            if self._keeps_up:
+                if (scored := self._rows.score(row)) is None:
+                    return False
+                recent = RecentScores(scored.scores.astype(float), np.array([label]), _ONE).after(recent)
+                if recent.are_enough_for(model.task):
+                    return False
             room = self._rows.room
             room.fill(values)
             loss = step(room.data, label)
             if loss is None:
                 return False
             model.state.record(loss)
+            model.recent = recent
             model.__dict__.pop("explanation", None)  # of the old weights
             if model.profile:
                 entries = room.entries

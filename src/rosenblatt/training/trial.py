@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from threading import Event
 from typing import NamedTuple
 
@@ -18,14 +19,18 @@ from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import Profile
+from rosenblatt.tasks.calibration import FEW_ROWS
+from rosenblatt.tasks.classes import TwoClasses
+from rosenblatt.tasks.cutoff import Goal, goal_of, share_of_training_rows
 from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.training import folds, run
 from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.rows import OneBlock
 from rosenblatt.training.data.splits import Split
+from rosenblatt.training.keeping_up import keep_up
 from rosenblatt.training.run import Fit, Watcher
-from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows
+from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows, sample_scores
 
 _FEWEST_ROWS = 10  # of fewer, none is held out
 _FEW_WEIGHTS = 2**23  # so few that a second model in memory is no burden
@@ -35,6 +40,11 @@ class Trained(NamedTuple):
     model: Model
     advice: Message | None  # the learner's warning about its fit
     trial: Evaluation | None = None  # on the held-out rows
+
+
+class _Trial(NamedTuple):
+    evaluation: Evaluation  # of the held-out rows, on which its task has been calibrated
+    share: float | None  # of its own rows that the final model should flag, if the goal is a share
 
 
 @dataclass
@@ -53,7 +63,10 @@ class _TrialScores:
         for inner in self.dataset.splitter.take(kept).up_to(folds.INNER_FOLDS, rows.block.labels[kept]):
             splits.append(Split(*np.zeros((2, rows.block.rows.count), bool)))
             splits[-1].trained[kept], splits[-1].tested[kept] = inner
-        return folds.out_of_fold(rows, self.learner, splits, self.watchers) if splits else None
+        if not splits:
+            return None
+        sample, weights = folds.out_of_fold(rows, self.learner, splits, self.watchers), rows.block.weights
+        return sample if weights is None else replace(sample, weights=weights[sample.rows])
 
     def features(self, positions: Array) -> tuple[Rows, Structure]:
         parts, found = [], []
@@ -74,12 +87,28 @@ class Fitting:
     shown: Sequence[Watcher] = ()  # of two fits side by side, these follow only the final one
     watchers: Sequence[Watcher] = ()
     scored: bool = True  # False: no trial is made unless the model has something to learn from one
+    holds_out: bool = True  # False if the user asked for no held-out rows, and so for no probabilities
+
+    @cached_property
+    def _earlier_goal(self) -> Goal | None:
+        """The goal of the model that goes on, unless its cutoff spoke for another positive class."""
+        if not (base := self.request.base):
+            return None
+        goal = goal_of(base.settings.cutoff if base.settings else None) or base.task.standing_goal
+        keeps_meaning = base.task.output_names == self.dataset.task.output_names
+        return goal if goal and (keeps_meaning or goal.marks_sure_rows) else None
+
+    @property
+    def _goal(self) -> Goal | None:
+        return self.request.goal or self._earlier_goal
 
     def _start(self) -> Model:
         data, base = self.dataset, self.request.base
         if base is None:
             return run.started(self.learner, data.layout, data.task)
         model = run.grown(base, data.layout, data.task, data.moved)
+        if self._goal is None or self._goal != self._earlier_goal:
+            model.task = model.task.without_cutoff()
         return replace(model, learner=self.learner, state=self.learner.continued(model.state).copy("F"))
 
     def _fit(self, trial: bool, watchers: Sequence[Watcher]) -> Trained:
@@ -90,18 +119,20 @@ class Fitting:
         run.one_pass(model, rows, trial)
         return Trained(model, None)
 
-    def _trial(self, watchers: Sequence[Watcher], of_folds: Sequence[Watcher] = ()) -> Evaluation:
-        """Return the held-out rows' evaluation, whose task has been calibrated on them."""
-        model, data, request = self._fit(True, watchers).model, self.dataset, self.request
-        model.task = model.task.uncalibrated()
-        sample = evaluate_rows(model, data.rows, held_only=True).sample
-        refittable = self.learner.lighter() if data.rows.in_memory and not request.base else None
-        model.task = model.task.calibrated(
-            _TrialScores(sample, data, refittable, of_folds), request.goal, request.notes
-        )
-        return evaluate_rows(model, data.rows, held_only=True)
+    def _trial(self, watchers: Sequence[Watcher], of_folds: Sequence[Watcher] = ()) -> _Trial:
+        model, data, goal, share = self._fit(True, watchers).model, self.dataset, self._goal, None
+        sample = sample_scores(model, data.rows, "held out")
+        refittable = self.learner.lighter() if data.rows.in_memory and not self.request.base else None
+        scores = _TrialScores(sample, data, refittable, of_folds)
+        model.task = model.task.uncalibrated().calibrated(scores, goal, self.request.notes)
+        if goal and goal.kind == "share":
+            trained, sign = sample_scores(model, data.rows, "not held out"), model.task.sign
+            share = share_of_training_rows(
+                goal.level, sign * trained.scores[:, 0], sign * sample.scores[:, 0]
+            )
+        return _Trial(evaluate_rows(model, data.rows, "held out"), share)
 
-    def _both_at_once(self) -> tuple[Evaluation, Trained]:
+    def _both_at_once(self) -> tuple[_Trial, Trained]:
         abandoned = Event()
 
         def give_up(*_: object) -> None:
@@ -142,10 +173,27 @@ class Fitting:
             replace(model, profile=profile).explanation.measure(sample)
         return profile
 
+    def _calibrate(self, model: Model, trial: _Trial | None) -> None:
+        """Give the final model what the trial learned or, after a small batch, what the latest rows show."""
+        data, base, notes = self.dataset, self.request.base, self.request.notes
+        tried = trial.evaluation.task if trial else data.task
+        model.task = task = model.task.after_trial(tried, self._goal, notes)
+        is_renewed = tried.is_calibrated and task.calibration_rows == tried.calibration_rows
+        if is_renewed and trial and trial.share is not None and isinstance(task, TwoClasses):
+            # The final model's scores differ in size from the trial's, and a share needs no labels.
+            model.task = task.flagging(trial.share, sample_scores(model, data.rows, "all"), notes)
+        if not base or base.early or not (self.holds_out or task.is_calibrated):
+            return
+        if task.strata != base.task.strata or (is_renewed and task.calibration_rows >= FEW_ROWS):
+            model.recent = None
+        else:
+            before = run.grown(base, data.layout, data.task, data.moved)
+            keep_up(model, sample_scores(before, data.rows, "all"), self._goal, notes)
+
     def run(self) -> Trained:
         data, request, watchers = self.dataset, self.request, [*self.shown, *self.watchers]
         data.task.check_goal(request.goal)
-        is_useful = self.scored or data.task.learned_by(self.learner).needs_trial(request.goal)
+        is_useful = self.scored or data.task.learned_by(self.learner).needs_trial(self._goal)
         if not (is_useful and data.rows.counts.held.any()) or data.store.count < _FEWEST_ROWS:
             trial, final = None, self._fit(False, watchers)
         elif self._can_run_side_by_side():
@@ -153,8 +201,10 @@ class Fitting:
         else:
             trial, final = self._trial(watchers), self._fit(False, watchers)
         model = final.model
-        model.task = model.task.after_trial(trial.task if trial else data.task, request.goal, request.notes)
-        if request.goal and model.classes.cutoff is None and not request.is_stream:
+        self._calibrate(model, trial)
+        if not model.task.standing_goal and request.goal and not request.is_stream:
             raise Refusal("cutoff_needs_rows")
+        if not model.task.standing_goal and request.base and (dropped := request.base.task.standing_goal):
+            request.notes.warn("cutoff_dropped", cutoff=dropped.level)
         model.profile = self._profile(model)
-        return final._replace(trial=trial)
+        return final._replace(trial=trial.evaluation if trial else None)

@@ -26,6 +26,7 @@ KEYWORDS = {
 }
 _SWITCHES = {
     "--balanced": "class_weight='balanced'",
+    "--force": "force=True",
     "--header": "header=True",
     "--keep-all-rows": "keep_all_rows=True",
     "--match-case": "match_case=True",

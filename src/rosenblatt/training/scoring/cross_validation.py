@@ -1,6 +1,6 @@
 """Cross-validation in which each fold learns its own encoding and terms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Message
 from rosenblatt.model.layout import Encoded
 from rosenblatt.tasks.sample import ScoreSample
-from rosenblatt.tasks.task import Task
+from rosenblatt.tasks.task import GivenScores, Task
 from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.folds import fit_and_score
@@ -39,19 +39,6 @@ class Fold(NamedTuple):
         return self.rows.block.labels[self.split.trained]
 
 
-@dataclass
-class GivenScores:
-    """Scores of rows that no model trained on, for a task to calibrate itself with."""
-
-    held_out: ScoreSample
-
-    def cross_fitted(self) -> None:
-        return None
-
-    def features(self, positions: Array) -> None:
-        return None
-
-
 def prepare_fold(examples: Examples, data: Dataset, split: Split) -> Fold:
     """Return all rows under a schema and terms that are learned from the split's training rows alone."""
     with examples.request.notes.muted():
@@ -74,7 +61,8 @@ def cross_validate(examples: Examples, data: Dataset, final: Task, count: int) -
         with keeping_alive(examples.request.progress, Message("cross_validating")) as alive:
             folds.append((np.flatnonzero(split.tested), fit_and_score(*fold, [calling(alive)]).scored))
     rows = np.concatenate([tested for tested, _ in folds])
-    sample = ScoreSample.of(np.concatenate([scored.scores for _, scored in folds]), targets[rows], rows)
+    scores = np.concatenate([scored.scores for _, scored in folds])
+    sample = ScoreSample.of(scores, targets[rows], rows, None if weights is None else weights[rows])
     task = final.calibrated(GivenScores(sample), None, Notes()) if final.is_calibrated else final
     pooled, each = Evaluation(task), []
     for tested, scored in folds:

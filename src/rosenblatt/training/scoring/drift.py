@@ -9,25 +9,23 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.messages import Facts, Message
+from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
-from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn
+from rosenblatt.model.profile import Median
+from rosenblatt.tables.columns import CategoryColumn, NumberColumn
+from rosenblatt.tables.display import value_texts
 from rosenblatt.tables.encoding import Kind, size_of
 
 Array = np.ndarray
-_SAMPLE_CELLS, _SAMPLE_ROWS = 2_000_000, 20_000
+_SAMPLE_CELLS, _SAMPLE_ROWS = 2_000_000, 200_000
 _CATEGORIES = 20  # the commonest; the others count as one
 _NOTABLE = 0.1
+_MEDIAN_DIGITS = 6
 _CHANCE = 1.6  # over the root of the rows: what sampling alone seldom reaches
 
 
-def _median(column: Column, values: Array) -> str:
-    middle = float(np.median(values))
-    return str(np.datetime64(round(middle), "D")) if isinstance(column, DateColumn) else f"{middle:,.6g}"
-
-
-def _of_numbers(
-    column: Column, quantiles: Array, trained_gaps: float, values: Array
-) -> tuple[float, Message]:
+def _of_numbers(quantiles: Array, trained_gaps: float, values: Array) -> tuple[float, Message | None]:
+    """Also return the change in words if it is in the gaps, and otherwise None."""
     known = np.sort(values[~np.isnan(values)])
     gaps, distance = 1 - len(known) / len(values), 0.0
     if len(known):
@@ -39,11 +37,17 @@ def _of_numbers(
             ).max()
             for side in sides
         )
-    if abs(gaps - trained_gaps) >= distance or not len(known):
+    if abs(gaps - trained_gaps) > distance or not len(known):
         return abs(gaps - trained_gaps), Message("drift_gaps", old=trained_gaps, new=gaps)
-    return float(distance), Message(
-        "drift_median", old=_median(column, quantiles), new=_median(column, known)
+    return float(distance), None
+
+
+def _medians(column: NumberColumn, old: Median, new: Median) -> Message:
+    texts = value_texts(column, [old.value, new.value], _MEDIAN_DIGITS)
+    before, after = (
+        text if side.is_exact else Message("about", value=text) for text, side in zip(texts, (old, new))
     )
+    return Message("drift_median", old=before, new=after)
 
 
 def _of_categories(column: CategoryColumn, trained: Array, values: Array) -> tuple[float, Message]:
@@ -64,13 +68,17 @@ class Drift:
 
     def __init__(self) -> None:
         self._parts: list[Array] = []
-        self._kept, self._share = 0, 1.0
+        self.rows, self._kept, self._share = 0, 0, 1.0
         self._dice = np.random.RandomState(0)
 
     def _thinned(self, values: Array, share: float) -> Array:
         return values if share == 1 else values[:, self._dice.random_sample(values.shape[1]) < share]
 
-    def see(self, values: Array) -> None:
+    def see(self, encoded: Encoded) -> None:
+        if not encoded.typed:
+            return
+        values = encoded.typed.values
+        self.rows += values.shape[1]
         self._parts.append(self._thinned(values, self._share))
         self._kept += self._parts[-1].shape[1]
         while self._kept > min(_SAMPLE_ROWS, _SAMPLE_CELLS / max(len(values), 1)):
@@ -83,15 +91,18 @@ class Drift:
             return None
         schema, means, found = model.schema, model.profile.means, []
         noise = _CHANCE * np.sqrt(1 / self._kept + 1 / model.profile.rows)
-        for term, start, quantiles, values in zip(
-            schema.terms, schema.starts, model.profile.quantiles, np.hstack(self._parts)
-        ):
+        for n, (term, start, values) in enumerate(zip(schema.terms, schema.starts, np.hstack(self._parts))):
             if isinstance(term.column, CategoryColumn):
                 distance, change = _of_categories(term.column, means[start : start + term.width], values)
             else:
                 firsts = start + np.cumsum([0, *map(size_of, term.blocks())])
                 gaps = sum(means[at] for at, (code,) in zip(firsts, term.blocks()) if code.kind == Kind.GAP)
-                distance, change = _of_numbers(term.column, quantiles, float(gaps), values)
+                distance, of_gaps = _of_numbers(model.profile.quantiles[n], float(gaps), values)
+                change = of_gaps or _medians(
+                    term.column,
+                    model.profile.median(n),
+                    Median(float(np.nanmedian(values)), self._share == 1),
+                )
             drifted = bool(distance > _NOTABLE + noise)
             found.append(
                 {"column": term.column.name, "distance": distance, "drifted": drifted, "change": change}

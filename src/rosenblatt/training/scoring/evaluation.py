@@ -1,28 +1,33 @@
-"""Scoring a model: on encoded rows, or on labelled files."""
+"""A model's results on some rows, and scoring it on encoded rows."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from rosenblatt.engine.rows import Array
-from rosenblatt.messages import Facts, Place, Refusal
-from rosenblatt.model.layout import AnyChunk, Opened
+from rosenblatt.messages import Facts, Place
+from rosenblatt.model.layout import AnyChunk
 from rosenblatt.model.model import Model
 from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.task import Task, Verdicts
-from rosenblatt.training.data.rows import RowSet
-from rosenblatt.training.scoring.drift import Drift
+from rosenblatt.training.data.rows import Block, RowSet
 
-_MISTAKES = 10
+Which = Literal["all", "held out", "not held out"]
+_KINDS, _MISTAKES = 6, 12  # the commonest kinds share so many examples
+_MOST_OF_A_KIND = 5
 
 
-@dataclass(order=True)
+@dataclass
 class Mistake:
+    kind: int
     size: float
     row: int  # among all rows read, from 0
     truth: float
     predicted: float
+    probability: float | None  # of the predicted class
     place: Place | None = None
     cells: list[tuple[str, str]] | None = None
 
@@ -32,72 +37,66 @@ class Mistake:
 
 
 class Evaluation:
-    """A model's results on some rows: exact counts, a sample of scores, and the worst mistakes."""
+    """Exact counts, a sample of scores, and the worst mistakes of each common kind."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self.tally = task, task.tally()
-        self.sample = ScoreSample.of(np.zeros((0, task.outputs)), np.zeros(0, int), np.zeros(0, int))
-        self.mistakes: list[Mistake] = []
-        self.wrong = 0
+        self.task, self.tally, self.sample = task, task.tally(), ScoreSample.empty(task.outputs)
+        self.mistakes: list[Mistake] = []  # the commonest kind first, and within a kind the worst first
+        self.kinds: Counter[int] = Counter()  # the number of mistakes of each
+        self.is_weighted = False
+
+    def _keep_mistakes(self, truth: Array, verdicts: Verdicts, rows: Array) -> None:
+        sizes, kinds = self.task.error_sizes(truth, verdicts), self.task.error_kinds(truth, verdicts)
+        wrong = np.flatnonzero(~np.isnan(sizes))
+        self.kinds.update(dict(zip(*(part.tolist() for part in np.unique(kinds[wrong], return_counts=True)))))
+        commonest, earlier, self.mistakes = self.kinds.most_common(_KINDS), self.mistakes, []
+        for kind, _ in commonest:
+            count, of_kind = min(_MISTAKES // len(commonest), _MOST_OF_A_KIND), wrong[kinds[wrong] == kind]
+            found = [mistake for mistake in earlier if mistake.kind == kind]
+            for n in of_kind[np.argsort(-sizes[of_kind], kind="stable")[:count]]:
+                predicted, chances = verdicts.predicted[n].item(), verdicts.probabilities
+                probability = None if chances is None else float(chances[n, predicted])
+                found.append(
+                    Mistake(kind, float(sizes[n]), int(rows[n]), truth[n].item(), predicted, probability)
+                )
+            self.mistakes += sorted(found, key=lambda mistake: -mistake.size)[:count]
 
     def add(self, truth: Array, verdicts: Verdicts, rows: Array, weights: Array | None = None) -> None:
         self.tally.add(truth, verdicts, weights)
         self.sample = self.sample.followed_by(ScoreSample.of(verdicts.scores, truth, rows, weights))
-        sizes = self.task.error_sizes(truth, verdicts)
-        wrong = np.flatnonzero(~np.isnan(sizes))
-        for n in wrong[np.argsort(-sizes[wrong], kind="stable")[:_MISTAKES]]:
-            self.mistakes.append(
-                Mistake(float(sizes[n]), int(rows[n]), truth[n].item(), verdicts.predicted[n].item())
-            )
-        self.mistakes, self.wrong = sorted(self.mistakes, reverse=True)[:_MISTAKES], self.wrong + len(wrong)
+        self.is_weighted |= weights is not None
+        self._keep_mistakes(truth, verdicts, rows)
 
     def summary(self) -> Facts:
-        return self.tally.summary(self.sample)
+        return self.tally.summary(self.sample) | {"weighted": self.is_weighted}
 
 
-def evaluate_rows(model: Model, rows: RowSet, held_only: bool) -> Evaluation:
-    evaluation = Evaluation(model.task)
+def _pieces(model: Model, rows: RowSet, which: Which) -> Iterator[tuple[Block, Array]]:
+    """Yield each block with the positions of as many of its rows as can be scored at once."""
     for block in map(rows.load, range(rows.size)):
         chosen = np.arange(len(block.labels), dtype=np.uint32)
-        if held_only:
-            chosen = chosen[block.held]
+        if which != "all":
+            chosen = chosen[block.held == (which == "held out")]
         for start in range(0, len(chosen), model.rows_at_once):
-            some = chosen[start : start + model.rows_at_once]
-            evaluation.add(
-                block.labels[some],
-                model.verdicts(block.rows, some),
-                some if block.numbers is None else block.numbers[some],
-                None if block.weights is None else block.weights[some],
-            )
-    return evaluation
+            yield block, chosen[start : start + model.rows_at_once]
 
 
-def _evaluate_file(
-    evaluation: Evaluation, model: Model, data: Opened, label: str | int | None, drift: Drift | None
-) -> None:
-    for labelled in (model.layout.shown().labelled(chunk, label) for chunk in data.chunks):
-        if not len(labelled.chunk):
-            continue
-        truth = evaluation.tally.truth_of(labelled, data.notes, data.place)
-        for part, encoded in model.encoded([labelled.chunk]):
-            first = evaluation.tally.rows
-            evaluation.add(truth[: len(part)], model.judge(encoded), first + np.arange(len(part)))
-            truth = truth[len(part) :]
-            for mistake in (mistake for mistake in evaluation.mistakes if mistake.row >= first):
-                mistake.look_up(part, mistake.row - first)
-            if drift and encoded.typed:
-                drift.see(encoded.typed.values)
+def _about(block: Block, some: Array) -> tuple[Array, Array | None]:
+    """Return these rows' positions among all rows, and their weights."""
+    numbers = some if block.numbers is None else block.numbers[some]
+    return numbers, None if block.weights is None else block.weights[some]
 
 
-def evaluate_files(
-    model: Model, files: Iterable[Opened], label: str | int | None, drift: Drift | None = None
-) -> Evaluation:
-    evaluation, name = Evaluation(model.task), None
-    for data in files:
-        name = name or data.name
-        _evaluate_file(evaluation, model.reading(data), data, label, drift)
-    if not evaluation.tally.rows:
-        raise Refusal("no_labelled_rows", file=name)
-    if evaluation.tally.unseen == evaluation.tally.rows:
-        raise Refusal("no_known_label", file=name, names=model.task.spellings)
+def sample_scores(model: Model, rows: RowSet, which: Which) -> ScoreSample:
+    sample = ScoreSample.empty(model.task.outputs)
+    for block, some in _pieces(model, rows, which):
+        scores = model.score(block.rows, some).scores
+        sample = sample.followed_by(ScoreSample.of(scores, block.labels[some], *_about(block, some)))
+    return sample
+
+
+def evaluate_rows(model: Model, rows: RowSet, which: Which) -> Evaluation:
+    evaluation = Evaluation(model.task)
+    for block, some in _pieces(model, rows, which):
+        evaluation.add(block.labels[some], model.verdicts(block.rows, some), *_about(block, some))
     return evaluation

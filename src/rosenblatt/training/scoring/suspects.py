@@ -7,9 +7,9 @@ from rosenblatt.engine.learner import Learner
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Refusal
 from rosenblatt.model.predictions import renamed_beside
+from rosenblatt.tasks.task import GivenScores
 from rosenblatt.training import folds
 from rosenblatt.training.data.dataset import Dataset, Examples
-from rosenblatt.training.scoring.cross_validation import GivenScores
 
 
 def ranked(examples: Examples, data: Dataset, learner: Learner) -> dict[str, pa.Array]:
