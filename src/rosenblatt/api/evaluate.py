@@ -32,6 +32,7 @@ def evaluate(
     weight: str | int | None = None,
     cutoff: float | None = None,
     allow_missing: bool = False,
+    vectors: str | os.PathLike | None = None,
     report: str | os.PathLike | None = None,
     lang: str | None = None,
     verbose: bool = False,
@@ -45,7 +46,8 @@ def evaluate(
     reporter, paths = Reporter(lang, verbose), paths_of(data)
     destinations.check_targets([report], [model, against, *paths])
     reporter.expect_compiling()
-    saved, old = predictor_from(model), None if against is None else predictor_from(against)
+    saved = predictor_from(model).with_encoder_at(vectors)
+    old = None if against is None else predictor_from(against)
     used, reading = (
         saved.with_cutoff(cutoff),
         Options(**keywords.for_reading(options), allow_missing=allow_missing),
@@ -89,7 +91,7 @@ def inspect(model: object, *, top: int = 15, lang: str | None = None) -> Result:
         from rosenblatt.views import tagging
 
         facts = describe(found, top)
-        document = tagging.inspection(facts)
+        document = tagging.inspection(facts, reporter.say)
 
     def page() -> str:
         from rosenblatt.views.render import pages

@@ -55,6 +55,7 @@ def predict(
     limit: int | None = None,
     keep: keywords.Columns = (),
     allow_missing: bool = False,
+    vectors: str | os.PathLike | None = None,
     lang: str | None = None,
     verbose: bool = False,
     on_event: OnEvent | None = None,
@@ -78,7 +79,7 @@ def predict(
     if all_probabilities and top > 1:  # probability_2 might be the second likeliest, or the class 2
         raise Refusal("not_together", flag="--all-probabilities", other="--top")
     reporter.expect_compiling()
-    found = predictor_from(model).with_cutoff(cutoff)
+    found = predictor_from(model).with_encoder_at(vectors).with_cutoff(cutoff)
     found.task.note_decision(reporter.notes)
     if explain or against_only:
         _note_unit(found.task, reporter.notes)

@@ -20,6 +20,7 @@ def evaluate(
     weight: Annotated[Text, option(value="COL", help="How much each row counts.")] = None,
     cutoff: flags.Cutoff = None,
     allow_missing: flags.AllowMissing = False,
+    vectors: flags.EncoderPlace = None,
     report: flags.Report = None,
     lang: flags.Lang = None,
     json: flags.Json = False,

@@ -33,6 +33,9 @@ ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model.")]
 Label = Annotated[
     Text, option(value="COL", help="The column to predict, by name or number. Default: the last.")
 ]
+Task = Annotated[
+    Text, option(value="classes|amount", help="What the label is. Default: an amount if it has fractions.")
+]
 Ignore = Annotated[Texts, option(value="COL", help="Leave this column out. May be repeated.")]
 Positive = Annotated[Text, option(value="LABEL", help="The class that counts as +1. Default: the later one.")]
 Json = Annotated[bool, option("--json", help="Print JSON.")]
@@ -56,6 +59,9 @@ Group = Annotated[
 ]
 Time = Annotated[Text, option(value="COL", help="Hold out the latest rows, by this column.")]
 AllowMissing = Annotated[bool, option("--allow-missing", help="Take a column that the file lacks as gaps.")]
+EncoderPlace = Annotated[
+    Text, option(value="NAME|FOLDER", help="Where the model's pretrained encoder is, if it has moved.")
+]
 From = Annotated[Text, option("--from", value="MODEL", help="Go on from this model.")]
 
 

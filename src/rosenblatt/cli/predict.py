@@ -42,6 +42,7 @@ def predict(
     ] = False,
     top: Annotated[int, option(value="K", min=1, help="Of many classes, give the K likeliest.")] = 1,
     allow_missing: flags.AllowMissing = False,
+    vectors: flags.EncoderPlace = None,
     lang: flags.Lang = None,
     json: Annotated[bool, option("--json", help="Write JSON Lines, not CSV.")] = False,
 ) -> None:
@@ -58,9 +59,9 @@ def predict(
     from rosenblatt.formats.data import paths_of
     from rosenblatt.formats.writers import csv_output, spreadsheet
 
-    wanted = {"cutoff": cutoff, "explain": explain, "top": top, "allow_missing": allow_missing, **options}
-    wanted |= {"sort": sort, "limit": limit, "keep": keep or ()}
-    wanted |= {"against_only": against_only, "all_probabilities": all_probabilities}
+    wanted = {"cutoff": cutoff, "top": top, "all_probabilities": all_probabilities, **options}
+    wanted |= {"sort": sort, "limit": limit, "keep": keep or (), "explain": explain}
+    wanted |= {"against_only": against_only, "allow_missing": allow_missing, "vectors": vectors}
     if target and spreadsheet.is_workbook(target):
         if json:
             raise Refusal("predict_format", file=target)

@@ -19,7 +19,7 @@ _CANDIDATES = 30_000  # the commonest words and pairs
 
 def _grams_in(column: TextColumn, texts: list[str]) -> sparse.csr_array:
     """Return a row for each text, with a 1 for each n-gram in it."""
-    grams, starts, _ = column.bags_of(texts)
+    grams, starts, *_ = column.grams_of(texts)
     return sparse.csr_array((np.ones(len(grams)), grams, starts), (len(texts), len(column.idf)))
 
 
@@ -28,7 +28,7 @@ def strongest_phrases(column: TextColumn, cell: str, grams: Array, pulls: Array)
     words = _WORD.findall(unicodedata.normalize("NFKC", cell).casefold())[:_READ_WORDS]
     if not (words and len(grams)):
         return []
-    found, starts, _ = column.bags_of([*words, *map(" ".join, pairwise(words))])
+    found, starts, *_ = column.grams_of([*words, *map(" ".join, pairwise(words))])
     text_of = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
     position = np.minimum(np.searchsorted(grams, found), len(grams) - 1)
     # A pair counts only for the n-grams that no word has alone. Texts that have the same one share its pull.

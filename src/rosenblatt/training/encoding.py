@@ -4,21 +4,25 @@ import numpy as np
 
 from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.profile import medians_of
+from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.table_examples import TableExamples
 
-_MEDIAN_CELLS = 1_000_000  # a larger table's medians come from a sample
+_MEDIAN_CELLS, _FEWEST_ROWS = 500_000, 4_000  # a larger table's medians come from a sample
 
 
 def encoded(examples: Examples, layout: FileLayout) -> Dataset:
-    schema, request = layout.schema, examples.request
-    is_new_table = isinstance(examples, TableExamples) and not (request.base or request.is_stream)
-    if not (schema and is_new_table and any(column.kind in ("number", "date") for column in schema.columns)):
-        return examples.encode(layout)
-    assert isinstance(examples, TableExamples)
-    most = max(_MEDIAN_CELLS // len(schema.columns), 1_000)
-    values = examples.sample(schema, np.ones(examples.count, bool), most, request.seed).typed.values
-    data = examples.encode(layout)
-    assert data.profile
-    data.profile.medians, data.profile.median_rows = medians_of(values), values.shape[1]
+    data, schema, request = examples.encode(layout), layout.schema, examples.request
+    if not (isinstance(examples, TableExamples) and schema and data.profile) or request.base or request.is_stream:
+        return data
+    assert data.sample
+    if data.sample.values.shape[1] == examples.count:
+        data.profile.medians, data.profile.median_rows = medians_of(data.sample.values), examples.count
+    elif positions := [n for n, column in enumerate(schema.columns) if isinstance(column, NumberColumn)]:
+        numbers = schema.with_columns([schema.columns[n] for n in positions])
+        most, every = max(_MEDIAN_CELLS // len(positions), _FEWEST_ROWS), np.ones(examples.count, bool)
+        with request.notes.muted():
+            values = examples.sample(numbers, every, most, request.seed).typed.values
+        data.profile.medians, data.profile.median_rows = np.zeros(len(data.sample.values)), values.shape[1]
+        data.profile.medians[positions] = medians_of(values)
     return data

@@ -190,7 +190,7 @@ def of_amounts(table: Columns, amounts: Array, notes: Notes) -> None:
 def of_text(column: TextColumn, bags: Bags, labels: Array, notes: Notes) -> None:
     """Warn if a word is in just the rows of one of two classes, or if each of many has such a word."""
     some = slice(None, None, 1 + len(labels) // _TEXT_ROWS)
-    (grams, starts, _), labels = bags.take(some), labels[some]
+    (grams, starts, *_), labels = bags.take(some), labels[some]
     if not len(grams) or (allowed := _allowed_errors(labels)) < 0:
         return
     sizes, totals = np.bincount(labels), np.bincount(grams)
