@@ -145,7 +145,9 @@ class Annotator:
 
     def _pieces(self, data: Opened) -> Iterator[OutputRows]:
         may_overflow, rows = self.for_workbook and self.limit is None, 0
-        for chunk, encoded in self.model.encoded(_fitting_a_sheet(data.chunks) if may_overflow else data.chunks):
+        for chunk, encoded in self.model.encoded(
+            _fitting_a_sheet(data.chunks) if may_overflow else data.chunks
+        ):
             room = self.limit if self.sort or self.limit is None else self.limit - rows
             yield self._piece(chunk, encoded, room)
             rows += len(chunk)

@@ -36,7 +36,13 @@ def _text(column: NumberColumn, value: float, digits: int) -> str:
 
 def value_texts(column: NumberColumn, values: Sequence[float], digits: int = _FEWEST_DIGITS) -> list[str]:
     """Return the values with at least so many digits, and with more if that tells them apart."""
-    for shown in count(digits if column.kind == "number" and not column.clock else _FEWEST_DIGITS):
+    if column.kind == "date" or column.clock:
+        digits = _FEWEST_DIGITS
+    elif column.low is not None and column.high is not None and column.low < column.high:
+        # A narrow range, such as 99.5 to 100.5, needs two digits after those that all its values share.
+        size = max(abs(column.low), abs(column.high))
+        digits = max(digits, 2 + round(log10(size / (column.high - column.low))))
+    for shown in count(digits):
         texts = [_text(column, float(value), shown) for value in values]
         if len(set(texts)) == len(set(values)) or shown >= _MOST_DIGITS:
             break

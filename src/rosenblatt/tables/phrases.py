@@ -14,6 +14,10 @@ from rosenblatt.tables.text import TextColumn
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
 _SHOWN_WORDS, _READ_WORDS = 3, 2_000
 _WEAK_SHARE = 0.25  # of the strongest word's pull
+_CUT_NEGATION = re.compile(
+    r"\b((?:did|does|do|has|have|is|are|was|were|could|would)n|(?:ca|wo)n(?= t\b))\b(?: t\b)?"
+)
+_STEM_LETTERS, _COMMONNESS = 5, 0.12  # the second is the power of a phrase's frequency by which it counts
 _CANDIDATES = 30_000  # the commonest words and pairs
 
 
@@ -57,14 +61,15 @@ def telling_phrases(column: TextColumn, weights: Array, count: int) -> list[list
     numbers = numbers[np.argsort(column.idf[numbers], kind="stable")[:_CANDIDATES]]
     phrases = [column.values[n][1:].replace(WORD_MARK, " ") for n in numbers]
     features = _grams_in(column, phrases) @ sparse.diags_array(column.idf)
-    factors = np.exp(-column.idf[numbers] / 5) / np.sqrt(features.power(2).sum(axis=1))
+    factors = np.exp(-_COMMONNESS * column.idf[numbers]) / np.sqrt(features.power(2).sum(axis=1))
     found = []
     for row in weights:
-        strengths, kept, used = features @ row * factors, list[str](), set[str]()
+        strengths, kept, stems = features @ row * factors, list[str](), set[str]()
         for n in np.argsort(-strengths, kind="stable")[: 20 * count]:
-            # A word that is listed already would make each of its pairs look strong.
-            if strengths[n] > _WEAK_SHARE * strengths.max() > 0 and used.isdisjoint(phrases[n].split()):
-                kept.append(phrases[n])
-                used.update(phrases[n].split())
+            # A word that is listed already would make each of its pairs and its other forms look strong.
+            of_phrase = {word[:_STEM_LETTERS] for word in phrases[n].split()}
+            if strengths[n] > _WEAK_SHARE * strengths.max() > 0 and stems.isdisjoint(of_phrase):
+                kept.append(_CUT_NEGATION.sub(r"\1't", phrases[n]))
+                stems |= of_phrase
         found.append(kept[:count])
     return found

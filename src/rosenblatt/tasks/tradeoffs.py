@@ -10,7 +10,7 @@ from rosenblatt.tasks.sample import Z_CLEAR, effective_rows
 _CUTOFFS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02)
 _BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 _COVERAGES = (1.0, 0.95, 0.9, 0.8, 0.7, 0.5, 0.3)
-_TELLING_ROWS = 10  # of fewer flagged rows, the share that is right is mostly luck
+_TELLING_ROWS = 20  # of fewer flagged rows, the share that is right is mostly luck
 
 
 def ranks_clearly(auc: float, positive: Array, weights: Array) -> bool:

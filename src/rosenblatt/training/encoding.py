@@ -13,7 +13,11 @@ _MEDIAN_CELLS, _FEWEST_ROWS = 500_000, 4_000  # a larger table's medians come fr
 
 def encoded(examples: Examples, layout: FileLayout) -> Dataset:
     data, schema, request = examples.encode(layout), layout.schema, examples.request
-    if not (isinstance(examples, TableExamples) and schema and data.profile) or request.base or request.is_stream:
+    if (
+        not (isinstance(examples, TableExamples) and schema and data.profile)
+        or request.base
+        or request.is_stream
+    ):
         return data
     assert data.sample
     if data.sample.values.shape[1] == examples.count:

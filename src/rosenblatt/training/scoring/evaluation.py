@@ -48,14 +48,16 @@ class Evaluation:
     def _keep_mistakes(self, truth: Array, verdicts: Verdicts, rows: Array) -> None:
         sizes, kinds = self.task.error_sizes(truth, verdicts), self.task.error_kinds(truth, verdicts)
         wrong = np.flatnonzero(~np.isnan(sizes))
+        if verdicts.probabilities is not None:
+            sizes = verdicts.confidences
         self.kinds.update(dict(zip(*(part.tolist() for part in np.unique(kinds[wrong], return_counts=True)))))
         commonest, earlier, self.mistakes = self.kinds.most_common(_KINDS), self.mistakes, []
         for kind, _ in commonest:
             count, of_kind = min(_MISTAKES // len(commonest), _MOST_OF_A_KIND), wrong[kinds[wrong] == kind]
             found = [mistake for mistake in earlier if mistake.kind == kind]
             for n in of_kind[np.argsort(-sizes[of_kind], kind="stable")[:count]]:
-                predicted, chances = verdicts.predicted[n].item(), verdicts.probabilities
-                probability = None if chances is None else float(chances[n, predicted])
+                predicted = verdicts.predicted[n].item()
+                probability = None if verdicts.probabilities is None else float(sizes[n])
                 found.append(
                     Mistake(kind, float(sizes[n]), int(rows[n]), truth[n].item(), predicted, probability)
                 )

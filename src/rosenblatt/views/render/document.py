@@ -11,6 +11,22 @@ from typing import Any
 @dataclass
 class Title:
     text: str
+    minor: bool = False  # of a part of a section
+    anchor: str | None = None
+
+
+@dataclass
+class Contents:
+    """Links to the sections, shown on pages only."""
+
+    titles: Sequence[Title]
+
+
+@dataclass
+class Summary:
+    """The blocks that a reader must not miss, set apart on pages only."""
+
+    blocks: list
 
 
 @dataclass
@@ -65,6 +81,31 @@ class Pictures:
     """Figures that we drew as SVG, shown on pages only."""
 
     svgs: Sequence[str]
+
+
+@dataclass
+class Bars:
+    """A labelled bar for each value from 0 to 1, shown on pages only. With ``notes``, values go from -1."""
+
+    labels: Sequence[str]
+    values: Sequence[float]
+    texts: Sequence[str]  # of the values
+    notes: Sequence[str] = ()  # one beside each label
+    heads: tuple[str, str] = ("", "")  # above the notes, and above the values
+
+
+@dataclass
+class Figure:
+    title: str
+    picture: "str | Bars | Grid"  # a string is an SVG that we drew
+    caption: str = ""
+
+
+@dataclass
+class Figures:
+    """Pictures with a title and a caption each, shown on pages only."""
+
+    figures: Sequence[Figure]
 
 
 Document = list[Any]

@@ -3,14 +3,16 @@
 import io
 import re
 import warnings
+from colorsys import hsv_to_rgb
 from functools import cache
 from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from rosenblatt.formats.spelling import numbers
 from rosenblatt.rule import sign_of
@@ -18,6 +20,8 @@ from rosenblatt.rule import sign_of
 # Okabe and Ito's palette. Classes differ by marker too.
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#F0E442", "#000000", "#999999")
 MARKERS = "os^DvP<X>*"
+_CLEAR_COLOURS = 6  # the later ones are faint on white or on black
+_DASHES, _GOLDEN_TURN = ("-", "--", "-.", ":"), 0.381966
 _KOREAN_FONTS = (
     "Malgun Gothic", "Apple SD Gothic Neo", "AppleGothic", "NanumGothic", "NanumBarunGothic", "Noto Sans KR",
     "Noto Sans CJK KR", "Noto Sans CJK JP", "UnDotum", "Baekmuk Dotum",
@@ -81,7 +85,7 @@ def finish(
     if legend:
         handles, blanks = list(legend.values()), ["-"] * len(legend)
         if below:
-            entry = max(map(cell_len, legend)) + _LEGEND_HANDLE
+            entry = max(cell_len(line) for name in legend for line in name.split("\n")) + _LEGEND_HANDLE
             fitting = int(ax.figure.get_figwidth() * _LEGEND_CHARACTERS / entry)
             columns = max(1, min(fitting, 2 if len(legend) == 4 else 3))
             shown = ax.figure.legend(
@@ -129,6 +133,18 @@ def short(name: str, most: int = 28) -> str:
     kept = (most - 1) * len(name) // cell_len(name)
     end = kept // 3
     return f"{name[: kept - end]}…{name[len(name) - end :]}"
+
+
+def wrapped(name: str, most: int = 40) -> str:
+    """Break a name into lines of ``most`` cells. Unlike shortening it, that keeps two names apart."""
+    return "\n".join(chop_cells(short(name, 4 * most), most))
+
+
+def class_look(k: int) -> dict[str, Any]:
+    """Return the colour and dashes of class k's lines, which are the same in all figures of a page."""
+    hue = k * _GOLDEN_TURN % 1  # each new hue falls into the widest gap between the earlier ones
+    own = colour(k) if k < _CLEAR_COLOURS else to_hex(hsv_to_rgb(hue, 0.8, 0.6 + 0.2 * (k % 2)))
+    return {"color": own, "ls": _DASHES[k % len(_DASHES)]}
 
 
 def svg(ax: Any) -> str:

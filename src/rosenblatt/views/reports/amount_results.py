@@ -1,9 +1,10 @@
 """What the results say of a model of an amount. Errors are in the label's own unit."""
 
-from rosenblatt.views.render.document import Document, Grid, amount, number
+from rosenblatt.views.render.document import Document, Grid, Lines, amount, number, percent
 from rosenblatt.wording.words import Words
 
 _LISTED_FOLDS = 10
+_TELLING_ROWS = 10  # a smaller group's interval is too rough to name the group for
 _NEARLY_PERFECT = 0.99  # in R²
 
 
@@ -44,3 +45,50 @@ def about_model(facts: dict, say: Words) -> list[str]:
 
 def is_nearly_perfect(facts: dict) -> bool:
     return (facts["r2"] or 0) >= _NEARLY_PERFECT
+
+
+def _signed(value: float) -> str:
+    return ("+" if value > 0 else "") + amount(value)
+
+
+def groups(shown: list[dict], facts: dict, say: Words) -> Document:
+    def with_interval(group: dict, name: str) -> str:
+        ends, text = group[f"{name}_interval"], _signed if name == "bias" else amount
+        return say("with_interval", *map(text, (group[name], *ends)), "") if ends else text(group[name])
+
+    rows = [
+        [
+            g["group"],
+            f"{g['rows']:,}",
+            amount(g["mean_amount"]),
+            with_interval(g, "mae"),
+            with_interval(g, "bias"),
+            percent(g["coverage"]),
+        ]
+        for g in shown
+    ]
+    telling = [group for group in shown if group["rows"] >= _TELLING_ROWS]
+    named = {
+        "groups_further_off": [g["group"] for g in telling if g["mae_interval"][0] > facts["mae"]],
+        "groups_too_high": [g["group"] for g in telling if g["bias_interval"][0] > 0],
+        "groups_too_low": [g["group"] for g in telling if g["bias_interval"][1] < 0],
+    }
+    findings = [say(kind, names) for kind, names in named.items() if names]
+    heads = "head_group", "head_rows", "head_mean_amount", "mean_error", "head_bias", "head_in_range"
+    intro = f"{say('groups_mean')} {say('bias_means')}"
+    return [intro, Grid(list(map(say, heads)), rows, wide=True), Lines(findings or [say("no_group_below")])]
+
+
+def versus(found: dict, rows: int, say: Words) -> Document:
+    low, high = found["interval"]
+    verdict = say("clearly_higher" if high < 0 else "clearly_lower" if low > 0 else "within_chance")
+    errors = amount(found["new"]), amount(found["old"]), *map(_signed, (found["difference"], low, high))
+    lines = [
+        f"{say('versus_error', *errors)} {verdict}",
+        say("amounts_changed", found["changed"], rows, amount(found["mean_change"]), found["closer"]),
+    ]
+    cells = [
+        [str(c["line"]), *(amount(c[name]) for name in ("true", "old", "new"))] for c in found["changes"]
+    ]
+    header = list(map(say, ("head_line", "head_true", "head_old", "head_new")))
+    return [Lines(lines), *([say("largest_changes"), Grid(header, cells, ())] if cells else [])]

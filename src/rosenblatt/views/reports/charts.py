@@ -1,8 +1,12 @@
 """A report's figures of scores: the learning curve, precision and recall, calibration, and a comparison."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from rosenblatt.tables.columns import NumberColumn
+from rosenblatt.tables.display import value_texts
 from rosenblatt.tasks.classes import Classes
 from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.training.scoring.evaluation import Evaluation
@@ -12,7 +16,35 @@ from rosenblatt.wording.words import Words
 CURVE_CLASSES = 6
 _MARKED_EPOCHS = 30
 _POINTS = 300
-_GROUPS = 10
+_GROUPS, _GROUP_ROWS = 10, 25
+_NEUTRAL = "black"  # no class has it, and the page turns it into the colour of its text
+_AXIS_CHARACTERS, _TICK_DIGITS = 36, 12
+_PLAIN = NumberColumn("", low=1.0, high=1.0)  # with a range, so that no number is taken for a year
+
+
+def number_ticks(
+    low: float, high: float, column: NumberColumn | None = None, whole: bool = False
+) -> tuple[list[float], list[str]]:
+    """Return round places on an axis and their labels, as many as fit. Labels have the column's form."""
+    unit = (3600 if high - low > 4 * 3600 else 60) if column and column.clock and high - low > 240 else 1
+    for most in (7, 5, 4, 3, 2):
+        found = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole).tick_values(low / unit, high / unit)
+        step = unit * (found[1] - found[0])
+        ticks = [round(unit * tick / step) * step for tick in found if low <= unit * tick <= high]
+        texts = value_texts(column or _PLAIN, ticks, _TICK_DIGITS)
+        if len(texts) * (2 + max(map(len, texts), default=0)) <= _AXIS_CHARACTERS:
+            break
+    return ticks, [text.replace("-", "−", 1) if text[0] == "-" else text for text in texts]
+
+
+def share_text(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def _in_percent(ax: Any) -> None:
+    ax.set(xlim=(0, 1.02), ylim=(0, 1.02))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, 0))
 
 
 def learning(losses: list[float], errors: list[float], counts_updates: bool, say: Words) -> str:
@@ -25,14 +57,14 @@ def learning(losses: list[float], errors: list[float], counts_updates: bool, say
         if values:
             marker = style.MARKERS[n] if len(values) < _MARKED_EPOCHS else ""
             (legend[name],) = ax.plot(
-                range(1, len(values) + 1), values, color=style.colour(n), marker=marker, ms=4
+                range(1, len(values) + 1), values, color=(_NEUTRAL, "grey")[n], marker=marker, ms=4
             )
     ax.set_ylim(0, 1.1 * max(*losses, *errors, 0.05))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     if counts_updates:
         ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    return style.svg(style.finish(ax, say("epoch"), "", say("learning_curve"), legend, below=True))
+    return style.svg(style.finish(ax, say("epoch"), "", "", legend, below=True))
 
 
 def _known_rows(evaluation: Evaluation) -> tuple[Classes, ScoreSample]:
@@ -41,24 +73,25 @@ def _known_rows(evaluation: Evaluation) -> tuple[Classes, ScoreSample]:
     return task, sample.only(sample.truth < task.strata)
 
 
-def precision_recall(evaluation: Evaluation, say: Words) -> str:
+def precision_recall(evaluation: Evaluation, shown: dict[int, dict], colours: list[int], say: Words) -> str:
+    """``shown`` has the scores of each class to draw, by its number. A dot marks them."""
     task, sample = _known_rows(evaluation)
-    ax, truth, positive, legend = style.page_panel(), sample.truth, task.positive, {}
-    commonest = np.argsort(-np.bincount(truth), kind="stable")[:CURVE_CLASSES]
-    for n, k in enumerate(commonest if positive is None else [positive]):
-        if (truth == k).any():
-            ranking = task.ranking(sample, k)
-            thin = np.unique(np.linspace(0, len(ranking.hits) - 1, _POINTS).astype(int))
-            recall, precision = np.r_[0, ranking.recall[thin]], ranking.precision[np.r_[0, thin]]
-            (legend[style.short(task.spellings[k])],) = ax.step(
-                recall, precision, where="pre", color=style.colour(n)
-            )
-    if positive is not None:
-        legend[say("guessing")] = ax.axhline((truth == positive).mean(), color="grey", ls=":")
-    ax.set(xlim=(0, 1.02), ylim=(0, 1.02))
-    return style.svg(
-        style.finish(ax, say("recall"), say("precision"), say("precision_and_recall"), legend, below=True)
-    )
+    ax, legend = style.page_panel(height=3.1 + 0.2 * (len(shown) - 1)), {}
+    for k, scores in shown.items():
+        ranking, look = task.ranking(sample, k), style.class_look(colours[k if task.positive is None else 0])
+        if not ranking.hits[-1]:
+            continue
+        thin = np.unique(np.linspace(0, len(ranking.hits) - 1, _POINTS).astype(int))
+        thin = np.union1d(thin, np.searchsorted(ranking.recall, np.linspace(0, 1, _POINTS)))
+        recall, precision = np.r_[0, ranking.recall[thin]], ranking.precision[np.r_[0, thin]]
+        (legend[style.wrapped(task.spellings[k])],) = ax.step(recall, precision, where="pre", **look)
+        if scores["precision"] is not None:
+            ax.plot(scores["recall"], scores["precision"], "o", color=look["color"], ms=7, clip_on=False)
+    if task.positive is not None:
+        share = np.average(sample.truth == task.positive, weights=sample.weights)
+        legend[say("guessing")] = ax.axhline(share, color="grey", ls=":")
+    _in_percent(ax)
+    return style.svg(style.finish(ax, say("recall"), say("precision"), "", legend, below=True))
 
 
 def calibration(evaluation: Evaluation, say: Words) -> str:
@@ -68,16 +101,12 @@ def calibration(evaluation: Evaluation, say: Words) -> str:
     probabilities = task.calibration.probabilities(sample.scores)
     about = probabilities.argmax(axis=1) if positive is None else np.full(len(truth), positive)
     stated, came_true = probabilities[np.arange(len(truth)), about], truth == about
-    groups = np.array_split(np.argsort(stated), np.clip(len(truth) // _GROUPS, 1, _GROUPS))
+    groups = np.array_split(np.argsort(stated), np.clip(len(truth) // _GROUP_ROWS, 1, _GROUPS))
+    means = [[np.average(part[g], weights=sample.weights[g]) for g in groups] for part in (stated, came_true)]
     ax.plot([0, 1], [0, 1], color="grey", ls=":")
-    ax.plot(
-        [stated[g].mean() for g in groups],
-        [came_true[g].mean() for g in groups],
-        "o-",
-        color=style.colour(1),
-        ms=4,
-    )
-    return style.svg(style.finish(ax, say("stated_probability"), say("came_true"), say("calibration")))
+    ax.plot(*means, "o-", color=_NEUTRAL if positive is None else style.colour(0), ms=4)
+    _in_percent(ax)
+    return style.svg(style.finish(ax, say("stated_probability"), say("came_true")))
 
 
 def comparison(facts: dict, say: Words) -> str:

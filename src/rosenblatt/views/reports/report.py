@@ -5,43 +5,58 @@ Each opens with what a reader must know, and says what it cuts short.
 
 import os
 from collections.abc import Iterable
-from typing import Any, Protocol
+from dataclasses import replace
+from itertools import groupby
+from typing import Protocol
 
 from rosenblatt.formats.notes import Note
 from rosenblatt.messages import Place
-from rosenblatt.model import description
-from rosenblatt.model.explanation import ByWeights
 from rosenblatt.model.model import Model
 from rosenblatt.training.pipeline import Outcome
-from rosenblatt.training.scoring.evaluation import Evaluation
+from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
 from rosenblatt.views.render import pages
 from rosenblatt.views.render.document import (
     Cards,
+    Contents,
     Document,
+    Figure,
+    Figures,
     Foldout,
     Grid,
     Lines,
     Pictures,
+    Summary,
     Title,
     Warnings,
-    percent,
 )
 from rosenblatt.views.reports import amount_report, charts, class_report, comparison_results, results
-from rosenblatt.views.reports.effect_charts import EffectCharts
+from rosenblatt.views.reports.column_report import ColumnReport
 from rosenblatt.wording.words import Words
 
-_LEADING, _RANKED, _DRAWN, _DRAWN_PAIRS = 5, 15, 9, 3
-_WEIGHTED_CLASSES = 100
-_MISTAKE_CELLS, _CELL_CHARACTERS = 5, 48
-_DRIFTED = 20
+_MISTAKE_CELLS, _CELL_CHARACTERS = 100, 2_000
+_OPEN_CHARACTERS = 1_000  # a longer table of mistakes is folded away
 
 
 class TaskReport(Protocol):
     """The parts that each task has in its own way. A module serves as one."""
 
+    def summary(self, facts: dict, say: Words) -> list[str]: ...
+
     def cards(self, facts: dict, say: Words) -> Cards: ...
 
+    def colours(self, facts: dict) -> list[int]: ...
+
+    def decisions(self, facts: dict, say: Words) -> Document: ...
+
     def scores(self, facts: dict, evaluation: Evaluation, say: Words) -> Document: ...
+
+    def glossary(self, facts: dict, say: Words) -> list[str]: ...
+
+    def mistakes_intro(self, count: int, say: Words) -> str: ...
+
+    def kind_title(self, mistake: Mistake, evaluation: Evaluation, say: Words) -> str: ...
+
+    def about_mistake(self, mistake: Mistake, evaluation: Evaluation, say: Words) -> dict[str, str]: ...
 
 
 _OF_TASK: dict[str, TaskReport] = {"classes": class_report, "amount": amount_report}
@@ -58,143 +73,138 @@ def _label(model: Model) -> str | None:
     return schema.header.label if schema and schema.header.named else None
 
 
-def _opening(model: Model, facts: dict, ranking: dict, notes: Iterable[Note], say: Words) -> Document:
-    document: Document = [say("predicts", label)] if (label := _label(model)) else []
-    document.append(_OF_TASK[model.task.name].cards(facts, say))
-    if warnings := _notes(notes, say, warnings=True):
-        document.append(Warnings(warnings))
-    leading = [entry["columns"][0] for entry in ranking["effects"] if len(entry["columns"]) == 1]
-    if len(leading) > 1:
-        document.append(say("matter_most", leading[:_LEADING]))
-    return [*document, Lines(results.OF_TASK[model.task.name].headline(facts, say))]
+def _warnings(notes: Iterable[Note], say: Words) -> Document:
+    warnings = _notes(notes, say, warnings=True)
+    return [Warnings(warnings)] if warnings else []
+
+
+def _opening(model: Model, facts: dict, columns: ColumnReport, notes: Iterable[Note], say: Words) -> Document:
+    of_task = _OF_TASK[model.task.name]
+    verdict, evidence, *details = of_task.summary(facts, say)
+    if label := _label(model):
+        evidence = f"{say('predicts', label)} {evidence}"
+    if facts["weighted"]:
+        details.append(say("weighted_line"))
+    blocks = [verdict, *_warnings(notes, say), evidence, *([Lines(details)] if details else [])]
+    blocks += [say("nothing_matters")] if facts["beats_guessing"] is False else columns.drivers()
+    return [Summary(blocks), of_task.cards(facts, say)]
 
 
 def _where(place: Place, say: Words) -> str:
     return say.message(place.within(os.path.basename(place.file)) if place.file else place)
 
 
-def _shortened(cell: str) -> str:
-    return cell if len(cell) <= _CELL_CHARACTERS else cell[:_CELL_CHARACTERS] + "…"
+def _cells(mistake: Mistake, label: str | None, ranks: dict[str, int], say: Words) -> str:
+    """Return a row's cells, those of the columns that matter most first."""
+    cells = [(name, cell) for name, cell in mistake.cells or () if name != label and (cell or name in ranks)]
+    cells.sort(key=lambda pair: ranks.get(pair[0], len(ranks)))
+    texts = [
+        f"{name}: {cell[:_CELL_CHARACTERS] or say('part_gap')}{'…' * (len(cell) > _CELL_CHARACTERS)}"
+        for name, cell in cells[:_MISTAKE_CELLS]
+    ]
+    return (
+        say("and_more", "; ".join(texts), len(cells) - len(texts))
+        if len(texts) < len(cells)
+        else "; ".join(texts)
+    )
 
 
-def _mistakes(model: Model, evaluation: Evaluation, ranking: dict, say: Words) -> Document:
-    wrong, rows, label = evaluation.wrong, [], _label(model)
-    rank = {
-        entry["columns"][0]: n for n, entry in enumerate(ranking["effects"]) if len(entry["columns"]) == 1
-    }
-    for mistake in evaluation.mistakes:
-        where = _where(mistake.place, say) if mistake.place else say("at_row", mistake.row + 1)
-        cells = sorted(
-            ((name, cell) for name, cell in mistake.cells or () if cell and name != label),
-            key=lambda pair: rank.get(pair[0], len(rank)),
-        )
-        shown = "; ".join(f"{_shortened(name)}: {_shortened(cell)}" for name, cell in cells[:_MISTAKE_CELLS])
-        names = (_shortened(evaluation.tally.spelling(k)) for k in (mistake.truth, mistake.predicted))
-        rows.append([where, *names, shown])
-    if not wrong:
-        return [Title(say("worst_mistakes")), say("no_mistakes")]
-    text = say("mistakes_cut", len(rows), wrong) if len(rows) < wrong else say("all_mistakes", wrong)
-    header = list(map(say, ("head_where", "head_true", "head_predicted", "head_cells")))
-    if any(row[-1] for row in rows):
-        text += " " + say("cells_cut", _MISTAKE_CELLS)
-    else:
-        header, rows = header[:-1], [row[:-1] for row in rows]
-    return [Title(say("worst_mistakes")), text, Grid(header, rows, range(len(header)), wide=True)]
+def _mistakes(model: Model, evaluation: Evaluation, columns: ColumnReport, say: Words) -> Document:
+    of_task, document = _OF_TASK[model.task.name], [Title(say("worst_mistakes"))]
+    if not evaluation.mistakes:
+        return [*document, say("no_mistakes")]
+    blocks: Document = [of_task.mistakes_intro(evaluation.kinds.total(), say)]
+    for _, of_kind in groupby(evaluation.mistakes, lambda mistake: mistake.kind):
+        rows = []
+        for mistake in of_kind:
+            where = _where(mistake.place, say) if mistake.place else say("at_row", mistake.row + 1)
+            row = {say("head_where"): where, **of_task.about_mistake(mistake, evaluation, say)}
+            rows.append(row | {say("head_cells"): _cells(mistake, _label(model), columns.column_ranks, say)})
+        header = [name for name in rows[0] if any(row[name] for row in rows)]
+        grid = Grid(header, [[row[name] for name in header] for row in rows], range(len(header)), wide=True)
+        title = of_task.kind_title(mistake, evaluation, say)
+        is_long = sum(len(cell) for row in grid.rows for cell in row) > _OPEN_CHARACTERS
+        blocks += [Foldout(title, [grid])] if is_long else [Title(title, minor=True), grid]
+    if (shown := len({mistake.kind for mistake in evaluation.mistakes})) < len(evaluation.kinds):
+        blocks.append(say("kinds_cut", shown, len(evaluation.kinds)))
+    return [*document, *blocks]
 
 
-def _effects(model: Model, values: Any, ranking: dict, say: Words) -> Document:
-    if not ranking["effects"] or not isinstance(model.explanation, ByWeights):
-        return []
-    effects = [model.explanation.effects.effects[n] for n, _ in model.explanation.importances()]
-    drawable = [effect for effect in effects if effect.term.blocks()]
-    singles, pairs = ([own for own in drawable if len(own.positions) == count] for count in (1, 2))
-    drawn = singles[:_DRAWN] + pairs[:_DRAWN_PAIRS]
-    document = [Title(say("what_matters")), *results.effects(ranking, _RANKED, say)]
-    if drawn:
-        legend = [say("effects_drawn")]
-        if pairs:
-            legend.append(say("pairs_drawn"))
-        if model.task.outputs > 1:
-            legend.append(say("effects_of_many"))
-        if len(drawn) < len(ranking["effects"]):
-            legend.append(say("figures_cut", len(drawn), len(ranking["effects"])))
-        drawing = EffectCharts(model, values, ranking["effects"][0]["mean_effect"], say)
-        document += [" ".join(legend), Pictures([svg for effect in drawn for svg in drawing.draw(effect)])]
-    return document
-
-
-def _weights(model: Model, facts: dict, say: Words) -> Document:
-    """Only where they say more than the effects do: for sparse features and text."""
-    if facts["columns"] and model.profile and all(column["kind"] != "text" for column in facts["columns"]):
-        return []
-    tables = description.weights(model, _RANKED)
-    if len(tables) <= 1:
-        return [
-            block
-            for table in tables
-            for block in (Title(say("strongest_weights")), *results.weights(table, say))
-        ]
-    document: Document = [Title(say("strongest_weights"))]
-    document += [Foldout(table["label"], results.weights(table, say)) for table in tables[:_WEIGHTED_CLASSES]]
-    if len(tables) > _WEIGHTED_CLASSES:
-        document.append(say("weights_cut", _WEIGHTED_CLASSES, len(tables)))
-    return document
+def _measuring(facts: dict, say: Words) -> Document:
+    meanings = [say(f"{facts['scored_on'].kind}_means"), *_OF_TASK[facts["task"]].glossary(facts, say)]
+    figures = results.OF_TASK[facts["task"]].headline(facts, say)
+    return [Title(say("how_measured")), " ".join(meanings), Lines(figures)]
 
 
 def _read(lines: list[str], say: Words) -> Document:
     return [Title(say("what_was_read")), Lines(lines)] if lines else []
 
 
+def _page(opening: Document, sections: Document, title: str, name: str, say: Words) -> str:
+    sections = [
+        replace(block, anchor=f"part-{n}") if isinstance(block, Title) and not block.minor else block
+        for n, block in enumerate(sections)
+    ]
+    titles = [block for block in sections if isinstance(block, Title) and block.anchor]
+    document = [*opening, *([Contents(titles)] if len(titles) > 2 else []), *sections]
+    return pages.render(document, say(title, os.path.basename(name.rstrip("/"))), say.lang)
+
+
 def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Words) -> str:
     model, evaluation, curve = outcome.model, outcome.evaluation, outcome.curve
-    ranking = description.effects(model)
-    losses = curve.losses or [loss / facts["training_rows"] for loss in model.state.history]
-    document = [
-        *_opening(model, facts, ranking, notes, say),
-        *_effects(model, outcome.sample and outcome.sample.values, ranking, say),
-        *_weights(model, facts, say),
-        *_OF_TASK[model.task.name].scores(facts, evaluation, say),
-        *_mistakes(model, evaluation, ranking, say),
+    of_task, columns = (
+        _OF_TASK[model.task.name],
+        ColumnReport(model, outcome.sample, _OF_TASK[model.task.name].colours(facts), say),
+    )
+    # What a model that is no better than guessing makes of the columns is chance, and would mislead.
+    findings = (
+        [] if facts["beats_guessing"] is False else [*of_task.decisions(facts, say), *columns.sections()]
+    )
+    sections = [
+        *findings,
+        *of_task.scores(facts, evaluation, say),
+        *_mistakes(model, evaluation, columns, say),
+        *_measuring(facts, say),
         *_read([*results.training(facts, say), *_notes(notes, say, warnings=False)], say),
     ]
+    if facts["columns"]:
+        sections.append(Foldout(say("all_columns"), results.columns(facts, None, say)))
     if not model.learner.solves:
-        document.append(Pictures([charts.learning(losses, curve.errors, model.learner.counts_updates, say)]))
-    return pages.render(document, say("model_of", os.path.basename(outcome.name.rstrip("/"))), say.lang)
-
-
-def _drift(entries: list[dict] | None, say: Words) -> Document:
-    if entries is None:
-        return [say("drift_unknown")]
-    shown = entries[:_DRIFTED]
-    rows = [[entry["column"], percent(entry["distance"]), say.message(entry["change"])] for entry in shown]
-    header = [say("head_column"), say("head_distance"), say("head_change")]
-    drifted = [n for n, entry in enumerate(shown) if entry["drifted"]]
-    text = say("drift_line", sum(entry["drifted"] for entry in entries), len(entries))
-    if len(shown) < len(entries):
-        text += " " + say("drift_cut", len(shown))
-    shades = {(n, 1): -shown[n]["distance"] for n in drifted}
-    return [text, Grid(header, rows, (0, 2), marked=drifted, shades=shades, wide=True)]
+        losses = curve.losses or [loss / facts["training_rows"] for loss in model.state.history]
+        picture = charts.learning(losses, curve.errors, model.learner.counts_updates, say)
+        sections.append(Figures([Figure(say("learning_curve"), picture, say("learning_means"))]))
+    return _page(_opening(model, facts, columns, notes, say), sections, "model_of", outcome.name, say)
 
 
 def evaluation_page(
-    name: str, facts: dict, model: Model, evaluation: Evaluation, notes: Iterable[Note], say: Words
+    name: str, facts: dict, model: Model, evaluation: Evaluation | None, notes: Iterable[Note], say: Words
 ) -> str:
-    ranking = description.effects(model)
-    document = [
-        *_opening(model, facts, ranking, notes, say),
-        Title(say("drift")),
-        *_drift(facts["drift"], say),
-        *_OF_TASK[model.task.name].scores(facts, evaluation, say),
-        *_mistakes(model, evaluation, ranking, say),
-        *_read(_notes(notes, say, warnings=False), say),
+    drift, read = results.drift(facts, say), _read(_notes(notes, say, warnings=False), say)
+    if evaluation is None:
+        return _page(
+            [Summary([say("drift_alone", facts["rows"]), *_warnings(notes, say)])],
+            [*drift, *read],
+            "model_on",
+            name,
+            say,
+        )
+    of_task, columns = _OF_TASK[model.task.name], ColumnReport(model, None, [], say)
+    sections = [
+        *results.versus(facts, say),
+        *results.groups(facts, say),
+        *([] if facts["beats_guessing"] is False else of_task.decisions(facts, say)),
+        *drift,
+        *of_task.scores(facts, evaluation, say),
+        *_mistakes(model, evaluation, columns, say),
+        *_measuring(facts, say),
+        *read,
     ]
-    return pages.render(document, say("model_on", os.path.basename(name.rstrip("/"))), say.lang)
+    return _page(_opening(model, facts, columns, notes, say), sections, "model_on", name, say)
 
 
 def comparison_page(name: str, facts: dict, notes: Iterable[Note], say: Words) -> str:
     first, table, verdict, *rest = comparison_results.comparison(facts, say)
-    warnings = _notes(notes, say, warnings=True)
-    document = [verdict, Warnings(warnings)] if warnings else [verdict]
+    document = [verdict, *_warnings(notes, say)]
     document += [first, Pictures([charts.comparison(facts, say)]), table, *rest]
     document += _read(_notes(notes, say, warnings=False), say)
     return pages.render(document, say("compared_title", os.path.basename(name.rstrip("/"))), say.lang)

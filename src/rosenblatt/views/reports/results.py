@@ -2,11 +2,11 @@
 
 from typing import Protocol
 
-from rosenblatt.views.render.document import Document, Grid, Lines
+from rosenblatt.views.render.document import Document, Grid, Lines, Title, percent
 from rosenblatt.views.reports import amount_results, class_results
 from rosenblatt.wording.words import Words
 
-_LISTED_COLUMNS = 100
+_LISTED_COLUMNS, _LISTED_GROUPS, _LISTED_DRIFTS = 100, 50, 20
 _SMALL_EFFECT = 0.01  # three decimals would not tell smaller ones apart
 
 
@@ -23,13 +23,64 @@ class TaskResults(Protocol):
 
     def is_nearly_perfect(self, facts: dict) -> bool: ...
 
+    def groups(self, shown: list[dict], facts: dict, say: Words) -> Document: ...
+
+    def versus(self, found: dict, rows: int, say: Words) -> Document: ...
+
 
 OF_TASK: dict[str, TaskResults] = {"classes": class_results, "amount": amount_results}
 
 
 def scores(facts: dict, say: Words) -> Document:
     task = OF_TASK[facts["task"]]
-    return [Lines(task.headline(facts, say)), *task.tables(facts, say)]
+    lines = task.headline(facts, say)
+    if facts["beats_guessing"] is False:
+        lines.insert(1, say("no_better_line"))
+    if facts["weighted"]:
+        lines.append(say("weighted_line"))
+    return [Lines(lines), *task.tables(facts, say)]
+
+
+def groups(facts: dict, say: Words) -> Document:
+    if "groups" not in facts:
+        return []
+    every = [{**group, "group": say("named", name=group["group"])} for group in facts["groups"]]
+    document = [
+        Title(say("by_group", facts["by"])),
+        *OF_TASK[facts["task"]].groups(every[:_LISTED_GROUPS], facts, say),
+    ]
+    return (
+        [*document, say("more_in_json", len(every) - _LISTED_GROUPS)]
+        if len(every) > _LISTED_GROUPS
+        else document
+    )
+
+
+def versus(facts: dict, say: Words) -> Document:
+    if "against" not in facts:
+        return []
+    return [Title(say("against_old")), *OF_TASK[facts["task"]].versus(facts["against"], facts["rows"], say)]
+
+
+def drift(facts: dict, say: Words) -> Document:
+    title, entries = Title(say("drift")), facts["drift"]
+    if not entries:
+        return [title, say("drift_unknown" if entries is None else "drift_of_text")]
+    shown = entries[:_LISTED_DRIFTS]
+    rows = [[entry["column"], percent(entry["distance"]), say.message(entry["change"])] for entry in shown]
+    header = [say("head_column"), say("head_distance"), say("head_change")]
+    drifted = [n for n, entry in enumerate(shown) if entry["drifted"]]
+    text = say("drift_line", sum(entry["drifted"] for entry in entries), len(entries))
+    if len(shown) < len(entries):
+        text += " " + say("drift_cut", len(shown))
+    shades = {(n, 1): -shown[n]["distance"] for n in drifted}
+    return [title, text, Grid(header, rows, (0, 2), marked=drifted, shades=shades, wide=True)]
+
+
+def evaluated(facts: dict, say: Words) -> Document:
+    if "scored_on" not in facts:
+        return [say("drift_alone", facts["rows"]), *drift(facts, say)]
+    return [*scores(facts, say), *groups(facts, say), *versus(facts, say)]
 
 
 def _kind(kind: str, say: Words) -> str:
@@ -103,6 +154,16 @@ def weights(table: dict, say: Words) -> Document:
     ]
 
 
+def columns(facts: dict, most: int | None, say: Words) -> Document:
+    rows = [
+        [c["name"], _kind(c["kind"], say), f"{c['features']:,}", say.message(c["detail"])]
+        for c in facts["columns"]
+    ]
+    header = list(map(say, ("head_column", "head_read_as", "head_features", "head_detail")))
+    document: Document = [Grid(header, rows[:most], (0, 1, 3), wide=True)] if rows else []
+    return [*document, say("more_in_json", len(rows) - most)] if most and len(rows) > most else document
+
+
 def inspection(facts: dict, top: int, say: Words) -> Document:
     settings = ", ".join(f"{name}={value}" for name, value in facts["settings"].items())
     lines = [
@@ -112,17 +173,7 @@ def inspection(facts: dict, top: int, say: Words) -> Document:
     ]
     if facts["index_base"] is not None:
         lines.append(say("index_base_line", facts["index_base"]))
-    document: Document = [Lines(lines)]
-    if columns := facts["columns"]:
-        rows = [
-            [c["name"], _kind(c["kind"], say), f"{c['features']:,}", say.message(c["detail"])]
-            for c in columns
-        ]
-        header = list(map(say, ("head_column", "head_read_as", "head_features", "head_detail")))
-        document.append(Grid(header, rows[:_LISTED_COLUMNS], (0, 1, 3)))
-        if len(rows) > _LISTED_COLUMNS:
-            document.append(say("more_in_json", len(rows) - _LISTED_COLUMNS))
-    document += effects(facts, top, say)
+    document = [Lines(lines), *columns(facts, _LISTED_COLUMNS, say), *effects(facts, top, say)]
     if facts["terms"] == "linear":  # the weight of one knot says nothing
         document += [block for table in facts["weights"] for block in weights(table, say)]
     return document
