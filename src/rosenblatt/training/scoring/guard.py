@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rosenblatt.engine.derived import DerivedState
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Refusal
@@ -44,6 +45,11 @@ class Guard:
         """The model as it was, with no weight on the new features."""
         return run.grown(self.base, self.data.layout, self.base.task, self.data.moved)
 
+    @property
+    def _is_steady(self) -> bool:
+        """False if the weights jump at each mistake. Then a trial fit says little about the final one."""
+        return not self.base.learner.counts_updates or isinstance(self.base.state, DerivedState)
+
     def _check_new_classes(self) -> None:
         counts = self.data.rows.counts.within(trial=False)
         least = max(_FEWEST_ROWS, _RARE_SHARE * counts.sum() / len(counts))
@@ -70,7 +76,9 @@ class Guard:
         rows = rows[:: 1 + len(rows) // min(_CHECKED_ROWS, model.rows_at_once)]
         if not len(rows):
             return
-        model.task = task = self.base.task.without_cutoff()
+        model.task = task = (
+            self.base.task.without_cutoff() if self._is_steady else self.base.task.uncalibrated()
+        )
         truth = task.targets_of(self.data.task.texts_of(block.labels[rows]))
         missed, expected = (
             float(part.mean()) for part in task.surprises(truth, model.verdicts(block.rows, rows))
@@ -91,6 +99,8 @@ class Guard:
     def check_result(self, new_model: Model, new: ScoreSample, old: ScoreSample | None = None) -> None:
         """Compare the two models' scores of the same rows. Without ``old``, they are the held-out rows."""
         if self._new_classes:  # then the two models' losses are not of the same thing
+            return
+        if not (old or self._is_steady):
             return
         old = old or sample_scores(self._old_model, self.data.rows, "held out")
         task = new_model.task.uncalibrated()  # so that neither a cutoff nor an old calibration counts

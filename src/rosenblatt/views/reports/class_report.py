@@ -63,7 +63,7 @@ def cards(facts: dict, say: Words) -> Cards:
 
 
 def colours(facts: dict) -> list[int]:
-    """Return the number of each output's colour. The weakest classes are drawn most, so theirs are clearest."""
+    """Return the number of each output's colour. The weakest classes are drawn most, and come first."""
     if facts["positive"] is not None:
         return [0]
     places = {entry["label"]: n for n, entry in enumerate(class_results.worst_classes(facts))}
