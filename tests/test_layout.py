@@ -17,7 +17,7 @@ from rosenblatt.wording.words import sentences
 
 SOURCE = Path(rosenblatt.__file__).parent
 TREES = {path.relative_to(SOURCE): ast.parse(path.read_text("utf-8")) for path in SOURCE.rglob("*.py")}
-PARTS = [path.stem for path in (SOURCE / "wording").glob("*.toml")]
+PARTS = [path.stem for path in (SOURCE / "wording").glob("*.toml") if path.stem != "help"]
 DOCUMENTED = {"_replace", "_asdict", "_fields", "_getvalue"}  # of named tuples, and of Numba
 
 

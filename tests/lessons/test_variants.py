@@ -64,7 +64,7 @@ def test_nand_and_the_vote(cli):
     assert result["votes"] == [
         sum(1 if a * x + b * z + c >= 0 else -1 for a, b, c in held) for x, z in WORKSHEET[0]
     ]
-    assert "voted" in cli("trace worksheet --voted") and "범주:" not in cli("trace worksheet --lang ko")
+    assert "voted" in cli("trace worksheet --voted") and "정답:" not in cli("trace worksheet --lang ko")
 
 
 @pytest.mark.parametrize(

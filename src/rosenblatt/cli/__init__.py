@@ -97,14 +97,29 @@ def _cause(error: Exception) -> Message | str:
 _parser = cache(typer.main.get_command)  # building it takes longer than a short command
 
 
+def _for_parser(arguments: list[str]) -> list[str]:
+    """Help may be asked for in either language, also of a command that has no --lang."""
+    others = list(
+        filter(None, re.sub(r"(^|\0)--lang[=\0](ko|en)(?=\0|$)", "", "\0".join(arguments)).split("\0"))
+    )
+    if not others:
+        return ["--help"]
+    return others if {"-h", "--help"} & set(others) else arguments
+
+
 def _run(arguments: list[str]) -> int:
-    lang = _language(arguments)
-    command = _parser(app)
+    lang = words(_language(arguments)).lang
+    if lang == "ko":
+        from rosenblatt.cli import korean
+
+        command, translated = korean.parser(app), korean.translated
+    else:
+        command, translated = _parser(app), lambda text: text
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: tell(words(lang)("note", str(message)))
             try:
-                with command.make_context("rosenblatt", arguments or ["--help"]) as context:
+                with command.make_context("rosenblatt", _for_parser(arguments)) as context:
                     _check_one_label(arguments)
                     command.invoke(context)
             finally:
@@ -118,13 +133,15 @@ def _run(arguments: list[str]) -> int:
         tell(" ".join([words(lang)("interrupted"), *map(words(lang).message, message)]))
         return 128 + number
     except (ValueError, OSError, ImportError, MemoryError) as error:
-        tell(words(lang)("error", _cause(error)))
+        cause = _cause(error)
+        tell(words(lang)("error", translated(cause) if isinstance(cause, str) else cause))
         return 2
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer does not export the class of its usage errors
             raise
         where = getattr(error, "ctx", None)
-        tell(f"Error: {error.format_message()} See: {where.command_path if where else 'rosenblatt'} --help")
+        path = where.command_path if where else "rosenblatt"
+        tell(translated(f"Error: {error.format_message()} See: {path} --help"))
         return 2
     return 0
 

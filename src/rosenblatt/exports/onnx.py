@@ -212,6 +212,9 @@ def _add_classes(inputs: _Table | _Array, scores: str, model: Model) -> None:
     g.add_output("score", score, float, *shape)
     if calibration:
         g.add_output("probability", probabilities, float, len(labels))
+    if model.classes.sure_from is not None:
+        of_predicted = g("Squeeze", g("GatherElements", probabilities, g.column(predicted), axis=1), [1])
+        g.add_output("sure", g("GreaterOrEqual", of_predicted, model.classes.sure_from), bool)
 
 
 def graph_of(model: Model) -> bytes:

@@ -206,7 +206,9 @@ class _Query:
     def __init__(self, model: Model, formula: Formula) -> None:
         self._model, self._formula = model, formula
         taken = set(map(key, formula.header))
-        self._prefix = ""
+        self._prefix, goal = "", model.task.standing_goal
+        if goal and goal.marks_sure_rows and "sure" in taken:
+            self._prefix = "model_"
         while any(
             name.startswith(self._prefix + answer) for name in taken for answer in _ANSWERS[model.task.name]
         ):
@@ -254,7 +256,15 @@ class _Query:
         prediction = _case(
             [(f"{score} IS NULL", "NULL"), (test, self._labels[positive])], self._labels[1 - positive]
         )
-        return {score: _score(self._formula, 0, sign)}, {"prediction": prediction, **answers, "score": score}
+        answers = {"prediction": prediction, **answers, "score": score}
+        if model.classes.sure_from is not None:
+            answers |= self._sure(_case([(test, answers["probability"])], f"1 - {answers['probability']}"))
+        return {score: _score(self._formula, 0, sign)}, answers
+
+    def _sure(self, probability: str) -> dict[str, str]:
+        """``probability`` is that of the predicted class."""
+        level = self._model.classes.sure_from
+        return {} if level is None else {"sure": f"({probability} >= {_number(level)})"}
 
     def of_many(self) -> tuple[dict[str, str], dict[str, str]]:
         """Of equal scores the first wins. The score and probability are the predicted class's."""
@@ -273,9 +283,11 @@ class _Query:
                 f"1 / ({_sum([_exp(f'{slope} * ({other} - {name})') for other in names])})" for name in names
             ]
         unscored = f"{names[0]} IS NULL", "NULL"
-        return scores, {
+        answers = {
             answer: _case([unscored, *zip(tests, values)], values[-1]) for answer, values in results.items()
-        } | {f"score_{k}": name for k, name in enumerate(names, 1)}
+        }
+        answers |= self._sure(answers.get("probability", ""))
+        return scores, answers | {f"score_{k}": name for k, name in enumerate(names, 1)}
 
 
 def query(model: Model, table: str) -> str:

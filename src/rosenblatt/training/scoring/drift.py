@@ -56,7 +56,7 @@ def _of_categories(column: CategoryColumn, trained: Array, values: Array) -> tup
     moves, unseen = shares[common] - trained[common], float(np.isnan(values).mean())
     distance = (np.abs(moves).sum() + abs(moves.sum() + unseen) + unseen) / 2
     most = common[np.abs(moves).argmax()]
-    if unseen >= np.abs(moves).max():
+    if unseen and unseen >= np.abs(moves).max():
         return float(distance), Message("drift_unseen", new=unseen)
     return float(distance), Message(
         "drift_share", name=column.spelling(most), old=trained[most], new=shares[most]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rosenblatt.engine.derived import DerivedState
+from rosenblatt.engine.learners.averaged import AveragedState
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Refusal
@@ -48,7 +48,7 @@ class Guard:
     @property
     def _is_steady(self) -> bool:
         """False if the weights jump at each mistake. Then a trial fit says little about the final one."""
-        return not self.base.learner.counts_updates or isinstance(self.base.state, DerivedState)
+        return not self.base.learner.counts_updates or isinstance(self.base.state, AveragedState)
 
     def _check_new_classes(self) -> None:
         counts = self.data.rows.counts.within(trial=False)

@@ -163,7 +163,7 @@ class _OfAmounts(_Comparison):
         moves = {
             "changed": self._changed,
             "closer": self._closer,
-            "mean_change": self._moved / new.tally.rows,
+            "mean_change": self._moved / max(self._changed, 1),
         }
         return {**moves, "changes": self._largest}
 

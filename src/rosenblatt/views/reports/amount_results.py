@@ -1,5 +1,8 @@
 """What the results say of a model of an amount. Errors are in the label's own unit."""
 
+from collections.abc import Callable
+from math import floor, log10
+
 from rosenblatt.views.render.document import Document, Grid, Lines, amount, number, percent
 from rosenblatt.wording.words import Words
 
@@ -47,13 +50,16 @@ def is_nearly_perfect(facts: dict) -> bool:
     return (facts["r2"] or 0) >= _NEARLY_PERFECT
 
 
-def _signed(value: float) -> str:
-    return ("+" if value > 0 else "") + amount(value)
+def _like(error: float, sign: str = "") -> Callable[[float], str]:
+    """Return a function that writes amounts to the third digit of this error."""
+    if not 1e-6 < error < 1e15:
+        return amount
+    return lambda value: f"{value:{sign},.{max(2 - floor(log10(error)), 0)}f}"
 
 
 def groups(shown: list[dict], facts: dict, say: Words) -> Document:
     def with_interval(group: dict, name: str) -> str:
-        ends, text = group[f"{name}_interval"], _signed if name == "bias" else amount
+        ends, text = group[f"{name}_interval"], _like(facts["mae"], "+" if name == "bias" else "")
         return say("with_interval", *map(text, (group[name], *ends)), "") if ends else text(group[name])
 
     rows = [
@@ -82,7 +88,8 @@ def groups(shown: list[dict], facts: dict, say: Words) -> Document:
 def versus(found: dict, rows: int, say: Words) -> Document:
     low, high = found["interval"]
     verdict = say("clearly_higher" if high < 0 else "clearly_lower" if low > 0 else "within_chance")
-    errors = amount(found["new"]), amount(found["old"]), *map(_signed, (found["difference"], low, high))
+    differences = map(_like(found["old"] / 10, "+"), (found["difference"], low, high))
+    errors = amount(found["new"]), amount(found["old"]), *differences
     lines = [
         f"{say('versus_error', *errors)} {verdict}",
         say("amounts_changed", found["changed"], rows, amount(found["mean_change"]), found["closer"]),

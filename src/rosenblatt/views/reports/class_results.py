@@ -51,7 +51,8 @@ def worst_classes(facts: dict) -> list[dict]:
 
 def worst_table(facts: dict, say: Words) -> Document:
     worst = worst_classes(facts)[:_WORST_CLASSES]
-    return [say("worst_classes", len(worst), len(facts["classes"])), *class_table(worst, say)]
+    kind = "worst_classes" if len(worst) < len(facts["classes"]) else "worst_first"
+    return [say(kind, len(worst), len(facts["classes"])), *class_table(worst, say)]
 
 
 def confusion(facts: dict, say: Words, most: int = _MATRIX_CLASSES) -> Document:
@@ -239,17 +240,16 @@ def versus(found: dict, rows: int, say: Words) -> Document:
     changes = found["changes"][:_CHANGES]
     cells = [
         [
-            c["old"],
-            c["new"],
+            f"{c['old']} → {c['new']}",
             *(f"{c[name]:,}" for name in ("rows", "now_right", "now_wrong")),
             ", ".join(map(str, c["lines"])),
         ]
         for c in changes
     ]
-    heads = "head_old", "head_new", "head_rows", "head_now_right", "head_now_wrong", "head_first_lines"
+    heads = "head_old_new", "head_rows", "head_now_right", "head_now_wrong", "head_first_lines"
     document: Document = [Lines(lines)]
     if changes:
-        document.append(Grid(list(map(say, heads)), cells, (0, 1, 5), keys=2, wide=True))
+        document.append(Grid(list(map(say, heads)), cells, (0, 4), wide=True))
     if len(changes) < len(found["changes"]):
         document.append(say("more_in_json", len(found["changes"]) - len(changes)))
     return document

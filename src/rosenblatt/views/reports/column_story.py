@@ -15,7 +15,7 @@ from rosenblatt.tables.encoding import Kind
 from rosenblatt.views.render.document import amount
 from rosenblatt.wording.words import Words
 
-_SCORES = 10_000  # over which the chances are averaged
+_SHOWN_CLASSES = 4
 _BANDS, _SMALLEST_BAND = 8, 0.01
 _COMMON_SHARE, _CATEGORIES = 0.02, 30  # a rarer category's effect is mostly chance
 _NOTABLE_SHARE = 0.15  # of the strongest column's mean effect
@@ -40,11 +40,14 @@ def number_bands(column: NumberColumn, values: Array, most: int, say: Words) -> 
     band = (np.cumsum(others) - others) * wanted // max(others.sum(), 1)
     is_first = np.r_[True, (np.diff(band) > 0) | is_common[1:] | is_common[:-1]]
     lows, highs = distinct[is_first], distinct[np.r_[is_first[1:], True]]
-    texts = value_texts(column, [*lows.tolist(), *highs.tolist()])
-    names = [
-        low if low == high else say("from_to", low, high) for low, high in zip(texts, texts[len(lows) :])
-    ]
+    ends = zip(value_texts(column, lows.tolist()), value_texts(column, highs.tolist()))
+    names = [low if low == high else say("from_to", low, high) for low, high in ends]
     return Bands(names, np.where(np.isnan(values), -1, np.searchsorted(lows, values, "right") - 1))
+
+
+def moved_most(effects: Array) -> list[int]:
+    """Return the few outputs that one figure shows, given a column's effects as (rows, outputs)."""
+    return sorted(np.argsort(-np.abs(effects).mean(axis=0), kind="stable")[:_SHOWN_CLASSES].tolist())
 
 
 def along(effect: Effect, xs: Array) -> Array:
@@ -62,35 +65,43 @@ def category_name(column: CategoryColumn, number: int, say: Words) -> str:
 
 
 class ColumnStory:
-    """Gives every row of a sample each value of a column in turn, and averages the model's answers."""
+    """Gives every row of a sample each value of a column in turn, and averages the model's answers.
+
+    With many classes, it only says which class each end of the column points to.
+    """
 
     def __init__(self, model: Model, sample: Encoded, values: Array, reach: float, say: Words) -> None:
         """``values`` are the typed columns of more rows, and ``reach`` is the strongest column's effect."""
         assert sample.typed
         self._task, self._say, self._all_values = model.task, say, values
         self._least = _NOTABLE_SHARE * reach / model.task.unit.factor
-        some = slice(None, None, 1 + sample.X.shape[0] * model.task.outputs // _SCORES)
-        self._values, self._scores = sample.typed.values[:, some], model.score(Rows(sample.X[some])).scores
+        self._values, self._scores = sample.typed.values, model.score(Rows(sample.X)).scores
 
-    def _mean_answers(self, scores: Array) -> Array:
+    def _mean_answer(self, scores: Array) -> float:
         task = self._task
         if task.unit.name != "log-odds":
-            return task.sign * scores.mean(axis=0)
+            return float(task.sign * scores.mean())
         chances = task.decide(Scored(scores, task.predicted(scores, False))).probabilities
         assert chances is not None
-        return chances.mean(axis=0)[task.targets_of(task.output_names)]
+        return float(chances[:, task.targets_of(task.output_names)].mean())
 
     def _answers(self, effect: Effect, sizes: Array) -> tuple[Array, str]:
-        """Return the mean answer under each of these effects for the output that moves most, and its name."""
-        values = self._values[effect.positions]
+        """Return the mean answer under each of these effects, and what the answer is of."""
+        values, task = self._values[effect.positions], self._task
         present = effect.at(values)
         if effect.term.column.kind == "date":  # each row keeps its month and its weekday
             present = np.where(np.isnan(values.T), present, along(effect, values[0]))
-        answers = np.array([self._mean_answers(self._scores - present + size) for size in sizes])
-        k = int(np.ptp(answers, axis=0).argmax())
-        return answers[:, k], self._say(
-            f"subject_{self._task.unit.name.replace('-', '_')}", self._task.output_names[k]
-        )
+        answers = np.array([self._mean_answer(self._scores - present + size) for size in sizes])
+        return answers, self._say(f"subject_{task.unit.name.replace('-', '_')}", task.output_names[0])
+
+    def _pointing(self, effect: Effect, kind: str, names: list[str], sizes: Array) -> str:
+        """Return a sentence on the classes that two values, with these effects, each speak for."""
+        shown = moved_most(effect.at(self._all_values[effect.positions]))
+        contrast = (sizes[0] - sizes[1])[shown]
+        if np.ptp(contrast) < self._least:
+            return ""
+        classes = (self._task.output_names[shown[n]] for n in (contrast.argmax(), contrast.argmin()))
+        return self._say(kind, *names, *classes)
 
     def _text(self, answer: float) -> str:
         if self._task.unit.name != "log-odds":
@@ -102,15 +113,18 @@ class ColumnStory:
         common = np.argsort(-shares, kind="stable")[: min(_CATEGORIES, np.count_nonzero(shares))]
         common = common[: max(2, int((shares[common] >= _COMMON_SHARE).sum()))]
         sizes = effect.at(common[None].astype(float))
+        names = [category_name(effect.term.column, number, self._say) for number in common.tolist()]
+        if self._task.outputs > 1:
+            moved = sizes[:, np.ptp(sizes, axis=0).argmax()]
+            ends = [int(moved.argmax()), int(moved.argmin())]
+            return self._pointing(effect, "story_categories_point", [names[n] for n in ends], sizes[ends])
         answers, subject = self._answers(effect, sizes)
         high, low = self._text(answers.max()), self._text(answers.min())
         if high == low or np.ptp(sizes, axis=0).max() < self._least:
             return self._say("story_level", subject, self._text(answers.mean()))
-        names = (
-            category_name(effect.term.column, int(common[n]), self._say)
-            for n in (answers.argmax(), answers.argmin())
+        return self._say(
+            "story_category", subject, high, low, names[answers.argmax()], names[answers.argmin()]
         )
-        return self._say("story_category", subject, high, low, *names)
 
     def _of_number(self, effect: Effect) -> str:
         """A curve may be jagged, so the sentence is of its mean over ranges of the rows."""
@@ -121,6 +135,9 @@ class ColumnStory:
             return ""
         sizes, has_gaps = along(effect, values), bool(np.isnan(values).any())
         means = [sizes[of_row == n].mean(axis=0) for n in bands]
+        if self._task.outputs > 1:
+            outer = [names[bands[0]], names[bands[-1]]]
+            return self._pointing(effect, "story_values_point", outer, np.array([means[0], means[-1]]))
         answers, subject = self._answers(effect, np.vstack([*means, at_gap(effect)] if has_gaps else means))
         of_gap, answers = self._text(answers[-1]), answers[: len(bands)]
         ends, kind = [0, -1], "story_rises" if answers[-1] > answers[0] else "story_falls"

@@ -13,11 +13,17 @@ from rosenblatt.tables.encoding import Kind
 from rosenblatt.views.render import style
 from rosenblatt.views.render.document import Bars, Figure, Grid
 from rosenblatt.views.reports import charts
-from rosenblatt.views.reports.column_story import Bands, along, at_gap, category_name, number_bands
+from rosenblatt.views.reports.column_story import (
+    Bands,
+    along,
+    at_gap,
+    category_name,
+    moved_most,
+    number_bands,
+)
 from rosenblatt.wording.words import Words
 
 Array = np.ndarray
-_CLASSES = 4  # in one figure, those that the column moves most
 _CATEGORIES = 16
 _BINS, _HISTOGRAM_HEIGHT = 30, 0.22
 _TAIL = 0.01  # of the rows at either end, which would squeeze all others
@@ -44,9 +50,6 @@ class EffectCharts:
         self._values, self._reach, self._say, unit = values, reach or 1, say, model.task.unit
         self._factor, self._names = model.task.sign * unit.factor, model.task.output_names
         self._unit = say(unit.name.replace("-", "_"))
-
-    def _leading(self, effects: Array) -> list[int]:
-        return sorted(np.argsort(-np.abs(effects).mean(axis=0), kind="stable")[:_CLASSES].tolist())
 
     def _span(self, sizes: Array) -> tuple[float, float]:
         return min(sizes.min(), -self._reach), max(sizes.max(), self._reach)
@@ -89,7 +92,7 @@ class EffectCharts:
         grey = {"color": "grey", "alpha": 0.35, "transform": ax.get_xaxis_transform()}
         ax.stairs(_HISTOGRAM_HEIGHT * counts / max(counts.max(), 1), edges, fill=True, **grey)
         ys, of_gap = self._factor * along(effect, xs), self._factor * at_gap(effect)[: min(gaps, 1)]
-        shown, handles = self._leading(effect.at(every[None])), {}
+        shown, handles = moved_most(effect.at(every[None])), {}
         room = _GAP_ROOM * (edges[-1] - edges[0]) if gaps else 0
         for k in shown:
             (handles[k],) = ax.plot(xs, ys[:, k], lw=2, **style.class_look(self._colours[k]))
@@ -136,7 +139,7 @@ class EffectCharts:
     def _by_value(self, names: list[str], shares: Array, sizes: Array) -> Bars | Grid:
         texts = list(map(charts.share_text, shares))
         if len(self._names) > 1:
-            shown = self._leading(sizes * shares[:, None])
+            shown = moved_most(sizes * shares[:, None])
             labels = [self._say("with_share", name, text) for name, text in zip(names, texts)]
             return self._table([" ", *(self._names[k] for k in shown)], labels, sizes[:, shown])
         lengths = sizes[:, 0] / max(np.abs(sizes).max(), self._reach)
@@ -147,7 +150,7 @@ class EffectCharts:
         column, shares = effect.term.column, effect.pieces[0].means
         common = np.argsort(-shares, kind="stable")[: min(_CATEGORIES, np.count_nonzero(shares))]
         sizes = self._factor * effect.at(common[None].astype(float))
-        order = np.argsort(-sizes[:, self._leading(sizes)[0]], kind="stable")
+        order = np.argsort(-sizes[:, moved_most(sizes)[0]], kind="stable")
         names, title = [category_name(column, n, self._say) for n in common[order].tolist()], column.name
         if len(common) < np.count_nonzero(shares):
             title = self._say("commonest_of", title, len(common), np.count_nonzero(shares))
