@@ -109,7 +109,7 @@ class TextColumn(Column):
     def index(self) -> GramIndex:
         return GramIndex(keys_of(self.values))
 
-    def _numbered(self, texts: list[str]) -> Bags:
+    def grams_of(self, texts: list[str]) -> Bags:
         found = Found.within(cleaned(texts))
         if self.bits:
             marked = found.spelled().checksums() & (2**self.bits - 1)
@@ -139,9 +139,9 @@ class TextColumn(Column):
         self.index  # noqa: B018  # made once, before the threads ask for it
         first, *others = _slices(texts)
         bags = (
-            Bags.joined(list(mapped_ahead(self._numbered, [first, *others], _THREADS)))
+            Bags.joined(list(mapped_ahead(self.grams_of, [first, *others], _THREADS)))
             if others
-            else self._numbered(first)
+            else self.grams_of(first)
         )
         return bags._replace(vectors=self.vectors_of(texts, cells))
 
