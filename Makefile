@@ -30,8 +30,8 @@ figures: .venv-demo/ready
 	.venv-demo/$(BIN)/python docs/draw_figures.py
 
 .venv-demo/ready: WANTED = -e .
-.venv-test/ready: WANTED = -e ".[dask,vectors]" --group test --group lint
-.venv-bench/ready: WANTED = -e ".[dask]" --group bench
+.venv-test/ready: WANTED = -e ".[app,dask,vectors]" --group test --group lint
+.venv-bench/ready: WANTED = -e ".[app,dask]" --group bench
 
 # The environment's pip only fetches uv, which installs the rest several times faster.
 .venv-%/ready: pyproject.toml constraints.txt

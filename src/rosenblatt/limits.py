@@ -42,6 +42,12 @@ FEATURE_COLUMNS = 10
 FEATURE_AMOUNT = 1_000_000
 LEXICON_ENTRIES = 5_000_000
 LEXICON_BYTES = 2**28
+REQUEST_BYTES = 2**24  # of JSON that is sent to ``serve`` or ``app``
+REQUEST_ROWS = 10_000
+UPLOAD_BYTES = 2**27
+APP_ROWS = 1_000_000  # the page holds a file's cells in memory, and lists its columns
+APP_COLUMNS = 1_000
+APP_CELLS = 50_000_000
 
 
 def check(count: int, limit: int, what: Message) -> None:

@@ -24,10 +24,12 @@ from rosenblatt.cli import (
     plot,
     predict,
     separable,
+    serve,
     tagger,
     trace,
     train,
 )
+from rosenblatt.cli.app import open_app
 from rosenblatt.cli.flags import APP_SETTINGS
 from rosenblatt.cli.headings import WithHeadings
 from rosenblatt.cli.output import tell, words
@@ -36,9 +38,11 @@ from rosenblatt.messages import Message, Refusal
 app = typer.Typer(**APP_SETTINGS)
 for _command in (
     train.train, predict.predict, evaluate.evaluate, inspect.inspect, compare.compare, export.export,
+    serve.serve,
     trace.trace, separable.separable, plot.plot, play.play, exercise.exercise, check.check,
 ):  # fmt: skip
     app.command(cls=WithHeadings)(_command)
+app.command("app", cls=WithHeadings)(open_app)
 app.add_typer(tagger.app, name="tagger")
 
 

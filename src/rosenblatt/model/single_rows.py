@@ -10,6 +10,7 @@ from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Csr, Rows, read_only
 from rosenblatt.engine.scoring import Scored, score_rows
 from rosenblatt.engine.state import State
+from rosenblatt.model.layout import Encoded
 from rosenblatt.tables.encoding import encode_rows
 from rosenblatt.tables.plain_cells import PlainCells
 from rosenblatt.tables.schema import Schema, Typed
@@ -65,11 +66,16 @@ class SingleRows:
     def takes(self, X: object) -> bool:
         return self._state is not None and only_dict(X) is not None
 
-    def _with_text(self, state: LinearState, values: list) -> Scored:
+    def _encode(self, values: list) -> Encoded:
         plain = len(values) - len(self.texts)
         bags = [column.bags_of([text]) for column, text in zip(self.texts, values[plain:])]
-        X = self._schema.encode(Typed(np.array(values[:plain], float).reshape(plain, 1), bags))
-        return state.score(Rows(X), self._tie_positive)
+        typed = Typed(np.array(values[:plain], float).reshape(plain, 1), bags)
+        return Encoded(self._schema.encode(typed), typed)
+
+    def encoded(self, row: dict) -> Encoded | None:
+        """Return the row's features, which any model can judge, or None if the row needs the full way."""
+        values = self.cells.read(row)
+        return None if values is None else self._encode(values)
 
     def score(self, X: object) -> Scored | None:
         row = only_dict(X)
@@ -79,7 +85,7 @@ class SingleRows:
         if values is None:
             return None
         if self.texts:
-            return self._with_text(self._state, values)
+            return self._state.score(Rows(self._encode(values).X), self._tie_positive)
         with self._state.lock:
             room = self.room
             room.fill(values)

@@ -13,7 +13,7 @@ from typing import Any
 
 LANGUAGES = ("en", "ko")
 # The files of sentences. The commonest come first, so that a short run parses few of them.
-_PARTS = ("results", "notes", "lessons", "marks", "errors", "tagging", "report", "pages")
+_PARTS = ("results", "notes", "lessons", "marks", "errors", "tagging", "report", "pages", "serving", "app")
 _QUOTED_CHARACTERS = 40
 _LISTED = 12
 # In Python a flag is a keyword with underscores, but for these.

@@ -1,0 +1,1 @@
+"""``rosenblatt app``: the page and the server behind it. Start at ``server.py``."""

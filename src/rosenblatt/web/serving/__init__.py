@@ -1,0 +1,1 @@
+"""``rosenblatt serve``: a saved model that answers other programs. Start at ``service.py``."""
