@@ -25,8 +25,9 @@ PARTS = {
     "dask": "mixing",
     "tagging": "tagging",
     "tenfold": "tenfold",
+    "serving": "serving",
 }
-NEED_DATA = {"accuracy", "family", "waiting", "tagging"}
+NEED_DATA = {"accuracy", "family", "waiting", "tagging", "serving"}
 
 
 def section(name):

@@ -46,7 +46,9 @@ def _number_field(column: NumberColumn, median: float) -> Field:
 
 def _field(column: Column, quantiles: np.ndarray | None) -> Field:
     if isinstance(column, NumberColumn):
-        return _number_field(column, float(column.mean if quantiles is None else quantiles[len(quantiles) // 2]))
+        return _number_field(
+            column, float(column.mean if quantiles is None else quantiles[len(quantiles) // 2])
+        )
     if not isinstance(column, CategoryColumn):
         return Field(column.name, "text", "")
     if column.bits:  # its categories were hashed, and not kept

@@ -18,6 +18,7 @@ from rosenblatt.web.fields import fields_of
 Cell = str | float | int | bool | None
 NAME = "request"  # stands in messages where a file's name would
 _LARGEST = 1e18  # so that no score overflows, not even in a network's 32-bit numbers
+_LONGEST_NUMBER = 200  # characters. The readers remember the cells that they have parsed
 _INDEX_DIGITS = 18
 _UNREADABLE = {"no_number": "not_a_number", "no_date": "not_a_date"}
 
@@ -42,7 +43,9 @@ def check_readable(notes: Notes) -> None:
     """Refuse a cell that is no number or date. In a file it is a gap, but there a person sees the warning."""
     for note in notes:
         if note.kind in _UNREADABLE and note.place and note.first:
-            raise BadRow(_UNREADABLE[note.kind], note.first.line or 1, note.place.column, cell=note.first.cell)
+            raise BadRow(
+                _UNREADABLE[note.kind], note.first.line or 1, note.place.column, cell=note.first.cell
+            )
 
 
 class TableRows:
@@ -51,7 +54,7 @@ class TableRows:
     def __init__(self, model: Model) -> None:
         self.fields = fields_of(model)
         self._names = [field.name for field in self.fields]
-        self._numeric = {column.name for column in model.schema.columns if isinstance(column, NumberColumn)}
+        self._numeric = {c.name: c.kind for c in model.schema.columns if isinstance(c, NumberColumn)}
         self._optional = set(model.schema.optional)
         self._options = model.layout.reading(Options(every_row=True))
 
@@ -72,6 +75,8 @@ class TableRows:
         if isinstance(cell, str):
             check_text(cell, number, name)
         if name in self._numeric:
+            if isinstance(cell, str) and len(cell) > _LONGEST_NUMBER:
+                raise BadRow(_UNREADABLE[f"no_{self._numeric[name]}"], number, name, cell=cell)
             value = numbers.value_of(cell) if isinstance(cell, str) else cell
             if isinstance(value, int | float) and abs(value) > _LARGEST:
                 raise BadRow("number_too_large", number, name, limit=_LARGEST)

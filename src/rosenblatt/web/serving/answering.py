@@ -116,4 +116,9 @@ class SparseAnswerer(Answerer):
     def row_schema(self, say: Words) -> JsonSchema:
         about = say("row_of_numbers", base=self._base, width=self._model.layout.width)
         number = {"type": "number"}
-        return {"type": ["object", "array"], "description": about, "additionalProperties": number, "items": number}
+        return {
+            "type": ["object", "array"],
+            "description": about,
+            "additionalProperties": number,
+            "items": number,
+        }

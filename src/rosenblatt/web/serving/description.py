@@ -20,10 +20,14 @@ def _answer_schema(example: Answer, task: str, say: Words) -> JsonSchema:
     if task == "tags":  # which keys there are depends on the row
         types = dict.fromkeys(("sentences", "entities", "tokens", "tags", "confidence"), "array")
     else:
-        types = {name: _JSON_TYPES[type(value)] for name, value in example.items()} | {"explanation": "string"}
+        types = {name: _JSON_TYPES[type(value)] for name, value in example.items()} | {
+            "explanation": "string"
+        }
     return {
         "type": "object",
-        "properties": {name: {"type": kind, "description": say(f"answer_{name}")} for name, kind in types.items()},
+        "properties": {
+            name: {"type": kind, "description": say(f"answer_{name}")} for name, kind in types.items()
+        },
     }
 
 
