@@ -47,7 +47,7 @@ REQUEST_ROWS = 10_000
 UPLOAD_BYTES = 2**27
 APP_ROWS = 1_000_000  # the page holds a file's cells in memory, and lists its columns
 APP_COLUMNS = 1_000
-APP_CELLS = 50_000_000
+APP_CELL_BYTES = 2**29
 
 
 def check(count: int, limit: int, what: Message) -> None:

@@ -11,7 +11,10 @@ from importlib.resources import files
 from string import Formatter
 from typing import Any
 
+from rosenblatt.wording import flagless
+
 LANGUAGES = ("en", "ko")
+ON_PAGE = "-x-page"  # after a language, as in ko-x-page: the words for ``rosenblatt app``, which has no flags
 # The files of sentences. The commonest come first, so that a short run parses few of them.
 _PARTS = ("results", "notes", "lessons", "marks", "errors", "tagging", "report", "pages", "serving", "app")
 _QUOTED_CHARACTERS = 40
@@ -81,18 +84,26 @@ class Words(Formatter):
 
     Beyond Python's own formats, a sentence may hold ``{x:q}`` to quote, ``{xs:list}`` or ``{xs:list5}`` for
     quoted items, ``{xs:names}`` for bare ones, ``{n:#row}`` for a count, and ``{--flag}`` or
-    ``{--flag:value}`` for an option, which with ``keywords`` is written as Python takes it.
+    ``{--flag:value}`` for an option, which with ``keywords`` is written as Python takes it. On the page of
+    ``rosenblatt app`` a sentence gives way to one named ``page_`` and its name, or else loses its flags.
     """
 
     def __init__(self, lang: str | None, keywords: bool = False) -> None:
-        self.lang = language_of_locale() if lang is None else lang
+        self._on_page = isinstance(lang, str) and lang.endswith(ON_PAGE)
+        self.lang = language_of_locale() if lang is None else lang[:2] if self._on_page else lang
         self._keywords = keywords
         if self.lang not in LANGUAGES:
             raise ValueError(f"lang must be one of 'en', 'ko', not {self.lang!r}.")
 
     def __call__(self, kind: str, /, *values: Any, **named: Any) -> str:
+        return self.vformat(self._template(kind), values, named)
+
+    def _template(self, kind: str) -> str:
+        if self._on_page and f"page_{kind}" in sentences("app"):
+            kind = f"page_{kind}"
         english, korean = _sentence(kind)
-        return self.vformat(korean if self.lang == "ko" else english, values, named)
+        template = korean if self.lang == "ko" else english
+        return flagless.rewritten(template, self) if self._on_page else template
 
     def get_field(self, field_name: str, args: Any, kwargs: Any) -> Any:
         if field_name.startswith("--"):
@@ -120,6 +131,8 @@ class Words(Formatter):
         return shown if len(items) <= most else self("and_more", shown, len(items) - most)
 
     def flag(self, flag: str, value: str = "") -> str:
+        if self._on_page:
+            return flagless.name_of(flag)
         if not self._keywords:
             return f"{flag} {value}".rstrip()
         if flag in _SWITCHES:
