@@ -17,6 +17,9 @@ ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs/performance.md"
 PARTS = {
     "accuracy": "accuracy",
+    "neurons": "neurons",
+    "networks": "networks",
+    "vectors": "vectors",
     "fit": "fitting",
     "family": "family",
     "calls": "calls",
@@ -27,7 +30,7 @@ PARTS = {
     "tenfold": "tenfold",
     "serving": "serving",
 }
-NEED_DATA = {"accuracy", "family", "waiting", "tagging", "serving"}
+NEED_DATA = {"accuracy", "neurons", "vectors", "family", "waiting", "tagging", "serving"}
 
 
 def section(name):
