@@ -28,8 +28,9 @@ PARTS = {
     "dask": "mixing",
     "tagging": "tagging",
     "tenfold": "tenfold",
+    "serving": "serving",
 }
-NEED_DATA = {"accuracy", "neurons", "vectors", "family", "waiting", "tagging"}
+NEED_DATA = {"accuracy", "neurons", "vectors", "family", "waiting", "tagging", "serving"}
 
 
 def section(name):
