@@ -22,7 +22,11 @@ from rosenblatt.wording.words import Words
 SAVED = Path(__file__).parent.parent / "saved"
 NAMES, *CELLS = customers()
 ROWS = [
-    {**dict(zip(NAMES, cells)), "요금": json.loads(cells[1]), "memo": f"call {n % 7} went {cells[5]} again today"}
+    {
+        **dict(zip(NAMES, cells)),
+        "요금": json.loads(cells[1]),
+        "memo": f"call {n % 7} went {cells[5]} again today",
+    }
     for n, cells in enumerate(CELLS)
 ]
 ODD_ROWS = [

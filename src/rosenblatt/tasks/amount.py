@@ -165,6 +165,9 @@ class Amount(Task):
             ranges=fit_ranges(sample.scores[:, 0].astype(float), sample.truth, trial.features(sample.rows)),
         )
 
+    def calibrated_on_folds(self, folds: TrialScores, notes: Notes) -> Self:
+        return self.calibrated(folds, None, notes)
+
     @property
     def is_calibrated(self) -> bool:
         return self.ranges is not None

@@ -264,6 +264,10 @@ class Task(ABC):
     def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
         """Return a copy that has learned from a trial how far its scores can be trusted."""
 
+    def calibrated_on_folds(self, folds: TrialScores, notes: Notes) -> Self | None:
+        """Return a calibrated copy if scores from folds are as good for that as a trial's, else None."""
+        return None
+
     @property
     @abstractmethod
     def is_calibrated(self) -> bool: ...

@@ -104,7 +104,9 @@ class FrameTraining:
         data, learner = encoded(examples, choice.layout), choice.learner_for(examples.count, request.seed)
         shown = [ShowProgress(self.progress)] if self.progress and learner.verbose else []
         holds_out = bool(self.request.settings.holdout)
-        return Fitting(data, learner, request, shown, scored=False, holds_out=holds_out).run()
+        return Fitting(
+            data, learner, request, shown, scored=False, holds_out=holds_out, unseen=choice.unseen
+        ).run()
 
     def _start_over(self, early: EarlyRows, task: Task, named: bool) -> Trained:
         chunk = self.read(early.rows if named else [list(row.values()) for row in early.rows])

@@ -93,7 +93,8 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
         if guard:
             guard.check_batch()
         shown, holds_out = [ShowProgress(request.progress)], bool(request.settings.holdout)
-        trained = Fitting(data, learner, request, shown, watchers, holds_out=holds_out).run()
+        fitting = Fitting(data, learner, request, shown, watchers, holds_out=holds_out, unseen=choice.unseen)
+        trained = fitting.run()
         evaluation, scores = _score(examples, data, trained, files, guard)
         ranked = None if files.suspects is None else suspects.ranked(examples, data, learner)
     model = replace(trained.model, preset=None, early=None)

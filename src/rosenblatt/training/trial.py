@@ -23,6 +23,7 @@ from rosenblatt.tasks.calibration import FEW_ROWS
 from rosenblatt.tasks.classes import TwoClasses
 from rosenblatt.tasks.cutoff import Goal, goal_of, share_of_training_rows
 from rosenblatt.tasks.sample import ScoreSample
+from rosenblatt.tasks.task import Task
 from rosenblatt.training import folds, run
 from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.data.request import Request
@@ -88,6 +89,15 @@ class Fitting:
     watchers: Sequence[Watcher] = ()
     scored: bool = True  # False: no trial is made unless the model has something to learn from one
     holds_out: bool = True  # False if the user asked for no held-out rows, and so for no probabilities
+    unseen: ScoreSample | None = None  # scores from the folds on which the learner was chosen
+
+    @cached_property
+    def _calibrated_on_folds(self) -> Task | None:
+        """The task with what those folds can teach it, which spares a trial the work."""
+        if not (self.unseen and self.holds_out):
+            return None
+        scores = _TrialScores(self.unseen, self.dataset, None, ())
+        return self.dataset.task.calibrated_on_folds(scores, self.request.notes)
 
     @cached_property
     def _earlier_goal(self) -> Goal | None:
@@ -124,7 +134,9 @@ class Fitting:
         sample = sample_scores(model, data.rows, "held out")
         refittable = self.learner.lighter() if data.rows.in_memory and not self.request.base else None
         scores = _TrialScores(sample, data, refittable, of_folds)
-        model.task = model.task.uncalibrated().calibrated(scores, goal, self.request.notes)
+        model.task = self._calibrated_on_folds or model.task.uncalibrated().calibrated(
+            scores, goal, self.request.notes
+        )
         if goal and goal.kind == "share":
             trained, sign = sample_scores(model, data.rows, "not held out"), model.task.sign
             share = share_of_training_rows(
@@ -176,7 +188,7 @@ class Fitting:
     def _calibrate(self, model: Model, trial: _Trial | None) -> None:
         """Give the final model what the trial learned or, after a small batch, what the latest rows show."""
         data, base, notes = self.dataset, self.request.base, self.request.notes
-        tried = trial.evaluation.task if trial else data.task
+        tried = trial.evaluation.task if trial else self._calibrated_on_folds or data.task
         model.task = task = model.task.after_trial(tried, self._goal, notes)
         is_renewed = tried.is_calibrated and task.calibration_rows == tried.calibration_rows
         if is_renewed and trial and trial.share is not None and isinstance(task, TwoClasses):
@@ -193,7 +205,8 @@ class Fitting:
     def run(self) -> Trained:
         data, request, watchers = self.dataset, self.request, [*self.shown, *self.watchers]
         data.task.check_goal(request.goal)
-        is_useful = self.scored or data.task.learned_by(self.learner).needs_trial(self._goal)
+        teaches = not self._calibrated_on_folds and data.task.learned_by(self.learner).needs_trial(self._goal)
+        is_useful = self.scored or teaches
         if not (is_useful and data.rows.counts.held.any()) or data.store.count < _FEWEST_ROWS:
             trial, final = None, self._fit(False, watchers)
         elif self._can_run_side_by_side():

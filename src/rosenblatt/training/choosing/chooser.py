@@ -16,7 +16,7 @@ from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables import pairing
 from rosenblatt.tables.curves import Spread
 from rosenblatt.tables.schema import Schema
-from rosenblatt.tasks.sample import is_clear_gain
+from rosenblatt.tasks.sample import ScoreSample, is_clear_gain
 from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.dataset import MemoryRows
 from rosenblatt.training.data.request import Request
@@ -36,6 +36,7 @@ class Choice(NamedTuple):
     learner: Learner  # some of its settings may still be "auto"
     shape: TableShape | None  # decides those
     tried: Sequence[Facts] = ()  # the scores of the terms that were compared
+    unseen: ScoreSample | None = None  # the chosen learner's scores of rows that it had not learned from
 
     def learner_for(self, rows: int, seed: int) -> Learner:
         return self.learner.with_defaults(self.shape, rows, seed)

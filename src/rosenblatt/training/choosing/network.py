@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,14 +14,14 @@ from rosenblatt.messages import Message
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.splines import Spline
 from rosenblatt.tables.terms import Line
-from rosenblatt.tasks.sample import is_clear_gain
+from rosenblatt.tasks.sample import ScoreSample, is_clear_gain
 from rosenblatt.training.choosing.chooser import Choice, Chooser, judging_splits
 from rosenblatt.training.choosing.neuron import NeuronChooser, enough_splits
 from rosenblatt.training.data.dataset import Dataset, MemoryRows
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.rows import Block
 from rosenblatt.training.data.splits import Split
-from rosenblatt.training.folds import fit_and_score
+from rosenblatt.training.folds import out_of_fold
 from rosenblatt.training.watchers import calling
 
 _INTERVALS = 16
@@ -53,6 +54,11 @@ def narrowed(choice: Choice, request: Request) -> Choice:
     return choice._replace(learner=replace(learner, hidden_layer_sizes=_WIDE_LAYERS, n_networks=1))
 
 
+class _Winner(NamedTuple):
+    learner: MultilayerLearner
+    unseen: ScoreSample  # of the folds' tested rows
+
+
 @dataclass
 class _Contest:
     """Networks against a neuron, on the tested rows of some folds."""
@@ -63,18 +69,15 @@ class _Contest:
     alive: Callable[[], None]
 
     def scores_of(self, learner: Learner) -> Array:
-        tested = (fit_and_score(self.rows, learner, split, [calling(self.alive)]) for split in self.splits)
-        return np.concatenate([scored.scores for _, scored in tested])
+        return out_of_fold(self.rows, learner, self.splits, [calling(self.alive)]).scores
 
-    def winner(self, neuron: NeuronLearner, readable: Array, partner: Array) -> MultilayerLearner | None:
+    def winner(self, neuron: NeuronLearner, readable: Array, partner: Array) -> _Winner | None:
         """Return the networks to train, or None for the readable neuron, and say why in a note.
 
         ``readable`` holds the scores of the neuron alone, and ``partner`` those of the one for a blend.
         """
-        task, truth = (
-            self.rows.task,
-            np.concatenate([self.rows.block.labels[split.tested] for split in self.splits]),
-        )
+        tested = np.concatenate([np.flatnonzero(split.tested) for split in self.splits])
+        task, truth = self.rows.task, self.rows.block.labels[tested]
         network = MultilayerLearner(
             random_state=self.request.seed, class_weight=neuron.class_weight, n_jobs=neuron.n_jobs
         )
@@ -92,7 +95,8 @@ class _Contest:
             return None
         flag = Message(f"neuron_flags_{task.name}")
         self.request.notes.add("auto_blend" if share else "auto_network", None, None, flag=flag, **figures)
-        return replace(network, neuron_share=share, neuron_alpha=neuron.alpha, reads_rare=False)
+        network = replace(network, neuron_share=share, neuron_alpha=neuron.alpha, reads_rare=False)
+        return _Winner(network, ScoreSample.of(blends[share], truth, tested))
 
 
 class AutoChooser(NeuronChooser):
@@ -104,12 +108,14 @@ class AutoChooser(NeuronChooser):
         readable, _ = self._picked(found, terms)
         partner = found["curves"] if readable is found.get("linear") else readable
         contest = _Contest(found["curves"].rows, self._splits, self.request, self.alive)
-        network = contest.winner(replace(self._learner, alpha=partner.alpha), readable.scores, partner.scores)
-        if network is None:
+        winner = contest.winner(replace(self._learner, alpha=partner.alpha), readable.scores, partner.scores)
+        if winner is None:
             return self._choice(readable)
-        return Choice(
-            TableLayout(partner.schema if network.neuron_share else found["curves"].schema), network, None
-        )
+        schema = partner.schema if winner.learner.neuron_share else found["curves"].schema
+        unseen = replace(winner.unseen, rows=self.sample.positions[winner.unseen.rows])
+        # Networks that learned from a small part of the rows would overstate the final ones' errors.
+        has_most_rows = 2 * len(self.sample.targets) > self.examples.count
+        return Choice(TableLayout(schema), winner.learner, None, unseen=unseen if has_most_rows else None)
 
 
 def auto_for_features(data: Dataset, request: Request, alive: Callable[[], None]) -> Choice:
@@ -127,4 +133,5 @@ def auto_for_features(data: Dataset, request: Request, alive: Callable[[], None]
         return Choice(data.layout, neuron, None)
     contest = _Contest(rows, splits, request, alive)
     scores = contest.scores_of(neuron)
-    return Choice(data.layout, contest.winner(neuron, scores, scores) or neuron, None)
+    winner = contest.winner(neuron, scores, scores)
+    return Choice(data.layout, winner.learner if winner else neuron, None)
