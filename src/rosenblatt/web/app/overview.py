@@ -14,7 +14,7 @@ from rosenblatt.web.app.labelling import Labeller
 from rosenblatt.web.app.plan import Plan
 from rosenblatt.web.app.problems import problem_text
 from rosenblatt.web.app.ranking import own_rows
-from rosenblatt.web.app.records import GivenLabel, Trained
+from rosenblatt.web.app.records import GivenLabel, RankedList, Trained
 from rosenblatt.web.app.training import Run, trained_of
 from rosenblatt.web.app.workspace import Project
 from rosenblatt.wording.words import Words
@@ -119,7 +119,14 @@ class Overview:
             "model": record.trained and self._model(project, record.trained, plan),
             "new_rows": record.new_rows and Path(record.new_rows).name,
             "list_choices": record.list_choices and record.list_choices.model_dump(),
-            "ranked": record.ranked and record.ranked.model_dump(exclude={"workbook"}),
+            "ranked": record.ranked and self._ranked(record.ranked),
+        }
+
+    def _ranked(self, ranked: RankedList) -> dict:
+        return {
+            **ranked.model_dump(exclude={"workbook"}),
+            "notes": list(map(self.without_folders, ranked.notes)),
+            "warnings": list(map(self.without_folders, ranked.warnings)),
         }
 
     def _row_to_label(self, plan: Plan, entry: GivenLabel | None) -> dict | None:
@@ -136,10 +143,8 @@ class Overview:
 
     def labelling(self, labeller: Labeller, again: GivenLabel | None = None) -> dict:
         """``again`` is a row whose label was just undone. It is shown in place of the next."""
-        was_learning, plan = (
-            labeller.is_learning,
-            Plan.of(labeller.project),
-        )  # so that no last score is missed
+        was_learning = labeller.is_learning  # before the labels are read, so that no last score is missed
+        plan = Plan.of(labeller.project)
         labeller.keep_up(plan)
         given, sizes = plan.given, plan.class_sizes
         # A class keeps its key when another is added.

@@ -15,7 +15,7 @@ from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tasks.labels import fraction_among
 from rosenblatt.web.app.columns import Columns, columns_of, role_keywords
 from rosenblatt.web.app.commands import command_line
-from rosenblatt.web.app.records import Choices, LabelSet, Reading
+from rosenblatt.web.app.records import Choices, LabelSet
 from rosenblatt.web.app.sheet import Sheet, training_sheet
 from rosenblatt.web.app.workspace import Project
 
@@ -165,8 +165,7 @@ class Plan:
 
     @property
     def labelled_name(self) -> str:
-        """A text file stays one, since a workbook would take 1.234 for a fraction, whatever the file meant."""
-        return f"{self.stem}-labelled" + (".csv" if self.sheet.sheet_name is None else ".xlsx")
+        return f"{self.stem}-labelled{self.sheet.suffix}"
 
     def write_labelled(self, folder: Path, for_excel: bool) -> Path:
         self.labelled_sheet.write(path := folder / self.labelled_name, for_excel)
@@ -175,9 +174,8 @@ class Plan:
     def keywords(self) -> dict:
         """Return the keywords for ``train``. If labels were given, they are for the labelled file."""
         reading = self.chosen.reading
-        if self.given.count:  # that file is tidy, but its cells are spelled as they were
-            spelling = reading.model_dump(include={"decimal", "date_order", "missing", "keep_all_rows"})
-            reading = Reading(**spelling, header=True)
+        if self.given.count:
+            reading = reading.of_tidy_copy
         elif reading.sheet is None and self.sheet.table.other_sheets:
             reading = reading.model_copy(update={"sheet": self.sheet.sheet_name})
         neuron = "logistic" if self.task == "classes" else "linear"

@@ -1,31 +1,39 @@
 """The ranked list: rows with the model's answers and reasons, the likeliest or largest first."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.formats.notes import Notes
+import rosenblatt
+from rosenblatt.api.reporter import Event
 from rosenblatt.formats.spelling.names import Names
 from rosenblatt.formats.table import Options, text_of
-from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Refusal
 from rosenblatt.model.model import Model
-from rosenblatt.model.predictions import Annotator
-from rosenblatt.tables.inference import AN_ID
+from rosenblatt.tables.inference import AN_ID, IGNORED
 from rosenblatt.web.app.commands import command_line
 from rosenblatt.web.app.plan import Plan, stem_of
-from rosenblatt.web.app.records import ListChoices, ListedRow, RankedList, Trained
-from rosenblatt.web.app.sheet import Sheet, read_sheet
+from rosenblatt.web.app.records import ListChoices, ListedRow, RankedList, Reading
+from rosenblatt.web.app.sheet import read_sheet
 from rosenblatt.web.app.training import trained_of
 from rosenblatt.web.app.trying import can_explain
 from rosenblatt.web.app.workspace import Project
-from rosenblatt.wording.words import Words
+from rosenblatt.wording.words import ON_PAGE, Words
 
 _SHOWN_ROWS, _SHOWN_IDS = 20, 2
 _ANSWERS = ("prediction", "probability", "low", "high")
+
+
+class _Source(NamedTuple):
+    """The file that ``predict`` is given."""
+
+    path: Path
+    reading: Reading
+    name: str  # of the user's file that the rows come from
+    rows: int
 
 
 def own_rows(plan: Plan) -> dict[str, np.ndarray]:
@@ -40,24 +48,29 @@ def own_rows(plan: Plan) -> dict[str, np.ndarray]:
     return {name: rows for name, rows in sets.items() if len(rows)}
 
 
-def _rows_to_rank(project: Project, choices: ListChoices, trained: Trained, model: Model) -> Sheet:
-    if choices.rows == "new":
-        if (path := project.record.new_rows) is None:
-            raise Refusal("no_new_rows")
-        options = model.layout.reading(Options(**choices.reading.keywords, every_row=True))
-        return read_sheet(project.folder / path, options)
+def write_own_rows(project: Project, which: str, folder: Path, lang: str, for_excel: bool) -> Path:
+    """Write some rows of the training file as a file of their own, for ``predict`` to read.
+
+    Each row's number in the file comes first, since in a sorted list a row with no ID would be lost.
+    """
+    trained, model = trained_of(project)
     plan = Plan.of(project, trained.choices)
-    if (rows := own_rows(plan).get(choices.rows)) is None:
+    if (rows := own_rows(plan).get(which)) is None:
         raise Refusal("no_rows", file=plan.sheet.name)
-    return plan.labelled_sheet.take(rows)
-
-
-def _numbered(sheet: Sheet, title: str) -> Sheet:
-    """Put each row's number in the file first. In a sorted list, a row with no ID would be lost."""
-    while sheet.table.find(title) >= 0:
+    sheet, title = plan.labelled_sheet.take(rows), Words(lang)("app_row_number")
+    while Names(sheet.columns).find(title) >= 0:
         title += "_"
-    table = replace(sheet.table, other_names=[["", *names] for names in sheet.table.other_names])
-    return Sheet(table, {title: pa.array(sheet.lines), **sheet.columns}, sheet.lines)
+    if model.schema.header.named:  # else one more column would shift the others
+        sheet = replace(sheet, columns={title: pa.array(sheet.lines), **sheet.columns})
+    sheet.write(path := folder / f"{plan.stem}-rows{sheet.suffix}", for_excel)
+    return path
+
+
+def _identifying_columns(model: Model, names: list[str]) -> list[str]:
+    """Return the columns that tell a reader which row it is: the first one, IDs, and those left out."""
+    left_out = model.schema.left_out
+    found = [name for why in (AN_ID, IGNORED) for name in names if left_out.get(name) == why]
+    return list(dict.fromkeys([names[0], *found[:_SHOWN_IDS]]))
 
 
 def _listed_row(row: dict, names: list[str]) -> ListedRow:
@@ -69,51 +82,61 @@ def _listed_row(row: dict, names: list[str]) -> ListedRow:
     )
 
 
-def make_list(project: Project, choices: ListChoices, say: Words) -> None:
-    """Write the workbook, and put it in the project's record."""
+def _source(project: Project, choices: ListChoices, folder: Path, lang: str) -> _Source:
+    trained, model = trained_of(project)
+    if choices.rows != "new":
+        plan, path = (
+            Plan.of(project, trained.choices),
+            write_own_rows(project, choices.rows, folder, lang, False),
+        )
+        return _Source(
+            path, plan.chosen.reading.of_tidy_copy, plan.sheet.name, len(own_rows(plan)[choices.rows])
+        )
+    if (new_rows := project.record.new_rows) is None:
+        raise Refusal("no_new_rows")
+    options = model.layout.reading(Options(**choices.reading.keywords, every_row=True))
+    sheet = read_sheet(path := project.folder / new_rows, options)  # which holds it to the page's limits
+    return _Source(path, choices.reading, sheet.name, len(sheet))
+
+
+def make_list(project: Project, choices: ListChoices, lang: str) -> None:
+    """Have ``predict`` write the workbook, and put it in the project's record."""
     trained, model = trained_of(project)
     project.update(list_choices=choices, ranked=None)
-    sheet, notes = _rows_to_rank(project, choices, trained, model), Notes()
-    read_notes = list(sheet.table.notes) if choices.rows == "new" else []
-    model.schema.places(sheet.opened(notes))  # refuses a file that lacks a column, by the file's own names
-    by_name = sheet.table.named and model.schema.header.named  # else one more column would shift the others
-    table = (_numbered(sheet, say("app_row_number")) if by_name else sheet).opened(notes)
-    flags = {"sort": True, "limit": choices.limit, "explain": can_explain(model) or None}
-    annotator = Annotator(
-        model, sort=True, limit=choices.limit, explain=can_explain(model), for_workbook=True
-    )
-    first_rows, chances = list[dict](), list[float]()
-
-    def pieces() -> Iterator[dict]:
-        for columns in annotator.annotated(table):
-            piece = pa.table({name: getattr(column, "cells", column) for name, column in columns.items()})
-            first_rows.extend(piece[: _SHOWN_ROWS - len(first_rows)].to_pylist())
-            chances.extend(piece["probability"].to_pylist() if "probability" in columns else ())
-            yield columns
-
     with project.new_folder() as folder:
-        spreadsheet.write(workbook := folder / f"{stem_of(sheet.name)}-ranked.xlsx", pieces())
-        ids = [name for name, why in model.schema.left_out.items() if why == AN_ID and name in first_rows[0]]
+        source, events = _source(project, choices, folder, lang), list[Event]()
+        keywords: dict = {
+            "sort": True,
+            "limit": choices.limit,
+            **({"explain": True} if can_explain(model) else {}),
+            **source.reading.keywords,
+        }
+        workbook = folder / f"{stem_of(source.name)}-ranked.xlsx"
+        listed = rosenblatt.predict(
+            project.folder / trained.model,
+            source.path,
+            output=workbook,
+            lang=lang + ON_PAGE,
+            on_event=events.append,
+            **keywords,
+        )
+        assert listed is not None
+        names = _identifying_columns(model, listed.column_names)
         is_forecast = choices.rows in ("new", "unlabelled") and len(model.task.spellings) == 2
-        names = [next(iter(first_rows[0])), *ids[:_SHOWN_IDS]]
-        reading = choices.reading if choices.rows == "new" else (trained.choices or choices).reading
+        has_chances = "probability" in listed.column_names
         ranked = RankedList(
             workbook=project.relative(workbook),
-            source=sheet.name,
-            rows=min(choices.limit or len(sheet), len(sheet)),
-            of_rows=len(sheet),
+            lang=lang,
+            source=source.name,
+            rows=len(listed),
+            of_rows=source.rows,
             names=names,
-            first_rows=[_listed_row(row, names) for row in first_rows],
-            expected=sum(chances) if chances and is_forecast else None,
-            notes=say.notes(note.without_folder() for note in (*read_notes, *notes) if not note.warning),
-            warnings=say.notes(note.without_folder() for note in (*read_notes, *notes) if note.warning),
+            first_rows=[_listed_row(row, names) for row in listed[:_SHOWN_ROWS].to_pylist()],
+            expected=listed["probability"].to_numpy().sum() if is_forecast and has_chances else None,
+            notes=[event.text for event in events if event.kind == "note"],
+            warnings=[event.text for event in events if event.kind == "warning"],
             command=command_line(
-                "predict",
-                Path(trained.model).name,
-                sheet.name,
-                **flags,
-                **reading.keywords,
-                output=workbook.name,
+                "predict", Path(trained.model).name, source.path.name, **keywords, output=workbook.name
             ),
         )
         with project.lock:

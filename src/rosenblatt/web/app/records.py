@@ -28,6 +28,15 @@ class Reading(BaseModel):
     def keywords(self) -> dict:
         return self.model_dump(exclude_none=True)
 
+    @property
+    def of_tidy_copy(self) -> "Reading":
+        """How to read a copy that the page wrote.
+
+        It is a plain table, but its cells are spelled as they were.
+        """
+        spelling = self.model_dump(include={"decimal", "date_order", "missing", "keep_all_rows"})
+        return Reading(**spelling, header=True)
+
 
 class Choices(BaseModel):
     """What the user has chosen for training. None leaves the choice to the page."""
@@ -66,6 +75,7 @@ class ListedRow(BaseModel):
 
 class RankedList(BaseModel):
     workbook: str
+    lang: str
     source: str  # the name of the file whose rows it has
     rows: int
     of_rows: int

@@ -20,7 +20,7 @@ from rosenblatt.web.app.access import Access, Guard
 from rosenblatt.web.app.examples import write_example
 from rosenblatt.web.app.overview import EXPORTS, Overview
 from rosenblatt.web.app.plan import Plan
-from rosenblatt.web.app.records import Choices, GivenLabel, ListChoices, Record
+from rosenblatt.web.app.records import Choices, GivenLabel, ListChoices, RankedList, Record
 from rosenblatt.web.app.workspace import Project, Workspace, safe_name
 from rosenblatt.web.listening import TooLarge, json_body_of, pieces_of
 from rosenblatt.web.sent_rows import BadRow
@@ -202,7 +202,7 @@ async def take_new_rows(visit: This) -> dict:
 
 @routes.put("/projects/{id}/list")
 def make_list(body: Body, visit: This) -> dict:
-    ranking.make_list(visit.project, ListChoices.model_validate_json(body), visit.say)
+    ranking.make_list(visit.project, ListChoices.model_validate_json(body), visit.lang)
     return visit.shown()
 
 
@@ -227,21 +227,28 @@ def _attachment(path: Path, then: BackgroundTask | None = None) -> Response:
     return FileResponse(path, filename=path.name, media_type="application/octet-stream", background=then)
 
 
+def _list_of(record: Record) -> tuple[ListChoices, RankedList]:
+    if record.list_choices is None or record.ranked is None:
+        raise Refusal("model_has_changed")
+    return record.list_choices, record.ranked
+
+
 @routes.get("/projects/{id}/files/{kind}")
 def download(
-    kind: Literal["model", "report", "list", "labelled", "scorecard", "sql", "onnx"], visit: This
+    kind: Literal["model", "report", "list", "rows", "labelled", "scorecard", "sql", "onnx"], visit: This
 ) -> Response:
     project = visit.project
     if kind == "list":
-        if (ranked := project.record.ranked) is None:
-            raise Refusal("model_has_changed")
-        return _attachment(project.folder / ranked.workbook)
+        return _attachment(project.folder / _list_of(project.record)[1].workbook)
     if kind in ("model", "report"):
         trained = training.trained_of(project)[0]
         return _attachment(project.folder / (trained.model if kind == "model" else trained.report))
     with project.new_folder() as folder:
         if kind == "labelled":
             path = Plan.of(project).write_labelled(folder, for_excel=True)
+        elif kind == "rows":
+            choices, ranked = _list_of(project.record)
+            path = ranking.write_own_rows(project, choices.rows, folder, ranked.lang, for_excel=True)
         else:
             model = project.folder / training.trained_of(project)[0].model
             rosenblatt.export(model, path := folder / (model.stem + EXPORTS[kind]), lang=visit.lang + ON_PAGE)

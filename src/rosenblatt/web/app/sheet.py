@@ -38,6 +38,14 @@ class Sheet:
         notes = (note for note in self.table.notes if note.kind in ("only_sheet", "chosen_sheet"))
         return next((dict(note.details)["sheet"] for note in notes), None)
 
+    @property
+    def suffix(self) -> str:
+        """Of a copy.
+
+        Text stays text, since a workbook takes 1.234 for a fraction, whatever the file meant.
+        """
+        return ".csv" if self.sheet_name is None else ".xlsx"
+
     def take(self, rows: np.ndarray) -> "Sheet":
         """Return the rows at these positions."""
         taken = {name: column.take(rows) for name, column in self.columns.items()}
@@ -57,7 +65,10 @@ class Sheet:
         return table
 
     def write(self, path: Path, for_excel: bool) -> None:
-        """Write a workbook or CSV. In CSV ``for_excel``, a cell that looks like a formula gets an apostrophe."""
+        """Write a workbook or CSV.
+
+        In CSV ``for_excel``, a cell that looks like a formula gets an apostrophe.
+        """
         if spreadsheet.is_workbook(path):
             spreadsheet.write(
                 path, [{name: spreadsheet.Loose(cells) for name, cells in self.columns.items()}]

@@ -82,6 +82,9 @@ class Trainer:
         plan, run = Plan.of(project), Run()
         if not plan.class_sizes:
             raise Refusal("nothing_is_labelled", name=plan.label)
+        for column in plan.columns.columns:  # the labelled rows alone might hide what is wrong with it
+            if column.problem:
+                raise Refusal(column.problem.kind, **column.problem.values)
 
         def work() -> None:
             try:

@@ -54,7 +54,8 @@ function result(project) {
   const counts = { rows: ranked.rows, of: ranked.of_rows, name: ranked.source };
   const title = el("h2", { id: "ranked", tabIndex: -1 }, say(ranked.rows < ranked.of_rows ? "list_summary" : "list_summary_all", counts));
   const expected = ranked.expected !== null && el("p", say("list_expected", { count: Math.round(ranked.expected), name: model.positive }));
-  const isWholeFile = ["new", "all"].includes(project.list_choices.rows);
+  const rowsBox = problemBox();
+  const rowsFile = project.list_choices.rows !== "new" && downloadButton("button", project, "rows", say("download_rows"), rowsBox);
   return el(
     "section.outcome",
     el("div.heading", el("div", title, expected), downloadButton("button.primary", project, "list", say("download_list"), box)),
@@ -63,7 +64,7 @@ function result(project) {
     el("p.hint", say("list_preview", { count: ranked.first_rows.length }), " ", say("list_arrows")),
     preview(model, ranked),
     ranked.notes.length && foldout("list-notes", say("list_notes"), bullets("ul", ranked.notes)),
-    command(ranked.command, say(isWholeFile ? "list_command_all" : "list_command_some")),
+    command(ranked.command, el("p.hint", say("list_command")), rowsFile, rowsBox),
   );
 }
 

@@ -138,13 +138,14 @@ export function grid(description, names, rows) {
   return el(description, head, el("tbody", rows.map((row) => el("tr", row.map(cell)))));
 }
 
-export function command(line, remark) {
+/** The command that does the same. `more` are elements to show under it. */
+export function command(line, ...more) {
   async function copy({ target }) {
     await navigator.clipboard.writeText(line);
     target.textContent = say("copied");
   }
   const copyButton = navigator.clipboard && el("button", { type: "button", onclick: copy }, say("copy"));
-  return foldout("command", say("as_command"), el("div.command", el("pre", line), copyButton), remark && el("p.hint", remark));
+  return foldout("command", say("as_command"), el("div.command", el("pre", line), copyButton), more);
 }
 
 export function outdatedNotice(project) {

@@ -125,6 +125,6 @@ export function trainStep(project, view) {
     box,
     run?.state === "cancelled" && el("p.notice", { role: "status" }, say("cancelled")),
     isRunning ? progress(project, view, box) : el("div.actions", train),
-    data.command && command(data.command),
+    data.command && command(data.command, data.given && el("p.hint", say("train_command"))),
   );
 }
