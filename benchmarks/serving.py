@@ -79,8 +79,9 @@ def started(*command):
 
 
 def send(port, bodies, count, on_answer=lambda row, status, answer: None):
-    """Send ``count`` requests of one row over open connections. A client library would cost more than we do."""
-    head = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+    """Send ``count`` requests of one row over open connections. A client library would cost too much."""
+    head = b"POST /predict HTTP/1.1\r\nHost: localhost\r\n"
+    head += b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
     numbers, statuses = iter(range(count)), Counter()
 
     async def client():
@@ -140,9 +141,9 @@ def long_load(two_models, source, bodies, folder):
 
         statuses = send(port, bodies, LONG_REQUESTS, on_answer)
     return (
-        f"{LONG_REQUESTS:,} requests from {CLIENTS} clients, with the model file replaced {REPLACEMENTS} times "
+        f"{LONG_REQUESTS:,} requests from {CLIENTS} clients, with the model replaced {REPLACEMENTS} times "
         f"(every fifth time by a damaged one), gave {LONG_REQUESTS - statuses[200]} errors and "
-        f"{answered_by['wrong']} answers that were not `predict`'s. The two models answered {answered_by[0]:,} "
+        f"{answered_by['wrong']} answers that were not `predict`'s. The models answered {answered_by[0]:,} "
         f"and {answered_by[1]:,}. The server held {memory[REPLACEMENTS // 10]:.1f} MB after a tenth of them, "
         f"{memory[REPLACEMENTS // 2]:.1f} MB after half, and {memory[-1]:.1f} MB at the end.\n"
     )

@@ -1,4 +1,4 @@
-"""``rosenblatt serve``: its answers are ``predict``'s, its refusals name the cell, and it follows its file."""
+"""``rosenblatt serve``: its answers are ``predict``'s, refusals name the cell, and it follows its file."""
 
 import json
 import os
@@ -97,7 +97,8 @@ def test_the_query_and_other_ways_to_write_a_row(models):
 def test_a_bad_row_is_named_with_its_column(models, kind):
     client = client_of(models / kind)
     bad_cells = [
-        ("요금", "abc"), ("요금", [1]), ("요금", 1e308), ("요금", "1e308"), ("요금", 10**400), ("요금", "9" * 999),
+        ("요금", "abc"), ("요금", [1]), ("요금", 1e308), ("요금", "1e308"), ("요금", 10**400),
+        ("요금", "9" * 999),
         ("요금", float("inf")), ("지역", {"a": 1}), ("지역", "\ud800"), ("joined", "soon"), ("joined", 7),
     ]  # fmt: skip
     bad_rows = [({**ROWS[0], column: cell}, column) for column, cell in bad_cells]

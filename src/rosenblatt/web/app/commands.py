@@ -18,7 +18,7 @@ def _quoted(word: str) -> str:
 
 
 def command_line(*arguments: str, **keywords: object) -> str:
-    """``command_line("train", "a.csv", label="y", header=False)`` is rosenblatt train a.csv --label y --no-header."""
+    """``command_line("train", "a.csv", header=False)`` is ``rosenblatt train a.csv --no-header``."""
     words = ["rosenblatt", *arguments]
     for keyword, value in keywords.items():
         name = keyword.replace("_", "-")

@@ -1,4 +1,4 @@
-"""Made-up tables to try the page with. Their last rows have no label, so that there is something to predict."""
+"""Made-up tables to try the page with. Their last rows have no label, and are there to be predicted."""
 
 from collections.abc import Callable
 from pathlib import Path

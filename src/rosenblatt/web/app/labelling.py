@@ -44,15 +44,15 @@ def _frame(plan: Plan, rows: np.ndarray) -> pa.Table:
 
 def _fitted(plan: Plan, rows: np.ndarray) -> Any:
     """Return a logistic neuron without curves, which is quick enough to train after each label."""
-    spelling = plan.chosen.reading.model_dump(include={"decimal", "date_order", "missing"})
+    keywords = plan.chosen.reading.model_dump(include={"decimal", "date_order", "missing"})
+    keywords.update(plan.roles)
     return rosenblatt.train(
         _frame(plan, rows),
         label=plan.label,
         task="classes",
         algorithm="logistic",
         holdout=0,
-        **plan.roles,
-        **spelling,
+        **keywords,
     ).model
 
 

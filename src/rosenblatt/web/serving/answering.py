@@ -54,7 +54,7 @@ def _annotated(model: Model, data: Opened, asked: Asked) -> list[Answer]:
     rule.check_count("--top", asked.top)
     if asked.cutoff is not None:
         model = model.with_cutoff(asked.cutoff)
-    annotator, answers = Annotator(model, asked.explain, asked.top), []
+    annotator, answers = Annotator(model, explain=asked.explain, top=asked.top), []
     inputs = len(getattr(data, "names", ["label"]))
     for columns in annotator.annotated(data):
         answers += _by_row(dict(list(columns.items())[inputs:]))

@@ -70,7 +70,7 @@ class WatchedModel:
     async def current(self) -> Loaded:
         """Return the model to answer with.
 
-        The first request that finds a changed file waits while it is loaded. Others get the old model meanwhile.
+        The first request that finds a changed file waits for it to load. Others still get the old model.
         """
         if not self._is_loading and (version := _version_of(self.path)) != self._version:
             self._is_loading, self._version = True, version
