@@ -153,6 +153,9 @@ def give(plan: Plan, entry: GivenLabel) -> None:
             raise Refusal("label_is_a_gap", text=text)
         entry = entry.model_copy(update={"label": text})
     with plan.project.changing_labels(plan.labels_key) as labels:
+        made = plan.project.record.made_columns
+        if plan.label not in plan.sheet.columns and plan.label not in made:
+            plan.project.update(made_columns=[*made, plan.label])
         labels.given = [*(old for old in labels.given if old.line != entry.line), entry]
 
 

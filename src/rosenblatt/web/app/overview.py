@@ -114,6 +114,7 @@ class Overview:
             "has_data": record.data is not None,
             "problem": problem,  # why the file cannot be read as the choices stand
             "choices": record.choices.model_dump(),
+            "made_columns": record.made_columns,
             "data": plan and self._data(plan),
             "run": latest_run,
             "model": record.trained and self._model(project, record.trained, plan),

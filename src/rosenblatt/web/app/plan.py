@@ -22,6 +22,7 @@ from rosenblatt.web.app.workspace import Project
 _FEW_CLASSES = 20  # more different numbers than this are taken for an amount
 _MERGED_CLASSES = 1_000  # among more, spellings are not compared
 _TELLING_LABELS = 200
+_RARE_SHARE = 1 / 3
 
 
 @lru_cache(4)
@@ -117,15 +118,14 @@ class Plan:
 
     @cached_property
     def positive(self) -> str | None:
-        """Of two classes, the one that is looked for. That is usually the rarer one."""
+        """Of two classes, the one that is looked for: a rare one, or else the later, such as yes or 1."""
         sizes = self.class_sizes
         if self.task != "classes" or len(sizes) != 2:
             return None
-        return (
-            self.chosen.positive
-            if self.chosen.positive in sizes
-            else min(reversed(sizes), key=sizes.__getitem__)
-        )
+        if self.chosen.positive in sizes:
+            return self.chosen.positive
+        earlier, later = sizes
+        return earlier if sizes[earlier] < _RARE_SHARE * sum(sizes.values()) else later
 
     @cached_property
     def kinds(self) -> dict[str, str]:

@@ -73,11 +73,11 @@ def _identifying_columns(model: Model, names: list[str]) -> list[str]:
     return list(dict.fromkeys([names[0], *found[:_SHOWN_IDS]]))
 
 
-def _listed_row(row: dict, names: list[str]) -> ListedRow:
-    ranks = [n for n in (1, 2, 3) if row.get(f"reason_{n}")]
+def _listed_row(row: dict, names: list[str], added: list[str]) -> ListedRow:
+    ranks = [n for n in (1, 2, 3) if f"reason_{n}" in added and row[f"reason_{n}"]]
     return ListedRow(
         cells=[text_of(row[name]) for name in names],
-        answer={name: row[name] for name in _ANSWERS if name in row},
+        answer={name: row[name] for name in _ANSWERS if name in added},
         reasons=[(row[f"reason_{n}"], row[f"value_{n}"], row[f"contribution_{n}"]) for n in ranks],
     )
 
@@ -123,7 +123,9 @@ def make_list(project: Project, choices: ListChoices, lang: str) -> None:
         assert listed is not None
         names = _identifying_columns(model, listed.column_names)
         is_forecast = choices.rows in ("new", "unlabelled") and len(model.task.spellings) == 2
-        has_chances = "probability" in listed.column_names
+        # The user's own columns come first, and one of them may be named "low" or "probability".
+        added = listed.column_names[listed.column_names.index("prediction") :]
+        has_chances = "probability" in added
         ranked = RankedList(
             workbook=project.relative(workbook),
             lang=lang,
@@ -131,7 +133,7 @@ def make_list(project: Project, choices: ListChoices, lang: str) -> None:
             rows=len(listed),
             of_rows=source.rows,
             names=names,
-            first_rows=[_listed_row(row, names) for row in listed[:_SHOWN_ROWS].to_pylist()],
+            first_rows=[_listed_row(row, names, added) for row in listed[:_SHOWN_ROWS].to_pylist()],
             expected=listed["probability"].to_numpy().sum() if is_forecast and has_chances else None,
             notes=[event.text for event in events if event.kind == "note"],
             warnings=[event.text for event in events if event.kind == "warning"],

@@ -93,6 +93,7 @@ class Record(BaseModel):
     name: str
     data: str | None = None
     choices: Choices = Choices()
+    made_columns: list[str] = []  # that the file lacks, and for which labels were given
     trained: Trained | None = None
     new_rows: str | None = None
     list_choices: ListChoices | None = None

@@ -12,6 +12,7 @@ from rosenblatt.api.persistence import predictor_from
 from rosenblatt.api.reporter import Event
 from rosenblatt.messages import Refusal
 from rosenblatt.model.model import Model
+from rosenblatt.tables.text import TextColumn
 from rosenblatt.web.app.commands import command_line
 from rosenblatt.web.app.plan import Plan
 from rosenblatt.web.app.records import Trained
@@ -49,15 +50,17 @@ def _train(plan: Plan, run: Run, lang: str) -> None:
             plan.write_labelled(folder, for_excel=False) if plan.given.count else Path(plan.sheet.table.name)
         )
         model, report = folder / plan.model_name, folder / plan.report_name
-        rosenblatt.train(
+        result = rosenblatt.train(
             data,
-            output=model,
             report=report,
             lang=lang + ON_PAGE,
             on_event=run.hear,
             cancel=run.cancel,
             **keywords,
         )
+        # A model is passed on, so its notes must not tell where this user keeps the page's files.
+        result.model.notes_ = [note.replace(str(data), data.name) for note in result.model.notes_]
+        rosenblatt.save(result.model, model)
         trained = Trained(
             model=project.relative(model),
             report=project.relative(report),
@@ -118,6 +121,9 @@ def _read(path: Path) -> Model:
     model = predictor_from(path)
     if model.layout.schema is None:
         raise Refusal("model_is_not_of_table", file=path.name)
+    # Such a model names its encoder's folder, and no client may make the page open a path.
+    if any(isinstance(column, TextColumn) and column.encoder for column in model.schema.columns):
+        raise Refusal("model_has_encoder", file=path.name)
     return model
 
 

@@ -5,6 +5,12 @@ import { readingOptions } from "./reading.js";
 import { call, say } from "./server.js";
 
 const KINDS = ["number", "category", "text", "left_out"];
+let saving = Promise.resolve();
+
+/** Whatever depends on the choices waits for this, since a click may overtake the change before it. */
+export function choicesAreSaved() {
+  return saving;
+}
 
 /** Return a function that saves some of a project's choices, and draws the step again. */
 export function chooser(project, view, box) {
@@ -15,7 +21,7 @@ export function chooser(project, view, box) {
       const saved = await call("PUT", `projects/${project.id}/choices`, choices);
       if (view.draft.choices === choices) await view.show(saved);
     }
-    view.draft.saving = Promise.resolve(view.draft.saving).then(() => attempt(box, save));
+    saving = saving.then(() => attempt(box, save)).catch(reportError);
   };
 }
 
@@ -50,7 +56,7 @@ export function dataStep(project, view) {
   const choose = chooser(project, view, box);
   const options = readingOptions(project.name, project.choices.reading, data?.sheets, (reading) => choose({ reading }));
   options.open = Boolean(box.textContent);
-  if (!data) return [heading(say("data_title")), box, options];
+  if (!data) return [heading(say("data_title"), null, el("a.button", { href: "#/" }, say("other_file"))), box, options];
 
   const onKind = (name, kind) => choose({ kinds: { ...(view.draft.choices ?? project.choices).kinds, [name]: kind } });
   const next = () => stepLink("a.button.primary", project, "train", say("to_train"));

@@ -105,7 +105,7 @@ export function listStep(project, view) {
     dropResult();
   };
   const make = button(project.ranked ? "button" : "button.primary", "make-list", say("make_list"), box, makeList);
-  limit.onkeydown = ({ key }) => key === "Enter" && make.click();
+  limit.addEventListener("keydown", ({ key }) => key === "Enter" && make.click());
 
   const inUse = project.new_rows && say("file_in_use", { name: project.new_rows });
   const zone = dropZone("choose-new", say("drop_new"), project.has_data ? inUse : inUse ?? say("rows_new_hint"), box, takeFile);

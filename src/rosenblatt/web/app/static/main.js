@@ -1,7 +1,7 @@
 // Shows the step that the address names, as in #/PROJECT/train. All else is kept by the server,
 // so Reload and Back lose nothing.
 
-import { dataStep } from "./data.js";
+import { choicesAreSaved, dataStep } from "./data.js";
 import { labelStep } from "./label.js";
 import { listStep } from "./list.js";
 import { attempt, el, heading, problemBox, redraw, stepLink } from "./parts.js";
@@ -25,6 +25,7 @@ const STEPS = {
 };
 const main = document.getElementById("step");
 let leaving = new AbortController();
+let clickIsOver = Promise.resolve();
 
 function canOpen(project, name) {
   return Object.hasOwn(STEPS, name) && STEPS[name].exists(project) && STEPS[name].isReady(project);
@@ -60,12 +61,14 @@ async function openStep() {
     async show(project) {
       const step = project && (canOpen(project, asked) ? asked : project.model ? "report" : "data");
       const content = await (project ? STEPS[step].draw(project, view) : startStep(view));
+      await clickIsOver;
       if (view.left.aborted) return;
       drawHeader(project, step);
       redraw(main, content);
     },
   };
   const box = problemBox();
+  await choicesAreSaved();
   await attempt(box, async () => view.show(id ? await call("GET", `projects/${encodeURIComponent(id)}`) : null));
   if (view.left.aborted) return;
   if (box.textContent) {
@@ -75,6 +78,16 @@ async function openStep() {
   scrollTo(0, 0);
   main.querySelector("h1").focus({ preventScroll: true });
 }
+
+// Pressing a button ends the typing in a field, which draws the step again. That must wait for the
+// release, since a button that is replaced in between gets no click.
+addEventListener("mousedown", ({ target, button }) => {
+  if (button !== 0 || !target.closest("a, button, .card")) return;
+  clickIsOver = new Promise((resolve) => {
+    const release = () => setTimeout(resolve);
+    for (const ending of ["mouseup", "dragend", "contextmenu"]) addEventListener(ending, release, { once: true });
+  });
+});
 
 // A file that is dropped beside the zone must not make the browser leave the page.
 addEventListener("dragover", (event) => {

@@ -1,6 +1,6 @@
 // The step Train: what to predict, with which kind of model, and the run itself.
 
-import { chooser } from "./data.js";
+import { choicesAreSaved, chooser } from "./data.js";
 import { button, cards, command, el, field, heading, problemBox, select, stepLink } from "./parts.js";
 import { call, say } from "./server.js";
 
@@ -18,24 +18,26 @@ function labelSummary({ classes, class_count }) {
   return say("label_many_values", { count: class_count, values: values.join(", ") });
 }
 
-function labelChoice(data, choose) {
-  const { label, label_is_new } = data.settled;
-  const names = data.columns.map((column) => column.name);
+function labelChoice({ data, made_columns }, choose) {
+  const { label } = data.settled;
+  const inFile = data.columns.map((column) => column.name);
+  // Labels are kept under their column's name, so a new column joins the list once it has some.
+  const names = [...new Set([...inFile, ...made_columns])];
+  const isBeingNamed = !names.includes(label);
   const chooseLabel = (name, isNew) => choose({ label: name, label_is_new: isNew, task: null, positive: null });
 
   function onChoice(name) {
-    if (name !== NEW_COLUMN) return chooseLabel(name, false);
+    if (name !== NEW_COLUMN) return chooseLabel(name, !inFile.includes(name));
     let unused = say("new_column_default");
     while (names.includes(unused)) unused += "_";
     chooseLabel(unused, true);
   }
   const options = [...names.map((name) => [name, name]), [NEW_COLUMN, say("new_column")]];
   const onchange = ({ target }) => target.value.trim() && chooseLabel(target.value, true);
-  // Labels are kept under the column's name, so it stays once there are some.
-  const newName = el("input", { id: "new-column", value: label, maxLength: 100, disabled: data.given > 0, onchange });
+  const newName = el("input", { id: "new-column", value: label, maxLength: 100, onchange });
   return [
-    field(say("label_column"), select("label", options, label_is_new ? NEW_COLUMN : label, onChoice), labelSummary(data)),
-    label_is_new && field(say("new_column_name"), newName),
+    field(say("label_column"), select("label", options, isBeingNamed ? NEW_COLUMN : label, onChoice), labelSummary(data)),
+    isBeingNamed && field(say("new_column_name"), newName),
   ];
 }
 
@@ -53,7 +55,7 @@ function choices(project, choose) {
   const classes = data.classes.map(([name]) => ({ value: name, title: name }));
   const kinds = [card(false, "readable"), card(true, "accurate")];
   return [
-    labelChoice(data, choose),
+    labelChoice(project, choose),
     unlabelledNotice(project),
     data.may_be_amount && cards("task", say("task"), tasks, data.settled.task, (task) => choose({ task })),
     data.settled.positive && [
@@ -104,7 +106,7 @@ export function trainStep(project, view) {
   const choose = chooser(project, view, box);
 
   async function start() {
-    await view.draft.saving;
+    await choicesAreSaved();
     const started = await call("POST", `projects/${project.id}/run`);
     view.draft.hasStarted = true;
     if (started.run.state === "done") return void (location.hash = `#/${project.id}/report`);
