@@ -1,5 +1,6 @@
 """``rosenblatt serve``: its answers are ``predict``'s, refusals name the cell, and it follows its file."""
 
+import gc
 import json
 import os
 import shutil
@@ -12,9 +13,11 @@ from urllib.request import urlopen
 import pytest
 from fastapi.testclient import TestClient
 from samples import customers, noisy, write, write_libsvm, written_corpus
+from tiny_encoder import forget_encoders, write_encoder
 
 import rosenblatt
 from rosenblatt import limits, load, predict, save, train
+from rosenblatt.web.listening import Listener
 from rosenblatt.web.serving.service import service_for
 from rosenblatt.web.serving.watched_model import WatchedModel
 from rosenblatt.wording.words import Words
@@ -213,6 +216,22 @@ def test_the_command_in_a_fresh_process(models):
         finally:
             server.terminate()
     assert answers == predicted(models / "two classes", ROWS[:1])
+
+
+def test_the_flags(cli, monkeypatch):
+    rows = [{"memo": f"a {word} call {n}", "y": word} for n in range(10) for word in ("good", "bad")]
+    train(rows, text="memo", vectors=write_encoder(), output="model")
+    expected, services = predicted("model", rows), []
+    os.rename("encoder", "moved")
+    forget_encoders()
+    monkeypatch.setattr(Listener, "run", lambda self, service: services.append(service))
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    assert "--vectors" in cli.refusal("serve model --port 0")
+    address = cli("serve model --host localhost --port 0 --vectors moved --lang ko")
+    assert address.startswith("http://localhost:") and "요청을 받습니다" in cli.err
+    client = TestClient(*services)
+    assert client.post("/predict", json=rows).json() == expected
+    assert "목록으로 보내세요" in client.post("/predict", json={}).json()["detail"][0]["msg"]
 
 
 def test_what_the_commands_refuse(cli, monkeypatch):

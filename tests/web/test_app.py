@@ -1,0 +1,360 @@
+"""The program behind ``rosenblatt app``: who may use it, its limits, and that it agrees with the commands."""
+
+import io
+import os
+import queue
+import re
+import shlex
+import socket
+import threading
+import time
+import webbrowser
+from pathlib import Path
+from urllib.parse import unquote
+
+import openpyxl
+import pytest
+from fastapi.testclient import TestClient
+from samples import customers, write, write_csv
+from tiny_encoder import write_encoder
+
+from rosenblatt import limits, predict, train
+from rosenblatt.cli import run
+from rosenblatt.web.app import server, training
+from rosenblatt.web.app.access import Access
+from rosenblatt.web.app.workspace import Workspace
+from rosenblatt.web.listening import Listener
+from rosenblatt.wording.words import sentences
+
+TABLE = customers()
+
+
+class Page:
+    """Calls the routes as the page's scripts do, in this process."""
+
+    def __init__(self, host="127.0.0.1"):
+        self.access = Access(host)
+        application = server.page_server(Workspace(Path("work")), self.access)
+        self.client = TestClient(application, "http://127.0.0.1:8000")
+
+    def __call__(self, method, path, json=None, status=200, content=None, headers=None, **query):
+        query = {"token": self.access.token, **query}
+        response = self.client.request(
+            method, path, params=query, json=json, content=content, headers=headers
+        )
+        assert response.status_code == status, response.text
+        return response
+
+    def upload(self, rows=TABLE, name="sales.csv", status=200):
+        write_csv("upload", rows)
+        return self(
+            "POST", "/projects/from-data", None, status, Path("upload").read_bytes(), name=name
+        ).json()
+
+    def project(self, rows=TABLE, name="sales.csv", **choices):
+        path = f"/projects/{self.upload(rows, name)['id']}"
+        self("PUT", f"{path}/choices", {"reading": {}, **choices})
+        return path
+
+    def train(self, path):
+        self("POST", f"{path}/run")
+        while self("GET", f"{path}/run").json()["state"] == "running":
+            time.sleep(0.01)
+        return self("GET", path).json()
+
+    def labelling(self, path):
+        """Return the step Label rows once the model has caught up."""
+        while (shown := self("GET", f"{path}/labels").json())["is_learning"]:
+            time.sleep(0.01)
+        return shown
+
+    def download(self, path, kind):
+        response = self("GET", f"{path}/files/{kind}")
+        name = unquote(re.search(r"""(?:utf-8''|")([^"]*)""", response.headers["content-disposition"])[1])
+        Path(name).write_bytes(response.content)
+        return Path(name)
+
+
+@pytest.fixture
+def page():
+    return Page()
+
+
+def cells_of(workbook):
+    return list(openpyxl.load_workbook(io.BytesIO(workbook)).active.values)
+
+
+def kept_files():
+    return sorted(path.name for path in Path("work").rglob("*") if path.is_file())
+
+
+def test_every_route_wants_the_token_and_the_pages_own_host_and_origin(page):
+    project = page.project()
+    before = page("GET", project).json()
+    strangers = [
+        {"token": ""},
+        {"token": page.access.token[:-1]},
+        {"token": "열쇠"},
+        {"token": Access("127.0.0.1").token},
+        *({"headers": {"host": host}} for host in ("site.test:8000", "127.0.0.1.site.test", "[", "")),
+        *({"headers": {"origin": site}} for site in ("http://site.test", "http://127.0.0.1:8001", "null")),
+    ]
+    routes = [route for route in server.routes.routes if not route.path.startswith("/static/")]
+    assert len(routes) > 15
+    for route in routes:
+        path = route.path.format(id=before["id"], name="homes", kind="labelled")
+        for stranger in strangers:
+            assert "not valid" in page(*route.methods, path, status=403, **stranger).text
+    own = {"host": "localhost:8000", "origin": "http://localhost:8000"}
+    assert page("GET", project, headers=own).json() == before
+    assert "default-src 'self'" in page("GET", "/").headers["content-security-policy"]
+    page("GET", "/static/main.js", token="")
+
+
+def test_a_page_that_lets_other_computers_in_takes_addresses_but_no_names(page):
+    address, everywhere = {"host": "192.0.2.7:8000"}, Page("0.0.0.0")
+    page("GET", "/", status=403, headers=address)
+    everywhere("GET", "/", headers=address)
+    everywhere("GET", "/", status=403, headers={"host": "site.test:8000"})
+    everywhere("GET", "/", status=403, headers=address, token="")
+
+
+def test_no_client_names_a_path(page, tmp_path):
+    names = {
+        "../../../out.csv": "out.csv",
+        str(tmp_path / "out.csv"): "out.csv",
+        "C:\\out.csv": "out.csv",
+        "..": "data",
+        "-a\0*.csv": "a__.csv",
+        "nul.csv": "_nul.csv",
+        "project.json.csv": "project.json.csv",
+        "가" * 300 + ".csv": "가" * 50 + ".csv",
+    }
+    for given, kept in names.items():
+        assert page("GET", page.project(name=given)).json()["name"] == kept
+    assert sorted(os.listdir()) == ["upload", "work"]
+    assert kept_files() == sorted([*names.values(), *["project.json"] * len(names)])
+
+    Path("project.json").write_bytes(next(Path("work").glob("*/project.json")).read_bytes())
+    for method in ("GET", "DELETE"):
+        assert "no longer here" in page(method, "/projects/%2E%2E", status=422).text
+    for path in ("/static/%2E%2E%2Fserver.py", "/static/%2E%2E", "/static/..%5Cserver.py"):
+        page("GET", path, status=404)
+    page("GET", f"{page.project()}/files/project.json", status=422)
+    page("POST", "/projects/from-example/upload", status=422)
+
+
+def test_a_model_that_names_an_encoders_folder_is_not_opened(page):
+    rows = [{"memo": f"a {word} call {n}", "y": word} for n in range(10) for word in ("good", "bad")]
+    train(rows, text="memo", vectors=write_encoder(), output="model")
+    refusal = page("POST", "/projects/from-model", None, 422, Path("model").read_bytes(), name="m.model")
+    assert refusal.json()["problem"].startswith("m.model needs a pretrained text encoder")
+    assert not kept_files()
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "status", "said"),
+    [
+        ("UPLOAD_BYTES", 1_000, 413, "larger than"),
+        ("APP_ROWS", 119, 422, "more than the 119 rows"),
+        ("APP_CELL_BYTES", 1_000, 422, "MB of cells"),
+        ("APP_COLUMNS", 5, 422, "6 columns, but this page takes at most 5"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused_and_not_kept(page, monkeypatch, limit, value, status, said):
+    monkeypatch.setattr(limits, limit, value)
+    assert said in page.upload(status=status)["problem"]
+    assert not os.listdir("work")
+
+
+def test_a_body_is_held_to_its_limit_whatever_it_announces(page, monkeypatch):
+    project = page.project()
+    monkeypatch.setattr(limits, "UPLOAD_BYTES", 100)
+    monkeypatch.setattr(limits, "REQUEST_BYTES", 100)
+    for path in (f"{project}/new-rows", f"{project}/choices", f"{project}/list"):
+        page("PUT", path, None, 413, b"{}", {"content-length": "101"})
+        page("PUT", path, None, 413, iter([b" " * 60] * 2))
+    assert kept_files() == ["project.json", "sales.csv"]
+
+
+def check_the_lists_command(page, project, rows):
+    command = page("PUT", f"{project}/list", {"rows": rows, "limit": 7}).json()["ranked"]["command"]
+    if rows != "new":
+        page.download(project, "rows")
+    assert run(words := shlex.split(command)[1:]) == 0
+    listed = cells_of(page("GET", f"{project}/files/list").content)
+    assert len(listed) == 8 and listed == cells_of(Path(words[-1]).read_bytes())
+
+
+ODD_NAMES = ["고객번호", "fee, net", "-rate", "it's $HOME", "2", "이탈 여부"]
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"positive": "아니오", "kinds": {"고객번호": "number", "-rate": "category", "2": "left_out"}},
+        {"kinds": {"fee, net": "left_out", "it's $HOME": "text"}, "reading": {"missing": ["Jeju", "-1"]}},
+        {"label": "fee, net", "most_accurate": True, "reading": {"header": True, "separator": ","}},
+    ],
+)
+def test_the_shown_commands_make_the_same_model_and_list(page, choices):
+    write_csv("my sales.csv", rows := [ODD_NAMES, *TABLE[1:]])
+    project = page.project(rows, "my sales.csv", **choices)
+    shown = page.train(project)
+    assert shown["run"]["problem"] is None and shown["model"]["command"] == shown["data"]["command"]
+    assert run(shlex.split(shown["model"]["command"])[1:]) == 0
+    assert Path("my sales.model").read_bytes() == page("GET", f"{project}/files/model").content
+
+    page("PUT", f"{project}/new-rows", content=Path("my sales.csv").read_bytes(), name="my sales.csv")
+    check_the_lists_command(page, project, "new")
+
+
+def test_the_form_and_the_exports_are_those_of_the_commands(page):
+    project = page.project()
+    commands = page.train(project)["model"]["export_commands"]
+    row = {field["name"]: field["usual"] for field in page("GET", f"{project}/form").json()}
+    tried = page("POST", f"{project}/form", {"cells": row}).json()
+    (expected,) = predict(page.download(project, "model"), [row], explain=True, output="row.xlsx").to_pylist()
+    assert tried["answer"]["probability"] == expected["probability"]
+    assert tried["reasons"][0] == [expected[name] for name in ("reason_1", "value_1", "contribution_1")]
+    refusal = page("POST", f"{project}/form", {"cells": {**row, "요금": "abc"}}, 422).json()
+    assert refusal == {"problem": "'abc' is not a number.", "column": "요금"}
+
+    assert [run(shlex.split(command)[1:]) for command in commands] == [0, 0, 0]
+    for kind in ("sql", "onnx"):
+        assert page("GET", f"{project}/files/{kind}").content == Path(f"sales.{kind}").read_bytes()
+    scorecard = page("GET", f"{project}/files/scorecard").content
+    assert cells_of(scorecard) == cells_of(Path("sales-scorecard.xlsx").read_bytes())
+
+
+def test_the_users_columns_are_not_taken_for_answers(page):
+    project = page.project([["id", "low", "high", "probability", "prediction", "y"], *TABLE[1:]])
+    page.train(project)
+    first = page("PUT", f"{project}/list", {"rows": "all"}).json()["ranked"]["first_rows"][0]
+    assert first["answer"] == {"prediction": "예", "probability": pytest.approx(1, abs=0.01)}
+
+
+def test_users_text_stays_text(page):
+    markup, formula = "<script>alert(1)</script>", "=1+1"
+    rows = [[markup, "kind", "y"], *([n, [formula, markup][n % 2], ["@a", "b"][n > 19]] for n in range(40))]
+    project = page.project([*rows, [40, formula, ""]])
+    page.train(project)
+    report = page("GET", f"{project}/report")
+    assert "&lt;script&gt;" in report.text and markup not in report.text
+    assert report.headers["content-security-policy"].startswith("default-src 'none'")
+    page("PUT", f"{project}/list", {"rows": "all"})
+    sheet = openpyxl.load_workbook(page.download(project, "list")).active
+    assert {cell.data_type for row in sheet for cell in row if cell.value == formula} == {"s"}
+    labelled = page.download(project, "labelled").read_text("utf-8")
+    assert f"'{formula}" in labelled and not re.search(r'(^|,)"?[=@]', labelled, re.M)
+
+
+def test_the_scripts_write_no_html_and_ask_only_for_known_sentences():
+    scripts = "".join(path.read_text("utf-8") for path in Path(server.__file__).parent.glob("static/*.js"))
+    assert not re.search(r"innerHTML|outerHTML|insertAdjacentHTML|document\.write", scripts)
+    asked = {f"app_{name}" for name in re.findall(r'say\("(\w+)"', scripts)}
+    assert len(asked) > 80 and asked - sentences("app").keys() == {"app_too_large"}  # which /settings words
+
+
+@pytest.mark.parametrize("lang", ["en", "ko"])
+def test_refusals_and_notes_name_no_flag_and_no_folder(page, lang):
+    files = {
+        "quote.csv": 'a,b\n1,"x\n2,y\n',
+        "marks.csv": 'a,b\n1.5,x\n"2,5",y\n3.25,x\n',
+        "one.csv": "memo\nlate again\nall is well\n",
+        "ids.csv": "a,b\n" + "".join(f"{n % 3},K{n:04}\n" for n in range(60)),
+    }
+    for name, text in files.items():
+        made = page("POST", "/projects/from-data", content=text, name=name).json()
+        shown = page("GET", project := f"/projects/{made['id']}", lang=lang).json()
+        data = shown["data"] or {"columns": []}
+        said = (
+            shown["problem"]
+            or data["problem"]
+            or next(filter(None, (c["problem"] for c in data["columns"])), None)
+        )
+        if not said:
+            page.train(project)
+            said = page("GET", f"{project}/run", lang=lang).json()["problem"]
+        assert said.startswith(name) and "--" not in said
+        assert bool(re.search("[가-힣]", said)) == (lang == "ko")
+
+
+def test_a_cancelled_run_stops_and_leaves_the_old_model(page, monkeypatch):
+    project = page.project()
+    model, files = page.train(project)["model"], kept_files()
+    has_begun, heard = threading.Event(), []
+
+    def wait_to_be_cancelled(self, event):
+        heard.append(threading.current_thread())
+        has_begun.set()
+        self.cancel.wait(60)
+
+    monkeypatch.setattr(training.Run, "hear", wait_to_be_cancelled)
+    page("POST", f"{project}/run")
+    assert has_begun.wait(60)
+    assert page("DELETE", f"{project}/run").json()["run"]["state"] == "cancelled"
+    heard[0].join()
+    assert len(heard) < 5, "it went on to the end"
+    assert Page()("GET", project).json()["model"] == model and kept_files() == files
+
+
+def test_the_row_to_label_is_the_least_sure_and_training_takes_the_labels(page):
+    project = page.project([*TABLE[:41], *([*row[:-1], ""] for row in TABLE[41:])])
+    first = page.labelling(project)["row"]
+    assert first["at_random"]
+    label = {"line": first["line"], "label": TABLE[first["line"] - 1][-1], "at_random": True}
+    assert "empty cell" in page("POST", f"{project}/labels", {**label, "label": "N/A"}, 422).text
+    assert "not among" in page("POST", f"{project}/labels", {**label, "line": 2}, 422).text
+    page("POST", f"{project}/labels", label)
+    shown, labelled = page.labelling(project), page.download(project, "labelled")
+    assert shown["scores"][-1]["rows"] == 41 and not shown["row"]["at_random"]
+
+    model = train(labelled, algorithm="logistic", holdout=0, ignore="고객번호").model
+    answers = enumerate(predict(model, labelled).to_pylist(), 2)
+    sureness = {line: abs(row["probability"] - 0.5) for line, row in answers if not row["이탈"]}
+    assert shown["row"]["line"] == min(sureness, key=sureness.get)
+
+    assert run(shlex.split(page.train(project)["model"]["command"])[1:]) == 0
+    assert Path("sales.model").read_bytes() == page("GET", f"{project}/files/model").content
+    check_the_lists_command(page, project, "unlabelled")
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [(["yes"] * 6 + ["no"] * 4, "yes"), (["0"] * 4 + ["1"] * 6, "1"), (["ok"] * 8 + ["fraud"] * 2, "fraud")],
+)
+def test_the_class_that_is_looked_for_at_first(page, labels, positive):
+    shown = page("GET", page.project([["x", "y"], *enumerate(labels)])).json()
+    assert shown["data"]["settled"]["positive"] == positive
+
+
+@pytest.mark.parametrize(
+    ("name", "lang", "task"), [("customers", "ko", "classes"), ("homes", "en", "amount")]
+)
+def test_an_example_is_ready_to_train_and_can_be_deleted(page, name, lang, task):
+    project = "/projects/" + page("POST", f"/projects/from-example/{name}", lang=lang).json()["id"]
+    data = page("GET", project).json()["data"]
+    assert (data["settled"]["task"], data["unlabelled"], data["warnings"]) == (task, 200, [])
+    page("DELETE", project)
+    assert page("GET", "/projects").json() == [] == os.listdir("work")
+
+
+def test_the_flags(cli, monkeypatch):
+    opened = queue.Queue()
+    monkeypatch.setattr(webbrowser, "open", opened.put)
+    monkeypatch.setattr(Listener, "run", lambda self, application: None)
+    monkeypatch.setenv("HOME", os.getcwd())
+    monkeypatch.setenv("USERPROFILE", os.getcwd())
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"using port {port}" in cli.refusal(f"app --port {port}")
+    address = cli(f"app --host localhost --port {port} --folder mine --no-browser --lang ko")
+    assert re.fullmatch(rf"http://localhost:{port}/\?token=[\w-]{{32}}&lang=ko\n", address)
+    assert "mine 폴더" in cli.err and os.listdir() == ["mine"] and not os.listdir("mine")
+
+    address, way_in = cli("app").strip(), Path("rosenblatt-app/open.html").resolve()
+    assert opened.get(timeout=60) == way_in.as_uri() and address in way_in.read_text()
+    assert os.name == "nt" or not way_in.stat().st_mode & 0o077, "other users can read the token"
+    write("file", "")
+    assert "file" in cli.refusal("app --folder file")
