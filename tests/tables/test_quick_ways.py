@@ -161,3 +161,18 @@ def test_a_stream_of_dicts_learns_as_one_of_tables(estimator, classes, first, tm
     for name, model in (("quick", pickle.loads(pickle.dumps(quick))), ("full", full)):
         rosenblatt.save(model, tmp_path / name)
     assert (tmp_path / "quick").read_bytes() == (tmp_path / "full").read_bytes()
+
+
+@pytest.mark.parametrize(("classes", "cutoff"), [(2, "recall=0.8"), (3, None)])
+def test_a_stream_of_dicts_calibrates_as_one_of_tables(classes, cutoff):
+    rows, y = records(420, classes)
+    quick, full = (TableClassifier(cutoff=cutoff).partial_fit(rows[:200], y[:200]) for _ in range(2))
+    calibrated_in_place = 0
+    for row, label in zip(rows[200:], y[200:]):
+        model, task = quick._model, quick._model.task
+        quick.partial_fit(row, [label])
+        calibrated_in_place += quick._model is model and model.task is not task
+        full.partial_fit({name: [cell] for name, cell in row.items()}, [label])
+    assert calibrated_in_place
+    assert np.array_equal(quick.predict_proba(rows), full.predict_proba(rows))
+    assert np.array_equal(quick.predict(rows), full.predict(rows))

@@ -87,12 +87,16 @@ class SingleRows:
         if self.texts:
             return self._state.score(Rows(self._encode(values).X), self._tie_positive)
         with self._state.lock:
-            room = self.room
-            room.fill(values)
-            weights, bias = self._state.answer_for(room)  # type: ignore[arg-type]
-            scored = Scored(np.empty((1, len(bias)), weights.dtype), np.empty(1, np.int32))
-            arguments = room.data, self._first, weights, bias, self._tie_positive, *scored
-            kind = weights.dtype, weights.strides
-            if kind not in self._scorers:
-                self._scorers[kind] = bound(score_rows, *arguments)
-            return scored if self._scorers[kind](*arguments) else None
+            self.room.fill(values)
+            return self.score_of_room()
+
+    def score_of_room(self) -> Scored | None:
+        """Score the row that was last put into ``room``. The caller holds the state's lock."""
+        assert self._state
+        weights, bias = self._state.answer_for(self.room)  # type: ignore[arg-type]
+        scored = Scored(np.empty((1, len(bias)), weights.dtype), np.empty(1, np.int32))
+        arguments = self.room.data, self._first, weights, bias, self._tie_positive, *scored
+        kind = weights.dtype, weights.strides
+        if kind not in self._scorers:
+            self._scorers[kind] = bound(score_rows, *arguments)
+        return scored if self._scorers[kind](*arguments) else None

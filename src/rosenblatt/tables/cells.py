@@ -8,11 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.formats.spelling import dates, numbers
-from rosenblatt.formats.table import NO_NUMBER, Chunk, as_text, text_of
+from rosenblatt.formats.table import NO_NUMBER, Chunk, as_text, cell_texts, text_of
 from rosenblatt.messages import Place
 from rosenblatt.tables.style import Style
 
 _PROBE = 512
+_FEW_CELLS = 64  # Python goes through so many in the time of one call to Arrow
 _MOSTLY_DISTINCT = 0.9
 _TOGETHER = 64  # columns
 
@@ -155,8 +156,11 @@ class Cells:
         positions = np.flatnonzero(self.filled & ~understood & (self.counts > 0))
         if not len(positions):
             return positions
-        texts = pc.ascii_lower(as_text(self.values.take(positions)))
-        return positions[~np.asarray(pc.is_in(texts, pa.array(NO_NUMBER)))]
+        if len(positions) <= _FEW_CELLS:
+            is_gap = [text.lower() in NO_NUMBER for text in cell_texts(self.values, positions)]
+        else:
+            is_gap = pc.is_in(pc.ascii_lower(as_text(self.values.take(positions))), pa.array(NO_NUMBER))
+        return positions[~np.asarray(is_gap)]
 
     def note(self, kind: str, values: np.ndarray, warning: bool = False) -> None:
         """Add a note that counts the rows which hold these values."""

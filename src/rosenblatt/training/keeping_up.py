@@ -8,7 +8,7 @@ from rosenblatt.model.recent_scores import RecentScores
 from rosenblatt.tasks.classes import TwoClasses
 from rosenblatt.tasks.cutoff import Goal
 from rosenblatt.tasks.sample import ScoreSample
-from rosenblatt.tasks.task import GivenScores
+from rosenblatt.tasks.task import GivenScores, Task
 
 _NOTABLE_GAP, _STANDARD_ERRORS = 0.05, 4.0
 
@@ -30,13 +30,16 @@ def keep_up(model: Model, scored: ScoreSample, goal: Goal | None, notes: Notes) 
     """Add the scores that a batch got before it was learned, and calibrate the model if they are enough."""
     earlier = model.recent if model.recent and model.recent.fits(model.task) else None
     model.recent = RecentScores(scored.scores.astype(float), scored.truth, scored.weights).after(earlier)
-    if not model.recent.are_enough_for(model.task):
-        return
-    sample, model.recent = model.recent.sample, None
+    if model.recent.are_enough_for(model.task):
+        model.task, model.recent = recalibrated(model, model.recent, goal, notes), None
+
+
+def recalibrated(model: Model, recent: RecentScores, goal: Goal | None, notes: Notes) -> Task:
+    """Return the model's task, calibrated on these scores if they allow it."""
+    sample = recent.sample
     task = model.task.calibrated(GivenScores(sample), goal, notes)
-    if task.is_calibrated:
-        model.task = task
-    elif model.task.is_calibrated:
+    if not task.is_calibrated and model.task.is_calibrated:
         notes.warn("calibration_stale", rows=len(sample.truth))
     if isinstance(task, TwoClasses) and model.learner.gives_log_odds and not model.learner.class_weight:
         _warn_of_lag(task, sample, notes)
+    return task if task.is_calibrated else model.task

@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.formats.notes import Notes
 from rosenblatt.model.early_rows import KEPT_ROWS
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import add_columns
-from rosenblatt.model.recent_scores import RecentScores
+from rosenblatt.model.recent_scores import RoomForScores
 from rosenblatt.model.single_rows import only_dict
 from rosenblatt.tables.columns import NumberColumn
+from rosenblatt.tasks.cutoff import goal_of
+from rosenblatt.training.keeping_up import recalibrated
 
 _KEPT_AS_GIVEN = (str, int, float, type(None))
-_ONE = np.ones(1)
 
 
 class RowStream:
@@ -31,7 +33,9 @@ class RowStream:
             if isinstance(column, NumberColumn) and column.constant
         ]
         holds_out = bool(model.settings and model.settings.holdout)
-        self._keeps_up = not model.early and (holds_out or model.task.is_calibrated)  # as ``keep_up`` does
+        keeps_up = not model.early and (holds_out or model.task.is_calibrated)  # as ``keep_up`` does
+        self._recent = RoomForScores(model.recent, model.task) if keeps_up else None
+        self._goal = goal_of(model.settings.cutoff if model.settings else None) or model.task.standing_goal
         self._step = None
         if not self._rows.texts and model.learner.class_weight is None:
             self._step = model.learner.single_step(model.state, self._rows.room.data)
@@ -72,23 +76,27 @@ class RowStream:
         label, values = self._class_number(y, classes), self._rows.cells.read(row)
         if label is None or values is None:
             return False
-        if any(values[n] != mean and not isnan(values[n]) for n, mean in self._unscaled):
-            return False
+        for n, mean in self._unscaled:
+            if values[n] != mean and not isnan(values[n]):
+                return False
         with model.state.lock:
-            recent = model.recent
-            if self._keeps_up:
-                if (scored := self._rows.score(row)) is None:
-                    return False
-                recent = RecentScores(scored.scores.astype(float), np.array([label]), _ONE).after(recent)
-                if recent.are_enough_for(model.task):
-                    return False
-            room = self._rows.room
+            room, recent, task = self._rows.room, model.recent, model.task
             room.fill(values)
+            if self._recent:
+                if (scored := self._rows.score_of_room()) is None:
+                    return False
+                recent = self._recent.joined(recent, scored.scores, label)
+                if self._recent.are_enough(recent):
+                    task, recent = recalibrated(model, recent, self._goal, notes := Notes()), None
+                    if list(notes):  # only the full way tells the caller
+                        return False
             loss = step(room.data, label)
             if loss is None:
                 return False
             model.state.record(loss)
-            model.recent = recent
+            model.task, model.recent = task, recent
+            if self._recent and recent is None:
+                self._recent = RoomForScores(None, task)
             model.__dict__.pop("explanation", None)  # of the old weights
             if model.profile:
                 entries = room.entries

@@ -81,7 +81,9 @@ def _array(values: Iterable) -> pa.Array | pa.ChunkedArray:
 
 def _mixes_floats_and_text(values: Iterable) -> bool:
     holds_objects = isinstance(values, list | tuple) or str(getattr(values, "dtype", "")) == "object"
-    return holds_objects and any(isinstance(value, float) and value % 1 > 0 for value in values)
+    if not holds_objects or not any(issubclass(kind, float) for kind in set(map(type, values))):
+        return False
+    return any(isinstance(value, float) and value % 1 > 0 for value in values)
 
 
 def _is_scalar(value: object) -> bool:

@@ -18,6 +18,7 @@ _MONEY = r"(?:US|R|C|A|HK)?\$|[€£¥₩￦￥₹₽¢원円元\\]|KRW|USD|EUR|
 _MEASURE = "kg|mg|g|km|cm|mm|m|ml|°C|°F|years|만원|천원|세|명|개월|개|회|점|건|시간|분"
 MULTIPLES = ("만원", "천원")
 _SAME_MONEY = dict.fromkeys(("원", "￦", "\\", "KRW"), "₩") | {"USD": "$", "US$": "$", "EUR": "€"}
+_STARTS_AS_NUMBER = re.compile(r"[-+.,0-9]|(?i:inf|nan)")
 _SIDE = r"(?i:[dc]r\.?)"
 UNITS = f"%|{_MONEY}|{_MEASURE}"
 # Accountants write a negative amount in brackets, with a trailing minus or a triangle, or as a debit.
@@ -82,6 +83,8 @@ def is_number(cell: str) -> bool:
 
 def _cast(cells: pa.Array, mark: str) -> np.ndarray | None:
     """Convert all cells at once with Arrow. Return None unless all are plain numbers with this mark."""
+    if len(cells) and not _STARTS_AS_NUMBER.match(cells[0].as_py() or "0"):  # a failing cast is slow
+        return None
     if mark == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None
