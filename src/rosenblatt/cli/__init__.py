@@ -106,8 +106,8 @@ def _for_parser(arguments: list[str]) -> list[str]:
     others = list(
         filter(None, re.sub(r"(^|\0)--lang[=\0](ko|en)(?=\0|$)", "", "\0".join(arguments)).split("\0"))
     )
-    if not others:
-        return ["--help"]
+    if others in ([], ["tagger"]):
+        return [*others, "--help"]
     return others if {"-h", "--help"} & set(others) else arguments
 
 

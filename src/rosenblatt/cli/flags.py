@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from rosenblatt import limits
+from rosenblatt.messages import Refusal
 from rosenblatt.model.algorithms import ALGORITHMS
 
 APP_SETTINGS: dict[str, Any] = {
@@ -19,6 +20,14 @@ APP_SETTINGS: dict[str, Any] = {
 
 def option(*names: str, value: str | None = None, help: str, **settings: Any) -> Any:
     return Option(*names, metavar=value, help=help, **settings)
+
+
+def _probability(text: str | None) -> float | None:
+    """Only training can meet a goal such as share=0.05, so the error says where to give one."""
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        raise Refusal("goal_needs_training", value=text) from None
 
 
 Text = str | None
@@ -46,12 +55,11 @@ Lang = Annotated[Text, option(value="ko|en", help="The language. Default: the lo
 Report = Annotated[Text, option(value="PAGE.html", help="Also write a self-contained page.")]
 Memory = Annotated[str, option(value="SIZE", help="How much memory the rows may take, such as 256MB.")]
 Cutoff = Annotated[
-    float | None,
+    Text,
     option(
         value="P",
         help="Predict the positive class from this probability up. Default: the model's.",
-        min=0,
-        max=1,
+        callback=_probability,
     ),
 ]
 Group = Annotated[

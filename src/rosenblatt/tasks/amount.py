@@ -123,6 +123,9 @@ class Amount(Task):
     def noise(self, curvatures: Array) -> float:
         return float(1 / curvatures.mean())
 
+    def plain_errors(self, truth: Array, scored: Scored) -> Array:
+        return np.abs(truth - scored.scores[:, 0])
+
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
         return np.where(truth == verdicts.predicted, np.nan, np.abs(truth - verdicts.predicted))
 

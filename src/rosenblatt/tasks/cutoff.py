@@ -10,6 +10,7 @@ from rosenblatt.messages import Refusal
 from rosenblatt.tasks.sample import Z_CLEAR
 
 Array = np.ndarray
+TELLING_ROWS = 20  # of fewer flagged rows, the share that is right is mostly luck
 _GOAL = re.compile(r"(?:(recall|precision|share|cost|accuracy)=)?((?:\d+\.?\d*|\.\d+)(?:e-\d+)?)(%?)")
 
 
@@ -103,9 +104,12 @@ class Ranking(NamedTuple):
         elif goal.kind == "share":
             at = self.nearest_share(goal.level)
         else:
-            enough = np.flatnonzero(self.precision >= goal.level)
+            # The few surest rows may all be right by luck, even if the labels are random.
+            fewest = min(TELLING_ROWS, self.rows[-1]) if goal.kind == "accuracy" else 1
+            precision = np.where(self.rows >= fewest, self.precision, -1)
+            enough = np.flatnonzero(precision >= goal.level)
             met = bool(len(enough))
-            at = int(enough[self.hits[enough].argmax()] if met else self.precision.argmax())
+            at = int(enough[self.hits[enough].argmax()] if met else precision.argmax())
         return self.below(at), met
 
 

@@ -223,6 +223,10 @@ class Task(ABC):
         """Return a neuron's loss over minus the log-likelihood, given the curvatures of ``residuals``."""
         return 1.0
 
+    def plain_errors(self, truth: Array, scored: Scored) -> Array:
+        """Return each row's error in the measure that a learning curve shows: 1 for a wrong class."""
+        return scored.predicted != truth
+
     @abstractmethod
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
         """Return how badly each row was missed, and NaN for a row that was right."""

@@ -4,13 +4,12 @@ import numpy as np
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Facts
-from rosenblatt.tasks.cutoff import Ranking
+from rosenblatt.tasks.cutoff import TELLING_ROWS, Ranking
 from rosenblatt.tasks.sample import Z_CLEAR, effective_rows
 
 _CUTOFFS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02)
 _BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 _COVERAGES = (1.0, 0.95, 0.9, 0.8, 0.7, 0.5, 0.3)
-_TELLING_ROWS = 20  # of fewer flagged rows, the share that is right is mostly luck
 
 
 def ranks_clearly(auc: float, positive: Array, weights: Array) -> bool:
@@ -43,7 +42,7 @@ def by_cutoff(ranking: Ranking, in_use: float | None, stride: int) -> list[Facts
 def _at_shares(ranking: Ranking, shares: tuple[float, ...]) -> list[float]:
     """Return the scores that these shares of the rows reach, without repeats."""
     positions = dict.fromkeys(map(ranking.nearest_share, shares))
-    return [float(ranking.scores[n]) for n in positions if ranking.rows[n] >= _TELLING_ROWS]
+    return [float(ranking.scores[n]) for n in positions if ranking.rows[n] >= TELLING_ROWS]
 
 
 def by_budget(ranking: Ranking, stride: int) -> list[Facts]:

@@ -18,6 +18,7 @@ from rosenblatt.model.description import describe
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import Settings
 from rosenblatt.tables.schema import Typed
+from rosenblatt.tasks.calibration import FEW_ROWS
 from rosenblatt.training.checkpoint import Checkpoint, fingerprint_of
 from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.reading import read_examples
@@ -201,6 +202,8 @@ def _score(
         scores["coverage"] = None
     if scored_on == "on_training":  # any model beats guessing on the rows that it has learned
         scores["beats_guessing"] = None
+    elif guard and evaluation.tally.rows < FEW_ROWS:  # a small batch cannot show that a model is no good
+        scores["beats_guessing"] = scores["beats_guessing"] or None
     return evaluation, {
         **scores,
         "scored_on": Message(scored_on, rows=evaluation.tally.rows),

@@ -8,6 +8,8 @@ from time import monotonic
 import numpy as np
 
 from rosenblatt.engine.loop import Cursor, Watch
+from rosenblatt.engine.network.descent import AVERAGE
+from rosenblatt.engine.network.state import NetworkState
 from rosenblatt.engine.state import State
 from rosenblatt.messages import Message, Progress
 from rosenblatt.model.model import Model
@@ -59,9 +61,20 @@ def calling(function: Callable[[], None]) -> Watcher:
     return lambda fit: nullcontext(lambda state, at: function())
 
 
+def _as_it_stands(state: State) -> State:
+    """In mid-fit, networks answer with their best checked weights and with a neuron that is yet untrained."""
+    if not isinstance(state, NetworkState):
+        return state
+    latest = [replace(network, kept=network.working[AVERAGE]) for network in state.networks]
+    return replace(state, networks=latest, neuron=None, neuron_share=0.0)
+
+
 @dataclass
 class LearningCurve:
-    """A watcher that records, for each epoch of the trial fit, the loss and the held-out error."""
+    """A watcher that records, for each epoch of the trial fit, the loss and the held-out error.
+
+    That error is the share of wrong classes, or how far off an amount is on average.
+    """
 
     rows: RowSet
     losses: list[float] = field(default_factory=list)
@@ -72,14 +85,14 @@ class LearningCurve:
         def watch(state: State, at: Cursor) -> None:
             if at.seen == fit.rows and len(self.losses) <= at.epoch:
                 self.losses.append(at.loss / at.seen)
-                self.errors.append(self._held_out_error(replace(fit.model, state=state)))
+                self.errors.append(self._held_out_error(replace(fit.model, state=_as_it_stands(state))))
 
         yield watch if fit.trial and not fit.model.learner.solves else None
 
     def _held_out_error(self, model: Model) -> float:
-        wrong = []
+        errors = []
         for block in map(self.rows.load, range(self.rows.size)):
             held = np.flatnonzero(block.held).astype(np.uint32)  # type: ignore[arg-type]
             for some in np.array_split(held, 1 + len(held) // model.rows_at_once):
-                wrong.append(model.score(block.rows, some).predicted != block.labels[some])
-        return float(np.concatenate(wrong).mean())
+                errors.append(model.task.plain_errors(block.labels[some], model.score(block.rows, some)))
+        return float(np.concatenate(errors).mean())

@@ -77,6 +77,12 @@ def scores(facts: dict, evaluation: Evaluation, say: Words) -> Document:
     return [Title(say("how_far_off")), *amount_results.tables(facts, say), Figures([figure])]
 
 
+def learning(losses: list[float], errors: list[float], counts_updates: bool, say: Words) -> Figure:
+    """The errors have the amount's unit and the losses do not, so the two cannot share an axis."""
+    series = {say("held_out_mean_error"): errors} if errors else {say("cost_per_row"): losses}
+    return charts.learning(series, False, say)
+
+
 def glossary(facts: dict, say: Words) -> list[str]:
     return [say("mae_interval_line", *map(amount, facts["mae_interval"]))] if facts["mae_interval"] else []
 

@@ -11,6 +11,7 @@ from rosenblatt.tasks.classes import Classes
 from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.views.render import style
+from rosenblatt.views.render.document import Figure
 from rosenblatt.wording.words import Words
 
 CURVE_CLASSES = 6
@@ -47,24 +48,25 @@ def _in_percent(ax: Any) -> None:
         axis.set_major_formatter(PercentFormatter(1, 0))
 
 
-def learning(losses: list[float], errors: list[float], counts_updates: bool, say: Words) -> str:
+def learning(series: dict[str, list[float]], are_shares: bool, say: Words) -> Figure:
+    """Draw one or two named series, each of which has a value for every epoch."""
     ax, legend = style.page_panel(), {}
-    series = {
-        say("rows_updated" if counts_updates else "cost_per_row"): losses,
-        say("held_out_error"): errors,
-    }
     for n, (name, values) in enumerate(series.items()):
         if values:
             marker = style.MARKERS[n] if len(values) < _MARKED_EPOCHS else ""
             (legend[name],) = ax.plot(
                 range(1, len(values) + 1), values, color=(_NEUTRAL, "grey")[n], marker=marker, ms=4
             )
-    ax.set_ylim(0, 1.1 * max(*losses, *errors, 0.05))
+    highest = max((value for values in series.values() for value in values), default=0.0)
+    ax.set_ylim(0, 1.1 * (max(highest, 0.05) if are_shares else highest or 1))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    if counts_updates:
+    if are_shares:
         ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    return style.svg(style.finish(ax, say("epoch"), "", "", legend, below=True))
+    else:
+        ax.set_yticks(*number_ticks(*ax.get_ylim()))
+    picture = style.svg(style.finish(ax, say("epoch"), "", "", legend, below=True))
+    return Figure(say("learning_curve"), picture, say("learning_means"))
 
 
 def _known_rows(evaluation: Evaluation) -> tuple[Classes, ScoreSample]:

@@ -132,6 +132,14 @@ def scores(facts: dict, evaluation: Evaluation, say: Words) -> Document:
     return [Title(say("by_class")), *tables, Figures(figures)]
 
 
+def learning(losses: list[float], errors: list[float], counts_updates: bool, say: Words) -> Figure:
+    series = {
+        say("rows_updated" if counts_updates else "cost_per_row"): losses,
+        say("held_out_error"): errors,
+    }
+    return charts.learning(series, counts_updates, say)
+
+
 def glossary(facts: dict, say: Words) -> list[str]:
     meanings = {"auc": "auc_means", "log_loss": "log_loss_means"}
     return [say("interval_means"), *(say(text) for name, text in meanings.items() if facts[name] is not None)]

@@ -13,6 +13,7 @@ _NOTABLE_PRICE = 0.001  # in accuracy
 _LISTED_FOLDS = 10
 _LONG_NAME = 18  # characters
 _ALL_ROWS = 0.999
+_FEWEST_FLAGGED = 10  # two rows that are both right would promise a precision of 100%
 _NEARLY_PERFECT = 0.98  # in balanced accuracy, which a missed rare class pulls down
 
 
@@ -104,10 +105,10 @@ def flagging_table(lines: list[dict], facts: dict, say: Words) -> Grid:
 
 
 def cutoffs(facts: dict, say: Words) -> Document:
-    """Without the cutoffs that flag no row, or no more than the one above."""
+    """Without the cutoffs that flag hardly any rows, or no more than the one above."""
     shown, before = [], 0.0
     for line in facts["cutoffs"]:
-        if before < line["share"] < _ALL_ROWS or line["in_use"]:
+        if (before < line["share"] < _ALL_ROWS and line["flagged"] >= _FEWEST_FLAGGED) or line["in_use"]:
             shown.append(line)
             before = line["share"]
     if not shown:

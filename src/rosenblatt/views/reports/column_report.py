@@ -140,13 +140,12 @@ class ColumnReport:
         document: Document = [
             Title(say("what_matters")),
             f"{say('ranking_means')} {unit}",
+            *([say("effects_of_network")] if isinstance(self._model.explanation, ByLayers) else []),
             self._bars(entries[:_RANKED]),
         ]
         if others := entries[_RANKED:_MOST_RANKED]:
             document.append(Foldout(say("weaker_ones", len(others)), [self._bars(others)]))
         intro = [say("effects_drawn"), *([say("effects_of_many")] if task.outputs > 1 else [])]
-        if isinstance(self._model.explanation, ByLayers):
-            intro.append(say("effects_of_network"))
         document += self._figures(1, _DRAWN, " ".join(intro), "weaker_columns")
         document += self._figures(2, _DRAWN_PAIRS, say("pairs_drawn"), "weaker_pairs")
         drawable = sum(bool(term.blocks()) for term in self._model.schema.terms)

@@ -50,6 +50,10 @@ class TaskReport(Protocol):
 
     def scores(self, facts: dict, evaluation: Evaluation, say: Words) -> Document: ...
 
+    def learning(
+        self, losses: list[float], errors: list[float], counts_updates: bool, say: Words
+    ) -> Figure: ...
+
     def glossary(self, facts: dict, say: Words) -> list[str]: ...
 
     def mistakes_intro(self, count: int, say: Words) -> str: ...
@@ -171,8 +175,7 @@ def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Wor
         sections.append(Foldout(say("all_columns"), results.columns(facts, None, say)))
     if not model.learner.solves:
         losses = curve.losses or [loss / facts["training_rows"] for loss in model.state.history]
-        picture = charts.learning(losses, curve.errors, model.learner.counts_updates, say)
-        sections.append(Figures([Figure(say("learning_curve"), picture, say("learning_means"))]))
+        sections.append(Figures([of_task.learning(losses, curve.errors, model.learner.counts_updates, say)]))
     return _page(_opening(model, facts, columns, notes, say), sections, "model_of", outcome.name, say)
 
 
