@@ -185,3 +185,15 @@ def parity(rows=500, seed=0):
 
     X = pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, 4)).round(3), columns=[*"abc", "noise"])
     return X, pd.Series(np.where(X.a * X.b * X.c > 0, "even", "odd"), name="y")
+
+
+def churn(rows=3000, seed=0, path="t"):
+    """A frame, which is also written to ``path``. About one row in eight leaves, and no cutoff finds all."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.standard_normal((rows, 2)).round(5), columns=["a", "b"])
+    table["y"] = np.where(table.a + 0.3 * table.b + rng.logistic(size=rows) > 2.4, "yes", "no")
+    if path:
+        table.to_csv(path, index=False)
+    return table

@@ -191,3 +191,17 @@ def test_a_network(classes):
     assert np.allclose(
         onnxruntime.InferenceSession("m.onnx").run(None, {"X": features})[0], bare.predict(features), 0, 1e-4
     )
+
+
+@pytest.mark.parametrize("edges", [[0], [-1, 1]], ids=["two", "three"])
+def test_exports_mark_the_same_rows_as_sure(edges):
+    X, signal = odd_table(600, 0)
+    X = X.rename(columns={"score": "share"}).assign(number=np.arange(600))
+    model = TableClassifier(cutoff="accuracy=0.8", ignore=["number"]).fit(X, np.digitize(signal, edges))
+    sure = rosenblatt.predict(model, X)["sure"].to_pylist()
+    assert 0 < sum(sure) < len(sure)
+    export(model, "m.onnx")
+    assert by_onnx(X, model.columns_)[-1].ravel().tolist() == sure
+    export(model, "m.sql")
+    for rows in by_sql(X, Path("m.sql").read_text("utf-8")):
+        assert rows.sort_values("number")["sure"].astype(bool).tolist() == sure

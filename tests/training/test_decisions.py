@@ -5,22 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from samples import public_table, read_csv
+from samples import churn, public_table, read_csv
 from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold
 
 from rosenblatt import TableClassifier, compare, evaluate, load, save, train
 
 PANEL = Path(__file__).parent.parent / "cases/tables/panel.csv"
-
-
-def churn(rows=3000, seed=0, path="t"):
-    """About one row in eight leaves, and no cutoff finds them all."""
-    rng = np.random.default_rng(seed)
-    table = pd.DataFrame(rng.standard_normal((rows, 2)).round(5), columns=["a", "b"])
-    table["y"] = np.where(table.a + 0.3 * table.b + rng.logistic(size=rows) > 2.4, "yes", "no")
-    table.to_csv(path, index=False)
-    return table
 
 
 def test_the_ranking_scores_equal_scikit_learns():

@@ -7,15 +7,17 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+import typer
 from samples import customers, read_csv, write
 
+from rosenblatt.cli import app
 from rosenblatt.views.render import style
 
 REMARKS = "=1+1", "007", "@없음", "<r>문의</r> 함"
 # Flags, files, settings, formulas, and names that Korean writes in Latin letters too.
 NOT_PROSE = (
     r"--[a-z-]+|-o MODEL|\.(xlsx|html|model)|\w+=[\w.]+|max\(0|AveragedPerceptron|AUC|SVM|L-BFGS"
-    r"|\b(linear|curves|pairs)\b"
+    r"|\b(linear|curves|pairs)\b|scikit-learn|MLP|(predict|train) 명령|rosenblatt train DATA.*"
 )
 
 
@@ -130,3 +132,39 @@ def test_a_workbook_of_predictions_has_numbers_dates_reasons_and_no_formula(cli)
     assert {row["메모"].value for row in suspects} == set(REMARKS)
     assert all(row["가입일"].is_date for row in suspects)
     assert not [cell for row in rows + suspects for cell in row.values() if cell.data_type == "f"]
+
+
+def commands(group, path=""):
+    yield path
+    for name, command in getattr(group, "commands", {}).items():
+        yield from commands(command, f"{path} {name}")
+
+
+def test_every_commands_help_is_korean(cli):
+    paths = list(commands(typer.main.get_command(app)))
+    assert {" app", " serve", " tagger train"} <= set(paths)
+    for path in paths:
+        lines = cli(f"{path} --help --lang ko").splitlines()
+        prose = " ".join(line for line in lines if "rosenblatt" not in line)
+        assert lines[0].startswith("사용법: ")
+        assert not re.findall(r"(?<![\w|-])[A-Z][a-z]+ [a-z]+\b|\b(?:the|this|of|is) ", prose), path
+    assert cli("tagger --lang ko") == cli("tagger --help --lang ko")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("serve", "'MODEL' 인수가 빠졌습니다"),
+        ("serve m --port 99999", "65535 이하여야"),
+        ("app --prot 3", "--prot 옵션은 없습니다. 혹시"),
+        ("app extra", "인수가 너무 많습니다"),
+        ("trian", "'trian' 명령은 없습니다"),
+        ("predict m t --limit x", "정수여야"),
+        ("predict m t --cutoff share=0.1", "학습할 때 주면"),
+        ("train iris --force=1", "값을 받지 않습니다"),
+    ],
+)
+def test_usage_errors_are_korean(line, cause, korean):
+    error = korean(line, status=2)
+    assert error.startswith("오류: ") and cause in error
+    assert not re.search("[A-Za-z]+ [a-z]+ [a-z]+", error)
