@@ -118,5 +118,5 @@ def test_compare_names_the_ties_and_flags_that_train_the_winner(cli, quick_learn
     best, _, verdict = said.partition("The best score is that of ")[2].partition(".")
     assert best and "No learner beats" not in said
     assert "Tied with it" in verdict and "Adaline" not in verdict.partition("How each learns")[0]
-    flags = re.search(r"rosenblatt train DATA((?: --\w+ [a-z-]+)+)", said)[1]
+    flags = re.search(rf"To train {best}: rosenblatt train DATA((?: --\w+ [a-z-]+)+)", said)[1]
     assert cli.json(f"train t {flags}")["accuracy"] > 0.8 > cli.json("train t")["accuracy"]

@@ -117,3 +117,11 @@ def test_a_goal_in_the_wrong_place_is_refused(cli):
     for command in ("predict", "evaluate"):
         assert "is given to train" in cli.refusal(f"{command} m t --cutoff share=0.1")
         assert "from 0 to 1" in cli.refusal(f"{command} m t --cutoff 1.5")
+
+
+def test_a_model_that_gets_no_row_right_is_still_scored(cli):
+    table = churn()
+    cli("train t --cutoff accuracy=0.95 -o m")
+    table.assign(y=np.where(load("m").predict(table[["a", "b"]]) == "yes", "no", "yes")).to_csv("t", index=False)
+    facts = cli.json("evaluate m t")
+    assert facts["accuracy"] == 0 and {line["accuracy"] for line in facts["coverages"]} == {0}

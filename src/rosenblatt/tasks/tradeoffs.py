@@ -55,13 +55,8 @@ def by_coverage(ranking: Ranking, in_use: float | None) -> list[Facts]:
     """Return how accurate the surest rows are. The ranking's positive rows are those predicted rightly."""
     lines = []
     for level in sorted({*_at_shares(ranking, _COVERAGES), *([] if in_use is None else [in_use])}):
-        line = _flagging(ranking, level, 1)
-        lines.append(
-            {
-                "sure_from": level,
-                "share": line["share"],
-                "accuracy": line["precision"],
-                "in_use": level == in_use,
-            }
-        )
+        last = int((ranking.scores >= level).sum()) - 1
+        share = float(ranking.shares[last]) if last >= 0 else 0.0
+        accuracy = float(ranking.precision[last]) if last >= 0 else None
+        lines.append({"sure_from": level, "share": share, "accuracy": accuracy, "in_use": level == in_use})
     return lines

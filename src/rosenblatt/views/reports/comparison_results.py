@@ -61,6 +61,8 @@ def verdict(facts: dict, say: Words) -> list[str]:
     if any(learner["ours"] for learner in ran):
         ours, text = (_lag_in_amount if facts["task"] == "amount" else _lag_of_ours)(ran, say)
         lines += [text, say("train_it_with", ours["name"], ours["flags"])]
+        if best["ours"] and best is not ours:
+            lines.append(say("train_it_with", best["name"], best["flags"]))
     return lines
 
 
