@@ -122,6 +122,8 @@ def test_a_goal_in_the_wrong_place_is_refused(cli):
 def test_a_model_that_gets_no_row_right_is_still_scored(cli):
     table = churn()
     cli("train t --cutoff accuracy=0.95 -o m")
-    table.assign(y=np.where(load("m").predict(table[["a", "b"]]) == "yes", "no", "yes")).to_csv("t", index=False)
+    table.assign(y=np.where(load("m").predict(table[["a", "b"]]) == "yes", "no", "yes")).to_csv(
+        "t", index=False
+    )
     facts = cli.json("evaluate m t")
     assert facts["accuracy"] == 0 and {line["accuracy"] for line in facts["coverages"]} == {0}

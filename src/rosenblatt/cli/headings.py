@@ -22,8 +22,10 @@ _HEADINGS = {
     "train": {
         "Deciding": "cutoff positive balanced weight suspects",
         "Scoring": "test holdout cv group time",
-        "Columns": _COLUMNS,
-        "The learner": "algorithm epochs eta min-margin penalty alpha half-life seed no-shuffle from force",
+        "Columns": f"task {_COLUMNS} increasing decreasing vectors",
+        "The learner": (
+            "algorithm hidden epochs eta min-margin penalty alpha half-life seed no-shuffle from force"
+        ),
         "Large data": "memory temp checkpoint checkpoint-every resume dask shards",
     },
     "compare": {"Columns": _COLUMNS},

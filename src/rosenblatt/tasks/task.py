@@ -42,6 +42,12 @@ class Verdicts(NamedTuple):
     probabilities: Array | None  # (rows, classes)
     widths: Array | None = None  # how large the error of each predicted amount is likely to be
 
+    def of_rows(self, rows: Array) -> "Verdicts":
+        probabilities, widths = (
+            None if part is None else part[rows] for part in (self.probabilities, self.widths)
+        )
+        return Verdicts(self.scores[rows], self.predicted[rows], probabilities, widths)
+
     @property
     def confidences(self) -> Array:
         """The probability of each row's predicted class."""

@@ -13,7 +13,7 @@ from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.display import value_texts
 from rosenblatt.tables.identifiers import ID_NAME
 from rosenblatt.tables.survey import Roles, Survey
-from rosenblatt.tasks.task import Tally, Verdicts
+from rosenblatt.tasks.task import Tally
 from rosenblatt.training.scoring.file_scorer import Judged, cells_named
 
 GROUPS = 1_000
@@ -86,7 +86,7 @@ class Groups:
             numbers = np.array([self._number_of(texts[n]) for n in used])[index]
         for number in np.unique(numbers).tolist():
             rows = numbers == number
-            verdicts = Verdicts._make(None if part is None else part[rows] for part in judged.verdicts)
+            verdicts = judged.verdicts.of_rows(rows)
             if number not in self._tallies:
                 self._tallies[number] = self._model.task.tally()
             weights = None if judged.weights is None else judged.weights[rows]
