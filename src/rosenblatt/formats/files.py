@@ -100,8 +100,9 @@ class Input:
         if not fitting:
             raise Refusal("no_text", file=self.name)
         best, *others = (match.encoding.replace("_", "-") for match in fitting)
-        piece = re.search(r"[^\n,;\t]{0,10}[^\0-\x7f][^\r\n]{0,15}", str(fitting[0]))
-        if notes is not None and piece and not best.startswith("utf"):
+        if notes is None or best.startswith("utf"):
+            return best
+        if piece := re.search(r"[^\n,;\t]{0,10}[^\0-\x7f][^\r\n]{0,15}", str(fitting[0])):
             kind, other = ("either_encoding", others[0]) if others else ("legacy_encoding", "")
             notes.add(kind, Place(self.name), encoding=best.upper(), piece=piece[0], other=other)
         return best
