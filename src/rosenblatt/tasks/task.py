@@ -42,6 +42,12 @@ class Verdicts(NamedTuple):
     probabilities: Array | None  # (rows, classes)
     widths: Array | None = None  # how large the error of each predicted amount is likely to be
 
+    def of_rows(self, rows: Array) -> "Verdicts":
+        probabilities, widths = (
+            None if part is None else part[rows] for part in (self.probabilities, self.widths)
+        )
+        return Verdicts(self.scores[rows], self.predicted[rows], probabilities, widths)
+
     @property
     def confidences(self) -> Array:
         """The probability of each row's predicted class."""
@@ -222,6 +228,10 @@ class Task(ABC):
     def noise(self, curvatures: Array) -> float:
         """Return a neuron's loss over minus the log-likelihood, given the curvatures of ``residuals``."""
         return 1.0
+
+    def plain_errors(self, truth: Array, scored: Scored) -> Array:
+        """Return each row's error in the measure that a learning curve shows: 1 for a wrong class."""
+        return scored.predicted != truth
 
     @abstractmethod
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
