@@ -215,7 +215,7 @@ def test_labels_outlast_a_killed_server(page, app):
         given[line] = name
         page.wait_for_function(
             "(text) => document.querySelector('.answers > .hint').textContent === text",
-            arg=f"Saved: row {line} is {name}.",
+            arg=f"Saved: row {line} is “{name}”.",
         )
 
     page.set_input_files("#choose-data-file", "calls.csv")
@@ -223,7 +223,7 @@ def test_labels_outlast_a_killed_server(page, app):
     page.select_option("#label", label="A new column, which I will fill in…")
     page.fill("#new-column", "이탈")
     page.click(".notice a", delay=200)  # the name is saved while the button is down
-    expect(page.locator("h1")).to_have_text("What is this row's 이탈?")
+    expect(page.locator("h1")).to_have_text("What is this row's “이탈”?")
     for _ in range(5):
         label_next_row()
     undone, _ = given.popitem()
