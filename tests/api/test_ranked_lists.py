@@ -110,3 +110,10 @@ def test_reasons_are_in_log_odds_as_the_reports_effects_are(cli, trained):
     assert np.ptp(bases) < 0.03  # each reason has three digits
     of_a = [abs(float(re.search(r"a = \S+ \((\S+)\)", row["explanation"])[1])) for row in rows]
     assert cli.json("inspect m")["effects"][0]["mean_effect"] == pytest.approx(np.mean(of_a), rel=0.05)
+
+
+def test_a_large_amounts_reasons_are_written_in_full():
+    X, prices = houses(200)
+    model = train(X.assign(price=1000 * prices), terms="linear").model
+    (reasons,) = predict(model, X, sort=True, limit=1, against_only=True)["explanation"].to_pylist()
+    assert re.match(r"area = [\d.]+ \(\+1\d\d,\d{3}\)", reasons)

@@ -34,6 +34,11 @@ def renamed_beside(columns: dict[str, Column], answers: Collection[str]) -> dict
     return renamed
 
 
+def _signed(size: float) -> str:
+    """Return three digits, but write a large amount in full: +9,160 is plainer than +9.16e+03."""
+    return format(size, "+,.0f" if abs(size) >= 100 else "+.3g")
+
+
 def _fitting_a_sheet(chunks: Iterator[AnyChunk]) -> list[AnyChunk]:
     """Read all rows first, so that too many for a workbook are refused before any is predicted."""
     read, rows = [], 0
@@ -67,7 +72,7 @@ class Annotator:
         factor = self.model.task.unit.factor  # so that reasons have the unit of the report's effects
         found = [[one._replace(contribution=factor * one.contribution) for one in row] for row in found]
         if not self.for_workbook:
-            texts = ["; ".join(f"{one.text} ({one.contribution:+.3g})" for one in row) for row in found]
+            texts = ["; ".join(f"{one.text} ({_signed(one.contribution)})" for one in row) for row in found]
             return {"explanation": pa.array(texts, pa.string())}
         columns: dict[str, OutputColumn] = {}
         for n in range(_EXPLAINED):
