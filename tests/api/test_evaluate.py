@@ -103,7 +103,7 @@ def test_scores_count_rows_by_their_weight(cli):
 @pytest.fixture
 def quick_learners(monkeypatch):
     """``compare`` skips the learners that would take seconds."""
-    monkeypatch.setattr(contest, "_WORK", 2e6)
+    monkeypatch.setattr(contest, "_WORK", 3e5)
 
 
 def test_compare_recommends_nothing_on_noise(cli, quick_learners):
@@ -112,7 +112,7 @@ def test_compare_recommends_nothing_on_noise(cli, quick_learners):
 
 
 def test_compare_names_the_ties_and_flags_that_train_the_winner(cli, quick_learners):
-    table = churn(160)
+    table = churn(600)
     table.assign(y=table.a * table.b > 0).to_csv("t", index=False)
     said = " ".join(cli("compare t --cv 2").split())
     best, _, verdict = said.partition("The best score is that of ")[2].partition(".")
