@@ -11,13 +11,18 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
-from samples import customers, read_csv, write, write_csv
+from samples import customers, read_csv, write_csv
 from screens import CONTRAST, SCREENS, chromium  # noqa: F401
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 PHONE = SCREENS[0]
 PATIENCE_MS = 120_000  # a first run compiles its kernels
+DRAGGED_FILE = """([name, text]) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([text], name));
+    return transfer;
+}"""
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -176,8 +181,8 @@ def test_a_bad_file_is_refused_where_it_was_given_and_an_option_mends_another(pa
     page.set_input_files("#choose-data-file", "cut.xlsx")
     expect(page.locator(".drop + .problem")).to_contain_text("cut.xlsx is not a sound workbook")
 
-    write("pipes.csv", 'size,kind\n1,a\n2,b\n3,"a\n4,b\n')
-    page.set_input_files("#choose-data-file", "pipes.csv")
+    dropped = page.evaluate_handle(DRAGGED_FILE, ["pipes.csv", 'size,kind\n1,a\n2,b\n3,"a\n4,b\n'])
+    page.dispatch_event("h1", "drop", {"dataTransfer": dropped})  # beside the zone will do
     expect(problem(page)).to_have_text(re.compile(r"^pipes.csv, line 4: [^-]*“Reading options”\.$"))
     page.select_option("#option-quotes", label="Are ordinary characters")
     expect(page.locator("main")).to_contain_text("Rows: 4.")
