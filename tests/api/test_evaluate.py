@@ -117,6 +117,8 @@ def test_compare_names_the_ties_and_flags_that_train_the_winner(cli, quick_learn
     said = " ".join(cli("compare t --cv 2").split())
     best, _, verdict = said.partition("The best score is that of ")[2].partition(".")
     assert best and "No learner beats" not in said
-    assert "Tied with it" in verdict and "Adaline" not in verdict.partition("How each learns")[0]
+    assert "No other learner is tied" in verdict
     flags = re.search(rf"To train {best}: rosenblatt train DATA((?: --\w+ [a-z-]+)+)", said)[1]
     assert cli.json(f"train t {flags}")["accuracy"] > 0.8 > cli.json("train t")["accuracy"]
+    table.assign(y=table.a + table.b + np.random.default_rng(1).normal(size=600) > 0).to_csv("t", index=False)
+    assert re.search("Tied with it.*logistic regression", cli("compare t --cv 2"))
