@@ -1,6 +1,5 @@
 """Single rows, predicting, default settings, memory, parsing, and starting the command."""
 
-import sys
 import tempfile
 from pathlib import Path
 
@@ -90,16 +89,13 @@ def parsing():
 
 
 def run(data):
-    start = race(
-        lambda: process(*ROSENBLATT, "--help"),
-        lambda: process(sys.executable, "-c", "import sklearn.linear_model"),
-    )
+    (start,) = race(lambda: process(*ROSENBLATT, "--help"))
     rows = [
         *single_rows(),
         *batches(),
         *defaults(data),
         parsing(),
-        row("`rosenblatt --help`", "`import sklearn.linear_model`", *start),
+        ["`rosenblatt --help`", start, "", "", ""],
     ]
     X, y, *_ = datasets.dense(1_250_000, 100)
     extra = added_memory(lambda: AveragedPerceptron().fit(X, y))

@@ -1,4 +1,4 @@
-"""What users of other tools would run, as whole processes: peers.py NAME TRAIN MODEL."""
+"""What users of other tools would run, as whole processes: peers.py NAME DATA MODEL."""
 
 import pickle
 import sys
@@ -26,7 +26,7 @@ def pipeline(train):
     from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
     X = pd.read_csv(train)
-    y, numbers = X.pop("income"), list(X.select_dtypes("number"))
+    y, numbers = X.pop(X.columns[-1]), list(X.select_dtypes("number"))
     encoder = make_column_transformer(
         (StandardScaler(), numbers), remainder=OneHotEncoder(handle_unknown="ignore")
     )
@@ -48,6 +48,11 @@ if __name__ == "__main__":
 
         flags = "--quiet --loss_function hinge --sgd --passes 5 --holdout_off -c -k -b 19"
         Workspace(f"{flags} -d {train} -f {model}").finish()
+    elif name == "predict":
+        import pandas as pd
+
+        with open(model, "rb") as file:
+            print(pickle.load(file).predict(pd.read_csv(train)))
     else:
         with open(model, "wb") as file:
             pickle.dump(pipeline(train) if name == "pipeline" else averaged(5).fit(*read_sparse(train)), file)

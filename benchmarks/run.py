@@ -47,6 +47,10 @@ def machine():
         "numba",
         "scikit-learn",
         "lightgbm",
+        "catboost",
+        "interpret-core",
+        "torch",
+        "onnxruntime",
         "pandas",
         "river",
         "fasttext-wheel",
@@ -95,11 +99,22 @@ def headline():
     ours, nltk = (cell("tagger-speed", "accuracy", column) for column in (1, 2))
     rows = [
         [
-            "accuracy on ten public tables, `--terms auto`",
-            f"{cell('accuracy', 'mean', 3)}%, against LightGBM's {cell('accuracy', 'mean', 4)}%",
+            "accuracy on ten public tables, `--algorithm auto`",
+            f"{cell('accuracy', 'mean', 4)}%, against LightGBM's {cell('accuracy', 'mean', 5)}% "
+            f"and CatBoost's {cell('accuracy', 'mean', 6)}%",
         ],
         [
-            "`fit`, averaged and plain, mean of nine cases",
+            "the same with a readable model, `--algorithm logistic --terms auto`",
+            f"{cell('accuracy', 'mean', 2)}%",
+        ],
+        [
+            "R² on six public tables of amounts, `--algorithm auto`",
+            f"{cell('amounts', 'mean', 3)}%, against LightGBM's {cell('amounts', 'mean', 4)}% "
+            f"and CatBoost's {cell('amounts', 'mean', 5)}%",
+        ],
+        ["an epoch of a small network, on one thread", f"{cell('networks', '100-', 3)} as fast as PyTorch"],
+        [
+            "`fit` of the averaged and the plain perceptron, mean of nine cases",
             f"{means[0]} and {means[1]} as fast as scikit-learn",
         ],
         [
@@ -111,7 +126,10 @@ def headline():
             f"{cell('waiting', '`TableClassifier.fit`', 4)} as fast as fastText",
         ],
         ["1 GB of LIBSVM, five epochs", f"{cell('peers', 'Vowpal', 2)} as fast as Vowpal Wabbit"],
-        ["tagging", f"{cell('tagger-speed', '`predict`', 4)} as fast as NLTK"],
+        [
+            "tagging new text, median of separate processes",
+            f"{cell('tagger-speed', '`predict`', 4)} as fast as NLTK",
+        ],
         [
             "English parts of speech",
             f"{ours} right, against NLTK's {nltk}",

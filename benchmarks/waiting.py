@@ -1,6 +1,5 @@
 """What users wait for: text, single rows, a small process, a wide table, and a class's marks."""
 
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -76,20 +75,30 @@ def single_rows(data):
             warm=True,
         )
         yield row(f'`predict`, one dict row of telco, `terms="{terms}"`', "river", *timings)
-    yield row("`partial_fit`, one such row, from the stream's first", "river", *learn)
+    yield row(f"`partial_fit`, one such row, in a new stream of {len(y):,}", "river", *learn)
+    ours, theirs = (timing.result for timing in learn)
+    going_on = race(
+        lambda: [ours.partial_fit(record, [label]) for record, label in zip(records, y)],
+        lambda: [theirs.learn_one(record, flag) for record, flag in zip(records, flags)],
+        calls=len(y),
+    )
+    yield row("`partial_fit`, one such row, later in that stream", "river", *going_on)
 
 
 def small_processes(data, folder):
-    telco, model = data / "tables/telco.csv.gz", folder / "telco.model"
+    telco, model = folder / "telco.csv", folder / "telco.model"
+    pd.read_csv(data / "tables/telco.csv.gz", na_values=" ").dropna().to_csv(telco, index=False)
     pd.read_csv(telco, nrows=1).to_csv(folder / "one.csv", index=False)
-    train, predict, theirs = race(
+    script = sys.executable, peers.__file__
+    train, their_train, predict, their_predict = race(
         lambda: process(*ROSENBLATT, "train", telco, "-o", model),
+        lambda: process(*script, "pipeline", telco, folder / "pickle"),
         lambda: process(*ROSENBLATT, "predict", model, folder / "one.csv"),
-        lambda: process(sys.executable, "-c", "import sklearn.linear_model"),
+        lambda: process(*script, "predict", folder / "one.csv", folder / "pickle"),
         warm=True,
     )
-    yield row("`rosenblatt train`, telco", "`import sklearn.linear_model`", train, theirs)
-    yield row("`rosenblatt predict`, one row", "`import sklearn.linear_model`", predict, theirs)
+    yield row("`rosenblatt train`, telco", "pandas and scikit-learn", train, their_train)
+    yield row("`rosenblatt predict`, one row", "pandas and scikit-learn", predict, their_predict)
 
 
 def wide(folder):
@@ -99,7 +108,6 @@ def wide(folder):
     timings = race(
         lambda: process(*ROSENBLATT, "train", path, "-o", folder / "ours"),
         lambda: process(sys.executable, peers.__file__, "pipeline", path, folder / "theirs"),
-        repeats=3,
         warm=True,
     )
     yield row("`rosenblatt train`, 100 rows × 5,000 columns", "pandas and scikit-learn", *timings)
@@ -112,18 +120,9 @@ def marking(folder):
     for key in sheets.glob("teacher/*-key.csv"):
         cells = pd.read_csv(key, dtype=str).assign(b="0")
         cells.to_excel(answers / f"{key.stem}.xlsx", index=False)
-    one = (
-        *ROSENBLATT,
-        "check",
-        sheets / "student/sheet-01-data.csv",
-        shutil.copy(answers / "sheet-01-key.xlsx", folder),
-    )
-    timings = race(
-        lambda: process(*ROSENBLATT, "check", sheets, answers, "-o", folder / "grades.xlsx"),
-        lambda: [process(*one) for _ in range(5)],
-        repeats=3,
-    )
-    yield row(f"`rosenblatt check`, {STUDENTS} workbooks", "five single checks", *timings)
+    command = *ROSENBLATT, "check", sheets, answers, "-o", folder / "grades.xlsx"
+    (timing,) = race(lambda: process(*command), repeats=3)
+    yield [f"`rosenblatt check`, {STUDENTS} workbooks", timing, "", "", ""]
 
 
 def run(data):

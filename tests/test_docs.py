@@ -35,6 +35,11 @@ def write_the_readers_files():
         write(f"{name}.conllu", "\n".join(lines))
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page):
     text, names = page.read_text("utf-8"), {}
@@ -49,8 +54,9 @@ def test_examples_run_and_links_lead_somewhere(page):
             names = example.globs
         else:
             exec(code, names)
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists() and (not anchor or anchor in anchors_of(target)), (file, anchor)
 
 
 @pytest.mark.parametrize(

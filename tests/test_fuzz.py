@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from samples import customers, write_csv
 
-from rosenblatt import TableClassifier, load
+from rosenblatt import TableClassifier, TableRegressor, load
 from rosenblatt.cli import run
 from rosenblatt.formats import model_file
 
@@ -116,22 +116,15 @@ def leaves(node):
             yield from leaves(value)
 
 
-OLD = ["averaged", "table", "libsvm", "tagger", "compact", "nltk"]
-NEW = [
-    "kernel",
-    "kernel-sparse",
-    "elasticnet",
-    "half-life",
-    "curves",
-    "pairs",
-    "text",
-    "early",
-    "tagger",
-    "splitter",
-]
+FORGED = {
+    1: ["averaged", "table", "libsvm", "tagger", "compact", "nltk"],
+    2: ["kernel", "kernel-sparse", "elasticnet", "half-life", "curves", "pairs", "text", "early", "tagger",
+        "splitter"],
+    3: ["logistic", "logistic-pairs", "amount", "multilayer", "blend", "recent"],
+}  # fmt: skip
 
 
-@pytest.mark.parametrize("name", [*(f"version-1/{own}" for own in OLD), *(f"version-2/{own}" for own in NEW)])
+@pytest.mark.parametrize("name", [f"version-{n}/{name}" for n, names in FORGED.items() for name in names])
 def test_forged_metadata_with_a_right_checksum(name):
     write_csv(
         "t",
@@ -166,7 +159,7 @@ def test_forged_metadata_with_a_right_checksum(name):
                     model.confidence([["the", "mars"]])
                     model.annotate("Ann left Lyon, alas.")
                     model.partial_fit([["the", "new"]], [["DET", "X"]])
-                elif not isinstance(model, TableClassifier):
+                elif not isinstance(model, TableClassifier | TableRegressor):
                     model.partial_fit(
                         np.ones((2, model.n_features_in_)), model.predict(np.ones((2, model.n_features_in_)))
                     )

@@ -49,6 +49,13 @@ def test_reading(cli, text, flags, without, rows, columns):
     assert without is None or cli.json("train t")["training_rows"] == without
 
 
+def test_quotes_enclose_cells_if_asked_to(cli):
+    write("t.tsv", 'a\ty\n"u\tv"\tp\nw\tq\n')
+    cli("train t.tsv --quotes --category a -o m")
+    assert load("m").get_feature_names_out().tolist() == ["a: u\tv", "a: w"]
+    assert "line 2" in cli.refusal("train t.tsv --no-quotes")
+
+
 def test_encoding_decimal_and_date_order(cli):
     write("t", "größe;d;y\n1.500;03/04/2024;p\n2.250;05/06/2024;q\n", "cp850")
     cli("train t --encoding cp850 --decimal , --date-order mdy -o m")

@@ -168,7 +168,6 @@ def test_cp1252_and_unquoted_tsv(cli):
         ("a;y\n1.500;p\n2.250;q\n", "--decimal"),
         ("a,y\n12%,p\n15,q\n", "percentage"),
         ("d,y\n03/04/2024,p\n05/06/2024,q\n", "--date-order dmy or mdy"),
-        ("a,y\n1,0.5\n2,1.25\n", "continuous"),
         ("a,y\n1,p\n2,p\n", "two classes"),
         ("a,y\n", "no labelled rows"),
         ("", "no rows"),

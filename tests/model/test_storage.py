@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 from samples import WORKSHEET, bits, noisy, write_libsvm
 from scipy import sparse
+from tiny_encoder import forget_encoders
 
 from rosenblatt import (
     Adaline,
@@ -111,10 +113,15 @@ def test_a_failed_save_leaves_the_old_file(monkeypatch):
     ],
 )
 def test_released_files_still_open_and_answer_alike(path, case):
+    if (encoder := path.parent / "tiny-encoder").exists():  # models look for it in the working directory
+        shutil.copytree(encoder, encoder.name)
+        forget_encoders()
     model = load(path)
     answers = getattr(model, case["method"])(case["input"])
     assert type(model).__name__ == case["class"]
-    assert np.asarray(answers).tolist() == case["output"] or np.allclose(answers, case["output"], rtol=1e-9)
+    tolerance = case.get("tolerance", 1e-8)  # sums of float32 differ between CPUs
+    answers = answers.tolist() if isinstance(answers, np.ndarray) else answers
+    assert answers == case["output"] or np.allclose(answers, case["output"], rtol=1e-9, atol=tolerance)
 
 
 def test_a_released_tagger_with_feature_columns():

@@ -133,7 +133,7 @@ def test_compare_shows_linear_models_failing_on_xor(cli):
     X = np.random.default_rng(0).uniform(-1, 1, (200, 2))
     write_csv("t", [["a", "b", "y"], *([a, b, int(a * b > 0)] for a, b in X)])
     learners = cli.json("compare t --cv 3 --report page.html")["learners"]
-    assert len(learners) == 14 and "<svg" in Path("page.html").read_text("utf-8")
+    assert len(learners) == 17 and "<svg" in Path("page.html").read_text("utf-8")
     assert all(
         (entry["accuracy"] < 0.75) if entry["linear"] else (entry["accuracy"] > 0.85) for entry in learners
     )

@@ -50,7 +50,12 @@ class HebbClassifier(OnlineClassifier):
 @pytest.fixture(autouse=True)
 def _listed(monkeypatch):
     line = algorithms.Algorithm(
-        "hebb", f"{__name__}:Hebb", f"{__name__}:HebbClassifier", "adaline", "no_loss", "converges"
+        "hebb",
+        f"{__name__}:Hebb",
+        {"classes": f"{__name__}:HebbClassifier"},
+        "adaline",
+        "no_loss",
+        "converges",
     )
     monkeypatch.setattr(algorithms, "ALGORITHMS", [*algorithms.ALGORITHMS, line])
 

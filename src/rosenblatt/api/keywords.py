@@ -10,7 +10,7 @@ Columns = str | int | Sequence[str | int]
 
 
 class Reading(TypedDict, total=False):
-    """How a file is read. docs/tables.md has each."""
+    """How a file is read. docs/reading.md has each."""
 
     format: str | None
     encoding: str | None

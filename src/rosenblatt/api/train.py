@@ -71,7 +71,7 @@ def train(
     cancel: threading.Event | None = None,
     **options: Unpack[keywords.Encoding],
 ) -> Result:
-    """Learn a model and score it, as ``rosenblatt train`` does. docs/tables.md explains the keywords.
+    """Learn a model and score it, as ``rosenblatt train`` does. docs/python.md explains the keywords.
 
     ``data`` and ``test`` are a path, several paths, a built-in name or a frame.
     ``on_event`` receives each note and each step of progress. Setting ``cancel`` ends the run with

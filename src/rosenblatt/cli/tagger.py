@@ -127,11 +127,13 @@ def train(
       rosenblatt tagger train corrected.conllu --from ner.model --dev dev.conllu -o better.model
     """
     from rosenblatt.api import tagging
+    from rosenblatt.formats import model_file
     from rosenblatt.formats.writers import destinations
     from rosenblatt.model import storage
     from rosenblatt.views.tagging import learned
 
     destinations.check_targets([target], [*tagging.corpora.files_in(corpus), dev, lexicon])
+    model_file.check_replaceable(target)
     job = tagging.Job(corpus, options, dev, base, epochs, seed, feature_column or [], lexicon, vectors)
     model, result = tagging.train(job, reporter := _reporter(lang))
     storage.write(model, target, compact)

@@ -23,7 +23,7 @@ _PROBABLE = ("logistic", "multilayer", "auto")  # these need no calibration
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TableClassifier(ClassifierMixin, TableEstimator):
-    """Learns a schema and a model from a pandas, Polars or Arrow table. See docs/tables.md.
+    """Learns a schema and a model from a pandas, Polars or Arrow table. See docs/python.md.
 
     >>> table = {"plan": ["basic", "pro", "basic", "pro"], "calls": [7, 1, 9, 2]}
     >>> model = TableClassifier().fit(table, ["left", "stayed", "left", "stayed"])

@@ -62,7 +62,8 @@ class Display:
             latest, now = status, monotonic()
             if now - told > _LOG_SECONDS:
                 left = self.say("seconds_left", (now - started) * max(total / done - 1, 0)) if done else ""
-                print(f"{title}: {self.say.message(status)}{left}", file=sys.stderr)
+                detail = f"{self.say.message(status)}{left}"
+                print(f"{title}: {detail}" if detail else f"{title}...", file=sys.stderr)
                 told = now
 
         yield show
