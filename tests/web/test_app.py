@@ -192,9 +192,12 @@ ODD_NAMES = ["고객번호", "fee, net", "-rate", "it's $HOME", "2", "이탈 여
 @pytest.mark.parametrize(
     "choices",
     [
-        {"positive": "아니오", "kinds": {"고객번호": "number", "-rate": "category", "2": "left_out"}},
-        {"kinds": {"fee, net": "left_out", "it's $HOME": "text"}, "reading": {"missing": ["Jeju", "-1"]}},
-        {"label": "fee, net", "most_accurate": True, "reading": {"header": True, "separator": ","}},
+        {
+            "positive": "아니오",
+            "kinds": {"-rate": "category", "2": "left_out", "fee, net": "left_out", "it's $HOME": "text"},
+            "reading": {"missing": ["Jeju", "-1"], "header": True, "separator": ","},
+        },
+        {"label": "fee, net", "most_accurate": True, "kinds": {"고객번호": "number", "2": "left_out"}},
     ],
 )
 def test_the_shown_commands_make_the_same_model_and_list(page, choices):

@@ -205,6 +205,17 @@ def test_a_run_outlasts_a_reload_and_can_be_cancelled(page):
     expect(page.locator("span#step-report")).to_be_visible()  # and not a link
 
 
+def test_the_score_follows_a_label_given_by_tap(page):
+    table = customers()
+    write_csv("few.csv", [*table[:21], *([*row[:-1], ""] for row in table[21:])])
+    page.set_input_files("#choose-data-file", "few.csv")
+    page.click("#step-label")
+    expect(page.locator("aside")).to_contain_text("Measured on 20 labelled rows")
+    page.click("#class-0")
+    expect(page.locator("aside")).to_contain_text("Measured on 21 labelled rows")
+    expect(page.locator("#score")).to_have_text(re.compile(r"\d+%"))
+
+
 def test_labels_outlast_a_killed_server(page, app):
     table, given = customers(), {}
     write_csv("calls.csv", [row[:-1] for row in table])
@@ -229,7 +240,7 @@ def test_labels_outlast_a_killed_server(page, app):
     page.fill("#new-column", "이탈")
     page.click(".notice a", delay=200)  # the name is saved while the button is down
     expect(page.locator("h1")).to_have_text("What is this row's “이탈”?")
-    for _ in range(5):
+    for _ in range(4):
         label_next_row()
     undone, _ = given.popitem()
     page.keyboard.press("u")
@@ -247,10 +258,8 @@ def test_labels_outlast_a_killed_server(page, app):
     expect(page.locator("#step-label")).to_have_count(0)
     page.select_option("#label", label="이탈")
     page.click("#step-label")
-    expect(page.locator("#label-counts")).to_contain_text("Labelled by you: 4.")
-    while len(given) < 30:
-        label_next_row()
-    expect(page.locator("#score")).to_have_text(re.compile(r"\d+%"))
+    expect(page.locator("#label-counts")).to_contain_text("Labelled by you: 3.")
+    label_next_row()
     rows = read_csv(downloaded(page, "#download-labelled").read_text("utf-8"))
     assert {line: row["이탈"] for line, row in enumerate(rows, 2) if row["이탈"]} == given
     assert [list(row.values())[:-1] for row in rows] == [row[:-1] for row in table[1:]]
