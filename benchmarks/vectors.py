@@ -66,12 +66,14 @@ def few_labels(data):
             [train.groupby(label).sample(count, random_state=seed) for seed in range(3)] if count else [train]
         )
         rows.append([count or "all"])
-        for vectors in (None, ENCODER):
+        for algorithm, vectors in ((None, None), (None, ENCODER), ("logistic", ENCODER)):
             models = (
-                TableClassifier(vectors=vectors).fit(sample[["text"]], sample[label]) for sample in samples
+                TableClassifier(algorithm, vectors=vectors).fit(sample[["text"]], sample[label])
+                for sample in samples
             )
             rows[-1].append(f"{np.mean([model.score(test[['text']], test[label]) for model in models]):.2%}")
-    return table(["labels for each class", "n-grams", "n-grams and vectors"], rows)
+    header = ["labels for each class", "n-grams", "with `--vectors`", "and `--algorithm logistic`"]
+    return table(header, rows)
 
 
 def run(data):

@@ -52,7 +52,7 @@ def test_reading(cli, text, flags, without, rows, columns):
 def test_quotes_enclose_cells_if_asked_to(cli):
     write("t.tsv", 'a\ty\n"u\tv"\tp\nw\tq\n')
     cli("train t.tsv --quotes --category a -o m")
-    assert load("m").get_feature_names_out().tolist() == ["a: u\tv", "a: w"]
+    assert load("m").get_feature_names_out().tolist() == ["a = u\tv", "a = w"]
     assert "line 2" in cli.refusal("train t.tsv --no-quotes")
 
 

@@ -120,7 +120,7 @@ def test_released_files_still_open_and_answer_alike(path, case):
     answers = getattr(model, case["method"])(case["input"])
     assert type(model).__name__ == case["class"]
     tolerance = case.get("tolerance", 1e-8)  # sums of float32 differ between CPUs
-    answers = answers.tolist() if isinstance(answers, np.ndarray) else answers
+    answers = np.asarray(answers, object if case["method"] == "predict" else None).tolist()
     assert answers == case["output"] or np.allclose(answers, case["output"], rtol=1e-9, atol=tolerance)
 
 
@@ -135,6 +135,20 @@ def test_a_released_checkpoint_still_resumes(cli, folder):
     cli("train and --no-scale --no-shuffle --algorithm perceptron --checkpoint checkpoint --resume -o m")
     model = load("m").estimator_
     assert (model.updates_, model.coef_.tolist()) == ([2, 3, 3, 2, 2, 3, 2, 1, 0], [[3, 2]])
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("logistic", "train and --algorithm logistic --alpha 0.1"),
+        ("multilayer", "train xor --algorithm multilayer --hidden 8 --epochs 300"),
+    ],
+)
+def test_a_released_checkpoint_of_a_neuron_or_a_network_still_resumes(cli, name, line):
+    shutil.copy(VERSIONS[2] / f"{name}.checkpoint", "checkpoint")
+    line += " --checkpoint checkpoint --resume"
+    assert "--seed changed" in cli.refusal(f"{line} --seed 1")
+    assert cli.json(line)["accuracy"] == 1
 
 
 def rewritten(path, edit):

@@ -13,6 +13,5 @@ def test_markup_in_a_report_stays_text(cli, browser):
     assert not browser.locator("b, script").count()
     assert "<b>지역$x$: <b>" in browser.inner_text("main") and MARKUP in browser.inner_text("main")
     drawn = browser.locator("figure text").all_text_contents()
-    assert (
-        "<b>지역$x$" in drawn and MARKUP in drawn and any(text.startswith("<b>부산$x$ (") for text in drawn)
-    )
+    assert any("<b>지역$x$" in text for text in browser.locator("figcaption, h3").all_text_contents())
+    assert MARKUP in drawn and "<b>부산$x$ (" in browser.inner_text("main")
