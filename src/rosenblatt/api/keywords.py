@@ -49,6 +49,7 @@ _DEFAULTS = {
     "keep_all_rows": False,
     "match_case": False,
     "scale": True,
+    "terms": "linear",  # for classes. If it is not given, an amount gets "auto"
 }
 
 

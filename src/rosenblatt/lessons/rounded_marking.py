@@ -66,7 +66,7 @@ class _Ranges:
         return [self._run(nudge) for _ in range(_NUDGED_RUNS)]
 
     def hold(self, step: int, name: str, answer: Answer) -> bool:
-        """True if the answer's cell of this name lies within its range at this step."""
+        """True if the student's value in the named cell is one that honest rounding could give."""
         readings: list = answer.readings.get(name) or [answer.cells.get(name)]
         centre = float(self.centres[step][name])
         miss = min(

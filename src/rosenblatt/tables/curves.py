@@ -125,7 +125,7 @@ class Curve(Term):
 class Pair(Term):
     """A weight for each combination of two columns' knots or categories.
 
-    A grid is a table for each column.
+    Each of its grids has one table for each column, which says where the column's values fall.
     """
 
     kind = "pair"

@@ -299,7 +299,7 @@ class Task(ABC):
         """Return the task for the final model. This one may hold the calibration of an earlier model."""
 
     def with_cutoff(self, cutoff: float | None) -> Self:
-        """Return a copy with this cutoff, or the task itself for None."""
+        """Return a copy of the task with this cutoff. If the cutoff is None, return the task itself."""
         if cutoff is not None:
             raise Refusal("cutoff_of_many", classes=self.strata)
         return self

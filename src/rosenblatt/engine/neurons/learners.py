@@ -84,10 +84,10 @@ class NeuronState(LinearState):
 
 @dataclass
 class _Bending:
-    """The moments of rows that are weighted by how much their loss bends, and each output's part of that."""
+    """The loss's curvature: the features' moments, with each row weighted by its second derivative."""
 
     moments: Moments
-    masses: Array
+    masses: Array  # each output's sum of those weights
 
     def __add__(self, other: "_Bending") -> "_Bending":
         return _Bending(self.moments + other.moments, self.masses + other.masses)

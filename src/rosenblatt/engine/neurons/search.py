@@ -22,7 +22,7 @@ class Measured(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """At these positions, sign times the coordinate may not fall below -slack."""
+    """Limits that hold curves to one direction: at each position, sign * coordinate >= -slack."""
 
     positions: Array
     signs: Array
