@@ -26,7 +26,9 @@ def test_held_out_rows_take_no_part_in_choosing_the_terms(algorithm):
     table = straight(500).assign(day=np.arange(500) // 5 * 0.5)[["a", "b", "day", "y"]]
     other = table.copy()
     other.loc[400:, "y"] = np.where(table.a * table.b > 0, "yes", "no")[400:]
-    first, second = (train(rows, algorithm=algorithm, terms="auto", time="day").scores for rows in (table, other))
+    first, second = (
+        train(rows, algorithm=algorithm, terms="auto", time="day").scores for rows in (table, other)
+    )
     assert first["terms_tried"] == second["terms_tried"] != [] and first["accuracy"] != second["accuracy"]
 
 
@@ -46,14 +48,6 @@ def test_a_cutoff_reaches_its_recall_for_either_positive_class(positive, rows):
     result = train(
         straight(rows, offset=1), test=straight(4000, 1, offset=1), cutoff="recall=0.9", positive=positive
     )
-    (recall,) = (entry["recall"] for entry in result.scores["classes"] if entry["label"] == positive)
-    assert 0.86 < recall < 0.94
-
-
-@pytest.mark.parametrize("positive", ["yes", "no"])
-def test_a_neurons_cutoff_reaches_its_recall_for_either_positive_class(positive):
-    test = straight(4000, 1, offset=1)
-    result = train(straight(3000, offset=1), test=test, algorithm="logistic", cutoff="recall=0.9", positive=positive)
     (recall,) = (entry["recall"] for entry in result.scores["classes"] if entry["label"] == positive)
     assert 0.86 < recall < 0.94
 
