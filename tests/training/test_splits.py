@@ -39,7 +39,7 @@ def two_kinds(rows, positives):
 
 def test_cross_validation_counts_rows_by_their_weights():
     scores = train(two_kinds(600, 0.5), weight="w", cv=3).scores
-    assert scores["accuracy"] < 0.6 and scores["cv"]["accuracy"] < 0.6
+    assert scores["weighted"] and scores["accuracy"] < 0.6 and scores["cv"]["accuracy"] < 0.6
 
 
 def test_a_cutoff_that_is_chosen_on_folds_counts_rows_by_their_weights():
