@@ -3,21 +3,23 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test wheel bench figures
+.PHONY: demo test test-all wheel bench figures
 
 demo: .venv-demo/ready
 	mkdir -p demo
-	.venv-demo/$(BIN)/rosenblatt train breast-cancer -o demo/cancer.model --report demo/report.html
-	.venv-demo/$(BIN)/rosenblatt evaluate demo/cancer.model breast-cancer
+	.venv-demo/$(BIN)/rosenblatt train breast-cancer --algorithm auto -o demo/cancer.model --report demo/report.html
+	.venv-demo/$(BIN)/rosenblatt predict demo/cancer.model breast-cancer --sort --limit 3 --keep 1 --explain
 	@echo "Open demo/report.html in a browser."
 
-test: .venv-test/ready
+# test leaves out the slow tests that tests/slow.txt lists.
+test: CHOSEN = -m "not slow"
+test test-all: .venv-test/ready
 	.venv-test/$(BIN)/ruff check .
 	.venv-test/$(BIN)/ruff format --check .
 	.venv-test/$(BIN)/mypy
 	.venv-test/$(BIN)/lint-imports
 	.venv-test/$(BIN)/python -m compileall -q src
-	.venv-test/$(BIN)/pytest -q -n auto --maxprocesses 4
+	.venv-test/$(BIN)/pytest -q -n auto --maxprocesses 4 $(CHOSEN)
 
 # Builds the wheel, installs it outside the checkout, and runs the main jobs from there.
 wheel:
