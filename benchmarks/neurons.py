@@ -32,6 +32,6 @@ def run(data):
             for model in (ours(alpha=ALPHA), theirs()):
                 time.sleep(1)  # idle BLAS threads spin for a while
                 timings += race(lambda model=model, X=X, y=y: model.fit(X, y), repeats=7, warm=True)
-            errors = (f"{np.abs(timing.result.coef_ - exact.coef_).max():.0e}" for timing in timings)
+            errors = (f"{np.abs(timing.result.coef_ - exact.coef_).max():.1e}" for timing in timings)
             rows.append([f"{title}, {name}", *timings, ratio(*timings[::-1]), " / ".join(errors)])
     return {"neurons": table(["case", "ours", "scikit-learn", "ratio", "largest error of a weight"], rows)}

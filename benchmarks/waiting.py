@@ -117,7 +117,7 @@ def marking(folder):
     sheets, answers = folder / "sheets", folder / "answers"
     rosenblatt.exercise(sheets, count=STUDENTS)
     answers.mkdir()
-    for key in sheets.glob("teacher/*-key.csv"):
+    for key in sheets.glob("teacher/sheet-??-key.csv"):
         cells = pd.read_csv(key, dtype=str).assign(b="0")
         cells.to_excel(answers / f"{key.stem}.xlsx", index=False)
     command = *ROSENBLATT, "check", sheets, answers, "-o", folder / "grades.xlsx"

@@ -91,3 +91,11 @@ def test_a_bad_row_is_named_and_changes_nothing(method):
 def test_too_few_steps_are_a_warning():
     with pytest.warns(ConvergenceWarning, match="best fit"):
         assert LogisticNeuron(max_iter=2).fit(*noisy()).stop_reason_ == "unsolved"
+
+
+@pytest.mark.parametrize("seed", [3, 5, 9])
+def test_many_classes_of_few_rows_are_fitted_under_a_tiny_penalty(seed):
+    dice, y = np.random.default_rng(seed), np.arange(200) % 40
+    rare = sparse.random_array((200, 2000), density=0.003, random_state=dice) / 10
+    X = sparse.hstack([np.eye(40)[y] * 0.2 + dice.normal(size=(200, 40)) * 0.1, rare], "csr")
+    assert LogisticNeuron(alpha=1e-7).fit(X, y).predict_proba(X)[np.arange(200), y].min() > 0.99

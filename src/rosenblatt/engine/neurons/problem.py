@@ -20,6 +20,7 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Refusal
 
 _BIAS_PENALTY = 0.1  # when going on, so that a batch of one class cannot drive the bias without end
+_LONGEST_BIAS_STEP = 10.0  # in log-odds
 _FLATTEST = 1e-14  # of the largest curvature
 
 
@@ -113,6 +114,8 @@ class Problem:
             pull = self._pull_of_memory(self.memory.moments, change)
             loss, gradient = loss + dot(pull.ravel(), change.ravel()) / 2, gradient + pull
             curvature = curvature + self.memory.moments.mass * self._shares
+        if not self.squared:  # where the log loss is nearly straight, a Newton step would have no bound
+            curvature = np.maximum(curvature, np.abs(gradient[-1]) / _LONGEST_BIAS_STEP)
         gradient, inverse = self.coordinates.gradient(gradient).ravel(), np.empty(len(point))
         least = _FLATTEST * (self._most_variance * curvature.max() + self.alpha) or 1.0
         penalty = _penalise(
