@@ -11,6 +11,7 @@ from rosenblatt.engine.rows import Array
 
 _REMEMBERED_NUMBERS, _FEWEST_PAIRS, _MOST_PAIRS = 2**20, 4, 12
 _ENOUGH_FALL = 1e-4  # of what the slope promises (Armijo's rule)
+_ENOUGH_FIRST_FALL = 0.05  # with no earlier step to give it a scale, a step may land far past the least
 _ROUNDING = 1e-14  # of the function's value
 _SHORTEST_STEP, _LEAST_PROMISE = 1e-10, 1e-24
 
@@ -184,7 +185,7 @@ class Search:
         return True
 
     def _backtrack(self, objective: Objective, direction: Array, pinned: Array) -> bool:
-        move, length = direction, 1.0
+        move, length, enough = direction, 1.0, _ENOUGH_FALL if self.count else _ENOUGH_FIRST_FALL
         while length > _SHORTEST_STEP:
             point = self.point + move
             if len(objective.bounds.positions):
@@ -192,7 +193,7 @@ class Search:
                 move = point - self.point
             measured, slope = objective.measure(point), dot(self.gradient, move)
             rise = measured.value - self.value
-            if rise <= _ENOUGH_FALL * min(slope, 0) + _ROUNDING * abs(self.value):
+            if rise <= enough * min(slope, 0) + _ROUNDING * abs(self.value):
                 self._remember(move, measured.gradient - self.gradient, pinned)
                 self.point, (self.value, self.gradient, self.inverse) = point, measured
                 return True
