@@ -1,8 +1,6 @@
 import threading
 
-import pytest
-
-from rosenblatt.formats.ahead import mapped_ahead, pulled_ahead
+from rosenblatt.formats.ahead import mapped_ahead
 
 
 def test_results_keep_their_order():
@@ -25,15 +23,3 @@ def test_an_abandoned_stream_does_not_wait_for_its_threads():
     stream.close()
     assert not finished.is_set()
     release.set()
-
-
-def test_items_pulled_ahead_keep_their_order_and_their_error():
-    def items():
-        yield from range(50)
-        raise OSError("cut off")
-
-    assert list(pulled_ahead(iter(range(50)))) == list(range(50))
-    pulled = pulled_ahead(items())
-    assert [next(pulled) for _ in range(50)] == list(range(50))
-    with pytest.raises(OSError, match="cut off"):
-        next(pulled)

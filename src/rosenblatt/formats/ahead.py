@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import count
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -25,11 +24,3 @@ def mapped_ahead(function: Callable[[Item], Result], items: Iterable[Item], thre
         # The garbage collector may close an abandoned stream inside a thread that is just starting. To wait
         # for another thread there is a deadlock.
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-def pulled_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Yield the items, of which another thread makes the next one meanwhile. None of them may be None."""
-    for item in mapped_ahead(lambda _: next(items, None), count(), 1):
-        if item is None:
-            return
-        yield item

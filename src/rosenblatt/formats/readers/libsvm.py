@@ -9,7 +9,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from rosenblatt import limits
-from rosenblatt.formats.ahead import mapped_ahead, pulled_ahead
+from rosenblatt.formats.ahead import mapped_ahead
 from rosenblatt.formats.files import Block, Input, in_blocks
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.readers import libsvm_parser as parser
@@ -94,8 +94,6 @@ class SparseFile:
             blocks: Iterator[Block] = (block._replace(content=block.content.encode()) for block in text)
         else:
             blocks = in_blocks(source.stream, self.name)
-        if source.size:  # a thread that waits for a pipe would keep the process from ending
-            blocks = pulled_ahead(blocks)
         yield from filter(len, mapped_ahead(self._parse, blocks, 2))
 
     def _parse(self, piece: Block) -> SparseChunk:
