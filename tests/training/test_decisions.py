@@ -10,6 +10,8 @@ from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold
 
 from rosenblatt import TableClassifier, compare, evaluate, load, save, train
+from rosenblatt.views.reports.comparison_results import verdict
+from rosenblatt.wording.words import Words
 
 PANEL = Path(__file__).parent.parent / "cases/tables/panel.csv"
 
@@ -74,8 +76,27 @@ def test_recall_on_mammography(data):
 
 def test_compare_looks_past_accuracy(data):
     result = compare(data / "tables/mammography.csv.gz", cv=3)
-    assert all(entry["auc"] > 0.8 for entry in result.scores["learners"])
-    assert "enough" not in str(result) and "finds more of the rarer rows" in str(result)
+    learners = result.scores["learners"]
+    assert all(entry["auc"] > 0.8 for entry in learners)
+    # The averaged perceptron is within a point of the best accuracy, but misses many of the rare rows.
+    averaged = next(entry for entry in learners if entry["flags"] == "--algorithm averaged")
+    assert averaged["accuracy"] > max(entry["accuracy"] for entry in learners) - 0.01
+    assert "averaged perceptron is enough" not in str(result)
+    assert "multilayer perceptron is enough" in str(result)
+
+
+def test_compare_says_when_ours_miss_the_rare_class():
+    def learner(name, ours, balanced):
+        scores = {"accuracy": 0.98, "spread": 0.001, "auc": 0.95, "balanced_accuracy": balanced}
+        standing = {"best": not ours, "tied_with_best": True, "beats_baseline": True, "skipped": False}
+        return {"name": name, "ours": ours, "linear": ours, "flags": "", **scores, **standing}
+
+    def said(balanced):
+        learners = [learner("perceptron", True, balanced), learner("boosting", False, 0.8)]
+        return " ".join(verdict({"task": "classes", "learners": learners}, Words("en")))
+
+    assert "finds more of the rarer rows" in said(0.7) and "enough" not in said(0.7)
+    assert "enough" in said(0.79)
 
 
 def test_top_classes(cli):

@@ -36,9 +36,9 @@ def _lag_of_ours(ran: list[dict], say: Words) -> tuple[dict, str]:
     else:
         text = say(f"behind_in_{name}", best[name]["name"], ours["name"], best[name][name], ours[name])
     linear = max((learner["accuracy"] for learner in ran if learner["linear"]), default=1)
-    return ours, f"{text} {say('not_straight')}" if best["accuracy"][
-        "accuracy"
-    ] - linear > _FAR_BEHIND else text
+    if best["accuracy"]["accuracy"] - linear > _FAR_BEHIND:
+        text += " " + say("not_straight")
+    return ours, text
 
 
 def _lag_in_amount(ran: list[dict], say: Words) -> tuple[dict, str]:
