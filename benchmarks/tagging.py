@@ -1,5 +1,6 @@
 """The tagger beside NLTK's and CRFsuite, and its accuracy on the public corpora."""
 
+import gc
 import gzip
 import json
 import pickle
@@ -107,6 +108,7 @@ def time_once(name, folder):
     tag = contender(name, folder)
     first, test = json.loads((folder / "samples").read_text())
     tag(first)
+    gc.collect()  # or a collection of all that was imported would fall into some contenders' times
     start = time.perf_counter()
     result = tag(test)
     print(json.dumps([time.perf_counter() - start, result]))

@@ -60,6 +60,15 @@ def test_each_format_trains_without_scikit_learn(kind):
     assert json.loads(printed)["training_rows"] == 120 and not heavy
 
 
+def test_compiled_kernels_are_loaded_without_the_compiler():
+    write_csv("t", customers())
+    program = "import sys, rosenblatt; rosenblatt.train('t'); print(*sys.modules)"
+    for _ in range(2):  # the first run may have to compile
+        done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    modules = set(done.stdout.split())
+    assert "numba" in modules and not modules & {"numba.np.linalg", "scipy.linalg"}
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [

@@ -7,7 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from numba import njit, typeof, types
+from numba.core.base import BaseContext
+from numba.core.caching import FunctionCache
+from numba.core.compiler import CompileResult
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 from numba.extending import overload
 
 # Division is never by zero here, so it needs no check. Without the runtime (_nrt), passing an array
@@ -27,14 +31,36 @@ def _source_digest(folder: Path) -> str:
     return digest.hexdigest()[:10]
 
 
+class _ForLoading:
+    """Numba's target context, except that ``refresh`` does not import all that the compiler would need."""
+
+    def __init__(self, context: BaseContext) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._context, name)
+
+    def refresh(self) -> None:
+        rtsys.initialize(self._context)
+
+
+class _QuickCache(FunctionCache):
+    """Loads compiled kernels without preparing the compiler, which would take a quarter of a short run."""
+
+    def load_overload(self, sig: tuple, target_context: BaseContext) -> CompileResult | None:
+        return super().load_overload(sig, _ForLoading(target_context))
+
+
 def kernel(function: Callable) -> Any:
     """Compile a function that Python calls. The result checks no bounds and cannot allocate."""
     # Numba would miss a change in another file, so the digest goes into the name, which names the cache.
     function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).parent)}"
     try:
-        return njit(function, cache=True, nogil=True, **_OPTIONS)
+        compiled = njit(function, cache=True, nogil=True, **_OPTIONS)
     except RuntimeError:  # no cache folder is writable
         return njit(function, nogil=True, **_OPTIONS)
+    compiled._cache = _QuickCache(function)
+    return compiled
 
 
 def bound(compiled: Dispatcher, *arguments: object) -> Callable:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.tables.splines import Spline
@@ -59,6 +58,8 @@ def best_freedom(
     ``weights`` are the term's fitted ones, as (outputs, knots).
     ``variance`` is what the penalty expects of a shape.
     """
+    from scipy.linalg import lapack  # a slow import, which only the neurons' curves need
+
     curvature, pull = _quadratic(term, values, residuals, weights)
 
     def evidence(freedom: Freedom) -> float:
