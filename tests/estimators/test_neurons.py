@@ -99,3 +99,11 @@ def test_many_classes_of_few_rows_are_fitted_under_a_tiny_penalty(seed):
     rare = sparse.random_array((200, 2000), density=0.003, random_state=dice) / 10
     X = sparse.hstack([np.eye(40)[y] * 0.2 + dice.normal(size=(200, 40)) * 0.1, rare], "csr")
     assert LogisticNeuron(alpha=1e-7).fit(X, y).predict_proba(X)[np.arange(200), y].min() > 0.99
+
+
+@pytest.mark.parametrize("size", [1e-6, 1e6])
+def test_the_chosen_penalty_follows_the_size_of_the_weights(size):
+    for neuron, (X, y) in ((LinearNeuron, amounts()), (LogisticNeuron, noisy())):
+        plain, weighted = neuron().fit(X, y), neuron().fit(X, y, sample_weight=np.full(len(y), size))
+        assert weighted.alpha_ == pytest.approx(size * plain.alpha_)
+        assert weighted.coef_ == pytest.approx(plain.coef_, abs=1e-4)

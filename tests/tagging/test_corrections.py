@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import warnings
 from pathlib import Path
 
 import pytest
@@ -168,3 +169,14 @@ def test_parts_of_speech_are_read_back_from_where_they_were_written(cli):
         write("corrected", cli(f"tagger tag m t {flags}").replace("VBP", "NN"))
         cli("tagger train corrected --from m -o more")
         assert load("more").predict([["owls", "hunt"]]) == [["NNS", "NN"]]
+
+
+@pytest.mark.parametrize("slip", ["0", "b-per", "B-PER "])
+def test_a_mistyped_tag_draws_a_warning_before_it_is_learned(slip):
+    tagger = Tagger().fit([["Ann", "sings"]], [["B-PER", "O"]])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        with pytest.raises(UserWarning, match="typing mistakes"):
+            tagger.partial_fit([["Bo", "sings"]], [[slip, "O"]])
+        assert tagger.tags_ == ["B-PER", "O"]
+        tagger.partial_fit([["Rome", "sleeps"]], [["B-LOC", "O"]])

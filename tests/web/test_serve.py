@@ -242,3 +242,10 @@ def test_what_the_commands_refuse(cli, monkeypatch):
         assert f"using port {port}" in cli.refusal(f"serve model --host 127.0.0.1 --port {port}")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "pip install fastapi uvicorn" in cli.refusal("serve model") and "pip install" in cli.refusal("app")
+
+
+def test_a_misspelled_option_is_refused_and_a_foreign_one_is_not(models):
+    client = client_of(models / "two classes")
+    refused = client.post("/predict?cutof=0.9", json=ROWS[:1])
+    assert refused.status_code == 422 and "Did you mean 'cutoff'" in refused.text
+    assert client.post("/predict?trace_id=7&cutoff=0.9", json=ROWS[:1]).status_code == 200

@@ -143,6 +143,8 @@ def _go_on(base: str, job: Job, reporter: Reporter) -> tuple[TaggerModel, dict[s
         _warn_of_unlearned(model, latest, reporter.notes)
     if new_tags := model.names[len(trained.tags) :]:
         reporter.notes.add("new_tags", tags=tuple(new_tags))
+    if slips := spans.likely_slips([new_tags], trained.tags):
+        reporter.notes.warn("mistyped_tags", tags=tuple(slips))
     if model.vectors and job.vectors is not None:  # so that the new model finds its encoder by itself
         model.vectors = replace(model.vectors, encoder=relocated(model.vectors.encoder, job.vectors))
     return model, {**counts, "dev_before": before}, dev

@@ -161,6 +161,9 @@ class Tagger:
 
         After ``fit``, a batch of up to 100 sentences is taken as corrections, which one call learns in full.
         """
+        tags = as_lists(tags)
+        if self._model.fitted_sentences and (slips := spans.likely_slips(tags, self._model.names)):
+            warnings.warn(f"{Message('mistyped_tags', tags=slips)}.", stacklevel=2)
         self._as_model().partial_fit(sentences, tags, features)
         return self
 

@@ -104,7 +104,8 @@ class NumberColumn(Column):
         if self.clock:
             return clock.read(cells.values)
         values = numbers.read(cells.values, cells.style.mark(), cells.bare)
-        if self.spread and cells.bare is None and len(unparsed := cells.unparsed(~np.isnan(values))):
+        may_be_flags = self.spread and (self.low or 0) >= 0 and (self.high or 0) <= 1
+        if may_be_flags and cells.bare is None and len(unparsed := cells.unparsed(~np.isnan(values))):
             values = values.copy()
             texts = cell_texts(cells.values, unparsed)
             values[unparsed] = [_TRUTH.get(text.lower(), np.nan) for text in texts]

@@ -142,6 +142,8 @@ class Inference:
         schema = replace(schema, left_out=schema.left_out | dict.fromkeys(constant, CONSTANT)).with_columns(
             columns
         )
+        if not schema.width and constant and len(self._table.names) > 1:
+            raise Refusal("all_constant", file=self._table.name, names=constant)
         if not schema.width:
             raise Refusal("no_features", file=self._table.name, names=self._table.names)
         return schema

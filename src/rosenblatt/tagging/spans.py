@@ -59,6 +59,14 @@ def are_entity_tags(names: Collection[str]) -> bool:
     return _mark_spans(names) and not strays(names)
 
 
+def likely_slips(sentences: TagLists, known: Collection[str]) -> list[str]:
+    """Return the new tags that look mistyped: a known one in another case or with spaces, or a 0 for O."""
+    new = {tag for tag in chain.from_iterable(sentences) if isinstance(tag, str)} - set(known)
+    folded = {tag.casefold() for tag in known} if new else set()
+    no_entity = strays([*known, *new]) if new and are_entity_tags(known) else []
+    return sorted(tag for tag in new if tag in no_entity or tag.strip().casefold() in folded)
+
+
 def _is_well_formed(first: str, last: str, scheme: str | None) -> bool:
     if scheme == "BIOES":
         return first == "S" or (first, last) == ("B", "E")

@@ -44,6 +44,8 @@ class Amount(Task):
         if not abs(mean) + spread < _LARGEST:
             raise Refusal("huge_amounts")
         low, high = float(amounts.min()), float(amounts.max())
+        if 0 < high - low < 1 / _LARGEST:
+            raise Refusal("tiny_amounts")
         return cls(replace(column, mean=mean, spread=spread or 1.0, low=low, high=high), len(amounts))
 
     def joined(self, newer: "Amount") -> "Amount":

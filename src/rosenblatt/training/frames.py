@@ -87,7 +87,10 @@ class FrameTraining:
         elif not isinstance(name, str) or not name:
             name = None
         elif name in schema.names:
-            raise ValueError(f"X still holds the label column {name!r}. Drop it, or name it in ignore.")
+            raise ValueError(
+                f"X still holds the label column {name!r}. Drop it, or name it in ignore. "
+                "If y merely has the same name as that column, rename y."
+            )
         return TableLayout(
             replace(schema, header=replace(schema.header, label=name), optional=list(optional))
         )

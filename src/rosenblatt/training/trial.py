@@ -219,5 +219,8 @@ class Fitting:
             raise Refusal("cutoff_needs_rows")
         if not model.task.standing_goal and request.base and (dropped := request.base.task.standing_goal):
             request.notes.warn("cutoff_dropped", cutoff=dropped.level)
+        has_far_values = any(note.kind == "far_values" for note in request.notes)
+        if request.base and self.learner.counts_updates and has_far_values:
+            request.notes.warn("far_values_learned")
         model.profile = self._profile(model)
         return final._replace(trial=trial.evaluation if trial else None)

@@ -106,11 +106,15 @@ class PenaltyTrials:
         return [scores_of(self.batch, plane, fold.tested) for fold, plane in zip(self.folds, tried.planes)]
 
     def usual_alpha(self) -> float:
-        """Return a first guess: 3 for standardised features, and a tenth of that for rows of length 1."""
+        """Return a first guess: 3 for standardised features, and a tenth of that for rows of length 1.
+
+        It grows with the rows' mean weight, as the loss does.
+        """
         variances = self._moments.diagonal / self._moments.mass
+        mean_weight = self._moments.mass / len(self.batch.active)
         variances = variances[variances > 0]
         typical = np.exp(np.log(variances).mean()) if len(variances) else 1.0
-        return _FACTOR * float(max(typical, min(variances.sum(), 1) / 10))
+        return _FACTOR * mean_weight * float(max(typical, min(variances.sum(), 1) / 10))
 
     def best(self, first: float | None = None) -> Tried:
         return walk(

@@ -123,7 +123,12 @@ def _named_columns(frame: Any, name: str) -> list[tuple[object, Iterable]]:
 def from_frame(frame: Any, notes: Notes, options: Options, name: str = "X") -> Table:
     """Read a pandas, Polars or Arrow table, a dict of columns, one or more dicts of cells, or a 2-D array."""
     table, columns = Table(name, options, notes, "row", "."), _named_columns(frame, name)
-    table.named = [key for key, _ in columns] != list(range(len(columns)))
+    numbering, by_key = list(range(len(columns))), dict(columns)
+    if options.expected == () and by_key.keys() == set(numbering):  # pandas' numbering, perhaps reordered
+        columns = [(n, by_key[n]) for n in numbering]
+    trained_names = set(options.expected or ()) if hasattr(frame, "columns") else set()
+    has_trained_names = bool(trained_names) and trained_names <= set(map(str, by_key))
+    table.named = has_trained_names or [key for key, _ in columns] != numbering
     fields = [
         field
         for key, values in columns

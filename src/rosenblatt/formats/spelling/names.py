@@ -87,8 +87,9 @@ class Names:
 
     def column(self, wanted: str | int, where: str) -> int:
         """Return the position of a column that a user gave by name, or by number from 1."""
-        found = self.find(wanted) if isinstance(wanted, str) else -1
-        if found < 0 and re.fullmatch("[0-9]{1,9}", str(wanted)) and 1 <= int(wanted) <= len(self):
+        found = self.find(str(wanted))
+        is_position = re.fullmatch("[0-9]{1,9}", str(wanted)) and 1 <= int(wanted) <= len(self)
+        if is_position and (found < 0 or not isinstance(wanted, str)):
             return int(wanted) - 1
         if found < 0:
             close = get_close_matches(str(wanted), self.names, 1)

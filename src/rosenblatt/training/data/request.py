@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -60,6 +60,16 @@ class SpecialColumns(NamedTuple):
     time: str | int | None = None
 
 
+def _going_on(base: Model, asked: Learner) -> Learner:
+    """Return the learner that a stream has used so far, with any settings that have been changed since."""
+    asked_before = (base.settings and base.settings.learner) or DEFAULT_LEARNER
+    if not type(asked) is type(asked_before) is type(base.learner):
+        return base.learner
+    before = asked_before.settings()
+    changes = {name: value for name, value in asked.settings().items() if value not in (before[name], "auto")}
+    return replace(base.learner, **changes)
+
+
 @dataclass
 class Request:
     settings: Settings
@@ -84,7 +94,7 @@ class Request:
     def learner(self) -> Learner:
         """The learner that was asked for. Some of its settings may still be "auto"."""
         if self.base and self.is_stream:
-            return self.base.learner
+            return _going_on(self.base, self.settings.learner or DEFAULT_LEARNER)
         return self.settings.learner or DEFAULT_LEARNER
 
     @cached_property

@@ -2,6 +2,9 @@
 
 import json
 import os
+from collections.abc import Iterable
+from dataclasses import fields
+from difflib import get_close_matches
 from typing import Annotated
 
 from fastapi import FastAPI, Query, Request, Response
@@ -20,6 +23,7 @@ from rosenblatt.wording.words import Words
 
 _NOTES_HEADER = "Rosenblatt-Notes"
 _NOTES_BYTES = 3_000  # proxies refuse long headers
+_ALIKE = 0.8  # of two names, by difflib's measure
 _SHORT_BODY = 4_096  # bytes, up to which handing the work to a thread would cost more than the work
 
 
@@ -38,6 +42,14 @@ def _rows_in(body: bytes) -> list:
     if len(rows) > limits.REQUEST_ROWS:
         raise TooLarge("many_request_rows", count=len(rows), limit=limits.REQUEST_ROWS)
     return rows
+
+
+def _check_spelling(query: Iterable[str]) -> None:
+    """Refuse a misspelled option. Other unknown names are ignored, since a gateway may add its own."""
+    known = [field.name for field in fields(Asked)]
+    for name in query:
+        if name not in known and (close := get_close_matches(name.lower(), known, 1, _ALIKE)):
+            raise Refusal("misspelled_query", name=name, close=close[0])
 
 
 def _answer(answerer: Answerer, body: bytes, asked: Asked, say: Words) -> Response:
@@ -88,6 +100,7 @@ def service_for(watched: WatchedModel, words: Words) -> FastAPI:
     ) -> Response:
         asked = Asked(explain, top, cutoff, allow_missing)
         try:
+            _check_spelling(request.query_params)
             body = await json_body_of(request)
             answerer = (await watched.current()).answerer
             if len(body) <= _SHORT_BODY:
