@@ -21,11 +21,16 @@ if TYPE_CHECKING:
 class Result:
     """``scores`` is what the command's ``--json`` prints, and ``notes`` lists what was assumed."""
 
-    scores: Facts
+    _facts: Facts
     notes: list[str]
     _document: Document
     _page: Callable[[], str]
     _model: "Model | None" = None
+
+    @cached_property
+    def scores(self) -> Facts:
+        """The result as plain data, in English."""
+        return Words("en").plain(self._facts)
 
     @cached_property
     def model(self) -> Any:
@@ -68,8 +73,8 @@ def finish(
     The scores are in English, with the notes if ``noted``.
     """
     reporter.show_notes()
-    scores = Words("en").plain(facts) | ({"notes": reporter.english_notes} if noted else {})
-    result = Result(scores, reporter.say.notes(reporter.notes), document, page, model)
+    facts = facts | ({"notes": reporter.english_notes} if noted else {})
+    result = Result(facts, reporter.say.notes(reporter.notes), document, page, model)
     if report is not None:
         result.save_report(report)
     return result

@@ -46,7 +46,10 @@ def show_either(as_json: bool, facts: object, document: list) -> None:
 def show_result(result: Any, as_json: bool) -> None:
     from rosenblatt.api.result import document_of
 
-    show_either(as_json, result.scores, document_of(result))
+    if as_json:
+        show_json(result.scores)
+    else:
+        show(document_of(result))
 
 
 @contextmanager

@@ -33,15 +33,14 @@ def _cleaned(column: pa.Array, gaps: pa.Array) -> pa.Array:
 
 def _clean_together(chunk: Chunk, positions: list[int], gaps: pa.Array) -> None:
     """Clean several short columns with one set of calls to Arrow, since a call costs more than its cells."""
-    coded = [chunk.columns[n].dictionary_encode("encode") for n in positions]
-    distinct = [column.dictionary for column in coded]
-    tidy, start = _tidied(pa.concat_arrays(distinct), gaps), 0
-    bare = numbers.as_bare(tidy)
-    for n, column, size in zip(positions, coded, map(len, distinct)):
-        chunk.columns[n] = pa.DictionaryArray.from_arrays(column.indices, tidy.slice(start, size), safe=False)
-        if bare is not None:
-            chunk.bare[n] = bare[start : start + size]
-        start += size
+    tidy = _tidied(pa.concat_arrays([chunk.columns[n] for n in positions]), gaps)
+    bare, rows = numbers.as_bare(tidy), len(chunk)
+    for k, n in enumerate(positions):
+        cells = tidy.slice(k * rows, rows)
+        if bare is None:
+            chunk.columns[n] = cells.dictionary_encode("encode")
+        else:
+            chunk.columns[n], chunk.bare[n] = cells, bare[k * rows : (k + 1) * rows]
 
 
 def _without_codes(column: pa.Array, codes: list[float]) -> pa.Array:

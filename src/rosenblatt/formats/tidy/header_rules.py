@@ -5,6 +5,7 @@ A row is judged by how well it fits the columns of the later rows, never by what
 
 import re
 from collections import Counter
+from functools import cached_property, lru_cache
 from itertools import filterfalse, pairwise, takewhile, zip_longest
 from math import log, sqrt
 from typing import NamedTuple
@@ -33,6 +34,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+@lru_cache(2**14)
 def is_figure(cell: str) -> bool:
     """True if the cell is a number, a fraction, a date or a time."""
     if numbers.is_number(cell) or dates.readings(cell) or _FRACTION.fullmatch(cell):
@@ -53,9 +55,13 @@ class SampleColumn:
 
     def __init__(self, cells: list[str], rows: int) -> None:
         self.cells, self.always_filled = cells, len(cells) > _NEARLY_ALL * rows
-        words = list(filterfalse(is_figure, filterfalse(numbers.BARE.fullmatch, cells)))
-        self.numeric = len(words) < len(cells) / 2
-        self.counts = Counter(map(key, words if self.numeric else cells))
+        self._words = list(filterfalse(is_figure, filterfalse(numbers.BARE.fullmatch, cells)))
+        self.numeric = len(self._words) < len(cells) / 2
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each word occurs. In a column of numbers, only the cells that are no number count."""
+        return Counter(map(key, self._words if self.numeric else self.cells))
 
     @property
     def has_few_values(self) -> bool:
@@ -106,7 +112,9 @@ class Sample:
 
     def _is_pandas_numbering(self, cells: list[str]) -> bool:
         """True if the cells are 0, 1, 2 and so on, as pandas names columns, and the data is unlike that."""
-        if self.width <= 2 or list(map(numbers.value_of, cells)) != list(range(self.width)):
+        if self.width <= 2 or len(cells) != self.width:
+            return False
+        if any(numbers.value_of(cell) != n for n, cell in enumerate(cells)):
             return False
         last = self.columns[-1].cells
         is_no_label = len(last) >= 4 * len(set(last)) > 0 and cells[-1] not in last

@@ -115,7 +115,8 @@ def of_classes(table: Columns, labels: Array, notes: Notes) -> None:
     errors, whole, is_many = _order_errors(table.values, labels), are_whole(table.values), labels.max() > 1
     for n in np.flatnonzero(whole & (table.are_categories | is_many)):
         errors[n] = min(errors[n], _lookup_errors(_codes(table.values[n]), labels))
-    leaks = [n for n in np.argsort(errors, kind="stable") if errors[n] <= _allowed_errors(labels)]
+    allowed = _allowed_errors(labels)
+    leaks = [n for n in np.argsort(errors, kind="stable") if errors[n] <= allowed]
     for n in leaks[:_NAMED_COLUMNS]:
         place = Place(column=table.columns[n].name)
         notes.warn("decides_alone", place, "--ignore", share=1 - int(errors[n]) / len(labels))
