@@ -54,7 +54,7 @@ def evaluate(
     )
     files = (open_data(path, used.layout.reading(reading), reporter.notes) for path in paths)
     facts, evaluation = review(used, files, Questions(label, weight, by, old), reading)
-    leaks.check_scores(facts, True, reporter.notes)
+    leaks.check_scores(facts, None, reporter.notes)
     if drifted := tuple(entry["column"] for entry in facts["drift"] or () if entry["drifted"]):
         reporter.notes.warn("drifted", names=drifted)
 

@@ -28,7 +28,9 @@ _FAR_SPREADS = 30  # from the mean, for a column whose range is not known
 _FAR_RANGES = 2  # beyond the training range, in widths of that range
 _CODE_RANGES = 5  # a value such as 999 that lies so far beyond all others is likely a code
 _NINES = re.compile(r"-?9{2,}[89]?(\.9+)?")
-_TELLING_ROWS = 5
+_TELLING_ROWS = _TELLING_VALUES = 5
+_SMALL_PART = 0.1
+_STEADY_SPREAD = 1.5  # in means. In a more skewed column, many values are small beside the mean
 _TRUTH = {"true": 1.0, "false": 0.0}
 _LARGEST_SHARE = 1.5  # a column that reaches above this held percentages as whole numbers, if at all
 
@@ -131,7 +133,15 @@ class NumberColumn(Column):
         far = (values < low) | (values > high)
         if far.any():
             cells.note("far_values", np.flatnonzero(far & (cells.counts > 0)), warning=True)
+        if cells.style.is_trained and len(values) >= _TELLING_VALUES:
+            self._check_size(cells, values[~gaps & (cells.counts > 0)])
         return values[cells.index]
+
+    def _check_size(self, cells: Cells, values: Array) -> None:
+        """Warn if all values are a small part of training's mean, as when thousands are left off."""
+        largest, is_steady = np.abs(values).max(initial=0), self.spread <= _STEADY_SPREAD * abs(self.mean)
+        if is_steady and largest < _SMALL_PART * abs(self.mean) and len(np.unique(values)) >= _TELLING_VALUES:
+            cells.table.notes.warn("all_small", cells.style.place, mean=self.mean)
 
     @cached_property
     def usual_range(self) -> tuple[float, float]:
@@ -147,7 +157,7 @@ class NumberColumn(Column):
         style, notes = cells.style, cells.table.notes
         for unit in style.units:
             if self.unit not in (None, unit) and (self.unit or unit in numbers.MULTIPLES):
-                notes.warn("other_unit", style.place, unit=unit, trained=self.unit or "-")
+                notes.warn("other_unit", style.place, unit=unit, trained=self.unit or Message("no_unit"))
         if self.percent and "" in style.number_signs:
             large = np.flatnonzero((np.abs(values) > 1) & (cells.counts > 0))
             texts = cell_texts(cells.values, large)

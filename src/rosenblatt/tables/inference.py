@@ -109,6 +109,8 @@ class Inference:
                 self._note_category(survey)
             elif not survey.role and survey.holds_date_serials():
                 table.notes.add("date_serials", Place(column=survey.name))
+            elif not survey.role and (months := survey.confused_months()):
+                table.notes.warn("year_months", Place(column=survey.name), one=months[0], other=months[1])
         if self._encoder and not any(isinstance(column, TextColumn) for column in columns):
             raise Refusal("vectors_need_text", file=table.name)
         columns = [

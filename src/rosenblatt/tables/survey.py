@@ -36,6 +36,7 @@ _UNSPACED_CHARACTERS = 8  # of a text in a script that needs few spaces
 _CHOICES, _CHOICE_LISTS = re.compile(r"[1-9]\d?([,;| ] ?[1-9]\d?)*"), 4
 _NAME_OR_NUMBER = re.compile(r"'.+'|\d ?([dc]r|-)", re.I)  # such as Weka's '1', a car's 4DR and the grade 2-
 _SERIALS, _RECENT_SERIALS = (10_000, 60_000), (36_526, 49_310)  # 1927 to 2064, and 2000 to 2035
+_YEAR_MONTH = re.compile(r"(19|20)\d\d\.([1-9]|1[0-2])")
 _DATE_NAME = re.compile(r"date|day|birth|since|_(at|on)$|일$|일자|일시|날짜", re.I)
 
 
@@ -174,6 +175,15 @@ class Survey:
             return False
         in_range = all(value is None or low <= value <= high for value in map(numbers.value_of, self._counts))
         return in_range and len(self._counts) > _MEASURED_VALUES
+
+    def confused_months(self) -> tuple[str, str] | None:
+        """Return two cells such as 2021.1 and 2021.10, if all cells are years with months."""
+        if not (
+            all(map(_YEAR_MONTH.fullmatch, self.first_cells))
+            and all(map(_YEAR_MONTH.fullmatch, self._counts))
+        ):
+            return None
+        return next(((text, text + "0") for text in self._counts if text + "0" in self._counts), None)
 
     def _holds_times(self) -> bool:
         """True if the column measures time. In a text file, a few times such as 09:00 name shifts instead."""

@@ -220,4 +220,4 @@ def _advise(facts: Facts, trained: Trained, request: Request) -> None:
         request.settings.terms == "linear" and not request.base and trained.model.learner.form == "weights"
     )
     facts["suggests_terms"] = has_numbers and is_straight and facts["scored_on"].kind != "on_training"
-    leaks.check_scores(facts, request.settings.positive is not None, request.notes)
+    leaks.check_scores(facts, request.settings, request.notes)

@@ -15,10 +15,12 @@ from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.loop import Watch
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.structure import Structure
-from rosenblatt.messages import Message, Refusal
+from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import Profile
+from rosenblatt.tables.splines import Spline
+from rosenblatt.tables.terms import Line
 from rosenblatt.tasks.calibration import FEW_ROWS
 from rosenblatt.tasks.classes import TwoClasses
 from rosenblatt.tasks.cutoff import Goal, goal_of, share_of_training_rows
@@ -34,6 +36,7 @@ from rosenblatt.training.run import Fit, Watcher
 from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows, sample_scores
 
 _FEWEST_ROWS = 10  # of fewer, none is held out
+_NO_EFFECT = 1e-9
 _FEW_WEIGHTS = 2**23  # so few that a second model in memory is no burden
 
 
@@ -202,6 +205,16 @@ class Fitting:
             before = run.grown(base, data.layout, data.task, data.moved)
             keep_up(model, sample_scores(before, data.rows, "all"), self._goal, notes)
 
+    def _warn_of_flat_columns(self, model: Model) -> None:
+        """A direction that the rows go against leaves its column with no effect."""
+        if self.request.base or not self.request.settings.directions:
+            return
+        for n, size in model.explanation.importances():
+            term = model.schema.terms[n]
+            if isinstance(term, Line | Spline) and term.direction and size < _NO_EFFECT:
+                place, subject = Place(column=term.column.name), model.task.output_names[0]
+                self.request.notes.warn("held_flat", place, subject=subject)
+
     def run(self) -> Trained:
         data, request, watchers = self.dataset, self.request, [*self.shown, *self.watchers]
         data.task.check_goal(request.goal)
@@ -223,4 +236,5 @@ class Fitting:
         if request.base and self.learner.counts_updates and has_far_values:
             request.notes.warn("far_values_learned")
         model.profile = self._profile(model)
+        self._warn_of_flat_columns(model)
         return final._replace(trial=trial.evaluation if trial else None)

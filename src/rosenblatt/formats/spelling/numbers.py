@@ -14,7 +14,14 @@ import pyarrow.compute as pc
 from rosenblatt.formats.spelling.names import unquoted
 
 _PLAIN = {0xFF01 + n: 0x21 + n for n in range(94)} | str.maketrans("−–\u00a0\u202f\u2009\u3000’", "--    '")
-_MONEY = r"(?:US|R|C|A|HK)?\$|[€£¥₩￦￥₹₽¢원円元\\]|KRW|USD|EUR|GBP|JPY|CHF"  # CP949 shows \ as ₩
+_MONEY = (
+    r"(?:US|R|C|CA|A|AU|NZ|S|HK)?\$|[€£¥₩￦￥₹₽₺₫₱฿¢원円元\\]|kr\.?|zł|Kč|Rs\.?"  # CP949 shows \ as ₩
+    "|KRW|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|SGD|HKD|INR|CNY|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR"
+)
+# Korean writes a large price as 8억 5,170만원, where 억 is 10,000 만.
+_HUNDRED_MILLIONS = re.compile(
+    r"([0-9]{1,9}(?:\.[0-9]{1,4})?) ?억 ?(?:원?|((?:[0-9],?)?[0-9]{1,3}) ?(?:만 ?원?)?)"
+)
 _MEASURE = "kg|mg|g|km|cm|mm|m|ml|°C|°F|years|만원|천원|세|명|개월|개|회|점|건|시간|분"
 MULTIPLES = ("만원", "천원")
 _SAME_MONEY = dict.fromkeys(("원", "￦", "\\", "KRW"), "₩") | {"USD": "$", "US$": "$", "EUR": "€"}
@@ -52,6 +59,9 @@ class Spelled(NamedTuple):
 def spelled(cell: str) -> Spelled:
     if _POINT_ONLY.fullmatch(cell):  # the commonest case, which the rest would take ten times as long over
         return Spelled({".": cell}, "")
+    if "억" in cell and (price := _HUNDRED_MILLIONS.fullmatch(cell.translate(_PLAIN).strip())):
+        amount = int(Decimal(price[1]) * 10_000) + int((price[2] or "0").replace(",", ""))
+        return Spelled(dict.fromkeys(".,", str(amount)), "만원")
     match = _AMOUNT.fullmatch(unquoted(cell.translate(_PLAIN).strip())) if len(cell) < _LONGEST else None
     if not match:
         return Spelled({}, "")

@@ -138,7 +138,10 @@ def without_extra_rows(chunk: Chunk, heading: Heading, last: bool) -> Chunk:
     if not table.options.keep_all_rows and len(chunk.columns) > 1:
         _drop_summaries(chunk, heading, first, is_data, last)
     if table.keeps_blank_rows:
+        after_data = np.flatnonzero(is_data).max(initial=-1) + 1
         is_data |= blank
+        if last and not is_data[after_data:].all():  # a blank row among totals and remarks is their spacing
+            is_data[after_data:] = False
     elif blank.any():
         table.notes.count("blank_rows", table.place, int(blank.sum()), chunk.at(int(blank.argmax())))
     table.chunks_read += 1

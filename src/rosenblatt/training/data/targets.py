@@ -185,6 +185,9 @@ class FileTargets:
             raise Refusal("label_role", name=self._header.label, role="category")
         if not self._counting or (not as_text and holds_amounts(self._counts, self._request)):
             return self._amount_targets(chunks)
+        if len(self._counts) == 1 and self._labelled < self._rows and not self._request.base:
+            (name,), blank = self._counts, self._rows - self._labelled
+            raise Refusal("one_class_and_blanks", place=self._where, name=name, rows=blank)
         task = classes_of_file(self._counts, self._where, as_text, self._request, self._first)
         classes = np.array(list(map(task.labels.find, self._numbers)), np.int32)
         codes, self._codes = np.concatenate(self._codes), []

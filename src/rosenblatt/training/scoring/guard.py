@@ -52,10 +52,13 @@ class Guard:
 
     def _check_new_classes(self) -> None:
         counts = self.data.rows.counts.within(trial=False)
+        known = tuple(self.base.task.spellings)
+        if len(new := self._new_classes) == len(known) > 1 and counts[new].sum() == counts.sum():
+            names = tuple(self.data.task.spellings[k] for k in new)
+            self._object(Message("respelled_classes", names=names, known=known), self.replaces_model)
         least = max(_FEWEST_ROWS, _RARE_SHARE * counts.sum() / len(counts))
         if rare := [k for k in self._new_classes if counts[k] < least]:
             names, rows = tuple(self.data.task.spellings[k] for k in rare), int(counts[rare].sum())
-            known = tuple(self.base.task.spellings)
             self._object(Message("rare_new_class", names=names, rows=rows, known=known), refuses=True)
 
     def _new_categories(self) -> Array:

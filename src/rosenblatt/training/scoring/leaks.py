@@ -5,6 +5,7 @@ import numpy as np
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Place
+from rosenblatt.model.settings import Settings
 from rosenblatt.tables.columns import CategoryColumn, Column
 from rosenblatt.tables.identifiers import ID_NAME
 from rosenblatt.tables.schema import Schema, Typed
@@ -77,8 +78,11 @@ def check(examples: Examples, data: Dataset, has_tests: bool, has_folds: bool) -
         _check_groups(data.splitter.groups, examples.held, notes)
 
 
-def check_scores(scores: Facts, positive_given: bool, notes: Notes) -> None:
-    """Warn of a class that was not scored or is mostly missed, and of a positive class that is common."""
+def check_scores(scores: Facts, settings: Settings | None, notes: Notes) -> None:
+    """Warn of a class that was not scored or is mostly missed, and of a positive class that is common.
+
+    The last needs the ``settings`` of a new model.
+    """
     if unscored := tuple(entry["label"] for entry in scores.get("classes", ()) if not entry["rows"]):
         if unscored == (scores["positive"],):
             notes.warn("no_positive_scored", name=scores["positive"])
@@ -88,7 +92,10 @@ def check_scores(scores: Facts, positive_given: bool, notes: Notes) -> None:
         return
     classes, rows = scores["classes"], scores["rows"]
     rare, common = sorted(classes[:2], key=lambda entry: entry["rows"])
-    if common["label"] == scores["positive"] and common["rows"] > _COMMON * rows and not positive_given:
+    # A cutoff and a direction speak of the positive class, so with them even a slight majority is suspect.
+    suspect_share = 0.5 if settings and (settings.cutoff is not None or settings.directions) else _COMMON
+    was_guessed = settings is not None and settings.positive is None
+    if was_guessed and common["label"] == scores["positive"] and common["rows"] > suspect_share * rows:
         notes.warn(
             "common_positive", positive=common["label"], share=common["rows"] / rows, rare=rare["label"]
         )

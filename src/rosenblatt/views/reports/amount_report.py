@@ -15,6 +15,8 @@ _RANGE_ENDS = 0.05, 0.95
 
 def summary(facts: dict, say: Words) -> list[str]:
     """Return the verdict, and then the sentences that back it."""
+    if facts["scored_on"].kind == "on_training":
+        return [say("verdict_unknown"), say("on_training_means")]
     off = say("off_by", *(amount(facts[name]) for name in ("mae", "baseline_mae", "mean")), **facts)
     if not facts["beats_guessing"]:
         return [say("verdict_unknown" if facts["beats_guessing"] is None else "verdict_no_better"), off]

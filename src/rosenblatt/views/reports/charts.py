@@ -24,16 +24,19 @@ _PLAIN = NumberColumn("", low=1.0, high=1.0)  # with a range, so that no number 
 
 
 def number_ticks(
-    low: float, high: float, column: NumberColumn | None = None, whole: bool = False
+    low: float, high: float, column: NumberColumn | None = None, whole: bool = False, upright: bool = False
 ) -> tuple[list[float], list[str]]:
-    """Return round places on an axis and their labels, as many as fit. Labels have the column's form."""
+    """Return round places on an axis and their labels, as many as fit. Labels have the column's form.
+
+    On an ``upright`` axis, the labels' lengths do not matter.
+    """
     unit = (3600 if high - low > 4 * 3600 else 60) if column and column.clock and high - low > 240 else 1
     for most in (7, 5, 4, 3, 2):
         found = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole).tick_values(low / unit, high / unit)
         step = unit * (found[1] - found[0])
         ticks = [round(unit * tick / step) * step for tick in found if low <= unit * tick <= high]
         texts = value_texts(column or _PLAIN, ticks, _TICK_DIGITS)
-        if len(texts) * (2 + max(map(len, texts), default=0)) <= _AXIS_CHARACTERS:
+        if upright or len(texts) * (2 + max(map(len, texts), default=0)) <= _AXIS_CHARACTERS:
             break
     return ticks, [text.replace("-", "−", 1) if text[0] == "-" else text for text in texts]
 
@@ -64,7 +67,8 @@ def learning(series: dict[str, list[float]], are_shares: bool, say: Words) -> Fi
         ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
     else:
-        ax.set_yticks(*number_ticks(*ax.get_ylim()))
+        bottom, top = ax.get_ylim()
+        ax.set_yticks(*number_ticks(bottom, top, upright=True))
     picture = style.svg(style.finish(ax, say("epoch"), "", "", legend, below=True))
     return Figure(say("learning_curve"), picture, say("learning_means"))
 

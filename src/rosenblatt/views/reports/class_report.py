@@ -30,6 +30,8 @@ def _is_many(facts: dict) -> bool:
 
 def summary(facts: dict, say: Words) -> list[str]:
     """Return the verdict, and then the sentences that back it."""
+    if facts["scored_on"].kind == "on_training":
+        return [say("verdict_unknown"), say("on_training_means")]
     right = say("right_for", **facts)
     if not facts["beats_guessing"]:
         return [say("verdict_unknown" if facts["beats_guessing"] is None else "verdict_no_better"), right]
@@ -47,8 +49,10 @@ def summary(facts: dict, say: Words) -> list[str]:
 
 def cards(facts: dict, say: Words) -> Cards:
     low, high = facts["accuracy_interval"]
+    is_flattered = facts["scored_on"].kind == "on_training"
+    meaning = say("accuracy_on_training") if is_flattered else say("accuracy_means", low, high)
     cards = [
-        (say("accuracy"), percent(facts["accuracy"]), say("accuracy_means", low, high)),
+        (say("accuracy"), percent(facts["accuracy"]), meaning),
         (say("majority_baseline"), percent(facts["baseline"]), say("always", facts["baseline_label"])),
     ]
     if positive := _of_positive(facts):

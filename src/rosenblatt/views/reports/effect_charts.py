@@ -60,7 +60,8 @@ class EffectCharts:
 
     def _finished(self, ax: Any, handles: dict[int, Any]) -> str:
         ax.axhline(0, color="grey", lw=0.8, ls=":")
-        ax.set_yticks(*charts.number_ticks(*ax.get_ylim()))
+        bottom, top = ax.get_ylim()
+        ax.set_yticks(*charts.number_ticks(bottom, top, upright=True))
         if len(self._names) == 1:
             label = self._say("unit_of", self._unit, style.short(self._names[0], 16))
             return style.svg(style.finish(ax, y=label))

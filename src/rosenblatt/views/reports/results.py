@@ -59,7 +59,8 @@ def groups(facts: dict, say: Words) -> Document:
 def versus(facts: dict, say: Words) -> Document:
     if "against" not in facts:
         return []
-    return [Title(say("against_old")), *OF_TASK[facts["task"]].versus(facts["against"], facts["rows"], say)]
+    findings = OF_TASK[facts["task"]].versus(facts["against"], facts["rows"], say)
+    return [Title(say("against_old")), *findings, say("fair_if_unseen")]
 
 
 def drift(facts: dict, say: Words) -> Document:
