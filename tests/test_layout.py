@@ -39,9 +39,13 @@ def test_no_package_touches_anothers_private_member():
                 used.append((path, node.attr))
             elif isinstance(node, ast.ImportFrom):
                 used += [(path, alias.name) for alias in node.names]
-    assert not [
-        (path, name) for path, name in used if is_private(name) and name not in defined[path.parts[0]]
+    foreign = [
+        (path.as_posix(), name)
+        for path, name in used
+        if is_private(name) and name not in defined[path.parts[0]]
     ]
+    # Numba has no public way to give a function another cache. test_fresh.py checks that this one works.
+    assert foreign == [("engine/jit.py", "_cache")]
 
 
 def test_every_message_has_a_sentence():
