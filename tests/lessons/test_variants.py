@@ -74,15 +74,21 @@ def test_what_has_no_meaning_is_refused(cli, line):
     assert line.split()[-2] in cli.refusal(f"trace worksheet {line}") or line.split()[-1] in cli.err
 
 
-def test_latex_compiles_and_text_stays_text(cli):
+def test_latex_compiles_and_text_stays_text(cli, monkeypatch):
     write("t", "a_1 & 5%,\\input{x}#,y\n1,2,$p^\n2,-1,~q}\n")
     texts = [cli("trace t --latex --explain"), trace(*WORKSHEET, kernel="poly:2").to_latex()]
+    texts.append(cli("trace or --algorithm logistic --eta 0.5 --explain --latex"))
+    assert r"1)\ensuremath{{}^{2}}" in texts[1] and r"e\ensuremath{{}^{-s}})" in texts[2]
     assert "\\input{x}" not in texts[0] and r"a\_1 \& 5\%" in texts[0]
     if not shutil.which("pdflatex"):
         pytest.skip("LaTeX is not installed")
-    for text in texts:
-        Path("run.tex").write_text(text, "utf-8")
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")  # so that equal pages make equal files
+    printed = []
+    for name, text in zip("abcc", [*texts, texts[-1]]):
+        Path(f"{name}.tex").write_text(text, "utf-8")
         done = subprocess.run(
-            ["pdflatex", "-halt-on-error", "run.tex"], capture_output=True, stdin=subprocess.DEVNULL
+            ["pdflatex", "-halt-on-error", f"{name}.tex"], capture_output=True, stdin=subprocess.DEVNULL
         )
         assert done.returncode == 0, done.stdout[-800:]
+        printed.append(Path(f"{name}.pdf").read_bytes())
+    assert printed[-2] == printed[-1]  # a second run moves no heading

@@ -192,6 +192,10 @@ def test_xor_by_finger_fails_with_one_layer_succeeds_with_two_and_reopens(playgr
     hidden, output = traced["layers"]
     assert np.c_[hidden["weights"], hidden["biases"]] == pytest.approx(np.array(last["hidden"]))
     assert [*output["weights"][0], *output["biases"]] == pytest.approx(last["output"])
+    page.evaluate("run.show(plane, run.steps.length - 1)")
+    shown = re.findall(r"-?\d+\.?\d*", " ".join(page.locator("#units tbody td").all_text_contents()))
+    weights = np.c_[hidden["weights"], hidden["biases"], output["weights"][0]]
+    assert list(map(float, shown)) == pytest.approx([*weights.flat, *output["biases"]], rel=0.006)
     assert traced["loss"] / 4 == pytest.approx(last["loss"])
     page.select_option("#hidden", "0")
     assert points(page) == one_layer

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 from rosenblatt.views.render.document import Document, Grid, Lines, Title
 
@@ -19,6 +20,7 @@ _SPELLED = {
     "^": r"\^{}", "[": "{[}", "]": "{]}", "`": r"\`{}", "-": "{-}", '"': r"\texttt{\char34}", "…": r"\dots{}",
 }  # fmt: skip
 _NUMBER = re.compile(r"(?<![\w./])-(?=\d)|(?<= )-(?= )")
+_POWER = re.compile(r"(?<=[e)])\^(\(-s\)|\d+(?!\w))")  # e^(-s), and a kernel's degree
 _HANGUL = re.compile("[가-힣]")
 _ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßœčěřšžłńśźż"
 _LANDSCAPE_POINTS, _WIDEST_PAGE = 842, 14_000
@@ -33,8 +35,34 @@ def _character(character: str) -> str:
     return " " if character.isspace() else f"{{[}}U+{ord(character):04X}{{]}}"  # pdflatex would stop at it
 
 
+def _plain(text: str) -> str:
+    return "".join(map(_character, _NUMBER.sub("−", text)))
+
+
 def _escaped(text: str) -> str:
-    return "".join(map(_character, _NUMBER.sub("−", unicodedata.normalize("NFC", text))))
+    first, *rest = _POWER.split(unicodedata.normalize("NFC", text))
+    powers = (
+        f"\\ensuremath{{{{}}^{{{power.strip('()')}}}}}{_plain(after)}"
+        for power, after in zip(rest[::2], rest[1::2])
+    )
+    return _plain(first) + "".join(powers)
+
+
+def _row(cells: Iterable[str]) -> str:
+    return " & ".join(map(_escaped, cells))
+
+
+def _table(grid: Grid) -> str:
+    """Return a longtable whose heading fits its columns after one run of pdflatex.
+
+    The heading is set before the rows are seen, so unprinted rows go first, with every shape of cell in each
+    column. All digits have one width, which leaves few shapes.
+    """
+    sides = "".join("l" if j in grid.left else "r" for j in range(len(grid.header)))
+    shapes = [dict.fromkeys(re.sub("[0-9]", "0", cell) for cell in column) for column in zip(*grid.rows)]
+    lines = [rf"{_row(cells)} \kill" for cells in zip_longest(*shapes, fillvalue="")]
+    lines += [rf"{_row(grid.header)} \\", r"\hline\endhead", *(rf"{_row(row)} \\" for row in grid.rows)]
+    return "\n".join([f"\\begin{{longtable}}[l]{{{sides}}}", *lines, r"\end{longtable}"])
 
 
 def _blocks(document: Document) -> Iterator[str]:
@@ -46,11 +74,7 @@ def _blocks(document: Document) -> Iterator[str]:
         elif isinstance(block, Lines):
             yield " \\\\\n".join(map(_escaped, block.lines))
         elif isinstance(block, Grid):
-            sides = "".join("l" if j in block.left else "r" for j in range(len(block.header)))
-            header, *rows = (" & ".join(map(_escaped, row)) + r" \\" for row in (block.header, *block.rows))
-            yield "\n".join(
-                [f"\\begin{{longtable}}[l]{{{sides}}}", header, r"\hline\endhead", *rows, r"\end{longtable}"]
-            )
+            yield _table(block)
 
 
 def _width(grid: Grid) -> int:

@@ -164,16 +164,19 @@ class NetworkRun {
   }
 
   show(plane, at) {
-    const network = this.steps[at], table = byId("units").tBodies[0];
+    const network = this.steps[at], table = byId("units").tBodies[0], short = (value) => +value.toPrecision(3);
     plane.bent((place) => outputSum(network, hiddenOutputs(network, this.scaled(place))));
     [...table.rows].forEach((line, j) => (line.hidden = j >= network.hidden.length));
     network.hidden.forEach(([v1, v2, bias], j) => {
       // The unit's line in the picture's own features.
       const [w1, w2] = [v1 / this.reach[0], v2 / this.reach[1]], b = bias - w1 * this.middle[0] - w2 * this.middle[1];
-      const short = (value) => +value.toPrecision(3), cells = [tuple([w1, w2].map(short)), short(b), short(network.output[j])];
+      const cells = [tuple([v1, v2].map(short)), short(bias), short(network.output[j])];
       table.rows[j].querySelectorAll("td").forEach((cell, n) => (cell.textContent = cells[n]));
       plane.line([w1, w2, b], `unit unit${j + 1}`, `h${j + 1}`, [0.08, 0.92, 0.2, 0.8][j % 4]);
     });
+    byId("output_bias").textContent = short(network.output.at(-1));
+    const scalings = this.middle.map((middle, j) => `(x${j + 1} ${middle < 0 ? "+" : "-"} ${+Math.abs(middle).toPrecision(10)})/${+this.reach[j].toPrecision(10)}`);
+    byId("scaling").textContent = say("play_scaling", ...scalings);
     const title = at ? say("play_epoch", at) : say("play_random_start");
     return { lines: [title, say("play_loss", rounded(network.loss)), say("play_score", network.right, this.rows.length)] };
   }
