@@ -150,6 +150,18 @@ def test_python_takes_layers_and_labels_in_their_usual_forms():
     assert trace([1000], 0, algorithm="logistic", weights=[1]).losses[0] == 1000  # a saturated sigmoid
 
 
+def test_a_matrix_may_be_typed_in_brackets(cli):
+    plain = cli.json("trace xor --layer 1,8;4,6|1,2 --layer 3,9")
+    assert cli.json("trace xor --layer", "[[1, 8], [4, 6]] | [1, 2]", "--layer", "[[3,9]]") == plain
+    assert cli.json("trace xor --weights [[1,2],[3,4]]") == cli.json("trace xor --weights 1,2;3,4")
+
+
+def test_adaline_points_to_the_neuron_that_fits_amounts(cli):
+    rows = "trace --algorithm adaline --row 1,2,3 --row 2,1,5"
+    assert "activation linear" in cli(rows) and "linear" not in cli("trace or --algorithm adaline")
+    assert "--algorithm logistic --activation linear" in cli.refusal(f"{rows} --row 1,1,4")
+
+
 def test_a_file_of_real_targets(cli, typed):
     write("two", "a;b;t1;t2\n0,05;0,1;0,01;0,99\n")
     assert typed("two " + MAZUR.split(" ", 2)[2]) == typed(MAZUR)
@@ -167,6 +179,11 @@ def test_a_file_of_real_targets(cli, typed):
         ("xor --layer 1,2;3,4 --layer 1;2", "layer before it has 2 units"),
         ("xor --layer 1,2,3", "3 inputs and then 1 target"),
         ("--row 1,2 --layer 1,2", "--score-only"),
+        ("xor --layer 1,2,3;4,5,6 --layer 1;2;3", "may be swapped"),
+        ("xor --layer 1,2,3;4,5,6 --layer 1,2", "swap its rows and columns"),
+        ("xor --layer ([[1,2]],[3])", "no rows of weights"),
+        ("xor --layer 1,2 --bias 1", "after a |"),
+        ("xor --layer 1,2 --eta 0,5", "--eta: '0,5'"),
         ("xor --layer |1", "no rows of weights"),
         ("xor --layer 1,2 --targets 2", "has 1 output"),
         ("xor --layer 1,2 --weights 1,2", "does not go with"),

@@ -3,11 +3,13 @@
 import csv
 import math
 import re
+import shutil
 from itertools import cycle
 from pathlib import Path
 
 import pytest
-from samples import write_csv
+import xlsxwriter
+from samples import write, write_csv
 
 SLIPS = {
     "backprop": ["updated_weights", "slope", "ascent", "bias", "delta_sign", "rate"],
@@ -180,3 +182,107 @@ def test_a_run_of_many_rounded_steps_is_marked_and_a_skipped_one_costs_its_cells
     assert whole["correct"] and whole["total"] == len(rows) * (len(header) - 5)
     write_csv("a", [header, rows[0], *rows[2:]])
     assert cli.json(f"check {data} a {flags}")["points"] == whole["total"] - (len(header) - 5)
+
+
+CHECK = "check week/student/sheet-01-backprop-data.csv"
+
+
+def key_of(kind):
+    return list(csv.reader(Path(f"week/teacher/sheet-01-{kind}-key.csv").read_text("utf-8-sig").splitlines()))
+
+
+@pytest.fixture
+def key(cli):
+    cli("exercise -o week --kinds forward,logistic,backprop --lang ko")
+    return key_of("backprop")
+
+
+@pytest.fixture
+def units(key):
+    return weights_on(Path("week/student/sheet-01.md").read_text("utf-8").split("\n## ")[3])
+
+
+def test_a_table_without_work_earns_almost_nothing_and_shows_no_slip(cli, key, units):
+    old = by_hand(units, (1, 1), 0, HABITS[0], eta=0)
+    for value in (0.0001, -0.0002, 0.5):
+        lazy = [[name, old.get(name.replace("새", "new")) if "새" in name else value] for name, _ in key[4:]]
+        write_csv("a", key[:4] + (lazy if value < 0.5 else [[name, value] for name, _ in lazy]))
+        result = cli.json(f"{CHECK} a")
+        assert result["points"] <= 4 and not result["slips"]
+        assert ("too little work" in cli(f"{CHECK} a")) == (value < 0.5)
+
+
+def test_too_few_decimals_are_named_and_hide_no_slip(cli, key, units):
+    x1, x2, t = (float(value) for _, value in key[1:4])
+    Path("in").mkdir()
+    for places, slip in ((2, None), (3, "ascent")):
+        cells = by_hand(units, (x1, x2), t, HABITS[0], slip)
+        write_csv(f"in/sheet-01-{places}.csv", key[:4] + [[n, round(v, places)] for n, v in cells.items()])
+    assert [line["slips"] for line in cli.json("check week in")["students"]] == [
+        ["decimals"],
+        ["decimals", "ascent"],
+    ]
+    assert re.search("% +too few decimals\n", cli("check week in"))
+    assert "새 w(h1→o)" in cli(f"{CHECK} in/sheet-01-3.csv --lang ko")
+
+
+def test_a_name_above_the_table_and_working_in_a_cell_are_read(cli, key):
+    key[6][1], key[7][1] = f"σ(s) = 1/(1+e^-s)={key[6][1]}", f"≈ {key[7][1]}"
+    write_csv("a", [["이름", "김민수"], ["학번", "7"], [], *key])
+    assert cli.json(f"{CHECK} a")["correct"]
+    write_csv("a", [["w", "y·s"], ["w = (1, 2)", "1·0 = 0"], ["w1=-1, w2=3", "-3<=-1"]])
+    assert cli.json("check worksheet a --visit 1,2")["points"] == 3
+
+
+def test_the_matching_tab_is_marked_and_other_layouts_point_to_the_table(cli, key):
+    with xlsxwriter.Workbook("tabs.xlsx") as book:
+        for rows in (key_of("forward"), key_of("logistic"), [["이름", "김민수"], *key]):
+            page = book.add_worksheet()
+            for line, row in enumerate(rows):
+                page.write_row(line, 0, row)
+    assert cli.json(f"{CHECK} tabs.xlsx")["points"] == 28
+    write_csv("paper", [["유닛", "가중합 s", "출력", "δ"], ["h1", 0.3, 0.5, 0.1], [], ["손실"], [0.14]])
+    write_csv("stacked", [*key_of("logistic"), [], *key])
+    write("a.pdf", "%PDF-1.4")
+    table = "sheet-01-backprop-table.csv"
+    for name, cause in (("paper", "printed sheet"), ("stacked", "one below another"), ("a.pdf", "document")):
+        assert cause in cli.refusal(f"{CHECK} {name}") and table in cli.err
+    assert table in Path("week/student/sheet-01.md").read_text("utf-8")
+
+
+def test_each_student_has_one_total(cli, key):
+    Path("in").mkdir()
+    for name in ("한솔-역전파", "오민 (1)", "table", "table (1)"):
+        write_csv(f"in/sheet-01-{name}.csv", key)
+    for name in ("한솔-순전파", "오민"):
+        write_csv(f"in/sheet-01-{name}.csv", key_of("forward"))
+    write("in/sheet-01-윤서.pdf", "%PDF-1.4")
+    totals = {one["student"]: (one["points"], one["total"]) for one in cli.json("check week in")["totals"]}
+    assert totals == {
+        "한솔": (40, 40),
+        "오민": (40, 40),
+        "윤서": (0, 40),
+        "sheet-01": (28, 40),
+        "(1)": (28, 40),
+    }
+
+
+def test_a_student_has_the_sheets_rule_or_is_told_that_it_is_missing(cli):
+    cli("exercise -o week --update error --kinds trace,many-class,logistic")
+    shutil.copytree("week/student", "home/student")
+    lines = [
+        f"check home/student/sheet-01-{kind}data.csv week/teacher/sheet-01-{kind}key.csv"
+        for kind in ("", "many-class-", "logistic-")
+    ]
+    assert [(found["correct"], found["rule_from"]) for found in map(cli.json, lines)] == [(True, "sheet")] * 3
+    assert "sheet's rule:" in cli(lines[0]) and "ŷ ≠ y" in cli.out
+    for path in Path("home/student").glob("*rule.json"):
+        path.unlink()
+    assert "not found" in cli(lines[0]) and "y·s ≤ 0" in cli.out
+    assert "sheet-01-many-class-rule.json" in cli.refusal(lines[1])
+
+
+def test_a_worked_forward_pass_names_each_input(key):
+    answer = Path("week/teacher/sheet-01.md").read_text("utf-8")
+    assert re.findall(r"^관측 (\d): x = .*\n\n- s\(h1\)", answer, re.M) == ["1", "2"]
+    assert not re.search("^- .*:$", answer, re.M)

@@ -19,7 +19,6 @@ from rosenblatt.lessons.rule import Rule
 from rosenblatt.lessons.variants import Typed
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.views.course import marks, sheets
-from rosenblatt.views.course.numbers import Numbers
 from rosenblatt.views.render import pages
 from rosenblatt.wording.words import Words
 
@@ -109,9 +108,9 @@ def check(
         check_exists(answers)
         raise Refusal("needs_two_folders")
     problems = classwork.problems_of(data, given, reading, reporter.notes)
-    problem, marked = classwork.mark_table(classwork.open_table(answers, reading, reporter.notes), problems)
-    document = marks.document(marked, reporter.say, Numbers.of(problem.setup))
-    return _result(marks.as_json(marked), document, reporter)
+    problem, marked = classwork.mark_file(answers, problems, reading, reporter.notes)
+    document = marks.document(problem, marked, reporter.say, has_flags=bool(given))
+    return _result(marks.as_json(problem, marked), document, reporter)
 
 
 def _changed(given: dict[str, Any]) -> dict[str, Any]:

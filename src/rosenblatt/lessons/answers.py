@@ -47,6 +47,12 @@ _SAME = {"same", '"', "〃", "-", "동일", "같음", "그대로"}
 _SIGNS = {"+": Fraction(1), "-": Fraction(-1)}
 # A table with this heading is upright: it has a line for each cell, and a column for each step.
 _UPRIGHT = ("quantity", "항목")
+# The first two headings of the tables that a printed sheet has for a network's step.
+_PRINTED = [
+    list(map(key, pair))
+    for pair in (("unit", "sum s"), ("유닛", "가중합 s"), ("weight", "before"), ("가중치", "갱신 전"))
+]
+_WORKING = re.compile(r"^.*(?<![<>!])[=≈≒]\s*(?=\S)")  # before the result, as in σ(0.3) = 0.5744
 # Plain-keyboard and Korean spellings within the name of a network's cell, and what each stands for.
 _NETWORK_SPELLINGS = {
     "delta": "δ",
@@ -121,6 +127,7 @@ class AnswerTable:
         self.table = table
         self._names_column = next((j for j, name in enumerate(table.names) if key(name) in _UPRIGHT), None)
         self.is_upright = self._names_column is not None
+        self.is_printed_layout = list(map(key, table.names[:2])) in _PRINTED
 
     @cached_property
     def _cells(self) -> tuple[list[list[str]], list[int], list[str]]:
@@ -223,6 +230,12 @@ def _is_ditto(word: str, names: list[str]) -> bool:
     return word in _SAME
 
 
+def _result_in(text: str, size: int) -> str:
+    """Return what follows the last = or ≈ of a cell, if that is as many numbers as the cell should hold."""
+    result = _WORKING.sub("", text)
+    return result if size == 1 or len(exact.items(result)) == size else text
+
+
 def _fill(answer: Answer, name: str, text: str, mark: str, setup: AnySetup) -> None:
     answer.cells[name], answer.places[name] = text, len(text.partition(mark)[2])
     answer.typed[name] = text
@@ -243,6 +256,11 @@ def _fill(answer: Answer, name: str, text: str, mark: str, setup: AnySetup) -> N
 
 def _check_headings(given: AnswerTable, held: list[list[str]], setup: AnySetup) -> None:
     table, fields = given.table, [name for group in held for name in group]
+    if given.is_printed_layout:
+        raise Refusal("printed_layout", file=table.name)
+    # The reader drops a header that comes again, which leaves the second table's inputs to show it.
+    if given.is_upright and (fields.count("x1") > 1 or any(key(name) in _UPRIGHT for name in given.headings)):
+        raise Refusal("stacked_tables", file=table.name)
     if not any(map(is_answer, fields)):
         wanted = worktable.cell_names(setup)
         raise Refusal("nothing_to_mark", file=table.name, wanted=wanted, names=given.headings)
@@ -264,6 +282,8 @@ def read(given: AnswerTable, setup: AnySetup) -> Filled:
             if series.line is not None:
                 answer.lines |= dict.fromkeys(group, series.line)
             text = text.removeprefix("'")  # which keeps -1/2 from being a formula
+            if group != ["update"]:  # in which "y·s = 0" would come to mean "no"
+                text = _result_in(text, len(group))
             if n and _is_ditto(key(text), group):
                 answer.repeat(answers[n - 1], group)
                 if key(text) == "-":

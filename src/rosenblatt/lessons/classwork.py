@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rosenblatt import limits
-from rosenblatt.formats.data import open_data
+from rosenblatt.formats.data import check_exists
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.spelling.names import key
-from rosenblatt.formats.table import Options, Table
+from rosenblatt.formats.table import Options
 from rosenblatt.lessons import answers, conventions, marking
+from rosenblatt.lessons.answer_files import known_headings, open_table, tables_in
 from rosenblatt.lessons.answers import AnswerTable
 from rosenblatt.lessons.conventions import Conventions
 from rosenblatt.lessons.exercises import NETWORKS, OTHER_RULES
@@ -23,14 +24,21 @@ from rosenblatt.lessons.marks import Marks
 from rosenblatt.lessons.worktable import AnySetup
 from rosenblatt.lessons.zero_one import ZeroOne
 from rosenblatt.messages import Message, Place, Refusal
+from rosenblatt.wording.words import sentences
 
 RULES_FILE = "teacher/rules.json"  # for each kind of table, the keywords of ``check`` that mark it
-RULE_ENDING = "rule.json"  # of a file beside it, with the keywords that belong to one sheet's problem
+RULE_ENDING = "rule.json"  # of one problem's keywords: the teacher's adds to those, the student's has all
 _SHEET_NAME = re.compile(r"(?:sheet|문제지)[-_ ]?(\d{1,6})(?!\d)[-_ ]*", re.I)
-_KIND = rf"(?:{'|'.join((*OTHER_RULES, *NETWORKS, 'order', 'trace', 'table'))})"
-_HANDED_OUT = re.compile(rf"^(?:{_KIND}(?:[-_ ]+|$))+|(?:[-_ ]+{_KIND})+$")  # in a name, beside the student's
+_KINDS = (*OTHER_RULES, *NETWORKS, "order", "trace")
+# What a file's name may have beside the student's: the problem's kind, its title or its number.
+_TITLES = [title for kind in _KINDS for title in sentences("marks")[f"title_{kind.replace('-', '_')}"]]
+_WORDS = [*_TITLES, *_KINDS, "table", "역전파", "로지스틱", "아달라인", "쌍대", "순서", "답안"]
+_KIND = rf"(?:{'|'.join(word.replace(' ', '[-_ ]?') for word in _WORDS)}|(?:problem|문제) ?\d\d?)"
+_HANDED_OUT = re.compile(rf"^(?:{_KIND}(?:[-_ ]+|$))+|(?:[-_ ]+{_KIND})+$", re.I)
+_COPY = re.compile(r"(?: ?\(\d\d?\)| (?:- )?(?:copy|복사본))+$", re.I)  # as a second download is named
 _UNUSED_TAB = ("no_answers", "nothing_to_mark", "no_rows")
-_MOST_TABS = 20
+# Refusals that the table which was handed out would have avoided.
+_MISSHAPEN = ("nothing_to_mark", "no_table", "document_as_answers", "printed_layout", "stacked_tables")
 _DATA_NAME = re.compile(r"sheet-(\d+)-(?:(.+)-)?data\.csv")
 
 
@@ -38,6 +46,8 @@ class Problem(NamedTuple):
     kind: str
     setup: AnySetup
     header: list[str]  # of the table that was handed out
+    data: Path | None = None  # the sheet's data file. None for a problem of the user's own
+    rule_folder: Path | None = None  # in which the sheet's rule was found
 
 
 @dataclass
@@ -48,13 +58,6 @@ class Grade:
     problem: Problem | None = None
     marks: Marks | None = None
     fault: Message | str | None = None  # why there are no marks
-
-
-def open_table(name: object, options: Options, notes: Notes) -> AnswerTable:
-    table = open_data(name, replace(options, header=True, missing=[""]), notes)
-    if not isinstance(table, Table):
-        raise Refusal("no_table", file=table.name)
-    return AnswerTable(table)
 
 
 def _handed_out(data: Path) -> list[str]:
@@ -78,14 +81,29 @@ def _read_rules(path: Path, by_kind: bool) -> dict[str, Any]:
     return rules
 
 
+def _sheets_rule(data: Path, kind: str) -> tuple[Path | None, dict[str, Any]]:
+    """Return the folder that has a problem's rule, and the rule. The teacher's copy comes first."""
+    root, name = data.parent.parent, data.name.replace("data.csv", RULE_ENDING)
+    if (root / RULES_FILE).is_file():
+        of_kind = _read_rules(root / RULES_FILE, by_kind=True).get(kind, {})
+        return root / "teacher", of_kind | _read_rules(root / "teacher" / name, by_kind=False)
+    if data.with_name(name).is_file():
+        return data.parent, _read_rules(data.with_name(name), by_kind=False)
+    return None, {}
+
+
 def _problem(data: Path, given: dict[str, Any], options: Options, notes: Notes) -> Problem:
     """Return the problem of a data file that ``exercise`` wrote. ``given`` overrides the sheet's rule."""
-    kind, root = _DATA_NAME.sub(r"\2", data.name) or "trace", data.parent.parent
-    of_kind = _read_rules(root / RULES_FILE, by_kind=True).get(kind, {})
-    of_sheet = _read_rules(root / "teacher" / data.name.replace("data.csv", RULE_ENDING), by_kind=False)
-    rule = Conventions(**of_kind | of_sheet | given)
+    kind = _DATA_NAME.sub(r"\2", data.name) or "trace"
+    folder, keywords = _sheets_rule(data, kind)
+    if (
+        not folder and not given and kind in (*OTHER_RULES, *NETWORKS)
+    ):  # the default rule is surely not theirs
+        check_exists(str(data))
+        raise Refusal("no_sheet_rule", file=data.name.replace("data.csv", RULE_ENDING))
+    rule = Conventions(**keywords | given)
     setup = conventions.set_up(conventions.read(str(data), None, options, rule, notes), rule)
-    return Problem(kind, setup, _handed_out(data))
+    return Problem(kind, setup, _handed_out(data), data, folder)
 
 
 def problems_of(data: object, given: dict[str, Any], options: Options, notes: Notes) -> list[Problem]:
@@ -137,6 +155,43 @@ def mark_table(table: AnswerTable, problems: Sequence[Problem]) -> tuple[Problem
     return max(marked, key=lambda pair: (pair[1].points, pair[1].credit))
 
 
+def _with_advice(fault: Message, problems: Sequence[Problem]) -> Message:
+    """Add which file to fill in, if the fault is in the table's layout and the sheet is known."""
+    data = problems[0].data
+    if fault.kind not in _MISSHAPEN or not data:
+        return fault
+    if all(problem.kind in (problems[0].kind, "order") for problem in problems):
+        return Message("fill_in_table", cause=fault, table=data.name.replace("data.csv", "table.csv"))
+    return Message("fill_in_table", cause=fault, table=_DATA_NAME.sub(r"sheet-\1-*table.csv", data.name))
+
+
+def _best_tab(name: object, tabs: list[Options], problems: Sequence[Problem]) -> Options:
+    """Return the tab that can be marked, or else whose fault says most. Of several, the headings decide."""
+
+    def fit(tab: Options) -> tuple[bool, bool, int]:
+        known = 0
+        try:
+            table = open_table(name, tab, Notes())
+            known = known_headings(table.headings, [problem.setup for problem in problems])
+            mark_table(table, problems)
+        except Refusal as refusal:
+            return False, refusal.message.kind not in _UNUSED_TAB, known
+        return True, True, known
+
+    return max(tabs, key=fit) if len(tabs) > 1 else tabs[0]
+
+
+def mark_file(
+    name: object, problems: Sequence[Problem], options: Options, notes: Notes
+) -> tuple[Problem, Marks]:
+    """Mark the table in a file that answers one of the problems."""
+    tab = _best_tab(name, tables_in(name, options, [problem.setup for problem in problems]), problems)
+    try:
+        return mark_table(open_table(name, tab, notes), problems)
+    except Refusal as refusal:
+        raise Refusal(_with_advice(refusal.message, problems)) from None
+
+
 class Sheets:
     """The problems in a folder that ``exercise`` wrote. Its student or teacher folder may be named too."""
 
@@ -151,7 +206,11 @@ class Sheets:
         if not self._data:
             raise Refusal("no_sheets", file=str(folder))
         self._given, self.problems = given, cache(self._problems)
-        self.problems(min(self._data))  # so that a rule that cannot be followed is refused once, and at once
+        self.first = min(self._data)
+        self.problems(self.first)  # so that a rule that cannot be followed is refused once, and at once
+
+    def __contains__(self, number: object) -> bool:
+        return number in self._data
 
     def _problems(self, number: int) -> list[Problem]:
         if number not in self._data:
@@ -165,29 +224,37 @@ def _named(name: Path) -> Grade:
     found, folder = _SHEET_NAME.search(stem), name.parts[:-1]
     if not found:
         return Grade(name.as_posix(), stem, fault=Message("not_named_after_sheet"))
-    rest = _HANDED_OUT.sub("", (stem[: found.start()] + stem[found.end() :]).strip("-_ "))
+    rest = stem[: found.start()] + stem[found.end() :]
+    student = _HANDED_OUT.sub("", _COPY.sub("", rest).strip("-_ "))
+    # Without a name, a copy's number may be all that tells two students apart.
+    rest = student if student or folder else _HANDED_OUT.sub("", rest.strip("-_ "))
     return Grade(
         name.as_posix(), "/".join(filter(None, [*folder, rest])) or found[0].strip("-_ "), int(found[1])
     )
 
 
+def _cause(error: Exception) -> Message | str:
+    return error.message if isinstance(error, Refusal) else str(error)
+
+
 def _grades(path: Path, named: Grade, sheets: Sheets, options: Options) -> list[Grade]:
     """Return the grades of one file: one for each tab that has answers."""
-    grades, tabs = [], [options.sheet]
-    for tab in tabs:
-        grade = replace(named)
+    try:
+        problems = sheets.problems(named.sheet or 0)
+        tabs = tables_in(str(path), options, [problem.setup for problem in problems])
+    except (ValueError, OSError) as error:
+        return [replace(named, fault=_cause(error))]
+    grades = [replace(named) for _ in tabs]
+    for grade, tab in zip(grades, tabs):
         try:
-            problems = sheets.problems(named.sheet or 0)
-            table = open_table(str(path), replace(options, sheet=tab), Notes())
-            if tab is None:
-                tabs += table.table.other_sheets[:_MOST_TABS]
-            grade.problem, grade.marks = mark_table(table, problems)
-        except Refusal as error:
-            grade.fault = error.message
+            grade.problem, grade.marks = mark_table(open_table(str(path), tab, Notes()), problems)
         except (ValueError, OSError) as error:
-            grade.fault = str(error)
-        grades.append(grade)
-    return [grade for grade in grades if getattr(grade.fault, "kind", None) not in _UNUSED_TAB] or grades[:1]
+            grade.fault = _cause(error)
+    used = [grade for grade in grades if getattr(grade.fault, "kind", None) not in _UNUSED_TAB] or grades[:1]
+    for grade in used:
+        if isinstance(grade.fault, Message):
+            grade.fault = _with_advice(grade.fault, problems)
+    return used
 
 
 def answer_files(folder: Path, output: Path | None) -> list[Path]:
@@ -220,18 +287,20 @@ class Total(NamedTuple):
 def totals(grades: Sequence[Grade], sheets: Sheets) -> list[Total]:
     """Add up each student's points, over the kinds of problem that anyone in the class handed in.
 
-    If a student handed in a problem twice, the better table counts.
+    If a student handed in a problem twice, the better table counts. One with no marked table has 0 points.
     """
     collected = {grade.problem.kind for grade in grades if grade.problem}
-    best: dict[str, dict[tuple[int, str], Marks]] = {}
+    best: dict[str, dict[tuple[int, str], Marks]] = {grade.student: {} for grade in grades if collected}
+    named = {grade.student: grade.sheet for grade in grades if grade.sheet in sheets}
     for grade in sorted(grades, key=lambda grade: grade.marks.points if grade.marks else 0):
         if grade.marks and grade.problem and grade.sheet:
-            best.setdefault(grade.student, {})[grade.sheet, grade.problem.kind] = grade.marks
+            best[grade.student][grade.sheet, grade.problem.kind] = grade.marks
     found = []
     for student, marked in sorted(best.items()):
+        numbers = sorted({sheet for sheet, _ in marked}) or [named.get(student) or sheets.first]
         missing = [
             problem
-            for sheet in sorted({sheet for sheet, _ in marked})
+            for sheet in numbers
             for problem in sheets.problems(sheet)
             if problem.kind in collected and (sheet, problem.kind) not in marked
         ]

@@ -47,7 +47,7 @@ def _weights(given: Any) -> Any:
     """Split typed weights. "1,2;3,4" is a vector for each class, but "1;2" is a single vector."""
     if not isinstance(given, str):
         return given
-    vectors = list(filter(None, map(items, given.split(";"))))
+    vectors = exact.rows(given)
     return vectors if len(vectors) > 1 and max(map(len, vectors)) > 1 else items(given)
 
 
@@ -127,7 +127,7 @@ def set_up(found: examples.Examples, given: Conventions) -> Setup | NetworkSetup
         return _network(found, given)
     weights = _weights(given.weights)
     positive = None if variants.is_nested(weights) and given.positive is None else found.find(given.positive)
-    if isinstance(given.weights, str) and ";" in given.weights:
+    if isinstance(given.weights, str) and len(exact.rows(given.weights)) > 1:
         flat = items(given.weights)
         if len(flat) == len(found.X[0]):
             weights = flat

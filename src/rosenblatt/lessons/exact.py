@@ -55,6 +55,11 @@ def items(text: str) -> list[str]:
     return re.findall(r"[^\s,;()\[\]]+", text)
 
 
+def rows(text: str) -> list[list[str]]:
+    """Split a typed matrix, such as "1,2;3,4" or "[[1, 2], [3, 4]]", into its rows of items."""
+    return list(filter(None, map(items, re.split(r";|[\])][\s,]*[\[(]", text))))
+
+
 def fraction(value: object, what: str | Place) -> Fraction:
     if isinstance(value, int | Fraction):
         number = Fraction(value)

@@ -31,6 +31,7 @@ class Marks:
     absent: Sequence[str] = ()  # the key's columns that are not among ``cells``
     slips: Sequence[str] = ()
     unearned: int = 0  # cells that are right or follow, but in a table that shows too little work
+    unearned_because: str = "idle"  # names the sentence that says what work is missing
     too_few_decimals: int | None = None  # those that the student kept, if more were asked for
 
     @property

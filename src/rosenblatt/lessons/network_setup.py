@@ -1,5 +1,6 @@
 """The network that the settings of ``trace`` ask for: its layers, its rule and its targets."""
 
+import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -15,13 +16,15 @@ from rosenblatt.lessons.variants import Settings, is_list
 from rosenblatt.messages import Message, Refusal
 
 _ACTIVATIONS = ("sigmoid", "tanh", "relu", "step", "linear")
+# Typed weights with brackets are rows in brackets, perhaps within one more pair.
+_BRACKETED = re.compile(r"[^\[\]()]*|(?:[\[(]\s*)?(?:[\[(][^\[\]()]*[\])][\s,;]*)+[\])]?")
 
 
 def _weights_and_biases(given: Any) -> tuple[Any, Any]:
     """Split a layer, in any of the forms that ``trace`` takes, into its rows of weights and its biases."""
     if isinstance(given, str):
         weights, _, biases = given.partition("|")
-        return list(filter(None, map(exact.items, weights.split(";")))), exact.items(biases)
+        return exact.rows(weights) if _BRACKETED.fullmatch(weights.strip()) else [], exact.items(biases)
     if isinstance(given, Mapping):
         return given.get("weights"), given.get("biases")
     parts = list(given) if is_list(given) else []
@@ -63,7 +66,7 @@ def read_layers(given: Sequence | str) -> list[Layer]:
 def _starting_layers(settings: Settings, width: int) -> list[Layer]:
     if settings.layer:
         if settings.bias not in (None, 0):
-            raise Refusal("not_together", flag="--bias", other="--layer")
+            raise Refusal("bias_with_layer")
         layers = read_layers(settings.layer)
         if len(layers[0].weights[0]) != width:
             raise Refusal("first_layer_misfit", weights=len(layers[0].weights[0]), features=width)
@@ -71,7 +74,7 @@ def _starting_layers(settings: Settings, width: int) -> list[Layer]:
     if settings.algorithm == "backprop":
         raise Refusal("needs_layers")
     limits.check(width + 1, limits.TRACED_WEIGHTS, Message("many_trace_weights"))
-    bias = exact.fraction(0 if settings.bias is None else settings.bias, "bias")
+    bias = exact.fraction(0 if settings.bias is None else settings.bias, "--bias")
     biases = (bias,) if bias or settings.learns_biases else ()
     return [Layer((variants.starting_weights(settings.weights, width),), biases)]
 
@@ -102,7 +105,7 @@ def _rule(settings: Settings, depth: int) -> Backprop:
         raise Refusal("log_needs_sigmoid", name=names[-1])
     known = activations.ACTIVATIONS | {"step": activations.step(settings.tie)}
     chosen = tuple(known[name] for name in names)
-    return Backprop(chosen, loss, exact.fraction(settings.eta, "eta"), settings.learns_biases)
+    return Backprop(chosen, loss, exact.fraction(settings.eta, "--eta"), settings.learns_biases)
 
 
 def _one_target(

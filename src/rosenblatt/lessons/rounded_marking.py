@@ -25,6 +25,7 @@ from rosenblatt.messages import Refusal
 _NUDGED_RUNS = 8
 _FEWEST_DECIMALS, _MOST_DECIMALS = 2, 9  # that a table is taken to be rounded to, if no rule was stated
 _LARGEST_CARRIED = 10**9  # a larger number in a student's cell is marked, but nothing is worked out from it
+_IDLE_UNITS, _IDLE_SHARE = 5, 0.1  # see ``_idle``
 
 Cell = tuple[int, str]  # a step, and the name of one of its cells
 
@@ -106,8 +107,35 @@ def _judge(setup: AnySetup, answers: list[Answer], decimals: int) -> _Judged:
     return _Judged(off_key, mistaken, carried)
 
 
+def _idle(
+    setup: AnySetup, key: list[Row], decimals: int, judged: _Judged, answers: list[Answer]
+) -> set[Cell]:
+    """Return the cells that follow with no work, if they are most of those that follow.
+
+    Such a cell is next to 0, or is a weight next to what it was: within a few units of the last decimal, and
+    a small share of the key's distance. Any product of tiny numbers is tiny, so it shows no arithmetic.
+    """
+    following, idle = judged.off_key - judged.mistaken, set()
+    held = true = worktable.start(setup)
+    for n, (answer, right) in enumerate(zip(answers, key)):
+        written = {name: cell for name, cell in answer.cells.items() if isinstance(cell, Fraction)}
+        for name in (name for name in written if (n, name) in following):
+            moved, due = abs(written[name] - held.get(name, 0)), abs(right[name] - true.get(name, 0))
+            if moved <= min(_IDLE_UNITS / 10**decimals, _IDLE_SHARE * due):
+                idle.add((n, name))
+        held = {name: written.get(name, value) for name, value in held.items()}
+        true = {name: right.get(name, value) for name, value in true.items()}
+    return idle if 2 * len(idle) > len(following) else set()
+
+
+def _is_rounded_to(answers: list[Answer], kept: int) -> bool:
+    """True if the table keeps to these decimals. A few short numbers may only have lost their last zeros."""
+    places = [count for answer in answers for count in answer.places.values()]
+    return places.count(kept) > sum(count > kept for count in places)
+
+
 def _slips(setup: AnySetup, answers: list[Answer], decimals: int, judged: _Judged) -> list[str]:
-    """Return the slips that explain some of the mistakes, and that no cell speaks against."""
+    """Return the slips that no cell speaks against, if together they explain half of the mistakes."""
     mistaken, numbers = (
         judged.mistaken,
         [(n, name) for n, name in judged.mistaken if name in judged.carried[n]],
@@ -130,6 +158,8 @@ def _slips(setup: AnySetup, answers: list[Answer], decimals: int, judged: _Judge
             continue
         if left < mistaken:
             found[name] = found.get(name, set()) | (mistaken - left)
+    if 2 * len(set[Cell]().union(*found.values())) < len(mistaken):
+        return []  # among many mistakes, some fit a slip by chance
     # Where one slip explains all that another does and more, the other is no separate slip.
     return [name for name, cells in found.items() if not any(cells < other for other in found.values())]
 
@@ -141,19 +171,25 @@ def mark(setup: AnySetup, answers: list[Answer], key: list[Row], fields: Sequenc
     off_key, mistaken, _ = judged = _judge(setup, answers, decimals)
     if not mistaken and not any(answer.skipped for answer in answers):
         off_key = set()  # rounding alone has carried the table away from the key
-    marks, rows = Marks(missing_steps=len(key) - len(answers)), len(setup.order)
+    idle, rows = _idle(setup, key, decimals, judged, answers) if mistaken else set(), len(setup.order)
+    marks = Marks(missing_steps=len(key) - len(answers), unearned_because="no_work")
     for n, (answer, right) in enumerate(zip(answers, key)):
         for name in filter(right.__contains__, fields):
             if name in answer.cells and (n, name) not in off_key:
                 marks.right += 1
                 continue
-            follows = name in answer.cells and (n, name) not in mistaken
+            follows = name in answer.cells and (n, name) not in mistaken and (n, name) not in idle
             marks.following += follows
+            marks.unearned += (n, name) in idle
             marks.mistaken += (n, name) in mistaken
             place = answer.line_of(name), n // rows + 1, setup.order[n % rows] + 1
             cell, typed = answer.cells.get(name), answer.typed.get(name)
             marks.wrong.append(Wrong(*place, name, cell, right[name], follows, typed))
-    if mistaken:
-        marks.slips = _slips(setup, answers, decimals, judged)
-        marks.too_few_decimals = kept if kept and kept < decimals else None
+    if mistaken and kept and kept < decimals and _is_rounded_to(answers, kept):
+        coarse = _judge(setup, answers, kept)
+        if len(coarse.mistaken) < len(mistaken):
+            # Any further slip has to explain what the student's own rounding does not.
+            marks.too_few_decimals, marks.slips, decimals, judged = kept, ["decimals"], kept, coarse
+    if judged.mistaken:
+        marks.slips = [*marks.slips, *_slips(setup, answers, decimals, judged)]
     return marks

@@ -47,8 +47,8 @@ class Settings:
     decimals: int | None = None
 
     def check(self) -> None:
-        rule.check_choice("update", self.update, rule.Update)
-        rule.check_choice("tie", self.tie, rule.Tie)
+        rule.check_choice("--update", self.update, rule.Update)
+        rule.check_choice("--tie", self.tie, rule.Tie)
         rule.check_choice("--algorithm", self.algorithm, ALGORITHMS)
         rule.check_count("max_iter", self.max_iter)
         rule.check_count("epochs", 0 if self.epochs is None else self.epochs, 0)
@@ -57,7 +57,7 @@ class Settings:
         rule.check_flag("fixed_biases", self.fixed_biases)
         rule.check_count("--decimals", 0 if self.decimals is None else self.decimals, 0)
         limits.check(self.decimals or 0, limits.TRACED_DECIMALS, Message("many_decimals"))
-        if exact.fraction(self.eta, "eta") <= 0:
+        if exact.fraction(self.eta, "--eta") <= 0:
             raise Refusal("bad_rate", value=self.eta)
         if (margin := exact.fraction(self.min_margin, "--min-margin")) < 0:
             raise Refusal("bad_margin", value=self.min_margin)
@@ -116,7 +116,7 @@ def _degree(kernel: str | None) -> int | None:
 
 
 def _rule(settings: Settings) -> Rule:
-    eta, margin = exact.fraction(settings.eta, "eta"), exact.fraction(settings.min_margin, "--min-margin")
+    eta, margin = exact.fraction(settings.eta, "--eta"), exact.fraction(settings.min_margin, "--min-margin")
     plain = Rule(eta, settings.update, settings.tie, margin, settings.learns_biases)
     if settings.zero_one:
         return ZeroOne(**asdict(replace(plain, update="error")))
@@ -128,7 +128,7 @@ def _rule(settings: Settings) -> Rule:
 
 
 def starting_weights(weights: object, width: int) -> exact.Vector:
-    start = (Fraction(0),) * width if weights is None else exact.vector(weights, "weights")
+    start = (Fraction(0),) * width if weights is None else exact.vector(weights, "--weights")
     if len(start) != width:
         raise Refusal("weight_count", weights=len(start), features=width)
     return start
@@ -149,14 +149,15 @@ def _classes(labels: list, count: int) -> list:
 def _of_many_classes(setup: Setup, labels: list, settings: Settings) -> Setup:
     if type(setup.rule) is not Rule or settings.positive is not None:
         classes = exact.classes_of(labels)
-        raise Refusal("trace_classes", classes=len(classes), names=classes)
+        kind = "adaline_classes" if settings.is_adaline else "trace_classes"
+        raise Refusal(kind, classes=len(classes), names=classes)
     vectors = [None] * len(set(labels)) if settings.weights is None else list(settings.weights)
     if settings.weights is not None and not all(map(is_list, vectors)):
         raise Refusal("weights_for_classes", count=1, names=exact.classes_of(labels))
     limits.check(len(vectors), limits.TRACE_CLASSES, Message("many_trace_classes"))
     classes = _classes(labels, len(vectors))
     biases = settings.bias if is_list(settings.bias) else [settings.bias or 0] * len(classes)
-    bias = exact.vector(biases, "bias")
+    bias = exact.vector(biases, "--bias")
     if len(bias) != len(classes):
         raise Refusal("bias_count", biases=len(bias), classes=len(classes))
     weights = tuple(starting_weights(vector, len(setup.X[0])) for vector in vectors)
@@ -198,5 +199,5 @@ def set_up(X: Any, y: Any, settings: Settings) -> Setup:
     if isinstance(chosen, Dual):
         limits.check(len(rows), limits.DUAL_ROWS, Message("many_dual_rows"))
         weights = () if chosen.degree else weights
-    bias = exact.fraction(0 if settings.bias is None else settings.bias, "bias")
+    bias = exact.fraction(0 if settings.bias is None else settings.bias, "--bias")
     return replace(setup, y=[signs[label] for label in labels], signs=signs, weights=weights, bias=bias)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from rosenblatt.lessons import network_table
 from rosenblatt.lessons.adaline import Adaline
 from rosenblatt.lessons.dual import Dual
-from rosenblatt.lessons.exact import Number, mapped
+from rosenblatt.lessons.exact import Number, leaves, mapped
 from rosenblatt.lessons.many_classes import ManyClasses
 from rosenblatt.lessons.network_run import NetworkSetup
 from rosenblatt.lessons.tracing import Setup
@@ -52,8 +52,11 @@ def columns(setup: Setup) -> list[Column]:
     return [*map(Column, ("score", "margin", "prediction", "update")), *weights, *bias]
 
 
-def start(setup: Setup) -> Row:
+def start(setup: AnySetup) -> Row:
     """Return the starting values of the cells that carry over from step to step."""
+    if isinstance(setup, NetworkSetup):
+        names, layers = network_table.Names(setup), enumerate(setup.layers)
+        return {name: value for n, layer in layers for name, value in zip(names.learned(n), leaves(layer))}
     values = {"w": setup.weights, "b": setup.bias, "alpha": [0] * len(setup.X)}
     if isinstance(setup.rule, ManyClasses):
         values |= {f"w{k}_": vector for k, vector in enumerate(setup.weights, 1)}

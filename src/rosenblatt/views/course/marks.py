@@ -2,17 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fractions import Fraction
 from typing import Any
 
 import pyarrow as pa
 
-from rosenblatt.lessons.classwork import Grade, Total
+from rosenblatt.lessons import network_run, tracing
+from rosenblatt.lessons.classwork import Grade, Problem, Total
 from rosenblatt.lessons.marks import Marks, Wrong
+from rosenblatt.lessons.network_run import NetworkSetup
+from rosenblatt.lessons.worktable import AnySetup
 from rosenblatt.messages import Message
+from rosenblatt.views.course import networks
 from rosenblatt.views.course.numbers import Numbers
 from rosenblatt.views.course.traces import cell_name
+from rosenblatt.views.course.variants import view_of
 from rosenblatt.views.render.document import Document, Grid, Lines, percent
 from rosenblatt.wording.words import Words
 
@@ -24,7 +29,14 @@ _COLUMNS = (
 )
 
 
-def as_json(marks: Marks) -> dict[str, Any]:
+def _source(problem: Problem) -> str:
+    """Say where the rule came from. If a sheet's rule is not found, the flags stand in for it."""
+    if problem.rule_folder:
+        return "sheet"
+    return "not_found" if problem.data else "flags"
+
+
+def as_json(problem: Problem, marks: Marks) -> dict[str, Any]:
     return {
         "correct": marks.is_perfect,
         **{name: getattr(marks, name) for name in _COUNTS},
@@ -33,11 +45,17 @@ def as_json(marks: Marks) -> dict[str, Any]:
         "missing_steps": marks.missing_steps,
         "skipped_steps": marks.skipped_steps,
         "slips": marks.slips,
+        "rule_from": _source(problem),
     }
 
 
-def _cells(wrong: Wrong, say: Words, show: Numbers) -> list[str]:
+def _name(column: str, say: Words, setup: AnySetup) -> str:
+    return networks.heading(column, say) if isinstance(setup, NetworkSetup) else cell_name(column, say)
+
+
+def _cells(wrong: Wrong, say: Words, setup: AnySetup) -> list[str]:
     """Describe a wrong cell: its line, epoch, row and column, what it says, and the right value."""
+    show = Numbers.of(setup)
 
     def text(cell: object) -> str:
         if cell is None or isinstance(cell, bool):
@@ -46,28 +64,48 @@ def _cells(wrong: Wrong, say: Words, show: Numbers) -> list[str]:
 
     written = wrong.typed if wrong.typed and wrong.typed != "-" else text(wrong.given)
     place = map(str, (wrong.line, wrong.epoch, wrong.row))
-    return [*place, cell_name(wrong.column, say), written, text(wrong.expected)]
+    return [*place, _name(wrong.column, say, setup), written, text(wrong.expected)]
 
 
 def _remarks(marks: Marks, say: Words) -> list[str]:
-    counts = {"idle": marks.unearned, "skipped_steps": marks.skipped_steps, "unfinished": marks.missing_steps}
+    counts = {
+        marks.unearned_because: marks.unearned,
+        "skipped_steps": marks.skipped_steps,
+        "unfinished": marks.missing_steps,
+    }
     counts["too_few_decimals"] = marks.too_few_decimals or 0
     return [say(kind, count) for kind, count in counts.items() if count]
 
 
-def document(marks: Marks, say: Words, show: Numbers) -> Document:
+def _rule(problem: Problem, say: Words, has_flags: bool) -> Document:
+    """Say which rule marked the table, and where it came from."""
+    setup = problem.setup
+    if isinstance(setup, NetworkSetup):
+        lines = networks.NetworkView(network_run.train(setup), say).rule_lines()
+    else:
+        lines = view_of(tracing.train(replace(setup, epochs=0)), say).rule_lines()
+    rate = [] if setup.epochs == 0 else [f"η = {Numbers.of(setup)(setup.rule.eta)}"]
+    source = "sheet_and_flags" if problem.rule_folder and has_flags else _source(problem)
+    return [say(f"marked_by_{source}"), Lines([*rate, *lines])]
+
+
+def document(problem: Problem, marks: Marks, say: Words, has_flags: bool) -> Document:
+    return [*_verdict(marks, say, problem.setup), *_rule(problem, say, has_flags)]
+
+
+def _verdict(marks: Marks, say: Words, setup: AnySetup) -> Document:
     if marks.is_perfect:
         return [Lines([say("all_right", marks.cells)])]
     blank = marks.cells - marks.points - marks.mistaken - marks.unearned
-    lines = [say("first_wrong", *_cells(marks.wrong[0], say, show))] if marks.wrong else []
+    lines = [say("first_wrong", *_cells(marks.wrong[0], say, setup))] if marks.wrong else []
     lines.append(say("tally", marks.right, marks.following, marks.mistaken, blank))
     lines.append(say("points_of", marks.points, marks.total))
     if marks.absent:
-        names = [cell_name(name, say) for name in marks.absent]
+        names = [_name(name, say, setup) for name in marks.absent]
         lines.append(say("columns_left_out", names, marks.points, marks.cells))
     lines += _remarks(marks, say)
-    lines += [say("slip", say(f"slip_{name}")) for name in marks.slips]
-    fresh = [_cells(w, say, show) for w in marks.wrong if not w.follows and w.given is not None]
+    lines += [say("slip", say(f"slip_{name}")) for name in marks.slips if name != "decimals"]  # a remark
+    fresh = [_cells(w, say, setup) for w in marks.wrong if not w.follows and w.given is not None]
     if len(fresh) < 2:
         return [Lines(lines)]
     header = list(map(say, ("line", "epoch", "row", "cell", "given", "expected")))
@@ -94,7 +132,7 @@ def class_json(grades: Sequence[Grade], totals: Sequence[Total]) -> dict[str, An
             "sheet": grade.sheet,
             "problem": grade.problem.kind if grade.problem else None,
             "error": _fault(grade, Words("en")),
-            **(as_json(grade.marks) if grade.marks else {}),
+            **(as_json(grade.problem, grade.marks) if grade.problem and grade.marks else {}),
         }
         for grade in grades
     ]
@@ -122,7 +160,7 @@ def _line(grade: Grade, say: Words) -> dict[str, Any]:
     line.update(points=marks.points, out_of=marks.total, credit=round(marks.credit, 4))
     line["problem_kind"] = _title(grade.problem.kind, say)
     if marks.wrong:
-        cells = _cells(marks.wrong[0], say, Numbers.of(grade.problem.setup))
+        cells = _cells(marks.wrong[0], say, grade.problem.setup)
         line["first_wrong_cell"] = say("wrong_cell", *cells)
     line["slip_column"] = "; ".join(say(f"brief_{name}") for name in marks.slips) or None
     return line | {"remark": " ".join(_remarks(marks, say)) or None}
@@ -160,6 +198,8 @@ def class_document(grades: Sequence[Grade], totals: Sequence[Total], say: Words)
             rows.append([line["student"], *points, line["remark"] or " "])
         header = list(map(say, ("student", "points", "credit", "remark")))
         document += [say("totals_title"), Grid(header, rows, (0, 3))]
+    if any(grade.problem and not grade.problem.rule_folder for grade in grades):
+        document.append(say("rules_not_found"))
     if faults := [f"{grade.file}: {_fault(grade, say)}" for grade in grades if grade.fault]:
         document += [say("not_marked"), Lines(faults)]
     if slips := _slip_counts(grades, say):

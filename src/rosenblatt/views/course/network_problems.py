@@ -14,7 +14,10 @@ def worded(kind: str, view: NetworkView) -> tuple[Document, Document]:
     rules, rounding = Lines(view.rule_lines()), say("rounding_rule", setup.decimals)
     weights = Lines(view.held(setup.layers))
     if kind == "forward":
-        steps = [block for n in range(len(setup.X)) for block in view.explanation(n)]
+        steps: Document = []
+        for n in range(len(setup.X)):
+            lines = [line for stage in view.working(n).stages() for line in stage.lines]
+            steps += [view.step_line(n), Lines(lines)]
         return [say("ask_forward", *map(show, setup.X)), weights, rules, rounding], [view.table(), *steps]
     ask = say(f"ask_{kind}_step", show(setup.X[0]), show(setup.targets[0][0]), show(setup.rule.eta))
     if kind == "logistic":

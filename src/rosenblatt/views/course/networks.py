@@ -18,6 +18,11 @@ _FIRST_STEPS = 4
 _LISTED_EPOCHS = 10
 
 
+def heading(name: str, say: Words) -> str:
+    """Return the name of a network's cell as its table has it. A weight's cell holds the new weight."""
+    return say("new_weight", name) if name[0] in "wb" else cell_name(name, say)
+
+
 class NetworkView:
     """Puts a network's run into words and tables."""
 
@@ -44,11 +49,11 @@ class NetworkView:
                 lines.append(text if self.setup.is_neuron else f"{unit}: {text}")
         return lines
 
-    def _weights(self, kind: str, layers: Sequence[Layer]) -> Lines:
+    def _weights(self, kind: str, layers: Sequence[Layer]) -> Document:
         """Return the weights under the words for the start or the end."""
         if self.setup.is_neuron:
-            return Lines([self.say(kind, *self.held(layers))])
-        return Lines([self.say(f"{kind}_weights"), *self.held(layers)])
+            return [self.say(kind, *self.held(layers))]
+        return [self.say(f"{kind}_weights"), Lines(self.held(layers))]
 
     def rule_lines(self) -> list[str]:
         setup, rule, say, lines = self.setup, self.rule, self.say, []
@@ -69,7 +74,8 @@ class NetworkView:
     def conventions(self) -> Lines:
         setup, say, lines = self.setup, self.say, feature_lines(self.setup.names, self.say)
         if any(str(label).lstrip("+") != str(target) for label, target in setup.labels.items()):
-            lines.append(say("labels", ", ".join(f"{label} → {t}" for label, t in setup.labels.items())))
+            changes = ", ".join(f"{label} → {t}" for label, t in setup.labels.items())
+            lines.append(say("labels_as_targets", ", ".join(map(str, setup.labels)), changes))
         lines += self.rule_lines()
         if setup.epochs:
             lines.append(say("rate_order", self.show(self.rule.eta), visits_text(setup.order)))
@@ -90,7 +96,13 @@ class NetworkView:
         """Return a line for each of the first ``length`` steps, with a column for every number."""
         setup, say, steps = self.setup, self.say, self.run.steps[:length]
         names, targets = worktable.cell_names(setup), self.names.targets if setup.targets else []
-        header = [say("epoch"), say("row"), *self.names.inputs[0], *targets, *map(self.heading, names)]
+        header = [
+            say("epoch"),
+            say("row"),
+            *self.names.inputs[0],
+            *targets,
+            *(heading(name, say) for name in names),
+        ]
         rows = []
         for step, cells in zip(steps, worktable.rows(setup, len(steps))):
             given = [*setup.X[step.row], *(setup.targets[step.row] if targets else ())]
@@ -99,9 +111,6 @@ class NetworkView:
         if not setup.epochs:
             return Grid(header[1:], [row[1:] for row in rows], ())
         return Grid(header, rows, (), 2)
-
-    def heading(self, name: str) -> str:
-        return self.say("new_weight", name) if name[0] in "wb" else cell_name(name, self.say)
 
     def units(self, n: int) -> Grid:
         """Return each unit's sum, output and δ in step n."""
@@ -127,7 +136,9 @@ class NetworkView:
         return [Title(self.step_line(n)), *blocks]
 
     def explanation(self, n: int) -> Document:
-        return [Lines([f"{stage.title}:", *stage.lines]) for stage in self.working(n).stages()]
+        return [
+            block for stage in self.working(n).stages() for block in (f"{stage.title}:", Lines(stage.lines))
+        ]
 
     def shown_steps(self, most: int = _DETAILED_STEPS) -> list[int]:
         count = len(self.run.steps)
@@ -145,14 +156,14 @@ class NetworkView:
             for n, (x, t, o) in enumerate(zip(setup.X, setup.targets, run.outputs), 1)
         ]
         blocks: Document = [] if setup.is_neuron else [Title(say("result_title"))]
-        blocks += [self._weights("end", run.layers), Grid(header, rows, ())]
+        blocks += [*self._weights("end", run.layers), Grid(header, rows, ())]
         blocks.append(Grid([say("epoch"), say("loss_of_all")], losses, ()))
         return [*blocks, say("loss_rose")] if run.losses[-1] > run.losses[0] else blocks
 
     def document(self, explain: bool = False, length: int | None = None) -> Document:
         """Return the whole trace. A table with a line for each step stops after ``length`` of them."""
         say, count = self.say, len(self.run.steps)
-        document: Document = [self.conventions(), self._weights("start", self.setup.layers)]
+        document: Document = [self.conventions(), *self._weights("start", self.setup.layers)]
         fits_a_line = self.setup.is_neuron or not self.setup.epochs
         if fits_a_line:
             document.append(self.table(length))

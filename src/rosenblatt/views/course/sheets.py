@@ -57,6 +57,7 @@ def _documents(sheet: Sheet, kinds: Sequence[str], say: Words) -> dict[str, Docu
             tables = [_blank(sheet.runs[kind], say, average)] if kind in sheet.runs else []
         if tables:
             answer.append(say("to_mark", f"rosenblatt check student/{_stem(sheet, kind)}-data.csv ANSWERS"))
+            tables.append(say("to_hand_in", f"{_stem(sheet, kind)}-table.csv"))
         title = say("problem", n, say(f"title_{kind.replace('-', '_')}"))
         teacher.append(Problem(title, [*ask, Foldout(say("answer"), answer)]))
         student.append(Problem(title, [*ask, *tables], problems.ROOM.get(kind, 0)))
@@ -78,13 +79,15 @@ def _grids(sheet: Sheet, kind: str, average: bool, say: Words) -> tuple[Grid, Gr
     return data, _blank(view.run, say, average), view.table(average, split=True)
 
 
-def _tables(sheet: Sheet, kinds: Sequence[str], say: Words) -> Iterator[tuple[str, str]]:
+def _tables(sheet: Sheet, kinds: Sequence[str], rule: Rule, say: Words) -> Iterator[tuple[str, str]]:
     for kind in (kind for kind in kinds if kind in sheet.runs or kind in sheet.networks):
         stem, grids = _stem(sheet, kind), _grids(sheet, kind, kind == "trace" and "average" in kinds, say)
         for name, grid in zip(
             (f"student/{stem}-data", f"student/{stem}-table", f"teacher/{stem}-key"), grids
         ):
             yield f"{name}.csv", "\ufeff" + csv_output.from_rows([grid.header, *grid.rows])
+        whole_rule = exercises.keywords(kind, rule) | sheet.keywords.get(kind, {})
+        yield f"student/{stem}-{RULE_ENDING}", json.dumps(whole_rule) + "\n"
         if kind in sheet.keywords:
             yield f"teacher/{stem}-{RULE_ENDING}", json.dumps(sheet.keywords[kind]) + "\n"
 
@@ -104,7 +107,7 @@ def files(sheets: Sequence[Sheet], kinds: Sequence[str], rule: Rule, say: Words)
         title = say("sheet_title", f"1-{len(sheets)}")
         yield f"{folder}/all-{len(sheets)}-sheets.html", page(title, sheets=titled)
     for sheet in sheets:
-        yield from _tables(sheet, kinds, say)
+        yield from _tables(sheet, kinds, rule, say)
     marked = ("trace", "order", *exercises.OTHER_RULES, *exercises.NETWORKS)
     rules = {kind: exercises.keywords(kind, rule) for kind in marked}
     yield RULES_FILE, json.dumps(rules, indent=2) + "\n"

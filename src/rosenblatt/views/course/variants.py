@@ -3,6 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
+from rosenblatt.formats.spelling import numbers
 from rosenblatt.lessons import tracing
 from rosenblatt.lessons.adaline import Adaline
 from rosenblatt.lessons.dual import Dual
@@ -54,6 +55,12 @@ class AdalineView(TraceView):
 
     def heading(self, name: str) -> str:
         return "y - s" if name == "error" else super().heading(name)
+
+    def label_lines(self) -> list[str]:
+        """Warn if the labels look like amounts, since they are taken for classes all the same."""
+        labels = {numbers.value_of(str(label)) for label in self.setup.signs}
+        are_amounts = None not in labels and not labels <= {-1, 0, 1}
+        return super().label_lines() + ([self.say("adaline_amounts")] if are_amounts else [])
 
     def rule_lines(self) -> list[str]:
         return [self.say("rule_adaline_batch" if self.rule.batch else "rule_adaline", *self.formulas())]

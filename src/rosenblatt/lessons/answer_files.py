@@ -1,0 +1,62 @@
+"""Finding the tables in a student's file: on every tab, and below any lines for a name or a title."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+from rosenblatt.formats.data import check_exists, open_data
+from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.table import Options, Table
+from rosenblatt.lessons import answers
+from rosenblatt.lessons.answers import AnswerTable
+from rosenblatt.lessons.worktable import AnySetup
+from rosenblatt.messages import Refusal
+
+_MOST_TABS = 20
+_MOST_LINES_ABOVE = 8
+_DOCUMENTS = (".pdf", ".hwp", ".hwpx", ".doc", ".docx", ".jpg", ".jpeg", ".png", ".heic")
+
+
+def open_table(name: object, options: Options, notes: Notes) -> AnswerTable:
+    if isinstance(name, str) and PurePath(name).suffix.lower() in _DOCUMENTS:
+        check_exists(name)
+        raise Refusal("document_as_answers", file=name)
+    table = open_data(name, replace(options, header=True, missing=[""]), notes)
+    if not isinstance(table, Table):
+        raise Refusal("no_table", file=table.name)
+    return AnswerTable(table)
+
+
+def _opened(name: str, options: Options) -> AnswerTable | None:
+    try:
+        return open_table(name, options, Notes())
+    except Refusal:
+        return None  # the cause is told when the file is opened to be marked
+
+
+def known_headings(headings: list[str], setups: Sequence[AnySetup]) -> int:
+    """Count the headings that name cells, in the run for which most do."""
+    return max(sum(map(bool, answers.fields_under(headings, setup))) for setup in setups)
+
+
+def _below_titles(name: str, options: Options, setups: Sequence[AnySetup]) -> Options:
+    """Return the options that skip the lines above the table's headings, if there are any such lines."""
+    if options.skip_rows is not None:
+        return options
+    for skipped in (None, *range(1, _MOST_LINES_ABOVE + 1)):
+        if table := _opened(name, replace(options, skip_rows=skipped)):
+            # Further down, a single known word is more likely a cell than a heading.
+            enough = known_headings(table.table.names, setups) >= (2 if skipped else 1)
+            if enough or table.is_upright or table.is_printed_layout:
+                return replace(options, skip_rows=skipped)
+    return options
+
+
+def tables_in(name: object, options: Options, setups: Sequence[AnySetup]) -> list[Options]:
+    """Return the options that read each table of a file."""
+    if not isinstance(name, str) or not os.path.isfile(name):  # a pipe can be read only once
+        return [options]
+    first = _opened(name, options) if options.sheet is None else None
+    others = first.table.other_sheets[:_MOST_TABS] if first else []
+    return [_below_titles(name, replace(options, sheet=tab), setups) for tab in (options.sheet, *others)]
