@@ -82,3 +82,32 @@ def test_years_with_months_are_told_from_decimals(cli):
 def test_prices_are_numbers(cells, values):
     write_csv("t.csv", [["price", "y"], *([cell, "a"] for cell in cells)])
     assert read_table("t.csv")["price"].to_pylist() == values
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("t", "__label__{y} {text}\n"), ("t.tsv", "{text}\t{y}\n"), ("t.csv", "{text},{y}\n")],
+)
+def test_a_model_of_one_text_takes_plain_lines(cli, name, line):
+    rows = [
+        line.format(
+            text=f"film {n} was really very {('dull', 'fine')[n % 2]} indeed", y=("bad", "good")[n % 2]
+        )
+        for n in range(60)
+    ]
+    write(name, "review,y\n" * (name == "t.csv") + "".join(rows))
+    cli(f"train {name} -o m")
+    for texts in (
+        ["very fine"],
+        ["fine"],
+        ["well, it was fine"],
+        ["so dull", "", 'a "fine" film, 1,2', "# dull"],
+    ):
+        write("new.txt", "\n".join(texts) + "\n")
+        answers = read_csv(cli("predict m new.txt"))
+        assert [next(iter(row.values())) for row in answers] == texts
+        assert all(
+            (row["prediction"] == "good") == ("fine" in text) for row, text in zip(answers, texts) if text
+        )
+    write("again.txt", Path(name).read_text("utf-8"))
+    assert [row["prediction"] for row in read_csv(cli("predict m again.txt"))] == ["bad", "good"] * 30

@@ -43,6 +43,7 @@ class Options:
     expected: Sequence[str] | None = None  # its column names, or () if it had no header
     subheadings: Sequence[str] = ()  # the cells of its header's lower rows, as keys
     label: str | None = None
+    only_text: str | None = None  # the name of its only column, if that holds text
     every_row: bool = False  # the rows are to be predicted, so each must come through
 
     def __post_init__(self) -> None:

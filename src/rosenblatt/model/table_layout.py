@@ -64,6 +64,9 @@ class TableLayout(FileLayout):
             missing=options.missing or self.schema.missing,
             subheadings=header.subheadings,
             label=header.label,
+            only_text=self.schema.names[0]
+            if len(self.schema.columns) == 1 and self.schema.text_columns
+            else None,
         )
 
     def suited_to(self, data: Opened) -> Self:

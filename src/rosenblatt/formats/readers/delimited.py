@@ -8,6 +8,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import NamedTuple
@@ -115,6 +116,22 @@ def _guess_separator(table: Table, lines: list[str]) -> str:
     if spaces_lead and spaces.even_rows >= max(fit.even_rows, 0.6) and not names_one_column:
         return " "
     return best if fit.even_rows > 0.3 else _NONE
+
+
+def _are_plain_texts(table: Table, lines: list[str]) -> bool:
+    """True if a model of one text column is given lines that neither name that column nor form a table."""
+    options = table.options
+    if not (options.only_text and options.every_row) or options.header or separator_by_name(table.name):
+        return False
+    lines = [line for line in lines[options.skip_rows or 0 :] if line.strip()]
+    cells = (cell for line in lines[:_TELLING_LINES] for cell in re.split("[;|,]", line))
+    if any("\t" in line for line in lines) or key(options.only_text) in (
+        key(cell.strip(' "\n')) for cell in cells
+    ):
+        return False
+    # A few sentences may each have one comma by chance, but then a space follows it.
+    is_prose = len(lines) < _TELLING_LINES and not re.search(r'[;|,](?! )|"', "".join(lines))
+    return is_prose or not any(is_strict_table(lines, separator) for separator in ";|,")
 
 
 class _Parser:
@@ -232,6 +249,9 @@ def read(table: Table, source: Input, separator: str | None) -> None:
     lines = _lines(block[:cut])
     whole = last and cut == len(block) and len(lines) <= skipped + heading.HEAD_ROWS
     lines = lines[: skipped + heading.HEAD_ROWS]
+    text_name = options.only_text if not separator and _are_plain_texts(table, lines) else None
+    if text_name:
+        separator, table.options = _NONE, replace(options, header=False)
     separator = separator or _guess_separator(table, lines)
     table.decimal = "," if separator == ";" else None
     parser = _Parser(table, separator)
@@ -245,6 +265,9 @@ def read(table: Table, source: Input, separator: str | None) -> None:
         separator=Message(f"separated_{word}", mark=separator),
         header=table.header_form,
     )
+    if text_name and options.expected:
+        table.named = True
+        table.set_names([text_name])
     body = "".join(block.split("\n", head.first_line - 1)[head.first_line - 1 :])
     table.chunks = _chunks(parser, head, chain([Block(head.first_line, body, last)], blocks))
 
