@@ -40,16 +40,24 @@ def known_headings(headings: list[str], setups: Sequence[AnySetup]) -> int:
     return max(sum(map(bool, answers.fields_under(headings, setup))) for setup in setups)
 
 
-def _below_titles(name: str, options: Options, setups: Sequence[AnySetup]) -> Options:
-    """Return the options that skip the lines above the table's headings, if there are any such lines."""
-    if options.skip_rows is not None:
+def _starts_at_headings(table: AnswerTable | None, setups: Sequence[AnySetup], least_known: int) -> bool:
+    if table is None:
+        return False
+    known = known_headings(table.table.names, setups)
+    return known >= least_known or table.is_upright or table.is_printed_layout
+
+
+def _below_titles(
+    name: str, options: Options, table: AnswerTable | None, setups: Sequence[AnySetup]
+) -> Options:
+    """Return the options that skip any lines above the headings. ``table`` is what ``options`` reads."""
+    if options.skip_rows is not None or _starts_at_headings(table, setups, least_known=1):
         return options
-    for skipped in (None, *range(1, _MOST_LINES_ABOVE + 1)):
-        if table := _opened(name, replace(options, skip_rows=skipped)):
-            # Further down, a single known word is more likely a cell than a heading.
-            enough = known_headings(table.table.names, setups) >= (2 if skipped else 1)
-            if enough or table.is_upright or table.is_printed_layout:
-                return replace(options, skip_rows=skipped)
+    for skipped in range(1, _MOST_LINES_ABOVE + 1):
+        lower = replace(options, skip_rows=skipped)
+        # Further down, a single known word is more likely a cell than a heading.
+        if _starts_at_headings(_opened(name, lower), setups, least_known=2):
+            return lower
     return options
 
 
@@ -57,6 +65,10 @@ def tables_in(name: object, options: Options, setups: Sequence[AnySetup]) -> lis
     """Return the options that read each table of a file."""
     if not isinstance(name, str) or not os.path.isfile(name):  # a pipe can be read only once
         return [options]
-    first = _opened(name, options) if options.sheet is None else None
-    others = first.table.other_sheets[:_MOST_TABS] if first else []
-    return [_below_titles(name, replace(options, sheet=tab), setups) for tab in (options.sheet, *others)]
+    first = _opened(name, options)
+    found = [_below_titles(name, options, first, setups)]
+    if first and options.sheet is None:
+        for sheet in first.table.other_sheets[:_MOST_TABS]:
+            tab = replace(options, sheet=sheet)
+            found.append(_below_titles(name, tab, _opened(name, tab), setups))
+    return found

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,6 +73,7 @@ def as_labels(texts: Sequence[str]) -> list[Label]:
     return [Label(values[found[text]], spellings.names[found[text]]) for text in texts]
 
 
+@lru_cache(1024)  # a class's tables hold the same few numbers thousands of times
 def exact_cell(text: str, mark: str, where: str | Place) -> Fraction:
     return exact.fraction(numbers.spelled(text).forms.get(mark, text), where)
 

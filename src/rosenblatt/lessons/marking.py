@@ -18,6 +18,7 @@ from rosenblatt.messages import Place
 
 Rows = list[Row]
 Way = tuple[Setup, list[int]]  # the run that a table follows, and the true run's steps that it visits
+_FIRST_STEPS = 3
 
 
 def _settle(answers: list[Answer], key: Rows) -> None:
@@ -46,16 +47,21 @@ def _made_and_omitted(setup: Setup, answers: list[Answer], due: Rows) -> tuple[l
 
 def _slips(setup: Setup, answers: list[Answer], fields: Sequence[str]) -> list[str]:
     """Return the names of the slips that explain every cell of the student's table."""
-    length, start = len(answers), worktable.start(setup)
+    start = worktable.start(setup)
 
-    def explains(rule: Rule, updates_only: bool = False) -> bool:
-        table = worktable.averaged(setup, worktable.rows(replace(setup, rule=rule), length), (), updates_only)
+    def explains_steps(count: int, rule: Rule, updates_only: bool) -> bool:
+        table = worktable.averaged(setup, worktable.rows(replace(setup, rule=rule), count), (), updates_only)
         return all(
             answer.reads_as(name, row.get(name, start.get(name, 0)))  # a held bias has no column
             for answer, row in zip(answers, table)
             for name in fields
             if name in answer.cells
         )
+
+    def explains(rule: Rule, updates_only: bool = False) -> bool:
+        # The first steps rule most slips out, which saves working the whole table for each.
+        counts = min(_FIRST_STEPS, len(answers)), len(answers)
+        return all(explains_steps(count, rule, updates_only) for count in counts)
 
     found = list(dict.fromkeys(name for name, rule in slips.of(setup.rule) if explains(rule)))
     return [*found, "average"] if explains(setup.rule, updates_only=True) else found
