@@ -51,6 +51,15 @@ def test_every_key_passes_and_every_planted_slip_is_found():
             )
 
 
+def test_a_slip_is_named_only_if_it_explains_the_table_to_its_end():
+    fields = ["score", "margin", *HEADER[2:]]
+    setup = next(exercises.sheets(0, Rule())).main._setup
+    rows = by_hand(setup, 12, "sign")
+    rows[-1][0] += 100
+    answers = [Answer(0, dict(zip(fields, row)), {}) for row in rows]
+    assert marking.mark(setup, Filled(answers, fields), "").slips == []
+
+
 def test_written_sheets(cli):
     cli("exercise -o out --count 3 --lang ko --update error")
     assert cli.json("check out/student/sheet-03-data.csv out/teacher/sheet-03-key.csv --update error")[
