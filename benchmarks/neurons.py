@@ -10,12 +10,15 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from rosenblatt import LinearNeuron, LogisticNeuron
 
 ALPHA = 1.0
-PAIRS = {
+# Each case has our class, the peer with its default solver, and the peer as it is when solved exactly.
+CASES = {
     "`LogisticNeuron`": (
         LogisticNeuron,
-        lambda **settings: LogisticRegression(C=1 / ALPHA, max_iter=10_000, **settings),
+        LogisticRegression(C=1 / ALPHA, max_iter=10_000),
+        # L-BFGS stops 1e-4 short on a9a, whatever its tol.
+        LogisticRegression(C=1 / ALPHA, solver="newton-cg", tol=1e-12, max_iter=10_000),
     ),
-    "`LinearNeuron`": (LinearNeuron, lambda **settings: Ridge(ALPHA, **settings)),
+    "`LinearNeuron`": (LinearNeuron, Ridge(ALPHA), Ridge(ALPHA, tol=1e-12)),
 }
 
 
@@ -27,9 +30,9 @@ def run(data):
         ("dense 200,000 × 100", lambda: datasets.dense(200_000, 100)),
     ):
         X, y, *_ = make()
-        for title, (ours, theirs) in PAIRS.items():
-            exact, timings = theirs(tol=1e-12).fit(X, y), []
-            for model in (ours(alpha=ALPHA), theirs()):
+        for title, (ours, theirs, solved) in CASES.items():
+            exact, timings = solved.fit(X, y), []
+            for model in (ours(alpha=ALPHA), theirs):
                 time.sleep(1)  # idle BLAS threads spin for a while
                 timings += race(lambda model=model, X=X, y=y: model.fit(X, y), repeats=7, warm=True)
             errors = (f"{np.abs(timing.result.coef_ - exact.coef_).max():.1e}" for timing in timings)
