@@ -64,7 +64,7 @@ def machine():
 
 
 def chart(ratios):
-    from rosenblatt.views.render import style
+    from rosenblatt.display import style
 
     cases = list(ratios["averaged"])
     ax, legend = style.panel(7.5, 3.9), {}

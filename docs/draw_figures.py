@@ -7,7 +7,7 @@ from sklearn.datasets import load_iris
 
 from rosenblatt import Perceptron, plots
 from rosenblatt.cli import run
-from rosenblatt.views.render.style import panel
+from rosenblatt.display.style import panel
 
 FOLDER = Path(__file__).parent / "figures"
 iris, rng = load_iris(), np.random.default_rng(0)

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from rosenblatt.api.evaluate import evaluate, inspect
     from rosenblatt.api.persistence import export, load, save
     from rosenblatt.api.predict import predict
-    from rosenblatt.api.readers import read_corpus, read_libsvm, read_table
-    from rosenblatt.api.separability import separability
-    from rosenblatt.api.teaching import check, exercise
-    from rosenblatt.api.tracing import trace
+    from rosenblatt.api.readers import read_libsvm, read_table
     from rosenblatt.api.train import train
+    from rosenblatt.course.api.separability import separability
+    from rosenblatt.course.api.teaching import check, exercise
+    from rosenblatt.course.api.tracing import trace
     from rosenblatt.estimators.adaline import Adaline
     from rosenblatt.estimators.dask import fit_dask
     from rosenblatt.estimators.kernel import KernelPerceptron
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from rosenblatt.estimators.perceptron import AveragedPerceptron, Perceptron, PocketPerceptron
     from rosenblatt.estimators.table_classifier import TableClassifier
     from rosenblatt.estimators.table_regressor import TableRegressor
-    from rosenblatt.estimators.tagger import Tagger
+    from rosenblatt.tagging.api.reading import read_corpus
+    from rosenblatt.tagging.estimator import Tagger
 
 __version__ = "1.0.0"
 __all__ = [
@@ -69,10 +70,11 @@ _NAMES_IN = {
     "api.evaluate": "evaluate inspect",
     "api.persistence": "export load save",
     "api.predict": "predict",
-    "api.readers": "read_corpus read_libsvm read_table",
-    "api.separability": "separability",
-    "api.teaching": "check exercise",
-    "api.tracing": "trace",
+    "api.readers": "read_libsvm read_table",
+    "tagging.api.reading": "read_corpus",
+    "course.api.separability": "separability",
+    "course.api.teaching": "check exercise",
+    "course.api.tracing": "trace",
     "api.train": "train",
     "estimators.adaline": "Adaline",
     "estimators.dask": "fit_dask",
@@ -83,7 +85,7 @@ _NAMES_IN = {
     "estimators.neurons": "LinearNeuron LogisticNeuron",
     "estimators.table_classifier": "TableClassifier",
     "estimators.table_regressor": "TableRegressor",
-    "estimators.tagger": "Tagger",
+    "tagging.estimator": "Tagger",
 }
 _HOMES = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
 

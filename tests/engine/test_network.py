@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 from scipy.special import logsumexp
 
+from rosenblatt.course import network as lesson
 from rosenblatt.engine.loop import InMemory
 from rosenblatt.engine.network import passes
 from rosenblatt.engine.network.descent import AVERAGE, CURRENT, Settings, descend
@@ -13,7 +14,6 @@ from rosenblatt.engine.network.shape import Shape, entrance_of
 from rosenblatt.engine.network.state import working_zeros
 from rosenblatt.engine.rows import Batch, Rows
 from rosenblatt.engine.structure import CurveFeatures, Structure
-from rosenblatt.lessons import network as lesson
 
 ROWS = 7
 

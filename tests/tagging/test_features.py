@@ -12,8 +12,8 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from rosenblatt import Tagger, load, save
-from rosenblatt.formats.readers import lexicon as lexicon_file
 from rosenblatt.tagging import learning, model
+from rosenblatt.tagging.readers import lexicon as lexicon_file
 
 
 def test_training_equals_a_naive_loop(monkeypatch):

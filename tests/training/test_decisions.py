@@ -10,7 +10,7 @@ from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold
 
 from rosenblatt import TableClassifier, compare, evaluate, load, save, train
-from rosenblatt.views.reports.comparison_results import verdict
+from rosenblatt.reports.comparison_results import verdict
 from rosenblatt.wording.words import Words
 
 PANEL = Path(__file__).parent.parent / "cases/tables/panel.csv"

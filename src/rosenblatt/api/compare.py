@@ -8,20 +8,20 @@ import numpy as np
 from rosenblatt import rule
 from rosenblatt.api import keywords
 from rosenblatt.api.comparing import contest
-from rosenblatt.api.reporter import Reporter
 from rosenblatt.api.result import Result, finish
+from rosenblatt.display.reporter import Reporter
 from rosenblatt.engine.learner import Seed, seed_of
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Message
 from rosenblatt.model.settings import Settings
+from rosenblatt.reports import comparison_results
 from rosenblatt.training.data.reading import read_examples
 from rosenblatt.training.data.request import Request, Resources, SpecialColumns, memory_size
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.learner_flags import LearnerFlags
 from rosenblatt.training.terms import choose_terms
-from rosenblatt.views.reports import comparison_results
 
 _FEWEST_ROWS = 10  # for folds
 
@@ -80,7 +80,7 @@ def compare(
     scores = {"rows": examples.count, "scored_on": scored_on, **found}
 
     def page() -> str:
-        from rosenblatt.views.reports.report import comparison_page
+        from rosenblatt.reports.report import comparison_page
 
         return comparison_page(examples.name, scores, reporter.notes, reporter.say)
 

@@ -6,19 +6,20 @@ from typing import Unpack
 from rosenblatt import rule
 from rosenblatt.api import keywords
 from rosenblatt.api.persistence import model_from, predictor_from
-from rosenblatt.api.reporter import Reporter
 from rosenblatt.api.result import Result, finish
+from rosenblatt.display.reporter import Reporter
 from rosenblatt.formats.data import open_data, paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Facts
 from rosenblatt.model import description
 from rosenblatt.model.model import Model
+from rosenblatt.model.saved_kinds import for_tagger
 from rosenblatt.model.scorecard import scorecard
+from rosenblatt.reports import results
+from rosenblatt.reports import scorecard as scorecard_view
 from rosenblatt.training.scoring import leaks
 from rosenblatt.training.scoring.review import Questions, review
-from rosenblatt.views.reports import results
-from rosenblatt.views.reports import scorecard as scorecard_view
 
 
 @keywords.spelled_out
@@ -59,7 +60,7 @@ def evaluate(
         reporter.notes.warn("drifted", names=drifted)
 
     def page() -> str:
-        from rosenblatt.views.reports import report
+        from rosenblatt.reports import report
 
         name = paths[0] if isinstance(paths[0], str) else "data"
         return report.evaluation_page(name, facts, used, evaluation, reporter.notes, reporter.say)
@@ -87,14 +88,11 @@ def inspect(model: object, *, top: int = 15, lang: str | None = None) -> Result:
                 scorecard_view.document(facts, not top, reporter.say) if facts["scorecard"]["tables"] else []
             )
     else:
-        from rosenblatt.tagging.description import describe
-        from rosenblatt.views import tagging
-
-        facts = describe(found, top)
-        document = tagging.inspection(facts, reporter.say)
+        facts = for_tagger("describe")(found, top)
+        document = for_tagger("inspection")(facts, reporter.say)
 
     def page() -> str:
-        from rosenblatt.views.render import pages
+        from rosenblatt.display import pages
 
         return pages.render(document, reporter.say("inspected"), reporter.say.lang)
 

@@ -11,6 +11,7 @@ from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Refusal
 from rosenblatt.model import storage
 from rosenblatt.model.model import Model
+from rosenblatt.model.saved_kinds import AnyModel
 from rosenblatt.model.scorecard import scorecard
 from rosenblatt.wording.words import Words
 
@@ -36,7 +37,7 @@ def load(path: str | os.PathLike) -> Any:
     return estimator_of(model)
 
 
-def model_from(given: object) -> storage.AnyModel:
+def model_from(given: object) -> AnyModel:
     """Return the model of a fitted estimator or tagger, or of a file that holds one."""
     return storage.read(given) if isinstance(given, str | os.PathLike) else model_of(given)
 
@@ -57,7 +58,7 @@ def export(
     The SQL reads ``table``, by default data. docs/export.md says what each form takes and gives.
     """
     from rosenblatt import exports
-    from rosenblatt.views.reports.scorecard import workbook
+    from rosenblatt.reports.scorecard import workbook
 
     destinations.check_targets([path], [model])
     found, ending = predictor_from(model), Path(path).suffix.lower()

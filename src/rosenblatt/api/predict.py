@@ -11,7 +11,7 @@ import pyarrow as pa
 from rosenblatt import rule
 from rosenblatt.api import keywords
 from rosenblatt.api.persistence import predictor_from
-from rosenblatt.api.reporter import OnEvent, Reporter, warn_of
+from rosenblatt.display.reporter import OnEvent, Reporter, warn_of
 from rosenblatt.formats.data import only_path, open_data, paths_of
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options

@@ -1,14 +1,12 @@
 """The command's readers, for Python."""
 
-import os
-from collections.abc import Iterable
 from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
 
 from rosenblatt.api import keywords
-from rosenblatt.api.reporter import warn_of
+from rosenblatt.display.reporter import warn_of
 from rosenblatt.formats.data import open_data, paths_of
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
@@ -45,26 +43,3 @@ def read_libsvm(
     X, y = libsvm.whole([open_data(name, options, notes) for name in paths_of(path)], index_base, n_features)
     warn_of(notes)
     return X, y
-
-
-def read_corpus(
-    path: str | os.PathLike | Iterable[str | os.PathLike],
-    *,
-    column: str | int | None = None,
-    token_column: str | int | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-) -> tuple[list[list[str]], list[list[str | None]]]:
-    """Return a corpus's sentences and their tags, as ``Tagger.fit`` takes them. Columns count from 1.
-
-    ``path`` is a file, several files or a folder. In JSON, ``column`` names the key of the tags or spans,
-    and spans become tags such as B-PER on tokens that are split by rules. An unknown tag is None.
-    """
-    from rosenblatt.tagging import corpora
-
-    options, notes = corpora.CorpusOptions(column, token_column, format, encoding), Notes()
-    found = corpora.read(
-        [path] if isinstance(path, str | os.PathLike) else path, options, corpora.Trained(), notes
-    )
-    warn_of(notes)
-    return found.sentences, found.tags

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rosenblatt.api.reporter import Reporter
+from rosenblatt.display import terminal
+from rosenblatt.display.document import Document, Lines
+from rosenblatt.display.reporter import Reporter
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Facts
-from rosenblatt.views.render import terminal
-from rosenblatt.views.render.document import Document, Lines
 from rosenblatt.wording.words import Words
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Result:
         return terminal.Screen().render(self._with_notes()).rstrip()
 
     def _repr_html_(self) -> str:
-        from rosenblatt.views.render import pages
+        from rosenblatt.display import pages
 
         return pages.fragment(self._with_notes())
 

@@ -8,8 +8,8 @@ from typing import Unpack
 from rosenblatt import rule
 from rosenblatt.api import keywords
 from rosenblatt.api.persistence import predictor_from
-from rosenblatt.api.reporter import OnEvent, Reporter
 from rosenblatt.api.result import Result, finish
+from rosenblatt.display.reporter import OnEvent, Reporter
 from rosenblatt.engine.learner import Seed
 from rosenblatt.formats import model_file
 from rosenblatt.formats.data import paths_of
@@ -17,10 +17,10 @@ from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations, spreadsheet
 from rosenblatt.model import storage
 from rosenblatt.model.settings import Settings
+from rosenblatt.reports import results
 from rosenblatt.training import pipeline
 from rosenblatt.training.data.request import Request, Resources, SpecialColumns, memory_size
 from rosenblatt.training.learner_flags import LearnerFlags, layer_sizes
-from rosenblatt.views.reports import results
 
 Path = str | os.PathLike
 
@@ -147,7 +147,7 @@ def train(
         spreadsheet.write(suspects, [{name: loose(column) for name, column in outcome.suspects.items()}])
 
     def page() -> str:
-        from rosenblatt.views.reports.report import training_page
+        from rosenblatt.reports.report import training_page
 
         return training_page(outcome, facts, reporter.notes, reporter.say)
 

@@ -16,7 +16,7 @@ def words(lang: str | None = None) -> Words:
 
 
 def tell(message: str) -> None:
-    from rosenblatt.views.render import terminal
+    from rosenblatt.display import terminal
 
     terminal.tell(message)
 
@@ -27,7 +27,7 @@ def tell_written(*paths: str | None, lang: str | None = None) -> None:
 
 
 def show(document: list) -> None:
-    from rosenblatt.views.render import terminal
+    from rosenblatt.display import terminal
 
     sys.stdout.write(terminal.screen_of(sys.stdout).render(document))
 
@@ -57,8 +57,8 @@ def stream(
     path: str | None, for_excel: bool = False, encoding: str = "utf-8"
 ) -> Iterator[Callable[[str], object]]:
     """Yield a function that writes text to standard output, or to a file that appears only when whole."""
+    from rosenblatt.display import terminal
     from rosenblatt.formats.writers.destinations import replacing
-    from rosenblatt.views.render import terminal
 
     if path and path != "-":
         with replacing(path) as file:

@@ -31,12 +31,12 @@ def play(
       rosenblatt play -o play.html
       rosenblatt play xor -o xor.html --lang ko
     """
-    from rosenblatt.api.reporter import Reporter
+    from rosenblatt.course import examples
+    from rosenblatt.course.views import play as playground
+    from rosenblatt.display.reporter import Reporter
     from rosenblatt.formats.table import Options
     from rosenblatt.formats.writers import destinations
-    from rosenblatt.lessons import examples
     from rosenblatt.messages import Refusal
-    from rosenblatt.views.course import play as playground
 
     destinations.check_targets([page], [data])
     reporter = Reporter(lang, verbose=True)

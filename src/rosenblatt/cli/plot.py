@@ -44,10 +44,10 @@ def plot(
       rosenblatt plot xor --kernel poly:2 -o xor.svg
       rosenblatt plot worksheet -o training.gif
     """
-    from rosenblatt.api import figures
-    from rosenblatt.api.reporter import Reporter
+    from rosenblatt.course.api import figures
+    from rosenblatt.course.conventions import Conventions
+    from rosenblatt.display.reporter import Reporter
     from rosenblatt.formats.table import Options
-    from rosenblatt.lessons.conventions import Conventions
 
     kind = kind or ("animation" if target.lower().endswith(".gif") else "regions")
     figure = figures.Figure(target, kind, features, seed, Reporter(lang, verbose=True))

@@ -22,11 +22,11 @@ def separable(
     Example:
       rosenblatt separable xor
     """
-    from rosenblatt.api.reporter import Reporter
+    from rosenblatt.course import examples
+    from rosenblatt.course.separation import judge
+    from rosenblatt.course.views import proofs
+    from rosenblatt.display.reporter import Reporter
     from rosenblatt.formats.table import Options
-    from rosenblatt.lessons import examples
-    from rosenblatt.lessons.separation import judge
-    from rosenblatt.views.course import proofs
 
     reporter = Reporter(lang, verbose=True)
     reporter.expect_compiling()

@@ -11,7 +11,7 @@ from rosenblatt.messages import Refusal
 from rosenblatt.wording.words import LANGUAGES
 
 if TYPE_CHECKING:
-    from rosenblatt.api.reporter import Reporter
+    from rosenblatt.display.reporter import Reporter
     from rosenblatt.tagging.corpora import CorpusOptions
 
 app = typer.Typer(**flags.APP_SETTINGS)
@@ -52,7 +52,7 @@ def _corpus_options(
 
 
 def _reporter(lang: str | None) -> "Reporter":
-    from rosenblatt.api.reporter import Reporter
+    from rosenblatt.display.reporter import Reporter
 
     return Reporter(lang, verbose=True)
 
@@ -126,16 +126,16 @@ def train(
       rosenblatt tagger train train.conllu --dev dev.conllu --column xpos -o xpos.model
       rosenblatt tagger train corrected.conllu --from ner.model --dev dev.conllu -o better.model
     """
-    from rosenblatt.api import tagging
     from rosenblatt.formats import model_file
     from rosenblatt.formats.writers import destinations
     from rosenblatt.model import storage
-    from rosenblatt.views.tagging import learned
+    from rosenblatt.tagging.api import training
+    from rosenblatt.tagging.views import learned
 
-    destinations.check_targets([target], [*tagging.corpora.files_in(corpus), dev, lexicon])
+    destinations.check_targets([target], [*training.corpora.files_in(corpus), dev, lexicon])
     model_file.check_replaceable(target)
-    job = tagging.Job(corpus, options, dev, base, epochs, seed, feature_column or [], lexicon, vectors)
-    model, result = tagging.train(job, reporter := _reporter(lang))
+    job = training.Job(corpus, options, dev, base, epochs, seed, feature_column or [], lexicon, vectors)
+    model, result = training.train(job, reporter := _reporter(lang))
     storage.write(model, target, compact)
     output.show_either(json, result, learned(result, dev, reporter.say))
     output.tell_written(target, lang=lang)
@@ -173,9 +173,9 @@ def tag(
     Example:
       echo "Owls hunt at night." | rosenblatt tagger tag pos.model - --raw
     """
-    from rosenblatt.api import tagged_files
-    from rosenblatt.api.tagging import SavedTagger
     from rosenblatt.formats.writers import destinations
+    from rosenblatt.tagging.api import tagged_files
+    from rosenblatt.tagging.api.training import SavedTagger
 
     destinations.check_targets([target], [model, text])
     tag_file = tagged_files.of_raw if raw else tagged_files.of_tokens
@@ -208,16 +208,16 @@ def evaluate(
     Example:
       rosenblatt tagger evaluate pos.model test.conllu
     """
-    from rosenblatt.api import tagging
-    from rosenblatt.views.tagging import raw_scores, scores
+    from rosenblatt.tagging.api import training
+    from rosenblatt.tagging.views import raw_scores, scores
 
     if raw and errors:
         raise Refusal("not_together", flag="--errors", other="--raw")
-    saved, reporter = tagging.SavedTagger(model, vectors), _reporter(lang)
+    saved, reporter = training.SavedTagger(model, vectors), _reporter(lang)
     if raw:
-        result = tagging.evaluate_raw(saved, corpus, options, strict, reporter)
+        result = training.evaluate_raw(saved, corpus, options, strict, reporter)
     else:
-        result = tagging.evaluate(saved, corpus, options, strict, errors, reporter)
+        result = training.evaluate(saved, corpus, options, strict, errors, reporter)
     output.show_either(json, result, (raw_scores if raw else scores)(result, reporter.say))
     output.tell_written(errors, lang=lang)
 
@@ -245,10 +245,10 @@ def score(
     Example:
       rosenblatt tagger score test.conll predicted.conll --strict
     """
-    from rosenblatt.api import tagging
-    from rosenblatt.views.tagging import scores
+    from rosenblatt.tagging.api import training
+    from rosenblatt.tagging.views import scores
 
-    result = tagging.score(corpus, predicted, options, strict, reporter := _reporter(lang))
+    result = training.score(corpus, predicted, options, strict, reporter := _reporter(lang))
     output.show_either(json, result, scores(result, reporter.say))
 
 
@@ -271,8 +271,8 @@ def import_nltk(
       rosenblatt tagger import-nltk nltk_data/taggers/averaged_perceptron_tagger_eng -o nltk.model
     """
     from rosenblatt.api.persistence import save
-    from rosenblatt.estimators.tagger import Tagger
     from rosenblatt.formats.writers import destinations
+    from rosenblatt.tagging.estimator import Tagger
     from rosenblatt.tagging.nltk_model import paths_in
 
     destinations.check_targets([target], [folder])

@@ -53,15 +53,15 @@ def trace(
       rosenblatt trace or --algorithm logistic --eta 0.5 --decimals 4
       rosenblatt trace --row 1,2,0 --algorithm backprop --layer "1,0;0,1|0,0" --layer "1,-1|0"
     """
-    from rosenblatt.api.reporter import Reporter
+    from rosenblatt.course import conventions as typed
+    from rosenblatt.course.network_run import NetworkSetup
+    from rosenblatt.course.views import trace_forms
+    from rosenblatt.display import latex as latex_view
+    from rosenblatt.display import markdown as markdown_view
+    from rosenblatt.display.reporter import Reporter
     from rosenblatt.formats.table import Options
     from rosenblatt.formats.writers import csv_output, destinations
-    from rosenblatt.lessons import conventions as typed
-    from rosenblatt.lessons.network_run import NetworkSetup
     from rosenblatt.messages import Refusal
-    from rosenblatt.views.course import trace_forms
-    from rosenblatt.views.render import latex as latex_view
-    from rosenblatt.views.render import markdown as markdown_view
 
     if markdown + latex + csv + json > 1:
         raise Refusal("one_form")

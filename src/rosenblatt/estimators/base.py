@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
 
 from rosenblatt import rule
+from rosenblatt.display.progress import Display
 from rosenblatt.engine import classes as labelling
 from rosenblatt.engine.learner import Learner, Seed
 from rosenblatt.engine.rows import Array, Rows
@@ -28,7 +29,6 @@ from rosenblatt.training import run
 from rosenblatt.training.data.rows import Block, OneBlock, RowSource
 from rosenblatt.training.frames import amount_targets
 from rosenblatt.training.watchers import ShowProgress
-from rosenblatt.views.progress import Display
 from rosenblatt.wording.words import Words
 
 

@@ -14,6 +14,7 @@ from sklearn.base import TransformerMixin, is_classifier
 from sklearn.utils import Tags
 
 from rosenblatt import rule
+from rosenblatt.display.progress import Display
 from rosenblatt.engine.learner import Learner, Seed
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
@@ -37,7 +38,6 @@ from rosenblatt.training.data.targets import Extras, GivenTargets, Targets
 from rosenblatt.training.frames import FrameTraining
 from rosenblatt.training.learner_flags import LearnerFlags
 from rosenblatt.training.row_stream import RowStream
-from rosenblatt.views.progress import Display
 from rosenblatt.wording.words import Words
 
 _MODEL_AND_ESTIMATOR = itemgetter("_model", "_estimator")  # both at once, whatever other threads do

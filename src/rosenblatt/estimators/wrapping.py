@@ -5,7 +5,7 @@ from typing import Any
 
 from rosenblatt.model import algorithms
 from rosenblatt.model.model import Model
-from rosenblatt.model.storage import AnyModel
+from rosenblatt.model.saved_kinds import PRESETS, AnyModel, for_tagger
 
 _TABLES = {
     "classes": "rosenblatt.estimators.table_classifier:TableClassifier",
@@ -23,11 +23,11 @@ def model_of(estimator: object) -> AnyModel:
 def estimator_of(model: AnyModel) -> Any:
     """Return an instance of the public class that holds such a model."""
     if not isinstance(model, Model):
-        path = "rosenblatt.estimators.tagger:Tagger"
-    elif model.settings:
+        return for_tagger("estimator")._around(model)
+    if model.settings:
         path = _TABLES[model.task.name]
     elif model.preset:
-        path = f"rosenblatt.estimators.presets:{model.preset}"
+        path = PRESETS[model.preset].estimator
     else:
         path = algorithms.of(model.learner).estimators[model.task.name]
     return resolve_name(path)._around(model)

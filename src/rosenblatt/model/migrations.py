@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt.formats import stored
 from rosenblatt.formats.model_file import VERSION, Saved
-from rosenblatt.tagging import older_files
+from rosenblatt.model.saved_kinds import for_tagger
 
 _ALGORITHMS_1 = {
     "Perceptron": "perceptron",
@@ -135,7 +135,7 @@ def _from_1(kind: str, content: dict) -> tuple[str, dict]:
 
 def _from_2(kind: str, content: dict) -> tuple[str, dict]:
     if kind == "tagger":
-        return kind, older_files.from_version_2(content)
+        return kind, for_tagger("from_version_2")(content)
     if kind != "classifier":
         return kind, content
     content["task"] = {

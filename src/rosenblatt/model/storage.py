@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,19 +16,15 @@ from rosenblatt.model.early_rows import EarlyRows
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import Profile
 from rosenblatt.model.recent_scores import RecentScores
+from rosenblatt.model.saved_kinds import PRESETS, AnyModel, for_tagger
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.sparse_layout import SparseLayout
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tasks.amount import Amount
 from rosenblatt.tasks.classes import Classes
 
-if TYPE_CHECKING:
-    from rosenblatt.tagging.model import TaggerModel
-
-AnyModel: TypeAlias = "Model | TaggerModel"
 _LAYOUTS: dict[str, Any] = {layout.kind: layout for layout in (ArrayLayout, SparseLayout, TableLayout)}
 _TASKS: dict[str, type[Classes | Amount]] = {Classes.name: Classes, Amount.name: Amount}
-_PRESETS = {"Perceptron": "perceptron", "AdalineGD": "adaline", "AdalineSGD": "adaline"}
 _FIELDS: dict = {"notes": list, "preset": str | None}
 _FIELDS |= dict.fromkeys(("learner", "layout", "task", "state"), dict)
 _FIELDS |= dict.fromkeys(("settings", "early", "profile", "recent"), dict | None)
@@ -103,9 +99,9 @@ def _check(model: Model) -> None:
     stored.require(len(model.state.class_totals) in (0, model.task.strata), "class totals")
     stored.require((model.settings is not None) == isinstance(model.layout, TableLayout), "settings")
     if model.preset is not None:
-        if model.preset not in _PRESETS:
+        if model.preset not in PRESETS:
             raise stored.from_the_future("preset", model.preset)
-        stored.require(_PRESETS[model.preset] == algorithms.of(model.learner).name, "preset")
+        stored.require(PRESETS[model.preset].algorithm == algorithms.of(model.learner).name, "preset")
     stored.require(model.task.fits(model.layout.width, model.early.labels if model.early else []), "task")
     if model.profile:
         stored.require(model.settings and model.profile.fits(model.schema), "profile")
@@ -150,10 +146,8 @@ def write(
         with model.state.lock:
             model_file.write(path, "classifier", {**pack(model), "subclass": subclass})
     else:
-        from rosenblatt.tagging import packing
-
         with model.lock:
-            model_file.write(path, "tagger", {**packing.pack(model, compact), "subclass": subclass})
+            model_file.write(path, "tagger", {**for_tagger("pack")(model, compact), "subclass": subclass})
 
 
 def read_with_subclass(path: str | os.PathLike) -> tuple[AnyModel, str | None]:
@@ -166,9 +160,7 @@ def read_with_subclass(path: str | os.PathLike) -> tuple[AnyModel, str | None]:
         subclass = content.pop("subclass")
         if kind == "classifier":
             return unpack(content), subclass
-        from rosenblatt.tagging import packing
-
-        return packing.unpack(content), subclass
+        return for_tagger("unpack")(content), subclass
 
 
 def read(path: str | os.PathLike) -> AnyModel:

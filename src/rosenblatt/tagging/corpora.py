@@ -11,11 +11,11 @@ from rosenblatt import rule
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.files import visible_files
 from rosenblatt.formats.notes import Notes
-from rosenblatt.formats.readers import corpus_json, corpus_lines
-from rosenblatt.formats.readers.conll import BY_LINE, CorpusFile, Sentence
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.tagging import spans, splitting
 from rosenblatt.tagging.json_corpora import SpanReader
+from rosenblatt.tagging.readers import corpus_json, corpus_lines
+from rosenblatt.tagging.readers.conll import BY_LINE, CorpusFile, Sentence
 from rosenblatt.tagging.splitter import WrittenSentence
 
 FORMATS = ("conllu", "columns", "slash", "rows", "jsonl")  # a file to be tagged may also be "text"

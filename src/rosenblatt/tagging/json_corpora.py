@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from rosenblatt.formats.notes import Notes
-from rosenblatt.formats.readers.corpus_json import CharacterSpan, Record
 from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.tagging import spans, splitter
+from rosenblatt.tagging.readers.corpus_json import CharacterSpan, Record
 from rosenblatt.tagging.spans import Span
 from rosenblatt.tagging.splitting import Split
 

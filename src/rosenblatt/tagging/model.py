@@ -12,7 +12,6 @@ from rosenblatt import limits, rule
 from rosenblatt.engine.locks import Lock
 from rosenblatt.engine.shuffle import permutation
 from rosenblatt.formats.notes import Notes
-from rosenblatt.formats.readers import lexicon as lexicon_file
 from rosenblatt.messages import Message, Progress, Refusal, silent
 from rosenblatt.tagging import corrections, evaluation, spans, splitting, templates
 from rosenblatt.tagging.batches import Batch, Features, Sentences, Tags, as_lists, check_aligned
@@ -22,6 +21,7 @@ from rosenblatt.tagging.frozen import NO_MARGINS, FrozenWeights
 from rosenblatt.tagging.learning import UNKNOWN, Learner, Pace, TrainingSet
 from rosenblatt.tagging.lexicon import Lexicon
 from rosenblatt.tagging.nltk_model import NltkModel
+from rosenblatt.tagging.readers import lexicon as lexicon_file
 from rosenblatt.tagging.splitter import Splitter
 from rosenblatt.tagging.word_vectors import WordVectors
 

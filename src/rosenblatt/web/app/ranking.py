@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 import rosenblatt
-from rosenblatt.api.reporter import Event
+from rosenblatt.display.reporter import Event
 from rosenblatt.formats.spelling.names import Names
 from rosenblatt.formats.table import Options, text_of
 from rosenblatt.messages import Refusal

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import rosenblatt
 from rosenblatt.api.persistence import predictor_from
-from rosenblatt.api.reporter import Event
+from rosenblatt.display.reporter import Event
 from rosenblatt.messages import Refusal
 from rosenblatt.model.model import Model
 from rosenblatt.tables.text import TextColumn

@@ -7,8 +7,8 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
 from rosenblatt import __version__, limits
-from rosenblatt.views.render import pages
-from rosenblatt.views.render.document import Document, Grid, Title
+from rosenblatt.display import pages
+from rosenblatt.display.document import Document, Grid, Title
 from rosenblatt.web.serving.answering import Answer, JsonSchema
 from rosenblatt.web.serving.watched_model import Loaded
 from rosenblatt.wording.words import Words

@@ -1,0 +1,53 @@
+"""The functions in a network: activations, each with its slope, and the two losses."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+from rosenblatt.course.exact import Number, Values
+
+_SATURATED = 1e-6  # nearer than this to 0 or 1, a sigmoid's output has too few digits left for a logarithm
+
+
+class Activation(NamedTuple):
+    name: str
+    output: Callable[[Number], Number]  # given the sum
+    slope: Callable[[Number], Number]  # given the output, as a student works it out
+    lowest: float  # output
+    highest: float
+
+
+def sigmoid(s: Number) -> float:
+    # The second form is the same function, and cannot overflow for a very negative sum.
+    return 1 / (1 + math.exp(-s)) if s >= 0 else math.exp(s) / (1 + math.exp(s))
+
+
+def step(tie: str) -> Activation:
+    """Return the perceptron's 0/1 step. ``tie`` says whether a sum of exactly 0 counts as positive."""
+    return Activation("step", lambda s: Fraction(s >= 0 if tie == "positive" else s > 0), lambda o: 0, 0, 1)
+
+
+ACTIVATIONS = {
+    "sigmoid": Activation("sigmoid", sigmoid, lambda o: o * (1 - o), 0, 1),
+    "tanh": Activation("tanh", math.tanh, lambda o: 1 - o * o, -1, 1),
+    "relu": Activation("relu", lambda s: max(Fraction(0), s), lambda o: int(o > 0), 0, math.inf),
+    "linear": Activation("linear", lambda s: s, lambda o: 1, -math.inf, math.inf),
+}
+
+
+def squared_loss(sums: Values, outputs: Values, targets: Values) -> Number:
+    return sum((t - o) ** 2 for o, t in zip(outputs, targets)) * Fraction(1, 2)
+
+
+def log_loss(sums: Values, outputs: Values, targets: Values) -> Number:
+    loss = 0.0
+    for s, o, t in zip(sums, outputs, targets):
+        if _SATURATED < o < 1 - _SATURATED:
+            loss -= t * math.log(o) + (1 - t) * math.log(1 - o)
+        else:  # the same, from the sum
+            loss += max(s, 0) - t * s + math.log1p(math.exp(-math.fabs(s)))
+    return loss
+
+
+LOSSES = {"squared": squared_loss, "log": log_loss}

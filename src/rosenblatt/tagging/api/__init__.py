@@ -1,0 +1,1 @@
+"""Training, scoring and tagging on files: what the commands under ``rosenblatt tagger`` call."""

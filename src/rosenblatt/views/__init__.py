@@ -1,1 +1,0 @@
-"""What people look at: terminal text, Markdown, HTML pages and figures, in English and Korean."""
