@@ -14,7 +14,8 @@ class Message(Sayable):
     """The name of a sentence, and the values that fill it. A value may be a place or another message."""
 
     def __init__(self, kind: str, /, **values: Any) -> None:
-        self.kind, self.values = kind, values
+        self.kind = kind
+        self.values = values
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Message) and (self.kind, self.values) == (other.kind, other.values)

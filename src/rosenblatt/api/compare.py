@@ -43,12 +43,15 @@ def compare(
     **options: Unpack[keywords.Encoding],
 ) -> Result:
     """Score our learners and scikit-learn's on the same folds, as ``rosenblatt compare`` does."""
-    reporter, paths, seed = Reporter(lang, verbose), paths_of(data), seed_of(random_state)
+    reporter = Reporter(lang, verbose)
+    paths = paths_of(data)
+    seed = seed_of(random_state)
     destinations.check_targets([report], paths)
     rule.check_count("--cv", cv, 2)
     settings = Settings(holdout=0, random_state=seed, **keywords.for_columns(options))
     flags = LearnerFlags(task=task, terms=options.get("terms") or "linear")
-    columns, resources = SpecialColumns(label, None, group, time), Resources(memory_size(memory))
+    columns = SpecialColumns(label, None, group, time)
+    resources = Resources(memory_size(memory))
     request = Request(
         flags.provisional(settings, None),
         columns,
@@ -64,12 +67,11 @@ def compare(
         reporter.show_notes()
         if examples.count < _FEWEST_ROWS:
             every = np.ones(examples.count, bool)
-            splits, scored_on = [Split(every, every)], Message("on_too_few")
+            splits = [Split(every, every)]
+            scored_on = Message("on_too_few")
         else:
-            splits, scored_on = (
-                dataset.splitter.folds(dataset.rows.load(0).labels, cv),
-                Message("on_folds", folds=cv),
-            )
+            splits = dataset.splitter.folds(dataset.rows.load(0).labels, cv)
+            scored_on = Message("on_folds", folds=cv)
         with reporter.progress(Message("comparing"), cv) as show:
             found = contest.run(examples, dataset, splits, show)
     for learner in found["learners"]:

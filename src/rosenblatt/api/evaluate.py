@@ -44,15 +44,14 @@ def evaluate(
     ``by`` names a column whose groups are scored one by one, and ``against`` is a model to compare with.
     Rows with no labels are only checked for drift. docs/decisions.md explains all three.
     """
-    reporter, paths = Reporter(lang, verbose), paths_of(data)
+    reporter = Reporter(lang, verbose)
+    paths = paths_of(data)
     destinations.check_targets([report], [model, against, *paths])
     reporter.expect_compiling()
     saved = predictor_from(model).with_encoder_at(vectors)
     old = None if against is None else predictor_from(against)
-    used, reading = (
-        saved.with_cutoff(cutoff),
-        Options(**keywords.for_reading(options), allow_missing=allow_missing),
-    )
+    used = saved.with_cutoff(cutoff)
+    reading = Options(**keywords.for_reading(options), allow_missing=allow_missing)
     files = (open_data(path, used.layout.reading(reading), reporter.notes) for path in paths)
     facts, evaluation = review(used, files, Questions(label, weight, by, old), reading)
     leaks.check_scores(facts, None, reporter.notes)
@@ -74,7 +73,8 @@ def inspect(model: object, *, top: int = 15, lang: str | None = None) -> Result:
     ``top`` is the number of weights to list for each class, and 0 lists all.
     """
     rule.check_count("--top", top, 0)
-    found, reporter = model_from(model), Reporter(lang, verbose=False)
+    found = model_from(model)
+    reporter = Reporter(lang, verbose=False)
     if isinstance(found, Model):
         facts: Facts = (
             description.describe(found)

@@ -23,7 +23,8 @@ def save(model: object, path: str | os.PathLike, *, compact: bool = False) -> No
 
     ``compact`` drops a tagger's training state.
     """
-    held, subclass = model_of(model), subclass_name(model)
+    held = model_of(model)
+    subclass = subclass_name(model)
     if subclass:
         warnings.warn(f"{subclass} is a subclass. {_NO_CODE}", stacklevel=2)
     storage.write(held, path, compact, subclass)
@@ -61,7 +62,8 @@ def export(
     from rosenblatt.reports.scorecard import workbook
 
     destinations.check_targets([path], [model])
-    found, ending = predictor_from(model), Path(path).suffix.lower()
+    found = predictor_from(model)
+    ending = Path(path).suffix.lower()
     rule.check_choice("The ending of the file", ending, (".sql", ".onnx", ".xlsx"))
     exports.check(found, ending, table)
     if ending == ".xlsx":

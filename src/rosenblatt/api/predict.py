@@ -72,7 +72,8 @@ def predict(
     >>> predict(train("iris").model, "iris")["prediction"][0].as_py()
     'setosa'
     """
-    reporter, path = Reporter(lang, verbose, on_event), None if callable(output) else output
+    reporter = Reporter(lang, verbose, on_event)
+    path = None if callable(output) else output
     check_output(path, [model, *paths_of(data)])
     rule.check_count("--top", top)
     rule.check_count("--limit", 1 if limit is None else limit)

@@ -22,7 +22,8 @@ def read_table(path: Any, **options: Unpack[keywords.Typing]) -> pa.Table:
     from rosenblatt.model.settings import Settings
     from rosenblatt.tables import arrow
 
-    notes, roles = Notes(), Settings(**keywords.for_columns(options)).roles
+    notes = Notes()
+    roles = Settings(**keywords.for_columns(options)).roles
     reading = Options(**keywords.for_reading(options))
     table = arrow.typed_table((open_data(name, reading, notes) for name in paths_of(path)), roles)
     warn_of(notes)

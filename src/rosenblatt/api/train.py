@@ -81,11 +81,9 @@ def train(
     >>> result.scores["labels"], result.model.columns_["petal width (cm)"]
     (['setosa', 'versicolor', 'virginica'], 'number')
     """
-    reporter, paths, tests = (
-        Reporter(lang, verbose, on_event, cancel),
-        paths_of(data),
-        [] if test is None else paths_of(test),
-    )
+    reporter = Reporter(lang, verbose, on_event, cancel)
+    paths = paths_of(data)
+    tests = [] if test is None else paths_of(test)
     destinations.check_targets([output, report, checkpoint, suspects], [*paths, *tests])
     destinations.check_targets([report, suspects], [from_])
     model_file.check_replaceable(output)
@@ -137,7 +135,8 @@ def train(
     )
     outcome = pipeline.train(files, request, reporter.show_notes)
     reporter.check_cancelled()
-    model, facts = outcome.model, outcome.facts
+    model = outcome.model
+    facts = outcome.facts
     if model.settings:
         model.notes = reporter.english_notes
     if output is not None:  # before anything else can fail

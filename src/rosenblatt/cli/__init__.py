@@ -116,9 +116,11 @@ def _run(arguments: list[str]) -> int:
     if lang == "ko":
         from rosenblatt.cli import korean
 
-        command, translated = korean.parser(app), korean.translated
+        command = korean.parser(app)
+        translated = korean.translated
     else:
-        command, translated = _parser(app), lambda text: text
+        command = _parser(app)
+        translated = str
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: tell(words(lang)("note", str(message)))

@@ -33,7 +33,8 @@ def open_app(
 
     say = output.words(lang)
     with Listener(host, port) as listener:
-        workspace, access = Workspace(Path(folder).expanduser()), Access(host)
+        workspace = Workspace(Path(folder).expanduser())
+        access = Access(host)
         address = f"{listener.address}/?token={access.token}" + (f"&lang={lang}" if lang else "")
         print(address, flush=True)
         output.tell(say("page_is_open", folder=workspace.folder))

@@ -16,7 +16,8 @@ class ReaderGone(BaseException):
 
 class _Guarded:
     def __init__(self, stream: IO, ends_the_work: bool) -> None:
-        self._stream, self._ends_the_work = stream, ends_the_work
+        self._stream = stream
+        self._ends_the_work = ends_the_work
 
     def __getattr__(self, name: str) -> object:
         value = getattr(self._stream, name)

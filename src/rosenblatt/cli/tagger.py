@@ -213,7 +213,8 @@ def evaluate(
 
     if raw and errors:
         raise Refusal("not_together", flag="--errors", other="--raw")
-    saved, reporter = training.SavedTagger(model, vectors), _reporter(lang)
+    saved = training.SavedTagger(model, vectors)
+    reporter = _reporter(lang)
     if raw:
         result = training.evaluate_raw(saved, corpus, options, strict, reporter)
     else:

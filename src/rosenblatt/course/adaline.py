@@ -13,7 +13,8 @@ class Adaline(Rule):
     batch: bool = False  # add up the changes of an epoch, and make them at its end
 
     def steps(self, data: Data, w: Vector, b: Fraction, write: Write = unchanged) -> Iterator[Step]:
-        next_w, next_b = w, b
+        next_w = w
+        next_b = b
         for visit, (epoch, row, x, y) in enumerate(data.visits(), 1):
             s = write("score", score(w, b, x))
             error = write("error", y - s)

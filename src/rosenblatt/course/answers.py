@@ -87,7 +87,8 @@ class Answer:
 
     def reads_as(self, name: str, value: object) -> bool:
         """True if the cell is this value, a spreadsheet's rounding of it, or the date that it became."""
-        given, places = self.cells[name], self.places.get(name, 0)
+        given = self.cells[name]
+        places = self.places.get(name, 0)
         if given == value or value in self.readings.get(name, ()):
             return True
         if not isinstance(given, Fraction) or not isinstance(value, Fraction):
@@ -199,7 +200,9 @@ def fields_under(names: list[str], setup: AnySetup) -> list[list[str]]:
     """Return the cells under each of these headings: none if it is unknown, and several for a vector."""
     if isinstance(setup, NetworkSetup):
         return _network_fields(names, setup)
-    headings, averages, held = _headings(setup), worktable.averages(setup), []
+    headings = _headings(setup)
+    averages = worktable.averages(setup)
+    held = []
     for heading in names:
         name, averaged = _AVERAGE.subn("", key(heading).replace("w_", "w"))
         cells = headings.get(name, [])
@@ -219,7 +222,8 @@ def _fractions_behind(text: str) -> list[Fraction]:
     elif found := re.fullmatch(r"(\d\d?)월 ?(\d\d?)일", text):
         pairs = [(int(found[1]), int(found[2]))]
     elif found := re.fullmatch(r"(\d\d?)-([a-z]{3})|([a-z]{3})-(\d\d?)", text.lower()):
-        name, number = found[2] or found[3], found[1] or found[4]
+        name = found[2] or found[3]
+        number = found[1] or found[4]
         pairs = [(_MONTHS.index(name), int(number))] if name in _MONTHS else []
     return [Fraction(*order) for pair in pairs if all(pair) for order in (pair, pair[::-1])]
 
@@ -237,7 +241,8 @@ def _result_in(text: str, size: int) -> str:
 
 
 def _fill(answer: Answer, name: str, text: str, mark: str, setup: AnySetup) -> None:
-    answer.cells[name], answer.places[name] = text, len(text.partition(mark)[2])
+    answer.cells[name] = text
+    answer.places[name] = len(text.partition(mark)[2])
     answer.typed[name] = text
     if name == "update":
         answer.cells[name] = _MEANS_UPDATE.get(key(text), text)
@@ -246,7 +251,9 @@ def _fill(answer: Answer, name: str, text: str, mark: str, setup: AnySetup) -> N
     elif name == "prediction" and key(text) in _SIGNS and not isinstance(setup.rule, ZeroOne):
         answer.cells[name] = _SIGNS[key(text)]
     elif readings := _fractions_behind(text):
-        answer.cells[name], answer.readings[name], answer.places[name] = readings[0], readings, 0
+        answer.cells[name] = readings[0]
+        answer.readings[name] = readings
+        answer.places[name] = 0
     else:
         try:
             answer.cells[name] = exact_cell(text, mark, name)
@@ -255,7 +262,8 @@ def _fill(answer: Answer, name: str, text: str, mark: str, setup: AnySetup) -> N
 
 
 def _check_headings(given: AnswerTable, held: list[list[str]], setup: AnySetup) -> None:
-    table, fields = given.table, [name for group in held for name in group]
+    table = given.table
+    fields = [name for group in held for name in group]
     if given.is_printed_layout:
         raise Refusal("printed_layout", file=table.name)
     # The reader drops a header that comes again, which leaves the second table's inputs to show it.

@@ -83,7 +83,8 @@ def _read_rules(path: Path, by_kind: bool) -> dict[str, Any]:
 
 def _sheets_rule(data: Path, kind: str) -> tuple[Path | None, dict[str, Any]]:
     """Return the folder that has a problem's rule, and the rule. The teacher's copy comes first."""
-    root, name = data.parent.parent, data.name.replace("data.csv", RULE_ENDING)
+    root = data.parent.parent
+    name = data.name.replace("data.csv", RULE_ENDING)
     if (root / RULES_FILE).is_file():
         of_kind = _read_rules(root / RULES_FILE, by_kind=True).get(kind, {})
         return root / "teacher", of_kind | _read_rules(root / "teacher" / name, by_kind=False)
@@ -144,7 +145,8 @@ def mark_table(table: AnswerTable, problems: Sequence[Problem]) -> tuple[Problem
     likeliest = _likeliest(problems, table.headings)
     # These two have the same columns, so the table answers the one under which it does better.
     twins = [problem for problem in problems if problem.kind in ("trace", "order")]
-    marked, refusals = [], []
+    marked = []
+    refusals = []
     for problem in twins if likeliest in twins else [likeliest]:
         try:
             marked.append((problem, _mark(table, problem)))
@@ -221,7 +223,8 @@ class Sheets:
 def _named(name: Path) -> Grade:
     """Return an unmarked grade with the sheet and the student that a path such as sheet-07-kim.csv names."""
     stem = unicodedata.normalize("NFC", name.stem)
-    found, folder = _SHEET_NAME.search(stem), name.parts[:-1]
+    found = _SHEET_NAME.search(stem)
+    folder = name.parts[:-1]
     if not found:
         return Grade(name.as_posix(), stem, fault=Message("not_named_after_sheet"))
     rest = stem[: found.start()] + stem[found.end() :]

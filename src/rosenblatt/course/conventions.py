@@ -63,10 +63,12 @@ def _bias(given: Conventions) -> object:
 
 def _unlabelled_widths(given: Conventions) -> list[int]:
     """Return the widths at which a table has no label column: only inputs, or inputs and several targets."""
-    inputs, outputs = None, 1
+    inputs = None
+    outputs = 1
     if given.layer:
         layers = network_setup.read_layers(given.layer)
-        inputs, outputs = len(layers[0].weights[0]), len(layers[-1].weights)
+        inputs = len(layers[0].weights[0])
+        outputs = len(layers[-1].weights)
     elif given.weights is not None:
         weights = _weights(given.weights)
         inputs = len(weights[0] if variants.is_nested(weights) else weights)
@@ -101,14 +103,16 @@ def read(
 
 
 def _network(found: examples.Examples, given: Conventions) -> NetworkSetup:
-    X, names = found.X, found.names
+    X = found.X
+    names = found.names
     targets: list | None = None
     if found.y:
         amounts = found.amounts() if given.positive is None else None
         targets = found.y if amounts is None else amounts
     if given.layer:
         layers = network_setup.read_layers(given.layer)
-        inputs, outputs = len(layers[0].weights[0]), len(layers[-1].weights)
+        inputs = len(layers[0].weights[0])
+        outputs = len(layers[-1].weights)
         if len(X[0]) + bool(found.y) != inputs + outputs and (found.y or len(X[0]) != inputs):
             raise Refusal("row_width", count=len(X[0]) + bool(found.y), inputs=inputs, targets=outputs)
         if len(X[0]) > inputs:

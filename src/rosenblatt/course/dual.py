@@ -31,13 +31,16 @@ class Dual(Rule):
         return [tuple(self.kernel(x, z) for z in X) for x in X]
 
     def steps(self, data: Data, w: Vector, b: Fraction, write: Write = unchanged) -> Iterator[Step]:
-        gram, alpha = self.gram(data.X), [Fraction(0)] * len(data.X)
+        gram = self.gram(data.X)
+        alpha = [Fraction(0)] * len(data.X)
         for epoch, row, x, y in data.visits():
             s = write("score", dual_score(alpha, data.y, b, gram[row]))
-            margin, prediction = write("margin", self.margin(y, s)), self.predict(s)
+            margin = write("margin", self.margin(y, s))
+            prediction = self.predict(s)
             updated = write("update", self.needs_update(y, margin, prediction))
             if updated:
                 alpha[row] += abs(self.factor(y))
                 w, b = self.moved(w, b, x, y)
-            alpha, b = list(write("alpha", tuple(alpha))), write("b", b)
+            alpha = list(write("alpha", tuple(alpha)))
+            b = write("b", b)
             yield DualStep(epoch, row, s, margin, prediction, updated, w, b, tuple(alpha))

@@ -96,7 +96,8 @@ def whole_table(table: Table, limit: int) -> tuple[list[list[str]], list[int], l
 
 
 def _from_sparse(file: "SparseFile", limit: int) -> Examples:
-    chunks, top = [], 0
+    chunks = []
+    top = 0
     for chunk in file.chunks:
         chunk.require_labels()
         chunks.append(chunk)
@@ -104,7 +105,8 @@ def _from_sparse(file: "SparseFile", limit: int) -> Examples:
         limits.check(sum(map(len, chunks)) * top, limit, Message("many_cells", file=file.name))
     if not chunks:
         raise Refusal("no_rows", file=file.name)
-    base, X = min(int(chunk.indices.min(initial=1)) for chunk in chunks), []
+    base = min(int(chunk.indices.min(initial=1)) for chunk in chunks)
+    X = []
     base = base if file.base is None else file.base
     for chunk in chunks:
         chunk.require_base(base)
@@ -151,7 +153,8 @@ def read(
         raise Refusal("no_whole_row", file=table.name)
     exact_columns = []
     for j in features:
-        mark, known = styles[j].mark(), {}
+        mark = styles[j].mark()
+        known = {}
         for n in kept:
             if (text := columns[j][n]) not in known:
                 try:

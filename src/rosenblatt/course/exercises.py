@@ -32,8 +32,10 @@ NETWORKS: dict[str, dict[str, Any]] = {
 _CLEAR_SLIP = 8 / 10**DECIMALS  # every slip must change some cell by this much, which no rounding can
 MOST_EPOCHS = 4
 # So that the sheets of a set take about the same work.
-_EPOCHS, _UPDATES = 3, (4, 5)
-_ADALINE_ROWS, _ADALINE_REACH = 3, 2
+_EPOCHS = 3
+_UPDATES = (4, 5)
+_ADALINE_ROWS = 3
+_ADALINE_REACH = 2
 _ZEROS = Fraction(0), Fraction(0)
 
 
@@ -94,7 +96,8 @@ def _scored(dice: _Dice, rule: Rule, threshold: bool) -> Run:
     """Draw three rows and weights that predict both classes. With a threshold, one row lies on it."""
     rule = replace(rule, tie="positive") if threshold else rule
     while True:
-        X, weights = dice.points(3), dice.point(zeros=False)
+        X = dice.points(3)
+        weights = dice.point(zeros=False)
         bias = -dice.whole(1, 6) if threshold else dice.whole(-4, 4)
         scores = [score(weights, Fraction(bias), x) for x in X]
         if min(scores) < 0 < max(scores) and (0 in scores) == threshold:
@@ -103,7 +106,8 @@ def _scored(dice: _Dice, rule: Rule, threshold: bool) -> Run:
 
 def _single(dice: _Dice, rule: Rule) -> Run:
     while True:
-        x, y = dice.point(zeros=False), dice.whole(0, 1) * 2 - 1
+        x = dice.point(zeros=False)
+        y = dice.whole(0, 1) * 2 - 1
         run = _run([x], [y], rule, dice.point(), dice.whole(-2, 2), epochs=1)
         if run.steps[0].margin < 0:
             return run
@@ -123,7 +127,9 @@ def _converging(dice: _Dice, rule: Rule) -> Run:
 def _crossing(dice: _Dice, rule: Rule) -> Run:
     """Draw two rows of each class, whose two segments cross at their midpoints."""
     while True:
-        centre, one, other = dice.point(1), dice.point(2), dice.point(2)
+        centre = dice.point(1)
+        one = dice.point(2)
+        other = dice.point(2)
         if one[0] * other[1] != one[1] * other[0]:
             arms = dice.shuffled([(arm, side, y) for arm, y in ((one, 1), (other, -1)) for side in (1, -1)])
             X = [tuple(c + side * a for c, a in zip(centre, arm)) for arm, side, _ in arms]
@@ -144,9 +150,11 @@ def _of_other_rule(dice: _Dice, kind: str, rule: Rule) -> Run:
     settings = variants.Settings(**keywords(kind, rule), max_iter=MOST_EPOCHS)
     while True:
         if kind == "adaline":
-            X, y = [dice.point(_ADALINE_REACH) for _ in range(_ADALINE_ROWS)], [-1, 1, 1]
+            X = [dice.point(_ADALINE_REACH) for _ in range(_ADALINE_ROWS)]
+            y = [-1, 1, 1]
         else:
-            X, y = dice.points(4), [1, 2, 3, dice.whole(1, 3)] if kind == "many-class" else [-1, -1, 1, 1]
+            X = dice.points(4)
+            y = [1, 2, 3, dice.whole(1, 3)] if kind == "many-class" else [-1, -1, 1, 1]
         run = train(variants.set_up(X, dice.shuffled(y), settings))
         if kind == "adaline":
             cost = sum((y - s) ** 2 for y, s in zip(run._setup.y, run.scores))
@@ -182,7 +190,8 @@ def _network(dice: _Dice, kind: str) -> tuple[NetworkSetup, dict[str, Any]]:
 
 
 def _same_boundary(one: Run, other: Run) -> bool:
-    ours, theirs = (*one.weights, one.bias), (*other.weights, other.bias)
+    ours = (*one.weights, one.bias)
+    theirs = (*other.weights, other.bias)
     return all(a * d == b * c for a, b in zip(ours, theirs) for c, d in zip(ours, theirs))
 
 
@@ -207,7 +216,8 @@ def _with_other_order(dice: _Dice, rule: Rule, alike: bool, seen: set) -> tuple[
 
 def sheets(seed: int, rule: Rule, kinds: Sequence[str] = KINDS) -> Iterator[Sheet]:
     """Yield different sheets without end. Asking for more sheets or kinds changes no other problem."""
-    dice, seen = _Dice(seed), set[frozenset]()
+    dice = _Dice(seed)
+    seen = set[frozenset]()
     others = {kind: _Dice(f"{seed} {kind}") for kind in kinds if kind in OTHER_RULES}
     layered = {kind: _Dice(f"{seed} {kind}") for kind in kinds if kind in NETWORKS}
     for number, alike, separable in zip(count(1), _yes_or_no(dice), _yes_or_no(dice)):
@@ -216,7 +226,8 @@ def sheets(seed: int, rule: Rule, kinds: Sequence[str] = KINDS) -> Iterator[Shee
         small = _scored(dice, rule, False), _scored(dice, rule, True), _single(dice, rule)
         runs = {"trace": main, "order": reordered}
         runs |= {kind: _of_other_rule(others[kind], kind, rule) for kind in others}
-        networks, given = {}, {"order": {"order": ",".join(str(row + 1) for row in reordered._setup.order)}}
+        networks = {}
+        given = {"order": {"order": ",".join(str(row + 1) for row in reordered._setup.order)}}
         for kind in layered:
             networks[kind], given[kind] = _network(layered[kind], kind)
         concepts = tuple(dice.shuffled(CONCEPTS))

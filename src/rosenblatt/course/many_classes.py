@@ -22,10 +22,13 @@ class ManyClasses(Rule):
     def steps(self, data: Data, w: Any, b: Any, write: Write = unchanged) -> Iterator[Step]:
         for epoch, row, x, true in data.visits():
             scores = write("score", tuple(score(weights, bias, x) for weights, bias in zip(w, b)))
-            prediction, rival = write("prediction", self.classes[best(scores)]), best(scores, true)
+            prediction = write("prediction", self.classes[best(scores)])
+            rival = best(scores, true)
             lead = scores[true] - scores[rival]
             wrong = lead <= self.min_margin if self.update == "margin" else prediction != self.classes[true]
-            updated, w, b = write("update", wrong), list(w), list(b)
+            updated = write("update", wrong)
+            w = list(w)
+            b = list(b)
             if updated:
                 for k, factor in ((true, self.eta), (rival, -self.eta)):
                     w[k] = tuple(old + factor * value for old, value in zip(w[k], x))

@@ -34,7 +34,8 @@ def _made_and_omitted(setup: Setup, answers: list[Answer], due: Rows) -> tuple[l
     for answer, row in zip(answers, due):
         written = {name: cell for name, cell in answer.cells.items() if isinstance(cell, Fraction | int)}
         held.append({name: written.get(name, row[name]) for name in before if name in row})
-    made, omitted = [], []
+    made = []
+    omitted = []
     # Worked out from the weights alone, or a made-up score would excuse every update.
     for n, (weights, called_for) in enumerate(zip(held, worktable.rows(setup, len(held), held))):
         if weights and weights != before:
@@ -68,7 +69,8 @@ def _slips(setup: Setup, answers: list[Answer], fields: Sequence[str]) -> list[s
 
 
 def _mark_exactly(setup: Setup, answers: list[Answer], key: Rows, fields: Sequence[str], way: Way) -> Marks:
-    rows, needed = len(setup.order), len(key)
+    rows = len(setup.order)
+    needed = len(key)
     followed, steps = way
     worked = [answers[n] for n in steps]
     given = [answer.cells for answer in worked]
@@ -84,7 +86,8 @@ def _mark_exactly(setup: Setup, answers: list[Answer], key: Rows, fields: Sequen
             is_right = cell == right[name]
             follows = cell is not None and not is_right and answer.reads_as(name, due[n][name])
             if (is_right and n > last_earning) or (follows and n >= last_earning):
-                marks.unearned, follows = marks.unearned + 1, False
+                marks.unearned = marks.unearned + 1
+                follows = False
             elif is_right:
                 marks.right += 1
             elif follows:
@@ -127,7 +130,8 @@ def _key_fields(setup: AnySetup, present: Sequence[str]) -> list[str]:
 def mark(setup: AnySetup, filled: Filled, where: Callable[[int], Place], asked: Sequence[str] = ()) -> Marks:
     """Mark a student's table. ``asked`` names the cells of a step on the sheet, if the sheet is known."""
     answers = placing.place(setup, filled.answers, where)
-    key, skipped = _key(setup, answers), [answer.skipped for answer in answers]
+    key = _key(setup, answers)
+    skipped = [answer.skipped for answer in answers]
     whole = list(asked) or _key_fields(setup, filled.fields)
     fields = [name for name in whole if asked or name in filled.fields]
     if isinstance(setup, NetworkSetup) or setup.may_round:

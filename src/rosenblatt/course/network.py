@@ -32,7 +32,8 @@ class Backprop:
         self, layers: Sequence[Layer], x: Values, write: Write = unchanged
     ) -> tuple[list[Values], list[Values]]:
         """Return each layer's sums and outputs."""
-        sums, outputs = [], []
+        sums = []
+        outputs = []
         for n, ((weights, biases), activation) in enumerate(zip(layers, self.activations)):
             s = tuple(dot(row, x) + (biases[j] if biases else 0) for j, row in enumerate(weights))
             sums.append(write(f"sums {n}", s))
@@ -46,7 +47,8 @@ class Backprop:
 
     def hidden_deltas(self, n: int, outputs: Values, above: Layer, deltas_above: Values) -> Values:
         """Send the δ of the layer above back along its weights, to the units of layer n."""
-        slope, leaving = self.activations[n].slope, zip(*above.weights)
+        slope = self.activations[n].slope
+        leaving = zip(*above.weights)
         return tuple(dot(deltas_above, weights) * slope(h) for weights, h in zip(leaving, outputs))
 
     def backward(
@@ -57,7 +59,8 @@ class Backprop:
         gradients: list[Layer] = []
         delta = tuple(map(self.output_delta, outputs[-1], t))
         for n in reversed(range(len(layers))):
-            delta, inputs = write(f"deltas {n}", delta), outputs[n - 1] if n else x
+            delta = write(f"deltas {n}", delta)
+            inputs = outputs[n - 1] if n else x
             of_weights = tuple(tuple(d * value for value in inputs) for d in delta)
             of_biases = delta if layers[n].biases and self.learns_biases else ()
             deltas.insert(0, delta)

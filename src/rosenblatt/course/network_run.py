@@ -59,7 +59,9 @@ class NetworkSetup:
         return sums, outputs, write("loss", LOSSES[self.rule.loss](sums[-1], outputs[-1], self.targets[row]))
 
     def steps(self, write: Write = unchanged) -> Iterator[NetworkStep]:
-        rule, layers, write = self.rule, self.layers, shortening(write)
+        rule = self.rule
+        layers = self.layers
+        write = shortening(write)
         for epoch, row in ((epoch, row) for epoch in count(1) for row in self.order):
             sums, outputs, loss = self.evaluate(layers, row, write)
             if not self.epochs:
@@ -103,7 +105,8 @@ def is_exact(run: NetworkRun) -> bool:
 def train(setup: NetworkSetup) -> NetworkRun:
     visits = max(setup.length, len(setup.X) * setup.epochs)  # each epoch also ends with every row's loss
     check_size(visits, visits * len(leaves(setup.layers)))
-    run, steps = NetworkRun([], setup.layers, [], [], setup), setup.steps()
+    run = NetworkRun([], setup.layers, [], [], setup)
+    steps = setup.steps()
     for epoch in range(setup.epochs + 1):
         if epoch or not setup.epochs:
             run.steps += islice(steps, len(setup.order))

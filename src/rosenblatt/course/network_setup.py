@@ -162,14 +162,17 @@ def _epochs(settings: Settings) -> int:
 def set_up(X: Any, y: Any, settings: Settings) -> NetworkSetup:
     """Check the rows and the settings, and return the run that they ask for. ``y`` may be None."""
     settings.check()
-    rows, epochs = exact.matrix(X), _epochs(settings)
+    rows = exact.matrix(X)
+    epochs = _epochs(settings)
     layers = _starting_layers(settings, len(rows[0]))
     chosen = _rule(settings, len(layers))
     if y is None and epochs:
         raise Refusal("needs_targets")
-    units, output = len(layers[-1].weights), chosen.activations[-1]
+    units = len(layers[-1].weights)
+    output = chosen.activations[-1]
     targets, labels = ([], {}) if y is None else _targets(y, len(rows), units, output, settings.positive)
     if chosen.loss == "log" and (outside := [t for t in exact.leaves(targets) if not 0 <= t <= 1]):
         raise Refusal("log_needs_shares", value=f"{float(outside[0]):g}")
-    order, names = variants.visiting_order(settings, len(rows)), tuple(map(str, getattr(X, "columns", ())))
+    order = variants.visiting_order(settings, len(rows))
+    names = tuple(map(str, getattr(X, "columns", ())))
     return NetworkSetup(rows, targets, order, layers, chosen, epochs, labels, names, settings.decimals)

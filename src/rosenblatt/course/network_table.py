@@ -48,7 +48,9 @@ def gradient_names(weights: Iterable[str]) -> list[str]:
 
 def groups(setup: NetworkSetup) -> dict[str, list[str]]:
     """Map the name under which the rule writes each value to its cells, in the order of the working."""
-    names, layers, cells = Names(setup), range(len(setup.layers)), {}
+    names = Names(setup)
+    layers = range(len(setup.layers))
+    cells = {}
     for n in layers:
         cells[f"sums {n}"] = [names.of_unit("s", unit) for unit in names.units[n]]
         cells[f"outputs {n}"] = names.units[n]

@@ -35,7 +35,8 @@ def decimals_kept(answers: list[Answer], key: list[Row]) -> int | None:
     counts: Counter[int] = Counter()
     for answer, row in zip(answers, key):
         for name in row.keys() & answer.cells.keys():
-            cell, places = answer.cells[name], answer.places.get(name, 0)
+            cell = answer.cells[name]
+            places = answer.places.get(name, 0)
             if isinstance(cell, Fraction) and places >= _FEWEST_DECIMALS:
                 counts[places] += 0 < abs(cell - row[name]) <= Fraction(1, 2 * 10**places)
     return max(+counts, key=lambda places: (counts[places], places), default=None)
@@ -57,7 +58,8 @@ class _Ranges:
 
     @cached_property
     def _nudged(self) -> list[list[Row]]:
-        signs, half = random.Random(0), 0.5 / self._units
+        signs = random.Random(0)
+        half = 0.5 / self._units
 
         def nudge(value: Number, due: Number) -> Number:
             if isinstance(due, Fraction) and self._units % due.denominator == 0 and value == due:
@@ -115,12 +117,14 @@ def _idle(
     Such a cell is next to 0, or is a weight next to what it was: within a few units of the last decimal, and
     a small share of the key's distance. Any product of tiny numbers is tiny, so it shows no arithmetic.
     """
-    following, idle = judged.off_key - judged.mistaken, set()
+    following = judged.off_key - judged.mistaken
+    idle = set()
     held = true = worktable.start(setup)
     for n, (answer, right) in enumerate(zip(answers, key)):
         written = {name: cell for name, cell in answer.cells.items() if isinstance(cell, Fraction)}
         for name in (name for name in written if (n, name) in following):
-            moved, due = abs(written[name] - held.get(name, 0)), abs(right[name] - true.get(name, 0))
+            moved = abs(written[name] - held.get(name, 0))
+            due = abs(right[name] - true.get(name, 0))
             if moved <= min(_IDLE_UNITS / 10**decimals, _IDLE_SHARE * due):
                 idle.add((n, name))
         held = {name: written.get(name, value) for name, value in held.items()}
@@ -136,10 +140,8 @@ def _is_rounded_to(answers: list[Answer], kept: int) -> bool:
 
 def _slips(setup: AnySetup, answers: list[Answer], decimals: int, judged: _Judged) -> list[str]:
     """Return the slips that no cell speaks against, if together they explain half of the mistakes."""
-    mistaken, numbers = (
-        judged.mistaken,
-        [(n, name) for n, name in judged.mistaken if name in judged.carried[n]],
-    )
+    mistaken = judged.mistaken
+    numbers = [(n, name) for n, name in judged.mistaken if name in judged.carried[n]]
 
     def misses(followed: AnySetup) -> list[float]:
         due = worktable.rows(followed, len(answers), judged.carried)
@@ -171,7 +173,8 @@ def mark(setup: AnySetup, answers: list[Answer], key: list[Row], fields: Sequenc
     off_key, mistaken, _ = judged = _judge(setup, answers, decimals)
     if not mistaken and not any(answer.skipped for answer in answers):
         off_key = set()  # rounding alone has carried the table away from the key
-    idle, rows = _idle(setup, key, decimals, judged, answers) if mistaken else set(), len(setup.order)
+    idle = _idle(setup, key, decimals, judged, answers) if mistaken else set()
+    rows = len(setup.order)
     marks = Marks(missing_steps=len(key) - len(answers), unearned_because="no_work")
     for n, (answer, right) in enumerate(zip(answers, key)):
         for name in filter(right.__contains__, fields):
@@ -183,13 +186,17 @@ def mark(setup: AnySetup, answers: list[Answer], key: list[Row], fields: Sequenc
             marks.unearned += (n, name) in idle
             marks.mistaken += (n, name) in mistaken
             place = answer.line_of(name), n // rows + 1, setup.order[n % rows] + 1
-            cell, typed = answer.cells.get(name), answer.typed.get(name)
+            cell = answer.cells.get(name)
+            typed = answer.typed.get(name)
             marks.wrong.append(Wrong(*place, name, cell, right[name], follows, typed))
     if mistaken and kept and kept < decimals and _is_rounded_to(answers, kept):
         coarse = _judge(setup, answers, kept)
         if len(coarse.mistaken) < len(mistaken):
             # Any further slip has to explain what the student's own rounding does not.
-            marks.too_few_decimals, marks.slips, decimals, judged = kept, ["decimals"], kept, coarse
+            marks.too_few_decimals = kept
+            marks.slips = ["decimals"]
+            decimals = kept
+            judged = coarse
     if judged.mistaken:
         marks.slips = [*marks.slips, *_slips(setup, answers, decimals, judged)]
     return marks

@@ -66,9 +66,11 @@ class Rule:
     def steps(self, data: Data, w: Vector, b: Fraction, write: Write = unchanged) -> Iterator[Step]:
         for epoch, row, x, y in data.visits():
             s = write("score", score(w, b, x))
-            margin, prediction = write("margin", self.margin(y, s)), write("prediction", self.predict(s))
+            margin = write("margin", self.margin(y, s))
+            prediction = write("prediction", self.predict(s))
             updated = write("update", self.needs_update(y, margin, prediction))
             if updated:
                 w, b = self.moved(w, b, x, y)
-            w, b = write("w", w), write("b", b)
+            w = write("w", w)
+            b = write("b", b)
             yield Step(epoch, row, s, margin, prediction, updated, w, b)

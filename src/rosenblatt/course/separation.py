@@ -50,7 +50,8 @@ class Verdict:
         from rosenblatt.engine.learners.plain import PlainLearner
         from rosenblatt.engine.loop import Plan
 
-        (X, y), learner = self._data, PlainLearner()
+        (X, y) = self._data
+        learner = PlainLearner()
         source = loop.InMemory(rows.Batch.of(rows.Rows(X), y > 0), None)
         plan = Plan(int(min(_EPOCHS, _PRODUCTS / X.size)))
         end = loop.fit(learner.start(1, X.shape[1], float, "C"), learner, loop.Run(source, plan))
@@ -74,7 +75,8 @@ def sides_of(result: Verdict) -> Array:
 
 def _solve(Z: Array) -> tuple[Array, Array]:
     """Return the shares u that bring Σ u·z nearest 0, and the shortest v with z·v = 1 wherever u > 0."""
-    system, wanted = np.r_[Z.T, np.ones((1, len(Z)))], np.r_[np.zeros(Z.shape[1]), 1.0]
+    system = np.r_[Z.T, np.ones((1, len(Z)))]
+    wanted = np.r_[np.zeros(Z.shape[1]), 1.0]
     try:
         u = nnls(system, wanted, maxiter=50 * sum(Z.shape))[0]
     except RuntimeError:
@@ -129,14 +131,16 @@ def decide(X: Array, y: Array, positive: object = None) -> Verdict:
     """Return the verdict on rows whose labels are ±1."""
     Z = y[:, None] * np.c_[X, np.ones(len(X))]
     # Shifting and scaling columns changes the margin but not the verdict, and spares the solver.
-    centre, spread = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+    centre = X.mean(axis=0)
+    spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
     u, v = _solve(y[:, None] * np.c_[(X - centre) / spread, np.ones(len(X))])
     some = np.r_[v[:-1] / spread, v[-1] - v[:-1] @ (centre / spread)]
     if _separates(Z, some):
         dual, widest = _solve(Z)
         candidates = [v / np.linalg.norm(v) for v in (some, widest) if _separates(Z, v)]
         v = max(candidates, key=lambda v: (Z @ v).min())
-        gamma, radius = float((Z @ v).min()), float(np.linalg.norm(Z, axis=1).max())
+        gamma = float((Z @ v).min())
+        radius = float(np.linalg.norm(Z, axis=1).max())
         # No margin is wider than the length of a mean of the z.
         maximal = bool(dual.any() and np.linalg.norm(dual @ Z) <= 1.001 * gamma * dual.sum())
         bound = radius**2 / gamma**2
@@ -144,7 +148,8 @@ def decide(X: Array, y: Array, positive: object = None) -> Verdict:
     for rows in (np.flatnonzero(u > 0), np.flatnonzero(u > 1e-10)):
         shares = (_exact_shares if len(rows) <= _EXACT_ROWS else _bounded_shares)(Z[rows])
         if shares:
-            rows, within = rows[np.array(shares) > 0], 2 * np.array([share for share in shares if share])
+            rows = rows[np.array(shares) > 0]
+            within = 2 * np.array([share for share in shares if share])
             point = (within * (y[rows] > 0)) @ X[rows]
             return Verdict(
                 False, positive, witness=point, rows=rows.tolist(), shares=within.tolist(), _data=(X, y)

@@ -80,7 +80,8 @@ def of(rule: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _of_one_neuron(rule: Rule) -> Iterator[tuple[str, Rule]]:
-    is_plain, by_margin = type(rule) is Rule, rule.update == "margin"
+    is_plain = type(rule) is Rule
+    by_margin = rule.update == "margin"
     if is_plain and by_margin:
         yield "strict", _Strict(**asdict(rule))
     yield "bias", replace(rule, fit_intercept=False)

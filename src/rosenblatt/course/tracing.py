@@ -139,7 +139,8 @@ def _with_few_digits(steps: Iterator[Step]) -> Iterator[Step]:
 
 def train(setup: Setup) -> Run:
     """Follow the rule until it converges, provably cycles, or has run out of epochs."""
-    rows, width = len(setup.order), len(setup.X[0])
+    rows = len(setup.order)
+    width = len(setup.X[0])
     if isinstance(setup.rule, Dual):
         width *= len(setup.X)
     elif isinstance(setup.bias, tuple):
@@ -159,7 +160,8 @@ def train(setup: Setup) -> Run:
         if not run.updates[-1]:
             run.stop_reason = "converged" if len(set(setup.order)) == len(setup.X) else "max_iter"
         elif end in seen:  # the same start and the same order give the same epochs, for ever
-            run.stop_reason, run.period = "cycle", epoch - seen[end]
+            run.stop_reason = "cycle"
+            run.period = epoch - seen[end]
         seen[end] = epoch
         if run.stop_reason != "max_iter" and setup.epochs is None:
             break
@@ -172,7 +174,8 @@ def _signs(setup: Setup, weights: Vector, bias: Fraction) -> list[int]:
 
 def votes(run: Run) -> list[int]:
     """Return each row's lead in votes. Every (w, b) votes ±1, once for each step that it survived."""
-    setup, voters = run._setup, survivors(run)
+    setup = run._setup
+    voters = survivors(run)
     check_size(0, len(voters) * len(setup.X) * len(setup.weights))
     ballots = [[steps * sign for sign in _signs(setup, v[:-1], v[-1])] for v, steps in voters]
     return [sum(ballot[row] for ballot in ballots) for row in range(len(setup.X))]
@@ -180,7 +183,9 @@ def votes(run: Run) -> list[int]:
 
 def pocket(run: Run) -> dict[int, int]:
     """Return the steps that set a record of rows right, each with its record. The start is step -1."""
-    setup, best, record = run._setup, {}, -1
+    setup = run._setup
+    best = {}
+    record = -1
     check_size(0, sum(run.updates) * len(setup.X) * len(setup.weights))
     states: dict[int, State] = {-1: setup, **{n: step for n, step in enumerate(run.steps) if step.updated}}
     for n, state in states.items():
@@ -218,11 +223,15 @@ def all_orders(setup: Setup) -> list[Ending]:
 
     endings: Counter[tuple[int, str]] = Counter()
     examples: dict[tuple[int, str], list[int]] = {}
-    steps, too_many = 0, Message("many_steps")
+    steps = 0
+    too_many = Message("many_steps")
     for order in permutations(range(rows)):
-        at, seen, reason = 0, {0}, "max_iter"
+        at = 0
+        seen = {0}
+        reason = "max_iter"
         for _ in range(setup.max_iter if setup.epochs is None else setup.epochs):
-            updates, steps = 0, steps + rows
+            updates = 0
+            steps = steps + rows
             limits.check(steps, limits.ALL_ORDERS_STEPS, too_many)
             for row in order:
                 at, updated = move(at, row)

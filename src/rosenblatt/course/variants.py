@@ -116,7 +116,8 @@ def _degree(kernel: str | None) -> int | None:
 
 
 def _rule(settings: Settings) -> Rule:
-    eta, margin = exact.fraction(settings.eta, "--eta"), exact.fraction(settings.min_margin, "--min-margin")
+    eta = exact.fraction(settings.eta, "--eta")
+    margin = exact.fraction(settings.min_margin, "--min-margin")
     plain = Rule(eta, settings.update, settings.tie, margin, settings.learns_biases)
     if settings.zero_one:
         return ZeroOne(**asdict(replace(plain, update="error")))
@@ -184,8 +185,11 @@ def visiting_order(settings: Settings, rows: int) -> tuple[int, ...]:
 
 def set_up(X: Any, y: Any, settings: Settings) -> Setup:
     settings.check()
-    rows, chosen, epochs = exact.matrix(X), _rule(settings), settings.epochs
-    labels, names = exact.labels_of(y, len(rows)), tuple(map(str, getattr(X, "columns", ())))
+    rows = exact.matrix(X)
+    chosen = _rule(settings)
+    epochs = settings.epochs
+    labels = exact.labels_of(y, len(rows))
+    names = tuple(map(str, getattr(X, "columns", ())))
     one_pass = settings.is_adaline or settings.visit is not None
     if epochs is None and settings.max_iter == MOST_EPOCHS and one_pass:
         epochs = 1
@@ -195,7 +199,8 @@ def set_up(X: Any, y: Any, settings: Settings) -> Setup:
         settings = replace(settings, weights=list(settings.weights))
     if (is_nested(settings.weights) and len(settings.weights) > 1) or len(exact.classes_of(labels)) > 2:
         return _of_many_classes(setup, labels, settings)
-    signs, weights = exact.signs(labels, settings.positive), starting_weights(settings.weights, len(rows[0]))
+    signs = exact.signs(labels, settings.positive)
+    weights = starting_weights(settings.weights, len(rows[0]))
     if isinstance(chosen, Dual):
         limits.check(len(rows), limits.DUAL_ROWS, Message("many_dual_rows"))
         weights = () if chosen.degree else weights

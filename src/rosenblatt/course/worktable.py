@@ -35,8 +35,10 @@ class Column(NamedTuple):
 
 def columns(setup: Setup) -> list[Column]:
     """Return the columns that a student works out, in order."""
-    rule, width = setup.rule, len(setup.X[0])
-    weights, bias = [Column("w", width)], [Column("b")] if setup.has_bias else []
+    rule = setup.rule
+    width = len(setup.X[0])
+    weights = [Column("w", width)]
+    bias = [Column("b")] if setup.has_bias else []
     changes = [Column("dw", width), Column("db")] if rule.fit_intercept else [Column("dw", width)]
     if isinstance(rule, ManyClasses):
         classes = len(rule.classes)
@@ -55,7 +57,8 @@ def columns(setup: Setup) -> list[Column]:
 def start(setup: AnySetup) -> Row:
     """Return the starting values of the cells that carry over from step to step."""
     if isinstance(setup, NetworkSetup):
-        names, layers = network_table.Names(setup), enumerate(setup.layers)
+        names = network_table.Names(setup)
+        layers = enumerate(setup.layers)
         return {name: value for n, layer in layers for name, value in zip(names.learned(n), leaves(layer))}
     values = {"w": setup.weights, "b": setup.bias, "alpha": [0] * len(setup.X)}
     if isinstance(setup.rule, ManyClasses):
@@ -79,14 +82,18 @@ def averaged(
     """Return the table with the running mean of (w, b) added. A student's ``given`` weights take priority."""
     held = {"b": setup.bias} | start(setup)
     names = {name: name.removeprefix("average ") for name in averages(setup)}
-    totals, steps, longer = dict.fromkeys(names, Fraction(0)), 0, []
+    totals = dict.fromkeys(names, Fraction(0))
+    steps = 0
+    longer = []
     for n, row in enumerate(table):
         written = (
             {name: cell for name, cell in given[n].items() if not isinstance(cell, str)} if given else {}
         )
-        before, held = held, {name: written.get(name, row.get(name, cell)) for name, cell in held.items()}
+        before = held
+        held = {name: written.get(name, row.get(name, cell)) for name, cell in held.items()}
         if held != before or not updates_only:
-            totals, steps = {name: totals[name] + held[of] for name, of in names.items()}, steps + 1
+            totals = {name: totals[name] + held[of] for name, of in names.items()}
+            steps = steps + 1
         longer.append(row | {name: totals[name] / steps if steps else held[of] for name, of in names.items()})
     return longer
 

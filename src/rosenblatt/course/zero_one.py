@@ -20,5 +20,6 @@ class ZeroOne(Rule):
             error = write("error", max(sign, 0) - output)
             change = write("dw", tuple(self.eta * error * value for value in x))
             b += write("db", self.eta * error) if self.fit_intercept else 0
-            w, b = write("w", tuple(old + more for old, more in zip(w, change))), write("b", b)
+            w = write("w", tuple(old + more for old, more in zip(w, change)))
+            b = write("b", b)
             yield Step(epoch, row, s, sign * s, output, error != 0, w, b)

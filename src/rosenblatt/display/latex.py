@@ -23,8 +23,12 @@ _NUMBER = re.compile(r"(?<![\w./])-(?=\d)|(?<= )-(?= )")
 _POWER = re.compile(r"(?<=[e)])\^(\(-s\)|\d+(?!\w))")  # e^(-s), and a kernel's degree
 _HANGUL = re.compile("[가-힣]")
 _ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßœčěřšžłńśźż"
-_LANDSCAPE_POINTS, _WIDEST_PAGE = 842, 14_000
-_PORTRAIT_CHARACTERS, _CELL_PADDING, _POINTS_A_CHARACTER, _MARGINS = 100, 2, 5.2, 90
+_LANDSCAPE_POINTS = 842
+_WIDEST_PAGE = 14_000
+_PORTRAIT_CHARACTERS = 100
+_CELL_PADDING = 2
+_POINTS_A_CHARACTER = 5.2
+_MARGINS = 90
 
 
 def _character(character: str) -> str:

@@ -59,7 +59,8 @@ class Display:
 
         def show(done: float, status: Message) -> None:
             nonlocal told, latest
-            latest, now = status, monotonic()
+            latest = status
+            now = monotonic()
             if now - told > _LOG_SECONDS:
                 left = self.say("seconds_left", (now - started) * max(total / done - 1, 0)) if done else ""
                 detail = f"{self.say.message(status)}{left}"

@@ -41,7 +41,9 @@ class Reporter:
         cancel: threading.Event | None = None,
     ) -> None:
         self.say, self.notes = Words(lang), Notes(self.progress)
-        self._verbose, self._on_event, self._cancel = verbose, on_event, cancel
+        self._verbose = verbose
+        self._on_event = on_event
+        self._cancel = cancel
 
     def check_cancelled(self) -> None:
         if self._cancel and self._cancel.is_set():

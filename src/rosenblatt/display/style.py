@@ -21,7 +21,8 @@ from rosenblatt.rule import sign_of
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#F0E442", "#000000", "#999999")
 MARKERS = "os^DvP<X>*"
 _CLEAR_COLOURS = 6  # the later ones are faint on white or on black
-_DASHES, _GOLDEN_TURN = ("-", "--", "-.", ":"), 0.381966
+_DASHES = ("-", "--", "-.", ":")
+_GOLDEN_TURN = 0.381966
 _KOREAN_FONTS = (
     "Malgun Gothic", "Apple SD Gothic Neo", "AppleGothic", "NanumGothic", "NanumBarunGothic", "Noto Sans KR",
     "Noto Sans CJK KR", "Noto Sans CJK JP", "UnDotum", "Baekmuk Dotum",
@@ -83,7 +84,8 @@ def finish(
     ax.spines[["top", "right"]].set_visible(False)
     texts = [ax.set_xlabel(x), ax.set_ylabel(y), ax.set_title(title, fontsize="medium")]
     if legend:
-        handles, blanks = list(legend.values()), ["-"] * len(legend)
+        handles = list(legend.values())
+        blanks = ["-"] * len(legend)
         if below:
             entry = max(cell_len(line) for name in legend for line in name.split("\n")) + _LEGEND_HANDLE
             fitting = int(ax.figure.get_figwidth() * _LEGEND_CHARACTERS / entry)
@@ -149,7 +151,8 @@ def class_look(k: int) -> dict[str, Any]:
 
 def svg(ax: Any) -> str:
     """Return the figure as SVG in the page's colours. Its text stays text, which the browser draws."""
-    out, metadata = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    out = io.StringIO()
+    metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     settings = {"svg.fonttype": "none", "svg.hashsalt": ax.get_title() + ax.get_xlabel()}
     with matplotlib.rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from")

@@ -74,14 +74,17 @@ def with_classes(state: State, old: Array, new: Array, width: int, columns: Arra
     """
     check_size(len(new), 1)
     places = np.searchsorted(new, old)
-    sources, signs = np.zeros(len(new), np.intp), np.zeros(len(new))
+    sources = np.zeros(len(new), np.intp)
+    signs = np.zeros(len(new))
     if len(old) > 2:
-        sources[places], signs[places] = np.arange(len(old)), 1
+        sources[places] = np.arange(len(old))
+        signs[places] = 1
     else:
         signs[places] = [-1, 1] if len(old) == 2 else [lone_sign(old.tolist()[0])]
     if len(new) <= 2:
         sign = (signs[1] or -signs[0]) if len(new) == 2 else 1.0
-        sources, signs = sources[:1], np.array([sign])
+        sources = sources[:1]
+        signs = np.array([sign])
     grown = state.grown(Growth(sources, signs, width, columns))
     if state.class_totals:
         totals = np.zeros(len(new))

@@ -6,7 +6,8 @@ from typing import Any
 
 def class_scores(pairs: Counter, names: list[str], unit: str = "rows") -> list[dict[str, Any]]:
     """Return each class's precision, recall and F1. ``pairs`` counts the (true, predicted) class numbers."""
-    true, predicted = Counter[int](), Counter[int]()
+    true = Counter[int]()
+    predicted = Counter[int]()
     for (true_class, predicted_class), count in pairs.items():
         true[true_class] += count
         predicted[predicted_class] += count

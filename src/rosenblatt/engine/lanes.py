@@ -115,7 +115,8 @@ def fold(_: Context, lanes: Lanes) -> Intrinsic:
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         sums = args[0]
         for half in (8, 4, 2, 1):
-            lower, upper = _pick(builder, sums, range(half)), _pick(builder, sums, range(half, 2 * half))
+            lower = _pick(builder, sums, range(half))
+            upper = _pick(builder, sums, range(half, 2 * half))
             sums = builder.fadd(lower, upper)
         return builder.extract_element(sums, _I32(0))
 
@@ -165,7 +166,8 @@ def scratch(_: Context, array: types.Array, count: Type) -> Intrinsic:
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         room = cgutils.alloca_once(builder, context.get_value_type(array.dtype), size=LANES * LANES)
         room.align = 64
-        result, size = context.make_array(kind)(context, builder), array.dtype.bitwidth // 8
+        result = context.make_array(kind)(context, builder)
+        size = array.dtype.bitwidth // 8
         strides = [context.get_constant(types.intp, size)]
         context.populate_array(
             result, data=room, shape=[args[1]], strides=strides, itemsize=size, meminfo=None

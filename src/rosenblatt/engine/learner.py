@@ -110,7 +110,8 @@ class Learner(ABC):
         A standardised column adds about 1 to a row's squared length. So the linear margin equals one of 2 on
         rows of length 1, and leaves the weights readable. Curves and pairs get one of 1.
         """
-        epochs, margin = _LEAST_EPOCHS, 0.0
+        epochs = _LEAST_EPOCHS
+        margin = 0.0
         if shape:
             steps, most = _STEPS_AND_EPOCHS[shape.terms]
             epochs = min(max(steps // rows, _LEAST_EPOCHS), most)

@@ -14,7 +14,8 @@ from rosenblatt.engine.rows import Array, Columns, Rows, overflow
 from rosenblatt.engine.state import Growth, Order, State, check_size, finite
 
 _CACHE_LINE = 64
-_NO_SUMS, _NO_BIAS_SUMS = np.zeros((0, 1)), np.zeros(0)
+_NO_SUMS = np.zeros((0, 1))
+_NO_BIAS_SUMS = np.zeros(0)
 
 
 class Plane(NamedTuple):
@@ -82,7 +83,8 @@ class LinearState(State):
                 return scoring.score(rows, *self.answer_for(rows), tie_positive, order, threads)
             # A copy costs less than these rows, and lets other threads go on meanwhile.
             weights, bias = self.answer()
-            weights, bias = weights.copy(rows.weight_order), bias.copy()
+            weights = weights.copy(rows.weight_order)
+            bias = bias.copy()
         return scoring.score(rows, weights, bias, tie_positive, order, threads)
 
     def _copy_with(self, arrays: dict[str, Any]) -> Self:
@@ -104,8 +106,11 @@ class LinearState(State):
         """Return a state of this ``kind`` that starts from the answer, with an empty average or pocket."""
         with self.lock:
             state = (kind or type(self)).starting_at(Plane(*(array.copy("K") for array in self.answer())))
-        state.epoch, state.passes, state.stop_reason = self.epoch, self.passes, self.stop_reason
-        state.history, state.class_totals = list(self.history), list(self.class_totals)
+        state.epoch = self.epoch
+        state.passes = self.passes
+        state.stop_reason = self.stop_reason
+        state.history = list(self.history)
+        state.class_totals = list(self.class_totals)
         return state
 
     def rescale(self) -> None:
@@ -139,7 +144,8 @@ class LinearState(State):
             arrays = (getattr(self, name) for name in (*self.ARRAYS, *self.SCALARS))
             return [(array, columns if array.ndim == 2 else np.s_[:]) for array in arrays]
 
-        saved, fields = [(array, at, array[at].copy()) for array, at in touched()], dict(self.__dict__)
+        saved = [(array, at, array[at].copy()) for array, at in touched()]
+        fields = dict(self.__dict__)
         try:
             yield
             if not all(finite(array[at]) for array, at in touched()):
@@ -155,7 +161,8 @@ class LinearState(State):
             return False
         model = self.zeros(*self.shape, self.weights.dtype)
         for name in (*self.ARRAYS, *self.SCALARS):
-            array, expected = getattr(self, name), getattr(model, name)
+            array = getattr(self, name)
+            expected = getattr(model, name)
             if array.shape != expected.shape or array.dtype != expected.dtype or not finite(array):
                 return False
         return all(getattr(self, name)[0] >= 0 for name in self.SCALARS) and super().is_sound()

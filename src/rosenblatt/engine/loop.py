@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 Sum = TypeVar("Sum")
 _PATIENCE = 5  # epochs
 # Small or nearly separated problems are cheap or promising enough to run on for this many rows.
-_PATIENT_ROWS, _HOPEFUL_ROWS, _HOPEFUL_SHARE = 100_000, 1_000_000, 0.05
+_PATIENT_ROWS = 100_000
+_HOPEFUL_ROWS = 1_000_000
+_HOPEFUL_SHARE = 0.05
 _SHUFFLE_AHEAD_ROWS = 50_000
 
 
@@ -99,7 +101,9 @@ class InMemory(Source):
     whole: Batch
 
     def __init__(self, batch: Batch, seed: int | None, threads: int = 1) -> None:
-        self.whole, self._seed, self.count = batch, seed, len(batch.active)
+        self.whole = batch
+        self._seed = seed
+        self.count = len(batch.active)
         self._pool = ThreadPoolExecutor(1) if threads > 1 and self.count > _SHUFFLE_AHEAD_ROWS else None
         self._next: dict[int, Future] = {}
 
@@ -146,7 +150,8 @@ def run_block(
         at.seen += len(stretch)
         if watch:
             watch(state, at)
-    at.block, at.row = at.block + 1, 0
+    at.block = at.block + 1
+    at.row = 0
 
 
 def _stalled(plan: Plan, at: Cursor, loss: float, rows: int) -> bool:
@@ -174,15 +179,20 @@ def close_epoch(state: State, plan: Plan, at: Cursor, rows: int) -> None:
         state.rest(plan.max_iter - at.epoch, rows)
         at.finished = True
     elif _stalled(plan, at, loss, rows):
-        state.stop_reason, at.finished = "stalled", True
+        state.stop_reason = "stalled"
+        at.finished = True
     else:
         at.finished = at.epoch >= plan.max_iter
 
 
 def fit(state: State, learner: "Learner", run: Run) -> State:
     """Train to the end. Returns ``state``, or under early stopping a copy from the best epoch."""
-    source, plan, at = run.source, run.plan, run.cursor
-    kept, least, stale = state, inf, 0
+    source = run.source
+    plan = run.plan
+    at = run.cursor
+    kept = state
+    least = inf
+    stale = 0
     while not at.finished:
         source.run_epoch(state, learner, at, run.watch)
         close_epoch(state, plan, at, source.count)
@@ -190,9 +200,14 @@ def fit(state: State, learner: "Learner", run: Run) -> State:
             error = plan.validation(state)
             stale += 1
             if error < least:
-                kept, least, stale = state.copy(), error, 0
+                kept = state.copy()
+                least = error
+                stale = 0
             if stale >= (plan.patience or _PATIENCE) and state.stop_reason != "converged":
-                state.stop_reason, at.finished = "early_stopping", True
-    kept.history, kept.passes, kept.stop_reason = state.history, state.passes, state.stop_reason
+                state.stop_reason = "early_stopping"
+                at.finished = True
+    kept.history = state.history
+    kept.passes = state.passes
+    kept.stop_reason = state.stop_reason
     kept.check_finite()
     return kept

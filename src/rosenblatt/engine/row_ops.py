@@ -40,7 +40,8 @@ value = by_storage(lambda X, i, p: X[i, p], lambda X, i, p: X.values[p])
 
 def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
     # Not item_size: with a constant step, shuffled epochs measured up to twice as slow on AMD EPYC.
-    width, step = X.shape[1], _LINE // X.itemsize
+    width = X.shape[1]
+    step = _LINE // X.itemsize
     ahead = n + (16 if width * X.itemsize <= 512 else 6)
     if ahead < len(order):
         i = np.intp(order[ahead])
@@ -72,7 +73,8 @@ fetch_ahead = by_storage(_fetch_dense, _fetch_sparse)
 
 
 def _fetch_features(X: Csr, weights: Array, order: Array, n: int) -> None:
-    classes, step = len(weights), _LINE // item_size(weights)
+    classes = len(weights)
+    step = _LINE // item_size(weights)
     if n + 1 < len(order) and weights.size > _CACHED_WEIGHTS:
         start, stop = span(X, uintp(order[n + 1]))
         for p in range(start, stop):
@@ -86,7 +88,9 @@ fetch_weights = by_storage(lambda X, weights, order, n: None, _fetch_features)
 
 def _dot_dense(X: Array, i: int, weights: Array, k: int) -> float:
     width = X.shape[1]
-    x, w, whole = np.intp(i) * width, k * width, width & -LANES
+    x = np.intp(i) * width
+    w = k * width
+    whole = width & -LANES
     sums = splat(like(weights, 0))
     for j in range(0, whole, LANES):
         sums = sums + load(weights, w + j, LANES) * like(weights, load(X, x + j, LANES))
@@ -128,17 +132,25 @@ def _term(X: RowData, i: int, weights: Array, p: int) -> float:
 def _rough_score(X: Csr, i: int, weights: Array, bias: float, threshold: float) -> float:
     # A plain sum is quicker than lanes, and differs from them by rounding alone: at most one part in
     # 2^24 or 2^53 of the terms' sizes for each term, in each of the two sums (Higham, 2002, section 4.2).
-    score, size, other_score, other_size = np.float64(bias), abs(np.float64(bias)), 0.0, 0.0
+    score = np.float64(bias)
+    size = abs(np.float64(bias))
+    other_score = 0.0
+    other_size = 0.0
     start, stop = span(X, i)
     odd = (stop - start) & uintp(1)
     if odd:
         term = _term(X, i, weights, start)
-        score, size = score + term, size + abs(term)
+        score = score + term
+        size = size + abs(term)
     for p in range(start + odd, stop, uintp(2)):  # two sums, whose additions need not wait for one another
-        term, other = _term(X, i, weights, p), _term(X, i, weights, p + uintp(1))
-        score, size = score + term, size + abs(term)
-        other_score, other_size = other_score + other, other_size + abs(other)
-    score, size = score + other_score, size + other_size
+        term = _term(X, i, weights, p)
+        other = _term(X, i, weights, p + uintp(1))
+        score = score + term
+        size = size + abs(term)
+        other_score = other_score + other
+        other_size = other_size + abs(other)
+    score = score + other_score
+    size = size + other_size
     doubt = size * (np.intp(stop - start) + LANES) * (2.0**-22 if item_size(weights) == 4 else 2.0**-51)
     # Beyond that size, lanes of float32 may overflow.
     if size == 0 or (abs(score - threshold) > doubt and size < 1e37):
@@ -157,8 +169,10 @@ def _score_by_class(X: RowData, i: int, weights: Array, bias: Array, scores: Arr
 
 def _score_in_fours(X: Array, i: int, weights: Array, bias: Array, scores: Array) -> None:
     # Four sums that share each load of the row, and whose additions need not wait for one another.
-    width, fours = X.shape[1], len(bias) & -4
-    x, zero = np.intp(i) * width, splat(like(weights, 0))
+    width = X.shape[1]
+    fours = len(bias) & -4
+    x = np.intp(i) * width
+    zero = splat(like(weights, 0))
     for k in range(0, fours, 4):
         sums = zero, zero, zero, zero
         for j in range(0, width & -LANES, LANES):
@@ -173,7 +187,8 @@ def _score_in_fours(X: Array, i: int, weights: Array, bias: Array, scores: Array
 
 @part
 def _four_products(X: Array, x: int, weights: Array, w: int, count: int, sums: tuple) -> tuple:
-    row, width = like(weights, load(X, x, count)), X.shape[1]
+    row = like(weights, load(X, x, count))
+    width = X.shape[1]
     return (
         sums[0] + load(weights, w, count) * row,
         sums[1] + load(weights, w + width, count) * row,
@@ -224,7 +239,9 @@ def _add_lanes(
 
 def _add_dense(X: Array, i: int, weights: Array, sums: Array, k: int, step: float, t: float) -> None:
     width = X.shape[1]
-    x, w, whole = np.intp(i) * width, k * width, width & -LANES
+    x = np.intp(i) * width
+    w = k * width
+    whole = width & -LANES
     for j in range(0, whole, LANES):
         _add_lanes(X, x + j, weights, sums, w + j, LANES, step, t)
     _add_lanes(X, x + whole, weights, sums, w + whole, width - whole, step, t)

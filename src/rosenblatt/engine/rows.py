@@ -42,7 +42,8 @@ def _index_facts(indices: Array, indptr: Array) -> tuple[int, int, int]:
     low = high = indices[0]
     descents = 0
     for p in range(1, len(indices)):
-        low, high = min(low, indices[p]), max(high, indices[p])
+        low = min(low, indices[p])
+        high = max(high, indices[p])
         descents += indices[p] <= indices[p - 1]
     for i in range(1, len(indptr) - 1):
         p = indptr[i]
@@ -61,19 +62,23 @@ def _sort_short_rows(
     """
     unsorted_rows = 0
     for i in range(len(indptr) - 1):
-        start, size = np.intp(indptr[i]), np.intp(indptr[i + 1] - indptr[i])
-        places, whole = 0, size & -LANES
+        start = np.intp(indptr[i])
+        size = np.intp(indptr[i + 1] - indptr[i])
+        places = 0
+        whole = size & -LANES
         if size <= _SHORT_ROW:
             for p in range(start, start + size):
                 place = count_below(indices, start + whole, size - whole, indices[p])
                 for q in range(start, start + whole, LANES):
                     place += count_below(indices, q, LANES, indices[p])
-                new_values[start + place], new_indices[start + place] = values[p], indices[p]
+                new_values[start + place] = values[p]
+                new_indices[start + place] = indices[p]
                 places += place
         if 2 * places != size * (size - 1):
             unsorted_rows += 1
             for p in range(start, start + size):
-                new_values[p], new_indices[p] = values[p], indices[p]
+                new_values[p] = values[p]
+                new_indices[p] = indices[p]
     return unsorted_rows
 
 
@@ -84,7 +89,8 @@ def _checked_csr(X: Matrix, dtype: np.dtype) -> sparse.csr_array:
         if hasattr(X, "check_format"):
             X.check_format(full_check=True)
         X = X.tocsr()
-    indptr, indices = X.indptr, X.indices
+    indptr = X.indptr
+    indices = X.indices
     if not (
         indptr.shape == (X.shape[0] + 1,)
         and indptr.dtype.kind == indices.dtype.kind == "i"

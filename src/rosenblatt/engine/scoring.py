@@ -32,10 +32,12 @@ def all_finite(scores: Array) -> bool:
 @part
 def best_class(scores: Array, other_than: int) -> int:
     """Return the class with the highest score, leaving out ``other_than``. A tie goes to the first."""
-    best, top = 0, -np.inf
+    best = 0
+    top = -np.inf
     for k in range(len(scores)):
         if scores[k] > top and k != other_than:
-            best, top = k, scores[k]
+            best = k
+            top = scores[k]
     return best
 
 

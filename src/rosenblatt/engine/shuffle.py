@@ -67,7 +67,8 @@ def _hold_out(labels: Array, seen: Array, share: float, seed: int, held: Array) 
         n = seen[k] - 1
         seen[k] += 1
         group = np.floor(n * share)
-        first, end = np.ceil(group / share), np.ceil((group + 1) / share)
+        first = np.ceil(group / share)
+        end = np.ceil((group + 1) / share)
         pick = mix(mix(seed + GOLDEN) + uint64(abs(group)) * GOLDEN) % uint64(max(end - first, 1))
         held[i] = n >= 0 and n == first + pick
 

@@ -73,7 +73,8 @@ class ArrayEstimator(EstimatorBase):
         return replace(self._fitted(), learner=self._learner())
 
     def _adopt(self, model: Model) -> None:
-        self._model, self.n_features_in_ = model, model.layout.width
+        self._model = model
+        self.n_features_in_ = model.layout.width
         if isinstance(model.layout, ArrayLayout) and model.layout.names:
             self.feature_names_in_ = np.array(model.layout.names, object)
 

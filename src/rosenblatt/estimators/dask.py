@@ -32,7 +32,8 @@ def _aligned(X: Data, y: ArrayLike) -> tuple[Any, Any]:
 
 
 def _fit(estimator: HoldsLearner, X: Data, y: ArrayLike, client: cluster.Client, shards: int) -> None:
-    learner, width = estimator._learner(), X.shape[1]
+    learner = estimator._learner()
+    width = X.shape[1]
     going_on = bool(learner.warm_start) and estimator.__sklearn_is_fitted__()
     if going_on and width != estimator.n_features_in_:
         raise ValueError(f"X has {width} features, but the model has {estimator.n_features_in_}.")

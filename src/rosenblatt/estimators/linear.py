@@ -17,7 +17,8 @@ from rosenblatt.estimators.base import ArrayClassifier, Classifier
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.model.model import Model
 
-_DOUBLE, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
+_DOUBLE = np.dtype(np.float64)
+_SINGLE = np.dtype(np.float32)
 
 
 def with_weights(model: Model, coef: ArrayLike, intercept: ArrayLike) -> Model:
@@ -28,7 +29,8 @@ def with_weights(model: Model, coef: ArrayLike, intercept: ArrayLike) -> Model:
 
 
 def margins(estimator: ArrayClassifier, X: Data, y: ArrayLike, geometric: bool) -> Array:
-    scores, classes = estimator._scored(X, estimator._fitted()).scores, estimator.classes_
+    scores = estimator._scored(X, estimator._fitted()).scores
+    classes = estimator.classes_
     labels = inputs.as_labels(y, len(scores))
     if labelling.merge_classes(classes, labelling.find_classes(labels)) is not classes:
         raise ValueError(f"y holds a label that is not among the classes {classes.tolist()}.")
@@ -71,7 +73,8 @@ class _OneRow:
 
     def __init__(self, model: Model, named: bool) -> None:
         assert isinstance(model.state, LinearState)
-        self.state, classes = model.state, model.labels.classes
+        self.state = model.state
+        classes = model.labels.classes
         quick = 1 < len(classes) <= scoring.SINGLE_CLASSES and not named
         self.shape = (1, model.layout.width) if quick else None
         self.classes = classes.tolist() if quick else []
@@ -139,7 +142,8 @@ class LinearClassifier(Classifier):
         """Learn one row of a known class. The full path takes a new class, or explains a fault."""
         if X.dtype not in quick.steps:
             quick.steps[X.dtype] = self._single_step(X)
-        step, labels = quick.steps[X.dtype], _listed(y)
+        step = quick.steps[X.dtype]
+        labels = _listed(y)
         try:
             if (
                 not step

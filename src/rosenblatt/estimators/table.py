@@ -161,7 +161,8 @@ class TableEstimator(TransformerMixin, EstimatorBase):
         if extras.weights is not None and not (counted := extras.weights > 0).all():
             if not counted.any():
                 raise Refusal("no_weight")
-            chunk, labels = chunk.take(counted), labels[counted]
+            chunk = chunk.take(counted)
+            labels = labels[counted]
             extras = Extras(*(None if column is None else column[counted] for column in extras))
         targets = self._targets(labels, training.label_name, classes, request)
         trained = training.learn(chunk, GivenTargets(targets, extras))
@@ -190,7 +191,8 @@ class TableEstimator(TransformerMixin, EstimatorBase):
     def _slices(
         self, model: Model, X: Data, allow_missing: bool = False
     ) -> Iterator[tuple[AnyChunk, Encoded]]:
-        notes, options = Notes(), model.layout.reading(Options(allow_missing=allow_missing))
+        notes = Notes()
+        options = model.layout.reading(Options(allow_missing=allow_missing))
         yield from model.encoded(from_frame(X, notes, options).chunks)
         _warn_of_notes(notes, X)
 

@@ -44,7 +44,8 @@ class TableClassifier(ClassifierMixin, TableEstimator):
 
         One row may be a dict, and its label need not be in a list.
         """
-        stream, y = self._stream, [y] if type(y) is not list and np.isscalar(y) else y
+        stream = self._stream
+        y = [y] if type(y) is not list and np.isscalar(y) else y
         if stream and not self._estimator and stream.learn(X, y, classes):
             self.__dict__["notes_"] = []
             return self

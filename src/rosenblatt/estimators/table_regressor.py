@@ -46,7 +46,8 @@ class TableRegressor(RegressorMixin, TableEstimator):
 
     def predict_interval(self, X: Data, coverage: float = COVERAGE, *, allow_missing: bool = False) -> Array:
         """Return (low, high) for each row. This share of the true amounts should lie between them."""
-        model, parts = self._fitted(), []
+        model = self._fitted()
+        parts = []
         assert isinstance(model.task, Amount)
         for _, encoded in self._slices(model, X, allow_missing):
             if (ends := model.task.interval(model.judge(encoded), coverage)) is None:

@@ -60,9 +60,11 @@ def _axis(column: Any, codes: list[Code]) -> tuple[Axis, Array]:
 
 
 def _of_number(term: Term, weights: Array) -> Iterator[Straight | Lookup]:
-    curve, start = [], 0
+    curve = []
+    start = 0
     for block in term.blocks():
-        (code,), part = block, weights[:, start : start + size_of(block)]
+        (code,) = block
+        part = weights[:, start : start + size_of(block)]
         start += size_of(block)
         if isinstance(term, Line) and code.kind == Kind.SCALED:
             yield Straight(code, part[:, 0])
@@ -93,7 +95,8 @@ class Formula:
     @classmethod
     def of(cls, model: Model, plane: Plane) -> Self:
         """Return what any weights on the model's features add up to. Pairs with no weight are left out."""
-        schema, parts = model.layout.shown().schema, list[Straight | Lookup]()
+        schema = model.layout.shown().schema
+        parts = list[Straight | Lookup]()
         assert schema
         limits.check(
             int(np.count_nonzero(plane.weights)), limits.EXPORTED_NUMBERS, Message("many_exported_numbers")

@@ -17,7 +17,9 @@ from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY,
 from rosenblatt.tasks.amount import COVERAGE, Amount
 from rosenblatt.tasks.ranges import LOG_WIDTH_REACH
 
-_OPSET, _ML_OPSET, _IR_VERSION = 17, 2, 8
+_OPSET = 17
+_ML_OPSET = 2
+_IR_VERSION = 8
 _ML = "ai.onnx.ml"
 _ROWS = "rows"
 
@@ -54,7 +56,8 @@ class _Graph:
         self.inputs.append(helper.make_tensor_value_info(name, kind, [_ROWS, *shape]))
 
     def add_output(self, name: str, value: str, dtype: Any, *shape: int) -> None:
-        name, kind = self._fresh(name), helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        name = self._fresh(name)
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         self.nodes.append(helper.make_node("Identity", [value], [name]))
         self.outputs.append(helper.make_tensor_value_info(name, kind, [_ROWS, *shape]))
 
@@ -67,15 +70,19 @@ class _Graph:
 
 class _Table:
     def __init__(self, model: Model) -> None:
-        self._model, formula = model, Formula.of(model, Plane(np.zeros((1, model.layout.width)), np.zeros(1)))
-        self._formula, self._columns = formula, {column.name: column for column in formula.columns}
+        self._model = model
+        formula = Formula.of(model, Plane(np.zeros((1, model.layout.width)), np.zeros(1)))
+        self._formula = formula
+        self._columns = {column.name: column for column in formula.columns}
         self.graph = _Graph(list(self._columns))
         for column in formula.columns:
             self.graph.add_input(column.name, object if column.kind == "category" else float)
         self._filled, self._category = cache(self._fill), cache(self._number_of_category)
 
     def _fill(self, name: str) -> str:
-        g, column, value = self.graph, self._columns[name], name
+        g = self.graph
+        column = self._columns[name]
+        value = name
         if column.kind == "date":  # predict drops the seconds. The small addend makes up for rounding
             minutes = g("Floor", g("Add", g("Mul", name, float(MINUTES_A_DAY)), 1e-6))
             value = g("Div", minutes, float(MINUTES_A_DAY))
@@ -117,7 +124,8 @@ class _Table:
         if axis.kind != Kind.KNOTS:
             in_gap, known = (0, 1) if axis.kind == Kind.GAP else (axis.size - 1, self._calendar(axis))
             return [(g("Where", self._is_gap(axis.column), in_gap, known), None)]
-        x, knots = g("Clip", self._filled(axis.column), axis.knots[0], axis.knots[-1]), axis.knots
+        x = g("Clip", self._filled(axis.column), axis.knots[0], axis.knots[-1])
+        knots = axis.knots
         passed = g("GreaterOrEqual", g.column(x), np.r_[knots[1:-1], np.inf])
         at = g("ReduceSum", g.whole(passed), [1], keepdims=0)
         share = g.column(g("Div", g("Sub", x, g("Gather", knots, at)), g("Gather", np.diff(knots), at)))
@@ -128,7 +136,8 @@ class _Table:
         if isinstance(part, Straight):
             scaled = g("Div", g("Sub", self._filled(part.code.column), part.code.shift), part.code.scale)
             return [g("Mul", g.column(scaled), part.weights)]
-        table, values = g.constant(part.values.reshape(-1, part.values.shape[-1])), []
+        table = g.constant(part.values.reshape(-1, part.values.shape[-1]))
+        values = []
         for corner in product(*map(self._places, part.axes)):
             places, shares = zip(*corner)
             row = (
@@ -148,16 +157,20 @@ class _Table:
 
 class _Array:
     def __init__(self, model: Model, dtype: np.dtype) -> None:
-        self.graph, self._dtype = _Graph(["X"]), dtype
+        self.graph = _Graph(["X"])
+        self._dtype = dtype
         self.graph.add_input("X", dtype, model.layout.width)
 
     def sums(self, plane: Plane) -> str:
-        g, (weights, bias) = self.graph, (np.ascontiguousarray(array.T, self._dtype) for array in plane)
+        g = self.graph
+        (weights, bias) = (np.ascontiguousarray(array.T, self._dtype) for array in plane)
         return g("Cast", g("Add", g("MatMul", "X", weights), bias), to=TensorProto.DOUBLE)
 
 
 def _network_scores(inputs: _Table | _Array, state: NetworkState) -> str:
-    (front, towers), units, g = state.unfolded(), state.hidden[0], inputs.graph
+    (front, towers) = state.unfolded()
+    units = state.hidden[0]
+    g = inputs.graph
     sums = inputs.sums(Plane(*(array[: -state.outputs] for array in front)))
     parts = [inputs.sums(Plane(*(array[-state.outputs :] for array in front)))]
     for n, tower in enumerate(towers):
@@ -169,9 +182,11 @@ def _network_scores(inputs: _Table | _Array, state: NetworkState) -> str:
 
 
 def _add_amount(inputs: _Table | _Array, scores: str, model: Model) -> None:
-    g, task = inputs.graph, model.task
+    g = inputs.graph
+    task = model.task
     assert isinstance(task, Amount)
-    predicted, ranges = g("Squeeze", scores, [1]), task.ranges
+    predicted = g("Squeeze", scores, [1])
+    ranges = task.ranges
     g.add_output("prediction", predicted, float)
     if not ranges:
         return
@@ -195,12 +210,17 @@ def _labels(model: Model) -> np.ndarray:
 
 def _add_classes(inputs: _Table | _Array, scores: str, model: Model) -> None:
     g = inputs.graph
-    labels, calibration, probabilities = _labels(model), model.classes.calibration, ""
+    labels = _labels(model)
+    calibration = model.classes.calibration
+    probabilities = ""
     if len(labels) == 2:
-        score, shape = g("Squeeze", scores, [1]), []
+        score = g("Squeeze", scores, [1])
+        shape = []
         predicted = g.whole(g("GreaterOrEqual" if model.tie_positive else "Greater", score, 0.0))
     else:
-        score, shape, predicted = scores, [len(labels)], g("ArgMax", scores, axis=1, keepdims=0)
+        score = scores
+        shape = [len(labels)]
+        predicted = g("ArgMax", scores, axis=1, keepdims=0)
     if calibration:
         logits = g("Add", g("Mul", scores, calibration.slope), calibration.offset)
         probabilities = g("Softmax", g("Mul", logits, [0.0, 1.0]) if len(labels) == 2 else logits, axis=1)
@@ -218,7 +238,8 @@ def _add_classes(inputs: _Table | _Array, scores: str, model: Model) -> None:
 
 
 def graph_of(model: Model) -> bytes:
-    planes, state = model.explanation.planes(), model.state
+    planes = model.explanation.planes()
+    state = model.state
     dtype = planes[0].weights.dtype if planes else np.dtype(float)
     inputs = _Table(model) if model.layout.schema else _Array(model, dtype)
     scores = _network_scores(inputs, state) if isinstance(state, NetworkState) else inputs.sums(planes[0])

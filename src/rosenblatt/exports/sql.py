@@ -68,7 +68,8 @@ class _Cells:
     """The columns, read once under short names."""
 
     def __init__(self, formula: Formula) -> None:
-        self._formula, self.read = formula, dict[str, str]()
+        self._formula = formula
+        self.read = dict[str, str]()
         self._numbers = {column.name: n for n, column in enumerate(formula.columns)}
 
     def _text(self, column: Any) -> str:
@@ -147,7 +148,8 @@ class _Cells:
 def _looked_up(cells: _Cells, axes: Sequence[Axis], values: Array) -> str:
     if not axes or (values == values.flat[0]).all():
         return _number(values.flat[0])
-    (axis, *inner), x = axes, cells.of(axes[0].kind, axes[0].column)
+    (axis, *inner) = axes
+    x = cells.of(axes[0].kind, axes[0].column)
     last = _looked_up(cells, inner, values[-1])
     if axis.kind == Kind.KNOTS:
         branches = [(f"{x} <= {_number(axis.knots[0])}", _looked_up(cells, inner, values[0]))]
@@ -169,7 +171,8 @@ def _looked_up(cells: _Cells, axes: Sequence[Axis], values: Array) -> str:
 def _part(cells: _Cells, part: Straight | Lookup, output: int, sign: int) -> str:
     if isinstance(part, Lookup):
         return _looked_up(cells, part.axes, sign * part.values[..., output])
-    code, x = part.code, cells.of(Kind.KNOTS, part.code.column)
+    code = part.code
+    x = cells.of(Kind.KNOTS, part.code.column)
     return f"({x} - {_number(code.shift)}) / {_number(code.scale)} * {_number(sign * part.weights[output])}"
 
 
@@ -183,11 +186,14 @@ def _with_cells(terms: list[str], cells: _Cells) -> str:
 
 
 def _score(formula: Formula, output: int, sign: int = 1) -> str:
-    cells, terms, sums = _Cells(formula), [_number(sign * formula.bias[output])], []
+    cells = _Cells(formula)
+    terms = [_number(sign * formula.bias[output])]
+    sums = []
     for part in formula.parts:
         if len(cells.read) >= _CELLS_AT_ONCE:
             sums.append(_with_cells(terms, cells))
-            cells, terms = _Cells(formula), []
+            cells = _Cells(formula)
+            terms = []
         terms.append(_part(cells, part, output, sign))
     return _sum([*sums, _with_cells(terms, cells)])
 
@@ -204,9 +210,11 @@ def _clipped(value: str, low: float, high: float) -> str:
 
 class _Query:
     def __init__(self, model: Model, formula: Formula) -> None:
-        self._model, self._formula = model, formula
+        self._model = model
+        self._formula = formula
         taken = set(map(key, formula.header))
-        self._prefix, goal = "", model.task.standing_goal
+        self._prefix = ""
+        goal = model.task.standing_goal
         if goal and goal.marks_sure_rows and "sure" in taken:
             self._prefix = "model_"
         while any(
@@ -225,8 +233,10 @@ class _Query:
         return _name(self._prefix + answer)
 
     def of_amount(self, task: Amount) -> tuple[dict[str, str], dict[str, str]]:
-        score, ranges = _name(_WORKING_SCORE), task.ranges
-        scores, answers = {score: _score(self._formula, 0)}, {"prediction": score}
+        score = _name(_WORKING_SCORE)
+        ranges = task.ranges
+        scores = {score: _score(self._formula, 0)}
+        answers = {"prediction": score}
         if not ranges:
             return scores, answers
         kept = _clipped(score, ranges.lowest, ranges.highest)
@@ -244,8 +254,11 @@ class _Query:
 
     def of_two(self) -> tuple[dict[str, str], dict[str, str]]:
         """The scores, and the answers that follow from them. Both speak for the positive class."""
-        model, score, positive = self._model, _name(_WORKING_SCORE), self._model.classes.positive or 0
-        sign, answers = 1 if positive else -1, {}
+        model = self._model
+        score = _name(_WORKING_SCORE)
+        positive = self._model.classes.positive or 0
+        sign = 1 if positive else -1
+        answers = {}
         test = f"{score} {'>=' if model.tie_positive == bool(positive) else '>'} 0"
         if calibration := model.classes.calibration:
             logit = f"({_number(calibration.slope)} * {score} + {_number(sign * calibration.offset)})"
@@ -271,7 +284,8 @@ class _Query:
         scores = {
             _name(f"{_WORKING_SCORE} {k + 1}"): _score(self._formula, k) for k in range(len(self._labels))
         }
-        names, calibration = list(scores), self._model.classes.calibration
+        names = list(scores)
+        calibration = self._model.classes.calibration
         tests = [
             " AND ".join(f"{name} >= {later}" for later in names[k + 1 :])
             for k, name in enumerate(names[:-1])

@@ -94,7 +94,8 @@ def open_data(name: object, options: Options, notes: Notes) -> "Table | SparseFi
             documents.read_folder(table)
         return table
     source = Input(name)
-    table.name, table.share_read = source.name, source.share_read
+    table.name = source.name
+    table.share_read = source.share_read
     kind = options.format or format_of(source)
     check_choice("--format", kind, _FORMATS)
     if options.sheet is not None and kind not in _WORKBOOKS:

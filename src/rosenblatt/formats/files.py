@@ -27,7 +27,9 @@ class _Rewound(io.RawIOBase):
     """A stream whose first megabyte is kept as ``head`` and can be read again, even from a pipe."""
 
     def __init__(self, name: str, stream: Any) -> None:
-        self._name, self._stream, self._unread = name, stream, memoryview(b"")
+        self._name = name
+        self._stream = stream
+        self._unread = memoryview(b"")
         head = bytearray(_HEAD)
         self.head = bytes(head[: self.readinto(head)])
         self._unread = memoryview(self.head)
@@ -38,7 +40,8 @@ class _Rewound(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self._unread:
             count = min(len(buffer), len(self._unread))
-            buffer[:count], self._unread = self._unread[:count], self._unread[count:]
+            buffer[:count] = self._unread[:count]
+            self._unread = self._unread[count:]
             return count
         try:
             return self._stream.readinto(buffer)
@@ -63,7 +66,8 @@ class Input:
         self._packed = start.head.startswith(b"\x1f\x8b")
         if self._packed:
             start = _Rewound(self.name, gzip.GzipFile(fileobj=io.BufferedReader(start)))
-        self.head, self.stream = start.head, io.BufferedReader(start)
+        self.head = start.head
+        self.stream = io.BufferedReader(start)
 
     def close(self) -> None:
         if hasattr(self, "_file") and self.name != "standard input":
@@ -154,18 +158,22 @@ def _known(encoding: str) -> str:
 
 def in_blocks(stream: IO, name: str) -> Iterator[Block]:
     """Yield blocks of whole lines. The last block is never tiny, so a table's closing rows stay together."""
-    line, ahead = 1, stream.read(_TAIL)
+    line = 1
+    ahead = stream.read(_TAIL)
     newline = "\n" if isinstance(ahead, str) else b"\n"
     while ahead:
-        body, rest = stream.read(BLOCK), stream.readline(limits.LINE_BYTES)
+        body = stream.read(BLOCK)
+        rest = stream.readline(limits.LINE_BYTES)
         if len(body) - body.rfind(newline) - 1 + len(rest) > limits.LINE_BYTES:
             place = Place(name, line=line + (ahead + body).count(newline))
             raise Refusal("long_line", place=place, limit=limits.LINE_BYTES)
         after = stream.read(_TAIL)
         last = len(after) < _TAIL
         if last:
-            rest, after = rest + after, after[:0]
-        block, ahead = after[:0].join((ahead, body, rest)), after
+            rest = rest + after
+            after = after[:0]
+        block = after[:0].join((ahead, body, rest))
+        ahead = after
         yield Block(line, block, last)
         if isinstance(block, str):
             line += block.count("\n")

@@ -84,7 +84,8 @@ class Notes:
     @contextmanager
     def muted(self) -> Iterator[None]:
         """Discard the notes that are added inside the block, for example while rows are read again."""
-        kept, self._notes = self._notes, {}
+        kept = self._notes
+        self._notes = {}
         try:
             yield
         finally:
@@ -93,6 +94,8 @@ class Notes:
     def untold(self) -> list[Note]:
         """Return the notes that have been added since the last call."""
         notes = list(self)
-        fresh, self._told = notes[self._told :], len(notes)
-        passing, self._passing = self._passing, []
+        fresh = notes[self._told :]
+        self._told = len(notes)
+        passing = self._passing
+        self._passing = []
         return passing + fresh

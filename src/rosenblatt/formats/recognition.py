@@ -6,7 +6,8 @@ from rosenblatt.formats.files import Input
 from rosenblatt.formats.readers.delimited import is_strict_table, separator_by_name
 from rosenblatt.messages import Refusal
 
-_HEAD_BYTES, _HEAD_LINES = 2**17, 100
+_HEAD_BYTES = 2**17
+_HEAD_LINES = 100
 _MOST = 0.8
 _LATER_OBJECT = re.compile(rb'.*\n\{"[^\t\n]*\}\r?\n')  # JSON Lines below one line of something else
 _SPARSE_LINE = re.compile(rb"[^\s;|]+(\s+[^\s:,;]+:[^\s:;]*)*\s*")

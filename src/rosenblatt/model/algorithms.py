@@ -46,7 +46,8 @@ class Algorithm:
         return self.class_name_for(next(iter(self.estimators)))
 
 
-_LEARNERS, _ESTIMATORS = "rosenblatt.engine.learners", "rosenblatt.estimators"
+_LEARNERS = "rosenblatt.engine.learners"
+_ESTIMATORS = "rosenblatt.estimators"
 _NEURONS = "rosenblatt.engine.neurons.learners"
 # fmt: off
 ALGORITHMS = [

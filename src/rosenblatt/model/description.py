@@ -30,7 +30,8 @@ def base_score(model: Model) -> float | Array:
 
 def effects(model: Model) -> Facts:
     """Return the columns and pairs by the mean size of their effect, in the task's unit."""
-    importances, unit = model.explanation.importances(), model.task.unit
+    importances = model.explanation.importances()
+    unit = model.task.unit
     if not importances:
         return {"base": None, "effects": [], "effects_in": None}
     ranked = [
@@ -47,9 +48,11 @@ def _strongest(layout: FileLayout, weights: Array, bias: float, top: int) -> Fac
     """Return one output's largest weights. ``per_unit`` and ``bias`` are for numbers as the file has them."""
     for n, (shift, scale) in layout.scales().items():
         bias -= weights[n] * shift / scale
-    used, entries = np.flatnonzero(weights * layout.named_features()), []
+    used = np.flatnonzero(weights * layout.named_features())
+    entries = []
     for n in used[np.argsort(-np.abs(weights[used]), kind="stable")[: top or None]].tolist():
-        feature, weight = layout.feature(n), float(weights[n])
+        feature = layout.feature(n)
+        weight = float(weights[n])
         per_unit = weight / feature.scale.scale if feature.scale else None
         entries.append(
             {"feature": feature.name, "column": feature.column, "weight": weight, "per_unit": per_unit}
@@ -59,7 +62,8 @@ def _strongest(layout: FileLayout, weights: Array, bias: float, top: int) -> Fac
 
 def weights(model: Model, top: int) -> list[Facts]:
     """Return the ``top`` weights of each output, or all of them for 0."""
-    layout, sign = model.layout.shown(), model.task.sign
+    layout = model.layout.shown()
+    sign = model.task.sign
     return [
         {"label": name, **_strongest(layout, sign * row + 0, float(sign * bias + 0), top)}
         for plane in model.explanation.planes()

@@ -120,16 +120,16 @@ class TextEffect(Effect):
 def _purified(piece: Piece) -> tuple[Piece, Piece, Piece]:
     """Split a pair's grid into the part that each column explains alone, where the rows are, and the rest."""
     first, second = piece.block
-    grid, mass = (
-        piece.weights.reshape(-1, first.size, second.size),
-        piece.means.reshape(first.size, second.size),
-    )
-    across, down = mass.sum(axis=1), mass.sum(axis=0)
+    grid = piece.weights.reshape(-1, first.size, second.size)
+    mass = piece.means.reshape(first.size, second.size)
+    across = mass.sum(axis=1)
+    down = mass.sum(axis=0)
     normal = np.block([[np.diag(across), mass], [mass.T, np.diag(down)]])
     normal += np.diag(_RIDGE * (np.r_[across, down] + _RIDGE))
     weighted = grid * mass
     parts = np.linalg.solve(normal, np.hstack([weighted.sum(axis=2), weighted.sum(axis=1)]).T).T
-    of_first, of_second = parts[:, : first.size], parts[:, first.size :]
+    of_first = parts[:, : first.size]
+    of_second = parts[:, first.size :]
     rest = (grid - of_first[:, :, None] - of_second[:, None, :]).reshape(len(grid), -1)
     return (
         Piece((first,), of_first, across, second.column),
@@ -140,7 +140,8 @@ def _purified(piece: Piece) -> tuple[Piece, Piece, Piece]:
 
 def _assumed_means(schema: Schema) -> Array:
     """Return the features' means for a model that kept no profile. Categories count as equally common."""
-    means, start = np.zeros(schema.width), 0
+    means = np.zeros(schema.width)
+    start = 0
     for (code,) in (block for term in schema.terms for block in term.blocks()):
         if code.kind == Kind.SCALED:
             means[start] = (code.fill - code.shift) / code.scale
@@ -154,7 +155,8 @@ class Effects:
     """The effects of all terms. Their outputs are the learner's, before the task's sign."""
 
     def __init__(self, schema: Schema, plane: Plane, profile: Profile | None) -> None:
-        self.schema, self._weights = schema, plane.weights.astype(float)
+        self.schema = schema
+        self._weights = plane.weights.astype(float)
         means = profile.means if profile else _assumed_means(schema)
         self.base = plane.bias + self._weights @ means
         position = {name: n for n, name in enumerate(schema.names)}
@@ -171,7 +173,8 @@ class Effects:
             start = effect.features.start
             for block in effect.term.blocks() or [()]:
                 span = slice(start, start + (size_of(block) if block else effect.term.width))
-                piece, start = Piece(block, self._weights[:, span], means[span]), span.stop
+                piece = Piece(block, self._weights[:, span], means[span])
+                start = span.stop
                 if len(block) == 2:
                     *moved, piece = _purified(piece)
                     for part in moved:
@@ -182,7 +185,8 @@ class Effects:
         """Return what a term's features lack in rows with an unseen category, for values of its columns."""
         shift = np.outer(effect.unseen(values), effect.centre)
         for kept, lost in permutations(range(len(effect.term.names)), 2):
-            name, partner = effect.term.names[kept], effect.term.names[lost]
+            name = effect.term.names[kept]
+            partner = effect.term.names[lost]
             rows = self.of_column[partner].unseen(values[[lost]])
             if rows.any():  # the pair has no feature there, but had lent a part to its other column
                 moved = [piece for piece in self.of_column[name].pieces if piece.partner == partner]

@@ -28,7 +28,10 @@ class Explanation:
     """The base class is for a model that cannot be explained. It lists nothing, and refuses reasons."""
 
     def __init__(self, learner: Learner, state: State, layout: Layout, profile: Profile | None) -> None:
-        self._learner, self._state, self._layout, self._profile = learner, state, layout, profile
+        self._learner = learner
+        self._state = state
+        self._layout = layout
+        self._profile = profile
 
     def _refusal(self) -> Refusal:
         return Refusal("no_weights", algorithm=algorithms.of(self._learner).class_name)
@@ -101,7 +104,8 @@ class ByWeights(Explanation):
     def measure(self, sample: Callable[[int], Encoded]) -> None:
         assert self._profile and self._layout.schema
         if columns := self._layout.schema.text_columns:
-            encoded, texts = sample(_TEXT_ROWS), [self.effects.of_column[column.name] for column in columns]
+            encoded = sample(_TEXT_ROWS)
+            texts = [self.effects.of_column[column.name] for column in columns]
             self._profile.text_effects[:] = [np.abs(effect.contribution(encoded)).mean() for effect in texts]
 
     def shift_for_unseen(self, encoded: Encoded, rows: Array) -> Array:

@@ -38,7 +38,8 @@ def _state_1(saved: dict, algorithm: str) -> dict:
 
 def _schema_1(saved: dict) -> dict:
     """In version 1, a column was its own term."""
-    schema, terms = dict(saved), []
+    schema = dict(saved)
+    terms = []
     for n, column in enumerate(schema["columns"]):
         if column["kind"] in ("number", "date"):
             column["had_gaps"] = column.pop("flagged")
@@ -77,7 +78,8 @@ def _settings_1(content: dict, learner: dict, layout: dict) -> dict:
 
 def _classifier_1(kind: str, content: dict) -> dict:
     """In version 1, a classifier was an estimator, wrapped in one of three ways."""
-    estimator, file = content.pop("estimator"), content.pop("file", None) or {}
+    estimator = content.pop("estimator")
+    file = content.pop("file", None) or {}
     learner = _learner_1(estimator)
     state = _state_1(estimator["state"], learner["kind"])
     layout: dict[str, Any]

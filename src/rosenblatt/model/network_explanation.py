@@ -18,7 +18,8 @@ from rosenblatt.model.layout import Encoded
 from rosenblatt.tables.encoding import size_of
 
 _ROWS_AT_ONCE = 2_000
-_MEASURED_ROWS, _AVERAGED_ROWS = 300, 100
+_MEASURED_ROWS = 300
+_AVERAGED_ROWS = 100
 _AVERAGED_FEATURES = 300  # of one column: the commonest categories
 _SMALLEST_CHANGE = 1e-12
 
@@ -72,12 +73,14 @@ class ByLayers(Explanation):
 
     def _slopes(self, encoded: Encoded, outputs: Array) -> Array:
         """Return how much of each first sum's change reaches each row's output."""
-        wanted, slopes = np.eye(self._state.outputs)[outputs], []
+        wanted = np.eye(self._state.outputs)[outputs]
+        slopes = []
         layers = zip(self._layer_sums(self._sums(encoded)), self._layer_sums(self._base_sums))
         for tower, (of_rows, of_base) in zip(self._unfolded.towers, layers):
             slope = wanted
             for (weights, _), row, base in reversed(list(zip(tower, of_rows, of_base))):
-                change, is_on = row - base, (row > 0).astype(float)
+                change = row - base
+                is_on = (row > 0).astype(float)
                 rise = np.maximum(row, 0) - np.maximum(base, 0)
                 slope = (
                     slope
@@ -141,9 +144,11 @@ class ByLayers(Explanation):
         These are partial dependences (Friedman, 2001). Other terms have no effect in the result.
         """
         assert self._front and self._profile and sample.typed
-        schema, weights = self._front.schema, np.zeros(self._state.shape)
+        schema = self._front.schema
+        weights = np.zeros(self._state.shape)
         sample = _part(sample, slice(None, None, 1 + sample.X.shape[0] // _AVERAGED_ROWS))
-        sums, front = self._sums(sample), self._unfolded.front.weights
+        sums = self._sums(sample)
+        front = self._unfolded.front.weights
         for n in terms:
             start = schema.spans[n].start
             for block in schema.terms[n].blocks():

@@ -41,7 +41,8 @@ def _signed(size: float) -> str:
 
 def _fitting_a_sheet(chunks: Iterator[AnyChunk]) -> list[AnyChunk]:
     """Read all rows first, so that too many for a workbook are refused before any is predicted."""
-    read, rows = [], 0
+    read = []
+    rows = 0
     for chunk in chunks:
         read.append(chunk)
         rows += len(chunk)
@@ -87,7 +88,8 @@ class Annotator:
             return {"label": pa.array(chunk.labels, pa.string()).take(chunk.label_of)}
         cells: list[OutputColumn] = list(chunk.columns)
         if self.for_workbook and encoded.typed:
-            schema, cells = self.model.schema, list(map(spreadsheet.Loose, cells))
+            schema = self.model.schema
+            cells = list(map(spreadsheet.Loose, cells))
             for n, (column, place) in enumerate(zip(schema.columns, schema.places(chunk.table))):
                 if place >= 0 and isinstance(column, NumberColumn) and not column.clock:
                     cells[place] = spreadsheet.Parsed(
@@ -102,7 +104,8 @@ class Annotator:
     def _reasons(
         self, chunk: AnyChunk, encoded: Encoded, verdicts: Verdicts, rows: Array
     ) -> list[list[Reason]]:
-        model, leanings = self.model, None
+        model = self.model
+        leanings = None
         if self.against_only:
             leanings = model.task.leanings(verdicts)[rows]
         if len(rows) < len(chunk):
@@ -116,7 +119,8 @@ class Annotator:
             names = [*inputs, *answers]
             kept = [names[Names(names).column(wanted, chunk.file.name)] for wanted in self.keep]
         else:
-            table, kept = chunk.table, []
+            table = chunk.table
+            kept = []
             for given in self.keep:
                 is_list = isinstance(given, str) and table.find(given) < 0 and given not in answers
                 for wanted in map(str.strip, str(given).split(",")) if is_list else [given]:
@@ -126,7 +130,8 @@ class Annotator:
 
     def _piece(self, chunk: AnyChunk, encoded: Encoded, limit: int | None) -> OutputRows:
         """Return a slice's rows or, under a limit, those of them that may be wanted."""
-        task, verdicts = self.model.task, self.model.judge(encoded)
+        task = self.model.task
+        verdicts = self.model.judge(encoded)
         columns = task.columns(verdicts, self.top)
         if self.all_probabilities:
             columns |= task.probability_columns(verdicts)
@@ -137,10 +142,12 @@ class Annotator:
             },
             task.sort_keys(verdicts) if self.sort else np.zeros(len(chunk)),
         )
-        inputs, rows = OutputRows(self._input_columns(chunk, encoded), answers.keys), np.arange(len(chunk))
+        inputs = OutputRows(self._input_columns(chunk, encoded), answers.keys)
+        rows = np.arange(len(chunk))
         if limit is not None and limit < len(chunk):
             rows = np.sort(highest(answers.keys, limit))
-            inputs, answers = inputs.take(rows), answers.take(rows)
+            inputs = inputs.take(rows)
+            answers = answers.take(rows)
         if self.explain or self.against_only:
             answers.columns.update(self._reason_columns(self._reasons(chunk, encoded, verdicts, rows)))
         renamed = renamed_beside(inputs.columns, answers.columns)
@@ -149,7 +156,8 @@ class Annotator:
         return OutputRows({name: every[name] for name in names}, answers.keys)
 
     def _pieces(self, data: Opened) -> Iterator[OutputRows]:
-        may_overflow, rows = self.for_workbook and self.limit is None, 0
+        may_overflow = self.for_workbook and self.limit is None
+        rows = 0
         for chunk, encoded in self.model.encoded(
             _fitting_a_sheet(data.chunks) if may_overflow else data.chunks
         ):

@@ -26,14 +26,16 @@ def add_columns(values: Array, indices: Array, sums: Array) -> None:
 
 def quantiles_of(values: Array) -> Array:
     """Return each column's values at the middles of equal shares of its rows. Gaps are left out."""
-    ordered, known = np.sort(values, axis=1), np.count_nonzero(~np.isnan(values), axis=1)
+    ordered = np.sort(values, axis=1)
+    known = np.count_nonzero(~np.isnan(values), axis=1)
     positions = ((np.arange(QUANTILES) + 0.5) / QUANTILES * known[:, None]).astype(int)
     return np.nan_to_num(np.take_along_axis(ordered, positions, axis=1))
 
 
 def medians_of(values: Array) -> Array:
     """Return each column's median, without its gaps. A column that has only gaps gets 0."""
-    ordered, known = np.sort(values, axis=1), np.count_nonzero(~np.isnan(values), axis=1)
+    ordered = np.sort(values, axis=1)
+    known = np.count_nonzero(~np.isnan(values), axis=1)
     middles = np.stack([np.maximum(known - 1, 0) // 2, known // 2], axis=1)
     return np.nan_to_num((np.take_along_axis(ordered, middles, axis=1) / 2).sum(axis=1))
 

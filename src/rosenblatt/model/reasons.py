@@ -29,7 +29,8 @@ def _by_feature(
     model: Model, encoded: Encoded, outputs: Array, top: int | None, leanings: Array | None
 ) -> list[list[Reason]]:
     """Return reasons for sparse features, each measured from 0, where it is absent."""
-    X, layout = encoded.X, model.layout.shown()
+    X = encoded.X
+    layout = model.layout.shown()
     rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
     parts = model.task.sign * X.data * model.explanation.feature_weights(encoded, outputs)
     sizes = np.abs(parts) if leanings is None else parts * leanings[rows]
@@ -45,7 +46,8 @@ def _by_feature(
 def _by_term(
     model: Model, chunk: Chunk, encoded: Encoded, outputs: Array, top: int | None, leanings: Array | None
 ) -> list[list[Reason]]:
-    schema, X = model.schema, encoded.X
+    schema = model.schema
+    X = encoded.X
     parts = model.explanation.contributions(encoded, outputs)
     places = dict(zip(schema.names, schema.places(chunk.table)))
     pulls = X.data * model.explanation.feature_weights(encoded, outputs) if schema.text_columns else X.data
@@ -55,13 +57,16 @@ def _by_term(
         return chunk.texts(places[name]) if places[name] >= 0 else [""] * len(chunk)
 
     def evidence(row: int, n: int) -> str:
-        term, span, entries = schema.terms[n], schema.spans[n], slice(*X.indptr[row : row + 2])
+        term = schema.terms[n]
+        span = schema.spans[n]
+        entries = slice(*X.indptr[row : row + 2])
         inside = (X.indices[entries] >= span.start) & (X.indices[entries] < span.stop)
         features = X.indices[entries][inside] - span.start
         return term.evidence(cells_of(term.names[0])[row], features, parts[row, n] * pulls[entries][inside])
 
     def reason(row: int, n: int) -> Reason:
-        term, part = schema.terms[n], float(parts[row, n])
+        term = schema.terms[n]
+        part = float(parts[row, n])
         cells = [_short(cells_of(name)[row]) for name in term.names]
         if schema.text_columns and (words := evidence(row, n)):
             cells = [f"{cells[0]} ({words})"]

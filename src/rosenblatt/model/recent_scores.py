@@ -13,7 +13,9 @@ from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.task import Task
 
 _GROWTH = 1.25  # each calibration has so many times the rows of the one before
-_ENOUGH_ROWS, _MOST_ROWS, _MOST_SCORES = 1_000, 10_000, 200_000
+_ENOUGH_ROWS = 1_000
+_MOST_ROWS = 10_000
+_MOST_SCORES = 200_000
 
 
 def most_rows(task: Task) -> int:
@@ -71,14 +73,18 @@ class RoomForScores:
     """Adds single rows to a model's recent scores, without copying the earlier ones each time."""
 
     def __init__(self, earlier: RecentScores | None, task: Task) -> None:
-        self._task, self._fewest, room = task, fewest_rows(task), most_rows(task)
+        self._task = task
+        self._fewest = fewest_rows(task)
+        room = most_rows(task)
         empty = RecentScores(np.zeros((room, task.outputs)), np.zeros(room, int), np.ones(room))
         self._all = empty.after(earlier)
 
     def joined(self, earlier: RecentScores | None, scores: Array, label: int) -> RecentScores:
         """Return ``earlier`` with one more row. It must be the record that this room began with or gave."""
-        every, count = self._all, len(earlier.truth) + 1 if earlier else 1
-        every.scores[count - 1], every.truth[count - 1] = scores, label
+        every = self._all
+        count = len(earlier.truth) + 1 if earlier else 1
+        every.scores[count - 1] = scores
+        every.truth[count - 1] = label
         return RecentScores(every.scores[:count], every.truth[:count], every.weights[:count])
 
     def are_enough(self, recent: RecentScores) -> bool:

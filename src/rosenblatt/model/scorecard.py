@@ -39,7 +39,8 @@ def _table(kind: str, effect: Effect, lines: list[Facts], points: Array) -> Fact
 
 
 def _of_number(effect: Effect) -> Iterator[Facts]:
-    column, missing = effect.term.column, effect.at(np.full((1, 1), np.nan))
+    column = effect.term.column
+    missing = effect.at(np.full((1, 1), np.nan))
     not_gap = -sum(piece.centre for piece in effect.pieces if piece.block[0].kind == Kind.GAP)
     if isinstance(effect.term, Line):  # a pair comes only with curves, so none has added knots
         start = round(column.mean) if column.kind == "date" else column.mean
@@ -56,7 +57,8 @@ def _of_number(effect: Effect) -> Iterator[Facts]:
             lines = [{"is": kind, "value": n} for n in range(piece.block[0].size)]
             points = piece.weights.T - piece.centre
             if kind == "hour":  # midnight counts as no time of day
-                lines, points = [*lines, {"is": "no_hour", "value": None}], np.vstack([points, -piece.centre])
+                lines = [*lines, {"is": "no_hour", "value": None}]
+                points = np.vstack([points, -piece.centre])
             yield _table(kind, effect, lines, points)
 
 
@@ -96,9 +98,11 @@ def scorecard(model: Model, top: int = 0) -> Facts:
 
     A table's points have a last axis for the outputs: one, or one for each of many classes.
     """
-    schema, task = model.layout.shown().schema, model.task
+    schema = model.layout.shown().schema
+    task = model.task
     assert schema
-    effects, factor = Effects(schema, model.explanation.plane, model.profile), task.sign * task.unit.factor
+    effects = Effects(schema, model.explanation.plane, model.profile)
+    factor = task.sign * task.unit.factor
     order = [n for n, _ in model.explanation.importances()] or range(len(schema.terms))
     listed = [effects.effects[n] for n in order if schema.terms[n].blocks()]
     listed = [

@@ -27,7 +27,8 @@ class RowRoom:
     """Arrays for one row's features, used again and again. Hold the state's lock while they are in use."""
 
     def __init__(self, schema: Schema) -> None:
-        encoder, self._width = schema.encoder, schema.width
+        encoder = schema.encoder
+        self._width = schema.width
         self._typed = np.zeros((len(schema.columns), 1))
         self._cells = self._typed[:, 0]
         room = encoder.entries + 1
@@ -50,10 +51,12 @@ class RowRoom:
 
 class SingleRows:
     def __init__(self, schema: Schema, state: State, tie_positive: bool) -> None:
-        self._schema, self._tie_positive = schema, tie_positive
+        self._schema = schema
+        self._tie_positive = tie_positive
         self._state = state if isinstance(state, LinearState) else None
         self.texts = schema.text_columns
-        self._first, self._scorers = np.zeros(1, np.uint32), dict[tuple, Callable]()
+        self._first = np.zeros(1, np.uint32)
+        self._scorers = dict[tuple, Callable]()
 
     @cached_property
     def cells(self) -> PlainCells:

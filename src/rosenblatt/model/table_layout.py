@@ -16,12 +16,14 @@ from rosenblatt.tables.terms import Scale
 from rosenblatt.tasks.task import Labelled
 
 _REASONS = {IGNORED: "detail_ignored", AN_ID: "detail_id", CONSTANT: "detail_constant"}
-_ROWS_AT_ONCE, _ENTRIES_AT_ONCE = 100_000, 2**22
+_ROWS_AT_ONCE = 100_000
+_ENTRIES_AT_ONCE = 2**22
 
 
 def _note_unlabelled(chunk: Chunk, position: int, rows: np.ndarray) -> None:
     """NA may be North America, so a word that was taken for a gap is shown."""
-    table, written = chunk.table, (chunk.written or chunk.columns)[position].take(rows)
+    table = chunk.table
+    written = (chunk.written or chunk.columns)[position].take(rows)
     texts, first, counts = np.unique(
         [(text or "").strip() for text in as_text(written).to_pylist()], return_index=True, return_counts=True
     )
@@ -75,10 +77,8 @@ class TableLayout(FileLayout):
         return self
 
     def encode_slices(self, chunk: Chunk, size: int) -> Iterator[tuple[Chunk, Encoded]]:
-        clean, size = (
-            cleaned(chunk),
-            min(size, _ROWS_AT_ONCE, 1 + _ENTRIES_AT_ONCE // (1 + self.schema.encoder.entries)),
-        )
+        clean = cleaned(chunk)
+        size = min(size, _ROWS_AT_ONCE, 1 + _ENTRIES_AT_ONCE // (1 + self.schema.encoder.entries))
         self.schema.survey(clean)
         for start in range(0, len(chunk), size):
             typed = self.schema.read(
@@ -94,7 +94,8 @@ class TableLayout(FileLayout):
 
     def feature(self, n: int) -> Feature:
         at = int(np.searchsorted(self.schema.starts, n, "right")) - 1
-        term, within = self.schema.terms[at], n - int(self.schema.starts[at])
+        term = self.schema.terms[at]
+        within = n - int(self.schema.starts[at])
         return Feature(term.feature_name(within), term.column.name, term.scale if within == 0 else None)
 
     def named_features(self) -> np.ndarray:
@@ -108,7 +109,8 @@ class TableLayout(FileLayout):
         def entry(name: str, kind: str, features: int, detail: Message) -> Facts:
             return {"name": name, "kind": kind, "features": features, "detail": detail}
 
-        terms, reasons = self.schema.terms, self.schema.left_out.items()
+        terms = self.schema.terms
+        reasons = self.schema.left_out.items()
         used = [
             entry(term.column.name, term.column.kind, term.width, term.detail)
             for term in terms

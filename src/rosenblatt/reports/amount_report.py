@@ -9,7 +9,9 @@ from rosenblatt.tasks.amount import Amount
 from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
 from rosenblatt.wording.words import Words
 
-_DRAWN_ROWS, _BANDS, _BAND_ROWS = 1_000, 8, 30
+_DRAWN_ROWS = 1_000
+_BANDS = 8
+_BAND_ROWS = 30
 _RANGE_ENDS = 0.05, 0.95
 
 
@@ -50,10 +52,13 @@ def decisions(facts: dict, say: Words) -> Document:
 
 def _predicted_against_true(evaluation: Evaluation, say: Words) -> str:
     """The band shows where 90% of the true amounts lie, among rows with about the same prediction."""
-    sample, ax, task = evaluation.sample, style.page_panel(height=4.1), evaluation.task
+    sample = evaluation.sample
+    ax = style.page_panel(height=4.1)
+    task = evaluation.task
     assert isinstance(task, Amount)
     drawn = sample.at_most(_DRAWN_ROWS)
-    predicted, truth = drawn.scores[:, 0], drawn.truth
+    predicted = drawn.scores[:, 0]
+    truth = drawn.truth
     ends = np.array([min(predicted.min(), truth.min()), max(predicted.max(), truth.max())])
     ends += (np.diff(ends) or 1) * np.array([-0.03, 0.03])
     legend = {say("exactly_right"): ax.plot(ends, ends, color="grey", ls=":")[0]}
@@ -72,7 +77,8 @@ def _predicted_against_true(evaluation: Evaluation, say: Words) -> str:
 
 
 def scores(facts: dict, evaluation: Evaluation, say: Words) -> Document:
-    caption, drawn = say("dots_drawn"), len(evaluation.sample.at_most(_DRAWN_ROWS).truth)
+    caption = say("dots_drawn")
+    drawn = len(evaluation.sample.at_most(_DRAWN_ROWS).truth)
     if drawn < facts["rows"]:
         caption += " " + say("dots_cut", drawn, facts["rows"])
     figure = Figure(say("predicted_against_true"), _predicted_against_true(evaluation, say), caption)

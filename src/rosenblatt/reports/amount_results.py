@@ -59,7 +59,8 @@ def _like(error: float, sign: str = "") -> Callable[[float], str]:
 
 def groups(shown: list[dict], facts: dict, say: Words) -> Document:
     def with_interval(group: dict, name: str) -> str:
-        ends, text = group[f"{name}_interval"], _like(facts["mae"], "+" if name == "bias" else "")
+        ends = group[f"{name}_interval"]
+        text = _like(facts["mae"], "+" if name == "bias" else "")
         return say("with_interval", *map(text, (group[name], *ends)), "") if ends else text(group[name])
 
     rows = [

@@ -17,9 +17,11 @@ from rosenblatt.wording.words import Words
 CURVE_CLASSES = 6
 _MARKED_EPOCHS = 30
 _POINTS = 300
-_GROUPS, _GROUP_ROWS = 10, 25
+_GROUPS = 10
+_GROUP_ROWS = 25
 _NEUTRAL = "black"  # no class has it, and the page turns it into the colour of its text
-_AXIS_CHARACTERS, _TICK_DIGITS = 36, 12
+_AXIS_CHARACTERS = 36
+_TICK_DIGITS = 12
 _PLAIN = NumberColumn("", low=1.0, high=1.0)  # with a range, so that no number is taken for a year
 
 
@@ -53,7 +55,8 @@ def _in_percent(ax: Any) -> None:
 
 def learning(series: dict[str, list[float]], are_shares: bool, say: Words) -> Figure:
     """Draw one or two named series, each of which has a value for every epoch."""
-    ax, legend = style.page_panel(), {}
+    ax = style.page_panel()
+    legend = {}
     for n, (name, values) in enumerate(series.items()):
         if values:
             marker = style.MARKERS[n] if len(values) < _MARKED_EPOCHS else ""
@@ -74,7 +77,8 @@ def learning(series: dict[str, list[float]], are_shares: bool, say: Words) -> Fi
 
 
 def _known_rows(evaluation: Evaluation) -> tuple[Classes, ScoreSample]:
-    task, sample = evaluation.task, evaluation.sample
+    task = evaluation.task
+    sample = evaluation.sample
     assert isinstance(task, Classes)
     return task, sample.only(sample.truth < task.strata)
 
@@ -82,14 +86,17 @@ def _known_rows(evaluation: Evaluation) -> tuple[Classes, ScoreSample]:
 def precision_recall(evaluation: Evaluation, shown: dict[int, dict], colours: list[int], say: Words) -> str:
     """``shown`` has the scores of each class to draw, by its number. A dot marks them."""
     task, sample = _known_rows(evaluation)
-    ax, legend = style.page_panel(height=3.1 + 0.2 * (len(shown) - 1)), {}
+    ax = style.page_panel(height=3.1 + 0.2 * (len(shown) - 1))
+    legend = {}
     for k, scores in shown.items():
-        ranking, look = task.ranking(sample, k), style.class_look(colours[k if task.positive is None else 0])
+        ranking = task.ranking(sample, k)
+        look = style.class_look(colours[k if task.positive is None else 0])
         if not ranking.hits[-1]:
             continue
         thin = np.unique(np.linspace(0, len(ranking.hits) - 1, _POINTS).astype(int))
         thin = np.union1d(thin, np.searchsorted(ranking.recall, np.linspace(0, 1, _POINTS)))
-        recall, precision = np.r_[0, ranking.recall[thin]], ranking.precision[np.r_[0, thin]]
+        recall = np.r_[0, ranking.recall[thin]]
+        precision = ranking.precision[np.r_[0, thin]]
         (legend[style.wrapped(task.spellings[k])],) = ax.step(recall, precision, where="pre", **look)
         if scores["precision"] is not None:
             ax.plot(scores["recall"], scores["precision"], "o", color=look["color"], ms=7, clip_on=False)
@@ -103,10 +110,13 @@ def precision_recall(evaluation: Evaluation, shown: dict[int, dict], colours: li
 def calibration(evaluation: Evaluation, say: Words) -> str:
     task, sample = _known_rows(evaluation)
     assert task.calibration
-    ax, truth, positive = style.page_panel(), sample.truth, task.positive
+    ax = style.page_panel()
+    truth = sample.truth
+    positive = task.positive
     probabilities = task.calibration.probabilities(sample.scores)
     about = probabilities.argmax(axis=1) if positive is None else np.full(len(truth), positive)
-    stated, came_true = probabilities[np.arange(len(truth)), about], truth == about
+    stated = probabilities[np.arange(len(truth)), about]
+    came_true = truth == about
     groups = np.array_split(np.argsort(stated), np.clip(len(truth) // _GROUP_ROWS, 1, _GROUPS))
     means = [[np.average(part[g], weights=sample.weights[g]) for g in groups] for part in (stated, came_true)]
     ax.plot([0, 1], [0, 1], color="grey", ls=":")
@@ -117,7 +127,8 @@ def calibration(evaluation: Evaluation, say: Words) -> str:
 
 def comparison(facts: dict, say: Words) -> str:
     ran = [entry for entry in facts["learners"] if not entry["skipped"]][::-1]
-    ax, legend = style.page_panel(5.2, 1.3 + 0.24 * len(ran)), {}
+    ax = style.page_panel(5.2, 1.3 + 0.24 * len(ran))
+    legend = {}
     is_amount = facts["task"] == "amount"
     for n, entry in enumerate(ran):
         name, k = ("is_linear", 1) if entry["linear"] else ("not_linear", 0)

@@ -10,7 +10,8 @@ from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
 from rosenblatt.wording.words import Words
 
 _MATRIX_CLASSES, _MATRIX_CHARACTERS = 5, 26  # more would not fit on a phone
-_FEW_CLASSES, _LISTED_CLASSES = 5, 1_000
+_FEW_CLASSES = 5
+_LISTED_CLASSES = 1_000
 _BUDGET = 0.1  # the share of rows that the opening speaks of
 _EXAMPLE_ROWS = 1_000
 
@@ -111,7 +112,8 @@ def decisions(facts: dict, say: Words) -> Document:
 
 
 def scores(facts: dict, evaluation: Evaluation, say: Words) -> Document:
-    table, task = class_results.class_table(facts["classes"], say, most=_LISTED_CLASSES), evaluation.task
+    table = class_results.class_table(facts["classes"], say, most=_LISTED_CLASSES)
+    task = evaluation.task
     if _is_many(facts) and facts["beats_guessing"] is not False:
         tables: Document = [Foldout(say("all_classes", len(facts["classes"])), table)]
     else:
@@ -162,13 +164,12 @@ def about_mistake(mistake: Mistake, evaluation: Evaluation, say: Words) -> dict[
     """With two classes the probability is the positive one's, as in ``predict``."""
     if mistake.probability is None:
         return {}
-    name, probability, task = (
-        evaluation.tally.spelling(mistake.predicted),
-        mistake.probability,
-        evaluation.task,
-    )
+    name = evaluation.tally.spelling(mistake.predicted)
+    probability = mistake.probability
+    task = evaluation.task
     if name not in task.output_names:
-        name, probability = task.output_names[0], 1 - probability
+        name = task.output_names[0]
+        probability = 1 - probability
     return {
         say("head_probability") if task.outputs > 1 else say("probability_of", name): percent(probability)
     }

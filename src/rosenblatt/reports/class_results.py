@@ -8,7 +8,9 @@ from rosenblatt.wording.words import Words
 
 _MATRIX_CLASSES = 20
 _LISTED_CLASSES = 50
-_CONFUSIONS, _WORST_CLASSES, _CHANGES = 10, 10, 10
+_CONFUSIONS = 10
+_WORST_CLASSES = 10
+_CHANGES = 10
 _NOTABLE_PRICE = 0.001  # in accuracy
 _LISTED_FOLDS = 10
 _LONG_NAME = 18  # characters
@@ -58,7 +60,8 @@ def worst_table(facts: dict, say: Words) -> Document:
 
 def confusion(facts: dict, say: Words, most: int = _MATRIX_CLASSES) -> Document:
     """A matrix for up to ``most`` classes."""
-    names, matrix = [entry["label"] for entry in facts["classes"]], facts["confusion"]
+    names = [entry["label"] for entry in facts["classes"]]
+    matrix = facts["confusion"]
     if matrix is None:
         return []
     cells = {(a, b): n for a, row in enumerate(matrix) for b, n in enumerate(row) if n}
@@ -106,7 +109,8 @@ def flagging_table(lines: list[dict], facts: dict, say: Words) -> Grid:
 
 def cutoffs(facts: dict, say: Words) -> Document:
     """Without the cutoffs that flag hardly any rows, or no more than the one above."""
-    shown, before = [], 0.0
+    shown = []
+    before = 0.0
     for line in facts["cutoffs"]:
         if (before < line["share"] < _ALL_ROWS and line["flagged"] >= _FEWEST_FLAGGED) or line["in_use"]:
             shown.append(line)
@@ -207,7 +211,8 @@ def _with_interval(entry: dict, name: str, say: Words) -> str:
 
 
 def groups(shown: list[dict], facts: dict, say: Words) -> Document:
-    measures, shares = ["accuracy"], {"baseline": say("majority_baseline")}
+    measures = ["accuracy"]
+    shares = {"baseline": say("majority_baseline")}
     if facts["positive"] is not None:
         measures += ["recall", "precision"]
         shares = {"positive_share": say("head_truly", facts["positive"]), "flagged_share": say("head_share")}

@@ -19,9 +19,15 @@ from rosenblatt.tables.schema import Typed
 from rosenblatt.wording.words import Words
 
 _DRIVERS, _NOTABLE_SHARE = 3, 0.15  # a driver has at least this share of the strongest column's effect
-_RANKED, _MOST_RANKED = 15, 2_000
-_DRAWN, _MOST_DRAWN, _DRAWN_PAIRS, _MOST_DRAWN_PAIRS = 9, 100, 3, 30
-_PHRASES, _OPEN_CLASSES, _LISTED_CLASSES = 6, 8, 100
+_RANKED = 15
+_MOST_RANKED = 2_000
+_DRAWN = 9
+_MOST_DRAWN = 100
+_DRAWN_PAIRS = 3
+_MOST_DRAWN_PAIRS = 30
+_PHRASES = 6
+_OPEN_CLASSES = 8
+_LISTED_CLASSES = 100
 _SAMPLED_ROWS = 500
 
 
@@ -29,7 +35,10 @@ class ColumnReport:
     """``sample`` holds some training rows. Without it, columns are ranked but not drawn."""
 
     def __init__(self, model: Model, sample: Typed | None, colours: list[int], say: Words) -> None:
-        self._model, self._sample, self._colours, self._say = model, sample, colours, say
+        self._model = model
+        self._sample = sample
+        self._colours = colours
+        self._say = say
         self._ranking = description.effects(model)
         self._reach = max((entry["mean_effect"] for entry in self._ranking["effects"]), default=0.0)
         self._ranked_terms = [n for n, _ in model.explanation.importances()]
@@ -74,7 +83,9 @@ class ColumnReport:
     @cached_property
     def _words(self) -> dict[int, dict[str, list[str]]]:
         """For each text's term, the phrases that speak most for each class, or for high and low amounts."""
-        schema, task, found = self._model.layout.schema, self._model.task, {}
+        schema = self._model.layout.schema
+        task = self._model.task
+        found = {}
         for plane in self._model.explanation.planes() if schema else ():
             for n, term in enumerate(self._model.schema.terms):
                 if term.blocks():
@@ -82,7 +93,8 @@ class ColumnReport:
                 weights = task.sign * plane.weights[:_LISTED_CLASSES, self._model.schema.spans[n]]
                 names = task.output_names
                 if task.outputs == 1:
-                    weights, others = np.vstack([weights, -weights]), set(task.spellings) - set(names)
+                    weights = np.vstack([weights, -weights])
+                    others = set(task.spellings) - set(names)
                     names = [*names, *others] if others else [self._say("raise_it"), self._say("lower_it")]
                 found[n] = dict(
                     zip(names, telling_phrases(term.column, weights[:, term.unnamed :], _PHRASES))
@@ -90,7 +102,8 @@ class ColumnReport:
         return found
 
     def _driver(self, n: int) -> str:
-        term, say = self._model.schema.terms[n], self._say
+        term = self._model.schema.terms[n]
+        say = self._say
         if len(term.names) == 2:
             return say("driver_pair", *term.names)
         if not term.blocks():
@@ -132,7 +145,9 @@ class ColumnReport:
         return [intro, Figures(first), *folded]
 
     def _what_matters(self) -> Document:
-        entries, say, task = self._ranking["effects"], self._say, self._model.task
+        entries = self._ranking["effects"]
+        say = self._say
+        task = self._model.task
         if not entries or (len(entries) == 1 and not self._effects):
             return []
         subject = say("a_class") if task.outputs > 1 else task.output_names[0]
@@ -154,7 +169,8 @@ class ColumnReport:
         return document
 
     def _phrases(self) -> Document:
-        say, header = self._say, [self._say("head_toward"), self._say("head_words")]
+        say = self._say
+        header = [self._say("head_toward"), self._say("head_words")]
         document: Document = []
         for n, of_answer in self._words.items():
             if not any(of_answer.values()):
@@ -172,7 +188,8 @@ class ColumnReport:
 
     def _weights(self) -> Document:
         """Only where no effects can be given: for sparse features, and for a model that kept no profile."""
-        tables, say = [] if self._ranked_terms else description.weights(self._model, _RANKED), self._say
+        tables = [] if self._ranked_terms else description.weights(self._model, _RANKED)
+        say = self._say
         document: Document = [Title(say("strongest_weights"))] if tables else []
         if len(tables) == 1:
             return [*document, *results.weights(tables[0], say)]

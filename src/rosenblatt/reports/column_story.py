@@ -16,7 +16,8 @@ from rosenblatt.tables.encoding import Kind
 from rosenblatt.wording.words import Words
 
 _SHOWN_CLASSES = 4
-_BANDS, _SMALLEST_BAND = 8, 0.01
+_BANDS = 8
+_SMALLEST_BAND = 0.01
 _COMMON_SHARE, _CATEGORIES = 0.02, 30  # a rarer category's effect is mostly chance
 _NOTABLE_SHARE = 0.15  # of the strongest column's mean effect
 _WOBBLE = 0.15  # of a curve's rise, by which it may fall and still be said to rise
@@ -39,7 +40,8 @@ def number_bands(column: NumberColumn, values: Array, most: int, say: Words) -> 
     wanted = np.clip(2 + most * others.sum() // counts.sum(), 1, max(most - is_common.sum(), 1))
     band = (np.cumsum(others) - others) * wanted // max(others.sum(), 1)
     is_first = np.r_[True, (np.diff(band) > 0) | is_common[1:] | is_common[:-1]]
-    lows, highs = distinct[is_first], distinct[np.r_[is_first[1:], True]]
+    lows = distinct[is_first]
+    highs = distinct[np.r_[is_first[1:], True]]
     ends = zip(value_texts(column, lows.tolist()), value_texts(column, highs.tolist()))
     names = [low if low == high else say("from_to", low, high) for low, high in ends]
     return Bands(names, np.where(np.isnan(values), -1, np.searchsorted(lows, values, "right") - 1))
@@ -73,9 +75,12 @@ class ColumnStory:
     def __init__(self, model: Model, sample: Encoded, values: Array, reach: float, say: Words) -> None:
         """``values`` are the typed columns of more rows, and ``reach`` is the strongest column's effect."""
         assert sample.typed
-        self._task, self._say, self._all_values = model.task, say, values
+        self._task = model.task
+        self._say = say
+        self._all_values = values
         self._least = _NOTABLE_SHARE * reach / model.task.unit.factor
-        self._values, self._scores = sample.typed.values, model.score(Rows(sample.X)).scores
+        self._values = sample.typed.values
+        self._scores = model.score(Rows(sample.X)).scores
 
     def _mean_answer(self, scores: Array) -> float:
         task = self._task
@@ -87,7 +92,8 @@ class ColumnStory:
 
     def _answers(self, effect: Effect, sizes: Array) -> tuple[Array, str]:
         """Return the mean answer under each of these effects, and what the answer is of."""
-        values, task = self._values[effect.positions], self._task
+        values = self._values[effect.positions]
+        task = self._task
         present = effect.at(values)
         if effect.term.column.kind == "date":  # each row keeps its month and its weekday
             present = np.where(np.isnan(values.T), present, along(effect, values[0]))
@@ -119,7 +125,8 @@ class ColumnStory:
             ends = [int(moved.argmax()), int(moved.argmin())]
             return self._pointing(effect, "story_categories_point", [names[n] for n in ends], sizes[ends])
         answers, subject = self._answers(effect, sizes)
-        high, low = self._text(answers.max()), self._text(answers.min())
+        high = self._text(answers.max())
+        low = self._text(answers.min())
         if high == low or np.ptp(sizes, axis=0).max() < self._least:
             return self._say("story_level", subject, self._text(answers.mean()))
         return self._say(
@@ -128,21 +135,26 @@ class ColumnStory:
 
     def _of_number(self, effect: Effect) -> str:
         """A curve may be jagged, so the sentence is of its mean over ranges of the rows."""
-        values, say = self._all_values[effect.positions[0]], self._say
+        values = self._all_values[effect.positions[0]]
+        say = self._say
         names, of_row = number_bands(effect.term.column, values, _BANDS, say)
         bands = [n for n in range(len(names)) if (of_row == n).sum() >= _SMALLEST_BAND * (of_row >= 0).sum()]
         if not bands:
             return ""
-        sizes, has_gaps = along(effect, values), bool(np.isnan(values).any())
+        sizes = along(effect, values)
+        has_gaps = bool(np.isnan(values).any())
         means = [sizes[of_row == n].mean(axis=0) for n in bands]
         if self._task.outputs > 1:
             outer = [names[bands[0]], names[bands[-1]]]
             return self._pointing(effect, "story_values_point", outer, np.array([means[0], means[-1]]))
         answers, subject = self._answers(effect, np.vstack([*means, at_gap(effect)] if has_gaps else means))
-        of_gap, answers = self._text(answers[-1]), answers[: len(bands)]
-        ends, kind = [0, -1], "story_rises" if answers[-1] > answers[0] else "story_falls"
+        of_gap = self._text(answers[-1])
+        answers = answers[: len(bands)]
+        ends = [0, -1]
+        kind = "story_rises" if answers[-1] > answers[0] else "story_falls"
         if np.ptp(answers) > (1 + _WOBBLE) * abs(answers[-1] - answers[0]):
-            ends, kind = [int(answers.argmax()), int(answers.argmin())], "story_bends"
+            ends = [int(answers.argmax()), int(answers.argmin())]
+            kind = "story_bends"
         first, second = (self._text(answers[n]) for n in ends)
         if first == second or np.ptp(means, axis=0).max() < self._least:
             return say(

@@ -86,12 +86,15 @@ def _amount_cells(learner: dict) -> list[str]:
 
 def comparison(facts: dict, say: Words) -> Document:
     """The blocks are the heading line, the table, the verdict, and then how each learner works."""
-    learners, ways = facts["learners"], ("name", "training", "loss", "output", "not_separable")
+    learners = facts["learners"]
+    ways = ("name", "training", "loss", "output", "not_separable")
     if facts["task"] == "amount":
-        first, cells = say("compared_amounts", amount(facts["baseline_rmse"]), **facts), _amount_cells
+        first = say("compared_amounts", amount(facts["baseline_rmse"]), **facts)
+        cells = _amount_cells
         header, ways = ["RMSE", say("head_spread"), "MAE", "R²"], ways[:-1]  # type: ignore[assignment]
     else:
-        first, cells = say("compared_on", **facts), _class_cells
+        first = say("compared_on", **facts)
+        cells = _class_cells
         header = list(map(say, ("accuracy", "head_spread", "head_balanced", "auc", "log_loss")))
     rows = [
         [say("skipped"), *["-"] * len(header)]

@@ -25,10 +25,14 @@ from rosenblatt.wording.words import Words
 
 Array = np.ndarray
 _CATEGORIES = 16
-_BINS, _HISTOGRAM_HEIGHT = 30, 0.22
+_BINS = 30
+_HISTOGRAM_HEIGHT = 0.22
 _TAIL = 0.01  # of the rows at either end, which would squeeze all others
-_DATE_TICKS, _GAP_ROOM = 4, 0.2
-_PAIR_COLUMNS, _PAIR_ROWS, _PAIR_CELL_ROWS = 4, 7, 5
+_DATE_TICKS = 4
+_GAP_ROOM = 0.2
+_PAIR_COLUMNS = 4
+_PAIR_ROWS = 7
+_PAIR_CELL_ROWS = 5
 _CALENDAR = {Kind.MONTH: "by_month", Kind.WEEKDAY: "by_weekday", Kind.HOUR: "by_hour"}
 
 
@@ -47,8 +51,12 @@ class EffectCharts:
 
     def __init__(self, model: Model, values: Array, reach: float, colours: list[int], say: Words) -> None:
         self._colours = colours
-        self._values, self._reach, self._say, unit = values, reach or 1, say, model.task.unit
-        self._factor, self._names = model.task.sign * unit.factor, model.task.output_names
+        self._values = values
+        self._reach = reach or 1
+        self._say = say
+        unit = model.task.unit
+        self._factor = model.task.sign * unit.factor
+        self._names = model.task.output_names
         self._unit = say(unit.name.replace("-", "_"))
 
     def _span(self, sizes: Array) -> tuple[float, float]:
@@ -78,7 +86,8 @@ class EffectCharts:
             ax.set_xticks(*charts.number_ticks(low, high, column, whole))
 
     def _curve(self, effect: Effect) -> str:
-        every, column = self._values[effect.positions[0]], effect.term.column
+        every = self._values[effect.positions[0]]
+        column = effect.term.column
         gaps = int(np.isnan(every).sum())
         values = every[~np.isnan(every)] if gaps < len(every) else np.array([column.mean])
         low, high = np.quantile(values, [_TAIL, 1 - _TAIL], method="nearest")
@@ -86,14 +95,14 @@ class EffectCharts:
         xs = np.unique(np.r_[low, high, effect.knots[(effect.knots > low) & (effect.knots < high)]])
         whole = bool((values == np.round(values)).all() and high - low <= 3 * _BINS)
         edges = np.arange(np.floor(low) - 0.5, high + 1) if whole else np.linspace(low, high, _BINS + 1)
-        ax, counts = (
-            style.page_panel(height=2.6 if len(self._names) == 1 else 3.2),
-            np.histogram(values, edges)[0],
-        )
+        ax = style.page_panel(height=2.6 if len(self._names) == 1 else 3.2)
+        counts = np.histogram(values, edges)[0]
         grey = {"color": "grey", "alpha": 0.35, "transform": ax.get_xaxis_transform()}
         ax.stairs(_HISTOGRAM_HEIGHT * counts / max(counts.max(), 1), edges, fill=True, **grey)
-        ys, of_gap = self._factor * along(effect, xs), self._factor * at_gap(effect)[: min(gaps, 1)]
-        shown, handles = moved_most(effect.at(every[None])), {}
+        ys = self._factor * along(effect, xs)
+        of_gap = self._factor * at_gap(effect)[: min(gaps, 1)]
+        shown = moved_most(effect.at(every[None]))
+        handles = {}
         room = _GAP_ROOM * (edges[-1] - edges[0]) if gaps else 0
         for k in shown:
             (handles[k],) = ax.plot(xs, ys[:, k], lw=2, **style.class_look(self._colours[k]))
@@ -119,7 +128,8 @@ class EffectCharts:
         if not pieces:
             return []
         piece = max(pieces, key=lambda piece: np.abs(centred(piece)).mean(axis=1) @ piece.means)
-        kind, seen = piece.block[0].kind, np.flatnonzero(piece.means)
+        kind = piece.block[0].kind
+        seen = np.flatnonzero(piece.means)
         if kind == Kind.HOUR:
             names = [self._say("line_hour", hour) for hour in range(len(piece.means))]
         else:
@@ -148,11 +158,13 @@ class EffectCharts:
         return Bars(names, lengths.tolist(), list(map(self._signed, sizes[:, 0])), texts, heads)
 
     def _categories(self, effect: Effect, caption: str) -> Figure:
-        column, shares = effect.term.column, effect.pieces[0].means
+        column = effect.term.column
+        shares = effect.pieces[0].means
         common = np.argsort(-shares, kind="stable")[: min(_CATEGORIES, np.count_nonzero(shares))]
         sizes = self._factor * effect.at(common[None].astype(float))
         order = np.argsort(-sizes[:, moved_most(sizes)[0]], kind="stable")
-        names, title = [category_name(column, n, self._say) for n in common[order].tolist()], column.name
+        names = [category_name(column, n, self._say) for n in common[order].tolist()]
+        title = column.name
         if len(common) < np.count_nonzero(shares):
             title = self._say("commonest_of", title, len(common), np.count_nonzero(shares))
         return Figure(title, self._by_value(names, shares[common[order]], sizes[order]), caption)
@@ -167,7 +179,8 @@ class EffectCharts:
 
     def _pair(self, effect: Effect) -> Figure:
         """Each cell is the mean effect of the rows in it, so that it claims nothing where no rows are."""
-        values, columns = self._values[effect.positions], list(effect.term.columns)
+        values = self._values[effect.positions]
+        columns = list(effect.term.columns)
         sizes = self._factor * effect.at(values)
         k = int(np.abs(sizes).mean(axis=0).argmax())
         # The side with more categories goes down, where there is room for their names.
@@ -182,7 +195,8 @@ class EffectCharts:
             if (inside := (down.of_row == i) & (across.of_row == j)).sum() >= _PAIR_CELL_ROWS:
                 means[i, j] = sizes[inside, k].mean()
         filled = np.flatnonzero(~np.isnan(means).all(axis=1))
-        names, labels = [columns[n].name for n in sides], [down.names[i] for i in filled]
+        names = [columns[n].name for n in sides]
+        labels = [down.names[i] for i in filled]
         caption = self._say("pair_caption", *names, self._say("unit_of", self._unit, self._names[k]))
         return Figure(
             " & ".join(effect.term.names), self._table([" ", *across.names], labels, means[filled]), caption

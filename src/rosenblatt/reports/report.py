@@ -33,7 +33,8 @@ from rosenblatt.training.pipeline import Outcome
 from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
 from rosenblatt.wording.words import Words
 
-_MISTAKE_CELLS, _CELL_CHARACTERS = 100, 2_000
+_MISTAKE_CELLS = 100
+_CELL_CHARACTERS = 2_000
 _OPEN_CHARACTERS = 1_000  # a longer table of mistakes is folded away
 
 
@@ -114,7 +115,8 @@ def _cells(mistake: Mistake, label: str | None, ranks: dict[str, int], say: Word
 
 
 def _mistakes(model: Model, evaluation: Evaluation, columns: ColumnReport, say: Words) -> Document:
-    of_task, document = _OF_TASK[model.task.name], [Title(say("worst_mistakes"))]
+    of_task = _OF_TASK[model.task.name]
+    document = [Title(say("worst_mistakes"))]
     if not evaluation.mistakes:
         return [*document, say("no_mistakes")]
     blocks: Document = [of_task.mistakes_intro(evaluation.kinds.total(), say)]
@@ -155,11 +157,11 @@ def _page(opening: Document, sections: Document, title: str, name: str, say: Wor
 
 
 def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Words) -> str:
-    model, evaluation, curve = outcome.model, outcome.evaluation, outcome.curve
-    of_task, columns = (
-        _OF_TASK[model.task.name],
-        ColumnReport(model, outcome.sample, _OF_TASK[model.task.name].colours(facts), say),
-    )
+    model = outcome.model
+    evaluation = outcome.evaluation
+    curve = outcome.curve
+    of_task = _OF_TASK[model.task.name]
+    columns = ColumnReport(model, outcome.sample, _OF_TASK[model.task.name].colours(facts), say)
     # What a model that is no better than guessing makes of the columns is chance, and would mislead.
     findings = (
         [] if facts["beats_guessing"] is False else [*of_task.decisions(facts, say), *columns.sections()]
@@ -182,7 +184,8 @@ def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Wor
 def evaluation_page(
     name: str, facts: dict, model: Model, evaluation: Evaluation | None, notes: Iterable[Note], say: Words
 ) -> str:
-    drift, read = results.drift(facts, say), _read(_notes(notes, say, warnings=False), say)
+    drift = results.drift(facts, say)
+    read = _read(_notes(notes, say, warnings=False), say)
     if evaluation is None:
         return _page(
             [Summary([say("drift_alone", facts["rows"]), *_warnings(notes, say)])],
@@ -191,7 +194,8 @@ def evaluation_page(
             name,
             say,
         )
-    of_task, columns = _OF_TASK[model.task.name], ColumnReport(model, None, [], say)
+    of_task = _OF_TASK[model.task.name]
+    columns = ColumnReport(model, None, [], say)
     sections = [
         *results.versus(facts, say),
         *results.groups(facts, say),

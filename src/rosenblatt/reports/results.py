@@ -6,7 +6,9 @@ from rosenblatt.display.document import Document, Grid, Lines, Title, percent
 from rosenblatt.reports import amount_results, class_results
 from rosenblatt.wording.words import Words
 
-_LISTED_COLUMNS, _LISTED_GROUPS, _LISTED_DRIFTS = 100, 50, 20
+_LISTED_COLUMNS = 100
+_LISTED_GROUPS = 50
+_LISTED_DRIFTS = 20
 _SMALL_EFFECT = 0.01  # three decimals would not tell smaller ones apart
 
 
@@ -64,7 +66,8 @@ def versus(facts: dict, say: Words) -> Document:
 
 
 def drift(facts: dict, say: Words) -> Document:
-    title, entries = Title(say("drift")), facts["drift"]
+    title = Title(say("drift"))
+    entries = facts["drift"]
     if not entries:
         return [title, say("drift_unknown" if entries is None else "drift_of_text")]
     shown = entries[:_LISTED_DRIFTS]
@@ -138,10 +141,8 @@ def effects(facts: dict, top: int, say: Words) -> Document:
 
 def weights(table: dict, say: Words) -> Document:
     entries = table["weights"]
-    header, rows = (
-        [say("head_feature"), say("head_weight")],
-        [[say.feature(e["feature"], e["column"]), f"{e['weight']:+.4g}"] for e in entries],
-    )
+    header = [say("head_feature"), say("head_weight")]
+    rows = [[say.feature(e["feature"], e["column"]), f"{e['weight']:+.4g}"] for e in entries]
     units = any(entry["per_unit"] is not None for entry in entries)
     if units:
         header.append(say("head_per_unit"))

@@ -34,10 +34,8 @@ def _value(line: dict, say: Words) -> Cell:
 def _tables(card: dict, say: Words) -> Iterator[Points]:
     outputs = card["outputs"]
     for table in card["tables"]:
-        title, values = (
-            say(f"points_{table['kind']}", *table["columns"]),
-            [_value(line, say) for line in table["lines"]],
-        )
+        title = say(f"points_{table['kind']}", *table["columns"])
+        values = [_value(line, say) for line in table["lines"]]
         if table["kind"] != "pair":
             header = [table["columns"][0], *(outputs if len(outputs) > 1 else [say("head_points")])]
             yield Points(title, header, [[value, *points] for value, points in zip(values, table["points"])])
@@ -100,12 +98,11 @@ def workbook(facts: dict, say: Words) -> bytes:
     """Return a sheet of instructions, one of the columns' points, and one of the pairs' if there are any."""
     import xlsxwriter
 
-    card, out = facts["scorecard"], io.BytesIO()
+    card = facts["scorecard"]
+    out = io.BytesIO()
     book = xlsxwriter.Workbook(out, {"in_memory": True})
-    bold, head = (
-        book.add_format({"bold": True}),
-        book.add_format({"bold": True, "bottom": 1, "align": "right"}),
-    )
+    bold = book.add_format({"bold": True})
+    head = book.add_format({"bold": True, "bottom": 1, "align": "right"})
     points, prose = (
         book.add_format({"num_format": "+#,##0.0000;-#,##0.0000;0"}),
         book.add_format({"text_wrap": True, "valign": "top"}),
@@ -125,7 +122,8 @@ def workbook(facts: dict, say: Words) -> bytes:
             continue
         spreadsheet.check_rows(sum(len(table.rows) + 3 for table in tables))
         limits.check(len(tables[0].header), limits.SHEET_COLUMNS, Message("many_sheet_columns"))
-        sheet, row = book.add_worksheet(say(name)), 0
+        sheet = book.add_worksheet(say(name))
+        row = 0
         sheet.set_column(0, 0, _FIRST_WIDTH)
         sheet.set_column(1, max(len(table.header) for table in tables), _WIDTH)
         for title, header, rows in tables:

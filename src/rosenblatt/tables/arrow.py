@@ -57,7 +57,9 @@ def _typed(column: Column, pieces: list[Cells]) -> pa.Array:
 
 
 def typed_table(files: Iterable, roles: Roles) -> pa.Table:
-    chunks, inference, header = [], None, None
+    chunks = []
+    inference = None
+    header = None
     for data in files:
         if not isinstance(data, Table):
             raise Refusal("no_table", file=data.name)

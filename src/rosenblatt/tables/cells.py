@@ -34,13 +34,15 @@ def _cleaned(column: pa.Array, gaps: pa.Array) -> pa.Array:
 def _clean_together(chunk: Chunk, positions: list[int], gaps: pa.Array) -> None:
     """Clean several short columns with one set of calls to Arrow, since a call costs more than its cells."""
     tidy = _tidied(pa.concat_arrays([chunk.columns[n] for n in positions]), gaps)
-    bare, rows = numbers.as_bare(tidy), len(chunk)
+    bare = numbers.as_bare(tidy)
+    rows = len(chunk)
     for k, n in enumerate(positions):
         cells = tidy.slice(k * rows, rows)
         if bare is None:
             chunk.columns[n] = cells.dictionary_encode("encode")
         else:
-            chunk.columns[n], chunk.bare[n] = cells, bare[k * rows : (k + 1) * rows]
+            chunk.columns[n] = cells
+            chunk.bare[n] = bare[k * rows : (k + 1) * rows]
 
 
 def _without_codes(column: pa.Array, codes: list[float]) -> pa.Array:
@@ -54,7 +56,8 @@ def _without_codes(column: pa.Array, codes: list[float]) -> pa.Array:
 
 def cleaned(chunk: Chunk) -> Chunk:
     """Return the chunk with its text trimmed and its gaps made null, which is how ``Cells`` wants it."""
-    options, columns = chunk.table.options, list(chunk.columns)
+    options = chunk.table.options
+    columns = list(chunk.columns)
     if codes := options.gap_numbers:
         columns = [_without_codes(column, codes) for column in columns]
     clean = replace(chunk, columns=columns, written=chunk.columns, bare={})
@@ -74,15 +77,18 @@ class Cells:
 
     def __init__(self, chunk: Chunk, position: int, absent: str = "") -> None:
         """Take the column at ``position``, or for -1 a column named ``absent`` that has only gaps."""
-        self.chunk, self.table = chunk, chunk.table
-        self._absent, self.bare = position < 0, chunk.bare.get(position)
+        self.chunk = chunk
+        self.table = chunk.table
+        self._absent = position < 0
+        self.bare = chunk.bare.get(position)
         self.name = absent if position < 0 else chunk.table.names[position]
         if self.name not in self.table.styles:
             self.table.styles[self.name] = Style(self.table, self.name)
         self.style: Style = self.table.styles[self.name]
         self.values = column = pa.nulls(len(chunk), pa.string()) if position < 0 else chunk.columns[position]
         if isinstance(column, pa.DictionaryArray):
-            self.values, self.index = column.dictionary, column.indices.to_numpy().astype(np.intp)
+            self.values = column.dictionary
+            self.index = column.indices.to_numpy().astype(np.intp)
         else:
             self.index = np.arange(len(column))
         self._may_have_gaps = self.values.null_count > 0 or isinstance(self.values, pa.FloatingPointArray)
@@ -164,5 +170,6 @@ class Cells:
     def note(self, kind: str, values: np.ndarray, warning: bool = False) -> None:
         """Add a note that counts the rows which hold these values."""
         if len(values) and not self._absent:
-            rows, first = self.counts[values].sum(), self.place(values[0])
+            rows = self.counts[values].sum()
+            first = self.place(values[0])
             self.table.notes.count(kind, self.style.place, rows, first, warning=warning)

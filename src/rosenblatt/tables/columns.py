@@ -94,7 +94,8 @@ class NumberColumn(Column):
     required: bool = False  # a gap is an error, since there is no mean to fill it with
 
     def survey(self, cells: Cells) -> None:
-        cells.style.is_numeric, cells.style.trained_mark = True, self.style or None
+        cells.style.is_numeric = True
+        cells.style.trained_mark = self.style or None
         cells.style.is_trained = self.spread > 0
         cells.survey_numbers()
 
@@ -120,7 +121,8 @@ class NumberColumn(Column):
         return values
 
     def styled_like(self, cells: Cells) -> Self:
-        mark, units = cells.style.shown_mark or cells.style.used or self.style, cells.style.units
+        mark = cells.style.shown_mark or cells.style.used or self.style
+        units = cells.style.units
         return replace(self, style=mark, percent="%" in units, unit=units[0] if units else "")
 
     def read(self, cells: Cells) -> Array:
@@ -139,7 +141,8 @@ class NumberColumn(Column):
 
     def _check_size(self, cells: Cells, values: Array) -> None:
         """Warn if all values are a small part of training's mean, as when thousands are left off."""
-        largest, is_steady = np.abs(values).max(initial=0), self.spread <= _STEADY_SPREAD * abs(self.mean)
+        largest = np.abs(values).max(initial=0)
+        is_steady = self.spread <= _STEADY_SPREAD * abs(self.mean)
         if is_steady and largest < _SMALL_PART * abs(self.mean) and len(np.unique(values)) >= _TELLING_VALUES:
             cells.table.notes.warn("all_small", cells.style.place, mean=self.mean)
 
@@ -154,7 +157,8 @@ class NumberColumn(Column):
 
     def _check_unit(self, cells: Cells, values: Array) -> None:
         """Warn if the cells' unit differs from training's. A plain number is taken to be in that unit."""
-        style, notes = cells.style, cells.table.notes
+        style = cells.style
+        notes = cells.table.notes
         for unit in style.units:
             if self.unit not in (None, unit) and (self.unit or unit in numbers.MULTIPLES):
                 notes.warn("other_unit", style.place, unit=unit, trained=self.unit or Message("no_unit"))
@@ -166,7 +170,8 @@ class NumberColumn(Column):
                 notes.warn("lacks_percent", style.place, cell=cells.place(int(bare[0])))
 
     def _note_gaps(self, cells: Cells, gaps: Array) -> None:
-        in_use, unparsed = np.flatnonzero(gaps & (cells.counts > 0)), cells.unparsed(~gaps)
+        in_use = np.flatnonzero(gaps & (cells.counts > 0))
+        unparsed = cells.unparsed(~gaps)
         if self.required and len(in_use):
             place = cells.place(in_use[0]).within(cells.table.name)
             raise Refusal("needs_number", place=place, name=cells.name)
@@ -211,7 +216,8 @@ class _Moments:
     def see(self, cells: Cells, classes: Array) -> None:
         values = self.column.parse(cells)
         known = ~np.isnan(values) & (cells.counts > 0)
-        values, counts = values[known], cells.counts[known]
+        values = values[known]
+        counts = cells.counts[known]
         count = int(counts.sum())
         self.gaps |= count < len(cells.index)
         if not self.column.spread:
@@ -220,7 +226,8 @@ class _Moments:
             return
         with np.errstate(all="ignore"):  # Chan, Golub and LeVeque's merge of two groups' moments
             mean = values[0] + ((values - values[0]) * counts).sum() / count
-            step, share = mean - self.mean, count / (self.count + count)
+            step = mean - self.mean
+            share = count / (self.count + count)
             self.squares += float(((values - mean) ** 2 * counts).sum() + step * (step * self.count) * share)
         if not isfinite(self.squares):
             largest = cells.place(np.flatnonzero(known)[np.abs(values).argmax()])

@@ -89,7 +89,8 @@ class Curve(Term):
         return curve
 
     def blocks(self) -> list[Block]:
-        column, reach = self.column, REACH * self.column.spread
+        column = self.column
+        reach = REACH * self.column.spread
         low = max(min(knots[0] for knots in self.knots), column.mean - reach)
         high = min(max(knots[-1] for knots in self.knots), column.mean + reach)
         line = Code(

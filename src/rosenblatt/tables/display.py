@@ -9,7 +9,8 @@ import numpy as np
 from rosenblatt.tables.columns import NumberColumn
 
 _YEARS = 1500, 2200
-_FEWEST_DIGITS, _MOST_DIGITS = 3, 15
+_FEWEST_DIGITS = 3
+_MOST_DIGITS = 15
 
 
 def _number(value: float, digits: int, grouped: bool) -> str:

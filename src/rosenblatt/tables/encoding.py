@@ -92,7 +92,8 @@ def _apply(code: Any, value: float, tables: Array) -> tuple[Any, float, float]:
     if code.kind == Kind.KNOTS:
         known = code.fill if isnan(value) else value
         at = _last_not_above(tables, np.intp(code.table), np.intp(code.size - 1), known)
-        left, right = tables[uintp(at)], tables[uintp(at + 1)]
+        left = tables[uintp(at)]
+        right = tables[uintp(at + 1)]
         share = min(max((known - left) / (right - left), 0.0), 1.0)
         return at - code.table, code.weight * (1 - share), code.weight * share
     if code.kind == Kind.GAP:
@@ -115,7 +116,8 @@ def _apply(code: Any, value: float, tables: Array) -> tuple[Any, float, float]:
 @part
 def _put(values: Array, indices: Array, count: int, feature: int, value: float) -> int:
     """A zero is written too, and then written over."""
-    values[uintp(count)], indices[uintp(count)] = value, feature
+    values[uintp(count)] = value
+    indices[uintp(count)] = feature
     return count + (value != 0)
 
 
@@ -135,7 +137,9 @@ def encode_rows(
     for i in range(typed.shape[1]):
         for c in range(len(codes)):
             feature, own, following = _apply(codes[c], typed[uintp(codes[c].column), i], tables)
-            coded[c].feature, coded[c].own, coded[c].next = feature, own, following
+            coded[c].feature = feature
+            coded[c].own = own
+            coded[c].next = following
         for n in range(len(blocks)):
             block = blocks[n]
             a = coded[uintp(block.first)]
@@ -143,7 +147,8 @@ def encode_rows(
                 count = _put(values, indices, count, block.start + a.feature, a.own)
                 count = _put(values, indices, count, block.start + a.feature + 1, a.next)
                 continue
-            b, stride = coded[uintp(block.second)], codes[uintp(block.second)].size
+            b = coded[uintp(block.second)]
+            stride = codes[uintp(block.second)].size
             corner = block.start + a.feature * stride + b.feature
             count = _put(values, indices, count, corner, a.own * b.own)
             count = _put(values, indices, count, corner + 1, a.own * b.next)
@@ -157,12 +162,14 @@ class Encoder:
 
     def __init__(self, blocks: Sequence[Block], columns: Sequence[str]) -> None:
         numbers: dict[Code, int] = {}  # pairs share their columns' codes
-        listed, self.width = [], 0
+        listed = []
+        self.width = 0
         for block in blocks:
             first, *second = (numbers.setdefault(code, len(numbers)) for code in block)
             listed.append((first, second[0] if second else _ALONE, self.width))
             self.width += size_of(block)
-        position, codes = {name: n for n, name in enumerate(columns)}, []
+        position = {name: n for n, name in enumerate(columns)}
+        codes = []
         tables: list[float] = []
         for code in numbers:
             floats = code.weight, code.fill, code.shift, code.scale, code.low, code.high
@@ -178,7 +185,9 @@ class Encoder:
         rows = typed.shape[1]
         room = rows * self.entries + 1
         index = np.int32 if room < 2**31 else np.int64
-        values, indices, indptr = np.empty(room), np.empty(room, index), np.zeros(rows + 1, index)
+        values = np.empty(room)
+        indices = np.empty(room, index)
+        indptr = np.zeros(rows + 1, index)
         encode_rows(np.ascontiguousarray(typed), *self.plan, self.room_for_codes(), values, indices, indptr)
         # By way of the buffer, or SciPy would copy a view that is small beside its array.
         values, indices = (

@@ -33,7 +33,9 @@ def _slot(slots: Array, keys: Array, n: int) -> int:
 def _insert(slots: Array, keys: Array) -> None:
     for n in range(len(keys)):
         slot = slots[_slot(slots, keys, n)]
-        slot.key, slot.number, slot.text = keys[n], n + 1, 0
+        slot.key = keys[n]
+        slot.number = n + 1
+        slot.text = 0
 
 
 @kernel
@@ -53,8 +55,10 @@ def _count(
         for n in range(starts[text], starts[text + 1]):
             slot = slots[_slot(slots, keys, n)]
             if not slot.number:
-                new[added], added = n, added + 1
-                slot.key, slot.number = keys[n], size + added
+                new[added] = n
+                added = added + 1
+                slot.key = keys[n]
+                slot.number = size + added
             counts[uintp(slot.number - 1)] += slot.text != mark  # no branch, which the CPU would often miss
             slot.text = mark
     return added
@@ -77,10 +81,13 @@ class GramIndex:
 class GramCounts(GramIndex):
     def __init__(self, keys: Array, counts: Array, room: int = 0) -> None:
         super().__init__(keys, room)
-        self.size, self._texts = len(keys), 0
+        self.size = len(keys)
+        self._texts = 0
         room = len(self._slots) * 3 // 4
-        self._keys, self._counts = np.zeros(room, np.uint64), np.zeros(room, np.intp)
-        self._keys[: self.size], self._counts[: self.size] = keys, counts
+        self._keys = np.zeros(room, np.uint64)
+        self._counts = np.zeros(room, np.intp)
+        self._keys[: self.size] = keys
+        self._counts[: self.size] = counts
 
     @property
     def keys(self) -> Array:

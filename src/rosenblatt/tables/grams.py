@@ -19,10 +19,12 @@ from rosenblatt.tables.strings import Strings
 
 Array = np.ndarray
 WORD_MARK = "\t"  # no cleaned text holds one, so a word never equals a run of characters
-_TAB, _BLANK = ord(WORD_MARK), ord(" ")
+_TAB = ord(WORD_MARK)
+_BLANK = ord(" ")
 _UNKNOWN, _OTHER, _SPACE, _LETTER = range(4)
 _KINDS = np.zeros(sys.maxunicode + 1, np.uint8)  # of each character, filled in as they are met
-_POINT_BITS, _LONGEST_RUN = 21, 3
+_POINT_BITS = 21
+_LONGEST_RUN = 3
 _MOST_A_CHARACTER = _LONGEST_RUN + 1  # a character starts three runs, and two end at most a word and a pair
 _HASHED = np.uint64(1 << 63)
 _SPAN = np.dtype([("start", np.uint32), ("end", np.uint32)])
@@ -42,7 +44,8 @@ def _packed_with(key: int, point: int) -> int:
 @part
 def _put(keys: Array, spans: Array, count: int, key: int, start: int, end: int) -> int:
     keys[uintp(count)] = key
-    spans[uintp(count)].start, spans[uintp(count)].end = start, end
+    spans[uintp(count)].start = start
+    spans[uintp(count)].end = end
     return count + 1
 
 
@@ -53,14 +56,17 @@ def _tidy(points: Array, ends: Array, kinds: Array, tidy: Array, tidy_ends: Arra
     for n in range(len(ends)):
         first = count
         if at < ends[n]:
-            tidy[count], count = _BLANK, count + 1
+            tidy[count] = _BLANK
+            count = count + 1
         while at < ends[n]:
             is_space = kinds[uintp(points[at])] == _SPACE
             if not is_space or tidy[count - 1] != _BLANK:
-                tidy[count], count = _BLANK if is_space else points[at], count + 1
+                tidy[count] = _BLANK if is_space else points[at]
+                count = count + 1
             at += 1
         if count == first + 1 or (count > first and tidy[count - 1] != _BLANK):
-            tidy[count], count = _BLANK, count + 1
+            tidy[count] = _BLANK
+            count = count + 1
         tidy_ends[n] = count
 
 
@@ -79,13 +85,15 @@ def _find(points: Array, ends: Array, kinds: Array, keys: Array, spans: Array, s
             point = points[uintp(at)]
             if kinds[uintp(point)] == _LETTER:
                 word_start = at if word_start < 0 else word_start
-                word, pair = _hashed_with(word, point), _hashed_with(pair, point)
+                word = _hashed_with(word, point)
+                pair = _hashed_with(pair, point)
             elif word_start >= 0:
                 count = _put(keys, spans, count, word | _HASHED, word_start, at)
                 if pair_start >= 0:
                     count = _put(keys, spans, count, pair | _HASHED, pair_start, at)
                 word, pair, pair_start, word_start = empty_word, _hashed_with(word, _TAB), word_start, -1
-        first, starts[n + 1] = ends[n], count
+        first = ends[n]
+        starts[n + 1] = count
 
 
 @kernel
@@ -95,11 +103,15 @@ def _spell(points: Array, kinds: Array, keys: Array, spans: Array, spelled: Arra
         between = True
         for at in range(spans[n].start, spans[n].end):
             if keys[n] < _HASHED:
-                spelled[count], count = points[at], count + 1
+                spelled[count] = points[at]
+                count = count + 1
             elif kinds[uintp(points[at])] == _LETTER:
                 if between:
-                    spelled[count], count = _TAB, count + 1
-                spelled[count], count, between = points[at], count + 1, False
+                    spelled[count] = _TAB
+                    count = count + 1
+                spelled[count] = points[at]
+                count = count + 1
+                between = False
             else:
                 between = True
         ends[n] = count
@@ -109,10 +121,12 @@ def _spell(points: Array, kinds: Array, keys: Array, spans: Array, spelled: Arra
 def _keys_of(points: Array, ends: Array, keys: Array) -> None:
     start = 0
     for n in range(len(ends)):
-        key, is_run = uint64(0), 0 < ends[n] - start <= _LONGEST_RUN and points[start] != _TAB
+        key = uint64(0)
+        is_run = 0 < ends[n] - start <= _LONGEST_RUN and points[start] != _TAB
         for at in range(start, ends[n]):
             key = _packed_with(key, points[at]) if is_run else _hashed_with(key, points[at])
-        keys[n], start = key if is_run else key | _HASHED, ends[n]
+        keys[n] = key if is_run else key | _HASHED
+        start = ends[n]
 
 
 def keys_of(spellings: Sequence[str]) -> Array:
@@ -147,14 +161,17 @@ class Found(NamedTuple):
     @classmethod
     def within(cls, texts: Strings) -> Self:
         room = _MOST_A_CHARACTER * len(texts.points)
-        keys, spans = np.empty(room, np.uint64), np.empty(room, _SPAN)
+        keys = np.empty(room, np.uint64)
+        spans = np.empty(room, _SPAN)
         starts = np.zeros(len(texts.ends) + 1, np.intp)
         _find(*texts, _KINDS, keys, spans, starts)
         return cls(keys[: starts[-1]], starts, spans[: starts[-1]], texts.points)
 
     def spelled(self, which: Array | slice = slice(None)) -> Strings:
-        keys, spans = self.keys[which], self.spans[which]
+        keys = self.keys[which]
+        spans = self.spans[which]
         room = int((spans["end"] - spans["start"]).sum()) + len(keys)
-        points, ends = np.empty(room, np.uint32), np.empty(len(keys), np.intp)
+        points = np.empty(room, np.uint32)
+        ends = np.empty(len(keys), np.intp)
         _spell(self.points, _KINDS, keys, spans, points, ends)
         return Strings(points[: ends[-1] if len(ends) else 0], ends)

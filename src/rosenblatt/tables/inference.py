@@ -17,7 +17,9 @@ from rosenblatt.tables.text import TextColumn
 from rosenblatt.vectors.record import EncoderRecord
 
 # Why a column is left out, as model files and --json spell it.
-IGNORED, AN_ID, CONSTANT = "ignored", "looks like an ID", "is constant"
+IGNORED = "ignored"
+AN_ID = "looks like an ID"
+CONSTANT = "is constant"
 
 
 def _assign(table: Table, roles: Roles) -> dict[str, str]:
@@ -44,7 +46,10 @@ class Inference:
         encoder: EncoderRecord | None = None,
     ) -> None:
         self._encoder = encoder
-        self._table, self._header, self._roles, self._base = table, header, roles, base
+        self._table = table
+        self._header = header
+        self._roles = roles
+        self._base = base
         self._assigned = {} if base else _assign(table, roles)
         label_role = self._assigned.get(header.label or "")
         if label_role not in (None, "category"):
@@ -68,7 +73,8 @@ class Inference:
             cells.style.is_numeric = survey.numbers > survey.strays
 
     def _note_category(self, survey: Survey) -> None:
-        notes, place = self._table.notes, Place(column=survey.name)
+        notes = self._table.notes
+        place = Place(column=survey.name)
         if survey.is_padded_code:
             notes.add("padded_codes", place, "--numeric")
         elif survey.choice_lists:
@@ -89,7 +95,8 @@ class Inference:
         return [replace(own, had_gaps=True) if isinstance(own, NumberColumn) else own for own in columns]
 
     def _unobserved(self) -> Schema:
-        table, surveys = self._table, self._surveys
+        table = self._table
+        surveys = self._surveys
         ids = {s.name for s in surveys if s.looks_like_id(s.name == table.names[0], table.named)}
         if (
             surveys and len(ids) == len(surveys) and surveys[-1].declared != "id"
@@ -124,14 +131,16 @@ class Inference:
 
     def schema(self, chunks: Iterable[tuple[Chunk, np.ndarray]], keep_constant: bool = False) -> Schema:
         """Return the schema that these chunks give. Each comes with its rows' class numbers."""
-        schema, notes = self._base or self._unobserved(), self._table.notes
+        schema = self._base or self._unobserved()
+        notes = self._table.notes
         if self._base:
             self._note_new_columns(self._base)
         observers = [column.observer() for column in schema.columns]
         for chunk, classes in chunks:
             for observer, cells in zip(observers, schema.cells(chunk)):
                 observer.see(cells, classes)
-        columns, constant = [], []
+        columns = []
+        constant = []
         for column, varied in (observer.result(notes) for observer in observers):
             if keep_constant and isinstance(column, NumberColumn):  # more rows will come, unobserved
                 column = replace(column, low=None, high=None)

@@ -27,7 +27,9 @@ def _gains(cells: Array, sizes: Array, pairs: Array, moments: Array, sums: Array
     width = moments.shape[1]
     classes = width // 3
     for p in range(len(pairs)):
-        first, second, stride = cells[pairs[p, 0]], cells[pairs[p, 1]], sizes[pairs[p, 1]]
+        first = cells[pairs[p, 0]]
+        second = cells[pairs[p, 1]]
+        stride = sizes[pairs[p, 1]]
         used = sizes[pairs[p, 0]] * stride
         sums[:used] = 0
         for i in range(len(moments)):
@@ -48,7 +50,8 @@ class Axis:
     """A column that can be one side of a pair."""
 
     def __init__(self, column: Any, spread: Spread) -> None:
-        self.column, self._spread = column, spread
+        self.column = column
+        self._spread = spread
         self.is_category = isinstance(column, CategoryColumn)
         self._tables: dict[int, list[float]] = {}
 
@@ -79,7 +82,8 @@ def affordable_columns(rows: int, classes: int) -> int:
 def gains(cells: Array, columns: Array, residuals: Array, curvatures: Array) -> dict[tuple[int, int], float]:
     """For each pair of ``columns``. ``cells`` is (axes, rows), and the others are (rows, classes)."""
     pairs = np.ascontiguousarray(np.sort(columns)[np.array(np.triu_indices(len(columns), 1)).T])
-    moments, sizes = np.hstack([residuals, residuals**2, curvatures]), cells.max(axis=1) + 1
+    moments = np.hstack([residuals, residuals**2, curvatures])
+    sizes = cells.max(axis=1) + 1
     found = np.empty(len(pairs))
     _gains(
         np.ascontiguousarray(cells),
@@ -95,7 +99,8 @@ def gains(cells: Array, columns: Array, residuals: Array, curvatures: Array) -> 
 
 def most_promising(axes: Sequence[Axis], gain: Mapping[tuple[int, int], float]) -> list[tuple[int, int]]:
     """Return the positions of as many of the best pairs as a model can afford."""
-    budget, chosen = float(min(_PAIRS_A_COLUMN * len(axes), _MOST_PAIRS)), []
+    budget = float(min(_PAIRS_A_COLUMN * len(axes), _MOST_PAIRS))
+    chosen = []
     for first, second in sorted(gain, key=lambda pair: -gain[pair]):
         budget -= 1 / 2 ** (axes[first].is_category + axes[second].is_category)
         if budget < 0:

@@ -12,7 +12,8 @@ from rosenblatt.tables.grams import WORD_MARK
 from rosenblatt.tables.text import TextColumn
 
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
-_SHOWN_WORDS, _READ_WORDS = 3, 2_000
+_SHOWN_WORDS = 3
+_READ_WORDS = 2_000
 _WEAK_SHARE = 0.25  # of the strongest word's pull
 _CUT_NEGATION = re.compile(
     r"\b((?:did|does|do|has|have|is|are|was|were|could|would)n|(?:ca|wo)n(?= t\b))\b(?: t\b)?"
@@ -39,7 +40,8 @@ def strongest_phrases(column: TextColumn, cell: str, grams: Array, pulls: Array)
     counted = (grams[position] == found) & (
         (text_of < len(words)) | ~np.isin(found, found[: starts[len(words)]])
     )
-    position, text_of = position[counted], text_of[counted]
+    position = position[counted]
+    text_of = text_of[counted]
     sums = np.bincount(text_of, pulls[position] / np.bincount(position)[position], len(starts) - 1)
     of_pairs = sums[len(words) :] / 2
     strengths = sums[: len(words)] + np.r_[of_pairs, 0] + np.r_[0, of_pairs]
@@ -64,7 +66,9 @@ def telling_phrases(column: TextColumn, weights: Array, count: int) -> list[list
     factors = np.exp(-_COMMONNESS * column.idf[numbers]) / np.sqrt(features.power(2).sum(axis=1))
     found = []
     for row in weights:
-        strengths, kept, stems = features @ row * factors, list[str](), set[str]()
+        strengths = features @ row * factors
+        kept = list[str]()
+        stems = set[str]()
         for n in np.argsort(-strengths, kind="stable")[: 20 * count]:
             # A word that is listed already would make each of its pairs and its other forms look strong.
             of_phrase = {word[:_STEM_LETTERS] for word in phrases[n].split()}

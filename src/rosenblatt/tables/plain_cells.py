@@ -52,11 +52,14 @@ def _day(text: str) -> float | None:
 
 def _number_reader(column: NumberColumn, gaps: set[str]) -> Reader:
     gap = nan if column.had_gaps and not column.required else None
-    is_date, (low, high) = isinstance(column, DateColumn), column.usual_range
+    is_date = isinstance(column, DateColumn)
+    (low, high) = column.usual_range
     if column.percent:  # a larger number may lack its %
-        low, high = max(low, -1), min(high, 1)
+        low = max(low, -1)
+        high = min(high, 1)
     readable = column.spread and not column.clock
-    takes_numbers, takes_text = readable and not is_date, readable and column.style in ("", ".", "ymd")
+    takes_numbers = readable and not is_date
+    takes_text = readable and column.style in ("", ".", "ymd")
 
     def read(cell: Any) -> float | None:
         if type(cell) in _NUMBERS and takes_numbers and abs(cell) < _EXACT:
@@ -92,7 +95,8 @@ def _category_reader(column: CategoryColumn, gaps: set[str]) -> Reader:
 
 class PlainCells:
     def __init__(self, schema: Schema) -> None:
-        self._schema, self._options = schema, Options(missing=schema.missing)
+        self._schema = schema
+        self._options = Options(missing=schema.missing)
         gaps = self._options.gaps
         self._readers: list[Reader] = []
         for column in schema.columns:

@@ -197,7 +197,8 @@ class Schema(stored.Lazy):
         return schema
 
     def _is_sound(self) -> bool:
-        texts, text_terms = self.text_columns, [term for term in self.terms if not term.blocks()]
+        texts = self.text_columns
+        text_terms = [term for term in self.terms if not term.blocks()]
         text_last = (
             self.columns[len(self._plain_names) :] == texts == [term.column for term in text_terms]
             and self.terms[len(self.terms) - len(texts) :] == text_terms

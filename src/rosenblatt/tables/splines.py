@@ -64,7 +64,8 @@ class Spline(Term):
 
     def shapes(self) -> Array:
         """Return the line and the waves, as (knots, shapes), each at its expected size."""
-        column, count = self.column, len(self.knots)
+        column = self.column
+        count = len(self.knots)
         line = np.clip((np.array(self.knots) - column.mean) / (column.spread or 1.0), -REACH, REACH)
         turns = np.arange(1, count if self.roughness else min(count, 1 + _SLOW_WAVES))
         # Sizes that fall as 1/k² penalise a change of slope, and those that fall as 1/k the slope itself.

@@ -33,7 +33,8 @@ def _checksums(points: Array, ends: Array, table: Array, found: Array) -> None:
             crc = _crc_with(crc, lead_byte, table)
             for left in range(more - 1, -1, -1):
                 crc = _crc_with(crc, 0x80 | (point >> 6 * left) & 0x3F, table)
-        found[n], start = crc ^ 0xFFFFFFFF, ends[n]
+        found[n] = crc ^ 0xFFFFFFFF
+        start = ends[n]
 
 
 @cache
@@ -68,7 +69,8 @@ class Strings(NamedTuple):
 
     def order(self) -> Array:
         """Return the positions that would sort the strings as Python does."""
-        offsets, data = 4 * np.r_[0, self.ends], self.points.astype(">u4").tobytes()
+        offsets = 4 * np.r_[0, self.ends]
+        data = self.points.astype(">u4").tobytes()
         buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
         strings = pa.Array.from_buffers(pa.large_binary(), len(self.ends), buffers)
         return pc.array_sort_indices(strings).to_numpy()

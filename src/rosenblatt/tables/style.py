@@ -53,7 +53,8 @@ class Style:
 
     def _borrowed_mark(self, ambiguous: Place) -> str | None:
         """Return the decimal mark for a column whose cells fit both, from the other columns or training."""
-        signs, table = self.number_signs, self.table
+        signs = self.number_signs
+        table = self.table
         if self.name in table.typed_numbers or (table.decimal == "." and not self.trained_mark):
             return "."
         others = {
@@ -75,8 +76,10 @@ class Style:
         """Return the decimal mark that this column shows, or else the other columns, or else training."""
         if not self.is_trained:  # a model warns of other units, and still answers
             self._check_units()
-        signs, notes = self.number_signs, self.table.notes
-        ambiguous, mark = signs.get("?.") or signs.get("?,"), self.shown_mark
+        signs = self.number_signs
+        notes = self.table.notes
+        ambiguous = signs.get("?.") or signs.get("?,")
+        mark = self.shown_mark
         if ambiguous and not mark:
             mark = self._borrowed_mark(ambiguous)
             if "?," in signs and mark != ",":
@@ -89,7 +92,8 @@ class Style:
 
     def order(self, trained: str | None) -> str | None:
         """Return the order of day, month and year, or None if no cell depends on it."""
-        signs, table = self.date_signs, self.table
+        signs = self.date_signs
+        table = self.table
         fitting = [order for order in dates.ORDERS if order not in signs]
         if table.options.date_order or not signs:
             return table.options.date_order

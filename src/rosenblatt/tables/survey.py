@@ -27,13 +27,16 @@ _HOPEFUL_SHARE = 0.3  # of numbers so far, under which a column's later cells ar
 _UNPARSED_SHARE = 0.1
 _UNPARSED_WORDS = 10  # that are kept
 _MEASURED_VALUES = 12  # more different values than this are measurements, not codes
-_DISTINCT_SHARE, _DISTINCT_ROWS = 0.9, 4
+_DISTINCT_SHARE = 0.9
+_DISTINCT_ROWS = 4
 _SENTENCE_WORDS, _PHRASE_WORDS = 5, 2.5  # on average, in a cell
-_MANY_PHRASES, _VARIED_CELLS = 50, 500
+_MANY_PHRASES = 50
+_VARIED_CELLS = 500
 _TITLES, _TITLE_WORDS = 20, 1.5  # different cells, and their words on average
 _COMMON_WORD, _COMMON_SHARE = 3, 0.8  # cells that have it, and such words' share
 _UNSPACED_CHARACTERS = 8  # of a text in a script that needs few spaces
-_CHOICES, _CHOICE_LISTS = re.compile(r"[1-9]\d?([,;| ] ?[1-9]\d?)*"), 4
+_CHOICES = re.compile(r"[1-9]\d?([,;| ] ?[1-9]\d?)*")
+_CHOICE_LISTS = 4
 _NAME_OR_NUMBER = re.compile(r"'.+'|\d ?([dc]r|-)", re.I)  # such as Weka's '1', a car's 4DR and the grade 2-
 _SERIALS, _RECENT_SERIALS = (10_000, 60_000), (36_526, 49_310)  # 1927 to 2064, and 2000 to 2035
 _YEAR_MONTH = re.compile(r"(19|20)\d\d\.([1-9]|1[0-2])")
@@ -77,7 +80,8 @@ class Survey:
     pieces: list[_Piece] = field(default_factory=list)  # the sample, as each chunk gave it
 
     def see(self, cells: Cells) -> None:
-        before, self.filled = self.filled, self.filled + cells.filled_rows
+        before = self.filled
+        self.filled = self.filled + cells.filled_rows
         probe: list[str] = []
         if before < _SAMPLE or self.dates or self.clocks:
             start = cells.first_filled(max(_PROBE, _SAMPLE - before))
@@ -156,7 +160,8 @@ class Survey:
         lists = {text: listed for text, listed in choices.items() if len(listed) > 1}
         if len(lists) < _CHOICE_LISTS or any(listed != sorted(set(listed)) for listed in lists.values()):
             return []
-        firsts, lasts = {listed[0] for listed in choices.values()}, {listed[-1] for listed in lists.values()}
+        firsts = {listed[0] for listed in choices.values()}
+        lasts = {listed[-1] for listed in lists.values()}
         # Every choice but the highest also starts some cell, which the digits of a fraction need not do.
         return list(lists) if len(lasts) > 1 and max(lasts) <= max(firsts) + 1 else []
 

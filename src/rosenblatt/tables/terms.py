@@ -23,7 +23,8 @@ MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 HOURS = [f"{hour:02}h" for hour in range(24)]
 _SHOWN_CATEGORIES = 5
-_VECTOR_SCALE, _GRAMS_BESIDE_VECTORS = 1.0, 0.5
+_VECTOR_SCALE = 1.0
+_GRAMS_BESIDE_VECTORS = 0.5
 
 
 class Scale(NamedTuple):
@@ -138,7 +139,8 @@ class Line(Term):
         return Scale(self.column.mean, self.column.spread or 1.0) if self.standardised else Scale(0.0, 1.0)
 
     def blocks(self) -> list[Block]:
-        column, (shift, scale) = self.column, self.scale
+        column = self.column
+        (shift, scale) = self.scale
         blocks: list[Block] = [(Code(Kind.SCALED, column.name, fill=column.mean, shift=shift, scale=scale),)]
         if column.had_gaps:
             blocks.append((Code(Kind.GAP, column.name),))
@@ -180,10 +182,13 @@ class OneHot(Term):
 def _weigh(grams: Array, starts: Array, text_of: Array, idf: Array, values: Array, indices: Array) -> None:
     count = 0
     for text in text_of:
-        first, squares = count, 0.0
+        first = count
+        squares = 0.0
         for p in range(starts[text], starts[text + 1]):
             value = idf[uintp(grams[p])]
-            values[count], indices[count], count = value, grams[p], count + 1
+            values[count] = value
+            indices[count] = grams[p]
+            count = count + 1
             squares += value * value
         length = np.sqrt(squares)
         for p in range(first, count):
@@ -217,7 +222,8 @@ class Ngrams(Term):
 
     def encode_text(self, bags: Bags) -> sparse.csr_array:
         indptr = np.r_[0, np.diff(bags.starts)[bags.text_of].cumsum()]
-        values, indices = np.empty(indptr[-1]), np.empty(indptr[-1], np.int32)
+        values = np.empty(indptr[-1])
+        indices = np.empty(indptr[-1], np.int32)
         _weigh(
             bags.grams, bags.starts, bags.text_of.astype(np.intp), read_only(self.column.idf), values, indices
         )

@@ -48,11 +48,13 @@ def _mark_texts(numbers: Array, starts: Array) -> None:
 
 @kernel
 def _keep_distinct(marked: Array, numbers: Array, sizes: Array) -> int:
-    count, last = 0, -1
+    count = 0
+    last = -1
     for p in range(len(marked)):
         if marked[p] != last:
             last = marked[p]
-            numbers[count], count = last & (2**_NUMBER_BITS - 1), count + 1
+            numbers[count] = last & (2**_NUMBER_BITS - 1)
+            count = count + 1
             sizes[last >> _NUMBER_BITS] += 1
     return count
 
@@ -117,7 +119,8 @@ class TextColumn(Column):
             marked = self.index.numbers(found.keys)
         _mark_texts(marked, found.starts)
         marked.sort()
-        numbers, sizes = np.empty(len(marked), np.int32), np.zeros(len(found.starts), np.intp)
+        numbers = np.empty(len(marked), np.int32)
+        sizes = np.zeros(len(found.starts), np.intp)
         count = _keep_distinct(marked, numbers, sizes[1:])
         return Bags(numbers[:count], sizes.cumsum(), np.arange(len(sizes) - 1))
 
@@ -183,7 +186,10 @@ class _Centre:
     """Finds the mean vector, while another observer counts the n-grams."""
 
     def __init__(self, column: TextColumn, of_grams: Observer) -> None:
-        self._column, self._of_grams, self._sums, self._rows = column, of_grams, list[Array](), 0
+        self._column = column
+        self._of_grams = of_grams
+        self._sums = list[Array]()
+        self._rows = 0
 
     def see(self, cells: Cells, classes: Array) -> None:
         self._of_grams.see(cells, classes)
@@ -203,7 +209,8 @@ class _Centre:
 
 class _Buckets:
     def __init__(self, column: TextColumn) -> None:
-        self._column, self._rows = column, 0
+        self._column = column
+        self._rows = 0
         self._counts = np.zeros(0 if len(column.idf) else 2**column.bits, np.intp)
 
     def see(self, cells: Cells, classes: Array) -> None:
@@ -217,7 +224,8 @@ class _Buckets:
 
 class _Frequencies:
     def __init__(self, column: TextColumn) -> None:
-        self._column, self._rows = column, 0
+        self._column = column
+        self._rows = 0
         self._seen = GramCounts(np.zeros(0, np.uint64), np.zeros(0, np.intp))
         self._spellings: list[Strings] = []  # in the order of their numbers
 
@@ -241,10 +249,13 @@ class _Frequencies:
         self._seen = GramCounts(self._seen.keys[kept], counts[kept])
 
     def result(self, notes: Notes) -> Learned:
-        column, seen = self._column, self._seen
+        column = self._column
+        seen = self._seen
         wanted = (seen.counts >= (2 if self._rows > _FEW_ROWS else 1)) & (column.index.numbers(seen.keys) < 0)
-        spellings, counts = Strings.joined(self._spellings).picked(wanted), seen.counts[wanted]
-        order, room = spellings.order(), limits.VOCABULARY - len(column.values)
+        spellings = Strings.joined(self._spellings).picked(wanted)
+        counts = seen.counts[wanted]
+        order = spellings.order()
+        room = limits.VOCABULARY - len(column.values)
         if len(order) > room:
             order = order[np.sort(np.argsort(-counts[order], kind="stable")[:room])]
         return _with_counts(column, spellings.picked(order).to_list(), counts[order], self._rows)

@@ -18,7 +18,8 @@ class Positions:
         self, tokens: Iterable[str], sizes: Iterable[int], tags: Sequence[str | None], scheme: str | None
     ) -> None:
         """``sizes`` counts each token's words. The tags of a token of several words never match."""
-        first, words = self._end, list[tuple[int, int]]()
+        first = self._end
+        words = list[tuple[int, int]]()
         for token, size in zip(tokens, sizes):
             place = self._end, self._end + len("".join(token.split()))
             self.units["tokens"].add(place)

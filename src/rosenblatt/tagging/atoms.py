@@ -21,15 +21,18 @@ Array = np.ndarray
 # comes before the atom; the stretch up to it (for a first atom, the previous stretch); the rest of the
 # stretch; the shapes of those two; and which signs of an address the stretch holds.
 _GAP, _BEFORE, _REST, _SHAPE_BEFORE, _SHAPE_REST, _ADDRESS = (templates.FIRST_COLUMN + n for n in range(6))
-_LOWER, _SHAPE = templates.VIEWS.index("lower"), templates.VIEWS.index("shape")
-_SPACED, _JOINED = np.uint64(3), np.uint64(4)
+_LOWER = templates.VIEWS.index("lower")
+_SHAPE = templates.VIEWS.index("shape")
+_SPACED = np.uint64(3)
+_JOINED = np.uint64(4)
 _REPLACEMENT = 0xFFFD
 
 
 @kernel
 def _find_runs(kinds: Array, starts: Array, ends: Array) -> int:
     """Write where each run of one kind of character starts and ends, and return the number of runs."""
-    count, before = 0, SPACE
+    count = 0
+    before = SPACE
     for p in range(len(kinds)):
         kind = kinds[p]
         if kind == MARK and before != SPACE:
@@ -55,11 +58,13 @@ def _cut(codes: Array, cuts: Array, runs: Array, keys: Array, atoms: Array, clos
     """Cut the runs where ``cuts`` says. Write the atoms' bounds, and their text with a 0 after each."""
     count = size = 0
     for n in range(len(keys)):
-        start, end = runs[0, n], runs[1, n]
+        start = runs[0, n]
+        end = runs[1, n]
         cut = start + look_up(cuts, keys[n])
         for first, last in ((start, min(cut, end)), (cut, end)):
             if first < last:
-                atoms[0, count], atoms[1, count] = first, last
+                atoms[0, count] = first
+                atoms[1, count] = last
                 count += 1
                 for p in range(first, last):
                     closed[size] = codes[p] if codes[p] else _REPLACEMENT
@@ -72,9 +77,12 @@ def _cut(codes: Array, cuts: Array, runs: Array, keys: Array, atoms: Array, clos
 @kernel
 def _view_stretches(codes: Array, starts: Array, ends: Array, views: Array) -> None:
     """Fill the six views of each atom's stretch."""
-    first, words, shapes = 0, uint64(1), uint64(1)
+    first = 0
+    words = uint64(1)
+    shapes = uint64(1)
     while first < len(starts):
-        stop, signs = first + 1, 0
+        stop = first + 1
+        signs = 0
         while stop < len(starts) and starts[stop] == ends[stop - 1]:
             sign = codes[starts[stop]]
             is_inner = stop + 1 < len(starts) and starts[stop + 1] == ends[stop]
@@ -82,14 +90,18 @@ def _view_stretches(codes: Array, starts: Array, ends: Array, views: Array) -> N
             stop += 1
         for t in range(first, stop):
             gap = _SPACED if t == first else _JOINED
-            views[t, _GAP], views[t, _ADDRESS] = gap, mix(gap + uint64(8 * signs))
-            views[t, _BEFORE], views[t, _SHAPE_BEFORE] = mix(words + gap), mix(shapes + gap)
+            views[t, _GAP] = gap
+            views[t, _ADDRESS] = mix(gap + uint64(8 * signs))
+            views[t, _BEFORE] = mix(words + gap)
+            views[t, _SHAPE_BEFORE] = mix(shapes + gap)
             if t == first:
                 words = shapes = uint64(1)
-            words, shapes = mix(words + views[t, _LOWER]), mix(shapes + views[t, _SHAPE])
+            words = mix(words + views[t, _LOWER])
+            shapes = mix(shapes + views[t, _SHAPE])
         rest = rest_shape = uint64(1)
         for t in range(stop - 1, first - 1, -1):
-            rest, rest_shape = mix(rest + views[t, _LOWER]), mix(rest_shape + views[t, _SHAPE])
+            rest = mix(rest + views[t, _LOWER])
+            rest_shape = mix(rest_shape + views[t, _SHAPE])
             views[t, _REST] = mix(rest + views[t, _GAP])
             views[t, _SHAPE_REST] = mix(rest_shape + views[t, _GAP])
         first = stop

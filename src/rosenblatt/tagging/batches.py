@@ -92,13 +92,16 @@ class Batch:
     @classmethod
     def of(cls, sentences: list, features: Features, columns: int, lexicon: Lexicon | None) -> Self:
         """Check and join sentences. If there are feature ``columns``, ``features`` holds their cells."""
-        tokens, lengths = list(chain.from_iterable(sentences)), list(map(len, sentences))
+        tokens = list(chain.from_iterable(sentences))
+        lengths = list(map(len, sentences))
         batch = cls(tokens, np.cumsum(lengths, dtype=np.int64), max(lengths, default=0), lexicon)
         limits.check(batch.longest, limits.SENTENCE_TOKENS, Message("many_tokens"))
         if tokens and isinstance(tokens[0], Mapping | list):
             if features is not None:
                 raise ValueError("Give features either in place of the tokens or beside them, not both.")
-            features, batch.tokens, batch.wordless = sentences, [""] * len(tokens), True
+            features = sentences
+            batch.tokens = [""] * len(tokens)
+            batch.wordless = True
         if features is None:
             return batch
         check_aligned(sentences, features := as_lists(features), "features")
@@ -112,7 +115,9 @@ class Batch:
         return batch
 
     def _take_extras(self, features: list[TokenFeatures]) -> None:
-        names, amounts, starts = [], [], [0]
+        names = []
+        amounts = []
+        starts = [0]
         for token_features in features:
             for name, amount in _named_amounts(token_features):
                 names.append(name)

@@ -14,7 +14,8 @@ _UNSPACED = re.compile(
 )
 # Joiners, skin tones, and the invisible letters in flags such as Scotland's: all belong to what precedes.
 _MODIFIERS = re.compile("[\u200c\u200d\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
-_JOINER, _FIRST_PICTURE = 0x200D, 0x2190
+_JOINER = 0x200D
+_FIRST_PICTURE = 0x2190
 _FLAG_LETTERS = range(0x1F1E6, 0x1F200)  # two of these make a country's flag
 _KINDS = {"M": MARK, "L": LETTER, "N": DIGIT, "Z": SPACE}
 

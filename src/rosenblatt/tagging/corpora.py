@@ -23,7 +23,8 @@ _DOCUMENT = re.compile(
     r"(readme|licen[cs]e|copying|contributing)\b.*|.*\.(md|xml|json|log|model|py|sh)", re.I
 )
 # A column of tags looks like one of words if it has this many distinct cells, and this share are distinct.
-_WORDLIKE_COUNT, _WORDLIKE_SHARE = 6, 0.15
+_WORDLIKE_COUNT = 6
+_WORDLIKE_SHARE = 0.15
 _SAMPLED_SENTENCES = 300
 
 
@@ -112,7 +113,8 @@ class LineCorpus(NamedTuple):
         if self.tag in self.features:
             raise Refusal("feature_is_tag", column=self.tag + 1)
         for n, sentence in enumerate(sentence for sentence in self.file.sentences() if sentence.rows):
-            tokens, tags = sentence.column(self.token), self.file.tags(sentence, self.tag, self.attribute)
+            tokens = sentence.column(self.token)
+            tags = self.file.tags(sentence, self.tag, self.attribute)
             written = self._written(sentence, n == 0) if with_text else None
             yield Example(tokens, tags, self.cells(sentence), written)
 
@@ -128,7 +130,9 @@ class JsonCorpus:
         usual_key = trained.columns.key if trained.columns and not trained.columns.width else ""
         records = corpus_json.records(source, label_key or None, token_key or None, usual_key, notes)
         head = list(islice(records, _SAMPLED_SENTENCES))
-        self.name, self._records, self._notes = source.name, chain(head, records), notes
+        self.name = source.name
+        self._records = chain(head, records)
+        self._notes = notes
         self.columns = Columns(False, 0, 0, 0, next((record.key for record in head if record.key), ""))
         self._reader = SpanReader(trained.split, trained.tags, trained.scheme)
         # In a file without any labels, a text has unknown tags rather than no entities.
@@ -201,16 +205,21 @@ def open_corpus(
 ) -> LineCorpus | JsonCorpus:
     """Choose the columns from the options, or else as in training if the layout is the same, or guess."""
     rule.check_choice("--format", options.format or "columns", (*FORMATS, "text") if to_tag else FORMATS)
-    source, columns = corpus_lines.open_lines(path, options.encoding, notes), trained.columns
+    source = corpus_lines.open_lines(path, options.encoding, notes)
+    columns = trained.columns
     if options.format == "jsonl" or (not options.format and corpus_json.is_json(source)):
         return JsonCorpus(source, options, trained, notes)
     untagged_width = columns.width - 1 if columns and not columns.conllu else 0
     file = CorpusFile(source, options.format, list(trained.tags) if to_tag else None, untagged_width)
     if file.kind in BY_LINE:
         return LineCorpus(file, 0, 1, False)
-    token, tag, as_trained = file.likely_token(), file.likely_tag(), False
+    token = file.likely_token()
+    tag = file.likely_tag()
+    as_trained = False
     if columns and max(columns.token, columns.tag) < file.width and _has_layout(file, columns, to_tag):
-        token, tag, as_trained = columns.token, columns.tag, True
+        token = columns.token
+        tag = columns.tag
+        as_trained = True
     elif columns and file.header_line and columns.key in file.names:
         tag = file.names.index(columns.key)
     elif (
@@ -230,7 +239,8 @@ def open_corpus(
 
 def _refuse_wrong_guess(corpus: LineCorpus) -> None:
     """Refuse columns that would teach words as tags, or whole texts as tokens."""
-    file, cells = corpus.file, corpus.file.sample(corpus.token)
+    file = corpus.file
+    cells = corpus.file.sample(corpus.token)
     if (file.header_line and not any(cells)) or corpus.token in file.sentence_columns:
         raise Refusal("needs_two_columns", file=file.name)
     others = [j for j in range(file.width) if j != corpus.token]
@@ -238,7 +248,8 @@ def _refuse_wrong_guess(corpus: LineCorpus) -> None:
         raise Refusal("crfsuite_layout", file=file.name)
     if 2 * sum(cell.count(" ") > 1 for cell in cells) > len(cells):
         raise Refusal("texts_as_tokens", file=file.name, token=corpus.token + 1)
-    tokens, tags = set(cells), set(file.sample(corpus.tag))
+    tokens = set(cells)
+    tags = set(file.sample(corpus.tag))
     wordlike = len(tags) >= max(_WORDLIKE_COUNT, 2 * len(tokens), _WORDLIKE_SHARE * len(cells))
     if wordlike or (spans.are_entity_tags(tokens) and not spans.are_entity_tags(tags)):
         raise Refusal("tags_first", file=file.name, token=corpus.token + 1, tag=corpus.tag + 1)
@@ -254,7 +265,9 @@ def open_tagged(path: str, options: CorpusOptions, trained: Trained, notes: Note
         if corpus.columns.key:
             notes.add("corpus_json", where, "--column", key=corpus.columns.key)
         return corpus
-    file, token, tag = corpus.file, corpus.token + 1, corpus.tag + 1
+    file = corpus.file
+    token = corpus.token + 1
+    tag = corpus.tag + 1
     if not file.width:
         raise Refusal("no_tokens", file=file.name)
     if file.kind in BY_LINE:
@@ -294,7 +307,8 @@ def checked_examples(
     corpus: LineCorpus | JsonCorpus, trained: Trained, notes: Notes, with_text: bool = False
 ) -> Iterator[Example]:
     """Yield a file's sentences. At its end, refuse it if it had no tag, and warn of tokens without one."""
-    has_tags, untagged = False, 0
+    has_tags = False
+    untagged = 0
     for example in without_marks(corpus.examples(with_text), trained):
         has_tags = has_tags or bool(set(example.tags) - {"_", None})
         untagged += example.tags.count(None)

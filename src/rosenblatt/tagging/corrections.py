@@ -21,7 +21,8 @@ _MARGIN = 15.0  # by which a corrected tag must win, so that it also wins in oth
 _STEP = 6.0  # by how much one update narrows the gap between the true tag and the predicted one
 _WORD_WITH_NEIGHBOUR, _WITHOUT_WORD = 0.2, 0.005  # a template's share of an update; the word alone has 1
 _COMMON_SIZE = 20.0  # a feature whose weights add up to more than this has been updated often
-_ROUNDS, _PASSES = 6, 16
+_ROUNDS = 6
+_PASSES = 16
 _LATE_STEP = 2**40
 
 

@@ -13,7 +13,8 @@ from rosenblatt.engine.lanes import LANES, larger, load, splat, store
 Array = np.ndarray
 FORBIDDEN = np.float32(-1e9)
 _LOWEST = np.float32(-3e38)
-_EXACT_TAGS, _BEAM = 64, 12
+_EXACT_TAGS = 64
+_BEAM = 12
 
 
 class Lattice(NamedTuple):
@@ -37,7 +38,8 @@ def padded(tags: int) -> int:
 def advance(moves: Array, lattice: Lattice, t: int, last: bool, scores: Array, paths: Array) -> None:
     """Fill row t of the lattice from that token's ``scores``. ``paths`` is scratch space."""
     tags, best, local = lattice
-    count, beam = len(moves) - 1, tags.shape[1]
+    count = len(moves) - 1
+    beam = tags.shape[1]
     for k in range(0, count, LANES):
         top = load(moves, 1 + k, count - k) if t == 0 else splat(_LOWEST)
         for b in range(beam if t else 0):
@@ -50,7 +52,8 @@ def advance(moves: Array, lattice: Lattice, t: int, last: bool, scores: Array, p
     peak = _LOWEST
     if beam == count:
         for k in range(count):
-            tags[t, k], peak = k, max(peak, paths[k])
+            tags[t, k] = k
+            peak = max(peak, paths[k])
     else:
         for k in range(count):  # an insertion sort that keeps the best
             if k < beam or paths[k] > peak:
@@ -62,14 +65,17 @@ def advance(moves: Array, lattice: Lattice, t: int, last: bool, scores: Array, p
                 peak = paths[tags[t, min(k, beam - 1)]]
         peak = paths[tags[t, 0]]
     for b in range(beam):  # subtracting the peak keeps a long sentence from losing precision
-        best[t, b], local[t, b] = paths[tags[t, b]] - peak, scores[tags[t, b]]
+        best[t, b] = paths[tags[t, b]] - peak
+        local[t, b] = scores[tags[t, b]]
 
 
 @part
 def trace_back(moves: Array, lattice: Lattice, path: Array) -> None:
     tags, best, _ = lattice
     for t in range(len(path) - 1, -1, -1):
-        top, chosen, after = _LOWEST, tags[t, 0], path[t + 1] + 1 if t + 1 < len(path) else 0
+        top = _LOWEST
+        chosen = tags[t, 0]
+        after = path[t + 1] + 1 if t + 1 < len(path) else 0
         for b in range(tags.shape[1]):
             score = best[t, b] + moves[tags[t, b] + 1, after] if after else best[t, b]
             top, chosen = max(top, score), tags[t, b] if score > top else chosen
@@ -83,7 +89,8 @@ def find_margins(moves_back: Array, lattice: Lattice, path: Array, margins: Arra
     This overwrites the lattice. ``moves_back`` is ``moves`` transposed, and ``rest`` is scratch space.
     """
     tags, best, local = lattice
-    count, beam = len(moves_back) - 1, tags.shape[1]
+    count = len(moves_back) - 1
+    beam = tags.shape[1]
     for t in range(len(path) - 1, -1, -1):
         is_last = t + 1 == len(path)
         for k in range(0, count, LANES):

@@ -16,7 +16,8 @@ _EDGES = {templates.BEFORE: "(start)", templates.AFTER: "(end)"}
 
 def _namer(tagger: TaggerModel) -> Callable[[int], str]:
     """Return a function that names a feature's key, by matching its hashes with the training words'."""
-    words, parsed = list(tagger.words), {row[0]: row for row in templates.parse(tagger.templates).tolist()}
+    words = list(tagger.words)
+    parsed = {row[0]: row for row in templates.parse(tagger.templates).tolist()}
     views = templates.views_of(words)
     extras = dict(zip(templates.extra_keys(list(tagger.extras)).tolist(), tagger.extras))
 
@@ -31,7 +32,8 @@ def _namer(tagger: TaggerModel) -> Callable[[int], str]:
         if key >> 56 not in parsed:
             return extras.get(key, "?")
         number, count, *views_and_offsets = parsed[key >> 56]
-        bits, texts = 56 // max(count, 1), []
+        bits = 56 // max(count, 1)
+        texts = []
         for n, view in enumerate(views_and_offsets[: 2 * count : 2]):
             value = key >> bits * (count - 1 - n) & (mask := 2**bits - 1)
             text = texts_by_hash(view, mask).get(value, "?")
@@ -47,11 +49,13 @@ def describe(tagger: TaggerModel, top: int) -> dict[str, Any]:
     decoder = tagger.ready()
     entries = decoder.entries
     name_of = decoder.features.__getitem__ if isinstance(decoder, NltkModel) else _namer(tagger)
-    keys, weights = np.repeat(entries.keys, entries.counts), entries.weights.astype(float)
+    keys = np.repeat(entries.keys, entries.counts)
+    weights = entries.weights.astype(float)
     if tagger.vectors:  # the numbers of a vector have no names, and so would tell a reader nothing
         weights[keys <= tagger.vectors.encoder.width] = 0
     order = np.lexsort((-weights, entries.tags))
-    cuts, strongest = np.searchsorted(entries.tags[order], np.arange(len(tagger.names) + 1)), {}
+    cuts = np.searchsorted(entries.tags[order], np.arange(len(tagger.names) + 1))
+    strongest = {}
     for k, tag in enumerate(tagger.names):
         chosen = [e for e in order[cuts[k] : cuts[k + 1]][: top or None] if weights[e] > 0]
         strongest[tag] = [{"feature": name_of(int(keys[e])), "weight": float(weights[e])} for e in chosen]

@@ -143,7 +143,8 @@ class Tagger:
         if features is not None:
             _refuse_search_without_features()
         model = TaggerModel(TaggerSettings(**self.get_params()))
-        sentences, texts = as_lists(sentences), None if texts is None else list(texts)
+        sentences = as_lists(sentences)
+        texts = None if texts is None else list(texts)
         if texts is not None and [isinstance(text, str) for text in texts] != [True] * len(sentences):
             raise ValueError("texts must hold one string for each sentence.")
         model.fit(sentences, tags, features, dev, Display(Words("en")) if self.verbose else silent)

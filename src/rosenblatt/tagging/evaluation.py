@@ -32,12 +32,16 @@ def _kind_of_error(span: Span, others: set[Span]) -> str:
 def _entity_scores(gold: TagLists, predicted: TagLists, strict_scheme: str | None) -> dict[str, Any]:
     """An error is a true entity that was not found, or a found one that touches no true one."""
     errors = dict.fromkeys(_ERRORS, 0)
-    right_kinds, found_kinds, true_kinds = Counter[str](), Counter[str](), Counter[str]()
+    right_kinds = Counter[str]()
+    found_kinds = Counter[str]()
+    true_kinds = Counter[str]()
     for true_tags, found_tags in zip(gold, predicted):
-        true, found = set(spans.spans(true_tags, strict_scheme)), set(spans.spans(found_tags, strict_scheme))
+        true = set(spans.spans(true_tags, strict_scheme))
+        found = set(spans.spans(found_tags, strict_scheme))
         for counter, entities in ((right_kinds, true & found), (found_kinds, found), (true_kinds, true)):
             counter.update(span.kind for span in entities)
-        unmatched, surplus = true - found, found - true
+        unmatched = true - found
+        surplus = found - true
         for span in unmatched:
             errors[_kind_of_error(span, surplus)] += 1
         errors["spurious"] += sum(_kind_of_error(span, unmatched) == "missed" for span in surplus)

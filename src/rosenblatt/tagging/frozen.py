@@ -47,7 +47,8 @@ class _Scratch(NamedTuple):
 @part
 def _scratch_in(rows: Array, numbers: Array, weights: _Weights) -> _Scratch:
     """Cut the scratch arrays from a single one, since allocating each takes as long as a sentence does."""
-    jobs, memo = _BLOCK * len(weights.groups), _BLOCK * (len(weights.groups) + 2 * len(weights.parsed))
+    jobs = _BLOCK * len(weights.groups)
+    memo = _BLOCK * (len(weights.groups) + 2 * len(weights.parsed))
     return _Scratch(rows, numbers[:jobs], numbers[jobs:memo], numbers[memo:])
 
 
@@ -61,14 +62,16 @@ def _add_jobs(
     for n in range(first, stop):
         key = feature_key(weights.parsed, n, *place)
         prefetch_key(weights.table, key)
-        scratch.jobs[uintp(2 * count)], scratch.jobs[uintp(2 * count + 1)] = key, row
+        scratch.jobs[uintp(2 * count)] = key
+        scratch.jobs[uintp(2 * count + 1)] = row
         count += key != 0
     return count
 
 
 @part
 def _do_jobs(weights: _Weights, scratch: _Scratch, count: int) -> None:
-    jobs, found = scratch.jobs, 0
+    jobs = scratch.jobs
+    found = 0
     for job in range(count):
         handle = look_up(weights.table, uint64(jobs[2 * job]))
         prefetch_weights(weights.pool, handle)
@@ -83,18 +86,26 @@ def _fill_block(
     weights: _Weights, views: Array, first: int, size: int, start: int, end: int, scratch: _Scratch, free: int
 ) -> int:
     """Look up the templates' weights for ``size`` tokens from ``first``. Return the next free row."""
-    groups, memo, count = weights.groups, scratch.memo, 0
+    groups = weights.groups
+    memo = scratch.memo
+    count = 0
     if free + size * len(groups) > len(scratch.rows):
-        memo[:], free = 0, _FIRST_SUM
+        memo[:] = 0
+        free = _FIRST_SUM
     for n in range(size):
-        place, done = (views, first + n, start, end), 0
+        place = (views, first + n, start, end)
+        done = 0
         for g in range(len(groups)):
-            offset, lowest, done = groups[g, 0], groups[g, 1], groups[g, 2]
+            offset = groups[g, 0]
+            lowest = groups[g, 1]
+            done = groups[g, 2]
             owner = np.int64(view_at(views, first + n + offset, start, end, 0)) + g * 0x9E3779B1
             at = uintp(2 * owner & len(memo) - 1)
             if memo[at] != owner or not memo[at + uintp(1)]:
                 count = _add_jobs(weights, lowest, done, place, scratch, free, count)
-                memo[at], memo[at + uintp(1)], free = owner, free, free + 1
+                memo[at] = owner
+                memo[at + uintp(1)] = free
+                free = free + 1
             scratch.sums[n * len(groups) + g] = memo[at + uintp(1)]
         count = _add_jobs(weights, done, len(weights.parsed), place, scratch, n, count)
     _do_jobs(weights, scratch, count)
@@ -104,7 +115,9 @@ def _fill_block(
 @part
 def _complete(weights: _Weights, extras: Extras, scratch: _Scratch, n: int, t: int) -> None:
     """Add the remembered sums and the extra features to the scores of token t, the n-th of its block."""
-    scores, width, groups = scratch.rows[n], scratch.rows.shape[1], len(weights.groups)
+    scores = scratch.rows[n]
+    width = scratch.rows.shape[1]
+    groups = len(weights.groups)
     for k in range(0, width, LANES):
         total = load(scores, k, LANES)
         for g in range(groups):
@@ -123,7 +136,9 @@ def _tag(
     weights: _Weights, views: Array, start: int, ends: Array, extras: Extras, lattice: decoding.Lattice,
     rows: Array, numbers: Array, path: Array, margins: Array,
 ) -> None:  # fmt: skip
-    scratch, spare, free = _scratch_in(rows, numbers, weights), rows[_BLOCK], _FIRST_SUM
+    scratch = _scratch_in(rows, numbers, weights)
+    spare = rows[_BLOCK]
+    free = _FIRST_SUM
     for end in ends:
         for first in range(start, end, _BLOCK):
             size = min(_BLOCK, end - first)
@@ -147,19 +162,25 @@ class FrozenWeights:
         self.entries = rounded.where(rounded.weights != 0)
         self.moves = moves.clip(-_LARGEST, _LARGEST).astype(np.float16)
         pool = pool_of(self.entries, len(moves) - 1)
-        table, groups = table_of(self.entries.keys, pool.handles[1:]), templates.one_word_groups(parsed)
+        table = table_of(self.entries.keys, pool.handles[1:])
+        groups = templates.one_word_groups(parsed)
         usable = np.where(allowed, self.moves.astype(np.float32), decoding.FORBIDDEN)
         self._weights = _Weights(parsed, groups, table, pool.weights, usable, usable.T.copy())
 
     def decode(self, batch: Batch, margins: Array = NO_MARGINS, views: Array | None = None) -> Array:
         """Return each token's tag number, and fill any ``margins``. ``views`` replaces the batch's views."""
-        views, weights, tags = batch.views() if views is None else views, self._weights, len(self.moves) - 1
-        path, width, groups = np.empty(len(views), np.int32), decoding.padded(tags), len(weights.groups)
+        views = batch.views() if views is None else views
+        weights = self._weights
+        tags = len(self.moves) - 1
+        path = np.empty(len(views), np.int32)
+        width = decoding.padded(tags)
+        groups = len(weights.groups)
         sums = min(len(views), max(_BLOCK, _MEMO_FLOATS // width // max(groups, 1))) * groups
         slots = _BLOCK * (groups + 2 * len(weights.parsed)) + 2 * 2 ** sums.bit_length()
 
         def tag_sentences(start: int, ends: Array) -> None:
-            rows, numbers = np.empty((_FIRST_SUM + sums, width), np.float32), np.zeros(slots, np.int64)
+            rows = np.empty((_FIRST_SUM + sums, width), np.float32)
+            numbers = np.zeros(slots, np.int64)
             lattice = decoding.lattice(batch.longest, tags)
             _tag(weights, views, start, ends, batch.extras, lattice, rows, numbers, path, margins)
 

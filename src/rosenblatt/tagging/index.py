@@ -37,7 +37,8 @@ def look_up(table: Array, key: int) -> int:
 def _insert(table: Array, keys: Array, values: Array) -> None:
     for n in range(len(keys)):
         at = _slot(table, keys[n])
-        table[at, 0], table[at, 1] = keys[n], values[n]
+        table[at, 0] = keys[n]
+        table[at, 1] = values[n]
 
 
 def table_of(keys: Array, values: Array, room: int = 0) -> Array:
@@ -55,7 +56,8 @@ def _number(table: Array, keys: Array, count: Array, numbers: Array) -> None:
         at = _slot(table, keys[n])
         if table[at, 0] != keys[n]:
             count[0] += 1
-            table[at, 0], table[at, 1] = keys[n], count[0]
+            table[at, 0] = keys[n]
+            table[at, 1] = count[0]
         numbers[n] = table[at, 1]
 
 

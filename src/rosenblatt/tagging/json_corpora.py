@@ -29,7 +29,9 @@ class SpanReader:
     """Tags the tokens that spans cover, and keeps the spans that do not fit, to name them in a warning."""
 
     def __init__(self, split: Callable[[str], Split], known_tags: Sequence[str], scheme: str | None) -> None:
-        self._split, self._known_tags, self._scheme = split, known_tags, scheme
+        self._split = split
+        self._known_tags = known_tags
+        self._scheme = scheme
         self._problems: dict[str, list[Message]] = {
             "spans_widened": [],
             "spans_overlap": [],
@@ -47,10 +49,12 @@ class SpanReader:
 
     def _entities(self, record: Record, text: str, starts: list[int], ends: list[int]) -> list[Span]:
         """Return the record's spans in tokens. Of two that overlap, the longer one is kept."""
-        entities, owners = [], dict[int, CharacterSpan]()
+        entities = []
+        owners = dict[int, CharacterSpan]()
         for span in sorted(dict.fromkeys(record.spans or ()), key=lambda span: span.start - span.end):
             marked = text[span.start : span.end].strip()
-            first, stop = bisect_right(ends, span.start), bisect_left(starts, span.end)
+            first = bisect_right(ends, span.start)
+            stop = bisect_left(starts, span.end)
             if first >= stop:
                 raise Refusal("span_without_token", place=record.place, span=marked)
             if other := next((owners[t] for t in range(first, stop) if t in owners), None):
@@ -74,20 +78,21 @@ class SpanReader:
 
     def sentences(self, record: Record) -> Iterator[tuple[list[str], list[str | None]]]:
         """Yield the tokens and tags of each sentence of a record. Given tokens are one sentence."""
-        text, tokens, firsts = record.text, record.tokens, [0]
+        text = record.text
+        tokens = record.tokens
+        firsts = [0]
         if text is None or record.spans is None:
             yield tokens or [], record.tags or [None] * len(tokens or ())
             return
         if tokens is None:
             split = self._split(text)
-            starts, ends, firsts = (
-                split.starts.tolist(),
-                split.ends.tolist(),
-                split.opens.nonzero()[0].tolist(),
-            )
+            starts = split.starts.tolist()
+            ends = split.ends.tolist()
+            firsts = split.opens.nonzero()[0].tolist()
             tokens = [text[start:end] for start, end in zip(starts, ends)]
         elif (offsets := record.offsets or splitter.offsets(text, tokens)) is not None:
-            starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+            starts = [start for start, _ in offsets]
+            ends = [end for _, end in offsets]
         else:
             raise Refusal("tokens_not_in_text", place=record.place)
         entities = self._entities(record, text, starts, ends)

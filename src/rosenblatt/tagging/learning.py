@@ -112,12 +112,15 @@ def _rolled(dice: int) -> int:
 @part
 def _drop_out(data: TrainingSet, t: int, salt: int, dropped: np.uint64, kept: Array) -> int:
     """Write the positions of the features of token t that dropout keeps, and return their count."""
-    count, dice = 0, mix(salt + uint64(t))
+    count = 0
+    dice = mix(salt + uint64(t))
     for p in range(uintp(data.starts[t]), uintp(data.starts[t + 1])):
-        dice, kept[uintp(count)] = _rolled(dice), p
+        dice = _rolled(dice)
+        kept[uintp(count)] = p
         count += dice >> uint64(48) >= dropped
     for p in range(uintp(data.starts[-1]), uintp(len(data.features))):
-        dice, kept[uintp(count)] = _rolled(dice), p
+        dice = _rolled(dice)
+        kept[uintp(count)] = p
         count += dice >> uint64(48) >= dropped
     return count
 
@@ -135,7 +138,8 @@ def _amount(data: TrainingSet, t: int, p: int) -> np.float32:
 def _decode(
     data: TrainingSet, start: int, end: int, salt: int, training: _Training, scratch: _Scratch
 ) -> None:
-    weights, scores = training.pool.weights, scratch.scores
+    weights = training.pool.weights
+    scores = scratch.scores
     for t in range(start, end):
         count = _drop_out(data, t, salt, training.dropped, scratch.kept)
         for n in range(count):
@@ -167,10 +171,14 @@ def _states(gold: Array, path: Array, start: int, end: int, t: int) -> tuple[int
 @kernel
 def _learn(data: TrainingSet, order: Array, training: _Training, scratch: _Scratch, position: Array) -> bool:
     """Learn from ``position`` on. Return False if the pool must be enlarged before another call."""
-    at, tags, rate = position[0], len(training.moves) - 1, training.rate
+    at = position[0]
+    tags = len(training.moves) - 1
+    rate = training.rate
     while at.sentence < len(order):
-        start, end = data.bounds[order[at.sentence]], data.bounds[order[at.sentence] + 1]
-        step, salt = np.float64(at.step), mix(mix(training.seed) + uint64(at.step)) - uint64(start)
+        start = data.bounds[order[at.sentence]]
+        end = data.bounds[order[at.sentence] + 1]
+        step = np.float64(at.step)
+        salt = mix(mix(training.seed) + uint64(at.step)) - uint64(start)
         if at.token == _UNDECODED:
             _decode(data, start, end, salt, training, scratch)
         for t in range(start + max(at.token, 0), end + 1):
@@ -201,9 +209,11 @@ class Learner:
     """Holds the latest weights, and the totals that give their mean over all ``steps`` sentences."""
 
     def __init__(self, entries: Entries, moves: Array, move_totals: Array, steps: int) -> None:
-        self._index, self._pool = Index(entries.keys), pool.pool_of(entries, len(moves) - 1)
+        self._index = Index(entries.keys)
+        self._pool = pool.pool_of(entries, len(moves) - 1)
         self.moves: Array = moves.astype(np.float32)
-        self.move_totals, self.steps = move_totals, steps
+        self.move_totals = move_totals
+        self.steps = steps
 
     @classmethod
     def blank(cls) -> "Learner":
@@ -228,7 +238,8 @@ class Learner:
 
     def mean(self, keys: Array | None = None) -> tuple[Entries, Array]:
         """Return the averaged weights of the features, and those of the moves."""
-        entries, steps = self.entries(keys), max(self.steps, 1)
+        entries = self.entries(keys)
+        steps = max(self.steps, 1)
         weights = (entries.weights - np.asarray(entries.totals) / steps).astype(np.float32)
         moves = (self.moves - self.move_totals / steps).astype(np.float32)
         return replace(entries, weights=weights, totals=None), moves
@@ -238,7 +249,8 @@ class Learner:
 
     def add(self, changes: Entries) -> None:
         """Change the latest weights and the averaged ones alike. The features must have numbers."""
-        numbers, tags = np.repeat(self._index.find(changes.keys), changes.counts), len(self.moves) - 1
+        numbers = np.repeat(self._index.find(changes.keys), changes.counts)
+        tags = len(self.moves) - 1
         for start in range(0, len(numbers), _CHANGES_A_CALL):
             some = slice(start, start + _CHANGES_A_CALL)
             self._pool = pool.enlarged(self._pool, 0, _CHANGES_A_CALL * (2 * tags + SLACK))
@@ -254,10 +266,12 @@ class Learner:
         show: _Show | None = None,
     ) -> int:
         """Learn from the sentences in this order, and return the number of tokens that made an update."""
-        tags, most = len(allowed) - 1, int(np.diff(data.starts).max()) + data.vectors.shape[1]
+        tags = len(allowed) - 1
+        most = int(np.diff(data.starts).max()) + data.vectors.shape[1]
         longest = int(np.diff(data.bounds).max())
         self.make_room(tags)
-        before, totals = self.moves, self.move_totals.copy()
+        before = self.moves
+        totals = self.move_totals.copy()
         moves = np.where(allowed, before, decoding.FORBIDDEN)
         scratch = _Scratch(
             lattice=decoding.lattice(longest, tags),

@@ -46,14 +46,20 @@ class Lexicon:
     def marks_of(self, tokens: Sequence[str], ends: np.ndarray) -> list[str]:
         """Mark each token with B- or I- and the class of its phrase. From the left, the longest one wins."""
         known = {token: _key(token) or "\0" for token in set(tokens)}
-        keys, classes, marks, start = [known[token] for token in tokens], self._classes, [""] * len(tokens), 0
+        keys = [known[token] for token in tokens]
+        classes = self._classes
+        marks = [""] * len(tokens)
+        start = 0
         for end in ends.tolist():
             while start < end:
-                key, reached, stop = "", start, start + 1
+                key = ""
+                reached = start
+                stop = start + 1
                 while reached < end and (key := key + keys[reached]) in classes:
                     reached += 1
                     if classes[key]:
-                        stop, marks[start] = reached, "B-" + classes[key]
+                        stop = reached
+                        marks[start] = "B-" + classes[key]
                 for n in range(start + 1, stop):
                     marks[n] = "I" + marks[start][1:]
                 start = stop

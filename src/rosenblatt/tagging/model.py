@@ -117,7 +117,8 @@ class TaggerModel:
         self.settings.check()
         lexicon = self.lexicon if self.templates else self.settings.read_lexicon()
         chosen = self.templates or self._first_templates(lexicon, templates.DEFAULT)
-        sentences, gold = as_lists(sentences), as_lists(tags)
+        sentences = as_lists(sentences)
+        gold = as_lists(tags)
         batch = self._batch(sentences, features, chosen, lexicon)
         if batch.wordless and not self.templates:
             chosen = self._first_templates(lexicon, ["bias"])
@@ -129,7 +130,8 @@ class TaggerModel:
             return None
         scheme = spans.scheme_of(self._names_with(gold), gold, self.scheme)
         if scheme and self.scheme and self.fitted_sentences:
-            scheme, gold = self.scheme, [spans.respelled(given, self.names, self.scheme) for given in gold]
+            scheme = self.scheme
+            gold = [spans.respelled(given, self.names, self.scheme) for given in gold]
         else:
             gold = [spans.mended(given, scheme) for given in gold]
         names = self._names_with(gold)
@@ -160,7 +162,9 @@ class TaggerModel:
         if dev is not None and len(dev) != (2 if features is None else 3):
             raise ValueError("dev must be (sentences, tags), and with features (sentences, tags, features).")
         dev = dev and list(map(as_lists, dev))
-        epochs, seed, best_merit = self.settings.max_iter, self.settings.random_state, -1.0
+        epochs = self.settings.max_iter
+        seed = self.settings.random_state
+        best_merit = -1.0
         examples = self._take_in(sentences, tags, features, progress)
         if examples is None or (learner := self.learner) is None:
             raise ValueError("There are no tokens to learn from.")
@@ -175,16 +179,20 @@ class TaggerModel:
             for epoch in range(1, epochs + 1):
                 order = permutation(count, seed, epoch - 1)
                 wrong = learner.visit(examples, order, allowed, seed, Pace(), show_share)
-                share, self.decoder = wrong / len(examples.gold), None
+                share = wrong / len(examples.gold)
+                self.decoder = None
                 status = Message("tagger_updated", epoch=epoch, epochs=epochs, share=share)
                 if dev:
                     if (merit := self.merit(*dev)) >= best_merit:
-                        best_merit, best_epoch, best_mean = merit, epoch, learner.mean()
+                        best_merit = merit
+                        best_epoch = epoch
+                        best_mean = learner.mean()
                     status = Message("tagger_dev", status=status, merit=merit, best=best_epoch)
                 show(epoch, status)
         self.epochs, (entries, moves) = (best_epoch, best_mean) if dev else (epochs, learner.mean())
         # Later batches start a new average from here. In the old one they would be too few to count.
-        self.learner, self.decoder = Learner(entries, moves, np.zeros(moves.shape), 0), None
+        self.learner = Learner(entries, moves, np.zeros(moves.shape), 0)
+        self.decoder = None
         self.fitted_sentences = count
         self.ready()
 
@@ -196,7 +204,8 @@ class TaggerModel:
             examples = self._take_in(sentences, tags, features, silent)
             if examples is None or (learner := self.learner) is None:
                 return
-            order, allowed = np.arange(len(examples.bounds) - 1, dtype=np.uint32), self.allowed_moves()
+            order = np.arange(len(examples.bounds) - 1, dtype=np.uint32)
+            allowed = self.allowed_moves()
             pace = Pace(rate=corrections.rate(learner.steps + len(order), self.fitted_sentences))
             learner.visit(learner.numbered(examples), order, allowed, self.settings.random_state, pace)
             if self.fitted_sentences and len(order) <= corrections.MOST_SENTENCES:
@@ -255,7 +264,8 @@ class TaggerModel:
         """Yield the sentences in batches, each with its tokens' tags and, if wanted, their confidences."""
         if not self.names:
             self.ready()
-        sentences, features = iter(sentences), None if features is None else iter(features)
+        sentences = iter(sentences)
+        features = None if features is None else iter(features)
         while True:
             some = as_lists(islice(sentences, _BATCH_SENTENCES))
             their_features = features and list(islice(features, _BATCH_SENTENCES))
@@ -281,7 +291,8 @@ class TaggerModel:
 
     def tag(self, tokens: Sequence[str]) -> list[tuple[str, str]]:
         """Tag one sentence. A plain list of words skips the checks, which take as long as the tagging."""
-        decoder, plain = self.decoder, not (self.extras or self.cells or self.lexicon or self.vectors)
+        decoder = self.decoder
+        plain = not (self.extras or self.cells or self.lexicon or self.vectors)
         if decoder and plain and type(tokens) is list and len(tokens) <= limits.SENTENCE_TOKENS:
             path = decoder.decode(Batch(tokens, np.array([len(tokens)]), len(tokens)))
             return list(zip(tokens, map(self.names.__getitem__, path.tolist())))

@@ -63,7 +63,8 @@ def _texts(strings: Sequence[str]) -> tuple[Array, Array]:
 
 
 def _hashes(strings: Sequence[str]) -> Array:
-    (codes, starts), hashes = _texts(strings), np.empty(len(strings), np.uint64)
+    (codes, starts) = _texts(strings)
+    hashes = np.empty(len(strings), np.uint64)
     hash_ranges(codes, starts, starts[1:] - 1, hashes)
     return hashes
 
@@ -74,7 +75,8 @@ def _tag(
 ) -> None:
     """Tag the tokens at which ``path`` is -1. ``codes`` holds the edges, tags, words and words' forms."""
     names, recipes, table, indptr, tags, weights = model
-    words, start = 4 + len(scores), 0
+    words = 4 + len(scores)
+    start = 0
     for end in ends:
         for t in range(start, end):
             if path[t] >= 0:
@@ -83,14 +85,17 @@ def _tag(
             for f in range(len(names)):
                 key = names[f]
                 for n in range(recipes[f, 0]):
-                    source, u, cut = recipes[f, 1 + 3 * n], t + recipes[f, 2 + 3 * n], recipes[f, 3 + 3 * n]
+                    source = recipes[f, 1 + 3 * n]
+                    u = t + recipes[f, 2 + 3 * n]
+                    cut = recipes[f, 3 + 3 * n]
                     if u < start:  # NLTK's tags and its words count the two starts in opposite directions
                         text = start - 1 - u if source == _TAG else 2 + u - start
                     elif u >= end:
                         text = 2 + u - end
                     else:
                         text = 4 + path[u] if source == _TAG else words + u + source * len(path)
-                    first, last = starts[text], starts[text + 1] - 1
+                    first = starts[text]
+                    last = starts[text + 1] - 1
                     if cut == _LAST_THREE:
                         first = max(first, last - 3)
                     elif cut == _FIRST:
@@ -99,7 +104,8 @@ def _tag(
                 feature = look_up(table, key)
                 for e in range(indptr[feature], indptr[feature + 1]):
                     scores[tags[e]] += weights[e]
-            best, second = 0, -np.inf
+            best = 0
+            second = -np.inf
             for k in range(1, len(scores)):
                 second = max(second, min(scores[k], scores[best]))
                 best = k if scores[k] >= scores[best] else best
@@ -117,10 +123,14 @@ class NltkModel:
     def __init__(
         self, names: list[str], features: list[str], entries: Entries, fixed: dict[str, int]
     ) -> None:
-        self.names, self.features, self.entries, self.fixed = names, features, entries, fixed
+        self.names = names
+        self.features = features
+        self.entries = entries
+        self.fixed = fixed
         table = table_of(_hashes(features), 1 + np.arange(len(features)))
         indptr = np.r_[0, 0, np.cumsum(entries.counts, dtype=np.int64)]
-        tags, weights = entries.tags.astype(np.int64), entries.weights.astype(float)
+        tags = entries.tags.astype(np.int64)
+        weights = entries.weights.astype(float)
         self._model = _hashes(list(_FEATURES)), _RECIPES, table, indptr, tags, weights
 
     @cached_property
@@ -132,7 +142,8 @@ class NltkModel:
         return word in self.fixed or f"i word {_form(word)}" in self._feature_set
 
     def decode(self, batch: Batch, margins: Array = NO_MARGINS) -> Array:
-        tokens, ends = batch.tokens, batch.ends
+        tokens = batch.tokens
+        ends = batch.ends
         try:
             forms = {word: _form(word) for word in set(tokens)}
         except (TypeError, AttributeError):

@@ -31,13 +31,15 @@ def _narrowed(numbers: Array, tags: int) -> Array:
 
 
 def _pack_entries(entries: Entries, tags: int) -> dict[str, Array]:
-    counts, numbers = _narrowed(entries.counts, tags), _narrowed(entries.tags, tags)
+    counts = _narrowed(entries.counts, tags)
+    numbers = _narrowed(entries.tags, tags)
     return {"counts": counts, "tags": numbers, "weights": entries.weights}
 
 
 def pack(tagger: TaggerModel, compact: bool) -> dict:
     """Return the content of a tagger's file. A ``compact`` one has the averaged weights alone."""
-    settings, tags = tagger.settings, len(tagger.names)
+    settings = tagger.settings
+    tags = len(tagger.names)
     content: dict[str, Any] = {
         "settings": {
             "max_iter": int(settings.max_iter),
@@ -51,11 +53,14 @@ def pack(tagger: TaggerModel, compact: bool) -> dict:
     }
     if (learner := tagger.learner) and not compact:
         learner.make_room(tags)
-        entries, moves = learner.entries(), learner.moves
+        entries = learner.entries()
+        moves = learner.moves
         state = {"totals": entries.totals, "move_totals": learner.move_totals, "steps": learner.steps}
         state["fitted_sentences"] = tagger.fitted_sentences
     elif isinstance(decoder := tagger.ready(), FrozenWeights):
-        entries, moves, state = decoder.entries, decoder.moves, None
+        entries = decoder.entries
+        moves = decoder.moves
+        state = None
     else:
         fixed = np.array(list(decoder.fixed.values()))
         content["nltk"] = {"features": pack_strings(decoder.features), "words": pack_strings(decoder.fixed)}
@@ -131,7 +136,8 @@ def _unpack_vectors(saved: dict) -> WordVectors:
 
 
 def _unpack_nltk(saved: dict, names: list[str]) -> NltkModel:
-    features, words = unpack_strings(saved["nltk"]["features"]), unpack_strings(saved["nltk"]["words"])
+    features = unpack_strings(saved["nltk"]["features"])
+    words = unpack_strings(saved["nltk"]["words"])
     fixed = dict(zip(words, _checked_tags(saved["nltk"]["tags"], len(words), len(names)).tolist()))
     return NltkModel(names, features, _unpack_entries(saved, np.arange(len(features)), len(names)), fixed)
 
@@ -151,7 +157,8 @@ def unpack(saved: dict) -> TaggerModel:
         tagger.decoder = _unpack_nltk(saved, names)
         return tagger
     require(saved["scheme"] in (None, *spans.SCHEMES), "the scheme")
-    tagger.templates, tagger.scheme = saved["templates"], saved["scheme"]
+    tagger.templates = saved["templates"]
+    tagger.scheme = saved["scheme"]
     tagger.words, tagger.extras = (dict.fromkeys(unpack_strings(saved[name])) for name in ("words", "extras"))
     if "lexicon" in saved:
         lexicon = take(saved["lexicon"], {"phrases": STRINGS, "classes": STRINGS}, "lexicon")
@@ -164,7 +171,8 @@ def unpack(saved: dict) -> TaggerModel:
         tagger.settings = tagger.settings._replace(vectors=tagger.vectors.encoder.name)
     if "splitter" in saved:
         tagger.splitter = _unpack_splitter(saved["splitter"])
-    parsed, (entries, moves) = templates.parse(tagger.templates), _unpack_weights(saved, len(names))
+    parsed = templates.parse(tagger.templates)
+    (entries, moves) = _unpack_weights(saved, len(names))
     require(templates.use_lexicon(tagger.templates) == bool(tagger.lexicon), "lexicon")
     require(bool(tagger.feature_columns) == bool(tagger.cells), "feature columns")
     if (state := saved["state"]) is None:

@@ -53,7 +53,8 @@ def prefetch_weights(pool: Array, handle: int) -> None:
 @part
 def add_scores(pool: Array, handle: int, amount: np.float32, scores: Array) -> None:
     """Add ``amount`` times a feature's weights to ``scores``, which must be padded to whole vectors."""
-    start, size = handle >> 16, handle & (DENSE - 1)
+    start = handle >> 16
+    size = handle & (DENSE - 1)
     if handle & DENSE:
         for k in range(0, size, LANES):
             store(scores, k, LANES, load(scores, k, LANES) + splat(amount) * load(pool, start + k, size - k))
@@ -72,7 +73,9 @@ def add_weight(arrays: Pool, feature: int, tag: int, change: float, total: float
     """Change one weight. A list that outgrows its place moves to the pool's end, which must have room."""
     handles, pool, totals, used = arrays
     handle = handles[feature]
-    start, size, dense = handle >> 16, handle & (DENSE - 1), (handle & DENSE) != 0
+    start = handle >> 16
+    size = handle & (DENSE - 1)
+    dense = (handle & DENSE) != 0
     at = start + tag if dense and tag < size else -1
     for p in range(start, start if dense else start + 2 * size, 2):
         at = p + 1 if pool[p] == tag else at
@@ -81,14 +84,21 @@ def add_weight(arrays: Pool, feature: int, tag: int, change: float, total: float
         for n in range(size):
             old = start + n if dense else start + 2 * n + 1
             k = n if dense else np.int64(pool[old - 1])
-            pool[new + k], totals[new + k] = pool[old], totals[old]
-        at, used[0], handles[feature] = new + tag, new + tags, new << 16 | DENSE | tags
+            pool[new + k] = pool[old]
+            totals[new + k] = totals[old]
+        at = new + tag
+        used[0] = new + tags
+        handles[feature] = new << 16 | DENSE | tags
     elif at < 0:
         if size != 1 and size & (size - 1) == 0:
             for n in range(2 * size):
-                pool[used[0] + n], totals[used[0] + n] = pool[start + n], totals[start + n]
-            start, used[0] = used[0], used[0] + 4 * max(size, 1)
-        at, pool[start + 2 * size], handles[feature] = start + 2 * size + 1, tag, start << 16 | size + 1
+                pool[used[0] + n] = pool[start + n]
+                totals[used[0] + n] = totals[start + n]
+            start = used[0]
+            used[0] = used[0] + 4 * max(size, 1)
+        at = start + 2 * size + 1
+        pool[start + 2 * size] = tag
+        handles[feature] = start << 16 | size + 1
     pool[at] += change
     totals[at] += total
 
@@ -104,8 +114,10 @@ def _fill(arrays: Pool, counts: Array, tags: Array, weights: Array, totals: Arra
     handles, pool, sums, used = arrays
     e = 0
     for feature in range(len(counts)):
-        start, count = used[0], counts[feature]
-        dense, room = count > _longest_list(tag_count), 2
+        start = used[0]
+        count = counts[feature]
+        dense = count > _longest_list(tag_count)
+        room = 2
         while room < count:
             room *= 2
         handles[feature + 1] = start << 16 | (DENSE | tag_count if dense else count)
@@ -113,7 +125,8 @@ def _fill(arrays: Pool, counts: Array, tags: Array, weights: Array, totals: Arra
             at = start + tags[e] if dense else start + 2 * n + 1
             if not dense:
                 pool[at - 1] = tags[e]
-            pool[at], sums[at] = weights[e], totals[e]
+            pool[at] = weights[e]
+            sums[at] = totals[e]
             e += 1
         used[0] += tag_count if dense else 2 * room
 
@@ -122,7 +135,8 @@ def _fill(arrays: Pool, counts: Array, tags: Array, weights: Array, totals: Arra
 def _list(handles: Array, pool: Array, tags: Array, places: Array) -> None:
     e = 0
     for handle in handles:
-        start, dense = handle >> 16, handle & DENSE
+        start = handle >> 16
+        dense = handle & DENSE
         for n in range(handle & (DENSE - 1)):
             places[e] = start + n if dense else start + 2 * n + 1
             tags[e] = n if dense else np.int64(pool[start + 2 * n])
@@ -132,7 +146,8 @@ def _list(handles: Array, pool: Array, tags: Array, places: Array) -> None:
 def pool_of(entries: Entries, tags: int) -> Pool:
     counts = entries.counts.astype(np.int64)
     size = int(np.where(counts > max(4, tags // 8), tags, 4 * np.maximum(counts, 1)).sum())
-    handles, used = np.zeros(len(counts) + 1, np.int64), np.zeros(1, np.int64)
+    handles = np.zeros(len(counts) + 1, np.int64)
+    used = np.zeros(1, np.int64)
     pool = Pool(handles, np.zeros(size, np.float32), np.zeros(size), used)
     totals = np.zeros(len(entries.tags)) if entries.totals is None else entries.totals
     _fill(pool, counts, entries.tags.astype(np.int64), entries.weights.astype(np.float32), totals, tags)
@@ -155,5 +170,6 @@ def entries_of(pool: Pool, keys: Array, numbers: Array | slice) -> Entries:
     counts = handles & (DENSE - 1)
     tags, places = np.empty((2, counts.sum()), np.int64)
     _list(handles, pool.weights, tags, places)
-    weights, totals = pool.weights[places], pool.totals[places]
+    weights = pool.weights[places]
+    totals = pool.totals[places]
     return Entries(keys, counts, tags, weights, totals).where((weights != 0) | (totals != 0))

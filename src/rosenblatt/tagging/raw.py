@@ -62,7 +62,8 @@ class Passage(NamedTuple):
 
     def entities(self, sentence: list[Token]) -> Iterator[Entity]:
         for span in spans.spans([token.tag for token in sentence]):
-            start, end = sentence[span.start].start, sentence[span.end - 1].end
+            start = sentence[span.start].start
+            end = sentence[span.end - 1].end
             confidence = min(token.confidence for token in sentence[span.start : span.end])
             yield Entity(self.between(start, end), span.kind, start, end, confidence)
 
@@ -81,16 +82,19 @@ def _without_collecting() -> Iterator[None]:
 
 @_without_collecting()
 def _tagged(model: TaggerModel, text: str, offset: int, split: splitting.Split) -> Passage:
-    starts, ends = split.starts.tolist(), split.ends.tolist()
+    starts = split.starts.tolist()
+    ends = split.ends.tolist()
     words = [text[start:end] for start, end in zip(starts, ends)]
     firsts = np.flatnonzero(split.opens).tolist()
     parts = list(map(slice, firsts, [*firsts[1:], None]))
-    tags, confidence = [], []
+    tags = []
+    confidence = []
     for _, batch_tags, batch_confidence in model.decoded([words[part] for part in parts], None, True):
         tags += batch_tags
         confidence += batch_confidence
     if offset:
-        starts, ends = (split.starts + offset).tolist(), (split.ends + offset).tolist()
+        starts = (split.starts + offset).tolist()
+        ends = (split.ends + offset).tolist()
     # Calling Token() for each would take as long as the tagging.
     tokens = list(map(tuple.__new__, repeat(Token), zip(words, starts, ends, tags, confidence)))
     return Passage(text, offset, [tokens[part] for part in parts])
@@ -100,7 +104,8 @@ def passages(model: TaggerModel, blocks: Iterable[str]) -> Iterator[Passage]:
     """Split and tag a text that arrives in blocks. A block may end anywhere, even inside a word."""
     model.check_needs_only_words()
     split_of = model.trained.split
-    text, offset = "", 0
+    text = ""
+    offset = 0
     for block in blocks:
         if len(text) >= BLOCK:
             split = split_of(text)
@@ -108,7 +113,8 @@ def passages(model: TaggerModel, blocks: Iterable[str]) -> Iterator[Passage]:
             count = firsts[-_HELD_BACK] if len(firsts) > _HELD_BACK else len(split.starts)
             yield _tagged(model, text, offset, splitting.Split(*(array[:count] for array in split)))
             done = int(split.starts[count]) if count < len(split.starts) else len(text)
-            text, offset = text[done:], offset + done
+            text = text[done:]
+            offset = offset + done
         text += block
     yield _tagged(model, text, offset, split_of(text))
 

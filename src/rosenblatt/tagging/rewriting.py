@@ -32,7 +32,8 @@ class Rewriter(NamedTuple):
 
     def _edited(self, line: str, replaced: dict[int, str], added: list[str]) -> str:
         """Return a line with some cells replaced, and some added at its end."""
-        text, separator = line.rstrip("\r\n"), self.file.separator
+        text = line.rstrip("\r\n")
+        separator = self.file.separator
         if separator in ",;":
             mark = text[: text.startswith("\ufeff")]
             cells = next(csv.reader([text[len(mark) :]], delimiter=separator, skipinitialspace=True))
@@ -55,14 +56,16 @@ class Rewriter(NamedTuple):
         return self._edited(line, replaced, confidence)
 
     def _sentence_line(self, sentence: Sentence, tags: list[str], confidences: list[str]) -> str:
-        (line,), words = sentence.lines, sentence.column(0)
+        (line,) = sentence.lines
+        words = sentence.column(0)
         if self.file.kind == "text":
             columns = [words, tags, confidences] if confidences else [words, tags]
             return "".join("\t".join(cells) + "\n" for cells in zip(*columns)) + "\n"
         if not words:
             return line
         columns = [list(map("/".join, zip(words, tags)))] if self.file.kind == "slash" else [words, tags]
-        cells, separator = list(map(" ".join, columns)), self.file.separator
+        cells = list(map(" ".join, columns))
+        separator = self.file.separator
         is_csv = self.file.kind == "rows" and separator in ",;"
         text = _csv_line(cells, separator) if is_csv else "\t".join(cells)
         return text + (f"\t{' '.join(confidences)}" if confidences else "") + _line_end(line)

@@ -80,7 +80,8 @@ def spans(tags: Sequence[str | None], strict_scheme: str | None = None) -> Itera
 
     An I or E without a type continues an entity of any type, as in B_PER, I.
     """
-    start, before = 0, _parts("O")
+    start = 0
+    before = _parts("O")
     for n, current in enumerate(map(_parts, [*tags, "O"])):
         goes_on = current.role in "IE" and before.role in "BI" and current.kind in (before.kind, "")
         if not goes_on:
@@ -145,11 +146,10 @@ def _spelled(role: str, kind: str, known: tuple[str, ...]) -> str:
 
 def tags_for(entities: Sequence[Span], length: int, known: Sequence[str], scheme: str | None) -> list[str]:
     """Write entities, given in order, as a tag for each token. The default scheme is IOB2."""
-    tags, known = [_outside(known)] * length, tuple(known)
-    starts, ends = (
-        {(span.start, span.kind) for span in entities},
-        {(span.end, span.kind) for span in entities},
-    )
+    tags = [_outside(known)] * length
+    known = tuple(known)
+    starts = {(span.start, span.kind) for span in entities}
+    ends = {(span.end, span.kind) for span in entities}
     for start, end, kind in entities:
         roles = ["I"] * (end - start)
         if scheme in (None, "IOB2", "BIOES") or (scheme == "IOB1" and (start, kind) in ends):
@@ -173,7 +173,8 @@ def allowed_moves(names: Sequence[str], scheme: str | None) -> np.ndarray:
     if scheme is None:
         return np.ones((len(names) + 1,) * 2, bool)
     parts = list(map(_parts, ["O", *names]))
-    roles, kinds = np.array([part.role for part in parts]), np.array([part.kind for part in parts])
+    roles = np.array([part.role for part in parts])
+    kinds = np.array([part.kind for part in parts])
     inside = (roles == "I") | (roles == "E")
     same = (kinds[:, None] == kinds) | (inside & (kinds == ""))
     is_open = ((roles == "B") | (roles == "I"))[:, None]

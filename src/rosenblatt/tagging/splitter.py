@@ -48,7 +48,8 @@ class WrittenSentence(NamedTuple):
 
 def offsets(text: str, tokens: Sequence[str]) -> list[tuple[int, int]] | None:
     """Return where each token starts and ends, or None unless the tokens and spaces make up the text."""
-    found, end = [], 0
+    found = []
+    end = 0
     for token in tokens:
         start = text.find(token, end)
         if start < 0 or not token.strip() or text[end:start].strip():
@@ -59,7 +60,10 @@ def offsets(text: str, tokens: Sequence[str]) -> list[tuple[int, int]] | None:
 
 def _joined(sentences: Iterable[WrittenSentence]) -> tuple[str, Split, list[int]]:
     """Join the sentences into one text. Return it, its true split, and the offsets of its paragraphs."""
-    texts, opens, paragraphs, size = [], [], [], 0
+    texts = []
+    opens = []
+    paragraphs = []
+    size = 0
     places: list[tuple[int, int]] = []
     for sentence in sentences:
         text = composed(sentence.text)
@@ -111,7 +115,9 @@ class Splitter:
         text, truth, paragraphs = _joined([*given, *_unfinished(given)])
         if truth.opens.sum() < FEWEST_SENTENCES or not (truth.starts[1:] == truth.ends[:-1]).any():
             return None
-        cuts, parsed, learner = _cuts(text, truth), templates.parse(TEMPLATES), Learner.blank()
+        cuts = _cuts(text, truth)
+        parsed = templates.parse(TEMPLATES)
+        learner = Learner.blank()
         atoms = Atoms.of(text, cut_table(cuts))
         gold = np.where(np.isin(atoms.starts, truth.starts), _TOKEN, _INSIDE).astype(np.int32)
         gold[np.isin(atoms.starts, truth.starts[truth.opens])] = _SENTENCE

@@ -26,7 +26,8 @@ _SIGN_OF_ADDRESS = re.compile(
 _CLOSERS = "”’»)]」』）"
 _OPENERS = "([„「『（"
 _QUOTES = "\"'“‘«"  # these may open or close a quotation, depending on the language and the place
-_OPENING, _CLOSING = _OPENERS + _QUOTES, _CLOSERS + _QUOTES
+_OPENING = _OPENERS + _QUOTES
+_CLOSING = _CLOSERS + _QUOTES
 _TOKEN = re.compile(
     rf"""\s*+(
       [^\W\d]++(?=[ ,]) | ,
@@ -54,7 +55,8 @@ def _closes(text: str, start: int, end: int) -> bool:
     """Return True if the token is a closing quote or bracket, judging by the spaces around it."""
     if text[start:end].strip(_CLOSING):
         return False
-    touches_before, touches_word = not text[start - 1].isspace(), text[end : end + 1].isalnum()
+    touches_before = not text[start - 1].isspace()
+    touches_word = text[end : end + 1].isalnum()
     if text[start] in _CLOSERS:
         return touches_before or not touches_word
     return touches_before and not touches_word
@@ -88,7 +90,9 @@ class Split(NamedTuple):
 
     def with_quotes(self, text: str) -> "Split":
         """Return a copy in which quotes and brackets stay with the sentence that they open or close."""
-        starts, ends, opens = self.starts, self.ends, np.append(self.opens, True)
+        starts = self.starts
+        ends = self.ends
+        opens = np.append(self.opens, True)
         firsts = np.flatnonzero(self.opens[1:]) + 1
         for first, start, end_before in zip(
             *(a.tolist() for a in (firsts, starts[firsts], ends[firsts - 1]))
@@ -118,14 +122,17 @@ class Split(NamedTuple):
 
 
 def by_rules(text: str) -> Split:
-    plain, codes = text.rstrip(), characters.codes_of(text)
+    plain = text.rstrip()
+    codes = characters.codes_of(text)
     kinds = characters.kinds_of(codes)
     if (marks := kinds == characters.MARK).any():
         plain = characters.text_of(np.where(marks, np.uint32(ord(_STAND_IN)), codes)).rstrip()
     # The tokens are all of the text but its spaces, so their lengths tell their offsets.
     sizes = np.fromiter(map(len, _TOKEN.findall(plain)), np.int64)
-    visible, reached = np.flatnonzero(kinds != characters.SPACE), sizes.cumsum()
-    starts, ends = visible[reached - sizes], visible[reached - 1] + 1
+    visible = np.flatnonzero(kinds != characters.SPACE)
+    reached = sizes.cumsum()
+    starts = visible[reached - sizes]
+    ends = visible[reached - 1] + 1
     opens = np.zeros(len(starts), bool)
     stops = list(_SENTENCE_END.finditer(plain))
     tokens = starts.searchsorted([found.span() for found in stops], "right") - 1

@@ -34,7 +34,8 @@ _SIZES = range(1, AFFIX + 1)
 VIEWS = ("word", "lower", "shape", *(f"prefix{n}" for n in _SIZES), *(f"suffix{n}" for n in _SIZES))
 WHOLE_WORD = VIEWS.index("word"), VIEWS.index("lower")
 # After the views of the word itself come its class in the lexicon, and its cells in the feature columns.
-LEXICON, FIRST_COLUMN = len(VIEWS), len(VIEWS) + 1
+LEXICON = len(VIEWS)
+FIRST_COLUMN = len(VIEWS) + 1
 _COLUMN = re.compile(r"\bcolumn([1-9][0-9]{0,3})\[")
 _OF_LEXICON = ("@[-1]", "@[0]", "@[1]", "@[-1] @[0]", "@[0] @[1]", "@[0] shape[0]")
 _OF_A_COLUMN = (
@@ -45,7 +46,8 @@ _OF_A_COLUMN = (
 EXTRA = 255  # stands for the template's number in the key of a feature that no template makes
 BEFORE, AFTER = 1, 2  # the hash of any view outside the sentence; 0 marks a view that a token lacks
 _MOST_VIEWS = 4
-FNV_START, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+FNV_START = np.uint64(0xCBF29CE484222325)
+FNV_PRIME = np.uint64(0x100000001B3)
 
 
 def with_columns(columns: Sequence[int]) -> list[str]:
@@ -79,7 +81,8 @@ def parse(templates: Sequence[str]) -> Array:
 
 @lru_cache(16)
 def _parsed(templates: tuple[str, ...]) -> Array:
-    rows, names = [], [*VIEWS, "lexicon", *(f"column{n}" for n in columns_in(templates))]
+    rows = []
+    names = [*VIEWS, "lexicon", *(f"column{n}" for n in columns_in(templates))]
     for number, template in enumerate(templates, 1):
         found = [re.fullmatch(r"(\w+)\[([+-]?\d)\]", view) for view in template.split() if template != "bias"]
         views = [(names.index(match[1]), int(match[2])) for match in found if match and match[1] in names]
@@ -95,7 +98,8 @@ def _parsed(templates: tuple[str, ...]) -> Array:
 
 def _looks_at_one_word(row: list[int]) -> bool:
     _, count, *pairs = row
-    views, offsets = pairs[: 2 * count : 2], pairs[1 : 2 * count : 2]
+    views = pairs[: 2 * count : 2]
+    offsets = pairs[1 : 2 * count : 2]
     return len(set(offsets)) <= 1 and all(view < LEXICON for view in views)
 
 
@@ -122,10 +126,12 @@ def letter_tables() -> Array:
 
 def view_text(view: int, token: str) -> str:
     """Return one view of a token as text, such as its last three letters, so that a feature can be named."""
-    token, (lower, shape) = unicodedata.normalize("NFD", token), letter_tables()
+    token = unicodedata.normalize("NFD", token)
+    (lower, shape) = letter_tables()
     lowered = "".join(chr(lower[ord(c)]) if ord(c) < 2**16 else c for c in token)
     shaped = "".join(key for key, _ in groupby(chr(shape[ord(c)]) if ord(c) < 2**16 else "*" for c in token))
-    prefixes, suffixes = (lowered[:n] for n in _SIZES), (lowered[-n:] for n in _SIZES)
+    prefixes = (lowered[:n] for n in _SIZES)
+    suffixes = (lowered[-n:] for n in _SIZES)
     return composed([token, lowered, shaped, *prefixes, *suffixes][view])
 
 
@@ -164,14 +170,17 @@ def hash_views(codes: Array, tables: Array, views: Array) -> None:
     p = 0
     for t in range(len(views)):
         word = lower = shape = suffix = FNV_START
-        start, before = p, 0
+        start = p
+        before = 0
         for v in range(3, 3 + 2 * AFFIX):
             views[t, v] = 0
         while codes[p]:
             code = codes[p]
-            word, lower = hashed(word, code), hashed(lower, tables[0, code] if code < 2**16 else code)
+            word = hashed(word, code)
+            lower = hashed(lower, tables[0, code] if code < 2**16 else code)
             kind = int(tables[1, code]) if code < 2**16 else 42  # "*"
-            shape, before = shape if kind == before else hashed(shape, kind), kind
+            shape = shape if kind == before else hashed(shape, kind)
+            before = kind
             if p - start < AFFIX:
                 views[t, 3 + p - start] = mix(lower)
             p += 1
@@ -179,7 +188,9 @@ def hash_views(codes: Array, tables: Array, views: Array) -> None:
             code = codes[p - 1 - n]
             suffix = hashed(suffix, tables[0, code] if code < 2**16 else code)
             views[t, 3 + AFFIX + n] = mix(suffix)
-        views[t, 0], views[t, 1], views[t, 2] = mix(word), mix(lower), mix(shape)
+        views[t, 0] = mix(word)
+        views[t, 1] = mix(lower)
+        views[t, 2] = mix(shape)
         p += 1
 
 
@@ -208,8 +219,10 @@ def feature_key(parsed: Array, n: int, views: Array, t: int, start: int, end: in
     """Return template n's key for token t of the sentence [start, end), or 0 if a token lacks a view."""
     count = parsed[n, 1]
     bits = uint64(56 if count <= 1 else 28 if count == 2 else 18 if count == 3 else 14)
-    key, whole = uint64(0), True
+    key = uint64(0)
+    whole = True
     for v in range(count):
         value = view_at(views, t + parsed[n, 3 + 2 * v], start, end, parsed[n, 2 + 2 * v])
-        key, whole = key << bits | value & ((uint64(1) << bits) - uint64(1)), whole & (value != 0)
+        key = key << bits | value & ((uint64(1) << bits) - uint64(1))
+        whole = whole & (value != 0)
     return uint64(parsed[n, 0]) << uint64(56) | key if whole else uint64(0)

@@ -40,7 +40,8 @@ class WordVectors:
     @classmethod
     def of(cls, source: str | os.PathLike, batch: Batch, progress: Progress, notes: Notes) -> Self:
         """Open an encoder, settle the centre and scale on a first batch, and give that batch its vectors."""
-        sentences, encoder = _sentences(batch), open_encoder(source)
+        sentences = _sentences(batch)
+        encoder = open_encoder(source)
         vectors = encoder.word_vectors(sentences, progress, notes)
         mean = vectors.sum(axis=0, dtype=float) / (len(vectors) + _PRIOR_WORDS)
         spread = np.sqrt(1 - mean @ mean)  # since each vector has length 1

@@ -32,7 +32,9 @@ _FEWEST_ERRORS, _ENOUGH_ERRORS, _MOST_ERRORS = 10, 500, 20_000  # for a range
 class Amount(Task):
     """The one score is the prediction, in the label's own unit."""
 
-    name, measure, measures = "amount", "rmse", "rmses"
+    name = "amount"
+    measure = "rmse"
+    measures = "rmses"
     column: NumberColumn  # how the label is written, and the mean and range of the training labels
     rows: int = 0  # that the mean is of
     ranges: Ranges | None = None
@@ -40,17 +42,21 @@ class Amount(Task):
     @classmethod
     def of(cls, column: NumberColumn, amounts: Array, weights: Array | None = None) -> "Amount":
         with np.errstate(all="ignore"):
-            mean, spread = float(np.average(amounts, weights=weights)), float(amounts.std())
+            mean = float(np.average(amounts, weights=weights))
+            spread = float(amounts.std())
         if not abs(mean) + spread < _LARGEST:
             raise Refusal("huge_amounts")
-        low, high = float(amounts.min()), float(amounts.max())
+        low = float(amounts.min())
+        high = float(amounts.max())
         if 0 < high - low < 1 / _LARGEST:
             raise Refusal("tiny_amounts")
         return cls(replace(column, mean=mean, spread=spread or 1.0, low=low, high=high), len(amounts))
 
     def joined(self, newer: "Amount") -> "Amount":
         """Return the task with the mean and the range of both tasks' labels."""
-        old, new, rows = self.column, newer.column, self.rows + newer.rows
+        old = self.column
+        new = newer.column
+        rows = self.rows + newer.rows
         ends = [end for end in (old.low, old.high, new.low, new.high) if end is not None]
         mean = old.mean + (new.mean - old.mean) * newer.rows / rows
         return replace(self, column=replace(old, mean=mean, low=min(ends), high=max(ends)), rows=rows)

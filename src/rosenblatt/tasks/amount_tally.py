@@ -27,7 +27,8 @@ class AmountTally(Tally):
     """``interval`` gives the rows' ranges, if the model has any."""
 
     def __init__(self, column: NumberColumn, interval: Callable[[Verdicts], Array | None]) -> None:
-        self._column, self._interval = column, interval
+        self._column = column
+        self._interval = interval
         self._sums: defaultdict[str, float] = defaultdict(float)
 
     def truth_of(self, labelled: Labelled, notes: Notes, file: Place) -> Array:
@@ -40,7 +41,8 @@ class AmountTally(Tally):
         return f"{target:,.0f}" if 1e5 <= abs(target) < 1e15 else f"{target:,.5g}"
 
     def add(self, truth: Array, verdicts: Verdicts, weights: Array | None = None) -> None:
-        errors, from_mean = verdicts.predicted - truth, truth - self._column.mean
+        errors = verdicts.predicted - truth
+        from_mean = truth - self._column.mean
         weights = np.ones(len(truth)) if weights is None else weights
         terms = {
             "weight": 1.0,
@@ -74,8 +76,10 @@ class AmountTally(Tally):
         return [mean / factor, mean * factor]
 
     def brief(self) -> Facts:
-        means, has_spread = self._means(), self.rows > 1
-        bias, reach = means["error"], Z_95 * self._standard_error(means["error"], means["squared"])
+        means = self._means()
+        has_spread = self.rows > 1
+        bias = means["error"]
+        reach = Z_95 * self._standard_error(means["error"], means["squared"])
         return {
             "rows": self.rows,
             "mean_amount": means["true"],
@@ -89,7 +93,8 @@ class AmountTally(Tally):
 
     def summary(self, sample: ScoreSample) -> Facts:
         means = self._means()
-        squared, variance = means["squared"], means["squared_from_mean"] - means["from_mean"] ** 2
+        squared = means["squared"]
+        variance = means["squared_from_mean"] - means["from_mean"] ** 2
         # By ranks, since a few huge amounts would make any gain look like chance.
         agreement = correlation(ranks(sample.scores[:, 0]), ranks(sample.truth))
         follows_amounts = agreement * sqrt(len(sample.truth) - 1) > Z_CLEAR

@@ -75,7 +75,8 @@ class CalibratedClasses(Task):
         return replace(self, sure_from=sure_from)
 
     def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
-        sample, calibration = trial.held_out.at_most(_CALIBRATION_ROWS), self.calibration
+        sample = trial.held_out.at_most(_CALIBRATION_ROWS)
+        calibration = self.calibration
         if not self._is_exact:
             calibration = Calibration.fit(sample.scores, sample.truth, sample.weights)
         elif goal:

@@ -6,9 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 Array = np.ndarray
-_MOST_STEPS, _TOLERANCE, _TINY = 50, 1e-9, 1e-300
+_MOST_STEPS = 50
+_TOLERANCE = 1e-9
+_TINY = 1e-300
 _DOUBTFUL_ROWS = 10
-FEW_ROWS, _ENOUGH_ROWS = 100, 500
+FEW_ROWS = 100
+_ENOUGH_ROWS = 500
 
 
 def _softmax(logits: Array) -> Array:
@@ -26,7 +29,8 @@ def _newton(basis: Array, targets: Array, weights: Array) -> Array:
         p = _softmax(np.einsum("t,tnk->nk", theta, basis))
         return -float((weights[:, None] * targets * np.log(p + _TINY)).sum()), p
 
-    theta, weighted = np.zeros(len(basis)), basis * weights[:, None]
+    theta = np.zeros(len(basis))
+    weighted = basis * weights[:, None]
     loss, p = judged(theta)
     for _ in range(_MOST_STEPS):
         means = np.einsum("tnk,nk->tn", basis, p)
@@ -39,7 +43,8 @@ def _newton(basis: Array, targets: Array, weights: Array) -> Array:
             break
         while (tried := judged(theta - step))[0] > loss:
             step /= 2
-        theta, (loss, p) = theta - step, tried
+        theta = theta - step
+        (loss, p) = tried
     return theta
 
 
@@ -57,7 +62,8 @@ class Calibration:
         logits = self.slope * scores.astype(float)
         if scores.shape[1] == 1:
             logits = logits[:, 0] + self.offset
-            against, likely = np.exp(np.minimum(-logits, 0)), np.exp(np.minimum(logits, 0))
+            against = np.exp(np.minimum(-logits, 0))
+            likely = np.exp(np.minimum(logits, 0))
             return np.stack([against, likely], axis=1) / (against + likely)[:, None]
         return _softmax(logits)
 

@@ -27,7 +27,8 @@ def log_losses(probabilities: Array, truth: Array) -> Array:
 def interval(share: float, rows: float) -> list[float]:
     """Return the 95% interval for a share of so many rows (Wilson, 1927)."""
     extra = Z_95**2 / rows
-    middle, half = share + extra / 2, Z_95 * sqrt(share * (1 - share) / rows + extra / (4 * rows))
+    middle = share + extra / 2
+    half = Z_95 * sqrt(share * (1 - share) / rows + extra / (4 * rows))
     return [max(0.0, (middle - half) / (1 + extra)), min(1.0, (middle + half) / (1 + extra))]
 
 
@@ -40,7 +41,9 @@ class ClassTally(Tally):
     def __init__(
         self, labels: Labels, positive: int | None, ranking_scores: Callable[[ScoreSample], Facts]
     ) -> None:
-        self._labels, self._positive, self._ranking_scores = labels, positive, ranking_scores
+        self._labels = labels
+        self._positive = positive
+        self._ranking_scores = ranking_scores
         self.names = list(labels.names)  # the classes that training lacked are added at the end
         self._known = len(self.names)
         # By the true class and the predicted one: the rows, their weights, and their squared weights.
@@ -74,7 +77,8 @@ class ClassTally(Tally):
         return self.names[int(target)]
 
     def add(self, truth: Array, verdicts: Verdicts, weights: Array | None = None) -> None:
-        size, known = self._known, truth < self._known
+        size = self._known
+        known = truth < self._known
         weights = np.ones(len(truth)) if weights is None else weights
         found, pair_of = np.unique(truth.astype(np.int64) * size + verdicts.predicted, return_inverse=True)
         pairs = [divmod(pair, size) for pair in found.tolist()]
@@ -110,7 +114,8 @@ class ClassTally(Tally):
         return sums[: self._known] / self._weights.total()
 
     def brief(self) -> Facts:
-        true_shares, positive = self._class_shares(0), self._positive
+        true_shares = self._class_shares(0)
+        positive = self._positive
         facts = {
             "rows": self.rows,
             **self._share_right("accuracy", lambda true, predicted: True),
@@ -138,12 +143,15 @@ class ClassTally(Tally):
         return accuracy - chance > Z_CLEAR * sqrt(max(chance * (1 - chance), 0) / rows) + 0.5 / rows
 
     def summary(self, sample: ScoreSample) -> Facts:
-        span, total, brief = range(len(self.names)), self._weights.total(), self.brief()
+        span = range(len(self.names))
+        total = self._weights.total()
+        brief = self.brief()
         classes = class_scores(self._weights, self.names)
         for entry, counted in zip(classes, class_scores(self._pairs, self.names)):
             entry["rows"] = counted["rows"]
         recalls = [entry["recall"] for entry in classes if entry["rows"]]
-        commonest, ranking = int(self._class_shares(0).argmax()), self._ranking_scores(sample)
+        commonest = int(self._class_shares(0).argmax())
+        ranking = self._ranking_scores(sample)
         beats_baseline = self._beats_always_saying(commonest)
         beats_guessing = ranking.pop("ranks_rows") or self._beats_shuffling(brief["accuracy"])
         known_weight = self._sums(lambda true, predicted: true < self._known)[0]

@@ -31,7 +31,9 @@ _SHARE_TOLERANCE = 0.2  # of the share that was asked for
 class Classes(CalibratedClasses):
     """What both tasks share. It also serves by itself for a stream that has shown only one class so far."""
 
-    name, measure, measures = "classes", "accuracy", "accuracies"
+    name = "classes"
+    measure = "accuracy"
+    measures = "accuracies"
 
     @staticmethod
     def of(
@@ -50,7 +52,8 @@ class Classes(CalibratedClasses):
         """A fitted calibration survives only if the scores keep their meaning."""
         if newer is self and width == state.shape[1]:
             return self, state
-        old, new = self.labels.classes, newer.labels.classes
+        old = self.labels.classes
+        new = newer.labels.classes
         if len(new) > len(old) or width > state.shape[1]:
             state = numbering.with_classes(state, old, new, width, moved)
         keeps_meaning = self._is_exact or (len(new) > 2) == (len(old) > 2)
@@ -190,10 +193,8 @@ class Classes(CalibratedClasses):
     def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:
         if not self.calibration:
             raise Refusal("fold_of_one_class")
-        chances, names = (
-            self.calibration.probabilities(sample.scores),
-            pa.array(self.labels.names, pa.string()),
-        )
+        chances = self.calibration.probabilities(sample.scores)
+        names = pa.array(self.labels.names, pa.string())
         of_label = chances[np.arange(len(chances)), sample.truth]
         return -of_label, {
             "given_label": names.take(sample.truth),
@@ -259,7 +260,8 @@ class TwoClasses(Classes):
     def decide(self, scored: Scored) -> Verdicts:
         if not self.calibration:
             return Verdicts(*scored, None)
-        probabilities, predicted = self.calibration.probabilities(scored.scores), scored.predicted
+        probabilities = self.calibration.probabilities(scored.scores)
+        predicted = scored.predicted
         if self.cutoff is not None:
             flagged = probabilities[:, self.positive] >= self.cutoff
             predicted = np.where(flagged, self.positive, 1 - self.positive)
@@ -324,7 +326,8 @@ class TwoClasses(Classes):
             right = self.predicted(sample.scores, False) == sample.truth
             facts["accuracy_without_cutoff"] = float(np.average(right, weights=sample.weights))
         sample = sample.only(sample.truth < self.strata)
-        ranking, positive = self.ranking(sample, self.positive), sample.truth == self.positive
+        ranking = self.ranking(sample, self.positive)
+        positive = sample.truth == self.positive
         if not ranking.has_both:
             return facts
         facts |= {"auc": ranking.auc, "average_precision": ranking.average_precision}
@@ -349,7 +352,9 @@ class ManyClasses(Classes):
         return Verdicts(*scored, self.calibration.probabilities(scored.scores) if self.calibration else None)
 
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
-        scores, rows, known = verdicts.scores, np.arange(len(truth)), truth < self.outputs
+        scores = verdicts.scores
+        rows = np.arange(len(truth))
+        known = truth < self.outputs
         true_scores = np.where(known, scores[rows, np.where(known, truth, 0)], scores.min(axis=1))
         return np.where(truth == verdicts.predicted, np.nan, scores[rows, verdicts.predicted] - true_scores)
 
@@ -375,7 +380,8 @@ class ManyClasses(Classes):
         return np.argsort(-scores, axis=1, kind="stable")[:, :top]
 
     def columns(self, verdicts: Verdicts, top: int) -> dict[str, pa.Array]:
-        rows, columns = np.arange(len(verdicts.predicted)), {}
+        rows = np.arange(len(verdicts.predicted))
+        columns = {}
         ranks = self.likeliest(verdicts.scores, top).T if top > 1 else [verdicts.predicted]
         for rank, classes in enumerate(ranks, 1):
             for name, column in self._columns(

@@ -36,7 +36,8 @@ def goal_of(given: float | str | None) -> Goal | None:
     if text == "f1":
         return Goal(text)
     if found := _GOAL.fullmatch(text):
-        kind, level = found[1], float(found[2]) / (100 if found[3] else 1)
+        kind = found[1]
+        level = float(found[2]) / (100 if found[3] else 1)
         if kind == "cost" and level > 0:
             # Flagging a row pays when cost * p, the expected loss of a miss, exceeds 1 - p.
             return Goal("probability", 1 / (1 + level))
@@ -58,7 +59,8 @@ class Ranking(NamedTuple):
         order = np.argsort(-scores, kind="stable")
         ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
         weights = np.ones(len(order)) if weights is None else weights[order]
-        flagged, hits = np.cumsum(weights)[ends], np.cumsum(weights * positive[order])[ends]
+        flagged = np.cumsum(weights)[ends]
+        hits = np.cumsum(weights * positive[order])[ends]
         return cls(scores[order][ends], ends + 1, flagged, hits)
 
     @property

@@ -70,7 +70,8 @@ def _by_prediction(ranges: Ranges, predicted: Array, sizes: Array) -> Ranges:
     lowest, highest = np.quantile(predicted, [_TAIL, 1 - _TAIL]).tolist()
     kept = np.clip(predicted, lowest, highest)
     centred = kept - kept.mean()
-    squares, product = float((centred**2).sum()), float((centred * (sizes - sizes.mean())).sum())
+    squares = float((centred**2).sum())
+    product = float((centred * (sizes - sizes.mean())).sum())
     if not (lowest < highest and abs(product) > _CLEAR_SLOPE * sizes.std() * np.sqrt(squares)):
         return ranges
     slope = product / squares
@@ -79,7 +80,8 @@ def _by_prediction(ranges: Ranges, predicted: Array, sizes: Array) -> Ranges:
 
 def _by_features(ranges: Ranges, rows: Rows, structure: Structure, sizes: Array) -> tuple[Ranges, Array]:
     """Also return each row's added log width, from the folds that did not learn from it."""
-    positions, unseen = np.arange(rows.count, dtype=np.uint32), np.zeros(rows.count)
+    positions = np.arange(rows.count, dtype=np.uint32)
+    unseen = np.zeros(rows.count)
     folds = [Fold(positions[positions % _FOLDS != n], positions[n::_FOLDS].copy()) for n in range(_FOLDS)]
     trials = PenaltyTrials(Batch.of(rows, sizes), folds, structure.without_directions(), 1)
     best = trials.best(_FIRST_ALPHA)
@@ -92,7 +94,8 @@ def _by_features(ranges: Ranges, rows: Rows, structure: Structure, sizes: Array)
 
 
 def fit_ranges(predicted: Array, truth: Array, features: tuple[Rows, Structure] | None) -> Ranges:
-    errors, ranges = truth - predicted, Ranges(np.zeros(0), len(truth))
+    errors = truth - predicted
+    ranges = Ranges(np.zeros(0), len(truth))
     widths = np.ones(len(errors))
     if len(errors) >= _FEWEST_ROWS and errors.any():
         sizes = np.log(np.abs(errors) / np.abs(errors).mean() + _SMALLEST_ERROR)

@@ -14,7 +14,8 @@ _COVERAGES = (1.0, 0.95, 0.9, 0.8, 0.7, 0.5, 0.3)
 
 def ranks_clearly(auc: float, positive: Array, weights: Array) -> bool:
     """True if a random order would seldom reach this AUC (the Mann-Whitney test)."""
-    ones, others = effective_rows(weights[positive]), effective_rows(weights[~positive])
+    ones = effective_rows(weights[positive])
+    others = effective_rows(weights[~positive])
     return bool(auc - 0.5 > Z_CLEAR * np.sqrt((ones + others + 1) / (12 * ones * others)))
 
 

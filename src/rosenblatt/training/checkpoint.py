@@ -52,7 +52,9 @@ def fingerprint_of(
     data: Dataset, learner: Learner, request: Request, base_path: str | os.PathLike | None
 ) -> dict:
     """Return all that a run's result depends on, by flag or by name."""
-    resources, settings, weights = request.resources, learner.settings(), learner.class_weight
+    resources = request.resources
+    settings = learner.settings()
+    weights = learner.class_weight
     return {
         "base": base_path and hashlib.sha256(Path(base_path).read_bytes()).hexdigest(),
         "--algorithm": algorithms.of(learner).name,
@@ -83,7 +85,9 @@ class Checkpoint:
     """A watcher that saves the "final" fit, and the "trial" fit too if rows are held out."""
 
     def __init__(self, path: str, seconds: float, resume: bool) -> None:
-        self.path, self._seconds, self._saved_at = path, seconds, monotonic()
+        self.path = path
+        self._seconds = seconds
+        self._saved_at = monotonic()
         self._fingerprint, self._fits = _read(path) if os.path.exists(path) else ({}, {})
         finished = "final" in self._fits and self._fits["final"].cursor.finished
         if self._fits and not (resume or finished):
@@ -101,9 +105,11 @@ class Checkpoint:
         if self._resume and not self._fits:
             notes.mention("fresh_checkpoint", Place(self.path))
         if not (self._resume and self._fits):
-            self._fingerprint, self._fits = fingerprint, {}
+            self._fingerprint = fingerprint
+            self._fits = {}
         for name in fingerprint | self._fingerprint:
-            old, new = self._fingerprint.get(name), fingerprint.get(name)
+            old = self._fingerprint.get(name)
+            new = fingerprint.get(name)
             if old != new:
                 kind = f"changed_{name}" if name in ("base", "data", "blocks") else "changed_flag"
                 raise Refusal(

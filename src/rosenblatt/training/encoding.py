@@ -12,7 +12,9 @@ _MEDIAN_CELLS, _FEWEST_ROWS = 500_000, 4_000  # a larger table's medians come fr
 
 
 def encoded(examples: Examples, layout: FileLayout) -> Dataset:
-    data, schema, request = examples.encode(layout), layout.schema, examples.request
+    data = examples.encode(layout)
+    schema = layout.schema
+    request = examples.request
     if (
         not (isinstance(examples, TableExamples) and schema and data.profile)
         or request.base
@@ -21,12 +23,15 @@ def encoded(examples: Examples, layout: FileLayout) -> Dataset:
         return data
     assert data.sample
     if data.sample.values.shape[1] == examples.count:
-        data.profile.medians, data.profile.median_rows = medians_of(data.sample.values), examples.count
+        data.profile.medians = medians_of(data.sample.values)
+        data.profile.median_rows = examples.count
     elif positions := [n for n, column in enumerate(schema.columns) if isinstance(column, NumberColumn)]:
         numbers = schema.with_columns([schema.columns[n] for n in positions])
-        most, every = max(_MEDIAN_CELLS // len(positions), _FEWEST_ROWS), np.ones(examples.count, bool)
+        most = max(_MEDIAN_CELLS // len(positions), _FEWEST_ROWS)
+        every = np.ones(examples.count, bool)
         with request.notes.muted():
             values = examples.sample(numbers, every, most, request.seed).typed.values
-        data.profile.medians, data.profile.median_rows = np.zeros(len(data.sample.values)), values.shape[1]
+        data.profile.medians = np.zeros(len(data.sample.values))
+        data.profile.median_rows = values.shape[1]
         data.profile.medians[positions] = medians_of(values)
     return data

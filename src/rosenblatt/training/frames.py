@@ -33,10 +33,12 @@ _CALIBRATION_ROWS = 100  # a smaller batch of a stream holds no rows out
 
 def class_targets(y: Array, classes: Array | None, request: Request) -> Targets:
     """Return the targets for a program's labels. ``classes`` may name some that ``y`` lacks."""
-    known, settings = request.base.labels if request.base else None, request.settings
+    known = request.base.labels if request.base else None
+    settings = request.settings
     found = labelling.find_classes(y)
     every = found if classes is None else labelling.merge_classes(found, labelling.find_classes(classes))
-    index, values = np.searchsorted(found, y), found.tolist()
+    index = np.searchsorted(found, y)
+    values = found.tolist()
     if isinstance(values[0], str):
         counts = dict.fromkeys(every.tolist(), 0) | dict(zip(values, np.bincount(index).tolist()))
         labels = Labels.as_given(counts, known, Place("y"), request.notes, bool(settings.match_case))
@@ -75,13 +77,15 @@ class FrameTraining:
     progress: Progress | None = None
 
     def read(self, X: object) -> Chunk:
-        options, base = Options(missing=self.request.settings.missing), self.request.base
+        options = Options(missing=self.request.settings.missing)
+        base = self.request.base
         return next(
             from_frame(X, self.request.notes, base.layout.reading(options) if base else options).chunks
         )
 
     def _with_label_name(self, layout: TableLayout, optional: Sequence[str]) -> TableLayout:
-        schema, name = layout.schema, self.label_name
+        schema = layout.schema
+        name = self.label_name
         if self.request.base:
             name = self.request.base.schema.header.label
         elif not isinstance(name, str) or not name:
@@ -104,7 +108,8 @@ class FrameTraining:
         examples = TableExamples("X", chunk.table, Header.of(chunk.table), [cleaned(chunk)], targets, request)
         layout = examples.infer_layout()
         choice = choose_terms(examples, layout if base else self._with_label_name(layout, optional))
-        data, learner = encoded(examples, choice.layout), choice.learner_for(examples.count, request.seed)
+        data = encoded(examples, choice.layout)
+        learner = choice.learner_for(examples.count, request.seed)
         shown = [ShowProgress(self.progress)] if self.progress and learner.verbose else []
         holds_out = bool(self.request.settings.holdout)
         return Fitting(
@@ -125,9 +130,12 @@ class FrameTraining:
 
     def _early_rows(self, chunk: Chunk, targets: Targets) -> EarlyRows:
         """Return the stream's rows so far, under the names that its first rows had."""
-        base, names, before = self.request.base, chunk.table.names, EarlyRows()
+        base = self.request.base
+        names = chunk.table.names
+        before = EarlyRows()
         if base and base.early:
-            before, header = base.early, base.schema.header
+            before = base.early
+            header = base.schema.header
             known = dict(zip(header.locate(chunk.table, header.names), header.names))
             names = [known.get(n, name) for n, name in enumerate(names)]
         rows = [dict(zip(names, cells)) for cells in zip(*(column.to_pylist() for column in chunk.columns))]

@@ -10,7 +10,8 @@ from rosenblatt.tasks.cutoff import Goal
 from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.task import GivenScores, Task
 
-_NOTABLE_GAP, _STANDARD_ERRORS = 0.05, 4.0
+_NOTABLE_GAP = 0.05
+_STANDARD_ERRORS = 4.0
 
 
 def _warn_of_lag(task: TwoClasses, sample: ScoreSample, notes: Notes) -> None:
@@ -31,7 +32,8 @@ def keep_up(model: Model, scored: ScoreSample, goal: Goal | None, notes: Notes) 
     earlier = model.recent if model.recent and model.recent.fits(model.task) else None
     model.recent = RecentScores(scored.scores.astype(float), scored.truth, scored.weights).after(earlier)
     if model.recent.are_enough_for(model.task):
-        model.task, model.recent = recalibrated(model, model.recent, goal, notes), None
+        model.task = recalibrated(model, model.recent, goal, notes)
+        model.recent = None
 
 
 def recalibrated(model: Model, recent: RecentScores, goal: Goal | None, notes: Notes) -> Task:

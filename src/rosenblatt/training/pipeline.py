@@ -93,7 +93,8 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
         )
         if guard:
             guard.check_batch()
-        shown, holds_out = [ShowProgress(request.progress)], bool(request.settings.holdout)
+        shown = [ShowProgress(request.progress)]
+        holds_out = bool(request.settings.holdout)
         fitting = Fitting(data, learner, request, shown, watchers, holds_out=holds_out, unseen=choice.unseen)
         trained = fitting.run()
         evaluation, scores = _score(examples, data, trained, files, guard)
@@ -162,7 +163,9 @@ def _place_rows(
 def _on_tests(
     examples: Examples, data: Dataset, model: Model, files: Files, guard: Guard | None
 ) -> Evaluation:
-    request, repeats, weight = examples.request, RepeatsInTest(data), None
+    request = examples.request
+    repeats = RepeatsInTest(data)
+    weight = None
     if isinstance(examples, TableExamples) and request.columns.weight is not None:
         weight = examples.table.names[examples.table.column(request.columns.weight)]
     scorer = FileScorer(model, onlookers=[repeats.see])
@@ -184,14 +187,19 @@ def _score(
     examples: Examples, data: Dataset, trained: Trained, files: Files, guard: Guard | None
 ) -> tuple[Evaluation, Facts]:
     """Score on the best evidence there is: test files, folds, held-out rows, or else the training rows."""
-    model, evaluation, scored_on, extra = trained.model, trained.trial, "on_held_out", {}
+    model = trained.model
+    evaluation = trained.trial
+    scored_on = "on_held_out"
+    extra = {}
     if files.folds:
         evaluation, extra["cv"] = cross_validate(examples, data, model.task, files.folds)
         scored_on = "on_folds_rows"
     if files.tests:
-        evaluation, scored_on = _on_tests(examples, data, model, files, guard), "on_test"
+        evaluation = _on_tests(examples, data, model, files, guard)
+        scored_on = "on_test"
     elif evaluation is None:
-        evaluation, scored_on = evaluate_rows(model, data.rows, "all"), "on_training"
+        evaluation = evaluate_rows(model, data.rows, "all")
+        scored_on = "on_training"
     elif guard:
         guard.check_result(model, evaluation.sample)
     for mistake in evaluation.mistakes:

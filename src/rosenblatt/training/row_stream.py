@@ -22,8 +22,11 @@ class RowStream:
     """The model must be the caller's own, since its state and profile change."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._rows, schema = model, model.single_rows, model.schema
-        self._classes, self._names = model.labels.classes.tolist(), schema.header.names
+        self._model = model
+        self._rows = model.single_rows
+        schema = model.schema
+        self._classes = model.labels.classes.tolist()
+        self._names = schema.header.names
         self._known_keys = set(self._names)
         self._numbers = {label: n for n, label in enumerate(self._classes)}
         self._label_type = type(self._classes[0])
@@ -65,7 +68,9 @@ class RowStream:
         return all(type(cell) in _KEPT_AS_GIVEN for cell in row.values())
 
     def learn(self, X: Any, y: Any, classes: Any) -> bool:
-        model, row, step = self._model, only_dict(X), self._step
+        model = self._model
+        row = only_dict(X)
+        step = self._step
         if (
             not step
             or not row
@@ -73,28 +78,33 @@ class RowStream:
             or (model.early and not self._may_keep(row))
         ):
             return False
-        label, values = self._class_number(y, classes), self._rows.cells.read(row)
+        label = self._class_number(y, classes)
+        values = self._rows.cells.read(row)
         if label is None or values is None:
             return False
         for n, mean in self._unscaled:
             if values[n] != mean and not isnan(values[n]):
                 return False
         with model.state.lock:
-            room, recent, task = self._rows.room, model.recent, model.task
+            room = self._rows.room
+            recent = model.recent
+            task = model.task
             room.fill(values)
             if self._recent:
                 if (scored := self._rows.score_of_room()) is None:
                     return False
                 recent = self._recent.joined(recent, scored.scores, label)
                 if self._recent.are_enough(recent):
-                    task, recent = recalibrated(model, recent, self._goal, notes := Notes()), None
+                    task = recalibrated(model, recent, self._goal, notes := Notes())
+                    recent = None
                     if list(notes):  # only the full way tells the caller
                         return False
             loss = step(room.data, label)
             if loss is None:
                 return False
             model.state.record(loss)
-            model.task, model.recent = task, recent
+            model.task = task
+            model.recent = recent
             if self._recent and recent is None:
                 self._recent = RoomForScores(None, task)
             model.__dict__.pop("explanation", None)  # of the old weights

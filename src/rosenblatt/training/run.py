@@ -53,7 +53,9 @@ def grown(model: Model, layout: Layout, task: Task, moved: Array | slice = slice
 
 def subset_of(model: Model, rows: RowSource, trial: bool) -> Subset:
     """Return the rows that a fit learns from. Balanced class weights count the state's earlier rows too."""
-    wanted, state, weights = model.learner.class_weight, model.state, None
+    wanted = model.learner.class_weight
+    state = model.state
+    weights = None
     if wanted == "balanced":
         state.class_totals = (rows.totals.within(trial) + np.array(state.class_totals or 0.0)).tolist()
         weights = classes.balanced_weights(np.array(state.class_totals))
@@ -79,7 +81,8 @@ def fit(
     plan: Plan | None = None,
 ) -> Message | None:
     """Train the model's state to the end, and return the learner's advice, if it has any."""
-    learner, seed = model.learner, seed_of(model.learner.random_state)
+    learner = model.learner
+    seed = seed_of(model.learner.random_state)
     source = rows.epochs(learner, subset_of(model, rows, trial), seed if learner.shuffles else None)
     if not source.count:
         raise Refusal("no_weight")

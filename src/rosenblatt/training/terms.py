@@ -27,7 +27,8 @@ _DIRECTIONS = {"--increasing": 1, "--decreasing": -1}
 
 def _with_directions(schema: Schema, examples: TableExamples) -> Schema:
     """Return the linear schema with the lines that were asked to rise or to fall marked so."""
-    table, directions = examples.table, dict[str, int]()
+    table = examples.table
+    directions = dict[str, int]()
     numbers = {column.name for column in schema.columns if isinstance(column, NumberColumn)}
     for flag, columns in examples.request.settings.directions.items():
         for name in (table.names[n] for n in table.columns_named(columns)):
@@ -47,7 +48,8 @@ def _with_directions(schema: Schema, examples: TableExamples) -> Schema:
 
 def choose_terms(examples: Examples, layout: FileLayout, usable: Array | None = None) -> Choice:
     """Return the terms asked for, as judged on the ``usable`` rows, or else on those not held out."""
-    request, schema = examples.request, layout.schema
+    request = examples.request
+    schema = layout.schema
     is_auto = request.settings.algorithm == AUTO
     if request.base:
         return linear_choice(layout, request)

@@ -63,17 +63,20 @@ class _TrialScores:
             return None
         rows = self.dataset.in_memory()
         assert rows.block.held is not None
-        kept, splits = np.flatnonzero(~rows.block.held), []
+        kept = np.flatnonzero(~rows.block.held)
+        splits = []
         for inner in self.dataset.splitter.take(kept).up_to(folds.INNER_FOLDS, rows.block.labels[kept]):
             splits.append(Split(*np.zeros((2, rows.block.rows.count), bool)))
             splits[-1].trained[kept], splits[-1].tested[kept] = inner
         if not splits:
             return None
-        sample, weights = folds.out_of_fold(rows, self.learner, splits, self.watchers), rows.block.weights
+        sample = folds.out_of_fold(rows, self.learner, splits, self.watchers)
+        weights = rows.block.weights
         return sample if weights is None else replace(sample, weights=weights[sample.rows])
 
     def features(self, positions: Array) -> tuple[Rows, Structure]:
-        parts, found = [], []
+        parts = []
+        found = []
         for block in map(self.dataset.rows.load, range(self.dataset.rows.size)):
             numbers = np.arange(block.rows.count) if block.numbers is None else block.numbers
             wanted = np.isin(numbers, positions)
@@ -116,7 +119,8 @@ class Fitting:
         return self.request.goal or self._earlier_goal
 
     def _start(self) -> Model:
-        data, base = self.dataset, self.request.base
+        data = self.dataset
+        base = self.request.base
         if base is None:
             return run.started(self.learner, data.layout, data.task)
         model = run.grown(base, data.layout, data.task, data.moved)
@@ -125,7 +129,8 @@ class Fitting:
         return replace(model, learner=self.learner, state=self.learner.continued(model.state).copy("F"))
 
     def _fit(self, trial: bool, watchers: Sequence[Watcher]) -> Trained:
-        model, rows = self._start(), self.dataset.rows
+        model = self._start()
+        rows = self.dataset.rows
         if not self.request.is_stream:
             return Trained(model, run.fit(model, rows, trial, watchers))
         assert isinstance(rows, OneBlock)
@@ -133,7 +138,10 @@ class Fitting:
         return Trained(model, None)
 
     def _trial(self, watchers: Sequence[Watcher], of_folds: Sequence[Watcher] = ()) -> _Trial:
-        model, data, goal, share = self._fit(True, watchers).model, self.dataset, self._goal, None
+        model = self._fit(True, watchers).model
+        data = self.dataset
+        goal = self._goal
+        share = None
         sample = sample_scores(model, data.rows, "held out")
         refittable = self.learner.lighter() if data.rows.in_memory and not self.request.base else None
         scores = _TrialScores(sample, data, refittable, of_folds)
@@ -141,7 +149,8 @@ class Fitting:
             scores, goal, self.request.notes
         )
         if goal and goal.kind == "share":
-            trained, sign = sample_scores(model, data.rows, "not held out"), model.task.sign
+            trained = sample_scores(model, data.rows, "not held out")
+            sign = model.task.sign
             share = share_of_training_rows(
                 goal.level, sign * trained.scores[:, 0], sign * sample.scores[:, 0]
             )
@@ -174,11 +183,13 @@ class Fitting:
         return data.rows.in_memory and is_small and is_seeded and not self.request.resources.checkpoint
 
     def _profile(self, model: Model) -> Profile | None:
-        data, base = self.dataset, self.request.base
+        data = self.dataset
+        base = self.request.base
         if not (data.profile and data.sample) or (base and not base.profile):  # that one predicts as it did
             return None
         profile = base.profile.joined(data.profile, data.moved) if base and base.profile else data.profile
-        typed, rows = data.sample, len(data.sample_targets) if data.sample_targets is not None else 0
+        typed = data.sample
+        rows = len(data.sample_targets) if data.sample_targets is not None else 0
 
         def sample(most: int) -> Encoded:
             some = typed.take(np.arange(0, rows, 1 + rows // most))
@@ -190,7 +201,9 @@ class Fitting:
 
     def _calibrate(self, model: Model, trial: _Trial | None) -> None:
         """Give the final model what the trial learned or, after a small batch, what the latest rows show."""
-        data, base, notes = self.dataset, self.request.base, self.request.notes
+        data = self.dataset
+        base = self.request.base
+        notes = self.request.notes
         tried = trial.evaluation.task if trial else self._calibrated_on_folds or data.task
         model.task = task = model.task.after_trial(tried, self._goal, notes)
         is_renewed = tried.is_calibrated and task.calibration_rows == tried.calibration_rows
@@ -212,20 +225,25 @@ class Fitting:
         for n, size in model.explanation.importances():
             term = model.schema.terms[n]
             if isinstance(term, Line | Spline) and term.direction and size < _NO_EFFECT:
-                place, subject = Place(column=term.column.name), model.task.output_names[0]
+                place = Place(column=term.column.name)
+                subject = model.task.output_names[0]
                 self.request.notes.warn("held_flat", place, subject=subject)
 
     def run(self) -> Trained:
-        data, request, watchers = self.dataset, self.request, [*self.shown, *self.watchers]
+        data = self.dataset
+        request = self.request
+        watchers = [*self.shown, *self.watchers]
         data.task.check_goal(request.goal)
         teaches = not self._calibrated_on_folds and data.task.learned_by(self.learner).needs_trial(self._goal)
         is_useful = self.scored or teaches
         if not (is_useful and data.rows.counts.held.any()) or data.store.count < _FEWEST_ROWS:
-            trial, final = None, self._fit(False, watchers)
+            trial = None
+            final = self._fit(False, watchers)
         elif self._can_run_side_by_side():
             trial, final = self._both_at_once()
         else:
-            trial, final = self._trial(watchers), self._fit(False, watchers)
+            trial = self._trial(watchers)
+            final = self._fit(False, watchers)
         model = final.model
         self._calibrate(model, trial)
         if not model.task.standing_goal and request.goal and not request.is_stream:

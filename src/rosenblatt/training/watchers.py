@@ -26,9 +26,11 @@ class ShowProgress:
 
     @contextmanager
     def __call__(self, fit: Fit) -> Iterator[Watch]:
-        learner, started = fit.model.learner, monotonic()
+        learner = fit.model.learner
+        started = monotonic()
         title = Message("trial_fit" if fit.trial else "final_fit")
-        kind, epochs = "epoch_error" if learner.counts_updates else "epoch_cost", fit.epochs
+        kind = "epoch_error" if learner.counts_updates else "epoch_cost"
+        epochs = fit.epochs
         with self.progress(
             Message("named", name=self.title) if self.title else title, fit.rows * epochs
         ) as show:
@@ -38,7 +40,8 @@ class ShowProgress:
                     show(0, Message("solver_step", step=at.epoch, loss=at.loss / fit.rows))
                     return
                 done = at.epoch * fit.rows + at.seen
-                rate, loss = done / max(monotonic() - started, 1e-6), at.loss / max(at.seen, 1)
+                rate = done / max(monotonic() - started, 1e-6)
+                loss = at.loss / max(at.seen, 1)
                 show(
                     done, Message(kind, epoch=at.epoch + 1, epochs=epochs, rows=at.seen, rate=rate, loss=loss)
                 )

@@ -26,7 +26,8 @@ class Cache:
 
     def __init__(self) -> None:
         self._entries: OrderedDict[Hashable, Encoded] = OrderedDict()
-        self._size, self._lock = 0, threading.Lock()
+        self._size = 0
+        self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> Encoded | None:
         with self._lock:

@@ -61,7 +61,10 @@ class Encoder:
     """Get one from ``opening.open_encoder`` or ``opening.reopen``. A model keeps only its ``record``."""
 
     def __init__(self, record: EncoderRecord, tokenizer: Tokenizer, network: Network) -> None:
-        self.record, self.network, self._tokenizer, self._cache = record, network, tokenizer, Cache()
+        self.record = record
+        self.network = network
+        self._tokenizer = tokenizer
+        self._cache = Cache()
         self._room = max(1, record.length - len(tokenizer.opening) - len(tokenizer.closing))
 
     def _pieces(self, texts: Sequence[str], most: int) -> list[list[int]]:
@@ -77,7 +80,9 @@ class Encoder:
     def _run(self, rows: list[list[int]], by_piece: bool, progress: Progress) -> Iterator[tuple[int, Array]]:
         """Yield each row's position and the network's output for it, without the padding."""
         rows = [self._tokenizer.opening + row + self._tokenizer.closing for row in rows]
-        total, pieces_done, rows_done = sum(map(len, rows)), 0, 0
+        total = sum(map(len, rows))
+        pieces_done = 0
+        rows_done = 0
         with (progress if total > _BATCH_PIECES else silent)(Message("encoding_title"), total) as show:
             for batch in batches_by_length(rows):
                 for n, output in zip(batch, self.network.run([rows[n] for n in batch], by_piece)):
@@ -96,7 +101,8 @@ class Encoder:
         """Return a float32 row for each text. A text that is too long is cut, with a note about ``place``."""
         known = {text: entry for text in set(texts) if (entry := self._cache.get(text))}
         new = [text for text in dict.fromkeys(texts) if text not in known]
-        rows, pooling = self._pieces(new, self._room + 1), self.record.pooling
+        rows = self._pieces(new, self._room + 1)
+        pooling = self.record.pooling
         for n, output in self._run([row[: self._room] for row in rows], pooling != "model", progress):
             vector = _unit_length(output if pooling == "model" else _pooled(output, pooling))
             known[new[n]] = Encoded(vector, len(rows[n]) > self._room, len(new[n]))
@@ -108,7 +114,8 @@ class Encoder:
     def _windows(self, words: list[list[int]], vectors: Array) -> Iterator[_Window]:
         """Cut a sentence, given as the pieces of each word, between words into windows that fit."""
         sizes = np.array(list(map(len, words)))
-        ends, first = sizes.cumsum(), 0
+        ends = sizes.cumsum()
+        first = 0
         while first < len(words):
             stop = int(np.searchsorted(ends, ends[first] - sizes[first] + self._room, "right"))
             yield _Window(list(chain(*words[first:stop])), sizes[first:stop], vectors[first:stop])
@@ -118,7 +125,8 @@ class Encoder:
         self, sentences: Sequence[Sequence[str]], progress: Progress = silent, notes: Notes | None = None
     ) -> Array:
         """Return a float32 row for each word of each sentence: the mean of its pieces' vectors in context."""
-        keys, width = list(map(tuple, sentences)), self.record.width
+        keys = list(map(tuple, sentences))
+        width = self.record.width
         known = {key: entry for key in set(keys) if (entry := self._cache.get(key))}
         new = [key for key in dict.fromkeys(keys) if key not in known]
         words = list(set(chain.from_iterable(new)))
@@ -131,7 +139,8 @@ class Encoder:
             known[key] = Encoded(vectors, len(parts) > 1, sum(map(len, key)))
             windows += parts
         for n, output in self._run([window.pieces for window in windows], True, progress):
-            sizes, start = windows[n].sizes, len(self._tokenizer.opening)
+            sizes = windows[n].sizes
+            start = len(self._tokenizer.opening)
             if (present := sizes > 0).any():  # a word that the tokenizer drops keeps a vector of zeros
                 sums = np.add.reduceat(output[start : start + sizes.sum()], (sizes.cumsum() - sizes)[present])
                 windows[n].vectors[present] = _unit_length(sums)

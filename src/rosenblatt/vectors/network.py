@@ -31,12 +31,14 @@ class Tokenizer:
             )
             # Version 1 encodes with a compiled tokenizer; earlier ones with the loaded one itself.
             self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
-            marked, (bare,) = self._tokenizer.encode("a").ids, self.pieces(["a"])
+            marked = self._tokenizer.encode("a").ids
+            (bare,) = self.pieces(["a"])
             start = next(n for n in range(len(marked) + 1) if marked[n : n + len(bare)] == bare)
         except Exception as error:  # the library raises plain Exception
             raise Refusal("encoder_damaged", name=files.name, file=files.tokenizer.name) from error
         # The markers that the model expects around a text, such as [CLS] and [SEP].
-        self.opening, self.closing = marked[:start], marked[start + len(bare) :]
+        self.opening = marked[:start]
+        self.closing = marked[start + len(bare) :]
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         return [found.ids for found in self._tokenizer.encode_batch(texts, add_special_tokens=False)]
@@ -58,7 +60,8 @@ class Network:
             self.session = onnxruntime.InferenceSession(files.network, options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors share no other base class
             raise Refusal("encoder_damaged", name=files.name, file=files.network.name) from error
-        inputs, outputs = self.session.get_inputs(), self.session.get_outputs()
+        inputs = self.session.get_inputs()
+        outputs = self.session.get_outputs()
         self._input_types = {x.name: np.int32 if "int32" in x.type else np.int64 for x in inputs}
         by_piece = [x.name for x in outputs if x.name in _PIECE_OUTPUTS]
         by_piece += [x.name for x in outputs if len(x.shape) == 3 and x.name != "logits"]
@@ -73,7 +76,8 @@ class Network:
         """Return the network's inputs for these rows of pieces, padded on the right."""
         lengths = np.array(list(map(len, rows)))
         positions = np.tile(np.arange(max(lengths.max(), 1)), (len(rows), 1))
-        ids, mask = np.zeros_like(positions), positions < lengths[:, None]
+        ids = np.zeros_like(positions)
+        mask = positions < lengths[:, None]
         ids[mask] = np.concatenate(rows)
         known = {
             "input_ids": ids,
@@ -85,7 +89,8 @@ class Network:
 
     def run(self, rows: Sequence[list[int]], by_piece: bool) -> Array:
         """Return an array of (row, piece, number), or of (row, number) if not ``by_piece``."""
-        output, inputs = self.piece_output if by_piece else self.text_output, self.inputs(rows)
+        output = self.piece_output if by_piece else self.text_output
+        inputs = self.inputs(rows)
         if output is None:
             raise Refusal("encoder_without_words" if by_piece else "no_encoder", name=self._name)
         try:

@@ -49,7 +49,8 @@ def _keep(encoder: Encoder) -> Encoder:
 
 def _load(found: EncoderFiles, stated: EncoderRecord) -> Encoder:
     """Load an encoder, and fill in what only its network can tell: its width, and any pooling of its own."""
-    tokenizer, network = Tokenizer(found), Network(found)
+    tokenizer = Tokenizer(found)
+    network = Network(found)
     probe = [tokenizer.opening + tokenizer.pieces(["a"])[0] + tokenizer.closing]
     by_piece = network.run(probe, True).shape[-1] if network.piece_output else 0
     by_text = network.run(probe, False).shape[-1] if network.text_output else 0
@@ -63,7 +64,8 @@ def _load(found: EncoderFiles, stated: EncoderRecord) -> Encoder:
 def open_encoder(source: Source) -> Encoder:
     """Open an encoder from a folder, or by its name on the hub. A name is downloaded if need be."""
     found = _locate(source)
-    pooling, length = found.pooling(), found.length()
+    pooling = found.pooling()
+    length = found.length()
     stated = EncoderRecord(
         found.name, found.revision, _sha256(found), 0, pooling or "", length, found.lower_case()
     )

@@ -27,7 +27,9 @@ class BadRow(Refusal):
     """A row that cannot be answered. ``row`` counts from 1."""
 
     def __init__(self, cause: str, row: int, column: str | None = None, **values: object) -> None:
-        self.row, self.column, self.cause = row, column, Message(cause, **values)
+        self.row = row
+        self.column = column
+        self.cause = Message(cause, **values)
         super().__init__("bad_row", place=Place(unit="row", line=row, column=column), cause=self.cause)
 
 
@@ -110,7 +112,11 @@ class SparseRows(SparseFile):
     """Rows for a model of a LIBSVM file or a bare array. Each is an object of numbers by index, or a list."""
 
     def __init__(self, rows: list, base: int, width: int, notes: Notes) -> None:
-        self.name, self.place, self.notes, self.base, self._width = NAME, Place(NAME), notes, base, width
+        self.name = NAME
+        self.place = Place(NAME)
+        self.notes = notes
+        self.base = base
+        self._width = width
         entries = [self._entries(row, number, base) for number, row in enumerate(rows, 1)]
         chunk = SparseChunk(
             self,

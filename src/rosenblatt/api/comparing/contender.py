@@ -51,7 +51,8 @@ def both_sides(scores: Array) -> Array:
 
 
 def _class_scores(answers: Answers, truth: Array) -> tuple[Facts, Array]:
-    right, chances = answers.predicted == truth, answers.probabilities
+    right = answers.predicted == truth
+    chances = answers.probabilities
     return {
         "accuracy": float(right.mean()),
         "balanced_accuracy": float(np.mean([right[truth == k].mean() for k in np.unique(truth)])),

@@ -54,14 +54,13 @@ def run(examples: Examples, data: Dataset, splits: list[Split], show: Show) -> F
         for contender in (entry for entry in contenders if entry.work <= _WORK):
             show(n, Message("fold_of", fold=n + 1, learner=contender.name))
             contender.run(fold)
-    task, learners = data.task.name, [contender.summary(data.task.name) for contender in contenders]
+    task = data.task.name
+    learners = [contender.summary(data.task.name) for contender in contenders]
     errors = {
         n: np.concatenate(contender.errors) for n, contender in enumerate(contenders) if contender.errors
     }
-    guessed, best = (
-        _guess(data.rows.load(0).labels, splits, task),
-        min(errors, key=lambda n: errors[n].mean()),
-    )
+    guessed = _guess(data.rows.load(0).labels, splits, task)
+    best = min(errors, key=lambda n: errors[n].mean())
     for n, learner in enumerate(learners):
         learner["best"] = n == best
         learner["tied_with_best"] = n in errors and _lead(errors[n], errors[best]) < _TIED

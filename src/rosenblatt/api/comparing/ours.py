@@ -24,7 +24,9 @@ _CALIBRATING_SHARE = 0.2
 def _answers(data: Dataset, fold: Fold, spent: float = 0.0) -> Answers:
     """Answer as ``train`` does. A perceptron's probabilities come from a trial fit, which is not timed."""
     rows, learner, split = fold
-    targets, held, task = rows.block.labels, np.zeros(len(split.trained), bool), rows.task.learned_by(learner)
+    targets = rows.block.labels
+    held = np.zeros(len(split.trained), bool)
+    task = rows.task.learned_by(learner)
     held[split.trained] = Splitter(data.splitter.seed).held(targets[split.trained], _CALIBRATING_SHARE)
     if held.any() and isinstance(task, Classes) and task.needs_trial(None):  # this also loads the kernels
         trial = fit_and_score(replace(rows, typed=None), learner, Split(split.trained & ~held, held))
@@ -32,22 +34,27 @@ def _answers(data: Dataset, fold: Fold, spent: float = 0.0) -> Answers:
         task = task.calibrated(GivenScores(sample), None, Notes())
     started = perf_counter()
     verdicts = task.decide(fit_and_score(*fold).scored)
-    scores, probabilities = verdicts.scores, verdicts.probabilities
+    scores = verdicts.scores
+    probabilities = verdicts.probabilities
     ranked = probabilities if probabilities is not None and scores.shape[1] > 1 else both_sides(scores)
     return Answers(verdicts.predicted, ranked, probabilities, spent + perf_counter() - started)
 
 
 def contenders(examples: Examples, data: Dataset, fold: Fold, sweep: int) -> Iterator[Contender]:
     """``sweep`` is the number of multiplications in one pass over the fold's training rows."""
-    request, default, task = examples.request, algorithms.of(fold.learner), data.task.name
-    terms, rows = request.settings.terms, int(fold.split.trained.sum())
+    request = examples.request
+    default = algorithms.of(fold.learner)
+    task = data.task.name
+    terms = request.settings.terms
+    rows = int(fold.split.trained.sum())
 
     def on_shared_terms(learner: Learner | None) -> Callable[[Fold], Answers]:
         return lambda fold: _answers(data, fold._replace(learner=learner or fold.learner))
 
     def on_its_terms(learner: Learner | None, terms: str) -> Callable[[Fold], Answers]:
         def answer(fold: Fold) -> Answers:
-            started, settings = perf_counter(), request.settings
+            started = perf_counter()
+            settings = request.settings
             request.settings = replace(settings, learner=learner or settings.learner, terms=terms)
             try:
                 prepared = prepare_fold(examples, data, fold.split)
@@ -67,7 +74,8 @@ def contenders(examples: Examples, data: Dataset, fold: Fold, sweep: int) -> Ite
     bending = []
     for algorithm in (known for known in algorithms.ALGORITHMS if task in known.estimators):
         learner = None if algorithm == default else algorithm.learner_type(random_state=data.splitter.seed)
-        recipe, work = algorithm.learner_type.recipe, algorithm.work(sweep, rows, fold.rows.layout.width)
+        recipe = algorithm.learner_type.recipe
+        work = algorithm.work(sweep, rows, fold.rows.layout.width)
         output = "gives_probability" if algorithm.learner_type.gives_log_odds else "gives_score"
         traits = LearnerTraits(
             algorithm.training,
@@ -98,10 +106,8 @@ def contenders(examples: Examples, data: Dataset, fold: Fold, sweep: int) -> Ite
             continue
         yield contender
         if data.layout.schema and (algorithm == default or recipe == "neuron"):
-            name, traits = (
-                Message(f"auto_{algorithm.title}"),
-                traits._replace(not_separable="curves_and_pairs"),
-            )
+            name = Message(f"auto_{algorithm.title}")
+            traits = traits._replace(not_separable="curves_and_pairs")
             bending.append(
                 Contender(
                     name, on_its_terms(learner, "auto"), work, traits, False, flags(algorithm.name, "auto")

@@ -41,7 +41,8 @@ _TRAITS = {
 def _answers(estimator: Any, X: Any, X_test: Any, labels: Array, classes: int) -> Answers:
     started = perf_counter()
     fitted = clone(estimator).fit(X, labels)
-    seconds, has_probabilities = perf_counter() - started, hasattr(fitted, "predict_proba")
+    seconds = perf_counter() - started
+    has_probabilities = hasattr(fitted, "predict_proba")
     predicted = fitted.predict(X_test)
     if not is_classifier(fitted):
         return Answers(predicted, predicted[:, None], None, seconds)
@@ -58,10 +59,8 @@ def _estimators(task: str, rows: int, seed: int, stops_early: bool) -> dict[str,
     network: dict[str, Any] = (
         {"early_stopping": stops_early, "max_iter": 100} if rows >= _MANY_ROWS else {"solver": "lbfgs"}
     )
-    neighbours, trees = (
-        5 if rows >= 20 else 1,
-        {"random_state": seed, "early_stopping": stops_early and "auto"},
-    )
+    neighbours = 5 if rows >= 20 else 1
+    trees = {"random_state": seed, "early_stopping": stops_early and "auto"}
     if task == "amount":
         return {
             "least_squares": Ridge(alpha=1e-3),
@@ -83,12 +82,13 @@ def _estimators(task: str, rows: int, seed: int, stops_early: bool) -> dict[str,
 
 
 def contenders(data: Dataset, fold: Fold, sweep: int) -> list[Contender]:
-    X, typed, task = fold.train.X, fold.train.typed, data.task
-    (rows, width), straight = X.shape, data.layout.describe()["terms"] == "linear"
-    dense, stops_early = (
-        rows * width <= min(_DENSE_CELLS, 10 * X.nnz),
-        bool(np.bincount(strata_of(fold.targets)).min() > 1),
-    )
+    X = fold.train.X
+    typed = fold.train.typed
+    task = data.task
+    (rows, width) = X.shape
+    straight = data.layout.describe()["terms"] == "linear"
+    dense = rows * width <= min(_DENSE_CELLS, 10 * X.nnz)
+    stops_early = bool(np.bincount(strata_of(fold.targets)).min() > 1)
 
     def on_features(estimator: Any) -> Callable[[Fold], Answers]:
         def answer(fold: Fold) -> Answers:
@@ -99,7 +99,9 @@ def contenders(data: Dataset, fold: Fold, sweep: int) -> list[Contender]:
 
     def on_columns(trees: Any) -> Callable[[Fold], Answers]:
         def answer(fold: Fold) -> Answers:
-            train, test, schema = fold.train, fold.test, fold.rows.layout.schema
+            train = fold.train
+            test = fold.test
+            schema = fold.rows.layout.schema
             if not (train.typed and test.typed and schema) or train.typed.texts:
                 return _answers(trees, train.X.toarray(), test.X.toarray(), fold.targets, task.strata)
             are_categories = [

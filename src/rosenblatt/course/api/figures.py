@@ -64,9 +64,12 @@ def _of_trace(figure: Figure, data: str, options: Options, given: Conventions) -
     if figure.kind not in _OF_A_TRACE:
         raise Refusal("not_of_a_trace", kind_name=figure.kind, names=_OF_A_TRACE)
     rule.check_choice("With trace's flags, --algorithm", given.algorithm, variants.ALGORITHMS)
-    found, say = conventions.read(data, None, options, given, figure.reporter.notes), figure.reporter.say
+    found = conventions.read(data, None, options, given, figure.reporter.notes)
+    say = figure.reporter.say
     figure.reporter.show_notes()
-    setup, ax, labels = conventions.set_up(found, given), style.panel(6.4, 4.8), list(map(str, found.y))
+    setup = conventions.set_up(found, given)
+    ax = style.panel(6.4, 4.8)
+    labels = list(map(str, found.y))
     if isinstance(setup, NetworkSetup) and figure.kind == "animation":
         raise Refusal("not_for_networks", flag="--kind animation")
     run = network_run.train(setup) if isinstance(setup, NetworkSetup) else tracing.train(setup)
@@ -82,7 +85,8 @@ def _of_trace(figure: Figure, data: str, options: Options, given: Conventions) -
 
 
 def _of_estimator(figure: Figure, data: str, options: Options, given: Conventions) -> None:
-    reporter, kind = figure.reporter, figure.kind
+    reporter = figure.reporter
+    kind = figure.kind
     model = algorithms.named(given.algorithm).estimator_type("classes")()
     rule.check_count("--epochs", 1 if given.epochs is None else given.epochs)
     reporter.expect_compiling()
@@ -92,7 +96,9 @@ def _of_estimator(figure: Figure, data: str, options: Options, given: Convention
     if kind in ("animation", "rates", "boundaries") and given.algorithm != "perceptron":
         reporter.notes.warn("own_algorithm", kind_name=kind)
     reporter.show_notes()
-    X, y, ax = found.floats(), list(map(str, found.y)), style.panel(6.4, 4.8)
+    X = found.floats()
+    y = list(map(str, found.y))
+    ax = style.panel(6.4, 4.8)
     common: dict = {"ax": ax, "lang": reporter.say.lang}
     if kind in ("regions", "boundaries", "animation"):
         common |= figure.plane(found, data)

@@ -39,7 +39,9 @@ def decision_regions(
     lang: str | None = None,
 ) -> Axes:
     """Draw the points over any fitted classifier's regions. Features not shown are held at their means."""
-    say, plane, ax = Words(lang), Plane.of(X, y, features, names), style.axes(ax)
+    say = Words(lang)
+    plane = Plane.of(X, y, features, names)
+    ax = style.axes(ax)
     legend = plane.regions(ax, classifier)
     if isinstance(classifier, KernelPerceptron):
         legend[say("support_vectors")] = plane.ring(ax, classifier.support_vectors_)
@@ -48,17 +50,16 @@ def decision_regions(
 
 def learning_curve(model: object, *, ax: Axes | None = None, lang: str | None = None) -> Axes:
     """Draw the updates in each epoch of a perceptron or its trace, Adaline's cost, or a network's loss."""
-    say, model = Words(lang), getattr(model, "estimator_", model)
+    say = Words(lang)
+    model = getattr(model, "estimator_", model)
     name = next((name for name in _CURVES if hasattr(model, name)), None)
     if name is None:
         raise ValueError(
             f"A learning curve needs a fitted model or a trace, not this {type(model).__name__}."
         )
-    ax, values, (measure, title, first) = (
-        style.axes(ax),
-        list(map(float, getattr(model, name))),
-        _CURVES[name],
-    )
+    ax = style.axes(ax)
+    values = list(map(float, getattr(model, name)))
+    (measure, title, first) = _CURVES[name]
     marker = "o" if len(values) <= _MARKED_EPOCHS else ""
     ax.plot(range(first, first + len(values)), values, color=style.colour(1), marker=marker, clip_on=False)
     ax.set_ylim(bottom=0)
@@ -69,12 +70,16 @@ def learning_curve(model: object, *, ax: Axes | None = None, lang: str | None = 
 
 def margins(model: Any, X: Any, y: Any, *, ax: Axes | None = None, lang: str | None = None) -> Axes:
     """Draw a histogram of the rows' distances to the boundary, negative on the wrong side."""
-    say, values = Words(lang), linear.distances(model, X, y)
-    ax, labels = style.axes(ax), np.array(exact.labels_of(y, len(values)))
+    say = Words(lang)
+    values = linear.distances(model, X, y)
+    ax = style.axes(ax)
+    labels = np.array(exact.labels_of(y, len(values)))
     width = np.ptp(np.r_[values, 0]) / 30 or 1
-    first, last = np.floor(values.min() / width), np.floor(values.max() / width)
+    first = np.floor(values.min() / width)
+    last = np.floor(values.max() / width)
     edges = width * np.arange(first, last + 2)  # so that one edge is at 0
-    legend, below = {}, np.zeros(len(edges) - 1)
+    legend = {}
+    below = np.zeros(len(edges) - 1)
     for n, label in enumerate(style.in_order(np.unique(labels).tolist())):
         counts = np.histogram(values[labels == label], edges)[0]
         look: dict = {
@@ -109,8 +114,10 @@ def boundaries(
     lang: str | None = None,
 ) -> Axes:
     """Draw the last, averaged and pocket boundaries of one run. They differ most on noisy data."""
-    say, plane = Words(lang), Plane.of(X, y, features, names)
-    codes, ax = _two_classes(plane), style.axes(ax)
+    say = Words(lang)
+    plane = Plane.of(X, y, features, names)
+    codes = _two_classes(plane)
+    ax = style.axes(ax)
     settings: dict[str, Any] = {"max_iter": max_iter, "random_state": random_state}
     legend = plane.scatter(ax, style.COLOURS, plane.limits())
     for name, model, colour, dashes in (
@@ -135,9 +142,12 @@ def adaline_rates(
     lang: str | None = None,
 ) -> Axes:
     """Draw whole-batch Adaline's cost at each rate, on raw and on standardised columns."""
-    say, raw, ax = Words(lang), np.asarray(X, float), style.axes(ax)
+    say = Words(lang)
+    raw = np.asarray(X, float)
+    ax = style.axes(ax)
     standard = (raw - raw.mean(axis=0)) / np.where(np.ptp(raw, axis=0) > 0, raw.std(axis=0), 1)
-    legend, seen = {}, []
+    legend = {}
+    seen = []
     for n, rate in enumerate(rates):
         for name, rows, dashes in (("raw", raw, "--"), ("standardised", standard, "-")):
             model = Adaline(eta0=rate).partial_fit(rows, y)
@@ -164,8 +174,10 @@ def animation(
     lang: str | None = None,
 ) -> Axes:
     """Write a GIF of training with the rows in order: a frame for each update, thinned to at most 60."""
-    say, plane = Words(lang), Plane.of(X, y, features, names)
-    codes, model = _two_classes(plane), Perceptron()
+    say = Words(lang)
+    plane = Plane.of(X, y, features, names)
+    codes = _two_classes(plane)
+    model = Perceptron()
     frames: list[Frame] = []
     for epoch in range(1, max_iter + 1):
         before = len(frames)

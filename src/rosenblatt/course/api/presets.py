@@ -60,7 +60,8 @@ class Preset(ArrayClassifier):
             model, rows = self._take(X, y, None, going_on=False)
             check_fit_classes(model.labels.classes, None)
             run.fit(model, rows, plan=Plan(self.n_iter, run_out=True))
-            model.state.history, model.preset = self._curve(model.state.history, len(y)), self._name
+            model.state.history = self._curve(model.state.history, len(y))
+            model.preset = self._name
             self._adopt(model)
         return self
 
@@ -92,20 +93,23 @@ class Preset(ArrayClassifier):
 class Perceptron(Preset):
     """Steps η·(y - ŷ)·(x, 1) over the rows in order. ``errors_`` counts each epoch's updates."""
 
-    _name, _curve_name = "Perceptron", "errors_"
+    _name = "Perceptron"
+    _curve_name = "errors_"
     _rule = PlainLearner(update="error", tie="positive", shuffle=False)
 
 
 class AdalineGD(Preset):
     """Steps η·Σ(y - s)·(x, 1) once an epoch. ``cost_`` is ½·Σ(y - s)² before each step."""
 
-    _name, _rule = "AdalineGD", AdalineLearner()
+    _name = "AdalineGD"
+    _rule = AdalineLearner()
 
 
 class AdalineSGD(Preset):
     """Steps η·(y - s)·(x, 1) on each shuffled row. ``cost_`` is each epoch's mean of ½(y - s)²."""
 
-    _name, _rule = "AdalineSGD", AdalineLearner(batch_size=1)
+    _name = "AdalineSGD"
+    _rule = AdalineLearner(batch_size=1)
 
     def _curve(self, losses: list, rows: int) -> list:
         return [cost / rows for cost in losses]

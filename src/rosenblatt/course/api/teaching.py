@@ -47,7 +47,8 @@ def exercise(
         rule.check_choice("--kinds", kind, _KINDS)
     if wanted & {"order", "average"}:  # both ask about the full run's rows
         wanted.add("trace")
-    chosen, taught = [kind for kind in _KINDS if kind in wanted], Rule(update=update, tie=tie)
+    chosen = [kind for kind in _KINDS if kind in wanted]
+    taught = Rule(update=update, tie=tie)
     drawn = list(islice(exercises.sheets(int(random_state), taught, chosen), count))
     texts = {Path(folder, name): text for name, text in sheets.files(drawn, chosen, taught, Words(lang))}
     for path, text in texts.items():
@@ -98,8 +99,10 @@ def check(
     Given a folder of sheets and one of answers, mark them all, and write the grades to ``output``.
     """
     given = _changed({name: value for name, value in locals().items() if name in _CONVENTIONS})
-    reporter, reading = Reporter(lang, verbose), Options(**keywords.for_reading(options))
-    data, answers = only_path(data), only_path(answers)
+    reporter = Reporter(lang, verbose)
+    reading = Options(**keywords.for_reading(options))
+    data = only_path(data)
+    answers = only_path(answers)
     if isinstance(answers, str) and os.path.isdir(answers):
         check_exists(data)
         grades = None if output is None else Path(output)
@@ -131,7 +134,8 @@ def _check_class(
     paths = classwork.answer_files(answers, output)
     destinations.check_targets([output], list(map(str, paths)))
     grades = list(classwork.mark_folder(paths, answers, found, reading))
-    totals, say = classwork.totals(grades, found), reporter.say
+    totals = classwork.totals(grades, found)
+    say = reporter.say
     if output is not None:
         spreadsheet.write(output, marks.class_columns(grades, totals, say))
     return _result(marks.class_json(grades, totals), marks.class_document(grades, totals, say), reporter)
@@ -139,7 +143,8 @@ def _check_class(
 
 def _result(facts: dict, document: list, reporter: Reporter) -> Result:
     reporter.show_notes(but=("text_form",))
-    scores, say = json.loads(json.dumps(facts, default=str)), reporter.say
+    scores = json.loads(json.dumps(facts, default=str))
+    say = reporter.say
     return finish(
         reporter, scores, document, lambda: pages.render(document, say("marks_title"), say.lang), noted=False
     )

@@ -36,18 +36,25 @@ class Working:
     def __init__(
         self, setup: NetworkSetup, step: NetworkStep, before: list[Layer], show: Numbers, say: Words
     ) -> None:
-        self.setup, self.step, self.before, self.show, self.say = setup, step, before, show, say
-        self.names, self.last = Names(setup), len(before) - 1
+        self.setup = setup
+        self.step = step
+        self.before = before
+        self.show = show
+        self.say = say
+        self.names = Names(setup)
+        self.last = len(before) - 1
         self.inputs: list[Values] = [setup.X[step.row], *step.outputs]
 
     def _sum_of_products(self, left: Values, right: Values) -> str:
         return " + ".join(f"{self.show.term(a)}·{self.show.term(b)}" for a, b in zip(left, right))
 
     def _forward(self, n: int) -> Iterator[str]:
-        show, (weights, biases) = self.show, self.before[n]
+        show = self.show
+        (weights, biases) = self.before[n]
         function = _FUNCTIONS[self.setup.rule.activations[n].name]
         for j, unit in enumerate(self.names.units[n]):
-            bias, s = f" + {show.term(biases[j])}" if biases else "", show(self.step.sums[n][j])
+            bias = f" + {show.term(biases[j])}" if biases else ""
+            s = show(self.step.sums[n][j])
             products = self._sum_of_products(weights[j], self.inputs[n])
             yield f"{self.names.of_unit('s', unit)} = {products}{bias} = {s}"
             worked = "" if function == "{}" else f"{function.format(s)} = "
@@ -62,26 +69,34 @@ class Working:
         return f"L = {' + '.join(f'½·({t} - {o})²' for t, o in pairs)} = {self.show(loss)}"
 
     def _output_deltas(self) -> Iterator[str]:
-        names, rule, term = self.names, self.setup.rule, self.show.term
+        names = self.names
+        rule = self.setup.rule
+        term = self.show.term
         formula = "{0} - {1}" if rule.loss == "log" else "({0} - {1})" + _SLOPES[rule.activations[-1].name]
         for j, (unit, target) in enumerate(zip(names.units[-1], names.targets)):
             numbers = formula.format(
                 term(self.step.outputs[-1][j]), term(self.setup.targets[self.step.row][j])
             )
-            delta, s = names.of_unit("δ", unit), names.of_unit("s", unit)
+            delta = names.of_unit("δ", unit)
+            s = names.of_unit("s", unit)
             yield f"{delta} = ∂L/∂{unit}·∂{unit}/∂{s} = {formula.format(unit, target)}"
             yield f"{delta} = {numbers} = {self.show(self.step.deltas[-1][j])}"
 
     def _hidden_deltas(self, n: int) -> Iterator[str]:
-        names, step, slope = self.names, self.step, _SLOPES[self.setup.rule.activations[n].name]
+        names = self.names
+        step = self.step
+        slope = _SLOPES[self.setup.rule.activations[n].name]
         for j, (unit, leaving) in enumerate(zip(names.units[n], zip(*self.before[n + 1].weights))):
             blame = " + ".join(f"δ({above})·{names.of_weight(unit, above)}" for above in names.units[n + 1])
             yield f"δ({unit}) = ∂L/∂{unit}·∂{unit}/∂s({unit}) = ({blame}){slope.format(unit)}"
-            blame, h = self._sum_of_products(step.deltas[n + 1], leaving), self.show.term(step.outputs[n][j])
+            blame = self._sum_of_products(step.deltas[n + 1], leaving)
+            h = self.show.term(step.outputs[n][j])
             yield f"δ({unit}) = ({blame}){slope.format(h)} = {self.show(step.deltas[n][j])}"
 
     def _gradients(self, n: int) -> Iterator[str]:
-        names, show, gradient = self.names, self.show, self.step.gradients[n]
+        names = self.names
+        show = self.show
+        gradient = self.step.gradients[n]
         for unit, delta, row in zip(names.units[n], self.step.deltas[n], gradient.weights):
             for source, value, result in zip(names.inputs[n], self.inputs[n], row):
                 formula = f"∂L/∂{names.of_weight(source, unit)} = {names.of_unit('δ', unit)}·{source}"
@@ -90,13 +105,17 @@ class Working:
             yield f"∂L/∂{names.of_unit('b', unit)} = {names.of_unit('δ', unit)} = {show(result)}"
 
     def _updates(self, n: int) -> Iterator[str]:
-        show, step, eta = self.show, self.step, self.show.term(self.setup.rule.eta)
+        show = self.show
+        step = self.step
+        eta = self.show.term(self.setup.rule.eta)
         values = map(leaves, (self.before[n], step.gradients[n], step.layers[n]))
         for name, old, gradient, new in zip(self.names.learned(n), *values):
             yield f"{name} ← {show(old)} - {eta}·{show.term(gradient)} = {show(new)}"
 
     def stages(self) -> Iterator[Stage]:
-        say, step, layers = self.say, self.step, range(self.last + 1)
+        say = self.say
+        step = self.step
+        layers = range(self.last + 1)
 
         def title(kind: str, n: int) -> str:
             return say("of_layer", say(kind), n + 1) if self.last else say(kind)

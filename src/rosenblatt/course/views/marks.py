@@ -185,7 +185,8 @@ def class_columns(
 def class_document(grades: Sequence[Grade], totals: Sequence[Total], say: Words) -> Document:
     rows = []
     for grade in grades:
-        line, marks = _line(grade, say), grade.marks
+        line = _line(grade, say)
+        marks = grade.marks
         points = [f"{marks.points}/{marks.total}", percent(marks.credit)] if marks else ["-", "-"]
         cause = line["slip_column"] or line["first_wrong_cell"] or (marks and line["remark"]) or " "
         rows.append([grade.student, str(grade.sheet or "-"), line["problem_kind"] or "-", *points, cause])

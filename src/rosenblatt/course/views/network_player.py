@@ -18,7 +18,8 @@ def _step(view: NetworkView, n: int, show: Numbers) -> dict[str, Any]:
     def texts(values: list[Any]) -> Any:
         return mapped(show, tuple(values))
 
-    setup, step = view.setup, view.run.steps[n]
+    setup = view.setup
+    step = view.run.steps[n]
     return {
         "line": view.step_line(n),
         "values": texts([setup.X[step.row], *step.outputs]),
@@ -32,7 +33,8 @@ def _step(view: NetworkView, n: int, show: Numbers) -> dict[str, Any]:
 
 
 def page(view: NetworkView) -> str:
-    say, columns = view.say, [view.names.inputs[0], *view.names.units]
+    say = view.say
+    columns = [view.names.inputs[0], *view.names.units]
     if max(map(len, columns)) > limits.DRAWN_UNITS:
         raise Refusal("many_drawn_units", count=max(map(len, columns)), limit=limits.DRAWN_UNITS)
     show = Numbers.of(

@@ -10,8 +10,11 @@ _NOT_ASKED = "loss after"  # it would take a second forward pass
 
 def worded(kind: str, view: NetworkView) -> tuple[Document, Document]:
     """Return the question, and its worked answer."""
-    setup, say, show = view.setup, view.say, view.show
-    rules, rounding = Lines(view.rule_lines()), say("rounding_rule", setup.decimals)
+    setup = view.setup
+    say = view.say
+    show = view.show
+    rules = Lines(view.rule_lines())
+    rounding = say("rounding_rule", setup.decimals)
     weights = Lines(view.held(setup.layers))
     if kind == "forward":
         steps: Document = []
@@ -32,14 +35,16 @@ def blanks(view: NetworkView) -> Document:
     """Return the tables that a student fills in on paper."""
     if not view.setup.epochs:
         return [Blank.of(view.table(), given=1 + len(view.setup.X[0]))]
-    units, changes = view.units(0), view.changes(0)
+    units = view.units(0)
+    changes = view.changes(0)
     loss = Blank([view.say("loss_word")], [[""]], ())
     return [Blank.of(units, given=1), loss, Blank.of(changes, given=2)]
 
 
 def upright(view: NetworkView, filled: bool) -> Grid:
     """Return the table to hand in as a file: a line for each number, and a column for each step."""
-    table, say = view.table(), view.say
+    table = view.table()
+    say = view.say
     names = worktable.cell_names(view.setup)
     given = len(table.header) - len(names)
     lines = [list(line) for line in zip(table.header, *table.rows)]

@@ -27,7 +27,9 @@ class NetworkView:
     """Puts a network's run into words and tables."""
 
     def __init__(self, run: NetworkRun, say: Words) -> None:
-        self.run, self.setup, self.say = run, network_run.setup_of(run), say
+        self.run = run
+        self.setup = network_run.setup_of(run)
+        self.say = say
         self.names, self.rule = network_table.Names(self.setup), self.setup.rule
         self.decimals = self.setup.decimals
         if self.decimals is None and not network_run.is_exact(run):
@@ -56,7 +58,10 @@ class NetworkView:
         return [self.say(f"{kind}_weights"), Lines(self.held(layers))]
 
     def rule_lines(self) -> list[str]:
-        setup, rule, say, lines = self.setup, self.rule, self.say, []
+        setup = self.setup
+        rule = self.rule
+        say = self.say
+        lines = []
         for n, (layer, activation) in enumerate(zip(setup.layers, rule.activations)):
             kind = "hidden_layer" if n < len(setup.layers) - 1 else "output_layer"
             name = say("neuron") if setup.is_neuron else say(kind, say.listed(self.names.units[n]))
@@ -72,7 +77,9 @@ class NetworkView:
         return lines
 
     def conventions(self) -> Lines:
-        setup, say, lines = self.setup, self.say, feature_lines(self.setup.names, self.say)
+        setup = self.setup
+        say = self.say
+        lines = feature_lines(self.setup.names, self.say)
         if any(str(label).lstrip("+") != str(target) for label, target in setup.labels.items()):
             changes = ", ".join(f"{label} → {t}" for label, t in setup.labels.items())
             lines.append(say("labels_as_targets", ", ".join(map(str, setup.labels)), changes))
@@ -85,7 +92,8 @@ class NetworkView:
         return Lines(lines + ([] if self.decimals is None else [say("rounded_to", self.decimals)]))
 
     def step_line(self, n: int) -> str:
-        step, setup = self.run.steps[n], self.setup
+        step = self.run.steps[n]
+        setup = self.setup
         x = self.show(setup.X[step.row])
         if not setup.targets:
             return self.say("row_is", step.row + 1, x)
@@ -94,8 +102,11 @@ class NetworkView:
 
     def table(self, length: int | None = None) -> Grid:
         """Return a line for each of the first ``length`` steps, with a column for every number."""
-        setup, say, steps = self.setup, self.say, self.run.steps[:length]
-        names, targets = worktable.cell_names(setup), self.names.targets if setup.targets else []
+        setup = self.setup
+        say = self.say
+        steps = self.run.steps[:length]
+        names = worktable.cell_names(setup)
+        targets = self.names.targets if setup.targets else []
         header = [
             say("epoch"),
             say("row"),
@@ -121,7 +132,8 @@ class NetworkView:
 
     def changes(self, n: int) -> Grid:
         """Return each learned weight before step n, its gradient, and its new value."""
-        step, rows = self.run.steps[n], []
+        step = self.run.steps[n]
+        rows = []
         for k in reversed(range(len(step.layers))):
             columns = map(leaves, (self.before(n)[k], step.gradients[k], step.layers[k]))
             rows += [
@@ -130,7 +142,8 @@ class NetworkView:
         return Grid([*map(self.say, ("weight_word", "old_value", "gradient_word", "new_value"))], rows)
 
     def step(self, n: int) -> Document:
-        step, say = self.run.steps[n], self.say
+        step = self.run.steps[n]
+        say = self.say
         loss, after = (self.show(value or 0) for value in (step.loss, step.loss_after))
         blocks = [self.units(n), say("loss_is", loss), self.changes(n), say("loss_after_is", after)]
         return [Title(self.step_line(n)), *blocks]
@@ -145,7 +158,10 @@ class NetworkView:
         return list(range(count)) if count <= most else [*range(_FIRST_STEPS), count - 1]
 
     def ending(self) -> Document:
-        run, setup, say, show = self.run, self.setup, self.say, self.show
+        run = self.run
+        setup = self.setup
+        say = self.say
+        show = self.show
         if not setup.epochs:
             return [say("total_loss", show(run.losses[0]))] if setup.targets and len(setup.X) > 1 else []
         epochs = sorted({round(setup.epochs * n / _LISTED_EPOCHS) for n in range(_LISTED_EPOCHS + 1)})
@@ -162,7 +178,8 @@ class NetworkView:
 
     def document(self, explain: bool = False, length: int | None = None) -> Document:
         """Return the whole trace. A table with a line for each step stops after ``length`` of them."""
-        say, count = self.say, len(self.run.steps)
+        say = self.say
+        count = len(self.run.steps)
         document: Document = [self.conventions(), *self._weights("start", self.setup.layers)]
         fits_a_line = self.setup.is_neuron or not self.setup.epochs
         if fits_a_line:

@@ -12,10 +12,12 @@ _LARGE = 10**12  # from here, a rounded number is written with an exponent
 
 def _places(value: Fraction) -> int | None:
     """Return how many decimals write the value exactly, or None if it recurs."""
-    rest, counts = value.denominator, [0, 0]
+    rest = value.denominator
+    counts = [0, 0]
     for n, prime in enumerate((2, 5)):
         while rest % prime == 0:
-            rest, counts[n] = rest // prime, counts[n] + 1
+            rest = rest // prime
+            counts[n] = counts[n] + 1
     return max(counts) if rest == 1 else None
 
 
@@ -34,7 +36,8 @@ class Numbers:
     """
 
     def __init__(self, given: Iterable[Number] = (), decimals: int | None = None) -> None:
-        self._given, self._decimals = {Fraction(value) for value in given}, decimals
+        self._given = {Fraction(value) for value in given}
+        self._decimals = decimals
         denominators = {value.denominator for value in self._given}
         self._decimal = bool(denominators - {1})
         self._decimal &= all(_places(Fraction(1, d)) is not None for d in denominators)

@@ -51,7 +51,8 @@ def _presets() -> dict[str, Examples]:
 
 def _signs(found: Examples, positive: str | None) -> dict:
     """Map each label to ±1. Of three or more classes, the positive one stands against the rest."""
-    classes, chosen = exact.classes_of(found.y), found.find(positive)
+    classes = exact.classes_of(found.y)
+    chosen = found.find(positive)
     if len(classes) <= 2:
         return exact.signs(found.y, chosen)
     if chosen not in classes:
@@ -61,7 +62,8 @@ def _signs(found: Examples, positive: str | None) -> dict:
 
 def _for_script(found: Examples, positive: str | None, say: Words) -> dict[str, Any]:
     """Numbers go as text, so that the script finds a score of exactly 0 just where ``trace`` does."""
-    signs, show = _signs(found, positive), Numbers(exact.leaves(found.X))
+    signs = _signs(found, positive)
+    show = Numbers(exact.leaves(found.X))
 
     def text(value: Fraction) -> str:
         return str(value) if len(show(value)) > limits.TRACE_DIGITS else show(value)

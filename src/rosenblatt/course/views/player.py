@@ -43,9 +43,11 @@ def _is_inseparable(view: TraceView) -> bool:
 
 def _ending(view: TraceView, verdict: list[str]) -> dict[str, Any]:
     """Return how the run ends, and the step from which that is known. With --epochs it may go on past it."""
-    run, setup = view.run, view.setup
+    run = view.run
+    setup = view.setup
     text = " ".join([view.say(f"run_{run.stop_reason}", run.period or len(run.updates)), *verdict])
-    visits, seen = len(run.steps) // len(run.updates), {(setup.weights, setup.bias)}
+    visits = len(run.steps) // len(run.updates)
+    seen = {(setup.weights, setup.bias)}
     for count in range(visits, len(run.steps), visits):
         end = run.steps[count - 1]
         if (end.weights, end.bias) in seen:
@@ -60,10 +62,12 @@ def _steps(view: TraceView, average: bool) -> list[dict[str, Any]]:
     def weights(state: State) -> dict[str, Any]:
         return {"now": list(map(float, (*state.weights, state.bias))), "state": view.held(state)}
 
-    setup, steps = view.setup, [{**weights(view.setup), "text": view.rule_lines(), "more": []}]
+    setup = view.setup
+    steps = [{**weights(view.setup), "text": view.rule_lines(), "more": []}]
     table = worktable.averaged(setup, worktable.rows(setup, len(view.run.steps)))
     for n, (step, cells) in enumerate(zip(view.run.steps, table)):
-        lines, mean = view.explanation(n), [float(cells[name]) for name in worktable.averages(setup)]
+        lines = view.explanation(n)
+        mean = [float(cells[name]) for name in worktable.averages(setup)]
         facts = {
             "epoch": step.epoch,
             "row": step.row,
@@ -76,7 +80,9 @@ def _steps(view: TraceView, average: bool) -> list[dict[str, Any]]:
 
 
 def page(view: TraceView, average: bool, pocket: bool) -> str:
-    run, setup, say = view.run, view.setup, view.say
+    run = view.run
+    setup = view.setup
+    say = view.say
     limits.check(len(run.steps), limits.PAGE_STEPS, Message("many_page_steps"))
     if not run.steps:
         return pages.render(view.document(), say("trace_title"), say.lang)

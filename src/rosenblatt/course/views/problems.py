@@ -29,7 +29,8 @@ class Blank(Grid):
 
 def rows_of(view: TraceView, label: str | None = None) -> Grid:
     """Return a problem's rows. ``label`` heads their labels: "t" makes them 0 and 1, and "" hides them."""
-    setup, label = view.setup, view.target if label is None else label
+    setup = view.setup
+    label = view.target if label is None else label
     rows = [[str(n), *map(view.show, x)] for n, x in enumerate(setup.X, 1)]
     if not label:
         return Grid([view.say("row"), "x1", "x2"], rows, ())
@@ -38,7 +39,8 @@ def rows_of(view: TraceView, label: str | None = None) -> Grid:
 
 
 def _labels(view: TraceView) -> tuple[Document, Document]:
-    setup, say = view.setup, view.say
+    setup = view.setup
+    say = view.say
     predicted = map(setup.rule.predict, view.run.scores)
     wrong = [str(n) for n, (sign, y) in enumerate(zip(predicted, setup.y), 1) if sign != y]
     ask = say("ask_labels", view.show(setup.weights), -setup.bias)
@@ -56,7 +58,8 @@ def _separable(sheet: Sheet, say: Words) -> tuple[Document, Document]:
 
 
 def _other_rule(view: TraceView, kind: str) -> tuple[Document, Document]:
-    say, length = view.say, "ask_epochs" if view.setup.epochs else "ask_until_clean"
+    say = view.say
+    length = "ask_epochs" if view.setup.epochs else "ask_until_clean"
     rule = Lines([f"η = {view.show(view.rule.eta)}", *view.rule_lines()])
     ask = [say(length, view.held(view.setup), view.setup.epochs), rule]
     if kind == "dual":
@@ -66,7 +69,8 @@ def _other_rule(view: TraceView, kind: str) -> tuple[Document, Document]:
 
 def worded(kind: str, sheet: Sheet, kinds: Sequence[str], say: Words) -> tuple[Document, Document]:
     """Return the question of this kind on a sheet, and its worked answer."""
-    main, run_number = view_of(sheet.main, say), kinds.index("trace") + 1 if "trace" in kinds else None
+    main = view_of(sheet.main, say)
+    run_number = kinds.index("trace") + 1 if "trace" in kinds else None
     if kind == "score":
         view = view_of(sheet.scored, say)
         ask = say("ask_score", view.show(view.setup.weights), view.setup.bias)
@@ -75,7 +79,8 @@ def worded(kind: str, sheet: Sheet, kinds: Sequence[str], say: Words) -> tuple[D
         return _labels(view_of(sheet.threshold, say))
     if kind == "update":
         view = view_of(sheet.single, say)
-        setup, show = view.setup, view.show
+        setup = view.setup
+        show = view.show
         ask = say("ask_update", show(setup.weights), setup.bias, show(setup.X[0]), view.label(setup.y[0]))
         return [ask], [Lines(view.explanation(0)[1:])]
     if kind == "trace":

@@ -15,7 +15,8 @@ def document(result: Verdict, say: Words, first_row: int) -> Document:
         for label, one in result.classes.items():
             blocks += [Title(say("against_rest", label)), *document(one, say, first_row)]
         return blocks
-    facts, positive = as_json(result), say("positive_class", result.positive)
+    facts = as_json(result)
+    positive = say("positive_class", result.positive)
     if result.separable is None:
         return [say("undecided")]
     if not result.separable:
@@ -26,7 +27,9 @@ def document(result: Verdict, say: Words, first_row: int) -> Document:
         lines = [say("not_separable"), positive, say("witness", show(facts["witness"]))]
         return [Lines(lines), Grid([say("row"), "y", say("share")], sorted(rows, key=lambda row: row[1]), ())]
     weights = [0.0 if abs(w) < 1e-13 else w for w in (*facts["weights"], facts["bias"])]
-    radius, gamma, bound = facts["radius"], facts["gamma"], facts["mistake_bound"]
+    radius = facts["radius"]
+    gamma = facts["gamma"]
+    bound = facts["mistake_bound"]
     lines = [
         say("separable"),
         positive,

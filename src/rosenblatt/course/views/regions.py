@@ -63,7 +63,8 @@ class Plane:
 
     def predictions(self, classifier: Classifier, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
         """Return the predictions on a grid in the plane, with every other feature at its mean."""
-        grid, parts = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2), []
+        grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+        parts = []
         size = max(1, _CHUNK_CELLS // self.X.shape[1])
         for start in range(0, len(grid), size):
             rows = np.tile(self.X.mean(axis=0), (len(grid[start : start + size]), 1))
@@ -111,7 +112,8 @@ class Plane:
 
     def line(self, ax: Axes, weights: np.ndarray, bias: float, **look: Any) -> Artist:
         """Draw the boundary w·x + b = 0, with every feature outside the plane at its mean."""
-        w, middle = weights[list(self.shown)], self.X.mean(axis=0)
+        w = weights[list(self.shown)]
+        middle = self.X.mean(axis=0)
         if not w.any():
             return ax.plot([], [], **look)[0]
         foot = middle[list(self.shown)] - (weights @ middle + bias) * w / (w @ w)
@@ -130,7 +132,8 @@ def animate(plane: Plane, frames: Sequence[Frame], path: str | os.PathLike, ax: 
 
     if not frames:
         raise ValueError("The run makes no update, so there is nothing to animate.")
-    legend, pictures = plane.scatter(ax, style.COLOURS, plane.limits()), []
+    legend = plane.scatter(ax, style.COLOURS, plane.limits())
+    pictures = []
     drawn: list = []
     for n in np.unique(np.linspace(0, len(frames) - 1, _MOST_FRAMES).astype(int)):
         epoch, row, weights, bias = frames[n]
@@ -152,7 +155,9 @@ def textbook_regions(X: Any, y: Any, classifier: Classifier, resolution: float) 
 
     if not resolution > 0:
         raise ValueError(f"resolution must be above 0, not {resolution}.")
-    plane, ax, colours = Plane.of(X, y), pyplot.gca(), ("red", "blue", *style.COLOURS[2:])
+    plane = Plane.of(X, y)
+    ax = pyplot.gca()
+    colours = ("red", "blue", *style.COLOURS[2:])
     limits = plane.limits(pad=1)
     plane.fill(ax, classifier, colours, limits, [(high - low) / resolution for low, high in limits])
     legend = plane.scatter(ax, colours, limits)

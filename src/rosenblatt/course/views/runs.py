@@ -27,12 +27,16 @@ class Frame(NamedTuple):
 
 class DrawnRun:
     def __init__(self, run: Run) -> None:
-        self.run, self.setup = run, setup_of(run)
-        rule, signs = self.setup.rule, self.setup.signs
+        self.run = run
+        self.setup = setup_of(run)
+        rule = self.setup.rule
+        signs = self.setup.signs
         self.classes = rule.classes if isinstance(rule, ManyClasses) else sorted(signs, key=signs.__getitem__)
 
     def predict(self, rows: ArrayLike) -> np.ndarray:
-        rule, run, rows = self.setup.rule, self.run, np.asarray(rows, float)
+        rule = self.setup.rule
+        run = self.run
+        rows = np.asarray(rows, float)
         if isinstance(rule, Dual) and rule.degree:
             kernel = (rows @ np.array(self.setup.X, float).T + 1) ** rule.degree
             scores = kernel @ (np.array(run.alpha, float) * self.setup.y) + float(run.bias)
@@ -50,8 +54,10 @@ class DrawnRun:
         return [Frame(s.epoch, s.row, np.array(s.weights, float), float(s.bias)) for s in updates]
 
     def caption(self, say: Words) -> str:
-        view, order = view_of(self.run, say), [str(row + 1) for row in self.setup.order]
-        start, end = view.held(self.setup), view.held(self.run)
+        view = view_of(self.run, say)
+        order = [str(row + 1) for row in self.setup.order]
+        start = view.held(self.setup)
+        end = view.held(self.run)
         return say("run_of_trace", say.listed(order, _LISTED_ROWS), start, len(self.run.updates), end)
 
 
@@ -59,11 +65,13 @@ class DrawnNetwork:
     """A network with one output as a classifier: it predicts the class whose target is nearer its output."""
 
     def __init__(self, run: NetworkRun, labels: list[str]) -> None:
-        self.run, self.setup = run, network_run.setup_of(run)
+        self.run = run
+        self.setup = network_run.setup_of(run)
         by_target = dict(sorted(zip(self.setup.targets, labels)))
         if len(by_target) != 2:
             raise Refusal("regions_need_classes")
-        self.classes, self._middle = list(by_target.values()), float(sum(t for (t,) in by_target)) / 2
+        self.classes = list(by_target.values())
+        self._middle = float(sum(t for (t,) in by_target)) / 2
 
     def predict(self, rows: ArrayLike) -> np.ndarray:
         values = np.asarray(rows, float)

@@ -46,11 +46,13 @@ def _documents(sheet: Sheet, kinds: Sequence[str], say: Words) -> dict[str, Docu
     main = view_of(sheet.main, say)
     rule = Lines([f"η = {main.rule.eta}", *main.rule_lines()])
     opening: Document = [rule] if set(kinds) & set(exercises.KINDS) else []
-    teacher, student = list(opening), list(opening)
+    teacher = list(opening)
+    student = list(opening)
     for n, kind in enumerate(kinds, 1):
         if kind in sheet.networks:
             view = _network(sheet, kind, say)
-            (ask, answer), tables = network_problems.worded(kind, view), network_problems.blanks(view)
+            (ask, answer) = network_problems.worded(kind, view)
+            tables = network_problems.blanks(view)
         else:
             ask, answer = problems.worded(kind, sheet, kinds, say)
             average = kind == "trace" and "average" in kinds
@@ -68,7 +70,8 @@ def _grids(sheet: Sheet, kind: str, average: bool, say: Words) -> tuple[Grid, Gr
     """Return a problem's data, its blank table and its key."""
     if kind in sheet.networks:
         network = _network(sheet, kind, say)
-        setup, rows = network.setup, []
+        setup = network.setup
+        rows = []
         for n, x in enumerate(setup.X):
             rows.append(list(map(network.show, (*x, *(setup.targets[n] if setup.targets else ())))))
         data = Grid(["x1", "x2", "t"][: len(rows[0])], rows)
@@ -81,7 +84,8 @@ def _grids(sheet: Sheet, kind: str, average: bool, say: Words) -> tuple[Grid, Gr
 
 def _tables(sheet: Sheet, kinds: Sequence[str], rule: Rule, say: Words) -> Iterator[tuple[str, str]]:
     for kind in (kind for kind in kinds if kind in sheet.runs or kind in sheet.networks):
-        stem, grids = _stem(sheet, kind), _grids(sheet, kind, kind == "trace" and "average" in kinds, say)
+        stem = _stem(sheet, kind)
+        grids = _grids(sheet, kind, kind == "trace" and "average" in kinds, say)
         for name, grid in zip(
             (f"student/{stem}-data", f"student/{stem}-table", f"teacher/{stem}-key"), grids
         ):

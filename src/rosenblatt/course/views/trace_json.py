@@ -18,7 +18,8 @@ _FIELDS = ("updates", "weights", "bias", "average_weights", "average_bias", "sto
 def as_json(run: Run, pocket: bool, voted: bool = False) -> dict[str, Any]:
     """Return the run's facts. Rows count from 1 here, as everywhere in the command."""
     setup = tracing.setup_of(run)
-    rule, steps = setup.rule, [{**asdict(step), "row": step.row + 1} for step in run.steps]
+    rule = setup.rule
+    steps = [{**asdict(step), "row": step.row + 1} for step in run.steps]
     facts = {"steps": steps, **{name: getattr(run, name) for name in _FIELDS}}
     settings = {
         "weights": setup.weights,
@@ -63,7 +64,8 @@ def of_network(run: NetworkRun) -> dict[str, Any]:
     def named(layers: list[Layer]) -> list[dict[str, Any]]:
         return [layer._asdict() for layer in layers]
 
-    setup, steps = network_run.setup_of(run), []
+    setup = network_run.setup_of(run)
+    steps = []
     for step in run.steps:
         steps.append({field.name: getattr(step, field.name) for field in fields(step)})
         steps[-1].update(row=step.row + 1, gradients=named(step.gradients), layers=named(step.layers))

@@ -51,7 +51,9 @@ class TraceView:
     target = "y"  # the letter for a row's label
 
     def __init__(self, run: Run, say: Words) -> None:
-        self.run, self.setup, self.say = run, tracing.setup_of(run), say
+        self.run = run
+        self.setup = tracing.setup_of(run)
+        self.say = say
         self.show = Numbers.of(self.setup)
         self.rule = self.setup.rule
 
@@ -83,7 +85,8 @@ class TraceView:
         return [self.say("labels", ", ".join(f"{given} → {used}" for given, used in pairs))]
 
     def conventions(self) -> Lines:
-        setup, say = self.setup, self.say
+        setup = self.setup
+        say = self.say
         lines = [*feature_lines(setup.names, say), *self.label_lines(), say("start", self.held(setup))]
         if self.run.steps:
             lines += [
@@ -130,8 +133,13 @@ class TraceView:
 
     def table(self, average: bool = False, pocket: bool = False, split: bool = False) -> Grid:
         """Return a line for each step. With ``split``, each number of a vector has its own column."""
-        setup, say, steps, width = self.setup, self.say, self.run.steps, len(self.setup.X[0])
-        x, columns, worked = Column("x", width), worktable.columns(setup), worktable.rows(setup, len(steps))
+        setup = self.setup
+        say = self.say
+        steps = self.run.steps
+        width = len(self.setup.X[0])
+        x = Column("x", width)
+        columns = worktable.columns(setup)
+        worked = worktable.rows(setup, len(steps))
         if average:
             self.check_one_vector("--average")
             columns += [Column("average w", width), Column("average b")]
@@ -144,14 +152,19 @@ class TraceView:
             rows.append([str(step.epoch), str(step.row + 1), *features, self.label(setup.y[step.row])])
             rows[-1] += [text for column in columns for text in self._cells(column, cells, split)]
         if pocket:
-            best, header = tracing.pocket(self.run), [*header, say("pocket")]
+            best = tracing.pocket(self.run)
+            header = [*header, say("pocket")]
             rows = [[*row, f"* {best[n]}/{len(setup.X)}" if n in best else " "] for n, row in enumerate(rows)]
         return Grid(header, rows, (), 2, [n for n, step in enumerate(steps) if step.updated])
 
     def scores(self, labelled: bool = True) -> Grid:
         """Return a table of the rows' scores under the last weights."""
-        setup, say, show, run = self.setup, self.say, self.show, self.run
-        header, rows = [say("row"), "x", self.formulas()[0], say("score"), say("prediction")], []
+        setup = self.setup
+        say = self.say
+        show = self.show
+        run = self.run
+        header = [say("row"), "x", self.formulas()[0], say("score"), say("prediction")]
+        rows = []
         for n, (x, y, s) in enumerate(zip(setup.X, setup.y, run.scores), 1):
             products = self.products(run.weights, run.bias, x)
             rows.append([str(n), show(x), products, show(s), self.label(self.rule.predict(s))])
@@ -165,7 +178,8 @@ class TraceView:
         return self.say("boundary", self.show.equation(self.run.weights, self.run.bias))
 
     def ending(self) -> Lines:
-        run, say = self.run, self.say
+        run = self.run
+        say = self.say
         epochs = run.updates.index(0) + 1 if run.stop_reason == "converged" else len(run.updates)
         kind = run.stop_reason
         if kind == "max_iter" and sorted(self.setup.order) != list(range(len(self.setup.X))):
@@ -183,11 +197,13 @@ class TraceView:
 
     def step_line(self, n: int) -> str:
         step = self.run.steps[n]
-        x, y = self.show(self.setup.X[step.row]), self.label(self.setup.y[step.row])
+        x = self.show(self.setup.X[step.row])
+        y = self.label(self.setup.y[step.row])
         return self.say("step", step.epoch, step.row + 1, x, y, self.target)
 
     def opening(self, n: int) -> list[str]:
-        step, before = self.run.steps[n], self.before(n)
+        step = self.run.steps[n]
+        before = self.before(n)
         products = self.products(before.weights, before.bias, self.setup.X[step.row])
         return [self.step_line(n), f"s = {products} = {self.show(step.score)}"]
 
@@ -203,13 +219,19 @@ class TraceView:
 
     def explanation(self, n: int) -> list[str]:
         """Write out the arithmetic of step n, counted from 0."""
-        say, show, step = self.say, self.show, self.run.steps[n]
+        say = self.say
+        show = self.show
+        step = self.run.steps[n]
         lines = [*self.opening(n), self.decision(n)]
         if not step.updated:
             return lines
-        x, y, moves_bias = self.setup.X[step.row], self.setup.y[step.row], self.rule.fit_intercept
-        factor, now = self.rule.factor(y), score(step.weights, step.bias, x)
-        added, square = tuple(factor * value for value in x), "(‖x‖² + 1)" if moves_bias else "‖x‖²"
+        x = self.setup.X[step.row]
+        y = self.setup.y[step.row]
+        moves_bias = self.rule.fit_intercept
+        factor = self.rule.factor(y)
+        now = score(step.weights, step.bias, x)
+        added = tuple(factor * value for value in x)
+        square = "(‖x‖² + 1)" if moves_bias else "‖x‖²"
         length = self._root(score(added, Fraction(0), added))
         gradient = [-y * value for value in ((*x, Fraction(1)) if moves_bias else x)]
         loss = f"{show(self.rule.min_margin)} - y·s" if self.rule.min_margin else "-y·s"
@@ -222,7 +244,9 @@ class TraceView:
         ]
 
     def votes(self) -> Document:
-        run, say, rows = self.run, self.say, []
+        run = self.run
+        say = self.say
+        rows = []
         for n, (x, y, vote) in enumerate(zip(self.setup.X, self.setup.y, tracing.votes(run)), 1):
             mean = score(run.average_weights, run.average_bias, x)
             voted, averaged = (self.label(self.rule.predict(s)) for s in (Fraction(vote), mean))
@@ -231,7 +255,9 @@ class TraceView:
         return [say("voting"), Grid(header, rows, ())]
 
     def average(self) -> Document:
-        run, say, show = self.run, self.say, self.show
+        run = self.run
+        say = self.say
+        show = self.show
         rows = [[show(held[:-1]), show(held[-1]), str(count)] for held, count in tracing.survivors(run)]
         mean = say("average_is", len(run.steps), show(run.average_weights), show(run.average_bias))
         return [Grid(["w", "b", say("survived")], rows, ()), mean]
@@ -239,7 +265,8 @@ class TraceView:
     def document(
         self, explain: bool = False, average: bool = False, pocket: bool = False, voted: bool = False
     ) -> Document:
-        run, say = self.run, self.say
+        run = self.run
+        say = self.say
         if not run.steps:
             return [*self.preamble(), self.scores(bool(self.setup.signs)), self.boundary()]
         document = [*self.preamble(), self.table(average, pocket), self.ending()]
@@ -247,7 +274,8 @@ class TraceView:
             document += [*self.average(), *(self.votes() if voted else [])]
         if pocket:
             n, right = tracing.pocket(run).popitem()
-            best, show = self.before(n + 1), self.show
+            best = self.before(n + 1)
+            show = self.show
             document.append(say("pocket_is", show(best.weights), show(best.bias), right, len(self.setup.X)))
         if explain:
             document.append(Title(say("explain_title")))
@@ -263,7 +291,8 @@ class TraceView:
         return [*self.preamble(), table, self.say("omitted", f"{hidden:,}"), self.ending()]
 
     def endings(self, endings: list[Ending]) -> Document:
-        say, show = self.say, self.show
+        say = self.say
+        show = self.show
         rows = [
             [show(weights), show(bias), say(f"short_{reason}"), f"{orders:,}", ",".join(map(str, order))]
             for weights, bias, reason, orders, order in endings

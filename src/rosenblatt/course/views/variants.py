@@ -44,7 +44,9 @@ class ZeroOneView(TraceView):
 
 def _changes(view: TraceView, row: int, error: Fraction) -> list[str]:
     """Write out Δw = η·error·x for a row, and Δb if the bias is learned."""
-    show, eta, x = view.show, view.rule.eta, view.setup.X[row]
+    show = view.show
+    eta = view.rule.eta
+    x = view.setup.X[row]
     product = f"{show.term(eta)}·{show.term(error)}"
     lines = [f"Δw = {product}·{show(x)} = {show([eta * error * value for value in x])}"]
     return [*lines, f"Δb = {product} = {show(eta * error)}"] if view.rule.fit_intercept else lines
@@ -66,7 +68,8 @@ class AdalineView(TraceView):
         return [self.say("rule_adaline_batch" if self.rule.batch else "rule_adaline", *self.formulas())]
 
     def ending(self) -> Lines:
-        run, rows = self.run, len(self.setup.order)
+        run = self.run
+        rows = len(self.setup.order)
         halves = [(self.setup.y[step.row] - step.score) ** 2 / 2 for step in run.steps]
         costs = [self.show(sum(halves[start : start + rows])) for start in range(0, len(halves), rows)]
         return Lines([self.say("costs", ", ".join(costs)), self.say("end", self.held(run)), self.boundary()])
@@ -114,8 +117,10 @@ class ManyClassesView(TraceView):
     def explanation(self, n: int) -> list[str]:
         step: Any = self.run.steps[n]
         before: Any = self.before(n)  # with many classes, each field has an entry for each class
-        x, true = self.setup.X[step.row], self.setup.y[step.row]
-        lines, rival = [self.step_line(n)], best(step.score, true)
+        x = self.setup.X[step.row]
+        true = self.setup.y[step.row]
+        lines = [self.step_line(n)]
+        rival = best(step.score, true)
         for k, (weights, bias, score) in enumerate(zip(before.weights, before.bias, step.score), 1):
             lines.append(f"s{k} = {self.products(weights, bias, x)} = {self.show(score)}")
         test = f"ŷ = {step.prediction} {'≠' if step.updated else '='} y"
@@ -137,11 +142,13 @@ class DualView(TraceView):
         return f"{text}, b = {self.show(state.bias)}" if self.setup.has_bias else text
 
     def rule_lines(self) -> list[str]:
-        rule, degree = self.rule, self.rule.degree
+        rule = self.rule
+        degree = self.rule.degree
         kernel = "x·z" if degree is None else f"(x·z + 1)^{degree}"
         test = f"y·s ≤ {self.show(rule.min_margin)}" if rule.update == "margin" else "ŷ ≠ y"
         size = "η" if rule.update == "margin" else "2η"
-        kind, bias = "rule_dual" if rule.fit_intercept else "rule_dual_fixed", " + b" * self.setup.has_bias
+        kind = "rule_dual" if rule.fit_intercept else "rule_dual_fixed"
+        bias = " + b" * self.setup.has_bias
         return [self.say(kind, kernel, test, size, bias), super().rule_lines()[-1]]
 
     def preamble(self) -> Document:
@@ -158,7 +165,10 @@ class DualView(TraceView):
         return Grid([self.say("row"), self.say("score")], rows, ())
 
     def explanation(self, n: int) -> list[str]:
-        step, before, term, setup = self.run.steps[n], self.before(n), self.show.term, self.setup
+        step = self.run.steps[n]
+        before = self.before(n)
+        term = self.show.term
+        setup = self.setup
         terms = [
             f"{term(alpha)}·{term(y)}·{term(self.rule.kernel(x, setup.X[step.row]))}"
             for alpha, x, y in zip(getattr(before, "alpha", ()), setup.X, setup.y)

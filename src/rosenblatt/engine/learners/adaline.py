@@ -22,7 +22,8 @@ _POWER_ITERATIONS = 15
 _DAMPING = 10  # single rows step by a tenth of what would fit them exactly, or the weights chase noise
 _DIVERGED = 2  # a fit has diverged if its cost is so many times that of the first epoch
 # A fit is unfinished if one weight alone could still save this share of the cost, and this much a row.
-_UNFINISHED_SHARE, _UNFINISHED_COST = 0.1, 0.005
+_UNFINISHED_SHARE = 0.1
+_UNFINISHED_COST = 0.005
 
 
 class _Rule(NamedTuple):
@@ -86,7 +87,8 @@ def _moments(
             continue
         start, stop = row_ops.span(X, i)
         for p in range(start, stop):
-            x, j = np.float64(row_ops.value(X, i, p)), row_ops.column(X, p)
+            x = np.float64(row_ops.value(X, i, p))
+            j = row_ops.column(X, p)
             sums[j] += weight * x
             squares[j] += weight * x * x
     return len(order), longest
@@ -96,7 +98,8 @@ def _take_steps(
     source: LinearState, target: LinearState, batch: Batch, order: Array, rule: _Rule, size: int, cost: float
 ) -> float:
     """Run the delta rule in batches of ``size`` rows, and return ``cost`` plus the cost of those rows."""
-    X, errors = batch.rows.data, np.empty((size, len(source.bias)), source.bias.dtype)
+    X = batch.rows.data
+    errors = np.empty((size, len(source.bias)), source.bias.dtype)
     weights = source.kernel_weights, target.kernel_weights
     done, cost = _delta_steps(X, batch.labels, batch.weights, order, *weights, rule, errors, float(cost))
     if done < len(order):
@@ -187,7 +190,8 @@ class AdalineLearner(LinearLearner):
         outputs = len(state.bias)
         step = LinearState.zeros(outputs, batch.rows.width, np.float64, batch.rows.weight_order)
         rule = _Rule(eta=1.0, intercept=bool(self.fit_intercept), label_size=label_size)
-        cost, size = 0.0, batch.rows.stretch(outputs)
+        cost = 0.0
+        size = batch.rows.stretch(outputs)
         for start in range(0, len(batch.active), size):
             cost = _take_steps(state, step, batch, batch.active[start : start + size], rule, 1, cost)
         return step, cost
@@ -208,11 +212,13 @@ class AdalineLearner(LinearLearner):
             if scale == 0:
                 break
             length = float(scale * np.sqrt(((both / scale) ** 2).sum()))
-            probe.weights[:], probe.bias[:] = step.weights / length, step.bias / length
+            probe.weights[:] = step.weights / length
+            probe.bias[:] = step.bias / length
         return length
 
     def _measure(self, batch: Batch, width: int) -> _Moments:
-        sums, squares = np.zeros(width), np.zeros(width)
+        sums = np.zeros(width)
+        squares = np.zeros(width)
         done, longest = _moments(
             batch.rows.data, batch.weights, batch.active, float(self.fit_intercept), sums, squares
         )

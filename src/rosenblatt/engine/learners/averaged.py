@@ -17,7 +17,8 @@ from rosenblatt.engine.rows import Array, Columns, RowData
 from rosenblatt.engine.state import MOST_STEPS
 
 # Powers of two, so that winding the clock back rounds nothing.
-_LATEST_TIME, _WINDING_BACK = 2.0**400, 2.0**-300
+_LATEST_TIME = 2.0**400
+_WINDING_BACK = 2.0**-300
 
 
 @kernel
@@ -62,9 +63,11 @@ class AveragedState(DerivedState):
         return not self.time
 
     def _derive_answer(self, columns: Columns) -> Plane:
-        weights, sums = self.weights, self.sums
+        weights = self.weights
+        sums = self.sums
         if not isinstance(columns, slice):
-            weights, sums = weights[:, columns].copy(), sums[:, columns].copy()
+            weights = weights[:, columns].copy()
+            sums = sums[:, columns].copy()
         return Plane(_mean(weights, sums, self.time), _mean(self.bias, self.bias_sums, self.time))
 
     def totals(self) -> Plane:

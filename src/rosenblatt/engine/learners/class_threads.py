@@ -27,13 +27,15 @@ def threads_that_pay(state: LinearState, batch: Batch, rows: int, most: int) -> 
 
 def advance(state: LinearState, batch: Batch, order: Array, rule: StepRule, threads: int) -> int:
     """Learn from the rows in ``order``, and return the number of updates."""
-    whole, layout = state.kernel_weights, "C" if state.weights.flags.c_contiguous else "F"
+    whole = state.kernel_weights
+    layout = "C" if state.weights.flags.c_contiguous else "F"
 
     def learn(classes: tuple[int, int]) -> tuple[int, int]:
         views = [array[slice(*classes)] if array.size else array for array in whole]
         share = Weights(*(np.require(view, requirements=[layout]) for view in views))  # type: ignore[list-item]
         rows = batch.rows.data, batch.labels, batch.weights, order
-        shifted_rule, scores = rule._replace(first_class=classes[0]), np.empty_like(share.bias)
+        shifted_rule = rule._replace(first_class=classes[0])
+        scores = np.empty_like(share.bias)
         result = visit_rows(*rows, share, state.steps, shifted_rule, 0, NO_BUDGET, scores)
         for view, array in zip(views, share):
             if array is not view:

@@ -39,7 +39,8 @@ def _decide(scores: Array, label: int, rule: Rule, steps: Array) -> None:
     elif rule.joint:
         rival = best_class(scores, label)
         if is_beaten(label, rival, scores, rule):
-            steps[label], steps[rival] = 1.0, -1.0
+            steps[label] = 1.0
+            steps[rival] = -1.0
     else:
         for k in range(len(scores)):
             steps[k] = signed_step(1.0 if k == label else -1.0, scores[k], rule)
@@ -77,14 +78,17 @@ def _exact_outlook(state: SupportState, block: Points, full: bool) -> _Outlook:
         return _Outlook(state.scores_of(block, state.alphas, state.bias), state.kernel.between(block, block))
     diagonal = state.kernel.diagonal(state.support)
     inverse = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
-    best, slots, shares = np.full(len(block), -1.0), np.zeros(len(block), np.intp), np.zeros(len(block))
+    best = np.full(len(block), -1.0)
+    slots = np.zeros(len(block), np.intp)
+    shares = np.zeros(len(block))
     scores = np.repeat(state.bias[:, None], len(block), axis=1)
     for tile, similar in state.kernel.tiles(state.support, block):
         scores += state.alphas[tile].T @ similar
         fit = similar * similar * inverse[tile, None]  # the squared length of the projection
         better = np.flatnonzero(fit.max(axis=0) > best)
         top = fit[:, better].argmax(axis=0)
-        best[better], slots[better] = fit[top, better], tile.start + top
+        best[better] = fit[top, better]
+        slots[better] = tile.start + top
         shares[better] = similar[top, better] * inverse[tile.start + top]
     return _Outlook(
         scores, shares[:, None] * state.kernel.between(state.support, block, slots), slots, shares
@@ -92,7 +96,8 @@ def _exact_outlook(state: SupportState, block: Points, full: bool) -> _Outlook:
 
 
 def _quick_outlook(state: SupportState, block: Points, full: bool, pool: Executor) -> _Outlook:
-    support, rows = state.scaled_vectors, state.scaled(block.matrix)
+    support = state.scaled_vectors
+    rows = state.scaled(block.matrix)
     swept = gaussian.sweep(support, state.alphas, rows, full, pool)
     scores = swept.scores + state.bias[:, None]
     if not full:
@@ -206,9 +211,11 @@ class KernelLearner(Conventions):
             raise overflow()
         updated = np.flatnonzero(steps.any(axis=0))
         if full:
-            slots, shares = slots[updated], shares[updated]
+            slots = slots[updated]
+            shares = shares[updated]
         else:
-            slots, shares = state.admit(block.matrix[updated], self.budget or inf), np.ones(1)
+            slots = state.admit(block.matrix[updated], self.budget or inf)
+            shares = np.ones(1)
             if self.is_full(state):
                 updated = updated[: len(slots)]
                 steps = steps[:, : updated[-1] + 1]

@@ -17,7 +17,8 @@ _GROUP = 4  # support vectors that share each load of the rows
 _PANEL = 128  # rows for one thread
 _WIDE = 400  # features, from which so many rows would not stay in the cache
 _ROUNDER = np.float32(1.5 * 2**23 + 127)
-_LOWEST_POWER, _ONE = np.float32(-60), np.float32(1)
+_LOWEST_POWER = np.float32(-60)
+_ONE = np.float32(1)
 _SERIES = tuple(map(np.float32, exp2_series(6)))
 _FARTHEST = 1e15  # whose square is still a float32
 
@@ -31,7 +32,8 @@ def scaled(rows: Array, centre: Array, gamma: float) -> Array:
 def _exp2(power: np.float32) -> np.float32:
     power = _LOWEST_POWER if power < _LOWEST_POWER else power
     whole = power + _ROUNDER
-    rest, series = power - (whole - _ROUNDER), np.float32(0)
+    rest = power - (whole - _ROUNDER)
+    series = np.float32(0)
     for coefficient in _SERIES:
         series = (series + coefficient) * rest
     return (_ONE + series) * np.int32(np.float32(whole).view(np.int32) << 23).view(np.float32)
@@ -45,15 +47,20 @@ def _plus_square(total: Lanes, rows: Lanes, coordinate: float) -> Lanes:
 
 @part
 def _distances(support: Array, first: int, panels: Array, room: Array) -> None:
-    width, last = support.shape[1], len(support) - 1
-    a, b = support[first], support[min(first + 1, last)]
-    c, d = support[min(first + 2, last)], support[min(first + 3, last)]
+    width = support.shape[1]
+    last = len(support) - 1
+    a = support[first]
+    b = support[min(first + 1, last)]
+    c = support[min(first + 2, last)]
+    d = support[min(first + 3, last)]
     for panel in range(len(panels)):
         to_a = to_b = to_c = to_d = splat(np.float32(0))
         for j in range(width):
             rows = load(panels, (panel * width + j) * LANES, LANES)
-            to_a, to_b = _plus_square(to_a, rows, a[j]), _plus_square(to_b, rows, b[j])
-            to_c, to_d = _plus_square(to_c, rows, c[j]), _plus_square(to_d, rows, d[j])
+            to_a = _plus_square(to_a, rows, a[j])
+            to_b = _plus_square(to_b, rows, b[j])
+            to_c = _plus_square(to_c, rows, c[j])
+            to_d = _plus_square(to_d, rows, d[j])
         store(room[0], panel * LANES, LANES, to_a)
         store(room[1], panel * LANES, LANES, to_b)
         store(room[2], panel * LANES, LANES, to_c)
@@ -79,7 +86,8 @@ def _sweep(
             for i in range(len(similar)):
                 similar[i] = _exp2(-similar[i])
             for k in range(len(scores)):
-                alpha, class_scores = np.float32(alphas[slot, k]), scores[k]
+                alpha = np.float32(alphas[slot, k])
+                class_scores = scores[k]
                 if alpha != 0:
                     for i in range(len(similar)):
                         class_scores[i] += alpha * similar[i]
@@ -99,11 +107,13 @@ def _panels(rows: Array) -> Array:
 
 
 def _run(support: Array, alphas: Array, rows: Array, kept: int, nearest: bool) -> tuple[Swept, Array]:
-    panels, count = _panels(rows), len(rows)
+    panels = _panels(rows)
+    count = len(rows)
     size = len(panels) * LANES
     room = np.empty((kept + -kept % _GROUP, size), np.float32)
     scores = np.zeros((alphas.shape[1], size), np.float32)
-    best, slots = np.full(size if nearest else 0, np.inf, np.float32), np.zeros(size, np.int32)
+    best = np.full(size if nearest else 0, np.inf, np.float32)
+    slots = np.zeros(size, np.int32)
     _sweep(support, alphas, panels, room, scores, best, slots)
     return Swept(scores[:, :count], slots[:count], np.exp2(-best[:count])), room[:kept, :count]
 

@@ -69,7 +69,8 @@ class Rule(NamedTuple):
         square = quick_squared_length(X, example.row)
         if not (all_finite(scores) and np.isfinite(square)):
             return BROKEN
-        time, total = _tick(example, rule), 0.0
+        time = _tick(example, rule)
+        total = 0.0
         for k in range(len(scores)):
             y = 1.0 if k == example.label else -1.0
             loss = 1 - y * scores[k]

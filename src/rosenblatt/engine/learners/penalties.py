@@ -73,20 +73,25 @@ class ClippedState(ShrunkState):
 def _pay(
     weights: Array, paid: Array, at: Index, due: bool, owed: float, scale: float, inverse: float
 ) -> None:
-    old, so_far = np.float64(weights[at]), paid[at]
-    lowered, raised = old - (owed + so_far) * inverse, old + (owed - so_far) * inverse
+    old = np.float64(weights[at])
+    so_far = paid[at]
+    lowered = old - (owed + so_far) * inverse
+    raised = old + (owed - so_far) * inverse
     lowered = lowered if (old > 0) & (lowered > 0) else 0.0  # with no branch, this is vectorised
     raised = raised if (old < 0) & (raised < 0) else 0.0
     new = like(weights, lowered + raised if due else old)
-    weights[at], paid[at] = new, so_far + scale * (np.float64(new) - old)
+    weights[at] = new
+    paid[at] = so_far + scale * (np.float64(new) - old)
 
 
 def _clip_dense(
     X: Array, i: int, weights: Array, paid: Array, outputs: int, owed: float, scale: float
 ) -> None:
-    inverse, row = 1 / scale, X[i]
+    inverse = 1 / scale
+    row = X[i]
     for k in range(outputs):
-        class_weights, class_paid = weights[k], paid[k]
+        class_weights = weights[k]
+        class_paid = paid[k]
         for j in range(len(row)):
             _pay(class_weights, class_paid, j, row[j] != 0, owed, scale, inverse)
 

@@ -67,6 +67,7 @@ class PlainLearner(MistakeDriven):
     def advice(self, state: LinearState, batch: Batch | None) -> Message | None:
         if state.stop_reason not in ("stalled", "max_iter"):
             return None
-        reason, updates = state.stop_reason, state.history[-1]
+        reason = state.stop_reason
+        updates = state.history[-1]
         longer = Message("no_stalling" if reason == "stalled" else "more_epochs")
         return Message("not_converged", reason=reason, epoch=state.passes, updates=updates, longer=longer)

@@ -50,10 +50,13 @@ class PocketLearner(MistakeDriven):
 
     def advance(self, state: PocketState, batch: Batch, order: Array, loss: float) -> float:
         exact = len(batch.active) <= EXACT_ROWS
-        size, unscored = super().stretch(state, batch), 0.0
+        size = super().stretch(state, batch)
+        unscored = 0.0
         while len(order):
             visited, updates = self.visit(state, batch, order[:size], budget=1 if exact else NO_BUDGET)
-            order, loss, unscored = order[visited:], loss + updates, unscored + updates
+            order = order[visited:]
+            loss = loss + updates
+            unscored = unscored + updates
             if unscored and (exact or not len(order)):
                 unscored = 0
                 self._try_last(state, batch)

@@ -14,7 +14,8 @@ from rosenblatt.engine.rows import Array, Matrix
 _TILE = 256  # support vectors: with a block of rows, their similarities stay in the cache
 _WIDE_TILE, _WIDE = 2048, 64  # from 64 features on, the matrix product dominates, and large tiles are quicker
 _ROUNDER = 1.5 * 2**52 + 1023  # adding it leaves a whole number, with the exponent's bias, in the last bits
-LOG2_E, _LOWEST_POWER = 1 / np.log(2), -500.0
+LOG2_E = 1 / np.log(2)
+_LOWEST_POWER = -500.0
 
 
 def exp2_series(degree: int) -> tuple[float, ...]:
@@ -31,7 +32,8 @@ def _exp2(power: float) -> float:
     """Return 2^power to 14 digits, for power <= 0. Unlike the C library's, this vectorises on every CPU."""
     power = _LOWEST_POWER if power < _LOWEST_POWER else power
     whole = power + _ROUNDER
-    rest, series = power - (whole - _ROUNDER), 0.0
+    rest = power - (whole - _ROUNDER)
+    series = 0.0
     for coefficient in _SERIES:
         series = (series + coefficient) * rest
     return (1 + series) * np.int64(np.float64(whole).view(np.int64) << 52).view(np.float64)
@@ -42,7 +44,8 @@ def _gaussian(products: Array, left: Array, right: Array, gamma: float) -> None:
     """Turn the products x·z into exp(-γ‖x - z‖²) in place. ``left`` and ``right`` are squared lengths."""
     rate = gamma * LOG2_E
     for i in range(len(left)):
-        row, square = products[i], left[i]
+        row = products[i]
+        square = left[i]
         for j in range(len(right)):
             power = rate * (2 * row[j] - square - right[j])
             row[j] = _exp2(0.0 if power > 0 else power)

@@ -123,7 +123,9 @@ class RowByRow(LinearLearner):
         return loss
 
     def single_step(self, state: LinearState, like: RowData) -> SingleStep:
-        model, rule, scores = state.kernel_weights, self.rule(state), _room_for_scores(state)
+        model = state.kernel_weights
+        rule = self.rule(state)
+        scores = _room_for_scores(state)
         visit_one = bound(_visit_one, like, 0, model, 0, rule, scores)
 
         def step(X: RowData, label: int) -> int | None:

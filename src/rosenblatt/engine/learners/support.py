@@ -21,7 +21,8 @@ _DENSE_WIDTH = 1024  # up to here, sparse rows too are multiplied as dense ones
 def _keys(matrix: Matrix) -> Iterator[int]:
     """Return a hash of each row, by which a row that comes again is found among the support vectors."""
     if sparse.issparse(matrix):
-        entries, ends = np.stack([matrix.indices, matrix.data], axis=1), matrix.indptr
+        entries = np.stack([matrix.indices, matrix.data], axis=1)
+        ends = matrix.indptr
         return (hash(entries[start:stop].tobytes()) for start, stop in zip(ends, ends[1:]))
     return map(hash, np.add(matrix, 0.0, order="C").view(f"V{8 * matrix.shape[1]}").ravel().tolist())
 
@@ -33,7 +34,8 @@ class _GrowingRows:
         self.rows = self._room = rows
 
     def add(self, more: Array) -> Array:
-        old, new = len(self.rows), len(self.rows) + len(more)
+        old = len(self.rows)
+        new = len(self.rows) + len(more)
         if new > len(self._room):
             self._room = np.empty((2 * new, more.shape[1]), more.dtype)
             self._room[:old] = self.rows
@@ -104,7 +106,9 @@ class SupportState(State):
     def _set_vectors(self, matrix: Matrix) -> None:
         self._points = Points(matrix)
         if sparse.issparse(matrix):
-            self.vectors, self.indices, self.indptr = matrix.data, matrix.indices, matrix.indptr
+            self.vectors = matrix.data
+            self.indices = matrix.indices
+            self.indptr = matrix.indptr
         else:
             self.vectors = matrix
 
@@ -131,7 +135,8 @@ class SupportState(State):
         """
         if self._slots is None:
             self._slots = {key: slot for slot, key in enumerate(_keys(self.support.matrix))}
-        known, size = self._slots, self.size
+        known = self._slots
+        size = self.size
         slots: list[int] = []
         new: list[int] = []
         for key in _keys(rows):
@@ -157,7 +162,8 @@ class SupportState(State):
     def add(self, slots: Array, changes: Array, bias_changes: Array, times: Array) -> None:
         """Apply updates. ``changes`` is (outputs, updates), and ``times`` counts the steps before each."""
         outputs, updates = np.nonzero(changes)
-        at, amounts = (slots[updates], outputs), changes[outputs, updates]
+        at = (slots[updates], outputs)
+        amounts = changes[outputs, updates]
         np.add.at(self.alphas, at, amounts)
         np.add.at(self.sums, at, amounts * times[updates])
         self.bias = self.bias + bias_changes.sum(axis=1)
@@ -177,7 +183,8 @@ class SupportState(State):
 
     def score(self, rows: Rows, tie_positive: bool, order: Array | None = None, threads: int = 1) -> Scored:
         with self.lock:
-            snapshot, (alphas, bias) = replace(self), self.mean()
+            snapshot = replace(self)
+            (alphas, bias) = self.mean()
             snapshot._points = self.support
         chosen = np.arange(rows.count) if order is None else order
         scores = np.empty((len(chosen), len(bias)))
@@ -194,8 +201,10 @@ class SupportState(State):
     def copy(self, order: Order = "K") -> Self:
         with self.lock:
             copy = replace(self, history=list(self.history), class_totals=list(self.class_totals))
-            copy.alphas, copy.sums = self.alphas.copy(), self.sums.copy()
-            copy._points, copy._slots = self._points, self._slots and dict(self._slots)
+            copy.alphas = self.alphas.copy()
+            copy.sums = self.sums.copy()
+            copy._points = self._points
+            copy._slots = self._slots and dict(self._slots)
             copy._scaled = self._scaled and _GrowingRows(self._scaled.rows)
             return copy
 

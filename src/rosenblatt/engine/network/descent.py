@@ -22,7 +22,9 @@ from rosenblatt.engine.shuffle import mix
 
 # The rows of a network's working array.
 CURRENT, MOMENTUM, VARIANCE, AVERAGE = range(4)
-_BETA_1, _BETA_2, _EPSILON = 0.9, 0.99, 1e-8
+_BETA_1 = 0.9
+_BETA_2 = 0.99
+_EPSILON = 1e-8
 _TINY = 1e-20  # smaller numbers become 0, since denormal ones are very slow
 _WINDOW = 4  # the average spans about the last one of so many parts of the steps
 
@@ -42,12 +44,12 @@ class Settings(NamedTuple):
 
 @kernel
 def _adam(working: Array, at: int, gradient: Array, rate: float, correction: float, shrink: float) -> None:
-    end, zero, tiny = at + len(gradient), float32(0), float32(_TINY)
-    weights, momenta, variances = (
-        working[CURRENT, at:end],
-        working[MOMENTUM, at:end],
-        working[VARIANCE, at:end],
-    )
+    end = at + len(gradient)
+    zero = float32(0)
+    tiny = float32(_TINY)
+    weights = working[CURRENT, at:end]
+    momenta = working[MOMENTUM, at:end]
+    variances = working[VARIANCE, at:end]
     for j in range(len(gradient)):
         momentum = float32(_BETA_1) * momenta[j] + float32(1 - _BETA_1) * gradient[j]
         size = max(abs(gradient[j]), float32(1e-15))
@@ -55,7 +57,8 @@ def _adam(working: Array, at: int, gradient: Array, rate: float, correction: flo
         weight = float32(shrink) * weights[j] - float32(rate) * momentum / (
             float32(correction) * np.sqrt(variance) + float32(_EPSILON)
         )
-        momenta[j], variances[j] = zero if abs(momentum) < tiny else momentum, variance
+        momenta[j] = zero if abs(momentum) < tiny else momentum
+        variances[j] = variance
         weights[j] = zero if abs(weight) < tiny else weight
 
 
@@ -72,10 +75,15 @@ def descend(
     room: Room,
 ) -> float:
     """Take a step for each batch of the rows, and return their summed loss. Batches are of about one size."""
-    count, first, parameters = -(-len(rows) // settings.batch_size), layers[0], working[CURRENT]
-    shrink, total, unaveraged = 1 - settings.rate * settings.decay, 0.0, 0
+    count = -(-len(rows) // settings.batch_size)
+    first = layers[0]
+    parameters = working[CURRENT]
+    shrink = 1 - settings.rate * settings.decay
+    total = 0.0
+    unaveraged = 0
     for n in range(count):
-        batch, step = rows[n * len(rows) // count : (n + 1) * len(rows) // count], settings.steps + n + 1
+        batch = rows[n * len(rows) // count : (n + 1) * len(rows) // count]
+        step = settings.steps + n + 1
         if not staged.dense.size:
             spread_weights(layers, parameters, entrance, room)
         slots = forward(layers, parameters, entrance, staged, batch, room, mix(settings.seed + uint64(step)))
@@ -84,12 +92,11 @@ def descend(
         )
         backward(layers, parameters, entrance, staged, batch, slots, 1 / (1 - settings.dropout), room)
         age = float(settings.fresh_steps + n + 1)
-        rate, correction = settings.rate / (1 - _BETA_1**age), 1 / sqrt(1 - _BETA_2**age)
+        rate = settings.rate / (1 - _BETA_1**age)
+        correction = 1 / sqrt(1 - _BETA_2**age)
         # The biases come first and do not decay. The rare inputs' weights come last.
-        weights_start, rare_start = (
-            layers[len(layers) - 1].weights,
-            first.weights + entrance.steady * first.units,
-        )
+        weights_start = layers[len(layers) - 1].weights
+        rare_start = first.weights + entrance.steady * first.units
         _adam(working, np.intp(0), room.gradient[:weights_start], rate, correction, 1.0)
         _adam(working, weights_start, room.gradient[weights_start:rare_start], rate, correction, shrink)
         for slot in range(entrance.steady, slots):
@@ -105,7 +112,8 @@ def descend(
         free_slots(entrance, slots, room)
         unaveraged += 1
         if unaveraged == settings.period or n == count - 1:
-            average, share = working[AVERAGE], float32(1 - (1 - unaveraged / step) ** _WINDOW)
+            average = working[AVERAGE]
+            share = float32(1 - (1 - unaveraged / step) ** _WINDOW)
             for j in range(len(average)):
                 average[j] += share * (parameters[j] - average[j])
             unaveraged = 0

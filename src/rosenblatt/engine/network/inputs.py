@@ -56,8 +56,11 @@ def _find_extremes(X: RowData, order: Array, low: Array, high: Array, rows: Arra
     for i in order:
         start, stop = span(X, uintp(i))
         for p in range(start, stop):
-            j, x = column(X, p), np.float64(value(X, uintp(i), p))
-            low[j], high[j], rows[j] = min(low[j], x), max(high[j], x), rows[j] + 1
+            j = column(X, p)
+            x = np.float64(value(X, uintp(i), p))
+            low[j] = min(low[j], x)
+            high[j] = max(high[j], x)
+            rows[j] = rows[j] + 1
 
 
 def _extremes_of(batch: Batch) -> _Extremes:
@@ -84,7 +87,9 @@ def _soft_line(curve: CurveFeatures, shares: Array) -> Array:
 def _stage_dense(X: Array, order: Array, centre: Array, scale: Array, staged: Array) -> int:
     """Return the number of rows before the first that is not finite."""
     for n in range(len(order)):
-        row, target, sound = X[uintp(order[n])], staged[n], True
+        row = X[uintp(order[n])]
+        target = staged[n]
+        sound = True
         for j in range(len(row)):
             target[j] = (row[j] - centre[j]) * scale[j]
             sound &= isfinite(target[j])
@@ -99,7 +104,8 @@ def _stage_sparse(X: Csr, order: Array, input_of: Array, staged: Staged) -> int:
     for n in range(len(order)):
         start, stop = span(X, uintp(order[n]))
         for p in range(start, stop):
-            staged.values[count], staged.inputs[count] = X.values[p], input_of[column(X, p)]
+            staged.values[count] = X.values[p]
+            staged.inputs[count] = input_of[column(X, p)]
             if not isfinite(staged.values[count]):
                 return n
             count += staged.inputs[count] >= 0
@@ -124,18 +130,20 @@ class Inputs:
 
     @classmethod
     def of(cls, source: Source, structure: Structure, is_sparse: bool, reads_rare: bool) -> "Inputs":
-        moments, extremes = source.total(moments_of, False), source.total(_extremes_of)
-        mean, low, high = moments.mean, extremes.low, extremes.high
+        moments = source.total(moments_of, False)
+        extremes = source.total(_extremes_of)
+        mean = moments.mean
+        low = extremes.low
+        high = extremes.high
         spread = np.maximum(np.sqrt(moments.diagonal / moments.mass), (high - low) / _WIDEST)
         spread = np.where(high > low, spread, np.where(high == 0, 1, np.abs(high)))
         scale = np.where((low >= 0) & (high <= 1) & (high >= _LEAST_SHARE), 1, 1 / np.maximum(spread, 1e-30))
-        line, role, is_read = (
-            np.zeros(len(mean)),
-            np.full(len(mean), PLAIN, np.int32),
-            np.ones(len(mean), bool),
-        )
+        line = np.zeros(len(mean))
+        role = np.full(len(mean), PLAIN, np.int32)
+        is_read = np.ones(len(mean), bool)
         for curve in structure.curves:
-            role[curve.span], role[curve.start] = LATER_KNOT, FIRST_KNOT
+            role[curve.span] = LATER_KNOT
+            role[curve.start] = FIRST_KNOT
             line[curve.span] = _soft_line(curve, mean[curve.span])
             scale[curve.span] = _RAMP * min(1, _RAMP_INTERVALS / (len(curve.knots) - 1)) ** _RAMP_POWER
         for grid in structure.grids:  # finding pairs is the network's own work
@@ -143,10 +151,8 @@ class Inputs:
         is_rare = (extremes.rows < _RARE * source.count) & (role == PLAIN) & is_read
         is_rare &= is_sparse and np.count_nonzero(is_read) > _MANY_INPUTS
         steady = np.flatnonzero(is_read & ~is_rare)
-        features, input_of = (
-            np.r_[steady, np.flatnonzero(is_rare & (reads_rare or not len(steady)))],
-            np.full(len(mean), -1, np.int32),
-        )
+        features = np.r_[steady, np.flatnonzero(is_rare & (reads_rare or not len(steady)))]
+        input_of = np.full(len(mean), -1, np.int32)
         input_of[features] = np.arange(len(features))
         return cls(
             input_of,
@@ -162,7 +168,8 @@ class Inputs:
 
     def grown(self, width: int, moved: Array | slice) -> "Inputs":
         """Return the inputs with a rare one added for each new feature."""
-        added, input_of = width - len(self.input_of), np.full(width, -2, np.int32)
+        added = width - len(self.input_of)
+        input_of = np.full(width, -2, np.int32)
         input_of[moved] = self.input_of
         input_of[input_of == -2] = len(self) + np.arange(added)
         centre, line, role = (np.pad(array, (0, added)) for array in (self.centre, self.line, self.role))
@@ -181,9 +188,11 @@ class Inputs:
             staged = Staged(np.empty((len(order), rows.width), np.float32), *_no_entries(0, 0))
             sound = _stage_dense(rows.data, order, self.centre, self.scale, staged.dense)
         else:
-            X, chosen = rows.data, order
+            X = rows.data
+            chosen = order
             if not rows.is_sparse:
-                X, chosen = Rows(sparse.csr_array(X[order])).data, np.arange(len(order), dtype=np.uint32)
+                X = Rows(sparse.csr_array(X[order])).data
+                chosen = np.arange(len(order), dtype=np.uint32)
             entries = int((X.indptr[chosen + 1] - X.indptr[chosen]).sum())
             staged = Staged(np.empty((0, 0), np.float32), *_no_entries(entries + 1, len(order)))
             sound = _stage_sparse(X, chosen, self.input_of, staged)
@@ -201,7 +210,8 @@ class Inputs:
         return np.vstack([plain, np.zeros(len(bias))])[self.input_of], bias - self.centre @ plain
 
     def is_sound(self) -> bool:
-        floats, wholes = (self.centre, self.scale, self.line), (self.input_of, self.role)
+        floats = (self.centre, self.scale, self.line)
+        wholes = (self.input_of, self.role)
         if any(array.ndim != 1 for array in (*floats, *wholes)) or any(
             array.dtype != np.int32 for array in wholes
         ):

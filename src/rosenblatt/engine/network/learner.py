@@ -26,7 +26,8 @@ from rosenblatt.messages import Message, Refusal
 _EPOCHS, _LEAST_STEPS = 30, 1_500  # a small table gets more epochs, so that it has this many steps
 _FEWEST_ROWS = 80  # for early stopping
 _JUDGED_STEPS = 25  # between two validations, at least
-_PATIENT_EPOCHS, _PATIENT_STEPS = 5, 300
+_PATIENT_EPOCHS = 5
+_PATIENT_STEPS = 300
 _STRETCH_WORK, _STRETCH_ENTRIES = (
     2e9,
     2**22,
@@ -59,15 +60,15 @@ def _targets_and_weights(state: NetworkState, batch: Batch, rows: Array) -> tupl
 def _validation_losses(batch: Batch, learner: "MultilayerLearner", state: NetworkState) -> Array:
     """Return each network's summed loss on its validation rows, under its working average."""
     assert state.inputs
-    inputs, hands = state.inputs, learner.hands(state, batch.active)
+    inputs = state.inputs
+    hands = learner.hands(state, batch.active)
 
     def loss_of(network: Network) -> float:
-        judging, total = batch.active[hands == network.number % learner.hand_count], 0.0
+        judging = batch.active[hands == network.number % learner.hand_count]
+        total = 0.0
         for rows in np.array_split(judging, 1 + len(judging) // state.rows_at_once(batch.rows)):
-            outputs, (targets, weights) = (
-                np.zeros((len(rows), state.outputs)),
-                _targets_and_weights(state, batch, rows),
-            )
+            outputs = np.zeros((len(rows), state.outputs))
+            (targets, weights) = _targets_and_weights(state, batch, rows)
             state.add_outputs(
                 network.working[AVERAGE],
                 inputs.stage(batch.rows, rows),
@@ -169,10 +170,8 @@ class MultilayerLearner(Learner):
         return state
 
     def _untrained(self, shape: Shape, seed: int, number: int) -> Network:
-        dice, parameters = (
-            np.random.RandomState(subseed(seed, 10 + number) % 2**32),
-            np.zeros(shape.parameters, np.float32),
-        )
+        dice = np.random.RandomState(subseed(seed, 10 + number) % 2**32)
+        parameters = np.zeros(shape.parameters, np.float32)
         for n, (weights, _) in enumerate(shape.layers(parameters)):
             reach = (1 if n else _FIRST_GAIN) * np.sqrt(3 / len(weights))
             weights[:] = dice.uniform(-reach, reach, weights.shape)
@@ -191,7 +190,8 @@ class MultilayerLearner(Learner):
             state.spread = (
                 float(np.sqrt(max(squares / mass - (total / mass) ** 2, 0))) or abs(state.shift) or 1.0
             )
-        state.inputs, state.mean_weight = inputs, float(mass / run.source.count)
+        state.inputs = inputs
+        state.mean_weight = float(mass / run.source.count)
         state.networks = [self._untrained(shape, state.seed, number) for number in range(self.n_networks)]
 
     @property
@@ -217,14 +217,18 @@ class MultilayerLearner(Learner):
 
     def advance(self, state: NetworkState, batch: Batch, order: Array, loss: float) -> float:
         assert state.inputs
-        inputs, shape, staged = state.inputs, state.network_shape, state.inputs.stage(batch.rows, order)
-        (targets, weights), size = _targets_and_weights(state, batch, order), min(self.batch_size, len(order))
+        inputs = state.inputs
+        shape = state.network_shape
+        staged = state.inputs.stage(batch.rows, order)
+        (targets, weights) = _targets_and_weights(state, batch, order)
+        size = min(self.batch_size, len(order))
         limits.check(size * sum(shape.sizes[1:]), limits.NETWORK_WEIGHTS, Message("large_batch"))
         period = max(_PERIOD, _PERIOD * shape.parameters // (size * self._work_of_row(state, batch)))
         hands = self.hands(state, order)
 
         def train(network: Network) -> float:
-            rows, seed = np.arange(len(order), dtype=np.uint32), subseed(state.seed, 10 + network.number)
+            rows = np.arange(len(order), dtype=np.uint32)
+            seed = subseed(state.seed, 10 + network.number)
             if network.least_loss is not None:
                 rows = rows[hands != network.number % self.hand_count]
             rows = shuffled(rows, seed, network.steps) if self.shuffle else rows
@@ -275,7 +279,8 @@ class MultilayerLearner(Learner):
 
     def rejoin(self, state: NetworkState, members: list[NetworkState]) -> None:
         for member in members:
-            state.networks[member.networks[0].number], state.steps = member.networks[0].copy(), member.steps
+            state.networks[member.networks[0].number] = member.networks[0].copy()
+            state.steps = member.steps
 
     def _judge(self, state: NetworkState, run: Run) -> None:
         """Keep each network's best average so far, and stop those that have long had no better one."""
@@ -321,7 +326,8 @@ class MultilayerLearner(Learner):
             if state.networks[0].least_loss is not None and (unjudged >= _JUDGED_STEPS or at.finished):
                 self._judge(state, run)
             if all(network.stopped for network in state.networks):
-                state.stop_reason, at.finished = "early_stopping", True
+                state.stop_reason = "early_stopping"
+                at.finished = True
         if state.networks[0].working.size:
             self._fit_neuron(state, run)
         for network in state.networks:

@@ -58,13 +58,18 @@ def _add_row(target: Array, at: int, factor: float, source: Array, start: int, u
 @kernel
 def spread_weights(layers: Array, parameters: Array, entrance: Entrance, room: Room) -> None:
     """Work out the plain weights of the steady inputs, and the biases that centre them."""
-    units, start, zeros = layers[0].units, layers[0].weights, splat(float32(0))
+    units = layers[0].units
+    start = layers[0].weights
+    zeros = splat(float32(0))
     for j in range(0, units, LANES):
-        bias, slope, height = load(parameters, layers[0].biases + j, LANES), zeros, zeros
+        bias = load(parameters, layers[0].biases + j, LANES)
+        slope = zeros
+        height = zeros
         for n in range(entrance.steady):
             weight = load(parameters, start + n * units + j, LANES)
             if entrance.role[n] == FIRST_KNOT:
-                slope, height = weight, zeros
+                slope = weight
+                height = zeros
             elif entrance.role[n] == LATER_KNOT:
                 height = multiply_add(weight, splat(float32(entrance.scale[n])), height)
             else:
@@ -78,9 +83,13 @@ def spread_weights(layers: Array, parameters: Array, entrance: Entrance, room: R
 @part
 def _gather_gradient(layers: Array, entrance: Entrance, slots: int, room: Room) -> None:
     """The reverse of ``spread_weights``. It also clears the slots' gradient."""
-    units, start, zeros = layers[0].units, layers[0].weights, splat(float32(0))
+    units = layers[0].units
+    start = layers[0].weights
+    zeros = splat(float32(0))
     for j in range(0, units, LANES):
-        of_bias, slope, height = load(room.gradient, layers[0].biases + j, LANES), zeros, zeros
+        of_bias = load(room.gradient, layers[0].biases + j, LANES)
+        slope = zeros
+        height = zeros
         for slot in range(slots - 1, -1, -1):
             n = room.input_in[slot]
             plain = multiply_add(
@@ -89,11 +98,13 @@ def _gather_gradient(layers: Array, entrance: Entrance, slots: int, room: Room) 
                 load(room.slot_gradient, slot * units + j, LANES),
             )
             store(room.slot_gradient, slot * units + j, LANES, zeros)
-            slope, height = multiply_add(plain, splat(float32(entrance.line[n])), slope), height + plain
+            slope = multiply_add(plain, splat(float32(entrance.line[n])), slope)
+            height = height + plain
             gradient = slope if entrance.role[n] == FIRST_KNOT else height * splat(float32(entrance.scale[n]))
             store(room.gradient, start + slot * units + j, LANES, gradient)
             if entrance.role[n] != LATER_KNOT:
-                slope, height = zeros, zeros
+                slope = zeros
+                height = zeros
 
 
 @part
@@ -101,14 +112,16 @@ def _enter_sparse(
     layers: Array, parameters: Array, entrance: Entrance, staged: Staged, rows: Array, room: Room
 ) -> int:
     """Work out the first layer's sums, giving each rare input that occurs a slot. Return the slots in use."""
-    first, slots = layers[0], entrance.steady
+    first = layers[0]
+    slots = entrance.steady
     for i in range(len(rows)):
         at = first.values + i * first.stride
         room.values[at : at + first.units] = 0
         for p in range(staged.starts[rows[i]], staged.starts[rows[i] + 1]):
             n = staged.inputs[p]
             if room.slot_of[n] < 0:
-                room.slot_of[n], room.input_in[slots] = slots, n
+                room.slot_of[n] = slots
+                room.input_in[slots] = n
                 room.plain[slots * first.units : (slots + 1) * first.units] = 0
                 _add_row(
                     room.plain,
@@ -147,19 +160,22 @@ def forward(
 
     For sparse rows, ``spread_weights`` comes first. The seed picks the units that drop out.
     """
-    slots, is_dense, zeros = entrance.steady, staged.dense.size > 0, splat(float32(0))
+    slots = entrance.steady
+    is_dense = staged.dense.size > 0
+    zeros = splat(float32(0))
     if is_dense:
         for i in range(len(rows)):
-            source, target = staged.dense[rows[i]], room.batch[i * layers[0].inputs :]
+            source = staged.dense[rows[i]]
+            target = room.batch[i * layers[0].inputs :]
             for j in range(len(source)):
                 target[j] = source[j]
     for n in range(len(layers)):
-        layer, biases, at_biases = layers[n], parameters, layers[n].biases
+        layer = layers[n]
+        biases = parameters
+        at_biases = layers[n].biases
         if n or is_dense:
-            weights, sums = (
-                View(layer.weights, layer.units, intp(1)),
-                View(layer.values, layer.stride, intp(1)),
-            )
+            weights = View(layer.weights, layer.units, intp(1))
+            sums = View(layer.values, layer.stride, intp(1))
             shape = len(rows), layer.inputs, layer.units
             multiply(
                 room.values if n else room.batch,
@@ -173,13 +189,12 @@ def forward(
             )
         else:
             slots = _enter_sparse(layers, parameters, entrance, staged, rows, room)
-            biases, at_biases = room.plain, len(room.plain) - layer.units
+            biases = room.plain
+            at_biases = len(room.plain) - layer.units
         for i in range(len(rows)):
             seed += uint64(GOLDEN)
-            at, kept = (
-                layer.values + i * layer.stride,
-                np.intp(mix(seed) % uint64(max(len(room.keep) - layer.units, 1))),
-            )
+            at = layer.values + i * layer.stride
+            kept = np.intp(mix(seed) % uint64(max(len(room.keep) - layer.units, 1)))
             for j in range(0, layer.units, LANES):
                 lanes = load(room.values, at + j, LANES) + load(biases, at_biases + j, LANES)
                 if n < len(layers) - 1:
@@ -200,18 +215,24 @@ def output_errors(
     room: Room,
 ) -> float:
     """Write the derivatives of ``share`` times the rows' summed loss by their scores. Return that sum."""
-    last, total = layers[len(layers) - 1], 0.0
+    last = layers[len(layers) - 1]
+    total = 0.0
     for i in range(len(rows)):
-        at, target, weight = last.values + i * last.stride, targets[rows[i]], weights[rows[i]]
-        scores, errors = room.values[at : at + outputs], room.errors[at : at + outputs]
+        at = last.values + i * last.stride
+        target = targets[rows[i]]
+        weight = weights[rows[i]]
+        scores = room.values[at : at + outputs]
+        errors = room.errors[at : at + outputs]
         if squared:
-            loss, errors[0] = (scores[0] - target) ** 2 / 2, share * weight * (scores[0] - target)
+            loss = (scores[0] - target) ** 2 / 2
+            errors[0] = share * weight * (scores[0] - target)
         elif outputs == 1:
             odds = exp(-abs(scores[0]))
             loss = log1p(odds) + max(scores[0], 0) - target * scores[0]
             errors[0] = share * weight * ((1 if scores[0] > 0 else odds) / (1 + odds) - target)
         else:
-            top, powers = scores[0], 0.0
+            top = scores[0]
+            powers = 0.0
             for k in range(outputs):
                 top = max(top, scores[k])
             for k in range(outputs):
@@ -242,7 +263,8 @@ def backward(
     For sparse rows, the first layer's gradient has a row for each slot, not for each input.
     """
     for n in range(len(layers) - 1, -1, -1):
-        layer, below = layers[n], _below(layers, n)
+        layer = layers[n]
+        below = _below(layers, n)
         errors = View(layer.values, layer.stride, intp(1))
         room.gradient[layer.biases : layer.biases + layer.units] = 0
         for i in range(len(rows)):
@@ -250,10 +272,8 @@ def backward(
                 room.gradient, layer.biases, 1.0, room.errors, layer.values + i * layer.stride, layer.units
             )
         if n or staged.dense.size:
-            turned, gradient = (
-                View(below.start, intp(1), below.down),
-                View(layer.weights, layer.units, intp(1)),
-            )
+            turned = View(below.start, intp(1), below.down)
+            gradient = View(layer.weights, layer.units, intp(1))
             shape = layer.inputs, len(rows), layer.units
             multiply(
                 room.values if n else room.batch,
@@ -266,13 +286,12 @@ def backward(
                 room.panel,
             )
         if n:
-            turned, shape = (
-                View(layer.weights, intp(1), layer.units),
-                (len(rows), layer.units, layer.inputs),
-            )
+            turned = View(layer.weights, intp(1), layer.units)
+            shape = (len(rows), layer.units, layer.inputs)
             multiply(room.errors, errors, parameters, turned, room.errors, below, shape, room.panel)
             end = below.start + len(rows) * below.down
-            values, passed = room.values[below.start : end], room.errors[below.start : end]
+            values = room.values[below.start : end]
+            passed = room.errors[below.start : end]
             for j in range(len(values)):
                 passed[j] *= float32(gain) if values[j] > 0 else float32(0)
     if not staged.dense.size:

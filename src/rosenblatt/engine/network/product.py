@@ -42,7 +42,8 @@ def _tile(
         )
         start, down, across, depth, last, at, stride = cgutils.unpack_tuple(builder, args[3])
         vector = ir.VectorType(ir.FloatType(), LANES)
-        empty, first_lane = ir.Constant(vector, None), ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+        empty = ir.Constant(vector, None)
+        first_lane = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
         multiply_add = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(vector, [vector] * 3), "llvm.fmuladd.v16f32"
         )
@@ -102,7 +103,8 @@ def multiply(
                         np.uintp(start + k * of_right.down + j * of_right.across)
                     ]
         for i in range(0, rows, _TILE):
-            taken, given = of_left.start + i * of_left.down, of_result.start + i * of_result.down + first
+            taken = of_left.start + i * of_left.down
+            given = of_result.start + i * of_result.down + first
             _tile(
                 left,
                 panel,

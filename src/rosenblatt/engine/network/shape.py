@@ -54,11 +54,15 @@ class Shape:
         return sum((inputs + 1) * units for inputs, units in self._padded_layers)
 
     def records(self, batch_size: int) -> Array:
-        records, biases, weights, values = [], 0, self.parameters, 0
+        records = []
+        biases = 0
+        weights = self.parameters
+        values = 0
         for inputs, units in self._padded_layers:
             weights, stride = weights - inputs * units, units + LANES  # so that rows do not share cache sets
             records.append((inputs, units, weights, biases, values, stride))
-            biases, values = biases + units, values + batch_size * stride
+            biases = biases + units
+            values = values + batch_size * stride
         return np.array(records, LAYER)
 
     def layers(self, parameters: Array) -> list[Layer]:
@@ -73,17 +77,14 @@ class Shape:
 
     def room(self, inputs: Inputs, staged: Staged, batch_size: int, dropout: float | None) -> Room:
         """Return room for batches of the staged rows: to train in, or for a dropout of None only to score."""
-        units, rare = [units for _, units in self._padded_layers], len(inputs) - inputs.steady
+        units = [units for _, units in self._padded_layers]
+        rare = len(inputs) - inputs.steady
         longest = int(np.diff(staged.starts).max(initial=0)) if rare else 0
-        slots, is_dense, trains = (
-            inputs.steady + min(rare, batch_size * longest),
-            staged.dense.size > 0,
-            dropout is not None,
-        )
-        values, plain = (
-            batch_size * (sum(units) + LANES * len(units)),
-            0 if is_dense else (slots + 1) * units[0],
-        )
+        slots = inputs.steady + min(rare, batch_size * longest)
+        is_dense = staged.dense.size > 0
+        trains = dropout is not None
+        values = batch_size * (sum(units) + LANES * len(units))
+        plain = 0 if is_dense else (slots + 1) * units[0]
         slot_of = np.full(len(inputs), -1, np.intp)
         slot_of[: inputs.steady] = np.arange(inputs.steady)
         return Room(

@@ -17,7 +17,9 @@ from rosenblatt.engine.state import MOST_STEPS, Growth, Order, State, finite
 from rosenblatt.engine.threads import side_by_side
 from rosenblatt.messages import Refusal
 
-_SCORED_BATCH, _STAGED_ENTRIES, _STAGED_ROWS = 96, 2**20, 4_096
+_SCORED_BATCH = 96
+_STAGED_ENTRIES = 2**20
+_STAGED_ROWS = 4_096
 
 
 def _nothing() -> Array:
@@ -53,13 +55,17 @@ class Network:
     def begin(self) -> None:
         """Get ready to train, from the answer unless it is training already."""
         if not self.working.size:
-            self.working, self.fresh_steps = working_zeros(len(self.kept)), 0
+            self.working = working_zeros(len(self.kept))
+            self.fresh_steps = 0
             self.working[CURRENT] = self.working[AVERAGE] = self.kept
-        self.kept, self.least_loss, self.stopped = _nothing(), None, False
+        self.kept = _nothing()
+        self.least_loss = None
+        self.stopped = False
         self.judged_at = self.best_at = self.fresh_steps
 
     def end(self) -> None:
-        self.kept, self.working = self.answer.copy(), _nothing()
+        self.kept = self.answer.copy()
+        self.working = _nothing()
 
     def copy(self) -> "Network":
         working = working_zeros(self.working.shape[1]) if self.working.size else _nothing()
@@ -122,7 +128,8 @@ class NetworkState(State):
     def add_outputs(self, parameters: Array, staged: Staged, rows: Array, outputs: Array) -> None:
         """Add one network's outputs for these of the staged rows."""
         assert self.inputs
-        shape, size = self.network_shape, min(_SCORED_BATCH, max(len(rows), 1))
+        shape = self.network_shape
+        size = min(_SCORED_BATCH, max(len(rows), 1))
         room = shape.room(self.inputs, staged, size, None)
         score_rows(
             shape.records(size), parameters, entrance_of(self.inputs), staged, rows, size, room, outputs
@@ -133,7 +140,8 @@ class NetworkState(State):
 
     def score(self, rows: Rows, tie_positive: bool, order: Array | None = None, threads: int = 1) -> Scored:
         chosen = np.arange(rows.count, dtype=np.uint32) if order is None else order
-        scores, size = np.zeros((len(chosen), self.outputs)), self.rows_at_once(rows)
+        scores = np.zeros((len(chosen), self.outputs))
+        size = self.rows_at_once(rows)
 
         def add(start: int) -> None:
             assert self.inputs
@@ -161,7 +169,8 @@ class NetworkState(State):
 
     def unfolded(self) -> Unfolded:
         assert self.inputs
-        fronts, towers = [], []
+        fronts = []
+        towers = []
         factor = (1 - self.neuron_share) * self.spread / len(self.networks)
         with self.lock:
             for network in self.networks:
@@ -182,10 +191,8 @@ class NetworkState(State):
 
     def copy(self, order: Order = "K") -> Self:
         with self.lock:
-            networks, neuron = (
-                [network.copy() for network in self.networks],
-                self.neuron and self.neuron.copy(order),
-            )
+            networks = [network.copy() for network in self.networks]
+            neuron = self.neuron and self.neuron.copy(order)
             return replace(
                 self,
                 networks=networks,
@@ -196,7 +203,8 @@ class NetworkState(State):
 
     def _grown_parameters(self, old: Array, shape: Shape, growth: Growth) -> Array:
         parameters = np.zeros(shape.parameters, np.float32)
-        (*layers, last), (*new_layers, new_last) = self.network_shape.layers(old), shape.layers(parameters)
+        (*layers, last) = self.network_shape.layers(old)
+        (*new_layers, new_last) = shape.layers(parameters)
         for layer, new in zip(layers, new_layers):
             new.weights[: len(layer.weights)], new.biases[:] = layer
         # Two scores of ±s/2 give the odds that s gave.

@@ -16,7 +16,9 @@ from rosenblatt.engine.structure import CurveFeatures, GridFeatures, Structure
 
 NARROW = 200  # so few plain features are all turned together
 # Where features overlap, a coordinate's variance overstates how the loss bends in most directions.
-_TRUST, _LOW_TRUST, _MANY_SINGLES = 0.3, 0.03, 2_000
+_TRUST = 0.3
+_LOW_TRUST = 0.03
+_MANY_SINGLES = 2_000
 _LEAST_STEP = 0.01  # of the largest step of a curve that keeps its direction
 _ALONE = np.ones((1, 1))
 
@@ -41,8 +43,14 @@ def _apply_blocks(
 ) -> None:
     """Add A · S · Bᵀ to the target, for each block's matrices A and B and its part S of the source."""
     for b in range(len(plan)):
-        taken, given, first, second = plan[b, 0] * columns, plan[b, 1] * columns, plan[b, 2], plan[b, 3]
-        rows, inner_rows, cells, inner_cells = plan[b, 4], plan[b, 5], plan[b, 6], plan[b, 7]
+        taken = plan[b, 0] * columns
+        given = plan[b, 1] * columns
+        first = plan[b, 2]
+        second = plan[b, 3]
+        rows = plan[b, 4]
+        inner_rows = plan[b, 5]
+        cells = plan[b, 6]
+        inner_cells = plan[b, 7]
         size = inner_cells * columns
         for i in range(rows):
             room[:size] = 0
@@ -55,7 +63,8 @@ def _apply_blocks(
                         room, 0, matrices[first + i * inner_rows + k], source, taken + k * size, size
                     )
             for j in range(cells):
-                at, factors = given + (i * cells + j) * columns, second + j * inner_cells
+                at = given + (i * cells + j) * columns
+                factors = second + j * inner_cells
                 for c in range(columns):
                     total = 0.0
                     for k in range(inner_cells):
@@ -76,7 +85,8 @@ class _BlockMap:
     """A linear map that is made of blocks. Each is given as (source start, target start, A, B)."""
 
     def __init__(self, blocks: list[tuple[int, int, Array, Array]]) -> None:
-        plan, at = [], 0
+        plan = []
+        at = 0
         for taken, given, down, across in blocks:
             plan.append((taken, given, at, at + down.size, *down.shape, *across.shape))
             at += down.size + across.size
@@ -88,7 +98,8 @@ class _BlockMap:
 
     def add(self, source: Array, target: Array, squared: bool = False) -> None:
         if len(self._plan):
-            columns, matrices = source.shape[1], self._matrices**2 if squared else self._matrices
+            columns = source.shape[1]
+            matrices = self._matrices**2 if squared else self._matrices
             room = np.empty(self._widest * columns)
             _apply_blocks(self._plan, matrices, columns, source.ravel(), target.ravel(), room)
 
@@ -117,7 +128,8 @@ def _curve_block(curve: CurveFeatures, mean: Array) -> _Block:
 def _grid_block(grid: GridFeatures, mean: Array) -> _Block:
     """Each column's shapes are centred, so that the pair adds little that either column could do alone."""
     shares = mean[grid.span].reshape(len(grid.down), -1)
-    down, across = shares.sum(axis=1), shares.sum(axis=0)
+    down = shares.sum(axis=1)
+    across = shares.sum(axis=0)
     return _Block(grid.start, grid.down - down @ grid.down, grid.across - across @ grid.across)
 
 
@@ -125,26 +137,28 @@ class Coordinates:
     """They are those of single features, of curves, of pairs, and last the score of the average row."""
 
     def __init__(self, structure: Structure, moments: Moments, fit_intercept: bool) -> None:
-        mean, self._structure, self._fit_intercept = moments.mean, structure, fit_intercept
+        mean = moments.mean
+        self._structure = structure
+        self._fit_intercept = fit_intercept
         self._centre = mean * fit_intercept  # without a bias, nothing can centre the features
         blocks = [_curve_block(curve, mean) for curve in structure.curves]
         blocks += [_grid_block(grid, mean) for grid in structure.grids]
-        is_single, squares = np.ones(len(mean), bool), mean.copy()
+        is_single = np.ones(len(mean), bool)
+        squares = mean.copy()
         for span in [curve.span for curve in structure.curves] + [grid.span for grid in structure.grids]:
             is_single[span] = False
         squares[is_single] = (moments.diagonal / moments.mass + mean**2)[is_single]
         covariance = None
         if not blocks and not structure.directions and moments.scatter.ndim == 2 and len(mean) <= NARROW:
             covariance = moments.scatter / moments.mass + np.outer(mean, mean - self._centre)
-            blocks, is_single[:] = [_Block(0, _turned(np.eye(len(mean)), covariance))], False
+            blocks = [_Block(0, _turned(np.eye(len(mean)), covariance))]
+            is_single[:] = False
         self._singles = np.flatnonzero(is_single) if blocks else slice(len(mean))
         self._single_count = int(is_single.sum())
         sizes = [block.down.shape[1] * block.across.shape[1] for block in blocks]
         self._starts = starts = np.cumsum([self._single_count, *sizes]).tolist()
-        self.count, self.of_pairs = (
-            starts[-1] + 1,
-            slice(starts[len(blocks) - len(structure.grids)], starts[-1]),
-        )
+        self.count = starts[-1] + 1
+        self.of_pairs = slice(starts[len(blocks) - len(structure.grids)], starts[-1])
         self._forward = _BlockMap([(at, *block) for at, block in zip(starts, blocks)])
         self._backward = _BlockMap(
             [(block.start, at, block.down.T, block.across.T) for at, block in zip(starts, blocks)]
@@ -153,10 +167,8 @@ class Coordinates:
             variances = self._gathered(squares[:, None], True) - self._gathered(self._centre[:, None]) ** 2
             trust = _LOW_TRUST if structure.grids or self._single_count > _MANY_SINGLES else _TRUST
         else:
-            variances, trust = (
-                np.r_[(blocks[0].down * (covariance @ blocks[0].down)).sum(axis=0), 0][:, None],
-                1.0,
-            )
+            variances = np.r_[(blocks[0].down * (covariance @ blocks[0].down)).sum(axis=0), 0][:, None]
+            trust = 1.0
         variances[-1] = 1
         self.variances = trust * np.maximum(variances[:, 0], 0)  # of what each multiplies in a row
 
@@ -185,7 +197,9 @@ class Coordinates:
 
     def bounds(self, start: Array) -> Bounds:
         """Return the bounds that keep each direction, for a change from one output's ``start`` weights."""
-        positions, signs, slack = [np.zeros(0, int)], [np.zeros(0)], [np.zeros(0)]
+        positions = [np.zeros(0, int)]
+        signs = [np.zeros(0)]
+        slack = [np.zeros(0)]
         singles = np.arange(len(start))[self._singles]
         for feature, direction in self._structure.directions.items():
             positions.append(np.searchsorted(singles, [feature]))

@@ -46,7 +46,8 @@ def padded(outputs: int) -> int:
 
 
 def _score_dense(X: Array, i: int, paired: Array) -> float:
-    width, sums = X.shape[1], splat(0.0)
+    width = X.shape[1]
+    sums = splat(0.0)
     for j in range(0, width & -LANES, LANES):
         sums = multiply_add(
             like(paired, load(X, np.intp(i) * width + j, LANES)), load(paired, j, LANES), sums
@@ -58,7 +59,9 @@ def _score_dense(X: Array, i: int, paired: Array) -> float:
 
 
 def _score_sparse(X: Csr, i: int, paired: Array) -> float:
-    (start, stop), even, odd = span(X, i), paired[len(paired) - 1, 0], 0.0
+    (start, stop) = span(X, i)
+    even = paired[len(paired) - 1, 0]
+    odd = 0.0
     for p in range(start + uintp(1), stop, uintp(2)):  # two sums, which need not wait for one another
         even += value(X, i, p - uintp(1)) * paired.flat[uintp(2) * column(X, p - uintp(1))]
         odd += value(X, i, p) * paired.flat[uintp(2) * column(X, p)]
@@ -70,7 +73,8 @@ def _score_sparse(X: Csr, i: int, paired: Array) -> float:
 def _add_dense(X: Array, i: int, error: float, paired: Array) -> None:
     width = X.shape[1]
     for j in range(0, width & -LANES, LANES):
-        row, at = like(paired, load(X, np.intp(i) * width + j, LANES)), width + 1 + j
+        row = like(paired, load(X, np.intp(i) * width + j, LANES))
+        at = width + 1 + j
         store(paired, at, LANES, multiply_add(row, splat(error), load(paired, at, LANES)))
     for j in range(width & -LANES, width):
         paired[1, uintp(j)] += error * X[i, uintp(j)]
@@ -84,7 +88,8 @@ def _add_sparse(X: Csr, i: int, error: float, paired: Array) -> None:
     paired[len(paired) - 1, 1] += error
 
 
-_score, _add = by_storage(_score_dense, _score_sparse), by_storage(_add_dense, _add_sparse)
+_score = by_storage(_score_dense, _score_sparse)
+_add = by_storage(_add_dense, _add_sparse)
 
 
 @kernel
@@ -101,15 +106,19 @@ def _one_output(
     for n in range(len(order)):
         fetch_ahead(X, targets, order, n)
         i = uintp(order[n])
-        score, weight = _score(X, i, paired), row_weights[i] if row_weights.size else 1.0
+        score = _score(X, i, paired)
+        weight = row_weights[i] if row_weights.size else 1.0
         if squared:
-            error, bend = score - targets[i], 1.0
+            error = score - targets[i]
+            bend = 1.0
             loss = error * error / 2
         else:
             odds = exp(-abs(score))
             loss = log1p(odds) + max(score, 0.0) - targets[i] * score
-            error, bend = (1 if score > 0 else odds) / (1 + odds) - targets[i], odds / (1 + odds) ** 2
-        total, error = total + weight * loss, weight * error
+            error = (1 if score > 0 else odds) / (1 + odds) - targets[i]
+            bend = odds / (1 + odds) ** 2
+        total = total + weight * loss
+        error = weight * error
         curvature[0] += weight * bend
         _add(X, i, error, paired)
     return total
@@ -117,7 +126,8 @@ def _one_output(
 
 @part
 def _scores(X: Array | Csr, i: int, weights: Array, first: int, count: int, scores: Array) -> None:
-    stride, (start, stop) = weights.shape[1], span(X, i)
+    stride = weights.shape[1]
+    (start, stop) = span(X, i)
     sums = load(weights, (len(weights) - 1) * stride + first, count)
     for p in range(start, stop):
         row = load(weights, np.intp(column(X, p)) * stride + first, count)
@@ -127,7 +137,9 @@ def _scores(X: Array | Csr, i: int, weights: Array, first: int, count: int, scor
 
 @part
 def _add_errors(X: Array | Csr, i: int, gradient: Array, first: int, count: int, errors: Array) -> None:
-    stride, (start, stop), lanes = gradient.shape[1], span(X, i), load(errors, first, count)
+    stride = gradient.shape[1]
+    (start, stop) = span(X, i)
+    lanes = load(errors, first, count)
     for p in range(start, stop):
         at = np.intp(column(X, p)) * stride + first
         store(
@@ -143,7 +155,9 @@ def _add_errors(X: Array | Csr, i: int, gradient: Array, first: int, count: int,
 @part
 def _softmax_errors(scores: Array, label: int, weight: float, curvature: Array) -> float:
     """Turn a row's scores into its weighted errors, and return its weighted loss."""
-    top, total, of_label = scores[0], 0.0, scores[label]
+    top = scores[0]
+    total = 0.0
+    of_label = scores[label]
     for k in range(len(scores)):
         top = max(top, scores[k])
     for k in range(len(scores)):
@@ -205,7 +219,8 @@ def _many_outputs(
 
 def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> Pass:
     """Return the log loss of class numbers, or half the squared error of amounts, over the active rows."""
-    rows, targets = batch.rows, read_only(batch.labels, float)
+    rows = batch.rows
+    targets = read_only(batch.labels, float)
     work = len(batch.active) * (rows.entries // max(rows.count, 1) + 8) * max(1, weights.shape[1] // 4)
     parts = min(_PARTS, max(1, work // max(_LEAST_WORK, _WORK_A_WEIGHT * weights.size)))
     parts -= parts == 3  # two cores would take as long for three as for four
@@ -213,7 +228,8 @@ def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> P
 
     def run(piece: int) -> Pass:
         order = batch.active[piece * len(batch.active) // pieces : (piece + 1) * len(batch.active) // pieces]
-        curvature, given = np.zeros(weights.shape[1]), (rows.data, order, targets, batch.weights)
+        curvature = np.zeros(weights.shape[1])
+        given = (rows.data, order, targets, batch.weights)
         if outputs == 1:
             paired = np.zeros((len(weights), 2) if rows.is_sparse else (2, len(weights)))
             columns = paired if rows.is_sparse else paired.T

@@ -23,7 +23,8 @@ from rosenblatt.messages import Message
 
 _FOLDS, _FEWEST_ROWS, _ONE_FOLD_ROWS, _MOST_ROWS = 4, 20, 1_500, 50_000  # for choosing the penalty
 USUAL_ALPHA = 1.0
-_FINEST_STEP, _FINEST_EXACT_STEP = 1e-6, 2e-6
+_FINEST_STEP = 1e-6
+_FINEST_EXACT_STEP = 2e-6
 _BENDING_ENTRIES = 2_000_000  # of narrow rows, so many tell how the loss bends
 _REMEMBERED_FEATURES = 300  # of up to so many, the memory holds all correlations
 NEW_CLASS_LAG = 3.0  # how far below the rarest class a new one starts, in log-odds
@@ -58,9 +59,12 @@ class NeuronState(LinearState):
         if len(growth.sources) > len(self.bias) == 1:  # two scores of ±s/2 give the odds that s gave
             state.weights, state.bias = state.weights / 2, state.bias / 2
         if self.memory:
-            moved, is_new = np.arange(growth.width)[growth.columns], growth.signs == 0
-            state.mean, state.scatter = np.zeros(growth.width), np.zeros(growth.width)
-            state.mean[moved], state.scatter[moved] = self.mean, self.memory.moments.diagonal
+            moved = np.arange(growth.width)[growth.columns]
+            is_new = growth.signs == 0
+            state.mean = np.zeros(growth.width)
+            state.scatter = np.zeros(growth.width)
+            state.mean[moved] = self.mean
+            state.scatter[moved] = self.memory.moments.diagonal
             if self.scatter.ndim == 2 and growth.width <= _REMEMBERED_FEATURES:
                 state.scatter = np.zeros((growth.width, growth.width))
                 state.scatter[np.ix_(moved, moved)] = self.scatter
@@ -71,7 +75,8 @@ class NeuronState(LinearState):
     def is_sound(self) -> bool:
         if not super().is_sound():
             return False
-        (outputs, width), arrays = self.shape, (self.mean, self.scatter, self.shares)
+        (outputs, width) = self.shape
+        arrays = (self.mean, self.scatter, self.shares)
         shapes = tuple(array.shape for array in arrays)
         fitting = (
             ((0,), (0,), (0,)),
@@ -178,7 +183,8 @@ class NeuronLearner(Learner):
         )
 
     def _problem(self, state: NeuronState, run: Run) -> Problem:
-        (outputs, width), memory = state.shape, state.memory
+        (outputs, width) = state.shape
+        memory = state.memory
         threads = threads_for(self.n_jobs, SPARE_THREADS)
         moments = run.source.total(moments_of, width <= NARROW and not run.structure.curves)
         if not state.search:
@@ -207,7 +213,9 @@ class NeuronLearner(Learner):
         for _ in islice(
             problem.steps(search, self._goal(run.structure, problem.is_quadratic)), self.max_iter - at.epoch
         ):
-            at.epoch, at.seen, at.loss = at.epoch + 1, run.source.count, search.value
+            at.epoch = at.epoch + 1
+            at.seen = run.source.count
+            at.loss = search.value
             state.search = search
             state.history.append(search.value)
             if run.watch:
@@ -218,14 +226,14 @@ class NeuronLearner(Learner):
             bending += _Bending(memory.moments, memory.shares * memory.moments.mass)
         with state.lock:
             state.weights[:], state.bias[:] = plane
-            state.mass, state.mean, state.scatter = (
-                bending.moments.mass,
-                bending.moments.mean,
-                bending.moments.scatter,
-            )
-            state.shares, state.search = bending.masses / (bending.moments.mass or 1), None
+            state.mass = bending.moments.mass
+            state.mean = bending.moments.mean
+            state.scatter = bending.moments.scatter
+            state.shares = bending.masses / (bending.moments.mass or 1)
+            state.search = None
             state.steps, state.passes = state.steps + run.source.count, state.passes + max(at.epoch, 1)
-            state.stop_reason, at.finished = "solved" if at.epoch < self.max_iter else "unsolved", True
+            state.stop_reason = "solved" if at.epoch < self.max_iter else "unsolved"
+            at.finished = True
             del state.history[: -self.max_iter]
         state.check_finite()
         return state

@@ -30,7 +30,8 @@ class Moments:
 
     def __add__(self, other: "Moments") -> "Moments":
         """Merge two groups of rows (Chan, Golub and LeVeque)."""
-        mass, step = self.mass + other.mass, other.mean - self.mean
+        mass = self.mass + other.mass
+        step = other.mean - self.mean
         share = other.mass / mass if mass else 0.0
         if self.scatter.ndim == other.scatter.ndim == 2:
             scatter = self.scatter + other.scatter + np.outer(step, step) * self.mass * share
@@ -66,7 +67,9 @@ def moments_of(batch: Batch, whole: bool, factors: Array | None = None) -> Momen
     """
     weights = batch.weights[batch.active] if batch.weights.size else np.ones(len(batch.active))
     weights = weights if factors is None else weights * factors
-    sums, squares, mass = np.zeros(batch.rows.width), np.zeros(batch.rows.width), float(weights.sum())
+    sums = np.zeros(batch.rows.width)
+    squares = np.zeros(batch.rows.width)
+    mass = float(weights.sum())
     _add_up(batch.rows.data, batch.active, weights, sums, squares)
     if not isfinite(squares.sum()):
         _refuse_the_row_at_fault(batch)

@@ -78,7 +78,9 @@ class PenaltyTrials:
 
     def fit(self, alpha: float, near: Tried | None = None, pair_factor: float = 1.0) -> Tried:
         """Fit every fold, starting from the solutions of a ``near`` penalty if there are any."""
-        points, planes, loss = [], [], 0.0
+        points = []
+        planes = []
+        loss = 0.0
         for n, fold in enumerate(self.folds):
             source = InMemory(replace(self.batch, active=fold.trained), None)
             problem = Problem(
@@ -128,7 +130,8 @@ def walk(start: Fitted, refit: Callable[[Fitted, float], Fitted], may_weaken: bo
     ``refit`` takes a fit, and the factor by which to weaken its penalty.
     """
     best = start
-    weaker, stronger = (_FACTOR, 1 - _WORTHWHILE), (1 / _FACTOR, 1 - _WORTHWHILE / 2)
+    weaker = (_FACTOR, 1 - _WORTHWHILE)
+    stronger = (1 / _FACTOR, 1 - _WORTHWHILE / 2)
     for factor, needed in (weaker, stronger) if may_weaken else (stronger,):
         for _ in range(_MOST_TRIES):
             tried = refit(best, factor)

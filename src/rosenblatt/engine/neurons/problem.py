@@ -34,7 +34,8 @@ class Memory(NamedTuple):
 def as_columns(plane: Plane) -> Array:
     outputs, width = plane.weights.shape
     columns = np.zeros((width + 1, padded(outputs)))
-    columns[:-1, :outputs], columns[-1, :outputs] = plane.weights.T, plane.bias
+    columns[:-1, :outputs] = plane.weights.T
+    columns[-1, :outputs] = plane.bias
     return columns
 
 
@@ -49,7 +50,8 @@ def _penalise(
     inverse: Array,
 ) -> float:
     """Add the penalty's gradient, and guess the inverse curvatures. Return the penalty."""
-    total, columns = 0.0, len(curvature)
+    total = 0.0
+    columns = len(curvature)
     for j in range(len(penalties)):
         for k in range(columns):
             at = np.uintp(j * columns + k)
@@ -74,7 +76,8 @@ class Problem:
     pair_factor: float = 1.0  # multiplies the expected size of the pairs' weights
 
     def __post_init__(self) -> None:
-        columns, self.bounds = self.start.shape[1], self.coordinates.bounds(self.start[:, 0])
+        columns = self.start.shape[1]
+        self.bounds = self.coordinates.bounds(self.start[:, 0])
         if len(self.bounds.positions) and self.outputs > 1:
             raise Refusal("direction_of_many", classes=self.outputs)
         self._shape = self.coordinates.count, columns
@@ -112,11 +115,13 @@ class Problem:
         if self.memory:
             change = weights - self.start
             pull = self._pull_of_memory(self.memory.moments, change)
-            loss, gradient = loss + dot(pull.ravel(), change.ravel()) / 2, gradient + pull
+            loss = loss + dot(pull.ravel(), change.ravel()) / 2
+            gradient = gradient + pull
             curvature = curvature + self.memory.moments.mass * self._shares
         if not self.squared:  # where the log loss is nearly straight, a Newton step would have no bound
             curvature = np.maximum(curvature, np.abs(gradient[-1]) / _LONGEST_BIAS_STEP)
-        gradient, inverse = self.coordinates.gradient(gradient).ravel(), np.empty(len(point))
+        gradient = self.coordinates.gradient(gradient).ravel()
+        inverse = np.empty(len(point))
         least = _FLATTEST * (self._most_variance * curvature.max() + self.alpha) or 1.0
         penalty = _penalise(
             point, self._penalties, self.coordinates.variances, curvature, least, gradient, inverse

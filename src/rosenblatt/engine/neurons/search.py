@@ -9,11 +9,14 @@ from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import LANES, fold, load, multiply_add, splat
 from rosenblatt.engine.rows import Array
 
-_REMEMBERED_NUMBERS, _FEWEST_PAIRS, _MOST_PAIRS = 2**20, 4, 12
+_REMEMBERED_NUMBERS = 2**20
+_FEWEST_PAIRS = 4
+_MOST_PAIRS = 12
 _ENOUGH_FALL = 1e-4  # of what the slope promises (Armijo's rule)
 _ENOUGH_FIRST_FALL = 0.05  # with no earlier step to give it a scale, a step may land far past the least
 _ROUNDING = 1e-14  # of the function's value
-_SHORTEST_STEP, _LEAST_PROMISE = 1e-10, 1e-24
+_SHORTEST_STEP = 1e-10
+_LEAST_PROMISE = 1e-24
 
 
 class Measured(NamedTuple):
@@ -40,7 +43,8 @@ class Bounds(NamedTuple):
 
 @part
 def _dot(left: Array, right: Array) -> float:
-    sums, whole = splat(0.0), len(left) & -LANES
+    sums = splat(0.0)
+    whole = len(left) & -LANES
     for j in range(0, whole, LANES):
         sums = multiply_add(load(left, j, LANES), load(right, j, LANES), sums)
     return fold(
@@ -59,7 +63,8 @@ def _apply_inverse(
     vector: Array, moves: Array, changes: Array, products: Array, count: int, inverse: Array, room: Array
 ) -> None:
     """Multiply the vector by the inverse Hessian that the last moves and changes of gradient suggest."""
-    size, oldest = len(moves), max(0, count - len(moves))
+    size = len(moves)
+    oldest = max(0, count - len(moves))
     for n in range(count - 1, oldest - 1, -1):
         change = changes[n % size]
         share = room[n % size] = _dot(moves[n % size], vector) / products[n % size]
@@ -67,7 +72,8 @@ def _apply_inverse(
             vector[j] -= share * change[j]
     scale = 1.0
     if count:
-        last, sums = changes[(count - 1) % size], splat(0.0)
+        last = changes[(count - 1) % size]
+        sums = splat(0.0)
         for j in range(0, len(last), LANES):
             lanes = load(last, j, len(last) - j)
             sums = multiply_add(lanes * lanes, load(inverse, j, len(last) - j), sums)
@@ -87,8 +93,10 @@ def _move_exactly(
 ) -> None:
     """On a quadratic, the gradient ``ahead``, after a whole step, tells that after a step of any length."""
     for j in range(len(point)):
-        move[j], change[j] = length * direction[j], length * (ahead[j] - gradient[j])
-        point[j], gradient[j] = point[j] + move[j], gradient[j] + change[j]
+        move[j] = length * direction[j]
+        change[j] = length * (ahead[j] - gradient[j])
+        point[j] = point[j] + move[j]
+        gradient[j] = gradient[j] + change[j]
 
 
 class Goal(NamedTuple):
@@ -136,7 +144,8 @@ class Search:
         return cls(point, *measured, moves, changes, np.zeros(pairs))
 
     def is_sound(self) -> bool:
-        vectors, pairs = (self.point, self.gradient, self.inverse), (self.moves, self.changes)
+        vectors = (self.point, self.gradient, self.inverse)
+        pairs = (self.moves, self.changes)
         shapes = {array.shape for array in vectors} == {(self.point.size,)} and {
             array.shape for array in pairs
         } == {(self.products.size, self.point.size)}
@@ -144,7 +153,8 @@ class Search:
         return shapes and are_floats and self.products.ndim == 1 and self.products.size > 0 <= self.count
 
     def _direction(self, pinned: Array) -> Array:
-        direction, room = -self.gradient, np.empty(len(self.moves))
+        direction = -self.gradient
+        room = np.empty(len(self.moves))
         direction[pinned] = 0
         _apply_inverse(direction, self.moves, self.changes, self.products, self.count, self.inverse, room)
         direction[pinned] = 0
@@ -168,34 +178,38 @@ class Search:
             else self._backtrack(objective, direction, pinned)
         ):
             return True
-        remembered, self.count = self.count, 0
+        remembered = self.count
+        self.count = 0
         return remembered > 0 and self.step(objective, goal)
 
     def _exact_step(self, objective: Objective, direction: Array, promise: float) -> bool:
-        ahead, at = objective.measure(self.point + direction).gradient, self.count % len(self.moves)
+        ahead = objective.measure(self.point + direction).gradient
+        at = self.count % len(self.moves)
         if not (bend := dot(ahead, direction) + promise) > 0:
             return False
         length = promise / bend
         _move_exactly(self.point, self.gradient, direction, ahead, length, self.moves[at], self.changes[at])
-        self.value, self.products[at] = (
-            max(self.value - length * promise / 2, _ROUNDING * self.value),
-            length * promise,
-        )
+        self.value = max(self.value - length * promise / 2, _ROUNDING * self.value)
+        self.products[at] = length * promise
         self.count += 1
         return True
 
     def _backtrack(self, objective: Objective, direction: Array, pinned: Array) -> bool:
-        move, length, enough = direction, 1.0, _ENOUGH_FALL if self.count else _ENOUGH_FIRST_FALL
+        move = direction
+        length = 1.0
+        enough = _ENOUGH_FALL if self.count else _ENOUGH_FIRST_FALL
         while length > _SHORTEST_STEP:
             point = self.point + move
             if len(objective.bounds.positions):
                 objective.bounds.enforce(point)
                 move = point - self.point
-            measured, slope = objective.measure(point), dot(self.gradient, move)
+            measured = objective.measure(point)
+            slope = dot(self.gradient, move)
             rise = measured.value - self.value
             if rise <= enough * min(slope, 0) + _ROUNDING * abs(self.value):
                 self._remember(move, measured.gradient - self.gradient, pinned)
-                self.point, (self.value, self.gradient, self.inverse) = point, measured
+                self.point = point
+                (self.value, self.gradient, self.inverse) = measured
                 return True
             to_least = (
                 -slope / (2 * (rise - slope)) if rise > slope else 0.5
@@ -208,5 +222,7 @@ class Search:
         change[pinned] = 0
         if (product := dot(move, change)) > 0:
             at = self.count % len(self.moves)
-            self.moves[at], self.changes[at], self.products[at] = move, change, product
+            self.moves[at] = move
+            self.changes[at] = change
+            self.products[at] = product
             self.count += 1

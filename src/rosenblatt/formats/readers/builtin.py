@@ -26,7 +26,8 @@ NAMES = (*_LABELS, *_SMALL)
 def read(table: Table) -> None:
     rows: list[Sequence[object]]
     if table.name in _SMALL:
-        names, rows = ["x1", "x2", "y"], [(*x, f"{sign}1") for x, sign in zip(*_SMALL[table.name])]
+        names = ["x1", "x2", "y"]
+        rows = [(*x, f"{sign}1") for x, sign in zip(*_SMALL[table.name])]
     else:
         from sklearn import datasets
 
@@ -36,8 +37,10 @@ def read(table: Table) -> None:
         names = [*map(str, data.feature_names), _LABELS[table.name]]
         rows = [[*(f"{x:.15g}" for x in row), label] for row, label in zip(data.data, labels)]
         if table.name == "iris2":
-            names, rows = names[::2], [row[::2] for row in rows[:100]]
-    table.unit, table.decimal = "row", "."
+            names = names[::2]
+            rows = [row[::2] for row in rows[:100]]
+    table.unit = "row"
+    table.decimal = "."
     table.set_names(names)
     table.typed_numbers.update(names)
     table.chunks = iter([from_rows(table, [list(map(str, row)) for row in rows], range(1, len(rows) + 1))])

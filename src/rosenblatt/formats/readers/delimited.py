@@ -110,7 +110,8 @@ def _guess_separator(table: Table, lines: list[str]) -> str:
     lines = [line for line in lines if not line.startswith("#")] or lines
     fits = {separator: _fit(lines, separator) for separator in "\t;|, "}
     best = max(strict or "\t;|,", key=lambda mark: fits[mark].even_rows + fits[mark].clean_cells / 4)
-    fit, spaces = fits[best], fits[" "]
+    fit = fits[best]
+    spaces = fits[" "]
     spaces_lead = spaces.clean_cells > fit.clean_cells + 0.2 or spaces.even_rows > 2 * fit.even_rows
     names_one_column = promised and lines and len(lines[0].split()) == 1
     if spaces_lead and spaces.even_rows >= max(fit.even_rows, 0.6) and not names_one_column:
@@ -136,9 +137,11 @@ def _are_plain_texts(table: Table, lines: list[str]) -> bool:
 
 class _Parser:
     def __init__(self, table: Table, separator: str) -> None:
-        self.table, self.separator = table, separator
+        self.table = table
+        self.separator = separator
         self.quotes = table.options.quotes is not False
-        quoted, bare = '"(?:[^"\n]|"")*"', f' *(?:[^" {re.escape(separator)}\n][^{re.escape(separator)}\n]*)?'
+        quoted = '"(?:[^"\n]|"")*"'
+        bare = f' *(?:[^" {re.escape(separator)}\n][^{re.escape(separator)}\n]*)?'
         self._well_quoted = f"^(?:(?:{quoted}|{bare})[{re.escape(separator)}\n])*$".replace("\\\t", "\t")
 
     def _is_well_quoted(self, block: str) -> bool:
@@ -168,7 +171,8 @@ class _Parser:
 
     def rows(self, lines: list[str], first: int, last: bool) -> tuple[list[Row], list[str]]:
         """Parse lines with the standard library. Return the rows, and the lines of an unfinished last row."""
-        rows, done = [], 0
+        rows = []
+        done = 0
         if self.quotes:  # spaces after a closing quote are as harmless as those before an opening one
             padded = re.compile(rf'(?<=[^"{re.escape(self.separator)}]") +(?={re.escape(self.separator)}|$)')
             lines = [
@@ -204,7 +208,8 @@ class _Parser:
             return None
         if self.table.keeps_blank_rows and ("\n\n" in block or block[0] == "\n"):
             return None  # Arrow would not tell a blank line from a row of empty cells
-        names, data = [str(j) for j in range(head.width)], block.encode()
+        names = [str(j) for j in range(head.width)]
+        data = block.encode()
         try:
             parsed = pa.csv.read_csv(
                 pa.BufferReader(data),
@@ -243,7 +248,8 @@ def read(table: Table, source: Input, separator: str | None) -> None:
     if separator and (len(separator) > 1 or separator in '"\r\n' or not separator.isascii()):
         raise Refusal("bad_separator", names=list(SEPARATORS))
     if hint := re.match(r'"?sep=([\t -!#-~])"?\n', block, re.I):  # Excel's own first line
-        separator, block = separator or hint[1], block[hint.end() - 1 :]
+        separator = separator or hint[1]
+        block = block[hint.end() - 1 :]
     skipped = options.skip_rows or 0
     cut = block.find("\n", _HEAD_CHARACTERS) + 1 or len(block)
     lines = _lines(block[:cut])
@@ -251,7 +257,8 @@ def read(table: Table, source: Input, separator: str | None) -> None:
     lines = lines[: skipped + heading.HEAD_ROWS]
     text_name = options.only_text if not separator and _are_plain_texts(table, lines) else None
     if text_name:
-        separator, table.options = _NONE, replace(options, header=False)
+        separator = _NONE
+        table.options = replace(options, header=False)
     separator = separator or _guess_separator(table, lines)
     table.decimal = "," if separator == ";" else None
     parser = _Parser(table, separator)
@@ -275,7 +282,9 @@ def read(table: Table, source: Input, separator: str | None) -> None:
 def _chunks(parser: _Parser, head: heading.Heading, blocks: Iterator[Block]) -> Iterator[Chunk]:
     unfinished: list[str] = []
     for first, block, last in blocks:
-        first, block, unfinished = first - len(unfinished), "".join(unfinished) + block, []
+        first = first - len(unfinished)
+        block = "".join(unfinished) + block
+        unfinished = []
         block = block.rstrip("\n") + "\n" if last else block
         if block == "\n":
             continue

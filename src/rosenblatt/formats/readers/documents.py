@@ -21,7 +21,8 @@ def read_fasttext(table: Table, source: Input) -> None:
 
     def chunks() -> Iterator[Chunk]:
         for first, block, _ in blocks:
-            rows, lines = [], []
+            rows = []
+            lines = []
             for line, text in enumerate(block.removeprefix("\ufeff").removesuffix("\n").split("\n"), first):
                 labels = _LABEL.findall(text)
                 if len(set(labels)) > 1:
@@ -62,13 +63,16 @@ def read_folder(table: Table) -> None:
 
     def chunks() -> Iterator[Chunk]:
         nonlocal done
-        rows, size = [], 0
+        rows = []
+        size = 0
         for done, path in enumerate(paths, 1):
             text = _text_of(Path(table.name, path), table)
             rows.append([path.as_posix().encode(errors="replace").decode(), text, path.parent.name])
             size += len(text)
             if size >= BLOCK or done == len(paths):
                 yield from_rows(table, rows, range(done + 1 - len(rows), done + 1))
-                rows, size = [], 0
+                rows = []
+                size = 0
 
-    table.chunks, table.share_read = chunks(), lambda: done / len(paths)
+    table.chunks = chunks()
+    table.share_read = lambda: done / len(paths)

@@ -122,8 +122,10 @@ def _named_columns(frame: Any, name: str) -> list[tuple[object, Iterable]]:
 
 def from_frame(frame: Any, notes: Notes, options: Options, name: str = "X") -> Table:
     """Read a pandas, Polars or Arrow table, a dict of columns, one or more dicts of cells, or a 2-D array."""
-    table, columns = Table(name, options, notes, "row", "."), _named_columns(frame, name)
-    numbering, by_key = list(range(len(columns))), dict(columns)
+    table = Table(name, options, notes, "row", ".")
+    columns = _named_columns(frame, name)
+    numbering = list(range(len(columns)))
+    by_key = dict(columns)
     if options.expected == () and by_key.keys() == set(numbering):  # pandas' numbering, perhaps reordered
         columns = [(n, by_key[n]) for n in numbering]
     trained_names = set(options.expected or ()) if hasattr(frame, "columns") else set()

@@ -60,12 +60,16 @@ class SparseChunk:
     def matrix(self, base: int, width: int) -> sparse.csr_array:
         """Return the rows as a CSR matrix. Entries beyond ``width`` are left out, and counted in a note."""
         self.require_base(base)
-        indices, values, indptr = self.indices - base, self.values, self.indptr
+        indices = self.indices - base
+        values = self.values
+        indptr = self.indptr
         if indices.max(initial=0) >= width:
             known = indices < width
             first = Place(line=self.line_of(int(known.argmin())))
             self.file.notes.count("past_width", self.file.place, (~known).sum(), first, width=width)
-            indices, values, indptr = indices[known], values[known], np.r_[0, np.cumsum(known)][indptr]
+            indices = indices[known]
+            values = values[known]
+            indptr = np.r_[0, np.cumsum(known)][indptr]
         arrays = values, indices.astype(np.int32), indptr.astype(np.int32)
         return sparse.csr_array(arrays, (len(self), width))
 
@@ -79,7 +83,10 @@ class SparseChunk:
 
 class SparseFile:
     def __init__(self, source: Input, options: Options, notes: Notes) -> None:
-        self.name, self.share_read, self.options, self.notes = source.name, source.share_read, options, notes
+        self.name = source.name
+        self.share_read = source.share_read
+        self.options = options
+        self.notes = notes
         self.place = Place(self.name)
         self.base = options.index_base  # the first index: as the user gave it, or as training found it
         self.chunks = self._chunks(source)
@@ -97,12 +104,16 @@ class SparseFile:
         yield from filter(len, mapped_ahead(self._parse, blocks, 2))
 
     def _parse(self, piece: Block) -> SparseChunk:
-        first, block = piece.first_line, piece.content.removeprefix(b"\xef\xbb\xbf")
+        first = piece.first_line
+        block = piece.content.removeprefix(b"\xef\xbb\xbf")
         block = block if block.endswith(b"\n") else block + b"\n"
         text = np.frombuffer(block, np.uint8)
         newlines, colons = parser.count_marks(text)
-        labels, (indptr, lines, starts) = np.empty(newlines), np.empty((3, newlines + 1), np.int64)
-        indices, values, slow = np.empty(colons, np.int64), np.empty(colons), np.empty((colons, 3), np.int32)
+        labels = np.empty(newlines)
+        (indptr, lines, starts) = np.empty((3, newlines + 1), np.int64)
+        indices = np.empty(colons, np.int64)
+        values = np.empty(colons)
+        slow = np.empty((colons, 3), np.int32)
         fault, at, count, slow_count, rising = parser.parse(
             text, (labels, indptr, lines, starts), indices, values, slow
         )
@@ -123,21 +134,24 @@ class SparseFile:
             values[slow[:, 0]] = exact = _convert(text, slow)
             if not np.isfinite(exact).all():
                 raise refusal(parser.BAD_VALUE, slow[np.isfinite(exact).argmin(), 1])
-        labels, indptr = labels[:count], indptr[: count + 1]
+        labels = labels[:count]
+        indptr = indptr[: count + 1]
         for n in np.flatnonzero(np.isnan(labels)):
             labels[n] = float(word(starts[n]))
         if count and np.abs(labels[np.isfinite(labels)]).max(initial=0) >= 2**53:  # floats would merge some
             labels = np.array([word(start) for start in starts[:count]])
         _, where, label_of = np.unique(labels, return_index=True, return_inverse=True)
         spelled = ["" if ":" in (name := word(starts[n])) else name for n in where]
-        indices, values = indices[: indptr[-1]], values[: indptr[-1]]
+        indices = indices[: indptr[-1]]
+        values = values[: indptr[-1]]
         chunk = SparseChunk(self, indices, values, indptr, spelled, label_of, first + lines[:count])
         return chunk if rising else self._sorted(chunk)
 
     def _sorted(self, chunk: SparseChunk) -> SparseChunk:
         matrix = sparse.csr_array((chunk.values, chunk.indices, chunk.indptr), (len(chunk), 10**18))
         matrix.sort_indices()
-        chunk.indices, chunk.values = matrix.indices, matrix.data
+        chunk.indices = matrix.indices
+        chunk.values = matrix.data
         repeats = np.setdiff1d(np.flatnonzero(np.diff(chunk.indices) == 0) + 1, chunk.indptr)
         if len(repeats):
             where = self.where(chunk.line_of(repeats[0]))

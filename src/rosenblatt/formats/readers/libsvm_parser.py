@@ -8,7 +8,9 @@ from numba import int64, uint64
 from rosenblatt.engine.jit import kernel, part
 
 Array = np.ndarray
-BAD_LABEL, BAD_INDEX, BAD_VALUE = 1, 2, 3
+BAD_LABEL = 1
+BAD_INDEX = 2
+BAD_VALUE = 3
 _POWERS = 10.0 ** np.arange(23)
 _ONE = np.uint64(1)
 _TAB, _NEWLINE, _RETURN, _SPACE, _HASH, _PLUS, _MINUS, _POINT, _ZERO, _COLON, _E, _Q, _I, _D = (
@@ -20,12 +22,14 @@ _WORD_ENDS = np.uint64(sum(1 << byte for byte in b" \t\r\n#"))
 @part
 def _digits(text: Array, p: int, value: int) -> tuple[int, int]:
     """Read the digits at p onto the end of ``value``. Return the position after them, and the new value."""
-    at, number = uint64(p), uint64(value)
+    at = uint64(p)
+    number = uint64(value)
     while True:  # the text ends in a newline, so no scan needs to check the length
         digit = uint64(text[at]) - uint64(_ZERO)
         if digit > uint64(9):
             return at, number
-        number, at = number * uint64(10) + digit, at + _ONE
+        number = number * uint64(10) + digit
+        at = at + _ONE
 
 
 @part
@@ -48,7 +52,8 @@ def _number(text: Array, start: int) -> tuple[int, float]:
     """
     first = start + uint64((text[start] == _MINUS) | (text[start] == _PLUS))
     p, whole = _digits(text, first, uint64(0))
-    count, power = int64(p - first), 0
+    count = int64(p - first)
+    power = 0
     if text[p] == _POINT:
         point = p + _ONE
         p, whole = _digits(text, point, whole)
@@ -91,12 +96,19 @@ def parse(
     Returns a fault or 0, its position, the numbers of rows and of slow values, and whether all indices rise.
     """
     labels, indptr, lines, starts = rows
-    p, n, row, line, slow_count, rising = uint64(0), uint64(0), 0, 0, 0, True
+    p = uint64(0)
+    n = uint64(0)
+    row = 0
+    line = 0
+    slow_count = 0
+    rising = True
     indptr[0] = 0
     while p < uint64(len(text)):
         p = _skip_blanks(text, p)
         if text[p] != _NEWLINE and text[p] != _HASH:
-            lines[row], starts[row], labels[row] = line, p, np.inf
+            lines[row] = line
+            starts[row] = p
+            labels[row] = np.inf
             if text[_digits(text, p, uint64(0))[0]] != _COLON:
                 end, labels[row] = _number(text, p)
                 if end == p:
@@ -118,18 +130,24 @@ def parse(
                 if end == colon + _ONE:
                     return BAD_VALUE, int64(p), row, slow_count, rising
                 if value != value:
-                    slow[slow_count, 0], slow[slow_count, 1], slow[slow_count, 2] = n, colon + _ONE, end
+                    slow[slow_count, 0] = n
+                    slow[slow_count, 1] = colon + _ONE
+                    slow[slow_count, 2] = end
                     slow_count += 1
                 rising &= int64(index) > before
-                indices[n], values[n], before = index, value, int64(index)
-                n, p = n + _ONE, end + uint64(text[end] == _SPACE)
+                indices[n] = index
+                values[n] = value
+                before = int64(index)
+                n = n + _ONE
+                p = end + uint64(text[end] == _SPACE)
                 if text[p] < _ZERO:  # seldom, so the next pair's start need not wait for this test
                     p = _skip_blanks(text, p)
             row += 1
             indptr[row] = n
         while text[p] != _NEWLINE:
             p += _ONE
-        p, line = p + _ONE, line + 1
+        p = p + _ONE
+        line = line + 1
     return 0, 0, row, slow_count, rising
 
 

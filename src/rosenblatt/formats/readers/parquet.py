@@ -33,10 +33,13 @@ class _Part:
     def __init__(self, table: Table, name: str, file: Path | IO[bytes], keys: dict[str, str]) -> None:
         from pyarrow.parquet import ParquetFile  # slow to import, so only runs that need it do
 
-        self._table, self._name, self._keys = table, name, keys
+        self._table = table
+        self._name = name
+        self._keys = keys
         with _reading(name):
             self._file = ParquetFile(file, buffer_size=2**20, pre_buffer=False)
-            schema, self.rows = self._file.schema_arrow, self._file.metadata.num_rows
+            schema = self._file.schema_arrow
+            self.rows = self._file.metadata.num_rows
         try:
             pandas = schema.pandas_metadata or {}
             self._index = [name for name in pandas.get("index_columns", ()) if isinstance(name, str)]
@@ -68,7 +71,9 @@ def _read(table: Table, parts: Iterator[_Part], count: int) -> None:
     first = next(parts)
     if not first.fields:
         raise Refusal("no_rows", file=table.name)
-    table.unit, table.decimal, names = "row", ".", [field.name for field in first.fields]
+    table.unit = "row"
+    table.decimal = "."
+    names = [field.name for field in first.fields]
     name_columns(table, first.fields)
     done = 0.0
 
@@ -84,9 +89,11 @@ def _read(table: Table, parts: Iterator[_Part], count: int) -> None:
                 size = len(fields[0].values)
                 record_lists(table, [fields[n] for n in order], row)
                 yield Chunk(table, [fields[n].values for n in order], row + np.arange(size))
-                row, done = row + size, done + size / part.rows
+                row = row + size
+                done = done + size / part.rows
 
-    table.chunks, table.share_read = filter(len, chunks()), lambda: done / count
+    table.chunks = filter(len, chunks())
+    table.share_read = lambda: done / count
 
 
 def read(table: Table, source: Input) -> None:

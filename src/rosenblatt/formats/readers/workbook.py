@@ -22,7 +22,9 @@ from rosenblatt.messages import Refusal
 _CHUNK_CELLS = 500_000
 _NAME_ROWS = 30
 # A sheet is taken for a summary if another is 10 times as large, or 4 times if it has at most 30 rows.
-_SUMMARY_RATIO, _SHORT_RATIO, _SHORT_ROWS = 10, 4, 30
+_SUMMARY_RATIO = 10
+_SHORT_RATIO = 4
+_SHORT_ROWS = 30
 
 
 def _text(cell: object) -> str:
@@ -56,7 +58,8 @@ def _holding_the_data(sheets: list[CalamineSheet], expected: Sequence[str]) -> C
 
 
 def _sheet(table: Table, book: CalamineWorkbook) -> CalamineSheet:
-    names, wanted = book.sheet_names, table.options.sheet
+    names = book.sheet_names
+    wanted = table.options.sheet
     if wanted is not None:
         at = Names(names).find(wanted)
         at = int(wanted) - 1 if at < 0 and wanted.isdecimal() else at
@@ -74,7 +77,8 @@ def _rows(sheet: CalamineSheet, fractions: set[int]) -> Iterator[Row]:
 
     A cell that is merged down a column holds its value in each of those rows, as it seems to.
     """
-    left, ends = (sheet.start or (0, 0))[1], defaultdict(list)
+    left = (sheet.start or (0, 0))[1]
+    ends = defaultdict(list)
     merged: dict[int, tuple[int, str]] = {}
     for (top, column), (bottom, right) in sheet.merged_cell_ranges or ():
         if column == right:
@@ -93,7 +97,8 @@ def _rows(sheet: CalamineSheet, fractions: set[int]) -> Iterator[Row]:
 
 
 def read(table: Table, file: IO[bytes]) -> None:
-    table.unit, table.decimal = "row", "."
+    table.unit = "row"
+    table.decimal = "."
     try:
         workbook_size.check(table.name, file)
         file.seek(0)

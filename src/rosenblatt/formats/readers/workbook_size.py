@@ -10,7 +10,8 @@ from rosenblatt.messages import Message, Refusal
 
 _CELL_AT = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^>]*[^/>]?(?<!/)>""")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_PIECE_BYTES, _OVERLAP = 2**22, 200
+_PIECE_BYTES = 2**22
+_OVERLAP = 200
 
 
 def _check_cells(name: str, rows: int, columns: int) -> None:
@@ -18,7 +19,9 @@ def _check_cells(name: str, rows: int, columns: int) -> None:
 
 
 def _check_xlsx_sheet(name: str, sheet: IO[bytes]) -> None:
-    rows, columns, piece = 0, 0, b""
+    rows = 0
+    columns = 0
+    piece = b""
     while more := sheet.read(_PIECE_BYTES):
         piece = piece[-_OVERLAP:] + more
         found = _CELL_AT.findall(piece)

@@ -22,7 +22,8 @@ def seconds(cell: str) -> float | None:
     match = _CLOCK.fullmatch(cell.strip().lower())
     if not match:
         return None
-    hours, half = int(match["hours"]), match["half"] or match["korean"]
+    hours = int(match["hours"])
+    half = match["half"] or match["korean"]
     if half:
         hours = hours % 12 + (12 if half in ("pm", "오후") else 0)
     minutes = (int(match["days"] or 0) * 24 + hours) * 60 + int(match["minutes"])

@@ -18,7 +18,9 @@ _TIME = (
     # The hour on the writer's own clock is the useful one, so the zone is passed over.
     r"(?P<zone>(?: ?(?:z|utc|[a-z]{1,3}t|[a-z]+/[a-z_]+|[+-]\d\d?(?::?\d\d)?)){0,2}))?"
 )
-_DAY, _NAME, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<m>[a-z]{3,9})\.?", r"(?P<y>\d{4}|\d\d)"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+_NAME = r"(?P<m>[a-z]{3,9})\.?"
+_YEAR = r"(?P<y>\d{4}|\d\d)"
 _FORMS = [
     re.compile(
         rf"(?:[a-z]{{3,9}}, |(?:mon|tue|wed|thu|fri|sat|sun) )?{form}(?: ?\(.\)| .요일)?{_TIME}", re.ASCII
@@ -41,7 +43,8 @@ _START = datetime(1970, 1, 1)
 
 
 def _days(year: str, month: str, day: str, match: re.Match) -> float | None:
-    hour, half = int(match["hour"] or 0), match["half"] or match["korean"]
+    hour = int(match["hour"] or 0)
+    half = match["half"] or match["korean"]
     hour = hour % 12 + 12 * (half[0] == "p" or half == "오후") if half else hour
     try:
         number = int(month) if month.isdigit() else [m[: len(month)] for m in _MONTHS].index(month) + 1

@@ -133,7 +133,9 @@ def distinct(
     Spellings that ``differ`` in what they predict stay apart. So do common ones that differ in more than
     letter case, such as 7 and 007, unless every name has such a twin, as when two files were joined.
     """
-    groups, names, merged = _groups(counts, match_case), [], []
+    groups = _groups(counts, match_case)
+    names = []
+    merged = []
     all_have_twins = len(groups) > 1 and all(
         len({text.endswith(".") for text in group}) == 2 for group in groups if group != [""]
     )

@@ -68,7 +68,8 @@ def spelled(cell: str) -> Spelled:
     signs = list(filter(None, match.group("open", "sign", "inner", "late", "trailing", "side")))
     if len(signs) > 1:
         return Spelled({}, "")
-    digits, unit = match["digits"], match["before"] or match["after"] or ""
+    digits = match["digits"]
+    unit = match["before"] or match["after"] or ""
     sign = "-" if signs and (signs[0].strip("()") or "-")[0] not in "+cC" else ""
     power = f"e{int((match['power'] or 'e0')[1:]) - 2}" if unit == "%" else match["power"] or ""
     marks = [mark for mark in ".," if _BODY[mark].fullmatch(digits) and digits != mark]
@@ -157,7 +158,8 @@ def survey(cells: pa.Array, bare: np.ndarray | None = None) -> tuple[np.ndarray,
             if mark in signs:
                 break
         return numbers, signs
-    numbers, tried = np.zeros(len(cells), bool), np.arange(len(cells))
+    numbers = np.zeros(len(cells), bool)
+    tried = np.arange(len(cells))
     if len(cells) > _FEW_CELLS:
         tried = np.flatnonzero(np.asarray(pc.match_substring_regex(cells, _DIGIT).fill_null(False)))
         cells = cells.take(tried)

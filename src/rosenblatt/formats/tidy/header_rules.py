@@ -14,7 +14,8 @@ from rosenblatt.formats.spelling import clock, dates, numbers
 from rosenblatt.formats.spelling.names import key
 from rosenblatt.formats.table import NO_NUMBER, Options
 
-_SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 20_000, 10
+_SAMPLE_CELLS = 20_000
+_FEWEST_SAMPLE_ROWS = 10
 _NEARLY_ALL = 0.9
 _NUMBERS_PER_WORD = 100
 _YEARS = range(1900, 2101)
@@ -26,7 +27,9 @@ _UNIT = re.compile(
 # People type these among numbers, so above numbers they say nothing about the row.
 _NO_ANSWER = ("unknown", "missing", "n.a.", "tbd", "미상", "모름", "없음")
 # Evidence is in log-odds that a row is a header.
-_MOST_HAVE_HEADERS, _FIGURE_AS_NAME, _NAME_IS_A_VALUE = 2.0, -4.0, 0.03
+_MOST_HAVE_HEADERS = 2.0
+_FIGURE_AS_NAME = -4.0
+_NAME_IS_A_VALUE = 0.03
 
 
 class Row(NamedTuple):
@@ -54,7 +57,8 @@ class SampleColumn:
     """The filled cells of one column, in some rows that are surely data."""
 
     def __init__(self, cells: list[str], rows: int) -> None:
-        self.cells, self.always_filled = cells, len(cells) > _NEARLY_ALL * rows
+        self.cells = cells
+        self.always_filled = len(cells) > _NEARLY_ALL * rows
         self._words = list(filterfalse(is_figure, filterfalse(numbers.BARE.fullmatch, cells)))
         self.numeric = len(self._words) < len(cells) / 2
 
@@ -94,7 +98,8 @@ class Sample:
     """A sample shows what each column is like, from some rows that are surely data."""
 
     def __init__(self, rows: list[Row], width: int, options: Options) -> None:
-        self.gaps, self.width = {*options.gaps, *NO_NUMBER}, width
+        self.gaps = {*options.gaps, *NO_NUMBER}
+        self.width = width
         rows = rows[: max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // width)]
         columns = zip_longest([""] * width, *(row.cells[:width] for row in rows), fillvalue="")
         self.columns = [
@@ -137,7 +142,8 @@ class Sample:
         """Return how much likelier these cells are as names than as data, in log-odds."""
         if self._is_pandas_numbering(cells):
             return -_FIGURE_AS_NAME
-        evidence, as_values = 0.0, []
+        evidence = 0.0
+        as_values = []
         figure_evidence = 0.0 if self._figures_may_be_names(cells) else _FIGURE_AS_NAME
         for cell, column in self.telling_cells(cells):
             if column.numeric and is_figure(cell):
@@ -164,7 +170,8 @@ def is_title(cells: list[str], width: int, most_filled: int, options: Options) -
     """True if a row above the table is a comment, too short for the table, or one word in a padded row."""
     if cells[0].lstrip().startswith("#") and len(cells) != width:
         return True
-    first, alone = first_filled(cells), count_filled(cells) == 1
+    first = first_filled(cells)
+    alone = count_filled(cells) == 1
     if len(cells) < most_filled - 1 or (len(cells) < most_filled and alone):
         return (alone and len(first) == 4) or not numbers.is_number(first)  # a year may be a title
     if options.expected == ():  # the model's table began with data, and so may this one

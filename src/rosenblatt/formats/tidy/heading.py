@@ -94,7 +94,9 @@ def _completes(upper: list[str], lower: list[str]) -> bool:
 
 
 def _divide(rows: list[Row], width: int, options: Options) -> _Parts:
-    most_filled, guessing, start = max(count_filled(row.cells) for row in rows), options.skip_rows is None, 0
+    most_filled = max(count_filled(row.cells) for row in rows)
+    guessing = options.skip_rows is None
+    start = 0
     while guessing and start < len(rows) - 1:
         if not header_rules.is_title(rows[start].cells, width, most_filled, options):
             break
@@ -110,7 +112,8 @@ def _divide(rows: list[Row], width: int, options: Options) -> _Parts:
         if found is None and not options.header:
             return _Parts(rows[:start], [], rows[start:])
         span = range(found or 0, (found or 0) + 1)
-    first, end = start + span.start, start + span.stop
+    first = start + span.start
+    end = start + span.stop
     if first > start and _completes(rows[first - 1].cells, rows[first].cells):
         first -= 1
     while end < len(rows) - 1 and not options.keep_all_rows and rows[end].cells != rows[first].cells:
@@ -196,7 +199,8 @@ def find(table: Table, head: list[Row]) -> Heading:
     for line, cells in parts.titles:
         title = " ".join(cell for cell in cells if cell.strip())
         table.notes.count("titles_skipped", table.place, 1, table.at(line).showing(title), "--skip-rows")
-    body, names = [row.cells for row in parts.data if len(row.cells) == width], []
+    body = [row.cells for row in parts.data if len(row.cells) == width]
+    names = []
     if parts.header:
         names = _over_all_cells(table, _names_in([row.cells for row in parts.header]), parts.data, width)
         width = max(width, _length(names))

@@ -47,8 +47,12 @@ def _misfit(table: Table, row: Row, width: int) -> Refusal:
 
 def rows_to_chunk(table: Table, heading: Heading, rows: list[Row], last: bool) -> Chunk:
     """Return the rows as columns. A row of another width is an error, unless it is plainly not data."""
-    used, width, kept, lines = heading.used, heading.width, [], []
-    all_used, length = len(used) == width, used[-1] + 1
+    used = heading.used
+    width = heading.width
+    kept = []
+    lines = []
+    all_used = len(used) == width
+    length = used[-1] + 1
     unused = sorted(set(range(width)) - set(used))
     end, last_blank = len(rows), -1  # ``end`` is where the closing rows begin
     while last and end and (len(rows[end - 1].cells) < length or count_filled(rows[end - 1].cells) <= 1):
@@ -89,7 +93,8 @@ def _first_cells(chunk: Chunk) -> pa.Array:
 
 def _is_closing_remark(chunk: Chunk, n: int, heading: Heading, after_blank: bool) -> bool:
     """True for a lone phrase in the first column, if that column holds nothing like it."""
-    cells, column = chunk.row(n), heading.columns[0]
+    cells = chunk.row(n)
+    column = heading.columns[0]
     if count_filled(cells) > 1 or not _is_phrase(cells[0]):
         return False
     holds_phrases = sum(map(_is_phrase, column.cells)) > len(column.cells) / 4
@@ -97,7 +102,8 @@ def _is_closing_remark(chunk: Chunk, n: int, heading: Heading, after_blank: bool
 
 
 def _drop_summaries(chunk: Chunk, heading: Heading, first: pa.Array, is_data: np.ndarray, last: bool) -> None:
-    table, totals = chunk.table, Totals(chunk, heading, first, is_data)
+    table = chunk.table
+    totals = Totals(chunk, heading, first, is_data)
     if totals.opens_table():
         _note_skipped(table, "total_skipped", chunk.lines[0], chunk.row(0))
         is_data[0] = False
@@ -118,7 +124,8 @@ def _drop_summaries(chunk: Chunk, heading: Heading, first: pa.Array, is_data: np
                 table.notes.count("totals_kept", table.place, 1, chunk.at(n), warning=True)
             break
         _note_skipped(table, "total_skipped" if is_total else "remark_skipped", chunk.lines[n], chunk.row(n))
-        is_data[n], subtotals = False, [other for other in subtotals if other != n]
+        is_data[n] = False
+        subtotals = [other for other in subtotals if other != n]
     if subtotals:
         table.notes.count(
             "totals_skipped", table.place, len(subtotals), chunk.at(subtotals[0]), "--keep-all-rows"
@@ -127,7 +134,8 @@ def _drop_summaries(chunk: Chunk, heading: Heading, first: pa.Array, is_data: np
 
 def without_extra_rows(chunk: Chunk, heading: Heading, last: bool) -> Chunk:
     """Return the chunk without blank rows, repeats of the header, totals and closing remarks."""
-    table, first = chunk.table, _first_cells(chunk)
+    table = chunk.table
+    first = _first_cells(chunk)
     is_data = np.array(pc.not_equal(first, ""))
     blank = ~is_data
     if heading.repeated:

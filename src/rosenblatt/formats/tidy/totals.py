@@ -29,7 +29,8 @@ _NAMED = r"(?i)^[\[(]?({})[\])]? ?(:|\(.*\))?$"
 SUMMARY_NAME = _NAMED.format("|".join(_STATISTICS))
 _SURE_ROWS = 8  # fewer rows may add up to the next one by chance
 _MOST_MISSES = 10  # columns that do not add up, such as rates, beyond the number that do
-_TOLERANCE, _ROUGH_TOLERANCE = 1e-4, 0.1
+_TOLERANCE = 1e-4
+_ROUGH_TOLERANCE = 0.1
 
 
 class _Fit(IntEnum):
@@ -53,7 +54,10 @@ class Totals:
     """
 
     def __init__(self, chunk: Chunk, heading: Heading, names: pa.Array, is_data: np.ndarray) -> None:
-        self._chunk, self._heading, self._names, self._is_data = chunk, heading, names, is_data
+        self._chunk = chunk
+        self._heading = heading
+        self._names = names
+        self._is_data = is_data
         self._values: dict[tuple[int, str], np.ndarray] = {}
         self._has_totals = False  # one row is surely a total, so others that add up are too
         self.named = np.asarray(pc.match_substring_regex(names, SUMMARY_NAME))
@@ -67,7 +71,8 @@ class Totals:
         for mark, form in numbers.spelled(self._chunk.columns[j][n].as_py()).forms.items():
             if (j, mark) not in self._values:
                 self._values[j, mark] = numbers.read(self._chunk.columns[j], mark)
-            column, shown = self._values[j, mark], float(form)
+            column = self._values[j, mark]
+            shown = float(form)
             values = column[rows][np.isfinite(column[rows])]
             nonzero = np.count_nonzero(values)
             if not (len(values) and shown) or (len(rows) >= _SURE_ROWS and nonzero < 2):
@@ -84,8 +89,10 @@ class Totals:
 
     def _row_fit(self, n: int, rows: np.ndarray, statistic: Statistic, roughly: bool = False) -> _Fit:
         """Test whether row n is the statistic of these rows. ``roughly`` lets a sum include other rows."""
-        cells, columns = [cell.strip() for cell in self._chunk.row(n)], self._heading.columns
-        hits, misses = [], 0
+        cells = [cell.strip() for cell in self._chunk.row(n)]
+        columns = self._heading.columns
+        hits = []
+        misses = 0
         for j, cell in enumerate(cells):
             if columns[j].numeric and numbers.value_of(cell):
                 if fit := self._cell_fit(n, j, rows, statistic, roughly):
@@ -115,7 +122,8 @@ class Totals:
 
     def _has_a_category(self, n: int) -> bool:
         """True if the row has, after its name, a word that other rows have too. Totals have none."""
-        cells, name = [cell.strip() for cell in self._chunk.row(n)], self._names[n].as_py()
+        cells = [cell.strip() for cell in self._chunk.row(n)]
+        name = self._names[n].as_py()
         after = list(zip(cells, self._heading.columns))[cells.index(name) + 1 if name in cells else 0 :]
         return any(cell != name and not is_figure(cell) and col.counts[key(cell)] > 1 for cell, col in after)
 
@@ -131,8 +139,10 @@ class Totals:
         """Return the named rows that sum the rows since the last such row, or all rows above."""
         fits: dict[str, dict[int, _Fit]] = defaultdict(dict)
         categories: set[str] = set()  # names of which one row is data, and so all are
-        start, rows = 0, np.flatnonzero(self.named & self._is_data)
-        before, follows_chunks = self._is_data.copy(), self._chunk.table.chunks_read > 0
+        start = 0
+        rows = np.flatnonzero(self.named & self._is_data)
+        before = self._is_data.copy()
+        follows_chunks = self._chunk.table.chunks_read > 0
         for n, name in zip(rows.tolist(), self._names.take(rows).to_pylist()):
             if name in categories:
                 continue
@@ -141,7 +151,9 @@ class Totals:
                 fit = self._row_fit(n, self._data_rows(0, n), np.sum, roughly=follows_chunks)
                 fit = max(fit, self._row_fit(n, self._data_rows(start, n), np.sum)) if start else fit
             if fit:
-                fits[name][n], self._is_data[n], start = fit, False, n + 1
+                fits[name][n] = fit
+                self._is_data[n] = False
+                start = n + 1
             else:
                 categories.add(name)
         self._is_data[:] = before
@@ -151,13 +163,15 @@ class Totals:
 
     def closes_table(self, n: int) -> bool:
         """True if one of the last rows is a sum, or the statistic that it names, of all rows above."""
-        name, above = self._names[n].as_py(), self._data_rows(0, n)
+        name = self._names[n].as_py()
+        above = self._data_rows(0, n)
         if not self.named[n]:
             fit = self._row_fit(n, above, np.sum, roughly=self._chunk.table.chunks_read > 0)
             return fit == _Fit.SURE and not self._has_a_category(n)
         if self._has_a_category(n) or self._name_repeats(n):
             return False
-        cells, columns = [cell.strip() for cell in self._chunk.row(n)], self._heading.columns
+        cells = [cell.strip() for cell in self._chunk.row(n)]
+        columns = self._heading.columns
         lacking = sum(column.always_filled and not cell for cell, column in zip(cells, columns))
         if (lacking and columns[cells.index(name)].numeric) or (lacking > 1 and count_filled(cells) == 1):
             return True  # whatever it adds up, it does not fit the columns

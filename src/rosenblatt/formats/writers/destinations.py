@@ -104,7 +104,8 @@ def replacing(path: str | os.PathLike) -> Iterator[IO[bytes]]:
         _move_into_place(draft, target)
     except OSError as error:
         if error.errno and error.filename in (None, os.fspath(draft)):
-            error.filename, error.filename2 = os.fspath(path), None
+            error.filename = os.fspath(path)
+            error.filename2 = None
         raise
     finally:
         if os.path.exists(draft):

@@ -97,7 +97,8 @@ def is_workbook(path: str | os.PathLike) -> bool:
 class _Sheet:
     def __init__(self, book: Any, names: list[str]) -> None:
         limits.check(len(names), limits.SHEET_COLUMNS, Message("many_sheet_columns"))
-        self._sheet, self._row = book.add_worksheet(), 0
+        self._sheet = book.add_worksheet()
+        self._row = 0
         self._date_formats = [book.add_format({"num_format": form}) for form in _DATE_FORMATS]
         bold = book.add_format({"bold": True})
         for j, name in enumerate(names):
@@ -107,7 +108,8 @@ class _Sheet:
 
     def add(self, cells: Iterable) -> None:
         self._row += 1
-        sheet, row = self._sheet, self._row
+        sheet = self._sheet
+        row = self._row
         for j, cell in enumerate(cells):
             if isinstance(cell, datetime):
                 precision = 2 if cell.second else int(bool(cell.hour or cell.minute))
@@ -127,7 +129,8 @@ def as_text(text: str) -> str:
 def _write_workbook(path: str | os.PathLike, chunks: Iterable[dict[str, Column]]) -> None:
     import xlsxwriter
 
-    sheet, rows = None, 0
+    sheet = None
+    rows = 0
     with (
         TemporaryDirectory(prefix="rosenblatt-", ignore_cleanup_errors=True) as folder,
         destinations.replacing(path) as file,

@@ -21,7 +21,8 @@ def read_corpus(
     ``path`` is a file, several files or a folder. In JSON, ``column`` names the key of the tags or spans,
     and spans become tags such as B-PER on tokens that are split by rules. An unknown tag is None.
     """
-    options, notes = corpora.CorpusOptions(column, token_column, format, encoding), Notes()
+    options = corpora.CorpusOptions(column, token_column, format, encoding)
+    notes = Notes()
     found = corpora.read(
         [path] if isinstance(path, str | os.PathLike) else path, options, corpora.Trained(), notes
     )

@@ -16,7 +16,10 @@ from rosenblatt.tagging.model import TaggerModel
 from rosenblatt.tagging.readers.conll import BY_LINE
 from rosenblatt.tagging.rewriting import Rewriter
 
-_CONLLU_WIDTH, _UPOS, _XPOS, _MISC = 10, 3, 4, 9
+_CONLLU_WIDTH = 10
+_UPOS = 3
+_XPOS = 4
+_MISC = 9
 _ENTITY_ATTRIBUTE = "NER"
 _UNIVERSAL_TAGS = {*"ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()}  # noqa: SIM905
 
@@ -28,7 +31,8 @@ class TaggedText(NamedTuple):
 
 def _rewriter(corpus: LineCorpus, model: TaggerModel, options: CorpusOptions, confidence: bool) -> Rewriter:
     """Decide where the tags go: over the file's own, among CoNLL-U's attributes, or in a new column."""
-    file, is_known = corpus.file, bool(corpus.as_trained or options.column)
+    file = corpus.file
+    is_known = bool(corpus.as_trained or options.column)
     if file.kind in BY_LINE or not (is_known or file.kind == "conllu"):
         return Rewriter(file, None, None, confidence)
     column = file.misc if model.scheme and not is_known else corpus.tag
@@ -72,7 +76,8 @@ def _of_lines(
     """Without a ``rewriter``, write JSON."""
     for batch in in_batches(corpus.file.sentences(), lambda sentence: len(sentence.rows)):
         tokens = [sentence.column(corpus.token) for sentence in batch]
-        cells, pieces = list(map(corpus.cells, batch)) if corpus.features else None, []
+        cells = list(map(corpus.cells, batch)) if corpus.features else None
+        pieces = []
         for sentence, words, (tags, values) in zip(batch, tokens, _tagged(model, tokens, cells, confidence)):
             if rewriter:
                 pieces.append(rewriter.rewritten(sentence, tags, values))
@@ -95,7 +100,8 @@ def of_tokens(
     corpus = corpus.with_features(model.feature_columns, model.columns)
     if isinstance(corpus, JsonCorpus):
         return TaggedText("utf-8", _with_notes(_of_json(model, corpus, confidence), reporter))
-    file, rewriter = corpus.file, None if as_json else _rewriter(corpus, model, options, confidence)
+    file = corpus.file
+    rewriter = None if as_json else _rewriter(corpus, model, options, confidence)
     if not options.format and file.kind != "conllu":
         kinds = {"text": "sentence_a_line", "columns": "token_a_line"}
         reporter.notes.add(kinds.get(file.kind, f"corpus_{file.kind}"), Place(file.name), "--format")
@@ -119,7 +125,8 @@ def _as_conllu(
     text = " ".join(passage.between(sentence[0].start, sentence[-1].end).split())
     lines = [f"# sent_id = {number}", f"# text = {text}"]
     for n, token in enumerate(sentence, 1):
-        cells, misc = [str(n), token.text, *"_" * (_MISC - 2)], []
+        cells = [str(n), token.text, *"_" * (_MISC - 2)]
+        misc = []
         if column == _MISC:
             misc.append(f"{_ENTITY_ATTRIBUTE}={token.tag}")
         else:
@@ -133,7 +140,8 @@ def _as_conllu(
 
 
 def _as_json(passage: raw.Passage, sentence: list[raw.Token], entities: bool) -> str:
-    start, end = sentence[0].start, sentence[-1].end
+    start = sentence[0].start
+    end = sentence[-1].end
     record: dict[str, object] = {"text": passage.between(start, end), "start": start, "end": end}
     record["tokens"] = [token._asdict() for token in sentence]
     if entities:
@@ -149,10 +157,12 @@ def of_raw(
     for flag, given in zip(("--column", "--token-column", "--format"), options):
         if given:
             raise Refusal("not_together", flag=flag, other="--raw")
-    model, source = load(saved, reporter), Input(path)
+    model = load(saved, reporter)
+    source = Input(path)
     model.check_needs_only_words()
     encoding = options.encoding or source.encoding(reporter.notes)
-    column, entities = _conllu_column(model), model.finds_entities
+    column = _conllu_column(model)
+    entities = model.finds_entities
 
     def texts() -> Iterator[str]:
         numbers = count(1)

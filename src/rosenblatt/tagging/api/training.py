@@ -54,7 +54,9 @@ def load(saved: SavedTagger, reporter: Reporter) -> TaggerModel:
         raise Refusal("trained_without_vectors", file=saved.path)
     if model.vectors:
         reopen(model.vectors.encoder, saved.vectors)
-    model.encoder_source, model.progress, model.notes = saved.vectors, reporter.progress, reporter.notes
+    model.encoder_source = saved.vectors
+    model.progress = reporter.progress
+    model.notes = reporter.notes
     return model
 
 
@@ -68,13 +70,15 @@ def _read(
 
 
 def in_batches(items: Iterable[Item], count_tokens: Callable[[Item], int]) -> Iterator[list[Item]]:
-    batch, tokens = [], 0
+    batch = []
+    tokens = 0
     for item in items:
         batch.append(item)
         tokens += 1 + count_tokens(item)
         if tokens >= _BATCH_TOKENS:
             yield batch
-            batch, tokens = [], 0
+            batch = []
+            tokens = 0
     yield batch
 
 
@@ -93,7 +97,8 @@ def _examples(model: TaggerModel, job: Job, trained: Trained, notes: Notes) -> I
 def _learn_batch(model: TaggerModel, batch: list[Example], job: Job) -> Corpus:
     cells = [example.cells for example in batch] if model.feature_columns else None
     corpus = Corpus([example.tokens for example in batch], [example.tags for example in batch], cells)
-    had_scheme, known = model.scheme, set(model.names)
+    had_scheme = model.scheme
+    known = set(model.names)
     model.partial_fit(corpus.sentences, corpus.tags, corpus.features)
     if had_scheme and not model.scheme and not job.options.column:
         raise Refusal("not_entity_tags", tags=spans.strays(set(model.names) - known | {"O"}))
@@ -102,7 +107,8 @@ def _learn_batch(model: TaggerModel, batch: list[Example], job: Job) -> Corpus:
 
 def _warn_of_unlearned(model: TaggerModel, corpus: Corpus, notes: Notes) -> None:
     """Name the corrected sentences that are still tagged wrongly, as happens if two contradict each other."""
-    pairs, wrong = zip(corpus.tags, model.predict(corpus.sentences, corpus.features)), []
+    pairs = zip(corpus.tags, model.predict(corpus.sentences, corpus.features))
+    wrong = []
     for n, (given, found) in enumerate(pairs, 1):
         wanted = spans.respelled(given, model.names, model.scheme) if model.scheme else given
         if any(true not in (None, tag) for true, tag in zip(wanted, found)):
@@ -115,17 +121,21 @@ def _go_on(base: str, job: Job, reporter: Reporter) -> tuple[TaggerModel, dict[s
     """Train a saved model further. The files are read again for each epoch, a batch at a time."""
     if job.lexicon or job.feature_columns:
         raise Refusal("not_together", flag="--lexicon" if job.lexicon else "--feature-column", other="--from")
-    model, epochs = load(SavedTagger(base, job.vectors), reporter), job.epochs or _MORE_EPOCHS
+    model = load(SavedTagger(base, job.vectors), reporter)
+    epochs = job.epochs or _MORE_EPOCHS
     if model.learner is None:
         raise Refusal("cannot_go_on")
     for path in corpora.files_in(job.paths):
         if epochs > 1 and not os.path.isfile(path) and (path == "-" or os.path.exists(path)):
             raise Refusal("pipe_twice")
     dev = _read(job.dev, job.options, model, reporter) if job.dev else None
-    before, trained = dev and _scores(model, dev), model.trained
+    before = dev and _scores(model, dev)
+    trained = model.trained
     if job.seed is not None:
         model.settings = model.settings._replace(random_state=job.seed)
-    model.progress, best, best_merit = silent, None, 0.0
+    model.progress = silent
+    best = None
+    best_merit = 0.0
     with Display(reporter.say)(Message("tagger_title"), epochs) as show:
         for epoch in range(1, epochs + 1):
             counts = {"sentences": 0, "tokens": 0, "epochs": epoch}
@@ -137,7 +147,8 @@ def _go_on(base: str, job: Job, reporter: Reporter) -> tuple[TaggerModel, dict[s
                 show(epoch - 1, Message("tagger_tokens", epoch=epoch, epochs=epochs, tokens=counts["tokens"]))
             reporter.show_notes()
             if dev and (merit := model.merit(dev.sentences, dev.tags, dev.features)) >= best_merit:
-                best, best_merit = (deepcopy(model), counts), merit
+                best = (deepcopy(model), counts)
+                best_merit = merit
     model, counts = best or (model, counts)
     if model.fitted_sentences and counts["sentences"] == len(latest.sentences) <= corrections.MOST_SENTENCES:
         _warn_of_unlearned(model, latest, reporter.notes)
@@ -224,8 +235,11 @@ def evaluate_raw(
 ) -> dict:
     """Join the corpus's text lines, split and tag them, and score the splitting as well as the tags."""
     model = load(saved, reporter)
-    corpus, scheme = _read(path, options, model, reporter, with_text=True), model.scheme if strict else None
-    gold, predicted, pieces = alignment.Positions(), alignment.Positions(), []
+    corpus = _read(path, options, model, reporter, with_text=True)
+    scheme = model.scheme if strict else None
+    gold = alignment.Positions()
+    predicted = alignment.Positions()
+    pieces = []
     for n, (written, tags) in enumerate(zip(corpus.written, corpus.tags), 1):
         if not written or "".join(written.text.split()) != "".join("".join(written.tokens).split()):
             raise Refusal("no_text_line", file=path, sentence=n)
@@ -244,7 +258,8 @@ def _score_two_columns(path: str, options: CorpusOptions, strict: bool, reporter
     if isinstance(corpus, JsonCorpus) or corpus.file.kind != "columns" or corpus.file.width < 2:
         raise Refusal("no_two_tag_columns", file=corpus.name)
     file = corpus.file
-    column, last = corpus.tag if options.column else file.width - 2, file.width - 1
+    column = corpus.tag if options.column else file.width - 2
+    last = file.width - 1
     sentences = [sentence for sentence in file.sentences() if sentence.rows]
     true, predicted = ([file.tags(sentence, j) for sentence in sentences] for j in (column, last))
     examples = (Example(sentence.column(0), tags) for sentence, tags in zip(sentences, true))

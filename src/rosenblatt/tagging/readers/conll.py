@@ -61,7 +61,9 @@ class CorpusFile:
     def __init__(
         self, source: CorpusLines, kind: str | None, tags: list[str] | None, untagged_width: int
     ) -> None:
-        self.name, self.encoding, self._lines = source.name, source.encoding, source.lines
+        self.name = source.name
+        self.encoding = source.encoding
+        self._lines = source.lines
         numbered = [(n, line) for n, line in enumerate(source.head, 1) if not BLANK.fullmatch(line)]
         texts = [line.lstrip("\ufeff").rstrip("\r\n") for _, line in numbered]
         header = corpus_lines.header_of(texts) if kind in (None, "columns", "rows") else None
@@ -108,7 +110,9 @@ class CorpusFile:
             and len({row[0] for row in rows[1:]}) > 2
             and all(row[-1] != rows[0][-1] for row in rows[1:])
         ):
-            self.sentence_columns, self.names, self.header_line = found, rows[0], filled_lines[0]
+            self.sentence_columns = found
+            self.names = rows[0]
+            self.header_line = filled_lines[0]
             self._sample.remove(rows[0])
 
     def sample(self, column: int) -> list[str]:
@@ -221,7 +225,8 @@ class CorpusFile:
         if self._is_comment(text, cells, not sentence.rows) or text.startswith("-DOCSTART-"):
             return None
         if len(cells) != self.width:
-            where, by = Place(self.name, line=number), Message(_SEPARATOR_NAMES[self.separator])
+            where = Place(self.name, line=number)
+            by = Message(_SEPARATOR_NAMES[self.separator])
             raise Refusal("corpus_width", place=where, text=text, columns=len(cells), width=self.width, by=by)
         if self.kind == "conllu" and self.names[0] == "id":
             if not (found := _ID.fullmatch(cells[0])):
@@ -239,24 +244,28 @@ class CorpusFile:
             return [[token] for token in text.split()]
         if self._is_blank(text) or text.startswith("# ") or number <= self.header_line:
             return []
-        text, place = _CONFIDENCES.sub("", text), Place(self.name, line=number)
+        text = _CONFIDENCES.sub("", text)
+        place = Place(self.name, line=number)
         if self.kind == "slash":
             for word in (word for word in text.split() if not _SLASHED.fullmatch(word)):
                 raise Refusal("no_slash", place=place, text=word)
             return [word.rsplit("/", 1) for word in text.split()]
         words, *rest = self._cells(text) if self.header_line else text.split("\t")
-        tokens, tags = words.split(), " ".join(rest).split()
+        tokens = words.split()
+        tags = " ".join(rest).split()
         if len(tokens) != len(tags):
             raise Refusal("uneven_row", place=place, tokens=len(tokens), tags=len(tags))
         return list(map(list, zip(tokens, tags)))
 
     def surface_tokens(self, sentence: Sentence, token: int) -> list[tuple[str, int]]:
         """Return each token as written, with the number of its words. A CoNLL-U range has several."""
-        words, ranges = sentence.column(token), {}
+        words = sentence.column(token)
+        ranges = {}
         for line in sentence.lines if self.kind == "conllu" and self.names[0] == "id" else ():
             if found := re.match(r"([0-9]{1,9})-([0-9]{1,9})\t", line):
                 ranges[int(found[1]) - 1] = line.split("\t")[token], max(1, int(found[2]) - int(found[1]) + 1)
-        written, n = [], 0
+        written = []
+        n = 0
         while n < len(words):
             written.append(ranges.get(n, (words[n], 1)))
             n += written[-1][1]
@@ -264,7 +273,8 @@ class CorpusFile:
 
     def sentences(self) -> Iterator[Sentence]:
         """Yield the sentences. Some have no tokens, but only lines that must be written back."""
-        sentence, ids = Sentence(), dict.fromkeys(self.sentence_columns, "")
+        sentence = Sentence()
+        ids = dict.fromkeys(self.sentence_columns, "")
         for number, line in enumerate(self._lines, 1):
             text = line.rstrip("\r\n").removeprefix("\ufeff")
             if self.kind in BY_LINE:
@@ -276,7 +286,8 @@ class CorpusFile:
                 given = ids and {j: unicodedata.normalize("NFKC", cells[j]) for j in ids if cells[j]}
                 if not given.items() <= ids.items():
                     yield sentence
-                    sentence, ids = Sentence(first=number), ids | given
+                    sentence = Sentence(first=number)
+                    ids = ids | given
                 sentence.rows.append(cells)
                 sentence.places.append(len(sentence.lines))
             sentence.lines.append(line)

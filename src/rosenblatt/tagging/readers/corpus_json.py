@@ -62,7 +62,8 @@ def _values(source: CorpusLines) -> Iterator[tuple[Place, Any]]:
     if not any(
         _is_whole_value(line) for line in source.head[:20] if line.lstrip("\ufeff").startswith(("{", "["))
     ):
-        lines, size = [], 0
+        lines = []
+        size = 0
         for line in source.lines:
             limits.check(size := size + len(line), limits.JSON_BYTES, Message("large_json_corpus"))
             lines.append(line)
@@ -70,7 +71,8 @@ def _values(source: CorpusLines) -> Iterator[tuple[Place, Any]]:
     for number, text in pieces:
         end = counted = 0
         while (start := BLANK.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-            number, counted = number + text.count("\n", counted, start), start
+            number = number + text.count("\n", counted, start)
+            counted = start
             try:
                 value, end = json.JSONDecoder().raw_decode(text, start)
             except (ValueError, RecursionError) as error:
@@ -117,8 +119,10 @@ def _span(item: Any, text: str, shift: int, place: Place) -> CharacterSpan:
     if isinstance(item, list) and len(item) == 3:
         start, end, label = item
     elif isinstance(item, dict):
-        start, end = item.get("start", item.get("start_offset")), item.get("end", item.get("end_offset"))
-        label, quoted = item.get("label", item.get("labels", item.get("type"))), item.get("text")
+        start = item.get("start", item.get("start_offset"))
+        end = item.get("end", item.get("end_offset"))
+        label = item.get("label", item.get("labels", item.get("type")))
+        quoted = item.get("text")
     if not (type(start) is int and type(end) is int):
         raise Refusal("bad_span", place=place, span=json.dumps(item, ensure_ascii=False))
     if not (0 <= start - shift < end - shift <= len(text) and text[start - shift : end - shift].strip()):

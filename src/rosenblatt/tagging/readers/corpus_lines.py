@@ -103,7 +103,8 @@ def header_of(texts: list[str]) -> Header | None:
     for line, text in enumerate(texts[:_TITLE_LINES]):
         for separator in "\t,; ":
             names = cells_of(text, separator, True)
-            tokens, others = named(names, TOKEN_NAME), named(names, TAG_NAME) + named(names, _SENTENCE_NAME)
+            tokens = named(names, TOKEN_NAME)
+            others = named(names, TAG_NAME) + named(names, _SENTENCE_NAME)
             if not (others and (tokens or len(others) == len(names) == 2 and named(names, _SENTENCE_NAME))):
                 continue
             above = [cells_of(title, separator) for title in texts[:line] if not title.startswith("#")]

@@ -23,7 +23,9 @@ from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Split, Splitter
 from rosenblatt.training.data.table_examples import Sample, TableExamples
 
-_SAMPLE_ROWS, _SAMPLE_CELLS, _SAMPLE_SCORES = 50_000, 4_000_000, 4_000_000
+_SAMPLE_ROWS = 50_000
+_SAMPLE_CELLS = 4_000_000
+_SAMPLE_SCORES = 4_000_000
 _FEWEST_ROWS = 20  # of fewer, no judgement is worth anything
 _FOLDS = 4
 _ONE_FOLD_ROWS = 1_500  # from here on, one of the folds is judge enough
@@ -129,7 +131,8 @@ class Chooser(ABC):
         """The loss decides: it is less noisy than accuracy, and it sees a rare class."""
         truth = np.concatenate([self.sample.targets[split.tested] for split in splits])
         losses = {name: self.task.losses(found, truth) for name, found in scores.items()}
-        chosen, tried = "linear", []
+        chosen = "linear"
+        tried = []
         for name in scores:
             tried.append({"terms": name, **self.task.quick_scores(scores[name], truth, losses[name])})
             if is_clear_gain(losses[chosen], losses[name]):

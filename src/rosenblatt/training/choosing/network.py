@@ -45,7 +45,8 @@ class NetworkChooser(Chooser):
 
 def narrowed(choice: Choice, request: Request) -> Choice:
     """Return the choice with one small network in place of the default ones, if it has very many features."""
-    learner, default = choice.learner, MultilayerLearner()
+    learner = choice.learner
+    default = MultilayerLearner()
     if request.base or choice.layout.width <= _WIDE or not isinstance(learner, MultilayerLearner):
         return choice
     if learner.neuron_share or (learner.hidden, learner.n_networks) != (default.hidden, default.n_networks):
@@ -77,7 +78,8 @@ class _Contest:
         ``readable`` holds the scores of the neuron alone, and ``partner`` those of the one for a blend.
         """
         tested = np.concatenate([np.flatnonzero(split.tested) for split in self.splits])
-        task, truth = self.rows.task, self.rows.block.labels[tested]
+        task = self.rows.task
+        truth = self.rows.block.labels[tested]
         network = MultilayerLearner(
             random_state=self.request.seed, class_weight=neuron.class_weight, n_jobs=neuron.n_jobs
         )
@@ -85,7 +87,8 @@ class _Contest:
         alone = self.scores_of(replace(network, n_networks=count, reads_rare=False))
         blends = {share: share * partner + (1 - share) * alone for share in _SHARES}
         share = min(blends, key=lambda share: task.losses(blends[share], truth).mean())
-        simple, best = task.losses(readable, truth), task.losses(blends[share], truth)
+        simple = task.losses(readable, truth)
+        best = task.losses(blends[share], truth)
         figures = {
             name: Message(f"scores_{task.name}", **task.quick_scores(scores, truth, losses))
             for name, scores, losses in (("readable", readable, simple), ("best", blends[share], best))
@@ -120,15 +123,14 @@ class AutoChooser(NeuronChooser):
 
 def auto_for_features(data: Dataset, request: Request, alive: Callable[[], None]) -> Choice:
     """Make the same choice for rows that are features already."""
-    block, neuron = data.rows.load(0), request.learner
+    block = data.rows.load(0)
+    neuron = request.learner
     assert block.held is not None and isinstance(neuron, NeuronLearner)
     usable = np.flatnonzero(~block.held)
     usable = usable[:: 1 + len(usable) // _SAMPLE_ROWS]
     sample = Block(Rows(block.rows.matrix()[usable]), block.labels[usable])
-    rows, splits = (
-        MemoryRows(data.layout, data.task.learned_by(neuron), sample),
-        enough_splits(judging_splits(data.splitter, sample.labels)),
-    )
+    rows = MemoryRows(data.layout, data.task.learned_by(neuron), sample)
+    splits = enough_splits(judging_splits(data.splitter, sample.labels))
     if not splits:
         return Choice(data.layout, neuron, None)
     contest = _Contest(rows, splits, request, alive)

@@ -98,7 +98,8 @@ class NeuronChooser(Chooser):
         return run.subset_of(model, OneBlock(rows.block, self.task.strata), False).batch(rows.block)
 
     def _trials(self, schema: Schema, rows: MemoryRows, splits: list[Split]) -> PenaltyTrials:
-        batch, learner = self._batch(rows), self._learner
+        batch = self._batch(rows)
+        learner = self._learner
         every = np.ones(batch.rows.count, bool)
         folds = [
             Fold(*(batch.active[side[batch.active]] for side in split))
@@ -134,17 +135,17 @@ class NeuronChooser(Chooser):
     def _freed(self, schema: Schema) -> Schema:
         """Fit smooth curves, and return them each with as much freedom as the rows support."""
         trials = self._trials(schema, self._encoded(schema), self._splits[-1:])
-        batch, (plane,), terms = trials.batch, trials.fit(USUAL_ALPHA).planes, list(schema.terms)
+        batch = trials.batch
+        (plane,) = trials.fit(USUAL_ALPHA).planes
+        terms = list(schema.terms)
         errors, bends = self.task.residuals(scores_of(batch, plane, batch.active), batch.labels[batch.active])
         variance = self.task.noise(bends) / USUAL_ALPHA
         row_weights = batch.weights[batch.active] if batch.weights.size else 1.0
         residuals = Residuals(errors.T.copy() * row_weights, bends.mean(axis=1) * row_weights)
         for n, (term, start) in enumerate(zip(terms, schema.starts)):
             if isinstance(term, Spline) and len(term.knots) > 2:
-                values, weights = (
-                    self.sample.typed.values[n, batch.active],
-                    plane.weights[:, start : start + len(term.knots)],
-                )
+                values = self.sample.typed.values[n, batch.active]
+                weights = plane.weights[:, start : start + len(term.knots)]
                 terms[n] = best_freedom(term, values, residuals, weights, variance).thinned(self._spreads[n])
                 self.alive()
         return replace(schema, terms=terms)
@@ -158,7 +159,9 @@ class NeuronChooser(Chooser):
 
     def _with_pairs(self, curves: Candidate) -> Candidate | None:
         """Each fold finds its own pairs, so that its tested rows judge them fairly."""
-        alpha, gains, found = curves.alpha, Counter[tuple[int, int]](), []
+        alpha = curves.alpha
+        gains = Counter[tuple[int, int]]()
+        found = []
         for fold, plane in zip(curves.trials.folds, curves.planes):
             scores = scores_of(curves.trials.batch, plane, fold.trained)
             gains.update(of_fold := self._pair_gains(curves.rows, plane.weights, scores, fold.trained))
@@ -197,7 +200,9 @@ class NeuronChooser(Chooser):
 
     def _losses_without_each(self, trials: PenaltyTrials, fit: Tried) -> Iterator[float]:
         """Yield, for each pair, about how much the tested rows' loss would rise without it."""
-        (fold,), (plane,), batch = trials.folds, fit.planes, trials.batch
+        (fold,) = trials.folds
+        (plane,) = fit.planes
+        batch = trials.batch
         errors, bends = self.task.residuals(trials.tested_scores(fit)[0], batch.labels[fold.tested])
         X = batch.rows.matrix()[fold.tested].tocsc()
         for grid in trials.structure.grids:

@@ -36,7 +36,8 @@ class PerceptronChooser(Chooser):
     def _choice(self, name: str, gains: PairGains) -> Choice:
         if name == "linear":
             return linear_choice(TableLayout(self.linear), self.request)
-        schema, rows = self._curved, len(self.sample.targets)
+        schema = self._curved
+        rows = len(self.sample.targets)
         if name == "pairs":
             schema = schema.with_pairs(pairing.best_pairs(self._axes, gains))
         X = schema.encode(self.sample.typed.take(np.arange(0, rows, 1 + rows // _LENGTH_ROWS)))
@@ -63,8 +64,10 @@ class PerceptronChooser(Chooser):
         return self._pair_gains(rows, weights, scores, trained)
 
     def _best_of_three(self, splits: list[Split]) -> Choice:
-        curves, gains = self._choice("curves", {}), Counter[tuple[int, int]]()
-        curve_scores, pair_scores = [], []
+        curves = self._choice("curves", {})
+        gains = Counter[tuple[int, int]]()
+        curve_scores = []
+        pair_scores = []
         with ThreadPoolExecutor(1) as pool:
             linear_scores = pool.submit(self._scores, self._choice("linear", {}), splits)
             rows = self._rows_for(curves)
@@ -89,6 +92,7 @@ class PerceptronChooser(Chooser):
         curves = self._choice("curves", {})
         if terms == "curves":
             return curves
-        rows, every = self._rows_for(curves), np.ones(len(self.sample.targets), bool)
+        rows = self._rows_for(curves)
+        every = np.ones(len(self.sample.targets), bool)
         model = self._test(curves, rows, Split(every, ~every)).model
         return self._choice("pairs", self._gains_after(model, rows, every))

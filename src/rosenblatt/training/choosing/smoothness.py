@@ -33,15 +33,18 @@ _FREEDOMS = (
 
 def _quadratic(term: Spline, values: Array, residuals: Residuals, weights: Array) -> tuple[Array, Array]:
     """Return the outputs' mean curvature H, and each one's pull b. The loss is about ½·wᵀHw - bᵀw."""
-    count, (errors, bends) = len(term.knots), residuals
+    count = len(term.knots)
+    (errors, bends) = residuals
     place = np.interp(np.where(np.isnan(values), term.column.mean, values), term.knots, np.arange(count))
     at = np.minimum(place.astype(np.intp), count - 2)
-    upper, lower = place - at, 1 - place + at
+    upper = place - at
+    lower = 1 - place + at
 
     def by_knot(of_rows: Array) -> Array:
         return np.bincount(at, of_rows * lower, count) + np.bincount(at + 1, of_rows * upper, count)
 
-    pull, mass = np.column_stack([by_knot(of_output) for of_output in errors]), by_knot(bends)
+    pull = np.column_stack([by_knot(of_output) for of_output in errors])
+    mass = by_knot(bends)
     shared = np.diag(np.bincount(at, bends * upper * lower, count - 1), 1)
     shared += shared.T
     shares = mass / (mass.sum() or 1)  # the bias takes up the curve's level

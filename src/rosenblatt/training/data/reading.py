@@ -21,7 +21,8 @@ from rosenblatt.training.data.targets import FileTargets
 
 
 def _chunks(files: Iterator[Opened], count: int, kind: type, progress: Progress) -> Iterator[Any]:
-    rows, started = 0, monotonic()
+    rows = 0
+    started = monotonic()
     with progress(Message("reading"), count) as show:
         for n, data in enumerate(files):
             if type(data) is not kind:

@@ -102,7 +102,8 @@ class OneBlock(RowSet):
     size = 1
 
     def __init__(self, block: Block, classes: int) -> None:
-        self._block, self._classes = block, classes
+        self._block = block
+        self._classes = classes
 
     @property
     def counts(self) -> Counts:
@@ -127,11 +128,15 @@ class _Streamed(loop.Source):
     """The blocks in a new order each epoch. The next is read while this one is learned."""
 
     def __init__(self, rows: RowSet, subset: Subset, seed: int | None) -> None:
-        self._rows, self._subset, self._seed = rows, subset, seed
+        self._rows = rows
+        self._subset = subset
+        self._seed = seed
         self.count = subset.count(rows.counts)
 
     def run_epoch(self, state: State, learner: Learner, at: loop.Cursor, watch: loop.Watch | None) -> None:
-        size, seed, epoch = self._rows.size, self._seed, state.epoch
+        size = self._rows.size
+        seed = self._seed
+        epoch = state.epoch
 
         def prepare(number: int) -> tuple[Batch, Array]:
             batch = self._subset.batch(self._rows.load(number))

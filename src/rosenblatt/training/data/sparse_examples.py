@@ -30,7 +30,8 @@ class _Classes:
     """Numbers the labels in the order in which they come, until all are known."""
 
     def __init__(self, where: Place) -> None:
-        self._where, self._counts = where, Counter[str]()
+        self._where = where
+        self._counts = Counter[str]()
         self._spellings: dict[float, str] = {}  # +1 and 1 are one label
         self._numbers: dict[str, int] = {}
 
@@ -49,7 +50,8 @@ class _Classes:
 
 class _Amounts:
     def __init__(self, where: Place) -> None:
-        self._where, self._parts = where, list[Array]()
+        self._where = where
+        self._parts = list[Array]()
 
     def read(self, chunk: SparseChunk) -> Array:
         self._parts.append(np.array(chunk.labels, float)[chunk.label_of])
@@ -65,8 +67,12 @@ class _Amounts:
 
 class SparseExamples(Examples):
     def __init__(self, name: str, options: Options, chunks: Iterable[SparseChunk], request: Request) -> None:
-        self.name, self.request, self.splitter = name, request, Splitter(request.seed)
-        roles, where, store = request.settings.roles, Place(name), request.new_store()
+        self.name = name
+        self.request = request
+        self.splitter = Splitter(request.seed)
+        roles = request.settings.roles
+        where = Place(name)
+        store = request.new_store()
         if any(request.columns) or roles.numeric or roles.category or roles.text or roles.ignore:
             raise Refusal("sparse_columns", file=name)
         if request.settings.directions or request.settings.vectors:
@@ -76,7 +82,8 @@ class SparseExamples(Examples):
         known = request.base.layout if request.base else SparseLayout(None, 0, roles.hash_bits)
         assert isinstance(known, SparseLayout)
         self._index_base = options.index_base if known.base is None else known.base
-        self._width, self._bits = known.width, known.bits
+        self._width = known.width
+        self._bits = known.bits
         if request.base and self._index_base is None:
             raise Refusal("array_base")
         labels: _Classes | _Amounts | None = None

@@ -70,7 +70,8 @@ class Splitter:
         group, kinds = self._units(labels)
         if len(kinds) < 2:
             raise Refusal("few_groups", groups=len(kinds), needed=2)
-        order, held = permutation(len(kinds), self.seed, 0), np.zeros(len(kinds), bool)
+        order = permutation(len(kinds), self.seed, 0)
+        held = np.zeros(len(kinds), bool)
         held[order] = _held_evenly(kinds[order], share, self.seed)
         if not held.any():
             held[order[-1]] = True

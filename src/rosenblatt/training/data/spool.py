@@ -22,7 +22,8 @@ class Spool:
     """Holds chunks in memory up to a budget of bytes, and the rest on disk."""
 
     def __init__(self, scratch: Scratch, budget: int) -> None:
-        self._scratch, self._room = scratch, budget
+        self._scratch = scratch
+        self._room = budget
         self._entries: list[Chunk | _OnDisk] = []
         self._firsts: list[int] = []
         self._file: IO[bytes] | None = None
@@ -36,7 +37,8 @@ class Spool:
 
     def _write(self, chunk: Chunk) -> _OnDisk:
         self._file = file = self._file or self._scratch.file()
-        columns, packed = [*chunk.columns, pa.array(chunk.lines)], pa.BufferOutputStream()
+        columns = [*chunk.columns, pa.array(chunk.lines)]
+        packed = pa.BufferOutputStream()
         batch = pa.record_batch(columns, [str(n) for n in range(len(columns))])
         with pa.ipc.new_stream(packed, batch.schema) as writer:
             writer.write(batch)

@@ -25,7 +25,8 @@ _ROW = np.dtype(
     [("number", "i8"), ("weight", "f8"), ("label", "f8"), ("start", "i4"), ("size", "i4"), ("held", "?")],
     align=True,
 )
-_INDEX_BYTES, _VALUE_BYTES = 4, 8
+_INDEX_BYTES = 4
+_VALUE_BYTES = 8
 _ENTRY_BYTES = _INDEX_BYTES + _VALUE_BYTES
 _ROW_BYTES = 64  # with what an epoch needs for each row
 _BLOCKS_AT_ONCE = 3  # one in use, one being read, and one that may not have been freed yet
@@ -99,9 +100,12 @@ class Stored(RowSet):
             for piece, first, records in slices:
                 _fill(file, piece.start + first * _ROW.itemsize, records)
             indptr = np.r_[0, np.cumsum(rows["size"])]
-            indices, values, at = np.empty(indptr[-1], np.int32), np.empty(indptr[-1]), 0
+            indices = np.empty(indptr[-1], np.int32)
+            values = np.empty(indptr[-1])
+            at = 0
             for piece, _, records in slices:
-                skipped, count = int(records["start"][0]), int(records["size"].sum())
+                skipped = int(records["start"][0])
+                count = int(records["size"].sum())
                 start = piece.start + piece.rows * _ROW.itemsize
                 _fill(file, start + _INDEX_BYTES * skipped, indices[at : at + count])
                 _fill(
@@ -135,10 +139,15 @@ class RowStore:
     """``seed`` is None to keep the rows' order. A ``shared`` store is always on disk, under a name."""
 
     def __init__(self, scratch: Scratch, memory: int, seed: int | None, shared: bool, digested: bool) -> None:
-        self._scratch, self._memory, self._seed, self._shared = scratch, memory, seed, shared
+        self._scratch = scratch
+        self._memory = memory
+        self._seed = seed
+        self._shared = shared
         self._room = memory * 2 // 3
         self._waiting: list[Array] = []  # each piece's rows; their entries are end to end in these two
-        self._values, self._indices, self._entries = np.empty(0), np.empty(0, np.int32), 0
+        self._values = np.empty(0)
+        self._indices = np.empty(0, np.int32)
+        self._entries = 0
         self._pieces: list[Piece] = []
         self._file: IO[bytes] | None = None
         self._counts = np.zeros((limits.CLASSES + 1, 2), np.int64)  # by label, and by whether held out
@@ -153,7 +162,9 @@ class RowStore:
     def add(self, X: sparse.csr_array, labels: Array, held: Array, weights: Array | None = None) -> None:
         """Add rows. The store may keep and change ``X``."""
         rows = np.zeros(len(labels), _ROW)
-        rows["number"], rows["label"], rows["held"] = self.count + np.arange(len(rows)), labels, held
+        rows["number"] = self.count + np.arange(len(rows))
+        rows["label"] = labels
+        rows["held"] = held
         rows["size"] = np.diff(X.indptr)
         keys = 2 * strata_of(labels) + held
         counts = np.bincount(keys)
@@ -173,21 +184,29 @@ class RowStore:
         for earlier in self._waiting:
             self._write(self._in_memory(earlier, start, 0, limits.FEATURES + 1), earlier)
             start += int(earlier["size"].sum())
-        self._waiting, self._values, self._indices = [], np.empty(0), np.empty(0, np.int32)
+        self._waiting = []
+        self._values = np.empty(0)
+        self._indices = np.empty(0, np.int32)
         self._write(X, rows)
 
     def _keep(self, X: sparse.csr_array, rows: Array) -> None:
-        start, self._entries = self._entries, self._entries + X.nnz
+        start = self._entries
+        self._entries = self._entries + X.nnz
         self._waiting.append(rows)
         if len(self._waiting) == 1:  # it may be the only piece
-            self._values, self._indices = X.data, X.indices.astype(np.int32, copy=False)
+            self._values = X.data
+            self._indices = X.indices.astype(np.int32, copy=False)
             return
         if self._entries > len(self._values):
             room = min(_GROWTH * self._entries, self._room // _ENTRY_BYTES)
-            values, indices = np.empty(room), np.empty(room, np.int32)
-            values[:start], indices[:start] = self._values[:start], self._indices[:start]
-            self._values, self._indices = values, indices
-        self._values[start : self._entries], self._indices[start : self._entries] = X.data, X.indices
+            values = np.empty(room)
+            indices = np.empty(room, np.int32)
+            values[:start] = self._values[:start]
+            indices[:start] = self._indices[:start]
+            self._values = values
+            self._indices = indices
+        self._values[start : self._entries] = X.data
+        self._indices[start : self._entries] = X.indices
 
     def _in_memory(self, rows: Array, start: int, base: int, width: int) -> sparse.csr_array:
         indptr = np.r_[0, np.cumsum(rows["size"])]
@@ -200,8 +219,10 @@ class RowStore:
         self._file = file = self._file or self._scratch.file(self._shared)
         if self._seed is not None:
             order = permutation(len(rows), subseed(self._seed, -1), len(self._pieces))
-            X, rows = X[order], rows[order]
-        rows["start"], rows["size"] = X.indptr[:-1], np.diff(X.indptr)
+            X = X[order]
+            rows = rows[order]
+        rows["start"] = X.indptr[:-1]
+        rows["size"] = np.diff(X.indptr)
         self._pieces.append(Piece(file.tell(), len(rows), X.nnz))
         with self._scratch.writing():
             for array in (rows, X.indices.astype(np.int32, copy=False), X.data):
@@ -219,10 +240,12 @@ class RowStore:
                 Block(Rows(X), _targets(rows, classes), rows["held"].copy(), weights), class_count
             )
         strata = np.zeros(1, int) if classes is None else classes
-        counts, totals = np.zeros((class_count, 2), np.int64), np.zeros((class_count, 2))
+        counts = np.zeros((class_count, 2), np.int64)
+        totals = np.zeros((class_count, 2))
         np.add.at(counts, strata, self._counts[: len(strata)])
         np.add.at(totals, strata, self._totals[: len(strata)])
         size = min(max(2, -(-_BLOCKS_AT_ONCE * self.bytes // self._memory)), self.count)
         file = self._file.name if self._shared else self._file
-        dealt, weighed = self._seed is not None, Counts(*totals.T) if totals.any() else None
+        dealt = self._seed is not None
+        weighed = Counts(*totals.T) if totals.any() else None
         return Stored(file, self._pieces, dealt, width, base, classes, Counts(*counts.T), size, weighed)

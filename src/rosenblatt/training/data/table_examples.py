@@ -57,7 +57,10 @@ class TableExamples(Examples):
         source: TargetSource,
         request: Request,
     ) -> None:
-        self.name, self.request, self.table, self._header = name, request, table, header
+        self.name = name
+        self.request = request
+        self.table = table
+        self._header = header
         self._base = request.base.schema if request.base else None
         self._inference = Inference(table, header, request.settings.roles, self._base, request.encoder())
         self._spool = Spool(request.scratch, request.resources.memory // _SPOOL_SHARE)
@@ -102,7 +105,8 @@ class TableExamples(Examples):
 
     def sample(self, schema: Schema, usable: Array, most: int, seed: int) -> Sample:
         """Return the ``usable`` rows among an even sample of about ``most``."""
-        parts, positions = [], []
+        parts = []
+        positions = []
         for rows, chunk in self._spool.numbered():
             chosen = np.flatnonzero(usable[rows] & self._thinned(rows, most, seed))
             if len(chunk) == self.count:
@@ -121,18 +125,19 @@ class TableExamples(Examples):
         )
 
     def encode(self, layout: FileLayout) -> Dataset:
-        schema, store = layout.schema, self.request.new_store()
+        schema = layout.schema
+        store = self.request.new_store()
         assert schema
         check_size(self.task.outputs, schema.width)
-        sums, sampled, sampled_targets = np.zeros(schema.width), [], []
+        sums = np.zeros(schema.width)
+        sampled = []
+        sampled_targets = []
         # Linear terms go a chunk at a time, since the pieces decide how rows are dealt to blocks.
         size = self.count if schema.form == "linear" else max(1, _ENTRIES_AT_ONCE // schema.encoder.entries)
         with self.request.progress(Message("encoding"), self.count) as show:
             for rows, chunk in self._spool.numbered():
-                typed, some = (
-                    self._typed(schema, chunk),
-                    np.flatnonzero(self._thinned(rows, _PROFILE_ROWS, self.request.seed)),
-                )
+                typed = self._typed(schema, chunk)
+                some = np.flatnonzero(self._thinned(rows, _PROFILE_ROWS, self.request.seed))
                 sampled.append(typed.take(some))
                 sampled_targets.append(self.targets[rows][some])
                 for start in range(0, len(chunk), size):
@@ -141,7 +146,8 @@ class TableExamples(Examples):
                     piece = slice(store.count, store.count + X.shape[0])
                     store.add(X, self.targets[piece], self.held[piece], self._weights_of(piece))
                 show(store.count, Message("rows_done", rows=store.count))
-        self._parsed, sample = None, Typed.joined(sampled)
+        self._parsed = None
+        sample = Typed.joined(sampled)
         classes = None if are_amounts(self.targets) else np.arange(self.task.strata, dtype=np.int32)
         return Dataset(
             layout,
@@ -170,7 +176,9 @@ class TableExamples(Examples):
         return np.concatenate([chunk.lines for chunk in self._spool])
 
     def cells(self, rows: Array) -> dict[str, pa.Array]:
-        chunks, names, cells = list(self._spool), self._header.names, {}
+        chunks = list(self._spool)
+        names = self._header.names
+        cells = {}
         places = [self._header.require(chunk.table, names, names) for chunk in chunks]
         if len(set(files := [chunk.table.name for chunk in chunks])) > 1:
             cells["source file"] = pa.array(np.repeat(files, list(map(len, chunks)))[rows])

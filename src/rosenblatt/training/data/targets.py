@@ -100,8 +100,11 @@ class FileTargets:
     """Targets that stand in a file's columns."""
 
     def __init__(self, name: str, table: Table, header: Header, request: Request) -> None:
-        self._table, self._header, self._request = table, header, request
-        self._where, self._rows = Place(name, column=header.label), 0
+        self._table = table
+        self._header = header
+        self._request = request
+        self._where = Place(name, column=header.label)
+        self._rows = 0
         self._first: str | None = None  # the first label, if it might be a header's
         self._counts: Counter = Counter()
         self._numbers: dict[str, int] = {}  # in the order in which they come, until the classes are known
@@ -156,7 +159,8 @@ class FileTargets:
                 self._counts[spellings[n]] += count
                 codes[n] = self._numbers.setdefault(spellings[n], len(self._numbers))
         if len(self._counts) > limits.CLASSES and holds_amounts(self._counts, self._request):
-            self._counting, self._codes = False, []
+            self._counting = False
+            self._codes = []
             return
         labels.check_count(len(self._counts), self._where)
         self._codes.append(codes[index])
@@ -165,7 +169,8 @@ class FileTargets:
         """Read the labels as any column of numbers is read, with its decimal mark and its unit."""
         if not self._labelled:
             raise Refusal("no_labelled_rows", file=self._where.file)
-        request, name = self._request, self._header.label or ""
+        request = self._request
+        name = self._header.label or ""
         known = request.base.task.column if request.base and isinstance(request.base.task, Amount) else None
         survey = Survey(name, "numeric")
         for cells in (self._cells(chunk, name) for chunk in chunks):
@@ -186,11 +191,13 @@ class FileTargets:
         if not self._counting or (not as_text and holds_amounts(self._counts, self._request)):
             return self._amount_targets(chunks)
         if len(self._counts) == 1 and self._labelled < self._rows and not self._request.base:
-            (name,), blank = self._counts, self._rows - self._labelled
+            (name,) = self._counts
+            blank = self._rows - self._labelled
             raise Refusal("one_class_and_blanks", place=self._where, name=name, rows=blank)
         task = classes_of_file(self._counts, self._where, as_text, self._request, self._first)
         classes = np.array(list(map(task.labels.find, self._numbers)), np.int32)
-        codes, self._codes = np.concatenate(self._codes), []
+        codes = np.concatenate(self._codes)
+        self._codes = []
         return Targets(task, classes[codes])
 
     def _moments(self, cells: Cells) -> Array:
@@ -210,7 +217,10 @@ class FileTargets:
         return np.nan_to_num(values, nan=-np.inf)[cells.index]
 
     def extras(self, chunks: Iterable[Chunk]) -> Extras:
-        weights, groups, times, first = [], [], [], 0
+        weights = []
+        groups = []
+        times = []
+        first = 0
         for chunk in chunks if self.weight or self.group or self.time else ():
             if self.weight:
                 weights.append(_weights(self._cells(chunk, self.weight)))

@@ -33,7 +33,8 @@ def _joined(blocks: list, stack: str) -> Any:
 
 def _split(blocks: list, y: Array, first: int, shards: int, seed: int) -> list[tuple[Any, Array]]:
     blocks = [Rows(block.tocsr() if hasattr(block, "tocsr") else block).matrix() for block in blocks]
-    X, shard = _joined(blocks, "hstack"), deal(first, len(y), shards, seed)
+    X = _joined(blocks, "hstack")
+    shard = deal(first, len(y), shards, seed)
     if X.shape[0] != len(y):
         raise ValueError(f"A block of X has {X.shape[0]} rows, but its block of y has {len(y)}.")
     return [(X[shard == n], y[shard == n]) for n in range(shards)]
@@ -55,7 +56,8 @@ class DaskRows(RowSource):
     def __init__(self, X: Any, y: Any, client: Client, shards: int) -> None:
         from dask import delayed
 
-        self._client, self._shards = client, shards
+        self._client = client
+        self._shards = shards
         starts = np.cumsum([0, *X.chunks[0]]).tolist()
         self._blocks = [
             (list(row), labels, first)
@@ -79,7 +81,8 @@ class DaskRows(RowSource):
     def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> Mixed:
         from dask import delayed
 
-        client, count = self._client, self._shards
+        client = self._client
+        count = self._shards
         dealing = seed_of(learner.random_state) if seed is None else seed
         dealt = [delayed(_split, nout=count)(*block, count, dealing) for block in self._blocks]
         shards = client.compute(

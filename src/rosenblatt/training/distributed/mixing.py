@@ -50,7 +50,8 @@ def _pass(batch: Batch, start: Plane, learner: Any, seed: int | None, epoch: int
         raise ValueError("A shard's rows do not have the declared width, or its labels have changed.")
     state = learner.state_type.zeros(outputs, width, start.weights.dtype, batch.rows.weight_order)
     state.weights[:], state.bias[:] = start
-    at, order = loop.Cursor(), batch.active if seed is None else shuffled(batch.active, seed, epoch)
+    at = loop.Cursor()
+    order = batch.active if seed is None else shuffled(batch.active, seed, epoch)
     loop.run_block(state, learner, batch, order, at)
     return _Pass(at.seen, at.loss, Plane(state.weights, state.bias), state.totals())
 
@@ -59,7 +60,8 @@ def _leg(
     runner: tuple[State, float], batch: Batch, learner: Learner, seed: int | None
 ) -> tuple[State, float]:
     """Train a copy of one member on one shard, and add to its loss."""
-    member, at = runner[0].copy(), loop.Cursor(loss=runner[1])
+    member = runner[0].copy()
+    at = loop.Cursor(loss=runner[1])
     order = batch.active if seed is None else shuffled(batch.active, seed, member.epoch)
     loop.run_block(member, learner, batch, order, at)
     return member, at.loss
@@ -89,7 +91,8 @@ class Mixed(loop.Source):
 
     def _compile_here(self, state: LinearState, learner: Learner) -> None:
         """Fill Numba's cache, since workers that all wrote to it would race."""
-        rows, outputs = Rows(self.like), len(state.bias)
+        rows = Rows(self.like)
+        outputs = len(state.bias)
         start = Plane(np.zeros((outputs, rows.width), state.bias.dtype), np.zeros_like(state.bias))
         _pass(Batch.of(rows, np.zeros(rows.count, int)), start, learner, 0, 0)
 
@@ -109,7 +112,8 @@ class Mixed(loop.Source):
             self._relay(state, learner, members, at)
         else:
             self._mix(state, learner, at)
-        at.block, at.seen = 1, self.count
+        at.block = 1
+        at.seen = self.count
         if watch:
             watch(state, at)
 
@@ -120,7 +124,8 @@ class Mixed(loop.Source):
         """
         runners = []
         for n, member in enumerate(members):
-            runner, first = _sent(self.client, (member, 0.0)), n * len(self.shards) // len(members)
+            runner = _sent(self.client, (member, 0.0))
+            first = n * len(self.shards) // len(members)
             for k in np.roll(np.arange(len(self.shards)), -first).tolist():
                 seed = None if self.seed is None else subseed(self.seed, k)
                 runner = self.client.submit(_leg, runner, self.shards[k], learner, seed, pure=False)
@@ -133,11 +138,9 @@ class Mixed(loop.Source):
         at.loss = float(np.mean(losses))
 
     def _mix(self, state: Any, learner: Learner, at: loop.Cursor) -> None:
-        passes, before, totals = (
-            self._submit(state, learner),
-            Plane(state.weights, state.bias),
-            state.totals(),
-        )
+        passes = self._submit(state, learner)
+        before = Plane(state.weights, state.bias)
+        totals = state.totals()
         changes = Plane(*(np.zeros(array.shape) for array in before))
         while passes:  # in the shards' order, whichever ends first
             done = passes.pop(0).result()
@@ -153,7 +156,8 @@ class Mixed(loop.Source):
             state.set_totals(totals)
 
     def total(self, measure: Callable[..., loop.Sum], *arguments: object) -> loop.Sum:
-        sent, futures = _sent(self.client, arguments), []
+        sent = _sent(self.client, arguments)
+        futures = []
         for shard in self.shards:
             futures.append(self.client.submit(_measured, measure, shard, sent, pure=False))
             if measure not in self._compiled:  # one worker fills Numba's cache, or they would race
@@ -177,7 +181,10 @@ class OnCluster(RowSet):
 
     def __init__(self, rows: RowSet, client: Client, shards: int) -> None:
         assert isinstance(rows, Stored)
-        self._rows, self._client, self._shards, self.size = rows, client, shards, rows.size
+        self._rows = rows
+        self._client = client
+        self._shards = shards
+        self.size = rows.size
 
     @property
     def counts(self) -> Counts:

@@ -55,7 +55,9 @@ def cross_validate(examples: Examples, data: Dataset, final: Task, count: int) -
 
     The folds share one calibration, and the cutoff of the ``final`` model.
     """
-    targets, weights, folds = data.rows.load(0).labels, data.rows.load(0).weights, []
+    targets = data.rows.load(0).labels
+    weights = data.rows.load(0).weights
+    folds = []
     for split in data.splitter.folds(targets, count):
         fold = prepare_fold(examples, data, split)
         with keeping_alive(examples.request.progress, Message("cross_validating")) as alive:
@@ -64,9 +66,11 @@ def cross_validate(examples: Examples, data: Dataset, final: Task, count: int) -
     scores = np.concatenate([scored.scores for _, scored in folds])
     sample = ScoreSample.of(scores, targets[rows], rows, None if weights is None else weights[rows])
     task = final.calibrated(GivenScores(sample), None, Notes()) if final.is_calibrated else final
-    pooled, each = Evaluation(task), []
+    pooled = Evaluation(task)
+    each = []
     for tested, scored in folds:
-        verdicts, alone = task.decide(scored), Evaluation(task)
+        verdicts = task.decide(scored)
+        alone = Evaluation(task)
         for evaluation in (pooled, alone):
             evaluation.add(targets[tested], verdicts, tested, None if weights is None else weights[tested])
         each.append(alone.summary()[task.measure])

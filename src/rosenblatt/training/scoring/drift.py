@@ -17,7 +17,8 @@ from rosenblatt.tables.display import value_texts
 from rosenblatt.tables.encoding import Kind, size_of
 
 Array = np.ndarray
-_SAMPLE_CELLS, _SAMPLE_ROWS = 2_000_000, 200_000
+_SAMPLE_CELLS = 2_000_000
+_SAMPLE_ROWS = 200_000
 _CATEGORIES = 20  # the commonest; the others count as one
 _NOTABLE = 0.1
 _MEDIAN_DIGITS = 6
@@ -27,7 +28,8 @@ _CHANCE = 1.6  # over the root of the rows: what sampling alone seldom reaches
 def _of_numbers(quantiles: Array, trained_gaps: float, values: Array) -> tuple[float, Message | None]:
     """Also return the change in words if it is in the gaps, and otherwise None."""
     known = np.sort(values[~np.isnan(values)])
-    gaps, distance = 1 - len(known) / len(values), 0.0
+    gaps = 1 - len(known) / len(values)
+    distance = 0.0
     if len(known):
         sides: Any = ("left", "right")
         distance = max(
@@ -53,7 +55,8 @@ def _medians(column: NumberColumn, old: Median, new: Median) -> Message:
 def _of_categories(column: CategoryColumn, trained: Array, values: Array) -> tuple[float, Message]:
     common = np.argsort(-trained, kind="stable")[:_CATEGORIES]
     shares = np.bincount(values[~np.isnan(values)].astype(int), minlength=len(trained)) / len(values)
-    moves, unseen = shares[common] - trained[common], float(np.isnan(values).mean())
+    moves = shares[common] - trained[common]
+    unseen = float(np.isnan(values).mean())
     distance = (np.abs(moves).sum() + abs(moves.sum() + unseen) + unseen) / 2
     most = common[np.abs(moves).argmax()]
     if unseen and unseen >= np.abs(moves).max():
@@ -68,7 +71,9 @@ class Drift:
 
     def __init__(self) -> None:
         self._parts: list[Array] = []
-        self.rows, self._kept, self._share = 0, 0, 1.0
+        self.rows = 0
+        self._kept = 0
+        self._share = 1.0
         self._dice = np.random.RandomState(0)
 
     def _thinned(self, values: Array, share: float) -> Array:
@@ -89,7 +94,9 @@ class Drift:
         """Return each column's drift, the largest first, or None if the model has no profile."""
         if not (model.profile and self._kept):
             return None
-        schema, means, found = model.schema, model.profile.means, []
+        schema = model.schema
+        means = model.profile.means
+        found = []
         noise = _CHANCE * np.sqrt(1 / self._kept + 1 / model.profile.rows)
         for n, (term, start, values) in enumerate(zip(schema.terms, schema.starts, np.hstack(self._parts))):
             if isinstance(term.column, CategoryColumn):

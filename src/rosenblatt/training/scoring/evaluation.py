@@ -33,27 +33,34 @@ class Mistake:
 
     def look_up(self, chunk: AnyChunk, n: int) -> None:
         """Take its place and cells from row n of a chunk."""
-        self.place, self.cells = chunk.at(n), chunk.named_cells(n)
+        self.place = chunk.at(n)
+        self.cells = chunk.named_cells(n)
 
 
 class Evaluation:
     """Exact counts, a sample of scores, and the worst mistakes of each common kind."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self.tally, self.sample = task, task.tally(), ScoreSample.empty(task.outputs)
+        self.task = task
+        self.tally = task.tally()
+        self.sample = ScoreSample.empty(task.outputs)
         self.mistakes: list[Mistake] = []  # the commonest kind first, and within a kind the worst first
         self.kinds: Counter[int] = Counter()  # the number of mistakes of each
         self.is_weighted = False
 
     def _keep_mistakes(self, truth: Array, verdicts: Verdicts, rows: Array) -> None:
-        sizes, kinds = self.task.error_sizes(truth, verdicts), self.task.error_kinds(truth, verdicts)
+        sizes = self.task.error_sizes(truth, verdicts)
+        kinds = self.task.error_kinds(truth, verdicts)
         wrong = np.flatnonzero(~np.isnan(sizes))
         if verdicts.probabilities is not None:
             sizes = verdicts.confidences
         self.kinds.update(dict(zip(*(part.tolist() for part in np.unique(kinds[wrong], return_counts=True)))))
-        commonest, earlier, self.mistakes = self.kinds.most_common(_KINDS), self.mistakes, []
+        commonest = self.kinds.most_common(_KINDS)
+        earlier = self.mistakes
+        self.mistakes = []
         for kind, _ in commonest:
-            count, of_kind = min(_MISTAKES // len(commonest), _MOST_OF_A_KIND), wrong[kinds[wrong] == kind]
+            count = min(_MISTAKES // len(commonest), _MOST_OF_A_KIND)
+            of_kind = wrong[kinds[wrong] == kind]
             found = [mistake for mistake in earlier if mistake.kind == kind]
             for n in of_kind[np.argsort(-sizes[of_kind], kind="stable")[:count]]:
                 predicted = verdicts.predicted[n].item()

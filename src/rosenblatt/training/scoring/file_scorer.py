@@ -55,8 +55,12 @@ class FileScorer:
         weight: str | int | None = None,
         onlookers: Sequence[Onlooker] = (),
     ) -> None:
-        self.model, self.label, self.weight, self.onlookers = model, label, weight, list(onlookers)
-        self.evaluation, self._file = Evaluation(model.task), ""
+        self.model = model
+        self.label = label
+        self.weight = weight
+        self.onlookers = list(onlookers)
+        self.evaluation = Evaluation(model.task)
+        self._file = ""
 
     def begin(self, data: Opened) -> None:
         """Get ready for the chunks of this file."""
@@ -74,7 +78,9 @@ class FileScorer:
         return 1 + schema.header.label_position(self._data, self.label, schema.names)
 
     def score(self, chunk: AnyChunk) -> None:
-        model, evaluation, weights = self._reader, self.evaluation, None
+        model = self._reader
+        evaluation = self.evaluation
+        weights = None
         labelled = model.layout.shown().labelled(chunk, self.label)
         if self.weight is not None and len(labelled.chunk):
             weights = _weights_in(cells_named(labelled.chunk, self.weight))
@@ -83,9 +89,11 @@ class FileScorer:
                 weights = weights[weights > 0]
         if not len(labelled.chunk):
             return
-        truth, start = evaluation.tally.truth_of(labelled, self._data.notes, self._data.place), self.rows
+        truth = evaluation.tally.truth_of(labelled, self._data.notes, self._data.place)
+        start = self.rows
         for part, encoded in model.encoded([labelled.chunk]):
-            first, verdicts = self.rows, model.judge(encoded)
+            first = self.rows
+            verdicts = model.judge(encoded)
             rows = np.arange(len(part)) + first - start
             judged = Judged(part, encoded, truth[rows], verdicts, None if weights is None else weights[rows])
             evaluation.add(judged.truth, verdicts, start + rows, judged.weights)

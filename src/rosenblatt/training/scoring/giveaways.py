@@ -17,8 +17,11 @@ from rosenblatt.tasks.sample import correlation, ranks
 TELLING_OTHERS = 5  # rows outside the commonest class
 _LEAK_ERROR, _LEAK_SHARE = 0.03, 0.2  # of the rows, and of the baseline's errors
 _EXACT_ERROR, _EXACT_SHARE = 0.005, 0.05  # likewise for several columns, which often predict well honestly
-_NAMED_COLUMNS, _SEARCHED_COLUMNS, _JOINED_COLUMNS = 3, 30, 12
-_COARSE_VALUES, _ROWS_A_CELL = 20, 5
+_NAMED_COLUMNS = 3
+_SEARCHED_COLUMNS = 30
+_JOINED_COLUMNS = 12
+_COARSE_VALUES = 20
+_ROWS_A_CELL = 5
 _TEXT_ROWS = 1_000
 _LEAK_VARIATION, _EXACT_VARIATION = 0.98, 0.9999  # of an amount's, that columns explain
 
@@ -59,7 +62,8 @@ def _lookup_errors(codes: Array, labels: Array) -> int:
 def _order_errors(values: Array, labels: Array) -> Array:
     """Return each column's errors under its best threshold, or for many classes its nearest neighbour."""
     order = np.argsort(values, axis=1)  # gaps last
-    ordered, sorted_labels = np.take_along_axis(values, order, 1), labels[order]
+    ordered = np.take_along_axis(values, order, 1)
+    sorted_labels = labels[order]
     differs = (ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1])
     if labels.max() > 1:
         changes = (sorted_labels[:, 1:] != sorted_labels[:, :-1]).sum(axis=1) - labels.max()
@@ -84,15 +88,18 @@ def _purity(codes: Array, labels: Array) -> float:
 
 def _deciding_set(table: Columns, labels: Array, whole: Array) -> list[int]:
     """Return a few coarse columns whose combinations settle the label, or none. The search is greedy."""
-    values, allowed = np.nan_to_num(table.values, nan=-1), _allowed_errors(labels, _EXACT_ERROR, _EXACT_SHARE)
+    values = np.nan_to_num(table.values, nan=-1)
+    allowed = _allowed_errors(labels, _EXACT_ERROR, _EXACT_SHARE)
     lowest = values.min(axis=1)
     coarse = np.flatnonzero(whole & (values.max(axis=1) - lowest < _COARSE_VALUES)).tolist()
     codes = {n: (values[n] - lowest[n]).astype(np.intp) for n in coarse}
-    cells, chosen = np.zeros(len(labels), np.intp), list[int]()
+    cells = np.zeros(len(labels), np.intp)
+    chosen = list[int]()
     while coarse and len(chosen) < _JOINED_COLUMNS:
         coarse.sort(key=lambda n: -_purity(cells * _COARSE_VALUES + codes[n], labels))
         best, *coarse = coarse[:_SEARCHED_COLUMNS]
-        cells, chosen = _codes(cells * _COARSE_VALUES + codes[best]), [*chosen, best]
+        cells = _codes(cells * _COARSE_VALUES + codes[best])
+        chosen = [*chosen, best]
         if _lookup_errors(cells, labels) <= allowed:
             return chosen
         if (np.bincount(cells) == 1).sum() > allowed or cells.max() * _ROWS_A_CELL > len(labels):
@@ -103,7 +110,8 @@ def _deciding_set(table: Columns, labels: Array, whole: Array) -> list[int]:
 def _deciding_comparison(table: Columns, labels: Array) -> list[int]:
     """Return two columns of which the larger tells the class, as a delivery and a due date do, or none."""
     positions = np.flatnonzero(~table.are_categories)[:_SEARCHED_COLUMNS]
-    values, allowed = table.values[positions], _allowed_errors(labels, _EXACT_ERROR, _EXACT_SHARE)
+    values = table.values[positions]
+    allowed = _allowed_errors(labels, _EXACT_ERROR, _EXACT_SHARE)
     for n, first in zip(positions.tolist(), values):
         errors = ((first > values) != labels.astype(bool)).sum(axis=1)
         for other in positions[np.minimum(errors, len(labels) - errors) <= allowed].tolist():
@@ -112,7 +120,9 @@ def _deciding_comparison(table: Columns, labels: Array) -> list[int]:
 
 
 def of_classes(table: Columns, labels: Array, notes: Notes) -> None:
-    errors, whole, is_many = _order_errors(table.values, labels), are_whole(table.values), labels.max() > 1
+    errors = _order_errors(table.values, labels)
+    whole = are_whole(table.values)
+    is_many = labels.max() > 1
     for n in np.flatnonzero(whole & (table.are_categories | is_many)):
         errors[n] = min(errors[n], _lookup_errors(_codes(table.values[n]), labels))
     allowed = _allowed_errors(labels)
@@ -130,7 +140,8 @@ def of_classes(table: Columns, labels: Array, notes: Notes) -> None:
 
 def _explained_by_category(codes: Array, amounts: Array) -> float:
     """Return the share of the amounts' variation that the mean of the other rows of a category explains."""
-    sizes, sums = np.bincount(codes)[codes], np.bincount(codes, amounts)[codes]
+    sizes = np.bincount(codes)[codes]
+    sums = np.bincount(codes, amounts)[codes]
     guesses = np.where(sizes > 1, (sums - amounts) / np.maximum(sizes - 1, 1), amounts.mean())
     return float(1 - ((amounts - guesses) ** 2).mean() / amounts.var())
 
@@ -169,7 +180,8 @@ def _deciding_formula(table: Columns, amounts: Array) -> Array:
 def of_amounts(table: Columns, amounts: Array, notes: Notes) -> None:
     if not amounts.var():
         return
-    leaks, amount_ranks = 0, ranks(amounts)
+    leaks = 0
+    amount_ranks = ranks(amounts)
     for column, values, is_category in zip(table.columns, table.values, table.are_categories):
         place = Place(column=column.name)
         if is_category:
@@ -191,20 +203,25 @@ def of_amounts(table: Columns, amounts: Array, notes: Notes) -> None:
 def of_text(column: TextColumn, bags: Bags, labels: Array, notes: Notes) -> None:
     """Warn if a word is in just the rows of one of two classes, or if each of many has such a word."""
     some = slice(None, None, 1 + len(labels) // _TEXT_ROWS)
-    (grams, starts, *_), labels = bags.take(some), labels[some]
+    (grams, starts, *_) = bags.take(some)
+    labels = labels[some]
     if not len(grams) or (allowed := _allowed_errors(labels)) < 0:
         return
-    sizes, totals = np.bincount(labels), np.bincount(grams)
+    sizes = np.bincount(labels)
+    totals = np.bincount(grams)
     hits = sparse.csr_array((np.ones(len(grams)), (np.repeat(labels, np.diff(starts)), grams)))
-    errors, best = sizes.astype(float), {}
+    errors = sizes.astype(float)
+    best = {}
     for k in np.flatnonzero(sizes[: hits.shape[0]] >= TELLING_OTHERS):
         found, counts = (part[hits.indptr[k] : hits.indptr[k + 1]] for part in (hits.indices, hits.data))
         if len(found):
             wrong = sizes[k] + totals[found] - 2 * counts
-            errors[k], best[k] = wrong.min(), found[wrong == wrong.min()]
+            errors[k] = wrong.min()
+            best[k] = found[wrong == wrong.min()]
     total = errors.sum() - errors.max()  # the class with no word of its own gets the rows that are left
     if total <= allowed:
         ties = best[min(best, key=lambda k: errors[k])].tolist()
         words = [n for n in ties if column.values and column.values[n].startswith(WORD_MARK)]
-        example, share = column.spelling((words or ties)[0]), 1 - total / len(labels)
+        example = column.spelling((words or ties)[0])
+        share = 1 - total / len(labels)
         notes.warn("words_decide", Place(column=column.name), "--ignore", word=example, share=share)

@@ -24,7 +24,8 @@ class _Bands:
     """Ranges of a number or date, each of which holds about as many of the first rows."""
 
     def __init__(self, column: NumberColumn, values: Array) -> None:
-        self._column, shares = column, np.arange(1, _BANDS) / _BANDS
+        self._column = column
+        shares = np.arange(1, _BANDS) / _BANDS
         edges = np.unique(np.nanquantile(values, shares, method="higher"))
         self._edges = edges[edges > np.nanmin(values)] if len(edges) > 1 else edges
         self._texts = value_texts(column, self._edges.tolist(), digits=8)
@@ -45,7 +46,9 @@ class _Bands:
 
 class Groups:
     def __init__(self, model: Model, by: str | int) -> None:
-        self._model, self._by, self.column = model, by, str(by)
+        self._model = model
+        self._by = by
+        self.column = str(by)
         self._tallies: dict[int, Tally] = {}  # the gaps are group -1
         self._bands: _Bands | None = None
         self._spellings: list[str] = []

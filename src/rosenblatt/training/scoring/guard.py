@@ -18,7 +18,8 @@ _FEWEST_ROWS, _RARE_SHARE = 5, 0.1  # of a new class: in rows, and of the rows t
 _CHECKED_ROWS = 20_000
 # A refusal stops a user's work, so it takes a difference that is both large and beyond chance.
 _STANDARD_ERRORS = 3.0
-_MORE_MISSES, _TIMES_THE_MISSES = 0.1, 1.5
+_MORE_MISSES = 0.1
+_TIMES_THE_MISSES = 1.5
 _TIMES_THE_LOSS = 1.15
 
 
@@ -58,12 +59,14 @@ class Guard:
             self._object(Message("respelled_classes", names=names, known=known), self.replaces_model)
         least = max(_FEWEST_ROWS, _RARE_SHARE * counts.sum() / len(counts))
         if rare := [k for k in self._new_classes if counts[k] < least]:
-            names, rows = tuple(self.data.task.spellings[k] for k in rare), int(counts[rare].sum())
+            names = tuple(self.data.task.spellings[k] for k in rare)
+            rows = int(counts[rare].sum())
             self._object(Message("rare_new_class", names=names, rows=rows, known=known), refuses=True)
 
     def _new_categories(self) -> Array:
         """Return a 1 for each feature that is new, unless it is an n-gram. Most new texts have some."""
-        is_new, schema = np.zeros(self.data.layout.width), self.data.layout.schema
+        is_new = np.zeros(self.data.layout.width)
+        schema = self.data.layout.schema
         if schema:
             is_new[: schema.encoder.width] = 1
             is_new[self.data.moved] = 0
@@ -71,7 +74,8 @@ class Guard:
 
     def _check_agreement(self) -> None:
         """Of rows whose class and categories it knows, the old model should miss as many as it expects."""
-        block, model = self.data.rows.load(0), self._old_model
+        block = self.data.rows.load(0)
+        model = self._old_model
         is_known = ~np.isin(block.labels, self._new_classes) & (
             block.rows.matrix() @ self._new_categories() == 0
         )

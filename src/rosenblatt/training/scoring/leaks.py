@@ -14,10 +14,16 @@ from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.scoring import giveaways, repeats
 
 _GIVEAWAYS = {"classes": giveaways.of_classes, "amount": giveaways.of_amounts}
-_TELLING_ROWS, _TELLING_GROUPS, _ADVISED_FOLDS = 40, 3, 10
-_MANY_VALUES, _LARGEST_SHARE, _TELLING_PAIRS = 25, 0.05, 20
+_TELLING_ROWS = 40
+_TELLING_GROUPS = 3
+_ADVISED_FOLDS = 10
+_MANY_VALUES = 25
+_LARGEST_SHARE = 0.05
+_TELLING_PAIRS = 20
 _PURITY = 0.6  # how far from chance to certainty two rows with one value have one label
-_RARE, _MOSTLY_MISSED, _COMMON = 0.3, 0.5, 0.7
+_RARE = 0.3
+_MOSTLY_MISSED = 0.5
+_COMMON = 0.7
 _NOT_A_PERSON = ("code", "코드", "index", "row", "우편번호")  # names of IDs that repeat for other reasons
 
 
@@ -29,10 +35,8 @@ def _identifies(column: Column, values: Array, labels: Array, classes: int) -> b
         return False
     if ID_NAME.search(column.name) and not column.name.lower().endswith(_NOT_A_PERSON):
         return True
-    alike, shares = (
-        np.unique(codes * classes + labels[known], return_counts=True)[1],
-        np.bincount(labels) / len(labels),
-    )
+    alike = np.unique(codes * classes + labels[known], return_counts=True)[1]
+    shares = np.bincount(labels) / len(labels)
     chance = (shares**2).sum()
     return isinstance(column, CategoryColumn) and (alike * (alike - 1)).sum() / pairs - chance > _PURITY * (
         1 - chance
@@ -40,7 +44,9 @@ def _identifies(column: Column, values: Array, labels: Array, classes: int) -> b
 
 
 def _check_columns(data: Dataset, schema: Schema, sample: Typed, targets: Array, notes: Notes) -> None:
-    labels, classes, kept = data.task.as_classes(targets).astype(np.intp), max(data.task.strata, 2), []
+    labels = data.task.as_classes(targets).astype(np.intp)
+    classes = max(data.task.strata, 2)
+    kept = []
     if len(labels) < _TELLING_ROWS or len(labels) - np.bincount(labels).max() < giveaways.TELLING_OTHERS:
         return
     whole = giveaways.are_whole(sample.values)
@@ -90,7 +96,8 @@ def check_scores(scores: Facts, settings: Settings | None, notes: Notes) -> None
             notes.warn("classes_not_scored", names=unscored)
     if scores.get("positive") is None or scores["rows"] < _TELLING_ROWS or unscored:
         return
-    classes, rows = scores["classes"], scores["rows"]
+    classes = scores["classes"]
+    rows = scores["rows"]
     rare, common = sorted(classes[:2], key=lambda entry: entry["rows"])
     # A cutoff and a direction speak of the positive class, so with them even a slight majority is suspect.
     suspect_share = 0.5 if settings and (settings.cutoff is not None or settings.directions) else _COMMON

@@ -10,7 +10,9 @@ from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.scoring.file_scorer import Judged
 
 _HELD_OUT_SHARE, _TEST_SHARE = 0.2, 0.05  # from which repeats are worth a warning
-_FEWEST_ROWS, _CHECKED_ROWS, _CHECKED_TEST_ROWS = 5, 2_000, 100_000
+_FEWEST_ROWS = 5
+_CHECKED_ROWS = 2_000
+_CHECKED_TEST_ROWS = 100_000
 
 
 def _stamps(schema: Schema | None) -> list[str]:
@@ -36,7 +38,8 @@ class _Fingerprints:
     """A row's fingerprints are random sums of its features: of all, and of all but dates and IDs."""
 
     def __init__(self, data: Dataset) -> None:
-        schema, self.stamps = data.layout.schema, _stamps(data.layout.schema)
+        schema = data.layout.schema
+        self.stamps = _stamps(data.layout.schema)
         factors = [np.random.RandomState(0).random_sample(data.layout.width)]
         if schema and self.stamps and not _may_repeat_by_chance(data, self.stamps):
             factors.append(factors[0].copy())
@@ -59,7 +62,8 @@ def check_held_out(data: Dataset, notes: Notes) -> None:
         or _may_repeat_by_chance(data, [])
     ):
         return
-    block, fingerprints = data.rows.load(0), _Fingerprints(data)
+    block = data.rows.load(0)
+    fingerprints = _Fingerprints(data)
     assert block.held is not None
     prints = block.rows.matrix() @ fingerprints.factors
     held = prints[block.held][:: 1 + int(block.held.sum()) // _CHECKED_ROWS]
@@ -71,15 +75,19 @@ class RepeatsInTest:
     """Sees the rows of the test files, and then looks for them among the training rows."""
 
     def __init__(self, data: Dataset) -> None:
-        self._data, self._fingerprints, self._prints = data, _Fingerprints(data), list[Array]()
+        self._data = data
+        self._fingerprints = _Fingerprints(data)
+        self._prints = list[Array]()
 
     def see(self, judged: Judged) -> None:
         if sum(map(len, self._prints)) < _CHECKED_TEST_ROWS:
             self._prints.append(judged.encoded.X @ self._fingerprints.factors)
 
     def check(self, notes: Notes) -> None:
-        data, tested = self._data, np.concatenate(self._prints)
-        found, twins = np.zeros(tested.shape, bool), 0
+        data = self._data
+        tested = np.concatenate(self._prints)
+        found = np.zeros(tested.shape, bool)
+        twins = 0
         for block in map(data.rows.load, range(data.rows.size)):
             prints = block.rows.matrix() @ self._fingerprints.factors
             found |= np.column_stack([np.isin(some, others) for some, others in zip(tested.T, prints.T)])

@@ -27,7 +27,8 @@ class _Unlabelled:
     """Shows the rows to ``drift`` for as long as the scorer has found no label."""
 
     def __init__(self, scorer: FileScorer, drift: Drift) -> None:
-        self._scorer, self._drift = scorer, drift
+        self._scorer = scorer
+        self._drift = drift
 
     def begin(self, data: Opened) -> None:
         pass
@@ -50,7 +51,8 @@ def review(
     model: Model, files: Iterable[Opened], questions: Questions, options: Options
 ) -> tuple[Facts, Evaluation | None]:
     """Return the facts, and the evaluation. Rows with no labels have none, and get the drift alone."""
-    drift, groups = Drift(), None if questions.by is None else Groups(model, questions.by)
+    drift = Drift()
+    groups = None if questions.by is None else Groups(model, questions.by)
     scorer = FileScorer(model, questions.label, questions.weight, [lambda judged: drift.see(judged.encoded)])
     scorers: list[Scorer] = [scorer]
     if groups:

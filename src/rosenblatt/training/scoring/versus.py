@@ -40,7 +40,9 @@ class _Comparison(ABC):
     measure: str
 
     def __init__(self, old: Model, new: Model) -> None:
-        self._old, self._new, self._sums = old, new, np.zeros(5)
+        self._old = old
+        self._new = new
+        self._sums = np.zeros(5)
 
     @abstractmethod
     def _results(self, answers: _Answers) -> Array: ...
@@ -52,7 +54,8 @@ class _Comparison(ABC):
     def details(self, old: Evaluation, new: Evaluation) -> Facts: ...
 
     def add(self, old: _Answers, new: _Answers) -> None:
-        gains, weights = self._results(new) - self._results(old), new.weights
+        gains = self._results(new) - self._results(old)
+        weights = new.weights
         self._sums += [(weights * part).sum() for part in (1, weights, gains, gains**2, self._results(old))]
         self._note_changes(old, new)
 
@@ -93,7 +96,8 @@ class _OfClasses(_Comparison):
 
     def _note_changes(self, old: _Answers, new: _Answers) -> None:
         for n in np.flatnonzero(self._as_new[old.predicted] != new.predicted).tolist():
-            before, after = int(old.predicted[n]), int(new.predicted[n])
+            before = int(old.predicted[n])
+            after = int(new.predicted[n])
             if (before, after) not in self._changes:
                 names = {"old": self._old.task.spellings[before], "new": self._new.task.spellings[after]}
                 self._changes[before, after] = {
@@ -112,7 +116,8 @@ class _OfClasses(_Comparison):
 
     def _auc(self, old: Evaluation, new: Evaluation) -> Facts | None:
         """Return the difference in AUC, with the interval of DeLong and others (1988)."""
-        first, second = self._old.classes, self._new.classes
+        first = self._old.classes
+        second = self._new.classes
         if first.positive is None or second.positive is None or min(self._as_new) < 0 or new.is_weighted:
             return None
         known = new.sample.truth < second.strata
@@ -123,7 +128,8 @@ class _OfClasses(_Comparison):
         before = _placements(old_sign * old.sample.scores[known, 0], positive)
         after = _placements(second.sign * new.sample.scores[known, 0], positive)
         reach = Z_95 * sqrt(sum(np.var(a - b, ddof=1) / len(a) for a, b in zip(after, before)))
-        old_auc, new_auc = float(before[0].mean()), float(after[0].mean())
+        old_auc = float(before[0].mean())
+        new_auc = float(after[0].mean())
         gain = new_auc - old_auc
         return {"old": old_auc, "new": new_auc, "difference": gain, "interval": [gain - reach, gain + reach]}
 
@@ -142,7 +148,9 @@ class _OfAmounts(_Comparison):
     def __init__(self, old: Model, new: Model) -> None:
         super().__init__(old, new)
         self._largest: list[Facts] = []
-        self._changed, self._closer, self._moved = 0, 0, 0.0
+        self._changed = 0
+        self._closer = 0
+        self._moved = 0.0
 
     def _results(self, answers: _Answers) -> Array:
         return np.abs(answers.truth - answers.predicted)
@@ -177,7 +185,8 @@ class Versus:
     def __init__(self, old: Model, new: FileScorer, options: Options) -> None:
         if old.task.name != new.model.task.name:
             raise Refusal("against_other_task")
-        self._options, self._new = old.layout.reading(options), new
+        self._options = old.layout.reading(options)
+        self._new = new
         self._comparison = _OF_TASK[old.task.name](old, new.model)
         self._old_answers: list[_Answers] = []
         self._new_answers: list[_Answers] = []
@@ -203,7 +212,8 @@ class Versus:
         if self._new_answers:
             sides = self._old_answers, self._new_answers
             self._comparison.add(*(_Answers(*map(np.concatenate, zip(*parts))) for parts in sides))
-            self._old_answers, self._new_answers = [], []
+            self._old_answers = []
+            self._new_answers = []
 
     def summary(self) -> Facts:
         return self._comparison.difference() | self._comparison.details(self.old.result(), self._new.result())

@@ -36,7 +36,8 @@ class Access:
     """The token is no cookie, since a browser would send that to every port of this computer."""
 
     def __init__(self, host: str) -> None:
-        self.token, self._host = secrets.token_urlsafe(24), host.lower()
+        self.token = secrets.token_urlsafe(24)
+        self._host = host.lower()
 
     def _is_own_host(self, header: str) -> bool:
         """Another site can point its own name at this computer, so only our names will do."""
@@ -47,7 +48,8 @@ class Access:
         return name in (*_LOOPBACK, self._host) or (self._host in _EVERYWHERE and _is_ip_address(name))
 
     def allows(self, request: Request) -> bool:
-        host, origin = request.headers.get("host", ""), request.headers.get("origin")
+        host = request.headers.get("host", "")
+        origin = request.headers.get("origin")
         if not self._is_own_host(host) or origin not in (None, f"http://{host}"):
             return False
         if request.scope["path"].startswith("/static/"):  # the package's own files, the same for everyone
@@ -59,7 +61,8 @@ class Guard:
     """Stands before every route, so that none can forget the check."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+        self._app = app
+        self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:

@@ -17,7 +17,8 @@ from rosenblatt.web.app.sheet import Sheet
 
 _KEYWORDS = {"number": "numeric", "category": "category", "text": "text", "left_out": "ignore"}
 _WHY_LEFT_OUT = {AN_ID: "id", CONSTANT: "constant"}
-_EXAMPLES, _LOOKED_AT = 4, 500
+_EXAMPLES = 4
+_LOOKED_AT = 500
 _MOST_PROBLEMS = 10
 
 
@@ -48,7 +49,8 @@ def role_keywords(kinds: dict[str, str]) -> dict[str, list[str]]:
 
 @lru_cache(2)
 def _contents(sheet: Sheet) -> list[ColumnFacts]:
-    chunk, found = cleaned(next(sheet.opened(Notes()).chunks)), []
+    chunk = cleaned(next(sheet.opened(Notes()).chunks))
+    found = []
     for position, name in enumerate(sheet.columns):
         cells = Cells(chunk, position)
         first = Cells(chunk.take(np.flatnonzero(cells.filled[cells.index])[:_LOOKED_AT]), position)
@@ -76,8 +78,11 @@ def _column_of(refusal: Refusal) -> str | None:
 @lru_cache(8)
 def columns_of(sheet: Sheet, label: str, chosen_kinds: tuple[tuple[str, str], ...]) -> Columns:
     """Infer the columns as training does. One that is refused is set aside, so that the others still show."""
-    chosen, problems = dict(chosen_kinds), dict[str, Message]()
-    kinds, left_out, problem = {**chosen, label: "label"}, {}, None
+    chosen = dict(chosen_kinds)
+    problems = dict[str, Message]()
+    kinds = {**chosen, label: "label"}
+    left_out = {}
+    problem = None
     while True:
         notes = Notes()
         try:

@@ -23,7 +23,8 @@ from rosenblatt.web.app.workspace import Project
 
 _RANDOM_EVERY = 3
 _CANDIDATES = 5_000  # unlabelled rows, among which the least sure are looked for
-_FOLDS, _FEWEST_SCORED = 3, 10
+_FOLDS = 3
+_FEWEST_SCORED = 10
 
 
 @lru_cache(2)
@@ -78,7 +79,8 @@ def _score(plan: Plan) -> Score | None:
     fair = labelled[~np.isin(plan.sheet.lines[labelled], hard_lines)]
     if len(fair) < _FEWEST_SCORED:
         return None
-    classes, right = Names(plan.class_sizes), 0
+    classes = Names(plan.class_sizes)
+    right = 0
     for fold in range(_FOLDS):
         tested = fair[fold::_FOLDS]
         predicted = _answers(_fitted(plan, np.setdiff1d(labelled, tested)), plan, tested)["prediction"]
@@ -118,7 +120,8 @@ class Labeller:
             self._round(plan)
             self.error = None
         except Exception as error:
-            self.least_sure, self.error = [], error
+            self.least_sure = []
+            self.error = error
         with self.project.lock, suppress(ValueError, OSError):  # the project may be gone
             self.is_learning = False
             self.keep_up(Plan.of(self.project))

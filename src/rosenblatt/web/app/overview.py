@@ -20,8 +20,10 @@ from rosenblatt.web.app.workspace import Project
 from rosenblatt.wording.words import Words
 
 EXPORTS = {"scorecard": "-scorecard.xlsx", "sql": ".sql", "onnx": ".onnx"}  # how each one's name ends
-_FIRST_ROWS, _LISTED_CLASSES = 8, 200
-_CELL_CHARACTERS, _LABELLED_CELL_CHARACTERS = 60, 5_000
+_FIRST_ROWS = 8
+_LISTED_CLASSES = 200
+_CELL_CHARACTERS = 60
+_LABELLED_CELL_CHARACTERS = 5_000
 
 
 def _short(cell: str, most: int = _CELL_CHARACTERS) -> str:
@@ -40,7 +42,8 @@ class Overview:
         return None if record is None else self.without_folders(self.say.message(record))
 
     def _data(self, plan: Plan) -> dict:
-        sheet, found = plan.sheet, plan.columns
+        sheet = plan.sheet
+        found = plan.columns
         notes = [*sheet.table.notes, *found.notes]
         columns = [
             {
@@ -70,7 +73,8 @@ class Overview:
         }
 
     def _model(self, project: Project, trained: Trained, plan: Plan | None) -> dict:
-        model, file = trained_of(project)[1], Path(trained.model)
+        model = trained_of(project)[1]
+        file = Path(trained.model)
         sets = own_rows(Plan.of(project, trained.choices)) if trained.choices else {}
         return {
             "version": trained.model.split("/")[0],
@@ -92,7 +96,8 @@ class Overview:
     def run(self, run: Run | None) -> dict | None:
         if run is None:
             return None
-        state, progress = run.state, run.progress
+        state = run.state
+        progress = run.progress
         return {
             "state": state,
             "seconds": round(time.monotonic() - run.started),
@@ -103,7 +108,9 @@ class Overview:
 
     def project(self, project: Project, run: Run | None) -> dict:
         latest_run = self.run(run)  # before the record, so that a run that is done has its model
-        record, plan, problem = project.record, None, None
+        record = project.record
+        plan = None
+        problem = None
         try:
             plan = Plan.of(project) if record.data else None
         except Refusal as refusal:
@@ -147,7 +154,8 @@ class Overview:
         was_learning = labeller.is_learning  # before the labels are read, so that no last score is missed
         plan = Plan.of(labeller.project)
         labeller.keep_up(plan)
-        given, sizes = plan.given, plan.class_sizes
+        given = plan.given
+        sizes = plan.class_sizes
         # A class keeps its key when another is added.
         order = dict.fromkeys([*sorted(set(plan.labels_in_file)), *(entry.label for entry in given.given)])
         return {

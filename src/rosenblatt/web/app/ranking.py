@@ -23,7 +23,8 @@ from rosenblatt.web.app.trying import can_explain
 from rosenblatt.web.app.workspace import Project
 from rosenblatt.wording.words import ON_PAGE, Words
 
-_SHOWN_ROWS, _SHOWN_IDS = 20, 2
+_SHOWN_ROWS = 20
+_SHOWN_IDS = 2
 _ANSWERS = ("prediction", "probability", "low", "high")
 
 
@@ -40,7 +41,8 @@ def own_rows(plan: Plan) -> dict[str, np.ndarray]:
     """Return the positions of the sets of rows of the training file that are worth ranking."""
     sets = {"unlabelled": np.flatnonzero(plan.labels == "")}
     if plan.positive is not None:  # those who have left already need no call
-        classes, coded = Names(plan.class_sizes), pa.array(plan.labels, pa.string()).dictionary_encode()
+        classes = Names(plan.class_sizes)
+        coded = pa.array(plan.labels, pa.string()).dictionary_encode()
         positive = classes.find(plan.positive)
         is_other = np.array([classes.find(text) != positive for text in coded.dictionary.to_pylist()])
         sets["not_positive"] = np.flatnonzero(is_other[coded.indices.to_numpy()])
@@ -57,7 +59,8 @@ def write_own_rows(project: Project, which: str, folder: Path, lang: str, for_ex
     plan = Plan.of(project, trained.choices)
     if (rows := own_rows(plan).get(which)) is None:
         raise Refusal("no_rows", file=plan.sheet.name)
-    sheet, title = plan.labelled_sheet.take(rows), Words(lang)("app_row_number")
+    sheet = plan.labelled_sheet.take(rows)
+    title = Words(lang)("app_row_number")
     while Names(sheet.columns).find(title) >= 0:
         title += "_"
     if model.schema.header.named:  # else one more column would shift the others
@@ -85,10 +88,8 @@ def _listed_row(row: dict, names: list[str], added: list[str]) -> ListedRow:
 def _source(project: Project, choices: ListChoices, folder: Path, lang: str) -> _Source:
     trained, model = trained_of(project)
     if choices.rows != "new":
-        plan, path = (
-            Plan.of(project, trained.choices),
-            write_own_rows(project, choices.rows, folder, lang, False),
-        )
+        plan = Plan.of(project, trained.choices)
+        path = write_own_rows(project, choices.rows, folder, lang, False)
         return _Source(
             path, plan.chosen.reading.of_tidy_copy, plan.sheet.name, len(own_rows(plan)[choices.rows])
         )
@@ -104,7 +105,8 @@ def make_list(project: Project, choices: ListChoices, lang: str) -> None:
     trained, model = trained_of(project)
     project.update(list_choices=choices, ranked=None)
     with project.new_folder() as folder:
-        source, events = _source(project, choices, folder, lang), list[Event]()
+        source = _source(project, choices, folder, lang)
+        events = list[Event]()
         keywords: dict = {
             "sort": True,
             "limit": choices.limit,

@@ -38,8 +38,10 @@ class Visit:
     """What a request needs: the server's workspace and background work, and the reader's language."""
 
     def __init__(self, request: Request) -> None:
-        state, lang = request.app.state, request.query_params.get("lang", "")
-        self.request, self.lang = request, lang if lang in LANGUAGES else "en"
+        state = request.app.state
+        lang = request.query_params.get("lang", "")
+        self.request = request
+        self.lang = lang if lang in LANGUAGES else "en"
         self.workspace: Workspace = state.workspace
         self.trainer: training.Trainer = state.trainer
         self._labellers: dict[str, labelling.Labeller] = state.labellers
@@ -266,7 +268,9 @@ def _refused(request: Request, error: Exception) -> Response:
 
 def page_server(workspace: Workspace, access: Access) -> FastAPI:
     server = FastAPI(openapi_url=None)
-    server.state.workspace, server.state.trainer, server.state.labellers = workspace, training.Trainer(), {}
+    server.state.workspace = workspace
+    server.state.trainer = training.Trainer()
+    server.state.labellers = {}
     server.include_router(routes)
     server.add_middleware(Guard, access=access)
     for kind in (ValueError, OSError, MemoryError):

@@ -84,10 +84,13 @@ def read_sheet(path: Path, options: Options) -> Sheet:
     if not isinstance(table, Table):
         raise Refusal("no_table", file=table.name)
     limits.check(len(table.names), limits.APP_COLUMNS, Message("many_app_columns", file=table.name))
-    chunks, rows, size = [], 0, 0
+    chunks = []
+    rows = 0
+    size = 0
     for chunk in table.chunks:
         chunks.append(chunk)
-        rows, size = rows + len(chunk), size + sum(column.nbytes for column in chunk.columns)
+        rows = rows + len(chunk)
+        size = size + sum(column.nbytes for column in chunk.columns)
         if rows > limits.APP_ROWS or size > limits.APP_CELL_BYTES:
             megabytes = limits.APP_CELL_BYTES // 2**20
             raise Refusal("many_app_rows", file=table.name, rows=limits.APP_ROWS, megabytes=megabytes)

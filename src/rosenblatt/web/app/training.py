@@ -44,12 +44,14 @@ class Run:
 
 
 def _train(plan: Plan, run: Run, lang: str) -> None:
-    project, keywords = plan.project, plan.keywords()
+    project = plan.project
+    keywords = plan.keywords()
     with _one_at_a_time, project.new_folder() as folder:
         data = (
             plan.write_labelled(folder, for_excel=False) if plan.given.count else Path(plan.sheet.table.name)
         )
-        model, report = folder / plan.model_name, folder / plan.report_name
+        model = folder / plan.model_name
+        report = folder / plan.report_name
         result = rosenblatt.train(
             data,
             report=report,
@@ -82,7 +84,8 @@ class Trainer:
 
     def start(self, project: Project, lang: str) -> None:
         """Begin to train. The project keeps its old model unless the run succeeds."""
-        plan, run = Plan.of(project), Run()
+        plan = Plan.of(project)
+        run = Run()
         if not plan.class_sizes:
             raise Refusal("nothing_is_labelled", name=plan.label)
         for column in plan.columns.columns:  # the labelled rows alone might hide what is wrong with it

@@ -26,7 +26,8 @@ def form_for(model: Model) -> list[dict]:
 
 def try_row(model: Model, row: object, say: Words) -> dict:
     """Return ``predict``'s answer for a row, with more of its reasons than a file has room for."""
-    rows, notes = TableRows(model), Notes()
+    rows = TableRows(model)
+    notes = Notes()
     ((chunk, encoded),) = model.encoded(rows.opened([rows.checked(row, 1, False)], notes).chunks)
     check_readable(notes)
     verdicts = model.judge(encoded)

@@ -24,7 +24,8 @@ _ID = "[0-9a-f]{12}"
 _RECORD = "project.json"
 _UNSAFE = re.compile(r'[\0-\x1f\x7f<>:"|?*\ud800-\udfff]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.I)
-_STEM_CHARACTERS, _SUFFIX_CHARACTERS = 50, 10
+_STEM_CHARACTERS = 50
+_SUFFIX_CHARACTERS = 10
 
 
 def _new_id() -> str:
@@ -41,7 +42,8 @@ def safe_name(given: str) -> str:
 
 class Project:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.id = folder, folder.name
+        self.folder = folder
+        self.id = folder.name
         self.lock = threading.RLock()  # held while the record or the labels change
 
     @property
@@ -93,7 +95,8 @@ class Project:
 
 
 def _folders_of(record: Record) -> set[str]:
-    trained, ranked = record.trained, record.ranked
+    trained = record.trained
+    ranked = record.ranked
     paths = record.data, record.new_rows, trained and trained.model, ranked and ranked.workbook
     return {path.split("/")[0] for path in paths if isinstance(path, str)}
 
@@ -134,7 +137,8 @@ class Workspace:
         found = []
         for path in self.folder.glob(f"*/{_RECORD}"):
             with suppress(ValueError, OSError):  # one damaged record must not hide the others
-                record, changed = self.project(path.parent.name).record, path.parent.stat().st_mtime
+                record = self.project(path.parent.name).record
+                changed = path.parent.stat().st_mtime
                 about = {"name": record.name, "has_model": bool(record.trained), "changed": changed}
                 found.append({"id": path.parent.name, **about})
         return sorted(found, key=lambda summary: summary["changed"], reverse=True)

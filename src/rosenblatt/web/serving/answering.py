@@ -54,7 +54,8 @@ def _annotated(model: Model, data: Opened, asked: Asked) -> list[Answer]:
     rule.check_count("--top", asked.top)
     if asked.cutoff is not None:
         model = model.with_cutoff(asked.cutoff)
-    annotator, answers = Annotator(model, explain=asked.explain, top=asked.top), []
+    annotator = Annotator(model, explain=asked.explain, top=asked.top)
+    answers = []
     inputs = len(getattr(data, "names", ["label"]))
     for columns in annotator.annotated(data):
         answers += _by_row(dict(list(columns.items())[inputs:]))
@@ -76,7 +77,8 @@ def _field_schema(field: Field, say: Words) -> JsonSchema:
 class TableAnswerer(Answerer):
     def __init__(self, model: Model) -> None:
         self._model = replace(model, layout=model.layout.shown())
-        self._rows, self.task = TableRows(self._model), model.task.name
+        self._rows = TableRows(self._model)
+        self.task = model.task.name
 
     def answers(self, rows: list, asked: Asked, notes: Notes) -> list[Answer]:
         model = self._model
@@ -91,7 +93,8 @@ class TableAnswerer(Answerer):
         return {field.name: field.usual for field in self._rows.fields}
 
     def row_schema(self, say: Words) -> JsonSchema:
-        fields, optional = self._rows.fields, self._model.schema.optional
+        fields = self._rows.fields
+        optional = self._model.schema.optional
         return {
             "type": "object",
             "description": say("row_of_table"),
@@ -105,7 +108,8 @@ class SparseAnswerer(Answerer):
         layout = model.layout.shown()
         assert isinstance(layout, SparseLayout)
         self._base = layout.base or 0  # an array's columns count from 0
-        self._model, self.task = replace(model, layout=replace(layout, base=self._base)), model.task.name
+        self._model = replace(model, layout=replace(layout, base=self._base))
+        self.task = model.task.name
 
     def answers(self, rows: list, asked: Asked, notes: Notes) -> list[Answer]:
         return _annotated(self._model, SparseRows(rows, self._base, self._model.layout.width, notes), asked)

@@ -66,7 +66,8 @@ def _properties(schema: dict, say: Words) -> Document:
 
 def page(specification: dict, address: str, say: Words) -> str:
     """Return the description as a page that needs no script and nothing from the internet."""
-    predict, schemas = specification["paths"]["/predict"]["post"], specification["components"]["schemas"]
+    predict = specification["paths"]["/predict"]["post"]
+    schemas = specification["components"]["schemas"]
     sent, received = (
         json.dumps(part["content"]["application/json"]["example"], ensure_ascii=False)
         for part in (predict["requestBody"], predict["responses"]["200"])

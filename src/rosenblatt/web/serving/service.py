@@ -53,7 +53,8 @@ def _check_spelling(query: Iterable[str]) -> None:
 
 
 def _answer(answerer: Answerer, body: bytes, asked: Asked, say: Words) -> Response:
-    rows, notes = _rows_in(body), Notes()
+    rows = _rows_in(body)
+    notes = Notes()
     response = _json(answerer.answers(rows, asked, notes) if rows else [])
     if said := say.notes(sorted(notes, key=lambda note: not note.warning)):
         while len(json.dumps(said)) > _NOTES_BYTES:
@@ -65,7 +66,8 @@ def _answer(answerer: Answerer, body: bytes, asked: Asked, say: Words) -> Respon
 def _location(refusal: Refusal) -> list[str | int]:
     """Return where a fault is, as FastAPI gives it: the row's position from 0, and then its key."""
     if isinstance(refusal, BadRow):
-        row, column = refusal.row, refusal.column
+        row = refusal.row
+        column = refusal.column
     else:
         places = [value for value in refusal.message.values.values() if isinstance(value, Place)]
         row = max((place.line or 0 for place in places), default=0)

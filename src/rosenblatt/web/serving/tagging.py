@@ -21,7 +21,8 @@ class TagAnswerer(Answerer):
         if not isinstance(text, str):
             raise BadRow("text_is_no_string", number, "text")
         check_text(text, number, "text")
-        sentences, entities = [], []
+        sentences = []
+        entities = []
         for passage in raw.of_text(self._model, text):
             for tokens in passage.sentences:
                 sentences.append([token._asdict() for token in tokens])
@@ -35,7 +36,8 @@ class TagAnswerer(Answerer):
         check_text("".join(tokens), number, "tokens")
         if features is not None and not (isinstance(features, list) and len(features) == len(tokens)):
             raise BadRow("features_do_not_fit", number, "features")
-        tags, confidence = [], []
+        tags = []
+        confidence = []
         for _, some_tags, values in self._model.decoded([tokens], features and [features], True):
             tags += some_tags
             confidence += values

@@ -51,7 +51,10 @@ def _version_of(path: str) -> tuple[int, ...] | None:
 
 class WatchedModel:
     def __init__(self, path: str, vectors: str | None, say: Words, tell: Callable[[str], None]) -> None:
-        self.path, self._vectors, self._say, self._tell = path, vectors, say, tell
+        self.path = path
+        self._vectors = vectors
+        self._say = say
+        self._tell = tell
         self._version = _version_of(path)
         self._loaded = _load(path, vectors)
         self._is_loading = False
@@ -59,7 +62,8 @@ class WatchedModel:
 
     def _reload(self) -> None:
         try:
-            self._loaded, self.problem = _load(self.path, self._vectors), None
+            self._loaded = _load(self.path, self._vectors)
+            self.problem = None
             self._tell(self._say("model_replaced", file=self.path))
         except Exception as error:  # whatever is wrong with the new file, the old model must go on
             cause = error.message if isinstance(error, Refusal) else Message("as_said", said=f"{error}.")
@@ -73,7 +77,8 @@ class WatchedModel:
         The first request that finds a changed file waits for it to load. Others still get the old model.
         """
         if not self._is_loading and (version := _version_of(self.path)) != self._version:
-            self._is_loading, self._version = True, version
+            self._is_loading = True
+            self._version = version
             try:
                 await run_in_threadpool(self._reload)
             finally:
