@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from functools import cache
 from typing import Annotated
 
@@ -117,7 +118,7 @@ def _run(arguments: list[str]) -> int:
         from rosenblatt.cli import korean
 
         command = korean.parser(app)
-        translated = korean.translated
+        translated: Callable[[str], str] = korean.translated
     else:
         command = _parser(app)
         translated = str
