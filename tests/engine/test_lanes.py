@@ -15,7 +15,7 @@ from scipy import sparse
 from rosenblatt import Adaline, AveragedPerceptron, KernelPerceptron, Perceptron, Tagger
 from rosenblatt.engine import jit, lanes, rows, scoring
 from rosenblatt.engine.learners import dual, gaussian, similarity, steps
-from rosenblatt.tagging import frozen, learning
+from rosenblatt.tagging.perceptron import frozen, learning
 
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 warnings.simplefilter("ignore")

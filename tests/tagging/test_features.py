@@ -12,8 +12,9 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from rosenblatt import Tagger, load, save
-from rosenblatt.tagging import learning, model
-from rosenblatt.tagging.readers import lexicon as lexicon_file
+from rosenblatt.tagging import model
+from rosenblatt.tagging.features import lexicon_file
+from rosenblatt.tagging.perceptron import learning
 
 
 def test_training_equals_a_naive_loop(monkeypatch):

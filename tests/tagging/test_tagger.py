@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from samples import corpus, write
 
 from rosenblatt import Tagger, load, save
-from rosenblatt.tagging import evaluation, spans
+from rosenblatt.tagging import spans
+from rosenblatt.tagging.scoring import evaluation
 
 TRAIN, TEST = corpus(), corpus(seed=1)
 

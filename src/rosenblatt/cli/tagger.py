@@ -12,7 +12,7 @@ from rosenblatt.wording.words import LANGUAGES
 
 if TYPE_CHECKING:
     from rosenblatt.display.reporter import Reporter
-    from rosenblatt.tagging.corpora import CorpusOptions
+    from rosenblatt.tagging.corpora.reading import CorpusOptions
 
 app = typer.Typer(**flags.APP_SETTINGS)
 CorpusPath = Annotated[str, Argument(metavar="CORPUS", help="A file of sentences with their true tags.")]
@@ -46,7 +46,7 @@ def _corpus_options(
     ] = None,
     encoding: flags.Encoding = None,
 ) -> "CorpusOptions":
-    from rosenblatt.tagging.corpora import CorpusOptions
+    from rosenblatt.tagging.corpora.reading import CorpusOptions
 
     return CorpusOptions(column, token_column, format, encoding)
 
@@ -274,7 +274,7 @@ def import_nltk(
     from rosenblatt.api.persistence import save
     from rosenblatt.formats.writers import destinations
     from rosenblatt.tagging.estimator import Tagger
-    from rosenblatt.tagging.nltk_model import paths_in
+    from rosenblatt.tagging.perceptron.nltk_model import paths_in
 
     destinations.check_targets([target], [folder])
     is_for_messages = lang in LANGUAGES and not any(path.exists() for path in paths_in(folder, lang))

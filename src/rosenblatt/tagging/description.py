@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.tagging import templates
+from rosenblatt.tagging.features import templates
 from rosenblatt.tagging.model import TaggerModel
-from rosenblatt.tagging.nltk_model import NltkModel
+from rosenblatt.tagging.perceptron.nltk_model import NltkModel
 
 _EDGES = {templates.BEFORE: "(start)", templates.AFTER: "(end)"}
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from rosenblatt.display.progress import Display
 from rosenblatt.messages import Message, silent
-from rosenblatt.tagging import nltk_model, raw, spans
-from rosenblatt.tagging.batches import Features, Sentences, Tags, as_lists
+from rosenblatt.tagging import raw, spans
+from rosenblatt.tagging.features.batches import Features, Sentences, Tags, as_lists
 from rosenblatt.tagging.model import TaggerModel, TaggerSettings
-from rosenblatt.tagging.splitter import Splitter, WrittenSentence
+from rosenblatt.tagging.perceptron import nltk_model
+from rosenblatt.tagging.splitting.learned import Splitter, WrittenSentence
 from rosenblatt.wording.words import Words
 
 if TYPE_CHECKING:

@@ -13,17 +13,20 @@ from rosenblatt.engine.locks import Lock
 from rosenblatt.engine.shuffle import permutation
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Progress, Refusal, silent
-from rosenblatt.tagging import corrections, evaluation, spans, splitting, templates
-from rosenblatt.tagging.batches import Batch, Features, Sentences, Tags, as_lists, check_aligned
+from rosenblatt.tagging import spans
 from rosenblatt.tagging.characters import composed
-from rosenblatt.tagging.corpora import Columns, Trained
-from rosenblatt.tagging.frozen import NO_MARGINS, FrozenWeights
-from rosenblatt.tagging.learning import UNKNOWN, Learner, Pace, TrainingSet
-from rosenblatt.tagging.lexicon import Lexicon
-from rosenblatt.tagging.nltk_model import NltkModel
-from rosenblatt.tagging.readers import lexicon as lexicon_file
-from rosenblatt.tagging.splitter import Splitter
-from rosenblatt.tagging.word_vectors import WordVectors
+from rosenblatt.tagging.corpora.reading import Columns, Trained
+from rosenblatt.tagging.features import lexicon_file, templates
+from rosenblatt.tagging.features.batches import Batch, Features, Sentences, Tags, as_lists, check_aligned
+from rosenblatt.tagging.features.lexicon import Lexicon
+from rosenblatt.tagging.features.word_vectors import WordVectors
+from rosenblatt.tagging.perceptron import corrections
+from rosenblatt.tagging.perceptron.frozen import NO_MARGINS, FrozenWeights
+from rosenblatt.tagging.perceptron.learning import UNKNOWN, Learner, Pace, TrainingSet
+from rosenblatt.tagging.perceptron.nltk_model import NltkModel
+from rosenblatt.tagging.scoring import evaluation
+from rosenblatt.tagging.splitting import rules as splitting
+from rosenblatt.tagging.splitting.learned import Splitter
 
 Array = np.ndarray
 Decoder = FrozenWeights | NltkModel

@@ -7,16 +7,17 @@ import numpy as np
 from rosenblatt import limits
 from rosenblatt.formats import stored
 from rosenblatt.formats.stored import STRINGS, pack_strings, require, take, unpack_strings
-from rosenblatt.tagging import spans, templates
-from rosenblatt.tagging.corpora import Columns
-from rosenblatt.tagging.frozen import FrozenWeights
-from rosenblatt.tagging.learning import Learner
-from rosenblatt.tagging.lexicon import Lexicon
+from rosenblatt.tagging import spans
+from rosenblatt.tagging.corpora.reading import Columns
+from rosenblatt.tagging.features import templates
+from rosenblatt.tagging.features.lexicon import Lexicon
+from rosenblatt.tagging.features.word_vectors import WordVectors
 from rosenblatt.tagging.model import TaggerModel, TaggerSettings
-from rosenblatt.tagging.nltk_model import NltkModel
-from rosenblatt.tagging.pool import Entries
-from rosenblatt.tagging.splitter import ALL_MOVES, ROLES, TEMPLATES, Splitter
-from rosenblatt.tagging.word_vectors import WordVectors
+from rosenblatt.tagging.perceptron.frozen import FrozenWeights
+from rosenblatt.tagging.perceptron.learning import Learner
+from rosenblatt.tagging.perceptron.nltk_model import NltkModel
+from rosenblatt.tagging.perceptron.pool import Entries
+from rosenblatt.tagging.splitting.learned import ALL_MOVES, ROLES, TEMPLATES, Splitter
 from rosenblatt.vectors.record import EncoderRecord
 
 Array = np.ndarray

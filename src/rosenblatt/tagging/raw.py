@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rosenblatt.tagging import spans, splitting
+from rosenblatt.tagging import spans
 from rosenblatt.tagging.model import TaggerModel
+from rosenblatt.tagging.splitting import rules as splitting
 
 BLOCK = 2**18  # characters
 _HELD_BACK = 2  # the last sentences of a block wait for the next one, which may change how they split

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from rosenblatt.display.reporter import warn_of
 from rosenblatt.formats.notes import Notes
-from rosenblatt.tagging import corpora
+from rosenblatt.tagging.corpora import reading as corpora
 
 
 def read_corpus(

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from rosenblatt.display.reporter import Reporter
 from rosenblatt.formats.files import Input
 from rosenblatt.messages import Place, Refusal
-from rosenblatt.tagging import corpora, json_corpora, raw
+from rosenblatt.tagging import raw
 from rosenblatt.tagging.api.training import SavedTagger, in_batches, load
 from rosenblatt.tagging.characters import composed
-from rosenblatt.tagging.corpora import CorpusOptions, JsonCorpus, LineCorpus
+from rosenblatt.tagging.corpora import json_spans as json_corpora
+from rosenblatt.tagging.corpora import reading as corpora
+from rosenblatt.tagging.corpora.line_file import BY_LINE
+from rosenblatt.tagging.corpora.reading import CorpusOptions, JsonCorpus, LineCorpus
+from rosenblatt.tagging.corpora.rewriting import Rewriter
 from rosenblatt.tagging.model import TaggerModel
-from rosenblatt.tagging.readers.conll import BY_LINE
-from rosenblatt.tagging.rewriting import Rewriter
 
 _CONLLU_WIDTH = 10
 _UPOS = 3

@@ -13,11 +13,15 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Message, Refusal, silent
 from rosenblatt.model import storage
-from rosenblatt.tagging import alignment, corpora, corrections, evaluation, raw, spans, templates
-from rosenblatt.tagging.batches import Batch
-from rosenblatt.tagging.corpora import Corpus, CorpusOptions, Example, JsonCorpus, Trained
+from rosenblatt.tagging import raw, spans
+from rosenblatt.tagging.corpora import reading as corpora
+from rosenblatt.tagging.corpora.reading import Corpus, CorpusOptions, Example, JsonCorpus, Trained
+from rosenblatt.tagging.features import templates
+from rosenblatt.tagging.features.batches import Batch
 from rosenblatt.tagging.model import TaggerModel, TaggerSettings
-from rosenblatt.tagging.splitter import Splitter
+from rosenblatt.tagging.perceptron import corrections
+from rosenblatt.tagging.scoring import alignment, evaluation
+from rosenblatt.tagging.splitting.learned import Splitter
 from rosenblatt.vectors.opening import relocated, reopen
 
 Item = TypeVar("Item")

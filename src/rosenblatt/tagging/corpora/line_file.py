@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from rosenblatt import limits
 from rosenblatt.messages import Message, Place, Refusal
-from rosenblatt.tagging.readers import corpus_lines
-from rosenblatt.tagging.readers.corpus_lines import BLANK, NEARLY_ALL, CorpusLines, cells_of, named
+from rosenblatt.tagging.corpora import lines as corpus_lines
+from rosenblatt.tagging.corpora.lines import BLANK, NEARLY_ALL, CorpusLines, cells_of, named
 
 BY_LINE = ("slash", "rows", "text")  # a sentence a line: as word/TAG; as words, a tab and tags; as bare words
 _CONLLU_COLUMNS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from rosenblatt.tagging import spans
-from rosenblatt.tagging.evaluation import overlap_scores
+from rosenblatt.tagging.scoring.evaluation import overlap_scores
 
 
 class Positions:

@@ -13,11 +13,12 @@ from numba import uint64, uintp
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import LANES, load, splat, store
 from rosenblatt.engine.learner import SPARE_THREADS
-from rosenblatt.tagging import decoding, templates
-from rosenblatt.tagging.batches import Batch, Extras
-from rosenblatt.tagging.index import look_up, prefetch_key, table_of
-from rosenblatt.tagging.pool import Entries, add_scores, pool_of, prefetch_weights
-from rosenblatt.tagging.templates import feature_key, view_at
+from rosenblatt.tagging.features import templates
+from rosenblatt.tagging.features.batches import Batch, Extras
+from rosenblatt.tagging.features.templates import feature_key, view_at
+from rosenblatt.tagging.perceptron import decoding
+from rosenblatt.tagging.perceptron.index import look_up, prefetch_key, table_of
+from rosenblatt.tagging.perceptron.pool import Entries, add_scores, pool_of, prefetch_weights
 
 Array = np.ndarray
 NO_MARGINS = np.zeros(0, np.float32)

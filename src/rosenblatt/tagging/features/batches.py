@@ -10,8 +10,8 @@ import numpy as np
 
 from rosenblatt import limits
 from rosenblatt.messages import Message
-from rosenblatt.tagging import templates
-from rosenblatt.tagging.lexicon import Lexicon
+from rosenblatt.tagging.features import templates
+from rosenblatt.tagging.features.lexicon import Lexicon
 
 Array = np.ndarray
 TokenFeatures = Mapping[str, object] | Sequence[str]

@@ -15,10 +15,11 @@ from numba import uint64, uintp
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import LANES, splat, store
 from rosenblatt.engine.shuffle import mix, unsigned
-from rosenblatt.tagging import decoding, pool, templates
-from rosenblatt.tagging.batches import NO_AMOUNTS, Extras
-from rosenblatt.tagging.index import Index
-from rosenblatt.tagging.pool import SLACK, Entries, Pool, add_scores, add_weight, prefetch_weights
+from rosenblatt.tagging.features import templates
+from rosenblatt.tagging.features.batches import NO_AMOUNTS, Extras
+from rosenblatt.tagging.perceptron import decoding, pool
+from rosenblatt.tagging.perceptron.index import Index
+from rosenblatt.tagging.perceptron.pool import SLACK, Entries, Pool, add_scores, add_weight, prefetch_weights
 
 Array = np.ndarray
 COST = 30.0

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rosenblatt.tagging import templates
-from rosenblatt.tagging.learning import Learner, Pace, TrainingSet
-from rosenblatt.tagging.pool import Entries
+from rosenblatt.tagging.features import templates
+from rosenblatt.tagging.perceptron.learning import Learner, Pace, TrainingSet
+from rosenblatt.tagging.perceptron.pool import Entries
 
 Array = np.ndarray
 MOST_SENTENCES = 100  # a larger batch is more of a corpus, which is not to be learned by heart

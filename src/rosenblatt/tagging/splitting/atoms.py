@@ -12,9 +12,10 @@ from numba import uint64
 
 from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.shuffle import mix
-from rosenblatt.tagging import characters, templates
+from rosenblatt.tagging import characters
 from rosenblatt.tagging.characters import DIGIT, MARK, SPACE
-from rosenblatt.tagging.index import look_up, table_of
+from rosenblatt.tagging.features import templates
+from rosenblatt.tagging.perceptron.index import look_up, table_of
 
 Array = np.ndarray
 # An atom also has six views of its stretch, which is the text between two spaces. They are: whether a space

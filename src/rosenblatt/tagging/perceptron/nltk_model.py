@@ -16,11 +16,11 @@ from rosenblatt import limits
 from rosenblatt.engine.jit import kernel
 from rosenblatt.formats.stored import require
 from rosenblatt.messages import Message, Refusal
-from rosenblatt.tagging.batches import Batch
-from rosenblatt.tagging.frozen import NO_MARGINS
-from rosenblatt.tagging.index import look_up, table_of
-from rosenblatt.tagging.pool import Entries
-from rosenblatt.tagging.templates import code_points, hash_ranges, hashed, hashed_range
+from rosenblatt.tagging.features.batches import Batch
+from rosenblatt.tagging.features.templates import code_points, hash_ranges, hashed, hashed_range
+from rosenblatt.tagging.perceptron.frozen import NO_MARGINS
+from rosenblatt.tagging.perceptron.index import look_up, table_of
+from rosenblatt.tagging.perceptron.pool import Entries
 
 Array = np.ndarray
 # A feature is a name and up to two texts, joined by spaces. A text is (source, offset, which characters).

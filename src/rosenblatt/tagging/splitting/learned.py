@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.shuffle import permutation
-from rosenblatt.tagging import templates
-from rosenblatt.tagging.atoms import Atoms, cut_table
-from rosenblatt.tagging.batches import NO_EXTRAS, Batch
 from rosenblatt.tagging.characters import composed
-from rosenblatt.tagging.frozen import FrozenWeights
-from rosenblatt.tagging.learning import Learner, Pace, TrainingSet
-from rosenblatt.tagging.splitting import Split, addresses
+from rosenblatt.tagging.features import templates
+from rosenblatt.tagging.features.batches import NO_EXTRAS, Batch
+from rosenblatt.tagging.perceptron.frozen import FrozenWeights
+from rosenblatt.tagging.perceptron.learning import Learner, Pace, TrainingSet
+from rosenblatt.tagging.splitting.atoms import Atoms, cut_table
+from rosenblatt.tagging.splitting.rules import Split, addresses
 
 Array = np.ndarray
 ROLES = ("inside", "token", "sentence")

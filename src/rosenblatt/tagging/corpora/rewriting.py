@@ -5,7 +5,7 @@ import io
 import re
 from typing import NamedTuple
 
-from rosenblatt.tagging.readers.conll import BY_LINE, CorpusFile, Sentence
+from rosenblatt.tagging.corpora.line_file import BY_LINE, CorpusFile, Sentence
 
 
 def _with_attribute(cell: str, name: str, value: str) -> str:

@@ -12,11 +12,13 @@ from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.files import visible_files
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Place, Refusal
-from rosenblatt.tagging import spans, splitting
-from rosenblatt.tagging.json_corpora import SpanReader
-from rosenblatt.tagging.readers import corpus_json, corpus_lines
-from rosenblatt.tagging.readers.conll import BY_LINE, CorpusFile, Sentence
-from rosenblatt.tagging.splitter import WrittenSentence
+from rosenblatt.tagging import spans
+from rosenblatt.tagging.corpora import json_records as corpus_json
+from rosenblatt.tagging.corpora import lines as corpus_lines
+from rosenblatt.tagging.corpora.json_spans import SpanReader
+from rosenblatt.tagging.corpora.line_file import BY_LINE, CorpusFile, Sentence
+from rosenblatt.tagging.splitting import rules as splitting
+from rosenblatt.tagging.splitting.learned import WrittenSentence
 
 FORMATS = ("conllu", "columns", "slash", "rows", "jsonl")  # a file to be tagged may also be "text"
 _DOCUMENT = re.compile(

@@ -8,7 +8,7 @@ import numpy as np
 
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Progress
-from rosenblatt.tagging.batches import Batch
+from rosenblatt.tagging.features.batches import Batch
 from rosenblatt.vectors.opening import open_encoder, reopen
 from rosenblatt.vectors.record import EncoderRecord
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rosenblatt import limits
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Place, Refusal
-from rosenblatt.tagging.readers.corpus_lines import BLANK, CorpusLines
+from rosenblatt.tagging.corpora.lines import BLANK, CorpusLines
 
 # An object with a key, or spaCy's pair of a text and an object; either may be inside an array.
 _OPENING = re.compile(r'\ufeff?[\s\[]*(?:(?<=[\s\[])"(?:[^"\\\n]|\\.)*+"\s*,\s*)?\{\s*"[^"\n]*"\s*:')

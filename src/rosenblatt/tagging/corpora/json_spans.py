@@ -7,10 +7,11 @@ from itertools import pairwise
 
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Place, Refusal
-from rosenblatt.tagging import spans, splitter
-from rosenblatt.tagging.readers.corpus_json import CharacterSpan, Record
+from rosenblatt.tagging import spans
+from rosenblatt.tagging.corpora.json_records import CharacterSpan, Record
 from rosenblatt.tagging.spans import Span
-from rosenblatt.tagging.splitting import Split
+from rosenblatt.tagging.splitting import learned as splitter
+from rosenblatt.tagging.splitting.rules import Split
 
 _NAMED_SPANS = 10  # of each kind of problem
 
