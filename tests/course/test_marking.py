@@ -11,9 +11,10 @@ from conftest import ROOT
 from python_calamine import CalamineWorkbook
 from samples import write, write_csv
 
-from rosenblatt.course import exercises, marking
-from rosenblatt.course.answers import Answer, Filled
-from rosenblatt.course.rule import Rule
+from rosenblatt.course import exercises
+from rosenblatt.course.marking import tables as marking
+from rosenblatt.course.marking.answers import Answer, Filled
+from rosenblatt.course.rules.perceptron import Rule
 
 HEADER = ["score", "y·s", "update", "w1", "w2", "b", "average w1", "average w2", "average b"]
 

@@ -8,7 +8,7 @@ import pytest
 from samples import WORKSHEET, XOR, write
 
 from rosenblatt import trace
-from rosenblatt.course.network import Layer, loss_and_gradients
+from rosenblatt.course.rules.backprop import Layer, loss_and_gradients
 
 MAZUR = (
     "--row 0.05,0.1,0.01,0.99 --targets 2 --algorithm backprop --eta 0.5 "

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from scipy.special import logsumexp
 
-from rosenblatt.course import network as lesson
+from rosenblatt.course.rules import backprop as lesson
 from rosenblatt.engine.loop import InMemory
 from rosenblatt.engine.network import passes
 from rosenblatt.engine.network.descent import AVERAGE, CURRENT, Settings, descend

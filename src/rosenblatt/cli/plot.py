@@ -45,7 +45,7 @@ def plot(
       rosenblatt plot worksheet -o training.gif
     """
     from rosenblatt.course.api import figures
-    from rosenblatt.course.conventions import Conventions
+    from rosenblatt.course.runs.from_data import Conventions
     from rosenblatt.display.reporter import Reporter
     from rosenblatt.formats.table import Options
 

@@ -53,8 +53,8 @@ def trace(
       rosenblatt trace or --algorithm logistic --eta 0.5 --decimals 4
       rosenblatt trace --row 1,2,0 --algorithm backprop --layer "1,0;0,1|0,0" --layer "1,-1|0"
     """
-    from rosenblatt.course import conventions as typed
-    from rosenblatt.course.network_run import NetworkSetup
+    from rosenblatt.course.runs import from_data as typed
+    from rosenblatt.course.runs.network_run import NetworkSetup
     from rosenblatt.course.views import trace_forms
     from rosenblatt.display import latex as latex_view
     from rosenblatt.display import markdown as markdown_view

@@ -7,11 +7,13 @@ from fractions import Fraction
 from itertools import count, permutations
 from typing import Any
 
-from rosenblatt.course import network_setup, slips, variants, worktable
 from rosenblatt.course.exact import Vector
-from rosenblatt.course.network_run import NetworkSetup
-from rosenblatt.course.rule import Rule, score
-from rosenblatt.course.tracing import Run, Setup, train
+from rosenblatt.course.rules import slips
+from rosenblatt.course.rules.perceptron import Rule, score
+from rosenblatt.course.runs import network_setup, worktable
+from rosenblatt.course.runs import neuron_setup as variants
+from rosenblatt.course.runs.network_run import NetworkSetup
+from rosenblatt.course.runs.neuron_run import Run, Setup, train
 
 KINDS = ("score", "labels", "update", "trace", "order", "average", "separable", "concepts")
 CONCEPTS = ("logistic", "gradient", "cap", "record")

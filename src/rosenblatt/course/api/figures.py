@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from rosenblatt import limits, rule
-from rosenblatt.course import conventions, examples, network_run, tracing, variants
+from rosenblatt.course import examples
 from rosenblatt.course.api import plots
-from rosenblatt.course.conventions import Conventions
-from rosenblatt.course.network_run import NetworkSetup
+from rosenblatt.course.runs import from_data as conventions
+from rosenblatt.course.runs import network_run
+from rosenblatt.course.runs import neuron_run as tracing
+from rosenblatt.course.runs import neuron_setup as variants
+from rosenblatt.course.runs.from_data import Conventions
+from rosenblatt.course.runs.network_run import NetworkSetup
 from rosenblatt.course.views import regions
 from rosenblatt.course.views.runs import DrawnNetwork, DrawnRun, network_caption
 from rosenblatt.display import style

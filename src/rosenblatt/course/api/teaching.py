@@ -10,9 +10,11 @@ from typing import Any, Unpack
 from rosenblatt import limits, rule
 from rosenblatt.api import keywords
 from rosenblatt.api.result import Result, finish
-from rosenblatt.course import classwork, conventions, exact, exercises
-from rosenblatt.course.rule import Rule
-from rosenblatt.course.variants import Typed
+from rosenblatt.course import exact, exercises
+from rosenblatt.course.marking import classwork
+from rosenblatt.course.rules.perceptron import Rule
+from rosenblatt.course.runs import from_data as conventions
+from rosenblatt.course.runs.neuron_setup import Typed
 from rosenblatt.course.views import marks, sheets
 from rosenblatt.display import pages
 from rosenblatt.display.reporter import Reporter

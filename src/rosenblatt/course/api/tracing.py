@@ -7,11 +7,11 @@ from fractions import Fraction
 from typing import Any
 
 from rosenblatt import rule
-from rosenblatt.course import network_run, network_setup
 from rosenblatt.course.exact import Number, Values
-from rosenblatt.course.network_run import NetworkRun
-from rosenblatt.course.tracing import MOST_EPOCHS, Run, train
-from rosenblatt.course.variants import Settings, Typed, set_up
+from rosenblatt.course.runs import network_run, network_setup
+from rosenblatt.course.runs.network_run import NetworkRun
+from rosenblatt.course.runs.neuron_run import MOST_EPOCHS, Run, train
+from rosenblatt.course.runs.neuron_setup import Settings, Typed, set_up
 from rosenblatt.course.views.networks import NetworkView
 from rosenblatt.course.views.traces import TraceView
 from rosenblatt.course.views.variants import view_of

@@ -1,4 +1,4 @@
-// The backpropagation of course/network.py, for one hidden layer of tanh units, a sigmoid output and the log loss.
+// The backpropagation of course/rules/backprop.py, for one hidden layer of tanh units, a sigmoid output and the log loss.
 // A network is { hidden: a (w1, w2, b) for each unit, output: a weight for each unit, and then the bias }.
 const LEARNED_LOSS = 0.03; // training stops once every point is right and the mean loss is below this
 

@@ -1,4 +1,4 @@
-// The perceptron of course/rule.py, in whole numbers of any size, so that nothing is rounded.
+// The perceptron of course/rules/perceptron.py, in whole numbers of any size, so that nothing is rounded.
 // A row is { x: (x1, x2, 1) times the unit, y: ±1 }. A vector is (w1, w2, b) times the run's `scale`.
 const dot = (a, b) => a.reduce((sum, value, j) => sum + value * b[j], 0n);
 const plus = (a, factor, b) => a.map((value, j) => value + factor * b[j]);

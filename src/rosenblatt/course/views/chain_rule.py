@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rosenblatt.course.exact import Number, Values, leaves
-from rosenblatt.course.network import Layer
-from rosenblatt.course.network_run import NetworkSetup, NetworkStep
-from rosenblatt.course.network_table import Names
+from rosenblatt.course.rules.backprop import Layer
+from rosenblatt.course.runs.network_run import NetworkSetup, NetworkStep
+from rosenblatt.course.runs.network_table import Names
 from rosenblatt.course.views.numbers import Numbers
 from rosenblatt.wording.words import Words
 

@@ -8,15 +8,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from rosenblatt.course import network_run, tracing
-from rosenblatt.course.classwork import Grade, Problem, Total
-from rosenblatt.course.marks import Marks, Wrong
-from rosenblatt.course.network_run import NetworkSetup
+from rosenblatt.course.marking.classwork import Grade, Problem, Total
+from rosenblatt.course.marking.marks import Marks, Wrong
+from rosenblatt.course.runs import network_run
+from rosenblatt.course.runs import neuron_run as tracing
+from rosenblatt.course.runs.network_run import NetworkSetup
+from rosenblatt.course.runs.worktable import AnySetup
 from rosenblatt.course.views import networks
 from rosenblatt.course.views.numbers import Numbers
 from rosenblatt.course.views.traces import cell_name
 from rosenblatt.course.views.variants import view_of
-from rosenblatt.course.worktable import AnySetup
 from rosenblatt.display.document import Document, Grid, Lines, percent
 from rosenblatt.messages import Message
 from rosenblatt.wording.words import Words

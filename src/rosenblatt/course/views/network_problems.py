@@ -1,6 +1,6 @@
 """The exercises on sigmoid units in words: a forward pass, a logistic step and a step of backpropagation."""
 
-from rosenblatt.course import worktable
+from rosenblatt.course.runs import worktable
 from rosenblatt.course.views.networks import NetworkView
 from rosenblatt.course.views.problems import Blank
 from rosenblatt.display.document import Document, Grid, Lines

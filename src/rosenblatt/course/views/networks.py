@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from rosenblatt.course import network_run, network_table, worktable
 from rosenblatt.course.exact import leaves
-from rosenblatt.course.network import Layer
-from rosenblatt.course.network_run import NetworkRun
+from rosenblatt.course.rules.backprop import Layer
+from rosenblatt.course.runs import network_run, network_table, worktable
+from rosenblatt.course.runs.network_run import NetworkRun
 from rosenblatt.course.views.chain_rule import Working
 from rosenblatt.course.views.numbers import Numbers
 from rosenblatt.course.views.traces import BRIEF_STEPS, cell_name, feature_lines, visits_text

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from rosenblatt.course.exact import Number, leaves
-from rosenblatt.course.network_run import NetworkSetup
-from rosenblatt.course.worktable import AnySetup
+from rosenblatt.course.runs.network_run import NetworkSetup
+from rosenblatt.course.runs.worktable import AnySetup
 
 _LARGE = 10**12  # from here, a rounded number is written with an exponent
 

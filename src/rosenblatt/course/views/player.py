@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.course import worktable
-from rosenblatt.course.tracing import State
+from rosenblatt.course.runs import worktable
+from rosenblatt.course.runs.neuron_run import State
 from rosenblatt.course.views.traces import TraceView
 from rosenblatt.display import pages
 from rosenblatt.messages import Message

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rosenblatt.course import network_run
-from rosenblatt.course.dual import Dual
-from rosenblatt.course.many_classes import ManyClasses
-from rosenblatt.course.network_run import NetworkRun
-from rosenblatt.course.tracing import Run, setup_of
+from rosenblatt.course.rules.dual import Dual
+from rosenblatt.course.rules.many_classes import ManyClasses
+from rosenblatt.course.runs import network_run
+from rosenblatt.course.runs.network_run import NetworkRun
+from rosenblatt.course.runs.neuron_run import Run, setup_of
 from rosenblatt.course.views.networks import NetworkView
 from rosenblatt.course.views.variants import view_of
 from rosenblatt.messages import Refusal

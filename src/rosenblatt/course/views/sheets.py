@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from rosenblatt.course import exercises, network_run
-from rosenblatt.course.adaline import Adaline
-from rosenblatt.course.classwork import RULE_ENDING, RULES_FILE
+from rosenblatt.course import exercises
 from rosenblatt.course.exercises import MOST_EPOCHS, Sheet
-from rosenblatt.course.rule import Rule
-from rosenblatt.course.tracing import Run, setup_of, train
+from rosenblatt.course.marking.classwork import RULE_ENDING, RULES_FILE
+from rosenblatt.course.rules.adaline import Adaline
+from rosenblatt.course.rules.perceptron import Rule
+from rosenblatt.course.runs import network_run
+from rosenblatt.course.runs.neuron_run import Run, setup_of, train
 from rosenblatt.course.views import network_problems, problems
 from rosenblatt.course.views.networks import NetworkView
 from rosenblatt.course.views.problems import Blank

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rosenblatt.course import network_run, tracing
-from rosenblatt.course.network_run import NetworkSetup
-from rosenblatt.course.tracing import Setup
+from rosenblatt.course.runs import network_run
+from rosenblatt.course.runs import neuron_run as tracing
+from rosenblatt.course.runs.network_run import NetworkSetup
+from rosenblatt.course.runs.neuron_run import Setup
 from rosenblatt.course.views import trace_json
 from rosenblatt.course.views.networks import NetworkView
 from rosenblatt.course.views.variants import view_of

@@ -4,13 +4,14 @@ from dataclasses import asdict, fields
 from fractions import Fraction
 from typing import Any
 
-from rosenblatt.course import network_run, tracing
-from rosenblatt.course.adaline import Adaline
-from rosenblatt.course.dual import Dual
-from rosenblatt.course.many_classes import ManyClasses
-from rosenblatt.course.network import Layer
-from rosenblatt.course.network_run import NetworkRun
-from rosenblatt.course.tracing import Run
+from rosenblatt.course.rules.adaline import Adaline
+from rosenblatt.course.rules.backprop import Layer
+from rosenblatt.course.rules.dual import Dual
+from rosenblatt.course.rules.many_classes import ManyClasses
+from rosenblatt.course.runs import network_run
+from rosenblatt.course.runs import neuron_run as tracing
+from rosenblatt.course.runs.network_run import NetworkRun
+from rosenblatt.course.runs.neuron_run import Run
 
 _FIELDS = ("updates", "weights", "bias", "average_weights", "average_bias", "stop_reason", "period", "scores")
 

@@ -7,13 +7,14 @@ from fractions import Fraction
 from math import isqrt
 from typing import Any
 
-from rosenblatt.course import tracing, worktable
-from rosenblatt.course.dual import Dual
-from rosenblatt.course.many_classes import ManyClasses
-from rosenblatt.course.rule import Step, score
-from rosenblatt.course.tracing import Ending, Run, State
+from rosenblatt.course.rules.dual import Dual
+from rosenblatt.course.rules.many_classes import ManyClasses
+from rosenblatt.course.rules.perceptron import Step, score
+from rosenblatt.course.runs import neuron_run as tracing
+from rosenblatt.course.runs import worktable
+from rosenblatt.course.runs.neuron_run import Ending, Run, State
+from rosenblatt.course.runs.worktable import Column
 from rosenblatt.course.views.numbers import Numbers
-from rosenblatt.course.worktable import Column
 from rosenblatt.display.document import Document, Grid, Lines, Title
 from rosenblatt.messages import Refusal
 from rosenblatt.wording.words import Words

@@ -3,13 +3,13 @@
 from fractions import Fraction
 from typing import Any
 
-from rosenblatt.course import tracing
-from rosenblatt.course.adaline import Adaline
-from rosenblatt.course.dual import Dual
-from rosenblatt.course.many_classes import ManyClasses, best
-from rosenblatt.course.tracing import Run, State
+from rosenblatt.course.rules.adaline import Adaline
+from rosenblatt.course.rules.dual import Dual
+from rosenblatt.course.rules.many_classes import ManyClasses, best
+from rosenblatt.course.rules.zero_one import ZeroOne
+from rosenblatt.course.runs import neuron_run as tracing
+from rosenblatt.course.runs.neuron_run import Run, State
 from rosenblatt.course.views.traces import TraceView
-from rosenblatt.course.zero_one import ZeroOne
 from rosenblatt.display.document import Document, Grid, Lines
 from rosenblatt.formats.spelling import numbers
 from rosenblatt.wording.words import Words

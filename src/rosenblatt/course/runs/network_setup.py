@@ -6,13 +6,15 @@ from fractions import Fraction
 from typing import Any
 
 from rosenblatt import limits, rule
-from rosenblatt.course import activations, exact, variants
-from rosenblatt.course.activations import Activation
+from rosenblatt.course import exact
 from rosenblatt.course.exact import Vector
-from rosenblatt.course.network import Backprop, Layer
-from rosenblatt.course.network_run import NetworkSetup
-from rosenblatt.course.tracing import MOST_EPOCHS
-from rosenblatt.course.variants import Settings, is_list
+from rosenblatt.course.rules import activations
+from rosenblatt.course.rules.activations import Activation
+from rosenblatt.course.rules.backprop import Backprop, Layer
+from rosenblatt.course.runs import neuron_setup as variants
+from rosenblatt.course.runs.network_run import NetworkSetup
+from rosenblatt.course.runs.neuron_run import MOST_EPOCHS
+from rosenblatt.course.runs.neuron_setup import Settings, is_list
 from rosenblatt.messages import Message, Refusal
 
 _ACTIVATIONS = ("sigmoid", "tanh", "relu", "step", "linear")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count, islice
 
-from rosenblatt.course.activations import LOSSES
 from rosenblatt.course.exact import Number, Values, Vector, Write, leaves, shortening, unchanged
-from rosenblatt.course.network import Backprop, Layer
-from rosenblatt.course.tracing import check_size
+from rosenblatt.course.rules.activations import LOSSES
+from rosenblatt.course.rules.backprop import Backprop, Layer
+from rosenblatt.course.runs.neuron_run import check_size
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from rosenblatt.course.exact import Vector, Write, unchanged
-from rosenblatt.course.rule import Data, Rule, Step, score
+from rosenblatt.course.rules.perceptron import Data, Rule, Step, score
 
 
 @dataclass(frozen=True, slots=True)

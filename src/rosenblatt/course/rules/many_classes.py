@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rosenblatt.course.exact import Vector, Write, unchanged
-from rosenblatt.course.rule import Data, Rule, Step, score
+from rosenblatt.course.rules.perceptron import Data, Rule, Step, score
 
 
 def best(scores: Vector, other_than: int | None = None) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from rosenblatt.course.exact import Vector, Write, unchanged
-from rosenblatt.course.rule import Data, Rule, Step, score
+from rosenblatt.course.rules.perceptron import Data, Rule, Step, score
 
 
 class ZeroOne(Rule):

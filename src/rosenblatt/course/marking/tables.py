@@ -7,13 +7,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from rosenblatt.course import network_run, placing, rounded_marking, slips, tracing, worktable
-from rosenblatt.course.answers import Answer, Filled
-from rosenblatt.course.marks import Marks, Wrong
-from rosenblatt.course.network_run import NetworkSetup
-from rosenblatt.course.rule import Rule
-from rosenblatt.course.tracing import Setup
-from rosenblatt.course.worktable import AnySetup, Row
+from rosenblatt.course.marking import placing, rounded_marking
+from rosenblatt.course.marking.answers import Answer, Filled
+from rosenblatt.course.marking.marks import Marks, Wrong
+from rosenblatt.course.rules import slips
+from rosenblatt.course.rules.perceptron import Rule
+from rosenblatt.course.runs import network_run, worktable
+from rosenblatt.course.runs import neuron_run as tracing
+from rosenblatt.course.runs.network_run import NetworkSetup
+from rosenblatt.course.runs.neuron_run import Setup
+from rosenblatt.course.runs.worktable import AnySetup, Row
 from rosenblatt.messages import Place
 
 Rows = list[Row]

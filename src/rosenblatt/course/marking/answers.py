@@ -8,14 +8,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rosenblatt import limits
-from rosenblatt.course import exact, network_table, worktable
+from rosenblatt.course import exact
 from rosenblatt.course.examples import exact_cell, whole_table
-from rosenblatt.course.many_classes import ManyClasses
-from rosenblatt.course.network_run import NetworkSetup
-from rosenblatt.course.rule import Rule
-from rosenblatt.course.tracing import Setup
-from rosenblatt.course.worktable import AnySetup
-from rosenblatt.course.zero_one import ZeroOne
+from rosenblatt.course.rules.many_classes import ManyClasses
+from rosenblatt.course.rules.perceptron import Rule
+from rosenblatt.course.rules.zero_one import ZeroOne
+from rosenblatt.course.runs import network_table, worktable
+from rosenblatt.course.runs.network_run import NetworkSetup
+from rosenblatt.course.runs.neuron_run import Setup
+from rosenblatt.course.runs.worktable import AnySetup
 from rosenblatt.formats.spelling.names import key
 from rosenblatt.formats.table import Table
 from rosenblatt.messages import Refusal

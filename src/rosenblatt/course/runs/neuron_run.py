@@ -9,12 +9,12 @@ from itertools import groupby, islice, permutations
 from typing import Any, NamedTuple
 
 from rosenblatt import limits
-from rosenblatt.course.adaline import Adaline
-from rosenblatt.course.dual import Dual, dual_score
 from rosenblatt.course.exact import Vector, Write, shortening, unchanged
-from rosenblatt.course.many_classes import ManyClasses
-from rosenblatt.course.rule import Data, Rule, Step, score
-from rosenblatt.course.zero_one import ZeroOne
+from rosenblatt.course.rules.adaline import Adaline
+from rosenblatt.course.rules.dual import Dual, dual_score
+from rosenblatt.course.rules.many_classes import ManyClasses
+from rosenblatt.course.rules.perceptron import Data, Rule, Step, score
+from rosenblatt.course.rules.zero_one import ZeroOne
 from rosenblatt.messages import Message
 
 MOST_EPOCHS = 1000

@@ -6,7 +6,7 @@ o2 and so on, or just o. A network of one unit has the short names of a single n
 
 from collections.abc import Iterable
 
-from rosenblatt.course.network_run import NetworkSetup
+from rosenblatt.course.runs.network_run import NetworkSetup
 
 
 class Names:

@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rosenblatt import limits
-from rosenblatt.course import answers, conventions, marking
-from rosenblatt.course.answer_files import known_headings, open_table, tables_in
-from rosenblatt.course.answers import AnswerTable
-from rosenblatt.course.conventions import Conventions
 from rosenblatt.course.exercises import NETWORKS, OTHER_RULES
-from rosenblatt.course.marks import Marks
-from rosenblatt.course.worktable import AnySetup
-from rosenblatt.course.zero_one import ZeroOne
+from rosenblatt.course.marking import answers
+from rosenblatt.course.marking import tables as marking
+from rosenblatt.course.marking.answer_files import known_headings, open_table, tables_in
+from rosenblatt.course.marking.answers import AnswerTable
+from rosenblatt.course.marking.marks import Marks
+from rosenblatt.course.rules.zero_one import ZeroOne
+from rosenblatt.course.runs import from_data as conventions
+from rosenblatt.course.runs.from_data import Conventions
+from rosenblatt.course.runs.worktable import AnySetup
 from rosenblatt.formats.data import check_exists
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.spelling.names import key

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from rosenblatt.course.adaline import Adaline
 from rosenblatt.course.exact import Number, Values
-from rosenblatt.course.network import Backprop, Layer, dot
-from rosenblatt.course.rule import Rule
+from rosenblatt.course.rules.adaline import Adaline
+from rosenblatt.course.rules.backprop import Backprop, Layer, dot
+from rosenblatt.course.rules.perceptron import Rule
 
 
 class _Strict(Rule):

@@ -5,10 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rosenblatt.course import exact, examples, network_setup, variants
+from rosenblatt.course import exact, examples
 from rosenblatt.course.exact import items
-from rosenblatt.course.network_run import NetworkSetup
-from rosenblatt.course.tracing import Setup
+from rosenblatt.course.runs import network_setup
+from rosenblatt.course.runs import neuron_setup as variants
+from rosenblatt.course.runs.network_run import NetworkSetup
+from rosenblatt.course.runs.neuron_run import Setup
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Refusal

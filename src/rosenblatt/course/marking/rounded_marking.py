@@ -14,12 +14,13 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from rosenblatt.course import slips, worktable
-from rosenblatt.course.answers import Answer
 from rosenblatt.course.exact import Number
-from rosenblatt.course.marks import Marks, Wrong
-from rosenblatt.course.network_run import NetworkSetup
-from rosenblatt.course.worktable import AnySetup, Row
+from rosenblatt.course.marking.answers import Answer
+from rosenblatt.course.marking.marks import Marks, Wrong
+from rosenblatt.course.rules import slips
+from rosenblatt.course.runs import worktable
+from rosenblatt.course.runs.network_run import NetworkSetup
+from rosenblatt.course.runs.worktable import AnySetup, Row
 from rosenblatt.messages import Refusal
 
 _NUDGED_RUNS = 8

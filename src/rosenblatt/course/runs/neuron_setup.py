@@ -9,12 +9,12 @@ from typing import Any
 
 from rosenblatt import limits, rule
 from rosenblatt.course import exact
-from rosenblatt.course.adaline import Adaline
-from rosenblatt.course.dual import Dual
-from rosenblatt.course.many_classes import ManyClasses
-from rosenblatt.course.rule import Rule
-from rosenblatt.course.tracing import MOST_EPOCHS, Setup
-from rosenblatt.course.zero_one import ZeroOne
+from rosenblatt.course.rules.adaline import Adaline
+from rosenblatt.course.rules.dual import Dual
+from rosenblatt.course.rules.many_classes import ManyClasses
+from rosenblatt.course.rules.perceptron import Rule
+from rosenblatt.course.rules.zero_one import ZeroOne
+from rosenblatt.course.runs.neuron_run import MOST_EPOCHS, Setup
 from rosenblatt.messages import Message, Refusal
 
 Typed = int | float | Fraction | str  # a number, or text such as "1/3"

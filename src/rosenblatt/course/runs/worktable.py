@@ -11,13 +11,13 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from rosenblatt.course import network_table
-from rosenblatt.course.adaline import Adaline
-from rosenblatt.course.dual import Dual
 from rosenblatt.course.exact import Number, leaves, mapped
-from rosenblatt.course.many_classes import ManyClasses
-from rosenblatt.course.network_run import NetworkSetup
-from rosenblatt.course.tracing import Setup
+from rosenblatt.course.rules.adaline import Adaline
+from rosenblatt.course.rules.dual import Dual
+from rosenblatt.course.rules.many_classes import ManyClasses
+from rosenblatt.course.runs import network_table
+from rosenblatt.course.runs.network_run import NetworkSetup
+from rosenblatt.course.runs.neuron_run import Setup
 
 AnySetup = Setup | NetworkSetup
 Setups = TypeVar("Setups", bound=AnySetup)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from rosenblatt.course.answers import Answer
-from rosenblatt.course.worktable import AnySetup
+from rosenblatt.course.marking.answers import Answer
+from rosenblatt.course.runs.worktable import AnySetup
 from rosenblatt.messages import Place, Refusal
 
 _LONGEST_GAP = 2  # epochs that a table may leave out at once

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from rosenblatt.course import answers
-from rosenblatt.course.answers import AnswerTable
-from rosenblatt.course.worktable import AnySetup
+from rosenblatt.course.marking import answers
+from rosenblatt.course.marking.answers import AnswerTable
+from rosenblatt.course.runs.worktable import AnySetup
 from rosenblatt.formats.data import check_exists, open_data
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options, Table

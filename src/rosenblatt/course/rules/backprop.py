@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from rosenblatt.course.activations import ACTIVATIONS, LOSSES, Activation
 from rosenblatt.course.exact import Number, Values, Write, unchanged
+from rosenblatt.course.rules.activations import ACTIVATIONS, LOSSES, Activation
 
 
 class Layer(NamedTuple):
