@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 
 from rosenblatt.course.rules import backprop as lesson
 from rosenblatt.engine.loop import InMemory
+from rosenblatt.engine.losses import SquaredLoss, log_loss, target_matrix
 from rosenblatt.engine.network import passes
 from rosenblatt.engine.network.descent import AVERAGE, CURRENT, Settings, descend
 from rosenblatt.engine.network.inputs import Inputs
@@ -32,10 +33,13 @@ class Case:
                 X = np.c_[X, rng.random((300, 2100)) < 0.002]
         self.X, self.outputs, self.squared = X[:ROWS], outputs, squared
         self.targets = rng.normal(size=ROWS) if squared else rng.integers(max(outputs, 2), size=ROWS) * 1.0
+        self.kernel_loss = (SquaredLoss() if squared else log_loss(outputs)).compiled(
+            outputs, outputs, np.float32
+        )
         self.weights, self.rows = rng.uniform(0.5, 2, ROWS), np.arange(ROWS, dtype=np.uint32)
         rows = Rows(X if storage == "dense" else sparse.csr_array(X))
         self.inputs = Inputs.of(
-            InMemory(Batch.of(rows, np.zeros(300, int)), None), structure, rows.is_sparse, True
+            InMemory(Batch.of(rows, np.zeros(300, int), log_loss(1)), None), structure, rows.is_sparse, True
         )
         self.staged, self.shape = (
             self.inputs.stage(rows, self.rows),
@@ -75,7 +79,7 @@ class Case:
             passes.spread_weights(*given, room)
         slots = passes.forward(*given, self.staged, self.rows, room, np.uint64(0))
         loss = passes.output_errors(
-            layers, self.outputs, self.squared, self.targets, self.weights, self.rows, 1.0, room
+            layers, self.kernel_loss, target_matrix(self.targets), self.weights, self.rows, 1.0, room
         )
         passes.backward(*given, self.staged, self.rows, slots, 1.0, room)
         return loss, room.gradient
@@ -98,15 +102,16 @@ def test_a_step_is_that_of_a_plain_adamw_loop(storage):
     working[CURRENT], (momentum, variance, average) = weights, np.zeros((3, len(weights)))
     room, layers = case.shape.room(case.inputs, case.staged, ROWS, 0.0), case.shape.records(ROWS)
     for step in (1, 2):
-        settings = Settings(3, False, ROWS, rate, decay, 0.0, 1, np.uint64(0), step - 1, step - 1)
+        settings = Settings(ROWS, rate, decay, 0.0, 1, np.uint64(0), step - 1, step - 1)
         descend(
             layers,
             working,
             entrance_of(case.inputs),
             case.staged,
-            case.targets,
+            target_matrix(case.targets),
             case.weights,
             case.rows,
+            case.kernel_loss,
             settings,
             room,
         )

@@ -46,13 +46,13 @@ class Verdict:
     def _run(self) -> tuple[int | None, bool | None]:
         if self.weights is None:
             return None, None
-        from rosenblatt.engine import loop, rows
+        from rosenblatt.engine import loop, losses, rows
         from rosenblatt.engine.learners.plain import PlainLearner
         from rosenblatt.engine.loop import Plan
 
         (X, y) = self._data
         learner = PlainLearner()
-        source = loop.InMemory(rows.Batch.of(rows.Rows(X), y > 0), None)
+        source = loop.InMemory(rows.Batch.of(rows.Rows(X), y > 0, losses.LogisticLoss()), None)
         plan = Plan(int(min(_EPOCHS, _PRODUCTS / X.size)))
         end = loop.fit(learner.start(1, X.shape[1], float, "C"), learner, loop.Run(source, plan))
         return sum(end.history), end.stop_reason == "converged"

@@ -4,20 +4,26 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
+from llvmlite.ir import IRBuilder, Value
 from numba import njit, typeof, types
+from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.caching import FunctionCache
 from numba.core.compiler import CompileResult
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
-from numba.extending import overload
+from numba.core.typing import Signature
+from numba.extending import intrinsic, overload
 
 # Division is never by zero here, so it needs no check. Without the runtime (_nrt), passing an array
-# counts no references, which would otherwise cost more than a short row's arithmetic.
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
+# counts no references, which would otherwise cost more than a short row's arithmetic. Nothing calls a kernel
+# from C, so no time is spent on compiling a wrapper for that.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _ENGINE = Path(__file__).parent
+_callbacks: list[Dispatcher] = []  # kept, so that the code at their addresses is never freed
 
 
 @cache
@@ -51,16 +57,21 @@ class _QuickCache(FunctionCache):
         return super().load_overload(sig, _ForLoading(target_context))
 
 
-def kernel(function: Callable) -> Any:
-    """Compile a function that Python calls. The result checks no bounds and cannot allocate."""
+def _cached_dispatcher(function: Callable, **options: bool) -> Any:
+    """Return Numba's dispatcher for the function, which compiles it at first use and caches it on disk."""
     # Numba would miss a change in another file, so the digest goes into the name, which names the cache.
     function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).parent)}"
     try:
-        compiled = njit(function, cache=True, nogil=True, **_OPTIONS)
+        compiled = njit(function, cache=True, **options, **_OPTIONS)
     except RuntimeError:  # no cache folder is writable
-        return njit(function, nogil=True, **_OPTIONS)
+        return njit(function, **options, **_OPTIONS)
     compiled._cache = _QuickCache(function)
     return compiled
+
+
+def kernel(function: Callable) -> Any:
+    """Compile a function that Python calls. The result checks no bounds and cannot allocate."""
+    return _cached_dispatcher(function, nogil=True)
 
 
 def bound(compiled: Dispatcher, *arguments: object) -> Callable:
@@ -69,6 +80,40 @@ def bound(compiled: Dispatcher, *arguments: object) -> Callable:
     Numba's check of the types takes longer than the work on a single row.
     """
     return compiled.compile(tuple(map(typeof, arguments)))
+
+
+@cache
+def callback_address(function: Callable, argument_type: types.Type) -> int:
+    """Compile a function from one argument to a float, and return its address for use with ``call_back``.
+
+    The function is cached on disk as a kernel is, but the address holds only in this process.
+    """
+    # Compiling renames the function, and the original may yet be compiled for another type.
+    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    compiled = _cached_dispatcher(copy, no_cpython_wrapper=True)
+    _callbacks.append(compiled)
+    compiled.compile(types.float64(argument_type))
+    (result,) = compiled.overloads.values()
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+@intrinsic
+def call_back(_: BaseContext, address: types.Integer, argument: types.Type) -> tuple[Signature, Callable]:
+    """In a kernel, call the function at a ``callback_address`` with an argument of the type given there.
+
+    So the kernel is compiled and cached once, whichever functions it goes on to call.
+    """
+
+    def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value]) -> Value:
+        convention = context.call_conv
+        function_type = convention.get_function_type(types.float64, [argument])
+        function = builder.inttoptr(args[0], function_type.as_pointer())
+        status, result = convention.call_function(builder, function, types.float64, [argument], args[1:])
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return types.float64(address, argument), emit
 
 
 def part(function: Callable) -> Any:

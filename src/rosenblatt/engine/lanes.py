@@ -178,6 +178,16 @@ def scratch(_: Context, array: types.Array, count: Type) -> Intrinsic:
 
 
 @intrinsic
+def pointer(_: Context, array: types.Array, offset: Type) -> Intrinsic:
+    """Return a pointer to an element. It can be indexed like an array, and is far cheaper to pass."""
+
+    def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
+        return _address(context, builder, array, *args)
+
+    return types.CPointer(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
 def item_size(_: Context, array: types.Array) -> Intrinsic:
     """Return ``array.itemsize`` as a constant, which Numba would read and divide by at run time."""
     size = array.dtype.bitwidth // 8

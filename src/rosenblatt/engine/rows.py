@@ -1,6 +1,7 @@
 """Rows as kernels take them. Kernels check no bounds, so every matrix passes through here first."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import sparse
 from rosenblatt import limits
 from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.lanes import LANES, count_below
+from rosenblatt.engine.losses import Loss, target_matrix
 from rosenblatt.messages import Message, Refusal
 
 Array = np.ndarray
@@ -184,24 +186,26 @@ def strata_of(targets: Array) -> Array:
 
 @dataclass
 class Batch:
-    """A batch holds rows together with their targets and weights."""
+    """A batch holds rows together with their targets, their weights and the loss that judges their scores."""
 
     rows: Rows
     labels: Array  # class numbers as int32 (0 or 1 for two classes), or amounts as float64
     weights: Array  # float64, or empty if all are 1
     active: Array  # uint32: the positions of the rows that take part, rising
+    loss: Loss  # what a neuron or a network minimises. A perceptron has a rule of its own
 
     @classmethod
-    def of(cls, rows: Rows, labels: Array, weights: Array | None = None) -> "Batch":
+    def of(cls, rows: Rows, labels: Array, loss: Loss, weights: Array | None = None) -> "Batch":
         labels = read_only(labels, np.float64 if are_amounts(labels) else np.int32)
         active = np.arange(rows.count, dtype=np.uint32)
         if weights is None:
-            return cls(rows, labels, read_only((), np.float64), active)
-        return cls(rows, labels, read_only(weights, np.float64), active[weights > 0])
+            return cls(rows, labels, read_only((), np.float64), active, loss)
+        return cls(rows, labels, read_only(weights, np.float64), active[weights > 0], loss)
 
-    @property
-    def holds_amounts(self) -> bool:
-        return are_amounts(self.labels)
+    @cached_property
+    def target_matrix(self) -> Array:
+        """The targets as a loss's formula takes them: floats, as (rows, targets of a row)."""
+        return target_matrix(self.labels)
 
     def error_weight(self, predicted: Array) -> float:
         """Return the total weight of the active rows that are predicted wrongly."""

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from rosenblatt import rule
 from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.losses import Loss, SquaredLoss
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.engine.state import Growth, State, finite
@@ -65,6 +66,10 @@ class Amount(Task):
         if width > state.shape[1]:
             state = state.grown(Growth(np.zeros(1, np.intp), np.ones(1), width, moved))
         return replace(self.joined(newer), ranges=self.ranges and self.ranges.grown(width, moved)), state
+
+    @property
+    def loss(self) -> Loss:
+        return SquaredLoss()
 
     @property
     def unit(self) -> Unit:

@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from rosenblatt.engine.losses import softmax, two_class_probabilities
+
 Array = np.ndarray
 _MOST_STEPS = 50
 _TOLERANCE = 1e-9
@@ -14,11 +16,6 @@ FEW_ROWS = 100
 _ENOUGH_ROWS = 500
 
 
-def _softmax(logits: Array) -> Array:
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
-
-
 def _newton(basis: Array, targets: Array, weights: Array) -> Array:
     """The parameters of least cross-entropy, by Newton's method with halved steps.
 
@@ -26,7 +23,7 @@ def _newton(basis: Array, targets: Array, weights: Array) -> Array:
     """
 
     def judged(theta: Array) -> tuple[float, Array]:
-        p = _softmax(np.einsum("t,tnk->nk", theta, basis))
+        p = softmax(np.einsum("t,tnk->nk", theta, basis))
         return -float((weights[:, None] * targets * np.log(p + _TINY)).sum()), p
 
     theta = np.zeros(len(basis))
@@ -61,11 +58,8 @@ class Calibration:
     def probabilities(self, scores: Array) -> Array:
         logits = self.slope * scores.astype(float)
         if scores.shape[1] == 1:
-            logits = logits[:, 0] + self.offset
-            against = np.exp(np.minimum(-logits, 0))
-            likely = np.exp(np.minimum(logits, 0))
-            return np.stack([against, likely], axis=1) / (against + likely)[:, None]
-        return _softmax(logits)
+            return two_class_probabilities(logits[:, 0] + self.offset)
+        return softmax(logits)
 
     def gives_way_to(self, newer: "Calibration") -> bool:
         """True if the newer one should replace it. A few new rows change the weights little."""

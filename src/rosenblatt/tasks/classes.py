@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from rosenblatt import rule
 from rosenblatt.engine import classes as numbering
+from rosenblatt.engine.losses import Loss, log_loss
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.engine.state import State
@@ -59,6 +60,10 @@ class Classes(CalibratedClasses):
         keeps_meaning = self._is_exact or (len(new) > 2) == (len(old) > 2)
         calibration = self.calibration if keeps_meaning else None
         return Classes.of(newer.labels, calibration, self.cutoff, self.sure_from), state
+
+    @property
+    def loss(self) -> Loss:
+        return log_loss(self.outputs)
 
     @property
     def strata(self) -> int:

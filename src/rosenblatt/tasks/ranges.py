@@ -10,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.losses import SquaredLoss
 from rosenblatt.engine.neurons.penalty import Fold, PenaltyTrials
 from rosenblatt.engine.rows import Array, Batch, Rows
 from rosenblatt.engine.state import finite
@@ -83,7 +84,7 @@ def _by_features(ranges: Ranges, rows: Rows, structure: Structure, sizes: Array)
     positions = np.arange(rows.count, dtype=np.uint32)
     unseen = np.zeros(rows.count)
     folds = [Fold(positions[positions % _FOLDS != n], positions[n::_FOLDS].copy()) for n in range(_FOLDS)]
-    trials = PenaltyTrials(Batch.of(rows, sizes), folds, structure.without_directions(), 1)
+    trials = PenaltyTrials(Batch.of(rows, sizes, SquaredLoss()), folds, structure.without_directions(), 1)
     best = trials.best(_FIRST_ALPHA)
     for fold, scores in zip(folds, trials.tested_scores(best)):
         unseen[fold.tested] = scores[:, 0]

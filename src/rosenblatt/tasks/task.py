@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.losses import Loss
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.engine.state import State
@@ -136,6 +137,11 @@ class Task(ABC):
     name: ClassVar[str]
     measure: ClassVar[str]  # the name of its chief score
     measures: ClassVar[str]  # and of a list of those
+
+    @property
+    @abstractmethod
+    def loss(self) -> Loss:
+        """The loss that a neuron or a network minimises for this task."""
 
     @property
     def outputs(self) -> int:

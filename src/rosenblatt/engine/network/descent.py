@@ -7,6 +7,7 @@ import numpy as np
 from numba import float32, uint64
 
 from rosenblatt.engine.jit import kernel
+from rosenblatt.engine.loss_kernels import CompiledLoss
 from rosenblatt.engine.network.inputs import Staged
 from rosenblatt.engine.network.passes import (
     Entrance,
@@ -30,8 +31,6 @@ _WINDOW = 4  # the average spans about the last one of so many parts of the step
 
 
 class Settings(NamedTuple):
-    outputs: int
-    squared: bool  # the loss: squared error, or else log loss
     batch_size: int
     rate: float
     decay: float
@@ -71,6 +70,7 @@ def descend(
     targets: Array,
     weights: Array,
     rows: Array,
+    loss: CompiledLoss,
     settings: Settings,
     room: Room,
 ) -> float:
@@ -87,9 +87,7 @@ def descend(
         if not staged.dense.size:
             spread_weights(layers, parameters, entrance, room)
         slots = forward(layers, parameters, entrance, staged, batch, room, mix(settings.seed + uint64(step)))
-        total += output_errors(
-            layers, settings.outputs, settings.squared, targets, weights, batch, 1 / settings.batch_size, room
-        )
+        total += output_errors(layers, loss, targets, weights, batch, 1 / settings.batch_size, room)
         backward(layers, parameters, entrance, staged, batch, slots, 1 / (1 - settings.dropout), room)
         age = float(settings.fresh_steps + n + 1)
         rate = settings.rate / (1 - _BETA_1**age)

@@ -11,6 +11,7 @@ from rosenblatt import limits, rule
 from rosenblatt.engine import loop
 from rosenblatt.engine.learner import Learner, TableShape, seed_of, threads_for
 from rosenblatt.engine.loop import Plan, Run
+from rosenblatt.engine.losses import OutputScale, target_matrix
 from rosenblatt.engine.network.descent import AVERAGE, Settings, descend
 from rosenblatt.engine.network.inputs import Inputs
 from rosenblatt.engine.network.shape import Shape, entrance_of
@@ -39,22 +40,14 @@ _FIRST_GAIN = 0.7  # the first layer starts smaller, since most of its inputs ar
 
 def _target_sums(batch: Batch) -> Array:
     """Return the rows' weight, and the weighted sums of their targets and of the targets' squares."""
-    targets = batch.labels[batch.active].astype(np.longdouble)
+    targets = target_matrix(batch.labels[batch.active]).astype(np.longdouble)
     weights = batch.weights[batch.active] if batch.weights.size else np.ones(len(targets))
-    return np.array([(weights * targets**power).sum() for power in range(3)])
-
-
-def _losses(outputs: Array, targets: Array, squared: bool) -> Array:
-    if squared:
-        return (outputs[:, 0] - targets) ** 2 / 2
-    logits = np.column_stack([np.zeros(len(outputs)), outputs]) if outputs.shape[1] == 1 else outputs
-    logits = logits - logits.max(axis=1, keepdims=True)
-    return np.log(np.exp(logits).sum(axis=1)) - logits[np.arange(len(logits)), targets.astype(np.intp)]
+    return np.array([(weights[:, None] * targets**power).sum() / targets.shape[1] for power in range(3)])
 
 
 def _targets_and_weights(state: NetworkState, batch: Batch, rows: Array) -> tuple[Array, Array]:
     weights = batch.weights[rows] / state.mean_weight if batch.weights.size else np.ones(len(rows))
-    return (batch.labels[rows] - state.shift) / state.spread, weights
+    return batch.loss.scaled_targets(batch.labels[rows], OutputScale(state.shift, state.spread)), weights
 
 
 def _validation_losses(batch: Batch, learner: "MultilayerLearner", state: NetworkState) -> Array:
@@ -75,7 +68,7 @@ def _validation_losses(batch: Batch, learner: "MultilayerLearner", state: Networ
                 np.arange(len(rows), dtype=np.uint32),
                 outputs,
             )
-            total += float((weights * _losses(outputs, targets, batch.holds_amounts)).sum())
+            total += float((weights * batch.loss.values(outputs, targets)).sum())
         return total
 
     return np.array(side_by_side(loss_of, state.networks, learner.threads))
@@ -185,11 +178,9 @@ class MultilayerLearner(Learner):
         shape = Shape((len(inputs), *state.hidden, state.outputs))
         limits.check(self.n_networks * shape.parameters, limits.NETWORK_WEIGHTS, Message("large_network"))
         mass, total, squares = run.source.total(_target_sums)
-        if batch.holds_amounts:
-            state.shift = float(total / mass)
-            state.spread = (
-                float(np.sqrt(max(squares / mass - (total / mass) ** 2, 0))) or abs(state.shift) or 1.0
-            )
+        mean = total / mass
+        deviation = np.sqrt(max(squares / mass - mean**2, 0))
+        state.shift, state.spread = map(float, batch.loss.output_scale(float(mean), float(deviation)))
         state.inputs = inputs
         state.mean_weight = float(mass / run.source.count)
         state.networks = [self._untrained(shape, state.seed, number) for number in range(self.n_networks)]
@@ -221,6 +212,7 @@ class MultilayerLearner(Learner):
         shape = state.network_shape
         staged = state.inputs.stage(batch.rows, order)
         (targets, weights) = _targets_and_weights(state, batch, order)
+        targets = target_matrix(targets)
         size = min(self.batch_size, len(order))
         limits.check(size * sum(shape.sizes[1:]), limits.NETWORK_WEIGHTS, Message("large_batch"))
         period = max(_PERIOD, _PERIOD * shape.parameters // (size * self._work_of_row(state, batch)))
@@ -233,8 +225,6 @@ class MultilayerLearner(Learner):
                 rows = rows[hands != network.number % self.hand_count]
             rows = shuffled(rows, seed, network.steps) if self.shuffle else rows
             settings = Settings(
-                state.outputs,
-                batch.holds_amounts,
                 int(self.batch_size),
                 float(self.learning_rate_init),
                 float(self.weight_decay),
@@ -253,6 +243,7 @@ class MultilayerLearner(Learner):
                 targets,
                 weights,
                 rows,
+                batch.loss.compiled(state.outputs, state.outputs, np.float32),
                 settings,
                 room,
             )

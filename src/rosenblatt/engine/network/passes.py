@@ -4,14 +4,14 @@ A network's parameters lie in one flat array. ``layers`` has a ``LAYER`` record 
 where. Units are padded with zeros to a multiple of sixteen, and a padded unit stays at zero.
 """
 
-from math import exp, log, log1p
 from typing import NamedTuple
 
 import numpy as np
 from numba import float32, intp, uint64
 
 from rosenblatt.engine.jit import kernel, part
-from rosenblatt.engine.lanes import LANES, larger, load, multiply_add, splat, store
+from rosenblatt.engine.lanes import LANES, larger, load, multiply_add, pointer, splat, store
+from rosenblatt.engine.loss_kernels import CompiledLoss, apply_loss
 from rosenblatt.engine.network.inputs import FIRST_KNOT, LATER_KNOT, Staged
 from rosenblatt.engine.network.product import View, multiply
 from rosenblatt.engine.rows import Array
@@ -206,8 +206,7 @@ def forward(
 @kernel
 def output_errors(
     layers: Array,
-    outputs: int,
-    squared: bool,
+    loss: CompiledLoss,
     targets: Array,
     weights: Array,
     rows: Array,
@@ -219,31 +218,10 @@ def output_errors(
     total = 0.0
     for i in range(len(rows)):
         at = last.values + i * last.stride
-        target = targets[rows[i]]
         weight = weights[rows[i]]
-        scores = room.values[at : at + outputs]
-        errors = room.errors[at : at + outputs]
-        if squared:
-            loss = (scores[0] - target) ** 2 / 2
-            errors[0] = share * weight * (scores[0] - target)
-        elif outputs == 1:
-            odds = exp(-abs(scores[0]))
-            loss = log1p(odds) + max(scores[0], 0) - target * scores[0]
-            errors[0] = share * weight * ((1 if scores[0] > 0 else odds) / (1 + odds) - target)
-        else:
-            top = scores[0]
-            powers = 0.0
-            for k in range(outputs):
-                top = max(top, scores[k])
-            for k in range(outputs):
-                errors[k] = exp(
-                    max(scores[k] - top, float32(-30))
-                )  # or the errors would be denormal, and slow
-                powers += errors[k]
-            for k in range(outputs):
-                errors[k] = share * weight * (errors[k] / powers - (k == target))
-            loss = log(powers) + top - scores[np.intp(target)]
-        total += weight * loss
+        total += weight * apply_loss(loss, pointer(room.values, at), targets, rows[i], 1.0)
+        for k in range(loss.outputs):
+            room.errors[at + k] = share * weight * loss.gradients[k]
     return total
 
 

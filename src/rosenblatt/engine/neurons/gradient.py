@@ -6,7 +6,7 @@ are padded with zeros to whole vectors.
 
 from functools import reduce
 from itertools import chain
-from math import exp, isfinite, log, log1p
+from math import isfinite
 from operator import add
 from typing import NamedTuple
 
@@ -14,9 +14,10 @@ import numpy as np
 from numba import uintp
 
 from rosenblatt.engine.jit import by_storage, kernel, part
-from rosenblatt.engine.lanes import LANES, fold, like, load, multiply_add, splat, store
+from rosenblatt.engine.lanes import LANES, fold, like, load, multiply_add, pointer, splat, store
+from rosenblatt.engine.loss_kernels import CompiledLoss, apply_loss, loss_of_score
 from rosenblatt.engine.row_ops import column, fetch_ahead, span, value
-from rosenblatt.engine.rows import Array, Batch, Csr, overflow, read_only
+from rosenblatt.engine.rows import Array, Batch, Csr, overflow
 from rosenblatt.engine.threads import side_by_side
 
 _PARTS = 4  # a constant, so that the sums do not depend on the threads
@@ -98,29 +99,22 @@ def _one_output(
     order: Array,
     targets: Array,
     row_weights: Array,
-    squared: bool,
+    loss: CompiledLoss,
     paired: Array,
     curvature: Array,
 ) -> float:
     total = 0.0
+    total_curvature = 0.0
     for n in range(len(order)):
         fetch_ahead(X, targets, order, n)
         i = uintp(order[n])
         score = _score(X, i, paired)
         weight = row_weights[i] if row_weights.size else 1.0
-        if squared:
-            error = score - targets[i]
-            bend = 1.0
-            loss = error * error / 2
-        else:
-            odds = exp(-abs(score))
-            loss = log1p(odds) + max(score, 0.0) - targets[i] * score
-            error = (1 if score > 0 else odds) / (1 + odds) - targets[i]
-            bend = odds / (1 + odds) ** 2
-        total = total + weight * loss
-        error = weight * error
-        curvature[0] += weight * bend
-        _add(X, i, error, paired)
+        row_loss, row_gradient, row_curvature = loss_of_score(loss, score, targets, i, weight)
+        total += row_loss
+        total_curvature += row_curvature
+        _add(X, i, row_gradient, paired)
+    curvature[0] = total_curvature
     return total
 
 
@@ -152,76 +146,54 @@ def _add_errors(X: Array | Csr, i: int, gradient: Array, first: int, count: int,
     store(gradient, at, count, lanes + load(gradient, at, count))
 
 
-@part
-def _softmax_errors(scores: Array, label: int, weight: float, curvature: Array) -> float:
-    """Turn a row's scores into its weighted errors, and return its weighted loss."""
-    top = scores[0]
-    total = 0.0
-    of_label = scores[label]
-    for k in range(len(scores)):
-        top = max(top, scores[k])
-    for k in range(len(scores)):
-        scores[k] = exp(scores[k] - top)
-        total += scores[k]
-    for k in range(len(scores)):
-        chance = scores[k] / total
-        curvature[k] += weight * chance * (1 - chance)
-        scores[k] = weight * (chance - (k == label))
-    return weight * (log(total) + top - of_label)
-
-
-@part
-def _softmax_rows(
-    X: Array | Csr,
-    order: Array,
-    targets: Array,
-    row_weights: Array,
-    outputs: int,
-    weights: Array,
-    gradient: Array,
-    curvature: Array,
-    room: Array,
-    count: int,
-) -> float:
-    total = 0.0
-    for n in range(len(order)):
-        i = uintp(order[n])
-        for first in range(0, len(room), count):
-            _scores(X, i, weights, first, count, room)
-        weight = row_weights[i] if row_weights.size else 1.0
-        total += _softmax_errors(room[:outputs], np.intp(targets[i]), weight, curvature)
-        for first in range(0, len(room), count):
-            _add_errors(X, i, gradient, first, count, room)
-    return total
-
-
 @kernel
 def _many_outputs(
     X: Array | Csr,
     order: Array,
     targets: Array,
     row_weights: Array,
-    outputs: int,
+    loss: CompiledLoss,
     weights: Array,
     gradient: Array,
     curvature: Array,
-    room: Array,
+    scores: Array,
 ) -> float:
-    # With a constant count, the compiler makes plain vector instructions of just that width.
-    if len(room) == 4:
-        return _softmax_rows(X, order, targets, row_weights, outputs, weights, gradient, curvature, room, 4)
-    if len(room) == 8:
-        return _softmax_rows(X, order, targets, row_weights, outputs, weights, gradient, curvature, room, 8)
-    if len(room) == 12:
-        return _softmax_rows(X, order, targets, row_weights, outputs, weights, gradient, curvature, room, 12)
-    return _softmax_rows(X, order, targets, row_weights, outputs, weights, gradient, curvature, room, LANES)
+    total = 0.0
+    columns = len(curvature)
+    for n in range(len(order)):
+        i = uintp(order[n])
+        # With a constant count, the compiler makes plain vector instructions of just that width.
+        if columns == 4:
+            _scores(X, i, weights, 0, 4, scores)
+        elif columns == 8:
+            _scores(X, i, weights, 0, 8, scores)
+        elif columns == 12:
+            _scores(X, i, weights, 0, 12, scores)
+        else:
+            for first in range(0, columns, LANES):
+                _scores(X, i, weights, first, LANES, scores)
+        weight = row_weights[i] if row_weights.size else 1.0
+        total += apply_loss(loss, pointer(scores, 0), targets, i, weight)
+        for k in range(loss.outputs):
+            curvature[k] += loss.curvatures[k]
+        if columns == 4:
+            _add_errors(X, i, gradient, 0, 4, loss.gradients)
+        elif columns == 8:
+            _add_errors(X, i, gradient, 0, 8, loss.gradients)
+        elif columns == 12:
+            _add_errors(X, i, gradient, 0, 12, loss.gradients)
+        else:
+            for first in range(0, columns, LANES):
+                _add_errors(X, i, gradient, first, LANES, loss.gradients)
+    return total
 
 
 def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> Pass:
-    """Return the log loss of class numbers, or half the squared error of amounts, over the active rows."""
+    """Return the batch's loss over its active rows, with its gradient and curvature."""
     rows = batch.rows
-    targets = read_only(batch.labels, float)
-    work = len(batch.active) * (rows.entries // max(rows.count, 1) + 8) * max(1, weights.shape[1] // 4)
+    targets = batch.target_matrix
+    row_size = rows.entries // max(rows.count, 1) + 8
+    work = len(batch.active) * row_size * max(1, weights.shape[1] // 4)
     parts = min(_PARTS, max(1, work // max(_LEAST_WORK, _WORK_A_WEIGHT * weights.size)))
     parts -= parts == 3  # two cores would take as long for three as for four
     pieces = parts * (1 + work // _ROUND_WORK)
@@ -229,15 +201,16 @@ def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> P
     def run(piece: int) -> Pass:
         order = batch.active[piece * len(batch.active) // pieces : (piece + 1) * len(batch.active) // pieces]
         curvature = np.zeros(weights.shape[1])
-        given = (rows.data, order, targets, batch.weights)
+        compiled = batch.loss.compiled(outputs, len(curvature), np.float64)
+        given = (rows.data, order, targets, batch.weights, compiled)
         if outputs == 1:
             paired = np.zeros((len(weights), 2) if rows.is_sparse else (2, len(weights)))
             columns = paired if rows.is_sparse else paired.T
             columns[:, :1], gradient = weights, columns[:, 1:]
-            loss = _one_output(*given, batch.holds_amounts, paired, curvature)
+            loss = _one_output(*given, paired, curvature)
         else:
             gradient = np.zeros(weights.shape)
-            loss = _many_outputs(*given, outputs, weights, gradient, curvature, np.empty(weights.shape[1]))
+            loss = _many_outputs(*given, weights, gradient, curvature, np.empty(len(curvature)))
         return Pass(loss, gradient, curvature)
 
     rounds = (side_by_side(run, range(first, first + parts), threads) for first in range(0, pieces, parts))

@@ -102,13 +102,11 @@ def _bending_of(batch: Batch, plane: Plane) -> _Bending:
     is_narrow = batch.rows.width <= _REMEMBERED_FEATURES
     step = 1 + batch.rows.entries // _BENDING_ENTRIES * is_narrow
     batch = replace(batch, active=batch.active[::step].copy())
-    bends = np.ones((len(batch.active), 1))
-    if not batch.holds_amounts:
+    if batch.loss.is_quadratic:  # any scores give the same curvature
+        scores = np.zeros((len(batch.active), len(plane.bias)))
+    else:
         scores = scores_of(batch, plane, batch.active)
-        logits = np.c_[np.zeros(len(scores)), scores] if len(plane.bias) == 1 else scores
-        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-        chances = (chances / chances.sum(axis=1, keepdims=True))[:, -len(plane.bias) :]
-        bends = chances * (1 - chances)
+    bends = batch.loss.curvatures(scores, batch.labels[batch.active])
     weights = batch.weights[batch.active, None] if batch.weights.size else 1.0
     moments = moments_of(batch, is_narrow, step * bends.mean(axis=1))
     return _Bending(moments, step * (bends * weights).sum(axis=0))
@@ -190,7 +188,6 @@ class NeuronLearner(Learner):
         if not state.search:
             state.alpha = self._chosen_alpha(state, run, threads)
         first = run.source.first_batch()
-        squared = first.holds_amounts
         if memory or state.passes:
             start = as_columns(state.answer())
         else:
@@ -200,7 +197,7 @@ class NeuronLearner(Learner):
         elif run.is_stream:  # nothing is remembered yet, but the bias needs its penalty
             memory = Memory(moments.times(0), np.zeros(outputs))
         coordinates = Coordinates(run.structure, moments, self.fit_intercept)
-        return Problem(run.source, coordinates, start, outputs, state.alpha, squared, threads, memory)
+        return Problem(run.source, coordinates, start, outputs, state.alpha, first.loss, threads, memory)
 
     def fit(self, state: NeuronState, run: Run) -> NeuronState:
         at = run.cursor

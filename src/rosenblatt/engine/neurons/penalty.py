@@ -52,10 +52,10 @@ def scores_of(batch: Batch, plane: Plane, order: Array) -> Array:
 
 
 def starting_weights(batch: Batch, outputs: int, fit_intercept: bool) -> Array:
-    """Return zero weights, with the bias that best fits the rows alone."""
+    """Return zero weights, with the bias that the loss asks for."""
     start = np.zeros((batch.rows.width + 1, padded(outputs)))
-    if batch.holds_amounts and fit_intercept:
-        start[-1] = batch.labels[batch.active].mean()
+    if fit_intercept:
+        start[-1, :outputs] = batch.loss.starting_score(batch.labels[batch.active].mean())
     return start
 
 
@@ -89,7 +89,7 @@ class PenaltyTrials:
                 self._start,
                 self.outputs,
                 alpha,
-                self.batch.holds_amounts,
+                self.batch.loss,
                 self.threads,
                 None,
                 pair_factor,

@@ -12,6 +12,7 @@ import numpy as np
 from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.linear import Plane
 from rosenblatt.engine.loop import Source
+from rosenblatt.engine.losses import Loss
 from rosenblatt.engine.neurons.coordinates import Coordinates
 from rosenblatt.engine.neurons.gradient import gradient_pass, padded
 from rosenblatt.engine.neurons.moments import Moments
@@ -20,7 +21,6 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Refusal
 
 _BIAS_PENALTY = 0.1  # when going on, so that a batch of one class cannot drive the bias without end
-_LONGEST_BIAS_STEP = 10.0  # in log-odds
 _FLATTEST = 1e-14  # of the largest curvature
 
 
@@ -70,7 +70,7 @@ class Problem:
     start: Array  # (features + 1, columns)
     outputs: int
     alpha: float
-    squared: bool  # the loss: squared error, or else log loss
+    loss: Loss
     threads: int = 1
     memory: Memory | None = None
     pair_factor: float = 1.0  # multiplies the expected size of the pairs' weights
@@ -81,7 +81,7 @@ class Problem:
         if len(self.bounds.positions) and self.outputs > 1:
             raise Refusal("direction_of_many", classes=self.outputs)
         self._shape = self.coordinates.count, columns
-        self.is_quadratic = self.squared and not len(self.bounds.positions)
+        self.is_quadratic = self.loss.is_quadratic and not len(self.bounds.positions)
         self._most_variance = float(self.coordinates.variances.max())
         self._penalties = np.full(self._shape[0], self.alpha)
         self._penalties[self.coordinates.of_pairs] /= self.pair_factor**2
@@ -118,8 +118,8 @@ class Problem:
             loss = loss + dot(pull.ravel(), change.ravel()) / 2
             gradient = gradient + pull
             curvature = curvature + self.memory.moments.mass * self._shares
-        if not self.squared:  # where the log loss is nearly straight, a Newton step would have no bound
-            curvature = np.maximum(curvature, np.abs(gradient[-1]) / _LONGEST_BIAS_STEP)
+        if not self.loss.is_quadratic:
+            curvature = np.maximum(curvature, np.abs(gradient[-1]) / self.loss.longest_step)
         gradient = self.coordinates.gradient(gradient).ravel()
         inverse = np.empty(len(point))
         least = _FLATTEST * (self._most_variance * curvature.max() + self.alpha) or 1.0

@@ -55,7 +55,7 @@ class Subset:
         weights = block.weights
         if self.class_weights is not None:
             weights = self.class_weights[strata_of(block.labels)] * (1 if weights is None else weights)
-        batch = Batch.of(block.rows, self.task.for_learners(block.labels), weights)
+        batch = Batch.of(block.rows, self.task.for_learners(block.labels), self.task.loss, weights)
         if self.trial and block.held is not None:
             batch.active = batch.active[~block.held[batch.active]]
         return batch

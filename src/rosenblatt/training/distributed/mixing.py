@@ -18,6 +18,7 @@ from scipy import sparse
 from rosenblatt.engine import loop
 from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.linear import LinearState, Plane
+from rosenblatt.engine.losses import log_loss
 from rosenblatt.engine.rows import Batch, Rows
 from rosenblatt.engine.shuffle import shuffled, subseed
 from rosenblatt.engine.state import State
@@ -94,7 +95,7 @@ class Mixed(loop.Source):
         rows = Rows(self.like)
         outputs = len(state.bias)
         start = Plane(np.zeros((outputs, rows.width), state.bias.dtype), np.zeros_like(state.bias))
-        _pass(Batch.of(rows, np.zeros(rows.count, int)), start, learner, 0, 0)
+        _pass(Batch.of(rows, np.zeros(rows.count, int), log_loss(outputs)), start, learner, 0, 0)
 
     def _submit(self, state: LinearState, learner: Learner) -> list:
         self._compile_here(state, learner)
