@@ -74,7 +74,7 @@ def test_an_estimator_has_its_learners_settings(algorithm):
     for task in algorithm.estimators:
         parameters = inspect.signature(algorithm.estimator_type(task)).parameters
         settings = algorithm.learner_type().settings()
-        if task == "amount":
+        if task == "regressor":
             settings.pop("class_weight", None)
         assert {name: p.default for name, p in parameters.items()} == settings
         assert getattr(rosenblatt, algorithm.class_name_for(task)) is algorithm.estimator_type(task)

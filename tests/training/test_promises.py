@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from rosenblatt import inspect, predict, train
-from rosenblatt.tasks.class_tally import interval
+from rosenblatt.tasks.classes.tally import interval
 from rosenblatt.tasks.sample import is_clear_gain
 from rosenblatt.training.scoring import cross_validation
 

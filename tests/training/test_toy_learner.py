@@ -52,7 +52,7 @@ def _listed(monkeypatch):
     line = algorithms.Algorithm(
         "hebb",
         f"{__name__}:Hebb",
-        {"classes": f"{__name__}:HebbClassifier"},
+        {"classifier": f"{__name__}:HebbClassifier"},
         "adaline",
         "no_loss",
         "converges",

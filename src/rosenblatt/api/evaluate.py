@@ -1,10 +1,6 @@
 """``evaluate`` and ``inspect``: how good a model is, and what it holds."""
 
-import os
-from typing import Unpack
-
 from rosenblatt import rule
-from rosenblatt.api import keywords
 from rosenblatt.api.persistence import model_from, predictor_from
 from rosenblatt.api.result import Result, finish
 from rosenblatt.display.reporter import Reporter
@@ -16,46 +12,50 @@ from rosenblatt.model import description
 from rosenblatt.model.model import Model
 from rosenblatt.model.saved_kinds import for_tagger
 from rosenblatt.model.scorecard import scorecard
+from rosenblatt.options.commands import EvaluateOptions
+from rosenblatt.options.declaring import takes
 from rosenblatt.reports import results
 from rosenblatt.reports import scorecard as scorecard_view
-from rosenblatt.training.scoring import leaks
 from rosenblatt.training.scoring.review import Questions, review
 
 
-@keywords.spelled_out
-def evaluate(
-    model: object,
-    data: object,
-    *,
-    label: str | int | None = None,
-    by: str | int | None = None,
-    against: object = None,
-    weight: str | int | None = None,
-    cutoff: float | None = None,
-    allow_missing: bool = False,
-    vectors: str | os.PathLike | None = None,
-    report: str | os.PathLike | None = None,
-    lang: str | None = None,
-    verbose: bool = False,
-    **options: Unpack[keywords.Reading],
-) -> Result:
+@takes(EvaluateOptions)
+def evaluate(options: EvaluateOptions) -> Result:
     """Score a fitted or saved model on labelled rows, as ``rosenblatt evaluate`` does.
 
-    ``by`` names a column whose groups are scored one by one, and ``against`` is a model to compare with.
-    Rows with no labels are only checked for drift. docs/decisions.md explains all three.
+    Rows with no labels are only compared with the training rows, to show which columns have drifted.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    Result
+        Its ``scores`` are what the command's ``--json`` prints.
+
+    Examples
+    --------
+    >>> from rosenblatt import train
+    >>> model = train({"hours": [1, 2, 3, 7, 8, 9], "passed": ["no"] * 3 + ["yes"] * 3}).model
+    >>> evaluate(model, {"hours": [0, 10], "passed": ["no", "yes"]}).scores["accuracy"]
+    1.0
     """
-    reporter = Reporter(lang, verbose)
-    paths = paths_of(data)
-    destinations.check_targets([report], [model, against, *paths])
+    reporter = Reporter(options.lang, options.verbose)
+    paths = paths_of(options.data)
+    destinations.check_targets([options.report], [options.model, options.against, *paths])
     reporter.expect_compiling()
-    saved = predictor_from(model).with_encoder_at(vectors)
-    old = None if against is None else predictor_from(against)
-    used = saved.with_cutoff(cutoff)
-    reading = Options(**keywords.for_reading(options), allow_missing=allow_missing)
+    saved = predictor_from(options.model).with_encoder_at(options.vectors)
+    old = None if options.against is None else predictor_from(options.against)
+    used = saved.with_cutoff(options.cutoff)
+    reading = Options.given_in(options, allow_missing=options.allow_missing)
     files = (open_data(path, used.layout.reading(reading), reporter.notes) for path in paths)
-    facts, evaluation = review(used, files, Questions(label, weight, by, old), reading)
-    leaks.check_scores(facts, None, reporter.notes)
-    if drifted := tuple(entry["column"] for entry in facts["drift"] or () if entry["drifted"]):
+    facts, evaluation = review(
+        used, files, Questions(options.label, options.weight, options.by, old), reading
+    )
+    used.task.warn_of_scores(facts, reporter.notes, None)
+    drifted = tuple(entry["column"] for entry in facts["drift"] or () if entry["drifted"])
+    if drifted:
         reporter.notes.warn("drifted", names=drifted)
 
     def page() -> str:
@@ -64,7 +64,7 @@ def evaluate(
         name = paths[0] if isinstance(paths[0], str) else "data"
         return report.evaluation_page(name, facts, used, evaluation, reporter.notes, reporter.say)
 
-    return finish(reporter, facts, results.evaluated(facts, reporter.say), page, saved, report)
+    return finish(reporter, facts, results.evaluated(facts, reporter.say), page, saved, options.report)
 
 
 def inspect(model: object, *, top: int = 15, lang: str | None = None) -> Result:

@@ -26,31 +26,7 @@ class Reading(TypedDict, total=False):
     index_base: int | None
 
 
-class Typing(Reading, total=False):
-    """And what its columns hold."""
-
-    numeric: Columns
-    category: Columns
-    text: Columns
-    ignore: Columns
-    match_case: bool
-
-
-class Encoding(Typing, total=False):
-    """And how they become features."""
-
-    scale: bool
-    hash_bits: int | None
-    terms: str | None
-
-
-_DEFAULTS = {
-    **dict.fromkeys(("numeric", "category", "text", "ignore"), ()),
-    "keep_all_rows": False,
-    "match_case": False,
-    "scale": True,
-    "terms": "linear",  # for classes. If it is not given, an amount gets "auto"
-}
+_DEFAULTS = {"keep_all_rows": False}
 
 
 def spelled_out(function: Function) -> Function:
@@ -76,8 +52,3 @@ def spelled_out(function: Function) -> Function:
 
 def for_reading(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name in Reading.__annotations__}
-
-
-def for_columns(options: Mapping[str, Any]) -> dict[str, Any]:
-    own = {name: value for name, value in options.items() if name not in (*Reading.__annotations__, "terms")}
-    return {**own, "missing": options.get("missing")}

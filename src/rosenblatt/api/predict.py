@@ -2,16 +2,13 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Unpack
 
 import pyarrow as pa
 
-from rosenblatt import rule
-from rosenblatt.api import keywords
 from rosenblatt.api.persistence import predictor_from
-from rosenblatt.display.reporter import OnEvent, Reporter, warn_of
+from rosenblatt.display.reporter import Reporter, warn_of
 from rosenblatt.formats.data import only_path, open_data, paths_of
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
@@ -19,6 +16,8 @@ from rosenblatt.formats.writers import destinations, spreadsheet
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.output_rows import OutputColumn
 from rosenblatt.model.predictions import Annotator
+from rosenblatt.options.commands import AnswerOptions, PredictOptions
+from rosenblatt.options.declaring import part_of, takes
 from rosenblatt.tasks.task import Task
 
 _UNWRITTEN = (".xls", ".ods", ".parquet", ".gz")
@@ -40,63 +39,40 @@ def check_output(path: str | os.PathLike | None, sources: list) -> None:
     destinations.check_targets([path], sources)
 
 
-@keywords.spelled_out
-def predict(
-    model: object,
-    data: object,
-    *,
-    output: str | os.PathLike | Callable[[pa.Table], object] | None = None,
-    cutoff: float | None = None,
-    explain: bool = False,
-    against_only: bool = False,
-    top: int = 1,
-    all_probabilities: bool = False,
-    sort: bool = False,
-    limit: int | None = None,
-    keep: keywords.Columns = (),
-    allow_missing: bool = False,
-    vectors: str | os.PathLike | None = None,
-    lang: str | None = None,
-    verbose: bool = False,
-    on_event: OnEvent | None = None,
-    **options: Unpack[keywords.Reading],
-) -> pa.Table | None:
+@takes(PredictOptions)
+def predict(options: PredictOptions) -> pa.Table | None:
     """Return the rows of ``data`` with the model's answers beside them, as ``rosenblatt predict`` does.
 
-    ``output`` may name a .csv or .xlsx file to write them to as well. For a file too large for memory,
-    ``output`` may be a function: it then receives the table in pieces, and nothing is returned.
+    Parameters
+    ----------
+    {parameters}
 
-    ``sort``, ``limit`` and ``keep`` make a short ranked list, which docs/decisions.md describes.
+    Returns
+    -------
+    pyarrow.Table or None
+        The rows with ``prediction`` and the other added columns. None if ``output`` is a function.
 
+    Examples
+    --------
     >>> from rosenblatt import train
     >>> predict(train("iris").model, "iris")["prediction"][0].as_py()
     'setosa'
     """
-    reporter = Reporter(lang, verbose, on_event)
+    reporter = Reporter(options.lang, options.verbose, options.on_event)
+    output = options.output
     path = None if callable(output) else output
-    check_output(path, [model, *paths_of(data)])
-    rule.check_count("--top", top)
-    rule.check_count("--limit", 1 if limit is None else limit)
-    if all_probabilities and top > 1:  # probability_2 might be the second likeliest, or the class 2
-        raise Refusal("not_together", flag="--all-probabilities", other="--top")
+    check_output(path, [options.model, *paths_of(options.data)])
+    wanted = part_of(options, AnswerOptions)
+    wanted.check()
     reporter.expect_compiling()
-    found = predictor_from(model).with_encoder_at(vectors).with_cutoff(cutoff)
-    found.task.note_decision(reporter.notes)
-    if explain or against_only:
-        _note_unit(found.task, reporter.notes)
-    reading = Options(**keywords.for_reading(options), allow_missing=allow_missing, every_row=True)
-    opened = open_data(only_path(data), found.layout.reading(reading), reporter.notes)
-    annotator = Annotator(
-        found.reading(opened),
-        explain=explain,
-        against_only=against_only,
-        top=top,
-        all_probabilities=all_probabilities,
-        sort=sort,
-        limit=limit,
-        keep=[keep] if isinstance(keep, str | int) else list(keep or ()),
-        for_workbook=path is not None and spreadsheet.is_workbook(path),
-    )
+    model = predictor_from(options.model).with_encoder_at(options.vectors).with_cutoff(options.cutoff)
+    model.task.note_decision(reporter.notes)
+    if options.explain or options.against_only:
+        _note_unit(model.task, reporter.notes)
+    reading = Options.given_in(options, allow_missing=options.allow_missing, every_row=True)
+    opened = open_data(only_path(options.data), model.layout.reading(reading), reporter.notes)
+    for_workbook = path is not None and spreadsheet.is_workbook(path)
+    annotator = Annotator(model.reading(opened), for_workbook, **vars(wanted))
     pieces: list[pa.Table] = []
 
     def passing() -> Iterator[dict[str, OutputColumn]]:
@@ -109,6 +85,6 @@ def predict(
     else:
         spreadsheet.write(path, passing())
     reporter.show_notes()
-    if not (verbose or on_event):
+    if not (options.verbose or options.on_event):
         warn_of(reporter.notes)
     return pa.concat_tables(pieces, promote_options="permissive") if pieces else None

@@ -1,21 +1,32 @@
 """The command's readers, for Python."""
 
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.api import keywords
 from rosenblatt.display.reporter import warn_of
 from rosenblatt.formats.data import open_data, paths_of
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
+from rosenblatt.options.commands import ReadTableOptions
+from rosenblatt.options.declaring import part_of, takes
 
 
-@keywords.spelled_out
-def read_table(path: Any, **options: Unpack[keywords.Typing]) -> pa.Table:
-    """An Arrow table, tidied and typed as the command reads it. Rows and cells that it drops are warned of.
+@takes(ReadTableOptions)
+def read_table(options: ReadTableOptions) -> pa.Table:
+    """Return a table, tidied and typed as the command reads it. Rows and cells that it drops are warned of.
 
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    pyarrow.Table
+
+    Examples
+    --------
     >>> read_table("worksheet").to_pydict()
     {'x1': [1, 2, 3, -1], 'x2': [2, -1, 1, -2], 'y': [1, -1, 1, -1]}
     """
@@ -23,9 +34,9 @@ def read_table(path: Any, **options: Unpack[keywords.Typing]) -> pa.Table:
     from rosenblatt.tables import arrow
 
     notes = Notes()
-    roles = Settings(**keywords.for_columns(options)).roles
-    reading = Options(**keywords.for_reading(options))
-    table = arrow.typed_table((open_data(name, reading, notes) for name in paths_of(path)), roles)
+    reading = Options.given_in(options)
+    files = (open_data(name, reading, notes) for name in paths_of(options.path))
+    table = arrow.typed_table(files, part_of(options, Settings).roles)
     warn_of(notes)
     return table
 

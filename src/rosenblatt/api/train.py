@@ -1,153 +1,107 @@
 """``train``: from files to a model and its scores."""
 
 import os
-import threading
-from collections.abc import Sequence
-from typing import Unpack
+from typing import Any
 
-from rosenblatt import rule
-from rosenblatt.api import keywords
 from rosenblatt.api.persistence import predictor_from
 from rosenblatt.api.result import Result, finish
-from rosenblatt.display.reporter import OnEvent, Reporter
-from rosenblatt.engine.learner import Seed
+from rosenblatt.display.reporter import Reporter
 from rosenblatt.formats import model_file
 from rosenblatt.formats.data import paths_of
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations, spreadsheet
 from rosenblatt.model import storage
 from rosenblatt.model.settings import Settings
+from rosenblatt.options.commands import TrainOptions
+from rosenblatt.options.declaring import part_of, takes
+from rosenblatt.options.groups import LearnerOptions, Resources, SpecialColumns
 from rosenblatt.reports import results
 from rosenblatt.training import pipeline
-from rosenblatt.training.data.request import Request, Resources, SpecialColumns, memory_size
-from rosenblatt.training.learner_flags import LearnerFlags, layer_sizes
-
-Path = str | os.PathLike
+from rosenblatt.training.data.request import Request
+from rosenblatt.training.data.scratch import Scratch
 
 
-@keywords.spelled_out
-def train(
-    data: object,
-    *,
-    label: str | int | None = None,
-    test: object = None,
-    output: Path | None = None,
-    report: Path | None = None,
-    algorithm: str | None = None,
-    task: str | None = None,
-    increasing: keywords.Columns = (),
-    decreasing: keywords.Columns = (),
-    max_iter: int | None = None,
-    eta0: float | None = None,
-    hidden_layer_sizes: str | Sequence[int] | None = None,
-    min_margin: float | None = None,
-    penalty: str | None = None,
-    alpha: float | None = None,
-    half_life: float | None = None,
-    class_weight: str | dict | None = None,
-    vectors: Path | None = None,
-    positive: object = None,
-    random_state: Seed = None,
-    shuffle: bool = True,
-    holdout: float = 0.2,
-    cv: int | None = None,
-    cutoff: float | str | None = None,
-    group: str | int | None = None,
-    time: str | int | None = None,
-    weight: str | int | None = None,
-    suspects: Path | None = None,
-    from_: object = None,
-    force: bool = False,
-    memory: str | int = "2GB",
-    temp: Path | None = None,
-    checkpoint: Path | None = None,
-    checkpoint_every: float = 30,
-    resume: bool = False,
-    dask: str | None = None,
-    shards: int | None = None,
-    lang: str | None = None,
-    verbose: bool = False,
-    on_event: OnEvent | None = None,
-    cancel: threading.Event | None = None,
-    **options: Unpack[keywords.Encoding],
-) -> Result:
-    """Learn a model and score it, as ``rosenblatt train`` does. docs/python.md explains the keywords.
+def _request(options: TrainOptions, reporter: Reporter) -> Request:
+    """Return what the options ask of training, with the model to go on from, if there is one."""
+    base = None
+    if options.from_ is not None:
+        base = predictor_from(options.from_).with_encoder_at(options.vectors)
+    seed = 0 if options.random_state is None else options.random_state
+    return Request(
+        part_of(options, Settings, random_state=seed),
+        target=part_of(options, SpecialColumns),
+        overrides=part_of(options, LearnerOptions),
+        resources=part_of(options, Resources),
+        base=base,
+        notes=reporter.notes,
+        progress=reporter.progress,
+        scratch=Scratch(None if options.temp is None else os.fspath(options.temp)),
+    )
 
-    ``data`` and ``test`` are a path, several paths, a built-in name or a frame.
-    ``on_event`` receives each note and each step of progress. Setting ``cancel`` ends the run with
-    ``concurrent.futures.CancelledError``, before any file is written.
 
+def _files(options: TrainOptions) -> pipeline.Files:
+    """Return the files to read and to write. One that would be written over an input is refused."""
+    paths = paths_of(options.data)
+    tests = [] if options.test is None else paths_of(options.test)
+    written = [options.output, options.report, options.checkpoint, options.suspects]
+    destinations.check_targets(written, [*paths, *tests])
+    destinations.check_targets([options.report, options.suspects], [options.from_])
+    model_file.check_replaceable(options.output)
+    return pipeline.Files(
+        paths,
+        Options.given_in(options),
+        tests,
+        folds=options.cv,
+        suspects=options.suspects,
+        base_path=options.from_ if isinstance(options.from_, str | os.PathLike) else None,
+        full_curve=options.report is not None,
+        force=options.force,
+        replaces_model=options.output is not None and os.path.exists(options.output),
+    )
+
+
+def _write_suspects(path: str | os.PathLike, columns: dict[str, Any]) -> None:
+    if spreadsheet.is_workbook(path):
+        columns = {name: spreadsheet.Loose(column) for name, column in columns.items()}
+    spreadsheet.write(path, [columns])
+
+
+@takes(TrainOptions)
+def train(options: TrainOptions) -> Result:
+    """Learn a model from a table and score it, as ``rosenblatt train`` does.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    Result
+        With the fitted estimator as ``model``, the figures as ``scores``, and what was assumed as ``notes``.
+
+    Examples
+    --------
     >>> result = train("iris", label="species")
     >>> result.scores["labels"], result.model.columns_["petal width (cm)"]
     (['setosa', 'versicolor', 'virginica'], 'number')
     """
-    reporter = Reporter(lang, verbose, on_event, cancel)
-    paths = paths_of(data)
-    tests = [] if test is None else paths_of(test)
-    destinations.check_targets([output, report, checkpoint, suspects], [*paths, *tests])
-    destinations.check_targets([report, suspects], [from_])
-    model_file.check_replaceable(output)
-    rule.check_flag("shuffle", shuffle)
+    reporter = Reporter(options.lang, options.verbose, options.on_event, options.cancel)
+    files = _files(options)
     reporter.expect_compiling()
-    base = None if from_ is None else predictor_from(from_).with_encoder_at(vectors)
-    overrides = {
-        "max_iter": max_iter,
-        "eta0": eta0,
-        "hidden_layer_sizes": layer_sizes(hidden_layer_sizes),
-        "min_margin": min_margin,
-        "penalty": penalty,
-        "alpha": alpha,
-        "half_life": half_life,
-        "class_weight": class_weight,
-        "random_state": random_state,
-        "shuffle": None if shuffle else False,
-    }
-    settings = Settings(
-        positive=positive,
-        holdout=holdout,
-        cutoff=cutoff,
-        increasing=increasing,
-        vectors=vectors,
-        decreasing=decreasing,
-        random_state=0 if random_state is None else random_state,
-        **keywords.for_columns(options),
-    )
-    flags = LearnerFlags(algorithm, task, options.get("terms"), overrides)
-    request = Request(
-        flags.provisional(settings, base),
-        SpecialColumns(label, weight, group, time),
-        Resources(memory_size(memory), temp, checkpoint, checkpoint_every, resume, dask, shards),
-        base,
-        notes=reporter.notes,
-        progress=reporter.progress,
-        flags=flags,
-    )
-    files = pipeline.Files(
-        paths,
-        Options(**keywords.for_reading(options)),
-        tests,
-        folds=cv,
-        suspects=suspects,
-        base_path=from_ if isinstance(from_, str | os.PathLike) else None,
-        full_curve=report is not None,
-        force=force,
-        replaces_model=output is not None and os.path.exists(output),
-    )
-    outcome = pipeline.train(files, request, reporter.show_notes)
+    outcome = pipeline.train(files, _request(options, reporter), reporter.show_notes)
     reporter.check_cancelled()
     model = outcome.model
     facts = outcome.facts
     if model.settings:
         model.notes = reporter.english_notes
-    if output is not None:  # before anything else can fail
-        storage.write(model, output)
-    if suspects is not None and outcome.suspects:
-        loose = spreadsheet.Loose if spreadsheet.is_workbook(suspects) else lambda column: column
-        spreadsheet.write(suspects, [{name: loose(column) for name, column in outcome.suspects.items()}])
+    if options.output is not None:  # before anything else can fail
+        storage.write(model, options.output)
+    if options.suspects is not None and outcome.suspects:
+        _write_suspects(options.suspects, outcome.suspects)
 
     def page() -> str:
         from rosenblatt.reports.report import training_page
 
         return training_page(outcome, facts, reporter.notes, reporter.say)
 
-    return finish(reporter, facts, results.trained(facts, reporter.say), page, model, report)
+    return finish(reporter, facts, results.trained(facts, reporter.say), page, model, options.report)

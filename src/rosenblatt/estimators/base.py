@@ -22,12 +22,12 @@ from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.model import Model
-from rosenblatt.tasks.classes import Classes
+from rosenblatt.tasks.amount.task import Amount
+from rosenblatt.tasks.classes.task import Classes
 from rosenblatt.tasks.labels import Labels
 from rosenblatt.tasks.task import Task
 from rosenblatt.training import run
 from rosenblatt.training.data.rows import Block, OneBlock, RowSource
-from rosenblatt.training.frames import amount_targets
 from rosenblatt.training.watchers import ShowProgress
 from rosenblatt.wording.words import Words
 
@@ -225,7 +225,7 @@ class Regressor(RegressorMixin, HoldsLearner):
     def _task_for(self, y: Array, weights: Array | None, going_on: bool, classes: ArrayLike | None) -> Task:
         if not len(y):
             raise Refusal("no_weight")
-        return amount_targets(y, None, weights).task
+        return Amount.from_array(y, None, weights).task
 
     def predict(self, X: Data) -> Array:
         """Return each row's amount."""

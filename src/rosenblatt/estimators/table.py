@@ -1,8 +1,7 @@
 """What the estimators for tables of mixed columns share."""
 
-import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
@@ -15,7 +14,7 @@ from sklearn.utils import Tags
 
 from rosenblatt import rule
 from rosenblatt.display.progress import Display
-from rosenblatt.engine.learner import Learner, Seed
+from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
 from rosenblatt.estimators.base import EstimatorBase, HoldsLearner, warn_of
@@ -31,12 +30,16 @@ from rosenblatt.model.description import base_score
 from rosenblatt.model.layout import AnyChunk, Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.reasons import reasons
-from rosenblatt.model.settings import DEFAULT_LEARNER, Settings, Terms
-from rosenblatt.tasks.task import Verdicts
+from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
+from rosenblatt.options.declaring import described, part_of
+from rosenblatt.options.groups import LearnerOptions, ModelOptions, SeedOptions
+from rosenblatt.tasks.decision import Verdicts
+from rosenblatt.tasks.targets import Targets
+from rosenblatt.tasks.task import Task
+from rosenblatt.training.choosing.learner import AUTO, asked_learner
 from rosenblatt.training.data.request import Request
-from rosenblatt.training.data.targets import Extras, GivenTargets, Targets
+from rosenblatt.training.data.targets import Extras, GivenTargets
 from rosenblatt.training.frames import FrameTraining
-from rosenblatt.training.learner_flags import LearnerFlags
 from rosenblatt.training.row_stream import RowStream
 from rosenblatt.wording.words import Words
 
@@ -50,28 +53,22 @@ def _warn_of_notes(notes: Notes, X: Data) -> None:
             warnings.warn(Words("en", keywords=True).message(note), stacklevel=4)
 
 
-def _estimator_for(learner: Learner, task: str) -> HoldsLearner:
-    return algorithms.of(learner).estimator_type(task)._with_settings_of(learner)
+def _estimator_for(learner: Learner, task: type[Task]) -> HoldsLearner:
+    return algorithms.of(learner).estimator_type(task.estimator_kind)._with_settings_of(learner)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TableEstimator(TransformerMixin, EstimatorBase):
-    _task: ClassVar[str]
-    estimator: HoldsLearner | str | None = field(default=None, kw_only=False)
-    numeric: Sequence[str | int] = ()
-    category: Sequence[str | int] = ()
-    text: Sequence[str | int] = ()
-    ignore: Sequence[str | int] = ()
-    scale: bool = True
-    holdout: float = 0.2
-    random_state: Seed = 0
-    hash_bits: int | None = None
-    match_case: bool = False
-    missing: Sequence[str] | None = None
-    terms: Terms = "linear"
-    increasing: Sequence[str | int] = ()
-    decreasing: Sequence[str | int] = ()
-    vectors: str | os.PathLike | None = None
+class TableEstimator(TransformerMixin, EstimatorBase, SeedOptions, ModelOptions):
+    """The base of ``TableClassifier`` and ``TableRegressor``."""
+
+    _task: ClassVar[type[Task]]
+    estimator: HoldsLearner | str | None = field(
+        default=None,
+        kw_only=False,
+        metadata=described(
+            "An algorithm's name, as for ``train``, or one of rosenblatt's estimators on arrays."
+        ),
+    )
 
     if TYPE_CHECKING:  # so that they are no parameters
         notes_: list[str] = field(init=False)
@@ -92,7 +89,7 @@ class TableEstimator(TransformerMixin, EstimatorBase):
         """``estimator__min_margin`` and the like also set one parameter of the default estimator."""
         nested = any(name.startswith("estimator__") for name in params)
         if nested and isinstance(named := params.get("estimator", self.estimator), str | None):
-            learner = LearnerFlags(named, self._task).settled(Settings(), self._task, None).learner
+            learner = asked_learner(named, LearnerOptions(), self._task)
             params["estimator"] = _estimator_for(learner or DEFAULT_LEARNER, self._task)
         return super().set_params(**params)
 
@@ -102,14 +99,17 @@ class TableEstimator(TransformerMixin, EstimatorBase):
 
     def _settings(self) -> Settings:
         given = self.estimator
-        settings = Settings(**{name: getattr(self, name) for name in self._setting_names()})
+        settings = part_of(self, Settings)
         if isinstance(given, str | None):
-            flags = LearnerFlags(given, self._task, self.terms, {"random_state": self.random_state})
-            return replace(flags.provisional(settings, None), algorithm=given)
+            rule.check_choice("--algorithm", given or AUTO, [*algorithms.by_name(), AUTO])
+            learner = asked_learner(given, LearnerOptions(random_state=self.random_state), self._task)
+            settings = replace(settings, learner=learner, algorithm=given)
+            settings.check()
+            return settings
         if not isinstance(given, HoldsLearner):
             raise ValueError(f"estimator must be one of rosenblatt's, not a {type(given).__name__}.")
         if is_classifier(given) != is_classifier(self):
-            raise Refusal(f"cannot_learn_{self._task}", algorithm=type(given).__name__)
+            raise Refusal(self._task.message("cannot_learn", algorithm=type(given).__name__))
         settings = replace(settings, learner=given._learner())
         settings.check()
         return settings

@@ -13,30 +13,54 @@ from rosenblatt.estimators import inputs
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.estimators.table import TableEstimator
 from rosenblatt.model.model import Model
+from rosenblatt.model.settings import DEFAULT_LEARNER
+from rosenblatt.options.declaring import lists_parameters
+from rosenblatt.options.groups import DecisionOptions
+from rosenblatt.tasks.classes.reading import classes_in_array
+from rosenblatt.tasks.classes.task import Classes
+from rosenblatt.tasks.targets import Targets
 from rosenblatt.training.data.request import Request
-from rosenblatt.training.data.targets import Targets
-from rosenblatt.training.frames import class_targets
 from rosenblatt.training.row_stream import RowStream
 
 _PROBABLE = ("logistic", "multilayer", "auto")  # these need no calibration
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class TableClassifier(ClassifierMixin, TableEstimator):
-    """Learns a schema and a model from a pandas, Polars or Arrow table. See docs/python.md.
+def _classes_of(model: Model) -> Classes:
+    """Return a classifier's task."""
+    assert isinstance(model.task, Classes)
+    return model.task
 
+
+@lists_parameters
+@dataclass(eq=False, repr=False, kw_only=True)
+class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
+    """Learns a schema and a model from a pandas, Polars or Arrow table.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Examples
+    --------
     >>> table = {"plan": ["basic", "pro", "basic", "pro"], "calls": [7, 1, 9, 2]}
     >>> model = TableClassifier().fit(table, ["left", "stayed", "left", "stayed"])
     >>> model.predict({"Calls": [8], "plan": [" Basic"]}).tolist()
     ['left']
     """
 
-    _task = "classes"
-    positive: object = None
-    cutoff: float | str | None = None
+    _task = Classes
 
     def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
-        return class_targets(y, None if classes is None else inputs.as_labels(classes), request)
+        declared = None if classes is None else inputs.as_labels(classes)
+        earlier = request.base.labels if request.base else None
+        labels, numbers = classes_in_array(
+            y, declared, earlier, bool(self.match_case), self.positive, request.notes
+        )
+        task = Classes.of(labels)
+        if not request.is_stream:
+            learner = request.settings.learner or DEFAULT_LEARNER
+            task.check_fit(learner.class_weight)
+        return Targets(task, numbers)
 
     @available_if(TableEstimator._has_partial_fit)
     def partial_fit(self, X: Data, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
@@ -55,7 +79,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         return self
 
     def _predicted(self, model: Model, X: Data, allow_missing: bool = False) -> Array:
-        follows_score = model.classes.cutoff is None and model.task.strata > 1
+        follows_score = _classes_of(model).cutoff is None and model.task.strata > 1
         if follows_score and (scored := model.single_rows.score(X)) is not None:
             return scored.predicted
         return np.concatenate([verdicts.predicted for verdicts in self._verdicts(model, X, allow_missing)])
@@ -70,7 +94,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
             return model.labels.classes[self._predicted(model, X, allow_missing)]
         rule.check_count("top", top)
         best = [
-            model.classes.likeliest(verdicts.scores, top)
+            _classes_of(model).likeliest(verdicts.scores, top)
             for verdicts in self._verdicts(model, X, allow_missing)
         ]
         return model.labels.classes[np.concatenate(best)]

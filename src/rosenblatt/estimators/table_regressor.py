@@ -10,28 +10,34 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.estimators.table import TableEstimator
 from rosenblatt.messages import Refusal
-from rosenblatt.model.settings import Terms
-from rosenblatt.tasks.amount import COVERAGE, Amount
+from rosenblatt.options.declaring import lists_parameters
+from rosenblatt.tasks.amount.decision import COVERAGE
+from rosenblatt.tasks.amount.task import Amount
+from rosenblatt.tasks.targets import Targets
 from rosenblatt.training.data.request import Request
-from rosenblatt.training.data.targets import Targets
-from rosenblatt.training.frames import amount_targets
 
 
+@lists_parameters
 @dataclass(eq=False, repr=False, kw_only=True)
 class TableRegressor(RegressorMixin, TableEstimator):
-    """Learns to predict an amount from a pandas, Polars or Arrow table. See docs/amounts.md.
+    """Learns to predict an amount from a pandas, Polars or Arrow table.
 
+    Parameters
+    ----------
+    {parameters}
+
+    Examples
+    --------
     >>> rooms = [1, 2, 3, 4] * 10
     >>> model = TableRegressor().fit({"rooms": rooms}, [50 + 20 * n for n in rooms])
     >>> model.predict({"rooms": [3]}).round()
     array([110.])
     """
 
-    _task = "amount"
-    terms: Terms = "auto"
+    _task = Amount
 
     def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
-        return amount_targets(y, name)
+        return Amount.from_array(y, name)
 
     def partial_fit(self, X: Data, y: ArrayLike) -> Self:
         """Learn one more batch, which may bring new categories and n-grams. One row may be a dict."""

@@ -8,8 +8,8 @@ from rosenblatt.model.model import Model
 from rosenblatt.model.saved_kinds import PRESETS, AnyModel, for_tagger
 
 _TABLES = {
-    "classes": "rosenblatt.estimators.table_classifier:TableClassifier",
-    "amount": "rosenblatt.estimators.table_regressor:TableRegressor",
+    "classifier": "rosenblatt.estimators.table_classifier:TableClassifier",
+    "regressor": "rosenblatt.estimators.table_regressor:TableRegressor",
 }
 
 
@@ -25,11 +25,11 @@ def estimator_of(model: AnyModel) -> Any:
     if not isinstance(model, Model):
         return for_tagger("estimator")._around(model)
     if model.settings:
-        path = _TABLES[model.task.name]
+        path = _TABLES[model.task.estimator_kind]
     elif model.preset:
         path = PRESETS[model.preset].estimator
     else:
-        path = algorithms.of(model.learner).estimators[model.task.name]
+        path = algorithms.of(model.learner).estimators[model.task.estimator_kind]
     return resolve_name(path)._around(model)
 
 

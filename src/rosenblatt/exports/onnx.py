@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -14,8 +14,6 @@ from rosenblatt.engine.network.state import NetworkState
 from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
 from rosenblatt.model.model import Model
 from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY, Kind
-from rosenblatt.tasks.amount import COVERAGE, Amount
-from rosenblatt.tasks.ranges import LOG_WIDTH_REACH
 
 _OPSET = 17
 _ML_OPSET = 2
@@ -167,7 +165,10 @@ class _Array:
         return g("Cast", g("Add", g("MatMul", "X", weights), bias), to=TensorProto.DOUBLE)
 
 
-def _network_scores(inputs: _Table | _Array, state: NetworkState) -> str:
+Inputs: TypeAlias = _Table | _Array  # a graph with its inputs, from which it can sum any weights
+
+
+def _network_scores(inputs: Inputs, state: NetworkState) -> str:
     (front, towers) = state.unfolded()
     units = state.hidden[0]
     g = inputs.graph
@@ -181,69 +182,13 @@ def _network_scores(inputs: _Table | _Array, state: NetworkState) -> str:
     return g("Sum", *parts)
 
 
-def _add_amount(inputs: _Table | _Array, scores: str, model: Model) -> None:
-    g = inputs.graph
-    task = model.task
-    assert isinstance(task, Amount)
-    predicted = g("Squeeze", scores, [1])
-    ranges = task.ranges
-    g.add_output("prediction", predicted, float)
-    if not ranges:
-        return
-    logs = g("Add", g("Mul", g("Clip", predicted, ranges.lowest, ranges.highest), ranges.slope), ranges.bias)
-    for plane in ranges.planes():
-        logs = g("Add", logs, g("Squeeze", inputs.sums(plane), [1]))
-    widths = g("Exp", g("Clip", logs, -LOG_WIDTH_REACH, LOG_WIDTH_REACH))
-    low, high = (g("Add", predicted, g("Mul", widths, reach)) for reach in ranges.reach(COVERAGE))
-    g.add_output("low", low if task.floor is None else g("Min", g("Max", low, task.floor), predicted), float)
-    g.add_output("high", high, float)
-
-
-def _labels(model: Model) -> np.ndarray:
-    classes = model.labels.classes
-    if classes.dtype.kind == "O":
-        classes = np.array(classes.tolist())
-    dtypes: dict[str, Any] = {"b": bool, "i": np.int64, "f": float}
-    kind = "i" if classes.dtype.kind == "u" and classes.max() < 2**63 else classes.dtype.kind
-    return classes.astype(dtypes[kind]) if kind in dtypes else np.array(model.labels.names, object)
-
-
-def _add_classes(inputs: _Table | _Array, scores: str, model: Model) -> None:
-    g = inputs.graph
-    labels = _labels(model)
-    calibration = model.classes.calibration
-    probabilities = ""
-    if len(labels) == 2:
-        score = g("Squeeze", scores, [1])
-        shape = []
-        predicted = g.whole(g("GreaterOrEqual" if model.tie_positive else "Greater", score, 0.0))
-    else:
-        score = scores
-        shape = [len(labels)]
-        predicted = g("ArgMax", scores, axis=1, keepdims=0)
-    if calibration:
-        logits = g("Add", g("Mul", scores, calibration.slope), calibration.offset)
-        probabilities = g("Softmax", g("Mul", logits, [0.0, 1.0]) if len(labels) == 2 else logits, axis=1)
-    if model.classes.cutoff is not None:
-        positive = model.classes.positive or 0
-        flagged = g("GreaterOrEqual", g("Gather", probabilities, positive, axis=1), model.classes.cutoff)
-        predicted = g("Where", flagged, positive, 1 - positive)
-    g.add_output("label", g("Gather", labels, predicted), labels.dtype)
-    g.add_output("score", score, float, *shape)
-    if calibration:
-        g.add_output("probability", probabilities, float, len(labels))
-    if model.classes.sure_from is not None:
-        of_predicted = g("Squeeze", g("GatherElements", probabilities, g.column(predicted), axis=1), [1])
-        g.add_output("sure", g("GreaterOrEqual", of_predicted, model.classes.sure_from), bool)
-
-
 def graph_of(model: Model) -> bytes:
     planes = model.explanation.planes()
     state = model.state
     dtype = planes[0].weights.dtype if planes else np.dtype(float)
     inputs = _Table(model) if model.layout.schema else _Array(model, dtype)
     scores = _network_scores(inputs, state) if isinstance(state, NetworkState) else inputs.sums(planes[0])
-    {"classes": _add_classes, "amount": _add_amount}[model.task.name](inputs, scores, model)
+    model.task.presenter.onnx.add_outputs(inputs, scores, model)
     g = inputs.graph
     whole = helper.make_model(
         helper.make_graph(g.nodes, "rosenblatt", g.inputs, g.outputs, g.constants),

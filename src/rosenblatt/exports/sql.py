@@ -3,7 +3,6 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,6 @@ from rosenblatt.formats.table import NO_NUMBER
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.model import Model
 from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY, Kind
-from rosenblatt.tasks.amount import COVERAGE, Amount
-from rosenblatt.tasks.ranges import LOG_WIDTH_REACH
 
 Array = np.ndarray
 _SUMMED = 50  # terms between brackets, since databases limit an expression's depth
@@ -25,35 +22,34 @@ _CELLS_AT_ONCE = 500  # PostgreSQL allows 1,664 entries in one SELECT
 _POSTGRES_COLUMNS = 1_600
 _FIRST_DAY = "CAST('1970-01-01' AS DATE)"
 _HAS_DATES = f"CAST('1970-01-02' AS DATE) - {_FIRST_DAY} = 1"  # false in SQLite alone
-_WORKING_SCORE = "rosenblatt score"  # a name that no table is likely to have
-_ANSWERS = {"classes": ("prediction", "score", "probability"), "amount": ("prediction", "low", "high")}
+WORKING_SCORE = "rosenblatt score"  # a name that no table is likely to have
 
 
-def _quoted(text: str, mark: str = "'") -> str:
+def quoted(text: str, mark: str = "'") -> str:
     if "\0" in text or (mark == '"' and not text):
         raise Refusal("sql_name", name=text)
     return mark + text.replace(mark, mark * 2) + mark
 
 
-def _name(text: str) -> str:
-    return _quoted(text, '"')
+def identifier(text: str) -> str:
+    return quoted(text, '"')
 
 
-def _number(value: Any) -> str:
+def literal(value: Any) -> str:
     """With an exponent, which makes it a float and no decimal."""
     text = repr(float(value))
     text = text if "e" in text else f"{text}e0"
     return f"({text})" if text[0] == "-" else text
 
 
-def _sum(terms: Sequence[str], between: str = " + ") -> str:
+def total_of(terms: Sequence[str], between: str = " + ") -> str:
     if len(terms) <= _SUMMED:
         return between.join(terms)
     groups = [f"({between.join(terms[n : n + _SUMMED])})" for n in range(0, len(terms), _SUMMED)]
-    return _sum(groups, between)
+    return total_of(groups, between)
 
 
-def _case(branches: Sequence[tuple[str, str]], otherwise: str, subject: str = "") -> str:
+def case(branches: Sequence[tuple[str, str]], otherwise: str, subject: str = "") -> str:
     if not branches:
         return otherwise
     whens = [f"WHEN {test} THEN {result}" for test, result in branches]
@@ -73,27 +69,27 @@ class _Cells:
         self._numbers = {column.name: n for n, column in enumerate(formula.columns)}
 
     def _text(self, column: Any) -> str:
-        return f'TRIM(CAST("input".{_name(column.name)} AS VARCHAR))'
+        return f'TRIM(CAST("input".{identifier(column.name)} AS VARCHAR))'
 
     def _is_gap(self, column: Any) -> str:
         """Return the test for a gap in a column of numbers or dates."""
-        gaps = ", ".join(map(_quoted, [*self._formula.gaps, *NO_NUMBER]))
+        gaps = ", ".join(map(quoted, [*self._formula.gaps, *NO_NUMBER]))
         test = f"COALESCE(LOWER({self._text(column)}), '') IN ({gaps})"
         if column.kind == "date" or not self._formula.gap_numbers:
             return test
-        codes = ", ".join(map(_number, self._formula.gap_numbers))
-        return _case([(test, "TRUE")], f"{self._float(column)} IN ({codes})")
+        codes = ", ".join(map(literal, self._formula.gap_numbers))
+        return case([(test, "TRUE")], f"{self._float(column)} IN ({codes})")
 
     def _float(self, column: Any) -> str:
-        return f'CAST("input".{_name(column.name)} AS DOUBLE PRECISION)'
+        return f'CAST("input".{identifier(column.name)} AS DOUBLE PRECISION)'
 
     def _moment(self, column: Any) -> str:
-        return f'CAST("input".{_name(column.name)} AS TIMESTAMP)'
+        return f'CAST("input".{identifier(column.name)} AS TIMESTAMP)'
 
     def _minute(self, column: Any) -> str:
         """Return the minute of the day."""
         time = f"CAST(CAST({self._moment(column)} AS TIME) AS VARCHAR)"
-        clock = _case([(_HAS_DATES, time)], f"SUBSTRING({self._text(column)}, 12)")
+        clock = case([(_HAS_DATES, time)], f"SUBSTRING({self._text(column)}, 12)")
         return f"(60 * {_digits(clock, 1, 2)} + {_digits(clock, 4, 2)})"
 
     def _day(self, column: Any) -> str:
@@ -103,7 +99,7 @@ class _Cells:
         leaps = f"FLOOR({year} / 4e0) - FLOOR({year} / 100e0) + FLOOR({year} / 400e0)"
         within = f"FLOOR((153 * MOD({month} + 9, 12) + 2) / 5e0) + {day} - 1"
         by_digits = f"CAST(365 * {year} + {leaps} + {within} - {DAYS_TO_1970} AS INTEGER)"
-        return _case([(_HAS_DATES, f"CAST({self._moment(column)} AS DATE) - {_FIRST_DAY}")], by_digits)
+        return case([(_HAS_DATES, f"CAST({self._moment(column)} AS DATE) - {_FIRST_DAY}")], by_digits)
 
     def _month(self, column: Any) -> str:
         """Return the month from 0, by Hinnant's civil_from_days."""
@@ -117,24 +113,24 @@ class _Cells:
 
     def _reading(self, kind: Kind, column: Any) -> str:
         if kind == Kind.CATEGORY:
-            spellings = [(_quoted(text), str(n)) for text, n in self._formula.spellings(column).items()]
-            return _case(spellings, "-1", f"COALESCE({self._text(column)}, '')")
+            spellings = [(quoted(text), str(n)) for text, n in self._formula.spellings(column).items()]
+            return case(spellings, "-1", f"COALESCE({self._text(column)}, '')")
         if kind == Kind.GAP:
-            return _case([(self._is_gap(column), "0")], "-1")
+            return case([(self._is_gap(column), "0")], "-1")
         if kind == Kind.MONTH:
             known = self._month(column)
         elif kind == Kind.WEEKDAY:
             known = f"MOD(MOD({self._day(column)}, 7) + 10, 7)"  # 1970 began on a Thursday
         elif kind == Kind.HOUR:
-            known = _case([(f"{self._minute(column)} = 0", "-1")], f"FLOOR({self._minute(column)} / 60e0)")
+            known = case([(f"{self._minute(column)} = 0", "-1")], f"FLOOR({self._minute(column)} / 60e0)")
         elif column.kind == "date":
             known = f"{self._day(column)} + {self._minute(column)} / {MINUTES_A_DAY}e0"
         else:
             known = self._float(column)
         gap = "-1"
         if kind == Kind.KNOTS:
-            gap = "NULL" if column.required else _number(column.mean)
-        return _case([(self._is_gap(column), gap)], known)
+            gap = "NULL" if column.required else literal(column.mean)
+        return case([(self._is_gap(column), gap)], known)
 
     def of(self, kind: Kind, name: str) -> str:
         """A number with its gaps filled for KNOTS; for other kinds a number from 0, or -1."""
@@ -147,17 +143,17 @@ class _Cells:
 
 def _looked_up(cells: _Cells, axes: Sequence[Axis], values: Array) -> str:
     if not axes or (values == values.flat[0]).all():
-        return _number(values.flat[0])
+        return literal(values.flat[0])
     (axis, *inner) = axes
     x = cells.of(axes[0].kind, axes[0].column)
     last = _looked_up(cells, inner, values[-1])
     if axis.kind == Kind.KNOTS:
-        branches = [(f"{x} <= {_number(axis.knots[0])}", _looked_up(cells, inner, values[0]))]
+        branches = [(f"{x} <= {literal(axis.knots[0])}", _looked_up(cells, inner, values[0]))]
         for n, (left, right) in enumerate(zip(axis.knots, axis.knots[1:])):
             slope = _looked_up(cells, inner, (values[n + 1] - values[n]) / (right - left))
-            line = f"{_looked_up(cells, inner, values[n])} + ({x} - {_number(left)}) * {slope}"
-            branches.append((f"{x} < {_number(right)}", line))
-        return _case(branches, last)
+            line = f"{_looked_up(cells, inner, values[n])} + ({x} - {literal(left)}) * {slope}"
+            branches.append((f"{x} < {literal(right)}", line))
+        return case(branches, last)
     members = defaultdict(list)
     for number, place in enumerate(range(axis.size - 1) if axis.places is None else axis.places):
         members[place].append(str(number))
@@ -165,7 +161,7 @@ def _looked_up(cells: _Cells, axes: Sequence[Axis], values: Array) -> str:
         place: f"{x} = {numbers[0]}" if len(numbers) == 1 else f"{x} IN ({', '.join(numbers)})"
         for place, numbers in members.items()
     }
-    return _case([(test, _looked_up(cells, inner, values[place])) for place, test in tests.items()], last)
+    return case([(test, _looked_up(cells, inner, values[place])) for place, test in tests.items()], last)
 
 
 def _part(cells: _Cells, part: Straight | Lookup, output: int, sign: int) -> str:
@@ -173,11 +169,11 @@ def _part(cells: _Cells, part: Straight | Lookup, output: int, sign: int) -> str
         return _looked_up(cells, part.axes, sign * part.values[..., output])
     code = part.code
     x = cells.of(Kind.KNOTS, part.code.column)
-    return f"({x} - {_number(code.shift)}) / {_number(code.scale)} * {_number(sign * part.weights[output])}"
+    return f"({x} - {literal(code.shift)}) / {literal(code.scale)} * {literal(sign * part.weights[output])}"
 
 
 def _with_cells(terms: list[str], cells: _Cells) -> str:
-    total = _sum(terms, "\n      + ")
+    total = total_of(terms, "\n      + ")
     if not cells.read:
         return total
     read = ",\n      ".join(f"{reading} AS {short}" for short, reading in cells.read.items())
@@ -185,9 +181,9 @@ def _with_cells(terms: list[str], cells: _Cells) -> str:
     return f"(SELECT {total}\n    FROM (SELECT\n      {read}\n    LIMIT 1) AS cells)"
 
 
-def _score(formula: Formula, output: int, sign: int = 1) -> str:
+def score_of(formula: Formula, output: int, sign: int = 1) -> str:
     cells = _Cells(formula)
-    terms = [_number(sign * formula.bias[output])]
+    terms = [literal(sign * formula.bias[output])]
     sums = []
     for part in formula.parts:
         if len(cells.read) >= _CELLS_AT_ONCE:
@@ -195,127 +191,39 @@ def _score(formula: Formula, output: int, sign: int = 1) -> str:
             cells = _Cells(formula)
             terms = []
         terms.append(_part(cells, part, output, sign))
-    return _sum([*sums, _with_cells(terms, cells)])
+    return total_of([*sums, _with_cells(terms, cells)])
 
 
-def _exp(logit: str) -> str:
-    return _case([(f"{logit} < {_LEAST_LOGIT}", "0e0")], f"EXP({logit})")
+def exponential(logit: str) -> str:
+    return case([(f"{logit} < {_LEAST_LOGIT}", "0e0")], f"EXP({logit})")
 
 
-def _clipped(value: str, low: float, high: float) -> str:
-    return _case(
-        [(f"{value} < {_number(low)}", _number(low)), (f"{value} > {_number(high)}", _number(high))], value
+def clipped(value: str, low: float, high: float) -> str:
+    return case(
+        [(f"{value} < {literal(low)}", literal(low)), (f"{value} > {literal(high)}", literal(high))], value
     )
 
 
-class _Query:
-    def __init__(self, model: Model, formula: Formula) -> None:
-        self._model = model
-        self._formula = formula
-        taken = set(map(key, formula.header))
-        self._prefix = ""
-        goal = model.task.standing_goal
-        if goal and goal.marks_sure_rows and "sure" in taken:
-            self._prefix = "model_"
-        while any(
-            name.startswith(self._prefix + answer) for name in taken for answer in _ANSWERS[model.task.name]
-        ):
-            self._prefix += "model_"
-
-    @cached_property
-    def _labels(self) -> list[str]:
-        labels = self._model.labels
-        return list(
-            map(str, labels.classes) if labels.classes.dtype.kind in "iu" else map(_quoted, labels.names)
-        )
-
-    def named(self, answer: str) -> str:
-        return _name(self._prefix + answer)
-
-    def of_amount(self, task: Amount) -> tuple[dict[str, str], dict[str, str]]:
-        score = _name(_WORKING_SCORE)
-        ranges = task.ranges
-        scores = {score: _score(self._formula, 0)}
-        answers = {"prediction": score}
-        if not ranges:
-            return scores, answers
-        kept = _clipped(score, ranges.lowest, ranges.highest)
-        logs = f"{_number(ranges.slope)} * {kept} + {_number(ranges.bias)}"
-        for plane in ranges.planes():
-            of_features = _name(f"{_WORKING_SCORE} of the range")
-            scores[of_features] = _score(Formula.of(self._model, plane), 0)
-            logs += f" + {of_features}"
-        width = f"EXP({_clipped(f'({logs})', -LOG_WIDTH_REACH, LOG_WIDTH_REACH)})"
-        low, high = (f"({score} + {_number(reach)} * {width})" for reach in ranges.reach(COVERAGE))
-        if task.floor is not None:
-            floor = _number(task.floor)
-            low = _case([(f"{score} < {floor}", score), (f"{low} < {floor}", floor)], low)
-        return scores, {**answers, "low": low, "high": high}
-
-    def of_two(self) -> tuple[dict[str, str], dict[str, str]]:
-        """The scores, and the answers that follow from them. Both speak for the positive class."""
-        model = self._model
-        score = _name(_WORKING_SCORE)
-        positive = self._model.classes.positive or 0
-        sign = 1 if positive else -1
-        answers = {}
-        test = f"{score} {'>=' if model.tie_positive == bool(positive) else '>'} 0"
-        if calibration := model.classes.calibration:
-            logit = f"({_number(calibration.slope)} * {score} + {_number(sign * calibration.offset)})"
-            below = f"{_exp(logit)} / (1 + {_exp(logit)})"
-            answers["probability"] = _case([(f"{logit} < 0", below)], f"1 / (1 + {_exp(f'-{logit}')})")
-        if model.classes.cutoff is not None:
-            test = f"{answers['probability']} >= {_number(model.classes.cutoff)}"
-        prediction = _case(
-            [(f"{score} IS NULL", "NULL"), (test, self._labels[positive])], self._labels[1 - positive]
-        )
-        answers = {"prediction": prediction, **answers, "score": score}
-        if model.classes.sure_from is not None:
-            answers |= self._sure(_case([(test, answers["probability"])], f"1 - {answers['probability']}"))
-        return {score: _score(self._formula, 0, sign)}, answers
-
-    def _sure(self, probability: str) -> dict[str, str]:
-        """``probability`` is that of the predicted class."""
-        level = self._model.classes.sure_from
-        return {} if level is None else {"sure": f"({probability} >= {_number(level)})"}
-
-    def of_many(self) -> tuple[dict[str, str], dict[str, str]]:
-        """Of equal scores the first wins. The score and probability are the predicted class's."""
-        scores = {
-            _name(f"{_WORKING_SCORE} {k + 1}"): _score(self._formula, k) for k in range(len(self._labels))
-        }
-        names = list(scores)
-        calibration = self._model.classes.calibration
-        tests = [
-            " AND ".join(f"{name} >= {later}" for later in names[k + 1 :])
-            for k, name in enumerate(names[:-1])
-        ]
-        results = {"prediction": self._labels, "score": names}
-        if calibration:
-            slope = _number(calibration.slope)
-            results["probability"] = [
-                f"1 / ({_sum([_exp(f'{slope} * ({other} - {name})') for other in names])})" for name in names
-            ]
-        unscored = f"{names[0]} IS NULL", "NULL"
-        answers = {
-            answer: _case([unscored, *zip(tests, values)], values[-1]) for answer, values in results.items()
-        }
-        answers |= self._sure(answers.get("probability", ""))
-        return scores, answers | {f"score_{k}": name for k, name in enumerate(names, 1)}
+def _answer_prefix(model: Model, formula: Formula) -> str:
+    """Return what to put before the answers' names, so that none is also a column's name."""
+    taken = set(map(key, formula.header))
+    answers = model.task.presenter.sql.ANSWERS
+    goal = model.task.standing_goal
+    prefix = "model_" if goal and goal.marks_sure_rows and "sure" in taken else ""
+    while any(name.startswith(prefix + answer) for name in taken for answer in answers):
+        prefix += "model_"
+    return prefix
 
 
 def query(model: Model, table: str) -> str:
     limits.check(model.task.strata, limits.SQL_CLASSES, Message("many_sql_classes"))
     formula = Formula.of(model, model.explanation.plane)
-    builder = _Query(model, formula)
-    if isinstance(model.task, Amount):
-        scores, answers = builder.of_amount(model.task)
-    else:
-        scores, answers = builder.of_two() if len(formula.bias) == 1 else builder.of_many()
+    prefix = _answer_prefix(model, formula)
+    scores, answers = model.task.presenter.sql.expressions(model, formula)
     if (columns := len(formula.columns) + 2 * len(scores) + len(answers)) > _POSTGRES_COLUMNS:
         warnings.warn(str(Message("wide_sql", count=columns, limit=_POSTGRES_COLUMNS)), stacklevel=4)
     inner = ",\n  ".join(f"{value} AS {name}" for name, value in scores.items())
-    outer = ",\n  ".join(f"{value} AS {builder.named(name)}" for name, value in answers.items())
+    outer = ",\n  ".join(f"{value} AS {identifier(prefix + name)}" for name, value in answers.items())
     # The answers come first: of two columns with one name, SQLite and DuckDB take the earlier.
     return (
         "-- Written by rosenblatt export. It gives the model's answers, and the table's rows.\n"
@@ -323,6 +231,6 @@ def query(model: Model, table: str) -> str:
         "FROM (SELECT\n"
         "  -- The window adds nothing. It keeps a score from being worked out anew at each use.\n"
         f'  0 * ROW_NUMBER() OVER () + {inner},\n  "input".*\n'
-        f'  FROM {".".join(map(_name, table.split(".")))} AS "input"\n'
+        f'  FROM {".".join(map(identifier, table.split(".")))} AS "input"\n'
         ") AS scored\n"
     )

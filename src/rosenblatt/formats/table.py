@@ -14,6 +14,8 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.spelling import numbers
 from rosenblatt.formats.spelling.names import Names
 from rosenblatt.messages import Message, Place, Refusal
+from rosenblatt.options.declaring import part_of
+from rosenblatt.options.groups import ReadingOptions
 from rosenblatt.rule import check_choice, check_count
 
 _EXCEL_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?")
@@ -22,22 +24,11 @@ NO_NUMBER = ("-", "–", "—", ".", "none")  # these are gaps among numbers and
 CHUNK_CELLS = 1_000_000
 
 
-@dataclass
-class Options:
+@dataclass(kw_only=True)
+class Options(ReadingOptions):
     """How to read a table: the user's overrides of our guesses, and what a model knows from training."""
 
-    format: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    quotes: bool | None = None
-    sheet: str | None = None
-    skip_rows: int | None = None
-    header: bool | None = None
-    keep_all_rows: bool = False
-    decimal: str | None = None
-    date_order: str | None = None
-    missing: Sequence[str] | None = None
-    index_base: int | None = None
+    sheet: str | None = None  # a number is turned into text
     allow_missing: bool = False  # a model's column that the table lacks is read as gaps, and not refused
     # What a model knows of its training table:
     expected: Sequence[str] | None = None  # its column names, or () if it had no header
@@ -45,6 +36,11 @@ class Options:
     label: str | None = None
     only_text: str | None = None  # the name of its only column, if that holds text
     every_row: bool = False  # the rows are to be predicted, so each must come through
+
+    @classmethod
+    def given_in(cls, options: ReadingOptions, **known: Any) -> "Options":
+        """Return the ways to read that are among a command's ``options``, with further ``known`` fields."""
+        return cls(**vars(part_of(options, ReadingOptions)), **known)
 
     def __post_init__(self) -> None:
         self.decimal = {"point": ".", "comma": ","}.get(self.decimal or "", self.decimal)

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rosenblatt import rule
+
+if TYPE_CHECKING:
+    from rosenblatt.tasks.task import Task
 
 _PAIR_WORK = 10
 
@@ -13,7 +16,7 @@ _PAIR_WORK = 10
 class Algorithm:
     name: str  # for --algorithm, and in model files
     learner: str
-    estimators: dict[str, str]  # the public class for each task that it can learn
+    estimators: dict[str, str]  # its public class as a "classifier", as a "regressor", or both
     # For compare, the names of sentences in wording/results.toml.
     title: str
     loss: str
@@ -34,11 +37,16 @@ class Algorithm:
     def learner_type(self) -> Any:
         return resolve_name(self.learner)
 
-    def estimator_type(self, task: str) -> Any:
-        return resolve_name(self.estimators[task])
+    def can_learn(self, task: "Task | type[Task]") -> bool:
+        return task.estimator_kind in self.estimators
 
-    def class_name_for(self, task: str) -> str:
-        return self.estimators[task].rpartition(":")[2]
+    def estimator_type(self, kind: str) -> Any:
+        """Return the algorithm's public class of a kind, which is "classifier" or "regressor"."""
+        return resolve_name(self.estimators[kind])
+
+    def class_name_for(self, kind: str) -> str:
+        """Return the name of the algorithm's public class of a kind, without importing the class."""
+        return self.estimators[kind].rpartition(":")[2]
 
     @property
     def class_name(self) -> str:
@@ -52,30 +60,32 @@ _NEURONS = "rosenblatt.engine.neurons.learners"
 # fmt: off
 ALGORITHMS = [
     Algorithm("perceptron", f"{_LEARNERS}.plain:PlainLearner",
-              {"classes": f"{_ESTIMATORS}.perceptron:Perceptron"},
+              {"classifier": f"{_ESTIMATORS}.perceptron:Perceptron"},
               "plain_perceptron", "perceptron_loss", "never_settles"),
     Algorithm("averaged", f"{_LEARNERS}.averaged:AveragedLearner",
-              {"classes": f"{_ESTIMATORS}.perceptron:AveragedPerceptron"},
+              {"classifier": f"{_ESTIMATORS}.perceptron:AveragedPerceptron"},
               "averaged_perceptron", "margin_loss", "mean_settles"),
     Algorithm("pocket", f"{_LEARNERS}.pocket:PocketLearner",
-              {"classes": f"{_ESTIMATORS}.perceptron:PocketPerceptron"},
+              {"classifier": f"{_ESTIMATORS}.perceptron:PocketPerceptron"},
               "pocket_perceptron", "error_count", "keeps_best", sweeps=900),
     Algorithm("adaline", f"{_LEARNERS}.adaline:AdalineLearner",
-              {"classes": f"{_ESTIMATORS}.adaline:Adaline"},
+              {"classifier": f"{_ESTIMATORS}.adaline:Adaline"},
               "adaline", "squared_error", "converges", "gradient_descent", sweeps=130),
     Algorithm("passive-aggressive", f"{_LEARNERS}.passive_aggressive:PassiveAggressiveLearner",
-              {"classes": f"{_ESTIMATORS}.passive_aggressive:PassiveAggressiveClassifier"},
+              {"classifier": f"{_ESTIMATORS}.passive_aggressive:PassiveAggressiveClassifier"},
               "passive_aggressive", "hinge_loss", "never_settles", "on_violations"),
     Algorithm("kernel", f"{_LEARNERS}.dual:KernelLearner",
-              {"classes": f"{_ESTIMATORS}.kernel:KernelPerceptron"},
+              {"classifier": f"{_ESTIMATORS}.kernel:KernelPerceptron"},
               "kernel_perceptron", "margin_loss", "bends", "on_violations", linear=False),
-    Algorithm("logistic", f"{_NEURONS}:LogisticLearner", {"classes": f"{_ESTIMATORS}.neurons:LogisticNeuron"},
+    Algorithm("logistic", f"{_NEURONS}:LogisticLearner",
+              {"classifier": f"{_ESTIMATORS}.neurons:LogisticNeuron"},
               "logistic_neuron", "log_loss", "converges", "lbfgs_jointly", sweeps=400),
-    Algorithm("linear", f"{_NEURONS}:LinearNeuronLearner", {"amount": f"{_ESTIMATORS}.neurons:LinearNeuron"},
+    Algorithm("linear", f"{_NEURONS}:LinearNeuronLearner",
+              {"regressor": f"{_ESTIMATORS}.neurons:LinearNeuron"},
               "linear_neuron", "squared_error", "one_best_fit", "lbfgs_jointly", sweeps=400),
     Algorithm("multilayer", "rosenblatt.engine.network.learner:MultilayerLearner",
-              {"classes": f"{_ESTIMATORS}.multilayer:MultilayerPerceptron",
-               "amount": f"{_ESTIMATORS}.multilayer:MultilayerRegressor"},
+              {"classifier": f"{_ESTIMATORS}.multilayer:MultilayerPerceptron",
+               "regressor": f"{_ESTIMATORS}.multilayer:MultilayerRegressor"},
               "multilayer_perceptron", "either_loss", "bends", "backpropagation", sweeps=1_000, linear=False),
 ]
 # fmt: on

@@ -12,7 +12,7 @@ from rosenblatt.model.model import Model
 def describe(model: Model) -> Facts:
     settings = model.learner.settings()
     return {
-        "algorithm": algorithms.of(model.learner).class_name_for(model.task.name),
+        "algorithm": algorithms.of(model.learner).class_name_for(model.task.estimator_kind),
         "settings": {name: value for name, value in settings.items() if name not in ("n_jobs", "verbose")},
         "epochs": model.state.passes,
         "stop_reason": model.state.stop_reason,

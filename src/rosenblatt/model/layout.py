@@ -15,7 +15,7 @@ from rosenblatt.formats.table import Chunk, Options, Table
 from rosenblatt.messages import Facts
 from rosenblatt.tables.schema import Schema, Typed
 from rosenblatt.tables.terms import Scale
-from rosenblatt.tasks.task import Labelled
+from rosenblatt.tasks.targets import Labelled
 
 if TYPE_CHECKING:
     from rosenblatt.formats.readers.libsvm import SparseChunk, SparseFile

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 from rosenblatt.engine.learner import SPARE_THREADS, Learner, threads_for
 from rosenblatt.engine.linear import Plane
@@ -24,9 +25,9 @@ from rosenblatt.model.single_rows import SingleRows
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.text import TextColumn
-from rosenblatt.tasks.classes import Classes
-from rosenblatt.tasks.labels import Labels
-from rosenblatt.tasks.task import Task, Verdicts
+from rosenblatt.tasks.decision import Verdicts
+from rosenblatt.tasks.labels import HasLabels, Labels
+from rosenblatt.tasks.task import Task
 
 _SCORES_AT_ONCE = 2**21
 _EXPLANATIONS = {"weights": ByWeights, "layers": ByLayers, "support vectors": Explanation}
@@ -52,14 +53,9 @@ class Model(Lazy):
         return self.layout.schema
 
     @property
-    def classes(self) -> Classes:
-        """The task, for code that knows that the model is a classifier."""
-        assert isinstance(self.task, Classes)
-        return self.task
-
-    @property
     def labels(self) -> Labels:
-        return self.classes.labels
+        """The classes. Only a classifier has them."""
+        return cast(HasLabels, self.task).labels
 
     @property
     def tie_positive(self) -> bool:

@@ -1,6 +1,6 @@
 """A file's rows with the model's answers beside them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -16,8 +16,9 @@ from rosenblatt.model.layout import AnyChunk, Encoded, Opened
 from rosenblatt.model.model import Model
 from rosenblatt.model.output_rows import OutputColumn, OutputRows, highest, in_order
 from rosenblatt.model.reasons import Reason, reasons
+from rosenblatt.options.commands import AnswerOptions
 from rosenblatt.tables.columns import NumberColumn
-from rosenblatt.tasks.task import Verdicts
+from rosenblatt.tasks.decision import Verdicts
 
 Column = TypeVar("Column")
 _EXPLAINED = 3
@@ -51,18 +52,14 @@ def _fitting_a_sheet(chunks: Iterator[AnyChunk]) -> list[AnyChunk]:
 
 
 @dataclass
-class Annotator:
-    """The fields are the flags of ``predict``."""
+class Annotator(AnswerOptions):
+    """Adds a model's answers to the rows of a file, as the options of ``predict`` ask."""
 
     model: Model
-    explain: bool = False
-    against_only: bool = False
-    top: int = 1
-    all_probabilities: bool = False
-    sort: bool = False
-    limit: int | None = None
-    keep: Sequence[str | int] = ()
     for_workbook: bool = False  # numbers as numbers, and each reason in columns of its own
+
+    def __post_init__(self) -> None:
+        self._keep = [self.keep] if isinstance(self.keep, str | int) else list(self.keep or ())
 
     def _as_labels(self, cells: pa.Array) -> OutputColumn:
         """Classes become a workbook's numbers only if all can, since 3.10 may be another class than 3.1."""
@@ -117,11 +114,11 @@ class Annotator:
         """Return the names that ``keep`` asks for. All answers stay, unless it names some of them."""
         if not isinstance(chunk, Chunk):
             names = [*inputs, *answers]
-            kept = [names[Names(names).column(wanted, chunk.file.name)] for wanted in self.keep]
+            kept = [names[Names(names).column(wanted, chunk.file.name)] for wanted in self._keep]
         else:
             table = chunk.table
             kept = []
-            for given in self.keep:
+            for given in self._keep:
                 is_list = isinstance(given, str) and table.find(given) < 0 and given not in answers
                 for wanted in map(str.strip, str(given).split(",")) if is_list else [given]:
                     is_answer = wanted in answers and table.find(str(wanted)) < 0
@@ -152,7 +149,7 @@ class Annotator:
             answers.columns.update(self._reason_columns(self._reasons(chunk, encoded, verdicts, rows)))
         renamed = renamed_beside(inputs.columns, answers.columns)
         every = renamed | answers.columns
-        names = self._kept(chunk, list(renamed), list(answers.columns)) if self.keep else every
+        names = self._kept(chunk, list(renamed), list(answers.columns)) if self._keep else every
         return OutputRows({name: every[name] for name in names}, answers.keys)
 
     def _pieces(self, data: Opened) -> Iterator[OutputRows]:

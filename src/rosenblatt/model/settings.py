@@ -1,46 +1,36 @@
 """The settings with which a model of a table or file was asked for."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import FrozenInstanceError, dataclass, fields
 from numbers import Integral
 from typing import Literal
 
 from rosenblatt import limits, rule
-from rosenblatt.engine.learner import AUTO, Learner, Seed, generator
+from rosenblatt.engine.learner import AUTO, Learner, generator
 from rosenblatt.engine.learners.averaged import AveragedLearner
 from rosenblatt.messages import Refusal
-from rosenblatt.model import algorithms
+from rosenblatt.options.groups import Columns, DecisionOptions, ModelOptions, SeedOptions
 from rosenblatt.tables.survey import Roles
 from rosenblatt.tasks.cutoff import goal_of
 
 DEFAULT_LEARNER = AveragedLearner(max_iter=AUTO, min_margin=AUTO, random_state=AUTO)
 Terms = Literal["linear", "curves", "pairs", "auto"]
-Columns = str | int | Sequence[str | int]  # by name, or by number from 1
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The parameters of ``TableClassifier`` and ``TableRegressor``, with a learner for the estimator."""
+@dataclass(kw_only=True)
+class Settings(ModelOptions, DecisionOptions, SeedOptions):
+    """The parameters of ``TableClassifier`` and ``TableRegressor``, with a learner for the estimator.
 
-    learner: Learner | None = None
+    They never change: ``dataclasses.replace`` makes a copy with other values.
+    """
+
+    learner: Learner | None = None  # None leaves it to the default
     algorithm: str | None = None  # if the learner was asked for by name
-    numeric: Columns = ()
-    category: Columns = ()
-    text: Columns = ()
-    ignore: Columns = ()
-    scale: bool = True
-    positive: object = None
-    holdout: float = 0.2
-    random_state: Seed = 0
-    hash_bits: int | None = None
-    match_case: bool = False
-    missing: Sequence[str] | None = None
-    terms: str = "linear"
-    cutoff: float | str | None = None
-    increasing: Columns = ()
-    decreasing: Columns = ()
-    vectors: str | os.PathLike | None = None
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # The estimators share the base classes and must be mutable, so this class cannot be declared frozen.
+        if name in self.__dict__:
+            raise FrozenInstanceError(f"cannot assign to field {name!r}")
+        super().__setattr__(name, value)
 
     @classmethod
     def names(cls) -> list[str]:
@@ -63,7 +53,8 @@ class Settings:
 
     def check(self) -> None:
         rule.check_number("--holdout", self.holdout, zero=True, below=1)
-        rule.check_choice("--terms", self.terms, Terms)
+        if self.terms is not None:
+            rule.check_choice("--terms", self.terms, Terms)
         goal_of(self.cutoff)
         rule.check_flag("scale", self.scale)
         rule.check_flag("match_case", self.match_case)
@@ -77,5 +68,3 @@ class Settings:
                 raise Refusal("many_bits", count=self.hash_bits, limit=limits.HASH_BITS)
         learner = self.learner or DEFAULT_LEARNER
         learner.with_defaults(None, 1, 0).check()
-        for flag in self.directions if learner.recipe != "neuron" else ():
-            raise Refusal("cannot_hold_direction", flag=flag, algorithm=algorithms.of(learner).class_name)

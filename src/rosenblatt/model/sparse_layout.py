@@ -12,7 +12,7 @@ from rosenblatt.engine.shuffle import GOLDEN
 from rosenblatt.formats.readers.libsvm import SparseChunk, SparseFile
 from rosenblatt.messages import Facts, Refusal
 from rosenblatt.model.layout import Encoded, Feature, FileLayout, Opened
-from rosenblatt.tasks.task import Labelled
+from rosenblatt.tasks.targets import Labelled
 
 
 def hashed(chunk: SparseChunk, bits: int) -> sparse.csr_array:

@@ -20,11 +20,9 @@ from rosenblatt.model.saved_kinds import PRESETS, AnyModel, for_tagger
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.sparse_layout import SparseLayout
 from rosenblatt.model.table_layout import TableLayout
-from rosenblatt.tasks.amount import Amount
-from rosenblatt.tasks.classes import Classes
+from rosenblatt.tasks.registry import TASKS
 
 _LAYOUTS: dict[str, Any] = {layout.kind: layout for layout in (ArrayLayout, SparseLayout, TableLayout)}
-_TASKS: dict[str, type[Classes | Amount]] = {Classes.name: Classes, Amount.name: Amount}
 _FIELDS: dict = {"notes": list, "preset": str | None}
 _FIELDS |= dict.fromkeys(("learner", "layout", "task", "state"), dict)
 _FIELDS |= dict.fromkeys(("settings", "early", "profile", "recent"), dict | None)
@@ -105,7 +103,7 @@ def _check(model: Model) -> None:
     stored.require(model.task.fits(model.layout.width, model.early.labels if model.early else []), "task")
     if model.profile:
         stored.require(model.settings and model.profile.fits(model.schema), "profile")
-    stored.require(model.task.name in algorithms.of(model.learner).estimators, "task")
+    stored.require(algorithms.of(model.learner).can_learn(model.task), "task")
     model.learner.check()
     if model.settings:
         model.settings.check()
@@ -115,7 +113,7 @@ def unpack(saved: dict) -> Model:
     fields = stored.take(saved, _FIELDS, "model")
     learner = _unpack_learner(fields["learner"])
     layout_type, layout = stored.kind_named(_LAYOUTS, fields["layout"], "layout")
-    task_type, task = stored.kind_named(_TASKS, fields["task"], "task")
+    task_type, task = stored.kind_named(TASKS, fields["task"], "task")
     model = Model(
         learner,
         layout_type.unpack(layout),

@@ -13,7 +13,7 @@ from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.inference import AN_ID, CONSTANT, IGNORED
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.terms import Scale
-from rosenblatt.tasks.task import Labelled
+from rosenblatt.tasks.targets import Labelled
 
 _REASONS = {IGNORED: "detail_ignored", AN_ID: "detail_id", CONSTANT: "detail_constant"}
 _ROWS_AT_ONCE = 100_000

@@ -7,14 +7,11 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby
-from typing import Protocol
 
 from rosenblatt.display import pages
 from rosenblatt.display.document import (
-    Cards,
     Contents,
     Document,
-    Figure,
     Figures,
     Foldout,
     Grid,
@@ -27,8 +24,9 @@ from rosenblatt.display.document import (
 from rosenblatt.formats.notes import Note
 from rosenblatt.messages import Place
 from rosenblatt.model.model import Model
-from rosenblatt.reports import amount_report, charts, class_report, comparison_results, results
+from rosenblatt.reports import charts, comparison_results, results
 from rosenblatt.reports.column_report import ColumnReport
+from rosenblatt.tasks.registry import task_named
 from rosenblatt.training.pipeline import Outcome
 from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
 from rosenblatt.wording.words import Words
@@ -36,35 +34,6 @@ from rosenblatt.wording.words import Words
 _MISTAKE_CELLS = 100
 _CELL_CHARACTERS = 2_000
 _OPEN_CHARACTERS = 1_000  # a longer table of mistakes is folded away
-
-
-class TaskReport(Protocol):
-    """The parts that each task has in its own way. A module serves as one."""
-
-    def summary(self, facts: dict, say: Words) -> list[str]: ...
-
-    def cards(self, facts: dict, say: Words) -> Cards: ...
-
-    def colours(self, facts: dict) -> list[int]: ...
-
-    def decisions(self, facts: dict, say: Words) -> Document: ...
-
-    def scores(self, facts: dict, evaluation: Evaluation, say: Words) -> Document: ...
-
-    def learning(
-        self, losses: list[float], errors: list[float], counts_updates: bool, say: Words
-    ) -> Figure: ...
-
-    def glossary(self, facts: dict, say: Words) -> list[str]: ...
-
-    def mistakes_intro(self, count: int, say: Words) -> str: ...
-
-    def kind_title(self, mistake: Mistake, evaluation: Evaluation, say: Words) -> str: ...
-
-    def about_mistake(self, mistake: Mistake, evaluation: Evaluation, say: Words) -> dict[str, str]: ...
-
-
-_OF_TASK: dict[str, TaskReport] = {"classes": class_report, "amount": amount_report}
 
 
 def _notes(notes: Iterable[Note], say: Words, warnings: bool) -> list[str]:
@@ -84,7 +53,7 @@ def _warnings(notes: Iterable[Note], say: Words) -> Document:
 
 
 def _opening(model: Model, facts: dict, columns: ColumnReport, notes: Iterable[Note], say: Words) -> Document:
-    of_task = _OF_TASK[model.task.name]
+    of_task = model.task.presenter.report
     verdict, evidence, *details = of_task.summary(facts, say)
     if label := _label(model):
         evidence = f"{say('predicts', label)} {evidence}"
@@ -115,7 +84,7 @@ def _cells(mistake: Mistake, label: str | None, ranks: dict[str, int], say: Word
 
 
 def _mistakes(model: Model, evaluation: Evaluation, columns: ColumnReport, say: Words) -> Document:
-    of_task = _OF_TASK[model.task.name]
+    of_task = model.task.presenter.report
     document = [Title(say("worst_mistakes"))]
     if not evaluation.mistakes:
         return [*document, say("no_mistakes")]
@@ -137,8 +106,9 @@ def _mistakes(model: Model, evaluation: Evaluation, columns: ColumnReport, say: 
 
 
 def _measuring(facts: dict, say: Words) -> Document:
-    meanings = [say(f"{facts['scored_on'].kind}_means"), *_OF_TASK[facts["task"]].glossary(facts, say)]
-    figures = results.OF_TASK[facts["task"]].headline(facts, say)
+    presenter = task_named(facts["task"]).presenter
+    meanings = [say(f"{facts['scored_on'].kind}_means"), *presenter.report.glossary(facts, say)]
+    figures = presenter.results.headline(facts, say)
     return [Title(say("how_measured")), " ".join(meanings), Lines(figures)]
 
 
@@ -160,8 +130,8 @@ def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Wor
     model = outcome.model
     evaluation = outcome.evaluation
     curve = outcome.curve
-    of_task = _OF_TASK[model.task.name]
-    columns = ColumnReport(model, outcome.sample, _OF_TASK[model.task.name].colours(facts), say)
+    of_task = model.task.presenter.report
+    columns = ColumnReport(model, outcome.sample, of_task.colours(facts), say)
     # What a model that is no better than guessing makes of the columns is chance, and would mislead.
     findings = (
         [] if facts["beats_guessing"] is False else [*of_task.decisions(facts, say), *columns.sections()]
@@ -194,7 +164,7 @@ def evaluation_page(
             name,
             say,
         )
-    of_task = _OF_TASK[model.task.name]
+    of_task = model.task.presenter.report
     columns = ColumnReport(model, None, [], say)
     sections = [
         *results.versus(facts, say),

@@ -1,10 +1,13 @@
 """What train, evaluate and inspect say. Each takes the facts that ``--json`` prints."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from rosenblatt.display.document import Document, Grid, Lines, Title, percent
-from rosenblatt.reports import amount_results, class_results
+from rosenblatt.tasks.registry import task_named
 from rosenblatt.wording.words import Words
+
+if TYPE_CHECKING:
+    from rosenblatt.presenters.parts import Results
 
 _LISTED_COLUMNS = 100
 _LISTED_GROUPS = 50
@@ -12,29 +15,13 @@ _LISTED_DRIFTS = 20
 _SMALL_EFFECT = 0.01  # three decimals would not tell smaller ones apart
 
 
-class TaskResults(Protocol):
-    """What is said in its own way for each task. A module serves as one."""
-
-    def headline(self, facts: dict, say: Words) -> list[str]: ...
-
-    def tables(self, facts: dict, say: Words) -> Document: ...
-
-    def learned_from(self, facts: dict, say: Words) -> str: ...
-
-    def about_model(self, facts: dict, say: Words) -> list[str]: ...
-
-    def is_nearly_perfect(self, facts: dict) -> bool: ...
-
-    def groups(self, shown: list[dict], facts: dict, say: Words) -> Document: ...
-
-    def versus(self, found: dict, rows: int, say: Words) -> Document: ...
-
-
-OF_TASK: dict[str, TaskResults] = {"classes": class_results, "amount": amount_results}
+def _of_task(facts: dict) -> "Results":
+    """Return the part of the task's presenter that words its results."""
+    return task_named(facts["task"]).presenter.results
 
 
 def scores(facts: dict, say: Words) -> Document:
-    task = OF_TASK[facts["task"]]
+    task = _of_task(facts)
     lines = task.headline(facts, say)
     if facts["beats_guessing"] is False:
         lines.insert(1, say("no_better_line"))
@@ -49,7 +36,7 @@ def groups(facts: dict, say: Words) -> Document:
     every = [{**group, "group": say("named", name=group["group"])} for group in facts["groups"]]
     document = [
         Title(say("by_group", facts["by"])),
-        *OF_TASK[facts["task"]].groups(every[:_LISTED_GROUPS], facts, say),
+        *_of_task(facts).groups(every[:_LISTED_GROUPS], facts, say),
     ]
     return (
         [*document, say("more_in_json", len(every) - _LISTED_GROUPS)]
@@ -61,7 +48,7 @@ def groups(facts: dict, say: Words) -> Document:
 def versus(facts: dict, say: Words) -> Document:
     if "against" not in facts:
         return []
-    findings = OF_TASK[facts["task"]].versus(facts["against"], facts["rows"], say)
+    findings = _of_task(facts).versus(facts["against"], facts["rows"], say)
     return [Title(say("against_old")), *findings, say("fair_if_unseen")]
 
 
@@ -106,7 +93,7 @@ def _stop(facts: dict, say: Words) -> str:
 
 
 def training(facts: dict, say: Words) -> list[str]:
-    lines = [OF_TASK[facts["task"]].learned_from(facts, say)]
+    lines = [_of_task(facts).learned_from(facts, say)]
     for kind in dict.fromkeys(column["kind"] for column in facts["columns"]):
         names = [column["name"] for column in facts["columns"] if column["kind"] == kind]
         lines.append(say("columns_line", _kind(kind, say).capitalize(), names))
@@ -117,7 +104,7 @@ def training(facts: dict, say: Words) -> list[str]:
 
 def trained(facts: dict, say: Words) -> Document:
     document = [Lines(training(facts, say)), *scores(facts, say)]
-    if facts["suggests_terms"] and not OF_TASK[facts["task"]].is_nearly_perfect(facts):
+    if facts["suggests_terms"] and not _of_task(facts).is_nearly_perfect(facts):
         document.append(say("try_terms"))
     return document
 
@@ -169,7 +156,7 @@ def columns(facts: dict, most: int | None, say: Words) -> Document:
 def inspection(facts: dict, top: int, say: Words) -> Document:
     settings = ", ".join(f"{name}={value}" for name, value in facts["settings"].items())
     lines = [
-        *OF_TASK[facts["task"]].about_model(facts, say),
+        *_of_task(facts).about_model(facts, say),
         say("settings_line", settings),
         _stop(facts, say),
     ]

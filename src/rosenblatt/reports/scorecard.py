@@ -8,6 +8,7 @@ from rosenblatt import limits
 from rosenblatt.display.document import Document, Grid, Lines, Title
 from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Message
+from rosenblatt.tasks.registry import task_named
 from rosenblatt.wording.words import Words
 
 Cell = str | float
@@ -53,19 +54,7 @@ def _instructions(facts: dict, say: Words) -> list[str]:
         say("add_points"),
         *(say(f"how_{kind}") for kind in ("line", "curve", "month", "pair") if kind in kinds),
     ]
-    if facts["task"] == "amount":
-        return [*lines, say("total_amount", facts["label"])]
-    if len(card["outputs"]) > 1:
-        return [
-            *lines,
-            say("total_of_many"),
-            *([say("softmax_of_totals")] if card["unit"] == "log-odds" else []),
-        ]
-    if card["unit"] == "log-odds":
-        lines.append(say("total_probability", facts["positive"]))
-    if facts["cutoff"] is not None:
-        return [*lines, say("cutoff_line", **facts)]
-    return [*lines, say("total_decides", facts["positive"], card["threshold"])]
+    return [*lines, *task_named(facts["task"]).presenter.results.scorecard_total(facts, say)]
 
 
 def _base(card: dict, say: Words) -> Points:

@@ -1,7 +1,7 @@
 """The results of the tagger's commands as documents. Each function takes what ``--json`` prints."""
 
 from rosenblatt.display.document import Document, Grid, Lines, percent
-from rosenblatt.reports.class_results import class_table
+from rosenblatt.presenters.classes.results import class_table
 from rosenblatt.wording.words import Words
 
 

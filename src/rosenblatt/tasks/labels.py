@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -148,6 +148,13 @@ class Labels(stored.Lazy):
         names = stored.unpack_strings(fields["names"])
         stored.require(len(names) == len(classes) and (len(names) <= 2 or not fields["flipped"]), "labels")
         return cls(classes, names, fields["flipped"])
+
+
+class HasLabels(Protocol):
+    """A task that predicts classes."""
+
+    @property
+    def labels(self) -> Labels: ...
 
 
 def _pack_classes(classes: np.ndarray) -> dict:

@@ -17,13 +17,20 @@ from rosenblatt.formats import model_file, stored
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.model import algorithms, migrations
+from rosenblatt.options.declaring import flag_of
+from rosenblatt.options.groups import Resources
 from rosenblatt.training.data.dataset import Dataset
-from rosenblatt.training.data.request import Request, Resources
+from rosenblatt.training.data.request import Request
 from rosenblatt.training.distributed.mixing import SHARDS
-from rosenblatt.training.learner_flags import flag_of
 from rosenblatt.training.run import Fit
 
-_NETWORK_SETTINGS = ("hidden_layer_sizes", "n_networks", "learning_rate_init", "neuron_share", "neuron_alpha")
+_NETWORK_FLAGS = {
+    "hidden_layer_sizes": "--hidden",
+    "n_networks": "--n-networks",
+    "learning_rate_init": "--eta",
+    "neuron_share": "--neuron-share",
+    "neuron_alpha": "--neuron-alpha",
+}
 
 
 class _Position(NamedTuple):
@@ -68,14 +75,14 @@ def fingerprint_of(
             for name in ("max_iter", "eta0", "min_margin", "penalty", "half_life")
         },
         "--alpha": settings.get("penalty", True) and settings.get("alpha"),
-        **{flag_of(name): str(settings[name]) for name in _NETWORK_SETTINGS if name in settings},
+        **{flag: str(settings[name]) for name, flag in _NETWORK_FLAGS.items() if name in settings},
         # A flag that older checkpoints lack must be None unless it is given.
         **{flag: str(columns) for flag, columns in request.settings.directions.items()},
         "--balanced": str(weights)
         if isinstance(weights, dict) and not request.base
         else weights == "balanced",
-        "--group": request.columns.group,
-        "--time": request.columns.time,
+        "--group": request.target.group,
+        "--time": request.target.time,
         "--shards": resources.dask and (resources.shards or SHARDS),
         "blocks": None if resources.dask else data.rows.size,
     }

@@ -3,71 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from rosenblatt.engine import classes as labelling
-from rosenblatt.engine.rows import Array
 from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Chunk, Options
-from rosenblatt.messages import Place, Progress
+from rosenblatt.messages import Progress
 from rosenblatt.model.early_rows import KEPT_ROWS, SETTLING_ROWS, EarlyRows
 from rosenblatt.model.model import Model
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.cells import cleaned
-from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.header import Header
-from rosenblatt.tasks.amount import Amount
-from rosenblatt.tasks.classes import Classes
-from rosenblatt.tasks.labels import Labels
+from rosenblatt.tasks.targets import Targets
 from rosenblatt.tasks.task import Task
+from rosenblatt.training.choosing.learner import choose_learner
+from rosenblatt.training.choosing.terms import choose_terms
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.table_examples import TableExamples
-from rosenblatt.training.data.targets import GivenTargets, Targets
+from rosenblatt.training.data.targets import GivenTargets
 from rosenblatt.training.encoding import encoded
-from rosenblatt.training.terms import choose_terms
 from rosenblatt.training.trial import Fitting, Trained
 from rosenblatt.training.watchers import ShowProgress
 
 _CALIBRATION_ROWS = 100  # a smaller batch of a stream holds no rows out
-
-
-def class_targets(y: Array, classes: Array | None, request: Request) -> Targets:
-    """Return the targets for a program's labels. ``classes`` may name some that ``y`` lacks."""
-    known = request.base.labels if request.base else None
-    settings = request.settings
-    found = labelling.find_classes(y)
-    every = found if classes is None else labelling.merge_classes(found, labelling.find_classes(classes))
-    index = np.searchsorted(found, y)
-    values = found.tolist()
-    if isinstance(values[0], str):
-        counts = dict.fromkeys(every.tolist(), 0) | dict(zip(values, np.bincount(index).tolist()))
-        labels = Labels.as_given(counts, known, Place("y"), request.notes, bool(settings.match_case))
-    elif known and all(known.find(str(value)) >= 0 for value in every.tolist()):
-        labels = known  # a file's true and false are text
-    else:
-        labels = known.merged(Labels.of(every)) if known else Labels.of(every)
-    if len(labels.names) == 2 or (len(labels.names) > 2 and not known):
-        labels = labels.with_positive(settings.positive)
-    if not request.is_stream:
-        labelling.check_fit_classes(labels.classes, request.learner.class_weight)
-    return Targets(
-        Classes.of(labels), np.array([labels.find(str(value)) for value in values], np.int32)[index]
-    )
-
-
-def amount_targets(y: Array, name: object, weights: Array | None = None) -> Targets:
-    """Return the targets for a program's amounts. ``name`` is that of their column, if it had one."""
-    try:
-        amounts = np.asarray(y, float) if y.dtype.kind not in "cmM" else None
-    except (TypeError, ValueError):
-        amounts = None
-    if amounts is None:
-        raise ValueError("Unknown label type: y must hold numbers, since they are amounts.")
-    if not np.isfinite(amounts).all():
-        raise ValueError("Input y contains NaN or infinity. Drop those rows.")
-    return Targets(
-        Amount.of(NumberColumn(name if isinstance(name, str) and name else "y"), amounts, weights), amounts
-    )
 
 
 @dataclass
@@ -104,10 +59,12 @@ class FrameTraining:
     ) -> Trained:
         request = replace(self.request, base=base)
         if request.is_stream and len(chunk) < _CALIBRATION_ROWS:
-            request.settings = replace(request.settings, holdout=0)
+            request = replace(request, settings=replace(request.settings, holdout=0))
         examples = TableExamples("X", chunk.table, Header.of(chunk.table), [cleaned(chunk)], targets, request)
         layout = examples.infer_layout()
-        choice = choose_terms(examples, layout if base else self._with_label_name(layout, optional))
+        if not base:
+            layout = self._with_label_name(layout, optional)
+        choice = choose_terms(examples, layout, choose_learner(request, type(examples.task)))
         data = encoded(examples, choice.layout)
         learner = choice.learner_for(examples.count, request.seed)
         shown = [ShowProgress(self.progress)] if self.progress and learner.verbose else []

@@ -1,30 +1,12 @@
 """Keeping probabilities, cutoffs and ranges up to date through batches too small to hold rows out."""
 
-import numpy as np
-
 from rosenblatt.formats.notes import Notes
 from rosenblatt.model.model import Model
 from rosenblatt.model.recent_scores import RecentScores
-from rosenblatt.tasks.classes import TwoClasses
 from rosenblatt.tasks.cutoff import Goal
+from rosenblatt.tasks.decision import GivenScores
 from rosenblatt.tasks.sample import ScoreSample
-from rosenblatt.tasks.task import GivenScores, Task
-
-_NOTABLE_GAP = 0.05
-_STANDARD_ERRORS = 4.0
-
-
-def _warn_of_lag(task: TwoClasses, sample: ScoreSample, notes: Notes) -> None:
-    """A neuron's probabilities are its own, and are not calibrated anew. They follow a change only slowly."""
-    assert task.calibration
-    stated = float(
-        np.average(task.calibration.probabilities(sample.scores)[:, task.positive], weights=sample.weights)
-    )
-    true = float(np.average(sample.truth == task.positive, weights=sample.weights))
-    if abs(stated - true) > max(_NOTABLE_GAP, _STANDARD_ERRORS * np.sqrt(0.25 / len(sample.truth))):
-        notes.warn(
-            "probabilities_lag", name=task.output_names[0], stated=stated, true=true, rows=len(sample.truth)
-        )
+from rosenblatt.tasks.task import Task
 
 
 def keep_up(model: Model, scored: ScoreSample, goal: Goal | None, notes: Notes) -> None:
@@ -42,6 +24,6 @@ def recalibrated(model: Model, recent: RecentScores, goal: Goal | None, notes: N
     task = model.task.calibrated(GivenScores(sample), goal, notes)
     if not task.is_calibrated and model.task.is_calibrated:
         notes.warn("calibration_stale", rows=len(sample.truth))
-    if isinstance(task, TwoClasses) and model.learner.gives_log_odds and not model.learner.class_weight:
-        _warn_of_lag(task, sample, notes)
+    if model.learner.gives_log_odds and not model.learner.class_weight:
+        task.warn_of_lag(sample, notes)
     return task if task.is_calibrated else model.task

@@ -1,4 +1,4 @@
-"""Training from files, top to bottom: read, infer the columns, choose the terms, encode, fit, score."""
+"""Training from files: read, infer the columns, choose a learner and terms, encode, fit, score."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -19,7 +19,10 @@ from rosenblatt.model.model import Model
 from rosenblatt.model.settings import Settings
 from rosenblatt.tables.schema import Typed
 from rosenblatt.tasks.calibration import FEW_ROWS
+from rosenblatt.tasks.scoring import GuessedPositive
 from rosenblatt.training.checkpoint import Checkpoint, fingerprint_of
+from rosenblatt.training.choosing.learner import LearnerChoice, choose_learner, first_possible_choice
+from rosenblatt.training.choosing.terms import choose_terms
 from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.reading import read_examples
 from rosenblatt.training.data.request import Request
@@ -34,7 +37,6 @@ from rosenblatt.training.scoring.file_scorer import FileScorer, score_file
 from rosenblatt.training.scoring.guard import Guard
 from rosenblatt.training.scoring.repeats import RepeatsInTest
 from rosenblatt.training.scoring.versus import Versus
-from rosenblatt.training.terms import choose_terms
 from rosenblatt.training.trial import Fitting, Trained
 from rosenblatt.training.watchers import LearningCurve, ShowProgress
 
@@ -74,8 +76,10 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
     with request.scratch:
         client = _connect(request)
         examples = read_examples(files.paths, files.options, request)
+        request = examples.request
         layout = examples.infer_layout()
-        choice = choose_terms(examples, layout)
+        wanted = choose_learner(request, type(examples.task))
+        choice = choose_terms(examples, layout, wanted)
         data = encoded(examples, choice.layout)
         learner = choice.learner_for(examples.count, request.seed)
         _place_rows(data, learner, files, request, client)
@@ -97,21 +101,21 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
         holds_out = bool(request.settings.holdout)
         fitting = Fitting(data, learner, request, shown, watchers, holds_out=holds_out, unseen=choice.unseen)
         trained = fitting.run()
-        evaluation, scores = _score(examples, data, trained, files, guard)
+        evaluation, scores = _score(examples, data, wanted, trained, files, guard)
         ranked = None if files.suspects is None else suspects.ranked(examples, data, learner)
     model = replace(trained.model, preset=None, early=None)
     if layout.schema:
-        model.settings = _saved_settings(model, request)
+        model.settings = _saved_settings(model, request, wanted)
     facts = {**describe(model), "training_rows": examples.count, "terms_tried": list(choice.tried), **scores}
     facts |= {name: value for name, value in model.task.describe().items() if name in _OF_THE_FINAL_MODEL}
-    _advise(facts, trained, request)
+    _advise(facts, trained, request, wanted)
     return Outcome(model, facts, evaluation, curve, examples.name, data.sample, ranked)
 
 
-def _saved_settings(model: Model, request: Request) -> Settings:
+def _saved_settings(model: Model, request: Request, wanted: LearnerChoice) -> Settings:
     """A model that goes on keeps its settings, but for the goal of its cutoff, which the next batch needs."""
     if not model.settings:
-        return request.settings
+        return wanted.settings
     if request.goal:
         return replace(model.settings, cutoff=request.settings.cutoff)
     has_lost_cutoff = request.base and request.base.task.standing_goal and not model.task.standing_goal
@@ -121,6 +125,7 @@ def _saved_settings(model: Model, request: Request) -> Settings:
 def _check(files: Files, request: Request) -> None:
     """Refuse, before any work, what could not be done."""
     request.check()
+    first_possible_choice(request)
     rule.check_count("--cv", 2 if files.folds is None else files.folds, 2)
     for flag, asked in (("--cv", files.folds), ("--suspects", files.suspects)):
         if asked and (request.resources.dask or request.base):
@@ -139,7 +144,7 @@ def _connect(request: Request) -> cluster.Client | None:
     resources = request.resources
     if not resources.dask:
         return None
-    mixing.check_mixable(request.learner)
+    mixing.check_mixable(first_possible_choice(request).learner)
     return request.scratch.enter_context(cluster.connected(resources.dask, resources.shards or mixing.SHARDS))
 
 
@@ -166,8 +171,8 @@ def _on_tests(
     request = examples.request
     repeats = RepeatsInTest(data)
     weight = None
-    if isinstance(examples, TableExamples) and request.columns.weight is not None:
-        weight = examples.table.names[examples.table.column(request.columns.weight)]
+    if isinstance(examples, TableExamples) and request.target.weight is not None:
+        weight = examples.table.names[examples.table.column(request.target.weight)]
     scorer = FileScorer(model, onlookers=[repeats.see])
     versus = Versus(guard.base, scorer, files.options) if guard else None
     for path in files.tests:
@@ -184,7 +189,12 @@ def _on_tests(
 
 
 def _score(
-    examples: Examples, data: Dataset, trained: Trained, files: Files, guard: Guard | None
+    examples: Examples,
+    data: Dataset,
+    wanted: LearnerChoice,
+    trained: Trained,
+    files: Files,
+    guard: Guard | None,
 ) -> tuple[Evaluation, Facts]:
     """Score on the best evidence there is: test files, folds, held-out rows, or else the training rows."""
     model = trained.model
@@ -192,7 +202,7 @@ def _score(
     scored_on = "on_held_out"
     extra = {}
     if files.folds:
-        evaluation, extra["cv"] = cross_validate(examples, data, model.task, files.folds)
+        evaluation, extra["cv"] = cross_validate(examples, data, wanted, model.task, files.folds)
         scored_on = "on_folds_rows"
     if files.tests:
         evaluation = _on_tests(examples, data, model, files, guard)
@@ -220,12 +230,14 @@ def _score(
     }
 
 
-def _advise(facts: Facts, trained: Trained, request: Request) -> None:
+def _advise(facts: Facts, trained: Trained, request: Request, wanted: LearnerChoice) -> None:
     if trained.advice and trained.advice.kind != "not_converged":  # which the result says anyway
         request.notes.add("advice", advice=trained.advice)
     has_numbers = any(column["kind"] in ("number", "date") for column in facts["columns"])
-    is_straight = (
-        request.settings.terms == "linear" and not request.base and trained.model.learner.form == "weights"
-    )
+    is_straight = wanted.terms == "linear" and not request.base and trained.model.learner.form == "weights"
     facts["suggests_terms"] = has_numbers and is_straight and facts["scored_on"].kind != "on_training"
-    leaks.check_scores(facts, request.settings, request.notes)
+    settings = request.settings
+    positive = None
+    if settings.positive is None:
+        positive = GuessedPositive(is_relied_on=settings.cutoff is not None or bool(settings.directions))
+    trained.model.task.warn_of_scores(facts, request.notes, positive)

@@ -22,7 +22,6 @@ from rosenblatt.model.profile import Profile
 from rosenblatt.tables.splines import Spline
 from rosenblatt.tables.terms import Line
 from rosenblatt.tasks.calibration import FEW_ROWS
-from rosenblatt.tasks.classes import TwoClasses
 from rosenblatt.tasks.cutoff import Goal, goal_of, share_of_training_rows
 from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.task import Task
@@ -207,7 +206,7 @@ class Fitting:
         tried = trial.evaluation.task if trial else self._calibrated_on_folds or data.task
         model.task = task = model.task.after_trial(tried, self._goal, notes)
         is_renewed = tried.is_calibrated and task.calibration_rows == tried.calibration_rows
-        if is_renewed and trial and trial.share is not None and isinstance(task, TwoClasses):
+        if is_renewed and trial and trial.share is not None:
             # The final model's scores differ in size from the trial's, and a share needs no labels.
             model.task = task.flagging(trial.share, sample_scores(model, data.rows, "all"), notes)
         if not base or base.early or not (self.holds_out or task.is_calibrated):

@@ -3,9 +3,10 @@
 import numpy as np
 
 from rosenblatt.api.comparing import ours, peers
-from rosenblatt.api.comparing.contender import SCORES_OF, Answers, Contender
-from rosenblatt.engine.rows import Array, are_amounts
+from rosenblatt.api.comparing.contender import Contender
+from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Facts, Message, Refusal, Show
+from rosenblatt.training.choosing.learner import LearnerChoice
 from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.scoring.cross_validation import prepare_fold
@@ -23,15 +24,6 @@ def _lead(worse: Array, better: Array) -> float:
     return float(gains.mean() / gains.std() * np.sqrt(len(gains)))
 
 
-def _guess(targets: Array, splits: list[Split], task: str) -> Array:
-    """Return the tested rows' errors under the mean, or under the commonest class."""
-    truth = np.concatenate([targets[split.tested] for split in splits])
-    guess = np.full(len(truth), targets.mean() if are_amounts(targets) else np.bincount(targets).argmax())
-    return SCORES_OF[task](
-        Answers(guess, np.zeros((len(truth), 1 + int(targets.max()) * (task == "classes"))), None, 0), truth
-    )[1]
-
-
 def _ranks_better_than_chance(auc: float | None, counts: Array) -> bool:
     """A rare class can be ranked well though no row is predicted to have it."""
     counts = counts[counts > 0]
@@ -40,26 +32,27 @@ def _ranks_better_than_chance(auc: float | None, counts: Array) -> bool:
     return auc is not None and bool(auc - 0.5 > _BEATS * doubt)
 
 
-def run(examples: Examples, data: Dataset, splits: list[Split], show: Show) -> Facts:
+def run(examples: Examples, data: Dataset, wanted: LearnerChoice, splits: list[Split], show: Show) -> Facts:
     contenders: list[Contender] = []
     for n, split in enumerate(splits):
-        fold = prepare_fold(examples, data, split)
+        fold = prepare_fold(examples, data, wanted, split)
         if len(np.unique(fold.targets)) < 2:
             raise Refusal("fold_of_one_class")
         sweep = fold.train.X.nnz * data.task.outputs
         contenders = contenders or [
-            *ours.contenders(examples, data, fold, sweep),
+            *ours.contenders(examples, data, wanted, fold, sweep),
             *peers.contenders(data, fold, sweep),
         ]
         for contender in (entry for entry in contenders if entry.work <= _WORK):
             show(n, Message("fold_of", fold=n + 1, learner=contender.name))
             contender.run(fold)
-    task = data.task.name
-    learners = [contender.summary(data.task.name) for contender in contenders]
+    contest = data.task.contest()
+    learners = [contender.summary(contest.measures) for contender in contenders]
     errors = {
         n: np.concatenate(contender.errors) for n, contender in enumerate(contenders) if contender.errors
     }
-    guessed = _guess(data.rows.load(0).labels, splits, task)
+    targets = data.rows.load(0).labels
+    baseline, guessed = contest.baseline(targets, np.concatenate([targets[split.tested] for split in splits]))
     best = min(errors, key=lambda n: errors[n].mean())
     for n, learner in enumerate(learners):
         learner["best"] = n == best
@@ -68,6 +61,4 @@ def run(examples: Examples, data: Dataset, splits: list[Split], show: Show) -> F
             _lead(guessed, errors[n]) > _BEATS
             or _ranks_better_than_chance(learner.get("auc"), data.rows.counts.kept)
         )
-    if task == "amount":
-        return {"task": task, "baseline_rmse": float(np.sqrt(guessed.mean())), "learners": learners}
-    return {"task": task, "baseline": int(data.rows.counts.kept.max()) / examples.count, "learners": learners}
+    return {"task": data.task.name, **baseline, "learners": learners}

@@ -6,29 +6,31 @@ from time import perf_counter
 
 import numpy as np
 
-from rosenblatt.api.comparing.contender import Answers, Contender, LearnerTraits, both_sides
+from rosenblatt.api.comparing.contender import Contender, LearnerTraits, both_sides
 from rosenblatt.engine.learner import Learner
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message
 from rosenblatt.model import algorithms
-from rosenblatt.tasks.classes import Classes
+from rosenblatt.tasks.comparison import FoldAnswers
+from rosenblatt.tasks.decision import GivenScores
 from rosenblatt.tasks.sample import ScoreSample
+from rosenblatt.training.choosing.learner import LearnerChoice
 from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.splits import Split, Splitter
 from rosenblatt.training.folds import fit_and_score
-from rosenblatt.training.scoring.cross_validation import Fold, GivenScores, prepare_fold
+from rosenblatt.training.scoring.cross_validation import Fold, prepare_fold
 
 _CALIBRATING_SHARE = 0.2
 
 
-def _answers(data: Dataset, fold: Fold, spent: float = 0.0) -> Answers:
+def _answers(data: Dataset, fold: Fold, spent: float = 0.0) -> FoldAnswers:
     """Answer as ``train`` does. A perceptron's probabilities come from a trial fit, which is not timed."""
     rows, learner, split = fold
     targets = rows.block.labels
     held = np.zeros(len(split.trained), bool)
     task = rows.task.learned_by(learner)
     held[split.trained] = Splitter(data.splitter.seed).held(targets[split.trained], _CALIBRATING_SHARE)
-    if held.any() and isinstance(task, Classes) and task.needs_trial(None):  # this also loads the kernels
+    if held.any() and task.has_classes and task.needs_trial(None):  # this also loads the kernels
         trial = fit_and_score(replace(rows, typed=None), learner, Split(split.trained & ~held, held))
         sample = ScoreSample.of(trial.scored.scores, targets[held], np.flatnonzero(held))
         task = task.calibrated(GivenScores(sample), None, Notes())
@@ -37,42 +39,39 @@ def _answers(data: Dataset, fold: Fold, spent: float = 0.0) -> Answers:
     scores = verdicts.scores
     probabilities = verdicts.probabilities
     ranked = probabilities if probabilities is not None and scores.shape[1] > 1 else both_sides(scores)
-    return Answers(verdicts.predicted, ranked, probabilities, spent + perf_counter() - started)
+    return FoldAnswers(verdicts.predicted, ranked, probabilities, spent + perf_counter() - started)
 
 
-def contenders(examples: Examples, data: Dataset, fold: Fold, sweep: int) -> Iterator[Contender]:
+def contenders(
+    examples: Examples, data: Dataset, wanted: LearnerChoice, fold: Fold, sweep: int
+) -> Iterator[Contender]:
     """``sweep`` is the number of multiplications in one pass over the fold's training rows."""
-    request = examples.request
     default = algorithms.of(fold.learner)
-    task = data.task.name
-    terms = request.settings.terms
+    task = data.task
+    terms = wanted.terms
     rows = int(fold.split.trained.sum())
 
-    def on_shared_terms(learner: Learner | None) -> Callable[[Fold], Answers]:
+    def on_shared_terms(learner: Learner | None) -> Callable[[Fold], FoldAnswers]:
         return lambda fold: _answers(data, fold._replace(learner=learner or fold.learner))
 
-    def on_its_terms(learner: Learner | None, terms: str) -> Callable[[Fold], Answers]:
-        def answer(fold: Fold) -> Answers:
+    def on_its_terms(learner: Learner | None, terms: str) -> Callable[[Fold], FoldAnswers]:
+        def answer(fold: Fold) -> FoldAnswers:
             started = perf_counter()
-            settings = request.settings
-            request.settings = replace(settings, learner=learner or settings.learner, terms=terms)
-            try:
-                prepared = prepare_fold(examples, data, fold.split)
-            finally:
-                request.settings = settings
+            own = replace(wanted, learner=learner or wanted.learner, terms=terms)
+            prepared = prepare_fold(examples, data, own, fold.split)
             return _answers(data, prepared, perf_counter() - started)
 
         return answer
 
     def flags(name: str, terms: str) -> Message:
         return Message(
-            "algorithm_flag" if terms == "linear" and task == "classes" else "algorithm_flags",
+            "algorithm_flag" if terms == task.default_terms == "linear" else "algorithm_flags",
             name=name,
             terms=terms,
         )
 
     bending = []
-    for algorithm in (known for known in algorithms.ALGORITHMS if task in known.estimators):
+    for algorithm in (known for known in algorithms.ALGORITHMS if known.can_learn(task)):
         learner = None if algorithm == default else algorithm.learner_type(random_state=data.splitter.seed)
         recipe = algorithm.learner_type.recipe
         work = algorithm.work(sweep, rows, fold.rows.layout.width)
@@ -80,7 +79,7 @@ def contenders(examples: Examples, data: Dataset, fold: Fold, sweep: int) -> Ite
         traits = LearnerTraits(
             algorithm.training,
             algorithm.loss,
-            output if task == "classes" else "gives_amount",
+            output if task.has_classes else "gives_amount",
             algorithm.not_separable,
         )
         answer = (

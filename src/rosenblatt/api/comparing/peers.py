@@ -15,10 +15,11 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from rosenblatt.api.comparing.contender import Answers, Contender, LearnerTraits, both_sides
+from rosenblatt.api.comparing.contender import Contender, LearnerTraits, both_sides
 from rosenblatt.engine.rows import Array, strata_of
 from rosenblatt.messages import Message
 from rosenblatt.tables.columns import CategoryColumn
+from rosenblatt.tasks.comparison import FoldAnswers
 from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.scoring.cross_validation import Fold
 
@@ -38,30 +39,30 @@ _TRAITS = {
 }
 
 
-def _answers(estimator: Any, X: Any, X_test: Any, labels: Array, classes: int) -> Answers:
+def _answers(estimator: Any, X: Any, X_test: Any, labels: Array, classes: int) -> FoldAnswers:
     started = perf_counter()
     fitted = clone(estimator).fit(X, labels)
     seconds = perf_counter() - started
     has_probabilities = hasattr(fitted, "predict_proba")
     predicted = fitted.predict(X_test)
     if not is_classifier(fitted):
-        return Answers(predicted, predicted[:, None], None, seconds)
+        return FoldAnswers(predicted, predicted[:, None], None, seconds)
     found = (
         fitted.predict_proba(X_test) if has_probabilities else both_sides(fitted.decision_function(X_test))
     )
     # A fold may lack a class.
     scores = np.full((len(found), classes), 0.0 if has_probabilities else found.min())
     scores[:, fitted.classes_] = found
-    return Answers(predicted, scores, scores if has_probabilities else None, seconds)
+    return FoldAnswers(predicted, scores, scores if has_probabilities else None, seconds)
 
 
-def _estimators(task: str, rows: int, seed: int, stops_early: bool) -> dict[str, Any]:
+def _estimators(kind: str, rows: int, seed: int, stops_early: bool) -> dict[str, Any]:
     network: dict[str, Any] = (
         {"early_stopping": stops_early, "max_iter": 100} if rows >= _MANY_ROWS else {"solver": "lbfgs"}
     )
     neighbours = 5 if rows >= 20 else 1
     trees = {"random_state": seed, "early_stopping": stops_early and "auto"}
-    if task == "amount":
+    if kind == "regressor":
         return {
             "least_squares": Ridge(alpha=1e-3),
             "neighbours": KNeighborsRegressor(neighbours),
@@ -90,15 +91,15 @@ def contenders(data: Dataset, fold: Fold, sweep: int) -> list[Contender]:
     dense = rows * width <= min(_DENSE_CELLS, 10 * X.nnz)
     stops_early = bool(np.bincount(strata_of(fold.targets)).min() > 1)
 
-    def on_features(estimator: Any) -> Callable[[Fold], Answers]:
-        def answer(fold: Fold) -> Answers:
+    def on_features(estimator: Any) -> Callable[[Fold], FoldAnswers]:
+        def answer(fold: Fold) -> FoldAnswers:
             sides = (side.X.toarray() if dense else side.X for side in (fold.train, fold.test))
             return _answers(estimator, next(sides), next(sides), fold.targets, task.strata)
 
         return answer
 
-    def on_columns(trees: Any) -> Callable[[Fold], Answers]:
-        def answer(fold: Fold) -> Answers:
+    def on_columns(trees: Any) -> Callable[[Fold], FoldAnswers]:
+        def answer(fold: Fold) -> FoldAnswers:
             train = fold.train
             test = fold.test
             schema = fold.rows.layout.schema
@@ -121,7 +122,9 @@ def contenders(data: Dataset, fold: Fold, sweep: int) -> list[Contender]:
         "boosting": 1_000 * (cells + 1_000 * cells / rows) * task.outputs,
     }
     found = []
-    for name, estimator in _estimators(task.name, rows, data.splitter.seed % 2**32, stops_early).items():
+    for name, estimator in _estimators(
+        task.estimator_kind, rows, data.splitter.seed % 2**32, stops_early
+    ).items():
         traits = (
             _TRAITS[name]
             if is_classifier(estimator)

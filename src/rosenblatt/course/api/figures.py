@@ -91,7 +91,7 @@ def _of_trace(figure: Figure, data: str, options: Options, given: Conventions) -
 def _of_estimator(figure: Figure, data: str, options: Options, given: Conventions) -> None:
     reporter = figure.reporter
     kind = figure.kind
-    model = algorithms.named(given.algorithm).estimator_type("classes")()
+    model = algorithms.named(given.algorithm).estimator_type("classifier")()
     rule.check_count("--epochs", 1 if given.epochs is None else given.epochs)
     reporter.expect_compiling()
     length: dict[str, Any] = {"max_iter": given.epochs} if given.epochs else {}

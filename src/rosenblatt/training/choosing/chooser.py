@@ -18,6 +18,7 @@ from rosenblatt.tables.curves import Spread
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tasks.sample import ScoreSample, is_clear_gain
 from rosenblatt.tasks.task import Task
+from rosenblatt.training.choosing.learner import LearnerChoice
 from rosenblatt.training.data.dataset import MemoryRows
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Split, Splitter
@@ -44,10 +45,10 @@ class Choice(NamedTuple):
         return self.learner.with_defaults(self.shape, rows, seed)
 
 
-def linear_choice(layout: FileLayout, request: Request) -> Choice:
-    is_scaled = layout.schema and request.settings.scale
+def linear_choice(layout: FileLayout, wanted: LearnerChoice) -> Choice:
+    is_scaled = layout.schema and wanted.settings.scale
     shape = TableShape("linear", len(layout.schema.columns)) if layout.schema and is_scaled else None
-    return Choice(layout, request.learner, shape)
+    return Choice(layout, wanted.learner, shape)
 
 
 def judging_splits(splitter: Splitter, targets: Array) -> list[Split]:
@@ -59,11 +60,13 @@ def judging_splits(splitter: Splitter, targets: Array) -> list[Split]:
 class Chooser(ABC):
     examples: TableExamples
     linear: Schema
+    wanted: LearnerChoice
     usable: Array | None  # a mask of the rows that may be looked at; None for all that are not held out
     alive: Callable[[], None]  # to be called now and then, so that the work can be cancelled
 
     @abstractmethod
-    def choose(self, terms: str) -> Choice: ...
+    def choose(self) -> Choice:
+        """Return the wanted terms or, for "auto", the simplest that the rows support."""
 
     @property
     def request(self) -> Request:
@@ -71,7 +74,7 @@ class Chooser(ABC):
 
     @cached_property
     def task(self) -> Task:
-        return self.examples.task.learned_by(self.request.learner)
+        return self.examples.task.learned_by(self.wanted.learner)
 
     def _sample_of(self, rows: Array, seed: int) -> Sample:
         most = min(

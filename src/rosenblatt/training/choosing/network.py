@@ -10,7 +10,6 @@ from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.network.learner import MultilayerLearner
 from rosenblatt.engine.neurons.learners import NeuronLearner
 from rosenblatt.engine.rows import Array, Rows
-from rosenblatt.messages import Message
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.splines import Spline
 from rosenblatt.tables.terms import Line
@@ -34,13 +33,13 @@ _SAMPLE_ROWS = 50_000
 class NetworkChooser(Chooser):
     """A network finds its own pairs, so it gets a curve for each number whatever terms were asked for."""
 
-    def choose(self, terms: str) -> Choice:
+    def choose(self) -> Choice:
         curved = list(self.linear.terms)
         for n in self._varied:
             # A stream's first few rows do not show where its numbers will lie.
             if isinstance(line := curved[n], Line) and self._spreads[n].ordered.size > 2 * _INTERVALS:
                 curved[n] = Spline(line.columns, self._spreads[n].knots(_INTERVALS))
-        return Choice(TableLayout(replace(self.linear, terms=curved)), self.request.learner, None)
+        return Choice(TableLayout(replace(self.linear, terms=curved)), self.wanted.learner, None)
 
 
 def narrowed(choice: Choice, request: Request) -> Choice:
@@ -90,23 +89,23 @@ class _Contest:
         simple = task.losses(readable, truth)
         best = task.losses(blends[share], truth)
         figures = {
-            name: Message(f"scores_{task.name}", **task.quick_scores(scores, truth, losses))
+            name: task.message("scores", **task.quick_scores(scores, truth, losses))
             for name, scores, losses in (("readable", readable, simple), ("best", blends[share], best))
         }
         if not is_clear_gain(simple, best):
             self.request.notes.add("auto_readable", None, None, **figures)
             return None
-        flag = Message(f"neuron_flags_{task.name}")
+        flag = task.message("neuron_flags")
         self.request.notes.add("auto_blend" if share else "auto_network", None, None, flag=flag, **figures)
         network = replace(network, neuron_share=share, neuron_alpha=neuron.alpha, reads_rare=False)
         return _Winner(network, ScoreSample.of(blends[share], truth, tested))
 
 
 class AutoChooser(NeuronChooser):
-    def choose(self, terms: str) -> Choice:
-        terms = "auto" if terms == "linear" else terms  # the default, which cannot be told from a wish
+    def choose(self) -> Choice:
+        terms = "auto" if self.wanted.terms == "linear" else self.wanted.terms
         if not self._splits or self.request.settings.directions:  # no network keeps a direction
-            return super().choose(terms)
+            return self._chosen(terms)
         found = self._candidates(terms)
         readable, _ = self._picked(found, terms)
         partner = found["curves"] if readable is found.get("linear") else readable
@@ -121,10 +120,9 @@ class AutoChooser(NeuronChooser):
         return Choice(TableLayout(schema), winner.learner, None, unseen=unseen if has_most_rows else None)
 
 
-def auto_for_features(data: Dataset, request: Request, alive: Callable[[], None]) -> Choice:
+def auto_for_features(data: Dataset, neuron: Learner, request: Request, alive: Callable[[], None]) -> Choice:
     """Make the same choice for rows that are features already."""
     block = data.rows.load(0)
-    neuron = request.learner
     assert block.held is not None and isinstance(neuron, NeuronLearner)
     usable = np.flatnonzero(~block.held)
     usable = usable[:: 1 + len(usable) // _SAMPLE_ROWS]

@@ -21,7 +21,7 @@ from rosenblatt.tables.curves import Spread
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.splines import Spline, Surface
 from rosenblatt.tables.terms import Line
-from rosenblatt.tasks.task import Residuals
+from rosenblatt.tasks.scoring import Residuals
 from rosenblatt.training import run
 from rosenblatt.training.choosing.chooser import Choice, Chooser
 from rosenblatt.training.choosing.smoothness import best_freedom
@@ -64,8 +64,8 @@ def enough_splits(splits: list[Split]) -> list[Split]:
 class NeuronChooser(Chooser):
     @property
     def _learner(self) -> NeuronLearner:
-        assert isinstance(self.request.learner, NeuronLearner)
-        return self.request.learner
+        assert isinstance(self.wanted.learner, NeuronLearner)
+        return self.wanted.learner
 
     @cached_property
     def _whole_sample(self) -> Sample:
@@ -229,7 +229,10 @@ class NeuronChooser(Chooser):
         name, tried = self._simplest_supported(scores, self._splits)
         return found[name], tried
 
-    def choose(self, terms: str) -> Choice:
+    def choose(self) -> Choice:
+        return self._chosen(self.wanted.terms)
+
+    def _chosen(self, terms: str) -> Choice:
         if terms == "auto" and not self._splits:
             terms = "linear"
         if terms in ("linear", "curves") and self._given_alpha is not None:

@@ -35,14 +35,14 @@ class PerceptronChooser(Chooser):
 
     def _choice(self, name: str, gains: PairGains) -> Choice:
         if name == "linear":
-            return linear_choice(TableLayout(self.linear), self.request)
+            return linear_choice(TableLayout(self.linear), self.wanted)
         schema = self._curved
         rows = len(self.sample.targets)
         if name == "pairs":
             schema = schema.with_pairs(pairing.best_pairs(self._axes, gains))
         X = schema.encode(self.sample.typed.take(np.arange(0, rows, 1 + rows // _LENGTH_ROWS)))
         shape = TableShape(name, len(schema.columns), float((X.data**2).sum() / X.shape[0]))
-        return Choice(TableLayout(schema), self.request.learner, shape)
+        return Choice(TableLayout(schema), self.wanted.learner, shape)
 
     def _rows_for(self, choice: Choice) -> MemoryRows:
         assert choice.layout.schema
@@ -83,7 +83,8 @@ class PerceptronChooser(Chooser):
         name, tried = self._simplest_supported(scores, splits)
         return self._choice(name, gains)._replace(tried=tried)
 
-    def choose(self, terms: str) -> Choice:
+    def choose(self) -> Choice:
+        terms = self.wanted.terms
         if terms == "linear":
             return self._choice(terms, {})
         if terms == "auto":

@@ -11,7 +11,7 @@ import numpy as np
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.tables.splines import Spline
-from rosenblatt.tasks.task import Residuals
+from rosenblatt.tasks.scoring import Residuals
 
 
 class Freedom(NamedTuple):

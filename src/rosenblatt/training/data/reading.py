@@ -35,7 +35,7 @@ def _chunks(files: Iterator[Opened], count: int, kind: type, progress: Progress)
 
 
 def _header(table: Table, request: Request) -> Header:
-    label = request.columns.label
+    label = request.target.label
     if request.base:
         position = request.base.schema.header.label_position(table, label, request.base.schema.names)
     else:
@@ -46,8 +46,12 @@ def _header(table: Table, request: Request) -> Header:
 
 
 def read_examples(paths: Sequence[object], options: Options, request: Request) -> Examples:
-    """Read all rows once. The request learns which layout its base has, and which columns are no features."""
-    label = request.columns.label
+    """Read all rows once.
+
+    The result's ``request`` is a copy that suits the file: its base has the layout that reads the file, and
+    the columns of weights and groups are among those that it ignores.
+    """
+    label = request.target.label
     if request.base:
         options = request.base.layout.reading(options)
     elif isinstance(label, str) and not label.isdecimal():
@@ -55,7 +59,7 @@ def read_examples(paths: Sequence[object], options: Options, request: Request) -
     first = open_data(paths[0], options, request.notes)
     name = first.name if len(paths) == 1 else f"{first.name}, ..."
     if request.base:
-        request.base = request.base.reading(first)
+        request = replace(request, base=request.base.reading(first))
     elif isinstance(first, Table):
         options = replace(options, expected=first.names if first.named else ())
     files = chain([first], (open_data(path, options, request.notes) for path in paths[1:]))
@@ -66,5 +70,6 @@ def read_examples(paths: Sequence[object], options: Options, request: Request) -
     targets = FileTargets(name, first, header, request)
     if unused := [name for name in (targets.weight, targets.group) if name and not request.base]:
         ignored = [first.names[n] for n in first.columns_named(request.settings.roles.ignore)]
-        request.settings = replace(request.settings, ignore=tuple(dict.fromkeys(ignored + unused)))
+        settings = replace(request.settings, ignore=tuple(dict.fromkeys(ignored + unused)))
+        request = replace(request, settings=settings)
     return TableExamples(name, first, header, mapped_ahead(cleaned, chunks, 1), targets, request)

@@ -15,18 +15,17 @@ from rosenblatt.formats.table import Options
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.sparse_layout import SparseLayout, hashed
-from rosenblatt.tables.columns import NumberColumn
-from rosenblatt.tasks.amount import Amount
 from rosenblatt.tasks.labels import check_count
+from rosenblatt.tasks.registry import task_for_labels
 from rosenblatt.tasks.task import Task
-from rosenblatt.training.data import sanity
+from rosenblatt.training.choosing.learner import possible_tasks
 from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Splitter
-from rosenblatt.training.data.targets import classes_of_file, holds_amounts
+from rosenblatt.training.data.targets import file_labels
 
 
-class _Classes:
+class _NamedLabels:
     """Numbers the labels in the order in which they come, until all are known."""
 
     def __init__(self, where: Place) -> None:
@@ -42,13 +41,13 @@ class _Classes:
         numbers = [self._numbers.setdefault(text, len(self._numbers)) for text in texts]
         return np.array(numbers, np.int32)[chunk.label_of]
 
-    def task(self, request: Request) -> tuple[Task, Array]:
-        """Return the task, and the class number of each of our numbers."""
-        task = classes_of_file(self._counts, self._where, False, request)
-        return task, np.array(list(map(task.labels.find, self._numbers)), np.int32)
+    def task(self, kind: type[Task], request: Request) -> tuple[Task, Array]:
+        """Return the task, and the class number for each of the numbers that ``read`` gave."""
+        every_spelling = np.arange(len(self._counts))
+        return kind.from_file(file_labels(request, self._where, self._counts, every_spelling))
 
 
-class _Amounts:
+class _NumericLabels:
     def __init__(self, where: Place) -> None:
         self._where = where
         self._parts = list[Array]()
@@ -57,12 +56,10 @@ class _Amounts:
         self._parts.append(np.array(chunk.labels, float)[chunk.label_of])
         return self._parts[-1]
 
-    def task(self, request: Request) -> tuple[Task, None]:
-        amounts = np.concatenate(self._parts)
-        if not request.base:
-            sanity.check_amounts(amounts, self._where, request)
-        request.settle(Amount.name)
-        return Amount.of(NumberColumn("label"), amounts), None
+    def task(self, kind: type[Task], request: Request) -> tuple[Task, None]:
+        """Return the task. The numbers that ``read`` gave are its targets already."""
+        numbers = np.concatenate(self._parts)
+        return kind.from_file(file_labels(request, self._where, Counter(), numbers)).task, None
 
 
 class SparseExamples(Examples):
@@ -73,11 +70,11 @@ class SparseExamples(Examples):
         roles = request.settings.roles
         where = Place(name)
         store = request.new_store()
-        if any(request.columns) or roles.numeric or roles.category or roles.text or roles.ignore:
+        if request.target.names_any or roles.numeric or roles.category or roles.text or roles.ignore:
             raise Refusal("sparse_columns", file=name)
         if request.settings.directions or request.settings.vectors:
             raise Refusal("sparse_columns", file=name)
-        if request.settings.terms not in ("linear", "auto"):
+        if request.settings.terms not in (None, "linear", "auto"):
             raise Refusal("sparse_terms", file=name)
         known = request.base.layout if request.base else SparseLayout(None, 0, roles.hash_bits)
         assert isinstance(known, SparseLayout)
@@ -86,15 +83,20 @@ class SparseExamples(Examples):
         self._bits = known.bits
         if request.base and self._index_base is None:
             raise Refusal("array_base")
-        labels: _Classes | _Amounts | None = None
+        labels: _NamedLabels | _NumericLabels | None = None
         seen = np.zeros(limits.CLASSES + 1, np.int64)
         for chunk in chunks:
             chunk.require_labels()
-            labels = labels or (_Amounts if holds_amounts(chunk.labels, request) else _Classes)(where)
+            if labels is None:  # the first chunk must decide, since the rows go to the store as they come
+                counts = Counter(dict(zip(chunk.labels, np.bincount(chunk.label_of).tolist())))
+                kind = task_for_labels(counts, possible_tasks(request))
+                labels = _NamedLabels(where) if kind.has_classes else _NumericLabels(where)
             targets = labels.read(chunk)
             held = hold_out(strata_of(targets), seen, request.settings.holdout, request.seed)
             store.add(self._matrix(chunk), targets, held)
-        task, classes = (labels or _Classes(where)).task(request)
+        if labels is None:
+            raise Refusal("no_labelled_rows", file=name)
+        task, classes = labels.task(kind, request)
         self.task = task
         self.count, index_base = store.count, 1 if self._index_base is None else self._index_base
         if self._bits:

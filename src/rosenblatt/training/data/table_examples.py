@@ -63,7 +63,7 @@ class TableExamples(Examples):
         self._header = header
         self._base = request.base.schema if request.base else None
         self._inference = Inference(table, header, request.settings.roles, self._base, request.encoder())
-        self._spool = Spool(request.scratch, request.resources.memory // _SPOOL_SHARE)
+        self._spool = Spool(request.scratch, request.resources.memory_bytes // _SPOOL_SHARE)
         for chunk in filter(len, map(source.labelled, chunks)):
             self._inference.see(chunk)
             self._spool.add(chunk)

@@ -20,18 +20,11 @@ from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.survey import Roles, Survey
 from rosenblatt.tasks import labels
-from rosenblatt.tasks.amount import Amount
-from rosenblatt.tasks.amount_tally import amounts_in
-from rosenblatt.tasks.classes import Classes
-from rosenblatt.tasks.labels import Labels
-from rosenblatt.tasks.task import Task
+from rosenblatt.tasks.registry import task_for_labels
+from rosenblatt.tasks.targets import FileLabels, Targets
+from rosenblatt.training.choosing.learner import possible_tasks
 from rosenblatt.training.data import sanity
 from rosenblatt.training.data.request import Request
-
-
-class Targets(NamedTuple):
-    task: Task
-    values: Array  # each row's class number or amount
 
 
 class Extras(NamedTuple):
@@ -52,31 +45,19 @@ class TargetSource(Protocol):
     def extras(self, chunks: Iterable[Chunk]) -> Extras: ...
 
 
-def holds_amounts(spellings: Iterable[str], request: Request) -> bool:
-    """True if the flags ask for an amount, or leave it open and the labels are numbers with fractions."""
-    return request.tasks == ("amount",) or (
-        "amount" in request.tasks and labels.fraction_among(list(spellings)) is not None
+def file_labels(request: Request, place: Place, counts: Counter[str], values: Array) -> FileLabels:
+    """Return a file's labels together with the request's options that bear on their meaning."""
+    return FileLabels(
+        place=place,
+        notes=request.notes,
+        counts=counts,
+        values=values,
+        earlier=request.base.task if request.base else None,
+        task_was_named=request.target.task is not None,
+        task_was_open=len(possible_tasks(request)) > 1,
+        match_case=request.settings.match_case,
+        positive=request.settings.positive,
     )
-
-
-def classes_of_file(
-    counts: Counter, where: Place, as_text: bool, request: Request, first: str | None = None
-) -> Classes:
-    """Return the task, given how often a file has each label. The ``first`` label may be a header's cell."""
-    if not counts:
-        raise Refusal("no_labelled_rows", file=where.file)
-    request.settle(Classes.name)
-    if request.flags and request.flags.task and labels.fraction_among(list(counts)):
-        as_text = True
-    if request.base:
-        found = request.base.labels.grown(counts, where, request.notes)
-    else:
-        found = Labels.learn(counts, where, request.notes, as_text, request.settings.match_case)
-        if len(found.names) < 2:
-            raise Refusal("one_class", place=where, name=found.names[0])
-        if not as_text:
-            sanity.check_labels(counts, len(found.names), where, first, request.notes)
-    return Classes.of(found.with_positive(request.settings.positive))
 
 
 def _weights(cells: Cells) -> Array:
@@ -111,14 +92,15 @@ class FileTargets:
         self._codes: list[Array] = []
         self.weight, self.group, self.time = (
             None if given is None else table.names[table.column(given)]
-            for given in (request.columns.weight, request.columns.group, request.columns.time)
+            for given in (request.target.weight, request.target.group, request.target.time)
         )
         for flag, column in (("--weight", self.weight), ("--group", self.group), ("--time", self.time)):
             if column == header.label:
                 raise Refusal("label_role", name=column, role=flag[2:])
         self._times = Survey(self.time or "", None)
         self._labelled = 0
-        self._counting = request.tasks != ("amount",)  # the labels' spellings, since they may be classes
+        self._tasks = possible_tasks(request)
+        self._counting = any(task.has_classes for task in self._tasks)  # the spellings of the labels
 
     def _cells(self, chunk: Chunk, name: str) -> Cells:
         (position,) = self._header.require(chunk.table, [name])
@@ -158,47 +140,30 @@ class FileTargets:
             if count:
                 self._counts[spellings[n]] += count
                 codes[n] = self._numbers.setdefault(spellings[n], len(self._numbers))
-        if len(self._counts) > limits.CLASSES and holds_amounts(self._counts, self._request):
+        if len(self._counts) > limits.CLASSES and not task_for_labels(self._counts, self._tasks).has_classes:
             self._counting = False
             self._codes = []
             return
         labels.check_count(len(self._counts), self._where)
         self._codes.append(codes[index])
 
-    def _amount_targets(self, chunks: Iterable[Chunk]) -> Targets:
-        """Read the labels as any column of numbers is read, with its decimal mark and its unit."""
-        if not self._labelled:
-            raise Refusal("no_labelled_rows", file=self._where.file)
-        request = self._request
-        name = self._header.label or ""
-        known = request.base.task.column if request.base and isinstance(request.base.task, Amount) else None
-        survey = Survey(name, "numeric")
-        for cells in (self._cells(chunk, name) for chunk in chunks):
-            (known.survey if known else survey.see)(cells)
-        column = known or survey.column(Roles())
-        assert isinstance(column, NumberColumn)
-        amounts = np.concatenate([amounts_in(self._cells(chunk, name), column) for chunk in chunks])
-        if not known:
-            sanity.check_amounts(amounts, self._where, request)
-        request.settle(Amount.name)
-        return Targets(Amount.of(known or column.styled_like(cells), amounts), amounts)
-
     def targets(self, chunks: Iterable[Chunk], as_text: bool) -> Targets:
         if not self._request.base:
             sanity.check_rows(self._table, self._rows, self._labelled)
-        if as_text and self._request.tasks == ("amount",):
-            raise Refusal("label_role", name=self._header.label, role="category")
-        if not self._counting or (not as_text and holds_amounts(self._counts, self._request)):
-            return self._amount_targets(chunks)
-        if len(self._counts) == 1 and self._labelled < self._rows and not self._request.base:
-            (name,) = self._counts
-            blank = self._rows - self._labelled
-            raise Refusal("one_class_and_blanks", place=self._where, name=name, rows=blank)
-        task = classes_of_file(self._counts, self._where, as_text, self._request, self._first)
-        classes = np.array(list(map(task.labels.find, self._numbers)), np.int32)
-        codes = np.concatenate(self._codes)
+        if not self._labelled:
+            raise Refusal("no_labelled_rows", file=self._where.file)
+        is_plainly_text = as_text and self._counting
+        task = self._tasks[0] if is_plainly_text else task_for_labels(self._counts, self._tasks)
+        codes = np.concatenate(self._codes) if task.has_classes else np.zeros(0)
         self._codes = []
-        return Targets(task, classes[codes])
+        labels = replace(
+            file_labels(self._request, self._where, self._counts, codes),
+            cells=lambda: (self._cells(chunk, self._header.label or "") for chunk in chunks),
+            unlabelled_rows=self._rows - self._labelled,
+            possible_header=self._first,
+            is_text=as_text,
+        )
+        return task.from_file(labels)
 
     def _moments(self, cells: Cells) -> Array:
         """Return each row's time. A row without one counts as the earliest, so it is never tested."""

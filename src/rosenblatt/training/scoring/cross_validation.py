@@ -10,13 +10,15 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Message
 from rosenblatt.model.layout import Encoded
+from rosenblatt.tasks.decision import GivenScores
 from rosenblatt.tasks.sample import ScoreSample
-from rosenblatt.tasks.task import GivenScores, Task
+from rosenblatt.tasks.task import Task
+from rosenblatt.training.choosing.learner import LearnerChoice
+from rosenblatt.training.choosing.terms import choose_terms
 from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.folds import fit_and_score
 from rosenblatt.training.scoring.evaluation import Evaluation
-from rosenblatt.training.terms import choose_terms
 from rosenblatt.training.watchers import calling, keeping_alive
 
 
@@ -39,10 +41,10 @@ class Fold(NamedTuple):
         return self.rows.block.labels[self.split.trained]
 
 
-def prepare_fold(examples: Examples, data: Dataset, split: Split) -> Fold:
+def prepare_fold(examples: Examples, data: Dataset, wanted: LearnerChoice, split: Split) -> Fold:
     """Return all rows under a schema and terms that are learned from the split's training rows alone."""
     with examples.request.notes.muted():
-        choice = choose_terms(examples, examples.infer_layout(split.trained), split.trained)
+        choice = choose_terms(examples, examples.infer_layout(split.trained), wanted, split.trained)
     if choice.shape and data.layout.schema:  # a fold keeps its constant columns, which add no length
         choice = choice._replace(shape=replace(choice.shape, columns=len(data.layout.schema.columns)))
     return Fold(
@@ -50,7 +52,9 @@ def prepare_fold(examples: Examples, data: Dataset, split: Split) -> Fold:
     )
 
 
-def cross_validate(examples: Examples, data: Dataset, final: Task, count: int) -> tuple[Evaluation, Facts]:
+def cross_validate(
+    examples: Examples, data: Dataset, wanted: LearnerChoice, final: Task, count: int
+) -> tuple[Evaluation, Facts]:
     """Return the evaluation of all folds together, and each fold's score.
 
     The folds share one calibration, and the cutoff of the ``final`` model.
@@ -59,7 +63,7 @@ def cross_validate(examples: Examples, data: Dataset, final: Task, count: int) -
     weights = data.rows.load(0).weights
     folds = []
     for split in data.splitter.folds(targets, count):
-        fold = prepare_fold(examples, data, split)
+        fold = prepare_fold(examples, data, wanted, split)
         with keeping_alive(examples.request.progress, Message("cross_validating")) as alive:
             folds.append((np.flatnonzero(split.tested), fit_and_score(*fold, [calling(alive)]).scored))
     rows = np.concatenate([tested for tested, _ in folds])

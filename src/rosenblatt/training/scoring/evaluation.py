@@ -11,8 +11,9 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Facts, Place
 from rosenblatt.model.layout import AnyChunk
 from rosenblatt.model.model import Model
+from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.sample import ScoreSample
-from rosenblatt.tasks.task import Task, Verdicts
+from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.rows import Block, RowSet
 
 Which = Literal["all", "held out", "not held out"]

@@ -12,7 +12,7 @@ from rosenblatt.model.layout import AnyChunk, Encoded, Opened
 from rosenblatt.model.model import Model
 from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.columns import NumberColumn
-from rosenblatt.tasks.task import Verdicts
+from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.training.scoring.evaluation import Evaluation
 
 

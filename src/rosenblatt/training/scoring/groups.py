@@ -13,7 +13,7 @@ from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.display import value_texts
 from rosenblatt.tables.identifiers import ID_NAME
 from rosenblatt.tables.survey import Roles, Survey
-from rosenblatt.tasks.task import Tally
+from rosenblatt.tasks.scoring import Tally
 from rosenblatt.training.scoring.file_scorer import Judged, cells_named
 
 GROUPS = 1_000

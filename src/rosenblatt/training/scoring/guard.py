@@ -95,7 +95,7 @@ class Guard:
         variance = max(expected * (1 - expected), _MORE_MISSES) * doubt
         margin = max(_MORE_MISSES, (_TIMES_THE_MISSES - 1) * expected, _STANDARD_ERRORS * np.sqrt(variance))
         if missed > expected + margin:
-            cause = Message(f"contradicts_{task.name}", missed=missed, expected=expected, rows=len(rows))
+            cause = task.message("contradicts", missed=missed, expected=expected, rows=len(rows))
             self._object(cause, self.replaces_model)
 
     def check_batch(self) -> None:

@@ -1,19 +1,18 @@
-"""Signs that a score is too good to be true, or that a model misses what matters."""
+"""Signs that a score is too good to be true: columns that give the label away, and a flattering split."""
 
 import numpy as np
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
-from rosenblatt.messages import Facts, Place
-from rosenblatt.model.settings import Settings
+from rosenblatt.messages import Place
 from rosenblatt.tables.columns import CategoryColumn, Column
 from rosenblatt.tables.identifiers import ID_NAME
 from rosenblatt.tables.schema import Schema, Typed
+from rosenblatt.tasks import giveaways
 from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.table_examples import TableExamples
-from rosenblatt.training.scoring import giveaways, repeats
+from rosenblatt.training.scoring import repeats
 
-_GIVEAWAYS = {"classes": giveaways.of_classes, "amount": giveaways.of_amounts}
 _TELLING_ROWS = 40
 _TELLING_GROUPS = 3
 _ADVISED_FOLDS = 10
@@ -21,9 +20,6 @@ _MANY_VALUES = 25
 _LARGEST_SHARE = 0.05
 _TELLING_PAIRS = 20
 _PURITY = 0.6  # how far from chance to certainty two rows with one value have one label
-_RARE = 0.3
-_MOSTLY_MISSED = 0.5
-_COMMON = 0.7
 _NOT_A_PERSON = ("code", "코드", "index", "row", "우편번호")  # names of IDs that repeat for other reasons
 
 
@@ -56,8 +52,8 @@ def _check_columns(data: Dataset, schema: Schema, sample: Typed, targets: Array,
         else:
             kept.append(n)
     if kept:
-        table = giveaways.Columns([schema.columns[n] for n in kept], sample.values[kept])
-        _GIVEAWAYS[data.task.name](table, targets.astype(np.result_type(targets, np.intp)), notes)
+        table = giveaways.SampledColumns([schema.columns[n] for n in kept], sample.values[kept])
+        data.task.warn_of_giveaways(table, targets, notes)
     for text_column, bags in zip(schema.text_columns, sample.texts):
         giveaways.of_text(text_column, bags, labels, notes)
 
@@ -82,30 +78,3 @@ def check(examples: Examples, data: Dataset, has_tests: bool, has_folds: bool) -
         and not (has_tests or has_folds)
     ):
         _check_groups(data.splitter.groups, examples.held, notes)
-
-
-def check_scores(scores: Facts, settings: Settings | None, notes: Notes) -> None:
-    """Warn of a class that was not scored or is mostly missed, and of a positive class that is common.
-
-    The last needs the ``settings`` of a new model.
-    """
-    if unscored := tuple(entry["label"] for entry in scores.get("classes", ()) if not entry["rows"]):
-        if unscored == (scores["positive"],):
-            notes.warn("no_positive_scored", name=scores["positive"])
-        else:
-            notes.warn("classes_not_scored", names=unscored)
-    if scores.get("positive") is None or scores["rows"] < _TELLING_ROWS or unscored:
-        return
-    classes = scores["classes"]
-    rows = scores["rows"]
-    rare, common = sorted(classes[:2], key=lambda entry: entry["rows"])
-    # A cutoff and a direction speak of the positive class, so with them even a slight majority is suspect.
-    suspect_share = 0.5 if settings and (settings.cutoff is not None or settings.directions) else _COMMON
-    was_guessed = settings is not None and settings.positive is None
-    if was_guessed and common["label"] == scores["positive"] and common["rows"] > suspect_share * rows:
-        notes.warn(
-            "common_positive", positive=common["label"], share=common["rows"] / rows, rare=rare["label"]
-        )
-    if rare["rows"] < _RARE * rows and rare["recall"] < _MOSTLY_MISSED and scores["cutoff"] is None:
-        kind = "rare_missed" if rare["label"] == scores["positive"] else "rare_negative_missed"
-        notes.warn(kind, name=rare["label"], found=round(rare["recall"] * rare["rows"]), rows=rare["rows"])

@@ -7,7 +7,7 @@ from rosenblatt.engine.learner import Learner
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Refusal
 from rosenblatt.model.predictions import renamed_beside
-from rosenblatt.tasks.task import GivenScores
+from rosenblatt.tasks.decision import GivenScores
 from rosenblatt.training import folds
 from rosenblatt.training.data.dataset import Dataset, Examples
 

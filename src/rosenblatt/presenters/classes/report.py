@@ -5,7 +5,9 @@ import re
 from rich.cells import cell_len
 
 from rosenblatt.display.document import Cards, Document, Figure, Figures, Foldout, Title, percent
-from rosenblatt.reports import charts, class_results
+from rosenblatt.presenters.classes import results
+from rosenblatt.presenters.classes.charts import CURVE_CLASSES, calibration, precision_recall
+from rosenblatt.reports import charts
 from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
 from rosenblatt.wording.words import Words
 
@@ -37,13 +39,13 @@ def summary(facts: dict, say: Words) -> list[str]:
     if not facts["beats_guessing"]:
         return [say("verdict_unknown" if facts["beats_guessing"] is None else "verdict_no_better"), right]
     sentences = [say("verdict_better" if facts["beats_baseline"] else "verdict_ranks"), right]
-    sentences += class_results.cutoff_price(facts, say)
+    sentences += results.cutoff_price(facts, say)
     if (positive := _of_positive(facts)) and positive["precision"] is not None:
         sentences.append(say("finds", **positive))
     if budget := _budget(facts):
         sentences.append(say("top_rows_are", facts["positive"], facts["positive_share"], **budget))
-    sentences += class_results.sure_rows(facts, say)
-    if facts["positive"] is None and (worst := class_results.worst_classes(facts)[0])["f1"] < 1:
+    sentences += results.sure_rows(facts, say)
+    if facts["positive"] is None and (worst := results.worst_classes(facts)[0])["f1"] < 1:
         sentences.append(say("weakest_class", **worst))
     return sentences
 
@@ -71,14 +73,14 @@ def colours(facts: dict) -> list[int]:
     """Return the number of each output's colour. The weakest classes are drawn most, and come first."""
     if facts["positive"] is not None:
         return [0]
-    places = {entry["label"]: n for n, entry in enumerate(class_results.worst_classes(facts))}
+    places = {entry["label"]: n for n, entry in enumerate(results.worst_classes(facts))}
     return [places.setdefault(entry["label"], len(places)) for entry in facts["classes"]]
 
 
 def _confusion(facts: dict, say: Words) -> Document:
     heads = sum(max(map(cell_len, re.split("[ -]", entry["label"]))) for entry in facts["classes"])
     fits = heads <= _MATRIX_CHARACTERS and len(facts["classes"]) <= _MATRIX_CLASSES
-    table = class_results.confusion(facts, say, _MATRIX_CLASSES if fits else 0)
+    table = results.confusion(facts, say, _MATRIX_CLASSES if fits else 0)
     return [say("matrix_means"), *table] if fits and table else table
 
 
@@ -89,7 +91,7 @@ def decisions(facts: dict, say: Words) -> Document:
         document += [
             Title(say("whom_to_pick")),
             say("budgets_mean", facts["positive"], facts["positive_share"]),
-            class_results.flagging_table(facts["budgets"], facts, say),
+            results.flagging_table(facts["budgets"], facts, say),
             say(
                 "budget_example",
                 facts["positive"],
@@ -101,40 +103,38 @@ def decisions(facts: dict, say: Words) -> Document:
             ),
             say("apply_budget", share=f"{budget['share']:.2g}"),
         ]
-        if table := class_results.cutoffs(facts, say):
+        if table := results.cutoffs(facts, say):
             document.append(Foldout(say("by_round_cutoffs"), table))
     if _is_many(facts):
         document += [Title(say("where_wrong")), say("class_scores_mean")]
-        document += [*class_results.worst_table(facts, say), *_confusion(facts, say)]
-    if table := class_results.coverages(facts, say):
+        document += [*results.worst_table(facts, say), *_confusion(facts, say)]
+    if table := results.coverages(facts, say):
         document += [Title(say("when_to_ask")), *table]
     return document
 
 
 def scores(facts: dict, evaluation: Evaluation, say: Words) -> Document:
-    table = class_results.class_table(facts["classes"], say, most=_LISTED_CLASSES)
+    table = results.class_table(facts["classes"], say, most=_LISTED_CLASSES)
     task = evaluation.task
     if _is_many(facts) and facts["beats_guessing"] is not False:
         tables: Document = [Foldout(say("all_classes", len(facts["classes"])), table)]
     else:
         tables = [say("class_scores_mean"), *table, *_confusion(facts, say)]
     known = facts["classes"][: task.strata]
-    drawn = class_results.worst_classes({"classes": known})[: charts.CURVE_CLASSES]
+    drawn = results.worst_classes({"classes": known})[:CURVE_CLASSES]
     if facts["positive"] is not None:
         drawn = [entry for entry in drawn if entry["label"] == facts["positive"]]
     figures = []
     if drawn:
         caption = say("curves_mean")
-        if task.strata > charts.CURVE_CLASSES:
+        if task.strata > CURVE_CLASSES:
             caption += " " + say("curves_cut", len(drawn), task.strata)
-        picture = charts.precision_recall(
+        picture = precision_recall(
             evaluation, {known.index(entry): entry for entry in drawn}, colours(facts), say
         )
         figures.append(Figure(say("precision_and_recall"), picture, caption))
     if task.is_calibrated:
-        figures.append(
-            Figure(say("calibration"), charts.calibration(evaluation, say), say("calibration_means"))
-        )
+        figures.append(Figure(say("calibration"), calibration(evaluation, say), say("calibration_means")))
     return [Title(say("by_class")), *tables, Figures(figures)]
 
 

@@ -259,3 +259,17 @@ def versus(found: dict, rows: int, say: Words) -> Document:
     if len(changes) < len(found["changes"]):
         document.append(say("more_in_json", len(found["changes"]) - len(changes)))
     return document
+
+
+def scorecard_total(facts: dict, say: Words) -> list[str]:
+    card = facts["scorecard"]
+    has_probabilities = card["unit"] == "log-odds"
+    if len(card["outputs"]) > 1:
+        lines = [say("total_of_many")]
+        if has_probabilities:
+            lines.append(say("softmax_of_totals"))
+        return lines
+    lines = [say("total_probability", facts["positive"])] if has_probabilities else []
+    if facts["cutoff"] is not None:
+        return [*lines, say("cutoff_line", **facts)]
+    return [*lines, say("total_decides", facts["positive"], card["threshold"])]

@@ -100,3 +100,7 @@ def versus(found: dict, rows: int, say: Words) -> Document:
     ]
     header = list(map(say, ("head_line", "head_true", "head_old", "head_new")))
     return [Lines(lines), *([say("largest_changes"), Grid(header, cells, ())] if cells else [])]
+
+
+def scorecard_total(facts: dict, say: Words) -> list[str]:
+    return [say("total_amount", facts["label"])]

@@ -1,4 +1,4 @@
-"""Choosing a table's terms from a sample of its training rows. The held-out rows' labels take no part."""
+"""The second step of choosing: a table's terms, from a sample of the rows that are not held out."""
 
 from dataclasses import replace
 
@@ -9,12 +9,12 @@ from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.inference import CONSTANT
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.choosing.chooser import Choice, Chooser, linear_choice
+from rosenblatt.training.choosing.learner import LearnerChoice
 from rosenblatt.training.choosing.network import AutoChooser, NetworkChooser, auto_for_features, narrowed
 from rosenblatt.training.choosing.neuron import NeuronChooser
 from rosenblatt.training.choosing.perceptron import PerceptronChooser
 from rosenblatt.training.data.dataset import Examples
 from rosenblatt.training.data.table_examples import TableExamples
-from rosenblatt.training.learner_flags import AUTO
 from rosenblatt.training.watchers import keeping_alive
 
 _CHOOSERS: dict[str, type[Chooser]] = {
@@ -46,24 +46,24 @@ def _with_directions(schema: Schema, examples: TableExamples) -> Schema:
     return replace(schema, terms=terms)
 
 
-def choose_terms(examples: Examples, layout: FileLayout, usable: Array | None = None) -> Choice:
-    """Return the terms asked for, as judged on the ``usable`` rows, or else on those not held out."""
+def choose_terms(
+    examples: Examples, layout: FileLayout, wanted: LearnerChoice, usable: Array | None = None
+) -> Choice:
+    """Return the ``wanted`` terms, as judged on the ``usable`` rows, or else on those not held out."""
     request = examples.request
     schema = layout.schema
-    is_auto = request.settings.algorithm == AUTO
     if request.base:
-        return linear_choice(layout, request)
-    with keeping_alive(request.progress, Message("choosing_model" if is_auto else "choosing_terms")) as alive:
+        return linear_choice(layout, wanted)
+    title = Message("choosing_model" if wanted.tries_networks else "choosing_terms")
+    with keeping_alive(request.progress, title) as alive:
         if schema and isinstance(examples, TableExamples):
-            chooser = AutoChooser if is_auto else _CHOOSERS[request.learner.recipe]
-            choice = chooser(examples, _with_directions(schema, examples), usable, alive).choose(
-                request.settings.terms
-            )
-        elif is_auto:
-            choice = auto_for_features(examples.encode(layout), request, alive)
+            chooser = AutoChooser if wanted.tries_networks else _CHOOSERS[wanted.learner.recipe]
+            choice = chooser(examples, _with_directions(schema, examples), wanted, usable, alive).choose()
+        elif wanted.tries_networks:
+            choice = auto_for_features(examples.encode(layout), wanted.learner, request, alive)
         else:
-            choice = linear_choice(layout, request)
+            choice = linear_choice(layout, wanted)
     if choice.tried and choice.layout.schema:
-        tried = tuple(Message(f"tried_{examples.task.name}", **scores) for scores in choice.tried)
+        tried = tuple(examples.task.message("tried", **scores) for scores in choice.tried)
         request.notes.add("terms_chosen", option="--terms", chosen=choice.layout.schema.form, tried=tried)
-    return choice if is_auto else narrowed(choice, request)
+    return choice if wanted.tries_networks else narrowed(choice, request)

@@ -10,9 +10,11 @@ from rosenblatt.engine.counts import class_scores
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Place
+from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.labels import Labels
 from rosenblatt.tasks.sample import Z_95, Z_CLEAR, ScoreSample
-from rosenblatt.tasks.task import Labelled, Tally, Verdicts
+from rosenblatt.tasks.scoring import Tally
+from rosenblatt.tasks.targets import Labelled
 
 _MATRIX_CLASSES = 1_000
 _NEW_CLASSES = 50  # of the labels that training lacked, so many are told apart

@@ -1,19 +1,21 @@
-"""How a task of classes gets its probabilities and its cutoff, and keeps them when the model goes on."""
+"""How classes get their probabilities and their cutoff, and keep them when the model goes on."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.formats.notes import Notes
+from rosenblatt.messages import Refusal
 from rosenblatt.tasks.calibration import EXACT, Calibration
+from rosenblatt.tasks.classes.targets import ClassTargets
 from rosenblatt.tasks.cutoff import Goal, Ranking
-from rosenblatt.tasks.labels import Labels
+from rosenblatt.tasks.decision import TaskDecision, TrialScores, Unit, Verdicts
 from rosenblatt.tasks.sample import ScoreSample
-from rosenblatt.tasks.task import Task, TrialScores, Unit, Verdicts
 
 ENOUGH_OF_A_CLASS = 500  # held-out rows, for choosing a cutoff on them alone
 _CALIBRATION_ROWS = 50_000
@@ -21,12 +23,12 @@ _FEWEST_OF_A_CLASS = 25  # among a stream's latest rows, for calibrating on them
 
 
 @dataclass(frozen=True, eq=False)
-class CalibratedClasses(Task):
-    """The part of ``Classes`` that is learned from held-out rows."""
+class ClassDecision(ClassTargets, TaskDecision):
+    """The part of ``Classes`` that turns scores into classes, with what held-out rows have taught."""
 
-    labels: Labels
     calibration: Calibration | None = None
     cutoff: float | None = None  # the probability from which the positive class is predicted
+
     sure_from: float | None = None  # the probability from which a prediction is marked as sure
 
     @property
@@ -42,8 +44,60 @@ class CalibratedClasses(Task):
             return Unit("log-odds", self.calibration.slope, self.calibration.offset)
         return Unit("score", 1.0)
 
+    def predicted(self, scores: Array, tie_positive: bool) -> Array:
+        return scores.argmax(axis=1)
+
+    def decide(self, scored: Scored) -> Verdicts:
+        certain = np.ones((len(scored.scores), 1)) if self._is_exact else None
+        return Verdicts(scored.scores, np.zeros_like(scored.predicted), certain)
+
     def verdicts_on(self, sample: ScoreSample) -> Verdicts:
         return self.decide(Scored(sample.scores, self.predicted(sample.scores, False)))
+
+    def sort_keys(self, verdicts: Verdicts) -> Array:
+        return self.sign * verdicts.scores[:, 0]
+
+    def leanings(self, verdicts: Verdicts) -> Array:
+        return np.where(verdicts.predicted == (self.positive or 0), 1, -1)
+
+    def likeliest(self, scores: Array, top: int) -> Array:
+        """Return each row's ``top`` classes, the best first."""
+        raise Refusal("top_of_two")
+
+    def _columns(
+        self, verdicts: Verdicts, classes: Array, scores: Array, about: Array | int
+    ) -> dict[str, pa.Array]:
+        columns = {
+            "prediction": pa.array(self.labels.names, pa.string()).take(classes),
+            "score": pa.array(scores),
+        }
+        if verdicts.probabilities is not None:
+            columns["probability"] = pa.array(verdicts.probabilities[np.arange(len(classes)), about])
+        return columns
+
+    def columns(self, verdicts: Verdicts, top: int) -> dict[str, pa.Array]:
+        if top > 1:
+            raise Refusal("top_of_two")
+        scores = self.sign * verdicts.scores[:, 0] + 0
+        return self._columns(verdicts, verdicts.predicted, scores, self.positive or 0) | self._sure(verdicts)
+
+    def _sure(self, verdicts: Verdicts) -> dict[str, pa.Array]:
+        return {} if self.sure_from is None else {"sure": pa.array(verdicts.confidences >= self.sure_from)}
+
+    def probability_columns(self, verdicts: Verdicts) -> dict[str, pa.Array]:
+        if verdicts.probabilities is None:
+            raise Refusal("needs_probabilities", flag="--all-probabilities")
+        columns = zip(self.labels.names, verdicts.probabilities.T)
+        return {f"probability_{name}": pa.array(column) for name, column in columns}
+
+    def check_goal(self, goal: Goal | None) -> None:
+        """Any goal may be asked for while a stream has shown only one or two classes."""
+
+    def with_cutoff(self, cutoff: float | None) -> Self:
+        """Return a copy of the task with this cutoff. If the cutoff is None, return the task itself."""
+        if cutoff is not None:
+            raise Refusal("cutoff_of_many", classes=self.strata)
+        return self
 
     def _by_confidence(self, sample: ScoreSample) -> Ranking:
         verdicts = self.verdicts_on(sample)

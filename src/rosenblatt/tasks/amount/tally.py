@@ -8,19 +8,13 @@ import numpy as np
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
-from rosenblatt.messages import Facts, Place, Refusal
-from rosenblatt.tables.cells import Cells
+from rosenblatt.messages import Facts, Place
 from rosenblatt.tables.columns import NumberColumn
+from rosenblatt.tasks.amount.targets import amounts_in
+from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.sample import Z_95, Z_CLEAR, ScoreSample, correlation, ranks
-from rosenblatt.tasks.task import Labelled, Tally, Verdicts
-
-
-def amounts_in(cells: Cells, column: NumberColumn) -> Array:
-    """Return each row's amount. The cells have no gaps, and their style has been surveyed."""
-    values = column.parse(cells)
-    if len(unread := np.flatnonzero(np.isnan(values) & (cells.counts > 0))):
-        raise Refusal("label_not_amount", place=cells.style.place, cell=cells.place(int(unread[0])))
-    return values[cells.index]
+from rosenblatt.tasks.scoring import Tally
+from rosenblatt.tasks.targets import Labelled
 
 
 class AmountTally(Tally):

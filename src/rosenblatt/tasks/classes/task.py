@@ -1,4 +1,4 @@
-"""The tasks of predicting one of two classes, or one of many."""
+"""The task of classes, and its two forms: one score for two classes, and a score each for more."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,33 +8,39 @@ import pyarrow as pa
 
 from rosenblatt import rule
 from rosenblatt.engine import classes as numbering
-from rosenblatt.engine.losses import Loss, log_loss
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.engine.state import State
 from rosenblatt.formats import stored
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Refusal
-from rosenblatt.tasks import tradeoffs
-from rosenblatt.tasks.calibrated_classes import ENOUGH_OF_A_CLASS, CalibratedClasses
 from rosenblatt.tasks.calibration import EXACT, Calibration
-from rosenblatt.tasks.class_tally import ClassTally, log_losses
+from rosenblatt.tasks.classes import reading, tradeoffs
+from rosenblatt.tasks.classes.decision import ENOUGH_OF_A_CLASS
+from rosenblatt.tasks.classes.scoring import ClassScoring
 from rosenblatt.tasks.cutoff import Goal, Ranking
+from rosenblatt.tasks.decision import TrialScores, Verdicts
 from rosenblatt.tasks.labels import Labels
+from rosenblatt.tasks.presenter import Presenter
 from rosenblatt.tasks.sample import ScoreSample
-from rosenblatt.tasks.task import Residuals, Surprises, TrialScores, Verdicts
+from rosenblatt.tasks.targets import FileLabels, Targets
+from rosenblatt.tasks.task import Task
 
-_QUICK_CALIBRATION_SCORES = 20_000
 _SHARE_TOLERANCE = 0.2  # of the share that was asked for
+_NOTABLE_GAP = 0.05
+_STANDARD_ERRORS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Classes(CalibratedClasses):
-    """What both tasks share. It also serves by itself for a stream that has shown only one class so far."""
+class Classes(ClassScoring, Task):
+    """Predicts a row's class. This base of both forms also serves a stream that has shown only one class."""
 
     name = "classes"
-    measure = "accuracy"
-    measures = "accuracies"
+    estimator_kind = "classifier"
+    neuron = "logistic"
+    default_algorithm = "averaged"
+    default_terms = "linear"
+    presenter = Presenter("rosenblatt.presenters.classes")
 
     @staticmethod
     def of(
@@ -49,6 +55,13 @@ class Classes(CalibratedClasses):
             return TwoClasses(labels, calibration, cutoff, sure_from)
         return (Classes if len(labels.names) == 1 else ManyClasses)(labels, calibration, None, sure_from)
 
+    @classmethod
+    def from_file(cls, labels: FileLabels) -> Targets:
+        earlier = labels.earlier.labels if isinstance(labels.earlier, Classes) else None
+        classes = reading.classes_in_file(labels, earlier)
+        class_of_spelling = np.array(list(map(classes.find, labels.counts)), np.int32)
+        return Targets(Classes.of(classes), class_of_spelling[labels.values])
+
     def grown(self, newer: Self, state: State, width: int, moved: Array | slice) -> tuple["Classes", State]:
         """A fitted calibration survives only if the scores keep their meaning."""
         if newer is self and width == state.shape[1]:
@@ -60,152 +73,6 @@ class Classes(CalibratedClasses):
         keeps_meaning = self._is_exact or (len(new) > 2) == (len(old) > 2)
         calibration = self.calibration if keeps_meaning else None
         return Classes.of(newer.labels, calibration, self.cutoff, self.sure_from), state
-
-    @property
-    def loss(self) -> Loss:
-        return log_loss(self.outputs)
-
-    @property
-    def strata(self) -> int:
-        return len(self.labels.names)
-
-    @property
-    def positive(self) -> int | None:
-        """The number of the class that scores and probabilities speak for, if they speak for one."""
-        return None
-
-    @property
-    def output_names(self) -> list[str]:
-        return self.labels.names
-
-    @property
-    def spellings(self) -> list[str]:
-        return self.labels.names
-
-    def texts_of(self, targets: Array) -> list[str]:
-        return [self.labels.names[n] for n in targets]
-
-    def targets_of(self, texts: list[str]) -> Array:
-        return np.array(list(map(self.labels.find, texts)), np.int32)
-
-    def targets_from(self, y: Array) -> Array:
-        return numbering.class_numbers(y, self.labels.classes)
-
-    def for_learners(self, targets: Array) -> Array:
-        return numbering.engine_labels(targets, self.labels.classes)
-
-    def predicted(self, scores: Array, tie_positive: bool) -> Array:
-        return scores.argmax(axis=1)
-
-    def decide(self, scored: Scored) -> Verdicts:
-        certain = np.ones((len(scored.scores), 1)) if self._is_exact else None
-        return Verdicts(scored.scores, np.zeros_like(scored.predicted), certain)
-
-    def _probabilities(self, scores: Array, truth: Array) -> Array:
-        """Return probabilities under the task's calibration, or else one fitted to these very rows."""
-        some = slice(None, None, 1 + scores.size // _QUICK_CALIBRATION_SCORES)
-        calibration = self.calibration or Calibration.fit(scores[some], truth[some]) or Calibration(0.0)
-        return calibration.probabilities(scores)
-
-    def losses(self, scores: Array, truth: Array) -> Array:
-        return log_losses(self._probabilities(scores, truth), truth)
-
-    def quick_scores(self, scores: Array, truth: Array, losses: Array) -> Facts:
-        return {
-            "accuracy": float((self.predicted(scores, False) == truth).mean()),
-            "log_loss": float(losses.mean()),
-        }
-
-    def residuals(self, scores: Array, truth: Array) -> Residuals:
-        chances = self._probabilities(scores, truth)
-        errors = (np.arange(chances.shape[1]) == truth[:, None]) - chances
-        return Residuals(errors[:, -self.outputs :], (chances * (1 - chances))[:, -self.outputs :])
-
-    def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
-        # Under a cutoff, a wrong prediction may have a score of the right sign.
-        leads = verdicts.scores[:, 0] * np.where(verdicts.predicted == 1, 1, -1)
-        return np.where(truth == verdicts.predicted, np.nan, leads)
-
-    def error_kinds(self, truth: Array, verdicts: Verdicts) -> Array:
-        return truth.astype(np.int64) * self.strata + verdicts.predicted
-
-    def surprises(self, truth: Array, verdicts: Verdicts) -> Surprises:
-        """A model without probabilities should at least do as well as a random choice."""
-        expected = np.full(len(truth), 1 - 1 / self.strata)
-        if verdicts.probabilities is not None:
-            expected = 1 - verdicts.confidences
-        return Surprises(truth != verdicts.predicted, expected)
-
-    def sort_keys(self, verdicts: Verdicts) -> Array:
-        return self.sign * verdicts.scores[:, 0]
-
-    def leanings(self, verdicts: Verdicts) -> Array:
-        return np.where(verdicts.predicted == (self.positive or 0), 1, -1)
-
-    def ranking(self, sample: ScoreSample, k: int) -> Ranking:
-        """Return the rows ranked by how likely they are of class k."""
-        return Ranking.of(sample.scores[:, 0] * (1 if k else -1), sample.truth == k, sample.weights)
-
-    def check_fit(self, class_weight: object) -> None:
-        numbering.check_fit_classes(self.labels.classes, class_weight)
-
-    def _ranking_scores(self, sample: ScoreSample) -> Facts:
-        coverages = []
-        if self.calibration and (self.strata > 2 or self.sure_from is not None):
-            coverages = tradeoffs.by_coverage(self._by_confidence(sample), self.sure_from)
-        return {
-            **dict.fromkeys(("positive", "cutoff", "accuracy_without_cutoff", "auc", "average_precision")),
-            "ranks_rows": False,
-            "cutoffs": [],
-            "budgets": [],
-            "sure_from": self.sure_from,
-            "coverages": coverages,
-        }
-
-    def tally(self) -> ClassTally:
-        return ClassTally(self.labels, self.positive, self._ranking_scores)
-
-    def _columns(
-        self, verdicts: Verdicts, classes: Array, scores: Array, about: Array | int
-    ) -> dict[str, pa.Array]:
-        columns = {
-            "prediction": pa.array(self.labels.names, pa.string()).take(classes),
-            "score": pa.array(scores),
-        }
-        if verdicts.probabilities is not None:
-            columns["probability"] = pa.array(verdicts.probabilities[np.arange(len(classes)), about])
-        return columns
-
-    def columns(self, verdicts: Verdicts, top: int) -> dict[str, pa.Array]:
-        if top > 1:
-            raise Refusal("top_of_two")
-        scores = self.sign * verdicts.scores[:, 0] + 0
-        return self._columns(verdicts, verdicts.predicted, scores, self.positive or 0) | self._sure(verdicts)
-
-    def _sure(self, verdicts: Verdicts) -> dict[str, pa.Array]:
-        return {} if self.sure_from is None else {"sure": pa.array(verdicts.confidences >= self.sure_from)}
-
-    def probability_columns(self, verdicts: Verdicts) -> dict[str, pa.Array]:
-        if verdicts.probabilities is None:
-            raise Refusal("needs_probabilities", flag="--all-probabilities")
-        columns = zip(self.labels.names, verdicts.probabilities.T)
-        return {f"probability_{name}": pa.array(column) for name, column in columns}
-
-    def likeliest(self, scores: Array, top: int) -> Array:
-        """Return each row's ``top`` classes, the best first."""
-        raise Refusal("top_of_two")
-
-    def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:
-        if not self.calibration:
-            raise Refusal("fold_of_one_class")
-        chances = self.calibration.probabilities(sample.scores)
-        names = pa.array(self.labels.names, pa.string())
-        of_label = chances[np.arange(len(chances)), sample.truth]
-        return -of_label, {
-            "given_label": names.take(sample.truth),
-            "likeliest_label": names.take(chances.argmax(axis=1)),
-            "probability_wrong": pa.array(1 - of_label),
-        }
 
     def describe(self) -> Facts:
         return {
@@ -225,8 +92,8 @@ class Classes(CalibratedClasses):
     def fits(self, width: int, labels: list[str]) -> bool:
         return all(self.labels.find(label) >= 0 for label in labels)
 
-    @staticmethod
-    def unpack(saved: dict) -> "Classes":
+    @classmethod
+    def unpack(cls, saved: dict) -> "Classes":
         types = {
             "labels": dict,
             "calibration": dict | None,
@@ -343,6 +210,24 @@ class TwoClasses(Classes):
             facts["cutoffs"] = tradeoffs.by_cutoff(ranking, self.cutoff, sample.stride)
             facts["budgets"] = tradeoffs.by_budget(ranking, sample.stride)
         return facts
+
+    def warn_of_lag(self, sample: ScoreSample, notes: Notes) -> None:
+        """A neuron's probabilities are never calibrated anew, so they follow a change only slowly."""
+        assert self.calibration
+        stated = float(
+            np.average(
+                self.calibration.probabilities(sample.scores)[:, self.positive], weights=sample.weights
+            )
+        )
+        true = float(np.average(sample.truth == self.positive, weights=sample.weights))
+        if abs(stated - true) > max(_NOTABLE_GAP, _STANDARD_ERRORS * np.sqrt(0.25 / len(sample.truth))):
+            notes.warn(
+                "probabilities_lag",
+                name=self.output_names[0],
+                stated=stated,
+                true=true,
+                rows=len(sample.truth),
+            )
 
 
 @dataclass(frozen=True, eq=False)

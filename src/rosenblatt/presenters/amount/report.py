@@ -4,8 +4,9 @@ import numpy as np
 
 from rosenblatt.display import style
 from rosenblatt.display.document import Cards, Document, Figure, Figures, Title, amount, percent
-from rosenblatt.reports import amount_results, charts
-from rosenblatt.tasks.amount import Amount
+from rosenblatt.presenters.amount import results
+from rosenblatt.reports import charts
+from rosenblatt.tasks.amount.task import Amount
 from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
 from rosenblatt.wording.words import Words
 
@@ -82,7 +83,7 @@ def scores(facts: dict, evaluation: Evaluation, say: Words) -> Document:
     if drawn < facts["rows"]:
         caption += " " + say("dots_cut", drawn, facts["rows"])
     figure = Figure(say("predicted_against_true"), _predicted_against_true(evaluation, say), caption)
-    return [Title(say("how_far_off")), *amount_results.tables(facts, say), Figures([figure])]
+    return [Title(say("how_far_off")), *results.tables(facts, say), Figures([figure])]
 
 
 def learning(losses: list[float], errors: list[float], counts_updates: bool, say: Words) -> Figure:

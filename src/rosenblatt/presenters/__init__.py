@@ -1,0 +1,1 @@
+"""How each task's results are worded, drawn and exported. ``parts`` says what a task's folder must have."""

@@ -1,0 +1,1 @@
+"""The task of predicting an amount. Start at ``task.py``."""

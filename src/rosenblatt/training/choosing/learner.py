@@ -1,0 +1,177 @@
+"""The first step of choosing: from the options and the task to a learner and a kind of terms."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rosenblatt import rule
+from rosenblatt.engine.learner import Learner
+from rosenblatt.messages import Refusal
+from rosenblatt.model import algorithms
+from rosenblatt.model.model import Model
+from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
+from rosenblatt.options.declaring import flag_of
+from rosenblatt.options.groups import LearnerOptions
+from rosenblatt.tasks.registry import TASKS, task_named
+from rosenblatt.tasks.task import Task
+from rosenblatt.training.data.request import Request
+
+AUTO = "auto"  # no learner itself: it starts from the task's neuron, and tries networks against that
+# A setting that only one learner has asks for that learner.
+_IMPLIED_ALGORITHMS = {"penalty": "perceptron", "hidden_layer_sizes": "multilayer"}
+
+
+@dataclass(frozen=True)
+class LearnerChoice:
+    """The learner and the terms of a run. The rows may still settle whatever of them is "auto"."""
+
+    learner: Learner
+    terms: str
+    tries_networks: bool  # a network takes the learner's place if it is clearly better
+    settings: Settings  # which give this choice again, for a saved model to keep
+
+
+def _layer_sizes(given: str | Sequence[int] | None) -> Sequence[int] | None:
+    """Return the sizes in a text such as 128,128."""
+    if not isinstance(given, str):
+        return given
+    if not re.fullmatch(r" *[1-9][0-9]{0,8}([ ,x]+[1-9][0-9]{0,8})*[ ,]*", given):
+        raise Refusal("bad_hidden", value=given)
+    return tuple(map(int, re.findall("[0-9]+", given)))
+
+
+def possible_tasks(request: Request) -> list[type[Task]]:
+    """Return the tasks that the options leave open, for a file's labels to decide among."""
+    algorithm = request.settings.algorithm
+    named = None if request.target.task is None else task_named(request.target.task)
+    rule.check_choice("--algorithm", algorithm or AUTO, [*algorithms.by_name(), AUTO])
+    if request.base:
+        if named and named.name != request.base.task.name:
+            raise Refusal("base_task", task=request.base.task.name)
+        return [task_named(request.base.task.name)]
+    tasks = [named] if named else list(TASKS.values())
+    if algorithm is None or algorithm == AUTO:
+        return tasks
+    learnable = list(filter(algorithms.named(algorithm).can_learn, tasks))
+    if not learnable:
+        raise Refusal(tasks[0].message("cannot_learn", algorithm=algorithms.named(algorithm).class_name))
+    return learnable
+
+
+def _given_settings(overrides: LearnerOptions) -> dict[str, Any]:
+    """Return the learner's settings that the user gave, by name."""
+    defaults = vars(LearnerOptions())
+    given = {name: value for name, value in vars(overrides).items() if value is not defaults[name]}
+    if "hidden_layer_sizes" in given:
+        given["hidden_layer_sizes"] = _layer_sizes(given["hidden_layer_sizes"])
+    return given
+
+
+def _algorithm_name(asked: str | None, given: Collection[str], task: type[Task]) -> str:
+    """Return the algorithm that was ``asked`` for, or that the ``given`` settings imply, or the default."""
+    if asked == AUTO:
+        return task.neuron
+    if asked:
+        return asked
+    for setting, name in _IMPLIED_ALGORITHMS.items():
+        if setting in given and algorithms.named(name).can_learn(task):
+            return name
+    return task.default_algorithm
+
+
+def _learner_of_base(base: Model, asked: str | None) -> Learner:
+    """Return the learner with which a model goes on from a file."""
+    algorithm = algorithms.of(base.learner)
+    if asked not in (None, AUTO, algorithm.name):
+        raise Refusal("base_algorithm", algorithm=algorithm.class_name)
+    return replace(base.learner, early_stopping=False) if base.learner.stops_by_error else base.learner
+
+
+def _overridden(learner: Learner, given: dict[str, Any], shown_name: str) -> Learner:
+    """Return the learner with the given settings. One that it lacks is refused."""
+    given = dict(given)
+    if "eta0" in given and "learning_rate_init" in learner.setting_names():
+        given["learning_rate_init"] = given.pop("eta0")
+    for setting in given:
+        if setting not in learner.setting_names():
+            raise Refusal("not_for_algorithm", flag=flag_of(setting), algorithm=shown_name)
+    rule.check_number("--eta", given.get("eta0", 1))
+    rule.check_number("--min-margin", given.get("min_margin", 0), zero=True)
+    learner = replace(learner, **given)
+    if "alpha" in given and not learner.settings().get("penalty", True):
+        raise Refusal("needs_flag", flag="--alpha", other="--penalty")
+    return learner
+
+
+def asked_learner(
+    algorithm: str | None, overrides: LearnerOptions, task: type[Task], base: Model | None = None
+) -> Learner | None:
+    """Return the learner that the options ask for, or None for the averaged perceptron's defaults."""
+    given = _given_settings(overrides)
+    if base:
+        learner = _learner_of_base(base, algorithm)
+    else:
+        named = algorithms.named(_algorithm_name(algorithm, given, task))
+        if not named.can_learn(task):
+            raise Refusal(task.message("cannot_learn", algorithm=named.class_name))
+        learner = DEFAULT_LEARNER if named == algorithms.of(DEFAULT_LEARNER) else named.learner_type()
+    if learner is DEFAULT_LEARNER and given.keys() <= {"random_state"}:
+        return None
+    shown_name = AUTO if algorithm == AUTO else algorithms.of(learner).class_name_for(task.estimator_kind)
+    return _overridden(learner, given, shown_name)
+
+
+def _going_on(base: Model, asked: Learner) -> Learner:
+    """Return the learner that a stream has used so far, with any settings that have been changed since."""
+    asked_before = (base.settings and base.settings.learner) or DEFAULT_LEARNER
+    if not type(asked) is type(asked_before) is type(base.learner):
+        return base.learner
+    before = asked_before.settings()
+    changes = {name: value for name, value in asked.settings().items() if value not in (before[name], "auto")}
+    return replace(base.learner, **changes)
+
+
+def _check_fits(settings: Settings, learner: Learner, task: type[Task]) -> None:
+    """Refuse the settings that the task or the learner cannot follow."""
+    settings.check()
+    for flag, given in (("--positive", settings.positive), ("--cutoff", settings.cutoff)):
+        if given is not None and not task.has_classes:
+            raise task.refusal_of(flag)
+    if settings.directions and learner.recipe != "neuron":
+        flag = next(iter(settings.directions))
+        raise Refusal("cannot_hold_direction", flag=flag, algorithm=algorithms.of(learner).class_name)
+
+
+def choose_learner(request: Request, task: type[Task]) -> LearnerChoice:
+    """Return the learner and the terms for a task: those that were asked for, or else the defaults."""
+    settings = request.settings
+    base = request.base
+    asked = settings.learner
+    if asked is None and not request.is_stream:
+        asked = asked_learner(settings.algorithm, request.overrides, task, base)
+    learner = asked or DEFAULT_LEARNER
+    if base and request.is_stream:
+        learner = _going_on(base, learner)
+    tries_networks = settings.algorithm == AUTO and not base
+    if base:
+        terms = "linear"  # so that none are chosen: the model keeps those that it has
+    else:
+        terms = settings.terms or ("auto" if tries_networks else task.default_terms)
+    settled = replace(settings, learner=asked, terms=terms, algorithm=AUTO if tries_networks else None)
+    _check_fits(settled, learner, task)
+    return LearnerChoice(learner, terms, tries_networks, settled)
+
+
+def first_possible_choice(request: Request) -> LearnerChoice:
+    """Return the choice for the first task that the options suit, before any label has been read.
+
+    Options that suit no task are refused.
+    """
+    refusals = []
+    for task in possible_tasks(request):
+        try:
+            return choose_learner(request, task)
+        except ValueError as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
