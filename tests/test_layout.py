@@ -13,6 +13,7 @@ import pytest
 
 import rosenblatt
 from rosenblatt.model.algorithms import ALGORITHMS
+from rosenblatt.tasks.registry import TASKS
 from rosenblatt.wording.words import sentences
 
 SOURCE = Path(rosenblatt.__file__).parent
@@ -85,3 +86,21 @@ def test_no_circle_of_imports():
     graph = grimp.build_graph("rosenblatt", exclude_type_checking_imports=True, cache_dir=None)
     imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
     graphlib.TopologicalSorter(imports).prepare()
+
+
+def names_a_task(tree):
+    """True if a module imports from a task's folder, or holds a task's name as a string that is no key."""
+    folders = tuple(f"rosenblatt.{layer}.{name}" for layer in ("tasks", "presenters") for name in TASKS)
+    keys = {key for node in ast.walk(tree) if isinstance(node, ast.Dict) for key in node.keys}
+    keys |= {node.slice for node in ast.walk(tree) if isinstance(node, ast.Subscript)}
+    return any(
+        (isinstance(node, ast.ImportFrom) and node.module.startswith(folders))
+        or (isinstance(node, ast.Constant) and node.value in TASKS and node not in keys)
+        for node in ast.walk(tree)
+    )
+
+
+def test_few_files_outside_the_tasks_name_one():
+    outside = (path for path in TREES if path.parts[0] not in ("tasks", "presenters"))
+    naming = [path.as_posix() for path in outside if names_a_task(TREES[path])]
+    assert len(naming) <= 10, naming

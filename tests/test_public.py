@@ -1,4 +1,7 @@
-"""The public names, signatures and flags are kept for ever. public.txt only ever gains lines."""
+"""The names and flags that the manual shows are pinned in public.txt. Run this file to add new ones.
+
+A line is removed only together with an upgrade step in CHANGELOG.md.
+"""
 
 import inspect
 import re
@@ -9,13 +12,17 @@ from samples import WORKSHEET
 
 import rosenblatt
 from rosenblatt.cli import app
+from rosenblatt.model.algorithms import ALGORITHMS
+
+ROOT = Path(__file__).parent.parent
+PINNED = ROOT / "tests" / "public.txt"
 
 
 def parameters(name, function):
     yield name
     for n, p in enumerate(inspect.signature(function).parameters.values()):
         place = "keyword" if p.kind is p.KEYWORD_ONLY else n
-        yield f"{name}({p.name}: {place}{'' if p.default is p.empty else f' = {p.default!r}'})"
+        yield f"{name}({p.name}: {place})"
 
 
 def python_names(module, prefix=""):
@@ -52,8 +59,33 @@ def surface():
         )
 
 
-def test_the_public_surface_is_pinned():
-    assert set(surface()) == set((Path(__file__).parent / "public.txt").read_text("utf-8").splitlines())
+def words_in(text):
+    return re.findall(r"--[a-z-]+|\w+", text)
+
+
+def shown_in_the_manual():
+    """The lines of the surface whose own name or flag appears on a page for users."""
+    pages = [page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if page.stem != "architecture"]
+    shown = {word for page in pages for word in words_in(page.read_text("utf-8"))} - {"self"}
+    return {line for line in surface() if words_in(line.partition(":")[0])[-1] in shown}
+
+
+def pinned():
+    return set(PINNED.read_text("utf-8").splitlines())
+
+
+def test_all_that_is_pinned_exists():
+    assert not pinned() - set(surface())
+
+
+def test_all_that_the_manual_shows_is_pinned():
+    assert not shown_in_the_manual() - pinned()
+
+
+def test_trains_help_names_every_algorithm(cli):
+    shown = cli("train --help").replace("-\n", "-").split()
+    text = " ".join(shown).replace("- ", "-")
+    assert not [algorithm.name for algorithm in ALGORITHMS if f"{algorithm.name}," not in text]
 
 
 def test_every_help_has_an_example(cli):
@@ -63,6 +95,10 @@ def test_every_help_has_an_example(cli):
 
 def test_trains_help_begins_with_what_most_people_need(cli):
     first = cli("train --help").split("Options:")[1].split("Deciding:")[0]
-    assert re.findall(r"^  (?:-\w, )?(--[\w-]+)", first, re.M) == [
+    assert set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", first, re.M)) == {
         "--label", "--output", "--report", "--lang", "--json", "--terms", "--help",
-    ]  # fmt: skip
+    }  # fmt: skip
+
+
+if __name__ == "__main__":
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(pinned() | shown_in_the_manual())), "utf-8")

@@ -57,7 +57,7 @@ def check_everywhere(model, X):
     assert found[0].tolist() == labels.tolist()
     assert np.allclose(found[1], scores, atol=1e-7) and np.allclose(found[2], probabilities, 0, 1e-9)
     export(model, "m.sql")
-    positive = model._model.classes.positive
+    positive = model._model.task.positive
     shown = probabilities.max(axis=1) if positive is None else probabilities[:, positive]
     for rows in by_sql(X, Path("m.sql").read_text("utf-8")):
         rows = rows.sort_values("number")
