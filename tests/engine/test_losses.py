@@ -106,7 +106,7 @@ each_loss = pytest.mark.parametrize(
 def fitted(learner, loss, targets, outputs=1, weights=None):
     source = loop.InMemory(Batch.of(Rows(X), targets, loss, weights), 0)
     state = learner.start(outputs, X.shape[1], float, "C")
-    return learner.fit(state, loop.Run(source, learner.plan_for(len(X))))
+    return learner.fit(state, loop.FitContext(source, learner.plan_for(len(X))))
 
 
 def predictions(state, loss):

@@ -9,9 +9,9 @@ from rosenblatt.course.rules import backprop as lesson
 from rosenblatt.engine.loop import InMemory
 from rosenblatt.engine.losses import SquaredLoss, log_loss, target_matrix
 from rosenblatt.engine.network import passes
-from rosenblatt.engine.network.descent import AVERAGE, CURRENT, Settings, descend
+from rosenblatt.engine.network.descent import AVERAGE, CURRENT, DescentSettings, descend
 from rosenblatt.engine.network.inputs import Inputs
-from rosenblatt.engine.network.shape import Shape, entrance_of
+from rosenblatt.engine.network.shape import NetworkShape, scaling_of
 from rosenblatt.engine.network.state import working_zeros
 from rosenblatt.engine.rows import Batch, Rows
 from rosenblatt.engine.structure import CurveFeatures, Structure
@@ -43,7 +43,7 @@ class Case:
         )
         self.staged, self.shape = (
             self.inputs.stage(rows, self.rows),
-            Shape((len(self.inputs), 19, 5, outputs)),
+            NetworkShape((len(self.inputs), 19, 5, outputs)),
         )
         self.parameters = np.zeros(self.shape.parameters, np.float32)
         for layer in self.shape.layers(self.parameters):
@@ -74,7 +74,7 @@ class Case:
 
     def compiled(self):
         room, layers = self.shape.room(self.inputs, self.staged, ROWS, 0.0), self.shape.records(ROWS)
-        given = layers, self.parameters, entrance_of(self.inputs)
+        given = layers, self.parameters, scaling_of(self.inputs)
         if not self.staged.dense.size:
             passes.spread_weights(*given, room)
         slots = passes.forward(*given, self.staged, self.rows, room, np.uint64(0))
@@ -102,11 +102,11 @@ def test_a_step_is_that_of_a_plain_adamw_loop(storage):
     working[CURRENT], (momentum, variance, average) = weights, np.zeros((3, len(weights)))
     room, layers = case.shape.room(case.inputs, case.staged, ROWS, 0.0), case.shape.records(ROWS)
     for step in (1, 2):
-        settings = Settings(ROWS, rate, decay, 0.0, 1, np.uint64(0), step - 1, step - 1)
+        settings = DescentSettings(ROWS, rate, decay, 0.0, 1, np.uint64(0), step - 1, step - 1)
         descend(
             layers,
             working,
-            entrance_of(case.inputs),
+            scaling_of(case.inputs),
             case.staged,
             target_matrix(case.targets),
             case.weights,

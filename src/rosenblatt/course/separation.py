@@ -48,13 +48,13 @@ class Verdict:
             return None, None
         from rosenblatt.engine import loop, losses, rows
         from rosenblatt.engine.learners.plain import PlainLearner
-        from rosenblatt.engine.loop import Plan
+        from rosenblatt.engine.loop import EpochPlan
 
         (X, y) = self._data
         learner = PlainLearner()
         source = loop.InMemory(rows.Batch.of(rows.Rows(X), y > 0, losses.LogisticLoss()), None)
-        plan = Plan(int(min(_EPOCHS, _PRODUCTS / X.size)))
-        end = loop.fit(learner.start(1, X.shape[1], float, "C"), learner, loop.Run(source, plan))
+        plan = EpochPlan(int(min(_EPOCHS, _PRODUCTS / X.size)))
+        end = loop.fit(learner.start(1, X.shape[1], float, "C"), learner, loop.FitContext(source, plan))
         return sum(end.history), end.stop_reason == "converged"
 
     @property

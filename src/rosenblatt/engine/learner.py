@@ -13,7 +13,7 @@ import numpy as np
 from rosenblatt import rule
 from rosenblatt.engine import loop
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.loop import Plan
+from rosenblatt.engine.loop import EpochPlan
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.state import Order, State
 from rosenblatt.engine.structure import Structure
@@ -166,12 +166,12 @@ class Learner(ABC):
         """Whether a score of 0 predicts the positive class."""
         return False
 
-    def plan(self) -> Plan:
-        return Plan(
+    def plan(self) -> EpochPlan:
+        return EpochPlan(
             self.max_iter, patience=None if self.n_iter_no_change == "auto" else self.n_iter_no_change
         )
 
-    def plan_for(self, rows: int) -> Plan:
+    def plan_for(self, rows: int) -> EpochPlan:
         return self.plan()
 
     @property
@@ -209,7 +209,7 @@ class Learner(ABC):
         """Learn from the rows in ``order``, and return ``loss`` plus their updates or cost."""
         raise NotImplementedError
 
-    def fit(self, state: Any, run: loop.Run) -> State:
+    def fit(self, state: Any, run: loop.FitContext) -> State:
         """Train from the run's cursor to the end, by epochs unless a subclass has another way."""
         if run.source.whole is not None:
             self.begin(state, run.source.whole, partial=False)

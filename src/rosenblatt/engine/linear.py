@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from rosenblatt.engine import scoring
-from rosenblatt.engine.row_ops import Weights
+from rosenblatt.engine.row_ops import KernelWeights
 from rosenblatt.engine.rows import Array, Columns, Rows, overflow
 from rosenblatt.engine.state import Growth, Order, State, check_size, finite
 
@@ -18,7 +18,7 @@ _NO_SUMS = np.zeros((0, 1))
 _NO_BIAS_SUMS = np.zeros(0)
 
 
-class Plane(NamedTuple):
+class LinearWeights(NamedTuple):
     weights: Array  # (outputs, features)
     bias: Array
 
@@ -48,10 +48,12 @@ class LinearState(State):
     @classmethod
     def zeros(cls, outputs: int, width: int, dtype: DTypeLike, order: Order = "C") -> Self:
         check_size(outputs, width)
-        return cls.starting_at(Plane(aligned_zeros((outputs, width), dtype, order), np.zeros(outputs, dtype)))
+        return cls.starting_at(
+            LinearWeights(aligned_zeros((outputs, width), dtype, order), np.zeros(outputs, dtype))
+        )
 
     @classmethod
-    def starting_at(cls, plane: Plane) -> Self:
+    def starting_at(cls, plane: LinearWeights) -> Self:
         return cls(weights=plane.weights, bias=plane.bias)
 
     @property
@@ -59,19 +61,19 @@ class LinearState(State):
         return self.weights.shape
 
     @property
-    def kernel_weights(self) -> Weights:
+    def kernel_weights(self) -> KernelWeights:
         """The arrays that the kernels update in place."""
-        return Weights(self.weights, self.bias, _NO_SUMS, _NO_BIAS_SUMS)
+        return KernelWeights(self.weights, self.bias, _NO_SUMS, _NO_BIAS_SUMS)
 
-    def answer(self) -> Plane:
+    def prediction_weights(self) -> LinearWeights:
         """Return the weights and bias that are used to predict."""
-        return Plane(self.weights, self.bias)
+        return LinearWeights(self.weights, self.bias)
 
-    def answer_for(self, rows: Rows) -> Plane:
+    def prediction_weights_for(self, rows: Rows) -> LinearWeights:
         """Return weights that equal ``answer`` at least in the columns that these rows use."""
-        return self.answer()
+        return self.prediction_weights()
 
-    def totals(self) -> Plane | None:
+    def totals(self) -> LinearWeights | None:
         """Return the sum of (w, b) over all steps, or None if the state does not average."""
         return None
 
@@ -80,9 +82,9 @@ class LinearState(State):
     ) -> scoring.Scored:
         with self.lock:
             if rows.entries <= self.weights.size:
-                return scoring.score(rows, *self.answer_for(rows), tie_positive, order, threads)
+                return scoring.score(rows, *self.prediction_weights_for(rows), tie_positive, order, threads)
             # A copy costs less than these rows, and lets other threads go on meanwhile.
-            weights, bias = self.answer()
+            weights, bias = self.prediction_weights()
             weights = weights.copy(rows.weight_order)
             bias = bias.copy()
         return scoring.score(rows, weights, bias, tie_positive, order, threads)
@@ -105,7 +107,9 @@ class LinearState(State):
     def restarted(self, kind: "type[LinearState] | None" = None) -> Any:
         """Return a state of this ``kind`` that starts from the answer, with an empty average or pocket."""
         with self.lock:
-            state = (kind or type(self)).starting_at(Plane(*(array.copy("K") for array in self.answer())))
+            state = (kind or type(self)).starting_at(
+                LinearWeights(*(array.copy("K") for array in self.prediction_weights()))
+            )
         state.epoch = self.epoch
         state.passes = self.passes
         state.stop_reason = self.stop_reason
@@ -132,7 +136,7 @@ class LinearState(State):
         return self._copy_with(arrays)
 
     def check_finite(self) -> None:
-        if not all(map(finite, self.answer())):
+        if not all(map(finite, self.prediction_weights())):
             raise overflow()
 
     @contextmanager

@@ -27,7 +27,7 @@ _SHUFFLE_AHEAD_ROWS = 50_000
 
 
 @dataclass
-class Plan:
+class EpochPlan:
     """When a run stops."""
 
     max_iter: int
@@ -84,11 +84,11 @@ class Source(ABC):
 
 
 @dataclass
-class Run:
+class FitContext:
     """What a fit is given besides the state."""
 
     source: Source
-    plan: Plan
+    plan: EpochPlan
     cursor: Cursor = field(default_factory=Cursor)
     structure: Structure = field(default_factory=Structure)
     watch: Watch | None = None
@@ -154,7 +154,7 @@ def run_block(
     at.row = 0
 
 
-def _stalled(plan: Plan, at: Cursor, loss: float, rows: int) -> bool:
+def _stalled(plan: EpochPlan, at: Cursor, loss: float, rows: int) -> bool:
     if plan.tol is None:
         return False
     goal = inf
@@ -166,7 +166,7 @@ def _stalled(plan: Plan, at: Cursor, loss: float, rows: int) -> bool:
     return at.stale >= (plan.patience or max(_PATIENCE, ceil(patient_rows / rows)))
 
 
-def close_epoch(state: State, plan: Plan, at: Cursor, rows: int) -> None:
+def close_epoch(state: State, plan: EpochPlan, at: Cursor, rows: int) -> None:
     """Record the epoch that has just ended, and decide whether it was the last."""
     loss = at.loss
     state.history.append(loss)
@@ -185,7 +185,7 @@ def close_epoch(state: State, plan: Plan, at: Cursor, rows: int) -> None:
         at.finished = at.epoch >= plan.max_iter
 
 
-def fit(state: State, learner: "Learner", run: Run) -> State:
+def fit(state: State, learner: "Learner", run: FitContext) -> State:
     """Train to the end. Returns ``state``, or under early stopping a copy from the best epoch."""
     source = run.source
     plan = run.plan

@@ -20,7 +20,7 @@ _CACHED_WEIGHTS = 2**18
 _LINE = 64  # bytes in a cache line
 
 
-class Weights(NamedTuple):
+class KernelWeights(NamedTuple):
     """The arrays that a learning step changes. The sums are empty if the model is not averaged."""
 
     weights: Array
@@ -263,7 +263,7 @@ def _add(X: types.Type, i: types.Integer, weights: types.Array, *_: types.Type) 
 
 
 @part
-def add_row(X: RowData, i: int, model: Weights, k: int, step: float, t: float, intercept: bool) -> None:
+def add_row(X: RowData, i: int, model: KernelWeights, k: int, step: float, t: float, intercept: bool) -> None:
     """Add step·(x, 1) to the weights and bias of class k. ``t`` counts the steps before this one.
 
     An averaged model also keeps sums += t·change, so that a step without an update costs it nothing.

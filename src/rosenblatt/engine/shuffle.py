@@ -53,7 +53,7 @@ def _deal(first: int, hands: int, seed: int, dealt: Array) -> None:
         dealt[n] = mix(mix(seed + GOLDEN) + uint64(first + n) * GOLDEN) % uint64(hands)
 
 
-def deal(first: int, count: int, hands: int, seed: int) -> Array:
+def random_groups(first: int, count: int, hands: int, seed: int) -> Array:
     """Assign ``count`` rows to ``hands`` groups at random. A row's group depends only on its number."""
     dealt = np.empty(count, np.int64)
     _deal(first, hands, unsigned(seed), dealt)

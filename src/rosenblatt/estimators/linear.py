@@ -165,7 +165,7 @@ class LinearClassifier(Classifier):
         quick = self._one_row
         if quick and quick.takes(X):
             with quick.state.lock:
-                weights, bias = quick.state.answer()
+                weights, bias = quick.state.prediction_weights()
                 predictor = quick.predictors.get(X.dtype)
                 if predictor is None:
                     predictor = quick.predictors[X.dtype] = bound(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Message
 from rosenblatt.model.effects import Effects, Piece, values_of
@@ -93,7 +93,7 @@ class Formula:
     gap_numbers: list[float]
 
     @classmethod
-    def of(cls, model: Model, plane: Plane) -> Self:
+    def of(cls, model: Model, plane: LinearWeights) -> Self:
         """Return what any weights on the model's features add up to. Pairs with no weight are left out."""
         schema = model.layout.shown().schema
         parts = list[Straight | Lookup]()

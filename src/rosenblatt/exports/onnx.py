@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.network.state import NetworkState
 from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
 from rosenblatt.model.model import Model
@@ -69,7 +69,7 @@ class _Graph:
 class _Table:
     def __init__(self, model: Model) -> None:
         self._model = model
-        formula = Formula.of(model, Plane(np.zeros((1, model.layout.width)), np.zeros(1)))
+        formula = Formula.of(model, LinearWeights(np.zeros((1, model.layout.width)), np.zeros(1)))
         self._formula = formula
         self._columns = {column.name: column for column in formula.columns}
         self.graph = _Graph(list(self._columns))
@@ -147,7 +147,7 @@ class _Table:
             values.append(value)
         return values
 
-    def sums(self, plane: Plane) -> str:
+    def sums(self, plane: LinearWeights) -> str:
         formula = Formula.of(self._model, plane)
         values = [value for part in formula.parts for value in self._values(part)]
         return self.graph("Sum", *values, formula.bias)
@@ -159,7 +159,7 @@ class _Array:
         self._dtype = dtype
         self.graph.add_input("X", dtype, model.layout.width)
 
-    def sums(self, plane: Plane) -> str:
+    def sums(self, plane: LinearWeights) -> str:
         g = self.graph
         (weights, bias) = (np.ascontiguousarray(array.T, self._dtype) for array in plane)
         return g("Cast", g("Add", g("MatMul", "X", weights), bias), to=TensorProto.DOUBLE)
@@ -172,8 +172,8 @@ def _network_scores(inputs: Inputs, state: NetworkState) -> str:
     (front, towers) = state.unfolded()
     units = state.hidden[0]
     g = inputs.graph
-    sums = inputs.sums(Plane(*(array[: -state.outputs] for array in front)))
-    parts = [inputs.sums(Plane(*(array[-state.outputs :] for array in front)))]
+    sums = inputs.sums(LinearWeights(*(array[: -state.outputs] for array in front)))
+    parts = [inputs.sums(LinearWeights(*(array[-state.outputs :] for array in front)))]
     for n, tower in enumerate(towers):
         values = g("Slice", sums, [n * units], [(n + 1) * units], [1])
         for weights, biases in tower:

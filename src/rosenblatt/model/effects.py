@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.profile import Profile
 from rosenblatt.tables.columns import CategoryColumn
@@ -154,7 +154,7 @@ def _assumed_means(schema: Schema) -> Array:
 class Effects:
     """The effects of all terms. Their outputs are the learner's, before the task's sign."""
 
-    def __init__(self, schema: Schema, plane: Plane, profile: Profile | None) -> None:
+    def __init__(self, schema: Schema, plane: LinearWeights, profile: Profile | None) -> None:
         self.schema = schema
         self._weights = plane.weights.astype(float)
         means = profile.means if profile else _assumed_means(schema)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.linear import LinearState, Plane
+from rosenblatt.engine.linear import LinearState, LinearWeights
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.state import State
 from rosenblatt.messages import Refusal
@@ -36,12 +36,12 @@ class Explanation:
     def _refusal(self) -> Refusal:
         return Refusal("no_weights", algorithm=algorithms.of(self._learner).class_name)
 
-    def planes(self) -> list[Plane]:
+    def planes(self) -> list[LinearWeights]:
         """Return the weights as a list of one, or an empty list if the model has no weight matrix."""
         return []
 
     @property
-    def plane(self) -> Plane:
+    def plane(self) -> LinearWeights:
         """The weights and the bias."""
         for plane in self.planes():
             return plane
@@ -78,14 +78,14 @@ class ByWeights(Explanation):
 
     _state: LinearState
 
-    def planes(self) -> list[Plane]:
-        return [self._state.answer()]
+    def planes(self) -> list[LinearWeights]:
+        return [self._state.prediction_weights()]
 
     @cached_property
     def effects(self) -> Effects:
         assert self._layout.schema
         with self._state.lock:
-            return Effects(self._layout.schema, self._state.answer(), self._profile)
+            return Effects(self._layout.schema, self._state.prediction_weights(), self._profile)
 
     @property
     def base(self) -> Array:

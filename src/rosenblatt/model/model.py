@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import cast
 
 from rosenblatt.engine.learner import SPARE_THREADS, Learner, threads_for
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored, score
 from rosenblatt.engine.state import State
@@ -127,7 +127,7 @@ class Model(Lazy):
             self.task.decide(self.score(rows, order)), lambda plane: score(rows, *plane, False, order).scores
         )
 
-    def _for_unseen(self, plane: Plane, encoded: Encoded) -> Array | float:
+    def _for_unseen(self, plane: LinearWeights, encoded: Encoded) -> Array | float:
         """Return what other weights on the features must add, for an unseen category to count as average."""
         if not (encoded.typed and self.profile and len(self.schema.rows_with_unseen(encoded.typed))):
             return 0.0

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.network.state import NetworkState, Unfolded
 from rosenblatt.engine.rows import Array
 from rosenblatt.model.effects import Effects
@@ -157,4 +157,4 @@ class ByLayers(Explanation):
                 level = self._scores(without).mean(axis=0)
                 for feature in span.start + np.argsort(-self._profile.means[span])[:_AVERAGED_FEATURES]:
                     weights[:, feature] = self._scores(without + front[:, feature]).mean(axis=0) - level
-        return Effects(schema, Plane(weights, self.base), self._profile)
+        return Effects(schema, LinearWeights(weights, self.base), self._profile)

@@ -96,7 +96,7 @@ class SingleRows:
     def score_of_room(self) -> Scored | None:
         """Score the row that was last put into ``room``. The caller holds the state's lock."""
         assert self._state
-        weights, bias = self._state.answer_for(self.room)  # type: ignore[arg-type]
+        weights, bias = self._state.prediction_weights_for(self.room)  # type: ignore[arg-type]
         scored = Scored(np.empty((1, len(bias)), weights.dtype), np.empty(1, np.int32))
         arguments = self.room.data, self._first, weights, bias, self._tie_positive, *scored
         kind = weights.dtype, weights.strides

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.engine.structure import Structure
@@ -105,7 +105,7 @@ class TaskDecision(ABC):
         """Return the answers for some scored rows."""
         return Verdicts(scored.scores, self.predicted(scored.scores, False), None)
 
-    def with_widths(self, verdicts: Verdicts, weigh: Callable[[Plane], Array]) -> Verdicts:
+    def with_widths(self, verdicts: Verdicts, weigh: Callable[[LinearWeights], Array]) -> Verdicts:
         """Return the verdicts with the likely sizes of their errors, if those are known.
 
         ``weigh`` gives the same rows' scores under other weights.

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from rosenblatt.engine import classes, loop
 from rosenblatt.engine.learner import Learner, seed_of, threads_for
-from rosenblatt.engine.loop import Plan
+from rosenblatt.engine.loop import EpochPlan
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.state import Order, State, check_size
 from rosenblatt.messages import Message, Refusal
@@ -64,7 +64,7 @@ def subset_of(model: Model, rows: RowSource, trial: bool) -> Subset:
     return Subset(trial, model.task, weights)
 
 
-def _stopping_early(model: Model, source: loop.Source, plan: Plan, seed: int) -> loop.Source:
+def _stopping_early(model: Model, source: loop.Source, plan: EpochPlan, seed: int) -> loop.Source:
     learner = model.learner
     if source.whole is None:
         raise ValueError("Early stopping needs all rows in memory. Set early_stopping=False.")
@@ -78,7 +78,7 @@ def fit(
     rows: RowSource,
     trial: bool = False,
     watchers: Sequence[Watcher] = (),
-    plan: Plan | None = None,
+    plan: EpochPlan | None = None,
 ) -> Message | None:
     """Train the model's state to the end, and return the learner's advice, if it has any."""
     learner = model.learner
@@ -97,7 +97,9 @@ def fit(
             for watch in watches:
                 watch(state, at)
 
-        run = loop.Run(source, plan, about.cursor, model.layout.structure, watch_all if watches else None)
+        run = loop.FitContext(
+            source, plan, about.cursor, model.layout.structure, watch_all if watches else None
+        )
         model.state = learner.fit(model.state, run)
     return learner.advice(model.state, source.whole)
 

@@ -10,7 +10,7 @@ from rosenblatt.engine.classes import check_fit_classes
 from rosenblatt.engine.learner import Learner, Seed
 from rosenblatt.engine.learners.adaline import AdalineLearner
 from rosenblatt.engine.learners.plain import PlainLearner
-from rosenblatt.engine.loop import Plan
+from rosenblatt.engine.loop import EpochPlan
 from rosenblatt.estimators.base import ArrayClassifier
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.estimators.linear import with_weights
@@ -59,7 +59,7 @@ class Preset(ArrayClassifier):
         with self._unchanged_on_failure():
             model, rows = self._take(X, y, None, going_on=False)
             check_fit_classes(model.labels.classes, None)
-            run.fit(model, rows, plan=Plan(self.n_iter, run_out=True))
+            run.fit(model, rows, plan=EpochPlan(self.n_iter, run_out=True))
             model.state.history = self._curve(model.state.history, len(y))
             model.preset = self._name
             self._adopt(model)

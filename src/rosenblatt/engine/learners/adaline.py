@@ -12,7 +12,7 @@ from rosenblatt.engine import row_ops
 from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.learner import LinearLearner
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.row_ops import Weights, add_row, fetch_ahead, score_all
+from rosenblatt.engine.row_ops import KernelWeights, add_row, fetch_ahead, score_all
 from rosenblatt.engine.rows import Array, Batch, RowData, overflow
 from rosenblatt.engine.scoring import all_finite
 from rosenblatt.engine.shuffle import permutation
@@ -44,8 +44,8 @@ def _delta_steps(
     labels: Array,
     row_weights: Array,
     order: Array,
-    source: Weights,
-    target: Weights,
+    source: KernelWeights,
+    target: KernelWeights,
     rule: _Rule,
     errors: Array,
     cost: float,

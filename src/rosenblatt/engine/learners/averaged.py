@@ -8,11 +8,11 @@ import numpy as np
 from rosenblatt import rule as conventions
 from rosenblatt.engine.derived import DerivedState
 from rosenblatt.engine.jit import kernel, part
-from rosenblatt.engine.learner import Plan
-from rosenblatt.engine.learners.perceptron import MistakeDriven, Rule
+from rosenblatt.engine.learner import EpochPlan
+from rosenblatt.engine.learners.perceptron import MistakeDriven, PerceptronRule
 from rosenblatt.engine.learners.steps import RESCALE, Example, StepRule, take_step
-from rosenblatt.engine.linear import LinearState, Plane, aligned_zeros
-from rosenblatt.engine.row_ops import Weights
+from rosenblatt.engine.linear import LinearState, LinearWeights, aligned_zeros
+from rosenblatt.engine.row_ops import KernelWeights
 from rosenblatt.engine.rows import Array, Columns, RowData
 from rosenblatt.engine.state import MOST_STEPS
 
@@ -44,14 +44,14 @@ class AveragedState(DerivedState):
     bias_sums: Array
 
     @classmethod
-    def starting_at(cls, plane: Plane) -> Self:
+    def starting_at(cls, plane: LinearWeights) -> Self:
         weights, bias = plane
         sums = aligned_zeros(weights.shape, float, "C" if weights.flags.c_contiguous else "F")
         return cls(weights=weights, bias=bias, sums=sums, bias_sums=np.zeros(len(bias)))
 
     @property
-    def kernel_weights(self) -> Weights:
-        return Weights(self.weights, self.bias, self.sums, self.bias_sums)
+    def kernel_weights(self) -> KernelWeights:
+        return KernelWeights(self.weights, self.bias, self.sums, self.bias_sums)
 
     @property
     def time(self) -> float:
@@ -62,19 +62,19 @@ class AveragedState(DerivedState):
     def answer_is_weights(self) -> bool:
         return not self.time
 
-    def _derive_answer(self, columns: Columns) -> Plane:
+    def _derive_answer(self, columns: Columns) -> LinearWeights:
         weights = self.weights
         sums = self.sums
         if not isinstance(columns, slice):
             weights = weights[:, columns].copy()
             sums = sums[:, columns].copy()
-        return Plane(_mean(weights, sums, self.time), _mean(self.bias, self.bias_sums, self.time))
+        return LinearWeights(_mean(weights, sums, self.time), _mean(self.bias, self.bias_sums, self.time))
 
-    def totals(self) -> Plane:
+    def totals(self) -> LinearWeights:
         weights = self.steps * self.weights.astype(float) - self.sums
-        return Plane(weights, self.steps * self.bias.astype(float) - self.bias_sums)
+        return LinearWeights(weights, self.steps * self.bias.astype(float) - self.bias_sums)
 
-    def set_totals(self, totals: Plane) -> None:
+    def set_totals(self, totals: LinearWeights) -> None:
         self.sums[:] = self.steps * self.weights.astype(float) - totals.weights
         self.bias_sums[:] = self.steps * self.bias.astype(float) - totals.bias
 
@@ -102,7 +102,9 @@ class ClockedState(AveragedState):
 
 
 @part
-def _forgetting_step(X: RowData, example: Example, model: Weights, rule: "Forgetting", scores: Any) -> int:
+def _forgetting_step(
+    X: RowData, example: Example, model: KernelWeights, rule: "Forgetting", scores: Any
+) -> int:
     time = rule.clock[0]
     if time > _LATEST_TIME:
         return RESCALE
@@ -116,17 +118,21 @@ def _forgetting_step(X: RowData, example: Example, model: Weights, rule: "Forget
 class Forgetting(NamedTuple):
     """The rule under which old steps fade: each counts ``growth`` times as much as the one before."""
 
-    plain: Rule
+    plain: PerceptronRule
     eta: float
     growth: float
     clock: Array
 
     @staticmethod
-    def binary_step(X: RowData, example: Example, model: Weights, rule: "Forgetting", scores: None) -> int:
+    def binary_step(
+        X: RowData, example: Example, model: KernelWeights, rule: "Forgetting", scores: None
+    ) -> int:
         return _forgetting_step(X, example, model, rule, scores)
 
     @staticmethod
-    def multiclass_step(X: RowData, example: Example, model: Weights, rule: StepRule, scores: Array) -> int:
+    def multiclass_step(
+        X: RowData, example: Example, model: KernelWeights, rule: StepRule, scores: Array
+    ) -> int:
         return _forgetting_step(X, example, model, rule, scores)
 
 
@@ -150,7 +156,7 @@ class AveragedLearner(MistakeDriven):
     def mixes(self) -> bool:
         return self.half_life is None
 
-    def plan(self) -> Plan:
+    def plan(self) -> EpochPlan:
         return replace(super().plan(), run_out=self.half_life is not None)
 
     def rule(self, state: Any) -> StepRule:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt.engine.learners.steps import NO_BUDGET, StepRule, visit_rows
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.row_ops import Weights
+from rosenblatt.engine.row_ops import KernelWeights
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.scoring import BROKEN
 
@@ -32,7 +32,7 @@ def advance(state: LinearState, batch: Batch, order: Array, rule: StepRule, thre
 
     def learn(classes: tuple[int, int]) -> tuple[int, int]:
         views = [array[slice(*classes)] if array.size else array for array in whole]
-        share = Weights(*(np.require(view, requirements=[layout]) for view in views))  # type: ignore[list-item]
+        share = KernelWeights(*(np.require(view, requirements=[layout]) for view in views))  # type: ignore[list-item]
         rows = batch.rows.data, batch.labels, batch.weights, order
         shifted_rule = rule._replace(first_class=classes[0])
         scores = np.empty_like(share.bias)

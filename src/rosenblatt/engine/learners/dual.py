@@ -19,7 +19,7 @@ from rosenblatt import rule as conventions
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.learner import SPARE_THREADS, threads_for
 from rosenblatt.engine.learners import gaussian
-from rosenblatt.engine.learners.perceptron import Conventions, Rule, is_beaten, signed_step
+from rosenblatt.engine.learners.perceptron import PerceptronRule, PerceptronSettings, is_beaten, signed_step
 from rosenblatt.engine.learners.similarity import Points
 from rosenblatt.engine.learners.support import BLOCK, SupportState
 from rosenblatt.engine.rows import Array, Batch, overflow
@@ -33,7 +33,7 @@ _MANY_VECTORS = 512  # from here on, speed is worth the rounding of float32
 
 
 @part
-def _decide(scores: Array, label: int, rule: Rule, steps: Array) -> None:
+def _decide(scores: Array, label: int, rule: PerceptronRule, steps: Array) -> None:
     if len(scores) == 1:
         steps[0] = signed_step(2.0 * label - 1.0, scores[0], rule)
     elif rule.joint:
@@ -48,7 +48,7 @@ def _decide(scores: Array, label: int, rule: Rule, steps: Array) -> None:
 
 @kernel
 def _step_through(
-    scores: Array, effects: Array, labels: Array, rates: Array, rule: Rule, steps: Array
+    scores: Array, effects: Array, labels: Array, rates: Array, rule: PerceptronRule, steps: Array
 ) -> None:
     """Decide each row's update, into ``steps``. A step of 1 on row i adds ``effects[i, j]`` to score j."""
     for i in range(len(labels)):
@@ -107,7 +107,7 @@ def _quick_outlook(state: SupportState, block: Points, full: bool, pool: Executo
 
 
 @dataclass(frozen=True, kw_only=True)
-class KernelLearner(Conventions):
+class KernelLearner(PerceptronSettings):
     state_types = (SupportState,)
     kernel: conventions.KernelName = "rbf"
     gamma: float | str = "scale"
@@ -123,12 +123,12 @@ class KernelLearner(Conventions):
         """True if the model has a bias. Kernels other than the linear one can shift a score without it."""
         return self.kernel == "linear" if self.fit_intercept == "auto" else self.fit_intercept
 
-    def rule(self, state: SupportState) -> Rule:
+    def rule(self, state: SupportState) -> PerceptronRule:
         margin = float(self.min_margin) * state.unit
         return super().rule(state)._replace(min_margin=margin, intercept=bool(self.has_bias))
 
     def check(self) -> None:
-        Conventions.check(replace(self, fit_intercept=self.has_bias))
+        PerceptronSettings.check(replace(self, fit_intercept=self.has_bias))
         conventions.check_choice("kernel", self.kernel, conventions.KernelName)
         if isinstance(self.gamma, str):
             conventions.check_choice("gamma", self.gamma, ("scale", "auto"))

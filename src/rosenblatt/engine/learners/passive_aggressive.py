@@ -11,18 +11,18 @@ import numpy as np
 
 from rosenblatt import rule as conventions
 from rosenblatt.engine.jit import part
-from rosenblatt.engine.learner import Plan
+from rosenblatt.engine.learner import EpochPlan
 from rosenblatt.engine.learners.averaged import ClockedState
 from rosenblatt.engine.learners.steps import Example, RowByRow
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.row_ops import Weights, add_row, dot, quick_squared_length, score_all
+from rosenblatt.engine.row_ops import KernelWeights, add_row, dot, quick_squared_length, score_all
 from rosenblatt.engine.rows import Array, Batch, RowData
 from rosenblatt.engine.scoring import BROKEN, all_finite
 from rosenblatt.messages import Message
 
 
 @part
-def _tick(example: Example, rule: "Rule") -> float:
+def _tick(example: Example, rule: "PassiveAggressiveRule") -> float:
     """Advance the average's clock if averaging has begun, and return its time before this step."""
     time = rule.clock[0]
     if example.time + 1 >= rule.average_from:
@@ -31,13 +31,13 @@ def _tick(example: Example, rule: "Rule") -> float:
 
 
 @part
-def _step_length(loss: float, square: float, rule: "Rule") -> float:
+def _step_length(loss: float, square: float, rule: "PassiveAggressiveRule") -> float:
     if rule.squared:
         return loss / (square + 0.5 / rule.C)
     return min(rule.C, loss / square) if square else 0.0
 
 
-class Rule(NamedTuple):
+class PassiveAggressiveRule(NamedTuple):
     """The passive-aggressive rule. A step returns its hinge loss, as a mean over the outputs."""
 
     C: float
@@ -48,7 +48,9 @@ class Rule(NamedTuple):
     clock: Array
 
     @staticmethod
-    def binary_step(X: RowData, example: Example, model: Weights, rule: "Rule", scores: None) -> float:
+    def binary_step(
+        X: RowData, example: Example, model: KernelWeights, rule: "PassiveAggressiveRule", scores: None
+    ) -> float:
         y = 2.0 * example.label - 1.0
         loss = 1 - y * (dot(X, example.row, model.weights, 0) + model.bias[0])
         if not np.isfinite(loss):
@@ -64,7 +66,9 @@ class Rule(NamedTuple):
         return loss
 
     @staticmethod
-    def multiclass_step(X: RowData, example: Example, model: Weights, rule: "Rule", scores: Array) -> float:
+    def multiclass_step(
+        X: RowData, example: Example, model: KernelWeights, rule: "PassiveAggressiveRule", scores: Array
+    ) -> float:
         score_all(X, example.row, model.weights, model.bias, scores)
         square = quick_squared_length(X, example.row)
         if not (all_finite(scores) and np.isfinite(square)):
@@ -109,12 +113,12 @@ class PassiveAggressiveLearner(RowByRow):
     def mixes(self) -> bool:
         return not self.average
 
-    def plan(self) -> Plan:
+    def plan(self) -> EpochPlan:
         tol = None if self.early_stopping else self.tol
         return replace(super().plan(), tol=tol, tol_is_share=False, run_out=bool(self.average))
 
-    def rule(self, state: Any) -> Rule:
-        return Rule(
+    def rule(self, state: Any) -> PassiveAggressiveRule:
+        return PassiveAggressiveRule(
             C=float(self.C),
             eta=1.0,
             squared=self.loss == "squared_hinge",

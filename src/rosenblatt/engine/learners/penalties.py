@@ -14,10 +14,10 @@ from numba import uintp
 from rosenblatt.engine.derived import DerivedState
 from rosenblatt.engine.jit import by_storage, part
 from rosenblatt.engine.lanes import like
-from rosenblatt.engine.learners.perceptron import Rule, is_beaten, signed_step
+from rosenblatt.engine.learners.perceptron import PerceptronRule, is_beaten, signed_step
 from rosenblatt.engine.learners.steps import RESCALE, Example
-from rosenblatt.engine.linear import LinearState, Plane
-from rosenblatt.engine.row_ops import Weights, add_row, column, deciding_score, score_all, span, value
+from rosenblatt.engine.linear import LinearState, LinearWeights
+from rosenblatt.engine.row_ops import KernelWeights, add_row, column, deciding_score, score_all, span, value
 from rosenblatt.engine.rows import Array, Columns, Csr, RowData
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 
@@ -43,8 +43,10 @@ class ShrunkState(DerivedState):
     def answer_is_weights(self) -> bool:
         return self.scale[0] == 1
 
-    def _derive_answer(self, columns: Columns) -> Plane:
-        return Plane((self.weights[:, columns] * self.scale[0]).astype(self.weights.dtype), self.bias.copy())
+    def _derive_answer(self, columns: Columns) -> LinearWeights:
+        return LinearWeights(
+            (self.weights[:, columns] * self.scale[0]).astype(self.weights.dtype), self.bias.copy()
+        )
 
     def rescale(self) -> None:
         power = 2.0 ** frexp(self.scale[0])[1]  # of two, which rounds nothing
@@ -61,7 +63,7 @@ class ClippedState(ShrunkState):
     paid: Array  # how far L1 has moved each weight
 
     @classmethod
-    def starting_at(cls, plane: Plane) -> Self:
+    def starting_at(cls, plane: LinearWeights) -> Self:
         return cls(weights=plane.weights, bias=plane.bias, paid=np.zeros_like(plane.weights, float))
 
     @property
@@ -112,7 +114,7 @@ _clip = by_storage(_clip_dense, _clip_sparse)
 
 
 @part
-def _add(X: RowData, example: Example, model: Weights, rule: "Penalised", k: int, step: float) -> None:
+def _add(X: RowData, example: Example, model: KernelWeights, rule: "Penalised", k: int, step: float) -> None:
     step *= rule.eta * example.weight
     add_row(X, example.row, model, k, step / rule.scale[0], 0.0, False)
     if rule.plain.intercept:
@@ -120,7 +122,7 @@ def _add(X: RowData, example: Example, model: Weights, rule: "Penalised", k: int
 
 
 @part
-def _charge(X: RowData, example: Example, model: Weights, rule: "Penalised", outputs: int) -> None:
+def _charge(X: RowData, example: Example, model: KernelWeights, rule: "Penalised", outputs: int) -> None:
     if rule.paid.size:
         rule.owed[0] += rule.charge
         _clip(X, example.row, model.weights, rule.paid, outputs, rule.owed[0], rule.scale[0])
@@ -129,7 +131,7 @@ def _charge(X: RowData, example: Example, model: Weights, rule: "Penalised", out
 class Penalised(NamedTuple):
     """The penalised rule. A step scores, shrinks (L2), updates and clips (L1). The bias has no penalty."""
 
-    plain: Rule
+    plain: PerceptronRule
     eta: float
     decay: float
     charge: float
@@ -137,10 +139,12 @@ class Penalised(NamedTuple):
     owed: Array
     paid: Array
     no_bias: Array
-    no_margin: Rule
+    no_margin: PerceptronRule
 
     @staticmethod
-    def binary_step(X: RowData, example: Example, model: Weights, rule: "Penalised", scores: None) -> int:
+    def binary_step(
+        X: RowData, example: Example, model: KernelWeights, rule: "Penalised", scores: None
+    ) -> int:
         if rule.scale[0] < _LEAST_SCALE:
             return RESCALE
         y = 2.0 * example.label - 1.0
@@ -157,7 +161,7 @@ class Penalised(NamedTuple):
 
     @staticmethod
     def multiclass_step(
-        X: RowData, example: Example, model: Weights, rule: "Penalised", scores: Array
+        X: RowData, example: Example, model: KernelWeights, rule: "Penalised", scores: Array
     ) -> int:
         if rule.scale[0] < _LEAST_SCALE:
             return RESCALE

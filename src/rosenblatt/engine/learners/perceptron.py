@@ -12,13 +12,13 @@ from rosenblatt.engine.learner import Learner, threads_for
 from rosenblatt.engine.learners import class_threads
 from rosenblatt.engine.learners.steps import Example, RowByRow, StepRule
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.row_ops import Weights, add_row, deciding_score, score_all
+from rosenblatt.engine.row_ops import KernelWeights, add_row, deciding_score, score_all
 from rosenblatt.engine.rows import Array, Batch, RowData
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 
 
 @part
-def signed_step(y: float, score: float, rule: "Rule") -> float:
+def signed_step(y: float, score: float, rule: "PerceptronRule") -> float:
     """Return the multiple of η·(x, 1) to add to the weights for the label y = ±1, or 0 for no update."""
     if rule.on_error:
         predicted = 1.0 if score > 0 or (score == 0 and rule.tie_positive) else -1.0
@@ -27,13 +27,13 @@ def signed_step(y: float, score: float, rule: "Rule") -> float:
 
 
 @part
-def is_beaten(label: int, rival: int, scores: Array, rule: "Rule") -> bool:
+def is_beaten(label: int, rival: int, scores: Array, rule: "PerceptronRule") -> bool:
     """True if the label's score leads its rival's by too little. A tie goes to the earlier class."""
     lead = np.float64(scores[label]) - scores[rival]
     return not (lead > rule.min_margin or (rule.on_error and lead == 0 and label < rival))
 
 
-class Rule(NamedTuple):
+class PerceptronRule(NamedTuple):
     eta: float
     min_margin: float
     on_error: bool
@@ -43,7 +43,9 @@ class Rule(NamedTuple):
     first_class: int = 0  # in one-vs-rest on several threads, the first class that this thread trains
 
     @staticmethod
-    def binary_step(X: RowData, example: Example, model: Weights, rule: "Rule", scores: None) -> int:
+    def binary_step(
+        X: RowData, example: Example, model: KernelWeights, rule: "PerceptronRule", scores: None
+    ) -> int:
         y = 2.0 * example.label - 1.0
         score = deciding_score(X, example.row, model.weights, model.bias[0], y * rule.min_margin)
         if not isfinite(score):
@@ -55,7 +57,9 @@ class Rule(NamedTuple):
         return 1
 
     @staticmethod
-    def multiclass_step(X: RowData, example: Example, model: Weights, rule: "Rule", scores: Array) -> int:
+    def multiclass_step(
+        X: RowData, example: Example, model: KernelWeights, rule: "PerceptronRule", scores: Array
+    ) -> int:
         score_all(X, example.row, model.weights, model.bias, scores)
         if not all_finite(scores):
             return BROKEN
@@ -77,7 +81,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conventions(Learner):
+class PerceptronSettings(Learner):
     """The settings that say when a perceptron updates, and by how much."""
 
     eta0: float = 1.0
@@ -101,7 +105,7 @@ class Conventions(Learner):
         return self.tie == "positive"
 
     def rule(self, state: Any) -> StepRule:
-        return Rule(
+        return PerceptronRule(
             eta=float(self.eta0),
             min_margin=float(self.min_margin),
             on_error=self.update == "error",
@@ -112,7 +116,7 @@ class Conventions(Learner):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MistakeDriven(Conventions, RowByRow):
+class MistakeDriven(PerceptronSettings, RowByRow):
     """The base of the plain, averaged and pocket perceptrons."""
 
     def _threads(self, state: LinearState, batch: Batch, rows: int) -> int:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from rosenblatt import rule as conventions
-from rosenblatt.engine.learner import Plan
+from rosenblatt.engine.learner import EpochPlan
 from rosenblatt.engine.learners.penalties import LEAST_DECAY, ClippedState, Penalised, ShrunkState
-from rosenblatt.engine.learners.perceptron import MistakeDriven, Rule
+from rosenblatt.engine.learners.perceptron import MistakeDriven, PerceptronRule
 from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Batch
 from rosenblatt.messages import Message
@@ -42,12 +42,12 @@ class PlainLearner(MistakeDriven):
     def mixes(self) -> bool:
         return self.penalty is None
 
-    def plan(self) -> Plan:
+    def plan(self) -> EpochPlan:
         # A penalty goes on shrinking the weights after the last mistake.
         run_out = self.penalty is not None and self.tol is None
         return replace(super().plan(), tol=None if self.early_stopping else self.tol, run_out=run_out)
 
-    def rule(self, state: Any) -> Rule | Penalised:
+    def rule(self, state: Any) -> PerceptronRule | Penalised:
         plain = super().rule(state)
         if self.penalty is None:
             return plain

@@ -7,7 +7,7 @@ from typing import Self
 from rosenblatt.engine import scoring
 from rosenblatt.engine.learners.perceptron import MistakeDriven
 from rosenblatt.engine.learners.steps import NO_BUDGET
-from rosenblatt.engine.linear import LinearState, Plane
+from rosenblatt.engine.linear import LinearState, LinearWeights
 from rosenblatt.engine.rows import Array, Batch
 
 EXACT_ROWS = 2_000  # with at most so many rows, the weights are scored after every update
@@ -23,12 +23,12 @@ class PocketState(LinearState):
     errors: float = 0.0  # that the pocket's weights make on the present training rows
 
     @classmethod
-    def starting_at(cls, plane: Plane) -> Self:
+    def starting_at(cls, plane: LinearWeights) -> Self:
         weights, bias = plane
         return cls(weights=weights, bias=bias, pocket=weights.copy("K"), pocket_bias=bias.copy())
 
-    def answer(self) -> Plane:
-        return Plane(self.pocket, self.pocket_bias) if self.steps else super().answer()
+    def prediction_weights(self) -> LinearWeights:
+        return LinearWeights(self.pocket, self.pocket_bias) if self.steps else super().prediction_weights()
 
     def keep_last(self) -> None:
         self.pocket, self.pocket_bias = self.weights.copy("K"), self.bias.copy()

@@ -18,7 +18,7 @@ from numba.core.types import Type
 from rosenblatt.engine.jit import bound, by_types, kernel
 from rosenblatt.engine.learner import LinearLearner, SingleStep
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.row_ops import Weights, fetch_ahead, fetch_weights, quick_squared_length
+from rosenblatt.engine.row_ops import KernelWeights, fetch_ahead, fetch_weights, quick_squared_length
 from rosenblatt.engine.rows import Array, Batch, RowData
 from rosenblatt.engine.scoring import BROKEN
 
@@ -48,7 +48,7 @@ def visit_rows(
     labels: Array,
     row_weights: Array,
     order: Array,
-    model: Weights,
+    model: KernelWeights,
     steps: int,
     rule: StepRule,
     updates: float,
@@ -74,7 +74,7 @@ def visit_rows(
 
 @kernel
 def _visit_one(
-    X: RowData, label: int, model: Weights, steps: int, rule: StepRule, scores: Array | None
+    X: RowData, label: int, model: KernelWeights, steps: int, rule: StepRule, scores: Array | None
 ) -> int:
     """Take one step on a single row. If it might overflow, change nothing and return BROKEN."""
     if not quick_squared_length(X, uintp(0)) * rule.eta * rule.eta < _SAFE_SQUARE:

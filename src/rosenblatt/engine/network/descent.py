@@ -10,8 +10,8 @@ from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.loss_kernels import CompiledLoss
 from rosenblatt.engine.network.inputs import Staged
 from rosenblatt.engine.network.passes import (
-    Entrance,
-    Room,
+    Buffers,
+    InputScaling,
     backward,
     forward,
     free_slots,
@@ -30,7 +30,7 @@ _TINY = 1e-20  # smaller numbers become 0, since denormal ones are very slow
 _WINDOW = 4  # the average spans about the last one of so many parts of the steps
 
 
-class Settings(NamedTuple):
+class DescentSettings(NamedTuple):
     batch_size: int
     rate: float
     decay: float
@@ -65,14 +65,14 @@ def _adam(working: Array, at: int, gradient: Array, rate: float, correction: flo
 def descend(
     layers: Array,
     working: Array,
-    entrance: Entrance,
+    entrance: InputScaling,
     staged: Staged,
     targets: Array,
     weights: Array,
     rows: Array,
     loss: CompiledLoss,
-    settings: Settings,
-    room: Room,
+    settings: DescentSettings,
+    room: Buffers,
 ) -> float:
     """Take a step for each batch of the rows, and return their summed loss. Batches are of about one size."""
     count = -(-len(rows) // settings.batch_size)

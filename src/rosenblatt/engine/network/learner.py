@@ -10,11 +10,11 @@ import numpy as np
 from rosenblatt import limits, rule
 from rosenblatt.engine import loop
 from rosenblatt.engine.learner import Learner, TableShape, seed_of, threads_for
-from rosenblatt.engine.loop import Plan, Run
+from rosenblatt.engine.loop import EpochPlan, FitContext
 from rosenblatt.engine.losses import OutputScale, target_matrix
-from rosenblatt.engine.network.descent import AVERAGE, Settings, descend
+from rosenblatt.engine.network.descent import AVERAGE, DescentSettings, descend
 from rosenblatt.engine.network.inputs import Inputs
-from rosenblatt.engine.network.shape import Shape, entrance_of
+from rosenblatt.engine.network.shape import NetworkShape, scaling_of
 from rosenblatt.engine.network.state import Network, NetworkState
 from rosenblatt.engine.neurons.learners import NeuronLearner
 from rosenblatt.engine.rows import Array, Batch
@@ -136,9 +136,9 @@ class MultilayerLearner(Learner):
     def threads(self) -> int:
         return threads_for(self.n_jobs, -1)
 
-    def plan_for(self, rows: int) -> Plan:
+    def plan_for(self, rows: int) -> EpochPlan:
         steps = ceil(rows / self.batch_size)
-        return Plan(
+        return EpochPlan(
             max(_EPOCHS, _LEAST_STEPS // steps) if self.max_iter == "auto" else int(self.max_iter),
             run_out=True,
         )
@@ -162,7 +162,7 @@ class MultilayerLearner(Learner):
             )
         return state
 
-    def _untrained(self, shape: Shape, seed: int, number: int) -> Network:
+    def _untrained(self, shape: NetworkShape, seed: int, number: int) -> Network:
         dice = np.random.RandomState(subseed(seed, 10 + number) % 2**32)
         parameters = np.zeros(shape.parameters, np.float32)
         for n, (weights, _) in enumerate(shape.layers(parameters)):
@@ -170,12 +170,12 @@ class MultilayerLearner(Learner):
             weights[:] = dice.uniform(-reach, reach, weights.shape)
         return Network(number, parameters)
 
-    def _set_up(self, state: NetworkState, run: Run) -> None:
+    def _set_up(self, state: NetworkState, run: FitContext) -> None:
         batch = run.source.first_batch()
         inputs = Inputs.of(
             run.source, run.structure, batch.rows.is_sparse, self.reads_rare and not self.neuron_share
         )
-        shape = Shape((len(inputs), *state.hidden, state.outputs))
+        shape = NetworkShape((len(inputs), *state.hidden, state.outputs))
         limits.check(self.n_networks * shape.parameters, limits.NETWORK_WEIGHTS, Message("large_network"))
         mass, total, squares = run.source.total(_target_sums)
         mean = total / mass
@@ -197,7 +197,9 @@ class MultilayerLearner(Learner):
 
     def _work_of_row(self, state: NetworkState, batch: Batch) -> int:
         entries = batch.rows.entries // max(batch.rows.count, 1)
-        return Shape((min(entries, state.network_shape.sizes[0]), *state.hidden, state.outputs)).parameters
+        return NetworkShape(
+            (min(entries, state.network_shape.sizes[0]), *state.hidden, state.outputs)
+        ).parameters
 
     def stretch(self, state: NetworkState, batch: Batch) -> int:
         rows = min(
@@ -224,7 +226,7 @@ class MultilayerLearner(Learner):
             if network.least_loss is not None:
                 rows = rows[hands != network.number % self.hand_count]
             rows = shuffled(rows, seed, network.steps) if self.shuffle else rows
-            settings = Settings(
+            settings = DescentSettings(
                 int(self.batch_size),
                 float(self.learning_rate_init),
                 float(self.weight_decay),
@@ -238,7 +240,7 @@ class MultilayerLearner(Learner):
             total = descend(
                 shape.records(size),
                 network.working,
-                entrance_of(inputs),
+                scaling_of(inputs),
                 staged,
                 targets,
                 weights,
@@ -273,7 +275,7 @@ class MultilayerLearner(Learner):
             state.networks[member.networks[0].number] = member.networks[0].copy()
             state.steps = member.steps
 
-    def _judge(self, state: NetworkState, run: Run) -> None:
+    def _judge(self, state: NetworkState, run: FitContext) -> None:
         """Keep each network's best average so far, and stop those that have long had no better one."""
         running = replace(
             state, networks=[network for network in state.networks if not network.stopped], neuron=None
@@ -298,7 +300,7 @@ class MultilayerLearner(Learner):
                 network.fresh_steps - network.best_at >= patience,
             )
 
-    def _begin(self, state: NetworkState, run: Run) -> None:
+    def _begin(self, state: NetworkState, run: FitContext) -> None:
         if not state.networks:
             self._set_up(state, run)
         for network in state.networks:
@@ -306,7 +308,7 @@ class MultilayerLearner(Learner):
         if self.early_stopping and run.source.count >= _FEWEST_ROWS and not run.is_stream:
             self._judge(state, run)
 
-    def fit(self, state: NetworkState, run: Run) -> NetworkState:
+    def fit(self, state: NetworkState, run: FitContext) -> NetworkState:
         at = run.cursor
         if not (at.epoch or at.seen):
             self._begin(state, run)
@@ -326,7 +328,7 @@ class MultilayerLearner(Learner):
         state.check_finite()
         return state
 
-    def _fit_neuron(self, state: NetworkState, run: Run) -> None:
+    def _fit_neuron(self, state: NetworkState, run: FitContext) -> None:
         """A checkpoint that is saved meanwhile has the finished networks, and the neuron as it was."""
         if state.neuron:
             watch = (lambda *_: outer(state, run.cursor)) if (outer := run.watch) else None
@@ -335,7 +337,7 @@ class MultilayerLearner(Learner):
             )
 
     def one_pass(self, state: NetworkState, batch: Batch, structure: Structure) -> None:
-        run = Run(loop.InMemory(batch, None), Plan(1), structure=structure, is_stream=True)
+        run = FitContext(loop.InMemory(batch, None), EpochPlan(1), structure=structure, is_stream=True)
         with state.all_or_nothing(batch.rows):
             self._begin(state, run)
             loop.run_block(state, self, batch, batch.active, run.cursor)

@@ -21,7 +21,7 @@ from rosenblatt.engine.shuffle import GOLDEN, mix
 LAYER = np.dtype([(name, np.intp) for name in ("inputs", "units", "weights", "biases", "values", "stride")])
 
 
-class Entrance(NamedTuple):
+class InputScaling(NamedTuple):
     """The fields of ``Inputs`` that the kernels read."""
 
     centre: Array
@@ -31,7 +31,7 @@ class Entrance(NamedTuple):
     steady: int
 
 
-class Room(NamedTuple):
+class Buffers(NamedTuple):
     """The arrays that a network works in. A slot is a row of ``plain`` and of ``slot_gradient``."""
 
     batch: Array  # dense rows
@@ -56,7 +56,7 @@ def _add_row(target: Array, at: int, factor: float, source: Array, start: int, u
 
 
 @kernel
-def spread_weights(layers: Array, parameters: Array, entrance: Entrance, room: Room) -> None:
+def spread_weights(layers: Array, parameters: Array, entrance: InputScaling, room: Buffers) -> None:
     """Work out the plain weights of the steady inputs, and the biases that centre them."""
     units = layers[0].units
     start = layers[0].weights
@@ -81,7 +81,7 @@ def spread_weights(layers: Array, parameters: Array, entrance: Entrance, room: R
 
 
 @part
-def _gather_gradient(layers: Array, entrance: Entrance, slots: int, room: Room) -> None:
+def _gather_gradient(layers: Array, entrance: InputScaling, slots: int, room: Buffers) -> None:
     """The reverse of ``spread_weights``. It also clears the slots' gradient."""
     units = layers[0].units
     start = layers[0].weights
@@ -109,7 +109,7 @@ def _gather_gradient(layers: Array, entrance: Entrance, slots: int, room: Room) 
 
 @part
 def _enter_sparse(
-    layers: Array, parameters: Array, entrance: Entrance, staged: Staged, rows: Array, room: Room
+    layers: Array, parameters: Array, entrance: InputScaling, staged: Staged, rows: Array, room: Buffers
 ) -> int:
     """Work out the first layer's sums, giving each rare input that occurs a slot. Return the slots in use."""
     first = layers[0]
@@ -139,7 +139,7 @@ def _enter_sparse(
 
 
 @part
-def free_slots(entrance: Entrance, slots: int, room: Room) -> None:
+def free_slots(entrance: InputScaling, slots: int, room: Buffers) -> None:
     for slot in range(entrance.steady, slots):
         room.slot_of[room.input_in[slot]] = -1
 
@@ -154,7 +154,13 @@ def _below(layers: Array, n: int) -> View:
 
 @kernel
 def forward(
-    layers: Array, parameters: Array, entrance: Entrance, staged: Staged, rows: Array, room: Room, seed: int
+    layers: Array,
+    parameters: Array,
+    entrance: InputScaling,
+    staged: Staged,
+    rows: Array,
+    room: Buffers,
+    seed: int,
 ) -> int:
     """Leave the rows' scores in the last layer's values. Return the number of slots in use.
 
@@ -211,7 +217,7 @@ def output_errors(
     weights: Array,
     rows: Array,
     share: float,
-    room: Room,
+    room: Buffers,
 ) -> float:
     """Write the derivatives of ``share`` times the rows' summed loss by their scores. Return that sum."""
     last = layers[len(layers) - 1]
@@ -229,12 +235,12 @@ def output_errors(
 def backward(
     layers: Array,
     parameters: Array,
-    entrance: Entrance,
+    entrance: InputScaling,
     staged: Staged,
     rows: Array,
     slots: int,
     gain: float,
-    room: Room,
+    room: Buffers,
 ) -> None:
     """Write the gradient, after ``output_errors``. ``gain`` is what dropout multiplies a kept unit by.
 
@@ -292,11 +298,11 @@ def backward(
 def score_rows(
     layers: Array,
     parameters: Array,
-    entrance: Entrance,
+    entrance: InputScaling,
     staged: Staged,
     rows: Array,
     size: int,
-    room: Room,
+    room: Buffers,
     scores: Array,
 ) -> None:
     """Add the rows' scores to ``scores``, in batches of this size."""

@@ -10,7 +10,7 @@ import numpy as np
 from rosenblatt.engine.lanes import LANES
 from rosenblatt.engine.linear import aligned_zeros
 from rosenblatt.engine.network.inputs import Inputs, Staged
-from rosenblatt.engine.network.passes import LAYER, Entrance, Room
+from rosenblatt.engine.network.passes import LAYER, Buffers, InputScaling
 from rosenblatt.engine.rows import Array
 
 _DROPOUT_DRAWS = 4096
@@ -35,12 +35,12 @@ def _dropout_factors(dropout: float, units: int) -> Array:
     return (kept / (1 - dropout)).astype(np.float32)
 
 
-def entrance_of(inputs: Inputs) -> Entrance:
-    return Entrance(inputs.centre, inputs.scale, inputs.line, inputs.role, inputs.steady)
+def scaling_of(inputs: Inputs) -> InputScaling:
+    return InputScaling(inputs.centre, inputs.scale, inputs.line, inputs.role, inputs.steady)
 
 
 @dataclass(frozen=True)
-class Shape:
+class NetworkShape:
     """All biases come first. Then come the weights, from the last layer's to the first layer's."""
 
     sizes: tuple[int, ...]  # the inputs, each hidden layer's units, and the outputs
@@ -75,7 +75,7 @@ class Shape:
             layers.append(Layer(matrix[:inputs, :units], parameters[biases : biases + units]))
         return layers
 
-    def room(self, inputs: Inputs, staged: Staged, batch_size: int, dropout: float | None) -> Room:
+    def room(self, inputs: Inputs, staged: Staged, batch_size: int, dropout: float | None) -> Buffers:
         """Return room for batches of the staged rows: to train in, or for a dropout of None only to score."""
         units = [units for _, units in self._padded_layers]
         rare = len(inputs) - inputs.steady
@@ -87,7 +87,7 @@ class Shape:
         plain = 0 if is_dense else (slots + 1) * units[0]
         slot_of = np.full(len(inputs), -1, np.intp)
         slot_of[: inputs.steady] = np.arange(inputs.steady)
-        return Room(
+        return Buffers(
             _zeros(batch_size * len(inputs) * is_dense),
             _zeros(values),
             _zeros(values * trains),

@@ -5,11 +5,11 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from rosenblatt.engine.linear import Plane, aligned_zeros
+from rosenblatt.engine.linear import LinearWeights, aligned_zeros
 from rosenblatt.engine.network.descent import AVERAGE, CURRENT
 from rosenblatt.engine.network.inputs import Inputs, Staged
 from rosenblatt.engine.network.passes import score_rows
-from rosenblatt.engine.network.shape import Layer, Shape, entrance_of
+from rosenblatt.engine.network.shape import Layer, NetworkShape, scaling_of
 from rosenblatt.engine.neurons.learners import NEW_CLASS_LAG, NeuronState
 from rosenblatt.engine.rows import Array, Rows, overflow
 from rosenblatt.engine.scoring import Scored
@@ -88,7 +88,7 @@ class Network:
 class Unfolded(NamedTuple):
     """The model in plain float64 matrices, to be explained or exported."""
 
-    front: Plane  # gives each network's first sums side by side, and last a part of the scores themselves
+    front: LinearWeights  # each network's first sums side by side, and last a part of the scores
     towers: list[
         list[Layer]
     ]  # each network's later layers. Each takes ReLUs, and the last adds to the scores
@@ -121,9 +121,9 @@ class NetworkState(State):
         return self.outputs, self.width
 
     @property
-    def network_shape(self) -> Shape:
+    def network_shape(self) -> NetworkShape:
         assert self.inputs
-        return Shape((len(self.inputs), *self.hidden, self.outputs))
+        return NetworkShape((len(self.inputs), *self.hidden, self.outputs))
 
     def add_outputs(self, parameters: Array, staged: Staged, rows: Array, outputs: Array) -> None:
         """Add one network's outputs for these of the staged rows."""
@@ -132,7 +132,7 @@ class NetworkState(State):
         size = min(_SCORED_BATCH, max(len(rows), 1))
         room = shape.room(self.inputs, staged, size, None)
         score_rows(
-            shape.records(size), parameters, entrance_of(self.inputs), staged, rows, size, room, outputs
+            shape.records(size), parameters, scaling_of(self.inputs), staged, rows, size, room, outputs
         )
 
     def rows_at_once(self, rows: Rows) -> int:
@@ -176,18 +176,20 @@ class NetworkState(State):
             for network in self.networks:
                 first, *middle, last = self.network_shape.layers(network.answer.astype(float))
                 weights, bias = self.inputs.plain_weights(*first)
-                fronts.append(Plane(weights.T, bias))
+                fronts.append(LinearWeights(weights.T, bias))
                 towers.append([*middle, Layer(factor * last.weights, factor * last.biases)])
             weights, bias = (
-                self.neuron.answer() if self.neuron else (np.zeros(self.shape), np.zeros(self.outputs))
+                self.neuron.prediction_weights()
+                if self.neuron
+                else (np.zeros(self.shape), np.zeros(self.outputs))
             )
             fronts.append(
-                Plane(
+                LinearWeights(
                     self.neuron_share * weights,
                     self.neuron_share * bias + (1 - self.neuron_share) * self.shift,
                 )
             )
-        return Unfolded(Plane(*map(np.concatenate, zip(*fronts))), towers)
+        return Unfolded(LinearWeights(*map(np.concatenate, zip(*fronts))), towers)
 
     def copy(self, order: Order = "K") -> Self:
         with self.lock:
@@ -201,7 +203,7 @@ class NetworkState(State):
                 class_totals=list(self.class_totals),
             )
 
-    def _grown_parameters(self, old: Array, shape: Shape, growth: Growth) -> Array:
+    def _grown_parameters(self, old: Array, shape: NetworkShape, growth: Growth) -> Array:
         parameters = np.zeros(shape.parameters, np.float32)
         (*layers, last) = self.network_shape.layers(old)
         (*new_layers, new_last) = shape.layers(parameters)

@@ -26,13 +26,15 @@ _WORK_A_WEIGHT = 4  # likewise, since each part fills a gradient of its own
 _ROUND_WORK = 200_000_000  # multiplications between two looks at Ctrl-C
 
 
-class Pass(NamedTuple):
+class LossTotals(NamedTuple):
     loss: float
     gradient: Array
     curvature: Array  # for each column, the sum over the rows of the loss's second derivative
 
-    def __add__(self, other: "Pass") -> "Pass":  # type: ignore[override]
-        return Pass(self.loss + other.loss, self.gradient + other.gradient, self.curvature + other.curvature)
+    def __add__(self, other: "LossTotals") -> "LossTotals":  # type: ignore[override]
+        return LossTotals(
+            self.loss + other.loss, self.gradient + other.gradient, self.curvature + other.curvature
+        )
 
 
 def padded(outputs: int) -> int:
@@ -188,7 +190,7 @@ def _many_outputs(
     return total
 
 
-def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> Pass:
+def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> LossTotals:
     """Return the batch's loss over its active rows, with its gradient and curvature."""
     rows = batch.rows
     targets = batch.target_matrix
@@ -198,7 +200,7 @@ def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> P
     parts -= parts == 3  # two cores would take as long for three as for four
     pieces = parts * (1 + work // _ROUND_WORK)
 
-    def run(piece: int) -> Pass:
+    def run(piece: int) -> LossTotals:
         order = batch.active[piece * len(batch.active) // pieces : (piece + 1) * len(batch.active) // pieces]
         curvature = np.zeros(weights.shape[1])
         compiled = batch.loss.compiled(outputs, len(curvature), np.float64)
@@ -211,7 +213,7 @@ def gradient_pass(batch: Batch, weights: Array, outputs: int, threads: int) -> P
         else:
             gradient = np.zeros(weights.shape)
             loss = _many_outputs(*given, weights, gradient, curvature, np.empty(len(curvature)))
-        return Pass(loss, gradient, curvature)
+        return LossTotals(loss, gradient, curvature)
 
     rounds = (side_by_side(run, range(first, first + parts), threads) for first in range(0, pieces, parts))
     total = reduce(add, chain.from_iterable(rounds))

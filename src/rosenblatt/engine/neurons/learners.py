@@ -8,13 +8,13 @@ import numpy as np
 
 from rosenblatt import rule
 from rosenblatt.engine.learner import SPARE_THREADS, Learner, seed_of, threads_for
-from rosenblatt.engine.linear import LinearState, Plane
-from rosenblatt.engine.loop import InMemory, Run
+from rosenblatt.engine.linear import LinearState, LinearWeights
+from rosenblatt.engine.loop import FitContext, InMemory
 from rosenblatt.engine.neurons.coordinates import NARROW, Coordinates
 from rosenblatt.engine.neurons.moments import Moments, moments_of
-from rosenblatt.engine.neurons.penalty import Fold, PenaltyTrials, scores_of, starting_weights
+from rosenblatt.engine.neurons.penalty import FoldRows, PenaltyTrials, scores_of, starting_weights
 from rosenblatt.engine.neurons.problem import Memory, Problem, as_columns
-from rosenblatt.engine.neurons.search import Goal, Search
+from rosenblatt.engine.neurons.search import Search, Tolerance
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.shuffle import permutation
 from rosenblatt.engine.state import Growth, Order, finite
@@ -88,17 +88,17 @@ class NeuronState(LinearState):
 
 
 @dataclass
-class _Bending:
+class _Hessian:
     """The loss's curvature: the features' moments, with each row weighted by its second derivative."""
 
     moments: Moments
     masses: Array  # each output's sum of those weights
 
-    def __add__(self, other: "_Bending") -> "_Bending":
-        return _Bending(self.moments + other.moments, self.masses + other.masses)
+    def __add__(self, other: "_Hessian") -> "_Hessian":
+        return _Hessian(self.moments + other.moments, self.masses + other.masses)
 
 
-def _bending_of(batch: Batch, plane: Plane) -> _Bending:
+def _hessian_of(batch: Batch, plane: LinearWeights) -> _Hessian:
     is_narrow = batch.rows.width <= _REMEMBERED_FEATURES
     step = 1 + batch.rows.entries // _BENDING_ENTRIES * is_narrow
     batch = replace(batch, active=batch.active[::step].copy())
@@ -109,7 +109,7 @@ def _bending_of(batch: Batch, plane: Plane) -> _Bending:
     bends = batch.loss.curvatures(scores, batch.labels[batch.active])
     weights = batch.weights[batch.active, None] if batch.weights.size else 1.0
     moments = moments_of(batch, is_narrow, step * bends.mean(axis=1))
-    return _Bending(moments, step * (bends * weights).sum(axis=0))
+    return _Hessian(moments, step * (bends * weights).sum(axis=0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,19 +150,19 @@ class NeuronLearner(Learner):
     def start(self, outputs: int, width: int, dtype: object, order: Order) -> NeuronState:
         return NeuronState.zeros(outputs, width, float, order)
 
-    def _goal(self, structure: Structure, is_quadratic: bool) -> Goal:
+    def _goal(self, structure: Structure, is_quadratic: bool) -> Tolerance:
         """Plain weights are wanted to five digits. Of curves and pairs, only the sum matters."""
         if self.tol != "auto":
-            return Goal(float(self.tol))
+            return Tolerance(float(self.tol))
         if structure.grids:
-            return Goal(1e-5)
+            return Tolerance(1e-5)
         return (
-            Goal(1e-7)
+            Tolerance(1e-7)
             if structure.curves
-            else Goal(1e-10, _FINEST_EXACT_STEP if is_quadratic else _FINEST_STEP)
+            else Tolerance(1e-10, _FINEST_EXACT_STEP if is_quadratic else _FINEST_STEP)
         )
 
-    def _chosen_alpha(self, state: NeuronState, run: Run, threads: int) -> float:
+    def _chosen_alpha(self, state: NeuronState, run: FitContext, threads: int) -> float:
         if self.alpha != "auto":
             return float(self.alpha)
         if state.passes:
@@ -173,14 +173,14 @@ class NeuronLearner(Learner):
             return USUAL_ALPHA
         fold_of = np.arange(len(rows)) % _FOLDS
         count = 1 if len(rows) >= _ONE_FOLD_ROWS else _FOLDS
-        folds = [Fold(np.sort(rows[fold_of != n]), np.sort(rows[fold_of == n])) for n in range(count)]
+        folds = [FoldRows(np.sort(rows[fold_of != n]), np.sort(rows[fold_of == n])) for n in range(count)]
         return (
             PenaltyTrials(batch, folds, run.structure, len(state.bias), self.fit_intercept, threads)
             .best()
             .alpha
         )
 
-    def _problem(self, state: NeuronState, run: Run) -> Problem:
+    def _problem(self, state: NeuronState, run: FitContext) -> Problem:
         (outputs, width) = state.shape
         memory = state.memory
         threads = threads_for(self.n_jobs, SPARE_THREADS)
@@ -189,7 +189,7 @@ class NeuronLearner(Learner):
             state.alpha = self._chosen_alpha(state, run, threads)
         first = run.source.first_batch()
         if memory or state.passes:
-            start = as_columns(state.answer())
+            start = as_columns(state.prediction_weights())
         else:
             start = starting_weights(first, outputs, self.fit_intercept)
         if memory:
@@ -199,7 +199,7 @@ class NeuronLearner(Learner):
         coordinates = Coordinates(run.structure, moments, self.fit_intercept)
         return Problem(run.source, coordinates, start, outputs, state.alpha, first.loss, threads, memory)
 
-    def fit(self, state: NeuronState, run: Run) -> NeuronState:
+    def fit(self, state: NeuronState, run: FitContext) -> NeuronState:
         at = run.cursor
         if at.finished:
             return state
@@ -218,9 +218,9 @@ class NeuronLearner(Learner):
             if run.watch:
                 run.watch(state, at)
         plane = problem.plane_at(search.point)
-        bending = run.source.total(_bending_of, plane)
+        bending = run.source.total(_hessian_of, plane)
         if memory := state.memory:
-            bending += _Bending(memory.moments, memory.shares * memory.moments.mass)
+            bending += _Hessian(memory.moments, memory.shares * memory.moments.mass)
         with state.lock:
             state.weights[:], state.bias[:] = plane
             state.mass = bending.moments.mass
@@ -236,7 +236,7 @@ class NeuronLearner(Learner):
         return state
 
     def one_pass(self, state: NeuronState, batch: Batch, structure: Structure) -> None:
-        run = Run(InMemory(batch, None), self.plan(), structure=structure, is_stream=True)
+        run = FitContext(InMemory(batch, None), self.plan(), structure=structure, is_stream=True)
         state.__dict__ = {**self.fit(state.copy(), run).__dict__, "lock": state.lock}
 
     def advice(self, state: NeuronState, batch: Batch | None) -> Message | None:

@@ -7,13 +7,13 @@ from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.loop import InMemory
 from rosenblatt.engine.neurons.coordinates import NARROW, Coordinates
 from rosenblatt.engine.neurons.gradient import gradient_pass, padded
 from rosenblatt.engine.neurons.moments import moments_of
 from rosenblatt.engine.neurons.problem import Problem
-from rosenblatt.engine.neurons.search import Goal
+from rosenblatt.engine.neurons.search import Tolerance
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.scoring import score
 from rosenblatt.engine.structure import Structure
@@ -32,21 +32,21 @@ class HasLoss(Protocol):
 Fitted = TypeVar("Fitted", bound=HasLoss)
 
 
-class Fold(NamedTuple):
+class FoldRows(NamedTuple):
     """The positions of the rows that a fit learns from, and of those that judge it."""
 
     trained: Array
     tested: Array
 
 
-class Tried(NamedTuple):
+class PenaltyFit(NamedTuple):
     alpha: float
     loss: float  # summed over the folds' tested rows
     points: list[Array]
-    planes: list[Plane]
+    weights: list[LinearWeights]
 
 
-def scores_of(batch: Batch, plane: Plane, order: Array) -> Array:
+def scores_of(batch: Batch, plane: LinearWeights, order: Array) -> Array:
     weights = np.array(plane.weights, order=batch.rows.weight_order)
     return score(batch.rows, weights, plane.bias.copy(), False, order).scores
 
@@ -64,7 +64,7 @@ class PenaltyTrials:
     """Fits each fold under any penalty. ``alive`` is called after each step, and may cancel the work."""
 
     batch: Batch
-    folds: list[Fold]
+    folds: list[FoldRows]
     structure: Structure
     outputs: int
     fit_intercept: bool = True
@@ -76,7 +76,7 @@ class PenaltyTrials:
         self._coordinates = Coordinates(self.structure, self._moments, self.fit_intercept)
         self._start = starting_weights(self.batch, self.outputs, self.fit_intercept)
 
-    def fit(self, alpha: float, near: Tried | None = None, pair_factor: float = 1.0) -> Tried:
+    def fit(self, alpha: float, near: PenaltyFit | None = None, pair_factor: float = 1.0) -> PenaltyFit:
         """Fit every fold, starting from the solutions of a ``near`` penalty if there are any."""
         points = []
         planes = []
@@ -95,17 +95,17 @@ class PenaltyTrials:
                 pair_factor,
             )
             search = problem.search_from(near.points[n] if near else None)
-            for _ in islice(problem.steps(search, Goal(_TOLERANCE)), _MOST_STEPS):
+            for _ in islice(problem.steps(search, Tolerance(_TOLERANCE)), _MOST_STEPS):
                 self.alive()
             tested = replace(self.batch, active=fold.tested)
             loss += gradient_pass(tested, problem.weights_at(search.point), self.outputs, self.threads).loss
             points.append(search.point)
             planes.append(problem.plane_at(search.point))
-        return Tried(alpha, loss, points, planes)
+        return PenaltyFit(alpha, loss, points, planes)
 
-    def tested_scores(self, tried: Tried) -> list[Array]:
+    def tested_scores(self, tried: PenaltyFit) -> list[Array]:
         """Return, for each fold, the scores of its tested rows."""
-        return [scores_of(self.batch, plane, fold.tested) for fold, plane in zip(self.folds, tried.planes)]
+        return [scores_of(self.batch, plane, fold.tested) for fold, plane in zip(self.folds, tried.weights)]
 
     def usual_alpha(self) -> float:
         """Return a first guess: 3 for standardised features, and a tenth of that for rows of length 1.
@@ -118,13 +118,13 @@ class PenaltyTrials:
         typical = np.exp(np.log(variances).mean()) if len(variances) else 1.0
         return _FACTOR * mean_weight * float(max(typical, min(variances.sum(), 1) / 10))
 
-    def best(self, first: float | None = None) -> Tried:
-        return walk(
+    def best(self, first: float | None = None) -> PenaltyFit:
+        return tune_penalty(
             self.fit(first or self.usual_alpha()), lambda near, step: self.fit(near.alpha / step, near)
         )
 
 
-def walk(start: Fitted, refit: Callable[[Fitted, float], Fitted], may_weaken: bool = True) -> Fitted:
+def tune_penalty(start: Fitted, refit: Callable[[Fitted, float], Fitted], may_weaken: bool = True) -> Fitted:
     """Walk to weaker penalties, or else to stronger ones, while the loss falls.
 
     ``refit`` takes a fit, and the factor by which to weaken its penalty.

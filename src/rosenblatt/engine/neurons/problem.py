@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.jit import kernel
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.loop import Source
 from rosenblatt.engine.losses import Loss
 from rosenblatt.engine.neurons.coordinates import Coordinates
 from rosenblatt.engine.neurons.gradient import gradient_pass, padded
 from rosenblatt.engine.neurons.moments import Moments
-from rosenblatt.engine.neurons.search import Goal, Measured, Search, dot
+from rosenblatt.engine.neurons.search import Measured, Search, Tolerance, dot
 from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Refusal
 
@@ -31,7 +31,7 @@ class Memory(NamedTuple):
     shares: Array  # each output's part of that, with a mean of 1
 
 
-def as_columns(plane: Plane) -> Array:
+def as_columns(plane: LinearWeights) -> Array:
     outputs, width = plane.weights.shape
     columns = np.zeros((width + 1, padded(outputs)))
     columns[:-1, :outputs] = plane.weights.T
@@ -95,9 +95,9 @@ class Problem:
         weights += self.start
         return weights
 
-    def plane_at(self, point: Array) -> Plane:
+    def plane_at(self, point: Array) -> LinearWeights:
         weights = self.weights_at(point)[:, : self.outputs]
-        return Plane(weights[:-1].T, weights[-1])
+        return LinearWeights(weights[:-1].T, weights[-1])
 
     def _pull_of_memory(self, moments: Moments, change: Array) -> Array:
         """Return the gradient of the earlier rows' loss, at this change of the weights."""
@@ -132,7 +132,7 @@ class Problem:
         point = np.zeros(self._shape[0] * self._shape[1]) if point is None else point.copy()
         return Search.at(point, self.measure(point), self.is_quadratic)
 
-    def steps(self, search: Search, goal: Goal) -> Iterator[None]:
+    def steps(self, search: Search, goal: Tolerance) -> Iterator[None]:
         """Yield after each step, until the goal is met."""
         while search.step(self, goal):
             yield

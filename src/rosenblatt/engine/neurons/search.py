@@ -99,7 +99,7 @@ def _move_exactly(
         gradient[j] = gradient[j] + change[j]
 
 
-class Goal(NamedTuple):
+class Tolerance(NamedTuple):
     """When a search is done: it promises less than this share of the value, and its step is this small."""
 
     fall: float
@@ -160,7 +160,7 @@ class Search:
         direction[pinned] = 0
         return direction
 
-    def step(self, objective: Objective, goal: Goal) -> bool:
+    def step(self, objective: Objective, goal: Tolerance) -> bool:
         """Move to a lower point. Return False instead if the goal is met, or rounding allows no more."""
         # A coordinate that presses against its bound takes no part in this step.
         pinned = objective.bounds.pinned(self.point, self.gradient)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt import rule
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.tasks.amount.ranges import Ranges, fit_ranges
@@ -35,7 +35,7 @@ class AmountDecision(AmountTargets, TaskDecision):
     def predicted(self, scores: Array, tie_positive: bool) -> Array:
         return scores[:, 0].astype(float)
 
-    def with_widths(self, verdicts: Verdicts, weigh: Callable[[Plane], Array]) -> Verdicts:
+    def with_widths(self, verdicts: Verdicts, weigh: Callable[[LinearWeights], Array]) -> Verdicts:
         if not self.ranges:
             return verdicts
         of_features = sum(weigh(plane)[:, 0] for plane in self.ranges.planes())

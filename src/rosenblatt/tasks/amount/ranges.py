@@ -9,9 +9,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.losses import SquaredLoss
-from rosenblatt.engine.neurons.penalty import Fold, PenaltyTrials
+from rosenblatt.engine.neurons.penalty import FoldRows, PenaltyTrials
 from rosenblatt.engine.rows import Array, Batch, Rows
 from rosenblatt.engine.state import finite
 from rosenblatt.engine.structure import Structure
@@ -42,9 +42,9 @@ class Ranges:
     bias: float = 0.0
     weights: Array = field(default_factory=lambda: np.zeros(0))  # one for each feature, or none
 
-    def planes(self) -> list[Plane]:
+    def planes(self) -> list[LinearWeights]:
         """Return the weights on the features as a list of one, or an empty list if there are none."""
-        return [Plane(self.weights[None], np.zeros(1))] if self.weights.size else []
+        return [LinearWeights(self.weights[None], np.zeros(1))] if self.weights.size else []
 
     def widths(self, predicted: Array, of_features: Array | float = 0.0) -> Array:
         logs = self.slope * np.clip(predicted, self.lowest, self.highest) + self.bias + of_features
@@ -83,14 +83,14 @@ def _by_features(ranges: Ranges, rows: Rows, structure: Structure, sizes: Array)
     """Also return each row's added log width, from the folds that did not learn from it."""
     positions = np.arange(rows.count, dtype=np.uint32)
     unseen = np.zeros(rows.count)
-    folds = [Fold(positions[positions % _FOLDS != n], positions[n::_FOLDS].copy()) for n in range(_FOLDS)]
+    folds = [FoldRows(positions[positions % _FOLDS != n], positions[n::_FOLDS].copy()) for n in range(_FOLDS)]
     trials = PenaltyTrials(Batch.of(rows, sizes, SquaredLoss()), folds, structure.without_directions(), 1)
     best = trials.best(_FIRST_ALPHA)
     for fold, scores in zip(folds, trials.tested_scores(best)):
         unseen[fold.tested] = scores[:, 0]
     if not is_clear_gain(sizes**2, (sizes - unseen) ** 2):
         return ranges, np.zeros(rows.count)
-    weights, bias = (np.mean(parts, axis=0)[0] for parts in zip(*best.planes))
+    weights, bias = (np.mean(parts, axis=0)[0] for parts in zip(*best.weights))
     return replace(ranges, weights=weights, bias=ranges.bias + float(bias)), unseen
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.learner import SPARE_THREADS, threads_for
-from rosenblatt.engine.linear import Plane
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.neurons.learners import USUAL_ALPHA, NeuronLearner
-from rosenblatt.engine.neurons.penalty import Fold, PenaltyTrials, Tried, scores_of, walk
+from rosenblatt.engine.neurons.penalty import FoldRows, PenaltyFit, PenaltyTrials, scores_of, tune_penalty
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.messages import Facts
 from rosenblatt.model.table_layout import TableLayout
@@ -44,13 +44,13 @@ class Candidate(NamedTuple):
     trials: PenaltyTrials
     alpha: float
     loss: float
-    planes: list[Plane]
+    planes: list[LinearWeights]
     scores: Array  # of the folds' tested rows
 
 
 class PairFits(NamedTuple):
     factor: float  # by which the pairs' strength was multiplied
-    fits: list[Tried]  # one for each fold
+    fits: list[PenaltyFit]  # one for each fold
 
     @property
     def loss(self) -> float:
@@ -102,7 +102,7 @@ class NeuronChooser(Chooser):
         learner = self._learner
         every = np.ones(batch.rows.count, bool)
         folds = [
-            Fold(*(batch.active[side[batch.active]] for side in split))
+            FoldRows(*(batch.active[side[batch.active]] for side in split))
             for split in splits or [Split(every, ~every)]
         ]
         threads = threads_for(learner.n_jobs, SPARE_THREADS)
@@ -121,7 +121,7 @@ class NeuronChooser(Chooser):
         trials = self._trials(schema, rows, self._splits)
         fit = trials.best(first_alpha) if self._given_alpha is None else trials.fit(self._given_alpha)
         return Candidate(
-            schema, rows, trials, fit.alpha, fit.loss, fit.planes, np.concatenate(trials.tested_scores(fit))
+            schema, rows, trials, fit.alpha, fit.loss, fit.weights, np.concatenate(trials.tested_scores(fit))
         )
 
     @cached_property
@@ -136,7 +136,7 @@ class NeuronChooser(Chooser):
         """Fit smooth curves, and return them each with as much freedom as the rows support."""
         trials = self._trials(schema, self._encoded(schema), self._splits[-1:])
         batch = trials.batch
-        (plane,) = trials.fit(USUAL_ALPHA).planes
+        (plane,) = trials.fit(USUAL_ALPHA).weights
         terms = list(schema.terms)
         errors, bends = self.task.residuals(scores_of(batch, plane, batch.active), batch.labels[batch.active])
         variance = self.task.noise(bends) / USUAL_ALPHA
@@ -188,7 +188,7 @@ class NeuronChooser(Chooser):
         best = PairFits(1.0, [fitter.fit(alpha) for fitter in trials])
         if not self._splits:
             return curves._replace(schema=schemas[0])
-        best = walk(best, refit, best.loss < curves.loss)
+        best = tune_penalty(best, refit, best.loss < curves.loss)
         helps: defaultdict[tuple[int, int], float] = defaultdict(float)
         for fitter, fit, pairs in zip(trials, best.fits, found):
             for pair, loss in zip(pairs, self._losses_without_each(fitter, fit)):
@@ -198,10 +198,10 @@ class NeuronChooser(Chooser):
         scores = np.concatenate([fitter.tested_scores(fit)[0] for fitter, fit in zip(trials, best.fits)])
         return curves._replace(schema=curves.schema.with_pairs(surfaces), scores=scores) if kept else None
 
-    def _losses_without_each(self, trials: PenaltyTrials, fit: Tried) -> Iterator[float]:
+    def _losses_without_each(self, trials: PenaltyTrials, fit: PenaltyFit) -> Iterator[float]:
         """Yield, for each pair, about how much the tested rows' loss would rise without it."""
         (fold,) = trials.folds
-        (plane,) = fit.planes
+        (plane,) = fit.weights
         batch = trials.batch
         errors, bends = self.task.residuals(trials.tested_scores(fit)[0], batch.labels[fold.tested])
         X = batch.rows.matrix()[fold.tested].tocsc()

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt.engine.rows import Array, are_amounts
-from rosenblatt.engine.shuffle import deal, subseed
+from rosenblatt.engine.shuffle import random_groups, subseed
 from rosenblatt.engine.state import check_size
 from rosenblatt.formats.table import Chunk, Table, as_text
 from rosenblatt.messages import Message
@@ -101,7 +101,7 @@ class TableExamples(Examples):
     def _thinned(self, rows: slice, most: int, seed: int) -> Array:
         """Return a mask of those of these rows that are in an even sample of about ``most``."""
         hands = -(-self.count // most)
-        return deal(rows.start, rows.stop - rows.start, hands, subseed(seed, _SAMPLING)) == 0
+        return random_groups(rows.start, rows.stop - rows.start, hands, subseed(seed, _SAMPLING)) == 0
 
     def sample(self, schema: Schema, usable: Array, most: int, seed: int) -> Sample:
         """Return the ``usable`` rows among an even sample of about ``most``."""

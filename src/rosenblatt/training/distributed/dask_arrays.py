@@ -8,7 +8,7 @@ from scipy import sparse
 from rosenblatt.engine.classes import find_classes
 from rosenblatt.engine.learner import Learner, seed_of
 from rosenblatt.engine.rows import Array, Batch, Rows, strata_of
-from rosenblatt.engine.shuffle import deal
+from rosenblatt.engine.shuffle import random_groups
 from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.rows import Block, Counts, RowSource, Subset
 from rosenblatt.training.distributed.cluster import Client
@@ -34,7 +34,7 @@ def _joined(blocks: list, stack: str) -> Any:
 def _split(blocks: list, y: Array, first: int, shards: int, seed: int) -> list[tuple[Any, Array]]:
     blocks = [Rows(block.tocsr() if hasattr(block, "tocsr") else block).matrix() for block in blocks]
     X = _joined(blocks, "hstack")
-    shard = deal(first, len(y), shards, seed)
+    shard = random_groups(first, len(y), shards, seed)
     if X.shape[0] != len(y):
         raise ValueError(f"A block of X has {X.shape[0]} rows, but its block of y has {len(y)}.")
     return [(X[shard == n], y[shard == n]) for n in range(shards)]

@@ -17,7 +17,7 @@ from scipy import sparse
 
 from rosenblatt.engine import loop
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.linear import LinearState, Plane
+from rosenblatt.engine.linear import LinearState, LinearWeights
 from rosenblatt.engine.losses import log_loss
 from rosenblatt.engine.rows import Batch, Rows
 from rosenblatt.engine.shuffle import shuffled, subseed
@@ -41,11 +41,11 @@ def check_mixable(learner: Learner) -> None:
 class _Pass(NamedTuple):
     steps: int
     updates: float
-    last: Plane
-    totals: Plane | None
+    last: LinearWeights
+    totals: LinearWeights | None
 
 
-def _pass(batch: Batch, start: Plane, learner: Any, seed: int | None, epoch: int) -> _Pass:
+def _pass(batch: Batch, start: LinearWeights, learner: Any, seed: int | None, epoch: int) -> _Pass:
     outputs, width = start.weights.shape
     if batch.rows.width != width or batch.labels.max(initial=0) >= max(outputs, 2):
         raise ValueError("A shard's rows do not have the declared width, or its labels have changed.")
@@ -54,7 +54,7 @@ def _pass(batch: Batch, start: Plane, learner: Any, seed: int | None, epoch: int
     at = loop.Cursor()
     order = batch.active if seed is None else shuffled(batch.active, seed, epoch)
     loop.run_block(state, learner, batch, order, at)
-    return _Pass(at.seen, at.loss, Plane(state.weights, state.bias), state.totals())
+    return _Pass(at.seen, at.loss, LinearWeights(state.weights, state.bias), state.totals())
 
 
 def _leg(
@@ -94,12 +94,12 @@ class Mixed(loop.Source):
         """Fill Numba's cache, since workers that all wrote to it would race."""
         rows = Rows(self.like)
         outputs = len(state.bias)
-        start = Plane(np.zeros((outputs, rows.width), state.bias.dtype), np.zeros_like(state.bias))
+        start = LinearWeights(np.zeros((outputs, rows.width), state.bias.dtype), np.zeros_like(state.bias))
         _pass(Batch.of(rows, np.zeros(rows.count, int), log_loss(outputs)), start, learner, 0, 0)
 
     def _submit(self, state: LinearState, learner: Learner) -> list:
         self._compile_here(state, learner)
-        start = _sent(self.client, Plane(state.weights, state.bias))
+        start = _sent(self.client, LinearWeights(state.weights, state.bias))
         seeds = [None if self.seed is None else subseed(self.seed, n) for n in range(len(self.shards))]
         return [
             self.client.submit(_pass, shard, start, learner, seed, state.epoch, pure=False)
@@ -140,9 +140,9 @@ class Mixed(loop.Source):
 
     def _mix(self, state: Any, learner: Learner, at: loop.Cursor) -> None:
         passes = self._submit(state, learner)
-        before = Plane(state.weights, state.bias)
+        before = LinearWeights(state.weights, state.bias)
         totals = state.totals()
-        changes = Plane(*(np.zeros(array.shape) for array in before))
+        changes = LinearWeights(*(np.zeros(array.shape) for array in before))
         while passes:  # in the shards' order, whichever ends first
             done = passes.pop(0).result()
             at.loss += done.updates
