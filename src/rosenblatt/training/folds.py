@@ -17,8 +17,6 @@ from rosenblatt.training.data.dataset import MemoryRows
 from rosenblatt.training.data.rows import OneBlock
 from rosenblatt.training.data.splits import Split
 
-INNER_FOLDS = 5
-
 
 class Tested(NamedTuple):
     model: Model

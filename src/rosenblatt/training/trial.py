@@ -33,6 +33,7 @@ from rosenblatt.training.data.splits import Split
 from rosenblatt.training.keeping_up import keep_up
 from rosenblatt.training.run import Fit, Watcher
 from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows, sample_scores
+from rosenblatt.training.validation_folds import cross_fitting_folds
 
 _FEWEST_ROWS = 10  # of fewer, none is held out
 _NO_EFFECT = 1e-9
@@ -64,7 +65,7 @@ class _TrialScores:
         assert rows.block.held is not None
         kept = np.flatnonzero(~rows.block.held)
         splits = []
-        for inner in self.dataset.splitter.take(kept).up_to(folds.INNER_FOLDS, rows.block.labels[kept]):
+        for inner in cross_fitting_folds(self.dataset.splitter.take(kept), rows.block.labels[kept]):
             splits.append(Split(*np.zeros((2, rows.block.rows.count), bool)))
             splits[-1].trained[kept], splits[-1].tested[kept] = inner
         if not splits:

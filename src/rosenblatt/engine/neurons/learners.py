@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from rosenblatt import rule
+from rosenblatt.engine import validation
 from rosenblatt.engine.learner import SPARE_THREADS, Learner, seed_of, threads_for
 from rosenblatt.engine.linear import LinearState, LinearWeights
 from rosenblatt.engine.loop import FitContext, InMemory
@@ -21,7 +22,6 @@ from rosenblatt.engine.state import Growth, Order, finite
 from rosenblatt.engine.structure import Structure
 from rosenblatt.messages import Message
 
-_FOLDS, _FEWEST_ROWS, _ONE_FOLD_ROWS, _MOST_ROWS = 4, 20, 1_500, 50_000  # for choosing the penalty
 USUAL_ALPHA = 1.0
 _FINEST_STEP = 1e-6
 _FINEST_EXACT_STEP = 2e-6
@@ -168,11 +168,12 @@ class NeuronLearner(Learner):
         if state.passes:
             return state.alpha
         batch = run.source.first_batch()
-        rows = batch.active[permutation(len(batch.active), seed_of(self.random_state), 0)[:_MOST_ROWS]]
-        if len(rows) < _FEWEST_ROWS:
+        order = permutation(len(batch.active), seed_of(self.random_state), 0)
+        rows = batch.active[order[: validation.SAMPLE_ROWS]]
+        count = validation.folds_to_fit(len(rows))
+        if not count:
             return USUAL_ALPHA
-        fold_of = np.arange(len(rows)) % _FOLDS
-        count = 1 if len(rows) >= _ONE_FOLD_ROWS else _FOLDS
+        fold_of = np.arange(len(rows)) % validation.FOLDS
         folds = [FoldRows(np.sort(rows[fold_of != n]), np.sort(rows[fold_of == n])) for n in range(count)]
         return (
             PenaltyTrials(batch, folds, run.structure, len(state.bias), self.fit_intercept, threads)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rosenblatt.engine import validation
 from rosenblatt.engine.learner import Learner, TableShape
 from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Facts
@@ -21,15 +22,11 @@ from rosenblatt.tasks.task import Task
 from rosenblatt.training.choosing.learner import LearnerChoice
 from rosenblatt.training.data.dataset import MemoryRows
 from rosenblatt.training.data.request import Request
-from rosenblatt.training.data.splits import Split, Splitter
+from rosenblatt.training.data.splits import Split
 from rosenblatt.training.data.table_examples import Sample, TableExamples
 
-_SAMPLE_ROWS = 50_000
 _SAMPLE_CELLS = 4_000_000
 _SAMPLE_SCORES = 4_000_000
-_FEWEST_ROWS = 20  # of fewer, no judgement is worth anything
-_FOLDS = 4
-_ONE_FOLD_ROWS = 1_500  # from here on, one of the folds is judge enough
 
 PairGains = Mapping[tuple[int, int], float]
 
@@ -49,11 +46,6 @@ def linear_choice(layout: FileLayout, wanted: LearnerChoice) -> Choice:
     is_scaled = layout.schema and wanted.settings.scale
     shape = TableShape("linear", len(layout.schema.columns)) if layout.schema and is_scaled else None
     return Choice(layout, wanted.learner, shape)
-
-
-def judging_splits(splitter: Splitter, targets: Array) -> list[Split]:
-    splits = splitter.up_to(_FOLDS, targets) if len(targets) >= _FEWEST_ROWS else []
-    return splits[-1:] if len(targets) >= _ONE_FOLD_ROWS else splits
 
 
 @dataclass
@@ -78,7 +70,9 @@ class Chooser(ABC):
 
     def _sample_of(self, rows: Array, seed: int) -> Sample:
         most = min(
-            _SAMPLE_ROWS, _SAMPLE_CELLS // len(self.linear.columns), _SAMPLE_SCORES // self.task.strata
+            validation.SAMPLE_ROWS,
+            _SAMPLE_CELLS // len(self.linear.columns),
+            _SAMPLE_SCORES // self.task.strata,
         )
         return self.examples.sample(self.linear, rows, max(1_000, most), seed)
 
@@ -141,6 +135,3 @@ class Chooser(ABC):
             if is_clear_gain(losses[chosen], losses[name]):
                 chosen = name
         return chosen, tried
-
-    def _judging_splits(self) -> list[Split]:
-        return judging_splits(self.sample.splitter, self.sample.targets)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rosenblatt.engine import validation
 from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.network.learner import MultilayerLearner
 from rosenblatt.engine.neurons.learners import NeuronLearner
@@ -14,20 +15,20 @@ from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.splines import Spline
 from rosenblatt.tables.terms import Line
 from rosenblatt.tasks.sample import ScoreSample, is_clear_gain
-from rosenblatt.training.choosing.chooser import Choice, Chooser, judging_splits
-from rosenblatt.training.choosing.neuron import NeuronChooser, enough_splits
+from rosenblatt.training.choosing.chooser import Choice, Chooser
+from rosenblatt.training.choosing.neuron import NeuronChooser
 from rosenblatt.training.data.dataset import Dataset, MemoryRows
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.rows import Block
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.folds import out_of_fold
+from rosenblatt.training.validation_folds import validation_folds
 from rosenblatt.training.watchers import calling
 
 _INTERVALS = 16
 _WIDE, _WIDE_LAYERS = 20_000, (32,)  # past so many features, the default networks would fill the memory
 _SHARES = (0.0, 0.2, 0.4, 0.6)  # that the neuron may have in a blend
 _TRIAL_NETWORKS = 2  # in all folds together, but at least one in each
-_SAMPLE_ROWS = 50_000
 
 
 class NetworkChooser(Chooser):
@@ -125,10 +126,10 @@ def auto_for_features(data: Dataset, neuron: Learner, request: Request, alive: C
     block = data.rows.load(0)
     assert block.held is not None and isinstance(neuron, NeuronLearner)
     usable = np.flatnonzero(~block.held)
-    usable = usable[:: 1 + len(usable) // _SAMPLE_ROWS]
+    usable = usable[:: 1 + len(usable) // validation.SAMPLE_ROWS]
     sample = Block(Rows(block.rows.matrix()[usable]), block.labels[usable])
     rows = MemoryRows(data.layout, data.task.learned_by(neuron), sample)
-    splits = enough_splits(judging_splits(data.splitter, sample.labels))
+    splits = validation_folds(data.splitter, sample.labels, costly=True)
     if not splits:
         return Choice(data.layout, neuron, None)
     contest = _Contest(rows, splits, request, alive)

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -29,8 +28,8 @@ from rosenblatt.training.data.dataset import MemoryRows
 from rosenblatt.training.data.rows import OneBlock
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.data.table_examples import Sample
+from rosenblatt.training.validation_folds import validation_folds
 
-_TESTED_ROWS = 500  # so many judge well enough, and further folds are not fitted
 _GRID_CELLS, _FEWEST_INTERVALS, _MOST_INTERVALS = 4_000, 7, 20  # the cells of all pairs, and one's intervals
 _FIRST_STRENGTH = 0.7
 _PAIR_STRIDE = 0.8  # a step of the walk multiplies the pairs' strength by its factor to this power
@@ -55,10 +54,6 @@ class PairFits(NamedTuple):
     @property
     def loss(self) -> float:
         return sum(fit.loss for fit in self.fits)
-
-
-def enough_splits(splits: list[Split]) -> list[Split]:
-    return splits[-ceil(_TESTED_ROWS / splits[-1].tested.sum()) :] if splits else []
 
 
 class NeuronChooser(Chooser):
@@ -91,7 +86,7 @@ class NeuronChooser(Chooser):
 
     @cached_property
     def _splits(self) -> list[Split]:
-        return enough_splits(self._judging_splits())
+        return validation_folds(self.sample.splitter, self.sample.targets, costly=True)
 
     def _batch(self, rows: MemoryRows) -> Batch:
         model = run.started(self._learner, rows.layout, self.task)

@@ -19,6 +19,7 @@ from rosenblatt.training.choosing.chooser import Choice, Chooser, PairGains, lin
 from rosenblatt.training.data.dataset import MemoryRows
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.folds import Tested, fit_and_score
+from rosenblatt.training.validation_folds import validation_folds
 from rosenblatt.training.watchers import calling
 
 _LENGTH_ROWS = 300
@@ -88,7 +89,7 @@ class PerceptronChooser(Chooser):
         if terms == "linear":
             return self._choice(terms, {})
         if terms == "auto":
-            splits = self._judging_splits() if self._varied else []
+            splits = validation_folds(self.sample.splitter, self.sample.targets) if self._varied else []
             return self._best_of_three(splits) if splits else self._choice("linear", {})
         curves = self._choice("curves", {})
         if terms == "curves":

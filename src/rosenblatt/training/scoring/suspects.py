@@ -10,12 +10,13 @@ from rosenblatt.model.predictions import renamed_beside
 from rosenblatt.tasks.decision import GivenScores
 from rosenblatt.training import folds
 from rosenblatt.training.data.dataset import Dataset, Examples
+from rosenblatt.training.validation_folds import cross_fitting_folds
 
 
 def ranked(examples: Examples, data: Dataset, learner: Learner) -> dict[str, pa.Array]:
     """Return the rows' columns, first those whose label most surprises a model that never saw them."""
     rows = data.in_memory()
-    splits = data.splitter.without_time().up_to(folds.INNER_FOLDS, rows.block.labels)
+    splits = cross_fitting_folds(data.splitter.without_time(), rows.block.labels)
     if not splits:
         raise Refusal("few_groups", groups=1, needed=2)
     sample = folds.out_of_fold(rows, learner, splits)
