@@ -43,7 +43,7 @@ def margins(estimator: ArrayClassifier, X: Data, y: ArrayLike, geometric: bool) 
         found = true - scores.max(axis=1)
     if not geometric:
         return found
-    weights = estimator._fitted().explanation.plane.weights
+    weights = estimator._fitted().explanation.linear_weights.weights
     lengths: Any = np.linalg.norm(weights)
     if scores.shape[1] > 1:
         pairs, which = np.unique(np.c_[codes, scores.argmax(axis=1)], axis=0, return_inverse=True)
@@ -187,7 +187,7 @@ class LinearClassifier(Classifier):
     @property
     def coef_(self) -> Array:
         """The weights that predict: (1, features) for two classes, else (classes, features)."""
-        return self._fitted().explanation.plane.weights
+        return self._fitted().explanation.linear_weights.weights
 
     @coef_.setter
     def coef_(self, coef: ArrayLike) -> None:
@@ -196,7 +196,7 @@ class LinearClassifier(Classifier):
     @property
     def intercept_(self) -> Array:
         """The bias that goes with each row of ``coef_``."""
-        return self._fitted().explanation.plane.bias
+        return self._fitted().explanation.linear_weights.bias
 
     @intercept_.setter
     def intercept_(self, intercept: ArrayLike) -> None:

@@ -80,12 +80,12 @@ class LogisticNeuron(ProbableClassifier, Neuron):
     @property
     def coef_(self) -> Array:
         """The weights: (1, features) for two classes, else (classes, features)."""
-        return self._fitted().explanation.plane.weights
+        return self._fitted().explanation.linear_weights.weights
 
     @property
     def intercept_(self) -> Array:
         """The bias that goes with each row of ``coef_``."""
-        return self._fitted().explanation.plane.bias
+        return self._fitted().explanation.linear_weights.bias
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -101,9 +101,9 @@ class LinearNeuron(OnlineRegressor, Neuron):
     @property
     def coef_(self) -> Array:
         """The weight of each feature."""
-        return self._fitted().explanation.plane.weights[0]
+        return self._fitted().explanation.linear_weights.weights[0]
 
     @property
     def intercept_(self) -> float:
         """The bias."""
-        return float(self._fitted().explanation.plane.bias[0])
+        return float(self._fitted().explanation.linear_weights.bias[0])

@@ -183,11 +183,15 @@ def _network_scores(inputs: Inputs, state: NetworkState) -> str:
 
 
 def graph_of(model: Model) -> bytes:
-    planes = model.explanation.planes()
     state = model.state
-    dtype = planes[0].weights.dtype if planes else np.dtype(float)
+    explanation = model.explanation
+    dtype = explanation.linear_weights.weights.dtype if explanation.has_weights else np.dtype(float)
     inputs = _Table(model) if model.layout.schema else _Array(model, dtype)
-    scores = _network_scores(inputs, state) if isinstance(state, NetworkState) else inputs.sums(planes[0])
+    scores = (
+        _network_scores(inputs, state)
+        if isinstance(state, NetworkState)
+        else inputs.sums(explanation.linear_weights)
+    )
     model.task.presenter.onnx.add_outputs(inputs, scores, model)
     g = inputs.graph
     whole = helper.make_model(

@@ -217,7 +217,7 @@ def _answer_prefix(model: Model, formula: Formula) -> str:
 
 def query(model: Model, table: str) -> str:
     limits.check(model.task.strata, limits.SQL_CLASSES, Message("many_sql_classes"))
-    formula = Formula.of(model, model.explanation.plane)
+    formula = Formula.of(model, model.explanation.linear_weights)
     prefix = _answer_prefix(model, formula)
     scores, answers = model.task.presenter.sql.expressions(model, formula)
     if (columns := len(formula.columns) + 2 * len(scores) + len(answers)) > _POSTGRES_COLUMNS:

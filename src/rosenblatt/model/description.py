@@ -62,10 +62,11 @@ def _strongest(layout: FileLayout, weights: Array, bias: float, top: int) -> Fac
 
 def weights(model: Model, top: int) -> list[Facts]:
     """Return the ``top`` weights of each output, or all of them for 0."""
+    if not model.explanation.has_weights:
+        return []
     layout = model.layout.shown()
     sign = model.task.sign
     return [
         {"label": name, **_strongest(layout, sign * row + 0, float(sign * bias + 0), top)}
-        for plane in model.explanation.planes()
-        for name, row, bias in zip(model.task.output_names, *plane)
+        for name, row, bias in zip(model.task.output_names, *model.explanation.linear_weights)
     ]

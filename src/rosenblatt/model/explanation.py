@@ -27,6 +27,8 @@ class Importance(NamedTuple):
 class Explanation:
     """The base class is for a model that cannot be explained. It lists nothing, and refuses reasons."""
 
+    has_weights = False  # True if one matrix of weights gives the scores
+
     def __init__(self, learner: Learner, state: State, layout: Layout, profile: Profile | None) -> None:
         self._learner = learner
         self._state = state
@@ -36,15 +38,9 @@ class Explanation:
     def _refusal(self) -> Refusal:
         return Refusal("no_weights", algorithm=algorithms.of(self._learner).class_name)
 
-    def planes(self) -> list[LinearWeights]:
-        """Return the weights as a list of one, or an empty list if the model has no weight matrix."""
-        return []
-
     @property
-    def plane(self) -> LinearWeights:
+    def linear_weights(self) -> LinearWeights:
         """The weights and the bias."""
-        for plane in self.planes():
-            return plane
         raise self._refusal()
 
     @property
@@ -63,7 +59,7 @@ class Explanation:
     def feature_weights(self, encoded: Encoded, outputs: Array) -> Array:
         """Return the weight of each stored entry of ``encoded.X``, for one of each row's outputs."""
         X = encoded.X
-        return self.plane.weights[np.repeat(outputs, np.diff(X.indptr)), X.indices]
+        return self.linear_weights.weights[np.repeat(outputs, np.diff(X.indptr)), X.indices]
 
     def measure(self, sample: Callable[[int], Encoded]) -> None:
         """Write into the profile what only rows can tell. ``sample`` gives at most so many training rows."""
@@ -76,10 +72,12 @@ class Explanation:
 class ByWeights(Explanation):
     """The score is a sum over the terms, so each term's part is exact."""
 
+    has_weights = True
     _state: LinearState
 
-    def planes(self) -> list[LinearWeights]:
-        return [self._state.prediction_weights()]
+    @property
+    def linear_weights(self) -> LinearWeights:
+        return self._state.prediction_weights()
 
     @cached_property
     def effects(self) -> Effects:

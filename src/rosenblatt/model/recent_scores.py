@@ -69,7 +69,7 @@ class RecentScores:
         return has_shape and are_numbers and bool((self.weights > 0).all())
 
 
-class RoomForScores:
+class RecentScoresBuffer:
     """Adds single rows to a model's recent scores, without copying the earlier ones each time."""
 
     def __init__(self, earlier: RecentScores | None, task: Task) -> None:

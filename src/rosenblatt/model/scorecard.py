@@ -101,7 +101,7 @@ def scorecard(model: Model, top: int = 0) -> Facts:
     schema = model.layout.shown().schema
     task = model.task
     assert schema
-    effects = Effects(schema, model.explanation.plane, model.profile)
+    effects = Effects(schema, model.explanation.linear_weights, model.profile)
     factor = task.sign * task.unit.factor
     order = [n for n, _ in model.explanation.importances()] or range(len(schema.terms))
     listed = [effects.effects[n] for n in order if schema.terms[n].blocks()]

@@ -23,7 +23,7 @@ def only_dict(X: object) -> dict | None:
     return row if type(row) is dict else None
 
 
-class RowRoom:
+class RowBuffer:
     """Arrays for one row's features, used again and again. Hold the state's lock while they are in use."""
 
     def __init__(self, schema: Schema) -> None:
@@ -63,8 +63,8 @@ class SingleRows:
         return PlainCells(self._schema)
 
     @cached_property
-    def room(self) -> RowRoom:
-        return RowRoom(self._schema)
+    def buffer(self) -> RowBuffer:
+        return RowBuffer(self._schema)
 
     def takes(self, X: object) -> bool:
         return self._state is not None and only_dict(X) is not None
@@ -90,15 +90,15 @@ class SingleRows:
         if self.texts:
             return self._state.score(Rows(self._encode(values).X), self._tie_positive)
         with self._state.lock:
-            self.room.fill(values)
-            return self.score_of_room()
+            self.buffer.fill(values)
+            return self.score_buffer()
 
-    def score_of_room(self) -> Scored | None:
-        """Score the row that was last put into ``room``. The caller holds the state's lock."""
+    def score_buffer(self) -> Scored | None:
+        """Score the row that was last put into ``buffer``. The caller holds the state's lock."""
         assert self._state
-        weights, bias = self._state.prediction_weights_for(self.room)  # type: ignore[arg-type]
+        weights, bias = self._state.prediction_weights_for(self.buffer)  # type: ignore[arg-type]
         scored = Scored(np.empty((1, len(bias)), weights.dtype), np.empty(1, np.int32))
-        arguments = self.room.data, self._first, weights, bias, self._tie_positive, *scored
+        arguments = self.buffer.data, self._first, weights, bias, self._tie_positive, *scored
         kind = weights.dtype, weights.strides
         if kind not in self._scorers:
             self._scorers[kind] = bound(score_rows, *arguments)

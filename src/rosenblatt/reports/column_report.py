@@ -86,7 +86,8 @@ class ColumnReport:
         schema = self._model.layout.schema
         task = self._model.task
         found = {}
-        for plane in self._model.explanation.planes() if schema else ():
+        if schema and self._model.explanation.has_weights:
+            plane = self._model.explanation.linear_weights
             for n, term in enumerate(self._model.schema.terms):
                 if term.blocks():
                     continue

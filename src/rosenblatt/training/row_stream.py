@@ -9,7 +9,7 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.model.early_rows import KEPT_ROWS
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import add_columns
-from rosenblatt.model.recent_scores import RoomForScores
+from rosenblatt.model.recent_scores import RecentScoresBuffer
 from rosenblatt.model.single_rows import only_dict
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tasks.cutoff import goal_of
@@ -37,11 +37,11 @@ class RowStream:
         ]
         holds_out = bool(model.settings and model.settings.holdout)
         keeps_up = not model.early and (holds_out or model.task.is_calibrated)  # as ``keep_up`` does
-        self._recent = RoomForScores(model.recent, model.task) if keeps_up else None
+        self._recent = RecentScoresBuffer(model.recent, model.task) if keeps_up else None
         self._goal = goal_of(model.settings.cutoff if model.settings else None) or model.task.standing_goal
         self._step = None
         if not self._rows.texts and model.learner.class_weight is None:
-            self._step = model.learner.single_step(model.state, self._rows.room.data)
+            self._step = model.learner.single_step(model.state, self._rows.buffer.data)
 
     def _are_known(self, classes: Any) -> bool:
         listed = classes.tolist() if type(classes) is np.ndarray else classes
@@ -86,12 +86,12 @@ class RowStream:
             if values[n] != mean and not isnan(values[n]):
                 return False
         with model.state.lock:
-            room = self._rows.room
+            room = self._rows.buffer
             recent = model.recent
             task = model.task
             room.fill(values)
             if self._recent:
-                if (scored := self._rows.score_of_room()) is None:
+                if (scored := self._rows.score_buffer()) is None:
                     return False
                 recent = self._recent.joined(recent, scored.scores, label)
                 if self._recent.are_enough(recent):
@@ -106,7 +106,7 @@ class RowStream:
             model.task = task
             model.recent = recent
             if self._recent and recent is None:
-                self._recent = RoomForScores(None, task)
+                self._recent = RecentScoresBuffer(None, task)
             model.__dict__.pop("explanation", None)  # of the old weights
             if model.profile:
                 entries = room.entries

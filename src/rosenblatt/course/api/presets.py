@@ -68,7 +68,7 @@ class Preset(ArrayClassifier):
     @property
     def w_(self) -> np.ndarray:
         """The bias, then the weights. With more than two classes, one such row for each."""
-        weights, bias = self._fitted().explanation.plane
+        weights, bias = self._fitted().explanation.linear_weights
         both = np.c_[bias, weights]
         return both[0] if len(both) == 1 else both
 

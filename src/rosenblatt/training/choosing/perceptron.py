@@ -61,7 +61,7 @@ class PerceptronChooser(Chooser):
 
     def _gains_after(self, model: Model, rows: MemoryRows, trained: Array) -> PairGains:
         scores = model.score(rows.block.rows, np.flatnonzero(trained).astype(np.uint32)).scores
-        weights = next((plane.weights for plane in model.explanation.planes()), None)
+        weights = model.explanation.linear_weights.weights if model.explanation.has_weights else None
         return self._pair_gains(rows, weights, scores, trained)
 
     def _best_of_three(self, splits: list[Split]) -> Choice:
