@@ -2,6 +2,7 @@
 
 from rosenblatt.messages import Message, Refusal
 
+# Models
 FEATURES = 2**27
 DEGREE = 20
 HASH_BITS = 26
@@ -10,6 +11,8 @@ WEIGHTS = 2**28  # features x classes
 NETWORK_WEIGHTS = 2**26  # of all networks together. Training takes 24 bytes for each
 LAYERS = 50
 ROWS_IN_MEMORY = 2**32 - 1  # an epoch's order is held as 32-bit positions
+
+# Files that are read or written
 LINE_BYTES = 2**24
 COLUMNS = 50_000
 VOCABULARY = 2**20  # the values or n-grams of one column
@@ -20,6 +23,8 @@ SHEET_COLUMNS = 16_384
 EXPORTED_NUMBERS = 5_000_000
 SQL_CLASSES = 100
 JSON_BYTES = 2**28  # of an array, which is read at once
+
+# The course
 TRACE_STEPS = 100_000
 TRACE_CELLS = 600_000  # steps x features
 TRACE_DIGITS = 100
@@ -36,12 +41,16 @@ SHEETS = 1_000
 ANSWER_FILES = 10_000
 SEPARABILITY_CLASSES = 100
 SEPARABILITY_CELLS = 5_000_000
+
+# The tagger
 TAGS = 4_096
 SENTENCE_TOKENS = 1_000_000
 FEATURE_COLUMNS = 10
 FEATURE_AMOUNT = 1_000_000
 LEXICON_ENTRIES = 5_000_000
 LEXICON_BYTES = 2**28
+
+# The service and the page
 REQUEST_BYTES = 2**24  # of JSON that is sent to ``serve`` or ``app``
 REQUEST_ROWS = 10_000
 UPLOAD_BYTES = 2**27
@@ -51,6 +60,9 @@ APP_CELL_BYTES = 2**29
 
 
 def check(count: int, limit: int, what: Message) -> None:
-    """Refuse a count that is past its limit. ``what`` names a sentence that takes both."""
+    """Raise a ``Refusal`` if ``count`` exceeds ``limit``.
+
+    ``what`` is the error's message, which also receives the values ``count`` and ``limit``.
+    """
     if count > limit:
         raise Refusal(what.kind, count=count, limit=limit, **what.values)

@@ -1,4 +1,4 @@
-"""What is said to users, as records. ``wording`` has the sentences, in each language."""
+"""Messages, errors and progress as records, which can be worded later in either language."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -11,7 +11,11 @@ Facts = dict[str, Any]  # a result as ``--json`` prints it, except that a value 
 
 
 class Message(Sayable):
-    """The name of a sentence, and the values that fill it. A value may be a place or another message."""
+    """A sentence that is not yet in any language.
+
+    ``kind`` names a template in ``wording/*.toml``, and ``values`` fill its fields. A value may itself be a
+    ``Place`` or a ``Message``.
+    """
 
     def __init__(self, kind: str, /, **values: Any) -> None:
         self.kind = kind
@@ -35,32 +39,43 @@ class Message(Sayable):
 
 @dataclass(frozen=True)
 class Place(Sayable):
-    """Where in users' data something is, as far as that is known."""
+    """A location in a user's data, for a message: a file, line, column and cell's text, each optional."""
 
     file: str | None = None
-    unit: str = "line"  # or row
+    unit: str = "line"  # what ``line`` counts: "line" in a text file, "row" elsewhere
     line: int | None = None
     column: str | None = None
     cell: str | None = None
 
     def showing(self, cell: str) -> "Place":
+        """Return a copy of the place that also quotes a cell's text."""
         return replace(self, cell=cell)
 
     def within(self, file: str) -> "Place":
+        """Return a copy of the place that also names its file."""
         return replace(self, file=file)
 
     def in_words(self, say: Words) -> str:
-        parts = [] if self.file is None else [self.file]
+        """Return the place as text, such as "sales.csv, line 3, column 'age'"."""
+        parts = []
+        if self.file is not None:
+            parts.append(self.file)
         if self.line is not None:
             parts.append(say(f"at_{self.unit}", self.line))
         if self.column is not None:
             parts.append(say("at_column", self.column))
         text = ", ".join(parts)
-        return text if self.cell is None else f"{text} ({quoted(self.cell)})"
+        if self.cell is not None:
+            text += f" ({quoted(self.cell)})"
+        return text
 
 
 class Refusal(ValueError):
-    """Bad input. The command words it with its flags, and Python with keywords."""
+    """The error for bad input from a user. Takes a ``Message``, or the kind and values of one.
+
+    The command prints ``message`` in the user's language. ``str`` gives English, with each flag written as
+    its Python keyword.
+    """
 
     def __init__(self, kind: str | Message, /, **values: Any) -> None:
         self.message = kind if isinstance(kind, Message) else Message(kind, **values)
@@ -75,4 +90,5 @@ Progress = Callable[[Message, float], AbstractContextManager[Show]]
 
 @contextmanager
 def silent(title: Message, total: float) -> Iterator[Show]:
+    """Ignore all progress. This is the ``Progress`` to pass when nothing should be shown."""
     yield lambda done, status: None

@@ -1,4 +1,7 @@
-"""The conventions on which courses and libraries differ, shared by the engine and the lessons."""
+"""The choices that define a learning rule, and checks of the settings that users give.
+
+The engine and the course share this module. In each check, ``name`` is the flag or keyword to blame.
+"""
 
 import math
 from collections.abc import Collection
@@ -25,32 +28,38 @@ def check_choice(name: str, value: object, choices: Any) -> None:
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:
+    """Refuse a setting that is not a whole number of at least ``least``."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise Refusal("bad_count", name=name, least=least, value=repr(value))
 
 
 def check_number(name: str, value: Any, *, zero: bool = False, below: float = math.inf) -> None:
-    """Refuse all but a finite number above 0 (or equal to it, if ``zero``) and under ``below``."""
-    real = isinstance(value, Real) and not isinstance(value, bool)
-    if not (real and (0 < value < below or (zero and value == 0))):
-        span = Message("from_zero" if zero else "above_zero")
-        if below < math.inf:
-            span = Message("and_below", span=span, below=below)
-        raise Refusal("bad_number", name=name, span=span, value=repr(value))
+    """Refuse a setting that is not a positive number less than ``below``. If ``zero``, allow 0 too."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if is_number and 0 < value < below:
+        return
+    if is_number and zero and value == 0:
+        return
+    span = Message("from_zero") if zero else Message("above_zero")
+    if below < math.inf:
+        span = Message("and_below", span=span, below=below)
+    raise Refusal("bad_number", name=name, span=span, value=repr(value))
 
 
 def check_probability(name: str, value: object) -> None:
+    """Refuse a setting that is not a number from 0 to 1."""
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise Refusal("bad_probability", name=name, value=repr(value))
 
 
 def check_flag(name: str, value: object) -> None:
+    """Refuse a setting that is neither True nor False."""
     if value not in (True, False):
         raise ValueError(f"{name} must be True or False, not {value!r}.")
 
 
 def lone_sign(label: object) -> int:
-    """Return the sign of a label that has no other to be sorted against: -1, 0 and False are negative."""
+    """Return the sign to give the only class in the data: -1 for the labels -1, 0 and False, else +1."""
     return -1 if label in (-1, 0) else 1
 
 

@@ -10,66 +10,73 @@ from typing import Any
 
 @dataclass
 class Title:
+    """The heading of a section, or of a subsection if ``minor``. ``anchor`` is its ID in an HTML page."""
+
     text: str
-    minor: bool = False  # of a part of a section
+    minor: bool = False
     anchor: str | None = None
 
 
 @dataclass
 class Contents:
-    """Links to the sections, shown on pages only."""
+    """Links to a document's sections. Drawn only in HTML."""
 
     titles: Sequence[Title]
 
 
 @dataclass
 class Summary:
-    """The blocks that a reader must not miss, set apart on pages only."""
+    """A box around the blocks that a reader must not miss. Drawn only in HTML."""
 
     blocks: list
 
 
 @dataclass
 class Lines:
-    """A block of short lines that belong together."""
+    """A list of short lines that belong together."""
 
     lines: Sequence[str]
 
 
 @dataclass
 class Grid:
+    """A table whose cells are already formatted as text."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    left: Sequence[int] = (0,)  # the columns of words; the others hold numbers
-    keys: int = 1  # the columns that are repeated if the grid must be cut to fit
-    marked: Sequence[int] = ()  # rows to stress
-    shades: dict[tuple[int, int], float] = field(default_factory=dict)  # (row, column): -1 to 1, for pages
+    left: Sequence[int] = (0,)  # the columns that are aligned left, since they hold words
+    keys: int = 1  # how many leading columns are repeated when a terminal needs the table split
+    marked: Sequence[int] = ()  # the rows to highlight
+    # In HTML, the tint of the cell at (row, column), from -1 for orange to 1 for blue.
+    shades: dict[tuple[int, int], float] = field(default_factory=dict)
     wide: bool = False  # on a phone, each row becomes a block
 
 
 @dataclass
 class Cards:
-    """Headline figures, shown on pages only. Each card has a name, a value and an explanation."""
+    """Headline figures, each a (name, value, explanation). Drawn only in HTML."""
 
     cards: Sequence[tuple[str, str, str]]
 
 
 @dataclass
 class Warnings:
-    """A block of warnings, shown on pages only."""
+    """A highlighted list of warnings. Drawn only in HTML."""
 
     lines: Sequence[str]
 
 
 @dataclass
 class Foldout:
+    """Blocks that stay folded under a one-line summary until the reader opens them."""
+
     summary: str
     blocks: list
 
 
 @dataclass
 class Problem:
-    """An exercise that is kept on one printed page, with ``room`` ruled lines below it."""
+    """An exercise that is kept on one printed page. ``room`` is the number of ruled lines for the answer."""
 
     title: str
     blocks: list
@@ -78,24 +85,29 @@ class Problem:
 
 @dataclass
 class Pictures:
-    """Figures that we drew as SVG, shown on pages only."""
+    """SVG images without captions. Drawn only in HTML, unescaped, so the SVG must be our own."""
 
     svgs: Sequence[str]
 
 
 @dataclass
 class Bars:
-    """A labelled bar for each value from 0 to 1, shown on pages only. With ``notes``, values go from -1."""
+    """A horizontal bar chart. Drawn only in HTML.
+
+    Values run from 0 to 1, or from -1 to 1 if there are ``notes``.
+    """
 
     labels: Sequence[str]
     values: Sequence[float]
-    texts: Sequence[str]  # of the values
+    texts: Sequence[str]  # each value as it is printed
     notes: Sequence[str] = ()  # one beside each label
     heads: tuple[str, str] = ("", "")  # above the notes, and above the values
 
 
 @dataclass
 class Figure:
+    """One chart with its title and caption, as an item of ``Figures``."""
+
     title: str
     picture: "str | Bars | Grid"  # a string is an SVG that we drew
     caption: str = ""
@@ -103,7 +115,7 @@ class Figure:
 
 @dataclass
 class Figures:
-    """Pictures with a title and a caption each, shown on pages only."""
+    """A gallery of charts with titles and captions. Drawn only in HTML."""
 
     figures: Sequence[Figure]
 
@@ -112,13 +124,15 @@ Document = list[Any]
 
 
 def percent(share: float | None) -> str:
+    """Format a share as a percentage with one decimal, or None as a dash."""
     return "-" if share is None else f"{share:.1%}"
 
 
 def number(value: float | None, form: str = ".3f") -> str:
+    """Format a number by the format spec ``form``, or None as a dash."""
     return "-" if value is None else format(value, form)
 
 
 def amount(value: float) -> str:
-    """Return an amount to about four digits, with an exponent only if it is very large or very small."""
+    """Format an amount to about four digits, with an exponent only if it is very large or very small."""
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:,.4g}"

@@ -1,4 +1,4 @@
-"""Documents as LaTeX, whole, for pdflatex. Hangul needs the package kotex."""
+"""Rendering a document as a complete LaTeX file for pdflatex. Hangul needs the package kotex."""
 
 import re
 import unicodedata
@@ -14,42 +14,46 @@ _MATH = {
     "~": r"\sim", "*": "*", "½": r"\frac{1}{2}", "δ": r"\delta", "σ": r"\sigma", "∂": r"\partial",
     "←": r"\gets",
 }  # fmt: skip
-_SPELLED = {
+_COMMANDS = {
     **{sign: f"\\ensuremath{{{command}}}" for sign, command in _MATH.items()},
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
     "^": r"\^{}", "[": "{[}", "]": "{]}", "`": r"\`{}", "-": "{-}", '"': r"\texttt{\char34}", "…": r"\dots{}",
 }  # fmt: skip
-_NUMBER = re.compile(r"(?<![\w./])-(?=\d)|(?<= )-(?= )")
+_MINUS = re.compile(r"(?<![\w./])-(?=\d)|(?<= )-(?= )")  # a hyphen that stands for a minus sign
 _POWER = re.compile(r"(?<=[e)])\^(\(-s\)|\d+(?!\w))")  # e^(-s), and a kernel's degree
 _HANGUL = re.compile("[가-힣]")
-_ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßœčěřšžłńśźż"
-_LANDSCAPE_POINTS = 842
-_WIDEST_PAGE = 14_000
-_PORTRAIT_CHARACTERS = 100
-_CELL_PADDING = 2
-_POINTS_A_CHARACTER = 5.2
-_MARGINS = 90
+_ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßœčěřšžłńśźż"  # the letters that pdflatex sets by itself
+_LANDSCAPE_POINTS = 842  # the long side of A4
+_WIDEST_POINTS = 14_000  # PDF viewers take pages of up to 14,400 points
+_MARGIN_POINTS = 90  # both side margins together
+_POINTS_PER_CHARACTER = 5.2
+_PORTRAIT_CHARACTERS = 100  # the widest table that fits upright A4
+_PADDING_CHARACTERS = 2  # between two columns
 
 
 def _character(character: str) -> str:
-    if character in _SPELLED:
-        return _SPELLED[character]
+    """Return the LaTeX for one character. One that would stop pdflatex is shown as [U+XXXX]."""
+    if character in _COMMANDS:
+        return _COMMANDS[character]
     if " " <= character <= "~" or character.lower() in _ACCENTED or _HANGUL.match(character):
         return character
-    return " " if character.isspace() else f"{{[}}U+{ord(character):04X}{{]}}"  # pdflatex would stop at it
+    if character.isspace():
+        return " "
+    return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
-def _plain(text: str) -> str:
-    return "".join(map(_character, _NUMBER.sub("−", text)))
+def _escaped_characters(text: str) -> str:
+    return "".join(map(_character, _MINUS.sub("−", text)))
 
 
 def _escaped(text: str) -> str:
+    """Return plain text as LaTeX, with powers such as e^(-s) raised."""
     first, *rest = _POWER.split(unicodedata.normalize("NFC", text))
-    powers = (
-        f"\\ensuremath{{{{}}^{{{power.strip('()')}}}}}{_plain(after)}"
-        for power, after in zip(rest[::2], rest[1::2])
-    )
-    return _plain(first) + "".join(powers)
+    latex = _escaped_characters(first)
+    for power, text_after in zip(rest[::2], rest[1::2]):
+        exponent = power.strip("()")
+        latex += r"\ensuremath{{}^{" + exponent + "}}" + _escaped_characters(text_after)
+    return latex
 
 
 def _row(cells: Iterable[str]) -> str:
@@ -57,19 +61,23 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _table(grid: Grid) -> str:
-    """Return a longtable whose heading fits its columns after one run of pdflatex.
+    r"""Return a grid as a longtable whose header lines up with its columns after one run of pdflatex.
 
-    The heading is set before the rows are seen, so unprinted rows go first, with every shape of cell in each
-    column. All digits have one width, which leaves few shapes.
+    LaTeX sets the header before it has seen the rows. So hidden rows (``\kill``) go first, and show it each
+    column's cells. All digits are equally wide, so cells that differ only in digits are shown once.
     """
-    sides = "".join("l" if j in grid.left else "r" for j in range(len(grid.header)))
+    alignments = ["l" if column in grid.left else "r" for column in range(len(grid.header))]
     shapes = [dict.fromkeys(re.sub("[0-9]", "0", cell) for cell in column) for column in zip(*grid.rows)]
-    lines = [rf"{_row(cells)} \kill" for cells in zip_longest(*shapes, fillvalue="")]
-    lines += [rf"{_row(grid.header)} \\", r"\hline\endhead", *(rf"{_row(row)} \\" for row in grid.rows)]
-    return "\n".join([f"\\begin{{longtable}}[l]{{{sides}}}", *lines, r"\end{longtable}"])
+    lines = [r"\begin{longtable}[l]{" + "".join(alignments) + "}"]
+    lines += [rf"{_row(cells)} \kill" for cells in zip_longest(*shapes, fillvalue="")]
+    lines += [rf"{_row(grid.header)} \\", r"\hline\endhead"]
+    lines += [rf"{_row(row)} \\" for row in grid.rows]
+    lines.append(r"\end{longtable}")
+    return "\n".join(lines)
 
 
 def _blocks(document: Document) -> Iterator[str]:
+    """Yield the LaTeX of each paragraph, title, list and table. Other blocks are left out."""
     for block in document:
         if isinstance(block, str):
             yield _escaped(block)
@@ -82,16 +90,24 @@ def _blocks(document: Document) -> Iterator[str]:
 
 
 def _width(grid: Grid) -> int:
-    return sum(max(map(len, column)) + _CELL_PADDING for column in zip(grid.header, *grid.rows))
+    """Return a table's width in characters."""
+    return sum(max(map(len, column)) + _PADDING_CHARACTERS for column in zip(grid.header, *grid.rows))
+
+
+def _paper(document: Document) -> str:
+    """Return the paper size for the package geometry: A4, or a page as wide as the widest table needs."""
+    widest = max((_width(block) for block in document if isinstance(block, Grid)), default=0)
+    if widest <= _PORTRAIT_CHARACTERS:
+        return "a4paper"
+    needed = round(widest * _POINTS_PER_CHARACTER) + _MARGIN_POINTS
+    points = min(max(needed, _LANDSCAPE_POINTS), _WIDEST_POINTS)
+    return f"paperheight=210mm,paperwidth={points}pt"
 
 
 def render(document: Document) -> str:
+    """Return a document as the source of a complete LaTeX file."""
     body = "\n\n".join(_blocks(document))
-    widest = max((_width(block) for block in document if isinstance(block, Grid)), default=0)
-    paper = "a4paper"
-    if widest > _PORTRAIT_CHARACTERS:  # a wider page, since a table cannot be broken across
-        points = min(max(_LANDSCAPE_POINTS, round(widest * _POINTS_A_CHARACTER) + _MARGINS), _WIDEST_PAGE)
-        paper = f"paperheight=210mm,paperwidth={points}pt"
+    paper = _paper(document)
     preamble = [
         r"\documentclass{article}",
         f"\\usepackage[{paper},margin=15mm]{{geometry}}",

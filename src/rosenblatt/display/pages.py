@@ -1,4 +1,4 @@
-"""Documents as self-contained HTML pages. Jinja escapes all text."""
+"""Rendering a document as a self-contained HTML page. Jinja escapes all text."""
 
 import re
 from functools import cache
@@ -13,7 +13,7 @@ _FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]{1,20})")
 
 @cache
 def _templates(package: str) -> Environment:
-    """Return the templates of a package, which may extend the common ones."""
+    """Return a Jinja environment with a package's templates, and the common ones that they extend."""
     loader = ChoiceLoader([PackageLoader(package), PackageLoader(_COMMON)])
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -25,11 +25,16 @@ def _templates(package: str) -> Environment:
 def render(
     document: Document, title: str, lang: str = "en", template: str = f"{_COMMON}:page.html", **extra: object
 ) -> str:
-    """Return a whole page. ``template`` is a package and a file in its templates, and is given ``extra``."""
+    """Return a document as a complete HTML page.
+
+    ``template`` is "package:file", for a file in that package's folder ``templates``. ``extra`` holds any
+    further variables that the template uses.
+    """
     package, name = template.split(":")
     return _templates(package).get_template(name).render(document=document, title=title, lang=lang, **extra)
 
 
 def fragment(document: Document) -> str:
     """Return the document as HTML without a page around it, for a notebook, which brings its own style."""
-    return str(_templates(_COMMON).get_template("blocks.html").module.blocks(document))  # type: ignore[attr-defined]
+    macros = _templates(_COMMON).get_template("blocks.html").module
+    return str(macros.blocks(document))  # type: ignore[attr-defined]

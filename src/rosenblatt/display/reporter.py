@@ -1,4 +1,4 @@
-"""How a run tells of its work: on the terminal, or as records that a caller receives."""
+"""Reporting a run's notes and progress, on the terminal or to a caller's function."""
 
 import threading
 import warnings
@@ -16,7 +16,18 @@ from rosenblatt.wording.words import Words
 
 @dataclass(frozen=True)
 class Event:
-    """One piece of news from a run. For progress, ``share`` says how much of the ``stage`` is done."""
+    """A note, a warning or a step of progress, as the function given to ``on_event`` receives it.
+
+    Attributes
+    ----------
+    kind : {"progress", "note", "warning"}
+    text : str
+        The note or warning, or the status of the work, in the run's language.
+    stage : str or None
+        For progress, the title of the work that is under way.
+    share : float or None
+        For progress, how much of that work is done, from 0 to 1.
+    """
 
     kind: Literal["progress", "note", "warning"]
     text: str
@@ -28,9 +39,10 @@ OnEvent = Callable[[Event], object]
 
 
 class Reporter:
-    """Gathers a run's notes.
+    """Collects the notes of one run of a public function, and reports them and the run's progress.
 
-    It shows them and the progress if ``verbose``, and passes them to ``on_event``.
+    Reports go to standard error if ``verbose``, and to ``on_event`` if it is given. Once ``cancel`` is set,
+    the next step of progress raises ``CancelledError``.
     """
 
     def __init__(
@@ -40,17 +52,20 @@ class Reporter:
         on_event: OnEvent | None = None,
         cancel: threading.Event | None = None,
     ) -> None:
-        self.say, self.notes = Words(lang), Notes(self.progress)
+        self.say = Words(lang)
+        self.notes = Notes(self.progress)
         self._verbose = verbose
         self._on_event = on_event
         self._cancel = cancel
 
     def check_cancelled(self) -> None:
+        """Raise ``CancelledError`` if the caller has asked to stop."""
         if self._cancel and self._cancel.is_set():
             raise CancelledError
 
     @contextmanager
     def progress(self, title: Message, total: float) -> Iterator[Show]:
+        """Begin a stage of ``total`` units of work, and yield a function to call with the units done."""
         display: Progress = silent
         if self._verbose:
             from rosenblatt.display.progress import Display
@@ -70,16 +85,20 @@ class Reporter:
             yield show
 
     def expect_compiling(self) -> None:
-        """From now on, say why there is a wait if a kernel has to be compiled."""
+        """If ``verbose``, explain the wait when Numba first has to compile a kernel."""
         if self._verbose:
             from rosenblatt.display.progress import announce_compiling
 
             announce_compiling(self.say)
 
     def show_notes(self, but: tuple[str, ...] = ()) -> None:
-        """Pass on the notes that have come since the last call, except those of the kinds in ``but``."""
-        for note in self.notes.untold():
-            event = Event("warning" if note.warning else "note", self.say.message(note))
+        """Report the notes that were added since the last call.
+
+        Notes of the kinds in ``but`` are not printed, though ``on_event`` still receives them.
+        """
+        for note in self.notes.take_new():
+            kind: Literal["note", "warning"] = "warning" if note.warning else "note"
+            event = Event(kind, self.say.message(note))
             if self._verbose and note.kind not in but:
                 terminal.tell(self.say(event.kind, event.text))
             if self._on_event:
@@ -87,11 +106,12 @@ class Reporter:
 
     @property
     def english_notes(self) -> list[str]:
+        """The text of all notes so far in English, as results and model files keep them."""
         return Words("en").notes(self.notes)
 
 
 def warn_of(notes: Notes) -> None:
-    """Issue a Python warning for each note on dropped cells or a doubtful result."""
+    """Issue a Python warning for each note that counts rows or cells, or that casts doubt on the result."""
     for note in notes:
         if note.count or note.warning:
             warnings.warn(Words("en", keywords=True).message(note), stacklevel=4)

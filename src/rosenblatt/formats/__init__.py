@@ -1,1 +1,1 @@
-"""Reading and writing files: delimited text, workbooks, Parquet, JSON, LIBSVM, CoNLL and the model file."""
+"""Reading and writing files: delimited text, workbooks, Parquet, JSON, LIBSVM and the model file."""

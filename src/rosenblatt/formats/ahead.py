@@ -1,4 +1,4 @@
-"""Preparing the next pieces of a stream on other threads, while the caller uses the present one."""
+"""Computing the next items of a stream on other threads, while the caller uses the current one."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +10,10 @@ Result = TypeVar("Result")
 
 
 def mapped_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Like ``map``, but compute ``threads`` results in advance. This pays if the function frees the GIL."""
+    """Yield ``function(item)`` for each item in order, computing up to ``threads`` results in advance.
+
+    This saves time only if the function releases the GIL.
+    """
     pending: deque[Future] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

@@ -1,4 +1,4 @@
-"""Opening a user's data: a file of any format that we read, a folder, standard input, a name or a frame."""
+"""Opening a user's data: a file, a folder, standard input, a built-in data set or a data frame."""
 
 import glob
 import os
@@ -27,16 +27,22 @@ _FORMATS = ("csv", "tsv", *_WORKBOOKS, *_READERS, "libsvm")
 
 
 def _expanded(path: str) -> list[str]:
-    """Return the files that a wildcard matches. Windows' shells leave this to the program."""
-    return [path] if os.path.exists(path) else sorted(glob.glob(path)) or [path]
+    """Return the files that a wildcard matches, or else the path itself. Windows' shells do not do this."""
+    if os.path.exists(path):
+        return [path]
+    return sorted(glob.glob(path)) or [path]
 
 
 def paths_of(data: Any) -> list[Any]:
-    """Return the paths that ``data`` names. If it is a frame and not a name, return a list of that frame."""
-    named = str | os.PathLike
-    if isinstance(data, named):
+    """Return one path or several as a list of strings, with wildcards expanded.
+
+    Any other data, such as a data frame, is returned as the only item of a list.
+    """
+    path_type = str | os.PathLike
+    if isinstance(data, path_type):
         data = [data]
-    if not (isinstance(data, list | tuple) and all(isinstance(item, named) for item in data)):
+    are_paths = isinstance(data, list | tuple) and all(isinstance(item, path_type) for item in data)
+    if not are_paths:
         return [data]
     if not data:
         raise Refusal("no_data")
@@ -44,6 +50,7 @@ def paths_of(data: Any) -> list[Any]:
 
 
 def only_path(data: Any) -> Any:
+    """Return the one path or data frame that ``data`` stands for. Refuse several paths."""
     first, *others = paths_of(data)
     if others:
         raise Refusal("several_files", names=[first, *others])
@@ -51,6 +58,7 @@ def only_path(data: Any) -> Any:
 
 
 def check_exists(name: object) -> None:
+    """Refuse a name that is not a file, a folder, a built-in data set or "-" for standard input."""
     if isinstance(name, str) and name not in ("-", *builtin.NAMES) and not os.path.exists(name):
         raise Refusal("no_such_file", file=name, names=builtin.NAMES)
 
@@ -62,7 +70,7 @@ def _closing(chunks: Iterator, source: Input) -> Iterator:
 
 
 def _read_file(table: Table, source: Input, kind: str) -> "Table | SparseFile":
-    """Read the file with its format's reader. Readers that need a heavy library are imported on demand."""
+    """Start reading a file in the format ``kind``. Readers that are slow to import are imported here."""
     if kind == "libsvm":
         from rosenblatt.formats.readers.libsvm import SparseFile
 
@@ -71,15 +79,20 @@ def _read_file(table: Table, source: Input, kind: str) -> "Table | SparseFile":
         from rosenblatt.formats.readers import workbook
 
         workbook.read(table, source.seekable())
-    elif kind in ("csv", "tsv"):
-        delimited.read(table, source, "tab" if kind == "tsv" else None)
+    elif kind == "csv":
+        delimited.read(table, source, separator=None)
+    elif kind == "tsv":
+        delimited.read(table, source, separator="tab")
     else:
         _READERS[kind](table, source)
     return table
 
 
 def open_data(name: object, options: Options, notes: Notes) -> "Table | SparseFile":
-    """Open a file, folder, built-in set or frame. Its header is read at once, and its rows on demand."""
+    """Open a file, folder, built-in data set or data frame, and return its table or LIBSVM file.
+
+    The header is read at once. The rows are read as the caller iterates over the result's ``chunks``.
+    """
     if not isinstance(name, str):
         return frames.from_frame(name, notes, options, "data")
     check_exists(name)
@@ -88,7 +101,8 @@ def open_data(name: object, options: Options, notes: Notes) -> "Table | SparseFi
         builtin.read(table)
         return table
     if os.path.isdir(name):
-        if parts := parquet.parts_in(name):
+        parts = parquet.parts_in(name)
+        if parts:
             parquet.read_parts(table, parts)
         else:
             documents.read_folder(table)

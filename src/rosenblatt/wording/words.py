@@ -17,9 +17,9 @@ LANGUAGES = ("en", "ko")
 ON_PAGE = "-x-page"  # after a language, as in ko-x-page: the words for ``rosenblatt app``, which has no flags
 # The files of sentences. The commonest come first, so that a short run parses few of them.
 _PARTS = ("results", "notes", "lessons", "marks", "errors", "tagging", "report", "pages", "serving", "app")
-_QUOTED_CHARACTERS = 40
-_LISTED = 12
-# In Python a flag is a keyword with underscores, but for these.
+_QUOTED_CHARACTERS = 40  # longer quotations are cut
+_LISTED = 12  # the items of a list that are shown before "and 5 more"
+# A flag's keyword in Python is its name with underscores, except for the flags listed here.
 KEYWORDS = {
     "--epochs": "max_iter",
     "--eta": "eta0",
@@ -27,6 +27,7 @@ KEYWORDS = {
     "--from": "from_",
     "--hidden": "hidden_layer_sizes",
 }
+# Flags that take no value, and how each is written in Python.
 _SWITCHES = {
     "--balanced": "class_weight='balanced'",
     "--force": "force=True",
@@ -40,10 +41,12 @@ _SWITCHES = {
 
 @cache
 def sentences(part: str) -> dict[str, list[str]]:
+    """Return the templates in ``wording/PART.toml``, each as [English, Korean] under its name."""
     return tomllib.loads(files("rosenblatt.wording").joinpath(f"{part}.toml").read_text("utf-8"))
 
 
 def _sentence(name: str) -> list[str]:
+    """Return the [English, Korean] templates of the named sentence, from whichever file has them."""
     for part in _PARTS:
         if name in sentences(part):
             return sentences(part)[name]
@@ -51,47 +54,61 @@ def _sentence(name: str) -> list[str]:
 
 
 def language_of_locale() -> str:
-    chosen = filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")))
-    name = next(chosen, None) or locale.getlocale()[0] or ""
+    """Return "ko" if the user's locale is Korean, and otherwise "en"."""
+    settings = filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")))
+    name = next(settings, None) or locale.getlocale()[0] or ""
     return "ko" if re.match(r"ko(\b|_|rean)", name, re.I) else "en"
 
 
 def quoted(text: object) -> str:
-    """A user's text inside a message: short, in quotes, and with control characters spelled out."""
+    """Return a user's text for use in a message: shortened, in quotes, with control characters escaped."""
     text = str(text)
-    return repr(text if len(text) <= _QUOTED_CHARACTERS else text[: _QUOTED_CHARACTERS - 3] + "...")
+    if len(text) > _QUOTED_CHARACTERS:
+        text = text[: _QUOTED_CHARACTERS - 3] + "..."
+    return repr(text)
 
 
 def counted(count: int, noun: str) -> str:
-    """'1 row', '1,200 rows' or '2 classes'."""
+    """Return a count with its English noun: "1 row", "1,200 rows" or "2 classes"."""
     if count == 1:
         return f"1 {noun}"
-    return f"{count:,} {noun}es" if noun.endswith("s") else f"{count:,} {noun}s"
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 class Sayable(ABC):
-    """A record that can put itself into words."""
+    """A record, such as a message, note or place, that can be turned into text in either language."""
 
     @abstractmethod
     def in_words(self, say: "Words") -> str: ...
 
 
 class _Flag(str):
-    pass
+    """The name of a flag that a template holds as a field, as in ``{--label}``."""
 
 
 class Words(Formatter):
-    """``say("start", w, b)`` gives the sentence of that name, filled in.
+    """Turns named templates into sentences in one language. Instances are called ``say``.
 
-    Beyond Python's own formats, a sentence may hold ``{x:q}`` to quote, ``{xs:list}`` or ``{xs:list5}`` for
-    quoted items, ``{xs:names}`` for bare ones, ``{n:#row}`` for a count, and ``{--flag}`` or
-    ``{--flag:value}`` for an option, which with ``keywords`` is written as Python takes it. On the page of
-    ``rosenblatt app`` a sentence gives way to one named ``page_`` and its name, or else loses its flags.
+    ``say("start", w, b)`` fills the template named "start" in ``wording/*.toml``. ``lang`` is "en", "ko", or
+    None for the locale's. With ``keywords``, flags are written as Python keywords.
+
+    Besides Python's own formats, a template may hold:
+
+    - ``{x:q}``: the value in quotes.
+    - ``{xs:list}``, or ``{xs:list5}`` for at most five: quoted items. ``{xs:names}`` leaves them unquoted.
+    - ``{n:#row}``: a count with its noun, such as "3 rows".
+    - ``{--flag}`` or ``{--flag:value}``: an option. ``{x:flag}`` is an option whose name is a value.
+
+    If ``lang`` ends in ``ON_PAGE``, the text is for the page of ``rosenblatt app``. A template named
+    ``page_NAME`` then replaces the template NAME, and flags are removed.
     """
 
     def __init__(self, lang: str | None, keywords: bool = False) -> None:
         self._on_page = isinstance(lang, str) and lang.endswith(ON_PAGE)
-        self.lang = language_of_locale() if lang is None else lang[:2] if self._on_page else lang
+        if lang is None:
+            lang = language_of_locale()
+        self.lang = lang[:2] if self._on_page else lang
         self._keywords = keywords
         if self.lang not in LANGUAGES:
             raise ValueError(f"lang must be one of 'en', 'ko', not {self.lang!r}.")
@@ -100,18 +117,23 @@ class Words(Formatter):
         return self.vformat(self._template(kind), values, named)
 
     def _template(self, kind: str) -> str:
+        """Return the named template in this instance's language, not yet filled in."""
         if self._on_page and f"page_{kind}" in sentences("app"):
             kind = f"page_{kind}"
         english, korean = _sentence(kind)
         template = korean if self.lang == "ko" else english
-        return flagless.rewritten(template, self) if self._on_page else template
+        if self._on_page:
+            return flagless.without_flags(template, self)
+        return template
 
     def get_field(self, field_name: str, args: Any, kwargs: Any) -> Any:
+        """Look up a field of a template. A field such as ``{--label}`` stands for that flag."""
         if field_name.startswith("--"):
             return _Flag(field_name), field_name
         return super().get_field(field_name, args, kwargs)
 
     def format_field(self, value: Any, format_spec: str) -> str:
+        """Return the text of one field of a template, allowing the extra formats that ``Words`` lists."""
         if isinstance(value, _Flag):
             return self.flag(value, format_spec)
         if isinstance(value, Sayable):
@@ -120,18 +142,25 @@ class Words(Formatter):
             return self.flag(value) if value.startswith("--") else value
         if format_spec == "q":
             return quoted(value)
-        if found := re.fullmatch(r"(list|names)(\d*)", format_spec):
-            items = [quoted(item) if found[1] == "list" else self.format_field(item, "") for item in value]
-            return self.listed(items, int(found[2] or _LISTED))
+        list_spec = re.fullmatch(r"(list|names)(\d*)", format_spec)
+        if list_spec:
+            style, most = list_spec.groups()
+            if style == "list":
+                items = [quoted(item) for item in value]
+            else:
+                items = [self.format_field(item, "") for item in value]
+            return self.listed(items, int(most or _LISTED))
         if format_spec.startswith("#"):
             return counted(value, format_spec[1:])
         return format(value, format_spec)
 
     def listed(self, items: list[str], most: int = _LISTED) -> str:
+        """Join items with commas. After ``most`` of them, say only how many more there are."""
         shown = ", ".join(items[:most])
         return shown if len(items) <= most else self("and_more", shown, len(items) - most)
 
     def flag(self, flag: str, value: str = "") -> str:
+        """Return an option as its reader would give it: ``--eta 0.5``, or in Python ``eta0=0.5``."""
         if self._on_page:
             return flagless.name_of(flag)
         if not self._keywords:
@@ -144,27 +173,32 @@ class Words(Formatter):
         if not value:
             return keyword
         is_number = re.fullmatch(r"\d+(\.\d+)?", value)
-        return f"{keyword}={value if is_number else repr(value)}"
+        if is_number:
+            return f"{keyword}={value}"
+        return f"{keyword}={value!r}"
 
     def message(self, record: Sayable) -> str:
-        """Return a message, a note or a place in words."""
+        """Return a message, a note or a place as text."""
         return record.in_words(self)
 
     def notes(self, notes: Iterable[Sayable]) -> list[str]:
+        """Return the text of each note."""
         return list(map(self.message, notes))
 
     def feature(self, name: str, column: str | None) -> str:
-        """A feature's name, with the month, weekday or gap that we added to it in the reader's language."""
+        """Translate the part that we add to a column's name to name a feature: a month, weekday or gap."""
         for kind in ("part_gap", "part_months", "part_weekdays"):
-            for english, own in zip(_sentence(kind)[0].split(), self(kind).split()):
+            for english, translated in zip(_sentence(kind)[0].split(), self(kind).split()):
                 if name == f"{column}: {english}":
-                    return f"{column}: {own}"
+                    return f"{column}: {translated}"
         return name
 
     def plain(self, facts: Any) -> Any:
-        """Facts for JSON, with their messages in words."""
+        """Return a copy of a result in which each message has become text, ready for JSON."""
         if isinstance(facts, dict):
             return {name: self.plain(value) for name, value in facts.items()}
         if isinstance(facts, list):
             return [self.plain(value) if isinstance(value, dict | Sayable) else value for value in facts]
-        return self.message(facts) if isinstance(facts, Sayable) else facts
+        if isinstance(facts, Sayable):
+            return self.message(facts)
+        return facts

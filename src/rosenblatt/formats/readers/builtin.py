@@ -1,10 +1,11 @@
-"""The data sets that commands know by name."""
+"""The built-in data sets, such as iris and xor, whose names can stand in place of a file."""
 
 from collections.abc import Sequence
 
 from rosenblatt.formats.table import Table, from_rows
 
 _CORNERS = [(0, 0), (0, 1), (1, 0), (1, 1)]
+# The tiny tables for lessons: their points, and the sign of each point's label.
 _SMALL = {
     "and": (_CORNERS, "---+"),
     "or": (_CORNERS, "-+++"),
@@ -12,6 +13,7 @@ _SMALL = {
     "xor": (_CORNERS, "-++-"),
     "worksheet": ([(1, 2), (2, -1), (3, 1), (-1, -2)], "+-+-"),
 }
+# The tables that come with scikit-learn, and the name that we give to each one's label.
 _LABELS = {
     "iris": "species",
     "iris2": "species",
@@ -23,24 +25,37 @@ _LABELS = {
 NAMES = (*_LABELS, *_SMALL)
 
 
+def _from_scikit_learn(name: str) -> tuple[list[str], list[Sequence[object]]]:
+    """Return the column names and rows of one of scikit-learn's data sets, with the label last."""
+    from sklearn import datasets
+
+    if name == "iris2":  # two species that a line separates, by the lengths of sepal and petal
+        names, rows = _from_scikit_learn("iris")
+        return names[::2], [row[::2] for row in rows[:100]]
+    if name == "diabetes":
+        data = datasets.load_diabetes(scaled=False)
+        labels = data.target.astype(int)
+    else:
+        load = getattr(datasets, "load_" + name.replace("-", "_"))
+        data = load()
+        labels = data.target_names[data.target]
+    names = [*map(str, data.feature_names), _LABELS[name]]
+    rows = [[*(f"{value:.15g}" for value in row), label] for row, label in zip(data.data, labels)]
+    return names, rows
+
+
 def read(table: Table) -> None:
+    """Fill in ``table`` from the built-in data set that ``table.name`` names."""
     rows: list[Sequence[object]]
     if table.name in _SMALL:
+        points, signs = _SMALL[table.name]
         names = ["x1", "x2", "y"]
-        rows = [(*x, f"{sign}1") for x, sign in zip(*_SMALL[table.name])]
+        rows = [(*point, f"{sign}1") for point, sign in zip(points, signs)]
     else:
-        from sklearn import datasets
-
-        load = getattr(datasets, "load_" + table.name.rstrip("2").replace("-", "_"))
-        data = load(scaled=False) if table.name == "diabetes" else load()
-        labels = data.target_names[data.target] if "target_names" in data else data.target.astype(int)
-        names = [*map(str, data.feature_names), _LABELS[table.name]]
-        rows = [[*(f"{x:.15g}" for x in row), label] for row, label in zip(data.data, labels)]
-        if table.name == "iris2":
-            names = names[::2]
-            rows = [row[::2] for row in rows[:100]]
+        names, rows = _from_scikit_learn(table.name)
     table.unit = "row"
     table.decimal = "."
     table.set_names(names)
     table.typed_numbers.update(names)
-    table.chunks = iter([from_rows(table, [list(map(str, row)) for row in rows], range(1, len(rows) + 1))])
+    texts = [list(map(str, row)) for row in rows]
+    table.chunks = iter([from_rows(table, texts, lines=range(1, len(rows) + 1))])

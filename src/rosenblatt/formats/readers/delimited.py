@@ -9,9 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
-from pathlib import PurePath
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -20,279 +18,234 @@ import pyarrow.csv
 
 from rosenblatt import limits
 from rosenblatt.formats.files import Block, Input
-from rosenblatt.formats.spelling import numbers
-from rosenblatt.formats.spelling.names import key
+from rosenblatt.formats.readers import separators
+from rosenblatt.formats.readers.separators import ONE_COLUMN, csv_reader, ended_in_quotes
 from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.formats.tidy import heading, tidying
-from rosenblatt.formats.tidy.header_rules import Row, count_filled
+from rosenblatt.formats.tidy.header_rules import Row
 from rosenblatt.messages import Message, Refusal
 
-_NONE = "\x1f"  # the separator of a file with one column
-SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " ", "none": _NONE}
-_TELLING_LINES, _TELLING_CHARACTERS = 10, 2**19  # enough to show the separator
-_HEAD_CHARACTERS = 2**20
-
-
-def _reader(lines: list[str], separator: str, quotes: bool, strict: bool) -> Iterator[list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
-    if separator == " ":
-        lines = [line.replace("\t", " ").strip(" \n") + "\n" for line in lines]
-    return csv.reader(
-        lines,
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=strict,
-    )
+_HEAD_CHARACTERS = 2**20  # the start of a file, from which the separator and the header are guessed
+_SEPARATOR_HINT = re.compile(r'"?sep=([\t -!#-~])"?\n', re.I)  # a first line such as sep=; for Excel
 
 
 def _lines(block: str) -> list[str]:
+    """Split text at newlines only, unlike ``str.splitlines``. Every line ends in a newline."""
     return [line + "\n" for line in block.removesuffix("\n").split("\n")]
 
 
-def is_strict_table(lines: list[str], separator: str) -> bool:
-    """True if the lines are valid CSV under this separator, with rows of one width and several columns."""
-    widths = set()
+def _count_uneven(widths: Counter[int]) -> int:
+    """Return how many rows lack the commonest width, given the number of rows of each width."""
+    return widths.total() - max(widths.values())
+
+
+def _is_valid_line(line: str, separator: str) -> bool:
+    """Return whether a line is valid CSV, or would be if later lines closed its last quoted cell."""
     try:
-        for cells in _reader(lines, separator, quotes=True, strict=True):
-            if len(cells) > 1 or count_filled(cells):
-                widths.add(len(cells))
+        return bool(list(csv_reader([line], separator, quotes=True, strict=True)))
     except csv.Error as error:
-        if "end of data" not in str(error):  # the lines may stop inside a quoted cell
-            return False
-    return len(widths) == 1 and min(widths) > 1
+        return ended_in_quotes(error)
 
 
-def separator_by_name(name: str) -> str | None:
-    """Return the separator that a file's extension promises."""
-    ending = PurePath(name.lower().removesuffix(".gz")).suffix
-    return {".csv": ",", ".tsv": "\t", ".tab": "\t"}.get(ending)
+class _BlockParser:
+    """Parses the blocks of one delimited file, and remembers whether " quotes cells in that file."""
 
-
-def _commas_are_decimal(lines: list[str], separator: str) -> bool:
-    """True if, under this separator, every comma below the first line stands inside a number."""
-    cells = chain.from_iterable(islice(_reader(lines, separator, True, False), 1, None))
-    return all(numbers.is_number(cell) for cell in cells if "," in cell)
-
-
-class _Fit(NamedTuple):
-    even_rows: float  # the share of rows that have the commonest width
-    clean_cells: float  # the share of cells in which no other separator is left
-
-
-def _fit(lines: list[str], separator: str) -> _Fit:
-    """Return how well a separator fits the lines, with or without quoting, whichever is better."""
-    best = _Fit(0.0, 0.0)
-    for quotes in (True, False):
-        rows = [cells for cells in _reader(lines, separator, quotes, False) if count_filled(cells)]
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        if widths and len(rows) >= min(2, len(lines)):
-            cells = list(islice(chain.from_iterable(rows[len(rows) // 2 :]), 2000))
-            clean = sum(numbers.is_number(cell) or not re.search("[\t;|,]", cell) for cell in cells)
-            best = max(best, _Fit(max(widths.values()) / len(rows), clean / len(cells)))
-    return best
-
-
-def _guess_separator(table: Table, lines: list[str]) -> str:
-    """Return the separator under which the lines are a strict table; failing that, the one that fits best."""
-    lines = [line for line in lines[table.options.skip_rows or 0 :] if line.strip()]
-    if lines and key(lines[0].strip().strip('"')) in map(key, table.options.expected or ()):
-        return _NONE
-    lines = lines[: max(_TELLING_LINES, _TELLING_CHARACTERS // max(map(len, lines), default=1))]
-    strict = [separator for separator in "\t;|," if is_strict_table(lines, separator)]
-    promised = separator_by_name(table.name)
-    if promised == "," and any(_commas_are_decimal(lines, other) for other in strict if other != ","):
-        strict = [other for other in strict if other != ","]
-    if promised and promised in strict:
-        return promised
-    if len(strict) == 1 and not (strict == [","] and _commas_are_decimal(lines, " ")):
-        return strict[0]
-    lines = [line for line in lines if not line.startswith("#")] or lines
-    fits = {separator: _fit(lines, separator) for separator in "\t;|, "}
-    best = max(strict or "\t;|,", key=lambda mark: fits[mark].even_rows + fits[mark].clean_cells / 4)
-    fit = fits[best]
-    spaces = fits[" "]
-    spaces_lead = spaces.clean_cells > fit.clean_cells + 0.2 or spaces.even_rows > 2 * fit.even_rows
-    names_one_column = promised and lines and len(lines[0].split()) == 1
-    if spaces_lead and spaces.even_rows >= max(fit.even_rows, 0.6) and not names_one_column:
-        return " "
-    return best if fit.even_rows > 0.3 else _NONE
-
-
-def _are_plain_texts(table: Table, lines: list[str]) -> bool:
-    """True if a model of one text column is given lines that neither name that column nor form a table."""
-    options = table.options
-    if not (options.only_text and options.every_row) or options.header or separator_by_name(table.name):
-        return False
-    lines = [line for line in lines[options.skip_rows or 0 :] if line.strip()]
-    cells = (cell for line in lines[:_TELLING_LINES] for cell in re.split("[;|,]", line))
-    if any("\t" in line for line in lines) or key(options.only_text) in (
-        key(cell.strip(' "\n')) for cell in cells
-    ):
-        return False
-    # A few sentences may each have one comma by chance, but then a space follows it.
-    is_prose = len(lines) < _TELLING_LINES and not re.search(r'[;|,](?! )|"', "".join(lines))
-    return is_prose or not any(is_strict_table(lines, separator) for separator in ";|,")
-
-
-class _Parser:
     def __init__(self, table: Table, separator: str) -> None:
         self.table = table
         self.separator = separator
         self.quotes = table.options.quotes is not False
-        quoted = '"(?:[^"\n]|"")*"'
-        bare = f' *(?:[^" {re.escape(separator)}\n][^{re.escape(separator)}\n]*)?'
-        self._well_quoted = f"^(?:(?:{quoted}|{bare})[{re.escape(separator)}\n])*$".replace("\\\t", "\t")
+        escaped = re.escape(separator)
+        quoted_cell = '"(?:[^"\n]|"")*"'
+        bare_cell = f' *(?:[^" {escaped}\n][^{escaped}\n]*)?'
+        pattern = f"^(?:(?:{quoted_cell}|{bare_cell})[{escaped}\n])*$"
+        self._well_quoted = pattern.replace("\\\t", "\t")  # Arrow's regular expressions take a tab unescaped
 
     def _is_well_quoted(self, block: str) -> bool:
-        """True if every quote that opens a cell is closed on the same line."""
+        """Return whether every quote that opens a cell is closed on the same line."""
         return '"' not in block or pc.match_substring_regex(block + "\n", self._well_quoted).as_py()
 
-    def settle_quotes(self, block: str, first: int) -> None:
-        """Stop reading " as a quote if it misfits. Tab-separated files are often written with no quoting."""
-        if self.separator not in ("\t", _NONE) or self.table.options.quotes is not None or not self.quotes:
-            return
-        if self._is_well_quoted(block):
-            return
+    def _quotes_are_text(self, block: str) -> bool:
+        """Return whether a tab-separated or one-column block reads better with " as an ordinary character."""
         lines = _lines(block)
-        widths = Counter(line.count("\t") for line in lines if line.strip())
+        line_widths = Counter(line.count("\t") for line in lines if line.strip())
         try:
-            rows = Counter(len(cells) for cells in _reader(lines, self.separator, True, True) if cells)
-            uneven_lines, uneven_rows = (counts.total() - max(counts.values()) for counts in (widths, rows))
-            quotes_are_text = self.separator == "\t" and uneven_lines < uneven_rows
+            rows = csv_reader(lines, self.separator, quotes=True, strict=True)
+            row_widths = Counter(len(cells) for cells in rows if cells)
         except csv.Error as error:
-            quotes_are_text = (
-                "end of data" not in str(error) or len(widths) == 1 or len(block) < _HEAD_CHARACTERS
-            )
-        if quotes_are_text:
-            self.quotes = False
-            kind = "quotes_ordinary_from" if first > 1 else "quotes_ordinary"
-            self.table.notes.add(kind, self.table.place, "--quotes", line=first)
+            may_close_in_next_block = ended_in_quotes(error) and len(block) >= _HEAD_CHARACTERS
+            return len(line_widths) == 1 or not may_close_in_next_block
+        return self.separator == "\t" and _count_uneven(line_widths) < _count_uneven(row_widths)
 
-    def rows(self, lines: list[str], first: int, last: bool) -> tuple[list[Row], list[str]]:
-        """Parse lines with the standard library. Return the rows, and the lines of an unfinished last row."""
+    def settle_quotes(self, block: str, first_line: int) -> None:
+        """Read " as an ordinary character from now on, if the block shows that the file does not quote.
+
+        Only tab-separated and one-column files are tested, since those are often written without quoting.
+        """
+        is_undecided = self.quotes and self.table.options.quotes is None
+        if not is_undecided or self.separator not in ("\t", ONE_COLUMN):
+            return
+        if not self._is_well_quoted(block) and self._quotes_are_text(block):
+            self.quotes = False
+            kind = "quotes_ordinary_from" if first_line > 1 else "quotes_ordinary"
+            self.table.notes.add(kind, self.table.place, "--quotes", line=first_line)
+
+    def _without_padding(self, lines: list[str]) -> list[str]:
+        """Return the lines without spaces after a closing quote, which the strict reader would refuse."""
+        escaped = re.escape(self.separator)
+        padding = re.compile(rf'(?<=[^"{escaped}]") +(?={escaped}|$)')
+        trimmed = []
+        for line in lines:
+            if '" ' in line and not _is_valid_line(line, self.separator):
+                line = padding.sub("", line)
+            trimmed.append(line)
+        return trimmed
+
+    def rows(self, lines: list[str], first_line: int, is_last: bool) -> tuple[list[Row], list[str]]:
+        """Parse lines with the standard library. Return the rows, and the lines of an unfinished last row.
+
+        ``is_last`` says that the file ends with these lines, so that a quote left open is an error.
+        """
+        if self.quotes:
+            lines = self._without_padding(lines)
+        reader = csv_reader(lines, self.separator, self.quotes, strict=True)
         rows = []
-        done = 0
-        if self.quotes:  # spaces after a closing quote are as harmless as those before an opening one
-            padded = re.compile(rf'(?<=[^"{re.escape(self.separator)}]") +(?={re.escape(self.separator)}|$)')
-            lines = [
-                padded.sub("", line) if '" ' in line and not _is_valid_line(line, self.separator) else line
-                for line in lines
-            ]
-        reader = _reader(lines, self.separator, self.quotes, True)
+        start = 0  # the position among the lines at which the next row begins
         try:
             for cells in reader:
                 end = reader.line_num  # type: ignore[attr-defined]
-                if end > done + 1 and self._may_swallow_rows(lines[done:end], len(cells)):
-                    where = self.table.at(first + done)
-                    self.table.notes.count("rows_in_a_cell", self.table.place, 1, where, "--no-quotes")
-                rows.append(Row(first + done, cells))
-                done = end
+                if end > start + 1 and self._may_swallow_rows(lines[start:end], len(cells)):
+                    place = self.table.at(first_line + start)
+                    self.table.notes.count("rows_in_a_cell", self.table.place, 1, place, "--no-quotes")
+                rows.append(Row(first_line + start, cells))
+                start = end
         except csv.Error as error:
-            if last or "end of data" not in str(error) or sum(map(len, lines[done:])) > limits.LINE_BYTES:
-                raise Refusal("open_quote", place=self.table.where(first + done)) from None
-        return rows, lines[done:]
+            is_too_long = sum(map(len, lines[start:])) > limits.LINE_BYTES
+            if is_last or is_too_long or not ended_in_quotes(error):
+                raise Refusal("open_quote", place=self.table.where(first_line + start)) from None
+        return rows, lines[start:]
 
     def _may_swallow_rows(self, lines: list[str], width: int) -> bool:
-        """True if each line of a quoted cell looks like a whole row, as when two stray quotes meet."""
-        whole = all(line.count(self.separator) == width - 1 for line in lines)
-        return whole and width > 1 and self.table.options.quotes is None
+        """Return whether each line of a multi-line row looks like a row itself, as after a stray quote."""
+        look_whole = all(line.count(self.separator) == width - 1 for line in lines)
+        return look_whole and width > 1 and self.table.options.quotes is None
 
-    def columns(self, block: str, first: int, head: heading.Heading) -> Chunk | None:
+    def _read_with_arrow(self, block: str, width: int) -> pa.Table:
+        """Parse a block into ``width`` columns of text. A line of another width raises ``ArrowInvalid``."""
+        names = [str(position) for position in range(width)]
+        data = block.encode()
+        quote = '"' if self.quotes else False
+        return pa.csv.read_csv(
+            pa.BufferReader(data),
+            pa.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+            pa.csv.ParseOptions(delimiter=self.separator, quote_char=quote, ignore_empty_lines=False),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+
+    def quick_chunk(self, block: str, first_line: int, head: heading.Heading) -> Chunk | None:
         """Parse a block with Arrow. Return None unless every line is plainly one row of the table."""
         if self.separator == " ":
             if '"' in block:
                 return None
-            block = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
+            block = re.sub(r"[ \t]+", " ", block)
+            block = re.sub(r"(?m)^ | $", "", block)
         elif self.quotes and not self._is_well_quoted(block):
             return None
         if self.table.keeps_blank_rows and ("\n\n" in block or block[0] == "\n"):
             return None  # Arrow would not tell a blank line from a row of empty cells
-        names = [str(j) for j in range(head.width)]
-        data = block.encode()
         try:
-            parsed = pa.csv.read_csv(
-                pa.BufferReader(data),
-                pa.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
-                pa.csv.ParseOptions(
-                    delimiter=self.separator, quote_char=self.quotes and '"', ignore_empty_lines=False
-                ),
-                pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-            )
+            parsed = self._read_with_arrow(block, head.width)
         except pa.ArrowInvalid:
             return None
         columns = parsed.combine_chunks().to_batches()[0].columns
-        unused = set(range(head.width)) - set(head.used)
-        if any(pc.max(pc.binary_length(columns[j])).as_py() for j in unused):
-            return None
-        return Chunk(self.table, [columns[j] for j in head.used], first + np.arange(len(parsed)))
+        for position in set(range(head.width)) - set(head.used):
+            longest_cell = pc.max(pc.binary_length(columns[position])).as_py()
+            if longest_cell:  # a value stands outside the table's columns
+                return None
+        lines = first_line + np.arange(len(parsed))
+        return Chunk(self.table, [columns[position] for position in head.used], lines)
 
 
-def _is_valid_line(line: str, separator: str) -> bool:
-    try:
-        return bool(list(_reader([line], separator, True, True)))
-    except csv.Error as error:
-        return "end of data" in str(error)
+def _first_lines(block: str, count: int) -> tuple[list[str], bool]:
+    """Return up to ``count`` lines from about the first megabyte of a block, and whether they are all."""
+    end = block.find("\n", _HEAD_CHARACTERS) + 1
+    if not end:
+        end = len(block)
+    lines = _lines(block[:end])
+    return lines[:count], end == len(block) and len(lines) <= count
 
 
-def read(table: Table, source: Input, separator: str | None) -> None:
-    options = table.options
-    encoding = options.encoding or source.encoding(table.notes)
-    blocks = source.text(encoding)
-    _, block, last = next(blocks, (1, "", True))
-    block = block.removeprefix("\ufeff")
-    if "\0" in block:
-        raise Refusal("binary_data", file=table.name)
-    separator = options.separator or separator
-    separator = separator and SEPARATORS.get(separator.lower(), separator.replace("\\t", "\t"))
-    if separator and (len(separator) > 1 or separator in '"\r\n' or not separator.isascii()):
-        raise Refusal("bad_separator", names=list(SEPARATORS))
-    if hint := re.match(r'"?sep=([\t -!#-~])"?\n', block, re.I):  # Excel's own first line
-        separator = separator or hint[1]
-        block = block[hint.end() - 1 :]
-    skipped = options.skip_rows or 0
-    cut = block.find("\n", _HEAD_CHARACTERS) + 1 or len(block)
-    lines = _lines(block[:cut])
-    whole = last and cut == len(block) and len(lines) <= skipped + heading.HEAD_ROWS
-    lines = lines[: skipped + heading.HEAD_ROWS]
-    text_name = options.only_text if not separator and _are_plain_texts(table, lines) else None
-    if text_name:
-        separator = _NONE
-        table.options = replace(options, header=False)
-    separator = separator or _guess_separator(table, lines)
-    table.decimal = "," if separator == ";" else None
-    parser = _Parser(table, separator)
-    parser.settle_quotes(block, 1)
-    head = heading.find(table, parser.rows(lines[skipped:], skipped + 1, whole)[0])
-    word = {mark: word for word, mark in SEPARATORS.items()}.get(separator, "other")
+def _note_form(table: Table, encoding: str, separator: str) -> None:
+    """Add the note that says which encoding and separator were used, and whether there is a header."""
+    names = {character: name for name, character in separators.SEPARATORS.items()}
+    name = names.get(separator, "other")
     table.notes.add(
         "text_form",
         table.place,
         encoding=encoding.upper(),
-        separator=Message(f"separated_{word}", mark=separator),
+        separator=Message(f"separated_{name}", mark=separator),
         header=table.header_form,
     )
-    if text_name and options.expected:
+
+
+def read(table: Table, source: Input, separator: str | None) -> None:
+    """Fill in ``table`` from a delimited text file.
+
+    ``separator`` is the one that the format implies, or None to guess. The user's own choice overrides it.
+    """
+    options = table.options
+    encoding = options.encoding or source.encoding(table.notes)
+    blocks = source.text(encoding)
+    _, block, is_last = next(blocks, Block(1, "", is_last=True))
+    block = block.removeprefix("\ufeff")
+    if "\0" in block:
+        raise Refusal("binary_data", file=table.name)
+
+    separator = options.separator or separator
+    if separator:
+        separator = separators.parse_separator(separator)
+    hint = _SEPARATOR_HINT.match(block)
+    if hint:
+        separator = separator or hint[1]
+        block = block[hint.end() - 1 :]  # the newline stays, so that lines keep their numbers
+    skipped = options.skip_rows or 0
+    lines, are_all_lines = _first_lines(block, skipped + heading.HEAD_ROWS)
+    are_plain_texts = not separator and separators.are_plain_texts(table, lines)
+    if are_plain_texts:
+        separator = ONE_COLUMN
+        table.options = replace(options, header=False)
+    separator = separator or separators.guess_separator(table, lines)
+    table.decimal = "," if separator == ";" else None
+
+    parser = _BlockParser(table, separator)
+    parser.settle_quotes(block, first_line=1)
+    first_rows, _ = parser.rows(lines[skipped:], skipped + 1, is_last and are_all_lines)
+    head = heading.find(table, first_rows)
+    _note_form(table, encoding, separator)
+    if are_plain_texts and options.only_text and options.expected:  # the model finds its column by name
         table.named = True
-        table.set_names([text_name])
-    body = "".join(block.split("\n", head.first_line - 1)[head.first_line - 1 :])
-    table.chunks = _chunks(parser, head, chain([Block(head.first_line, body, last)], blocks))
+        table.set_names([options.only_text])
+
+    lines_above = head.first_line - 1
+    body = "".join(block.split("\n", lines_above)[lines_above:])
+    table.chunks = _chunks(parser, head, chain([Block(head.first_line, body, is_last)], blocks))
 
 
-def _chunks(parser: _Parser, head: heading.Heading, blocks: Iterator[Block]) -> Iterator[Chunk]:
+def _chunks(parser: _BlockParser, head: heading.Heading, blocks: Iterator[Block]) -> Iterator[Chunk]:
+    """Yield the data rows of each block. A row that a block's end cuts in two moves on to the next block."""
     unfinished: list[str] = []
-    for first, block, last in blocks:
-        first = first - len(unfinished)
+    for first_line, block, is_last in blocks:
+        first_line -= len(unfinished)
         block = "".join(unfinished) + block
         unfinished = []
-        block = block.rstrip("\n") + "\n" if last else block
+        if is_last:
+            block = block.rstrip("\n") + "\n"
         if block == "\n":
             continue
-        parser.settle_quotes(block, first)
-        if last:
-            parser.table.lines = first + block.count("\n") - 1
-        chunk = parser.columns(block, first, head)
+        parser.settle_quotes(block, first_line)
+        if is_last:
+            parser.table.lines = first_line + block.count("\n") - 1
+        chunk = parser.quick_chunk(block, first_line, head)
         if chunk is None:
-            rows, unfinished = parser.rows(_lines(block), first, last)
-            chunk = tidying.rows_to_chunk(parser.table, head, rows, last)
-        yield tidying.without_extra_rows(chunk, head, last)
+            rows, unfinished = parser.rows(_lines(block), first_line, is_last)
+            chunk = tidying.rows_to_chunk(parser.table, head, rows, is_last)
+        yield tidying.without_extra_rows(chunk, head, is_last)

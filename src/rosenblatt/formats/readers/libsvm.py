@@ -17,6 +17,7 @@ from rosenblatt.formats.spelling import numbers
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Message, Place, Refusal
 
+# The error message for each of the parser's codes.
 _FAULTS = {
     parser.BAD_LABEL: "bad_sparse_label",
     parser.BAD_INDEX: "bad_sparse_index",
@@ -32,33 +33,41 @@ class SparseChunk:
     indices: np.ndarray
     values: np.ndarray
     indptr: np.ndarray
-    labels: list[str]  # the distinct ones, as spelled; "" for none
-    label_of: np.ndarray
-    lines: np.ndarray
+    labels: list[str]  # the distinct labels as the file spells them, with "" for a row that has none
+    label_of: np.ndarray  # for each row, its position in ``labels``
+    lines: np.ndarray  # for each row, its line in the file
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def line_of(self, entry: int) -> int:
+        """Return the line in the file of the entry at a position of ``indices`` and ``values``."""
         return int(self.lines[np.searchsorted(self.indptr, entry, "right") - 1])
 
     def slice(self, start: int, stop: int) -> "SparseChunk":
+        """Return the rows from ``start`` up to ``stop``, sharing their entries with this chunk."""
         rows = np.s_[start:stop]
         return replace(
             self, indptr=self.indptr[start : stop + 1], label_of=self.label_of[rows], lines=self.lines[rows]
         )
 
     def require_labels(self) -> None:
+        """Refuse the file if a row of this chunk has no label."""
         if "" in self.labels:
             line = self.lines[self.label_of == self.labels.index("")][0]
             raise Refusal("row_without_label", place=self.file.where(line))
 
     def require_base(self, base: int | None) -> None:
+        """Refuse the file if its indices should count from 1, and this chunk has an index 0."""
         if base == 1 and self.indices.min(initial=1) == 0:
-            raise Refusal("index_zero", place=self.file.where(self.line_of(int(self.indices.argmin()))))
+            line = self.line_of(int(self.indices.argmin()))
+            raise Refusal("index_zero", place=self.file.where(line))
 
     def matrix(self, base: int, width: int) -> sparse.csr_array:
-        """Return the rows as a CSR matrix. Entries beyond ``width`` are left out, and counted in a note."""
+        """Return the rows as a CSR matrix of ``width`` columns, of which the first has the index ``base``.
+
+        Entries beyond the last column are left out, and counted in a note.
+        """
         self.require_base(base)
         indices = self.indices - base
         values = self.values
@@ -69,19 +78,24 @@ class SparseChunk:
             self.file.notes.count("past_width", self.file.place, (~known).sum(), first, width=width)
             indices = indices[known]
             values = values[known]
-            indptr = np.r_[0, np.cumsum(known)][indptr]
-        arrays = values, indices.astype(np.int32), indptr.astype(np.int32)
+            kept_before = np.r_[0, np.cumsum(known)]
+            indptr = kept_before[indptr]
+        arrays = (values, indices.astype(np.int32), indptr.astype(np.int32))
         return sparse.csr_array(arrays, (len(self), width))
 
     def at(self, n: int) -> Place:
+        """Return the place of row ``n``, for a message that already names the file."""
         return Place(line=int(self.lines[n]))
 
     def named_cells(self, n: int) -> list[tuple[str, str]]:
+        """Return the entries of row ``n`` as (index, value) pairs of text."""
         span = np.s_[self.indptr[n] : self.indptr[n + 1]]
         return [(str(index), f"{value:g}") for index, value in zip(self.indices[span], self.values[span])]
 
 
 class SparseFile:
+    """A LIBSVM file that is being read. Its ``chunks`` can be iterated once."""
+
     def __init__(self, source: Input, options: Options, notes: Notes) -> None:
         self.name = source.name
         self.share_read = source.share_read
@@ -92,84 +106,132 @@ class SparseFile:
         self.chunks = self._chunks(source)
 
     def where(self, line: int) -> Place:
+        """Return the place of a line, including the file's name."""
         return Place(self.name, line=int(line))
 
     def _chunks(self, source: Input) -> Iterator[SparseChunk]:
+        """Yield the file's rows in chunks, which two threads parse ahead of the caller."""
         # Only comments may hold more than ASCII, so bytes need no decoding unless they are UTF-16.
         if b"\0" in source.head[:100] or b"\n" not in source.head:
             text = source.text(self.options.encoding or source.encoding())
             blocks: Iterator[Block] = (block._replace(content=block.content.encode()) for block in text)
         else:
             blocks = in_blocks(source.stream, self.name)
-        yield from filter(len, mapped_ahead(self._parse, blocks, 2))
+        yield from filter(len, mapped_ahead(self._parse, blocks, threads=2))
 
-    def _parse(self, piece: Block) -> SparseChunk:
-        first = piece.first_line
-        block = piece.content.removeprefix(b"\xef\xbb\xbf")
-        block = block if block.endswith(b"\n") else block + b"\n"
+    def _refusal(self, fault: int, block: bytes, position: int, first_line: int) -> Refusal:
+        """Return the error for the parser's code ``fault``, found at a byte ``position`` of a block."""
+        place = self.where(first_line + block.count(b"\n", 0, position))
+        word = _word_at(block, position)
+        if fault == parser.BAD_LABEL and re.fullmatch(r"\d+(,\d+)+", word):
+            return Refusal("several_labels", place=place, labels=word.split(","))
+        return Refusal(_FAULTS[fault], place=place, word=word)
+
+    def _parse(self, source: Block) -> SparseChunk:
+        """Return a block of LIBSVM lines as a chunk. Refuse a line that is malformed."""
+        block = source.content.removeprefix(b"\xef\xbb\xbf")
+        if not block.endswith(b"\n"):
+            block += b"\n"
         text = np.frombuffer(block, np.uint8)
-        newlines, colons = parser.count_marks(text)
-        labels = np.empty(newlines)
-        (indptr, lines, starts) = np.empty((3, newlines + 1), np.int64)
-        indices = np.empty(colons, np.int64)
-        values = np.empty(colons)
-        slow = np.empty((colons, 3), np.int32)
-        fault, at, count, slow_count, rising = parser.parse(
+
+        most_rows, most_entries = parser.count_marks(text)
+        labels = np.empty(most_rows)
+        indptr, lines, starts = np.empty((3, most_rows + 1), np.int64)
+        indices = np.empty(most_entries, np.int64)
+        values = np.empty(most_entries)
+        slow = np.empty((most_entries, 3), np.int32)
+        fault, fault_position, rows, slow_count, is_sorted = parser.parse(
             text, (labels, indptr, lines, starts), indices, values, slow
         )
-
-        def word(at: int) -> str:
-            return re.split(rb"[ \t\r\n#]", block[at : at + 400], maxsplit=1)[0].decode(errors="replace")
-
-        def refusal(fault: int, at: int) -> ValueError:
-            where = self.where(first + block.count(b"\n", 0, at))
-            if fault == parser.BAD_LABEL and re.fullmatch(r"\d+(,\d+)+", word(at)):
-                return Refusal("several_labels", place=where, labels=word(at).split(","))
-            return Refusal(_FAULTS[fault], place=where, word=word(at))
-
         if fault:
-            raise refusal(fault, at)
+            raise self._refusal(fault, block, fault_position, source.first_line)
+
         if slow_count:
             slow = slow[:slow_count]
-            values[slow[:, 0]] = exact = _convert(text, slow)
-            if not np.isfinite(exact).all():
-                raise refusal(parser.BAD_VALUE, slow[np.isfinite(exact).argmin(), 1])
-        labels = labels[:count]
-        indptr = indptr[: count + 1]
-        for n in np.flatnonzero(np.isnan(labels)):
-            labels[n] = float(word(starts[n]))
-        if count and np.abs(labels[np.isfinite(labels)]).max(initial=0) >= 2**53:  # floats would merge some
-            labels = np.array([word(start) for start in starts[:count]])
-        _, where, label_of = np.unique(labels, return_index=True, return_inverse=True)
-        spelled = ["" if ":" in (name := word(starts[n])) else name for n in where]
-        indices = indices[: indptr[-1]]
-        values = values[: indptr[-1]]
-        chunk = SparseChunk(self, indices, values, indptr, spelled, label_of, first + lines[:count])
-        return chunk if rising else self._sorted(chunk)
+            slow_values = _convert_slow_values(text, slow)
+            is_finite = np.isfinite(slow_values)
+            if not is_finite.all():
+                raise self._refusal(parser.BAD_VALUE, block, slow[is_finite.argmin(), 1], source.first_line)
+            values[slow[:, 0]] = slow_values
+
+        spellings, label_of = _distinct_labels(block, labels[:rows], starts[:rows])
+        entries = indptr[rows]
+        chunk = SparseChunk(
+            file=self,
+            indices=indices[:entries],
+            values=values[:entries],
+            indptr=indptr[: rows + 1],
+            labels=spellings,
+            label_of=label_of,
+            lines=source.first_line + lines[:rows],
+        )
+        return chunk if is_sorted else self._sorted(chunk)
 
     def _sorted(self, chunk: SparseChunk) -> SparseChunk:
+        """Sort the entries of each row of a chunk by index, and return the chunk. Refuse a repeated index."""
         matrix = sparse.csr_array((chunk.values, chunk.indices, chunk.indptr), (len(chunk), 10**18))
         matrix.sort_indices()
         chunk.indices = matrix.indices
         chunk.values = matrix.data
-        repeats = np.setdiff1d(np.flatnonzero(np.diff(chunk.indices) == 0) + 1, chunk.indptr)
+        equal_to_previous = np.flatnonzero(np.diff(chunk.indices) == 0) + 1
+        repeats = np.setdiff1d(equal_to_previous, chunk.indptr)  # a row's first entry repeats nothing
         if len(repeats):
             where = self.where(chunk.line_of(repeats[0]))
             raise Refusal("repeated_index", place=where, index=int(chunk.indices[repeats[0]]))
         return chunk
 
 
-def _convert(text: np.ndarray, slow: np.ndarray) -> np.ndarray:
-    """Convert the values that the compiled parser cannot round exactly, by way of Arrow."""
-    offsets = np.r_[0, np.cumsum(slow[:, 2] - slow[:, 1])].astype(np.int32)
+def _word_at(block: bytes, start: int) -> str:
+    """Return the word of LIBSVM text that begins at the byte ``start``, up to a blank or a comment."""
+    return re.split(rb"[ \t\r\n#]", block[start : start + 400], maxsplit=1)[0].decode(errors="replace")
+
+
+def _distinct_labels(block: bytes, labels: np.ndarray, starts: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Return the distinct labels of a block as they are spelled, and each row's position among them.
+
+    ``labels`` has the parser's value for each row, and ``starts`` has each row's first byte.
+    """
+    for row in np.flatnonzero(np.isnan(labels)):  # the parser could not round these exactly
+        labels[row] = float(_word_at(block, starts[row]))
+    largest = np.abs(labels[np.isfinite(labels)]).max(initial=0)
+    if largest >= 2**53:  # different labels could be equal as floats, so compare their texts
+        labels = np.array([_word_at(block, start) for start in starts])
+    _, first_rows, label_of = np.unique(labels, return_index=True, return_inverse=True)
+    first_words = [_word_at(block, starts[row]) for row in first_rows]
+    spellings = ["" if ":" in word else word for word in first_words]  # a row may begin with index:value
+    return spellings, label_of
+
+
+def _convert_slow_values(text: np.ndarray, slow: np.ndarray) -> np.ndarray:
+    """Return the numbers that the compiled parser could not round exactly, converted by Arrow.
+
+    ``slow`` has a row (entry, first byte, end) for each number in ``text``.
+    """
+    lengths = slow[:, 2] - slow[:, 1]
+    offsets = np.r_[0, np.cumsum(lengths)].astype(np.int32)
     packed = np.empty(offsets[-1], np.uint8)
     parser.gather(text, slow, offsets, packed)
     words = pa.StringArray.from_buffers(len(slow), pa.py_buffer(offsets), pa.py_buffer(packed))
     return words.cast(pa.float64()).to_numpy()
 
 
+def _numeric_labels(chunks: list[SparseChunk]) -> np.ndarray:
+    """Return the label of every row of the chunks as a number. Whole numbers keep all their digits."""
+    labels: list[int | float] = []
+    label_of = []
+    for chunk in chunks:
+        label_of.append(len(labels) + chunk.label_of)
+        labels += map(numbers.exact_label, chunk.labels)
+    dtype = object if any(abs(label) >= 2**63 for label in labels) else None
+    return np.array(labels, dtype)[np.concatenate(label_of)]
+
+
 def whole(files: Sequence, base: int | None, width: int | None) -> tuple[sparse.csr_array, np.ndarray]:
-    """Return all rows of the files as one CSR matrix, and their labels."""
+    """Read LIBSVM files into one CSR matrix, and return that and the labels.
+
+    ``base`` is the index of the first column, and ``width`` the number of columns. If None, each is taken
+    from the data.
+    """
     for file in files:
         if not isinstance(file, SparseFile):
             raise Refusal("no_libsvm", file=file.name)
@@ -184,7 +246,4 @@ def whole(files: Sequence, base: int | None, width: int | None) -> tuple[sparse.
     for chunk in chunks:
         chunk.require_labels()
     X = sparse.vstack([chunk.matrix(base, width) for chunk in chunks], "csr")
-    values = [numbers.exact_label(text) for chunk in chunks for text in chunk.labels]
-    firsts = np.cumsum([0, *(len(chunk.labels) for chunk in chunks)])
-    y = np.array(values, object if any(abs(value) >= 2**63 for value in values) else None)
-    return X, y[np.concatenate([first + chunk.label_of for first, chunk in zip(firsts, chunks)])]
+    return X, _numeric_labels(chunks)

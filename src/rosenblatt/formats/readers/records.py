@@ -12,33 +12,37 @@ from rosenblatt.messages import Message, Place, Refusal
 Records = dict[int, dict[str, str]]  # each object's cells, by its line or its position in the array
 
 
-class _Number(str):
+class _FloatText(str):
     """A JSON number with a fraction, kept as the text that was written so that it is rounded only once."""
 
 
-_decode = json.JSONDecoder(parse_float=_Number, parse_int=str, parse_constant=str).decode
+_decode = json.JSONDecoder(parse_float=_FloatText, parse_int=str, parse_constant=str).decode
 
 
-def _flat(table: Table, line: int, record: dict, prefix: str = "") -> dict[str, str]:
-    """Return an object's values as text. The fields of an inner object are named as in a.b."""
+def _flattened(table: Table, line: int, record: dict, prefix: str = "") -> dict[str, str]:
+    """Return a JSON object as a dict of text cells. The field b of an inner object a is named "a.b".
+
+    The table records which columns held lists or floats, since the text no longer shows that.
+    """
     cells = {}
     for field, value in record.items():
         name = prefix + field
         if isinstance(value, dict):
-            cells.update(_flat(table, line, value, f"{name}."))
+            cells.update(_flattened(table, line, value, f"{name}."))
         elif isinstance(value, list):
             cells[name] = " ".join(map(str, value))
             if len(value) > 1:
                 table.lists.setdefault(name, ListCell(line, list(map(str, value))))
         else:
             cells[name] = "" if value is None else str(value)
-            if type(value) is _Number:
+            if type(value) is _FloatText:
                 table.typed_numbers.add(name)
     return cells
 
 
 def _cells(table: Table, line: int, record: dict) -> dict[str, str]:
-    cells = _flat(table, line, record)
+    """Return a JSON object as a dict of text cells. Refuse an escape that is half of a surrogate pair."""
+    cells = _flattened(table, line, record)
     try:
         "".join([*cells, *cells.values()]).encode()
     except UnicodeEncodeError:
@@ -46,7 +50,8 @@ def _cells(table: Table, line: int, record: dict) -> dict[str, str]:
     return cells
 
 
-def _on_lines(table: Table, first: int, block: str) -> Records:
+def _parse_lines(table: Table, first: int, block: str) -> Records:
+    """Return the objects in a block of JSON Lines, by line. ``first`` is the number of its first line."""
     records = {}
     for line, text in enumerate(block.removeprefix("\ufeff").split("\n"), first):
         try:
@@ -58,34 +63,39 @@ def _on_lines(table: Table, first: int, block: str) -> Records:
 
 
 def _read(table: Table, blocks: Iterator[Records]) -> None:
-    start = next(blocks, {})
-    fields = dict.fromkeys(chain.from_iterable(start.values()))
+    """Fill in ``table`` from blocks of JSON objects. The fields in the first block become the columns."""
+    first_block = next(blocks, {})
+    fields = dict.fromkeys(chain.from_iterable(first_block.values()))
     if not fields:
         raise Refusal("no_rows", file=table.name)
     table.decimal = "."
     table.set_names(list(fields))
 
     def chunks() -> Iterator[Chunk]:
-        step = max(1, CHUNK_CELLS // len(fields))
-        for records in chain([start], blocks):
+        chunk_rows = max(1, CHUNK_CELLS // len(fields))
+        for records in chain([first_block], blocks):
             for line, record in records.items():
                 for name in record.keys() - fields.keys():
                     table.notes.count("late_field", table.place, 1, table.at(line), name=name)
             lines = list(records)
-            for part in (lines[at : at + step] for at in range(0, len(lines), step)):
-                rows = [[records[line].get(name, "") for name in fields] for line in part]
-                yield from_rows(table, rows, part)
+            for start in range(0, len(lines), chunk_rows):
+                chunk_lines = lines[start : start + chunk_rows]
+                rows = [[records[line].get(name, "") for name in fields] for line in chunk_lines]
+                yield from_rows(table, rows, chunk_lines)
 
     table.chunks = chunks()
 
 
 def read_lines(table: Table, source: Input) -> None:
-    text = source.text(table.options.encoding or source.encoding(table.notes))
-    _read(table, (_on_lines(table, line, block) for line, block, _ in text))
+    """Fill in ``table`` from JSON Lines, which has one object on each line."""
+    blocks = source.text(table.options.encoding or source.encoding(table.notes))
+    _read(table, (_parse_lines(table, line, block) for line, block, _ in blocks))
 
 
 def read_array(table: Table, source: Input) -> None:
-    table.unit, encoding = "row", table.options.encoding or source.encoding(table.notes)
+    """Fill in ``table`` from a JSON array of objects, which is read into memory whole."""
+    table.unit = "row"
+    encoding = table.options.encoding or source.encoding(table.notes)
     text = source.whole_text(encoding, limits.JSON_BYTES, Message("large_json", file=table.name))
     try:
         records = {n: _cells(table, n, record) for n, record in enumerate(_decode(text), 1)}

@@ -20,7 +20,8 @@ from rosenblatt.formats.tidy.header_rules import Row
 from rosenblatt.messages import Refusal
 
 _CHUNK_CELLS = 500_000
-_NAME_ROWS = 30
+_TAIL_ROWS = 100  # fewer rows than this join the chunk before them, so that closing rows stay together
+_NAME_ROWS = 30  # the rows of a sheet that are searched for a model's column names
 # A sheet is taken for a summary if another is 10 times as large, or 4 times if it has at most 30 rows.
 _SUMMARY_RATIO = 10
 _SHORT_RATIO = 4
@@ -28,27 +29,46 @@ _SHORT_ROWS = 30
 
 
 def _text(cell: object) -> str:
+    """Return a workbook's cell as text, much as a spreadsheet shows it but with all digits."""
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
+        is_whole = cell.is_integer() and abs(cell) < 2**53
+        return str(int(cell)) if is_whole else repr(cell)
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
     if isinstance(cell, timedelta):
         return clock.spelled(cell)
-    return str(cell).upper() if isinstance(cell, bool) else str(cell)
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return str(cell)
+
+
+def _corner(sheet: CalamineSheet) -> tuple[int, int]:
+    """Return the row and column, from 0, at which a sheet's filled area starts."""
+    return sheet.start or (0, 0)
 
 
 def _has_names(sheet: CalamineSheet, expected: set[str]) -> bool:
-    rows = islice(sheet.iter_rows(), _NAME_ROWS + (sheet.start or (0,))[0])
-    return any(len(expected & {key(_text(cell)) for cell in row}) > len(expected) / 2 for row in rows)
+    """Return whether one of a sheet's first rows has most of the ``expected`` names, given as keys."""
+    top, _ = _corner(sheet)
+    for row in islice(sheet.iter_rows(), top + _NAME_ROWS):
+        names = {key(_text(cell)) for cell in row}
+        if len(expected & names) > len(expected) / 2:
+            return True
+    return False
 
 
 def _is_summary(sheet: CalamineSheet, largest: int) -> bool:
+    """Return whether a sheet is so much smaller than the ``largest``, in cells, as to be only a summary."""
     ratio = _SHORT_RATIO if sheet.height <= _SHORT_ROWS else _SUMMARY_RATIO
     return sheet.height * sheet.width * ratio <= largest
 
 
-def _holding_the_data(sheets: list[CalamineSheet], expected: Sequence[str]) -> CalamineSheet:
-    """Return the first sheet with a model's columns, or else the first with the label that is no summary."""
+def _sheet_with_the_data(sheets: list[CalamineSheet], expected: Sequence[str]) -> CalamineSheet:
+    """Return the sheet that most likely holds the data.
+
+    If ``expected`` lists a model's columns, that is the first sheet with them. Otherwise it is the first
+    sheet that is no summary, preferring sheets with the label if ``expected`` names only that.
+    """
     named = [sheet for sheet in sheets if _has_names(sheet, set(map(key, expected)))]
     if named and len(expected) > 1:
         return named[0]
@@ -57,76 +77,115 @@ def _holding_the_data(sheets: list[CalamineSheet], expected: Sequence[str]) -> C
     return next(sheet for sheet in sheets if not _is_summary(sheet, largest))
 
 
-def _sheet(table: Table, book: CalamineWorkbook) -> CalamineSheet:
+def _named_sheet(table: Table, book: CalamineWorkbook, wanted: str) -> CalamineSheet:
+    """Return the sheet that the user gave by name, or by number from 1."""
     names = book.sheet_names
-    wanted = table.options.sheet
-    if wanted is not None:
-        at = Names(names).find(wanted)
-        at = int(wanted) - 1 if at < 0 and wanted.isdecimal() else at
-        if not 0 <= at < len(names):
-            raise Refusal("no_sheet", file=table.name, sheet=wanted, names=names)
-        return book.get_sheet_by_index(at)
-    shown = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
+    position = Names(names).find(wanted)
+    if position < 0 and wanted.isdecimal():
+        position = int(wanted) - 1
+    if not 0 <= position < len(names):
+        raise Refusal("no_sheet", file=table.name, sheet=wanted, names=names)
+    return book.get_sheet_by_index(position)
+
+
+def _choose_sheet(table: Table, book: CalamineWorkbook) -> CalamineSheet:
+    """Return the sheet to read: the user's choice, or else the visible sheet that seems to hold the data."""
+    if table.options.sheet is not None:
+        return _named_sheet(table, book, table.options.sheet)
+    visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     # A cover sheet has a few lines in one column.
-    tables = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height > 1 and sheet.width > 1]
-    return _holding_the_data(tables, table.options.expected or ()) if tables else book.get_sheet_by_index(0)
+    tables = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height > 1 and sheet.width > 1]
+    if not tables:
+        return book.get_sheet_by_index(0)
+    return _sheet_with_the_data(tables, table.options.expected or ())
 
 
-def _rows(sheet: CalamineSheet, fractions: set[int]) -> Iterator[Row]:
-    """Yield the rows as text, and add to ``fractions`` the columns that hold a number with a fraction.
+def _vertical_merges(sheet: CalamineSheet) -> dict[int, list[tuple[int, int]]]:
+    """Return the cells that are merged down one column, as (column, last row) pairs under their first row."""
+    _, left = _corner(sheet)
+    merges = defaultdict(list)
+    for (top, first_column), (bottom, last_column) in sheet.merged_cell_ranges or ():
+        if first_column == last_column:
+            merges[top].append((first_column - left, bottom))
+    return merges
 
-    A cell that is merged down a column holds its value in each of those rows, as it seems to.
+
+def _rows(sheet: CalamineSheet, fraction_columns: set[int]) -> Iterator[Row]:
+    """Yield a sheet's rows as text. A cell that is merged down a column is repeated in each of its rows.
+
+    The position of each column that holds a number with a fraction is added to ``fraction_columns``.
     """
-    left = (sheet.start or (0, 0))[1]
-    ends = defaultdict(list)
-    merged: dict[int, tuple[int, str]] = {}
-    for (top, column), (bottom, right) in sheet.merged_cell_ranges or ():
-        if column == right:
-            ends[top].append((column - left, bottom))
-    for n, row in enumerate(sheet.iter_rows() if sheet.height else ()):
+    if not sheet.height:
+        return
+    merges = _vertical_merges(sheet)
+    latest_merges: dict[int, tuple[int, str]] = {}  # for each column, the merge's last row and its text
+    for n, row in enumerate(sheet.iter_rows()):
         cells = []
-        for j, cell in enumerate(row):
+        for column, cell in enumerate(row):
             if type(cell) is float and not cell.is_integer():
-                fractions.add(j)
+                fraction_columns.add(column)
                 cell = repr(cell)
-            cells.append(cell if type(cell) is str else _text(cell))
-        merged |= {j: (bottom, cells[j]) for j, bottom in ends.get(n, ()) if 0 <= j < len(cells)}
-        for j, (bottom, text) in merged.items():
-            cells[j] = text if n <= bottom else cells[j]
+            elif type(cell) is not str:
+                cell = _text(cell)
+            cells.append(cell)
+        for column, bottom in merges.get(n, ()):
+            if 0 <= column < len(cells):
+                latest_merges[column] = (bottom, cells[column])
+        for column, (bottom, text) in latest_merges.items():
+            if n <= bottom:
+                cells[column] = text
         yield Row(n + 1, cells)
 
 
-def read(table: Table, file: IO[bytes]) -> None:
-    table.unit = "row"
-    table.decimal = "."
+def _open(table: Table, file: IO[bytes]) -> tuple[CalamineSheet, list[str]]:
+    """Return the sheet to read, and the names of the others. Refuse a locked, damaged or huge workbook."""
     try:
         workbook_size.check(table.name, file)
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
-        sheet = _sheet(table, book)
+        sheet = _choose_sheet(table, book)
     except PasswordError:
         raise Refusal("locked_workbook", file=table.name) from None
     except (CalamineError, ParseError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise Refusal("bad_workbook", file=table.name, cause=str(error)) from None
-    fractions: set[int] = set()
-    rows = _rows(sheet, fractions)
+    return sheet, [name for name in book.sheet_names if name != sheet.name]
+
+
+def _batches(first_rows: list[Row], later_rows: Iterator[Row], size: int) -> Iterator[tuple[list[Row], bool]]:
+    """Yield all rows in lists of about ``size``, each with whether it is the last. The last is not tiny."""
+    batch = [*first_rows, *islice(later_rows, 1)]
+    while batch:
+        batch += islice(later_rows, size)
+        next_batch = list(islice(later_rows, _TAIL_ROWS))
+        if len(next_batch) < _TAIL_ROWS:
+            yield batch + next_batch, True
+            return
+        yield batch, False
+        batch = next_batch
+
+
+def read(table: Table, file: IO[bytes]) -> None:
+    """Fill in ``table`` from one sheet of a workbook."""
+    table.unit = "row"
+    table.decimal = "."
+    sheet, other_sheets = _open(table, file)
+    fraction_columns: set[int] = set()
+    rows = _rows(sheet, fraction_columns)
+    top, _ = _corner(sheet)
     skipped = table.options.skip_rows or 0
-    start = list(islice(rows, skipped + heading.HEAD_ROWS + (sheet.start or (0,))[0]))
-    head = heading.find(table, start)
-    table.other_sheets = others = [name for name in book.sheet_names if name != sheet.name]
-    kind = "chosen_sheet" if others else "only_sheet"
-    table.notes.add(kind, table.place, sheet=sheet.name, others=tuple(others), header=table.header_form)
+    first_rows = list(islice(rows, top + skipped + heading.HEAD_ROWS))
+    head = heading.find(table, first_rows)
+    table.other_sheets = other_sheets
+    kind = "chosen_sheet" if other_sheets else "only_sheet"
+    table.notes.add(kind, table.place, sheet=sheet.name, others=tuple(other_sheets), header=table.header_form)
 
     def chunks() -> Iterator[Chunk]:
-        part = [row for row in start if row.line >= head.first_line]
-        part += islice(rows, 1)
-        while part:
-            part += islice(rows, _CHUNK_CELLS // head.width)
-            ahead = list(islice(rows, 100))
-            part, ahead = (part + ahead, []) if len(ahead) < 100 else (part, ahead)
-            table.typed_numbers.update(name for name, j in zip(table.names, head.used) if j in fractions)
-            chunk = tidying.rows_to_chunk(table, head, part, last=not ahead)
-            yield tidying.without_extra_rows(chunk, head, last=not ahead)
-            part = ahead
+        first_data = [row for row in first_rows if row.line >= head.first_line]
+        for batch, is_last in _batches(first_data, rows, _CHUNK_CELLS // head.width):
+            for name, position in zip(table.names, head.used):
+                if position in fraction_columns:
+                    table.typed_numbers.add(name)
+            chunk = tidying.rows_to_chunk(table, head, batch, is_last)
+            yield tidying.without_extra_rows(chunk, head, is_last)
 
     table.chunks = chunks()

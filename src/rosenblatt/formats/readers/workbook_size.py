@@ -3,55 +3,75 @@
 import re
 import zipfile
 from typing import IO
-from xml.etree.ElementTree import iterparse
+from xml.etree.ElementTree import Element, iterparse
 
 from rosenblatt import limits
 from rosenblatt.messages import Message, Refusal
 
+# A cell with a value in xlsx, such as <c r="B12">. The groups are its column's letters and its row.
 _CELL_AT = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^>]*[^/>]?(?<!/)>""")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _PIECE_BYTES = 2**22
-_OVERLAP = 200
+_OVERLAP = 200  # bytes that are searched twice, so that no tag is lost between two pieces
 
 
 def _check_cells(name: str, rows: int, columns: int) -> None:
     limits.check(rows * columns, limits.WORKBOOK_CELLS, Message("many_sheet_cells", file=name))
 
 
+def _column_number(letters: bytes) -> int:
+    """Return the number of a spreadsheet's column: 1 for A, and 27 for AA."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
+
+
 def _check_xlsx_sheet(name: str, sheet: IO[bytes]) -> None:
+    """Refuse the xlsx file ``name`` if the addresses in one sheet's XML span too many cells."""
     rows = 0
     columns = 0
     piece = b""
     while more := sheet.read(_PIECE_BYTES):
         piece = piece[-_OVERLAP:] + more
-        found = _CELL_AT.findall(piece)
-        rows = max(rows, *map(int, {row for _, row in found}), 0)
-        for letters in {letters for letters, _ in found}:
-            columns = max(columns, sum(26**n * (c - ord("A") + 1) for n, c in enumerate(letters[::-1])))
+        addresses = _CELL_AT.findall(piece)
+        for digits in {digits for _, digits in addresses}:
+            rows = max(rows, int(digits))
+        for letters in {letters for letters, _ in addresses}:
+            columns = max(columns, _column_number(letters))
         _check_cells(name, rows, columns)
 
 
+def _last_filled_column(row: Element) -> int:
+    """Return the number of the last cell with a value in a row of an ods file, or 0 if there is none."""
+    column = 0
+    last_filled = 0
+    for cell in row:
+        column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+        if len(cell) or any(key.endswith("value-type") for key in cell.attrib):
+            last_filled = column
+    return last_filled
+
+
 def _check_ods(name: str, content: IO[bytes]) -> None:
-    """Check the size of each sheet of an ods file, in which rows and cells have a number of repeats."""
-    row = columns = 0
+    """Refuse an ods file if a sheet in its XML spans too many cells, counting repeated rows and cells."""
+    rows = 0
+    columns = 0
     for _, element in iterparse(content):
         if element.tag == f"{_ODS}table-row":
-            row += int(element.get(f"{_ODS}number-rows-repeated", 1))
-            column = last_filled = 0
-            for cell in element:
-                column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
-                if len(cell) or any(key.endswith("value-type") for key in cell.attrib):
-                    last_filled = column
+            rows += int(element.get(f"{_ODS}number-rows-repeated", 1))
+            last_filled = _last_filled_column(element)
             if last_filled:
                 columns = max(columns, last_filled)
-                _check_cells(name, row, columns)
+                _check_cells(name, rows, columns)
             element.clear()
-        elif element.tag == f"{_ODS}table":
-            row = columns = 0
+        elif element.tag == f"{_ODS}table":  # the end of a sheet
+            rows = 0
+            columns = 0
 
 
 def check(name: str, file: IO[bytes]) -> None:
-    """Refuse a workbook that is past the limits. The old xls format is too small to pass them."""
+    """Refuse an xlsx or ods workbook that is too large to load. The old xls format cannot be so large."""
     if file.read(2) != b"PK":
         return
     with zipfile.ZipFile(file) as archive:
@@ -62,7 +82,9 @@ def check(name: str, file: IO[bytes]) -> None:
         unpacked = sum(part.file_size for part in archive.infolist())
         limits.check(unpacked, limits.WORKBOOK_BYTES, Message("many_bytes", file=name))
         for part in parts:
-            if part == "content.xml" or ("worksheets/" in part and part.endswith(".xml")):
-                check_part = _check_ods if part == "content.xml" else _check_xlsx_sheet
+            if part == "content.xml":
                 with archive.open(part) as xml:
-                    check_part(name, xml)
+                    _check_ods(name, xml)
+            elif "worksheets/" in part and part.endswith(".xml"):
+                with archive.open(part) as xml:
+                    _check_xlsx_sheet(name, xml)

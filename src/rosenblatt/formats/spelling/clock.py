@@ -19,14 +19,18 @@ _CLOCK = re.compile(
 
 @lru_cache(2**14)
 def seconds(cell: str) -> float | None:
+    """Return a time of day or a duration as a number of seconds, or None if the cell is neither."""
     match = _CLOCK.fullmatch(cell.strip().lower())
     if not match:
         return None
     hours = int(match["hours"])
     half = match["half"] or match["korean"]
     if half:
-        hours = hours % 12 + (12 if half in ("pm", "오후") else 0)
-    minutes = (int(match["days"] or 0) * 24 + hours) * 60 + int(match["minutes"])
+        hours %= 12
+        if half in ("pm", "오후"):
+            hours += 12
+    hours += 24 * int(match["days"] or 0)
+    minutes = hours * 60 + int(match["minutes"])
     total = minutes * 60 + float(match["seconds"] or 0)
     return -total if match["minus"] else total
 
@@ -39,7 +43,7 @@ def spelled(duration: timedelta) -> str:
 
 
 def read(cells: pa.Array) -> np.ndarray:
-    """Return each cell's seconds, or NaN if it is no time. A column of numbers holds seconds already."""
+    """Return a column of times or durations as seconds, with NaN for other text. Numbers stay as is."""
     if not pa.types.is_string(cells.type):
         return numbers.read(cells, ".")
     return np.array([seconds(cell or "") for cell in cells.to_pylist()], float)

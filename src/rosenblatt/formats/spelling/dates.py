@@ -11,6 +11,7 @@ _MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
+# The optional time of day after a date. "half" is AM or PM, and "part" is a fraction of a second.
 _TIME = (
     r"(?:[t ,:]+(?:at )?(?P<korean>오전|오후)? ?(?P<hour>\d\d?)"
     r"(?:(?:[:.]|시 ?|(?=\d{4}(?!\d)))(?P<minute>\d\d?)분?(?:[:. ]?(?P<second>\d\d?)(?P<part>[.,]\d+)?초?)?"
@@ -21,6 +22,8 @@ _TIME = (
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
 _NAME = r"(?P<m>[a-z]{3,9})\.?"
 _YEAR = r"(?P<y>\d{4}|\d\d)"
+# The ways to write a date, each with an optional weekday and time. The groups y, m and d are the year, month
+# and day. Where the order is open, as in 03/04/24, the first two numbers are a and b.
 _FORMS = [
     re.compile(
         rf"(?:[a-z]{{3,9}}, |(?:mon|tue|wed|thu|fri|sat|sun) )?{form}(?: ?\(.\)| .요일)?{_TIME}", re.ASCII
@@ -37,103 +40,151 @@ _FORMS = [
 ]
 _FULL_YEAR = re.compile(r"(?<!\d)(19|20)\d\d\b")
 _MONTH_NAME = re.compile("(?<![a-z])(" + "|".join(name[:3] for name in _MONTHS) + ")")
-_LONGEST = 70  # characters
+_SHORTEST = 6  # characters in a date, as in 1/2/24
+_LONGEST = 70
+_FIRST_SHORT_YEAR = 69  # two-digit years run from 1969 to 2068, as in POSIX
+_DAY_SECONDS = 86_400
+_TRIAL_CELLS = 20
 ORDERS = ("dmy", "mdy", "ymd")
-_START = datetime(1970, 1, 1)
+_EPOCH = datetime(1970, 1, 1)
 
 
 def _days(year: str, month: str, day: str, match: re.Match) -> float | None:
+    """Return a date as days since 1970, or None if there is no such date.
+
+    ``month`` is a number or the start of an English name. The time of day comes from ``match``.
+    """
     hour = int(match["hour"] or 0)
     half = match["half"] or match["korean"]
-    hour = hour % 12 + 12 * (half[0] == "p" or half == "오후") if half else hour
+    if half:
+        hour %= 12
+        if half.startswith(("p", "오후")):
+            hour += 12
+    full_year = int(year)
+    if len(year) != 4:
+        full_year += 1900 if full_year >= _FIRST_SHORT_YEAR else 2000
     try:
-        number = int(month) if month.isdigit() else [m[: len(month)] for m in _MONTHS].index(month) + 1
-        full = int(year) if len(year) == 4 else int(year) + (1900 if int(year) >= 69 else 2000)
-        moment = datetime(full, number, int(day), hour, int(match["minute"] or 0))
+        if month.isdigit():
+            month_number = int(month)
+        else:
+            month_number = 1 + [name[: len(month)] for name in _MONTHS].index(month)
+        moment = datetime(full_year, month_number, int(day), hour, int(match["minute"] or 0))
     except ValueError:
         return None
-    return (moment - _START).total_seconds() / 86_400
+    return (moment - _EPOCH).total_seconds() / _DAY_SECONDS
 
 
-def _spelled_out(text: str) -> float | None:
-    """Return the days of any other date with a month's name and a full year, as mail and logs write them."""
+def _days_by_dateutil(text: str) -> float | None:
+    """Return a free-form date, as mail and logs write it, as days since 1970, or None if it is not one.
+
+    The text must have a day, a month's name and a four-digit year.
+    """
     if not (_FULL_YEAR.search(text) and _MONTH_NAME.search(text)):
         return None
     from dateutil import parser
 
     text = re.sub(r" \([^)]*\)$", "", text.upper())
     try:
-        # A part that the text lacks is taken from the default, and would then differ.
-        one, other = (parser.parse(text, default=_START.replace(day=day), ignoretz=True) for day in (1, 2))
+        # dateutil fills in a missing day from its default, so two defaults reveal a text that has no day.
+        one, other = (parser.parse(text, default=_EPOCH.replace(day=day), ignoretz=True) for day in (1, 2))
     except (ValueError, OverflowError):
         return None
-    return (one.replace(second=0, microsecond=0) - _START).total_seconds() / 86_400 if one == other else None
+    if one != other:
+        return None
+    return (one.replace(second=0, microsecond=0) - _EPOCH).total_seconds() / _DAY_SECONDS
 
 
 def _match(text: str) -> re.Match | None:
-    return next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    """Return the match of the first known date form that fits lower-case text, or None."""
+    for form in _FORMS:
+        match = form.fullmatch(text)
+        if match:
+            return match
+    return None
+
+
+def _candidates(match: re.Match) -> dict[str, tuple[str, str, str]]:
+    """Return the (year, month, day) of a matched date under each order that its form allows."""
+    if "a" not in match.groupdict():
+        return dict.fromkeys(ORDERS, (match["y"], match["m"], match["d"]))
+    first, second, third = match.group("a", "b", "y")
+    candidates = {"dmy": (third, second, first)}
+    has_dots = f"{first}.{second}" in match.string.replace(" ", "")
+    if not has_dots:  # no country puts the month first between dots
+        candidates["mdy"] = (third, first, second)
+    if len(first) == 2 and len(third) == 2:
+        candidates["ymd"] = (first, second, third)
+    return candidates
 
 
 def whole_seconds(cell: str) -> int | None:
-    """Return the seconds of a date's time, or None if it may also have a fraction of a second or a zone."""
+    """Return the seconds in a date's time of day, from 0 to 59.
+
+    Return None if the cell may also hold a fraction of a second or a time zone, which a workbook would lose.
+    """
     match = _match(cell.strip().lower())
     if not match:
         return None if ":" in cell else 0
-    return None if match["zone"] or (match["part"] or "").strip(".,0") else int(match["second"] or 0)
+    fraction = (match["part"] or "").strip(".,0")
+    if match["zone"] or fraction:
+        return None
+    return int(match["second"] or 0)
 
 
 @lru_cache(2**14)
 def readings(cell: str) -> dict[str, float]:
-    """Return the cell as days since 1970, under each order of day, month and year that fits it."""
+    """Return a cell's date as days since 1970, under each order ("dmy", "mdy", "ymd") that fits.
+
+    The result is empty if the cell is not a date.
+    """
     text = cell.strip().lower()
-    if not 6 <= len(text) <= _LONGEST:
+    if not _SHORTEST <= len(text) <= _LONGEST:
         return {}
     match = _match(text)
     if not match:
-        days = _spelled_out(text)
+        days = _days_by_dateutil(text)
         return {} if days is None else dict.fromkeys(ORDERS, days)
-    if "a" in match.groupdict():
-        a, b, c = match.group("a", "b", "y")
-        parts = {"dmy": (c, b, a), "mdy": (c, a, b)} | ({"ymd": (a, b, c)} if len(a) == len(c) == 2 else {})
-        if f"{a}.{b}" in text.replace(" ", ""):  # no country puts the month first between dots
-            del parts["mdy"]
-    else:
-        parts = dict.fromkeys(ORDERS, (match["y"], match["m"], match["d"]))
-    found = {order: _days(*part, match) for order, part in parts.items()}
-    return {order: days for order, days in found.items() if days is not None}
+    by_order = {order: _days(*date, match) for order, date in _candidates(match).items()}
+    return {order: days for order, days in by_order.items() if days is not None}
 
 
-def _cast(cells: pa.Array) -> np.ndarray | None:
+def _days_if_iso(cells: pa.Array) -> np.ndarray | None:
+    """Return a column as days since 1970 if Arrow can parse every cell as an ISO date, and else None."""
     try:
-        cells[:20].cast(pa.timestamp("us"))
+        cells[:_TRIAL_CELLS].cast(pa.timestamp("us"))  # fail early, since a failing cast reads to the end
         moments = cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    return np.where(np.isnat(moments), np.nan, moments.astype("M8[m]").astype(np.int64) * 60 / 86_400)
+    minutes = moments.astype("datetime64[m]").astype(np.int64)
+    return np.where(np.isnat(moments), np.nan, minutes * 60 / _DAY_SECONDS)
 
 
 def read(cells: pa.Array, order: str) -> np.ndarray:
-    """Return each cell as days since 1970, to the minute, or NaN if it is no date."""
-    days = _cast(cells)
+    """Return a column of dates as days since 1970, to the minute, with NaN for a cell that is not a date.
+
+    ``order`` is "dmy", "mdy" or "ymd", and settles dates such as 03/04/24.
+    """
+    days = _days_if_iso(cells)
     if days is None:
         days = np.array([readings(cell or "").get(order, np.nan) for cell in cells.to_pylist()], float)
     return days
 
 
 def survey(cells: pa.Array) -> tuple[np.ndarray, dict[str, int]]:
-    """Return a mask of the cells that are dates, and the signs of their order.
+    """Return a mask of the cells that are dates, and the evidence on the order of their day and month.
 
-    The signs map an order to the position of a cell that rules it out, and "?" to a cell that fits several.
+    The evidence maps an order to the position of the first cell that rules it out, and "?" to the first cell
+    whose date depends on the order.
     """
-    days = _cast(cells)
+    days = _days_if_iso(cells)
     if days is not None:
         return ~np.isnan(days), {}
-    found = [readings(cell or "") for cell in cells.to_pylist()]
+    all_readings = [readings(cell or "") for cell in cells.to_pylist()]
     signs: dict[str, int] = {}
-    for at, reading in enumerate(found):
+    for position, reading in enumerate(all_readings):
         for order in ORDERS:
             if reading and order not in reading:
-                signs.setdefault(order, at)
+                signs.setdefault(order, position)
         if len(set(reading.values())) > 1:
-            signs.setdefault("?", at)
-    return np.array([bool(reading) for reading in found], bool), signs
+            signs.setdefault("?", position)
+    return np.array([bool(reading) for reading in all_readings], bool), signs

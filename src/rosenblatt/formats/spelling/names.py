@@ -9,34 +9,46 @@ from functools import cached_property
 
 from rosenblatt.messages import Refusal
 
-_UNSEEN = re.compile("[\\s\u200b\ufeff]+")
-_WHOLE = re.compile(r"(?:\+|(-))?0*(\d+)(?:\.0*)?", re.ASCII)
-_SHORT_WORDS = {"no", "ok", "ja", "si", "sí", "ng"}
-_FLAGS = {*"ynmftox", "", "yes", *_SHORT_WORDS}
+_BLANKS = re.compile("[\\s\u200b\ufeff]+")
+_WHOLE = re.compile(r"(?:\+|(-))?0*(\d+)(?:\.0*)?", re.ASCII)  # the groups are the minus and the digits
+_SHORT_WORDS = {"no", "ok", "ja", "si", "sí", "ng"}  # words of two letters, which are not codes
+_FLAGS = {*"ynmftox", "", "yes", *_SHORT_WORDS}  # answers such as y/n, m/f, t/f and o/x
 _TRUTH = {"true": "1", "false": "0"}
-_FEW = 20
-_COMMON_ROWS, _COMMON_SHARE = 5, 0.1  # of the commonest spelling's rows
+_FEW = 20  # a column of flags or truth values has at most this many spellings
+_COMMON_ROWS = 5  # a spelling is common if it has this many rows,
+_COMMON_SHARE = 0.1  # and this share of the rows of the name that it might be merged into
 
 
 def cased_key(text: str) -> str:
-    """Return the text without spaces or a trailing period, in NFKC form, and with +1, 01 and 1.0 as 1."""
-    text = _UNSEEN.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-")
+    """Return a form of the text for comparing spellings, in which letter case still matters.
+
+    Spaces and a trailing period go, Unicode is normalised to NFKC, and +1, 01 and 1.0 all become 1.
+    """
+    text = _BLANKS.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-")
     whole = _WHOLE.fullmatch(text)
-    return (whole[1] or "") + whole[2] if whole else text.removesuffix(".") or text
+    if whole:
+        minus, digits = whole.groups("")
+        return minus + digits
+    if text == ".":
+        return text
+    return text.removesuffix(".")
 
 
 def key(text: str) -> str:
+    """Return a form of the text that is equal for all spellings of one name: "New York." gives "newyork"."""
     return cased_key(text).casefold()
 
 
 def unquoted(text: str) -> str:
     """Remove the single quotes that Weka and some SQL clients put around a cell."""
-    return text[1:-1] if len(text) > 2 and text[0] == text[-1] == "'" else text
+    if len(text) > 2 and text[0] == "'" and text[-1] == "'":
+        return text[1:-1]
+    return text
 
 
 def _tidy_key(text: str) -> str:
-    """Return a key like that of ``cased_key``, which keeps inner spaces, leading zeros and a last period."""
-    text = _UNSEEN.sub(" ", unicodedata.normalize("NFKC", text)).strip().replace("−", "-")
+    """Return a strict form for comparing spellings, which keeps inner spaces, leading zeros and periods."""
+    text = _BLANKS.sub(" ", unicodedata.normalize("NFKC", text)).strip().replace("−", "-")
     return re.sub(r"^\+?(-?\d+)(\.0+)?$", r"\1", text)
 
 
@@ -55,22 +67,23 @@ _KEYS: tuple[Callable[[str], str], ...] = (  # the ways to compare spellings, fr
 
 
 class Names:
-    """A list of names that finds a text's position, by the strictest match that there is."""
+    """A list of names, such as columns or classes, in which a name can be found despite another spelling."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(names)
         self._exact = {name: n for n, name in enumerate(self.names)}
-        self._by_key: dict[int, dict[str, int]] = {}  # for each of the keys, once a text needs it
+        self._by_key: dict[int, dict[str, int]] = {}  # for each level of _KEYS, built on first use
 
     def __len__(self) -> int:
         return len(self.names)
 
     @cached_property
     def _levels(self) -> int:
-        """How many of the keys apply. The last one is only for names that are all True, False, 1 or 0."""
+        """How many of the comparisons in ``_KEYS`` to try. The last suits only True, False, 1 and 0."""
         return len(_KEYS) if _are_truth_values(self.names) else len(_KEYS) - 1
 
     def _positions(self, level: int) -> dict[str, int]:
+        """Return each name's position under its key of the given level. A key that names share gets -1."""
         if level not in self._by_key:
             positions: dict[str, int] = {}
             for n, spelling in enumerate(map(_KEYS[level], self.names)):
@@ -79,73 +92,95 @@ class Names:
         return self._by_key[level]
 
     def find(self, text: str) -> int:
-        """Return the position of the name, or -1 if none matches, or several do."""
-        if text in self._exact or not self.names:
-            return self._exact.get(text, -1)
-        found = (self._positions(level).get(_KEYS[level](text), -1) for level in range(self._levels))
-        return next((position for position in found if position >= 0), -1)
+        """Return the position of the name that matches the text best, or -1 if no single name does."""
+        if text in self._exact:
+            return self._exact[text]
+        if not self.names:
+            return -1
+        for level in range(self._levels):
+            key_of = _KEYS[level]
+            position = self._positions(level).get(key_of(text), -1)
+            if position >= 0:
+                return position
+        return -1
 
     def column(self, wanted: str | int, where: str) -> int:
-        """Return the position of a column that a user gave by name, or by number from 1."""
-        found = self.find(str(wanted))
-        is_position = re.fullmatch("[0-9]{1,9}", str(wanted)) and 1 <= int(wanted) <= len(self)
-        if is_position and (found < 0 or not isinstance(wanted, str)):
-            return int(wanted) - 1
-        if found < 0:
-            close = get_close_matches(str(wanted), self.names, 1)
-            if close:
-                raise Refusal("close_column", file=where, name=wanted, close=close[0])
-            raise Refusal("no_column", file=where, name=wanted, names=self.names)
-        return found
+        """Return the position of a column that a user gave by name, or by number from 1.
+
+        If there is none, raise an error that names the file ``where`` and suggests a similar name.
+        """
+        text = str(wanted)
+        position = self.find(text)
+        is_number = re.fullmatch("[0-9]{1,9}", text) and 1 <= int(text) <= len(self)
+        is_name = position >= 0 and isinstance(wanted, str)  # a column may be named "2"
+        if is_number and not is_name:
+            return int(text) - 1
+        if position >= 0:
+            return position
+        similar = get_close_matches(text, self.names, 1)
+        if similar:
+            raise Refusal("close_column", file=where, name=wanted, close=similar[0])
+        raise Refusal("no_column", file=where, name=wanted, names=self.names)
 
 
 def _are_truth_values(spellings: Collection[str]) -> bool:
-    return len(spellings) <= _FEW and {key(text) for text in spellings} <= {"", *_TRUTH, *_TRUTH.values()}
+    """Return whether every spelling means True, False, 1, 0 or nothing."""
+    if len(spellings) > _FEW:
+        return False
+    return {key(text) for text in spellings} <= {"", *_TRUTH, *_TRUTH.values()}
 
 
 def _groups(counts: Mapping[str, int], match_case: bool) -> list[list[str]]:
-    """Return the spellings that may be one name, in the order of their keys, each with the commonest first.
+    """Group the spellings that may be one name. Each group has its commonest spelling first.
 
-    Codes of one or two letters, such as a and A or Co and CO, are often different things and stay apart.
+    ``counts`` has the rows of each spelling. Codes of one or two letters, such as Co and CO, are often
+    different things, and stay apart.
     """
-    groups = defaultdict(list)
-    flags = len(counts) <= _FEW and {key(text) for text in counts} <= _FLAGS
-    mixes_truth = _are_truth_values(counts) and any(key(text) in _TRUTH for text in counts) and not match_case
+    are_flags = len(counts) <= _FEW and {key(text) for text in counts} <= _FLAGS
+    has_truth_words = _are_truth_values(counts) and any(key(text) in _TRUTH for text in counts)
+    groups: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for text in counts:
         cased = cased_key(text)
-        is_code = len(cased) <= 2 and not flags and cased.casefold() not in _SHORT_WORDS
+        folded = cased.casefold()
+        is_code = len(cased) <= 2 and not are_flags and folded not in _SHORT_WORDS
         if match_case:
-            groups[cased.casefold(), cased, _tidy_key(text)].append(text)
-        elif mixes_truth:
-            groups[_TRUTH.get(key(text), key(text)), "", ""].append(text)
+            groups[folded, cased, _tidy_key(text)].append(text)
+        elif has_truth_words:  # True goes with 1, and False with 0
+            groups[_TRUTH.get(folded, folded), ""].append(text)
+        elif is_code:
+            groups[folded, cased].append(text)
         else:
-            groups[cased.casefold(), cased if is_code else "", ""].append(text)
-    return [
-        sorted(groups[name], key=lambda text: (-counts[text], len(text), text)) for name in sorted(groups)
-    ]
+            groups[folded, ""].append(text)
+
+    def commonest_first(text: str) -> tuple[int, int, str]:
+        return -counts[text], len(text), text
+
+    return [sorted(groups[group_key], key=commonest_first) for group_key in sorted(groups)]
 
 
 def distinct(
     counts: Mapping[str, int], match_case: bool, differ: Callable[[str, str], bool] = lambda one, other: False
 ) -> tuple[list[str], list[tuple[str, str]]]:
-    """Return each name's commonest spelling, and the pairs (other spelling, name) that were merged.
+    """Merge the spellings of each name. Return the names, and the merges as (spelling, name) pairs.
 
-    Spellings that ``differ`` in what they predict stay apart. So do common ones that differ in more than
-    letter case, such as 7 and 007, unless every name has such a twin, as when two files were joined.
+    ``counts`` has the rows of each spelling, and a name is its commonest spelling. Two spellings stay apart
+    if ``differ`` says so. They also do if both are common and differ in more than letter case, such as 7 and
+    007, unless every name occurs with and without a final period, as when two files were joined.
     """
     groups = _groups(counts, match_case)
     names = []
     merged = []
-    all_have_twins = len(groups) > 1 and all(
+    all_have_period_twins = len(groups) > 1 and all(
         len({text.endswith(".") for text in group}) == 2 for group in groups if group != [""]
     )
 
     def is_separate(text: str, name: str) -> bool:
+        """Return whether a spelling must stay apart from the commoner ``name`` in its group."""
         if _trimmed(text) == _trimmed(name):
             return False
         is_common = counts[text] >= max(_COMMON_ROWS, _COMMON_SHARE * counts[name])
         is_alike = _tidy_key(text).casefold() == _tidy_key(name).casefold() or key(text) != key(name)
-        return (is_common and not is_alike and not all_have_twins) or differ(text, name)
+        return (is_common and not is_alike and not all_have_period_twins) or differ(text, name)
 
     for first, *others in groups:
         kept = [first]

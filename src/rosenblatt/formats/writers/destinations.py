@@ -1,4 +1,4 @@
-"""Writing files so that each is either whole or absent, and never replaces an input."""
+"""Writing files safely: each appears whole or not at all, and none replaces an input."""
 
 import errno
 import os
@@ -13,19 +13,21 @@ from typing import IO
 
 from rosenblatt.messages import Refusal
 
-_NAME_CHARACTERS = 40
+_NAME_CHARACTERS = 40  # of the target's name in a draft's, which must stay within the system's limit
 
 
 def _is_device(path: str | os.PathLike) -> bool:
-    """True if the path is a device or a pipe, which must be written directly and not renamed over."""
+    """Return whether the path is a device or a pipe, which must be written to and cannot be replaced."""
     return os.path.exists(path) and not os.path.isfile(path)
 
 
 def _draft_for(target: Path) -> Path:
+    """Return a new, hidden path beside ``target``, at which its contents can be written first."""
     return target.with_name(f".{target.name[:_NAME_CHARACTERS]}.{secrets.token_hex(4)}.part")
 
 
-def _check_place(path: str | os.PathLike) -> None:
+def _check_file_path(path: str | os.PathLike) -> None:
+    """Raise an ``OSError`` if the path names a folder, or lies in a folder that does not exist."""
     target = Path(path)
     if target.is_dir() or os.fspath(path).endswith(("/", os.sep)):
         raise IsADirectoryError(errno.EISDIR, "this is a folder; name a file", os.fspath(path))
@@ -34,8 +36,8 @@ def _check_place(path: str | os.PathLike) -> None:
 
 
 def check_writable(path: str | os.PathLike) -> None:
-    """Refuse a path that cannot be written, by trying it before the work begins."""
-    _check_place(path)
+    """Raise an error if no file can be written at the path, so that a run can fail before its work."""
+    _check_file_path(path)
     if _is_device(path):
         return
     target = Path(path).resolve()
@@ -55,20 +57,26 @@ def check_writable(path: str | os.PathLike) -> None:
 def _identity(path: str | os.PathLike) -> Hashable:
     """Return a value that is equal for all paths to the same file, even if the file does not exist yet."""
     if os.path.exists(path):
-        about = os.stat(path)
-        return about.st_dev, about.st_ino
+        status = os.stat(path)
+        return status.st_dev, status.st_ino
     name = os.path.normcase(os.path.realpath(path))
-    return unicodedata.normalize("NFC", name).casefold() if sys.platform == "darwin" else name
+    if sys.platform == "darwin":  # its file system ignores letter case and Unicode form
+        return unicodedata.normalize("NFC", name).casefold()
+    return name
 
 
 def check_targets(targets: Iterable[str | os.PathLike | None], sources: Iterable[object]) -> None:
-    """Refuse, before any work, to write where that would fail or would destroy an input."""
+    """Refuse output paths that cannot be written, or that would overwrite an input or each other.
+
+    A target that is None is skipped, and so is a source that is not a path.
+    """
     paths = ["/dev/stdin" if path == "-" else path for path in sources if isinstance(path, str | os.PathLike)]
     taken = {_identity(path) for path in paths if os.path.exists(path)}
     for path in filter(None, targets):
         check_writable(path)
         if _is_device(path):
             continue
+        # A file that exists inside a folder of input is input too.
         folders = Path(path).resolve().parents if os.path.exists(path) else ()
         if not taken.isdisjoint(map(_identity, [path, *folders])):
             raise Refusal("overwrites", file=os.fspath(path))
@@ -76,6 +84,7 @@ def check_targets(targets: Iterable[str | os.PathLike | None], sources: Iterable
 
 
 def _move_into_place(draft: Path, target: Path) -> None:
+    """Rename a finished draft to ``target``. If that is locked, keep it under another name and say so."""
     try:
         os.replace(draft, target)
     except PermissionError:  # on Windows, another program has opened it meanwhile
@@ -86,8 +95,8 @@ def _move_into_place(draft: Path, target: Path) -> None:
 
 @contextmanager
 def replacing(path: str | os.PathLike) -> Iterator[IO[bytes]]:
-    """Open a draft beside the target, and rename it once it is complete. On failure the old file stays."""
-    _check_place(path)
+    """Yield a binary file that replaces ``path`` when the block ends. On an error the old file stays."""
+    _check_file_path(path)
     target = Path(path).resolve()
     draft = _draft_for(target)
     try:
@@ -103,7 +112,7 @@ def replacing(path: str | os.PathLike) -> Iterator[IO[bytes]]:
             shutil.copymode(target, draft)
         _move_into_place(draft, target)
     except OSError as error:
-        if error.errno and error.filename in (None, os.fspath(draft)):
+        if error.errno and error.filename in (None, os.fspath(draft)):  # name the user's file, not the draft
             error.filename = os.fspath(path)
             error.filename2 = None
         raise
@@ -113,5 +122,6 @@ def replacing(path: str | os.PathLike) -> Iterator[IO[bytes]]:
 
 
 def write_text(path: str | os.PathLike, text: str, encoding: str = "utf-8") -> None:
+    """Write text to a file that appears whole or not at all."""
     with replacing(path) as file:
         file.write(text.encode(encoding))
