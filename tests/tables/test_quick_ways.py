@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import rosenblatt
 from rosenblatt import AveragedPerceptron, PassiveAggressiveClassifier, Perceptron, TableClassifier, limits
-from rosenblatt.tables import grams, text
+from rosenblatt.tables import grams
 from rosenblatt.tables.text import TextColumn
 
 
@@ -31,7 +31,7 @@ def plain_grams(cell):
 @given(st.lists(st.text() | st.text("ab_ \t\n\0ßﬁㅋㅠ가😀\u0301\x1c,1"), min_size=1, max_size=5))
 def test_ngrams_and_their_hashes(texts):
     every = sorted(set().union(*map(plain_grams, texts)))
-    spelled = grams.Found.within(grams.cleaned(texts)).spelled()
+    spelled = grams.Occurrences.within(grams.normalised(texts)).spelled()
     assert list(dict.fromkeys(spelled.picked(spelled.order()).to_list())) == every
     for column, number in (
         (TextColumn("t", values=every[::2]), {gram: n for n, gram in enumerate(every[::2])}.get),
@@ -46,7 +46,7 @@ def test_the_vocabulary_keeps_the_commonest(monkeypatch):
     rng = np.random.default_rng(0)
     texts = [" ".join("".join(rng.choice(list("abc가나"), 3)) for _ in range(4)) for _ in range(300)]
     counts = Counter(gram for cell in texts for gram in plain_grams(cell))
-    monkeypatch.setattr(text, "_SLICE_CHARACTERS", 500)
+    monkeypatch.setattr(grams, "_BATCH_CHARACTERS", 500)
     for limit in (10_000, 700):
         monkeypatch.setattr(limits, "VOCABULARY", limit)
         (column,) = (

@@ -12,6 +12,8 @@ from rosenblatt.messages import Refusal
 
 @dataclass(frozen=True)
 class Header:
+    """The column names of a training table, kept in a model to find the same columns in later tables."""
+
     STORED: ClassVar[dict[str, Any]] = {
         "names": STRINGS,
         "named": bool,
@@ -19,58 +21,80 @@ class Header:
         "subheadings": STRINGS,
     }
     names: list[str]  # every column of the training table, in its order
-    named: bool  # whether that table had a header
-    label: str | None
+    named: bool  # whether that table had a header row
+    label: str | None  # the name of the column that is predicted
     subheadings: list[str] = field(default_factory=list)  # the cells of the header's lower rows, as keys
 
     @classmethod
     def of(cls, table: Table, label: str | None = None) -> "Header":
+        """Return the header of a training table whose label column is named ``label``."""
         return cls(table.names, table.named, label, table.subheadings)
 
-    def _by_position(self, table: Table, used: Collection[str]) -> dict[str, int]:
+    def _match_by_position(self, table: Table, used: Collection[str]) -> dict[str, int]:
+        """Return each training column's position in ``table``, judging only by the table's width.
+
+        The table may have all training columns, all but the label, or only those in ``used``. If training's
+        labels came from elsewhere, they may follow as the last column. Any other width is refused.
+        """
         unlabelled = [name for name in self.names if name != self.label]
-        orders = [self.names, unlabelled, [name for name in unlabelled if name in used]]
+        only_used = [name for name in unlabelled if name in used]
+        layouts = [self.names, unlabelled, only_used]
         if self.label not in self.names:
-            orders.append([*self.names, self.label or ""])
-        for order in orders:
-            if len(order) == len(table.names):
+            layouts.append([*self.names, self.label or ""])
+        for layout in layouts:
+            if len(layout) == len(table.names):
                 if self.named:
-                    table.notes.warn("by_position", table.place, names=tuple(order))
-                return {name: n for n, name in enumerate(order)}
+                    table.notes.warn("by_position", table.place, names=tuple(layout))
+                return {name: position for position, name in enumerate(layout)}
         raise Refusal("other_width", file=table.name, columns=len(table.names), features=len(unlabelled))
 
     def locate(self, table: Table, wanted: Sequence[str], used: Collection[str] = ()) -> list[int]:
-        """Return the position in the table of each wanted column, or -1 if it is absent.
+        """Return the position in ``table`` of each training column in ``wanted``, or -1 if it is absent.
 
-        A table without a header may have all of training's columns, all but the label, or just the ``used``
-        ones.
+        ``used`` names the columns that the model reads. A table without a header may have only those.
         """
         if self.named and table.named:
             return [table.find(name) for name in wanted]
-        places = self._by_position(table, used)
-        return [places.get(name, -1) for name in wanted]
+        positions = self._match_by_position(table, used)
+        return [positions.get(name, -1) for name in wanted]
 
     def require(self, table: Table, wanted: Sequence[str], optional: Collection[str] = ()) -> list[int]:
-        places = self.locate(table, wanted, set(wanted))
-        uses = Counter(places)
-        found = {name for name, at in zip(wanted, places) if (uses[at] == 1 if at >= 0 else name in optional)}
-        missing = [name for name in wanted if name not in found]
+        """Return the position in ``table`` of each column in ``wanted``, and refuse a table that lacks one.
+
+        A column in ``optional`` may be absent, and then has the position -1.
+        """
+        positions = self.locate(table, wanted, set(wanted))
+        matches = Counter(positions)
+        missing = []
+        for name, position in zip(wanted, positions):
+            # If two names match one column of the table, neither counts as found.
+            is_found = position >= 0 and matches[position] == 1
+            is_excused = position < 0 and name in optional
+            if not (is_found or is_excused):
+                missing.append(name)
         if missing:
             kind = "lacks_column" if len(missing) == 1 else "lacks_columns"
             raise table.with_sheets(Refusal(kind, file=table.name, missing=missing, names=table.names))
-        return places
+        return positions
 
     def label_position(self, table: Table, given: str | int | None, used: Collection[str] = ()) -> int:
+        """Return the position of the label column in ``table``, and refuse a table that has none.
+
+        ``given`` is the column that the user named, if any. ``used`` names the columns that the model reads.
+        """
         if given is not None:
             return table.column(given)
-        (place,) = self.locate(table, [self.label or ""], used)
-        if place < 0 and self.label not in self.names and self.named and table.named:
-            spare = set(range(len(table.names))) - set(self.locate(table, self.names))
-            place = spare.pop() if len(spare) == 1 else -1
-        if place < 0:
-            kind = "lacks_label" if self.label else "lacks_some_label"
-            raise table.with_sheets(Refusal(kind, file=table.name, name=self.label))
-        return place
+        position = self.locate(table, [self.label or ""], used)[0]
+        if position >= 0:
+            return position
+        if self.label not in self.names and self.named and table.named:
+            # Training got its labels apart from the table, so a single extra column must hold them.
+            extra = set(range(len(table.names))) - set(self.locate(table, self.names))
+            if len(extra) == 1:
+                return extra.pop()
+        kind = "lacks_label" if self.label else "lacks_some_label"
+        raise table.with_sheets(Refusal(kind, file=table.name, name=self.label))
 
     def is_sound(self) -> bool:
+        """Return whether the column names are all different, as a check on a loaded model file."""
         return len(set(self.names)) == len(self.names)

@@ -1,4 +1,4 @@
-"""Inferring a schema: one look at every chunk, after which it can be learned from any of the rows."""
+"""Working out a table's schema in two passes: first each column's type, then its statistics."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,6 +10,7 @@ from rosenblatt.messages import Place, Refusal
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import CategoryColumn, Column, NumberColumn
 from rosenblatt.tables.header import Header
+from rosenblatt.tables.observers import Learned
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.survey import Roles, Survey
 from rosenblatt.tables.terms import linear_term
@@ -22,19 +23,35 @@ AN_ID = "looks like an ID"
 CONSTANT = "is constant"
 
 
-def _assign(table: Table, roles: Roles) -> dict[str, str]:
-    assigned: dict[str, str] = {}
+def _roles_by_column(table: Table, roles: Roles) -> dict[str, str]:
+    """Return the role, such as "text", of each column that the user named. Refuse two roles for a column."""
+    role_of: dict[str, str] = {}
     for role in ("numeric", "category", "text", "ignore"):
-        for name in (table.names[n] for n in table.columns_named(getattr(roles, role))):
-            if assigned.setdefault(name, role) != role:
-                raise Refusal("two_roles", name=name, one=assigned[name], other=role)
-    return assigned
+        for position in table.columns_named(getattr(roles, role)):
+            name = table.names[position]
+            if name in role_of and role_of[name] != role:
+                raise Refusal("two_roles", name=name, one=role_of[name], other=role)
+            role_of[name] = role
+    return role_of
+
+
+def _observe(schema: Schema, chunks: Iterable[tuple[Chunk, np.ndarray]], table: Table) -> list[Learned]:
+    """Return each of the schema's columns updated with the statistics of the chunks. Notes go to ``table``.
+
+    Each chunk comes with its rows' class numbers.
+    """
+    observers = [column.observer() for column in schema.columns]
+    for chunk, classes in chunks:
+        for observer, cells in zip(observers, schema.cells(chunk)):
+            observer.see(cells, classes)
+    return [observer.result(table.notes) for observer in observers]
 
 
 class Inference:
-    """``base`` is the schema of a model that goes on learning.
+    """Works out the schema of a training table.
 
-    A new one's text columns get the ``encoder``.
+    First pass every chunk to ``see``, which settles each column's type. Then call ``schema`` with any subset
+    of the rows, to learn the means, categories and vocabularies from that subset alone.
     """
 
     def __init__(
@@ -45,116 +62,162 @@ class Inference:
         base: Schema | None = None,
         encoder: EncoderRecord | None = None,
     ) -> None:
+        """Start on ``table``, with the column types that the user chose in ``roles``.
+
+        ``base`` is the schema of a model that is trained further, whose column types then stay as they are.
+        ``encoder`` is the pretrained text encoder for a new model's text columns.
+        """
         self._encoder = encoder
         self._table = table
         self._header = header
         self._roles = roles
         self._base = base
-        self._assigned = {} if base else _assign(table, roles)
-        label_role = self._assigned.get(header.label or "")
+        self._role_of: dict[str, str] = {}
+        self._surveys: list[Survey] = []
+        if base is None:
+            self._role_of = _roles_by_column(table, roles)
+            for name in table.names:
+                role = self._role_of.get(name)
+                if name != header.label and role != "ignore":
+                    self._surveys.append(Survey(name, role, table.declared.get(name)))
+        label_role = self._role_of.get(header.label or "")
         if label_role not in (None, "category"):
             raise Refusal("label_role", name=header.label, role=label_role)
-        self.label_is_text = label_role is not None
-        self._surveys = [
-            Survey(name, self._assigned.get(name), table.declared.get(name))
-            for name in ([] if base else table.names)
-            if name != header.label and self._assigned.get(name) != "ignore"
-        ]
+        self.label_is_text = label_role == "category"  # the labels are names, even if they look like numbers
 
     def see(self, chunk: Chunk) -> None:
-        """Look at a cleaned chunk."""
+        """Gather evidence on each column's type and notation from one cleaned chunk."""
         if self._base:
             self._base.survey(chunk)
             return
-        places = self._header.require(chunk.table, [survey.name for survey in self._surveys])
-        for survey, place in zip(self._surveys, places):
-            cells = Cells(chunk, place)
+        positions = self._header.require(chunk.table, [survey.name for survey in self._surveys])
+        for survey, position in zip(self._surveys, positions):
+            cells = Cells(chunk, position)
             survey.see(cells)
             cells.style.is_numeric = survey.numbers > survey.strays
 
-    def _note_category(self, survey: Survey) -> None:
+    def every_column(self) -> list[Column]:
+        """Return an untrained column for each input column that the user does not ignore, IDs included.
+
+        They are in the table's order, and read gaps without a note.
+        """
+        columns = []
+        for survey in self._surveys:
+            column = survey.column(self._roles)
+            if isinstance(column, NumberColumn):
+                column = replace(column, had_gaps=True)
+            columns.append(column)
+        return columns
+
+    def _note_why_categories(self, survey: Survey) -> None:
+        """Add a note that says why a column is read as categories, if its cells look like numbers."""
         notes = self._table.notes
         place = Place(column=survey.name)
         if survey.is_padded_code:
             notes.add("padded_codes", place, "--numeric")
         elif survey.choice_lists:
             notes.add("multiple_choice", place, "--numeric", cell=survey.choice_lists[0])
-        elif survey.numbers > survey.strays > 0:
+        elif survey.strays > 0 and survey.numbers > survey.strays:
             notes.add("mostly_numbers", place, "--numeric", strays=survey.strays, first=survey.first_stray)
 
-    def _note_new_columns(self, base: Schema) -> None:
-        table = self._table
-        if base.header.named and table.named:
-            known = {*base.header.locate(table, base.header.names), table.find(self._header.label or "")}
-            if new := tuple(name for n, name in enumerate(table.names) if n not in known):
-                table.notes.warn("new_columns", table.place, names=new)
+    def _note_hidden_dates(self, survey: Survey) -> None:
+        """Add a note if a column's numbers may be dates: Excel's day counts, or months like 2021.10."""
+        notes = self._table.notes
+        if survey.holds_date_serials():
+            notes.add("date_serials", Place(column=survey.name))
+            return
+        months = survey.confused_months()
+        if months:
+            notes.warn("year_months", Place(column=survey.name), one=months[0], other=months[1])
 
-    def every_column(self) -> list[Column]:
-        """What each column holds, in the table's order, with IDs but without those to ignore."""
-        columns = [survey.column(self._roles) for survey in self._surveys]
-        return [replace(own, had_gaps=True) if isinstance(own, NumberColumn) else own for own in columns]
-
-    def _unobserved(self) -> Schema:
+    def _warn_of_new_columns(self, base: Schema) -> None:
+        """Warn of the table's columns that ``base``, the schema of the model to train further, never had."""
         table = self._table
-        surveys = self._surveys
-        ids = {s.name for s in surveys if s.looks_like_id(s.name == table.names[0], table.named)}
-        if (
-            surveys and len(ids) == len(surveys) and surveys[-1].declared != "id"
-        ):  # words that are all there is to learn from are text
+        if not (base.header.named and table.named):
+            return
+        known_positions = set(base.header.locate(table, base.header.names))
+        known_positions.add(table.find(self._header.label or ""))
+        new_names = tuple(name for n, name in enumerate(table.names) if n not in known_positions)
+        if new_names:
+            table.notes.warn("new_columns", table.place, names=new_names)
+
+    def _surveys_and_ids(self) -> tuple[list[Survey], set[str]]:
+        """Return the surveys of the input columns, and the names of those to leave out as IDs.
+
+        If every column looks like an ID, the last is kept as the only thing to learn from. Unless it has
+        numbers, its survey is then given the role of text.
+        """
+        table = self._table
+        surveys = list(self._surveys)
+        ids = set()
+        for survey in surveys:
+            if survey.looks_like_id(is_first=survey.name == table.names[0], has_header=table.named):
+                ids.add(survey.name)
+        if surveys and len(ids) == len(surveys) and surveys[-1].declared != "id":
             last = surveys[-1]
             ids.remove(last.name)
-            surveys = [*surveys[:-1], replace(last, role=None if last.numbers else "text")]
-        left_out = {name: IGNORED for name, role in self._assigned.items() if role == "ignore"}
+            if not last.numbers:
+                surveys[-1] = replace(last, role="text")
+        return surveys, ids
+
+    def _untrained_column(self, survey: Survey) -> Column:
+        """Return the column that a survey calls for, and add a note if its inferred type may surprise."""
+        column = survey.column(self._roles)
+        if not survey.role:
+            if isinstance(column, CategoryColumn):
+                self._note_why_categories(survey)
+            else:
+                self._note_hidden_dates(survey)
+        if isinstance(column, TextColumn):
+            return replace(column, encoder=self._encoder)
+        return column
+
+    def _untrained_schema(self) -> Schema:
+        """Return a schema with the inferred column types and a linear term for each, but no statistics."""
+        table = self._table
+        surveys, ids = self._surveys_and_ids()
+        left_out = {name: IGNORED for name, role in self._role_of.items() if role == "ignore"}
         columns = []
         for survey in surveys:
             if survey.name in ids:
                 left_out[survey.name] = AN_ID
                 table.notes.add("looks_like_id", Place(column=survey.name))
-                continue
-            columns.append(survey.column(self._roles))
-            if isinstance(columns[-1], CategoryColumn) and not survey.role:
-                self._note_category(survey)
-            elif not survey.role and survey.holds_date_serials():
-                table.notes.add("date_serials", Place(column=survey.name))
-            elif not survey.role and (months := survey.confused_months()):
-                table.notes.warn("year_months", Place(column=survey.name), one=months[0], other=months[1])
+            else:
+                columns.append(self._untrained_column(survey))
         if self._encoder and not any(isinstance(column, TextColumn) for column in columns):
             raise Refusal("vectors_need_text", file=table.name)
-        columns = [
-            replace(column, encoder=self._encoder) if isinstance(column, TextColumn) else column
-            for column in columns
-        ]
-        columns.sort(key=lambda column: isinstance(column, TextColumn))
+        columns.sort(key=lambda column: isinstance(column, TextColumn))  # a schema has its text last
         terms = [linear_term(column, self._roles.scale) for column in columns]
-        missing = table.options.missing
-        return Schema(self._header, columns, terms, left_out, list(missing) if missing else None)
+        missing = list(table.options.missing) if table.options.missing else None
+        return Schema(self._header, columns, terms, left_out, missing)
 
     def schema(self, chunks: Iterable[tuple[Chunk, np.ndarray]], keep_constant: bool = False) -> Schema:
-        """Return the schema that these chunks give. Each comes with its rows' class numbers."""
-        schema = self._base or self._unobserved()
-        notes = self._table.notes
+        """Return the schema with its statistics learned from ``chunks``, each with its rows' class numbers.
+
+        A new model leaves out the columns that never vary. Pass ``keep_constant`` if the model will learn
+        from more rows than these: it keeps those columns, and records no range for numbers.
+        """
+        table = self._table
         if self._base:
-            self._note_new_columns(self._base)
-        observers = [column.observer() for column in schema.columns]
-        for chunk, classes in chunks:
-            for observer, cells in zip(observers, schema.cells(chunk)):
-                observer.see(cells, classes)
+            schema = self._base
+            self._warn_of_new_columns(self._base)
+        else:
+            schema = self._untrained_schema()
         columns = []
-        constant = []
-        for column, varied in (observer.result(notes) for observer in observers):
-            if keep_constant and isinstance(column, NumberColumn):  # more rows will come, unobserved
+        constant_names = []
+        for column, varied in _observe(schema, chunks, table):
+            if keep_constant and isinstance(column, NumberColumn):
                 column = replace(column, low=None, high=None)
             if varied or keep_constant or self._base:
                 columns.append(column)
             else:
-                constant.append(column.name)
-        if constant:
-            notes.add("constant_columns", names=tuple(constant))
-        schema = replace(schema, left_out=schema.left_out | dict.fromkeys(constant, CONSTANT)).with_columns(
-            columns
-        )
-        if not schema.width and constant and len(self._table.names) > 1:
-            raise Refusal("all_constant", file=self._table.name, names=constant)
-        if not schema.width:
-            raise Refusal("no_features", file=self._table.name, names=self._table.names)
-        return schema
+                constant_names.append(column.name)
+        if constant_names:
+            table.notes.add("constant_columns", names=tuple(constant_names))
+        left_out = schema.left_out | dict.fromkeys(constant_names, CONSTANT)
+        schema = replace(schema, left_out=left_out).with_columns(columns)
+        if schema.width:
+            return schema
+        if constant_names and len(table.names) > 1:
+            raise Refusal("all_constant", file=table.name, names=constant_names)
+        raise Refusal("no_features", file=table.name, names=table.names)

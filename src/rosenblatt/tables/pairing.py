@@ -1,6 +1,7 @@
-"""Which pairs of columns the data asks for: those in whose cells a model's residuals lean one way.
+"""Ranking pairs of columns by how much their interaction would improve a model that lacks it.
 
-It follows FAST (Lou, Caruana, Gehrke and Hooker, 2013).
+The rows are binned on a coarse grid of the two columns. A pair is promising if the model's residuals have a
+common sign within the grid's cells. The method follows FAST (Lou, Caruana, Gehrke and Hooker, 2013).
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,111 +12,147 @@ from numba import uintp
 
 from rosenblatt.engine.jit import kernel
 from rosenblatt.tables.columns import Array, CategoryColumn
-from rosenblatt.tables.curves import COARSE_PAIR, FINE_PAIR, Pair, Spread
+from rosenblatt.tables.curves import Pair, Spread
 
-_RANKING_INTERVALS = 5
-_DAMPING = 3.0  # keeps a cell of a few rows from counting for much
-_PAIRS_A_COLUMN, _MOST_PAIRS = 4, 60  # of two numbers. One with a category costs half, one of two a quarter
+_RANKING_INTERVALS = 5  # between a number's knots, in the grid on which pairs are ranked
+_DAMPING = 3.0  # added to a grid cell's Hessian, so that a cell of a few rows counts for little
+
+# A model's budget, in pairs of two numbers. Each column of categories in a pair halves the pair's cost.
+_PAIRS_PER_COLUMN = 4
+_MAX_PAIRS = 60
+
+# Each of a perceptron's pairs has a coarse grid, and the best _FINE_PAIRS also have a fine one.
+_COARSE_INTERVALS = 6
+_FINE_INTERVALS = 20
 _FINE_PAIRS = 10
-_WORK = 2e8  # pairs x rows x classes
-_FEWEST_COLUMNS, _MOST_COLUMNS = 16, 300  # that are tried against one another
+
+# Ranking may cost _MAX_WORK, in pairs x rows x classes. That limits its columns, within these two bounds.
+_MAX_WORK = 2e8
+_MIN_COLUMNS = 16
+_MAX_COLUMNS = 300
 
 
 @kernel
-def _gains(cells: Array, sizes: Array, pairs: Array, moments: Array, sums: Array, gains: Array) -> None:
-    """A row's ``moments`` are each class's residual r, then r², then the curvature p·(1 - p)."""
+def _compute_gains(
+    bins: Array, sizes: Array, pairs: Array, moments: Array, sums: Array, gains: Array
+) -> None:
+    """Write into ``gains`` how much a constant for each cell of each pair's grid would lower the loss.
+
+    ``bins`` has the shape (columns, rows), and ``sizes`` holds each column's number of bins. ``pairs`` has
+    the shape (pairs, 2). A row of ``moments`` holds each class's residual, then the squares of those, and
+    then each class's Hessian. ``sums`` is a buffer for the sum of the moments in each cell.
+    """
     width = moments.shape[1]
     classes = width // 3
-    for p in range(len(pairs)):
-        first = cells[pairs[p, 0]]
-        second = cells[pairs[p, 1]]
-        stride = sizes[pairs[p, 1]]
-        used = sizes[pairs[p, 0]] * stride
-        sums[:used] = 0
-        for i in range(len(moments)):
-            cell = uintp(first[i] * stride + second[i])
-            for m in range(width):
-                sums[cell, m] += moments[i, m]
+    for pair in range(len(pairs)):
+        first_bins = bins[pairs[pair, 0]]
+        second_bins = bins[pairs[pair, 1]]
+        stride = sizes[pairs[pair, 1]]
+        cell_count = sizes[pairs[pair, 0]] * stride
+        sums[:cell_count] = 0
+        for row in range(len(moments)):
+            cell = uintp(first_bins[row] * stride + second_bins[row])
+            for moment in range(width):
+                sums[cell, moment] += moments[row, moment]
         gain = 0.0
-        for cell in range(used):
+        for cell in range(cell_count):
             for k in range(classes):
-                # Less the squares, a cell of unrelated residuals is expected to add nothing.
-                gain += (sums[cell, k] ** 2 - sums[cell, classes + k]) / (
-                    sums[cell, 2 * classes + k] + _DAMPING
-                )
-        gains[p] = gain
+                residual = sums[cell, k]
+                squares = sums[cell, classes + k]
+                hessian = sums[cell, 2 * classes + k]
+                # With the squares subtracted, a cell of unrelated residuals is expected to add nothing.
+                gain += (residual**2 - squares) / (hessian + _DAMPING)
+        gains[pair] = gain
 
 
 class Axis:
-    """A column that can be one side of a pair."""
+    """A column that can be one side of a pair, with the distribution of its training values."""
 
     def __init__(self, column: Any, spread: Spread) -> None:
         self.column = column
         self._spread = spread
         self.is_category = isinstance(column, CategoryColumn)
-        self._tables: dict[int, list[float]] = {}
+        self._tables: dict[int, list[float]] = {}  # a cache, by the number of intervals
 
     def table(self, intervals: int) -> list[float]:
-        """Return its knots for so many intervals, or its commonest categories."""
+        """Return the column's side of a grid: knots that make ``intervals``, or its commonest categories."""
         if intervals not in self._tables:
-            self._tables[intervals] = (
-                self._spread.commonest() if self.is_category else self._spread.knots(intervals)
-            )
+            if self.is_category:
+                self._tables[intervals] = self._spread.commonest()
+            else:
+                self._tables[intervals] = self._spread.knots(intervals)
         return self._tables[intervals]
 
     def cells(self, values: Array) -> Array:
-        """Each row's nearest knot, or its category."""
+        """Return the bin of each of the column's parsed ``values``, for ranking pairs.
+
+        A number falls in the bin of its nearest knot. Common categories have a bin each, and the rest share
+        the last.
+        """
         if self.is_category:
-            table = np.array(self.table(COARSE_PAIR))
-            at = np.minimum(np.searchsorted(table, values), len(table) - 1)
-            return np.where(table[at] == values, at, len(table))
+            common = np.array(self.table(_COARSE_INTERVALS))
+            positions = np.minimum(np.searchsorted(common, values), len(common) - 1)
+            is_common = common[positions] == values
+            return np.where(is_common, positions, len(common))
         knots = np.array(self._spread.knots(_RANKING_INTERVALS))
-        return np.searchsorted(
-            knots[:-1] / 2 + knots[1:] / 2, np.where(np.isnan(values), self.column.mean, values)
-        )
+        midpoints = knots[:-1] / 2 + knots[1:] / 2
+        filled = np.where(np.isnan(values), self.column.mean, values)
+        return np.searchsorted(midpoints, filled)
 
 
 def affordable_columns(rows: int, classes: int) -> int:
-    return int(np.clip(np.sqrt(2 * _WORK / (rows * classes)), _FEWEST_COLUMNS, _MOST_COLUMNS))
+    """Return the number of columns whose pairs can all be ranked quickly, on a sample of this size."""
+    affordable = np.sqrt(2 * _MAX_WORK / (rows * classes))  # n columns make about n² / 2 pairs
+    return int(np.clip(affordable, _MIN_COLUMNS, _MAX_COLUMNS))
 
 
-def gains(cells: Array, columns: Array, residuals: Array, curvatures: Array) -> dict[tuple[int, int], float]:
-    """For each pair of ``columns``. ``cells`` is (axes, rows), and the others are (rows, classes)."""
-    pairs = np.ascontiguousarray(np.sort(columns)[np.array(np.triu_indices(len(columns), 1)).T])
-    moments = np.hstack([residuals, residuals**2, curvatures])
-    sizes = cells.max(axis=1) + 1
-    found = np.empty(len(pairs))
-    _gains(
-        np.ascontiguousarray(cells),
-        sizes,
-        pairs,
-        moments,
-        np.empty((sizes.max() ** 2, moments.shape[1])),
-        found,
-    )
+def gains(bins: Array, columns: Array, residuals: Array, hessians: Array) -> dict[tuple[int, int], float]:
+    """Return, for each pair of ``columns``, an estimate of how much its interaction would lower the loss.
+
+    ``bins`` has the shape (axes, rows), and holds the results of ``Axis.cells``. ``columns`` holds the
+    positions of the axes to try. ``residuals`` and ``hessians`` are a model's, of shape (rows, classes).
+    """
+    upper_triangle = np.array(np.triu_indices(len(columns), 1)).T
+    pairs = np.ascontiguousarray(np.sort(columns)[upper_triangle])
+    moments = np.hstack([residuals, residuals**2, hessians])
+    sizes = bins.max(axis=1) + 1
+    sums = np.empty((sizes.max() ** 2, moments.shape[1]))
+    pair_gains = np.empty(len(pairs))
+    _compute_gains(np.ascontiguousarray(bins), sizes, pairs, moments, sums, pair_gains)
     # Rounded, so that the last bits of exp, which differ between machines, decide no order.
-    return dict(zip(map(tuple, pairs.tolist()), found.astype(np.float32).tolist()))
+    rounded = pair_gains.astype(np.float32).tolist()
+    return dict(zip(map(tuple, pairs.tolist()), rounded))
 
 
 def most_promising(axes: Sequence[Axis], gain: Mapping[tuple[int, int], float]) -> list[tuple[int, int]]:
-    """Return the positions of as many of the best pairs as a model can afford."""
-    budget = float(min(_PAIRS_A_COLUMN * len(axes), _MOST_PAIRS))
+    """Return the pairs with the highest ``gain``, best first, until the model's budget for pairs is spent.
+
+    A pair is given as the positions of its two columns in ``axes``.
+    """
+    budget = float(min(_PAIRS_PER_COLUMN * len(axes), _MAX_PAIRS))
     chosen = []
-    for first, second in sorted(gain, key=lambda pair: -gain[pair]):
-        budget -= 1 / 2 ** (axes[first].is_category + axes[second].is_category)
+    for pair in sorted(gain, key=lambda pair: -gain[pair]):
+        cost = 1.0
+        for position in pair:
+            if axes[position].is_category:
+                cost /= 2
+        budget -= cost
         if budget < 0:
             break
-        chosen.append((first, second))
+        chosen.append(pair)
     return chosen
 
 
 def best_pairs(axes: Sequence[Axis], gain: Mapping[tuple[int, int], float]) -> list[Pair]:
-    pairs: list[Pair] = []
-    for positions in most_promising(axes, gain):
-        first, second = (axes[n] for n in positions)
-        grids = [[first.table(COARSE_PAIR), second.table(COARSE_PAIR)]]
-        fine = [first.table(FINE_PAIR), second.table(FINE_PAIR)]
-        if len(pairs) < _FINE_PAIRS and fine not in grids:
+    """Return a perceptron's ``Pair`` terms for the pairs of ``axes`` with the highest ``gain``."""
+    terms: list[Pair] = []
+    for first_position, second_position in most_promising(axes, gain):
+        first = axes[first_position]
+        second = axes[second_position]
+        coarse = [first.table(_COARSE_INTERVALS), second.table(_COARSE_INTERVALS)]
+        fine = [first.table(_FINE_INTERVALS), second.table(_FINE_INTERVALS)]
+        grids = [coarse]
+        if len(terms) < _FINE_PAIRS and fine != coarse:
             grids.append(fine)
-        pairs.append(Pair((first.column, second.column), grids))
-    return pairs
+        terms.append(Pair((first.column, second.column), grids))
+    return terms

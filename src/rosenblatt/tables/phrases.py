@@ -1,4 +1,8 @@
-"""Evidence in words. A text's features are mostly runs of characters, so their weights go to the words."""
+"""Explaining a text model in whole words.
+
+Most of a text's features are runs of characters, which mean little to a reader. So their weights are
+credited to the words and pairs of words that contain them.
+"""
 
 import re
 import unicodedata
@@ -12,68 +16,105 @@ from rosenblatt.tables.grams import WORD_MARK
 from rosenblatt.tables.text import TextColumn
 
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
-_SHOWN_WORDS = 3
-_READ_WORDS = 2_000
-_WEAK_SHARE = 0.25  # of the strongest word's pull
-_CUT_NEGATION = re.compile(
+_SHOWN_WORDS = 3  # of one cell
+_MAX_READ_WORDS = 2_000  # of one cell, to bound the time
+_MIN_RELATIVE_STRENGTH = 0.25  # a word or phrase is shown only if it has this share of the strongest's effect
+
+_MAX_CANDIDATES = 30_000  # a class's phrases are chosen among this many of the commonest words and pairs
+_CANDIDATES_PER_PHRASE = 20  # for each phrase wanted, this many of the strongest are looked at
+_FREQUENCY_POWER = 0.12  # a phrase's strength is multiplied by its frequency to this power
+_STEM_LETTERS = 5  # words that start with the same letters, this many, count as forms of one word
+# N-grams split "didn't" into "didn" and "t". This finds such a word, so that it can be shown whole.
+_SPLIT_NEGATION = re.compile(
     r"\b((?:did|does|do|has|have|is|are|was|were|could|would)n|(?:ca|wo)n(?= t\b))\b(?: t\b)?"
 )
-_STEM_LETTERS, _COMMONNESS = 5, 0.12  # the second is the power of a phrase's frequency by which it counts
-_CANDIDATES = 30_000  # the commonest words and pairs
 
 
-def _grams_in(column: TextColumn, texts: list[str]) -> sparse.csr_array:
-    """Return a row for each text, with a 1 for each n-gram in it."""
-    grams, starts, *_ = column.grams_of(texts)
-    return sparse.csr_array((np.ones(len(grams)), grams, starts), (len(texts), len(column.idf)))
+def _word_strengths(column: TextColumn, words: list[str], grams: Array, pulls: Array) -> Array:
+    """Return how much each of a cell's ``words`` adds to a score.
+
+    ``grams`` holds the cell's sorted n-gram numbers, and ``pulls`` what each adds. An n-gram's pull is split
+    evenly among the words that contain it. One that spans two neighbouring words is split between those.
+    """
+    pieces = [*words, *map(" ".join, pairwise(words))]
+    bags = column.grams_of(pieces)
+    # The next four arrays have an entry for each n-gram of each piece.
+    piece_of = np.repeat(np.arange(len(pieces)), np.diff(bags.starts))
+    positions = np.minimum(np.searchsorted(grams, bags.grams), len(grams) - 1)
+    is_in_cell = grams[positions] == bags.grams
+    is_in_some_word = np.isin(bags.grams, bags.grams[: bags.starts[len(words)]])
+    is_credited = is_in_cell & ((piece_of < len(words)) | ~is_in_some_word)
+
+    positions = positions[is_credited]
+    sharing_pieces = np.bincount(positions)[positions]
+    piece_strengths = np.bincount(piece_of[is_credited], pulls[positions] / sharing_pieces, len(pieces))
+    half_of_pairs = piece_strengths[len(words) :] / 2
+    return piece_strengths[: len(words)] + np.r_[half_of_pairs, 0] + np.r_[0, half_of_pairs]
 
 
 def strongest_phrases(column: TextColumn, cell: str, grams: Array, pulls: Array) -> list[str]:
-    """Return the words of a cell whose n-grams pull most. Neighbours among them are joined as a phrase."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", cell).casefold())[:_READ_WORDS]
-    if not (words and len(grams)):
+    """Return the few words of a text cell that add most to a score, with neighbours joined into phrases.
+
+    ``grams`` holds the cell's sorted n-gram numbers, and ``pulls`` what each of them adds to the score.
+    """
+    words = _WORD.findall(unicodedata.normalize("NFKC", cell).casefold())[:_MAX_READ_WORDS]
+    if not words or not len(grams):
         return []
-    found, starts, *_ = column.grams_of([*words, *map(" ".join, pairwise(words))])
-    text_of = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    position = np.minimum(np.searchsorted(grams, found), len(grams) - 1)
-    # A pair counts only for the n-grams that no word has alone. Texts that have the same one share its pull.
-    counted = (grams[position] == found) & (
-        (text_of < len(words)) | ~np.isin(found, found[: starts[len(words)]])
-    )
-    position = position[counted]
-    text_of = text_of[counted]
-    sums = np.bincount(text_of, pulls[position] / np.bincount(position)[position], len(starts) - 1)
-    of_pairs = sums[len(words) :] / 2
-    strengths = sums[: len(words)] + np.r_[of_pairs, 0] + np.r_[0, of_pairs]
+    strengths = _word_strengths(column, words, grams, pulls)
     strongest = np.argsort(-strengths, kind="stable")[:_SHOWN_WORDS]
-    chosen = np.sort(strongest[strengths[strongest] > max(_WEAK_SHARE * strengths.max(), 0)])
-    runs = np.split(chosen, np.flatnonzero(np.diff(chosen) > 1) + 1) if len(chosen) else []
+    threshold = max(_MIN_RELATIVE_STRENGTH * strengths.max(), 0)
+    chosen = np.sort(strongest[strengths[strongest] > threshold])
+    if not len(chosen):
+        return []
+    breaks = np.flatnonzero(np.diff(chosen) > 1) + 1
+    runs = np.split(chosen, breaks)  # each holds the positions of neighbouring words
     runs.sort(key=lambda run: -strengths[run].sum())
-    return list(dict.fromkeys(" ".join(words[n] for n in run) for run in runs))
+    phrases = [" ".join(words[n] for n in run) for run in runs]
+    return list(dict.fromkeys(phrases))  # without repeats
+
+
+def _gram_indicators(column: TextColumn, texts: list[str]) -> sparse.csr_array:
+    """Return a sparse array of shape (texts, n-grams), with a 1 where a text contains an n-gram."""
+    bags = column.grams_of(texts)
+    ones = np.ones(len(bags.grams))
+    return sparse.csr_array((ones, bags.grams, bags.starts), (len(texts), len(column.idf)))
+
+
+def _top_unrelated_phrases(phrases: list[str], strengths: Array, count: int) -> list[str]:
+    """Return up to ``count`` of the strongest phrases, skipping any that shares a stem with a stronger one.
+
+    Otherwise one strong word would fill the list with its pairs and its other forms.
+    """
+    threshold = _MIN_RELATIVE_STRENGTH * strengths.max()
+    if threshold <= 0:
+        return []
+    kept = []
+    used_stems: set[str] = set()
+    for n in np.argsort(-strengths, kind="stable")[: _CANDIDATES_PER_PHRASE * count]:
+        stems = {word[:_STEM_LETTERS] for word in phrases[n].split()}
+        if strengths[n] > threshold and used_stems.isdisjoint(stems):
+            kept.append(_SPLIT_NEGATION.sub(r"\1't", phrases[n]))
+            used_stems.update(stems)
+    return kept[:count]
 
 
 def telling_phrases(column: TextColumn, weights: Array, count: int) -> list[list[str]]:
-    """Return, for each row of weights on the column's features, the words and pairs that raise it most.
+    """Return, for each class, up to ``count`` words or pairs of words that raise its score most.
 
-    A phrase counts with all n-grams in it, and common ones come before rare ones. A hashed column has none.
+    ``weights`` has the shape (classes, the column's n-grams). A phrase is scored as if it were a whole cell,
+    and common phrases are favoured over rare ones. A hashed column has no vocabulary, and so no phrases.
     """
-    numbers = np.array([n for n, gram in enumerate(column.values) if gram.startswith(WORD_MARK)], int)
-    if not len(numbers):
+    word_grams = np.array([n for n, gram in enumerate(column.values) if gram.startswith(WORD_MARK)], int)
+    if not len(word_grams):
         return [[] for _ in weights]
-    numbers = numbers[np.argsort(column.idf[numbers], kind="stable")[:_CANDIDATES]]
-    phrases = [column.values[n][1:].replace(WORD_MARK, " ") for n in numbers]
-    features = _grams_in(column, phrases) @ sparse.diags_array(column.idf)
-    factors = np.exp(-_COMMONNESS * column.idf[numbers]) / np.sqrt(features.power(2).sum(axis=1))
-    found = []
-    for row in weights:
-        strengths = features @ row * factors
-        kept = list[str]()
-        stems = set[str]()
-        for n in np.argsort(-strengths, kind="stable")[: 20 * count]:
-            # A word that is listed already would make each of its pairs and its other forms look strong.
-            of_phrase = {word[:_STEM_LETTERS] for word in phrases[n].split()}
-            if strengths[n] > _WEAK_SHARE * strengths.max() > 0 and stems.isdisjoint(of_phrase):
-                kept.append(_CUT_NEGATION.sub(r"\1't", phrases[n]))
-                stems |= of_phrase
-        found.append(kept[:count])
-    return found
+    commonest_first = np.argsort(column.idf[word_grams], kind="stable")
+    candidates = word_grams[commonest_first[:_MAX_CANDIDATES]]
+    phrases = [column.values[n][1:].replace(WORD_MARK, " ") for n in candidates]
+    features = _gram_indicators(column, phrases) @ sparse.diags_array(column.idf)
+    norms = np.sqrt(features.power(2).sum(axis=1))
+    factors = np.exp(-_FREQUENCY_POWER * column.idf[candidates]) / norms
+    phrases_by_class = []
+    for class_weights in weights:
+        strengths = (features @ class_weights) * factors
+        phrases_by_class.append(_top_unrelated_phrases(phrases, strengths, count))
+    return phrases_by_class

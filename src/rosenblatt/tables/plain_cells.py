@@ -1,11 +1,11 @@
-"""Reading one row of plain Python values quickly, without making an Arrow table.
+"""A fast path that parses one dict of Python values, without building an Arrow table.
 
-It takes only cells that the full path would read the same way and without a note, and declines all others.
+It accepts only cells that the general path, through ``Schema.read``, would parse to the same value and
+without a note. It declines all others by returning None, and the caller then takes the general path.
 """
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import date
 from math import nan
 from typing import Any
@@ -16,118 +16,151 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Refusal
-from rosenblatt.tables.columns import CategoryColumn, DateColumn, NumberColumn
+from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from rosenblatt.tables.schema import Schema
 
-Reader = Callable[[Any], float | str | None]  # returns None for a cell that it declines
-Plan = list[tuple[Reader, str]]  # for each of the model's columns, its reader and its key in the row
-_NUMBERS = {float, int, np.float64, np.int64}
-_BARE_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,17})?")
-_ISO_DAY = re.compile(r"(19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}")
-_FIRST_DAY = date(1970, 1, 1).toordinal()
-_EXACT = 2**53
-_KNOWN_HEADERS = 64
+CellReader = Callable[[Any], float | str | None]  # returns None for a cell that it declines
+RowPlan = list[tuple[CellReader, str]]  # for each of the model's columns, its reader and its key in the dict
+
+_NUMBER_TYPES = {float, int, np.float64, np.int64}
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,17})?")
+_ISO_DATE = re.compile(r"(19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}")
+_ORDINAL_OF_1970 = date(1970, 1, 1).toordinal()
+_EXACT_INTEGERS = 2**53  # a float holds every whole number below this
+_MAX_CACHED_PLANS = 64  # bounds the memory, if the dicts keep changing their keys
 
 
-def _text(cell: Any, gaps: set[str]) -> str | None:
-    """Return the cell as trimmed text, "" if it is a gap, or None if only the full path can read it."""
-    kind = type(cell)
-    if kind is str:
+def _cell_text(cell: Any, gaps: set[str]) -> str | None:
+    """Return a Python value as trimmed text, "" if it is a gap, or None if it needs the general path.
+
+    ``gaps`` holds the lower-case texts that stand for no value, such as "na".
+    """
+    cell_type = type(cell)
+    if cell_type is str:
         text = cell.strip(" ")
         if not text.isprintable():  # Arrow and Python differ on what else is a space
             return None
-        return "" if text.isascii() and text.lower() in gaps else text
-    if cell is None or (kind in _NUMBERS and cell != cell):
+        if text.isascii() and text.lower() in gaps:
+            return ""
+        return text
+    if cell is None:
         return ""
-    if kind in _NUMBERS:
-        return str(int(cell)) if abs(cell) < _EXACT and cell == int(cell) else None
-    return _text(str(cell).lower(), gaps) if kind is bool or kind is date else None
-
-
-def _day(text: str) -> float | None:
-    with suppress(ValueError):
-        return date.fromisoformat(text).toordinal() - _FIRST_DAY if _ISO_DAY.fullmatch(text) else None
+    if cell_type in _NUMBER_TYPES:
+        if cell != cell:  # NaN
+            return ""
+        is_whole = abs(cell) < _EXACT_INTEGERS and cell == int(cell)
+        return str(int(cell)) if is_whole else None
+    if cell_type is bool or cell_type is date:
+        return _cell_text(str(cell).lower(), gaps)
     return None
 
 
-def _number_reader(column: NumberColumn, gaps: set[str]) -> Reader:
-    gap = nan if column.had_gaps and not column.required else None
+def _days_since_1970(text: str) -> float | None:
+    """Return a date like "2024-03-05" as days since 1970, or None if the text is not a date in that form."""
+    if not _ISO_DATE.fullmatch(text):
+        return None
+    try:
+        return date.fromisoformat(text).toordinal() - _ORDINAL_OF_1970
+    except ValueError:
+        return None
+
+
+def _number_reader(column: NumberColumn, gaps: set[str]) -> CellReader:
+    """Return a function that parses one cell of a column of numbers or dates, or declines it with None."""
+    gap_value = nan if column.had_gaps and not column.required else None  # any other gap needs a note
     is_date = isinstance(column, DateColumn)
-    (low, high) = column.usual_range
+    low, high = column.usual_range
     if column.percent:  # a larger number may lack its %
         low = max(low, -1)
         high = min(high, 1)
-    readable = column.spread and not column.clock
-    takes_numbers = readable and not is_date
-    takes_text = readable and column.style in ("", ".", "ymd")
+    is_supported = column.spread > 0 and not column.clock
+    takes_numbers = is_supported and not is_date
+    takes_text = is_supported and column.style in ("", ".", "ymd")
 
     def read(cell: Any) -> float | None:
-        if type(cell) in _NUMBERS and takes_numbers and abs(cell) < _EXACT:
-            value = cell
+        """Return the cell's number, NaN for a gap, or None if the cell needs the general path."""
+        if type(cell) in _NUMBER_TYPES and takes_numbers and abs(cell) < _EXACT_INTEGERS:
+            return cell if low <= cell <= high else None
+        text = _cell_text(cell, gaps)
+        if text == "":
+            return gap_value
+        if text is None or not takes_text:
+            return None
+        if is_date:
+            value = _days_since_1970(text) if type(cell) in (str, date) else None
         else:
-            text = _text(cell, gaps)
-            if not text or not takes_text:
-                return gap if text == "" else None
-            if is_date:
-                value = _day(text) if type(cell) in (str, date) else None
-            else:
-                value = float(text) if _BARE_NUMBER.fullmatch(text) else None
-        return value if value is not None and low <= value <= high else None
+            value = float(text) if _PLAIN_NUMBER.fullmatch(text) else None
+        if value is not None and low <= value <= high:
+            return value
+        return None
 
     return read
 
 
-def _category_reader(column: CategoryColumn, gaps: set[str]) -> Reader:
-    known: dict[str, int] = {}  # the training spellings met so far
+def _category_reader(column: CategoryColumn, gaps: set[str]) -> CellReader:
+    """Return a function that parses one cell of a column of categories, or declines it with None."""
+    cached: dict[str, int] = {}  # only exact training spellings, so that it cannot grow without bound
 
     def read(cell: Any) -> int | None:
-        if type(cell) is str and cell in known:
-            return known[cell]
-        text = _text(cell, gaps)
-        if text is None or (number := column.find(text)) < 0:
+        """Return the number of the cell's category, or None if the cell needs the general path."""
+        if type(cell) is str and cell in cached:
+            return cached[cell]
+        text = _cell_text(cell, gaps)
+        if text is None:
+            return None
+        number = column.find(text)
+        if number < 0:
             return None
         if not column.bits and type(cell) is str and column.values[number] == cell:
-            known[cell] = number
+            cached[cell] = number
         return number
 
     return read
 
 
+def _reader_for(column: Column, gaps: set[str]) -> CellReader:
+    """Return the function that parses one Python value for a column of any kind."""
+    if isinstance(column, NumberColumn):
+        return _number_reader(column, gaps)
+    if isinstance(column, CategoryColumn):
+        return _category_reader(column, gaps)
+    return lambda cell: _cell_text(cell, gaps)
+
+
 class PlainCells:
+    """Parses one dict at a time into the values of a schema's columns, much faster than ``Schema.read``."""
+
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
         self._options = Options(missing=schema.missing)
         gaps = self._options.gaps
-        self._readers: list[Reader] = []
-        for column in schema.columns:
-            if isinstance(column, NumberColumn):
-                self._readers.append(_number_reader(column, gaps))
-            elif isinstance(column, CategoryColumn):
-                self._readers.append(_category_reader(column, gaps))
-            else:
-                self._readers.append(lambda cell: _text(cell, gaps))
-        self._plans: dict[tuple, Plan | None] = {}
+        self._readers = [_reader_for(column, gaps) for column in schema.columns]
+        self._plans: dict[tuple, RowPlan | None] = {}  # by the keys of a dict
 
-    def _plan(self, keys: tuple) -> Plan | None:
-        """Return the plan for rows with these keys, or None if they need the full path."""
-        if self._options.gap_numbers:
+    def _plan(self, keys: tuple) -> RowPlan | None:
+        """Return each column's reader and key for dicts with ``keys``, or None if they need the general path.
+
+        They need it unless every column is matched by name, and matching gives no note.
+        """
+        if self._options.gap_numbers or not self._schema.header.named:
             return None
-        if not (keys and self._schema.header.named and all(type(key) is str for key in keys)):
+        if not keys or any(type(key) is not str for key in keys):
             return None
         notes = Notes()
         try:
-            places = self._schema.places(from_frame(dict.fromkeys(keys, 0), notes, self._options))
+            table = from_frame(dict.fromkeys(keys, 0), notes, self._options)
+            positions = self._schema.places(table)
         except Refusal:
             return None
-        if min(places) < 0 or list(notes):
+        if min(positions) < 0 or list(notes):
             return None
-        return [(read, keys[place]) for read, place in zip(self._readers, places)]
+        return [(read, keys[position]) for read, position in zip(self._readers, positions)]
 
     def read(self, row: dict) -> list | None:
-        """Return the row's number or text for each column, or None if the row needs the full path."""
+        """Return the row's number or text for each column, or None if the row needs ``Schema.read``."""
         keys = tuple(row)
         if keys not in self._plans:
-            if len(self._plans) >= _KNOWN_HEADERS:
+            if len(self._plans) >= _MAX_CACHED_PLANS:
                 self._plans.clear()
             self._plans[keys] = self._plan(keys)
         plan = self._plans.get(keys)

@@ -1,7 +1,7 @@
-"""A neuron's terms that bend: straight between knots, and smooth unless the data says otherwise.
+"""A neuron's nonlinear terms: linear splines of one column, and surfaces over two, with smoothness penalties.
 
-A curve's features are the knots' shares of a value, so that each weight is the curve's height at a knot. The
-penalty is not on those heights, but on the sizes of a straight line and of waves that add up to the curve.
+A spline's features interpolate between its knots, so each weight is the curve's height at a knot. The penalty
+is not on those heights, but on the coefficients of a straight line and of cosine waves that sum to the curve.
 """
 
 from dataclasses import dataclass, replace
@@ -11,44 +11,62 @@ import numpy as np
 
 from rosenblatt.engine.structure import CurveFeatures, GridFeatures, Structure
 from rosenblatt.messages import Message
-from rosenblatt.tables.columns import Array, CategoryColumn, DateColumn, NumberColumn
-from rosenblatt.tables.curves import EXACT_VALUES, REACH, Pair, Spread, are_rising, axis_code
+from rosenblatt.tables.columns import Array, DateColumn, NumberColumn
+from rosenblatt.tables.curves import (
+    LINEAR_REACH,
+    MAX_EXACT_KNOTS,
+    Pair,
+    Spread,
+    axis_code,
+    is_increasing_list,
+)
 from rosenblatt.tables.encoding import Block, Code, Kind
-from rosenblatt.tables.terms import Term, calendar_blocks
+from rosenblatt.tables.terms import Term, calendar_blocks, gap_block
 
-_INTERVALS = 32
-_ROWS_A_VALUE = 8  # with so many, the commonest value apart, each value can have a knot
-_SLOW_WAVES = 10  # in a smooth curve, quicker ones are too small to matter
-_PAIR_SMOOTHNESS = 0.7  # in a pair, the size of wave k falls as k to this power
+_INTERVALS = 32  # between the knots of a spline, unless each value gets a knot
+_ROWS_PER_EXACT_KNOT = 8  # each value gets a knot if it has this many rows on average, the commonest aside
+_SMOOTH_WAVES = 10  # in a smooth curve, the waves of higher frequency are too small to matter
+_SURFACE_DECAY = 0.7  # in a surface, the expected size of wave k is 1 / k to this power
 
 
 @lru_cache(64)
 def _waves(knots: int, count: int) -> Array:
-    """Return (knots, waves). Wave k, from 1, turns k - 1 times between the first knot and the last."""
+    """Return ``count`` cosine waves sampled at ``knots`` even steps, as an array of shape (knots, count).
+
+    Wave k, counting from 1, makes k half periods between the first knot and the last.
+    """
     return np.cos(np.pi / (knots - 1) * np.outer(np.arange(knots), np.arange(1, count + 1)))
 
 
 @dataclass(frozen=True, eq=False)
 class Spline(Term):
-    """Level beyond the training range. A gap counts as the mean, and has a flag if training had gaps."""
+    """A neuron's piecewise linear function of a number or date, with a feature for each knot.
+
+    It is level beyond the training range. A gap counts as the mean, and sets a flag if training had gaps. A
+    date also gets features for its month, weekday and hour, unless it has a ``direction``.
+    """
 
     kind = "spline"
     STORED = {"knots": list, "bend": float, "roughness": float, "direction": int}
     knots: list[float]
-    bend: float = 1.0  # the expected size of slow waves
-    roughness: float = 0.0  # and that of sudden steps
-    direction: int = 0  # 1 or -1 if the score may only rise, or only fall. Then a date has no calendar
+    bend: float = 1.0  # the expected size of smooth departures from a straight line
+    roughness: float = 0.0  # the expected size of sudden steps
+    direction: int = 0  # 1 if the score may only rise with the value, -1 if it may only fall, and else 0
 
     @classmethod
     def over(cls, column: NumberColumn, spread: Spread, direction: int) -> "Spline":
+        """Return a spline with knots at the column's quantiles, or at each value if it has few values."""
         counts = spread.counts
-        has_few_values = len(counts) <= min(EXACT_VALUES, (counts.sum() - counts.max()) / _ROWS_A_VALUE)
-        knots = spread.knots(EXACT_VALUES if has_few_values else _INTERVALS)
-        return cls((column,), knots, direction=direction)
+        rows_beside_commonest = counts.sum() - counts.max()
+        has_few_values = len(counts) <= min(MAX_EXACT_KNOTS, rows_beside_commonest / _ROWS_PER_EXACT_KNOT)
+        intervals = MAX_EXACT_KNOTS if has_few_values else _INTERVALS
+        return cls((column,), spread.knots(intervals), direction=direction)
 
     def thinned(self, spread: Spread) -> "Spline":
-        """Return the curve with no more knots than its smoothness calls for."""
-        return self if self.roughness else replace(self, knots=spread.knots(_INTERVALS))
+        """Return the spline with knots only at quantiles, unless it is rough and so needs all that it has."""
+        if self.roughness:
+            return self
+        return replace(self, knots=spread.knots(_INTERVALS))
 
     @property
     def _has_calendar(self) -> bool:
@@ -59,48 +77,70 @@ class Spline(Term):
         if self._has_calendar:
             blocks += calendar_blocks(self.column.name)
         if self.column.had_gaps:
-            blocks.append((Code(Kind.GAP, self.column.name),))
+            blocks.append(gap_block(self.column.name))
         return blocks
 
     def shapes(self) -> Array:
-        """Return the line and the waves, as (knots, shapes), each at its expected size."""
+        """Return the spline's basis functions at its knots, as an array of shape (knots, functions).
+
+        The first is a straight line, and the others are cosine waves. Each is scaled to its expected size,
+        so that a plain L2 penalty on their coefficients keeps the spline smooth.
+        """
         column = self.column
-        count = len(self.knots)
-        line = np.clip((np.array(self.knots) - column.mean) / (column.spread or 1.0), -REACH, REACH)
-        turns = np.arange(1, count if self.roughness else min(count, 1 + _SLOW_WAVES))
+        standardised = (np.array(self.knots) - column.mean) / (column.spread or 1.0)
+        line = np.clip(standardised, -LINEAR_REACH, LINEAR_REACH)
+        wave_count = len(self.knots) - 1
+        if not self.roughness:
+            wave_count = min(wave_count, _SMOOTH_WAVES)
+        frequencies = np.arange(1, wave_count + 1)
         # Sizes that fall as 1/k² penalise a change of slope, and those that fall as 1/k the slope itself.
-        return np.column_stack(
-            [line, _waves(count, len(turns)) * np.hypot(self.bend / turns**2, self.roughness / turns)]
-        )
+        sizes = np.hypot(self.bend / frequencies**2, self.roughness / frequencies)
+        return np.column_stack([line, _waves(len(self.knots), wave_count) * sizes])
 
     def add_to(self, structure: Structure, start: int) -> None:
         structure.curves.append(CurveFeatures(start, np.array(self.knots), self.shapes(), self.direction))
 
     @property
     def detail(self) -> Message:
-        return Message("detail_date_curve" if self._has_calendar else "detail_curve", knots=len(self.knots))
+        kind = "detail_date_curve" if self._has_calendar else "detail_curve"
+        return Message(kind, knots=len(self.knots))
 
     def is_sound(self) -> bool:
-        has_sizes = min(self.bend, self.roughness) >= 0 and self.direction in (-1, 0, 1)
-        return self._reads(NumberColumn, DateColumn) and are_rising(self.knots, 2) and has_sizes
+        return (
+            self._has_one_column_of(NumberColumn, DateColumn)
+            and is_increasing_list(self.knots, 2)
+            and min(self.bend, self.roughness) >= 0
+            and self.direction in (-1, 0, 1)
+        )
+
+
+def _axis_basis(code: Code) -> Array:
+    """Return the basis functions along one axis of a surface, as an array of shape (features, functions).
+
+    Categories get one indicator each. Knots get cosine waves, which shrink as their frequency rises.
+    """
+    if code.kind == Kind.GROUPED:
+        return np.eye(code.size)
+    frequencies = np.arange(1, code.size)
+    return _waves(code.size, len(frequencies)) / frequencies**_SURFACE_DECAY
 
 
 @dataclass(frozen=True, eq=False)
 class Surface(Pair):
-    """A pair with one grid, whose weights are a sum of products of the two columns' waves or categories."""
+    """A neuron's smooth interaction of two columns, on one grid of their knots or categories.
+
+    Its weights are a sum of products of one basis function from each column.
+    """
 
     kind = "surface"
     STORED = Pair.STORED | {"strength": float}
-    strength: float = 1.0  # the expected size of the slowest product
+    strength: float = 1.0  # the expected size of the product of the two smoothest basis functions
 
     def add_to(self, structure: Structure, start: int) -> None:
-        down, across = (
-            np.eye(code.size)
-            if isinstance(column, CategoryColumn)
-            else _waves(code.size, code.size - 1) / np.arange(1, code.size) ** _PAIR_SMOOTHNESS
-            for column, code in zip(self.columns, self.blocks()[0])
-        )
-        structure.grids.append(GridFeatures(start, self.strength * down, across))
+        first_code, second_code = self.blocks()[0]
+        down = self.strength * _axis_basis(first_code)
+        across = _axis_basis(second_code)
+        structure.grids.append(GridFeatures(start, down, across))
 
     def is_sound(self) -> bool:
         return super().is_sound() and len(self.grids) == 1 and self.strength > 0

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,228 +16,293 @@ from rosenblatt.messages import Place, Refusal
 from rosenblatt.tables import identifiers
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
+from rosenblatt.tables.prose import is_prose
 from rosenblatt.tables.text import TextColumn
 
-_SAMPLE = 5_000
-_MANY = 1_000  # categories, past which --hash-bits applies
-_PROBE = 20  # cells that are tried before all are
-_MAYBE_MOMENT = re.compile(r"(?m)^(?![-+]?\d{0,7}(\.\d*)?$)")  # a line that is no short bare number
-_HOPEFUL_SHARE = 0.3  # of numbers so far, under which a column's later cells are not tried as numbers
-_UNPARSED_SHARE = 0.1
-_UNPARSED_WORDS = 10  # that are kept
-_MEASURED_VALUES = 12  # more different values than this are measurements, not codes
-_DISTINCT_SHARE = 0.9
-_DISTINCT_ROWS = 4
-_SENTENCE_WORDS, _PHRASE_WORDS = 5, 2.5  # on average, in a cell
-_MANY_PHRASES = 50
-_VARIED_CELLS = 500
-_TITLES, _TITLE_WORDS = 20, 1.5  # different cells, and their words on average
-_COMMON_WORD, _COMMON_SHARE = 3, 0.8  # cells that have it, and such words' share
-_UNSPACED_CHARACTERS = 8  # of a text in a script that needs few spaces
-_CHOICES = re.compile(r"[1-9]\d?([,;| ] ?[1-9]\d?)*")
-_CHOICE_LISTS = 4
+_SAMPLE_CELLS = 5_000  # the first filled cells, which are kept for the rules that look at text
+_PROBE_CELLS = 20  # a slow test is tried on this many cells before it is run on all
+_MAYBE_DATE_OR_TIME = re.compile(r"(?m)^(?![-+]?\d{0,7}(\.\d*)?$)")  # a line that is no short plain number
+_MIN_NUMBER_SHARE = 0.3  # with fewer numbers so far, the cells after the sample are not tried as numbers
+_MAX_STRAY_SHARE = 0.1  # of a column of numbers, dates or times, the part that may fail to parse
+_KEPT_STRAY_WORDS = 10  # enough to tell one or two words for "unknown" from free text
+_MAX_CODES = 12  # a column with more distinct values holds measurements, not codes
+_MIN_DATES_PER_NUMBER = 0.99  # 20240305 is both a date and a number, so nearly all numbers must be dates
+_MAX_UNHASHED_CATEGORIES = 1_000  # --hash-bits applies only to a column with more
+
+# A column may hold IDs if its sample has at least _MIN_ID_ROWS cells, and _MIN_ID_SHARE of them differ.
+_MIN_ID_ROWS = 4
+_MIN_ID_SHARE = 0.9
+
+_CHOICE_LIST = re.compile(r"[1-9]\d?([,;| ] ?[1-9]\d?)*")  # such as "2,5", from a questionnaire
+_MIN_CHOICE_LISTS = 4  # fewer different lists may be decimal numbers that look like lists by chance
 _NAME_OR_NUMBER = re.compile(r"'.+'|\d ?([dc]r|-)", re.I)  # such as Weka's '1', a car's 4DR and the grade 2-
-_SERIALS, _RECENT_SERIALS = (10_000, 60_000), (36_526, 49_310)  # 1927 to 2064, and 2000 to 2035
 _YEAR_MONTH = re.compile(r"(19|20)\d\d\.([1-9]|1[0-2])")
+
 _DATE_NAME = re.compile(r"date|day|birth|since|_(at|on)$|일$|일자|일시|날짜", re.I)
+_DATE_SERIALS = (10_000, 60_000)  # Excel's day counts for 1927 to 2064, for a column named like a date
+_RECENT_DATE_SERIALS = (36_526, 49_310)  # those for 2000 to 2035, for any other column
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The roles that the user gives to columns, each named by its name or by its number from 1."""
+    """The user's choices on how to read columns, which override what would be inferred.
+
+    ``numeric``, ``category``, ``text`` and ``ignore`` each hold one column or several, given by name or by
+    number from 1.
+    """
 
     numeric: Any = ()
     category: Any = ()
     text: Any = ()
     ignore: Any = ()
-    scale: bool = True
-    match_case: bool = False
-    hash_bits: int = 0
+    scale: bool = True  # standardise the numbers
+    match_case: bool = False  # keep categories apart that differ only in letter case
+    hash_bits: int = 0  # if above 0, hash n-grams and large sets of categories to this many bits
 
 
-class _Piece(NamedTuple):
+class _SampledChunk(NamedTuple):
+    """The part of a column's sample that came from one chunk. Its cell i is ``values[positions[i]]``."""
+
     values: pa.Array
-    rows: np.ndarray  # each sampled row's position among the values
+    positions: np.ndarray
+
+
+def _are_digits_of_one_length(cells: Collection[str]) -> bool:
+    return all(map(str.isdecimal, cells)) and len(set(map(len, cells))) == 1
 
 
 @dataclass
 class Survey:
-    """Counts what kinds of cells a column has. It must ``see`` every chunk before it is asked anything."""
+    """Counts the kinds of cells in one column, and decides from them what type the column has.
+
+    Pass every chunk to ``see`` before calling any other method, since their answers are cached.
+    """
 
     name: str
-    role: str | None
-    declared: str | None = None  # by the source
-    filled: int = 0
+    role: str | None  # the type that the user chose: "numeric", "category" or "text"
+    declared: str | None = None  # what the file's own metadata says: "id", "text" or "no number"
+    filled: int = 0  # the cells that are not gaps
     numbers: int = 0
     dates: int = 0
-    clocks: int = 0
+    clocks: int = 0  # the cells that are times of day or durations
     strays: int = 0  # the filled cells that are no number, date or time
-    typed_times: bool = False  # the source is a workbook or frame, not text
-    unparsed_words: set[str] = field(default_factory=set)
+    typed_times: bool = False  # the times come from a workbook or frame, not from a text file
+    stray_words: set[str] = field(default_factory=set)
     first_stray: Place | None = None
-    first_cells: list[str] = field(default_factory=list)
-    pieces: list[_Piece] = field(default_factory=list)  # the sample, as each chunk gave it
+    first_cells: list[str] = field(default_factory=list)  # the first few filled cells, for quick tests
+    sampled_chunks: list[_SampledChunk] = field(default_factory=list)
 
     def see(self, cells: Cells) -> None:
-        before = self.filled
-        self.filled = self.filled + cells.filled_rows
+        """Add one chunk's cells to the counts of numbers, dates, times and strays, and to the sample."""
+        filled_before = self.filled
+        self.filled += cells.filled_rows
+        is_sampling = filled_before < _SAMPLE_CELLS
         probe: list[str] = []
-        if before < _SAMPLE or self.dates or self.clocks:
-            start = cells.first_filled(max(_PROBE, _SAMPLE - before))
-            probe = cell_texts(cells.values, start[:_PROBE])
-            self.first_cells = self.first_cells or probe
-            if before < _SAMPLE and len(start):
-                self.pieces.append(_Piece(cells.head(int(start.max()) + 1), start[: _SAMPLE - before]))
+        if is_sampling or self.dates or self.clocks:
+            probe = self._take_sample(cells, _SAMPLE_CELLS - filled_before)
         if self.role in ("category", "text"):
             return
-        understood = np.zeros(len(cells.values), bool)
-        if probe and _MAYBE_MOMENT.search("\n".join(probe)):
-            understood = self._see_moments(cells, probe, understood)
-        if self.role or before < _SAMPLE or self.numbers > _HOPEFUL_SHARE * before:
-            numeric = cells.survey_numbers()
-            self.numbers += cells.rows_of(numeric)
-            understood |= numeric
-        unparsed = cells.unparsed(understood)
-        if len(unparsed):
-            self.strays += int(cells.counts[unparsed].sum())
-            if len(self.unparsed_words) < _UNPARSED_WORDS:
-                self.unparsed_words.update(cell_texts(cells.values, unparsed[:_UNPARSED_WORDS]))
-                self.first_stray = self.first_stray or cells.place(unparsed[0]).within(cells.table.name)
+        is_parsed = np.zeros(len(cells.values), bool)
+        if probe and _MAYBE_DATE_OR_TIME.search("\n".join(probe)):
+            is_parsed = self._count_dates_and_times(cells, probe)
+        if self.role or is_sampling or self.numbers > _MIN_NUMBER_SHARE * filled_before:
+            is_number = cells.survey_numbers()
+            self.numbers += cells.count_rows(is_number)
+            is_parsed |= is_number
+        self._count_strays(cells, is_parsed)
 
-    def _see_moments(self, cells: Cells, probe: list[str], understood: np.ndarray) -> np.ndarray:
+    def _take_sample(self, cells: Cells, wanted: int) -> list[str]:
+        """Add up to ``wanted`` of a chunk's filled cells to the sample, and return its first few as text."""
+        positions = cells.first_filled(max(_PROBE_CELLS, wanted))
+        probe = cell_texts(cells.values, positions[:_PROBE_CELLS])
+        if not self.first_cells:
+            self.first_cells = probe
+        if wanted > 0 and len(positions):
+            values = cells.head(int(positions.max()) + 1)
+            self.sampled_chunks.append(_SampledChunk(values, positions[:wanted]))
+        return probe
+
+    def _count_dates_and_times(self, cells: Cells, probe: list[str]) -> np.ndarray:
+        """Count a chunk's dates and times, and return a mask of them over ``cells.values``.
+
+        Each kind is looked for only if ``probe``, the chunk's first few cells, has an example of it.
+        """
+        is_parsed = np.zeros(len(cells.values), bool)
         if self.role is None and any(map(dates.readings, probe)):
-            understood = cells.survey_dates()
-            self.dates += cells.rows_of(understood)
+            is_parsed = cells.survey_dates()
+            self.dates += cells.count_rows(is_parsed)
         if any(clock.seconds(text) is not None for text in probe):
-            times = ~np.isnan(clock.read(cells.values))
-            self.clocks += cells.rows_of(times)
+            is_time = ~np.isnan(clock.read(cells.values))
+            self.clocks += cells.count_rows(is_time)
             self.typed_times = cells.table.unit == "row"
             if self.clocks > self.filled / 2:
-                understood |= times
-        return understood
+                is_parsed |= is_time
+        return is_parsed
+
+    def _count_strays(self, cells: Cells, is_parsed: np.ndarray) -> None:
+        """Count a chunk's filled cells that are outside the mask ``is_parsed``, and keep a few examples."""
+        unparsed = cells.unparsed(is_parsed)
+        if not len(unparsed):
+            return
+        self.strays += int(cells.counts[unparsed].sum())
+        if len(self.stray_words) < _KEPT_STRAY_WORDS:
+            self.stray_words.update(cell_texts(cells.values, unparsed[:_KEPT_STRAY_WORDS]))
+        if self.first_stray is None:
+            self.first_stray = cells.place(unparsed[0]).within(cells.table.name)
 
     @cached_property
     def sample(self) -> list[str]:
-        """The first filled cells as text. It is made on demand, since columns of numbers seldom need it."""
-        texts = (np.array(as_text(piece.values).to_pylist(), object)[piece.rows] for piece in self.pieces)
-        return list(chain.from_iterable(texts))
+        """The column's first filled cells as text. It is made on demand, since numbers seldom need it."""
+        sample: list[str] = []
+        for values, positions in self.sampled_chunks:
+            texts = np.array(as_text(values).to_pylist(), object)
+            sample.extend(texts[positions])
+        return sample
 
     @cached_property
-    def _counts(self) -> Counter:
+    def _sample_counts(self) -> Counter:
         return Counter(self.sample)
 
-    def _mostly(self, count: int) -> bool:
-        if count and self.strays <= max(1, self.filled * _UNPARSED_SHARE) and count >= 2 * self.strays:
+    def _has_many_values(self) -> bool:
+        """Return whether the sample has too many distinct values to be a set of codes."""
+        return len(self._sample_counts) > _MAX_CODES
+
+    def _all_sampled_match(self, pattern: re.Pattern) -> bool:
+        """Return whether every sampled cell matches the pattern. The first few are tried first, for speed."""
+        if not all(map(pattern.fullmatch, self.first_cells)):
+            return False
+        return all(map(pattern.fullmatch, self._sample_counts))
+
+    def _outweighs_strays(self, parsed: int) -> bool:
+        """Return whether ``parsed`` cells of one type are enough, beside the strays, to type the column."""
+        has_few_strays = self.strays <= max(1, self.filled * _MAX_STRAY_SHARE)
+        if parsed and has_few_strays and parsed >= 2 * self.strays:
             return True
         # A word or two for "unknown" may fill many cells of a column of measurements.
-        return len(self.unparsed_words) <= 2 and count > self.strays and len(self._counts) > _MEASURED_VALUES
-
-    def _shares_words(self) -> bool:
-        """True if the cells reuse the same few words, as titles do and as names and IDs do not."""
-        words = Counter(word for text in self._counts for word in text.casefold().split())
-        common = sum(count for word, count in words.items() if count >= _COMMON_WORD and word.isalpha())
-        return words.total() >= _TITLE_WORDS * len(self._counts) and common >= _COMMON_SHARE * words.total()
+        return len(self.stray_words) <= 2 and parsed > self.strays and self._has_many_values()
 
     @property
     def is_padded_code(self) -> bool:
-        """True if the cells are repeating digits of one length, some with a leading 0, as postcodes are."""
-
-        def alike(cells: Collection[str]) -> bool:
-            return all(map(str.isdecimal, cells)) and len(set(map(len, cells))) == 1
-
-        if not alike(self.first_cells) or len(self.first_cells[0]) == 1:
+        """Whether the cells look like postcodes: digits of one length that repeat, some with a leading 0."""
+        if not _are_digits_of_one_length(self.first_cells) or len(self.first_cells[0]) == 1:
             return False
-        padded = alike(self._counts) and any(text[0] == "0" for text in self._counts)
-        return padded and len(self._counts) <= len(self.sample) / 2
+        distinct = self._sample_counts
+        is_padded = _are_digits_of_one_length(distinct) and any(text[0] == "0" for text in distinct)
+        return is_padded and len(distinct) <= len(self.sample) / 2
 
     @cached_property
     def choice_lists(self) -> list[str]:
-        """The cells such as "2,5" that list a survey's choices, or [] if they are decimal numbers."""
-        if not (all(map(_CHOICES.fullmatch, self.first_cells)) and all(map(_CHOICES.fullmatch, self.sample))):
+        """The cells like "2,5" that list several answers to a question, or [] if they may be decimals."""
+        if not self._all_sampled_match(_CHOICE_LIST):
             return []
-        choices = {text: list(map(int, re.findall(r"\d+", text))) for text in self._counts}
-        lists = {text: listed for text, listed in choices.items() if len(listed) > 1}
-        if len(lists) < _CHOICE_LISTS or any(listed != sorted(set(listed)) for listed in lists.values()):
+        choices_in = {text: list(map(int, re.findall(r"\d+", text))) for text in self._sample_counts}
+        lists = {text: choices for text, choices in choices_in.items() if len(choices) > 1}
+        are_increasing = all(choices == sorted(set(choices)) for choices in lists.values())
+        if len(lists) < _MIN_CHOICE_LISTS or not are_increasing:
             return []
-        firsts = {listed[0] for listed in choices.values()}
-        lasts = {listed[-1] for listed in lists.values()}
+        first_choices = {choices[0] for choices in choices_in.values()}
+        last_choices = {choices[-1] for choices in lists.values()}
         # Every choice but the highest also starts some cell, which the digits of a fraction need not do.
-        return list(lists) if len(lasts) > 1 and max(lasts) <= max(firsts) + 1 else []
+        if len(last_choices) > 1 and max(last_choices) <= max(first_choices) + 1:
+            return list(lists)
+        return []
 
     def _holds_numbers(self) -> bool:
+        """Return whether the column holds quantities, and not codes or names. An empty column counts."""
+        if self.declared == "no number":
+            return False
         may_be_names = any(map(_NAME_OR_NUMBER.fullmatch, self.first_cells))
-        if self.declared == "no number" or (may_be_names and len(self._counts) <= _MEASURED_VALUES):
+        if may_be_names and not self._has_many_values():
             return False
-        if not self._mostly(self.numbers):
-            return not self.filled
-        return not (self.is_padded_code or self.choice_lists)
+        if not self._outweighs_strays(self.numbers):
+            return self.filled == 0
+        return not self.is_padded_code and not self.choice_lists
 
-    def holds_date_serials(self) -> bool:
-        """True if the numbers look like Excel's day counts, which dates become if their format is lost."""
-        low, high = _SERIALS if _DATE_NAME.search(self.name) else _RECENT_SERIALS
-        if not self._mostly(self.numbers) or not low <= (numbers.value_of(self.first_cells[0]) or 0) <= high:
-            return False
-        in_range = all(value is None or low <= value <= high for value in map(numbers.value_of, self._counts))
-        return in_range and len(self._counts) > _MEASURED_VALUES
-
-    def confused_months(self) -> tuple[str, str] | None:
-        """Return two cells such as 2021.1 and 2021.10, if all cells are years with months."""
-        if not (
-            all(map(_YEAR_MONTH.fullmatch, self.first_cells))
-            and all(map(_YEAR_MONTH.fullmatch, self._counts))
-        ):
-            return None
-        return next(((text, text + "0") for text in self._counts if text + "0" in self._counts), None)
+    def _holds_dates(self) -> bool:
+        return self._outweighs_strays(self.dates) and self.dates >= _MIN_DATES_PER_NUMBER * self.numbers
 
     def _holds_times(self) -> bool:
-        """True if the column measures time. In a text file, a few times such as 09:00 name shifts instead."""
-        if self.clocks <= self.numbers or not self._mostly(self.clocks):
+        """Return whether the column measures time. In a text file, a few times like 09:00 are categories."""
+        if self.clocks <= self.numbers or not self._outweighs_strays(self.clocks):
             return False
-        return bool(self.role) or self.typed_times or len(self._counts) > _MEASURED_VALUES
+        return bool(self.role) or self.typed_times or self._has_many_values()
 
-    def looks_like_id(self, first: bool, named: bool) -> bool:
+    def holds_date_serials(self) -> bool:
+        """Return whether the numbers look like Excel's day counts, which dates become without a format."""
+        if not self._outweighs_strays(self.numbers):
+            return False
+        low, high = _DATE_SERIALS if _DATE_NAME.search(self.name) else _RECENT_DATE_SERIALS
+        first_value = numbers.value_of(self.first_cells[0])
+        if first_value is None or not low <= first_value <= high:
+            return False
+        values = map(numbers.value_of, self._sample_counts)
+        are_in_range = all(low <= value <= high for value in values if value is not None)
+        return are_in_range and self._has_many_values()
+
+    def confused_months(self) -> tuple[str, str] | None:
+        """Return two cells like 2021.1 and 2021.10, which are different months but equal as numbers.
+
+        Return None if there are none, or if not every sampled cell is a year with a month.
+        """
+        if not self._all_sampled_match(_YEAR_MONTH):
+            return None
+        for text in self._sample_counts:
+            if text + "0" in self._sample_counts:
+                return text, text + "0"
+        return None
+
+    def looks_like_id(self, is_first: bool, has_header: bool) -> bool:
+        """Return whether the column only identifies rows, so that a model should leave it out.
+
+        ``is_first`` says that it is its table's first column, and ``has_header`` that the table has a header.
+        """
         if self.role or self.declared == "text":
             return False
         if self.declared == "id":
             return True
-        numeric = self._mostly(self.numbers)
-        if numeric and not identifiers.may_be_numbered(self.name, self.first_cells, first):
+        is_numeric = self._outweighs_strays(self.numbers)
+        if is_numeric and not identifiers.may_be_numeric_id(self.name, self.first_cells, is_first):
             return False
-        count = len(self.sample)
-        distinct = len(self._counts) >= _DISTINCT_SHARE * count and count >= _DISTINCT_ROWS
-        if not distinct or max(self.dates, self.clocks) > self.filled / 2:
+        rows = len(self.sample)
+        is_nearly_unique = rows >= _MIN_ID_ROWS and len(self._sample_counts) >= _MIN_ID_SHARE * rows
+        is_date_or_time = max(self.dates, self.clocks) > self.filled / 2
+        if not is_nearly_unique or is_date_or_time:
             return False
-        prose = not numeric and self._is_prose()
-        column = identifiers.Distinct(self.name, self.sample, numeric, prose, first, named)
-        return identifiers.is_identifier(column)
-
-    def _is_prose(self) -> bool:
-        cells = self._counts
-        if not cells:
-            return False
-        words = sum(len(text.split()) * count for text, count in cells.items()) / len(self.sample)
-        varied = len(cells) >= min(len(self.sample) / 2, _VARIED_CELLS)
-        if words >= _SENTENCE_WORDS or (words >= _PHRASE_WORDS and (varied or len(cells) > _MANY_PHRASES)):
-            return True
-        if not varied:
-            return False
-        unspaced = sum(
-            len(text) >= _UNSPACED_CHARACTERS and not text.isascii() and not re.search(r"\d", text)
-            for text in cells
+        holds_prose = not is_numeric and is_prose(self._sample_counts)
+        candidate = identifiers.IdCandidate(
+            self.name, self.sample, is_numeric, holds_prose, is_first, has_header
         )
-        return unspaced > len(cells) / 2 or (len(cells) >= _TITLES and self._shares_words())
+        return identifiers.is_identifier(candidate)
 
     def column(self, roles: Roles) -> Column:
-        kind = self.role or ("text" if self.declared == "text" else None)
-        if kind in (None, "numeric") and self._holds_times():
-            return NumberColumn(self.name, clock=True)
-        if kind == "numeric" and self.filled and not self.numbers:
-            raise Refusal("not_numeric", name=self.name, first=self.first_stray or "-")
-        if kind is None and self._mostly(self.dates) and self.dates >= 0.99 * self.numbers:
-            return DateColumn(self.name)
-        if kind == "numeric" or (kind is None and self._holds_numbers()):
-            return NumberColumn(self.name)
-        if kind == "text" or (kind is None and self._is_prose()):
+        """Return an untrained column of the type that the user chose, or else that the cells suggest."""
+        if self.role == "numeric":
+            return self._number_column()
+        if self.role == "category":
+            return self._category_column(roles)
+        if self.role == "text" or self.declared == "text":
             return TextColumn(self.name, roles.hash_bits)
-        hashed = roles.hash_bits and len(self._counts) > min(_MANY, 2**roles.hash_bits)
-        return CategoryColumn(self.name, roles.match_case, roles.hash_bits if hashed else 0)
+        if self._holds_times():
+            return NumberColumn(self.name, clock=True)
+        if self._holds_dates():
+            return DateColumn(self.name)
+        if self._holds_numbers():
+            return NumberColumn(self.name)
+        if is_prose(self._sample_counts):
+            return TextColumn(self.name, roles.hash_bits)
+        return self._category_column(roles)
+
+    def _number_column(self) -> NumberColumn:
+        """Return an untrained column for cells that the user calls numeric. Refuse them if none is."""
+        if self._holds_times():
+            return NumberColumn(self.name, clock=True)
+        if self.filled and not self.numbers:
+            raise Refusal("not_numeric", name=self.name, first=self.first_stray or "-")
+        return NumberColumn(self.name)
+
+    def _category_column(self, roles: Roles) -> CategoryColumn:
+        """Return an untrained column of categories, which is hashed if the user asks and it has very many."""
+        bits = roles.hash_bits
+        if bits and len(self._sample_counts) > min(_MAX_UNHASHED_CATEGORIES, 2**bits):
+            return CategoryColumn(self.name, roles.match_case, bits)
+        return CategoryColumn(self.name, roles.match_case)
