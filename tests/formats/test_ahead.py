@@ -8,7 +8,9 @@ def test_results_keep_their_order():
 
 
 def test_an_abandoned_stream_does_not_wait_for_its_threads():
-    started, release, finished = threading.Event(), threading.Event(), threading.Event()
+    started = threading.Event()
+    release = threading.Event()
+    finished = threading.Event()
 
     def work(number):
         if number == 1:

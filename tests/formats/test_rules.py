@@ -11,8 +11,10 @@ from rosenblatt.formats import files
 HEADER = "g,a,b,y\n"
 ROWS = [("EW"[n % 2], n * 7 % 11 + 1, n * 5 % 13 + 0.5, "pq"[n % 3 % 2]) for n in range(12)]
 BODY = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
+# The sums of the columns a and b.
 A, B = (sum(row[j] for row in ROWS) for j in (1, 2))
-TABLE, WORDS = HEADER + BODY, "red,small\nblue,large\ngreen,tiny\n"
+TABLE = HEADER + BODY
+WORDS = "red,small\nblue,large\ngreen,tiny\n"
 
 # A file that has 12 rows once the rule has applied, and a near miss that has 13.
 CASES = {

@@ -15,15 +15,18 @@ from samples import customers, read_csv, write, write_csv
 from rosenblatt.formats import files
 
 ROWS = customers()
-HEADER, BODY = ROWS[0], ROWS[1:]
+HEADER, *BODY = ROWS
 
 
 def changed(**by_position):
+    """Return the customers with some columns edited: ``c1=f`` applies f to the filled cells of column 1."""
     edits = {int(name[1:]): edit for name, edit in by_position.items()}
-    return [
-        HEADER,
-        *([edits[j](cell) if j in edits and cell else cell for j, cell in enumerate(row)] for row in BODY),
-    ]
+    body = [list(row) for row in BODY]
+    for row in body:
+        for position, edit in edits.items():
+            if row[position]:
+                row[position] = edit(row[position])
+    return [HEADER, *body]
 
 
 def german(cell):
@@ -117,11 +120,10 @@ def test_block_boundaries_change_nothing(cli, monkeypatch):
     assert cli("predict m t") == whole
 
 
-def numbers_read(cli, text, flags=""):
+def first_number_read(cli, text):
     write("t", text)
-    return [
-        step["score"] for step in cli.json(f"trace t --weights 1 --eta 1e-90 --epochs 1 {flags}")["steps"]
-    ][0]
+    steps = cli.json("trace t --weights 1 --eta 1e-90 --epochs 1")["steps"]
+    return steps[0]["score"]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +136,7 @@ def numbers_read(cli, text, flags=""):
     ],
 )
 def test_number_style_is_decided_per_column(cli, text, first):
-    assert numbers_read(cli, text) == first
+    assert first_number_read(cli, text) == first
 
 
 def test_a_late_decimal_is_kept(cli):

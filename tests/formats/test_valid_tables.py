@@ -37,7 +37,9 @@ NAMES = ["text", "age", "total", "cost", "지역", "time", "a, b", "note", "size
 
 
 def column(dice, name, rows):
-    kind, gap_share = dice.choice("iifwwwtc"), dice.choice([0, 0, 0.1, 0.4])
+    """Return a random column of awkward but valid cells, with None for a gap."""
+    kind = dice.choice("iifwwwtc")  # integers, floats, words, texts or clock times
+    gap_share = dice.choice([0, 0, 0.1, 0.4])
     if kind == "i":
         cells = [dice.randrange(dice.choice([2, 5, 100])) for _ in range(rows)]
     elif kind == "f":
@@ -53,7 +55,9 @@ def column(dice, name, rows):
 
 
 def table(dice):
-    rows, label = dice.choice([12, 30, 80]), dice.choice(["y", "label", "spam", "class"])
+    """Return a random table as a dict of columns, and its label's name."""
+    rows = dice.choice([12, 30, 80])
+    label = dice.choice(["y", "label", "spam", "class"])
     columns = {name: column(dice, name, rows) for name in dice.sample(NAMES, dice.randint(1, 4))}
     columns["value"] = [n * 7 % 11 for n in range(rows)]  # so that there is something to learn from
     classes = dice.sample(LABELS, dice.randint(2, 3))

@@ -29,6 +29,7 @@ _FOREIGN = {
 
 
 def _most_lines_fit(fits: Callable[[bytes], object], lines: list[bytes]) -> bool:
+    """Return whether there are lines, and at least four in five of them pass the test ``fits``."""
     fitting = list(filter(fits, lines))
     return len(lines) > 0 and len(fitting) >= _MOST * len(lines)
 

@@ -80,7 +80,8 @@ class Sayable(ABC):
     """A record, such as a message, note or place, that can be turned into text in either language."""
 
     @abstractmethod
-    def in_words(self, say: "Words") -> str: ...
+    def in_words(self, say: "Words") -> str:
+        """Return the record as text in the language of ``say``."""
 
 
 class _Flag(str):
@@ -88,7 +89,7 @@ class _Flag(str):
 
 
 class Words(Formatter):
-    """Turns named templates into sentences in one language. Instances are called ``say``.
+    """Turns named templates into sentences in one language. Code names its instance ``say``.
 
     ``say("start", w, b)`` fills the template named "start" in ``wording/*.toml``. ``lang`` is "en", "ko", or
     None for the locale's. With ``keywords``, flags are written as Python keywords.

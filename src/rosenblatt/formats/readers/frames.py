@@ -126,8 +126,9 @@ def _columns_of_array(cells: Any, name: str) -> list[tuple[object, Iterable]]:
     array = cells if isinstance(cells, np.ndarray) else np.array(cells, object)
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported.")
-    is_filled_list = array.ndim == 1 and len(array) > 0
-    if is_filled_list and all(isinstance(cell, str | None) or cell != cell for cell in array):  # or NaN
+    is_one_column = array.ndim == 1 and len(array) > 0
+    # Only NaN differs from itself. Like None, it is a gap among the strings.
+    if is_one_column and all(isinstance(cell, str | None) or cell != cell for cell in array):
         return [(0, array)]
     if array.ndim != 2:
         raise ValueError(

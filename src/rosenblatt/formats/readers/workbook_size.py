@@ -16,6 +16,7 @@ _OVERLAP = 200  # bytes that are searched twice, so that no tag is lost between 
 
 
 def _check_cells(name: str, rows: int, columns: int) -> None:
+    """Refuse the workbook ``name`` if a sheet of this height and width has too many cells."""
     limits.check(rows * columns, limits.WORKBOOK_CELLS, Message("many_sheet_cells", file=name))
 
 

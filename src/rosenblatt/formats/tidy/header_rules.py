@@ -210,7 +210,10 @@ def is_title(cells: list[str], width: int, most_filled: int, options: Options) -
 
 
 def is_preamble(cells: list[str], most_filled: int, width: int) -> bool:
-    """Return whether a row looks like a remark above a table, such as "Exported:,2024-03-05"."""
+    """Return whether a row looks like a remark above a table, such as "Exported:,2024-03-05".
+
+    ``width`` is the usual number of cells in a row, and ``most_filled`` the most filled cells in any row.
+    """
     if count_filled(cells) >= most_filled or numbers.is_number(cells[0]):
         return False
     return count_filled(cells) <= most_filled / 2 or len(cells) < width or cells[0].rstrip().endswith(":")
@@ -220,6 +223,7 @@ def _unlike_data(rows: list[list[str]], most_filled: int, sample: Sample, option
     """Return the positions of the leading rows that look more like column names than like data.
 
     The search passes over remarks, and stops at the first row of data.
+    ``most_filled`` is the largest number of filled cells in any row of the table.
     """
     is_doubtful = options.expected == () or any(map(is_figure, rows[0]))
     prior = _HEADER_IS_DOUBTFUL if is_doubtful else _MOST_HAVE_HEADERS
@@ -243,6 +247,7 @@ def header_by_shape(rows: list[list[str]], most_filled: int, sample: Sample, opt
     """Return the position of the header among a table's first rows, or None if there is no header.
 
     The header is one of the fullest rows that are unlike the ``sample`` of data.
+    ``most_filled`` is the largest number of filled cells in any row of the table.
     """
     unlike = _unlike_data(rows, most_filled, sample, options)
     if not unlike:
@@ -255,7 +260,7 @@ def header_by_shape(rows: list[list[str]], most_filled: int, sample: Sample, opt
             candidates.append(n)
 
     def flaws(n: int) -> tuple[bool, bool]:
-        """Rank a candidate: names are seldom figures, and seldom repeat."""
+        """Return a sort key that puts a candidate header last if it has figures or repeated cells."""
         has_figures = n < candidates[-1] and any(map(is_figure, rows[n]))
         has_repeats = len(set(rows[n])) < most_names
         return has_figures, has_repeats

@@ -91,6 +91,7 @@ def _header_by_names(rows: list[list[str]], most_filled: int, options: Options) 
     """Return the positions of the one or two rows that hold most of ``options.expected``, or None.
 
     Those are the column names that a model was trained on, or the label that the user named.
+    ``most_filled`` is the largest number of filled cells in any row of the table.
     """
     expected = {key(name) for name in options.expected or ()}
     if not expected:
@@ -120,7 +121,10 @@ def _completes(upper: list[str], lower: list[str]) -> bool:
 
 
 def _count_titles(rows: list[Row], width: int, most_filled: int, options: Options) -> int:
-    """Return how many of the first rows are titles. None are if the user said how many rows to skip."""
+    """Return how many of the first rows are titles. None are if the user said how many rows to skip.
+
+    ``width`` is the usual number of cells in a row, and ``most_filled`` the most filled cells in any row.
+    """
     if options.skip_rows is not None:
         return 0
     count = 0
@@ -130,7 +134,10 @@ def _count_titles(rows: list[Row], width: int, most_filled: int, options: Option
 
 
 def _locate_header(rows: list[Row], most_filled: int, sample: Sample, options: Options) -> range | None:
-    """Return the positions of the header among the rows below any titles, or None if there is no header."""
+    """Return the positions of the header among the rows below any titles, or None if there is no header.
+
+    ``most_filled`` is the largest number of filled cells in any row of the table.
+    """
     top = [row.cells for row in rows[:_TITLE_ROWS]]
     must_be_first = options.skip_rows is not None
     by_names = _header_by_names(top, most_filled, options)
@@ -264,6 +271,7 @@ def _usual_width(rows: list[Row]) -> int:
 
 
 def _note_titles(table: Table, titles: list[Row]) -> None:
+    """Count the skipped title rows in a note that quotes the first of them."""
     for line, cells in titles:
         title = " ".join(cell for cell in cells if cell.strip())
         table.notes.count("titles_skipped", table.place, 1, table.at(line).showing(title), "--skip-rows")

@@ -161,7 +161,10 @@ class Totals:
         return start + np.flatnonzero(self._is_data[start:stop])
 
     def _has_a_category(self, n: int) -> bool:
-        """Return whether row ``n`` has, after its name, a word that is common in its column, as data has."""
+        """Return whether row ``n`` has a category right of its name, which marks it as data and not a total.
+
+        A category is a word that occurs several times in its column.
+        """
         cells = self._cells(n)
         name = self._names[n].as_py()
         start = cells.index(name) + 1 if name in cells else 0

@@ -61,6 +61,7 @@ class Loose(NamedTuple):
     cells: pa.Array
 
     def to_pylist(self) -> list[Cell]:
+        """Return the cells as the Python values to write into a workbook."""
         return list(map(_typed_if_plain, self.cells.to_pylist()))
 
 
@@ -90,6 +91,7 @@ class Parsed(NamedTuple):
         return _EPOCH + timedelta(minutes=round(value * _DAY_MINUTES), seconds=seconds)
 
     def to_pylist(self) -> list[Cell]:
+        """Return the cells as the Python values to write into a workbook."""
         return list(map(self._typed, self.cells.to_pylist(), self.values.tolist()))
 
 
@@ -185,6 +187,6 @@ def write(path: str | os.PathLike, chunks: Iterable[dict[str, Column]]) -> None:
         _write_workbook(path, chunks)
         return
     with destinations.replacing(path) as file:
-        file.write("\ufeff".encode())
+        file.write("\ufeff".encode())  # by this byte order mark, Excel knows UTF-8
         for text in csv_output.with_header(chunks):
             file.write(text.encode())
