@@ -10,7 +10,7 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Refusal
 from rosenblatt.tasks.amount.task import Amount
 from rosenblatt.tasks.sample import ScoreSample
-from rosenblatt.training.choosing import network
+from rosenblatt.training.choosing import auto
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.scoring.guard import Guard
 
@@ -29,10 +29,10 @@ def test_auto_takes_a_network_only_for_a_gain_beyond_chance(monkeypatch, gain, i
     """The rows' gains have a deviation of 0.5, so one standard error is 0.025."""
     of_neuron = scores_with_squared_errors(np.ones(ROWS))
     of_network = scores_with_squared_errors(1 - gain + ALTERNATING / 2)
-    monkeypatch.setattr(network, "out_of_fold", lambda *given: SimpleNamespace(scores=of_network))
+    monkeypatch.setattr(auto, "out_of_fold", lambda *given: SimpleNamespace(scores=of_network))
     rows = SimpleNamespace(task=TASK, block=SimpleNamespace(labels=TRUTH))
     every = np.ones(ROWS, bool)
-    contest = network._Contest(rows, [Split(~every, every)], SimpleNamespace(seed=0, notes=Notes()), list)
+    contest = auto._Contest(rows, [Split(~every, every)], SimpleNamespace(seed=0, notes=Notes()), list)
     assert (contest.winner(LinearNeuronLearner(), of_neuron, of_network) is not None) == is_taken
 
 

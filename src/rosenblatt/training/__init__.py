@@ -1,1 +1,1 @@
-"""One run: rows (in memory, on disk or on Dask), a learner, and watchers."""
+"""Training a model: reading its rows, choosing its learner and terms, fitting it and scoring it."""

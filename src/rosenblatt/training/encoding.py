@@ -1,4 +1,4 @@
-"""Encoding a run's rows, with the medians that a table's profile keeps."""
+"""Encoding a run's rows as features, and measuring the medians that a table's profile keeps."""
 
 import numpy as np
 
@@ -8,30 +8,38 @@ from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.table_examples import TableExamples
 
-_MEDIAN_CELLS, _FEWEST_ROWS = 500_000, 4_000  # a larger table's medians come from a sample
+# A table with more numbers than this gets its medians from a sample of its rows.
+_MEDIAN_CELLS = 500_000
+_SMALLEST_SAMPLE = 4_000  # rows, however many columns there are
 
 
-def encoded(examples: Examples, layout: FileLayout) -> Dataset:
+def encode(examples: Examples, layout: FileLayout) -> Dataset:
+    """Return all rows as the layout's features. For a new model of a table, also measure the medians."""
     data = examples.encode(layout)
-    schema = layout.schema
     request = examples.request
-    if (
-        not (isinstance(examples, TableExamples) and schema and data.profile)
-        or request.base
-        or request.is_stream
-    ):
-        return data
-    assert data.sample
-    if data.sample.values.shape[1] == examples.count:
-        data.profile.medians = medians_of(data.sample.values)
-        data.profile.median_rows = examples.count
-    elif positions := [n for n, column in enumerate(schema.columns) if isinstance(column, NumberColumn)]:
-        numbers = schema.with_columns([schema.columns[n] for n in positions])
-        most = max(_MEDIAN_CELLS // len(positions), _FEWEST_ROWS)
-        every = np.ones(examples.count, bool)
-        with request.notes.muted():
-            values = examples.sample(numbers, every, most, request.seed).typed.values
-        data.profile.medians = np.zeros(len(data.sample.values))
-        data.profile.median_rows = values.shape[1]
-        data.profile.medians[positions] = medians_of(values)
+    if isinstance(examples, TableExamples) and not request.base and not request.is_stream:
+        _measure_medians(examples, data)
     return data
+
+
+def _measure_medians(examples: TableExamples, data: Dataset) -> None:
+    """Write the median of each number and date column into the dataset's profile."""
+    schema = data.layout.schema
+    profile = data.profile
+    assert schema and profile and data.sample
+    columns, sampled_rows = data.sample.values.shape
+    if sampled_rows == examples.count:
+        profile.medians = medians_of(data.sample.values)
+        profile.median_rows = examples.count
+        return
+    positions = [n for n, column in enumerate(schema.columns) if isinstance(column, NumberColumn)]
+    if not positions:
+        return
+    numbers_only = schema.with_columns([schema.columns[n] for n in positions])
+    sample_size = max(_MEDIAN_CELLS // len(positions), _SMALLEST_SAMPLE)
+    all_rows = np.ones(examples.count, bool)
+    with examples.request.notes.muted():
+        values = examples.sample(numbers_only, all_rows, sample_size, examples.request.seed).typed.values
+    profile.medians = np.zeros(columns)
+    profile.medians[positions] = medians_of(values)
+    profile.median_rows = values.shape[1]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import Profile, quantiles_of
@@ -19,19 +20,24 @@ from rosenblatt.training.data.splits import Split
 
 
 class Tested(NamedTuple):
+    """A model that learned from a split's training rows, and its scores of the split's tested rows."""
+
     model: Model
-    scored: Scored  # of the tested rows
+    scored: Scored
 
 
 def fit_and_score(
     rows: MemoryRows, learner: Learner, split: Split, watchers: Sequence[run.Watcher] = ()
 ) -> Tested:
-    """Fit a new model on one side of a split, and score it on the other."""
+    """Fit a new model on a split's training rows, and score the split's tested rows with it."""
     model = run.started(learner, rows.layout, rows.task)
-    run.fit(model, OneBlock(replace(rows.block, held=~split.trained), rows.task.strata), True, watchers)
+    block = replace(rows.block, held=~split.trained)
+    run.fit(model, OneBlock(block, rows.task.strata), trial=True, watchers=watchers)
     if not rows.typed:
-        return Tested(model, model.score(rows.block.rows, np.flatnonzero(split.tested).astype(np.uint32)))
-    X, typed = rows.encoded(split.trained)  # an unseen category counts as the average of these
+        tested = np.flatnonzero(split.tested).astype(np.uint32)
+        return Tested(model, model.score(rows.block.rows, tested))
+    # A tested row may have an unseen category. That counts as the training rows' average, so keep a profile.
+    X, typed = rows.encoded(split.trained)
     assert typed
     model.profile = Profile(X.shape[0], X.sum(axis=0), quantiles_of(typed.values), np.zeros(len(typed.texts)))
     verdicts = model.judge(rows.encoded(split.tested))
@@ -39,13 +45,15 @@ def fit_and_score(
 
 
 def out_of_fold(
-    rows: MemoryRows, learner: Learner, splits: list[Split], watchers: Sequence[run.Watcher] = ()
+    rows: MemoryRows, learner: Learner, folds: list[Split], watchers: Sequence[run.Watcher] = ()
 ) -> ScoreSample:
-    """Return each tested row's scores from the model that did not train on it."""
-    # Two threads that drew from one generator would race for its numbers.
-    with ThreadPoolExecutor(2 if isinstance(learner.random_state, int) else 1) as pool:
-        scores = list(
-            pool.map(lambda split: fit_and_score(rows, learner, split, watchers).scored.scores, splits)
-        )
-    tested = np.concatenate([np.flatnonzero(split.tested) for split in splits])
+    """Fit a model on each fold, and return each tested row's scores from the model that did not learn it."""
+
+    def scores_of(fold: Split) -> Array:
+        return fit_and_score(rows, learner, fold, watchers).scored.scores
+
+    threads = 2 if run.can_fit_in_parallel(learner) else 1
+    with ThreadPoolExecutor(threads) as pool:
+        scores = list(pool.map(scores_of, folds))
+    tested = np.concatenate([np.flatnonzero(fold.tested) for fold in folds])
     return ScoreSample.of(np.concatenate(scores), rows.block.labels[tested], tested)

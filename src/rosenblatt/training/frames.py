@@ -1,4 +1,4 @@
-"""Learning from a frame with its labels beside it, at once or as a stream."""
+"""Training on a data frame whose labels are given beside it, at once or as a stream of batches."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from rosenblatt.training.choosing.terms import choose_terms
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.data.targets import GivenTargets
-from rosenblatt.training.encoding import encoded
+from rosenblatt.training.encoding import encode
 from rosenblatt.training.trial import Fitting, Trained
 from rosenblatt.training.watchers import ShowProgress
 
@@ -27,18 +27,73 @@ _CALIBRATION_ROWS = 100  # a smaller batch of a stream holds no rows out
 
 @dataclass
 class FrameTraining:
+    """One call of a table estimator's ``fit`` or ``partial_fit``: ``read`` the frame, then ``learn`` it."""
+
     request: Request
-    label_name: object = None  # is saved, so that the command can find the labels in a file
+    label_name: object = None  # the name of y. It is saved, so that the command can find the labels in a file
     progress: Progress | None = None
 
     def read(self, X: object) -> Chunk:
+        """Return all of a frame's cells as one chunk, read as the base model, if any, read its own rows."""
         options = Options(missing=self.request.settings.missing)
+        if self.request.base:
+            options = self.request.base.layout.reading(options)
+        return next(from_frame(X, self.request.notes, options).chunks)
+
+    def learn(self, chunk: Chunk, targets: GivenTargets) -> Trained:
+        """Return a model that has learned the chunk's rows, on top of the base model if there is one.
+
+        A stream that begins with very few rows cannot show what its columns are like. So its model keeps its
+        early rows, and starts over from them whenever they have doubled or their columns have changed.
+        """
         base = self.request.base
-        return next(
-            from_frame(X, self.request.notes, base.layout.reading(options) if base else options).chunks
+        if base:
+            keeps_early_rows = base.early is not None
+        else:
+            keeps_early_rows = self.request.is_stream and len(chunk) < SETTLING_ROWS
+        if not keeps_early_rows:
+            return self._train(chunk, targets, base)
+        early = self._early_rows(chunk, targets.given)
+        if base and not _must_start_over(base, early):
+            trained = self._train(chunk, targets, base)
+        else:
+            has_names = base.schema.header.named if base else chunk.table.named
+            trained = self._start_over(early, targets.given.task, has_names)
+        trained.model.early = early if len(early.rows) < KEPT_ROWS else None
+        return trained
+
+    def _train(
+        self, chunk: Chunk, targets: GivenTargets, base: Model | None, optional: Sequence[str] = ()
+    ) -> Trained:
+        """Take the steps of ``pipeline.train`` on one chunk, up to the fit, and return the model.
+
+        ``base`` is the model to continue, if any. ``optional`` names the columns that later rows may lack.
+        """
+        request = replace(self.request, base=base)
+        if request.is_stream and len(chunk) < _CALIBRATION_ROWS:
+            request = replace(request, settings=replace(request.settings, holdout=0))
+        examples = TableExamples("X", chunk.table, Header.of(chunk.table), [cleaned(chunk)], targets, request)
+        layout = examples.infer_layout()
+        if not base:
+            layout = self._with_label_name(layout, optional)
+        wanted = choose_learner(request, type(examples.task))
+        choice = choose_terms(examples, layout, wanted)
+        data = encode(examples, choice.layout)
+        learner = choice.learner_for(examples.count, request.seed)
+        progress_watchers = [ShowProgress(self.progress)] if self.progress and learner.verbose else []
+        fitting = Fitting(
+            data,
+            learner,
+            request,
+            progress_watchers,
+            needs_score=False,
+            holds_out=bool(self.request.settings.holdout),  # as the user asked, however small this batch is
+            fold_scores=choice.fold_scores,
         )
+        return fitting.run()
 
     def _with_label_name(self, layout: TableLayout, optional: Sequence[str]) -> TableLayout:
+        """Return the layout with the label's name, and with the ``optional`` columns that rows may lack."""
         schema = layout.schema
         name = self.label_name
         if self.request.base:
@@ -50,78 +105,45 @@ class FrameTraining:
                 f"X still holds the label column {name!r}. Drop it, or name it in ignore. "
                 "If y merely has the same name as that column, rename y."
             )
-        return TableLayout(
-            replace(schema, header=replace(schema.header, label=name), optional=list(optional))
-        )
+        header = replace(schema.header, label=name)
+        return TableLayout(replace(schema, header=header, optional=list(optional)))
 
-    def _train(
-        self, chunk: Chunk, targets: GivenTargets, base: Model | None, optional: Sequence[str] = ()
-    ) -> Trained:
-        request = replace(self.request, base=base)
-        if request.is_stream and len(chunk) < _CALIBRATION_ROWS:
-            request = replace(request, settings=replace(request.settings, holdout=0))
-        examples = TableExamples("X", chunk.table, Header.of(chunk.table), [cleaned(chunk)], targets, request)
-        layout = examples.infer_layout()
-        if not base:
-            layout = self._with_label_name(layout, optional)
-        choice = choose_terms(examples, layout, choose_learner(request, type(examples.task)))
-        data = encoded(examples, choice.layout)
-        learner = choice.learner_for(examples.count, request.seed)
-        shown = [ShowProgress(self.progress)] if self.progress and learner.verbose else []
-        holds_out = bool(self.request.settings.holdout)
-        return Fitting(
-            data, learner, request, shown, scored=False, holds_out=holds_out, unseen=choice.unseen
-        ).run()
+    def _early_rows(self, chunk: Chunk, targets: Targets) -> EarlyRows:
+        """Return all of a stream's rows so far, the chunk's included, under the first rows' column names."""
+        base = self.request.base
+        names = chunk.table.names
+        earlier = EarlyRows()
+        if base and base.early:
+            earlier = base.early
+            header = base.schema.header
+            first_names = dict(zip(header.locate(chunk.table, header.names), header.names))  # by position
+            names = [first_names.get(n, name) for n, name in enumerate(names)]
+        columns = [column.to_pylist() for column in chunk.columns]
+        rows = [dict(zip(names, cells)) for cells in zip(*columns)]
+        labels = targets.task.texts_of(targets.values)
+        return earlier + EarlyRows(rows, labels, declared=chunk.table.declared)
 
-    def _start_over(self, early: EarlyRows, task: Task, named: bool) -> Trained:
-        chunk = self.read(early.rows if named else [list(row.values()) for row in early.rows])
+    def _start_over(self, early: EarlyRows, task: Task, has_names: bool) -> Trained:
+        """Train a new model on a stream's early rows. ``has_names`` says if their columns had names."""
+        if has_names:
+            chunk = self.read(early.rows)
+        else:
+            chunk = self.read([list(row.values()) for row in early.rows])
         chunk.table.declared = early.declared
         optional = [name for name in chunk.table.names if any(name not in row for row in early.rows)]
         early.learned = len(chunk)
-        return self._train(
-            chunk,
-            GivenTargets(Targets(task.of_all(values := task.targets_of(early.labels)), values)),
-            None,
-            optional,
-        )
-
-    def _early_rows(self, chunk: Chunk, targets: Targets) -> EarlyRows:
-        """Return the stream's rows so far, under the names that its first rows had."""
-        base = self.request.base
-        names = chunk.table.names
-        before = EarlyRows()
-        if base and base.early:
-            before = base.early
-            header = base.schema.header
-            known = dict(zip(header.locate(chunk.table, header.names), header.names))
-            names = [known.get(n, name) for n, name in enumerate(names)]
-        rows = [dict(zip(names, cells)) for cells in zip(*(column.to_pylist() for column in chunk.columns))]
-        return before + EarlyRows(rows, targets.task.texts_of(targets.values), declared=chunk.table.declared)
-
-    def learn(self, chunk: Chunk, targets: GivenTargets) -> Trained:
-        """Learn from the rows.
-
-        While a stream is young, its model starts over whenever its rows have doubled.
-        """
-        base = self.request.base
-        is_young = base.early is not None if base else self.request.is_stream and len(chunk) < SETTLING_ROWS
-        if not is_young:
-            return self._train(chunk, targets, base)
-        early = self._early_rows(chunk, targets.given)
-        if (
-            base
-            and len(early.rows) < min(2 * early.learned, KEPT_ROWS)
-            and _has_its_columns(base, early.rows[-1])
-        ):
-            trained = self._train(chunk, targets, base)
-        else:
-            trained = self._start_over(
-                early, targets.given.task, base.schema.header.named if base else chunk.table.named
-            )
-        trained.model.early = early if len(early.rows) < KEPT_ROWS else None
-        return trained
+        values = task.targets_of(early.labels)
+        targets = GivenTargets(Targets(task.of_all(values), values))
+        return self._train(chunk, targets, base=None, optional=optional)
 
 
-def _has_its_columns(model: Model, row: dict) -> bool:
+def _must_start_over(model: Model, early: EarlyRows) -> bool:
+    """Return True if a stream's early rows have doubled or reached their limit, or have other columns now."""
+    if len(early.rows) >= min(2 * early.learned, KEPT_ROWS):
+        return True
     schema = model.schema
-    return set(schema.names) - set(schema.optional) <= row.keys() <= set(schema.header.names)
+    latest_names = set(early.rows[-1])
+    required_names = set(schema.names) - set(schema.optional)
+    lacks_column = not required_names.issubset(latest_names)
+    has_new_column = not latest_names.issubset(schema.header.names)
+    return lacks_column or has_new_column

@@ -1,135 +1,83 @@
 """Training from files: read, infer the columns, choose a learner and terms, encode, fit, score."""
 
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from rosenblatt import rule
-from rosenblatt.engine.learner import Learner
-from rosenblatt.formats.data import check_exists, open_data
-from rosenblatt.formats.table import Options, Table
+from rosenblatt.formats.data import check_exists
 from rosenblatt.formats.writers import spreadsheet
-from rosenblatt.messages import Facts, Message, Refusal
+from rosenblatt.messages import Facts, Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.model.description import describe
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import Settings
 from rosenblatt.tables.schema import Typed
-from rosenblatt.tasks.calibration import FEW_ROWS
 from rosenblatt.tasks.scoring import GuessedPositive
 from rosenblatt.training.checkpoint import Checkpoint, fingerprint_of
-from rosenblatt.training.choosing.learner import LearnerChoice, choose_learner, first_possible_choice
+from rosenblatt.training.choosing.learner import choose_learner, first_possible_choice
 from rosenblatt.training.choosing.terms import choose_terms
-from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.reading import read_examples
 from rosenblatt.training.data.request import Request
-from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.distributed import cluster, mixing
-from rosenblatt.training.encoding import encoded
+from rosenblatt.training.encoding import encode
+from rosenblatt.training.file_run import FileRun, Files
 from rosenblatt.training.run import Watcher
 from rosenblatt.training.scoring import leaks, suspects
-from rosenblatt.training.scoring.cross_validation import cross_validate
-from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows
-from rosenblatt.training.scoring.file_scorer import FileScorer, score_file
-from rosenblatt.training.scoring.guard import Guard
-from rosenblatt.training.scoring.repeats import RepeatsInTest
-from rosenblatt.training.scoring.versus import Versus
+from rosenblatt.training.scoring.evaluation import Evaluation
+from rosenblatt.training.scoring.run_score import score_run
 from rosenblatt.training.trial import Fitting, Trained
 from rosenblatt.training.watchers import LearningCurve, ShowProgress
 
-Path = str | os.PathLike
-_OF_THE_FINAL_MODEL = ("cutoff", "sure_from")  # a trial fit's may differ
-
-
-@dataclass
-class Files:
-    """What to read, and what else to score or write besides the model."""
-
-    paths: Sequence[object]
-    options: Options
-    tests: Sequence[object] = ()
-    folds: int | None = None
-    suspects: Path | None = None
-    base_path: Path | None = None
-    full_curve: bool = False  # score each epoch on the held-out rows, even if that means reading them again
-    force: bool = False  # go on from a model whatever the guard finds
-    replaces_model: bool = False  # the result is to be saved over an existing file
+_OF_THE_FINAL_MODEL = ("cutoff", "sure_from")  # figures in which the trial fit that was scored may differ
 
 
 class Outcome(NamedTuple):
+    """A model trained from files, with all that its result and its report show."""
+
     model: Model
-    facts: Facts
+    facts: Facts  # what ``train --json`` prints
     evaluation: Evaluation
     curve: LearningCurve
-    name: str  # of the data
+    name: str  # of the training data
     sample: Typed | None  # some of a table's rows
-    suspects: dict[str, pa.Array] | None
+    suspects: dict[str, pa.Array] | None  # the columns that ``--suspects`` writes
 
 
 def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Outcome:
-    """Learn a model from files and score it. ``show_notes`` is called when the rows have been read."""
+    """Learn a model from files and score it. ``show_notes`` is called just before the fit begins."""
     _check(files, request)
     checkpoint = Checkpoint.asked_for(request.resources)
     with request.scratch:
         client = _connect(request)
         examples = read_examples(files.paths, files.options, request)
-        request = examples.request
         layout = examples.infer_layout()
-        wanted = choose_learner(request, type(examples.task))
+        wanted = choose_learner(examples.request, type(examples.task))
         choice = choose_terms(examples, layout, wanted)
-        data = encoded(examples, choice.layout)
-        learner = choice.learner_for(examples.count, request.seed)
-        _place_rows(data, learner, files, request, client)
-        curve = LearningCurve(data.rows)
-        watchers: list[Watcher] = [curve] if files.full_curve or data.rows.in_memory else []
-        if checkpoint:
-            checkpoint.verify(fingerprint_of(data, learner, request, files.base_path), request.notes)
-            watchers.append(checkpoint)
-        leaks.check(examples, data, bool(files.tests), bool(files.folds))
-        show_notes()
-        guard = (
-            Guard(request.base, data, request.notes, files.force, files.replaces_model)
-            if request.base
-            else None
-        )
-        if guard:
-            guard.check_batch()
-        shown = [ShowProgress(request.progress)]
-        holds_out = bool(request.settings.holdout)
-        fitting = Fitting(data, learner, request, shown, watchers, holds_out=holds_out, unseen=choice.unseen)
-        trained = fitting.run()
-        evaluation, scores = _score(examples, data, wanted, trained, files, guard)
-        ranked = None if files.suspects is None else suspects.ranked(examples, data, learner)
-    model = replace(trained.model, preset=None, early=None)
-    if layout.schema:
-        model.settings = _saved_settings(model, request, wanted)
-    facts = {**describe(model), "training_rows": examples.count, "terms_tried": list(choice.tried), **scores}
-    facts |= {name: value for name, value in model.task.describe().items() if name in _OF_THE_FINAL_MODEL}
-    _advise(facts, trained, request, wanted)
+        data = encode(examples, choice.layout)
+        run = FileRun(files, examples, wanted, choice, data)
+        trained, curve = _fit(run, client, checkpoint, show_notes)
+        evaluation, figures = score_run(run, trained)
+        ranked = None if files.suspects is None else suspects.ranked(examples, data, run.learner)
+    model = _model_to_save(run, trained.model)
+    facts = _facts(run, model, figures)
+    _advise(run, trained, facts)
     return Outcome(model, facts, evaluation, curve, examples.name, data.sample, ranked)
 
 
-def _saved_settings(model: Model, request: Request, wanted: LearnerChoice) -> Settings:
-    """A model that goes on keeps its settings, but for the goal of its cutoff, which the next batch needs."""
-    if not model.settings:
-        return wanted.settings
-    if request.goal:
-        return replace(model.settings, cutoff=request.settings.cutoff)
-    has_lost_cutoff = request.base and request.base.task.standing_goal and not model.task.standing_goal
-    return replace(model.settings, cutoff=None) if has_lost_cutoff else model.settings
-
-
 def _check(files: Files, request: Request) -> None:
-    """Refuse, before any work, what could not be done."""
+    """Refuse bad options and missing files, before any row is read."""
     request.check()
     first_possible_choice(request)
-    rule.check_count("--cv", 2 if files.folds is None else files.folds, 2)
+    if files.folds is not None:
+        rule.check_count("--cv", files.folds, 2)
     for flag, asked in (("--cv", files.folds), ("--suspects", files.suspects)):
-        if asked and (request.resources.dask or request.base):
-            raise Refusal("not_together", flag=flag, other="--dask" if request.resources.dask else "--from")
+        if asked and request.resources.dask:
+            raise Refusal("not_together", flag=flag, other="--dask")
+        if asked and request.base:
+            raise Refusal("not_together", flag=flag, other="--from")
     rule.check_flag("force", files.force)
     if files.force and not request.base:
         raise Refusal("needs_flag", flag="--force", other="--from")
@@ -141,6 +89,7 @@ def _check(files: Files, request: Request) -> None:
 
 
 def _connect(request: Request) -> cluster.Client | None:
+    """Return a client of the Dask cluster that was asked for, if any. It closes with ``request.scratch``."""
     resources = request.resources
     if not resources.dask:
         return None
@@ -148,96 +97,111 @@ def _connect(request: Request) -> cluster.Client | None:
     return request.scratch.enter_context(cluster.connected(resources.dask, resources.shards or mixing.SHARDS))
 
 
-def _place_rows(
-    data: Dataset, learner: Learner, files: Files, request: Request, client: cluster.Client | None
-) -> None:
-    """Hand the rows to the cluster, if there is one, and refuse work that needs them all in memory."""
-    if files.folds or not learner.streams:
-        data.require_in_memory("--cv" if files.folds else algorithms.of(learner).class_name)
-    if files.suspects is not None:
-        data.require_in_memory("--suspects")
-        if spreadsheet.is_workbook(files.suspects):
-            spreadsheet.check_rows(data.store.count)
-    if client:
-        mixing.check_mixable(learner)
-        data.rows = mixing.OnCluster(data.rows, client, request.resources.shards or mixing.SHARDS)
-    elif not data.rows.in_memory:
-        request.notes.add("streamed", blocks=data.rows.size)
+def _fit(
+    run: FileRun, client: cluster.Client | None, checkpoint: Checkpoint | None, show_notes: Callable[[], None]
+) -> tuple[Trained, LearningCurve]:
+    """Make the last checks on a run's rows, fit its model, and return the model and its learning curve."""
+    files = run.files
+    request = run.request
+    data = run.data
+    _check_memory(run)
+    _place_rows(run, client)
+    curve = LearningCurve(data.rows)
+    watchers: list[Watcher] = []
+    if files.full_curve or data.rows.in_memory:
+        watchers.append(curve)
+    if checkpoint:
+        checkpoint.verify(fingerprint_of(data, run.learner, request, files.base_path), request.notes)
+        watchers.append(checkpoint)
+    leaks.check(run.examples, data, has_tests=bool(files.tests), has_folds=bool(files.folds))
+    show_notes()
+    if run.guard:
+        run.guard.check_batch()
+    fitting = Fitting(
+        data,
+        run.learner,
+        request,
+        progress_watchers=[ShowProgress(request.progress)],
+        watchers=watchers,
+        holds_out=bool(request.settings.holdout),
+        fold_scores=run.choice.fold_scores,
+    )
+    return fitting.run(), curve
 
 
-def _on_tests(
-    examples: Examples, data: Dataset, model: Model, files: Files, guard: Guard | None
-) -> Evaluation:
-    request = examples.request
-    repeats = RepeatsInTest(data)
-    weight = None
-    if isinstance(examples, TableExamples) and request.target.weight is not None:
-        weight = examples.table.names[examples.table.column(request.target.weight)]
-    scorer = FileScorer(model, onlookers=[repeats.see])
-    versus = Versus(guard.base, scorer, files.options) if guard else None
-    for path in files.tests:
-        opened = open_data(path, model.layout.reading(files.options), request.notes)
-        scorer.weight = weight if weight and isinstance(opened, Table) and opened.find(weight) >= 0 else None
-        if weight and not scorer.weight:
-            request.notes.warn("test_unweighted", opened.place, name=weight)
-        score_file(opened, [scorer, versus] if versus else [scorer])
-    evaluation = scorer.result()
-    repeats.check(request.notes)
-    if guard and versus:
-        guard.check_result(model, evaluation.sample, versus.old.evaluation.sample)
-    return evaluation
-
-
-def _score(
-    examples: Examples,
-    data: Dataset,
-    wanted: LearnerChoice,
-    trained: Trained,
-    files: Files,
-    guard: Guard | None,
-) -> tuple[Evaluation, Facts]:
-    """Score on the best evidence there is: test files, folds, held-out rows, or else the training rows."""
-    model = trained.model
-    evaluation = trained.trial
-    scored_on = "on_held_out"
-    extra = {}
+def _check_memory(run: FileRun) -> None:
+    """Refuse work that needs all rows in memory if they are on disk, and a workbook too small for them."""
+    files = run.files
     if files.folds:
-        evaluation, extra["cv"] = cross_validate(examples, data, wanted, model.task, files.folds)
-        scored_on = "on_folds_rows"
-    if files.tests:
-        evaluation = _on_tests(examples, data, model, files, guard)
-        scored_on = "on_test"
-    elif evaluation is None:
-        evaluation = evaluate_rows(model, data.rows, "all")
-        scored_on = "on_training"
-    elif guard:
-        guard.check_result(model, evaluation.sample)
-    for mistake in evaluation.mistakes:
-        if mistake.cells is None and (found := examples.locate(mistake.row)):
-            mistake.look_up(*found)
-    scores = evaluation.summary()
-    if scored_on != "on_test" and "coverage" in scores:  # the ranges were fitted to these very rows
-        scores["coverage"] = None
-    if scored_on == "on_training":  # any model beats guessing on the rows that it has learned
-        scores["beats_guessing"] = None
-    elif guard and evaluation.tally.rows < FEW_ROWS:  # a small batch cannot show that a model is no good
-        scores["beats_guessing"] = scores["beats_guessing"] or None
-    return evaluation, {
-        **scores,
-        "scored_on": Message(scored_on, rows=evaluation.tally.rows),
-        "from_trial": scored_on == "on_held_out",
-        **extra,
+        run.data.require_in_memory("--cv")
+    if not run.learner.streams:
+        run.data.require_in_memory(algorithms.of(run.learner).class_name)
+    if files.suspects is not None:
+        run.data.require_in_memory("--suspects")
+        if spreadsheet.is_workbook(files.suspects):
+            spreadsheet.check_rows(run.data.store.count)
+
+
+def _place_rows(run: FileRun, client: cluster.Client | None) -> None:
+    """Hand a run's rows to the cluster if there is one, or else note if they are read from disk."""
+    data = run.data
+    if client:
+        mixing.check_mixable(run.learner)
+        data.rows = mixing.OnCluster(data.rows, client, run.request.resources.shards or mixing.SHARDS)
+    elif not data.rows.in_memory:
+        run.request.notes.add("streamed", blocks=data.rows.size)
+
+
+def _model_to_save(run: FileRun, fitted: Model) -> Model:
+    """Return a copy of the fitted model with the settings that it keeps, and no preset or early rows."""
+    model = replace(fitted, preset=None, early=None)
+    if run.data.layout.schema:
+        model.settings = _saved_settings(run, model)
+    return model
+
+
+def _saved_settings(run: FileRun, model: Model) -> Settings:
+    """Return the settings that a table's model is saved with.
+
+    A continued model keeps its earlier settings, but for the goal of its cutoff, which the next batch needs.
+    """
+    request = run.request
+    if not model.settings:
+        return run.wanted.settings
+    if request.goal:
+        return replace(model.settings, cutoff=request.settings.cutoff)
+    if request.base and request.base.task.standing_goal and not model.task.standing_goal:
+        return replace(model.settings, cutoff=None)  # the cutoff was dropped
+    return model.settings
+
+
+def _facts(run: FileRun, model: Model, figures: Facts) -> Facts:
+    """Return what ``train --json`` prints: a description of the model, and the ``figures`` of its score."""
+    facts = {
+        **describe(model),
+        "training_rows": run.examples.count,
+        "terms_tried": list(run.choice.tried),
+        **figures,
     }
-
-
-def _advise(facts: Facts, trained: Trained, request: Request, wanted: LearnerChoice) -> None:
-    if trained.advice and trained.advice.kind != "not_converged":  # which the result says anyway
-        request.notes.add("advice", advice=trained.advice)
+    for name, value in model.task.describe().items():
+        if name in _OF_THE_FINAL_MODEL:
+            facts[name] = value
     has_numbers = any(column["kind"] in ("number", "date") for column in facts["columns"])
-    is_straight = wanted.terms == "linear" and not request.base and trained.model.learner.form == "weights"
-    facts["suggests_terms"] = has_numbers and is_straight and facts["scored_on"].kind != "on_training"
-    settings = request.settings
+    is_new_and_linear = (
+        run.wanted.terms == "linear" and not run.request.base and model.learner.form == "weights"
+    )
+    has_fair_score = facts["scored_on"].kind != "on_training"
+    facts["suggests_terms"] = has_numbers and is_new_and_linear and has_fair_score
+    return facts
+
+
+def _advise(run: FileRun, trained: Trained, facts: Facts) -> None:
+    """Add to a run's notes the learner's advice, and the task's warnings about the scores in ``facts``."""
+    notes = run.request.notes
+    settings = run.request.settings
+    if trained.advice and trained.advice.kind != "not_converged":  # which the result says anyway
+        notes.add("advice", advice=trained.advice)
     positive = None
     if settings.positive is None:
         positive = GuessedPositive(is_relied_on=settings.cutoff is not None or bool(settings.directions))
-    trained.model.task.warn_of_scores(facts, request.notes, positive)
+    trained.model.task.warn_of_scores(facts, notes, positive)

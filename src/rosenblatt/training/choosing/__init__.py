@@ -1,1 +1,1 @@
-"""Choosing a table's terms, in the way that suits each kind of learner."""
+"""Choosing a run's learner, and then a table's terms in the way that suits that learner."""

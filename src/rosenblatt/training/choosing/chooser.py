@@ -1,4 +1,4 @@
-"""What all ways of choosing terms share: a sample of the rows, its folds, and the search for pairs."""
+"""What all ways of choosing terms share: a sample of the rows, and the search for pairs of columns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -25,40 +25,50 @@ from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.data.table_examples import Sample, TableExamples
 
-_SAMPLE_CELLS = 4_000_000
-_SAMPLE_SCORES = 4_000_000
+# Limits on the sample, so that a wide table or one with many classes is no slower to choose for.
+_SAMPLE_CELLS = 4_000_000  # rows times columns
+_SAMPLE_SCORES = 4_000_000  # rows times classes
+_SMALLEST_SAMPLE = 1_000  # rows, whatever those limits say
 
+# How much each pair of columns promises to lower the loss. The key is two positions in ``Chooser._axes``.
 PairGains = Mapping[tuple[int, int], float]
 
 
 class Choice(NamedTuple):
+    """The result of choosing: the layout with its terms, and the learner that will be fitted to them."""
+
     layout: FileLayout
     learner: Learner  # some of its settings may still be "auto"
-    shape: TableShape | None  # decides those
-    tried: Sequence[Facts] = ()  # the scores of the terms that were compared
-    unseen: ScoreSample | None = None  # the chosen learner's scores of rows that it had not learned from
+    shape: TableShape | None  # decides the settings that are "auto"
+    tried: Sequence[Facts] = ()  # the scores of each kind of terms that was compared
+    fold_scores: ScoreSample | None = None  # the chosen learner's scores on the validation folds
 
     def learner_for(self, rows: int, seed: int) -> Learner:
+        """Return the learner with its "auto" settings filled in for a fit on ``rows`` rows."""
         return self.learner.with_defaults(self.shape, rows, seed)
 
 
 def linear_choice(layout: FileLayout, wanted: LearnerChoice) -> Choice:
-    is_scaled = layout.schema and wanted.settings.scale
-    shape = TableShape("linear", len(layout.schema.columns)) if layout.schema and is_scaled else None
+    """Return the choice that keeps the layout's terms and the wanted learner, with no comparison."""
+    shape = None
+    if layout.schema and wanted.settings.scale:
+        shape = TableShape("linear", len(layout.schema.columns))
     return Choice(layout, wanted.learner, shape)
 
 
 @dataclass
 class Chooser(ABC):
+    """Chooses a table's terms on a sample of its rows. Each kind of learner has its own subclass."""
+
     examples: TableExamples
-    linear: Schema
+    linear: Schema  # with a linear term for each column
     wanted: LearnerChoice
     usable: Array | None  # a mask of the rows that may be looked at; None for all that are not held out
     alive: Callable[[], None]  # to be called now and then, so that the work can be cancelled
 
     @abstractmethod
     def choose(self) -> Choice:
-        """Return the wanted terms or, for "auto", the simplest that the rows support."""
+        """Return the wanted kind of terms or, for "auto", the simplest kind that the rows support."""
 
     @property
     def request(self) -> Request:
@@ -68,70 +78,91 @@ class Chooser(ABC):
     def task(self) -> Task:
         return self.examples.task.learned_by(self.wanted.learner)
 
-    def _sample_of(self, rows: Array, seed: int) -> Sample:
-        most = min(
+    def _sample_of(self, usable: Array, seed: int) -> Sample:
+        """Return a random sample of the rows in the mask ``usable``, small enough to fit many models to."""
+        limit = min(
             validation.SAMPLE_ROWS,
             _SAMPLE_CELLS // len(self.linear.columns),
             _SAMPLE_SCORES // self.task.strata,
         )
-        return self.examples.sample(self.linear, rows, max(1_000, most), seed)
+        return self.examples.sample(self.linear, usable, max(_SMALLEST_SAMPLE, limit), seed)
 
     @cached_property
     def sample(self) -> Sample:
-        return self._sample_of(~self.examples.held if self.usable is None else self.usable, self.request.seed)
+        """The rows on which candidate terms are fitted and judged."""
+        usable = ~self.examples.held if self.usable is None else self.usable
+        return self._sample_of(usable, self.request.seed)
 
     @cached_property
     def _spreads(self) -> list[Spread]:
-        return list(map(Spread, self.sample.typed.values))
+        """Each column's sorted values, from which the knots of its curve are taken."""
+        return [Spread(values) for values in self.sample.typed.values]
 
     @cached_property
-    def _varied(self) -> list[int]:
+    def _varied_columns(self) -> list[int]:
+        """The positions of the columns that have more than one value in the sample."""
         return [n for n, spread in enumerate(self._spreads) if len(spread.distinct) > 1]
 
     @cached_property
-    def _pairable(self) -> list[int]:
-        return self._varied
+    def _pairable_columns(self) -> list[int]:
+        """The positions of the columns that may be one side of a pair."""
+        return self._varied_columns
 
     @cached_property
     def _axes(self) -> list[pairing.Axis]:
-        return [pairing.Axis(self.linear.columns[n], self._spreads[n]) for n in self._pairable]
+        """Each pairable column, cut into bins for the search for pairs."""
+        return [pairing.Axis(self.linear.columns[n], self._spreads[n]) for n in self._pairable_columns]
 
     @cached_property
-    def _cells(self) -> Array:
+    def _bins(self) -> Array:
+        """The bin of each sampled row in each pairable column, with shape (pairable columns, rows)."""
         values = self.sample.typed.values
-        return np.array([axis.cells(values[n]) for n, axis in zip(self._pairable, self._axes)], np.int32)
+        bins = [axis.cells(values[n]) for n, axis in zip(self._pairable_columns, self._axes)]
+        return np.array(bins, np.int32)
 
-    def _encoded(self, schema: Schema) -> MemoryRows:
+    def _encode_sample(self, schema: Schema) -> MemoryRows:
+        """Return the sampled rows as the features of a schema's terms."""
         X = schema.encode(self.sample.typed)
         return MemoryRows.of(TableLayout(schema), self.task, X, self.sample.targets, self.sample.weights)
+
+    def _axes_to_search(self, rows: MemoryRows, weights: Array | None, limit: int) -> Array:
+        """Return the positions in ``_axes`` of at most ``limit`` columns, among which pairs are sought.
+
+        If there are more columns than that, a model's ``weights`` on ``rows`` show which matter most.
+        """
+        schema = rows.layout.schema
+        if len(self._axes) <= limit or weights is None or not schema:
+            return np.arange(min(limit, len(self._axes)))
+        feature_strengths = (weights**2).sum(axis=0) * abs(rows.block.rows.matrix()).mean(axis=0)
+        term_strengths = np.add.reduceat(np.r_[feature_strengths, 0], schema.starts)
+        return np.argsort(-term_strengths[self._pairable_columns], kind="stable")[:limit]
 
     def _pair_gains(
         self, rows: MemoryRows, weights: Array | None, scores: Array, trained: Array
     ) -> PairGains:
-        """Return how much each pair of axes promises, from a model's ``scores`` of its ``trained`` rows.
+        """Return how much each pair of columns promises to lower the loss of a model that has no pairs.
 
-        Of hundreds of columns, only those whose terms have the largest ``weights`` are paired.
+        ``rows`` is the encoded sample, and ``trained`` picks the rows that the model learned from.
+        ``scores`` are the model's scores of the picked rows, and ``weights`` its weights, if it has any.
         """
         if len(self._axes) < 2:
             return {}
-        count = pairing.affordable_columns(*scores.shape)
-        axes = np.arange(min(count, len(self._axes)))
-        if len(self._axes) > count and weights is not None and rows.layout.schema:
-            squares = (weights**2).sum(axis=0) * abs(rows.block.rows.matrix()).mean(axis=0)
-            strength = np.add.reduceat(np.r_[squares, 0], rows.layout.schema.starts)[self._pairable]
-            axes = np.argsort(-strength, kind="stable")[:count]
-        return pairing.gains(
-            self._cells[:, trained], axes, *self.task.residuals(scores, self.sample.targets[trained])
-        )
+        axes = self._axes_to_search(rows, weights, pairing.affordable_columns(*scores.shape))
+        errors, curvatures = self.task.residuals(scores, self.sample.targets[trained])
+        return pairing.gains(self._bins[:, trained], axes, errors, curvatures)
 
-    def _simplest_supported(self, scores: dict[str, Array], splits: list[Split]) -> tuple[str, list[Facts]]:
-        """The loss decides: it is less noisy than accuracy, and it sees a rare class."""
-        truth = np.concatenate([self.sample.targets[split.tested] for split in splits])
-        losses = {name: self.task.losses(found, truth) for name, found in scores.items()}
+    def _simplest_supported(self, scores: dict[str, Array], folds: list[Split]) -> tuple[str, list[Facts]]:
+        """Return the simplest kind of terms that no richer kind clearly beats, and each kind's figures.
+
+        ``scores`` has each kind's scores of the folds' tested rows, the simplest kind first.
+        The loss decides, since it is less noisy than accuracy and it sees a rare class.
+        """
+        truth = np.concatenate([self.sample.targets[fold.tested] for fold in folds])
+        losses = {terms: self.task.losses(scores[terms], truth) for terms in scores}
         chosen = "linear"
         tried = []
-        for name in scores:
-            tried.append({"terms": name, **self.task.quick_scores(scores[name], truth, losses[name])})
-            if is_clear_gain(losses[chosen], losses[name]):
-                chosen = name
+        for terms in scores:
+            tried.append({"terms": terms, **self.task.quick_scores(scores[terms], truth, losses[terms])})
+            if is_clear_gain(losses[chosen], losses[terms]):
+                chosen = terms
         return chosen, tried

@@ -24,16 +24,16 @@ _IMPLIED_ALGORITHMS = {"penalty": "perceptron", "hidden_layer_sizes": "multilaye
 
 @dataclass(frozen=True)
 class LearnerChoice:
-    """The learner and the terms of a run. The rows may still settle whatever of them is "auto"."""
+    """A run's learner and its kind of terms, before the rows have settled any setting that is "auto"."""
 
     learner: Learner
-    terms: str
+    terms: str  # "linear", "curves", "pairs" or "auto"
     tries_networks: bool  # a network takes the learner's place if it is clearly better
-    settings: Settings  # which give this choice again, for a saved model to keep
+    settings: Settings  # the settings that would give this choice again. A saved model keeps them
 
 
 def _layer_sizes(given: str | Sequence[int] | None) -> Sequence[int] | None:
-    """Return the sizes in a text such as 128,128."""
+    """Parse the sizes of the hidden layers from a text such as "128,128". Anything else passes unchanged."""
     if not isinstance(given, str):
         return given
     if not re.fullmatch(r" *[1-9][0-9]{0,8}([ ,x]+[1-9][0-9]{0,8})*[ ,]*", given):
@@ -53,9 +53,10 @@ def possible_tasks(request: Request) -> list[type[Task]]:
     tasks = [named] if named else list(TASKS.values())
     if algorithm is None or algorithm == AUTO:
         return tasks
-    learnable = list(filter(algorithms.named(algorithm).can_learn, tasks))
+    asked = algorithms.named(algorithm)
+    learnable = [task for task in tasks if asked.can_learn(task)]
     if not learnable:
-        raise Refusal(tasks[0].message("cannot_learn", algorithm=algorithms.named(algorithm).class_name))
+        raise Refusal(tasks[0].message("cannot_learn", algorithm=asked.class_name))
     return learnable
 
 
@@ -81,15 +82,20 @@ def _algorithm_name(asked: str | None, given: Collection[str], task: type[Task])
 
 
 def _learner_of_base(base: Model, asked: str | None) -> Learner:
-    """Return the learner with which a model goes on from a file."""
+    """Return the learner that continues a saved model on a file. Asking for another algorithm is refused."""
     algorithm = algorithms.of(base.learner)
     if asked not in (None, AUTO, algorithm.name):
         raise Refusal("base_algorithm", algorithm=algorithm.class_name)
-    return replace(base.learner, early_stopping=False) if base.learner.stops_by_error else base.learner
+    if base.learner.stops_by_error:
+        return replace(base.learner, early_stopping=False)
+    return base.learner
 
 
 def _overridden(learner: Learner, given: dict[str, Any], shown_name: str) -> Learner:
-    """Return the learner with the given settings. One that it lacks is refused."""
+    """Return a copy of the learner with the ``given`` settings, and refuse any setting that it lacks.
+
+    ``shown_name`` is what the refusal calls the learner.
+    """
     given = dict(given)
     if "eta0" in given and "learning_rate_init" in learner.setting_names():
         given["learning_rate_init"] = given.pop("eta0")
@@ -107,7 +113,10 @@ def _overridden(learner: Learner, given: dict[str, Any], shown_name: str) -> Lea
 def asked_learner(
     algorithm: str | None, overrides: LearnerOptions, task: type[Task], base: Model | None = None
 ) -> Learner | None:
-    """Return the learner that the options ask for, or None for the averaged perceptron's defaults."""
+    """Return the learner that the options ask for, or None for the averaged perceptron's defaults.
+
+    ``overrides`` holds the user's settings for the learner, and ``base`` is a model to continue, if any.
+    """
     given = _given_settings(overrides)
     if base:
         learner = _learner_of_base(base, algorithm)
@@ -122,17 +131,20 @@ def asked_learner(
     return _overridden(learner, given, shown_name)
 
 
-def _going_on(base: Model, asked: Learner) -> Learner:
+def _learner_of_stream(base: Model, asked: Learner) -> Learner:
     """Return the learner that a stream has used so far, with any settings that have been changed since."""
-    asked_before = (base.settings and base.settings.learner) or DEFAULT_LEARNER
-    if not type(asked) is type(asked_before) is type(base.learner):
+    asked_before: Learner = DEFAULT_LEARNER
+    if base.settings and base.settings.learner:
+        asked_before = base.settings.learner
+    learner_type = type(base.learner)
+    if type(asked) is not learner_type or type(asked_before) is not learner_type:
         return base.learner
     before = asked_before.settings()
     changes = {name: value for name, value in asked.settings().items() if value not in (before[name], "auto")}
     return replace(base.learner, **changes)
 
 
-def _check_fits(settings: Settings, learner: Learner, task: type[Task]) -> None:
+def _check_compatible(settings: Settings, learner: Learner, task: type[Task]) -> None:
     """Refuse the settings that the task or the learner cannot follow."""
     settings.check()
     for flag, given in (("--positive", settings.positive), ("--cutoff", settings.cutoff)):
@@ -152,14 +164,17 @@ def choose_learner(request: Request, task: type[Task]) -> LearnerChoice:
         asked = asked_learner(settings.algorithm, request.overrides, task, base)
     learner = asked or DEFAULT_LEARNER
     if base and request.is_stream:
-        learner = _going_on(base, learner)
+        learner = _learner_of_stream(base, learner)
     tries_networks = settings.algorithm == AUTO and not base
     if base:
         terms = "linear"  # so that none are chosen: the model keeps those that it has
+    elif tries_networks:
+        terms = settings.terms or "auto"
     else:
-        terms = settings.terms or ("auto" if tries_networks else task.default_terms)
-    settled = replace(settings, learner=asked, terms=terms, algorithm=AUTO if tries_networks else None)
-    _check_fits(settled, learner, task)
+        terms = settings.terms or task.default_terms
+    algorithm = AUTO if tries_networks else None
+    settled = replace(settings, learner=asked, terms=terms, algorithm=algorithm)
+    _check_compatible(settled, learner, task)
     return LearnerChoice(learner, terms, tries_networks, settled)
 
 

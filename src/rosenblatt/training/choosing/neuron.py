@@ -1,7 +1,7 @@
 """Choosing terms for the linear and the logistic neuron, together with its penalty."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -22,33 +22,39 @@ from rosenblatt.tables.splines import Spline, Surface
 from rosenblatt.tables.terms import Line
 from rosenblatt.tasks.scoring import Residuals
 from rosenblatt.training import run
-from rosenblatt.training.choosing.chooser import Choice, Chooser
-from rosenblatt.training.choosing.smoothness import best_freedom
+from rosenblatt.training.choosing.chooser import Choice, Chooser, PairGains
+from rosenblatt.training.choosing.smoothness import best_smoothing
 from rosenblatt.training.data.dataset import MemoryRows
 from rosenblatt.training.data.rows import OneBlock
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.data.table_examples import Sample
 from rosenblatt.training.validation_folds import validation_folds
 
-_GRID_CELLS, _FEWEST_INTERVALS, _MOST_INTERVALS = 4_000, 7, 20  # the cells of all pairs, and one's intervals
-_FIRST_STRENGTH = 0.7
-_PAIR_STRIDE = 0.8  # a step of the walk multiplies the pairs' strength by its factor to this power
+_GRID_CELLS = 4_000  # in the grids of all pairs together
+_FEWEST_INTERVALS = 7  # along each side of a pair's grid
+_MOST_INTERVALS = 20
+_FIRST_STRENGTH = 0.7  # the pairs' strength before it is tuned, as a multiple of the root of alpha
+_PAIR_STRIDE = 0.8  # a step of the tuning multiplies the pairs' strength by its factor to this power
+
+AxisPair = tuple[int, int]  # two positions in ``Chooser._axes``
 
 
 class Candidate(NamedTuple):
-    """Terms with the penalty that suits them, and their fits on the folds."""
+    """One kind of terms with the penalty that suits it, fitted on each validation fold."""
 
     schema: Schema
-    rows: MemoryRows
+    rows: MemoryRows  # the sample, encoded
     trials: PenaltyTrials
     alpha: float
-    loss: float
-    planes: list[LinearWeights]
+    loss: float  # summed over the folds' tested rows
+    weights: list[LinearWeights]  # one for each fold
     scores: Array  # of the folds' tested rows
 
 
 class PairFits(NamedTuple):
-    factor: float  # by which the pairs' strength was multiplied
+    """The fits of a model with pairs on each validation fold, at one strength of the pairs."""
+
+    factor: float  # by which the pairs' first strength was multiplied
     fits: list[PenaltyFit]  # one for each fold
 
     @property
@@ -56,182 +62,240 @@ class PairFits(NamedTuple):
         return sum(fit.loss for fit in self.fits)
 
 
+def _tune_pair_strength(fold_trials: list[PenaltyTrials], first: PairFits, curves: Candidate) -> PairFits:
+    """Return the fits at the pairs' best strength, which is searched for from the fits ``first``.
+
+    The pairs may only grow stronger if they already beat the ``curves`` alone.
+    """
+
+    def refit(near: PairFits, weakening: float) -> PairFits:
+        factor = near.factor * weakening**_PAIR_STRIDE
+        fits = [trials.fit(curves.alpha, fit, factor) for trials, fit in zip(fold_trials, near.fits)]
+        return PairFits(factor, fits)
+
+    return tune_penalty(first, refit, may_weaken=first.loss < curves.loss)
+
+
 class NeuronChooser(Chooser):
+    """Fits lines, then curves, then pairs, and tunes the neuron's penalty alpha on the validation folds."""
+
     @property
     def _learner(self) -> NeuronLearner:
         assert isinstance(self.wanted.learner, NeuronLearner)
         return self.wanted.learner
 
     @cached_property
-    def _whole_sample(self) -> Sample:
-        """With the held-out rows, whose values help to place the knots, so that no seed moves those."""
-        return self._sample_of(np.ones(self.examples.count, bool) if self.usable is None else self.usable, 0)
+    def _knot_sample(self) -> Sample:
+        """The rows whose values place the knots. Held-out rows are among them, so no seed moves a knot."""
+        usable = np.ones(self.examples.count, bool) if self.usable is None else self.usable
+        return self._sample_of(usable, seed=0)
 
     @cached_property
     def sample(self) -> Sample:
-        whole = self._whole_sample
-        return (
-            whole.take(np.flatnonzero(~self.examples.held[whole.positions])) if self.usable is None else whole
-        )
+        sample = self._knot_sample
+        if self.usable is not None:
+            return sample
+        is_held = self.examples.held[sample.positions]
+        return sample.take(np.flatnonzero(~is_held))
 
     @cached_property
     def _spreads(self) -> list[Spread]:
-        return list(map(Spread, self._whole_sample.typed.values))
+        return [Spread(values) for values in self._knot_sample.typed.values]
 
     @cached_property
-    def _pairable(self) -> list[int]:
-        """A pair could undo a column's direction."""
-        terms = self.linear.terms
-        return [n for n in self._varied if not (isinstance(term := terms[n], Line) and term.direction)]
+    def _pairable_columns(self) -> list[int]:
+        """The positions of the varied columns, but for those with a direction, which a pair could undo."""
+        directed = {
+            n for n, term in enumerate(self.linear.terms) if isinstance(term, Line) and term.direction
+        }
+        return [n for n in self._varied_columns if n not in directed]
 
     @cached_property
-    def _splits(self) -> list[Split]:
+    def _folds(self) -> list[Split]:
         return validation_folds(self.sample.splitter, self.sample.targets, costly=True)
 
     def _batch(self, rows: MemoryRows) -> Batch:
+        """Return the encoded rows as the engine takes them, weighted as the final fit will weight them."""
         model = run.started(self._learner, rows.layout, self.task)
-        return run.subset_of(model, OneBlock(rows.block, self.task.strata), False).batch(rows.block)
+        subset = run.subset_of(model, OneBlock(rows.block, self.task.strata), trial=False)
+        return subset.batch(rows.block)
 
-    def _trials(self, schema: Schema, rows: MemoryRows, splits: list[Split]) -> PenaltyTrials:
+    def _penalty_trials(self, schema: Schema, rows: MemoryRows, folds: list[Split]) -> PenaltyTrials:
+        """Prepare to fit the neuron on each fold at any penalty. With no folds, all rows train."""
         batch = self._batch(rows)
-        learner = self._learner
-        every = np.ones(batch.rows.count, bool)
-        folds = [
-            FoldRows(*(batch.active[side[batch.active]] for side in split))
-            for split in splits or [Split(every, ~every)]
+        active = batch.active  # the rows whose weight is not zero
+        fold_rows = [
+            FoldRows(trained=active[fold.trained[active]], tested=active[fold.tested[active]])
+            for fold in folds or [Split.all_trained(batch.rows.count)]
         ]
+        learner = self._learner
         threads = threads_for(learner.n_jobs, SPARE_THREADS)
         return PenaltyTrials(
-            batch, folds, schema.structure, self.task.outputs, learner.fit_intercept, threads, self.alive
+            batch, fold_rows, schema.structure, self.task.outputs, learner.fit_intercept, threads, self.alive
         )
 
     @property
-    def _given_alpha(self) -> float | None:
+    def _fixed_alpha(self) -> float | None:
+        """The penalty if the user gave one or the rows are too few to tune it, and otherwise None."""
         if self._learner.alpha != "auto":
             return float(self._learner.alpha)
-        return None if self._splits else USUAL_ALPHA
+        return None if self._folds else USUAL_ALPHA
 
-    def _candidate(self, schema: Schema, first_alpha: float | None = None) -> Candidate:
-        rows = self._encoded(schema)
-        trials = self._trials(schema, rows, self._splits)
-        fit = trials.best(first_alpha) if self._given_alpha is None else trials.fit(self._given_alpha)
-        return Candidate(
-            schema, rows, trials, fit.alpha, fit.loss, fit.weights, np.concatenate(trials.tested_scores(fit))
-        )
+    def _fit_candidate(self, schema: Schema, first_alpha: float | None = None) -> Candidate:
+        """Fit a schema's terms on the folds. Unless the penalty is fixed, tune it from ``first_alpha``."""
+        rows = self._encode_sample(schema)
+        trials = self._penalty_trials(schema, rows, self._folds)
+        if self._fixed_alpha is None:
+            fit = trials.best(first_alpha)
+        else:
+            fit = trials.fit(self._fixed_alpha)
+        scores = np.concatenate(trials.tested_scores(fit))
+        return Candidate(schema, rows, trials, fit.alpha, fit.loss, fit.weights, scores)
 
     @cached_property
     def _curved(self) -> Schema:
+        """The linear schema with a curve of the default smoothing in place of each varied column's line."""
         terms = list(self.linear.terms)
-        for n in self._varied:
-            if isinstance(line := terms[n], Line):
-                terms[n] = Spline.over(line.column, self._spreads[n], line.direction)
+        for n in self._varied_columns:
+            term = terms[n]
+            if isinstance(term, Line):
+                terms[n] = Spline.over(term.column, self._spreads[n], term.direction)
         return replace(self.linear, terms=terms)
 
-    def _freed(self, schema: Schema) -> Schema:
-        """Fit smooth curves, and return them each with as much freedom as the rows support."""
-        trials = self._trials(schema, self._encoded(schema), self._splits[-1:])
+    def _with_best_smoothing(self, schema: Schema) -> Schema:
+        """Fit the schema's curves once, and return the schema with the smoothing that suits each curve."""
+        trials = self._penalty_trials(schema, self._encode_sample(schema), self._folds[-1:])
+        (fitted,) = trials.fit(USUAL_ALPHA).weights
         batch = trials.batch
-        (plane,) = trials.fit(USUAL_ALPHA).weights
-        terms = list(schema.terms)
-        errors, bends = self.task.residuals(scores_of(batch, plane, batch.active), batch.labels[batch.active])
-        variance = self.task.noise(bends) / USUAL_ALPHA
+        scores = scores_of(batch, fitted, batch.active)
+        errors, curvatures = self.task.residuals(scores, batch.labels[batch.active])
+        variance = self.task.noise(curvatures) / USUAL_ALPHA
         row_weights = batch.weights[batch.active] if batch.weights.size else 1.0
-        residuals = Residuals(errors.T.copy() * row_weights, bends.mean(axis=1) * row_weights)
+        residuals = Residuals(errors.T.copy() * row_weights, curvatures.mean(axis=1) * row_weights)
+        terms = list(schema.terms)
         for n, (term, start) in enumerate(zip(terms, schema.starts)):
             if isinstance(term, Spline) and len(term.knots) > 2:
                 values = self.sample.typed.values[n, batch.active]
-                weights = plane.weights[:, start : start + len(term.knots)]
-                terms[n] = best_freedom(term, values, residuals, weights, variance).thinned(self._spreads[n])
+                weights = fitted.weights[:, start : start + len(term.knots)]
+                smoothed = best_smoothing(term, values, residuals, weights, variance)
+                terms[n] = smoothed.thinned(self._spreads[n])
                 self.alive()
         return replace(schema, terms=terms)
 
-    def _surfaces(self, pairs: list[tuple[int, int]], intervals: int, strength: float) -> list[Surface]:
-        sides = [[self._axes[n] for n in pair] for pair in pairs]
-        return [
-            Surface(tuple(axis.column for axis in axes), [[axis.table(intervals) for axis in axes]], strength)
-            for axes in sides
-        ]
+    def _surfaces(self, pairs: list[AxisPair], intervals: int, strength: float) -> list[Surface]:
+        """Return a term for each pair of columns: a grid with up to ``intervals`` steps along each side."""
+        surfaces = []
+        for pair in pairs:
+            axes = [self._axes[n] for n in pair]
+            columns = tuple(axis.column for axis in axes)
+            grid = [axis.table(intervals) for axis in axes]
+            surfaces.append(Surface(columns, [grid], strength))
+        return surfaces
+
+    def _search_pairs(self, curves: Candidate) -> tuple[list[list[AxisPair]], PairGains]:
+        """Return each fold's most promising pairs, and every pair's promised gain summed over the folds.
+
+        Each fold searches only its own training rows, so that its tested rows judge its pairs fairly.
+        """
+        fold_pairs = []
+        total_gains: Counter[AxisPair] = Counter()
+        for fold, fitted in zip(curves.trials.folds, curves.weights):
+            scores = scores_of(curves.trials.batch, fitted, fold.trained)
+            gains = self._pair_gains(curves.rows, fitted.weights, scores, fold.trained)
+            total_gains.update(gains)
+            positive_gains = {pair: gain for pair, gain in gains.items() if gain > 0}
+            fold_pairs.append(pairing.most_promising(self._axes, positive_gains))
+        return fold_pairs, total_gains
+
+    def _losses_without_each_pair(self, trials: PenaltyTrials, fit: PenaltyFit) -> Iterator[float]:
+        """Yield, for each pair in a fit on one fold, about how much the tested loss would rise without it."""
+        (fold,) = trials.folds
+        (fitted,) = fit.weights
+        (scores,) = trials.tested_scores(fit)
+        errors, curvatures = self.task.residuals(scores, trials.batch.labels[fold.tested])
+        X = trials.batch.rows.matrix()[fold.tested].tocsc()
+        for grid in trials.structure.grids:
+            added = X[:, grid.span] @ fitted.weights[:, grid.span].T  # the pair's part of each score
+            yield float((added * (errors + curvatures * added / 2)).sum())  # to the second order
+
+    def _helpful_pairs(
+        self, fold_pairs: list[list[AxisPair]], fold_trials: list[PenaltyTrials], fits: list[PenaltyFit]
+    ) -> list[AxisPair]:
+        """Return the pairs that lower the tested rows' loss, summed over the folds whose fit has them."""
+        savings: defaultdict[AxisPair, float] = defaultdict(float)
+        for pairs, trials, fit in zip(fold_pairs, fold_trials, fits):
+            for pair, saving in zip(pairs, self._losses_without_each_pair(trials, fit)):
+                savings[pair] += saving
+        return [pair for pair, saving in savings.items() if saving > 0]
 
     def _with_pairs(self, curves: Candidate) -> Candidate | None:
-        """Each fold finds its own pairs, so that its tested rows judge them fairly."""
-        alpha = curves.alpha
-        gains = Counter[tuple[int, int]]()
-        found = []
-        for fold, plane in zip(curves.trials.folds, curves.planes):
-            scores = scores_of(curves.trials.batch, plane, fold.trained)
-            gains.update(of_fold := self._pair_gains(curves.rows, plane.weights, scores, fold.trained))
-            found.append(
-                pairing.most_promising(self._axes, {pair: gain for pair, gain in of_fold.items() if gain > 0})
-            )
-        if not all(found):
+        """Return the candidate with pairs of columns added to its curves, or None if no pair helps.
+
+        Only the result's schema and scores are new. Its other fields are still those of the curves.
+        """
+        fold_pairs, gains = self._search_pairs(curves)
+        if not all(fold_pairs):
             return None
-        cells = min(_GRID_CELLS, len(self.sample.targets)) / len(found[0])
-        intervals = int(np.clip(np.sqrt(cells), _FEWEST_INTERVALS, _MOST_INTERVALS))
-        strength = _FIRST_STRENGTH * alpha**0.5
-        schemas = [curves.schema.with_pairs(self._surfaces(pairs, intervals, strength)) for pairs in found]
-        trials = [
-            self._trials(schema, self._encoded(schema), self._splits[n : n + 1])
-            for n, schema in enumerate(schemas)
+        cells_per_pair = min(_GRID_CELLS, len(self.sample.targets)) / len(fold_pairs[0])
+        intervals = int(np.clip(np.sqrt(cells_per_pair), _FEWEST_INTERVALS, _MOST_INTERVALS))
+        strength = _FIRST_STRENGTH * curves.alpha**0.5
+        schemas = [
+            curves.schema.with_pairs(self._surfaces(pairs, intervals, strength)) for pairs in fold_pairs
         ]
-
-        def refit(near: PairFits, weakening: float) -> PairFits:
-            factor = near.factor * weakening**_PAIR_STRIDE
-            return PairFits(
-                factor, [fitter.fit(alpha, fit, factor) for fitter, fit in zip(trials, near.fits)]
-            )
-
-        best = PairFits(1.0, [fitter.fit(alpha) for fitter in trials])
-        if not self._splits:
+        if not self._folds:
             return curves._replace(schema=schemas[0])
-        best = tune_penalty(best, refit, best.loss < curves.loss)
-        helps: defaultdict[tuple[int, int], float] = defaultdict(float)
-        for fitter, fit, pairs in zip(trials, best.fits, found):
-            for pair, loss in zip(pairs, self._losses_without_each(fitter, fit)):
-                helps[pair] += loss
-        kept = {pair: gains[pair] for pair, total in helps.items() if total > 0}
-        surfaces = self._surfaces(pairing.most_promising(self._axes, kept), intervals, strength * best.factor)
-        scores = np.concatenate([fitter.tested_scores(fit)[0] for fitter, fit in zip(trials, best.fits)])
-        return curves._replace(schema=curves.schema.with_pairs(surfaces), scores=scores) if kept else None
 
-    def _losses_without_each(self, trials: PenaltyTrials, fit: PenaltyFit) -> Iterator[float]:
-        """Yield, for each pair, about how much the tested rows' loss would rise without it."""
-        (fold,) = trials.folds
-        (plane,) = fit.weights
-        batch = trials.batch
-        errors, bends = self.task.residuals(trials.tested_scores(fit)[0], batch.labels[fold.tested])
-        X = batch.rows.matrix()[fold.tested].tocsc()
-        for grid in trials.structure.grids:
-            added = X[:, grid.span] @ plane.weights[:, grid.span].T
-            yield float((added * (errors + bends * added / 2)).sum())
+        fold_trials = [
+            self._penalty_trials(schema, self._encode_sample(schema), [fold])
+            for schema, fold in zip(schemas, self._folds)
+        ]
+        first = PairFits(1.0, [trials.fit(curves.alpha) for trials in fold_trials])
+        best = _tune_pair_strength(fold_trials, first, curves)
+        helpful = self._helpful_pairs(fold_pairs, fold_trials, best.fits)
+        if not helpful:
+            return None
 
-    def _choice(self, candidate: Candidate) -> Choice:
-        return Choice(TableLayout(candidate.schema), replace(self._learner, alpha=candidate.alpha), None)
+        kept = pairing.most_promising(self._axes, {pair: gains[pair] for pair in helpful})
+        schema = curves.schema.with_pairs(self._surfaces(kept, intervals, strength * best.factor))
+        scores = [trials.tested_scores(fit)[0] for trials, fit in zip(fold_trials, best.fits)]
+        return curves._replace(schema=schema, scores=np.concatenate(scores))
 
-    def _candidates(self, terms: str) -> dict[str, Candidate]:
-        """Return the terms asked for and the simpler ones that lead to them, the simplest first."""
-        found = {"linear": self._candidate(self.linear)} if terms in ("linear", "auto") else {}
+    def _fit_candidates(self, terms: str) -> dict[str, Candidate]:
+        """Fit each kind of terms that ``terms`` calls for, and return them by name, the simplest first."""
+        candidates = {}
+        if terms in ("linear", "auto"):
+            candidates["linear"] = self._fit_candidate(self.linear)
         if terms != "linear":
-            curved = self._freed(self._curved) if self._given_alpha is None else self._curved
-            found["curves"] = self._candidate(curved, USUAL_ALPHA)
-        if terms in ("pairs", "auto") and (pairs := self._with_pairs(found["curves"])):
-            found["pairs"] = pairs
-        return found
+            curved = self._curved
+            if self._fixed_alpha is None:
+                curved = self._with_best_smoothing(curved)
+            candidates["curves"] = self._fit_candidate(curved, USUAL_ALPHA)
+        if terms in ("pairs", "auto"):
+            with_pairs = self._with_pairs(candidates["curves"])
+            if with_pairs:
+                candidates["pairs"] = with_pairs
+        return candidates
 
-    def _picked(self, found: dict[str, Candidate], terms: str) -> tuple[Candidate, list[Facts]]:
+    def _pick(self, candidates: dict[str, Candidate], terms: str) -> tuple[Candidate, list[Facts]]:
+        """Return the richest candidate or, for "auto", the simplest good one and the figures of all."""
         if terms != "auto":
-            return list(found.values())[-1], []
-        scores = {name: candidate.scores for name, candidate in found.items()}
-        name, tried = self._simplest_supported(scores, self._splits)
-        return found[name], tried
+            return list(candidates.values())[-1], []
+        scores = {name: candidate.scores for name, candidate in candidates.items()}
+        chosen, tried = self._simplest_supported(scores, self._folds)
+        return candidates[chosen], tried
+
+    def _choice(self, schema: Schema, alpha: float, tried: Sequence[Facts] = ()) -> Choice:
+        return Choice(TableLayout(schema), replace(self._learner, alpha=alpha), shape=None, tried=tried)
+
+    def _choose_for(self, terms: str) -> Choice:
+        """Return the schema and the penalty for a kind of terms: "linear", "curves", "pairs" or "auto"."""
+        if terms == "auto" and not self._folds:
+            terms = "linear"
+        if terms in ("linear", "curves") and self._fixed_alpha is not None:  # then nothing needs a fit
+            schema = self.linear if terms == "linear" else self._curved
+            return self._choice(schema, self._fixed_alpha)
+        picked, tried = self._pick(self._fit_candidates(terms), terms)
+        return self._choice(picked.schema, picked.alpha, tried)
 
     def choose(self) -> Choice:
-        return self._chosen(self.wanted.terms)
-
-    def _chosen(self, terms: str) -> Choice:
-        if terms == "auto" and not self._splits:
-            terms = "linear"
-        if terms in ("linear", "curves") and self._given_alpha is not None:
-            schema = self.linear if terms == "linear" else self._curved
-            return Choice(TableLayout(schema), replace(self._learner, alpha=self._given_alpha), None)
-        picked, tried = self._picked(self._candidates(terms), terms)
-        return self._choice(picked)._replace(tried=tried)
+        return self._choose_for(self.wanted.terms)

@@ -1,4 +1,4 @@
-"""How much each curve may bend: the choice under which the rows are likeliest, given the other terms.
+"""Choosing each curve's smoothing: the one under which the rows are likeliest, given the other terms.
 
 Near a fit, the loss is a quadratic in a curve's weights. So the rows' likelihood, averaged over all curves
 that a penalty allows, has a closed form (MacKay's evidence, 1992).
@@ -14,62 +14,80 @@ from rosenblatt.tables.splines import Spline
 from rosenblatt.tasks.scoring import Residuals
 
 
-class Freedom(NamedTuple):
-    bend: float
-    roughness: float
-    cost: float  # the evidence, in natural logarithms, that it needs beyond that of a straight line
+class Smoothing(NamedTuple):
+    """A prior on a curve's shape. With no bend and no roughness, the curve is a straight line."""
+
+    bend: float  # the expected size of slow waves
+    roughness: float  # the expected size of sudden steps
+    cost: float  # by how much its log evidence must exceed that of a straight line
 
 
-_FREEDOMS = (
-    Freedom(0, 0, 0),
-    Freedom(1, 0, 0),
-    Freedom(4, 0, 1),
-    Freedom(1, 0.5, 2),
-    Freedom(1, 2, 2),
-    Freedom(1, 8, 3),
-    Freedom(1, 32, 3),
+_SMOOTHINGS = (
+    Smoothing(bend=0, roughness=0, cost=0),
+    Smoothing(bend=1, roughness=0, cost=0),
+    Smoothing(bend=4, roughness=0, cost=1),
+    Smoothing(bend=1, roughness=0.5, cost=2),
+    Smoothing(bend=1, roughness=2, cost=2),
+    Smoothing(bend=1, roughness=8, cost=3),
+    Smoothing(bend=1, roughness=32, cost=3),
 )
 
 
-def _quadratic(term: Spline, values: Array, residuals: Residuals, weights: Array) -> tuple[Array, Array]:
-    """Return the outputs' mean curvature H, and each one's pull b. The loss is about ½·wᵀHw - bᵀw."""
-    count = len(term.knots)
-    (errors, bends) = residuals
-    place = np.interp(np.where(np.isnan(values), term.column.mean, values), term.knots, np.arange(count))
-    at = np.minimum(place.astype(np.intp), count - 2)
-    upper = place - at
-    lower = 1 - place + at
+def _quadratic(curve: Spline, values: Array, residuals: Residuals, weights: Array) -> tuple[Array, Array]:
+    """Return H and b such that the loss is about ½·wᵀHw - bᵀw in one output's weights w on a curve's knots.
 
-    def by_knot(of_rows: Array) -> Array:
-        return np.bincount(at, of_rows * lower, count) + np.bincount(at + 1, of_rows * upper, count)
+    The Hessian H is (knots, knots), and all outputs share it. b is (knots, outputs).
+    The arguments are those of ``best_smoothing``.
+    """
+    knots = len(curve.knots)
+    errors, curvatures = residuals
+    # Each row lies between the knots ``left`` and ``left + 1``, and has a share in both.
+    filled = np.where(np.isnan(values), curve.column.mean, values)
+    position = np.interp(filled, curve.knots, np.arange(knots))
+    left = np.minimum(position.astype(np.intp), knots - 2)
+    right_share = position - left
+    left_share = 1 - position + left
 
-    pull = np.column_stack([by_knot(of_output) for of_output in errors])
-    mass = by_knot(bends)
-    shared = np.diag(np.bincount(at, bends * upper * lower, count - 1), 1)
-    shared += shared.T
-    shares = mass / (mass.sum() or 1)  # the bias takes up the curve's level
-    curvature = np.diag(mass - shared.sum(axis=0)) + shared - np.outer(mass, shares)
-    return curvature, pull - np.outer(shares, pull.sum(axis=0)) + curvature @ weights.T
+    def sum_by_knot(of_rows: Array) -> Array:
+        on_left = np.bincount(left, of_rows * left_share, knots)
+        on_right = np.bincount(left + 1, of_rows * right_share, knots)
+        return on_left + on_right
+
+    error_sums = np.column_stack([sum_by_knot(of_output) for of_output in errors])
+    curvature_sums = sum_by_knot(curvatures)
+    off_diagonal = np.diag(np.bincount(left, curvatures * right_share * left_share, knots - 1), 1)
+    off_diagonal += off_diagonal.T
+    diagonal = np.diag(curvature_sums - off_diagonal.sum(axis=0))
+    # The bias takes up the curve's level, so both H and b are centred.
+    knot_shares = curvature_sums / (curvature_sums.sum() or 1)
+    hessian = diagonal + off_diagonal - np.outer(curvature_sums, knot_shares)
+    centred_errors = error_sums - np.outer(knot_shares, error_sums.sum(axis=0))
+    return hessian, centred_errors + hessian @ weights.T
 
 
-def best_freedom(
-    term: Spline, values: Array, residuals: Residuals, weights: Array, variance: float
+def best_smoothing(
+    curve: Spline, values: Array, residuals: Residuals, weights: Array, variance: float
 ) -> Spline:
-    """Return the term with the bend and roughness that the rows support.
+    """Return a copy of a fitted curve with the bend and the roughness that have the highest evidence.
 
-    The errors are (outputs, rows), and the curvatures are each row's mean over the outputs.
-    ``weights`` are the term's fitted ones, as (outputs, knots).
-    ``variance`` is what the penalty expects of a shape.
+    ``values`` holds the curve's column, one value for each row. Of the fit's ``residuals``, the errors are
+    (outputs, rows) and the curvatures are (rows,), averaged over the outputs. ``weights`` are the curve's
+    fitted weights, as (outputs, knots). ``variance`` is the prior variance of each of the curve's shapes.
     """
     from scipy.linalg import lapack  # a slow import, which only the neurons' curves need
 
-    curvature, pull = _quadratic(term, values, residuals, weights)
+    hessian, linear_part = _quadratic(curve, values, residuals, weights)
+    outputs = len(weights)
 
-    def evidence(freedom: Freedom) -> float:
-        shapes = np.sqrt(variance) * replace(term, bend=freedom.bend, roughness=freedom.roughness).shapes()
-        factor, _ = lapack.dpotrf(shapes.T @ curvature @ shapes + np.eye(shapes.shape[1]), lower=True)
-        explained = (lapack.dtrtrs(factor, shapes.T @ pull, lower=True)[0] ** 2).sum() / 2
-        return explained - len(weights) * np.log(factor.diagonal()).sum() - freedom.cost
+    def log_evidence(smoothing: Smoothing) -> float:
+        smoothed = replace(curve, bend=smoothing.bend, roughness=smoothing.roughness)
+        shapes = np.sqrt(variance) * smoothed.shapes()
+        precision = shapes.T @ hessian @ shapes + np.eye(shapes.shape[1])
+        cholesky, _ = lapack.dpotrf(precision, lower=True)
+        whitened, _ = lapack.dtrtrs(cholesky, shapes.T @ linear_part, lower=True)
+        explained = (whitened**2).sum() / 2
+        complexity = outputs * np.log(cholesky.diagonal()).sum()
+        return explained - complexity - smoothing.cost
 
-    best = max(_FREEDOMS, key=evidence)
-    return replace(term, bend=float(best.bend), roughness=float(best.roughness))
+    best = max(_SMOOTHINGS, key=log_evidence)
+    return replace(curve, bend=float(best.bend), roughness=float(best.roughness))

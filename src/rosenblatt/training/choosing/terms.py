@@ -8,15 +8,17 @@ from rosenblatt.model.layout import FileLayout
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.inference import CONSTANT
 from rosenblatt.tables.schema import Schema
+from rosenblatt.training.choosing.auto import AutoChooser, auto_for_features
 from rosenblatt.training.choosing.chooser import Choice, Chooser, linear_choice
 from rosenblatt.training.choosing.learner import LearnerChoice
-from rosenblatt.training.choosing.network import AutoChooser, NetworkChooser, auto_for_features, narrowed
+from rosenblatt.training.choosing.network import NetworkChooser, with_small_network_if_wide
 from rosenblatt.training.choosing.neuron import NeuronChooser
 from rosenblatt.training.choosing.perceptron import PerceptronChooser
 from rosenblatt.training.data.dataset import Examples
 from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.watchers import keeping_alive
 
+# The chooser for each value of ``Learner.recipe``.
 _CHOOSERS: dict[str, type[Chooser]] = {
     "perceptron": PerceptronChooser,
     "neuron": NeuronChooser,
@@ -25,40 +27,52 @@ _CHOOSERS: dict[str, type[Chooser]] = {
 _DIRECTIONS = {"--increasing": 1, "--decreasing": -1}
 
 
-def _with_directions(schema: Schema, examples: TableExamples) -> Schema:
-    """Return the linear schema with the lines that were asked to rise or to fall marked so."""
+def _asked_directions(schema: Schema, examples: TableExamples) -> dict[str, int]:
+    """Return 1 for each column that ``--increasing`` names and -1 for ``--decreasing``, by column name."""
     table = examples.table
-    directions = dict[str, int]()
-    numbers = {column.name for column in schema.columns if isinstance(column, NumberColumn)}
+    numeric_names = {column.name for column in schema.columns if isinstance(column, NumberColumn)}
+    directions: dict[str, int] = {}
     for flag, columns in examples.request.settings.directions.items():
-        for name in (table.names[n] for n in table.columns_named(columns)):
-            if name not in numbers and schema.left_out.get(name) != CONSTANT:
+        direction = _DIRECTIONS[flag]
+        for position in table.columns_named(columns):
+            name = table.names[position]
+            if name not in numeric_names and schema.left_out.get(name) != CONSTANT:
                 raise Refusal("direction_needs_number", flag=flag, name=name)
-            if directions.setdefault(name, _DIRECTIONS[flag]) != _DIRECTIONS[flag]:
+            if directions.get(name) == -direction:
                 raise Refusal("two_directions", name=name)
+            directions[name] = direction
+    return directions
+
+
+def _with_directions(schema: Schema, examples: TableExamples) -> Schema:
+    """Return the linear schema with a direction on each term that the user asked to only rise or fall."""
+    directions = _asked_directions(schema, examples)
     if not directions:
         return schema
-    sign = examples.task.sign  # the user speaks of the positive class
-    terms = [
-        replace(term, direction=sign * directions[name]) if name in directions else term  # type: ignore[call-arg]
-        for name, term in zip(schema.names, schema.terms)
-    ]
+    sign = examples.task.sign  # the user speaks of the positive class, which may be the one that scores low
+    terms = list(schema.terms)
+    for n, name in enumerate(schema.names):
+        if name in directions:
+            terms[n] = replace(terms[n], direction=sign * directions[name])  # type: ignore[call-arg]
     return replace(schema, terms=terms)
 
 
 def choose_terms(
     examples: Examples, layout: FileLayout, wanted: LearnerChoice, usable: Array | None = None
 ) -> Choice:
-    """Return the ``wanted`` terms, as judged on the ``usable`` rows, or else on those not held out."""
+    """Return the linear ``layout`` with the ``wanted`` kind of terms, and the learner to fit to them.
+
+    Only the rows in the mask ``usable`` take part in the choice: by default, those that are not held out.
+    """
     request = examples.request
-    schema = layout.schema
     if request.base:
         return linear_choice(layout, wanted)
-    title = Message("choosing_model" if wanted.tries_networks else "choosing_terms")
-    with keeping_alive(request.progress, title) as alive:
-        if schema and isinstance(examples, TableExamples):
-            chooser = AutoChooser if wanted.tries_networks else _CHOOSERS[wanted.learner.recipe]
-            choice = chooser(examples, _with_directions(schema, examples), wanted, usable, alive).choose()
+    title = "choosing_model" if wanted.tries_networks else "choosing_terms"
+    with keeping_alive(request.progress, Message(title)) as alive:
+        if layout.schema and isinstance(examples, TableExamples):
+            chooser_type = AutoChooser if wanted.tries_networks else _CHOOSERS[wanted.learner.recipe]
+            linear = _with_directions(layout.schema, examples)
+            choice = chooser_type(examples, linear, wanted, usable, alive).choose()
         elif wanted.tries_networks:
             choice = auto_for_features(examples.encode(layout), wanted.learner, request, alive)
         else:
@@ -66,4 +80,6 @@ def choose_terms(
     if choice.tried and choice.layout.schema:
         tried = tuple(examples.task.message("tried", **scores) for scores in choice.tried)
         request.notes.add("terms_chosen", option="--terms", chosen=choice.layout.schema.form, tried=tried)
-    return choice if wanted.tries_networks else narrowed(choice, request)
+    if wanted.tries_networks:
+        return choice
+    return with_small_network_if_wide(choice, request)

@@ -1,7 +1,7 @@
 """Encoded training rows in one or more blocks, and the epochs over them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -89,6 +89,10 @@ class RowSet(RowSource):
 
     @abstractmethod
     def load(self, block: int) -> Block: ...
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield every block in turn, reading each only when it is needed."""
+        return map(self.load, range(self.size))
 
     def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> loop.Source:
         return _Streamed(self, subset, seed)

@@ -17,6 +17,11 @@ class Split(NamedTuple):
     trained: Array
     tested: Array
 
+    @classmethod
+    def all_trained(cls, rows: int) -> "Split":
+        """Return the split in which all of ``rows`` rows train, and none is tested."""
+        return cls(trained=np.ones(rows, bool), tested=np.zeros(rows, bool))
+
 
 def _held_evenly(labels: Array, share: float, seed: int) -> Array:
     return hold_out(strata_of(labels), np.zeros(limits.CLASSES + 1, np.int64), share, seed)

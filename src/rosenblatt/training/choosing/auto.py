@@ -1,0 +1,126 @@
+"""``--algorithm auto``: keep the readable neuron, unless networks are clearly more accurate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.engine import validation
+from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.network.learner import MultilayerLearner
+from rosenblatt.engine.neurons.learners import NeuronLearner
+from rosenblatt.engine.rows import Array, Rows
+from rosenblatt.model.table_layout import TableLayout
+from rosenblatt.tasks.sample import ScoreSample, is_clear_gain
+from rosenblatt.training.choosing.chooser import Choice
+from rosenblatt.training.choosing.neuron import NeuronChooser
+from rosenblatt.training.data.dataset import Dataset, MemoryRows
+from rosenblatt.training.data.request import Request
+from rosenblatt.training.data.rows import Block
+from rosenblatt.training.data.splits import Split
+from rosenblatt.training.folds import out_of_fold
+from rosenblatt.training.validation_folds import validation_folds
+from rosenblatt.training.watchers import calling
+
+_NEURON_SHARES = (0.0, 0.2, 0.4, 0.6)  # the shares of a blend's score that are tried for the neuron
+_TRIAL_NETWORKS = 2  # in all folds together, but at least one in each
+
+
+class _Winner(NamedTuple):
+    """The networks that beat the neuron, alone or in a blend with it."""
+
+    learner: MultilayerLearner
+    fold_scores: ScoreSample  # of the folds' tested rows
+
+
+@dataclass
+class _Contest:
+    """Compares networks with a neuron, on the tested rows of the validation folds."""
+
+    rows: MemoryRows
+    folds: list[Split]
+    request: Request
+    alive: Callable[[], None]  # to be called now and then, so that the work can be cancelled
+
+    def scores_of(self, learner: Learner) -> Array:
+        """Train the learner on each fold, and return its scores of all the folds' tested rows."""
+        return out_of_fold(self.rows, learner, self.folds, [calling(self.alive)]).scores
+
+    def winner(self, neuron: NeuronLearner, readable_scores: Array, partner_scores: Array) -> _Winner | None:
+        """Return the networks to train, or None to keep the neuron, and give the reason in a note.
+
+        ``readable_scores`` are the fold scores of the neuron that the networks must beat.
+        ``partner_scores`` are those of ``neuron``, which may be blended with the networks.
+        """
+        task = self.rows.task
+        notes = self.request.notes
+        tested = np.concatenate([np.flatnonzero(fold.tested) for fold in self.folds])
+        truth = self.rows.block.labels[tested]
+        network = MultilayerLearner(
+            random_state=self.request.seed,
+            class_weight=neuron.class_weight,
+            n_jobs=neuron.n_jobs,
+            reads_rare=False,
+        )
+        networks_per_fold = max(1, _TRIAL_NETWORKS // len(self.folds))
+        network_scores = self.scores_of(replace(network, n_networks=networks_per_fold))
+        blends = {share: share * partner_scores + (1 - share) * network_scores for share in _NEURON_SHARES}
+        best_share = min(blends, key=lambda share: task.losses(blends[share], truth).mean())
+        best_scores = blends[best_share]
+
+        readable_losses = task.losses(readable_scores, truth)
+        best_losses = task.losses(best_scores, truth)
+        figures = {
+            "readable": task.message("scores", **task.quick_scores(readable_scores, truth, readable_losses)),
+            "best": task.message("scores", **task.quick_scores(best_scores, truth, best_losses)),
+        }
+        if not is_clear_gain(readable_losses, best_losses):
+            notes.add("auto_readable", None, None, **figures)
+            return None
+        kind = "auto_blend" if best_share else "auto_network"
+        notes.add(kind, None, None, flag=task.message("neuron_flags"), **figures)
+        network = replace(network, neuron_share=best_share, neuron_alpha=neuron.alpha)
+        return _Winner(network, ScoreSample.of(best_scores, truth, tested))
+
+
+class AutoChooser(NeuronChooser):
+    """Chooses a table's terms for the neuron, and then tries networks against that neuron."""
+
+    def choose(self) -> Choice:
+        terms = "auto" if self.wanted.terms == "linear" else self.wanted.terms
+        if not self._folds or self.request.settings.directions:  # no network keeps a direction
+            return self._choose_for(terms)
+        candidates = self._fit_candidates(terms)
+        curves = candidates["curves"]
+        readable, _ = self._pick(candidates, terms)
+        # The networks read curves, and a neuron that is blended with them must share their features.
+        partner = curves if readable is candidates.get("linear") else readable
+        contest = _Contest(curves.rows, self._folds, self.request, self.alive)
+        winner = contest.winner(replace(self._learner, alpha=partner.alpha), readable.scores, partner.scores)
+        if winner is None:
+            return self._choice(readable.schema, readable.alpha)
+        schema = partner.schema if winner.learner.neuron_share else curves.schema
+        fold_scores = None
+        # Networks that learned from under half of the rows would overstate the final networks' errors.
+        if 2 * len(self.sample.targets) > self.examples.count:
+            fold_scores = replace(winner.fold_scores, rows=self.sample.positions[winner.fold_scores.rows])
+        return Choice(TableLayout(schema), winner.learner, shape=None, fold_scores=fold_scores)
+
+
+def auto_for_features(data: Dataset, neuron: Learner, request: Request, alive: Callable[[], None]) -> Choice:
+    """Choose between the neuron and networks for rows that are features already, as a LIBSVM file's are."""
+    block = data.rows.load(0)
+    assert block.held is not None and isinstance(neuron, NeuronLearner)
+    usable = np.flatnonzero(~block.held)
+    sampled = usable[:: 1 + len(usable) // validation.SAMPLE_ROWS]
+    sample = Block(Rows(block.rows.matrix()[sampled]), block.labels[sampled])
+    rows = MemoryRows(data.layout, data.task.learned_by(neuron), sample)
+    folds = validation_folds(data.splitter, sample.labels, costly=True)
+    if not folds:
+        return Choice(data.layout, neuron, shape=None)
+    contest = _Contest(rows, folds, request, alive)
+    neuron_scores = contest.scores_of(neuron)
+    winner = contest.winner(neuron, neuron_scores, neuron_scores)
+    learner = winner.learner if winner else neuron
+    return Choice(data.layout, learner, shape=None)

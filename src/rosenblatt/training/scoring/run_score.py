@@ -1,0 +1,102 @@
+"""The score that ``train`` reports, taken from the best evidence that the run has."""
+
+from rosenblatt.formats.data import open_data
+from rosenblatt.formats.table import Table
+from rosenblatt.messages import Facts, Message
+from rosenblatt.model.model import Model
+from rosenblatt.tasks.calibration import FEW_ROWS
+from rosenblatt.training.data.dataset import Examples
+from rosenblatt.training.data.table_examples import TableExamples
+from rosenblatt.training.file_run import FileRun
+from rosenblatt.training.scoring.cross_validation import cross_validate
+from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows
+from rosenblatt.training.scoring.file_scorer import FileScorer, Scorer, score_file
+from rosenblatt.training.scoring.repeats import RepeatsInTest
+from rosenblatt.training.scoring.versus import Versus
+from rosenblatt.training.trial import Trained
+
+
+def score_run(run: FileRun, trained: Trained) -> tuple[Evaluation, Facts]:
+    """Evaluate a run's model, and return the evaluation and its figures.
+
+    The rows are the first of these that the run has: test files, folds, held-out rows, training rows.
+    """
+    files = run.files
+    model = trained.model
+    evaluation = trained.trial
+    scored_on = "on_held_out"
+    fold_figures = None
+    if files.folds:
+        evaluation, fold_figures = cross_validate(run.examples, run.data, run.wanted, model.task, files.folds)
+        scored_on = "on_folds_rows"
+    if files.tests:
+        evaluation = _evaluate_on_tests(run, model)
+        scored_on = "on_test"
+    elif evaluation is None:
+        evaluation = evaluate_rows(model, run.data.rows, "all")
+        scored_on = "on_training"
+    elif run.guard:
+        run.guard.check_result(model, evaluation.sample)
+    _look_up_mistakes(evaluation, run.examples)
+    figures = _figures(evaluation, scored_on, continues_model=run.guard is not None)
+    if fold_figures:
+        figures["cv"] = fold_figures
+    return evaluation, figures
+
+
+def _weight_column(examples: Examples) -> str | None:
+    """Return the name of the column that weighted the training rows, if one did."""
+    given = examples.request.target.weight
+    if given is None or not isinstance(examples, TableExamples):
+        return None
+    return examples.table.names[examples.table.column(given)]
+
+
+def _evaluate_on_tests(run: FileRun, model: Model) -> Evaluation:
+    """Return the model's evaluation on the run's test files. A base model is scored too, for the guard."""
+    notes = run.request.notes
+    options = run.files.options
+    weight = _weight_column(run.examples)
+    repeats = RepeatsInTest(run.data)
+    scorer = FileScorer(model, onlookers=[repeats.see])
+    versus = Versus(run.guard.base, scorer, options) if run.guard else None
+    scorers: list[Scorer] = [scorer, versus] if versus else [scorer]
+    for path in run.files.tests:
+        opened = open_data(path, model.layout.reading(options), notes)
+        scorer.weight = None
+        if weight and isinstance(opened, Table) and opened.find(weight) >= 0:
+            scorer.weight = weight
+        elif weight:
+            notes.warn("test_unweighted", opened.place, name=weight)
+        score_file(opened, scorers)
+    evaluation = scorer.result()
+    repeats.check(notes)
+    if run.guard and versus:
+        run.guard.check_result(model, evaluation.sample, versus.old.evaluation.sample)
+    return evaluation
+
+
+def _look_up_mistakes(evaluation: Evaluation, examples: Examples) -> None:
+    """Give each mistake that lacks them the place and the cells of its row in the training files."""
+    for mistake in evaluation.mistakes:
+        if mistake.cells is not None:
+            continue
+        located = examples.locate(mistake.row)
+        if located:
+            chunk, position = located
+            mistake.look_up(chunk, position)
+
+
+def _figures(evaluation: Evaluation, scored_on: str, continues_model: bool) -> Facts:
+    """Return an evaluation's figures, with None for any that would mislead on the rows ``scored_on``."""
+    figures = evaluation.summary()
+    rows = evaluation.tally.rows
+    if scored_on != "on_test" and "coverage" in figures:  # the ranges were fitted to these very rows
+        figures["coverage"] = None
+    if scored_on == "on_training":  # any model beats guessing on the rows that it has learned
+        figures["beats_guessing"] = None
+    elif continues_model and rows < FEW_ROWS and not figures["beats_guessing"]:
+        figures["beats_guessing"] = None  # a small batch cannot show that a model is no good
+    figures["scored_on"] = Message(scored_on, rows=rows)
+    figures["from_trial"] = scored_on == "on_held_out"
+    return figures
