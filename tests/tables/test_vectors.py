@@ -8,7 +8,7 @@ from samples import read_csv, write_csv
 from tiny_encoder import GROUPS, forget_encoders, write_encoder
 
 from rosenblatt import TableClassifier, load
-from rosenblatt.vectors.network import Network
+from rosenblatt.vectors.network import OnnxNetwork
 
 
 def reviews(words):
@@ -29,9 +29,9 @@ def _files(_in_own_folder):
 
 
 def test_unseen_words_are_understood_and_each_text_is_encoded_once(cli, monkeypatch):
-    encoded, run = [], Network.run
+    encoded, run = [], OnnxNetwork.run
     monkeypatch.setattr(
-        Network, "run", lambda self, rows, *rest: encoded.extend(rows) or run(self, rows, *rest)
+        OnnxNetwork, "run", lambda self, rows, by_piece: encoded.extend(rows) or run(self, rows, by_piece)
     )
     line = "train t.csv --text text --test new.csv"
     assert cli.json(f"{line} --cv 3 --vectors encoder --algorithm logistic -o m")["accuracy"] > 0.95

@@ -58,7 +58,9 @@ def test_other_schemes_come_out_well_formed(scheme, shapes):
     tags = [["O", *(f"T{n % 2}-{role}" for role in dice.choice(shapes))] for n in range(99)]
     words = [dice.choices("abc", k=len(own)) for own in tags]
     for own in Tagger(max_iter=1).fit(words, tags).predict(words):
-        assert sum(span.end - span.start for span in spans.spans(own, scheme)) == len(own) - own.count("O")
+        assert sum(span.end - span.start for span in spans.entities_in(own, scheme)) == len(own) - own.count(
+            "O"
+        )
 
 
 def test_one_file_in_conllevals_layout(cli):

@@ -18,7 +18,7 @@ from rosenblatt.tagging.perceptron import learning
 
 
 def test_training_equals_a_naive_loop(monkeypatch):
-    monkeypatch.setattr(model, "Pace", partial(learning.Pace, dropout=0))
+    monkeypatch.setattr(model, "UpdateSettings", partial(learning.UpdateSettings, dropout=0))
     rng, names = np.random.default_rng(0), "ABC"
     sentences = [
         [{"x": rng.normal(), f"w{rng.integers(6)}": rng.normal()} for _ in range(3)] for _ in range(40)
@@ -52,7 +52,7 @@ def test_training_equals_a_naive_loop(monkeypatch):
     tagger = Tagger().partial_fit(sentences, tags)
     assert tagger.predict(sentences) == [list(best(tokens, sums)) for tokens in sentences]
     moves = [[sums[a, b] for b in ["", *names]] for a in ["", *names]]
-    assert tagger._model.ready().moves == pytest.approx(np.array(moves), abs=0.01)
+    assert tagger._model.ready_decoder().transitions == pytest.approx(np.array(moves), abs=0.01)
 
 
 def test_dict_features_of_every_kind():
@@ -142,12 +142,12 @@ def test_a_feature_column_and_its_neighbours(cli):
 
 
 def test_tagging_between_steps_freezes_only_what_it_needs(monkeypatch):
-    monkeypatch.setattr(model, "_FEATURES_A_TOKEN", 1)
+    monkeypatch.setattr(model, "_FEATURES_PER_TOKEN", 1)
     tagger, (sentences, tags) = Tagger().fit(*corpus()), corpus(10, 1)
     for words, true in zip(sentences, tags):
         quick = tagger.partial_fit([words], [true[::-1]]).confidence(sentences[:2])
         assert tagger._model.decoder is None
-        tagger._model.ready()
+        tagger._model.ready_decoder()
         assert tagger.confidence(sentences[:2]) == quick
 
 

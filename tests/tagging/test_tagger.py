@@ -61,10 +61,10 @@ def test_viterbi_and_margins_equal_brute_force(words):
     model = Tagger(templates=["word[0]"], max_iter=2).fit(
         [["the", "mars", "tolish"], ["belly", "mars"]], [list("abc"), list("ca")]
     )
-    frozen, moves = model._model.decoder, model._model.decoder.moves.astype(float)
-    own, starts = {}, np.r_[0, np.cumsum(frozen.entries.counts)]
+    frozen, moves = model._model.decoder, model._model.decoder.transitions.astype(float)
+    own, starts = {}, np.r_[0, np.cumsum(frozen.weights.counts)]
     for word, start, end in zip(["the", "mars", "tolish", "belly"], starts, starts[1:]):
-        own[word] = np.bincount(frozen.entries.tags[start:end], frozen.entries.weights[start:end], 3)
+        own[word] = np.bincount(frozen.weights.tags[start:end], frozen.weights.weights[start:end], 3)
     scores = {
         path: sum(own[w][k - 1] for w, k in zip(words, path))
         + sum(moves[a, b] for a, b in zip((0, *path), (*path, 0)))
@@ -94,7 +94,9 @@ def test_entity_tags_always_form_valid_spans(scheme, shapes, kinds):
     found = model.predict([dice.choices("abcdefg", k=dice.randint(1, 9)) for _ in range(300)])
     assert model._model.scheme == scheme and any(set(own) != {"O"} for own in found)
     for own in found:
-        assert sum(end - start for start, end, _ in spans.spans(own, scheme)) == len(own) - own.count("O")
+        assert sum(end - start for start, end, _ in spans.entities_in(own, scheme)) == len(own) - own.count(
+            "O"
+        )
         assert scheme != "IOB1" or all(a[1:] == b[1:] for a, b in zip(["O", *own], own) if b[0] == "B")
 
 

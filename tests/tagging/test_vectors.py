@@ -84,7 +84,7 @@ def test_vectors_tag_words_that_training_never_saw():
 def test_the_training_words_vectors_are_centred_and_scaled():
     sentences, tags = SEEN[0] * 200, SEEN[1] * 200
     model = Tagger(vectors=write_encoder(), max_iter=1).fit(sentences, tags)._model
-    ((batch, _, _),) = model.decoded(sentences, None, with_confidence=False)
+    ((batch, _, _),) = model.tag_in_batches(sentences)
     assert np.abs(batch.extras.vectors.mean(axis=0)).max() < 0.05
     assert (batch.extras.vectors**2).sum(axis=1).mean() == pytest.approx(4**2, rel=0.02)
 
@@ -100,10 +100,16 @@ def test_vectors_in_a_stream_and_beside_features_of_ones_own():
 
 
 def test_a_search_encodes_each_sentence_once(monkeypatch):
-    rows, run = [], network.Network.run
-    monkeypatch.setattr(network.Network, "run", lambda *given: rows.extend(given[1]) or run(*given))
+    encoded_rows = []
+    run = network.OnnxNetwork.run
+
+    def counted(self, rows, by_piece):
+        encoded_rows.extend(rows)
+        return run(self, rows, by_piece)
+
+    monkeypatch.setattr(network.OnnxNetwork, "run", counted)
     GridSearchCV(Tagger(vectors=write_encoder()), {"max_iter": [1, 2]}, cv=2).fit(*SEEN)
-    assert len(rows) == len(SEEN[0]) + 1  # and one trial, on opening
+    assert len(encoded_rows) == len(SEEN[0]) + 1  # and one trial, on opening
 
 
 def test_the_command_records_the_encoder_and_refuses_another(cli):

@@ -35,13 +35,13 @@ def marked(*pieces):
 @pytest.fixture
 def batches(monkeypatch):
     """The lengths of the rows in each batch that a network is given."""
-    seen, run = [], network.Network.run
+    seen, run = [], network.OnnxNetwork.run
 
     def counted(self, rows, by_piece):
         seen.append(list(map(len, rows)))
         return run(self, rows, by_piece)
 
-    monkeypatch.setattr(network.Network, "run", counted)
+    monkeypatch.setattr(network.OnnxNetwork, "run", counted)
     return seen
 
 

@@ -1,4 +1,4 @@
-"""The commands under ``rosenblatt tagger``."""
+"""The commands under ``rosenblatt tagger``. Each parses its flags, calls ``tagging.api``, and prints."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +12,7 @@ from rosenblatt.wording.words import LANGUAGES
 
 if TYPE_CHECKING:
     from rosenblatt.display.reporter import Reporter
-    from rosenblatt.tagging.corpora.reading import CorpusOptions
+    from rosenblatt.tagging.corpora.options import CorpusOptions
 
 app = typer.Typer(**flags.APP_SETTINGS)
 CorpusPath = Annotated[str, Argument(metavar="CORPUS", help="A file of sentences with their true tags.")]
@@ -20,7 +20,7 @@ Output = Annotated[str, option("-o", "--output", value="MODEL", help="Save the m
 Strict = Annotated[
     bool, option("--strict", help="Count only well-formed entities. By default, a stray I-X opens one.")
 ]
-EncoderPlace = Annotated[
+EncoderSource = Annotated[
     Text,
     option(
         value="NAME|FOLDER",
@@ -46,7 +46,8 @@ def _corpus_options(
     ] = None,
     encoding: flags.Encoding = None,
 ) -> "CorpusOptions":
-    from rosenblatt.tagging.corpora.reading import CorpusOptions
+    """Declare the flags that say how to read a corpus, and gather their values into one object."""
+    from rosenblatt.tagging.corpora.options import CorpusOptions
 
     return CorpusOptions(column, token_column, format, encoding)
 
@@ -126,18 +127,15 @@ def train(
       rosenblatt tagger train train.conllu --dev dev.conllu --column xpos -o xpos.model
       rosenblatt tagger train corrected.conllu --from ner.model --dev dev.conllu -o better.model
     """
-    from rosenblatt.formats import model_file
-    from rosenblatt.formats.writers import destinations
-    from rosenblatt.model import storage
+    from rosenblatt.tagging import views
     from rosenblatt.tagging.api import training
-    from rosenblatt.tagging.views import learned
 
-    destinations.check_targets([target], [*training.corpora.files_in(corpus), dev, lexicon])
-    model_file.check_replaceable(target)
-    job = training.Job(corpus, options, dev, base, epochs, seed, feature_column or [], lexicon, vectors)
-    model, result = training.train(job, reporter := _reporter(lang))
-    storage.write(model, target, compact)
-    output.show_either(json, result, learned(result, dev, reporter.say))
+    job = training.TrainingJob(
+        corpus, options, dev, base, epochs, seed, feature_column or [], lexicon, vectors
+    )
+    reporter = _reporter(lang)
+    result = training.train(job, target, compact, reporter)
+    output.show_either(json, result, views.training_summary(result, dev, reporter.say))
     output.tell_written(target, lang=lang)
 
 
@@ -163,7 +161,7 @@ def tag(
     confidence: Annotated[
         bool, option("--confidence", help="Add each tag's confidence, from 0.5 to 1.")
     ] = False,
-    vectors: EncoderPlace = None,
+    vectors: EncoderSource = None,
     lang: flags.Lang = None,
     json: Annotated[bool, option("--json", help="Write JSON Lines, with a sentence on each line.")] = False,
 ) -> None:
@@ -174,14 +172,18 @@ def tag(
       echo "Owls hunt at night." | rosenblatt tagger tag pos.model - --raw
     """
     from rosenblatt.formats.writers import destinations
-    from rosenblatt.tagging.api import tagged_files
-    from rosenblatt.tagging.api.training import SavedTagger
+    from rosenblatt.tagging.api import tagging
+    from rosenblatt.tagging.api.loading import SavedTagger
 
     destinations.check_targets([target], [model, text])
-    tag_file = tagged_files.of_raw if raw else tagged_files.of_tokens
-    tagged = tag_file(SavedTagger(model, vectors), text, options, confidence, json, _reporter(lang))
+    saved = SavedTagger(model, vectors)
+    reporter = _reporter(lang)
+    if raw:
+        tagged = tagging.tag_raw_text(saved, text, options, confidence, json, reporter)
+    else:
+        tagged = tagging.tag_corpus(saved, text, options, confidence, json, reporter)
     with output.stream(target, encoding=tagged.encoding) as write:
-        for piece in tagged.texts:
+        for piece in tagged.pieces:
             write(piece)
 
 
@@ -198,7 +200,7 @@ def evaluate(
     errors: Annotated[
         Text, option(value="FILE", help="Write the sentences that have a wrong tag to this file.")
     ] = None,
-    vectors: EncoderPlace = None,
+    vectors: EncoderSource = None,
     lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
@@ -208,18 +210,21 @@ def evaluate(
     Example:
       rosenblatt tagger evaluate pos.model test.conllu
     """
-    from rosenblatt.tagging.api import training
-    from rosenblatt.tagging.views import raw_scores, scores
+    from rosenblatt.tagging import views
+    from rosenblatt.tagging.api import scoring
+    from rosenblatt.tagging.api.loading import SavedTagger
 
     if raw and errors:
         raise Refusal("not_together", flag="--errors", other="--raw")
-    saved = training.SavedTagger(model, vectors)
+    saved = SavedTagger(model, vectors)
     reporter = _reporter(lang)
     if raw:
-        result = training.evaluate_raw(saved, corpus, options, strict, reporter)
+        result = scoring.evaluate_raw(saved, corpus, options, strict, reporter)
+        document = views.raw_scores(result, reporter.say)
     else:
-        result = training.evaluate(saved, corpus, options, strict, errors, reporter)
-    output.show_either(json, result, (raw_scores if raw else scores)(result, reporter.say))
+        result = scoring.evaluate(saved, corpus, options, strict, errors, reporter)
+        document = views.scores(result, reporter.say)
+    output.show_either(json, result, document)
     output.tell_written(errors, lang=lang)
 
 
@@ -246,11 +251,15 @@ def score(
     Example:
       rosenblatt tagger score test.conll predicted.conll --strict
     """
-    from rosenblatt.tagging.api import training
-    from rosenblatt.tagging.views import scores
+    from rosenblatt.tagging import views
+    from rosenblatt.tagging.api import scoring
 
-    result = training.score(corpus, predicted, options, strict, reporter := _reporter(lang))
-    output.show_either(json, result, scores(result, reporter.say))
+    reporter = _reporter(lang)
+    if predicted is None:
+        result = scoring.score_one_file(corpus, options, strict, reporter)
+    else:
+        result = scoring.score_two_files(corpus, predicted, options, strict, reporter)
+    output.show_either(json, result, views.scores(result, reporter.say))
 
 
 @app.command("import-nltk")
@@ -271,12 +280,8 @@ def import_nltk(
     Example:
       rosenblatt tagger import-nltk nltk_data/taggers/averaged_perceptron_tagger_eng -o nltk.model
     """
-    from rosenblatt.api.persistence import save
-    from rosenblatt.formats.writers import destinations
-    from rosenblatt.tagging.estimator import Tagger
-    from rosenblatt.tagging.perceptron.nltk_model import paths_in
+    from rosenblatt.tagging.api import training
 
-    destinations.check_targets([target], [folder])
-    is_for_messages = lang in LANGUAGES and not any(path.exists() for path in paths_in(folder, lang))
-    save(Tagger.from_nltk(folder, "eng" if is_for_messages else lang), target)
-    output.tell_written(target, lang=lang if lang in LANGUAGES else None)
+    training.import_nltk(folder, lang, target)
+    message_lang = lang if lang in LANGUAGES else None
+    output.tell_written(target, lang=message_lang)

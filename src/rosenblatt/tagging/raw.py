@@ -3,20 +3,34 @@
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from rosenblatt.tagging import spans
 from rosenblatt.tagging.model import TaggerModel
-from rosenblatt.tagging.splitting import rules as splitting
+from rosenblatt.tagging.splitting.split import Split
 
-BLOCK = 2**18  # characters
-_HELD_BACK = 2  # the last sentences of a block wait for the next one, which may change how they split
+BLOCK = 2**18  # a long text is split and tagged about this many characters at a time
+_HELD_BACK = 2  # the last sentences of a block wait for the next block, which may change how they split
 
 
 class Token(NamedTuple):
+    """A token of raw text, with its tag.
+
+    Attributes
+    ----------
+    text : str
+        The token as it stands in the text.
+    start, end : int
+        Its offsets: ``text[start:end]`` of the whole text is the token.
+    tag : str
+        The predicted tag.
+    confidence : float
+        How clearly the tag beats any other, from 0.5 to 1. It is not a probability.
+    """
+
     text: str
     start: int
     end: int
@@ -25,6 +39,8 @@ class Token(NamedTuple):
 
 
 class _EntityFields(NamedTuple):
+    """The four fields that an ``Entity`` unpacks into."""
+
     text: str
     label: str
     start: int
@@ -32,7 +48,19 @@ class _EntityFields(NamedTuple):
 
 
 class Entity(_EntityFields):
-    """An entity, which unpacks into four fields. Its ``confidence`` is the lowest of its tokens'."""
+    """An entity in raw text, such as a name. It unpacks into ``text, label, start, end``.
+
+    Attributes
+    ----------
+    text : str
+        The entity as it stands in the text.
+    label : str
+        Its kind, such as "PER" for the tags B-PER and I-PER.
+    start, end : int
+        Its offsets: ``text[start:end]`` of the whole text is the entity.
+    confidence : float
+        The lowest confidence among its tokens' tags, from 0.5 to 1.
+    """
 
     confidence: float = 1.0
 
@@ -45,82 +73,94 @@ class Entity(_EntityFields):
         return {**super()._asdict(), "confidence": self.confidence}
 
     def _replace(self, **changes: Any) -> Self:
-        return type(self)(**{**self._asdict(), **changes})
+        fields = {**self._asdict(), **changes}
+        return type(self)(**fields)
 
     def __repr__(self) -> str:
-        return f"{super().__repr__()[:-1]}, confidence={self.confidence:.3f})"
+        opening = super().__repr__().removesuffix(")")
+        return f"{opening}, confidence={self.confidence:.3f})"
 
 
 class Passage(NamedTuple):
-    """Tagged sentences, with the piece of text that holds them. ``start`` is that piece's offset."""
+    """A piece of a long text, with its tagged sentences. All offsets count from the whole text's start."""
 
     text: str
-    start: int
+    start: int  # the offset of this piece
     sentences: list[list[Token]]
 
     def between(self, start: int, end: int) -> str:
+        """Return the part of this passage that lies between two offsets of the whole text."""
         return self.text[start - self.start : end - self.start]
 
     def entities(self, sentence: list[Token]) -> Iterator[Entity]:
-        for span in spans.spans([token.tag for token in sentence]):
-            start = sentence[span.start].start
-            end = sentence[span.end - 1].end
-            confidence = min(token.confidence for token in sentence[span.start : span.end])
+        """Yield the entities that the tags of one of this passage's sentences mark."""
+        for span in spans.entities_in([token.tag for token in sentence]):
+            tokens = sentence[span.start : span.end]
+            start = tokens[0].start
+            end = tokens[-1].end
+            confidence = min(token.confidence for token in tokens)
             yield Entity(self.between(start, end), span.kind, start, end, confidence)
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
+def _without_garbage_collection() -> Iterator[None]:
     """Pause the garbage collector, which many new tuples would set off for longer than tagging takes."""
-    was_on = gc.isenabled()
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
+        if was_enabled:
             gc.enable()
 
 
-@_without_collecting()
-def _tagged(model: TaggerModel, text: str, offset: int, split: splitting.Split) -> Passage:
+@_without_garbage_collection()
+def _tag_passage(model: TaggerModel, text: str, offset: int, split: Split) -> Passage:
+    """Tag a piece of text that is already split. ``offset`` is where the piece starts in the whole text."""
     starts = split.starts.tolist()
     ends = split.ends.tolist()
     words = [text[start:end] for start, end in zip(starts, ends)]
-    firsts = np.flatnonzero(split.opens).tolist()
-    parts = list(map(slice, firsts, [*firsts[1:], None]))
+    bounds = [*np.flatnonzero(split.starts_sentence).tolist(), len(words)]
+    sentences = [words[first:stop] for first, stop in pairwise(bounds)]
+
     tags = []
-    confidence = []
-    for _, batch_tags, batch_confidence in model.decoded([words[part] for part in parts], None, True):
-        tags += batch_tags
-        confidence += batch_confidence
+    confidences = []
+    for tagged in model.tag_in_batches(sentences, with_confidence=True):
+        tags += tagged.tags
+        confidences += tagged.confidences
+
     if offset:
         starts = (split.starts + offset).tolist()
         ends = (split.ends + offset).tolist()
-    # Calling Token() for each would take as long as the tagging.
-    tokens = list(map(tuple.__new__, repeat(Token), zip(words, starts, ends, tags, confidence)))
-    return Passage(text, offset, [tokens[part] for part in parts])
+    # This is Token(*fields) for each token, which written so would take as long as the tagging.
+    tokens = list(map(tuple.__new__, repeat(Token), zip(words, starts, ends, tags, confidences)))
+    return Passage(text, offset, [tokens[first:stop] for first, stop in pairwise(bounds)])
 
 
-def passages(model: TaggerModel, blocks: Iterable[str]) -> Iterator[Passage]:
+def tag_blocks(model: TaggerModel, blocks: Iterable[str]) -> Iterator[Passage]:
     """Split and tag a text that arrives in blocks. A block may end anywhere, even inside a word."""
     model.check_needs_only_words()
-    split_of = model.trained.split
-    text = ""
-    offset = 0
+    pending = ""  # the text that is not tagged yet
+    offset = 0  # of the pending text in the whole one
     for block in blocks:
-        if len(text) >= BLOCK:
-            split = split_of(text)
-            firsts = np.flatnonzero(split.opens)
-            count = firsts[-_HELD_BACK] if len(firsts) > _HELD_BACK else len(split.starts)
-            yield _tagged(model, text, offset, splitting.Split(*(array[:count] for array in split)))
-            done = int(split.starts[count]) if count < len(split.starts) else len(text)
-            text = text[done:]
-            offset = offset + done
-        text += block
-    yield _tagged(model, text, offset, split_of(text))
+        if len(pending) >= BLOCK:
+            split = model.split(pending)
+            first_tokens = np.flatnonzero(split.starts_sentence)
+            done_length = len(pending)
+            if len(first_tokens) > _HELD_BACK:
+                first_held_token = first_tokens[-_HELD_BACK]
+                done_length = int(split.starts[first_held_token])
+                split = split.head(first_held_token)
+            yield _tag_passage(model, pending, offset, split)
+            pending = pending[done_length:]
+            offset += done_length
+        pending += block
+    yield _tag_passage(model, pending, offset, model.split(pending))
 
 
-def of_text(model: TaggerModel, text: str) -> Iterator[Passage]:
+def tag_text(model: TaggerModel, text: str) -> Iterator[Passage]:
+    """Split a text into sentences and tokens, and tag them. A long text comes back as several passages."""
     if not isinstance(text, str):
         raise ValueError(f"text must be one string, not a {type(text).__name__}. For tokens, call predict.")
-    return passages(model, (text[start : start + BLOCK] for start in range(0, len(text), BLOCK)))
+    blocks = (text[start : start + BLOCK] for start in range(0, len(text), BLOCK))
+    return tag_blocks(model, blocks)

@@ -1,4 +1,8 @@
-"""A pretrained encoder, which turns texts, or the words of sentences, into vectors of length 1."""
+"""A pretrained encoder, which turns texts, or the words of sentences, into vectors of length 1.
+
+The encoder's tokenizer cuts text into *pieces* (words or parts of words), each of which is a number. Its
+network then gives a vector for each piece.
+"""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -9,87 +13,75 @@ import numpy as np
 
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Place, Progress, silent
-from rosenblatt.vectors.cache import Cache, Encoded
-from rosenblatt.vectors.network import Network, Tokenizer
+from rosenblatt.vectors.cache import EncodedText, VectorCache
+from rosenblatt.vectors.network import OnnxNetwork, Tokenizer
 from rosenblatt.vectors.record import EncoderRecord
 
 Array = np.ndarray
-_BATCH_PIECES = 512  # padding included; on a CPU, larger batches are no quicker
-_WORD_PIECES = 16  # a longer word, such as a URL, is known by its beginning
-_CHARACTERS_A_PIECE = 50  # a text is cut to this many for each piece that fits, before it is tokenised
-_TOKENISED_AT_ONCE = 1_000
+_PIECES_PER_BATCH = 512  # padding included; on a CPU, larger batches are no quicker
+_PIECES_PER_WORD = 16  # a longer word, such as a URL, is known by its beginning
+_CHARACTERS_PER_PIECE = 50  # a text is cut to this many for each piece that fits, before it is tokenised
+_TEXTS_TOKENISED_AT_ONCE = 1_000  # which bounds the tokenizer's memory
 
 
 class _Window(NamedTuple):
     """As many words of one sentence as the encoder reads at once."""
 
     pieces: list[int]
-    sizes: Array  # the number of pieces in each word
-    vectors: Array  # the rows of the sentence's result that these words fill
+    piece_counts: Array  # of each word
+    vectors: Array  # a view of the rows of the sentence's result that these words fill
 
 
-def batches_by_length(rows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-    """Yield the rows' positions in batches of similar length, so that little time goes on padding."""
+def _batches_by_length(rows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
+    """Yield the positions of rows of pieces in batches of similar length, so that little goes on padding."""
     batch: list[int] = []
-    for n in sorted(range(len(rows)), key=lambda n: len(rows[n])):
-        if batch and (len(batch) + 1) * len(rows[n]) > _BATCH_PIECES:
+    for position in sorted(range(len(rows)), key=lambda position: len(rows[position])):
+        padded_size = (len(batch) + 1) * len(rows[position])  # if this row, the longest so far, joins
+        if batch and padded_size > _PIECES_PER_BATCH:
             yield batch
             batch = []
-        batch.append(n)
+        batch.append(position)
     if batch:
         yield batch
 
 
 def _unit_length(vectors: Array) -> Array:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-12))
+    """Return a vector, or each row of a matrix, scaled to length 1. A vector of zeros stays as it is."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.maximum(lengths, np.float32(1e-12))
 
 
-def _pooled(pieces: Array, pooling: str) -> Array:
-    """Return one vector for a text's pieces. Its length does not matter, so a sum serves as the mean."""
+def _pooled(output: Array, pooling: str) -> Array:
+    """Return one vector for a text, from the network's row for each of the text's pieces.
+
+    The result is scaled to length 1 later, so a sum serves as the mean.
+    """
+    if pooling == "model":  # the network has already pooled the rows
+        return output
     if pooling == "cls":
-        return pieces[0]
+        return output[0]
     if pooling == "lasttoken":
-        return pieces[-1]
+        return output[-1]
     if pooling == "max":
-        return pieces.max(axis=0)
+        return output.max(axis=0)
     if pooling == "weightedmean":
-        return np.arange(1, len(pieces) + 1, dtype=np.float32) @ pieces
-    return pieces.sum(axis=0)
+        return np.arange(1, len(output) + 1, dtype=np.float32) @ output
+    return output.sum(axis=0)
 
 
 class Encoder:
-    """Get one from ``opening.open_encoder`` or ``opening.reopen``. A model keeps only its ``record``."""
+    """An open pretrained encoder, which gives the vectors of texts or of words and remembers them.
 
-    def __init__(self, record: EncoderRecord, tokenizer: Tokenizer, network: Network) -> None:
+    Get one from ``opening.open_encoder`` or ``opening.reopen``. A saved model keeps only its ``record``.
+    """
+
+    def __init__(self, record: EncoderRecord, tokenizer: Tokenizer, network: OnnxNetwork) -> None:
         self.record = record
         self.network = network
         self._tokenizer = tokenizer
-        self._cache = Cache()
-        self._room = max(1, record.length - len(tokenizer.opening) - len(tokenizer.closing))
-
-    def _pieces(self, texts: Sequence[str], most: int) -> list[list[int]]:
-        """Return up to ``most`` pieces of each text, alike in every Unicode form."""
-        found = []
-        for start in range(0, len(texts), _TOKENISED_AT_ONCE):
-            some = [text[: most * _CHARACTERS_A_PIECE] for text in texts[start : start + _TOKENISED_AT_ONCE]]
-            some = [unicodedata.normalize("NFC", text).encode("utf-8", "replace").decode() for text in some]
-            some = list(map(str.lower, some)) if self.record.lower_case else some
-            found += [pieces[:most] for pieces in self._tokenizer.pieces(some)]
-        return found
-
-    def _run(self, rows: list[list[int]], by_piece: bool, progress: Progress) -> Iterator[tuple[int, Array]]:
-        """Yield each row's position and the network's output for it, without the padding."""
-        rows = [self._tokenizer.opening + row + self._tokenizer.closing for row in rows]
-        total = sum(map(len, rows))
-        pieces_done = 0
-        rows_done = 0
-        with (progress if total > _BATCH_PIECES else silent)(Message("encoding_title"), total) as show:
-            for batch in batches_by_length(rows):
-                for n, output in zip(batch, self.network.run([rows[n] for n in batch], by_piece)):
-                    yield n, output[: max(len(rows[n]), 1)] if by_piece else output
-                    pieces_done += len(rows[n])
-                rows_done += len(batch)
-                show(pieces_done, Message("encoded_count", done=rows_done, total=len(rows)))
+        self._cache = VectorCache()
+        marker_count = len(tokenizer.opening) + len(tokenizer.closing)
+        self._capacity = max(1, record.length - marker_count)  # the pieces of text that fit at once
 
     def text_vectors(
         self,
@@ -98,54 +90,126 @@ class Encoder:
         notes: Notes | None = None,
         place: Place | None = None,
     ) -> Array:
-        """Return a float32 row for each text. A text that is too long is cut, with a note about ``place``."""
-        known = {text: entry for text in set(texts) if (entry := self._cache.get(text))}
-        new = [text for text in dict.fromkeys(texts) if text not in known]
-        rows = self._pieces(new, self._room + 1)
-        pooling = self.record.pooling
-        for n, output in self._run([row[: self._room] for row in rows], pooling != "model", progress):
-            vector = _unit_length(output if pooling == "model" else _pooled(output, pooling))
-            known[new[n]] = Encoded(vector, len(rows[n]) > self._room, len(new[n]))
-            self._cache.put(new[n], known[new[n]])
-        if notes is not None and any(entry.too_long for entry in known.values()):
-            notes.add("texts_cut_at" if place else "texts_cut", place, pieces=self._room)
-        return np.array([known[text].vectors for text in texts], np.float32).reshape(-1, self.record.width)
+        """Return a float32 vector of length 1 for each text, as the rows of a matrix.
 
-    def _windows(self, words: list[list[int]], vectors: Array) -> Iterator[_Window]:
-        """Cut a sentence, given as the pieces of each word, between words into windows that fit."""
-        sizes = np.array(list(map(len, words)))
-        ends = sizes.cumsum()
-        first = 0
-        while first < len(words):
-            stop = int(np.searchsorted(ends, ends[first] - sizes[first] + self._room, "right"))
-            yield _Window(list(chain(*words[first:stop])), sizes[first:stop], vectors[first:stop])
-            first = stop
+        A text that is too long for the encoder is cut, and ``notes`` then gets a note that names ``place``.
+        """
+        encoded = self._cache.get_all(set(texts))
+        new_texts = [text for text in dict.fromkeys(texts) if text not in encoded]
+        pieces = self._pieces(new_texts, self._capacity + 1)  # one more than fits shows that a text is cut
+        rows = [row[: self._capacity] for row in pieces]
+        pooling = self.record.pooling
+        for position, output in self._run(rows, by_piece=pooling != "model", progress=progress):
+            text = new_texts[position]
+            vector = _unit_length(_pooled(output, pooling))
+            too_long = len(pieces[position]) > self._capacity
+            encoded[text] = EncodedText(vector, too_long, len(text))
+            self._cache.put(text, encoded[text])
+
+        if notes is not None and any(entry.too_long for entry in encoded.values()):
+            notes.add("texts_cut_at" if place else "texts_cut", place, pieces=self._capacity)
+        vectors = np.array([encoded[text].vectors for text in texts], np.float32)
+        return vectors.reshape(-1, self.record.width)
 
     def word_vectors(
         self, sentences: Sequence[Sequence[str]], progress: Progress = silent, notes: Notes | None = None
     ) -> Array:
-        """Return a float32 row for each word of each sentence: the mean of its pieces' vectors in context."""
+        """Return a float32 vector of length 1 for each word of each sentence, as the rows of one matrix.
+
+        A word's vector is the mean of its pieces' vectors, read in context. A sentence that is too long for
+        the encoder is read in several windows, and ``notes`` then gets a note.
+        """
         keys = list(map(tuple, sentences))
-        width = self.record.width
-        known = {key: entry for key in set(keys) if (entry := self._cache.get(key))}
-        new = [key for key in dict.fromkeys(keys) if key not in known]
-        words = list(set(chain.from_iterable(new)))
-        # Some tokenizers need the space to see that a word begins.
-        pieces = dict(zip(words, self._pieces([" " + word for word in words], min(_WORD_PIECES, self._room))))
+        encoded = self._cache.get_all(set(keys))
+        new_sentences = [key for key in dict.fromkeys(keys) if key not in encoded]
+        for sentence, entry in zip(new_sentences, self._encode_sentences(new_sentences, progress)):
+            encoded[sentence] = entry
+            self._cache.put(sentence, entry)
+
+        if notes is not None and any(entry.too_long for entry in encoded.values()):
+            notes.add("sentences_windowed", pieces=self._capacity)
+        no_rows = np.zeros((0, self.record.width), np.float32)  # gives the result its shape if it is empty
+        return np.concatenate([no_rows, *(encoded[key].vectors for key in keys)])
+
+    def _encode_sentences(self, sentences: Sequence[Sequence[str]], progress: Progress) -> list[EncodedText]:
+        """Run the network on sentences of words, and return the word vectors of each sentence."""
+        words = list(set(chain.from_iterable(sentences)))
+        spaced_words = [" " + word for word in words]  # some tokenizers need that to see that a word begins
+        pieces_of = dict(zip(words, self._pieces(spaced_words, min(_PIECES_PER_WORD, self._capacity))))
+
+        results = []
         windows: list[_Window] = []
-        for key in new:
-            vectors = np.zeros((len(key), width), np.float32)
-            parts = list(self._windows([pieces[word] for word in key], vectors))
-            known[key] = Encoded(vectors, len(parts) > 1, sum(map(len, key)))
-            windows += parts
-        for n, output in self._run([window.pieces for window in windows], True, progress):
-            sizes = windows[n].sizes
-            start = len(self._tokenizer.opening)
-            if (present := sizes > 0).any():  # a word that the tokenizer drops keeps a vector of zeros
-                sums = np.add.reduceat(output[start : start + sizes.sum()], (sizes.cumsum() - sizes)[present])
-                windows[n].vectors[present] = _unit_length(sums)
-        for key in new:
-            self._cache.put(key, known[key])
-        if notes is not None and any(entry.too_long for entry in known.values()):
-            notes.add("sentences_windowed", pieces=self._room)
-        return np.concatenate([np.zeros((0, width), np.float32), *(known[key].vectors for key in keys)])
+        for sentence in sentences:
+            vectors = np.zeros((len(sentence), self.record.width), np.float32)  # filled through the windows
+            sentence_windows = list(self._windows([pieces_of[word] for word in sentence], vectors))
+            too_long = len(sentence_windows) > 1
+            results.append(EncodedText(vectors, too_long, characters=sum(map(len, sentence))))
+            windows += sentence_windows
+
+        rows = [window.pieces for window in windows]
+        for position, output in self._run(rows, by_piece=True, progress=progress):
+            self._fill_window(windows[position], output)
+        return results
+
+    def _windows(self, pieces_by_word: list[list[int]], vectors: Array) -> Iterator[_Window]:
+        """Cut a sentence between words into windows that fit the encoder. ``vectors`` has a row per word."""
+        piece_counts = np.array(list(map(len, pieces_by_word)))
+        word_ends = piece_counts.cumsum()  # in pieces
+        first = 0
+        while first < len(pieces_by_word):
+            window_start = word_ends[first] - piece_counts[first]
+            stop = int(np.searchsorted(word_ends, window_start + self._capacity, "right"))
+            pieces = list(chain(*pieces_by_word[first:stop]))
+            yield _Window(pieces, piece_counts[first:stop], vectors[first:stop])
+            first = stop
+
+    def _fill_window(self, window: _Window, output: Array) -> None:
+        """Set the vector of each word of a window, given the network's ``output`` with a row per piece."""
+        has_pieces = window.piece_counts > 0  # a word that the tokenizer drops keeps a vector of zeros
+        if not has_pieces.any():
+            return
+        start = len(self._tokenizer.opening)
+        without_markers = output[start : start + len(window.pieces)]
+        word_starts = window.piece_counts.cumsum() - window.piece_counts
+        sums = np.add.reduceat(without_markers, word_starts[has_pieces])
+        window.vectors[has_pieces] = _unit_length(sums)
+
+    def _normalised(self, text: str) -> str:
+        """Return a text as the tokenizer gets it: valid Unicode in NFC, in lower case if the model says."""
+        text = unicodedata.normalize("NFC", text)
+        text = text.encode("utf-8", "replace").decode()  # the tokenizer refuses a lone surrogate
+        return text.lower() if self.record.lower_case else text
+
+    def _pieces(self, texts: Sequence[str], most_pieces: int) -> list[list[int]]:
+        """Tokenise the texts, and return up to ``most_pieces`` pieces of each, without markers."""
+        most_characters = most_pieces * _CHARACTERS_PER_PIECE
+        rows = []
+        for start in range(0, len(texts), _TEXTS_TOKENISED_AT_ONCE):
+            chunk = texts[start : start + _TEXTS_TOKENISED_AT_ONCE]
+            normalised = [self._normalised(text[:most_characters]) for text in chunk]
+            rows += [pieces[:most_pieces] for pieces in self._tokenizer.pieces(normalised)]
+        return rows
+
+    def _run(self, rows: list[list[int]], by_piece: bool, progress: Progress) -> Iterator[tuple[int, Array]]:
+        """Run the network on rows of pieces, and yield each row's position and output, shortest row first.
+
+        With ``by_piece``, an output has a vector for each piece, the markers around the row included.
+        Otherwise it is the one vector that the network gives for the whole row.
+        """
+        rows = [self._tokenizer.with_markers(row) for row in rows]
+        total_pieces = sum(map(len, rows))
+        if total_pieces <= _PIECES_PER_BATCH:  # too quick to be worth a progress bar
+            progress = silent
+        pieces_done = 0
+        rows_done = 0
+        with progress(Message("encoding_title"), total_pieces) as show:
+            for batch in _batches_by_length(rows):
+                outputs = self.network.run([rows[position] for position in batch], by_piece)
+                for position, output in zip(batch, outputs):
+                    length = len(rows[position])
+                    if by_piece:
+                        output = output[: max(length, 1)]  # without the padding, but never empty
+                    yield position, output
+                    pieces_done += length
+                rows_done += len(batch)
+                show(pieces_done, Message("encoded_count", done=rows_done, total=len(rows)))

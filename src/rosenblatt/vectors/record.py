@@ -6,15 +6,17 @@ from typing import ClassVar
 
 # How the vectors of a text's pieces become one. With "model", the ONNX file does it itself.
 POOLINGS = ("mean", "cls", "max", "lasttoken", "weightedmean", "model")
-HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-WIDTH = 8_192  # the most numbers in a vector
-PIECES = 8_192  # the most word pieces that an encoder is given at once
-FEWEST_PIECES = 8
+HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)  # owner/model
+MOST_WIDTH = 8_192  # the most numbers in a vector
+MOST_PIECES = 8_192  # the most word pieces that an encoder is given at once
+FEWEST_PIECES = 8  # an encoder's files that state a shorter length are taken to be wrong
+_COMMIT = re.compile("[0-9a-f]{40}")
+_SHA256_DIGITS = 64
 
 
 @dataclass(frozen=True)
 class EncoderRecord:
-    """Which encoder a model needs, and how it was used."""
+    """Which pretrained encoder a model needs, and with which settings the model used it."""
 
     STORED: ClassVar = {
         "name": str,
@@ -28,14 +30,21 @@ class EncoderRecord:
     name: str  # a model's name on the Hugging Face hub, or the full path of a folder
     revision: str | None  # the hub's commit, or None for a folder
     sha256: str  # of the ONNX file and the tokenizer
-    width: int
-    pooling: str
+    width: int  # the count of numbers in a vector
+    pooling: str  # one of POOLINGS
     length: int  # the most word pieces that it reads at once, its markers included
-    lower_case: bool
+    lower_case: bool  # True if texts are put in lower case first
 
     def is_sound(self) -> bool:
-        located = self.revision is None or (
-            HUB_NAME.fullmatch(self.name) and re.fullmatch("[0-9a-f]{40}", self.revision)
+        """Return True if the fields that were read from a model file are valid."""
+        if self.revision is not None and not (
+            HUB_NAME.fullmatch(self.name) and _COMMIT.fullmatch(self.revision)
+        ):
+            return False
+        return (
+            self.name != ""
+            and len(self.sha256) == _SHA256_DIGITS
+            and 0 < self.width <= MOST_WIDTH
+            and self.pooling in POOLINGS
+            and FEWEST_PIECES <= self.length <= MOST_PIECES
         )
-        sized = 0 < self.width <= WIDTH and FEWEST_PIECES <= self.length <= PIECES
-        return bool(self.name and located and sized and self.pooling in POOLINGS and len(self.sha256) == 64)

@@ -1,4 +1,4 @@
-"""A gazetteer or word clusters: phrases with a class each, and where a sentence has them."""
+"""A lexicon (a gazetteer, or word clusters): phrases with a class each, and finding them in sentences."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,55 +12,88 @@ from rosenblatt import limits
 from rosenblatt.messages import Message
 from rosenblatt.tagging.characters import composed
 
-_PIECES = re.compile(r"\w+|\S")
+_WORD_OR_SIGN = re.compile(r"\w+|\S")
+_MATCHES_NOTHING = "\0"  # the key of a token that is empty, or only white space
 
 
-def _key(text: str) -> str:
-    """Return a spelling that ignores letter case, Unicode form and how punctuation was split off."""
-    return "".join(piece + " " for piece in _PIECES.findall(composed(text).casefold()))
+def _key_of(text: str) -> str:
+    """Return a spelling of a phrase that ignores letter case, Unicode form and spaces around punctuation.
+
+    Each word and each sign is followed by one space, so "St. Louis" becomes "st . louis ".
+    """
+    pieces = _WORD_OR_SIGN.findall(composed(text).casefold())
+    return "".join(piece + " " for piece in pieces)
 
 
 class Lexicon:
+    """Phrases with a class each, such as {"New York": "city"}. Several classes are joined by "|"."""
+
     def __init__(self, entries: Mapping[str, str]) -> None:
         pairs = entries.items() if isinstance(entries, Mapping) else ()
         limits.check(len(pairs), limits.LEXICON_ENTRIES, Message("many_entries"))
-        if not pairs or not all(isinstance(a, str) and isinstance(b, str | Integral) for a, b in pairs):
+        are_valid = all(
+            isinstance(phrase, str) and isinstance(kind, str | Integral) for phrase, kind in pairs
+        )
+        if not pairs or not are_valid:
             raise ValueError("lexicon must be a file, or a dict from each phrase to its class.")
-        self.entries = {phrase: str(kind) for phrase, kind in entries.items()}
+        self.entries = {phrase: str(kind) for phrase, kind in pairs}
 
     @cached_property
-    def _classes(self) -> dict[str, str]:
-        """Map each phrase to its class, and each mere beginning of a phrase to the empty string."""
-        classes: dict[str, str] = {}
+    def _class_by_key(self) -> dict[str, str]:
+        """A dict from each phrase's key to its class.
+
+        The first words of a phrase are listed too, with an empty class, so that a search knows to go on.
+        """
+        class_by_key: dict[str, str] = {}
         for phrase, kind in self.entries.items():
-            key = _key(phrase)
+            key = _key_of(phrase)
             for beginning in accumulate(piece + " " for piece in key.split()):
-                classes.setdefault(beginning, "")
-            classes[key] = "|".join(sorted({*classes.get(key, "").split("|"), *kind.split("|")} - {""}))
-        return classes
+                class_by_key.setdefault(beginning, "")
+            earlier_kind = class_by_key.get(key, "")  # of another spelling of this phrase
+            kinds = {*earlier_kind.split("|"), *kind.split("|")} - {""}
+            class_by_key[key] = "|".join(sorted(kinds))
+        return class_by_key
 
     @property
     def marks(self) -> list[str]:
-        return ["", *(role + kind for kind in set(self._classes.values()) for role in ("B-", "I-"))]
+        """Every mark that this lexicon can give a token, such as "B-city", "I-city" and "" for no match."""
+        marks = [""]
+        for kind in set(self._class_by_key.values()):
+            marks += [f"B-{kind}", f"I-{kind}"]
+        return marks
 
-    def marks_of(self, tokens: Sequence[str], ends: np.ndarray) -> list[str]:
-        """Mark each token with B- or I- and the class of its phrase. From the left, the longest one wins."""
-        known = {token: _key(token) or "\0" for token in set(tokens)}
-        keys = [known[token] for token in tokens]
-        classes = self._classes
+    def marks_of(self, tokens: Sequence[str], sentence_ends: np.ndarray) -> list[str]:
+        """Return a mark for each token: "B-city" starts a phrase of the class city, and "I-city" goes on.
+
+        A token in no phrase gets "". Phrases are matched from the left, and the longest one wins.
+        """
+        key_by_token = {token: _key_of(token) or _MATCHES_NOTHING for token in set(tokens)}
+        keys = [key_by_token[token] for token in tokens]
         marks = [""] * len(tokens)
         start = 0
-        for end in ends.tolist():
-            while start < end:
-                key = ""
-                reached = start
+        for sentence_end in sentence_ends.tolist():
+            while start < sentence_end:
                 stop = start + 1
-                while reached < end and (key := key + keys[reached]) in classes:
-                    reached += 1
-                    if classes[key]:
-                        stop = reached
-                        marks[start] = "B-" + classes[key]
-                for n in range(start + 1, stop):
-                    marks[n] = "I" + marks[start][1:]
+                if keys[start] in self._class_by_key:
+                    kind, stop = self._longest_phrase(keys, start, sentence_end)
+                    if kind:
+                        marks[start] = f"B-{kind}"
+                        marks[start + 1 : stop] = [f"I-{kind}"] * (stop - start - 1)
                 start = stop
         return marks
+
+    def _longest_phrase(self, token_keys: list[str], start: int, sentence_end: int) -> tuple[str, int]:
+        """Return the class and the end of the longest phrase that begins at the token ``start``.
+
+        If no phrase begins there, return an empty class and ``start + 1``.
+        """
+        longest = ("", start + 1)
+        key = ""
+        for position in range(start, sentence_end):
+            key += token_keys[position]
+            kind = self._class_by_key.get(key)
+            if kind is None:
+                break
+            if kind:
+                longest = (kind, position + 1)
+        return longest

@@ -1,6 +1,8 @@
-"""The averaged weights, frozen into the form that tags quickest.
+"""Tagging with finished weights, which are frozen into the form that tags quickest.
 
-Most features depend on one word, so their sum is worked out once for each word and offset, and remembered.
+Two things make it quick. Most templates look at a single word, so the sum of their weights is worked out once
+for each word and offset, and then cached. And tokens are scored in blocks, whose lookups are all queued
+before any is carried out, so that their waits for memory overlap.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -14,183 +16,260 @@ from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import LANES, load, splat, store
 from rosenblatt.engine.learner import SPARE_THREADS
 from rosenblatt.tagging.features import templates
-from rosenblatt.tagging.features.batches import Batch, Extras
-from rosenblatt.tagging.features.templates import feature_key, view_at
+from rosenblatt.tagging.features.batches import ExtraFeatures, TokenBatch
 from rosenblatt.tagging.perceptron import decoding
 from rosenblatt.tagging.perceptron.index import look_up, prefetch_key, table_of
-from rosenblatt.tagging.perceptron.pool import Entries, add_scores, pool_of, prefetch_weights
+from rosenblatt.tagging.perceptron.keys import feature_key, view_at
+from rosenblatt.tagging.perceptron.pool import FeatureWeights, add_scores, pool_of, prefetch_weights
 
 Array = np.ndarray
-NO_MARGINS = np.zeros(0, np.float32)
-_MEMO_FLOATS = 2**20
-_BLOCK = 32  # tokens whose lookups are under way together, so that their waits for memory overlap
-_FIRST_SUM = _BLOCK + 1
-_TWO_THREADS_FROM = 5_000  # tokens
-_LARGEST = 6e4  # about the largest 16-bit float
+NO_MARGINS = np.zeros(0, np.float32)  # tells a decoder that no margins are wanted
+
+_BLOCK_TOKENS = 32
+# The rows of scores: one for each token of a block, then a buffer for Viterbi, then the cached sums.
+_VITERBI_ROW = _BLOCK_TOKENS
+_FIRST_CACHED_ROW = _BLOCK_TOKENS + 1
+_CACHED_FLOATS = 2**20  # 4 MB of cached sums
+_GROUP_STRIDE = 0x9E3779B1  # a large odd number, which gives a word another cache slot for each offset
+_TWO_THREADS_FROM = 5_000  # tokens. For fewer, starting a thread costs more than it saves
+_LARGEST_WEIGHT = 6e4  # about the largest 16-bit float
 
 
-class _Weights(NamedTuple):
-    parsed: Array
-    groups: Array  # (offset, first template, end) of each run of templates that look at one token
-    table: Array
-    pool: Array
-    moves: Array
-    moves_back: Array  # transposed
+class _FrozenArrays(NamedTuple):
+    """A frozen tagger as the arrays that the tagging kernel reads."""
+
+    template_table: Array
+    groups: Array  # (offset, first template, stop) for each group of templates that look at one word
+    handle_table: Array  # a hash table from a feature's key to its handle in ``floats``
+    floats: Array  # the pool of weights
+    transitions: Array
+    transposed: Array  # the transitions, transposed
 
 
-class _Scratch(NamedTuple):
-    rows: Array  # the scores of a block's tokens, one spare row, and from _FIRST_SUM on the remembered sums
-    sums: Array  # for each token of the block and each group of templates, the row that has their sum
-    jobs: Array  # pairs of a key to look up and the row that its weights go to
-    memo: Array  # pairs of a word at an offset and the row that has its sum
+class _TaggingBuffers(NamedTuple):
+    """The working arrays of the tagging kernel, which cannot allocate any itself."""
+
+    rows: Array  # each has a score for every tag
+    group_rows: Array  # for each token of the block and each group of templates, the row with their sum
+    queue: Array  # flat pairs of (a feature's key, the row that its weights are added to)
+    cache: Array  # flat pairs of (the hash of a word and a group, the row with their sum)
 
 
 @part
-def _scratch_in(rows: Array, numbers: Array, weights: _Weights) -> _Scratch:
-    """Cut the scratch arrays from a single one, since allocating each takes as long as a sentence does."""
-    jobs = _BLOCK * len(weights.groups)
-    memo = _BLOCK * (len(weights.groups) + 2 * len(weights.parsed))
-    return _Scratch(rows, numbers[:jobs], numbers[jobs:memo], numbers[memo:])
+def _buffers_in(rows: Array, integers: Array, model: _FrozenArrays) -> _TaggingBuffers:
+    """Cut the kernel's three integer buffers from one array. Allocating each would cost a sentence's time."""
+    queue_start = _BLOCK_TOKENS * len(model.groups)
+    cache_start = queue_start + 2 * _BLOCK_TOKENS * len(model.template_table)
+    group_rows = integers[:queue_start]
+    return _TaggingBuffers(rows, group_rows, integers[queue_start:cache_start], integers[cache_start:])
 
 
 @part
-def _add_jobs(
-    weights: _Weights, first: int, stop: int, place: tuple, scratch: _Scratch, row: int, count: int
+def _queue_lookups(
+    model: _FrozenArrays, first: int, stop: int, place: tuple, buffers: _TaggingBuffers, row: int, queued: int
 ) -> int:
-    """Clear a row, and queue the keys of the templates [first, stop) to fill it. Return the jobs' count."""
-    for k in range(0, scratch.rows.shape[1], LANES):
-        store(scratch.rows, row * scratch.rows.shape[1] + k, LANES, splat(np.float32(0)))
-    for n in range(first, stop):
-        key = feature_key(weights.parsed, n, *place)
-        prefetch_key(weights.table, key)
-        scratch.jobs[uintp(2 * count)] = key
-        scratch.jobs[uintp(2 * count + 1)] = row
-        count += key != 0
-    return count
+    """Clear a row of scores, and queue the lookups that will fill it. Return the queue's new length.
+
+    The lookups are for one token's features from the templates [first, stop). ``place`` identifies the token
+    as (views, token, sentence start, sentence end). ``queued`` is the queue's length so far.
+    """
+    width = buffers.rows.shape[1]
+    for tag in range(0, width, LANES):
+        store(buffers.rows, row * width + tag, LANES, splat(np.float32(0)))
+    for template in range(first, stop):
+        key = feature_key(model.template_table, template, *place)
+        prefetch_key(model.handle_table, key)
+        buffers.queue[uintp(2 * queued)] = key
+        buffers.queue[uintp(2 * queued + 1)] = row
+        queued += key != 0  # without a branch: the next pair overwrites one that has no key
+    return queued
 
 
 @part
-def _do_jobs(weights: _Weights, scratch: _Scratch, count: int) -> None:
-    jobs = scratch.jobs
-    found = 0
-    for job in range(count):
-        handle = look_up(weights.table, uint64(jobs[2 * job]))
-        prefetch_weights(weights.pool, handle)
-        jobs[uintp(2 * found)], jobs[uintp(2 * found + 1)] = handle, jobs[2 * job + 1]
-        found += handle != 0
-    for job in range(found):
-        add_scores(weights.pool, jobs[2 * job], np.float32(1), scratch.rows[uintp(jobs[2 * job + 1])])
+def _run_lookups(model: _FrozenArrays, buffers: _TaggingBuffers, queued: int) -> None:
+    """Look up each queued feature, and add its weights to the row of scores that it was queued for."""
+    queue = buffers.queue
+    # First replace the keys with handles, and drop the features that the model has no weights for.
+    known = 0
+    for n in range(queued):
+        handle = look_up(model.handle_table, uint64(queue[2 * n]))
+        row = queue[2 * n + 1]
+        prefetch_weights(model.floats, handle)
+        queue[uintp(2 * known)] = handle
+        queue[uintp(2 * known + 1)] = row
+        known += handle != 0  # without a branch
+    for n in range(known):
+        handle = queue[2 * n]
+        row = queue[2 * n + 1]
+        add_scores(model.floats, handle, np.float32(1), buffers.rows[uintp(row)])
 
 
 @part
-def _fill_block(
-    weights: _Weights, views: Array, first: int, size: int, start: int, end: int, scratch: _Scratch, free: int
-) -> int:
-    """Look up the templates' weights for ``size`` tokens from ``first``. Return the next free row."""
-    groups = weights.groups
-    memo = scratch.memo
-    count = 0
-    if free + size * len(groups) > len(scratch.rows):
-        memo[:] = 0
-        free = _FIRST_SUM
-    for n in range(size):
-        place = (views, first + n, start, end)
-        done = 0
-        for g in range(len(groups)):
-            offset = groups[g, 0]
-            lowest = groups[g, 1]
-            done = groups[g, 2]
-            owner = np.int64(view_at(views, first + n + offset, start, end, 0)) + g * 0x9E3779B1
-            at = uintp(2 * owner & len(memo) - 1)
-            if memo[at] != owner or not memo[at + uintp(1)]:
-                count = _add_jobs(weights, lowest, done, place, scratch, free, count)
-                memo[at] = owner
-                memo[at + uintp(1)] = free
-                free = free + 1
-            scratch.sums[n * len(groups) + g] = memo[at + uintp(1)]
-        count = _add_jobs(weights, done, len(weights.parsed), place, scratch, n, count)
-    _do_jobs(weights, scratch, count)
-    return free
+def _score_block(
+    model: _FrozenArrays, views: Array, block_start: int, block_size: int, start: int, end: int,
+    buffers: _TaggingBuffers, free_row: int,
+) -> int:  # fmt: skip
+    """Sum the templates' weights for a block of tokens in the sentence [start, end).
+
+    Row n of the buffers gets the sum of the templates that look at several words, for the block's token n.
+    Each group of one-word templates is summed into a cached row, which ``buffers.group_rows`` points to.
+    ``free_row`` is the first cached row that is unused. Return the first that is unused afterwards.
+    """
+    groups = model.groups
+    cache = buffers.cache
+    if free_row + block_size * len(groups) > len(buffers.rows):  # the cache is full, so it starts afresh
+        cache[:] = 0
+        free_row = _FIRST_CACHED_ROW
+    queued = 0
+    for n in range(block_size):
+        token = block_start + n
+        place = (views, token, start, end)
+        stop = 0
+        for group in range(len(groups)):
+            offset = groups[group, 0]
+            first = groups[group, 1]
+            stop = groups[group, 2]
+            word_hash = np.int64(view_at(views, token + offset, start, end, templates.WORD))
+            cache_key = word_hash + group * _GROUP_STRIDE
+            key_slot = uintp((2 * cache_key) & (len(cache) - 1))
+            row_slot = key_slot + uintp(1)
+            if cache[key_slot] != cache_key or cache[row_slot] == 0:
+                queued = _queue_lookups(model, first, stop, place, buffers, free_row, queued)
+                cache[key_slot] = cache_key
+                cache[row_slot] = free_row
+                free_row += 1
+            buffers.group_rows[n * len(groups) + group] = cache[row_slot]
+        # The templates that look at several words come after the last group.
+        queued = _queue_lookups(model, stop, len(model.template_table), place, buffers, n, queued)
+    _run_lookups(model, buffers, queued)
+    return free_row
 
 
 @part
-def _complete(weights: _Weights, extras: Extras, scratch: _Scratch, n: int, t: int) -> None:
-    """Add the remembered sums and the extra features to the scores of token t, the n-th of its block."""
-    scores = scratch.rows[n]
-    width = scratch.rows.shape[1]
-    groups = len(weights.groups)
-    for k in range(0, width, LANES):
-        total = load(scores, k, LANES)
-        for g in range(groups):
-            total = total + load(scratch.rows, scratch.sums[n * groups + g] * width + k, LANES)
-        store(scores, k, LANES, total)
+def _finish_scores(
+    model: _FrozenArrays, extras: ExtraFeatures, buffers: _TaggingBuffers, row: int, token: int
+) -> None:
+    """Add the cached one-word sums, the caller's features and the word vector to a token's row of scores.
+
+    ``row`` is the token's position in its block, and ``token`` its position in the whole batch.
+    """
+    scores = buffers.rows[row]
+    width = buffers.rows.shape[1]
+    group_count = len(model.groups)
+    for tag in range(0, width, LANES):
+        total = load(scores, tag, LANES)
+        for group in range(group_count):
+            cached_row = buffers.group_rows[row * group_count + group]
+            total = total + load(buffers.rows, cached_row * width + tag, LANES)
+        store(scores, tag, LANES, total)
     if len(extras.starts):
-        for e in range(extras.starts[t], extras.starts[t + 1]):
-            amount = extras.amounts[e] if len(extras.amounts) else np.float32(1)
-            add_scores(weights.pool, look_up(weights.table, extras.keys[e]), amount, scores)
-    for d in range(extras.vectors.shape[1]):
-        add_scores(weights.pool, look_up(weights.table, uint64(d + 1)), extras.vectors[t, d], scores)
+        for extra in range(extras.starts[token], extras.starts[token + 1]):
+            value = extras.values[extra] if len(extras.values) else np.float32(1)
+            handle = look_up(model.handle_table, extras.keys[extra])
+            add_scores(model.floats, handle, value, scores)
+    for column in range(extras.vectors.shape[1]):
+        handle = look_up(model.handle_table, uint64(column + 1))
+        add_scores(model.floats, handle, extras.vectors[token, column], scores)
 
 
 @kernel
-def _tag(
-    weights: _Weights, views: Array, start: int, ends: Array, extras: Extras, lattice: decoding.Lattice,
-    rows: Array, numbers: Array, path: Array, margins: Array,
+def _tag_sentences(
+    model: _FrozenArrays, views: Array, start: int, ends: Array, extras: ExtraFeatures,
+    lattice: decoding.Lattice, rows: Array, integers: Array, path: Array, margins: Array,
 ) -> None:  # fmt: skip
-    scratch = _scratch_in(rows, numbers, weights)
-    spare = rows[_BLOCK]
-    free = _FIRST_SUM
+    """Write the best tag of each token into ``path``, and its margin into ``margins`` unless that is empty.
+
+    The first sentence begins at the token ``start``, and ``ends`` says where each sentence ends.
+    ``lattice``, ``rows`` and ``integers`` are working space.
+    """
+    buffers = _buffers_in(rows, integers, model)
+    viterbi_row = rows[_VITERBI_ROW]
+    free_row = _FIRST_CACHED_ROW
     for end in ends:
-        for first in range(start, end, _BLOCK):
-            size = min(_BLOCK, end - first)
-            free = _fill_block(weights, views, first, size, start, end, scratch, free)
-            for t in range(first, first + size):
-                _complete(weights, extras, scratch, t - first, t)
-                decoding.advance(weights.moves, lattice, t - start, t == end - 1, rows[t - first], spare)
-        decoding.trace_back(weights.moves, lattice, path[start:end])
+        for block_start in range(start, end, _BLOCK_TOKENS):
+            block_size = min(_BLOCK_TOKENS, end - block_start)
+            free_row = _score_block(model, views, block_start, block_size, start, end, buffers, free_row)
+            for token in range(block_start, block_start + block_size):
+                row = token - block_start
+                _finish_scores(model, extras, buffers, row, token)
+                is_last = token == end - 1
+                decoding.advance(model.transitions, lattice, token - start, is_last, rows[row], viterbi_row)
+        decoding.trace_back(model.transitions, lattice, path[start:end])
         if len(margins):
-            decoding.find_margins(weights.moves_back, lattice, path[start:end], margins[start:end], spare)
+            decoding.find_margins(model.transposed, lattice, path[start:end], margins[start:end], viterbi_row)
         start = end
 
 
-class FrozenWeights:
-    """A decoder. Its weights are rounded to 16 bits, so that a compact file tags as the full one does."""
+def _as_float16(weights: Array) -> Array:
+    return weights.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT).astype(np.float16)
 
-    scale = 10.0  # the margin that gives a confidence of 0.73
 
-    def __init__(self, parsed: Array, entries: Entries, moves: Array, allowed: Array) -> None:
-        rounded = replace(entries, weights=entries.weights.clip(-_LARGEST, _LARGEST).astype(np.float16))
-        self.entries = rounded.where(rounded.weights != 0)
-        self.moves = moves.clip(-_LARGEST, _LARGEST).astype(np.float16)
-        pool = pool_of(self.entries, len(moves) - 1)
-        table = table_of(self.entries.keys, pool.handles[1:])
-        groups = templates.one_word_groups(parsed)
-        usable = np.where(allowed, self.moves.astype(np.float32), decoding.FORBIDDEN)
-        self._weights = _Weights(parsed, groups, table, pool.weights, usable, usable.T.copy())
+class FrozenDecoder:
+    """Finds the best tags with weights that no longer change, so that threads can share it.
 
-    def decode(self, batch: Batch, margins: Array = NO_MARGINS, views: Array | None = None) -> Array:
-        """Return each token's tag number, and fill any ``margins``. ``views`` replaces the batch's views."""
-        views = batch.views() if views is None else views
-        weights = self._weights
-        tags = len(self.moves) - 1
+    The weights are rounded to 16 bits, as in a compact model file, which therefore tags as the full one does.
+    ``allowed`` is True for each transition that may be predicted.
+    """
+
+    margin_scale = 10.0  # a tag's confidence is sigmoid(margin / margin_scale)
+
+    def __init__(
+        self, template_table: Array, weights: FeatureWeights, transitions: Array, allowed: Array
+    ) -> None:
+        rounded = replace(weights, weights=_as_float16(weights.weights))
+        self.weights = rounded.where(rounded.weights != 0)
+        self.transitions = _as_float16(transitions)
+        pool = pool_of(self.weights, len(transitions) - 1)
+        constrained = np.where(allowed, self.transitions.astype(np.float32), decoding.FORBIDDEN)
+        self._arrays = _FrozenArrays(
+            template_table=template_table,
+            groups=templates.one_word_groups(template_table),
+            handle_table=table_of(self.weights.keys, pool.handles[1:]),
+            floats=pool.floats,
+            transitions=constrained,
+            transposed=constrained.T.copy(),
+        )
+
+    def decode(self, batch: TokenBatch, margins: Array = NO_MARGINS, views: Array | None = None) -> Array:
+        """Return the number of the best tag for each token of the batch.
+
+        ``margins``, if given, is filled with how far each token's tag beats any other. ``views``, if given,
+        has a row of hashes for each token, and is used in place of the batch's own.
+        """
+        if views is None:
+            views = batch.views()
         path = np.empty(len(views), np.int32)
-        width = decoding.padded(tags)
-        groups = len(weights.groups)
-        sums = min(len(views), max(_BLOCK, _MEMO_FLOATS // width // max(groups, 1))) * groups
-        slots = _BLOCK * (groups + 2 * len(weights.parsed)) + 2 * 2 ** sums.bit_length()
-
-        def tag_sentences(start: int, ends: Array) -> None:
-            rows = np.empty((_FIRST_SUM + sums, width), np.float32)
-            numbers = np.zeros(slots, np.int64)
-            lattice = decoding.lattice(batch.longest, tags)
-            _tag(weights, views, start, ends, batch.extras, lattice, rows, numbers, path, margins)
-
         if len(views) < _TWO_THREADS_FROM or len(batch.ends) == 1 or SPARE_THREADS == 1:
-            tag_sentences(0, batch.ends)
+            self._tag(batch, views, 0, batch.ends, path, margins)
             return path
-        half = max(1, int(np.searchsorted(batch.ends, len(views) // 2)))
+
+        half = max(1, int(np.searchsorted(batch.ends, len(views) // 2)))  # in sentences
+        middle_token = int(batch.ends[half - 1])
         with ThreadPoolExecutor(1) as thread:
-            second_half = thread.submit(tag_sentences, int(batch.ends[half - 1]), batch.ends[half:])
-            tag_sentences(0, batch.ends[:half])
+            second_half = thread.submit(
+                self._tag, batch, views, middle_token, batch.ends[half:], path, margins
+            )
+            self._tag(batch, views, 0, batch.ends[:half], path, margins)
             second_half.result()
         return path
+
+    def _tag(
+        self, batch: TokenBatch, views: Array, start: int, ends: Array, path: Array, margins: Array
+    ) -> None:
+        """Allocate one thread's working space, and tag the batch's sentences from the token ``start`` on.
+
+        ``ends`` says where each of those sentences ends. The results go into ``path`` and ``margins``.
+        """
+        model = self._arrays
+        tag_count = len(self.transitions) - 1
+        width = decoding.padded(tag_count)
+        group_count = len(model.groups)
+        most_cached_words = max(_BLOCK_TOKENS, _CACHED_FLOATS // width // max(group_count, 1))
+        cached_rows = min(len(views), most_cached_words) * group_count
+        cache_slots = 2 ** cached_rows.bit_length()
+        block_integers = _BLOCK_TOKENS * (group_count + 2 * len(model.template_table))
+
+        rows = np.empty((_FIRST_CACHED_ROW + cached_rows, width), np.float32)
+        integers = np.zeros(block_integers + 2 * cache_slots, np.int64)
+        lattice = decoding.empty_lattice(batch.longest, tag_count)
+        _tag_sentences(model, views, start, ends, batch.extras, lattice, rows, integers, path, margins)

@@ -1,8 +1,10 @@
-"""The structured averaged perceptron (Collins, 2002): decode a sentence, and where the path is wrong,
-add the true path's features and take away the predicted one's.
+"""Training the structured averaged perceptron (Collins, 2002).
 
-Wrong tags get a head start of COST, so that true ones must win by a margin, and a share of the features
-is dropped at each visit, so that no tag leans on one of them alone.
+Each step decodes one sentence. Where the predicted tags are wrong, the step adds the features of the true
+tags to the weights, and subtracts those of the predicted tags.
+
+Two things regularise it. Wrong tags get a head start (the *cost*), so that true ones must win by a margin.
+And *dropout* hides a random share of the features at each step, so that no tag leans on one feature alone.
 """
 
 from collections.abc import Callable
@@ -15,290 +17,329 @@ from numba import uint64, uintp
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import LANES, splat, store
 from rosenblatt.engine.shuffle import mix, unsigned
-from rosenblatt.tagging.features import templates
-from rosenblatt.tagging.features.batches import NO_AMOUNTS, Extras
+from rosenblatt.tagging.features.batches import NO_VALUES
 from rosenblatt.tagging.perceptron import decoding, pool
-from rosenblatt.tagging.perceptron.index import Index
-from rosenblatt.tagging.perceptron.pool import SLACK, Entries, Pool, add_scores, add_weight, prefetch_weights
+from rosenblatt.tagging.perceptron.index import FeatureIndex
+from rosenblatt.tagging.perceptron.pool import SLACK, FeatureWeights, WeightPool
+from rosenblatt.tagging.perceptron.training_set import UNKNOWN_TAG, TrainingSet
 
 Array = np.ndarray
-COST = 30.0
-DROPOUT = 0.2
-UNKNOWN = -1  # the true tag of a token that has none
-_SENTENCES_A_CALL = 500  # compiled code cannot be interrupted, so it returns this often
-_CHANGES_A_CALL = 256
-_Show = Callable[[int], None]  # takes the number of sentences done
-_UNDECODED = -1
-_POSITION = np.dtype([(name, np.int64) for name in ("sentence", "token", "step", "wrong")])
+
+_SENTENCES_PER_CALL = 500  # compiled code cannot be interrupted, so it returns to Python this often
+_CHANGES_PER_CALL = 256  # the pool grows between calls, so it needs spare floats for only this many weights
+_DROPOUT_BITS = 16  # of the random number that decides whether a feature is dropped
+
+# How far ``_learn`` has come, so that the next call can go on from there: the position in the order of
+# sentences, the token within that sentence, the count of all steps, and the count of wrong tokens.
+_CURSOR = np.dtype([(name, np.int64) for name in ("sentence", "token", "step", "mistakes")])
+_UNDECODED = -1  # the cursor's token before its sentence has been decoded
 
 
-class TrainingSet(NamedTuple):
-    """Tagged sentences as flat arrays."""
+class UpdateSettings(NamedTuple):
+    """The settings of the perceptron's update rule. The defaults are those of ordinary training."""
 
-    # Keys at first, and their numbers once a learner has numbered them. After those of all the tokens
-    # comes one feature for each column of ``vectors``, which every token has.
-    features: Array
-    amounts: Array  # one for each feature, or empty if all are 1
-    starts: Array  # where each token's features start
-    bounds: Array  # where each sentence's tokens start
-    gold: Array  # each token's true tag
-    vectors: Array  # a row for each token, or no columns
-
-    @classmethod
-    def of(cls, parsed: Array, views: Array, ends: Array, extras: Extras, gold: Array) -> "TrainingSet":
-        bounds = np.unique(np.r_[0, ends])  # an empty sentence is left out
-        width = extras.vectors.shape[1]
-        keys = np.empty(len(views) * len(parsed) + len(extras.keys) + width + 1, np.uint64)
-        amounts = np.ones(len(keys), np.float32) if len(extras.amounts) else NO_AMOUNTS
-        starts = np.zeros(len(views) + 1, np.int64)
-        _list_keys(parsed, views, bounds, extras, keys, amounts, starts)
-        keys[starts[-1] : starts[-1] + width] = 1 + np.arange(width)
-        return cls(keys[: starts[-1] + width], amounts, starts, bounds, gold, extras.vectors)
+    cost: float = 30.0  # the head start of every wrong tag
+    dropout: float = 0.2  # the share of features that a step hides
+    rate: float = 1.0  # the learning rate
+    # If not empty: for each feature of the training set, what an update adds in place of rate x value.
+    changes: Array = NO_VALUES
 
 
-class Pace(NamedTuple):
-    """How boldly a learner updates."""
+class _TrainingState(NamedTuple):
+    """The weights that the training kernel updates, and its settings in the types that it needs."""
 
-    cost: float = COST
-    dropout: float = DROPOUT
-    rate: float = 1.0  # multiplies every update
-    changes: Array = NO_AMOUNTS  # if not empty, what an update adds for each feature, whatever the rate
-
-
-class _Training(NamedTuple):
-    pool: Pool
-    moves: Array
-    move_totals: Array
+    pool: WeightPool
+    transitions: Array
+    transition_totals: Array
     cost: np.float32
-    dropped: np.uint64  # how many of 2^16 features are dropped
+    drop_below: np.uint64  # a feature is dropped if its 16 random bits are below this
     seed: np.uint64
     rate: float
     changes: Array
 
 
-class _Scratch(NamedTuple):
+class _TrainingBuffers(NamedTuple):
+    """The working arrays of the training kernel, which cannot allocate any itself."""
+
     lattice: decoding.Lattice
-    scores: Array
-    paths: Array
-    kept: Array  # the positions of a token's features that are not dropped
-    handles: Array
-    path: Array
+    tag_scores: Array
+    path_scores: Array
+    kept: Array  # the positions in the training set of one token's features that dropout keeps
+    handles: Array  # where those features' weights are in the pool
+    path: Array  # the predicted tags of one sentence
 
 
-@kernel
-def _list_keys(
-    parsed: Array, views: Array, bounds: Array, extras: Extras, keys: Array, amounts: Array, starts: Array
-) -> None:
-    count = 0
-    for n in range(len(bounds) - 1):
-        for t in range(bounds[n], bounds[n + 1]):
-            for template in range(len(parsed)):
-                keys[count] = templates.feature_key(parsed, template, views, t, bounds[n], bounds[n + 1])
-                count += keys[count] != 0
-            if len(extras.starts):
-                for e in range(extras.starts[t], extras.starts[t + 1]):
-                    keys[count] = extras.keys[e]
-                    if len(amounts):
-                        amounts[count] = extras.amounts[e]
-                    count += 1
-            starts[t + 1] = count
+def _buffers_for(longest_sentence: int, most_features: int, tag_count: int) -> _TrainingBuffers:
+    """Allocate the training kernel's working arrays. ``most_features`` is the most that one token has."""
+    return _TrainingBuffers(
+        lattice=decoding.empty_lattice(longest_sentence, tag_count),
+        tag_scores=np.zeros(decoding.padded(tag_count), np.float32),
+        path_scores=np.zeros(decoding.padded(tag_count), np.float32),
+        kept=np.empty(most_features + 1, np.uintp),
+        handles=np.empty(most_features + 1, np.int64),
+        path=np.empty(longest_sentence, np.int32),
+    )
 
 
 @part
-def _rolled(dice: int) -> int:
+def _next_random(random: int) -> int:
     """Take one step of Knuth's linear congruential generator."""
-    return dice * uint64(6364136223846793005) + uint64(1442695040888963407)
+    return random * uint64(6364136223846793005) + uint64(1442695040888963407)
 
 
 @part
-def _drop_out(data: TrainingSet, t: int, salt: int, dropped: np.uint64, kept: Array) -> int:
-    """Write the positions of the features of token t that dropout keeps, and return their count."""
+def _drop_out(data: TrainingSet, token: int, step_seed: int, drop_below: np.uint64, kept: Array) -> int:
+    """Write the positions of a token's features that survive dropout into ``kept``, and return their count.
+
+    The choice depends only on ``step_seed`` and ``token``, so decoding and updating see the same features.
+    """
     count = 0
-    dice = mix(salt + uint64(t))
-    for p in range(uintp(data.starts[t]), uintp(data.starts[t + 1])):
-        dice = _rolled(dice)
-        kept[uintp(count)] = p
-        count += dice >> uint64(48) >= dropped
-    for p in range(uintp(data.starts[-1]), uintp(len(data.features))):
-        dice = _rolled(dice)
-        kept[uintp(count)] = p
-        count += dice >> uint64(48) >= dropped
+    random = mix(step_seed + uint64(token))
+    shift = uint64(64 - _DROPOUT_BITS)
+    for position in range(uintp(data.starts[token]), uintp(data.starts[token + 1])):
+        random = _next_random(random)
+        kept[uintp(count)] = position
+        count += (random >> shift) >= drop_below  # without a branch: the next overwrites a dropped one
+    for position in range(uintp(data.starts[-1]), uintp(len(data.features))):  # the word vector's features
+        random = _next_random(random)
+        kept[uintp(count)] = position
+        count += (random >> shift) >= drop_below
     return count
 
 
 @part
-def _amount(data: TrainingSet, t: int, p: int) -> np.float32:
-    """Return the amount that token t has of the feature at position p."""
-    column = np.int64(p) - data.starts[-1]
-    if column >= 0:
-        return data.vectors[t, column]
-    return data.amounts[p] if len(data.amounts) else np.float32(1)
+def _feature_value(data: TrainingSet, token: int, position: int) -> np.float32:
+    """Return a token's value of the feature ``data.features[position]``. For a template's feature it is 1."""
+    vector_column = np.int64(position) - data.starts[-1]
+    if vector_column >= 0:
+        return data.vectors[token, vector_column]
+    return data.values[position] if len(data.values) else np.float32(1)
 
 
 @part
 def _decode(
-    data: TrainingSet, start: int, end: int, salt: int, training: _Training, scratch: _Scratch
+    data: TrainingSet, start: int, end: int, step_seed: int, state: _TrainingState, buffers: _TrainingBuffers
 ) -> None:
-    weights = training.pool.weights
-    scores = scratch.scores
-    for t in range(start, end):
-        count = _drop_out(data, t, salt, training.dropped, scratch.kept)
-        for n in range(count):
-            scratch.handles[n] = training.pool.handles[uintp(data.features[scratch.kept[n]])]
-            prefetch_weights(weights, scratch.handles[n])
-        for k in range(0, len(scores), LANES):
-            store(scores, k, LANES, splat(training.cost))
-        if data.gold[t] != UNKNOWN:
-            scores[data.gold[t]] = 0
-        if len(data.amounts) or data.vectors.shape[1]:
-            for n in range(count):
-                add_scores(weights, scratch.handles[n], _amount(data, t, scratch.kept[n]), scores)
-        else:
-            for n in range(count):
-                add_scores(weights, scratch.handles[n], np.float32(1), scores)
-        decoding.advance(training.moves, scratch.lattice, t - start, t == end - 1, scores, scratch.paths)
-    decoding.trace_back(training.moves, scratch.lattice, scratch.path[: end - start])
+    """Predict the tags of the sentence [start, end) into ``buffers.path``, with dropout and the cost."""
+    floats = state.pool.floats
+    scores = buffers.tag_scores
+    for token in range(start, end):
+        kept_count = _drop_out(data, token, step_seed, state.drop_below, buffers.kept)
+        for n in range(kept_count):
+            feature = uintp(data.features[buffers.kept[n]])
+            buffers.handles[n] = state.pool.handles[feature]
+            pool.prefetch_weights(floats, buffers.handles[n])
+
+        # Every tag but the true one starts with the cost.
+        for tag in range(0, len(scores), LANES):
+            store(scores, tag, LANES, splat(state.cost))
+        if data.true_tags[token] != UNKNOWN_TAG:
+            scores[data.true_tags[token]] = 0
+
+        if len(data.values) or data.vectors.shape[1]:
+            for n in range(kept_count):
+                value = _feature_value(data, token, buffers.kept[n])
+                pool.add_scores(floats, buffers.handles[n], value, scores)
+        else:  # the usual case has a loop of its own, which needs no multiplication
+            for n in range(kept_count):
+                pool.add_scores(floats, buffers.handles[n], np.float32(1), scores)
+        is_last = token == end - 1
+        decoding.advance(
+            state.transitions, buffers.lattice, token - start, is_last, scores, buffers.path_scores
+        )
+    decoding.trace_back(state.transitions, buffers.lattice, buffers.path[: end - start])
 
 
 @part
-def _states(gold: Array, path: Array, start: int, end: int, t: int) -> tuple[int, int]:
-    """Return the rows of ``moves`` for token t's true and predicted tags. An unknown tag counts as right."""
-    if t < start or t == end:
+def _tag_rows(true_tags: Array, path: Array, start: int, end: int, token: int) -> tuple[int, int]:
+    """Return a token's true and predicted tags as rows of the transition matrix, that is, each plus 1.
+
+    Just outside the sentence [start, end), both are 0. If the true tag is unknown, the predicted one counts.
+    """
+    if token < start or token == end:
         return 0, 0
-    found = path[t - start] + 1
-    return found if gold[t] == UNKNOWN else gold[t] + 1, found
+    predicted = path[token - start] + 1
+    if true_tags[token] == UNKNOWN_TAG:
+        return predicted, predicted
+    return true_tags[token] + 1, predicted
+
+
+@part
+def _update_features(
+    data: TrainingSet, token: int, kept: Array, true: int, predicted: int, step: float, state: _TrainingState
+) -> None:
+    """Raise the weights of a token's features for its ``true`` tag, and lower them for the ``predicted`` one.
+
+    ``kept`` has the features' positions in ``data``. ``step`` is the step's number, which averaging needs.
+    """
+    tag_count = len(state.transitions) - 1
+    for position in kept:
+        if len(state.changes):
+            size = state.changes[position]
+        else:
+            size = state.rate * _feature_value(data, token, position)
+        for tag, change in ((true, size), (predicted, -size)):
+            pool.add_weight(state.pool, data.features[position], tag, change, change * step, tag_count)
 
 
 @kernel
-def _learn(data: TrainingSet, order: Array, training: _Training, scratch: _Scratch, position: Array) -> bool:
-    """Learn from ``position`` on. Return False if the pool must be enlarged before another call."""
-    at = position[0]
-    tags = len(training.moves) - 1
-    rate = training.rate
-    while at.sentence < len(order):
-        start = data.bounds[order[at.sentence]]
-        end = data.bounds[order[at.sentence] + 1]
-        step = np.float64(at.step)
-        salt = mix(mix(training.seed) + uint64(at.step)) - uint64(start)
-        if at.token == _UNDECODED:
-            _decode(data, start, end, salt, training, scratch)
-        for t in range(start + max(at.token, 0), end + 1):
-            true, found = _states(data.gold, scratch.path, start, end, t)
-            if true != found:
-                count = _drop_out(data, t, salt, training.dropped, scratch.kept)
-                if training.pool.used[0] + 2 * count * (2 * tags + SLACK) > len(training.pool.weights):
-                    at.token = t - start
+def _learn(
+    data: TrainingSet, order: Array, state: _TrainingState, buffers: _TrainingBuffers, cursors: Array
+) -> bool:
+    """Take one perceptron step for each sentence in ``order``, going on from the cursor ``cursors[0]``.
+
+    Return True when done, or False if the pool of weights is full. The caller then enlarges the pool and
+    calls again, and the cursor says at which token to resume.
+    """
+    cursor = cursors[0]
+    floats_per_weight = 2 * (len(state.transitions) - 1) + SLACK
+    while cursor.sentence < len(order):
+        start = data.bounds[order[cursor.sentence]]
+        end = data.bounds[order[cursor.sentence] + 1]
+        step = np.float64(cursor.step)
+        # Without the sentence's start, its dropout does not depend on where in a batch it stands.
+        step_seed = mix(mix(state.seed) + uint64(cursor.step)) - uint64(start)
+        if cursor.token == _UNDECODED:
+            _decode(data, start, end, step_seed, state, buffers)
+
+        # This goes one past the last token, for the transition to the sentence's end.
+        for token in range(start + max(cursor.token, 0), end + 1):
+            true, predicted = _tag_rows(data.true_tags, buffers.path, start, end, token)
+            if true != predicted:
+                kept_count = _drop_out(data, token, step_seed, state.drop_below, buffers.kept)
+                if state.pool.used[0] + 2 * kept_count * floats_per_weight > len(state.pool.floats):
+                    cursor.token = token - start
                     return False
-                for p in scratch.kept[:count]:
-                    amount = training.changes[p] if len(training.changes) else rate * _amount(data, t, p)
-                    for tag, change in ((true - 1, amount), (found - 1, -amount)):
-                        add_weight(training.pool, data.features[p], tag, change, change * step, tags)
-                at.wrong += 1
-            true_before, found_before = _states(data.gold, scratch.path, start, end, t - 1)
-            if true != found or true_before != found_before:
-                training.moves[true_before, true] += rate
-                training.move_totals[true_before, true] += rate * step
-                training.moves[found_before, found] -= rate
-                training.move_totals[found_before, found] -= rate * step
-        at.sentence += 1
-        at.step += 1
-        at.token = _UNDECODED
+                _update_features(data, token, buffers.kept[:kept_count], true - 1, predicted - 1, step, state)
+                cursor.mistakes += 1
+            true_before, predicted_before = _tag_rows(data.true_tags, buffers.path, start, end, token - 1)
+            if true != predicted or true_before != predicted_before:
+                state.transitions[true_before, true] += state.rate
+                state.transition_totals[true_before, true] += state.rate * step
+                state.transitions[predicted_before, predicted] -= state.rate
+                state.transition_totals[predicted_before, predicted] -= state.rate * step
+        cursor.sentence += 1
+        cursor.step += 1
+        cursor.token = _UNDECODED
     return True
 
 
-class Learner:
-    """Holds the latest weights, and the totals that give their mean over all ``steps`` sentences."""
+class SequenceLearner:
+    """The tagger's perceptron in training: its latest weights, and the totals that give their average.
 
-    def __init__(self, entries: Entries, moves: Array, move_totals: Array, steps: int) -> None:
-        self._index = Index(entries.keys)
-        self._pool = pool.pool_of(entries, len(moves) - 1)
-        self.moves: Array = moves.astype(np.float32)
-        self.move_totals = move_totals
+    One step is one sentence. A weight's total is the sum of step number x change, so the weight's average
+    over all steps is ``weight - total / steps``.
+    """
+
+    def __init__(
+        self, weights: FeatureWeights, transitions: Array, transition_totals: Array, steps: int
+    ) -> None:
+        self._index = FeatureIndex(weights.keys)
+        self._pool = pool.pool_of(weights, len(transitions) - 1)
+        self.transitions: Array = transitions.astype(np.float32)
+        self.transition_totals = transition_totals
         self.steps = steps
 
     @classmethod
-    def blank(cls) -> "Learner":
-        return cls(Entries(np.zeros(0, np.uint64), *np.zeros((3, 0))), np.zeros((1, 1)), np.zeros((1, 1)), 0)
+    def blank(cls) -> "SequenceLearner":
+        """Return a learner that has no features, no tags and no steps yet."""
+        empty = np.zeros(0)
+        no_weights = FeatureWeights(keys=np.zeros(0, np.uint64), counts=empty, tags=empty, weights=empty)
+        return cls(no_weights, np.zeros((1, 1)), np.zeros((1, 1)), steps=0)
 
     @property
     def feature_count(self) -> int:
         return self._index.count
 
-    def make_room(self, tags: int) -> None:
-        """Make room for every feature that has a number, and for this many tags."""
-        self._pool = pool.enlarged(self._pool, self.feature_count, 0)
-        if len(self.moves) <= tags:
-            more = (0, tags + 1 - len(self.moves))
-            self.__dict__.update(moves=np.pad(self.moves, more), move_totals=np.pad(self.move_totals, more))
+    def grow(self, tag_count: int) -> None:
+        """Enlarge the learner's arrays, if need be, for all numbered features and for ``tag_count`` tags."""
+        self._pool = pool.enlarged(self._pool, self.feature_count)
+        if len(self.transitions) <= tag_count:
+            padding = (0, tag_count + 1 - len(self.transitions))
+            # One statement, so that Ctrl-C cannot leave the two arrays with different sizes.
+            self.__dict__.update(
+                transitions=np.pad(self.transitions, padding),
+                transition_totals=np.pad(self.transition_totals, padding),
+            )
 
-    def entries(self, keys: Array | None = None) -> Entries:
-        """Return the latest weights of all features, or only of those with these keys."""
+    def latest_weights(self, keys: Array | None = None) -> FeatureWeights:
+        """Return the unaveraged weights with their totals: of all features, or of those with these keys."""
         if keys is None:
-            return pool.entries_of(self._pool, self._index.keys(), slice(1, self.feature_count + 1))
-        return pool.entries_of(self._pool, keys, self._index.find(keys))
+            return pool.weights_of(self._pool, self._index.keys(), slice(1, self.feature_count + 1))
+        return pool.weights_of(self._pool, keys, self._index.find(keys))
 
-    def mean(self, keys: Array | None = None) -> tuple[Entries, Array]:
-        """Return the averaged weights of the features, and those of the moves."""
-        entries = self.entries(keys)
+    def averaged(self, keys: Array | None = None) -> tuple[FeatureWeights, Array]:
+        """Return the features' weights and the transition matrix, each averaged over all steps.
+
+        ``keys`` limits the weights to those features.
+        """
+        latest = self.latest_weights(keys)
         steps = max(self.steps, 1)
-        weights = (entries.weights - np.asarray(entries.totals) / steps).astype(np.float32)
-        moves = (self.moves - self.move_totals / steps).astype(np.float32)
-        return replace(entries, weights=weights, totals=None), moves
+        weights = (latest.weights - np.asarray(latest.totals) / steps).astype(np.float32)
+        transitions = (self.transitions - self.transition_totals / steps).astype(np.float32)
+        return replace(latest, weights=weights, totals=None), transitions
 
     def numbered(self, data: TrainingSet) -> TrainingSet:
+        """Return the training set with this learner's feature numbers in place of keys. New keys get one."""
         return data._replace(features=self._index.add(data.features))
 
-    def add(self, changes: Entries) -> None:
-        """Change the latest weights and the averaged ones alike. The features must have numbers."""
+    def add(self, changes: FeatureWeights) -> None:
+        """Add ``changes`` in full to both the latest and the averaged weights of features that are known."""
         numbers = np.repeat(self._index.find(changes.keys), changes.counts)
-        tags = len(self.moves) - 1
-        for start in range(0, len(numbers), _CHANGES_A_CALL):
-            some = slice(start, start + _CHANGES_A_CALL)
-            self._pool = pool.enlarged(self._pool, 0, _CHANGES_A_CALL * (2 * tags + SLACK))
-            pool.add_weights(self._pool, numbers[some], changes.tags[some], changes.weights[some], tags)
+        tag_count = len(self.transitions) - 1
+        for start in range(0, len(numbers), _CHANGES_PER_CALL):
+            chunk = slice(start, start + _CHANGES_PER_CALL)
+            self._pool = pool.enlarged(self._pool, free_floats=_CHANGES_PER_CALL * (2 * tag_count + SLACK))
+            pool.add_weights(
+                self._pool, numbers[chunk], changes.tags[chunk], changes.weights[chunk], tag_count
+            )
 
-    def visit(
+    def learn(
         self,
         data: TrainingSet,
         order: Array,
         allowed: Array,
         seed: int,
-        pace: Pace,
-        show: _Show | None = None,
+        settings: UpdateSettings,
+        on_progress: Callable[[int], None] | None = None,
     ) -> int:
-        """Learn from the sentences in this order, and return the number of tokens that made an update."""
-        tags = len(allowed) - 1
-        most = int(np.diff(data.starts).max()) + data.vectors.shape[1]
-        longest = int(np.diff(data.bounds).max())
-        self.make_room(tags)
-        before = self.moves
-        totals = self.move_totals.copy()
-        moves = np.where(allowed, before, decoding.FORBIDDEN)
-        scratch = _Scratch(
-            lattice=decoding.lattice(longest, tags),
-            scores=np.zeros(decoding.padded(tags), np.float32),
-            paths=np.zeros(decoding.padded(tags), np.float32),
-            kept=np.empty(most + 1, np.uintp),
-            handles=np.empty(most + 1, np.int64),
-            path=np.empty(longest, np.int32),
+        """Take a perceptron step for each sentence in ``order``, and return the number of wrong tokens.
+
+        ``data`` must come from ``numbered``. ``allowed`` is True for each transition that may be predicted.
+        ``seed`` fixes the dropout. ``on_progress`` is called now and then with the count of sentences done.
+        """
+        tag_count = len(allowed) - 1
+        most_features = int(np.diff(data.starts).max()) + data.vectors.shape[1]
+        longest_sentence = int(np.diff(data.bounds).max())
+        buffers = _buffers_for(longest_sentence, most_features, tag_count)
+        floats_per_update = 2 * most_features * (2 * tag_count + SLACK)
+        self.grow(tag_count)
+        state = _TrainingState(
+            pool=self._pool,
+            transitions=np.where(allowed, self.transitions, decoding.FORBIDDEN),
+            transition_totals=self.transition_totals.copy(),
+            cost=np.float32(settings.cost),
+            drop_below=np.uint64(settings.dropout * 2**_DROPOUT_BITS),
+            seed=unsigned(seed),
+            rate=settings.rate,
+            changes=settings.changes,
         )
-        settings = (
-            np.float32(pace.cost),
-            np.uint64(pace.dropout * 2**16),
-            unsigned(seed),
-            pace.rate,
-            pace.changes,
-        )
-        position = np.array([(0, _UNDECODED, self.steps, 0)], _POSITION)
-        at = position[0]
+        cursors = np.array([(0, _UNDECODED, self.steps, 0)], _CURSOR)
+        cursor = cursors[0]
         try:
-            while at["sentence"] < len(order):
-                training = _Training(self._pool, moves, totals, *settings)
-                if not _learn(data, order[: at["sentence"] + _SENTENCES_A_CALL], training, scratch, position):
-                    self._pool = pool.enlarged(self._pool, 0, 2 * most * (2 * tags + SLACK))
-                if show:
-                    show(int(at["sentence"]))
-        finally:  # one update, so that Ctrl-C cannot leave the three out of step
-            moves = np.where(allowed, moves, before)
-            self.__dict__.update(moves=moves, move_totals=totals * allowed, steps=int(at["step"]))
-        return int(at["wrong"])
+            while cursor["sentence"] < len(order):
+                stop = cursor["sentence"] + _SENTENCES_PER_CALL
+                is_done = _learn(data, order[:stop], state, buffers, cursors)
+                if not is_done:
+                    self._pool = pool.enlarged(self._pool, free_floats=floats_per_update)
+                    state = state._replace(pool=self._pool)
+                if on_progress:
+                    on_progress(int(cursor["sentence"]))
+        finally:
+            # One statement, so that Ctrl-C cannot leave the three out of step.
+            self.__dict__.update(
+                transitions=np.where(allowed, state.transitions, self.transitions),
+                transition_totals=state.transition_totals * allowed,
+                steps=int(cursor["step"]),
+            )
+        return int(cursor["mistakes"])

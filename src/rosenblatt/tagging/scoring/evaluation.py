@@ -10,87 +10,146 @@ from rosenblatt.messages import Refusal
 from rosenblatt.tagging import spans
 from rosenblatt.tagging.spans import Span, TagLists
 
-_CONFUSIONS = 10
-_ERRORS = ("wrong_boundary", "wrong_type", "wrong_type_and_boundary", "missed", "spurious")
+_LISTED_CONFUSIONS = 10
+_ENTITY_ERRORS = ("wrong_boundary", "wrong_type", "wrong_type_and_boundary", "missed", "spurious")
 
 
-def overlap_scores(true: set, found: set) -> dict[str, float | None]:
-    """Return precision, recall and F1, and the three counts that they come from."""
-    counts = {"right": len(true & found), "predicted": len(found), "gold": len(true)}
-    return {**shares(*counts.values()), **counts}
+def _overlapping(span: Span, others: set[Span]) -> list[Span]:
+    return [other for other in others if other.start < span.end and span.start < other.end]
 
 
-def _kind_of_error(span: Span, others: set[Span]) -> str:
-    touching = [other for other in others if other.start < span.end and span.start < other.end]
-    if any((other.start, other.end) == (span.start, span.end) for other in touching):
+def _kind_of_error(true_entity: Span, wrong_predictions: set[Span]) -> str:
+    """Name the error for a true entity that was not predicted exactly, such as "wrong_type" or "missed"."""
+    overlapping = _overlapping(true_entity, wrong_predictions)
+    if not overlapping:
+        return "missed"
+    if any(other.start == true_entity.start and other.end == true_entity.end for other in overlapping):
         return "wrong_type"
-    if any(other.kind == span.kind for other in touching):
+    if any(other.kind == true_entity.kind for other in overlapping):
         return "wrong_boundary"
-    return "wrong_type_and_boundary" if touching else "missed"
+    return "wrong_type_and_boundary"
 
 
-def _entity_scores(gold: TagLists, predicted: TagLists, strict_scheme: str | None) -> dict[str, Any]:
-    """An error is a true entity that was not found, or a found one that touches no true one."""
-    errors = dict.fromkeys(_ERRORS, 0)
-    right_kinds = Counter[str]()
-    found_kinds = Counter[str]()
-    true_kinds = Counter[str]()
-    for true_tags, found_tags in zip(gold, predicted):
-        true = set(spans.spans(true_tags, strict_scheme))
-        found = set(spans.spans(found_tags, strict_scheme))
-        for counter, entities in ((right_kinds, true & found), (found_kinds, found), (true_kinds, true)):
-            counter.update(span.kind for span in entities)
-        unmatched = true - found
-        surplus = found - true
-        for span in unmatched:
-            errors[_kind_of_error(span, surplus)] += 1
-        errors["spurious"] += sum(_kind_of_error(span, unmatched) == "missed" for span in surplus)
-    totals = {"right": right_kinds.total(), "predicted": found_kinds.total(), "gold": true_kinds.total()}
-    overall = shares(*totals.values())
+def _entity_scores(
+    true_tags: TagLists, predicted_tags: TagLists, strict_scheme: str | None
+) -> dict[str, Any]:
+    """Return the entities' precision, recall and F1, overall and by kind, with a count of each kind of error.
+
+    An error is a true entity that was not predicted exactly, or a predicted one that overlaps no such entity.
+    With a ``strict_scheme``, only entities that are well formed in that scheme count.
+    """
+    errors = dict.fromkeys(_ENTITY_ERRORS, 0)
+    # These count the entities by kind.
+    true_counts = Counter[str]()
+    predicted_counts = Counter[str]()
+    right_counts = Counter[str]()
+    for true_sentence, predicted_sentence in zip(true_tags, predicted_tags):
+        true = set(spans.entities_in(true_sentence, strict_scheme))
+        predicted = set(spans.entities_in(predicted_sentence, strict_scheme))
+        true_counts.update(span.kind for span in true)
+        predicted_counts.update(span.kind for span in predicted)
+        right_counts.update(span.kind for span in true & predicted)
+
+        not_predicted = true - predicted
+        wrong_predictions = predicted - true
+        for span in not_predicted:
+            errors[_kind_of_error(span, wrong_predictions)] += 1
+        for span in wrong_predictions:
+            if not _overlapping(span, not_predicted):
+                errors["spurious"] += 1
+
+    by_kind = []
+    for kind in sorted(predicted_counts | true_counts):
+        kind_scores = shares(right_counts[kind], predicted_counts[kind], true_counts[kind])
+        by_kind.append({"label": kind, "entities": true_counts[kind], **kind_scores})
+    totals = {
+        "right": right_counts.total(),
+        "predicted": predicted_counts.total(),
+        "gold": true_counts.total(),
+    }
+    overall = shares(totals["right"], totals["predicted"], totals["gold"])
     return {
         **overall,
         "f1": overall["f1"] or 0.0,
         "scoring": f"strict {strict_scheme}" if strict_scheme else "conlleval",
         "entities": totals,
         "errors": errors,
-        "types": [
-            {"label": k, "entities": true_kinds[k], **shares(right_kinds[k], found_kinds[k], true_kinds[k])}
-            for k in sorted(found_kinds | true_kinds)
-        ],
+        "types": by_kind,
     }
+
+
+def _unseen_scores(
+    tokens: list[tuple[str, str, str]], was_seen: Callable[[str], bool] | None
+) -> dict[str, float | None]:
+    """Return the count and the accuracy of the tokens whose words training never saw.
+
+    Each token is (word, true tag, predicted tag). Both results are None without the test ``was_seen``.
+    """
+    if was_seen is None:
+        return {"unseen_tokens": None, "unseen_accuracy": None}
+    are_right = [true == predicted for word, true, predicted in tokens if not was_seen(word)]
+    accuracy = sum(are_right) / len(are_right) if are_right else None
+    return {"unseen_tokens": len(are_right), "unseen_accuracy": accuracy}
+
+
+def _tag_scores(pair_counts: Counter, tag_names: list[str]) -> list[dict[str, Any]]:
+    """Return each tag's precision, recall and F1. ``pair_counts`` counts (true tag, predicted tag) pairs."""
+    number_of = {name: number for number, name in enumerate(tag_names)}
+    numbered_counts = Counter[tuple[int, int]]()
+    for (true, predicted), count in pair_counts.items():
+        numbered_counts[number_of[true], number_of[predicted]] = count
+    return class_scores(numbered_counts, tag_names, "tokens")
+
+
+def _only_where_known(predicted_tags: TagLists, true_tags: TagLists) -> TagLists:
+    """Return the predicted tags, blanked at each token that has no true tag, so no entity counts there."""
+    return [
+        [predicted if true else true for true, predicted in zip(true_sentence, predicted_sentence)]
+        for true_sentence, predicted_sentence in zip(true_tags, predicted_tags)
+    ]
 
 
 def evaluate(
     sentences: Sequence[Sequence[str]],
-    gold: TagLists,
-    predicted: TagLists,
-    knows: Callable[[str], bool] | None,
+    true_tags: TagLists,
+    predicted_tags: TagLists,
+    was_seen: Callable[[str], bool] | None = None,
     strict: bool = False,
 ) -> dict[str, Any]:
-    """Score each token that has a true tag. ``knows`` tells whether a word was seen in training."""
-    predicted = [[true and found for true, found in zip(*both)] for both in zip(gold, predicted)]
-    every = zip(chain(*sentences), chain(*gold), chain(*predicted))
-    judged = [(word, true, found or "") for word, true, found in every if true is not None]
-    if not judged:
+    """Return the accuracy, the scores of each tag, the commonest confusions and any entity scores.
+
+    Only tokens that have a true tag count. ``was_seen`` tells whether a word occurred in training, for the
+    accuracy on unseen words. ``strict`` counts only well-formed entities. "f1" is None if the tags mark none.
+    """
+    predicted_tags = _only_where_known(predicted_tags, true_tags)
+    all_tokens = zip(chain(*sentences), chain(*true_tags), chain(*predicted_tags))
+    tokens = [(word, true, predicted or "") for word, true, predicted in all_tokens if true is not None]
+    if not tokens:
         raise Refusal("nothing_to_score")
-    pairs = Counter((true, found) for _, true, found in judged)
-    wrong = Counter({(true, found): count for (true, found), count in pairs.items() if true != found})
-    unseen = [true == found for word, true, found in judged if knows and not knows(word)]
-    names = sorted({tag for pair in pairs for tag in pair})
-    number = {name: n for n, name in enumerate(names)}
-    numbered = Counter({(number[true], number[found]): count for (true, found), count in pairs.items()})
-    scheme = spans.scheme_of(names if spans.are_entity_tags(names) else {true for true, _ in pairs}, gold)
+    pair_counts = Counter((true, predicted) for _, true, predicted in tokens)
+    confusions = Counter({pair: count for pair, count in pair_counts.items() if pair[0] != pair[1]})
+    tag_names = sorted({tag for pair in pair_counts for tag in pair})
+
+    if spans.are_entity_tags(tag_names):
+        scheme = spans.scheme_of(tag_names, true_tags)
+    else:  # a stray predicted tag must not hide that the true tags mark entities
+        scheme = spans.scheme_of({true for true, _ in pair_counts}, true_tags)
     if strict and not scheme:
         raise Refusal("strict_needs_entities")
+    entity_scores: dict[str, Any] = {"f1": None}
+    if scheme:
+        strict_scheme = scheme if strict else None
+        entity_scores = _entity_scores(true_tags, predicted_tags, strict_scheme)
+
     return {
-        "sentences": len(gold),
-        "tokens": len(judged),
-        "accuracy": 1 - wrong.total() / len(judged),
-        "unseen_tokens": len(unseen) if knows else None,
-        "unseen_accuracy": sum(unseen) / len(unseen) if unseen else None,
-        **(_entity_scores(gold, predicted, scheme if strict else None) if scheme else {"f1": None}),
-        "tags": class_scores(numbered, names, "tokens"),
+        "sentences": len(true_tags),
+        "tokens": len(tokens),
+        "accuracy": 1 - confusions.total() / len(tokens),
+        **_unseen_scores(tokens, was_seen),
+        **entity_scores,
+        "tags": _tag_scores(pair_counts, tag_names),
         "confusions": [
-            {"true": a, "predicted": b, "tokens": n} for (a, b), n in wrong.most_common(_CONFUSIONS)
+            {"true": true, "predicted": predicted, "tokens": count}
+            for (true, predicted), count in confusions.most_common(_LISTED_CONFUSIONS)
         ],
     }

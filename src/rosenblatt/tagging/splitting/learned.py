@@ -1,4 +1,8 @@
-"""Learning to split raw text: a perceptron says whether each atom starts a token, a sentence or neither."""
+"""Learning to split raw text as a corpus does.
+
+The text is cut into atoms (``atoms.py``). The tagger's own perceptron then gives each atom a *role*: it
+continues a token, starts a token, or starts a sentence.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,16 +15,23 @@ import numpy as np
 from rosenblatt.engine.shuffle import permutation
 from rosenblatt.tagging.characters import composed
 from rosenblatt.tagging.features import templates
-from rosenblatt.tagging.features.batches import NO_EXTRAS, Batch
-from rosenblatt.tagging.perceptron.frozen import FrozenWeights
-from rosenblatt.tagging.perceptron.learning import Learner, Pace, TrainingSet
+from rosenblatt.tagging.features.batches import NO_EXTRAS, TokenBatch
+from rosenblatt.tagging.perceptron.frozen import FrozenDecoder
+from rosenblatt.tagging.perceptron.learning import SequenceLearner, UpdateSettings
+from rosenblatt.tagging.perceptron.training_set import TrainingSet
 from rosenblatt.tagging.splitting.atoms import Atoms, cut_table
-from rosenblatt.tagging.splitting.rules import Split, addresses
+from rosenblatt.tagging.splitting.rules import addresses
+from rosenblatt.tagging.splitting.split import Split
 
 Array = np.ndarray
-ROLES = ("inside", "token", "sentence")
-_INSIDE, _TOKEN, _SENTENCE = range(3)
-ALL_MOVES = np.ones((len(ROLES) + 1,) * 2, bool)
+
+# The roles of an atom.
+_INSIDE_TOKEN = 0
+_STARTS_TOKEN = 1
+_STARTS_SENTENCE = 2
+ROLE_COUNT = 3
+ALL_TRANSITIONS = np.ones((ROLE_COUNT + 1, ROLE_COUNT + 1), bool)  # any role may follow any other
+
 # column1 to column6 are the six views of an atom's stretch, which atoms.py describes.
 TEMPLATES = (
     "bias", "word[0]", "lower[0]", "shape[0]", "suffix2[0]", "suffix3[0]", "suffix5[0]",
@@ -33,52 +44,63 @@ TEMPLATES = (
     "prefix2[0]", "prefix3[0]", "prefix5[0]", "suffix6[-1]", "suffix3[-2]",
     "column1[0] suffix2[-1] shape[0]", "column1[0] suffix4[-1] shape[0]",
 )  # fmt: skip
-FEWEST_SENTENCES = 20  # with fewer, the rules split better
+_FEWEST_SENTENCES = 20  # with fewer, the rules split better
 _EPOCHS = 12
-_STEP_ATOMS = 16  # the atoms in one step of training
-_UNFINISHED_EVERY = 5
+_ATOMS_PER_STEP = 16  # training steps ignore sentences, whose boundaries are what must be learned
+_UNFINISHED_EVERY = 5  # every fifth sentence is also learned without its final period
 
 
 class WrittenSentence(NamedTuple):
+    """A sentence as it was written, with the tokens into which its corpus splits it."""
+
     text: str
     tokens: Sequence[str]
     opens_paragraph: bool = False
-    sizes: Sequence[int] = ()  # the number of words in each token
+    word_counts: Sequence[int] = ()  # of each token. French "du" is one token of two words, "de" and "le"
 
 
-def offsets(text: str, tokens: Sequence[str]) -> list[tuple[int, int]] | None:
-    """Return where each token starts and ends, or None unless the tokens and spaces make up the text."""
-    found = []
+def token_offsets(text: str, tokens: Sequence[str]) -> list[tuple[int, int]] | None:
+    """Return each token's start and end in the text, or None unless tokens and spaces make up the text."""
+    offsets = []
     end = 0
     for token in tokens:
         start = text.find(token, end)
         if start < 0 or not token.strip() or text[end:start].strip():
             return None
-        found.append((start, end := start + len(token)))
-    return None if text[end:].strip() else found
+        end = start + len(token)
+        offsets.append((start, end))
+    if text[end:].strip():
+        return None
+    return offsets
 
 
 def _joined(sentences: Iterable[WrittenSentence]) -> tuple[str, Split, list[int]]:
-    """Join the sentences into one text. Return it, its true split, and the offsets of its paragraphs."""
+    """Join sentences with spaces. Return the text, its true split, and the offsets at which paragraphs start.
+
+    A sentence whose tokens do not make up its text is left out.
+    """
     texts = []
-    opens = []
-    paragraphs = []
-    size = 0
-    places: list[tuple[int, int]] = []
+    first_tokens = []
+    paragraph_starts = []
+    all_offsets: list[tuple[int, int]] = []
+    sentence_start = 0
     for sentence in sentences:
         text = composed(sentence.text)
-        if found := offsets(text, list(map(composed, sentence.tokens))):
-            if sentence.opens_paragraph:
-                paragraphs.append(size)
-            opens.append(len(places))
-            places += [(size + start, size + end) for start, end in found]
-            texts.append(text)
-            size += len(text) + 1
-    starts, ends = np.array(places, np.int64).reshape(-1, 2).T
-    return " ".join(texts), Split(starts, ends, np.isin(np.arange(len(starts)), opens)), paragraphs
+        offsets = token_offsets(text, list(map(composed, sentence.tokens)))
+        if not offsets:
+            continue
+        if sentence.opens_paragraph:
+            paragraph_starts.append(sentence_start)
+        first_tokens.append(len(all_offsets))
+        all_offsets += [(sentence_start + start, sentence_start + end) for start, end in offsets]
+        texts.append(text)
+        sentence_start += len(text) + 1
+    starts, ends = np.array(all_offsets, np.int64).reshape(-1, 2).T
+    starts_sentence = np.isin(np.arange(len(starts)), first_tokens)
+    return " ".join(texts), Split(starts, ends, starts_sentence), paragraph_starts
 
 
-def _unfinished(sentences: Sequence[WrittenSentence]) -> list[WrittenSentence]:
+def _without_final_period(sentences: Sequence[WrittenSentence]) -> list[WrittenSentence]:
     """Return copies of some sentences without their final period, since people often leave it out."""
     return [
         WrittenSentence(sentence.text.removesuffix("."), sentence.tokens[:-1])
@@ -87,58 +109,98 @@ def _unfinished(sentences: Sequence[WrittenSentence]) -> list[WrittenSentence]:
     ]
 
 
-def _cuts(text: str, truth: Split) -> list[str]:
-    """Return the runs of letters that hold two tokens, such as "can not", each cut where it most often is."""
+def _cut_words(text: str, true_split: Split) -> list[str]:
+    """Return the runs of letters that the true split cuts in two, with a space at the cut: "can not".
+
+    A run that is cut in several ways gets its commonest cut.
+    """
     runs = Atoms.of(text, cut_table([]))
-    places = np.setdiff1d(truth.starts, runs.starts)
-    owners = np.searchsorted(runs.starts, places) - 1
-    counts = Counter(
-        f"{text[runs.starts[n] : place]} {text[place : runs.ends[n]]}" for n, place in zip(owners, places)
-    )
-    return list({pair.replace(" ", "").lower(): pair for pair, _ in counts.most_common()[::-1]}.values())
+    cuts = np.setdiff1d(true_split.starts, runs.starts)  # the tokens that start inside a run
+    run_of_cut = np.searchsorted(runs.starts, cuts) - 1
+    counts = Counter[str]()
+    for run, cut in zip(run_of_cut, cuts):
+        left = text[runs.starts[run] : cut]
+        right = text[cut : runs.ends[run]]
+        counts[f"{left} {right}"] += 1
+    commonest_by_run = {}
+    for word, _ in reversed(counts.most_common()):  # a commoner cut overwrites a rarer one
+        commonest_by_run[word.replace(" ", "").lower()] = word
+    return list(commonest_by_run.values())
+
+
+def _true_roles(atoms: Atoms, true_split: Split) -> Array:
+    """Return each atom's role in the true split: inside a token, the start of one, or that of a sentence."""
+    sentence_starts = true_split.starts[true_split.starts_sentence]
+    roles = np.full(len(atoms.starts), _INSIDE_TOKEN, np.int32)
+    roles[np.isin(atoms.starts, true_split.starts)] = _STARTS_TOKEN
+    roles[np.isin(atoms.starts, sentence_starts)] = _STARTS_SENTENCE
+    return roles
+
+
+def _keep_addresses_whole(text: str, atoms: Atoms, roles: Array) -> None:
+    """Change the atoms' ``roles`` so that each URL, email address or IP address is exactly one token."""
+    atom_ranges = np.searchsorted(atoms.starts, list(addresses(text))).reshape(-1, 2)
+    for first, stop in atom_ranges.tolist():
+        roles[first] = max(roles[first], _STARTS_TOKEN)
+        roles[first + 1 : stop] = _INSIDE_TOKEN
+        if stop < len(roles):
+            roles[stop] = max(roles[stop], _STARTS_TOKEN)
 
 
 @dataclass(eq=False)
-class Splitter:
+class LearnedSplitter:
+    """A perceptron that splits raw text into tokens and sentences as its training corpus does."""
+
     templates: list[str]
-    cuts: list[str]
-    decoder: FrozenWeights
+    cut_words: list[str]  # the words that may be two tokens, with a space at the cut: "can not"
+    decoder: FrozenDecoder
 
     @cached_property
-    def _table(self) -> Array:
-        return cut_table(self.cuts)
+    def _cut_table(self) -> Array:
+        return cut_table(self.cut_words)
 
     @classmethod
-    def learned(cls, sentences: Iterable[WrittenSentence], seed: int) -> "Splitter | None":
+    def fit(cls, sentences: Iterable[WrittenSentence], seed: int) -> "LearnedSplitter | None":
         """Train a splitter. Return None if the sentences are too few, or have a space after every token."""
-        given = list(sentences)
-        text, truth, paragraphs = _joined([*given, *_unfinished(given)])
-        if truth.opens.sum() < FEWEST_SENTENCES or not (truth.starts[1:] == truth.ends[:-1]).any():
+        sentences = list(sentences)
+        text, true_split, paragraph_starts = _joined(sentences + _without_final_period(sentences))
+        has_touching_tokens = (true_split.starts[1:] == true_split.ends[:-1]).any()
+        if true_split.starts_sentence.sum() < _FEWEST_SENTENCES or not has_touching_tokens:
             return None
-        cuts = _cuts(text, truth)
-        parsed = templates.parse(TEMPLATES)
-        learner = Learner.blank()
-        atoms = Atoms.of(text, cut_table(cuts))
-        gold = np.where(np.isin(atoms.starts, truth.starts), _TOKEN, _INSIDE).astype(np.int32)
-        gold[np.isin(atoms.starts, truth.starts[truth.opens])] = _SENTENCE
-        ends = np.r_[np.searchsorted(atoms.starts, paragraphs), len(gold)]
-        data = learner.numbered(TrainingSet.of(parsed, atoms.views, ends, NO_EXTRAS, gold))
-        data = data._replace(bounds=np.r_[np.arange(0, len(gold), _STEP_ATOMS), len(gold)])
+        cut_words = _cut_words(text, true_split)
+        atoms = Atoms.of(text, cut_table(cut_words))
+        atom_count = len(atoms.starts)
+
+        # The templates look as far as a paragraph's ends, but a training step takes only a few atoms.
+        template_table = templates.parse(TEMPLATES)
+        paragraph_ends = np.r_[np.searchsorted(atoms.starts, paragraph_starts), atom_count]
+        roles = _true_roles(atoms, true_split)
+        learner = SequenceLearner.blank()
+        data = learner.numbered(TrainingSet.of(template_table, atoms.views, paragraph_ends, NO_EXTRAS, roles))
+        data = data._replace(bounds=np.r_[np.arange(0, atom_count, _ATOMS_PER_STEP), atom_count])
+
         for epoch in range(_EPOCHS):
-            learner.visit(data, permutation(len(data.bounds) - 1, seed, epoch), ALL_MOVES, seed, Pace())
-        return cls(list(TEMPLATES), cuts, FrozenWeights(parsed, *learner.mean(), ALL_MOVES))
+            order = permutation(data.sentence_count, seed, epoch)
+            learner.learn(data, order, ALL_TRANSITIONS, seed, UpdateSettings())
+        weights, transitions = learner.averaged()
+        decoder = FrozenDecoder(template_table, weights, transitions, ALL_TRANSITIONS)
+        return cls(list(TEMPLATES), cut_words, decoder)
+
+    def _predict_roles(self, text: str, atoms: Atoms) -> Array:
+        """Return each atom's role: inside a token, the start of one, or the start of a sentence."""
+        atom_count = len(atoms.starts)
+        paragraphs = Split(atoms.starts, atoms.ends, np.zeros(atom_count, bool)).with_paragraph_breaks(text)
+        # The decoder takes each paragraph as one sequence.
+        ends = np.r_[np.flatnonzero(paragraphs.starts_sentence)[1:], atom_count]
+        longest = int(np.diff(ends, prepend=0).max())
+        return self.decoder.decode(TokenBatch([], ends, longest), views=atoms.views)
 
     def split(self, text: str) -> Split:
-        """Split as the corpus does, but keep addresses whole, since a corpus has too few to learn from."""
-        atoms = Atoms.of(text, self._table)
-        count = len(atoms.starts)
-        paragraphs = Split(atoms.starts, atoms.ends, np.zeros(count, bool)).within_paragraphs(text, cut=False)
-        ends = np.r_[np.flatnonzero(paragraphs.opens)[1:], count]
-        roles = self.decoder.decode(Batch([], ends, int(np.diff(ends, prepend=0).max())), views=atoms.views)
-        for first, stop in np.searchsorted(atoms.starts, list(addresses(text))).reshape(-1, 2).tolist():
-            edges = [first, stop] if stop < count else [first]
-            roles[first + 1 : stop], roles[edges] = _INSIDE, np.maximum(roles[edges], _TOKEN)
-        firsts = np.flatnonzero((roles != _INSIDE) | atoms.after_space)
-        lasts = np.r_[firsts, count][1:] - 1
-        split = Split(atoms.starts[firsts], atoms.ends[lasts], roles[firsts] == _SENTENCE)
-        return split.with_quotes(text).within_paragraphs(text)
+        """Split a text into tokens and sentences. Addresses stay whole by rule, since corpora have few."""
+        atoms = Atoms.of(text, self._cut_table)
+        roles = self._predict_roles(text, atoms)
+        _keep_addresses_whole(text, atoms, roles)
+        first_atoms = np.flatnonzero((roles != _INSIDE_TOKEN) | atoms.after_space)
+        last_atoms = np.r_[first_atoms, len(roles)][1:] - 1
+        starts_sentence = roles[first_atoms] == _STARTS_SENTENCE
+        return Split(atoms.starts[first_atoms], atoms.ends[last_atoms], starts_sentence).repaired(text)
