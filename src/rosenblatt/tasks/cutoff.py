@@ -1,4 +1,7 @@
-"""Goals for a cutoff, and the ranking of rows from which a cutoff is chosen."""
+"""The goals that ``--cutoff`` can name, and the search for a threshold that meets one.
+
+A row is "flagged" if its score reaches the threshold, so that the positive class is predicted.
+"""
 
 import re
 from numbers import Real
@@ -11,118 +14,169 @@ from rosenblatt.tasks.sample import Z_CLEAR
 
 Array = np.ndarray
 TELLING_ROWS = 20  # of fewer flagged rows, the share that is right is mostly luck
-_GOAL = re.compile(r"(?:(recall|precision|share|cost|accuracy)=)?((?:\d+\.?\d*|\.\d+)(?:e-\d+)?)(%?)")
+_ROUNDING = 1e-12  # by which a sum of weights may fall short of a recall that it really meets
+_GOAL = re.compile(
+    r"(?:(?P<kind>recall|precision|share|cost|accuracy)=)?"
+    r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:e-\d+)?)"
+    r"(?P<percent>%?)"
+)
 
 
 class Goal(NamedTuple):
-    """``probability`` and ``sure`` give the cutoff itself. The other kinds are met on scored rows."""
+    """What the user asks of a probability cutoff, such as a recall of 0.9.
 
-    kind: str  # probability, f1, recall, precision or share; or, for marking sure rows, sure or accuracy
-    level: float = 0.0
+    The kinds "probability", "f1", "recall", "precision" and "share" set the cutoff for the positive class.
+    The kinds "sure" and "accuracy" set the probability from which a prediction is marked as sure.
+    """
+
+    kind: str
+    level: float = 0.0  # the value to reach. "f1" has none, since it is maximised
 
     @property
     def is_fixed(self) -> bool:
+        """Whether ``level`` is the cutoff itself, so that no search on held-out rows is needed."""
         return self.kind in ("probability", "sure")
 
     @property
     def marks_sure_rows(self) -> bool:
+        """Whether the goal marks confident predictions as sure, and leaves the predicted classes alone."""
         return self.kind in ("accuracy", "sure")
 
 
 def goal_of(given: float | str | None) -> Goal | None:
+    """Parse a value of ``--cutoff``, such as 0.3, "f1" or "recall=90%". None gives None."""
     if given is None:
         return None
-    text = repr(float(given)) if isinstance(given, Real) else str(given).lower().replace(" ", "")
+    if isinstance(given, Real):
+        text = repr(float(given))
+    else:
+        text = str(given).lower().replace(" ", "")
     if text == "f1":
         return Goal(text)
-    if found := _GOAL.fullmatch(text):
-        kind = found[1]
-        level = float(found[2]) / (100 if found[3] else 1)
+    match = _GOAL.fullmatch(text)
+    if match:
+        kind = match["kind"]
+        level = float(match["number"])
+        if match["percent"]:
+            level /= 100
         if kind == "cost" and level > 0:
             # Flagging a row pays when cost * p, the expected loss of a miss, exceeds 1 - p.
             return Goal("probability", 1 / (1 + level))
-        if level <= 1 and (level > 0 or not kind):
-            return Goal(kind or "probability", level)
+        if kind is None and level <= 1:
+            return Goal("probability", level)
+        if 0 < level <= 1:
+            return Goal(kind, level)
     raise Refusal("bad_cutoff", value=given)
 
 
 class Ranking(NamedTuple):
-    """For each distinct score, the rows that reach it: their number, their weight, and that of positives."""
+    """Cumulative counts of rows sorted by falling score, from which ROC and precision-recall curves follow.
 
-    scores: Array  # falling
-    rows: Array
-    flagged: Array
-    hits: Array
+    Each array has one entry for each distinct score. The entry covers the rows that would be flagged as
+    positive with that score as the threshold.
+    """
+
+    scores: Array  # distinct, and falling
+    rows: Array  # the number of rows with at least that score
+    flagged: Array  # the total weight of those rows
+    hits: Array  # the total weight of the truly positive ones among them
 
     @classmethod
     def of(cls, scores: Array, positive: Array, weights: Array | None = None) -> "Ranking":
+        """Rank rows by their scores. ``positive`` is a mask of the rows that are truly positive."""
         order = np.argsort(-scores, kind="stable")
-        ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-        weights = np.ones(len(order)) if weights is None else weights[order]
-        flagged = np.cumsum(weights)[ends]
-        hits = np.cumsum(weights * positive[order])[ends]
-        return cls(scores[order][ends], ends + 1, flagged, hits)
+        sorted_scores = scores[order]
+        sorted_weights = np.ones(len(order)) if weights is None else weights[order]
+        last_of_each_score = np.flatnonzero(np.diff(sorted_scores, append=-np.inf))
+        return cls(
+            scores=sorted_scores[last_of_each_score],
+            rows=last_of_each_score + 1,
+            flagged=np.cumsum(sorted_weights)[last_of_each_score],
+            hits=np.cumsum(sorted_weights * positive[order])[last_of_each_score],
+        )
 
     @property
     def shares(self) -> Array:
+        """The share of all rows that is flagged at each threshold."""
         return self.rows / self.rows[-1]
 
     @property
     def precision(self) -> Array:
+        """The weighted share of the flagged rows that is truly positive, at each threshold."""
         return self.hits / self.flagged
 
     @property
     def recall(self) -> Array:
+        """The weighted share of the truly positive rows that is flagged, at each threshold."""
         return self.hits / self.hits[-1]
 
     @property
     def has_both(self) -> bool:
+        """Whether the ranking has both positive and negative rows."""
         return bool(len(self.hits) and 0 < self.hits[-1] < self.flagged[-1])
 
     @property
     def auc(self) -> float:
-        misses = self.flagged - self.hits
-        return float(np.trapezoid(np.r_[0, self.recall], np.r_[0, misses / misses[-1]]))
+        """The area under the ROC curve."""
+        false_positives = self.flagged - self.hits
+        false_positive_rate = false_positives / false_positives[-1]
+        return float(np.trapezoid(np.r_[0, self.recall], np.r_[0, false_positive_rate]))
 
     @property
     def average_precision(self) -> float:
-        return float((np.diff(self.recall, prepend=0) * self.precision).sum())
+        """The area under the precision-recall curve, summed in steps."""
+        recall_gains = np.diff(self.recall, prepend=0)
+        return float((recall_gains * self.precision).sum())
 
     def nearest_share(self, share: float) -> int:
-        """Return the position of the score that flags most nearly this share of the rows."""
+        """Return the index of the threshold that comes closest to flagging ``share`` of the rows."""
         return int(np.abs(self.shares - share).argmin())
 
     def below(self, position: int) -> float:
-        """Return the score halfway between the one at this position and the next lower one."""
+        """Return the midpoint between ``scores[position]`` and the next lower score, if there is one."""
         return float(self.scores[position : position + 2].mean())
 
+    def _at_precision(self, level: float, fewest_rows: int) -> tuple[int, bool]:
+        """Return the index of the threshold with the most hits at a precision of ``level``, and True.
+
+        If no threshold that flags ``fewest_rows`` is that precise, return the most precise one, and False.
+        """
+        precision = np.where(self.rows >= fewest_rows, self.precision, -1)
+        precise_enough = np.flatnonzero(precision >= level)
+        if not len(precise_enough):
+            return int(precision.argmax()), False
+        return int(precise_enough[self.hits[precise_enough].argmax()]), True
+
     def threshold(self, goal: Goal) -> tuple[float, bool]:
-        """Return the score from which to flag rows, and whether that meets the goal."""
-        met = True
+        """Return the score threshold that best serves a goal, and whether the goal is met there."""
+        is_met = True
         if goal.kind == "f1":
-            at = int((self.hits / (self.flagged + self.hits[-1])).argmax())
+            half_f1 = self.hits / (self.flagged + self.hits[-1])
+            position = int(half_f1.argmax())
         elif goal.kind == "recall":
-            at = int((self.recall >= goal.level - 1e-12).argmax())
+            recalls_enough = self.recall >= goal.level - _ROUNDING
+            position = int(recalls_enough.argmax())
         elif goal.kind == "share":
-            at = self.nearest_share(goal.level)
-        else:
+            position = self.nearest_share(goal.level)
+        elif goal.kind == "accuracy":
             # The few surest rows may all be right by luck, even if the labels are random.
-            fewest = min(TELLING_ROWS, self.rows[-1]) if goal.kind == "accuracy" else 1
-            precision = np.where(self.rows >= fewest, self.precision, -1)
-            enough = np.flatnonzero(precision >= goal.level)
-            met = bool(len(enough))
-            at = int(enough[self.hits[enough].argmax()] if met else precision.argmax())
-        return self.below(at), met
+            position, is_met = self._at_precision(goal.level, min(TELLING_ROWS, self.rows[-1]))
+        else:
+            position, is_met = self._at_precision(goal.level, fewest_rows=1)
+        return self.below(position), is_met
 
 
 def share_of_training_rows(wanted: float, trained: Array, held_out: Array) -> float:
-    """Return the share of a model's training rows to flag, so that the ``wanted`` share of new rows is.
+    """Return the share of training rows that a cutoff must flag in order to flag ``wanted`` of new rows.
 
-    The two are the same unless a trial fit clearly scores its own rows and its held-out rows differently.
+    ``trained`` and ``held_out`` are one model's scores for its training rows and for unseen rows. The
+    result differs from ``wanted`` only if overfitting makes the two sets of scores clearly differ.
     """
-    flagged = (held_out > np.quantile(trained, 1 - wanted)).mean()
-    if abs(flagged - wanted) <= Z_CLEAR * np.sqrt(wanted * (1 - wanted) / len(held_out)):
+    flagged_held_out = (held_out > np.quantile(trained, 1 - wanted)).mean()
+    standard_error = np.sqrt(wanted * (1 - wanted) / len(held_out))
+    if abs(flagged_held_out - wanted) <= Z_CLEAR * standard_error:
         return wanted
     threshold = np.quantile(held_out, 1 - wanted)
-    is_tied = (trained == threshold).any()  # then equal scores explain the gap, and not overfitting
-    return wanted if is_tied else float((trained > threshold).mean())
+    if (trained == threshold).any():  # equal scores explain the gap, and not overfitting
+        return wanted
+    return float((trained > threshold).mean())

@@ -1,4 +1,8 @@
-"""The second part of a task: turning scores into answers, with what held-out rows teach about that."""
+"""The second part of a task: turning scores into predictions, probabilities and ranges.
+
+Probabilities, cutoffs and ranges are calibrated in a trial fit: a model is trained without some held-out
+rows, and its scores on those rows show how far it can be trusted.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -20,17 +24,17 @@ from rosenblatt.tasks.sample import ScoreSample
 
 
 class Verdicts(NamedTuple):
-    """A model's answers for some rows."""
+    """A model's output for a batch of rows: scores, predictions, and how certain those are."""
 
     scores: Array  # (rows, outputs)
-    predicted: Array
+    predicted: Array  # each row's class number or amount
     probabilities: Array | None  # (rows, classes)
     widths: Array | None = None  # how large the error of each predicted amount is likely to be
 
     def of_rows(self, rows: Array) -> "Verdicts":
-        probabilities, widths = (
-            None if part is None else part[rows] for part in (self.probabilities, self.widths)
-        )
+        """Return the verdicts of only the rows that an index array or a mask selects."""
+        probabilities = None if self.probabilities is None else self.probabilities[rows]
+        widths = None if self.widths is None else self.widths[rows]
         return Verdicts(self.scores[rows], self.predicted[rows], probabilities, widths)
 
     @property
@@ -41,29 +45,30 @@ class Verdicts(NamedTuple):
 
 
 class Unit(NamedTuple):
-    """The unit in which effects and reasons are shown."""
+    """The unit in which users see a column's effect on the score, such as log-odds."""
 
     name: str
     factor: float  # turns a score into that unit
-    offset: float = 0.0  # is then added to a whole score, but not to a part of one
+    offset: float = 0.0  # is then added to a row's total score, but not to one column's effect
 
 
 class TrialScores(Protocol):
-    """The scores of rows that a model was not trained on."""
+    """The data on which a task is calibrated: scores of rows that the model was not trained on."""
 
     @property
-    def held_out(self) -> ScoreSample: ...
+    def held_out(self) -> ScoreSample:
+        """The scores and true targets of the rows that the trial fit left out."""
 
     def cross_fitted(self) -> ScoreSample | None:
-        """Return scores for the trial's own rows, by folds, or None if that is not possible."""
+        """Return cross-validated scores for the trial fit's training rows, or None if there can be none."""
 
     def features(self, positions: Array) -> tuple[Rows, Structure] | None:
-        """Return the features of the rows at these rising positions, or None if they are not at hand."""
+        """Return the features of the rows at ascending ``positions``, or None if they are not available."""
 
 
 @dataclass
 class GivenScores:
-    """Scores of rows that no model trained on, for a task to calibrate itself with."""
+    """``TrialScores`` that consist of ready-made held-out scores, with no features or cross-validation."""
 
     held_out: ScoreSample
 
@@ -75,40 +80,53 @@ class GivenScores:
 
 
 class TaskDecision(ABC):
-    """How a task decides. The defaults suit a task that has no cutoff and needs no calibration."""
+    """The part of the ``Task`` interface that turns scores into predictions.
+
+    The defaults suit a task that has no cutoff and needs no calibration.
+    """
 
     name: ClassVar[str]
 
     @classmethod
     def message(cls, topic: str, **values: object) -> Message:
-        """Return the task's own sentence on a topic, such as ``not_for_amount`` for "not_for"."""
+        """Return the task's variant of a message, whose key is the topic followed by the task's name.
+
+        For example, the topic "not_for" gives the message ``not_for_amount``.
+        """
         return Message(f"{topic}_{cls.name}", **values)
 
     @classmethod
     def refusal_of(cls, flag: str) -> Refusal:
-        """Return the error for a flag that does not apply to this task."""
+        """Return the error to raise for a command-line flag that does not apply to this task."""
         return Refusal(cls.message("not_for", flag=flag))
 
     @property
     @abstractmethod
-    def unit(self) -> Unit: ...
+    def unit(self) -> Unit:
+        """The unit in which users see what a column adds to the score."""
 
     def learned_by(self, learner: Learner) -> Self:
-        """Return the task for a new model of this learner."""
+        """Return the task as it starts out in a new model that ``learner`` will train.
+
+        For example, a logistic neuron has probabilities from the start, with no calibration.
+        """
         return self
 
     @abstractmethod
     def predicted(self, scores: Array, tie_positive: bool) -> Array:
-        """Return what these scores predict, before any cutoff."""
+        """Return each row's predicted target, ignoring any cutoff, for scores of shape (rows, outputs).
+
+        With two classes, ``tie_positive`` says that a score of exactly 0 predicts class 1.
+        """
 
     def decide(self, scored: Scored) -> Verdicts:
-        """Return the answers for some scored rows."""
+        """Return the final predictions for scored rows, applying any calibration and cutoff."""
         return Verdicts(scored.scores, self.predicted(scored.scores, False), None)
 
     def with_widths(self, verdicts: Verdicts, weigh: Callable[[LinearWeights], Array]) -> Verdicts:
-        """Return the verdicts with the likely sizes of their errors, if those are known.
+        """Return the verdicts with each row's likely size of error, if the task has learned to estimate it.
 
-        ``weigh`` gives the same rows' scores under other weights.
+        ``weigh`` is a function that scores the verdicts' rows with any linear weights that it is given.
         """
         return verdicts
 
@@ -118,57 +136,67 @@ class TaskDecision(ABC):
 
     @abstractmethod
     def leanings(self, verdicts: Verdicts) -> Array:
-        """Return 1 for a row whose answer a positive reason supports, and else -1."""
+        """Return the direction of each row's prediction, as 1 or -1, for ``predict --against-only``.
+
+        It is 1 if a positive contribution to the score pushes the row toward its prediction.
+        """
 
     @abstractmethod
     def columns(self, verdicts: Verdicts, top: int) -> dict[str, pa.Array]:
-        """Return the columns that ``predict`` adds to the rows."""
+        """Return the columns that ``predict`` adds, by name. ``top`` is the number of classes to list."""
 
     def probability_columns(self, verdicts: Verdicts) -> dict[str, pa.Array]:
         """Return the columns that ``predict --all-probabilities`` adds."""
         raise self.refusal_of("--all-probabilities")
 
     def check_goal(self, goal: Goal | None) -> None:
-        """Refuse a goal for the cutoff that this task cannot have."""
+        """Raise a ``Refusal`` if the ``--cutoff`` goal does not apply to this task."""
         if goal:
             raise self.refusal_of("--cutoff")
 
     @property
     def standing_goal(self) -> Goal | None:
-        """The goal that keeps the task's cutoff as it is, if it has one."""
+        """A fixed goal that reproduces the task's current cutoff, or None if the task has no cutoff."""
         return None
 
     def with_cutoff(self, cutoff: float | None) -> Self:
-        """Return a copy of the task with this cutoff. If the cutoff is None, return the task itself."""
+        """Return a copy that predicts the positive class from this probability up. None changes nothing."""
         if cutoff is not None:
             raise self.refusal_of("--cutoff")
         return self
 
     def without_cutoff(self) -> Self:
+        """Return a copy with no probability cutoff, and no threshold for marking predictions as sure."""
         return self
 
     def note_decision(self, notes: Notes) -> None:  # noqa: B027
-        """Say how predictions are decided, if the score's sign does not decide them."""
+        """Add a note for the user if a cutoff, and not the sign of the score, decides the predictions."""
 
     def flagging(self, share: float, sample: ScoreSample, notes: Notes) -> Self:
-        """Return a copy whose cutoff flags this share of the sample's rows, if the task has a cutoff."""
+        """Return a copy whose cutoff predicts the positive class for ``share`` of the sample's rows.
+
+        A task that cannot have a cutoff returns itself.
+        """
         return self
 
     def needs_trial(self, goal: Goal | None) -> bool:
-        """True if the final model has something to learn from a trial fit."""
+        """Return whether a trial fit with held-out rows is needed, to calibrate or to choose a cutoff."""
         return True
 
     def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
-        """Return a copy that has learned from a trial how far its scores can be trusted."""
+        """Return a copy with probabilities or ranges fitted to held-out scores, and a cutoff for ``goal``."""
         return self
 
     def calibrated_on_folds(self, folds: TrialScores, notes: Notes) -> Self | None:
-        """Return a calibrated copy if scores from folds are as good for that as a trial's, else None."""
+        """Return a copy that is calibrated on cross-validated scores, which saves a trial fit that work.
+
+        Return None if the task must be calibrated on a trial fit's held-out rows instead.
+        """
         return None
 
     @property
     def is_calibrated(self) -> bool:
-        """True if the task has its probabilities, or its ranges."""
+        """Whether the task can give probabilities (for classes) or ranges (for an amount)."""
         return False
 
     @property
@@ -177,15 +205,19 @@ class TaskDecision(ABC):
         return 0
 
     def is_varied(self, targets: Array) -> bool:
-        """True if rows with these targets are varied enough to calibrate on."""
+        """Return whether a stream's recent targets are varied enough to calibrate on."""
         return True
 
     def uncalibrated(self) -> Self:
-        """Return a copy without what held-out rows have taught."""
+        """Return a copy without the probabilities, cutoff or ranges that were fitted to held-out rows."""
         return self
 
     def after_trial(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
-        """Return the task for the final model. This one may hold the calibration of an earlier model."""
+        """Return the task for the final model, given the task ``tried`` that the trial fit calibrated.
+
+        If training continues from an earlier model, ``self`` holds that model's calibration, which may be
+        kept if the trial had too few rows.
+        """
         return self
 
     def warn_of_lag(self, sample: ScoreSample, notes: Notes) -> None:  # noqa: B027

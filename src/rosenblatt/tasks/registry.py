@@ -14,13 +14,17 @@ TASKS: dict[str, type[Task]] = {Classes.name: Classes, Amount.name: Amount}
 
 
 def task_named(name: str) -> type[Task]:
-    """Return the task that ``--task`` or a result calls by this name."""
+    """Return the task class with a name such as "classes" or "amount". Refuse an unknown name."""
     rule.check_choice("--task", name, TASKS)
     return TASKS[name]
 
 
 def task_for_labels(counts: Counter[str], possible: Sequence[type[Task]]) -> type[Task]:
-    """Return that of the ``possible`` tasks which labels with these counts imply, or else the first."""
+    """Choose a file's task from its labels, where ``counts`` has the number of rows with each label.
+
+    The first of the ``possible`` tasks is the default. A later one wins if the labels imply it, as
+    numbers with fractions imply an amount.
+    """
     for task in possible[1:]:
         if task.is_implied_by(counts):
             return task

@@ -1,4 +1,4 @@
-"""Keeping the scores of as many rows as calibration and curves need, and no more."""
+"""A bounded sample of a model's scores, and the small statistics that the tasks share."""
 
 from dataclasses import dataclass
 
@@ -6,72 +6,96 @@ import numpy as np
 
 from rosenblatt.engine.rows import Array
 
-Z_95 = 1.96
+Z_95 = 1.96  # standard errors on either side of a 95% interval
 Z_CLEAR = 2.33  # standard errors, which chance exceeds once in a hundred times
-_MOST_SCORES = 1_000_000
+_MOST_SCORES = 1_000_000  # rows times outputs, in a sample that grows
 _CLEAR_GAIN = 1.0  # standard errors, by which a less simple model must lower the loss
 
 
 def is_clear_gain(old_losses: Array, new_losses: Array) -> bool:
-    """True if the mean loss of the same rows fell by more than chance would explain."""
-    gain = old_losses - new_losses
-    return bool(gain.mean() > _CLEAR_GAIN * gain.std() / np.sqrt(len(gain)))
+    """Return whether the mean loss fell by more than its standard error, given two losses for each row."""
+    gains = old_losses - new_losses
+    return bool(gains.mean() > _CLEAR_GAIN * gains.std() / np.sqrt(len(gains)))
 
 
 def ranks(values: Array) -> Array:
-    """Return for each value the share of values below it. Equal ones count as half below."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[position] / len(values)
+    """Return each value's rank as a fraction: the share of smaller values, plus half that of equal ones."""
+    _, distinct_index, counts = np.unique(values, return_inverse=True, return_counts=True)
+    midranks = np.cumsum(counts) - counts / 2
+    return midranks[distinct_index] / len(values)
 
 
 def correlation(first: Array, second: Array) -> float:
-    """Return Pearson's correlation, or 0 if either side is constant."""
+    """Return Pearson's correlation of two arrays, or 0 if either is constant."""
     spreads = first.std() * second.std()
-    return float(((first - first.mean()) * (second - second.mean())).mean() / spreads) if spreads else 0.0
+    if not spreads:
+        return 0.0
+    covariance = ((first - first.mean()) * (second - second.mean())).mean()
+    return float(covariance / spreads)
 
 
 def effective_rows(weights: Array) -> float:
-    """Return the number of unweighted rows whose mean would be as certain (Kish's formula)."""
+    """Return the effective sample size of rows with these weights (Kish's formula)."""
     return float(weights.sum() ** 2 / (weights**2).sum())
 
 
 @dataclass
 class ScoreSample:
-    """Every ``stride``-th row's scores. The stride doubles whenever the sample would grow too large."""
+    """The scores and true targets of every ``stride``-th row, for calibration and for curves such as ROC.
 
-    scores: Array
-    truth: Array
+    The stride doubles whenever the sample would grow too large, so its memory is bounded.
+    """
+
+    scores: Array  # (rows, outputs)
+    truth: Array  # each row's true target
     weights: Array
-    rows: Array  # each one's position among all rows of the data
-    offered: int = 0
+    rows: Array  # each row's position among all rows of the data
+    offered: int = 0  # the number of rows before thinning
     stride: int = 1
 
     @classmethod
     def of(cls, scores: Array, truth: Array, rows: Array, weights: Array | None = None) -> "ScoreSample":
-        return cls(scores, truth, np.ones(len(truth)) if weights is None else weights, rows, len(truth))
+        """Return a sample that holds all the given rows. Without ``weights``, each row has weight 1."""
+        if weights is None:
+            weights = np.ones(len(truth))
+        return cls(scores, truth, weights, rows, offered=len(truth))
 
     @classmethod
     def empty(cls, outputs: int) -> "ScoreSample":
+        """Return a sample with no rows, for a model that gives each row ``outputs`` scores."""
         return cls.of(np.zeros((0, outputs)), np.zeros(0, int), np.zeros(0, int))
 
-    def _take(self, chosen: Array | slice) -> list[Array]:
-        return [array[chosen] for array in (self.scores, self.truth, self.weights, self.rows)]
-
-    def only(self, chosen: Array) -> "ScoreSample":
-        scores, truth, weights, rows = self._take(chosen)
-        return ScoreSample(scores, truth, weights, rows, self.offered, self.stride)
+    def only(self, chosen: Array | slice) -> "ScoreSample":
+        """Return a sample of the rows that a mask, an index array or a slice selects."""
+        return ScoreSample(
+            self.scores[chosen],
+            self.truth[chosen],
+            self.weights[chosen],
+            self.rows[chosen],
+            self.offered,
+            self.stride,
+        )
 
     def at_most(self, count: float) -> "ScoreSample":
-        """Return the sample, thinned by halves until it stands for at most so many rows."""
+        """Return a sample of at most about ``count`` rows, by doubling the stride as often as needed."""
         step = 1
         while self.offered / (self.stride * step) > count:
             step *= 2
-        scores, truth, weights, rows = self._take(slice(None, None, step))
-        return ScoreSample(scores, truth, weights, rows, self.offered, self.stride * step)
+        thinned = self.only(slice(None, None, step))
+        thinned.stride *= step
+        return thinned
 
     def followed_by(self, later: "ScoreSample") -> "ScoreSample":
-        """Return the sample of these rows and of the ``later`` ones, which have not been thinned."""
-        added = later._take(slice(-self.offered % self.stride, None, self.stride))
-        scores, truth, weights, rows = map(np.concatenate, zip(self._take(slice(None)), added))
-        joined = ScoreSample(scores, truth, weights, rows, self.offered + later.offered, self.stride)
-        return joined.at_most(_MOST_SCORES / max(2, scores.shape[1]))
+        """Return this sample extended by every ``stride``-th row of ``later``, which must be unthinned."""
+        first_due = -self.offered % self.stride
+        added = later.only(slice(first_due, None, self.stride))
+        joined = ScoreSample(
+            np.concatenate([self.scores, added.scores]),
+            np.concatenate([self.truth, added.truth]),
+            np.concatenate([self.weights, added.weights]),
+            np.concatenate([self.rows, added.rows]),
+            self.offered + later.offered,
+            self.stride,
+        )
+        outputs = joined.scores.shape[1]
+        return joined.at_most(_MOST_SCORES / max(2, outputs))

@@ -18,59 +18,67 @@ from rosenblatt.tasks.targets import Labelled
 
 
 class Residuals(NamedTuple):
-    """Minus the first derivative of each row's loss by its scores, and the second derivative."""
+    """The derivatives of each row's loss with respect to its scores, each as (rows, outputs)."""
 
-    errors: Array  # (rows, outputs)
-    curvatures: Array
+    errors: Array  # minus the first derivative
+    curvatures: Array  # the second derivative
 
 
 class Surprises(NamedTuple):
-    """For each row, whether the model missed it, and how likely the model itself thought that."""
+    """The rows that a model got wrong, and how often the model itself expected to be wrong."""
 
-    missed: Array
-    expected: Array
+    missed: Array  # True for each row that the model got wrong
+    expected: Array  # each row's probability of a miss, according to the model
 
 
 class GuessedPositive(NamedTuple):
-    """Says that a new model's positive class was not named by the user."""
+    """Marks that a new model's positive class was chosen by default, and not named by the user."""
 
-    is_relied_on: bool  # by a cutoff or a direction, both of which speak of the positive class
+    is_relied_on: bool  # True if --cutoff, --increasing or --decreasing depends on which class it is
 
 
 class Tally(ABC):
-    """Exact counts of how predictions compare with the truth, over any number of rows."""
+    """Running totals of how predictions compare with the true targets, added up one batch at a time."""
 
     rows = 0
     unseen = 0  # rows whose label the model cannot predict
 
     @abstractmethod
     def truth_of(self, labelled: Labelled, notes: Notes, file: Place) -> Array:
-        """Return the targets that a file's labels stand for."""
+        """Return the true target of each labelled row. Unknown labels are reported in ``notes``."""
 
     @abstractmethod
     def spelling(self, target: float) -> str:
-        """Return a target or a prediction as users write it."""
+        """Return a true or predicted target as text for users: a class name, or a rounded amount."""
 
     @abstractmethod
-    def add(self, truth: Array, verdicts: Verdicts, weights: Array | None = None) -> None: ...
+    def add(self, truth: Array, verdicts: Verdicts, weights: Array | None = None) -> None:
+        """Add a batch of rows to the totals, given their true targets and the model's predictions."""
 
     @abstractmethod
     def summary(self, sample: ScoreSample) -> Facts:
-        """Return the scores. Those that need a ranking of the rows come from the sample."""
+        """Return all evaluation measures of the rows added so far, as ``evaluate --json`` prints them.
+
+        Measures that need the rows ranked, such as AUC, are computed from ``sample``.
+        """
 
     @abstractmethod
     def brief(self) -> Facts:
-        """Return the few scores by which groups of rows are compared, with their 95% intervals."""
+        """Return the few measures, with 95% intervals, that ``evaluate --by`` shows for a group of rows."""
 
 
 class TaskScoring(ABC):
-    """How a task compares scores with the truth."""
+    """The part of the ``Task`` interface that compares a model's scores with the true targets.
 
-    measure: ClassVar[str]  # the name of its chief score
-    measures: ClassVar[str]  # and of a list of those
+    Its methods take ``scores`` as (rows, outputs), and ``truth`` as one target for each row.
+    """
+
+    measure: ClassVar[str]  # the key of the main measure in a summary, such as "accuracy"
+    measures: ClassVar[str]  # the key of that measure's list of values, one for each fold
 
     @abstractmethod
-    def tally(self) -> Tally: ...
+    def tally(self) -> Tally:
+        """Return an empty tally in which to add up a model's results on labelled rows."""
 
     @property
     @abstractmethod
@@ -78,51 +86,64 @@ class TaskScoring(ABC):
         """The loss that a neuron or a network minimises for this task."""
 
     def losses(self, scores: Array, truth: Array) -> Array:
-        """Return each row's loss, by which models are compared."""
+        """Return each row's loss, for choosing between candidate models on validation rows."""
         return self.loss.values(scores, truth)
 
     @abstractmethod
     def quick_scores(self, scores: Array, truth: Array, losses: Array) -> Facts:
-        """Return a score or two that sum up a model which was tried, given its rows' losses."""
+        """Return one or two measures that sum up a candidate model, such as accuracy and log loss.
+
+        ``losses`` is what the method ``losses`` returned for these rows.
+        """
 
     def residuals(self, scores: Array, truth: Array) -> Residuals:
-        """Return the derivatives of each row's loss, from which curves and pairs are chosen."""
+        """Return the derivatives of each row's loss, which guide the choice of curves and column pairs."""
         derivatives = self.loss.evaluate(scores, truth)
         return Residuals(-derivatives.gradients, derivatives.curvatures)
 
     def noise(self, curvatures: Array) -> float:
-        """Return a neuron's loss over minus the log-likelihood, given the curvatures of ``residuals``."""
+        """Return the ratio of a neuron's loss to the negative log-likelihood.
+
+        It is 1 for log loss, and the errors' variance for squared loss. ``residuals`` gives ``curvatures``.
+        """
         return 1.0
 
     def plain_errors(self, truth: Array, scored: Scored) -> Array:
-        """Return each row's error in the measure that a learning curve shows: 1 for a wrong class."""
+        """Return each row's error for the learning curve. By default, it is 1 for a wrong class, else 0."""
         return scored.predicted != truth
 
     @abstractmethod
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
-        """Return how badly each row was missed, and NaN for a row that was right."""
+        """Return the size of each row's mistake, for listing the worst. A correct row gets NaN."""
 
     @abstractmethod
     def error_kinds(self, truth: Array, verdicts: Verdicts) -> Array:
-        """Return a whole number for each row, which is equal for rows that were missed in the same way."""
+        """Return an integer for each row that groups mistakes by kind, such as "too high" or "A for B"."""
 
     @abstractmethod
-    def surprises(self, truth: Array, verdicts: Verdicts) -> Surprises: ...
+    def surprises(self, truth: Array, verdicts: Verdicts) -> Surprises:
+        """Return which rows the model got wrong, and the chance of a miss that it expected for each.
+
+        Far more misses than expected suggest that new training rows are mislabelled.
+        """
 
     @abstractmethod
     def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:
-        """Return how surprising each row's label is, and the columns that ``--suspects`` shows for it."""
+        """Return how suspect each row's label is (higher is worse), and the columns for ``--suspects``."""
 
     def warn_of_giveaways(self, table: SampledColumns, targets: Array, notes: Notes) -> None:  # noqa: B027
-        """Warn of the columns that give the label away."""
+        """Warn in ``notes`` of columns that predict the label so well that they may be a leak."""
 
     def warn_of_scores(self, scores: Facts, notes: Notes, positive: GuessedPositive | None) -> None:  # noqa: B027
-        """Warn of what a model's headline score hides, such as a rare class that it mostly misses."""
+        """Warn of weaknesses that the headline measure hides, such as a rare class that is mostly missed.
+
+        ``scores`` is a tally's summary.
+        """
 
     def comparison_with(self, old: Self) -> PairedComparison:
-        """Return what adds up the differences from an older model's answers, for ``--against``."""
+        """Return an empty row-by-row comparison with the model whose task is ``old``, for ``--against``."""
         raise Refusal("not_for_task", flag="--against")
 
     def contest(self) -> Contest:
-        """Return the measures by which ``compare`` ranks learners."""
+        """Return the measures by which the ``compare`` command ranks learners on this task."""
         raise Refusal("not_for_task", flag="compare")

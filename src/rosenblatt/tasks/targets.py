@@ -1,4 +1,8 @@
-"""The first part of a task: turning labels, as users write them, into the targets that learners take."""
+"""The first part of a task: turning labels into targets.
+
+A label is the value to predict, as the user wrote it. A target is that value as a number: the position of
+a class among the sorted classes, or an amount.
+"""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -19,16 +23,16 @@ if TYPE_CHECKING:
 
 
 class Labelled(NamedTuple):
-    """The rows of a chunk that have a label."""
+    """The rows of a file's chunk that have a label, together with those labels as text."""
 
     chunk: "Chunk | SparseChunk"
-    spellings: list[str]
+    spellings: list[str]  # the distinct labels
     spelling_of: Array  # for each row, the position of its label among the spellings
     cells: Cells | None = None  # the labels' column, in a table
 
 
 class Targets(NamedTuple):
-    """Some rows' targets, with the task that gives them their meaning."""
+    """Each row's label as a number, with the task that says what the numbers mean."""
 
     task: "Task"
     values: Array  # each row's class number or amount
@@ -36,93 +40,109 @@ class Targets(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class FileLabels:
-    """All labels of a training file, before it is known what they mean, and the options that bear on them."""
+    """The labels of a training file, and the options for reading them, as ``Task.from_file`` takes them."""
 
-    place: Place
+    place: Place  # the file and the column, for messages
     notes: Notes
-    counts: Counter[str]  # the rows of each spelling, in order of appearance. Complete if there are classes
-    values: Array  # with classes, each row's position in ``counts``. Else a LIBSVM file's numbers, or nothing
+    # The number of rows with each label, in order of appearance. Only for classes is it sure to be complete.
+    counts: Counter[str]
+    # For classes, each row's position in ``counts``. For amounts, a LIBSVM file's numbers; a table has none.
+    values: Array
     cells: Callable[[], Iterator[Cells]] | None = None  # reads a table's column of labels once more
     unlabelled_rows: int = 0
     possible_header: str | None = None  # the first label, if the table was taken to have no header
     is_text: bool = False  # the user said that the column holds categories
-    earlier: "Task | None" = None  # the task of the model that goes on
+    earlier: "Task | None" = None  # the task of the existing model, if training continues from one
     task_was_named: bool = False  # by ``--task``
     task_was_open: bool = False  # the options left several tasks possible, and the labels decided
     match_case: bool = False
-    positive: object = None
+    positive: object = None  # the label of the positive class, if the user named one
 
 
 class TaskTargets(ABC):
-    """What a task knows of its labels and its targets."""
+    """The part of the ``Task`` interface that converts between users' labels and numeric targets."""
 
     # True if the labels are the names of a limited number of classes. Else they are numbers.
     has_classes: ClassVar[bool] = False
 
     @classmethod
     def is_implied_by(cls, counts: Counter[str]) -> bool:
-        """True if labels with these counts are of this task, although no option names it."""
+        """Return whether a file's labels call for this task when the user has named none.
+
+        ``counts`` has the number of rows with each distinct label.
+        """
         return False
 
     @classmethod
     @abstractmethod
     def from_file(cls, labels: FileLabels) -> Targets:
-        """Return the task that a training file's labels give, and each row's target."""
+        """Build the task from a training file's labels, and return it with each row's target."""
 
     @property
     def outputs(self) -> int:
-        """The number of scores that a row gets."""
+        """The number of scores that the model gives each row."""
         return 1
 
     @property
     def strata(self) -> int:
-        """The number of groups of targets, within each of which rows are split evenly."""
+        """The number of groups by which splits are stratified: one for each class, or 1 for an amount."""
         return 1
 
     @property
     def sign(self) -> int:
-        """The factor, 1 or -1, that makes a learner's score speak for what the user looks for."""
+        """The factor, 1 or -1, by which a learner's score is multiplied before users see it.
+
+        It is -1 if the learner's score is high for the class that the user regards as negative.
+        """
         return 1
 
     @property
     @abstractmethod
     def output_names(self) -> list[str]:
-        """What each score speaks for, once it has the task's sign."""
+        """The name of the class or amount that each score stands for, after multiplying by ``sign``."""
 
     @property
     def spellings(self) -> list[str]:
-        """The texts that a prediction can be. There are none if it is a number."""
+        """The names of the classes that the task can predict. The list is empty for an amount."""
         return []
 
     @abstractmethod
     def texts_of(self, targets: Array) -> list[str]:
-        """Return targets as text, from which ``targets_of`` gives them back."""
+        """Return each target as text, in a form that ``targets_of`` converts back without loss."""
 
     @abstractmethod
-    def targets_of(self, texts: list[str]) -> Array: ...
+    def targets_of(self, texts: list[str]) -> Array:
+        """Return the target (a class number or an amount) for each label given as text."""
 
     @abstractmethod
     def targets_from(self, y: Array) -> Array:
-        """Return the targets for labels that a program gave, all of which the task knows."""
+        """Return the target for each label in an estimator's ``y``. The task must know every label."""
 
     def of_all(self, targets: Array) -> Self:
-        """Return the task for all of a stream's targets so far. This one is from its last batch."""
+        """Return the task with its statistics of the labels, such as their mean, taken from ``targets``.
+
+        A stream calls this with all its targets so far, on a task that was built from the last batch alone.
+        """
         return self
 
     def as_classes(self, targets: Array) -> Array:
-        """Return targets as class numbers, for checks that count: an amount is low or high."""
+        """Return a class number for each target, for checks that count rows by class.
+
+        Amounts fall into two classes, low and high.
+        """
         return targets
 
     def for_learners(self, targets: Array) -> Array:
-        """Return targets as the engine takes them."""
+        """Return the targets in the encoding that the engine's learners expect."""
         return targets
 
     def check_fit(self, class_weight: object) -> None:  # noqa: B027
-        """Refuse labels or class weights from which ``fit`` cannot learn."""
+        """Raise an error if an estimator's ``fit`` cannot learn from these classes or class weights."""
 
     @abstractmethod
     def grown(self, newer: Self, state: State, width: int, moved: Array | slice) -> tuple["Task", State]:
-        """Return the task and the state with room for the ``newer`` task's classes and for more features.
+        """Return the task and the learned state, enlarged for a new batch's classes and features.
 
-        ``moved`` says where the old features then stand. If nothing is new, the state is the same object.
+        ``newer`` is the new batch's task, and ``width`` the new number of features. ``moved`` gives the new
+        position of each old feature. If nothing has to grow, ``state`` itself is returned.
         """

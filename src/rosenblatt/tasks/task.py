@@ -13,28 +13,36 @@ from rosenblatt.tasks.targets import TaskTargets
 
 @dataclass(frozen=True, eq=False)
 class Task(TaskTargets, TaskDecision, TaskScoring):
-    """What a model predicts. A subclass becomes known to the commands through ``registry.TASKS``."""
+    """The kind of thing that a model predicts, such as a class or an amount.
+
+    A task is immutable: methods that change it return a copy. List a subclass in ``registry.TASKS`` to make
+    it known to the commands.
+    """
 
     name: ClassVar[str]  # for --task, and in model files
-    estimator_kind: ClassVar[Literal["classifier", "regressor"]]  # which public classes hold its models
-    neuron: ClassVar[str]  # the algorithm that is its readable neuron
-    default_algorithm: ClassVar[str]
-    default_terms: ClassVar[str]
-    presenter: ClassVar[Presenter]
+    estimator_kind: ClassVar[Literal["classifier", "regressor"]]  # the kind of public class for its models
+    neuron: ClassVar[str]  # the algorithm that fits one neuron to this task, such as "logistic"
+    default_algorithm: ClassVar[str]  # used if --algorithm is not given
+    default_terms: ClassVar[str]  # used if --terms is not given
+    presenter: ClassVar[Presenter]  # words, draws and exports the results
 
     @abstractmethod
     def describe(self) -> Facts:
-        """Return what ``inspect --json`` says of the task."""
+        """Return the entries that the task adds to the output of ``inspect --json``."""
 
     @abstractmethod
     def pack(self) -> dict:
-        """Return the task's fields in a model file."""
+        """Return the task's fields as a dict to store in a model file."""
 
     @classmethod
     @abstractmethod
     def unpack(cls, saved: dict) -> "Task":
-        """Return the task whose fields ``pack`` gave. Fields that cannot be right are refused."""
+        """Rebuild a task from the dict that ``pack`` returned. Raise a ``Refusal`` if it is malformed."""
 
     @abstractmethod
     def fits(self, width: int, labels: list[str]) -> bool:
-        """True if a saved task suits a model of so many features that keeps rows with these labels."""
+        """Return whether a task read from a model file is consistent with the rest of the model.
+
+        ``width`` is the model's number of features. ``labels`` are those of the training rows that the
+        model has stored.
+        """

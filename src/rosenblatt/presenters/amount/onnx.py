@@ -17,8 +17,8 @@ def add_outputs(inputs: Inputs, scores: str, model: Model) -> None:
     if not ranges:
         return
     logs = g("Add", g("Mul", g("Clip", predicted, ranges.lowest, ranges.highest), ranges.slope), ranges.bias)
-    for plane in ranges.planes():
-        logs = g("Add", logs, g("Squeeze", inputs.sums(plane), [1]))
+    if ranges.feature_weights is not None:
+        logs = g("Add", logs, g("Squeeze", inputs.sums(ranges.feature_weights), [1]))
     widths = g("Exp", g("Clip", logs, -LOG_WIDTH_REACH, LOG_WIDTH_REACH))
     low, high = (g("Add", predicted, g("Mul", widths, reach)) for reach in ranges.reach(COVERAGE))
     g.add_output("low", low if task.floor is None else g("Min", g("Max", low, task.floor), predicted), float)

@@ -21,9 +21,9 @@ def expressions(model: Model, formula: Formula) -> tuple[dict[str, str], dict[st
         return scores, answers
     kept = clipped(score, ranges.lowest, ranges.highest)
     logs = f"{literal(ranges.slope)} * {kept} + {literal(ranges.bias)}"
-    for plane in ranges.planes():
+    if ranges.feature_weights is not None:
         of_features = identifier(f"{WORKING_SCORE} of the range")
-        scores[of_features] = score_of(Formula.of(model, plane), 0)
+        scores[of_features] = score_of(Formula.of(model, ranges.feature_weights), 0)
         logs += f" + {of_features}"
     width = f"EXP({clipped(f'({logs})', -LOG_WIDTH_REACH, LOG_WIDTH_REACH)})"
     low, high = (f"({score} + {literal(reach)} * {width})" for reach in ranges.reach(COVERAGE))

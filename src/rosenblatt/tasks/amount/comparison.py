@@ -9,50 +9,60 @@ from rosenblatt.tasks.sample import ScoreSample
 
 
 class AmountComparison(PairedComparison):
+    """Compares two regressors on the same rows by their absolute errors, and keeps the largest changes."""
+
     measure = "mae"
 
     def __init__(self) -> None:
         super().__init__()
-        self._largest: list[Facts] = []
-        self._changed = 0
-        self._closer = 0
-        self._moved = 0.0
+        self._largest_changes: list[Facts] = []
+        self._changed_rows = 0
+        self._improved_rows = 0
+        self._total_change = 0.0
 
     def _results(self, answers: RowAnswers) -> Array:
         return np.abs(answers.truth - answers.predicted)
 
     def _note_changes(self, old: RowAnswers, new: RowAnswers) -> None:
-        moves = np.abs(new.predicted - old.predicted)
-        self._changed += int(np.count_nonzero(moves))
-        self._closer += int((self._results(new) < self._results(old)).sum())
-        self._moved += float(moves.sum())
+        """Count the batch's changed and improved predictions, and update the list of largest changes."""
+        changes = np.abs(new.predicted - old.predicted)
+        changed_rows = int(np.count_nonzero(changes))
+        self._changed_rows += changed_rows
+        self._improved_rows += int((self._results(new) < self._results(old)).sum())
+        self._total_change += float(changes.sum())
+
         columns = {"line": new.lines, "true": new.truth, "old": old.predicted, "new": new.predicted}
-        for n in np.argsort(-moves, kind="stable")[: min(EXAMPLES, np.count_nonzero(moves))]:
-            self._largest.append({name: column[n].item() for name, column in columns.items()})
-        self._largest = sorted(self._largest, key=lambda change: -abs(change["new"] - change["old"]))[
-            :EXAMPLES
-        ]
+        largest_first = np.argsort(-changes, kind="stable")
+        for row in largest_first[: min(EXAMPLES, changed_rows)]:
+            self._largest_changes.append({name: column[row].item() for name, column in columns.items()})
+        self._largest_changes.sort(key=lambda change: -abs(change["new"] - change["old"]))
+        del self._largest_changes[EXAMPLES:]
 
     def details(self, old: ScoreSample, new: ScoreSample, is_weighted: bool) -> Facts:
-        moves = {
-            "changed": self._changed,
-            "closer": self._closer,
-            "mean_change": self._moved / max(self._changed, 1),
+        return {
+            "changed": self._changed_rows,
+            "closer": self._improved_rows,
+            "mean_change": self._total_change / max(self._changed_rows, 1),
+            "changes": self._largest_changes,
         }
-        return {**moves, "changes": self._largest}
 
 
 class AmountContest(Contest):
+    """The measures by which the ``compare`` command ranks regressors. A row's error is its squared error."""
+
     measures = ("rmse", "mae", "r2")
 
     def scores(self, answers: FoldAnswers, truth: Array) -> tuple[Facts, Array]:
-        squares = (answers.predicted - truth) ** 2
-        return {
-            "rmse": float(np.sqrt(squares.mean())),
-            "mae": float(np.sqrt(squares).mean()),
-            "r2": float(1 - squares.mean() / truth.var()) if truth.var() else None,
-        }, squares
+        squared_errors = (answers.predicted - truth) ** 2
+        variance = truth.var()
+        r2 = float(1 - squared_errors.mean() / variance) if variance else None
+        measures = {
+            "rmse": float(np.sqrt(squared_errors.mean())),
+            "mae": float(np.sqrt(squared_errors).mean()),
+            "r2": r2,
+        }
+        return measures, squared_errors
 
     def baseline(self, targets: Array, truth: Array) -> tuple[Facts, Array]:
-        squares = (targets.mean() - truth) ** 2
-        return {"baseline_rmse": float(np.sqrt(squares.mean()))}, squares
+        squared_errors = (targets.mean() - truth) ** 2
+        return {"baseline_rmse": float(np.sqrt(squared_errors.mean()))}, squared_errors

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from rosenblatt import rule
 from rosenblatt.engine.linear import LinearWeights
+from rosenblatt.engine.losses import Loss, SquaredLoss
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.tasks.amount.ranges import Ranges, fit_ranges
@@ -17,9 +18,10 @@ from rosenblatt.tasks.cutoff import Goal
 from rosenblatt.tasks.decision import TaskDecision, TrialScores, Unit, Verdicts
 
 COVERAGE = 0.9  # the share of true amounts that a range should hold
-_FEWEST_ERRORS = 10  # fewer give no range
+_FEWEST_ERRORS = 10  # with fewer held-out errors, the model gives no range
 _ENOUGH_ERRORS = 500  # with fewer held-out errors, those of cross-validation are added
-_MOST_ERRORS = 20_000
+_MOST_ERRORS = 20_000  # more held-out errors are thinned out
+_LOSS = SquaredLoss()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,27 +31,37 @@ class AmountDecision(AmountTargets, TaskDecision):
     ranges: Ranges | None = None
 
     @property
+    def loss(self) -> Loss:
+        """The loss that training minimises. Its inverse link turns a score into an amount."""
+        return _LOSS
+
+    @property
     def unit(self) -> Unit:
         return Unit("amount", 1.0)
 
     def predicted(self, scores: Array, tie_positive: bool) -> Array:
-        return scores[:, 0].astype(float)
+        return self.loss.inverse_link(scores)[:, 0].astype(float)
 
     def with_widths(self, verdicts: Verdicts, weigh: Callable[[LinearWeights], Array]) -> Verdicts:
         if not self.ranges:
             return verdicts
-        of_features = sum(weigh(plane)[:, 0] for plane in self.ranges.planes())
-        return verdicts._replace(widths=self.ranges.widths(verdicts.predicted, of_features))
+        feature_weights = self.ranges.feature_weights
+        feature_scores = 0.0 if feature_weights is None else weigh(feature_weights)[:, 0]
+        return verdicts._replace(widths=self.ranges.widths(verdicts.predicted, feature_scores))
 
     def interval(self, verdicts: Verdicts, coverage: float = COVERAGE) -> Array | None:
-        """Return (low, high) for each row, between which this share of the true amounts should lie."""
+        """Return each row's prediction interval as (rows, 2), or None if the task has no ranges.
+
+        The share ``coverage`` of the true amounts should lie between the low and the high bound.
+        """
         rule.check_number("coverage", coverage, below=1)
         if not self.ranges or verdicts.widths is None:
             return None
-        ends = verdicts.predicted[:, None] + np.outer(verdicts.widths, self.ranges.reach(coverage))
+        bounds = verdicts.predicted[:, None] + np.outer(verdicts.widths, self.ranges.reach(coverage))
         if self.floor is not None:
-            ends[:, 0] = np.minimum(np.maximum(ends[:, 0], self.floor), verdicts.predicted)
-        return ends
+            floored = np.maximum(bounds[:, 0], self.floor)
+            bounds[:, 0] = np.minimum(floored, verdicts.predicted)  # the prediction may be below the floor
+        return bounds
 
     def sort_keys(self, verdicts: Verdicts) -> Array:
         return verdicts.predicted
@@ -61,22 +73,28 @@ class AmountDecision(AmountTargets, TaskDecision):
         if top > 1:
             raise self.refusal_of("--top")
         columns = {"prediction": pa.array(verdicts.predicted)}
-        if (ends := self.interval(verdicts)) is not None:
-            columns |= {"low": pa.array(ends[:, 0]), "high": pa.array(ends[:, 1])}
+        bounds = self.interval(verdicts)
+        if bounds is not None:
+            columns["low"] = pa.array(bounds[:, 0])
+            columns["high"] = pa.array(bounds[:, 1])
         return columns
 
     def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
-        """A few held-out errors would give a noisy range. Then the trial's own rows are added, by folds."""
+        """Return a copy with prediction ranges fitted to the errors on the trial's held-out rows.
+
+        Few errors would give noisy ranges, so cross-validated errors on the training rows are then added.
+        """
         sample = trial.held_out.at_most(_MOST_ERRORS)
-        if len(sample.truth) < _ENOUGH_ERRORS and (more := trial.cross_fitted()):
-            sample = sample.followed_by(more)
+        if len(sample.truth) < _ENOUGH_ERRORS:
+            cross_validated = trial.cross_fitted()
+            if cross_validated:
+                sample = sample.followed_by(cross_validated)
         if len(sample.truth) < _FEWEST_ERRORS:
             return self
         sample = sample.only(np.argsort(sample.rows))
-        return replace(
-            self,
-            ranges=fit_ranges(sample.scores[:, 0].astype(float), sample.truth, trial.features(sample.rows)),
-        )
+        predicted = self.predicted(sample.scores, tie_positive=False)
+        ranges = fit_ranges(predicted, sample.truth, trial.features(sample.rows))
+        return replace(self, ranges=ranges)
 
     def calibrated_on_folds(self, folds: TrialScores, notes: Notes) -> Self:
         return self.calibrated(folds, None, notes)
@@ -93,9 +111,12 @@ class AmountDecision(AmountTargets, TaskDecision):
         return replace(self, ranges=None)
 
     def after_trial(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
+        """Return a copy with the trial's ranges, unless the existing ones rest on far more rows."""
         if not tried.ranges:
             return self
-        if self.ranges and tried.ranges.rows < min(self.ranges.rows / 2, _ENOUGH_ERRORS):
-            notes.add("ranges_kept", rows=tried.ranges.rows)
-            return self
+        if self.ranges:
+            needed_rows = min(self.ranges.rows / 2, _ENOUGH_ERRORS)
+            if tried.ranges.rows < needed_rows:
+                notes.add("ranges_kept", rows=tried.ranges.rows)
+                return self
         return replace(self, ranges=tried.ranges)

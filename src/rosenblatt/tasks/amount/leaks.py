@@ -1,7 +1,5 @@
 """Finding the columns that give an amount away: one alone, or a few by a formula."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from rosenblatt.engine.rows import Array
@@ -18,49 +16,78 @@ from rosenblatt.tasks.giveaways import (
 )
 from rosenblatt.tasks.sample import correlation, ranks
 
-_LEAK_VARIATION, _EXACT_VARIATION = 0.98, 0.9999  # of an amount's, that columns explain
+_LEAK_VARIATION = 0.98  # a column that alone explains this share of the amounts' variance is a leak
+_EXACT_VARIATION = 0.9999  # a formula of several columns must explain this share
+_MOST_GAPS = 0.1  # a column with this share of gaps is left out of the search for a formula
+_MOSTLY_POSITIVE = 0.9  # the share of positive values that a column must exceed to be tried as a factor
+_TINY = 1e-300  # avoids a division by zero for a constant column
 
 
 def _explained_by_category(codes: Array, amounts: Array) -> float:
-    """Return the share of the amounts' variation that the mean of the other rows of a category explains."""
-    sizes = np.bincount(codes)[codes]
-    sums = np.bincount(codes, amounts)[codes]
-    guesses = np.where(sizes > 1, (sums - amounts) / np.maximum(sizes - 1, 1), amounts.mean())
+    """Return the R² of predicting each amount by the mean of the other rows in its category.
+
+    ``codes`` has each row's category number. A row alone in its category gets the overall mean.
+    """
+    category_sizes = np.bincount(codes)[codes]
+    category_sums = np.bincount(codes, amounts)[codes]
+    means_of_others = (category_sums - amounts) / np.maximum(category_sizes - 1, 1)
+    guesses = np.where(category_sizes > 1, means_of_others, amounts.mean())
     return float(1 - ((amounts - guesses) ** 2).mean() / amounts.var())
 
 
 def _is_band(codes: Array, amounts: Array) -> bool:
-    """True if each category is a range of the amounts, such as cheap and dear."""
-    if not 0 < codes.max() < len(codes) / ROWS_A_CELL:
+    """Return whether each category covers its own range of the amounts, as "cheap" and "dear" would."""
+    if codes.max() == 0 or codes.max() >= len(codes) / ROWS_A_CELL:
         return False
-    return bool(threshold_errors(amounts[None], codes)[0] <= allowed_errors(codes))
+    (errors,) = threshold_errors(amounts[None], codes)
+    return bool(errors <= allowed_errors(codes))
 
 
-def _exact_formula(values: Array, amounts: Array) -> Iterator[int]:
-    """Yield the positions of the columns of which the amounts are a weighted sum, if they are one."""
-    rows = np.isfinite(values).all(axis=0) & np.isfinite(amounts)
-    if rows.sum() < ROWS_A_CELL * (len(values) + 1) or rows.mean() < 0.5 or not amounts[rows].std():
-        return
-    X, y = (
-        (part - part.mean(axis=0)) / (part.std(axis=0) + 1e-300) for part in (values.T[rows], amounts[rows])
-    )
+def _standardised(values: Array) -> Array:
+    """Return the values with mean 0 and standard deviation 1 along the first axis."""
+    return (values - values.mean(axis=0)) / (values.std(axis=0) + _TINY)
+
+
+def _summands(values: Array, amounts: Array) -> list[int]:
+    """Return the positions of the columns of which the amounts are an almost exact weighted sum.
+
+    ``values`` is (columns, rows). The list is empty if there is no such sum, or too few rows to tell.
+    """
+    is_complete = np.isfinite(values).all(axis=0) & np.isfinite(amounts)
+    coefficients = len(values) + 1
+    has_enough_rows = is_complete.sum() >= ROWS_A_CELL * coefficients and is_complete.mean() >= 0.5
+    if not has_enough_rows or not amounts[is_complete].std():
+        return []
+    X = _standardised(values.T[is_complete])
+    y = _standardised(amounts[is_complete])
     weights = np.linalg.lstsq(X, y)[0]
-    if ((y - X @ weights) ** 2).mean() <= 1 - _EXACT_VARIATION:
-        yield from np.flatnonzero(np.abs(weights) > np.sqrt(1 - _EXACT_VARIATION)).tolist()
+    unexplained = ((y - X @ weights) ** 2).mean()
+    tolerance = 1 - _EXACT_VARIATION
+    if unexplained <= tolerance:
+        return np.flatnonzero(np.abs(weights) > np.sqrt(tolerance)).tolist()
+    return []
 
 
 def _deciding_formula(table: SampledColumns, amounts: Array) -> Array:
-    """Return the columns whose sum or product is the amount, as price times quantity is a total, or none."""
-    numbers = np.flatnonzero(~table.are_categories & (np.isnan(table.values).mean(axis=1) < 0.1))
-    numbers = numbers[:SEARCHED_COLUMNS]
-    if found := list(_exact_formula(table.values[numbers], amounts)):
-        return numbers[found]
-    numbers = numbers[(table.values[numbers] > 0).mean(axis=1) > 0.9]
+    """Return the positions of columns whose sum or product is the amount, such as price times quantity.
+
+    The array is empty if there are none.
+    """
+    has_few_gaps = np.isnan(table.values).mean(axis=1) < _MOST_GAPS
+    candidates = np.flatnonzero(~table.are_categories & has_few_gaps)[:SEARCHED_COLUMNS]
+    summands = _summands(table.values[candidates], amounts)
+    if summands:
+        return candidates[summands]
+    # A product of columns is a sum of their logarithms.
+    is_positive = (table.values[candidates] > 0).mean(axis=1) > _MOSTLY_POSITIVE
+    candidates = candidates[is_positive]
     with np.errstate(all="ignore"):
-        return numbers[list(_exact_formula(np.log(table.values[numbers]), np.log(amounts)))]
+        factors = _summands(np.log(table.values[candidates]), np.log(amounts))
+    return candidates[factors]
 
 
 def warn_of_giveaways(table: SampledColumns, amounts: Array, notes: Notes) -> None:
+    """Warn of columns that each determine the amount or, if none does, of columns that do so together."""
     if not amounts.var():
         return
     leaks = 0
@@ -68,16 +95,19 @@ def warn_of_giveaways(table: SampledColumns, amounts: Array, notes: Notes) -> No
     for column, values, is_category in zip(table.columns, table.values, table.are_categories):
         place = Place(column=column.name)
         if is_category:
-            share = _explained_by_category(value_codes(values), amounts)
+            explained = _explained_by_category(value_codes(values), amounts)
         else:
-            share = correlation(ranks(values), amount_ranks) ** 2
-        if share >= _LEAK_VARIATION:
-            notes.warn("explains_alone", place, "--ignore", share=share)
+            explained = correlation(ranks(values), amount_ranks) ** 2
+        if explained >= _LEAK_VARIATION:
+            notes.warn("explains_alone", place, "--ignore", share=explained)
+            leaks += 1
         elif is_category and _is_band(value_codes(values), amounts):
             notes.warn("bands_of_amount", place, "--ignore")
-        else:
-            continue
-        if (leaks := leaks + 1) == NAMED_COLUMNS:
-            return
-    if not leaks and len(together := _deciding_formula(table, amounts)):
-        notes.warn("decide_together", option="--ignore", names=table.names(together))
+            leaks += 1
+        if leaks == NAMED_COLUMNS:
+            break
+    if leaks:
+        return
+    positions = _deciding_formula(table, amounts)
+    if len(positions):
+        notes.warn("decide_together", option="--ignore", names=table.names(positions))

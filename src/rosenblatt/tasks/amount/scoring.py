@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.engine.losses import Loss, SquaredLoss
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.formats.notes import Notes
@@ -25,56 +24,69 @@ _NEARLY_ALL = 0.99  # an amount outside the range of this coverage is a surprise
 
 @dataclass(frozen=True, eq=False)
 class AmountScoring(AmountDecision, TaskScoring):
-    """The part of ``Amount`` that measures a model."""
+    """The part of ``Amount`` that measures how far a model's predictions are from the true amounts."""
 
     measure = "rmse"
     measures = "rmses"
-
-    @property
-    def loss(self) -> Loss:
-        return SquaredLoss()
 
     def tally(self) -> AmountTally:
         return AmountTally(self.column, self.interval)
 
     def losses(self, scores: Array, truth: Array) -> Array:
-        return (scores[:, 0] - truth) ** 2
+        """Return each row's squared error, which is twice the loss that training minimises."""
+        return 2 * self.loss.values(scores, truth)
 
     def quick_scores(self, scores: Array, truth: Array, losses: Array) -> Facts:
-        return {"rmse": float(np.sqrt(losses.mean())), "r2": float(1 - losses.mean() / (truth.var() or 1))}
+        mean_squared_error = losses.mean()
+        variance = truth.var() or 1
+        return {"rmse": float(np.sqrt(mean_squared_error)), "r2": float(1 - mean_squared_error / variance)}
 
     def residuals(self, scores: Array, truth: Array) -> Residuals:
-        """Errors are taken to be normal, with the variance that these rows show."""
-        errors = truth[:, None] - scores
+        """Return the derivatives of a normal negative log-likelihood, with the errors' own variance."""
+        errors = truth[:, None] - self.loss.inverse_link(scores)
         variance = float((errors**2).mean()) or 1.0
-        return Residuals(errors / variance, np.full(errors.shape, 1 / variance))
+        return Residuals(errors / variance, self.loss.curvatures(scores, truth) / variance)
 
     def noise(self, curvatures: Array) -> float:
         return float(1 / curvatures.mean())
 
     def plain_errors(self, truth: Array, scored: Scored) -> Array:
-        return np.abs(truth - scored.scores[:, 0])
+        """Return each row's absolute error, for the learning curve."""
+        predicted = self.loss.inverse_link(scored.scores)[:, 0]
+        return np.abs(truth - predicted)
 
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
         return np.where(truth == verdicts.predicted, np.nan, np.abs(truth - verdicts.predicted))
 
     def error_kinds(self, truth: Array, verdicts: Verdicts) -> Array:
+        """Return 1 for each row whose prediction is too high, and 0 for the others."""
         return (verdicts.predicted > truth).astype(int)
 
     def surprises(self, truth: Array, verdicts: Verdicts) -> Surprises:
-        """A model without ranges should at least be nearer than the mean is, for half of the rows."""
-        if (ends := self.interval(verdicts, _NEARLY_ALL)) is None:
+        """Return which true amounts lie outside their 99% range, and the expected chance of that.
+
+        A model without ranges misses a row if the training mean is closer, as expected of half the rows.
+        """
+        bounds = self.interval(verdicts, _NEARLY_ALL)
+        if bounds is None:
             missed = np.abs(truth - verdicts.predicted) > np.abs(truth - self.column.mean)
             return Surprises(missed, np.full(len(truth), 0.5))
-        outside = max(1 - _NEARLY_ALL, 2 / (self.calibration_rows + 1))  # few rows show no wider range
-        return Surprises((truth < ends[:, 0]) | (truth > ends[:, 1]), np.full(len(truth), outside))
+        missed = (truth < bounds[:, 0]) | (truth > bounds[:, 1])
+        # A new error lies beyond the extremes of n earlier errors with a chance of 2 / (n + 1).
+        miss_chance = max(1 - _NEARLY_ALL, 2 / (self.calibration_rows + 1))
+        return Surprises(missed, np.full(len(truth), miss_chance))
 
     def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:
-        predicted = sample.scores[:, 0].astype(float)
+        """Return each row's error relative to its likely size, and the columns for ``--suspects``."""
+        predicted = self.predicted(sample.scores, tie_positive=False)
         errors = sample.truth - predicted
-        columns = {"given_label": sample.truth, "prediction": predicted, "error": errors}
         widths = self.ranges.widths(predicted) if self.ranges else 1.0
-        return np.abs(errors) / widths, {name: pa.array(values) for name, values in columns.items()}
+        columns = {
+            "given_label": pa.array(sample.truth),
+            "prediction": pa.array(predicted),
+            "error": pa.array(errors),
+        }
+        return np.abs(errors) / widths, columns
 
     def warn_of_giveaways(self, table: SampledColumns, targets: Array, notes: Notes) -> None:
         leaks.warn_of_giveaways(table, targets, notes)

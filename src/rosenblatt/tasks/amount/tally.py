@@ -16,29 +16,38 @@ from rosenblatt.tasks.sample import Z_95, Z_CLEAR, ScoreSample, correlation, ran
 from rosenblatt.tasks.scoring import Tally
 from rosenblatt.tasks.targets import Labelled
 
+_ROUNDING = 1e-12  # a variance below this share of the mean square is rounding error
+
 
 class AmountTally(Tally):
-    """``interval`` gives the rows' ranges, if the model has any."""
+    """Running totals of a regressor's errors, from which RMSE, MAE, bias and R² follow.
+
+    ``column`` is the model's label column. ``interval`` returns the rows' prediction intervals as (rows, 2),
+    or None if the model has none.
+    """
 
     def __init__(self, column: NumberColumn, interval: Callable[[Verdicts], Array | None]) -> None:
         self._column = column
         self._interval = interval
-        self._sums: defaultdict[str, float] = defaultdict(float)
+        self._sums: defaultdict[str, float] = defaultdict(float)  # weighted, by the names in ``add``
 
     def truth_of(self, labelled: Labelled, notes: Notes, file: Place) -> Array:
-        if labelled.cells is None:
+        if labelled.cells is None:  # a LIBSVM file
             return np.array(labelled.spellings, float)[labelled.spelling_of]
         self._column.survey(labelled.cells)
         return amounts_in(labelled.cells, self._column)
 
     def spelling(self, target: float) -> str:
-        return f"{target:,.0f}" if 1e5 <= abs(target) < 1e15 else f"{target:,.5g}"
+        if 1e5 <= abs(target) < 1e15:  # five significant digits would need an exponent
+            return f"{target:,.0f}"
+        return f"{target:,.5g}"
 
     def add(self, truth: Array, verdicts: Verdicts, weights: Array | None = None) -> None:
         errors = verdicts.predicted - truth
         from_mean = truth - self._column.mean
-        weights = np.ones(len(truth)) if weights is None else weights
-        terms = {
+        if weights is None:
+            weights = np.ones(len(truth))
+        summands = {  # each is multiplied by the row's weight below
             "weight": 1.0,
             "squared_weight": weights,
             "error": errors,
@@ -50,56 +59,72 @@ class AmountTally(Tally):
             "absolute_from_mean": np.abs(from_mean),
             "squared_from_mean": from_mean**2,
         }
-        if (ends := self._interval(verdicts)) is not None:
-            terms["covered"] = (ends[:, 0] <= truth) & (truth <= ends[:, 1])
-            terms["range"] = ends[:, 1] - ends[:, 0]
-        for name, values in terms.items():
+        bounds = self._interval(verdicts)
+        if bounds is not None:
+            low, high = bounds.T
+            summands["covered"] = (low <= truth) & (truth <= high)
+            summands["range"] = high - low
+        for name, values in summands.items():
             self._sums[name] += float((weights * values).sum())
         self.rows += len(truth)
 
     def _means(self) -> dict[str, float]:
+        """Return the weighted mean over all rows of each quantity that ``add`` sums, by name."""
         return {name: total / self._sums["weight"] for name, total in self._sums.items()}
 
     def _standard_error(self, mean: float, mean_square: float) -> float:
+        """Return the standard error of a weighted mean over the rows, given the mean of the squares too."""
         effective_rows = self._sums["weight"] ** 2 / self._sums["squared_weight"]
-        return sqrt(max(mean_square - mean**2, 0) / max(effective_rows - 1, 1))
+        variance = max(mean_square - mean**2, 0)
+        return sqrt(variance / max(effective_rows - 1, 1))
 
     def _size_interval(self, mean: float, mean_square: float) -> list[float]:
-        """The interval of a mean of sizes is lopsided, so it is taken on the mean's logarithm."""
+        """Return the 95% interval for the mean of a non-negative quantity, such as the absolute error.
+
+        Such a mean has a skewed distribution, so the interval is symmetric on a logarithmic scale.
+        """
         factor = exp(Z_95 * self._standard_error(mean, mean_square) / (mean or 1))
         return [mean / factor, mean * factor]
 
     def brief(self) -> Facts:
         means = self._means()
-        has_spread = self.rows > 1
         bias = means["error"]
-        reach = Z_95 * self._standard_error(means["error"], means["squared"])
+        mae_interval = None
+        bias_interval = None
+        if self.rows > 1:
+            mae_interval = self._size_interval(means["absolute"], means["squared"])
+            margin = Z_95 * self._standard_error(bias, means["squared"])
+            bias_interval = [bias - margin, bias + margin]
         return {
             "rows": self.rows,
             "mean_amount": means["true"],
             "mae": means["absolute"],
-            "mae_interval": self._size_interval(means["absolute"], means["squared"]) if has_spread else None,
+            "mae_interval": mae_interval,
             "bias": bias,
-            "bias_interval": [bias - reach, bias + reach] if has_spread else None,
+            "bias_interval": bias_interval,
             "rmse": sqrt(means["squared"]),
             "coverage": means.get("covered"),
         }
 
     def summary(self, sample: ScoreSample) -> Facts:
         means = self._means()
-        squared = means["squared"]
-        variance = means["squared_from_mean"] - means["from_mean"] ** 2
-        # By ranks, since a few huge amounts would make any gain look like chance.
-        agreement = correlation(ranks(sample.scores[:, 0]), ranks(sample.truth))
-        follows_amounts = agreement * sqrt(len(sample.truth) - 1) > Z_CLEAR
+        mse = means["squared"]
+        baseline_mse = means["squared_from_mean"]  # of always guessing the training mean
+        variance = baseline_mse - means["from_mean"] ** 2
+        r2 = None
+        if variance > _ROUNDING * baseline_mse:
+            r2 = 1 - mse / variance
+        # The test is on ranks, since a few huge amounts would make any gain look like chance.
+        rank_correlation = correlation(ranks(sample.scores[:, 0]), ranks(sample.truth))
+        is_clearly_correlated = rank_correlation * sqrt(len(sample.truth) - 1) > Z_CLEAR
         return {
             "task": "amount",
             **self.brief(),
-            "rmse_interval": list(map(sqrt, self._size_interval(squared, means["fourth"]))),
-            "r2": 1 - squared / variance if variance > 1e-12 * means["squared_from_mean"] else None,
+            "rmse_interval": [sqrt(bound) for bound in self._size_interval(mse, means["fourth"])],
+            "r2": r2,
             "mean": self._column.mean,
-            "baseline_rmse": sqrt(means["squared_from_mean"]),
+            "baseline_rmse": sqrt(baseline_mse),
             "baseline_mae": means["absolute_from_mean"],
-            "beats_guessing": follows_amounts and squared < means["squared_from_mean"],
+            "beats_guessing": is_clearly_correlated and mse < baseline_mse,
             "mean_range": means.get("range"),
         }

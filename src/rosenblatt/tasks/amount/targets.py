@@ -1,4 +1,4 @@
-"""The targets of an amount: the label's numbers, read as any column of numbers is."""
+"""The targets of the amount task: the label column, parsed like any other column of numbers."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -22,17 +22,25 @@ _LARGEST = 1e60  # so that sums of fourth powers stay finite
 
 
 def amounts_in(cells: Cells, column: NumberColumn) -> Array:
-    """Return each row's amount. The cells have no gaps, and their style has been surveyed."""
-    values = column.parse(cells)
-    if len(unread := np.flatnonzero(np.isnan(values) & (cells.counts > 0))):
-        raise Refusal("label_not_amount", place=cells.style.place, cell=cells.place(int(unread[0])))
-    return values[cells.index]
+    """Parse a chunk's labels as numbers, and return one for each row. Refuse a label that is no number.
+
+    The cells must have no gaps, and must have been surveyed for their number format.
+    """
+    distinct_amounts = column.parse(cells)
+    unreadable = np.flatnonzero(np.isnan(distinct_amounts) & (cells.counts > 0))
+    if len(unreadable):
+        raise Refusal("label_not_amount", place=cells.style.place, cell=cells.place(int(unreadable[0])))
+    return distinct_amounts[cells.index]
 
 
 def _amounts_in_table(
     read_cells: Callable[[], Iterator[Cells]], name: str, earlier: NumberColumn | None
 ) -> tuple[NumberColumn, Array]:
-    """Return how a table's labels are written, with their decimal mark and their unit, and their numbers."""
+    """Read a table's labels as amounts. Return a column that records their format, and the amounts.
+
+    ``read_cells`` is called twice: once to find the decimal mark and the unit, and once to parse.
+    ``earlier`` is the label column of an existing model, if training continues from one.
+    """
     survey = Survey(name, "numeric")
     for cells in read_cells():
         if earlier:
@@ -41,29 +49,37 @@ def _amounts_in_table(
             survey.see(cells)
     column = earlier or survey.column(Roles())
     assert isinstance(column, NumberColumn)
-    amounts = np.concatenate([amounts_in(part, column) for part in read_cells()])
-    return earlier or column.styled_like(cells), amounts
+    amounts = np.concatenate([amounts_in(chunk_cells, column) for chunk_cells in read_cells()])
+    if not earlier:
+        column = column.styled_like(cells)
+    return column, amounts
 
 
 @dataclass(frozen=True, eq=False)
 class AmountTargets(TaskTargets):
-    """The part of ``Amount`` that knows how the label is written, and what its training values were like."""
+    """The part of ``Amount`` that parses labels, and records their format, mean and range."""
 
     column: NumberColumn  # how the label is written, and the mean and range of the training labels
-    rows: int = 0  # that the mean is of
+    rows: int = 0  # the number of training labels behind that mean
 
     @classmethod
     def of(cls, column: NumberColumn, amounts: Array, weights: Array | None = None) -> Self:
+        """Return a task that records the mean, spread and range of the training ``amounts``.
+
+        Amounts too large or too close together for floating-point arithmetic are refused.
+        """
         with np.errstate(all="ignore"):
             mean = float(np.average(amounts, weights=weights))
             spread = float(amounts.std())
-        if not abs(mean) + spread < _LARGEST:
+        is_in_range = abs(mean) + spread < _LARGEST  # False for NaN too
+        if not is_in_range:
             raise Refusal("huge_amounts")
         low = float(amounts.min())
         high = float(amounts.max())
         if 0 < high - low < 1 / _LARGEST:
             raise Refusal("tiny_amounts")
-        return cls(replace(column, mean=mean, spread=spread or 1.0, low=low, high=high), len(amounts))
+        column = replace(column, mean=mean, spread=spread or 1.0, low=low, high=high)
+        return cls(column, len(amounts))
 
     @classmethod
     def is_implied_by(cls, counts: Counter[str]) -> bool:
@@ -87,9 +103,12 @@ class AmountTargets(TaskTargets):
 
     @classmethod
     def from_array(cls, y: Array, name: object, weights: Array | None = None) -> Targets:
-        """Return the targets for a program's amounts. ``name`` is that of their column, if it had one."""
+        """Build the task from a regressor's ``y``, and return it with ``y`` as floats.
+
+        ``name`` is the name of ``y``, if it was a named column.
+        """
         not_numbers = ValueError("Unknown label type: y must hold numbers, since they are amounts.")
-        if y.dtype.kind in "cmM":
+        if y.dtype.kind in "cmM":  # complex numbers, durations and dates
             raise not_numbers
         try:
             amounts = np.asarray(y, float)
@@ -97,17 +116,20 @@ class AmountTargets(TaskTargets):
             raise not_numbers from None
         if not np.isfinite(amounts).all():
             raise ValueError("Input y contains NaN or infinity. Drop those rows.")
-        column = NumberColumn(name if isinstance(name, str) and name else "y")
+        if not isinstance(name, str) or not name:
+            name = "y"
+        column = NumberColumn(name)
         return Targets(cast("Task", cls.of(column, amounts, weights)), amounts)
 
     def joined(self, newer: Self) -> Self:
-        """Return the task with the mean and the range of both tasks' labels."""
+        """Return a copy whose mean and range also cover the labels of the ``newer`` task."""
         old = self.column
         new = newer.column
         rows = self.rows + newer.rows
-        ends = [end for end in (old.low, old.high, new.low, new.high) if end is not None]
+        extremes = [value for value in (old.low, old.high, new.low, new.high) if value is not None]
         mean = old.mean + (new.mean - old.mean) * newer.rows / rows
-        return replace(self, column=replace(old, mean=mean, low=min(ends), high=max(ends)), rows=rows)
+        column = replace(old, mean=mean, low=min(extremes), high=max(extremes))
+        return replace(self, column=column, rows=rows)
 
     @property
     def output_names(self) -> list[str]:
@@ -115,8 +137,11 @@ class AmountTargets(TaskTargets):
 
     @property
     def floor(self) -> float | None:
-        """0 if no training label was negative, so that a range need not reach below it."""
-        return 0.0 if (self.column.low or 0) >= 0 else None
+        """The lower limit for predicted ranges: 0 if no training label was negative, and otherwise None."""
+        lowest = self.column.low
+        if lowest is not None and lowest < 0:
+            return None
+        return 0.0
 
     def texts_of(self, targets: Array) -> list[str]:
         return list(map(repr, targets.tolist()))

@@ -1,4 +1,4 @@
-"""The task of an amount, whole, and its stored form."""
+"""The task of predicting an amount: its three parts joined, and its form in a model file."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -18,7 +18,7 @@ from rosenblatt.tasks.task import Task
 
 @dataclass(frozen=True, eq=False)
 class Amount(AmountScoring, Task):
-    """Predicts a number, such as a price. The one score is the prediction, in the label's own unit."""
+    """The task of predicting a number, such as a price. A row's one score is its predicted amount."""
 
     name = "amount"
     estimator_kind = "regressor"
@@ -28,9 +28,13 @@ class Amount(AmountScoring, Task):
     presenter = Presenter("rosenblatt.presenters.amount")
 
     def grown(self, newer: Self, state: State, width: int, moved: Array | slice) -> tuple["Amount", State]:
-        if width > state.shape[1]:
-            state = state.grown(Growth(np.zeros(1, np.intp), np.ones(1), width, moved))
-        return replace(self.joined(newer), ranges=self.ranges and self.ranges.grown(width, moved)), state
+        old_width = state.shape[1]
+        if width > old_width:
+            # The one output stays as it is, and only gains features.
+            growth = Growth(np.zeros(1, np.intp), np.ones(1), width, moved)
+            state = state.grown(growth)
+        ranges = self.ranges.grown(width, moved) if self.ranges else None
+        return replace(self.joined(newer), ranges=ranges), state
 
     def describe(self) -> Facts:
         return {
@@ -41,19 +45,20 @@ class Amount(AmountScoring, Task):
         }
 
     def pack(self) -> dict:
-        return {
-            "column": stored.pack(self.column),
-            "rows": self.rows,
-            "ranges": self.ranges and stored.pack(self.ranges),
-        }
+        ranges = stored.pack(self.ranges) if self.ranges else None
+        return {"column": stored.pack(self.column), "rows": self.rows, "ranges": ranges}
 
     @classmethod
     def unpack(cls, saved: dict) -> "Amount":
         fields = stored.take(saved, {"column": dict, "rows": int, "ranges": dict | None}, "task")
         stored.require(fields["rows"] > 0, "task")
-        ranges = None if fields["ranges"] is None else stored.unpack(Ranges, fields["ranges"], "ranges")
-        return cls(stored.unpack(NumberColumn, fields["column"], "task"), fields["rows"], ranges)
+        ranges = None
+        if fields["ranges"] is not None:
+            ranges = stored.unpack(Ranges, fields["ranges"], "ranges")
+        column = stored.unpack(NumberColumn, fields["column"], "task")
+        return cls(column, fields["rows"], ranges)
 
     def fits(self, width: int, labels: list[str]) -> bool:
-        has_weights = not self.ranges or self.ranges.weights.size in (0, width)
-        return has_weights and finite(self.targets_of(labels))
+        if self.ranges and self.ranges.weights.size not in (0, width):
+            return False
+        return finite(self.targets_of(labels))

@@ -1,4 +1,4 @@
-"""How classes get their probabilities and their cutoff, and keep them when the model goes on."""
+"""How a classifier gets its probabilities and its cutoff, and keeps them when training continues."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -17,26 +17,36 @@ from rosenblatt.tasks.cutoff import Goal, Ranking
 from rosenblatt.tasks.decision import TaskDecision, TrialScores, Unit, Verdicts
 from rosenblatt.tasks.sample import ScoreSample
 
-ENOUGH_OF_A_CLASS = 500  # held-out rows, for choosing a cutoff on them alone
-_CALIBRATION_ROWS = 50_000
-_FEWEST_OF_A_CLASS = 25  # among a stream's latest rows, for calibrating on them
+ENOUGH_OF_A_CLASS = 500  # with fewer held-out rows, a cutoff is chosen with cross-validated scores
+_CALIBRATION_ROWS = 50_000  # more held-out rows are thinned out
+_FEWEST_OF_A_CLASS = 25  # recent rows outside the commonest class, before a stream calibrates on them
 
 
 @dataclass(frozen=True, eq=False)
 class ClassDecision(ClassTargets, TaskDecision):
-    """The part of ``Classes`` that turns scores into classes, with what held-out rows have taught."""
+    """The part of ``Classes`` that turns scores into predicted classes and probabilities.
+
+    ``TwoClasses`` and ``ManyClasses`` override the methods that depend on the number of classes.
+    """
 
     calibration: Calibration | None = None
     cutoff: float | None = None  # the probability from which the positive class is predicted
-
     sure_from: float | None = None  # the probability from which a prediction is marked as sure
 
     @property
     def _is_exact(self) -> bool:
+        """Whether the learner's scores are log-odds already, so that no calibration has to be fitted."""
         return self.calibration is not None and self.calibration.exact
 
+    @property
+    def _scored_class(self) -> int:
+        """The class that a single score stands for: the positive one, or else the only one."""
+        return 0 if self.positive is None else self.positive
+
     def learned_by(self, learner: Learner) -> Self:
-        return replace(self, calibration=EXACT) if learner.gives_log_odds else self
+        if learner.gives_log_odds:
+            return replace(self, calibration=EXACT)
+        return self
 
     @property
     def unit(self) -> Unit:
@@ -48,41 +58,52 @@ class ClassDecision(ClassTargets, TaskDecision):
         return scores.argmax(axis=1)
 
     def decide(self, scored: Scored) -> Verdicts:
-        certain = np.ones((len(scored.scores), 1)) if self._is_exact else None
-        return Verdicts(scored.scores, np.zeros_like(scored.predicted), certain)
+        """Predict class 0 for every row, as suits a stream that has shown only one class so far."""
+        probabilities = np.ones((len(scored.scores), 1)) if self._is_exact else None
+        return Verdicts(scored.scores, np.zeros_like(scored.predicted), probabilities)
 
     def verdicts_on(self, sample: ScoreSample) -> Verdicts:
-        return self.decide(Scored(sample.scores, self.predicted(sample.scores, False)))
+        """Return the predictions and probabilities for a sample of stored scores."""
+        predicted = self.predicted(sample.scores, tie_positive=False)
+        return self.decide(Scored(sample.scores, predicted))
 
     def sort_keys(self, verdicts: Verdicts) -> Array:
         return self.sign * verdicts.scores[:, 0]
 
     def leanings(self, verdicts: Verdicts) -> Array:
-        return np.where(verdicts.predicted == (self.positive or 0), 1, -1)
+        return np.where(verdicts.predicted == self._scored_class, 1, -1)
 
     def likeliest(self, scores: Array, top: int) -> Array:
-        """Return each row's ``top`` classes, the best first."""
+        """Return each row's ``top`` class numbers, the best first. This needs three or more classes."""
         raise Refusal("top_of_two")
 
-    def _columns(
-        self, verdicts: Verdicts, classes: Array, scores: Array, about: Array | int
+    def _answer_columns(
+        self, verdicts: Verdicts, classes: Array, scores: Array, probability_of: Array | int
     ) -> dict[str, pa.Array]:
-        columns = {
-            "prediction": pa.array(self.labels.names, pa.string()).take(classes),
-            "score": pa.array(scores),
-        }
+        """Return the output columns "prediction", "score" and, if calibrated, "probability".
+
+        ``classes`` and ``scores`` have the value to show for each row. ``probability_of`` is the class
+        whose probability is shown: one for all rows, or one for each.
+        """
+        names = pa.array(self.labels.names, pa.string())
+        columns = {"prediction": names.take(classes), "score": pa.array(scores)}
         if verdicts.probabilities is not None:
-            columns["probability"] = pa.array(verdicts.probabilities[np.arange(len(classes)), about])
+            rows = np.arange(len(classes))
+            columns["probability"] = pa.array(verdicts.probabilities[rows, probability_of])
         return columns
+
+    def _sure_column(self, verdicts: Verdicts) -> dict[str, pa.Array]:
+        """Return the output column "sure" by its name, or an empty dict if no rows are marked as sure."""
+        if self.sure_from is None:
+            return {}
+        return {"sure": pa.array(verdicts.confidences >= self.sure_from)}
 
     def columns(self, verdicts: Verdicts, top: int) -> dict[str, pa.Array]:
         if top > 1:
             raise Refusal("top_of_two")
-        scores = self.sign * verdicts.scores[:, 0] + 0
-        return self._columns(verdicts, verdicts.predicted, scores, self.positive or 0) | self._sure(verdicts)
-
-    def _sure(self, verdicts: Verdicts) -> dict[str, pa.Array]:
-        return {} if self.sure_from is None else {"sure": pa.array(verdicts.confidences >= self.sure_from)}
+        scores = self.sign * verdicts.scores[:, 0] + 0  # adding 0 turns -0.0 into 0.0
+        columns = self._answer_columns(verdicts, verdicts.predicted, scores, self._scored_class)
+        return columns | self._sure_column(verdicts)
 
     def probability_columns(self, verdicts: Verdicts) -> dict[str, pa.Array]:
         if verdicts.probabilities is None:
@@ -91,23 +112,26 @@ class ClassDecision(ClassTargets, TaskDecision):
         return {f"probability_{name}": pa.array(column) for name, column in columns}
 
     def check_goal(self, goal: Goal | None) -> None:
-        """Any goal may be asked for while a stream has shown only one or two classes."""
+        """Accept any ``--cutoff`` goal, since all apply to two classes and a stream may yet show a second."""
 
     def with_cutoff(self, cutoff: float | None) -> Self:
-        """Return a copy of the task with this cutoff. If the cutoff is None, return the task itself."""
         if cutoff is not None:
             raise Refusal("cutoff_of_many", classes=self.strata)
         return self
 
     def _by_confidence(self, sample: ScoreSample) -> Ranking:
+        """Rank rows by the probability of their predicted class, counting correct rows as the positives."""
         verdicts = self.verdicts_on(sample)
-        return Ranking.of(verdicts.confidences, verdicts.predicted == sample.truth, sample.weights)
+        is_correct = verdicts.predicted == sample.truth
+        return Ranking.of(verdicts.confidences, is_correct, sample.weights)
 
     @property
     def standing_goal(self) -> Goal | None:
         if self.sure_from is not None:
             return Goal("sure", self.sure_from)
-        return None if self.cutoff is None else Goal("probability", self.cutoff)
+        if self.cutoff is not None:
+            return Goal("probability", self.cutoff)
+        return None
 
     def without_cutoff(self) -> Self:
         return replace(self, cutoff=None, sure_from=None)
@@ -115,30 +139,43 @@ class ClassDecision(ClassTargets, TaskDecision):
     def needs_trial(self, goal: Goal | None) -> bool:
         return not self._is_exact or goal is not None
 
-    def _fixed_at(self, goal: Goal) -> Self:
-        return replace(self, sure_from=goal.level) if goal.marks_sure_rows else self.with_cutoff(goal.level)
+    @property
+    def _can_have_cutoff(self) -> bool:
+        """Whether the task has probabilities, and more than one class to choose from."""
+        return self.calibration is not None and self.strata > 1
 
-    def _aimed_at(self, goal: Goal, trial: TrialScores, notes: Notes) -> Self:
-        """Return a copy that marks as many rows as sure as the accuracy that the goal names allows."""
+    def _with_fixed_goal(self, goal: Goal) -> Self:
+        """Return a copy that uses the goal's level as its cutoff, or as its threshold for sure rows."""
+        if goal.marks_sure_rows:
+            return replace(self, sure_from=goal.level)
+        return self.with_cutoff(goal.level)
+
+    def _tuned_to(self, goal: Goal, trial: TrialScores, notes: Notes) -> Self:
+        """Return a copy that marks as many rows as sure as it can, while they reach the goal's accuracy."""
         sample = trial.held_out
-        if len(sample.truth) * sample.stride < ENOUGH_OF_A_CLASS and (more := trial.cross_fitted()):
-            sample = sample.followed_by(more)
-        sure_from, met = self._by_confidence(sample).threshold(goal)
-        if not met:
+        if len(sample.truth) * sample.stride < ENOUGH_OF_A_CLASS:
+            cross_validated = trial.cross_fitted()
+            if cross_validated:
+                sample = sample.followed_by(cross_validated)
+        sure_from, is_met = self._by_confidence(sample).threshold(goal)
+        if not is_met:
             notes.warn("accuracy_missed", option="--cutoff", level=goal.level)
         return replace(self, sure_from=sure_from)
 
     def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
+        """Return a copy with probabilities fitted to the held-out scores, and a cutoff for any ``goal``."""
         sample = trial.held_out.at_most(_CALIBRATION_ROWS)
         calibration = self.calibration
         if not self._is_exact:
             calibration = Calibration.fit(sample.scores, sample.truth, sample.weights)
         elif goal:
-            calibration = replace(EXACT, rows=len(sample.truth))
+            calibration = replace(EXACT, rows=len(sample.truth))  # records what the cutoff rests on
         task = replace(self, calibration=calibration)
-        if not (goal and calibration and self.strata > 1):
+        if not goal or not task._can_have_cutoff:
             return task
-        return task._fixed_at(goal) if goal.is_fixed else task._aimed_at(goal, trial, notes)
+        if goal.is_fixed:
+            return task._with_fixed_goal(goal)
+        return task._tuned_to(goal, trial, notes)
 
     @property
     def is_calibrated(self) -> bool:
@@ -149,26 +186,41 @@ class ClassDecision(ClassTargets, TaskDecision):
         return self.calibration.rows if self.calibration else 0
 
     def is_varied(self, targets: Array) -> bool:
-        return len(counts := np.sort(np.bincount(targets))) > 1 and counts[:-1].sum() >= _FEWEST_OF_A_CLASS
+        """Return whether enough of the targets lie outside the commonest class to calibrate on them."""
+        commonest_size = np.bincount(targets).max(initial=0)
+        return len(targets) - commonest_size >= _FEWEST_OF_A_CLASS
 
     def uncalibrated(self) -> Self:
         if not self.calibration:
             return self
-        return replace(self.without_cutoff(), calibration=self.calibration if self._is_exact else None)
+        if self._is_exact:
+            return self.without_cutoff()
+        return replace(self.without_cutoff(), calibration=None)
 
     def _with_cutoff_of(self, other: Self) -> Self:
-        """Return a copy that decides as a task with another calibration does."""
+        """Return a copy that keeps its calibration, but takes the threshold for sure rows from ``other``."""
         return replace(self, sure_from=other.sure_from)
 
+    def _keeping_calibration(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
+        """Return the task with its existing calibration, after a trial on too few rows to replace it.
+
+        If the task has no cutoff yet and ``goal`` needs one searched for, it takes that of ``tried``.
+        """
+        if not self._is_exact:
+            notes.add("calibration_kept", rows=tried.calibration_rows)
+        if goal and not goal.is_fixed and not self.standing_goal:
+            notes.warn("cutoff_from_few", rows=tried.calibration_rows)
+            return self._with_cutoff_of(tried)
+        return self
+
     def after_trial(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
-        task = self
-        if tried.calibration and (not self.calibration or self.calibration.gives_way_to(tried.calibration)):
+        """Return the task that the trial calibrated, unless the existing calibration rests on more rows."""
+        if not tried.calibration:
+            task = self
+        elif not self.calibration or self.calibration.gives_way_to(tried.calibration):
             task = tried
-        elif tried.calibration:
-            if not self._is_exact:
-                notes.add("calibration_kept", rows=tried.calibration_rows)
-            if goal and not (goal.is_fixed or self.standing_goal):
-                notes.warn("cutoff_from_few", rows=tried.calibration_rows)
-                task = self._with_cutoff_of(tried)
-        can_be_fixed = task.calibration and self.strata > 1
-        return task._fixed_at(goal) if goal and goal.is_fixed and can_be_fixed else task
+        else:
+            task = self._keeping_calibration(tried, goal, notes)
+        if goal and goal.is_fixed and task._can_have_cutoff:
+            return task._with_fixed_goal(goal)
+        return task

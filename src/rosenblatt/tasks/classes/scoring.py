@@ -1,4 +1,4 @@
-"""How scores of classes are compared with the true classes."""
+"""How a classifier's scores are compared with the true classes."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -21,12 +21,12 @@ from rosenblatt.tasks.giveaways import SampledColumns
 from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.scoring import GuessedPositive, Residuals, Surprises, TaskScoring
 
-_QUICK_CALIBRATION_SCORES = 20_000
+_QUICK_CALIBRATION_SCORES = 20_000  # about the most scores to which a temporary calibration is fitted
 
 
 @dataclass(frozen=True, eq=False)
 class ClassScoring(ClassDecision, TaskScoring):
-    """The part of ``Classes`` that measures a model."""
+    """The part of ``Classes`` that measures how well a model's scores fit the true classes."""
 
     measure = "accuracy"
     measures = "accuracies"
@@ -36,50 +36,73 @@ class ClassScoring(ClassDecision, TaskScoring):
         return log_loss(self.outputs)
 
     def _probabilities(self, scores: Array, truth: Array) -> Array:
-        """Return probabilities under the task's calibration, or else one fitted to these very rows."""
-        some = slice(None, None, 1 + scores.size // _QUICK_CALIBRATION_SCORES)
-        calibration = self.calibration or Calibration.fit(scores[some], truth[some]) or Calibration(0.0)
+        """Return the probabilities as (rows, classes). An uncalibrated task first fits these very rows."""
+        calibration = self.calibration
+        if calibration is None:
+            sampled = slice(None, None, 1 + scores.size // _QUICK_CALIBRATION_SCORES)
+            calibration = Calibration.fit(scores[sampled], truth[sampled])
+        if calibration is None:  # the rows are all of one class
+            calibration = Calibration(slope=0.0)
         return calibration.probabilities(scores)
 
     def losses(self, scores: Array, truth: Array) -> Array:
+        """Return each row's log loss under calibrated probabilities, so that any learner can be judged."""
         return log_losses(self._probabilities(scores, truth), truth)
 
     def quick_scores(self, scores: Array, truth: Array, losses: Array) -> Facts:
-        return {
-            "accuracy": float((self.predicted(scores, False) == truth).mean()),
-            "log_loss": float(losses.mean()),
-        }
+        is_correct = self.predicted(scores, tie_positive=False) == truth
+        return {"accuracy": float(is_correct.mean()), "log_loss": float(losses.mean())}
 
     def residuals(self, scores: Array, truth: Array) -> Residuals:
-        chances = self._probabilities(scores, truth)
-        errors = (np.arange(chances.shape[1]) == truth[:, None]) - chances
-        return Residuals(errors[:, -self.outputs :], (chances * (1 - chances))[:, -self.outputs :])
+        """Return the derivatives of each row's log loss with respect to its calibrated logits."""
+        probabilities = self._probabilities(scores, truth)
+        is_true_class = np.arange(probabilities.shape[1]) == truth[:, None]
+        errors = is_true_class - probabilities
+        curvatures = probabilities * (1 - probabilities)
+        scored_classes = slice(-self.outputs, None)  # of two classes, only the second has a score
+        return Residuals(errors[:, scored_classes], curvatures[:, scored_classes])
 
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
-        # Under a cutoff, a wrong prediction may have a score of the right sign.
-        leads = verdicts.scores[:, 0] * np.where(verdicts.predicted == 1, 1, -1)
-        return np.where(truth == verdicts.predicted, np.nan, leads)
+        """Return how strongly each wrong row's one score favours the predicted class, or NaN if right."""
+        # This is no absolute value: under a cutoff, a wrong prediction may have a score of the right sign.
+        direction = np.where(verdicts.predicted == 1, 1, -1)
+        return np.where(truth == verdicts.predicted, np.nan, verdicts.scores[:, 0] * direction)
 
     def error_kinds(self, truth: Array, verdicts: Verdicts) -> Array:
+        """Return an integer for each row that identifies its pair of true and predicted class."""
         return truth.astype(np.int64) * self.strata + verdicts.predicted
 
     def surprises(self, truth: Array, verdicts: Verdicts) -> Surprises:
-        """A model without probabilities should at least do as well as a random choice."""
-        expected = np.full(len(truth), 1 - 1 / self.strata)
-        if verdicts.probabilities is not None:
-            expected = 1 - verdicts.confidences
-        return Surprises(truth != verdicts.predicted, expected)
+        """Return which rows were misclassified, and the chance of a miss that the model expected for each.
+
+        A model without probabilities is expected to do at least as well as a random choice of class.
+        """
+        if verdicts.probabilities is None:
+            miss_chances = np.full(len(truth), 1 - 1 / self.strata)
+        else:
+            miss_chances = 1 - verdicts.confidences
+        return Surprises(truth != verdicts.predicted, miss_chances)
 
     def ranking(self, sample: ScoreSample, k: int) -> Ranking:
-        """Return the rows ranked by how likely they are of class k."""
-        return Ranking.of(sample.scores[:, 0] * (1 if k else -1), sample.truth == k, sample.weights)
+        """Return the sample's rows ranked by how likely they are to be of class number ``k``."""
+        direction = 1 if k else -1  # the one score is high for class 1
+        return Ranking.of(sample.scores[:, 0] * direction, sample.truth == k, sample.weights)
 
     def _ranking_scores(self, sample: ScoreSample) -> Facts:
+        """Return the entries of an evaluation that need the rows ranked by score or by confidence.
+
+        Those that apply only to two classes are left empty here, and ``TwoClasses`` fills them in.
+        """
         coverages = []
-        if self.calibration and (self.strata > 2 or self.sure_from is not None):
+        shows_coverage = self.strata > 2 or self.sure_from is not None
+        if self.calibration and shows_coverage:
             coverages = tradeoffs.by_coverage(self._by_confidence(sample), self.sure_from)
         return {
-            **dict.fromkeys(("positive", "cutoff", "accuracy_without_cutoff", "auc", "average_precision")),
+            "positive": None,
+            "cutoff": None,
+            "accuracy_without_cutoff": None,
+            "auc": None,
+            "average_precision": None,
             "ranks_rows": False,
             "cutoffs": [],
             "budgets": [],
@@ -91,16 +114,18 @@ class ClassScoring(ClassDecision, TaskScoring):
         return ClassTally(self.labels, self.positive, self._ranking_scores)
 
     def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:
+        """Return minus the probability of each row's given label, and the columns for ``--suspects``."""
         if not self.calibration:
             raise Refusal("fold_of_one_class")
-        chances = self.calibration.probabilities(sample.scores)
+        probabilities = self.calibration.probabilities(sample.scores)
+        label_probabilities = probabilities[np.arange(len(probabilities)), sample.truth]
         names = pa.array(self.labels.names, pa.string())
-        of_label = chances[np.arange(len(chances)), sample.truth]
-        return -of_label, {
+        columns = {
             "given_label": names.take(sample.truth),
-            "likeliest_label": names.take(chances.argmax(axis=1)),
-            "probability_wrong": pa.array(1 - of_label),
+            "likeliest_label": names.take(probabilities.argmax(axis=1)),
+            "probability_wrong": pa.array(1 - label_probabilities),
         }
+        return -label_probabilities, columns
 
     def warn_of_giveaways(self, table: SampledColumns, targets: Array, notes: Notes) -> None:
         leaks.warn_of_giveaways(table, targets.astype(np.intp), notes)

@@ -1,4 +1,4 @@
-"""The targets of classes: each row's class, numbered in sorted order."""
+"""The targets of the classes task: each row's class, as its position among the sorted classes."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from rosenblatt.tasks.targets import TaskTargets
 
 @dataclass(frozen=True, eq=False)
 class ClassTargets(TaskTargets):
-    """The part of ``Classes`` that knows the classes and how files spell them."""
+    """The part of ``Classes`` that converts between class names and class numbers."""
 
     has_classes = True
     labels: Labels
@@ -23,7 +23,7 @@ class ClassTargets(TaskTargets):
 
     @property
     def positive(self) -> int | None:
-        """The number of the class that scores and probabilities speak for, if they speak for one."""
+        """The number of the positive class, or None unless there are exactly two classes."""
         return None
 
     @property

@@ -1,4 +1,4 @@
-"""The task of classes, and its two forms: one score for two classes, and a score each for more."""
+"""The task of predicting a class, in two forms: two classes share one score, and more have one each."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -26,14 +26,18 @@ from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.targets import FileLabels, Targets
 from rosenblatt.tasks.task import Task
 
-_SHARE_TOLERANCE = 0.2  # of the share that was asked for
+_SHARE_TOLERANCE = 0.2  # a cutoff that misses the wanted share of rows by this part of it gets a warning
+# A stream's mean probability lags if it differs from the true rate by more than both of these.
 _NOTABLE_GAP = 0.05
 _STANDARD_ERRORS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
 class Classes(ClassScoring, Task):
-    """Predicts a row's class. This base of both forms also serves a stream that has shown only one class."""
+    """The task of predicting a row's class. Build one with ``Classes.of``, which picks the subclass.
+
+    This base class is itself used for a stream that has shown only one class so far.
+    """
 
     name = "classes"
     estimator_kind = "classifier"
@@ -49,45 +53,59 @@ class Classes(ClassScoring, Task):
         cutoff: float | None = None,
         sure_from: float | None = None,
     ) -> "Classes":
+        """Return the task that suits the number of classes. Cutoffs that cannot apply are dropped."""
         if not calibration:
-            cutoff = sure_from = None
+            cutoff = None
+            sure_from = None
+        if len(labels.names) == 1:
+            return Classes(labels, calibration, sure_from=sure_from)
         if len(labels.names) == 2:
             return TwoClasses(labels, calibration, cutoff, sure_from)
-        return (Classes if len(labels.names) == 1 else ManyClasses)(labels, calibration, None, sure_from)
+        return ManyClasses(labels, calibration, sure_from=sure_from)
 
     @classmethod
     def from_file(cls, labels: FileLabels) -> Targets:
         earlier = labels.earlier.labels if isinstance(labels.earlier, Classes) else None
         classes = reading.classes_in_file(labels, earlier)
-        class_of_spelling = np.array(list(map(classes.find, labels.counts)), np.int32)
+        class_of_spelling = np.array([classes.find(text) for text in labels.counts], np.int32)
         return Targets(Classes.of(classes), class_of_spelling[labels.values])
 
     def grown(self, newer: Self, state: State, width: int, moved: Array | slice) -> tuple["Classes", State]:
-        """A fitted calibration survives only if the scores keep their meaning."""
-        if newer is self and width == state.shape[1]:
+        """Return the task and the learned state, enlarged for the ``newer`` task's classes and ``width``.
+
+        A fitted calibration is dropped when a third class appears, since one score then becomes several.
+        """
+        old_width = state.shape[1]
+        if newer is self and width == old_width:
             return self, state
-        old = self.labels.classes
-        new = newer.labels.classes
-        if len(new) > len(old) or width > state.shape[1]:
-            state = numbering.with_classes(state, old, new, width, moved)
-        keeps_meaning = self._is_exact or (len(new) > 2) == (len(old) > 2)
-        calibration = self.calibration if keeps_meaning else None
+        old_classes = self.labels.classes
+        new_classes = newer.labels.classes
+        if len(new_classes) > len(old_classes) or width > old_width:
+            state = numbering.with_classes(state, old_classes, new_classes, width, moved)
+        had_many = len(old_classes) > 2
+        has_many = len(new_classes) > 2
+        calibration = self.calibration if self._is_exact or had_many == has_many else None
         return Classes.of(newer.labels, calibration, self.cutoff, self.sure_from), state
 
     def describe(self) -> Facts:
+        positive = None if self.positive is None else self.labels.names[self.positive]
         return {
             "task": self.name,
             "labels": self.labels.names,
-            "positive": None if self.positive is None else self.labels.names[self.positive],
+            "positive": positive,
             "probabilities": self.calibration is not None,
             "cutoff": self.cutoff,
             "sure_from": self.sure_from,
         }
 
     def pack(self) -> dict:
-        calibration = self.calibration and stored.pack(self.calibration)
-        cutoffs = {"cutoff": self.cutoff, "sure_from": self.sure_from}
-        return {"labels": self.labels.pack(), "calibration": calibration, **cutoffs}
+        calibration = stored.pack(self.calibration) if self.calibration else None
+        return {
+            "labels": self.labels.pack(),
+            "calibration": calibration,
+            "cutoff": self.cutoff,
+            "sure_from": self.sure_from,
+        }
 
     def fits(self, width: int, labels: list[str]) -> bool:
         return all(self.labels.find(label) >= 0 for label in labels)
@@ -104,14 +122,15 @@ class Classes(ClassScoring, Task):
         calibration = None
         if fields["calibration"] is not None:
             calibration = stored.unpack(Calibration, fields["calibration"], "calibration")
-        return Classes.of(Labels.unpack(fields["labels"]), calibration, fields["cutoff"], fields["sure_from"])
+        labels = Labels.unpack(fields["labels"])
+        return Classes.of(labels, calibration, fields["cutoff"], fields["sure_from"])
 
 
 @dataclass(frozen=True, eq=False)
 class TwoClasses(Classes):
-    """One score speaks for the later class.
+    """The task of choosing between two classes, from one score that is high for class 1.
 
-    If the earlier one is the positive class, users see it negated.
+    If class 0 is the positive class, users see the score negated.
     """
 
     @property
@@ -127,11 +146,13 @@ class TwoClasses(Classes):
         return [self.labels.names[self.positive]]
 
     def predicted(self, scores: Array, tie_positive: bool) -> Array:
-        return (scores[:, 0] >= 0 if tie_positive else scores[:, 0] > 0).astype(np.int32)
+        if tie_positive:
+            return (scores[:, 0] >= 0).astype(np.int32)
+        return (scores[:, 0] > 0).astype(np.int32)
 
     def decide(self, scored: Scored) -> Verdicts:
         if not self.calibration:
-            return Verdicts(*scored, None)
+            return Verdicts(scored.scores, scored.predicted, None)
         probabilities = self.calibration.probabilities(scored.scores)
         predicted = scored.predicted
         if self.cutoff is not None:
@@ -140,45 +161,63 @@ class TwoClasses(Classes):
         return Verdicts(scored.scores, predicted, probabilities)
 
     def _ranking_for_cutoff(self, trial: TrialScores) -> Ranking:
-        """A few rows of a class would give a noisy cutoff. Then the trial's own rows are scored, by folds."""
-        held = trial.held_out
-        if np.bincount(held.truth, minlength=2).min() * held.stride < ENOUGH_OF_A_CLASS:
-            sample = trial.cross_fitted()
-            if sample and (ranking := self.ranking(sample, self.positive)).has_both:
-                return ranking
-        return self.ranking(held, self.positive)
+        """Return the ranked rows on which to choose a cutoff: usually the trial's held-out rows.
 
-    def _from_score(self, score: float) -> Self:
-        """Return a copy that flags the rows whose score for the positive class is at least this."""
+        If a class has too few of those, cross-validated scores of the training rows are ranked instead.
+        """
+        held_out = trial.held_out
+        rarer_class_rows = np.bincount(held_out.truth, minlength=2).min() * held_out.stride
+        if rarer_class_rows < ENOUGH_OF_A_CLASS:
+            cross_validated = trial.cross_fitted()
+            if cross_validated:
+                ranking = self.ranking(cross_validated, self.positive)
+                if ranking.has_both:
+                    return ranking
+        return self.ranking(held_out, self.positive)
+
+    def _positive_probabilities(self, scores: Array) -> Array:
+        """Return each row's probability of the positive class, for a learner's scores as (rows, 1)."""
         assert self.calibration
-        chances = self.calibration.probabilities(np.array([[self.sign * score]]))
-        return self.with_cutoff(float(chances[0, self.positive]))
+        return self.calibration.probabilities(scores)[:, self.positive]
 
-    def _aimed_at(self, goal: Goal, trial: TrialScores, notes: Notes) -> Self:
+    def _with_threshold(self, threshold: float) -> Self:
+        """Return a copy that predicts the positive class where its score is at least ``threshold``."""
+        (cutoff,) = self._positive_probabilities(np.array([[self.sign * threshold]]))
+        return self.with_cutoff(float(cutoff))
+
+    def _tuned_to(self, goal: Goal, trial: TrialScores, notes: Notes) -> Self:
+        """Return a copy with the cutoff that best meets ``goal`` on the trial's scores."""
         if goal.marks_sure_rows:
-            return super()._aimed_at(goal, trial, notes)
-        is_share = goal.kind == "share"  # which needs no labels
-        ranking = self.ranking(trial.held_out, self.positive) if is_share else self._ranking_for_cutoff(trial)
-        if not (is_share or ranking.has_both):
-            return replace(self, calibration=replace(EXACT, rows=0)) if self._is_exact else self
-        threshold, met = ranking.threshold(goal)
-        if not met:
+            return super()._tuned_to(goal, trial, notes)
+        if goal.kind == "share":  # needs no labels, so the held-out rows suffice whatever their classes
+            ranking = self.ranking(trial.held_out, self.positive)
+        else:
+            ranking = self._ranking_for_cutoff(trial)
+            if not ranking.has_both:
+                # No cutoff can be chosen, so an exact calibration must not claim rows for one.
+                return replace(self, calibration=EXACT) if self._is_exact else self
+        threshold, is_met = ranking.threshold(goal)
+        if not is_met:
             notes.warn("goal_missed", option="--cutoff", level=goal.level)
-        return self._from_score(threshold)
+        return self._with_threshold(threshold)
 
     def flagging(self, share: float, sample: ScoreSample, notes: Notes) -> Self:
-        """Return a copy whose cutoff flags this share of the sample's rows, as nearly as ties allow."""
-        task = self._from_score(self.ranking(sample, self.positive).threshold(Goal("share", share))[0])
-        flagged = float((task.verdicts_on(sample).predicted == self.positive).mean())
-        if abs(flagged - share) > _SHARE_TOLERANCE * share + 1 / len(sample.truth):
-            notes.warn("share_missed", share=flagged)
+        """Return a copy that predicts the positive class for ``share`` of the sample, if ties allow."""
+        threshold, _ = self.ranking(sample, self.positive).threshold(Goal("share", share))
+        task = self._with_threshold(threshold)
+        is_flagged = task.verdicts_on(sample).predicted == self.positive
+        flagged_share = float(is_flagged.mean())
+        share_of_one_row = 1 / len(sample.truth)
+        if abs(flagged_share - share) > _SHARE_TOLERANCE * share + share_of_one_row:
+            notes.warn("share_missed", share=flagged_share)
         return task
 
     def _with_cutoff_of(self, other: Self) -> Self:
+        """Return a copy that keeps its calibration, but has its cutoff at the same score as ``other``."""
         if other.cutoff is None or not other.calibration:
             return super()._with_cutoff_of(other)
-        of_later_class = other.cutoff if self.positive else 1 - other.cutoff
-        return self._from_score(self.sign * other.calibration.score_at(of_later_class))
+        class_1_probability = other.cutoff if self.positive else 1 - other.cutoff
+        return self._with_threshold(self.sign * other.calibration.score_at(class_1_probability))
 
     def with_cutoff(self, cutoff: float | None) -> Self:
         if cutoff is None:
@@ -193,71 +232,78 @@ class TwoClasses(Classes):
             notes.add("by_cutoff", name=self.output_names[0], cutoff=self.cutoff)
 
     def _ranking_scores(self, sample: ScoreSample) -> Facts:
-        facts = super()._ranking_scores(sample) | {"positive": self.output_names[0], "cutoff": self.cutoff}
+        """Return the entries of an evaluation that need ranked rows: AUC, and the tables of cutoffs."""
+        facts = super()._ranking_scores(sample)
+        facts["positive"] = self.output_names[0]
+        facts["cutoff"] = self.cutoff
         if self.cutoff is not None:
-            right = self.predicted(sample.scores, False) == sample.truth
-            facts["accuracy_without_cutoff"] = float(np.average(right, weights=sample.weights))
-        sample = sample.only(sample.truth < self.strata)
+            is_correct = self.predicted(sample.scores, tie_positive=False) == sample.truth
+            facts["accuracy_without_cutoff"] = float(np.average(is_correct, weights=sample.weights))
+
+        sample = sample.only(sample.truth < self.strata)  # without the labels that training lacked
         ranking = self.ranking(sample, self.positive)
-        positive = sample.truth == self.positive
         if not ranking.has_both:
             return facts
-        facts |= {"auc": ranking.auc, "average_precision": ranking.average_precision}
-        facts["ranks_rows"] = tradeoffs.ranks_clearly(ranking.auc, positive, sample.weights)
+        is_positive = sample.truth == self.positive
+        facts["auc"] = ranking.auc
+        facts["average_precision"] = ranking.average_precision
+        facts["ranks_rows"] = tradeoffs.ranks_clearly(ranking.auc, is_positive, sample.weights)
         if self.calibration:
-            chances = self.calibration.probabilities(self.sign * ranking.scores[:, None])
-            ranking = ranking._replace(scores=chances[:, self.positive])
-            facts["cutoffs"] = tradeoffs.by_cutoff(ranking, self.cutoff, sample.stride)
-            facts["budgets"] = tradeoffs.by_budget(ranking, sample.stride)
+            probabilities = self._positive_probabilities(self.sign * ranking.scores[:, None])
+            by_probability = ranking._replace(scores=probabilities)
+            facts["cutoffs"] = tradeoffs.by_cutoff(by_probability, self.cutoff, sample.stride)
+            facts["budgets"] = tradeoffs.by_budget(by_probability, sample.stride)
         return facts
 
     def warn_of_lag(self, sample: ScoreSample, notes: Notes) -> None:
-        """A neuron's probabilities are never calibrated anew, so they follow a change only slowly."""
-        assert self.calibration
-        stated = float(
-            np.average(
-                self.calibration.probabilities(sample.scores)[:, self.positive], weights=sample.weights
-            )
-        )
+        """Warn if the mean probability of a stream's latest rows is far from their true share of positives.
+
+        A neuron's probabilities are never calibrated anew, so they follow a change only slowly.
+        """
+        rows = len(sample.truth)
+        stated = float(np.average(self._positive_probabilities(sample.scores), weights=sample.weights))
         true = float(np.average(sample.truth == self.positive, weights=sample.weights))
-        if abs(stated - true) > max(_NOTABLE_GAP, _STANDARD_ERRORS * np.sqrt(0.25 / len(sample.truth))):
-            notes.warn(
-                "probabilities_lag",
-                name=self.output_names[0],
-                stated=stated,
-                true=true,
-                rows=len(sample.truth),
-            )
+        standard_error = np.sqrt(0.25 / rows)  # of a share of one half, for which it is largest
+        if abs(stated - true) > max(_NOTABLE_GAP, _STANDARD_ERRORS * standard_error):
+            notes.warn("probabilities_lag", name=self.output_names[0], stated=stated, true=true, rows=rows)
 
 
 @dataclass(frozen=True, eq=False)
 class ManyClasses(Classes):
-    """Each class has a score, and the highest wins."""
+    """The task of choosing among three or more classes. Each has a score, and the highest wins."""
 
     @property
     def outputs(self) -> int:
         return len(self.labels.names)
 
     def decide(self, scored: Scored) -> Verdicts:
-        return Verdicts(*scored, self.calibration.probabilities(scored.scores) if self.calibration else None)
+        probabilities = self.calibration.probabilities(scored.scores) if self.calibration else None
+        return Verdicts(scored.scores, scored.predicted, probabilities)
 
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:
+        """Return by how much each wrong row's predicted class outscored its true one. Others get NaN."""
         scores = verdicts.scores
         rows = np.arange(len(truth))
-        known = truth < self.outputs
-        true_scores = np.where(known, scores[rows, np.where(known, truth, 0)], scores.min(axis=1))
-        return np.where(truth == verdicts.predicted, np.nan, scores[rows, verdicts.predicted] - true_scores)
+        # A label that training lacked has no score, and counts as the lowest-scoring class.
+        is_known = truth < self.outputs
+        valid_classes = np.where(is_known, truth, 0)
+        true_scores = np.where(is_known, scores[rows, valid_classes], scores.min(axis=1))
+        leads = scores[rows, verdicts.predicted] - true_scores
+        return np.where(truth == verdicts.predicted, np.nan, leads)
 
     def ranking(self, sample: ScoreSample, k: int) -> Ranking:
-        """A class's score says little without the others', so rows rank by probability, or by its lead."""
+        """Rank rows by the probability of class ``k`` or, without probabilities, by its score's lead."""
         if self.calibration:
-            chances = self.calibration.probabilities(sample.scores)[:, k]
+            evidence = self.calibration.probabilities(sample.scores)[:, k]
         else:
-            chances = sample.scores[:, k] - np.delete(sample.scores, k, axis=1).max(axis=1)
-        return Ranking.of(chances, sample.truth == k, sample.weights)
+            best_other_scores = np.delete(sample.scores, k, axis=1).max(axis=1)
+            evidence = sample.scores[:, k] - best_other_scores
+        return Ranking.of(evidence, sample.truth == k, sample.weights)
 
     def sort_keys(self, verdicts: Verdicts) -> Array:
-        return verdicts.scores.max(axis=1) if verdicts.probabilities is None else verdicts.confidences
+        if verdicts.probabilities is None:
+            return verdicts.scores.max(axis=1)
+        return verdicts.confidences
 
     def leanings(self, verdicts: Verdicts) -> Array:
         return np.ones(len(verdicts.predicted), int)
@@ -270,12 +316,13 @@ class ManyClasses(Classes):
         return np.argsort(-scores, axis=1, kind="stable")[:, :top]
 
     def columns(self, verdicts: Verdicts, top: int) -> dict[str, pa.Array]:
+        """Return the output columns for each row's ``top`` classes: "prediction", "prediction_2", etc."""
         rows = np.arange(len(verdicts.predicted))
+        classes_by_rank = self.likeliest(verdicts.scores, top).T if top > 1 else [verdicts.predicted]
         columns = {}
-        ranks = self.likeliest(verdicts.scores, top).T if top > 1 else [verdicts.predicted]
-        for rank, classes in enumerate(ranks, 1):
-            for name, column in self._columns(
-                verdicts, classes, verdicts.scores[rows, classes], classes
-            ).items():
-                columns[name if rank == 1 else f"{name}_{rank}"] = column
-        return columns | self._sure(verdicts)
+        for rank, classes in enumerate(classes_by_rank, 1):
+            suffix = "" if rank == 1 else f"_{rank}"
+            scores = verdicts.scores[rows, classes]
+            for name, column in self._answer_columns(verdicts, classes, scores, classes).items():
+                columns[name + suffix] = column
+        return columns | self._sure_column(verdicts)
