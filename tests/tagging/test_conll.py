@@ -1,3 +1,5 @@
+"""Corpora of lines are read, refused with their line, and written back with only the tags changed."""
+
 from pathlib import Path
 
 import pytest
@@ -65,7 +67,8 @@ def test_dev_going_on_and_plain_text(cli):
             name, "\n".join("".join(f"{w}\t{t}\n" for w, t in zip(*pair)) for pair in zip(*corpus(seed=seed)))
         )
     dev = cli.json("tagger train train --dev dev -o m")["dev"]
-    assert dev == cli.json("tagger evaluate m dev") and dev["unseen_accuracy"] > 0.95
+    assert dev == cli.json("tagger evaluate m dev")
+    assert dev["unseen_accuracy"] > 0.95
     write("more", "the\tDET\nwow\tINTJ\n")
     cli("tagger train more --from m -o m")
     write("text", "the mars tols\n\nthe wow\n")

@@ -56,19 +56,17 @@ def test_schemes(cli, gold, predicted, f1):
 def test_other_schemes_come_out_well_formed(scheme, shapes):
     dice = random.Random(0)
     tags = [["O", *(f"T{n % 2}-{role}" for role in dice.choice(shapes))] for n in range(99)]
-    words = [dice.choices("abc", k=len(own)) for own in tags]
-    for own in Tagger(max_iter=1).fit(words, tags).predict(words):
-        assert sum(span.end - span.start for span in spans.entities_in(own, scheme)) == len(own) - own.count(
-            "O"
-        )
+    words = [dice.choices("abc", k=len(sentence)) for sentence in tags]
+    for sentence in Tagger(max_iter=1).fit(words, tags).predict(words):
+        assert sum(span.end - span.start for span in spans.entities_in(sentence, scheme)) == len(
+            sentence
+        ) - sentence.count("O")
 
 
 def test_one_file_in_conllevals_layout(cli):
     scores = cli.json("tagger score", CASES / "conlleval-input.txt")
-    assert (
-        scores["f1"] == pytest.approx(0.4)
-        and scores["errors"]["wrong_type"] == scores["errors"]["missed"] == 3
-    )
+    assert scores["f1"] == pytest.approx(0.4)
+    assert scores["errors"]["wrong_type"] == scores["errors"]["missed"] == 3
     assert "second file" in cli.refusal("tagger score", CASES / "bmes.txt")
 
 
@@ -76,10 +74,8 @@ def test_errors_are_written_and_boundaries_counted_apart(cli):
     cli("tagger train -o m", CASES / "suffix.txt")
     errors = cli.json("tagger evaluate m --errors wrong", CASES / "suffix-pred.txt")["errors"]
     assert errors == dict.fromkeys(errors, 0) | {"wrong_boundary": 2}
-    assert (
-        "Jo\tO\tPER-I" in Path("wrong").read_text("utf-8")
-        and cli.json("tagger score wrong")["sentences"] == 1
-    )
+    assert "Jo\tO\tPER-I" in Path("wrong").read_text("utf-8")
+    assert cli.json("tagger score wrong")["sentences"] == 1
 
 
 def test_several_files_and_a_folder(cli):
@@ -88,7 +84,8 @@ def test_several_files_and_a_folder(cli):
     write("d/b.txt", "mice/N hide/V well/R\n")
     write("d/README.md", "Two files of tagged words.")
     assert cli.json("tagger train d -o m") == cli.json("tagger train d/a.txt d/b.txt -o n")
-    assert load("m").tags_ == ["N", "R", "V"] and cli.json("tagger train d --from m -o m")["tokens"] == 5
+    assert load("m").tags_ == ["N", "R", "V"]
+    assert cli.json("tagger train d --from m -o m")["tokens"] == 5
 
 
 def test_an_underscore_is_no_tag(cli):
@@ -98,7 +95,8 @@ def test_an_underscore_is_no_tag(cli):
         ["X", "Y"],
         2,
         1,
-    ) and "1 word" in cli.err
+    )
+    assert "1 word" in cli.err
 
 
 def test_a_file_that_lacks_only_the_tags_is_read_as_columns(cli):

@@ -17,7 +17,9 @@ TEXT = "Quux sold Zorb. Blip sold Wug. Fep sold Dax."
 
 def noisy_names(count, seed):
     """Capitalised words are mostly names after "met" and mostly not after "sold", so boldness has a price."""
-    dice, sentences, tags = random.Random(seed), [], []
+    dice = random.Random(seed)
+    sentences = []
+    tags = []
     for _ in range(count):
         first, second = ("".join(dice.choices("aeioklmnrst", k=5)).title() for _ in range(2))
         verb = dice.choice(["met", "sold", "sold"])
@@ -31,7 +33,8 @@ def as_columns(sentences, tags):
     return "".join("".join(f"{x}\t{y}\n" for x, y in zip(*pair)) + "\n" for pair in zip(sentences, tags))
 
 
-TRAIN, DEV = noisy_names(600, 0), noisy_names(300, 1)
+TRAIN = noisy_names(600, 0)
+DEV = noisy_names(300, 1)
 NAMES = ["Zorb", "Wug", "Dax"]
 CORRECTED = [["Quux", "sold", name, "."] for name in NAMES], [["O", "O", "B-PER", "O"]] * 3
 
@@ -104,12 +107,14 @@ def test_each_output_form_can_be_corrected_and_learned_safely(cli, fitted, form)
     write("corrected", FORMS[form](cli(f"tagger tag m {form}")))
     assert read_corpus("corrected") == (sentences, CORRECTED[1])
     result = cli.json("tagger train corrected --from m --dev dev --epochs 2 -o m")
-    assert [entity.text for entity in load("m").entities(TEXT)] == NAMES and result["tags"] == 2
+    assert [entity.text for entity in load("m").entities(TEXT)] == NAMES
+    assert result["tags"] == 2
     assert result["dev"]["precision"] > result["dev_before"]["precision"] - 0.02 > 0.7
 
 
 def test_one_call_learns_names_for_other_sentences_too_where_plain_updates_do_harm(fitted):
-    careful, plain = pickle.loads(fitted), pickle.loads(fitted)
+    careful = pickle.loads(fitted)
+    plain = pickle.loads(fitted)
     precision = careful._model.scores(*DEV)["precision"]
     plain._model.fitted_sentences = 0
     assert plain.partial_fit(*CORRECTED)._model.scores(*DEV)["precision"] < precision - 0.1
@@ -133,7 +138,8 @@ def test_a_large_batch_teaches_general_rules(fitted):
 
 def test_a_released_model_goes_on_as_carefully():
     tagger = load(RELEASED / "tagger.model")
-    sentence, tags = ["the", "mars", "belly"], ["DET", "ADV", "NOUN"]
+    sentence = ["the", "mars", "belly"]
+    tags = ["DET", "ADV", "NOUN"]
     assert tagger.predict([sentence]) != [tags] == tagger.partial_fit([sentence], [tags]).predict([sentence])
 
 
@@ -144,17 +150,21 @@ def test_a_released_model_goes_on_as_carefully():
 def test_corrections_in_another_scheme_are_written_in_the_models(shapes):
     one, two = (shape.split() for shape in shapes)
     tagger = Tagger().fit([["a", "Ann"], ["a", "Jo", "Lee"]], [["O", *one], ["O", *two]])
-    known, sentences = tagger.tags_, [["b", "Bo", "Yi", "c", "Al"]]
+    known = tagger.tags_
+    sentences = [["b", "Bo", "Yi", "c", "Al"]]
     tagger.partial_fit(sentences, [["O", "B-X", "I-X", "O", "S-X"]])
-    assert tagger.predict(sentences) == [["O", *two, "O", *one]] and tagger.tags_ == known
+    assert tagger.predict(sentences) == [["O", *two, "O", *one]]
+    assert tagger.tags_ == known
 
 
 def test_going_on_reports_before_and_after_and_what_it_could_not_learn(cli, fitted):
     save(pickle.loads(fitted), "m")
     write("dev", as_columns(*DEV))
     write("both-ways", "Zorb\tB-ORG\n\nZorb\tO\n")
-    assert "before" in cli("tagger train both-ways --from m --dev dev -o more") and "precision" in cli.out
-    assert "contradict" in cli.err and "new to the model: 'B-ORG'" in cli.err
+    assert "before" in cli("tagger train both-ways --from m --dev dev -o more")
+    assert "precision" in cli.out
+    assert "contradict" in cli.err
+    assert "new to the model: 'B-ORG'" in cli.err
     write("untagged", "1\tZorb" + "\t_" * 8 + "\n")
     assert "nothing to learn" in cli.refusal("tagger train untagged --from m -o more")
     write("parts", "owls\tNOUN\nhunt\tVERB\n")

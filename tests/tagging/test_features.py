@@ -12,28 +12,33 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from rosenblatt import Tagger, load, save
+from rosenblatt.formats.notes import Notes
 from rosenblatt.tagging import model
 from rosenblatt.tagging.features import lexicon_file
 from rosenblatt.tagging.perceptron import learning
+from rosenblatt.web.serving.answering import Asked
+from rosenblatt.web.serving.tagging import TagAnswerer
 
 
 def test_training_equals_a_naive_loop(monkeypatch):
     monkeypatch.setattr(model, "UpdateSettings", partial(learning.UpdateSettings, dropout=0))
-    rng, names = np.random.default_rng(0), "ABC"
+    rng = np.random.default_rng(0)
+    names = "ABC"
     sentences = [
         [{"x": rng.normal(), f"w{rng.integers(6)}": rng.normal()} for _ in range(3)] for _ in range(40)
     ]
     sentences = [
-        [{name: float(np.float32(3 * x)) for name, x in own.items()} for own in tokens]
+        [{name: float(np.float32(3 * x)) for name, x in token.items()} for token in tokens]
         for tokens in sentences
     ]
     tags = [list(names), *(list(rng.choice(list(names), 3)) for _ in range(39))]
-    weights, sums = defaultdict(float), defaultdict(float)
+    weights = defaultdict(float)
+    sums = defaultdict(float)
 
     def features(tokens, path):
         yield from ((pair, 1) for pair in zip(["", *path], [*path, ""]))
         yield from (
-            ((name, tag), x) for own, tag in zip(tokens, path) for name, x in {**own, "bias": 1}.items()
+            ((name, tag), x) for token, tag in zip(tokens, path) for name, x in {**token, "bias": 1}.items()
         )
 
     def best(tokens, weights, true=()):
@@ -65,9 +70,11 @@ def test_dict_features_of_every_kind():
             "gap": None,
         }
 
-    X, y = [[token(n)] for n in range(20)], [[f"{n >= 10}{n % 2}"] for n in range(20)]
+    X = [[token(n)] for n in range(20)]
+    y = [[f"{n >= 10}{n % 2}"] for n in range(20)]
     save(Tagger(max_iter=200).fit(X, y), "m")
-    assert load("m").predict(X) == y and load("m").tag(X[0]) == [(X[0][0], "False0")]
+    assert load("m").predict(X) == y
+    assert load("m").tag(X[0]) == [(X[0][0], "False0")]
     words = [["w"]] * 20
     assert Tagger(max_iter=200).fit(words, y, features=X).predict(words, features=X) == y
     for call, cause in [
@@ -81,12 +88,14 @@ def test_dict_features_of_every_kind():
 
 def test_it_works_in_a_grid_search():
     search = GridSearchCV(Tagger(max_iter=3), {"templates": [["bias"], ["suffix2[0]"]]}, cv=2).fit(*corpus())
-    assert search.best_params_ == {"templates": ["suffix2[0]"]} and search.score(*corpus(seed=1)) > 0.95
+    assert search.best_params_ == {"templates": ["suffix2[0]"]}
+    assert search.score(*corpus(seed=1)) > 0.95
     assert clone(search.best_estimator_).get_params() == search.best_estimator_.get_params()
 
 
 def test_a_search_with_features_scores_or_is_refused():
-    words, tags = [["w"]] * 20, [["A"], ["B"]] * 10
+    words = [["w"]] * 20
+    tags = [["A"], ["B"]] * 10
     features = [[[f"is-{tag}"]] for (tag,) in tags]
     search = GridSearchCV(Tagger(), {"max_iter": [5]}, cv=2)
     with pytest.raises(ValueError, match="enable_metadata_routing"):
@@ -112,8 +121,9 @@ def test_a_lexicon_finds_phrases_that_training_never_saw(cli, line):
         "".join("in O\n{0[0]} {1[0]}\n{0[1]} {1[1]}\n\n".format(name.split(), tags) for name, tags in pairs),
     )
     cli("tagger train c --lexicon l -o m")
-    assert [own.text for own in load("m").entities("in st. louis")] == ["st. louis"]
-    assert not load("m").entities("in st. denis") and "lexicon[0] = B-city" in cli("inspect m")
+    assert [entity.text for entity in load("m").entities("in st. louis")] == ["st. louis"]
+    assert not load("m").entities("in st. denis")
+    assert "lexicon[0] = B-city" in cli("inspect m")
     assert clone(load("m")).lexicon["ST. LOUIS"] == "city"
 
 
@@ -121,7 +131,7 @@ def test_bad_lexicons(cli):
     write("c", "a N\n")
     for text, cause in (
         ("a\tX\nb\nc\tX\n", "line 2"),
-        ("".join(f"LOC\t{own}\n" for own in "abcdefg"), "class first"),
+        ("".join(f"LOC\t{word}\n" for word in "abcdefg"), "class first"),
     ):
         write("l", text)
         assert cause in cli.refusal("tagger train c --lexicon l -o m")
@@ -129,11 +139,17 @@ def test_bad_lexicons(cli):
 
 def test_a_feature_column_and_its_neighbours(cli):
     kinds = np.random.default_rng(0).choice(list("pq"), (80, 3))
-    rows = [[("w", own, f"before-{after}") for own, after in zip(line, [*line[1:], "end"])] for line in kinds]
+    rows = [
+        [("w", kind, f"before-{after}") for kind, after in zip(line, [*line[1:], "end"])] for line in kinds
+    ]
     for name, width in (("c", 3), ("bare", 2), ("words", 1)):
-        write(name, "".join("".join(" ".join(row[:width]) + "\n" for row in own) + "\n" for own in rows))
+        write(
+            name,
+            "".join("".join(" ".join(row[:width]) + "\n" for row in sentence) + "\n" for sentence in rows),
+        )
     cli("tagger train c --feature-column 2 --dev c -o m")
-    assert cli.json("tagger evaluate m c")["accuracy"] == 1 and "column2[1] = q" in cli("inspect m")
+    assert cli.json("tagger evaluate m c")["accuracy"] == 1
+    assert "column2[1] = q" in cli("inspect m")
     assert cli("tagger tag m bare") == cli("tagger tag m c")
     cli("tagger train c --from m -o m")
     assert load("m").predict([["w", "w"]], features=[[["p"], ["q"]]])[0][0] == "before-q"
@@ -143,7 +159,8 @@ def test_a_feature_column_and_its_neighbours(cli):
 
 def test_tagging_between_steps_freezes_only_what_it_needs(monkeypatch):
     monkeypatch.setattr(model, "_FEATURES_PER_TOKEN", 1)
-    tagger, (sentences, tags) = Tagger().fit(*corpus()), corpus(10, 1)
+    tagger = Tagger().fit(*corpus())
+    (sentences, tags) = corpus(10, 1)
     for words, true in zip(sentences, tags):
         quick = tagger.partial_fit([words], [true[::-1]]).confidence(sentences[:2])
         assert tagger._model.decoder is None
@@ -168,3 +185,9 @@ def test_a_lexicon_that_matches_nothing_is_named(cli):
 def test_a_lexicon_with_every_cell_in_quotes():
     write("lexicon", '"New York"\t"city"\n"\tmark\n')
     assert lexicon_file.read("lexicon") == {"New York": "city", '"': "mark"}
+
+
+def test_the_service_answers_an_empty_sentence_with_empty_features():
+    tagger = Tagger().fit([["Lyon"]], [["LOC"]], features=[[["city"]]])
+    answers = TagAnswerer(tagger._model).answers([{"tokens": [], "features": []}], Asked(), Notes())
+    assert answers == [{"tokens": [], "tags": [], "confidence": []}]

@@ -24,7 +24,8 @@ def spans_as(*keys, label=str):
 )
 def test_one_corpus_in_many_layouts(name):
     sentences, tags = found = read_corpus(CASES / name, column=10 if "misc" in name else None)
-    assert found == read_corpus(CASES / "hf.jsonl") and (len(tags), sum(map(len, sentences))) == (60, 333)
+    assert found == read_corpus(CASES / "hf.jsonl")
+    assert (len(tags), sum(map(len, sentences))) == (60, 333)
 
 
 def test_tagging_rewrites_only_the_tags_of_attributes_and_of_tables(cli):
@@ -90,9 +91,8 @@ def test_each_tools_json_in_lines_in_an_array_and_indented(tool):
 def test_a_model_remembers_its_json_key(cli):
     write("c", json.dumps(RECORDS["tokens"]))
     cli("tagger train c --column pos_tags --format jsonl -o m")
-    assert cli.json("tagger evaluate m c")["accuracy"] == 1 and cli.json("tagger tag m c")["tags"] == list(
-        "NNVNP"
-    )
+    assert cli.json("tagger evaluate m c")["accuracy"] == 1
+    assert cli.json("tagger tag m c")["tags"] == list("NNVNP")
 
 
 def test_a_document_is_split_into_sentences_but_never_inside_a_span():

@@ -1,3 +1,5 @@
+"""Raw text is split into sentences and tokens, by rules or as learned, with exact offsets."""
+
 import json
 import pickle
 import unicodedata
@@ -51,25 +53,31 @@ def words(sentences):
 def test_tokens_and_entities_are_the_text_at_their_offsets_and_cover_it(tagger, text):
     sentences = tagger.annotate(text)
     tokens = [token for sentence in sentences for token in sentence]
-    assert all(sentences) and "".join(token.text for token in tokens) == "".join(text.split())
-    assert all(own.text == text[own.start : own.end] != "" for own in (*tokens, *tagger.entities(text)))
+    assert all(sentences)
+    assert "".join(token.text for token in tokens) == "".join(text.split())
+    assert all(
+        piece.text == text[piece.start : piece.end] != "" for piece in (*tokens, *tagger.entities(text))
+    )
     assert all(before.end <= after.start for before, after in zip(tokens, tokens[1:]))
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_entities_in_any_unicode_form(tagger, form):
     text = unicodedata.normalize(form, "Zoé Park left 서울, alas. Ann left Lyon.")
-    found = [(unicodedata.normalize("NFC", own.text), own.label) for own in tagger.entities(text)]
+    found = [(unicodedata.normalize("NFC", entity.text), entity.label) for entity in tagger.entities(text)]
     assert found == [("Zoé Park", "PER"), ("서울", "LOC"), ("Ann", "PER"), ("Lyon", "LOC")]
     sentences = tagger.annotate(text)
-    assert [[own.confidence for own in tokens] for tokens in sentences] == tagger.confidence(words(sentences))
+    assert [[token.confidence for token in tokens] for tokens in sentences] == tagger.confidence(
+        words(sentences)
+    )
 
 
 def test_blocks_cut_anywhere_give_the_same_sentences(tagger, monkeypatch):
     text = " ".join(TEXTS)
     whole = tagger.annotate(text), tagger.entities(text)
     monkeypatch.setattr(raw, "BLOCK", 211)
-    assert (tagger.annotate(text), tagger.entities(text)) == whole and len(whole[0]) == len(TEXTS)
+    assert (tagger.annotate(text), tagger.entities(text)) == whole
+    assert len(whole[0]) == len(TEXTS)
 
 
 @pytest.mark.parametrize(
@@ -106,12 +114,16 @@ def test_a_closing_quote_stays_with_its_sentence(tagger, quotes):
     first = f"{quotes[0]}Ann left Lyon.{quotes[1]}"
     text = f"{first} Ann left 서울. {first}"
     found = [text[tokens[0].start : tokens[-1].end] for tokens in tagger.annotate(text)]
-    assert found[0] == first and found[-1].endswith(first) and all("left" in sentence for sentence in found)
+    assert found[0] == first
+    assert found[-1].endswith(first)
+    assert all("left" in sentence for sentence in found)
 
 
 def test_an_entity_has_a_confidence_and_still_unpacks_into_four(tagger):
-    (entity, _), (tokens,) = tagger.entities("Zoé Park left Lyon."), tagger.annotate("Zoé Park left Lyon.")
-    assert entity == ("Zoé Park", "PER", 0, 8) and tokens[0].confidence != tokens[1].confidence
+    (entity, _) = tagger.entities("Zoé Park left Lyon.")
+    (tokens,) = tagger.annotate("Zoé Park left Lyon.")
+    assert entity == ("Zoé Park", "PER", 0, 8)
+    assert tokens[0].confidence != tokens[1].confidence
     assert entity.confidence == min(tokens[0].confidence, tokens[1].confidence)
     assert pickle.loads(pickle.dumps(entity)).confidence == entity._replace(end=3).confidence < 1
 
@@ -120,7 +132,9 @@ def test_conllu_is_written_in_nfc_with_the_inputs_offsets(cli, tagger):
     save(tagger, "m")
     write("t", unicodedata.normalize("NFD", "Zoé Park left."))
     written = cli("tagger tag m t --raw")
-    assert unicodedata.is_normalized("NFC", written) and "Zoé" in written and "TokenRange=5:9" in written
+    assert unicodedata.is_normalized("NFC", written)
+    assert "Zoé" in written
+    assert "TokenRange=5:9" in written
 
 
 def test_a_blank_line_ends_a_sentence_and_one_line_break_does_not(tagger):
@@ -137,10 +151,8 @@ def test_a_corpus_teaches_its_own_splitting(cli):
     scores = cli.json("tagger evaluate m c --raw")
     assert [scores[name]["f1"] for name in ("tokens", "sentences", "tags", "entities")] == [1] * 4
     save(Tagger().fit(*read_corpus("c")), "rules")
-    scores, missed = (
-        cli.json("tagger evaluate rules c --raw")["tokens"],
-        sum("cannot" in own for own in TEXTS),
-    )
+    scores = cli.json("tagger evaluate rules c --raw")["tokens"]
+    missed = sum("cannot" in text for text in TEXTS)
     assert (scores["gold"] - scores["right"], scores["predicted"] - scores["right"]) == (2 * missed, missed)
     assert "by rules" in cli("tagger evaluate rules c --raw")
 
@@ -152,10 +164,11 @@ def test_the_command_writes_conllu_and_json(cli, tagger):
     cli("tagger tag m t --raw --confidence -o out")
     assert read_corpus("out", column="misc")[0] == words(tagger.annotate(text))
     lyon = Path("out").read_text("utf-8").splitlines()[4].split("\t")
-    assert lyon[1] == "Lyon" and {"NER=B-LOC", "SpaceAfter=No", "TokenRange=10:14"} < set(lyon[9].split("|"))
+    assert lyon[1] == "Lyon"
+    assert {"NER=B-LOC", "SpaceAfter=No", "TokenRange=10:14"} < set(lyon[9].split("|"))
     lines = list(map(json.loads, cli("tagger tag m t --raw --json").splitlines()))
-    assert [own for line in lines for own in line["entities"]] == [
-        own._asdict() for own in tagger.entities(text)
+    assert [entity for line in lines for entity in line["entities"]] == [
+        entity._asdict() for entity in tagger.entities(text)
     ]
 
 

@@ -1,3 +1,5 @@
+"""The tagger learns, decodes as brute force does, goes on after saving, and matches NLTK."""
+
 import json
 import pickle
 import random
@@ -16,7 +18,8 @@ from rosenblatt import Tagger, load, save
 from rosenblatt.tagging import spans
 from rosenblatt.tagging.scoring import evaluation
 
-TRAIN, TEST = corpus(), corpus(seed=1)
+TRAIN = corpus()
+TEST = corpus(seed=1)
 
 
 @pytest.fixture(scope="module")
@@ -61,12 +64,14 @@ def test_viterbi_and_margins_equal_brute_force(words):
     model = Tagger(templates=["word[0]"], max_iter=2).fit(
         [["the", "mars", "tolish"], ["belly", "mars"]], [list("abc"), list("ca")]
     )
-    frozen, moves = model._model.decoder, model._model.decoder.transitions.astype(float)
-    own, starts = {}, np.r_[0, np.cumsum(frozen.weights.counts)]
+    frozen = model._model.decoder
+    moves = model._model.decoder.transitions.astype(float)
+    word_scores = {}
+    starts = np.r_[0, np.cumsum(frozen.weights.counts)]
     for word, start, end in zip(["the", "mars", "tolish", "belly"], starts, starts[1:]):
-        own[word] = np.bincount(frozen.weights.tags[start:end], frozen.weights.weights[start:end], 3)
+        word_scores[word] = np.bincount(frozen.weights.tags[start:end], frozen.weights.weights[start:end], 3)
     scores = {
-        path: sum(own[w][k - 1] for w, k in zip(words, path))
+        path: sum(word_scores[w][k - 1] for w, k in zip(words, path))
         + sum(moves[a, b] for a, b in zip((0, *path), (*path, 0)))
         for path in product((1, 2, 3), repeat=len(words))
     }
@@ -89,15 +94,18 @@ def test_viterbi_and_margins_equal_brute_force(words):
 def test_entity_tags_always_form_valid_spans(scheme, shapes, kinds):
     dice = random.Random(0)
     tags = [["O", *(f"{p}-{n % kinds}" for p in dice.choice(shapes)), "O"] for n in range(300)]
-    words = [[dice.choice("abcdefg") for _ in own] for own in tags]
+    words = [[dice.choice("abcdefg") for _ in sentence] for sentence in tags]
     model = Tagger(max_iter=1).fit(words, tags)
     found = model.predict([dice.choices("abcdefg", k=dice.randint(1, 9)) for _ in range(300)])
-    assert model._model.scheme == scheme and any(set(own) != {"O"} for own in found)
-    for own in found:
-        assert sum(end - start for start, end, _ in spans.entities_in(own, scheme)) == len(own) - own.count(
-            "O"
+    assert model._model.scheme == scheme
+    assert any(set(sentence) != {"O"} for sentence in found)
+    for sentence in found:
+        assert sum(end - start for start, end, _ in spans.entities_in(sentence, scheme)) == len(
+            sentence
+        ) - sentence.count("O")
+        assert scheme != "IOB1" or all(
+            a[1:] == b[1:] for a, b in zip(["O", *sentence], sentence) if b[0] == "B"
         )
-        assert scheme != "IOB1" or all(a[1:] == b[1:] for a, b in zip(["O", *own], own) if b[0] == "B")
 
 
 def test_hundreds_of_tags():
@@ -107,7 +115,8 @@ def test_hundreds_of_tags():
 
 def test_going_on_with_new_words_and_tags(tagger):
     saved(tagger)
-    resumed, straight = load("m"), pickle.loads(pickle.dumps(tagger))
+    resumed = load("m")
+    straight = pickle.loads(pickle.dumps(tagger))
     before = saved(resumed)
     with pytest.raises(ValueError, match="1 token, but tags for 2"):
         resumed.partial_fit([["new"]], [["X", "Y"]])
@@ -117,10 +126,10 @@ def test_going_on_with_new_words_and_tags(tagger):
         resumed = load("m")
         straight.partial_fit([["the", "mars", "wow"]] * 3, [["DET", "NOUN", "INTJ"]] * 3)
     assert resumed.confidence(TEST[0]) == straight.confidence(TEST[0])
-    assert resumed.tag(["the", "tols", "wow"])[2] == ("wow", "INTJ") and resumed.score(*TEST) > 0.95
-    assert len(saved(tagger, compact=True)) < len(before) and load("m").confidence(
-        TEST[0]
-    ) == tagger.confidence(TEST[0])
+    assert resumed.tag(["the", "tols", "wow"])[2] == ("wow", "INTJ")
+    assert resumed.score(*TEST) > 0.95
+    assert len(saved(tagger, compact=True)) < len(before)
+    assert load("m").confidence(TEST[0]) == tagger.confidence(TEST[0])
     with pytest.raises(ValueError, match="compact"):
         load("m").partial_fit(*TRAIN)
 
@@ -136,7 +145,8 @@ def test_own_features_and_their_names(cli, tagger):
 
 
 def test_conlleval_and_strict_scores():
-    gold, found = [["B-X", "I-X", "O", "B-Y"]], [["I-X", "I-X", "O", "B-Y"]]
+    gold = [["B-X", "I-X", "O", "B-Y"]]
+    found = [["I-X", "I-X", "O", "B-Y"]]
     results = [evaluation.evaluate(gold, gold, found, None, strict) for strict in (False, True)]
     assert [(result["f1"], result["scoring"]) for result in results] == [
         (1, "conlleval"),
@@ -165,10 +175,10 @@ def test_an_imported_model_gives_exactly_nltks_tags(cli):
     ):
         write(name, json.dumps(content))
     cli("tagger import-nltk . -o m")
-    text, ours = [*TEST[0], ["", "1999", "a", "-x", "İ", "a b", "²"], [], ["one"]], load("m")
-    assert nltk.tagdict and [ours.tag(sentence) for sentence in text] == [
-        nltk.tag(sentence) for sentence in text
-    ]
+    text = [*TEST[0], ["", "1999", "a", "-x", "İ", "a b", "²"], [], ["one"]]
+    ours = load("m")
+    assert nltk.tagdict
+    assert [ours.tag(sentence) for sentence in text] == [nltk.tag(sentence) for sentence in text]
     nltk.model.weights = {}
     write("averaged_perceptron_tagger_eng.weights.json", "{}")
     assert Tagger.from_nltk(".").tag(["tie"]) == nltk.tag(["tie"])

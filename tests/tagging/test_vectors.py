@@ -25,7 +25,8 @@ def names(part):
     return [["see", word.title()] for word, _ in pairs], [["O", tag] for _, tag in pairs]
 
 
-SEEN, UNSEEN = names(slice(4)), names(slice(4, None))
+SEEN = names(slice(4))
+UNSEEN = names(slice(4, None))
 
 
 def write_corpus(path, sentences, tags):
@@ -71,7 +72,8 @@ def test_the_saved_files_answer_as_expected():
 def test_vectors_tag_words_that_training_never_saw():
     tagger = Tagger(vectors=Path(write_encoder())).fit(*SEEN, dev=SEEN)
     assert tagger.predict(UNSEEN[0]) == UNSEEN[1] != Tagger().fit(*SEEN).predict(UNSEEN[0])
-    assert tagger.tag(["see", "Doha"])[1] == ("Doha", "B-LOC") and tagger.tag([]) == []
+    assert tagger.tag(["see", "Doha"])[1] == ("Doha", "B-LOC")
+    assert tagger.tag([]) == []
     assert [entity.label for entity in tagger.entities("see Noor")] == ["PER"]
     assert pickle.loads(pickle.dumps(tagger)).confidence(UNSEEN[0]) == tagger.confidence(UNSEEN[0])
     assert tagger.partial_fit([["see", "Acme"]], [["O", "B-ORG"]]).tag(["see", "Acme"])[1][1] == "B-ORG"
@@ -82,7 +84,8 @@ def test_vectors_tag_words_that_training_never_saw():
 
 
 def test_the_training_words_vectors_are_centred_and_scaled():
-    sentences, tags = SEEN[0] * 200, SEEN[1] * 200
+    sentences = SEEN[0] * 200
+    tags = SEEN[1] * 200
     model = Tagger(vectors=write_encoder(), max_iter=1).fit(sentences, tags)._model
     ((batch, _, _),) = model.tag_in_batches(sentences)
     assert np.abs(batch.extras.vectors.mean(axis=0)).max() < 0.05
@@ -119,7 +122,8 @@ def test_the_command_records_the_encoder_and_refuses_another(cli):
     shutil.move("encoder", "moved")
     forget_encoders()
     described = cli.json("inspect m --top 0")
-    assert described["vectors"]["width"] == 16 and "?" not in str(described["weights"])
+    assert described["vectors"]["width"] == 16
+    assert "?" not in str(described["weights"])
     assert "no longer there" in cli.refusal("tagger tag m unseen")
     assert "differ" in cli.refusal(f"tagger evaluate m unseen --vectors {write_encoder('other', seed=1)}")
     assert cli.json("tagger evaluate m unseen --vectors moved")["f1"] == 1

@@ -1,3 +1,5 @@
+"""Opening a pretrained encoder, and the vectors that it gives for texts and words."""
+
 import os
 import shutil
 import subprocess
@@ -35,7 +37,8 @@ def marked(*pieces):
 @pytest.fixture
 def batches(monkeypatch):
     """The lengths of the rows in each batch that a network is given."""
-    seen, run = [], network.OnnxNetwork.run
+    seen = []
+    run = network.OnnxNetwork.run
 
     def counted(self, rows, by_piece):
         seen.append(list(map(len, rows)))
@@ -81,7 +84,8 @@ def test_texts_are_pooled_as_the_model_says_and_padding_counts_for_nothing(state
     encoder = open_encoder(write_encoder(settings={"1_Pooling/config.json": stated}))
     found = encoder.text_vectors(["Good ab", "", "lyon"])
     expected = [unit(pool(rows)) for rows in (marked("good", "a", "##b"), marked(), marked("lyon"))]
-    assert found.dtype == np.float32 and found == pytest.approx(np.array(expected), abs=1e-6)
+    assert found.dtype == np.float32
+    assert found == pytest.approx(np.array(expected), abs=1e-6)
     assert encoder.text_vectors([]).shape == (0, WIDTH)
 
 
@@ -101,16 +105,19 @@ def test_a_network_that_pools_by_itself_is_followed():
     ],
 )
 def test_a_long_text_is_cut_at_the_models_length_with_a_note(settings, length):
-    encoder, notes = open_encoder(write_encoder(settings=settings)), Notes()
+    encoder = open_encoder(write_encoder(settings=settings))
+    notes = Notes()
     fitting = encoder.text_vectors(["good " * (length - 3) + "lyon"], notes=notes)
     assert not list(notes)
     cut = encoder.text_vectors(["good " * (length - 3) + "lyon bad"], notes=notes, place=Place(column="memo"))
-    assert cut == pytest.approx(fitting) and f"the {length - 2} word pieces" in Words("en").notes(notes)[0]
+    assert cut == pytest.approx(fitting)
+    assert f"the {length - 2} word pieces" in Words("en").notes(notes)[0]
 
 
 def test_a_words_vector_is_the_mean_of_its_pieces_in_context():
     encoder = open_encoder(write_encoder())
-    found, rows = encoder.word_vectors([["Lyon", "\u200b", "ab"], [], ["bad"]]), marked("lyon", "a", "##b")
+    found = encoder.word_vectors([["Lyon", "\u200b", "ab"], [], ["bad"]])
+    rows = marked("lyon", "a", "##b")
     expected = [unit(rows[1]), np.zeros(WIDTH), unit(rows[2] + rows[3]), unit(marked("bad")[1])]
     assert found == pytest.approx(np.array(expected), abs=1e-6)
     odd = encoder.word_vectors([["\ud800", "\0", "é" * 9_999, unicodedata.normalize("NFD", "é" * 9_999)]])
@@ -118,7 +125,8 @@ def test_a_words_vector_is_the_mean_of_its_pieces_in_context():
 
 
 def test_a_long_sentence_is_read_in_windows():
-    encoder, notes = open_encoder(write_encoder(length=8)), Notes()
+    encoder = open_encoder(write_encoder(length=8))
+    notes = Notes()
     words = ["lyon"] * 5 + ["ab", "good"]
     found = encoder.word_vectors([words], notes=notes)
     assert found == pytest.approx(encoder.word_vectors([words[:5], words[5:]]))
@@ -130,15 +138,20 @@ def test_each_text_is_encoded_once_in_batches_of_similar_length_with_progress(ba
     def progress(title, total):
         yield lambda done, status: shares.append(done / total)
 
-    folder, shares, texts = write_encoder(), [], [f"{'a ' * (n * 7 % 40)}{n}" for n in range(200)]
+    folder = write_encoder()
+    shares = []
+    texts = [f"{'a ' * (n * 7 % 40)}{n}" for n in range(200)]
     open_encoder(folder)
     batches.clear()
     first = open_encoder(folder).text_vectors(texts * 2, progress)
     first[0] = 0  # a caller's array is its own
     again = open_encoder(folder).text_vectors(texts[::-1], progress)
     lengths = sum(batches, [])
-    assert np.array_equal(again[::-1], first[200:]) and len(lengths) == 200 and lengths == sorted(lengths)
-    assert len(shares) == len(batches) > 3 and shares[-1] == 1
+    assert np.array_equal(again[::-1], first[200:])
+    assert len(lengths) == 200
+    assert lengths == sorted(lengths)
+    assert len(shares) == len(batches) > 3
+    assert shares[-1] == 1
 
 
 def test_the_cache_is_bounded_and_keeps_what_was_used_last(batches, monkeypatch):
@@ -178,7 +191,9 @@ def test_only_a_name_that_the_user_gives_is_downloaded(hub):
     shutil.rmtree(COMMIT)
     with pytest.raises(ValueError, match="give --vectors owner/tiny"):
         reopen(record)
-    assert hub == [None] and reopen(record, "owner/tiny").record == record and hub == [None, COMMIT]
+    assert hub == [None]
+    assert reopen(record, "owner/tiny").record == record
+    assert hub == [None, COMMIT]
     with pytest.raises(ValueError, match="Check the name and the network"):
         open_encoder("owner/other")
 
@@ -226,9 +241,11 @@ def test_a_real_encoder_knows_what_few_labels_cannot_teach():
     encoder = open_encoder(name := os.environ["ROSENBLATT_ENCODER"])
     asked, alike, other = encoder.text_vectors(["I lost my card", "My card is missing", "I lost weight"])
     assert asked @ alike > asked @ other + 0.2
-    animals, tools = "dog cat horse sheep rabbit tiger wolf", "hammer knife drill wrench shovel chisel pliers"
+    animals = "dog cat horse sheep rabbit tiger wolf"
+    tools = "hammer knife drill wrench shovel chisel pliers"
     pairs = [pair for both in zip(animals.split(), tools.split()) for pair in zip(both, ("ANIMAL", "TOOL"))]
-    sentences, tags = [["the", word] for word, _ in pairs], [["O", tag] for _, tag in pairs]
+    sentences = [["the", word] for word, _ in pairs]
+    tags = [["O", tag] for _, tag in pairs]
     tagger = Tagger(vectors=name).fit(sentences[:8], tags[:8])
     forget_encoders()
     assert (

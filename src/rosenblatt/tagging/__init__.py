@@ -5,7 +5,7 @@ itself is in ``perceptron/learning.py``.
 
 What callers use:
 
-- ``estimator.py``: the public class ``Tagger``, a thin wrapper around a ``TaggerModel``.
+- ``estimator.py``: the public class ``Tagger``, a thin wrapper around a ``TaggerModel`` and its settings.
 - ``api/``: ``read_corpus``, and one function for each command under ``rosenblatt tagger``.
 - ``views.py``, ``description.py``: the results of those commands, and of ``inspect``.
 

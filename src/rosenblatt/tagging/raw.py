@@ -132,7 +132,7 @@ def _tag_passage(model: TaggerModel, text: str, offset: int, split: Split) -> Pa
     if offset:
         starts = (split.starts + offset).tolist()
         ends = (split.ends + offset).tolist()
-    # This is Token(*fields) for each token, which written so would take as long as the tagging.
+    # A quicker way to call Token(...) for each token. The plain calls would take as long as the tagging.
     tokens = list(map(tuple.__new__, repeat(Token), zip(words, starts, ends, tags, confidences)))
     return Passage(text, offset, [tokens[first:stop] for first, stop in pairwise(bounds)])
 

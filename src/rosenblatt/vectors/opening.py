@@ -150,7 +150,7 @@ def reopen(record: EncoderRecord, source: Source | None = None) -> Encoder:
 
 
 def relocated(record: EncoderRecord, source: Source) -> EncoderRecord:
-    """Return an encoder's record with ``source`` as its place, so that a model saved anew finds it there."""
+    """Return a copy of an encoder's record that points to the folder or hub name where it is now."""
     reopen(record, source)  # refuses another encoder
     encoder_files = _locate_again(record, source)
     return replace(record, name=encoder_files.name, revision=encoder_files.revision)

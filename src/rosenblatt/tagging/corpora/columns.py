@@ -158,7 +158,7 @@ def _columns_without_flags(format: LineFormat, layout: CorpusLayout | None, to_t
 def _filled_conllu_column(format: LineFormat, chosen: ChosenColumns, hints: ReadingHints) -> int:
     """Return the column of a CoNLL-U file that really holds tags, since the ``chosen`` one may be empty.
 
-    The other candidates are those that ``tagger tag --raw`` fills: UPOS, XPOS, or entity tags in the last.
+    The other candidates are those that ``tagger tag --raw`` fills: UPOS, XPOS, or MISC for entity tags.
     """
     entity_columns = []
     if format.misc_column is not None and entity_attribute(format):

@@ -169,7 +169,8 @@ def _checked_tag(tag: object, place: Place) -> str:
 def _read_span(item: Any, text: str, text_offset: int, place: Place) -> CharacterSpan:
     """Check and return one span of a text, given as [start, end, label] or as an object with those fields.
 
-    ``text_offset`` is where the text itself starts, by the file's way of counting.
+    ``text_offset`` is subtracted from the span's offsets. It is 0 unless they count from the start of a
+    longer document that the text is part of.
     """
     start = end = label = quoted = None
     if isinstance(item, list) and len(item) == 3:

@@ -146,7 +146,7 @@ def views_in(row: list[int]) -> list[tuple[int, int]]:
 
 
 def _looks_at_one_word(row: list[int]) -> bool:
-    """Return True if the template in this row of a template table depends on one word's spelling alone."""
+    """Return True if a parsed template depends only on the spelling of one word, as "suffix3[1]" does."""
     first_offset = row[FIRST_OFFSET_AT]
     return all(view < LEXICON and offset == first_offset for view, offset in views_in(row))
 

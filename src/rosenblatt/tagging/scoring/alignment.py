@@ -54,7 +54,7 @@ class TextPositions:
 
 
 def _overlap_scores(true: set, predicted: set) -> dict[str, float | None]:
-    """Return the precision, recall and F1 of a predicted set against the true one, and the three counts."""
+    """Return the precision, recall and F1 of a predicted set against the true one, and the counts used."""
     right = len(true & predicted)
     counts = {"right": right, "predicted": len(predicted), "gold": len(true)}
     return {**shares(right, len(predicted), len(true)), **counts}
