@@ -1,4 +1,4 @@
-"""From what callers pass to what the engine takes: rows, labels and weights."""
+"""Checking the arguments of ``fit`` and ``predict``, and converting them to the engine's arrays."""
 
 from typing import Any
 
@@ -16,11 +16,17 @@ from rosenblatt.engine.rows import Array, Rows
 Data = Any  # rows: an array, a sparse matrix, a frame, or lists
 ArrayLike = Any  # a value for each row or class: a list, an array or a series
 
+_NUMERIC_KINDS = "biuf"  # NumPy's codes for booleans, signed and unsigned integers, and floats
+
 
 def as_rows(estimator: BaseEstimator, X: Data, reset: bool) -> Rows:
-    """Check the shape and the feature names. The kernels find NaN and infinity as they go."""
-    plain = type(X) is np.ndarray or sparse.issparse(X)
-    if plain and X.ndim == 2 and 0 not in X.shape and X.dtype.kind in "biuf":
+    """Return X as the engine's rows. NaN and infinity are left for the kernels to find.
+
+    If ``reset``, the number and the names of the features are stored on the estimator. Otherwise they must
+    match the stored ones. scikit-learn's checks are slow, so a plain matrix that fits skips them.
+    """
+    is_matrix = type(X) is np.ndarray or sparse.issparse(X)
+    if is_matrix and X.ndim == 2 and 0 not in X.shape and X.dtype.kind in _NUMERIC_KINDS:
         matrix = X
     else:
         matrix = check_array(
@@ -30,24 +36,30 @@ def as_rows(estimator: BaseEstimator, X: Data, reset: bool) -> Rows:
             ensure_all_finite=False,
             estimator=estimator,
         )
-    if (
-        reset
-        or not plain
-        or matrix.shape[1] != estimator.n_features_in_
-        or hasattr(estimator, "feature_names_in_")
-    ):
+    matches_training = (
+        not reset
+        and is_matrix
+        and matrix.shape[1] == estimator.n_features_in_
+        and not hasattr(estimator, "feature_names_in_")
+    )
+    if not matches_training:
         validate_data(estimator, X, reset=reset, skip_check_array=True)
     return Rows(matrix)
 
 
 def as_labels(y: ArrayLike, count: int | None = None) -> Array:
+    """Return the labels as an array of one dimension. If ``count`` is given, it must be their number."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    if isinstance(y, list | tuple) and y and len({isinstance(label, str) for label in y}) > 1:
+    is_list = isinstance(y, list | tuple)
+    if is_list and {isinstance(label, str) for label in y} == {True, False}:
         raise ValueError("y mixes text with numbers or missing values. Give every row a label of one type.")
-    labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
-    if labels.dtype.kind == "f" and isinstance(y, list | tuple) and all(type(label) is int for label in y):
-        labels = np.array(y, object)  # as floats, large ones would merge
+    if type(y) is np.ndarray and y.ndim == 1:
+        labels = y
+    else:
+        labels = column_or_1d(y, warn=True)
+    if labels.dtype.kind == "f" and is_list and all(type(label) is int for label in y):
+        labels = np.array(y, object)  # NumPy made floats of very large integers, which would merge some
     if count is not None and len(labels) != count:
         raise ValueError(
             f"X and y have inconsistent numbers of samples: {count} rows but {len(labels)} labels."
@@ -56,6 +68,7 @@ def as_labels(y: ArrayLike, count: int | None = None) -> Array:
 
 
 def as_weights(sample_weight: ArrayLike | None, count: int) -> Array | None:
+    """Return ``sample_weight`` as ``count`` finite floats, none negative. One number stands for all rows."""
     if sample_weight is None:
         return None
     weights = np.asarray(sample_weight, np.float64)
@@ -69,40 +82,48 @@ def as_weights(sample_weight: ArrayLike | None, count: int) -> Array | None:
 
 
 def as_groups(groups: ArrayLike | None, count: int) -> Array | None:
-    """Return each row's group as a number."""
+    """Return a group number for each of ``count`` rows. Rows with equal ``groups`` get the same number."""
     if groups is None:
         return None
-    given = np.asarray(groups)
-    if given.shape != (count,):
-        raise ValueError(f"groups has shape {given.shape}, but X has {count} rows.")
-    return np.unique(given.astype(str) if given.dtype == object else given, return_inverse=True)[1]
+    names = np.asarray(groups)
+    if names.shape != (count,):
+        raise ValueError(f"groups has shape {names.shape}, but X has {count} rows.")
+    if names.dtype == object:  # mixed types would not sort
+        names = names.astype(str)
+    _, numbers = np.unique(names, return_inverse=True)
+    return numbers
 
 
 def as_sample_weight(
     sample_weight: ArrayLike | None, labels: Array, class_weight: dict | str | None
 ) -> Array | None:
-    """Return the rows' weights. The rows of a class of weight 0 get that weight, so the class is absent."""
+    """Return the checked ``sample_weight``, set to 0 for the rows of any class whose ``class_weight`` is 0.
+
+    That makes such a class absent from the model. Other class weights are applied later, in training.
+    """
     weights = as_weights(sample_weight, len(labels))
     if not isinstance(class_weight, dict) or all(class_weight.values()):
         return weights
     weights = np.ones(len(labels)) if weights is None else weights.copy()
-    present = weights > 0
-    classes = find_classes(labels[present])
-    weights[present] *= (given_weights(classes, class_weight) > 0)[np.searchsorted(classes, labels[present])]
+    counted = weights > 0
+    classes = find_classes(labels[counted])
+    is_wanted = given_weights(classes, class_weight) > 0
+    class_of_row = np.searchsorted(classes, labels[counted])
+    weights[counted] = np.where(is_wanted[class_of_row], weights[counted], 0.0)
     return weights
 
 
-def with_start(state: LinearState, coef: ArrayLike, intercept: ArrayLike) -> LinearState:
-    """Write given weights into a state that is not in use yet."""
+def write_weights(state: LinearState, coef: ArrayLike, intercept: ArrayLike) -> None:
+    """Check the given weights and bias, and copy them into a state that is not in use. None is skipped."""
     for name, given, target in (("coef", coef, state.weights), ("intercept", intercept, state.bias)):
-        if given is not None:
-            start = np.array(given, target.dtype, ndmin=target.ndim)
-            if start.shape != target.shape:
-                raise ValueError(
-                    f"The given {name} has shape {np.shape(given)}, but {state.weights.shape[1]} features "
-                    f"and these classes need {target.shape}."
-                )
-            if not np.isfinite(start).all():
-                raise ValueError(f"The given {name} contains NaN or infinity.")
-            target[:] = start + 0  # -0.0 would survive sparse rows, but not dense ones
-    return state
+        if given is None:
+            continue
+        values = np.array(given, target.dtype, ndmin=target.ndim)
+        if values.shape != target.shape:
+            raise ValueError(
+                f"The given {name} has shape {np.shape(given)}, but {state.weights.shape[1]} features "
+                f"and these classes need {target.shape}."
+            )
+        if not np.isfinite(values).all():
+            raise ValueError(f"The given {name} contains NaN or infinity.")
+        target[:] = values + 0  # turns -0.0 into 0.0, as a dense step would and a sparse step would not

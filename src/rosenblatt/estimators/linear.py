@@ -1,4 +1,4 @@
-"""What the linear classifiers add: weights, margins, and the quick way for one row."""
+"""The base classes of the linear classifiers: their weights and margins, and the fast path for one row."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,97 +6,89 @@ from typing import Any, Self
 
 import numpy as np
 
-from rosenblatt.engine import classes as labelling
 from rosenblatt.engine import scoring
 from rosenblatt.engine.jit import bound
 from rosenblatt.engine.learner import SingleStep
 from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.base import ArrayClassifier, Classifier
+from rosenblatt.estimators.base import ArrayClassifier
 from rosenblatt.estimators.inputs import ArrayLike, Data
+from rosenblatt.estimators.margins import margins_of
+from rosenblatt.estimators.row_by_row import RowByRowClassifier
 from rosenblatt.model.model import Model
 
-_DOUBLE = np.dtype(np.float64)
-_SINGLE = np.dtype(np.float32)
+_FLOAT64 = np.dtype(np.float64)
+_FLOAT32 = np.dtype(np.float32)
 
 
 def with_weights(model: Model, coef: ArrayLike, intercept: ArrayLike) -> Model:
-    """Return the model with other weights. Its calibration would not hold for them."""
+    """Return a copy of a linear model with the given weights and bias. None keeps the model's own.
+
+    The copy has no calibration, since that held only for the old weights.
+    """
     assert isinstance(model.state, LinearState)
-    state = inputs.with_start(model.state.restarted(), coef, intercept)
+    state = model.state.restarted()
+    inputs.write_weights(state, coef, intercept)
     return replace(model, state=state, task=model.task.uncalibrated())
 
 
-def margins(estimator: ArrayClassifier, X: Data, y: ArrayLike, geometric: bool) -> Array:
-    scores = estimator._scored(X, estimator._fitted()).scores
-    classes = estimator.classes_
-    labels = inputs.as_labels(y, len(scores))
-    if labelling.merge_classes(classes, labelling.find_classes(labels)) is not classes:
-        raise ValueError(f"y holds a label that is not among the classes {classes.tolist()}.")
-    codes = labelling.engine_labels(labelling.class_numbers(labels, classes), classes)
-    if scores.shape[1] == 1:
-        found = np.where(codes, scores[:, 0], -scores[:, 0])
-    else:
-        true = np.take_along_axis(scores, codes[:, None], 1)[:, 0]
-        np.put_along_axis(scores, codes[:, None], -np.inf, 1)
-        found = true - scores.max(axis=1)
-    if not geometric:
-        return found
-    weights = estimator._fitted().explanation.linear_weights.weights
-    lengths: Any = np.linalg.norm(weights)
-    if scores.shape[1] > 1:
-        pairs, which = np.unique(np.c_[codes, scores.argmax(axis=1)], axis=0, return_inverse=True)
-        lengths = np.array([np.linalg.norm(weights[a] - weights[b]) for a, b in pairs])[which.ravel()]
-    if not np.all(lengths):
-        raise ValueError("The weights are zero, so there is no boundary to measure a distance to.")
-    return found / lengths
-
-
 def distances(model: Any, X: Data, y: ArrayLike) -> Array:
-    """Return geometric margins, also for the textbook's classes, which have no such method."""
-    return (
-        margins(model, X, y, True)
-        if isinstance(model, ArrayClassifier)
-        else model.margins(X, y, geometric=True)
-    )
+    """Return each row's distance to a fitted classifier's boundary, negative on the wrong side for its label.
+
+    Unlike the ``margins`` method, this also serves the textbook's classes.
+    """
+    if isinstance(model, ArrayClassifier):
+        return margins_of(model, X, y, geometric=True)
+    return model.margins(X, y, geometric=True)
 
 
-def _listed(labels: ArrayLike) -> list | None:
+def _as_list(labels: ArrayLike) -> list | None:
+    """Return a plain array, list or tuple as a list, and None for any other type."""
     if type(labels) is np.ndarray:
         return labels.tolist()
-    return [*labels] if type(labels) in (list, tuple) else None
+    if type(labels) in (list, tuple):
+        return [*labels]
+    return None
 
 
-class _OneRow:
-    """The quick way for a plain array of one row, for which the usual checks take longer than the score."""
+class _OneRowPath:
+    """The cache for learning or predicting one row at a time, where the usual checks outlast the work."""
 
-    def __init__(self, model: Model, named: bool) -> None:
+    def __init__(self, model: Model, has_feature_names: bool) -> None:
         assert isinstance(model.state, LinearState)
         self.state = model.state
         classes = model.labels.classes
-        quick = 1 < len(classes) <= scoring.SINGLE_CLASSES and not named
-        self.shape = (1, model.layout.width) if quick else None
-        self.classes = classes.tolist() if quick else []
-        self.numbers = {label: k for k, label in enumerate(self.classes)}
-        self.answers = [classes[k : k + 1] for k in range(len(self.classes))]
+        self.shape: tuple[int, int] | None = None  # of the arrays that it takes. None if it takes none
+        self.classes = []
+        if 2 <= len(classes) <= scoring.SINGLE_CLASSES and not has_feature_names:
+            self.shape = (1, model.layout.width)
+            self.classes = classes.tolist()
+        self.class_numbers = {label: number for number, label in enumerate(self.classes)}
+        # What ``predict`` returns for each class: an array that holds its label.
+        self.predictions = [classes[number : number + 1] for number in range(len(self.classes))]
+        # Compiled functions for each float type, made on first use.
         self.steps: dict[np.dtype, SingleStep | None] = {}
         self.predictors: dict[np.dtype, Callable] = {}
 
     def takes(self, X: Data) -> bool:
+        """Return True if X is one row of floats, stored as the compiled functions need it."""
         return (
             type(X) is np.ndarray
             and X.shape == self.shape
-            and (X.dtype is _DOUBLE or X.dtype is _SINGLE)
+            and (X.dtype is _FLOAT64 or X.dtype is _FLOAT32)
             and X.flags.carray
         )
 
     def __getstate__(self) -> dict[str, Any]:
+        """Leave the compiled functions out of a pickle."""
         return {**self.__dict__, "steps": {}, "predictors": {}}
 
 
-class LinearClassifier(Classifier):
-    _one_row: _OneRow | None = None
+class LinearClassifier(RowByRowClassifier):
+    """A classifier whose score is a weighted sum of the features, plus a bias."""
+
+    _one_row: _OneRowPath | None = None
 
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
@@ -105,7 +97,7 @@ class LinearClassifier(Classifier):
 
     def _adopt(self, model: Model) -> None:
         super()._adopt(model)
-        self._one_row = _OneRow(model, hasattr(self, "feature_names_in_"))
+        self._one_row = _OneRowPath(model, hasattr(self, "feature_names_in_"))
 
     def fit(
         self,
@@ -115,78 +107,100 @@ class LinearClassifier(Classifier):
         intercept_init: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Learn from X (an array, a sparse matrix or a frame) and the labels y.
+        """Learn the weights from labelled rows. If the input is refused, the model stays as it was.
 
-        ``coef_init`` and ``intercept_init`` give the start. ``sample_weight`` scales each row's step, and a
-        row of weight 0 is as if absent. If anything is refused, the model stays as it was.
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (rows, features)
+        y : array-like of shape (rows,)
+            The labels, of any one type.
+        coef_init, intercept_init : array-like, optional
+            The weights and the bias to start from, shaped as ``coef_`` and ``intercept_``.
+            Either one overrides ``warm_start``.
+        sample_weight : array-like of shape (rows,), optional
+            Scales each row's step. A row of weight 0 is as if absent.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from rosenblatt import Perceptron
+        >>> Perceptron().fit([[-1], [1]], ["no", "yes"], coef_init=[[5]]).coef_
+        array([[5.]])
         """
-        given = coef_init is not None or intercept_init is not None
-        going_on = bool(self.warm_start) and self.__sklearn_is_fitted__() and not given
+        start_is_given = coef_init is not None or intercept_init is not None
+        going_on = bool(self.warm_start) and self.__sklearn_is_fitted__() and not start_is_given
         with self._unchanged_on_failure():
             model, rows = self._take(X, y, sample_weight, going_on)
             assert isinstance(model.state, LinearState)
-            inputs.with_start(model.state, coef_init, intercept_init)
+            inputs.write_weights(model.state, coef_init, intercept_init)
             self._fit_model(model, rows, going_on)
         return self
 
-    def _single_step(self, like: Array) -> SingleStep | None:
-        learner = self._learner()
-        learner.check()
-        self._model.task = self._model.task.uncalibrated()
-        state = self._model.state
-        if learner.class_weight is not None or type(state) is not learner.state_type:
-            return None
-        return learner.single_step(state, like)
-
-    def _step_once(self, quick: _OneRow, X: Array, y: ArrayLike, classes: ArrayLike | None) -> bool:
-        """Learn one row of a known class. The full path takes a new class, or explains a fault."""
-        if X.dtype not in quick.steps:
-            quick.steps[X.dtype] = self._single_step(X)
-        step = quick.steps[X.dtype]
-        labels = _listed(y)
-        try:
-            if (
-                not step
-                or len(labels or ()) != 1
-                or (classes is not None and _listed(classes) != quick.classes)
-            ):
-                return False
-            label = quick.numbers[labels[0]]  # type: ignore[index]
-        except (KeyError, TypeError, ValueError):
-            return False
-        with quick.state.lock:
-            loss = step(X, label)
-            if loss is not None:
-                quick.state.record(loss)
-        return loss is not None
-
     def predict(self, X: Data) -> Array:
-        """Return the class of each row."""
-        quick = self._one_row
-        if quick and quick.takes(X):
-            with quick.state.lock:
-                weights, bias = quick.state.prediction_weights()
-                predictor = quick.predictors.get(X.dtype)
+        """Return each row's class.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (rows, features)
+            A single row is quickest as a NumPy array of floats with the shape (1, features).
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            One of ``classes_`` for each row.
+
+        Examples
+        --------
+        >>> from rosenblatt import Perceptron
+        >>> Perceptron().fit([[-1], [1]], ["no", "yes"]).predict([[3]]).tolist()
+        ['yes']
+        """
+        path = self._one_row
+        if path and path.takes(X):
+            with path.state.lock:
+                weights, bias = path.state.prediction_weights()
+                predictor = path.predictors.get(X.dtype)
                 if predictor is None:
-                    predictor = quick.predictors[X.dtype] = bound(
-                        scoring.predict_single, X, weights, bias, True
-                    )
-                code = predictor(X, weights, bias, self._tie_positive)
-            if code != scoring.BROKEN:
-                return quick.answers[code].copy()
+                    predictor = bound(scoring.predict_single, X, weights, bias, True)
+                    path.predictors[X.dtype] = predictor
+                class_number = predictor(X, weights, bias, self._tie_positive)
+            if class_number != scoring.BROKEN:  # else the full path says what is wrong with the row
+                return path.predictions[class_number].copy()
         return super().predict(X)
 
     def margins(self, X: Data, y: ArrayLike, geometric: bool = False) -> Array:
-        """Return each row's y·s, which is above 0 where it is on the right side.
+        """Return each row's margin, which is above 0 if the row is on the right side of the boundary.
 
-        With more than two classes it is the true class's score less the best other. ``geometric`` divides
-        by ‖w‖ (without the bias), which gives the distance to the boundary.
+        With two classes, the margin is the label (±1) times the score. With more, it is the score of the
+        true class less the best other score.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (rows, features)
+        y : array-like of shape (rows,)
+            The true labels, each one of ``classes_``.
+        geometric : bool, default=False
+            Divide by the length of the weights (without the bias), which gives the distance to the boundary.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+
+        Examples
+        --------
+        >>> from rosenblatt import Perceptron
+        >>> model = Perceptron(shuffle=False).fit([[-1], [1]], ["no", "yes"])
+        >>> model.margins([[3], [1]], ["yes", "no"], geometric=True)
+        array([ 3., -1.])
         """
-        return margins(self, X, y, geometric)
+        return margins_of(self, X, y, geometric)
 
     @property
     def coef_(self) -> Array:
-        """The weights that predict: (1, features) for two classes, else (classes, features)."""
+        """The weights used to predict, of shape (1, features) for two classes, else (classes, features)."""
         return self._fitted().explanation.linear_weights.weights
 
     @coef_.setter
@@ -204,14 +218,77 @@ class LinearClassifier(Classifier):
 
 
 class OnlineClassifier(LinearClassifier):
+    """A linear classifier that can also learn from a stream, one batch or one row at a time."""
+
     def partial_fit(
         self, X: Data, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Make one pass over the rows in the order given, going on from the last state.
+        """Make one pass over the rows in the order given, going on exactly from the last state.
 
-        ``classes`` is optional: a class may first appear in any batch. A refused batch changes nothing.
+        If the batch is refused, the model stays as it was.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (rows, features)
+            A single row is quickest as a NumPy array of floats with the shape (1, features).
+        y : array-like of shape (rows,)
+            The labels. A class may first appear in any batch, and then starts with weights of zero.
+        classes : array-like, optional
+            Classes to add now, even if no row has them yet.
+        sample_weight : array-like of shape (rows,), optional
+            Scales each row's step. A row of weight 0 is as if absent.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from rosenblatt import AveragedPerceptron
+        >>> model = AveragedPerceptron().partial_fit([[1, 0]], ["spam"])
+        >>> model.partial_fit([[0, 1], [-1, -1]], ["ham", "eggs"]).classes_.tolist()
+        ['eggs', 'ham', 'spam']
         """
-        quick = self._one_row
-        if sample_weight is None and quick and quick.takes(X) and self._step_once(quick, X, y, classes):
+        path = self._one_row
+        if sample_weight is None and path and path.takes(X) and self._learn_one_row(path, X, y, classes):
             return self
         return self._partial_fit(X, y, classes, sample_weight)
+
+    def _single_step(self, like: Array) -> SingleStep | None:
+        """Return a function that learns one row of the float type of ``like``, or None if there is none.
+
+        The model's calibration is dropped, since its weights are about to change.
+        """
+        learner = self._learner()
+        learner.check()
+        self._model.task = self._model.task.uncalibrated()
+        state = self._model.state
+        if learner.class_weight is not None or type(state) is not learner.state_type:
+            return None
+        return learner.single_step(state, like)
+
+    def _learn_one_row(self, path: _OneRowPath, X: Array, y: ArrayLike, classes: ArrayLike | None) -> bool:
+        """Learn one row by the fast path, and return True.
+
+        Return False, having learned nothing, if the row needs the full path: for a new class, or bad input.
+        """
+        if X.dtype not in path.steps:
+            path.steps[X.dtype] = self._single_step(X)
+        step = path.steps[X.dtype]
+        labels = _as_list(y)
+        if step is None or labels is None:
+            return False
+        try:
+            if len(labels) != 1:
+                return False
+            if classes is not None and _as_list(classes) != path.classes:
+                return False
+            class_number = path.class_numbers[labels[0]]
+        except (KeyError, TypeError, ValueError):
+            return False
+        with path.state.lock:
+            loss = step(X, class_number)
+            if loss is None:
+                return False
+            path.state.record(loss)
+        return True

@@ -1,146 +1,56 @@
-"""What the estimators for tables of mixed columns share."""
+"""The methods that ``TableClassifier`` and ``TableRegressor`` share: fitting, explaining and transforming."""
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, replace
-from operator import itemgetter
-from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn import get_config
-from sklearn.base import TransformerMixin, is_classifier
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from rosenblatt import rule
 from rosenblatt.display.progress import Display
-from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
-from rosenblatt.estimators.base import EstimatorBase, HoldsLearner, warn_of
+from rosenblatt.estimators.base import warn_of
 from rosenblatt.estimators.inputs import ArrayLike, Data
-from rosenblatt.estimators.wrapping import estimator_of
+from rosenblatt.estimators.table_base import TableBase
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Refusal
-from rosenblatt.model import algorithms
-from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.description import base_score
 from rosenblatt.model.layout import AnyChunk, Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.reasons import reasons
-from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
-from rosenblatt.options.declaring import described, part_of
-from rosenblatt.options.groups import LearnerOptions, ModelOptions, SeedOptions
 from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.targets import Targets
-from rosenblatt.tasks.task import Task
-from rosenblatt.training.choosing.learner import AUTO, asked_learner
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.targets import Extras, GivenTargets
 from rosenblatt.training.frames import FrameTraining
-from rosenblatt.training.row_stream import RowStream
 from rosenblatt.wording.words import Words
-
-_MODEL_AND_ESTIMATOR = itemgetter("_model", "_estimator")  # both at once, whatever other threads do
 
 
 def _warn_of_notes(notes: Notes, X: Data) -> None:
+    """Issue a Python warning for each note on X that is a warning, or that counts affected rows or cells."""
     for note in notes:
-        expected = note.kind == "by_position" and isinstance(X, np.ndarray | list)
-        if (note.count or note.warning) and not expected:
+        if note.kind == "by_position" and isinstance(X, np.ndarray | list):
+            continue  # X has no column names, so matching by position is what the caller expects
+        if note.count or note.warning:
             warnings.warn(Words("en", keywords=True).message(note), stacklevel=4)
 
 
-def _estimator_for(learner: Learner, task: type[Task]) -> HoldsLearner:
-    return algorithms.of(learner).estimator_type(task.estimator_kind)._with_settings_of(learner)
-
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class TableEstimator(TransformerMixin, EstimatorBase, SeedOptions, ModelOptions):
-    """The base of ``TableClassifier`` and ``TableRegressor``."""
-
-    _task: ClassVar[type[Task]]
-    estimator: HoldsLearner | str | None = field(
-        default=None,
-        kw_only=False,
-        metadata=described(
-            "An algorithm's name, as for ``train``, or one of rosenblatt's estimators on arrays."
-        ),
-    )
-
-    if TYPE_CHECKING:  # so that they are no parameters
-        notes_: list[str] = field(init=False)
-        _estimator: list[HoldsLearner] = field(init=False)  # made when first asked for
-    _stream = cast(RowStream | None, None)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, value)
-        if name == "vectors" and self.__sklearn_is_fitted__():  # it says where the encoder is now
-            self.__dict__["_encoder_moved"] = True
-        if self._stream:  # the full path checks the new parameter
-            self.__dict__["_stream"] = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_stream"}
-
-    def set_params(self, **params: Any) -> Self:
-        """``estimator__min_margin`` and the like also set one parameter of the default estimator."""
-        nested = any(name.startswith("estimator__") for name in params)
-        if nested and isinstance(named := params.get("estimator", self.estimator), str | None):
-            learner = asked_learner(named, LearnerOptions(), self._task)
-            params["estimator"] = _estimator_for(learner or DEFAULT_LEARNER, self._task)
-        return super().set_params(**params)
-
-    @classmethod
-    def _setting_names(cls) -> list[str]:
-        return [field.name for field in fields(cls) if field.name != "estimator"]
-
-    def _settings(self) -> Settings:
-        given = self.estimator
-        settings = part_of(self, Settings)
-        if isinstance(given, str | None):
-            rule.check_choice("--algorithm", given or AUTO, [*algorithms.by_name(), AUTO])
-            learner = asked_learner(given, LearnerOptions(random_state=self.random_state), self._task)
-            settings = replace(settings, learner=learner, algorithm=given)
-            settings.check()
-            return settings
-        if not isinstance(given, HoldsLearner):
-            raise ValueError(f"estimator must be one of rosenblatt's, not a {type(given).__name__}.")
-        if is_classifier(given) != is_classifier(self):
-            raise Refusal(self._task.message("cannot_learn", algorithm=type(given).__name__))
-        settings = replace(settings, learner=given._learner())
-        settings.check()
-        return settings
-
-    def _fitted(self) -> Model:
-        super()._fitted()
-        if "_encoder_moved" in self.__dict__:
-            self._adopt(self._model.with_encoder_at(self.vectors))
-        model, estimator = _MODEL_AND_ESTIMATOR(self.__dict__)
-        if estimator and (state := estimator[0]._fitted().state) is not model.state:
-            return replace(model, state=state)  # estimator_ has been given other weights
-        return model
-
-    def _as_model(self) -> Model:
-        return replace(self._fitted(), settings=self._settings(), notes=self.notes_)
-
-    @classmethod
-    def _around(cls, model: Model) -> Self:
-        settings = model.settings
-        assert settings
-        estimator = settings.algorithm or (settings.learner and _estimator_for(settings.learner, cls._task))
-        table = cls(estimator, **{name: getattr(settings, name) for name in cls._setting_names()})
-        table._adopt(model)
-        return table
-
-    def _adopt(self, model: Model) -> None:
-        """Take the model in one step, so that other threads never see half of it."""
-        self.__dict__.update(_model=model, notes_=model.notes, _estimator=[], _stream=None)
-        self.__dict__.pop("_encoder_moved", None)
+class TableEstimator(TransformerMixin, TableBase):
+    """The base of ``TableClassifier`` and ``TableRegressor``. A subclass says how labels become targets."""
 
     def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
+        """Return the task and each row's target for the labels ``y``.
+
+        ``name`` is that of the labels' column, if they had one. ``classes`` names classes that y may lack.
+        """
         raise NotImplementedError
 
     def _learn(
@@ -152,21 +62,31 @@ class TableEstimator(TransformerMixin, EstimatorBase, SeedOptions, ModelOptions)
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        base = self._fitted() if partial and self.__sklearn_is_fitted__() else None
+        """Do the work of ``fit``, or if ``partial`` that of ``partial_fit``, and warn of what was assumed."""
+        base = None
+        if partial and self.__sklearn_is_fitted__():
+            base = self._fitted()
         request = Request(self._settings(), base=base, is_stream=partial)
         training = FrameTraining(request, getattr(y, "name", None), Display(Words("en")))
+
         chunk = training.read(X)
         labels = inputs.as_labels(y, len(chunk))
-        extras = Extras(inputs.as_weights(sample_weight, len(chunk)), inputs.as_groups(groups, len(chunk)))
-        if extras.weights is not None and not (counted := extras.weights > 0).all():
+        weights = inputs.as_weights(sample_weight, len(chunk))
+        group_numbers = inputs.as_groups(groups, len(chunk))
+        if weights is not None and not weights.all():  # a row of weight 0 is as if absent
+            counted = weights > 0
             if not counted.any():
                 raise Refusal("no_weight")
             chunk = chunk.take(counted)
             labels = labels[counted]
-            extras = Extras(*(None if column is None else column[counted] for column in extras))
+            weights = weights[counted]
+            if group_numbers is not None:
+                group_numbers = group_numbers[counted]
+
         targets = self._targets(labels, training.label_name, classes, request)
-        trained = training.learn(chunk, GivenTargets(targets, extras))
-        self._adopt(replace(trained.model, settings=request.settings, notes=Words("en").notes(request.notes)))
+        trained = training.learn(chunk, GivenTargets(targets, Extras(weights, group_numbers)))
+        notes = Words("en").notes(request.notes)
+        self._adopt(replace(trained.model, settings=request.settings, notes=notes))
         _warn_of_notes(request.notes, X)
         warn_of(trained.advice)
         return self
@@ -174,102 +94,168 @@ class TableEstimator(TransformerMixin, EstimatorBase, SeedOptions, ModelOptions)
     def fit(
         self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Self:
-        """Learn the schema and the weights. ``notes_`` then lists what was assumed.
+        """Infer what each column holds, and learn a new model. ``notes_`` then lists what was assumed.
 
-        Rows with equal ``groups`` stay on one side of every split. A row of weight 0 is as if absent.
+        Parameters
+        ----------
+        X : pandas, Polars or Arrow table, or dict of columns
+            Columns of numbers, dates, categories or text, without the labels.
+        y : array-like of shape (rows,)
+            Labels of any one type for a classifier, or numbers for a regressor.
+        sample_weight : array-like of shape (rows,), optional
+            How much each row counts. A row of weight 0 is as if absent.
+        groups : array-like of shape (rows,), optional
+            Rows with equal values stay on one side of every split.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from rosenblatt import TableClassifier
+        >>> table = {"plan": ["basic", "pro", "basic", "pro"], "calls": [7, 1, 9, 2]}
+        >>> TableClassifier().fit(table, ["left", "stayed", "left", "stayed"]).columns_
+        {'plan': 'category', 'calls': 'number'}
         """
-        return self._learn(X, y, None, False, sample_weight, groups)
+        return self._learn(X, y, classes=None, partial=False, sample_weight=sample_weight, groups=groups)
 
-    def _has_partial_fit(self) -> bool:
-        if isinstance(self.estimator, str):
-            return (
-                self.estimator not in algorithms.by_name()
-                or algorithms.named(self.estimator).learner_type.streams
-            )
-        return self.estimator is None or hasattr(self.estimator, "partial_fit")
-
-    def _slices(
+    def _encoded_slices(
         self, model: Model, X: Data, allow_missing: bool = False
     ) -> Iterator[tuple[AnyChunk, Encoded]]:
+        """Yield the rows of X in slices, each with its features. At the end, warn of unreadable cells."""
         notes = Notes()
         options = model.layout.reading(Options(allow_missing=allow_missing))
         yield from model.encoded(from_frame(X, notes, options).chunks)
         _warn_of_notes(notes, X)
 
     def _verdicts(self, model: Model, X: Data, allow_missing: bool = False) -> Iterator[Verdicts]:
-        if (scored := model.single_rows.score(X)) is not None:
+        """Return the model's scores and predictions for the rows of X, one slice of rows after another."""
+        scored = model.single_rows.score(X)  # None unless X is a dict that the fast path for one row takes
+        if scored is not None:
             return iter([model.task.decide(scored)])
-        return (model.judge(encoded) for _, encoded in self._slices(model, X, allow_missing))
+        return (model.judge(encoded) for _, encoded in self._encoded_slices(model, X, allow_missing))
 
     def explain(self, X: Data, top: int | None = 3) -> list[list[tuple[str, float]]]:
-        """Each row's strongest reasons: a column or pair with its cells, and what it adds to ``base_score_``.
+        """Return the strongest reasons for each row's score.
 
-        They are for the amount, for the positive class or, with many classes, for the predicted one.
+        The score is that of the amount, of the positive class or, with many classes, of the predicted one.
+
+        Parameters
+        ----------
+        X : table, or dict of columns
+        top : int or None, default=3
+            The most reasons for a row. None gives all of them.
+
+        Returns
+        -------
+        list of lists of (str, float)
+            For each row, the strongest reason first: a column or pair with its cells, and what that adds to
+            ``base_score_``.
+
+        Examples
+        --------
+        >>> from rosenblatt import TableRegressor
+        >>> model = TableRegressor().fit({"rooms": [1, 2, 3] * 10}, [70, 90, 110] * 10)
+        >>> text, contribution = model.explain({"rooms": [3]})[0][0]
+        >>> text, round(contribution), round(model.base_score_)
+        ('rooms = 3', 20, 90)
         """
         if top is not None:
             rule.check_count("top", top)
         model = self._fitted()
-        return [
-            [(reason.text, reason.contribution) for reason in row]
-            for chunk, encoded in self._slices(model, X)
-            for row in reasons(model, chunk, encoded, model.judge(encoded).predicted, top)
-        ]
+        explained = []
+        for chunk, encoded in self._encoded_slices(model, X):
+            predicted = model.judge(encoded).predicted
+            for row_reasons in reasons(model, chunk, encoded, predicted, top):
+                explained.append([(reason.text, reason.contribution) for reason in row_reasons])
+        return explained
+
+    def transform(self, X: Data) -> Any:
+        """Return the rows as the features that ``estimator_`` works on.
+
+        Parameters
+        ----------
+        X : table, or dict of columns
+
+        Returns
+        -------
+        sparse matrix of shape (rows, features)
+            A frame instead, if ``set_output`` asked for one.
+
+        Examples
+        --------
+        >>> from rosenblatt import TableClassifier
+        >>> model = TableClassifier().fit({"plan": ["basic", "pro"] * 2}, ["left", "stayed"] * 2)
+        >>> model.transform({"plan": ["pro"]}).toarray().tolist()
+        [[0.0, 1.0]]
+        """
+        slices = [encoded.X for _, encoded in self._encoded_slices(self._fitted(), X)]
+        features = sparse.vstack(slices, "csr")
+        output_config = getattr(self, "_sklearn_output_config", {})
+        output = output_config.get("transform", get_config()["transform_output"])
+        if output == "default":
+            return features
+        return features.toarray()  # scikit-learn makes a frame only of a dense array
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """Return the name of each feature that ``transform`` gives.
+
+        Parameters
+        ----------
+        input_features : array-like, optional
+            Not used. scikit-learn's pipelines pass it.
+
+        Returns
+        -------
+        ndarray of str, of shape (features,)
+
+        Examples
+        --------
+        >>> from rosenblatt import TableClassifier
+        >>> model = TableClassifier().fit({"plan": ["basic", "pro"] * 2}, ["left", "stayed"] * 2)
+        >>> model.get_feature_names_out().tolist()
+        ['plan = basic', 'plan = pro']
+        """
+        layout = self._fitted().layout.shown()
+        return np.array([layout.feature(number).name for number in range(layout.width)], object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        tags.input_tags.categorical = True
+        tags.input_tags.dict = True
+        return tags
 
     @property
     def base_score_(self) -> Any:
-        """The average training row's score: for the positive class, or with more than two for each."""
+        """The average training row's score, from which ``explain`` measures the reasons.
+
+        It is a float for an amount or for the positive one of two classes, else an array over the classes.
+        """
         return base_score(self._fitted())
 
     @property
     def terms_(self) -> str:
-        """The terms in use: linear, curves or pairs."""
+        """The kind of terms that the model has: "linear", "curves" or "pairs"."""
         return self._fitted().schema.form
 
-    def transform(self, X: Data) -> Any:
-        """Return the features that ``estimator_`` sees: a sparse matrix, or a frame after ``set_output``."""
-        features = sparse.vstack([encoded.X for _, encoded in self._slices(self._fitted(), X)], "csr")
-        output = getattr(self, "_sklearn_output_config", {}).get(
-            "transform", get_config()["transform_output"]
-        )
-        return features if output == "default" else features.toarray()
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
-        tags.input_tags.dict = True
-        return tags
-
-    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
-        """The name of each column of ``transform``."""
-        layout = self._fitted().layout.shown()
-        return np.array([layout.feature(n).name for n in range(layout.width)], object)
+    @property
+    def columns_(self) -> dict[str, str]:
+        """What each column in use is read as, by its name: "number", "date", "category" or "text"."""
+        return {column.name: column.kind for column in self._fitted().schema.columns}
 
     @property
     def n_features_in_(self) -> int:
-        """The columns of X in training, whether used or not."""
+        """The number of columns that X had in training, whether the model uses them or not."""
         header = self._fitted().schema.header
-        return sum(name != header.label for name in header.names)
+        return len([name for name in header.names if name != header.label])
 
     @property
     def feature_names_in_(self) -> Array:
-        """The names of X's columns in training, if it had names."""
+        """The names of the columns that X had in training. It is absent if they had no names."""
         header = self._fitted().schema.header
         if not header.named:
             raise AttributeError("The columns of X had no names in training.")
         return np.array([name for name in header.names if name != header.label], object)
-
-    @property
-    def estimator_(self) -> HoldsLearner:
-        """The fitted estimator, which works on the encoded features."""
-        model = self._fitted()
-        if not self._estimator:
-            bare = Model(
-                model.learner, ArrayLayout(model.layout.width), model.task.uncalibrated(), model.state
-            )
-            self._estimator.append(estimator_of(bare))
-        return self._estimator[0]
-
-    @property
-    def columns_(self) -> dict[str, str]:
-        """What each column is read as: number, date, category or text."""
-        return {column.name: column.kind for column in self._fitted().schema.columns}

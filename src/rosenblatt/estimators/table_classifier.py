@@ -10,8 +10,10 @@ from sklearn.utils.metaestimators import available_if
 from rosenblatt import rule
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import inputs
+from rosenblatt.estimators.base import flat_if_one_column
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.estimators.table import TableEstimator
+from rosenblatt.model import algorithms
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import DEFAULT_LEARNER
 from rosenblatt.options.declaring import lists_parameters
@@ -22,11 +24,11 @@ from rosenblatt.tasks.targets import Targets
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.row_stream import RowStream
 
-_PROBABLE = ("logistic", "multilayer", "auto")  # these need no calibration
+_LOG_ODDS_ALGORITHMS = ("logistic", "multilayer", "auto")  # their probabilities need no held-out rows
 
 
 def _classes_of(model: Model) -> Classes:
-    """Return a classifier's task."""
+    """Return the task of a model that is known to predict classes."""
     assert isinstance(model.task, Classes)
     return model.task
 
@@ -34,11 +36,33 @@ def _classes_of(model: Model) -> Classes:
 @lists_parameters
 @dataclass(eq=False, repr=False, kw_only=True)
 class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
-    """Learns a schema and a model from a pandas, Polars or Arrow table.
+    """A classifier for a pandas, Polars or Arrow table of numbers, dates, categories and text.
+
+    It learns the models of ``train``, and returns labels as ``y`` spelled them. A parameter that takes
+    columns takes their names, or their positions counted from 1.
 
     Parameters
     ----------
     {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    cutoff_ : float or None
+        The probability from which the positive class is predicted, or None if the score decides.
+    base_score_ : float or ndarray
+        The average training row's score, from which ``explain`` measures the reasons.
+    columns_ : dict
+        What each column was read as: "number", "date", "category" or "text".
+    notes_ : list of str
+        What else was assumed in training.
+    terms_ : str
+        The kind of terms in use: "linear", "curves" or "pairs".
+    estimator_ : estimator
+        The fitted estimator on arrays, which works on the features that ``transform`` gives.
+    n_features_in_, feature_names_in_ : int, ndarray
+        The number of columns in training, and their names if X had any.
 
     Examples
     --------
@@ -52,74 +76,193 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
 
     def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
         declared = None if classes is None else inputs.as_labels(classes)
-        earlier = request.base.labels if request.base else None
-        labels, numbers = classes_in_array(
-            y, declared, earlier, bool(self.match_case), self.positive, request.notes
+        earlier_labels = request.base.labels if request.base else None
+        labels, class_numbers = classes_in_array(
+            y, declared, earlier_labels, bool(self.match_case), self.positive, request.notes
         )
         task = Classes.of(labels)
         if not request.is_stream:
             learner = request.settings.learner or DEFAULT_LEARNER
             task.check_fit(learner.class_weight)
-        return Targets(task, numbers)
+        return Targets(task, class_numbers)
 
-    @available_if(TableEstimator._has_partial_fit)
+    def _has_partial_fit(self) -> bool:
+        """Return True if the learner that ``estimator`` names can learn from a stream."""
+        if self.estimator is None:
+            return True
+        if not isinstance(self.estimator, str):
+            return hasattr(self.estimator, "partial_fit")
+        if self.estimator not in algorithms.by_name():  # "auto", or a mistake that the call will explain
+            return True
+        return algorithms.named(self.estimator).learner_type.streams
+
+    @available_if(_has_partial_fit)
     def partial_fit(self, X: Data, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """Make one pass over new rows, which may bring new categories, n-grams and classes.
+        """Learn one more batch, which may bring new categories, n-grams and classes.
 
-        One row may be a dict, and its label need not be in a list.
+        The batch is not checked against earlier ones, so a mistyped label becomes a new class. To have it
+        checked, use ``train(batch, from_=model)``.
+
+        Parameters
+        ----------
+        X : table, dict of columns, or dict of single values for one row
+        y : array-like of shape (rows,), or one label
+        classes : array-like, optional
+            Classes to add now, even if no row has them yet.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = TableClassifier().fit({"plan": ["basic", "pro"] * 2}, ["left", "stayed"] * 2)
+        >>> model.partial_fit({"plan": "family"}, "paused").classes_.tolist()
+        ['left', 'paused', 'stayed']
         """
+        if type(y) is not list and np.isscalar(y):  # the first test only saves time
+            y = [y]
         stream = self._stream
-        y = [y] if type(y) is not list and np.isscalar(y) else y
-        if stream and not self._estimator and stream.learn(X, y, classes):
-            self.__dict__["notes_"] = []
+        # The fast path would miss weights that were given to ``estimator_``.
+        if stream and not self._inner and stream.learn(X, y, classes):
+            self.__dict__["notes_"] = []  # an ordinary assignment would drop the stream
             return self
         self._learn(X, y, classes, partial=True)
         if self._model.single_rows.takes(X):
             self.__dict__["_stream"] = RowStream(self._model)
         return self
 
-    def _predicted(self, model: Model, X: Data, allow_missing: bool = False) -> Array:
-        follows_score = _classes_of(model).cutoff is None and model.task.strata > 1
-        if follows_score and (scored := model.single_rows.score(X)) is not None:
-            return scored.predicted
+    def _class_numbers(self, model: Model, X: Data, allow_missing: bool = False) -> Array:
+        """Return each row's predicted class, as its position in ``classes_``."""
+        score_decides = _classes_of(model).cutoff is None and model.task.strata > 1
+        if score_decides:  # then a single row can skip the probabilities
+            scored = model.single_rows.score(X)
+            if scored is not None:
+                return scored.predicted
         return np.concatenate([verdicts.predicted for verdicts in self._verdicts(model, X, allow_missing)])
 
     def predict(self, X: Data, *, top: int | None = None, allow_missing: bool = False) -> Array:
-        """The class of each row, or its ``top`` likeliest. Columns match by name, in any order.
+        """Return each row's class, or its several likeliest classes.
 
-        With ``allow_missing``, a column that X lacks counts as gaps.
+        Parameters
+        ----------
+        X : table, dict of columns, or dict of single values for one row
+            Columns are matched by name, in any order.
+        top : int, optional
+            With more than two classes, give this many for each row, the likeliest first.
+        allow_missing : bool, default=False
+            Take a column that X lacks as gaps.
+
+        Returns
+        -------
+        ndarray of shape (rows,), or with ``top`` (rows, top)
+
+        Examples
+        --------
+        >>> model = TableClassifier().fit({"plan": ["basic", "pro"] * 2}, ["left", "stayed"] * 2)
+        >>> model.predict({"plan": "pro"}).tolist()
+        ['stayed']
         """
         model = self._fitted()
         if top is None:
-            return model.labels.classes[self._predicted(model, X, allow_missing)]
+            return model.labels.classes[self._class_numbers(model, X, allow_missing)]
         rule.check_count("top", top)
-        best = [
-            _classes_of(model).likeliest(verdicts.scores, top)
-            for verdicts in self._verdicts(model, X, allow_missing)
+        task = _classes_of(model)
+        likeliest = [
+            task.likeliest(verdicts.scores, top) for verdicts in self._verdicts(model, X, allow_missing)
         ]
-        return model.labels.classes[np.concatenate(best)]
+        return model.labels.classes[np.concatenate(likeliest)]
 
     def decision_function(self, X: Data) -> Array:
-        """Scores in scikit-learn's way: for two classes, above 0 means ``classes_[1]``."""
-        scores = np.concatenate([verdicts.scores for verdicts in self._verdicts(self._fitted(), X)])
-        return scores[:, 0] if scores.shape[1] == 1 else scores
+        """Return each row's score.
+
+        Parameters
+        ----------
+        X : table, dict of columns, or dict of single values for one row
+
+        Returns
+        -------
+        ndarray of shape (rows,) for two classes, else (rows, classes)
+            With two classes, a score above 0 means ``classes_[1]``, whichever class is ``positive``.
+
+        Examples
+        --------
+        >>> model = TableClassifier().fit({"plan": ["basic", "pro"] * 2}, ["left", "stayed"] * 2)
+        >>> model.decision_function({"plan": ["basic", "pro"]}) > 0
+        array([False,  True])
+        """
+        scores = [verdicts.scores for verdicts in self._verdicts(self._fitted(), X)]
+        return flat_if_one_column(np.concatenate(scores))
 
     def _offers_probabilities(self) -> bool:
+        """Return True if the model has probabilities, or will once fitted. Else raise ``AttributeError``."""
         if self.__sklearn_is_fitted__():
             offered = self._model.task.is_calibrated
         else:
-            offered = (
-                bool(self.holdout) or self.estimator in _PROBABLE or hasattr(self.estimator, "predict_proba")
+            gives_log_odds = self.estimator in _LOG_ODDS_ALGORITHMS or hasattr(
+                self.estimator, "predict_proba"
             )
+            offered = bool(self.holdout) or gives_log_odds
         if not offered:
             raise AttributeError("There are no probabilities: too few rows were held out to calibrate them.")
         return True
 
     @available_if(_offers_probabilities)
     def predict_proba(self, X: Data, *, allow_missing: bool = False) -> Any:
-        """A column for each of ``classes_``. A perceptron's are calibrated on held-out training rows."""
-        found = (verdicts.probabilities for verdicts in self._verdicts(self._fitted(), X, allow_missing))
-        return np.vstack([probabilities for probabilities in found if probabilities is not None])
+        """Return each row's probability of each class.
+
+        A perceptron's probabilities are calibrated on held-out training rows. If there were too few of
+        those, the estimator does not have this method.
+
+        Parameters
+        ----------
+        X : table, dict of columns, or dict of single values for one row
+        allow_missing : bool, default=False
+            Take a column that X lacks as gaps.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            The columns follow ``classes_``, and each row adds up to 1.
+
+        Examples
+        --------
+        >>> model = TableClassifier("logistic").fit({"calls": [1, 2, 8, 9]}, ["stayed"] * 2 + ["left"] * 2)
+        >>> model.predict_proba({"calls": [5]}).round(2)
+        array([[0.5, 0.5]])
+        """
+        slices = [verdicts.probabilities for verdicts in self._verdicts(self._fitted(), X, allow_missing)]
+        return np.vstack([probabilities for probabilities in slices if probabilities is not None])
+
+    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy on labelled rows.
+
+        Parameters
+        ----------
+        X : table, or dict of columns
+        y : array-like of shape (rows,)
+            The true labels. They match a class across spaces, letter case and a trailing period.
+        sample_weight : array-like of shape (rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        float
+            The share of the rows that are predicted right.
+
+        Examples
+        --------
+        >>> model = TableClassifier().fit({"plan": ["basic", "pro"] * 2}, ["left", "stayed"] * 2)
+        >>> model.score({"plan": ["basic", "pro"]}, ["Left", "left"])
+        0.5
+        """
+        model = self._fitted()
+        predicted = self._class_numbers(model, X)
+        labels = inputs.as_labels(y, len(predicted)).astype(str)
+        spellings, spelling_of_row = np.unique(labels, return_inverse=True)
+        class_of_spelling = np.array([model.labels.find(str(spelling)) for spelling in spellings])
+        is_right = predicted == class_of_spelling[spelling_of_row]
+        return float(np.average(is_right, weights=sample_weight))
 
     @property
     def cutoff_(self) -> float | None:
@@ -130,15 +273,7 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         goal = self._fitted().task.standing_goal
         return goal.level if goal else None
 
-    def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy, with labels matched across spaces, letter case and a trailing period."""
-        model = self._fitted()
-        predicted = self._predicted(model, X)
-        found, index = np.unique(inputs.as_labels(y, len(predicted)).astype(str), return_inverse=True)
-        truth = np.array([model.labels.find(str(text)) for text in found])[index]
-        return float(np.average(predicted == truth, weights=sample_weight))
-
     @property
     def classes_(self) -> Array:
-        """The classes, sorted."""
+        """The labels that the model can predict, sorted."""
         return self._fitted().labels.classes

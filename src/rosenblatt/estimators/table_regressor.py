@@ -20,11 +20,29 @@ from rosenblatt.training.data.request import Request
 @lists_parameters
 @dataclass(eq=False, repr=False, kw_only=True)
 class TableRegressor(RegressorMixin, TableEstimator):
-    """Learns to predict an amount from a pandas, Polars or Arrow table.
+    """A regressor for a pandas, Polars or Arrow table of numbers, dates, categories and text.
+
+    It learns the models that ``train`` learns for an amount. A parameter that takes columns takes their
+    names, or their positions counted from 1.
 
     Parameters
     ----------
     {parameters}
+
+    Attributes
+    ----------
+    base_score_ : float
+        The average training row's prediction, from which ``explain`` measures the reasons.
+    columns_ : dict
+        What each column was read as: "number", "date", "category" or "text".
+    notes_ : list of str
+        What else was assumed in training.
+    terms_ : str
+        The kind of terms in use: "linear", "curves" or "pairs".
+    estimator_ : estimator
+        The fitted estimator on arrays, which works on the features that ``transform`` gives.
+    n_features_in_, feature_names_in_ : int, ndarray
+        The number of columns in training, and their names if X had any.
 
     Examples
     --------
@@ -40,23 +58,80 @@ class TableRegressor(RegressorMixin, TableEstimator):
         return Amount.from_array(y, name)
 
     def partial_fit(self, X: Data, y: ArrayLike) -> Self:
-        """Learn one more batch, which may bring new categories and n-grams. One row may be a dict."""
-        return self._learn(X, [y] if np.isscalar(y) else y, None, partial=True)
+        """Learn one more batch, which may bring new categories and n-grams.
+
+        Parameters
+        ----------
+        X : table, dict of columns, or dict of single values for one row
+        y : array-like of shape (rows,), or one number
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = TableRegressor().fit({"rooms": [1, 2, 3] * 10}, [70, 90, 110] * 10)
+        >>> model.partial_fit({"rooms": 2}, 90).predict({"rooms": 3}).round()
+        array([110.])
+        """
+        if np.isscalar(y):
+            y = [y]
+        return self._learn(X, y, classes=None, partial=True)
 
     def predict(self, X: Data, *, allow_missing: bool = False) -> Array:
-        """Return each row's amount. Columns match by name, in any order.
+        """Return each row's amount.
 
-        With ``allow_missing``, a column that X lacks counts as gaps.
+        Parameters
+        ----------
+        X : table, dict of columns, or dict of single values for one row
+            Columns are matched by name, in any order.
+        allow_missing : bool, default=False
+            Take a column that X lacks as gaps.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+
+        Examples
+        --------
+        >>> model = TableRegressor().fit({"rooms": [1, 2, 3] * 10}, [70, 90, 110] * 10)
+        >>> model.predict({"rooms": [1, 3]}).round()
+        array([ 70., 110.])
         """
-        return np.concatenate([own.predicted for own in self._verdicts(self._fitted(), X, allow_missing)])
+        slices = self._verdicts(self._fitted(), X, allow_missing)
+        return np.concatenate([verdicts.predicted for verdicts in slices])
 
     def predict_interval(self, X: Data, coverage: float = COVERAGE, *, allow_missing: bool = False) -> Array:
-        """Return (low, high) for each row. This share of the true amounts should lie between them."""
+        """Return a range for each row's amount, learned from the errors on held-out training rows.
+
+        Parameters
+        ----------
+        X : table, or dict of columns
+        coverage : float, default=0.9
+            The share of the true amounts that should lie in their ranges.
+        allow_missing : bool, default=False
+            Take a column that X lacks as gaps.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2)
+            The low and the high end of each range.
+
+        Examples
+        --------
+        >>> rooms = [1, 2, 3] * 40
+        >>> prices = [50 + 20 * n + row % 7 for row, n in enumerate(rooms)]
+        >>> low, high = TableRegressor().fit({"rooms": rooms}, prices).predict_interval({"rooms": [2]})[0]
+        >>> bool(85 < low < 93 < high < 101)
+        True
+        """
         model = self._fitted()
-        parts = []
         assert isinstance(model.task, Amount)
-        for _, encoded in self._slices(model, X, allow_missing):
-            if (ends := model.task.interval(model.judge(encoded), coverage)) is None:
+        slices = []
+        for _, encoded in self._encoded_slices(model, X, allow_missing):
+            ranges = model.task.interval(model.judge(encoded), coverage)
+            if ranges is None:
                 raise Refusal("no_ranges")
-            parts.append(ends)
-        return np.concatenate(parts)
+            slices.append(ranges)
+        return np.concatenate(slices)

@@ -1,4 +1,7 @@
-"""Between a model and the public class that holds it. Only making a classifier imports scikit-learn."""
+"""Converting between a model and the public estimator that holds it.
+
+The estimators' classes are imported only when one is made, since they import scikit-learn.
+"""
 
 from pkgutil import resolve_name
 from typing import Any
@@ -7,38 +10,48 @@ from rosenblatt.model import algorithms
 from rosenblatt.model.model import Model
 from rosenblatt.model.saved_kinds import PRESETS, AnyModel, for_tagger
 
-_TABLES = {
+_TABLE_ESTIMATORS = {
     "classifier": "rosenblatt.estimators.table_classifier:TableClassifier",
     "regressor": "rosenblatt.estimators.table_regressor:TableRegressor",
 }
 
 
 def model_of(estimator: object) -> AnyModel:
-    """Return a fitted estimator's model, with the estimator's present parameters."""
+    """Return a fitted estimator's model, with the estimator's current parameters."""
     if not hasattr(estimator, "_as_model") or isinstance(estimator, type):
         raise TypeError(f"Expected a fitted rosenblatt model, not a {type(estimator).__name__}.")
     return estimator._as_model()
 
 
 def estimator_of(model: AnyModel) -> Any:
-    """Return an instance of the public class that holds such a model."""
+    """Return a fitted estimator, of the right public class, that holds the model."""
     if not isinstance(model, Model):
         return for_tagger("estimator")._around(model)
     if model.settings:
-        path = _TABLES[model.task.estimator_kind]
+        class_path = _TABLE_ESTIMATORS[model.task.estimator_kind]
     elif model.preset:
-        path = PRESETS[model.preset].estimator
+        class_path = PRESETS[model.preset].estimator
     else:
-        path = algorithms.of(model.learner).estimators[model.task.estimator_kind]
-    return resolve_name(path)._around(model)
+        class_path = algorithms.of(model.learner).estimators[model.task.estimator_kind]
+    return resolve_name(class_path)._around(model)
+
+
+def _is_known_class(estimator_type: type) -> bool:
+    """Return True if the class is rosenblatt's own, or is listed in the table of algorithms."""
+    if estimator_type.__module__.startswith("rosenblatt."):
+        return True
+    class_path = f"{estimator_type.__module__}:{estimator_type.__name__}"
+    return any(class_path in algorithm.estimators.values() for algorithm in algorithms.ALGORITHMS)
 
 
 def subclass_name(estimator: object) -> str | None:
-    """Return the name of the user's own class, if the estimator or the one inside it is of such a class."""
-    ours = {path for algorithm in algorithms.ALGORITHMS for path in algorithm.estimators.values()}
+    """Return the full name of the estimator's class if that is a user's subclass, and else None.
+
+    The estimator that a table estimator wraps is looked at too.
+    """
     for part in (estimator, getattr(estimator, "estimator", None)):
-        kind = type(part)
-        is_ours = kind.__module__.startswith("rosenblatt.") or f"{kind.__module__}:{kind.__name__}" in ours
-        if not (is_ours or isinstance(part, str | None)):
-            return f"{kind.__module__}.{kind.__qualname__}"
+        if isinstance(part, str | None):
+            continue
+        if not _is_known_class(type(part)):
+            return f"{type(part).__module__}.{type(part).__qualname__}"
     return None
