@@ -47,7 +47,7 @@ class Adaline(OnlineClassifier):
     eta0: float | Literal["auto"] = option(
         "auto",
         python='The learning rate η. "auto" takes one that cannot diverge, '
-        'and ``partial_fit`` lowers it as needed.',
+        "and ``partial_fit`` lowers it as needed.",
     )
     batch_size: int | None = option(None, python=f"{parameters.BATCH_SIZE} None is all of them.")
     init: rule.Init = option("zeros", python=parameters.INIT)

@@ -23,15 +23,15 @@ class Multilayer(LearnerEstimator):
     batch_size: int = option(64, python=parameters.BATCH_SIZE)
     max_iter: int | Literal["auto"] = option(
         "auto",
-        python=f'{parameters.MAX_EPOCHS} "auto" is 30, or on few rows enough for 1,500 steps.',
+        python=f'{parameters.MAX_EPOCHS} "auto" is 30, or more to reach 1,500 steps.',
     )
     learning_rate_init: float = option(0.003, python="AdamW's learning rate.")
     weight_decay: float = option(0.02, python="AdamW's weight decay.")
     dropout: float = option(0.1, python="The share of the hidden units that each training row leaves out.")
     early_stopping: bool = option(
         True,
-        python="Each network sets rows aside, stops when its loss on them no longer falls, and keeps its best "
-        "weights. With under 80 rows, and in ``partial_fit``, nothing is set aside.",
+        python="Each network sets rows aside, stops when its loss on them no longer falls, and keeps its "
+        "best weights. With under 80 rows, and in ``partial_fit``, nothing is set aside.",
     )
     validation_fraction: float = option(0.125, python=parameters.VALIDATION_FRACTION)
     n_iter_no_change: int | Literal["auto"] = option(

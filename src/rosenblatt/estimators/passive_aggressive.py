@@ -62,5 +62,5 @@ class PassiveAggressiveClassifier(OnlineClassifier):
 
     @property
     def cost_(self) -> list[float]:
-        """The hinge loss summed over each epoch's rows. With many classes, it is the mean over the classes."""
+        """Each epoch's hinge loss, summed over the rows and, with many classes, averaged over those."""
         return list(self._fitted().state.history)

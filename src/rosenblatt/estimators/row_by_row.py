@@ -59,7 +59,7 @@ class PerceptronBase(RowByRowClassifier):
     eta0: float = option(1.0, python="The learning rate η.")
     update: rule.Update = option(
         "margin",
-        python='For a row x with the label y (±1), the score s and the prediction ŷ: '
+        python="For a row x with the label y (±1), the score s and the prediction ŷ: "
         '"margin" adds η·y·(x, 1) to the weights and the bias when y·s ≤ ``min_margin``, '
         'and "error" adds η·(y - ŷ)·(x, 1) when ŷ ≠ y.',
     )
