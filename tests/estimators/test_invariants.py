@@ -26,7 +26,7 @@ from rosenblatt.model.algorithms import ALGORITHMS
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 KINDS = [
-    algorithm.estimator_type("classes")
+    algorithm.estimator_type("classifier")
     for algorithm in ALGORITHMS
     if algorithm.learner_type.recipe == "perceptron"
 ]
