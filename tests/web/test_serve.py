@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -204,6 +205,28 @@ def test_a_replaced_file_is_picked_up_and_a_damaged_one_is_not(models):
     assert client.post("/predict", json=ROWS[:1]).json() == predicted(models / "amount", ROWS[:1])
     assert (client.get("/health").json()["problem"], len(told)) == (None, 3)
     assert "low" in client.get("/openapi.json").json()["components"]["schemas"]["Answer"]["properties"]
+
+
+@pytest.mark.parametrize("keeps_its_time", [False, True])
+@pytest.mark.parametrize("way", ["in place", "by rename"])
+def test_a_model_of_the_same_size_is_picked_up(way, keeps_its_time):
+    if way == "in place" and keeps_its_time and os.name == "nt":
+        pytest.skip("Windows does not report when a file's status last changed")
+    for path, low, high in (("model", "a", "b"), ("new", "c", "d")):
+        train([{"x": n, "y": high if n > 9 else low} for n in range(20)], output=path)
+    old = os.stat("model")
+    assert os.stat("new").st_size == old.st_size
+    client = client_of("model")
+    assert client.post("/predict", json=[{"x": 19}]).json()[0]["prediction"] == "b"
+
+    time.sleep(0.02)  # a file system's clock ticks only every few milliseconds
+    if way == "in place":
+        Path("model").write_bytes(Path("new").read_bytes())
+    else:
+        os.replace("new", "model")
+    if keeps_its_time:  # as after cp -p, or in an image whose files all have one date
+        os.utime("model", ns=(old.st_atime_ns, old.st_mtime_ns))
+    assert client.post("/predict", json=[{"x": 19}]).json()[0]["prediction"] == "d"
 
 
 def test_the_command_in_a_fresh_process(models):
