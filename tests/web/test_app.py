@@ -293,7 +293,7 @@ def test_a_cancelled_run_stops_and_leaves_the_old_model(page, monkeypatch):
         has_begun.set()
         self.cancel.wait(60)
 
-    monkeypatch.setattr(training.Run, "hear", wait_to_be_cancelled)
+    monkeypatch.setattr(training.TrainingRun, "record_progress", wait_to_be_cancelled)
     page("POST", f"{project}/run")
     assert has_begun.wait(60)
     assert page("DELETE", f"{project}/run").json()["run"]["state"] == "cancelled"

@@ -1,4 +1,4 @@
-"""``rosenblatt app``."""
+"""The command ``rosenblatt app``, which starts the server of the web page and opens a browser on it."""
 
 from pathlib import Path
 from typing import Annotated
@@ -35,7 +35,9 @@ def open_app(
     with Listener(host, port) as listener:
         workspace = Workspace(Path(folder).expanduser())
         access = Access(host)
-        address = f"{listener.address}/?token={access.token}" + (f"&lang={lang}" if lang else "")
+        address = f"{listener.address}/?token={access.token}"
+        if lang:
+            address += f"&lang={lang}"
         print(address, flush=True)
         output.tell(say("page_is_open", folder=workspace.folder))
         if not no_browser:

@@ -1,4 +1,4 @@
-"""``rosenblatt serve``."""
+"""The command ``rosenblatt serve``, which answers HTTP requests with a saved model's predictions."""
 
 import gc
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""A table model's columns, as someone who must fill in a row needs to know them."""
+"""Describing a table model's input columns, for a form or an API client that must fill in a row."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -11,61 +11,83 @@ from rosenblatt.formats.spelling import clock
 from rosenblatt.model.model import Model
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 
-_LISTED_CATEGORIES = 200
-_FIRST_DAY = date(1970, 1, 1)
+FieldKind = Literal["number", "percent", "time", "date", "category", "text"]
+_LISTED_CATEGORIES = 200  # more would swamp a form or an API description
+_EPOCH = date(1970, 1, 1)
+_EXACT_INTEGERS = 2**53  # a float holds every whole number below this
 
 
 @dataclass(frozen=True)
 class Field:
+    """One input column of a model: its type, a typical value, and the values that training saw."""
+
     name: str
-    kind: Literal["number", "percent", "time", "date", "category", "text"]
-    usual: float | str  # the median or the commonest category, as a row would give it
+    kind: FieldKind
+    usual: float | str  # the median or the commonest category, written as a client would send it
     low: float | str | None = None  # the range of the training values
     high: float | str | None = None
     categories: list[str] = field(default_factory=list)  # the first of those that training saw
-    category_count: int = 0
+    category_count: int = 0  # of all that training saw
 
 
-def _number_field(column: NumberColumn, median: float) -> Field:
-    kind: Literal["number", "percent", "time", "date"] = "percent" if column.percent else "number"
-    if column.clock or isinstance(column, DateColumn):
-        kind = "time" if column.clock else "date"
-
-    def written(value: float) -> float | str:
-        if kind == "date":
-            return str(_FIRST_DAY + timedelta(days=value))
-        if kind == "time":
-            return clock.spelled(timedelta(seconds=round(value)))
-        if kind == "percent":
-            return f"{100 * value:.10g}%"
-        return int(value) if value.is_integer() and abs(value) < 2**53 else value
-
-    low, high = (None if end is None else written(end) for end in (column.low, column.high))
-    return Field(column.name, kind, written(median), low, high)
+def _number_kind(column: NumberColumn) -> FieldKind:
+    if column.clock:
+        return "time"
+    if isinstance(column, DateColumn):
+        return "date"
+    return "percent" if column.percent else "number"
 
 
-def _field(column: Column, quantiles: np.ndarray | None) -> Field:
-    if isinstance(column, NumberColumn):
-        return _number_field(
-            column, float(column.mean if quantiles is None else quantiles[len(quantiles) // 2])
-        )
-    if not isinstance(column, CategoryColumn):
-        return Field(column.name, "text", "")
+def _as_cell(value: float, kind: FieldKind) -> float | str:
+    """Return a parsed number as a client would send it, such as "2024-03-05", "12%" or 7."""
+    if kind == "date":
+        return str(_EPOCH + timedelta(days=value))
+    if kind == "time":
+        return clock.spelled(timedelta(seconds=round(value)))
+    if kind == "percent":
+        return f"{100 * value:.10g}%"
+    if value.is_integer() and abs(value) < _EXACT_INTEGERS:
+        return int(value)
+    return value
+
+
+def _number_field(column: NumberColumn, quantiles: np.ndarray | None) -> Field:
+    """Return the field for a numeric column. Its usual value is the median, or without quantiles the mean."""
+    kind = _number_kind(column)
+    usual = column.mean if quantiles is None else quantiles[len(quantiles) // 2]
+    low = None if column.low is None else _as_cell(column.low, kind)
+    high = None if column.high is None else _as_cell(column.high, kind)
+    return Field(column.name, kind, _as_cell(float(usual), kind), low, high)
+
+
+def _category_field(column: CategoryColumn, quantiles: np.ndarray | None) -> Field:
+    """Return the field for a column of categories. ``quantiles`` are of its training category numbers."""
     if column.bits:  # its categories were hashed, and not kept
-        return Field(column.name, "category", "")
-    commonest = 0 if quantiles is None else int(Counter(quantiles.tolist()).most_common(1)[0][0])
-    named = [value for value in column.values if value]
+        return Field(column.name, "category", usual="")
+    commonest = 0
+    if quantiles is not None:
+        commonest, _ = Counter(quantiles.tolist()).most_common(1)[0]
+    categories = [value for value in column.values if value]
     return Field(
         column.name,
         "category",
-        column.values[commonest],
-        categories=named[:_LISTED_CATEGORIES],
-        category_count=len(named),
+        usual=column.values[int(commonest)],
+        categories=categories[:_LISTED_CATEGORIES],
+        category_count=len(categories),
     )
 
 
+def _field(column: Column, quantiles: np.ndarray | None) -> Field:
+    """Return the field for a column of any kind, given the quantiles of its training values if known."""
+    if isinstance(column, NumberColumn):
+        return _number_field(column, quantiles)
+    if isinstance(column, CategoryColumn):
+        return _category_field(column, quantiles)
+    return Field(column.name, "text", usual="")
+
+
 def fields_of(model: Model) -> list[Field]:
-    """Return the columns that the model uses, in the order of its training table."""
+    """Return a ``Field`` for each column that the model uses, in the order of its training table."""
     schema = model.schema
     quantiles = dict(zip(schema.names, model.profile.quantiles)) if model.profile else {}
     by_name = {column.name: _field(column, quantiles.get(column.name)) for column in schema.columns}

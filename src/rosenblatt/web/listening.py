@@ -1,4 +1,4 @@
-"""What both servers need of HTTP: a port to listen on, and request bodies of a limited size."""
+"""HTTP plumbing for ``serve`` and ``app``: listening on a port, and reading bodies of a limited size."""
 
 import errno
 import socket
@@ -13,29 +13,49 @@ from starlette.types import ASGIApp
 from rosenblatt import limits
 from rosenblatt.messages import Refusal
 
-_WAITING_CONNECTIONS = 2_048
+_BACKLOG = 2_048  # connections that may wait to be accepted
 _SECONDS_TO_FINISH = 5  # that running requests get after Ctrl-C
 
 
 class TooLarge(Refusal):
-    """A request that is past a limit. HTTP has the status 413 for it."""
+    """The refusal of a request that has more bytes or rows than the limit."""
+
+
+def status_of(error: Exception) -> int:
+    """Return the HTTP status for a refused request: 413 if it is too large, and otherwise 422."""
+    return 413 if isinstance(error, TooLarge) else 422
+
+
+def _host_in_url(host: str) -> str:
+    """Return the host by which a browser on this computer reaches a server that listens on ``host``."""
+    if host == "0.0.0.0":
+        return "127.0.0.1"
+    if host == "::":
+        return "[::1]"
+    is_ipv6 = ":" in host
+    return f"[{host}]" if is_ipv6 else host
 
 
 class Listener:
-    """Takes the port at once, so that a taken one is refused before any work, and the address is known."""
+    """A listening socket on which a web application can be run. As a context manager, it closes the socket.
+
+    It binds the port when it is made. So a port in use is refused before any slow work, and ``address`` has
+    the real port even if 0 was asked for.
+    """
 
     def __init__(self, host: str, port: int) -> None:
+        """Listen on ``host`` and ``port``, or raise a ``Refusal`` that says why that is not possible."""
         is_ipv6 = ":" in host
         family = socket.AF_INET6 if is_ipv6 else socket.AF_INET
         try:
-            self._socket = socket.create_server((host, port), family=family, backlog=_WAITING_CONNECTIONS)
+            self._socket = socket.create_server((host, port), family=family, backlog=_BACKLOG)
         except OSError as error:
             kind = "port_taken" if error.errno == errno.EADDRINUSE else "cannot_listen"
             raise Refusal(kind, host=host, port=port, cause=error.strerror) from None
         # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if is_ipv6 else host)
-        self.address = f"http://{name}:{self._socket.getsockname()[1]}"
+        bound_port = self._socket.getsockname()[1]
+        self.address = f"http://{_host_in_url(host)}:{bound_port}"
 
     def __enter__(self) -> Self:
         return self
@@ -44,7 +64,7 @@ class Listener:
         self._socket.close()
 
     def run(self, application: ASGIApp) -> None:
-        """Answer requests until the process is told to stop."""
+        """Serve ``application`` on the socket until the process is told to stop."""
         config = uvicorn.Config(
             application,
             log_level="warning",
@@ -56,20 +76,25 @@ class Listener:
         uvicorn.Server(config).run([self._socket])
 
 
-async def pieces_of(request: Request, most: int, refusal: str) -> AsyncIterator[bytes]:
-    """Yield a request's body. One that announces more than ``most`` bytes is refused before it is read."""
+async def body_pieces(request: Request, max_bytes: int, refusal_kind: str) -> AsyncIterator[bytes]:
+    """Yield a request's body in pieces, and raise ``TooLarge`` once it is known to exceed ``max_bytes``.
+
+    A body whose declared length is too large is not read at all. ``refusal_kind`` names the error's sentence.
+    """
     size = 0
     try:
-        if int(request.headers.get("content-length", 0)) > most:
-            raise TooLarge(refusal, megabytes=most // 2**20)
+        if int(request.headers.get("content-length", 0)) > max_bytes:
+            raise TooLarge(refusal_kind, megabytes=max_bytes // 2**20)
         async for piece in request.stream():
             size += len(piece)
-            if size > most:
-                raise TooLarge(refusal, megabytes=most // 2**20)
+            if size > max_bytes:
+                raise TooLarge(refusal_kind, megabytes=max_bytes // 2**20)
             yield piece
     except ClientDisconnect:
         raise Refusal("request_cut_off") from None
 
 
 async def json_body_of(request: Request) -> bytes:
-    return b"".join([piece async for piece in pieces_of(request, limits.REQUEST_BYTES, "large_request")])
+    """Return a request's whole body, unparsed, and refuse one that exceeds the limit for JSON."""
+    pieces = [piece async for piece in body_pieces(request, limits.REQUEST_BYTES, "large_request")]
+    return b"".join(pieces)

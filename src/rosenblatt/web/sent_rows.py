@@ -1,4 +1,4 @@
-"""Rows that arrive as JSON: checking them, and opening them as a file's rows are opened."""
+"""Validating rows that arrive as JSON, and presenting them to a model as if they came from a file."""
 
 from collections.abc import Iterable
 from math import isfinite
@@ -16,25 +16,36 @@ from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.web.fields import fields_of
 
 Cell = str | float | int | bool | None
-NAME = "request"  # stands in messages where a file's name would
-_LARGEST = 1e18  # so that no score overflows, not even in a network's 32-bit numbers
-_LONGEST_NUMBER = 200  # characters. The readers remember the cells that they have parsed
-_INDEX_DIGITS = 18
-_UNREADABLE = {"no_number": "not_a_number", "no_date": "not_a_date"}
+_SOURCE_NAME = "request"  # stands in messages where a file's name would
+_LARGEST_NUMBER = 1e18  # so that no score overflows, not even in a network's 32-bit numbers
+_MAX_NUMBER_CHARACTERS = 200  # the parsers cache the cells that they have read, so long ones would pile up
+_MAX_INDEX_DIGITS = 18  # so that an index fits an int64
+# For each kind of note on a cell that failed to parse, the kind of refusal that replaces it.
+_REFUSAL_FOR_NOTE = {"no_number": "not_a_number", "no_date": "not_a_date"}
 
 
 class BadRow(Refusal):
-    """A row that cannot be answered. ``row`` counts from 1."""
+    """The refusal of one row of a request, with the row's number from 1 and the column at fault, if any."""
 
     def __init__(self, cause: str, row: int, column: str | None = None, **values: object) -> None:
+        """``cause`` names the sentence that says what is wrong, and ``values`` fill that sentence in."""
         self.row = row
         self.column = column
         self.cause = Message(cause, **values)
         super().__init__("bad_row", place=Place(unit="row", line=row, column=column), cause=self.cause)
 
 
+def refused_column(refusal: Refusal) -> str | None:
+    """Return the name of the column that a refusal of a table is about, or None if it names no column."""
+    values = refusal.message.values
+    for value in values.values():
+        if isinstance(value, Place) and value.column:
+            return value.column
+    return values.get("name")
+
+
 def check_text(text: str, row: int, column: str | None) -> None:
-    """Refuse half of a character, which JSON can spell but UTF-8 cannot."""
+    """Refuse a text that has a lone surrogate, which JSON can spell but UTF-8 cannot."""
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -42,82 +53,136 @@ def check_text(text: str, row: int, column: str | None) -> None:
 
 
 def check_readable(notes: Notes) -> None:
-    """Refuse a cell that is no number or date. In a file it is a gap, but there a person sees the warning."""
+    """Refuse a request if its ``notes`` report a cell that should have been a number or a date.
+
+    In a file, such a cell becomes a gap with a warning. A client program would not see that warning.
+    """
     for note in notes:
-        if note.kind in _UNREADABLE and note.place and note.first:
-            raise BadRow(
-                _UNREADABLE[note.kind], note.first.line or 1, note.place.column, cell=note.first.cell
-            )
+        if note.kind in _REFUSAL_FOR_NOTE and note.place and note.first:
+            row = note.first.line or 1
+            raise BadRow(_REFUSAL_FOR_NOTE[note.kind], row, note.place.column, cell=note.first.cell)
+
+
+def _check_magnitude(value: object, row: int, column: str) -> None:
+    """Refuse a number that is so large that a score might overflow. Values of other types pass."""
+    if isinstance(value, int | float) and abs(value) > _LARGEST_NUMBER:
+        raise BadRow("number_too_large", row, column, limit=_LARGEST_NUMBER)
 
 
 class TableRows:
-    """Rows for a model of a table. Each is an object of cells by column, or a list of them in order."""
+    """Validates the JSON rows sent to a table model, and turns them into a ``Table``.
+
+    A row is an object of cells by column name, or a list of the cells in order. For a model of one column,
+    it may also be a bare string.
+    """
 
     def __init__(self, model: Model) -> None:
         self.fields = fields_of(model)
         self._names = [field.name for field in self.fields]
-        self._numeric = {c.name: c.kind for c in model.schema.columns if isinstance(c, NumberColumn)}
+        self._numeric_kinds = {  # "number" or "date"
+            column.name: column.kind for column in model.schema.columns if isinstance(column, NumberColumn)
+        }
         self._optional = set(model.schema.optional)
         self._options = model.layout.reading(Options(every_row=True))
 
-    def _by_name(self, row: dict, number: int, allow_missing: bool) -> list:
+    def _cells_by_name(self, row: dict, row_number: int, allow_missing: bool) -> list:
+        """Return an object's cell for each of the model's columns, with None for one that may be absent.
+
+        With ``allow_missing``, any column may be absent as long as the row has at least one of them.
+        """
         if all(name in row for name in self._names):
             return [row[name] for name in self._names]
         keys = Names(row)  # matches across letter case and spaces, as a file's header does
-        places = [keys.find(name) for name in self._names]
-        for name, place in zip(self._names, places):
-            may_lack = name in self._optional or (allow_missing and max(places) >= 0)
-            if (place < 0 and not may_lack) or (place >= 0 and places.count(place) > 1):
-                raise BadRow("cell_is_absent", number, name)
-        return [None if place < 0 else row[keys.names[place]] for place in places]
+        positions = [keys.find(name) for name in self._names]
+        any_may_be_absent = allow_missing and max(positions) >= 0
+        cells = []
+        for name, position in zip(self._names, positions):
+            if position >= 0 and positions.count(position) == 1:  # one key must not serve two columns
+                cells.append(row[keys.names[position]])
+            elif position < 0 and (any_may_be_absent or name in self._optional):
+                cells.append(None)
+            else:
+                raise BadRow("cell_is_absent", row_number, name)
+        return cells
 
-    def _check_cell(self, cell: object, number: int, name: str) -> None:
+    def _check_cell(self, cell: object, row_number: int, name: str) -> None:
+        """Refuse a cell of the column ``name`` if it is nested, invalid text, or an oversized number."""
         if isinstance(cell, list | dict):
-            raise BadRow("cell_is_nested", number, name)
+            raise BadRow("cell_is_nested", row_number, name)
         if isinstance(cell, str):
-            check_text(cell, number, name)
-        if name in self._numeric:
-            if isinstance(cell, str) and len(cell) > _LONGEST_NUMBER:
-                raise BadRow(_UNREADABLE[f"no_{self._numeric[name]}"], number, name, cell=cell)
-            value = numbers.value_of(cell) if isinstance(cell, str) else cell
-            if isinstance(value, int | float) and abs(value) > _LARGEST:
-                raise BadRow("number_too_large", number, name, limit=_LARGEST)
+            check_text(cell, row_number, name)
+        if name not in self._numeric_kinds:
+            return
+        if isinstance(cell, str) and len(cell) > _MAX_NUMBER_CHARACTERS:
+            cause = "not_a_date" if self._numeric_kinds[name] == "date" else "not_a_number"
+            raise BadRow(cause, row_number, name, cell=cell)
+        value = numbers.value_of(cell) if isinstance(cell, str) else cell
+        _check_magnitude(value, row_number, name)
 
-    def checked(self, row: object, number: int, allow_missing: bool) -> dict[str, Cell]:
-        """Return the row's cell for each of the model's columns. Keys that it does not use are left out."""
+    def checked(self, row: object, row_number: int, allow_missing: bool) -> dict[str, Cell]:
+        """Return a JSON row as a dict with exactly the model's columns, or raise ``BadRow``."""
         if isinstance(row, dict):
-            cells = self._by_name(row, number, allow_missing)
+            cells = self._cells_by_name(row, row_number, allow_missing)
         elif isinstance(row, list) and len(row) == len(self._names):
             cells = row
         elif isinstance(row, str) and len(self._names) == 1:
             cells = [row]
         else:
-            raise BadRow("row_is_no_object", number, names=self._names)
+            raise BadRow("row_is_no_object", row_number, names=self._names)
         for name, cell in zip(self._names, cells):
-            self._check_cell(cell, number, name)
+            self._check_cell(cell, row_number, name)
         return dict(zip(self._names, cells))
 
     def opened(self, rows: list[dict[str, Cell]], notes: Notes) -> Table:
-        """Return checked rows as a table."""
-        table = Table(NAME, self._options, notes, unit="row", decimal=".")
+        """Return rows from ``checked`` as a table of one chunk, which reports to ``notes`` as it is read."""
+        table = Table(_SOURCE_NAME, self._options, notes, unit="row", decimal=".")
         table.set_names(self._names)
         # In JSON, 1.234 has a decimal point, even if the training file grouped thousands with one.
         table.typed_numbers.update(name for row in rows for name, cell in row.items() if type(cell) is float)
         texts = [list(map(text_of, row.values())) for row in rows]
-        table.chunks = iter([from_rows(table, texts, range(1, len(rows) + 1))])
+        row_numbers = range(1, len(rows) + 1)
+        table.chunks = iter([from_rows(table, texts, row_numbers)])
         return table
 
 
+def _is_index(key: str, base: int) -> bool:
+    """Return whether a JSON key spells a feature's index, which is a whole number of at least ``base``."""
+    return key.isascii() and key.isdecimal() and len(key) <= _MAX_INDEX_DIGITS and int(key) >= base
+
+
+def _sparse_entries(row: object, row_number: int, base: int, width: int) -> dict[int, float]:
+    """Return a JSON row of numbers as a dict by feature index, or raise ``BadRow``.
+
+    The row is an object with indices from ``base`` as its keys, or a list of all ``width`` numbers.
+    """
+    pairs: Iterable[tuple[str, object]]
+    if isinstance(row, dict):
+        pairs = row.items()
+    elif isinstance(row, list) and len(row) == width:
+        pairs = ((str(index), value) for index, value in enumerate(row, base))
+    else:
+        raise BadRow("row_is_no_vector", row_number, width=width, base=base)
+    entries: dict[int, float] = {}
+    for key, value in pairs:
+        if not _is_index(key, base) or int(key) in entries:
+            raise BadRow("key_is_no_index", row_number, key, base=base)
+        _check_magnitude(value, row_number, key)
+        if not (isinstance(value, int | float) and isfinite(value)):
+            raise BadRow("not_a_number", row_number, key, cell=value)
+        entries[int(key)] = value
+    return entries
+
+
 class SparseRows(SparseFile):
-    """Rows for a model of a LIBSVM file or a bare array. Each is an object of numbers by index, or a list."""
+    """The JSON rows sent to a model of LIBSVM data or of an array, presented as an opened LIBSVM file."""
 
     def __init__(self, rows: list, base: int, width: int, notes: Notes) -> None:
-        self.name = NAME
-        self.place = Place(NAME)
+        """Validate ``rows`` for a model of ``width`` features, whose indices count from ``base``."""
+        self.name = _SOURCE_NAME
+        self.place = Place(_SOURCE_NAME)
         self.notes = notes
         self.base = base
-        self._width = width
-        entries = [self._entries(row, number, base) for number, row in enumerate(rows, 1)]
+        entries = [_sparse_entries(row, row_number, base, width) for row_number, row in enumerate(rows, 1)]
         chunk = SparseChunk(
             self,
             indices=np.array([index for row in entries for index in sorted(row)], np.int64),
@@ -128,23 +193,3 @@ class SparseRows(SparseFile):
             lines=np.arange(1, len(rows) + 1),
         )
         self.chunks = iter([chunk])
-
-    def _entries(self, row: object, number: int, base: int) -> dict[int, float]:
-        pairs: Iterable[tuple[str, object]]
-        if isinstance(row, dict):
-            pairs = row.items()
-        elif isinstance(row, list) and len(row) == self._width:
-            pairs = ((str(index), value) for index, value in enumerate(row, base))
-        else:
-            raise BadRow("row_is_no_vector", number, width=self._width, base=base)
-        entries: dict[int, float] = {}
-        for key, value in pairs:
-            is_index = key.isascii() and key.isdecimal() and len(key) <= _INDEX_DIGITS and int(key) >= base
-            if not is_index or int(key) in entries:
-                raise BadRow("key_is_no_index", number, key, base=base)
-            if isinstance(value, int | float) and abs(value) > _LARGEST:
-                raise BadRow("number_too_large", number, key, limit=_LARGEST)
-            if not (isinstance(value, int | float) and isfinite(value)):
-                raise BadRow("not_a_number", number, key, cell=value)
-            entries[int(key)] = value
-        return entries

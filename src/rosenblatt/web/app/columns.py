@@ -1,4 +1,4 @@
-"""How training will read each column of a sheet."""
+"""Previewing how training will read each column of a sheet, for the page's step "Data"."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -7,104 +7,128 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.formats.notes import Note, Notes
-from rosenblatt.messages import Message, Place, Refusal
+from rosenblatt.messages import Message, Refusal
 from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.inference import AN_ID, CONSTANT, Inference
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.survey import Roles
 from rosenblatt.web.app.sheet import Sheet
+from rosenblatt.web.sent_rows import refused_column
 
-_KEYWORDS = {"number": "numeric", "category": "category", "text": "text", "left_out": "ignore"}
+_KEYWORD_FOR_KIND = {"number": "numeric", "category": "category", "text": "text", "left_out": "ignore"}
 _WHY_LEFT_OUT = {AN_ID: "id", CONSTANT: "constant"}
+_NOTES_SHOWN_BESIDE_COLUMNS = ("looks_like_id", "constant_columns")
+# A column shows up to _EXAMPLES different cells, from among its first _EXAMPLE_ROWS filled ones.
 _EXAMPLES = 4
-_LOOKED_AT = 500
-_MOST_PROBLEMS = 10
+_EXAMPLE_ROWS = 500
+_MAX_REFUSED_COLUMNS = 10  # each costs another pass over the sheet
 
 
 @dataclass(frozen=True)
 class ColumnFacts:
+    """What the page shows of one column: some example cells, its count of gaps, and how it will be read."""
+
     name: str
     examples: list[str]
     gaps: int
     kind: str = "left_out"  # or number, date, category, text, label, or unread
     why_left_out: str | None = None
-    problem: Message | None = None  # why it cannot be read as this kind
+    problem: Message | None = None  # why training would refuse the column
 
 
-class Columns(NamedTuple):
+class SheetPreview(NamedTuple):
+    """How training will read a sheet: the facts on each column, its notes, and why it would be refused."""
+
     columns: list[ColumnFacts]
     notes: list[Note]
     problem: Message | None  # of the table as a whole
 
 
+class _Inferred(NamedTuple):
+    """The outcome of inferring a sheet's schema while leaving out the columns that are refused."""
+
+    schema: Schema | None
+    notes: Notes
+    column_problems: dict[str, Message]
+    table_problem: Message | None  # why there is no schema
+
+
 def role_keywords(kinds: dict[str, str]) -> dict[str, list[str]]:
-    """Return the keywords that make ``train`` read the columns as these kinds. Dates need none."""
+    """Return the keywords, such as ``text=[...]``, that make ``train`` read each column as ``kinds`` says.
+
+    ``kinds`` maps a column's name to a kind as the page spells it. Dates need no keyword.
+    """
     keywords: dict[str, list[str]] = {}
     for name, kind in kinds.items():
-        if kind in _KEYWORDS:
-            keywords.setdefault(_KEYWORDS[kind], []).append(name)
+        if kind in _KEYWORD_FOR_KIND:
+            keywords.setdefault(_KEYWORD_FOR_KIND[kind], []).append(name)
     return keywords
 
 
 @lru_cache(2)
-def _contents(sheet: Sheet) -> list[ColumnFacts]:
-    chunk = cleaned(next(sheet.opened(Notes()).chunks))
-    found = []
+def _examples_and_gaps(sheet: Sheet) -> list[ColumnFacts]:
+    """Return each column's example cells and count of gaps, which do not depend on the user's choices."""
+    chunk = cleaned(sheet.as_chunk(Notes()))
+    facts = []
     for position, name in enumerate(sheet.columns):
         cells = Cells(chunk, position)
-        first = Cells(chunk.take(np.flatnonzero(cells.filled[cells.index])[:_LOOKED_AT]), position)
-        texts, index = first.distinct()
-        examples = [texts[n] for n in dict.fromkeys(index.tolist()) if texts[n]]
-        gaps = len(sheet) - cells.filled_rows
-        found.append(ColumnFacts(name, examples[:_EXAMPLES], gaps))
-    return found
+        filled_rows = np.flatnonzero(cells.filled[cells.index])
+        texts, index = Cells(chunk.take(filled_rows[:_EXAMPLE_ROWS]), position).distinct()
+        in_order_of_appearance = dict.fromkeys(index.tolist())
+        examples = [texts[n] for n in in_order_of_appearance if texts[n]]
+        facts.append(ColumnFacts(name, examples[:_EXAMPLES], gaps=len(sheet) - cells.filled_rows))
+    return facts
 
 
-def _schema(sheet: Sheet, label: str, kinds: dict[str, str], notes: Notes) -> Schema:
-    table = sheet.opened(notes)
-    chunk = cleaned(next(table.chunks))
-    inference = Inference(table, Header.of(table, label), Roles(**role_keywords(kinds)))  # type: ignore[arg-type]
+def _infer_schema(sheet: Sheet, label: str, kinds: dict[str, str], notes: Notes) -> Schema:
+    """Return the schema that training would infer from a sheet, given the ``kinds`` that the user chose."""
+    chunk = cleaned(sheet.as_chunk(notes))
+    roles = Roles(**role_keywords(kinds))  # type: ignore[arg-type]
+    inference = Inference(chunk.table, Header.of(chunk.table, label), roles)
     inference.see(chunk)
-    return inference.schema([(chunk, np.zeros(len(chunk), np.int32))])
+    classes = np.zeros(
+        len(chunk), np.int32
+    )  # the labels may not be there yet, so all rows count as one class
+    return inference.schema([(chunk, classes)])
 
 
-def _column_of(refusal: Refusal) -> str | None:
-    values = refusal.message.values
-    columns = (value.column for value in values.values() if isinstance(value, Place) and value.column)
-    return next(columns, values.get("name"))
-
-
-@lru_cache(8)
-def columns_of(sheet: Sheet, label: str, chosen_kinds: tuple[tuple[str, str], ...]) -> Columns:
-    """Infer the columns as training does. One that is refused is set aside, so that the others still show."""
-    chosen = dict(chosen_kinds)
-    problems = dict[str, Message]()
-    kinds = {**chosen, label: "label"}
-    left_out = {}
-    problem = None
+def _infer_without_refused_columns(sheet: Sheet, label: str, kinds: dict[str, str]) -> _Inferred:
+    """Infer a sheet's schema. If one column is refused, record why, and try again without that column."""
+    problems: dict[str, Message] = {}
     while True:
         notes = Notes()
         try:
-            schema = _schema(sheet, label, chosen | dict.fromkeys(problems, "left_out"), notes)
+            schema = _infer_schema(sheet, label, kinds | dict.fromkeys(problems, "left_out"), notes)
         except Refusal as refusal:
-            name = _column_of(refusal)
-            if name in sheet.columns and name not in problems and len(problems) < _MOST_PROBLEMS:
-                problems[name] = refusal.message
-                continue
-            problem = refusal.message
+            name = refused_column(refusal)
+            if name not in sheet.columns or name in problems or len(problems) >= _MAX_REFUSED_COLUMNS:
+                return _Inferred(None, notes, problems, table_problem=refusal.message)
+            problems[name] = refusal.message
         else:
-            kinds |= {column.name: column.kind for column in schema.columns}
-            left_out = schema.left_out
-        break
-    columns = [
-        replace(
-            facts,
-            kind=kinds.get(facts.name, "unread" if facts.name in problems else "left_out"),
-            why_left_out=_WHY_LEFT_OUT.get(left_out.get(facts.name, "")),
-            problem=problems.get(facts.name),
-        )
-        for facts in _contents(sheet)
-    ]
-    said_beside_columns = ("looks_like_id", "constant_columns")
-    return Columns(columns, [note for note in notes if note.kind not in said_beside_columns], problem)
+            return _Inferred(schema, notes, problems, table_problem=None)
+
+
+@lru_cache(8)
+def preview_of(sheet: Sheet, label: str, chosen_kinds: tuple[tuple[str, str], ...]) -> SheetPreview:
+    """Return how training would read each column of a sheet, to predict the column ``label``.
+
+    ``chosen_kinds`` holds the user's (column, kind) pairs. A column that training would refuse is shown with
+    its problem, and does not hide the others.
+    """
+    kinds = dict(chosen_kinds)
+    inferred = _infer_without_refused_columns(sheet, label, kinds)
+    kinds[label] = "label"
+    left_out = {}
+    if inferred.schema is not None:
+        kinds.update({column.name: column.kind for column in inferred.schema.columns})
+        left_out = inferred.schema.left_out
+    columns = []
+    for facts in _examples_and_gaps(sheet):
+        problem = inferred.column_problems.get(facts.name)
+        default_kind = "left_out" if problem is None else "unread"
+        kind = kinds.get(facts.name, default_kind)
+        why_left_out = _WHY_LEFT_OUT.get(left_out.get(facts.name, ""))
+        columns.append(replace(facts, kind=kind, why_left_out=why_left_out, problem=problem))
+    notes = [note for note in inferred.notes if note.kind not in _NOTES_SHOWN_BESIDE_COLUMNS]
+    return SheetPreview(columns, notes, inferred.table_problem)

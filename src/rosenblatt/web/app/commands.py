@@ -1,4 +1,4 @@
-"""Spelling a call of a public function as the command that does the same."""
+"""Writing the shell command that does the same as a call of ``train``, ``predict`` or the like."""
 
 import os
 import re
@@ -9,6 +9,7 @@ _NEEDS_NO_QUOTES = re.compile(r"[\w.,/=+-]+")
 
 
 def _quoted(word: str) -> str:
+    """Return a command-line argument, in quotes if this operating system's shell needs them."""
     if _NEEDS_NO_QUOTES.fullmatch(word):  # shlex would quote every Korean name
         return word
     if os.name == "nt":
@@ -18,13 +19,20 @@ def _quoted(word: str) -> str:
 
 
 def command_line(*arguments: str, **keywords: object) -> str:
-    """``command_line("train", "a.csv", header=False)`` is ``rosenblatt train a.csv --no-header``."""
+    """Return the ``rosenblatt`` command with these arguments, and with a flag for each keyword.
+
+    ``command_line("train", "a.csv", header=False)`` gives ``rosenblatt train a.csv --no-header``. A list
+    repeats its flag, and None leaves it out.
+    """
     words = ["rosenblatt", *arguments]
     for keyword, value in keywords.items():
         name = keyword.replace("_", "-")
         if isinstance(value, bool):
-            words.append(f"--{name}" if value else f"--no-{name}")
+            flag = f"--{name}" if value else f"--no-{name}"
+            words.append(flag)
         elif value is not None:
-            for item in value if isinstance(value, list | tuple) else [value]:
-                words += ["-o" if name == "output" else f"--{name}", str(item)]
+            flag = "-o" if name == "output" else f"--{name}"
+            items = value if isinstance(value, list | tuple) else [value]
+            for item in items:
+                words += [flag, str(item)]
     return " ".join(map(_quoted, words))

@@ -1,4 +1,4 @@
-"""Wording what went wrong for the page."""
+"""Turning an exception into a sentence for the app's page."""
 
 import logging
 
@@ -7,6 +7,7 @@ from rosenblatt.wording.words import Words
 
 
 def problem_text(error: Exception, say: Words) -> str:
+    """Return a sentence that tells the user what went wrong. Log the traceback if the error is a bug."""
     if isinstance(error, Refusal):
         return say.message(error.message)
     if isinstance(error, MemoryError):

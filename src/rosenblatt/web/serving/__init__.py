@@ -1,1 +1,1 @@
-"""``rosenblatt serve``: a saved model that answers other programs. Start at ``service.py``."""
+"""``rosenblatt serve``: an HTTP service that predicts with a saved model. Start at ``service.py``."""

@@ -1,10 +1,11 @@
-"""From a request's rows to their answers, for a model of a table or of sparse rows."""
+"""Turning a request's JSON rows into JSON answers, for a model of a table or of sparse numeric rows."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 from rosenblatt import rule
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.table import Table
 from rosenblatt.model.layout import Opened
 from rosenblatt.model.model import Model
 from rosenblatt.model.predictions import Annotator
@@ -15,12 +16,12 @@ from rosenblatt.wording.words import Words
 
 Answer = dict[str, object]
 JsonSchema = dict[str, object]
-_SHOWN_CATEGORIES = 20
+_SHOWN_CATEGORIES = 20  # in the sentence that describes a column
 
 
 @dataclass(frozen=True)
 class Asked:
-    """What a request asks for in its query. Each field means what ``predict``'s keyword does."""
+    """The options in a request's query string. Each means what the keyword of ``rosenblatt.predict`` does."""
 
     explain: bool = False
     top: int = 1
@@ -29,63 +30,76 @@ class Asked:
 
 
 class Answerer(ABC):
-    """One loaded model, as the service sees it. It never changes, so threads can share it."""
+    """Answers and describes JSON rows for one loaded model. It is immutable, so threads can share it."""
 
     task: str  # classes, amount or tags
 
     @abstractmethod
     def answers(self, rows: list, asked: Asked, notes: Notes) -> list[Answer]:
-        """Return an answer for each row, or raise a ``Refusal``."""
+        """Return an answer for each JSON row, and add any remarks to ``notes``. Refuse all if one is bad."""
 
     @abstractmethod
     def example(self) -> object:
-        """Return a row that the model can answer."""
+        """Return a JSON row that the model can answer."""
 
     @abstractmethod
-    def row_schema(self, say: Words) -> JsonSchema: ...
+    def row_schema(self, say: Words) -> JsonSchema:
+        """Return the JSON Schema of one row of a request, with descriptions in the language of ``say``."""
 
 
-def _by_row(columns: dict) -> list[Answer]:
-    return [dict(zip(columns, cells)) for cells in zip(*(column.to_pylist() for column in columns.values()))]
+def _rows_from_columns(columns: dict) -> list[Answer]:
+    """Return a dict for each row, given a dict of Arrow arrays by column name."""
+    lists = [column.to_pylist() for column in columns.values()]
+    return [dict(zip(columns, cells)) for cells in zip(*lists)]
 
 
-def _annotated(model: Model, data: Opened, asked: Asked) -> list[Answer]:
-    """Return the columns that ``predict`` adds to these rows."""
+def _predict(model: Model, data: Opened, asked: Asked) -> list[Answer]:
+    """Return, for each row of ``data``, a dict of the columns that ``rosenblatt predict`` would add to it."""
     rule.check_count("--top", asked.top)
     if asked.cutoff is not None:
         model = model.with_cutoff(asked.cutoff)
     annotator = Annotator(model, explain=asked.explain, top=asked.top)
+    # The output starts with a table's own columns, or with the one column of a sparse file's labels.
+    input_columns = len(data.names) if isinstance(data, Table) else 1
     answers = []
-    inputs = len(getattr(data, "names", ["label"]))
     for columns in annotator.annotated(data):
-        answers += _by_row(dict(list(columns.items())[inputs:]))
+        added_columns = dict(list(columns.items())[input_columns:])
+        answers += _rows_from_columns(added_columns)
     return answers
 
 
 def _field_schema(field: Field, say: Words) -> JsonSchema:
-    about = say(f"field_{field.kind}")
+    """Return the JSON Schema of one column's cells, which describes its training range or categories."""
+    sentences = [say(f"field_{field.kind}")]
     if field.low is not None:
-        about += " " + say("field_range", low=field.low, high=field.high)
+        sentences.append(say("field_range", low=field.low, high=field.high))
     if field.categories:
-        shown = say.listed(field.categories[:_SHOWN_CATEGORIES], _SHOWN_CATEGORIES)
-        more = field.category_count - _SHOWN_CATEGORIES
-        about += " " + say("field_categories", names=say("and_more", shown, more) if more > 0 else shown)
+        names = say.listed(field.categories[:_SHOWN_CATEGORIES], _SHOWN_CATEGORIES)
+        if field.category_count > _SHOWN_CATEGORIES:
+            names = say("and_more", names, field.category_count - _SHOWN_CATEGORIES)
+        sentences.append(say("field_categories", names=names))
     types = ["number", "string", "null"] if field.kind in ("number", "percent") else ["string", "null"]
-    return {"type": types, "description": about, "examples": field.categories or [field.usual]}
+    examples: list = field.categories or [field.usual]
+    return {"type": types, "description": " ".join(sentences), "examples": examples}
 
 
 class TableAnswerer(Answerer):
+    """Answers for a model that was trained on a table, whose rows are cells in named columns."""
+
     def __init__(self, model: Model) -> None:
         self._model = replace(model, layout=model.layout.shown())
         self._rows = TableRows(self._model)
         self.task = model.task.name
 
     def answers(self, rows: list, asked: Asked, notes: Notes) -> list[Answer]:
+        """Return an answer for each JSON row. A single row with no options takes a fast path if it can."""
         model = self._model
         checked = [self._rows.checked(row, number, asked.allow_missing) for number, row in enumerate(rows, 1)]
-        if len(checked) == 1 and asked == Asked() and (encoded := model.single_rows.encoded(checked[0])):
-            return _by_row(model.task.columns(model.judge(encoded), 1))
-        answers = _annotated(model, self._rows.opened(checked, notes), asked)
+        if len(checked) == 1 and asked == Asked():
+            encoded = model.single_rows.encoded(checked[0])
+            if encoded:
+                return _rows_from_columns(model.task.columns(model.judge(encoded), 1))
+        answers = _predict(model, self._rows.opened(checked, notes), asked)
         check_readable(notes)
         return answers
 
@@ -93,6 +107,7 @@ class TableAnswerer(Answerer):
         return {field.name: field.usual for field in self._rows.fields}
 
     def row_schema(self, say: Words) -> JsonSchema:
+        """Return the JSON Schema of a row: an object with a property for each of the model's columns."""
         fields = self._rows.fields
         optional = self._model.schema.optional
         return {
@@ -104,25 +119,27 @@ class TableAnswerer(Answerer):
 
 
 class SparseAnswerer(Answerer):
+    """Answers for a model that was trained on LIBSVM data or an array, whose rows are numbers by index."""
+
     def __init__(self, model: Model) -> None:
         layout = model.layout.shown()
         assert isinstance(layout, SparseLayout)
-        self._base = layout.base or 0  # an array's columns count from 0
+        self._base = layout.base or 0  # the first feature's index. An array's columns count from 0
         self._model = replace(model, layout=replace(layout, base=self._base))
         self.task = model.task.name
 
     def answers(self, rows: list, asked: Asked, notes: Notes) -> list[Answer]:
-        return _annotated(self._model, SparseRows(rows, self._base, self._model.layout.width, notes), asked)
+        data = SparseRows(rows, self._base, self._model.layout.width, notes)
+        return _predict(self._model, data, asked)
 
     def example(self) -> object:
         return {str(self._base): 1.0}
 
     def row_schema(self, say: Words) -> JsonSchema:
-        about = say("row_of_numbers", base=self._base, width=self._model.layout.width)
-        number = {"type": "number"}
+        """Return the JSON Schema of a row: an object of numbers by index, or a list of all the numbers."""
         return {
             "type": ["object", "array"],
-            "description": about,
-            "additionalProperties": number,
-            "items": number,
+            "description": say("row_of_numbers", base=self._base, width=self._model.layout.width),
+            "additionalProperties": {"type": "number"},
+            "items": {"type": "number"},
         }

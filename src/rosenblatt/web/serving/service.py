@@ -1,4 +1,4 @@
-"""The service's routes: /predict, /health, and the two that describe them."""
+"""The HTTP routes of ``rosenblatt serve``: /predict, /health, /openapi.json and /docs."""
 
 import json
 import os
@@ -14,25 +14,26 @@ from starlette.concurrency import run_in_threadpool
 from rosenblatt import limits
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Place, Refusal
-from rosenblatt.web.listening import TooLarge, json_body_of
-from rosenblatt.web.sent_rows import BadRow
+from rosenblatt.web.listening import TooLarge, json_body_of, status_of
+from rosenblatt.web.sent_rows import BadRow, refused_column
 from rosenblatt.web.serving import description
 from rosenblatt.web.serving.answering import Answerer, Asked
 from rosenblatt.web.serving.watched_model import WatchedModel
 from rosenblatt.wording.words import Words
 
 _NOTES_HEADER = "Rosenblatt-Notes"
-_NOTES_BYTES = 3_000  # proxies refuse long headers
-_ALIKE = 0.8  # of two names, by difflib's measure
-_SHORT_BODY = 4_096  # bytes, up to which handing the work to a thread would cost more than the work
+_MAX_NOTES_BYTES = 3_000  # proxies refuse long headers
+_MISSPELLING_SIMILARITY = 0.8  # by difflib's ratio, from which an unknown name is taken for a typing error
+_SHORT_BODY_BYTES = 4_096  # up to this size, handing the work to a thread would cost more than the work
 
 
-def _json(content: object, status: int = 200) -> Response:
-    """Pure ASCII, so that even half of a character in a client's key can be sent back."""
+def _json_response(content: object, status: int = 200) -> Response:
+    """Return a JSON response in pure ASCII, which can echo even a lone surrogate in a client's key."""
     return Response(json.dumps(content, allow_nan=False), status, media_type="application/json")
 
 
-def _rows_in(body: bytes) -> list:
+def _parse_rows(body: bytes) -> list:
+    """Return the rows in a request's body. Refuse a body that is no JSON list, or has too many rows."""
     try:
         rows = json.loads(body)
     except (ValueError, RecursionError) as error:
@@ -45,53 +46,68 @@ def _rows_in(body: bytes) -> list:
 
 
 def _check_spelling(query: Iterable[str]) -> None:
-    """Refuse a misspelled option. Other unknown names are ignored, since a gateway may add its own."""
-    known = [field.name for field in fields(Asked)]
+    """Refuse a query that misspells an option. Other unknown names pass, since a gateway may add its own."""
+    options = [field.name for field in fields(Asked)]
     for name in query:
-        if name not in known and (close := get_close_matches(name.lower(), known, 1, _ALIKE)):
-            raise Refusal("misspelled_query", name=name, close=close[0])
+        if name in options:
+            continue
+        similar = get_close_matches(name.lower(), options, n=1, cutoff=_MISSPELLING_SIMILARITY)
+        if similar:
+            raise Refusal("misspelled_query", name=name, close=similar[0])
 
 
 def _answer(answerer: Answerer, body: bytes, asked: Asked, say: Words) -> Response:
-    rows = _rows_in(body)
+    """Return the response to a /predict request. As many notes as fit go in a header, warnings first."""
+    rows = _parse_rows(body)
     notes = Notes()
-    response = _json(answerer.answers(rows, asked, notes) if rows else [])
-    if said := say.notes(sorted(notes, key=lambda note: not note.warning)):
-        while len(json.dumps(said)) > _NOTES_BYTES:
-            said.pop()
-        response.headers[_NOTES_HEADER] = json.dumps(said)
+    answers = answerer.answers(rows, asked, notes) if rows else []
+    response = _json_response(answers)
+    sentences = say.notes(sorted(notes, key=lambda note: not note.warning))
+    if sentences:
+        while len(json.dumps(sentences)) > _MAX_NOTES_BYTES:
+            sentences.pop()
+        response.headers[_NOTES_HEADER] = json.dumps(sentences)
     return response
 
 
-def _location(refusal: Refusal) -> list[str | int]:
-    """Return where a fault is, as FastAPI gives it: the row's position from 0, and then its key."""
+def _row_and_column(refusal: Refusal) -> tuple[int, str | None]:
+    """Return the row that a refusal is about, from 1 or else 0, and the column if it names one."""
     if isinstance(refusal, BadRow):
-        row = refusal.row
-        column = refusal.column
-    else:
-        places = [value for value in refusal.message.values.values() if isinstance(value, Place)]
-        row = max((place.line or 0 for place in places), default=0)
-        column = next((place.column for place in places if place.column), refusal.message.values.get("name"))
+        return refusal.row, refusal.column
+    values = refusal.message.values
+    places = [value for value in values.values() if isinstance(value, Place)]
+    row = max((place.line or 0 for place in places), default=0)
+    return row, refused_column(refusal)
+
+
+def _location(refusal: Refusal) -> list[str | int]:
+    """Return a refusal's ``loc`` as FastAPI spells it: "body", any row's position from 0, and any key."""
+    row, column = _row_and_column(refusal)
     if not row:
         return ["body"]
-    return ["body", row - 1] if column is None else ["body", row - 1, column]
+    if column is None:
+        return ["body", row - 1]
+    return ["body", row - 1, column]
 
 
-def _refused(error: ValueError, say: Words) -> Response:
+def _error_response(error: ValueError, say: Words) -> Response:
+    """Return the response for a refused request, in the form of FastAPI's own validation errors."""
     if isinstance(error, Refusal):
-        kind = (error.cause if isinstance(error, BadRow) else error.message).kind
-        detail = {"loc": _location(error), "msg": say.message(error.message), "type": kind}
+        cause = error.cause if isinstance(error, BadRow) else error.message
+        detail = {"loc": _location(error), "msg": say.message(error.message), "type": cause.kind}
     else:
         detail = {"loc": ["body"], "msg": str(error), "type": "value_error"}
-    return _json({"detail": [detail]}, 413 if isinstance(error, TooLarge) else 422)
+    return _json_response({"detail": [detail]}, status_of(error))
 
 
 def service_for(watched: WatchedModel, words: Words) -> FastAPI:
+    """Return the web application that serves a watched model, with messages in the language of ``words``."""
     say = Words(words.lang, keywords=True)  # a query's names are Python's keywords
     name = os.path.basename(watched.path)
     # FastAPI's own pages load their scripts from the internet, and would not follow a replaced model.
     service = FastAPI(openapi_url=None)
 
+    # The routes have no docstrings, since FastAPI would publish those untranslated.
     @service.post("/predict", summary=say("about_predict"), operation_id="predict")
     async def predict(
         request: Request,
@@ -104,18 +120,18 @@ def service_for(watched: WatchedModel, words: Words) -> FastAPI:
         try:
             _check_spelling(request.query_params)
             body = await json_body_of(request)
-            answerer = (await watched.current()).answerer
-            if len(body) <= _SHORT_BODY:
-                return _answer(answerer, body, asked, say)
-            return await run_in_threadpool(_answer, answerer, body, asked, say)
+            loaded = await watched.current()
+            if len(body) <= _SHORT_BODY_BYTES:
+                return _answer(loaded.answerer, body, asked, say)
+            return await run_in_threadpool(_answer, loaded.answerer, body, asked, say)
         except ValueError as error:
-            return _refused(error, say)
+            return _error_response(error, say)
 
     @service.get("/health", summary=say("about_health"), operation_id="health")
     async def health() -> Response:
         loaded = await watched.current()
         facts = {"model": name, "task": loaded.answerer.task, "loaded_at": loaded.loaded_at}
-        return _json({"status": "ok", **facts, "problem": watched.problem})
+        return _json_response({"status": "ok", **facts, "problem": watched.problem})
 
     @service.get("/openapi.json", include_in_schema=False)
     async def openapi() -> Response:
@@ -127,7 +143,7 @@ def service_for(watched: WatchedModel, words: Words) -> FastAPI:
         return HTMLResponse(description.page(specification, str(request.base_url), say))
 
     @service.get("/", include_in_schema=False)
-    async def start() -> Response:
+    async def redirect_to_docs() -> Response:
         return RedirectResponse("docs")
 
     return service
