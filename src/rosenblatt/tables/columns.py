@@ -114,7 +114,7 @@ class NumberColumn(Column):
         return values
 
     def _may_be_boolean(self) -> bool:
-        """Return whether the column is trained, and had no training value outside 0 to 1."""
+        """Return whether "true" and "false" may stand for 1 and 0: all training values lay in that range."""
         return self.spread > 0 and (self.low or 0) >= 0 and (self.high or 0) <= 1
 
     def _had_whole_percents(self) -> bool:

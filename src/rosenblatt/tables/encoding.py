@@ -64,7 +64,7 @@ _CODE_OUTPUT = np.dtype([("feature", np.int64), ("value", float), ("next_value",
 
 
 def size_of(block: Block) -> int:
-    """Return the number of features in a block."""
+    """Return the number of features that a block makes: the product of the sizes of its codes."""
     return prod(code.size for code in block)
 
 
@@ -211,7 +211,10 @@ def _head_without_copy(array: Array, count: int) -> Array:
 
 
 class Encoder:
-    """Turns parsed rows into the sparse features of a list of blocks, whose features lie end to end."""
+    """Turns the parsed numbers, dates and categories of rows into a model's sparse features.
+
+    It is built from the terms' blocks. Each block describes a run of features, and the runs lie end to end.
+    """
 
     def __init__(self, blocks: Sequence[Block], columns: Sequence[str]) -> None:
         """Prepare the kernel's arrays. ``columns`` names the columns in the order that ``encode`` gets."""

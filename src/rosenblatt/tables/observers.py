@@ -112,7 +112,7 @@ class NumberObserver:
                 notes.warn("special_code", Place(column=self.column.name), code=f"{code:.15g}", rows=rows)
 
     def _range_fields(self) -> dict[str, Any]:
-        """Return the column's new ``low`` and ``high``, which cover its old range and all values seen."""
+        """Return a dict of the ``low`` and ``high`` that cover the column's old range and the new values."""
         old_range = [bound for bound in (self.column.low, self.column.high) if bound is not None]
         bounds = [*self.extremes, *self.code_rows, *old_range]
         return {"low": min(bounds), "high": max(bounds)}

@@ -63,7 +63,10 @@ class Spline(Term):
         return cls((column,), spread.knots(intervals), direction=direction)
 
     def thinned(self, spread: Spread) -> "Spline":
-        """Return the spline with knots only at quantiles, unless it is rough and so needs all that it has."""
+        """Return a copy of the spline with fewer knots, placed at quantiles of the values in ``spread``.
+
+        A spline with ``roughness`` may jump at any knot, so it is returned unchanged.
+        """
         if self.roughness:
             return self
         return replace(self, knots=spread.knots(_INTERVALS))

@@ -112,7 +112,10 @@ class Survey:
         self._count_strays(cells, is_parsed)
 
     def _take_sample(self, cells: Cells, wanted: int) -> list[str]:
-        """Add up to ``wanted`` of a chunk's filled cells to the sample, and return its first few as text."""
+        """Add up to ``wanted`` of a chunk's non-empty cells to the column's sample.
+
+        Return the chunk's first few non-empty cells as text, even if ``wanted`` is 0 or less.
+        """
         positions = cells.first_filled(max(_PROBE_CELLS, wanted))
         probe = cell_texts(cells.values, positions[:_PROBE_CELLS])
         if not self.first_cells:

@@ -61,7 +61,11 @@ def _number_field(column: NumberColumn, quantiles: np.ndarray | None) -> Field:
 
 
 def _category_field(column: CategoryColumn, quantiles: np.ndarray | None) -> Field:
-    """Return the field for a column of categories. ``quantiles`` are of its training category numbers."""
+    """Return the field for a column of categories, whose usual value is the commonest category.
+
+    ``quantiles`` holds evenly spaced picks from the sorted category numbers of the training rows, so the
+    number that it repeats most is the commonest.
+    """
     if column.bits:  # its categories were hashed, and not kept
         return Field(column.name, "category", usual="")
     commonest = 0
