@@ -29,7 +29,7 @@ from rosenblatt.model.reasons import reasons
 from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.targets import Targets
 from rosenblatt.training.data.request import Request
-from rosenblatt.training.data.targets import Extras, GivenTargets
+from rosenblatt.training.data.targets import GivenTargets, RowAttributes
 from rosenblatt.training.frames import FrameTraining
 from rosenblatt.wording.words import Words
 
@@ -84,7 +84,7 @@ class TableEstimator(TransformerMixin, TableBase):
                 group_numbers = group_numbers[counted]
 
         targets = self._targets(labels, training.label_name, classes, request)
-        trained = training.learn(chunk, GivenTargets(targets, Extras(weights, group_numbers)))
+        trained = training.learn(chunk, GivenTargets(targets, RowAttributes(weights, group_numbers)))
         notes = Words("en").notes(request.notes)
         self._adopt(replace(trained.model, settings=request.settings, notes=notes))
         _warn_of_notes(request.notes, X)

@@ -21,23 +21,26 @@ from rosenblatt.training.data.store import RowStore
 
 @dataclass
 class Dataset:
-    """All rows as features, in memory or on disk."""
+    """All of a run's rows as features, in memory or on disk."""
 
     layout: FileLayout
     task: Task
     rows: RowSet
     splitter: Splitter
-    store: RowStore
-    moved: Array | slice  # where the features of the model that goes on now stand
+    store: RowStore  # which made ``rows``, and knows their number, size and digest
+    moved: Array | slice  # the positions in ``layout`` of the base model's features, if there is a base
     profile: Profile | None = None  # of a table
     sample: Typed | None = None  # some of a table's rows, for checks and figures
     sample_targets: Array | None = None
 
     def require_in_memory(self, what: str) -> None:
+        """Refuse the flag or learner named ``what`` if the rows are on disk, and say what memory it needs."""
         if not self.rows.in_memory:
-            raise Refusal("needs_all_rows", what=what, size=f"{3 * self.store.bytes // 2**21 + 1}MB")
+            megabytes = self.store.memory_needed // 2**20 + 1
+            raise Refusal("needs_all_rows", what=what, size=f"{megabytes}MB")
 
     def in_memory(self) -> "MemoryRows":
+        """Return all rows as one block. The caller must have checked that they are in memory."""
         return MemoryRows(self.layout, self.task, self.rows.load(0))
 
 
@@ -48,36 +51,37 @@ class MemoryRows:
     layout: FileLayout
     task: Task
     block: Block
-    typed: Typed | None = None  # given if the layout has not seen all these rows' categories
+    typed: Typed | None = None  # the parsed cells, kept if some rows have categories that the layout lacks
 
     @classmethod
     def of(
         cls, layout: FileLayout, task: Task, X: sparse.csr_array, targets: Array, weights: Array | None
     ) -> "MemoryRows":
+        """Wrap a matrix of features, with a target and perhaps a weight for each row."""
         return cls(layout, task, Block(Rows(X), targets, weights=weights))
 
-    def encoded(self, chosen: Array) -> Encoded:
-        """Return the rows that a mask picks."""
-        return Encoded(
-            self.block.rows.matrix()[chosen], self.typed and self.typed.take(np.flatnonzero(chosen))
-        )
+    def encoded(self, mask: Array) -> Encoded:
+        """Return the features of the rows in a mask, with their parsed cells if those were kept."""
+        typed = self.typed.take(np.flatnonzero(mask)) if self.typed else None
+        return Encoded(self.block.rows.matrix()[mask], typed)
 
 
 class Examples(ABC):
-    """Labelled rows that have been read once."""
+    """A run's labelled rows after they have been read, and before they are encoded as features."""
 
-    name: str
+    name: str  # of the data, for messages
     request: Request
     task: Task
     splitter: Splitter
-    count: int
+    count: int  # of rows
 
     @abstractmethod
     def infer_layout(self, only: Array | None = None) -> FileLayout:
-        """Return the layout with linear terms that all rows give, or those in the mask ``only``."""
+        """Return a layout with linear terms, inferred from all rows or from those in the mask ``only``."""
 
     @abstractmethod
-    def encode(self, layout: FileLayout) -> Dataset: ...
+    def encode(self, layout: FileLayout) -> Dataset:
+        """Return all rows as the layout's features, in memory if they fit and otherwise on disk."""
 
     @abstractmethod
     def encode_again(self, layout: FileLayout) -> MemoryRows:
@@ -88,9 +92,9 @@ class Examples(ABC):
         return None
 
     def lines(self) -> Array:
-        """Return the line or row of its file on which each row stands."""
+        """Return each row's line number in its file, or else its position among the rows, from 1."""
         return np.arange(1, self.count + 1)
 
     def cells(self, rows: Array) -> dict[str, pa.Array]:
-        """Return these rows' columns by name, if the cells were kept."""
+        """Return the cells of the rows at the positions ``rows``, by column name, if the cells were kept."""
         return {}

@@ -1,4 +1,4 @@
-"""Reading training files, or a frame that holds its labels, as examples."""
+"""The first step of training: reading files, or a frame that holds its labels, as ``Examples``."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,36 +20,53 @@ from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.data.targets import FileTargets
 
 
-def _chunks(files: Iterator[Opened], count: int, kind: type, progress: Progress) -> Iterator[Any]:
+def _chunks_of(
+    files: Iterator[Opened], file_count: int, file_type: type, progress: Progress
+) -> Iterator[Any]:
+    """Yield the chunks of all files while showing progress. A file that is no ``file_type`` is refused."""
     rows = 0
     started = monotonic()
-    with progress(Message("reading"), count) as show:
-        for n, data in enumerate(files):
-            if type(data) is not kind:
-                raise Refusal("mixed_formats", file=data.name)
-            for chunk in data.chunks:
+    with progress(Message("reading"), file_count) as show:
+        for files_done, file in enumerate(files):
+            if type(file) is not file_type:
+                raise Refusal("mixed_formats", file=file.name)
+            for chunk in file.chunks:
                 rows += len(chunk)
                 rate = rows / max(monotonic() - started, 1e-3)
-                show(n + data.share_read(), Message("rows_read", rows=rows, rate=rate))
+                show(files_done + file.share_read(), Message("rows_read", rows=rows, rate=rate))
                 yield chunk
 
 
-def _header(table: Table, request: Request) -> Header:
+def _header_with_label(table: Table, request: Request) -> Header:
+    """Return the table's header. Its label is the column asked for, or the base model's, or else the last."""
     label = request.target.label
     if request.base:
-        position = request.base.schema.header.label_position(table, label, request.base.schema.names)
+        schema = request.base.schema
+        position = schema.header.label_position(table, label, schema.names)
+    elif label is None:
+        position = len(table.names) - 1
     else:
-        position = len(table.names) - 1 if label is None else table.column(label)
+        position = table.column(label)
     if label is None:
         table.notes.add("default_label", table.place, "--label", name=table.names[position])
     return Header.of(table, table.names[position])
 
 
-def read_examples(paths: Sequence[object], options: Options, request: Request) -> Examples:
-    """Read all rows once.
+def _ignoring_weight_and_group(request: Request, table: Table, targets: FileTargets) -> Request:
+    """Return the request with the columns of weights and of groups ignored, so that they are no features."""
+    special = [name for name in (targets.weight, targets.group) if name]
+    if not special or request.base:
+        return request
+    ignored = [table.names[n] for n in table.columns_named(request.settings.roles.ignore)]
+    without_repeats = tuple(dict.fromkeys(ignored + special))
+    return replace(request, settings=replace(request.settings, ignore=without_repeats))
 
-    The result's ``request`` is a copy that suits the file: its base has the layout that reads the file, and
-    the columns of weights and groups are among those that it ignores.
+
+def read_examples(paths: Sequence[object], options: Options, request: Request) -> Examples:
+    """Read all rows of the training files, which must be all tables or all LIBSVM files.
+
+    The result's ``request`` is a copy that suits the files: its base model has the layout that reads them,
+    and it ignores the columns of weights and groups.
     """
     label = request.target.label
     if request.base:
@@ -61,15 +78,13 @@ def read_examples(paths: Sequence[object], options: Options, request: Request) -
     if request.base:
         request = replace(request, base=request.base.reading(first))
     elif isinstance(first, Table):
-        options = replace(options, expected=first.names if first.named else ())
-    files = chain([first], (open_data(path, options, request.notes) for path in paths[1:]))
-    chunks = _chunks(files, len(paths), type(first), request.progress)
+        first_names = first.names if first.named else ()
+        options = replace(options, expected=first_names)  # of the later files
+    later_files = (open_data(path, options, request.notes) for path in paths[1:])
+    chunks = _chunks_of(chain([first], later_files), len(paths), type(first), request.progress)
     if not isinstance(first, Table):
         return SparseExamples(name, options, chunks, request)
-    header = _header(first, request)
+    header = _header_with_label(first, request)
     targets = FileTargets(name, first, header, request)
-    if unused := [name for name in (targets.weight, targets.group) if name and not request.base]:
-        ignored = [first.names[n] for n in first.columns_named(request.settings.roles.ignore)]
-        settings = replace(request.settings, ignore=tuple(dict.fromkeys(ignored + unused)))
-        request = replace(request, settings=settings)
+    request = _ignoring_weight_and_group(request, first, targets)
     return TableExamples(name, first, header, mapped_ahead(cleaned, chunks, 1), targets, request)

@@ -1,4 +1,4 @@
-"""What a run was asked for."""
+"""The ``Request``, which carries a user's options through every step of a training run."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,13 +21,13 @@ _NO_LIMIT = 2**62  # bytes
 
 @dataclass(frozen=True)
 class Request:
-    """The user's wishes as they were given. An option that was not given is None."""
+    """The options of a training run, as the user gave them. An option that was not given is None."""
 
     settings: Settings
     target: SpecialColumns = field(default_factory=SpecialColumns)
     overrides: LearnerOptions = field(default_factory=LearnerOptions)
     resources: Resources = field(default_factory=lambda: Resources(memory=_NO_LIMIT))
-    base: Model | None = None  # a model to go on from. It is not changed itself
+    base: Model | None = None  # the base model: one that the run continues. It is not changed itself
     is_stream: bool = False  # the rows are one batch of many, and get one pass
     notes: Notes = field(default_factory=Notes)
     progress: Progress = silent
@@ -36,14 +36,14 @@ class Request:
 
     @cached_property
     def seed(self) -> int:
-        """The seed of the run. A model that goes on keeps its own, unless another is given."""
+        """The seed of the run. A continued model keeps its own, unless another is given."""
         if self.base and not self.is_stream and self.overrides.random_state is None:
             return seed_of(self.base.learner.random_state)
         return seed_of(self.settings.random_state)
 
     @property
     def goal(self) -> Goal | None:
-        """The goal for the cutoff, if one was given."""
+        """What ``--cutoff`` asks for, such as a recall of 0.9, or None if it was not given."""
         return goal_of(self.settings.cutoff)
 
     def encoder(self) -> EncoderRecord | None:
@@ -61,11 +61,15 @@ class Request:
         shuffles = self.overrides.shuffle and (learner is None or learner.shuffle)
         seed = self.seed if shuffles or resources.dask else None
         return RowStore(
-            self.scratch, resources.memory_bytes, seed, bool(resources.dask), bool(resources.checkpoint)
+            self.scratch,
+            resources.memory_bytes,
+            seed,
+            is_shared=bool(resources.dask),
+            keeps_digest=bool(resources.checkpoint),
         )
 
     def check(self) -> None:
-        """Refuse values that are out of range, and options that a model which goes on cannot take."""
+        """Refuse values that are out of range, and options that would change a base model's columns."""
         self.settings.check()
         self.resources.check()
         rule.check_flag("shuffle", self.overrides.shuffle)

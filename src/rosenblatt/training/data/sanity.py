@@ -1,20 +1,18 @@
-"""One last look before training, for a misread of any origin. A suspicion is only a warning."""
+"""A last check before training, for signs that a file was misread. It warns, and never refuses."""
 
 from rosenblatt.formats.table import Table
 
-_TELLING_ROWS = 10
-_HANDFUL = 20
-_LINES_A_ROW = 20
-_LABELLED_SHARE = 0.1
+# A file looks misread if it gave only a handful of rows, though it has many lines for each.
+_HANDFUL = 20  # rows
+_LINES_PER_ROW = 20
+_SHORT_FILE = 200  # lines, up to which few rows are no surprise
+_LABELLED_SHARE = 0.1  # if fewer rows than this have a label, the label's column may be the wrong one
 
 
 def check_rows(table: Table, read: int, labelled: int) -> None:
     """Warn if few rows came from a long file, or if few of the ``read`` rows are ``labelled``."""
-    if (
-        read < _HANDFUL
-        and table.lines > _LINES_A_ROW * max(read, _TELLING_ROWS)
-        and table.options.quotes is None
-    ):
+    has_many_lines = table.lines > max(_LINES_PER_ROW * read, _SHORT_FILE)
+    if read < _HANDFUL and has_many_lines and table.options.quotes is None:
         table.notes.warn("handful_of_rows", table.place, rows=read, lines=table.lines)
-    if 0 < labelled < _LABELLED_SHARE * read:
+    if labelled > 0 and labelled < _LABELLED_SHARE * read:
         table.notes.warn("few_labels", table.place, "--label", labelled=labelled, rows=read)

@@ -1,4 +1,4 @@
-"""Temporary files."""
+"""The temporary files in which a run keeps the rows that do not fit in memory."""
 
 import os
 import tempfile
@@ -8,20 +8,24 @@ from typing import IO
 
 
 class Scratch(ExitStack):
-    """Makes temporary files and removes them on leaving."""
+    """A context that makes temporary files in ``folder``, or else the system's, and removes them on exit."""
 
     def __init__(self, folder: str | None) -> None:
         super().__init__()
         self.folder = folder
 
     def file(self, named: bool = False) -> IO[bytes]:
-        """A file without a name is gone even if the process is killed."""
+        """Open a new temporary file for reading and writing.
+
+        Other processes can open a ``named`` file. One without a name is gone even if this process is killed.
+        """
         with self.writing():
             if named:
                 folder = self.enter_context(
                     tempfile.TemporaryDirectory(prefix="rosenblatt-", dir=self.folder)
                 )
-                file: IO[bytes] = open(os.path.abspath(os.path.join(folder, "rows")), "w+b")  # noqa: SIM115
+                path = os.path.abspath(os.path.join(folder, "rows"))
+                file: IO[bytes] = open(path, "w+b")  # noqa: SIM115
             else:
                 file = tempfile.TemporaryFile(prefix="rosenblatt-", dir=self.folder)  # noqa: SIM115
         self.callback(_close, file)
@@ -29,6 +33,7 @@ class Scratch(ExitStack):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Reword any ``OSError`` in the block, such as a full disk, to name the folder and --temp."""
         try:
             yield
         except OSError as error:

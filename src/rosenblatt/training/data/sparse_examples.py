@@ -1,4 +1,4 @@
-"""The rows of LIBSVM files. They are features already, so they go straight to the store."""
+"""The rows of LIBSVM files. They are features already, so they go straight to the row store."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -22,106 +22,143 @@ from rosenblatt.training.choosing.learner import possible_tasks
 from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Splitter
+from rosenblatt.training.data.store import RowStore
 from rosenblatt.training.data.targets import file_labels
 
 
-class _NamedLabels:
-    """Numbers the labels in the order in which they come, until all are known."""
+class _ClassLabels:
+    """Reads labels that are classes. It numbers them as they first appear, since more may follow."""
 
-    def __init__(self, where: Place) -> None:
-        self._where = where
-        self._counts = Counter[str]()
-        self._spellings: dict[float, str] = {}  # +1 and 1 are one label
+    def __init__(self, task_type: type[Task], place: Place) -> None:
+        self._task_type = task_type
+        self._place = place
+        self._counts: Counter[str] = Counter()
+        self._spellings: dict[float, str] = {}  # the first spelling of each value: +1 and 1 are one label
         self._numbers: dict[str, int] = {}
 
     def read(self, chunk: SparseChunk) -> Array:
+        """Return the provisional number of each row's label."""
         texts = [self._spellings.setdefault(exact_label(text), text) for text in chunk.labels]
-        check_count(len(self._spellings), self._where)
+        check_count(len(self._spellings), self._place)
         self._counts.update(dict(zip(texts, np.bincount(chunk.label_of).tolist())))
         numbers = [self._numbers.setdefault(text, len(self._numbers)) for text in texts]
         return np.array(numbers, np.int32)[chunk.label_of]
 
-    def task(self, kind: type[Task], request: Request) -> tuple[Task, Array]:
-        """Return the task, and the class number for each of the numbers that ``read`` gave."""
-        every_spelling = np.arange(len(self._counts))
-        return kind.from_file(file_labels(request, self._where, self._counts, every_spelling))
+    def task(self, request: Request) -> tuple[Task, Array]:
+        """Return the task, and the final class number for each provisional number that ``read`` gave."""
+        numbers = np.arange(len(self._counts))
+        return self._task_type.from_file(file_labels(request, self._place, self._counts, numbers))
 
 
-class _NumericLabels:
-    def __init__(self, where: Place) -> None:
-        self._where = where
-        self._parts = list[Array]()
+class _AmountLabels:
+    """Reads labels that are amounts, and keeps them all for the task to measure."""
+
+    def __init__(self, task_type: type[Task], place: Place) -> None:
+        self._task_type = task_type
+        self._place = place
+        self._amounts: list[Array] = []
 
     def read(self, chunk: SparseChunk) -> Array:
-        self._parts.append(np.array(chunk.labels, float)[chunk.label_of])
-        return self._parts[-1]
+        """Return each row's amount."""
+        amounts = np.array(chunk.labels, float)[chunk.label_of]
+        self._amounts.append(amounts)
+        return amounts
 
-    def task(self, kind: type[Task], request: Request) -> tuple[Task, None]:
-        """Return the task. The numbers that ``read`` gave are its targets already."""
-        numbers = np.concatenate(self._parts)
-        return kind.from_file(file_labels(request, self._where, Counter(), numbers)).task, None
+    def task(self, request: Request) -> tuple[Task, None]:
+        """Return the task, and None for the class numbers, since amounts are their own targets."""
+        labels = file_labels(request, self._place, Counter(), np.concatenate(self._amounts))
+        return self._task_type.from_file(labels).task, None
+
+
+def _label_reader(first: SparseChunk, request: Request, place: Place) -> _ClassLabels | _AmountLabels:
+    """Return the reader for a file's labels. Its first chunk decides, since rows are stored as they come."""
+    counts = Counter(dict(zip(first.labels, np.bincount(first.label_of).tolist())))
+    task_type = task_for_labels(counts, possible_tasks(request))
+    if task_type.has_classes:
+        return _ClassLabels(task_type, place)
+    return _AmountLabels(task_type, place)
+
+
+def _refuse_table_options(request: Request, name: str) -> None:
+    """Refuse the options that speak of columns or of terms, which the LIBSVM file ``name`` does not have."""
+    settings = request.settings
+    roles = settings.roles
+    gives_roles = roles.numeric or roles.category or roles.text or roles.ignore
+    if request.target.names_any or gives_roles or settings.directions or settings.vectors:
+        raise Refusal("sparse_columns", file=name)
+    if settings.terms not in (None, "linear", "auto"):
+        raise Refusal("sparse_terms", file=name)
 
 
 class SparseExamples(Examples):
+    """The labelled rows of LIBSVM files. Making one reads all ``chunks`` and stores them as features."""
+
     def __init__(self, name: str, options: Options, chunks: Iterable[SparseChunk], request: Request) -> None:
         self.name = name
         self.request = request
         self.splitter = Splitter(request.seed)
-        roles = request.settings.roles
-        where = Place(name)
         store = request.new_store()
-        if request.target.names_any or roles.numeric or roles.category or roles.text or roles.ignore:
-            raise Refusal("sparse_columns", file=name)
-        if request.settings.directions or request.settings.vectors:
-            raise Refusal("sparse_columns", file=name)
-        if request.settings.terms not in (None, "linear", "auto"):
-            raise Refusal("sparse_terms", file=name)
-        known = request.base.layout if request.base else SparseLayout(None, 0, roles.hash_bits)
-        assert isinstance(known, SparseLayout)
-        self._index_base = options.index_base if known.base is None else known.base
-        self._width = known.width
-        self._bits = known.bits
+        _refuse_table_options(request, name)
+        if request.base:
+            earlier = request.base.layout
+        else:
+            earlier = SparseLayout(None, 0, request.settings.roles.hash_bits)
+        assert isinstance(earlier, SparseLayout)
+        # Whether indices count from 0 or from 1, or None while nothing has shown that.
+        self._index_base = options.index_base if earlier.base is None else earlier.base
+        self._width = earlier.width
+        self._hash_bits = earlier.bits
         if request.base and self._index_base is None:
             raise Refusal("array_base")
-        labels: _NamedLabels | _NumericLabels | None = None
-        seen = np.zeros(limits.CLASSES + 1, np.int64)
+
+        self.task, classes = self._store_rows(chunks, store)
+        self.count = store.count
+        index_base = 1 if self._index_base is None else self._index_base
+        if self._hash_bits:
+            request.notes.add("libsvm_hashed", Place(name), bits=self._hash_bits)
+        else:
+            request.notes.add("libsvm_counted", Place(name), "--index-base", base=index_base)
+        rows = store.finish(self._width, index_base, classes, self.task.strata)
+        layout = SparseLayout(index_base, self._width, self._hash_bits)
+        self._dataset = Dataset(layout, self.task, rows, self.splitter, store, moved=slice(earlier.width))
+
+    def _store_rows(self, chunks: Iterable[SparseChunk], store: RowStore) -> tuple[Task, Array | None]:
+        """Add all rows to the store. Return the task and, for classes, each stored label's class number."""
+        request = self.request
+        labels = None
+        rows_seen = np.zeros(limits.CLASSES + 1, np.int64)  # of each class; ``hold_out`` advances it
         for chunk in chunks:
             chunk.require_labels()
-            if labels is None:  # the first chunk must decide, since the rows go to the store as they come
-                counts = Counter(dict(zip(chunk.labels, np.bincount(chunk.label_of).tolist())))
-                kind = task_for_labels(counts, possible_tasks(request))
-                labels = _NamedLabels(where) if kind.has_classes else _NumericLabels(where)
+            if labels is None:
+                labels = _label_reader(chunk, request, Place(self.name))
             targets = labels.read(chunk)
-            held = hold_out(strata_of(targets), seen, request.settings.holdout, request.seed)
+            held = hold_out(strata_of(targets), rows_seen, request.settings.holdout, request.seed)
             store.add(self._matrix(chunk), targets, held)
         if labels is None:
-            raise Refusal("no_labelled_rows", file=name)
-        task, classes = labels.task(kind, request)
-        self.task = task
-        self.count, index_base = store.count, 1 if self._index_base is None else self._index_base
-        if self._bits:
-            request.notes.add("libsvm_hashed", where, bits=self._bits)
-        else:
-            request.notes.add("libsvm_counted", where, "--index-base", base=index_base)
-        rows = store.finish(self._width, index_base, classes, task.strata)
-        layout = SparseLayout(index_base, self._width, self._bits)
-        self._dataset = Dataset(layout, task, rows, self.splitter, store, slice(known.width))
+            raise Refusal("no_labelled_rows", file=self.name)
+        return labels.task(request)
 
     def _matrix(self, chunk: SparseChunk) -> sparse.csr_array:
-        """Return the rows with their indices as written: the base is known only when all have been seen."""
-        if self._bits:
-            self._index_base, self._width = 0, 2**self._bits
-            return hashed(chunk, self._bits)
+        """Return a chunk's features, and update what is known of the width and of the index base.
+
+        The indices stay as they were written, since the base is certain only when all rows have been read.
+        """
+        if self._hash_bits:
+            self._index_base = 0
+            self._width = 2**self._hash_bits
+            return hashed(chunk, self._hash_bits)
         chunk.require_base(self._index_base)
-        top = int(chunk.indices.max(initial=0))
-        if top > limits.FEATURES:
+        largest = int(chunk.indices.max(initial=0))
+        if largest > limits.FEATURES:
             place = chunk.file.where(chunk.line_of(int(chunk.indices.argmax())))
-            raise Refusal("large_index", place=place, index=top, limit=limits.FEATURES)
+            raise Refusal("large_index", place=place, index=largest, limit=limits.FEATURES)
         if self._index_base is None and chunk.indices.min(initial=1) == 0:
-            self._index_base, self._width = 0, self._width + 1
-        self._width = max(self._width, top + 1 if self._index_base == 0 else top, 1)
-        parts = chunk.values, chunk.indices.astype(np.int32), chunk.indptr.astype(np.int32)
-        return sparse.csr_array(parts, (len(chunk), top + 1))
+            self._index_base = 0
+            self._width += 1  # the earlier chunks were taken to count from 1
+        chunk_width = largest + 1 if self._index_base == 0 else largest
+        self._width = max(self._width, chunk_width, 1)
+        arrays = chunk.values, chunk.indices.astype(np.int32), chunk.indptr.astype(np.int32)
+        return sparse.csr_array(arrays, (len(chunk), largest + 1))
 
     def infer_layout(self, only: Array | None = None) -> FileLayout:
         return self._dataset.layout

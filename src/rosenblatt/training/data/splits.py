@@ -1,7 +1,7 @@
 """Which rows are held out, and which fold each is in: evenly by class, by group, or by time."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from rosenblatt.messages import Refusal
 
 
 class Split(NamedTuple):
-    """Two masks over the same rows."""
+    """The rows that a model learns from and the rows that test it, as two masks over all rows."""
 
     trained: Array
     tested: Array
@@ -23,91 +23,121 @@ class Split(NamedTuple):
         return cls(trained=np.ones(rows, bool), tested=np.zeros(rows, bool))
 
 
-def _held_evenly(labels: Array, share: float, seed: int) -> Array:
-    return hold_out(strata_of(labels), np.zeros(limits.CLASSES + 1, np.int64), share, seed)
+def _stratified_hold_out(labels: Array, share: float, seed: int) -> Array:
+    """Return a mask that picks a random ``share`` of each class's rows."""
+    seen = np.zeros(limits.CLASSES + 1, np.int64)
+    return hold_out(strata_of(labels), seen, share, seed)
 
 
-def _fold_numbers(labels: Array, count: int, seed: int) -> Array:
-    """Each class's rows are dealt round in random order, so a rare class needs no row for every fold."""
-    order = permutation(len(labels), seed, 0)
-    numbers = np.empty(len(labels), int)
-    numbers[order[np.argsort(strata_of(labels)[order], kind="stable")]] = np.arange(len(labels)) % count
-    return numbers
+def _stratified_fold_numbers(labels: Array, count: int, seed: int) -> Array:
+    """Return each row's fold, from 0 to ``count - 1``, with each class spread evenly over the folds.
+
+    The rows are shuffled, sorted by class and assigned to the folds in turn. So a class may have fewer
+    rows than there are folds.
+    """
+    shuffled = permutation(len(labels), seed, 0)
+    by_class = shuffled[np.argsort(strata_of(labels)[shuffled], kind="stable")]
+    fold_numbers = np.empty(len(labels), int)
+    fold_numbers[by_class] = np.arange(len(labels)) % count
+    return fold_numbers
 
 
 @dataclass(frozen=True)
 class Splitter:
+    """Splits rows for training and testing. A group stays on one side, and later times are tested."""
+
     seed: int
-    groups: Array | None = None  # for each row
-    times: Array | None = None
+    groups: Array | None = None  # one key for each row
+    times: Array | None = None  # one number for each row
 
     def take(self, rows: Array) -> "Splitter":
-        groups, times = (None if column is None else column[rows] for column in (self.groups, self.times))
+        """Return the splitter for only the rows at the positions ``rows``."""
+        groups = None if self.groups is None else self.groups[rows]
+        times = None if self.times is None else self.times[rows]
         return Splitter(self.seed, groups, times)
 
     def without_time(self) -> "Splitter":
         return replace(self, times=None)
 
-    def _units(self, labels: Array) -> tuple[Array, Array]:
-        """Return each row's group, numbered from 0, and each group's first label."""
-        _, first, numbers = np.unique(self.groups, return_index=True, return_inverse=True)  # type: ignore[call-overload]
-        return numbers, labels[first]
+    def _numbered_groups(self, labels: Array) -> tuple[Array, Array]:
+        """Return each row's group, numbered from 0, and the label of each group's first row."""
+        assert self.groups is not None
+        _, first_rows, group_of_row = np.unique(self.groups, return_index=True, return_inverse=True)
+        return group_of_row, labels[first_rows]
 
     def _share_before(self, labels: Array) -> Array:
-        """Return for each row the share of rows that are earlier. A group's time is that of its first row."""
-        moments: Any = self.times
+        """Return for each row the share of rows that are earlier. A group's time is its earliest row's."""
+        assert self.times is not None
+        times = self.times
         if self.groups is not None:
-            group, kinds = self._units(labels)
-            starts = np.full(len(kinds), np.inf)
-            np.minimum.at(starts, group, moments)
-            moments = np.argsort(np.lexsort((permutation(len(kinds), self.seed, 0), starts)))[group]
-        return np.searchsorted(np.sort(moments), moments) / len(moments)
+            group_of_row, group_labels = self._numbered_groups(labels)
+            group_starts = np.full(len(group_labels), np.inf)
+            np.minimum.at(group_starts, group_of_row, times)
+            tie_breakers = permutation(len(group_labels), self.seed, 0)
+            group_ranks = np.argsort(np.lexsort((tie_breakers, group_starts)))
+            times = group_ranks[group_of_row]
+        return np.searchsorted(np.sort(times), times) / len(times)
+
+    def _held_by_time(self, labels: Array, share: float) -> Array:
+        """Return a mask of the latest ``share`` of the rows. Those of the last time are always in it."""
+        share_before = self._share_before(labels)
+        if not share_before.any():
+            raise Refusal("one_moment")
+        return share_before >= min(1 - share, share_before.max())
+
+    def _held_by_group(self, labels: Array, share: float) -> Array:
+        """Return a mask of the rows of a random ``share`` of the groups, and of at least one group."""
+        group_of_row, group_labels = self._numbered_groups(labels)
+        groups = len(group_labels)
+        if groups < 2:
+            raise Refusal("few_groups", groups=groups, needed=2)
+        order = permutation(groups, self.seed, 0)
+        is_held = np.zeros(groups, bool)
+        is_held[order] = _stratified_hold_out(group_labels[order], share, self.seed)
+        if not is_held.any():
+            is_held[order[-1]] = True
+        return is_held[group_of_row]
 
     def held(self, labels: Array, share: float) -> Array:
-        """Return a mask of the rows to hold out."""
-        if not share or (self.groups is None and self.times is None):
-            return _held_evenly(labels, share, self.seed)
-        if self.times is not None:
-            before = self._share_before(labels)
-            if not before.any():
-                raise Refusal("one_moment")
-            return before >= min(1 - share, before.max())
-        group, kinds = self._units(labels)
-        if len(kinds) < 2:
-            raise Refusal("few_groups", groups=len(kinds), needed=2)
-        order = permutation(len(kinds), self.seed, 0)
-        held = np.zeros(len(kinds), bool)
-        held[order] = _held_evenly(kinds[order], share, self.seed)
-        if not held.any():
-            held[order[-1]] = True
-        return held[group]
+        """Return a mask that holds out about ``share`` of the rows, whose ``labels`` are given."""
+        if share and self.times is not None:
+            return self._held_by_time(labels, share)
+        if share and self.groups is not None:
+            return self._held_by_group(labels, share)
+        return _stratified_hold_out(labels, share, self.seed)
+
+    def _folds_by_time(self, labels: Array, count: int) -> list[Split]:
+        """Cut the rows into ``count + 1`` periods, and return folds that each predict one from the past."""
+        periods = (self._share_before(labels) * (count + 1)).astype(int)
+        folds = [Split(trained=periods < n, tested=periods == n) for n in np.unique(periods)[1:]]
+        if not folds:
+            raise Refusal("one_moment")
+        return folds
 
     def folds(self, labels: Array, count: int) -> list[Split]:
-        """Return the splits of a cross-validation.
+        """Return ``count`` folds for a cross-validation. Too few rows or groups are refused.
 
-        By time, each is tested on what follows its training rows.
+        With times, each fold is tested on what follows its training rows, and ties may leave fewer folds.
         """
         if count > len(labels):
             raise Refusal("few_rows_for_folds", folds=count, rows=len(labels))
         if self.times is not None:
-            numbers = (self._share_before(labels) * (count + 1)).astype(int)
-            folds = [Split(numbers < n, numbers == n) for n in np.unique(numbers)[1:]]
-            if not folds:
-                raise Refusal("one_moment")
-            return folds
+            return self._folds_by_time(labels, count)
         if self.groups is None:
-            numbers = _fold_numbers(labels, count, self.seed)
+            fold_of_row = _stratified_fold_numbers(labels, count, self.seed)
         else:
-            group, kinds = self._units(labels)
-            if count > len(kinds):
-                raise Refusal("few_groups", groups=len(kinds), needed=count)
-            numbers = _fold_numbers(kinds, count, self.seed)[group]
-        return [Split(numbers != n, numbers == n) for n in range(count)]
+            group_of_row, group_labels = self._numbered_groups(labels)
+            if count > len(group_labels):
+                raise Refusal("few_groups", groups=len(group_labels), needed=count)
+            fold_of_row = _stratified_fold_numbers(group_labels, count, self.seed)[group_of_row]
+        return [Split(trained=fold_of_row != n, tested=fold_of_row == n) for n in range(count)]
 
     def up_to(self, count: int, labels: Array) -> list[Split]:
-        """Return ``count`` folds, or as many as the rows allow, which may be none."""
-        units = len(labels) if self.groups is None else len(np.unique(self.groups))
+        """Return ``count`` folds, or as many as the rows, groups and times allow, which may be none."""
+        possible = len(labels) if self.groups is None else len(np.unique(self.groups))
+        if possible < 2:
+            return []
         try:
-            return self.folds(labels, min(count, units)) if units > 1 else []
+            return self.folds(labels, min(count, possible))
         except Refusal:
             return []

@@ -1,16 +1,8 @@
-"""The row store: encoded rows in memory while they fit, and else in a temporary file.
-
-On disk, each piece of rows is shuffled as it is written, and block b is the b-th slice of every piece. So
-every block is a fair sample of the whole file, however that was sorted, and nothing is written twice.
-"""
+"""The row store, which collects encoded rows: in memory while they fit, and else in a temporary file."""
 
 import hashlib
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from io import BufferedIOBase
-from typing import IO, Any, NamedTuple
+from math import ceil
+from typing import IO
 
 import numpy as np
 from scipy import sparse
@@ -18,189 +10,108 @@ from scipy import sparse
 from rosenblatt import limits
 from rosenblatt.engine.rows import Array, Rows, strata_of
 from rosenblatt.engine.shuffle import permutation, subseed
+from rosenblatt.training.data.disk_rows import (
+    ENTRY_BYTES,
+    RECORD,
+    ROW_BYTES,
+    DiskRows,
+    Piece,
+    csr_matrix_of,
+    row_starts,
+    targets_of,
+)
 from rosenblatt.training.data.rows import Block, Counts, OneBlock, RowSet
 from rosenblatt.training.data.scratch import Scratch
 
-_ROW = np.dtype(
-    [("number", "i8"), ("weight", "f8"), ("label", "f8"), ("start", "i4"), ("size", "i4"), ("held", "?")],
-    align=True,
-)
-_INDEX_BYTES = 4
-_VALUE_BYTES = 8
-_ENTRY_BYTES = _INDEX_BYTES + _VALUE_BYTES
-_ROW_BYTES = 64  # with what an epoch needs for each row
-_BLOCKS_AT_ONCE = 3  # one in use, one being read, and one that may not have been freed yet
-_GROWTH = 16  # generous, since room that is never written costs nothing
-_TURN = 7919  # any prime
-_SEEKING = threading.Lock()
-
-
-class Piece(NamedTuple):
-    """Rows that were written together: first their records, then their indices, then their values."""
-
-    start: int
-    rows: int
-    entries: int
-
-
-def _fill(file: BufferedIOBase, position: int, target: Array) -> None:
-    file.seek(position)
-    if file.readinto(target.view(np.uint8).data) != target.nbytes:
-        raise OSError("The temporary row store has been cut off.")
-
-
-@dataclass
-class Stored(RowSet):
-    """Rows on disk, in ``size`` blocks. With a path for ``file``, it can be sent to a worker."""
-
-    file: IO[bytes] | str
-    pieces: list[Piece]
-    dealt: bool
-    width: int
-    base: int
-    classes: Array | None  # the class number of each stored label, unless they are amounts
-    class_counts: Counts
-    size: int
-    class_totals: Counts | None = None  # if the rows have weights
-
-    @property
-    def counts(self) -> Counts:
-        return self.class_counts
-
-    @property
-    def totals(self) -> Counts:
-        return self.class_totals or self.class_counts
-
-    def _cuts(self, block: int) -> Array:
-        """Return for each piece the row at which this block starts."""
-        _, rows, entries = np.array(self.pieces).T
-        if self.dealt:  # the turn spreads the remainders, or short pieces would all fill the same blocks
-            return (rows * block + np.arange(len(rows)) * _TURN % self.size) // self.size
-        weight = entries * _ENTRY_BYTES + rows * _ROW_BYTES
-        before = np.cumsum(weight) - weight
-        return np.clip(int(weight.sum()) * block // self.size - before, 0, weight) * rows // weight
-
-    @contextmanager
-    def _opened(self) -> Iterator[Any]:
-        if isinstance(self.file, str):
-            with open(self.file, "rb") as file:
-                yield file
-        else:
-            with _SEEKING:
-                yield self.file
-
-    def load(self, block: int) -> Block:
-        firsts = self._cuts(block)
-        ends = np.cumsum(self._cuts(block + 1) - firsts)
-        rows = np.empty(ends[-1], _ROW)
-        slices = [
-            part for part in zip(self.pieces, firsts.tolist(), np.split(rows, ends[:-1])) if len(part[-1])
-        ]
-        with self._opened() as file:
-            for piece, first, records in slices:
-                _fill(file, piece.start + first * _ROW.itemsize, records)
-            indptr = np.r_[0, np.cumsum(rows["size"])]
-            indices = np.empty(indptr[-1], np.int32)
-            values = np.empty(indptr[-1])
-            at = 0
-            for piece, _, records in slices:
-                skipped = int(records["start"][0])
-                count = int(records["size"].sum())
-                start = piece.start + piece.rows * _ROW.itemsize
-                _fill(file, start + _INDEX_BYTES * skipped, indices[at : at + count])
-                _fill(
-                    file,
-                    start + _INDEX_BYTES * piece.entries + _VALUE_BYTES * skipped,
-                    values[at : at + count],
-                )
-                at += count
-        X = _matrix(values, indices, indptr, self.base, self.width)
-        return Block(
-            Rows(X),
-            _targets(rows, self.classes),
-            rows["held"].copy(),
-            rows["weight"].copy() if self.class_totals else None,
-            rows["number"].copy(),
-        )
-
-
-def _targets(rows: Array, classes: Array | None) -> Array:
-    return rows["label"].copy() if classes is None else classes[rows["label"].astype(np.intp)]
-
-
-def _matrix(values: Array, indices: Array, indptr: Array, base: int, width: int) -> sparse.csr_array:
-    if base:
-        indices -= base
-    indptr = indptr.astype(np.int32) if indptr[-1] < 2**31 else indptr
-    return sparse.csr_array((values, indices, indptr), (len(indptr) - 1, width))
+_BLOCKS_AT_ONCE = 3  # in memory during a fit: one in use, one being read, and one that is not yet freed
+_GROWTH = 16  # of the buffers. It is generous, since memory that is never written costs nothing
+_PIECE_ORDER = -1  # tells the seed that shuffles the pieces from a run's other seeds
 
 
 class RowStore:
-    """``seed`` is None to keep the rows' order. A ``shared`` store is always on disk, under a name."""
+    """Collects a run's encoded rows piece by piece with ``add``, and hands them over with ``finish``.
 
-    def __init__(self, scratch: Scratch, memory: int, seed: int | None, shared: bool, digested: bool) -> None:
+    Once the rows outgrow two thirds of ``memory`` bytes, all go to a file of ``scratch``. There each piece
+    is shuffled, unless ``seed`` is None. A store that ``is_shared`` with Dask workers is always on disk.
+    One that ``keeps_digest`` hashes its rows, so that a checkpoint can tell whether they have changed.
+    """
+
+    def __init__(
+        self, scratch: Scratch, memory: int, seed: int | None, is_shared: bool, keeps_digest: bool
+    ) -> None:
         self._scratch = scratch
         self._memory = memory
+        self._memory_limit = memory * 2 // 3
         self._seed = seed
-        self._shared = shared
-        self._room = memory * 2 // 3
-        self._waiting: list[Array] = []  # each piece's rows; their entries are end to end in these two
+        self._is_shared = is_shared
+        self._digest = hashlib.sha256() if keeps_digest else None
+        self.count = 0  # of rows
+        self.bytes = 0  # that the rows take in memory
+        # Indexed by label, and then by 1 if held out or else 0.
+        self._counts = np.zeros((limits.CLASSES + 1, 2), np.int64)
+        self._weight_totals = np.zeros(self._counts.shape)
+        # In memory: each piece's records, and all pieces' entries end to end in two buffers.
+        self._records: list[Array] = []
         self._values = np.empty(0)
         self._indices = np.empty(0, np.int32)
         self._entries = 0
+        # On disk.
         self._pieces: list[Piece] = []
         self._file: IO[bytes] | None = None
-        self._counts = np.zeros((limits.CLASSES + 1, 2), np.int64)  # by label, and by whether held out
-        self._totals = np.zeros(self._counts.shape)
-        self._digest = hashlib.sha256() if digested else None
-        self.count = self.bytes = 0
 
     @property
     def digest(self) -> str:
+        """A hash of all rows so far, or "" if the store keeps none."""
         return self._digest.hexdigest() if self._digest else ""
 
+    @property
+    def memory_needed(self) -> int:
+        """The ``memory``, in bytes, with which all rows so far would have stayed in memory."""
+        return self.bytes * 3 // 2
+
     def add(self, X: sparse.csr_array, labels: Array, held: Array, weights: Array | None = None) -> None:
-        """Add rows. The store may keep and change ``X``."""
-        rows = np.zeros(len(labels), _ROW)
-        rows["number"] = self.count + np.arange(len(rows))
-        rows["label"] = labels
-        rows["held"] = held
-        rows["size"] = np.diff(X.indptr)
-        keys = 2 * strata_of(labels) + held
-        counts = np.bincount(keys)
+        """Add a piece of rows. ``held`` marks the held-out ones. The store may keep and change ``X``."""
+        records = np.zeros(len(labels), RECORD)
+        records["number"] = self.count + np.arange(len(records))
+        records["label"] = labels
+        records["held"] = held
+        records["size"] = np.diff(X.indptr)
+        if weights is not None:
+            records["weight"] = weights
+        self._count_classes(labels, held, weights)
+        self.count += len(records)
+        self.bytes += X.nnz * ENTRY_BYTES + len(records) * ROW_BYTES
+        if self._digest:
+            for array in (X.data, X.indices, X.indptr, labels, weights):
+                if array is not None:
+                    self._digest.update(np.ascontiguousarray(array).data)
+        if self._file is None and not self._is_shared and self.bytes <= self._memory_limit:
+            self._keep_in_memory(X, records)
+        else:
+            self._move_to_disk()
+            self._write(X, records)
+
+    def _count_classes(self, labels: Array, held: Array, weights: Array | None) -> None:
+        """Add a piece's rows, and their weights, to the counts by label and by whether they are held out."""
+        flat_positions = 2 * strata_of(labels) + held
+        counts = np.bincount(flat_positions)
         self._counts.ravel()[: len(counts)] += counts
         if weights is not None:
-            rows["weight"] = weights
-            self._totals.ravel()[: len(counts)] += np.bincount(keys, weights)
-        self.count += len(rows)
-        self.bytes += X.nnz * _ENTRY_BYTES + len(rows) * _ROW_BYTES
-        if self._digest:
-            for array in (X.data, X.indices, X.indptr, labels, *([] if weights is None else [weights])):
-                self._digest.update(np.ascontiguousarray(array).data)
-        if self._file is None and not self._shared and self.bytes <= self._room:
-            self._keep(X, rows)
-            return
-        start = 0
-        for earlier in self._waiting:
-            self._write(self._in_memory(earlier, start, 0, limits.FEATURES + 1), earlier)
-            start += int(earlier["size"].sum())
-        self._waiting = []
-        self._values = np.empty(0)
-        self._indices = np.empty(0, np.int32)
-        self._write(X, rows)
+            self._weight_totals.ravel()[: len(counts)] += np.bincount(flat_positions, weights)
 
-    def _keep(self, X: sparse.csr_array, rows: Array) -> None:
+    def _keep_in_memory(self, X: sparse.csr_array, records: Array) -> None:
+        """Append a piece's records to those in memory, and its entries to the buffers, which may grow."""
         start = self._entries
-        self._entries = self._entries + X.nnz
-        self._waiting.append(rows)
-        if len(self._waiting) == 1:  # it may be the only piece
+        self._entries += X.nnz
+        self._records.append(records)
+        if len(self._records) == 1:  # it may be the only piece, so it is not copied
             self._values = X.data
             self._indices = X.indices.astype(np.int32, copy=False)
             return
         if self._entries > len(self._values):
-            room = min(_GROWTH * self._entries, self._room // _ENTRY_BYTES)
-            values = np.empty(room)
-            indices = np.empty(room, np.int32)
+            capacity = min(_GROWTH * self._entries, self._memory_limit // ENTRY_BYTES)
+            values = np.empty(capacity)
+            indices = np.empty(capacity, np.int32)
             values[:start] = self._values[:start]
             indices[:start] = self._indices[:start]
             self._values = values
@@ -208,44 +119,74 @@ class RowStore:
         self._values[start : self._entries] = X.data
         self._indices[start : self._entries] = X.indices
 
-    def _in_memory(self, rows: Array, start: int, base: int, width: int) -> sparse.csr_array:
-        indptr = np.r_[0, np.cumsum(rows["size"])]
-        # By way of the buffer, or SciPy would copy a view that is small beside its array.
-        span = slice(start, start + indptr[-1])
-        values, indices = (np.frombuffer(a[span].data, a.dtype) for a in (self._values, self._indices))
-        return _matrix(values, indices, indptr, base, width)
+    def _buffered_matrix(
+        self, records: Array, first_entry: int, index_base: int, width: int
+    ) -> sparse.csr_array:
+        """Return the rows of ``records`` as a matrix that views the buffers from ``first_entry`` on."""
+        indptr = row_starts(records)
+        span = slice(first_entry, first_entry + indptr[-1])
+        # With a plain slice, SciPy would copy a view that is small beside its array.
+        values = np.frombuffer(self._values[span].data, self._values.dtype)
+        indices = np.frombuffer(self._indices[span].data, self._indices.dtype)
+        return csr_matrix_of(values, indices, indptr, index_base, width)
 
-    def _write(self, X: sparse.csr_array, rows: Array) -> None:
-        self._file = file = self._file or self._scratch.file(self._shared)
-        if self._seed is not None:
-            order = permutation(len(rows), subseed(self._seed, -1), len(self._pieces))
-            X = X[order]
-            rows = rows[order]
-        rows["start"] = X.indptr[:-1]
-        rows["size"] = np.diff(X.indptr)
-        self._pieces.append(Piece(file.tell(), len(rows), X.nnz))
-        with self._scratch.writing():
-            for array in (rows, X.indices.astype(np.int32, copy=False), X.data):
-                file.write(array.view(np.uint8).data)
-            file.flush()
+    def _move_to_disk(self) -> None:
+        """Write every piece that is in memory to the file, and free the buffers."""
+        first_entry = 0
+        for records in self._records:
+            self._write(self._buffered_matrix(records, first_entry, 0, limits.FEATURES + 1), records)
+            first_entry += int(records["size"].sum())
+        self._records = []
+        self._values = np.empty(0)
+        self._indices = np.empty(0, np.int32)
 
-    def finish(self, width: int, base: int, classes: Array | None, class_count: int) -> RowSet:
-        """Return the rows, with ``base`` taken off their indices and label n turned into ``classes[n]``."""
+    def _write(self, X: sparse.csr_array, records: Array) -> None:
+        """Append a piece to the file, with its rows shuffled if the store has a seed."""
         if self._file is None:
-            rows = np.concatenate(self._waiting)
-            X = self._in_memory(rows, 0, base, width)
-            weights = rows["weight"].copy() if self._totals.any() else None
-            self._waiting = []
-            return OneBlock(
-                Block(Rows(X), _targets(rows, classes), rows["held"].copy(), weights), class_count
-            )
-        strata = np.zeros(1, int) if classes is None else classes
-        counts = np.zeros((class_count, 2), np.int64)
-        totals = np.zeros((class_count, 2))
-        np.add.at(counts, strata, self._counts[: len(strata)])
-        np.add.at(totals, strata, self._totals[: len(strata)])
-        size = min(max(2, -(-_BLOCKS_AT_ONCE * self.bytes // self._memory)), self.count)
-        file = self._file.name if self._shared else self._file
-        dealt = self._seed is not None
-        weighed = Counts(*totals.T) if totals.any() else None
-        return Stored(file, self._pieces, dealt, width, base, classes, Counts(*counts.T), size, weighed)
+            self._file = self._scratch.file(named=self._is_shared)
+        if self._seed is not None:
+            order = permutation(len(records), subseed(self._seed, _PIECE_ORDER), len(self._pieces))
+            X = X[order]
+            records = records[order]
+        records["start"] = X.indptr[:-1]
+        records["size"] = np.diff(X.indptr)
+        self._pieces.append(Piece(self._file.tell(), len(records), X.nnz))
+        with self._scratch.writing():
+            for array in (records, X.indices.astype(np.int32, copy=False), X.data):
+                self._file.write(array.view(np.uint8).data)
+            self._file.flush()
+
+    def finish(self, width: int, index_base: int, classes: Array | None, class_count: int) -> RowSet:
+        """Return all rows that were added, as a matrix of ``width`` features. No more may be added then.
+
+        ``index_base`` is subtracted from every index. A label n becomes the class number ``classes[n]``,
+        unless ``classes`` is None because the labels are amounts.
+        """
+        if self._file is None:
+            records = np.concatenate(self._records)
+            self._records = []
+            X = self._buffered_matrix(records, 0, index_base, width)
+            weights = records["weight"].copy() if self._weight_totals.any() else None
+            block = Block(Rows(X), targets_of(records, classes), records["held"].copy(), weights)
+            return OneBlock(block, class_count)
+        totals = _by_class(self._weight_totals, classes, class_count) if self._weight_totals.any() else None
+        blocks_needed = ceil(_BLOCKS_AT_ONCE * self.bytes / self._memory)
+        return DiskRows(
+            file=self._file.name if self._is_shared else self._file,
+            pieces=self._pieces,
+            is_shuffled=self._seed is not None,
+            width=width,
+            index_base=index_base,
+            classes=classes,
+            class_counts=_by_class(self._counts, classes, class_count),
+            size=min(max(2, blocks_needed), self.count),
+            class_totals=totals,
+        )
+
+
+def _by_class(by_label: Array, classes: Array | None, class_count: int) -> Counts:
+    """Add up (labels, 2) counts of kept and held-out rows by class. Label n is of class ``classes[n]``."""
+    class_of_label = np.zeros(1, int) if classes is None else classes  # amounts count as one class
+    sums = np.zeros((class_count, 2), by_label.dtype)
+    np.add.at(sums, class_of_label, by_label[: len(class_of_label)])
+    return Counts(kept=sums[:, 0], held=sums[:, 1])

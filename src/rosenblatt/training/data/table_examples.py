@@ -1,6 +1,7 @@
 """A table's labelled rows. Its cells are kept, since the schema needs all of them before any is encoded."""
 
 from collections.abc import Iterable, Iterator
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -21,24 +22,26 @@ from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Splitter
 from rosenblatt.training.data.spool import Spool
+from rosenblatt.training.data.store import RowStore
 from rosenblatt.training.data.targets import TargetSource
 
-_SPOOL_SHARE = 4  # the cells may take one part in so many of the memory
-_PROFILE_ROWS = 4_000
-_SAMPLING = 101  # tells this use of the seed from others
-_ENTRIES_AT_ONCE = 2**23
+_SPOOL_DIVISOR = 4  # the cells stay in memory up to a quarter of --memory
+_PROFILE_ROWS = 4_000  # in the sample that serves the profile, the checks and the figures
+_SAMPLING = 101  # tells the seed of the samples from a run's other seeds
+_ENTRIES_AT_ONCE = 2**23  # the most nonzero features that curves and pairs are encoded into at a time
 
 
 class Sample(NamedTuple):
-    """Some parsed rows."""
+    """A sample of a table's rows, parsed but not yet encoded as features."""
 
     typed: Typed
     targets: Array
     weights: Array | None
-    splitter: Splitter
-    positions: Array  # among all rows
+    splitter: Splitter  # for the sampled rows alone
+    positions: Array  # of the sampled rows among all rows
 
     def take(self, rows: Array) -> "Sample":
+        """Return the smaller sample of the rows at the positions ``rows`` within this sample."""
         weights = None if self.weights is None else self.weights[rows]
         return Sample(
             self.typed.take(rows), self.targets[rows], weights, self.splitter.take(rows), self.positions[rows]
@@ -46,7 +49,10 @@ class Sample(NamedTuple):
 
 
 class TableExamples(Examples):
-    """Reads the cleaned ``chunks``, of which ``table`` is the first one's, and surveys their columns."""
+    """The labelled rows of a table. Making one reads all ``chunks``, and surveys their columns.
+
+    The chunks must be cleaned. ``table`` is that of the first chunk, and ``source`` finds the rows' targets.
+    """
 
     def __init__(
         self,
@@ -61,25 +67,29 @@ class TableExamples(Examples):
         self.request = request
         self.table = table
         self._header = header
-        self._base = request.base.schema if request.base else None
-        self._inference = Inference(table, header, request.settings.roles, self._base, request.encoder())
-        self._spool = Spool(request.scratch, request.resources.memory_bytes // _SPOOL_SHARE)
-        for chunk in filter(len, map(source.labelled, chunks)):
-            self._inference.see(chunk)
-            self._spool.add(chunk)
+        self._base_schema = request.base.schema if request.base else None
+        self._inference = Inference(
+            table, header, request.settings.roles, self._base_schema, request.encoder()
+        )
+        self._spool = Spool(request.scratch, request.resources.memory_bytes // _SPOOL_DIVISOR)
+        for chunk in map(source.labelled, chunks):
+            if len(chunk):
+                self._inference.see(chunk)
+                self._spool.add(chunk)
         self.count = self._spool.rows
         self.task, self.targets = source.targets(self._spool, self._inference.label_is_text)
-        weights, groups, times = source.extras(self._spool)
+        weights, groups, times = source.attributes(self._spool)
         # Only the weights' ratios count, or large ones would swamp the margin.
         self._weights = None if weights is None else weights / weights.mean()
         self.splitter = Splitter(request.seed, groups, times)
-        self.held = self.splitter.held(self.targets, request.settings.holdout)
-        self._parsed: tuple[list, Typed] | None = None  # a table of one chunk is parsed once for each schema
+        self.held = self.splitter.held(self.targets, request.settings.holdout)  # a mask of the held-out rows
+        self._last_parsed: tuple[list, Typed] | None = None  # a schema's columns, and all rows parsed by them
 
     def _weights_of(self, rows: Array | slice) -> Array | None:
         return None if self._weights is None else self._weights[rows]
 
-    def _chunks(self, only: Array | None) -> Iterator[tuple[Chunk, Array]]:
+    def _chunks_with_classes(self, only: Array | None) -> Iterator[tuple[Chunk, Array]]:
+        """Yield each chunk with its rows' classes. If the mask ``only`` is given, other rows are left out."""
         classes = self.task.as_classes(self.targets)
         for rows, chunk in self._spool.numbered():
             if only is None:
@@ -89,82 +99,99 @@ class TableExamples(Examples):
 
     def infer_layout(self, only: Array | None = None) -> TableLayout:
         keep_constant = self.request.is_stream or only is not None  # other rows may vary
-        return TableLayout(self._inference.schema(self._chunks(only), keep_constant))
+        return TableLayout(self._inference.schema(self._chunks_with_classes(only), keep_constant))
 
-    def _typed(self, schema: Schema, chunk: Chunk) -> Typed:
+    def _parse(self, schema: Schema, chunk: Chunk) -> Typed:
+        """Return a chunk's cells parsed by a schema's columns. For a table of one chunk, this is cached."""
         if len(chunk) < self.count:
             return schema.read(chunk)
-        if not self._parsed or self._parsed[0] is not schema.columns:
-            self._parsed = schema.columns, schema.read(chunk)
-        return self._parsed[1]
+        if self._last_parsed:
+            columns, typed = self._last_parsed
+            if columns is schema.columns:
+                return typed
+        typed = schema.read(chunk)
+        self._last_parsed = schema.columns, typed
+        return typed
 
-    def _thinned(self, rows: slice, most: int, seed: int) -> Array:
-        """Return a mask of those of these rows that are in an even sample of about ``most``."""
-        hands = -(-self.count // most)
-        return random_groups(rows.start, rows.stop - rows.start, hands, subseed(seed, _SAMPLING)) == 0
+    def _in_sample(self, rows: slice, limit: int, seed: int) -> Array:
+        """Return a mask of which ``rows`` are in a random sample of up to about ``limit`` of all rows."""
+        groups = ceil(self.count / limit)  # of which the sample is the first
+        return random_groups(rows.start, rows.stop - rows.start, groups, subseed(seed, _SAMPLING)) == 0
 
-    def sample(self, schema: Schema, usable: Array, most: int, seed: int) -> Sample:
-        """Return the ``usable`` rows among an even sample of about ``most``."""
+    def sample(self, schema: Schema, usable: Array, limit: int, seed: int) -> Sample:
+        """Draw up to about ``limit`` rows at random, and return those in the mask ``usable``, parsed."""
         parts = []
-        positions = []
+        part_positions = []
         for rows, chunk in self._spool.numbered():
-            chosen = np.flatnonzero(usable[rows] & self._thinned(rows, most, seed))
+            chosen = np.flatnonzero(usable[rows] & self._in_sample(rows, limit, seed))
             if len(chunk) == self.count:
-                parts.append(self._typed(schema, chunk).take(chosen))
+                parts.append(self._parse(schema, chunk).take(chosen))
             elif len(chosen):
                 with self.request.notes.muted():
                     parts.append(schema.read(chunk.take(chosen)))
-            positions.append(rows.start + chosen)
-        picked = np.concatenate(positions)
+            part_positions.append(rows.start + chosen)
+        positions = np.concatenate(part_positions)
         return Sample(
             Typed.joined(parts),
-            self.targets[picked],
-            self._weights_of(picked),
-            self.splitter.take(picked),
-            picked,
+            self.targets[positions],
+            self._weights_of(positions),
+            self.splitter.take(positions),
+            positions,
         )
 
+    def _store_features(self, schema: Schema, typed: Typed, store: RowStore, feature_sums: Array) -> None:
+        """Encode the next chunk's parsed rows into ``store``, and add their features to ``feature_sums``."""
+        rows = typed.values.shape[1]
+        if schema.form == "linear":  # a chunk stays one piece, since the pieces decide the blocks on disk
+            piece_rows = rows
+        else:
+            piece_rows = max(1, _ENTRIES_AT_ONCE // schema.encoder.entries)
+        for start in range(0, rows, piece_rows):
+            piece = typed if piece_rows >= rows else typed.take(slice(start, start + piece_rows))
+            X = schema.encode(piece)
+            add_columns(X.data, X.indices, feature_sums)
+            positions = slice(store.count, store.count + X.shape[0])
+            store.add(X, self.targets[positions], self.held[positions], self._weights_of(positions))
+
     def encode(self, layout: FileLayout) -> Dataset:
+        """Return all rows as the layout's features, with their profile and a sample of the parsed rows."""
         schema = layout.schema
-        store = self.request.new_store()
         assert schema
+        store = self.request.new_store()
         check_size(self.task.outputs, schema.width)
-        sums = np.zeros(schema.width)
+        feature_sums = np.zeros(schema.width)
         sampled = []
         sampled_targets = []
-        # Linear terms go a chunk at a time, since the pieces decide how rows are dealt to blocks.
-        size = self.count if schema.form == "linear" else max(1, _ENTRIES_AT_ONCE // schema.encoder.entries)
         with self.request.progress(Message("encoding"), self.count) as show:
             for rows, chunk in self._spool.numbered():
-                typed = self._typed(schema, chunk)
-                some = np.flatnonzero(self._thinned(rows, _PROFILE_ROWS, self.request.seed))
-                sampled.append(typed.take(some))
-                sampled_targets.append(self.targets[rows][some])
-                for start in range(0, len(chunk), size):
-                    X = schema.encode(typed if size >= len(chunk) else typed.take(slice(start, start + size)))
-                    add_columns(X.data, X.indices, sums)
-                    piece = slice(store.count, store.count + X.shape[0])
-                    store.add(X, self.targets[piece], self.held[piece], self._weights_of(piece))
+                typed = self._parse(schema, chunk)
+                chosen = np.flatnonzero(self._in_sample(rows, _PROFILE_ROWS, self.request.seed))
+                sampled.append(typed.take(chosen))
+                sampled_targets.append(self.targets[rows][chosen])
+                self._store_features(schema, typed, store, feature_sums)
                 show(store.count, Message("rows_done", rows=store.count))
-        self._parsed = None
+        self._last_parsed = None
         sample = Typed.joined(sampled)
         classes = None if are_amounts(self.targets) else np.arange(self.task.strata, dtype=np.int32)
+        moved = schema.places_of(self._base_schema) if self._base_schema else slice(None)
         return Dataset(
-            layout,
-            self.task,
-            store.finish(schema.width, 0, classes, self.task.strata),
-            self.splitter,
-            store,
-            schema.places_of(self._base) if self._base else slice(None),
-            Profile(self.count, sums, quantiles_of(sample.values), np.zeros(len(sample.texts))),
-            sample,
-            np.concatenate(sampled_targets),
+            layout=layout,
+            task=self.task,
+            rows=store.finish(schema.width, 0, classes, self.task.strata),
+            splitter=self.splitter,
+            store=store,
+            moved=moved,
+            profile=Profile(
+                self.count, feature_sums, quantiles_of(sample.values), np.zeros(len(sample.texts))
+            ),
+            sample=sample,
+            sample_targets=np.concatenate(sampled_targets),
         )
 
     def encode_again(self, layout: FileLayout) -> MemoryRows:
         assert layout.schema
         with self.request.notes.muted():
-            typed = Typed.joined([self._typed(layout.schema, chunk) for chunk in self._spool])
+            typed = Typed.joined([self._parse(layout.schema, chunk) for chunk in self._spool])
         rows = MemoryRows.of(layout, self.task, layout.schema.encode(typed), self.targets, self._weights)
         rows.typed = typed
         return rows
@@ -176,16 +203,27 @@ class TableExamples(Examples):
         return np.concatenate([chunk.lines for chunk in self._spool])
 
     def cells(self, rows: Array) -> dict[str, pa.Array]:
+        """Return the cells of the rows at the positions ``rows`` as text, by column name.
+
+        If the table came from several files, a first column names each row's file.
+        """
         chunks = list(self._spool)
         names = self._header.names
+        # For each chunk, where each column stands in its file, or -1 if that file lacks the column.
+        chunk_positions = [self._header.require(chunk.table, names, names) for chunk in chunks]
         cells = {}
-        places = [self._header.require(chunk.table, names, names) for chunk in chunks]
-        if len(set(files := [chunk.table.name for chunk in chunks])) > 1:
-            cells["source file"] = pa.array(np.repeat(files, list(map(len, chunks)))[rows])
+        files = [chunk.table.name for chunk in chunks]
+        if len(set(files)) > 1:
+            file_of_row = np.repeat(files, [len(chunk) for chunk in chunks])
+            cells["source file"] = pa.array(file_of_row[rows])
         for n, name in enumerate(names):
-            parts = [
-                as_text(chunk.columns[place[n]]) if place[n] >= 0 else pa.nulls(len(chunk), pa.string())
-                for chunk, place in zip(chunks, places)
-            ]
+            parts = [_text_column(chunk, positions[n]) for chunk, positions in zip(chunks, chunk_positions)]
             cells[name] = pa.chunked_array(parts).take(rows).combine_chunks()
         return cells
+
+
+def _text_column(chunk: Chunk, position: int) -> pa.Array:
+    """Return a chunk's column as text, or a column of nulls if ``position`` is -1."""
+    if position < 0:
+        return pa.nulls(len(chunk), pa.string())
+    return as_text(chunk.columns[position])

@@ -26,9 +26,12 @@ from rosenblatt.training.choosing.learner import possible_tasks
 from rosenblatt.training.data import sanity
 from rosenblatt.training.data.request import Request
 
+# A year, and then the number of a month, a quarter or a week.
+_PERIOD = r"(\d{4}) ?[-/.년]? ?[QqWw]?(\d\d?) ?(월|분기|주)?"
 
-class Extras(NamedTuple):
-    """For each row: how much it counts, which group it is in, and when it happened."""
+
+class RowAttributes(NamedTuple):
+    """Each row's weight, group and time. Any of the three is None if the rows do not have it."""
 
     weights: Array | None = None
     groups: Array | None = None
@@ -36,17 +39,27 @@ class Extras(NamedTuple):
 
 
 class TargetSource(Protocol):
+    """Where a table's targets come from: a file's own columns, or arrays that a program gave."""
+
     def labelled(self, chunk: Chunk) -> Chunk:
         """Return the rows of a cleaned chunk that take part in training."""
 
     def targets(self, chunks: Iterable[Chunk], as_text: bool) -> Targets:
-        """Return all rows' targets, once ``labelled`` has seen all chunks. They are given again."""
+        """Return the task and all rows' targets. ``chunks`` are all those that ``labelled`` returned.
 
-    def extras(self, chunks: Iterable[Chunk]) -> Extras: ...
+        ``as_text`` is True if the labels are to be read as text, even where they look like numbers.
+        """
+
+    def attributes(self, chunks: Iterable[Chunk]) -> RowAttributes:
+        """Return all rows' weights, groups and times. ``chunks`` are all those that ``labelled`` returned."""
 
 
 def file_labels(request: Request, place: Place, counts: Counter[str], values: Array) -> FileLabels:
-    """Return a file's labels together with the request's options that bear on their meaning."""
+    """Bundle a file's labels with the request's options that bear on their meaning, for a task to read.
+
+    ``counts`` has the number of rows for each spelling of a label. ``values`` holds positions in ``counts``
+    if the labels are classes, and otherwise the amounts.
+    """
     return FileLabels(
         place=place,
         notes=request.notes,
@@ -60,155 +73,189 @@ def file_labels(request: Request, place: Place, counts: Counter[str], values: Ar
     )
 
 
-def _weights(cells: Cells) -> Array:
-    cells.survey_numbers()
-    values = numbers.read(cells.values, cells.style.mark())
-    unfit = np.flatnonzero(~(values >= 0) & (cells.counts > 0))
-    if len(unfit):
-        raise Refusal("bad_weight", place=cells.style.place, cell=cells.place(unfit[0]))
+def checked_weights(cells: Cells, values: Array) -> Array:
+    """Return each row's weight, given the ``values`` of a column's distinct cells.
+
+    A weight that is negative, missing or not a number is refused.
+    """
+    is_bad = np.isnan(values) | (values < 0)
+    bad = np.flatnonzero(is_bad & (cells.counts > 0))
+    if len(bad):
+        raise Refusal("bad_weight", place=cells.style.place, cell=cells.place(int(bad[0])))
     return values[cells.index]
 
 
-def _groups(cells: Cells, first: int) -> Array:
-    """Return a key for each row's group. A row with a gap is a group of its own."""
+def _read_weights(cells: Cells) -> Array:
+    cells.survey_numbers()
+    return checked_weights(cells, numbers.read(cells.values, cells.style.mark()))
+
+
+def _group_keys(cells: Cells, first_row: int) -> Array:
+    """Return a 64-bit key for each row's group. A row with an empty cell is a group of its own.
+
+    ``first_row`` is the position of the cells' first row among all rows.
+    """
     texts, index = cells.distinct()
     digests = (blake2b(names.key(text).encode(), digest_size=8).digest() for text in texts)
     keys = np.frombuffer(b"".join(digests), np.int64)[index]
-    return np.where(cells.filled[cells.index], keys, first + np.arange(len(keys)))
+    positions = first_row + np.arange(len(keys))
+    return np.where(cells.filled[cells.index], keys, positions)
+
+
+def _period_number(text: str) -> float:
+    """Return a number that sorts a period such as 2024-03, 2024년 3월 or 2024Q1, or NaN for other text."""
+    match = re.fullmatch(_PERIOD, text)
+    if not match:
+        return np.nan
+    return int(match[1]) * 100 + int(match[2])
+
+
+def _column_name(table: Table, given: str | int | None) -> str | None:
+    """Return the name of the column that an option gives by name or number, or None if it gives none."""
+    return None if given is None else table.names[table.column(given)]
+
+
+def _concatenated(parts: list[Array]) -> Array | None:
+    return np.concatenate(parts) if parts else None
 
 
 class FileTargets:
-    """Targets that stand in a file's columns."""
+    """The ``TargetSource`` that reads labels, weights, groups and times from a file's own columns."""
 
     def __init__(self, name: str, table: Table, header: Header, request: Request) -> None:
         self._table = table
         self._header = header
         self._request = request
-        self._where = Place(name, column=header.label)
-        self._rows = 0
-        self._first: str | None = None  # the first label, if it might be a header's
-        self._counts: Counter = Counter()
-        self._numbers: dict[str, int] = {}  # in the order in which they come, until the classes are known
-        self._codes: list[Array] = []
-        self.weight, self.group, self.time = (
-            None if given is None else table.names[table.column(given)]
-            for given in (request.target.weight, request.target.group, request.target.time)
-        )
-        for flag, column in (("--weight", self.weight), ("--group", self.group), ("--time", self.time)):
+        self._label_place = Place(name, column=header.label)
+        # The names of the special columns, or None.
+        self.weight = _column_name(table, request.target.weight)
+        self.group = _column_name(table, request.target.group)
+        self.time = _column_name(table, request.target.time)
+        for role, column in (("weight", self.weight), ("group", self.group), ("time", self.time)):
             if column == header.label:
-                raise Refusal("label_role", name=column, role=flag[2:])
-        self._times = Survey(self.time or "", None)
-        self._labelled = 0
+                raise Refusal("label_role", name=column, role=role)
+        self._time_survey = Survey(self.time or "", None)
+        self._read_rows = 0
+        self._labelled_rows = 0
         self._tasks = possible_tasks(request)
-        self._counting = any(task.has_classes for task in self._tasks)  # the spellings of the labels
+        # While the labels may be classes, their spellings are counted, and numbered as they first appear.
+        self._may_be_classes = any(task.has_classes for task in self._tasks)
+        self._spelling_counts: Counter[str] = Counter()
+        self._spelling_numbers: dict[str, int] = {}
+        self._row_spellings: list[Array] = []  # for each chunk, the number of each row's spelling
+        self._possible_header: str | None = None  # the first label, if the first row might be a header
 
     def _cells(self, chunk: Chunk, name: str) -> Cells:
         (position,) = self._header.require(chunk.table, [name])
         return Cells(chunk, position)
 
     def _without_weightless(self, chunk: Chunk) -> Chunk:
-        if (
-            not (self.weight and len(chunk))
-            or (counted := _weights(self._cells(chunk, self.weight)) > 0).all()
-        ):
+        """Return the chunk without the rows whose weight is zero, and note how many those are."""
+        if not self.weight or not len(chunk):
             return chunk
-        chunk.table.notes.count(
-            "no_weight_rows", chunk.table.place, (~counted).sum(), chunk.at(int(counted.argmin()))
-        )
-        return chunk.take(counted)
+        has_weight = _read_weights(self._cells(chunk, self.weight)) > 0
+        if has_weight.all():
+            return chunk
+        first_weightless = chunk.at(int(has_weight.argmin()))
+        chunk.table.notes.count("no_weight_rows", chunk.table.place, (~has_weight).sum(), first_weightless)
+        return chunk.take(has_weight)
 
     def labelled(self, chunk: Chunk) -> Chunk:
+        """Return the chunk's rows that have a label and a weight above zero, and count their labels."""
         (position,) = self._header.require(chunk.table, [self._header.label or ""])
-        self._rows += len(chunk)
+        self._read_rows += len(chunk)
         chunk = self._without_weightless(with_labels(chunk, position))
         if not len(chunk):
             return chunk
-        cells = Cells(chunk, position)
+        label_cells = Cells(chunk, position)
         if self.time:
-            self._times.see(self._cells(chunk, self.time))
-        if self._counting:
-            self._count(cells)
-        self._labelled += len(chunk)
+            self._time_survey.see(self._cells(chunk, self.time))
+        if self._may_be_classes:
+            self._count_spellings(label_cells)
+        self._labelled_rows += len(chunk)
         return chunk
 
-    def _count(self, cells: Cells) -> None:
+    def _count_spellings(self, cells: Cells) -> None:
+        """Count and number the spellings in a chunk's labels, until they prove to be amounts."""
         spellings, index = cells.distinct()
-        if not self._counts and not self._table.named and self._table.options.header is None:
-            self._first = spellings[index[0]]
-        codes = np.zeros(len(spellings), np.int32)
-        for n, count in enumerate(np.bincount(index).tolist()):
-            if count:
-                self._counts[spellings[n]] += count
-                codes[n] = self._numbers.setdefault(spellings[n], len(self._numbers))
-        if len(self._counts) > limits.CLASSES and not task_for_labels(self._counts, self._tasks).has_classes:
-            self._counting = False
-            self._codes = []
+        counts = self._spelling_counts
+        header_was_guessed_absent = not self._table.named and self._table.options.header is None
+        if not counts and header_was_guessed_absent:
+            self._possible_header = spellings[index[0]]
+        spelling_numbers = np.zeros(len(spellings), np.int32)
+        for n, rows in enumerate(np.bincount(index).tolist()):
+            if rows:
+                counts[spellings[n]] += rows
+                next_number = len(self._spelling_numbers)
+                spelling_numbers[n] = self._spelling_numbers.setdefault(spellings[n], next_number)
+        if len(counts) > limits.CLASSES and not task_for_labels(counts, self._tasks).has_classes:
+            self._may_be_classes = False
+            self._row_spellings = []
             return
-        labels.check_count(len(self._counts), self._where)
-        self._codes.append(codes[index])
+        labels.check_count(len(counts), self._label_place)
+        self._row_spellings.append(spelling_numbers[index])
 
     def targets(self, chunks: Iterable[Chunk], as_text: bool) -> Targets:
+        """Decide the task from the labels that were counted, and return it with all rows' targets."""
         if not self._request.base:
-            sanity.check_rows(self._table, self._rows, self._labelled)
-        if not self._labelled:
-            raise Refusal("no_labelled_rows", file=self._where.file)
-        is_plainly_text = as_text and self._counting
-        task = self._tasks[0] if is_plainly_text else task_for_labels(self._counts, self._tasks)
-        codes = np.concatenate(self._codes) if task.has_classes else np.zeros(0)
-        self._codes = []
-        labels = replace(
-            file_labels(self._request, self._where, self._counts, codes),
+            sanity.check_rows(self._table, self._read_rows, self._labelled_rows)
+        if not self._labelled_rows:
+            raise Refusal("no_labelled_rows", file=self._label_place.file)
+        if as_text and self._may_be_classes:
+            task = self._tasks[0]
+        else:
+            task = task_for_labels(self._spelling_counts, self._tasks)
+        row_spellings = np.concatenate(self._row_spellings) if task.has_classes else np.zeros(0)
+        self._row_spellings = []
+        all_labels = replace(
+            file_labels(self._request, self._label_place, self._spelling_counts, row_spellings),
             cells=lambda: (self._cells(chunk, self._header.label or "") for chunk in chunks),
-            unlabelled_rows=self._rows - self._labelled,
-            possible_header=self._first,
+            unlabelled_rows=self._read_rows - self._labelled_rows,
+            possible_header=self._possible_header,
             is_text=as_text,
         )
-        return task.from_file(labels)
+        return task.from_file(all_labels)
 
-    def _moments(self, cells: Cells) -> Array:
-        """Return each row's time. A row without one counts as the earliest, so it is never tested."""
-        column = self._times.column(Roles())
+    def _read_times(self, cells: Cells) -> Array:
+        """Return each row's time as a number. A row without one is the earliest, so it is never tested."""
+        column = self._time_survey.column(Roles())
         if isinstance(column, NumberColumn):
             values = column.parse(cells)
         else:
-            values = np.array(list(map(_period, cells.texts())), float)
-            if np.isnan(values[cells.filled]).any():
+            values = np.array([_period_number(text) for text in cells.texts()], float)
+            is_unreadable = np.isnan(values) & cells.filled
+            if is_unreadable.any():
                 raise Refusal(
-                    "no_times",
-                    place=cells.style.place,
-                    cell=cells.place(int((np.isnan(values) & cells.filled).argmax())),
+                    "no_times", place=cells.style.place, cell=cells.place(int(is_unreadable.argmax()))
                 )
         cells.note("no_time", np.flatnonzero(np.isnan(values) & (cells.counts > 0)))
         return np.nan_to_num(values, nan=-np.inf)[cells.index]
 
-    def extras(self, chunks: Iterable[Chunk]) -> Extras:
+    def attributes(self, chunks: Iterable[Chunk]) -> RowAttributes:
+        """Read each row's weight, group and time from the columns that the request names."""
+        if not (self.weight or self.group or self.time):
+            return RowAttributes()
         weights = []
         groups = []
         times = []
-        first = 0
-        for chunk in chunks if self.weight or self.group or self.time else ():
+        first_row = 0
+        for chunk in chunks:
             if self.weight:
-                weights.append(_weights(self._cells(chunk, self.weight)))
+                weights.append(_read_weights(self._cells(chunk, self.weight)))
             if self.group:
-                groups.append(_groups(self._cells(chunk, self.group), first))
+                groups.append(_group_keys(self._cells(chunk, self.group), first_row))
             if self.time:
-                times.append(self._moments(self._cells(chunk, self.time)))
-            first += len(chunk)
-        return Extras(*(np.concatenate(parts) if parts else None for parts in (weights, groups, times)))
-
-
-def _period(text: str) -> float:
-    """Return a month, quarter or week, such as 2024-03, 2024년 3월 or 2024Q1, as a number that sorts so."""
-    found = re.fullmatch(r"(\d{4}) ?[-/.년]? ?[QqWw]?(\d\d?) ?(월|분기|주)?", text)
-    return int(found[1]) * 100 + int(found[2]) if found else np.nan
+                times.append(self._read_times(self._cells(chunk, self.time)))
+            first_row += len(chunk)
+        return RowAttributes(_concatenated(weights), _concatenated(groups), _concatenated(times))
 
 
 @dataclass
 class GivenTargets:
-    """Targets that a program gave beside one chunk."""
+    """The ``TargetSource`` for a frame of one chunk, whose targets a program gave as separate arrays."""
 
     given: Targets
-    given_extras: Extras = Extras()
+    given_attributes: RowAttributes = RowAttributes()
 
     def labelled(self, chunk: Chunk) -> Chunk:
         return replace(chunk, written=None)
@@ -216,5 +263,5 @@ class GivenTargets:
     def targets(self, chunks: Iterable[Chunk], as_text: bool) -> Targets:
         return self.given
 
-    def extras(self, chunks: Iterable[Chunk]) -> Extras:
-        return self.given_extras
+    def attributes(self, chunks: Iterable[Chunk]) -> RowAttributes:
+        return self.given_attributes

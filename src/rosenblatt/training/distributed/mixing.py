@@ -24,8 +24,8 @@ from rosenblatt.engine.shuffle import shuffled, subseed
 from rosenblatt.engine.state import State
 from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
+from rosenblatt.training.data.disk_rows import DiskRows
 from rosenblatt.training.data.rows import Block, Counts, RowSet, Subset
-from rosenblatt.training.data.store import Stored
 from rosenblatt.training.distributed.cluster import Client
 
 SHARDS = 8  # a constant, so that the default result does not depend on the workers
@@ -170,7 +170,7 @@ class Mixed(loop.Source):
         return self.shards[0].result()
 
 
-def _read_shard(rows: Stored, subset: Subset, number: int) -> Batch:
+def _read_shard(rows: DiskRows, subset: Subset, number: int) -> Batch:
     try:
         return subset.batch(rows.load(number))
     except FileNotFoundError as error:
@@ -181,7 +181,7 @@ class OnCluster(RowSet):
     """A row store from which each worker reads its own shards."""
 
     def __init__(self, rows: RowSet, client: Client, shards: int) -> None:
-        assert isinstance(rows, Stored)
+        assert isinstance(rows, DiskRows)
         self._rows = rows
         self._client = client
         self._shards = shards
