@@ -20,63 +20,87 @@ from rosenblatt.training.data.splits import Split
 from rosenblatt.training.folds import fit_and_score
 from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.training.watchers import calling, keeping_alive
-
+from rosenblatt.engine.scoring import Scored
 
 class Fold(NamedTuple):
+    """One fold of a cross-validation, ready to fit: all rows in its own encoding, a learner and a split."""
+
     rows: MemoryRows
     learner: Learner
     split: Split
 
     @property
     def train(self) -> Encoded:
+        """The features of the fold's training rows."""
         return self.rows.encoded(self.split.trained)
 
     @property
     def test(self) -> Encoded:
+        """The features of the fold's tested rows."""
         return self.rows.encoded(self.split.tested)
 
     @property
     def targets(self) -> Array:
-        """The targets of the training rows."""
+        """The targets of the fold's training rows."""
         return self.rows.block.labels[self.split.trained]
 
 
 def prepare_fold(examples: Examples, data: Dataset, wanted: LearnerChoice, split: Split) -> Fold:
-    """Return all rows under a schema and terms that are learned from the split's training rows alone."""
-    with examples.request.notes.muted():
-        choice = choose_terms(examples, examples.infer_layout(split.trained), wanted, split.trained)
-    if choice.shape and data.layout.schema:  # a fold keeps its constant columns, which add no length
-        choice = choice._replace(shape=replace(choice.shape, columns=len(data.layout.schema.columns)))
-    return Fold(
-        examples.encode_again(choice.layout), choice.learner_for(examples.count, examples.request.seed), split
-    )
+    """Return a fold whose columns and terms are inferred and chosen from the split's training rows alone."""
+    request = examples.request
+    with request.notes.muted():
+        layout = examples.infer_layout(split.trained)
+        choice = choose_terms(examples, layout, wanted, split.trained)
+    if choice.shape and data.layout.schema:
+        # A fold keeps its constant columns. They add no length to a row, so they must not raise the margin.
+        shape = replace(choice.shape, columns=len(data.layout.schema.columns))
+        choice = choice._replace(shape=shape)
+    rows = examples.encode_again(choice.layout)
+    return Fold(rows, choice.learner_for(examples.count, request.seed), split)
+
+
+def _score_fold(examples: Examples, data: Dataset, wanted: LearnerChoice, split: Split) -> Scored:
+    """Choose and fit a model on a split's training rows, and return its scores of the split's tested rows."""
+    fold = prepare_fold(examples, data, wanted, split)
+    with keeping_alive(examples.request.progress, Message("cross_validating")) as alive:
+        return fit_and_score(fold.rows, fold.learner, fold.split, [calling(alive)]).scored
 
 
 def cross_validate(
-    examples: Examples, data: Dataset, wanted: LearnerChoice, final: Task, count: int
+    examples: Examples, data: Dataset, wanted: LearnerChoice, final_task: Task, count: int
 ) -> tuple[Evaluation, Facts]:
-    """Return the evaluation of all folds together, and each fold's score.
+    """Run ``count`` folds, and return the evaluation of all together and the figures of each fold's score.
 
-    The folds share one calibration, and the cutoff of the ``final`` model.
+    The folds share one calibration, and the cutoff of ``final_task``, which is that of the final model.
     """
-    targets = data.rows.load(0).labels
-    weights = data.rows.load(0).weights
-    folds = []
-    for split in data.splitter.folds(targets, count):
-        fold = prepare_fold(examples, data, wanted, split)
-        with keeping_alive(examples.request.progress, Message("cross_validating")) as alive:
-            folds.append((np.flatnonzero(split.tested), fit_and_score(*fold, [calling(alive)]).scored))
-    rows = np.concatenate([tested for tested, _ in folds])
-    scores = np.concatenate([scored.scores for _, scored in folds])
-    sample = ScoreSample.of(scores, targets[rows], rows, None if weights is None else weights[rows])
-    task = final.calibrated(GivenScores(sample), None, Notes()) if final.is_calibrated else final
+    block = data.rows.load(0)
+
+    def weights_of(rows: Array) -> Array | None:
+        return None if block.weights is None else block.weights[rows]
+
+    splits = data.splitter.folds(block.labels, count)
+    fold_rows = [np.flatnonzero(split.tested) for split in splits]
+    fold_results = [_score_fold(examples, data, wanted, split) for split in splits]
+
+    task = final_task
+    if task.is_calibrated:
+        rows = np.concatenate(fold_rows)
+        scores = np.concatenate([scored.scores for scored in fold_results])
+        sample = ScoreSample.of(scores, block.labels[rows], rows, weights_of(rows))
+        task = task.calibrated(GivenScores(sample), None, Notes())
+
     pooled = Evaluation(task)
-    each = []
-    for tested, scored in folds:
+    fold_scores = []
+    for rows, scored in zip(fold_rows, fold_results):
         verdicts = task.decide(scored)
-        alone = Evaluation(task)
-        for evaluation in (pooled, alone):
-            evaluation.add(targets[tested], verdicts, tested, None if weights is None else weights[tested])
-        each.append(alone.summary()[task.measure])
-    spread = {task.measure: float(np.mean(each)), "spread": float(np.std(each))}
-    return pooled, {"folds": len(folds), **spread, task.measures: each}
+        of_fold = Evaluation(task)
+        for evaluation in (pooled, of_fold):
+            evaluation.add(block.labels[rows], verdicts, rows, weights_of(rows))
+        fold_scores.append(of_fold.summary()[task.measure])
+    figures = {
+        "folds": len(splits),
+        task.measure: float(np.mean(fold_scores)),
+        "spread": float(np.std(fold_scores)),
+        task.measures: fold_scores,
+    }
+    return pooled, figures

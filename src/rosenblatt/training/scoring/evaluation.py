@@ -1,4 +1,4 @@
-"""A model's results on some rows, and scoring it on encoded rows."""
+"""The ``Evaluation``, which collects a model's results on labelled rows, and scoring encoded rows."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,98 +15,130 @@ from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.rows import Block, RowSet
+from typing import NamedTuple
 
 Which = Literal["all", "held out", "not held out"]
-_KINDS, _MISTAKES = 6, 12  # the commonest kinds share so many examples
-_MOST_OF_A_KIND = 5
+# Limits on the examples of mistakes that an evaluation keeps.
+_KINDS = 6  # only the commonest kinds get examples
+_EXAMPLES = 12  # of all kinds together
+_EXAMPLES_OF_A_KIND = 5
 
 
 @dataclass
 class Mistake:
-    kind: int
-    size: float
+    """A row that a model got wrong, kept as an example for a report."""
+
+    kind: int  # equal for rows that were missed in the same way, such as one class taken for another
+    size: float  # how bad it is: the model's confidence, if it has probabilities, or else the error's size
     row: int  # among all rows read, from 0
     truth: float
     predicted: float
     probability: float | None  # of the predicted class
-    place: Place | None = None
-    cells: list[tuple[str, str]] | None = None
+    place: Place | None = None  # in its file
+    cells: list[tuple[str, str]] | None = None  # each with its column's name
 
     def look_up(self, chunk: AnyChunk, n: int) -> None:
-        """Take its place and cells from row n of a chunk."""
+        """Fill in the mistake's place and cells from row ``n`` of a chunk."""
         self.place = chunk.at(n)
         self.cells = chunk.named_cells(n)
 
 
 class Evaluation:
-    """Exact counts, a sample of scores, and the worst mistakes of each common kind."""
+    """A model's results on labelled rows: exact counts, a sample of scores, and the worst mistakes."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
         self.tally = task.tally()
         self.sample = ScoreSample.empty(task.outputs)
         self.mistakes: list[Mistake] = []  # the commonest kind first, and within a kind the worst first
-        self.kinds: Counter[int] = Counter()  # the number of mistakes of each
+        self.kinds: Counter[int] = Counter()  # the number of mistakes of each kind
         self.is_weighted = False
 
     def _keep_mistakes(self, truth: Array, verdicts: Verdicts, rows: Array) -> None:
+        """Count some more rows' mistakes by kind, and keep the worst so far of each common kind."""
         sizes = self.task.error_sizes(truth, verdicts)
         kinds = self.task.error_kinds(truth, verdicts)
         wrong = np.flatnonzero(~np.isnan(sizes))
-        if verdicts.probabilities is not None:
+        has_probabilities = verdicts.probabilities is not None
+        if has_probabilities:
             sizes = verdicts.confidences
-        self.kinds.update(dict(zip(*(part.tolist() for part in np.unique(kinds[wrong], return_counts=True)))))
+        distinct_kinds, counts = np.unique(kinds[wrong], return_counts=True)
+        self.kinds.update(dict(zip(distinct_kinds.tolist(), counts.tolist())))
+
+        def mistake_at(n: int, kind: int) -> Mistake:
+            size = float(sizes[n])
+            probability = size if has_probabilities else None
+            return Mistake(kind, size, int(rows[n]), truth[n].item(), verdicts.predicted[n].item(), probability)
+
         commonest = self.kinds.most_common(_KINDS)
-        earlier = self.mistakes
-        self.mistakes = []
+        kept = []
         for kind, _ in commonest:
-            count = min(_MISTAKES // len(commonest), _MOST_OF_A_KIND)
+            limit = min(_EXAMPLES // len(commonest), _EXAMPLES_OF_A_KIND)
             of_kind = wrong[kinds[wrong] == kind]
-            found = [mistake for mistake in earlier if mistake.kind == kind]
-            for n in of_kind[np.argsort(-sizes[of_kind], kind="stable")[:count]]:
-                predicted = verdicts.predicted[n].item()
-                probability = None if verdicts.probabilities is None else float(sizes[n])
-                found.append(
-                    Mistake(kind, float(sizes[n]), int(rows[n]), truth[n].item(), predicted, probability)
-                )
-            self.mistakes += sorted(found, key=lambda mistake: -mistake.size)[:count]
+            worst = of_kind[np.argsort(-sizes[of_kind], kind="stable")[:limit]]
+            candidates = [mistake for mistake in self.mistakes if mistake.kind == kind]
+            candidates += [mistake_at(n, kind) for n in worst]
+            kept += sorted(candidates, key=lambda mistake: -mistake.size)[:limit]
+        self.mistakes = kept
 
     def add(self, truth: Array, verdicts: Verdicts, rows: Array, weights: Array | None = None) -> None:
+        """Add some rows' true targets and the model's answers. ``rows`` holds their positions in the data."""
         self.tally.add(truth, verdicts, weights)
         self.sample = self.sample.followed_by(ScoreSample.of(verdicts.scores, truth, rows, weights))
-        self.is_weighted |= weights is not None
+        if weights is not None:
+            self.is_weighted = True
         self._keep_mistakes(truth, verdicts, rows)
 
     def summary(self) -> Facts:
+        """Return the task's figures, such as accuracy or R², for all rows that were added."""
         return self.tally.summary(self.sample) | {"weighted": self.is_weighted}
 
 
-def _pieces(model: Model, rows: RowSet, which: Which) -> Iterator[tuple[Block, Array]]:
-    """Yield each block with the positions of as many of its rows as can be scored at once."""
-    for block in map(rows.load, range(rows.size)):
+class _BlockPart(NamedTuple):
+    """As many of a block's rows as a model can score at once."""
+
+    block: Block
+    chosen: Array  # positions within the block
+
+    @property
+    def truth(self) -> Array:
+        return self.block.labels[self.chosen]
+
+    @property
+    def positions(self) -> Array:
+        """The part's positions among all rows."""
+        return self.chosen if self.block.numbers is None else self.block.numbers[self.chosen]
+
+    @property
+    def weights(self) -> Array | None:
+        return None if self.block.weights is None else self.block.weights[self.chosen]
+
+
+def _parts(model: Model, rows: RowSet, which: Which) -> Iterator[_BlockPart]:
+    """Yield the rows that ``which`` names, in parts that are small enough for the model to score at once."""
+    for block in rows.blocks():
         chosen = np.arange(len(block.labels), dtype=np.uint32)
         if which != "all":
-            chosen = chosen[block.held == (which == "held out")]
+            assert block.held is not None
+            is_chosen = block.held if which == "held out" else ~block.held
+            chosen = chosen[is_chosen]
         for start in range(0, len(chosen), model.rows_at_once):
-            yield block, chosen[start : start + model.rows_at_once]
-
-
-def _about(block: Block, some: Array) -> tuple[Array, Array | None]:
-    """Return these rows' positions among all rows, and their weights."""
-    numbers = some if block.numbers is None else block.numbers[some]
-    return numbers, None if block.weights is None else block.weights[some]
+            yield _BlockPart(block, chosen[start : start + model.rows_at_once])
 
 
 def sample_scores(model: Model, rows: RowSet, which: Which) -> ScoreSample:
+    """Return the model's raw scores of the rows that ``which`` names, thinned if they are very many."""
     sample = ScoreSample.empty(model.task.outputs)
-    for block, some in _pieces(model, rows, which):
-        scores = model.score(block.rows, some).scores
-        sample = sample.followed_by(ScoreSample.of(scores, block.labels[some], *_about(block, some)))
+    for part in _parts(model, rows, which):
+        scores = model.score(part.block.rows, part.chosen).scores
+        sample = sample.followed_by(ScoreSample.of(scores, part.truth, part.positions, part.weights))
     return sample
 
 
 def evaluate_rows(model: Model, rows: RowSet, which: Which) -> Evaluation:
+    """Return the model's evaluation on the encoded rows that ``which`` names."""
     evaluation = Evaluation(model.task)
-    for block, some in _pieces(model, rows, which):
-        evaluation.add(block.labels[some], model.verdicts(block.rows, some), *_about(block, some))
+    for part in _parts(model, rows, which):
+        verdicts = model.verdicts(part.block.rows, part.chosen)
+        evaluation.add(part.truth, verdicts, part.positions, part.weights)
     return evaluation

@@ -14,7 +14,7 @@ from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.training.scoring.evaluation import Evaluation
-
+from rosenblatt.training.data.targets import checked_weights
 
 class Judged(NamedTuple):
     """Some labelled rows of a file, with a model's answers."""
@@ -26,27 +26,48 @@ class Judged(NamedTuple):
     weights: Array | None
 
 
+# A function that is shown all rows that a ``FileScorer`` scores, to collect further figures from them.
 Onlooker = Callable[[Judged], None]
 
 
+class Scorer(Protocol):
+    """Something that ``score_file`` hands a file's chunks to."""
+
+    def begin(self, data: Opened) -> None:
+        """Get ready for the chunks of an opened file."""
+
+    def score(self, chunk: AnyChunk) -> None:
+        """Take in the next chunk of the file that was passed to ``begin``."""
+
+
+def score_file(data: Opened, scorers: Sequence[Scorer]) -> None:
+    """Read an opened file once, and hand each chunk to the scorers in turn."""
+    for scorer in scorers:
+        scorer.begin(data)
+    for chunk in data.chunks:
+        for scorer in scorers:
+            scorer.score(chunk)
+
+
 def cells_named(chunk: AnyChunk, column: str | int) -> Cells:
-    """Return the cells of a column that a flag names."""
+    """Return a chunk's cells in a column that is given by name or number. A LIBSVM chunk is refused."""
     if not isinstance(chunk, Chunk):
         raise Refusal("sparse_columns", file=chunk.file.name)
     return Cells(cleaned(chunk), chunk.table.column(column))
 
 
-def _weights_in(cells: Cells) -> Array:
+def _read_weights(cells: Cells) -> Array:
     column = NumberColumn(cells.name)
     column.survey(cells)
-    values = column.parse(cells)
-    for unfit in np.flatnonzero(~(values >= 0) & (cells.counts > 0)).tolist():
-        raise Refusal("bad_weight", place=cells.style.place, cell=cells.place(unfit))
-    return values[cells.index]
+    return checked_weights(cells, column.parse(cells))
 
 
 class FileScorer:
-    """``label`` and ``weight`` name columns. Each of the ``onlookers`` sees all rows that are scored."""
+    """A ``Scorer`` that adds a model's results on the labelled rows of one or more files to an evaluation.
+
+    ``label`` and ``weight`` give columns by name or number. By default, the labels are where they were in
+    training, and rows have no weights. Each of the ``onlookers`` is shown all rows that are scored.
+    """
 
     def __init__(
         self,
@@ -60,66 +81,63 @@ class FileScorer:
         self.weight = weight
         self.onlookers = list(onlookers)
         self.evaluation = Evaluation(model.task)
-        self._file = ""
+        self._first_file = ""  # its name, for messages
 
     def begin(self, data: Opened) -> None:
-        """Get ready for the chunks of this file."""
-        self._data, self._reader, self._file = data, self.model.reading(data), self._file or data.name
+        """Get ready for the chunks of an opened file."""
+        self._data = data
+        self._file_model = self.model.reading(data)  # the model, with a layout that reads this file
+        if not self._first_file:
+            self._first_file = data.name
 
     @property
     def rows(self) -> int:
+        """The number of rows that have been scored so far."""
         return self.evaluation.tally.rows
 
     def label_column(self) -> int | None:
         """Return the number, from 1, of the present file's column of labels. A LIBSVM file has none."""
         if not isinstance(self._data, Table):
             return None
-        schema = self._reader.schema
+        schema = self._file_model.schema
         return 1 + schema.header.label_position(self._data, self.label, schema.names)
 
     def score(self, chunk: AnyChunk) -> None:
-        model = self._reader
-        evaluation = self.evaluation
+        """Score a chunk's rows. As in training, those with no label or a weight of zero are skipped."""
+        model = self._file_model
+        layout = model.layout.shown()
+        labelled = layout.labelled(chunk, self.label)
         weights = None
-        labelled = model.layout.shown().labelled(chunk, self.label)
         if self.weight is not None and len(labelled.chunk):
-            weights = _weights_in(cells_named(labelled.chunk, self.weight))
-            if isinstance(labelled.chunk, Chunk) and not weights.all():  # as in training, those are skipped
-                labelled = model.layout.shown().labelled(labelled.chunk.take(weights > 0), self.label)
+            weights = _read_weights(cells_named(labelled.chunk, self.weight))
+            if isinstance(labelled.chunk, Chunk) and not weights.all():
+                labelled = layout.labelled(labelled.chunk.take(weights > 0), self.label)
                 weights = weights[weights > 0]
         if not len(labelled.chunk):
             return
-        truth = evaluation.tally.truth_of(labelled, self._data.notes, self._data.place)
-        start = self.rows
+        truth = self.evaluation.tally.truth_of(labelled, self._data.notes, self._data.place)
+        rows_done = 0
         for part, encoded in model.encoded([labelled.chunk]):
-            first = self.rows
-            verdicts = model.judge(encoded)
-            rows = np.arange(len(part)) + first - start
-            judged = Judged(part, encoded, truth[rows], verdicts, None if weights is None else weights[rows])
-            evaluation.add(judged.truth, verdicts, start + rows, judged.weights)
-            for mistake in (mistake for mistake in evaluation.mistakes if mistake.row >= first):
-                mistake.look_up(part, mistake.row - first)
-            for onlooker in self.onlookers:
-                onlooker(judged)
+            rows = rows_done + np.arange(len(part))
+            part_weights = None if weights is None else weights[rows]
+            self._record(Judged(part, encoded, truth[rows], model.judge(encoded), part_weights))
+            rows_done += len(part)
+
+    def _record(self, judged: Judged) -> None:
+        """Add scored rows to the evaluation, keep the cells of any new mistakes, and tell the onlookers."""
+        first_row = self.rows
+        positions = first_row + np.arange(len(judged.chunk))
+        self.evaluation.add(judged.truth, judged.verdicts, positions, judged.weights)
+        for mistake in self.evaluation.mistakes:
+            if mistake.row >= first_row:
+                mistake.look_up(judged.chunk, mistake.row - first_row)
+        for onlooker in self.onlookers:
+            onlooker(judged)
 
     def result(self) -> Evaluation:
+        """Return the evaluation of all files. It is refused if no row had a label that the model knows."""
         if not self.rows:
-            raise Refusal("no_labelled_rows", file=self._file)
+            raise Refusal("no_labelled_rows", file=self._first_file)
         if self.evaluation.tally.unseen == self.rows:
-            raise Refusal("no_known_label", file=self._file, names=self.model.task.spellings)
+            raise Refusal("no_known_label", file=self._first_file, names=self.model.task.spellings)
         return self.evaluation
-
-
-class Scorer(Protocol):
-    def begin(self, data: Opened) -> None: ...
-
-    def score(self, chunk: AnyChunk) -> None: ...
-
-
-def score_file(data: Opened, scorers: Sequence[Scorer]) -> None:
-    """Read the file once, and hand each chunk to the scorers in turn."""
-    for scorer in scorers:
-        scorer.begin(data)
-    for chunk in data.chunks:
-        for scorer in scorers:
-            scorer.score(chunk)

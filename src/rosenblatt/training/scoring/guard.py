@@ -14,36 +14,54 @@ from rosenblatt.training import run
 from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.scoring.evaluation import sample_scores
 
-_FEWEST_ROWS, _RARE_SHARE = 5, 0.1  # of a new class: in rows, and of the rows that an average class has
-_CHECKED_ROWS = 20_000
+
+_FEWEST_ROWS = 5  # for a new class, and for a comparison of two models
+_RARE_SHARE = 0.1  # a new class is also too rare below this share of an average class's rows
+_CHECKED_ROWS = 20_000  # the most on which the base model's misses are counted
 # A refusal stops a user's work, so it takes a difference that is both large and beyond chance.
 _STANDARD_ERRORS = 3.0
-_MORE_MISSES = 0.1
-_TIMES_THE_MISSES = 1.5
-_TIMES_THE_LOSS = 1.15
+_MORE_MISSES = 0.1  # the share of missed rows must exceed the expected share by this much,
+_TIMES_THE_MISSES = 1.5  # and by this factor
+_TIMES_THE_LOSS = 1.15  # the factor by which the new model's loss must exceed the base model's
+
+
+def _allowed_excess(expected: float, rows: int, calibration_rows: int) -> float:
+    """Return by how much the share of misses in ``rows`` rows may exceed the share that a model ``expected``.
+
+    The expectation is itself uncertain, since it was measured on ``calibration_rows`` rows, if on any.
+    """
+    inverse_rows = 1 / rows
+    if calibration_rows:
+        inverse_rows += 1 / calibration_rows
+    variance = max(expected * (1 - expected), _MORE_MISSES) * inverse_rows
+    return max(_MORE_MISSES, (_TIMES_THE_MISSES - 1) * expected, _STANDARD_ERRORS * np.sqrt(variance))
 
 
 @dataclass
 class Guard:
-    base: Model
+    """Objects to new rows that look mislabelled, before and after a saved model has learned from them."""
+
+    base: Model  # the saved model
     data: Dataset  # the new rows
     notes: Notes
-    force: bool
-    replaces_model: bool  # the result is to be saved over an existing file
+    force: bool  # turns every refusal into a warning
+    replaces_model: bool  # the result is to be saved over an existing file, so more objections are refusals
 
     def _object(self, cause: Message, refuses: bool) -> None:
+        """Refuse the run for a cause if ``refuses`` is True and the run is not forced. Otherwise warn."""
         if refuses and not self.force:
             raise Refusal("needs_force", cause=cause)
         self.notes.warn("advice", advice=cause)
 
     @property
     def _new_classes(self) -> list[int]:
+        """The numbers of the classes that the new rows have and the base model does not."""
         known = set(self.base.task.spellings)
         return [k for k, name in enumerate(self.data.task.spellings) if name not in known]
 
     @property
     def _old_model(self) -> Model:
-        """The model as it was, with no weight on the new features."""
+        """A copy of the base model that can score the new rows. It has no weight on new features."""
         return run.grown(self.base, self.data.layout, self.base.task, self.data.moved)
 
     @property
@@ -51,20 +69,30 @@ class Guard:
         """False if the weights jump at each mistake. Then a trial fit says little about the final one."""
         return not self.base.learner.counts_updates or isinstance(self.base.state, AveragedState)
 
+    def _names_of(self, classes: list[int]) -> tuple[str, ...]:
+        return tuple(self.data.task.spellings[k] for k in classes)
+
     def _check_new_classes(self) -> None:
-        counts = self.data.rows.counts.within(trial=False)
+        """Object to new classes that look like the old ones respelled, or are rare enough to be typos."""
+        class_rows = self.data.rows.counts.within(trial=False)
         known = tuple(self.base.task.spellings)
-        if len(new := self._new_classes) == len(known) > 1 and counts[new].sum() == counts.sum():
-            names = tuple(self.data.task.spellings[k] for k in new)
-            self._object(Message("respelled_classes", names=names, known=known), self.replaces_model)
-        least = max(_FEWEST_ROWS, _RARE_SHARE * counts.sum() / len(counts))
-        if rare := [k for k in self._new_classes if counts[k] < least]:
-            names = tuple(self.data.task.spellings[k] for k in rare)
-            rows = int(counts[rare].sum())
-            self._object(Message("rare_new_class", names=names, rows=rows, known=known), refuses=True)
+        new = self._new_classes
+        is_one_for_one = len(known) > 1 and len(new) == len(known)
+        if is_one_for_one and class_rows[new].sum() == class_rows.sum():
+            cause = Message("respelled_classes", names=self._names_of(new), known=known)
+            self._object(cause, refuses=self.replaces_model)
+        needed_rows = max(_FEWEST_ROWS, _RARE_SHARE * class_rows.sum() / len(class_rows))
+        rare = [k for k in new if class_rows[k] < needed_rows]
+        if rare:
+            rows = int(class_rows[rare].sum())
+            cause = Message("rare_new_class", names=self._names_of(rare), rows=rows, known=known)
+            self._object(cause, refuses=True)
 
     def _new_categories(self) -> Array:
-        """Return a 1 for each feature that is new, unless it is an n-gram. Most new texts have some."""
+        """Return 1 for each feature that the base model lacks, and 0 for the others.
+
+        New n-grams get 0 too, since most new texts have some.
+        """
         is_new = np.zeros(self.data.layout.width)
         schema = self.data.layout.schema
         if schema:
@@ -73,52 +101,58 @@ class Guard:
         return is_new
 
     def _check_agreement(self) -> None:
-        """Of rows whose class and categories it knows, the old model should miss as many as it expects."""
+        """Object if the base model misses far more new rows than it expects to.
+
+        Only rows whose class and categories the model knows are counted.
+        """
         block = self.data.rows.load(0)
         model = self._old_model
-        is_known = ~np.isin(block.labels, self._new_classes) & (
-            block.rows.matrix() @ self._new_categories() == 0
-        )
-        rows = np.flatnonzero(is_known).astype(np.uint32)
+        has_new_class = np.isin(block.labels, self._new_classes)
+        has_new_category = block.rows.matrix() @ self._new_categories() != 0
+        rows = np.flatnonzero(~has_new_class & ~has_new_category).astype(np.uint32)
         rows = rows[:: 1 + len(rows) // min(_CHECKED_ROWS, model.rows_at_once)]
         if not len(rows):
             return
-        model.task = task = (
-            self.base.task.without_cutoff() if self._is_steady else self.base.task.uncalibrated()
-        )
+        task = self.base.task.without_cutoff() if self._is_steady else self.base.task.uncalibrated()
+        model.task = task
         truth = task.targets_of(self.data.task.texts_of(block.labels[rows]))
-        missed, expected = (
-            float(part.mean()) for part in task.surprises(truth, model.verdicts(block.rows, rows))
-        )
-        # What the model expects was itself measured on a limited number of rows.
-        doubt = 1 / len(rows) + (1 / task.calibration_rows if task.calibration_rows else 0)
-        variance = max(expected * (1 - expected), _MORE_MISSES) * doubt
-        margin = max(_MORE_MISSES, (_TIMES_THE_MISSES - 1) * expected, _STANDARD_ERRORS * np.sqrt(variance))
-        if missed > expected + margin:
+        is_missed, chances_of_miss = task.surprises(truth, model.verdicts(block.rows, rows))
+        missed = float(is_missed.mean())
+        expected = float(chances_of_miss.mean())
+        if missed > expected + _allowed_excess(expected, len(rows), task.calibration_rows):
             cause = task.message("contradicts", missed=missed, expected=expected, rows=len(rows))
-            self._object(cause, self.replaces_model)
+            self._object(cause, refuses=self.replaces_model)
 
     def check_batch(self) -> None:
-        """Look at the new rows, before any is learned."""
+        """Object to new rows whose labels look wrong, before any of them is learned."""
         self._check_new_classes()
         self._check_agreement()
 
     def check_result(self, new_model: Model, new: ScoreSample, old: ScoreSample | None = None) -> None:
-        """Compare the two models' scores of the same rows. Without ``old``, they are the held-out rows."""
-        if self._new_classes:  # then the two models' losses are not of the same thing
+        """Object if the new model's loss is clearly higher than the base model's on the same rows.
+
+        ``new`` and ``old`` hold the two models' scores. Without ``old``, the rows are the held-out ones.
+        """
+        if self._new_classes:  # then the two models' losses are not comparable
             return
-        if not (old or self._is_steady):
-            return
-        old = old or sample_scores(self._old_model, self.data.rows, "held out")
+        if old is None:
+            if not self._is_steady:
+                return
+            old = sample_scores(self._old_model, self.data.rows, "held out")
         task = new_model.task.uncalibrated()  # so that neither a cutoff nor an old calibration counts
-        known = new.truth < task.strata if task.spellings else np.ones(len(new.truth), bool)
-        before, after = (task.losses(sample.scores[known], new.truth[known]) for sample in (old, new))
-        rise = after - before
-        is_clear = (
-            rise.mean() > _STANDARD_ERRORS * rise.std() / np.sqrt(len(rise)) and len(rise) >= _FEWEST_ROWS
-        )
-        if is_clear and after.mean() > _TIMES_THE_LOSS * before.mean():
+        has_known_label = np.ones(len(new.truth), bool)
+        if task.spellings:
+            has_known_label = new.truth < task.strata
+        truth = new.truth[has_known_label]
+        old_losses = task.losses(old.scores[has_known_label], truth)
+        new_losses = task.losses(new.scores[has_known_label], truth)
+        if len(truth) < _FEWEST_ROWS:
+            return
+        rises = new_losses - old_losses
+        is_beyond_chance = rises.mean() > _STANDARD_ERRORS * rises.std() / np.sqrt(len(rises))
+        is_large = new_losses.mean() > _TIMES_THE_LOSS * old_losses.mean()
+        if is_beyond_chance and is_large:
             cause = Message(
-                "clearly_worse", old=float(before.mean()), new=float(after.mean()), rows=len(rise)
+                "clearly_worse", old=float(old_losses.mean()), new=float(new_losses.mean()), rows=len(rises)
             )
-            self._object(cause, self.replaces_model)
+            self._object(cause, refuses=self.replaces_model)

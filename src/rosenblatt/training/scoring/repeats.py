@@ -8,93 +8,124 @@ from rosenblatt.tables.identifiers import ID_NAME
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.scoring.file_scorer import Judged
+from collections.abc import Collection
+from scipy import sparse
 
-_HELD_OUT_SHARE, _TEST_SHARE = 0.2, 0.05  # from which repeats are worth a warning
-_FEWEST_ROWS = 5
-_CHECKED_ROWS = 2_000
+# The shares of repeats that are worth a warning, among held-out rows and among the rows of test files.
+_HELD_OUT_SHARE = 0.2
+_TEST_SHARE = 0.05
+_NEGLIGIBLE_SHARE = _HELD_OUT_SHARE / 10  # of rows that match another by chance
+_STANDARD_ERRORS = 3  # by which repeats in test files must exceed those of chance
+_FEWEST_ROWS = 5  # that must be held out for a check
+_CHECKED_ROWS = 2_000  # of the held-out rows, at most
 _CHECKED_TEST_ROWS = 100_000
 
 
-def _stamps(schema: Schema | None) -> list[str]:
-    """Return the names of the dates and IDs, in which a copy of a row often differs from it."""
-    columns = schema.columns if schema else []
-    return [column.name for column in columns if column.kind == "date" or ID_NAME.search(column.name)]
+def _dates_and_ids(schema: Schema | None) -> list[str]:
+    """Return the names of the date and ID columns, in which a copy of a row often differs from the row."""
+    if not schema:
+        return []
+    return [column.name for column in schema.columns if column.kind == "date" or ID_NAME.search(column.name)]
 
 
-def _may_repeat_by_chance(data: Dataset, without: list[str]) -> bool:
-    """True if the other columns are so few and coarse that different cases would look the same."""
-    if not (data.layout.schema and data.sample):
+def _may_repeat_by_chance(data: Dataset, ignored: Collection[str] = ()) -> bool:
+    """Return True if the columns that are not ``ignored`` are so coarse that different cases look alike."""
+    schema = data.layout.schema
+    if not schema or not data.sample:
         return True
-    chance = 1.0
-    for name, values in zip(data.layout.schema.names, data.sample.values):
-        if name not in without:
-            chance *= ((np.unique(values, return_counts=True)[1] / len(values)) ** 2).sum()
-        if chance * data.store.count < _HELD_OUT_SHARE / 10:
+    chance_of_match = 1.0  # between two random rows, if the columns are independent
+    for name, values in zip(schema.names, data.sample.values):
+        if name not in ignored:
+            _, counts = np.unique(values, return_counts=True)
+            chance_of_match *= ((counts / len(values)) ** 2).sum()
+        if chance_of_match * data.store.count < _NEGLIGIBLE_SHARE:
             return False
-    return all(column.name in without for column in data.layout.schema.text_columns)
+    return all(column.name in ignored for column in schema.text_columns)
 
 
 class _Fingerprints:
-    """A row's fingerprints are random sums of its features: of all, and of all but dates and IDs."""
+    """Hashes encoded rows, as random weighted sums of their features, so that equal rows can be found.
+
+    A row's first fingerprint covers all its features. If the table has dates or IDs and its other columns
+    can tell rows apart, a second fingerprint leaves the dates and IDs out.
+    """
 
     def __init__(self, data: Dataset) -> None:
         schema = data.layout.schema
-        self.stamps = _stamps(data.layout.schema)
-        factors = [np.random.RandomState(0).random_sample(data.layout.width)]
-        if schema and self.stamps and not _may_repeat_by_chance(data, self.stamps):
-            factors.append(factors[0].copy())
+        self._dates_and_ids = _dates_and_ids(schema)
+        all_features = np.random.RandomState(0).random_sample(data.layout.width)
+        factors = [all_features]
+        if schema and self._dates_and_ids and not _may_repeat_by_chance(data, self._dates_and_ids):
+            other_features = all_features.copy()
             for term, span in zip(schema.terms, schema.spans):
-                if not set(term.names).isdisjoint(self.stamps):
-                    factors[1][span] = 0
-        self.factors = np.column_stack(factors)
+                if any(name in self._dates_and_ids for name in term.names):
+                    other_features[span] = 0
+            factors.append(other_features)
+        self._factors = np.column_stack(factors)
 
-    def warn(self, kind: str, shares: Array, least: float, notes: Notes) -> None:
-        if shares[0] >= least:
+    def of(self, X: Array | sparse.csr_array) -> Array:
+        """Return the fingerprints of the rows of a matrix of features, with shape (rows, 1 or 2)."""
+        return X @ self._factors
+
+    def warn(self, kind: str, shares: Array, threshold: float, notes: Notes) -> None:
+        """Warn of exact repeats, with the note ``kind``, or else of near ones, if they reach ``threshold``.
+
+        ``shares`` has the share of repeated rows by each of the one or two fingerprints.
+        """
+        if shares[0] >= threshold:
             notes.warn(kind, share=float(shares[0]))
-        elif shares[-1] >= least:
-            notes.warn("near_duplicates", share=float(shares[-1]), names=tuple(self.stamps))
+        elif shares[-1] >= threshold:
+            notes.warn("near_duplicates", share=float(shares[-1]), names=tuple(self._dates_and_ids))
+
+
+def _occur_in(wanted: Array, others: Array) -> Array:
+    """Return whether each fingerprint in ``wanted`` occurs in the same column of ``others``."""
+    return np.column_stack([np.isin(wanted[:, n], others[:, n]) for n in range(wanted.shape[1])])
 
 
 def check_held_out(data: Dataset, notes: Notes) -> None:
-    if (
-        not data.rows.in_memory
-        or data.rows.counts.held.sum() < _FEWEST_ROWS
-        or _may_repeat_by_chance(data, [])
-    ):
+    """Warn if many held-out rows repeat rows that the trial fit learns. Rows on disk are not checked."""
+    if not data.rows.in_memory or data.rows.counts.held.sum() < _FEWEST_ROWS:
+        return
+    if _may_repeat_by_chance(data):
         return
     block = data.rows.load(0)
-    fingerprints = _Fingerprints(data)
     assert block.held is not None
-    prints = block.rows.matrix() @ fingerprints.factors
-    held = prints[block.held][:: 1 + int(block.held.sum()) // _CHECKED_ROWS]
-    shares = np.array([np.isin(some, others).mean() for some, others in zip(held.T, prints[~block.held].T)])
+    fingerprints = _Fingerprints(data)
+    of_all = fingerprints.of(block.rows.matrix())
+    of_held = of_all[block.held]
+    checked = of_held[:: 1 + len(of_held) // _CHECKED_ROWS]
+    shares = _occur_in(checked, of_all[~block.held]).mean(axis=0)
     fingerprints.warn("duplicate_rows", shares, _HELD_OUT_SHARE, notes)
 
 
 class RepeatsInTest:
-    """Sees the rows of the test files, and then looks for them among the training rows."""
+    """Collects the rows of test files with ``see``, and looks for them among the training rows ``data``."""
 
     def __init__(self, data: Dataset) -> None:
         self._data = data
         self._fingerprints = _Fingerprints(data)
-        self._prints = list[Array]()
+        self._tested: list[Array] = []  # the fingerprints of the test rows
 
     def see(self, judged: Judged) -> None:
-        if sum(map(len, self._prints)) < _CHECKED_TEST_ROWS:
-            self._prints.append(judged.encoded.X @ self._fingerprints.factors)
+        """Keep the fingerprints of some scored test rows, unless there are enough already."""
+        if sum(len(part) for part in self._tested) < _CHECKED_TEST_ROWS:
+            self._tested.append(self._fingerprints.of(judged.encoded.X))
 
     def check(self, notes: Notes) -> None:
+        """Warn if more of the test rows repeat training rows than chance would explain."""
         data = self._data
-        tested = np.concatenate(self._prints)
-        found = np.zeros(tested.shape, bool)
-        twins = 0
-        for block in map(data.rows.load, range(data.rows.size)):
-            prints = block.rows.matrix() @ self._fingerprints.factors
-            found |= np.column_stack([np.isin(some, others) for some, others in zip(tested.T, prints.T)])
-            counts = np.unique(prints[:, 0], return_counts=True)[1]
+        tested = np.concatenate(self._tested)
+        is_repeat = np.zeros(tested.shape, bool)
+        twins = 0  # training rows that equal another row of their block
+        for block in data.rows.blocks():
+            trained = self._fingerprints.of(block.rows.matrix())
+            is_repeat |= _occur_in(tested, trained)
+            _, counts = np.unique(trained[:, 0], return_counts=True)
             twins += int(counts[counts > 1].sum())
-        least = _TEST_SHARE
-        if _may_repeat_by_chance(data, []):  # then new rows repeat as often as the training rows do
+        threshold = _TEST_SHARE
+        if _may_repeat_by_chance(data):  # then new rows repeat as often as the training rows do
             chance = 1 - (1 - twins / data.store.count) ** data.rows.size
-            least += chance + 3 * np.sqrt(chance * (1 - chance) * (1 / len(tested) + 2 / data.store.count))
-        self._fingerprints.warn("test_repeats_training", found.mean(axis=0), least, notes)
+            variance = chance * (1 - chance) * (1 / len(tested) + 2 / data.store.count)
+            threshold += chance + _STANDARD_ERRORS * np.sqrt(variance)
+        self._fingerprints.warn("test_repeats_training", is_repeat.mean(axis=0), threshold, notes)

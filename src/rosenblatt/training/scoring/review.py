@@ -15,16 +15,16 @@ from rosenblatt.training.scoring.versus import Versus
 
 
 class Questions(NamedTuple):
-    """The flags of ``evaluate`` that need labels."""
+    """The options of ``evaluate`` that need labelled rows. A column is given by its name or number."""
 
     label: str | int | None = None
     weight: str | int | None = None
-    by: str | int | None = None
-    against: Model | None = None
+    by: str | int | None = None  # the column whose groups are each scored
+    against: Model | None = None  # an older model to compare with
 
 
-class _Unlabelled:
-    """Shows the rows to ``drift`` for as long as the scorer has found no label."""
+class _DriftOfUnlabelled:
+    """A ``Scorer`` that shows rows to ``drift`` for as long as ``scorer`` has found no labelled row."""
 
     def __init__(self, scorer: FileScorer, drift: Drift) -> None:
         self._scorer = scorer
@@ -34,11 +34,14 @@ class _Unlabelled:
         pass
 
     def score(self, chunk: AnyChunk) -> None:
-        for _, encoded in () if self._scorer.rows else self._scorer.model.encoded([chunk]):
+        if self._scorer.rows:
+            return
+        for _, encoded in self._scorer.model.encoded([chunk]):
             self._drift.see(encoded)
 
 
-def _lacks_labels(scorer: FileScorer, data: Opened) -> bool:
+def _lacks_label_column(scorer: FileScorer, data: Opened) -> bool:
+    """Return True if the scorer cannot find its model's column of labels in an opened file."""
     scorer.begin(data)
     try:
         scorer.label_column()
@@ -50,31 +53,42 @@ def _lacks_labels(scorer: FileScorer, data: Opened) -> bool:
 def review(
     model: Model, files: Iterable[Opened], questions: Questions, options: Options
 ) -> tuple[Facts, Evaluation | None]:
-    """Return the facts, and the evaluation. Rows with no labels have none, and get the drift alone."""
+    """Score a model on files, and return the facts that ``evaluate`` prints and the evaluation behind them.
+
+    If no row has a label, the facts hold only the columns' drift, and the evaluation is None.
+    """
     drift = Drift()
-    groups = None if questions.by is None else Groups(model, questions.by)
-    scorer = FileScorer(model, questions.label, questions.weight, [lambda judged: drift.see(judged.encoded)])
+    scorer = FileScorer(model, questions.label, questions.weight)
+    scorer.onlookers.append(lambda judged: drift.see(judged.encoded))
     scorers: list[Scorer] = [scorer]
-    if groups:
+    groups = None
+    if questions.by is not None:
+        groups = Groups(model, questions.by)
         scorer.onlookers.append(groups.see)
-    if versus := Versus(questions.against, scorer, options) if questions.against else None:
+    versus = None
+    if questions.against:
+        versus = Versus(questions.against, scorer, options)
         scorers.append(versus)
     may_lack_labels = model.profile is not None and questions == Questions()
+    drift_only = _DriftOfUnlabelled(scorer, drift)
+    if may_lack_labels:
+        scorers.append(drift_only)
+
     for data in files:
-        if may_lack_labels and not scorer.rows and _lacks_labels(scorer, data):
+        if may_lack_labels and not scorer.rows and _lacks_label_column(scorer, data):
             data.notes.warn("no_label_column", data.place, "--label")
-            score_file(data, [_Unlabelled(scorer, drift)])
+            score_file(data, [drift_only])
         else:
-            score_file(data, [*scorers, _Unlabelled(scorer, drift)] if may_lack_labels else scorers)
+            score_file(data, scorers)
+
     if drift.rows and not scorer.rows:
         return {"rows": drift.rows, "drift": drift.summary(model)}, None
     evaluation = scorer.result()
-    facts = evaluation.summary() | {
-        "scored_on": Message("on_rows", rows=scorer.rows),
-        "drift": drift.summary(model),
-    }
+    facts = evaluation.summary()
+    facts["scored_on"] = Message("on_rows", rows=scorer.rows)
+    facts["drift"] = drift.summary(model)
     if groups:
-        facts |= groups.summary()
+        facts.update(groups.summary())
     if versus:
         facts["against"] = versus.summary()
     return facts, evaluation

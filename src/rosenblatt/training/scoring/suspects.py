@@ -1,4 +1,4 @@
-"""Ranking all rows by how likely their label is wrong."""
+"""Ranking all rows by how likely their label is wrong, for ``train --suspects``."""
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +14,20 @@ from rosenblatt.training.validation_folds import cross_fitting_folds
 
 
 def ranked(examples: Examples, data: Dataset, learner: Learner) -> dict[str, pa.Array]:
-    """Return the rows' columns, first those whose label most surprises a model that never saw them."""
+    """Return the table of suspects, by column: each row's line, the doubts about its label, and its cells.
+
+    Each row is scored by a model that did not learn it. The rows whose labels surprise most come first.
+    """
     rows = data.in_memory()
     splits = cross_fitting_folds(data.splitter.without_time(), rows.block.labels)
     if not splits:
         raise Refusal("few_groups", groups=1, needed=2)
     sample = folds.out_of_fold(rows, learner, splits)
-    surprises, doubts = data.task.calibrated(GivenScores(sample), None, Notes()).doubts(sample)
+    task = data.task.calibrated(GivenScores(sample), None, Notes())
+    surprises, doubts = task.doubts(sample)
     order = np.lexsort((sample.rows, -surprises))
-    answers = {"line": pa.array(examples.lines()[sample.rows[order]])}
-    answers |= {name: column.take(order) for name, column in doubts.items()}
-    return answers | renamed_beside(examples.cells(sample.rows[order]), answers)
+    ranked_rows = sample.rows[order]
+    columns = {"line": pa.array(examples.lines()[ranked_rows])}
+    for name, column in doubts.items():
+        columns[name] = column.take(order)
+    return columns | renamed_beside(examples.cells(ranked_rows), columns)
