@@ -8,11 +8,12 @@ from types import ModuleType
 from typing import Any
 
 Client = Any  # Dask's, which is imported only when it is used
-_CONNECT_SECONDS = 5
-_WORKER_SECONDS = 30
+_CONNECT_SECONDS = 5  # to wait for the scheduler to answer
+_WORKER_SECONDS = 30  # to wait for its first worker
 
 
 def distributed() -> ModuleType:
+    """Import and return Dask's ``distributed`` package. If it is missing, say how to install it."""
     try:
         import distributed
     except ImportError:
@@ -24,7 +25,10 @@ def distributed() -> ModuleType:
 
 @contextmanager
 def connected(address: str, workers: int) -> Iterator[Client]:
-    """Give a client of the scheduler at ``address``, or for "local" of a new cluster on loopback."""
+    """Yield a client of the Dask scheduler at ``address``, and close the client afterwards.
+
+    The address "local" starts a cluster on this machine's loopback, with at most ``workers`` workers.
+    """
     dask = distributed()
     if address == "local":
         cluster = dask.LocalCluster(

@@ -1,7 +1,10 @@
-"""Iterative parameter mixing (McDonald, Hall and Mann, 2010).
+"""Epochs over shards of the rows on a Dask cluster.
 
-Every epoch, each shard makes one pass from the same weights, and the results are averaged. Shards are made
-by tasks and never scattered, so Dask can make them again if a worker dies.
+Perceptrons use iterative parameter mixing (McDonald, Hall and Mann, 2010): in every epoch, each shard makes
+one pass from the same weights, and the results are averaged. Networks travel from shard to shard instead, and
+neurons add up the shards' gradients.
+
+Shards are made by tasks and never scattered, so Dask can make them again if a worker dies.
 """
 
 import pickle
@@ -19,7 +22,7 @@ from rosenblatt.engine import loop
 from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.linear import LinearState, LinearWeights
 from rosenblatt.engine.losses import log_loss
-from rosenblatt.engine.rows import Batch, Rows
+from rosenblatt.engine.rows import Array, Batch, Rows
 from rosenblatt.engine.shuffle import shuffled, subseed
 from rosenblatt.engine.state import State
 from rosenblatt.messages import Refusal
@@ -28,142 +31,177 @@ from rosenblatt.training.data.disk_rows import DiskRows
 from rosenblatt.training.data.rows import Block, Counts, RowSet, Subset
 from rosenblatt.training.distributed.cluster import Client
 
-SHARDS = 8  # a constant, so that the default result does not depend on the workers
+SHARDS = 8  # by default. It is a constant, so that the result does not depend on the workers
 
 
 def check_mixable(learner: Learner) -> None:
+    """Refuse a learner that cannot be trained on Dask."""
     if not learner.mixes:
         raise Refusal("does_not_mix", algorithm=algorithms.of(learner).class_name)
     if learner.stops_by_error:
         raise ValueError("Dask training has no early stopping. Set early_stopping=False.")
 
 
-class _Pass(NamedTuple):
+class _ShardPass(NamedTuple):
+    """The result of a perceptron's pass over one shard."""
+
     steps: int
     updates: float
-    last: LinearWeights
-    totals: LinearWeights | None
+    last: LinearWeights  # after the last step
+    totals: LinearWeights | None  # the sum of the weights over all steps, if the learner averages them
 
 
-def _pass(batch: Batch, start: LinearWeights, learner: Any, seed: int | None, epoch: int) -> _Pass:
+def _row_order(shard: Batch, seed: int | None, epoch: int) -> Array:
+    return shard.active if seed is None else shuffled(shard.active, seed, epoch)
+
+
+def _pass_over_shard(
+    shard: Batch, start: LinearWeights, learner: Any, seed: int | None, epoch: int
+) -> _ShardPass:
+    """Make one perceptron pass over a shard from the weights ``start``. This runs on a worker."""
     outputs, width = start.weights.shape
-    if batch.rows.width != width or batch.labels.max(initial=0) >= max(outputs, 2):
+    if shard.rows.width != width or shard.labels.max(initial=0) >= max(outputs, 2):
         raise ValueError("A shard's rows do not have the declared width, or its labels have changed.")
-    state = learner.state_type.zeros(outputs, width, start.weights.dtype, batch.rows.weight_order)
-    state.weights[:], state.bias[:] = start
-    at = loop.Cursor()
-    order = batch.active if seed is None else shuffled(batch.active, seed, epoch)
-    loop.run_block(state, learner, batch, order, at)
-    return _Pass(at.seen, at.loss, LinearWeights(state.weights, state.bias), state.totals())
+    state = learner.state_type.zeros(outputs, width, start.weights.dtype, shard.rows.weight_order)
+    state.weights[:] = start.weights
+    state.bias[:] = start.bias
+    cursor = loop.Cursor()
+    loop.run_block(state, learner, shard, _row_order(shard, seed, epoch), cursor)
+    return _ShardPass(cursor.seen, cursor.loss, LinearWeights(state.weights, state.bias), state.totals())
 
 
-def _leg(
-    runner: tuple[State, float], batch: Batch, learner: Learner, seed: int | None
+def _train_member(
+    so_far: tuple[State, float], shard: Batch, learner: Learner, seed: int | None
 ) -> tuple[State, float]:
-    """Train a copy of one member on one shard, and add to its loss."""
-    member = runner[0].copy()
-    at = loop.Cursor(loss=runner[1])
-    order = batch.active if seed is None else shuffled(batch.active, seed, member.epoch)
-    loop.run_block(member, learner, batch, order, at)
-    return member, at.loss
+    """Train one member of an ensemble, such as a network, on one shard. This runs on a worker.
+
+    ``so_far`` holds the member and its loss in this epoch. The result holds a trained copy and the new loss.
+    """
+    earlier, loss = so_far
+    member = earlier.copy()
+    cursor = loop.Cursor(loss=loss)
+    loop.run_block(member, learner, shard, _row_order(shard, seed, member.epoch), cursor)
+    return member, cursor.loss
 
 
-def _sent(client: Client, values: tuple) -> Any:
-    """Return a future of the values. It comes from a task, since scattered values would die with a worker."""
+def _measure_shard(measure: Callable[..., loop.Sum], shard: Batch, arguments: tuple) -> loop.Sum:
+    return measure(shard, *arguments)
+
+
+def _send(client: Client, values: tuple) -> Any:
+    """Return a Dask future of the values. A task makes it, since scattered values would die with a worker."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         return client.submit(pickle.loads, pickle.dumps(values), pure=False)
 
 
-def _measured(measure: Callable[..., loop.Sum], batch: Batch, arguments: tuple) -> loop.Sum:
-    return measure(batch, *arguments)
-
-
 @dataclass
-class Mixed(loop.Source):
-    """Futures of batches, which together hold ``count`` rows."""
+class ShardedEpochs(loop.Source):
+    """The engine's source of epochs for rows that are held in shards by the workers of a Dask cluster."""
 
     client: Client
-    shards: list
-    count: int
-    seed: int | None
-    like: Any  # a few rows that are stored as the shards' are
-    _compiled: set[Callable] = field(default_factory=set)
+    shards: list  # of futures, each of a ``Batch``
+    count: int  # of the rows in all shards
+    seed: int | None  # None keeps the rows of each shard in order
+    tiny_matrix: Any  # stored as the shards' rows are, to compile the kernels with
+    _compiled: set[Callable] = field(default_factory=set)  # the functions that a worker has already run
+
+    def _seed_of_shard(self, shard: int) -> int | None:
+        return None if self.seed is None else subseed(self.seed, shard)
 
     def _compile_here(self, state: LinearState, learner: Learner) -> None:
-        """Fill Numba's cache, since workers that all wrote to it would race."""
-        rows = Rows(self.like)
+        """Compile a perceptron's kernel in this process. Workers that all wrote Numba's cache would race."""
+        rows = Rows(self.tiny_matrix)
         outputs = len(state.bias)
         start = LinearWeights(np.zeros((outputs, rows.width), state.bias.dtype), np.zeros_like(state.bias))
-        _pass(Batch.of(rows, np.zeros(rows.count, int), log_loss(outputs)), start, learner, 0, 0)
+        batch = Batch.of(rows, np.zeros(rows.count, int), log_loss(outputs))
+        _pass_over_shard(batch, start, learner, seed=0, epoch=0)
 
-    def _submit(self, state: LinearState, learner: Learner) -> list:
-        self._compile_here(state, learner)
-        start = _sent(self.client, LinearWeights(state.weights, state.bias))
-        seeds = [None if self.seed is None else subseed(self.seed, n) for n in range(len(self.shards))]
-        return [
-            self.client.submit(_pass, shard, start, learner, seed, state.epoch, pure=False)
-            for shard, seed in zip(self.shards, seeds)
-        ]
+    def _wait_if_first(self, function: Callable, future: Any) -> None:
+        """Wait for the first task that runs ``function``, so that only one worker writes Numba's cache."""
+        if function not in self._compiled:
+            future.result()
+            self._compiled.add(function)
 
-    def run_epoch(self, state: Any, learner: Learner, at: loop.Cursor, watch: loop.Watch | None) -> None:
-        if at.block:
+    def run_epoch(self, state: Any, learner: Learner, cursor: loop.Cursor, watch: loop.Watch | None) -> None:
+        """Train ``state`` for one epoch on all shards, which the cursor counts as a single block."""
+        if cursor.block:  # the run was resumed at the end of this epoch
             return
-        if members := learner.members(state):
-            self._relay(state, learner, members, at)
+        members = learner.members(state)
+        if members:
+            self._train_members(state, learner, members, cursor)
         else:
-            self._mix(state, learner, at)
-        at.block = 1
-        at.seen = self.count
+            self._mix(state, learner, cursor)
+        cursor.block = 1
+        cursor.seen = self.count
         if watch:
-            watch(state, at)
+            watch(state, cursor)
 
-    def _relay(self, state: State, learner: Learner, members: list[State], at: loop.Cursor) -> None:
-        """Each member visits every shard.
+    def _train_members(
+        self, state: State, learner: Learner, members: list[State], cursor: loop.Cursor
+    ) -> None:
+        """Send each member of an ensemble through all shards in turn, and put the results into ``state``.
 
-        They begin at different ones, so that the workers share the work.
+        The members begin at different shards, so that the workers share the work.
         """
-        runners = []
+        shard_count = len(self.shards)
+        futures = []
         for n, member in enumerate(members):
-            runner = _sent(self.client, (member, 0.0))
-            first = n * len(self.shards) // len(members)
-            for k in np.roll(np.arange(len(self.shards)), -first).tolist():
-                seed = None if self.seed is None else subseed(self.seed, k)
-                runner = self.client.submit(_leg, runner, self.shards[k], learner, seed, pure=False)
-                if _leg not in self._compiled:  # one worker fills Numba's cache, or they would race
-                    runner.result()
-                    self._compiled.add(_leg)
-            runners.append(runner)
-        trained, losses = zip(*(runner.result() for runner in runners))
-        learner.rejoin(state, list(trained))
-        at.loss = float(np.mean(losses))
+            future = _send(self.client, (member, 0.0))
+            first_shard = n * shard_count // len(members)
+            for step in range(shard_count):
+                shard = (first_shard + step) % shard_count
+                seed = self._seed_of_shard(shard)
+                future = self.client.submit(
+                    _train_member, future, self.shards[shard], learner, seed, pure=False
+                )
+                self._wait_if_first(_train_member, future)
+            futures.append(future)
+        results = [future.result() for future in futures]
+        learner.rejoin(state, [member for member, _ in results])
+        cursor.loss = float(np.mean([loss for _, loss in results]))
 
-    def _mix(self, state: Any, learner: Learner, at: loop.Cursor) -> None:
-        passes = self._submit(state, learner)
-        before = LinearWeights(state.weights, state.bias)
+    def _submit_passes(self, state: LinearState, learner: Learner) -> list:
+        """Start a pass over each shard from the state's weights, and return the futures of the results."""
+        self._compile_here(state, learner)
+        start = _send(self.client, LinearWeights(state.weights, state.bias))
+        futures = []
+        for n, shard in enumerate(self.shards):
+            seed = self._seed_of_shard(n)
+            futures.append(
+                self.client.submit(_pass_over_shard, shard, start, learner, seed, state.epoch, pure=False)
+            )
+        return futures
+
+    def _mix(self, state: Any, learner: Learner, cursor: loop.Cursor) -> None:
+        """Run one epoch of parameter mixing: set the weights to the shards' mean, weighted by their rows."""
+        futures = self._submit_passes(state, learner)
         totals = state.totals()
-        changes = LinearWeights(*(np.zeros(array.shape) for array in before))
-        while passes:  # in the shards' order, whichever ends first
-            done = passes.pop(0).result()
-            at.loss += done.updates
-            for change, last, first in zip(changes, done.last, before):
-                change += done.steps / self.count * (last.astype(float) - first)
-            for total, of_shard in zip(totals or (), done.totals or ()):
-                total += of_shard
+        weight_change = np.zeros(state.weights.shape)
+        bias_change = np.zeros(state.bias.shape)
+        # The sums run in the shards' order, whichever ends first. A popped future frees its worker's memory.
+        while futures:
+            result = futures.pop(0).result()
+            cursor.loss += result.updates
+            share = result.steps / self.count
+            weight_change += share * (result.last.weights.astype(float) - state.weights)
+            bias_change += share * (result.last.bias.astype(float) - state.bias)
+            if totals and result.totals:
+                for total, of_shard in zip(totals, result.totals):
+                    total += of_shard
         state.steps += self.count
-        state.weights += changes.weights
-        state.bias += changes.bias
+        state.weights += weight_change
+        state.bias += bias_change
         if totals:
             state.set_totals(totals)
 
     def total(self, measure: Callable[..., loop.Sum], *arguments: object) -> loop.Sum:
-        sent = _sent(self.client, arguments)
+        """Return the sum of ``measure(shard, *arguments)`` over all shards, added up in the shards' order."""
+        sent = _send(self.client, arguments)
         futures = []
         for shard in self.shards:
-            futures.append(self.client.submit(_measured, measure, shard, sent, pure=False))
-            if measure not in self._compiled:  # one worker fills Numba's cache, or they would race
-                futures[0].result()
-                self._compiled.add(measure)
+            futures.append(self.client.submit(_measure_shard, measure, shard, sent, pure=False))
+            self._wait_if_first(measure, futures[-1])
         return reduce(add, (futures.pop(0).result() for _ in self.shards))
 
     def first_batch(self) -> Batch:
@@ -171,6 +209,7 @@ class Mixed(loop.Source):
 
 
 def _read_shard(rows: DiskRows, subset: Subset, number: int) -> Batch:
+    """Read one shard from the run's temporary file. This runs on a worker, which may not see that file."""
     try:
         return subset.batch(rows.load(number))
     except FileNotFoundError as error:
@@ -178,7 +217,7 @@ def _read_shard(rows: DiskRows, subset: Subset, number: int) -> Batch:
 
 
 class OnCluster(RowSet):
-    """A row store from which each worker reads its own shards."""
+    """Rows in a shared temporary file, from which the workers of a Dask cluster read ``shards`` shards."""
 
     def __init__(self, rows: RowSet, client: Client, shards: int) -> None:
         assert isinstance(rows, DiskRows)
@@ -198,7 +237,9 @@ class OnCluster(RowSet):
     def load(self, block: int) -> Block:
         return self._rows.load(block)
 
-    def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> Mixed:
+    def epochs(self, learner: Learner, subset: Subset, seed: int | None) -> ShardedEpochs:
+        """Have the workers read the shards, and return the source of epochs over them."""
         rows = replace(self._rows, size=self._shards)
         shards = [self._client.submit(_read_shard, rows, subset, n, pure=False) for n in range(self._shards)]
-        return Mixed(self._client, shards, subset.count(self.counts), seed, sparse.eye_array(2, format="csr"))
+        tiny_matrix = sparse.eye_array(2, format="csr")
+        return ShardedEpochs(self._client, shards, subset.count(self.counts), seed, tiny_matrix)

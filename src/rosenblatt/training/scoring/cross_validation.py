@@ -7,6 +7,7 @@ import numpy as np
 
 from rosenblatt.engine.learner import Learner
 from rosenblatt.engine.rows import Array
+from rosenblatt.engine.scoring import Scored
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Message
 from rosenblatt.model.layout import Encoded
@@ -20,7 +21,7 @@ from rosenblatt.training.data.splits import Split
 from rosenblatt.training.folds import fit_and_score
 from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.training.watchers import calling, keeping_alive
-from rosenblatt.engine.scoring import Scored
+
 
 class Fold(NamedTuple):
     """One fold of a cross-validation, ready to fit: all rows in its own encoding, a learner and a split."""

@@ -4,10 +4,11 @@ A distance is the share of rows that would have to change to make the two alike:
 between the two cumulative distributions, and for categories half the sum of the gaps between their shares.
 """
 
-from typing import Any
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Facts, Message
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
@@ -15,8 +16,6 @@ from rosenblatt.model.profile import Median
 from rosenblatt.tables.columns import CategoryColumn, NumberColumn
 from rosenblatt.tables.display import value_texts
 from rosenblatt.tables.encoding import Kind, size_of
-from typing import Literal, NamedTuple
-from rosenblatt.engine.rows import Array
 from rosenblatt.tables.terms import Term
 
 # Limits on the sample of the new rows.
@@ -84,7 +83,10 @@ def _change_of_categories(column: CategoryColumn, old_shares: Array, values: Arr
         return _Change(distance, Message("drift_unseen", new=unseen_share))
     most_moved = common[np.abs(moves).argmax()]
     description = Message(
-        "drift_share", name=column.spelling(most_moved), old=old_shares[most_moved], new=new_shares[most_moved]
+        "drift_share",
+        name=column.spelling(most_moved),
+        old=old_shares[most_moved],
+        new=new_shares[most_moved],
     )
     return _Change(distance, description)
 
@@ -156,7 +158,9 @@ class Drift:
                 change = _change_of_categories(column, feature_means, values)
             else:
                 old_gaps = _trained_gap_share(term, feature_means)
-                change = self._change_of_numbers(column, profile.quantiles[n], profile.median(n), old_gaps, values)
+                change = self._change_of_numbers(
+                    column, profile.quantiles[n], profile.median(n), old_gaps, values
+                )
             entries.append(
                 {
                     "column": column.name,

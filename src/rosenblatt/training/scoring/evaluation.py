@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.rows import Block, RowSet
-from typing import NamedTuple
 
 Which = Literal["all", "held out", "not held out"]
 # Limits on the examples of mistakes that an evaluation keeps.
@@ -68,7 +67,9 @@ class Evaluation:
         def mistake_at(n: int, kind: int) -> Mistake:
             size = float(sizes[n])
             probability = size if has_probabilities else None
-            return Mistake(kind, size, int(rows[n]), truth[n].item(), verdicts.predicted[n].item(), probability)
+            return Mistake(
+                kind, size, int(rows[n]), truth[n].item(), verdicts.predicted[n].item(), probability
+            )
 
         commonest = self.kinds.most_common(_KINDS)
         kept = []

@@ -13,8 +13,9 @@ from rosenblatt.model.model import Model
 from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tasks.decision import Verdicts
-from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.training.data.targets import checked_weights
+from rosenblatt.training.scoring.evaluation import Evaluation
+
 
 class Judged(NamedTuple):
     """Some labelled rows of a file, with a model's answers."""

@@ -1,7 +1,5 @@
 """Scores for each group of rows, for ``evaluate --by``."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from rosenblatt import limits
@@ -9,13 +7,12 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Facts, Message
 from rosenblatt.model.model import Model
 from rosenblatt.tables.cells import Cells
-from rosenblatt.tables.columns import NumberColumn
+from rosenblatt.tables.columns import Column, NumberColumn
 from rosenblatt.tables.display import value_texts
 from rosenblatt.tables.identifiers import ID_NAME
 from rosenblatt.tables.survey import Roles, Survey
 from rosenblatt.tasks.scoring import Tally
 from rosenblatt.training.scoring.file_scorer import Judged, cells_named
-from rosenblatt.tables.columns import Column
 
 GROUPS = 1_000  # the most that a column may have
 _LISTED_VALUES = 24  # a number or date with more values than this is cut into bands

@@ -14,7 +14,6 @@ from rosenblatt.training import run
 from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.scoring.evaluation import sample_scores
 
-
 _FEWEST_ROWS = 5  # for a new class, and for a comparison of two models
 _RARE_SHARE = 0.1  # a new class is also too rare below this share of an average class's rows
 _CHECKED_ROWS = 20_000  # the most on which the base model's misses are counted

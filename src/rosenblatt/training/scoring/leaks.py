@@ -13,7 +13,6 @@ from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.scoring import repeats
 
-
 _FEWEST_ROWS = 40  # in fewer, a column may match the labels by chance
 _FEWEST_HELD_GROUPS = 3  # a score on fewer groups gets a warning
 _ADVISED_FOLDS = 10  # which that warning suggests instead
@@ -85,7 +84,9 @@ def _check_held_groups(groups: Array, held: Array, notes: Notes) -> None:
     held_groups = len(np.unique(groups[held]))
     if held_groups > 0 and held_groups < _FEWEST_HELD_GROUPS:
         all_groups = len(np.unique(groups))
-        notes.warn("few_held_groups", held=held_groups, groups=all_groups, folds=min(all_groups, _ADVISED_FOLDS))
+        notes.warn(
+            "few_held_groups", held=held_groups, groups=all_groups, folds=min(all_groups, _ADVISED_FOLDS)
+        )
 
 
 def check(examples: Examples, data: Dataset, has_tests: bool, has_folds: bool) -> None:

@@ -1,6 +1,9 @@
 """Finding scored rows that repeat training rows. A model may get those right just by remembering them."""
 
+from collections.abc import Collection
+
 import numpy as np
+from scipy import sparse
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
@@ -8,8 +11,6 @@ from rosenblatt.tables.identifiers import ID_NAME
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.scoring.file_scorer import Judged
-from collections.abc import Collection
-from scipy import sparse
 
 # The shares of repeats that are worth a warning, among held-out rows and among the rows of test files.
 _HELD_OUT_SHARE = 0.2
