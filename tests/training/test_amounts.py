@@ -36,7 +36,8 @@ def test_the_range_covers_nine_rows_in_ten_and_widens_with_the_errors(cli):
     assert cli.json("train t.csv -o m")["coverage"] is None  # it would be of the rows that set the range
     rows = pd.DataFrame(read_csv(cli("predict m new.csv")))
     low, predicted, high = (rows[name].astype(float) for name in ("low", "prediction", "high"))
-    inside, noisy = (low <= NEW_PRICES) & (high >= NEW_PRICES), NEW.district == "north"
+    inside = (low <= NEW_PRICES) & (high >= NEW_PRICES)
+    noisy = NEW.district == "north"
     assert 0.86 < inside.mean() < 0.94 and cli.json("evaluate m new.csv")["coverage"] == pytest.approx(
         inside.mean()
     )

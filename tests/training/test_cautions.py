@@ -11,7 +11,8 @@ from rosenblatt import read_table
 
 def fees(path="t", factor=1.0, labels=("Churned", "Stayed"), rows=300):
     rng = np.random.default_rng(0)
-    fee, age = rng.integers(20, 120, rows) * 1000, rng.integers(20, 70, rows)
+    fee = rng.integers(20, 120, rows) * 1000
+    age = rng.integers(20, 70, rows)
     left = fee + rng.normal(0, 15_000, rows) > 80_000
     write_csv(path, [["fee", "age", "y"], *zip(fee * factor, age, np.where(left, *labels))])
 

@@ -17,8 +17,10 @@ PANEL = Path(__file__).parent.parent / "cases/tables/panel.csv"
 
 
 def test_the_ranking_scores_equal_scikit_learns():
-    model, test = train(churn()).model, churn(seed=1)
-    scores, truth = evaluate(model, test).scores, test.y == "yes"
+    model = train(churn()).model
+    test = churn(seed=1)
+    scores = evaluate(model, test).scores
+    truth = test.y == "yes"
     chances = model.predict_proba(test[["a", "b"]])[:, 1]
     assert scores["auc"] == pytest.approx(metrics.roc_auc_score(truth, chances))
     assert scores["average_precision"] == pytest.approx(metrics.average_precision_score(truth, chances))
@@ -42,7 +44,8 @@ def test_a_saved_cutoff_meets_its_goal_and_agrees_with_the_probability(cli, cuto
     churn()
     truth = churn(seed=1, path="new").y == "yes"
     cli(f"train t --cutoff {cutoff} -o m")
-    rows, chosen = read_csv(cli("predict m new")), load("m").cutoff_
+    rows = read_csv(cli("predict m new"))
+    chosen = load("m").cutoff_
     flagged = np.array([row["prediction"] == "yes" for row in rows])
     assert np.array_equal(flagged, load("m").predict_proba(pd.read_csv("new"))[:, 1] >= chosen)
     assert (measure(truth, flagged) if measure else chosen) == pytest.approx(level, abs=0.07)
@@ -66,7 +69,8 @@ def test_a_missed_rare_class_and_a_common_positive_name_their_flags(cli):
 
 def test_recall_on_mammography(data):
     X = public_table(data, "mammography")
-    y, recalls = X.pop("class"), []
+    y = X.pop("class")
+    recalls = []
     rare = y.value_counts().idxmin()
     for inside, outside in StratifiedKFold(4, shuffle=True, random_state=0).split(X, y):
         save(TableClassifier(cutoff="recall=0.8", positive=rare).fit(X.iloc[inside], y.iloc[inside]), "m")
@@ -116,7 +120,8 @@ def test_a_group_stays_on_one_side(cli, flags):
 
 def test_groups_in_python_calibrate_honestly():
     X = pd.read_csv(PANEL)
-    y, customer = X.pop(X.columns[-1]), X.pop("고객번호")
+    y = X.pop(X.columns[-1])
+    customer = X.pop("고객번호")
     X["who"] = "c" + customer.astype(str)
     sure, honest = (
         TableClassifier().fit(X, y, groups=own).predict_proba(X).max(axis=1).mean()
@@ -152,7 +157,8 @@ def test_weights(cli):
     weights = np.where(table.y == "yes", 7, 1)
     table.assign(w=weights).to_csv("weighted", index=False)
     cli("train weighted --label y --weight w -o m")
-    X, y = table[["a", "b"]], table.y
+    X = table[["a", "b"]]
+    y = table.y
     assert np.array_equal(
         TableClassifier().fit(X, y, weights).decision_function(X), load("m").decision_function(X)
     )

@@ -56,8 +56,10 @@ def test_a_share_that_ties_put_out_of_reach_is_warned_of(cli):
 def test_a_cost_gives_the_cheapest_cutoff(cli):
     churn()
     cli("train t --cutoff cost=5 -o m")
-    model, new = load("m"), churn(10_000, seed=1, path=None)
-    chances, truth = model.predict_proba(new[["a", "b"]])[:, 1], new.y == "yes"
+    model = load("m")
+    new = churn(10_000, seed=1, path=None)
+    chances = model.predict_proba(new[["a", "b"]])[:, 1]
+    truth = new.y == "yes"
 
     def cost(cutoff):
         return 5 * (truth & (chances < cutoff)).sum() + (~truth & (chances >= cutoff)).sum()
@@ -102,7 +104,8 @@ def test_following_the_tables_advice_flags_the_share_that_it_shows(cli):
 
 def test_the_table_has_no_line_that_rests_on_a_few_rows(cli):
     churn()
-    lines, shown = cli.json("train t")["cutoffs"], re.findall(r"^ +[\d.]+% +([\d.]+) ", cli("train t"), re.M)
+    lines = cli.json("train t")["cutoffs"]
+    shown = re.findall(r"^ +[\d.]+% +([\d.]+) ", cli("train t"), re.M)
     assert any(0 < line["flagged"] < 10 for line in lines)
     assert shown == [f"{line['cutoff']:g}" for line in lines if line["flagged"] >= 10]
 

@@ -71,7 +71,8 @@ def test_a_few_rows_do_not_replace_a_good_calibration():
 
 
 def test_many_small_classes_get_probabilities_near_their_accuracy():
-    rng, y = np.random.default_rng(0), np.arange(300).repeat(8)
+    rng = np.random.default_rng(0)
+    y = np.arange(300).repeat(8)
     X = rng.normal(size=(300, 30))[y] + 0.5 * rng.normal(size=(len(y), 30))
     model = TableClassifier().fit(X, y)
     assert model.score(X, y) > 0.99 and model.predict_proba(X).max(axis=1).mean() > 0.93

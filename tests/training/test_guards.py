@@ -78,7 +78,8 @@ def test_a_batch_that_makes_the_model_clearly_worse_may_not_replace_it(cli):
     churn(2000, seed=2, path="test")
     churn(200)
     cli("train t --algorithm logistic -o m")
-    before, table = Path("m").read_bytes(), batch(6000)
+    before = Path("m").read_bytes()
+    table = batch(6000)
     relabel(table, np.where(table.b > 1.3, "yes", "no"))
     assert "clearly worse" in cli.refusal("train batch --from m -o m --test test")
     assert Path("m").read_bytes() == before
@@ -99,7 +100,9 @@ def shifted(rows, seed):
 
 
 def test_probabilities_and_cutoff_keep_up_with_a_stream_of_small_batches():
-    first, (X, y), (later, truth) = churn(1000), shifted(8800, 1), shifted(4000, 2)
+    first = churn(1000)
+    (X, y) = shifted(8800, 1)
+    (later, truth) = shifted(4000, 2)
     model = TableClassifier(cutoff="share=0.1").fit(first[["a", "b"]], first.y)
     assert model.predict_proba(later)[:, 1].mean() < 0.2
     for start in range(0, 8800, 88):
@@ -109,7 +112,8 @@ def test_probabilities_and_cutoff_keep_up_with_a_stream_of_small_batches():
 
 
 def test_a_neuron_that_lags_behind_its_stream_says_so():
-    model, (X, y) = train(churn(5000), algorithm="logistic").model, shifted(1200, 1)
+    model = train(churn(5000), algorithm="logistic").model
+    (X, y) = shifted(1200, 1)
     with pytest.warns(UserWarning, match="still remembers older rows"):
         for start in range(0, 1200, 80):
             model.partial_fit(X[start : start + 80], y[start : start + 80])

@@ -39,11 +39,9 @@ def test_rows_on_disk_give_the_same_model(cli, name):
 @pytest.mark.parametrize("name", LINES)
 def test_an_interrupted_run_resumes_to_the_same_bytes(cli, name, monkeypatch):
     cli(f"train {LINES[name]} -o unbroken")
-    line, save, saves = (
-        f"train {LINES[name]} --checkpoint c --checkpoint-every 0 --resume -o m",
-        Checkpoint.save,
-        [],
-    )
+    line = f"train {LINES[name]} --checkpoint c --checkpoint-every 0 --resume -o m"
+    save = Checkpoint.save
+    saves = []
 
     def save_and_stop(checkpoint):
         save(checkpoint)

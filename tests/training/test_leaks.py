@@ -41,14 +41,16 @@ def test_coarse_rows_that_repeat_by_chance_are_no_leak(warnings_of):
 
 
 def test_repeats_that_differ_only_in_a_date_or_an_id(warnings_of):
-    days, twice = pd.date_range("2020-01-01", periods=800), pd.concat([even(), even()])
+    days = pd.date_range("2020-01-01", periods=800)
+    twice = pd.concat([even(), even()])
     assert "repeat a training row in all but 'day'" in warnings_of(twice.assign(day=days))
     assert "duplicate a training row" in warnings_of(twice.assign(id=[f"c{n}" for n in range(800)]))
     assert not warnings_of(even(800).assign(day=days))
 
 
 def test_a_word_that_gives_the_label_away(warnings_of):
-    table, rng = even(), np.random.default_rng(0)
+    table = even()
+    rng = np.random.default_rng(0)
     words = ["called", "about", "the", "bill", "again", "today", "price", "plan", "router", "slow"]
     notes = [" ".join(rng.choice(words, 6)) for _ in range(len(table))]
     leaking = [f"{note} cancelled" if y == "yes" else note for note, y in zip(notes, table.y)]
@@ -75,7 +77,8 @@ def test_two_labels_are_refused(cli):
 
 def test_columns_that_give_an_amount_away(warnings_of):
     X, prices = houses(300)
-    table, flags = X.assign(y=prices), "--label y --terms linear"
+    table = X.assign(y=prices)
+    flags = "--label y --terms linear"
     assert not warnings_of(table, flags)
     assert "'taxed' alone explains 100%" in warnings_of(table.assign(taxed=1.1 * prices), flags)
     bands = pd.qcut(prices, 3, labels=["cheap", "fair", "dear"])

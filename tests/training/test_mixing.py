@@ -1,3 +1,5 @@
+"""Training on a Dask cluster, from the command and with ``fit_dask``."""
+
 import os
 import socket
 import sys
@@ -60,7 +62,9 @@ def test_networks_train_on_the_workers(cli, client):
 
 
 def test_a_killed_worker_changes_nothing(client, monkeypatch):
-    undisturbed, close_epoch, killed = bits(fitted(client)), loop.close_epoch, []
+    undisturbed = bits(fitted(client))
+    close_epoch = loop.close_epoch
+    killed = []
 
     def kill_after_second(state, *rest):
         close_epoch(state, *rest)

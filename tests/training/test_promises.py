@@ -33,7 +33,9 @@ def test_held_out_rows_take_no_part_in_choosing_the_terms(algorithm):
 
 
 def test_each_fold_learns_its_own_encoding(monkeypatch):
-    table, folds, prepare = straight(60), [], cross_validation.prepare_fold
+    table = straight(60)
+    folds = []
+    prepare = cross_validation.prepare_fold
     monkeypatch.setattr(
         cross_validation, "prepare_fold", lambda *given: folds.append(prepare(*given)) or folds[-1]
     )
@@ -80,7 +82,8 @@ def test_auto_stays_linear_when_curves_are_barely_better():
 
 
 def test_a_caller_receives_notes_and_progress_and_can_cancel():
-    events, cancel = [], threading.Event()
+    events = []
+    cancel = threading.Event()
     result = train("iris", on_event=events.append)
     assert [event.text for event in events if event.kind != "progress"] == result.notes
     assert {event.stage for event in events if event.share == 1} >= {"encoding", "final fit"}

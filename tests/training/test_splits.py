@@ -32,7 +32,8 @@ def test_no_group_is_on_both_sides_of_a_fold():
 def two_kinds(rows, positives):
     """Light rows whose label follows x, and heavy rows whose label is noise."""
     dice = np.random.default_rng(0)
-    x, heavy = dice.normal(size=rows), np.arange(rows) % 2 == 1
+    x = dice.normal(size=rows)
+    heavy = np.arange(rows) % 2 == 1
     is_positive = np.where(heavy, dice.random(rows) < positives, x > np.quantile(x, 1 - positives))
     return pd.DataFrame({"x": x, "w": np.where(heavy, 50, 1), "y": np.where(is_positive, "yes", "no")})
 
@@ -69,7 +70,8 @@ def test_balanced_weights_count_earlier_batches_but_not_a_refused_one():
 
 def test_the_average_row_counts_every_batch():
     X, prices = houses()
-    X, y = X[["area", "district"]], prices > 450
+    X = X[["area", "district"]]
+    y = prices > 450
     model = TableClassifier().fit(X[:500], y[:500]).partial_fit(X[500:], y[500:])
     assert model.base_score_ == pytest.approx(model.decision_function(X).mean())
 

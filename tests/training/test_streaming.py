@@ -1,3 +1,5 @@
+"""Runs whose rows go to disk, come from several files, or are interrupted and resumed."""
+
 import _thread
 import errno
 import gzip
@@ -18,7 +20,8 @@ from rosenblatt.training.data import scratch
 
 
 def weights(path):
-    return bits(getattr(model := load(path), "estimator_", model))
+    model = load(path)
+    return bits(getattr(model, "estimator_", model))
 
 
 @pytest.mark.parametrize("kind", ["libsvm", "table"])

@@ -130,7 +130,7 @@ def _fit(
 
 
 def _check_memory(run: FileRun) -> None:
-    """Refuse work that needs all rows in memory if they are on disk, and a workbook too small for them."""
+    """Refuse a run whose rows are too many: for work that needs them in memory, or for an Excel file."""
     files = run.files
     if files.folds:
         run.data.require_in_memory("--cv")
@@ -153,7 +153,7 @@ def _place_rows(run: FileRun, client: cluster.Client | None) -> None:
 
 
 def _model_to_save(run: FileRun, fitted: Model) -> Model:
-    """Return a copy of the fitted model with the settings that it keeps, and no preset or early rows."""
+    """Return a copy of the fitted model to save: with its settings, and with no preset or early rows."""
     model = replace(fitted, preset=None, early=None)
     if run.data.layout.schema:
         model.settings = _saved_settings(run, model)

@@ -98,7 +98,10 @@ class Fitting:
 
     @cached_property
     def _earlier_goal(self) -> Goal | None:
-        """The base model's goal for its cutoff, unless that goal was meant for another positive class."""
+        """The cutoff goal, such as a recall of 0.9, of the model that this run continues.
+
+        It is None if there is no goal, or if the goal was meant for another positive class.
+        """
         base = self.request.base
         if not base:
             return None
@@ -235,7 +238,7 @@ class Fitting:
         keep_up(model, sample_scores(before, data.rows, "all"), self._goal, self.request.notes)
 
     def _check_cutoff(self, model: Model) -> None:
-        """Refuse a run that could not set the cutoff it was asked for, and warn if an old cutoff was lost."""
+        """If the final model has no cutoff, refuse a run that asked for one, or warn that one was lost."""
         request = self.request
         if model.task.standing_goal:
             return
@@ -252,7 +255,10 @@ class Fitting:
             request.notes.warn("far_values_learned")
 
     def _profile(self, model: Model) -> Profile | None:
-        """Return the profile of all rows that the final model has learned, or None if it is to have none."""
+        """Return the column statistics of all rows that the final model has learned, earlier runs included.
+
+        Return None if the rows are not from a table, or if the run continues a model without a profile.
+        """
         data = self.dataset
         base = self.request.base
         if not data.profile or not data.sample:

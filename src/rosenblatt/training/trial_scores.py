@@ -19,7 +19,10 @@ from rosenblatt.training.validation_folds import cross_fitting_folds
 
 @dataclass
 class DatasetScores:
-    """A trial's scores of held-out rows, and the means to get more: a ``tasks.decision.TrialScores``."""
+    """Gives a task the data to calibrate on: scores of held-out rows, and on request scores from folds.
+
+    It implements the protocol ``tasks.decision.TrialScores``.
+    """
 
     held_out: ScoreSample
     dataset: Dataset

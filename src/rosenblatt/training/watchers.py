@@ -39,6 +39,7 @@ class ShowProgress:
         with self.progress(title, fit.rows * fit.epochs) as show:
 
             def watch(state: State, cursor: Cursor) -> None:
+                """Show how far the fit has come, by its cursor."""
                 if learner.solves:  # a solver cannot tell how many steps it will need
                     show(0, Message("solver_step", step=cursor.epoch, loss=cursor.loss / fit.rows))
                     return

@@ -88,6 +88,7 @@ class AutoChooser(NeuronChooser):
     """Chooses a table's terms for the neuron, and then tries networks against that neuron."""
 
     def choose(self) -> Choice:
+        """Return the neuron with its best terms, or networks if they clearly beat it on the folds."""
         terms = "auto" if self.wanted.terms == "linear" else self.wanted.terms
         if not self._folds or self.request.settings.directions:  # no network keeps a direction
             return self._choose_for(terms)

@@ -18,6 +18,7 @@ class NetworkChooser(Chooser):
     """Gives each number a curve, whatever terms were asked for, since a network finds its own pairs."""
 
     def choose(self) -> Choice:
+        """Return the wanted network, with a curve for each number or date that has enough values."""
         terms = list(self.linear.terms)
         for n in self._varied_columns:
             term = terms[n]

@@ -108,6 +108,7 @@ class PerceptronChooser(Chooser):
         return self._choice("pairs", self._gains_after(model, rows, split.trained))
 
     def choose(self) -> Choice:
+        """Return the wanted kind of terms. For "auto", compare the kinds, or keep lines if rows are few."""
         terms = self.wanted.terms
         if terms in ("linear", "curves"):
             return self._choice(terms)

@@ -80,6 +80,7 @@ def best_smoothing(
     outputs = len(weights)
 
     def log_evidence(smoothing: Smoothing) -> float:
+        """Return the log evidence for a smoothing, up to a constant, less the smoothing's cost."""
         smoothed = replace(curve, bend=smoothing.bend, roughness=smoothing.roughness)
         shapes = np.sqrt(variance) * smoothed.shapes()
         precision = shapes.T @ hessian @ shapes + np.eye(shapes.shape[1])

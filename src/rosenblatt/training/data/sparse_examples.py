@@ -37,7 +37,7 @@ class _ClassLabels:
         self._numbers: dict[str, int] = {}
 
     def read(self, chunk: SparseChunk) -> Array:
-        """Return the provisional number of each row's label."""
+        """Return a number for each row's label, counting the labels in the order of first appearance."""
         texts = [self._spellings.setdefault(exact_label(text), text) for text in chunk.labels]
         check_count(len(self._spellings), self._place)
         self._counts.update(dict(zip(texts, np.bincount(chunk.label_of).tolist())))
@@ -45,7 +45,7 @@ class _ClassLabels:
         return np.array(numbers, np.int32)[chunk.label_of]
 
     def task(self, request: Request) -> tuple[Task, Array]:
-        """Return the task, and the final class number for each provisional number that ``read`` gave."""
+        """Return the task, and the class number for each of the label numbers that ``read`` gave."""
         numbers = np.arange(len(self._counts))
         return self._task_type.from_file(file_labels(request, self._place, self._counts, numbers))
 

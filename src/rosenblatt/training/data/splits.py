@@ -107,7 +107,7 @@ class Splitter:
         return _stratified_hold_out(labels, share, self.seed)
 
     def _folds_by_time(self, labels: Array, count: int) -> list[Split]:
-        """Cut the rows into ``count + 1`` periods, and return folds that each predict one from the past."""
+        """Cut the rows into ``count + 1`` periods. Each fold tests one, and trains on all before it."""
         periods = (self._share_before(labels) * (count + 1)).astype(int)
         folds = [Split(trained=periods < n, tested=periods == n) for n in np.unique(periods)[1:]]
         if not folds:
