@@ -1,1 +1,1 @@
-"""One model in memory, whoever trained it; its stored form, and the migrations of older ones."""
+"""A trained model in memory: how it predicts and explains, and how it is saved. Start at ``model.py``."""

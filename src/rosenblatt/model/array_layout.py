@@ -1,4 +1,4 @@
-"""The layout of a model that was fitted on bare numbers. It reads a table of numbers, or LIBSVM."""
+"""The layout of a model that was fitted on an array of numbers."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,9 +13,11 @@ from rosenblatt.tables.schema import Schema
 
 @dataclass(frozen=True, eq=False)
 class ArrayLayout(Layout):
+    """Features that are the columns of an array. They can be read from a table of numbers, or LIBSVM."""
+
     kind = "array"
-    features: int
-    names: list[str] | None = None
+    features: int  # their number
+    names: list[str] | None = None  # if the model was fitted on a frame
 
     @property
     def width(self) -> int:
@@ -31,14 +33,18 @@ class ArrayLayout(Layout):
         return self._as_table() if self.names else SparseLayout(None, self.width)
 
     def _as_table(self) -> TableLayout:
+        """Return the layout that reads each feature, unchanged, from a table's column of numbers."""
         return TableLayout(Schema.plain(self.width, self.names))
 
     def pack(self) -> dict:
-        return {"features": self.features, "names": self.names and stored.pack_strings(self.names)}
+        names = stored.pack_strings(self.names) if self.names else None
+        return {"features": self.features, "names": names}
 
     @classmethod
     def unpack(cls, saved: dict) -> Self:
         fields = stored.take(saved, {"features": int, "names": object}, "layout")
-        names = None if fields["names"] is None else stored.unpack_strings(fields["names"])
-        stored.require(names is None or len(names) == fields["features"], "feature names")
+        names = None
+        if fields["names"] is not None:
+            names = stored.unpack_strings(fields["names"])
+            stored.require(len(names) == fields["features"], "feature names")
         return cls(fields["features"], names)

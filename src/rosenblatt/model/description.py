@@ -8,12 +8,15 @@ from rosenblatt.model import algorithms
 from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.model import Model
 
+_UNREPORTED_SETTINGS = ("n_jobs", "verbose")  # they do not affect what is learned
+
 
 def describe(model: Model) -> Facts:
+    """Return a model's algorithm, settings, task and columns, as ``train`` and ``inspect`` report them."""
     settings = model.learner.settings()
     return {
         "algorithm": algorithms.of(model.learner).class_name_for(model.task.estimator_kind),
-        "settings": {name: value for name, value in settings.items() if name not in ("n_jobs", "verbose")},
+        "settings": {name: value for name, value in settings.items() if name not in _UNREPORTED_SETTINGS},
         "epochs": model.state.passes,
         "stop_reason": model.state.stop_reason,
         **model.task.describe(),
@@ -23,50 +26,56 @@ def describe(model: Model) -> Facts:
 
 
 def base_score(model: Model) -> float | Array:
-    """Return the average training row's score: for the positive class, or with many classes for each."""
+    """Return the score of the average training row: one number, or an array with one for each class."""
     base = model.explanation.base
-    return float(model.task.sign * base[0]) if len(base) == 1 else base
+    if len(base) > 1:
+        return base
+    return float(model.task.sign * base[0])
 
 
 def effects(model: Model) -> Facts:
-    """Return the columns and pairs by the mean size of their effect, in the task's unit."""
+    """Return the model's columns and pairs, ranked by their mean absolute effect on the score."""
     importances = model.explanation.importances()
     unit = model.task.unit
     if not importances:
         return {"base": None, "effects": [], "effects_in": None}
     ranked = [
-        {
-            "columns": model.schema.terms[n].names,
-            "mean_effect": size * unit.factor,
-        }
-        for n, size in importances
+        {"columns": model.schema.terms[term].names, "mean_effect": size * unit.factor}
+        for term, size in importances
     ]
     return {"base": np.asarray(base_score(model)).tolist(), "effects": ranked, "effects_in": unit.name}
 
 
-def _strongest(layout: FileLayout, weights: Array, bias: float, top: int) -> Facts:
-    """Return one output's largest weights. ``per_unit`` and ``bias`` are for numbers as the file has them."""
+def _largest_weights(layout: FileLayout, weights: Array, bias: float, top: int) -> Facts:
+    """Return the ``top`` weights of one output by absolute size, or all for 0, with their features' names.
+
+    In the result, "bias" and each "per_unit" apply to the numbers as the file has them, before scaling.
+    """
     for n, (shift, scale) in layout.scales().items():
         bias -= weights[n] * shift / scale
-    used = np.flatnonzero(weights * layout.named_features())
+    nonzero = np.flatnonzero(weights * layout.named_features())
+    largest_first = nonzero[np.argsort(-np.abs(weights[nonzero]), kind="stable")]
     entries = []
-    for n in used[np.argsort(-np.abs(weights[used]), kind="stable")[: top or None]].tolist():
+    for n in largest_first[: top or None].tolist():
         feature = layout.feature(n)
         weight = float(weights[n])
         per_unit = weight / feature.scale.scale if feature.scale else None
         entries.append(
             {"feature": feature.name, "column": feature.column, "weight": weight, "per_unit": per_unit}
         )
-    return {"bias": float(bias), "nonzero": len(used), "weights": entries}
+    return {"bias": float(bias), "nonzero": len(nonzero), "weights": entries}
 
 
 def weights(model: Model, top: int) -> list[Facts]:
-    """Return the ``top`` weights of each output, or all of them for 0."""
+    """Return the ``top`` largest weights of each output, or all for 0. A non-linear model gives none."""
     if not model.explanation.has_weights:
         return []
     layout = model.layout.shown()
     sign = model.task.sign
-    return [
-        {"label": name, **_strongest(layout, sign * row + 0, float(sign * bias + 0), top)}
-        for name, row, bias in zip(model.task.output_names, *model.explanation.linear_weights)
-    ]
+    weight_matrix, biases = model.explanation.linear_weights
+    outputs = []
+    for name, output_weights, bias in zip(model.task.output_names, weight_matrix, biases):
+        # Adding 0 turns -0.0 into 0.0.
+        largest = _largest_weights(layout, sign * output_weights + 0, float(sign * bias + 0), top)
+        outputs.append({"label": name, **largest})
+    return outputs

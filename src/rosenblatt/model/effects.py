@@ -4,6 +4,7 @@ Raw weights mean little: a column's categories share the bias, and a pair holds 
 columns does alone. So those parts are moved where they belong (Lengerich and others, 2020).
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
@@ -15,134 +16,193 @@ from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.profile import Profile
 from rosenblatt.tables.columns import CategoryColumn
-from rosenblatt.tables.encoding import Block, Encoder, Kind, size_of
+from rosenblatt.tables.encoding import Block, Code, Encoder, Kind, size_of
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.terms import Term
 
 Array = np.ndarray
-_RIDGE = 1e-6  # of two columns that say the same, each gets half
+_RIDGE = 1e-6  # makes the split of a pair unique: of two columns that say the same, each gets half
+_OTHER_CATEGORY = -1  # a value that falls into a pair's group of "all other categories"
 
 
 class Piece(NamedTuple):
-    """The weights of one block of features."""
+    """The weights of one block of a term's features, such as a number's curve or a date's months."""
 
     block: Block  # empty for text
     weights: Array  # (outputs, the block's features)
-    means: Array  # of those features
-    partner: str | None = None  # the other column of the pair that it was moved from
+    means: Array  # of those features, over the training rows
+    partner: str | None = None  # if the weights were moved here from a pair, the pair's other column
 
     @property
     def centre(self) -> Array:
+        """The mean over the training rows of what the piece adds to each output's score."""
         return self.weights @ self.means
 
     @property
     def is_numeric(self) -> bool:
+        """Whether the piece is a line or a curve of a number, and not a lookup of categories or gaps."""
         return self.block[0].kind in (Kind.SCALED, Kind.KNOTS)
 
 
 def values_of(pieces: list[Piece], names: list[str], values: Array) -> Array:
-    """Return what the pieces add to the scores, as (rows, outputs), for typed values of the named columns."""
+    """Return what the pieces together add to the scores, as (rows, outputs).
+
+    ``values`` holds parsed cells as (columns, rows), for the columns that ``names`` lists.
+    """
     X = Encoder([piece.block for piece in pieces], names).encode(values)
-    return X @ np.hstack([piece.weights for piece in pieces]).T
+    weights = np.hstack([piece.weights for piece in pieces])
+    return X @ weights.T
+
+
+def knots_of(codes: Iterable[Code]) -> Array:
+    """Return the sorted, distinct values at which any of a number's codes bends or is clipped."""
+    knots = [knot for code in codes for knot in (*code.table, code.low, code.high)]
+    return np.unique([knot for knot in knots if np.isfinite(knot)])
+
+
+def all_combinations(axes: Sequence[Array]) -> Array:
+    """Return every combination of one value from each axis, as (axes, combinations) in row-major order."""
+    return np.array([grid.ravel() for grid in np.meshgrid(*axes, indexing="ij")])
 
 
 @dataclass
 class Effect:
-    """What one term adds to the score, measured from the average row."""
+    """What one term (a column, or a pair of columns) adds to the score, relative to the average row.
+
+    Methods take ``values`` as the parsed cells of the term's own columns, with shape (columns, rows).
+    """
 
     term: Term
     positions: list[int]  # of its columns in the schema
-    features: slice
-    unseen_is_average: bool  # older models score an unseen category as 0 instead
+    features: slice  # the term's place among the model's features
+    unseen_is_average: bool  # if False, as in a model without a profile, an unseen category scores 0
     pieces: list[Piece] = field(default_factory=list)
 
     @cached_property
     def centre(self) -> Array:
+        """The mean over the training rows of what the term's pieces add to each output's score."""
         return np.sum([piece.centre for piece in self.pieces], axis=0)
 
     def unseen(self, values: Array) -> Array:
-        """Return a mask of the rows in which one of its columns has a category that training did not see."""
-        categories = [isinstance(column, CategoryColumn) for column in self.term.columns]
-        return np.isnan(values[categories]).any(axis=0)
+        """Return a mask of the rows in which one of the term's columns has a category unseen in training."""
+        is_category = [isinstance(column, CategoryColumn) for column in self.term.columns]
+        return np.isnan(values[is_category]).any(axis=0)
 
     def at(self, values: Array) -> Array:
-        """Return the effect, as (rows, outputs), for typed values of its columns."""
-        found = values_of(self.pieces, self.term.names, values) - self.centre
+        """Return the term's effect as (rows, outputs), for parsed cells of its columns as (columns, rows)."""
+        effects = values_of(self.pieces, self.term.names, values) - self.centre
         if self.unseen_is_average:
-            found[self.unseen(values)] = 0
-        return found
+            effects[self.unseen(values)] = 0
+        return effects
 
     def contribution(self, encoded: Encoded) -> Array:
+        """Return the term's effect on the scores of a batch of encoded rows, as (rows, outputs)."""
         assert encoded.typed
         return self.at(encoded.typed.values[self.positions])
 
     def curve(self, xs: Array) -> Array:
-        """Return a number's or date's effect, without what its gaps and its calendar add."""
+        """Return a number's or date's effect at the values ``xs``, as (values, outputs).
+
+        It leaves out the separate effects of a gap, and of a date's month, weekday and hour.
+        """
         numeric = [piece for piece in self.pieces if piece.is_numeric]
-        return values_of(numeric, self.term.names, xs[None]) - sum(piece.centre for piece in numeric)
+        centre = sum(piece.centre for piece in numeric)
+        return values_of(numeric, self.term.names, xs[None]) - centre
 
     @property
     def knots(self) -> Array:
-        """The values at which the curve bends."""
-        codes = [piece.block[0] for piece in self.pieces if piece.is_numeric]
-        bends = [x for code in codes for x in (*code.table, code.low, code.high)]
-        return np.unique([x for x in bends if np.isfinite(x)])
+        """The values of a number or date at which the curve of its effect bends, in ascending order."""
+        return knots_of(piece.block[0] for piece in self.pieces if piece.is_numeric)
 
     def size(self, profile: Profile) -> float:
-        """Return the mean absolute effect over the training rows, and over the outputs."""
+        """Return the term's importance: its mean absolute effect over the training rows and the outputs."""
         if len(self.positions) == 2:
-            finest = self.pieces[-1]
-            axes = [np.r_[code.table, -1][: code.size] for code in finest.block]  # -1 is any other category
-            grid = np.array([axis.ravel() for axis in np.meshgrid(*axes, indexing="ij")])
-            return float(np.abs(self.at(grid)).mean(axis=1) @ finest.means)
+            return self._size_of_pair()
         if isinstance(self.term.column, CategoryColumn):
-            shares = self.pieces[0].means
-            seen = np.flatnonzero(shares)
-            return float(np.abs(self.at(seen[None].astype(float))).mean(axis=1) @ shares[seen])
-        size = np.abs(self.curve(profile.quantiles[self.positions[0]])).mean()
-        for piece in (piece for piece in self.pieces if not piece.is_numeric):
+            return self._size_of_category()
+        return self._size_of_number(profile.quantiles[self.positions[0]])
+
+    def _mean_size(self, values: Array, shares: Array) -> float:
+        """Return the mean absolute effect at ``values``, each weighted by its share of the training rows."""
+        return float(np.abs(self.at(values)).mean(axis=1) @ shares)
+
+    def _size_of_pair(self) -> float:
+        """Return a pair's mean absolute effect, over the cells of its finest grid."""
+        finest = self.pieces[-1]
+        # Only a code of categories has one more feature than its table has entries.
+        axes = [np.r_[code.table, _OTHER_CATEGORY][: code.size] for code in finest.block]
+        return self._mean_size(all_combinations(axes), finest.means)
+
+    def _size_of_category(self) -> float:
+        """Return a category column's mean absolute effect, weighting each category by its frequency."""
+        shares = self.pieces[0].means
+        seen = np.flatnonzero(shares)
+        return self._mean_size(seen[None].astype(float), shares[seen])
+
+    def _size_of_number(self, quantiles: Array) -> float:
+        """Return a number's or date's mean absolute effect, given the quantiles of its training values."""
+        size = np.abs(self.curve(quantiles)).mean()
+        for piece in self.pieces:
+            if piece.is_numeric:
+                continue
+            # The piece is a gap, month, weekday or hour. A row has at most one of its features.
+            of_rows_with_feature = np.abs(piece.weights - piece.centre[:, None]) @ piece.means
             of_rows_without = abs(1 - piece.means.sum()) * np.abs(piece.centre)
-            part = np.abs(piece.weights - piece.centre[:, None]) @ piece.means + of_rows_without
-            size = np.hypot(size, part.mean())  # gaps and the calendar vary apart from the value
+            piece_size = (of_rows_with_feature + of_rows_without).mean()
+            size = np.hypot(size, piece_size)  # taken to vary independently of the value
         return float(size)
 
 
 class TextEffect(Effect):
-    """A text has no typed value, so its effect comes from its features."""
+    """The effect of a text column. It is computed from the row's features, since a text has no one value."""
 
     def contribution(self, encoded: Encoded) -> Array:
         return encoded.X[:, self.features] @ self.pieces[0].weights.T - self.centre
 
     def size(self, profile: Profile) -> float:
-        return float(profile.text_effects[self.positions[0] - len(profile.quantiles)])
+        # Text columns come after all others in a schema.
+        text_number = self.positions[0] - len(profile.quantiles)
+        return float(profile.text_effects[text_number])
 
 
 def _purified(piece: Piece) -> tuple[Piece, Piece, Piece]:
-    """Split a pair's grid into the part that each column explains alone, where the rows are, and the rest."""
+    """Split a pair's grid of weights into its two columns' main effects, and the remaining interaction.
+
+    The main effects are the least-squares fit to the grid, with each cell weighted by its share of the
+    training rows. The three pieces that are returned add up to ``piece``.
+    """
     first, second = piece.block
-    grid = piece.weights.reshape(-1, first.size, second.size)
-    mass = piece.means.reshape(first.size, second.size)
-    across = mass.sum(axis=1)
-    down = mass.sum(axis=0)
-    normal = np.block([[np.diag(across), mass], [mass.T, np.diag(down)]])
-    normal += np.diag(_RIDGE * (np.r_[across, down] + _RIDGE))
-    weighted = grid * mass
-    parts = np.linalg.solve(normal, np.hstack([weighted.sum(axis=2), weighted.sum(axis=1)]).T).T
-    of_first = parts[:, : first.size]
-    of_second = parts[:, first.size :]
-    rest = (grid - of_first[:, :, None] - of_second[:, None, :]).reshape(len(grid), -1)
+    grid = piece.weights.reshape(-1, first.size, second.size)  # the first axis is the outputs
+    shares = piece.means.reshape(first.size, second.size)
+    first_shares = shares.sum(axis=1)
+    second_shares = shares.sum(axis=0)
+
+    # The normal equations have one unknown for each feature of either column.
+    normal_matrix = np.block([[np.diag(first_shares), shares], [shares.T, np.diag(second_shares)]])
+    normal_matrix += np.diag(_RIDGE * (np.r_[first_shares, second_shares] + _RIDGE))
+    weighted_grid = grid * shares
+    right_sides = np.hstack([weighted_grid.sum(axis=2), weighted_grid.sum(axis=1)])
+    main_effects = np.linalg.solve(normal_matrix, right_sides.T).T
+
+    first_effect = main_effects[:, : first.size]
+    second_effect = main_effects[:, first.size :]
+    interaction = grid - first_effect[:, :, None] - second_effect[:, None, :]
     return (
-        Piece((first,), of_first, across, second.column),
-        Piece((second,), of_second, down, first.column),
-        piece._replace(weights=rest),
+        Piece((first,), first_effect, first_shares, partner=second.column),
+        Piece((second,), second_effect, second_shares, partner=first.column),
+        piece._replace(weights=interaction.reshape(len(grid), -1)),
     )
 
 
 def _assumed_means(schema: Schema) -> Array:
-    """Return the features' means for a model that kept no profile. Categories count as equally common."""
+    """Guess each feature's training mean, for a model that has no profile of its training rows.
+
+    A number is taken to be at the value that fills its gaps, and categories to be equally common.
+    """
     means = np.zeros(schema.width)
+    blocks = [block for term in schema.terms for block in term.blocks()]
     start = 0
-    for (code,) in (block for term in schema.terms for block in term.blocks()):
+    for (code,) in blocks:  # a model without a profile has no pairs
         if code.kind == Kind.SCALED:
             means[start] = (code.fill - code.shift) / code.scale
         elif code.kind in (Kind.CATEGORY, Kind.MONTH, Kind.WEEKDAY):
@@ -152,59 +212,84 @@ def _assumed_means(schema: Schema) -> Array:
 
 
 class Effects:
-    """The effects of all terms. Their outputs are the learner's, before the task's sign."""
+    """Linear weights on a table's features, regrouped as a base score plus one ``Effect`` for each term.
 
-    def __init__(self, schema: Schema, plane: LinearWeights, profile: Profile | None) -> None:
+    ``base`` is the average training row's score, ``effects`` follows the order of the schema's terms, and
+    ``of_column`` has the effects of single columns by name. None is multiplied by the task's sign yet.
+    """
+
+    def __init__(self, schema: Schema, linear: LinearWeights, profile: Profile | None) -> None:
         self.schema = schema
-        self._weights = plane.weights.astype(float)
+        self._weights = linear.weights.astype(float)
         means = profile.means if profile else _assumed_means(schema)
-        self.base = plane.bias + self._weights @ means
-        position = {name: n for n, name in enumerate(schema.names)}
-        self.effects = [
-            (Effect if term.blocks() else TextEffect)(
-                term, [position[name] for name in term.names], features, profile is not None
-            )
-            for term, features in zip(schema.terms, schema.spans)
-        ]
-        self.of_column = {
-            effect.term.names[0]: effect for effect in self.effects if len(effect.positions) == 1
-        }
+        self.base = linear.bias + self._weights @ means
+
+        position_of = {name: n for n, name in enumerate(schema.names)}
+        self.effects: list[Effect] = []
+        self.of_column: dict[str, Effect] = {}
+        for term, features in zip(schema.terms, schema.spans):
+            effect_type = Effect if term.blocks() else TextEffect
+            positions = [position_of[name] for name in term.names]
+            effect = effect_type(term, positions, features, unseen_is_average=profile is not None)
+            self.effects.append(effect)
+            if len(positions) == 1:
+                self.of_column[term.names[0]] = effect
         for effect in self.effects:
-            start = effect.features.start
-            for block in effect.term.blocks() or [()]:
-                span = slice(start, start + (size_of(block) if block else effect.term.width))
-                piece = Piece(block, self._weights[:, span], means[span])
-                start = span.stop
-                if len(block) == 2:
-                    *moved, piece = _purified(piece)
-                    for part in moved:
-                        self.of_column[part.block[0].column].pieces.append(part)
-                effect.pieces.append(piece)
+            self._add_pieces(effect, means)
+
+    def _add_pieces(self, effect: Effect, means: Array) -> None:
+        """Give an effect a piece for each block of its term. A pair passes main effects to its columns."""
+        blocks = effect.term.blocks()
+        if not blocks:  # a text
+            effect.pieces.append(Piece((), self._weights[:, effect.features], means[effect.features]))
+            return
+        start = effect.features.start
+        for block in blocks:
+            span = slice(start, start + size_of(block))
+            start = span.stop
+            piece = Piece(block, self._weights[:, span], means[span])
+            if len(block) == 2:
+                *main_effects, piece = _purified(piece)
+                for code, main_effect in zip(block, main_effects):
+                    self.of_column[code.column].pieces.append(main_effect)
+            effect.pieces.append(piece)
 
     def _shift_for_unseen(self, effect: Effect, values: Array) -> Array:
-        """Return what a term's features lack in rows with an unseen category, for values of its columns."""
+        """Return what to add to one term's raw score, so that its unseen categories count as average.
+
+        ``values`` holds the term's parsed cells as (columns, rows). The result is (rows, outputs).
+        """
         shift = np.outer(effect.unseen(values), effect.centre)
-        for kept, lost in permutations(range(len(effect.term.names)), 2):
-            name = effect.term.names[kept]
-            partner = effect.term.names[lost]
-            rows = self.of_column[partner].unseen(values[[lost]])
-            if rows.any():  # the pair has no feature there, but had lent a part to its other column
-                moved = [piece for piece in self.of_column[name].pieces if piece.partner == partner]
-                shift[rows] += values_of(moved, [name], values[[kept]][:, rows])
+        # A pair has no feature where one column is unseen. That also loses the main effect which it passed
+        # to its other column, so that is put back. The loop does not run for a single column.
+        for known, unseen in permutations(range(len(effect.term.names)), 2):
+            name = effect.term.names[known]
+            partner = effect.term.names[unseen]
+            rows = self.of_column[partner].unseen(values[[unseen]])
+            if rows.any():
+                main_effects = [piece for piece in self.of_column[name].pieces if piece.partner == partner]
+                shift[rows] += values_of(main_effects, [name], values[[known]][:, rows])
         return shift
 
     def for_unseen(self, values: Array) -> Array:
-        """Return what to add to the scores so that an unseen category counts as the average one."""
-        typed = (effect for effect in self.effects if effect.term.blocks())
-        return np.sum([self._shift_for_unseen(effect, values[effect.positions]) for effect in typed], axis=0)
+        """Return what to add to the scores, as (rows, outputs), so that unseen categories count as average.
+
+        ``values`` holds the parsed cells of all columns but the texts, as (columns, rows).
+        """
+        shifts = [
+            self._shift_for_unseen(effect, values[effect.positions])
+            for effect in self.effects
+            if not isinstance(effect, TextEffect)
+        ]
+        return np.sum(shifts, axis=0)
 
     def raw(self, effect: Effect, values: Array) -> Array:
-        """Return what a term adds to the bias, as (rows, outputs), for values of its columns.
+        """Return what a term adds to the bias, as (rows, outputs), for its parsed cells as (columns, rows).
 
-        It comes straight from the weights, so that whole numbers stay whole and a tie stays a tie.
+        Unlike ``Effect.at``, this does not centre the weights, so whole numbers and ties stay exact.
         """
-        found = (
-            Encoder(effect.term.blocks(), effect.term.names).encode(values)
-            @ self._weights[:, effect.features].T
-        )
-        return found + self._shift_for_unseen(effect, values) if effect.unseen_is_average else found
+        X = Encoder(effect.term.blocks(), effect.term.names).encode(values)
+        scores = X @ self._weights[:, effect.features].T
+        if effect.unseen_is_average:
+            return scores + self._shift_for_unseen(effect, values)
+        return scores

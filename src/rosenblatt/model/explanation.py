@@ -1,4 +1,4 @@
-"""What can be said about why a model answers as it does. The learner's ``form`` decides which way applies."""
+"""Explaining a model's scores by its terms: the interface, and the exact explanation of a linear model."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -16,16 +16,28 @@ from rosenblatt.model.effects import Effects
 from rosenblatt.model.layout import Encoded, Layout
 from rosenblatt.model.profile import Profile
 
-_TEXT_ROWS = 10_000
+_TEXT_ROWS = 10_000  # the most rows on which a text column's importance is measured
 
 
 class Importance(NamedTuple):
+    """How much one term (a column, or a pair of columns) matters to a model's scores."""
+
     term: int  # its position in the schema
     size: float  # the mean absolute contribution over the training rows
 
 
+def ranked_terms(sizes: list[float]) -> list[Importance]:
+    """Return the terms' importances, the largest first, given their sizes in the schema's order."""
+    importances = [Importance(term, size) for term, size in enumerate(sizes)]
+    return sorted(importances, key=lambda importance: -importance.size)
+
+
 class Explanation:
-    """The base class is for a model that cannot be explained. It lists nothing, and refuses reasons."""
+    """The interface for explaining a model's scores. ``Model.explanation`` picks the subclass.
+
+    This base class itself serves a model that cannot be explained, such as a kernel perceptron. It ranks no
+    terms, and raises a ``Refusal`` when asked for weights or contributions.
+    """
 
     has_weights = False  # True if one matrix of weights gives the scores
 
@@ -36,41 +48,52 @@ class Explanation:
         self._profile = profile
 
     def _refusal(self) -> Refusal:
+        """Return the error which says that the model's algorithm has no weights to show."""
         return Refusal("no_weights", algorithm=algorithms.of(self._learner).class_name)
 
     @property
     def linear_weights(self) -> LinearWeights:
-        """The weights and the bias."""
+        """The weights and biases with which a linear model predicts. Other models raise a ``Refusal``."""
         raise self._refusal()
 
     @property
     def base(self) -> Array:
-        """The scores of the average training row."""
+        """The score of the average training row, for each output."""
         raise self._refusal()
 
     def importances(self) -> list[Importance]:
-        """Return the terms that can be ranked, the largest first."""
+        """Return each term's mean absolute contribution, the largest first, or none if it is not known."""
         return []
 
     def contributions(self, encoded: Encoded, outputs: Array) -> Array:
-        """Return what each term adds to the base, as (rows, terms), for one of each row's outputs."""
+        """Return what each term adds to the base score of each row, as (rows, terms).
+
+        ``outputs`` says for each row which of its scores to explain.
+        """
         raise self._refusal()
 
     def feature_weights(self, encoded: Encoded, outputs: Array) -> Array:
-        """Return the weight of each stored entry of ``encoded.X``, for one of each row's outputs."""
+        """Return the weight that applies to each nonzero feature, in the order of ``encoded.X.data``.
+
+        ``outputs`` says for each row which of its scores to explain.
+        """
         X = encoded.X
-        return self.linear_weights.weights[np.repeat(outputs, np.diff(X.indptr)), X.indices]
+        output_of_entry = np.repeat(outputs, np.diff(X.indptr))
+        return self.linear_weights.weights[output_of_entry, X.indices]
 
     def measure(self, sample: Callable[[int], Encoded]) -> None:
-        """Write into the profile what only rows can tell. ``sample`` gives at most so many training rows."""
+        """Measure the importances that cannot be derived from the weights, and store them in the profile.
+
+        ``sample(n)`` returns at most n encoded training rows.
+        """
 
     def shift_for_unseen(self, encoded: Encoded, rows: Array) -> Array | float:
-        """Return what to add to the scores of these rows, each of which has an unseen category."""
+        """Return what to add to the scores of ``rows``, so that their unseen categories count as average."""
         return 0.0
 
 
 class ByWeights(Explanation):
-    """The score is a sum over the terms, so each term's part is exact."""
+    """The explanation of a linear model. Its score is a sum over the terms, so each term's part is exact."""
 
     has_weights = True
     _state: LinearState
@@ -81,6 +104,7 @@ class ByWeights(Explanation):
 
     @cached_property
     def effects(self) -> Effects:
+        """The model's current weights, regrouped into one effect for each term."""
         assert self._layout.schema
         with self._state.lock:
             return Effects(self._layout.schema, self._state.prediction_weights(), self._profile)
@@ -92,19 +116,23 @@ class ByWeights(Explanation):
     def importances(self) -> list[Importance]:
         if not self._profile:
             return []
-        sizes = [Importance(n, effect.size(self._profile)) for n, effect in enumerate(self.effects.effects)]
-        return sorted(sizes, key=lambda importance: -importance.size)
+        return ranked_terms([effect.size(self._profile) for effect in self.effects.effects])
 
     def contributions(self, encoded: Encoded, outputs: Array) -> Array:
         rows = np.arange(len(outputs))
-        return np.array([effect.contribution(encoded)[rows, outputs] for effect in self.effects.effects]).T
+        by_term = [effect.contribution(encoded)[rows, outputs] for effect in self.effects.effects]
+        return np.array(by_term).T
 
     def measure(self, sample: Callable[[int], Encoded]) -> None:
+        """Measure each text column's mean absolute contribution on a sample, and store it in the profile."""
         assert self._profile and self._layout.schema
-        if columns := self._layout.schema.text_columns:
-            encoded = sample(_TEXT_ROWS)
-            texts = [self.effects.of_column[column.name] for column in columns]
-            self._profile.text_effects[:] = [np.abs(effect.contribution(encoded)).mean() for effect in texts]
+        text_columns = self._layout.schema.text_columns
+        if not text_columns:
+            return
+        encoded = sample(_TEXT_ROWS)
+        for n, column in enumerate(text_columns):
+            contributions = self.effects.of_column[column.name].contribution(encoded)
+            self._profile.text_effects[n] = np.abs(contributions).mean()
 
     def shift_for_unseen(self, encoded: Encoded, rows: Array) -> Array:
         assert encoded.typed

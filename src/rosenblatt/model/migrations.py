@@ -1,4 +1,7 @@
-"""Bringing an older file's content up to date, a version at a time. Unknown fields are carried along."""
+"""Upgrading the content of an older model file to the current format, one version at a time.
+
+A name that ends in a number deals with that version of the format. Unknown fields are carried along.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,13 +12,16 @@ from rosenblatt.formats import stored
 from rosenblatt.formats.model_file import VERSION, Saved
 from rosenblatt.model.saved_kinds import for_tagger
 
+# Version 1 named an algorithm by its class.
 _ALGORITHMS_1 = {
     "Perceptron": "perceptron",
     "AveragedPerceptron": "averaged",
     "PocketPerceptron": "pocket",
     "Adaline": "adaline",
 }
+# The fields of a state that only one algorithm uses.
 _OWN_STATE_1 = {"averaged": ("sums", "bias_sums"), "pocket": ("pocket", "pocket_bias"), "adaline": ("rate",)}
+# Version 1 used phrases of an error message as the keys of a checkpoint's fingerprint.
 _FINGERPRINT_1 = {
     "the model of --from": "base",
     "the data, or how its columns are read,": "data",
@@ -24,20 +30,23 @@ _FINGERPRINT_1 = {
 
 
 def _learner_1(saved: dict) -> dict:
-    return {"kind": _ALGORITHMS_1.get(saved["kind"], saved["kind"]), **saved["settings"]}
+    """Convert a version 1 estimator's class name and settings into a version 2 learner."""
+    algorithm = _ALGORITHMS_1.get(saved["kind"], saved["kind"])
+    return {"kind": algorithm, **saved["settings"]}
 
 
 def _state_1(saved: dict, algorithm: str) -> dict:
-    """In version 1, every state had the fields of every learner."""
-    others = {name for kind, names in _OWN_STATE_1.items() if kind != algorithm for name in names}
-    state = {name: value for name, value in saved.items() if name not in others}
+    """Convert a version 1 state, which had the fields of every algorithm, keeping only ``algorithm``'s."""
+    unused = {name for owner, names in _OWN_STATE_1.items() if owner != algorithm for name in names}
+    state = {name: value for name, value in saved.items() if name not in unused}
     if algorithm == "pocket" and not state["pocket"].size:
-        state["pocket"], state["pocket_bias"] = state["weights"].copy(), state["bias"].copy()
+        state["pocket"] = state["weights"].copy()
+        state["pocket_bias"] = state["bias"].copy()
     return state
 
 
 def _schema_1(saved: dict) -> dict:
-    """In version 1, a column was its own term."""
+    """Convert a version 1 schema into a version 2 table layout, by giving each column one linear term."""
     schema = dict(saved)
     terms = []
     for n, column in enumerate(schema["columns"]):
@@ -45,130 +54,148 @@ def _schema_1(saved: dict) -> dict:
             column["had_gaps"] = column.pop("flagged")
             column |= {"clock": False, "constant": False, "unit": None}
             terms.append({"kind": "line", "columns": [n], "standardised": column.pop("standardised")})
+        elif column["kind"] == "text":
+            terms.append({"kind": "n-grams", "columns": [n]})
         else:
-            terms.append({"kind": "n-grams" if column["kind"] == "text" else "one-hot", "columns": [n]})
+            terms.append({"kind": "one-hot", "columns": [n]})
     header = {"names": schema.pop("source"), "named": schema.pop("named"), "label": schema.pop("label")}
     return {**schema, "kind": "table", "header": header, "terms": terms, "optional": []}
 
 
-def _calibration_1(saved: list, state: dict) -> dict:
-    """In version 1, a calibration did not keep its rows' number. By default it was a fifth of an epoch."""
+def _layout_1(file: dict, estimator: dict, state: dict) -> dict:
+    """Return the version 2 layout for a version 1 classifier. ``file`` describes any training file."""
+    if "schema" in file:
+        return _schema_1(file["schema"])
+    if "indices" in file:
+        width = file["indices"].pop("width")
+        return {"kind": "sparse", "features": width, **file["indices"]}
+    width = np.shape(state["weights"])[-1]
+    return {"kind": "array", "features": width, "names": estimator["feature_names"]}
+
+
+def _calibration_1(saved: list | None, state: dict) -> dict | None:
+    """Convert a version 1 calibration, which was [slope, offset] and did not record its number of rows."""
+    if not saved:
+        return None
     slope, offset = saved
-    return {"slope": slope, "offset": offset, "rows": state["steps"] // max(state["epoch"], 1) // 5}
+    training_rows = state["steps"] // max(state["epoch"], 1)
+    return {"slope": slope, "offset": offset, "rows": training_rows // 5}  # a fifth was held out by default
 
 
 def _settings_1(content: dict, learner: dict, layout: dict) -> dict:
-    """In version 1, the command did not save its chosen defaults, or flags that had no parameter."""
-    given = content["given"] and _learner_1(content["given"])
-    if (
-        given
-        and given["kind"] == learner["kind"] == "averaged"
-        and given["min_margin"] != learner["min_margin"]
-    ):
-        given = dict(learner)
+    """Convert a version 1 table model's settings, recovering from its layout those that were not saved."""
+    requested = _learner_1(content["given"]) if content["given"] else None
+    if requested:
+        # The command did not save the defaults that it chose, so they are taken from the fitted learner.
+        are_averaged = requested["kind"] == "averaged" and learner["kind"] == "averaged"
+        if are_averaged and requested["min_margin"] != learner["min_margin"]:
+            requested = dict(learner)
     columns = layout["columns"]
+    hash_bits = max(column.get("bits", 0) for column in columns)
     return {
         **content["settings"],
-        "learner": given,
-        "hash_bits": max(column.get("bits", 0) for column in columns) or None,
+        "learner": requested,
+        "hash_bits": hash_bits or None,
         "match_case": any(column.get("match_case", False) for column in columns),
         "missing": layout["missing"],
     }
 
 
 def _classifier_1(kind: str, content: dict) -> dict:
-    """In version 1, a classifier was an estimator, wrapped in one of three ways."""
+    """Convert a version 1 model of ``kind`` "estimator", "table" or "textbook" to a version 2 classifier."""
     estimator = content.pop("estimator")
     file = content.pop("file", None) or {}
     learner = _learner_1(estimator)
     state = _state_1(estimator["state"], learner["kind"])
-    layout: dict[str, Any]
-    if "schema" in file:
-        layout = _schema_1(file["schema"])
-    elif "indices" in file:
-        layout = {"kind": "sparse", "features": file["indices"].pop("width"), **file["indices"]}
-    else:
-        layout = {
-            "kind": "array",
-            "features": np.shape(state["weights"])[-1],
-            "names": estimator["feature_names"],
-        }
+    layout = _layout_1(file, estimator, state)
+    class_names = file.get("labels", {"names": None, "flipped": False})
     model = {
         "learner": learner,
         "layout": layout,
-        "labels": {"classes": estimator["classes"], **file.get("labels", {"names": None, "flipped": False})},
+        "labels": {"classes": estimator["classes"], **class_names},
         "state": state,
-        "calibration": _calibration_1(file["calibration"], state) if file.get("calibration") else None,
-        "settings": _settings_1(content, learner, layout) if kind == "table" else None,
+        "calibration": _calibration_1(file.get("calibration"), state),
+        "settings": None,
         "notes": content.get("notes", []),
         "preset": content.get("preset"),
         "cutoff": None,
         "early": None,
         "profile": None,
     }
+    if kind == "table":
+        model["settings"] = _settings_1(content, learner, layout)
     if kind == "textbook":
         state["history"] = content["curve"]
         settings = content["settings"]
-        learner |= {
-            "eta0": settings["eta"],
-            "max_iter": settings["n_iter"],
-            "random_state": settings["random_state"],
-        }
-    return {**{name: content[name] for name in content.keys() - {"given", "curve"}}, **model}
+        learner["eta0"] = settings["eta"]
+        learner["max_iter"] = settings["n_iter"]
+        learner["random_state"] = settings["random_state"]
+    other_fields = {name: value for name, value in content.items() if name not in ("given", "curve")}
+    return {**other_fields, **model}
 
 
 def _checkpoint_1(content: dict) -> dict:
+    """Convert a version 1 checkpoint: its fingerprint of the run, and the state of each unfinished fit."""
     fingerprint = {_FINGERPRINT_1.get(name, name): value for name, value in content["fingerprint"].items()}
     algorithm = _ALGORITHMS_1[fingerprint["--algorithm"]]
     fingerprint["--algorithm"] = algorithm
-    fits = {
-        name: {**fit, "state": _state_1(fit["state"], algorithm)} for name, fit in content["fits"].items()
-    }
+    fits = {}
+    for name, fit in content["fits"].items():
+        fits[name] = {**fit, "state": _state_1(fit["state"], algorithm)}
     return {**content, "fingerprint": fingerprint, "fits": fits}
 
 
 def _from_1(kind: str, content: dict) -> tuple[str, dict]:
+    """Return a version 1 file's kind and content as version 2 has them."""
     if kind == "checkpoint":
         return kind, _checkpoint_1(content)
     if kind in ("estimator", "table", "textbook"):
-        kind, content = "classifier", _classifier_1(kind, content)
+        content = _classifier_1(kind, content)
+        kind = "classifier"
     return kind, {**content, "subclass": None}
 
 
+def _upgrade_table_layout_2(layout: dict) -> None:
+    """Add to a version 2 table layout the fields that version 3 introduced, with neutral values."""
+    layout["header"]["subheadings"] = stored.pack_strings([])
+    for column in layout["columns"]:
+        if column["kind"] in ("number", "date"):
+            column |= {"low": None, "high": None}
+        elif column["kind"] == "text":
+            column |= {"encoder": None, "centre": np.zeros(0)}
+    for term in layout["terms"]:
+        if term["kind"] == "line":
+            term["direction"] = 0
+
+
 def _from_2(kind: str, content: dict) -> tuple[str, dict]:
+    """Return a version 2 file's kind and content as version 3 has them, where the classes are in a task."""
     if kind == "tagger":
         return kind, for_tagger("from_version_2")(content)
     if kind != "classifier":
         return kind, content
-    content["task"] = {
-        "kind": "classes",
-        "sure_from": None,
-        **{name: content.pop(name) for name in ("labels", "calibration", "cutoff")},
-    }
+    task: dict[str, Any] = {"kind": "classes", "sure_from": None}
+    for name in ("labels", "calibration", "cutoff"):
+        task[name] = content.pop(name)
+    if task["calibration"]:
+        task["calibration"]["exact"] = False
+    content["task"] = task
     content["recent"] = None
     if content["profile"]:
         content["profile"] |= {"term_sizes": np.zeros(0), "medians": np.zeros(0), "median_rows": 0}
-    if calibration := content["task"]["calibration"]:
-        calibration["exact"] = False
-    if (layout := content["layout"])["kind"] == "table":
-        layout["header"]["subheadings"] = stored.pack_strings([])
-        for column in layout["columns"]:
-            if column["kind"] in ("number", "date"):
-                column |= {"low": None, "high": None}
-            elif column["kind"] == "text":
-                column |= {"encoder": None, "centre": np.zeros(0)}
-        for term in layout["terms"]:
-            if term["kind"] == "line":
-                term["direction"] = 0
+    if content["layout"]["kind"] == "table":
+        _upgrade_table_layout_2(content["layout"])
     return kind, content
 
 
+# For each older version, the function that upgrades a file's kind and content to the next version.
 _STEPS: dict[int, Callable[[str, dict], tuple[str, dict]]] = {1: _from_1, 2: _from_2}
 
 
 def current(saved: Saved) -> Saved:
+    """Return a model file's content upgraded to the current version of the format."""
     kind, content, version = saved
     stored.require(version >= 1, "version")
-    for older in range(version, VERSION):
-        kind, content = _STEPS[older](kind, content)
+    for older_version in range(version, VERSION):
+        kind, content = _STEPS[older_version](kind, content)
     return Saved(kind, content, VERSION)

@@ -1,4 +1,7 @@
-"""Picking and joining the rows that ``predict`` writes, whose columns may be wrapped for a workbook."""
+"""Selecting, joining and sorting the rows that ``predict`` writes.
+
+A column is an Arrow array, which may be wrapped in ``Loose`` or ``Parsed`` to give a workbook typed cells.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
@@ -11,56 +14,73 @@ from rosenblatt.formats.table import as_text
 from rosenblatt.formats.writers.spreadsheet import Loose, Parsed
 
 OutputColumn: TypeAlias = pa.Array | Loose | Parsed
-_ROWS_AT_ONCE = 100_000
+_ROWS_AT_ONCE = 100_000  # in each batch of sorted output
 
 
-def _taken(column: OutputColumn, rows: Array) -> OutputColumn:
+def _take(column: OutputColumn, rows: Array) -> OutputColumn:
+    """Return a column's cells at the positions ``rows``, keeping any wrapper for workbooks."""
     if isinstance(column, Parsed):
         return Parsed(column.cells.take(rows), column.values[rows], column.dates)
-    return Loose(column.cells.take(rows)) if isinstance(column, Loose) else column.take(rows)
+    if isinstance(column, Loose):
+        return Loose(column.cells.take(rows))
+    return column.take(rows)
 
 
-def _joined(parts: list[OutputColumn]) -> OutputColumn:
+def _concatenate(parts: list[OutputColumn]) -> OutputColumn:
+    """Return consecutive parts of one output column joined, keeping any wrapper for workbooks."""
+    arrays: list[pa.Array] = [getattr(part, "cells", part) for part in parts]
+    types = {array.type for array in arrays}
+    if len(types) > 1:  # a file may give a column as numbers first, and later as text
+        arrays = [as_text(array) for array in arrays]
+    cells = pa.concat_arrays(arrays)
     first = parts[0]
-    cells: list[pa.Array] = [getattr(part, "cells", part) for part in parts]
-    if len({part.type for part in cells}) > 1:  # a file may give a column as numbers first, and later as text
-        cells = list(map(as_text, cells))
     if isinstance(first, Parsed):
         values = np.concatenate([part.values for part in parts if isinstance(part, Parsed)])
-        return Parsed(pa.concat_arrays(cells), values, first.dates)
-    return Loose(pa.concat_arrays(cells)) if isinstance(first, Loose) else pa.concat_arrays(cells)
+        return Parsed(cells, values, first.dates)
+    if isinstance(first, Loose):
+        return Loose(cells)
+    return cells
 
 
 def highest(keys: Array, limit: int | None) -> Array:
-    """Return the positions of the highest keys, highest first. Equal ones stay in their order."""
+    """Return the positions of the ``limit`` highest keys, or of all, highest first. Ties keep their order."""
     return np.argsort(-keys, kind="stable")[:limit]
 
 
 class OutputRows(NamedTuple):
+    """A batch of the rows that ``predict`` writes, as columns by name."""
+
     columns: dict[str, OutputColumn]
-    keys: Array  # by which the rows can be sorted
+    keys: Array  # for each row, the number by which ``--sort`` ranks it
 
     def take(self, rows: Array) -> "OutputRows":
-        return OutputRows(
-            {name: _taken(column, rows) for name, column in self.columns.items()}, self.keys[rows]
-        )
+        """Return only the rows at the positions ``rows``, in that order."""
+        columns = {name: _take(column, rows) for name, column in self.columns.items()}
+        return OutputRows(columns, self.keys[rows])
 
     @classmethod
-    def joined(cls, pieces: list["OutputRows"]) -> "OutputRows":
-        columns = {name: _joined([piece.columns[name] for piece in pieces]) for name in pieces[0].columns}
-        return cls(columns, np.concatenate([piece.keys for piece in pieces]))
+    def joined(cls, batches: list["OutputRows"]) -> "OutputRows":
+        """Return the rows of all ``batches`` as one batch. They must have the same columns."""
+        columns = {}
+        for name in batches[0].columns:
+            columns[name] = _concatenate([batch.columns[name] for batch in batches])
+        return cls(columns, np.concatenate([batch.keys for batch in batches]))
 
 
-def in_order(pieces: Iterable[OutputRows], limit: int | None) -> Iterator[OutputRows]:
-    """Yield the rows by falling key. With a ``limit``, only about so many are in memory at a time."""
+def in_order(batches: Iterable[OutputRows], limit: int | None) -> Iterator[OutputRows]:
+    """Sort the rows of all batches by falling key, and yield the first ``limit`` of them, or all, in batches.
+
+    With a limit, only the best rows so far and one more batch are in memory at a time.
+    """
     kept: list[OutputRows] = []
-    for piece in pieces:
-        kept.append(piece)
+    for batch in batches:
+        kept.append(batch)
         if limit and len(kept) > 1:
             rows = OutputRows.joined(kept)
             kept = [rows.take(highest(rows.keys, limit))]
-    if kept:
-        rows = OutputRows.joined(kept)
-        order = highest(rows.keys, limit)
-        for start in range(0, len(order), _ROWS_AT_ONCE):
-            yield rows.take(order[start : start + _ROWS_AT_ONCE])
+    if not kept:
+        return
+    rows = OutputRows.joined(kept)
+    order = highest(rows.keys, limit)
+    for start in range(0, len(order), _ROWS_AT_ONCE):
+        yield rows.take(order[start : start + _ROWS_AT_ONCE])

@@ -1,6 +1,6 @@
-"""A file's rows with the model's answers beside them."""
+"""The output of ``predict``: a file's rows, with the model's predictions and reasons as added columns."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.spelling.names import Names, key
-from rosenblatt.formats.table import Chunk
+from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Refusal
 from rosenblatt.model.layout import AnyChunk, Encoded, Opened
@@ -21,13 +21,16 @@ from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tasks.decision import Verdicts
 
 Column = TypeVar("Column")
-_EXPLAINED = 3
+_EXPLAINED = 3  # the number of reasons for each row
 
 
 def renamed_beside(columns: dict[str, Column], answers: Collection[str]) -> dict[str, Column]:
-    """Return the input's columns under names that no answer has."""
+    """Return the input's columns, with "input_" put before any name that clashes with an added column.
+
+    ``answers`` are the names of the added columns, such as "prediction".
+    """
     renamed: dict[str, Column] = {}
-    taken = set(map(key, answers))
+    taken = {key(answer) for answer in answers}
     for name, column in columns.items():
         while key(name) in taken or name in renamed:
             name = f"input_{name}"
@@ -35,138 +38,203 @@ def renamed_beside(columns: dict[str, Column], answers: Collection[str]) -> dict
     return renamed
 
 
-def _signed(size: float) -> str:
-    """Return three digits, but write a large amount in full: +9,160 is plainer than +9.16e+03."""
-    return format(size, "+,.0f" if abs(size) >= 100 else "+.3g")
+def _signed(number: float) -> str:
+    """Format a number with its sign and three digits, or in full if it is large: +9,160, not +9.16e+03."""
+    if abs(number) >= 100:
+        return f"{number:+,.0f}"
+    return f"{number:+.3g}"
 
 
-def _fitting_a_sheet(chunks: Iterator[AnyChunk]) -> list[AnyChunk]:
-    """Read all rows first, so that too many for a workbook are refused before any is predicted."""
-    read = []
+def _read_all_for_sheet(chunks: Iterator[AnyChunk]) -> list[AnyChunk]:
+    """Read all of a file's chunks, so that too many rows for a worksheet are refused before any is scored."""
+    all_chunks = []
     rows = 0
     for chunk in chunks:
-        read.append(chunk)
+        all_chunks.append(chunk)
         rows += len(chunk)
         spreadsheet.check_rows(rows)
-    return read
+    return all_chunks
+
+
+def _reasons_as_text(reasons_by_row: list[list[Reason]]) -> dict[str, OutputColumn]:
+    """Return the column "explanation", with cells such as "age = 42 (+0.31); plan = pro (-0.12)"."""
+    texts = []
+    for row_reasons in reasons_by_row:
+        parts = [f"{reason.text} ({_signed(reason.contribution)})" for reason in row_reasons]
+        texts.append("; ".join(parts))
+    return {"explanation": pa.array(texts, pa.string())}
+
+
+def _reasons_as_cells(reasons_by_row: list[list[Reason]]) -> dict[str, OutputColumn]:
+    """Return a workbook's columns "reason_1", "value_1", "contribution_1" and so on, for each rank."""
+    blank = (None,) * len(Reason._fields)  # for a row that has too few reasons
+    columns: dict[str, OutputColumn] = {}
+    for n in range(_EXPLAINED):
+        nth_reasons = [row[n] if n < len(row) else blank for row in reasons_by_row]
+        names, values, contributions, _ = zip(*nth_reasons)
+        columns[f"reason_{n + 1}"] = pa.array(names, pa.string())
+        columns[f"value_{n + 1}"] = spreadsheet.Loose(pa.array(values, pa.string()))
+        columns[f"contribution_{n + 1}"] = pa.array(contributions, pa.float64())
+    return columns
 
 
 @dataclass
 class Annotator(AnswerOptions):
-    """Adds a model's answers to the rows of a file, as the options of ``predict`` ask."""
+    """Adds a model's predictions to the rows of a file, as the options of ``predict`` ask.
+
+    The columns that it adds, such as "prediction" and "probability", are called the answers.
+    """
 
     model: Model
     for_workbook: bool = False  # numbers as numbers, and each reason in columns of its own
 
     def __post_init__(self) -> None:
-        self._keep = [self.keep] if isinstance(self.keep, str | int) else list(self.keep or ())
+        if isinstance(self.keep, str | int):
+            self._keep = [self.keep]
+        else:
+            self._keep = list(self.keep or ())
 
     def _as_labels(self, cells: pa.Array) -> OutputColumn:
-        """Classes become a workbook's numbers only if all can, since 3.10 may be another class than 3.1."""
-        all_numbers = all(map(spreadsheet.is_plain_number, self.model.task.spellings))
-        return spreadsheet.Loose(cells) if self.for_workbook and all_numbers else cells
+        """Return a column of class names for output. A workbook gets numbers if every class is a plain one.
 
-    def _reason_columns(self, found: list[list[Reason]]) -> dict[str, OutputColumn]:
-        factor = self.model.task.unit.factor  # so that reasons have the unit of the report's effects
-        found = [[one._replace(contribution=factor * one.contribution) for one in row] for row in found]
-        if not self.for_workbook:
-            texts = ["; ".join(f"{one.text} ({_signed(one.contribution)})" for one in row) for row in found]
-            return {"explanation": pa.array(texts, pa.string())}
-        columns: dict[str, OutputColumn] = {}
-        for n in range(_EXPLAINED):
-            names, values, contributions, _ = zip(*(row[n] if n < len(row) else [None] * 4 for row in found))
-            columns[f"reason_{n + 1}"] = pa.array(names, pa.string())
-            columns[f"value_{n + 1}"] = spreadsheet.Loose(pa.array(values, pa.string()))
-            columns[f"contribution_{n + 1}"] = pa.array(contributions, pa.float64())
-        return columns
+        Otherwise all stay text, since 3.10 may be another class than 3.1.
+        """
+        if self.for_workbook and all(map(spreadsheet.is_plain_number, self.model.task.spellings)):
+            return spreadsheet.Loose(cells)
+        return cells
+
+    def _workbook_cells(self, chunk: Chunk, values: Array) -> list[OutputColumn]:
+        """Return a table's columns, wrapped so that a workbook gets numbers and dates as typed cells.
+
+        ``values`` holds the cells as the model parsed them, as (the model's columns, rows).
+        """
+        schema = self.model.schema
+        is_text_file = chunk.table.unit == "line"
+        cells: list[OutputColumn] = [spreadsheet.Loose(column) for column in chunk.columns]
+        for n, (column, position) in enumerate(zip(schema.columns, schema.places(chunk.table))):
+            if position < 0:  # the file lacks this column
+                continue
+            if isinstance(column, NumberColumn) and not column.clock:
+                is_date = column.kind == "date"
+                cells[position] = spreadsheet.Parsed(chunk.columns[position], values[n], is_date)
+            elif is_text_file:  # categories stay text, even if they look like numbers
+                cells[position] = chunk.columns[position]
+        label_position = chunk.table.find(schema.header.label or "")
+        if label_position >= 0:
+            cells[label_position] = self._as_labels(chunk.columns[label_position])
+        return cells
 
     def _input_columns(self, chunk: AnyChunk, encoded: Encoded) -> dict[str, OutputColumn]:
+        """Return the file's own columns by name, to repeat in the output. LIBSVM gives only its labels."""
         if not isinstance(chunk, Chunk):
             return {"label": pa.array(chunk.labels, pa.string()).take(chunk.label_of)}
-        cells: list[OutputColumn] = list(chunk.columns)
         if self.for_workbook and encoded.typed:
-            schema = self.model.schema
-            cells = list(map(spreadsheet.Loose, cells))
-            for n, (column, place) in enumerate(zip(schema.columns, schema.places(chunk.table))):
-                if place >= 0 and isinstance(column, NumberColumn) and not column.clock:
-                    cells[place] = spreadsheet.Parsed(
-                        chunk.columns[place], encoded.typed.values[n], column.kind == "date"
-                    )
-                elif place >= 0 and chunk.table.unit == "line":
-                    cells[place] = chunk.columns[place]
-            if (label := chunk.table.find(schema.header.label or "")) >= 0:
-                cells[label] = self._as_labels(chunk.columns[label])
-        return dict(zip(chunk.table.names, cells))
+            return dict(zip(chunk.table.names, self._workbook_cells(chunk, encoded.typed.values)))
+        return dict(zip(chunk.table.names, chunk.columns))
 
-    def _reasons(
-        self, chunk: AnyChunk, encoded: Encoded, verdicts: Verdicts, rows: Array
-    ) -> list[list[Reason]]:
-        model = self.model
-        leanings = None
-        if self.against_only:
-            leanings = model.task.leanings(verdicts)[rows]
-        if len(rows) < len(chunk):
-            chunk = chunk.take(rows) if isinstance(chunk, Chunk) else chunk
-            encoded = Encoded(encoded.X[rows], encoded.typed and encoded.typed.take(rows))
-        return reasons(model, chunk, encoded, verdicts.predicted[rows], _EXPLAINED, leanings)
-
-    def _kept(self, chunk: AnyChunk, inputs: list[str], answers: list[str]) -> list[str]:
-        """Return the names that ``keep`` asks for. All answers stay, unless it names some of them."""
-        if not isinstance(chunk, Chunk):
-            names = [*inputs, *answers]
-            kept = [names[Names(names).column(wanted, chunk.file.name)] for wanted in self._keep]
-        else:
-            table = chunk.table
-            kept = []
-            for given in self._keep:
-                is_list = isinstance(given, str) and table.find(given) < 0 and given not in answers
-                for wanted in map(str.strip, str(given).split(",")) if is_list else [given]:
-                    is_answer = wanted in answers and table.find(str(wanted)) < 0
-                    kept.append(str(wanted) if is_answer else inputs[table.column(wanted)])
-        return [*kept, *answers] if set(answers).isdisjoint(kept) else kept
-
-    def _piece(self, chunk: AnyChunk, encoded: Encoded, limit: int | None) -> OutputRows:
-        """Return a slice's rows or, under a limit, those of them that may be wanted."""
+    def _answer_columns(self, verdicts: Verdicts) -> dict[str, OutputColumn]:
+        """Return the added columns by name, such as "prediction" and "probability", without the reasons."""
         task = self.model.task
-        verdicts = self.model.judge(encoded)
         columns = task.columns(verdicts, self.top)
         if self.all_probabilities:
             columns |= task.probability_columns(verdicts)
-        answers = OutputRows(
-            {
-                name: self._as_labels(column) if pa.types.is_string(column.type) else column
-                for name, column in columns.items()
-            },
-            task.sort_keys(verdicts) if self.sort else np.zeros(len(chunk)),
-        )
-        inputs = OutputRows(self._input_columns(chunk, encoded), answers.keys)
+        answers: dict[str, OutputColumn] = dict(columns)
+        for name, column in columns.items():
+            if pa.types.is_string(column.type):
+                answers[name] = self._as_labels(column)
+        return answers
+
+    def _reason_columns(
+        self, chunk: AnyChunk, encoded: Encoded, verdicts: Verdicts, rows: Array
+    ) -> dict[str, OutputColumn]:
+        """Return the columns that ``--explain`` adds, for the chunk's rows at the positions ``rows``."""
+        task = self.model.task
+        leanings = task.leanings(verdicts)[rows] if self.against_only else None
+        if len(rows) < len(chunk):
+            encoded = encoded.take(rows)
+            if isinstance(chunk, Chunk):  # only a table's reasons quote the chunk's cells
+                chunk = chunk.take(rows)
+        in_scores = reasons(self.model, chunk, encoded, verdicts.predicted[rows], _EXPLAINED, leanings)
+        factor = task.unit.factor  # so that reasons have the unit of the report's effects
+        in_units = [
+            [reason._replace(contribution=factor * reason.contribution) for reason in row_reasons]
+            for row_reasons in in_scores
+        ]
+        if self.for_workbook:
+            return _reasons_as_cells(in_units)
+        return _reasons_as_text(in_units)
+
+    def _kept_from_table(self, table: Table, inputs: list[str], answers: list[str]) -> list[str]:
+        """Return the output name of each column that ``keep`` names. The table's own names go first."""
+        kept = []
+        for given in self._keep:
+            wanted_columns = [given]
+            if isinstance(given, str) and table.find(given) < 0 and given not in answers:
+                wanted_columns = [name.strip() for name in given.split(",")]
+            for wanted in wanted_columns:
+                if isinstance(wanted, str) and wanted in answers and table.find(wanted) < 0:
+                    kept.append(wanted)
+                else:
+                    kept.append(inputs[table.column(wanted)])
+        return kept
+
+    def _kept_names(self, chunk: AnyChunk, inputs: list[str], answers: list[str]) -> list[str]:
+        """Return the names of the columns to write, out of the file's ``inputs`` and the added ``answers``.
+
+        Without ``keep``, that is all of them. With it, all answers still stay unless it names some of them.
+        """
+        all_names = [*inputs, *answers]
+        if not self._keep:
+            return all_names
+        if isinstance(chunk, Chunk):
+            kept = self._kept_from_table(chunk.table, inputs, answers)
+        else:
+            finder = Names(all_names)
+            kept = [all_names[finder.column(wanted, chunk.file.name)] for wanted in self._keep]
+        if set(answers).isdisjoint(kept):
+            return [*kept, *answers]
+        return kept
+
+    def _annotate(self, chunk: AnyChunk, encoded: Encoded, limit: int | None) -> OutputRows:
+        """Return one slice of the file with its answers, cut to its first or best ``limit`` rows."""
+        verdicts = self.model.judge(encoded)
+        answer_columns = self._answer_columns(verdicts)
+        keys = self.model.task.sort_keys(verdicts) if self.sort else np.zeros(len(chunk))
+        answers = OutputRows(answer_columns, keys)
+        inputs = OutputRows(self._input_columns(chunk, encoded), keys)
         rows = np.arange(len(chunk))
         if limit is not None and limit < len(chunk):
-            rows = np.sort(highest(answers.keys, limit))
+            rows = np.sort(highest(keys, limit))
             inputs = inputs.take(rows)
             answers = answers.take(rows)
         if self.explain or self.against_only:
-            answers.columns.update(self._reason_columns(self._reasons(chunk, encoded, verdicts, rows)))
-        renamed = renamed_beside(inputs.columns, answers.columns)
-        every = renamed | answers.columns
-        names = self._kept(chunk, list(renamed), list(answers.columns)) if self._keep else every
-        return OutputRows({name: every[name] for name in names}, answers.keys)
+            answers.columns.update(self._reason_columns(chunk, encoded, verdicts, rows))
+        input_columns = renamed_beside(inputs.columns, answers.columns)
+        all_columns = input_columns | answers.columns
+        names = self._kept_names(chunk, list(input_columns), list(answers.columns))
+        return OutputRows({name: all_columns[name] for name in names}, answers.keys)
 
-    def _pieces(self, data: Opened) -> Iterator[OutputRows]:
-        may_overflow = self.for_workbook and self.limit is None
-        rows = 0
-        for chunk, encoded in self.model.encoded(
-            _fitting_a_sheet(data.chunks) if may_overflow else data.chunks
-        ):
-            room = self.limit if self.sort or self.limit is None else self.limit - rows
-            yield self._piece(chunk, encoded, room)
-            rows += len(chunk)
-            if self.limit is not None and rows >= self.limit and not self.sort:
-                return
-        if not rows:
+    def _batches(self, data: Opened) -> Iterator[OutputRows]:
+        """Yield the file's rows with their answers, in file order. Refuse a file that has no rows."""
+        chunks: Iterable[AnyChunk] = data.chunks
+        if self.for_workbook and self.limit is None:
+            chunks = _read_all_for_sheet(data.chunks)
+        limit = self.limit
+        has_rows = False
+        for chunk, encoded in self.model.encoded(chunks):
+            has_rows = True
+            yield self._annotate(chunk, encoded, limit)
+            # Unsorted output ends at the limit. In sorted output, any later slice may hold the best rows.
+            if limit is not None and not self.sort:
+                limit -= len(chunk)
+                if limit <= 0:
+                    return
+        if not has_rows:
             raise Refusal("no_rows", file=data.name)
 
     def annotated(self, data: Opened) -> Iterator[dict[str, OutputColumn]]:
-        """Yield the columns by name, a slice of the rows at a time."""
-        pieces = self._pieces(data)
-        return (piece.columns for piece in (in_order(pieces, self.limit) if self.sort else pieces))
+        """Return an iterator over the output for an opened file, as batches of columns by name."""
+        batches = self._batches(data)
+        if self.sort:
+            batches = in_order(batches, self.limit)
+        return (batch.columns for batch in batches)

@@ -1,6 +1,5 @@
 """Why a row got its score: the largest contributions, each with the cell behind it."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,75 +9,130 @@ from rosenblatt.formats.table import Chunk
 from rosenblatt.model.layout import AnyChunk, Encoded
 from rosenblatt.model.model import Model
 
-_CELL_CHARACTERS = 40
+_CELL_CHARACTERS = 40  # a longer cell is cut short in a reason
 
 
 class Reason(NamedTuple):
-    column: str  # or two, or a LIBSVM index
-    value: str
+    """What one column, pair of columns or LIBSVM feature added to one row's score."""
+
+    column: str  # such as "age", "age & plan" or "index 7"
+    value: str  # the row's cell, or both cells of a pair
     contribution: float  # to the score
-    text: str  # the column and the value together
+    text: str  # the column and the value together, such as "age = 42"
 
 
-def _short(cell: str) -> str:
+def _shortened(cell: str) -> str:
+    """Return a cell on one line, cut to a readable length. An empty cell becomes "(missing)"."""
     cell = " ".join(cell.split())
-    return (cell if len(cell) <= _CELL_CHARACTERS else cell[: _CELL_CHARACTERS - 1] + "…") or "(missing)"
+    if not cell:
+        return "(missing)"
+    if len(cell) > _CELL_CHARACTERS:
+        return cell[: _CELL_CHARACTERS - 1] + "…"
+    return cell
 
 
 def _by_feature(
     model: Model, encoded: Encoded, outputs: Array, top: int | None, leanings: Array | None
 ) -> list[list[Reason]]:
-    """Return reasons for sparse features, each measured from 0, where it is absent."""
+    """Return the strongest reasons of each LIBSVM row. A feature contributes its value times its weight.
+
+    ``outputs`` picks the score to explain for each row. ``top`` and ``leanings`` are as in ``reasons``.
+    """
     X = encoded.X
     layout = model.layout.shown()
-    rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-    parts = model.task.sign * X.data * model.explanation.feature_weights(encoded, outputs)
-    sizes = np.abs(parts) if leanings is None else parts * leanings[rows]
-    order = np.lexsort((-sizes, rows))
-    order = order[(sizes[order] > 0) & (np.arange(len(order)) - X.indptr[rows] < (top or len(order)))]
-    found: list[list[Reason]] = [[] for _ in outputs]
-    for n in order.tolist():
-        name = layout.feature(int(X.indices[n])).name
-        found[rows[n]].append(Reason(name, f"{X.data[n]:g}", float(parts[n]), name))
-    return found
+    # These arrays have one element for each stored entry of X.
+    row_of_entry = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+    contributions = model.task.sign * X.data * model.explanation.feature_weights(encoded, outputs)
+    if leanings is None:
+        strengths = np.abs(contributions)
+    else:
+        strengths = contributions * leanings[row_of_entry]
+    order = np.lexsort((-strengths, row_of_entry))  # by row, and within a row the strongest first
+    is_shown = strengths[order] > 0
+    if top:
+        rank_in_row = np.arange(len(order)) - X.indptr[row_of_entry]
+        is_shown &= rank_in_row < top
+
+    reasons_by_row: list[list[Reason]] = [[] for _ in outputs]
+    for entry in order[is_shown].tolist():
+        name = layout.feature(int(X.indices[entry])).name
+        reason = Reason(name, f"{X.data[entry]:g}", float(contributions[entry]), name)
+        reasons_by_row[row_of_entry[entry]].append(reason)
+    return reasons_by_row
+
+
+class _TermReasons:
+    """Builds the ``Reason`` for any row and term of a table's chunk, quoting the cells behind it.
+
+    ``outputs`` picks the score to explain for each row.
+    """
+
+    def __init__(self, model: Model, chunk: Chunk, encoded: Encoded, outputs: Array) -> None:
+        self.contributions = model.explanation.contributions(encoded, outputs)  # (rows, terms)
+        self._schema = model.schema
+        self._sign = model.task.sign
+        self._chunk = chunk
+        self._X = encoded.X
+        self._position_of = dict(zip(self._schema.names, self._schema.places(chunk.table)))
+        self._cells_by_column: dict[str, list[str]] = {}
+        # What each stored entry of X adds to its row's score. Only texts need that, to pick their words.
+        self._entry_scores = None
+        if self._schema.text_columns:
+            self._entry_scores = encoded.X.data * model.explanation.feature_weights(encoded, outputs)
+
+    def _cells(self, name: str) -> list[str]:
+        """Return a column's cells as text, converted on first use. They are empty if the file lacks it."""
+        if name not in self._cells_by_column:
+            position = self._position_of[name]
+            cells = self._chunk.texts(position) if position >= 0 else [""] * len(self._chunk)
+            self._cells_by_column[name] = cells
+        return self._cells_by_column[name]
+
+    def _key_phrases(self, row: int, term_number: int) -> str:
+        """Return the phrases of a row's text that most support a term's contribution, or "" for no text."""
+        if self._entry_scores is None:
+            return ""
+        term = self._schema.terms[term_number]
+        span = self._schema.spans[term_number]
+        entries = slice(self._X.indptr[row], self._X.indptr[row + 1])
+        features = self._X.indices[entries]
+        in_term = (features >= span.start) & (features < span.stop)
+        # An entry's pull is positive if it has the same sign as the term's whole contribution.
+        pulls = self.contributions[row, term_number] * self._entry_scores[entries][in_term]
+        text = self._cells(term.names[0])[row]
+        return term.evidence(text, features[in_term] - span.start, pulls)
+
+    def reason(self, row: int, term_number: int) -> Reason:
+        """Return what the term at ``term_number`` in the schema adds to a row's score, with the cells."""
+        names = self._schema.terms[term_number].names
+        cells = [_shortened(self._cells(name)[row]) for name in names]
+        phrases = self._key_phrases(row, term_number)
+        if phrases:
+            cells = [f"{cells[0]} ({phrases})"]
+        text = " & ".join(f"{name} = {cell}" for name, cell in zip(names, cells))
+        contribution = self._sign * float(self.contributions[row, term_number]) + 0  # never -0.0
+        return Reason(" & ".join(names), " & ".join(cells), contribution, text)
 
 
 def _by_term(
     model: Model, chunk: Chunk, encoded: Encoded, outputs: Array, top: int | None, leanings: Array | None
 ) -> list[list[Reason]]:
-    schema = model.schema
-    X = encoded.X
-    parts = model.explanation.contributions(encoded, outputs)
-    places = dict(zip(schema.names, schema.places(chunk.table)))
-    pulls = X.data * model.explanation.feature_weights(encoded, outputs) if schema.text_columns else X.data
+    """Return the strongest reasons of each table row. Each is one column's or pair's contribution.
 
-    @cache
-    def cells_of(name: str) -> list[str]:
-        return chunk.texts(places[name]) if places[name] >= 0 else [""] * len(chunk)
-
-    def evidence(row: int, n: int) -> str:
-        term = schema.terms[n]
-        span = schema.spans[n]
-        entries = slice(*X.indptr[row : row + 2])
-        inside = (X.indices[entries] >= span.start) & (X.indices[entries] < span.stop)
-        features = X.indices[entries][inside] - span.start
-        return term.evidence(cells_of(term.names[0])[row], features, parts[row, n] * pulls[entries][inside])
-
-    def reason(row: int, n: int) -> Reason:
-        term = schema.terms[n]
-        part = float(parts[row, n])
-        cells = [_short(cells_of(name)[row]) for name in term.names]
-        if schema.text_columns and (words := evidence(row, n)):
-            cells = [f"{cells[0]} ({words})"]
-        text = " & ".join(f"{name} = {cell}" for name, cell in zip(term.names, cells))
-        return Reason(" & ".join(term.names), " & ".join(cells), model.task.sign * part + 0, text)
-
-    sizes = np.abs(parts) if leanings is None else model.task.sign * parts * leanings[:, None]
-    order = np.argsort(-sizes, axis=1, kind="stable")[:, :top]
-    return [
-        [reason(row, n) for n in chosen if leanings is None or sizes[row, n] > 0]
-        for row, chosen in enumerate(order.tolist())
-    ]
+    ``outputs`` picks the score to explain for each row. ``top`` and ``leanings`` are as in ``reasons``.
+    """
+    builder = _TermReasons(model, chunk, encoded, outputs)
+    if leanings is None:
+        strengths = np.abs(builder.contributions)
+    else:
+        strengths = model.task.sign * builder.contributions * leanings[:, None]
+    strongest_terms = np.argsort(-strengths, axis=1, kind="stable")[:, :top]
+    reasons_by_row = []
+    for row, terms in enumerate(strongest_terms.tolist()):
+        if leanings is not None:
+            terms = [term for term in terms if strengths[row, term] > 0]
+        reasons_by_row.append([builder.reason(row, term) for term in terms])
+    return reasons_by_row
 
 
 def reasons(
@@ -89,9 +143,10 @@ def reasons(
     top: int | None,
     leanings: Array | None = None,
 ) -> list[list[Reason]]:
-    """Return each row's ``top`` reasons for the positive class, or among many for the predicted one.
+    """Return each row's ``top`` largest contributions to its score, or all of them for None.
 
-    With ``leanings``, which are 1 or -1 for each row, only the reasons of that sign are returned.
+    With two classes the score is that of the positive class, and with more that of the ``predicted`` one.
+    ``leanings`` may give 1 or -1 for each row. Then only the contributions of that sign are returned.
     """
     outputs = predicted if model.task.outputs > 1 else np.zeros(len(predicted), int)
     if isinstance(chunk, Chunk):

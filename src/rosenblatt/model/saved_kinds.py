@@ -16,10 +16,10 @@ AnyModel: TypeAlias = "Model | TaggerModel"
 
 @dataclass(frozen=True)
 class Preset:
-    """A class of ``rosenblatt.textbook``: the algorithm that it runs, and where the class is."""
+    """How a model file that was saved from a class of ``rosenblatt.textbook`` is loaded again."""
 
-    algorithm: str
-    estimator: str
+    algorithm: str  # a name in the table of algorithms
+    estimator: str  # the import path of the class
 
 
 PRESETS = {
@@ -28,6 +28,7 @@ PRESETS = {
     "AdalineSGD": Preset("adaline", "rosenblatt.course.api.presets:AdalineSGD"),
 }
 
+# The import path of the tagger's code for each job.
 _TAGGER = {
     "pack": "rosenblatt.tagging.packing:pack",
     "unpack": "rosenblatt.tagging.packing:unpack",

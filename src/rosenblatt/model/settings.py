@@ -1,4 +1,4 @@
-"""The settings with which a model of a table or file was asked for."""
+"""The settings with which a table model was trained. They are saved with it, for further training."""
 
 from dataclasses import FrozenInstanceError, dataclass, fields
 from numbers import Integral
@@ -18,9 +18,10 @@ Terms = Literal["linear", "curves", "pairs", "auto"]
 
 @dataclass(kw_only=True)
 class Settings(ModelOptions, DecisionOptions, SeedOptions):
-    """The parameters of ``TableClassifier`` and ``TableRegressor``, with a learner for the estimator.
+    """The training options of a table model: the parameters of ``TableClassifier`` and ``TableRegressor``.
 
-    They never change: ``dataclasses.replace`` makes a copy with other values.
+    Their ``estimator`` is held as a ``learner``. An instance is immutable, so use ``dataclasses.replace`` to
+    get one with other values.
     """
 
     learner: Learner | None = None  # None leaves it to the default
@@ -39,29 +40,40 @@ class Settings(ModelOptions, DecisionOptions, SeedOptions):
 
     @property
     def roles(self) -> Roles:
-        columns = self.numeric, self.category, self.text, self.ignore
-        numeric, category, text, ignore = (() if given is None else given for given in columns)
+        """The settings that bear on inferring the columns' types, in the form that ``tables`` takes."""
+
+        def listed(columns: Columns | None) -> Columns:
+            return () if columns is None else columns
+
         return Roles(
-            numeric, category, text, ignore, bool(self.scale), bool(self.match_case), int(self.hash_bits or 0)
+            listed(self.numeric),
+            listed(self.category),
+            listed(self.text),
+            listed(self.ignore),
+            bool(self.scale),
+            bool(self.match_case),
+            int(self.hash_bits or 0),
         )
 
     @property
     def directions(self) -> dict[str, Columns]:
-        """The columns that each of the two flags names, if it names any."""
+        """The columns that "--increasing" and "--decreasing" name, by flag. An unused flag is left out."""
         given = {"--increasing": self.increasing, "--decreasing": self.decreasing}
+        # A column may be named by its number. Any number counts as given, even 0.
         return {flag: columns for flag, columns in given.items() if isinstance(columns, int) or columns}
 
     def check(self) -> None:
+        """Raise an error if any setting, or any setting of the learner, has an invalid value."""
         rule.check_number("--holdout", self.holdout, zero=True, below=1)
         if self.terms is not None:
             rule.check_choice("--terms", self.terms, Terms)
-        goal_of(self.cutoff)
+        goal_of(self.cutoff)  # refuses a value that it cannot parse
         rule.check_flag("scale", self.scale)
         rule.check_flag("match_case", self.match_case)
         if isinstance(self.random_state, Integral):
             rule.check_count("--seed", self.random_state, 0)
         else:
-            generator(self.random_state)
+            generator(self.random_state)  # refuses what cannot seed a generator
         if self.hash_bits is not None:
             rule.check_count("--hash-bits", self.hash_bits)
             if self.hash_bits > limits.HASH_BITS:

@@ -1,4 +1,7 @@
-"""A table model's quick way for one dict. Whatever it declines goes the full way, with the same results."""
+"""A table model's fast path for one row that is given as a dict, which avoids building an Arrow table.
+
+The results are the same as on the general path. A row that would need a note is declined, with None.
+"""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -19,68 +22,86 @@ _NARROW = 2_000  # features, below which it is quicker to average all weights th
 
 
 def only_dict(X: object) -> dict | None:
+    """Return the one row of ``X`` if ``X`` is a dict or a list of one dict, and otherwise None."""
     row = X[0] if type(X) is list and len(X) == 1 else X
     return row if type(row) is dict else None
 
 
 class RowBuffer:
-    """Arrays for one row's features, used again and again. Hold the state's lock while they are in use."""
+    """Reusable arrays that hold the features of one row. Hold the model state's lock while using them.
+
+    It has the ``columns`` method of ``Rows``, so that a state can look up the weights for its one row.
+    """
 
     def __init__(self, schema: Schema) -> None:
         encoder = schema.encoder
         self._width = schema.width
-        self._typed = np.zeros((len(schema.columns), 1))
-        self._cells = self._typed[:, 0]
-        room = encoder.entries + 1
-        arrays = np.zeros(room), np.zeros(room, np.int32), np.zeros(2, np.int32)
-        self._arguments = self._typed, *encoder.plan, encoder.room_for_codes(), *arrays
+        typed = np.zeros((len(schema.columns), 1))
+        self._cells = typed[:, 0]
+        capacity = encoder.entries + 1
+        values = np.zeros(capacity)
+        indices = np.zeros(capacity, np.int32)
+        row_starts = np.zeros(2, np.int32)
+        self._arguments = (typed, *encoder.plan, encoder.room_for_codes(), values, indices, row_starts)
         self._encode = bound(encode_rows, *self._arguments)
-        self.data = Csr(*map(read_only, arrays))
+        self.data = Csr(read_only(values), read_only(indices), read_only(row_starts))
 
     def fill(self, values: list) -> None:
+        """Encode one row into the buffer, given a parsed number for each of the schema's columns."""
         self._cells[:] = values
         self._encode(*self._arguments)
 
     @property
     def entries(self) -> slice:
+        """The part of ``data.values`` and ``data.indices`` that the current row fills."""
         return slice(self.data.indptr[1])
 
     def columns(self) -> np.ndarray | slice:
-        return slice(None) if self._width < _NARROW else self.data.indices[self.entries]
+        """Return the features whose weights the current row needs: its own, or all in a narrow model."""
+        if self._width < _NARROW:
+            return slice(None)
+        return self.data.indices[self.entries]
 
 
 class SingleRows:
+    """Encodes and scores one dict row at a time for a table model. Only a linear model can be scored."""
+
     def __init__(self, schema: Schema, state: State, tie_positive: bool) -> None:
         self._schema = schema
         self._tie_positive = tie_positive
         self._state = state if isinstance(state, LinearState) else None
         self.texts = schema.text_columns
-        self._first = np.zeros(1, np.uint32)
-        self._scorers = dict[tuple, Callable]()
+        self._row_order = np.zeros(1, np.uint32)  # lists the one row
+        self._kernels: dict[tuple, Callable] = {}  # by the weights' type and memory layout
 
     @cached_property
     def cells(self) -> PlainCells:
+        """The parser that turns a dict's cells into numbers and texts, or declines the row."""
         return PlainCells(self._schema)
 
     @cached_property
     def buffer(self) -> RowBuffer:
+        """The reusable arrays into which one row is encoded."""
         return RowBuffer(self._schema)
 
     def takes(self, X: object) -> bool:
+        """Return whether ``X`` is a single dict row and the model is linear, as the fast path needs."""
         return self._state is not None and only_dict(X) is not None
 
     def _encode(self, values: list) -> Encoded:
-        plain = len(values) - len(self.texts)
-        bags = [column.bags_of([text]) for column, text in zip(self.texts, values[plain:])]
-        typed = Typed(np.array(values[:plain], float).reshape(plain, 1), bags)
+        """Return the features of one row, given its parsed cells: numbers first, and then any texts."""
+        numbers = len(values) - len(self.texts)
+        bags = [column.bags_of([text]) for column, text in zip(self.texts, values[numbers:])]
+        typed = Typed(np.array(values[:numbers], float).reshape(numbers, 1), bags)
         return Encoded(self._schema.encode(typed), typed)
 
     def encoded(self, row: dict) -> Encoded | None:
-        """Return the row's features, which any model can judge, or None if the row needs the full way."""
+        """Return a dict row's features for ``Model.judge``, or None if the row needs the general path."""
         values = self.cells.read(row)
         return None if values is None else self._encode(values)
 
     def score(self, X: object) -> Scored | None:
+        """Return the raw scores of ``X`` if it is one dict row that the fast path accepts, else None."""
         row = only_dict(X)
         if row is None or self._state is None:
             return None
@@ -94,12 +115,17 @@ class SingleRows:
             return self.score_buffer()
 
     def score_buffer(self) -> Scored | None:
-        """Score the row that was last put into ``buffer``. The caller holds the state's lock."""
+        """Return the scores of the row in the buffer, or None if the kernel rejects the row.
+
+        The caller must hold the lock of the model's state.
+        """
         assert self._state
         weights, bias = self._state.prediction_weights_for(self.buffer)  # type: ignore[arg-type]
-        scored = Scored(np.empty((1, len(bias)), weights.dtype), np.empty(1, np.int32))
-        arguments = self.buffer.data, self._first, weights, bias, self._tie_positive, *scored
-        kind = weights.dtype, weights.strides
-        if kind not in self._scorers:
-            self._scorers[kind] = bound(score_rows, *arguments)
-        return scored if self._scorers[kind](*arguments) else None
+        scores = np.empty((1, len(bias)), weights.dtype)
+        predicted = np.empty(1, np.int32)
+        arguments = (self.buffer.data, self._row_order, weights, bias, self._tie_positive, scores, predicted)
+        array_type = (weights.dtype, weights.strides)
+        if array_type not in self._kernels:
+            self._kernels[array_type] = bound(score_rows, *arguments)
+        is_valid = self._kernels[array_type](*arguments)
+        return Scored(scores, predicted) if is_valid else None

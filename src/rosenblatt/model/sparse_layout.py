@@ -16,21 +16,24 @@ from rosenblatt.tasks.targets import Labelled
 
 
 def hashed(chunk: SparseChunk, bits: int) -> sparse.csr_array:
+    """Return a LIBSVM chunk as a matrix of ``2**bits`` hashed features. Values that collide are added."""
     # Fibonacci hashing: the top bits of the product depend on all bits of the index.
     buckets = (chunk.indices.astype(np.uint64) * GOLDEN) >> np.uint64(64 - bits)
-    parts = chunk.values.copy(), buckets.astype(np.int32), chunk.indptr.astype(np.int32)
-    matrix = sparse.csr_array(parts, (len(chunk), 2**bits))
+    arrays = (chunk.values.copy(), buckets.astype(np.int32), chunk.indptr.astype(np.int32))
+    matrix = sparse.csr_array(arrays, shape=(len(chunk), 2**bits))
     matrix.sum_duplicates()
     return matrix
 
 
 @dataclass(frozen=True, eq=False)
 class SparseLayout(FileLayout):
+    """Features that are the indices of a LIBSVM file, taken as they are or hashed."""
+
     kind = "sparse"
     STORED = {"base": int, "features": int, "bits": int}
-    base: int | None  # None if the model was fitted on an array, so that each file must tell
-    features: int
-    bits: int = 0
+    base: int | None  # the first index, 0 or 1. None if the model was fitted on an array
+    features: int  # their number
+    bits: int = 0  # the size of the hash, or 0 for no hashing
 
     @property
     def width(self) -> int:
@@ -42,6 +45,11 @@ class SparseLayout(FileLayout):
         return self
 
     def _base_of(self, chunk: SparseChunk) -> int:
+        """Return the index, 0 or 1, by which a chunk's file refers to the first feature.
+
+        If the model does not know, an index of 0 or of ``width`` in the file settles it. A file with neither
+        is refused.
+        """
         file = chunk.file
         if self.base is not None:
             return self.base
@@ -54,23 +62,31 @@ class SparseLayout(FileLayout):
         return file.base
 
     def encode_slices(self, chunk: SparseChunk, size: int) -> Iterator[tuple[SparseChunk, Encoded]]:
-        X = hashed(chunk, self.bits) if self.bits else chunk.matrix(self._base_of(chunk), self.width)
+        if self.bits:
+            X = hashed(chunk, self.bits)
+        else:
+            X = chunk.matrix(self._base_of(chunk), self.width)
         for start in range(0, len(chunk), size):
-            yield (
-                chunk.slice(start, start + size),
-                Encoded(X[start : start + size] if size < len(chunk) else X),
-            )
+            stop = start + size
+            features = X[start:stop] if size < len(chunk) else X  # slicing would copy the matrix
+            yield chunk.slice(start, stop), Encoded(features)
 
     def labelled(self, chunk: SparseChunk, label: str | int | None) -> Labelled:
         chunk.require_labels()
         return Labelled(chunk, chunk.labels, chunk.label_of)
 
     def feature(self, n: int) -> Feature:
-        return Feature(f"hash {n}" if self.bits else f"index {n + (self.base or 0)}")
+        if self.bits:
+            return Feature(f"hash {n}")
+        first_index = self.base or 0
+        return Feature(f"index {first_index + n}")
 
     def describe(self) -> Facts:
-        return {"index_base": None if self.bits else self.base, "columns": [], "terms": "linear", "pairs": []}
+        index_base = None if self.bits else self.base
+        return {"index_base": index_base, "columns": [], "terms": "linear", "pairs": []}
 
     def is_sound(self) -> bool:
-        fits = 0 <= self.bits <= limits.HASH_BITS and (not self.bits or self.features == 2**self.bits)
-        return self.base in (0, 1) and fits
+        """Return whether a layout read from a model file has a valid index base and hash size."""
+        if self.base not in (0, 1) or not 0 <= self.bits <= limits.HASH_BITS:
+            return False
+        return self.bits == 0 or self.features == 2**self.bits

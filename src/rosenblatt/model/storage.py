@@ -1,7 +1,7 @@
-"""A model as the tree of settings and arrays that its file holds, and back. See docs/model-file.md."""
+"""Saving and loading models: converting between a ``Model`` and a file's content (docs/model-file.md)."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,12 +23,23 @@ from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tasks.registry import TASKS
 
 _LAYOUTS: dict[str, Any] = {layout.kind: layout for layout in (ArrayLayout, SparseLayout, TableLayout)}
-_FIELDS: dict = {"notes": list, "preset": str | None}
-_FIELDS |= dict.fromkeys(("learner", "layout", "task", "state"), dict)
-_FIELDS |= dict.fromkeys(("settings", "early", "profile", "recent"), dict | None)
+# The top-level fields of a stored model, with their types.
+_FIELDS: dict[str, Any] = {
+    "notes": list,
+    "preset": str | None,
+    "learner": dict,
+    "layout": dict,
+    "task": dict,
+    "state": dict,
+    "settings": dict | None,
+    "early": dict | None,
+    "profile": dict | None,
+    "recent": dict | None,
+}
 
 
 def _pack_setting(name: str, value: Any) -> Any:
+    """Return a setting's value in a form that JSON can hold. ``name`` is for the error if it cannot."""
     if isinstance(value, np.random.RandomState):
         return None  # a generator is no setting that a file can hold
     if isinstance(value, os.PathLike):
@@ -40,76 +51,101 @@ def _pack_setting(name: str, value: Any) -> Any:
     return stored.plain(value, name)
 
 
-def _known(saved: dict, names: Sequence[str], what: str) -> dict:
-    """A setting that a file lacks is newer than the file, and has its default."""
-    for name in saved.keys() - set(names):
-        raise stored.from_the_future(what, name)
-    return saved
+def _refuse_unknown(saved: dict, names: Sequence[str], what: str) -> None:
+    """Refuse saved settings that include one outside ``names``, since a later release must have written it.
+
+    A missing setting is fine: it is newer than the file, and gets its default. ``what`` names the part read.
+    """
+    unknown = saved.keys() - set(names)
+    if unknown:
+        raise stored.from_the_future(what, unknown.pop())
 
 
 def _pack_learner(learner: Learner) -> dict:
+    """Return a learner's algorithm name and settings as a dict to store in a model file."""
     settings = {name: _pack_setting(name, value) for name, value in learner.settings().items()}
     return {"kind": algorithms.of(learner).name, **settings}
 
 
 def _unpack_learner(saved: dict) -> Learner:
+    """Rebuild a learner from its algorithm's name and its settings, as a model file holds them."""
     algorithm, settings = stored.kind_named(algorithms.by_name(), saved, "learner")
-    learner = algorithm.learner_type(**_known(settings, algorithm.learner_type.setting_names(), "learner"))
-    if isinstance(sizes := settings.get("hidden_layer_sizes"), list):  # JSON has no tuples
-        learner = replace(learner, hidden_layer_sizes=tuple(sizes))
-    if isinstance(learner.class_weight, list):
-        return replace(learner, class_weight=dict(learner.class_weight))
+    learner_type = algorithm.learner_type
+    _refuse_unknown(settings, learner_type.setting_names(), "learner")
+    learner = learner_type(**settings)
+    layer_sizes = settings.get("hidden_layer_sizes")
+    if isinstance(layer_sizes, list):  # JSON has no tuples
+        learner = replace(learner, hidden_layer_sizes=tuple(layer_sizes))
+    if isinstance(learner.class_weight, list):  # stored as pairs of a label and a weight
+        learner = replace(learner, class_weight=dict(learner.class_weight))
     return learner
 
 
 def _pack_settings(settings: Settings) -> dict:
+    """Return a table model's training settings as a dict to store in a model file."""
     packed = {name: _pack_setting(name, getattr(settings, name)) for name in Settings.names()}
-    return {**packed, "learner": settings.learner and _pack_learner(settings.learner)}
+    packed["learner"] = _pack_learner(settings.learner) if settings.learner else None
+    return packed
 
 
 def _unpack_settings(saved: dict) -> Settings:
-    given: dict[str, Any] = {
-        name: tuple(value) if type(value) is list else value
-        for name, value in _known(saved, ["learner", *Settings.names()], "settings").items()
-    }
-    return Settings(
-        **{**given, "learner": None if saved["learner"] is None else _unpack_learner(saved["learner"])}
-    )
+    """Rebuild a table model's training settings from a model file's dict. Lists become tuples."""
+    _refuse_unknown(saved, ["learner", *Settings.names()], "settings")
+    values = dict(saved)
+    for name, value in saved.items():
+        if type(value) is list:
+            values[name] = tuple(value)
+    if saved["learner"] is not None:
+        values["learner"] = _unpack_learner(saved["learner"])
+    return Settings(**values)
+
+
+def _pack_optional(pack_part: Callable[[Any], dict], part: object) -> dict | None:
+    """Return ``pack_part(part)``, or None if the model lacks that part."""
+    return None if part is None else pack_part(part)
 
 
 def pack(model: Model) -> dict:
+    """Return a model as the nested dict of plain values and arrays that a model file holds."""
     return {
         "learner": _pack_learner(model.learner),
         "layout": {"kind": model.layout.kind, **model.layout.pack()},
         "task": {"kind": model.task.name, **model.task.pack()},
         "state": stored.pack(model.state),
-        "settings": model.settings and _pack_settings(model.settings),
+        "settings": _pack_optional(_pack_settings, model.settings),
         "notes": model.notes,
         "preset": model.preset,
-        "profile": model.profile and stored.pack(model.profile),
-        "early": model.early and model.early.pack(),
-        "recent": model.recent and stored.pack(model.recent),
+        "profile": _pack_optional(stored.pack, model.profile),
+        "early": _pack_optional(EarlyRows.pack, model.early),
+        "recent": _pack_optional(stored.pack, model.recent),
     }
 
 
 def _check(model: Model) -> None:
-    stored.require(model.state.shape == (model.task.outputs, model.layout.width), "shape of the weights")
-    stored.require(len(model.state.class_totals) in (0, model.task.strata), "class totals")
-    stored.require((model.settings is not None) == isinstance(model.layout, TableLayout), "settings")
+    """Refuse a loaded model whose parts do not fit together. The kernels rely on this for their bounds."""
+    task = model.task
+    width = model.layout.width
+    algorithm = algorithms.of(model.learner)
+    stored.require(model.state.shape == (task.outputs, width), "shape of the weights")
+    stored.require(len(model.state.class_totals) in (0, task.strata), "class totals")
+    has_settings = model.settings is not None
+    stored.require(has_settings == isinstance(model.layout, TableLayout), "settings")
     if model.preset is not None:
         if model.preset not in PRESETS:
             raise stored.from_the_future("preset", model.preset)
-        stored.require(PRESETS[model.preset].algorithm == algorithms.of(model.learner).name, "preset")
-    stored.require(model.task.fits(model.layout.width, model.early.labels if model.early else []), "task")
+        stored.require(PRESETS[model.preset].algorithm == algorithm.name, "preset")
+    early_labels = model.early.labels if model.early else []
+    stored.require(task.fits(width, early_labels), "task")
     if model.profile:
-        stored.require(model.settings and model.profile.fits(model.schema), "profile")
-    stored.require(algorithms.of(model.learner).can_learn(model.task), "task")
+        stored.require(has_settings and model.profile.fits(model.schema), "profile")
+    stored.require(algorithm.can_learn(task), "task")
     model.learner.check()
     if model.settings:
         model.settings.check()
 
 
 def unpack(saved: dict) -> Model:
+    """Rebuild a model from the dict that ``pack`` returned. Raise a ``Refusal`` if it is malformed."""
     fields = stored.take(saved, _FIELDS, "model")
     learner = _unpack_learner(fields["learner"])
     layout_type, layout = stored.kind_named(_LAYOUTS, fields["layout"], "layout")
@@ -122,14 +158,14 @@ def unpack(saved: dict) -> Model:
         notes=list(map(str, fields["notes"])),
         preset=fields["preset"],
     )
-    model.settings = None if fields["settings"] is None else _unpack_settings(fields["settings"])
-    model.early = None if fields["early"] is None else EarlyRows.unpack(fields["early"])
-    model.profile = (
-        None if fields["profile"] is None else stored.unpack(Profile, fields["profile"], "profile")
-    )
-    model.recent = (
-        None if fields["recent"] is None else stored.unpack(RecentScores, fields["recent"], "recent")
-    )
+    if fields["settings"] is not None:
+        model.settings = _unpack_settings(fields["settings"])
+    if fields["early"] is not None:
+        model.early = EarlyRows.unpack(fields["early"])
+    if fields["profile"] is not None:
+        model.profile = stored.unpack(Profile, fields["profile"], "profile")
+    if fields["recent"] is not None:
+        model.recent = stored.unpack(RecentScores, fields["recent"], "recent")
     _check(model)
     return model
 
@@ -137,18 +173,28 @@ def unpack(saved: dict) -> Model:
 def write(
     model: AnyModel, path: str | os.PathLike, compact: bool = False, subclass: str | None = None
 ) -> None:
-    """Save a ``Model`` or a tagger's. ``subclass`` names the user's own class that held it."""
+    """Save a ``Model`` or a ``TaggerModel`` to a file.
+
+    ``compact`` asks for a tagger's smaller form. If the model was held by the user's own subclass of an
+    estimator, ``subclass`` is that class's name, so that loading can warn of its loss.
+    """
     if isinstance(model, Model):
         if compact:
             raise ValueError("compact applies to a Tagger only.")
         with model.state.lock:
+            # The kind "classifier" is that of every ``Model``, a regressor's too.
             model_file.write(path, "classifier", {**pack(model), "subclass": subclass})
     else:
         with model.lock:
-            model_file.write(path, "tagger", {**for_tagger("pack")(model, compact), "subclass": subclass})
+            pack_tagger = for_tagger("pack")
+            model_file.write(path, "tagger", {**pack_tagger(model, compact), "subclass": subclass})
 
 
 def read_with_subclass(path: str | os.PathLike) -> tuple[AnyModel, str | None]:
+    """Load a model file of any released version.
+
+    Return the model, and the name of the user's subclass that it was saved from, or None.
+    """
     with model_file.reading(path) as saved:
         kind, content, _ = migrations.current(saved)
         if kind == "checkpoint":
@@ -158,7 +204,8 @@ def read_with_subclass(path: str | os.PathLike) -> tuple[AnyModel, str | None]:
         subclass = content.pop("subclass")
         if kind == "classifier":
             return unpack(content), subclass
-        return for_tagger("unpack")(content), subclass
+        unpack_tagger = for_tagger("unpack")
+        return unpack_tagger(content), subclass
 
 
 def read(path: str | os.PathLike) -> AnyModel:

@@ -1,4 +1,4 @@
-"""The layout of a model of a table."""
+"""The layout of a model that was trained on a table."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,38 +15,49 @@ from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.terms import Scale
 from rosenblatt.tasks.targets import Labelled
 
+# The key of the sentence for each reason why a column is left out.
 _REASONS = {IGNORED: "detail_ignored", AN_ID: "detail_id", CONSTANT: "detail_constant"}
+# These two bound the memory of one encoded slice: its rows, and its nonzero features.
 _ROWS_AT_ONCE = 100_000
 _ENTRIES_AT_ONCE = 2**22
 
 
 def _note_unlabelled(chunk: Chunk, position: int, rows: np.ndarray) -> None:
-    """NA may be North America, so a word that was taken for a gap is shown."""
+    """Count in the table's notes the ``rows`` that have no label in the column at ``position``.
+
+    A word that was read as a gap is quoted in its note, since "NA" may really mean North America.
+    """
     table = chunk.table
-    written = (chunk.written or chunk.columns)[position].take(rows)
-    texts, first, counts = np.unique(
-        [(text or "").strip() for text in as_text(written).to_pylist()], return_index=True, return_counts=True
-    )
-    for text, n, count in zip(texts.tolist(), first, counts):
+    columns = chunk.written or chunk.columns  # as the file has them, before any cleaning
+    cells = as_text(columns[position].take(rows)).to_pylist()
+    stripped = [(cell or "").strip() for cell in cells]
+    texts, first_positions, counts = np.unique(stripped, return_index=True, return_counts=True)
+    for text, first, count in zip(texts.tolist(), first_positions, counts):
+        example = chunk.at(rows[first])
         if text:
-            table.notes.count("gap_label", table.place, count, chunk.at(rows[n]), text=text)
+            table.notes.count("gap_label", table.place, count, example, text=text)
         else:
-            table.notes.count("no_label", table.place, count, chunk.at(rows[n]))
+            table.notes.count("no_label", table.place, count, example)
 
 
 def with_labels(chunk: Chunk, position: int) -> Chunk:
-    """Return the rows of a cleaned chunk that have a label in the column at this position."""
+    """Return a cleaned chunk without the rows whose label is missing, and note how many those are.
+
+    ``position`` is that of the label column.
+    """
     cells = Cells(chunk, position)
     chunk.table.check_one_label(cells.name)
-    known = cells.filled[cells.index]
-    if not known.all():
-        _note_unlabelled(chunk, position, np.flatnonzero(~known))
-        chunk = chunk.take(known)
+    has_label = cells.filled[cells.index]
+    if not has_label.all():
+        _note_unlabelled(chunk, position, np.flatnonzero(~has_label))
+        chunk = chunk.take(has_label)
     return replace(chunk, written=None)
 
 
 @dataclass(frozen=True, eq=False)
 class TableLayout(FileLayout):
+    """Features that a ``Schema`` makes from a table's columns of numbers, dates, categories and text."""
+
     kind = "table"
     table: Schema
 
@@ -59,16 +70,17 @@ class TableLayout(FileLayout):
         return self.schema.width
 
     def reading(self, options: Options) -> Options:
-        header = self.schema.header
-        options = expecting(options, header.names if header.named else None)
+        schema = self.schema
+        header = schema.header
+        names = header.names if header.named else None
+        is_one_text = len(schema.columns) == 1 and schema.text_columns
+        only_text = schema.names[0] if is_one_text else None
         return replace(
-            options,
-            missing=options.missing or self.schema.missing,
+            expecting(options, names),
+            missing=options.missing or schema.missing,
             subheadings=header.subheadings,
             label=header.label,
-            only_text=self.schema.names[0]
-            if len(self.schema.columns) == 1 and self.schema.text_columns
-            else None,
+            only_text=only_text,
         )
 
     def suited_to(self, data: Opened) -> Self:
@@ -77,29 +89,33 @@ class TableLayout(FileLayout):
         return self
 
     def encode_slices(self, chunk: Chunk, size: int) -> Iterator[tuple[Chunk, Encoded]]:
-        clean = cleaned(chunk)
-        size = min(size, _ROWS_AT_ONCE, 1 + _ENTRIES_AT_ONCE // (1 + self.schema.encoder.entries))
-        self.schema.survey(clean)
+        clean_chunk = cleaned(chunk)
+        entries_per_row = 1 + self.schema.encoder.entries
+        size = min(size, _ROWS_AT_ONCE, 1 + _ENTRIES_AT_ONCE // entries_per_row)
+        self.schema.survey(clean_chunk)
         for start in range(0, len(chunk), size):
-            typed = self.schema.read(
-                clean if size >= len(chunk) else cleaned(chunk.slice(start, start + size))
-            )
-            yield chunk.slice(start, start + size), Encoded(self.schema.encode(typed), typed)
+            stop = start + size
+            clean_rows = clean_chunk if size >= len(chunk) else cleaned(chunk.slice(start, stop))
+            typed = self.schema.read(clean_rows)
+            yield chunk.slice(start, stop), Encoded(self.schema.encode(typed), typed)
 
     def labelled(self, chunk: Chunk, label: str | int | None) -> Labelled:
         position = self.schema.header.label_position(chunk.table, label, self.schema.names)
         chunk = with_labels(cleaned(chunk), position)
         cells = Cells(chunk, position)
-        return Labelled(chunk, *cells.distinct(), cells)
+        spellings, spelling_of = cells.distinct()
+        return Labelled(chunk, spellings, spelling_of, cells)
 
     def feature(self, n: int) -> Feature:
-        at = int(np.searchsorted(self.schema.starts, n, "right")) - 1
-        term = self.schema.terms[at]
-        within = n - int(self.schema.starts[at])
-        return Feature(term.feature_name(within), term.column.name, term.scale if within == 0 else None)
+        term_number = int(np.searchsorted(self.schema.starts, n, "right")) - 1
+        term = self.schema.terms[term_number]
+        position_in_term = n - int(self.schema.starts[term_number])
+        scale = term.scale if position_in_term == 0 else None  # a scaled number is its term's first feature
+        return Feature(term.feature_name(position_in_term), term.column.name, scale)
 
     def named_features(self) -> np.ndarray:
-        return np.concatenate([np.arange(term.width) >= term.unnamed for term in self.schema.terms])
+        masks = [np.arange(term.width) >= term.unnamed for term in self.schema.terms]
+        return np.concatenate(masks)
 
     def scales(self) -> dict[int, Scale]:
         starts = self.schema.starts.tolist()
@@ -109,18 +125,17 @@ class TableLayout(FileLayout):
         def entry(name: str, kind: str, features: int, detail: Message) -> Facts:
             return {"name": name, "kind": kind, "features": features, "detail": detail}
 
-        terms = self.schema.terms
-        reasons = self.schema.left_out.items()
-        used = [
-            entry(term.column.name, term.column.kind, term.width, term.detail)
-            for term in terms
-            if len(term.columns) == 1
-        ]
-        left_out = [
-            entry(name, "left out", 0, Message(_REASONS.get(why, "named"), name=why)) for name, why in reasons
-        ]
-        pairs = [term.names for term in terms if len(term.columns) == 2]
-        return {"index_base": None, "columns": used + left_out, "terms": self.schema.form, "pairs": pairs}
+        columns = []
+        pairs = []
+        for term in self.schema.terms:
+            if len(term.columns) == 1:
+                columns.append(entry(term.column.name, term.column.kind, term.width, term.detail))
+            else:
+                pairs.append(term.names)
+        for name, reason in self.schema.left_out.items():
+            detail = Message(_REASONS.get(reason, "named"), name=reason)
+            columns.append(entry(name, "left out", 0, detail))
+        return {"index_base": None, "columns": columns, "terms": self.schema.form, "pairs": pairs}
 
     def pack(self) -> dict:
         return self.schema.pack()
