@@ -1,8 +1,7 @@
 """A table model's score as a bias, straight lines and lookup tables, which any language can work out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import prod
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,130 +10,171 @@ from rosenblatt import limits
 from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Message
-from rosenblatt.model.effects import Effects, Piece, values_of
+from rosenblatt.model.effects import Effect, Effects, Piece, all_combinations, knots_of, values_of
 from rosenblatt.model.model import Model
 from rosenblatt.tables.columns import CategoryColumn
 from rosenblatt.tables.encoding import Code, Kind, size_of
 from rosenblatt.tables.terms import Line, Term
 
 Array = np.ndarray
-_OTHER_GAPS = ("NaN", "NaT")
-_FLAGS = {"true": ("true", "True", "TRUE", "1", "1.0"), "false": ("false", "False", "FALSE", "0", "0.0")}
+_MIXED_CASE_GAPS = ("NaN", "NaT")  # their usual letter case is neither lower, upper nor title case
+# How a database may show a boolean.
+_TRUE_SPELLINGS = ("true", "True", "TRUE", "1", "1.0")
+_FALSE_SPELLINGS = ("false", "False", "FALSE", "0", "0.0")
 
 
 class Straight(NamedTuple):
-    """weights · (value - shift) / scale."""
+    """A part of the score that is linear in one column's value: weights · (value - shift) / scale."""
 
-    code: Code
+    code: Code  # has the column's name, the shift and the scale
     weights: Array  # one for each output
 
 
 class Axis(NamedTuple):
-    """A table interpolates along KNOTS, and is level beyond them. Along any other kind it is looked up."""
+    """One dimension of a lookup table, which says how a column's value selects a position in the table.
+
+    For the kind KNOTS, the table is interpolated between the knots, and is level beyond them. For any other
+    kind, the value selects one position. The last position is for an unseen category, or for a row that has
+    no gap, month, weekday or hour.
+    """
 
     kind: Kind
     column: str
-    size: int
-    knots: Any = None
-    places: Any = None  # of each category. The last place is for one that training did not see
+    size: int  # the number of positions
+    knots: Any = None  # for KNOTS, the column's value at each position
+    places: Any = None  # for CATEGORY, the position of each category that training saw
 
 
 class Lookup(NamedTuple):
+    """A part of the score that is read from a table, by the values of one or two columns."""
+
     axes: list[Axis]
     values: Array  # (*the axes' sizes, outputs)
 
 
 def _axis(column: Any, codes: list[Code]) -> tuple[Axis, Array]:
-    """The column's axis, and a typed value for each place on it."""
+    """Return the lookup axis for a column that ``codes`` encode, and a sample value for each position.
+
+    The model's scores for those sample values fill the lookup table.
+    """
     if not isinstance(column, CategoryColumn):
-        bends = np.unique([x for code in codes for x in (*code.table, code.low, code.high) if np.isfinite(x)])
-        return Axis(Kind.KNOTS, column.name, len(bends), knots=bends), bends
+        knots = knots_of(codes)
+        return Axis(Kind.KNOTS, column.name, len(knots), knots=knots), knots
     listed = np.arange(column.size)
-    if codes[0].kind == Kind.GROUPED:
-        listed = np.unique([number for code in codes for number in code.table]).astype(int)
+    if codes[0].kind == Kind.GROUPED:  # a pair lists some categories, and the others share one position
+        listed = np.unique([category for code in codes for category in code.table]).astype(int)
     others = np.setdiff1d(np.arange(column.size), listed)
     places = np.full(column.size, len(listed))
     places[listed] = np.arange(len(listed))
-    samples = np.r_[listed, others[:1], np.nan]
+    samples = np.r_[listed, others[:1], np.nan]  # NaN is an unseen category
     return Axis(Kind.CATEGORY, column.name, len(samples), places=places), samples
 
 
-def _of_number(term: Term, weights: Array) -> Iterator[Straight | Lookup]:
-    curve = []
+def _parts_of_number(term: Term, weights: Array) -> Iterator[Straight | Lookup]:
+    """Yield the formula's parts for a number or date column, given its weights as (outputs, features)."""
+    curve_pieces = []
     start = 0
     for block in term.blocks():
         (code,) = block
-        part = weights[:, start : start + size_of(block)]
+        block_weights = weights[:, start : start + size_of(block)]
         start += size_of(block)
         if isinstance(term, Line) and code.kind == Kind.SCALED:
-            yield Straight(code, part[:, 0])
+            yield Straight(code, block_weights[:, 0])
         elif code.kind in (Kind.SCALED, Kind.KNOTS):
-            curve.append(Piece(block, part, np.zeros(0)))
-        else:  # a gap or a part of the calendar. The last place is for rows that have none
-            yield Lookup(
-                [Axis(code.kind, code.column, code.size + 1)], np.vstack([part.T, np.zeros(len(part))])
-            )
-    if curve:
-        axis, samples = _axis(term.column, [piece.block[0] for piece in curve])
-        yield Lookup([axis], values_of(curve, [term.column.name], samples[None]))
+            curve_pieces.append(Piece(block, block_weights, means=np.zeros(0)))
+        else:  # a gap, month, weekday or hour. One more position, worth 0, is for rows that have none
+            axis = Axis(code.kind, code.column, code.size + 1)
+            zeros = np.zeros(len(block_weights))
+            yield Lookup([axis], np.vstack([block_weights.T, zeros]))
+    if curve_pieces:
+        axis, knots = _axis(term.column, [piece.block[0] for piece in curve_pieces])
+        yield Lookup([axis], values_of(curve_pieces, [term.column.name], knots[None]))
 
 
-def _mesh(term: Term) -> list[tuple[Axis, Array]]:
-    return [_axis(column, [block[n] for block in term.blocks()]) for n, column in enumerate(term.columns)]
+def _lookup_of(effects: Effects, effect: Effect) -> Lookup:
+    """Return the lookup table for a category column or a pair, by scoring each combination of its values."""
+    term = effect.term
+    axes = []
+    samples = []
+    for n, column in enumerate(term.columns):
+        axis, axis_samples = _axis(column, [block[n] for block in term.blocks()])
+        axes.append(axis)
+        samples.append(axis_samples)
+    scores = effects.raw(effect, all_combinations(samples))
+    sizes = [axis.size for axis in axes]
+    return Lookup(axes, scores.reshape(*sizes, -1))
 
 
 @dataclass
 class Formula:
-    header: list[str]  # all columns of the training table
-    columns: list[Any]
-    bias: Array
+    """A linear table model's score as a bias plus straight lines and lookup tables of the columns' values."""
+
+    header: list[str]  # the names of all columns of the training table
+    columns: list[Any]  # the columns that the model uses
+    bias: Array  # one for each output
     parts: list[Straight | Lookup]
-    gaps: list[str]  # in lower case
-    gap_numbers: list[float]
+    gaps: list[str]  # the texts that mean a missing value, in lower case
+    gap_numbers: list[float]  # the numbers that mean a missing value, such as 999
 
     @classmethod
-    def of(cls, model: Model, plane: LinearWeights) -> Self:
-        """Return what any weights on the model's features add up to. Pairs with no weight are left out."""
+    def of(cls, model: Model, linear: LinearWeights) -> Self:
+        """Return the formula for the ``linear`` weights on a model's features.
+
+        They may be the model's own weights, those of its ranges, or a network's first layer. Pairs whose
+        weights are all 0 are left out.
+        """
         schema = model.layout.shown().schema
-        parts = list[Straight | Lookup]()
         assert schema
-        limits.check(
-            int(np.count_nonzero(plane.weights)), limits.EXPORTED_NUMBERS, Message("many_exported_numbers")
-        )
-        effects = Effects(schema, plane, model.profile)
-        for term, effect in zip(schema.terms, effects.effects):
-            if len(term.columns) == 2 and not plane.weights[:, effect.features].any():
-                continue
-            if len(term.columns) == 1 and not isinstance(term.column, CategoryColumn):
-                parts += _of_number(term, plane.weights[:, effect.features].astype(float))
-                continue
-            axes, samples = zip(*_mesh(term))
-            sizes = [axis.size for axis in axes]
-            mesh = np.array(np.meshgrid(*samples, indexing="ij")).reshape(len(axes), prod(sizes))
-            parts.append(Lookup(list(axes), effects.raw(effect, mesh).reshape(*sizes, -1)))
+        nonzero_weights = int(np.count_nonzero(linear.weights))
+        limits.check(nonzero_weights, limits.EXPORTED_NUMBERS, Message("many_exported_numbers"))
+        effects = Effects(schema, linear, model.profile)
+        parts: list[Straight | Lookup] = []
+        for effect in effects.effects:
+            term = effect.term
+            weights = linear.weights[:, effect.features]
+            if len(term.columns) == 2:
+                if weights.any():
+                    parts.append(_lookup_of(effects, effect))
+            elif isinstance(term.column, CategoryColumn):
+                parts.append(_lookup_of(effects, effect))
+            else:
+                parts.extend(_parts_of_number(term, weights.astype(float)))
         options = Options(missing=schema.missing)
         return cls(
-            schema.header.names,
-            schema.columns,
-            plane.bias.astype(float),
-            parts,
-            sorted(options.gaps),
-            options.gap_numbers,
+            header=schema.header.names,
+            columns=schema.columns,
+            bias=linear.bias.astype(float),
+            parts=parts,
+            gaps=sorted(options.gaps),
+            gap_numbers=options.gap_numbers,
         )
 
+    def _gap_spellings(self) -> list[str]:
+        """Return the texts that mean a missing value, in each of their usual letter cases."""
+        spellings = []
+        for gap in self.gaps:
+            spellings += [gap.lower(), gap.upper(), gap.title()]
+        spellings += [gap for gap in _MIXED_CASE_GAPS if gap.lower() in self.gaps]
+        return spellings
+
     def spellings(self, column: CategoryColumn) -> dict[str, int]:
-        """Each category's number. A database may show a whole number as 1.0, and true as 1."""
-        numbers = {value: n for n, value in enumerate(column.values)}
-        others: dict[str, int] = {}
-        are_flags = set(map(str.lower, numbers)) <= {"", *_FLAGS, "0", "1"}
-        for value, n in numbers.items():
-            if not value:
-                cased = (case(gap) for gap in self.gaps for case in (str.lower, str.upper, str.title))
-                others |= dict.fromkeys(
-                    [*cased, *(gap for gap in _OTHER_GAPS if gap.lower() in self.gaps)], n
-                )
-            elif are_flags:
-                others |= dict.fromkeys(_FLAGS["true" if value.lower() in ("true", "1") else "false"], n)
-            elif value.lstrip("-").isdecimal():
-                others[f"{value}.0"] = n
-        return others | numbers
+        """Return the category number for each text that an exported model accepts in a category column.
+
+        Beside the names from training, these are the forms that a database may give: 1.0 for the whole
+        number 1, 1 for true, and the words for a missing value.
+        """
+        number_of = {category: n for n, category in enumerate(column.values)}
+        is_boolean = all(category.lower() in ("", "true", "false", "0", "1") for category in number_of)
+        variants: dict[str, int] = {}
+        for category, number in number_of.items():
+            texts: Sequence[str] = ()
+            if not category:
+                texts = self._gap_spellings()
+            elif is_boolean and category.lower() in ("true", "1"):
+                texts = _TRUE_SPELLINGS
+            elif is_boolean:
+                texts = _FALSE_SPELLINGS
+            elif category.lstrip("-").isdecimal():
+                texts = [f"{category}.0"]
+            variants.update(dict.fromkeys(texts, number))
+        return variants | number_of  # a name from training wins over a variant

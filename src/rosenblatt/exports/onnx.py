@@ -1,204 +1,248 @@
-"""A model as an ONNX graph: named inputs in, and the columns of ``predict`` out."""
+"""A model as an ONNX graph: named inputs in, and the columns of ``predict`` out.
+
+A function here that takes or returns a tensor uses the tensor's name in the graph, which is a string.
+"""
 
 import json
-from collections.abc import Sequence
 from functools import cache
 from itertools import product
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
 from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.network.state import NetworkState
 from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
+from rosenblatt.exports.onnx_graph import GraphBuilder
 from rosenblatt.model.model import Model
 from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY, Kind
 
+# The versions of ONNX that the file declares.
 _OPSET = 17
 _ML_OPSET = 2
 _IR_VERSION = 8
-_ML = "ai.onnx.ml"
-_ROWS = "rows"
+_ML_DOMAIN = "ai.onnx.ml"  # has LabelEncoder, which maps strings to numbers
+_ROUNDING = 1e-6  # in minutes. Keeps a whole minute from being floored to the one before
 
 
-class _Graph:
-    """A value is its name. An argument that is no name becomes a constant."""
+class _Position(NamedTuple):
+    """Each row's position on one axis of a lookup table, as tensors."""
 
-    def __init__(self, input_names: Sequence[str]) -> None:
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-        self.inputs: list[Any] = []
-        self.outputs: list[Any] = []
-        self._taken = set(input_names)
-
-    def _fresh(self, name: str) -> str:
-        while name in self._taken:
-            name = f"model_{name}"
-        self._taken.add(name)
-        return name
-
-    def constant(self, value: Any) -> str:
-        name = self._fresh(f"constant {len(self.constants)}")
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
-
-    def __call__(self, operator: str, *arguments: Any, **attributes: Any) -> str:
-        names = [argument if isinstance(argument, str) else self.constant(argument) for argument in arguments]
-        result = self._fresh(f"{operator} {len(self.nodes)}")
-        self.nodes.append(helper.make_node(operator, names, [result], **attributes))
-        return result
-
-    def add_input(self, name: str, dtype: Any, *shape: int) -> None:
-        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-        self.inputs.append(helper.make_tensor_value_info(name, kind, [_ROWS, *shape]))
-
-    def add_output(self, name: str, value: str, dtype: Any, *shape: int) -> None:
-        name = self._fresh(name)
-        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-        self.nodes.append(helper.make_node("Identity", [value], [name]))
-        self.outputs.append(helper.make_tensor_value_info(name, kind, [_ROWS, *shape]))
-
-    def column(self, value: str) -> str:
-        return self("Unsqueeze", value, [1])
-
-    def whole(self, value: str) -> str:
-        return self("Cast", value, to=TensorProto.INT64)
+    indices: str  # (rows,)
+    share: str | None = None  # (rows, 1): this position's weight in an interpolation. None means 1
 
 
-class _Table:
+def _month(graph: GraphBuilder, days: str) -> str:
+    """Return a tensor of months, with January as 0, for a tensor of whole days since 1970."""
+    # Hinnant's civil_from_days. An era has 400 years, each of which begins in March.
+    day_of_era = graph("Mod", graph("Add", days, DAYS_TO_1970), DAYS_AN_ERA)
+    four_year_cycles = graph("Div", day_of_era, 1460)
+    centuries = graph("Div", day_of_era, 36_524)
+    leap_days = graph("Sub", four_year_cycles, centuries)
+    leap_days = graph("Add", leap_days, graph("Div", day_of_era, DAYS_AN_ERA - 1))
+    year = graph("Div", graph("Sub", day_of_era, leap_days), 365)
+    julian_year_start = graph("Add", graph("Mul", year, 365), graph("Div", year, 4))
+    year_start = graph("Sub", julian_year_start, graph("Div", year, 100))
+    day_of_year = graph("Sub", day_of_era, year_start)
+    # From March on, every 5 months have 153 days.
+    fifths_of_days = graph("Add", graph("Mul", day_of_year, 5), 2)
+    months_since_march = graph("Div", fifths_of_days, 153)
+    return graph("Mod", graph("Add", months_since_march, 2), 12)
+
+
+class _TableInputs:
+    """A graph with one input for each column of a table model, which can compute linear scores from them."""
+
     def __init__(self, model: Model) -> None:
         self._model = model
-        formula = Formula.of(model, LinearWeights(np.zeros((1, model.layout.width)), np.zeros(1)))
-        self._formula = formula
-        self._columns = {column.name: column for column in formula.columns}
-        self.graph = _Graph(list(self._columns))
-        for column in formula.columns:
-            self.graph.add_input(column.name, object if column.kind == "category" else float)
-        self._filled, self._category = cache(self._fill), cache(self._number_of_category)
+        # Only the formula's columns and spellings are needed here, so any weights will do.
+        no_weights = LinearWeights(np.zeros((1, model.layout.width)), np.zeros(1))
+        self._formula = Formula.of(model, no_weights)
+        self._columns = {column.name: column for column in self._formula.columns}
+        self.graph = GraphBuilder(list(self._columns))
+        for name, column in self._columns.items():
+            dtype = object if column.kind == "category" else float
+            self.graph.add_input(name, dtype)
+        # The nodes that read a column are added once, however many terms use it.
+        self._filled = cache(self._add_filled)
+        self._category = cache(self._add_category)
 
-    def _fill(self, name: str) -> str:
-        g = self.graph
+    def _add_filled(self, name: str) -> str:
+        """Return a tensor of a number or date column's values, with its training mean in place of gaps."""
+        graph = self.graph
         column = self._columns[name]
-        value = name
-        if column.kind == "date":  # predict drops the seconds. The small addend makes up for rounding
-            minutes = g("Floor", g("Add", g("Mul", name, float(MINUTES_A_DAY)), 1e-6))
-            value = g("Div", minutes, float(MINUTES_A_DAY))
-        return g("Where", self._is_gap(name), column.mean, value)
+        values = name
+        if column.kind == "date":  # ``predict`` drops the seconds
+            minutes = graph("Mul", name, float(MINUTES_A_DAY))
+            whole_minutes = graph("Floor", graph("Add", minutes, _ROUNDING))
+            values = graph("Div", whole_minutes, float(MINUTES_A_DAY))
+        return graph("Where", self._is_gap(name), column.mean, values)
 
     def _is_gap(self, name: str) -> str:
+        """Return a boolean tensor of the rows in which a number or date column is missing."""
         is_gap = self.graph("IsNaN", name)
-        for code in self._formula.gap_numbers if self._columns[name].kind == "number" else ():
-            is_gap = self.graph("Or", is_gap, self.graph("Equal", name, code))
+        if self._columns[name].kind == "number":
+            for gap_number in self._formula.gap_numbers:
+                is_gap = self.graph("Or", is_gap, self.graph("Equal", name, gap_number))
         return is_gap
 
-    def _number_of_category(self, name: str) -> str:
+    def _add_category(self, name: str) -> str:
+        """Return a tensor of each row's category number in a column. Unseen ones come after the last."""
         column = self._columns[name]
-        numbers = self._formula.spellings(column)
-        known = {"keys_strings": list(numbers), "values_int64s": list(numbers.values())}
-        return self.graph("LabelEncoder", name, domain=_ML, default_int64=column.size, **known)
+        number_of = self._formula.spellings(column)
+        return self.graph(
+            "LabelEncoder",
+            name,
+            domain=_ML_DOMAIN,
+            keys_strings=list(number_of),
+            values_int64s=list(number_of.values()),
+            default_int64=column.size,
+        )
 
-    def _calendar(self, axis: Axis) -> str:
-        g = self.graph
-        minutes = g.whole(g("Round", g("Mul", self._filled(axis.column), float(MINUTES_A_DAY))))
-        minute = g("Mod", minutes, MINUTES_A_DAY)
-        day = g("Div", g("Sub", minutes, minute), MINUTES_A_DAY)
+    def _calendar_part(self, axis: Axis) -> str:
+        """Return a tensor of each row's hour, weekday or month, as the kind of a date's ``axis`` asks."""
+        graph = self.graph
+        minutes = graph("Mul", self._filled(axis.column), float(MINUTES_A_DAY))
+        minutes = graph.as_integers(graph("Round", minutes))
+        minute_of_day = graph("Mod", minutes, MINUTES_A_DAY)
+        days = graph("Div", graph("Sub", minutes, minute_of_day), MINUTES_A_DAY)
         if axis.kind == Kind.HOUR:
-            return g("Where", g("Equal", minute, 0), axis.size - 1, g("Div", minute, 60))
+            is_midnight = graph("Equal", minute_of_day, 0)  # which counts as having no hour
+            hour = graph("Div", minute_of_day, 60)
+            return graph("Where", is_midnight, axis.size - 1, hour)
         if axis.kind == Kind.WEEKDAY:
-            return g("Mod", g("Add", day, 3), 7)  # 1970 began on a Thursday
-        # Hinnant's civil_from_days, in years that begin in March.
-        day = g("Mod", g("Add", day, DAYS_TO_1970), DAYS_AN_ERA)
-        leaps = g("Add", g("Sub", g("Div", day, 1460), g("Div", day, 36_524)), g("Div", day, DAYS_AN_ERA - 1))
-        year = g("Div", g("Sub", day, leaps), 365)
-        day = g("Sub", day, g("Sub", g("Add", g("Mul", year, 365), g("Div", year, 4)), g("Div", year, 100)))
-        return g("Mod", g("Add", g("Div", g("Add", g("Mul", day, 5), 2), 153), 2), 12)
+            return graph("Mod", graph("Add", days, 3), 7)  # 1970 began on a Thursday
+        return _month(graph, days)
 
-    def _places(self, axis: Axis) -> list[tuple[str, str | None]]:
-        """One place along the axis, or two that each have a share."""
-        g = self.graph
-        if axis.kind == Kind.CATEGORY:
-            return [(g("Gather", np.r_[axis.places, axis.size - 1], self._category(axis.column)), None)]
-        if axis.kind != Kind.KNOTS:
-            in_gap, known = (0, 1) if axis.kind == Kind.GAP else (axis.size - 1, self._calendar(axis))
-            return [(g("Where", self._is_gap(axis.column), in_gap, known), None)]
-        x = g("Clip", self._filled(axis.column), axis.knots[0], axis.knots[-1])
+    def _neighbouring_knots(self, axis: Axis) -> list[_Position]:
+        """Return the knots to the left and right of each row's number, with their interpolation weights."""
+        graph = self.graph
         knots = axis.knots
-        passed = g("GreaterOrEqual", g.column(x), np.r_[knots[1:-1], np.inf])
-        at = g("ReduceSum", g.whole(passed), [1], keepdims=0)
-        share = g.column(g("Div", g("Sub", x, g("Gather", knots, at)), g("Gather", np.diff(knots), at)))
-        return [(at, g("Sub", 1.0, share)), (g("Add", at, 1), share)]
+        numbers = graph("Clip", self._filled(axis.column), knots[0], knots[-1])
+        # The left knot's index is the count of inner knots that the number has reached.
+        has_reached = graph("GreaterOrEqual", graph.as_column(numbers), np.r_[knots[1:-1], np.inf])
+        left = graph("ReduceSum", graph.as_integers(has_reached), [1], keepdims=0)
+        distance = graph("Sub", numbers, graph("Gather", knots, left))
+        spacing = graph("Gather", np.diff(knots), left)
+        right_share = graph.as_column(graph("Div", distance, spacing))
+        left_share = graph("Sub", 1.0, right_share)
+        right = graph("Add", left, 1)
+        return [_Position(left, left_share), _Position(right, right_share)]
 
-    def _values(self, part: Straight | Lookup) -> list[str]:
-        g = self.graph
-        if isinstance(part, Straight):
-            scaled = g("Div", g("Sub", self._filled(part.code.column), part.code.shift), part.code.scale)
-            return [g("Mul", g.column(scaled), part.weights)]
-        table = g.constant(part.values.reshape(-1, part.values.shape[-1]))
-        values = []
-        for corner in product(*map(self._places, part.axes)):
-            places, shares = zip(*corner)
-            row = (
-                places[0] if len(places) == 1 else g("Add", g("Mul", places[0], part.axes[1].size), places[1])
-            )
-            value = g("Gather", table, row)
-            for share in filter(None, shares):
-                value = g("Mul", value, share)
-            values.append(value)
-        return values
+    def _positions(self, axis: Axis) -> list[_Position]:
+        """Return where each row falls on a lookup axis: at one position, or between two knots."""
+        graph = self.graph
+        last = axis.size - 1
+        if axis.kind == Kind.KNOTS:
+            return self._neighbouring_knots(axis)
+        if axis.kind == Kind.CATEGORY:
+            index = graph("Gather", np.r_[axis.places, last], self._category(axis.column))
+        elif axis.kind == Kind.GAP:
+            index = graph("Where", self._is_gap(axis.column), 0, last)
+        else:
+            calendar_part = self._calendar_part(axis)
+            index = graph("Where", self._is_gap(axis.column), last, calendar_part)
+        return [_Position(index)]
 
-    def sums(self, plane: LinearWeights) -> str:
-        formula = Formula.of(self._model, plane)
-        values = [value for part in formula.parts for value in self._values(part)]
-        return self.graph("Sum", *values, formula.bias)
+    def _straight_score(self, part: Straight) -> str:
+        """Return a tensor, as (rows, outputs), of what a formula's straight line adds to the scores."""
+        graph = self.graph
+        shifted = graph("Sub", self._filled(part.code.column), part.code.shift)
+        scaled = graph("Div", shifted, part.code.scale)
+        return graph("Mul", graph.as_column(scaled), part.weights)
+
+    def _lookup_scores(self, part: Lookup) -> list[str]:
+        """Return tensors, each (rows, outputs), that add up to what a lookup table adds to the scores.
+
+        There is one for each table cell that a row's value is interpolated from: one, two or four.
+        """
+        graph = self.graph
+        outputs = part.values.shape[-1]
+        flat_table = graph.constant(part.values.reshape(-1, outputs))
+        positions_by_axis = [self._positions(axis) for axis in part.axes]
+        summands = []
+        for corner in product(*positions_by_axis):
+            index = corner[0].indices
+            if len(corner) == 2:
+                row_start = graph("Mul", index, part.axes[1].size)
+                index = graph("Add", row_start, corner[1].indices)
+            scores = graph("Gather", flat_table, index)
+            for position in corner:
+                if position.share:
+                    scores = graph("Mul", scores, position.share)
+            summands.append(scores)
+        return summands
+
+    def linear_scores(self, linear: LinearWeights) -> str:
+        """Return a tensor of the scores, as (rows, outputs), that ``linear`` gives the rows' features."""
+        formula = Formula.of(self._model, linear)
+        summands = []
+        for part in formula.parts:
+            if isinstance(part, Straight):
+                summands.append(self._straight_score(part))
+            else:
+                summands.extend(self._lookup_scores(part))
+        return self.graph("Sum", *summands, formula.bias)
 
 
-class _Array:
-    def __init__(self, model: Model, dtype: np.dtype) -> None:
-        self.graph = _Graph(["X"])
-        self._dtype = dtype
-        self.graph.add_input("X", dtype, model.layout.width)
+class _ArrayInputs:
+    """A graph with the one input "X", a matrix of features, which can compute linear scores from it."""
 
-    def sums(self, plane: LinearWeights) -> str:
-        g = self.graph
-        (weights, bias) = (np.ascontiguousarray(array.T, self._dtype) for array in plane)
-        return g("Cast", g("Add", g("MatMul", "X", weights), bias), to=TensorProto.DOUBLE)
+    def __init__(self, model: Model) -> None:
+        self._dtype = np.dtype(float)
+        if model.explanation.has_weights:
+            self._dtype = model.explanation.linear_weights.weights.dtype
+        self.graph = GraphBuilder(["X"])
+        self.graph.add_input("X", self._dtype, model.layout.width)
+
+    def linear_scores(self, linear: LinearWeights) -> str:
+        """Return a tensor of the scores, as (rows, outputs), that ``linear`` gives the rows of "X"."""
+        graph = self.graph
+        weights = np.ascontiguousarray(linear.weights.T, self._dtype)
+        bias = np.ascontiguousarray(linear.bias, self._dtype)
+        scores = graph("Add", graph("MatMul", "X", weights), bias)
+        return graph("Cast", scores, to=TensorProto.DOUBLE)
 
 
-Inputs: TypeAlias = _Table | _Array  # a graph with its inputs, from which it can sum any weights
+Inputs: TypeAlias = _TableInputs | _ArrayInputs  # each has a ``graph``, and the method ``linear_scores``
 
 
 def _network_scores(inputs: Inputs, state: NetworkState) -> str:
-    (front, towers) = state.unfolded()
+    """Add a multilayer perceptron's networks to the graph, and return the tensor of its scores."""
+    graph = inputs.graph
+    unfolded = state.unfolded()
+    # The front has all networks' first layers side by side, and last a linear part of the scores.
+    front_weights, front_bias = unfolded.front
+    hidden = slice(None, -state.outputs)
+    linear = slice(-state.outputs, None)
+    first_sums = inputs.linear_scores(LinearWeights(front_weights[hidden], front_bias[hidden]))
+    summands = [inputs.linear_scores(LinearWeights(front_weights[linear], front_bias[linear]))]
     units = state.hidden[0]
-    g = inputs.graph
-    sums = inputs.sums(LinearWeights(*(array[: -state.outputs] for array in front)))
-    parts = [inputs.sums(LinearWeights(*(array[-state.outputs :] for array in front)))]
-    for n, tower in enumerate(towers):
-        values = g("Slice", sums, [n * units], [(n + 1) * units], [1])
-        for weights, biases in tower:
-            values = g("Add", g("MatMul", g("Max", values, 0.0), np.ascontiguousarray(weights)), biases)
-        parts.append(values)
-    return g("Sum", *parts)
+    for n, later_layers in enumerate(unfolded.towers):
+        sums = graph("Slice", first_sums, [n * units], [(n + 1) * units], [1])
+        for weights, biases in later_layers:
+            activations = graph("Max", sums, 0.0)  # ReLU
+            sums = graph("Add", graph("MatMul", activations, np.ascontiguousarray(weights)), biases)
+        summands.append(sums)
+    return graph("Sum", *summands)
 
 
 def graph_of(model: Model) -> bytes:
-    state = model.state
-    explanation = model.explanation
-    dtype = explanation.linear_weights.weights.dtype if explanation.has_weights else np.dtype(float)
-    inputs = _Table(model) if model.layout.schema else _Array(model, dtype)
-    scores = (
-        _network_scores(inputs, state)
-        if isinstance(state, NetworkState)
-        else inputs.sums(explanation.linear_weights)
-    )
+    """Return a linear model or a multilayer perceptron as the bytes of an ONNX file."""
+    inputs = _TableInputs(model) if model.layout.schema else _ArrayInputs(model)
+    if isinstance(model.state, NetworkState):
+        scores = _network_scores(inputs, model.state)
+    else:
+        scores = inputs.linear_scores(model.explanation.linear_weights)
     model.task.presenter.onnx.add_outputs(inputs, scores, model)
-    g = inputs.graph
-    whole = helper.make_model(
-        helper.make_graph(g.nodes, "rosenblatt", g.inputs, g.outputs, g.constants),
-        opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_ML, _ML_OPSET)],
+
+    graph = inputs.graph
+    onnx_model = helper.make_model(
+        helper.make_graph(graph.nodes, "rosenblatt", graph.inputs, graph.outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_ML_DOMAIN, _ML_OPSET)],
         ir_version=_IR_VERSION,
         producer_name="rosenblatt",
     )
-    helper.set_model_props(whole, {"classes": json.dumps(model.task.spellings)})
-    return whole.SerializeToString()
+    helper.set_model_props(onnx_model, {"classes": json.dumps(model.task.spellings)})
+    return onnx_model.SerializeToString()

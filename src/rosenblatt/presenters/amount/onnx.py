@@ -1,25 +1,41 @@
-"""An amount's prediction and range in ONNX."""
+"""The outputs of a regressor's exported ONNX graph: the prediction and its range."""
 
 from rosenblatt.exports.onnx import Inputs
 from rosenblatt.model.model import Model
 from rosenblatt.tasks.amount.decision import COVERAGE
-from rosenblatt.tasks.amount.ranges import LOG_WIDTH_REACH
+from rosenblatt.tasks.amount.ranges import LOG_WIDTH_REACH, Ranges
 from rosenblatt.tasks.amount.task import Amount
 
 
+def _widths(inputs: Inputs, predicted: str, ranges: Ranges) -> str:
+    """Add the nodes that give the scale of each row's error, as ``Ranges.widths`` does. Return the tensor."""
+    graph = inputs.graph
+    clipped = graph("Clip", predicted, ranges.lowest, ranges.highest)
+    log_widths = graph("Add", graph("Mul", clipped, ranges.slope), ranges.bias)
+    if ranges.feature_weights is not None:
+        feature_scores = inputs.linear_scores(ranges.feature_weights)
+        log_widths = graph("Add", log_widths, graph("Squeeze", feature_scores, [1]))
+    return graph("Exp", graph("Clip", log_widths, -LOG_WIDTH_REACH, LOG_WIDTH_REACH))
+
+
 def add_outputs(inputs: Inputs, scores: str, model: Model) -> None:
-    g = inputs.graph
+    """Add a regressor's outputs to the graph: "prediction" and, if it has ranges, "low" and "high".
+
+    ``scores`` names the tensor of the model's scores, which is (rows, 1).
+    """
     task = model.task
     assert isinstance(task, Amount)
-    predicted = g("Squeeze", scores, [1])
-    ranges = task.ranges
-    g.add_output("prediction", predicted, float)
-    if not ranges:
+    graph = inputs.graph
+    predicted = graph("Squeeze", scores, [1])
+    graph.add_output("prediction", predicted, float)
+    if not task.ranges:
         return
-    logs = g("Add", g("Mul", g("Clip", predicted, ranges.lowest, ranges.highest), ranges.slope), ranges.bias)
-    if ranges.feature_weights is not None:
-        logs = g("Add", logs, g("Squeeze", inputs.sums(ranges.feature_weights), [1]))
-    widths = g("Exp", g("Clip", logs, -LOG_WIDTH_REACH, LOG_WIDTH_REACH))
-    low, high = (g("Add", predicted, g("Mul", widths, reach)) for reach in ranges.reach(COVERAGE))
-    g.add_output("low", low if task.floor is None else g("Min", g("Max", low, task.floor), predicted), float)
-    g.add_output("high", high, float)
+    widths = _widths(inputs, predicted, task.ranges)
+    below, above = task.ranges.reach(COVERAGE)
+    low = graph("Add", predicted, graph("Mul", widths, below))
+    high = graph("Add", predicted, graph("Mul", widths, above))
+    if task.floor is not None:
+        floored = graph("Max", low, task.floor)
+        low = graph("Min", floored, predicted)  # the prediction may be below the floor
+    graph.add_output("low", low, float)
+    graph.add_output("high", high, float)

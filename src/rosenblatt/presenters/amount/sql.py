@@ -1,7 +1,8 @@
-"""An amount's prediction and range in SQL."""
+"""The columns of a regressor's exported SQL query: the prediction and its range."""
 
 from rosenblatt.exports.formula import Formula
-from rosenblatt.exports.sql import WORKING_SCORE, case, clipped, identifier, literal, score_of
+from rosenblatt.exports.sql import WORKING_SCORE, score_of
+from rosenblatt.exports.sql_syntax import case, clipped, identifier, literal
 from rosenblatt.model.model import Model
 from rosenblatt.tasks.amount.decision import COVERAGE
 from rosenblatt.tasks.amount.ranges import LOG_WIDTH_REACH
@@ -11,23 +12,30 @@ ANSWERS = ("prediction", "low", "high")
 
 
 def expressions(model: Model, formula: Formula) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the SQL of a regressor's scores by quoted name, and of "prediction", "low" and "high".
+
+    The second dict's expressions refer to the first's names. A model without ranges has only "prediction".
+    """
     task = model.task
     assert isinstance(task, Amount)
-    score = identifier(WORKING_SCORE)
+    predicted = identifier(WORKING_SCORE)
+    scores = {predicted: score_of(formula, 0)}
     ranges = task.ranges
-    scores = {score: score_of(formula, 0)}
-    answers = {"prediction": score}
     if not ranges:
-        return scores, answers
-    kept = clipped(score, ranges.lowest, ranges.highest)
-    logs = f"{literal(ranges.slope)} * {kept} + {literal(ranges.bias)}"
+        return scores, {"prediction": predicted}
+
+    # This follows ``Ranges.widths`` and ``Amount.interval``.
+    clipped_prediction = clipped(predicted, ranges.lowest, ranges.highest)
+    log_width = f"{literal(ranges.slope)} * {clipped_prediction} + {literal(ranges.bias)}"
     if ranges.feature_weights is not None:
-        of_features = identifier(f"{WORKING_SCORE} of the range")
-        scores[of_features] = score_of(Formula.of(model, ranges.feature_weights), 0)
-        logs += f" + {of_features}"
-    width = f"EXP({clipped(f'({logs})', -LOG_WIDTH_REACH, LOG_WIDTH_REACH)})"
-    low, high = (f"({score} + {literal(reach)} * {width})" for reach in ranges.reach(COVERAGE))
+        feature_score = identifier(f"{WORKING_SCORE} of the range")
+        scores[feature_score] = score_of(Formula.of(model, ranges.feature_weights), 0)
+        log_width += f" + {feature_score}"
+    log_width = clipped(f"({log_width})", -LOG_WIDTH_REACH, LOG_WIDTH_REACH)
+    below, above = ranges.reach(COVERAGE)
+    low = f"({predicted} + {literal(below)} * EXP({log_width}))"
+    high = f"({predicted} + {literal(above)} * EXP({log_width}))"
     if task.floor is not None:
         floor = literal(task.floor)
-        low = case([(f"{score} < {floor}", score), (f"{low} < {floor}", floor)], low)
-    return scores, {**answers, "low": low, "high": high}
+        low = case([(f"{predicted} < {floor}", predicted), (f"{low} < {floor}", floor)], low)
+    return scores, {"prediction": predicted, "low": low, "high": high}

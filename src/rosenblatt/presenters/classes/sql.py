@@ -1,94 +1,101 @@
-"""A classifier's prediction, score and probability in SQL."""
-
-from functools import cached_property
+"""The columns of a classifier's exported SQL query: the prediction, the score and the probability."""
 
 from rosenblatt.exports.formula import Formula
-from rosenblatt.exports.sql import (
-    WORKING_SCORE,
-    case,
-    exponential,
-    identifier,
-    literal,
-    quoted,
-    score_of,
-    total_of,
-)
+from rosenblatt.exports.sql import WORKING_SCORE, score_of
+from rosenblatt.exports.sql_syntax import case, exponential, identifier, literal, quoted, total_of
 from rosenblatt.model.model import Model
 from rosenblatt.tasks.classes.task import Classes
 
 ANSWERS = ("prediction", "score", "probability")
 
 
-class _Answers:
-    """Writes the expressions of one model."""
+def _class_literals(task: Classes) -> list[str]:
+    """Return each class as an SQL literal: a number if the classes are integers, and otherwise a string."""
+    if task.labels.classes.dtype.kind in "iu":
+        return [str(value) for value in task.labels.classes]
+    return [quoted(name) for name in task.labels.names]
 
-    def __init__(self, model: Model, formula: Formula) -> None:
-        assert isinstance(model.task, Classes)
-        self._model = model
-        self._task = model.task
-        self._formula = formula
 
-    @cached_property
-    def _labels(self) -> list[str]:
-        labels = self._model.labels
-        return list(
-            map(str, labels.classes) if labels.classes.dtype.kind in "iu" else map(quoted, labels.names)
-        )
+def _sigmoid(logit: str) -> str:
+    """Return the SQL for the sigmoid of an expression, in a form whose EXP cannot overflow."""
+    if_negative = f"{exponential(logit)} / (1 + {exponential(logit)})"
+    if_positive = f"1 / (1 + {exponential('-' + logit)})"
+    return case([(f"{logit} < 0", if_negative)], if_positive)
 
-    def of_two(self) -> tuple[dict[str, str], dict[str, str]]:
-        """The scores, and the answers that follow from them. Both speak for the positive class."""
-        model = self._model
-        score = identifier(WORKING_SCORE)
-        positive = self._task.positive or 0
-        sign = 1 if positive else -1
-        answers = {}
-        test = f"{score} {'>=' if model.tie_positive == bool(positive) else '>'} 0"
-        if calibration := self._task.calibration:
-            logit = f"({literal(calibration.slope)} * {score} + {literal(sign * calibration.offset)})"
-            below = f"{exponential(logit)} / (1 + {exponential(logit)})"
-            answers["probability"] = case([(f"{logit} < 0", below)], f"1 / (1 + {exponential(f'-{logit}')})")
-        if self._task.cutoff is not None:
-            test = f"{answers['probability']} >= {literal(self._task.cutoff)}"
-        prediction = case(
-            [(f"{score} IS NULL", "NULL"), (test, self._labels[positive])], self._labels[1 - positive]
-        )
-        answers = {"prediction": prediction, **answers, "score": score}
-        if self._task.sure_from is not None:
-            answers |= self._sure(case([(test, answers["probability"])], f"1 - {answers['probability']}"))
-        return {score: score_of(self._formula, 0, sign)}, answers
 
-    def _sure(self, probability: str) -> dict[str, str]:
-        """``probability`` is that of the predicted class."""
-        level = self._task.sure_from
-        return {} if level is None else {"sure": f"({probability} >= {literal(level)})"}
+def _softmax(score: str, all_scores: list[str], slope: float) -> str:
+    """Return the SQL for the probability of the class with the top ``score``, among ``all_scores``."""
+    powers = [exponential(f"{literal(slope)} * ({other} - {score})") for other in all_scores]
+    return f"1 / ({total_of(powers)})"
 
-    def of_many(self) -> tuple[dict[str, str], dict[str, str]]:
-        """Of equal scores the first wins. The score and probability are the predicted class's."""
-        scores = {
-            identifier(f"{WORKING_SCORE} {k + 1}"): score_of(self._formula, k)
-            for k in range(len(self._labels))
-        }
-        names = list(scores)
-        calibration = self._task.calibration
-        tests = [
-            " AND ".join(f"{name} >= {later}" for later in names[k + 1 :])
-            for k, name in enumerate(names[:-1])
-        ]
-        results = {"prediction": self._labels, "score": names}
-        if calibration:
-            slope = literal(calibration.slope)
-            results["probability"] = [
-                f"1 / ({total_of([exponential(f'{slope} * ({other} - {name})') for other in names])})"
-                for name in names
-            ]
-        unscored = f"{names[0]} IS NULL", "NULL"
-        answers = {
-            answer: case([unscored, *zip(tests, values)], values[-1]) for answer, values in results.items()
-        }
-        answers |= self._sure(answers.get("probability", ""))
-        return scores, answers | {f"score_{k}": name for k, name in enumerate(names, 1)}
+
+def _of_two_classes(
+    task: Classes, formula: Formula, tie_positive: bool
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the SQL of the one score by its quoted name, and of each output column, for two classes.
+
+    The score and the probability are those of the positive class. ``tie_positive`` says that a score of
+    exactly 0 predicts class 1, whichever class is the positive one.
+    """
+    score = identifier(WORKING_SCORE)
+    positive = task.positive or 0
+    classes = _class_literals(task)
+    probability = None
+    if task.calibration:
+        offset = task.sign * task.calibration.offset
+        probability = _sigmoid(f"({literal(task.calibration.slope)} * {score} + {literal(offset)})")
+
+    class_of_tie = 1 if tie_positive else 0
+    if task.cutoff is not None:
+        is_positive = f"{probability} >= {literal(task.cutoff)}"
+    elif class_of_tie == positive:
+        is_positive = f"{score} >= 0"
+    else:
+        is_positive = f"{score} > 0"
+
+    branches = [(f"{score} IS NULL", "NULL"), (is_positive, classes[positive])]
+    answers = {"prediction": case(branches, classes[1 - positive])}
+    if probability:
+        answers["probability"] = probability
+    answers["score"] = score
+    if probability and task.sure_from is not None:
+        confidence = case([(is_positive, probability)], f"1 - {probability}")
+        answers["sure"] = f"({confidence} >= {literal(task.sure_from)})"
+    return {score: score_of(formula, 0, task.sign)}, answers
+
+
+def _of_many_classes(task: Classes, formula: Formula) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the SQL of each class's score by its quoted name, and of each output column, for many classes.
+
+    The columns "score" and "probability" are those of the predicted class. Of equal scores, the first wins.
+    """
+    classes = _class_literals(task)
+    names = [identifier(f"{WORKING_SCORE} {k + 1}") for k in range(len(classes))]
+    scores = {name: score_of(formula, k) for k, name in enumerate(names)}
+    # A CASE takes its first true branch, so each class need only be compared with the later ones.
+    wins = []
+    for k, name in enumerate(names[:-1]):
+        wins.append(" AND ".join(f"{name} >= {later}" for later in names[k + 1 :]))
+
+    def of_winner(value_by_class: list[str]) -> str:
+        unscored = (f"{names[0]} IS NULL", "NULL")
+        return case([unscored, *zip(wins, value_by_class)], value_by_class[-1])
+
+    answers = {"prediction": of_winner(classes), "score": of_winner(names)}
+    if task.calibration:
+        probability = of_winner([_softmax(name, names, task.calibration.slope) for name in names])
+        answers["probability"] = probability
+        if task.sure_from is not None:
+            answers["sure"] = f"({probability} >= {literal(task.sure_from)})"
+    for number, name in enumerate(names, 1):
+        answers[f"score_{number}"] = name
+    return scores, answers
 
 
 def expressions(model: Model, formula: Formula) -> tuple[dict[str, str], dict[str, str]]:
-    answers = _Answers(model, formula)
-    return answers.of_two() if model.task.outputs == 1 else answers.of_many()
+    """Return the SQL of a classifier's scores by quoted name, and of its output columns in terms of them."""
+    task = model.task
+    assert isinstance(task, Classes)
+    if task.outputs == 1:
+        return _of_two_classes(task, formula, model.tie_positive)
+    return _of_many_classes(task, formula)

@@ -1,0 +1,144 @@
+"""The SQL that reads a row's cells as a model needs them: as numbers, categories and parts of dates.
+
+The row is that of a table aliased as "input". SQLite has no date type, so its dates are read from ISO text.
+"""
+
+from typing import Any
+
+from rosenblatt.exports.formula import Formula
+from rosenblatt.exports.sql_syntax import case, identifier, literal, quoted
+from rosenblatt.formats.table import NO_NUMBER
+from rosenblatt.tables.columns import Column
+from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY, Kind
+
+_FIRST_DAY = "CAST('1970-01-01' AS DATE)"
+_HAS_DATES = f"CAST('1970-01-02' AS DATE) - {_FIRST_DAY} = 1"  # false in SQLite alone
+_NO_PLACE = "-1"  # matches no WHEN of a lookup, and so selects the last position on its axis
+
+
+def _cast(column: Column, sql_type: str) -> str:
+    """Return the SQL for a column's cell, converted to an SQL type."""
+    return f'CAST("input".{identifier(column.name)} AS {sql_type})'
+
+
+def _text(column: Column) -> str:
+    """Return the SQL for a column's cell as text, without spaces around it."""
+    return f"TRIM({_cast(column, 'VARCHAR')})"
+
+
+def _float(column: Column) -> str:
+    """Return the SQL for a column's cell as a floating-point number."""
+    return _cast(column, "DOUBLE PRECISION")
+
+
+def _digits(text: str, start: int, count: int) -> str:
+    """Return the SQL for the integer in ``count`` characters of a text, from ``start`` (the first is 1).
+
+    It gives 0 where the text is too short, as a date without a time is.
+    """
+    return f"CAST(COALESCE(NULLIF(SUBSTRING({text}, {start}, {count}), ''), '0') AS INTEGER)"
+
+
+def _minute_of_day(column: Column) -> str:
+    """Return the SQL for the minutes since midnight in a date column's cell."""
+    from_timestamp = f"CAST(CAST({_cast(column, 'TIMESTAMP')} AS TIME) AS VARCHAR)"
+    from_iso_text = f"SUBSTRING({_text(column)}, 12)"  # what follows "2024-03-05 "
+    time = case([(_HAS_DATES, from_timestamp)], from_iso_text)
+    hours = _digits(time, 1, 2)
+    minutes = _digits(time, 4, 2)
+    return f"(60 * {hours} + {minutes})"
+
+
+def _days_since_1970(column: Column) -> str:
+    """Return the SQL for the whole days since 1970 in a date column's cell.
+
+    Only SQLite's dates are read as text, since elsewhere a date's text depends on the connection's settings.
+    """
+    calendar_year = _digits(_text(column), 1, 4)
+    month = _digits(_text(column), 6, 2)
+    day = _digits(_text(column), 9, 2)
+    # Hinnant's days_from_civil. Its years begin in March, so that a leap day is a year's last.
+    year = f"({calendar_year} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END)"
+    leap_days = f"FLOOR({year} / 4e0) - FLOOR({year} / 100e0) + FLOOR({year} / 400e0)"
+    day_of_year = f"FLOOR((153 * MOD({month} + 9, 12) + 2) / 5e0) + {day} - 1"
+    from_iso_text = f"CAST(365 * {year} + {leap_days} + {day_of_year} - {DAYS_TO_1970} AS INTEGER)"
+    from_timestamp = f"CAST({_cast(column, 'TIMESTAMP')} AS DATE) - {_FIRST_DAY}"
+    return case([(_HAS_DATES, from_timestamp)], from_iso_text)
+
+
+def _month(column: Column) -> str:
+    """Return the SQL for the month of a date column's cell, with January as 0."""
+    # Hinnant's civil_from_days. d is the day and y the year within an era of 400 years that begin in March.
+    select_day = f"SELECT MOD({_days_since_1970(column)} + {DAYS_TO_1970}, {DAYS_AN_ERA}) AS d"
+    leap_days = "FLOOR(d / 1460e0) - FLOOR(d / 36524e0) + FLOOR(d / 146096e0)"
+    select_year = f"SELECT d, FLOOR((d - ({leap_days})) / 365e0) AS y FROM ({select_day} LIMIT 1) AS days"
+    day_of_year = "(d - 365 * y - FLOOR(y / 4e0) + FLOOR(y / 100e0))"
+    months_since_march = f"CAST(FLOOR((5 * {day_of_year} + 2) / 153e0) AS INTEGER)"
+    return f"(SELECT MOD({months_since_march} + 2, 12) FROM ({select_year}) AS years)"
+
+
+def _calendar_part(kind: Kind, column: Column) -> str:
+    """Return the SQL for the month, weekday or hour of a date column's cell, counted from 0.
+
+    Midnight has no hour, and gives -1.
+    """
+    if kind == Kind.MONTH:
+        return _month(column)
+    if kind == Kind.WEEKDAY:
+        # 1970 began on a Thursday, which is day 3. Another 7 makes up for a negative MOD before 1970.
+        return f"MOD(MOD({_days_since_1970(column)}, 7) + 10, 7)"
+    minute = _minute_of_day(column)
+    return case([(f"{minute} = 0", _NO_PLACE)], f"FLOOR({minute} / 60e0)")
+
+
+def _number(column: Column) -> str:
+    """Return the SQL for a cell that is no gap as a number. A date is in days since 1970, with a fraction."""
+    if column.kind == "date":
+        return f"{_days_since_1970(column)} + {_minute_of_day(column)} / {MINUTES_A_DAY}e0"
+    return _float(column)
+
+
+class CellReader:
+    """Collects the readings of cells that a score needs, so that a subquery named "cells" makes each once."""
+
+    def __init__(self, formula: Formula) -> None:
+        self.definitions: dict[str, str] = {}  # the SQL of each reading so far, by its alias
+        self._formula = formula
+        self._position_of = {column.name: n for n, column in enumerate(formula.columns)}
+
+    def _is_gap(self, column: Column) -> str:
+        """Return the SQL condition that a number or date column's cell is missing."""
+        gap_texts = ", ".join(quoted(text) for text in [*self._formula.gaps, *NO_NUMBER])
+        is_gap_text = f"COALESCE(LOWER({_text(column)}), '') IN ({gap_texts})"
+        if column.kind == "date" or not self._formula.gap_numbers:
+            return is_gap_text
+        gap_numbers = ", ".join(literal(number) for number in self._formula.gap_numbers)
+        # Unlike OR, a CASE makes sure that a word such as NA is never cast to a number.
+        return case([(is_gap_text, "TRUE")], f"{_float(column)} IN ({gap_numbers})")
+
+    def _definition(self, kind: Kind, column: Any) -> str:
+        """Return the SQL that reads a column's cell for a lookup axis of ``kind``, gaps included."""
+        if kind == Kind.CATEGORY:
+            spellings = self._formula.spellings(column)
+            branches = [(quoted(text), str(number)) for text, number in spellings.items()]
+            return case(branches, _NO_PLACE, subject=f"COALESCE({_text(column)}, '')")
+        is_gap = self._is_gap(column)
+        if kind == Kind.GAP:
+            return case([(is_gap, "0")], _NO_PLACE)
+        if kind == Kind.KNOTS:
+            fill = "NULL" if column.required else literal(column.mean)
+            return case([(is_gap, fill)], _number(column))
+        return case([(is_gap, _NO_PLACE)], _calendar_part(kind, column))
+
+    def reference(self, kind: Kind, name: str) -> str:
+        """Return an SQL name such as ``cells.month_3`` for a reading of a column, which is defined once.
+
+        For the kind KNOTS the reading is the cell's number, with a gap filled in. For any other kind it is
+        the number of a category, month and so on, counted from 0, or -1 if the cell has none.
+        """
+        position = self._position_of[name]
+        prefix = "x" if kind == Kind.KNOTS else kind.name.lower()
+        alias = f"{prefix}_{position + 1}"
+        if alias not in self.definitions:
+            self.definitions[alias] = self._definition(kind, self._formula.columns[position])
+        return f"cells.{alias}"

@@ -1,0 +1,69 @@
+"""Writing SQL literals, names and small expressions that mean the same in PostgreSQL, DuckDB and SQLite."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rosenblatt.messages import Refusal
+
+_MOST_SUMMANDS = 50  # between one pair of brackets, since databases limit an expression's depth
+_LEAST_LOGIT = -700  # below which some databases call EXP's underflow an error
+
+
+def quoted(text: str, mark: str = "'") -> str:
+    """Return text as an SQL string literal, with its quotation marks escaped. Refuse a NUL character."""
+    if "\0" in text:
+        raise Refusal("sql_name", name=text)
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def identifier(text: str) -> str:
+    """Return a column's or table's name as a quoted SQL identifier. Refuse an empty name."""
+    if not text:
+        raise Refusal("sql_name", name=text)
+    return quoted(text, '"')
+
+
+def literal(value: Any) -> str:
+    """Return a number as an SQL literal, in brackets if it is negative.
+
+    It always has an exponent, which makes a database take it as a float and not as a decimal.
+    """
+    text = repr(float(value))
+    if "e" not in text:
+        text += "e0"
+    return f"({text})" if text.startswith("-") else text
+
+
+def total_of(summands: Sequence[str], plus: str = " + ") -> str:
+    """Return the SQL sum of expressions, joined by ``plus``. A long sum is split into bracketed groups."""
+    if len(summands) <= _MOST_SUMMANDS:
+        return plus.join(summands)
+    groups = []
+    for start in range(0, len(summands), _MOST_SUMMANDS):
+        group = plus.join(summands[start : start + _MOST_SUMMANDS])
+        groups.append(f"({group})")
+    return total_of(groups, plus)
+
+
+def case(branches: Sequence[tuple[str, str]], otherwise: str, subject: str = "") -> str:
+    """Return an SQL CASE with a WHEN for each (condition, result) pair, and ``otherwise`` as its ELSE.
+
+    If a ``subject`` is given, each condition is a value to compare it with.
+    """
+    if not branches:
+        return otherwise
+    opening = f"CASE {subject}" if subject else "CASE"
+    whens = " ".join(f"WHEN {condition} THEN {result}" for condition, result in branches)
+    return f"{opening} {whens} ELSE {otherwise} END"
+
+
+def exponential(logit: str) -> str:
+    """Return the SQL for EXP of an expression, giving 0 where a database would fail with an underflow."""
+    return case([(f"{logit} < {_LEAST_LOGIT}", "0e0")], f"EXP({logit})")
+
+
+def clipped(value: str, low: float, high: float) -> str:
+    """Return the SQL that keeps the expression ``value`` between ``low`` and ``high``."""
+    too_low = (f"{value} < {literal(low)}", literal(low))
+    too_high = (f"{value} > {literal(high)}", literal(high))
+    return case([too_low, too_high], value)
