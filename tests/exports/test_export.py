@@ -1,3 +1,5 @@
+"""Exported SQL and ONNX give the same answers as the model, on SQLite, DuckDB and ONNX Runtime."""
+
 import sqlite3
 from pathlib import Path
 
@@ -24,10 +26,10 @@ from rosenblatt import (
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-ODD = 'a"; drop'
 
 
 def by_sql(X, query):
+    """Yield the query's result on the table ``X``, first from SQLite and then from DuckDB."""
     with sqlite3.connect(":memory:") as database:
         X.to_sql("data", database, index=False)
         yield pd.read_sql(query, database)
@@ -37,32 +39,38 @@ def by_sql(X, query):
 
 
 def by_onnx(X, kinds):
+    """Return the outputs of m.onnx for the table ``X``. ``kinds`` has each input column's type."""
     onnx.checker.check_model("m.onnx", full_check=True)
-    given = {}
+    inputs = {}
     for name, kind in kinds.items():
         if kind == "category":
-            given[name] = X[name].astype(object).fillna("").astype(str).to_numpy(object)
+            inputs[name] = X[name].astype(object).fillna("").astype(str).to_numpy(object)
         elif kind == "date":
-            given[name] = ((X[name] - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
+            inputs[name] = ((X[name] - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
         else:
-            given[name] = X[name].to_numpy(float)
-    return onnxruntime.InferenceSession("m.onnx").run(None, given)
+            inputs[name] = X[name].to_numpy(float)
+    return onnxruntime.InferenceSession("m.onnx").run(None, inputs)
 
 
 def check_everywhere(model, X):
+    """Check that a classifier's ONNX and SQL exports predict the rows of ``X`` as the classifier does."""
     X = X.assign(number=np.arange(len(X)))
-    labels, scores, probabilities = model.predict(X), model.decision_function(X), model.predict_proba(X)
+    labels = model.predict(X)
+    scores = model.decision_function(X)
+    probabilities = model.predict_proba(X)
     export(model, "m.onnx")
-    found = by_onnx(X, model.columns_)
-    assert found[0].tolist() == labels.tolist()
-    assert np.allclose(found[1], scores, atol=1e-7) and np.allclose(found[2], probabilities, 0, 1e-9)
+    onnx_labels, onnx_scores, onnx_probabilities = by_onnx(X, model.columns_)
+    assert onnx_labels.tolist() == labels.tolist()
+    assert np.allclose(onnx_scores, scores, atol=1e-7)
+    assert np.allclose(onnx_probabilities, probabilities, rtol=0, atol=1e-9)
     export(model, "m.sql")
     positive = model._model.task.positive
     shown = probabilities.max(axis=1) if positive is None else probabilities[:, positive]
     for rows in by_sql(X, Path("m.sql").read_text("utf-8")):
         rows = rows.sort_values("number")
-        assert list(rows)[-X.shape[1] :] == list(X) and rows["prediction"].tolist() == labels.tolist()
-        assert np.allclose(rows["probability"], shown, 0, 1e-9)
+        assert list(rows)[-X.shape[1] :] == list(X)
+        assert rows["prediction"].tolist() == labels.tolist()
+        assert np.allclose(rows["probability"], shown, rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -111,9 +119,8 @@ def test_estimators(kind, classes, dtype):
     model = kind(max_iter=3).fit(X, np.array(classes)[X[:, : len(classes)].argmax(axis=1)])
     export(model, "m.onnx")
     labels, scores = onnxruntime.InferenceSession("m.onnx").run(None, {"X": X.astype(model.coef_.dtype)})
-    assert labels.tolist() == model.predict(X).tolist() and np.allclose(
-        scores, model.decision_function(X), atol=1e-4
-    )
+    assert labels.tolist() == model.predict(X).tolist()
+    assert np.allclose(scores, model.decision_function(X), atol=1e-4)
 
 
 def test_the_command_names_its_table_and_keeps_the_users_columns(cli):
@@ -129,7 +136,8 @@ def test_the_command_names_its_table_and_keeps_the_users_columns(cli):
 
 
 def test_what_cannot_leave_is_refused_by_name(cli):
-    X, y = {"note": ["good day", "bad day"] * 3, "n": range(6)}, [0, 1] * 3
+    X = {"note": ["good day", "bad day"] * 3, "n": range(6)}
+    y = [0, 1] * 3
     for model, path, cause in (
         (TableClassifier(text="note").fit(X, y), "m.sql", "'note'"),
         (KernelPerceptron().fit([[0], [1]], [0, 1]), "m.onnx", "KernelPerceptron"),
@@ -159,17 +167,21 @@ def test_a_stray_score_booleans_and_words_for_gaps():
 @pytest.mark.parametrize("positive", ["it's", "no"])
 def test_a_logistic_neuron(positive):
     X, signal = odd_table(600, 0)
-    X, y = X.drop(columns="score"), np.where(signal > 0, "it's", "no")
+    X = X.drop(columns="score")
+    y = np.where(signal > 0, "it's", "no")
     model = TableClassifier("logistic", terms="pairs", positive=positive, increasing=["when"]).fit(X, y)
     check_everywhere(model, odd_table(100, 1)[0].drop(columns="score"))
 
 
 def test_an_amount_with_its_range():
-    (X, prices), new = houses(), houses(100, 1)[0]
+    X, prices = houses()
+    new, _ = houses(100, 1)
     model = TableRegressor().fit(X, np.maximum(prices - 330, 0) * (1 + X.area / 100))
-    new.loc[:5, "district"], new.loc[3:9, "age"] = "unseen", np.nan
+    new.loc[:5, "district"] = "unseen"
+    new.loc[3:9, "age"] = np.nan
     expected = np.c_[model.predict(new), model.predict_interval(new)]
-    assert model._model.task.ranges.weights.size and (expected[:, 1] == 0).any()
+    assert model._model.task.ranges.weights.size, "the ranges should depend on the features"
+    assert (expected[:, 1] == 0).any(), "some ranges should reach the floor"
     export(model, "m.onnx")
     assert np.allclose(np.column_stack(by_onnx(new, model.columns_)), expected)
     export(model, "m.sql")
@@ -179,18 +191,19 @@ def test_an_amount_with_its_range():
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_network(classes):
-    (X, signal), new = odd_table(300, 0), odd_table(100, 1)[0]
+    X, signal = odd_table(300, 0)
+    new, _ = odd_table(100, 1)
     network = MultilayerPerceptron((9, 7), n_networks=2, max_iter=5, neuron_share=0.3)
     model = TableClassifier(network).fit(X, np.digitize(signal, [0, 1][: classes - 1]))
     export(model, "m.onnx")
-    assert np.allclose(by_onnx(new, model.columns_)[2], model.predict_proba(new), 0, 1e-5)
+    assert np.allclose(by_onnx(new, model.columns_)[2], model.predict_proba(new), rtol=0, atol=1e-5)
     with pytest.raises(ValueError, match="onnx only"):
         export(model, "m.sql")
     features = model.transform(X).toarray()
-    export(bare := MultilayerRegressor((9,), max_iter=5).fit(features, signal), "m.onnx")
-    assert np.allclose(
-        onnxruntime.InferenceSession("m.onnx").run(None, {"X": features})[0], bare.predict(features), 0, 1e-4
-    )
+    regressor = MultilayerRegressor((9,), max_iter=5).fit(features, signal)
+    export(regressor, "m.onnx")
+    predicted = onnxruntime.InferenceSession("m.onnx").run(None, {"X": features})[0]
+    assert np.allclose(predicted, regressor.predict(features), rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("edges", [[0], [-1, 1]], ids=["two", "three"])

@@ -24,6 +24,7 @@ def database():
 
 
 def answers(database, model, X):
+    """Copy ``X`` into a temporary table, and return the rows that the model's exported query gives."""
     quoted = ['"{}"'.format(name.replace('"', '""')) for name in X]
     columns = ", ".join(f"{name} {TYPES.get(kind.kind, 'text')}" for name, kind in zip(quoted, X.dtypes))
     database.execute(f"CREATE TEMPORARY TABLE data ({columns})")
@@ -37,18 +38,23 @@ def answers(database, model, X):
 
 
 def check(database, model, X):
+    """Check that a classifier's exported query gives its predictions and probabilities for ``X``."""
     rows = answers(database, model, X)
     assert [row[0] for row in rows] == model.predict(X).tolist()
-    found, chances = (
-        np.array([row[1 if len(model.classes_) == 2 else 2] for row in rows]),
-        model.predict_proba(X),
-    )
-    assert np.allclose(found, chances[:, 1] if len(model.classes_) == 2 else chances.max(axis=1), 0, 1e-9)
+    probabilities = model.predict_proba(X)
+    if len(model.classes_) == 2:
+        from_sql = [row[1] for row in rows]
+        expected = probabilities[:, 1]
+    else:
+        from_sql = [row[2] for row in rows]
+        expected = probabilities.max(axis=1)
+    assert np.allclose(from_sql, expected, rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize(("terms", "classes", "style"), [("pairs", 2, "German"), ("curves", 3, "SQL, MDY")])
 def test_any_date_style_and_columns_named_like_the_answers(database, terms, classes, style):
-    (X, signal), (new, _) = odd_table(400, 0), odd_table(100, 1)
+    X, signal = odd_table(400, 0)
+    new, _ = odd_table(100, 1)
     X = X.drop(columns="score")
     model = TableClassifier(terms=terms).fit(X, np.digitize(signal, [0, 1][: classes - 1]))
     database.execute(f"SET DateStyle = '{style}'")
@@ -56,14 +62,13 @@ def test_any_date_style_and_columns_named_like_the_answers(database, terms, clas
 
 
 def test_nine_hundred_columns(database):
-    dice = np.random.default_rng(0)
-    X = pd.DataFrame(dice.normal(size=(30, 900))).add_prefix("x").mask(dice.random((30, 900)) < 0.2)
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(30, 900))).add_prefix("x").mask(rng.random((30, 900)) < 0.2)
     check(database, TableClassifier().fit(X, np.arange(30) % 2), X)
 
 
 def test_an_amount(database):
     X, prices = houses()
     model = TableRegressor().fit(X, prices)
-    assert np.allclose(
-        [row[:3] for row in answers(database, model, X)], np.c_[model.predict(X), model.predict_interval(X)]
-    )
+    from_sql = [row[:3] for row in answers(database, model, X)]
+    assert np.allclose(from_sql, np.c_[model.predict(X), model.predict_interval(X)])

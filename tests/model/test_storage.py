@@ -1,3 +1,5 @@
+"""Saved models come back whole, those of earlier releases still open, and damaged files are refused."""
+
 import errno
 import json
 import os
@@ -36,32 +38,38 @@ VERSIONS = sorted((Path(__file__).parent.parent / "saved").iterdir())
 )
 def test_a_loaded_model_goes_on_exactly(kind, labels):
     X, y = noisy(classes=3)
-    X, y = sparse.csr_array(X), np.asarray(labels)[y]
+    X = sparse.csr_array(X)
+    y = np.asarray(labels)[y]
     model = kind(max_iter=2, warm_start=True, class_weight={y[0]: 2}).fit(X, y)
     save(model, "m")
     loaded = load("m")
-    assert loaded.get_params() == model.get_params() and np.array_equal(loaded.predict(X), model.predict(X))
+    assert loaded.get_params() == model.get_params()
+    assert np.array_equal(loaded.predict(X), model.predict(X))
     assert bits(loaded.fit(X, y)) == bits(model.fit(X, y))
 
 
 def test_names_and_textbook_classes_come_back():
     save(Perceptron().fit(pd.DataFrame(WORKSHEET[0], columns=["키", "b"]), WORKSHEET[1]), "m")
     assert load("m").feature_names_in_.tolist() == ["키", "b"]
-    save(model := textbook.AdalineSGD().fit(*WORKSHEET), "m")
-    assert (load("m").cost_, load("m").w_.tolist()) == (model.cost_, model.w_.tolist())
+    model = textbook.AdalineSGD().fit(*WORKSHEET)
+    save(model, "m")
+    assert load("m").cost_ == model.cost_
+    assert load("m").w_.tolist() == model.w_.tolist()
 
 
 @pytest.mark.parametrize("seed", [np.int64(3), 2**64 + 3])
 def test_any_whole_number_is_a_seed(seed):
     frame = pd.DataFrame({"x": np.arange(40) % 7 + 0.5})
-    sentences, tags = [["a", "b"], ["b", "c"], ["c", "a"]], [["X", "Y"], ["X", "X"], ["Y", "X"]]
+    sentences = [["a", "b"], ["b", "c"], ["c", "a"]]
+    tags = [["X", "Y"], ["X", "X"], ["Y", "X"]]
     for kind, data, method in (
         (TableClassifier, (frame, np.arange(40) % 2), "decision_function"),
         (Tagger, (sentences, tags), "confidence"),
     ):
         save(kind(random_state=seed).fit(*data), "m")
-        ours, plain = load("m"), kind(random_state=3).fit(*data)
-        assert np.array_equal(getattr(ours, method)(data[0]), getattr(plain, method)(data[0]))
+        loaded = load("m")
+        plain = kind(random_state=3).fit(*data)
+        assert np.array_equal(getattr(loaded, method)(data[0]), getattr(plain, method)(data[0]))
 
 
 def test_a_history_that_is_no_list_is_refused():
@@ -76,10 +84,12 @@ def test_a_history_that_is_no_list_is_refused():
 def test_every_flipped_bit_and_every_cut_is_refused():
     save(AveragedPerceptron().fit(*WORKSHEET), "m")
     data = Path("m").read_bytes()
-    for at in range(len(data)):
-        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :]):
+    for position in range(len(data)):
+        flipped = bytearray(data)
+        flipped[position] ^= 1 << (position % 8)
+        for damaged, message in ((data[:position], "cut off"), (flipped, "Cannot load")):
             Path("bad").write_bytes(damaged)
-            with pytest.raises(ValueError, match="cut off" if len(damaged) < len(data) else "Cannot load"):
+            with pytest.raises(ValueError, match=message):
                 load("bad")
 
 
@@ -101,7 +111,8 @@ def test_a_failed_save_leaves_the_old_file(monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="No space"):
         save(Perceptron().fit(*WORKSHEET), "m")
-    assert (Path("m").read_bytes(), os.listdir()) == (old, ["m"])
+    assert Path("m").read_bytes() == old
+    assert os.listdir() == ["m"]
 
 
 @pytest.mark.parametrize(
@@ -113,14 +124,16 @@ def test_a_failed_save_leaves_the_old_file(monkeypatch):
     ],
 )
 def test_released_files_still_open_and_answer_alike(path, case):
-    if (encoder := path.parent / "tiny-encoder").exists():  # models look for it in the working directory
+    encoder = path.parent / "tiny-encoder"
+    if encoder.exists():  # models look for it in the working directory
         shutil.copytree(encoder, encoder.name)
         forget_encoders()
     model = load(path)
     answers = getattr(model, case["method"])(case["input"])
     assert type(model).__name__ == case["class"]
     tolerance = case.get("tolerance", 1e-8)  # sums of float32 differ between CPUs
-    answers = np.asarray(answers, object if case["method"] == "predict" else None).tolist()
+    dtype = object if case["method"] == "predict" else None
+    answers = np.asarray(answers, dtype).tolist()
     assert answers == case["output"] or np.allclose(answers, case["output"], rtol=1e-9, atol=tolerance)
 
 
@@ -134,7 +147,8 @@ def test_a_released_checkpoint_still_resumes(cli, folder):
     Path("checkpoint").write_bytes((folder / "and.checkpoint").read_bytes())
     cli("train and --no-scale --no-shuffle --algorithm perceptron --checkpoint checkpoint --resume -o m")
     model = load("m").estimator_
-    assert (model.updates_, model.coef_.tolist()) == ([2, 3, 3, 2, 2, 3, 2, 1, 0], [[3, 2]])
+    assert model.updates_ == [2, 3, 3, 2, 2, 3, 2, 1, 0]
+    assert model.coef_.tolist() == [[3, 2]]
 
 
 @pytest.mark.parametrize(
@@ -151,7 +165,8 @@ def test_a_released_checkpoint_of_a_neuron_or_a_network_still_resumes(cli, name,
     assert cli.json(line)["accuracy"] == 1
 
 
-def rewritten(path, edit):
+def rewrite(path, edit):
+    """Change a model file in place, by calling ``edit`` on its content."""
     with model_file.reading(path) as (kind, content, version):
         pass
     edit(content)
@@ -172,7 +187,7 @@ def rewritten(path, edit):
 )
 def test_an_unknown_kind_or_field_says_to_upgrade(edit):
     save(TableClassifier().fit({"x": [1, 2]}, [0, 1]), "m")
-    rewritten("m", edit)
+    rewrite("m", edit)
     with pytest.raises(ValueError, match="'novelty', which this release does not know. Upgrade"):
         load("m")
 
@@ -209,6 +224,9 @@ def test_new_weights_drop_a_libsvm_models_calibration(cli, change):
     write_libsvm("t", X, y)
     cli("train t -o m")
     assert cli.json("inspect m")["probabilities"]
-    change(model := load("m"), X, y)
+    model = load("m")
+    change(model, X, y)
     save(model, "m")
-    assert (cli.json("inspect m")["probabilities"], cli.json("inspect m")["index_base"]) == (False, 1)
+    description = cli.json("inspect m")
+    assert description["probabilities"] is False
+    assert description["index_base"] == 1
