@@ -68,9 +68,9 @@ class OutputRows(NamedTuple):
 
 
 def in_order(batches: Iterable[OutputRows], limit: int | None) -> Iterator[OutputRows]:
-    """Sort the rows of all batches by falling key, and yield the first ``limit`` of them, or all, in batches.
+    """Yield the output rows of all ``batches`` in new batches, sorted from the highest sort key down.
 
-    With a limit, only the best rows so far and one more batch are in memory at a time.
+    With a ``limit``, only that many rows are yielded, and only the best so far are kept in memory.
     """
     kept: list[OutputRows] = []
     for batch in batches:

@@ -165,7 +165,11 @@ class Annotator(AnswerOptions):
         return _reasons_as_text(in_units)
 
     def _kept_from_table(self, table: Table, inputs: list[str], answers: list[str]) -> list[str]:
-        """Return the output name of each column that ``keep`` names. The table's own names go first."""
+        """Return the output name of each column that the option ``--keep`` names, splitting lists at commas.
+
+        ``inputs`` are the output names of the table's columns, and ``answers`` those of the added columns.
+        A name that could mean either means the table's column.
+        """
         kept = []
         for given in self._keep:
             wanted_columns = [given]

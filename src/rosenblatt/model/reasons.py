@@ -103,7 +103,7 @@ class _TermReasons:
         return term.evidence(text, features[in_term] - span.start, pulls)
 
     def reason(self, row: int, term_number: int) -> Reason:
-        """Return what the term at ``term_number`` in the schema adds to a row's score, with the cells."""
+        """Return one term's contribution to one row's score, as a ``Reason`` that quotes the row's cells."""
         names = self._schema.terms[term_number].names
         cells = [_shortened(self._cells(name)[row]) for name in names]
         phrases = self._key_phrases(row, term_number)

@@ -45,10 +45,10 @@ class SparseLayout(FileLayout):
         return self
 
     def _base_of(self, chunk: SparseChunk) -> int:
-        """Return the index, 0 or 1, by which a chunk's file refers to the first feature.
+        """Return whether the feature indices of a chunk's LIBSVM file start at 0 or at 1.
 
-        If the model does not know, an index of 0 or of ``width`` in the file settles it. A file with neither
-        is refused.
+        A model that was trained on LIBSVM knows. Otherwise an index of 0 shows a start at 0, and an index
+        equal to the number of features a start at 1. A file that has neither is refused.
         """
         file = chunk.file
         if self.base is not None:

@@ -57,7 +57,7 @@ class TrialScores(Protocol):
 
     @property
     def held_out(self) -> ScoreSample:
-        """The scores and true targets of the rows that the trial fit left out."""
+        """The scores and true targets of the held-out rows, which were set aside before training."""
 
     def cross_fitted(self) -> ScoreSample | None:
         """Return cross-validated scores for the trial fit's training rows, or None if there can be none."""

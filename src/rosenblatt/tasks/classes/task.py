@@ -292,7 +292,10 @@ class ManyClasses(Classes):
         return np.where(truth == verdicts.predicted, np.nan, leads)
 
     def ranking(self, sample: ScoreSample, k: int) -> Ranking:
-        """Rank rows by the probability of class ``k`` or, without probabilities, by its score's lead."""
+        """Return the sample's rows ranked by their probability of class number ``k``.
+
+        Without probabilities, they are ranked by the lead of that class's score over the best other score.
+        """
         if self.calibration:
             evidence = self.calibration.probabilities(sample.scores)[:, k]
         else:
