@@ -70,7 +70,7 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
 def _check(files: Files, request: Request) -> None:
     """Refuse bad options and missing files, before any row is read."""
     request.check()
-    first_possible_choice(request)
+    first_possible_choice(request)  # refuses options that suit no task
     if files.folds is not None:
         rule.check_count("--cv", files.folds, 2)
     for flag, asked in (("--cv", files.folds), ("--suspects", files.suspects)):

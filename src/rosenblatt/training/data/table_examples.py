@@ -124,7 +124,7 @@ class TableExamples(Examples):
         part_positions = []
         for rows, chunk in self._spool.numbered():
             chosen = np.flatnonzero(usable[rows] & self._in_sample(rows, limit, seed))
-            if len(chunk) == self.count:
+            if len(chunk) == self.count:  # the only chunk is parsed whole, so that later steps can reuse it
                 parts.append(self._parse(schema, chunk).take(chosen))
             elif len(chosen):
                 with self.request.notes.muted():

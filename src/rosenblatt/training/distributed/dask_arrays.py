@@ -45,9 +45,10 @@ def _checked_matrix(block: Any) -> Matrix:
 def _split_into_shards(
     blocks: list, y: Array, first_row: int, shards: int, seed: int
 ) -> list[tuple[Matrix, Array]]:
-    """Return each shard's part of X and of y, from the ``blocks`` of X that lie side by side in some rows.
+    """Split one chunk of rows among the shards, and return each shard's part of X and of y.
 
-    A row's shard depends only on the seed and its position, of which ``first_row`` is the first.
+    ``blocks`` hold the chunk's columns side by side, and ``first_row`` is its position in the whole array.
+    A row's shard depends only on the seed and on the row's position.
     """
     X = _concatenate([_checked_matrix(block) for block in blocks], axis=1)
     if X.shape[0] != len(y):

@@ -21,6 +21,7 @@ _CHECKED_ROWS = 20_000  # the most on which the base model's misses are counted
 _STANDARD_ERRORS = 3.0
 _MORE_MISSES = 0.1  # the share of missed rows must exceed the expected share by this much,
 _TIMES_THE_MISSES = 1.5  # and by this factor
+_LEAST_VARIANCE = 0.1  # assumed of one row's miss, even if the model expects almost none
 _TIMES_THE_LOSS = 1.15  # the factor by which the new model's loss must exceed the base model's
 
 
@@ -32,7 +33,7 @@ def _allowed_excess(expected: float, rows: int, calibration_rows: int) -> float:
     inverse_rows = 1 / rows
     if calibration_rows:
         inverse_rows += 1 / calibration_rows
-    variance = max(expected * (1 - expected), _MORE_MISSES) * inverse_rows
+    variance = max(expected * (1 - expected), _LEAST_VARIANCE) * inverse_rows
     return max(_MORE_MISSES, (_TIMES_THE_MISSES - 1) * expected, _STANDARD_ERRORS * np.sqrt(variance))
 
 

@@ -69,7 +69,7 @@ def review(
     if questions.against:
         versus = Versus(questions.against, scorer, options)
         scorers.append(versus)
-    may_lack_labels = model.profile is not None and questions == Questions()
+    may_lack_labels = model.profile is not None and questions == Questions()  # no option needs labels
     drift_only = _DriftOfUnlabelled(scorer, drift)
     if may_lack_labels:
         scorers.append(drift_only)
