@@ -36,6 +36,9 @@ def _flag_type(declared: Field) -> Any:
 
 
 def _flag_name(declared: Field) -> str:
+    given_name = declaration(declared).flag
+    if given_name:
+        return given_name
     flag = flag_of(declared.name)
     negated = f"--no-{flag[2:]}"
     if declared.type == bool | None:
@@ -78,10 +81,11 @@ def _keyword_value(declared: Field, given: Any) -> Any:
     return given
 
 
-def flags_of(group: Any) -> Callable[[Callable], Callable]:
+def flags_of(group: Any, own_first: bool = False) -> Callable[[Callable], Callable]:
     """Decorate a command, so that it has a flag for each option of the group that is not for Python alone.
 
-    The command's parameter ``options`` receives them as a dict of keywords.
+    The command's parameter ``options`` receives them as a dict of keywords. The help lists the group's flags
+    before the command's own, or after them if ``own_first``.
     """
     flagged = [declared for declared in fields(group) if declaration(declared).help]
 
@@ -95,7 +99,8 @@ def flags_of(group: Any) -> Callable[[Callable], Callable]:
 
         parameters = inspect.signature(command).parameters.values()
         own = [one.replace(kind=one.KEYWORD_ONLY) for one in parameters if one.name != "options"]
-        every = [*map(_parameter, flagged), *own]
+        added = list(map(_parameter, flagged))
+        every = own + added if own_first else added + own
         run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
         return run

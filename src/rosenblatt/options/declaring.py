@@ -28,6 +28,7 @@ class Option:
     python: str | None = None  # the help for Python, where that of the flag would not serve
     value: str | None = None  # how the flag's help shows its value, such as COL
     heading: str | None = None  # the section of ``--help`` that lists the flag
+    flag: str | None = None  # the flag's name, where the keyword does not give it
     short: str | None = None  # a second name of the flag, such as -o
     least: float | None = None
     most: float | None = None

@@ -312,16 +312,21 @@ class ApplyingOptions:
     )
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class OutputOptions:
-    """The language of a run's notes, and whether it prints them."""
-
-    lang: str | None = option(
+def language_option() -> Any:
+    """Return the field that declares ``lang``, the language of the output."""
+    return option(
         None,
         "The language. Default: the locale's.",
         python='The language, "en" or "ko". Default: the locale\'s.',
         value="ko|en",
     )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class OutputOptions:
+    """The language of a run's notes, and whether it prints them."""
+
+    lang: str | None = language_option()
     verbose: bool = option(False, python="Print notes and progress to standard error, as the command does.")
 
 
