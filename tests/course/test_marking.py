@@ -11,10 +11,11 @@ from conftest import ROOT
 from python_calamine import CalamineWorkbook
 from samples import write, write_csv
 
-from rosenblatt.course import exercises
-from rosenblatt.course.marking import tables as marking
-from rosenblatt.course.marking.answers import Answer, Filled
-from rosenblatt.course.rules.perceptron import Rule
+from rosenblatt.course.exercises import drawing
+from rosenblatt.course.exercises.kinds import NETWORK_KINDS, VARIANT_KINDS
+from rosenblatt.course.marking import tables
+from rosenblatt.course.marking.answers import FilledTable, StepAnswer
+from rosenblatt.course.rules.perceptron import PerceptronRule
 
 HEADER = ["score", "y·s", "update", "w1", "w2", "b", "average w1", "average w2", "average b"]
 
@@ -35,15 +36,15 @@ def by_hand(setup, steps, slip=None):
 
 def test_every_key_passes_and_every_planted_slip_is_found():
     fields = ["score", "margin", *HEADER[2:]]
-    sheets = list(islice(exercises.sheets(0, Rule()), 8))
-    assert len({frozenset(zip(s.main._setup.X, s.main._setup.y)) for s in sheets}) == 8
+    sheets = list(islice(drawing.sheets(0, PerceptronRule()), 8))
+    assert len({frozenset(zip(s.full_run._setup.X, s.full_run._setup.y)) for s in sheets}) == 8
     for sheet in sheets:
-        setup, steps = sheet.main._setup, len(sheet.main.steps)
-        assert steps == len(sheet.reordered.steps) == 12 and sum(sheet.main.updates) in (4, 5)
+        setup, steps = sheet.full_run._setup, len(sheet.full_run.steps)
+        assert steps == len(sheet.reordered.steps) == 12 and sum(sheet.full_run.updates) in (4, 5)
         for slip in (None, "strict", "bias", "zero_one", "other_rule", "sign", "average"):
             rows = by_hand(setup, steps, slip)
-            marks = marking.mark(
-                setup, Filled([Answer(0, dict(zip(fields, row)), {}) for row in rows], fields), ""
+            marks = tables.mark(
+                setup, FilledTable([StepAnswer(0, dict(zip(fields, row)), {}) for row in rows], fields), ""
             )
             assert (
                 (not marks.wrong and not marks.missing_steps)
@@ -54,11 +55,11 @@ def test_every_key_passes_and_every_planted_slip_is_found():
 
 def test_a_slip_is_named_only_if_it_explains_the_table_to_its_end():
     fields = ["score", "margin", *HEADER[2:]]
-    setup = next(exercises.sheets(0, Rule())).main._setup
+    setup = next(drawing.sheets(0, PerceptronRule())).full_run._setup
     rows = by_hand(setup, 12, "sign")
     rows[-1][0] += 100
-    answers = [Answer(0, dict(zip(fields, row)), {}) for row in rows]
-    assert marking.mark(setup, Filled(answers, fields), "").slips == []
+    answers = [StepAnswer(0, dict(zip(fields, row)), {}) for row in rows]
+    assert tables.mark(setup, FilledTable(answers, fields), "").slips == []
 
 
 def test_written_sheets(cli):
@@ -181,10 +182,10 @@ def test_every_rule_is_marked(cli, rule):
 def test_a_class_is_marked_at_once(cli):
     cli("exercise -o week --count 5")
     Path("in/late").mkdir(parents=True)
-    planted, sheets = {}, list(islice(exercises.sheets(0, Rule()), 5))
+    planted, sheets = {}, list(islice(drawing.sheets(0, PerceptronRule()), 5))
     for n in range(12):
         sheet, slip = sheets[n % 5], (None, "bias", "sign", "bias", "average", "zero_one")[n % 6]
-        rows, planted[f"kim{n}"] = by_hand(sheet.main._setup, 12, slip), slip
+        rows, planted[f"kim{n}"] = by_hand(sheet.full_run._setup, 12, slip), slip
         with xlsxwriter.Workbook(f"in/sheet-{sheet.number:02}-kim{n}.xlsx") as book:
             page = book.add_worksheet()
             for line, row in enumerate([HEADER, *rows]):
@@ -216,7 +217,7 @@ def test_a_class_is_marked_at_once(cli):
 
 
 def test_a_folder_knows_its_rules_and_each_table_its_problem(cli):
-    kinds = ["trace", "order", *exercises.OTHER_RULES, *exercises.NETWORKS]
+    kinds = ["trace", "order", *VARIANT_KINDS, *NETWORK_KINDS]
     cli(f"exercise -o week --update error --tie negative --kinds {','.join(kinds)}")
     Path("in").mkdir()
     for n, kind in enumerate(kinds):
@@ -229,8 +230,10 @@ def test_a_folder_knows_its_rules_and_each_table_its_problem(cli):
 
 
 def test_yes_and_no_are_both_answers_and_problems_name_each_other(cli):
-    one, other = islice(exercises.sheets(5, Rule()), 2)
-    assert one.ends_alike != other.ends_alike and one.points.stop_reason != other.points.stop_reason
+    one, other = islice(drawing.sheets(5, PerceptronRule()), 2)
+    assert (
+        one.ends_alike != other.ends_alike and one.separability.stop_reason != other.separability.stop_reason
+    )
     cli("exercise -o week")
     assert "For the run of problem 4" in Path("week/student/sheet-01.md").read_text("utf-8")
     cli("exercise -o week --count 2")  # more sheets leave the first as it is
@@ -314,7 +317,7 @@ def test_the_changed_order_is_marked_and_each_student_has_a_total(cli):
 
 
 def test_adaline_lowers_its_cost_on_every_sheet():
-    for sheet in islice(exercises.sheets(0, Rule(), ["adaline"]), 30):
+    for sheet in islice(drawing.sheets(0, PerceptronRule(), ["adaline"]), 30):
         run = sheet.runs["adaline"]
         assert sum((y - s) ** 2 for y, s in zip(run._setup.y, run.scores)) < 3
         assert max(abs(y - step.score) for y, step in zip(run._setup.y, run.steps)) < 3

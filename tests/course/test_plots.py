@@ -12,8 +12,8 @@ from samples import iris2, noisy
 from sklearn.neighbors import KNeighborsClassifier
 
 from rosenblatt import Perceptron, plots, textbook, trace
-from rosenblatt.course.views.regions import Plane
-from rosenblatt.course.views.runs import DrawnNetwork, DrawnRun
+from rosenblatt.course.views.drawn_runs import DrawnNetwork, DrawnNeuron
+from rosenblatt.course.views.regions import FeaturePlane
 from rosenblatt.display import style
 from rosenblatt.display.document import Grid
 from rosenblatt.display.terminal import Screen
@@ -98,13 +98,13 @@ def test_a_figure_says_which_run_it_is(cli):
 
 def test_a_drawn_run_predicts_as_its_trace():
     X = [[0, 0], [0, 1], [1, 0], [1, 1]]
-    assert DrawnRun(trace(X, list("abba"), kernel="poly:2")).predict(X).tolist() == list("abba")
-    assert DrawnRun(trace(X, list("abcc"))).predict(X).tolist() == list("abcc")
+    assert DrawnNeuron(trace(X, list("abba"), kernel="poly:2")).predict(X).tolist() == list("abba")
+    assert DrawnNeuron(trace(X, list("abcc"))).predict(X).tolist() == list("abcc")
 
 
 def test_a_class_has_its_colour_however_it_is_spelled():
     for y in ([-1, 1], ["-1", "+1"], ["no", "yes"], ["9", "10"]):
-        assert Plane.of([[0, 0], [1, 1]], y[::-1]).classes == y
+        assert FeaturePlane.of([[0, 0], [1, 1]], y[::-1]).classes == y
 
 
 def test_a_network_is_drawn_with_its_regions_and_its_loss(cli):

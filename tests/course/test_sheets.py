@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from rosenblatt.course import exercises
+from rosenblatt.course.exercises.kinds import ALL_KINDS
 
 pytest_plugins = ["screens"]
 PAGE_HEIGHT = 267 * 96 / 25.4  # of A4 within its margins, in CSS pixels
@@ -18,8 +18,7 @@ WEIGHT_CELLS = """() => [...document.querySelectorAll(".blank th")]
 
 
 def test_on_paper_a_problem_is_whole_and_has_room(cli, tab):
-    kinds = [*exercises.KINDS, *exercises.OTHER_RULES, *exercises.NETWORKS]
-    cli(f"exercise -o week --count 2 --lang ko --kinds {','.join(kinds)}")
+    cli(f"exercise -o week --count 2 --lang ko --kinds {','.join(ALL_KINDS)}")
     tab.set_viewport_size({"width": 680, "height": 1000})
     tab.emulate_media(media="print")
     for who in ("student", "teacher"):

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 from typer import Argument
 
 import rosenblatt
-from rosenblatt.cli import conventions, flags, output
+from rosenblatt.cli import flags, output
+from rosenblatt.cli.declared_flags import flags_of
+from rosenblatt.course.api.options import CheckOptions
 
 
-@flags.reads_data
-@conventions.takes_conventions
+@flags_of(CheckOptions)
 def check(
     data: Annotated[
         str,
@@ -23,14 +24,6 @@ def check(
         ),
     ],
     options: dict[str, Any],
-    given: dict[str, Any],
-    target: Annotated[
-        flags.Text,
-        flags.option(
-            "-o", "--output", value="FILE", help="Write a class's grades to this .xlsx or .csv file."
-        ),
-    ] = None,
-    lang: flags.Lang = None,
     json: flags.Json = False,
 ) -> None:
     """Mark a student's table of steps, and name the slip behind a mistake.
@@ -42,6 +35,5 @@ def check(
       rosenblatt check worksheet answers.xlsx --lang ko
       rosenblatt check week3 handed-in -o grades.xlsx
     """
-    result = rosenblatt.check(data, answers, output=target, lang=lang, verbose=True, **given, **options)
-    output.show_result(result, json)
-    output.tell_written(target, lang=lang)
+    output.show_result(rosenblatt.check(data, answers, verbose=True, **options), json)
+    output.tell_written(options["output"], lang=options["lang"])

@@ -30,11 +30,6 @@ DATA_HELP = (
 )
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model.")]
-Label = Annotated[
-    Text, option(value="COL", help="The column to predict, by name or number. Default: the last.")
-]
-Ignore = Annotated[Texts, option(value="COL", help="Leave this column out. May be repeated.")]
-Positive = Annotated[Text, option(value="LABEL", help="The class that counts as +1. Default: the later one.")]
 Json = Annotated[bool, option("--json", help="Print JSON.")]
 Seed = Annotated[int, option(value="N", min=0, max=2**32 - 1, help="Seeds all that is random.")]
 Epochs = Annotated[int | None, option(value="N", min=1, help="The most passes over the rows.")]

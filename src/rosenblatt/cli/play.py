@@ -4,11 +4,13 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from rosenblatt.cli import flags, output
+from rosenblatt.cli import output
+from rosenblatt.cli.declared_flags import flags_of
 from rosenblatt.cli.flags import Text, option
+from rosenblatt.course.api.options import RowOptions
 
 
-@flags.reads_data
+@flags_of(RowOptions, own_first=True)
 def play(
     options: dict[str, Any],
     page: Annotated[str, option("--output", "-o", value="PAGE.html", help="The page to write.")],
@@ -19,10 +21,6 @@ def play(
             help="The points to begin with: a table with two features, or a name such as xor.",
         ),
     ] = None,
-    label: flags.Label = None,
-    positive: flags.Positive = None,
-    ignore: flags.Ignore = None,
-    lang: flags.Lang = None,
 ) -> None:
     """Write a page on which to place points, and watch a perceptron or a small network learn them.
 
@@ -31,21 +29,7 @@ def play(
       rosenblatt play -o play.html
       rosenblatt play xor -o xor.html --lang ko
     """
-    from rosenblatt.course import examples
-    from rosenblatt.course.views import play as playground
-    from rosenblatt.display.reporter import Reporter
-    from rosenblatt.formats.table import Options
-    from rosenblatt.formats.writers import destinations
-    from rosenblatt.messages import Refusal
+    from rosenblatt.course.api.commands import write_playground
 
-    destinations.check_targets([page], [data])
-    reporter = Reporter(lang, verbose=True)
-    if data is not None:
-        found = examples.read(data, Options(**options), reporter.notes, label, ignore)
-        reporter.show_notes(but=("text_form",))
-    elif label or positive or ignore:
-        raise Refusal("play_needs_data")
-    else:
-        found = playground.first_points()
-    destinations.write_text(page, playground.page(found, positive, reporter.say))
-    output.tell_written(page, lang=lang)
+    write_playground(page, data, RowOptions(verbose=True, **options))
+    output.tell_written(page, lang=options["lang"])

@@ -2,16 +2,16 @@
 
 from typing import Annotated, Any
 
-from rosenblatt.cli import conventions, flags, output
+from rosenblatt.cli import flags, output
+from rosenblatt.cli.declared_flags import flags_of
 from rosenblatt.cli.flags import Text, option
+from rosenblatt.course.api.options import RunOptions
 
 
-@flags.reads_data
-@conventions.takes_conventions
+@flags_of(RunOptions, own_first=True)
 def plot(
     data: flags.Data,
     options: dict[str, Any],
-    given: dict[str, Any],
     target: Annotated[
         str, option("-o", "--output", value="FILE", help="The .png, .svg, .pdf or .gif file to write.")
     ],
@@ -30,7 +30,6 @@ def plot(
         bool, option("--trace", help="Draw the very run that trace shows, with the rows in order.")
     ] = False,
     seed: flags.Seed = 0,
-    lang: flags.Lang = None,
 ) -> None:
     """Draw decision regions, a learning curve, margins, or training itself.
 
@@ -45,11 +44,7 @@ def plot(
       rosenblatt plot worksheet -o training.gif
     """
     from rosenblatt.course.api import figures
-    from rosenblatt.course.runs.from_data import Conventions
-    from rosenblatt.display.reporter import Reporter
-    from rosenblatt.formats.table import Options
 
-    kind = kind or ("animation" if target.lower().endswith(".gif") else "regions")
-    figure = figures.Figure(target, kind, features, seed, Reporter(lang, verbose=True))
-    figures.draw(figure, data, Options(**options), Conventions(**given), trace)
-    output.tell_written(target, lang=lang)
+    request = figures.FigureRequest(data, target, kind or figures.default_kind(target), features, seed)
+    figures.write_figure(request, RunOptions(verbose=True, **options), of_trace=trace)
+    output.tell_written(target, lang=options["lang"])

@@ -2,35 +2,20 @@
 
 from typing import Any
 
-from rosenblatt import limits
 from rosenblatt.cli import flags, output
+from rosenblatt.cli.declared_flags import flags_of
+from rosenblatt.course.api.options import RowOptions
 
 
-@flags.reads_data
-def separable(
-    data: flags.Data,
-    options: dict[str, Any],
-    label: flags.Label = None,
-    positive: flags.Positive = None,
-    ignore: flags.Ignore = None,
-    lang: flags.Lang = None,
-    json: flags.Json = False,
-) -> None:
+@flags_of(RowOptions)
+def separable(data: flags.Data, options: dict[str, Any], json: flags.Json = False) -> None:
     """Prove that the classes are linearly separable, or that they are not.
 
     \b
     Example:
       rosenblatt separable xor
     """
-    from rosenblatt.course import examples
-    from rosenblatt.course.separation import judge
-    from rosenblatt.course.views import proofs
-    from rosenblatt.display.reporter import Reporter
-    from rosenblatt.formats.table import Options
+    from rosenblatt.course.api.commands import prove_separability
 
-    reporter = Reporter(lang, verbose=True)
-    reporter.expect_compiling()
-    found = examples.read(data, Options(**options), reporter.notes, label, ignore, limits.SEPARABILITY_CELLS)
-    reporter.show_notes()
-    result = judge(found.floats(), found.y, found.find(positive))
-    output.show_either(json, proofs.as_json(result), proofs.document(result, reporter.say, 1))
+    facts, document = prove_separability(data, RowOptions(verbose=True, **options))
+    output.show_either(json, facts, document)

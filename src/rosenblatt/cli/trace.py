@@ -4,15 +4,16 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from rosenblatt.cli import conventions, flags, output
+from rosenblatt.cli import flags, output
+from rosenblatt.cli.declared_flags import flags_of
 from rosenblatt.cli.flags import Text, option
+from rosenblatt.course.api.options import RunOptions
+from rosenblatt.messages import Refusal
 
 
-@flags.reads_data
-@conventions.takes_conventions
+@flags_of(RunOptions, own_first=True)
 def trace(
     options: dict[str, Any],
-    given: dict[str, Any],
     data: Annotated[Text, Argument(metavar="[DATA]", help=flags.DATA_HELP)] = None,
     row: Annotated[
         flags.Texts,
@@ -39,7 +40,6 @@ def trace(
     csv: Annotated[bool, option("--csv", help="Print the table as CSV.")] = False,
     json: flags.Json = False,
     html: Annotated[Text, option(value="PAGE.html", help="Also write a page that plays the run.")] = None,
-    lang: flags.Lang = None,
 ) -> None:
     """Show every step of a perceptron, a sigmoid neuron or a small network, as it is worked by hand.
 
@@ -53,44 +53,33 @@ def trace(
       rosenblatt trace or --algorithm logistic --eta 0.5 --decimals 4
       rosenblatt trace --row 1,2,0 --algorithm backprop --layer "1,0;0,1|0,0" --layer "1,-1|0"
     """
-    from rosenblatt.course.runs import from_data as typed
-    from rosenblatt.course.runs.network_run import NetworkSetup
-    from rosenblatt.course.views import trace_forms
+    from rosenblatt.course.api.commands import run_trace
+    from rosenblatt.course.views.trace_forms import TraceExtras
     from rosenblatt.display import latex as latex_view
     from rosenblatt.display import markdown as markdown_view
-    from rosenblatt.display.reporter import Reporter
-    from rosenblatt.formats.table import Options
-    from rosenblatt.formats.writers import csv_output, destinations
-    from rosenblatt.messages import Refusal
+    from rosenblatt.formats.writers import csv_output
 
-    if markdown + latex + csv + json > 1:
+    if [markdown, latex, csv, json].count(True) > 1:
         raise Refusal("one_form")
-    if all_orders and given["visit"]:
-        raise Refusal("not_together", flag="--all-orders", other="--visit")
-    destinations.check_targets([html], [data])
-    reporter = Reporter(lang, verbose=True)
     if score_only:
-        given["epochs"] = 0
-    rule = typed.Conventions(**given)
-    setup = typed.set_up(typed.read(data, row, Options(**options), rule, reporter.notes), rule)
-    reporter.show_notes(but=("text_form",))  # a lesson shows the rows that it read
-    extras = trace_forms.Extras(explain, average, pocket, voted, all_orders, bool(html))
-    if isinstance(setup, NetworkSetup):
-        forms = trace_forms.of_network(setup, extras, reporter.say)
-    else:
-        forms = trace_forms.of_neuron(setup, extras, reporter.say)
-    if html:
-        destinations.write_text(html, forms.page())
-        output.tell_written(html, lang=lang)
+        options["epochs"] = 0
+    extras = TraceExtras(explain, average, pocket, voted, all_orders, html)
+    forms = run_trace(data, row, RunOptions(verbose=True, **options), extras)
+    output.tell_written(html, lang=options["lang"])
     if json:
-        return output.show_json(forms.json())
-    if csv:
-        grid = forms.grid()
-        text = csv_output.from_rows([grid.header, *grid.rows])
-    elif markdown or latex:
-        text = (markdown_view if markdown else latex_view).render(forms.document())
+        output.show_json(forms.json())
+    elif csv:
+        table = forms.table()
+        _print_text(csv_output.from_rows([table.header, *table.rows]), for_excel=True)
+    elif markdown:
+        _print_text(markdown_view.render(forms.document()))
+    elif latex:
+        _print_text(latex_view.render(forms.document()))
     else:
-        return output.show(forms.document())
-    with output.stream(None, for_excel=csv) as write:
+        output.show(forms.document())
+
+
+def _print_text(text: str, for_excel: bool = False) -> None:
+    """Write text to standard output as UTF-8. With ``for_excel``, a new file may get a byte order mark."""
+    with output.stream(None, for_excel=for_excel) as write:
         write(text)
-    return None

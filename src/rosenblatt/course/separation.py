@@ -2,7 +2,7 @@
 
 With z = y·(x, 1), exactly one of these holds (Gordan's theorem): some v has z·v > 0 for every row, or
 some shares u ≥ 0 have Σ u·z = 0, which is a point in both hulls. Non-negative least squares finds either
-(Lawson and Hanson, 1974, chapter 23).
+(Lawson and Hanson, 1974, chapter 23). Throughout, ``Z`` is the matrix whose rows are the z.
 """
 
 from dataclasses import dataclass
@@ -15,18 +15,24 @@ import numpy as np
 from scipy.optimize import nnls
 
 from rosenblatt import limits
-from rosenblatt.course import exact
+from rosenblatt.course.inputs import exact
+from rosenblatt.course.inputs.labels import classes_of, label_list
 from rosenblatt.messages import Message
 
 Array = np.ndarray
 _EPS = np.finfo(float).eps
-_EXACT_ROWS = 130  # a witness of more rows is checked by an error bound, not in fractions
-_EPOCHS, _PRODUCTS = 300_000, 4e9  # the cap on counting updates
+_EXACT_ROWS = 130  # a witness of more rows is checked by an error bound, since fractions would be slow
+_LARGEST_CONDITION = 1e12  # of a system whose solution in floats can still be trusted
+_NEGLIGIBLE_SHARE = 1e-10  # a smaller share may be only the solver's rounding
+_MARGIN_TOLERANCE = 1.001  # a margin within 0.1% of its upper bound counts as the widest
+# The perceptron's updates are counted for at most this number of epochs, and of multiplications.
+_MOST_EPOCHS = 300_000
+_MOST_PRODUCTS = 4e9
 
 
 @dataclass(repr=False, eq=False)
-class Verdict:
-    """Whether the classes are separable, with the evidence. The public ``Separability`` also prints it."""
+class SeparabilityVerdict:
+    """Whether classes are linearly separable, with the evidence. The public ``Separability`` extends it."""
 
     separable: bool | None  # None where rounding leaves it undecided
     positive: object = None
@@ -39,138 +45,220 @@ class Verdict:
     witness: Array | None = None
     rows: list[int] | None = None  # the witness is Σ share·row, within either class
     shares: list[float] | None = None
-    classes: "dict[object, Verdict] | None" = None  # for more than two: each against the rest
+    classes: "dict[object, SeparabilityVerdict] | None" = None  # for more than two: each against the rest
     _data: tuple[Array, ...] = ()  # the rows, and their labels as ±1
 
     @cached_property
-    def _run(self) -> tuple[int | None, bool | None]:
+    def _perceptron_run(self) -> tuple[int | None, bool | None]:
+        """The perceptron's count of updates on the rows, and whether it converged. None if not separable."""
         if self.weights is None:
             return None, None
         from rosenblatt.engine import loop, losses, rows
         from rosenblatt.engine.learners.plain import PlainLearner
         from rosenblatt.engine.loop import EpochPlan
 
-        (X, y) = self._data
+        X, y = self._data
         learner = PlainLearner()
         source = loop.InMemory(rows.Batch.of(rows.Rows(X), y > 0, losses.LogisticLoss()), None)
-        plan = EpochPlan(int(min(_EPOCHS, _PRODUCTS / X.size)))
+        plan = EpochPlan(int(min(_MOST_EPOCHS, _MOST_PRODUCTS / X.size)))
         end = loop.fit(learner.start(1, X.shape[1], float, "C"), learner, loop.FitContext(source, plan))
         return sum(end.history), end.stop_reason == "converged"
 
     @property
     def updates(self) -> int | None:
-        """The updates that the perceptron makes from zero, with the rows in order, up to a cap."""
-        return self._run[0]
+        """The number of updates that the perceptron makes from zero, with the rows in order, up to a cap."""
+        return self._perceptron_run[0]
 
     @property
     def converged(self) -> bool | None:
-        """True if the perceptron converged before its ``updates`` reached their cap."""
-        return self._run[1]
+        """True if the perceptron converged before the count of its ``updates`` was cut off."""
+        return self._perceptron_run[1]
 
 
-def sides_of(result: Verdict) -> Array:
-    """Return each row's label as ±1."""
-    return result._data[1]
+def signs_of_rows(verdict: SeparabilityVerdict) -> Array:
+    """Return the label, as ±1, of each row that a verdict is about."""
+    return verdict._data[1]
+
+
+def _signed_rows(X: Array, y: Array) -> Array:
+    """Return the matrix whose rows are z = y·(x, 1), for labels ``y`` of ±1."""
+    return y[:, None] * np.c_[X, np.ones(len(X))]
 
 
 def _solve(Z: Array) -> tuple[Array, Array]:
-    """Return the shares u that bring Σ u·z nearest 0, and the shortest v with z·v = 1 wherever u > 0."""
+    """Return shares u ≥ 0 that bring Σ u·z nearest to 0, and the shortest v with z·v = 1 wherever u > 0.
+
+    Each row z of ``Z`` is y·(x, 1). If the rows are separable, v is the boundary with the widest margin.
+    """
     system = np.r_[Z.T, np.ones((1, len(Z)))]
-    wanted = np.r_[np.zeros(Z.shape[1]), 1.0]
+    right_side = np.r_[np.zeros(Z.shape[1]), 1.0]
     try:
-        u = nnls(system, wanted, maxiter=50 * sum(Z.shape))[0]
-    except RuntimeError:
-        u = np.zeros(len(Z))
-    return u, np.linalg.lstsq(Z[u > 0], np.ones((u > 0).sum()), rcond=None)[0]
+        shares = nnls(system, right_side, maxiter=50 * sum(Z.shape))[0]
+    except RuntimeError:  # the solver ran out of iterations
+        shares = np.zeros(len(Z))
+    support = Z[shares > 0]
+    return shares, np.linalg.lstsq(support, np.ones(len(support)), rcond=None)[0]
 
 
 def _separates(Z: Array, v: Array) -> bool:
-    """True if every z·v is positive by more than rounding could explain."""
-    return bool((Z @ v > 2 * (len(v) + 2) * _EPS * (np.abs(Z) @ np.abs(v))).all())
+    """Return whether z·v is positive for every row z of ``Z``, by more than rounding could explain."""
+    rounding_bound = 2 * (len(v) + 2) * _EPS * (np.abs(Z) @ np.abs(v))
+    return bool((Z @ v > rounding_bound).all())
+
+
+def _eliminate(system: list[list[int]]) -> list[int]:
+    """Bring an augmented matrix of integers to echelon form in place, and return its pivot columns.
+
+    This is Bareiss's elimination, in which every division is exact.
+    """
+    pivot_columns: list[int] = []
+    previous_pivot = 1
+    for j in range(len(system[0]) - 1):
+        top = len(pivot_columns)
+        nonzero = next((i for i in range(top, len(system)) if system[i][j]), None)
+        if nonzero is None:
+            continue
+        system[top], system[nonzero] = system[nonzero], system[top]
+        pivot_row = system[top]
+        for i in range(top + 1, len(system)):
+            row = system[i]
+            system[i] = [(pivot_row[j] * a - row[j] * b) // previous_pivot for a, b in zip(row, pivot_row)]
+        previous_pivot = pivot_row[j]
+        pivot_columns.append(j)
+    return pivot_columns
 
 
 def _exact_shares(Z: Array) -> list[float] | None:
-    """Solve Σ u·z = 0 and Σ u = 1 in whole numbers (Bareiss's elimination). None unless u ≥ 0 solves it."""
-    system = [[1] * (len(Z) + 1)]
+    """Solve Σ u·z = 0 and Σ u = 1 exactly, for the rows z of ``Z``. Return u if all u ≥ 0, and else None."""
+    system = [[1] * (len(Z) + 1)]  # Σ u = 1. The last column is the right side
     for column in Z.T.tolist():
         values = [Fraction(repr(value)) for value in column]
         scale = lcm(*(value.denominator for value in values))
         system.append([*(int(value * scale) for value in values), 0])
-    pivots: list[int] = []
-    before = 1
-    for j in range(len(Z)):
-        top = len(pivots)
-        found = next((i for i in range(top, len(system)) if system[i][j]), None)
-        if found is not None:
-            system[top], system[found] = system[found], system[top]
-            pivot = system[top]
-            system[top + 1 :] = [
-                [(pivot[j] * a - row[j] * b) // before for a, b in zip(row, pivot)]
-                for row in system[top + 1 :]
-            ]
-            before = pivot[j]
-            pivots.append(j)
+    pivot_columns = _eliminate(system)
+    if any(row[-1] for row in system[len(pivot_columns) :]):
+        return None  # an equation now reads 0 = 1
     shares = [Fraction(0)] * len(Z)
-    for row, j in reversed(list(zip(system, pivots))):
-        shares[j] = Fraction(row[-1] - sum(a * u for a, u in zip(row, shares) if u), row[j])
-    solved = not any(row[-1] for row in system[len(pivots) :])
-    return list(map(float, shares)) if solved and min(shares) >= 0 else None
+    for row, j in reversed(list(zip(system, pivot_columns))):
+        known_terms = sum(coefficient * share for coefficient, share in zip(row, shares) if share)
+        shares[j] = Fraction(row[-1] - known_terms, row[j])
+    if min(shares) < 0:
+        return None
+    return list(map(float, shares))
 
 
 def _bounded_shares(Z: Array) -> list[float] | None:
-    """Solve Σ u·z = 0 and Σ u = 1 in floats. None unless every u is positive by more than its error bound."""
-    system = np.r_[np.unique(Z.T[Z.any(axis=0)], axis=0), np.ones((1, len(Z)))]
+    """Solve Σ u·z = 0 and Σ u = 1 in floats, for the rows z of ``Z``.
+
+    Return u if every share is positive by more than its error bound, and else None.
+    """
+    distinct_equations = np.unique(Z.T[Z.any(axis=0)], axis=0)
+    system = np.r_[distinct_equations, np.ones((1, len(Z)))]
     system /= np.abs(system).max(axis=1, keepdims=True)
-    if len(system) != len(Z) or (condition := np.linalg.cond(system)) > 1e12:
+    if len(system) != len(Z):
+        return None
+    condition = np.linalg.cond(system)
+    if condition > _LARGEST_CONDITION:
         return None
     shares = np.linalg.solve(system, np.eye(len(Z))[-1])
-    return shares.tolist() if shares.min() > 4 * len(Z) * _EPS * condition * np.linalg.norm(shares) else None
+    error_bound = 4 * len(Z) * _EPS * condition * np.linalg.norm(shares)
+    if shares.min() > error_bound:
+        return shares.tolist()
+    return None
 
 
-def decide(X: Array, y: Array, positive: object = None) -> Verdict:
-    """Return the verdict on rows whose labels are ±1."""
-    Z = y[:, None] * np.c_[X, np.ones(len(X))]
+def _separable_verdict(
+    X: Array, y: Array, Z: Array, boundary: Array, positive: object
+) -> SeparabilityVerdict:
+    """Return the verdict on rows that ``boundary`` = (w, b) separates, with the widest margin found.
+
+    ``Z`` holds y·(x, 1) for each row.
+    """
+    shares, widest = _solve(Z)
+    candidates = [v / np.linalg.norm(v) for v in (boundary, widest) if _separates(Z, v)]
+    best = max(candidates, key=lambda v: (Z @ v).min())
+    gamma = float((Z @ best).min())
+    radius = float(np.linalg.norm(Z, axis=1).max())
+    # No margin is wider than the length of a weighted mean of the z.
+    reaches_bound = np.linalg.norm(shares @ Z) <= _MARGIN_TOLERANCE * gamma * shares.sum()
+    return SeparabilityVerdict(
+        separable=True,
+        positive=positive,
+        weights=best[:-1],
+        bias=float(best[-1]),
+        radius=radius,
+        gamma=gamma,
+        mistake_bound=radius**2 / gamma**2,
+        maximal=bool(shares.any() and reaches_bound),
+        _data=(X, y),
+    )
+
+
+def _inseparable_verdict(
+    X: Array, y: Array, rows: Array, shares: Array, positive: object
+) -> SeparabilityVerdict:
+    """Return the verdict on classes whose hulls meet, given the ``rows`` and ``shares`` with Σ u·z = 0."""
+    rows = rows[shares > 0]
+    class_shares = 2 * shares[shares > 0]  # each class holds half of the shares
+    witness = (class_shares * (y[rows] > 0)) @ X[rows]
+    return SeparabilityVerdict(
+        separable=False,
+        positive=positive,
+        witness=witness,
+        rows=rows.tolist(),
+        shares=class_shares.tolist(),
+        _data=(X, y),
+    )
+
+
+def decide(X: Array, y: Array, positive: object = None) -> SeparabilityVerdict:
+    """Decide whether a hyperplane separates rows whose labels ``y`` are ±1. ``positive`` names class +1."""
+    Z = _signed_rows(X, y)
     # Shifting and scaling columns changes the margin but not the verdict, and spares the solver.
     centre = X.mean(axis=0)
     spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
-    u, v = _solve(y[:, None] * np.c_[(X - centre) / spread, np.ones(len(X))])
-    some = np.r_[v[:-1] / spread, v[-1] - v[:-1] @ (centre / spread)]
-    if _separates(Z, some):
-        dual, widest = _solve(Z)
-        candidates = [v / np.linalg.norm(v) for v in (some, widest) if _separates(Z, v)]
-        v = max(candidates, key=lambda v: (Z @ v).min())
-        gamma = float((Z @ v).min())
-        radius = float(np.linalg.norm(Z, axis=1).max())
-        # No margin is wider than the length of a mean of the z.
-        maximal = bool(dual.any() and np.linalg.norm(dual @ Z) <= 1.001 * gamma * dual.sum())
-        bound = radius**2 / gamma**2
-        return Verdict(True, positive, v[:-1], float(v[-1]), radius, gamma, bound, maximal, _data=(X, y))
-    for rows in (np.flatnonzero(u > 0), np.flatnonzero(u > 1e-10)):
-        shares = (_exact_shares if len(rows) <= _EXACT_ROWS else _bounded_shares)(Z[rows])
+    rough_shares, scaled_boundary = _solve(_signed_rows((X - centre) / spread, y))
+    scaled_weights = scaled_boundary[:-1]
+    boundary = np.r_[scaled_weights / spread, scaled_boundary[-1] - scaled_weights @ (centre / spread)]
+    if _separates(Z, boundary):
+        return _separable_verdict(X, y, Z, boundary, positive)
+    for least_share in (0, _NEGLIGIBLE_SHARE):
+        rows = np.flatnonzero(rough_shares > least_share)
+        prove = _exact_shares if len(rows) <= _EXACT_ROWS else _bounded_shares
+        shares = prove(Z[rows])
         if shares:
-            rows = rows[np.array(shares) > 0]
-            within = 2 * np.array([share for share in shares if share])
-            point = (within * (y[rows] > 0)) @ X[rows]
-            return Verdict(
-                False, positive, witness=point, rows=rows.tolist(), shares=within.tolist(), _data=(X, y)
-            )
-    return Verdict(None, positive)
+            return _inseparable_verdict(X, y, rows, np.array(shares), positive)
+    return SeparabilityVerdict(None, positive)
 
 
-def judge(X: Any, y: Any, positive: object) -> Verdict:
-    """Return the verdict on a user's rows and labels. Each of many classes stands against the rest."""
-    cells = int(np.prod(getattr(X, "shape", 0)))
-    limits.check(cells, limits.SEPARABILITY_CELLS, Message("many_separability_cells"))
-    X = np.array(X.toarray() if hasattr(X, "toarray") else X, float)
+def judge(X: Any, y: Any, positive: object) -> SeparabilityVerdict:
+    """Check a user's rows and labels, and decide whether the classes are linearly separable.
+
+    The class ``positive`` stands against the rest. If that is None, each of three or more classes does.
+    """
+    cell_count = int(np.prod(getattr(X, "shape", 0)))
+    limits.check(cell_count, limits.SEPARABILITY_CELLS, Message("many_separability_cells"))
+    X = exact.dense_floats(X)
     if X.ndim != 2 or not X.size or not np.abs(X).max() < 1e100:
         raise ValueError("X must be rows of finite numbers, none larger than 1e100.")
-    labels = exact.labels_of(y, len(X))
-    classes = exact.classes_of(labels)
+    labels = label_list(y, len(X))
+    classes = classes_of(labels)
     limits.check(len(classes), limits.SEPARABILITY_CLASSES, Message("many_separability_classes"))
     if len(classes) < 2 or (positive is not None and positive not in classes):
         raise ValueError("Separability needs two classes, the positive one among them.")
-    tested = [positive] if positive is not None else classes[1:] if len(classes) == 2 else classes
-    each = {one: decide(X, np.where([label == one for label in labels], 1.0, -1.0), one) for one in tested}
-    verdicts = {result.separable for result in each.values()}
-    overall = False if False in verdicts else None if None in verdicts else True
-    return each[tested[0]] if len(tested) == 1 else Verdict(overall, classes=each)
+
+    def against_rest(chosen: object) -> SeparabilityVerdict:
+        signs = np.where([label == chosen for label in labels], 1.0, -1.0)
+        return decide(X, signs, chosen)
+
+    if positive is not None:
+        return against_rest(positive)
+    if len(classes) == 2:
+        return against_rest(classes[1])
+    verdicts = {label: against_rest(label) for label in classes}
+    outcomes = {verdict.separable for verdict in verdicts.values()}
+    if False in outcomes:
+        return SeparabilityVerdict(False, classes=verdicts)
+    if None in outcomes:
+        return SeparabilityVerdict(None, classes=verdicts)
+    return SeparabilityVerdict(True, classes=verdicts)

@@ -2,151 +2,151 @@
 
 import json
 import os
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, Unpack
 
 from rosenblatt import limits, rule
-from rosenblatt.api import keywords
 from rosenblatt.api.result import Result, finish
-from rosenblatt.course import exact, exercises
-from rosenblatt.course.marking import classwork
-from rosenblatt.course.rules.perceptron import Rule
-from rosenblatt.course.runs import from_data as conventions
-from rosenblatt.course.runs.neuron_setup import Typed
-from rosenblatt.course.views import marks, sheets
+from rosenblatt.course.api.options import CheckOptions, ExerciseOptions
+from rosenblatt.course.exercises import drawing
+from rosenblatt.course.exercises.kinds import chosen_kinds
+from rosenblatt.course.marking import classwork, matching
+from rosenblatt.course.marking.problems import ExerciseSet, problems_on
+from rosenblatt.course.rules.perceptron import PerceptronRule
+from rosenblatt.course.views import grades as grades_view
+from rosenblatt.course.views import marks as marks_view
+from rosenblatt.course.views import sheets as sheets_view
 from rosenblatt.display import pages
+from rosenblatt.display.document import Document
 from rosenblatt.display.reporter import Reporter
 from rosenblatt.formats.data import check_exists, only_path
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations, spreadsheet
 from rosenblatt.messages import Message, Refusal
+from rosenblatt.options.declaring import takes
 from rosenblatt.wording.words import Words
 
-_KINDS = (*exercises.KINDS, *exercises.OTHER_RULES, *exercises.NETWORKS)
-_CONVENTIONS = conventions.Conventions.__dataclass_fields__
 
-
-def exercise(
-    folder: str | os.PathLike,
-    *,
-    count: int = 1,
-    kinds: str | Sequence[str] | None = None,
-    update: rule.Update = "margin",
-    tie: rule.Tie = "positive",
-    random_state: int = 0,
-    lang: str | None = None,
-) -> list[Path]:
-    """Write exercise sheets into ``folder/student``, and with answers into ``folder/teacher``."""
-    rule.check_choice("--update", update, rule.Update)
-    rule.check_choice("--tie", tie, rule.Tie)
-    rule.check_count("--count", count)
-    rule.check_count("--seed", random_state, 0)
-    limits.check(count, limits.SHEETS, Message("many_sheets"))
-    wanted = set((exact.items(kinds) if isinstance(kinds, str) else kinds) or exercises.KINDS)
-    for kind in wanted:
-        rule.check_choice("--kinds", kind, _KINDS)
-    if wanted & {"order", "average"}:  # both ask about the full run's rows
-        wanted.add("trace")
-    chosen = [kind for kind in _KINDS if kind in wanted]
-    taught = Rule(update=update, tie=tie)
-    drawn = list(islice(exercises.sheets(int(random_state), taught, chosen), count))
-    texts = {Path(folder, name): text for name, text in sheets.files(drawn, chosen, taught, Words(lang))}
+def _write_unless_different(texts: dict[Path, str]) -> None:
+    """Write each text to its path. If any of the files exists with other content, refuse and write none."""
     for path, text in texts.items():
         if path.exists() and path.read_bytes() != text.encode():
             raise Refusal("sheet_exists", file=str(path))
     for path, text in texts.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         destinations.write_text(path, text)
+
+
+@takes(ExerciseOptions)
+def exercise(options: ExerciseOptions) -> list[Path]:
+    """Write exercise sheets into ``folder/student``, and the same with answers into ``folder/teacher``.
+
+    Each sheet comes as HTML and Markdown, with the data, blank tables and rules that ``check`` reads. A file
+    that exists with other content is never overwritten.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    list of Path
+        Every file that was written.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     paths = exercise(folder, count=2, kinds=["update"])
+    >>> [path.name for path in paths if path.match("student/*.html")]
+    ['sheet-01.html', 'sheet-02.html', 'all-2-sheets.html']
+    """
+    rule.check_choice("--update", options.update, rule.Update)
+    rule.check_choice("--tie", options.tie, rule.Tie)
+    rule.check_count("--count", options.count)
+    rule.check_count("--seed", options.random_state, 0)
+    limits.check(options.count, limits.SHEETS, Message("many_sheets"))
+    kinds = chosen_kinds(options.kinds)
+    course_rule = PerceptronRule(update=options.update, tie=options.tie)
+    sheets = list(islice(drawing.sheets(int(options.random_state), course_rule, kinds), options.count))
+    files = sheets_view.files(sheets, kinds, course_rule, Words(options.lang))
+    texts = {Path(options.folder, name): text for name, text in files}
+    _write_unless_different(texts)
     return list(texts)
 
 
-@keywords.spelled_out
-def check(
-    data: Any,
-    answers: Any,
-    *,
-    weights: Any = None,
-    bias: Any = None,
-    threshold: Typed | None = None,
-    eta: Typed = 1,
-    update: rule.Update = "margin",
-    tie: rule.Tie = "positive",
-    order: Sequence[int] | str | None = None,
-    epochs: int | None = None,
-    max_iter: int = 1000,
-    fit_intercept: bool = True,
-    zero_one: bool = False,
-    min_margin: Typed = 0,
-    algorithm: str = "perceptron",
-    kernel: str | None = None,
-    visit: Sequence[int] | str | None = None,
-    layer: Sequence | str | None = None,
-    activation: Sequence[str] | str | None = None,
-    loss: str | None = None,
-    fixed_biases: bool = False,
-    decimals: int | None = None,
-    targets: int | None = None,
-    label: str | int | None = None,
-    positive: object = None,
-    ignore: keywords.Columns = (),
-    output: str | os.PathLike | None = None,
-    lang: str | None = None,
-    verbose: bool = False,
-    **options: Unpack[keywords.Reading],
-) -> Result:
-    """Mark a table of steps, as ``rosenblatt check`` does. The rule is given as to ``trace``.
+@takes(CheckOptions)
+def check(options: CheckOptions) -> Result:
+    """Mark a student's table of steps, or a whole class's, as ``rosenblatt check`` does.
 
-    Given a folder of sheets and one of answers, mark them all, and write the grades to ``output``.
+    A cell earns a point if it is right, or if it follows from the student's own earlier cells.
+
+    A sheet that ``exercise`` wrote brings its own rule. For any other problem, give the rule as to ``trace``.
+    Here a list may also be the command's text, as in ``order="4,3,2,1"``, which counts the rows from 1.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    Result
+        It prints the marks in words. For one table, its ``scores`` have ``correct``, ``points``, ``total``,
+        the ``wrong`` cells and the ``slips`` that explain them. For a class, they have such an entry for each
+        table in ``students``, each student's ``totals``, and the counts of ``slips``.
+
+    Examples
+    --------
+    This student slips in w2 of the second step, and goes on correctly from there:
+
+    >>> table = {"score": [0, 1, 1, -7], "w1": [1, -1, -1, -1], "w2": [2, 4, 4, 4], "b": [1, 0, 0, 0]}
+    >>> scores = check("worksheet", table, epochs=1).scores
+    >>> scores["points"], scores["cells"], scores["first_wrong"]["column"]
+    (15, 16, 'w2')
     """
-    given = _changed({name: value for name, value in locals().items() if name in _CONVENTIONS})
-    reporter = Reporter(lang, verbose)
-    reading = Options(**keywords.for_reading(options))
-    data = only_path(data)
-    answers = only_path(answers)
+    reporter = Reporter(options.lang, options.verbose)
+    reading = Options.given_in(options)
+    data = only_path(options.data)
+    answers = only_path(options.answers)
     if isinstance(answers, str) and os.path.isdir(answers):
         check_exists(data)
-        grades = None if output is None else Path(output)
-        return _check_class(Path(data), Path(answers), given, grades, reading, reporter)
-    if output is not None or (isinstance(data, str) and os.path.isdir(Path(data, "student"))):
+        return _check_class(Path(data), Path(answers), options, reading, reporter)
+    is_exercise_set = isinstance(data, str) and os.path.isdir(Path(data, "student"))
+    if is_exercise_set or options.output is not None:
         check_exists(answers)
         raise Refusal("needs_two_folders")
-    problems = classwork.problems_of(data, given, reading, reporter.notes)
-    problem, marked = classwork.mark_file(answers, problems, reading, reporter.notes)
-    document = marks.document(problem, marked, reporter.say, has_flags=bool(given))
-    return _result(marks.as_json(problem, marked), document, reporter)
-
-
-def _changed(given: dict[str, Any]) -> dict[str, Any]:
-    """Return the keywords that are not at their defaults. They are compared as text, as the command's are."""
-    return {
-        name: value
-        for name, value in given.items()
-        if value is not None and str(value) != str(_CONVENTIONS[name].default)
-    }
+    overrides = options.changed()
+    problems = problems_on(data, overrides, reading, reporter.notes)
+    problem, marks = matching.mark_file(answers, problems, reading, reporter.notes)
+    document = marks_view.document(problem, marks, reporter.say, has_flags=bool(overrides))
+    return _result(marks_view.as_json(problem, marks), document, reporter)
 
 
 def _check_class(
-    folder: Path, answers: Path, given: dict, output: Path | None, reading: Options, reporter: Reporter
+    sheet_folder: Path, answer_folder: Path, options: CheckOptions, reading: Options, reporter: Reporter
 ) -> Result:
-    if output is not None:
+    """Mark every file in ``answer_folder`` against its sheet, and write the grades if an output is named."""
+    output = None
+    if options.output is not None:
+        output = Path(options.output)
         rule.check_choice("The ending of -o", output.suffix.lower(), (".xlsx", ".csv"))
-    found = classwork.Sheets(folder, given)
-    paths = classwork.answer_files(answers, output)
+    sheets = ExerciseSet(sheet_folder, options.changed())
+    paths = classwork.answer_files(answer_folder, output)
     destinations.check_targets([output], list(map(str, paths)))
-    grades = list(classwork.mark_folder(paths, answers, found, reading))
-    totals = classwork.totals(grades, found)
-    say = reporter.say
+    grades = list(classwork.mark_folder(paths, answer_folder, sheets, reading))
+    totals = classwork.totals(grades, sheets)
     if output is not None:
-        spreadsheet.write(output, marks.class_columns(grades, totals, say))
-    return _result(marks.class_json(grades, totals), marks.class_document(grades, totals, say), reporter)
+        spreadsheet.write(output, grades_view.spreadsheet_parts(grades, totals, reporter.say))
+    document = grades_view.document(grades, totals, reporter.say)
+    return _result(grades_view.as_json(grades, totals), document, reporter)
 
 
-def _result(facts: dict, document: list, reporter: Reporter) -> Result:
+def _result(facts: dict, document: Document, reporter: Reporter) -> Result:
+    """Return what ``check`` gives its caller, from the marks as JSON data and as a document."""
     reporter.show_notes(but=("text_form",))
-    scores = json.loads(json.dumps(facts, default=str))
-    say = reporter.say
-    return finish(
-        reporter, scores, document, lambda: pages.render(document, say("marks_title"), say.lang), noted=False
-    )
+    scores = json.loads(json.dumps(facts, default=str))  # fractions and labels become text
+
+    def page() -> str:
+        return pages.render(document, reporter.say("marks_title"), reporter.say.lang)
+
+    return finish(reporter, scores, document, page, noted=False)

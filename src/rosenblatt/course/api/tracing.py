@@ -1,31 +1,44 @@
-"""``trace`` and its result."""
+"""``trace`` and its results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any
 
 from rosenblatt import rule
-from rosenblatt.course.exact import Number, Values
-from rosenblatt.course.runs import network_run, network_setup
+from rosenblatt.course.conventions import RuleOptions
+from rosenblatt.course.runs import network_run, network_setup, neuron_run, neuron_setup
 from rosenblatt.course.runs.network_run import NetworkRun
-from rosenblatt.course.runs.neuron_run import MOST_EPOCHS, Run, train
-from rosenblatt.course.runs.neuron_setup import Settings, Typed, set_up
+from rosenblatt.course.runs.neuron_run import NeuronRun
 from rosenblatt.course.views.networks import NetworkView
 from rosenblatt.course.views.traces import TraceView
 from rosenblatt.course.views.variants import view_of
 from rosenblatt.display import latex
 from rosenblatt.display.terminal import Screen
+from rosenblatt.options.declaring import described, takes
+from rosenblatt.options.groups import language_option
 from rosenblatt.wording.words import Words
 
 
 class _Printable(ABC):
+    """Lets a run show itself as tables: at the prompt, in a notebook and in LaTeX."""
+
     @abstractmethod
-    def _view(self) -> TraceView | NetworkView: ...
+    def _view(self) -> TraceView | NetworkView:
+        """Return the object that puts the run into words and tables."""
 
     def to_latex(self) -> str:
-        """Return a whole LaTeX document with the run's tables."""
+        r"""Return the run's rule and tables as a whole LaTeX document.
+
+        Returns
+        -------
+        str
+            A document for pdflatex. Korean text needs the kotex package.
+
+        Examples
+        --------
+        >>> r"\begin{document}" in trace([[1, 2], [2, -1]], [1, -1]).to_latex()
+        True
+        """
         return latex.render(self._view().document())
 
     def __repr__(self) -> str:
@@ -38,8 +51,42 @@ class _Printable(ABC):
 
 
 @dataclass(repr=False)
-class Trace(_Printable, Run):
-    """What ``trace`` returns. ``stop_reason`` is converged, cycle or max_iter; more may be added."""
+class Trace(_Printable, NeuronRun):
+    """Every step of a perceptron or of Adaline, as ``trace`` returns it. It prints as a table.
+
+    Numbers are fractions, except that Adaline with ``decimals`` turns to floats once they grow long. With
+    three or more classes, each weight vector, bias and score has an entry for each class.
+
+    Attributes
+    ----------
+    steps : list of Step
+        One for each visit to a row, with its ``epoch``, ``row``, ``score``, ``margin``, ``prediction``,
+        whether it ``updated``, and the ``weights`` and ``bias`` after it.
+    updates : list of int
+        The number of updates in each epoch.
+    weights : tuple of Fraction
+        The last weights. Empty under a polynomial kernel.
+    bias : Fraction
+        The last bias.
+    average_weights : tuple of Fraction
+        The mean of the weights over all steps, which the averaged perceptron predicts with.
+    average_bias : Fraction
+        The mean of the bias over all steps.
+    alpha : tuple of Fraction
+        In the dual form, each row's last coefficient. Empty under any other rule.
+    scores : list of Fraction
+        Each row's score under the last weights.
+    stop_reason : str
+        "converged", "cycle" or "max_iter". A later release may add more.
+    period : int or None
+        The length of the cycle in epochs, if the run has entered one.
+
+    Examples
+    --------
+    >>> run = trace([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    >>> run.stop_reason, run.period, run.steps[0].updated
+    ('cycle', 1, True)
+    """
 
     _lang: str | None = field(default=None, compare=False)
 
@@ -49,70 +96,92 @@ class Trace(_Printable, Run):
 
 @dataclass(repr=False)
 class NetworkTrace(_Printable, NetworkRun):
-    """What ``trace`` returns for the logistic neuron and for backpropagation."""
+    """Every step of the logistic neuron or of backpropagation, as ``trace`` returns it. It prints as tables.
+
+    Numbers are fractions where they are exact, and floats after a sigmoid, a tanh or a logarithm.
+
+    Attributes
+    ----------
+    steps : list of NetworkStep
+        One for each visit to a row, with its ``epoch``, ``row``, ``loss`` and ``loss_after``, and for each
+        layer its ``sums``, ``outputs``, ``deltas``, ``gradients`` and new ``layers``.
+    layers : list of (weights, biases)
+        The last layers, from the inputs to the outputs. ``weights`` has a row for each unit.
+    outputs : list of tuple
+        Each row's outputs under the last layers.
+    losses : list
+        The loss summed over the rows, at the start and after each epoch. Empty without targets.
+    loss : float, Fraction or None
+        The last of the ``losses``, or None without targets.
+    weights : tuple
+        The last weights of the first output unit, which is the logistic neuron's only unit.
+    bias : float or Fraction
+        The last bias of that unit, or 0 if it has none.
+
+    Examples
+    --------
+    >>> run = trace([2, 1], 1, algorithm="logistic", eta=0.5)
+    >>> run.weights, run.bias, [round(loss, 4) for loss in run.losses]
+    ((0.5, 0.25), 0.25, [0.6931, 0.2014])
+    """
 
     _lang: str | None = field(default=None, compare=False)
-
-    @property
-    def weights(self) -> Values:
-        """The last weights of the first output unit. The logistic neuron has no other."""
-        return self.layers[-1].weights[0]
-
-    @property
-    def bias(self) -> Number:
-        """The last bias of the first output unit, or 0 if it has none."""
-        return (*self.layers[-1].biases, Fraction(0))[0]
 
     def _view(self) -> NetworkView:
         return NetworkView(self, Words(self._lang))
 
 
-def trace(
-    X: Any,
-    y: Any,
-    *,
-    weights: Any = None,
-    bias: Any = 0,
-    eta: Typed = 1,
-    update: rule.Update = "margin",
-    tie: rule.Tie = "positive",
-    positive: object = None,
-    order: Sequence[int] | None = None,
-    max_iter: int = MOST_EPOCHS,
-    epochs: int | None = None,
-    fit_intercept: bool = True,
-    zero_one: bool = False,
-    min_margin: Typed = 0,
-    algorithm: str = "perceptron",
-    kernel: str | None = None,
-    visit: Sequence[int] | None = None,
-    layer: Sequence | str | None = None,
-    activation: Sequence[str] | str | None = None,
-    loss: str | None = None,
-    fixed_biases: bool = False,
-    decimals: int | None = None,
-    lang: str | None = None,
-) -> Trace | Any:  # a union with NetworkTrace would fail the type checks of programs that use a Trace
-    """Work a learning rule step by step, in exact fractions wherever they exist.
+@dataclass(eq=False, repr=False, kw_only=True)
+class TraceOptions(RuleOptions):
+    """The arguments of the function ``trace``."""
 
-    The perceptron runs until it converges, provably cycles, or has run ``max_iter`` epochs. ``epochs=N`` runs
-    exactly N. Numbers may be text such as "1/3". ``order`` and ``visit`` list row positions from 0. The
-    result is a ``Trace``.
+    X: Any = field(
+        kw_only=False,
+        metadata=described("The rows, as a list, an array or a frame of numbers. A flat list is one row."),
+    )
+    y: Any = field(
+        kw_only=False,
+        metadata=described(
+            "Each row's class label. For a network, each row's target or list of targets, "
+            "or None for a forward pass alone."
+        ),
+    )
+    lang: str | None = language_option()
 
+
+# The result is not typed as a union with NetworkTrace, which would fail programs that use a Trace's fields.
+@takes(TraceOptions)
+def trace(options: TraceOptions) -> Trace | Any:
+    """Work a learning rule step by step, as it is done by hand, in exact fractions wherever they exist.
+
+    The perceptron runs until it converges, provably cycles, or has run ``max_iter`` epochs. Any number may be
+    given as text, such as "1/3", and 0.1 is exactly 1/10.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Returns
+    -------
+    Trace or NetworkTrace
+        The steps, and the weights at the end. It is a ``NetworkTrace`` for the logistic neuron and for
+        backpropagation. Either prints as a table.
+
+    Examples
+    --------
     >>> run = trace([[1, 2], [2, -1], [3, 1], [-1, -2]], [1, -1, 1, -1])
     >>> run.updates, str(run.average_weights[1]), run.stop_reason
     ([3, 1, 0], '13/3', 'converged')
 
-    With ``algorithm="logistic"`` or ``"backprop"`` the result is a ``NetworkTrace``. ``layer`` lists the
-    layers, each as a pair (weights, biases) or as the command's text. docs/teaching.md has all the rules.
+    One step of backpropagation, through two hidden units and one output:
 
     >>> run = trace([0.35, 0.9], 0.5, algorithm="backprop", layer=["0.1,0.8;0.4,0.6", "0.3,0.9"])
     >>> [round(weight, 6) for weight in run.layers[1].weights[0]]
     [0.272326, 0.872998]
     """
-    keywords = {name: value for name, value in locals().items() if name not in ("X", "y", "lang")}
-    rule.check_choice("lang", lang or "en", rule.Language)
-    settings = Settings(**keywords)
-    if settings.is_network:
-        return NetworkTrace(**vars(network_run.train(network_setup.set_up(X, y, settings))), _lang=lang)
-    return Trace(**vars(train(set_up(X, y, settings))), _lang=lang)
+    rule.check_choice("lang", options.lang or "en", rule.Language)
+    if options.is_network:
+        network = network_run.train(network_setup.set_up(options.X, options.y, options))
+        return NetworkTrace(**vars(network), _lang=options.lang)
+    neuron = neuron_run.train(neuron_setup.set_up(options.X, options.y, options))
+    return Trace(**vars(neuron), _lang=options.lang)

@@ -1,310 +1,240 @@
-"""Reading a student's filled-in table."""
+"""Reading the cells of a student's filled-in table as numbers, labels and yes or no."""
 
 import re
 from calendar import month_abbr
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import NamedTuple
 
-from rosenblatt import limits
-from rosenblatt.course import exact
-from rosenblatt.course.examples import exact_cell, whole_table
-from rosenblatt.course.rules.many_classes import ManyClasses
-from rosenblatt.course.rules.perceptron import Rule
-from rosenblatt.course.rules.zero_one import ZeroOne
-from rosenblatt.course.runs import network_table, worktable
-from rosenblatt.course.runs.network_run import NetworkSetup
-from rosenblatt.course.runs.neuron_run import Setup
-from rosenblatt.course.runs.worktable import AnySetup
+from rosenblatt.course.inputs import exact
+from rosenblatt.course.inputs.examples import exact_cell
+from rosenblatt.course.marking.answer_files import TRANSPOSED_HEADINGS, AnswerTable, HeadedTexts
+from rosenblatt.course.marking.headings import cells_under, is_worked_out
+from rosenblatt.course.rules.many_classes import ManyClassesRule
+from rosenblatt.course.rules.zero_one import ZeroOneRule
+from rosenblatt.course.runs import worktable
+from rosenblatt.course.runs.neuron_run import NeuronSetup
+from rosenblatt.course.runs.worktable import AnySetup, StepCells
 from rosenblatt.formats.spelling.names import key
-from rosenblatt.formats.table import Table
 from rosenblatt.messages import Refusal
 
-_SPELLINGS = {
-    "epoch": "epoch 에포크",
-    "row": "row observation 행 관측",
-    "score": "score s scores 점수 점수s w·x+b",
-    "margin": "y·s ys y*s y×s margin 마진",
-    "prediction": "prediction predicted output ŷ y^ yhat 예측 출력",
-    "update": "update updated action update? update/keep updateorkeep 갱신 갱신여부 갱신/유지",
-    "w": "w weights 가중치",
-    "b": "b bias 편향 바이어스",
-    "dw": "δw dw deltaw",
-    "db": "δb db deltab",
-    "alpha": "α alpha a 알파",
-    "error": "error e err t-y y-s t−y y−s 오차",
-}
-_TOGETHER = "w,b (w,b) (w,b)after 갱신후(w,b)"
-_AVERAGE = re.compile("^(average|avg|mean|평균)[._]?")
-_GIVEN_HEADINGS = re.compile(r"x\d*|y|t\d*|pocket|포켓")
-_YES = "update updated yes y true 1 o ○ ✓ 갱신 갱신함 갱신o 업데이트 예 네 함 있음 유 ㅇ"
-_NO = (
+_UNMARKED_HEADINGS = re.compile(r"x\d*|y|t\d*|pocket|포켓")  # that ``trace`` prints, and that need no note
+_UPDATE_WORDS = "update updated yes y true 1 o ○ ✓ 갱신 갱신함 갱신o 업데이트 예 네 함 있음 유 ㅇ"
+_KEEP_WORDS = (
     "keep kept no n false 0 x × - none noupdate nochange "
     "유지 아니오 아니요 안함 없음 갱신없음 갱신안함 갱신x 그대로 무 ㄴ"
 )
-_MEANS_UPDATE = {key(word): words is _YES for words in (_YES, _NO) for word in words.split()}
-_SAME = {"same", '"', "〃", "-", "동일", "같음", "그대로"}
-_SIGNS = {"+": Fraction(1), "-": Fraction(-1)}
-# A table with this heading is upright: it has a line for each cell, and a column for each step.
-_UPRIGHT = ("quantity", "항목")
-# The first two headings of the tables that a printed sheet has for a network's step.
-_PRINTED = [
-    list(map(key, pair))
-    for pair in (("unit", "sum s"), ("유닛", "가중합 s"), ("weight", "before"), ("가중치", "갱신 전"))
-]
-_WORKING = re.compile(r"^.*(?<![<>!])[=≈≒]\s*(?=\S)")  # before the result, as in σ(0.3) = 0.5744
-# Plain-keyboard and Korean spellings within the name of a network's cell, and what each stands for.
-_NETWORK_SPELLINGS = {
-    "delta": "δ",
-    "∂": "d",
-    "손실": "loss",
-    "갱신후": "new",
-    "새": "new",
-    "newloss": "lossafter",
+_MEANS_UPDATE = {
+    **{key(word): True for word in _UPDATE_WORDS.split()},
+    **{key(word): False for word in _KEEP_WORDS.split()},
 }
-_AVERAGE_PLACES = 2  # 13/3 may be given as 4.33
-_COMPUTED_PLACES = 6  # a spreadsheet works out -18/7, and keeps the decimals
-_TRUSTED_PLACES = 12
-_MONTHS = [name.lower() for name in month_abbr]
+_DITTO_WORDS = {"same", '"', "〃", "-", "동일", "같음", "그대로"}
+_SIGNS = {"+": Fraction(1), "-": Fraction(-1)}
+_WORKING = re.compile(r"^.*(?<![<>!])[=≈≒]\s*(?=\S)")  # before the result, as in σ(0.3) = 0.5744
+# The fewest decimals with which a rounded number passes for an exact one.
+_AVERAGE_DECIMALS = 2  # an average of 13/3 may be given as 4.33
+_COMPUTED_DECIMALS = 6  # a spreadsheet works out -18/7, and keeps the decimals
+_TRUSTED_DECIMALS = 12  # beyond these, a spreadsheet's digits are floating-point noise
+_MONTHS = [name.lower() for name in month_abbr]  # January is at position 1
 
 
 @dataclass
-class Answer:
-    """The cells of one step. A cell that cannot be read keeps its text, and so is wrong."""
+class StepAnswer:
+    """What a student wrote for one step. Each dictionary is keyed by the cells' names, such as "w1"."""
 
-    line: int
-    cells: worktable.Row
-    places: dict[str, int]  # the decimals of a rounded cell
-    readings: dict[str, list[Fraction]] = field(
-        default_factory=dict
-    )  # what a cell that became a date may mean
-    typed: dict[str, str] = field(default_factory=dict)
-    lines: dict[str, int] = field(default_factory=dict)  # each cell's line, in an upright table
+    line: int  # in the file
+    cells: StepCells  # a blank cell is absent. One that cannot be read keeps its text, and so is wrong
+    decimals: dict[str, int] = field(default_factory=dict)  # how many each cell was written with
+    # For a fraction that a spreadsheet has turned into a date, the fractions that it may have been.
+    date_readings: dict[str, list[Fraction]] = field(default_factory=dict)
+    typed: dict[str, str] = field(default_factory=dict)  # each cell's text
+    lines: dict[str, int] = field(default_factory=dict)  # each cell's line, in a transposed table
     skipped: bool = False  # True for a step that the table leaves out
 
     def line_of(self, name: str) -> int:
+        """Return the number of the line in the file on which the named cell stands."""
         return self.lines.get(name, self.line)
 
     def reads_as(self, name: str, value: object) -> bool:
-        """True if the cell is this value, a spreadsheet's rounding of it, or the date that it became."""
-        given = self.cells[name]
-        places = self.places.get(name, 0)
-        if given == value or value in self.readings.get(name, ()):
+        """Return whether the named cell is ``value``, a fine rounding of it, or a date made from it."""
+        cell = self.cells[name]
+        if cell == value or value in self.date_readings.get(name, ()):
             return True
-        if not isinstance(given, Fraction) or not isinstance(value, Fraction):
+        if not isinstance(cell, Fraction) or not isinstance(value, Fraction):
             return False
-        enough = places >= (_AVERAGE_PLACES if name.startswith("average") else _COMPUTED_PLACES)
-        return enough and abs(given - value) <= Fraction(1, 2 * 10 ** min(places, _TRUSTED_PLACES))
+        decimals = self.decimals.get(name, 0)
+        needed = _AVERAGE_DECIMALS if name.startswith("average") else _COMPUTED_DECIMALS
+        if decimals < needed:
+            return False
+        half_unit = Fraction(1, 2 * 10 ** min(decimals, _TRUSTED_DECIMALS))
+        return abs(cell - value) <= half_unit
 
-    def repeat(self, above: "Answer", names: list[str]) -> None:
-        for part in ("cells", "places", "readings", "typed"):
-            theirs = getattr(above, part)
-            getattr(self, part).update({name: theirs[name] for name in names if name in theirs})
+    def copy_cells(self, previous: "StepAnswer", names: list[str]) -> None:
+        """Copy the named cells from the previous step, for a student who wrote "same" or a ditto mark."""
+        for name in names:
+            if name not in previous.cells:
+                continue
+            self.cells[name] = previous.cells[name]
+            self.decimals[name] = previous.decimals[name]
+            self.typed[name] = previous.typed[name]
+            if name in previous.date_readings:
+                self.date_readings[name] = previous.date_readings[name]
 
     @property
     def is_filled(self) -> bool:
-        """True if the row has an answer. Dashes, or a remark such as "converged", are none."""
-        typed = [name for name, text in self.typed.items() if is_answer(name) and key(text) != "-"]
-        return not all(isinstance(self.cells[name], str) for name in typed)
+        """True if the step has a readable answer. Dashes, or a remark such as "converged", are not one."""
+        answered = [name for name, text in self.typed.items() if is_worked_out(name) and key(text) != "-"]
+        return any(not isinstance(self.cells[name], str) for name in answered)
 
 
-class Filled(NamedTuple):
-    answers: list[Answer]  # up to the last row that has an answer
-    fields: list[str]  # the cells that the table has columns for
+class FilledTable(NamedTuple):
+    """A student's table with its cells read."""
+
+    answers: list[StepAnswer]  # up to the last step that has an answer
+    cell_names: list[str]  # of the worked-out cells that the table has columns for
 
 
-class _Series(NamedTuple):
-    """What stands under one heading: a text for each step, and the decimal mark of each."""
-
-    texts: list[str]
-    marks: list[str]
-    line: int | None  # in an upright table
-
-
-class AnswerTable:
-    """A student's file as headings and texts. It is read once, however many problems it is held against."""
-
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self._names_column = next((j for j, name in enumerate(table.names) if key(name) in _UPRIGHT), None)
-        self.is_upright = self._names_column is not None
-        self.is_printed_layout = list(map(key, table.names[:2])) in _PRINTED
-
-    @cached_property
-    def _cells(self) -> tuple[list[list[str]], list[int], list[str]]:
-        columns, lines, styles = whole_table(self.table, 4 * limits.TRACE_CELLS)
-        if self._names_column:  # it goes first
-            columns.insert(0, columns.pop(self._names_column))
-            styles.insert(0, styles.pop(self._names_column))
-        return columns, lines, [style.shown_mark or self.table.decimal or "." for style in styles]
-
-    @property
-    def headings(self) -> list[str]:
-        return self._cells[0][0] if self.is_upright else self.table.names
-
-    @property
-    def step_lines(self) -> list[int]:
-        """The line on which each step begins."""
-        columns, lines, _ = self._cells
-        return lines[:1] * (len(columns) - 1) if self.is_upright else lines
-
-    def series(self) -> list[_Series]:
-        """Return what stands under each of the headings."""
-        columns, lines, marks = self._cells
-        if self.is_upright:
-            return [_Series(list(texts), marks[1:], line) for line, *texts in zip(lines, *columns[1:])]
-        return [_Series(texts, [mark] * len(texts), None) for texts, mark in zip(columns, marks)]
+def _date_numbers(text: str) -> list[tuple[int, int]]:
+    """Return the (month, day) or (month, year) pairs that a spreadsheet's date may have been typed as."""
+    iso = re.fullmatch(r"\d\d(\d\d)-(\d\d)-(\d\d)(?:[ T]00:00:00)?", text)
+    if iso:
+        year, month, day = map(int, iso.groups())
+        if day == 1:  # 4/35 becomes the first of April 1935
+            return [(month, day), (month, year)]
+        return [(month, day)]
+    korean = re.fullmatch(r"(\d\d?)월 ?(\d\d?)일", text)
+    if korean:
+        return [(int(korean[1]), int(korean[2]))]
+    english = re.fullmatch(r"(\d\d?)-([a-z]{3})|([a-z]{3})-(\d\d?)", text.lower())  # 3-Apr or Apr-35
+    if english:
+        month_name = english[2] or english[3]
+        number = english[1] or english[4]
+        if month_name in _MONTHS:
+            return [(_MONTHS.index(month_name), int(number))]
+    return []
 
 
-def is_answer(name: str) -> bool:
-    """True for a cell that the student works out, and false for one that says which step it is."""
-    return name not in ("epoch", "row") and not name.startswith("x")
-
-
-def _headings(setup: Setup) -> dict[str, list[str]]:
-    """Map each heading that a student may write to the cells that stand under it."""
-    headings = {}
-    given = [worktable.Column("epoch"), worktable.Column("row"), worktable.Column("x", len(setup.X[0]))]
-    for column in (*given, *worktable.columns(setup)):
-        for word in _SPELLINGS.get(column.name, column.name).split():
-            headings[word.rstrip("_")] = column.cells
-            if column.size:
-                headings |= {f"{word}{n}": [cell] for n, cell in enumerate(column.cells, 1)}
-    if setup.zero_one:
-        headings["y"] = ["prediction"]
-    if "w" in headings and "b" in headings:
-        headings |= dict.fromkeys(_TOGETHER.split(), headings["w"] + headings["b"])
-    return headings
-
-
-def _network_key(heading: str) -> str:
-    """Reduce a heading to its letters and digits, so that "new w(x1->h1)" and "w_x1_h1" are alike."""
-    name = key(heading)
-    for spelling, meaning in _NETWORK_SPELLINGS.items():
-        name = name.replace(spelling, meaning)
-    return re.sub(r"[\W_]", "", name.removeprefix("new"))
-
-
-def _network_fields(names: list[str], setup: NetworkSetup) -> list[list[str]]:
-    cells = [*network_table.Names(setup).inputs[0], *worktable.cell_names(setup)]
-    known = {word: [name] for name in ("epoch", "row") for word in _SPELLINGS[name].split()}
-    known |= {_network_key(name): [name] for name in cells}
-    if "loss" in known:
-        known["l"] = ["loss"]
-    if setup.is_neuron:
-        known |= {"score": ["s"], "점수": ["s"], "output": ["o"], "출력": ["o"]}
-    return [known.get(_network_key(name), []) for name in names]
-
-
-def fields_under(names: list[str], setup: AnySetup) -> list[list[str]]:
-    """Return the cells under each of these headings: none if it is unknown, and several for a vector."""
-    if isinstance(setup, NetworkSetup):
-        return _network_fields(names, setup)
-    headings = _headings(setup)
-    averages = worktable.averages(setup)
-    held = []
-    for heading in names:
-        name, averaged = _AVERAGE.subn("", key(heading).replace("w_", "w"))
-        cells = headings.get(name, [])
-        if averaged:
-            cells = [f"average {cell}" for cell in cells] if name else averages
-            cells = [cell for cell in cells if cell in averages]
-        held.append(cells)
-    return held
-
-
-def _fractions_behind(text: str) -> list[Fraction]:
-    """Return the fractions that Excel may have made this date from: 4/3 is a day, and 4/35 a month."""
-    pairs = []
-    if found := re.fullmatch(r"\d\d(\d\d)-(\d\d)-(\d\d)([ T]00:00:00)?", text):
-        year, month, day = map(int, found.groups()[:3])
-        pairs = [(month, day), (month, year)] if day == 1 else [(month, day)]
-    elif found := re.fullmatch(r"(\d\d?)월 ?(\d\d?)일", text):
-        pairs = [(int(found[1]), int(found[2]))]
-    elif found := re.fullmatch(r"(\d\d?)-([a-z]{3})|([a-z]{3})-(\d\d?)", text.lower()):
-        name = found[2] or found[3]
-        number = found[1] or found[4]
-        pairs = [(_MONTHS.index(name), int(number))] if name in _MONTHS else []
-    return [Fraction(*order) for pair in pairs if all(pair) for order in (pair, pair[::-1])]
+def _fractions_behind_date(text: str) -> list[Fraction]:
+    """Return the fractions that Excel may have turned into this date, such as 4/3 and 3/4 for "3-Apr"."""
+    fractions = []
+    for month, number in _date_numbers(text):
+        if month and number:
+            fractions += [Fraction(month, number), Fraction(number, month)]
+    return fractions
 
 
 def _is_ditto(word: str, names: list[str]) -> bool:
-    if names == ["update"] and word in _MEANS_UPDATE or names == ["prediction"] and word in _SIGNS:
-        return False
-    return word in _SAME
+    """Return whether a word, written for the named cells, means "the same as in the step before"."""
+    if names == ["update"] and word in _MEANS_UPDATE:
+        return False  # there, "-" means "keep"
+    if names == ["prediction"] and word in _SIGNS:
+        return False  # and there, the negative class
+    return word in _DITTO_WORDS
 
 
-def _result_in(text: str, size: int) -> str:
-    """Return what follows the last = or ≈ of a cell, if that is as many numbers as the cell should hold."""
+def _without_working(text: str, number_count: int) -> str:
+    """Return what follows the last = or ≈ in a cell, if that is ``number_count`` numbers. Else return all."""
     result = _WORKING.sub("", text)
-    return result if size == 1 or len(exact.items(result)) == size else text
+    if number_count == 1 or len(exact.split_items(result)) == number_count:
+        return result
+    return text
 
 
-def _fill(answer: Answer, name: str, text: str, mark: str, setup: AnySetup) -> None:
-    answer.cells[name] = text
-    answer.places[name] = len(text.partition(mark)[2])
+def _read_cell(answer: StepAnswer, name: str, text: str, decimal_mark: str, setup: AnySetup) -> None:
+    """Read one cell's text, and store its value in ``answer`` under ``name``. Unreadable text stays text."""
     answer.typed[name] = text
+    answer.decimals[name] = len(text.partition(decimal_mark)[2])
     if name == "update":
         answer.cells[name] = _MEANS_UPDATE.get(key(text), text)
-    elif name == "prediction" and isinstance(setup.rule, ManyClasses):
-        answer.cells[name] = {key(str(label)): label for label in setup.rule.classes}.get(key(text), text)
-    elif name == "prediction" and key(text) in _SIGNS and not isinstance(setup.rule, ZeroOne):
+        return
+    if name == "prediction" and isinstance(setup.rule, ManyClassesRule):
+        labels = {key(str(label)): label for label in setup.rule.classes}
+        answer.cells[name] = labels.get(key(text), text)
+        return
+    if name == "prediction" and key(text) in _SIGNS and not isinstance(setup.rule, ZeroOneRule):
         answer.cells[name] = _SIGNS[key(text)]
-    elif readings := _fractions_behind(text):
-        answer.cells[name] = readings[0]
-        answer.readings[name] = readings
-        answer.places[name] = 0
-    else:
-        try:
-            answer.cells[name] = exact_cell(text, mark, name)
-        except ValueError:
-            answer.places[name] = 0
+        return
+    date_readings = _fractions_behind_date(text)
+    if date_readings:
+        answer.cells[name] = date_readings[0]
+        answer.date_readings[name] = date_readings
+        answer.decimals[name] = 0
+        return
+    try:
+        answer.cells[name] = exact_cell(text, decimal_mark, name)
+    except ValueError:
+        answer.cells[name] = text
+        answer.decimals[name] = 0
 
 
-def _check_headings(given: AnswerTable, held: list[list[str]], setup: AnySetup) -> None:
-    table = given.table
-    fields = [name for group in held for name in group]
-    if given.is_printed_layout:
-        raise Refusal("printed_layout", file=table.name)
-    # The reader drops a header that comes again, which leaves the second table's inputs to show it.
-    if given.is_upright and (fields.count("x1") > 1 or any(key(name) in _UPRIGHT for name in given.headings)):
-        raise Refusal("stacked_tables", file=table.name)
-    if not any(map(is_answer, fields)):
-        wanted = worktable.cell_names(setup)
-        raise Refusal("nothing_to_mark", file=table.name, wanted=wanted, names=given.headings)
-    for name, group in zip(given.headings, held):
-        if re.fullmatch(r"w\d+", key(name)) and not group and type(setup.rule) in (Rule, ZeroOne):
-            raise Refusal("weight_beyond_data", file=table.name, name=name, features=len(setup.X[0]))
-        if name and not group and not _GIVEN_HEADINGS.fullmatch(key(name)):
-            table.notes.add("unknown_answers", table.place, name=name)
-    if len(set(fields)) < len(fields):
-        raise Refusal("answered_twice", file=table.name, field=next(f for f in fields if fields.count(f) > 1))
+def _read_vector(answer: StepAnswer, names: list[str], text: str, setup: AnySetup) -> None:
+    """Read a vector that stands in one cell, such as "(1, 2)", into the named cells of ``answer``."""
+    parts = exact.split_items(text)
+    if len(parts) != len(names):
+        parts = [text] * len(names)
+    for name, part in zip(names, parts):
+        _read_cell(answer, name, part, ".", setup)
 
 
-def read(given: AnswerTable, setup: AnySetup) -> Filled:
-    held = fields_under(given.headings, setup)
-    _check_headings(given, held, setup)
-    answers = [Answer(line, {}, {}) for line in given.step_lines]
-    for group, series in zip(held, given.series()):
-        for n, (answer, text, mark) in enumerate(zip(answers, series.texts, series.marks) if group else ()):
-            if series.line is not None:
-                answer.lines |= dict.fromkeys(group, series.line)
-            text = text.removeprefix("'")  # which keeps -1/2 from being a formula
-            if group != ["update"]:  # in which "y·s = 0" would come to mean "no"
-                text = _result_in(text, len(group))
-            if n and _is_ditto(key(text), group):
-                answer.repeat(answers[n - 1], group)
-                if key(text) == "-":
-                    answer.typed |= dict.fromkeys(group, text)
-            elif text and len(group) == 1:
-                _fill(answer, group[0], text, mark, setup)
-            elif text:
-                parts = exact.items(text)
-                for name, part in zip(group, parts if len(parts) == len(group) else [text] * len(group)):
-                    _fill(answer, name, part, ".", setup)
+def _read_column(answers: list[StepAnswer], names: list[str], column: HeadedTexts, setup: AnySetup) -> None:
+    """Read the texts under one heading into each step's answer. ``names`` are the heading's cells."""
+    for n, (answer, text, decimal_mark) in enumerate(zip(answers, column.texts, column.decimal_marks)):
+        if column.line is not None:
+            answer.lines.update(dict.fromkeys(names, column.line))
+        text = text.removeprefix("'")  # which keeps a spreadsheet from taking -1/2 for a formula
+        if names != ["update"]:  # in which "y·s = 0" would come to mean "no"
+            text = _without_working(text, len(names))
+        if not text:
+            continue
+        if n > 0 and _is_ditto(key(text), names):
+            answer.copy_cells(answers[n - 1], names)
+            if key(text) == "-":  # a line of dashes may only close the table, so remember that it was one
+                answer.typed.update(dict.fromkeys(names, text))
+        elif len(names) == 1:
+            _read_cell(answer, names[0], text, decimal_mark, setup)
+        else:
+            _read_vector(answer, names, text, setup)
+
+
+def _check_headings(table: AnswerTable, names_by_heading: list[list[str]], setup: AnySetup) -> None:
+    """Refuse a student's table whose layout cannot be marked, and note each heading that is not recognised.
+
+    ``names_by_heading`` holds the names of the cells under each of the table's headings.
+    """
+    file = table.table.name
+    all_names = [name for names in names_by_heading for name in names]
+    if table.is_printed_layout:
+        raise Refusal("printed_layout", file=file)
+    if table.is_transposed:
+        has_second_header = any(key(heading) in TRANSPOSED_HEADINGS for heading in table.headings)
+        # The reader drops a header that comes again exactly, which leaves the second x1 to show it.
+        if has_second_header or all_names.count("x1") > 1:
+            raise Refusal("stacked_tables", file=file)
+    if not any(map(is_worked_out, all_names)):
+        raise Refusal("nothing_to_mark", file=file, wanted=worktable.cell_names(setup), names=table.headings)
+    is_perceptron = isinstance(setup, NeuronSetup) and setup.is_perceptron
+    for heading, names in zip(table.headings, names_by_heading):
+        if names or not heading:
+            continue
+        if is_perceptron and re.fullmatch(r"w\d+", key(heading)):
+            raise Refusal("weight_beyond_data", file=file, name=heading, features=len(setup.X[0]))
+        if not _UNMARKED_HEADINGS.fullmatch(key(heading)):
+            table.table.notes.add("unknown_answers", table.table.place, name=heading)
+    if len(set(all_names)) < len(all_names):
+        repeated = next(name for name in all_names if all_names.count(name) > 1)
+        raise Refusal("answered_twice", file=file, field=repeated)
+
+
+def read_answers(table: AnswerTable, setup: AnySetup) -> FilledTable:
+    """Read a student's table as the steps of the run that ``setup`` describes. Refuse an empty table."""
+    names_by_heading = cells_under(table.headings, setup)
+    _check_headings(table, names_by_heading, setup)
+    answers = [StepAnswer(line, {}) for line in table.step_lines]
+    for names, column in zip(names_by_heading, table.texts_by_heading()):
+        if names:
+            _read_column(answers, names, column, setup)
     while answers and not answers[-1].is_filled:
         answers.pop()
     if not answers:
-        raise Refusal("no_answers", file=given.table.name)
-    return Filled(answers, [name for group in held for name in group if is_answer(name)])
+        raise Refusal("no_answers", file=table.table.name)
+    return FilledTable(answers, [name for names in names_by_heading for name in names if is_worked_out(name)])

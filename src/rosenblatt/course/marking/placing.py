@@ -1,64 +1,100 @@
-"""Finding which step of the run each line of a student's table stands for."""
+"""Finding which step of the run each line of a student's table stands for. Steps count from 0."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TypeVar
 
-from rosenblatt.course.marking.answers import Answer
+from rosenblatt.course.marking.answers import StepAnswer
+from rosenblatt.course.rules.adaline import AdalineRule
 from rosenblatt.course.runs.worktable import AnySetup
 from rosenblatt.messages import Place, Refusal
 
+SomeSetup = TypeVar("SomeSetup", bound=AnySetup)
 _LONGEST_GAP = 2  # epochs that a table may leave out at once
 
 
-def _has_x(setup: AnySetup, answer: Answer, row: int) -> bool:
-    x = {f"x{j}": value for j, value in enumerate(setup.X[row], 1)}
-    return all(answer.reads_as(name, value) for name, value in x.items() if name in answer.cells)
+def epoch_and_row(setup: AnySetup, step: int) -> tuple[int, int]:
+    """Return the epoch (from 1) of a run's step (from 0), and the position (from 0) of the row it visits."""
+    finished_epochs, visit = divmod(step, len(setup.order))
+    return finished_epochs + 1, setup.order[visit]
 
 
-def _fits(setup: AnySetup, answer: Answer, step: int) -> bool:
-    """True if the line's epoch and row are those of this step. Without a row number, its x must be."""
-    epoch, at = divmod(step, len(setup.order))
-    row = setup.order[at]
-    if answer.cells.get("epoch", epoch + 1) != epoch + 1:
+def _has_x_of(setup: AnySetup, answer: StepAnswer, row: int) -> bool:
+    """Return whether all the features that a student's line shows are those of the given row of the data."""
+    features = {f"x{j}": value for j, value in enumerate(setup.X[row], 1)}
+    return all(answer.reads_as(name, value) for name, value in features.items() if name in answer.cells)
+
+
+def _fits_step(setup: AnySetup, answer: StepAnswer, step: int) -> bool:
+    """Return whether a student's line can be the given step, going by its epoch, and its row or its x."""
+    epoch, row = epoch_and_row(setup, step)
+    if answer.cells.get("epoch", epoch) != epoch:
         return False
     if "row" in answer.cells:
         return answer.cells["row"] in (row + 1, step + 1)  # some students number the steps
-    # An x that is no row's is a slip of the pen, and says nothing about the step.
-    return _has_x(setup, answer, row) or not any(_has_x(setup, answer, other) for other in setup.order)
+    if _has_x_of(setup, answer, row):
+        return True
+    # An x that is no row's was miscopied, and says nothing about the step.
+    return not any(_has_x_of(setup, answer, other_row) for other_row in setup.order)
 
 
-def _step_of(setup: AnySetup, answer: Answer, following: Answer | None, expected: int) -> int | None:
-    """Return the step that a line stands for: the expected one, a later one, or None if none fits."""
-    if _fits(setup, answer, expected) or (following and _fits(setup, following, expected + 1)):
-        return expected  # in the second case, this line is merely misnumbered
-    later = range(expected + 1, expected + _LONGEST_GAP * len(setup.order) + 1)
-    found = next((step for step in later if _fits(setup, answer, step)), None)
-    return expected if found is None and following is None and expected else found
+def _step_of_misfit(
+    setup: AnySetup, answer: StepAnswer, next_answer: StepAnswer | None, expected: int
+) -> int | None:
+    """Return the step of a student's line that does not fit the ``expected`` step, or None if none fits."""
+    if next_answer is not None and _fits_step(setup, next_answer, expected + 1):
+        return expected  # the line is merely misnumbered
+    for step in range(expected + 1, expected + _LONGEST_GAP * len(setup.order) + 1):
+        if _fits_step(setup, answer, step):
+            return step
+    if next_answer is None and expected > 0:
+        return expected  # a misnumbered last line
+    return None
 
 
-def place(setup: AnySetup, answers: list[Answer], where: Callable[[int], Place]) -> list[Answer]:
-    """Return an answer for each step, with an empty one for each step that the table skips.
+def place_answers(
+    setup: AnySetup, answers: list[StepAnswer], where: Callable[[int], Place]
+) -> list[StepAnswer]:
+    """Return a student's answer for each step in turn, with an empty one for each step that the table skips.
 
     A table that is often out of step follows another order, or answers another sheet, and is refused.
+    ``where(line)`` names a line of the file in that error.
     """
-    placed: list[Answer] = []
-    jumps: list[tuple[int, int]] = []  # a line that is not the expected step, and that step
-    strange: list[tuple[int, int]] = []  # a line with another x, and its row
-
-    def out_of_place(line: int, step: int) -> Refusal:
-        epoch, at = divmod(step, len(setup.order))
-        return Refusal("step_out_of_place", place=where(line), epoch=epoch + 1, row=setup.order[at] + 1)
-
-    for answer, following in zip(answers, [*answers[1:], None]):
-        if not _fits(setup, answer, len(placed)):
-            jumps.append((answer.line, len(placed)))
-        step = _step_of(setup, answer, following, len(placed))
-        if step is None or len(jumps) > max(1, len(answers) // 3):
-            raise out_of_place(*jumps[0])
-        placed += [Answer(answer.line, {}, {}, skipped=True) for _ in range(step - len(placed))]
+    placed: list[StepAnswer] = []
+    misfits: list[tuple[int, int]] = []  # each line that is not the expected step, and that step
+    miscopied: list[tuple[int, int]] = []  # each line whose x is not its row's, and that row
+    most_misfits = max(1, len(answers) // 3)
+    for answer, next_answer in zip(answers, [*answers[1:], None]):
+        step = len(placed)
+        if not _fits_step(setup, answer, step):
+            misfits.append((answer.line, step))
+            fitting_step = _step_of_misfit(setup, answer, next_answer, step)
+            if fitting_step is None or len(misfits) > most_misfits:
+                line, expected = misfits[0]
+                epoch, row = epoch_and_row(setup, expected)
+                raise Refusal("step_out_of_place", place=where(line), epoch=epoch, row=row + 1)
+            step = fitting_step
+        while len(placed) < step:
+            placed.append(StepAnswer(answer.line, {}, skipped=True))
         placed.append(answer)
-        if not _has_x(setup, answer, row := setup.order[step % len(setup.order)]):
-            strange.append((answer.line, row))
-    if 2 * len(strange) > len(answers):  # fewer are slips of the pen
-        line, row = strange[0]
+        _, row = epoch_and_row(setup, step)
+        if not _has_x_of(setup, answer, row):
+            miscopied.append((answer.line, row))
+    if 2 * len(miscopied) > len(answers):  # too many to be slips of the pen
+        line, row = miscopied[0]
         raise Refusal("other_sheet", place=where(line), values=setup.X[row])
     return placed
+
+
+def possible_runs(setup: SomeSetup, answers: list[StepAnswer]) -> Iterator[tuple[SomeSetup, list[int]]]:
+    """Yield each run that a student's table may follow, with the true run's steps that it visits.
+
+    If the table skips steps, the student may have worked them without writing them down, which is the true
+    run. Or the student may have overlooked their rows, which is a run without them.
+    """
+    yield setup, list(range(len(answers)))
+    written_steps = [step for step, answer in enumerate(answers) if not answer.skipped]
+    is_batch = isinstance(setup.rule, AdalineRule) and setup.rule.batch  # whose epochs must be whole
+    if len(written_steps) < len(answers) and not is_batch:
+        visited_rows = tuple(setup.order[step % len(setup.order)] for step in written_steps)
+        yield replace(setup, order=visited_rows), written_steps

@@ -14,190 +14,275 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from rosenblatt.course.exact import Number
-from rosenblatt.course.marking.answers import Answer
-from rosenblatt.course.marking.marks import Marks, Wrong
-from rosenblatt.course.rules import slips
+from rosenblatt.course.marking import placing
+from rosenblatt.course.marking.answers import StepAnswer
+from rosenblatt.course.marking.marks import Marks, wrong_cell
+from rosenblatt.course.rules.slips import slips_of
+from rosenblatt.course.rules.values import Number
 from rosenblatt.course.runs import worktable
 from rosenblatt.course.runs.network_run import NetworkSetup
-from rosenblatt.course.runs.worktable import AnySetup, Row
+from rosenblatt.course.runs.worktable import AnySetup, StepCells
 from rosenblatt.messages import Refusal
 
-_NUDGED_RUNS = 8
-_FEWEST_DECIMALS, _MOST_DECIMALS = 2, 9  # that a table is taken to be rounded to, if no rule was stated
+_NUDGED_RUNS = 8  # with random signs. The furthest that any strays sets a cell's range
+_HALF_UNIT = 0.5005  # of the last decimal, with a little to spare for the errors of floats
+# If no number of decimals was stated, a table is taken to be rounded to a number in this range.
+_FEWEST_DECIMALS = 2
+_MOST_DECIMALS = 9
 _LARGEST_CARRIED = 10**9  # a larger number in a student's cell is marked, but nothing is worked out from it
-_IDLE_UNITS, _IDLE_SHARE = 5, 0.1  # see ``_idle``
+# A cell shows no work if it has moved by at most this many units of the last decimal, and by at most this
+# share of the distance that the key's cell moves.
+_IDLE_UNITS = 5
+_IDLE_SHARE = 0.1
 
-Cell = tuple[int, str]  # a step, and the name of one of its cells
+CellId = tuple[int, str]  # a step, and the name of one of its cells
 
 
-def decimals_kept(answers: list[Answer], key: list[Row]) -> int | None:
-    """Return the commonest number of decimals among the cells that are the key's values, rounded."""
+def _decimals_kept(answers: list[StepAnswer], key: list[StepCells]) -> int | None:
+    """Return the number of decimals to which a student mostly rounded the key's values, or None if none."""
     counts: Counter[int] = Counter()
-    for answer, row in zip(answers, key):
-        for name in row.keys() & answer.cells.keys():
+    for answer, true_cells in zip(answers, key):
+        for name in true_cells.keys() & answer.cells.keys():
             cell = answer.cells[name]
-            places = answer.places.get(name, 0)
-            if isinstance(cell, Fraction) and places >= _FEWEST_DECIMALS:
-                counts[places] += 0 < abs(cell - row[name]) <= Fraction(1, 2 * 10**places)
-    return max(+counts, key=lambda places: (counts[places], places), default=None)
+            decimals = answer.decimals.get(name, 0)
+            if isinstance(cell, Fraction) and decimals >= _FEWEST_DECIMALS:
+                error = abs(cell - true_cells[name])
+                if 0 < error <= Fraction(1, 2 * 10**decimals):
+                    counts[decimals] += 1
+    return max(counts, key=lambda decimals: (counts[decimals], decimals), default=None)
 
 
-def _widest_sum(setup: AnySetup) -> int:
-    layers = setup.layers if isinstance(setup, NetworkSetup) else []
-    return max(len(setup.X[0]), *(len(layer.weights) for layer in layers), 2)
+def _most_terms(setup: AnySetup) -> int:
+    """Return the largest number of products that any one sum of a run adds up, and at least 2."""
+    widths = [2, len(setup.X[0])]
+    if isinstance(setup, NetworkSetup):
+        widths += [layer.unit_count for layer in setup.layers]
+    return max(widths)
 
 
-class _Ranges:
-    """The range that honest rounding allows each cell, going on from the ``given`` cells."""
+class _RoundingRanges:
+    """The range of values that honest rounding to some decimals could give each cell of a run's table.
 
-    def __init__(self, setup: AnySetup, length: int, given: Sequence[Row], decimals: int) -> None:
-        self._run = partial(worktable.rows, setup, length, given)
-        self._units = 10**decimals  # of the last decimal, in 1
-        self._slack = 0.5005 / self._units * _widest_sum(setup)  # each product of a sum may have been rounded
-        self.centres = self._run()
+    With ``student_cells``, each range is for what follows from the student's earlier cells.
+    """
+
+    def __init__(
+        self, setup: AnySetup, step_count: int, student_cells: Sequence[StepCells], decimals: int
+    ) -> None:
+        self._work_out = partial(worktable.work_out, setup, step_count, student_cells)
+        self._scale = 10**decimals
+        self._tolerance = _HALF_UNIT / self._scale * _most_terms(setup)  # each product may have been rounded
+        self.centres = self._work_out()
 
     @cached_property
-    def _nudged(self) -> list[list[Row]]:
-        signs = random.Random(0)
-        half = 0.5 / self._units
+    def _nudged_tables(self) -> list[list[StepCells]]:
+        """Several versions of the table, in which each value moves half a unit up or down before its use."""
+        coin = random.Random(0)
+        half_unit = 0.5 / self._scale
 
         def nudge(value: Number, due: Number) -> Number:
-            if isinstance(due, Fraction) and self._units % due.denominator == 0 and value == due:
-                return value  # it needed no rounding
-            return float(value) + (half if signs.random() < 0.5 else -half)
+            needs_no_rounding = isinstance(due, Fraction) and self._scale % due.denominator == 0
+            if needs_no_rounding and value == due:
+                return value
+            if coin.random() < 0.5:
+                return float(value) + half_unit
+            return float(value) - half_unit
 
-        return [self._run(nudge) for _ in range(_NUDGED_RUNS)]
+        return [self._work_out(nudge) for _ in range(_NUDGED_RUNS)]
 
-    def hold(self, step: int, name: str, answer: Answer) -> bool:
-        """True if the student's value in the named cell is one that honest rounding could give."""
-        readings: list = answer.readings.get(name) or [answer.cells.get(name)]
+    def contain(self, step: int, name: str, answer: StepAnswer) -> bool:
+        """Return whether the student's value in a step's named cell is one that honest rounding can give."""
+        readings: list = answer.date_readings.get(name) or [answer.cells.get(name)]
         centre = float(self.centres[step][name])
-        miss = min(
-            (abs(float(one) - centre) for one in readings if isinstance(one, Fraction)), default=math.inf
-        )
-        if miss <= self._slack:
+        errors = [abs(float(reading) - centre) for reading in readings if isinstance(reading, Fraction)]
+        error = min(errors, default=math.inf)
+        if error <= self._tolerance:
             return True
-        return miss <= self._slack + max(abs(float(table[step][name]) - centre) for table in self._nudged)
+        drift = max(abs(float(table[step][name]) - centre) for table in self._nudged_tables)
+        return error <= self._tolerance + drift
 
 
 def _can_carry(cell: object, is_right: bool) -> bool:
-    """True if later cells may follow from this one. None follows from a wrong 0, or zeros would score."""
-    return isinstance(cell, Fraction) and abs(cell) < _LARGEST_CARRIED and (is_right or cell != 0)
+    """Return whether later cells may earn points by following from this cell of a student's rounded table."""
+    if not isinstance(cell, Fraction) or abs(cell) >= _LARGEST_CARRIED:
+        return False
+    # Every product of a wrong 0 is 0, so carrying it would let a table of zeros score.
+    return is_right or cell != 0
 
 
-class _Judged(NamedTuple):
-    off_key: set[Cell]  # the written cells that are not the key's
-    mistaken: set[Cell]  # those of them that do not follow from the student's earlier cells either
-    carried: list[Row]  # the cells from which later ones may follow
+class _Comparison(NamedTuple):
+    """Which cells of a student's rounded table differ from a run's, and which of those are real mistakes."""
+
+    off_key: set[CellId]  # the written cells that are not the run's
+    mistaken: set[CellId]  # those of them that do not follow from the student's earlier cells either
+    carried: list[StepCells]  # for each step, the student's cells from which later ones may follow
 
 
-def _judge(setup: AnySetup, answers: list[Answer], decimals: int) -> _Judged:
-    key = _Ranges(setup, len(answers), (), decimals)
-    written = [(n, name) for n, row in enumerate(key.centres) for name in row if name in answers[n].cells]
-    off_key = mistaken = {(n, name) for n, name in written if not key.hold(n, name, answers[n])}
+def _compare(setup: AnySetup, answers: list[StepAnswer], decimals: int) -> _Comparison:
+    """Compare a student's table with the run of ``setup``, allowing for rounding to ``decimals``."""
+    true_ranges = _RoundingRanges(setup, len(answers), (), decimals)
+    off_key = set()
+    for step, answer in enumerate(answers):
+        for name in true_ranges.centres[step]:
+            if name in answer.cells and not true_ranges.contain(step, name, answer):
+                off_key.add((step, name))
     if not off_key:
-        return _Judged(set(), set(), [])
+        return _Comparison(set(), set(), [])
     carried = [
-        {name: cell for name, cell in answer.cells.items() if _can_carry(cell, (n, name) not in off_key)}
-        for n, answer in enumerate(answers)
+        {name: cell for name, cell in answer.cells.items() if _can_carry(cell, (step, name) not in off_key)}
+        for step, answer in enumerate(answers)
     ]
-    for way, steps in worktable.ways_past_gaps(setup, [answer.skipped for answer in answers]):
-        due = _Ranges(way, len(steps), [carried[n] for n in steps], decimals)
-        position = {n: k for k, n in enumerate(steps)}
-        left = {(n, name) for n, name in off_key if not due.hold(position[n], name, answers[n])}
-        mistaken = min(mistaken, left, key=len)
-    return _Judged(off_key, mistaken, carried)
+    mistaken = off_key
+    for followed, steps in placing.possible_runs(setup, answers):
+        due_ranges = _RoundingRanges(followed, len(steps), [carried[step] for step in steps], decimals)
+        position = {step: n for n, step in enumerate(steps)}
+        not_following = {
+            (step, name)
+            for step, name in off_key
+            if not due_ranges.contain(position[step], name, answers[step])
+        }
+        if len(not_following) < len(mistaken):
+            mistaken = not_following
+    return _Comparison(off_key, mistaken, carried)
 
 
-def _idle(
-    setup: AnySetup, key: list[Row], decimals: int, judged: _Judged, answers: list[Answer]
-) -> set[Cell]:
-    """Return the cells that follow with no work, if they are most of those that follow.
+def _idle_cells(
+    setup: AnySetup, answers: list[StepAnswer], key: list[StepCells], decimals: int, comparison: _Comparison
+) -> set[CellId]:
+    """Return the cells that follow from a mistake but show no work, if they are most of those that follow.
 
-    Such a cell is next to 0, or is a weight next to what it was: within a few units of the last decimal, and
-    a small share of the key's distance. Any product of tiny numbers is tiny, so it shows no arithmetic.
+    A cell shows no work if it is next to 0, or is a weight next to its old value, while the key's is not.
+    Any product of tiny numbers is tiny, so it follows without arithmetic.
     """
-    following = judged.off_key - judged.mistaken
+    following = comparison.off_key - comparison.mistaken
     idle = set()
-    held = true = worktable.start(setup)
-    for n, (answer, right) in enumerate(zip(answers, key)):
-        written = {name: cell for name, cell in answer.cells.items() if isinstance(cell, Fraction)}
-        for name in (name for name in written if (n, name) in following):
-            moved = abs(written[name] - held.get(name, 0))
-            due = abs(right[name] - true.get(name, 0))
-            if moved <= min(_IDLE_UNITS / 10**decimals, _IDLE_SHARE * due):
-                idle.add((n, name))
-        held = {name: written.get(name, value) for name, value in held.items()}
-        true = {name: right.get(name, value) for name, value in true.items()}
-    return idle if 2 * len(idle) > len(following) else set()
+    student_weights = worktable.starting_cells(setup)
+    true_weights = student_weights
+    for step, (answer, true_cells) in enumerate(zip(answers, key)):
+        numbers = {name: cell for name, cell in answer.cells.items() if isinstance(cell, Fraction)}
+        for name, number in numbers.items():
+            if (step, name) not in following:
+                continue
+            student_move = abs(number - student_weights.get(name, 0))
+            true_move = abs(true_cells[name] - true_weights.get(name, 0))
+            if student_move <= min(_IDLE_UNITS / 10**decimals, _IDLE_SHARE * true_move):
+                idle.add((step, name))
+        student_weights = {name: numbers.get(name, weight) for name, weight in student_weights.items()}
+        true_weights = {name: true_cells.get(name, weight) for name, weight in true_weights.items()}
+    if 2 * len(idle) > len(following):
+        return idle
+    return set()
 
 
-def _is_rounded_to(answers: list[Answer], kept: int) -> bool:
-    """True if the table keeps to these decimals. A few short numbers may only have lost their last zeros."""
-    places = [count for answer in answers for count in answer.places.values()]
-    return places.count(kept) > sum(count > kept for count in places)
+def _is_rounded_to(answers: list[StepAnswer], decimals: int) -> bool:
+    """Return whether more of a student's cells have exactly this number of decimals than have more.
+
+    A few short numbers prove nothing, since they may only have lost their last zeros.
+    """
+    counts = [count for answer in answers for count in answer.decimals.values()]
+    longer = [count for count in counts if count > decimals]
+    return counts.count(decimals) > len(longer)
 
 
-def _slips(setup: AnySetup, answers: list[Answer], decimals: int, judged: _Judged) -> list[str]:
-    """Return the slips that no cell speaks against, if together they explain half of the mistakes."""
-    mistaken = judged.mistaken
-    numbers = [(n, name) for n, name in judged.mistaken if name in judged.carried[n]]
+def _explaining_slips(
+    setup: AnySetup, answers: list[StepAnswer], decimals: int, comparison: _Comparison
+) -> list[str]:
+    """Return the names of the mistaken rules that explain some of a rounded table's mistakes, and add none.
 
-    def misses(followed: AnySetup) -> list[float]:
-        due = worktable.rows(followed, len(answers), judged.carried)
-        return [abs(judged.carried[n][name] - due[n].get(name, math.inf)) for n, name in numbers]
+    Return no names unless together they explain at least half of the mistakes.
+    """
+    mistaken = comparison.mistaken
+    carried = comparison.carried
+    mistaken_numbers = [(step, name) for step, name in mistaken if name in carried[step]]
 
-    found: dict[str, set[Cell]] = {}
-    true_misses = misses(setup)
-    for name, rule in slips.of(setup.rule):
-        slipped = replace(setup, rule=rule)
+    def errors_under(followed: AnySetup) -> list[float]:
+        due = worktable.work_out(followed, len(answers), carried)
+        return [abs(carried[step][name] - due[step].get(name, math.inf)) for step, name in mistaken_numbers]
+
+    true_errors = errors_under(setup)
+
+    def comes_nearer(slipped: AnySetup) -> bool:
+        return any(error < true_error for error, true_error in zip(errors_under(slipped), true_errors))
+
+    explained: dict[str, set[CellId]] = {}  # by the slip's name
+    for slip, mistaken_rule in slips_of(setup.rule):
+        slipped = replace(setup, rule=mistaken_rule)
         try:
             # Working out ranges is slow, so pass over a slip that comes no nearer to any mistake.
-            if numbers and not any(miss < true for miss, true in zip(misses(slipped), true_misses)):
+            if mistaken_numbers and not comes_nearer(slipped):
                 continue
-            left = _judge(slipped, answers, decimals).mistaken
+            remaining = _compare(slipped, answers, decimals).mistaken
         except Refusal:  # the mistaken rule diverges
             continue
-        if left < mistaken:
-            found[name] = found.get(name, set()) | (mistaken - left)
-    if 2 * len(set[Cell]().union(*found.values())) < len(mistaken):
+        if remaining < mistaken:  # a strict subset
+            explained.setdefault(slip, set()).update(mistaken - remaining)
+    all_explained = {cell for cells in explained.values() for cell in cells}
+    if 2 * len(all_explained) < len(mistaken):
         return []  # among many mistakes, some fit a slip by chance
     # Where one slip explains all that another does and more, the other is no separate slip.
-    return [name for name, cells in found.items() if not any(cells < other for other in found.values())]
+    return [
+        slip for slip, cells in explained.items() if not any(cells < other for other in explained.values())
+    ]
 
 
-def mark(setup: AnySetup, answers: list[Answer], key: list[Row], fields: Sequence[str]) -> Marks:
-    """Mark these ``fields`` of each step that is both in the ``key`` and among the answers."""
-    answers, kept = answers[: len(key)], decimals_kept(answers, key)
-    decimals = min(kept or _MOST_DECIMALS, _MOST_DECIMALS) if setup.decimals is None else setup.decimals
-    off_key, mistaken, _ = judged = _judge(setup, answers, decimals)
-    if not mistaken and not any(answer.skipped for answer in answers):
+def _count_cells(
+    setup: AnySetup,
+    answers: list[StepAnswer],
+    key: list[StepCells],
+    marked_names: Sequence[str],
+    decimals: int,
+    comparison: _Comparison,
+) -> Marks:
+    """Count a rounded table's right, following and mistaken cells, and list each that is not the key's."""
+    off_key = comparison.off_key
+    idle = set()
+    if comparison.mistaken:
+        idle = _idle_cells(setup, answers, key, decimals, comparison)
+    elif not any(answer.skipped for answer in answers):
         off_key = set()  # rounding alone has carried the table away from the key
-    idle = _idle(setup, key, decimals, judged, answers) if mistaken else set()
-    rows = len(setup.order)
     marks = Marks(missing_steps=len(key) - len(answers), unearned_because="no_work")
-    for n, (answer, right) in enumerate(zip(answers, key)):
-        for name in filter(right.__contains__, fields):
-            if name in answer.cells and (n, name) not in off_key:
+    for step, (answer, true_cells) in enumerate(zip(answers, key)):
+        for name in marked_names:
+            if name not in true_cells:
+                continue
+            is_written = name in answer.cells
+            if is_written and (step, name) not in off_key:
                 marks.right += 1
                 continue
-            follows = name in answer.cells and (n, name) not in mistaken and (n, name) not in idle
-            marks.following += follows
-            marks.unearned += (n, name) in idle
-            marks.mistaken += (n, name) in mistaken
-            place = answer.line_of(name), n // rows + 1, setup.order[n % rows] + 1
-            cell = answer.cells.get(name)
-            typed = answer.typed.get(name)
-            marks.wrong.append(Wrong(*place, name, cell, right[name], follows, typed))
-    if mistaken and kept and kept < decimals and _is_rounded_to(answers, kept):
-        coarse = _judge(setup, answers, kept)
-        if len(coarse.mistaken) < len(mistaken):
-            # Any further slip has to explain what the student's own rounding does not.
+            earns_point = False
+            if (step, name) in comparison.mistaken:
+                marks.mistaken += 1
+            elif (step, name) in idle:
+                marks.unearned += 1
+            elif is_written:
+                marks.following += 1
+                earns_point = True
+            marks.wrong.append(wrong_cell(setup, step, answer, name, true_cells[name], earns_point))
+    return marks
+
+
+def mark(
+    setup: AnySetup, answers: list[StepAnswer], key: list[StepCells], marked_names: Sequence[str]
+) -> Marks:
+    """Mark the named cells of each step of a rounded table against the ``key``, the true run's table.
+
+    The rounding allowed is to the setup's decimals, or else to those that the student mostly kept.
+    """
+    answers = answers[: len(key)]
+    kept = _decimals_kept(answers, key)
+    decimals = setup.decimals
+    if decimals is None:
+        decimals = min(kept or _MOST_DECIMALS, _MOST_DECIMALS)
+    comparison = _compare(setup, answers, decimals)
+    marks = _count_cells(setup, answers, key, marked_names, decimals, comparison)
+    if comparison.mistaken and kept is not None and kept < decimals and _is_rounded_to(answers, kept):
+        coarse = _compare(setup, answers, kept)
+        if len(coarse.mistaken) < len(comparison.mistaken):
             marks.too_few_decimals = kept
             marks.slips = ["decimals"]
+            # Any further slip has to explain what the student's own rounding does not.
             decimals = kept
-            judged = coarse
-    if judged.mistaken:
-        marks.slips = [*marks.slips, *_slips(setup, answers, decimals, judged)]
+            comparison = coarse
+    if comparison.mistaken:
+        marks.slips = [*marks.slips, *_explaining_slips(setup, answers, decimals, comparison)]
     return marks

@@ -5,27 +5,33 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
-from rosenblatt.course.exact import Number, Values
+from rosenblatt.course.rules.values import Number, Values
 
 _SATURATED = 1e-6  # nearer than this to 0 or 1, a sigmoid's output has too few digits left for a logarithm
 
 
 class Activation(NamedTuple):
+    """An activation function, with its derivative and the range of its outputs."""
+
     name: str
-    output: Callable[[Number], Number]  # given the sum
-    slope: Callable[[Number], Number]  # given the output, as a student works it out
-    lowest: float  # output
+    output: Callable[[Number], Number]  # given the unit's weighted sum
+    slope: Callable[[Number], Number]  # given the unit's output, as a student works it out
+    lowest: float
     highest: float
 
 
 def sigmoid(s: Number) -> float:
-    # The second form is the same function, and cannot overflow for a very negative sum.
-    return 1 / (1 + math.exp(-s)) if s >= 0 else math.exp(s) / (1 + math.exp(s))
+    """Return 1 / (1 + e^-s)."""
+    if s >= 0:
+        return 1 / (1 + math.exp(-s))
+    return math.exp(s) / (1 + math.exp(s))  # equal in value, and cannot overflow for a very negative sum
 
 
 def step(tie: str) -> Activation:
-    """Return the perceptron's 0/1 step. ``tie`` says whether a sum of exactly 0 counts as positive."""
-    return Activation("step", lambda s: Fraction(s >= 0 if tie == "positive" else s > 0), lambda o: 0, 0, 1)
+    """Return the perceptron's 0/1 step. A sum of exactly 0 gives 1 if ``tie`` is "positive", and else 0."""
+    if tie == "positive":
+        return Activation("step", lambda s: Fraction(s >= 0), lambda o: 0, 0, 1)
+    return Activation("step", lambda s: Fraction(s > 0), lambda o: 0, 0, 1)
 
 
 ACTIVATIONS = {
@@ -37,15 +43,17 @@ ACTIVATIONS = {
 
 
 def squared_loss(sums: Values, outputs: Values, targets: Values) -> Number:
+    """Return ½·Σ(t - o)² over the output units. ``sums`` is unused, but every loss is given it."""
     return sum((t - o) ** 2 for o, t in zip(outputs, targets)) * Fraction(1, 2)
 
 
 def log_loss(sums: Values, outputs: Values, targets: Values) -> Number:
+    """Return -Σ(t·ln o + (1 - t)·ln(1 - o)) over the output units, where o is the sigmoid of a sum."""
     loss = 0.0
     for s, o, t in zip(sums, outputs, targets):
         if _SATURATED < o < 1 - _SATURATED:
             loss -= t * math.log(o) + (1 - t) * math.log(1 - o)
-        else:  # the same, from the sum
+        else:  # an equal formula in s, which keeps its digits
             loss += max(s, 0) - t * s + math.log1p(math.exp(-math.fabs(s)))
     return loss
 

@@ -8,75 +8,107 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from rosenblatt.course.exact import Number, Values, Write, unchanged
 from rosenblatt.course.rules.activations import ACTIVATIONS, LOSSES, Activation
+from rosenblatt.course.rules.values import Number, Values, Write, unchanged
 
 
 class Layer(NamedTuple):
+    """The weights and biases of one layer of a network, or the gradients of the loss in them."""
+
     weights: tuple[Values, ...]  # a row for each unit, with a weight for each of its inputs
     biases: Values = ()  # one for each unit, or none
 
+    @property
+    def unit_count(self) -> int:
+        """The number of units in the layer."""
+        return len(self.weights)
+
+    @property
+    def input_count(self) -> int:
+        """The number of inputs that each unit of the layer takes."""
+        return len(self.weights[0])
+
 
 def dot(a: Values, b: Values) -> Number:
+    """Return the dot product of two vectors."""
     return sum(u * v for u, v in zip(a, b))
+
+
+def weighted_sums(layer: Layer, inputs: Values) -> Values:
+    """Return s = w·x + b for each unit of a layer."""
+    biases = layer.biases or (0,) * layer.unit_count
+    return tuple(dot(weights, inputs) + bias for weights, bias in zip(layer.weights, biases))
 
 
 @dataclass(frozen=True)
 class Backprop:
+    """The learning rule of a layered network: gradient descent, a row at a time, by backpropagation."""
+
     activations: tuple[Activation, ...]  # one for each layer
     loss: str = "squared"
-    eta: Fraction = Fraction(1)
+    eta: Fraction = Fraction(1)  # the learning rate η
     learns_biases: bool = True
 
     def forward(
         self, layers: Sequence[Layer], x: Values, write: Write = unchanged
     ) -> tuple[list[Values], list[Values]]:
-        """Return each layer's sums and outputs."""
+        """Run the forward pass on the row ``x``, and return each layer's sums and outputs.
+
+        Each vector passes through ``write(name, vector)``, which may record or replace it.
+        """
         sums = []
         outputs = []
-        for n, ((weights, biases), activation) in enumerate(zip(layers, self.activations)):
-            s = tuple(dot(row, x) + (biases[j] if biases else 0) for j, row in enumerate(weights))
-            sums.append(write(f"sums {n}", s))
-            x = write(f"outputs {n}", tuple(map(activation.output, sums[-1])))
-            outputs.append(x)
+        inputs = x
+        for n, (layer, activation) in enumerate(zip(layers, self.activations)):
+            sums.append(write(f"sums {n}", weighted_sums(layer, inputs)))
+            outputs.append(write(f"outputs {n}", tuple(map(activation.output, sums[n]))))
+            inputs = outputs[n]
         return sums, outputs
 
     def output_delta(self, o: Number, t: Number) -> Number:
-        # Under the log loss, the sigmoid's slope cancels against the loss's.
-        return o - t if self.loss == "log" else (o - t) * self.activations[-1].slope(o)
+        """Return δ = ∂L/∂s for an output unit with the output ``o`` and the target ``t``."""
+        if self.loss == "log":
+            return o - t  # the sigmoid's slope cancels against the loss's
+        return (o - t) * self.activations[-1].slope(o)
 
     def hidden_deltas(self, n: int, outputs: Values, above: Layer, deltas_above: Values) -> Values:
-        """Send the δ of the layer above back along its weights, to the units of layer n."""
+        """Return δ for each unit of hidden layer ``n``, by sending back the δ of the layer ``above`` it."""
         slope = self.activations[n].slope
-        leaving = zip(*above.weights)
-        return tuple(dot(deltas_above, weights) * slope(h) for weights, h in zip(leaving, outputs))
+        outgoing_weights = zip(*above.weights)
+        return tuple(dot(deltas_above, weights) * slope(h) for weights, h in zip(outgoing_weights, outputs))
 
     def backward(
         self, layers: Sequence[Layer], x: Values, outputs: list[Values], t: Values, write: Write = unchanged
     ) -> tuple[list[Values], list[Layer]]:
-        """Return each layer's δ and gradients. A weight's gradient is its unit's δ times its input."""
+        """Return each layer's δ and gradients, given a row ``x``, each layer's outputs and the targets ``t``.
+
+        A weight's gradient is its unit's δ times its input.
+        """
+        inputs = [x, *outputs]  # of each layer
         deltas: list[Values] = []
         gradients: list[Layer] = []
         delta = tuple(map(self.output_delta, outputs[-1], t))
         for n in reversed(range(len(layers))):
             delta = write(f"deltas {n}", delta)
-            inputs = outputs[n - 1] if n else x
-            of_weights = tuple(tuple(d * value for value in inputs) for d in delta)
-            of_biases = delta if layers[n].biases and self.learns_biases else ()
+            gradient = Layer(tuple(tuple(d * value for value in inputs[n]) for d in delta))
+            if layers[n].biases and self.learns_biases:
+                gradient = Layer(gradient.weights, biases=delta)
             deltas.insert(0, delta)
-            gradients.insert(0, write(f"gradients {n}", Layer(of_weights, of_biases)))
-            if n:
-                delta = self.hidden_deltas(n - 1, inputs, layers[n], delta)
+            gradients.insert(0, write(f"gradients {n}", gradient))
+            if n > 0:
+                delta = self.hidden_deltas(n - 1, inputs[n], layers[n], delta)
         return deltas, gradients
 
-    def moved(self, layer: Layer, gradient: Layer) -> Layer:
-        """Take one step against the gradient."""
+    def after_update(self, layer: Layer, gradient: Layer) -> Layer:
+        """Return a layer after one step against its gradient. Biases without a gradient stay as they are."""
 
-        def down(values: Values, slopes: Values) -> Values:
+        def descend(values: Values, slopes: Values) -> Values:
             return tuple(value - self.eta * slope for value, slope in zip(values, slopes))
 
-        weights = tuple(map(down, layer.weights, gradient.weights))
-        return Layer(weights, down(layer.biases, gradient.biases) if gradient.biases else layer.biases)
+        weights = tuple(map(descend, layer.weights, gradient.weights))
+        if not gradient.biases:
+            return Layer(weights, layer.biases)
+        return Layer(weights, descend(layer.biases, gradient.biases))
 
 
 def loss_and_gradients(
@@ -89,4 +121,5 @@ def loss_and_gradients(
     """
     rule = Backprop(tuple(ACTIVATIONS[name] for name in activations), loss)
     sums, outputs = rule.forward(layers, x)
-    return LOSSES[loss](sums[-1], outputs[-1], t), rule.backward(layers, x, outputs, t)[1]
+    _, gradients = rule.backward(layers, x, outputs, t)
+    return LOSSES[loss](sums[-1], outputs[-1], t), gradients

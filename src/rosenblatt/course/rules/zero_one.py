@@ -3,23 +3,34 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from rosenblatt.course.exact import Vector, Write, unchanged
-from rosenblatt.course.rules.perceptron import Data, Rule, Step, score
+from rosenblatt.course.rules.perceptron import LabelledRows, PerceptronRule, Step, score
+from rosenblatt.course.rules.values import Vector, Write, unchanged
 
 
-class ZeroOne(Rule):
-    """The 0/1 rule. Like every rule it is handed labels of -1 and +1, which it reads as t = 0 and t = 1."""
+def as_zero_one(sign: int) -> int:
+    """Return the label -1 as 0, and the label +1 as 1."""
+    return max(sign, 0)
+
+
+class ZeroOneRule(PerceptronRule):
+    """The perceptron with outputs of 0 and 1. It is given labels of -1 and +1, and reads them as 0 and 1."""
 
     def predict(self, s: Fraction) -> int:
-        return 1 if super().predict(s) == 1 else 0
+        """Return the output, 0 or 1, for the score ``s``."""
+        return as_zero_one(super().predict(s))
 
-    def steps(self, data: Data, w: Vector, b: Fraction, write: Write = unchanged) -> Iterator[Step]:
+    def steps(self, data: LabelledRows, w: Vector, b: Fraction, write: Write = unchanged) -> Iterator[Step]:
+        """Yield the 0/1 perceptron's steps from the weights ``w`` and the bias ``b``, without end.
+
+        Each value passes through ``write(name, value)``, which may record or replace it.
+        """
         for epoch, row, x, sign in data.visits():
             s = write("score", score(w, b, x))
             output = write("prediction", self.predict(s))
-            error = write("error", max(sign, 0) - output)
-            change = write("dw", tuple(self.eta * error * value for value in x))
-            b += write("db", self.eta * error) if self.fit_intercept else 0
-            w = write("w", tuple(old + more for old, more in zip(w, change)))
+            error = write("error", as_zero_one(sign) - output)
+            dw = write("dw", tuple(self.eta * error * value for value in x))
+            if self.fit_intercept:
+                b += write("db", self.eta * error)
+            w = write("w", tuple(weight + change for weight, change in zip(w, dw)))
             b = write("b", b)
             yield Step(epoch, row, s, sign * s, output, error != 0, w, b)

@@ -1,144 +1,193 @@
-"""A course's conventions as they are typed on the command line, and the run that they set up."""
+"""Setting up a run from a data file or from typed rows, with options that may be the command line's text."""
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from rosenblatt.course import exact, examples
-from rosenblatt.course.exact import items
-from rosenblatt.course.runs import network_setup
-from rosenblatt.course.runs import neuron_setup as variants
+from rosenblatt.course.conventions import Conventions
+from rosenblatt.course.inputs import exact, examples
+from rosenblatt.course.inputs.examples import ExactRows
+from rosenblatt.course.runs import checks, network_setup, neuron_setup
 from rosenblatt.course.runs.network_run import NetworkSetup
-from rosenblatt.course.runs.neuron_run import Setup
+from rosenblatt.course.runs.neuron_run import NeuronSetup
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Refusal
 
-_LABEL_NAMES = ("y", "label", "class", "target", "범주")
+_LABEL_HEADINGS = ("y", "label", "class", "target", "범주")  # a last column so headed is surely no feature
+_MOST_ROW_DIGITS = 9  # a longer number is no row's, and is not worth converting
 
 
-@dataclass(frozen=True, kw_only=True)
-class Conventions(variants.Settings):
-    """The settings of ``trace``, where a list may be text. Text counts rows from 1, and a list from 0."""
-
-    threshold: variants.Typed | None = None
-    label: str | int | None = None
-    ignore: examples.Columns | None = ()
-    targets: int | None = None
-
-
-def _typed_rows(rows: list[str], unlabelled_widths: Collection[int]) -> examples.Examples:
-    cells = list(map(items, rows))
-    if len(set(map(len, cells))) > 1:
-        raise Refusal("uneven_rows", lengths=list(map(len, cells)))
-    if len(cells[0]) in unlabelled_widths:
-        return examples.Examples([list(exact.vector(row, "--row")) for row in cells], [], [])
-    if len(cells[0]) < 2:
+def _read_typed_rows(typed_rows: list[str], unlabelled_widths: Collection[int]) -> ExactRows:
+    """Read rows typed as in "2,3,+1". The last item is the label, unless the width is an unlabelled one."""
+    rows = [exact.split_items(row) for row in typed_rows]
+    widths = [len(row) for row in rows]
+    if len(set(widths)) > 1:
+        raise Refusal("uneven_rows", lengths=widths)
+    if widths[0] in unlabelled_widths:
+        return ExactRows([list(exact.vector(row, "--row")) for row in rows], y=[], names=[])
+    if widths[0] < 2:
         raise Refusal("typed_row_needs_label")
-    X = [list(exact.vector(row[:-1], "--row")) for row in cells]
-    return examples.Examples(X, examples.as_labels([row[-1] for row in cells]), [])
+    X = [list(exact.vector(row[:-1], "--row")) for row in rows]
+    return ExactRows(X, examples.as_labels([row[-1] for row in rows]), names=[])
 
 
 def _row_numbers(text: str) -> list[int]:
-    """Return the numbers in the text, with 0, which is no row's number, for anything else."""
-    return [int(n) if n.isdecimal() and len(n) < 10 else 0 for n in items(text)]
+    """Return the row numbers in text such as "4,3,2,1". Any other item gives 0, which is no row's number."""
+    items = exact.split_items(text)
+    return [int(item) if item.isdecimal() and len(item) <= _MOST_ROW_DIGITS else 0 for item in items]
 
 
-def _weights(given: Any) -> Any:
-    """Split typed weights. "1,2;3,4" is a vector for each class, but "1;2" is a single vector."""
-    if not isinstance(given, str):
-        return given
-    vectors = exact.rows(given)
-    return vectors if len(vectors) > 1 and max(map(len, vectors)) > 1 else items(given)
+def _split_weights(weights: Any) -> Any:
+    """Split typed weights into lists. "1,2;3,4" is a vector for each class, but "1;2" is a single vector."""
+    if not isinstance(weights, str):
+        return weights
+    vectors = exact.split_rows(weights)
+    if len(vectors) > 1 and max(map(len, vectors)) > 1:
+        return vectors
+    return exact.split_items(weights)
 
 
-def _bias(given: Conventions) -> object:
-    if given.bias is not None and given.threshold is not None:
-        raise Refusal("bias_and_threshold")
-    if given.threshold is not None:
-        return -exact.fraction(given.threshold, "--threshold")
-    if isinstance(given.bias, str) and re.search("[,;]", given.bias):
-        return items(given.bias)
-    return given.bias if isinstance(given.bias, list | tuple) else exact.fraction(given.bias or 0, "--bias")
+def _weights_for_features(weights: Any, feature_count: int) -> Any:
+    """Split typed weights into lists, and let the number of features settle what a semicolon means."""
+    if isinstance(weights, str) and len(exact.split_rows(weights)) > 1:
+        items = exact.split_items(weights)
+        if len(items) == feature_count:
+            return items  # one vector, typed as a column
+        if feature_count == 1:
+            return [[item] for item in items]  # a vector for each class
+    return _split_weights(weights)
 
 
-def _unlabelled_widths(given: Conventions) -> list[int]:
-    """Return the widths at which a table has no label column: only inputs, or inputs and several targets."""
-    inputs = None
-    outputs = 1
-    if given.layer:
-        layers = network_setup.read_layers(given.layer)
-        inputs = len(layers[0].weights[0])
-        outputs = len(layers[-1].weights)
-    elif given.weights is not None:
-        weights = _weights(given.weights)
-        inputs = len(weights[0] if variants.is_nested(weights) else weights)
-    if given.targets is not None and not given.is_network:
+def _starting_bias(conventions: Conventions) -> object:
+    """Return the bias that ``bias`` or ``threshold`` gives: a number, or a list with one for each class."""
+    bias = conventions.bias
+    if conventions.threshold is not None:
+        if bias is not None:
+            raise Refusal("bias_and_threshold")
+        return -exact.fraction(conventions.threshold, "--threshold")
+    if isinstance(bias, str) and re.search("[,;]", bias):
+        return exact.split_items(bias)
+    if isinstance(bias, list | tuple):
+        return bias
+    return exact.fraction(bias or 0, "--bias")
+
+
+def _inputs_and_outputs(conventions: Conventions) -> tuple[int | None, int]:
+    """Return how many inputs and outputs the starting weights imply. With no weights, the inputs are None."""
+    if conventions.layer:
+        layers = network_setup.read_layers(conventions.layer)
+        return layers[0].input_count, layers[-1].unit_count
+    if conventions.weights is None:
+        return None, 1
+    weights = _split_weights(conventions.weights)
+    if exact.is_nested(weights):
+        return len(weights[0]), 1
+    return len(weights), 1
+
+
+def _unlabelled_widths(conventions: Conventions) -> list[int]:
+    """Return the numbers of columns at which a table's last column is not to be read as a class label.
+
+    A table may hold only inputs if the rows are merely scored, or inputs and several targets.
+    """
+    input_count, output_count = _inputs_and_outputs(conventions)
+    if conventions.targets is not None and not conventions.is_network:
         raise Refusal("for_networks", flag="--targets")
-    if given.targets not in (None, outputs):
-        raise Refusal("target_count", targets=given.targets, units=outputs)
-    if given.label and outputs > 1:
-        raise Refusal("label_of_many_targets", units=outputs)
-    if inputs is None or given.label:
+    if conventions.targets not in (None, output_count):
+        raise Refusal("target_count", targets=conventions.targets, units=output_count)
+    if conventions.label and output_count > 1:
+        raise Refusal("label_of_many_targets", units=output_count)
+    if input_count is None or conventions.label:
         return []
-    only_scores = given.epochs == 0 or (given.is_network and network_setup.has_step_units(given))
-    return [inputs] * only_scores + [inputs + outputs] * (outputs > 1)
+    widths = []
+    if conventions.epochs == 0 or (conventions.is_network and network_setup.has_step_units(conventions)):
+        widths.append(input_count)
+    if output_count > 1:
+        widths.append(input_count + output_count)
+    return widths
 
 
-def read(
-    data: object, rows: list[str] | None, options: Options, given: Conventions, notes: Notes
-) -> examples.Examples:
-    """Read the rows of a run: from DATA, or else as they were typed."""
-    if (data is None) == (not rows):
+def read_rows(
+    data: object, typed_rows: list[str] | None, options: Options, conventions: Conventions, notes: Notes
+) -> ExactRows:
+    """Read the rows of a run from the file ``data``, or from ``typed_rows``. Exactly one must be given."""
+    has_file = data is not None
+    if has_file == bool(typed_rows):
         raise Refusal("data_or_rows")
-    given.check()
-    if given.algorithm == "backprop" and not given.layer:
+    checks.check_options(conventions)
+    if conventions.algorithm == "backprop" and not conventions.layer:
         raise Refusal("needs_layers")
-    widths = _unlabelled_widths(given)
-    if data is None:
-        return _typed_rows(rows or [], widths)
-    found = examples.read(data, options, notes, given.label, given.ignore, unlabelled_widths=widths)
-    if not found.y and not given.layer and found.names and found.names[-1].lower() in _LABEL_NAMES:
-        raise Refusal("weight_count", weights=len(found.names), features=len(found.names) - 1)
-    return found
+    widths = _unlabelled_widths(conventions)
+    if typed_rows:
+        return _read_typed_rows(typed_rows, widths)
+    rows = examples.read(
+        data, options, notes, conventions.label, conventions.ignore, unlabelled_widths=widths
+    )
+    # One weight too many makes the label column look like a feature.
+    if not rows.y and not conventions.layer and rows.names and rows.names[-1].lower() in _LABEL_HEADINGS:
+        raise Refusal("weight_count", weights=len(rows.names), features=len(rows.names) - 1)
+    return rows
 
 
-def _network(found: examples.Examples, given: Conventions) -> NetworkSetup:
-    X = found.X
-    names = found.names
-    targets: list | None = None
-    if found.y:
-        amounts = found.amounts() if given.positive is None else None
-        targets = found.y if amounts is None else amounts
-    if given.layer:
-        layers = network_setup.read_layers(given.layer)
-        inputs = len(layers[0].weights[0])
-        outputs = len(layers[-1].weights)
-        if len(X[0]) + bool(found.y) != inputs + outputs and (found.y or len(X[0]) != inputs):
-            raise Refusal("row_width", count=len(X[0]) + bool(found.y), inputs=inputs, targets=outputs)
-        if len(X[0]) > inputs:
-            X, targets, names = [x[:inputs] for x in X], [x[inputs:] for x in X], names[:inputs]
-    positive = None if given.positive is None else found.find(given.positive)
-    settings = replace(given, weights=_weights(given.weights), bias=_bias(given), positive=positive)
-    return replace(network_setup.set_up(X, targets, settings), names=tuple(names))
+def _check_row_width(rows: ExactRows, input_count: int, output_count: int) -> None:
+    """Refuse rows that hold neither a network's inputs and targets, nor just its inputs."""
+    width = len(rows.X[0])
+    if rows.y:
+        width += 1
+    holds_only_inputs = not rows.y and width == input_count
+    if width != input_count + output_count and not holds_only_inputs:
+        raise Refusal("row_width", count=width, inputs=input_count, targets=output_count)
 
 
-def set_up(found: examples.Examples, given: Conventions) -> Setup | NetworkSetup:
-    if isinstance(given.order, str):
-        given = replace(given, order=variants.check_order(_row_numbers(given.order), len(found.X), 1))
-    if isinstance(given.visit, str):
-        given = replace(given, visit=[n - 1 for n in _row_numbers(given.visit)])
-    if given.is_network:
-        return _network(found, given)
-    weights = _weights(given.weights)
-    positive = None if variants.is_nested(weights) and given.positive is None else found.find(given.positive)
-    if isinstance(given.weights, str) and len(exact.rows(given.weights)) > 1:
-        flat = items(given.weights)
-        if len(flat) == len(found.X[0]):
-            weights = flat
-        elif len(found.X[0]) == 1:
-            weights = [[weight] for weight in flat]
-    settings = replace(given, weights=weights, bias=_bias(given), positive=positive)
-    setup = variants.set_up(found.X, found.y or [1] * len(found.X), settings)
-    return replace(setup, names=tuple(found.names), signs=setup.signs if found.y else {})
+def _set_up_network(rows: ExactRows, conventions: Conventions) -> NetworkSetup:
+    """Return a network's setup. Its targets are the rows' labels or, with many outputs, the last columns."""
+    X = rows.X
+    names = rows.names
+    targets: list | None = rows.y or None
+    positive = None
+    if conventions.positive is not None:
+        positive = rows.positive_label(conventions.positive)
+    elif rows.y:
+        targets = rows.amounts() or rows.y
+    if conventions.layer:
+        layers = network_setup.read_layers(conventions.layer)
+        input_count = layers[0].input_count
+        _check_row_width(rows, input_count, layers[-1].unit_count)
+        if len(rows.X[0]) > input_count:
+            X = [row[:input_count] for row in rows.X]
+            targets = [row[input_count:] for row in rows.X]
+            names = names[:input_count]
+    weights = _split_weights(conventions.weights)
+    parsed = replace(conventions, weights=weights, bias=_starting_bias(conventions), positive=positive)
+    return replace(network_setup.set_up(X, targets, parsed), names=tuple(names))
+
+
+def _set_up_neuron(rows: ExactRows, conventions: Conventions) -> NeuronSetup:
+    """Return the setup of the perceptron's or Adaline's run. Rows without labels can only be scored."""
+    positive = None
+    has_many_classes = exact.is_nested(_split_weights(conventions.weights))
+    if conventions.positive is not None or not has_many_classes:
+        positive = rows.positive_label(conventions.positive)
+    weights = _weights_for_features(conventions.weights, len(rows.X[0]))
+    parsed = replace(conventions, weights=weights, bias=_starting_bias(conventions), positive=positive)
+    if rows.y:
+        setup = neuron_setup.set_up(rows.X, rows.y, parsed)
+    else:
+        stand_in_labels = [1] * len(rows.X)
+        setup = replace(neuron_setup.set_up(rows.X, stand_in_labels, parsed), signs={})
+    return replace(setup, names=tuple(rows.names))
+
+
+def set_up(rows: ExactRows, conventions: Conventions) -> NeuronSetup | NetworkSetup:
+    """Return the setup of a run on rows that were read from a file, parsing any options that are text."""
+    if isinstance(conventions.order, str):
+        order = checks.row_order(_row_numbers(conventions.order), len(rows.X), first=1)
+        conventions = replace(conventions, order=order)
+    if isinstance(conventions.visit, str):
+        visit = [number - 1 for number in _row_numbers(conventions.visit)]
+        conventions = replace(conventions, visit=visit)
+    if conventions.is_network:
+        return _set_up_network(rows, conventions)
+    return _set_up_neuron(rows, conventions)

@@ -5,77 +5,114 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count, islice
 
-from rosenblatt.course.exact import Number, Values, Vector, Write, leaves, shortening, unchanged
 from rosenblatt.course.rules.activations import LOSSES
 from rosenblatt.course.rules.backprop import Backprop, Layer
+from rosenblatt.course.rules.values import Number, Values, Vector, Write, flattened, shortening, unchanged
 from rosenblatt.course.runs.neuron_run import check_size
 
 
 @dataclass(frozen=True, slots=True)
 class NetworkStep:
-    """All that one row's step works out. Each list has an entry for each layer."""
+    """All that backpropagation works out on one row. Each list has an entry for each layer.
 
-    epoch: int  # from 1
-    row: int  # from 0
+    Attributes
+    ----------
+    epoch : int
+        The epoch, counted from 1.
+    row : int
+        The row's position in X, counted from 0.
+    sums, outputs : list of tuple
+        Each unit's weighted sum s, and its output.
+    loss : Fraction, float or None
+        The row's loss before the step. None if the row has no target.
+    deltas : list of tuple
+        Each unit's δ = ∂L/∂s. Empty in a forward pass alone.
+    gradients : list of (weights, biases)
+        The slope of the loss in each weight and bias. Empty in a forward pass alone.
+    layers : list of (weights, biases)
+        The layers after the step.
+    loss_after : Fraction, float or None
+        The row's loss after the step. None in a forward pass alone.
+    """
+
+    epoch: int
+    row: int
     sums: list[Values]
     outputs: list[Values]
-    loss: Number | None  # None if the row has no target
-    deltas: list[Values]  # empty in a forward pass alone, and so are the gradients
+    loss: Number | None
+    deltas: list[Values]
     gradients: list[Layer]
-    layers: list[Layer]  # after the step
-    loss_after: Number | None  # on the same row
+    layers: list[Layer]
+    loss_after: Number | None
 
 
 @dataclass(frozen=True)
 class NetworkSetup:
-    """All that a run depends on: the rows, the starting layers, the rule and the number of epochs."""
+    """All that a network's run depends on: the rows, the starting layers, the rule and the epochs."""
 
     X: list[Vector]
     targets: list[Vector]  # empty if the rows have none
-    order: tuple[int, ...]
+    order: tuple[int, ...]  # the positions of the rows that an epoch visits
     layers: list[Layer]
     rule: Backprop
     epochs: int  # 0 for a forward pass alone
-    labels: dict[object, Fraction]  # maps each class to its target. Empty if the targets were given as such
-    names: tuple[str, ...] = ()
-    decimals: int | None = None
+    class_targets: dict[object, Fraction]  # each class's target. Empty if the targets were given as numbers
+    names: tuple[str, ...] = ()  # of the features
+    decimals: int | None = None  # to show
 
     @property
-    def length(self) -> int:
-        """The number of steps. A forward pass alone has one for each row."""
+    def step_count(self) -> int:
+        """The number of steps in the network's run. A forward pass alone has one for each row."""
         return len(self.order) * max(self.epochs, 1)
 
     @property
     def is_neuron(self) -> bool:
-        return len(self.layers) == len(self.layers[0].weights) == 1
+        """True if the network is a single unit, as the logistic neuron is."""
+        return len(self.layers) == 1 and self.layers[0].unit_count == 1
+
+    def targets_of(self, row: int) -> Vector:
+        """Return the targets of the row at a position, or an empty tuple if the rows have no targets."""
+        if not self.targets:
+            return ()
+        return self.targets[row]
 
     def evaluate(
         self, layers: Sequence[Layer], row: int, write: Write
     ) -> tuple[list[Values], list[Values], Number | None]:
-        """Return a row's sums, outputs and loss under these layers."""
+        """Run one row forward through ``layers``. Return each layer's sums and outputs, and the loss."""
         sums, outputs = self.rule.forward(layers, self.X[row], write)
         if not self.targets:
             return sums, outputs, None
-        return sums, outputs, write("loss", LOSSES[self.rule.loss](sums[-1], outputs[-1], self.targets[row]))
+        loss = LOSSES[self.rule.loss](sums[-1], outputs[-1], self.targets[row])
+        return sums, outputs, write("loss", loss)
+
+    def _step(self, epoch: int, row: int, layers: list[Layer], write: Write) -> NetworkStep:
+        """Take one step of backpropagation on a row, starting from ``layers``."""
+        sums, outputs, loss = self.evaluate(layers, row, write)
+        if self.epochs == 0:
+            return NetworkStep(epoch, row, sums, outputs, loss, [], [], layers, None)
+        deltas, gradients = self.rule.backward(layers, self.X[row], outputs, self.targets[row], write)
+        updated = [
+            write(f"layer {n}", self.rule.after_update(layer, gradient))
+            for n, (layer, gradient) in enumerate(zip(layers, gradients))
+        ]
+        _, _, loss_after = self.evaluate(updated, row, lambda name, value: write(f"{name} after", value))
+        return NetworkStep(epoch, row, sums, outputs, loss, deltas, gradients, updated, loss_after)
 
     def steps(self, write: Write = unchanged) -> Iterator[NetworkStep]:
-        rule = self.rule
-        layers = self.layers
+        """Yield the network's steps without end. ``write(name, value)`` may record or replace each value."""
         write = shortening(write)
-        for epoch, row in ((epoch, row) for epoch in count(1) for row in self.order):
-            sums, outputs, loss = self.evaluate(layers, row, write)
-            if not self.epochs:
-                yield NetworkStep(epoch, row, sums, outputs, loss, [], [], layers, None)
-                continue
-            deltas, gradients = rule.backward(layers, self.X[row], outputs, self.targets[row], write)
-            layers = [write(f"layer {n}", rule.moved(layers[n], gradients[n])) for n in range(len(layers))]
-            *_, loss_after = self.evaluate(layers, row, lambda name, value: write(f"{name} after", value))
-            yield NetworkStep(epoch, row, sums, outputs, loss, deltas, gradients, layers, loss_after)
+        layers = self.layers
+        for epoch in count(1):
+            for row in self.order:
+                step = self._step(epoch, row, layers, write)
+                layers = step.layers
+                yield step
 
 
 @dataclass(repr=False)
 class NetworkRun:
-    """The steps that a network took, and where it ended. The public ``NetworkTrace`` can also show it."""
+    """The steps that a network took, and where it ended. The public ``NetworkTrace`` extends it."""
 
     steps: list[NetworkStep]
     layers: list[Layer]  # at the end
@@ -86,33 +123,66 @@ class NetworkRun:
     @property
     def loss(self) -> Number | None:
         """The loss under the last weights, summed over the rows. None if the rows have no targets."""
-        return self.losses[-1] if self.losses else None
+        if not self.losses:
+            return None
+        return self.losses[-1]
+
+    @property
+    def weights(self) -> Values:
+        """The last weights of the first output unit, which is the logistic neuron's only unit."""
+        return self.layers[-1].weights[0]
+
+    @property
+    def bias(self) -> Number:
+        """The last bias of the first output unit, or 0 if it has none."""
+        biases = self.layers[-1].biases
+        if not biases:
+            return Fraction(0)
+        return biases[0]
 
 
 def setup_of(run: NetworkRun) -> NetworkSetup:
+    """Return the setup that a run was made from. It is no attribute, since a run's attributes are public."""
     return run._setup
 
 
+def _has_float(numbers: list) -> bool:
+    """Return whether there is a float anywhere in nested lists and tuples."""
+    return any(isinstance(number, float) for number in flattened(numbers))
+
+
 def is_exact(run: NetworkRun) -> bool:
-    """True if every number of the run is a fraction."""
-    parts = ([*step.sums, *step.outputs, *step.deltas, *step.gradients, *step.layers] for step in run.steps)
-    losses = [[step.loss, step.loss_after] for step in run.steps]
-    if any(isinstance(value, float) for value in leaves([run.losses, run.outputs, losses])):
+    """Return whether every number in a network's run is an exact fraction, and none a float."""
+    if _has_float([run.losses, run.outputs]):
         return False
-    return not any(isinstance(value, float) for part in parts for value in leaves(part))
+    return not any(
+        _has_float([step.loss, step.loss_after, step.sums, step.outputs, step.deltas])
+        or _has_float([step.gradients, step.layers])
+        for step in run.steps
+    )
+
+
+def _record_outputs_and_loss(run: NetworkRun) -> None:
+    """Run every row through the run's current layers, keep the outputs, and append the summed loss."""
+    setup = run._setup
+    write = shortening(unchanged)
+    passes = [setup.evaluate(run.layers, row, write) for row in range(len(setup.X))]
+    run.outputs = [outputs[-1] for _, outputs, _ in passes]
+    if setup.targets:
+        run.losses.append(sum(loss for _, _, loss in passes if loss is not None))
 
 
 def train(setup: NetworkSetup) -> NetworkRun:
-    visits = max(setup.length, len(setup.X) * setup.epochs)  # each epoch also ends with every row's loss
-    check_size(visits, visits * len(leaves(setup.layers)))
-    run = NetworkRun([], setup.layers, [], [], setup)
+    """Run backpropagation for the setup's number of epochs. With 0 epochs, run only the forward pass."""
+    visits = max(setup.step_count, len(setup.X) * setup.epochs)  # each epoch also ends with every row's loss
+    check_size(visits, visits * len(flattened(setup.layers)))
+    run = NetworkRun(steps=[], layers=setup.layers, outputs=[], losses=[], _setup=setup)
     steps = setup.steps()
-    for epoch in range(setup.epochs + 1):
-        if epoch or not setup.epochs:
-            run.steps += islice(steps, len(setup.order))
-            run.layers = run.steps[-1].layers
-        passes = [setup.evaluate(run.layers, row, shortening(unchanged)) for row in range(len(setup.X))]
-        run.outputs = [outputs[-1] for _, outputs, _ in passes]
-        if setup.targets:
-            run.losses.append(sum(loss for *_, loss in passes if loss is not None))
+    if setup.epochs == 0:
+        run.steps += islice(steps, len(setup.order))
+    _record_outputs_and_loss(run)
+    for _ in range(setup.epochs):
+        run.steps += islice(steps, len(setup.order))
+        run.layers = run.steps[-1].layers
+        _record_outputs_and_loss(run)
     return run

@@ -1,208 +1,144 @@
-"""The settings of ``trace``, and the rule and the run that they ask for."""
+"""Building the setup of a run of the perceptron or one of its variants, from rows and options."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
-from fractions import Fraction
-from numbers import Integral
+from dataclasses import asdict, replace
 from typing import Any
 
-from rosenblatt import limits, rule
-from rosenblatt.course import exact
-from rosenblatt.course.rules.adaline import Adaline
-from rosenblatt.course.rules.dual import Dual
-from rosenblatt.course.rules.many_classes import ManyClasses
-from rosenblatt.course.rules.perceptron import Rule
-from rosenblatt.course.rules.zero_one import ZeroOne
-from rosenblatt.course.runs.neuron_run import MOST_EPOCHS, Setup
+from rosenblatt import limits
+from rosenblatt.course.conventions import DEFAULT_MAX_ITER, RuleOptions
+from rosenblatt.course.inputs import exact
+from rosenblatt.course.inputs.exact import is_list, is_nested
+from rosenblatt.course.inputs.labels import classes_of, label_list, signs_of
+from rosenblatt.course.rules.adaline import AdalineRule
+from rosenblatt.course.rules.dual import DualRule
+from rosenblatt.course.rules.many_classes import ManyClassesRule
+from rosenblatt.course.rules.perceptron import PerceptronRule
+from rosenblatt.course.rules.zero_one import ZeroOneRule
+from rosenblatt.course.runs import checks
+from rosenblatt.course.runs.neuron_run import NeuronSetup
 from rosenblatt.messages import Message, Refusal
 
-Typed = int | float | Fraction | str  # a number, or text such as "1/3"
-ALGORITHMS = ("perceptron", "adaline", "adaline-batch", "dual", "logistic", "backprop")
 
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The keywords of ``trace``, as the user gave them."""
-
-    weights: Any = None
-    bias: Any = None
-    eta: Typed = 1
-    update: str = "margin"
-    tie: str = "positive"
-    positive: object = None
-    order: Sequence[int] | str | None = None
-    max_iter: int = MOST_EPOCHS
-    epochs: int | None = None
-    fit_intercept: bool = True
-    zero_one: bool = False
-    min_margin: Typed = 0
-    algorithm: str = "perceptron"
-    kernel: str | None = None
-    visit: Sequence[int] | str | None = None
-    layer: Sequence | str | None = None
-    activation: Sequence[str] | str | None = None
-    loss: str | None = None
-    fixed_biases: bool = False
-    decimals: int | None = None
-
-    def check(self) -> None:
-        rule.check_choice("--update", self.update, rule.Update)
-        rule.check_choice("--tie", self.tie, rule.Tie)
-        rule.check_choice("--algorithm", self.algorithm, ALGORITHMS)
-        rule.check_count("max_iter", self.max_iter)
-        rule.check_count("epochs", 0 if self.epochs is None else self.epochs, 0)
-        rule.check_flag("fit_intercept", self.fit_intercept)
-        rule.check_flag("zero_one", self.zero_one)
-        rule.check_flag("fixed_biases", self.fixed_biases)
-        rule.check_count("--decimals", 0 if self.decimals is None else self.decimals, 0)
-        limits.check(self.decimals or 0, limits.TRACED_DECIMALS, Message("many_decimals"))
-        if exact.fraction(self.eta, "--eta") <= 0:
-            raise Refusal("bad_rate", value=self.eta)
-        if (margin := exact.fraction(self.min_margin, "--min-margin")) < 0:
-            raise Refusal("bad_margin", value=self.min_margin)
-        for flag, value in (("--activation", self.activation), ("--loss", self.loss)):
-            if value is not None and not self.is_network:
-                raise Refusal("for_networks", flag=flag)
-        chooser = "--algorithm" if self.algorithm != "perceptron" else "--layer"
-        descends = self.is_adaline or self.is_network  # follows a gradient, so no test decides on an update
-        is_dual = self.algorithm == "dual" or self.kernel
-        for clash, flag, other in (
-            (self.visit is not None and self.order is not None, "--visit", "--order"),
-            (self.zero_one and (descends or self.algorithm == "dual"), "--zero-one", chooser),
-            (self.zero_one and self.kernel, "--zero-one", "--kernel"),
-            (margin and self.zero_one, "--min-margin", "--zero-one"),
-            (margin and self.update == "error", "--min-margin", "--update"),
-            (descends and margin, "--min-margin", chooser),
-            (descends and self.kernel, "--kernel", chooser),
-            (descends and self.update == "error", "--update", chooser),
-            (self.layer and self.algorithm not in ("perceptron", "backprop"), "--layer", "--algorithm"),
-            (self.layer and self.weights is not None, "--weights", "--layer"),
-            (is_dual and self.weights is not None, "--weights", "--kernel" if self.kernel else "--algorithm"),
-        ):
-            if clash:
-                raise Refusal("not_together", flag=flag, other=other)
-
-    @property
-    def is_adaline(self) -> bool:
-        return self.algorithm.startswith("adaline")
-
-    @property
-    def is_network(self) -> bool:
-        """True for the logistic neuron and for backpropagation, which layers alone also ask for."""
-        return self.algorithm in ("logistic", "backprop") or bool(self.layer)
-
-    @property
-    def learns_biases(self) -> bool:
-        return bool(self.fit_intercept) and not self.fixed_biases
-
-
-def is_list(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str)
-
-
-def is_nested(weights: object) -> bool:
-    """True if the weights are a list of vectors, one for each class."""
-    return isinstance(weights, list | tuple) and len(weights) > 0 and all(map(is_list, weights))
-
-
-def _degree(kernel: str | None) -> int | None:
+def _kernel_degree(kernel: str | None) -> int | None:
+    """Return the degree of a kernel named as in "poly:2", or None for the linear kernel."""
     if kernel in (None, "linear"):
         return None
-    found = re.fullmatch(r"poly:([1-9]\d?)", str(kernel))
-    if not found or int(found[1]) > limits.DEGREE:
+    match = re.fullmatch(r"poly:([1-9]\d?)", str(kernel))
+    if not match or int(match[1]) > limits.DEGREE:
         raise Refusal("bad_kernel", value=kernel, limit=limits.DEGREE)
-    return int(found[1])
+    return int(match[1])
 
 
-def _rule(settings: Settings) -> Rule:
-    eta = exact.fraction(settings.eta, "--eta")
-    margin = exact.fraction(settings.min_margin, "--min-margin")
-    plain = Rule(eta, settings.update, settings.tie, margin, settings.learns_biases)
-    if settings.zero_one:
-        return ZeroOne(**asdict(replace(plain, update="error")))
-    if settings.is_adaline:
-        return Adaline(**asdict(plain), batch=settings.algorithm == "adaline-batch")
-    if settings.algorithm == "dual" or settings.kernel is not None:
-        return Dual(**asdict(plain), degree=_degree(settings.kernel))
+def _two_class_rule(options: RuleOptions) -> PerceptronRule:
+    """Return the rule that the options ask for: the plain, 0/1 or dual perceptron, or Adaline."""
+    plain = PerceptronRule(
+        eta=exact.fraction(options.eta, "--eta"),
+        update=options.update,
+        tie=options.tie,
+        min_margin=exact.fraction(options.min_margin, "--min-margin"),
+        fit_intercept=options.learns_biases,
+    )
+    if options.zero_one:
+        return ZeroOneRule(**asdict(replace(plain, update="error")))
+    if options.is_adaline:
+        return AdalineRule(**asdict(plain), batch=options.algorithm == "adaline-batch")
+    if options.algorithm == "dual" or options.kernel is not None:
+        return DualRule(**asdict(plain), degree=_kernel_degree(options.kernel))
     return plain
 
 
-def starting_weights(weights: object, width: int) -> exact.Vector:
-    start = (Fraction(0),) * width if weights is None else exact.vector(weights, "--weights")
-    if len(start) != width:
-        raise Refusal("weight_count", weights=len(start), features=width)
-    return start
+def _fixed_epochs(options: RuleOptions) -> int | None:
+    """Return the exact number of epochs to run, or None to run until convergence, a cycle or ``max_iter``.
+
+    Adaline, and a run with ``visit``, take one epoch unless the user gave a length.
+    """
+    length_is_given = options.epochs is not None or options.max_iter != DEFAULT_MAX_ITER
+    if not length_is_given and (options.is_adaline or options.visit is not None):
+        return 1
+    return options.epochs
 
 
-def _classes(labels: list, count: int) -> list:
-    """Return the classes of ``count`` weight vectors. If a class has no row, labels must be class numbers."""
-    classes = exact.classes_of(labels)
-    if len(classes) == count:
+def _classes_for_vectors(labels: list, vector_count: int) -> list:
+    """Return the class that each of ``vector_count`` weight vectors stands for.
+
+    If some class has no row, the labels must be class numbers, counted from 0 or from 1.
+    """
+    classes = classes_of(labels)
+    if len(classes) == vector_count:
         return classes
-    present = {str(label): label for label in classes}
-    numbered = range(count) if "0" in present else range(1, count + 1)
-    if not present.keys() <= set(map(str, numbered)):
-        raise Refusal("weights_for_classes", count=count, names=classes)
-    return [present.get(str(number), number) for number in numbered]
+    labels_by_text = {str(label): label for label in classes}
+    first = 0 if "0" in labels_by_text else 1
+    class_numbers = range(first, first + vector_count)
+    if not set(labels_by_text).issubset(map(str, class_numbers)):
+        raise Refusal("weights_for_classes", count=vector_count, names=classes)
+    return [labels_by_text.get(str(number), number) for number in class_numbers]
 
 
-def _of_many_classes(setup: Setup, labels: list, settings: Settings) -> Setup:
-    if type(setup.rule) is not Rule or settings.positive is not None:
-        classes = exact.classes_of(labels)
-        kind = "adaline_classes" if settings.is_adaline else "trace_classes"
+def _with_many_classes(setup: NeuronSetup, labels: list, options: RuleOptions) -> NeuronSetup:
+    """Complete a setup for the multiclass perceptron: its labels, its rule, and each class's weights."""
+    if type(setup.rule) is not PerceptronRule or options.positive is not None:
+        classes = classes_of(labels)
+        kind = "adaline_classes" if options.is_adaline else "trace_classes"
         raise Refusal(kind, classes=len(classes), names=classes)
-    vectors = [None] * len(set(labels)) if settings.weights is None else list(settings.weights)
-    if settings.weights is not None and not all(map(is_list, vectors)):
-        raise Refusal("weights_for_classes", count=1, names=exact.classes_of(labels))
+    if options.weights is None:
+        vectors = [None] * len(set(labels))
+    elif is_list(options.weights) and all(map(is_list, options.weights)):
+        vectors = list(options.weights)
+    else:
+        raise Refusal("weights_for_classes", count=1, names=classes_of(labels))
     limits.check(len(vectors), limits.TRACE_CLASSES, Message("many_trace_classes"))
-    classes = _classes(labels, len(vectors))
-    biases = settings.bias if is_list(settings.bias) else [settings.bias or 0] * len(classes)
-    bias = exact.vector(biases, "--bias")
-    if len(bias) != len(classes):
-        raise Refusal("bias_count", biases=len(bias), classes=len(classes))
-    weights = tuple(starting_weights(vector, len(setup.X[0])) for vector in vectors)
-    chosen = ManyClasses(**asdict(setup.rule), classes=tuple(classes))
-    return replace(setup, y=list(map(classes.index, labels)), weights=weights, bias=bias, rule=chosen)
+    classes = _classes_for_vectors(labels, len(vectors))
+
+    given_biases = options.bias
+    if not is_list(given_biases):
+        given_biases = [given_biases or 0] * len(classes)
+    biases = exact.vector(given_biases, "--bias")
+    if len(biases) != len(classes):
+        raise Refusal("bias_count", biases=len(biases), classes=len(classes))
+    return replace(
+        setup,
+        y=[classes.index(label) for label in labels],
+        weights=tuple(checks.starting_weights(vector, len(setup.X[0])) for vector in vectors),
+        bias=biases,
+        rule=ManyClassesRule(**asdict(setup.rule), classes=tuple(classes)),
+    )
 
 
-def check_order(order: Iterable, rows: int, first: int) -> tuple[int, ...]:
-    """Return an order of the rows counted from 0, given one that counts them from ``first``."""
-    order = list(order)
-    if not all(isinstance(n, Integral) for n in order) or sorted(order) != list(range(first, rows + first)):
-        raise Refusal("bad_order", first=first, last=rows + first - 1)
-    return tuple(int(n) - first for n in order)
-
-
-def visiting_order(settings: Settings, rows: int) -> tuple[int, ...]:
-    if settings.visit is None:
-        return check_order(range(rows) if settings.order is None else settings.order, rows, 0)
-    visits: list = list(settings.visit)
-    if not visits or not all(isinstance(n, Integral) and 0 <= int(n) < rows for n in visits):
-        raise Refusal("bad_visit", rows=rows)
-    return tuple(map(int, visits))
-
-
-def set_up(X: Any, y: Any, settings: Settings) -> Setup:
-    settings.check()
-    rows = exact.matrix(X)
-    chosen = _rule(settings)
-    epochs = settings.epochs
-    labels = exact.labels_of(y, len(rows))
-    names = tuple(map(str, getattr(X, "columns", ())))
-    one_pass = settings.is_adaline or settings.visit is not None
-    if epochs is None and settings.max_iter == MOST_EPOCHS and one_pass:
-        epochs = 1
-    order = visiting_order(settings, len(rows))
-    setup = Setup(rows, [], order, {}, (), 0, chosen, settings.max_iter, epochs, names, settings.decimals)
-    if is_list(settings.weights):
-        settings = replace(settings, weights=list(settings.weights))
-    if (is_nested(settings.weights) and len(settings.weights) > 1) or len(exact.classes_of(labels)) > 2:
-        return _of_many_classes(setup, labels, settings)
-    signs = exact.signs(labels, settings.positive)
-    weights = starting_weights(settings.weights, len(rows[0]))
-    if isinstance(chosen, Dual):
-        limits.check(len(rows), limits.DUAL_ROWS, Message("many_dual_rows"))
-        weights = () if chosen.degree else weights
-    bias = exact.fraction(0 if settings.bias is None else settings.bias, "--bias")
+def _with_two_classes(setup: NeuronSetup, labels: list, options: RuleOptions) -> NeuronSetup:
+    """Complete a setup for two classes: its labels as ±1, its starting weights and its bias."""
+    signs = signs_of(labels, options.positive)
+    weights = checks.starting_weights(options.weights, len(setup.X[0]))
+    if isinstance(setup.rule, DualRule):
+        limits.check(len(setup.X), limits.DUAL_ROWS, Message("many_dual_rows"))
+        if setup.rule.degree:
+            weights = ()  # under a kernel there is no weight for each feature
+    bias = checks.starting_bias(options.bias)
     return replace(setup, y=[signs[label] for label in labels], signs=signs, weights=weights, bias=bias)
+
+
+def set_up(X: Any, y: Any, options: RuleOptions) -> NeuronSetup:
+    """Check the rows, labels and options, and return the setup of the perceptron's or Adaline's run."""
+    checks.check_options(options)
+    rows = exact.matrix(X)
+    rule = _two_class_rule(options)
+    labels = label_list(y, len(rows))
+    # The labels and the starting values depend on the number of classes, and are filled in below.
+    unfinished = NeuronSetup(
+        X=rows,
+        y=[],
+        order=checks.visiting_order(options, len(rows)),
+        signs={},
+        weights=(),
+        bias=0,
+        rule=rule,
+        max_iter=options.max_iter,
+        epochs=_fixed_epochs(options),
+        names=exact.column_names(X),
+        decimals=options.decimals,
+    )
+    if is_list(options.weights):
+        options = replace(options, weights=list(options.weights))
+    has_many_vectors = is_nested(options.weights) and len(options.weights) > 1
+    if has_many_vectors or len(classes_of(labels)) > 2:
+        return _with_many_classes(unfinished, labels, options)
+    return _with_two_classes(unfinished, labels, options)

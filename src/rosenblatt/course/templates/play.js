@@ -83,7 +83,7 @@ function change(changes, undoable = true) {
     try {
       history.pushState(null, "", address);
     } catch {
-      // A browser may ration these, or forbid them in a frame. The page works on without them.
+      // A browser may limit changes to its history, or forbid them in a frame. The page works on without them.
     }
   }
   tell("");
@@ -105,7 +105,7 @@ function undo() {
 
 // Changing the points
 
-// The grid's spacing along an axis: 1, 2 or 5 times a power of ten, and at least so many pixels.
+// The grid's spacing along an axis: 1, 2 or 5 times a power of ten, and at least `pixels` wide.
 function spacing(j, pixels) {
   const least = pixels * plane.perPixel[j], power = Math.floor(Math.log10(least));
   return `${[1, 2, 5, 10].find((factor) => factor * 10 ** power >= least) ?? 10}e${power}`;
@@ -130,7 +130,7 @@ function pointNear([across, down], reach) {
 const edited = (n, changes) => state.points.map((point, k) => (k === n ? { ...point, ...changes } : point));
 const remove = (n) => change({ points: state.points.filter((_, k) => k !== n) });
 
-// A tap goes to the coarse grid. If a point is there already, it goes where it fell.
+// Adds a point on the coarse grid or, if that place is taken, on the fine one.
 function add(place, y) {
   const isFree = (x) => pointNear(plane.pixel(placeOf(x)), 2 * DRAG_GRID) < 0;
   const x = [TAP_GRID, DRAG_GRID].map((pixels) => snapped(place, pixels)).find(isFree);

@@ -1,6 +1,6 @@
 // The picture of two features: axes, points and boundaries.
 const FRAME = { left: 48, top: 4, width: 346, height: 256 }; // within the picture's 400 × 294
-const ROOM = 1.4; // the frame's size over the points' span
+const PADDING = 1.4; // the frame's size over the points' span
 const MOST_SQUEEZE = 5; // one scale for both axes may shrink either by this much
 const MOST_WIDENING = 2; // a boundary further off than this many diagonals of the frame stays outside
 const CELL = 6; // pixels between the places at which a bent boundary is worked out
@@ -21,7 +21,7 @@ function positivePart(corners) {
 }
 
 class Plane {
-  // The frame holds the places. It widens to show those of the `boundaries` that would pass outside it.
+  // Fits the frame around `places`, which are points in the features' units. It widens to show nearby `boundaries`.
   constructor(svg, places, names, boundaries = []) {
     this.fit(places);
     const reach = MOST_WIDENING * Math.hypot(this.high[0] - this.low[0], this.high[1] - this.low[1]);
@@ -48,8 +48,8 @@ class Plane {
   fit(places) {
     const sizes = [FRAME.width, FRAME.height];
     const ranges = [0, 1].map((j) => places.map((x) => x[j])).map((all) => [Math.min(...all), Math.max(...all)]);
-    const needed = ranges.map(([low, high], j) => (ROOM * (high - low)) / sizes[j]);
-    const common = Math.max(...needed) || (ROOM * Math.max(1, ...places[0].map(Math.abs))) / FRAME.height;
+    const needed = ranges.map(([low, high], j) => (PADDING * (high - low)) / sizes[j]);
+    const common = Math.max(...needed) || (PADDING * Math.max(1, ...places[0].map(Math.abs))) / FRAME.height;
     this.oneScale = needed.every((scale) => !scale || common / scale <= MOST_SQUEEZE);
     this.perPixel = this.oneScale ? [common, common] : needed;
     this.centre = ranges.map(([low, high]) => (low + high) / 2);
@@ -85,8 +85,8 @@ class Plane {
       draw(svg, "path", { d: `M${left} ${y}h${width}`, class: value ? "rule" : "axis" });
       if (names.length === 1) continue;
       const label = draw(svg, "text", { x: left - 4, y: y + 4, "text-anchor": "end" }, value);
-      const room = left - 18; // beside the axis's name
-      if (label.getComputedTextLength() > room) label.style.fontSize = `${room / label.getComputedTextLength()}em`;
+      const labelWidth = left - 18; // beside the axis's name
+      if (label.getComputedTextLength() > labelWidth) label.style.fontSize = `${labelWidth / label.getComputedTextLength()}em`;
     }
     draw(svg, "text", { x: left + width / 2, y: top + height + 29, ...middle }, names[0]);
     draw(svg, "text", { transform: `translate(11 ${top + height / 2}) rotate(-90)`, ...middle }, names[1]);
@@ -98,7 +98,7 @@ class Plane {
     return positivePart(corners.map((x) => [...this.pixel(x), w1 * x[0] + w2 * x[1] + b]));
   }
 
-  // Shades both sides of any score, and draws the curve on which it is 0.
+  // Shades the frame by the sign of `score(place)`, and draws the curve on which that score is 0.
   bent(score) {
     const [columns, rows] = [FRAME.width, FRAME.height].map((size) => Math.round(size / CELL));
     const corner = (i, j) => {
@@ -130,7 +130,7 @@ class Plane {
     draw(this.layer, "polygon", { points: this.cut(vector.map((v) => -v)).side.join(" "), class: "side negative" });
   }
 
-  // A line with a `name` carries it, so that it is not taken for the decision boundary.
+  // Draws the line of (w1, w2, b). A `name` is written on it, so that it is not taken for the decision boundary.
   line(vector, kind, name, along = 0.12) {
     const { ends } = this.cut(vector);
     if (!ends.length) return;
@@ -161,7 +161,7 @@ class Plane {
     draw(this.layer, "circle", { cx, cy, r, class: kind });
   }
 
-  // Why no boundary is to be seen, if none is.
+  // The sentence that says why a vector's boundary cannot be seen, or "" if it can.
   missing(vector) {
     if (!vector[0] && !vector[1]) return say("no_boundary");
     return this.cut(vector).ends.length ? "" : say("out_of_frame");

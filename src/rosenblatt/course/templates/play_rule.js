@@ -4,9 +4,9 @@ const dot = (a, b) => a.reduce((sum, value, j) => sum + value * b[j], 0n);
 const plus = (a, factor, b) => a.map((value, j) => value + factor * b[j]);
 const predict = (score) => (score >= 0n ? 1 : -1);
 
-// Until it converges, provably cycles, or has run `epochs`. The first of the steps is the start.
+// Trains until the perceptron converges, provably cycles, or has run `epochs`. Step 0 holds the starting weights.
 function trainPerceptron(rows, { unit, rate, rule, start, order, epochs }) {
-  const scale = unit * rate.below;
+  const scale = unit * rate.denominator;
   const rightUnder = (vector) => rows.filter(({ x, y }) => predict(dot(vector, x)) === y).length;
   let now = start.map((value) => value * scale), total = [0n, 0n, 0n], mistakes = 0;
   let pocket = now, record = rightUnder(now);
@@ -18,7 +18,7 @@ function trainPerceptron(rows, { unit, rate, rule, start, order, epochs }) {
       const { x, y } = rows[row], score = dot(now, x);
       const updated = rule === "margin" ? BigInt(y) * score <= 0n : predict(score) !== y;
       if (updated) {
-        now = plus(now, rate.above * BigInt(rule === "margin" ? y : y - predict(score)), x);
+        now = plus(now, rate.numerator * BigInt(rule === "margin" ? y : y - predict(score)), x);
         mistakes += 1;
         const right = rightUnder(now);
         if (right > record) [pocket, record] = [now, right];
@@ -39,7 +39,7 @@ function determinant([top, ...rest]) {
   return top.reduce((sum, value, j) => sum + (j % 2 ? -value : value) * minor(j), 0n);
 }
 
-// The shortest v with z·v = 1 for each z of `support`, as v / divisor, if it is a sum of them with no negative share.
+// The shortest v with z·v = 1 for each z of `support`, as v / divisor, or null if v needs a negative share of a z.
 function restingOn(support) {
   const gram = support.map((a) => support.map((b) => dot(a, b))), divisor = determinant(gram);
   const shares = support.map((_, j) => determinant(gram.map((row) => row.map((value, k) => (k === j ? 1n : value))))); // Cramer's rule

@@ -38,7 +38,7 @@ class PerceptronRun {
 
   constructor(rows, state) {
     const unit = commonUnit(rows.flatMap(({ x }) => x)), count = rows.length || 1;
-    const whole = (text) => (fractionOf(text).above * unit) / fractionOf(text).below;
+    const whole = (text) => (fractionOf(text).numerator * unit) / fractionOf(text).denominator;
     const first = Math.min(FIRST_EPOCHS.perceptron, Math.floor(given.limits.firstSteps / count));
     this.mostEpochs = Math.floor(Math.min(given.limits.steps, MOST_SCORES / count) / count);
     this.epochs = Math.min(first * GOING_ON ** state.longer, this.mostEpochs);
@@ -50,7 +50,7 @@ class PerceptronRun {
     Object.assign(this, trainPerceptron(this.exactRows, { unit, rate: fractionOf(state.rate), rule: state.rule, start, order, epochs }));
   }
 
-  // What there is to say about the whole run, and the buttons that help.
+  // The sentences on how the run ended, and the ids of the buttons to offer next.
   verdict() {
     if (this.stop === "converged") return { text: say("play_converges", this.steps.at(-1).epoch), buttons: [] };
     if (!this.margin) return { text: say("play_never"), buttons: ["add_layer"] };

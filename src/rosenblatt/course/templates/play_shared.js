@@ -17,7 +17,8 @@ function writeLines(parent, lines) {
 
 const STEP_MILLISECONDS = 1000, SHORTEST_TICK = 40;
 
-// Walks through steps, of which the first is the start. It stops at `barrier`, and tells `show` if it was held there.
+// The buttons, slider and keys that move through a run's steps, of which step 0 is the start.
+// They go no further than step `barrier`. Each move calls show(step, whether the barrier stopped it).
 class Controls {
   at = 0;
   barrier = Infinity;

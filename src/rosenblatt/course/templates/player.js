@@ -4,7 +4,7 @@ const rows = [...document.querySelectorAll("#steps tbody tr")];
 const ARROW = { shortest: 14, longest: 60 };
 const MOST_NAMED_BARS = 12;
 
-// Each of these two returns a function that paints a step, and returns what there is to say about the picture.
+// A painter is a function that draws one step, and returns any remark on the picture. The next two functions make one.
 function planePainter() {
   const places = given.points.map(({ x: [x1, x2 = 0] }) => [x1, x2]);
   const inPlane = (vector) => (vector.length === 3 ? vector : [vector[0], 0, vector[1]]);
@@ -61,7 +61,7 @@ function chartPainter() {
 
 const paint = byId("plane") ? planePainter() : chartPainter();
 const controls = new Controls(steps, show);
-let guesses = new Map(); // for each step that was guessed, whether rightly
+let guesses = new Map(); // maps each step that the student guessed to whether the guess was right
 
 function verdict(at) {
   if (!guesses.has(at)) return "";
@@ -109,7 +109,7 @@ byId("guess").onchange = ({ target }) => {
 byId("guess_update").onclick = () => guess(true);
 byId("guess_keep").onclick = () => guess(false);
 document.addEventListener("keydown", (event) => {
-  // By the key's place, so that it works while the keyboard types Hangul.
+  // Keys are matched by their position, so that they work while the keyboard types Hangul.
   const plain = !(event.altKey || event.ctrlKey || event.metaKey);
   if (plain && ["KeyU", "KeyK"].includes(event.code)) guess(event.code === "KeyU");
 });

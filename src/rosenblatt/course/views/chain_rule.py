@@ -1,135 +1,147 @@
-"""One step of a network written out, with the numbers in every formula."""
+"""One step of backpropagation written out, with the numbers in every formula."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rosenblatt.course.exact import Number, Values, leaves
 from rosenblatt.course.rules.backprop import Layer
+from rosenblatt.course.rules.values import Number, Values, flattened
 from rosenblatt.course.runs.network_run import NetworkSetup, NetworkStep
-from rosenblatt.course.runs.network_table import Names
-from rosenblatt.course.views.numbers import Numbers
+from rosenblatt.course.runs.network_table import NetworkNames
+from rosenblatt.course.views.numbers import NumberFormat
 from rosenblatt.wording.words import Words
 
-# How each activation is written, and its slope as a factor in terms of its output.
-_FUNCTIONS = {
-    "sigmoid": "σ({})",
-    "tanh": "tanh({})",
-    "relu": "max(0, {})",
-    "step": "step({})",
-    "linear": "{}",
-}
+# How each activation is written, given the unit's sum. A linear unit's output is its sum.
+_FUNCTIONS = {"sigmoid": "σ({})", "tanh": "tanh({})", "relu": "max(0, {})", "step": "step({})"}
+# How each activation's slope is written as a factor, given the unit's output.
 _SLOPES = {"sigmoid": "·{0}·(1 - {0})", "tanh": "·(1 - {0}²)", "relu": "·[{0} > 0]", "linear": ""}
 
 
-class Stage(NamedTuple):
-    """A part of a step. ``kind`` is forward, loss, backward, gradient or update."""
+class WorkingStage(NamedTuple):
+    """One stage of a written-out step of backpropagation, such as one layer's forward pass."""
 
-    kind: str
+    kind: str  # forward, loss, backward, gradient or update
     layer: int | None  # from 0. None if the stage is about all layers
     title: str
     lines: list[str]
 
 
-class Working:
-    """The arithmetic of one step. ``before`` holds the layers with which the step began."""
+class StepWorking:
+    """Writes out the arithmetic of one step of a network. ``before`` holds the layers that it began with."""
 
     def __init__(
-        self, setup: NetworkSetup, step: NetworkStep, before: list[Layer], show: Numbers, say: Words
+        self, setup: NetworkSetup, step: NetworkStep, before: list[Layer], show: NumberFormat, say: Words
     ) -> None:
         self.setup = setup
         self.step = step
         self.before = before
         self.show = show
         self.say = say
-        self.names = Names(setup)
-        self.last = len(before) - 1
-        self.inputs: list[Values] = [setup.X[step.row], *step.outputs]
+        self.names = NetworkNames(setup)
+        self.inputs: list[Values] = [setup.X[step.row], *step.outputs]  # of each layer
 
-    def _sum_of_products(self, left: Values, right: Values) -> str:
-        return " + ".join(f"{self.show.term(a)}·{self.show.term(b)}" for a, b in zip(left, right))
-
-    def _forward(self, n: int) -> Iterator[str]:
+    def _forward_lines(self, layer: int) -> Iterator[str]:
+        """Yield two lines for each unit of a layer: its weighted sum, and its output."""
         show = self.show
-        (weights, biases) = self.before[n]
-        function = _FUNCTIONS[self.setup.rule.activations[n].name]
-        for j, unit in enumerate(self.names.units[n]):
-            bias = f" + {show.term(biases[j])}" if biases else ""
-            s = show(self.step.sums[n][j])
-            products = self._sum_of_products(weights[j], self.inputs[n])
-            yield f"{self.names.of_unit('s', unit)} = {products}{bias} = {s}"
-            worked = "" if function == "{}" else f"{function.format(s)} = "
-            yield f"{unit} = {worked}{show(self.step.outputs[n][j])}"
+        weights, biases = self.before[layer]
+        activation = self.setup.rule.activations[layer].name
+        for j, unit in enumerate(self.names.units[layer]):
+            terms = show.products(weights[j], self.inputs[layer])
+            if biases:
+                terms.append(show.factor(biases[j]))
+            s = show(self.step.sums[layer][j])
+            yield f"{self.names.of_unit('s', unit)} = {' + '.join(terms)} = {s}"
+            output = show(self.step.outputs[layer][j])
+            if activation == "linear":
+                yield f"{unit} = {output}"
+            else:
+                yield f"{unit} = {_FUNCTIONS[activation].format(s)} = {output}"
 
-    def _loss(self, loss: Number) -> str:
-        term = self.show.term
-        pairs = [(term(t), term(o)) for t, o in zip(self.setup.targets[self.step.row], self.step.outputs[-1])]
+    def _loss_line(self, loss: Number) -> str:
+        """Write the formula of the step's loss with its targets and outputs in it, and then its value."""
+        targets = map(self.show.factor, self.setup.targets[self.step.row])
+        outputs = map(self.show.factor, self.step.outputs[-1])
         if self.setup.rule.loss == "log":
-            worked = " ".join(f"- {t}·ln {o} - (1 - {t})·ln(1 - {o})" for t, o in pairs)
-            return f"L = -{worked[2:]} = {self.show(loss)}"
-        return f"L = {' + '.join(f'½·({t} - {o})²' for t, o in pairs)} = {self.show(loss)}"
+            terms = [f"{t}·ln {o} - (1 - {t})·ln(1 - {o})" for t, o in zip(targets, outputs)]
+            return f"L = -{' - '.join(terms)} = {self.show(loss)}"
+        terms = [f"½·({t} - {o})²" for t, o in zip(targets, outputs)]
+        return f"L = {' + '.join(terms)} = {self.show(loss)}"
 
-    def _output_deltas(self) -> Iterator[str]:
+    def _output_delta_lines(self) -> Iterator[str]:
+        """Yield two lines for each output unit's δ: the chain rule in symbols, and then in numbers."""
         names = self.names
         rule = self.setup.rule
-        term = self.show.term
-        formula = "{0} - {1}" if rule.loss == "log" else "({0} - {1})" + _SLOPES[rule.activations[-1].name]
-        for j, (unit, target) in enumerate(zip(names.units[-1], names.targets)):
-            numbers = formula.format(
-                term(self.step.outputs[-1][j]), term(self.setup.targets[self.step.row][j])
-            )
+        # In the formula, {0} is the output and {1} is the target.
+        formula = "{0} - {1}"
+        if rule.loss != "log":
+            formula = f"({formula}){_SLOPES[rule.activations[-1].name]}"
+        for j, (unit, target_name) in enumerate(zip(names.units[-1], names.targets)):
             delta = names.of_unit("δ", unit)
             s = names.of_unit("s", unit)
-            yield f"{delta} = ∂L/∂{unit}·∂{unit}/∂{s} = {formula.format(unit, target)}"
-            yield f"{delta} = {numbers} = {self.show(self.step.deltas[-1][j])}"
+            yield f"{delta} = ∂L/∂{unit}·∂{unit}/∂{s} = {formula.format(unit, target_name)}"
+            output = self.show.factor(self.step.outputs[-1][j])
+            target = self.show.factor(self.setup.targets[self.step.row][j])
+            yield f"{delta} = {formula.format(output, target)} = {self.show(self.step.deltas[-1][j])}"
 
-    def _hidden_deltas(self, n: int) -> Iterator[str]:
+    def _hidden_delta_lines(self, layer: int) -> Iterator[str]:
+        """Yield two lines for each δ of a hidden layer: the chain rule in symbols, and then in numbers."""
         names = self.names
         step = self.step
-        slope = _SLOPES[self.setup.rule.activations[n].name]
-        for j, (unit, leaving) in enumerate(zip(names.units[n], zip(*self.before[n + 1].weights))):
-            blame = " + ".join(f"δ({above})·{names.of_weight(unit, above)}" for above in names.units[n + 1])
-            yield f"δ({unit}) = ∂L/∂{unit}·∂{unit}/∂s({unit}) = ({blame}){slope.format(unit)}"
-            blame = self._sum_of_products(step.deltas[n + 1], leaving)
-            h = self.show.term(step.outputs[n][j])
-            yield f"δ({unit}) = ({blame}){slope.format(h)} = {self.show(step.deltas[n][j])}"
+        slope = _SLOPES[self.setup.rule.activations[layer].name]
+        outgoing_weights = list(zip(*self.before[layer + 1].weights))
+        for j, unit in enumerate(names.units[layer]):
+            symbols = " + ".join(f"δ({fed})·{names.of_weight(unit, fed)}" for fed in names.units[layer + 1])
+            yield f"δ({unit}) = ∂L/∂{unit}·∂{unit}/∂s({unit}) = ({symbols}){slope.format(unit)}"
+            numbers = " + ".join(self.show.products(step.deltas[layer + 1], outgoing_weights[j]))
+            output = self.show.factor(step.outputs[layer][j])
+            yield f"δ({unit}) = ({numbers}){slope.format(output)} = {self.show(step.deltas[layer][j])}"
 
-    def _gradients(self, n: int) -> Iterator[str]:
+    def _gradient_lines(self, layer: int) -> Iterator[str]:
+        """Yield a line for the gradient of each weight of a layer, and then of each learned bias."""
         names = self.names
         show = self.show
-        gradient = self.step.gradients[n]
-        for unit, delta, row in zip(names.units[n], self.step.deltas[n], gradient.weights):
-            for source, value, result in zip(names.inputs[n], self.inputs[n], row):
+        gradients = self.step.gradients[layer]
+        for unit, delta, unit_gradients in zip(
+            names.units[layer], self.step.deltas[layer], gradients.weights
+        ):
+            for source, value, gradient in zip(names.inputs[layer], self.inputs[layer], unit_gradients):
                 formula = f"∂L/∂{names.of_weight(source, unit)} = {names.of_unit('δ', unit)}·{source}"
-                yield f"{formula} = {show.term(delta)}·{show.term(value)} = {show(result)}"
-        for unit, result in zip(names.units[n], gradient.biases):
-            yield f"∂L/∂{names.of_unit('b', unit)} = {names.of_unit('δ', unit)} = {show(result)}"
+                yield f"{formula} = {show.factor(delta)}·{show.factor(value)} = {show(gradient)}"
+        for unit, gradient in zip(names.units[layer], gradients.biases):
+            yield f"∂L/∂{names.of_unit('b', unit)} = {names.of_unit('δ', unit)} = {show(gradient)}"
 
-    def _updates(self, n: int) -> Iterator[str]:
+    def _update_lines(self, layer: int) -> Iterator[str]:
+        """Yield a line for each learned weight and bias of a layer: old value - η·gradient = new value."""
         show = self.show
+        eta = show.factor(self.setup.rule.eta)
+        old_values = flattened(self.before[layer])
+        gradients = flattened(self.step.gradients[layer])
+        new_values = flattened(self.step.layers[layer])
+        for name, old, gradient, new in zip(self.names.learned(layer), old_values, gradients, new_values):
+            yield f"{name} ← {show(old)} - {eta}·{show.factor(gradient)} = {show(new)}"
+
+    def _layer_stage(self, kind: str, layer: int, lines: Iterator[str]) -> WorkingStage:
+        """Return one layer's lines as a stage, whose title names the layer if the network has several."""
+        title = self.say(f"stage_{kind}")
+        if len(self.before) > 1:
+            title = self.say("of_layer", title, layer + 1)
+        return WorkingStage(kind, layer, title, list(lines))
+
+    def stages(self) -> Iterator[WorkingStage]:
+        """Yield the stages of a network's step in order: forward, the loss, backward, and the update."""
         step = self.step
-        eta = self.show.term(self.setup.rule.eta)
-        values = map(leaves, (self.before[n], step.gradients[n], step.layers[n]))
-        for name, old, gradient, new in zip(self.names.learned(n), *values):
-            yield f"{name} ← {show(old)} - {eta}·{show.term(gradient)} = {show(new)}"
-
-    def stages(self) -> Iterator[Stage]:
-        say = self.say
-        step = self.step
-        layers = range(self.last + 1)
-
-        def title(kind: str, n: int) -> str:
-            return say("of_layer", say(kind), n + 1) if self.last else say(kind)
-
-        for n in layers:
-            yield Stage("forward", n, title("stage_forward", n), list(self._forward(n)))
+        layers = range(len(self.before))
+        for layer in layers:
+            yield self._layer_stage("forward", layer, self._forward_lines(layer))
         if step.loss is not None:
-            yield Stage("loss", None, say("stage_loss"), [self._loss(step.loss)])
-        if step.loss_after is None:
+            yield WorkingStage("loss", None, self.say("stage_loss"), [self._loss_line(step.loss)])
+        if step.loss_after is None:  # a forward pass alone
             return
-        for n in layers[::-1]:
-            deltas = self._output_deltas() if n == self.last else self._hidden_deltas(n)
-            yield Stage("backward", n, title("stage_backward", n), list(deltas))
-            yield Stage("gradient", n, title("stage_gradient", n), list(self._gradients(n)))
-        updates = [line for n in layers[::-1] for line in self._updates(n)]
-        after = say("loss_after_is", self.show(step.loss_after))
-        yield Stage("update", None, say("stage_update"), [*updates, after])
+        for layer in reversed(layers):
+            if layer == layers[-1]:
+                yield self._layer_stage("backward", layer, self._output_delta_lines())
+            else:
+                yield self._layer_stage("backward", layer, self._hidden_delta_lines(layer))
+            yield self._layer_stage("gradient", layer, self._gradient_lines(layer))
+        lines = [line for layer in reversed(layers) for line in self._update_lines(layer)]
+        lines.append(self.say("loss_after_is", self.show(step.loss_after)))
+        yield WorkingStage("update", None, self.say("stage_update"), lines)

@@ -1,87 +1,109 @@
-"""The page on which a student places points, and watches a perceptron or a small network learn them."""
+"""The playground: a page on which to place points, and watch a perceptron or a small network learn them."""
 
 import math
 from fractions import Fraction
 from typing import Any
 
 from rosenblatt import limits
-from rosenblatt.course import exact
-from rosenblatt.course.examples import Examples, as_labels
-from rosenblatt.course.views.numbers import Numbers
-from rosenblatt.course.views.player import class_names, templates
+from rosenblatt.course.inputs import exact
+from rosenblatt.course.inputs.examples import ExactRows, as_labels
+from rosenblatt.course.inputs.labels import classes_of, signs_of
+from rosenblatt.course.rules.values import flattened
+from rosenblatt.course.views.numbers import NumberFormat
+from rosenblatt.course.views.player import legend_names, script_sentences
 from rosenblatt.display import pages
 from rosenblatt.messages import Refusal
 from rosenblatt.wording.words import Words, sentences
 
 _LEAST_EPOCHS = 10  # that must fit in a page's steps
 _MOST_POINTS = limits.PAGE_STEPS // _LEAST_EPOCHS
+_TRACE_SENTENCES = ("so_update", "so_keep", "no_boundary", "now", "average")  # that the script uses too
 
 
-def _alternating(positive: list, negative: list) -> Examples:
-    """Return points that take turns between the classes, so that learning sees both from the start."""
-    X = [[Fraction(str(value)) for value in x] for pair in zip(positive, negative) for x in pair]
-    return Examples(X, as_labels(["+1", "-1"] * len(positive)), ["x1", "x2"])
+def _alternating(positives: list, negatives: list) -> ExactRows:
+    """Return points that take turns between two classes, so that learning sees both from the start."""
+    points = [point for pair in zip(positives, negatives) for point in pair]
+    X = [[Fraction(str(value)) for value in point] for point in points]
+    return ExactRows(X, as_labels(["+1", "-1"] * len(positives)), ["x1", "x2"])
 
 
-def first_points() -> Examples:
-    """Return the opening points. They are separable, but so narrowly that the three boundaries differ."""
-    above = [(1, 3), (3, 2), (-1, 3), (4, 0), (2, 1), (4, 3)]
-    return _alternating(above, [(-3, 2), (0, 1), (2, -1), (-2, -1), (-4, 0), (0, -2)])
+def default_points() -> ExactRows:
+    """Return the playground's opening points.
+
+    They are separable, but so narrowly that the last, averaged and pocket boundaries differ.
+    """
+    positives = [(1, 3), (3, 2), (-1, 3), (4, 0), (2, 1), (4, 3)]
+    negatives = [(-3, 2), (0, 1), (2, -1), (-2, -1), (-4, 0), (0, -2)]
+    return _alternating(positives, negatives)
 
 
-def _circle(radius: float, count: int, centre: float = 0) -> list[tuple[float, float]]:
-    angles = (2 * math.pi * n / count for n in range(count))
-    return [
-        (round(centre + radius * math.cos(a), 1), round(centre + radius * math.sin(a), 1)) for a in angles
-    ]
+def _circle(radius: float, point_count: int, centre: float = 0) -> list[tuple[float, float]]:
+    """Return evenly spaced points, rounded to one decimal, on a circle around (centre, centre)."""
+    points = []
+    for n in range(point_count):
+        angle = 2 * math.pi * n / point_count
+        x1 = centre + radius * math.cos(angle)
+        x2 = centre + radius * math.sin(angle)
+        points.append((round(x1, 1), round(x2, 1)))
+    return points
 
 
-def _presets() -> dict[str, Examples]:
-    corners = [[Fraction(a), Fraction(b)] for a in (0, 1) for b in (0, 1)]
-    gates = {"and": "-1 -1 -1 +1", "xor": "-1 +1 +1 -1"}
-    presets = {name: Examples(corners, as_labels(y.split()), ["x1", "x2"]) for name, y in gates.items()}
-    presets["ring"] = _alternating(_circle(1.3, 8) + _circle(0.5, 4), _circle(3.2, 12))
+def _example_sets() -> dict[str, ExactRows]:
+    """Return the sets of points in the playground's menu of examples, by name."""
+    corners = [[Fraction(x1), Fraction(x2)] for x1 in (0, 1) for x2 in (0, 1)]
     # Two clouds, each with two points that have strayed into the other.
-    high, low = (_circle(1.6, 7, centre) + _circle(0.7, 4, centre) for centre in (1.3, -1.3))
-    presets["noise"] = _alternating(
-        [(-1.3, -1.3), *high, (-0.6, -2)], [*low[:6], (1.3, 1.3), *low[6:], (0.6, 2)]
-    )
-    return presets
+    upper = _circle(1.6, 7, centre=1.3) + _circle(0.7, 4, centre=1.3)
+    lower = _circle(1.6, 7, centre=-1.3) + _circle(0.7, 4, centre=-1.3)
+    noisy_positives = [(-1.3, -1.3), *upper, (-0.6, -2)]
+    noisy_negatives = [*lower[:6], (1.3, 1.3), *lower[6:], (0.6, 2)]
+    return {
+        "and": ExactRows(corners, as_labels(["-1", "-1", "-1", "+1"]), ["x1", "x2"]),
+        "xor": ExactRows(corners, as_labels(["-1", "+1", "+1", "-1"]), ["x1", "x2"]),
+        "ring": _alternating(_circle(1.3, 8) + _circle(0.5, 4), _circle(3.2, 12)),
+        "noise": _alternating(noisy_positives, noisy_negatives),
+    }
 
 
-def _signs(found: Examples, positive: str | None) -> dict:
-    """Map each label to ±1. Of three or more classes, the positive one stands against the rest."""
-    classes = exact.classes_of(found.y)
-    chosen = found.find(positive)
+def _signs(rows: ExactRows, positive: object) -> dict:
+    """Map each label to ±1. Of three or more classes, the one named ``positive`` stands against the rest."""
+    classes = classes_of(rows.y)
+    positive_label = rows.positive_label(positive)
     if len(classes) <= 2:
-        return exact.signs(found.y, chosen)
-    if chosen not in classes:
+        return signs_of(rows.y, positive_label)
+    if positive_label not in classes:
         raise Refusal("play_classes", names=classes)
-    return {label: 1 if label == chosen else -1 for label in dict.fromkeys(found.y)}
+    return {label: 1 if label == positive_label else -1 for label in rows.y}
 
 
-def _for_script(found: Examples, positive: str | None, say: Words) -> dict[str, Any]:
-    """Numbers go as text, so that the script finds a score of exactly 0 just where ``trace`` does."""
-    signs = _signs(found, positive)
-    show = Numbers(exact.leaves(found.X))
+def _points_for_script(rows: ExactRows, positive: object, say: Words) -> dict[str, Any]:
+    """Return labelled points, with the names of their features and classes, for the playground's script.
 
-    def text(value: Fraction) -> str:
-        return str(value) if len(show(value)) > limits.TRACE_DIGITS else show(value)
+    Numbers go as text, so that the script finds a score of exactly 0 just where ``trace`` does.
+    """
+    signs = _signs(rows, positive)
+    show = NumberFormat(flattened(rows.X))
 
-    labels = {-1: "-1", 1: "+1"} | class_names(signs, say)
-    points = [{"x": list(map(text, x)), "y": signs[label]} for x, label in zip(found.X, found.y)]
-    return {"points": points, "names": found.names, "labels": [labels[1], labels[-1]]}
+    def as_text(value: Fraction) -> str:
+        text = show(value)
+        if len(text) > limits.TRACE_DIGITS:  # as a decimal, it would be too long to read back
+            return str(value)
+        return text
+
+    class_names = {-1: "-1", 1: "+1"} | legend_names(signs, say)
+    points = [{"x": list(map(as_text, x)), "y": signs[label]} for x, label in zip(rows.X, rows.y)]
+    return {"points": points, "names": rows.names, "labels": [class_names[1], class_names[-1]]}
 
 
-def page(found: Examples, positive: str | None, say: Words) -> str:
-    if len(found.names) != 2:
-        raise Refusal("play_features", count=len(found.names), names=found.names)
-    if len(found.X) > _MOST_POINTS:
-        raise Refusal("play_rows", count=len(found.X), limit=_MOST_POINTS)
-    exact.matrix(found.X)  # refuses numbers with too many digits
-    presets = {name: _for_script(points, None, say) for name, points in _presets().items()}
-    given = {
-        "presets": {"first": _for_script(found, positive, say), **presets},
+def page(rows: ExactRows, positive: object, say: Words) -> str:
+    """Return the playground as a self-contained HTML page, which opens with ``rows`` of two features."""
+    if len(rows.names) != 2:
+        raise Refusal("play_features", count=len(rows.names), names=rows.names)
+    if len(rows.X) > _MOST_POINTS:
+        raise Refusal("play_rows", count=len(rows.X), limit=_MOST_POINTS)
+    exact.matrix(rows.X)  # refuses numbers with too many digits
+    examples = {name: _points_for_script(points, None, say) for name, points in _example_sets().items()}
+    script_data = {
+        "presets": {"first": _points_for_script(rows, positive, say), **examples},
         "limits": {
             "points": _MOST_POINTS,
             "firstSteps": limits.PAGE_STEPS,
@@ -90,8 +112,7 @@ def page(found: Examples, positive: str | None, say: Words) -> str:
             "unitDigits": 6 * limits.TRACE_DIGITS,
         },
         "lang": say.lang,
-        "words": templates(
-            say, [*sentences("pages"), "so_update", "so_keep", "no_boundary", "now", "average"]
-        ),
+        "words": script_sentences(say, [*sentences("pages"), *_TRACE_SENTENCES]),
     }
-    return pages.render([], say("play_title"), say.lang, "rosenblatt.course:play.html", given=given, say=say)
+    template = "rosenblatt.course:play.html"
+    return pages.render([], say("play_title"), say.lang, template, given=script_data, say=say)

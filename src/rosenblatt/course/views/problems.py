@@ -1,101 +1,142 @@
-"""Each kind of exercise in words: its question, and its worked answer."""
+"""The exercises on the perceptron and its variants in words: each one's question, and its worked answer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from rosenblatt.course.exercises import Sheet
+from rosenblatt.course.exercises.drawing import Sheet
+from rosenblatt.course.rules.zero_one import as_zero_one
 from rosenblatt.course.views.traces import TraceView
-from rosenblatt.course.views.variants import view_of
+from rosenblatt.course.views.variants import DualView, view_of
 from rosenblatt.display.document import Document, Grid, Lines
 from rosenblatt.wording.words import Words
 
-# The lines left for an answer, besides any table to fill in.
-ROOM = {"score": 5, "labels": 5, "update": 4, "order": 1, "average": 4, "separable": 7, "concepts": 12}
-ROOM |= {"dual": 3, "forward": 2, "logistic": 2, "backprop": 5}
+
+class WordedProblem(NamedTuple):
+    """An exercise as the student reads it, and its worked answer for the teacher."""
+
+    question: Document
+    answer: Document
 
 
 @dataclass
-class Blank(Grid):
-    """A table to fill in."""
+class BlankTable(Grid):
+    """A table on an exercise sheet for the student to fill in."""
 
     narrow: Sequence[int] = ()  # the columns that take only a sign or a tick
 
     @classmethod
-    def of(cls, grid: Grid, given: int, narrow: Sequence[int] = ()) -> "Blank":
-        """Empty all but the first ``given`` columns."""
-        rows = [[*row[:given], *[""] * (len(row) - given)] for row in grid.rows]
+    def of(cls, grid: Grid, kept_columns: int, narrow: Sequence[int] = ()) -> "BlankTable":
+        """Return a copy of a filled table in which all but the first ``kept_columns`` are empty."""
+        rows = [[*row[:kept_columns], *[""] * (len(row) - kept_columns)] for row in grid.rows]
         return cls(grid.header, rows, grid.left, narrow=narrow)
 
 
-def rows_of(view: TraceView, label: str | None = None) -> Grid:
-    """Return a problem's rows. ``label`` heads their labels: "t" makes them 0 and 1, and "" hides them."""
-    setup = view.setup
-    label = view.target if label is None else label
-    rows = [[str(n), *map(view.show, x)] for n, x in enumerate(setup.X, 1)]
-    if not label:
-        return Grid([view.say("row"), "x1", "x2"], rows, ())
-    labels = [str(max(y, 0)) if label == "t" else view.label(y) for y in setup.y]
-    return Grid([view.say("row"), "x1", "x2", label], [[*row, y] for row, y in zip(rows, labels)], ())
+def _feature_table(view: TraceView) -> Grid:
+    """Return a table of a problem's rows without their labels: each row's number and its two features."""
+    lines = [[str(number), *map(view.show, x)] for number, x in enumerate(view.setup.X, 1)]
+    return Grid([view.say("row"), "x1", "x2"], lines, left=())
 
 
-def _labels(view: TraceView) -> tuple[Document, Document]:
+def _with_column(table: Grid, heading: str, texts: list[str]) -> Grid:
+    """Return a table of numbers with one more column at its right."""
+    lines = [[*line, text] for line, text in zip(table.rows, texts)]
+    return Grid([*table.header, heading], lines, left=())
+
+
+def data_table(view: TraceView) -> Grid:
+    """Return a table of a problem's rows: each row's number, its two features and its label."""
+    return _with_column(_feature_table(view), view.label_letter, [view.label_text(y) for y in view.setup.y])
+
+
+def _score_problem(view: TraceView) -> WordedProblem:
+    """Return the exercise of scoring rows under given weights."""
+    ask = view.say("ask_score", view.show(view.setup.weights), view.setup.bias)
+    return WordedProblem([ask, _feature_table(view)], [view.score_table(labelled=False), view.boundary()])
+
+
+def _labels_problem(view: TraceView) -> WordedProblem:
+    """Return the exercise of turning 0/1 labels and a threshold into ±1 labels and a bias."""
     setup = view.setup
     say = view.say
-    predicted = map(setup.rule.predict, view.run.scores)
-    wrong = [str(n) for n, (sign, y) in enumerate(zip(predicted, setup.y), 1) if sign != y]
+    predictions = map(setup.rule.predict, view.run.scores)
+    wrong_rows = [str(n) for n, (prediction, y) in enumerate(zip(predictions, setup.y), 1) if prediction != y]
     ask = say("ask_labels", view.show(setup.weights), -setup.bias)
-    answer = say("answer_labels", setup.bias, ", ".join(wrong) or say("none"))
-    return [ask, rows_of(view, "t")], [answer, view.scores()]
+    rows = _with_column(_feature_table(view), "t", [str(as_zero_one(y)) for y in setup.y])
+    answer = say("answer_labels", setup.bias, ", ".join(wrong_rows) or say("none"))
+    return WordedProblem([ask, rows], [answer, view.score_table()])
 
 
-def _separable(sheet: Sheet, say: Words) -> tuple[Document, Document]:
-    view = view_of(sheet.points, say)
-    ask = [say("ask_separable"), rows_of(view)]
-    if view.run.stop_reason == "converged":
-        return ask, [say("answer_separable", view.show(view.run.weights), view.run.bias), view.scores()]
-    midpoint = [sum(column) / len(column) for column in zip(*view.setup.X)]
-    return ask, [say("answer_inseparable", view.show(midpoint))]
+def _update_problem(view: TraceView) -> WordedProblem:
+    """Return the exercise of making one perceptron update."""
+    setup = view.setup
+    label = view.label_text(setup.y[0])
+    ask = view.say("ask_update", view.show(setup.weights), setup.bias, view.show(setup.X[0]), label)
+    working = view.explanation(0)[1:]  # its first line would repeat the question
+    return WordedProblem([ask], [Lines(working)])
 
 
-def _other_rule(view: TraceView, kind: str) -> tuple[Document, Document]:
+def _order_problem(sheet: Sheet, full_run_number: int, say: Words) -> WordedProblem:
+    """Return the exercise of repeating the full run, problem ``full_run_number``, in another order."""
+    view = view_of(sheet.reordered, say)
+    ask = say("ask_order", ", ".join(str(row + 1) for row in view.setup.order), full_run_number)
+    verdict = say("answer_same_order") if sheet.ends_alike else say("answer_order")
+    return WordedProblem([ask], [view.table(), view.ending(), verdict])
+
+
+def _separable_problem(view: TraceView) -> WordedProblem:
+    """Return the exercise of deciding whether four rows are linearly separable."""
     say = view.say
-    length = "ask_epochs" if view.setup.epochs else "ask_until_clean"
+    question = [say("ask_separable"), data_table(view)]
+    if view.run.stop_reason == "converged":
+        boundary = say("answer_separable", view.show(view.run.weights), view.run.bias)
+        return WordedProblem(question, [boundary, view.score_table()])
+    midpoint = [sum(column) / len(column) for column in zip(*view.setup.X)]
+    return WordedProblem(question, [say("answer_inseparable", view.show(midpoint))])
+
+
+def _concepts_problem(concepts: Sequence[str], say: Words) -> WordedProblem:
+    """Return the exercise that is answered in words, with a lettered part for each of four concepts."""
+    problem = WordedProblem([], [])
+    for letter, concept in zip("abcd", concepts):
+        problem.question.append(f"({letter}) {say(f'ask_{concept}')}")
+        problem.answer.append(f"({letter}) {say(f'answer_{concept}')}")
+    return problem
+
+
+def _variant_problem(view: TraceView) -> WordedProblem:
+    """Return the exercise of running the 0/1, multiclass or dual perceptron, or Adaline."""
+    say = view.say
+    sentence = "ask_epochs" if view.setup.epochs else "ask_until_clean"
     rule = Lines([f"η = {view.show(view.rule.eta)}", *view.rule_lines()])
-    ask = [say(length, view.held(view.setup), view.setup.epochs), rule]
-    if kind == "dual":
-        return [*ask, say("ask_gram")], [*view.preamble()[1:], view.table(), view.ending()]
-    return ask, [view.table(), view.ending()]
+    question = [say(sentence, view.weights_text(view.setup), view.setup.epochs), rule]
+    answer = [view.table(), view.ending()]
+    if isinstance(view, DualView):
+        return WordedProblem([*question, say("ask_gram")], [*view.gram_section(), *answer])
+    return WordedProblem(question, answer)
 
 
-def worded(kind: str, sheet: Sheet, kinds: Sequence[str], say: Words) -> tuple[Document, Document]:
-    """Return the question of this kind on a sheet, and its worked answer."""
-    main = view_of(sheet.main, say)
-    run_number = kinds.index("trace") + 1 if "trace" in kinds else None
-    if kind == "score":
-        view = view_of(sheet.scored, say)
-        ask = say("ask_score", view.show(view.setup.weights), view.setup.bias)
-        return [ask, rows_of(view, "")], [view.scores(labelled=False), view.boundary()]
-    if kind == "labels":
-        return _labels(view_of(sheet.threshold, say))
-    if kind == "update":
-        view = view_of(sheet.single, say)
-        setup = view.setup
-        show = view.show
-        ask = say("ask_update", show(setup.weights), setup.bias, show(setup.X[0]), view.label(setup.y[0]))
-        return [ask], [Lines(view.explanation(0)[1:])]
-    if kind == "trace":
-        return [say("ask_trace"), rows_of(main)], [main.table(), main.ending()]
-    if kind == "order":
-        view = view_of(sheet.reordered, say)
-        ask = say("ask_order", ", ".join(str(row + 1) for row in view.setup.order), run_number)
-        verdict = say("answer_same_order" if sheet.ends_alike else "answer_order")
-        return [ask], [view.table(), view.ending(), verdict]
-    if kind == "average":
-        return [say("ask_average", run_number)], [main.table(average=True), *main.average()]
-    if kind == "separable":
-        return _separable(sheet, say)
-    if kind == "concepts":
-        parts = list(zip("abcd", sheet.concepts))
-        asked = [f"({letter}) {say(f'ask_{name}')}" for letter, name in parts]
-        return asked, [f"({letter}) {say(f'answer_{name}')}" for letter, name in parts]
-    return _other_rule(view_of(sheet.runs[kind], say), kind)
+def worded(kind: str, sheet: Sheet, kinds: Sequence[str], say: Words) -> WordedProblem:
+    """Return a sheet's exercise of the given kind in words. ``kinds`` lists all the sheet's, in order."""
+    match kind:
+        case "score":
+            return _score_problem(view_of(sheet.scored, say))
+        case "labels":
+            return _labels_problem(view_of(sheet.threshold, say))
+        case "update":
+            return _update_problem(view_of(sheet.single_update, say))
+        case "trace":
+            view = view_of(sheet.full_run, say)
+            return WordedProblem([say("ask_trace"), data_table(view)], [view.table(), view.ending()])
+        case "order":
+            return _order_problem(sheet, kinds.index("trace") + 1, say)
+        case "average":
+            view = view_of(sheet.full_run, say)
+            ask = say("ask_average", kinds.index("trace") + 1)
+            return WordedProblem([ask], [view.table(average=True), *view.average_section()])
+        case "separable":
+            return _separable_problem(view_of(sheet.separability, say))
+        case "concepts":
+            return _concepts_problem(sheet.concepts, say)
+        case _:
+            return _variant_problem(view_of(sheet.runs[kind], say))

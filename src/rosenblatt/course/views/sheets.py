@@ -1,120 +1,177 @@
-"""Exercise sheets: the teacher's with fold-out answers, and the student's without."""
+"""The files of a set of exercise sheets: the teacher's with fold-out answers, and the student's without."""
 
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
-from rosenblatt.course import exercises
-from rosenblatt.course.exercises import MOST_EPOCHS, Sheet
-from rosenblatt.course.marking.classwork import RULE_ENDING, RULES_FILE
-from rosenblatt.course.rules.adaline import Adaline
-from rosenblatt.course.rules.perceptron import Rule
-from rosenblatt.course.runs import network_run
-from rosenblatt.course.runs.neuron_run import Run, setup_of, train
+from rosenblatt.course.exercises.drawing import MOST_EPOCHS, Sheet
+from rosenblatt.course.exercises.kinds import (
+    MARKED_KINDS,
+    PERCEPTRON_KINDS,
+    RULE_ENDING,
+    RULES_FILE,
+    rule_keywords,
+    title_key,
+)
+from rosenblatt.course.rules.adaline import AdalineRule
+from rosenblatt.course.rules.perceptron import PerceptronRule
+from rosenblatt.course.runs import network_run, neuron_run
+from rosenblatt.course.runs.neuron_run import NeuronRun
 from rosenblatt.course.views import network_problems, problems
 from rosenblatt.course.views.networks import NetworkView
-from rosenblatt.course.views.problems import Blank
+from rosenblatt.course.views.problems import BlankTable, WordedProblem
 from rosenblatt.course.views.variants import view_of
 from rosenblatt.display import markdown, pages
 from rosenblatt.display.document import Document, Foldout, Grid, Lines, Problem
 from rosenblatt.formats.writers import csv_output
 from rosenblatt.wording.words import Words
 
-_FOLDERS = ("teacher", "student")
+_TEMPLATE = "rosenblatt.course:sheets.html"
+# How many ruled lines each kind of problem gets for its answer, besides any table to fill in.
+_ANSWER_LINES = {
+    "score": 5,
+    "labels": 5,
+    "update": 4,
+    "order": 1,
+    "average": 4,
+    "separable": 7,
+    "concepts": 12,
+    "dual": 3,
+    "forward": 2,
+    "logistic": 2,
+    "backprop": 5,
+}
 
 
-def _stem(sheet: Sheet, kind: str = "trace") -> str:
-    return f"sheet-{sheet.number:02}" if kind == "trace" else f"sheet-{sheet.number:02}-{kind}"
+def _file_stem(sheet: Sheet, kind: str = "trace") -> str:
+    """Return how a problem's file names begin, as in "sheet-07-dual". The full run's are just "sheet-07"."""
+    if kind == "trace":
+        return f"sheet-{sheet.number:02}"
+    return f"sheet-{sheet.number:02}-{kind}"
 
 
-def _blank(run: Run, say: Words, average: bool) -> Blank:
-    """Return a table to fill in. It is as long as any sheet's run, so as not to give away the epochs."""
-    setup = setup_of(run)
-    full = view_of(train(replace(setup, epochs=setup.epochs or MOST_EPOCHS)), say).table(average, split=True)
-    short = (
-        [] if isinstance(setup.rule, Adaline) else list(map(say, ("score", "margin", "prediction", "update")))
-    )
-    narrow = [j for j, heading in enumerate(full.header) if heading in short]
-    return Blank.of(full, len(("epoch", "row", *setup.X[0], "y")), narrow)
+def _asks_averages(kind: str, kinds: Sequence[str]) -> bool:
+    """Return whether the table of a ``kind`` of problem has columns for averages, on a sheet of ``kinds``."""
+    return kind == "trace" and "average" in kinds
 
 
-def _network(sheet: Sheet, kind: str, say: Words) -> NetworkView:
+def _blank_steps(run: NeuronRun, say: Words, average: bool) -> BlankTable:
+    """Return a table of steps to fill in. It is as long as any sheet's run, so as to give nothing away."""
+    setup = neuron_run.setup_of(run)
+    longest_run = neuron_run.train(replace(setup, epochs=setup.epochs or MOST_EPOCHS))
+    table = view_of(longest_run, say).table(average, split=True)
+    narrow = []
+    if not isinstance(setup.rule, AdalineRule):  # whose scores are long decimals
+        short_headings = [say("score"), say("margin"), say("prediction"), say("update")]
+        narrow = [j for j, heading in enumerate(table.header) if heading in short_headings]
+    given_columns = len(setup.X[0]) + 3  # the features, with the epoch, the row and the label
+    return BlankTable.of(table, given_columns, narrow)
+
+
+def _network_view(sheet: Sheet, kind: str, say: Words) -> NetworkView:
+    """Run a sheet's problem on sigmoid units, and return the view of that run."""
     return NetworkView(network_run.train(sheet.networks[kind]), say)
 
 
+def _problem_and_blanks(
+    sheet: Sheet, kind: str, kinds: Sequence[str], say: Words
+) -> tuple[WordedProblem, Document]:
+    """Return one problem of a sheet in words, and the empty tables, if any, that are printed below it."""
+    if kind in sheet.networks:
+        view = _network_view(sheet, kind, say)
+        return network_problems.worded(kind, view), network_problems.printed_blanks(view)
+    problem = problems.worded(kind, sheet, kinds, say)
+    if kind in sheet.runs:
+        return problem, [_blank_steps(sheet.runs[kind], say, _asks_averages(kind, kinds))]
+    return problem, []
+
+
 def _documents(sheet: Sheet, kinds: Sequence[str], say: Words) -> dict[str, Document]:
-    main = view_of(sheet.main, say)
-    rule = Lines([f"η = {main.rule.eta}", *main.rule_lines()])
-    opening: Document = [rule] if set(kinds) & set(exercises.KINDS) else []
+    """Return one sheet's two versions, under "teacher" and "student", with a problem of each kind."""
+    opening: Document = []
+    if any(kind in PERCEPTRON_KINDS for kind in kinds):
+        view = view_of(sheet.full_run, say)
+        opening = [Lines([f"η = {view.rule.eta}", *view.rule_lines()])]
     teacher = list(opening)
     student = list(opening)
-    for n, kind in enumerate(kinds, 1):
-        if kind in sheet.networks:
-            view = _network(sheet, kind, say)
-            (ask, answer) = network_problems.worded(kind, view)
-            tables = network_problems.blanks(view)
-        else:
-            ask, answer = problems.worded(kind, sheet, kinds, say)
-            average = kind == "trace" and "average" in kinds
-            tables = [_blank(sheet.runs[kind], say, average)] if kind in sheet.runs else []
-        if tables:
-            answer.append(say("to_mark", f"rosenblatt check student/{_stem(sheet, kind)}-data.csv ANSWERS"))
-            tables.append(say("to_hand_in", f"{_stem(sheet, kind)}-table.csv"))
-        title = say("problem", n, say(f"title_{kind.replace('-', '_')}"))
-        teacher.append(Problem(title, [*ask, Foldout(say("answer"), answer)]))
-        student.append(Problem(title, [*ask, *tables], problems.ROOM.get(kind, 0)))
+    for number, kind in enumerate(kinds, 1):
+        (question, answer), blanks = _problem_and_blanks(sheet, kind, kinds, say)
+        if blanks:
+            stem = _file_stem(sheet, kind)
+            answer.append(say("to_mark", f"rosenblatt check student/{stem}-data.csv ANSWERS"))
+            blanks.append(say("to_hand_in", f"{stem}-table.csv"))
+        title = say("problem", number, say(title_key(kind)))
+        teacher.append(Problem(title, [*question, Foldout(say("answer"), answer)]))
+        student.append(Problem(title, [*question, *blanks], _ANSWER_LINES.get(kind, 0)))
     return {"teacher": teacher, "student": student}
 
 
-def _grids(sheet: Sheet, kind: str, average: bool, say: Words) -> tuple[Grid, Grid, Grid]:
-    """Return a problem's data, its blank table and its key."""
+def _page_files(
+    folder: str, sheets: Sequence[Sheet], documents: list[Document], say: Words
+) -> Iterator[tuple[str, str]]:
+    """Yield the path and text of each sheet as HTML and Markdown, and then of one page with all sheets.
+
+    ``folder`` is "teacher" or "student", and ``documents`` holds that version of each sheet.
+    """
+    name_lines = [say("name_line"), say("student_number")] if folder == "student" else []
+
+    def page(title: str, entries: list[tuple[str, str, Document]]) -> str:
+        return pages.render([], title, say.lang, _TEMPLATE, blanks=name_lines, sheets=entries)
+
+    entries = []
+    for sheet, document in zip(sheets, documents):
+        title = say("sheet_title", sheet.number)
+        entry = (title, say("sheet_short", sheet.number), document)
+        entries.append(entry)
+        yield f"{folder}/{_file_stem(sheet)}.html", page(title, [entry])
+        yield f"{folder}/{_file_stem(sheet)}.md", markdown.render([*name_lines, *document], title)
+    yield f"{folder}/all-{len(sheets)}-sheets.html", page(say("sheet_title", f"1-{len(sheets)}"), entries)
+
+
+def _csv_tables(sheet: Sheet, kind: str, average: bool, say: Words) -> tuple[Grid, Grid, Grid]:
+    """Return the three tables that a problem has as CSV files: its data, its blank table and its key."""
     if kind in sheet.networks:
-        network = _network(sheet, kind, say)
-        setup = network.setup
-        rows = []
-        for n, x in enumerate(setup.X):
-            rows.append(list(map(network.show, (*x, *(setup.targets[n] if setup.targets else ())))))
-        data = Grid(["x1", "x2", "t"][: len(rows[0])], rows)
-        return data, network_problems.upright(network, False), network_problems.upright(network, True)
+        network = _network_view(sheet, kind, say)
+        blank = network_problems.transposed_table(network, filled=False)
+        key = network_problems.transposed_table(network, filled=True)
+        return network_problems.data_file_table(network), blank, key
     view = view_of(sheet.runs[kind], say)
-    numbered = problems.rows_of(view)
+    numbered = problems.data_table(view)
     data = Grid(numbered.header[1:], [row[1:] for row in numbered.rows])
-    return data, _blank(view.run, say, average), view.table(average, split=True)
+    return data, _blank_steps(view.run, say, average), view.table(average, split=True)
 
 
-def _tables(sheet: Sheet, kinds: Sequence[str], rule: Rule, say: Words) -> Iterator[tuple[str, str]]:
-    for kind in (kind for kind in kinds if kind in sheet.runs or kind in sheet.networks):
-        stem = _stem(sheet, kind)
-        grids = _grids(sheet, kind, kind == "trace" and "average" in kinds, say)
-        for name, grid in zip(
-            (f"student/{stem}-data", f"student/{stem}-table", f"teacher/{stem}-key"), grids
-        ):
-            yield f"{name}.csv", "\ufeff" + csv_output.from_rows([grid.header, *grid.rows])
-        whole_rule = exercises.keywords(kind, rule) | sheet.keywords.get(kind, {})
-        yield f"student/{stem}-{RULE_ENDING}", json.dumps(whole_rule) + "\n"
-        if kind in sheet.keywords:
-            yield f"teacher/{stem}-{RULE_ENDING}", json.dumps(sheet.keywords[kind]) + "\n"
+def _csv_text(table: Grid) -> str:
+    """Return a table as CSV, after the byte order mark by which Excel knows UTF-8."""
+    return "\ufeff" + csv_output.from_rows([table.header, *table.rows])
 
 
-def files(sheets: Sequence[Sheet], kinds: Sequence[str], rule: Rule, say: Words) -> Iterator[tuple[str, str]]:
-    """Yield each file's path within the folder, and its text."""
-    titles = [say("sheet_title", sheet.number) for sheet in sheets]
-    documents = [_documents(sheet, kinds, say) for sheet in sheets]
-    for folder in _FOLDERS:
-        blanks = [say("name_line"), say("student_number")] if folder == "student" else []
-        numbers = [say("sheet_short", sheet.number) for sheet in sheets]
-        titled = list(zip(titles, numbers, (versions[folder] for versions in documents)))
-        page = partial(
-            pages.render, [], lang=say.lang, template="rosenblatt.course:sheets.html", blanks=blanks
-        )
-        for sheet, (title, number, document) in zip(sheets, titled):
-            yield f"{folder}/{_stem(sheet)}.html", page(title, sheets=[(title, number, document)])
-            yield f"{folder}/{_stem(sheet)}.md", markdown.render([*blanks, *document], title)
-        title = say("sheet_title", f"1-{len(sheets)}")
-        yield f"{folder}/all-{len(sheets)}-sheets.html", page(title, sheets=titled)
+def _marking_files(
+    sheet: Sheet, kinds: Sequence[str], rule: PerceptronRule, say: Words
+) -> Iterator[tuple[str, str]]:
+    """Yield the path and text of the files for a sheet's marked problems: data, blank, key and rule."""
+    for kind in kinds:
+        if kind not in MARKED_KINDS:
+            continue
+        stem = _file_stem(sheet, kind)
+        data, blank, key = _csv_tables(sheet, kind, _asks_averages(kind, kinds), say)
+        yield f"student/{stem}-data.csv", _csv_text(data)
+        yield f"student/{stem}-table.csv", _csv_text(blank)
+        yield f"teacher/{stem}-key.csv", _csv_text(key)
+        sheet_keywords = sheet.keywords.get(kind, {})
+        yield f"student/{stem}-{RULE_ENDING}", json.dumps(rule_keywords(kind, rule) | sheet_keywords) + "\n"
+        if sheet_keywords:
+            yield f"teacher/{stem}-{RULE_ENDING}", json.dumps(sheet_keywords) + "\n"
+
+
+def files(
+    sheets: Sequence[Sheet], kinds: Sequence[str], rule: PerceptronRule, say: Words
+) -> Iterator[tuple[str, str]]:
+    """Yield every file of a set of exercise sheets, as its path within the set's folder and its text."""
+    versions = [_documents(sheet, kinds, say) for sheet in sheets]
+    for folder in ("teacher", "student"):
+        yield from _page_files(folder, sheets, [documents[folder] for documents in versions], say)
     for sheet in sheets:
-        yield from _tables(sheet, kinds, rule, say)
-    marked = ("trace", "order", *exercises.OTHER_RULES, *exercises.NETWORKS)
-    rules = {kind: exercises.keywords(kind, rule) for kind in marked}
-    yield RULES_FILE, json.dumps(rules, indent=2) + "\n"
+        yield from _marking_files(sheet, kinds, rule, say)
+    keywords_by_kind = {kind: rule_keywords(kind, rule) for kind in MARKED_KINDS}
+    yield RULES_FILE, json.dumps(keywords_by_kind, indent=2) + "\n"

@@ -1,12 +1,10 @@
 """The forms in which ``rosenblatt trace`` can give a run: a document, one table, JSON and a page."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rosenblatt.course.runs import network_run
-from rosenblatt.course.runs import neuron_run as tracing
+from rosenblatt.course.runs import network_run, neuron_run, orders
 from rosenblatt.course.runs.network_run import NetworkSetup
-from rosenblatt.course.runs.neuron_run import Setup
+from rosenblatt.course.runs.neuron_run import NeuronSetup
 from rosenblatt.course.views import trace_json
 from rosenblatt.course.views.networks import NetworkView
 from rosenblatt.course.views.variants import view_of
@@ -15,73 +13,93 @@ from rosenblatt.messages import Refusal
 from rosenblatt.wording.words import Words
 
 
-class Extras(NamedTuple):
-    """What the user asked to see besides the steps. Each field is named after its flag."""
+class TraceExtras(NamedTuple):
+    """What the user asked ``rosenblatt trace`` to show besides the steps. Each field is a flag's name."""
 
     explain: bool
     average: bool
     pocket: bool
     voted: bool
     all_orders: bool
-    html: bool
+    html: str | None  # the path of the page to write
 
-    def first_of(self, *names: str) -> str | None:
-        """Return the flag of the first of these that was asked for."""
-        return next((f"--{name.replace('_', '-')}" for name in names if getattr(self, name)), None)
-
-
-class Forms(NamedTuple):
-    """Each form is made only if it is called for."""
-
-    document: Callable[[], Document]
-    grid: Callable[[], Grid]
-    json: Callable[[], dict[str, Any]]
-    page: Callable[[], str]
+    def first_flag(self, *names: str) -> str | None:
+        """Return the flag, such as "--all-orders", of the first of the named fields that is set, or None."""
+        for name in names:
+            if getattr(self, name):
+                return f"--{name.replace('_', '-')}"
+        return None
 
 
-def of_neuron(setup: Setup, extras: Extras, say: Words) -> Forms:
-    """Run the perceptron or one of its variants."""
-    if not setup.is_perceptron and (flag := extras.first_of("all_orders", "html")):
-        raise Refusal("for_the_perceptron", flag=flag)
-    endings = tracing.all_orders(setup) if extras.all_orders else []
-    view = view_of(tracing.train(setup), say)
-    if flag := extras.first_of("voted", "pocket"):
-        view.check_one_vector(flag)
+class NeuronForms:
+    """Runs the perceptron or one of its variants, and gives the run in each form of ``rosenblatt trace``."""
 
-    def document() -> Document:
-        steps = view.document(extras.explain, extras.average, extras.pocket, extras.voted)
-        return steps + (view.endings(endings) if endings else [])
+    def __init__(self, setup: NeuronSetup, extras: TraceExtras, say: Words) -> None:
+        perceptron_flag = extras.first_flag("all_orders", "html")
+        if perceptron_flag and not setup.is_perceptron:
+            raise Refusal("for_the_perceptron", flag=perceptron_flag)
+        self._extras = extras
+        self._endings = orders.all_orders(setup) if extras.all_orders else []
+        self._view = view_of(neuron_run.train(setup), say)
+        one_vector_flag = extras.first_flag("voted", "pocket")
+        if one_vector_flag:
+            self._view.check_one_vector(one_vector_flag)
 
-    def grid() -> Grid:
-        if endings:
-            return view.endings(endings)[-1]
+    def document(self) -> Document:
+        """Return the whole trace, for the terminal, Markdown or LaTeX."""
+        extras = self._extras
+        document = self._view.document(extras.explain, extras.average, extras.pocket, extras.voted)
+        if self._endings:
+            document += self._view.endings_section(self._endings)
+        return document
+
+    def table(self) -> Grid:
+        """Return the one table for ``--csv``: of all orders' endings, of scores alone, or of the steps."""
+        view = self._view
+        if self._endings:
+            return view.endings_section(self._endings)[-1]
         if not view.run.steps:
-            return view.scores(bool(setup.signs))
-        return view.table(extras.average, extras.pocket, split=True)
+            return view.score_table(labelled=bool(view.setup.signs))
+        return view.table(self._extras.average, self._extras.pocket, split=True)
 
-    def json() -> dict[str, Any]:
-        facts = trace_json.as_json(view.run, extras.pocket, extras.voted)
-        return facts | ({"endings": [ending._asdict() for ending in endings]} if endings else {})
+    def json(self) -> dict[str, Any]:
+        """Return the run as the data that ``trace --json`` prints."""
+        facts = trace_json.of_neuron(self._view.run, self._extras.pocket, self._extras.voted)
+        if self._endings:
+            facts["endings"] = [ending._asdict() for ending in self._endings]
+        return facts
 
-    def page() -> str:
-        from rosenblatt.course.views import player
+    def page(self) -> str:
+        """Return the HTML page that plays the perceptron's run."""
+        from rosenblatt.course.views import player  # only a page needs Jinja
 
-        return player.page(view, extras.average, extras.pocket)
-
-    return Forms(document, grid, json, page)
+        return player.page(self._view, self._extras.average, self._extras.pocket)
 
 
-def of_network(setup: NetworkSetup, extras: Extras, say: Words) -> Forms:
-    """Run the logistic neuron or backpropagation."""
-    if flag := extras.first_of("average", "pocket", "voted", "all_orders"):
-        raise Refusal("not_for_networks", flag=flag)
-    view = NetworkView(network_run.train(setup), say)
+class NetworkForms:
+    """Runs the logistic neuron or a network, and gives the run in each form of ``rosenblatt trace``."""
 
-    def page() -> str:
-        from rosenblatt.course.views import network_player
+    def __init__(self, setup: NetworkSetup, extras: TraceExtras, say: Words) -> None:
+        perceptron_flag = extras.first_flag("average", "pocket", "voted", "all_orders")
+        if perceptron_flag:
+            raise Refusal("not_for_networks", flag=perceptron_flag)
+        self._extras = extras
+        self._view = NetworkView(network_run.train(setup), say)
 
-        return network_player.page(view)
+    def document(self) -> Document:
+        """Return the whole trace, for the terminal, Markdown or LaTeX."""
+        return self._view.document(self._extras.explain)
 
-    return Forms(
-        lambda: view.document(extras.explain), view.table, lambda: trace_json.of_network(view.run), page
-    )
+    def table(self) -> Grid:
+        """Return the table for ``--csv``, with a line for each step and a column for every number."""
+        return self._view.table()
+
+    def json(self) -> dict[str, Any]:
+        """Return the run as the data that ``trace --json`` prints."""
+        return trace_json.of_network(self._view.run)
+
+    def page(self) -> str:
+        """Return the HTML page that draws the network and plays its run."""
+        from rosenblatt.course.views import network_player  # only a page needs Jinja
+
+        return network_player.page(self._view)

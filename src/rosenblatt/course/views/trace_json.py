@@ -1,88 +1,129 @@
-"""A run of any rule as the JSON of ``trace --json``."""
+"""A run of any rule as the JSON of ``trace --json``. Rows count from 1, as everywhere in the command."""
 
 from dataclasses import asdict, fields
 from fractions import Fraction
 from typing import Any
 
-from rosenblatt.course.rules.adaline import Adaline
+from rosenblatt.course.rules.adaline import AdalineRule
 from rosenblatt.course.rules.backprop import Layer
-from rosenblatt.course.rules.dual import Dual
-from rosenblatt.course.rules.many_classes import ManyClasses
-from rosenblatt.course.runs import network_run
-from rosenblatt.course.runs import neuron_run as tracing
-from rosenblatt.course.runs.network_run import NetworkRun
-from rosenblatt.course.runs.neuron_run import Run
+from rosenblatt.course.rules.dual import DualRule
+from rosenblatt.course.rules.many_classes import ManyClassesRule
+from rosenblatt.course.rules.perceptron import Step
+from rosenblatt.course.rules.zero_one import as_zero_one
+from rosenblatt.course.runs import network_run, neuron_run
+from rosenblatt.course.runs.network_run import NetworkRun, NetworkSetup, NetworkStep
+from rosenblatt.course.runs.neuron_run import NeuronRun, NeuronSetup
 
-_FIELDS = ("updates", "weights", "bias", "average_weights", "average_bias", "stop_reason", "period", "scores")
-
-
-def as_json(run: Run, pocket: bool, voted: bool = False) -> dict[str, Any]:
-    """Return the run's facts. Rows count from 1 here, as everywhere in the command."""
-    setup = tracing.setup_of(run)
-    rule = setup.rule
-    steps = [{**asdict(step), "row": step.row + 1} for step in run.steps]
-    facts = {"steps": steps, **{name: getattr(run, name) for name in _FIELDS}}
-    settings = {
-        "weights": setup.weights,
-        "bias": setup.bias,
-        **{field.name: getattr(rule, field.name) for field in fields(rule)},
-        "zero_one": setup.zero_one,
-        "order": [row + 1 for row in setup.order],
-        "labels": {str(name): max(y, 0) if setup.zero_one else y for name, y in setup.signs.items()},
-    }
-    for step, taken in zip(steps, run.steps):
-        if isinstance(rule, ManyClasses):
-            step["prediction"] = str(taken.prediction)
-        elif isinstance(rule, Adaline):
-            step["error"] = setup.y[taken.row] - taken.score
-        elif setup.zero_one:
-            step["error"] = max(setup.y[taken.row], 0) - taken.prediction
-    if isinstance(rule, ManyClasses):
-        settings["classes"] = list(map(str, rule.classes))
-    if isinstance(rule, Dual):
-        facts |= {"alpha": run.alpha, "gram": rule.gram(setup.X)}
-    if pocket:
-        facts["pocket"] = [{"step": n + 1, "right": right} for n, right in tracing.pocket(run).items()]
-    if voted:
-        facts["votes"] = tracing.votes(run)
-        facts["voted"] = list(map(rule.predict, facts["votes"]))
-    facts["settings"] = settings
-    return _as_floats(facts) if setup.may_round else facts
+_RUN_FIELDS = "updates weights bias average_weights average_bias stop_reason period scores"
 
 
 def _as_floats(facts: Any) -> Any:
-    """Turn every fraction into a float, so that a run that is not exact has one kind of number."""
+    """Turn every fraction in nested data into a float, so that an inexact run has one kind of number."""
     if isinstance(facts, dict):
         return {name: _as_floats(value) for name, value in facts.items()}
     if isinstance(facts, list | tuple):
         return list(map(_as_floats, facts))
-    return float(facts) if isinstance(facts, Fraction) else facts
+    if isinstance(facts, Fraction):
+        return float(facts)
+    return facts
 
 
-def of_network(run: NetworkRun) -> dict[str, Any]:
-    """Return a network's facts. Its numbers are fractions if all are exact and none is to be rounded."""
+def _fields_of(record: Any) -> dict[str, Any]:
+    """Return a dataclass's fields by name. Unlike ``asdict``, this does not copy or convert their values."""
+    return {field.name: getattr(record, field.name) for field in fields(record)}
 
-    def named(layers: list[Layer]) -> list[dict[str, Any]]:
-        return [layer._asdict() for layer in layers]
 
-    setup = network_run.setup_of(run)
-    steps = []
-    for step in run.steps:
-        steps.append({field.name: getattr(step, field.name) for field in fields(step)})
-        steps[-1].update(row=step.row + 1, gradients=named(step.gradients), layers=named(step.layers))
-    facts: dict[str, Any] = {"layers": named(run.layers), "loss": run.loss}
-    facts |= {"losses": run.losses, "outputs": run.outputs}
-    if setup.is_neuron:
-        (weights,), biases = run.layers[0]
-        facts |= {"weights": weights, "bias": biases[0] if biases else Fraction(0)}
+def _neuron_step(step: Step, setup: NeuronSetup) -> dict[str, Any]:
+    """Return one step of a perceptron or Adaline as JSON data, with its error if the rule has one."""
+    facts = asdict(step)
+    facts["row"] = step.row + 1
+    if isinstance(setup.rule, ManyClassesRule):
+        facts["prediction"] = str(step.prediction)
+    elif isinstance(setup.rule, AdalineRule):
+        facts["error"] = setup.y[step.row] - step.score
+    elif setup.zero_one:
+        facts["error"] = as_zero_one(setup.y[step.row]) - step.prediction
+    return facts
+
+
+def _neuron_settings(setup: NeuronSetup) -> dict[str, Any]:
+    """Return the starting values, rule, order and labels of a perceptron's or Adaline's run as JSON data."""
+    labels = {str(label): sign for label, sign in setup.signs.items()}
+    if setup.zero_one:
+        labels = {label: as_zero_one(sign) for label, sign in labels.items()}
     settings = {
-        "layers": named(setup.layers),
+        "weights": setup.weights,
+        "bias": setup.bias,
+        **_fields_of(setup.rule),
+        "zero_one": setup.zero_one,
+        "order": [row + 1 for row in setup.order],
+        "labels": labels,
+    }
+    if isinstance(setup.rule, ManyClassesRule):
+        settings["classes"] = list(map(str, setup.rule.classes))
+    return settings
+
+
+def of_neuron(run: NeuronRun, pocket: bool, voted: bool) -> dict[str, Any]:
+    """Return a perceptron's or Adaline's run as JSON data, with its pocket and its votes if asked."""
+    setup = neuron_run.setup_of(run)
+    facts: dict[str, Any] = {"steps": [_neuron_step(step, setup) for step in run.steps]}
+    for name in _RUN_FIELDS.split():
+        facts[name] = getattr(run, name)
+    if isinstance(setup.rule, DualRule):
+        facts["alpha"] = run.alpha
+        facts["gram"] = setup.rule.gram(setup.X)
+    if pocket:
+        records = neuron_run.pocket_records(run)
+        facts["pocket"] = [{"step": n + 1, "right": right} for n, right in records.items()]
+    if voted:
+        facts["votes"] = neuron_run.votes(run)
+        facts["voted"] = list(map(setup.rule.predict, facts["votes"]))
+    facts["settings"] = _neuron_settings(setup)
+    if setup.may_round:
+        return _as_floats(facts)
+    return facts
+
+
+def _layers(layers: list[Layer]) -> list[dict[str, Any]]:
+    """Return each layer as a dictionary with its "weights" and its "biases"."""
+    return [layer._asdict() for layer in layers]
+
+
+def _network_step(step: NetworkStep) -> dict[str, Any]:
+    """Return one step of a network as JSON data."""
+    facts = _fields_of(step)
+    facts.update(row=step.row + 1, gradients=_layers(step.gradients), layers=_layers(step.layers))
+    return facts
+
+
+def _network_settings(setup: NetworkSetup) -> dict[str, Any]:
+    """Return the starting layers, rule, order and labels of a network's run as JSON data."""
+    return {
+        "layers": _layers(setup.layers),
         "activations": [activation.name for activation in setup.rule.activations],
         "loss": setup.rule.loss,
         "eta": setup.rule.eta,
         "fixed_biases": not setup.rule.learns_biases,
         "order": [row + 1 for row in setup.order],
-        "labels": {str(label): int(target) for label, target in setup.labels.items()},
+        "labels": {str(label): int(target) for label, target in setup.class_targets.items()},
     }
-    facts |= {"steps": steps, "settings": settings}
-    return facts if setup.decimals is None and network_run.is_exact(run) else _as_floats(facts)
+
+
+def of_network(run: NetworkRun) -> dict[str, Any]:
+    """Return a network's run as JSON data: in fractions if it is exact and unrounded, and else in floats."""
+    setup = network_run.setup_of(run)
+    facts: dict[str, Any] = {
+        "layers": _layers(run.layers),
+        "loss": run.loss,
+        "losses": run.losses,
+        "outputs": run.outputs,
+    }
+    if setup.is_neuron:
+        facts["weights"] = run.weights
+        facts["bias"] = run.bias
+    facts["steps"] = [_network_step(step) for step in run.steps]
+    facts["settings"] = _network_settings(setup)
+    if setup.decimals is None and network_run.is_exact(run):
+        return facts
+    return _as_floats(facts)
