@@ -321,3 +321,10 @@ def test_adaline_lowers_its_cost_on_every_sheet():
         run = sheet.runs["adaline"]
         assert sum((y - s) ** 2 for y, s in zip(run._setup.y, run.scores)) < 3
         assert max(abs(y - step.score) for y, step in zip(run._setup.y, run.steps)) < 3
+
+
+def test_a_class_may_be_named_none(cli):
+    write("rows", "x,kind\n1,None\n-1,Some\n")
+    rule = "--positive None --missing ?"
+    write("a", cli(f"trace rows {rule} --csv"))
+    assert cli.json(f"check rows a {rule}")["correct"]

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, TypeGuard
 
+import numpy as np
+
 from rosenblatt import limits
 from rosenblatt.course.rules.values import Vector
 from rosenblatt.messages import Message, Place, Refusal
@@ -93,10 +95,8 @@ def matrix(X: Any) -> list[Vector]:
     return exact_rows
 
 
-def dense_floats(X: Any) -> Any:
+def dense_floats(X: Any) -> np.ndarray:
     """Return a list of rows, a data frame or a sparse matrix as a NumPy array of floats."""
-    import numpy as np  # a trace in Python does without NumPy
-
     if hasattr(X, "toarray"):
         X = X.toarray()
     return np.array(X, float)

@@ -56,6 +56,7 @@ def _explaining_slips(
     start = worktable.starting_cells(setup)
 
     def reproduces_steps(step_count: int, rule: PerceptronRule, updates_only: bool) -> bool:
+        """Return whether ``rule`` gives all that the student wrote in the first ``step_count`` steps."""
         table = worktable.work_out(replace(setup, rule=rule), step_count)
         table = worktable.with_averages(setup, table, updates_only=updates_only)
         return all(

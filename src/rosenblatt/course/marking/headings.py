@@ -71,6 +71,7 @@ def _neuron_cells_under(headings: list[str], setup: NeuronSetup) -> list[list[st
     average_names = worktable.average_names(setup)
 
     def cells_of(heading: str) -> list[str]:
+        """Return the names of the cells under one heading, which may begin with a word for "average"."""
         spelling = key(heading).replace("w_", "w")
         if not _AVERAGE_PREFIX.match(spelling):
             return cells_by_heading.get(spelling, [])
