@@ -222,6 +222,7 @@ def decide(X: Array, y: Array, positive: object = None) -> SeparabilityVerdict:
     boundary = np.r_[scaled_weights / spread, scaled_boundary[-1] - scaled_weights @ (centre / spread)]
     if _separates(Z, boundary):
         return _separable_verdict(X, y, Z, boundary, positive)
+    # Look for a point in both hulls among the rows that the solver used, and then without its tiny shares.
     for least_share in (0, _NEGLIGIBLE_SHARE):
         rows = np.flatnonzero(rough_shares > least_share)
         prove = _exact_shares if len(rows) <= _EXACT_ROWS else _bounded_shares

@@ -20,7 +20,10 @@ _NEEDLESS_NOTES = ("text_form",)  # how the file was read, since a lesson shows 
 def run_trace(
     data: str | None, typed_rows: list[str] | None, options: RunOptions, extras: TraceExtras
 ) -> NeuronForms | NetworkForms:
-    """Run a rule on a file or on typed rows. Write the run's page if asked, and return its other forms."""
+    """Run a learning rule on a file or on typed rows, and write its HTML page if ``extras`` asks for one.
+
+    Return an object that gives the run as a document, as one table or as JSON.
+    """
     if extras.all_orders and options.visit:
         raise Refusal("not_together", flag="--all-orders", other="--visit")
     destinations.check_targets([extras.html], [data])

@@ -54,7 +54,7 @@ class TextbookClassifier(ArrayClassifier):
         setattr(self, self._curve_name, list(model.state.history))
 
     def _curve(self, losses: list, row_count: int) -> list:
-        """Return the learning curve that a textbook shows, given the engine's total for each epoch."""
+        """Return the values of ``errors_`` or ``cost_``, given each epoch's total of updates or loss."""
         return losses
 
     def fit(self, X: Data, y: ArrayLike) -> Self:

@@ -39,7 +39,7 @@ class HeadedTexts(NamedTuple):
 
 
 class _RawColumns(NamedTuple):
-    """A student's table as it lies in the file, except that a transposed table's headings come first."""
+    """The texts in a student's file, column by column. A column of headings is moved to the front."""
 
     columns: list[list[str]]
     lines: list[int]  # of each row

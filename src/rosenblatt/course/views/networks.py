@@ -121,7 +121,7 @@ class NetworkView:
         return Lines(lines)
 
     def step_line(self, n: int) -> str:
-        """Return the line that introduces step ``n``, with its row's x and any targets."""
+        """Return the heading of a network's step ``n``, with its row's features and any targets."""
         step = self.run.steps[n]
         x = self.show(self.setup.X[step.row])
         targets = self.setup.targets_of(step.row)
@@ -205,7 +205,7 @@ class NetworkView:
         return Grid([self.say("epoch"), self.say("loss_of_all")], lines, left=())
 
     def ending(self) -> Document:
-        """Return what closes a network's trace: its last weights, each row's outputs, and the losses."""
+        """Return the last section of a network's trace: its last weights, each row's outputs, and the losses."""
         run = self.run
         setup = self.setup
         if setup.epochs == 0:

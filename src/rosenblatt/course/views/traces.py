@@ -77,7 +77,7 @@ class TraceView:
     # Pieces of text
 
     def label_text(self, y: int) -> str:
-        """Write a row's label or a prediction as the rule's course does, here as "+1" or "-1"."""
+        """Write a row's label or a prediction as "+1" or "-1". The views of other rules override this."""
         return f"{y:+}"
 
     def with_bias(self, text: str, state: HasWeights) -> str:
@@ -298,14 +298,14 @@ class TraceView:
     # One step's arithmetic
 
     def step_line(self, n: int) -> str:
-        """Return the line that introduces step ``n``, with its epoch, its row, x and the label."""
+        """Return the heading of a perceptron's step ``n``: its epoch, its row, the features and the label."""
         step = self.run.steps[n]
         x = self.show(self.setup.X[step.row])
         y = self.label_text(self.setup.y[step.row])
         return self.say("step", step.epoch, step.row + 1, x, y, self.label_letter)
 
     def score_lines(self, n: int) -> list[str]:
-        """Return the line that introduces step ``n``, and the line that works out its score."""
+        """Return the heading of a perceptron's step ``n``, and the line that works out its score."""
         step = self.run.steps[n]
         before = self.before(n)
         working = self.score_working(before.weights, before.bias, self.setup.X[step.row])
@@ -386,7 +386,7 @@ class TraceView:
     def document(
         self, explain: bool = False, average: bool = False, pocket: bool = False, voted: bool = False
     ) -> Document:
-        """Return the whole trace. Each argument adds what the flag of ``rosenblatt trace`` so named does."""
+        """Return the whole trace. The arguments are the flags of ``rosenblatt trace`` that add sections."""
         if not self.run.steps:
             return [*self.preamble(), self.score_table(labelled=bool(self.setup.signs)), self.boundary()]
         document = [*self.preamble(), self.table(average, pocket), self.ending()]
