@@ -205,7 +205,7 @@ class NetworkView:
         return Grid([self.say("epoch"), self.say("loss_of_all")], lines, left=())
 
     def ending(self) -> Document:
-        """Return the last section of a network's trace: its last weights, each row's outputs, and the losses."""
+        """Return the last section of a network's trace: its weights, each row's outputs and the losses."""
         run = self.run
         setup = self.setup
         if setup.epochs == 0:
