@@ -1,5 +1,12 @@
 """The perceptron, to understand, to use and to scale.
 
+- Tables: ``train``, ``predict``, ``evaluate``, ``compare`` and ``inspect`` do what the commands do.
+  ``TableClassifier`` and ``TableRegressor`` are the same models as scikit-learn estimators.
+- Arrays: ``Perceptron``, ``AveragedPerceptron``, ``LogisticNeuron``, ``MultilayerPerceptron`` and others.
+- Text: ``Tagger`` tags the words of sentences.
+- Courses: ``trace``, ``separability``, ``exercise``, ``check``, ``plots`` and ``textbook``.
+- Files: ``save``, ``load``, ``export``, ``read_table``, ``read_libsvm`` and ``read_corpus``.
+
 Names are imported on first use, so that a trace or ``--help`` loads neither Numba nor scikit-learn.
 Whatever is not listed in ``__all__`` is private.
 """
@@ -65,17 +72,17 @@ __all__ = [
     "train",
 ]
 
+# For each module, the public names that it defines. ``plots`` and ``textbook`` are modules themselves.
 _NAMES_IN = {
     "api.compare": "compare",
     "api.evaluate": "evaluate inspect",
     "api.persistence": "export load save",
     "api.predict": "predict",
     "api.readers": "read_libsvm read_table",
-    "tagging.api.reading": "read_corpus",
+    "api.train": "train",
     "course.api.separability": "separability",
     "course.api.teaching": "check exercise",
     "course.api.tracing": "trace",
-    "api.train": "train",
     "estimators.adaline": "Adaline",
     "estimators.dask": "fit_dask",
     "estimators.kernel": "KernelPerceptron",
@@ -85,16 +92,21 @@ _NAMES_IN = {
     "estimators.neurons": "LinearNeuron LogisticNeuron",
     "estimators.table_classifier": "TableClassifier",
     "estimators.table_regressor": "TableRegressor",
+    "tagging.api.reading": "read_corpus",
     "tagging.estimator": "Tagger",
 }
-_HOMES = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
+_MODULE_OF = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
 
 
 def __getattr__(name: str) -> Any:
+    """Import a public name on its first use."""
     if name not in __all__:
         raise AttributeError(f"module 'rosenblatt' has no attribute {name!r}")
-    module = import_module(f"rosenblatt.{_HOMES.get(name, name)}")
-    value = globals()[name] = getattr(module, name) if name in _HOMES else module
+    if name in _MODULE_OF:
+        value = getattr(import_module(f"rosenblatt.{_MODULE_OF[name]}"), name)
+    else:
+        value = import_module(f"rosenblatt.{name}")
+    globals()[name] = value  # later uses then do not come here
     return value
 
 

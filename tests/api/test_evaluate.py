@@ -103,7 +103,7 @@ def test_scores_count_rows_by_their_weight(cli):
 @pytest.fixture
 def quick_learners(monkeypatch):
     """``compare`` skips the learners that would take seconds."""
-    monkeypatch.setattr(contest, "_WORK", 3e5)
+    monkeypatch.setattr(contest, "_MOST_WORK", 3e5)
 
 
 def test_compare_recommends_nothing_on_noise(cli, quick_learners):

@@ -1,1 +1,1 @@
-"""The public functions. Each command is a thin call of one."""
+"""The public functions for tables. Each command parses its flags, calls one of them, and prints."""

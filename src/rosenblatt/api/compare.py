@@ -1,4 +1,4 @@
-"""``compare``: which learner suits these rows, and does any beat guessing?"""
+"""``compare``: cross-validating many learners on one table, to find the one that suits it."""
 
 import numpy as np
 
@@ -18,16 +18,38 @@ from rosenblatt.options.groups import Resources, SpecialColumns
 from rosenblatt.reports import comparison_results
 from rosenblatt.training.choosing.learner import choose_learner
 from rosenblatt.training.choosing.terms import choose_terms
+from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.data.reading import read_examples
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Split
 
-_FEWEST_ROWS = 10  # for folds
+_FEWEST_ROWS = 10  # a smaller table, such as a logic gate's, is scored on its training rows
+
+
+def _request(options: CompareOptions, reporter: Reporter) -> Request:
+    """Return what the options ask of training. No rows are held out, since the folds score the learners."""
+    seed = seed_of(options.random_state)
+    return Request(
+        part_of(options, Settings, holdout=0, random_state=seed, terms=options.terms or "linear"),
+        target=part_of(options, SpecialColumns),
+        resources=part_of(options, Resources),
+        notes=reporter.notes,
+        progress=reporter.progress,
+    )
+
+
+def _splits(dataset: Dataset, rows: int, folds: int) -> tuple[list[Split], Message]:
+    """Return the splits on which to score the learners, and a phrase that describes them."""
+    if rows < _FEWEST_ROWS:
+        all_rows = np.ones(rows, bool)
+        return [Split(all_rows, all_rows)], Message("on_too_few")
+    targets = dataset.rows.load(0).labels
+    return dataset.splitter.folds(targets, folds), Message("on_folds", folds=folds)
 
 
 @takes(CompareOptions)
 def compare(options: CompareOptions) -> Result:
-    """Score our learners and scikit-learn's on the same folds, as ``rosenblatt compare`` does.
+    """Score rosenblatt's learners and scikit-learn's on the same folds, as ``rosenblatt compare`` does.
 
     Parameters
     ----------
@@ -48,41 +70,29 @@ def compare(options: CompareOptions) -> Result:
     paths = paths_of(options.data)
     destinations.check_targets([options.report], paths)
     rule.check_count("--cv", options.cv, 2)
-    seed = seed_of(options.random_state)
-    request = Request(
-        part_of(options, Settings, holdout=0, random_state=seed, terms=options.terms or "linear"),
-        target=part_of(options, SpecialColumns),
-        resources=part_of(options, Resources),
-        notes=reporter.notes,
-        progress=reporter.progress,
-    )
+    request = _request(options, reporter)
     request.check()
     with request.scratch:
         examples = read_examples(paths, Options.given_in(options), request)
         wanted = choose_learner(examples.request, type(examples.task))
-        dataset = examples.encode(choose_terms(examples, examples.infer_layout(), wanted).layout)
+        choice = choose_terms(examples, examples.infer_layout(), wanted)
+        dataset = examples.encode(choice.layout)
         dataset.require_in_memory("compare")
         reporter.show_notes()
-        if examples.count < _FEWEST_ROWS:
-            every = np.ones(examples.count, bool)
-            splits = [Split(every, every)]
-            scored_on = Message("on_too_few")
-        else:
-            splits = dataset.splitter.folds(dataset.rows.load(0).labels, options.cv)
-            scored_on = Message("on_folds", folds=options.cv)
+        splits, scored_on = _splits(dataset, examples.count, options.cv)
         with reporter.progress(Message("comparing"), options.cv) as show:
-            found = contest.run(examples, dataset, wanted, splits, show)
-    for learner in found["learners"]:
+            outcome = contest.run(examples, dataset, wanted, splits, show)
+    for learner in outcome["learners"]:
         if learner["skipped"]:
             reporter.notes.add(
                 "too_slow", learner=learner["name"], rows=examples.count, features=dataset.layout.width
             )
-    scores = {"rows": examples.count, "scored_on": scored_on, **found}
+    facts = {"rows": examples.count, "scored_on": scored_on, **outcome}
 
     def page() -> str:
         from rosenblatt.reports.report import comparison_page
 
-        return comparison_page(examples.name, scores, reporter.notes, reporter.say)
+        return comparison_page(examples.name, facts, reporter.notes, reporter.say)
 
-    document = comparison_results.comparison(scores, reporter.say)
-    return finish(reporter, scores, document, page, report=options.report)
+    document = comparison_results.comparison(facts, reporter.say)
+    return finish(reporter, facts, document, page, report=options.report)

@@ -3,6 +3,7 @@
 from rosenblatt import rule
 from rosenblatt.api.persistence import model_from, predictor_from
 from rosenblatt.api.result import Result, finish
+from rosenblatt.display.document import Document
 from rosenblatt.display.reporter import Reporter
 from rosenblatt.formats.data import open_data, paths_of
 from rosenblatt.formats.table import Options
@@ -17,6 +18,7 @@ from rosenblatt.options.declaring import takes
 from rosenblatt.reports import results
 from rosenblatt.reports import scorecard as scorecard_view
 from rosenblatt.training.scoring.review import Questions, review
+from rosenblatt.wording.words import Words
 
 
 @takes(EvaluateOptions)
@@ -46,15 +48,17 @@ def evaluate(options: EvaluateOptions) -> Result:
     destinations.check_targets([options.report], [options.model, options.against, *paths])
     reporter.expect_compiling()
     saved = predictor_from(options.model).with_encoder_at(options.vectors)
-    old = None if options.against is None else predictor_from(options.against)
-    used = saved.with_cutoff(options.cutoff)
+    old = None
+    if options.against is not None:
+        old = predictor_from(options.against)
+    model = saved.with_cutoff(options.cutoff)
     reading = Options.given_in(options, allow_missing=options.allow_missing)
-    files = (open_data(path, used.layout.reading(reading), reporter.notes) for path in paths)
-    facts, evaluation = review(
-        used, files, Questions(options.label, options.weight, options.by, old), reading
-    )
-    used.task.warn_of_scores(facts, reporter.notes, None)
-    drifted = tuple(entry["column"] for entry in facts["drift"] or () if entry["drifted"])
+    files = (open_data(path, model.layout.reading(reading), reporter.notes) for path in paths)
+    questions = Questions(options.label, options.weight, options.by, old)
+    facts, evaluation = review(model, files, questions, reading)
+    model.task.warn_of_scores(facts, reporter.notes, None)
+    drift = facts["drift"] or []  # None if the model kept no profile of its training rows
+    drifted = tuple(entry["column"] for entry in drift if entry["drifted"])
     if drifted:
         reporter.notes.warn("drifted", names=drifted)
 
@@ -62,33 +66,59 @@ def evaluate(options: EvaluateOptions) -> Result:
         from rosenblatt.reports import report
 
         name = paths[0] if isinstance(paths[0], str) else "data"
-        return report.evaluation_page(name, facts, used, evaluation, reporter.notes, reporter.say)
+        return report.evaluation_page(name, facts, model, evaluation, reporter.notes, reporter.say)
 
-    return finish(reporter, facts, results.evaluated(facts, reporter.say), page, saved, options.report)
+    document = results.evaluated(facts, reporter.say)
+    return finish(reporter, facts, document, page, saved, options.report)
+
+
+def _inspection(model: Model, top: int, say: Words) -> tuple[Facts, Document]:
+    """Return what ``inspect`` says of a model other than a tagger, as facts and as a document."""
+    facts = {
+        **description.describe(model),
+        **description.effects(model),
+        "weights": description.weights(model, top),
+    }
+    document = results.inspection(facts, top, say)
+    # A perceptron on linear terms is read from its weights alone.
+    needs_scorecard = model.learner.solves or facts["terms"] != "linear"
+    if facts["weights"] and model.layout.schema and needs_scorecard:
+        facts["scorecard"] = scorecard(model, top)
+        if facts["scorecard"]["tables"]:
+            document += scorecard_view.document(facts, is_whole=top == 0, say=say)
+    return facts, document
 
 
 def inspect(model: object, *, top: int = 15, lang: str | None = None) -> Result:
-    """Describe a fitted or saved model, as ``rosenblatt inspect`` does: its settings, columns and weights.
+    """Describe a model's settings, columns and weights, as ``rosenblatt inspect`` does.
 
-    ``top`` is the number of weights to list for each class, and 0 lists all.
+    Parameters
+    ----------
+    model : estimator, Tagger or path
+        A fitted model, or the path of a saved one.
+    top : int, default=15
+        The number of weights to list for each class or tag. 0 lists all.
+    lang : {"en", "ko"}, optional
+        The language of the printed result. By default, the locale's.
+
+    Returns
+    -------
+    Result
+        Its ``scores`` are what the command's ``--json`` prints.
+
+    Examples
+    --------
+    >>> from rosenblatt import train
+    >>> inspect(train("iris").model).scores["labels"]
+    ['setosa', 'versicolor', 'virginica']
     """
     rule.check_count("--top", top, 0)
-    found = model_from(model)
+    inspected = model_from(model)
     reporter = Reporter(lang, verbose=False)
-    if isinstance(found, Model):
-        facts: Facts = (
-            description.describe(found)
-            | description.effects(found)
-            | {"weights": description.weights(found, top)}
-        )
-        document = results.inspection(facts, top, reporter.say)
-        if facts["weights"] and found.layout.schema and (found.learner.solves or facts["terms"] != "linear"):
-            facts["scorecard"] = scorecard(found, top)
-            document += (
-                scorecard_view.document(facts, not top, reporter.say) if facts["scorecard"]["tables"] else []
-            )
+    if isinstance(inspected, Model):
+        facts, document = _inspection(inspected, top, reporter.say)
     else:
-        facts = for_tagger("describe")(found, top)
+        facts = for_tagger("describe")(inspected, top)
         document = for_tagger("inspection")(facts, reporter.say)
 
     def page() -> str:

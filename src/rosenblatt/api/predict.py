@@ -1,7 +1,6 @@
 """``predict``: a file's rows with the model's answers."""
 
 import os
-from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,21 +19,28 @@ from rosenblatt.options.commands import AnswerOptions, PredictOptions
 from rosenblatt.options.declaring import part_of, takes
 from rosenblatt.tasks.task import Task
 
-_UNWRITTEN = (".xls", ".ods", ".parquet", ".gz")
+# These are read but not written. Any other ending but .xlsx gets CSV, which these would misname.
+_UNWRITABLE_ENDINGS = (".xls", ".ods", ".parquet", ".gz")
 
 
 def _as_table(columns: dict[str, OutputColumn]) -> pa.Table:
+    """Return a piece of the output as an Arrow table, without the wrappers that are meant for a workbook."""
     return pa.table({name: getattr(column, "cells", column) for name, column in columns.items()})
 
 
 def _note_unit(task: Task, notes: Notes) -> None:
-    subject = Message("predicted_class") if task.outputs > 1 else Message("quoted", name=task.output_names[0])
-    notes.add(f"reasons_in_{task.unit.name.replace('-', '_')}", subject=subject)
+    """Add a note that says what the numbers in a row's reasons measure, such as a class's log-odds."""
+    if task.outputs > 1:
+        subject = Message("predicted_class")
+    else:
+        subject = Message("quoted", name=task.output_names[0])
+    unit = task.unit.name.replace("-", "_")
+    notes.add(f"reasons_in_{unit}", subject=subject)
 
 
 def check_output(path: str | os.PathLike | None, sources: list) -> None:
-    """Refuse a path to which predictions cannot be written."""
-    if path is not None and Path(path).suffix.lower() in _UNWRITTEN:
+    """Refuse a path for predictions if its format cannot be written, or if it is one of the input files."""
+    if path is not None and Path(path).suffix.lower() in _UNWRITABLE_ENDINGS:
         raise Refusal("predict_format", file=os.fspath(path))
     destinations.check_targets([path], sources)
 
@@ -74,17 +80,22 @@ def predict(options: PredictOptions) -> pa.Table | None:
     for_workbook = path is not None and spreadsheet.is_workbook(path)
     annotator = Annotator(model.reading(opened), for_workbook, **vars(wanted))
     pieces: list[pa.Table] = []
+    receive = output if callable(output) else pieces.append
 
-    def passing() -> Iterator[dict[str, OutputColumn]]:
+    def annotated_pieces() -> Iterator[dict[str, OutputColumn]]:
+        """Yield each piece of the output, after handing it to ``receive`` as a table."""
         for columns in annotator.annotated(opened):
-            (output if callable(output) else pieces.append)(_as_table(columns))
+            receive(_as_table(columns))
             yield columns
 
     if path is None:
-        deque(passing(), maxlen=0)
+        for _ in annotated_pieces():
+            pass
     else:
-        spreadsheet.write(path, passing())
+        spreadsheet.write(path, annotated_pieces())
     reporter.show_notes()
     if not (options.verbose or options.on_event):
         warn_of(reporter.notes)
-    return pa.concat_tables(pieces, promote_options="permissive") if pieces else None
+    if not pieces:
+        return None
+    return pa.concat_tables(pieces, promote_options="permissive")

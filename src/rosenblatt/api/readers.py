@@ -1,4 +1,4 @@
-"""The command's readers, for Python."""
+"""``read_table`` and ``read_libsvm``: reading a file into memory as the commands read it."""
 
 from typing import Any
 
@@ -44,14 +44,39 @@ def read_table(options: ReadTableOptions) -> pa.Table:
 def read_libsvm(
     path: Any, *, index_base: int | None = None, n_features: int | None = None, encoding: str | None = None
 ) -> tuple[Any, np.ndarray]:
-    """A CSR matrix and its labels. Indices count from 1 unless a 0 occurs.
+    """Return the rows of a LIBSVM file as a sparse matrix, and their labels.
 
-    For a test file, give the ``index_base`` and ``n_features`` of training. Entries past those are warned of.
+    For a test file, give the ``index_base`` and ``n_features`` of the training file.
+
+    Parameters
+    ----------
+    path : str, path, or a list of them
+        Several files are read as one.
+    index_base : {0, 1}, optional
+        The index of the first feature. By default it is 1, unless a 0 occurs.
+    n_features : int, optional
+        The number of columns. Entries beyond it are left out, with a warning. By default, all fit.
+    encoding : str, optional
+        The file's encoding, such as "utf-16". By default it is guessed.
+
+    Returns
+    -------
+    X : scipy.sparse.csr_array of shape (rows, features)
+    y : ndarray of shape (rows,)
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("rows.svm").write_text("1 1:0.5 3:2\\n-1 2:1\\n")
+    >>> X, y = read_libsvm("rows.svm")
+    >>> X.toarray().tolist(), y.tolist()
+    ([[0.5, 0.0, 2.0], [0.0, 1.0, 0.0]], [1, -1])
     """
     from rosenblatt.formats.readers import libsvm
 
     notes = Notes()
     options = Options(format="libsvm", encoding=encoding, index_base=index_base)
-    X, y = libsvm.whole([open_data(name, options, notes) for name in paths_of(path)], index_base, n_features)
+    files = [open_data(name, options, notes) for name in paths_of(path)]
+    X, y = libsvm.whole(files, index_base, n_features)
     warn_of(notes)
     return X, y

@@ -1,4 +1,4 @@
-"""What the public functions return."""
+"""``Result``, which ``train``, ``evaluate``, ``compare``, ``inspect`` and ``check`` return."""
 
 import os
 from collections.abc import Callable
@@ -19,31 +19,64 @@ if TYPE_CHECKING:
 
 @dataclass(repr=False, eq=False)
 class Result:
-    """``scores`` is what the command's ``--json`` prints, and ``notes`` lists what was assumed."""
+    """The outcome of ``train``, ``evaluate``, ``compare``, ``inspect`` or ``check``.
 
-    _facts: Facts
+    Printed, or shown in a notebook, it gives the output of the command of that name.
+
+    Attributes
+    ----------
+    scores : dict
+        The figures as plain data, in English. They are what the command's ``--json`` prints.
+    notes : list of str
+        What was assumed, and any warnings, in the language of the run.
+    model : estimator or None
+        The fitted estimator that ``train`` made or ``evaluate`` scored. None for the other functions.
+
+    Examples
+    --------
+    >>> from rosenblatt import train
+    >>> result = train("iris")
+    >>> result.scores["labels"], type(result.model).__name__
+    (['setosa', 'versicolor', 'virginica'], 'TableClassifier')
+    """
+
+    _facts: Facts  # ``scores`` with its messages not yet worded
     notes: list[str]
-    _document: Document
-    _page: Callable[[], str]
+    _document: Document  # what the command prints
+    _page: Callable[[], str]  # draws the HTML report, which is slow and so waits until it is asked for
     _model: "Model | None" = None
 
     @cached_property
     def scores(self) -> Facts:
-        """The result as plain data, in English."""
+        """The figures as plain data in English, which the command's ``--json`` prints."""
         return Words("en").plain(self._facts)
 
     @cached_property
     def model(self) -> Any:
-        """The model that was trained or evaluated, as ``load`` would give it; else None."""
+        """The estimator that was trained or evaluated, as ``load`` would give it. Otherwise None."""
         from rosenblatt.estimators.wrapping import estimator_of  # a lesson's result does without Numba
 
-        return None if self._model is None else estimator_of(self._model)
+        if self._model is None:
+            return None
+        return estimator_of(self._model)
 
     def save_report(self, path: str | os.PathLike) -> None:
-        """Write a self-contained page."""
+        """Write the result as a self-contained HTML page, as the command's ``--report`` does.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+
+        Examples
+        --------
+        >>> from rosenblatt import train
+        >>> train("and").save_report("and.html")
+        """
         destinations.write_text(path, self._page())
 
     def _with_notes(self) -> Document:
+        """Return the command's output followed by the notes, which the command prints to standard error."""
         return [*self._document, Lines(self.notes)]
 
     def __repr__(self) -> str:
@@ -56,6 +89,7 @@ class Result:
 
 
 def document_of(result: Result) -> Document:
+    """Return what the command prints to standard output for a result, which leaves out the notes."""
     return result._document
 
 
@@ -68,12 +102,14 @@ def finish(
     report: str | os.PathLike | None = None,
     noted: bool = True,
 ) -> Result:
-    """Return a run's result, and write its ``report``.
+    """End a public function's run: report its last notes, write its page if asked, and return its result.
 
-    The scores are in English, with the notes if ``noted``.
+    ``facts`` becomes the result's ``scores``, with the notes added if ``noted``. ``document`` is what the
+    command prints. ``page`` draws the HTML report, which is written at once if ``report`` names a file.
     """
     reporter.show_notes()
-    facts = facts | ({"notes": reporter.english_notes} if noted else {})
+    if noted:
+        facts = {**facts, "notes": reporter.english_notes}
     result = Result(facts, reporter.say.notes(reporter.notes), document, page, model)
     if report is not None:
         result.save_report(report)

@@ -43,6 +43,8 @@ def _files(options: TrainOptions) -> pipeline.Files:
     """Return the files to read and to write. One that would be written over an input is refused."""
     paths = paths_of(options.data)
     tests = [] if options.test is None else paths_of(options.test)
+    replaces_model = options.output is not None and os.path.exists(options.output)
+    base_path = options.from_ if isinstance(options.from_, str | os.PathLike) else None
     written = [options.output, options.report, options.checkpoint, options.suspects]
     destinations.check_targets(written, [*paths, *tests])
     destinations.check_targets([options.report, options.suspects], [options.from_])
@@ -53,14 +55,15 @@ def _files(options: TrainOptions) -> pipeline.Files:
         tests,
         folds=options.cv,
         suspects=options.suspects,
-        base_path=options.from_ if isinstance(options.from_, str | os.PathLike) else None,
+        base_path=base_path,
         full_curve=options.report is not None,
         force=options.force,
-        replaces_model=options.output is not None and os.path.exists(options.output),
+        replaces_model=replaces_model,
     )
 
 
 def _write_suspects(path: str | os.PathLike, columns: dict[str, Any]) -> None:
+    """Write the table of ``--suspects``, which has the likeliest wrong labels first, as CSV or a workbook."""
     if spreadsheet.is_workbook(path):
         columns = {name: spreadsheet.Loose(column) for name, column in columns.items()}
     spreadsheet.write(path, [columns])
@@ -104,4 +107,5 @@ def train(options: TrainOptions) -> Result:
 
         return training_page(outcome, facts, reporter.notes, reporter.say)
 
-    return finish(reporter, facts, results.trained(facts, reporter.say), page, model, options.report)
+    document = results.trained(facts, reporter.say)
+    return finish(reporter, facts, document, page, model, options.report)

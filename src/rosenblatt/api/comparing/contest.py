@@ -11,54 +11,76 @@ from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.scoring.cross_validation import prepare_fold
 
-_WORK = 3e10  # multiplications in one fold: of the order of ten seconds
-_TIED = 2.0  # standard errors
-_BEATS = 3.0  # more, since the best of a dozen learners is lucky
+_MOST_WORK = 3e10  # multiplications in one fit, or about ten seconds. A slower learner is skipped
+_TIED_WITHIN = 2.0  # a learner that lags the best by fewer standard errors is tied with it
+_BEATS_FROM = 3.0  # standard errors over guessing. It is high, since the best of a dozen learners is lucky
 
 
 def _lead(worse: Array, better: Array) -> float:
-    """Return by how many standard errors the same rows' mean error is lower."""
+    """Return by how many standard errors ``better`` has the lower mean. Both hold errors on the same rows."""
     gains = worse - better
     if not gains.std():
         return np.inf if gains.mean() > 0 else 0.0
     return float(gains.mean() / gains.std() * np.sqrt(len(gains)))
 
 
-def _ranks_better_than_chance(auc: float | None, counts: Array) -> bool:
-    """A rare class can be ranked well though no row is predicted to have it."""
-    counts = counts[counts > 0]
-    rows = counts.sum()
-    doubt = np.sqrt((rows + 1) / (12 * counts * (rows - counts))).mean() if len(counts) > 1 else np.inf
-    return auc is not None and bool(auc - 0.5 > _BEATS * doubt)
+def _ranks_better_than_chance(auc: float | None, class_sizes: Array) -> bool:
+    """Return True if an AUC is clearly above 0.5, given the number of rows in each class.
+
+    This finds a learner that ranks a rare class well, though it never predicts that class.
+    """
+    sizes = class_sizes[class_sizes > 0]
+    if auc is None or len(sizes) < 2:
+        return False
+    rows = sizes.sum()
+    # The standard error of each class's AUC under random scores, as in the Mann-Whitney test.
+    standard_errors = np.sqrt((rows + 1) / (12 * sizes * (rows - sizes)))
+    return bool(auc - 0.5 > _BEATS_FROM * standard_errors.mean())
 
 
-def run(examples: Examples, data: Dataset, wanted: LearnerChoice, splits: list[Split], show: Show) -> Facts:
+def _run_folds(
+    examples: Examples, data: Dataset, wanted: LearnerChoice, splits: list[Split], show: Show
+) -> list[Contender]:
+    """Return all contenders, after running those that are quick enough on every split."""
     contenders: list[Contender] = []
-    for n, split in enumerate(splits):
+    for number, split in enumerate(splits):
         fold = prepare_fold(examples, data, wanted, split)
         if len(np.unique(fold.targets)) < 2:
             raise Refusal("fold_of_one_class")
-        sweep = fold.train.X.nnz * data.task.outputs
-        contenders = contenders or [
-            *ours.contenders(examples, data, wanted, fold, sweep),
-            *peers.contenders(data, fold, sweep),
-        ]
-        for contender in (entry for entry in contenders if entry.work <= _WORK):
-            show(n, Message("fold_of", fold=n + 1, learner=contender.name))
-            contender.run(fold)
+        if not contenders:  # their work is estimated from the first fold
+            pass_work = fold.train.X.nnz * data.task.outputs
+            contenders += ours.contenders(examples, data, wanted, fold, pass_work)
+            contenders += peers.contenders(data, fold, pass_work)
+        for contender in contenders:
+            if contender.work <= _MOST_WORK:
+                show(number, Message("fold_of", fold=number + 1, learner=contender.name))
+                contender.run(fold)
+    return contenders
+
+
+def run(examples: Examples, data: Dataset, wanted: LearnerChoice, splits: list[Split], show: Show) -> Facts:
+    """Cross-validate every learner on the splits, and return their scores beside that of a constant guess.
+
+    Each entry under "learners" also says whether it is the best, is tied with the best, and beats the guess.
+    """
+    contenders = _run_folds(examples, data, wanted, splits, show)
     contest = data.task.contest()
-    learners = [contender.summary(contest.measures) for contender in contenders]
-    errors = {
-        n: np.concatenate(contender.errors) for n, contender in enumerate(contenders) if contender.errors
-    }
     targets = data.rows.load(0).labels
-    baseline, guessed = contest.baseline(targets, np.concatenate([targets[split.tested] for split in splits]))
-    best = min(errors, key=lambda n: errors[n].mean())
-    for n, learner in enumerate(learners):
-        learner["best"] = n == best
-        learner["tied_with_best"] = n in errors and _lead(errors[n], errors[best]) < _TIED
-        learner["beats_baseline"] = n in errors and (
-            _lead(guessed, errors[n]) > _BEATS
-            or _ranks_better_than_chance(learner.get("auc"), data.rows.counts.kept)
-        )
+    tested_targets = np.concatenate([targets[split.tested] for split in splits])
+    baseline, baseline_errors = contest.baseline(targets, tested_targets)
+
+    finished = [contender for contender in contenders if contender.errors]
+    best = min(finished, key=lambda contender: np.concatenate(contender.errors).mean())
+    best_errors = np.concatenate(best.errors)
+    learners = []
+    for contender in contenders:
+        entry = contender.summary(contest.measures)
+        entry.update(best=contender is best, tied_with_best=False, beats_baseline=False)
+        if contender.errors:
+            errors = np.concatenate(contender.errors)
+            errs_less = _lead(baseline_errors, errors) > _BEATS_FROM
+            ranks_well = _ranks_better_than_chance(entry.get("auc"), data.rows.counts.kept)
+            entry["tied_with_best"] = _lead(errors, best_errors) < _TIED_WITHIN
+            entry["beats_baseline"] = errs_less or ranks_well
+        learners.append(entry)
     return {"task": data.task.name, **baseline, "learners": learners}

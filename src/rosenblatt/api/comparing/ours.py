@@ -1,115 +1,136 @@
-"""Our own learners as contenders, the simplest first."""
+"""Rosenblatt's own learners as contenders in ``compare``."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 
 import numpy as np
 
-from rosenblatt.api.comparing.contender import Contender, LearnerTraits, both_sides
+from rosenblatt.api.comparing.contender import Contender, LearnerTraits, scores_by_class
 from rosenblatt.engine.learner import Learner
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message
 from rosenblatt.model import algorithms
+from rosenblatt.model.algorithms import Algorithm
 from rosenblatt.tasks.comparison import FoldAnswers
 from rosenblatt.tasks.decision import GivenScores
 from rosenblatt.tasks.sample import ScoreSample
+from rosenblatt.tasks.task import Task
 from rosenblatt.training.choosing.learner import LearnerChoice
 from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.splits import Split, Splitter
 from rosenblatt.training.folds import fit_and_score
 from rosenblatt.training.scoring.cross_validation import Fold, prepare_fold
 
-_CALIBRATING_SHARE = 0.2
+_CALIBRATING_SHARE = 0.2  # of a fold's training rows, as ``train`` holds out by default
 
 
-def _answers(data: Dataset, fold: Fold, spent: float = 0.0) -> FoldAnswers:
-    """Answer as ``train`` does. A perceptron's probabilities come from a trial fit, which is not timed."""
+def _calibrated_task(fold: Fold, seed: int) -> Task:
+    """Return the fold's task, calibrated by a trial fit if the fold's learner has no probabilities itself."""
     rows, learner, split = fold
+    task = rows.task.learned_by(learner)
     targets = rows.block.labels
     held = np.zeros(len(split.trained), bool)
-    task = rows.task.learned_by(learner)
-    held[split.trained] = Splitter(data.splitter.seed).held(targets[split.trained], _CALIBRATING_SHARE)
-    if held.any() and task.has_classes and task.needs_trial(None):  # this also loads the kernels
-        trial = fit_and_score(replace(rows, typed=None), learner, Split(split.trained & ~held, held))
-        sample = ScoreSample.of(trial.scored.scores, targets[held], np.flatnonzero(held))
-        task = task.calibrated(GivenScores(sample), None, Notes())
+    held[split.trained] = Splitter(seed).held(targets[split.trained], _CALIBRATING_SHARE)
+    if not (held.any() and task.has_classes and task.needs_trial(None)):
+        return task
+    trial = fit_and_score(replace(rows, typed=None), learner, Split(split.trained & ~held, held))
+    sample = ScoreSample.of(trial.scored.scores, targets[held], np.flatnonzero(held))
+    return task.calibrated(GivenScores(sample), None, Notes())
+
+
+def _answers(fold: Fold, seed: int, seconds_so_far: float = 0.0) -> FoldAnswers:
+    """Fit the fold's learner as ``train`` would, and return its answers for the fold's tested rows."""
+    task = _calibrated_task(fold, seed)  # this is not timed, and it also loads the kernels
     started = perf_counter()
     verdicts = task.decide(fit_and_score(*fold).scored)
-    scores = verdicts.scores
-    probabilities = verdicts.probabilities
-    ranked = probabilities if probabilities is not None and scores.shape[1] > 1 else both_sides(scores)
-    return FoldAnswers(verdicts.predicted, ranked, probabilities, spent + perf_counter() - started)
+    if verdicts.probabilities is not None and verdicts.scores.shape[1] > 1:
+        ranking_scores = verdicts.probabilities
+    else:
+        ranking_scores = scores_by_class(verdicts.scores)
+    seconds = seconds_so_far + perf_counter() - started
+    return FoldAnswers(verdicts.predicted, ranking_scores, verdicts.probabilities, seconds)
+
+
+def _answers_on_folds_terms(learner: Learner | None, seed: int, fold: Fold) -> FoldAnswers:
+    """Return a learner's answers on the features that the fold already has. None is the fold's learner."""
+    return _answers(fold._replace(learner=learner or fold.learner), seed)
+
+
+def _answers_on_own_terms(
+    examples: Examples, data: Dataset, wanted: LearnerChoice, fold: Fold
+) -> FoldAnswers:
+    """Choose terms anew for the ``wanted`` learner, and return its answers. The choosing is timed too."""
+    started = perf_counter()
+    own_fold = prepare_fold(examples, data, wanted, fold.split)
+    return _answers(own_fold, data.splitter.seed, perf_counter() - started)
+
+
+def _traits(algorithm: Algorithm, task: Task) -> LearnerTraits:
+    """Return the algorithm's row in the table of how each learner works."""
+    if not task.has_classes:
+        output = "gives_amount"
+    elif algorithm.learner_type.gives_log_odds:
+        output = "gives_probability"
+    else:
+        output = "gives_score"
+    return LearnerTraits(algorithm.training, algorithm.loss, output, algorithm.not_separable)
+
+
+def _flags(algorithm: Algorithm, terms: str, task: Task) -> Message:
+    """Return the flags with which ``train`` fits this algorithm on these terms."""
+    if algorithm.learner_type.recipe == "network":  # a network takes no --terms
+        return Message("algorithm_flag", name=algorithm.name)
+    if terms == "linear" and task.default_terms == "linear":
+        return Message("algorithm_flag", name=algorithm.name, terms=terms)
+    return Message("algorithm_flags", name=algorithm.name, terms=terms)
 
 
 def contenders(
-    examples: Examples, data: Dataset, wanted: LearnerChoice, fold: Fold, sweep: int
-) -> Iterator[Contender]:
-    """``sweep`` is the number of multiplications in one pass over the fold's training rows."""
-    default = algorithms.of(fold.learner)
+    examples: Examples, data: Dataset, wanted: LearnerChoice, fold: Fold, pass_work: int
+) -> list[Contender]:
+    """Return a contender for each of rosenblatt's algorithms that can learn the task, the simplest first.
+
+    For a table, the default algorithm and the neuron each take part a second time, with ``--terms auto``.
+    ``pass_work`` is the number of multiplications in one pass over the fold's training rows.
+    """
     task = data.task
-    terms = wanted.terms
-    rows = int(fold.split.trained.sum())
-
-    def on_shared_terms(learner: Learner | None) -> Callable[[Fold], FoldAnswers]:
-        return lambda fold: _answers(data, fold._replace(learner=learner or fold.learner))
-
-    def on_its_terms(learner: Learner | None, terms: str) -> Callable[[Fold], FoldAnswers]:
-        def answer(fold: Fold) -> FoldAnswers:
-            started = perf_counter()
-            own = replace(wanted, learner=learner or wanted.learner, terms=terms)
-            prepared = prepare_fold(examples, data, own, fold.split)
-            return _answers(data, prepared, perf_counter() - started)
-
-        return answer
-
-    def flags(name: str, terms: str) -> Message:
-        return Message(
-            "algorithm_flag" if terms == task.default_terms == "linear" else "algorithm_flags",
-            name=name,
-            terms=terms,
-        )
-
-    bending = []
-    for algorithm in (known for known in algorithms.ALGORITHMS if known.can_learn(task)):
-        learner = None if algorithm == default else algorithm.learner_type(random_state=data.splitter.seed)
+    seed = data.splitter.seed
+    default = algorithms.of(fold.learner)
+    training_rows = int(fold.split.trained.sum())
+    terms_are_linear = data.layout.describe()["terms"] == "linear"
+    simple = []
+    flexible = []  # networks, and learners with curves and pairs
+    for algorithm in algorithms.ALGORITHMS:
+        if not algorithm.can_learn(task):
+            continue
         recipe = algorithm.learner_type.recipe
-        work = algorithm.work(sweep, rows, fold.rows.layout.width)
-        output = "gives_probability" if algorithm.learner_type.gives_log_odds else "gives_score"
-        traits = LearnerTraits(
-            algorithm.training,
-            algorithm.loss,
-            output if task.has_classes else "gives_amount",
-            algorithm.not_separable,
-        )
-        answer = (
-            on_shared_terms(learner)
-            if recipe == default.learner_type.recipe
-            else on_its_terms(learner, terms)
-        )
-        shown = (
-            Message("algorithm_flag", name=algorithm.name)
-            if recipe == "network"
-            else flags(algorithm.name, terms)
-        )
+        learner = None if algorithm == default else algorithm.learner_type(random_state=seed)
+        choice = replace(wanted, learner=learner or wanted.learner)
+        if recipe == default.learner_type.recipe:
+            answer = partial(_answers_on_folds_terms, learner, seed)
+        else:
+            answer = partial(_answers_on_own_terms, examples, data, choice)
         contender = Contender(
             Message(algorithm.title),
             answer,
-            work,
-            traits,
-            algorithm.linear and data.layout.describe()["terms"] == "linear",
-            shown,
+            algorithm.work(pass_work, training_rows, fold.rows.layout.width),
+            _traits(algorithm, task),
+            linear=algorithm.linear and terms_are_linear,
+            flags=_flags(algorithm, wanted.terms, task),
         )
         if recipe == "network":
-            bending.append(contender)
+            flexible.append(contender)
             continue
-        yield contender
+        simple.append(contender)
         if data.layout.schema and (algorithm == default or recipe == "neuron"):
-            name = Message(f"auto_{algorithm.title}")
-            traits = traits._replace(not_separable="curves_and_pairs")
-            bending.append(
-                Contender(
-                    name, on_its_terms(learner, "auto"), work, traits, False, flags(algorithm.name, "auto")
-                )
+            with_auto_terms = Contender(
+                Message(f"auto_{algorithm.title}"),
+                partial(_answers_on_own_terms, examples, data, replace(choice, terms="auto")),
+                contender.work,
+                contender.traits._replace(not_separable="curves_and_pairs"),
+                linear=False,
+                flags=_flags(algorithm, "auto", task),
             )
-    yield from bending
+            flexible.append(with_auto_terms)
+    return simple + flexible
