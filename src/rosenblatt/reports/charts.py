@@ -1,4 +1,4 @@
-"""A report's figures of scores: the learning curve and the comparison of learners, with their axes."""
+"""The learning curve and the chart of ``compare``, and the ticks and labels that all report charts share."""
 
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -9,70 +9,111 @@ from rosenblatt.tables.display import value_texts
 from rosenblatt.tasks.registry import task_named
 from rosenblatt.wording.words import Words
 
-_MARKED_EPOCHS = 30
-NEUTRAL = "black"  # no class has it, and the page turns it into the colour of its text
-_AXIS_CHARACTERS = 36
+NEUTRAL = "black"  # no class has this colour, and the page turns it into the colour of its text
+_SERIES_COLOURS = (NEUTRAL, "grey")
+_MARKED_EPOCHS = 30  # a shorter learning curve gets a marker at each epoch
+_LEAST_TOP_SHARE = 0.05  # an axis of shares reaches at least this, so that a tiny error looks tiny
+_ROUND_STEPS = [1, 2, 5, 10]  # ticks are one of these times a power of ten apart
+_AXIS_CHARACTERS = 36  # the labels that fit side by side under a chart
 _TICK_DIGITS = 12
-_PLAIN = NumberColumn("", low=1.0, high=1.0)  # with a range, so that no number is taken for a year
+_PLAIN_NUMBERS = NumberColumn("", low=1.0, high=1.0)  # it has a range, so that no number is taken for a year
+_MINUTE = 60
+_HOUR = 3600
+
+
+def _tick_unit(span: float, column: NumberColumn | None) -> int:
+    """Return the unit in which ticks should be round: for clock times an hour or a minute, and else 1."""
+    if column and column.clock:
+        for unit in (_HOUR, _MINUTE):
+            if span > 4 * unit:
+                return unit
+    return 1
+
+
+def _with_minus_sign(text: str) -> str:
+    """Return a number's text with a true minus sign in place of a leading hyphen."""
+    if text.startswith("-"):
+        return "−" + text[1:]
+    return text
 
 
 def number_ticks(
     low: float, high: float, column: NumberColumn | None = None, whole: bool = False, upright: bool = False
 ) -> tuple[list[float], list[str]]:
-    """Return round places on an axis and their labels, as many as fit. Labels have the column's form.
+    """Return round positions for the ticks of an axis from ``low`` to ``high``, and their labels.
 
-    On an ``upright`` axis, the labels' lengths do not matter.
+    The labels are written as ``column`` writes its values. With ``whole``, ticks are whole numbers. There are
+    fewer ticks if long labels would collide, unless the axis is ``upright``.
     """
-    unit = (3600 if high - low > 4 * 3600 else 60) if column and column.clock and high - low > 240 else 1
-    for most in (7, 5, 4, 3, 2):
-        found = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole).tick_values(low / unit, high / unit)
-        step = unit * (found[1] - found[0])
-        ticks = [round(unit * tick / step) * step for tick in found if low <= unit * tick <= high]
-        texts = value_texts(column or _PLAIN, ticks, _TICK_DIGITS)
-        if upright or len(texts) * (2 + max(map(len, texts), default=0)) <= _AXIS_CHARACTERS:
+    unit = _tick_unit(high - low, column)
+    for most_intervals in (7, 5, 4, 3, 2):
+        locator = MaxNLocator(most_intervals, steps=_ROUND_STEPS, integer=whole)
+        candidates = locator.tick_values(low / unit, high / unit)
+        step = unit * (candidates[1] - candidates[0])
+        ticks = [round(unit * tick / step) * step for tick in candidates if low <= unit * tick <= high]
+        texts = value_texts(column or _PLAIN_NUMBERS, ticks, _TICK_DIGITS)
+        label_width = 2 + max(map(len, texts), default=0)
+        if upright or len(texts) * label_width <= _AXIS_CHARACTERS:
             break
-    return ticks, [text.replace("-", "−", 1) if text[0] == "-" else text for text in texts]
+    return ticks, [_with_minus_sign(text) for text in texts]
 
 
 def share_text(share: float) -> str:
+    """Return a share as a whole percentage. One that would round to 0% is "<1%"."""
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
 def learning(series: dict[str, list[float]], are_shares: bool, say: Words) -> Figure:
-    """Draw one or two named series, each of which has a value for every epoch."""
+    """Return a learning curve. ``series`` has one or two lists by name, each with a value for every epoch.
+
+    If the values ``are_shares``, the axis is in percent.
+    """
     ax = style.page_panel()
     legend = {}
-    for n, (name, values) in enumerate(series.items()):
+    for number, (name, values) in enumerate(series.items()):
         if values:
-            marker = style.MARKERS[n] if len(values) < _MARKED_EPOCHS else ""
-            (legend[name],) = ax.plot(
-                range(1, len(values) + 1), values, color=(NEUTRAL, "grey")[n], marker=marker, ms=4
-            )
-    highest = max((value for values in series.values() for value in values), default=0.0)
-    ax.set_ylim(0, 1.1 * (max(highest, 0.05) if are_shares else highest or 1))
+            marker = style.MARKERS[number] if len(values) < _MARKED_EPOCHS else ""
+            epochs = range(1, len(values) + 1)
+            (legend[name],) = ax.plot(epochs, values, color=_SERIES_COLOURS[number], marker=marker, ms=4)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    highest = max((value for values in series.values() for value in values), default=0.0)
     if are_shares:
-        ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        ax.set_ylim(0, 1.1 * max(highest, _LEAST_TOP_SHARE))
+        ax.yaxis.set_major_locator(MaxNLocator(5, steps=_ROUND_STEPS))
         ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
     else:
-        bottom, top = ax.get_ylim()
+        bottom, top = ax.set_ylim(0, 1.1 * (highest or 1))
         ax.set_yticks(*number_ticks(bottom, top, upright=True))
-    picture = style.svg(style.finish(ax, say("epoch"), "", "", legend, below=True))
+    picture = style.svg(style.finish(ax, x=say("epoch"), legend=legend, below=True))
     return Figure(say("learning_curve"), picture, say("learning_means"))
 
 
 def comparison(facts: dict, say: Words) -> str:
-    ran = [entry for entry in facts["learners"] if not entry["skipped"]][::-1]
-    ax = style.page_panel(5.2, 1.3 + 0.24 * len(ran))
-    legend = {}
+    """Return an SVG of each learner's main measure in ``compare``, with its spread over the folds."""
+    learners = [learner for learner in facts["learners"] if not learner["skipped"]]
+    learners.reverse()  # the vertical axis counts upward
     measure = task_named(facts["task"]).presenter.comparison.CHART
-    for n, entry in enumerate(ran):
-        name, k = ("is_linear", 1) if entry["linear"] else ("not_linear", 0)
-        look = {"fmt": style.MARKERS[k], "color": style.colour(k), "capsize": 3}
-        legend[say(name)] = ax.errorbar(entry[measure.name], n, xerr=entry["spread"], **look)
-    baseline = ax.axvline(facts[measure.baseline], color="grey", ls=":")
-    legend[say(measure.baseline_title)] = baseline
-    ax.set_yticks(range(len(ran)), [say.message(entry["name"]) for entry in ran], fontsize="small")
+    ax = style.page_panel(5.2, 1.3 + 0.24 * len(learners))
+    legend = {}
+    for row, learner in enumerate(learners):
+        if learner["linear"]:
+            kind = say("is_linear")
+            look = 1
+        else:
+            kind = say("not_linear")
+            look = 0
+        legend[kind] = ax.errorbar(
+            learner[measure.name],
+            row,
+            xerr=learner["spread"],
+            fmt=style.MARKERS[look],
+            color=style.colour(look),
+            capsize=3,
+        )
+    legend[say(measure.baseline_title)] = ax.axvline(facts[measure.baseline], color="grey", ls=":")
+    ax.set_yticks(
+        range(len(learners)), [say.message(learner["name"]) for learner in learners], fontsize="small"
+    )
     if measure.is_share:
         ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
     ax.xaxis.set_major_locator(MaxNLocator(4))

@@ -1,10 +1,10 @@
-"""The part of a report that says which columns matter, and what each of them does."""
+"""The sections of an HTML report that say which columns matter, and what each of them does."""
 
 from functools import cached_property
 
 import numpy as np
 
-from rosenblatt.display.document import Bars, Document, Figures, Foldout, Grid, Lines, Title
+from rosenblatt.display.document import Bars, Document, Figure, Figures, Foldout, Grid, Lines, Title
 from rosenblatt.model import description
 from rosenblatt.model.effects import Effect
 from rosenblatt.model.explanation import ByWeights
@@ -12,194 +12,260 @@ from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.network_explanation import ByLayers
 from rosenblatt.reports import results
-from rosenblatt.reports.column_story import ColumnStory
+from rosenblatt.reports.column_story import NOTABLE_SHARE, ColumnStory
 from rosenblatt.reports.effect_charts import EffectCharts, size_format
 from rosenblatt.tables.phrases import telling_phrases
 from rosenblatt.tables.schema import Typed
 from rosenblatt.wording.words import Words
 
-_DRIVERS, _NOTABLE_SHARE = 3, 0.15  # a driver has at least this share of the strongest column's effect
-_RANKED = 15
-_MOST_RANKED = 2_000
-_DRAWN = 9
-_MOST_DRAWN = 100
-_DRAWN_PAIRS = 3
-_MOST_DRAWN_PAIRS = 30
-_PHRASES = 6
+_DRIVERS = 3  # the most columns that the report's opening names
+_PHRASES = 6  # listed for each class
+_STORY_ROWS = 500  # the most rows over which the model's answers are averaged
+# Of each list, the first entries are open to view. More are folded away, and the rest are left out.
+_OPEN_BARS = 15
+_MOST_BARS = 2_000
+_OPEN_COLUMN_FIGURES = 9
+_MOST_COLUMN_FIGURES = 100
+_OPEN_PAIR_FIGURES = 3
+_MOST_PAIR_FIGURES = 30
 _OPEN_CLASSES = 8
-_LISTED_CLASSES = 100
-_SAMPLED_ROWS = 500
+_MOST_CLASSES = 100
 
 
 class ColumnReport:
-    """``sample`` holds some training rows. Without it, columns are ranked but not drawn."""
+    """Ranks, draws and describes a model's terms, each of which is one column or a pair of columns.
+
+    ``sample`` holds some training rows. Without it, terms are ranked but not drawn. ``colours`` has the
+    number of each output's colour. A term is known here by its position in the model's schema.
+    """
 
     def __init__(self, model: Model, sample: Typed | None, colours: list[int], say: Words) -> None:
         self._model = model
         self._sample = sample
         self._colours = colours
         self._say = say
-        self._ranking = description.effects(model)
-        self._reach = max((entry["mean_effect"] for entry in self._ranking["effects"]), default=0.0)
-        self._ranked_terms = [n for n, _ in model.explanation.importances()]
+        # These two lists are in step, the strongest term first. Each entry has "columns" and "mean_effect".
+        self._ranking = description.effects(model)["effects"]
+        self._ranked_terms = [position for position, _ in model.explanation.importances()]
+        self._strongest = max((entry["mean_effect"] for entry in self._ranking), default=0.0)
 
     @cached_property
     def column_ranks(self) -> dict[str, int]:
-        """The place of each column among all, from 0 for the one that matters most."""
-        singles = (entry["columns"][0] for entry in self._ranking["effects"] if len(entry["columns"]) == 1)
-        return {name: n for n, name in enumerate(singles)}
+        """Each column's place by importance, from 0 for the one that matters most."""
+        names = [entry["columns"][0] for entry in self._ranking if len(entry["columns"]) == 1]
+        return {name: rank for rank, name in enumerate(names)}
+
+    def _is_text(self, position: int) -> bool:
+        """Return True if the term at this position is a column of text, whose effect cannot be drawn."""
+        return not self._model.schema.terms[position].blocks()
 
     @cached_property
-    def _encoded(self) -> Encoded:
+    def _small_sample(self) -> Encoded:
+        """Evenly spaced rows of the sample, with their features, few enough to be scored many times."""
         assert self._sample
-        rows = len(self._sample.texts[0].text_of) if self._sample.texts else self._sample.values.shape[1]
-        some = self._sample.take(np.arange(0, rows, 1 + rows // _SAMPLED_ROWS))
-        return Encoded(self._model.schema.encode(some), some)
+        if self._sample.texts:
+            rows = len(self._sample.texts[0].text_of)
+        else:
+            rows = self._sample.values.shape[1]
+        typed = self._sample.take(np.arange(0, rows, 1 + rows // _STORY_ROWS))
+        return Encoded(self._model.schema.encode(typed), typed)
 
     @cached_property
     def _effects(self) -> dict[int, Effect]:
-        """The effects that can be drawn, by their terms' positions, the strongest first."""
+        """The effects to draw, by their terms' positions: columns and then pairs, the strongest first."""
+        drawable = [position for position in self._ranked_terms if not self._is_text(position)]
+        if not (drawable and self._sample):
+            return {}
+        terms = self._model.schema.terms
+        singles = [position for position in drawable if len(terms[position].names) == 1][
+            :_MOST_COLUMN_FIGURES
+        ]
+        pairs = [position for position in drawable if len(terms[position].names) == 2][:_MOST_PAIR_FIGURES]
         explanation = self._model.explanation
-        terms = [n for n in self._ranked_terms if self._sample and self._model.schema.terms[n].blocks()]
-        singles, pairs = (
-            [n for n in terms if len(self._model.schema.terms[n].names) == size] for size in (1, 2)
-        )
-        if terms and isinstance(explanation, ByWeights):
-            return {
-                n: explanation.effects.effects[n] for n in singles[:_MOST_DRAWN] + pairs[:_MOST_DRAWN_PAIRS]
-            }
-        if terms and isinstance(explanation, ByLayers):
-            averages = explanation.average_effects(self._encoded, singles[:_MOST_DRAWN])
-            return {n: averages.effects[n] for n in singles[:_MOST_DRAWN]}
+        if isinstance(explanation, ByWeights):
+            return {position: explanation.effects.effects[position] for position in singles + pairs}
+        if isinstance(explanation, ByLayers):
+            averages = explanation.average_effects(self._small_sample, singles)
+            return {position: averages.effects[position] for position in singles}
         return {}
 
     @cached_property
     def _stories(self) -> dict[int, str]:
+        """The sentence on what each drawn column does, by its term's position. Pairs have none."""
         if not (self._effects and self._sample):
             return {}
-        story = ColumnStory(self._model, self._encoded, self._sample.values, self._reach, self._say)
-        return {n: story.of(effect) for n, effect in self._effects.items() if len(effect.positions) == 1}
+        story = ColumnStory(self._model, self._small_sample, self._sample.values, self._strongest, self._say)
+        return {
+            position: story.of(effect)
+            for position, effect in self._effects.items()
+            if len(effect.positions) == 1
+        }
+
+    def _phrases_of(self, position: int) -> dict[str, list[str]]:
+        """Return the phrases of a text's term that speak most for each class, or for high and low amounts."""
+        model = self._model
+        task = model.task
+        term = model.schema.terms[position]
+        weights = (
+            task.sign * model.explanation.linear_weights.weights[:_MOST_CLASSES, model.schema.spans[position]]
+        )
+        answers = task.output_names
+        if task.outputs == 1:  # the one score speaks for one answer, and its opposite for the other
+            weights = np.vstack([weights, -weights])
+            other_classes = set(task.spellings) - set(answers)
+            if other_classes:
+                answers = [*answers, *other_classes]
+            else:
+                answers = [self._say("raise_it"), self._say("lower_it")]
+        return dict(zip(answers, telling_phrases(term.column, weights[:, term.unnamed :], _PHRASES)))
 
     @cached_property
-    def _words(self) -> dict[int, dict[str, list[str]]]:
-        """For each text's term, the phrases that speak most for each class, or for high and low amounts."""
-        schema = self._model.layout.schema
-        task = self._model.task
-        found = {}
-        if schema and self._model.explanation.has_weights:
-            plane = self._model.explanation.linear_weights
-            for n, term in enumerate(self._model.schema.terms):
-                if term.blocks():
-                    continue
-                weights = task.sign * plane.weights[:_LISTED_CLASSES, self._model.schema.spans[n]]
-                names = task.output_names
-                if task.outputs == 1:
-                    weights = np.vstack([weights, -weights])
-                    others = set(task.spellings) - set(names)
-                    names = [*names, *others] if others else [self._say("raise_it"), self._say("lower_it")]
-                found[n] = dict(
-                    zip(names, telling_phrases(term.column, weights[:, term.unnamed :], _PHRASES))
-                )
-        return found
+    def _phrases(self) -> dict[int, dict[str, list[str]]]:
+        """For the position of each text's term, the phrases that speak most for each answer."""
+        if not (self._model.layout.schema and self._model.explanation.has_weights):
+            return {}
+        positions = range(len(self._model.schema.terms))
+        return {position: self._phrases_of(position) for position in positions if self._is_text(position)}
 
-    def _driver(self, n: int) -> str:
-        term = self._model.schema.terms[n]
-        say = self._say
-        if len(term.names) == 2:
-            return say("driver_pair", *term.names)
-        if not term.blocks():
-            examples = [(name, found[0]) for name, found in self._words.get(n, {}).items() if found]
-            if not examples or not self._model.task.spellings:
-                return say("driver_text", term.names[0])
-            return f"{say('driver_text', term.names[0])} {say('word_example', *examples[len(examples) // 2])}"
-        return say("driver", term.names[0], self._stories[n]) if self._stories.get(n) else term.names[0]
+    def _text_driver(self, position: int) -> str:
+        """Return the opening's line on a text column. For classes, it quotes one class's strongest phrase."""
+        line = self._say("driver_text", self._model.schema.terms[position].names[0])
+        by_answer = self._phrases.get(position, {})
+        examples = [(answer, phrases[0]) for answer, phrases in by_answer.items() if phrases]
+        if examples and self._model.task.spellings:
+            answer, phrase = examples[len(examples) // 2]
+            line += " " + self._say("word_example", answer, phrase)
+        return line
+
+    def _driver(self, position: int) -> str:
+        """Return the opening's line on one strong term: its columns, and what they do if that is known."""
+        names = self._model.schema.terms[position].names
+        if len(names) == 2:
+            return self._say("driver_pair", *names)
+        if self._is_text(position):
+            return self._text_driver(position)
+        if self._stories.get(position):
+            return self._say("driver", names[0], self._stories[position])
+        return names[0]
 
     def drivers(self) -> Document:
-        """Return the opening's few sentences on the columns that matter most."""
-        sizes = [entry["mean_effect"] for entry in self._ranking["effects"][:_DRIVERS]]
-        leading = [n for n, size in zip(self._ranked_terms, sizes) if size > _NOTABLE_SHARE * sizes[0]]
-        if not self._sample or not leading:
-            names = [" & ".join(self._model.schema.terms[n].names) for n in leading]
-            return [self._say("matter_most", names)] if names else []
-        return [
-            self._say("driven_by" if len(self._ranked_terms) > 1 else "driven_by_one"),
-            Lines(list(map(self._driver, leading))),
-        ]
+        """Return the few sentences in a report's opening on the columns that matter most."""
+        leading = []
+        for position, entry in zip(self._ranked_terms, self._ranking[:_DRIVERS]):
+            if entry["mean_effect"] > NOTABLE_SHARE * self._strongest:
+                leading.append(position)
+        if not leading:
+            return []
+        if not self._sample:
+            names = [" & ".join(self._model.schema.terms[position].names) for position in leading]
+            return [self._say("matter_most", names)]
+        intro = "driven_by" if len(self._ranked_terms) > 1 else "driven_by_one"
+        return [self._say(intro), Lines([self._driver(position) for position in leading])]
 
     def _bars(self, entries: list[dict]) -> Bars:
+        """Return a bar chart of the mean effects of some entries of the ranking, scaled to the strongest."""
         sizes = [entry["mean_effect"] for entry in entries]
         names = [" & ".join(entry["columns"]) for entry in entries]
-        texts = [format(size, size_format(self._reach)) for size in sizes]
-        return Bars(names, [size / (self._reach or 1) for size in sizes], texts)
+        texts = [format(size, size_format(self._strongest)) for size in sizes]
+        return Bars(names, [size / (self._strongest or 1) for size in sizes], texts)
 
-    def _figures(self, count: int, opened: int, intro: str, more: str) -> Document:
-        """Draw the terms of so many columns. All but the strongest are folded away."""
-        terms = [n for n, effect in self._effects.items() if len(effect.positions) == count]
-        if not (terms and self._sample):
+    def _figures_of(self, positions: list[int]) -> Figures:
+        """Return the figures of the terms at these positions, with each column's sentence as its caption."""
+        assert self._sample
+        charts = EffectCharts(self._model, self._sample.values, self._strongest, self._colours, self._say)
+        figures: list[Figure] = []
+        for position in positions:
+            figures += charts.draw(self._effects[position], self._stories.get(position, ""))
+        return Figures(figures)
+
+    def _gallery(self, columns_in_term: int, open_count: int, intro: str, folded_sentence: str) -> Document:
+        """Return ``intro`` and the figures of all single columns (1) or of all pairs (2).
+
+        Those after the first ``open_count`` are folded away, under the sentence named ``folded_sentence``.
+        """
+        positions = [
+            position for position, effect in self._effects.items() if len(effect.positions) == columns_in_term
+        ]
+        if not positions:
             return []
-        charts = EffectCharts(self._model, self._sample.values, self._reach, self._colours, self._say)
-        first, others = (
-            [figure for n in part for figure in charts.draw(self._effects[n], self._stories.get(n, ""))]
-            for part in (terms[:opened], terms[opened:])
-        )
-        folded = [Foldout(self._say(more, len(terms) - opened), [Figures(others)])] if others else []
-        return [intro, Figures(first), *folded]
+        document = [intro, self._figures_of(positions[:open_count])]
+        weaker = positions[open_count:]
+        if weaker:
+            document.append(Foldout(self._say(folded_sentence, len(weaker)), [self._figures_of(weaker)]))
+        return document
 
-    def _what_matters(self) -> Document:
-        entries = self._ranking["effects"]
+    def _ranking_blocks(self) -> Document:
+        """Return the bar chart that ranks all terms by their mean effect, after the text that explains it."""
         say = self._say
         task = self._model.task
-        if not entries or (len(entries) == 1 and not self._effects):
-            return []
         subject = say("a_class") if task.outputs > 1 else task.output_names[0]
         unit = say(f"unit_is_{task.unit.name.replace('-', '_')}", subject)
-        document: Document = [
-            Title(say("what_matters")),
-            f"{say('ranking_means')} {unit}",
-            *([say("effects_of_network")] if isinstance(self._model.explanation, ByLayers) else []),
-            self._bars(entries[:_RANKED]),
-        ]
-        if others := entries[_RANKED:_MOST_RANKED]:
-            document.append(Foldout(say("weaker_ones", len(others)), [self._bars(others)]))
-        intro = [say("effects_drawn"), *([say("effects_of_many")] if task.outputs > 1 else [])]
-        document += self._figures(1, _DRAWN, " ".join(intro), "weaker_columns")
-        document += self._figures(2, _DRAWN_PAIRS, say("pairs_drawn"), "weaker_pairs")
-        drawable = sum(bool(term.blocks()) for term in self._model.schema.terms)
+        document: Document = [f"{say('ranking_means')} {unit}"]
+        if isinstance(self._model.explanation, ByLayers):
+            document.append(say("effects_of_network"))
+        document.append(self._bars(self._ranking[:_OPEN_BARS]))
+        weaker = self._ranking[_OPEN_BARS:_MOST_BARS]
+        if weaker:
+            document.append(Foldout(say("weaker_ones", len(weaker)), [self._bars(weaker)]))
+        return document
+
+    def _effects_section(self) -> Document:
+        """Return the section that ranks the terms and draws their effects. A lone undrawn term gets none."""
+        if len(self._ranking) <= 1 and not self._effects:
+            return []
+        say = self._say
+        intro = say("effects_drawn")
+        if self._model.task.outputs > 1:
+            intro += " " + say("effects_of_many")
+        document = [Title(say("what_matters")), *self._ranking_blocks()]
+        document += self._gallery(1, _OPEN_COLUMN_FIGURES, intro, "weaker_columns")
+        document += self._gallery(2, _OPEN_PAIR_FIGURES, say("pairs_drawn"), "weaker_pairs")
+        drawable = len([term for term in self._model.schema.terms if term.blocks()])
         if 0 < len(self._effects) < drawable:
             document.append(say("figures_cut", len(self._effects), drawable))
         return document
 
-    def _phrases(self) -> Document:
+    def _phrases_section(self) -> Document:
+        """Return the section that lists, for each text column, the phrases that speak for each answer."""
         say = self._say
-        header = [self._say("head_toward"), self._say("head_words")]
+        header = [say("head_toward"), say("head_words")]
         document: Document = []
-        for n, of_answer in self._words.items():
-            if not any(of_answer.values()):
+        for position, by_answer in self._phrases.items():
+            if not any(by_answer.values()):
                 continue
-            rows = [[name, ", ".join(phrases) or "-"] for name, phrases in of_answer.items()]
-            first, others = (
-                Grid(header, part, (0, 1), wide=True) for part in (rows[:_OPEN_CLASSES], rows[_OPEN_CLASSES:])
-            )
-            document += [say("words_of", self._model.schema.terms[n].names[0]), first]
-            if others.rows:
-                document.append(Foldout(say("words_of_classes", len(others.rows)), [others]))
+            rows = [[answer, ", ".join(phrases) or "-"] for answer, phrases in by_answer.items()]
+            document.append(say("words_of", self._model.schema.terms[position].names[0]))
+            document.append(Grid(header, rows[:_OPEN_CLASSES], left=(0, 1), wide=True))
+            folded = rows[_OPEN_CLASSES:]
+            if folded:
+                grid = Grid(header, folded, left=(0, 1), wide=True)
+                document.append(Foldout(say("words_of_classes", len(folded)), [grid]))
             if len(rows) < self._model.task.outputs:
                 document.append(say("weights_cut", len(rows), self._model.task.outputs))
-        return [Title(say("telling_words")), *document] if document else []
+        if not document:
+            return []
+        return [Title(say("telling_words")), *document]
 
-    def _weights(self) -> Document:
-        """Only where no effects can be given: for sparse features, and for a model that kept no profile."""
-        tables = [] if self._ranked_terms else description.weights(self._model, _RANKED)
+    def _weights_section(self) -> Document:
+        """Return a section on the strongest weights, but only for a model whose terms cannot be ranked.
+
+        That is a model of LIBSVM features, or one that kept no profile of its training rows.
+        """
+        if self._ranked_terms:
+            return []
+        outputs = description.weights(self._model, _OPEN_BARS)
+        if not outputs:
+            return []
         say = self._say
-        document: Document = [Title(say("strongest_weights"))] if tables else []
-        if len(tables) == 1:
-            return [*document, *results.weights(tables[0], say)]
-        document += [
-            Foldout(table["label"], results.weights(table, say)) for table in tables[:_LISTED_CLASSES]
-        ]
-        if len(tables) > _LISTED_CLASSES:
-            document.append(say("weights_cut", _LISTED_CLASSES, len(tables)))
+        document: Document = [Title(say("strongest_weights"))]
+        if len(outputs) == 1:
+            return [*document, *results.weights(outputs[0], say)]
+        for output in outputs[:_MOST_CLASSES]:
+            document.append(Foldout(output["label"], results.weights(output, say)))
+        if len(outputs) > _MOST_CLASSES:
+            document.append(say("weights_cut", _MOST_CLASSES, len(outputs)))
         return document
 
     def sections(self) -> Document:
-        return [*self._what_matters(), *self._phrases(), *self._weights()]
+        """Return the report's sections on the columns: their effects, telling phrases, or else weights."""
+        return [*self._effects_section(), *self._phrases_section(), *self._weights_section()]

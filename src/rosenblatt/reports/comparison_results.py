@@ -1,63 +1,81 @@
-"""What ``compare`` says."""
+"""What ``compare`` prints, made from the ``facts`` that its ``--json`` prints."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rosenblatt.display.document import Document, Grid, Lines, Title
 from rosenblatt.tasks.registry import task_named
 from rosenblatt.wording.words import Words
 
+if TYPE_CHECKING:
+    from rosenblatt.presenters.parts import Comparison
+
 
 class ChartedMeasure(NamedTuple):
-    """The measure that the chart of a comparison shows."""
+    """The measure, such as accuracy, by which the chart in the report of ``compare`` ranks the learners."""
 
-    name: str  # its key among a learner's facts
-    baseline: str  # the key of its value under guessing
-    baseline_title: str  # the name of the sentence that says how was guessed
-    is_share: bool
+    name: str  # its key in each learner's entry
+    baseline: str  # the key in the facts of its value for a constant guess
+    baseline_title: str  # the name of the sentence that describes that guess
+    is_share: bool  # so its axis is in percent
+
+
+def _presenter(facts: dict) -> "Comparison":
+    """Return the module that words a comparison for the task that ``facts`` names."""
+    return task_named(facts["task"]).presenter.comparison
 
 
 def verdict(facts: dict, say: Words) -> list[str]:
-    ran = [learner for learner in facts["learners"] if not learner["skipped"]]
-    if not any(learner["beats_baseline"] for learner in ran):
+    """Return the sentences that name the best learner, its ties, and which of rosenblatt's to train."""
+    finished = [learner for learner in facts["learners"] if not learner["skipped"]]
+    if not any(learner["beats_baseline"] for learner in finished):
         return [say("none_beats_baseline")]
-    best = next(learner for learner in ran if learner["best"])
-    tied = [learner["name"] for learner in ran if learner["tied_with_best"] and not learner["best"]]
-    lines = [say("best_learner", best["name"]), say("tied_learners", tied) if tied else say("none_tied")]
-    if any(learner["ours"] for learner in ran):
-        ours, text = task_named(facts["task"]).presenter.comparison.lag_of_ours(ran, say)
-        lines += [text, say("train_it_with", ours["name"], ours["flags"])]
-        if best["ours"] and best is not ours:
+    best = next(learner for learner in finished if learner["best"])
+    lines = [say("best_learner", best["name"])]
+    tied = [learner["name"] for learner in finished if learner["tied_with_best"] and not learner["best"]]
+    if tied:
+        lines.append(say("tied_learners", tied))
+    else:
+        lines.append(say("none_tied"))
+    if any(learner["ours"] for learner in finished):
+        advised, how_it_compares = _presenter(facts).lag_of_ours(finished, say)
+        lines += [how_it_compares, say("train_it_with", advised["name"], advised["flags"])]
+        if best["ours"] and best is not advised:
             lines.append(say("train_it_with", best["name"], best["flags"]))
     return lines
 
 
-def comparison(facts: dict, say: Words) -> Document:
-    """The blocks are the heading line, the table, the verdict, and then how each learner works."""
+def _score_table(facts: dict, say: Words) -> Grid:
+    """Return the table of each learner's measures and time. The best is marked, if any beats guessing."""
     learners = facts["learners"]
-    of_task = task_named(facts["task"]).presenter.comparison
-    ways = ("name", *of_task.TRAITS)
-    header = of_task.header(say)
-    rows = [
-        [say("skipped"), *["-"] * len(header)]
-        if learner["skipped"]
-        else [*of_task.cells(learner), f"{1000 * learner['fit_seconds']:,.1f} ms"]
-        for learner in learners
-    ]
-    stands_out = any(learner["beats_baseline"] for learner in learners)
+    presenter = _presenter(facts)
+    measures = presenter.header(say)
+    rows = []
+    for learner in learners:
+        if learner["skipped"]:
+            cells = [say("skipped")] + ["-"] * len(measures)
+        else:
+            cells = [*presenter.cells(learner), f"{1000 * learner['fit_seconds']:,.1f} ms"]
+        rows.append([say.message(learner["name"]), *cells])
+    marked = []
+    if any(learner["beats_baseline"] for learner in learners):
+        marked = [row for row, learner in enumerate(learners) if learner["best"]]
+    return Grid([say("head_learner"), *measures, say("head_time")], rows, marked=marked, wide=True)
+
+
+def _traits_table(facts: dict, say: Words) -> Grid:
+    """Return the table of how each learner works: its training, its loss and so on."""
+    traits = _presenter(facts).TRAITS
+    header = [say("head_learner"), *(say(f"head_{trait}") for trait in traits)]
+    rows = [[say.message(learner[key]) for key in ("name", *traits)] for learner in facts["learners"]]
+    return Grid(header, rows, left=range(len(header)), wide=True)
+
+
+def comparison(facts: dict, say: Words) -> Document:
+    """Return all that ``compare`` prints: an opening line, the scores, the verdict, and how each learns."""
     return [
-        of_task.opening(facts, say),
-        Grid(
-            [say("head_learner"), *header, say("head_time")],
-            [[say.message(learner["name"]), *row] for learner, row in zip(learners, rows)],
-            marked=[n for n, learner in enumerate(learners) if learner["best"] and stands_out],
-            wide=True,
-        ),
+        _presenter(facts).opening(facts, say),
+        _score_table(facts, say),
         Lines(verdict(facts, say)),
         Title(say("how_each_learns")),
-        Grid(
-            [say(f"head_{name}") for name in ("learner", *ways[1:])],
-            [[say.message(learner[name]) for name in ways] for learner in learners],
-            range(len(ways)),
-            wide=True,
-        ),
+        _traits_table(facts, say),
     ]

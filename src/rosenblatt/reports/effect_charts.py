@@ -1,4 +1,4 @@
-"""What a column or a pair does to the score: a curve over the data, a bar for each category, a table."""
+"""The figures of what a column or a pair adds to the score: a curve, a bar for each category, or a table."""
 
 from typing import Any
 
@@ -7,15 +7,20 @@ from matplotlib.dates import AutoDateLocator
 
 from rosenblatt.display import style
 from rosenblatt.display.document import Bars, Figure, Grid
+from rosenblatt.engine.rows import Array
 from rosenblatt.model.effects import Effect, Piece
 from rosenblatt.model.model import Model
 from rosenblatt.reports import charts
-from rosenblatt.reports.column_story import (
+from rosenblatt.reports.column_values import (
     Bands,
-    along,
-    at_gap,
+    category_bands,
     category_name,
-    moved_most,
+    category_shares,
+    commonest_categories,
+    effect_of_categories,
+    effect_of_gap,
+    effect_of_values,
+    most_moved_outputs,
     number_bands,
 )
 from rosenblatt.tables.columns import NumberColumn
@@ -23,194 +28,272 @@ from rosenblatt.tables.display import value_texts
 from rosenblatt.tables.encoding import Kind
 from rosenblatt.wording.words import Words
 
-Array = np.ndarray
-_CATEGORIES = 16
-_BINS = 30
-_HISTOGRAM_HEIGHT = 0.22
-_TAIL = 0.01  # of the rows at either end, which would squeeze all others
+_MOST_CATEGORIES = 16
+_BINS = 30  # of the histogram under a curve
+_MOST_WHOLE_BINS = 3 * _BINS  # whole numbers within this span get a bin each
+_HISTOGRAM_HEIGHT = 0.22  # as a share of the chart's height
+_TAIL = 0.01  # this share of the rows at either end is not drawn, since outliers would squeeze all others
 _DATE_TICKS = 4
-_GAP_ROOM = 0.2
+_GAP_OFFSET = 0.2  # how far right of a curve the mark for gaps stands, as a share of the curve's width
 _PAIR_COLUMNS = 4
 _PAIR_ROWS = 7
-_PAIR_CELL_ROWS = 5
-_CALENDAR = {Kind.MONTH: "by_month", Kind.WEEKDAY: "by_weekday", Kind.HOUR: "by_hour"}
+_FEWEST_ROWS_IN_CELL = 5  # a cell of a pair's table with fewer stays empty
+_CALENDAR_TITLES = {Kind.MONTH: "by_month", Kind.WEEKDAY: "by_weekday", Kind.HOUR: "by_hour"}
 
 
 def size_format(largest: float) -> str:
-    """Return the format that shows effects up to this size with two or three digits."""
+    """Return the format spec that shows effects of up to ``largest`` with two or three digits."""
     if not 0.01 <= largest < 1e7:
         return ".2g"
-    return ",.0f" if largest >= 100 else ".1f" if largest >= 10 else ".2f" if largest >= 0.1 else ".3f"
+    if largest >= 100:
+        return ",.0f"
+    if largest >= 10:
+        return ".1f"
+    if largest >= 0.1:
+        return ".2f"
+    return ".3f"
+
+
+def _drawn_range(values: Array) -> tuple[float, float]:
+    """Return the ends of a curve's axis, which leave out the most extreme values if enough others differ."""
+    low, high = np.quantile(values, [_TAIL, 1 - _TAIL], method="nearest")
+    if low < high:
+        return low, high
+    return values.min(), max(values.max(), values.min() + 1)
+
+
+def _draw_histogram(ax: Any, values: Array, edges: Array) -> None:
+    """Draw a low grey histogram along the bottom of the axes, to show where the rows are."""
+    counts, _ = np.histogram(values, edges)
+    heights = _HISTOGRAM_HEIGHT * counts / max(counts.max(), 1)
+    ax.stairs(heights, edges, fill=True, color="grey", alpha=0.35, transform=ax.get_xaxis_transform())
+
+
+def _set_value_ticks(ax: Any, column: NumberColumn, low: float, high: float, whole: bool) -> None:
+    """Label the horizontal axis with round values of the column, as dates if it holds dates."""
+    if column.kind == "date":
+        locator = AutoDateLocator(minticks=2, maxticks=_DATE_TICKS)
+        ax.xaxis.set_major_locator(locator)
+        ticks = [tick for tick in locator() if low <= tick <= high]
+        ax.set_xticks(ticks, value_texts(column, ticks), fontsize="small")
+    else:
+        ax.set_xticks(*charts.number_ticks(low, high, column, whole))
+
+
+def _add_gap_tick(ax: Any, curve_end: float, offset: float, label: str) -> None:
+    """Extend the horizontal axis beyond a dividing line, and label the place ``offset`` past the curve."""
+    labels = [tick_label.get_text() for tick_label in ax.get_xticklabels()]
+    ax.set_xticks([*ax.get_xticks(), curve_end + offset], [*labels, label])
+    ax.axvline(curve_end + offset / 3, color="grey", lw=0.8)
+    ax.set_xlim(right=curve_end + 1.6 * offset)
+
+
+def _lines_needed(column: Any) -> int:
+    """Return how many lines a column would like in a pair's table: one for each category, or a few ranges."""
+    return column.size if column.kind == "category" else _PAIR_COLUMNS
 
 
 class EffectCharts:
-    """``values`` are the typed columns of some training rows, and ``colours`` numbers each output's colour.
+    """Draws the effects of a model's columns and pairs, all in the task's unit and on comparable scales.
 
-    Every axis goes at least to ``reach`` either way, so that a weak effect looks weak.
+    ``values`` has the typed columns of some training rows, as (columns, rows). ``colours`` has the number of
+    each output's colour. ``strongest`` is the mean effect of the column that matters most: every scale
+    reaches at least that far either way, so that a weak effect looks weak.
     """
 
-    def __init__(self, model: Model, values: Array, reach: float, colours: list[int], say: Words) -> None:
+    def __init__(self, model: Model, values: Array, strongest: float, colours: list[int], say: Words) -> None:
         self._colours = colours
         self._values = values
-        self._reach = reach or 1
+        self._least_reach = strongest or 1
         self._say = say
-        unit = model.task.unit
-        self._factor = model.task.sign * unit.factor
-        self._names = model.task.output_names
-        self._unit = say(unit.name.replace("-", "_"))
-
-    def _span(self, sizes: Array) -> tuple[float, float]:
-        return min(sizes.min(), -self._reach), max(sizes.max(), self._reach)
+        self._to_unit = model.task.sign * model.task.unit.factor  # multiplies a score
+        self._unit_name = say(model.task.unit.name.replace("-", "_"))
+        self._output_names = model.task.output_names
 
     def _signed(self, size: float) -> str:
-        text = format(size, "+" + size_format(self._reach))
-        return text.replace("-", "−") if text.strip("+-0.") else "0"
+        """Return an effect as text with its sign, or as a bare "0" if it rounds to zero."""
+        text = format(size, "+" + size_format(self._least_reach))
+        if not text.strip("+-0."):
+            return "0"
+        return text.replace("-", "−")
 
-    def _finished(self, ax: Any, handles: dict[int, Any]) -> str:
+    def _set_effect_limits(self, ax: Any, effects: Array) -> None:
+        """Set the vertical axis to hold these effects, with space below them for the histogram."""
+        bottom = min(effects.min(), -self._least_reach)
+        top = max(effects.max(), self._least_reach)
+        height = top - bottom
+        ax.set_ylim(bottom - 0.35 * height, top + 0.1 * height)
+
+    def _finished_svg(self, ax: Any, line_of_output: dict[int, Any]) -> str:
+        """Give a curve's chart its zero line, its vertical ticks and any legend, and return it as SVG."""
         ax.axhline(0, color="grey", lw=0.8, ls=":")
         bottom, top = ax.get_ylim()
         ax.set_yticks(*charts.number_ticks(bottom, top, upright=True))
-        if len(self._names) == 1:
-            label = self._say("unit_of", self._unit, style.short(self._names[0], 16))
+        if len(self._output_names) == 1:
+            label = self._say("unit_of", self._unit_name, style.short(self._output_names[0], 16))
             return style.svg(style.finish(ax, y=label))
-        legend = {style.wrapped(self._names[k]): handle for k, handle in handles.items()}
-        return style.svg(style.finish(ax, y=self._unit, legend=legend, below=True))
-
-    def _set_ticks(self, ax: Any, column: NumberColumn, low: float, high: float, whole: bool) -> None:
-        if column.kind == "date":
-            locator = AutoDateLocator(minticks=2, maxticks=_DATE_TICKS)
-            ax.xaxis.set_major_locator(locator)
-            ticks = [tick for tick in locator() if low <= tick <= high]
-            ax.set_xticks(ticks, value_texts(column, ticks), fontsize="small")
-        else:
-            ax.set_xticks(*charts.number_ticks(low, high, column, whole))
+        legend = {style.wrapped(self._output_names[output]): line for output, line in line_of_output.items()}
+        return style.svg(style.finish(ax, y=self._unit_name, legend=legend, below=True))
 
     def _curve(self, effect: Effect) -> str:
-        every = self._values[effect.positions[0]]
+        """Return an SVG of a number's or date's effect over a histogram of its values, and that of gaps."""
         column = effect.term.column
-        gaps = int(np.isnan(every).sum())
-        values = every[~np.isnan(every)] if gaps < len(every) else np.array([column.mean])
-        low, high = np.quantile(values, [_TAIL, 1 - _TAIL], method="nearest")
-        low, high = (low, high) if low < high else (values.min(), max(values.max(), values.min() + 1))
-        xs = np.unique(np.r_[low, high, effect.knots[(effect.knots > low) & (effect.knots < high)]])
-        whole = bool((values == np.round(values)).all() and high - low <= 3 * _BINS)
-        edges = np.arange(np.floor(low) - 0.5, high + 1) if whole else np.linspace(low, high, _BINS + 1)
-        ax = style.page_panel(height=2.6 if len(self._names) == 1 else 3.2)
-        counts = np.histogram(values, edges)[0]
-        grey = {"color": "grey", "alpha": 0.35, "transform": ax.get_xaxis_transform()}
-        ax.stairs(_HISTOGRAM_HEIGHT * counts / max(counts.max(), 1), edges, fill=True, **grey)
-        ys = self._factor * along(effect, xs)
-        of_gap = self._factor * at_gap(effect)[: min(gaps, 1)]
-        shown = moved_most(effect.at(every[None]))
-        handles = {}
-        room = _GAP_ROOM * (edges[-1] - edges[0]) if gaps else 0
-        for k in shown:
-            (handles[k],) = ax.plot(xs, ys[:, k], lw=2, **style.class_look(self._colours[k]))
-            ax.plot([edges[-1] + room][:gaps], of_gap[:, k], "D", color=handles[k].get_color(), ms=8)
-        bottom, top = self._span(np.vstack([ys, of_gap])[:, shown])
-        ax.set(xlim=(edges[0], edges[-1]), ylim=(bottom - 0.35 * (top - bottom), top + 0.1 * (top - bottom)))
-        self._set_ticks(ax, column, edges[0], edges[-1], whole)
-        if gaps:
-            labels = [label.get_text() for label in ax.get_xticklabels()]
-            share = self._say("gap_share", charts.share_text(gaps / len(every)))
-            ax.set_xticks([*ax.get_xticks(), edges[-1] + room], [*labels, share])
-            ax.axvline(edges[-1] + room / 3, color="grey", lw=0.8)
-            ax.set_xlim(right=edges[-1] + 1.6 * room)
-        return self._finished(ax, handles)
+        cells = self._values[effect.positions[0]]
+        values = cells[~np.isnan(cells)]
+        gap_count = len(cells) - len(values)
+        if not len(values):
+            values = np.array([column.mean])
+        low, high = _drawn_range(values)
+        whole = bool((values == np.round(values)).all() and high - low <= _MOST_WHOLE_BINS)
+        if whole:
+            edges = np.arange(np.floor(low) - 0.5, high + 1)
+        else:
+            edges = np.linspace(low, high, _BINS + 1)
+
+        inner_knots = effect.knots[(effect.knots > low) & (effect.knots < high)]
+        xs = np.unique(np.r_[low, high, inner_knots])
+        ys = self._to_unit * effect_of_values(effect, xs)
+        gap_offset = _GAP_OFFSET * (edges[-1] - edges[0])
+        gap_xs = []  # one point, or none if the column has no gaps
+        gap_ys = np.zeros((0, ys.shape[1]))
+        if gap_count:
+            gap_xs = [edges[-1] + gap_offset]
+            gap_ys = self._to_unit * effect_of_gap(effect)
+
+        height = 2.6 if len(self._output_names) == 1 else 3.2  # many classes need a legend
+        ax = style.page_panel(height=height)
+        _draw_histogram(ax, values, edges)
+        outputs = most_moved_outputs(effect.at(cells[None]))
+        line_of_output = {}
+        for output in outputs:
+            (line,) = ax.plot(xs, ys[:, output], lw=2, **style.class_look(self._colours[output]))
+            ax.plot(gap_xs, gap_ys[:, output], "D", color=line.get_color(), ms=8)
+            line_of_output[output] = line
+        ax.set_xlim(edges[0], edges[-1])
+        self._set_effect_limits(ax, np.vstack([ys, gap_ys])[:, outputs])
+        _set_value_ticks(ax, column, edges[0], edges[-1], whole)
+        if gap_count:
+            label = self._say("gap_share", charts.share_text(gap_count / len(cells)))
+            _add_gap_tick(ax, edges[-1], gap_offset, label)
+        return self._finished_svg(ax, line_of_output)
 
     def _calendar(self, effect: Effect) -> list[Figure]:
-        """Of a date's month, weekday and hour, the one that moves the score most."""
+        """Return a figure of a date's month, weekday or hour, whichever moves the score most, or none."""
 
-        def centred(piece: Piece) -> Array:
-            return self._factor * (piece.weights.T - piece.centre)
+        def effects_of(piece: Piece) -> Array:
+            """Return the effect of each month, weekday or hour, as (values, outputs)."""
+            return self._to_unit * (piece.weights.T - piece.centre)
 
-        pieces = [p for p in effect.pieces if p.block[0].kind in _CALENDAR and np.count_nonzero(p.means) > 1]
-        if not pieces:
+        def mean_size(piece: Piece) -> float:
+            return np.abs(effects_of(piece)).mean(axis=1) @ piece.means
+
+        calendar_pieces = [piece for piece in effect.pieces if piece.block[0].kind in _CALENDAR_TITLES]
+        varying = [piece for piece in calendar_pieces if np.count_nonzero(piece.means) > 1]
+        if not varying:
             return []
-        piece = max(pieces, key=lambda piece: np.abs(centred(piece)).mean(axis=1) @ piece.means)
-        kind = piece.block[0].kind
-        seen = np.flatnonzero(piece.means)
+        strongest = max(varying, key=mean_size)
+        kind = strongest.block[0].kind
+        shares = strongest.means
         if kind == Kind.HOUR:
-            names = [self._say("line_hour", hour) for hour in range(len(piece.means))]
+            names = [self._say("line_hour", hour) for hour in range(len(shares))]
+        elif kind == Kind.MONTH:
+            names = self._say("part_months").split()
         else:
-            names = self._say("part_months" if kind == Kind.MONTH else "part_weekdays").split()
-        picture = self._by_value([names[n] for n in seen], piece.means[seen], centred(piece)[seen])
-        return [Figure(self._say(_CALENDAR[kind], effect.term.column.name), picture)]
+            names = self._say("part_weekdays").split()
+        seen = np.flatnonzero(shares)
+        picture = self._by_value(
+            [names[number] for number in seen], shares[seen], effects_of(strongest)[seen]
+        )
+        return [Figure(self._say(_CALENDAR_TITLES[kind], effect.term.column.name), picture)]
 
-    def _table(self, header: list[str], labels: list[str], sizes: Array) -> Grid:
-        """A cell whose size is NaN stays empty. Orange raises the score, as in the bars."""
-        reach = max(np.nanmax(np.abs(sizes), initial=0), self._reach)
-        rows = [
-            [label, *(" " if np.isnan(size) else self._signed(size) for size in row)]
-            for label, row in zip(labels, sizes)
-        ]
-        shades = {(i, j + 1): -size / reach for (i, j), size in np.ndenumerate(sizes) if not np.isnan(size)}
+    def _table(self, header: list[str], labels: list[str], effects: Array) -> Grid:
+        """Return a shaded table of effects, with a label before each row. A cell that is NaN stays empty."""
+        reach = max(np.nanmax(np.abs(effects), initial=0), self._least_reach)
+        rows = [[label] for label in labels]
+        shades = {}
+        for (row, column), size in np.ndenumerate(effects):
+            if np.isnan(size):
+                rows[row].append(" ")
+            else:
+                rows[row].append(self._signed(size))
+                shades[row, column + 1] = -size / reach  # so orange raises the score, as in the bars
         return Grid(header, rows, shades=shades)
 
-    def _by_value(self, names: list[str], shares: Array, sizes: Array) -> Bars | Grid:
-        texts = list(map(charts.share_text, shares))
-        if len(self._names) > 1:
-            shown = moved_most(sizes * shares[:, None])
-            labels = [self._say("with_share", name, text) for name, text in zip(names, texts)]
-            return self._table([" ", *(self._names[k] for k in shown)], labels, sizes[:, shown])
-        lengths = sizes[:, 0] / max(np.abs(sizes).max(), self._reach)
-        heads = self._say("head_of_rows"), self._unit
-        return Bars(names, lengths.tolist(), list(map(self._signed, sizes[:, 0])), texts, heads)
+    def _by_value(self, names: list[str], shares: Array, effects: Array) -> Bars | Grid:
+        """Return the effects of a few named values as bars, or with many classes as a table.
+
+        ``shares`` has each value's share of the rows, and ``effects`` has the shape (values, outputs).
+        """
+        share_texts = [charts.share_text(share) for share in shares]
+        if len(self._output_names) > 1:
+            outputs = most_moved_outputs(effects * shares[:, None])
+            header = [" ", *(self._output_names[output] for output in outputs)]
+            labels = [self._say("with_share", name, text) for name, text in zip(names, share_texts)]
+            return self._table(header, labels, effects[:, outputs])
+        sizes = effects[:, 0]
+        lengths = sizes / max(np.abs(sizes).max(), self._least_reach)
+        heads = (self._say("head_of_rows"), self._unit_name)
+        return Bars(names, lengths.tolist(), [self._signed(size) for size in sizes], share_texts, heads)
 
     def _categories(self, effect: Effect, caption: str) -> Figure:
+        """Return a figure of the effects of a column's commonest categories, the highest first."""
         column = effect.term.column
-        shares = effect.pieces[0].means
-        common = np.argsort(-shares, kind="stable")[: min(_CATEGORIES, np.count_nonzero(shares))]
-        sizes = self._factor * effect.at(common[None].astype(float))
-        order = np.argsort(-sizes[:, moved_most(sizes)[0]], kind="stable")
-        names = [category_name(column, n, self._say) for n in common[order].tolist()]
+        shares = category_shares(effect)
+        categories = commonest_categories(shares, _MOST_CATEGORIES)
+        effects = self._to_unit * effect_of_categories(effect, categories)
+        first_shown_output = most_moved_outputs(effects)[0]
+        order = np.argsort(-effects[:, first_shown_output], kind="stable")
+        categories = categories[order]
+        names = [category_name(column, number, self._say) for number in categories.tolist()]
         title = column.name
-        if len(common) < np.count_nonzero(shares):
-            title = self._say("commonest_of", title, len(common), np.count_nonzero(shares))
-        return Figure(title, self._by_value(names, shares[common[order]], sizes[order]), caption)
+        seen_count = np.count_nonzero(shares)
+        if len(categories) < seen_count:
+            title = self._say("commonest_of", title, len(categories), seen_count)
+        return Figure(title, self._by_value(names, shares[categories], effects[order]), caption)
 
     def _bands(self, column: Any, values: Array, most: int) -> Bands:
-        if column.kind != "category":
-            return number_bands(column, values, most, self._say)
-        distinct, counts = np.unique(values, return_counts=True)
-        kept = distinct[np.argsort(-counts, kind="stable")[:most]]
-        names = [category_name(column, int(number), self._say) for number in kept]
-        return Bands(names, np.select([values == number for number in kept], range(len(kept)), -1))
+        """Divide rows into about ``most`` groups by their values in a column: by category, or into ranges."""
+        if column.kind == "category":
+            return category_bands(column, values, most, self._say)
+        return number_bands(column, values, most, self._say)
 
     def _pair(self, effect: Effect) -> Figure:
-        """Each cell is the mean effect of the rows in it, so that it claims nothing where no rows are."""
+        """Return a table of a pair's effect on the output that it moves most, one column down and one across.
+
+        Each cell is the mean effect of the rows in it, so the table claims nothing where there are no rows.
+        """
         values = self._values[effect.positions]
         columns = list(effect.term.columns)
-        sizes = self._factor * effect.at(values)
-        k = int(np.abs(sizes).mean(axis=0).argmax())
-        # The side with more categories goes down, where there is room for their names.
-        sides = sorted(
-            range(2), key=lambda n: -columns[n].size if columns[n].kind == "category" else -_PAIR_COLUMNS
-        )
-        down, across = (
-            self._bands(columns[n], values[n], most) for n, most in zip(sides, (_PAIR_ROWS, _PAIR_COLUMNS))
-        )
-        means = np.full((len(down.names), len(across.names)), np.nan)
-        for i, j in np.ndindex(means.shape):
-            if (inside := (down.of_row == i) & (across.of_row == j)).sum() >= _PAIR_CELL_ROWS:
-                means[i, j] = sizes[inside, k].mean()
-        filled = np.flatnonzero(~np.isnan(means).all(axis=1))
-        names = [columns[n].name for n in sides]
-        labels = [down.names[i] for i in filled]
-        caption = self._say("pair_caption", *names, self._say("unit_of", self._unit, self._names[k]))
-        return Figure(
-            " & ".join(effect.term.names), self._table([" ", *across.names], labels, means[filled]), caption
-        )
+        effects = self._to_unit * effect.at(values)
+        output = int(np.abs(effects).mean(axis=0).argmax())
+        # The column with more categories goes down, where there is space for their names.
+        down, across = sorted(range(2), key=lambda side: -_lines_needed(columns[side]))
+        bands_down = self._bands(columns[down], values[down], _PAIR_ROWS)
+        bands_across = self._bands(columns[across], values[across], _PAIR_COLUMNS)
+
+        means = np.full((len(bands_down.names), len(bands_across.names)), np.nan)
+        for row, column in np.ndindex(means.shape):
+            in_cell = (bands_down.of_row == row) & (bands_across.of_row == column)
+            if in_cell.sum() >= _FEWEST_ROWS_IN_CELL:
+                means[row, column] = effects[in_cell, output].mean()
+        filled_rows = np.flatnonzero(~np.isnan(means).all(axis=1))
+        labels = [bands_down.names[row] for row in filled_rows]
+        table = self._table([" ", *bands_across.names], labels, means[filled_rows])
+        unit = self._say("unit_of", self._unit_name, self._output_names[output])
+        caption = self._say("pair_caption", columns[down].name, columns[across].name, unit)
+        return Figure(" & ".join(effect.term.names), table, caption)
 
     def draw(self, effect: Effect, caption: str) -> list[Figure]:
+        """Return the figures of one term's effect: one, or for a date its trend and perhaps its calendar.
+
+        ``caption`` goes under the first figure of a single column. A pair has a caption of its own.
+        """
         column = effect.term.column
         if len(effect.positions) == 2:
             return [self._pair(effect)]
         if column.kind == "category":
             return [self._categories(effect, caption)]
         if column.kind == "date":
-            return [
-                Figure(self._say("trend_of", column.name), self._curve(effect), caption),
-                *self._calendar(effect),
-            ]
+            trend = Figure(self._say("trend_of", column.name), self._curve(effect), caption)
+            return [trend, *self._calendar(effect)]
         return [Figure(column.name, self._curve(effect), caption)]

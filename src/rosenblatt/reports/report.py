@@ -1,12 +1,11 @@
-"""The pages that ``--report`` writes.
+"""The HTML pages that ``--report`` writes for ``train``, ``evaluate`` and ``compare``.
 
-Each opens with what a reader must know, and says what it cuts short.
+Each page opens with what a reader must know, and says wherever it cuts a list short.
 """
 
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import groupby
 
 from rosenblatt.display import pages
 from rosenblatt.display.document import (
@@ -14,7 +13,6 @@ from rosenblatt.display.document import (
     Document,
     Figures,
     Foldout,
-    Grid,
     Lines,
     Pictures,
     Summary,
@@ -22,166 +20,153 @@ from rosenblatt.display.document import (
     Warnings,
 )
 from rosenblatt.formats.notes import Note
-from rosenblatt.messages import Place
 from rosenblatt.model.model import Model
 from rosenblatt.reports import charts, comparison_results, results
 from rosenblatt.reports.column_report import ColumnReport
+from rosenblatt.reports.mistakes import label_column, mistakes_section
 from rosenblatt.tasks.registry import task_named
 from rosenblatt.training.pipeline import Outcome
-from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
+from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.wording.words import Words
 
-_MISTAKE_CELLS = 100
-_CELL_CHARACTERS = 2_000
-_OPEN_CHARACTERS = 1_000  # a longer table of mistakes is folded away
+_FEWEST_LINKED_SECTIONS = 3  # a shorter page needs no table of contents
 
 
-def _notes(notes: Iterable[Note], say: Words, warnings: bool) -> list[str]:
-    """A report is passed on, so it names files but not their folders."""
+def _note_texts(notes: Iterable[Note], say: Words, warnings: bool) -> list[str]:
+    """Return the texts of the warnings, or of all other notes.
+
+    Files are named without their folders, since a report is passed on to other people.
+    """
     return [say.message(note.without_folder()) for note in notes if note.warning == warnings]
 
 
-def _label(model: Model) -> str | None:
-    """The name of the column of classes, if the training table gave it one."""
-    schema = model.layout.schema
-    return schema.header.label if schema and schema.header.named else None
-
-
 def _warnings(notes: Iterable[Note], say: Words) -> Document:
-    warnings = _notes(notes, say, warnings=True)
-    return [Warnings(warnings)] if warnings else []
+    """Return a box with those notes that are warnings, or nothing if there are none."""
+    texts = _note_texts(notes, say, warnings=True)
+    return [Warnings(texts)] if texts else []
 
 
 def _opening(model: Model, facts: dict, columns: ColumnReport, notes: Iterable[Note], say: Words) -> Document:
-    of_task = model.task.presenter.report
-    verdict, evidence, *details = of_task.summary(facts, say)
-    if label := _label(model):
+    """Return the top of a model's report: the verdict, any warnings, the main columns and the key figures."""
+    presenter = model.task.presenter.report
+    verdict, evidence, *details = presenter.summary(facts, say)
+    label = label_column(model)
+    if label:
         evidence = f"{say('predicts', label)} {evidence}"
     if facts["weighted"]:
         details.append(say("weighted_line"))
-    blocks = [verdict, *_warnings(notes, say), evidence, *([Lines(details)] if details else [])]
-    blocks += [say("nothing_matters")] if facts["beats_guessing"] is False else columns.drivers()
-    return [Summary(blocks), of_task.cards(facts, say)]
+    blocks = [verdict, *_warnings(notes, say), evidence]
+    if details:
+        blocks.append(Lines(details))
+    if results.is_no_better_than_guessing(facts):
+        blocks.append(say("nothing_matters"))
+    else:
+        blocks += columns.drivers()
+    return [Summary(blocks), presenter.cards(facts, say)]
 
 
-def _where(place: Place, say: Words) -> str:
-    return say.message(place.within(os.path.basename(place.file)) if place.file else place)
-
-
-def _cells(mistake: Mistake, label: str | None, ranks: dict[str, int], say: Words) -> str:
-    """Return a row's cells, those of the columns that matter most first."""
-    cells = [(name, cell) for name, cell in mistake.cells or () if name != label and (cell or name in ranks)]
-    cells.sort(key=lambda pair: ranks.get(pair[0], len(ranks)))
-    texts = [
-        f"{name}: {cell[:_CELL_CHARACTERS] or say('part_gap')}{'…' * (len(cell) > _CELL_CHARACTERS)}"
-        for name, cell in cells[:_MISTAKE_CELLS]
-    ]
-    return (
-        say("and_more", "; ".join(texts), len(cells) - len(texts))
-        if len(texts) < len(cells)
-        else "; ".join(texts)
-    )
-
-
-def _mistakes(model: Model, evaluation: Evaluation, columns: ColumnReport, say: Words) -> Document:
-    of_task = model.task.presenter.report
-    document = [Title(say("worst_mistakes"))]
-    if not evaluation.mistakes:
-        return [*document, say("no_mistakes")]
-    blocks: Document = [of_task.mistakes_intro(evaluation.kinds.total(), say)]
-    for _, of_kind in groupby(evaluation.mistakes, lambda mistake: mistake.kind):
-        rows = []
-        for mistake in of_kind:
-            where = _where(mistake.place, say) if mistake.place else say("at_row", mistake.row + 1)
-            row = {say("head_where"): where, **of_task.about_mistake(mistake, evaluation, say)}
-            rows.append(row | {say("head_cells"): _cells(mistake, _label(model), columns.column_ranks, say)})
-        header = [name for name in rows[0] if any(row[name] for row in rows)]
-        grid = Grid(header, [[row[name] for name in header] for row in rows], range(len(header)), wide=True)
-        title = of_task.kind_title(mistake, evaluation, say)
-        is_long = sum(len(cell) for row in grid.rows for cell in row) > _OPEN_CHARACTERS
-        blocks += [Foldout(title, [grid])] if is_long else [Title(title, minor=True), grid]
-    if (shown := len({mistake.kind for mistake in evaluation.mistakes})) < len(evaluation.kinds):
-        blocks.append(say("kinds_cut", shown, len(evaluation.kinds)))
-    return [*document, *blocks]
-
-
-def _measuring(facts: dict, say: Words) -> Document:
+def _how_measured(facts: dict, say: Words) -> Document:
+    """Return the section that says which rows were scored, what the measures mean, and their values."""
     presenter = task_named(facts["task"]).presenter
     meanings = [say(f"{facts['scored_on'].kind}_means"), *presenter.report.glossary(facts, say)]
     figures = presenter.results.headline(facts, say)
     return [Title(say("how_measured")), " ".join(meanings), Lines(figures)]
 
 
-def _read(lines: list[str], say: Words) -> Document:
-    return [Title(say("what_was_read")), Lines(lines)] if lines else []
+def _what_was_read(first_lines: list[str], notes: Iterable[Note], say: Words) -> Document:
+    """Return the section on how the data was read: ``first_lines``, then the notes that are not warnings."""
+    lines = [*first_lines, *_note_texts(notes, say, warnings=False)]
+    if not lines:
+        return []
+    return [Title(say("what_was_read")), Lines(lines)]
 
 
-def _page(opening: Document, sections: Document, title: str, name: str, say: Words) -> str:
-    sections = [
-        replace(block, anchor=f"part-{n}") if isinstance(block, Title) and not block.minor else block
-        for n, block in enumerate(sections)
-    ]
-    titles = [block for block in sections if isinstance(block, Title) and block.anchor]
-    document = [*opening, *([Contents(titles)] if len(titles) > 2 else []), *sections]
-    return pages.render(document, say(title, os.path.basename(name.rstrip("/"))), say.lang)
+def _title(sentence: str, data_path: str, say: Words) -> str:
+    """Return a page's title: the named sentence, filled in with the data's name without its folder."""
+    return say(sentence, os.path.basename(data_path.rstrip("/")))
+
+
+def _page(opening: Document, sections: Document, title: str, say: Words) -> str:
+    """Return the HTML of a report, with a table of contents between its opening and its sections."""
+    body = []
+    headings = []
+    for number, block in enumerate(sections):
+        if isinstance(block, Title) and not block.minor:
+            block = replace(block, anchor=f"part-{number}")
+            headings.append(block)
+        body.append(block)
+    if len(headings) >= _FEWEST_LINKED_SECTIONS:
+        body.insert(0, Contents(headings))
+    return pages.render([*opening, *body], title, say.lang)
+
+
+def _learning_curve(outcome: Outcome, facts: dict, say: Words) -> Figures:
+    """Return the figure of each epoch's loss per row, and of its held-out error if that was measured."""
+    model = outcome.model
+    losses = outcome.curve.losses
+    if not losses:
+        losses = [loss / facts["training_rows"] for loss in model.state.history]
+    presenter = model.task.presenter.report
+    return Figures([presenter.learning(losses, outcome.curve.errors, model.learner.counts_updates, say)])
 
 
 def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Words) -> str:
+    """Return the HTML report of ``train``: how good the new model is, what drives it, and where it errs."""
     model = outcome.model
-    evaluation = outcome.evaluation
-    curve = outcome.curve
-    of_task = model.task.presenter.report
-    columns = ColumnReport(model, outcome.sample, of_task.colours(facts), say)
-    # What a model that is no better than guessing makes of the columns is chance, and would mislead.
-    findings = (
-        [] if facts["beats_guessing"] is False else [*of_task.decisions(facts, say), *columns.sections()]
-    )
-    sections = [
-        *findings,
-        *of_task.scores(facts, evaluation, say),
-        *_mistakes(model, evaluation, columns, say),
-        *_measuring(facts, say),
-        *_read([*results.training(facts, say), *_notes(notes, say, warnings=False)], say),
-    ]
+    presenter = model.task.presenter.report
+    columns = ColumnReport(model, outcome.sample, presenter.colours(facts), say)
+    sections = []
+    if not results.is_no_better_than_guessing(facts):  # else these findings are chance, and would mislead
+        sections += presenter.decisions(facts, say)
+        sections += columns.sections()
+    sections += presenter.scores(facts, outcome.evaluation, say)
+    sections += mistakes_section(model, outcome.evaluation, columns.column_ranks, say)
+    sections += _how_measured(facts, say)
+    sections += _what_was_read(results.training(facts, say), notes, say)
     if facts["columns"]:
         sections.append(Foldout(say("all_columns"), results.columns(facts, None, say)))
-    if not model.learner.solves:
-        losses = curve.losses or [loss / facts["training_rows"] for loss in model.state.history]
-        sections.append(Figures([of_task.learning(losses, curve.errors, model.learner.counts_updates, say)]))
-    return _page(_opening(model, facts, columns, notes, say), sections, "model_of", outcome.name, say)
+    if not model.learner.solves:  # a solver has no epochs
+        sections.append(_learning_curve(outcome, facts, say))
+    opening = _opening(model, facts, columns, notes, say)
+    return _page(opening, sections, _title("model_of", outcome.name, say), say)
 
 
 def evaluation_page(
     name: str, facts: dict, model: Model, evaluation: Evaluation | None, notes: Iterable[Note], say: Words
 ) -> str:
+    """Return the HTML report of ``evaluate`` on the data called ``name``.
+
+    If the rows had no labels, ``evaluation`` is None, and the page shows only how the columns have drifted.
+    """
+    title = _title("model_on", name, say)
     drift = results.drift(facts, say)
-    read = _read(_notes(notes, say, warnings=False), say)
+    what_was_read = _what_was_read([], notes, say)
     if evaluation is None:
-        return _page(
-            [Summary([say("drift_alone", facts["rows"]), *_warnings(notes, say)])],
-            [*drift, *read],
-            "model_on",
-            name,
-            say,
-        )
-    of_task = model.task.presenter.report
-    columns = ColumnReport(model, None, [], say)
-    sections = [
-        *results.versus(facts, say),
-        *results.groups(facts, say),
-        *([] if facts["beats_guessing"] is False else of_task.decisions(facts, say)),
-        *drift,
-        *of_task.scores(facts, evaluation, say),
-        *_mistakes(model, evaluation, columns, say),
-        *_measuring(facts, say),
-        *read,
-    ]
-    return _page(_opening(model, facts, columns, notes, say), sections, "model_on", name, say)
+        summary = Summary([say("drift_alone", facts["rows"]), *_warnings(notes, say)])
+        return _page([summary], [*drift, *what_was_read], title, say)
+    presenter = model.task.presenter.report
+    columns = ColumnReport(model, sample=None, colours=[], say=say)
+    sections = [*results.versus(facts, say), *results.groups(facts, say)]
+    if not results.is_no_better_than_guessing(facts):
+        sections += presenter.decisions(facts, say)
+    sections += drift
+    sections += presenter.scores(facts, evaluation, say)
+    sections += mistakes_section(model, evaluation, columns.column_ranks, say)
+    sections += _how_measured(facts, say)
+    sections += what_was_read
+    return _page(_opening(model, facts, columns, notes, say), sections, title, say)
 
 
 def comparison_page(name: str, facts: dict, notes: Iterable[Note], say: Words) -> str:
-    first, table, verdict, *rest = comparison_results.comparison(facts, say)
-    document = [verdict, *_warnings(notes, say)]
-    document += [first, Pictures([charts.comparison(facts, say)]), table, *rest]
-    document += _read(_notes(notes, say, warnings=False), say)
-    return pages.render(document, say("compared_title", os.path.basename(name.rstrip("/"))), say.lang)
+    """Return the HTML report of ``compare`` on the data called ``name``: its printed output, with a chart."""
+    opening_line, score_table, verdict, *how_each_learns = comparison_results.comparison(facts, say)
+    document = [
+        verdict,
+        *_warnings(notes, say),
+        opening_line,
+        Pictures([charts.comparison(facts, say)]),
+        score_table,
+        *how_each_learns,
+        *_what_was_read([], notes, say),
+    ]
+    return pages.render(document, _title("compared_title", name, say), say.lang)

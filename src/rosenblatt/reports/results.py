@@ -1,4 +1,4 @@
-"""What train, evaluate and inspect say. Each takes the facts that ``--json`` prints."""
+"""What ``train``, ``evaluate`` and ``inspect`` print, given the ``facts`` that their ``--json`` prints."""
 
 from typing import TYPE_CHECKING
 
@@ -9,160 +9,185 @@ from rosenblatt.wording.words import Words
 if TYPE_CHECKING:
     from rosenblatt.presenters.parts import Results
 
+# The most rows of each table. ``--json`` has the rest.
 _LISTED_COLUMNS = 100
 _LISTED_GROUPS = 50
 _LISTED_DRIFTS = 20
 _SMALL_EFFECT = 0.01  # three decimals would not tell smaller ones apart
+# A model from a later release may have another reason, which is then shown as it is.
+_WORDED_STOP_REASONS = ("converged", "stalled", "max_iter", "early_stopping", "solved", "unsolved")
 
 
-def _of_task(facts: dict) -> "Results":
-    """Return the part of the task's presenter that words its results."""
+def _presenter(facts: dict) -> "Results":
+    """Return the module that words the results of the task that ``facts`` names."""
     return task_named(facts["task"]).presenter.results
 
 
+def is_no_better_than_guessing(facts: dict) -> bool:
+    """Return True if the scores show the model to be no better than a constant guess.
+
+    If they cannot tell, as on training rows, the answer is False.
+    """
+    return facts["beats_guessing"] is False
+
+
 def scores(facts: dict, say: Words) -> Document:
-    task = _of_task(facts)
-    lines = task.headline(facts, say)
-    if facts["beats_guessing"] is False:
+    """Return a model's scores on labelled rows: the headline figures, and then the task's tables."""
+    presenter = _presenter(facts)
+    lines = presenter.headline(facts, say)
+    if is_no_better_than_guessing(facts):
         lines.insert(1, say("no_better_line"))
     if facts["weighted"]:
         lines.append(say("weighted_line"))
-    return [Lines(lines), *task.tables(facts, say)]
+    return [Lines(lines), *presenter.tables(facts, say)]
 
 
 def groups(facts: dict, say: Words) -> Document:
+    """Return the section of ``evaluate --by`` with each group's scores, or nothing without that flag."""
     if "groups" not in facts:
         return []
-    every = [{**group, "group": say("named", name=group["group"])} for group in facts["groups"]]
-    document = [
-        Title(say("by_group", facts["by"])),
-        *_of_task(facts).groups(every[:_LISTED_GROUPS], facts, say),
+    shown = [
+        {**group, "group": say("named", name=group["group"])} for group in facts["groups"][:_LISTED_GROUPS]
     ]
-    return (
-        [*document, say("more_in_json", len(every) - _LISTED_GROUPS)]
-        if len(every) > _LISTED_GROUPS
-        else document
-    )
+    document = [Title(say("by_group", facts["by"])), *_presenter(facts).groups(shown, facts, say)]
+    if len(shown) < len(facts["groups"]):
+        document.append(say("more_in_json", len(facts["groups"]) - len(shown)))
+    return document
 
 
 def versus(facts: dict, say: Words) -> Document:
+    """Return the section of ``evaluate --against`` that compares two models, or nothing without that flag."""
     if "against" not in facts:
         return []
-    findings = _of_task(facts).versus(facts["against"], facts["rows"], say)
+    findings = _presenter(facts).versus(facts["against"], facts["rows"], say)
     return [Title(say("against_old")), *findings, say("fair_if_unseen")]
 
 
 def drift(facts: dict, say: Words) -> Document:
+    """Return the section that says how far each column's values have moved from those of training."""
     title = Title(say("drift"))
     entries = facts["drift"]
+    if entries is None:
+        return [title, say("drift_unknown")]
     if not entries:
-        return [title, say("drift_unknown" if entries is None else "drift_of_text")]
+        return [title, say("drift_of_text")]
     shown = entries[:_LISTED_DRIFTS]
-    rows = [[entry["column"], percent(entry["distance"]), say.message(entry["change"])] for entry in shown]
-    header = [say("head_column"), say("head_distance"), say("head_change")]
-    drifted = [n for n, entry in enumerate(shown) if entry["drifted"]]
-    text = say("drift_line", sum(entry["drifted"] for entry in entries), len(entries))
+    drifted_count = len([entry for entry in entries if entry["drifted"]])
+    text = say("drift_line", drifted_count, len(entries))
     if len(shown) < len(entries):
         text += " " + say("drift_cut", len(shown))
-    shades = {(n, 1): -shown[n]["distance"] for n in drifted}
-    return [title, text, Grid(header, rows, (0, 2), marked=drifted, shades=shades, wide=True)]
+    header = [say("head_column"), say("head_distance"), say("head_change")]
+    rows = [[entry["column"], percent(entry["distance"]), say.message(entry["change"])] for entry in shown]
+    drifted_rows = [row for row, entry in enumerate(shown) if entry["drifted"]]
+    shades = {(row, 1): -shown[row]["distance"] for row in drifted_rows}
+    return [title, text, Grid(header, rows, left=(0, 2), marked=drifted_rows, shades=shades, wide=True)]
 
 
 def evaluated(facts: dict, say: Words) -> Document:
+    """Return all that ``evaluate`` prints: the scores, or for rows without labels the columns' drift."""
     if "scored_on" not in facts:
         return [say("drift_alone", facts["rows"]), *drift(facts, say)]
     return [*scores(facts, say), *groups(facts, say), *versus(facts, say)]
 
 
-def _kind(kind: str, say: Words) -> str:
+def _kind_name(kind: str, say: Words) -> str:
+    """Return the reader's word for a kind of column, such as "number" or "category"."""
     return say(f"kind_{kind.replace(' ', '_')}")
 
 
-def _stop(facts: dict, say: Words) -> str:
-    known = facts["stop_reason"] in (
-        "converged",
-        "stalled",
-        "max_iter",
-        "early_stopping",
-        "solved",
-        "unsolved",
-    )
-    return say(
-        "stop_line", say(f"stop_{facts['stop_reason']}", facts["epochs"]) if known else facts["stop_reason"]
-    )
+def _stop_line(facts: dict, say: Words) -> str:
+    """Return the line that says why training ended, and after how many epochs."""
+    reason = facts["stop_reason"]
+    if reason in _WORDED_STOP_REASONS:
+        reason = say(f"stop_{reason}", facts["epochs"])
+    return say("stop_line", reason)
 
 
 def training(facts: dict, say: Words) -> list[str]:
-    lines = [_of_task(facts).learned_from(facts, say)]
-    for kind in dict.fromkeys(column["kind"] for column in facts["columns"]):
-        names = [column["name"] for column in facts["columns"] if column["kind"] == kind]
-        lines.append(say("columns_line", _kind(kind, say).capitalize(), names))
+    """Return the lines that describe a training run: its rows, its columns, its terms and why it ended."""
+    lines = [_presenter(facts).learned_from(facts, say)]
+    names_by_kind: dict[str, list[str]] = {}
+    for column in facts["columns"]:
+        names_by_kind.setdefault(column["kind"], []).append(column["name"])
+    for kind, names in names_by_kind.items():
+        lines.append(say("columns_line", _kind_name(kind, say).capitalize(), names))
     if facts["terms"] != "linear":
         lines.append(say(f"terms_{facts['terms']}", len(facts["pairs"])))
-    return [*lines, _stop(facts, say)]
+    return [*lines, _stop_line(facts, say)]
 
 
 def trained(facts: dict, say: Words) -> Document:
+    """Return all that ``train`` prints: what was learned from, the scores, and perhaps advice on terms."""
     document = [Lines(training(facts, say)), *scores(facts, say)]
-    if facts["suggests_terms"] and not _of_task(facts).is_nearly_perfect(facts):
+    if facts["suggests_terms"] and not _presenter(facts).is_nearly_perfect(facts):
         document.append(say("try_terms"))
     return document
 
 
 def effects(facts: dict, top: int, say: Words) -> Document:
+    """Return a table of the ``top`` columns and pairs by their mean effect on the score. 0 lists all."""
     entries = facts["effects"][: top or None]
     if not entries:
         return []
-    form = ",.3f" if entries[0]["mean_effect"] >= _SMALL_EFFECT else ".2e"
-    rows = [[" & ".join(entry["columns"]), format(entry["mean_effect"], form)] for entry in entries]
-    shades = {
-        (n, 1): entry["mean_effect"] / (entries[0]["mean_effect"] or 1) for n, entry in enumerate(entries)
-    }
-    unit = say("in_" + facts["effects_in"].replace("-", "_"))
-    grid = Grid([say("head_column"), say("head_effect")], rows, shades=shades)
-    text = say("effects_line", unit)
+    text = say("effects_line", say("in_" + facts["effects_in"].replace("-", "_")))
     if len(entries) < len(facts["effects"]):
         text += " " + say("strongest_of", len(entries), len(facts["effects"]))
-    return [text, grid]
+    strongest = entries[0]["mean_effect"]
+    number_format = ",.3f" if strongest >= _SMALL_EFFECT else ".2e"
+    rows = [[" & ".join(entry["columns"]), format(entry["mean_effect"], number_format)] for entry in entries]
+    shades = {(row, 1): entry["mean_effect"] / (strongest or 1) for row, entry in enumerate(entries)}
+    return [text, Grid([say("head_column"), say("head_effect")], rows, shades=shades)]
 
 
-def weights(table: dict, say: Words) -> Document:
-    entries = table["weights"]
+def weights(output: dict, say: Words) -> Document:
+    """Return a table of one output's strongest weights. ``output`` is an entry of ``facts["weights"]``."""
+    entries = output["weights"]
+    sentence = "weights_line"
     header = [say("head_feature"), say("head_weight")]
-    rows = [[say.feature(e["feature"], e["column"]), f"{e['weight']:+.4g}"] for e in entries]
-    units = any(entry["per_unit"] is not None for entry in entries)
-    if units:
+    rows = [[say.feature(entry["feature"], entry["column"]), f"{entry['weight']:+.4g}"] for entry in entries]
+    if any(entry["per_unit"] is not None for entry in entries):  # some features are standardised numbers
+        sentence = "weights_in_units"
         header.append(say("head_per_unit"))
-        for row, entry in zip(rows, entries):
-            row.append(" " if entry["per_unit"] is None else f"{entry['per_unit']:+.4g}")
-    # Orange raises the score, as in the figures.
-    shades = {(n, 1): -entry["weight"] / abs(entries[0]["weight"]) for n, entry in enumerate(entries)}
-    return [
-        say("weights_in_units" if units else "weights_line", len(entries), **table),
-        Grid(header, rows, shades=shades),
-    ]
+        for cells, entry in zip(rows, entries):
+            per_unit = " " if entry["per_unit"] is None else f"{entry['per_unit']:+.4g}"
+            cells.append(per_unit)
+    # A negative shade is orange, which in the figures too means a higher score.
+    shades = {(row, 1): -entry["weight"] / abs(entries[0]["weight"]) for row, entry in enumerate(entries)}
+    return [say(sentence, len(entries), **output), Grid(header, rows, shades=shades)]
 
 
 def columns(facts: dict, most: int | None, say: Words) -> Document:
+    """Return a table of how each column was read, with up to ``most`` rows. None lists all."""
+    if not facts["columns"]:
+        return []
+    header = [say("head_column"), say("head_read_as"), say("head_features"), say("head_detail")]
     rows = [
-        [c["name"], _kind(c["kind"], say), f"{c['features']:,}", say.message(c["detail"])]
-        for c in facts["columns"]
+        [
+            column["name"],
+            _kind_name(column["kind"], say),
+            f"{column['features']:,}",
+            say.message(column["detail"]),
+        ]
+        for column in facts["columns"][:most]
     ]
-    header = list(map(say, ("head_column", "head_read_as", "head_features", "head_detail")))
-    document: Document = [Grid(header, rows[:most], (0, 1, 3), wide=True)] if rows else []
-    return [*document, say("more_in_json", len(rows) - most)] if most and len(rows) > most else document
+    document: Document = [Grid(header, rows, left=(0, 1, 3), wide=True)]
+    if len(rows) < len(facts["columns"]):
+        document.append(say("more_in_json", len(facts["columns"]) - len(rows)))
+    return document
 
 
 def inspection(facts: dict, top: int, say: Words) -> Document:
+    """Return what ``inspect`` prints before any scorecard: settings, columns, ``top`` effects and weights."""
     settings = ", ".join(f"{name}={value}" for name, value in facts["settings"].items())
     lines = [
-        *_of_task(facts).about_model(facts, say),
+        *_presenter(facts).about_model(facts, say),
         say("settings_line", settings),
-        _stop(facts, say),
+        _stop_line(facts, say),
     ]
     if facts["index_base"] is not None:
         lines.append(say("index_base_line", facts["index_base"]))
     document = [Lines(lines), *columns(facts, _LISTED_COLUMNS, say), *effects(facts, top, say)]
-    if facts["terms"] == "linear":  # the weight of one knot says nothing
-        document += [block for table in facts["weights"] for block in weights(table, say)]
+    if facts["terms"] == "linear":  # the weight of one knot of a curve says nothing
+        for output in facts["weights"]:
+            document += weights(output, say)
     return document
