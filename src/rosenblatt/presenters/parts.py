@@ -1,4 +1,8 @@
-"""What each module of a task's presenter must have. A module serves as an instance of its protocol."""
+"""The protocols that the modules of a task's presenter follow: ``results.py`` is a ``Results``, and so on.
+
+A module's functions stand for the protocol's methods, without ``self``. ``facts`` is the dict that the
+command's ``--json`` prints, and ``say`` words a named sentence in the reader's language.
+"""
 
 from typing import TYPE_CHECKING, Protocol
 
@@ -14,73 +18,94 @@ if TYPE_CHECKING:
 
 
 class Results(Protocol):
-    """What ``train``, ``evaluate`` and ``inspect`` print. ``facts`` is what their ``--json`` prints."""
+    """The task's share of what ``train``, ``evaluate`` and ``inspect`` print."""
 
-    def headline(self, facts: dict, say: Words) -> list[str]: ...
+    def headline(self, facts: dict, say: Words) -> list[str]:
+        """Return the lines with a model's main scores. The first has the chief measure and its baseline."""
 
-    def tables(self, facts: dict, say: Words) -> Document: ...
+    def tables(self, facts: dict, say: Words) -> Document:
+        """Return the tables of scores that are printed under the headline."""
 
-    def learned_from(self, facts: dict, say: Words) -> str: ...
+    def learned_from(self, facts: dict, say: Words) -> str:
+        """Return the first line of ``train``, which says what was learned from how many rows."""
 
-    def about_model(self, facts: dict, say: Words) -> list[str]: ...
+    def about_model(self, facts: dict, say: Words) -> list[str]:
+        """Return the first lines of ``inspect``, which say what the model predicts and how it decides."""
 
-    def is_nearly_perfect(self, facts: dict) -> bool: ...
+    def is_nearly_perfect(self, facts: dict) -> bool:
+        """Return True if the scores are so good that advice to try richer terms would be pointless."""
 
-    def groups(self, shown: list[dict], facts: dict, say: Words) -> Document: ...
+    def groups(self, shown: list[dict], facts: dict, say: Words) -> Document:
+        """Return the table of ``evaluate --by`` for the ``shown`` groups, and name those that stand out."""
 
-    def versus(self, found: dict, rows: int, say: Words) -> Document: ...
+    def versus(self, against: dict, rows: int, say: Words) -> Document:
+        """Return how a new model differs from an old one on ``rows`` rows, given ``facts["against"]``."""
 
     def scorecard_total(self, facts: dict, say: Words) -> list[str]:
-        """Return the sentences on what to make of a scorecard's total."""
+        """Return the sentences on how a row's total points in a scorecard become a prediction."""
 
 
 class Report(Protocol):
-    """The parts of the page that ``--report`` writes."""
+    """The task's share of the HTML page that ``--report`` writes for ``train`` and ``evaluate``."""
 
-    def summary(self, facts: dict, say: Words) -> list[str]: ...
+    def summary(self, facts: dict, say: Words) -> list[str]:
+        """Return the page's opening: a verdict on the model, and then one or more sentences that back it."""
 
-    def cards(self, facts: dict, say: Words) -> Cards: ...
+    def cards(self, facts: dict, say: Words) -> Cards:
+        """Return the few key figures that stand in large type under the page's opening."""
 
-    def colours(self, facts: dict) -> list[int]: ...
+    def colours(self, facts: dict) -> list[int]:
+        """Return, for each of the model's outputs, the number of its colour in the figures."""
 
-    def decisions(self, facts: dict, say: Words) -> Document: ...
+    def decisions(self, facts: dict, say: Words) -> Document:
+        """Return the sections on what a reader must decide, such as a cutoff. There may be none."""
 
-    def scores(self, facts: dict, evaluation: Evaluation, say: Words) -> Document: ...
+    def scores(self, facts: dict, evaluation: Evaluation, say: Words) -> Document:
+        """Return the section with the detailed scores and their figures, under its own title."""
 
-    def learning(
-        self, losses: list[float], errors: list[float], counts_updates: bool, say: Words
-    ) -> Figure: ...
+    def learning(self, losses: list[float], errors: list[float], counts_updates: bool, say: Words) -> Figure:
+        """Return the learning curve, given each epoch's loss per row and its held-out error, if measured.
 
-    def glossary(self, facts: dict, say: Words) -> list[str]: ...
+        If ``counts_updates``, a loss is the share of the rows that caused an update.
+        """
 
-    def mistakes_intro(self, count: int, say: Words) -> str: ...
+    def glossary(self, facts: dict, say: Words) -> list[str]:
+        """Return the sentences that explain the measures in the section on how the model was scored."""
 
-    def kind_title(self, mistake: Mistake, evaluation: Evaluation, say: Words) -> str: ...
+    def mistakes_intro(self, count: int, say: Words) -> str:
+        """Return the paragraph that opens the section on the worst mistakes, of which there are ``count``."""
 
-    def about_mistake(self, mistake: Mistake, evaluation: Evaluation, say: Words) -> dict[str, str]: ...
+    def kind_title(self, mistake: Mistake, evaluation: Evaluation, say: Words) -> str:
+        """Return the title for the table of all mistakes that are of the same kind as ``mistake``."""
+
+    def about_mistake(self, mistake: Mistake, evaluation: Evaluation, say: Words) -> dict[str, str]:
+        """Return the task's own cells in a mistake's row, such as its probability, by their headings."""
 
 
 class Comparison(Protocol):
-    """What ``compare`` says. A ``learner`` is one entry of its facts' list of learners."""
+    """The task's share of what ``compare`` prints. A ``learner`` is one entry of ``facts["learners"]``."""
 
     CHART: ChartedMeasure
     TRAITS: tuple[str, ...]  # the columns of the table of how each learner works
 
     def opening(self, facts: dict, say: Words) -> str:
-        """Return the line that says what was compared, and what guessing would score."""
+        """Return the line that says what was compared, and what a constant guess would score."""
 
     def header(self, say: Words) -> list[str]:
-        """Return the headings of the measures."""
+        """Return the headings of the measures in the table of learners."""
 
     def cells(self, learner: dict) -> list[str]:
-        """Return a learner's measures as text."""
+        """Return a learner's measures as text, in the order of ``header``."""
 
-    def lag_of_ours(self, ran: list[dict], say: Words) -> tuple[dict, str]:
-        """Return the learner of ours to advise, and a sentence on how it compares with the best."""
+    def lag_of_ours(self, learners: list[dict], say: Words) -> tuple[dict, str]:
+        """Return which of rosenblatt's learners to advise, and a sentence on how it compares with the best.
+
+        ``learners`` are those that were not skipped, the simplest of rosenblatt's first.
+        """
 
 
 class Sql(Protocol):
-    """How an exported query turns scores into answers."""
+    """The task's share of an exported SQL query: turning scores into answers."""
 
     ANSWERS: tuple[str, ...]  # how the names of the added columns begin
 
@@ -89,7 +114,7 @@ class Sql(Protocol):
 
 
 class Onnx(Protocol):
-    """How an exported graph turns scores into answers."""
+    """The task's share of an exported ONNX graph: turning scores into answers."""
 
     def add_outputs(self, inputs: "Inputs", scores: str, model: Model) -> None:
         """Add the graph's outputs. ``scores`` names the node of the scores, which is (rows, outputs)."""

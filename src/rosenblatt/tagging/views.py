@@ -1,7 +1,7 @@
 """The results of the tagger's commands as documents. Each function takes what ``--json`` prints."""
 
 from rosenblatt.display.document import Document, Grid, Lines, percent
-from rosenblatt.presenters.classes.results import class_table
+from rosenblatt.presenters.classes.by_class import class_table
 from rosenblatt.wording.words import Words
 
 _TWO_TEXT_COLUMNS = (0, 1)  # the columns of a grid that are aligned left

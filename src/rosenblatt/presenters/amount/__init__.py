@@ -1,1 +1,1 @@
-"""The presenter of an amount."""
+"""The presenter of models that predict an amount. ``presenters.parts`` describes its functions."""

@@ -1,31 +1,40 @@
-"""The parts of a report that are for an amount only."""
+"""The parts of an HTML report that are particular to a model of an amount. It follows ``parts.Report``."""
+
+from typing import Any
 
 import numpy as np
 
 from rosenblatt.display import style
 from rosenblatt.display.document import Cards, Document, Figure, Figures, Title, amount, percent
+from rosenblatt.engine.rows import Array
 from rosenblatt.presenters.amount import results
 from rosenblatt.reports import charts
 from rosenblatt.tasks.amount.task import Amount
+from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
 from rosenblatt.wording.words import Words
 
-_DRAWN_ROWS = 1_000
-_BANDS = 8
-_BAND_ROWS = 30
-_RANGE_ENDS = 0.05, 0.95
+_DRAWN_ROWS = 1_000  # the most dots in the figure of predicted against true amounts
+# For the grey band in that figure, rows are grouped by their prediction.
+_MOST_GROUPS = 8
+_FEWEST_ROWS_IN_GROUP = 30
+_BAND_QUANTILES = (0.05, 0.95)
 
 
 def summary(facts: dict, say: Words) -> list[str]:
-    """Return the verdict, and then the sentences that back it."""
+    """Return a verdict on the model, and then sentences on its mean error and on its ranges."""
     if facts["scored_on"].kind == "on_training":
         return [say("verdict_unknown"), say("on_training_means")]
-    off = say("off_by", *(amount(facts[name]) for name in ("mae", "baseline_mae", "mean")), **facts)
+    evidence = say(
+        "off_by", amount(facts["mae"]), amount(facts["baseline_mae"]), amount(facts["mean"]), **facts
+    )
+    if facts["beats_guessing"] is None:
+        return [say("verdict_unknown"), evidence]
     if not facts["beats_guessing"]:
-        return [say("verdict_unknown" if facts["beats_guessing"] is None else "verdict_no_better"), off]
+        return [say("verdict_no_better"), evidence]
     if facts["mae"] < facts["baseline_mae"]:
-        off += " " + say("error_cut_by", 1 - facts["mae"] / facts["baseline_mae"])
-    sentences = [say("verdict_better"), off]
+        evidence += " " + say("error_cut_by", 1 - facts["mae"] / facts["baseline_mae"])
+    sentences = [say("verdict_better"), evidence]
     if facts["mean_range"] is not None:
         sentences.append(say("range_is", amount(facts["mean_range"])))
     if facts["coverage"] is not None:
@@ -34,66 +43,93 @@ def summary(facts: dict, say: Words) -> list[str]:
 
 
 def cards(facts: dict, say: Words) -> Cards:
-    shown = [
+    """Return the report's key figures: the mean error, that of always guessing the mean, and R²."""
+    figures = [
         (say("mean_error"), amount(facts["mae"]), say("mean_error_means")),
         (say("guessing_mean"), amount(facts["baseline_mae"]), say("always_amount", amount(facts["mean"]))),
     ]
     if facts["r2"] is not None:
-        shown.append(("R²", percent(max(facts["r2"], 0)), say("r2_card")))
-    return Cards(shown)
+        figures.append(("R²", percent(max(facts["r2"], 0)), say("r2_card")))
+    return Cards(figures)
 
 
 def colours(facts: dict) -> list[int]:
+    """Return the number of the colour of the model's only output, which is the palette's first."""
     return [0]
 
 
 def decisions(facts: dict, say: Words) -> Document:
+    """Return no sections, since a model of an amount has no cutoff for a reader to choose."""
     return []
 
 
+def _draw_error_band(ax: Any, sample: ScoreSample, groups: int, drawn_predictions: Array) -> Any:
+    """Shade where 90% of the true amounts lie, in ``groups`` groups of rows with about the same prediction.
+
+    The band is extended to the lowest and highest of ``drawn_predictions``. Return its handle for a legend.
+    """
+    predictions = sample.scores[:, 0]
+    centres = []
+    error_ranges = []
+    for rows in np.array_split(np.argsort(predictions), groups):
+        centres.append(np.median(predictions[rows]))
+        error_ranges.append(np.quantile(sample.truth[rows] - predictions[rows], _BAND_QUANTILES))
+    xs = np.array([drawn_predictions.min(), *centres, drawn_predictions.max()])
+    below, above = np.array([error_ranges[0], *error_ranges, error_ranges[-1]]).T
+    return ax.fill_between(xs, xs + below, xs + above, color="grey", alpha=0.22, lw=0)
+
+
 def _predicted_against_true(evaluation: Evaluation, say: Words) -> str:
-    """The band shows where 90% of the true amounts lie, among rows with about the same prediction."""
-    sample = evaluation.sample
-    ax = style.page_panel(height=4.1)
+    """Return an SVG with a dot for each row at its predicted and true amount, and a band of the errors."""
     task = evaluation.task
     assert isinstance(task, Amount)
-    drawn = sample.at_most(_DRAWN_ROWS)
+    drawn = evaluation.sample.at_most(_DRAWN_ROWS)
     predicted = drawn.scores[:, 0]
-    truth = drawn.truth
-    ends = np.array([min(predicted.min(), truth.min()), max(predicted.max(), truth.max())])
-    ends += (np.diff(ends) or 1) * np.array([-0.03, 0.03])
-    legend = {say("exactly_right"): ax.plot(ends, ends, color="grey", ls=":")[0]}
-    if bands := min(_BANDS, len(sample.truth) // _BAND_ROWS):
-        order = np.argsort(sample.scores[:, 0])
-        parts = [(sample.scores[rows, 0], sample.truth[rows]) for rows in np.array_split(order, bands)]
-        xs = np.array([predicted.min(), *(np.median(x) for x, _ in parts), predicted.max()])
-        reach = np.array([np.quantile(y - x, _RANGE_ENDS) for x, y in (parts[0], *parts, parts[-1])])
-        legend[say("nine_in_ten")] = ax.fill_between(xs, *(xs + reach.T), color="grey", alpha=0.22, lw=0)
-    ax.plot(predicted, truth, "o", color=style.colour(0), ms=3, mew=0, alpha=0.55)
-    ticks = charts.number_ticks(ends[0], ends[1], task.column)
-    ax.set_xticks(*ticks)
-    ax.set_yticks(*ticks)
-    ax.set(xlim=ends, ylim=ends)
-    return style.svg(style.finish(ax, say("head_predicted"), say("head_true"), "", legend, below=True))
+    low = min(predicted.min(), drawn.truth.min())
+    high = max(predicted.max(), drawn.truth.max())
+    padding = 0.03 * (high - low or 1)
+    limits = (low - padding, high + padding)
+
+    ax = style.page_panel(height=4.1)
+    (diagonal,) = ax.plot(limits, limits, color="grey", ls=":")
+    legend = {say("exactly_right"): diagonal}
+    groups = min(_MOST_GROUPS, len(evaluation.sample.truth) // _FEWEST_ROWS_IN_GROUP)
+    if groups:
+        legend[say("nine_in_ten")] = _draw_error_band(ax, evaluation.sample, groups, predicted)
+    ax.plot(predicted, drawn.truth, "o", color=style.colour(0), ms=3, mew=0, alpha=0.55)
+    ticks, labels = charts.number_ticks(*limits, task.column)
+    ax.set_xticks(ticks, labels)
+    ax.set_yticks(ticks, labels)
+    ax.set(xlim=limits, ylim=limits)
+    return style.svg(style.finish(ax, say("head_predicted"), say("head_true"), legend=legend, below=True))
 
 
 def scores(facts: dict, evaluation: Evaluation, say: Words) -> Document:
+    """Return the report's section on the errors: their table, and predicted against true amounts."""
     caption = say("dots_drawn")
-    drawn = len(evaluation.sample.at_most(_DRAWN_ROWS).truth)
-    if drawn < facts["rows"]:
-        caption += " " + say("dots_cut", drawn, facts["rows"])
+    dots = len(evaluation.sample.at_most(_DRAWN_ROWS).truth)
+    if dots < facts["rows"]:
+        caption += " " + say("dots_cut", dots, facts["rows"])
     figure = Figure(say("predicted_against_true"), _predicted_against_true(evaluation, say), caption)
     return [Title(say("how_far_off")), *results.tables(facts, say), Figures([figure])]
 
 
 def learning(losses: list[float], errors: list[float], counts_updates: bool, say: Words) -> Figure:
-    """The errors have the amount's unit and the losses do not, so the two cannot share an axis."""
-    series = {say("held_out_mean_error"): errors} if errors else {say("cost_per_row"): losses}
-    return charts.learning(series, False, say)
+    """Return the curve of each epoch's held-out error or, if that was not measured, of its loss.
+
+    The errors have the amount's unit and the losses do not, so the two cannot share an axis.
+    """
+    if errors:
+        return charts.learning({say("held_out_mean_error"): errors}, False, say)
+    return charts.learning({say("cost_per_row"): losses}, False, say)
 
 
 def glossary(facts: dict, say: Words) -> list[str]:
-    return [say("mae_interval_line", *map(amount, facts["mae_interval"]))] if facts["mae_interval"] else []
+    """Return the sentence that gives the mean error's confidence interval, if it has one."""
+    if not facts["mae_interval"]:
+        return []
+    low, high = facts["mae_interval"]
+    return [say("mae_interval_line", amount(low), amount(high))]
 
 
 def mistakes_intro(count: int, say: Words) -> str:
@@ -101,9 +137,12 @@ def mistakes_intro(count: int, say: Words) -> str:
 
 
 def kind_title(mistake: Mistake, evaluation: Evaluation, say: Words) -> str:
-    return say("too_high" if mistake.predicted > mistake.truth else "too_low", evaluation.kinds[mistake.kind])
+    """Return the title for the predictions that are too high, or too low, as that of ``mistake`` is."""
+    sentence = "too_high" if mistake.predicted > mistake.truth else "too_low"
+    return say(sentence, evaluation.kinds[mistake.kind])
 
 
 def about_mistake(mistake: Mistake, evaluation: Evaluation, say: Words) -> dict[str, str]:
+    """Return a mistaken row's true and predicted amount as text, by their headings."""
     spelling = evaluation.tally.spelling
     return {say("head_true"): spelling(mistake.truth), say("head_predicted"): spelling(mistake.predicted)}

@@ -1,1 +1,1 @@
-"""The presenter of classes."""
+"""The presenter of models that predict a class. ``presenters.parts`` describes its functions."""

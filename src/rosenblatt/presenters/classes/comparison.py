@@ -1,4 +1,4 @@
-"""What ``compare`` says of classifiers."""
+"""What ``compare`` prints about classifiers. It follows ``parts.Comparison``."""
 
 from rosenblatt.display.document import number, percent
 from rosenblatt.reports.comparison_results import ChartedMeasure
@@ -6,51 +6,9 @@ from rosenblatt.wording.words import Words
 
 CHART = ChartedMeasure("accuracy", "baseline", "majority_baseline", is_share=True)
 TRAITS = ("training", "loss", "output", "not_separable")
-# How far ours may lag and still be enough.
+# How far a learner may lag the best in each measure, and still be good enough to advise.
 _TOLERANCES = {"accuracy": 0.01, "auc": 0.01, "balanced_accuracy": 0.025}
-_FAR_BEHIND = 0.05
-
-
-def lag_of_ours(ran: list[dict], say: Words) -> tuple[dict, str]:
-    """Return the simplest of ours that keeps up, or else the one that lags least, and a sentence on it.
-
-    Accuracy alone hides a rare class, so ours must also keep up in AUC and in balanced accuracy.
-    """
-    measures = [name for name in _TOLERANCES if all(learner[name] is not None for learner in ran)]
-    best = {name: max(ran, key=lambda learner: learner[name]) for name in measures}
-
-    def excess(learner: dict, name: str) -> float:
-        allowed = _TOLERANCES[name]
-        if name == "accuracy":
-            allowed = max(allowed, min(best[name]["spread"], learner["spread"]))
-        lag = (best[name][name] - learner[name]) / allowed
-        return min(lag, 1) if name == "accuracy" and learner["tied_with_best"] else lag
-
-    ours = min(
-        (learner for learner in ran if learner["ours"]),
-        key=lambda learner: (
-            max(1, *(excess(learner, name) for name in measures)),
-            not learner["tied_with_best"],
-        ),
-    )
-    name = max(measures, key=lambda name: excess(ours, name))
-    if excess(ours, name) <= 1:
-        text = say("enough", ours["name"], 100 * (best["accuracy"]["accuracy"] - ours["accuracy"]))
-    else:
-        text = say(f"behind_in_{name}", best[name]["name"], ours["name"], best[name][name], ours[name])
-    linear = max((learner["accuracy"] for learner in ran if learner["linear"]), default=1)
-    if best["accuracy"]["accuracy"] - linear > _FAR_BEHIND:
-        text += " " + say("not_straight")
-    return ours, text
-
-
-def cells(learner: dict) -> list[str]:
-    shares = (
-        percent(learner["accuracy"]),
-        f"± {100 * learner['spread']:.1f}",
-        percent(learner["balanced_accuracy"]),
-    )
-    return [*shares, number(learner["auc"]), number(learner["log_loss"])]
+_FAR_BEHIND = 0.05  # in accuracy. If all linear learners lag by more, the boundary is said not to be straight
 
 
 def opening(facts: dict, say: Words) -> str:
@@ -58,4 +16,58 @@ def opening(facts: dict, say: Words) -> str:
 
 
 def header(say: Words) -> list[str]:
-    return list(map(say, ("accuracy", "head_spread", "head_balanced", "auc", "log_loss")))
+    return [say("accuracy"), say("head_spread"), say("head_balanced"), say("auc"), say("log_loss")]
+
+
+def cells(learner: dict) -> list[str]:
+    """Return a learner's accuracy, the spread of that, balanced accuracy, AUC and log loss, as text."""
+    return [
+        percent(learner["accuracy"]),
+        f"± {100 * learner['spread']:.1f}",
+        percent(learner["balanced_accuracy"]),
+        number(learner["auc"]),
+        number(learner["log_loss"]),
+    ]
+
+
+def _lag(learner: dict, leader: dict, measure: str) -> float:
+    """Return how far a learner is behind the leader in a measure, where up to 1 is within the tolerance."""
+    behind = leader[measure] - learner[measure]
+    if measure != "accuracy":
+        return behind / _TOLERANCES[measure]
+    # A gap in accuracy is also tolerated if it is within the folds' spread, or is not more than chance.
+    tolerance = max(_TOLERANCES[measure], min(leader["spread"], learner["spread"]))
+    if learner["tied_with_best"]:
+        return min(behind / tolerance, 1)
+    return behind / tolerance
+
+
+def lag_of_ours(learners: list[dict], say: Words) -> tuple[dict, str]:
+    """Return which of rosenblatt's learners to advise, and a sentence on how it compares with the best.
+
+    That is the simplest one that keeps up, or else the one that lags least. Accuracy alone hides a rare
+    class, so a learner must also keep up in AUC and in balanced accuracy.
+    """
+    measures = [name for name in _TOLERANCES if all(learner[name] is not None for learner in learners)]
+    leaders = {measure: max(learners, key=lambda learner: learner[measure]) for measure in measures}
+
+    def lags_of(learner: dict) -> dict[str, float]:
+        return {measure: _lag(learner, leader, measure) for measure, leader in leaders.items()}
+
+    def rank(learner: dict) -> tuple[float, bool]:
+        """Return a sort key under which all that keep up are equal, but those tied with the best go first."""
+        return max(1, *lags_of(learner).values()), not learner["tied_with_best"]
+
+    advised = min((learner for learner in learners if learner["ours"]), key=rank)
+    lags = lags_of(advised)
+    weakest = max(measures, key=lambda measure: lags[measure])
+    best_accuracy = leaders["accuracy"]["accuracy"]
+    if lags[weakest] <= 1:
+        text = say("enough", advised["name"], 100 * (best_accuracy - advised["accuracy"]))
+    else:
+        leader = leaders[weakest]
+        text = say(f"behind_in_{weakest}", leader["name"], advised["name"], leader[weakest], advised[weakest])
+    best_linear = max((learner["accuracy"] for learner in learners if learner["linear"]), default=1)
+    if best_accuracy - best_linear > _FAR_BEHIND:
+        text += " " + say("not_straight")
+    return advised, text

@@ -1,0 +1,108 @@
+"""The tables and sentences that help to choose a classifier's cutoff.
+
+A line of ``facts["cutoffs"]`` or ``facts["budgets"]`` describes the rows that one cutoff flags as positive.
+A line of ``facts["coverages"]`` describes the rows that are sure enough to answer at one probability.
+"""
+
+from math import log10
+
+from rosenblatt.display.document import Document, Grid, number, percent
+from rosenblatt.wording.words import Words
+
+_NOTABLE_PRICE = 0.001  # a cutoff that costs less accuracy gets no remark
+_ALL_ROWS = 0.999  # a cutoff that flags this share of the rows is useless
+_FEWEST_FLAGGED = 10  # two rows that are both right would promise a precision of 100%
+
+
+def _probability_text(probability: float) -> str:
+    """Return a probability with three digits, or more near 1, where cutoffs differ only in late digits."""
+    leading_nines = int(-log10(max(1 - probability, 1e-12)))
+    return f"{probability:.{max(3, leading_nines + 2)}g}"
+
+
+def _threshold_cell(line: dict, key: str, facts: dict, say: Words) -> str:
+    """Return a line's probability (``key`` is "cutoff" or "sure_from"), marked if the model uses that line.
+
+    A line from the trial fit may have another probability than the final model, which meets the same goal
+    on its own scores. The cell then has words in place of a misleading number.
+    """
+    text = _probability_text(line[key])
+    if not line.get("in_use"):
+        return text
+    if line[key] == facts[key]:
+        return say("in_use", text)
+    return say("as_in_use")
+
+
+def flagging_table(lines: list[dict], facts: dict, say: Words) -> Grid:
+    """Return a table of cutoffs, each with its share of rows flagged, its precision, recall and lift."""
+    header = [say("head_share"), say("head_cutoff"), say("head_right"), say("head_found"), say("head_lift")]
+    rows = [
+        [
+            percent(line["share"]),
+            _threshold_cell(line, "cutoff", facts, say),
+            percent(line["precision"]),
+            percent(line["recall"]),
+            number(line["lift"], ".1f"),
+        ]
+        for line in lines
+    ]
+    marked = [row for row, line in enumerate(lines) if line.get("in_use")]
+    return Grid(header, rows, left=(), marked=marked)
+
+
+def round_cutoffs(facts: dict, say: Words) -> Document:
+    """Return the table of round cutoffs for the positive class, with advice on how to apply one.
+
+    A cutoff that is not in use is left out if it flags hardly any rows, all rows, or no more than the last.
+    """
+    shown = []
+    last_share = 0.0
+    for line in facts["cutoffs"]:
+        is_informative = last_share < line["share"] < _ALL_ROWS and line["flagged"] >= _FEWEST_FLAGGED
+        if is_informative or line["in_use"]:
+            shown.append(line)
+            last_share = line["share"]
+    if not shown:
+        return []
+    later_half = shown[len(shown) // 2 :]
+    example = next((line for line in later_half if not line["in_use"]), shown[0])
+    advice = say("apply_cutoff", cutoff=_probability_text(example["cutoff"]), share=f"{example['share']:.2g}")
+    return [say("cutoffs_for", facts["positive"]), flagging_table(shown, facts, say), advice]
+
+
+def coverages(facts: dict, say: Words) -> Document:
+    """Return the table of how accurate the model is if it answers only the rows of which it is surest."""
+    lines = facts["coverages"]
+    if len(lines) < 2:
+        return []
+    header = [say("head_answered"), say("accuracy"), say("head_handed_on"), say("head_sure_from")]
+    rows = [
+        [
+            percent(line["share"]),
+            percent(line["accuracy"]),
+            percent(1 - line["share"]),
+            _threshold_cell(line, "sure_from", facts, say),
+        ]
+        for line in lines
+    ]
+    marked = [row for row, line in enumerate(lines) if line["in_use"]]
+    return [say("coverages_mean"), Grid(header, rows, left=(), marked=marked), say("apply_coverage")]
+
+
+def cutoff_price(facts: dict, say: Words) -> list[str]:
+    """Return a sentence that the model's cutoff gives up accuracy on purpose, if it gives up any."""
+    without_cutoff = facts["accuracy_without_cutoff"]
+    if without_cutoff is None or without_cutoff - facts["accuracy"] < _NOTABLE_PRICE:
+        return []
+    return [say("cutoff_price", without_cutoff, facts["positive"])]
+
+
+def sure_rows(facts: dict, say: Words) -> list[str]:
+    """Return a sentence on the rows that the model marks as sure, if it was trained with an accuracy goal."""
+    sentences = []
+    for line in facts["coverages"]:
+        if line["in_use"]:
+            sentence = say("sure_rows", **line) if line["share"] else say("none_sure")
+            sentences.append(sentence)
+    return sentences
