@@ -2,13 +2,11 @@
 
 import errno
 import gc
-import re
 import signal
 import sys
 import warnings
-from collections.abc import Callable
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,6 +22,7 @@ from rosenblatt.cli import (
     play,
     plot,
     predict,
+    raw_arguments,
     separable,
     serve,
     tagger,
@@ -33,22 +32,37 @@ from rosenblatt.cli import (
 from rosenblatt.cli.app import open_app
 from rosenblatt.cli.flags import APP_SETTINGS
 from rosenblatt.cli.headings import WithHeadings
-from rosenblatt.cli.output import tell, words
+from rosenblatt.cli.output import tell
 from rosenblatt.messages import Message, Refusal
-from rosenblatt.wording.words import LANGUAGES
+from rosenblatt.wording.words import Words
+
+_USER_ERROR = 2  # the exit status for bad input, as against a fault in the program
+_WORDED_OS_ERRORS = ("ENOENT", "EACCES", "EISDIR", "ENOSPC")  # each has a sentence of its own
+_READS_WITH_ARROW = ("train", "predict", "evaluate", "check")
 
 app = typer.Typer(**APP_SETTINGS)
-for _command in (
-    train.train, predict.predict, evaluate.evaluate, inspect.inspect, compare.compare, export.export,
+for _command in (  # in the order of ``--help``
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    inspect.inspect,
+    compare.compare,
+    export.export,
     serve.serve,
-    trace.trace, separable.separable, plot.plot, play.play, exercise.exercise, check.check,
-):  # fmt: skip
+    trace.trace,
+    separable.separable,
+    plot.plot,
+    play.play,
+    exercise.exercise,
+    check.check,
+):
     app.command(cls=WithHeadings)(_command)
 app.command("app", cls=WithHeadings)(open_app)
 app.add_typer(tagger.app, name="tagger")
 
 
 def _version(wanted: bool) -> None:
+    """Print the version and end the program, if --version was given."""
     if wanted:
         print(f"rosenblatt {__version__}")
         raise typer.Exit
@@ -67,106 +81,102 @@ def _start(
     """
 
 
-def _terminate(number: int, _: object) -> None:
-    raise KeyboardInterrupt(number)  # so that temporary files are removed as on Ctrl-C
+_english_parser = cache(typer.main.get_command)  # building it takes longer than a short command
 
 
-def _values_of(flag: str, arguments: list[str]) -> list[str]:
-    return re.findall(rf"(?:^|\0){flag}[=\0]([^\0]*)", "\0".join(arguments))
+def _parser(lang: str) -> Any:
+    """Return the parser of the whole command line, with its help in the given language."""
+    if lang == "ko":
+        from rosenblatt.cli import korean
+
+        return korean.parser(app)
+    return _english_parser(app)
 
 
-def _language(arguments: list[str]) -> str | None:
-    """Find --lang among the raw arguments, since an error may come before they are parsed."""
-    return next((lang for lang in reversed(_values_of("--lang", arguments)) if lang in LANGUAGES), None)
+def _translated(english: str, lang: str) -> str:
+    """Return an error text that is not from ``wording`` in the given language, if there is a translation."""
+    if lang == "ko":
+        from rosenblatt.cli import korean
+
+        return korean.translated(english)
+    return english
 
 
-def _check_one_label(arguments: list[str]) -> None:
-    """Of a flag that is repeated the last one counts, but two labels mean that the user hoped for both."""
-    if len(labels := list(dict.fromkeys(_values_of("--label", arguments)))) > 1:
-        raise Refusal("two_labels", names=labels)
-
-
-def _cause(error: Exception) -> Message | str:
+def _cause(error: Exception, lang: str) -> Message | str:
+    """Return what to tell the user after "Error:" for an exception that bad input can raise."""
     if isinstance(error, Refusal):
         return error.message
     if isinstance(error, MemoryError):
         return Message("out_of_memory")
     if isinstance(error, OSError) and error.strerror:
         code = errno.errorcode.get(error.errno or 0)
-        kind = f"os_{code}" if code in ("ENOENT", "EACCES", "EISDIR", "ENOSPC") else "os_error"
+        sentence = f"os_{code}" if code in _WORDED_OS_ERRORS else "os_error"
         cause = error.strerror[0].lower() + error.strerror[1:]
-        return Message(kind, file=error.filename or "output", cause=cause)
-    return str(error)
+        return Message(sentence, file=error.filename or "output", cause=cause)
+    return _translated(str(error), lang)
 
 
-_parser = cache(typer.main.get_command)  # building it takes longer than a short command
+def _usage_text(error: Any, lang: str) -> str:
+    """Return the line to print for one of Typer's usage errors, which points to the subcommand's help."""
+    context = getattr(error, "ctx", None)
+    command = context.command_path if context else "rosenblatt"
+    return _translated(f"Error: {error.format_message()} See: {command} --help", lang)
 
 
-def _for_parser(arguments: list[str]) -> list[str]:
-    """Help may be asked for in either language, also of a command that has no --lang."""
-    others = list(
-        filter(None, re.sub(r"(^|\0)--lang[=\0](ko|en)(?=\0|$)", "", "\0".join(arguments)).split("\0"))
-    )
-    if others in ([], ["tagger"]):
-        return [*others, "--help"]
-    return others if {"-h", "--help"} & set(others) else arguments
+def _invoke(parser: Any, arguments: list[str], say: Words) -> None:
+    """Parse the arguments and run their subcommand. Python's warnings are printed as notes meanwhile."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: tell(say("note", str(message)))
+        try:
+            with parser.make_context("rosenblatt", raw_arguments.for_parser(arguments)) as context:
+                raw_arguments.check_one_label(arguments)
+                parser.invoke(context)
+        finally:
+            sys.stdout.flush()
 
 
-def _run(arguments: list[str]) -> int:
-    lang = words(_language(arguments)).lang
-    if lang == "ko":
-        from rosenblatt.cli import korean
-
-        command = korean.parser(app)
-        translated: Callable[[str], str] = korean.translated
-    else:
-        command = _parser(app)
-        translated = str
+def _exit_status(arguments: list[str]) -> int:
+    """Run a command line and return its exit status, printing one line for an error or an interruption."""
+    say = Words(raw_arguments.language(arguments))
+    parser = _parser(say.lang)
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: tell(words(lang)("note", str(message)))
-            try:
-                with command.make_context("rosenblatt", _for_parser(arguments)) as context:
-                    _check_one_label(arguments)
-                    command.invoke(context)
-            finally:
-                sys.stdout.flush()
-    except typer.Exit as done:
-        return done.exit_code
+        _invoke(parser, arguments, say)
+    except typer.Exit as early_exit:
+        return early_exit.exit_code
     except pipes.ReaderGone:
         return 0
     except KeyboardInterrupt as interrupt:
-        number, *message = interrupt.args or (signal.SIGINT,)
-        tell(" ".join([words(lang)("interrupted"), *map(words(lang).message, message)]))
-        return 128 + number
+        # After the signal's number may come messages, such as where a checkpoint was saved.
+        signal_number, *messages = interrupt.args or (signal.SIGINT,)
+        tell(" ".join([say("interrupted"), *map(say.message, messages)]))
+        return 128 + signal_number
     except (ValueError, OSError, ImportError, MemoryError) as error:
-        cause = _cause(error)
-        tell(words(lang)("error", translated(cause) if isinstance(cause, str) else cause))
-        return 2
+        tell(say("error", _cause(error, say.lang)))
+        return _USER_ERROR
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer does not export the class of its usage errors
             raise
-        where = getattr(error, "ctx", None)
-        path = where.command_path if where else "rosenblatt"
-        tell(translated(f"Error: {error.format_message()} See: {path} --help"))
-        return 2
+        tell(_usage_text(error, say.lang))
+        return _USER_ERROR
     return 0
 
 
 def run(arguments: list[str]) -> int:
-    """Run a command, and return its exit status."""
+    """Run a command line, given without the program's name, in this process. Return its exit status."""
     with pipes.guarded():
-        return _run(arguments)
+        return _exit_status(arguments)
 
 
 class _NoPandas:
+    """An import hook under which pandas seems not to be installed."""
+
     @staticmethod
     def find_spec(name: str, *_: object) -> None:
         if name == "pandas":
             raise ModuleNotFoundError(name)
 
 
-def _spare_pandas() -> None:
+def _keep_arrow_from_importing_pandas() -> None:
     """Hide pandas while Arrow looks for it, which it does once. The import would add 0.4 s to a run."""
     import pyarrow
 
@@ -175,12 +185,19 @@ def _spare_pandas() -> None:
     sys.meta_path.pop(0)
 
 
+def _raise_interrupt(signal_number: int, _frame: object) -> None:
+    """Handle a signal as Ctrl-C is handled, so that temporary files are removed."""
+    raise KeyboardInterrupt(signal_number)
+
+
 def main() -> None:
-    signal.signal(signal.SIGTERM, _terminate)
+    """Run the ``rosenblatt`` program on ``sys.argv``, and exit with its status."""
+    signal.signal(signal.SIGTERM, _raise_interrupt)
     # Collecting garbage while the libraries load, and again at exit, would take a third of a short run.
     gc.set_threshold(50_000)
-    if sys.argv[1:2] in (["train"], ["predict"], ["evaluate"], ["check"]) and "--help" not in sys.argv:
-        _spare_pandas()
-    status = run(sys.argv[1:])
+    arguments = sys.argv[1:]
+    if arguments and arguments[0] in _READS_WITH_ARROW and "--help" not in arguments:
+        _keep_arrow_from_importing_pandas()
+    status = run(arguments)
     gc.freeze()
     sys.exit(status)

@@ -1,4 +1,4 @@
-"""``rosenblatt export``."""
+"""``rosenblatt export``, which writes a saved model as SQL, ONNX or a scorecard."""
 
 from typing import Annotated
 

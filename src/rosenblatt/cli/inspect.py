@@ -1,4 +1,4 @@
-"""``rosenblatt inspect``."""
+"""``rosenblatt inspect``, which prints what a saved model holds."""
 
 from typing import Annotated
 

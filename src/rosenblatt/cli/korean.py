@@ -19,6 +19,7 @@ _UNWRAPPED = "\b\n"  # begins a paragraph of examples
 
 @cache
 def catalogue() -> dict[str, str]:
+    """Return the Korean for each English text of the help. In both, "{}" stands for a part that varies."""
     return tomllib.loads(files("rosenblatt.wording").joinpath("help.toml").read_text("utf-8"))
 
 
@@ -27,41 +28,56 @@ def translated(text: str) -> str:
     if text in catalogue():
         return catalogue()[text]
     for english, korean in catalogue().items():
-        pattern = "(.*?)".join(map(re.escape, english.split("{}"))) if "{}" in english else None
-        if pattern and (found := re.fullmatch(pattern, text, re.S)):
-            return korean.format(*map(_translated_part, found.groups()))
+        if "{}" not in english:
+            continue
+        pattern = "(.*?)".join(map(re.escape, english.split("{}")))
+        match = re.fullmatch(pattern, text, re.S)
+        if match:
+            return korean.format(*map(_translated_part, match.groups()))
     return text
 
 
 def _translated_part(text: str) -> str:
-    """A part may be a sentence, such as an error's cause. A single word is a name or a value, and stays."""
+    """Translate the varying part of a text if it is a sentence. One word is a name or a value, and stays."""
     return translated(text) if " " in text else text
 
 
+def _widened(text: str) -> str:
+    """Return text with a filler after each Hangul letter, so that its length is its width on a terminal."""
+    return _WIDE.sub(lambda letter: letter[0] + _FILLER, text)
+
+
 def _paragraph(text: str) -> str:
+    """Return a paragraph of help in Korean, ready to be wrapped. Of examples, only the heading changes."""
     if not text.startswith(_UNWRAPPED):
-        return _widened(translated(" ".join(text.split())))
+        on_one_line = " ".join(text.split())
+        return _widened(translated(on_one_line))
     heading, _, examples = text.removeprefix(_UNWRAPPED).partition("\n")
     return f"{_UNWRAPPED}{translated(heading)}\n{examples}"
 
 
-def _widened(text: str) -> str:
-    return _WIDE.sub(lambda found: found[0] + _FILLER, text)
+def _remark(text: str) -> str:
+    """Return one of Typer's remarks on a flag in Korean. A range such as "x>=1" stays as it is."""
+    is_range = "<" in text or ">" in text
+    return text if is_range else translated(text)
 
 
 def _description(text: str) -> str:
-    """Typer ends a flag's help with remarks, such as [default: 5; required]."""
-    found = re.fullmatch(r"(.*?)  \[(.*)\]", text, re.S)
-    if not found:
+    """Return a flag's help in Korean, with the remarks that Typer adds, such as [default: 5; required]."""
+    match = re.fullmatch(r"(.*?)  \[(.*)\]", text, re.S)
+    if not match:
         return _paragraph(text)
-    remarks = (remark if re.search("[<>]", remark) else translated(remark) for remark in found[2].split("; "))
-    return f"{_paragraph(found[1])}  [{_widened('; '.join(remarks))}]"
+    help_text, remarks = match.groups()
+    korean_remarks = "; ".join(map(_remark, remarks.split("; ")))
+    return f"{_paragraph(help_text)}  [{_widened(korean_remarks)}]"
 
 
 def _korean_context(context: Any) -> type:
     """Return a subclass of Typer's context whose help is Korean. Typer does not export its base classes."""
 
     class Formatter(context.formatter_class):
+        """Typer's help formatter, translating each piece of text before it is laid out."""
+
         def write_usage(self, prog: str, args: str = "", prefix: str | None = None) -> None:
             super().write_usage(prog, args, _widened(translated("Usage:")) + " ")
 
@@ -81,6 +97,7 @@ def _korean_context(context: Any) -> type:
 
 
 def _speak_korean(command: Any) -> None:
+    """Make the help of a Typer command, and of all its subcommands, Korean."""
     command.context_class = _korean_context(command.context_class)
     for child in getattr(command, "commands", {}).values():
         child.short_help = child.help.partition("\n\n")[0]  # or Typer would cut it off in mid-sentence
@@ -89,6 +106,7 @@ def _speak_korean(command: Any) -> None:
 
 @cache
 def parser(app: typer.Typer) -> Any:
+    """Return a parser for the app's command line whose help is Korean."""
     command = typer.main.get_command(app)
     _speak_korean(command)
     return command

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-_CLOSED = (errno.EPIPE, errno.EINVAL)  # Windows gives the second
+_CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)  # Windows gives the second
 
 
 class ReaderGone(BaseException):
@@ -15,20 +15,28 @@ class ReaderGone(BaseException):
 
 
 class _Guarded:
+    """Wraps an output stream, so that writing to a closed pipe raises no ``OSError``.
+
+    If ``ends_the_work``, it raises ``ReaderGone`` instead. Otherwise the text is silently dropped.
+    """
+
     def __init__(self, stream: IO, ends_the_work: bool) -> None:
         self._stream = stream
         self._ends_the_work = ends_the_work
 
     def __getattr__(self, name: str) -> object:
         value = getattr(self._stream, name)
-        return _Guarded(value, self._ends_the_work) if name == "buffer" else value
+        if name == "buffer":  # bytes that are written directly need the guard too
+            return _Guarded(value, self._ends_the_work)
+        return value
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        """Catch a closed pipe's error in the ``with`` block, and send all later output to the null device."""
         try:
             yield
         except OSError as error:
-            if error.errno not in _CLOSED:
+            if error.errno not in _CLOSED_PIPE_ERRORS:
                 raise
             with suppress(OSError), open(os.devnull, "wb") as nowhere:  # Python flushes again at exit
                 os.dup2(nowhere.fileno(), self._stream.fileno())
@@ -47,10 +55,13 @@ class _Guarded:
 
 @contextmanager
 def guarded() -> Iterator[None]:
-    """End the command quietly if standard output is closed, and let it go on if standard error is."""
-    before = sys.stdout, sys.stderr
-    sys.stdout, sys.stderr = _Guarded(sys.stdout, True), _Guarded(sys.stderr, False)
+    """In the ``with`` block, raise ``ReaderGone`` if stdout is closed, and ignore it if stderr is."""
+    stdout = sys.stdout
+    stderr = sys.stderr
+    sys.stdout = _Guarded(stdout, ends_the_work=True)
+    sys.stderr = _Guarded(stderr, ends_the_work=False)
     try:
         yield
     finally:
-        sys.stdout, sys.stderr = before
+        sys.stdout = stdout
+        sys.stderr = stderr
