@@ -12,6 +12,7 @@ from rosenblatt.engine.network import passes
 from rosenblatt.engine.network.descent import AVERAGE, CURRENT, DescentSettings, descend
 from rosenblatt.engine.network.inputs import Inputs
 from rosenblatt.engine.network.shape import NetworkShape, scaling_of
+from rosenblatt.engine.network.sparse_layer import write_plain_weights
 from rosenblatt.engine.network.state import working_zeros
 from rosenblatt.engine.rows import Batch, Rows
 from rosenblatt.engine.structure import CurveFeatures, Structure
@@ -23,7 +24,8 @@ class Case:
     """A small network with odd sizes. Sparse rows have a curve, and wide ones rare features too."""
 
     def __init__(self, storage, outputs, squared=False):
-        rng, structure = np.random.default_rng(0), Structure()
+        rng = np.random.default_rng(0)
+        structure = Structure()
         X = rng.normal(3, 2, (300, 5))
         if storage != "dense":
             place = rng.uniform(0, 3, 300)
@@ -31,12 +33,15 @@ class Case:
             structure.curves.append(CurveFeatures(5, np.array([0.0, 1, 3, 9]), np.eye(4)))
             if storage == "wide":
                 X = np.c_[X, rng.random((300, 2100)) < 0.002]
-        self.X, self.outputs, self.squared = X[:ROWS], outputs, squared
+        self.X = X[:ROWS]
+        self.outputs = outputs
+        self.squared = squared
         self.targets = rng.normal(size=ROWS) if squared else rng.integers(max(outputs, 2), size=ROWS) * 1.0
         self.kernel_loss = (SquaredLoss() if squared else log_loss(outputs)).compiled(
             outputs, outputs, np.float32
         )
-        self.weights, self.rows = rng.uniform(0.5, 2, ROWS), np.arange(ROWS, dtype=np.uint32)
+        self.weights = rng.uniform(0.5, 2, ROWS)
+        self.rows = np.arange(ROWS, dtype=np.uint32)
         rows = Rows(X if storage == "dense" else sparse.csr_array(X))
         self.inputs = Inputs.of(
             InMemory(Batch.of(rows, np.zeros(300, int), log_loss(1)), None), structure, rows.is_sparse, True
@@ -63,7 +68,8 @@ class Case:
 
     def differences(self, parameters):
         """The gradient by finite differences, for the parameters that these rows reach."""
-        gradient, parameters = np.zeros(len(parameters)), parameters.astype(float)
+        gradient = np.zeros(len(parameters))
+        parameters = parameters.astype(float)
         first, *later = self.shape.layers(np.arange(len(parameters)))
         reached = np.union1d(np.arange(self.inputs.steady), self.staged.inputs[: self.staged.starts[-1]])
         for n in np.concatenate([a.ravel() for a in (first.weights[reached], first.biases, *sum(later, ()))]):
@@ -73,16 +79,17 @@ class Case:
         return gradient
 
     def compiled(self):
-        room, layers = self.shape.room(self.inputs, self.staged, ROWS, 0.0), self.shape.records(ROWS)
+        buffers = self.shape.buffers(self.inputs, self.staged, ROWS, 0.0)
+        layers = self.shape.records(ROWS)
         given = layers, self.parameters, scaling_of(self.inputs)
         if not self.staged.dense.size:
-            passes.spread_weights(*given, room)
-        slots = passes.forward(*given, self.staged, self.rows, room, np.uint64(0))
+            write_plain_weights(*given, buffers)
+        slots = passes.forward(*given, self.staged, self.rows, buffers, np.uint64(0))
         loss = passes.output_errors(
-            layers, self.kernel_loss, target_matrix(self.targets), self.weights, self.rows, 1.0, room
+            layers, self.kernel_loss, target_matrix(self.targets), self.weights, self.rows, 1.0, buffers
         )
-        passes.backward(*given, self.staged, self.rows, slots, 1.0, room)
-        return loss, room.gradient
+        passes.backward(*given, self.staged, self.rows, slots, 1.0, buffers)
+        return loss, buffers.gradient
 
 
 @pytest.mark.parametrize("storage", ["dense", "sparse"])
@@ -96,11 +103,16 @@ def test_the_gradient_is_that_of_finite_differences(storage, outputs, squared):
 
 @pytest.mark.parametrize("storage", ["dense", "wide"])
 def test_a_step_is_that_of_a_plain_adamw_loop(storage):
-    case, rate, decay = Case(storage, 3), 0.01, 0.5
+    case = Case(storage, 3)
+    rate = 0.01
+    decay = 0.5
     assert (case.inputs.steady < len(case.inputs)) == (storage == "wide")
-    working, weights = working_zeros(case.shape.parameters), case.parameters.astype(float)
-    working[CURRENT], (momentum, variance, average) = weights, np.zeros((3, len(weights)))
-    room, layers = case.shape.room(case.inputs, case.staged, ROWS, 0.0), case.shape.records(ROWS)
+    working = working_zeros(case.shape.parameters)
+    weights = case.parameters.astype(float)
+    working[CURRENT] = weights
+    (momentum, variance, average) = np.zeros((3, len(weights)))
+    buffers = case.shape.buffers(case.inputs, case.staged, ROWS, 0.0)
+    layers = case.shape.records(ROWS)
     for step in (1, 2):
         settings = DescentSettings(ROWS, rate, decay, 0.0, 1, np.uint64(0), step - 1, step - 1)
         descend(
@@ -113,10 +125,11 @@ def test_a_step_is_that_of_a_plain_adamw_loop(storage):
             case.rows,
             case.kernel_loss,
             settings,
-            room,
+            buffers,
         )
         gradient = case.differences(weights) / ROWS
-        momentum, variance = 0.9 * momentum + 0.1 * gradient, 0.99 * variance + 0.01 * gradient**2
+        momentum = 0.9 * momentum + 0.1 * gradient
+        variance = 0.99 * variance + 0.01 * gradient**2
         weights[layers[-1]["weights"] :] *= 1 - rate * decay
         weights -= rate * momentum / (1 - 0.9**step) / (np.sqrt(variance / (1 - 0.99**step)) + 1e-8)
         average += (1 - (1 - 1 / step) ** 4) * (weights - average)

@@ -24,12 +24,17 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 def naive(X, y, weight, epochs, eta0, update, min_margin, tie, multi_class, fit_intercept, shuffle):
     """Every (w, b) after every step, as the documentation words the rule."""
     present = weight > 0
-    X, y, weight = np.c_[X, np.full(len(X), float(fit_intercept))][present], y[present], weight[present]
+    X = np.c_[X, np.full(len(X), float(fit_intercept))][present]
+    y = y[present]
+    weight = weight[present]
     classes = sorted(set(y))
-    W, visited = np.zeros((len(classes) if len(classes) > 2 else 1, X.shape[1])), []
+    W = np.zeros((len(classes) if len(classes) > 2 else 1, X.shape[1]))
+    visited = []
     for epoch in range(epochs):
         for i in permutation(len(X), 0, epoch) if shuffle else range(len(X)):
-            s, true, step = W @ X[i], classes.index(y[i]), eta0 * weight[i] * X[i]
+            s = W @ X[i]
+            true = classes.index(y[i])
+            step = eta0 * weight[i] * X[i]
             if len(W) > 1 and multi_class == "joint":
                 rival = max((k for k in range(len(W)) if k != true), key=lambda k: s[k])
                 if s.argmax() != true if update == "error" else s[true] - s[rival] <= min_margin:
@@ -62,7 +67,8 @@ def naive(X, y, weight, epochs, eta0, update, min_margin, tie, multi_class, fit_
 )
 def test_weights_and_their_mean_equal_a_naive_loop(seed, classes, width, rule, storage, settings):
     X, y = noisy(30, width, classes, seed)
-    X, weight = np.round(2 * X), np.random.default_rng(seed).integers(0, 3, 30).astype(float)
+    X = np.round(2 * X)
+    weight = np.random.default_rng(seed).integers(0, 3, 30).astype(float)
     weight[:2] = 1
     settings = {**settings, "update": rule[0], "min_margin": rule[1]}
     visited = naive(X, y, weight, 4, **settings)
@@ -74,7 +80,8 @@ def test_weights_and_their_mean_equal_a_naive_loop(seed, classes, width, rule, s
 @given(seed=st.integers(0, 999), classes=st.sampled_from([2, 3]))
 def test_the_pocket_holds_the_best_visited_weights(seed, classes):
     X, y = noisy(25, 3, classes, seed)
-    X, weight = np.round(2 * X), np.random.default_rng(seed).integers(1, 4, 25).astype(float)
+    X = np.round(2 * X)
+    weight = np.random.default_rng(seed).integers(1, 4, 25).astype(float)
     visited = naive(X, y, weight, 3, 1, "margin", 0, "negative", "joint", True, True)
     scores = np.r_[visited[:1] * 0, visited] @ np.c_[X, np.ones(25)].T
     guesses = scores[:, 0] > 0 if classes == 2 else scores.argmax(axis=1)
@@ -109,7 +116,7 @@ def test_one_result_whatever_the_storage_and_threads(model, classes, dtype, monk
     X, y = noisy(classes=classes, dtype=dtype)
     expected = bits(model.fit(X, y)), model.decision_function(X).tobytes()
     assert model.coef_.dtype == dtype
-    monkeypatch.setattr(engine_rows, "_STRETCH_WORK", 3000)
+    monkeypatch.setattr(engine_rows, "_CALL_WORK", 3000)
     for form in (np.asfortranarray, sparse.csr_matrix, sparse.coo_array, unsorted, wide_indices):
         model.set_params(n_jobs=2).fit(form(X), y)
         assert (bits(model), model.decision_function(form(X)).tobytes()) == expected
@@ -121,7 +128,8 @@ def test_one_result_whatever_the_storage_and_threads(model, classes, dtype, monk
 def test_one_result_where_rounding_decides_the_step(dtype, min_margin):
     # Sums of tenths often miss the threshold by a rounding error, whose sign depends on the order of adding.
     rng = np.random.default_rng(0)
-    X, y = (rng.integers(-1, 2, (20_000, 40)) * 0.1).astype(dtype), rng.integers(0, 2, 20_000)
+    X = (rng.integers(-1, 2, (20_000, 40)) * 0.1).astype(dtype)
+    y = rng.integers(0, 2, 20_000)
     model = Perceptron(max_iter=2, tol=None, min_margin=min_margin, fit_intercept=False)
     assert bits(model.fit(X, y)) == bits(model.fit(sparse.csr_array(X), y))
 
@@ -157,7 +165,8 @@ def test_the_shuffle_is_pinned():
 
 def test_the_hold_out_is_stratified_and_the_same_in_pieces():
     labels = np.random.default_rng(0).choice(3, 1000, p=[0.7, 0.299, 0.001])
-    whole, seen = hold_out(labels, np.zeros(3, np.int64), 0.2, 1), np.zeros(3, np.int64)
+    whole = hold_out(labels, np.zeros(3, np.int64), 0.2, 1)
+    seen = np.zeros(3, np.int64)
     assert np.array_equal(whole, np.concatenate([hold_out(p, seen, 0.2, 1) for p in np.split(labels, 8)]))
     assert np.abs(np.bincount(labels, whole) - np.bincount(labels) * 0.2).max() <= 1
 
@@ -177,9 +186,12 @@ def test_repeated_indices_are_summed_in_a_copy(indices):
 @pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
 @pytest.mark.filterwarnings("ignore")
 def test_classes_on_threads_give_one_result(kind, storage, monkeypatch):
-    rng, calls, advance = np.random.default_rng(0), [], class_threads.advance
+    rng = np.random.default_rng(0)
+    calls = []
+    advance = class_threads.advance
     monkeypatch.setattr(class_threads, "advance", lambda *given: calls.append(1) or advance(*given))
-    X, y = rng.standard_normal((8000, 40)), rng.integers(7, size=8000)
+    X = rng.standard_normal((8000, 40))
+    y = rng.integers(7, size=8000)
     one, three = (kind(multi_class="ovr", max_iter=2, n_jobs=jobs).fit(storage(X), y) for jobs in (1, 3))
     assert calls and one.updates_ == three.updates_
     assert np.array_equal(one.coef_, three.coef_) and np.array_equal(one.intercept_, three.intercept_)
@@ -199,7 +211,8 @@ def test_a_slice_of_the_weights_is_refused():
 def test_unsorted_rows_give_one_result_and_stay_as_they_are(kind, dtype):
     rng = np.random.default_rng(0)
     # Tenths, so that many scores are 0 but for rounding.
-    X, y = rng.integers(-1, 2, (400, 50)).astype(dtype) / 10, rng.integers(2, size=400)
+    X = rng.integers(-1, 2, (400, 50)).astype(dtype) / 10
+    y = rng.integers(2, size=400)
     mixed = rng.permutation(50)
     unsorted = sparse.csr_array(X[:, mixed])
     unsorted.indices = mixed[unsorted.indices].astype(np.int32)

@@ -1,1 +1,1 @@
-"""Learning on arrays: kernels, training state and the epoch loop. It uses no scikit-learn and no files."""
+"""Learning on arrays: kernels, losses, training state and the epoch loop. It reads no files."""

@@ -1,4 +1,8 @@
-"""How this package compiles: one set of Numba options, with a cache wherever one can be written."""
+"""How this package compiles with Numba: one set of options, and a disk cache wherever one can be written.
+
+A *kernel* is a compiled function that Python calls. A *part* is a compiled helper that is inlined into
+kernels.
+"""
 
 import hashlib
 from collections.abc import Callable
@@ -28,7 +32,10 @@ _callbacks: list[Dispatcher] = []  # kept, so that the code at their addresses i
 
 @cache
 def _source_digest(folder: Path) -> str:
-    """Return a digest of the compiled source in this folder and in the engine, whose parts it may use."""
+    """Return a hash of the files with compiled code in ``folder`` and at the top of the engine.
+
+    A kernel in the folder may inline code from any of those files, so its cache must change with them.
+    """
     digest = hashlib.sha256()
     for path in sorted({*_ENGINE.glob("*.py"), *folder.glob("*.py")}):
         source = path.read_bytes()
@@ -75,9 +82,9 @@ def kernel(function: Callable) -> Any:
 
 
 def bound(compiled: Dispatcher, *arguments: object) -> Callable:
-    """Return a kernel's machine code for arguments of exactly these types, which it does not check again.
+    """Return the kernel compiled for the types of ``arguments``, as a function that skips the type check.
 
-    Numba's check of the types takes longer than the work on a single row.
+    The caller must pass exactly those types. Numba's check takes longer than the work on a single row.
     """
     return compiled.compile(tuple(map(typeof, arguments)))
 
@@ -99,9 +106,10 @@ def callback_address(function: Callable, argument_type: types.Type) -> int:
 
 @intrinsic
 def call_back(_: BaseContext, address: types.Integer, argument: types.Type) -> tuple[Signature, Callable]:
-    """In a kernel, call the function at a ``callback_address`` with an argument of the type given there.
+    """In a kernel, call the function at an address from ``callback_address``, and return its float.
 
-    So the kernel is compiled and cached once, whichever functions it goes on to call.
+    The argument must have the type that the function was compiled for. The calling kernel is compiled and
+    cached once, whichever functions it goes on to call.
     """
 
     def emit(context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value]) -> Value:
@@ -122,7 +130,10 @@ def part(function: Callable) -> Any:
 
 
 def by_types(choose: Callable[..., Callable]) -> Any:
-    """Return a part whose body is picked while compiling, by calling ``choose`` with the arguments' types."""
+    """Return a helper for kernels whose body depends on the types of its arguments.
+
+    While compiling, ``choose`` is called with those types, and returns the function to inline.
+    """
 
     def compiled_only(*args: object) -> None:
         raise TypeError("only compiled code can call this")
@@ -132,5 +143,5 @@ def by_types(choose: Callable[..., Callable]) -> Any:
 
 
 def by_storage(dense: Callable, sparse: Callable) -> Any:
-    """Return a part that runs ``dense`` if its first argument is an array, and ``sparse`` for a ``Csr``."""
+    """Return a kernel helper that is ``dense`` if its first argument is an array, and else ``sparse``."""
     return by_types(lambda X, *_: dense if isinstance(X, types.Array) else sparse)

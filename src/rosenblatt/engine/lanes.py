@@ -28,6 +28,8 @@ _I32 = ir.IntType(32)
 
 
 class Lanes(types.Type):
+    """The Numba type of a vector of sixteen numbers."""
+
     def __init__(self, dtype: types.Number) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
@@ -35,29 +37,36 @@ class Lanes(types.Type):
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
+    """Tells Numba to hold ``Lanes`` as an LLVM vector."""
+
     def __init__(self, manager: DataModelManager, lanes: Lanes) -> None:
         super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
 
 
 def _address(context: Context, builder: Builder, kind: types.Array, array: Value, offset: Value) -> Value:
+    """Emit code for the address of the array's element at ``offset``."""
     return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
 
 
 def _pick(builder: Builder, vector: Value, lanes: Sequence[int]) -> Value:
+    """Emit code for a new vector of the given ``lanes`` of ``vector``."""
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_I32, len(lanes)), list(lanes)))
 
 
 def _spread(builder: Builder, value: Value) -> Value:
+    """Emit code for a vector with ``value`` in all sixteen lanes."""
     empty = ir.Constant(ir.VectorType(value.type, LANES), None)
     return _pick(builder, builder.insert_element(empty, value, _I32(0)), [0] * LANES)
 
 
 def _first_lanes(builder: Builder, count: Value) -> Value:
+    """Emit code for a mask that is true in the first ``count`` lanes."""
     numbers = ir.Constant(ir.VectorType(_I32, LANES), list(range(LANES)))
     return builder.icmp_signed("<", numbers, _spread(builder, builder.trunc(count, _I32)))
 
 
 def _call(builder: Builder, name: str, result: ir.Type, *args: Value) -> Value:
+    """Emit a call of the LLVM intrinsic function ``name``, which returns the type ``result``."""
     signature = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
 
@@ -70,7 +79,7 @@ def splat(_: Context, value: Type) -> Intrinsic:
 
 @intrinsic
 def load(_: Context, array: types.Array, offset: Type, count: Type) -> Intrinsic:
-    """Load up to 16 of ``count`` elements, and fill the other lanes with zeros."""
+    """Load ``count`` elements, at most 16, from the array at ``offset``. Any other lanes hold zeros."""
 
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         vector = context.get_value_type(signature.return_type)
@@ -84,7 +93,7 @@ def load(_: Context, array: types.Array, offset: Type, count: Type) -> Intrinsic
 
 @intrinsic
 def store(_: Context, array: types.Array, offset: Type, count: Type, lanes: Type) -> Intrinsic:
-    """Write the first ``count`` lanes into the array, whose float type they must have."""
+    """Write the first ``count`` lanes into the array at ``offset``. They must have the array's float type."""
 
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         start = builder.bitcast(_address(context, builder, array, *args[:2]), args[3].type.as_pointer())
@@ -102,8 +111,10 @@ def like(_: Context, array: types.Array, value: Lanes | types.Number) -> Intrins
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         if result == value or not isinstance(value, Lanes):
             return context.cast(builder, args[1], value, result)
-        convert = builder.fpext if array.dtype.bitwidth > value.dtype.bitwidth else builder.fptrunc
-        return convert(args[1], context.get_value_type(result))
+        vector = context.get_value_type(result)
+        if array.dtype.bitwidth > value.dtype.bitwidth:
+            return builder.fpext(args[1], vector)
+        return builder.fptrunc(args[1], vector)
 
     return result(array, value), emit
 
@@ -125,7 +136,7 @@ def fold(_: Context, lanes: Lanes) -> Intrinsic:
 
 @intrinsic
 def larger(_: Context, left: Lanes, right: Lanes) -> Intrinsic:
-    """Return the larger of the two values in each lane."""
+    """Return the lane-by-lane maximum of two vectors."""
 
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         return builder.select(builder.fcmp_ordered(">", *args), *args)
@@ -135,7 +146,10 @@ def larger(_: Context, left: Lanes, right: Lanes) -> Intrinsic:
 
 @intrinsic
 def multiply_add(_: Context, left: Lanes, right: Lanes, addend: Lanes) -> Intrinsic:
-    """Return left·right + addend. Its last bit depends on the CPU, so no linear model may use it."""
+    """Return left·right + addend, lane by lane, fused where the CPU can.
+
+    The last bit therefore depends on the CPU, so the perceptrons, which promise one result, must not use it.
+    """
 
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         return _call(builder, f"llvm.fmuladd.v16f{left.dtype.bitwidth}", args[0].type, *args)
@@ -145,14 +159,14 @@ def multiply_add(_: Context, left: Lanes, right: Lanes, addend: Lanes) -> Intrin
 
 @intrinsic
 def count_below(_: Context, array: types.Array, offset: Type, count: Type, bound: Type) -> Intrinsic:
-    """Return how many of ``count`` integers are less than ``bound``. At most 16 are read."""
+    """Return how many of ``count`` integers (at most 16) at the array's ``offset`` are below ``bound``."""
 
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         bounds = _spread(builder, args[3])
         start = builder.bitcast(_address(context, builder, array, *args[:2]), bounds.type.as_pointer())
         name = f"llvm.masked.load.v16i{array.dtype.bitwidth}.p0"
-        found = _call(builder, name, bounds.type, start, _I32(1), _first_lanes(builder, args[2]), bounds)
-        below = builder.bitcast(builder.icmp_signed("<", found, bounds), ir.IntType(LANES))
+        values = _call(builder, name, bounds.type, start, _I32(1), _first_lanes(builder, args[2]), bounds)
+        below = builder.bitcast(builder.icmp_signed("<", values, bounds), ir.IntType(LANES))
         return builder.ctpop(builder.zext(below, context.get_value_type(types.intp)))
 
     return types.intp(array, types.intp, types.intp, array.dtype), emit
@@ -160,17 +174,17 @@ def count_below(_: Context, array: types.Array, offset: Type, count: Type, bound
 
 @intrinsic
 def scratch(_: Context, array: types.Array, count: Type) -> Intrinsic:
-    """Return an uninitialised array on the stack, of ``array``'s type and at most 256 elements."""
+    """Return an uninitialised stack array of ``count`` elements, at most 256, with ``array``'s dtype."""
     kind = types.Array(array.dtype, 1, "C")
 
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
-        room = cgutils.alloca_once(builder, context.get_value_type(array.dtype), size=LANES * LANES)
-        room.align = 64
+        buffer = cgutils.alloca_once(builder, context.get_value_type(array.dtype), size=LANES * LANES)
+        buffer.align = 64
         result = context.make_array(kind)(context, builder)
         size = array.dtype.bitwidth // 8
         strides = [context.get_constant(types.intp, size)]
         context.populate_array(
-            result, data=room, shape=[args[1]], strides=strides, itemsize=size, meminfo=None
+            result, data=buffer, shape=[args[1]], strides=strides, itemsize=size, meminfo=None
         )
         return result._getvalue()
 
@@ -179,7 +193,10 @@ def scratch(_: Context, array: types.Array, count: Type) -> Intrinsic:
 
 @intrinsic
 def pointer(_: Context, array: types.Array, offset: Type) -> Intrinsic:
-    """Return a pointer to an element. It can be indexed like an array, and is far cheaper to pass."""
+    """Return a pointer to the array's element at ``offset``.
+
+    A pointer is indexed like an array, and is far cheaper to pass to a function.
+    """
 
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         return _address(context, builder, array, *args)
@@ -189,21 +206,23 @@ def pointer(_: Context, array: types.Array, offset: Type) -> Intrinsic:
 
 @intrinsic
 def item_size(_: Context, array: types.Array) -> Intrinsic:
-    """Return ``array.itemsize`` as a constant, which Numba would read and divide by at run time."""
+    """Return ``array.itemsize`` as a compile-time constant, so that dividing by it costs nothing."""
     size = array.dtype.bitwidth // 8
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, size)
 
 
 def _prefetcher(locality: int) -> Callable:
+    """Return an intrinsic that prefetches an array's element, with LLVM's ``locality`` from 0 to 3."""
+
     @intrinsic
-    def ask(_: Context, array: types.Array, offset: Type) -> Intrinsic:
+    def fetch(_: Context, array: types.Array, offset: Type) -> Intrinsic:
         def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
             address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
             _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(locality), _I32(1))
 
         return types.void(array, types.intp), emit
 
-    return ask
+    return fetch
 
 
 # Start to fetch an element into the cache. An offset past the end is harmless.
@@ -213,13 +232,17 @@ prefetch_far = _prefetcher(2)
 
 
 def _define_operator(operation: Callable, instruction: str) -> None:
+    """Make a Python operator work lane by lane on two vectors, by the LLVM ``instruction``."""
+
     @intrinsic
     def apply(_: Context, left: Type, right: Type) -> Intrinsic:
         return left(left, left), lambda context, builder, _, args: getattr(builder, instruction)(*args)
 
     @overload(operation, strict=False, jit_options={"forceinline": True})
     def _(left: Type, right: Type) -> Callable | None:
-        return (lambda left, right: apply(left, right)) if isinstance(left, Lanes) else None
+        if not isinstance(left, Lanes):
+            return None
+        return lambda left, right: apply(left, right)
 
 
 _define_operator(operator.add, "fadd")

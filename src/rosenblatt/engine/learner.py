@@ -1,4 +1,4 @@
-"""A learner: an algorithm's settings, and what it does to a state. Settings have scikit-learn's names."""
+"""The base class of learners: an algorithm's settings, and how it trains a state."""
 
 import os
 from abc import ABC, abstractmethod
@@ -19,29 +19,29 @@ from rosenblatt.engine.state import Order, State
 from rosenblatt.engine.structure import Structure
 from rosenblatt.messages import Message
 
-# Takes one row and its class number. It gives the row's loss, or None if it did not take the row.
+# Learns from one row and its class number. It returns the row's loss, or None if it declined the row.
 SingleStep = Callable[[Any, int], float | None]
-_START_DEVIATION = 0.01
-SPARE_THREADS = min(os.cpu_count() or 1, 4)  # the default for work that scikit-learn would give to BLAS
-AUTO: Any = "auto"  # a setting that the data decides
 Seed = int | np.random.RandomState | None
-_MARGIN_A_COLUMN = 2.0
+AUTO: Any = "auto"  # a setting that the data decides
+SPARE_THREADS = min(os.cpu_count() or 1, 4)  # the default for work that scikit-learn would give to BLAS
+_START_DEVIATION = 0.01  # of the weights under init="normal"
+_MARGIN_PER_COLUMN = 2.0
 _LEAST_EPOCHS = 10
-# Small tables can afford more epochs: up to so many steps, but at most so many epochs.
+# Small tables can afford more epochs. For each kind of terms: the steps to aim at, and the most epochs.
 _STEPS_AND_EPOCHS = {"linear": (2_000, 100), "curves": (2_000, 100), "pairs": (100_000, 30)}
 
 
 @dataclass(frozen=True)
 class TableShape:
-    """What a learner's defaults need to know of a table whose features are scaled."""
+    """The facts about a table of standardised features from which a perceptron's defaults are worked out."""
 
-    terms: str
+    terms: str  # "linear", "curves" or "pairs"
     columns: int
     squared_length: float = 0.0  # of the average row, for terms that are not linear
 
 
 def generator(random_state: Seed) -> Any:
-    """NumPy's generator for a seed, as scikit-learn understands one."""
+    """Return the NumPy generator that ``random_state`` stands for, by scikit-learn's convention."""
     if random_state is None or random_state is np.random:
         return np.random
     if isinstance(random_state, np.random.RandomState):
@@ -51,31 +51,48 @@ def generator(random_state: Seed) -> Any:
 
 
 def seed_of(random_state: Seed) -> int:
-    """Return a whole number as it is. For a generator or None, return a new seed each time."""
+    """Return ``random_state`` if it is a whole number. For a generator or None, draw a new seed each time."""
     if isinstance(random_state, Integral):
         rule.check_count("random_state", random_state, 0)
         return int(random_state)
     return int(generator(random_state).randint(2**31))
 
 
+def threads_for(n_jobs: int | None, unset: int = 1) -> int:
+    """Return the number of threads that ``n_jobs`` asks for: -1 is all cores, and None means ``unset``."""
+    jobs = unset if n_jobs is None else n_jobs
+    if not isinstance(jobs, int | np.integer) or jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {jobs!r}.")
+    if jobs > 0:
+        return int(jobs)
+    cores = os.cpu_count() or 1
+    return max(1, cores + 1 + int(jobs))
+
+
 @cache
 def _field_names(kind: Any) -> tuple[str, ...]:
+    """Return the sorted names of a learner class's fields, without those that it lists in ``UNUSED``."""
     return tuple(sorted(field.name for field in fields(kind) if field.name not in kind.UNUSED))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Learner(ABC):
-    """A subclass adds its own settings as fields, and says how it starts and advances."""
+    """A learning algorithm with its settings, which have scikit-learn's names.
+
+    A learner never changes: what it learns is kept in a ``State``. A subclass adds its own settings as
+    fields, and defines ``start`` and either ``advance`` or ``fit``.
+    """
 
     state_types: ClassVar[tuple[Any, ...]]  # the kinds of state that its settings can call for
     streams: ClassVar[bool] = True  # it can learn from one block of rows at a time
     counts_updates: ClassVar[bool] = True  # its loss is a number of updates, not a cost
     solves: ClassVar[bool] = False  # it searches for one best fit, in steps whose number is not known before
     gives_log_odds: ClassVar[bool] = False  # its scores of classes need no calibration
-    # How it is explained and exported, and how a table's terms are chosen for it.
+    # The form of the model, which decides how it is explained and exported.
     form: ClassVar[Literal["weights", "support vectors", "layers"]] = "support vectors"
+    # The procedure by which a table's terms are chosen for this learner.
     recipe: ClassVar[Literal["perceptron", "neuron", "network"]] = "perceptron"
-    UNUSED: ClassVar[tuple[str, ...]] = ()  # the fields below that are no settings of this learner
+    UNUSED: ClassVar[tuple[str, ...]] = ()  # inherited fields that this learner does not offer as settings
 
     max_iter: int = 10
     fit_intercept: bool = True
@@ -91,13 +108,15 @@ class Learner(ABC):
 
     @classmethod
     def setting_names(cls) -> tuple[str, ...]:
+        """Return the names of the settings that this learner offers, sorted."""
         return _field_names(cls)
 
     def settings(self) -> dict[str, Any]:
+        """Return the learner's settings by name."""
         return {name: getattr(self, name) for name in self.setting_names()}
 
     def _with_chosen(self, **chosen: object) -> Self:
-        """Return a copy in which these values replace the settings that are "auto"."""
+        """Return a copy in which the values in ``chosen`` replace those settings that are "auto"."""
         settings = self.settings()
         automatic = [
             name for name in chosen if isinstance(settings.get(name), str) and settings[name] == AUTO
@@ -105,24 +124,25 @@ class Learner(ABC):
         return replace(self, **{name: chosen[name] for name in automatic})  # type: ignore[arg-type]
 
     def with_defaults(self, shape: TableShape | None, rows: int, seed: int) -> Self:
-        """Return a copy whose "auto" settings suit so many rows of a table, or for None of bare features.
+        """Return a copy whose "auto" epochs, margin and seed are set for training on ``rows`` rows.
 
-        A standardised column adds about 1 to a row's squared length. So the linear margin equals one of 2 on
-        rows of length 1, and leaves the weights readable. Curves and pairs get one of 1.
+        ``shape`` describes a table with standardised columns, and is None for any other features.
         """
         epochs = _LEAST_EPOCHS
         margin = 0.0
         if shape:
-            steps, most = _STEPS_AND_EPOCHS[shape.terms]
-            epochs = min(max(steps // rows, _LEAST_EPOCHS), most)
-            margin = (
-                _MARGIN_A_COLUMN * shape.columns
-                if shape.terms == "linear"
-                else round(shape.squared_length, 1)
-            )
+            steps, most_epochs = _STEPS_AND_EPOCHS[shape.terms]
+            epochs = min(max(steps // rows, _LEAST_EPOCHS), most_epochs)
+            # A standardised column adds about 1 to a row's squared length. So these margins equal 2 and 1 on
+            # rows of length 1, without the rescaling that would make the weights hard to read.
+            if shape.terms == "linear":
+                margin = _MARGIN_PER_COLUMN * shape.columns
+            else:
+                margin = round(shape.squared_length, 1)
         return self._with_chosen(max_iter=epochs, min_margin=margin, random_state=seed)
 
     def check(self) -> None:
+        """Raise a ValueError if a setting is invalid."""
         rule.check_count("max_iter", self.max_iter)
         rule.check_number("validation_fraction", self.validation_fraction, below=1)
         for name in ("fit_intercept", "shuffle", "early_stopping", "warm_start"):
@@ -140,25 +160,28 @@ class Learner(ABC):
 
     @property
     def state_type(self) -> Any:
+        """The class of state that the present settings call for."""
         return self.state_types[0]
 
     @classmethod
     def stored_state_type(cls, names: Collection[str]) -> Any:
-        """Return the kind of state that has these fields.
+        """Return the class of a saved state, given the names of its stored fields.
 
-        The settings may have changed since it was saved.
+        The learner's settings cannot tell, since they may have changed after training.
         """
-        return next(
-            (kind for kind in cls.state_types if kind.STORED.keys() == set(names)), cls.state_types[0]
-        )
+        for kind in cls.state_types:
+            if kind.STORED.keys() == set(names):
+                return kind
+        return cls.state_types[0]
 
     @property
     def mixes(self) -> bool:
-        """Whether it can train on the shards of a cluster."""
+        """Whether this learner can train on the shards of a Dask cluster."""
         return False
 
     @property
     def shuffles(self) -> bool:
+        """Whether each epoch visits the rows in a new random order."""
         return bool(self.shuffle)
 
     @property
@@ -167,11 +190,12 @@ class Learner(ABC):
         return False
 
     def plan(self) -> EpochPlan:
-        return EpochPlan(
-            self.max_iter, patience=None if self.n_iter_no_change == "auto" else self.n_iter_no_change
-        )
+        """Return the conditions under which the epoch loop stops."""
+        patience = None if self.n_iter_no_change == "auto" else self.n_iter_no_change
+        return EpochPlan(self.max_iter, patience=patience)
 
     def plan_for(self, rows: int) -> EpochPlan:
+        """Return the conditions under which the epoch loop stops, for epochs of ``rows`` rows."""
         return self.plan()
 
     @property
@@ -180,11 +204,14 @@ class Learner(ABC):
         return bool(self.early_stopping)
 
     def lighter(self) -> Self:
-        """Return a quicker learner that errs about as much, for fits whose only use is to measure errors."""
+        """Return a quicker learner of about equal accuracy, for fits that only estimate the error."""
         return self
 
     def members(self, state: Any) -> list[State]:
-        """Return the parts of the state that can train apart from one another, if it has any."""
+        """Return a state for each independent model in an ensemble, to train on a cluster.
+
+        The list is empty if the learner trains no ensemble.
+        """
         return []
 
     def rejoin(self, state: Any, members: list[Any]) -> None:  # noqa: B027
@@ -192,39 +219,51 @@ class Learner(ABC):
 
     @abstractmethod
     def start(self, outputs: int, width: int, dtype: Any, order: Order) -> State:
-        """Return the state before the first step."""
+        """Return an untrained state for ``outputs`` scores and ``width`` features.
+
+        ``dtype`` and ``order`` are the float type and memory layout of weights that suit the rows.
+        """
 
     def continued(self, state: Any) -> State:
         """Return the state to go on from, given one that may have been trained with other settings."""
         return state
 
     def begin(self, state: Any, batch: Batch, partial: bool) -> None:  # noqa: B027
-        """Look at all the rows before the first step. A learner that streams must do without."""
+        """Prepare the state from all the rows, before the first step. ``partial`` is True in a stream.
 
-    def stretch(self, state: Any, batch: Batch) -> int:
+        It is not called if the rows do not fit in memory, so a learner that ``streams`` must not rely on it.
+        """
+
+    def rows_per_call(self, state: Any, batch: Batch) -> int:
         """Return how many rows ``advance`` should get at a time."""
-        return batch.rows.stretch(state.shape[0])
+        return batch.rows.rows_per_call(state.shape[0])
 
-    def advance(self, state: Any, batch: Batch, order: Array, loss: float) -> float:
-        """Learn from the rows in ``order``, and return ``loss`` plus their updates or cost."""
+    def advance(self, state: Any, batch: Batch, order: Array, epoch_loss: float) -> float:
+        """Train the state on the rows at the positions ``order``.
+
+        Return ``epoch_loss``, the epoch's total so far, plus the updates or cost of those rows.
+        """
         raise NotImplementedError
 
-    def fit(self, state: Any, run: loop.FitContext) -> State:
-        """Train from the run's cursor to the end, by epochs unless a subclass has another way."""
-        if run.source.whole is not None:
-            self.begin(state, run.source.whole, partial=False)
-        return loop.fit(state, self, run)
+    def fit(self, state: Any, context: loop.FitContext) -> State:
+        """Train from the context's cursor to the end, by default in epochs. Return the trained state."""
+        if context.source.whole is not None:
+            self.begin(state, context.source.whole, partial=False)
+        return loop.fit(state, self, context)
 
     def one_pass(self, state: Any, batch: Batch, structure: Structure) -> None:
-        """Learn one batch of a stream, in order. If that fails, the state is as it was."""
-        at = loop.Cursor()
+        """Train on one batch of a stream, in the rows' order. If that fails, the state is left unchanged."""
+        cursor = loop.Cursor()
         with state.all_or_nothing(batch.rows):
             self.begin(state, batch, partial=True)
-            loop.run_block(state, self, batch, batch.active, at)
-        state.record(at.loss)
+            loop.run_block(state, self, batch, batch.active, cursor)
+        state.record(cursor.loss)
 
     def single_step(self, state: Any, like: Any) -> SingleStep | None:
-        """Return a function that learns one row stored as ``like`` is, if there is a quicker way to do so."""
+        """Return a quick function that trains the state on a single row, or None if the learner has none.
+
+        Each row must have the same type and storage as the example row ``like``.
+        """
         return None
 
     def advice(self, state: Any, batch: Batch | None) -> Message | None:
@@ -232,15 +271,10 @@ class Learner(ABC):
         return None
 
 
-def threads_for(n_jobs: int | None, unset: int = 1) -> int:
-    jobs = unset if n_jobs is None else n_jobs
-    if not isinstance(jobs, int | np.integer) or jobs == 0:
-        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {jobs!r}.")
-    return int(jobs) if jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + int(jobs))
-
-
 @dataclass(frozen=True, kw_only=True)
 class LinearLearner(Learner):
+    """A learner of weights and a bias, which start at zero or at small random values."""
+
     state_types: ClassVar[tuple[Any, ...]] = (LinearState,)
     form = "weights"
     init: rule.Init = "zeros"

@@ -16,7 +16,8 @@ from rosenblatt.engine.jit import by_storage, by_types, part
 from rosenblatt.engine.lanes import LANES, fold, item_size, like, load, scratch, splat, store
 from rosenblatt.engine.rows import Array, Csr, RowData
 
-_CACHED_WEIGHTS = 2**18
+_CACHED_WEIGHTS = 2**18  # a model with no more weights stays in the cache, and needs no prefetching
+_LARGEST_SAFE_SUM = 1e37  # beyond this, lanes of float32 may overflow
 _LINE = 64  # bytes in a cache line
 
 
@@ -29,7 +30,7 @@ class KernelWeights(NamedTuple):
     bias_sums: Array
 
 
-# A row's entries are the positions span(X, i); each has a column and a value.
+# The entries of row i are numbered p in range(*span(X, i)). Each has a column(X, p) and a value(X, i, p).
 span = by_storage(
     lambda X, i: (uintp(0), uintp(X.shape[1])),
     lambda X, i: (uintp(X.indptr[i]), uintp(X.indptr[i + uintp(1)])),
@@ -39,10 +40,12 @@ value = by_storage(lambda X, i, p: X[i, p], lambda X, i, p: X.values[p])
 
 
 def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
+    """Prefetch the dense row, and its label, that will be visited some steps after ``order[n]``."""
     # Not item_size: with a constant step, shuffled epochs measured up to twice as slow on AMD EPYC.
     width = X.shape[1]
     step = _LINE // X.itemsize
-    ahead = n + (16 if width * X.itemsize <= 512 else 6)
+    distance = 16 if width * X.itemsize <= 512 else 6  # in rows
+    ahead = n + distance
     if ahead < len(order):
         i = np.intp(order[ahead])
         # Intel's CPUs wait even for the lanes that the last load masks off, past the row's end.
@@ -54,6 +57,7 @@ def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
 
 
 def _fetch_sparse(X: Csr, labels: Array, order: Array, n: int) -> None:
+    """Prefetch the entries and labels of sparse rows that will be visited some steps after ``order[n]``."""
     values, indices, indptr = X
     if n + 16 < len(order):
         lanes.prefetch(indptr, order[n + 16])
@@ -68,11 +72,11 @@ def _fetch_sparse(X: Csr, labels: Array, order: Array, n: int) -> None:
                 lanes.prefetch_far(values, p + offset)
 
 
-# Fetch the rows that come some steps after order[n].
 fetch_ahead = by_storage(_fetch_dense, _fetch_sparse)
 
 
 def _fetch_features(X: Csr, weights: Array, order: Array, n: int) -> None:
+    """Prefetch the weights that sparse row ``order[n + 1]`` needs, unless all weights fit in the cache."""
     classes = len(weights)
     step = _LINE // item_size(weights)
     if n + 1 < len(order) and weights.size > _CACHED_WEIGHTS:
@@ -82,23 +86,27 @@ def _fetch_features(X: Csr, weights: Array, order: Array, n: int) -> None:
                 lanes.prefetch(weights, np.intp(column(X, p)) * classes + k)
 
 
-# Fetch the weights of the next sparse row, if the model is too large for the cache.
 fetch_weights = by_storage(lambda X, weights, order, n: None, _fetch_features)
 
 
 def _dot_dense(X: Array, i: int, weights: Array, k: int) -> float:
+    """Return the product of dense row i with the weights of class k, summed in the lanes' fixed order."""
     width = X.shape[1]
-    x = np.intp(i) * width
-    w = k * width
-    whole = width & -LANES
+    x_start = np.intp(i) * width
+    w_start = k * width
+    whole = width & -LANES  # the columns that fill whole vectors
     sums = splat(like(weights, 0))
     for j in range(0, whole, LANES):
-        sums = sums + load(weights, w + j, LANES) * like(weights, load(X, x + j, LANES))
+        sums = sums + load(weights, w_start + j, LANES) * like(weights, load(X, x_start + j, LANES))
     rest = width - whole
-    return fold(sums + load(weights, w + whole, rest) * like(weights, load(X, x + whole, rest)))
+    return fold(sums + load(weights, w_start + whole, rest) * like(weights, load(X, x_start + whole, rest)))
 
 
 def _dot_sparse(X: Csr, i: int, weights: Array, k: int) -> float:
+    """Return the product of sparse row i with the weights of class k.
+
+    Each term goes into its column's lane, so the sum has the same bits as that of a dense row.
+    """
     sums = scratch(weights, LANES)
     store(sums, 0, LANES, splat(like(weights, 0)))
     start, stop = span(X, i)
@@ -108,10 +116,12 @@ def _dot_sparse(X: Csr, i: int, weights: Array, k: int) -> float:
     return fold(load(sums, 0, LANES))
 
 
+# dot(X, i, weights, k) returns the product of row i with the weights of class k, without the bias.
 dot = by_storage(_dot_dense, _dot_sparse)
 
 
 def _squared_length_sparse(X: Csr, i: int) -> float:
+    """Return x·x of sparse row i, with the same bits as for a dense row."""
     sums = scratch(X.values, LANES)
     store(sums, 0, LANES, splat(like(sums, 0)))
     start, stop = span(X, i)
@@ -120,16 +130,18 @@ def _squared_length_sparse(X: Csr, i: int) -> float:
     return np.float64(fold(load(sums, 0, LANES)))
 
 
-# This is x·x in the row's float type. ``squared_length`` sums in float64, and is far slower.
+# Returns x·x of row i, summed in the row's float type. ``squared_length`` sums in float64, and is far slower.
 quick_squared_length = by_storage(lambda X, i: np.float64(dot(X, i, X, np.intp(i))), _squared_length_sparse)
 
 
 @part
 def _term(X: RowData, i: int, weights: Array, p: int) -> float:
+    """Return entry p of row i times its weight in a two-class model, as a float64."""
     return np.float64(weights[0, column(X, p)] * like(weights, value(X, i, p)))
 
 
 def _rough_score(X: Csr, i: int, weights: Array, bias: float, threshold: float) -> float:
+    """Return sparse row i's score, or a close number that is certainly on the same side of ``threshold``."""
     # A plain sum is quicker than lanes, and differs from them by rounding alone: at most one part in
     # 2^24 or 2^53 of the terms' sizes for each term, in each of the two sums (Higham, 2002, section 4.2).
     score = np.float64(bias)
@@ -140,20 +152,20 @@ def _rough_score(X: Csr, i: int, weights: Array, bias: float, threshold: float) 
     odd = (stop - start) & uintp(1)
     if odd:
         term = _term(X, i, weights, start)
-        score = score + term
-        size = size + abs(term)
+        score += term
+        size += abs(term)
     for p in range(start + odd, stop, uintp(2)):  # two sums, whose additions need not wait for one another
         term = _term(X, i, weights, p)
         other = _term(X, i, weights, p + uintp(1))
-        score = score + term
-        size = size + abs(term)
-        other_score = other_score + other
-        other_size = other_size + abs(other)
-    score = score + other_score
-    size = size + other_size
-    doubt = size * (np.intp(stop - start) + LANES) * (2.0**-22 if item_size(weights) == 4 else 2.0**-51)
-    # Beyond that size, lanes of float32 may overflow.
-    if size == 0 or (abs(score - threshold) > doubt and size < 1e37):
+        score += term
+        size += abs(term)
+        other_score += other
+        other_size += abs(other)
+    score += other_score
+    size += other_size
+    error_per_term = 2.0**-22 if item_size(weights) == 4 else 2.0**-51
+    error_bound = size * (np.intp(stop - start) + LANES) * error_per_term
+    if size == 0 or (abs(score - threshold) > error_bound and size < _LARGEST_SAFE_SUM):
         return score
     return np.float64(dot(X, i, weights, 0) + bias)
 
@@ -163,22 +175,26 @@ deciding_score = by_storage(lambda X, i, weights, bias, threshold: dot(X, i, wei
 
 
 def _score_by_class(X: RowData, i: int, weights: Array, bias: Array, scores: Array) -> None:
+    """Write the scores of row i into ``scores``, one class at a time."""
     for k in range(len(bias)):
         scores[k] = dot(X, i, weights, k) + bias[k]
 
 
 def _score_in_fours(X: Array, i: int, weights: Array, bias: Array, scores: Array) -> None:
-    # Four sums that share each load of the row, and whose additions need not wait for one another.
+    """Write the scores of dense row i into ``scores``, four classes at a time.
+
+    The four sums share each load of the row, and their additions need not wait for one another.
+    """
     width = X.shape[1]
-    fours = len(bias) & -4
-    x = np.intp(i) * width
+    whole = width & -LANES  # the columns that fill whole vectors
+    fours = len(bias) & -4  # the classes that fill groups of four
+    x_start = np.intp(i) * width
     zero = splat(like(weights, 0))
     for k in range(0, fours, 4):
-        sums = zero, zero, zero, zero
-        for j in range(0, width & -LANES, LANES):
-            sums = _four_products(X, x + j, weights, k * width + j, LANES, sums)
-        j = width & -LANES
-        sums = _four_products(X, x + j, weights, k * width + j, width - j, sums)
+        sums = (zero, zero, zero, zero)
+        for j in range(0, whole, LANES):
+            sums = _four_products(X, x_start + j, weights, k * width + j, LANES, sums)
+        sums = _four_products(X, x_start + whole, weights, k * width + whole, width - whole, sums)
         for n in range(4):
             scores[k + n] = fold(sums[n]) + bias[k + n]
     for k in range(fours, len(bias)):
@@ -186,19 +202,27 @@ def _score_in_fours(X: Array, i: int, weights: Array, bias: Array, scores: Array
 
 
 @part
-def _four_products(X: Array, x: int, weights: Array, w: int, count: int, sums: tuple) -> tuple:
-    row = like(weights, load(X, x, count))
+def _four_products(X: Array, x_start: int, weights: Array, w_start: int, count: int, sums: tuple) -> tuple:
+    """Return four classes' ``sums``, each plus the product of ``count`` entries of a row with its weights.
+
+    ``x_start`` and ``w_start`` are the offsets of the first entry in ``X``, and of its weight for the first
+    of the classes.
+    """
+    row = like(weights, load(X, x_start, count))
     width = X.shape[1]
     return (
-        sums[0] + load(weights, w, count) * row,
-        sums[1] + load(weights, w + width, count) * row,
-        sums[2] + load(weights, w + 2 * width, count) * row,
-        sums[3] + load(weights, w + 3 * width, count) * row,
+        sums[0] + load(weights, w_start, count) * row,
+        sums[1] + load(weights, w_start + width, count) * row,
+        sums[2] + load(weights, w_start + 2 * width, count) * row,
+        sums[3] + load(weights, w_start + 3 * width, count) * row,
     )
 
 
 def _score_by_feature(X: RowData, i: int, weights: Array, bias: Array, scores: Array) -> None:
-    # Here a vector holds sixteen classes, and there is one vector for each of the sum's lanes.
+    """Write the scores of row i into ``scores``, for weights in Fortran order.
+
+    Here a vector holds sixteen classes, and there is one such vector for each of the sixteen partial sums.
+    """
     classes = len(bias)
     sums = scratch(weights, LANES * LANES)
     start, stop = span(X, i)
@@ -207,12 +231,12 @@ def _score_by_feature(X: RowData, i: int, weights: Array, bias: Array, scores: A
             store(sums, lane * LANES, LANES, splat(like(weights, 0)))
         for p in range(start, stop):
             j = np.intp(column(X, p))
-            at: int | np.intp = (j & (LANES - 1)) * LANES
+            slot: int | np.intp = (j & (LANES - 1)) * LANES
             product = load(weights, j * classes + k, classes - k) * splat(like(weights, value(X, i, p)))
-            store(sums, at, LANES, load(sums, at, LANES) + product)
+            store(sums, slot, LANES, load(sums, slot, LANES) + product)
         for half in (8, 4, 2, 1):
-            for at in range(0, half * LANES, LANES):
-                store(sums, at, LANES, load(sums, at, LANES) + load(sums, at + half * LANES, LANES))
+            for slot in range(0, half * LANES, LANES):
+                store(sums, slot, LANES, load(sums, slot, LANES) + load(sums, slot + half * LANES, LANES))
         store(scores, k, classes - k, load(sums, 0, LANES) + load(bias, k, classes - k))
 
 
@@ -228,57 +252,74 @@ def score_all(X: types.Type, i: types.Integer, weights: types.Array, *_: types.A
 
 @part
 def _add_lanes(
-    X: Array, x: int, weights: Array, sums: Array, w: int, count: int, step: float, t: float
+    X: Array, x_start: int, weights: Array, sums: Array, w_start: int, count: int, step: float, time: float
 ) -> None:
-    old = load(weights, w, count)
-    new = old + splat(step) * like(weights, load(X, x, count))
-    store(weights, w, count, new)
+    """Add ``step`` times ``count`` entries of ``X`` to the weights, at the given flat offsets.
+
+    If the model is averaged, also add ``time`` times the change to its ``sums``.
+    """
+    old = load(weights, w_start, count)
+    new = old + splat(step) * like(weights, load(X, x_start, count))
+    store(weights, w_start, count, new)
     if sums.size:
-        store(sums, w, count, load(sums, w, count) + splat(t) * (like(sums, new) - like(sums, old)))
+        store(
+            sums,
+            w_start,
+            count,
+            load(sums, w_start, count) + splat(time) * (like(sums, new) - like(sums, old)),
+        )
 
 
-def _add_dense(X: Array, i: int, weights: Array, sums: Array, k: int, step: float, t: float) -> None:
+def _add_dense(X: Array, i: int, weights: Array, sums: Array, k: int, step: float, time: float) -> None:
+    """Add ``step`` times dense row i to the weights of class k, sixteen columns at a time."""
     width = X.shape[1]
-    x = np.intp(i) * width
-    w = k * width
-    whole = width & -LANES
+    x_start = np.intp(i) * width
+    w_start = k * width
+    whole = width & -LANES  # the columns that fill whole vectors
     for j in range(0, whole, LANES):
-        _add_lanes(X, x + j, weights, sums, w + j, LANES, step, t)
-    _add_lanes(X, x + whole, weights, sums, w + whole, width - whole, step, t)
+        _add_lanes(X, x_start + j, weights, sums, w_start + j, LANES, step, time)
+    _add_lanes(X, x_start + whole, weights, sums, w_start + whole, width - whole, step, time)
 
 
-def _add_entries(X: RowData, i: int, weights: Array, sums: Array, k: int, step: float, t: float) -> None:
+def _add_entries(X: RowData, i: int, weights: Array, sums: Array, k: int, step: float, time: float) -> None:
+    """Add ``step`` times row i to the weights of class k, entry by entry, for any storage and layout."""
     start, stop = span(X, i)
     for p in range(start, stop):
-        at = (uintp(k), column(X, p))
-        old = weights[at]
-        new = weights[at] = old + step * like(weights, value(X, i, p))
+        index = (uintp(k), column(X, p))
+        old = weights[index]
+        new = old + step * like(weights, value(X, i, p))
+        weights[index] = new
         if sums.size:
-            sums[at] += t * (np.float64(new) - np.float64(old))
+            sums[index] += time * (np.float64(new) - np.float64(old))
 
 
 @by_types
 def _add(X: types.Type, i: types.Integer, weights: types.Array, *_: types.Type) -> Callable:
+    """Pick the quickest way to add a row to the weights, for the row's storage and the weights' layout."""
     return _add_dense if isinstance(X, types.Array) and weights.layout == "C" else _add_entries
 
 
 @part
-def add_row(X: RowData, i: int, model: KernelWeights, k: int, step: float, t: float, intercept: bool) -> None:
-    """Add step·(x, 1) to the weights and bias of class k. ``t`` counts the steps before this one.
+def add_row(
+    X: RowData, i: int, model: KernelWeights, k: int, step: float, time: float, intercept: bool
+) -> None:
+    """Add step·x to the weights of class k, for row i of ``X``, and ``step`` to its bias if ``intercept``.
 
-    An averaged model also keeps sums += t·change, so that a step without an update costs it nothing.
+    An averaged model also keeps sums += time·change, where ``time`` counts the steps before this one. So a
+    step without an update costs the average nothing.
     """
     rounded = like(model.weights, step)
-    _add(X, i, model.weights, model.sums, k, rounded, t)
+    _add(X, i, model.weights, model.sums, k, rounded, time)
     if intercept:
         old = model.bias[k]
         model.bias[k] = old + rounded
         if model.sums.size:
-            model.bias_sums[k] += t * (np.float64(model.bias[k]) - np.float64(old))
+            model.bias_sums[k] += time * (np.float64(model.bias[k]) - np.float64(old))
 
 
 @part
 def squared_length(X: RowData, i: int) -> float:
+    """Return x·x of row i, summed in float64."""
     total = 0.0
     start, stop = span(X, i)
     for p in range(start, stop):

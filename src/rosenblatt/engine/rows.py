@@ -17,12 +17,15 @@ from rosenblatt.messages import Message, Refusal
 Array = np.ndarray
 Matrix: TypeAlias = Any  # a 2-D array or a SciPy sparse matrix, which have no common type
 Columns = Array | slice  # an index into a matrix's columns
-_MANY_ENTRIES = 1_000
-_SHORT_ROW = 512  # entries
-_STRETCH_WORK = 20_000_000  # multiplications in one compiled call: some milliseconds, so Ctrl-C is heard
+_MANY_ENTRIES = 1_000  # a sparse matrix with fewer is left to SciPy to sort
+_SHORT_ROW = 512  # entries. Sorting by counting takes quadratic time, so longer rows are left to SciPy
+_CALL_WORK = 20_000_000  # multiplications in one compiled call: some milliseconds, so that Ctrl-C is heard
+_ROW_OVERHEAD = 8  # visiting a row costs as much as this many entries
 
 
 class Csr(NamedTuple):
+    """The three arrays of a compressed sparse row matrix, in a form that kernels can take."""
+
     values: Array
     indices: Array
     indptr: Array
@@ -32,7 +35,10 @@ RowData = Array | Csr  # rows as a kernel takes them
 
 
 def read_only(array: Any, dtype: DTypeLike | None = None) -> Array:
-    """Return a read-only view in C order. Numba compiles anew for each set of flags, so we use one set."""
+    """Return a read-only view or copy of the array in C order.
+
+    Numba compiles a kernel anew for each combination of array flags, so all input is given this one.
+    """
     view = np.require(array, dtype, ("C", "A", "E")).view()
     view.flags.writeable = False
     return view
@@ -40,14 +46,15 @@ def read_only(array: Any, dtype: DTypeLike | None = None) -> Array:
 
 @kernel
 def _index_facts(indices: Array, indptr: Array) -> tuple[int, int, int]:
-    """Return the lowest index, the highest, and the number of indices that are out of order in their row."""
-    low = high = indices[0]
+    """Return a CSR matrix's lowest and highest column index, and how many are out of order in their row."""
+    low = indices[0]
+    high = indices[0]
     descents = 0
     for p in range(1, len(indices)):
         low = min(low, indices[p])
         high = max(high, indices[p])
         descents += indices[p] <= indices[p - 1]
-    for i in range(1, len(indptr) - 1):
+    for i in range(1, len(indptr) - 1):  # a descent from one row to the next is no fault
         p = indptr[i]
         if indptr[i - 1] < p < len(indices):
             descents -= indices[p] <= indices[p - 1]
@@ -58,16 +65,17 @@ def _index_facts(indices: Array, indptr: Array) -> tuple[int, int, int]:
 def _sort_short_rows(
     values: Array, indices: Array, indptr: Array, new_values: Array, new_indices: Array
 ) -> int:
-    """Copy the rows with sorted indices. Return how many stay unsorted, being long or repeating an index.
+    """Copy a CSR matrix's entries into the new arrays, with each short row sorted by column.
 
-    An entry's place is the number of lower indices in its row, which vector instructions count quickly.
+    Return the number of rows that are copied unsorted, because they are long or repeat a column. An entry's
+    place is the number of lower indices in its row, which vector instructions count quickly.
     """
     unsorted_rows = 0
     for i in range(len(indptr) - 1):
         start = np.intp(indptr[i])
         size = np.intp(indptr[i + 1] - indptr[i])
-        places = 0
-        whole = size & -LANES
+        sum_of_places = 0
+        whole = size & -LANES  # rounded down to whole vectors
         if size <= _SHORT_ROW:
             for p in range(start, start + size):
                 place = count_below(indices, start + whole, size - whole, indices[p])
@@ -75,13 +83,43 @@ def _sort_short_rows(
                     place += count_below(indices, q, LANES, indices[p])
                 new_values[start + place] = values[p]
                 new_indices[start + place] = indices[p]
-                places += place
-        if 2 * places != size * (size - 1):
+                sum_of_places += place
+        if 2 * sum_of_places != size * (size - 1):  # distinct places add up to 0 + 1 + ... + (size - 1)
             unsorted_rows += 1
             for p in range(start, start + size):
                 new_values[p] = values[p]
                 new_indices[p] = indices[p]
     return unsorted_rows
+
+
+def _check_indptr(X: Matrix) -> None:
+    """Refuse a CSR matrix whose rows' starts would lead a kernel outside the arrays of its entries."""
+    indptr = X.indptr
+    is_valid = (
+        indptr.shape == (X.shape[0] + 1,)
+        and indptr.dtype.kind == "i"
+        and X.indices.dtype.kind == "i"
+        and X.indices.ndim == 1
+        and X.data.ndim == 1
+        and indptr[0] == 0
+        and indptr[-1] <= min(len(X.indices), len(X.data))
+        and (indptr[1:] >= indptr[:-1]).all()
+    )
+    if not is_valid:
+        raise ValueError("X is a malformed CSR matrix: indptr must rise from 0 to the number of entries.")
+
+
+def _check_indices(indices: Array, indptr: Array, width: int) -> bool:
+    """Refuse CSR column indices outside the matrix's ``width``. Return whether every row's are rising."""
+    low = high = descents = 0
+    if len(indices):
+        low, high, descents = _index_facts(indices, read_only(indptr, indices.dtype))
+    if low < 0 or high >= width:
+        column = low if low < 0 else high
+        raise ValueError(
+            f"X is a malformed CSR matrix: it has {width} columns, but an entry in column {column}."
+        )
+    return descents == 0
 
 
 def _checked_csr(X: Matrix, dtype: np.dtype) -> sparse.csr_array:
@@ -91,37 +129,25 @@ def _checked_csr(X: Matrix, dtype: np.dtype) -> sparse.csr_array:
         if hasattr(X, "check_format"):
             X.check_format(full_check=True)
         X = X.tocsr()
+    _check_indptr(X)
     indptr = X.indptr
-    indices = X.indices
-    if not (
-        indptr.shape == (X.shape[0] + 1,)
-        and indptr.dtype.kind == indices.dtype.kind == "i"
-        and indices.ndim == X.data.ndim == 1
-        and indptr[0] == 0
-        and indptr[-1] <= min(len(indices), len(X.data))
-        and (indptr[1:] >= indptr[:-1]).all()
-    ):
-        raise ValueError("X is a malformed CSR matrix: indptr must rise from 0 to the number of entries.")
-    indices = read_only(indices[: indptr[-1]])
-    low, high, unsorted = (
-        _index_facts(indices, read_only(indptr, indices.dtype)) if len(indices) else (0, 0, 0)
-    )
-    if low < 0 or high >= X.shape[1]:
-        raise ValueError(
-            f"X is a malformed CSR matrix: it has {X.shape[1]} columns, but an entry in column "
-            f"{low if low < 0 else high}."
-        )
-    if unsorted or X.dtype != dtype:
-        # The order of a row's entries is the order of its sum. The caller's matrix stays as it is.
-        values = read_only(X.data[: len(indices)], dtype)
-        if unsorted and len(indices) > _MANY_ENTRIES:
-            copies = np.empty_like(values), np.empty_like(indices)
-            unsorted = _sort_short_rows(values, indices, read_only(indptr, indices.dtype), *copies)
-        else:
-            copies = values.copy(), indices.copy()
-        X = sparse.csr_array((*copies, indptr.copy()), X.shape)
-        if unsorted:
-            X.sum_duplicates()
+    indices = read_only(X.indices[: indptr[-1]])
+    is_sorted = _check_indices(indices, indptr, X.shape[1])
+    if is_sorted and X.dtype == dtype:
+        return X
+    # The order of a row's entries is the order of its sum. The caller's matrix stays as it is.
+    values = read_only(X.data[: len(indices)], dtype)
+    if not is_sorted and len(indices) > _MANY_ENTRIES:
+        new_values = np.empty_like(values)
+        new_indices = np.empty_like(indices)
+        row_starts = read_only(indptr, indices.dtype)
+        is_sorted = _sort_short_rows(values, indices, row_starts, new_values, new_indices) == 0
+    else:
+        new_values = values.copy()
+        new_indices = indices.copy()
+    X = sparse.csr_array((new_values, new_indices, indptr.copy()), X.shape)
+    if not is_sorted:
+        X.sum_duplicates()
     return X
 
 
@@ -132,8 +158,10 @@ class Rows:
         self.count, self.width = X.shape
         limits.check(self.width, limits.FEATURES, Message("many_features"))
         limits.check(self.count, limits.ROWS_IN_MEMORY, Message("many_rows"))
-        self.dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
+        float_type = np.float32 if X.dtype == np.float32 else np.float64
+        self.dtype = np.dtype(float_type)
         self.is_sparse = sparse.issparse(X)
+        # The memory layout of a linear model's weights that is quickest for these rows.
         self.weight_order: Literal["C", "F"] = "F" if self.is_sparse else "C"
         self.data: Matrix  # a 2-D array or a Csr
         if self.is_sparse:
@@ -146,47 +174,69 @@ class Rows:
             self.data = read_only(X, self.dtype)
 
     def matrix(self) -> Matrix:
-        return sparse.csr_array(tuple(self.data), (self.count, self.width)) if self.is_sparse else self.data
+        """Return the rows as a NumPy array or a SciPy CSR matrix, without copying them."""
+        if self.is_sparse:
+            return sparse.csr_array(tuple(self.data), (self.count, self.width))
+        return self.data
 
     def __reduce__(self) -> tuple:
         return Rows, (self.matrix(),)  # unpickling checks the matrix again, and makes it read-only
 
-    def stretch(self, classes: int) -> int:
+    @property
+    def mean_entries(self) -> int:
+        """The number of entries in an average row, rounded down."""
+        return self.entries // max(self.count, 1)
+
+    @property
+    def row_work(self) -> int:
+        """The cost of scoring an average row for one output, in multiplications."""
+        return self.mean_entries + _ROW_OVERHEAD
+
+    def rows_per_call(self, outputs: int) -> int:
         """Return how many rows one call of a kernel should get, so that it takes some milliseconds."""
-        return max(1, _STRETCH_WORK // ((self.entries // max(self.count, 1) + 8) * classes))
+        return max(1, _CALL_WORK // (self.row_work * outputs))
 
     def columns(self) -> Columns:
         """Return an index that covers the columns in which these rows have entries, perhaps with repeats."""
-        return self.data.indices if self.is_sparse and self.entries < self.width // 4 else slice(None)
+        if self.is_sparse and self.entries < self.width // 4:
+            return self.data.indices
+        return slice(None)
 
     def fault(self, i: int) -> ValueError:
         """Return the error that explains why row i has no finite score."""
-        row = self.data.values[slice(*self.data.indptr[i : i + 2])] if self.is_sparse else self.data[i]
+        if self.is_sparse:
+            start, stop = self.data.indptr[i : i + 2]
+            row = self.data.values[start:stop]
+        else:
+            row = self.data[i]
         if np.isfinite(row).all():
             return overflow()
-        found = "NaN" if np.isnan(row).any() else "infinity"
+        bad_value = "NaN" if np.isnan(row).any() else "infinity"
         return ValueError(
-            f"X contains {found} in row {i} (counting from 0). Fill such values or drop the row."
+            f"X contains {bad_value} in row {i} (counting from 0). Fill such values or drop the row."
         )
 
 
 def overflow() -> ValueError:
+    """Return the error to raise when weights or scores have grown past the range of floats."""
     return Refusal("overflow")
 
 
 def are_amounts(targets: Array) -> bool:
-    """Targets are class numbers, held as integers, or amounts, held as floats."""
+    """Return True for amounts, which are held as floats, and False for class numbers, which are integers."""
     return targets.dtype.kind == "f"
 
 
 def strata_of(targets: Array) -> Array:
-    """Return the groups in which rows are counted and split evenly: the classes, or one for all amounts."""
-    return np.zeros(len(targets), np.int32) if are_amounts(targets) else targets
+    """Return each row's group for a stratified split: its class number, or 0 for every amount."""
+    if are_amounts(targets):
+        return np.zeros(len(targets), np.int32)
+    return targets
 
 
 @dataclass
 class Batch:
-    """A batch holds rows together with their targets, their weights and the loss that judges their scores."""
+    """Training rows together with their targets, their weights and the loss that judges their scores."""
 
     rows: Rows
     labels: Array  # class numbers as int32 (0 or 1 for two classes), or amounts as float64
@@ -196,7 +246,9 @@ class Batch:
 
     @classmethod
     def of(cls, rows: Rows, labels: Array, loss: Loss, weights: Array | None = None) -> "Batch":
-        labels = read_only(labels, np.float64 if are_amounts(labels) else np.int32)
+        """Return a batch in the types that kernels take, in which all rows of positive weight are active."""
+        label_type = np.float64 if are_amounts(labels) else np.int32
+        labels = read_only(labels, label_type)
         active = np.arange(rows.count, dtype=np.uint32)
         if weights is None:
             return cls(rows, labels, read_only((), np.float64), active, loss)
@@ -207,7 +259,15 @@ class Batch:
         """The targets as a loss's formula takes them: floats, as (rows, targets of a row)."""
         return target_matrix(self.labels)
 
+    def weights_of(self, positions: Array) -> Array:
+        """Return the weights of the rows at these positions, which are ones if the batch has no weights."""
+        if self.weights.size:
+            return self.weights[positions]
+        return np.ones(len(positions))
+
     def error_weight(self, predicted: Array) -> float:
-        """Return the total weight of the active rows that are predicted wrongly."""
-        wrong = predicted != self.labels[self.active]
-        return float(self.weights[self.active[wrong]].sum() if self.weights.size else np.count_nonzero(wrong))
+        """Return the total weight of the misclassified rows, given the predicted class of each active row."""
+        is_wrong = predicted != self.labels[self.active]
+        if self.weights.size:
+            return float(self.weights[self.active[is_wrong]].sum())
+        return float(np.count_nonzero(is_wrong))

@@ -1,4 +1,4 @@
-"""Scoring rows and predicting their classes, under given weights."""
+"""Scoring rows and predicting their classes with the weights of a linear model."""
 
 from concurrent.futures import ThreadPoolExecutor
 from math import isfinite
@@ -12,17 +12,20 @@ from rosenblatt.engine.lanes import scratch
 from rosenblatt.engine.row_ops import fetch_ahead, score_all
 from rosenblatt.engine.rows import Array, RowData, Rows
 
-BROKEN = -1  # a kernel's answer when a score is NaN or infinite
-SINGLE_CLASSES = 256  # the scores that fit in the stack's scratch space
+BROKEN = -1  # what a kernel returns when a score is NaN or infinite
+SINGLE_CLASSES = 256  # the most for ``predict_single``, whose scores must fit in the stack's scratch space
 
 
 class Scored(NamedTuple):
+    """A model's scores for some rows, and the classes that those scores predict."""
+
     scores: Array  # (rows, outputs)
     predicted: Array  # class numbers
 
 
 @part
 def all_finite(scores: Array) -> bool:
+    """Return whether no score is NaN or infinite."""
     finite = True
     for k in range(len(scores)):
         finite &= isfinite(scores[k])
@@ -45,11 +48,13 @@ def best_class(scores: Array, other_than: int) -> int:
 def _predict(
     X: RowData, i: int, weights: Array, bias: Array, tie_positive: bool, scores: Array
 ) -> int | np.intp:
+    """Write the scores of row i into ``scores``, and return its class, or BROKEN if a score is not finite."""
     score_all(X, i, weights, bias, scores)
     if not all_finite(scores):
         return BROKEN
     if len(scores) == 1:
-        return np.intp((scores[0] > 0) | ((scores[0] == 0) & tie_positive))
+        is_positive = (scores[0] > 0) | ((scores[0] == 0) & tie_positive)  # bitwise, to need no branch
+        return np.intp(is_positive)
     return best_class(scores, -1)
 
 
@@ -57,6 +62,10 @@ def _predict(
 def score_rows(
     X: RowData, order: Array, weights: Array, bias: Array, tie_positive: bool, scores: Array, predicted: Array
 ) -> int:
+    """Fill ``scores`` and ``predicted`` for the rows in ``order``.
+
+    Return the number of rows done, which falls short if a row has a score that is not finite.
+    """
     for n in range(len(order)):
         fetch_ahead(X, predicted, order, n)
         predicted[n] = _predict(X, uintp(order[n]), weights, bias, tie_positive, scores[n])
@@ -75,22 +84,24 @@ def score(
     rows: Rows, weights: Array, bias: Array, tie_positive: bool, order: Array | None = None, threads: int = 1
 ) -> Scored:
     """Return the scores and classes of all rows, or of those whose positions are in ``order``."""
-    chosen = np.arange(rows.count, dtype=np.uint32) if order is None else order
-    scores = np.empty((len(chosen), len(bias)), weights.dtype)
-    predicted = np.empty(len(chosen), np.int32)
-    size = max(1, rows.stretch(len(bias)) // 8)  # small enough to share out evenly
+    positions = np.arange(rows.count, dtype=np.uint32) if order is None else order
+    scores = np.empty((len(positions), len(bias)), weights.dtype)
+    predicted = np.empty(len(positions), np.int32)
+    size = max(1, rows.rows_per_call(len(bias)) // 8)  # small enough to share out evenly
 
-    def run(start: int) -> None:
-        at = slice(start, start + size)
-        done = score_rows(rows.data, chosen[at], weights, bias, tie_positive, scores[at], predicted[at])
-        if done < len(predicted[at]):
-            raise rows.fault(chosen[start + done])
+    def score_piece(start: int) -> None:
+        piece = slice(start, start + size)
+        done = score_rows(
+            rows.data, positions[piece], weights, bias, tie_positive, scores[piece], predicted[piece]
+        )
+        if done < len(predicted[piece]):
+            raise rows.fault(positions[start + done])
 
-    starts = range(0, len(chosen), size)
+    starts = range(0, len(positions), size)
     if threads > 1 and len(starts) > 2:
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(run, starts))
+            list(pool.map(score_piece, starts))
     else:
         for start in starts:
-            run(start)
+            score_piece(start)
     return Scored(scores, predicted)

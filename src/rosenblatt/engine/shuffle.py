@@ -24,10 +24,12 @@ def mix(z: int) -> int:
 
 @kernel
 def _shuffle(items: Array, seed: int, epoch: int) -> None:
+    """Shuffle the items in place, in an order that depends on the seed and the epoch."""
     state = mix(mix(seed + GOLDEN) + epoch)
     for i in range(len(items) - 1, 0, -1):  # Fisher and Yates
         state += GOLDEN
-        j = ((mix(state) >> uint64(32)) * uint64(i + 1)) >> uint64(32)
+        random_32_bits = mix(state) >> uint64(32)
+        j = (random_32_bits * uint64(i + 1)) >> uint64(32)  # from 0 to i, with no division
         items[uint64(i)], items[j] = items[j], items[uint64(i)]
 
 
@@ -39,37 +41,44 @@ def shuffled(items: Array, seed: int, epoch: int) -> Array:
 
 
 def permutation(count: int, seed: int, epoch: int) -> Array:
+    """Return the numbers from 0 to ``count - 1`` in a random order, which the seed and the epoch fix."""
     return shuffled(np.arange(count, dtype=np.uint32), seed, epoch)
 
 
 def subseed(seed: int, purpose: int) -> int:
-    """Return an independent seed for each purpose. Purpose 0 keeps the seed."""
+    """Derive an independent seed from ``seed`` for each number ``purpose``. Purpose 0 keeps the seed."""
     return (int(seed) + purpose * 0xD1342543DE82EF95) % 2**64
 
 
 @kernel
-def _deal(first: int, hands: int, seed: int, dealt: Array) -> None:
-    for n in range(len(dealt)):
-        dealt[n] = mix(mix(seed + GOLDEN) + uint64(first + n) * GOLDEN) % uint64(hands)
+def _draw_groups(first: int, groups: int, seed: int, drawn: Array) -> None:
+    """Fill ``drawn`` with a random group number for each of the rows from number ``first`` on."""
+    for n in range(len(drawn)):
+        drawn[n] = mix(mix(seed + GOLDEN) + uint64(first + n) * GOLDEN) % uint64(groups)
 
 
-def random_groups(first: int, count: int, hands: int, seed: int) -> Array:
-    """Assign ``count`` rows to ``hands`` groups at random. A row's group depends only on its number."""
-    dealt = np.empty(count, np.int64)
-    _deal(first, hands, unsigned(seed), dealt)
-    return dealt
+def random_groups(first: int, count: int, groups: int, seed: int) -> Array:
+    """Return a random group, from 0 to ``groups - 1``, for each of ``count`` rows numbered from ``first``.
+
+    A row's group depends only on its number and the seed, so the rows may come in pieces.
+    """
+    drawn = np.empty(count, np.int64)
+    _draw_groups(first, groups, unsigned(seed), drawn)
+    return drawn
 
 
 @kernel
 def _hold_out(labels: Array, seen: Array, share: float, seed: int, held: Array) -> None:
+    """Fill the mask ``held``: cut each class's rows into groups of 1/share, and pick one row of each."""
     for i in range(len(labels)):
         k = labels[i]
-        n = seen[k] - 1
+        n = seen[k] - 1  # the row's number within its class, where the first is -1
         seen[k] += 1
         group = np.floor(n * share)
         first = np.ceil(group / share)
         end = np.ceil((group + 1) / share)
-        pick = mix(mix(seed + GOLDEN) + uint64(abs(group)) * GOLDEN) % uint64(max(end - first, 1))
+        random_bits = mix(mix(seed + GOLDEN) + uint64(abs(group)) * GOLDEN)
+        pick = random_bits % uint64(max(end - first, 1))
         held[i] = n >= 0 and n == first + pick
 
 

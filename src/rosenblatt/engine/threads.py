@@ -1,4 +1,4 @@
-"""Sharing short pieces of compiled work among threads, which are kept so that starting them costs nothing."""
+"""Sharing short pieces of compiled work among threads, from a pool that lasts as long as the process."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -12,12 +12,15 @@ Result = TypeVar("Result")
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """A forked process has none of its parent's threads, and gets new ones."""
+    """Return the thread pool for a process id. A forked process has none of its parent's threads."""
     return ThreadPoolExecutor(cpu_count())
 
 
 def side_by_side(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
-    """Return each item's result, in order. This thread works too, so a busy pool delays nothing."""
+    """Return ``[work(item) for item in items]``, worked out on up to ``threads`` threads.
+
+    The calling thread is one of them, so the work goes on even while the pool is busy.
+    """
     if threads == 1:
         return list(map(work, items))
     waiting = list(enumerate(items))[::-1]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from rosenblatt.engine.learner import Seed
-from rosenblatt.engine.neurons.learners import LinearNeuronLearner, LogisticLearner, NeuronState
+from rosenblatt.engine.neurons.learners import LinearNeuronLearner, LogisticLearner
+from rosenblatt.engine.neurons.state import NeuronState
 from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import parameters
 from rosenblatt.estimators.base import ClassPredictor, LearnerEstimator, Regressor

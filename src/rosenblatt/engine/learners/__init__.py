@@ -1,1 +1,1 @@
-"""The learning algorithms, each with the state that it trains."""
+"""The perceptrons and their relatives that learn row by row, each with the state that it trains."""

@@ -16,19 +16,22 @@ from rosenblatt.engine.row_ops import KernelWeights
 from rosenblatt.engine.rows import Array, Columns, RowData
 from rosenblatt.engine.state import MOST_STEPS
 
-# Powers of two, so that winding the clock back rounds nothing.
+# Under a half-life the clock grows exponentially. When it passes the first number, it and the sums are
+# multiplied by the second. Both are powers of two, so that this rounds nothing.
 _LATEST_TIME = 2.0**400
-_WINDING_BACK = 2.0**-300
+_RESCALING = 2.0**-300
 
 
 @kernel
 def _write_mean(weights: Array, sums: Array, steps: float, mean: Array) -> None:
+    """Fill the flat array ``mean`` with the averaged weights: (steps·weights - sums) / steps."""
     for j in range(len(mean)):
         # Written as w - sums/T, the mean of whole numbers can miss an exact tie.
         mean[j] = (steps * weights[j] - sums[j]) / steps
 
 
 def _mean(weights: Array, sums: Array, steps: float) -> Array:
+    """Return the mean of the weights over ``steps`` steps, given the present weights and their ``sums``."""
     mean = np.empty_like(weights)
     _write_mean(weights.ravel("K"), sums.ravel("K"), float(steps), mean.ravel("K"))
     return mean
@@ -36,7 +39,11 @@ def _mean(weights: Array, sums: Array, steps: float) -> Array:
 
 @dataclass(eq=False, kw_only=True)
 class AveragedState(DerivedState):
-    """Keeps the sums of step number times change, so that the mean is (T·w - sums) / T (Daumé, 2006)."""
+    """Weights that predict by their mean over all training steps.
+
+    ``sums`` adds up each change of a weight times the number of steps before it. After T steps the mean is
+    (T·weights - sums) / T (Daumé, 2006), so a step without an update costs nothing.
+    """
 
     ARRAYS = (*LinearState.ARRAYS, "sums", "bias_sums")
     STORED = LinearState.STORED | {"sums": Array, "bias_sums": Array}
@@ -44,9 +51,10 @@ class AveragedState(DerivedState):
     bias_sums: Array
 
     @classmethod
-    def starting_at(cls, plane: LinearWeights) -> Self:
-        weights, bias = plane
-        sums = aligned_zeros(weights.shape, float, "C" if weights.flags.c_contiguous else "F")
+    def starting_at(cls, start: LinearWeights) -> Self:
+        weights, bias = start
+        layout = "C" if weights.flags.c_contiguous else "F"
+        sums = aligned_zeros(weights.shape, float, layout)
         return cls(weights=weights, bias=bias, sums=sums, bias_sums=np.zeros(len(bias)))
 
     @property
@@ -55,14 +63,14 @@ class AveragedState(DerivedState):
 
     @property
     def time(self) -> float:
-        """The T of the formula: the total weight of the steps in the mean."""
+        """The total weight of the steps in the mean, which is their number if all count equally."""
         return self.steps
 
     @property
-    def answer_is_weights(self) -> bool:
+    def predicts_with_trained_weights(self) -> bool:
         return not self.time
 
-    def _derive_answer(self, columns: Columns) -> LinearWeights:
+    def _derive_weights(self, columns: Columns) -> LinearWeights:
         weights = self.weights
         sums = self.sums
         if not isinstance(columns, slice):
@@ -75,18 +83,19 @@ class AveragedState(DerivedState):
         return LinearWeights(weights, self.steps * self.bias.astype(float) - self.bias_sums)
 
     def set_totals(self, totals: LinearWeights) -> None:
+        """Set the sums so that ``totals`` returns the given values, as after mixing a cluster's shards."""
         self.sums[:] = self.steps * self.weights.astype(float) - totals.weights
         self.bias_sums[:] = self.steps * self.bias.astype(float) - totals.bias
 
-    def rest(self, epochs: int, rows: int) -> None:
-        """Count the skipped epochs' steps, each of which adds the present weights to the mean."""
+    def skip_epochs(self, epochs: int, rows: int) -> None:
+        """Count the steps of epochs that are not run. Each such step adds the present weights to the mean."""
         self.steps = min(self.steps + epochs * rows, MOST_STEPS)
         self.epoch = min(self.epoch + epochs, MOST_STEPS)
 
 
 @dataclass(eq=False, kw_only=True)
 class ClockedState(AveragedState):
-    """A mean in which steps count unequally. The clock holds their total weight, and stands in for T."""
+    """An averaged state in which steps count unequally. ``clock`` holds the total weight of the steps."""
 
     SCALARS = ("clock",)
     STORED = AveragedState.STORED | {"clock": Array}
@@ -98,13 +107,14 @@ class ClockedState(AveragedState):
 
     def rescale(self) -> None:
         for name in ("clock", "sums", "bias_sums"):
-            setattr(self, name, getattr(self, name) * _WINDING_BACK)
+            setattr(self, name, getattr(self, name) * _RESCALING)
 
 
 @part
 def _forgetting_step(
-    X: RowData, example: Example, model: KernelWeights, rule: "Forgetting", scores: Any
+    X: RowData, example: Example, model: KernelWeights, rule: "ForgettingRule", scores: Any
 ) -> int:
+    """Take a perceptron step at the clock's time, and advance the clock. Return the number of updates."""
     time = rule.clock[0]
     if time > _LATEST_TIME:
         return RESCALE
@@ -115,17 +125,17 @@ def _forgetting_step(
     return updates
 
 
-class Forgetting(NamedTuple):
-    """The rule under which old steps fade: each counts ``growth`` times as much as the one before."""
+class ForgettingRule(NamedTuple):
+    """The perceptron rule with a fading mean: each step counts ``growth`` times as much as the one before."""
 
     plain: PerceptronRule
-    eta: float
+    eta: float  # the learning rate
     growth: float
-    clock: Array
+    clock: Array  # that of the ``ClockedState``
 
     @staticmethod
     def binary_step(
-        X: RowData, example: Example, model: KernelWeights, rule: "Forgetting", scores: None
+        X: RowData, example: Example, model: KernelWeights, rule: "ForgettingRule", scores: None
     ) -> int:
         return _forgetting_step(X, example, model, rule, scores)
 
@@ -138,8 +148,10 @@ class Forgetting(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class AveragedLearner(MistakeDriven):
+    """The averaged perceptron, whose mean may favour recent steps by a ``half_life``."""
+
     state_types = (AveragedState, ClockedState)
-    half_life: float | None = None
+    half_life: float | None = None  # the rows after which a step counts half as much in the mean
 
     def check(self) -> None:
         super().check()
@@ -163,4 +175,5 @@ class AveragedLearner(MistakeDriven):
         plain = super().rule(state)
         if self.half_life is None:
             return plain
-        return Forgetting(plain, plain.eta, 2 ** (1 / float(self.half_life)), state.clock)
+        growth = 2 ** (1 / float(self.half_life))
+        return ForgettingRule(plain, plain.eta, growth, state.clock)

@@ -27,13 +27,14 @@ from rosenblatt.engine.scoring import best_class
 from rosenblatt.engine.state import Order, check_size, finite
 from rosenblatt.messages import Message
 
-BUDGET = 20_000
-_BLOCKS_A_STRETCH = 8
+BUDGET = 20_000  # the default limit on support vectors
+_BLOCKS_PER_CALL = 8
 _MANY_VECTORS = 512  # from here on, speed is worth the rounding of float32
 
 
 @part
-def _decide(scores: Array, label: int, rule: PerceptronRule, steps: Array) -> None:
+def _decide_steps(scores: Array, label: int, rule: PerceptronRule, steps: Array) -> None:
+    """Write the perceptron's step for each output of one row into ``steps``, which starts as zeros."""
     if len(scores) == 1:
         steps[0] = signed_step(2.0 * label - 1.0, scores[0], rule)
     elif rule.joint:
@@ -43,71 +44,86 @@ def _decide(scores: Array, label: int, rule: PerceptronRule, steps: Array) -> No
             steps[rival] = -1.0
     else:
         for k in range(len(scores)):
-            steps[k] = signed_step(1.0 if k == label else -1.0, scores[k], rule)
+            y = 1.0 if k == label else -1.0
+            steps[k] = signed_step(y, scores[k], rule)
 
 
 @kernel
 def _step_through(
     scores: Array, effects: Array, labels: Array, rates: Array, rule: PerceptronRule, steps: Array
 ) -> None:
-    """Decide each row's update, into ``steps``. A step of 1 on row i adds ``effects[i, j]`` to score j."""
+    """Decide the update of each row of a block in turn, and correct the later rows' scores for it.
+
+    ``scores`` and the result ``steps`` are (outputs, rows). A step of 1 on row i adds ``effects[i, j]`` to
+    the score of row j, and ``rates`` holds each row's learning rate.
+    """
     for i in range(len(labels)):
-        _decide(scores[:, i], np.intp(labels[i]), rule, steps[:, i])
+        _decide_steps(scores[:, i], np.intp(labels[i]), rule, steps[:, i])
         for k in range(len(scores)):
             if steps[k, i] != 0:
-                step = steps[k, i] = steps[k, i] * rates[i]
+                step = steps[k, i] * rates[i]
+                steps[k, i] = step
                 for j in range(i + 1, len(labels)):
                     scores[k, j] += step * (effects[i, j] + rule.intercept)
 
 
-class _Outlook(NamedTuple):
-    """What the steps through a block of rows need to know in advance.
+class _BlockScores(NamedTuple):
+    """The scores of a block of rows, and how an update on one row changes the scores of the others.
 
-    Once the budget is used up, an update of row i goes to the support vector ``slots[i]``, times
-    ``shares[i]``.
+    Once the budget of support vectors is used up, row i cannot become one. Its update then goes to the
+    support vector at ``slots[i]``, multiplied by ``shares[i]``.
     """
 
-    scores: Array
-    effects: Array
+    scores: Array  # (outputs, rows), before any of the block's updates
+    effects: Array  # (rows, rows): what a step of 1 on row i adds to the score of row j
     slots: Array = np.zeros(0, np.intp)
     shares: Array = np.zeros(0)
 
 
-def _exact_outlook(state: SupportState, block: Points, full: bool) -> _Outlook:
-    if not full:
-        return _Outlook(state.scores_of(block, state.alphas, state.bias), state.kernel.between(block, block))
+def _exact_block_scores(state: SupportState, block: Points, is_full: bool) -> _BlockScores:
+    """Score a block in float64. If the budget ``is_full``, project each row onto a support vector."""
+    if not is_full:
+        scores = state.scores_of(block, state.alphas, state.bias)
+        return _BlockScores(scores, state.kernel.between(block, block))
     diagonal = state.kernel.diagonal(state.support)
-    inverse = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
-    best = np.full(len(block), -1.0)
+    inverse_diagonal = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
+    longest_projections = np.full(len(block), -1.0)
     slots = np.zeros(len(block), np.intp)
     shares = np.zeros(len(block))
     scores = np.repeat(state.bias[:, None], len(block), axis=1)
-    for tile, similar in state.kernel.tiles(state.support, block):
-        scores += state.alphas[tile].T @ similar
-        fit = similar * similar * inverse[tile, None]  # the squared length of the projection
-        better = np.flatnonzero(fit.max(axis=0) > best)
-        top = fit[:, better].argmax(axis=0)
-        best[better] = fit[top, better]
+    for tile, similarities in state.kernel.tiles(state.support, block):
+        scores += state.alphas[tile].T @ similarities
+        projections = (
+            similarities * similarities * inverse_diagonal[tile, None]
+        )  # the squared length of the projection
+        better = np.flatnonzero(projections.max(axis=0) > longest_projections)
+        top = projections[:, better].argmax(axis=0)
+        longest_projections[better] = projections[top, better]
         slots[better] = tile.start + top
-        shares[better] = similar[top, better] * inverse[tile.start + top]
-    return _Outlook(
-        scores, shares[:, None] * state.kernel.between(state.support, block, slots), slots, shares
-    )
+        shares[better] = similarities[top, better] * inverse_diagonal[tile.start + top]
+    effects = shares[:, None] * state.kernel.between(state.support, block, slots)
+    return _BlockScores(scores, effects, slots, shares)
 
 
-def _quick_outlook(state: SupportState, block: Points, full: bool, pool: Executor) -> _Outlook:
+def _quick_block_scores(state: SupportState, block: Points, is_full: bool, pool: Executor) -> _BlockScores:
+    """Score a dense block under the RBF kernel, in float32 on threads.
+
+    If the budget ``is_full``, also project each row onto its nearest support vector.
+    """
     support = state.scaled_vectors
     rows = state.scaled(block.matrix)
-    swept = gaussian.sweep(support, state.alphas, rows, full, pool)
+    swept = gaussian.sweep(support, state.alphas, rows, is_full, pool)
     scores = swept.scores + state.bias[:, None]
-    if not full:
-        return _Outlook(scores, gaussian.between(rows, rows))
+    if not is_full:
+        return _BlockScores(scores, gaussian.between(rows, rows))
     effects = swept.closeness[:, None] * gaussian.between(support[swept.slots], rows)
-    return _Outlook(scores, effects, swept.slots, swept.closeness)
+    return _BlockScores(scores, effects, swept.slots, swept.closeness)
 
 
 @dataclass(frozen=True, kw_only=True)
 class KernelLearner(PerceptronSettings):
+    """The averaged kernel perceptron, which keeps at most ``budget`` support vectors."""
+
     state_types = (SupportState,)
     kernel: conventions.KernelName = "rbf"
     gamma: float | str = "scale"
@@ -120,14 +136,17 @@ class KernelLearner(PerceptronSettings):
 
     @property
     def has_bias(self) -> bool:
-        """True if the model has a bias. Kernels other than the linear one can shift a score without it."""
-        return self.kernel == "linear" if self.fit_intercept == "auto" else self.fit_intercept
+        """Whether the model has a bias. By default only a linear kernel does, since the others need none."""
+        if self.fit_intercept == "auto":
+            return self.kernel == "linear"
+        return self.fit_intercept
 
     def rule(self, state: SupportState) -> PerceptronRule:
         margin = float(self.min_margin) * state.unit
         return super().rule(state)._replace(min_margin=margin, intercept=bool(self.has_bias))
 
     def check(self) -> None:
+        """Raise a ValueError if a setting of the perceptron or of its kernel is invalid."""
         PerceptronSettings.check(replace(self, fit_intercept=self.has_bias))
         conventions.check_choice("kernel", self.kernel, conventions.KernelName)
         if isinstance(self.gamma, str):
@@ -143,6 +162,7 @@ class KernelLearner(PerceptronSettings):
             conventions.check_count("budget", self.budget)
 
     def start(self, outputs: int, width: int, dtype: DTypeLike, order: Order) -> SupportState:
+        """Return a state with no support vectors yet."""
         check_size(outputs, 1)
         return SupportState(
             width=width,
@@ -157,7 +177,10 @@ class KernelLearner(PerceptronSettings):
         )
 
     def continued(self, state: Any) -> SupportState:
-        gamma = state.gamma if isinstance(self.gamma, str) or not state.gamma else self.gamma
+        """Return the state unchanged, but refuse it if it was trained with another kernel function."""
+        gamma = self.gamma
+        if isinstance(gamma, str) or not state.gamma:  # then there are no two numbers to compare
+            gamma = state.gamma
         if (self.kernel, gamma, self.degree, self.coef0) != state.kernel:
             raise ValueError(
                 "The model cannot go on with another kernel, gamma, degree or coef0. Fit it anew."
@@ -165,20 +188,26 @@ class KernelLearner(PerceptronSettings):
         return state
 
     def _blocks(self, state: SupportState, batch: Batch) -> Iterator[Points]:
+        """Yield the batch's active rows in blocks, stored as the support vectors are."""
         for start in range(0, len(batch.active), BLOCK):
             yield state.block(batch.rows, batch.active[start : start + BLOCK])
 
     def _gamma(self, state: SupportState, batch: Batch) -> float:
+        """Return gamma as a number: "auto" is 1 / features, and "scale" is 1 / (features · variance of X)."""
+        if self.gamma == "auto":
+            return 1 / state.width
         if self.gamma != "scale":
-            return 1 / state.width if self.gamma == "auto" else float(self.gamma)
+            return float(self.gamma)
         totals = [(block.matrix.sum(), block.squares.sum()) for block in self._blocks(state, batch)]
-        mean, square = np.sum(totals, axis=0) / (len(batch.active) * state.width)
-        if not isfinite(square):
+        mean, mean_square = np.sum(totals, axis=0) / (len(batch.active) * state.width)
+        if not isfinite(mean_square):
             raise overflow()
-        variance = square - mean * mean
-        return float(1 / (state.width * variance)) if variance > 1e-12 * square else 1.0
+        variance = mean_square - mean * mean
+        if variance > 1e-12 * mean_square:  # more than rounding error
+            return float(1 / (state.width * variance))
+        return 1.0
 
-    def _settle(self, state: SupportState, batch: Batch) -> None:
+    def _set_up(self, state: SupportState, batch: Batch) -> None:
         """Choose the storage, gamma and the margin's unit from the first rows that the model sees."""
         state.choose_storage(batch.rows)
         state.gamma = self._gamma(state, batch)
@@ -186,53 +215,62 @@ class KernelLearner(PerceptronSettings):
             total = sum(state.kernel.diagonal(block).sum() for block in self._blocks(state, batch))
             state.unit = abs(float(total)) / len(batch.active)
 
-    def stretch(self, state: SupportState, batch: Batch) -> int:
-        return BLOCK * _BLOCKS_A_STRETCH
+    def rows_per_call(self, state: SupportState, batch: Batch) -> int:
+        return BLOCK * _BLOCKS_PER_CALL
 
     def is_full(self, state: SupportState) -> bool:
+        """Return whether the state has as many support vectors as the budget allows."""
         return state.size >= (self.budget or inf)
 
-    def _learn(self, state: SupportState, batch: Batch, chosen: Array, pool: Executor) -> Array:
-        """Learn from these rows, or up to the one that uses up the budget, and return the steps taken.
+    def _learn_block(self, state: SupportState, batch: Batch, positions: Array, pool: Executor) -> Array:
+        """Learn from the rows at ``positions``, and return the steps taken, as (outputs, rows done).
 
-        Once the budget is used up, a row's update is projected onto the nearest support vector.
+        It stops after a row that uses up the budget of support vectors. From then on, a row's update is
+        projected onto the nearest support vector.
         """
-        block = state.block(batch.rows, chosen)
-        full = self.is_full(state)
-        if self.kernel == "rbf" and state.vectors.ndim == 2 and state.size >= _MANY_VECTORS:
-            scores, effects, slots, shares = _quick_outlook(state, block, full, pool)
+        block = state.block(batch.rows, positions)
+        is_full = self.is_full(state)
+        if self.kernel == "rbf" and state.is_dense and state.size >= _MANY_VECTORS:
+            scores, effects, slots, shares = _quick_block_scores(state, block, is_full, pool)
         else:
-            scores, effects, slots, shares = _exact_outlook(state, block, full)
+            scores, effects, slots, shares = _exact_block_scores(state, block, is_full)
         rule = self.rule(state)
-        rates = rule.eta * (batch.weights[chosen] if batch.weights.size else np.ones(len(chosen)))
+        rates = rule.eta * batch.weights_of(positions)
         steps = np.zeros_like(scores)
-        _step_through(scores, effects, batch.labels[chosen], rates, rule, steps)
+        _step_through(scores, effects, batch.labels[positions], rates, rule, steps)
         if not finite(scores):
             raise overflow()
         updated = np.flatnonzero(steps.any(axis=0))
-        if full:
+        if is_full:
             slots = slots[updated]
             shares = shares[updated]
         else:
             slots = state.admit(block.matrix[updated], self.budget or inf)
             shares = np.ones(1)
-            if self.is_full(state):
+            if self.is_full(state):  # the later rows must be redone, now with projections
                 updated = updated[: len(slots)]
                 steps = steps[:, : updated[-1] + 1]
-        made = steps[:, updated]
-        state.add(slots, made * shares, made * rule.intercept, float(state.steps) + updated)
+        taken_steps = steps[:, updated]
+        state.add(slots, taken_steps * shares, taken_steps * rule.intercept, float(state.steps) + updated)
         state.steps += steps.shape[1]
         return steps
 
-    def advance(self, state: SupportState, batch: Batch, order: Array, loss: float) -> float:
-        with np.errstate(all="ignore"), ThreadPoolExecutor(threads_for(self.n_jobs, SPARE_THREADS)) as pool:
+    def advance(self, state: SupportState, batch: Batch, order: Array, epoch_loss: float) -> float:
+        """Learn from the rows in ``order``, block by block. Return ``epoch_loss`` plus their updates."""
+        threads = threads_for(self.n_jobs, SPARE_THREADS)
+        with np.errstate(all="ignore"), ThreadPoolExecutor(threads) as pool:
             if not state.gamma:
-                self._settle(state, batch)
+                self._set_up(state, batch)
             while len(order):
-                steps = self._learn(state, batch, order[:BLOCK], pool)
+                steps = self._learn_block(state, batch, order[:BLOCK], pool)
                 order = order[steps.shape[1] :]
-                loss += int(np.count_nonzero(steps.any(axis=0) if self.multi_class == "joint" else steps))
-        return loss
+                if self.multi_class == "joint":  # a row's two steps count as one update
+                    epoch_loss += int(np.count_nonzero(steps.any(axis=0)))
+                else:
+                    epoch_loss += int(np.count_nonzero(steps))
+        return epoch_loss
 
     def advice(self, state: SupportState, batch: Batch | None) -> Message | None:
-        return Message("budget_reached", budget=self.budget) if self.is_full(state) else None
+        if self.is_full(state):
+            return Message("budget_reached", budget=self.budget)
+        return None

@@ -1,6 +1,7 @@
-"""Passive-aggressive steps (Crammer, Dekel, Keshet, Shalev-Shwartz and Singer, 2006).
+"""The passive-aggressive classifier (Crammer, Dekel, Keshet, Shalev-Shwartz and Singer, 2006).
 
-Each is the shortest step that gives the row a margin of 1, held back by C. Classes go one against the rest.
+Each step is the shortest that gives the row a margin of 1, held back by C. With many classes, each is trained
+against the rest.
 """
 
 from dataclasses import dataclass, replace
@@ -32,25 +33,29 @@ def _tick(example: Example, rule: "PassiveAggressiveRule") -> float:
 
 @part
 def _step_length(loss: float, square: float, rule: "PassiveAggressiveRule") -> float:
+    """Return the multiple of a row to add to the weights, given its hinge loss and its squared length."""
     if rule.squared:
         return loss / (square + 0.5 / rule.C)
-    return min(rule.C, loss / square) if square else 0.0
+    if square == 0:
+        return 0.0
+    return min(rule.C, loss / square)
 
 
 class PassiveAggressiveRule(NamedTuple):
-    """The passive-aggressive rule. A step returns its hinge loss, as a mean over the outputs."""
+    """The passive-aggressive settings as kernels take them, with the steps for two classes and for many."""
 
-    C: float
-    eta: float
-    squared: bool
+    C: float  # the larger, the longer a step may be
+    eta: float  # always 1, since the rule has no learning rate
+    squared: bool  # True for the squared hinge loss (PA-II), and False for the hinge loss (PA-I)
     intercept: bool
-    average_from: float
-    clock: Array
+    average_from: float  # the first step that counts in the mean
+    clock: Array  # that of the ``ClockedState``
 
     @staticmethod
     def binary_step(
         X: RowData, example: Example, model: KernelWeights, rule: "PassiveAggressiveRule", scores: None
     ) -> float:
+        """Learn from one row of a two-class problem. Return its hinge loss, or BROKEN."""
         y = 2.0 * example.label - 1.0
         loss = 1 - y * (dot(X, example.row, model.weights, 0) + model.bias[0])
         if not np.isfinite(loss):
@@ -69,6 +74,7 @@ class PassiveAggressiveRule(NamedTuple):
     def multiclass_step(
         X: RowData, example: Example, model: KernelWeights, rule: "PassiveAggressiveRule", scores: Array
     ) -> float:
+        """Learn from one row, each class against the rest. Return its mean hinge loss, or BROKEN."""
         score_all(X, example.row, model.weights, model.bias, scores)
         square = quick_squared_length(X, example.row)
         if not (all_finite(scores) and np.isfinite(square)):
@@ -87,6 +93,8 @@ class PassiveAggressiveRule(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class PassiveAggressiveLearner(RowByRow):
+    """The passive-aggressive classifier, which predicts with its last weights or with their average."""
+
     state_types = (LinearState, ClockedState)
     counts_updates = False
     C: float = 1.0
@@ -118,13 +126,15 @@ class PassiveAggressiveLearner(RowByRow):
         return replace(super().plan(), tol=tol, tol_is_share=False, run_out=bool(self.average))
 
     def rule(self, state: Any) -> PassiveAggressiveRule:
+        """Return the settings in the form that the compiled steps take."""
+        clock = state.clock if self.average else np.zeros(1)
         return PassiveAggressiveRule(
             C=float(self.C),
             eta=1.0,
             squared=self.loss == "squared_hinge",
             intercept=bool(self.fit_intercept),
             average_from=float(self.average),
-            clock=state.clock if self.average else np.zeros(1),
+            clock=clock,
         )
 
     def advice(self, state: LinearState, batch: Batch | None) -> Message | None:

@@ -1,7 +1,8 @@
 """L2 and L1 penalties for the plain perceptron. A step's cost grows with the row, not with the model.
 
 L2 shrinks all weights through one shared scale (Bottou, 2012). L1 is the cumulative penalty of Tsuruoka,
-Tsujii and Ananiadou (2009): a weight pays what it owes when a row next has a non-zero entry in its column.
+Tsujii and Ananiadou (2009): the penalty that every weight is "owed" adds up, and is applied to a weight, or
+"paid", when a row next has a non-zero entry in its column.
 """
 
 from dataclasses import dataclass, field
@@ -22,8 +23,8 @@ from rosenblatt.engine.rows import Array, Columns, Csr, RowData
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 
 Index = int | tuple[int, int]
-LEAST_DECAY = 2.0**-30  # in place of 0, which no scale could be divided by
-_LEAST_SCALE = 2.0**-40  # so that even float32 weights stay far from overflow
+LEAST_DECAY = 2.0**-30  # stands in for a decay of 0, since steps are divided by the scale
+_LEAST_SCALE = 2.0**-40  # a smaller scale is folded into the weights, so that float32 cannot overflow
 
 
 @dataclass(eq=False, kw_only=True)
@@ -37,20 +38,21 @@ class ShrunkState(DerivedState):
 
     @property
     def payments(self) -> Array:
+        """How far the L1 penalty has moved each weight. It is empty in a state with only an L2 penalty."""
         return np.zeros((0, 1))
 
     @property
-    def answer_is_weights(self) -> bool:
+    def predicts_with_trained_weights(self) -> bool:
         return self.scale[0] == 1
 
-    def _derive_answer(self, columns: Columns) -> LinearWeights:
-        return LinearWeights(
-            (self.weights[:, columns] * self.scale[0]).astype(self.weights.dtype), self.bias.copy()
-        )
+    def _derive_weights(self, columns: Columns) -> LinearWeights:
+        scaled = self.weights[:, columns] * self.scale[0]
+        return LinearWeights(scaled.astype(self.weights.dtype), self.bias.copy())
 
     def rescale(self) -> None:
-        power = 2.0 ** frexp(self.scale[0])[1]  # of two, which rounds nothing
-        self.weights, self.scale = self.weights * power, self.scale / power
+        power = 2.0 ** frexp(self.scale[0])[1]  # a power of two, which rounds nothing
+        self.weights = self.weights * power
+        self.scale = self.scale / power
 
     def is_sound(self) -> bool:
         return super().is_sound() and self.scale[0] > 0
@@ -58,13 +60,15 @@ class ShrunkState(DerivedState):
 
 @dataclass(eq=False, kw_only=True)
 class ClippedState(ShrunkState):
+    """The state under an L1 or elastic-net penalty, which also records how far L1 has moved each weight."""
+
     ARRAYS = (*LinearState.ARRAYS, "paid")
     STORED = ShrunkState.STORED | {"paid": Array}
     paid: Array  # how far L1 has moved each weight
 
     @classmethod
-    def starting_at(cls, plane: LinearWeights) -> Self:
-        return cls(weights=plane.weights, bias=plane.bias, paid=np.zeros_like(plane.weights, float))
+    def starting_at(cls, start: LinearWeights) -> Self:
+        return cls(weights=start.weights, bias=start.bias, paid=np.zeros_like(start.weights, float))
 
     @property
     def payments(self) -> Array:
@@ -72,49 +76,61 @@ class ClippedState(ShrunkState):
 
 
 @part
-def _pay(
-    weights: Array, paid: Array, at: Index, due: bool, owed: float, scale: float, inverse: float
+def _clip_weight(
+    weights: Array, paid: Array, index: Index, is_due: bool, owed: float, scale: float, inverse_scale: float
 ) -> None:
-    old = np.float64(weights[at])
-    so_far = paid[at]
-    lowered = old - (owed + so_far) * inverse
-    raised = old + (owed - so_far) * inverse
-    lowered = lowered if (old > 0) & (lowered > 0) else 0.0  # with no branch, this is vectorised
+    """If ``is_due``, move ``weights[index]`` towards zero by its outstanding L1 penalty, but not past zero.
+
+    ``owed`` is the penalty of all steps so far, and ``paid`` records each weight's signed moves. A true
+    weight is ``scale`` times the stored one.
+    """
+    old = np.float64(weights[index])
+    so_far = paid[index]
+    lowered = old - (owed + so_far) * inverse_scale
+    raised = old + (owed - so_far) * inverse_scale
+    # At most one of the two is kept, and neither if it crossed zero. Without branches, this is vectorised.
+    lowered = lowered if (old > 0) & (lowered > 0) else 0.0
     raised = raised if (old < 0) & (raised < 0) else 0.0
-    new = like(weights, lowered + raised if due else old)
-    weights[at] = new
-    paid[at] = so_far + scale * (np.float64(new) - old)
+    clipped = lowered + raised if is_due else old
+    new = like(weights, clipped)
+    weights[index] = new
+    paid[index] = so_far + scale * (np.float64(new) - old)
 
 
 def _clip_dense(
     X: Array, i: int, weights: Array, paid: Array, outputs: int, owed: float, scale: float
 ) -> None:
-    inverse = 1 / scale
+    """Apply the outstanding L1 penalty to the weights of the columns in which dense row i is not zero."""
+    inverse_scale = 1 / scale
     row = X[i]
     for k in range(outputs):
         class_weights = weights[k]
         class_paid = paid[k]
         for j in range(len(row)):
-            _pay(class_weights, class_paid, j, row[j] != 0, owed, scale, inverse)
+            _clip_weight(class_weights, class_paid, j, row[j] != 0, owed, scale, inverse_scale)
 
 
 def _clip_sparse(
     X: Csr, i: int, weights: Array, paid: Array, outputs: int, owed: float, scale: float
 ) -> None:
-    inverse = 1 / scale
+    """Apply the outstanding L1 penalty to the weights of the columns in which sparse row i is not zero."""
+    inverse_scale = 1 / scale
     start, stop = span(X, i)
     for p in range(start, stop):
         j = column(X, p)
         for k in range(uintp(outputs)):
             if outputs > 1 or weights[k, j] != 0:  # most are 0, and need no second fetch from memory
-                _pay(weights, paid, (k, j), value(X, i, p) != 0, owed, scale, inverse)
+                _clip_weight(weights, paid, (k, j), value(X, i, p) != 0, owed, scale, inverse_scale)
 
 
 _clip = by_storage(_clip_dense, _clip_sparse)
 
 
 @part
-def _add(X: RowData, example: Example, model: KernelWeights, rule: "Penalised", k: int, step: float) -> None:
+def _update(
+    X: RowData, example: Example, model: KernelWeights, rule: "PenalisedRule", k: int, step: float
+) -> None:
+    """Add ``step`` times the rate, the row's weight and (x, 1) to class k, allowing for the L2 scale."""
     step *= rule.eta * example.weight
     add_row(X, example.row, model, k, step / rule.scale[0], 0.0, False)
     if rule.plain.intercept:
@@ -122,47 +138,56 @@ def _add(X: RowData, example: Example, model: KernelWeights, rule: "Penalised", 
 
 
 @part
-def _charge(X: RowData, example: Example, model: KernelWeights, rule: "Penalised", outputs: int) -> None:
+def _apply_l1(
+    X: RowData, example: Example, model: KernelWeights, rule: "PenalisedRule", outputs: int
+) -> None:
+    """Add one step's L1 penalty to the total, if there is one, and clip the weights that the row uses."""
     if rule.paid.size:
         rule.owed[0] += rule.charge
         _clip(X, example.row, model.weights, rule.paid, outputs, rule.owed[0], rule.scale[0])
 
 
-class Penalised(NamedTuple):
-    """The penalised rule. A step scores, shrinks (L2), updates and clips (L1). The bias has no penalty."""
+class PenalisedRule(NamedTuple):
+    """The perceptron rule with penalties: a step scores, shrinks (L2), updates and clips (L1).
+
+    The bias has no penalty.
+    """
 
     plain: PerceptronRule
-    eta: float
-    decay: float
-    charge: float
-    scale: Array
+    eta: float  # the learning rate
+    decay: float  # the factor by which L2 shrinks the weights at each step
+    charge: float  # the L1 penalty of one step
+    scale: Array  # this and the next two are the state's arrays
     owed: Array
-    paid: Array
-    no_bias: Array
-    no_margin: PerceptronRule
+    paid: Array  # empty if there is no L1 penalty
+    no_bias: Array  # zeros, to score with, since the scale does not apply to the bias
+    no_margin: PerceptronRule  # ``plain`` with a margin of 0, for a score that has the margin taken off
 
     @staticmethod
     def binary_step(
-        X: RowData, example: Example, model: KernelWeights, rule: "Penalised", scores: None
+        X: RowData, example: Example, model: KernelWeights, rule: "PenalisedRule", scores: None
     ) -> int:
+        """Learn from one row of a two-class problem. Return its updates (1 or 0), BROKEN or RESCALE."""
         if rule.scale[0] < _LEAST_SCALE:
             return RESCALE
         y = 2.0 * example.label - 1.0
-        needed = (y * rule.plain.min_margin - model.bias[0]) / rule.scale[0]
-        excess = deciding_score(X, example.row, model.weights, rule.no_bias[0], needed) - needed
+        # The value of w·x, in the stored weights, at which the row would lie exactly on the margin.
+        threshold = (y * rule.plain.min_margin - model.bias[0]) / rule.scale[0]
+        excess = deciding_score(X, example.row, model.weights, rule.no_bias[0], threshold) - threshold
         if not np.isfinite(excess):
             return BROKEN
         step = signed_step(y, excess, rule.no_margin)
         rule.scale[0] *= rule.decay
         if step != 0:
-            _add(X, example, model, rule, 0, step)
-        _charge(X, example, model, rule, 1)
+            _update(X, example, model, rule, 0, step)
+        _apply_l1(X, example, model, rule, 1)
         return np.intp(step != 0)  # type: ignore[return-value]
 
     @staticmethod
     def multiclass_step(
-        X: RowData, example: Example, model: KernelWeights, rule: "Penalised", scores: Array
+        X: RowData, example: Example, model: KernelWeights, rule: "PenalisedRule", scores: Array
     ) -> int:
+        """Learn from one row, using ``scores`` as a buffer. Return its updates, BROKEN or RESCALE."""
         if rule.scale[0] < _LEAST_SCALE:
             return RESCALE
         score_all(X, example.row, model.weights, rule.no_bias, scores)
@@ -176,13 +201,14 @@ class Penalised(NamedTuple):
             rival = best_class(scores, example.label)
             if is_beaten(example.label, rival, scores, rule.plain):
                 for k, sign in ((example.label, 1.0), (rival, -1.0)):
-                    _add(X, example, model, rule, k, sign)
+                    _update(X, example, model, rule, k, sign)
                 updates = 1
         else:
             for k in range(len(scores)):
-                step = signed_step(1.0 if k == example.label else -1.0, scores[k], rule.plain)
+                y = 1.0 if k == example.label else -1.0
+                step = signed_step(y, scores[k], rule.plain)
                 if step != 0:
-                    _add(X, example, model, rule, k, step)
+                    _update(X, example, model, rule, k, step)
                     updates += 1
-        _charge(X, example, model, rule, len(scores))
+        _apply_l1(X, example, model, rule, len(scores))
         return updates

@@ -21,31 +21,38 @@ from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 def signed_step(y: float, score: float, rule: "PerceptronRule") -> float:
     """Return the multiple of η·(x, 1) to add to the weights for the label y = ±1, or 0 for no update."""
     if rule.on_error:
-        predicted = 1.0 if score > 0 or (score == 0 and rule.tie_positive) else -1.0
+        is_positive = score > 0 or (score == 0 and rule.tie_positive)
+        predicted = 1.0 if is_positive else -1.0
         return y - predicted
     return y if y * score <= rule.min_margin else 0.0
 
 
 @part
 def is_beaten(label: int, rival: int, scores: Array, rule: "PerceptronRule") -> bool:
-    """True if the label's score leads its rival's by too little. A tie goes to the earlier class."""
+    """Return whether the true class's score leads its rival's by so little that the weights must update."""
     lead = np.float64(scores[label]) - scores[rival]
-    return not (lead > rule.min_margin or (rule.on_error and lead == 0 and label < rival))
+    if lead > rule.min_margin:
+        return False
+    wins_tie = rule.on_error and lead == 0 and label < rival
+    return not wins_tie
 
 
 class PerceptronRule(NamedTuple):
-    eta: float
+    """The perceptron's settings as kernels take them, with its step for two classes and for many."""
+
+    eta: float  # the learning rate
     min_margin: float
-    on_error: bool
-    tie_positive: bool
+    on_error: bool  # update only on a wrong prediction, and not on a small margin
+    tie_positive: bool  # a score of 0 predicts the positive class
     intercept: bool
-    joint: bool
+    joint: bool  # with many classes, update the label and its best rival, and not each class against the rest
     first_class: int = 0  # in one-vs-rest on several threads, the first class that this thread trains
 
     @staticmethod
     def binary_step(
         X: RowData, example: Example, model: KernelWeights, rule: "PerceptronRule", scores: None
     ) -> int:
+        """Learn from one row of a two-class problem. Return 1 for an update, 0 for none, or BROKEN."""
         y = 2.0 * example.label - 1.0
         score = deciding_score(X, example.row, model.weights, model.bias[0], y * rule.min_margin)
         if not isfinite(score):
@@ -60,6 +67,7 @@ class PerceptronRule(NamedTuple):
     def multiclass_step(
         X: RowData, example: Example, model: KernelWeights, rule: "PerceptronRule", scores: Array
     ) -> int:
+        """Learn from one row, using ``scores`` as a buffer. Return the number of updates, or BROKEN."""
         score_all(X, example.row, model.weights, model.bias, scores)
         if not all_finite(scores):
             return BROKEN
@@ -73,7 +81,8 @@ class PerceptronRule(NamedTuple):
             return 1
         updates = 0
         for k in range(len(scores)):
-            step = signed_step(1.0 if rule.first_class + k == example.label else -1.0, scores[k], rule)
+            y = 1.0 if rule.first_class + k == example.label else -1.0
+            step = signed_step(y, scores[k], rule)
             if step != 0:
                 add_row(X, example.row, model, k, rate * step, example.time, rule.intercept)
                 updates += 1
@@ -91,6 +100,7 @@ class PerceptronSettings(Learner):
     multi_class: conventions.MultiClass = "joint"
 
     def check(self) -> None:
+        """Raise a ValueError if a setting is invalid, or if two contradict each other."""
         super().check()
         conventions.check_number("eta0", self.eta0)
         conventions.check_number("min_margin", self.min_margin, zero=True)
@@ -105,6 +115,7 @@ class PerceptronSettings(Learner):
         return self.tie == "positive"
 
     def rule(self, state: Any) -> StepRule:
+        """Return the settings in the form that the compiled steps take."""
         return PerceptronRule(
             eta=float(self.eta0),
             min_margin=float(self.min_margin),
@@ -120,17 +131,19 @@ class MistakeDriven(PerceptronSettings, RowByRow):
     """The base of the plain, averaged and pocket perceptrons."""
 
     def _threads(self, state: LinearState, batch: Batch, rows: int) -> int:
-        if self.multi_class == "joint" or state.SCALARS:  # then the classes depend on one another
+        """Return the number of threads on which to train the classes, for a call with ``rows`` rows."""
+        # A joint update, a shared clock or a shared scale makes the classes depend on one another.
+        if self.multi_class == "joint" or state.SCALARS:
             return 1
         return class_threads.threads_that_pay(state, batch, rows, threads_for(self.n_jobs))
 
-    def stretch(self, state: Any, batch: Batch) -> int:
-        usual = super().stretch(state, batch)
-        longer = usual * class_threads.LONGER_STRETCH
+    def rows_per_call(self, state: Any, batch: Batch) -> int:
+        usual = super().rows_per_call(state, batch)
+        longer = usual * class_threads.LONGER_CALL
         return longer if self._threads(state, batch, longer) > 1 else usual
 
-    def advance(self, state: Any, batch: Batch, order: Array, loss: float) -> float:
+    def advance(self, state: Any, batch: Batch, order: Array, epoch_loss: float) -> float:
         threads = self._threads(state, batch, len(order))
         if threads == 1:
-            return super().advance(state, batch, order, loss)
-        return loss + class_threads.advance(state, batch, order, self.rule(state), threads)
+            return super().advance(state, batch, order, epoch_loss)
+        return epoch_loss + class_threads.advance(state, batch, order, self.rule(state), threads)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt import rule as conventions
 from rosenblatt.engine.learner import EpochPlan
-from rosenblatt.engine.learners.penalties import LEAST_DECAY, ClippedState, Penalised, ShrunkState
+from rosenblatt.engine.learners.penalties import LEAST_DECAY, ClippedState, PenalisedRule, ShrunkState
 from rosenblatt.engine.learners.perceptron import MistakeDriven, PerceptronRule
 from rosenblatt.engine.linear import LinearState
 from rosenblatt.engine.rows import Batch
@@ -16,6 +16,8 @@ from rosenblatt.messages import Message
 
 @dataclass(frozen=True, kw_only=True)
 class PlainLearner(MistakeDriven):
+    """Rosenblatt's perceptron, which predicts with its last weights. It may have an L1 or L2 penalty."""
+
     state_types = (LinearState, ShrunkState, ClippedState)
     max_iter: int = 1000
     tol: float | None = 0.02
@@ -45,14 +47,16 @@ class PlainLearner(MistakeDriven):
     def plan(self) -> EpochPlan:
         # A penalty goes on shrinking the weights after the last mistake.
         run_out = self.penalty is not None and self.tol is None
-        return replace(super().plan(), tol=None if self.early_stopping else self.tol, run_out=run_out)
+        tol = None if self.early_stopping else self.tol
+        return replace(super().plan(), tol=tol, run_out=run_out)
 
-    def rule(self, state: Any) -> PerceptronRule | Penalised:
+    def rule(self, state: Any) -> PerceptronRule | PenalisedRule:
+        """Return the perceptron's rule for the compiled steps, wrapped in a penalty if there is one."""
         plain = super().rule(state)
         if self.penalty is None:
             return plain
         l1_share = {"l2": 0.0, "l1": 1.0}.get(self.penalty, float(self.l1_ratio))
-        return Penalised(
+        return PenalisedRule(
             plain,
             plain.eta,
             decay=max(1 - (1 - l1_share) * plain.eta * float(self.alpha), LEAST_DECAY),
@@ -69,5 +73,5 @@ class PlainLearner(MistakeDriven):
             return None
         reason = state.stop_reason
         updates = state.history[-1]
-        longer = Message("no_stalling" if reason == "stalled" else "more_epochs")
-        return Message("not_converged", reason=reason, epoch=state.passes, updates=updates, longer=longer)
+        remedy = Message("no_stalling") if reason == "stalled" else Message("more_epochs")
+        return Message("not_converged", reason=reason, epoch=state.passes, updates=updates, longer=remedy)

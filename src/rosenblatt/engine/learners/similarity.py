@@ -12,10 +12,11 @@ from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.rows import Array, Matrix
 
 _TILE = 256  # support vectors: with a block of rows, their similarities stay in the cache
-_WIDE_TILE, _WIDE = 2048, 64  # from 64 features on, the matrix product dominates, and large tiles are quicker
+_WIDE = 64  # from this many features on, the matrix product dominates, and large tiles are quicker
+_WIDE_TILE = 2048
 _ROUNDER = 1.5 * 2**52 + 1023  # adding it leaves a whole number, with the exponent's bias, in the last bits
 LOG2_E = 1 / np.log(2)
-_LOWEST_POWER = -500.0
+_LOWEST_POWER = -500.0  # of two. Smaller similarities are raised to this, since denormal numbers are slow
 
 
 def exp2_series(degree: int) -> tuple[float, ...]:
@@ -31,12 +32,14 @@ _SERIES = exp2_series(10)
 def _exp2(power: float) -> float:
     """Return 2^power to 14 digits, for power <= 0. Unlike the C library's, this vectorises on every CPU."""
     power = _LOWEST_POWER if power < _LOWEST_POWER else power
-    whole = power + _ROUNDER
-    rest = power - (whole - _ROUNDER)
+    rounded = power + _ROUNDER
+    fraction = power - (rounded - _ROUNDER)
     series = 0.0
     for coefficient in _SERIES:
-        series = (series + coefficient) * rest
-    return (1 + series) * np.int64(np.float64(whole).view(np.int64) << 52).view(np.float64)
+        series = (series + coefficient) * fraction
+    # Shifted into a float's exponent, the whole part of the power gives two to that power.
+    exponent_bits = np.int64(np.float64(rounded).view(np.int64) << 52)
+    return (1 + series) * exponent_bits.view(np.float64)
 
 
 @kernel
@@ -48,7 +51,8 @@ def _gaussian(products: Array, left: Array, right: Array, gamma: float) -> None:
         square = left[i]
         for j in range(len(right)):
             power = rate * (2 * row[j] - square - right[j])
-            row[j] = _exp2(0.0 if power > 0 else power)
+            power = 0.0 if power > 0 else power  # it can be positive only by rounding
+            row[j] = _exp2(power)
 
 
 @dataclass(frozen=True)
@@ -59,25 +63,30 @@ class Points:
 
     @cached_property
     def squares(self) -> Array:
+        """Each row's squared length."""
         if sparse.issparse(self.matrix):
             return self.matrix.power(2).sum(axis=1)
         return np.einsum("ij,ij->i", self.matrix, self.matrix)
 
     @cached_property
     def columns(self) -> Matrix:
+        """The transposed matrix, in a format that is quick as the right side of a product."""
         return self.matrix.T.tocsr() if sparse.issparse(self.matrix) else self.matrix.T
 
     def __len__(self) -> int:
         return self.matrix.shape[0]
 
 
-class Kernel(NamedTuple):
-    name: str
+class KernelFunction(NamedTuple):
+    """A kernel function K(x, z), with its parameters as scikit-learn's SVC names them."""
+
+    name: str  # "rbf", "poly" or "linear"
     gamma: float
     degree: int
     coef0: float
 
-    def _of_products(self, products: Array, left: Array, right: Array) -> Array:
+    def _from_products(self, products: Array, left: Array, right: Array) -> Array:
+        """Return K(x, z), given the products x·z, which it may overwrite, and the squared lengths."""
         if self.name == "rbf":
             _gaussian(products, left, right, self.gamma)
         elif self.name == "poly":
@@ -91,15 +100,17 @@ class Kernel(NamedTuple):
         """Return K(x, x) for each of the points."""
         if self.name == "rbf":
             return np.ones(len(points))
-        return self._of_products(points.squares, points.squares, points.squares)
+        return self._from_products(points.squares, points.squares, points.squares)
 
     def between(self, left: Points, right: Points, rows: Array | slice = slice(None)) -> Array:
         """Return the matrix of K(x, z), for x in the given ``rows`` of ``left`` and z in ``right``."""
         products = left.matrix[rows] @ right.columns
-        products = products.toarray() if sparse.issparse(products) else products
-        return self._of_products(products, left.squares[rows], right.squares)
+        if sparse.issparse(products):
+            products = products.toarray()
+        return self._from_products(products, left.squares[rows], right.squares)
 
     def tiles(self, support: Points, block: Points) -> Iterator[tuple[slice, Array]]:
+        """Yield slices of the support vectors, each with the matrix of K between them and the block."""
         size = _WIDE_TILE if support.matrix.shape[1] >= _WIDE else _TILE
         for start in range(0, len(support), size):
             rows = slice(start, start + size)

@@ -15,25 +15,31 @@ from scipy import sparse
 
 from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.loop import Source
-from rosenblatt.engine.neurons.moments import moments_of
+from rosenblatt.engine.neurons.moments import Moments, moments_of
 from rosenblatt.engine.row_ops import column, span, value
 from rosenblatt.engine.rows import Array, Batch, Csr, RowData, Rows
 from rosenblatt.engine.state import finite
 from rosenblatt.engine.structure import CurveFeatures, Structure
 
-PLAIN, FIRST_KNOT, LATER_KNOT = 0, 1, 2  # an input's role
-_MANY_INPUTS, _RARE = 2_000, 0.01  # of so many sparse inputs, the rare are updated only when they occur
-_LEAST_SHARE = 0.05  # a feature between 0 and 1 that reaches this is left as it is
+PLAIN, FIRST_KNOT, LATER_KNOT = range(3)  # an input's role: an ordinary feature, or a knot of a curve
+_UNREAD = -1  # the input number of a feature that the network leaves out
+# With more sparse inputs than this, those in less than this share of rows are updated only when they occur.
+_MANY_INPUTS = 2_000
+_RARE = 0.01
+_LEAST_SHARE = 0.05  # a feature between 0 and 1 that reaches this is not scaled
 _WIDEST = 10  # the range of a scaled input is at most this
-_RAMP, _RAMP_INTERVALS = 0.3, 16  # the height of each of so many ramps
+_LEAST_SPREAD = 1e-30  # so that a scale is finite in float32
+_RAMP = 0.3  # the height of each of a curve's ramps,
+_RAMP_INTERVALS = 16  # up to this many ramps
 _RAMP_POWER = 0.75  # with more ramps, their height falls by this power of their number
-_SOFT_REACH = 3.0
+_SOFT_REACH = 3.0  # a softly clipped number stays within this many interquartile ranges of the median
 
 
 class Staged(NamedTuple):
-    """Some rows as a network's kernels take them: dense and scaled, or else sparse with input numbers."""
+    """Rows that have been copied into the form that a network's kernels take: dense and scaled, or sparse."""
 
     dense: Array  # (rows, inputs), or empty
+    # Sparse rows, as in a CSR matrix: the entries' unscaled values, their inputs, and where each row starts.
     values: Array
     inputs: Array
     starts: Array
@@ -41,9 +47,11 @@ class Staged(NamedTuple):
 
 @dataclass
 class _Extremes:
+    """Each feature's lowest and highest value over some rows. Adding two merges their rows."""
+
     low: Array
     high: Array
-    rows: Array  # that have the feature
+    rows: Array  # the number of rows that have an entry for the feature
 
     def __add__(self, other: "_Extremes") -> "_Extremes":
         return _Extremes(
@@ -53,6 +61,7 @@ class _Extremes:
 
 @kernel
 def _find_extremes(X: RowData, order: Array, low: Array, high: Array, rows: Array) -> None:
+    """Widen each feature's ``low`` and ``high`` to its entries in the rows, and count them in ``rows``."""
     for i in order:
         start, stop = span(X, uintp(i))
         for p in range(start, stop):
@@ -60,47 +69,71 @@ def _find_extremes(X: RowData, order: Array, low: Array, high: Array, rows: Arra
             x = np.float64(value(X, uintp(i), p))
             low[j] = min(low[j], x)
             high[j] = max(high[j], x)
-            rows[j] = rows[j] + 1
+            rows[j] += 1
 
 
 def _extremes_of(batch: Batch) -> _Extremes:
+    """Return each feature's lowest and highest value over the batch's active rows."""
     width = batch.rows.width
-    found = _Extremes(np.full(width, np.inf), np.full(width, -np.inf), np.zeros(width))
-    _find_extremes(batch.rows.data, batch.active, found.low, found.high, found.rows)
-    absent = found.rows < len(batch.active)
-    found.low[absent], found.high[absent] = (
-        np.minimum(found.low[absent], 0),
-        np.maximum(found.high[absent], 0),
-    )
-    return found
+    low = np.full(width, np.inf)
+    high = np.full(width, -np.inf)
+    rows = np.zeros(width)
+    _find_extremes(batch.rows.data, batch.active, low, high, rows)
+    has_zeros = rows < len(batch.active)  # which a sparse matrix does not hold as entries
+    low[has_zeros] = np.minimum(low[has_zeros], 0)
+    high[has_zeros] = np.maximum(high[has_zeros], 0)
+    return _Extremes(low, high, rows)
+
+
+def _scales(moments: Moments, extremes: _Extremes) -> Array:
+    """Return the factor that standardises each feature. Indicators and shares keep a factor of 1."""
+    low = extremes.low
+    high = extremes.high
+    deviation = np.sqrt(moments.diagonal / moments.mass)
+    spread_if_varied = np.maximum(deviation, (high - low) / _WIDEST)
+    spread_if_constant = np.where(high == 0, 1, np.abs(high))
+    spread = np.where(high > low, spread_if_varied, spread_if_constant)
+    is_share = (low >= 0) & (high <= 1) & (high >= _LEAST_SHARE)
+    return np.where(is_share, 1, 1 / np.maximum(spread, _LEAST_SPREAD))
 
 
 def _soft_line(curve: CurveFeatures, shares: Array) -> Array:
-    """Return the knots measured from the median in interquartile ranges, and softly clipped."""
+    """Return a curve's knots as robust z-scores: from the median, in interquartile ranges, softly clipped.
+
+    ``shares`` holds the share of the rows at each knot.
+    """
     lower, median, upper = np.interp([0.25, 0.5, 0.75], np.cumsum(shares) - shares / 2, curve.knots)
     deviation = np.sqrt(shares @ (curve.knots - shares @ curve.knots) ** 2)
-    z = (curve.knots - median) / (max(upper - lower, deviation / _SOFT_REACH) or np.ptp(curve.knots))
+    unit = max(upper - lower, deviation / _SOFT_REACH) or np.ptp(curve.knots)
+    z = (curve.knots - median) / unit
     return z / np.hypot(1, z / _SOFT_REACH)
 
 
 @kernel
 def _stage_dense(X: Array, order: Array, centre: Array, scale: Array, staged: Array) -> int:
-    """Return the number of rows before the first that is not finite."""
+    """Write the dense rows in ``order``, centred and scaled, into ``staged``.
+
+    Return the number of rows done, which falls short at a row that is not finite.
+    """
     for n in range(len(order)):
         row = X[uintp(order[n])]
         target = staged[n]
-        sound = True
+        is_finite = True
         for j in range(len(row)):
             target[j] = (row[j] - centre[j]) * scale[j]
-            sound &= isfinite(target[j])
-        if not sound:
+            is_finite &= isfinite(target[j])
+        if not is_finite:
             return n
     return len(order)
 
 
 @kernel
 def _stage_sparse(X: Csr, order: Array, input_of: Array, staged: Staged) -> int:
-    count = 0
+    """Copy the sparse rows in ``order`` into ``staged``, with input numbers in place of their columns.
+
+    Return the number of rows done, which falls short at a row that is not finite.
+    """
+    count = np.intp(0)
     for n in range(len(order)):
         start, stop = span(X, uintp(order[n]))
         for p in range(start, stop):
@@ -108,14 +141,18 @@ def _stage_sparse(X: Csr, order: Array, input_of: Array, staged: Staged) -> int:
             staged.inputs[count] = input_of[column(X, p)]
             if not isfinite(staged.values[count]):
                 return n
-            count += staged.inputs[count] >= 0
+            count += np.intp(staged.inputs[count] >= 0)  # an unread entry is overwritten, with no branch
         staged.starts[n + 1] = count
     return len(order)
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """The first ``steady`` inputs are updated at every step. The others are rare, and are not centred."""
+    """Which features a network reads as its inputs, and how it centres and scales each.
+
+    The weights of the first ``steady`` inputs are updated at every step. The other inputs are rare sparse
+    features, which are not centred, and whose weights are updated only when they occur.
+    """
 
     STORED: ClassVar[dict] = {
         **dict.fromkeys(("input_of", "centre", "scale", "line", "role"), Array),
@@ -123,21 +160,21 @@ class Inputs:
     }
     input_of: Array  # for each feature, its input's number, or -1 if the network does not read it
     centre: Array  # for each input
-    scale: Array  # at a knot, the height of the ramp that ends there
+    scale: Array  # for each input, its factor. At a knot, the height of the ramp that ends there
     line: Array  # at a knot, the softly clipped number
-    role: Array
+    role: Array  # PLAIN, FIRST_KNOT or LATER_KNOT
     steady: int
 
     @classmethod
     def of(cls, source: Source, structure: Structure, is_sparse: bool, reads_rare: bool) -> "Inputs":
+        """Choose a network's inputs and their scaling from the training rows.
+
+        With ``reads_rare`` False, rare sparse features are left out, unless there are no others.
+        """
         moments = source.total(moments_of, False)
         extremes = source.total(_extremes_of)
         mean = moments.mean
-        low = extremes.low
-        high = extremes.high
-        spread = np.maximum(np.sqrt(moments.diagonal / moments.mass), (high - low) / _WIDEST)
-        spread = np.where(high > low, spread, np.where(high == 0, 1, np.abs(high)))
-        scale = np.where((low >= 0) & (high <= 1) & (high >= _LEAST_SHARE), 1, 1 / np.maximum(spread, 1e-30))
+        scale = _scales(moments, extremes)
         line = np.zeros(len(mean))
         role = np.full(len(mean), PLAIN, np.int32)
         is_read = np.ones(len(mean), bool)
@@ -145,81 +182,90 @@ class Inputs:
             role[curve.span] = LATER_KNOT
             role[curve.start] = FIRST_KNOT
             line[curve.span] = _soft_line(curve, mean[curve.span])
-            scale[curve.span] = _RAMP * min(1, _RAMP_INTERVALS / (len(curve.knots) - 1)) ** _RAMP_POWER
+            ramps = len(curve.knots) - 1
+            scale[curve.span] = _RAMP * min(1, _RAMP_INTERVALS / ramps) ** _RAMP_POWER
         for grid in structure.grids:  # finding pairs is the network's own work
             is_read[grid.span] = False
-        is_rare = (extremes.rows < _RARE * source.count) & (role == PLAIN) & is_read
-        is_rare &= is_sparse and np.count_nonzero(is_read) > _MANY_INPUTS
+        is_rare = np.zeros(len(mean), bool)
+        if is_sparse and np.count_nonzero(is_read) > _MANY_INPUTS:
+            is_rare = (extremes.rows < _RARE * source.count) & (role == PLAIN) & is_read
         steady = np.flatnonzero(is_read & ~is_rare)
-        features = np.r_[steady, np.flatnonzero(is_rare & (reads_rare or not len(steady)))]
-        input_of = np.full(len(mean), -1, np.int32)
+        features = steady
+        if reads_rare or not len(steady):
+            features = np.r_[steady, np.flatnonzero(is_rare)]
+        input_of = np.full(len(mean), _UNREAD, np.int32)
         input_of[features] = np.arange(len(features))
-        return cls(
-            input_of,
-            (mean * ~is_rare)[features],
-            scale[features],
-            line[features],
-            role[features],
-            len(steady),
-        )
+        centre = mean * np.where(is_rare, 0, 1)
+        return cls(input_of, centre[features], scale[features], line[features], role[features], len(steady))
 
     def __len__(self) -> int:
         return len(self.centre)
 
     def grown(self, width: int, moved: Array | slice) -> "Inputs":
-        """Return the inputs with a rare one added for each new feature."""
+        """Return the inputs for ``width`` features, with the old ones at ``moved``. Each new one is rare."""
         added = width - len(self.input_of)
-        input_of = np.full(width, -2, np.int32)
+        is_new = np.ones(width, bool)
+        is_new[moved] = False
+        input_of = np.empty(width, np.int32)
         input_of[moved] = self.input_of
-        input_of[input_of == -2] = len(self) + np.arange(added)
-        centre, line, role = (np.pad(array, (0, added)) for array in (self.centre, self.line, self.role))
+        input_of[is_new] = len(self) + np.arange(added)
         return replace(
             self,
             input_of=input_of,
-            centre=centre,
-            scale=np.r_[self.scale, np.ones(added)],
-            line=line,
-            role=role,
+            centre=np.pad(self.centre, (0, added)),
+            scale=np.pad(self.scale, (0, added), constant_values=1),
+            line=np.pad(self.line, (0, added)),
+            role=np.pad(self.role, (0, added)),
         )
 
     def stage(self, rows: Rows, order: Array) -> Staged:
-        """Copy these rows for the kernels, and refuse one that is not finite."""
-        if not rows.is_sparse and self.steady == rows.width and not self.role.any():
-            staged = Staged(np.empty((len(order), rows.width), np.float32), *_no_entries(0, 0))
-            sound = _stage_dense(rows.data, order, self.centre, self.scale, staged.dense)
+        """Copy the rows at the positions ``order`` into the kernels' form. Refuse one that is not finite."""
+        are_all_plain = self.steady == rows.width and not self.role.any()
+        if are_all_plain and not rows.is_sparse:
+            staged = Staged(np.empty((len(order), rows.width), np.float32), *_entry_buffers(0, 0))
+            done = _stage_dense(rows.data, order, self.centre, self.scale, staged.dense)
         else:
             X = rows.data
-            chosen = order
+            positions = order
             if not rows.is_sparse:
                 X = Rows(sparse.csr_array(X[order])).data
-                chosen = np.arange(len(order), dtype=np.uint32)
-            entries = int((X.indptr[chosen + 1] - X.indptr[chosen]).sum())
-            staged = Staged(np.empty((0, 0), np.float32), *_no_entries(entries + 1, len(order)))
-            sound = _stage_sparse(X, chosen, self.input_of, staged)
-        if sound < len(order):
-            raise rows.fault(order[sound])
+                positions = np.arange(len(order), dtype=np.uint32)
+            entries = int((X.indptr[positions + 1] - X.indptr[positions]).sum())
+            staged = Staged(np.empty((0, 0), np.float32), *_entry_buffers(entries + 1, len(order)))
+            done = _stage_sparse(X, positions, self.input_of, staged)
+        if done < len(order):
+            raise rows.fault(order[done])
         return staged
 
     def plain_weights(self, weights: Array, bias: Array) -> tuple[Array, Array]:
-        """Return the first layer as it acts on the features themselves: (features, units), and its bias."""
+        """Return a first layer's weights, as (features, units), and its bias, with the scaling folded in."""
         plain = weights * self.scale[:, None]
         for first in np.flatnonzero(self.role == FIRST_KNOT):
-            knots = slice(first, first + 1 + np.argmin(np.r_[self.role[first + 1 :], PLAIN] == LATER_KNOT))
-            plain[first] = 0
+            is_later_knot = np.r_[self.role[first + 1 :], PLAIN] == LATER_KNOT
+            later_knots = np.argmin(is_later_knot)  # up to the first input that is none
+            knots = slice(first, first + 1 + later_knots)
+            plain[first] = 0  # its weights are the line's slopes, and it has no ramp
             plain[knots] = np.cumsum(plain[knots], axis=0) + np.outer(self.line[knots], weights[first])
-        return np.vstack([plain, np.zeros(len(bias))])[self.input_of], bias - self.centre @ plain
+        with_unread = np.vstack([plain, np.zeros(len(bias))])  # the index _UNREAD picks this last row
+        return with_unread[self.input_of], bias - self.centre @ plain
 
     def is_sound(self) -> bool:
+        """Return whether the arrays, as read from a file, have types and shapes that fit one another."""
         floats = (self.centre, self.scale, self.line)
-        wholes = (self.input_of, self.role)
-        if any(array.ndim != 1 for array in (*floats, *wholes)) or any(
-            array.dtype != np.int32 for array in wholes
-        ):
+        integers = (self.input_of, self.role)
+        if any(array.ndim != 1 for array in (*floats, *integers)):
             return False
-        fit = all(array.dtype == float and len(array) == len(self.role) and finite(array) for array in floats)
-        numbered = np.array_equal(np.sort(self.input_of[self.input_of >= 0]), np.arange(len(self.role)))
-        return fit and numbered and 0 <= self.steady <= len(self) > 0 and self.input_of.min() >= -1
+        if any(array.dtype != np.int32 for array in integers):
+            return False
+        count = len(self.role)
+        if not all(array.dtype == float and len(array) == count and finite(array) for array in floats):
+            return False
+        numbers_in_use = np.sort(self.input_of[self.input_of >= 0])
+        if not np.array_equal(numbers_in_use, np.arange(count)):
+            return False
+        return count > 0 and 0 <= self.steady <= count and self.input_of.min() >= _UNREAD
 
 
-def _no_entries(room: int, rows: int) -> tuple[Array, Array, Array]:
-    return np.empty(room, np.float32), np.empty(room, np.int32), np.zeros(rows + 1, np.intp)
+def _entry_buffers(entries: int, rows: int) -> tuple[Array, Array, Array]:
+    """Return arrays for the ``values``, ``inputs`` and ``starts`` of sparse ``Staged`` rows."""
+    return np.empty(entries, np.float32), np.empty(entries, np.int32), np.zeros(rows + 1, np.intp)

@@ -1,4 +1,4 @@
-"""Training several networks side by side. Each stops when its own validation rows no longer gain."""
+"""The learner of the multilayer perceptron, which trains an ensemble of networks side by side."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,72 +10,62 @@ import numpy as np
 from rosenblatt import limits, rule
 from rosenblatt.engine import loop
 from rosenblatt.engine.learner import Learner, TableShape, seed_of, threads_for
-from rosenblatt.engine.loop import EpochPlan, FitContext
-from rosenblatt.engine.losses import OutputScale, target_matrix
-from rosenblatt.engine.network.descent import AVERAGE, DescentSettings, descend
+from rosenblatt.engine.loop import EpochPlan, FitContext, Source
+from rosenblatt.engine.losses import target_matrix
+from rosenblatt.engine.network import early_stopping
+from rosenblatt.engine.network.descent import DescentSettings, descend
 from rosenblatt.engine.network.inputs import Inputs
 from rosenblatt.engine.network.shape import NetworkShape, scaling_of
 from rosenblatt.engine.network.state import Network, NetworkState
 from rosenblatt.engine.neurons.learners import NeuronLearner
 from rosenblatt.engine.rows import Array, Batch
-from rosenblatt.engine.shuffle import GOLDEN, shuffled, subseed, unsigned
+from rosenblatt.engine.shuffle import shuffled, subseed, unsigned
 from rosenblatt.engine.state import Order, State
 from rosenblatt.engine.structure import Structure
 from rosenblatt.engine.threads import side_by_side
 from rosenblatt.messages import Message, Refusal
 
-_EPOCHS, _LEAST_STEPS = 30, 1_500  # a small table gets more epochs, so that it has this many steps
+_EPOCHS = 30  # by default
+_LEAST_STEPS = 1_500  # a small table gets more epochs, so that it has this many steps
 _FEWEST_ROWS = 80  # for early stopping
-_JUDGED_STEPS = 25  # between two validations, at least
+_VALIDATION_STEPS = 25  # between two validations, at least
+# By default, a network stops after this many epochs without progress, and at least this many steps.
 _PATIENT_EPOCHS = 5
 _PATIENT_STEPS = 300
-_STRETCH_WORK, _STRETCH_ENTRIES = (
-    2e9,
-    2**22,
-)  # multiplications between two looks at Ctrl-C, and their rows' size
-_PERIOD = 8
-_WILD_LOSS = 1e4  # for each row. An untrained network's is about 1
+_CALL_WORK = 2e9  # multiplications in one compiled call, between two chances to hear Ctrl-C
+_CALL_ENTRIES = 2**22  # the most entries in the rows of one call, which are copied
+_AVERAGE_PERIOD = 8  # steps between two updates of the averaged parameters, at least
+_WILD_LOSS = 1e4  # per row, a sign of divergence. An untrained network's is about 1
 _FIRST_GAIN = 0.7  # the first layer starts smaller, since most of its inputs are noise
+_FIRST_PURPOSE = 10  # for ``subseed``. Network n has this plus n
 
 
 def _target_sums(batch: Batch) -> Array:
-    """Return the rows' weight, and the weighted sums of their targets and of the targets' squares."""
+    """Return the rows' total weight, and the weighted sums of their targets and of the targets' squares.
+
+    Several targets of one row are averaged.
+    """
     targets = target_matrix(batch.labels[batch.active]).astype(np.longdouble)
-    weights = batch.weights[batch.active] if batch.weights.size else np.ones(len(targets))
-    return np.array([(weights[:, None] * targets**power).sum() / targets.shape[1] for power in range(3)])
+    weights = batch.weights_of(batch.active)[:, None]
+    sums = [(weights * targets**power).sum() for power in range(3)]
+    return np.array(sums) / targets.shape[1]
 
 
-def _targets_and_weights(state: NetworkState, batch: Batch, rows: Array) -> tuple[Array, Array]:
-    weights = batch.weights[rows] / state.mean_weight if batch.weights.size else np.ones(len(rows))
-    return batch.loss.scaled_targets(batch.labels[rows], OutputScale(state.shift, state.spread)), weights
-
-
-def _validation_losses(batch: Batch, learner: "MultilayerLearner", state: NetworkState) -> Array:
-    """Return each network's summed loss on its validation rows, under its working average."""
-    assert state.inputs
-    inputs = state.inputs
-    hands = learner.hands(state, batch.active)
-
-    def loss_of(network: Network) -> float:
-        judging = batch.active[hands == network.number % learner.hand_count]
-        total = 0.0
-        for rows in np.array_split(judging, 1 + len(judging) // state.rows_at_once(batch.rows)):
-            outputs = np.zeros((len(rows), state.outputs))
-            (targets, weights) = _targets_and_weights(state, batch, rows)
-            state.add_outputs(
-                network.working[AVERAGE],
-                inputs.stage(batch.rows, rows),
-                np.arange(len(rows), dtype=np.uint32),
-                outputs,
-            )
-            total += float((weights * batch.loss.values(outputs, targets)).sum())
-        return total
-
-    return np.array(side_by_side(loss_of, state.networks, learner.threads))
+def _untrained_network(shape: NetworkShape, seed: int, number: int) -> Network:
+    """Return network ``number`` of an ensemble, with zero biases and random weights of variance 1/inputs."""
+    generator = np.random.RandomState(subseed(seed, _FIRST_PURPOSE + number) % 2**32)
+    parameters = np.zeros(shape.parameters, np.float32)
+    for n, (weights, _) in enumerate(shape.layers(parameters)):
+        gain = _FIRST_GAIN if n == 0 else 1
+        limit = gain * np.sqrt(3 / len(weights))
+        weights[:] = generator.uniform(-limit, limit, weights.shape)
+    return Network(number, parameters)
 
 
 @dataclass(frozen=True, kw_only=True)
 class MultilayerLearner(Learner):
+    """An ensemble of ReLU networks, trained by AdamW, whose mean score may be mixed with a neuron's."""
+
     state_types = (NetworkState,)
     form = "layers"
     recipe = "network"
@@ -92,22 +82,26 @@ class MultilayerLearner(Learner):
     dropout: float = 0.1
     early_stopping: bool = True
     validation_fraction: float = 0.125
-    neuron_share: float = 0.0
+    neuron_share: float = 0.0  # of the score, which a neuron then gives
     neuron_alpha: float | Literal["auto"] = "auto"
-    reads_rare: bool = True  # False leaves rare sparse features to a neuron, as a share for one does
+    reads_rare: bool = True  # if False, or with a neuron, the networks leave out rare sparse features
 
     @property
     def hidden(self) -> list[int]:
+        """The number of units in each hidden layer, as a list even if a single number was given."""
         sizes = self.hidden_layer_sizes
         return list(sizes) if np.iterable(sizes) else [sizes]
 
     @property
     def neuron(self) -> NeuronLearner:
+        """The learner of the neuron that gives ``neuron_share`` of the score."""
         return NeuronLearner(alpha=self.neuron_alpha, random_state=self.random_state, n_jobs=self.n_jobs)
 
     def check(self) -> None:
-        Learner.check(replace(self, max_iter=1) if self.max_iter == "auto" else self)
-        for size in self.hidden or [0]:
+        """Raise a ValueError if a setting of the networks or of their neuron is invalid."""
+        with_epochs = replace(self, max_iter=1) if self.max_iter == "auto" else self
+        Learner.check(with_epochs)
+        for size in self.hidden or [0]:  # no layer at all is refused as a size of 0 is
             rule.check_count("Each of hidden_layer_sizes", size)
         limits.check(len(self.hidden), limits.LAYERS, Message("many_layers"))
         rule.check_count("n_networks", self.n_networks)
@@ -134,17 +128,20 @@ class MultilayerLearner(Learner):
 
     @property
     def threads(self) -> int:
+        """The number of networks that train at once. By default it is the number of cores."""
         return threads_for(self.n_jobs, -1)
 
     def plan_for(self, rows: int) -> EpochPlan:
         steps = ceil(rows / self.batch_size)
-        return EpochPlan(
-            max(_EPOCHS, _LEAST_STEPS // steps) if self.max_iter == "auto" else int(self.max_iter),
-            run_out=True,
-        )
+        if self.max_iter != "auto":
+            return EpochPlan(int(self.max_iter), run_out=True)
+        return EpochPlan(max(_EPOCHS, _LEAST_STEPS // steps), run_out=True)
 
     def start(self, outputs: int, width: int, dtype: object, order: Order) -> NetworkState:
-        neuron = self.neuron.start(outputs, width, dtype, order) if self.neuron_share else None
+        """Return a state without networks. They are made once the rows show how to scale the inputs."""
+        neuron = None
+        if self.neuron_share:
+            neuron = self.neuron.start(outputs, width, dtype, order)
         hidden = list(map(int, self.hidden))
         return NetworkState(
             width=width,
@@ -157,86 +154,67 @@ class MultilayerLearner(Learner):
 
     def continued(self, state: NetworkState) -> NetworkState:
         if state.hidden != self.hidden or len(state.networks) not in (0, self.n_networks):
-            raise Refusal(
-                "other_layers", hidden=",".join(map(str, state.hidden)), networks=len(state.networks)
-            )
+            hidden = ",".join(map(str, state.hidden))
+            raise Refusal("other_layers", hidden=hidden, networks=len(state.networks))
         return state
 
-    def _untrained(self, shape: NetworkShape, seed: int, number: int) -> Network:
-        dice = np.random.RandomState(subseed(seed, 10 + number) % 2**32)
-        parameters = np.zeros(shape.parameters, np.float32)
-        for n, (weights, _) in enumerate(shape.layers(parameters)):
-            reach = (1 if n else _FIRST_GAIN) * np.sqrt(3 / len(weights))
-            weights[:] = dice.uniform(-reach, reach, weights.shape)
-        return Network(number, parameters)
-
-    def _set_up(self, state: NetworkState, run: FitContext) -> None:
-        batch = run.source.first_batch()
-        inputs = Inputs.of(
-            run.source, run.structure, batch.rows.is_sparse, self.reads_rare and not self.neuron_share
-        )
+    def _set_up(self, state: NetworkState, context: FitContext) -> None:
+        """Fix the scaling of inputs, targets and weights from the rows, and make the untrained networks."""
+        source = context.source
+        batch = source.first_batch()
+        reads_rare = self.reads_rare and not self.neuron_share
+        inputs = Inputs.of(source, context.structure, batch.rows.is_sparse, reads_rare)
         shape = NetworkShape((len(inputs), *state.hidden, state.outputs))
         limits.check(self.n_networks * shape.parameters, limits.NETWORK_WEIGHTS, Message("large_network"))
-        mass, total, squares = run.source.total(_target_sums)
+        mass, total, squares = source.total(_target_sums)
         mean = total / mass
         deviation = np.sqrt(max(squares / mass - mean**2, 0))
-        state.shift, state.spread = map(float, batch.loss.output_scale(float(mean), float(deviation)))
+        scale = batch.loss.output_scale(float(mean), float(deviation))
+        state.shift = float(scale.shift)
+        state.spread = float(scale.spread)
         state.inputs = inputs
-        state.mean_weight = float(mass / run.source.count)
-        state.networks = [self._untrained(shape, state.seed, number) for number in range(self.n_networks)]
+        state.mean_weight = float(mass / source.count)
+        state.networks = [_untrained_network(shape, state.seed, number) for number in range(self.n_networks)]
 
     @property
-    def hand_count(self) -> int:
+    def _folds(self) -> int:
+        """The number of validation folds, of which each network leaves one out under early stopping."""
         return max(2, round(1 / self.validation_fraction))
 
-    def hands(self, state: NetworkState, rows: Array) -> Array:
-        """Deal rows to hands, by their positions. Each network is judged on the hand with its number."""
-        blocks = np.asarray(rows // self.hand_count, np.uint64) + unsigned(subseed(state.seed, 9))
-        # Each run of neighbouring rows gives every hand one, starting from a hand picked at random.
-        return (rows + (blocks * GOLDEN >> np.uint64(40))) % self.hand_count
-
     def _work_of_row(self, state: NetworkState, batch: Batch) -> int:
-        entries = batch.rows.entries // max(batch.rows.count, 1)
-        return NetworkShape(
-            (min(entries, state.network_shape.sizes[0]), *state.hidden, state.outputs)
-        ).parameters
+        """Return about how many multiplications one network needs to score an average row of the batch."""
+        inputs = min(batch.rows.mean_entries, state.network_shape.sizes[0])
+        return NetworkShape((inputs, *state.hidden, state.outputs)).parameters
 
-    def stretch(self, state: NetworkState, batch: Batch) -> int:
-        rows = min(
-            _STRETCH_WORK / (3 * self._work_of_row(state, batch)),
-            _STRETCH_ENTRIES * batch.rows.count / (batch.rows.entries + 1),
-        )
-        return self.batch_size * max(1, int(rows / self.batch_size))
+    def rows_per_call(self, state: NetworkState, batch: Batch) -> int:
+        by_work = _CALL_WORK / (3 * self._work_of_row(state, batch))  # training costs three times a score
+        by_memory = _CALL_ENTRIES * batch.rows.count / (batch.rows.entries + 1)
+        minibatches = int(min(by_work, by_memory) / self.batch_size)
+        return self.batch_size * max(1, minibatches)
 
-    def advance(self, state: NetworkState, batch: Batch, order: Array, loss: float) -> float:
+    def advance(self, state: NetworkState, batch: Batch, order: Array, epoch_loss: float) -> float:
+        """Train each running network on the rows in ``order``. Return ``epoch_loss`` plus their mean loss."""
         assert state.inputs
         inputs = state.inputs
         shape = state.network_shape
-        staged = state.inputs.stage(batch.rows, order)
-        (targets, weights) = _targets_and_weights(state, batch, order)
-        targets = target_matrix(targets)
+        staged = inputs.stage(batch.rows, order)
+        scaled_targets, weights = state.scaled_targets_and_weights(batch, order)
+        targets = target_matrix(scaled_targets)
         size = min(self.batch_size, len(order))
         limits.check(size * sum(shape.sizes[1:]), limits.NETWORK_WEIGHTS, Message("large_batch"))
-        period = max(_PERIOD, _PERIOD * shape.parameters // (size * self._work_of_row(state, batch)))
-        hands = self.hands(state, order)
+        # Averaging touches every parameter, so it is done less often where a step touches only few.
+        work_of_step = size * self._work_of_row(state, batch)
+        period = max(_AVERAGE_PERIOD, _AVERAGE_PERIOD * shape.parameters // work_of_step)
+        fold_of = early_stopping.folds_of(order, self._folds, state.seed)
 
         def train(network: Network) -> float:
+            """Train one network on the rows outside its validation fold, and return its loss per row."""
             rows = np.arange(len(order), dtype=np.uint32)
-            seed = subseed(state.seed, 10 + network.number)
-            if network.least_loss is not None:
-                rows = rows[hands != network.number % self.hand_count]
-            rows = shuffled(rows, seed, network.steps) if self.shuffle else rows
-            settings = DescentSettings(
-                int(self.batch_size),
-                float(self.learning_rate_init),
-                float(self.weight_decay),
-                float(self.dropout),
-                period,
-                unsigned(seed),
-                network.steps,
-                network.fresh_steps,
-            )
-            room = shape.room(inputs, staged, size, self.dropout)
+            seed = subseed(state.seed, _FIRST_PURPOSE + network.number)
+            if network.is_validated:
+                rows = rows[fold_of != network.number % self._folds]
+            if self.shuffle:
+                rows = shuffled(rows, seed, network.steps)
             total = descend(
                 shape.records(size),
                 network.working,
@@ -246,100 +224,105 @@ class MultilayerLearner(Learner):
                 weights,
                 rows,
                 batch.loss.compiled(state.outputs, state.outputs, np.float32),
-                settings,
-                room,
+                self._descent_settings(network, period, seed),
+                shape.buffers(inputs, staged, size, self.dropout),
             )
             steps = ceil(len(rows) / self.batch_size)
-            network.steps, network.fresh_steps = network.steps + steps, network.fresh_steps + steps
+            network.steps += steps
+            network.fresh_steps += steps
             return total / max(len(rows), 1)
 
-        losses = side_by_side(
-            train, [network for network in state.networks if not network.stopped], self.threads
-        )
-        if not isfinite(sum(losses)) or (
-            state.networks[0].steps > _JUDGED_STEPS < len(order) and min(losses) > _WILD_LOSS
-        ):
+        losses = side_by_side(train, state.running_networks, self.threads)
+        # The first few steps, or a few rows, can have a wild loss by chance.
+        is_telling = state.networks[0].steps > _VALIDATION_STEPS and len(order) > _VALIDATION_STEPS
+        if not isfinite(sum(losses)) or (is_telling and min(losses) > _WILD_LOSS):
             raise Refusal("diverged")
         state.steps += len(order)
-        return loss + float(np.mean(losses)) * len(order)
+        return epoch_loss + float(np.mean(losses)) * len(order)
+
+    def _descent_settings(self, network: Network, period: int, seed: int) -> DescentSettings:
+        """Return the settings for one network's next steps, in the types that the kernel is compiled for."""
+        return DescentSettings(
+            batch_size=int(self.batch_size),
+            rate=float(self.learning_rate_init),
+            decay=float(self.weight_decay),
+            dropout=float(self.dropout),
+            period=period,
+            seed=unsigned(seed),
+            steps=network.steps,
+            fresh_steps=network.fresh_steps,
+        )
 
     def members(self, state: NetworkState) -> list[State]:
-        return [
-            replace(state, networks=[network], neuron=None)
-            for network in state.networks
-            if not network.stopped
-        ]
+        return [replace(state, networks=[network], neuron=None) for network in state.running_networks]
 
     def rejoin(self, state: NetworkState, members: list[NetworkState]) -> None:
         for member in members:
-            state.networks[member.networks[0].number] = member.networks[0].copy()
+            (network,) = member.networks
+            state.networks[network.number] = network.copy()
             state.steps = member.steps
 
-    def _judge(self, state: NetworkState, run: FitContext) -> None:
-        """Keep each network's best average so far, and stop those that have long had no better one."""
-        running = replace(
-            state, networks=[network for network in state.networks if not network.stopped], neuron=None
-        )
-        epoch = ceil(run.source.count * (1 - 1 / self.hand_count) / self.batch_size)
-        patience = (
-            max(_PATIENT_EPOCHS * epoch, _PATIENT_STEPS)
-            if self.n_iter_no_change == "auto"
-            else self.n_iter_no_change * epoch
-        )
-        for network, loss in zip(
-            running.networks, run.source.total(_validation_losses, self, running).tolist()
-        ):
-            if network.least_loss is None or loss <= network.least_loss:
-                network.kept, network.least_loss, network.best_at = (
-                    network.working[AVERAGE].copy(),
-                    loss,
-                    network.fresh_steps,
-                )
-            network.judged_at, network.stopped = (
-                network.fresh_steps,
-                network.fresh_steps - network.best_at >= patience,
-            )
+    def _validate(self, state: NetworkState, source: Source) -> None:
+        """Keep each network's best parameters so far, and stop those that have long made no progress."""
+        steps_per_epoch = ceil(source.count * (1 - 1 / self._folds) / self.batch_size)
+        if self.n_iter_no_change == "auto":
+            patience = max(_PATIENT_EPOCHS * steps_per_epoch, _PATIENT_STEPS)
+        else:
+            patience = self.n_iter_no_change * steps_per_epoch
+        early_stopping.validate(state, source, self._folds, patience, self.threads)
 
-    def _begin(self, state: NetworkState, run: FitContext) -> None:
+    def _begin(self, state: NetworkState, context: FitContext) -> None:
+        """Get the networks ready to train. Under early stopping, also note their validation loss so far."""
         if not state.networks:
-            self._set_up(state, run)
+            self._set_up(state, context)
         for network in state.networks:
             network.begin()
-        if self.early_stopping and run.source.count >= _FEWEST_ROWS and not run.is_stream:
-            self._judge(state, run)
+        if self.early_stopping and context.source.count >= _FEWEST_ROWS and not context.is_stream:
+            self._validate(state, context.source)
 
-    def fit(self, state: NetworkState, run: FitContext) -> NetworkState:
-        at = run.cursor
-        if not (at.epoch or at.seen):
-            self._begin(state, run)
-        while not at.finished:
-            run.source.run_epoch(state, self, at, run.watch)
-            loop.close_epoch(state, run.plan, at, run.source.count)
-            unjudged = max(network.fresh_steps - network.judged_at for network in state.networks)
-            if state.networks[0].least_loss is not None and (unjudged >= _JUDGED_STEPS or at.finished):
-                self._judge(state, run)
-            if all(network.stopped for network in state.networks):
+    def fit(self, state: NetworkState, context: FitContext) -> NetworkState:
+        """Train the networks until all have stopped or the epochs run out, and then fit any neuron."""
+        source = context.source
+        cursor = context.cursor
+        is_resumed = cursor.epoch > 0 or cursor.seen > 0
+        if not is_resumed:
+            self._begin(state, context)
+        while not cursor.finished:
+            source.run_epoch(state, self, cursor, context.watch)
+            loop.close_epoch(state, context.plan, cursor, source.count)
+            unvalidated_steps = max(network.fresh_steps - network.judged_at for network in state.networks)
+            is_due = unvalidated_steps >= _VALIDATION_STEPS or cursor.finished
+            if state.networks[0].is_validated and is_due:
+                self._validate(state, source)
+            if not state.running_networks:
                 state.stop_reason = "early_stopping"
-                at.finished = True
-        if state.networks[0].working.size:
-            self._fit_neuron(state, run)
+                cursor.finished = True
+        if state.networks[0].working.size:  # or else this is a checkpoint of a fit that had ended
+            self._fit_neuron(state, context)
         for network in state.networks:
             network.end()
         state.check_finite()
         return state
 
-    def _fit_neuron(self, state: NetworkState, run: FitContext) -> None:
-        """A checkpoint that is saved meanwhile has the finished networks, and the neuron as it was."""
-        if state.neuron:
-            watch = (lambda *_: outer(state, run.cursor)) if (outer := run.watch) else None
-            state.neuron = self.neuron.fit(
-                state.neuron.copy(), replace(run, cursor=loop.Cursor(), watch=watch)
-            )
+    def _fit_neuron(self, state: NetworkState, context: FitContext) -> None:
+        """Fit the neuron that shares the score with the networks, if the state has one.
+
+        A checkpoint that is saved meanwhile holds the finished networks, and the neuron as it was before.
+        """
+        if not state.neuron:
+            return
+
+        def watch_ensemble(*_: object) -> None:
+            if context.watch:
+                context.watch(state, context.cursor)
+
+        of_neuron = replace(context, cursor=loop.Cursor(), watch=watch_ensemble)
+        state.neuron = self.neuron.fit(state.neuron.copy(), of_neuron)
 
     def one_pass(self, state: NetworkState, batch: Batch, structure: Structure) -> None:
-        run = FitContext(loop.InMemory(batch, None), EpochPlan(1), structure=structure, is_stream=True)
+        context = FitContext(loop.InMemory(batch, None), EpochPlan(1), structure=structure, is_stream=True)
         with state.all_or_nothing(batch.rows):
-            self._begin(state, run)
-            loop.run_block(state, self, batch, batch.active, run.cursor)
-            self._fit_neuron(state, run)
-        state.record(run.cursor.loss)
+            self._begin(state, context)
+            loop.run_block(state, self, batch, batch.active, context.cursor)
+            self._fit_neuron(state, context)
+        state.record(context.cursor.loss)

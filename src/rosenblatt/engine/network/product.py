@@ -33,14 +33,18 @@ class View(NamedTuple):
 def _tile(
     _: Context, left: types.Array, panel: types.Array, result: types.Array, places: types.UniTuple
 ) -> Intrinsic:
-    """Multiply up to _TILE rows of the left matrix by a panel of sixteen columns."""
+    """Multiply up to _TILE rows of the left matrix by a panel of sixteen columns, and write the products.
+
+    ``places`` holds the left matrix's start, down and across, the number of its columns, the number of the
+    last row that exists, and the result's start and down.
+    """
 
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         factors, columns, target = (
             context.make_array(kind)(context, builder, array).data
             for kind, array in zip(signature.args, args[:3])
         )
-        start, down, across, depth, last, at, stride = cgutils.unpack_tuple(builder, args[3])
+        start, down, across, depth, last, result_start, stride = cgutils.unpack_tuple(builder, args[3])
         vector = ir.VectorType(ir.FloatType(), LANES)
         empty = ir.Constant(vector, None)
         first_lane = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
@@ -62,15 +66,13 @@ def _tile(
             lanes = builder.load(lanes_at(columns, builder.mul(loop.index, depth.type(LANES))), align=4)
             offset = builder.mul(loop.index, across)
             for of_row, total in zip(starts, sums):
-                factor = builder.insert_element(
-                    empty, builder.load(builder.gep(of_row, [offset])), ir.IntType(32)(0)
-                )
+                entry = builder.load(builder.gep(of_row, [offset]))
+                factor = builder.insert_element(empty, entry, ir.IntType(32)(0))
                 spread = builder.shuffle_vector(factor, empty, first_lane)
                 builder.store(builder.call(multiply_add, [spread, lanes, builder.load(total)]), total)
         for row, total in zip(rows, sums):
-            builder.store(
-                builder.load(total), lanes_at(target, builder.add(at, builder.mul(row, stride))), align=4
-            )
+            row_start = builder.add(result_start, builder.mul(row, stride))
+            builder.store(builder.load(total), lanes_at(target, row_start), align=4)
 
     return types.void(left, panel, result, types.UniTuple(types.intp, 7)), emit
 
@@ -86,9 +88,10 @@ def multiply(
     shape: tuple[int, int, int],
     panel: Array,
 ) -> None:
-    """Write left · right. ``shape`` is (rows, depth, columns), and the columns are a multiple of sixteen.
+    """Write the matrix product left · right into ``result``. Each matrix is a flat array with its ``View``.
 
-    The result's rows are contiguous. ``panel`` is room for sixteen columns of the right matrix.
+    ``shape`` is (rows, depth, columns), and the columns are a multiple of sixteen. The result's rows are
+    contiguous. ``panel`` is a buffer for sixteen columns of the right matrix.
     """
     rows, depth, columns = shape
     for first in range(0, columns, LANES):
@@ -99,15 +102,18 @@ def multiply(
         else:
             for k in range(depth):
                 for j in range(LANES):
-                    panel[np.uintp(k * LANES + j)] = right[
-                        np.uintp(start + k * of_right.down + j * of_right.across)
-                    ]
+                    entry = np.uintp(start + k * of_right.down + j * of_right.across)
+                    panel[np.uintp(k * LANES + j)] = right[entry]
         for i in range(0, rows, _TILE):
-            taken = of_left.start + i * of_left.down
-            given = of_result.start + i * of_result.down + first
-            _tile(
-                left,
-                panel,
-                result,
-                (taken, of_left.down, of_left.across, depth, rows - 1 - i, given, of_result.down),
+            left_start = of_left.start + i * of_left.down
+            result_start = of_result.start + i * of_result.down + first
+            places = (
+                left_start,
+                of_left.down,
+                of_left.across,
+                depth,
+                rows - 1 - i,
+                result_start,
+                of_result.down,
             )
+            _tile(left, panel, result, places)

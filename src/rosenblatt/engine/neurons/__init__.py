@@ -1,1 +1,1 @@
-"""The linear and the logistic neuron, which are solved to their least penalised loss."""
+"""The linear and the logistic neuron, whose weights are solved for the least penalised loss."""

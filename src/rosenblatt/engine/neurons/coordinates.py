@@ -1,7 +1,8 @@
-"""Coordinates in which the penalty is a plain sum of squares, and the loss bends about alike in all ways.
+"""The coordinates in which a neuron is solved, so that the penalty is a plain sum of squares.
 
-A curve's weights are a sum of smooth shapes, so a penalty on the shapes' sizes is one on the curve's bends.
-Turning the shapes so that they are uncorrelated leaves that penalty as it is, and makes the search short.
+A curve's weights are a sum of smooth shapes, so a penalty on the shapes' sizes is one on the curve's
+roughness. Rotating the shapes until they are uncorrelated leaves that penalty as it is. It also makes the
+loss's curvature about equal in all directions, which keeps the search short.
 """
 
 from typing import NamedTuple
@@ -14,67 +15,85 @@ from rosenblatt.engine.neurons.search import Bounds
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.structure import CurveFeatures, GridFeatures, Structure
 
-NARROW = 200  # so few plain features are all turned together
-# Where features overlap, a coordinate's variance overstates how the loss bends in most directions.
+_NARROW = 200  # up to this many plain features are decorrelated all together
+# Where features overlap, a coordinate's variance overstates the curvature in most directions. So it is
+# multiplied by the first number, or by the second if there are pairs or very many plain features.
 _TRUST = 0.3
 _LOW_TRUST = 0.03
 _MANY_SINGLES = 2_000
-_LEAST_STEP = 0.01  # of the largest step of a curve that keeps its direction
-_ALONE = np.ones((1, 1))
+_LEAST_STEP = 0.01  # in a monotonic curve, no step is expected to be below this share of the largest
+_ALONE = np.ones((1, 1))  # the second factor of a block that is no grid
+
+
+def wants_covariance(width: int, structure: Structure) -> bool:
+    """Return whether ``Coordinates`` can use the whole scatter matrix of ``width`` features."""
+    return width <= _NARROW and not structure.curves
 
 
 class _Block(NamedTuple):
-    """Its weights are down · C · acrossᵀ, for a matrix C of coordinates."""
+    """Consecutive features whose weights are down · C · acrossᵀ, for a matrix C of coordinates."""
 
-    start: int
+    start: int  # the position of the first feature
     down: Array
     across: Array = _ALONE
 
 
 @part
-def _add_multiple(target: Array, at: int, factor: float, source: Array, start: int, count: int) -> None:
+def _add_multiple(
+    target: Array, target_start: int, factor: float, source: Array, source_start: int, count: int
+) -> None:
+    """Add ``factor`` times ``count`` elements of ``source`` to ``target``, from the given offsets on."""
     for n in range(np.uintp(count)):
-        target[np.uintp(at) + n] += factor * source[np.uintp(start) + n]
+        target[np.uintp(target_start) + n] += factor * source[np.uintp(source_start) + n]
 
 
 @kernel
 def _apply_blocks(
-    plan: Array, matrices: Array, columns: int, source: Array, target: Array, room: Array
+    plan: Array, matrices: Array, columns: int, source: Array, target: Array, buffer: Array
 ) -> None:
-    """Add A · S · Bᵀ to the target, for each block's matrices A and B and its part S of the source."""
-    for b in range(len(plan)):
-        taken = plan[b, 0] * columns
-        given = plan[b, 1] * columns
-        first = plan[b, 2]
-        second = plan[b, 3]
-        rows = plan[b, 4]
-        inner_rows = plan[b, 5]
-        cells = plan[b, 6]
-        inner_cells = plan[b, 7]
-        size = inner_cells * columns
-        for i in range(rows):
-            room[:size] = 0
+    """Add A · S · Bᵀ to the target, for each block's matrices A and B and its part S of the source.
+
+    Each row of ``plan`` gives a block's offsets and shapes, and ``matrices`` holds all A and B end to end.
+    Each entry of S is itself a row of ``columns`` numbers, one for each output.
+    """
+    for n in range(len(plan)):
+        source_start = plan[n, 0] * columns
+        target_start = plan[n, 1] * columns
+        a_start = plan[n, 2]
+        b_start = plan[n, 3]
+        a_rows = plan[n, 4]
+        a_columns = plan[n, 5]
+        b_rows = plan[n, 6]
+        b_columns = plan[n, 7]
+        size = b_columns * columns  # of a row of S
+        for i in range(a_rows):
+            # First, row i of A · S goes into the buffer.
+            a_row = a_start + i * a_columns
+            buffer[:size] = 0
             if size == 1:
-                for k in range(inner_rows):
-                    room[0] += matrices[first + i * inner_rows + k] * source[taken + k]
+                for k in range(a_columns):
+                    buffer[0] += matrices[a_row + k] * source[source_start + k]
             else:
-                for k in range(inner_rows):
-                    _add_multiple(
-                        room, 0, matrices[first + i * inner_rows + k], source, taken + k * size, size
-                    )
-            for j in range(cells):
-                at = given + (i * cells + j) * columns
-                factors = second + j * inner_cells
+                for k in range(a_columns):
+                    _add_multiple(buffer, 0, matrices[a_row + k], source, source_start + k * size, size)
+            # Then its product with Bᵀ is added to the target.
+            for j in range(b_rows):
+                cell = target_start + (i * b_rows + j) * columns
+                b_row = b_start + j * b_columns
                 for c in range(columns):
                     total = 0.0
-                    for k in range(inner_cells):
-                        total += matrices[np.uintp(factors + k)] * room[np.uintp(k * columns + c)]
-                    target[at + c] += total
+                    for k in range(b_columns):
+                        total += matrices[np.uintp(b_row + k)] * buffer[np.uintp(k * columns + c)]
+                    target[cell + c] += total
 
 
 @kernel
 def _uncentre(gradient: Array, centre: Array) -> None:
-    """A weight also moves the bias, which keeps the average row's score where it is."""
+    """Turn a gradient by the weights into one for features centred at ``centre``, in place.
+
+    With centred features, a change of a weight also moves the bias, so that the average row keeps its score.
+    The last row of ``gradient`` is that of the bias.
+    """
     for k in range(gradient.shape[1]):
         of_bias = gradient[len(centre), k]
         for j in range(len(centre)):
@@ -82,51 +101,65 @@ def _uncentre(gradient: Array, centre: Array) -> None:
 
 
 class _BlockMap:
-    """A linear map that is made of blocks. Each is given as (source start, target start, A, B)."""
+    """A linear map made of blocks, each of which takes a part S of its source to A · S · Bᵀ in its target.
+
+    A block is given as (source start, target start, A, B).
+    """
 
     def __init__(self, blocks: list[tuple[int, int, Array, Array]]) -> None:
         plan = []
-        at = 0
-        for taken, given, down, across in blocks:
-            plan.append((taken, given, at, at + down.size, *down.shape, *across.shape))
-            at += down.size + across.size
-        self._widest = max((block[3].shape[1] for block in blocks), default=0)
+        matrices = [np.zeros(0)]
+        offset = 0
+        self._widest = 0
+        for source_start, target_start, down, across in blocks:
+            plan.append((source_start, target_start, offset, offset + down.size, *down.shape, *across.shape))
+            matrices += [down.ravel(), across.ravel()]
+            offset += down.size + across.size
+            self._widest = max(self._widest, across.shape[1])
         self._plan = np.array(plan, np.intp).reshape(-1, 8)
-        self._matrices = np.concatenate(
-            [np.zeros(0), *(matrix.ravel() for block in blocks for matrix in block[2:])]
-        )
+        self._matrices = np.concatenate(matrices)
 
     def add(self, source: Array, target: Array, squared: bool = False) -> None:
+        """Map ``source``, and add the result to ``target``. If ``squared``, square the map's entries."""
         if len(self._plan):
             columns = source.shape[1]
             matrices = self._matrices**2 if squared else self._matrices
-            room = np.empty(self._widest * columns)
-            _apply_blocks(self._plan, matrices, columns, source.ravel(), target.ravel(), room)
+            buffer = np.empty(self._widest * columns)
+            _apply_blocks(self._plan, matrices, columns, source.ravel(), target.ravel(), buffer)
 
 
-def _turned(shapes: Array, covariance: Array) -> Array:
-    """Return shapes that give the same sums under the same penalty, but are uncorrelated."""
+def _decorrelated(shapes: Array, covariance: Array) -> Array:
+    """Return the columns of ``shapes``, rotated so that they are uncorrelated under ``covariance``.
+
+    A rotation changes neither the weights that they can express, nor the penalty on them.
+    """
     return shapes @ np.linalg.eigh(shapes.T @ covariance @ shapes).eigenvectors
 
 
-def _steps(curve: CurveFeatures) -> Array:
-    """Return how large each step from knot to knot is expected to be, in a curve that keeps its direction."""
+def _expected_steps(curve: CurveFeatures) -> Array:
+    """Return the expected size of each step from knot to knot in a monotonic curve, with the curve's sign."""
     sizes = np.linalg.norm(np.diff(curve.shapes, axis=0), axis=1)
     sizes = np.maximum(sizes, _LEAST_STEP * sizes.max())
-    return (
-        curve.direction * sizes * np.linalg.norm(curve.shapes[-1] - curve.shapes[0]) / np.linalg.norm(sizes)
-    )
+    total_rise = np.linalg.norm(curve.shapes[-1] - curve.shapes[0])
+    return curve.direction * sizes * total_rise / np.linalg.norm(sizes)
 
 
 def _curve_block(curve: CurveFeatures, mean: Array) -> _Block:
-    if curve.direction:  # each coordinate is one step, which stays at 0 or above
-        return _Block(curve.start, np.tri(len(curve.shapes), len(curve.shapes) - 1, -1) * _steps(curve))
+    """Return the map from a curve's coordinates to its weights, given the ``mean`` of all features."""
+    if curve.direction:  # each coordinate is one step from knot to knot, which stays at 0 or above
+        knots = len(curve.shapes)
+        steps_before_knot = np.tri(knots, knots - 1, -1)
+        return _Block(curve.start, steps_before_knot * _expected_steps(curve))
     shares = mean[curve.span]  # a row has about one of the features, so their means tell their covariance
-    return _Block(curve.start, _turned(curve.shapes, np.diag(shares) - np.outer(shares, shares)))
+    covariance = np.diag(shares) - np.outer(shares, shares)
+    return _Block(curve.start, _decorrelated(curve.shapes, covariance))
 
 
 def _grid_block(grid: GridFeatures, mean: Array) -> _Block:
-    """Each column's shapes are centred, so that the pair adds little that either column could do alone."""
+    """Return the map from a pair's coordinates to its weights, given the ``mean`` of all features.
+
+    Each column's shapes are centred, so that the pair adds little that either column could do alone.
+    """
     shares = mean[grid.span].reshape(len(grid.down), -1)
     down = shares.sum(axis=1)
     across = shares.sum(axis=0)
@@ -134,53 +167,84 @@ def _grid_block(grid: GridFeatures, mean: Array) -> _Block:
 
 
 class Coordinates:
-    """They are those of single features, of curves, of pairs, and last the score of the average row."""
+    """The linear map between the solver's coordinates and a neuron's weights.
+
+    The coordinates are, in order: those of single features, of curves, of pairs, and last the score of the
+    average row. There are ``count`` of them, and the slice ``of_pairs`` picks those of pairs.
+    """
 
     def __init__(self, structure: Structure, moments: Moments, fit_intercept: bool) -> None:
         mean = moments.mean
         self._structure = structure
         self._fit_intercept = fit_intercept
-        self._centre = mean * fit_intercept  # without a bias, nothing can centre the features
+        self._centre = mean * float(fit_intercept)  # without a bias, nothing can centre the features
         blocks = [_curve_block(curve, mean) for curve in structure.curves]
         blocks += [_grid_block(grid, mean) for grid in structure.grids]
+        has_covariance = moments.scatter.ndim == 2 and len(mean) <= _NARROW
+        if has_covariance and not blocks and not structure.directions:
+            variances = self._set_up_decorrelated(moments)
+        else:
+            variances = self._set_up_by_blocks(blocks, moments)
+        self.variances = np.maximum(variances, 0)  # for each coordinate, of what it multiplies in a row
+
+    def _set_up_decorrelated(self, moments: Moments) -> Array:
+        """Take the principal axes of all features as coordinates, and return the variance along each."""
+        mean = moments.mean
+        covariance = moments.scatter / moments.mass + np.outer(mean, mean - self._centre)
+        axes = _decorrelated(np.eye(len(mean)), covariance)
+        self._lay_out([_Block(0, axes)], np.zeros(len(mean), bool))
+        variances = (axes * (covariance @ axes)).sum(axis=0)
+        return np.r_[variances, 1]
+
+    def _set_up_by_blocks(self, blocks: list[_Block], moments: Moments) -> Array:
+        """Take the blocks' shapes and the other features as coordinates, and return each one's variance."""
+        mean = moments.mean
         is_single = np.ones(len(mean), bool)
-        squares = mean.copy()
-        for span in [curve.span for curve in structure.curves] + [grid.span for grid in structure.grids]:
-            is_single[span] = False
-        squares[is_single] = (moments.diagonal / moments.mass + mean**2)[is_single]
-        covariance = None
-        if not blocks and not structure.directions and moments.scatter.ndim == 2 and len(mean) <= NARROW:
-            covariance = moments.scatter / moments.mass + np.outer(mean, mean - self._centre)
-            blocks = [_Block(0, _turned(np.eye(len(mean)), covariance))]
-            is_single[:] = False
-        self._singles = np.flatnonzero(is_single) if blocks else slice(len(mean))
+        for curve in self._structure.curves:
+            is_single[curve.span] = False
+        for grid in self._structure.grids:
+            is_single[grid.span] = False
+        self._lay_out(blocks, is_single)
+        # A feature of a curve or a grid is nearly 0 or 1, so its mean serves as its mean square.
+        squares = np.where(is_single, moments.diagonal / moments.mass + mean**2, mean)
+        mean_squares = self._gathered(squares[:, None], squared=True)[:, 0]
+        means = self._gathered(self._centre[:, None])[:, 0]
+        variances = mean_squares - means**2
+        variances[-1] = 1
+        overlaps_much = bool(self._structure.grids) or self._single_count > _MANY_SINGLES
+        trust = _LOW_TRUST if overlaps_much else _TRUST
+        return trust * variances
+
+    def _lay_out(self, blocks: list[_Block], is_single: Array) -> None:
+        """Number the coordinates, and build the maps between them and the weights.
+
+        ``is_single`` marks the features that are in no block, each of which is a coordinate by itself.
+        """
+        self._singles = np.flatnonzero(is_single) if blocks else slice(len(is_single))
         self._single_count = int(is_single.sum())
         sizes = [block.down.shape[1] * block.across.shape[1] for block in blocks]
-        self._starts = starts = np.cumsum([self._single_count, *sizes]).tolist()
-        self.count = starts[-1] + 1
-        self.of_pairs = slice(starts[len(blocks) - len(structure.grids)], starts[-1])
-        self._forward = _BlockMap([(at, *block) for at, block in zip(starts, blocks)])
+        starts = np.cumsum([self._single_count, *sizes]).tolist()
+        self._starts = starts  # of each block's coordinates, and last that of the bias
+        self.count: int = starts[-1] + 1
+        first_grid = len(blocks) - len(self._structure.grids)
+        self.of_pairs = slice(starts[first_grid], starts[-1])
+        self._forward = _BlockMap([(start, *block) for start, block in zip(starts, blocks)])
         self._backward = _BlockMap(
-            [(block.start, at, block.down.T, block.across.T) for at, block in zip(starts, blocks)]
+            [(block.start, start, block.down.T, block.across.T) for start, block in zip(starts, blocks)]
         )
-        if covariance is None:
-            variances = self._gathered(squares[:, None], True) - self._gathered(self._centre[:, None]) ** 2
-            trust = _LOW_TRUST if structure.grids or self._single_count > _MANY_SINGLES else _TRUST
-        else:
-            variances = np.r_[(blocks[0].down * (covariance @ blocks[0].down)).sum(axis=0), 0][:, None]
-            trust = 1.0
-        variances[-1] = 1
-        self.variances = trust * np.maximum(variances[:, 0], 0)  # of what each multiplies in a row
 
     def _gathered(self, values: Array, squared: bool = False) -> Array:
-        """Return, for each coordinate, the sum of the features' values by its part in each weight."""
+        """Map values by feature to values by coordinate, with the transpose of the map to the weights.
+
+        If ``squared``, each entry of the map is squared first. The result's last row, for the bias, is zero.
+        """
         gathered = np.zeros((self.count, values.shape[1]))
         gathered[: self._single_count] = values[self._singles]
         self._backward.add(values, gathered, squared)
         return gathered
 
     def weights(self, point: Array) -> Array:
-        """Return the weights and the bias, as (features + 1, columns), for (coordinates, columns)."""
+        """Return the weights as (features + 1, columns), bias last, for a point of (coordinates, columns)."""
         weights = np.zeros((len(self._centre) + 1, point.shape[1]))
         weights[self._singles] = point[: self._single_count]
         self._forward.add(point, weights)
@@ -189,14 +253,15 @@ class Coordinates:
         return weights
 
     def gradient(self, by_weights: Array) -> Array:
-        """Return the gradient by the coordinates, given that by the weights, which is used up."""
+        """Return the gradient by the coordinates, given the gradient ``by_weights``, which is overwritten."""
         _uncentre(by_weights, self._centre)
-        gradient = self._gathered(by_weights) if len(self._starts) > 1 else by_weights
-        gradient[-1] = by_weights[-1] * self._fit_intercept
+        has_blocks = len(self._starts) > 1
+        gradient = self._gathered(by_weights) if has_blocks else by_weights
+        gradient[-1] = by_weights[-1] * float(self._fit_intercept)
         return gradient
 
     def bounds(self, start: Array) -> Bounds:
-        """Return the bounds that keep each direction, for a change from one output's ``start`` weights."""
+        """Return the bounds that enforce the features' directions, on a change from the weights ``start``."""
         positions = [np.zeros(0, int)]
         signs = [np.zeros(0)]
         slack = [np.zeros(0)]
@@ -205,9 +270,9 @@ class Coordinates:
             positions.append(np.searchsorted(singles, [feature]))
             signs.append(np.array([direction]))
             slack.append(direction * start[[feature]])
-        for at, curve in zip(self._starts, self._structure.curves):
+        for first, curve in zip(self._starts, self._structure.curves):
             if curve.direction:
-                positions.append(at + np.arange(len(curve.shapes) - 1))
+                positions.append(first + np.arange(len(curve.shapes) - 1))
                 signs.append(np.ones(len(curve.shapes) - 1))
-                slack.append(np.diff(start[curve.span]) / _steps(curve))
+                slack.append(np.diff(start[curve.span]) / _expected_steps(curve))
         return Bounds(np.concatenate(positions), np.concatenate(signs), np.maximum(np.concatenate(slack), 0))

@@ -1,120 +1,43 @@
-"""The logistic neuron, which learns from log loss, and the linear neuron, which learns from squared error."""
+"""The logistic and the linear neuron: linear models that are solved for the least penalised loss."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from itertools import islice
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from rosenblatt import rule
 from rosenblatt.engine import validation
 from rosenblatt.engine.learner import SPARE_THREADS, Learner, seed_of, threads_for
-from rosenblatt.engine.linear import LinearState, LinearWeights
+from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.loop import FitContext, InMemory
-from rosenblatt.engine.neurons.coordinates import NARROW, Coordinates
-from rosenblatt.engine.neurons.moments import Moments, moments_of
-from rosenblatt.engine.neurons.penalty import FoldRows, PenaltyTrials, scores_of, starting_weights
-from rosenblatt.engine.neurons.problem import Memory, Problem, as_columns
-from rosenblatt.engine.neurons.search import Search, Tolerance
-from rosenblatt.engine.rows import Array, Batch
+from rosenblatt.engine.neurons.coordinates import Coordinates, wants_covariance
+from rosenblatt.engine.neurons.moments import moments_of
+from rosenblatt.engine.neurons.penalty import FoldRows, PenaltyTrials, starting_weights
+from rosenblatt.engine.neurons.problem import PastRows, Problem, as_columns
+from rosenblatt.engine.neurons.search import Tolerance
+from rosenblatt.engine.neurons.state import NeuronState, hessian_of
+from rosenblatt.engine.rows import Batch
 from rosenblatt.engine.shuffle import permutation
-from rosenblatt.engine.state import Growth, Order, finite
+from rosenblatt.engine.state import Order
 from rosenblatt.engine.structure import Structure
 from rosenblatt.messages import Message
 
-USUAL_ALPHA = 1.0
-_FINEST_STEP = 1e-6
-_FINEST_EXACT_STEP = 2e-6
-_BENDING_ENTRIES = 2_000_000  # of narrow rows, so many tell how the loss bends
-_REMEMBERED_FEATURES = 300  # of up to so many, the memory holds all correlations
-NEW_CLASS_LAG = 3.0  # how far below the rarest class a new one starts, in log-odds
-_NEW_CLASS_SHARE = 0.1  # how firmly the earlier rows hold it there, beside the rarest class
-
-
-@dataclass(eq=False, kw_only=True)
-class NeuronState(LinearState):
-    """Besides the weights, it remembers how the loss of the rows so far bends around them."""
-
-    STORED = LinearState.STORED | {
-        "alpha": float,
-        "mass": float,
-        "mean": Array,
-        "scatter": Array,
-        "shares": Array,
-        "search": Search | None,
-    }
-    alpha: float = 0.0
-    mass: float = 0.0
-    mean: Array = field(default_factory=lambda: np.zeros(0))
-    scatter: Array = field(default_factory=lambda: np.zeros(0))
-    shares: Array = field(default_factory=lambda: np.zeros(0))
-    search: Search | None = None  # while a fit is under way
-
-    @property
-    def memory(self) -> Memory | None:
-        return Memory(Moments(self.mass, self.mean, self.scatter), self.shares) if self.shares.size else None
-
-    def grown(self, growth: Growth) -> Self:
-        state = super().grown(growth)
-        if len(growth.sources) > len(self.bias) == 1:  # two scores of ±s/2 give the odds that s gave
-            state.weights, state.bias = state.weights / 2, state.bias / 2
-        if self.memory:
-            moved = np.arange(growth.width)[growth.columns]
-            is_new = growth.signs == 0
-            state.mean = np.zeros(growth.width)
-            state.scatter = np.zeros(growth.width)
-            state.mean[moved] = self.mean
-            state.scatter[moved] = self.memory.moments.diagonal
-            if self.scatter.ndim == 2 and growth.width <= _REMEMBERED_FEATURES:
-                state.scatter = np.zeros((growth.width, growth.width))
-                state.scatter[np.ix_(moved, moved)] = self.scatter
-            state.shares = np.where(is_new, _NEW_CLASS_SHARE * self.shares.min(), self.shares[growth.sources])
-            state.bias[is_new] = (state.weights @ state.mean + state.bias)[~is_new].min() - NEW_CLASS_LAG
-        return state
-
-    def is_sound(self) -> bool:
-        if not super().is_sound():
-            return False
-        (outputs, width) = self.shape
-        arrays = (self.mean, self.scatter, self.shares)
-        shapes = tuple(array.shape for array in arrays)
-        fitting = (
-            ((0,), (0,), (0,)),
-            ((width,), (width,), (outputs,)),
-            ((width,), (width, width), (outputs,)),
-        )
-        are_floats = all(array.dtype == float and finite(array) for array in arrays)
-        return shapes in fitting and are_floats and self.alpha >= 0 and self.mass >= 0
-
-
-@dataclass
-class _Hessian:
-    """The loss's curvature: the features' moments, with each row weighted by its second derivative."""
-
-    moments: Moments
-    masses: Array  # each output's sum of those weights
-
-    def __add__(self, other: "_Hessian") -> "_Hessian":
-        return _Hessian(self.moments + other.moments, self.masses + other.masses)
-
-
-def _hessian_of(batch: Batch, plane: LinearWeights) -> _Hessian:
-    is_narrow = batch.rows.width <= _REMEMBERED_FEATURES
-    step = 1 + batch.rows.entries // _BENDING_ENTRIES * is_narrow
-    batch = replace(batch, active=batch.active[::step].copy())
-    if batch.loss.is_quadratic:  # any scores give the same curvature
-        scores = np.zeros((len(batch.active), len(plane.bias)))
-    else:
-        scores = scores_of(batch, plane, batch.active)
-    bends = batch.loss.curvatures(scores, batch.labels[batch.active])
-    weights = batch.weights[batch.active, None] if batch.weights.size else 1.0
-    moments = moments_of(batch, is_narrow, step * bends.mean(axis=1))
-    return _Hessian(moments, step * (bends * weights).sum(axis=0))
+USUAL_ALPHA = 1.0  # the penalty where there are too few rows to choose one
+# The automatic tolerances. Plain weights are read one by one, and are wanted to five digits. Of the weights
+# of a curve or a pair only the sum matters, which is right much sooner.
+_PLAIN_TOLERANCE = Tolerance(fall=1e-10, step=1e-6)
+_QUADRATIC_TOLERANCE = Tolerance(fall=1e-10, step=2e-6)
+_CURVES_TOLERANCE = Tolerance(fall=1e-7)
+_PAIRS_TOLERANCE = Tolerance(fall=1e-5)
 
 
 @dataclass(frozen=True, kw_only=True)
 class NeuronLearner(Learner):
-    """It has no epochs of updates. Each of its steps looks at all rows, and ``max_iter`` caps the steps."""
+    """A linear model that minimises the batch's loss plus an L2 penalty ``alpha``, by L-BFGS.
+
+    It has no epochs of row-by-row updates. Each step looks at all rows, and ``max_iter`` caps the steps.
+    """
 
     state_types = (NeuronState,)
     form = "weights"
@@ -135,9 +58,10 @@ class NeuronLearner(Learner):
 
     def check(self) -> None:
         super().check()
-        for name in ("alpha", "tol"):
-            if getattr(self, name) != "auto":
-                rule.check_number(name, getattr(self, name), zero=name == "alpha")
+        if self.alpha != "auto":
+            rule.check_number("alpha", self.alpha, zero=True)
+        if self.tol != "auto":
+            rule.check_number("tol", self.tol)
 
     @property
     def shuffles(self) -> bool:
@@ -150,24 +74,23 @@ class NeuronLearner(Learner):
     def start(self, outputs: int, width: int, dtype: object, order: Order) -> NeuronState:
         return NeuronState.zeros(outputs, width, float, order)
 
-    def _goal(self, structure: Structure, is_quadratic: bool) -> Tolerance:
-        """Plain weights are wanted to five digits. Of curves and pairs, only the sum matters."""
+    def _tolerance(self, structure: Structure, is_quadratic: bool) -> Tolerance:
+        """Return the solver's tolerance: ``tol``, or for "auto" one that suits the kind of features."""
         if self.tol != "auto":
             return Tolerance(float(self.tol))
         if structure.grids:
-            return Tolerance(1e-5)
-        return (
-            Tolerance(1e-7)
-            if structure.curves
-            else Tolerance(1e-10, _FINEST_EXACT_STEP if is_quadratic else _FINEST_STEP)
-        )
+            return _PAIRS_TOLERANCE
+        if structure.curves:
+            return _CURVES_TOLERANCE
+        return _QUADRATIC_TOLERANCE if is_quadratic else _PLAIN_TOLERANCE
 
-    def _chosen_alpha(self, state: NeuronState, run: FitContext, threads: int) -> float:
+    def _chosen_alpha(self, state: NeuronState, context: FitContext, threads: int) -> float:
+        """Return the penalty: ``alpha``, or for "auto" the earlier fit's, or the best on validation folds."""
         if self.alpha != "auto":
             return float(self.alpha)
         if state.passes:
             return state.alpha
-        batch = run.source.first_batch()
+        batch = context.source.first_batch()
         order = permutation(len(batch.active), seed_of(self.random_state), 0)
         rows = batch.active[order[: validation.SAMPLE_ROWS]]
         count = validation.folds_to_fit(len(rows))
@@ -175,80 +98,89 @@ class NeuronLearner(Learner):
             return USUAL_ALPHA
         fold_of = np.arange(len(rows)) % validation.FOLDS
         folds = [FoldRows(np.sort(rows[fold_of != n]), np.sort(rows[fold_of == n])) for n in range(count)]
-        return (
-            PenaltyTrials(batch, folds, run.structure, len(state.bias), self.fit_intercept, threads)
-            .best()
-            .alpha
-        )
+        trials = PenaltyTrials(batch, folds, context.structure, len(state.bias), self.fit_intercept, threads)
+        return trials.best().alpha
 
-    def _problem(self, state: NeuronState, run: FitContext) -> Problem:
-        (outputs, width) = state.shape
-        memory = state.memory
+    def _problem(self, state: NeuronState, context: FitContext) -> Problem:
+        """Return the function to minimise for these rows, and set the state's penalty if it is not set."""
+        outputs, width = state.shape
+        source = context.source
+        past = state.past_rows
         threads = threads_for(self.n_jobs, SPARE_THREADS)
-        moments = run.source.total(moments_of, width <= NARROW and not run.structure.curves)
-        if not state.search:
-            state.alpha = self._chosen_alpha(state, run, threads)
-        first = run.source.first_batch()
-        if memory or state.passes:
+        moments = source.total(moments_of, wants_covariance(width, context.structure))
+        if not state.search:  # a fit that resumes from a checkpoint has its penalty already
+            state.alpha = self._chosen_alpha(state, context, threads)
+        first_batch = source.first_batch()
+        if past or state.passes:
             start = as_columns(state.prediction_weights())
         else:
-            start = starting_weights(first, outputs, self.fit_intercept)
-        if memory:
-            moments += memory.moments
-        elif run.is_stream:  # nothing is remembered yet, but the bias needs its penalty
-            memory = Memory(moments.times(0), np.zeros(outputs))
-        coordinates = Coordinates(run.structure, moments, self.fit_intercept)
-        return Problem(run.source, coordinates, start, outputs, state.alpha, first.loss, threads, memory)
+            start = starting_weights(first_batch, outputs, self.fit_intercept)
+        if past:
+            moments += past.moments
+        elif context.is_stream:  # there are no past rows yet, but the bias needs the penalty that they bring
+            past = PastRows(moments.times(0), np.zeros(outputs))
+        coordinates = Coordinates(context.structure, moments, self.fit_intercept)
+        return Problem(source, coordinates, start, outputs, state.alpha, first_batch.loss, threads, past)
 
-    def fit(self, state: NeuronState, run: FitContext) -> NeuronState:
-        at = run.cursor
-        if at.finished:
+    def fit(self, state: NeuronState, context: FitContext) -> NeuronState:
+        """Solve for the weights, and return the state. The cursor counts each solver step as an epoch."""
+        cursor = context.cursor
+        if cursor.finished:
             return state
-        problem = self._problem(state, run)
+        problem = self._problem(state, context)
         search = state.search or problem.search_from()
         if search.point.size != problem.coordinates.count * problem.start.shape[1]:
             raise ValueError("The checkpoint does not fit these features.")
-        for _ in islice(
-            problem.steps(search, self._goal(run.structure, problem.is_quadratic)), self.max_iter - at.epoch
-        ):
-            at.epoch = at.epoch + 1
-            at.seen = run.source.count
-            at.loss = search.value
+        tolerance = self._tolerance(context.structure, problem.is_quadratic)
+        steps_left = self.max_iter - cursor.epoch
+        for _ in islice(problem.steps(search, tolerance), steps_left):
+            cursor.epoch += 1
+            cursor.seen = context.source.count
+            cursor.loss = search.value
             state.search = search
             state.history.append(search.value)
-            if run.watch:
-                run.watch(state, at)
-        plane = problem.plane_at(search.point)
-        bending = run.source.total(_hessian_of, plane)
-        if memory := state.memory:
-            bending += _Hessian(memory.moments, memory.shares * memory.moments.mass)
-        with state.lock:
-            state.weights[:], state.bias[:] = plane
-            state.mass = bending.moments.mass
-            state.mean = bending.moments.mean
-            state.scatter = bending.moments.scatter
-            state.shares = bending.masses / (bending.moments.mass or 1)
-            state.search = None
-            state.steps, state.passes = state.steps + run.source.count, state.passes + max(at.epoch, 1)
-            state.stop_reason = "solved" if at.epoch < self.max_iter else "unsolved"
-            at.finished = True
-            del state.history[: -self.max_iter]
-        state.check_finite()
+            if context.watch:
+                context.watch(state, cursor)
+        self._finish(state, context, problem.solution_at(search.point))
         return state
 
+    def _finish(self, state: NeuronState, context: FitContext, solution: LinearWeights) -> None:
+        """Put the solved weights and their Hessian into the state, and mark the fit as finished."""
+        cursor = context.cursor
+        hessian = context.source.total(hessian_of, solution)
+        with state.lock:
+            state.weights[:] = solution.weights
+            state.bias[:] = solution.bias
+            state.remember(hessian)
+            state.search = None
+            state.steps += context.source.count
+            state.passes += max(cursor.epoch, 1)
+            state.stop_reason = "solved" if cursor.epoch < self.max_iter else "unsolved"
+            cursor.finished = True
+            del state.history[: -self.max_iter]
+        state.check_finite()
+
     def one_pass(self, state: NeuronState, batch: Batch, structure: Structure) -> None:
-        run = FitContext(InMemory(batch, None), self.plan(), structure=structure, is_stream=True)
-        state.__dict__ = {**self.fit(state.copy(), run).__dict__, "lock": state.lock}
+        """Solve for one batch of a stream. A copy is trained, so that a failure changes nothing."""
+        context = FitContext(InMemory(batch, None), self.plan(), structure=structure, is_stream=True)
+        trained = self.fit(state.copy(), context)
+        state.__dict__ = {**trained.__dict__, "lock": state.lock}
 
     def advice(self, state: NeuronState, batch: Batch | None) -> Message | None:
-        return Message("neuron_unfinished", steps=self.max_iter) if state.stop_reason == "unsolved" else None
+        if state.stop_reason == "unsolved":
+            return Message("neuron_unfinished", steps=self.max_iter)
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)
 class LogisticLearner(NeuronLearner):
+    """The neuron for classes: logistic or softmax regression."""
+
     gives_log_odds = True
 
 
 @dataclass(frozen=True, kw_only=True)
 class LinearNeuronLearner(NeuronLearner):
+    """The neuron for amounts: ridge regression."""
+
     UNUSED = (*NeuronLearner.UNUSED, "class_weight")

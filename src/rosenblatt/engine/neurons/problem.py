@@ -20,22 +20,23 @@ from rosenblatt.engine.neurons.search import Measured, Search, Tolerance, dot
 from rosenblatt.engine.rows import Array
 from rosenblatt.messages import Refusal
 
-_BIAS_PENALTY = 0.1  # when going on, so that a batch of one class cannot drive the bias without end
-_FLATTEST = 1e-14  # of the largest curvature
+_BIAS_PENALTY = 0.1  # on a change of the bias in a stream, or a batch of one class would drive it without end
+_FLATTEST = 1e-14  # the least curvature that is assumed, as a share of the largest
 
 
-class Memory(NamedTuple):
-    """Stands in for earlier rows: near the old weights, their loss rises as a quadratic."""
+class PastRows(NamedTuple):
+    """A summary that stands in for rows learned earlier: near the old weights, their loss is a quadratic."""
 
-    moments: Moments  # of those rows, each weighted by how much its loss bends
-    shares: Array  # each output's part of that, with a mean of 1
+    moments: Moments  # of the past rows' features, with each row weighted by its loss's curvature
+    shares: Array  # each output's share of that curvature, with a mean of 1
 
 
-def as_columns(plane: LinearWeights) -> Array:
-    outputs, width = plane.weights.shape
+def as_columns(linear: LinearWeights) -> Array:
+    """Return weights and bias as the solver holds them: (features + 1, padded outputs), bias last."""
+    outputs, width = linear.weights.shape
     columns = np.zeros((width + 1, padded(outputs)))
-    columns[:-1, :outputs] = plane.weights.T
-    columns[-1, :outputs] = plane.bias
+    columns[:-1, :outputs] = linear.weights.T
+    columns[-1, :outputs] = linear.bias
     return columns
 
 
@@ -45,34 +46,42 @@ def _penalise(
     penalties: Array,
     variances: Array,
     curvature: Array,
-    least: float,
+    least_curvature: float,
     gradient: Array,
-    inverse: Array,
+    inverse_curvatures: Array,
 ) -> float:
-    """Add the penalty's gradient, and guess the inverse curvatures. Return the penalty."""
+    """Return the L2 penalty at ``point``, and add its gradient to ``gradient``.
+
+    Also fill ``inverse_curvatures`` with a guess at the inverse Hessian's diagonal. ``penalties`` and
+    ``variances`` have an entry for each coordinate, and ``curvature`` has one for each column.
+    """
     total = 0.0
     columns = len(curvature)
     for j in range(len(penalties)):
         for k in range(columns):
-            at = np.uintp(j * columns + k)
-            gradient[at] += penalties[j] * point[at]
-            total += penalties[j] * point[at] * point[at] / 2
-            inverse[at] = 1 / max(variances[j] * curvature[k] + penalties[j], least)
+            n = np.uintp(j * columns + k)
+            gradient[n] += penalties[j] * point[n]
+            total += penalties[j] * point[n] * point[n] / 2
+            inverse_curvatures[n] = 1 / max(variances[j] * curvature[k] + penalties[j], least_curvature)
     return total
 
 
 @dataclass
 class Problem:
-    """A point is a change from the ``start`` weights, as (coordinates, columns) flattened."""
+    """The penalised loss that a neuron minimises, as a function of a point.
+
+    A point is a change from the ``start`` weights, in the solver's ``coordinates``. It is an array of
+    (coordinates, columns), flattened.
+    """
 
     source: Source
     coordinates: Coordinates
-    start: Array  # (features + 1, columns)
+    start: Array  # the starting weights, as (features + 1, columns)
     outputs: int
     alpha: float
     loss: Loss
     threads: int = 1
-    memory: Memory | None = None
+    past: PastRows | None = None
     pair_factor: float = 1.0  # multiplies the expected size of the pairs' weights
 
     def __post_init__(self) -> None:
@@ -80,59 +89,73 @@ class Problem:
         self.bounds = self.coordinates.bounds(self.start[:, 0])
         if len(self.bounds.positions) and self.outputs > 1:
             raise Refusal("direction_of_many", classes=self.outputs)
-        self._shape = self.coordinates.count, columns
+        self._shape = (self.coordinates.count, columns)
         self.is_quadratic = self.loss.is_quadratic and not len(self.bounds.positions)
         self._most_variance = float(self.coordinates.variances.max())
+        # Each coordinate's penalty. The last coordinate is the bias.
         self._penalties = np.full(self._shape[0], self.alpha)
         self._penalties[self.coordinates.of_pairs] /= self.pair_factor**2
-        self._penalties[-1] = _BIAS_PENALTY if self.memory else 0
+        self._penalties[-1] = _BIAS_PENALTY if self.past else 0.0
         self._shares = np.zeros(columns)
-        if self.memory:
-            self._shares[: self.outputs] = self.memory.shares
+        if self.past:
+            self._shares[: self.outputs] = self.past.shares
 
     def weights_at(self, point: Array) -> Array:
+        """Return the weights that a point stands for, as (features + 1, columns), with the bias last."""
         weights = self.coordinates.weights(point.reshape(self._shape))
         weights += self.start
         return weights
 
-    def plane_at(self, point: Array) -> LinearWeights:
+    def solution_at(self, point: Array) -> LinearWeights:
+        """Return the weights and bias that a point stands for, as a model holds them."""
         weights = self.weights_at(point)[:, : self.outputs]
         return LinearWeights(weights[:-1].T, weights[-1])
 
-    def _pull_of_memory(self, moments: Moments, change: Array) -> Array:
-        """Return the gradient of the earlier rows' loss, at this change of the weights."""
-        shift = moments.mass * (np.einsum("f,fk->k", moments.mean, change[:-1]) + change[-1])
-        spread = (
-            moments.scatter[:, None] * change[:-1]
-            if moments.scatter.ndim == 1
-            else moments.scatter @ change[:-1]
-        )
-        return np.vstack([spread + np.outer(moments.mean, shift), shift]) * self._shares
+    def _gradient_of_past(self, moments: Moments, change: Array) -> Array:
+        """Return the gradient of the past rows' loss, once the weights have moved by ``change``."""
+        change_of_mean_score = np.einsum("f,fk->k", moments.mean, change[:-1]) + change[-1]
+        of_bias = moments.mass * change_of_mean_score
+        if moments.scatter.ndim == 1:
+            spread = moments.scatter[:, None] * change[:-1]
+        else:
+            spread = moments.scatter @ change[:-1]
+        of_weights = spread + np.outer(moments.mean, of_bias)
+        return np.vstack([of_weights, of_bias]) * self._shares
 
     def measure(self, point: Array) -> Measured:
+        """Return the penalised loss at a point, with its gradient and a guess at its inverse curvatures."""
         weights = self.weights_at(point)
         loss, gradient, curvature = self.source.total(gradient_pass, weights, self.outputs, self.threads)
-        if self.memory:
+        if self.past:
             change = weights - self.start
-            pull = self._pull_of_memory(self.memory.moments, change)
-            loss = loss + dot(pull.ravel(), change.ravel()) / 2
-            gradient = gradient + pull
-            curvature = curvature + self.memory.moments.mass * self._shares
-        if not self.loss.is_quadratic:
+            past_gradient = self._gradient_of_past(self.past.moments, change)
+            loss = loss + dot(past_gradient.ravel(), change.ravel()) / 2
+            gradient = gradient + past_gradient
+            curvature = curvature + self.past.moments.mass * self._shares
+        if not self.loss.is_quadratic:  # so that a Newton step moves no bias by more than ``longest_step``
             curvature = np.maximum(curvature, np.abs(gradient[-1]) / self.loss.longest_step)
         gradient = self.coordinates.gradient(gradient).ravel()
-        inverse = np.empty(len(point))
-        least = _FLATTEST * (self._most_variance * curvature.max() + self.alpha) or 1.0
+        inverse_curvatures = np.empty(len(point))
+        largest = self._most_variance * curvature.max() + self.alpha
+        least_curvature = _FLATTEST * largest or 1.0
         penalty = _penalise(
-            point, self._penalties, self.coordinates.variances, curvature, least, gradient, inverse
+            point,
+            self._penalties,
+            self.coordinates.variances,
+            curvature,
+            least_curvature,
+            gradient,
+            inverse_curvatures,
         )
-        return Measured(loss + penalty, gradient, inverse)
+        return Measured(loss + penalty, gradient, inverse_curvatures)
 
     def search_from(self, point: Array | None = None) -> Search:
-        point = np.zeros(self._shape[0] * self._shape[1]) if point is None else point.copy()
+        """Return a new search that stands at ``point``, or by default at the starting weights."""
+        size = self._shape[0] * self._shape[1]
+        point = np.zeros(size) if point is None else point.copy()
         return Search.at(point, self.measure(point), self.is_quadratic)
 
-    def steps(self, search: Search, goal: Tolerance) -> Iterator[None]:
-        """Yield after each step, until the goal is met."""
-        while search.step(self, goal):
+    def steps(self, search: Search, tolerance: Tolerance) -> Iterator[None]:
+        """Advance the search, and yield after each step, until it is within the tolerance."""
+        while search.step(self, tolerance):
             yield
