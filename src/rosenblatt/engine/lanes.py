@@ -158,6 +158,30 @@ def multiply_add(_: Context, left: Lanes, right: Lanes, addend: Lanes) -> Intrin
 
 
 @intrinsic
+def add_product(
+    _: Context, array: types.Array, offset: Type, count: Type, left: Lanes, right: Lanes
+) -> Intrinsic:
+    """Add left·right, as ``multiply_add`` does, to the array's ``count`` elements at ``offset``.
+
+    ``count`` must be 4, 8, 12 or 16, and should be a constant. Unlike ``load`` and ``store``, this uses no
+    mask, with which the CPU would wait for the last write to a neighbouring element.
+    """
+
+    def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
+        address = _address(context, builder, array, *args[:2])
+        for size in range(4, LANES + 1, 4):
+            with builder.if_then(builder.icmp_signed("==", args[2], args[2].type(size))):
+                factors = [_pick(builder, lanes, range(size)) for lanes in args[3:]]
+                vector = factors[0].type
+                start = builder.bitcast(address, vector.as_pointer())
+                name = f"llvm.fmuladd.v{size}f{array.dtype.bitwidth}"
+                total = _call(builder, name, vector, *factors, builder.load(start, align=1))
+                builder.store(total, start, align=1)
+
+    return types.void(array, types.intp, types.intp, Lanes(array.dtype), Lanes(array.dtype)), emit
+
+
+@intrinsic
 def count_below(_: Context, array: types.Array, offset: Type, count: Type, bound: Type) -> Intrinsic:
     """Return how many of ``count`` integers (at most 16) at the array's ``offset`` are below ``bound``."""
 

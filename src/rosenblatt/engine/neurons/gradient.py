@@ -14,7 +14,7 @@ import numpy as np
 from numba import uintp
 
 from rosenblatt.engine.jit import by_storage, kernel, part
-from rosenblatt.engine.lanes import LANES, fold, like, load, multiply_add, pointer, splat, store
+from rosenblatt.engine.lanes import LANES, add_product, fold, like, load, multiply_add, pointer, splat, store
 from rosenblatt.engine.loss_kernels import CompiledLoss, apply_loss, loss_of_score
 from rosenblatt.engine.row_ops import column, fetch_ahead, span, value
 from rosenblatt.engine.rows import Array, Batch, Csr, overflow
@@ -159,9 +159,9 @@ def _add_to_columns(X: Array | Csr, i: int, gradient: Array, first: int, count: 
     for p in range(start, stop):
         offset = np.intp(column(X, p)) * stride + first
         x = splat(np.float64(value(X, i, p)))
-        store(gradient, offset, count, multiply_add(lanes, x, load(gradient, offset, count)))
+        add_product(gradient, offset, count, lanes, x)
     bias_offset = (len(gradient) - 1) * stride + first
-    store(gradient, bias_offset, count, lanes + load(gradient, bias_offset, count))
+    add_product(gradient, bias_offset, count, lanes, splat(1.0))
 
 
 @kernel
