@@ -56,7 +56,8 @@ def test_a_result_prints_and_writes_its_report(capsys):
 
 @pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv, rosenblatt.read_table])
 def test_a_frame_is_data_too(read):
-    file, frame = rosenblatt.train("t.csv"), rosenblatt.train(read("t.csv"), label="이탈")
+    file = rosenblatt.train("t.csv")
+    frame = rosenblatt.train(read("t.csv"), label="이탈")
     assert frame.model.estimator_.coef_ == pytest.approx(file.model.estimator_.coef_)
     assert rosenblatt.evaluate(frame.model, read("t.csv")).scores["accuracy"] > 0.9
 
@@ -66,7 +67,8 @@ def test_evaluate_and_compare(cli):
     printed = cli.json("evaluate m t.csv --cutoff 0.3")
     assert rosenblatt.evaluate("m", "t.csv", cutoff=0.3).scores == printed
     assert rosenblatt.evaluate(model, ["t.csv", "t.csv"]).scores["rows"] == 600
-    ours, theirs = rosenblatt.compare("iris", cv=2).scores, cli.json("compare iris --cv 2")
+    ours = rosenblatt.compare("iris", cv=2).scores
+    theirs = cli.json("compare iris --cv 2")
     assert [own["accuracy"] for own in ours["learners"]] == [own["accuracy"] for own in theirs["learners"]]
 
 
@@ -127,7 +129,8 @@ def test_exercise_and_check(cli):
 )
 def test_a_clone_of_the_commands_model_refits_alike(cli, flags):
     cli(f"train t.csv {flags} -o m")
-    frame, model = pd.read_csv("t.csv"), load("m")
+    frame = pd.read_csv("t.csv")
+    model = load("m")
     again = clone(model).fit(frame.drop(columns="이탈"), frame["이탈"])
     assert again.estimator_.get_params() == model.estimator_.get_params()
     assert again.estimator_.coef_ == pytest.approx(model.estimator_.coef_)

@@ -85,7 +85,8 @@ def test_a_workbook_has_the_same_short_list(cli, trained):
 
 def test_all_probabilities_are_those_of_predict_proba(cli):
     cli("train iris -o m")
-    rows, model = read_csv(cli("predict m iris --all-probabilities")), load("m")
+    rows = read_csv(cli("predict m iris --all-probabilities"))
+    model = load("m")
     found = [[float(row[f"probability_{name}"]) for name in model.classes_] for row in rows]
     X = {name: [float(row[name]) for row in rows] for name in model.columns_}
     assert np.allclose(found, model.predict_proba(X))

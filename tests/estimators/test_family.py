@@ -56,9 +56,12 @@ def test_known_answers(model, expected):
 @pytest.mark.parametrize(("loss", "average"), [("hinge", False), ("squared_hinge", True), ("hinge", 70)])
 def test_passive_aggressive_equals_a_naive_loop(classes, loss, average):
     X, y = noisy(classes=classes)
-    weights, W, seen = np.linspace(0.5, 1.5, len(y)), 0 * signs(y, classes)[:1].T * np.zeros(38), []
+    weights = np.linspace(0.5, 1.5, len(y))
+    W = 0 * signs(y, classes)[:1].T * np.zeros(38)
+    seen = []
     for x, own, weight in list(zip(np.c_[X, np.ones(len(y))], signs(y, classes), weights)) * 2:
-        losses, square = np.maximum(0, 1 - own * (W @ x)), x @ x - 1
+        losses = np.maximum(0, 1 - own * (W @ x))
+        square = x @ x - 1
         lengths = np.minimum(0.1, losses / square) if loss == "hinge" else losses / (square + 5)
         seen.append(W := W + np.outer(weight * own * lengths, x))
     model = PassiveAggressiveClassifier(C=0.1, loss=loss, average=average, max_iter=2, **IN_ORDER)
@@ -78,12 +81,16 @@ def test_passive_aggressive_stops_where_scikit_learn_does():
 def test_penalties_equal_a_naive_loop_and_scikit_learn(classes, penalty, share):
     X, y = noisy(classes=classes)
     W, paid = np.zeros((2, signs(y, classes).shape[1], 37))
-    b, owed = np.zeros(len(W)), 0
+    b = np.zeros(len(W))
+    owed = 0
     for x, own in list(zip(X, signs(y, classes))) * 3:
         steps = 0.5 * own * (own * (W @ x + b) <= 0)
-        W, b, owed = W * (1 - (1 - share) * 0.07) + np.outer(steps, x), b + steps, owed + share * 0.07
+        W = W * (1 - (1 - share) * 0.07) + np.outer(steps, x)
+        b = b + steps
+        owed = owed + share * 0.07
         clipped = np.sign(W) * np.maximum(0, abs(W) - (owed + np.sign(W) * paid))
-        paid, W = paid + (clipped - W) * (x != 0), np.where(x != 0, clipped, W)
+        paid = paid + (clipped - W) * (x != 0)
+        W = np.where(x != 0, clipped, W)
     settings = {"penalty": penalty, "alpha": 0.14, "eta0": 0.5, "max_iter": 3, **IN_ORDER}
     ours = Perceptron(multi_class="ovr", **settings)
     assert plane(ours.fit(X, y)) == pytest.approx(np.c_[W, b])
@@ -136,7 +143,8 @@ def test_one_result(model, classes, dtype):
 def test_a_refused_batch_is_undone_even_across_a_rescaling(model):
     X, y = noisy(600)
     model = clone(model).fit(X, y)
-    before, X[-1, 0] = pickle.dumps(model), np.nan
+    before = pickle.dumps(model)
+    X[-1, 0] = np.nan
     with pytest.raises(ValueError, match="NaN in row 599"):
         model.partial_fit(X, y)
     assert pickle.dumps(model) == before

@@ -20,9 +20,12 @@ def naive_scores(model, X, y, classes):
     K = similarities(model, X, X)
     margin = np.diag(K).mean() if model.kernel == "poly" else 1
     alphas = np.zeros((1 if classes == 2 else classes, len(y)))
-    bias, support, seen = np.zeros(len(alphas)), [], []
+    bias = np.zeros(len(alphas))
+    support = []
+    seen = []
     for i in [*range(len(y))] * model.max_iter:
-        scores, step = alphas @ K[i] + bias, 0 * bias
+        scores = alphas @ K[i] + bias
+        step = 0 * bias
         if classes == 2:
             step[0] = (2 * y[i] - 1) * ((2 * y[i] - 1) * scores[0] <= margin)
         else:
@@ -77,7 +80,8 @@ def test_sparse_rows_batches_and_saving_agree(width):
     X, y = noisy(120, width, 3)
     settings = {"gamma": 1 / width, "shuffle": False}
     expected = KernelPerceptron(max_iter=2, **settings).fit(X, y).decision_function(X)
-    rows, streamed = sparse.csr_array(X), KernelPerceptron(**settings)
+    rows = sparse.csr_array(X)
+    streamed = KernelPerceptron(**settings)
     for start in range(0, 120, 7):
         streamed.partial_fit(rows[start : start + 7], y[start : start + 7], [0, 1, 2])
     save(streamed, "m")
@@ -90,7 +94,8 @@ def test_a_late_class_and_a_refused_batch():
     X, y = noisy(600, 5, 3)
     model = KernelPerceptron().fit(X[y > 0], y[y > 0]).partial_fit(X, y).partial_fit(X, y)
     assert model.score(X, y) > 0.65
-    before, X[-1, 2] = pickle.dumps(model), np.inf
+    before = pickle.dumps(model)
+    X[-1, 2] = np.inf
     with pytest.raises(ValueError, match="infinity in row 599"):
         model.partial_fit(X + 1, y)
     assert pickle.dumps(model) == before

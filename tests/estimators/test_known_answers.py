@@ -42,7 +42,8 @@ def test_one_step_at_a_tenth(settings, expected):
 
 def test_given_weights():
     model = Perceptron().fit(np.eye(3), [-1, 1, 1])
-    model.coef_, model.intercept_ = [[2, -1, 3]], [-4]
+    model.coef_ = [[2, -1, 3]]
+    model.intercept_ = [-4]
     assert model.decision_function([[1, 2, 1], [2, 0, 1]]).tolist() == [-1, 3]
     assert model.predict([[1, 2, 1], [2, 0, 1]]).tolist() == [-1, 1]
     with pytest.raises(ValueError, match=r"\(2,\).*3 features"):
@@ -51,11 +52,13 @@ def test_given_weights():
 
 @pytest.mark.parametrize("index", [None, np.int32, np.int64])
 def test_and(index):
-    X, y = np.array(AND[0], float), AND[1]
+    X = np.array(AND[0], float)
+    y = AND[1]
     if index:
         X = sparse.csr_array(X)
         X.indices, X.indptr = X.indices.astype(index), X.indptr.astype(index)
-    model, online = Perceptron(shuffle=False).fit(X, y), Perceptron()
+    model = Perceptron(shuffle=False).fit(X, y)
+    online = Perceptron()
     assert (model.updates_, ending(model)) == ([2, 3, 3, 2, 2, 3, 2, 1, 0], ([3, 2], -4))
     endings = [ending(online.partial_fit(X, y)) for _ in range(9)]
     assert (endings[1], endings[8], online.updates_) == (([2, 1], -1), ([3, 2], -4), model.updates_)

@@ -31,7 +31,8 @@ def test_scikit_learn_checks(estimator, check):
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
 def test_it_learns_what_no_pair_can_from_unprepared_columns(store):
-    (X, y), (X_new, y_new) = parity(1500), parity(500, 1)
+    (X, y) = parity(1500)
+    (X_new, y_new) = parity(500, 1)
     X, X_new = (frame.values * [1e-4, 1, 1e4, 1] + [0, 2000, 0, 0] for frame in (X, X_new))
     model = MultilayerPerceptron(**SMALL).fit(store(X), y)
     assert model.score(X_new, y_new) > 0.88
@@ -50,7 +51,8 @@ def test_the_threads_change_no_bit_and_the_seed_does():
 
 
 def test_early_stopping_keeps_it_from_learning_noise():
-    X, y = noisy(300, 20)[0], np.arange(300) // 150
+    X = noisy(300, 20)[0]
+    y = np.arange(300) // 150
     settings = SMALL | {"max_iter": 150}
     stopped, unstopped = (
         MultilayerPerceptron(**settings, early_stopping=stops).fit(X, y) for stops in (True, False)
@@ -60,7 +62,8 @@ def test_early_stopping_keeps_it_from_learning_noise():
 
 
 def test_row_weights_count():
-    X, y = np.zeros((200, 1)), np.arange(200) % 2
+    X = np.zeros((200, 1))
+    y = np.arange(200) % 2
     model = MultilayerPerceptron(**SMALL, early_stopping=False).fit(X, y, 1000 * (1 + 2 * y))
     assert model.predict_proba(X[:1])[0, 1] == pytest.approx(0.75, abs=0.03)
 
@@ -112,7 +115,8 @@ def test_ctrl_c_keeps_the_old_model():
 def test_reasons_add_up_and_noise_is_seldom_first(share):
     X, prices = houses()
     model = TableRegressor(MultilayerRegressor(**SMALL, neuron_share=share), holdout=0).fit(X, prices)
-    X.loc[:9, "district"], X.loc[5:14, "age"] = "unseen", np.nan
+    X.loc[:9, "district"] = "unseen"
+    X.loc[5:14, "age"] = np.nan
     reasons = model.explain(X, top=None)
     assert np.allclose(
         [sum(size for _, size in row) + model.base_score_ for row in reasons], model.predict(X), 0, 1e-2

@@ -82,7 +82,8 @@ def test_a_later_batch_does_not_erase_the_earlier_rows():
 def test_a_bad_row_is_named_and_changes_nothing(method):
     X, y = noisy()
     model = LogisticNeuron().fit(X, y)
-    before, X[7, 3] = bits(model), np.nan
+    before = bits(model)
+    X[7, 3] = np.nan
     with pytest.raises(ValueError, match="NaN in row 7"):
         getattr(model, method)(X, y)
     assert bits(model) == before
@@ -95,7 +96,8 @@ def test_too_few_steps_are_a_warning():
 
 @pytest.mark.parametrize("seed", [3, 5, 9])
 def test_many_classes_of_few_rows_are_fitted_under_a_tiny_penalty(seed):
-    dice, y = np.random.default_rng(seed), np.arange(200) % 40
+    dice = np.random.default_rng(seed)
+    y = np.arange(200) % 40
     rare = sparse.random_array((200, 2000), density=0.003, random_state=dice) / 10
     X = sparse.hstack([np.eye(40)[y] * 0.2 + dice.normal(size=(200, 40)) * 0.1, rare], "csr")
     assert LogisticNeuron(alpha=1e-7).fit(X, y).predict_proba(X)[np.arange(200), y].min() > 0.99
@@ -104,6 +106,7 @@ def test_many_classes_of_few_rows_are_fitted_under_a_tiny_penalty(seed):
 @pytest.mark.parametrize("size", [1e-6, 1e6])
 def test_the_chosen_penalty_follows_the_size_of_the_weights(size):
     for neuron, (X, y) in ((LinearNeuron, amounts()), (LogisticNeuron, noisy())):
-        plain, weighted = neuron().fit(X, y), neuron().fit(X, y, sample_weight=np.full(len(y), size))
+        plain = neuron().fit(X, y)
+        weighted = neuron().fit(X, y, sample_weight=np.full(len(y), size))
         assert weighted.alpha_ == pytest.approx(size * plain.alpha_)
         assert weighted.coef_ == pytest.approx(plain.coef_, abs=1e-4)

@@ -96,7 +96,9 @@ def test_rows_of_an_unseen_class_are_mistakes(cli):
 
 def test_curves_categories_calendars_and_pairs_are_drawn(cli):
     rng = np.random.default_rng(0)
-    a, b, side = rng.normal(size=900), rng.normal(size=900), rng.choice(["north", "south"], 900)
+    a = rng.normal(size=900)
+    b = rng.normal(size=900)
+    side = rng.choice(["north", "south"], 900)
     days = np.datetime64("2023-01-02") + rng.integers(700, size=900)
     y = 2 * a * b + (side == "north") + 3 * ~np.is_busday(days) > 1
     write_csv("t", [["a", "b", "side", "day", "y"], *zip(a, b, side, days, y)])
@@ -110,7 +112,8 @@ def test_curves_categories_calendars_and_pairs_are_drawn(cli):
 
 def test_a_column_of_noise_is_drawn_on_a_scale_that_shows_it_weak(cli):
     rng = np.random.default_rng(0)
-    cause, coin = rng.normal(size=2000), rng.choice(["heads", "tails"], 2000)
+    cause = rng.normal(size=2000)
+    coin = rng.choice(["heads", "tails"], 2000)
     write_csv("t", [["cause", "coin", "y"], *zip(cause, coin, cause + rng.normal(0, 0.3, 2000) > 0)])
     cli("train t --report page.html")
     assert "hardly depends on this column" in figures_of("page.html")["coin"][0]
@@ -120,7 +123,8 @@ def test_a_column_of_noise_is_drawn_on_a_scale_that_shows_it_weak(cli):
 
 def test_a_class_has_one_colour_in_all_figures(cli):
     cli("train iris --report page.html")
-    page, colours = Path("page.html").read_text("utf-8"), {}
+    page = Path("page.html").read_text("utf-8")
+    colours = {}
     for colour, name in re.findall(
         r"stroke: (#\w+)[^<]*</g>\s*<g id=\"text[^>]*>\s*<text[^>]*>([a-z]+)<", page
     ):
@@ -211,7 +215,8 @@ def test_gaps_long_labels_years_and_narrow_ranges_read_rightly(cli):
 def test_the_report_says_whom_to_pick_and_what_a_cutoff_costs(cli):
     churn()
     facts = cli.json("train t --cutoff recall=0.9 --report page.html")
-    page, (tenth,) = text_of("page.html"), (line for line in facts["budgets"] if line["share"] == 0.1)
+    page = text_of("page.html")
+    (tenth,) = (line for line in facts["budgets"] if line["share"] == 0.1)
     assert f"a budget of 100, you would reach about {100 * tenth['precision']:.0f} that are 'yes'" in page
     assert "--sort --limit 100" in page and "gives up accuracy on purpose" in page.partition("recall")[0]
 
@@ -219,10 +224,12 @@ def test_the_report_says_whom_to_pick_and_what_a_cutoff_costs(cli):
 def test_a_network_of_amounts_has_summaries_and_a_curve_in_the_amounts_unit(cli, monkeypatch):
     X, prices = houses(300)
     X.assign(price=prices).to_csv("t", index=False)
-    drawn, draw = {}, charts.learning
+    drawn = {}
+    draw = charts.learning
     monkeypatch.setattr(charts, "learning", lambda series, *rest: drawn.update(series) or draw(series, *rest))
     facts = cli.json("train t --algorithm multilayer --hidden 32 --report page.html")
-    figures, errors = figures_of("page.html"), drawn["average error on held-out rows"]
+    figures = figures_of("page.html")
+    errors = drawn["average error on held-out rows"]
     assert "are summaries" in text_of("page.html") and {*X, "Predicted against true"} <= set(figures)
     assert "rises with the value" in figures["area"][0] and "hardly depends" in figures["luck"][0]
     assert errors[0] > errors[1] > errors[-1] == pytest.approx(facts["mae"], rel=0.2)
