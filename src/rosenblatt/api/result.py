@@ -54,7 +54,7 @@ class Result:
     @cached_property
     def model(self) -> Any:
         """The estimator that was trained or evaluated, as ``load`` would give it. Otherwise None."""
-        from rosenblatt.estimators.wrapping import estimator_of  # a lesson's result does without Numba
+        from rosenblatt.estimators.wrapping import estimator_of  # loads Numba, which ``check`` does without
 
         if self._model is None:
             return None

@@ -94,7 +94,7 @@ def _parser(lang: str) -> Any:
 
 
 def _translated(english: str, lang: str) -> str:
-    """Return an error text that is not from ``wording`` in the given language, if there is a translation."""
+    """Translate the English text of an exception into ``lang``. Without a translation, it stays English."""
     if lang == "ko":
         from rosenblatt.cli import korean
 

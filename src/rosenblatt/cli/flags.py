@@ -1,4 +1,4 @@
-"""Arguments and flags that several commands share, each declared once."""
+"""Arguments and flags that commands declare in their own signatures. ``declared_flags`` makes the others."""
 
 import inspect
 from collections.abc import Callable
@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rosenblatt.cli.declared_flags import flags_of
-from rosenblatt.options.groups import ReadingOptions
+from rosenblatt.options.groups import LARGEST_SEED
 
 APP_SETTINGS: dict[str, Any] = {
     "add_completion": False,
@@ -18,6 +17,7 @@ APP_SETTINGS: dict[str, Any] = {
 
 
 def option(*names: str, value: str | None = None, help: str, **settings: Any) -> Any:
+    """Return Typer's declaration of a flag. ``value`` is how the help shows its value, such as FILE."""
     return Option(*names, metavar=value, help=help, **settings)
 
 
@@ -31,33 +31,37 @@ DATA_HELP = (
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model.")]
 Json = Annotated[bool, option("--json", help="Print JSON.")]
-Seed = Annotated[int, option(value="N", min=0, max=2**32 - 1, help="Seeds all that is random.")]
-Epochs = Annotated[int | None, option(value="N", min=1, help="The most passes over the rows.")]
+Seed = Annotated[int, option(value="N", min=0, max=LARGEST_SEED, help="Seeds all that is random.")]
 Encoding = Annotated[Text, option(value="NAME", help="Such as utf-8, utf-16, cp949 or cp1252.")]
 Lang = Annotated[Text, option(value="ko|en", help="The language. Default: the locale's.")]
 EncoderPlace = Annotated[
     Text, option(value="NAME|FOLDER", help="Where the model's pretrained encoder is, if it has moved.")
 ]
-From = Annotated[Text, option("--from", value="MODEL", help="Go on from this model.")]
 
 
 def group(name: str, build: Callable) -> Callable[[Callable], Callable]:
-    """Give a command the flags of ``build``, and pass it what ``build`` makes of them as ``name``."""
-    added = inspect.signature(build).parameters
+    """Return a decorator that gives a command one flag for each parameter of the function ``build``.
+
+    ``build`` is called with those flags' values, and the command's parameter ``name`` receives its result.
+    """
+    group_parameters = inspect.signature(build).parameters
 
     def decorate(command: Callable) -> Callable:
         @wraps(command)
-        def run(**given: Any) -> None:
-            built = build(**{flag: given.pop(flag) for flag in added})
-            command(**given, **{name: built})
+        def run(**values: Any) -> None:
+            group_values = {flag: values.pop(flag) for flag in group_parameters}
+            values[name] = build(**group_values)
+            command(**values)
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
-        every = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *added.values())]
-        run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
-        run.__annotations__ = {p.name: p.annotation for p in every}
+        # Typer reads the flags from the signature and the annotations.
+        command_parameters = dict(inspect.signature(command).parameters)
+        del command_parameters[name]
+        parameters = [
+            parameter.replace(kind=parameter.KEYWORD_ONLY)
+            for parameter in (*command_parameters.values(), *group_parameters.values())
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
 
     return decorate
-
-
-reads_data = flags_of(ReadingOptions)

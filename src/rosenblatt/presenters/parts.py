@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Results(Protocol):
-    """The task's share of what ``train``, ``evaluate`` and ``inspect`` print."""
+    """The parts of the output of ``train``, ``evaluate`` and ``inspect`` that differ from task to task."""
 
     def headline(self, facts: dict, say: Words) -> list[str]:
         """Return the lines with a model's main scores. The first has the chief measure and its baseline."""
@@ -46,7 +46,7 @@ class Results(Protocol):
 
 
 class Report(Protocol):
-    """The task's share of the HTML page that ``--report`` writes for ``train`` and ``evaluate``."""
+    """The parts of the HTML report of ``train`` and ``evaluate`` that differ from task to task."""
 
     def summary(self, facts: dict, say: Words) -> list[str]:
         """Return the page's opening: a verdict on the model, and then one or more sentences that back it."""
@@ -83,7 +83,10 @@ class Report(Protocol):
 
 
 class Comparison(Protocol):
-    """The task's share of what ``compare`` prints. A ``learner`` is one entry of ``facts["learners"]``."""
+    """The parts of the output of ``compare`` that differ from task to task.
+
+    A ``learner`` is one entry of ``facts["learners"]``.
+    """
 
     CHART: ChartedMeasure
     TRAITS: tuple[str, ...]  # the columns of the table of how each learner works
@@ -105,7 +108,7 @@ class Comparison(Protocol):
 
 
 class Sql(Protocol):
-    """The task's share of an exported SQL query: turning scores into answers."""
+    """The part of an exported SQL query that turns scores into the task's answers."""
 
     ANSWERS: tuple[str, ...]  # how the names of the added columns begin
 
@@ -114,7 +117,7 @@ class Sql(Protocol):
 
 
 class Onnx(Protocol):
-    """The task's share of an exported ONNX graph: turning scores into answers."""
+    """The part of an exported ONNX graph that turns scores into the task's answers."""
 
     def add_outputs(self, inputs: "Inputs", scores: str, model: Model) -> None:
         """Add the graph's outputs. ``scores`` names the node of the scores, which is (rows, outputs)."""

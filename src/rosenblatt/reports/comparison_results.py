@@ -20,7 +20,7 @@ class ChartedMeasure(NamedTuple):
 
 
 def _presenter(facts: dict) -> "Comparison":
-    """Return the module that words a comparison for the task that ``facts`` names."""
+    """Return the presenter's ``comparison`` module for the task (classes or amount) of ``facts``."""
     return task_named(facts["task"]).presenter.comparison
 
 

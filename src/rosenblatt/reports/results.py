@@ -19,7 +19,7 @@ _WORDED_STOP_REASONS = ("converged", "stalled", "max_iter", "early_stopping", "s
 
 
 def _presenter(facts: dict) -> "Results":
-    """Return the module that words the results of the task that ``facts`` names."""
+    """Return the presenter's ``results`` module for the task (classes or amount) that ``facts`` names."""
     return task_named(facts["task"]).presenter.results
 
 

@@ -17,7 +17,7 @@ def header(say: Words) -> list[str]:
 
 
 def cells(learner: dict) -> list[str]:
-    """Return a learner's RMSE, the spread of that over the folds, its MAE and its R², as text."""
+    """Return a learner's RMSE ± its spread over the folds, its MAE and its R², as text."""
     return [
         amount(learner["rmse"]),
         f"± {amount(learner['spread'])}",

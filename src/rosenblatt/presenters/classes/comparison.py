@@ -20,7 +20,7 @@ def header(say: Words) -> list[str]:
 
 
 def cells(learner: dict) -> list[str]:
-    """Return a learner's accuracy, the spread of that, balanced accuracy, AUC and log loss, as text."""
+    """Return a learner's accuracy ± its spread over the folds, balanced accuracy, AUC and log loss."""
     return [
         percent(learner["accuracy"]),
         f"± {100 * learner['spread']:.1f}",

@@ -52,9 +52,9 @@ def flagging_table(lines: list[dict], facts: dict, say: Words) -> Grid:
 
 
 def round_cutoffs(facts: dict, say: Words) -> Document:
-    """Return the table of round cutoffs for the positive class, with advice on how to apply one.
+    """Return the table of precision and recall at cutoffs such as 0.3 and 0.5, and how to apply one.
 
-    A cutoff that is not in use is left out if it flags hardly any rows, all rows, or no more than the last.
+    A cutoff that is not in use is left out if it flags few rows, all rows, or no more than the line above.
     """
     shown = []
     last_share = 0.0
