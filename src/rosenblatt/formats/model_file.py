@@ -13,7 +13,7 @@ import safetensors.numpy
 from rosenblatt.formats.writers.destinations import replacing
 from rosenblatt.messages import Message, Refusal
 
-VERSION = 3
+VERSION = 4
 _SCALARS = {str, int, float, bool, type(None)}
 _KEY = "rosenblatt"  # our entry in the safetensors metadata
 _LENGTH_BYTES = 8  # a safetensors file opens with the length of its JSON header

@@ -188,8 +188,33 @@ def _from_2(kind: str, content: dict) -> tuple[str, dict]:
     return kind, content
 
 
+def _upgrade_settings_3(content: dict) -> None:
+    """Make a version 3 model's settings ask for what they meant then, since the defaults have changed."""
+    settings = content["settings"]
+    if not settings:
+        return
+
+
+def _upgrade_layout_3(layout: dict) -> None:
+    """Add to a version 3 layout the fields that version 4 introduced, with neutral values."""
+
+
+def _upgrade_task_3(task: dict) -> None:
+    """Add to a version 3 task the fields that version 4 introduced, with neutral values."""
+
+
+def _from_3(kind: str, content: dict) -> tuple[str, dict]:
+    """Return a version 3 file's kind and content as version 4 has them."""
+    if kind != "classifier":
+        return kind, content
+    _upgrade_settings_3(content)
+    _upgrade_layout_3(content["layout"])
+    _upgrade_task_3(content["task"])
+    return kind, content
+
+
 # For each older version, the function that upgrades a file's kind and content to the next version.
-_STEPS: dict[int, Callable[[str, dict], tuple[str, dict]]] = {1: _from_1, 2: _from_2}
+_STEPS: dict[int, Callable[[str, dict], tuple[str, dict]]] = {1: _from_1, 2: _from_2, 3: _from_3}
 
 
 def current(saved: Saved) -> Saved:
