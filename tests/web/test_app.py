@@ -354,7 +354,7 @@ def test_the_flags(cli, monkeypatch):
         assert f"using port {port}" in cli.refusal(f"app --port {port}")
     address = cli(f"app --host localhost --port {port} --folder mine --no-browser --lang ko")
     assert re.fullmatch(rf"http://localhost:{port}/\?token=[\w-]{{32}}&lang=ko\n", address)
-    assert "mine 폴더" in cli.err and os.listdir() == ["mine"] and not os.listdir("mine")
+    assert "mine 폴더" in cli.err and set(os.listdir("mine")) <= {".lock"}
 
     address, way_in = cli("app").strip(), Path("rosenblatt-app/open.html").resolve()
     assert opened.get(timeout=60) == way_in.as_uri() and address in way_in.read_text()

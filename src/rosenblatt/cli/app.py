@@ -27,17 +27,19 @@ def open_app(
     """
     web.check_extra_is_installed("app")
     from rosenblatt.web.app.access import Access
+    from rosenblatt.web.app.folder_lock import FolderLock
     from rosenblatt.web.app.server import page_server
     from rosenblatt.web.app.workspace import Workspace
     from rosenblatt.web.listening import Listener
 
     say = output.words(lang)
-    with Listener(host, port) as listener:
-        workspace = Workspace(Path(folder).expanduser())
+    workspace = Workspace(Path(folder).expanduser())
+    with FolderLock(workspace.folder) as lock, Listener(host, port) as listener:
         access = Access(host)
         address = f"{listener.address}/?token={access.token}"
         if lang:
             address += f"&lang={lang}"
+        lock.leave_address(address)
         print(address, flush=True)
         output.tell(say("page_is_open", folder=workspace.folder))
         if not no_browser:
