@@ -1,5 +1,7 @@
 """``compare``: cross-validating many learners on one table, to find the one that suits it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rosenblatt import rule
@@ -74,7 +76,9 @@ def compare(options: CompareOptions) -> Result:
     request.check()
     with request.scratch:
         examples = read_examples(paths, Options.given_in(options), request)
-        wanted = choose_learner(examples.request, type(examples.task))
+        task = type(examples.task)
+        simplest = replace(examples.request.settings, algorithm=task.default_algorithm)
+        wanted = choose_learner(replace(examples.request, settings=simplest), task)
         choice = choose_terms(examples, examples.infer_layout(), wanted)
         dataset = examples.encode(choice.layout)
         dataset.require_in_memory("compare")

@@ -14,11 +14,11 @@ from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.model import Model
-from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
+from rosenblatt.model.settings import Settings
 from rosenblatt.options.declaring import described, part_of
 from rosenblatt.options.groups import LearnerOptions, ModelOptions, SeedOptions
 from rosenblatt.tasks.task import Task
-from rosenblatt.training.choosing.learner import AUTO, asked_learner
+from rosenblatt.training.choosing.learner import AUTO, implied_algorithm, learner_named
 from rosenblatt.training.row_stream import RowStream
 
 # Reads both attributes in one step, so that no other thread can refit the estimator in between.
@@ -68,7 +68,7 @@ class TableBase(EstimatorBase, SeedOptions, ModelOptions):
         ----------
         **params : dict
             New values by name. ``estimator__min_margin`` and the like also work if ``estimator`` is a name
-            or None. The default learner's other settings then read "auto", and follow the table.
+            or None. With None, a parameter that only a perceptron has asks for the averaged perceptron.
 
         Returns
         -------
@@ -81,18 +81,24 @@ class TableBase(EstimatorBase, SeedOptions, ModelOptions):
         LogisticNeuron(alpha=3)
         """
         estimator = params.get("estimator", self.estimator)
-        sets_nested = any(name.startswith("estimator__") for name in params)
-        if sets_nested and isinstance(estimator, str | None):
-            learner = asked_learner(estimator, LearnerOptions(), self._task)
-            params["estimator"] = _array_estimator_for(learner or DEFAULT_LEARNER, self._task)
+        nested = [name.removeprefix("estimator__") for name in params if name.startswith("estimator__")]
+        if nested and isinstance(estimator, str | None):
+            algorithm = estimator or implied_algorithm(nested, self._task)
+            if algorithm is None:
+                algorithm = self._task.neuron
+                params.setdefault("terms", self.terms or "auto")
+            learner = learner_named(algorithm, LearnerOptions(), self._task)
+            params["estimator"] = _array_estimator_for(learner, self._task)
         return super().set_params(**params)
 
     def _asked_learner(self) -> Learner | None:
         """Return the learner that the parameter ``estimator`` asks for, or None to leave it to training."""
         estimator = self.estimator
-        if isinstance(estimator, str | None):
-            rule.check_choice("--algorithm", estimator or AUTO, [*algorithms.by_name(), AUTO])
-            return asked_learner(estimator, LearnerOptions(random_state=self.random_state), self._task)
+        if estimator is None:
+            return None
+        if isinstance(estimator, str):
+            rule.check_choice("--algorithm", estimator, [*algorithms.by_name(), AUTO])
+            return learner_named(estimator, LearnerOptions(random_state=self.random_state), self._task)
         if not isinstance(estimator, LearnerEstimator):
             raise ValueError(f"estimator must be one of rosenblatt's, not a {type(estimator).__name__}.")
         if is_classifier(estimator) != is_classifier(self):

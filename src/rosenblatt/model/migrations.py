@@ -193,6 +193,10 @@ def _upgrade_settings_3(content: dict) -> None:
     settings = content["settings"]
     if not settings:
         return
+    if settings.get("algorithm") == "auto" and settings.get("terms") == "linear":
+        settings["terms"] = None
+    if content["task"]["kind"] == "classes" and not settings["learner"]:
+        settings["algorithm"] = settings.get("algorithm") or "averaged"
 
 
 def _upgrade_layout_3(layout: dict) -> None:

@@ -33,7 +33,8 @@ class TrainOptions(
     algorithm: str | None = option(
         None,
         "perceptron, averaged, pocket, adaline, passive-aggressive, kernel, logistic, linear, multilayer, "
-        "or auto to try a neuron and a network. Default: averaged, or linear for an amount.",
+        "or auto to try a neuron and a network. Default: the neuron (logistic or linear), "
+        "or averaged for text alone and for LIBSVM.",
         value="NAME",
         heading=LEARNER,
     )

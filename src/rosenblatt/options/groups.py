@@ -81,7 +81,7 @@ class FeatureOptions(ColumnOptions):
     terms: str | None = option(
         None,
         "linear, curves, pairs, or auto for the simplest that does best. "
-        "Default: linear, or auto for an amount.",
+        "Default: auto, or linear if a classifier is named.",
         value="KIND",
     )
     scale: bool = option(
@@ -156,7 +156,7 @@ class TargetOptions:
     )
     task: str | None = option(
         None,
-        "What the label is. Default: an amount if it has fractions.",
+        "What the label is. Default: an amount if its numbers look measured or counted.",
         value="classes|amount",
         heading=COLUMNS,
     )

@@ -19,13 +19,13 @@ def task_named(name: str) -> type[Task]:
     return TASKS[name]
 
 
-def task_for_labels(counts: Counter[str], possible: Sequence[type[Task]]) -> type[Task]:
+def task_for_labels(counts: Counter[str], possible: Sequence[type[Task]], heading: str = "") -> type[Task]:
     """Choose a file's task from its labels, where ``counts`` has the number of rows with each label.
 
     The first of the ``possible`` tasks is the default. A later one wins if the labels imply it, as
-    numbers with fractions imply an amount.
+    numbers with fractions imply an amount. ``heading`` is the name of the labels' column, if it has one.
     """
     for task in possible[1:]:
-        if task.is_implied_by(counts):
+        if task.is_implied_by(counts, heading):
             return task
     return possible[0]

@@ -66,10 +66,10 @@ class TaskTargets(ABC):
     has_classes: ClassVar[bool] = False
 
     @classmethod
-    def is_implied_by(cls, counts: Counter[str]) -> bool:
+    def is_implied_by(cls, counts: Counter[str], heading: str) -> bool:
         """Return whether a file's labels call for this task when the user has named none.
 
-        ``counts`` has the number of rows with each distinct label.
+        ``counts`` has the number of rows with each distinct label, and ``heading`` names their column.
         """
         return False
 

@@ -22,8 +22,8 @@ class Task(TaskTargets, TaskDecision, TaskScoring):
     name: ClassVar[str]  # for --task, and in model files
     estimator_kind: ClassVar[Literal["classifier", "regressor"]]  # the kind of public class for its models
     neuron: ClassVar[str]  # the algorithm that fits one neuron to this task, such as "logistic"
-    default_algorithm: ClassVar[str]  # used if --algorithm is not given
-    default_terms: ClassVar[str]  # used if --terms is not given
+    default_algorithm: ClassVar[str]  # for text alone, LIBSVM and streams. Other tables get the neuron
+    default_terms: ClassVar[str]  # for that algorithm, and for any that is asked for by name
     presenter: ClassVar[Presenter]  # words, draws and exports the results
 
     @abstractmethod

@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from rosenblatt.formats import model_file, stored
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.model import algorithms, migrations
+from rosenblatt.model.settings import DEFAULT_LEARNER
 from rosenblatt.options.declaring import flag_of
 from rosenblatt.options.groups import Resources
 from rosenblatt.training.data.dataset import Dataset
@@ -156,6 +158,13 @@ class Checkpoint:
         if not resources.checkpoint:
             return None
         return cls(os.fspath(resources.checkpoint), resources.checkpoint_every, resources.resume)
+
+    def resuming(self, request: Request) -> Request:
+        """Return the request with the saved run's perceptron, if it resumes that run and names no learner."""
+        saved = self._fingerprint.get("--algorithm")
+        if not self._resume or request.settings.algorithm or saved != algorithms.of(DEFAULT_LEARNER).name:
+            return request
+        return replace(request, settings=replace(request.settings, algorithm=saved))
 
     def verify(self, fingerprint: dict, notes: Notes) -> None:
         """Record a fresh run's fingerprint, or refuse to resume a saved run whose fingerprint differs."""

@@ -76,7 +76,7 @@ class FrameTraining:
         layout = examples.infer_layout()
         if not base:
             layout = self._with_label_name(layout, optional)
-        wanted = choose_learner(request, type(examples.task))
+        wanted = choose_learner(request, type(examples.task), layout)
         choice = choose_terms(examples, layout, wanted)
         data = encode(examples, choice.layout)
         learner = choice.learner_for(examples.count, request.seed)

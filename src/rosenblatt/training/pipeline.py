@@ -50,11 +50,13 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
     """Learn a model from files and score it. ``show_notes`` is called just before the fit begins."""
     _check(files, request)
     checkpoint = Checkpoint.asked_for(request.resources)
+    if checkpoint:
+        request = checkpoint.resuming(request)
     with request.scratch:
         client = _connect(request)
         examples = read_examples(files.paths, files.options, request)
         layout = examples.infer_layout()
-        wanted = choose_learner(examples.request, type(examples.task))
+        wanted = choose_learner(examples.request, type(examples.task), layout)
         choice = choose_terms(examples, layout, wanted)
         data = encode(examples, choice.layout)
         run = FileRun(files, examples, wanted, choice, data)

@@ -12,7 +12,7 @@ from rosenblatt.messages import Refusal
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.survey import Roles, Survey
-from rosenblatt.tasks.labels import fraction_among
+from rosenblatt.tasks.amount.recognition import are_amounts
 from rosenblatt.tasks.targets import FileLabels, Targets, TaskTargets
 
 if TYPE_CHECKING:
@@ -82,8 +82,8 @@ class AmountTargets(TaskTargets):
         return cls(column, len(amounts))
 
     @classmethod
-    def is_implied_by(cls, counts: Counter[str]) -> bool:
-        return fraction_among(list(counts)) is not None
+    def is_implied_by(cls, counts: Counter[str], heading: str) -> bool:
+        return are_amounts(counts, heading)
 
     @classmethod
     def from_file(cls, labels: FileLabels) -> Targets:

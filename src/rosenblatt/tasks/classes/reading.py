@@ -65,19 +65,6 @@ def _joined_label(counts: Counter) -> str | None:
     return joined[0] if len(joined) > 1 else None
 
 
-def _look_like_amounts(counts: Counter) -> bool:
-    """Return whether labels are mostly numbers, and so varied that they are likelier amounts than classes.
-
-    Numbers that count up from 0 or 1, each in three or more rows, pass as classes.
-    """
-    rows_of = {numbers.value_of(text): count for text, count in counts.items() if numbers.is_number(text)}
-    if len(rows_of) <= _FEW_CLASSES or sum(rows_of.values()) < _NEARLY_ALL * counts.total():
-        return False
-    are_consecutive = all(n in rows_of for n in range(1, len(rows_of)))
-    has_rare_number = min(rows_of.values()) <= 2
-    return has_rare_number or not are_consecutive
-
-
 def _check_labels(labels: FileLabels, classes: int) -> None:
     """Refuse labels that look like row ids, and warn of others that may not be meant as classes.
 
@@ -91,9 +78,7 @@ def _check_labels(labels: FileLabels, classes: int) -> None:
         raise Refusal("labels_like_ids", place=place, classes=classes, rows=rows)
     are_nearly_unique = classes >= _NEARLY_ALL * rows and rows >= _TELLING_ROWS
     are_many_and_small = classes > _FEW_CLASSES and classes > rows / 2
-    if _look_like_amounts(counts):
-        notes.warn("looks_like_amount", place, classes=classes)
-    elif are_nearly_unique or are_many_and_small:
+    if are_nearly_unique or are_many_and_small:
         notes.warn("few_rows_a_class", place, "--label", classes=classes, rows=rows)
     heading = _header_as_class(counts, place.column or "", labels.possible_header)
     if heading:

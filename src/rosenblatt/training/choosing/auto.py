@@ -89,13 +89,13 @@ class AutoChooser(NeuronChooser):
 
     def choose(self) -> Choice:
         """Return the neuron with its best terms, or networks if they clearly beat it on the folds."""
-        terms = "auto" if self.wanted.terms == "linear" else self.wanted.terms
+        terms = self.wanted.terms
         if not self._folds or self.request.settings.directions:  # no network keeps a direction
             return self._choose_for(terms)
         candidates = self._fit_candidates(terms)
-        curves = candidates["curves"]
+        curves = candidates.get("curves") or candidates["linear"]
         readable, _ = self._pick(candidates, terms)
-        # The networks read curves, and a neuron that is blended with them must share their features.
+        # The networks read curves if they may, and a neuron in a blend must share their features.
         partner = curves if readable is candidates.get("linear") else readable
         contest = _Contest(curves.rows, self._folds, self.request, self.alive)
         winner = contest.winner(replace(self._learner, alpha=partner.alpha), readable.scores, partner.scores)

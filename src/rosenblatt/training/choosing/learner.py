@@ -9,6 +9,7 @@ from rosenblatt import rule
 from rosenblatt.engine.learner import Learner
 from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
+from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import DEFAULT_LEARNER, Settings
 from rosenblatt.options.declaring import flag_of
@@ -69,16 +70,15 @@ def _given_settings(overrides: LearnerOptions) -> dict[str, Any]:
     return given
 
 
-def _algorithm_name(asked: str | None, given: Collection[str], task: type[Task]) -> str:
-    """Return the algorithm that was ``asked`` for, or that the ``given`` settings imply, or the default."""
-    if asked == AUTO:
-        return task.neuron
-    if asked:
-        return asked
+def implied_algorithm(given: Collection[str], task: type[Task]) -> str | None:
+    """Return the algorithm that the names of ``given`` settings ask for, or None if the neuron will do."""
     for setting, name in _IMPLIED_ALGORITHMS.items():
         if setting in given and algorithms.named(name).can_learn(task):
             return name
-    return task.default_algorithm
+    of_neuron = set(algorithms.named(task.neuron).learner_type.setting_names())
+    if "max_iter" in given or not of_neuron.issuperset(given):  # a neuron has steps, but no epochs
+        return task.default_algorithm
+    return None
 
 
 def _learner_of_base(base: Model, asked: str | None) -> Learner:
@@ -101,7 +101,8 @@ def _overridden(learner: Learner, given: dict[str, Any], shown_name: str) -> Lea
         given["learning_rate_init"] = given.pop("eta0")
     for setting in given:
         if setting not in learner.setting_names():
-            raise Refusal("not_for_algorithm", flag=flag_of(setting), algorithm=shown_name)
+            flag = "--no-shuffle" if setting == "shuffle" else flag_of(setting)
+            raise Refusal("not_for_algorithm", flag=flag, algorithm=shown_name)
     rule.check_number("--eta", given.get("eta0", 1))
     rule.check_number("--min-margin", given.get("min_margin", 0), zero=True)
     learner = replace(learner, **given)
@@ -110,25 +111,14 @@ def _overridden(learner: Learner, given: dict[str, Any], shown_name: str) -> Lea
     return learner
 
 
-def asked_learner(
-    algorithm: str | None, overrides: LearnerOptions, task: type[Task], base: Model | None = None
-) -> Learner | None:
-    """Return the learner that the options ask for, or None for the averaged perceptron's defaults.
-
-    ``overrides`` holds the user's settings for the learner, and ``base`` is a model to continue, if any.
-    """
-    given = _given_settings(overrides)
-    if base:
-        learner = _learner_of_base(base, algorithm)
-    else:
-        named = algorithms.named(_algorithm_name(algorithm, given, task))
-        if not named.can_learn(task):
-            raise Refusal(task.message("cannot_learn", algorithm=named.class_name))
-        learner = DEFAULT_LEARNER if named == algorithms.of(DEFAULT_LEARNER) else named.learner_type()
-    if learner is DEFAULT_LEARNER and given.keys() <= {"random_state"}:
-        return None
-    shown_name = AUTO if algorithm == AUTO else algorithms.of(learner).class_name_for(task.estimator_kind)
-    return _overridden(learner, given, shown_name)
+def learner_named(algorithm: str, overrides: LearnerOptions, task: type[Task]) -> Learner:
+    """Return the learner that a value of ``--algorithm`` names, with the user's settings in ``overrides``."""
+    named = algorithms.named(task.neuron if algorithm == AUTO else algorithm)
+    if not named.can_learn(task):
+        raise Refusal(task.message("cannot_learn", algorithm=named.class_name))
+    learner = DEFAULT_LEARNER if named == algorithms.of(DEFAULT_LEARNER) else named.learner_type()
+    shown_name = AUTO if algorithm == AUTO else named.class_name_for(task.estimator_kind)
+    return _overridden(learner, _given_settings(overrides), shown_name)
 
 
 def _learner_of_stream(base: Model, asked: Learner) -> Learner:
@@ -155,25 +145,59 @@ def _check_compatible(settings: Settings, learner: Learner, task: type[Task]) ->
         raise Refusal("cannot_hold_direction", flag=flag, algorithm=algorithms.of(learner).class_name)
 
 
-def choose_learner(request: Request, task: type[Task]) -> LearnerChoice:
-    """Return the learner and the terms for a task: those that were asked for, or else the defaults."""
+def _continued(request: Request, base: Model, task: type[Task]) -> Learner:
+    """Return the learner that goes on from a base model, with any settings that were given anew."""
     settings = request.settings
-    base = request.base
-    asked = settings.learner
-    if asked is None and not request.is_stream:
-        asked = asked_learner(settings.algorithm, request.overrides, task, base)
-    learner = asked or DEFAULT_LEARNER
-    if base and request.is_stream:
-        learner = _learner_of_stream(base, learner)
-    tries_networks = settings.algorithm == AUTO and not base
-    if base:
+    if request.is_stream:
+        return _learner_of_stream(base, settings.learner or DEFAULT_LEARNER)
+    learner = _learner_of_base(base, settings.algorithm)
+    shown_name = algorithms.of(learner).class_name_for(task.estimator_kind)
+    return _overridden(learner, _given_settings(request.overrides), shown_name)
+
+
+def _learner_and_terms(request: Request, task: type[Task], layout: FileLayout | None) -> tuple[Learner, str]:
+    """Return a new model's learner, and the kind of terms that it has unless the user names another."""
+    settings = request.settings
+    terms = "auto" if settings.algorithm == AUTO else task.default_terms
+    if settings.learner:
+        return settings.learner, terms
+    algorithm = settings.algorithm or implied_algorithm(_given_settings(request.overrides), task)
+    if algorithm is None:
+        algorithm = task.default_algorithm
+        if _has_more_than_text(layout) and not request.is_stream:
+            algorithm = task.neuron
+            terms = "auto"
+    return learner_named(algorithm, request.overrides, task), terms
+
+
+def _has_more_than_text(layout: FileLayout | None) -> bool:
+    """Return whether the data is a table with a number, a date or a category, or has not been read yet."""
+    if layout is None:
+        return True
+    schema = layout.schema
+    return schema is not None and len(schema.columns) > len(schema.text_columns)
+
+
+def choose_learner(request: Request, task: type[Task], layout: FileLayout | None = None) -> LearnerChoice:
+    """Return the learner and the terms that were asked for, or else those that suit the task and the data.
+
+    ``layout`` has the data's columns. It is None before the data has been read.
+    """
+    settings = request.settings
+    if request.base:
+        learner = _continued(request, request.base, task)
         terms = "linear"  # so that none are chosen: the model keeps those that it has
-    elif tries_networks:
-        terms = settings.terms or "auto"
     else:
-        terms = settings.terms or task.default_terms
-    algorithm = AUTO if tries_networks else None
-    settled = replace(settings, learner=asked, terms=terms, algorithm=algorithm)
+        learner, default_terms = _learner_and_terms(request, task, layout)
+        terms = settings.terms or default_terms
+    tries_networks = settings.algorithm == AUTO and not request.base
+    is_left_to_default = not (settings.learner or settings.algorithm or _given_settings(request.overrides))
+    settled = replace(
+        settings,
+        learner=None if is_left_to_default else learner,
+        terms=terms,
+        algorithm=AUTO if tries_networks else None,
+    )
     _check_compatible(settled, learner, task)
     return LearnerChoice(learner, terms, tries_networks, settled)
 

@@ -35,6 +35,9 @@ _FEWEST_INTERVALS = 7  # along each side of a pair's grid
 _MOST_INTERVALS = 20
 _FIRST_STRENGTH = 0.7  # the pairs' strength before it is tuned, as a multiple of the root of alpha
 _PAIR_STRIDE = 0.8  # a step of the tuning multiplies the pairs' strength by its factor to this power
+# A tiny table, such as a logic gate's, is there to be fitted. The usual penalty would outweigh its rows.
+_TINY_ROWS = 16
+_TINY_ALPHA = 0.1
 
 AxisPair = tuple[int, int]  # two positions in ``Chooser._axes``
 
@@ -139,7 +142,9 @@ class NeuronChooser(Chooser):
         """The penalty if the user gave one or the rows are too few to tune it, and otherwise None."""
         if self._learner.alpha != "auto":
             return float(self._learner.alpha)
-        return None if self._folds else USUAL_ALPHA
+        if self._folds:
+            return None
+        return _TINY_ALPHA if self.examples.count <= _TINY_ROWS else USUAL_ALPHA
 
     def _fit_candidate(self, schema: Schema, first_alpha: float | None = None) -> Candidate:
         """Fit a schema's terms on the folds. Unless the penalty is fixed, tune it from ``first_alpha``."""

@@ -76,6 +76,6 @@ class Request:
         if not self.base:
             return
         earlier_terms = self.base.settings.terms if self.base.settings else None
-        keeps_terms = self.settings.terms in (None, "linear", earlier_terms or self.base.task.default_terms)
+        keeps_terms = self.settings.terms in (None, "linear", "auto", earlier_terms)
         if self.settings.roles != Roles() or self.settings.directions or not keeps_terms:
             raise Refusal("base_reads_columns")

@@ -22,6 +22,7 @@ from rosenblatt.tables.survey import Roles, Survey
 from rosenblatt.tasks import labels
 from rosenblatt.tasks.registry import task_for_labels
 from rosenblatt.tasks.targets import FileLabels, Targets
+from rosenblatt.tasks.task import Task
 from rosenblatt.training.choosing.learner import possible_tasks
 from rosenblatt.training.data import sanity
 from rosenblatt.training.data.request import Request
@@ -175,6 +176,10 @@ class FileTargets:
         self._labelled_rows += len(chunk)
         return chunk
 
+    def _implied_task(self) -> type[Task]:
+        """Return the task that the labels counted so far call for."""
+        return task_for_labels(self._spelling_counts, self._tasks, self._header.label or "")
+
     def _count_spellings(self, cells: Cells) -> None:
         """Count and number the spellings in a chunk's labels, until they prove to be amounts."""
         spellings, index = cells.distinct()
@@ -188,7 +193,7 @@ class FileTargets:
                 counts[spellings[n]] += rows
                 next_number = len(self._spelling_numbers)
                 spelling_numbers[n] = self._spelling_numbers.setdefault(spellings[n], next_number)
-        if len(counts) > limits.CLASSES and not task_for_labels(counts, self._tasks).has_classes:
+        if len(counts) > limits.CLASSES and not self._implied_task().has_classes:
             self._may_be_classes = False
             self._row_spellings = []
             return
@@ -204,7 +209,7 @@ class FileTargets:
         if as_text and self._may_be_classes:
             task = self._tasks[0]
         else:
-            task = task_for_labels(self._spelling_counts, self._tasks)
+            task = self._implied_task()
         row_spellings = np.concatenate(self._row_spellings) if task.has_classes else np.zeros(0)
         self._row_spellings = []
         all_labels = replace(

@@ -1,5 +1,6 @@
 """Working out the call of ``train`` that a project's file, labels and choices stand for."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -12,14 +13,13 @@ from rosenblatt.formats.spelling import names, numbers
 from rosenblatt.formats.table import as_text
 from rosenblatt.messages import Refusal
 from rosenblatt.tables.cells import Cells, cleaned
-from rosenblatt.tasks.labels import fraction_among
+from rosenblatt.tasks.registry import TASKS, task_for_labels
 from rosenblatt.web.app.columns import SheetPreview, preview_of, role_keywords
 from rosenblatt.web.app.commands import command_line
 from rosenblatt.web.app.records import Choices, LabelSet
 from rosenblatt.web.app.sheet import Sheet, training_sheet
 from rosenblatt.web.app.workspace import Project
 
-_MAX_NUMERIC_CLASSES = 20  # more different numbers than this are taken for an amount
 _MAX_MERGED_CLASSES = 1_000  # among more, spellings are not compared, which would be slow
 _SAMPLED_LABELS = 200  # this many different labels are enough to tell whether they are numbers
 _RARE_SHARE = 1 / 3  # of two classes, one with a smaller share of the rows is suggested as the positive one
@@ -138,14 +138,12 @@ class TrainingPlan:
 
     @cached_property
     def task(self) -> str:
-        """The name of the task. Numeric labels suggest an amount if they are many, or have fractions."""
+        """The name of the task: the user's choice, or else the one that ``train`` would infer."""
         if not self.may_be_amount:
             return "classes"
         if self.chosen.task:
             return self.chosen.task
-        if len(self.class_sizes) > _MAX_NUMERIC_CLASSES or fraction_among(list(self.class_sizes)):
-            return "amount"
-        return "classes"
+        return task_for_labels(Counter(self.class_sizes), list(TASKS.values()), self.label).name
 
     @cached_property
     def positive(self) -> str | None:
@@ -229,9 +227,6 @@ class TrainingPlan:
             keywords["positive"] = self.positive
         if self.chosen.most_accurate:
             keywords["algorithm"] = "auto"
-        else:
-            keywords["algorithm"] = "logistic" if self.task == "classes" else "linear"
-            keywords["terms"] = "auto"
         return {**keywords, **self.roles, **self._reading_keywords()}
 
     @property
