@@ -47,7 +47,7 @@ def test_it_works_inside_scikit_learn(table):
 
 def test_contributions_and_original_units_add_up_to_the_score(cli, table):
     X, y = table[0][["요금", "지역"]], table[1]
-    model = TableClassifier(positive="아니오").fit(X, y)
+    model = TableClassifier("averaged", positive="아니오", holdout=0).fit(X, y)
     scores = -model.decision_function(X)
     assert [
         sum(t for _, t in terms) + model.base_score_ for terms in model.explain(X, None)

@@ -49,7 +49,7 @@ def test_the_choice_never_sees_the_held_out_rows():
 @pytest.mark.parametrize("terms", ["linear", "curves", "pairs"])
 def test_contributions_and_the_base_add_up_to_the_score(terms):
     X, y = mixed()
-    model = TableClassifier(terms=terms).fit(X, y)
+    model = TableClassifier("averaged", terms=terms, holdout=0).fit(X, y)  # its unit is the raw score
     save(model, "m")
     scores, again = model.decision_function(X), load("m")
     assert np.array_equal(again.decision_function(X), scores)

@@ -72,7 +72,7 @@ def test_the_average_row_counts_every_batch():
     X, prices = houses()
     X = X[["area", "district"]]
     y = prices > 450
-    model = TableClassifier().fit(X[:500], y[:500]).partial_fit(X[500:], y[500:])
+    model = TableClassifier("averaged", holdout=0).fit(X[:500], y[:500]).partial_fit(X[500:], y[500:])
     assert model.base_score_ == pytest.approx(model.decision_function(X).mean())
 
 

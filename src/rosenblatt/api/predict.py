@@ -1,10 +1,12 @@
 """``predict``: a file's rows with the model's answers."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rosenblatt.api.persistence import predictor_from
 from rosenblatt.display.reporter import Reporter, warn_of
@@ -13,10 +15,12 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations, spreadsheet
 from rosenblatt.messages import Message, Refusal
+from rosenblatt.model.model import Model
 from rosenblatt.model.output_rows import OutputColumn
 from rosenblatt.model.predictions import Annotator
 from rosenblatt.options.commands import AnswerOptions, PredictOptions
 from rosenblatt.options.declaring import part_of, takes
+from rosenblatt.tasks.classes.task import Classes
 from rosenblatt.tasks.task import Task
 
 # These are read but not written. Any other ending but .xlsx gets CSV, which these would misname.
@@ -26,6 +30,27 @@ _UNWRITABLE_ENDINGS = (".xls", ".ods", ".parquet", ".gz")
 def _as_table(columns: dict[str, OutputColumn]) -> pa.Table:
     """Return a piece of the output as an Arrow table, without the wrappers that are meant for a workbook."""
     return pa.table({name: getattr(column, "cells", column) for name, column in columns.items()})
+
+
+def _with_typed_classes(table: pa.Table, model: Model) -> pa.Table:
+    """Return a piece of the output whose predicted classes are the model's own values, such as True or 7.
+
+    A column of true labels that became text as it was read, as booleans do, gets that type back too.
+    """
+    if not isinstance(model.task, Classes) or model.labels.classes.dtype.kind not in "biuf":
+        return table
+    names = pa.array(model.labels.names)
+    values = pa.array(model.labels.classes)
+    label = model.layout.schema.header.label if model.layout.schema else None
+    for position, (name, column) in enumerate(zip(table.column_names, table.columns)):
+        is_prediction = re.fullmatch(r"prediction(_\d+)?", name)
+        is_boolean_label = name == label and values.type == pa.bool_()
+        if column.type != pa.string() or not (is_prediction or is_boolean_label):
+            continue
+        typed = values.take(pc.index_in(column, names))
+        if typed.null_count == column.null_count:  # every cell names a class
+            table = table.set_column(position, name, typed)
+    return table
 
 
 def _note_unit(task: Task, notes: Notes) -> None:
@@ -57,6 +82,7 @@ def predict(options: PredictOptions) -> pa.Table | None:
     -------
     pyarrow.Table or None
         The rows with ``prediction`` and the other added columns. None if ``output`` is a function.
+        For a frame, classes have the type that they had in training. For a file they are text.
 
     Examples
     --------
@@ -76,7 +102,8 @@ def predict(options: PredictOptions) -> pa.Table | None:
     if options.explain or options.against_only:
         _note_unit(model.task, reporter.notes)
     reading = Options.given_in(options, allow_missing=options.allow_missing, every_row=True)
-    opened = open_data(only_path(options.data), model.layout.reading(reading), reporter.notes)
+    data = only_path(options.data)
+    opened = open_data(data, model.layout.reading(reading), reporter.notes)
     for_workbook = path is not None and spreadsheet.is_workbook(path)
     annotator = Annotator(model.reading(opened), for_workbook, **vars(wanted))
     pieces: list[pa.Table] = []
@@ -85,7 +112,10 @@ def predict(options: PredictOptions) -> pa.Table | None:
     def annotated_pieces() -> Iterator[dict[str, OutputColumn]]:
         """Yield each piece of the output, after handing it to ``receive`` as a table."""
         for columns in annotator.annotated(opened):
-            receive(_as_table(columns))
+            piece = _as_table(columns)
+            if not isinstance(data, str):
+                piece = _with_typed_classes(piece, model)
+            receive(piece)
             yield columns
 
     if path is None:

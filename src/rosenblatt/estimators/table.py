@@ -22,10 +22,10 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Refusal
-from rosenblatt.model.description import base_score
+from rosenblatt.model.description import base_score, column_shares
 from rosenblatt.model.layout import AnyChunk, Encoded
 from rosenblatt.model.model import Model
-from rosenblatt.model.reasons import reasons
+from rosenblatt.model.reasons import contributions, reasons
 from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.targets import Targets
 from rosenblatt.training.data.request import Request
@@ -139,7 +139,8 @@ class TableEstimator(TransformerMixin, TableBase):
     def explain(self, X: Data, top: int | None = 3) -> list[list[tuple[str, float]]]:
         """Return the strongest reasons for each row's score.
 
-        The score is that of the amount, of the positive class or, with many classes, of the predicted one.
+        They speak of the amount, of the positive class or, with many classes, of the predicted one. Their
+        unit is that of ``contributions``, of ``predict --explain`` and of the report.
 
         Parameters
         ----------
@@ -170,6 +171,32 @@ class TableEstimator(TransformerMixin, TableBase):
             for row_reasons in reasons(model, chunk, encoded, predicted, top):
                 explained.append([(reason.text, reason.contribution) for reason in row_reasons])
         return explained
+
+    def contributions(self, X: Data) -> Array:
+        """Return what each column or pair adds to each row's score. ``term_names_`` names them.
+
+        With ``base_score_`` they add up to the amount, or to the log-odds of the positive class. With many
+        classes, the softmax of their sums gives the probabilities. A model that has no probabilities gives
+        parts of its raw score.
+
+        Parameters
+        ----------
+        X : table, or dict of columns
+
+        Returns
+        -------
+        ndarray of shape (rows, terms), or with more than two classes (rows, terms, classes)
+
+        Examples
+        --------
+        >>> from rosenblatt import TableRegressor
+        >>> model = TableRegressor().fit({"rooms": [1, 2, 3] * 10}, [70, 90, 110] * 10)
+        >>> model.term_names_.tolist(), model.contributions({"rooms": [1, 3]}).round().tolist()
+        (['rooms'], [[-20.0], [20.0]])
+        """
+        model = self._fitted()
+        slices = [contributions(model, encoded) for _, encoded in self._encoded_slices(model, X)]
+        return np.concatenate(slices)
 
     def transform(self, X: Data) -> Any:
         """Return the rows as the features that ``estimator_`` works on.
@@ -230,11 +257,29 @@ class TableEstimator(TransformerMixin, TableBase):
 
     @property
     def base_score_(self) -> Any:
-        """The average training row's score, from which ``explain`` measures the reasons.
+        """The average training row's score, from which the reasons are measured, and in their unit.
 
         It is a float for an amount or for the positive one of two classes, else an array over the classes.
         """
         return base_score(self._fitted())
+
+    @property
+    def term_names_(self) -> Array:
+        """The name of each term of ``contributions``: a column, such as "age", or a pair, "age & plan"."""
+        return np.array([" & ".join(term.names) for term in self._fitted().schema.terms], object)
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of the mean size of all reasons, in the order of X's columns in training.
+
+        A column that the model does not use has 0, and a pair gives half to each of its columns.
+        """
+        model = self._fitted()
+        shares = column_shares(model)
+        if not shares:
+            raise AttributeError("This model cannot rank its columns, so it has no feature_importances_.")
+        header = model.schema.header
+        return np.array([shares.get(name, 0.0) for name in header.names if name != header.label])
 
     @property
     def terms_(self) -> str:

@@ -52,7 +52,11 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
     cutoff_ : float or None
         The probability from which the positive class is predicted, or None if the score decides.
     base_score_ : float or ndarray
-        The average training row's score, from which ``explain`` measures the reasons.
+        The average training row's log-odds, from which the reasons are measured.
+    term_names_ : ndarray
+        The columns and pairs for which ``contributions`` gives the reasons.
+    feature_importances_ : ndarray
+        Each column's share of the mean size of all reasons.
     columns_ : dict
         What each column was read as: "number", "date", "category" or "text".
     notes_ : list of str

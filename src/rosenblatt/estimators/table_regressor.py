@@ -32,7 +32,11 @@ class TableRegressor(RegressorMixin, TableEstimator):
     Attributes
     ----------
     base_score_ : float
-        The average training row's prediction, from which ``explain`` measures the reasons.
+        The average training row's prediction, from which the reasons are measured.
+    term_names_ : ndarray
+        The columns and pairs for which ``contributions`` gives the reasons.
+    feature_importances_ : ndarray
+        Each column's share of the mean size of all reasons.
     columns_ : dict
         What each column was read as: "number", "date", "category" or "text".
     notes_ : list of str

@@ -100,6 +100,7 @@ class Table:
     subheadings: list[str] = field(default_factory=list)  # the header's lower cells, as ``names.key``
     typed_numbers: set[str] = field(default_factory=set)  # columns of numbers that a reader turned into text
     lists: dict[str, ListCell] = field(default_factory=dict)  # each column's first cell with several values
+    given_types: dict[str, pa.DataType] = field(default_factory=dict)  # of a data frame's columns
     lines: int = 0  # a text file's number of lines, known once its last chunk is read
     chunks_read: int = 0
 

@@ -26,11 +26,27 @@ def describe(model: Model) -> Facts:
 
 
 def base_score(model: Model) -> float | Array:
-    """Return the score of the average training row: one number, or an array with one for each class."""
-    base = model.explanation.base
+    """Return the average training row's score in the task's unit: one number, or one for each class."""
+    unit = model.task.unit
+    base = model.task.sign * (unit.factor * model.explanation.base + unit.offset)
     if len(base) > 1:
         return base
-    return float(model.task.sign * base[0])
+    return float(base[0])
+
+
+def column_shares(model: Model) -> dict[str, float]:
+    """Return each used column's share of all terms' mean effects, or an empty dict if those are not known.
+
+    A pair gives half of its mean effect to each of its columns.
+    """
+    importances = model.explanation.importances()
+    total = sum(size for _, size in importances) or 1.0
+    shares: dict[str, float] = {}
+    for term, size in importances:
+        names = model.schema.terms[term].names
+        for name in names:
+            shares[name] = shares.get(name, 0.0) + size / total / len(names)
+    return shares
 
 
 def effects(model: Model) -> Facts:

@@ -72,6 +72,12 @@ class Explanation:
         """
         raise self._refusal()
 
+    def all_contributions(self, encoded: Encoded) -> Array:
+        """Return what each term adds to every one of the base scores, as (rows, terms, outputs)."""
+        rows = encoded.X.shape[0]
+        by_output = [self.contributions(encoded, np.full(rows, output)) for output in range(len(self.base))]
+        return np.stack(by_output, axis=2)
+
     def feature_weights(self, encoded: Encoded, outputs: Array) -> Array:
         """Return the weight that applies to each nonzero feature, in the order of ``encoded.X.data``.
 
@@ -122,6 +128,9 @@ class ByWeights(Explanation):
         rows = np.arange(len(outputs))
         by_term = [effect.contribution(encoded)[rows, outputs] for effect in self.effects.effects]
         return np.array(by_term).T
+
+    def all_contributions(self, encoded: Encoded) -> Array:
+        return np.stack([effect.contribution(encoded) for effect in self.effects.effects], axis=1)
 
     def measure(self, sample: Callable[[int], Encoded]) -> None:
         """Measure each text column's mean absolute contribution on a sample, and store it in the profile."""

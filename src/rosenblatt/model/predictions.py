@@ -154,15 +154,10 @@ class Annotator(AnswerOptions):
             encoded = encoded.take(rows)
             if isinstance(chunk, Chunk):  # only a table's reasons quote the chunk's cells
                 chunk = chunk.take(rows)
-        in_scores = reasons(self.model, chunk, encoded, verdicts.predicted[rows], _EXPLAINED, leanings)
-        factor = task.unit.factor  # so that reasons have the unit of the report's effects
-        in_units = [
-            [reason._replace(contribution=factor * reason.contribution) for reason in row_reasons]
-            for row_reasons in in_scores
-        ]
+        by_row = reasons(self.model, chunk, encoded, verdicts.predicted[rows], _EXPLAINED, leanings)
         if self.for_workbook:
-            return _reasons_as_cells(in_units)
-        return _reasons_as_text(in_units)
+            return _reasons_as_cells(by_row)
+        return _reasons_as_text(by_row)
 
     def _kept_from_table(self, table: Table, inputs: list[str], answers: list[str]) -> list[str]:
         """Return the output name of each column that the option ``--keep`` names, splitting lists at commas.

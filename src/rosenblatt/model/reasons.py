@@ -1,4 +1,7 @@
-"""Why a row got its score: the largest contributions, each with the cell behind it."""
+"""Why a row got its score: the largest contributions, each with the cell behind it.
+
+All that leaves this module is in the task's unit, such as log-odds, and not in the learner's raw score.
+"""
 
 from typing import NamedTuple
 
@@ -17,8 +20,21 @@ class Reason(NamedTuple):
 
     column: str  # such as "age", "age & plan" or "index 7"
     value: str  # the row's cell, or both cells of a pair
-    contribution: float  # to the score
+    contribution: float  # in the task's unit
     text: str  # the column and the value together, such as "age = 42"
+
+
+def _in_unit(model: Model, scores: Array) -> Array:
+    """Return parts of the learner's raw score in the task's unit, and with the sign that users see."""
+    return model.task.sign * model.task.unit.factor * scores + 0  # adding 0 turns -0.0 into 0.0
+
+
+def contributions(model: Model, encoded: Encoded) -> Array:
+    """Return what each term adds to the base, as (rows, terms). Many outputs make a third axis."""
+    by_output = _in_unit(model, model.explanation.all_contributions(encoded))
+    if model.task.outputs > 1:
+        return by_output
+    return by_output[:, :, 0]
 
 
 def _shortened(cell: str) -> str:
@@ -42,7 +58,7 @@ def _by_feature(
     layout = model.layout.shown()
     # These arrays have one element for each stored entry of X.
     row_of_entry = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-    contributions = model.task.sign * X.data * model.explanation.feature_weights(encoded, outputs)
+    contributions = _in_unit(model, X.data * model.explanation.feature_weights(encoded, outputs))
     if leanings is None:
         strengths = np.abs(contributions)
     else:
@@ -68,9 +84,10 @@ class _TermReasons:
     """
 
     def __init__(self, model: Model, chunk: Chunk, encoded: Encoded, outputs: Array) -> None:
-        self.contributions = model.explanation.contributions(encoded, outputs)  # (rows, terms)
+        self.contributions = _in_unit(
+            model, model.explanation.contributions(encoded, outputs)
+        )  # (rows, terms)
         self._schema = model.schema
-        self._sign = model.task.sign
         self._chunk = chunk
         self._X = encoded.X
         self._position_of = dict(zip(self._schema.names, self._schema.places(chunk.table)))
@@ -78,7 +95,8 @@ class _TermReasons:
         # What each stored entry of X adds to its row's score. Only texts need that, to pick their words.
         self._entry_scores = None
         if self._schema.text_columns:
-            self._entry_scores = encoded.X.data * model.explanation.feature_weights(encoded, outputs)
+            weights = model.explanation.feature_weights(encoded, outputs)
+            self._entry_scores = _in_unit(model, encoded.X.data * weights)
 
     def _cells(self, name: str) -> list[str]:
         """Return a column's cells as text, converted on first use. They are empty if the file lacks it."""
@@ -110,7 +128,7 @@ class _TermReasons:
         if phrases:
             cells = [f"{cells[0]} ({phrases})"]
         text = " & ".join(f"{name} = {cell}" for name, cell in zip(names, cells))
-        contribution = self._sign * float(self.contributions[row, term_number]) + 0  # never -0.0
+        contribution = float(self.contributions[row, term_number])
         return Reason(" & ".join(names), " & ".join(cells), contribution, text)
 
 
@@ -125,7 +143,7 @@ def _by_term(
     if leanings is None:
         strengths = np.abs(builder.contributions)
     else:
-        strengths = model.task.sign * builder.contributions * leanings[:, None]
+        strengths = builder.contributions * leanings[:, None]
     strongest_terms = np.argsort(-strengths, axis=1, kind="stable")[:, :top]
     reasons_by_row = []
     for row, terms in enumerate(strongest_terms.tolist()):

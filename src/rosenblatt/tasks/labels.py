@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+import pyarrow as pa
 
 from rosenblatt import limits
 from rosenblatt.engine.classes import find_classes, merge_classes
@@ -149,6 +150,19 @@ class Labels(stored.Lazy):
         name_of.update(zip(self.classes.tolist(), self.names))
         class_names = [name_of[value] for value in classes.tolist()]
         return Labels(classes, class_names, flipped=self.flipped and len(classes) == 2)
+
+    def as_type(self, given: pa.DataType) -> "Labels":
+        """Return a copy whose classes have the type of a data frame's column: booleans, numbers or strings.
+
+        The classes of any other column, such as one of dates, stay as they are.
+        """
+        is_number = pa.types.is_integer(given) or pa.types.is_floating(given)
+        is_text = given in (pa.string(), pa.large_string(), pa.string_view())
+        if not (is_number or is_text or pa.types.is_boolean(given)):
+            return self
+        values = pa.array(self.names).cast(given).to_numpy(zero_copy_only=False, writable=True)
+        order = np.argsort(values)
+        return Labels(values[order], [self.names[n] for n in order])
 
     def with_positive(self, label: object) -> "Labels":
         """Return a copy in which ``label`` is the positive one of two classes. None takes the default."""

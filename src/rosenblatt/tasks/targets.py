@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
+import pyarrow as pa
+
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.state import State
 from rosenblatt.formats.notes import Notes
@@ -52,6 +54,7 @@ class FileLabels:
     unlabelled_rows: int = 0
     possible_header: str | None = None  # the first label, if the table was taken to have no header
     is_text: bool = False  # the user said that the column holds categories
+    given_type: pa.DataType | None = None  # of the column, if it is a data frame's
     earlier: "Task | None" = None  # the task of the existing model, if training continues from one
     task_was_named: bool = False  # by ``--task``
     task_was_open: bool = False  # the options left several tasks possible, and the labels decided

@@ -19,6 +19,7 @@ class Field(NamedTuple):
     values: pa.Array
     is_category: bool
     first_list: ListCell | None = None  # the first cell with several values; its line counts from 0
+    given_type: pa.DataType | None = None  # of its values, before they were converted
 
 
 def _texts(values: Iterable) -> pa.Array:
@@ -77,9 +78,9 @@ def fields_of(name: str, column: pa.Array | pa.ChunkedArray, options: Options) -
         for field, values in zip(column.type, column.flatten()):
             yield from fields_of(f"{name}.{field.name}", values, options)
     else:
-        yield Field(
-            name, _as_numbers_or_text(column), pa.types.is_dictionary(column.type), _first_list(column)
-        )
+        is_category = pa.types.is_dictionary(column.type)
+        given_type = column.type.value_type if is_category else column.type
+        yield Field(name, _as_numbers_or_text(column), is_category, _first_list(column), given_type)
 
 
 def name_columns(table: Table, fields: list[Field]) -> None:
@@ -177,6 +178,8 @@ def from_frame(frame: Any, notes: Notes, options: Options, name: str = "X") -> T
     ``frame`` is a pandas, Polars or Arrow table, a dict of columns, one or more dicts of cells, a 2-D array
     or a list of strings.
     """
+    if hasattr(frame, "collect_schema") and hasattr(frame, "collect"):  # a Polars LazyFrame
+        frame = frame.collect()
     table = Table(name, options, notes, unit="row", decimal=".")
     columns = _named_columns(frame, name)
     numbering = list(range(len(columns)))
@@ -196,6 +199,7 @@ def from_frame(frame: Any, notes: Notes, options: Options, name: str = "X") -> T
         raise ValueError(f"{name} must have at least one row and one column, and columns of one length.")
     name_columns(table, fields)
     record_lists(table, fields, first_row=0)
+    table.given_types = {name: field.given_type for name, field in zip(table.names, fields)}
     table.typed_numbers.update(str(key) for key, values in columns if _has_fractions_among_objects(values))
     chunk = Chunk(table, [field.values for field in fields], lines=np.arange(lengths.pop()))
     table.chunks = iter([chunk])

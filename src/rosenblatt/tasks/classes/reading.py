@@ -108,6 +108,8 @@ def classes_in_file(labels: FileLabels, earlier: Labels | None) -> Labels:
         raise Refusal("one_class", place=place, name=classes.names[0])
     if not as_text:
         _check_labels(labels, len(classes.names))
+    if labels.given_type is not None and not has_fractions:  # a number with a fraction cannot be a class
+        classes = classes.as_type(labels.given_type)
     return classes.with_positive(labels.positive)
 
 

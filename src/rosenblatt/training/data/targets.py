@@ -218,6 +218,7 @@ class FileTargets:
             unlabelled_rows=self._read_rows - self._labelled_rows,
             possible_header=self._possible_header,
             is_text=as_text,
+            given_type=self._table.given_types.get(self._header.label or ""),
         )
         return task.from_file(all_labels)
 

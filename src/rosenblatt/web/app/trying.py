@@ -48,10 +48,9 @@ def try_row(model: Model, row: object, say: Words) -> dict:
     verdicts = model.judge(encoded)
     shown_reasons = []
     if can_explain(model):
-        factor = model.task.unit.factor
         for reason in reasons(model, chunk, encoded, verdicts.predicted, _SHOWN_REASONS)[0]:
             if reason.contribution:
-                shown_reasons.append((reason.column, reason.value, factor * reason.contribution))
+                shown_reasons.append((reason.column, reason.value, reason.contribution))
     return {
         "answer": {name: column[0].as_py() for name, column in model.task.columns(verdicts, 1).items()},
         "reasons": shown_reasons,

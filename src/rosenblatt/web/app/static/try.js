@@ -58,8 +58,7 @@ function headline(model, { prediction, probability, low, high }) {
 }
 
 function effectText(model, effect) {
-  // Among many classes, a reason moves one class's score, which is not the odds against all others.
-  if (model.unit !== "log-odds" || !model.positive) return (effect > 0 ? "+" : "−") + number(Math.abs(effect));
+  if (model.unit !== "log-odds") return (effect > 0 ? "+" : "−") + number(Math.abs(effect));
   return say(effect > 0 ? "odds_up" : "odds_down", { factor: Number(Math.exp(Math.abs(effect)).toPrecision(2)) });
 }
 
@@ -74,7 +73,8 @@ function reasonList(model, { answer, reasons }) {
     return el("li", el("span", `${column}: `, el("strong", cell)), el("span.bar-line", bar), el("span.effect", effectText(model, effect)));
   }
   const title = model.task === "amount" ? say("reasons_amount") : say("reasons_for", { name: model.positive ?? answer.prediction });
-  const hint = say(model.unit === "log-odds" && model.positive ? "odds_hint" : "pattern_hint");
+  const oddsHint = model.positive ? "odds_hint" : "class_odds_hint";
+  const hint = say(model.unit === "log-odds" ? oddsHint : "pattern_hint");
   return [el("h2", title), el("ul.reasons", reasons.map(line)), el("p.hint.footnote", hint)];
 }
 
