@@ -45,8 +45,10 @@ def test_no_package_touches_anothers_private_member():
         for path, name in used
         if is_private(name) and name not in defined[path.parts[0]]
     ]
-    # Numba has no public way to give a function another cache. test_fresh.py checks that this one works.
-    assert foreign == [("engine/jit.py", "_cache")]
+    # Numba has no public way to give a function another cache. test_caching.py checks that ours works.
+    assert sorted(foreign) == [
+        ("engine/caching/store.py", name) for name in ("_cache", "_rebuild", "_reduce")
+    ]
 
 
 def test_every_message_has_a_sentence():

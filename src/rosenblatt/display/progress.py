@@ -24,7 +24,8 @@ class _CompileAnnouncer(event.Listener):
     def on_start(self, started: Any) -> None:
         if self.say and not self.has_announced:
             self.has_announced = True
-            print(self.say("compiling"), file=sys.stderr)
+            is_kept = started.data["dispatcher"].stats.cache_path is not None
+            print(self.say("compiling" if is_kept else "compiling_unkept"), file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
         pass

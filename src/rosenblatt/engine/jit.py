@@ -4,75 +4,35 @@ A *kernel* is a compiled function that Python calls. A *part* is a compiled help
 kernels.
 """
 
-import hashlib
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
-from types import FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from llvmlite.ir import IRBuilder, Value
 from numba import njit, typeof, types
 from numba.core import cgutils
-from numba.core.base import BaseContext
-from numba.core.caching import FunctionCache
-from numba.core.compiler import CompileResult
-from numba.core.dispatcher import Dispatcher
-from numba.core.runtime import rtsys
-from numba.core.typing import Signature
 from numba.extending import intrinsic, overload
+
+from rosenblatt.engine.caching import store
+
+if TYPE_CHECKING:
+    from llvmlite.ir import IRBuilder, Value
+    from numba.core.base import BaseContext
+    from numba.core.dispatcher import Dispatcher
+    from numba.core.typing import Signature
 
 # Division is never by zero here, so it needs no check. Without the runtime (_nrt), passing an array
 # counts no references, which would otherwise cost more than a short row's arithmetic. Nothing calls a kernel
 # from C, so no time is spent on compiling a wrapper for that.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_ENGINE = Path(__file__).parent
+_OPTIONS = {"error_model": "numpy", **store.known_options({"_nrt": False, "no_cfunc_wrapper": True})}
 _callbacks: list[Dispatcher] = []  # kept, so that the code at their addresses is never freed
 
 
-@cache
-def _source_digest(folder: Path) -> str:
-    """Return a hash of the files with compiled code in ``folder`` and at the top of the engine.
-
-    A kernel in the folder may inline code from any of those files, so its cache must change with them.
-    """
-    digest = hashlib.sha256()
-    for path in sorted({*_ENGINE.glob("*.py"), *folder.glob("*.py")}):
-        source = path.read_bytes()
-        if b"numba" in source or b"engine.jit" in source:
-            digest.update(source)
-    return digest.hexdigest()[:10]
-
-
-class _ForLoading:
-    """Numba's target context, except that ``refresh`` does not import all that the compiler would need."""
-
-    def __init__(self, context: BaseContext) -> None:
-        self._context = context
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._context, name)
-
-    def refresh(self) -> None:
-        rtsys.initialize(self._context)
-
-
-class _QuickCache(FunctionCache):
-    """Loads compiled kernels without preparing the compiler, which would take a quarter of a short run."""
-
-    def load_overload(self, sig: tuple, target_context: BaseContext) -> CompileResult | None:
-        return super().load_overload(sig, _ForLoading(target_context))
-
-
-def _cached_dispatcher(function: Callable, **options: bool) -> Any:
+def _cached_dispatcher(function: Callable, **options: object) -> Any:
     """Return Numba's dispatcher for the function, which compiles it at first use and caches it on disk."""
-    # Numba would miss a change in another file, so the digest goes into the name, which names the cache.
-    function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).parent)}"
-    try:
-        compiled = njit(function, cache=True, **options, **_OPTIONS)
-    except RuntimeError:  # no cache folder is writable
-        return njit(function, **options, **_OPTIONS)
-    compiled._cache = _QuickCache(function)
+    compiled = njit(function, **options, **_OPTIONS)
+    store.attach(compiled, function)
     return compiled
 
 
@@ -95,9 +55,7 @@ def callback_address(function: Callable, argument_type: types.Type) -> int:
 
     The function is cached on disk as a kernel is, but the address holds only in this process.
     """
-    # Compiling renames the function, and the original may yet be compiled for another type.
-    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    compiled = _cached_dispatcher(copy, no_cpython_wrapper=True)
+    compiled = _cached_dispatcher(function, **store.known_options({"no_cpython_wrapper": True}))
     _callbacks.append(compiled)
     compiled.compile(types.float64(argument_type))
     (result,) = compiled.overloads.values()
@@ -139,6 +97,7 @@ def by_types(choose: Callable[..., Callable]) -> Any:
         raise TypeError("only compiled code can call this")
 
     overload(compiled_only, strict=False, jit_options={**_OPTIONS, "forceinline": True})(choose)
+    compiled_only.__dict__["inlines"] = choose  # by which a fingerprint finds the code
     return compiled_only
 
 

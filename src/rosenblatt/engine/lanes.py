@@ -8,21 +8,26 @@ An intrinsic below is called while compiling, with the types of its arguments. I
 function that emits its code. Offsets count elements from an array's start, whatever its shape.
 """
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 from llvmlite.ir import IRBuilder as Builder
 from llvmlite.ir import Value
 from numba import types
 from numba.core import cgutils
-from numba.core.base import BaseContext as Context
-from numba.core.datamodel import DataModelManager
-from numba.core.types import Type
-from numba.core.typing import Signature
 from numba.extending import intrinsic, models, overload, register_model
+from numba.types import Type
 
-Intrinsic = tuple[Signature, Callable]
+if TYPE_CHECKING:
+    from numba.core.base import BaseContext as Context
+    from numba.core.datamodel import DataModelManager
+    from numba.core.typing import Signature
+
+Intrinsic = tuple[Any, Callable]  # a signature, and the function that emits the code
 LANES = 16
 _I32 = ir.IntType(32)
 

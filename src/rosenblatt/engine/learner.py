@@ -1,6 +1,5 @@
 """The base class of learners: an algorithm's settings, and how it trains a state."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields, replace
@@ -17,13 +16,14 @@ from rosenblatt.engine.loop import EpochPlan
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.engine.state import Order, State
 from rosenblatt.engine.structure import Structure
+from rosenblatt.engine.threads import usable_cores
 from rosenblatt.messages import Message
 
 # Learns from one row and its class number. It returns the row's loss, or None if it declined the row.
 SingleStep = Callable[[Any, int], float | None]
 Seed = int | np.random.RandomState | None
 AUTO: Any = "auto"  # a setting that the data decides
-SPARE_THREADS = min(os.cpu_count() or 1, 4)  # the default for work that scikit-learn would give to BLAS
+SPARE_THREADS = 4  # the most that are used by default for work that scikit-learn would give to BLAS
 _START_DEVIATION = 0.01  # of the weights under init="normal"
 _MARGIN_PER_COLUMN = 2.0
 _LEAST_EPOCHS = 10
@@ -59,14 +59,18 @@ def seed_of(random_state: Seed) -> int:
 
 
 def threads_for(n_jobs: int | None, unset: int = 1) -> int:
-    """Return the number of threads that ``n_jobs`` asks for: -1 is all cores, and None means ``unset``."""
+    """Return the number of threads that ``n_jobs`` asks for: -1 is all cores, and None means ``unset``.
+
+    Only a number that the user gave can exceed the cores that this process may use.
+    """
     jobs = unset if n_jobs is None else n_jobs
     if not isinstance(jobs, int | np.integer) or jobs == 0:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {jobs!r}.")
-    if jobs > 0:
-        return int(jobs)
-    cores = os.cpu_count() or 1
-    return max(1, cores + 1 + int(jobs))
+    if jobs < 0:
+        return max(1, usable_cores() + 1 + int(jobs))
+    if n_jobs is None and jobs > 1:
+        return min(jobs, usable_cores())
+    return int(jobs)
 
 
 @cache

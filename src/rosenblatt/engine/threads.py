@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
-from os import cpu_count, getpid
+from os import getpid
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,9 +11,22 @@ Result = TypeVar("Result")
 
 
 @cache
+def _cores_of(process: int) -> int:
+    """Return the cores for a process id. A forked worker is often pinned to fewer than its parent has."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+def usable_cores() -> int:
+    """Return how many cores this process may use, within its CPU affinity and its container's quota."""
+    return _cores_of(getpid())
+
+
+@cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Return the thread pool for a process id. A forked process has none of its parent's threads."""
-    return ThreadPoolExecutor(cpu_count())
+    return ThreadPoolExecutor(usable_cores())
 
 
 def side_by_side(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:

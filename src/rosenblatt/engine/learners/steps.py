@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numba import types, uintp
-from numba.core.types import Type
+from numba.types import Type
 
 from rosenblatt.engine.jit import bound, by_types, kernel
 from rosenblatt.engine.learner import LinearLearner, SingleStep

@@ -4,18 +4,23 @@ BLAS would start threads that compete with ours, and is slower at these sizes. E
 order, so a row's result does not depend on the other rows.
 """
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from rosenblatt.engine.jit import kernel
-from rosenblatt.engine.lanes import LANES, Builder, Context, Intrinsic, Value, load, store
+from rosenblatt.engine.lanes import LANES, Builder, Intrinsic, Value, load, store
 from rosenblatt.engine.rows import Array
+
+if TYPE_CHECKING:
+    from numba.core.base import BaseContext as Context
+    from numba.core.typing import Signature
 
 # The rows whose sums stay in registers together. Wider registers hold twice as many.
 _TILE = 12 if binding.get_host_cpu_features().get("avx512f") else 6

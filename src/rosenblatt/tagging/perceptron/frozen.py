@@ -14,7 +14,7 @@ from numba import uint64, uintp
 
 from rosenblatt.engine.jit import kernel, part
 from rosenblatt.engine.lanes import LANES, load, splat, store
-from rosenblatt.engine.learner import SPARE_THREADS
+from rosenblatt.engine.threads import usable_cores
 from rosenblatt.tagging.features import templates
 from rosenblatt.tagging.features.batches import ExtraFeatures, TokenBatch
 from rosenblatt.tagging.perceptron import decoding
@@ -239,7 +239,7 @@ class FrozenDecoder:
         if views is None:
             views = batch.views()
         path = np.empty(len(views), np.int32)
-        if len(views) < _TWO_THREADS_FROM or len(batch.ends) == 1 or SPARE_THREADS == 1:
+        if len(views) < _TWO_THREADS_FROM or len(batch.ends) == 1 or usable_cores() == 1:
             self._tag(batch, views, 0, batch.ends, path, margins)
             return path
 

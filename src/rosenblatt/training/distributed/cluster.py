@@ -1,11 +1,12 @@
 """Getting a Dask client. Scheduling, transport and retries are all Dask's."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
+
+from rosenblatt.engine.threads import usable_cores
 
 Client = Any  # Dask's, which is imported only when it is used
 _CONNECT_SECONDS = 5  # to wait for the scheduler to answer
@@ -32,7 +33,7 @@ def connected(address: str, workers: int) -> Iterator[Client]:
     dask = distributed()
     if address == "local":
         cluster = dask.LocalCluster(
-            n_workers=min(workers, os.cpu_count() or 1),
+            n_workers=min(workers, usable_cores()),
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
