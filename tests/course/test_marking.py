@@ -221,7 +221,7 @@ def test_a_folder_knows_its_rules_and_each_table_its_problem(cli):
     cli(f"exercise -o week --update error --tie negative --kinds {','.join(kinds)}")
     Path("in").mkdir()
     for n, kind in enumerate(kinds):
-        shutil.copy(f"week/teacher/sheet-01-{kind}-key.csv".replace("trace-", ""), f"in/sheet-01-{n}.csv")
+        shutil.copy(f"week/teacher/sheet-01-{kind}-key.csv".replace("trace-", ""), f"in/sheet-01-{n:02}.csv")
     assert [(line["problem"], line["correct"]) for line in cli.json("check week in")["students"]] == [
         (k, True) for k in kinds
     ]

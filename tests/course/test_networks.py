@@ -2,6 +2,7 @@
 
 import shlex
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -71,29 +72,43 @@ def test_gradients_agree_with_finite_differences():
         "relu": lambda s: s.clip(0),
         "linear": lambda s: s,
     }
+    softmax = {"softmax": lambda s: np.exp(s) / np.exp(s).sum()}
 
     def loss_of(matrices, x, t, names, loss):
         for matrix, name in zip(matrices, names):
-            x = functions[name](matrix @ np.r_[x, 1])
+            x = (functions | softmax)[name](matrix @ np.r_[x, 1])
+        if names[-1] == "softmax":
+            return -np.sum(t * np.log(x))
         return -np.sum(t * np.log(x) + (1 - t) * np.log(1 - x)) if loss == "log" else np.sum((t - x) ** 2) / 2
 
     rng = np.random.default_rng(0)
-    for loss in ["squared", "log"] * 30:
+    for output, batch in list(product(["any", "sigmoid", "softmax"], [None, "mean", "sum"])) * 8:
         sizes = rng.integers(1, 4, rng.integers(2, 5))
         names = rng.choice(list(functions), len(sizes) - 1).tolist()
-        names[-1] = "sigmoid" if loss == "log" else names[-1]
+        loss = "squared"
+        if output != "any":
+            names[-1] = output
+            loss = "log"
+        sizes[-1] += output == "softmax"
         matrices = [rng.normal(size=(units, inputs + 1)) for inputs, units in zip(sizes, sizes[1:])]
-        x, t = rng.normal(size=sizes[0]), rng.random(sizes[-1])
+        X = rng.normal(size=(3 if batch else 1, sizes[0]))
+        T = rng.random((len(X), sizes[-1]))
+        if output == "softmax":
+            T /= T.sum(axis=1, keepdims=True)
+        combine = np.mean if batch == "mean" else np.sum
         layers = [Layer(tuple(map(tuple, matrix[:, :-1])), tuple(matrix[:, -1])) for matrix in matrices]
-        value, gradients = loss_and_gradients(layers, tuple(x), tuple(t), names, loss)
-        stepped = trace([x], [t], layer=layers, activation=names, loss=loss, eta=0.25).layers
-        assert value == pytest.approx(loss_of(matrices, x, t, names, loss))
-        for matrix, gradient, after in zip(matrices, gradients, stepped):
+        value, gradients = loss_and_gradients(layers, tuple(X[0]), tuple(T[0]), names, loss)
+        assert value == pytest.approx(loss_of(matrices, X[0], T[0], names, loss))
+        run = trace(X, T, layer=layers, activation=names, loss=loss, eta=0.25, batch=batch)
+        if batch:
+            gradients = run.steps[-1].batch_gradients
+        for matrix, gradient, after in zip(matrices, gradients, run.layers, strict=True):
             slopes = np.zeros_like(matrix)
             for at in np.ndindex(matrix.shape):
                 for side in (1, -1):
                     matrix[at] += side * 1e-6
-                    slopes[at] += side * loss_of(matrices, x, t, names, loss) / 2e-6
+                    losses = [loss_of(matrices, x, t, names, loss) for x, t in zip(X, T)]
+                    slopes[at] += side * combine(losses) / 2e-6
                     matrix[at] -= side * 1e-6
             assert np.c_[gradient].astype(float) == pytest.approx(slopes, abs=1e-6)
             assert np.c_[after].astype(float) == pytest.approx(matrix - 0.25 * slopes, abs=1e-6)

@@ -1,5 +1,6 @@
 """An exercise set that release 1.0 wrote, without its pages, is still marked and still drawn alike."""
 
+import json
 from pathlib import Path
 
 from conftest import ROOT
@@ -17,5 +18,8 @@ def test_a_released_set_is_marked_by_its_own_rules(cli):
 
 def test_a_seed_gives_the_sheets_that_it_gave_in_the_release(cli):
     cli("exercise -o again --kinds order,dual,logistic --update error --seed 3")
-    for path in SAVED.glob("*/*"):
+    for path in SAVED.glob("*/sheet-*"):
         assert Path("again", path.relative_to(SAVED)).read_text("utf-8") == path.read_text("utf-8")
+    released = json.loads((SAVED / "teacher/rules.json").read_bytes())
+    rules = json.loads(Path("again/teacher/rules.json").read_bytes())
+    assert rules == {kind: released[kind] for kind in ("trace", "order", "dual", "logistic")}

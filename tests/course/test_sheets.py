@@ -29,7 +29,7 @@ def test_on_paper_a_problem_is_whole_and_has_room(cli, tab):
         tab.evaluate("dispatchEvent(new Event('beforeprint'))")
         problems = tab.evaluate(PROBLEMS)
         # No problem is cut across pages, so each page begins with one, and has the number beside its title.
-        assert [problem["number"] for problem in problems] == ["문제지 1"] * 15 + ["문제지 2"] * 15
+        assert [problem["number"] for problem in problems] == ["문제지 1"] * 17 + ["문제지 2"] * 17
         assert who == "teacher" or min(tab.evaluate(WEIGHT_CELLS)) >= 15 * 96 / 25.4
         for problem in problems:
             assert problem["whole"] and problem["height"] < PAGE_HEIGHT and problem["right"] <= 681

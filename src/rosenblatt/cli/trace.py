@@ -51,6 +51,7 @@ def trace(
       rosenblatt trace xor --kernel poly:2
       rosenblatt trace and --average --html and.html
       rosenblatt trace or --algorithm logistic --eta 0.5 --decimals 4
+      rosenblatt trace iris --algorithm logistic --activation softmax --batch mean --eta 0.1
       rosenblatt trace --row 1,2,0 --algorithm backprop --layer "1,0;0,1|0,0" --layer "1,-1|0"
     """
     from rosenblatt.course.api.commands import run_trace

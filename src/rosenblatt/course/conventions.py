@@ -112,6 +112,13 @@ class RuleOptions(PositiveOptions, UpdateOptions):
         value="NAME",
         heading=RULE,
     )
+    batch: str | None = option(
+        None,
+        "Make one update an epoch, by the mean or the sum over all rows.",
+        python='Make one update an epoch, by the "mean" or the "sum" over all rows, and not one a row.',
+        value="mean|sum",
+        heading=RULE,
+    )
     fit_intercept: bool = option(
         True,
         "Do not learn the bias. It stays at 0, or at --bias.",
@@ -154,15 +161,16 @@ class RuleOptions(PositiveOptions, UpdateOptions):
     )
     activation: Collection[str] | str | None = option(
         None,
-        "What each unit does to its sum: sigmoid (the default), tanh, relu, linear or step. "
-        "To mix them, name one for each layer, as in relu,linear.",
+        "What each unit does to its sum: sigmoid (the default), tanh, relu, linear, step, or softmax for the "
+        "outputs. To mix them, name one for each layer, as in relu,linear.",
         value="NAME",
         heading=NETWORKS,
     )
     loss: str | None = option(
         None,
-        "The loss. By default it is log for logistic, and squared for backprop.",
-        python='A network\'s loss, "squared" or "log". Default: log for logistic, and squared for backprop.',
+        "The loss. By default it is log for logistic and for a softmax, and else squared.",
+        python='A network\'s loss, "squared" or "log". Default: log for logistic and for a softmax, where '
+        "it is the cross-entropy, and else squared.",
         value="squared|log",
         heading=NETWORKS,
     )

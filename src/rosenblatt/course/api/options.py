@@ -58,7 +58,7 @@ class ExerciseOptions(UpdateOptions):
     kinds: Collection[str] | str | None = option(
         None,
         "The kinds of problem. The default is score,labels,update,trace,order,average,separable,concepts. "
-        "There are also zero-one, adaline, many-class, dual, forward, logistic and backprop.",
+        "There are also zero-one, adaline, many-class, dual, forward, logistic, softmax, batch and backprop.",
         value="A,B",
     )
     random_state: int = option(

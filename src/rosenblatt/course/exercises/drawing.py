@@ -3,31 +3,29 @@
 A seed must give the same sheets in every release, so the order of the draws may not change.
 """
 
-import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count, permutations
 from typing import Any
 
 from rosenblatt.course.conventions import RuleOptions
+from rosenblatt.course.exercises.dice import Dice
+from rosenblatt.course.exercises.drawing_networks import draw_network
 from rosenblatt.course.exercises.kinds import (
-    DECIMALS,
     NETWORK_KINDS,
     PERCEPTRON_KINDS,
     VARIANT_KINDS,
     rule_keywords,
 )
 from rosenblatt.course.rules.perceptron import PerceptronRule, score
-from rosenblatt.course.rules.slips import slips_of
 from rosenblatt.course.rules.values import Vector
-from rosenblatt.course.runs import network_setup, neuron_setup, worktable
+from rosenblatt.course.runs import neuron_setup
 from rosenblatt.course.runs.network_run import NetworkSetup
 from rosenblatt.course.runs.neuron_run import NeuronRun, NeuronSetup, setup_of, train
 
 MOST_EPOCHS = 4  # of any run on a sheet
 _CONCEPTS = ("logistic", "gradient", "cap", "record")  # the questions that are answered in words
-_CLEAR_SLIP = 8 / 10**DECIMALS  # every slip must change some cell by this much, which no rounding can
 # Every full run has this number of epochs and one of these counts of updates, so that sheets take equal work.
 _USUAL_EPOCHS = 3
 _USUAL_UPDATES = (4, 5)
@@ -58,50 +56,6 @@ class Sheet:
         return _same_boundary(self.full_run, self.reordered)
 
 
-class _Dice:
-    """Random choices made from ``random()`` alone, the one method whose sequence Python promises to keep."""
-
-    def __init__(self, seed: int | str) -> None:
-        self._random = random.Random(seed).random
-
-    def integer(self, low: int, high: int) -> int:
-        """Draw an integer from ``low`` to ``high``, both included."""
-        return low + int(self._random() * (high - low + 1))
-
-    def sign(self) -> int:
-        """Draw -1 or +1."""
-        return 2 * self.integer(0, 1) - 1
-
-    def point(self, largest: int = 3, off_axes: bool = False) -> Vector:
-        """Draw two integers within ±``largest``, not both 0. With ``off_axes``, neither is 0."""
-        while True:
-            point = Fraction(self.integer(-largest, largest)), Fraction(self.integer(-largest, largest))
-            if all(point) or (any(point) and not off_axes):
-                return point
-
-    def distinct_points(self, point_count: int) -> list[Vector]:
-        """Draw a number of different points with small integer coordinates."""
-        points: list[Vector] = []
-        while len(points) < point_count:
-            point = self.point()
-            if point not in points:
-                points.append(point)
-        return points
-
-    def typed_weights(self, weight_count: int) -> str:
-        """Draw weights from -0.9 to 0.9, none of them 0, and return them as text such as "0.3,-0.7"."""
-        return ",".join(str(self.integer(1, 9) * self.sign() / 10) for _ in range(weight_count))
-
-    def shuffled(self, items: Iterable) -> list:
-        """Return the items in a random order."""
-        return sorted(items, key=lambda _: self._random())
-
-    def balanced_booleans(self) -> Iterator[bool]:
-        """Yield one True and one False in every two draws, so that neither answer is the usual one."""
-        while True:
-            yield from self.shuffled([True, False])
-
-
 def _run(
     X: list[Vector],
     y: list[int],
@@ -116,7 +70,7 @@ def _run(
     return train(NeuronSetup(X, y, order, signs, weights, Fraction(bias), rule, MOST_EPOCHS, epochs))
 
 
-def _draw_scoring(dice: _Dice, rule: PerceptronRule, with_threshold: bool) -> NeuronRun:
+def _draw_scoring(dice: Dice, rule: PerceptronRule, with_threshold: bool) -> NeuronRun:
     """Draw three rows to score, and weights that predict both classes.
 
     With a threshold, one row lies exactly on the boundary. Without one, no row does.
@@ -134,7 +88,7 @@ def _draw_scoring(dice: _Dice, rule: PerceptronRule, with_threshold: bool) -> Ne
             return _run(X, dice.shuffled([-1, 1, 1]), rule, weights, bias, epochs=0)
 
 
-def _draw_single_update(dice: _Dice, rule: PerceptronRule) -> NeuronRun:
+def _draw_single_update(dice: Dice, rule: PerceptronRule) -> NeuronRun:
     """Draw one row and weights that misclassify it, and return the run of that one update."""
     while True:
         x = dice.point(off_axes=True)
@@ -153,7 +107,7 @@ def _is_usual_work(run: NeuronRun) -> bool:
     )
 
 
-def _draw_separable(dice: _Dice, rule: PerceptronRule) -> NeuronRun:
+def _draw_separable(dice: Dice, rule: PerceptronRule) -> NeuronRun:
     """Draw two rows of each class on which the perceptron converges soon, and return its run."""
     while True:
         run = _run(dice.distinct_points(4), dice.shuffled([-1, -1, 1, 1]), rule)
@@ -161,7 +115,7 @@ def _draw_separable(dice: _Dice, rule: PerceptronRule) -> NeuronRun:
             return run
 
 
-def _draw_inseparable(dice: _Dice, rule: PerceptronRule) -> NeuronRun:
+def _draw_inseparable(dice: Dice, rule: PerceptronRule) -> NeuronRun:
     """Draw two rows of each class whose segments cross at their midpoints, so that no line separates them."""
     while True:
         centre = dice.point(largest=1)
@@ -193,7 +147,7 @@ def _suits_a_sheet(run: NeuronRun, kind: str) -> bool:
     return rows_differ and every_row_updates and squared_error < starting_error
 
 
-def _draw_variant(dice: _Dice, kind: str, rule: PerceptronRule) -> NeuronRun:
+def _draw_variant(dice: Dice, kind: str, rule: PerceptronRule) -> NeuronRun:
     """Draw a problem of the kind zero-one, adaline, many-class or dual, and return the run that solves it."""
     options = RuleOptions(**rule_keywords(kind, rule), max_iter=MOST_EPOCHS)
     while True:
@@ -211,40 +165,6 @@ def _draw_variant(dice: _Dice, kind: str, rule: PerceptronRule) -> NeuronRun:
             return run
 
 
-def _shows_every_slip(setup: NetworkSetup) -> bool:
-    """Return whether each common mistake would change a network's first step by more than rounding can."""
-    (key,) = worktable.work_out(setup, 1)
-    for _, mistaken_rule in slips_of(setup.rule):
-        (slipped,) = worktable.work_out(replace(setup, rule=mistaken_rule), 1)
-        if max(abs(key[name] - slipped[name]) for name in key) < _CLEAR_SLIP:
-            return False
-    return True
-
-
-def _draw_network(dice: _Dice, kind: str) -> tuple[NetworkSetup, dict[str, Any]]:
-    """Draw a problem on sigmoid units. Return its setup, and the keywords that give its starting weights."""
-    while True:
-        weights = dice.typed_weights(2)
-        bias = dice.typed_weights(1)
-        start: dict[str, Any]
-        if kind == "logistic":
-            start = {"weights": weights, "bias": bias}
-            options = RuleOptions(**NETWORK_KINDS[kind], weights=weights.split(","), bias=bias)
-        else:
-            hidden = f"{dice.typed_weights(2)};{dice.typed_weights(2)}|{dice.typed_weights(2)}"
-            start = {"layer": [hidden, f"{weights}|{bias}"]}
-            options = RuleOptions(**NETWORK_KINDS[kind], **start)
-        x = dice.point(largest=2, off_axes=True)
-        if kind == "forward":
-            second_x = dice.point(largest=2, off_axes=True)
-            if second_x != x:
-                return network_setup.set_up([x, second_x], None, options), start
-        else:
-            setup = network_setup.set_up([x], [dice.integer(0, 1)], options)
-            if _shows_every_slip(setup):
-                return setup, start
-
-
 def _same_boundary(run: NeuronRun, other_run: NeuronRun) -> bool:
     """Return whether two runs end with proportional vectors (w, b), and so with the same boundary."""
     pairs = list(zip((*run.weights, run.bias), (*other_run.weights, other_run.bias)))
@@ -252,7 +172,7 @@ def _same_boundary(run: NeuronRun, other_run: NeuronRun) -> bool:
 
 
 def _draw_two_orders(
-    dice: _Dice, rule: PerceptronRule, ends_alike: bool, used_rows: set[frozenset]
+    dice: Dice, rule: PerceptronRule, ends_alike: bool, used_rows: set[frozenset]
 ) -> tuple[NeuronRun, NeuronRun]:
     """Draw rows that are not among ``used_rows``, add them to it, and return runs on two orders of them.
 
@@ -278,8 +198,8 @@ def sheets(seed: int, rule: PerceptronRule, kinds: Sequence[str] = PERCEPTRON_KI
 
     Every sheet has the plain perceptron's problems, and those of the further ``kinds``.
     """
-    dice = _Dice(seed)
-    dice_of_kind = {kind: _Dice(f"{seed} {kind}") for kind in kinds}
+    dice = Dice(seed)
+    dice_of_kind = {kind: Dice(f"{seed} {kind}") for kind in kinds}
     used_rows: set[frozenset] = set()
     for number, ends_alike, is_separable in zip(count(1), dice.balanced_booleans(), dice.balanced_booleans()):
         full_run, reordered = _draw_two_orders(dice, rule, ends_alike, used_rows)
@@ -302,5 +222,5 @@ def sheets(seed: int, rule: PerceptronRule, kinds: Sequence[str] = PERCEPTRON_KI
             if kind in VARIANT_KINDS:
                 sheet.runs[kind] = _draw_variant(kind_dice, kind, rule)
             elif kind in NETWORK_KINDS:
-                sheet.networks[kind], sheet.keywords[kind] = _draw_network(kind_dice, kind)
+                sheet.networks[kind], sheet.keywords[kind] = draw_network(kind_dice, kind)
         yield sheet

@@ -23,6 +23,14 @@ NETWORK_KINDS: dict[str, dict[str, Any]] = {
     "forward": {"algorithm": "backprop", "epochs": 0, "decimals": DECIMALS},
     "logistic": {"algorithm": "logistic", "loss": "log", "eta": "1/2", "decimals": DECIMALS},
     "backprop": {"algorithm": "backprop", "loss": "squared", "eta": "1/2", "decimals": DECIMALS},
+    "softmax": {"algorithm": "backprop", "activation": "softmax", "eta": "1/2", "decimals": DECIMALS},
+    "batch": {
+        "algorithm": "logistic",
+        "activation": "linear",
+        "batch": "mean",
+        "eta": "1/10",
+        "decimals": DECIMALS,
+    },
 }
 ALL_KINDS = (*PERCEPTRON_KINDS, *VARIANT_KINDS, *NETWORK_KINDS)
 MARKED_KINDS = ("trace", "order", *VARIANT_KINDS, *NETWORK_KINDS)  # whose answer is a table for ``check``

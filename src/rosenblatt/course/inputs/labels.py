@@ -30,6 +30,22 @@ def classes_of(labels: Sequence) -> list:
         raise ValueError("y mixes labels of types that do not sort.") from None
 
 
+def classes_for(labels: list, vector_count: int) -> list:
+    """Return the class that each of ``vector_count`` weight vectors stands for.
+
+    If some class has no row, the labels must be class numbers, counted from 0 or from 1.
+    """
+    classes = classes_of(labels)
+    if len(classes) == vector_count:
+        return classes
+    labels_by_text = {str(label): label for label in classes}
+    first = 0 if "0" in labels_by_text else 1
+    class_numbers = range(first, first + vector_count)
+    if not set(labels_by_text).issubset(map(str, class_numbers)):
+        raise Refusal("weights_for_classes", count=vector_count, names=classes)
+    return [labels_by_text.get(str(number), number) for number in class_numbers]
+
+
 def signs_of(labels: Sequence, positive: object) -> dict[object, int]:
     """Map each of at most two classes to -1 or +1, with the negative class first.
 

@@ -39,7 +39,7 @@ def _made_and_omitted_updates(
     omitted = []
     previous = start
     for step, weights in enumerate(student_weights):
-        if not weights:  # batch Adaline, within an epoch
+        if not weights:  # a batch, within an epoch
             continue
         if weights != previous:
             made.append(step)

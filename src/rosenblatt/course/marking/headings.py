@@ -32,6 +32,7 @@ _NETWORK_SPELLINGS = {
     "손실": "loss",
     "갱신후": "new",
     "새": "new",
+    **dict.fromkeys(("mean", "sum", "평균", "합계", "배치"), "batch"),
     "newloss": "lossafter",
 }
 _NEURON_HEADINGS = {

@@ -34,7 +34,11 @@ def _likeness(problem: ProblemToMark, headings: list[str]) -> tuple[int, bool, i
     # y is the output in the 0/1 table, but the label in the others, so it tells nothing.
     known = [heading for heading, names in zip(headings, names_by_heading) if names and key(heading) != "y"]
     # Adaline's table differs from the 0/1 one only in calling its label y, and not t.
-    expects_t = isinstance(problem.setup.rule, ZeroOneRule) or problem.kind in ("logistic", "backprop")
+    expects_t = isinstance(problem.setup.rule, ZeroOneRule) or problem.kind in (
+        "logistic",
+        "backprop",
+        "batch",
+    )
     has_t = "t" in map(key, headings)
     handed_out = set(flattened(cells_under(problem.headings, problem.setup)))
     missing = handed_out - set(flattened(names_by_heading))

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TypeVar
 
 from rosenblatt.course.marking.answers import StepAnswer
-from rosenblatt.course.rules.adaline import AdalineRule
 from rosenblatt.course.runs.worktable import AnySetup
 from rosenblatt.messages import Place, Refusal
 
@@ -94,7 +93,6 @@ def possible_runs(setup: SomeSetup, answers: list[StepAnswer]) -> Iterator[tuple
     """
     yield setup, list(range(len(answers)))
     written_steps = [step for step, answer in enumerate(answers) if not answer.skipped]
-    is_batch = isinstance(setup.rule, AdalineRule) and setup.rule.batch  # whose epochs must be whole
-    if len(written_steps) < len(answers) and not is_batch:
+    if len(written_steps) < len(answers) and not setup.is_batch:  # a batch's epochs must be whole
         visited_rows = tuple(setup.order[step % len(setup.order)] for step in written_steps)
         yield replace(setup, order=visited_rows), written_steps

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from rosenblatt.course.rules.activations import ACTIVATIONS, LOSSES, Activation
+from rosenblatt.course.rules.activations import ACTIVATIONS, LOSSES, Activation, cross_entropy
 from rosenblatt.course.rules.values import Number, Values, Write, unchanged
 
 
@@ -42,12 +42,28 @@ def weighted_sums(layer: Layer, inputs: Values) -> Values:
 
 @dataclass(frozen=True)
 class Backprop:
-    """The learning rule of a layered network: gradient descent, a row at a time, by backpropagation."""
+    """The learning rule of a layered network: gradient descent by backpropagation."""
 
     activations: tuple[Activation, ...]  # one for each layer
     loss: str = "squared"
     eta: Fraction = Fraction(1)  # the learning rate η
     learns_biases: bool = True
+    batch: str | None = None  # "mean" or "sum" for one update an epoch. None for an update after each row
+
+    @property
+    def is_softmax(self) -> bool:
+        """True if the output layer is a softmax. The log loss is then the cross-entropy."""
+        return self.activations[-1].is_softmax
+
+    def layer_outputs(self, n: int, sums: Values) -> Values:
+        """Return the outputs of layer ``n``, given its units' weighted sums."""
+        return self.activations[n].outputs(sums)
+
+    def loss_of(self, sums: Values, outputs: Values, t: Values) -> Number:
+        """Return one row's loss, given the output layer's sums and outputs, and the targets ``t``."""
+        if self.is_softmax:
+            return cross_entropy(sums, outputs, t)
+        return LOSSES[self.loss](sums, outputs, t)
 
     def forward(
         self, layers: Sequence[Layer], x: Values, write: Write = unchanged
@@ -59,16 +75,16 @@ class Backprop:
         sums = []
         outputs = []
         inputs = x
-        for n, (layer, activation) in enumerate(zip(layers, self.activations)):
+        for n, layer in enumerate(layers):
             sums.append(write(f"sums {n}", weighted_sums(layer, inputs)))
-            outputs.append(write(f"outputs {n}", tuple(map(activation.output, sums[n]))))
+            outputs.append(write(f"outputs {n}", self.layer_outputs(n, sums[n])))
             inputs = outputs[n]
         return sums, outputs
 
     def output_delta(self, o: Number, t: Number) -> Number:
         """Return δ = ∂L/∂s for an output unit with the output ``o`` and the target ``t``."""
         if self.loss == "log":
-            return o - t  # the sigmoid's slope cancels against the loss's
+            return o - t  # the slope of a sigmoid or a softmax cancels against the loss's
         return (o - t) * self.activations[-1].slope(o)
 
     def hidden_deltas(self, n: int, outputs: Values, above: Layer, deltas_above: Values) -> Values:
@@ -99,6 +115,17 @@ class Backprop:
                 delta = self.hidden_deltas(n - 1, inputs[n], layers[n], delta)
         return deltas, gradients
 
+    def batch_gradient(self, gradients: Sequence[Layer]) -> Layer:
+        """Return the mean or the sum of one layer's gradients over the rows of a batch."""
+        share = Fraction(1, len(gradients)) if self.batch == "mean" else 1
+
+        def combine(vectors: Sequence[Values]) -> Values:
+            return tuple(sum(slopes) * share for slopes in zip(*vectors))
+
+        weights_by_unit = zip(*(gradient.weights for gradient in gradients))
+        biases = combine([gradient.biases for gradient in gradients])
+        return Layer(tuple(map(combine, weights_by_unit)), biases)
+
     def after_update(self, layer: Layer, gradient: Layer) -> Layer:
         """Return a layer after one step against its gradient. Biases without a gradient stay as they are."""
 
@@ -114,7 +141,7 @@ class Backprop:
 def loss_and_gradients(
     layers: Sequence[Layer], x: Values, t: Values, activations: Sequence[str], loss: str
 ) -> tuple[Number, list[Layer]]:
-    """Return one row's loss and each layer's gradients. The log loss needs a sigmoid as the last activation.
+    """Return one row's loss and each layer's gradients. The log loss needs a sigmoid or softmax output.
 
     >>> loss_and_gradients([Layer(((1, 2),), (0,))], (3, 1), (4,), ["linear"], "squared")
     (Fraction(1, 2), [Layer(weights=((3, 1),), biases=(1,))])
@@ -122,4 +149,4 @@ def loss_and_gradients(
     rule = Backprop(tuple(ACTIVATIONS[name] for name in activations), loss)
     sums, outputs = rule.forward(layers, x)
     _, gradients = rule.backward(layers, x, outputs, t)
-    return LOSSES[loss](sums[-1], outputs[-1], t), gradients
+    return rule.loss_of(sums[-1], outputs[-1], t), gradients

@@ -8,8 +8,9 @@ from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from rosenblatt.course.rules.adaline import AdalineRule
+from rosenblatt.course.rules.activations import sigmoid
 from rosenblatt.course.rules.backprop import Backprop, Layer, dot
+from rosenblatt.course.rules.batch import BatchRule
 from rosenblatt.course.rules.perceptron import PerceptronRule
 from rosenblatt.course.rules.values import Number, Values
 from rosenblatt.course.rules.zero_one import as_zero_one
@@ -75,6 +76,15 @@ class _BiasesKept(Backprop):
         return super().after_update(layer, Layer(gradient.weights))
 
 
+class _SeparateSigmoids(Backprop):
+    """A mistaken forward pass that gives each output a sigmoid of its own, where they share a softmax."""
+
+    def layer_outputs(self, n: int, sums: Values) -> Values:
+        if self.activations[n].is_softmax:
+            return tuple(map(sigmoid, sums))
+        return super().layer_outputs(n, sums)
+
+
 def _network_slips(rule: Backprop) -> Iterator[tuple[str, Backprop]]:
     """Yield the name and the mistaken rule of each common slip in backpropagation."""
     has_slope = rule.loss == "squared"  # under the log loss, the output's δ has none
@@ -83,10 +93,15 @@ def _network_slips(rule: Backprop) -> Iterator[tuple[str, Backprop]]:
         yield "updated_weights", _UpdatedFirst(**vars(rule))
         yield "slope", replace(correct, hidden_slope=False)
         yield "slope", replace(correct, hidden_slope=False, output_slope=False)
-    if has_slope:
-        yield "slope", replace(correct, output_slope=False)
-    else:
+    if not has_slope:
         yield "extra_slope", replace(correct, output_slope=True)
+    elif rule.activations[-1].name != "linear":  # whose slope is 1
+        yield "slope", replace(correct, output_slope=False)
+    if rule.is_softmax:
+        yield "sigmoids", _SeparateSigmoids(**vars(rule))
+    if rule.batch:
+        yield "batch", replace(rule, batch=None)
+        yield "mean_or_sum", replace(rule, batch="sum" if rule.batch == "mean" else "mean")
     yield "ascent", replace(correct, sign=-1)
     yield "ascent", replace(correct, eta=-rule.eta)
     yield "delta_sign", replace(correct, sign=-1, eta=-rule.eta)
@@ -111,8 +126,10 @@ def _neuron_slips(rule: PerceptronRule) -> Iterator[tuple[str, PerceptronRule]]:
         else:
             yield "other_rule", replace(rule, update="margin")
             yield "other_rule", replace(rule, update="margin", eta=rule.eta * 2)
-    if isinstance(rule, AdalineRule):
+    if isinstance(rule, BatchRule):
         yield "batch", replace(rule, batch=not rule.batch)
+        if rule.batch:
+            yield "mean_or_sum", replace(rule, mean=not rule.mean)
     yield "sign", replace(rule, eta=-rule.eta)
     other_tie = "negative" if rule.tie == "positive" else "positive"
     yield "tie", replace(rule, tie=other_tie)

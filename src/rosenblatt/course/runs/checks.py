@@ -27,6 +27,8 @@ def _check_values(options: RuleOptions) -> None:
     rule.check_choice("--update", options.update, rule.Update)
     rule.check_choice("--tie", options.tie, rule.Tie)
     rule.check_choice("--algorithm", options.algorithm, ALGORITHMS)
+    if options.batch is not None:
+        rule.check_choice("--batch", options.batch, ("mean", "sum"))
     rule.check_count("max_iter", options.max_iter)
     if options.epochs is not None:
         rule.check_count("epochs", options.epochs, 0)
@@ -64,6 +66,9 @@ def _check_combinations(options: RuleOptions) -> None:
         (kernel and follows_gradient, "--kernel", rule_flag),
         (updates_on_error and follows_gradient, "--update", rule_flag),
         (options.layer and algorithm not in ("perceptron", "backprop"), "--layer", "--algorithm"),
+        (options.batch and zero_one, "--batch", "--zero-one"),
+        (options.batch and kernel, "--batch", "--kernel"),
+        (options.batch and algorithm == "dual", "--batch", "--algorithm"),
         (has_weights and options.layer, "--weights", "--layer"),
         (has_weights and kernel, "--weights", "--kernel"),
         (has_weights and algorithm == "dual", "--weights", "--algorithm"),

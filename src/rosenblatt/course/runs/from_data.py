@@ -87,6 +87,11 @@ def _inputs_and_outputs(conventions: Conventions) -> tuple[int | None, int]:
     return len(weights), 1
 
 
+def _is_softmax(conventions: Conventions) -> bool:
+    """Return whether the run is of a network with softmax outputs, for which a row may just name a class."""
+    return conventions.is_network and network_setup.has_softmax(conventions)
+
+
 def _unlabelled_widths(conventions: Conventions) -> list[int]:
     """Return the numbers of columns at which a table's last column is not to be read as a class label.
 
@@ -95,9 +100,11 @@ def _unlabelled_widths(conventions: Conventions) -> list[int]:
     input_count, output_count = _inputs_and_outputs(conventions)
     if conventions.targets is not None and not conventions.is_network:
         raise Refusal("for_networks", flag="--targets")
+    if conventions.targets is not None and _is_softmax(conventions) and not conventions.layer:
+        raise Refusal("softmax_start")
     if conventions.targets not in (None, output_count):
         raise Refusal("target_count", targets=conventions.targets, units=output_count)
-    if conventions.label and output_count > 1:
+    if conventions.label and output_count > 1 and not _is_softmax(conventions):
         raise Refusal("label_of_many_targets", units=output_count)
     if input_count is None or conventions.label:
         return []
@@ -149,12 +156,14 @@ def _set_up_network(rows: ExactRows, conventions: Conventions) -> NetworkSetup:
     positive = None
     if conventions.positive is not None:
         positive = rows.positive_label(conventions.positive)
-    elif rows.y:
+    elif rows.y and not _is_softmax(conventions):
         targets = rows.amounts() or rows.y
     if conventions.layer:
         layers = network_setup.read_layers(conventions.layer)
         input_count = layers[0].input_count
-        _check_row_width(rows, input_count, layers[-1].unit_count)
+        names_classes = bool(rows.y) and _is_softmax(conventions) and len(rows.X[0]) == input_count
+        if not names_classes:
+            _check_row_width(rows, input_count, layers[-1].unit_count)
         if len(rows.X[0]) > input_count:
             X = [row[:input_count] for row in rows.X]
             targets = [row[input_count:] for row in rows.X]

@@ -1,11 +1,11 @@
-"""A whole run of backpropagation, a row at a time. The logistic neuron is a network of one unit."""
+"""A whole run of backpropagation, by rows or by batches. The logistic neuron is a network of one unit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import count, islice
+from typing import Any
 
-from rosenblatt.course.rules.activations import LOSSES
 from rosenblatt.course.rules.backprop import Backprop, Layer
 from rosenblatt.course.rules.values import Number, Values, Vector, Write, flattened, shortening, unchanged
 from rosenblatt.course.runs.neuron_run import check_size
@@ -30,9 +30,11 @@ class NetworkStep:
     gradients : list of (weights, biases)
         The slope of the loss in each weight and bias. Empty in a forward pass alone.
     layers : list of (weights, biases)
-        The layers after the step.
+        The layers after the step. In a batch, only the last step changes them.
     loss_after : Fraction, float or None
-        The row's loss after the step. None in a forward pass alone.
+        The row's loss after the step. None in a forward pass alone, and in a batch.
+    batch_gradients : list of (weights, biases)
+        In the last step of a batch, the mean or the sum of its rows' gradients. Else empty.
     """
 
     epoch: int
@@ -44,6 +46,7 @@ class NetworkStep:
     gradients: list[Layer]
     layers: list[Layer]
     loss_after: Number | None
+    batch_gradients: list[Layer] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class NetworkSetup:
     layers: list[Layer]
     rule: Backprop
     epochs: int  # 0 for a forward pass alone
-    class_targets: dict[object, Fraction]  # each class's target. Empty if the targets were given as numbers
+    class_targets: dict[object, Any]  # each class's targets. Empty if the targets were given as numbers
     names: tuple[str, ...] = ()  # of the features
     decimals: int | None = None  # to show
 
@@ -69,6 +72,11 @@ class NetworkSetup:
     def is_neuron(self) -> bool:
         """True if the network is a single unit, as the logistic neuron is."""
         return len(self.layers) == 1 and self.layers[0].unit_count == 1
+
+    @property
+    def is_batch(self) -> bool:
+        """True if the network learns, and its weights change only at the end of an epoch."""
+        return self.rule.batch is not None and self.epochs > 0
 
     def targets_of(self, row: int) -> Vector:
         """Return the targets of the row at a position, or an empty tuple if the rows have no targets."""
@@ -83,29 +91,49 @@ class NetworkSetup:
         sums, outputs = self.rule.forward(layers, self.X[row], write)
         if not self.targets:
             return sums, outputs, None
-        loss = LOSSES[self.rule.loss](sums[-1], outputs[-1], self.targets[row])
+        loss = self.rule.loss_of(sums[-1], outputs[-1], self.targets[row])
         return sums, outputs, write("loss", loss)
 
+    def _updated(self, layers: list[Layer], gradients: list[Layer], write: Write) -> list[Layer]:
+        """Return the layers after one step against their gradients."""
+        return [
+            write(f"layer {n}", self.rule.after_update(layer, gradient))
+            for n, (layer, gradient) in enumerate(zip(layers, gradients))
+        ]
+
     def _step(self, epoch: int, row: int, layers: list[Layer], write: Write) -> NetworkStep:
-        """Take one step of backpropagation on a row, starting from ``layers``."""
+        """Take one step of backpropagation on a row, starting from ``layers``. A batch updates later."""
         sums, outputs, loss = self.evaluate(layers, row, write)
         if self.epochs == 0:
             return NetworkStep(epoch, row, sums, outputs, loss, [], [], layers, None)
         deltas, gradients = self.rule.backward(layers, self.X[row], outputs, self.targets[row], write)
-        updated = [
-            write(f"layer {n}", self.rule.after_update(layer, gradient))
-            for n, (layer, gradient) in enumerate(zip(layers, gradients))
-        ]
+        if self.is_batch:
+            return NetworkStep(epoch, row, sums, outputs, loss, deltas, gradients, layers, None)
+        updated = self._updated(layers, gradients, write)
         _, _, loss_after = self.evaluate(updated, row, lambda name, value: write(f"{name} after", value))
         return NetworkStep(epoch, row, sums, outputs, loss, deltas, gradients, updated, loss_after)
+
+    def _with_batch_update(self, batch: list[NetworkStep], write: Write) -> NetworkStep:
+        """Return the last step of a batch, with the one update that all of its rows call for."""
+        gradients_by_layer = zip(*(step.gradients for step in batch))
+        gradients = [
+            write(f"batch gradients {n}", self.rule.batch_gradient(row_gradients))
+            for n, row_gradients in enumerate(gradients_by_layer)
+        ]
+        last = batch[-1]
+        return replace(last, batch_gradients=gradients, layers=self._updated(last.layers, gradients, write))
 
     def steps(self, write: Write = unchanged) -> Iterator[NetworkStep]:
         """Yield the network's steps without end. ``write(name, value)`` may record or replace each value."""
         write = shortening(write)
         layers = self.layers
         for epoch in count(1):
+            batch = []
             for row in self.order:
                 step = self._step(epoch, row, layers, write)
+                batch.append(step)
+                if self.is_batch and len(batch) == len(self.order):
+                    step = self._with_batch_update(batch, write)
                 layers = step.layers
                 yield step
 
@@ -157,7 +185,7 @@ def is_exact(run: NetworkRun) -> bool:
         return False
     return not any(
         _has_float([step.loss, step.loss_after, step.sums, step.outputs, step.deltas])
-        or _has_float([step.gradients, step.layers])
+        or _has_float([step.gradients, step.batch_gradients, step.layers])
         for step in run.steps
     )
 

@@ -9,16 +9,14 @@ from rosenblatt import limits, rule
 from rosenblatt.course.conventions import DEFAULT_MAX_ITER, RuleOptions
 from rosenblatt.course.inputs import exact
 from rosenblatt.course.inputs.exact import is_list, is_nested
-from rosenblatt.course.inputs.labels import label_list, signs_of
 from rosenblatt.course.rules import activations
-from rosenblatt.course.rules.activations import Activation
 from rosenblatt.course.rules.backprop import Backprop, Layer
 from rosenblatt.course.rules.values import Vector, flattened
-from rosenblatt.course.runs import checks
+from rosenblatt.course.runs import checks, network_targets
 from rosenblatt.course.runs.network_run import NetworkSetup
 from rosenblatt.messages import Message, Refusal
 
-_ACTIVATIONS = ("sigmoid", "tanh", "relu", "step", "linear")
+_ACTIVATIONS = ("sigmoid", "tanh", "relu", "step", "linear", "softmax")
 # Typed weights have no brackets at all, or are rows in brackets, perhaps within one more pair.
 _WELL_BRACKETED = re.compile(r"[^\[\]()]*|(?:[\[(]\s*)?(?:[\[(][^\[\]()]*[\])][\s,;]*)+[\])]?")
 
@@ -85,8 +83,20 @@ def read_layers(given_layers: Sequence | str) -> list[Layer]:
     return layers
 
 
-def _starting_layers(options: RuleOptions, feature_count: int) -> list[Layer]:
-    """Return the layers that the user gave, or else the logistic neuron as a layer of one unit."""
+def _zero_softmax_layer(options: RuleOptions, feature_count: int, unit_count: int) -> Layer:
+    """Return the one layer of softmax regression, which starts from zeros."""
+    if options.weights is not None or options.bias not in (None, 0):
+        raise Refusal("softmax_start")
+    limits.check(unit_count * (feature_count + 1), limits.TRACED_WEIGHTS, Message("many_trace_weights"))
+    weights = ((Fraction(0),) * feature_count,) * unit_count
+    if not options.learns_biases:
+        return Layer(weights)
+    return Layer(weights, (Fraction(0),) * unit_count)
+
+
+def _starting_layers(options: RuleOptions, rows: list[Vector], y: Any) -> list[Layer]:
+    """Return the layers that the user gave, or else one layer: a logistic neuron, or a softmax."""
+    feature_count = len(rows[0])
     if options.layer:
         if options.bias not in (None, 0):
             raise Refusal("bias_with_layer")
@@ -96,6 +106,10 @@ def _starting_layers(options: RuleOptions, feature_count: int) -> list[Layer]:
         return layers
     if options.algorithm == "backprop":
         raise Refusal("needs_layers")
+    if has_softmax(options):
+        if y is None:
+            raise Refusal("softmax_start")
+        return [_zero_softmax_layer(options, feature_count, network_targets.implied_outputs(y, len(rows)))]
     limits.check(feature_count + 1, limits.TRACED_WEIGHTS, Message("many_trace_weights"))
     bias = checks.starting_bias(options.bias)
     weights = checks.starting_weights(options.weights, feature_count)
@@ -122,20 +136,30 @@ def has_step_units(options: RuleOptions) -> bool:
     return "step" in _activation_names(options)
 
 
+def has_softmax(options: RuleOptions) -> bool:
+    """Return whether the output layer is a softmax, which takes a row's class in place of its targets."""
+    return _activation_names(options)[-1] == "softmax"
+
+
 def _backprop_rule(options: RuleOptions, layer_count: int) -> Backprop:
     """Return the rule that the options ask for, with a loss and with an activation for each layer."""
     names = _activation_names(options)
     is_logistic = options.algorithm == "logistic" and names == ["sigmoid"]
-    default_loss = "log" if is_logistic else "squared"
+    is_softmax = has_softmax(options)
+    default_loss = "log" if is_logistic or is_softmax else "squared"
     loss = options.loss or default_loss
     rule.check_choice("--loss", loss, activations.LOSSES)
-    if len(names) == 1 and layer_count > 1:
+    if "softmax" in names[:-1] or (is_softmax and loss != "log"):
+        raise Refusal("softmax_place")
+    if names == ["softmax"]:
+        names = ["sigmoid"] * (layer_count - 1) + names
+    elif len(names) == 1 and layer_count > 1:
         names *= layer_count
         if loss == "log":
             names[-1] = "sigmoid"
     if len(names) != layer_count:
         raise Refusal("activation_count", names=len(names), layers=layer_count)
-    if loss == "log" and names[-1] != "sigmoid":
+    if loss == "log" and names[-1] not in ("sigmoid", "softmax"):
         raise Refusal("log_needs_sigmoid", name=names[-1])
     by_name = activations.ACTIVATIONS | {"step": activations.step(options.tie)}
     return Backprop(
@@ -143,72 +167,8 @@ def _backprop_rule(options: RuleOptions, layer_count: int) -> Backprop:
         loss=loss,
         eta=exact.fraction(options.eta, "--eta"),
         learns_biases=options.learns_biases,
+        batch=options.batch,
     )
-
-
-def _as_numbers(labels: list) -> list[Fraction] | None:
-    """Return the labels as fractions, or None if any label is not a number."""
-    try:
-        return [exact.fraction(label, "y") for label in labels]
-    except Refusal:
-        return None
-
-
-def _single_output_targets(
-    labels: list, output: Activation, positive: object
-) -> tuple[list[Vector], dict[object, Fraction]]:
-    """Return each row's target for a single output unit and, if the labels are classes, each class's target.
-
-    Numbers are targets as they stand, except that ±1 are classes if the ``output`` cannot go below 0.
-    """
-    numbers = _as_numbers(labels) if positive is None else None
-    if numbers is not None:
-        are_signs = set(numbers) in ({-1}, {-1, 1})
-        if output.lowest < 0 or not are_signs:
-            return [(number,) for number in numbers], {}
-        labels = numbers
-    negative_target = -1 if output.name == "tanh" else 0
-    target_of_sign = {-1: Fraction(negative_target), 1: Fraction(1)}
-    class_targets = {label: target_of_sign[sign] for label, sign in signs_of(labels, positive).items()}
-    return [(class_targets[label],) for label in labels], class_targets
-
-
-def _target_lists(y: Any, row_count: int) -> list[list]:
-    """Return ``y`` as a list of targets for each row. With one row, a flat list is that row's targets."""
-    if hasattr(y, "to_numpy"):
-        y = y.to_numpy()
-    if hasattr(y, "tolist"):
-        y = y.tolist()
-    elif is_list(y):
-        y = list(y)
-    else:
-        y = [y]
-    if row_count == 1 and not is_nested(y):
-        y = [y]
-    return [list(targets) if is_list(targets) else [targets] for targets in y]
-
-
-def _read_targets(
-    y: Any, row_count: int, unit_count: int, output: Activation, positive: object
-) -> tuple[list[Vector], dict[object, Fraction]]:
-    """Return each row's targets, one for each output unit, and each class's target if ``y`` holds classes."""
-    target_lists = _target_lists(y, row_count)
-    for targets in target_lists:
-        if len(targets) != unit_count:
-            raise Refusal("target_count", targets=len(targets), units=unit_count)
-    first_targets = label_list([targets[0] for targets in target_lists], row_count)
-    if unit_count == 1:
-        return _single_output_targets(first_targets, output, positive)
-    if positive is not None:
-        raise Refusal("not_together", flag="--positive", other="--targets")
-    return [exact.vector(targets, "y") for targets in target_lists], {}
-
-
-def _check_log_loss_targets(targets: list[Vector]) -> None:
-    """Refuse a target below 0 or above 1, for which the log loss means nothing."""
-    for target in flattened(targets):
-        if not 0 <= target <= 1:
-            raise Refusal("log_needs_shares", value=f"{float(target):g}")
 
 
 def _epoch_count(options: RuleOptions) -> int:
@@ -232,18 +192,22 @@ def set_up(X: Any, y: Any, options: RuleOptions) -> NetworkSetup:
     checks.check_options(options)
     rows = exact.matrix(X)
     epochs = _epoch_count(options)
-    layers = _starting_layers(options, len(rows[0]))
+    layers = _starting_layers(options, rows, y)
     backprop = _backprop_rule(options, len(layers))
     targets: list[Vector] = []
-    class_targets: dict[object, Fraction] = {}
+    class_targets: network_targets.ClassTargets = {}
+    output = backprop.activations[-1]
+    unit_count = layers[-1].unit_count
+    if output.is_softmax and unit_count < 2:
+        raise Refusal("softmax_units")
     if y is not None:
-        output = backprop.activations[-1]
-        unit_count = layers[-1].unit_count
-        targets, class_targets = _read_targets(y, len(rows), unit_count, output, options.positive)
+        targets, class_targets = network_targets.read_targets(
+            y, len(rows), unit_count, output, options.positive
+        )
     elif epochs > 0:
         raise Refusal("needs_targets")
     if backprop.loss == "log":
-        _check_log_loss_targets(targets)
+        network_targets.check_log_loss_targets(targets, output)
     return NetworkSetup(
         X=rows,
         targets=targets,

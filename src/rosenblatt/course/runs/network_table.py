@@ -65,7 +65,11 @@ def cell_groups(setup: NetworkSetup) -> dict[str, list[str]]:
         groups[f"deltas {n}"] = [names.of_unit("δ", unit) for unit in names.units[n]]
     for n in reversed(layers):
         groups[f"gradients {n}"] = [f"∂L/∂{name}" for name in names.learned(n)]
+    if setup.is_batch:
+        for n in reversed(layers):
+            groups[f"batch gradients {n}"] = [f"batch ∂L/∂{name}" for name in names.learned(n)]
     for n in reversed(layers):
         groups[f"layer {n}"] = names.learned(n)
-    groups["loss after"] = ["loss after"]
+    if not setup.is_batch:
+        groups["loss after"] = ["loss after"]
     return groups

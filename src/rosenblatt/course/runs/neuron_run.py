@@ -10,6 +10,7 @@ from typing import Any
 from rosenblatt import limits
 from rosenblatt.course.conventions import DEFAULT_MAX_ITER
 from rosenblatt.course.rules.adaline import AdalineRule
+from rosenblatt.course.rules.batch import BatchPerceptronRule, BatchRule
 from rosenblatt.course.rules.dual import DualRule, dual_score
 from rosenblatt.course.rules.many_classes import ManyClassesRule
 from rosenblatt.course.rules.perceptron import LabelledRows, PerceptronRule, Step, score
@@ -62,7 +63,12 @@ class NeuronSetup(LabelledRows):
     @property
     def is_perceptron(self) -> bool:
         """True for the two-class perceptron, and false for Adaline, the dual form and many classes."""
-        return type(self.rule) in (PerceptronRule, ZeroOneRule)
+        return type(self.rule) in (PerceptronRule, ZeroOneRule, BatchPerceptronRule)
+
+    @property
+    def is_batch(self) -> bool:
+        """True if the weights change only at the end of an epoch."""
+        return isinstance(self.rule, BatchRule) and self.rule.batch
 
     def steps(self, write: Write = unchanged) -> Iterator[Step]:
         """Yield the run's steps without end. ``write(name, value)`` may record or replace each value."""
@@ -143,6 +149,14 @@ def survival_counts(run: NeuronRun) -> list[tuple[Vector, int]]:
     """Return each successive vector (w1, w2, ..., b) of a run, with the number of steps that it lasted."""
     stretches = groupby((*step.weights, step.bias) for step in run.steps)
     return [(vector, len(list(steps))) for vector, steps in stretches]
+
+
+def changing_steps(run: NeuronRun) -> list[int]:
+    """Return the steps, from 0, that make an update. In a batch, only an epoch's last step does."""
+    if not run._setup.is_batch:
+        return [n for n, step in enumerate(run.steps) if step.updated]
+    epoch_length = len(run._setup.order)
+    return [epoch * epoch_length - 1 for epoch, count in enumerate(run.updates, 1) if count]
 
 
 def check_size(steps: int, products: int) -> None:
@@ -236,7 +250,7 @@ def pocket_records(run: NeuronRun) -> dict[int, int]:
     setup = run._setup
     check_size(0, sum(run.updates) * len(setup.X) * len(setup.weights))
     candidates: list[tuple[int, HasWeights]] = [(-1, setup)]
-    candidates += [(n, step) for n, step in enumerate(run.steps) if step.updated]
+    candidates += [(n, run.steps[n]) for n in changing_steps(run)]
     records = {}
     most_right = -1
     for n, candidate in candidates:

@@ -8,8 +8,9 @@ from rosenblatt import limits
 from rosenblatt.course.conventions import DEFAULT_MAX_ITER, RuleOptions
 from rosenblatt.course.inputs import exact
 from rosenblatt.course.inputs.exact import is_list, is_nested
-from rosenblatt.course.inputs.labels import classes_of, label_list, signs_of
+from rosenblatt.course.inputs.labels import classes_for, classes_of, label_list, signs_of
 from rosenblatt.course.rules.adaline import AdalineRule
+from rosenblatt.course.rules.batch import BatchPerceptronRule
 from rosenblatt.course.rules.dual import DualRule
 from rosenblatt.course.rules.many_classes import ManyClassesRule
 from rosenblatt.course.rules.perceptron import PerceptronRule
@@ -40,8 +41,12 @@ def _two_class_rule(options: RuleOptions) -> PerceptronRule:
     )
     if options.zero_one:
         return ZeroOneRule(**asdict(replace(plain, update="error")))
+    by_mean = options.batch == "mean"
     if options.is_adaline:
-        return AdalineRule(**asdict(plain), batch=options.algorithm == "adaline-batch")
+        is_batch = options.algorithm == "adaline-batch" or options.batch is not None
+        return AdalineRule(**asdict(plain), batch=is_batch, mean=by_mean)
+    if options.batch:
+        return BatchPerceptronRule(**asdict(plain), batch=True, mean=by_mean)
     if options.algorithm == "dual" or options.kernel is not None:
         return DualRule(**asdict(plain), degree=_kernel_degree(options.kernel))
     return plain
@@ -58,22 +63,6 @@ def _fixed_epochs(options: RuleOptions) -> int | None:
     return options.epochs
 
 
-def _classes_for_vectors(labels: list, vector_count: int) -> list:
-    """Return the class that each of ``vector_count`` weight vectors stands for.
-
-    If some class has no row, the labels must be class numbers, counted from 0 or from 1.
-    """
-    classes = classes_of(labels)
-    if len(classes) == vector_count:
-        return classes
-    labels_by_text = {str(label): label for label in classes}
-    first = 0 if "0" in labels_by_text else 1
-    class_numbers = range(first, first + vector_count)
-    if not set(labels_by_text).issubset(map(str, class_numbers)):
-        raise Refusal("weights_for_classes", count=vector_count, names=classes)
-    return [labels_by_text.get(str(number), number) for number in class_numbers]
-
-
 def _with_many_classes(setup: NeuronSetup, labels: list, options: RuleOptions) -> NeuronSetup:
     """Complete a setup for the multiclass perceptron: its labels, its rule, and each class's weights."""
     if type(setup.rule) is not PerceptronRule or options.positive is not None:
@@ -87,7 +76,7 @@ def _with_many_classes(setup: NeuronSetup, labels: list, options: RuleOptions) -
     else:
         raise Refusal("weights_for_classes", count=1, names=classes_of(labels))
     limits.check(len(vectors), limits.TRACE_CLASSES, Message("many_trace_classes"))
-    classes = _classes_for_vectors(labels, len(vectors))
+    classes = classes_for(labels, len(vectors))
 
     given_biases = options.bias
     if not is_list(given_biases):

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from rosenblatt.course.rules.adaline import AdalineRule
+from rosenblatt.course.rules.batch import BatchPerceptronRule
 from rosenblatt.course.rules.dual import DualRule
 from rosenblatt.course.rules.many_classes import ManyClassesRule
 from rosenblatt.course.rules.values import Number, flattened, mapped
@@ -60,6 +61,8 @@ def columns(setup: NeuronSetup) -> list[StepColumn]:
         worked = [score, margin, update, StepColumn("alpha", len(setup.X))]
     elif isinstance(rule, AdalineRule):
         worked = [score, error, *changes, weights]
+    elif isinstance(rule, BatchPerceptronRule):
+        worked = [score, margin, prediction, update, *changes, weights]
     elif setup.zero_one:
         worked = [score, prediction, error, *changes, weights]
     else:
@@ -147,7 +150,7 @@ def work_out(
     student_cells: Sequence[StepCells] = (),
     nudge: Callable[[Number, Number], Number] | None = None,
 ) -> list[StepCells]:
-    """Return the cells of a run's first ``step_count`` steps. Batch Adaline has w and b at epochs' ends only.
+    """Return the cells of a run's first ``step_count`` steps. A batch has its update at an epoch's end only.
 
     With ``student_cells``, each returned cell is what follows from the student's earlier cells. Where the
     student's cell is absent or unreadable text, the rule goes on from the value that was due.

@@ -8,7 +8,7 @@ const MOST_NAMED_BARS = 12;
 function planePainter() {
   const places = given.points.map(({ x: [x1, x2 = 0] }) => [x1, x2]);
   const inPlane = (vector) => (vector.length === 3 ? vector : [vector[0], 0, vector[1]]);
-  const boundaries = steps.filter((step, n) => step.updated || !n).map((step) => inPlane(step.now));
+  const boundaries = steps.filter((step, n) => step.state !== steps[n - 1]?.state).map((step) => inPlane(step.now));
   const plane = new Plane(byId("plane"), places, given.names, boundaries);
   const length = (step) => Math.hypot(...step.now.slice(0, -1));
   const longest = Math.max(...steps.map(length));
@@ -18,7 +18,7 @@ function planePainter() {
     const step = steps[at], now = inPlane(step.now), { row } = asked ?? step;
     plane.clear();
     plane.shade(now);
-    if (step.updated && !asked) plane.line(inPlane(steps[at - 1].now), "before");
+    if (at && step.state !== steps[at - 1].state && !asked) plane.line(inPlane(steps[at - 1].now), "before");
     if (step.mean) plane.line(inPlane(step.mean), "mean", say("average"));
     plane.line(now, "boundary");
     plane.arrow(now, ARROW.shortest + ((ARROW.longest - ARROW.shortest) * length(step)) / longest);

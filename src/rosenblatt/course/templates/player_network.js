@@ -1,4 +1,4 @@
-// Plays a network's run, which Python has worked out. Each step has stages: forward, loss, backward and update.
+// Plays a network's run, which Python has worked out. Each step has stages: forward, loss, backward, gradient, batch and update.
 const { columns } = given, svg = byId("network");
 const RADIUS = 15, ROW_HEIGHT = 108, SIDE = 40;
 const MOST_LABELLED_EDGES = 9; // of a layer. More numbers than this would cover each other
@@ -60,6 +60,7 @@ function show(at) {
   for (const layer of layers) drawEdges(layer, isNow("forward", layer) ? "forward" : isNow("backward", layer - 1) ? "backward" : "");
   const labelled = layers.map((layer) => {
     if (isNow("gradient", layer)) return labelLayer(layer, step.gradients[layer], "delta");
+    if (now?.kind === "batch") return labelLayer(layer, step.batch[layer], "delta");
     return updated ? labelLayer(layer, step.after[layer], "new") : labelLayer(layer, step.before[layer], "");
   });
   columns.forEach((names, column) => names.forEach((name, unit) => {
@@ -71,7 +72,7 @@ function show(at) {
     if (reached("backward", layer)) tag([x, y + RADIUS + 27], `δ: ${step.deltas[layer][unit]}`, "delta");
     if (column === layers.length && unit in step.targets) tag([x, y - RADIUS - 19], `t: ${step.targets[unit]}`);
   }));
-  const onEdges = updated ? "edges_new" : now?.kind === "gradient" ? "edges_gradients" : "edges_weights";
+  const onEdges = updated ? "edges_new" : ["gradient", "batch"].includes(now?.kind) ? "edges_gradients" : "edges_weights";
   byId("edges").textContent = labelled.includes(true) ? say(onEdges) : "";
   byId("row").textContent = step.line;
   byId("title").textContent = now?.title ?? "";

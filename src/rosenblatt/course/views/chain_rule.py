@@ -1,5 +1,6 @@
 """One step of backpropagation written out, with the numbers in every formula."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,26 +15,37 @@ from rosenblatt.wording.words import Words
 _FUNCTIONS = {"sigmoid": "σ({})", "tanh": "tanh({})", "relu": "max(0, {})", "step": "step({})"}
 # How each activation's slope is written as a factor, given the unit's output.
 _SLOPES = {"sigmoid": "·{0}·(1 - {0})", "tanh": "·(1 - {0}²)", "relu": "·[{0} > 0]", "linear": ""}
+_LARGEST_EXPONENT = 5  # beyond ± this, a softmax is written with its largest sum taken from every sum
 
 
 class WorkingStage(NamedTuple):
     """One stage of a written-out step of backpropagation, such as one layer's forward pass."""
 
-    kind: str  # forward, loss, backward, gradient or update
+    kind: str  # forward, loss, backward, gradient, batch or update
     layer: int | None  # from 0. None if the stage is about all layers
     title: str
     lines: list[str]
 
 
 class StepWorking:
-    """Writes out the arithmetic of one step of a network. ``before`` holds the layers that it began with."""
+    """Writes out the arithmetic of one step of a network. ``before`` holds the layers that it began with.
+
+    ``batch`` holds the steps whose gradients the step combines, if it is the last of a batch.
+    """
 
     def __init__(
-        self, setup: NetworkSetup, step: NetworkStep, before: list[Layer], show: NumberFormat, say: Words
+        self,
+        setup: NetworkSetup,
+        step: NetworkStep,
+        before: list[Layer],
+        show: NumberFormat,
+        say: Words,
+        batch: list[NetworkStep],
     ) -> None:
         self.setup = setup
         self.step = step
         self.before = before
+        self.batch = batch
         self.show = show
         self.say = say
         self.names = NetworkNames(setup)
@@ -53,13 +65,35 @@ class StepWorking:
             output = show(self.step.outputs[layer][j])
             if activation == "linear":
                 yield f"{unit} = {output}"
-            else:
+            elif activation != "softmax":
                 yield f"{unit} = {_FUNCTIONS[activation].format(s)} = {output}"
+        if activation == "softmax":  # whose outputs need all the sums
+            yield from self.softmax_lines()
+
+    def softmax_lines(self) -> Iterator[str]:
+        """Yield a line for the total of e^s over the output units, and then one for each unit's share."""
+        show = self.show
+        sums = self.step.sums[-1]
+        exponents = list(map(show.factor, sums))
+        if math.fabs(max(sums)) > _LARGEST_EXPONENT:
+            exponents = [f"({show(s)} - {show.factor(max(sums))})" for s in sums]
+            sums = tuple(s - max(sums) for s in sums)
+        powers = [math.exp(s) for s in sums]
+        total = show(sum(powers))
+        symbols = " + ".join(f"e^{exponent}" for exponent in exponents)
+        yield f"Z = {symbols} = {' + '.join(map(show, powers))} = {total}"
+        for unit, exponent, power, output in zip(
+            self.names.units[-1], exponents, powers, self.step.outputs[-1]
+        ):
+            yield f"{unit} = e^{exponent}/Z = {show(power)}/{total} = {show(output)}"
 
     def _loss_line(self, loss: Number) -> str:
         """Write the formula of the step's loss with its targets and outputs in it, and then its value."""
         targets = map(self.show.factor, self.setup.targets[self.step.row])
         outputs = map(self.show.factor, self.step.outputs[-1])
+        if self.setup.rule.is_softmax:
+            terms = [f"{t}·ln {o}" for t, o in zip(targets, outputs)]
+            return f"L = -{' - '.join(terms)} = {self.show(loss)}"
         if self.setup.rule.loss == "log":
             terms = [f"{t}·ln {o} - (1 - {t})·ln(1 - {o})" for t, o in zip(targets, outputs)]
             return f"L = -{' - '.join(terms)} = {self.show(loss)}"
@@ -77,7 +111,10 @@ class StepWorking:
         for j, (unit, target_name) in enumerate(zip(names.units[-1], names.targets)):
             delta = names.of_unit("δ", unit)
             s = names.of_unit("s", unit)
-            yield f"{delta} = ∂L/∂{unit}·∂{unit}/∂{s} = {formula.format(unit, target_name)}"
+            chain = f"∂L/∂{unit}·∂{unit}/∂{s}"
+            if rule.is_softmax:  # every output depends on every sum
+                chain = f"Σ ∂L/∂o·∂o/∂{s}"
+            yield f"{delta} = {chain} = {formula.format(unit, target_name)}"
             output = self.show.factor(self.step.outputs[-1][j])
             target = self.show.factor(self.setup.targets[self.step.row][j])
             yield f"{delta} = {formula.format(output, target)} = {self.show(self.step.deltas[-1][j])}"
@@ -109,12 +146,20 @@ class StepWorking:
         for unit, gradient in zip(names.units[layer], gradients.biases):
             yield f"∂L/∂{names.of_unit('b', unit)} = {names.of_unit('δ', unit)} = {show(gradient)}"
 
+    def _batch_lines(self, layer: int) -> Iterator[str]:
+        """Yield a line for each weight and bias of a layer: the mean or sum of its rows' gradients."""
+        by_row = [flattened(step.gradients[layer]) for step in self.batch]
+        combined = flattened(self.step.batch_gradients[layer])
+        for name, gradient, *slopes in zip(self.names.learned(layer), combined, *by_row):
+            working = self.show.combination(slopes, is_mean=self.setup.rule.batch == "mean")
+            yield f"∂L/∂{name} = {working} = {self.show(gradient)}"
+
     def _update_lines(self, layer: int) -> Iterator[str]:
         """Yield a line for each learned weight and bias of a layer: old value - η·gradient = new value."""
         show = self.show
         eta = show.factor(self.setup.rule.eta)
         old_values = flattened(self.before[layer])
-        gradients = flattened(self.step.gradients[layer])
+        gradients = flattened((self.step.batch_gradients or self.step.gradients)[layer])
         new_values = flattened(self.step.layers[layer])
         for name, old, gradient, new in zip(self.names.learned(layer), old_values, gradients, new_values):
             yield f"{name} ← {show(old)} - {eta}·{show.factor(gradient)} = {show(new)}"
@@ -134,7 +179,7 @@ class StepWorking:
             yield self._layer_stage("forward", layer, self._forward_lines(layer))
         if step.loss is not None:
             yield WorkingStage("loss", None, self.say("stage_loss"), [self._loss_line(step.loss)])
-        if step.loss_after is None:  # a forward pass alone
+        if not step.deltas:  # a forward pass alone
             return
         for layer in reversed(layers):
             if layer == layers[-1]:
@@ -142,6 +187,12 @@ class StepWorking:
             else:
                 yield self._layer_stage("backward", layer, self._hidden_delta_lines(layer))
             yield self._layer_stage("gradient", layer, self._gradient_lines(layer))
+        if step.batch_gradients:
+            lines = [line for layer in reversed(layers) for line in self._batch_lines(layer)]
+            yield WorkingStage("batch", None, self.say(f"stage_batch_{self.setup.rule.batch}"), lines)
+        elif self.setup.is_batch:
+            return
         lines = [line for layer in reversed(layers) for line in self._update_lines(layer)]
-        lines.append(self.say("loss_after_is", self.show(step.loss_after)))
+        if step.loss_after is not None:
+            lines.append(self.say("loss_after_is", self.show(step.loss_after)))
         yield WorkingStage("update", None, self.say("stage_update"), lines)

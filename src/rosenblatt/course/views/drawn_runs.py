@@ -61,20 +61,23 @@ class DrawnNeuron:
     def frames(self) -> list[AnimationFrame]:
         """Return a frame for each update of the run. Refuse a rule without a single weight vector."""
         view_of(self.run, Words("en")).check_one_vector("--kind")
+        steps = [self.run.steps[n] for n in neuron_run.changing_steps(self.run)]
         return [
             AnimationFrame(step.epoch, step.row, np.array(step.weights, float), float(step.bias))
-            for step in self.run.steps
-            if step.updated
+            for step in steps
         ]
 
 
 class DrawnNetwork:
-    """A network with one output as a classifier: it predicts the class whose target is nearer its output."""
+    """A network as a classifier: by the target nearer its one output, or by its softmax's largest output."""
 
     def __init__(self, run: NetworkRun, labels: list[str]) -> None:
-        """``labels`` names the class of each of the run's rows. There must be exactly two targets."""
+        """``labels`` names the class of each of the run's rows. One output needs exactly two targets."""
         self.run = run
         self.setup = network_run.setup_of(run)
+        if self.setup.rule.is_softmax and self.setup.class_targets:
+            self.classes = list(map(str, self.setup.class_targets))
+            return
         label_of_target = dict(sorted(zip(self.setup.targets, labels)))
         if len(label_of_target) != 2:
             raise Refusal("regions_need_classes")
@@ -87,6 +90,8 @@ class DrawnNetwork:
         values = np.asarray(rows, float)
         for (weights, biases), activation in zip(self.run.layers, self.setup.rule.activations):
             sums = values @ np.array(weights, float).T + np.array(biases or 0, float)
+            if activation.is_softmax:
+                return np.array(self.classes)[sums.argmax(axis=1)]
             values = np.vectorize(activation.output, [float])(sums)
         return np.where(values[:, 0] >= self._threshold, self.classes[1], self.classes[0])
 

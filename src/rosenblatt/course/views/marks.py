@@ -47,7 +47,7 @@ def as_json(problem: ProblemToMark, marks: Marks) -> dict[str, Any]:
 def _heading(cell_name: str, say: Words, setup: AnySetup) -> str:
     """Return the heading under which a cell stands in the table of the setup's run."""
     if isinstance(setup, NetworkSetup):
-        return network_cell_heading(cell_name, say)
+        return network_cell_heading(cell_name, say, setup)
     return cell_heading(cell_name, say)
 
 

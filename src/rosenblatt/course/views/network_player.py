@@ -30,6 +30,7 @@ def _step_for_script(view: NetworkView, n: int, show: NumberFormat) -> dict[str,
         "deltas": as_texts(step.deltas),
         "before": as_texts(view.before(n)),
         "gradients": as_texts(step.gradients),
+        "batch": as_texts(step.batch_gradients),
         "after": as_texts(step.layers),
         "stages": [stage._asdict() for stage in view.working(n).stages()],
     }

@@ -1,4 +1,4 @@
-"""The exercises on sigmoid units in words: a forward pass, a logistic step and a step of backpropagation."""
+"""The exercises on networks in words: a forward pass, or one step on a row or on a whole batch."""
 
 from rosenblatt.course.runs import worktable
 from rosenblatt.course.views.networks import NetworkView
@@ -20,13 +20,39 @@ def _forward_answer(view: NetworkView) -> Document:
 def _backprop_answer(view: NetworkView) -> Document:
     """Return the worked answer to one step of backpropagation: its tables, and the arithmetic of each δ."""
     # With every sum and update written out too, the answer would not fit on its page.
-    deltas = [line for stage in view.working(0).stages() if stage.kind == "backward" for line in stage.lines]
+    working = view.working(0)
+    deltas = [line for stage in working.stages() if stage.kind == "backward" for line in stage.lines]
+    if view.rule.is_softmax:
+        deltas = [*working.softmax_lines(), *deltas]
     loss = view.say("loss_is", view.show(view.run.steps[0].loss or 0))
     return [view.unit_table(0), loss, Lines(deltas), view.weight_table(0)]
 
 
+def _row_table(view: NetworkView) -> Grid:
+    """Return the table of a batch's rows, up to their gradients: without the epoch and the update."""
+    table = view.table()
+    end = table.rows[0].index(" ")
+    return Grid(table.header[1:end], [line[1:end] for line in table.rows], left=())
+
+
+def _batch_update_table(view: NetworkView) -> Grid:
+    """Return the table of a batch's update: each weight's old value, combined gradient and new value."""
+    table = view.weight_table(len(view.run.steps) - 1)
+    header, *lines = ([name, old, *update] for name, old, _, *update in (table.header, *table.rows))
+    return Grid(header, lines)
+
+
+def _batch_answer(view: NetworkView) -> Document:
+    """Return the worked answer to one step on a batch: its rows, and the arithmetic of its update."""
+    document: Document = [_row_table(view)]
+    for stage in view.working(len(view.run.steps) - 1).stages():
+        if stage.kind in ("batch", "update"):
+            document += [f"{stage.title}:", Lines(stage.lines)]
+    return document
+
+
 def worded(kind: str, view: NetworkView) -> WordedProblem:
-    """Return an exercise of the kind forward, logistic or backprop in words, with its worked answer."""
+    """Return an exercise of one of the ``NETWORK_KINDS`` in words, with its worked answer."""
     setup = view.setup
     say = view.say
     show = view.show
@@ -37,7 +63,11 @@ def worded(kind: str, view: NetworkView) -> WordedProblem:
     ]
     if kind == "forward":
         return WordedProblem([say("ask_forward", *map(show, setup.X)), *facts], _forward_answer(view))
-    ask = say(f"ask_{kind}_step", show(setup.X[0]), show(setup.targets[0][0]), show(setup.rule.eta))
+    if kind == "batch":
+        return WordedProblem([say("ask_batch_step", show(setup.rule.eta)), *facts], _batch_answer(view))
+    targets = setup.targets[0]
+    t = show(targets) if len(targets) > 1 else show(targets[0])
+    ask = say(f"ask_{kind}_step", show(setup.X[0]), t, show(setup.rule.eta))
     if kind == "logistic":
         return WordedProblem([ask, *facts], view.explanation(0))
     return WordedProblem([ask, *facts], _backprop_answer(view))
@@ -48,6 +78,12 @@ def printed_blanks(view: NetworkView) -> Document:
     if view.setup.epochs == 0:
         row_and_features = 1 + len(view.setup.X[0])
         return [BlankTable.of(view.table(), kept_columns=row_and_features)]
+    if view.setup.is_batch:
+        row_features_and_target = 2 + len(view.setup.X[0])
+        return [
+            BlankTable.of(_row_table(view), kept_columns=row_features_and_target),
+            BlankTable.of(_batch_update_table(view), kept_columns=2),
+        ]
     return [
         BlankTable.of(view.unit_table(0), kept_columns=1),
         BlankTable([view.say("loss_word")], [[""]], left=()),
@@ -56,9 +92,9 @@ def printed_blanks(view: NetworkView) -> Document:
 
 
 def data_file_table(view: NetworkView) -> Grid:
-    """Return a network's exercise's rows as its data file has them: x1, x2 and any target t."""
+    """Return a network's exercise's rows as its data file has them: x1, x2 and any targets."""
     setup = view.setup
-    header = ["x1", "x2", "t"] if setup.targets else ["x1", "x2"]
+    header = ["x1", "x2", *view.names.targets] if setup.targets else ["x1", "x2"]
     return Grid(header, [list(map(view.show, (*x, *setup.targets_of(row)))) for row, x in enumerate(setup.X)])
 
 
@@ -75,9 +111,10 @@ def transposed_table(view: NetworkView, filled: bool) -> Grid:
     given = [line for line in lines[:given_count] if line[0] not in (say("epoch"), say("row"))]
     asked = [line for name, line in zip(cell_names, lines[given_count:]) if name != _NOT_ASKED]
     if not filled:
-        asked = [[line[0], *[""] * len(table.rows)] for line in asked]
+        # A batch has its update in the last column only.
+        asked = [[name, *("-" if text == " " else "" for text in texts)] for name, *texts in asked]
     if len(table.rows) == 1:
         step_headings = [say("value_word")]
     else:
-        step_headings = [f"{say('row')} {row[0]}" for row in table.rows]
+        step_headings = [f"{say('row')} {row + 1}" for row in view.setup.order]
     return Grid([say("quantity"), *step_headings], given + asked)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rosenblatt.course.rules.backprop import Layer
 from rosenblatt.course.rules.values import flattened
 from rosenblatt.course.runs import network_run, worktable
-from rosenblatt.course.runs.network_run import NetworkRun
+from rosenblatt.course.runs.network_run import NetworkRun, NetworkSetup
 from rosenblatt.course.runs.network_table import NetworkNames
 from rosenblatt.course.views.chain_rule import StepWorking
 from rosenblatt.course.views.numbers import NumberFormat
@@ -19,8 +19,10 @@ _FIRST_STEPS = 4
 _LISTED_EPOCHS = 10  # evenly spaced, in the table of losses
 
 
-def network_cell_heading(name: str, say: Words) -> str:
+def network_cell_heading(name: str, say: Words, setup: NetworkSetup) -> str:
     """Return the heading of a network's cell. A weight's or a bias's heading says that the value is new."""
+    if name.startswith("batch "):
+        return say(f"batch_{setup.rule.batch}", name.removeprefix("batch "))
     if name.startswith(("w", "b")):
         return say("new_weight", name)
     return cell_heading(name, say)
@@ -48,7 +50,11 @@ class NetworkView:
 
     def working(self, n: int) -> StepWorking:
         """Return the object that writes out the arithmetic of step ``n``."""
-        return StepWorking(self.setup, self.run.steps[n], self.before(n), self.show, self.say)
+        step = self.run.steps[n]
+        batch = []
+        if step.batch_gradients:
+            batch = self.run.steps[n + 1 - len(self.setup.order) : n + 1]
+        return StepWorking(self.setup, step, self.before(n), self.show, self.say, batch)
 
     def weight_lines(self, layers: Sequence[Layer]) -> list[str]:
         """Write a line with each unit's weights and bias, as in "h1: w = (1, 2), b = 0"."""
@@ -91,11 +97,13 @@ class NetworkView:
         """Return the sentences that state a network's layers, its loss and its update."""
         setup = self.setup
         lines = [self._layer_line(position) for position in range(len(setup.layers))]
-        if setup.targets:
+        if setup.targets and self.rule.is_softmax:
+            lines.append(self.say("cross_entropy_is"))
+        elif setup.targets:
             sum_sign = "Σ" if len(self.names.targets) > 1 else ""
             lines.append(self.say(f"{self.rule.loss}_loss_is", sum_sign))
         if setup.epochs:
-            lines.append(self.say("rule_backprop"))
+            lines.append(self.say(f"rule_backprop_{self.rule.batch}" if setup.is_batch else "rule_backprop"))
             if not self.rule.learns_biases and any(layer.biases for layer in setup.layers):
                 lines.append(self.say("biases_fixed"))
         return lines
@@ -107,7 +115,7 @@ class NetworkView:
         lines = feature_lines(setup.names, say)
         class_targets = setup.class_targets
         if any(str(label).lstrip("+") != str(target) for label, target in class_targets.items()):
-            changes = ", ".join(f"{label} → {target}" for label, target in class_targets.items())
+            changes = ", ".join(f"{label} → {self.show(target)}" for label, target in class_targets.items())
             lines.append(say("labels_as_targets", ", ".join(map(str, class_targets)), changes))
         lines += self.rule_lines()
         if setup.epochs:
@@ -139,11 +147,13 @@ class NetworkView:
         header = [say("epoch"), say("row"), *self.names.features]
         if setup.targets:
             header += self.names.targets
-        header += [network_cell_heading(name, say) for name in cell_names]
+        header += [network_cell_heading(name, say, setup) for name in cell_names]
         lines = []
         for step, cells in zip(steps, worktable.work_out(setup, len(steps))):
-            numbers = [*setup.X[step.row], *setup.targets_of(step.row), *(cells[name] for name in cell_names)]
-            lines.append([str(step.epoch), str(step.row + 1), *map(self.show, numbers)])
+            given = map(self.show, (*setup.X[step.row], *setup.targets_of(step.row)))
+            # Within a batch, a step has no update.
+            worked = [self.show(cells[name]) if name in cells else " " for name in cell_names]
+            lines.append([str(step.epoch), str(step.row + 1), *given, *worked])
         if setup.epochs == 0:  # a forward pass alone has no column for the epoch
             return Grid(header[1:], [line[1:] for line in lines], left=())
         return Grid(header, lines, left=(), keys=2)
@@ -157,23 +167,27 @@ class NetworkView:
 
     def weight_table(self, n: int) -> Grid:
         """Return a table of each learned weight's old value, gradient and new value in step ``n``."""
+        say = self.say
         step = self.run.steps[n]
+        layers_by_heading = {say("old_value"): self.before(n), say("gradient_word"): step.gradients}
+        if step.batch_gradients:
+            layers_by_heading[say(f"batch_{self.rule.batch}", say("gradient_word"))] = step.batch_gradients
+        if step.batch_gradients or not self.setup.is_batch:
+            layers_by_heading[say("new_value")] = step.layers
         lines = []
         for layer in reversed(range(len(step.layers))):
-            columns = map(flattened, (self.before(n)[layer], step.gradients[layer], step.layers[layer]))
+            columns = [flattened(layers[layer]) for layers in layers_by_heading.values()]
             for name, *values in zip(self.names.learned(layer), *columns):
                 lines.append([name, *map(self.show, values)])
-        return Grid([*map(self.say, ("weight_word", "old_value", "gradient_word", "new_value"))], lines)
+        return Grid([say("weight_word"), *layers_by_heading], lines)
 
     def _step_tables(self, n: int) -> Document:
         """Return the tables of units and of weights for step ``n``, each followed by the row's loss."""
         step = self.run.steps[n]
-        return [
-            self.unit_table(n),
-            self.say("loss_is", self.show(step.loss or 0)),
-            self.weight_table(n),
-            self.say("loss_after_is", self.show(step.loss_after or 0)),
-        ]
+        document = [self.unit_table(n), self.say("loss_is", self.show(step.loss or 0)), self.weight_table(n)]
+        if step.loss_after is not None:
+            document.append(self.say("loss_after_is", self.show(step.loss_after)))
+        return document
 
     def explanation(self, n: int) -> Document:
         """Write out the arithmetic of a network's step ``n``, stage by stage."""
@@ -200,9 +214,13 @@ class NetworkView:
         """Return a table of the loss over all rows, at the start and after evenly spaced epochs."""
         losses = self.run.losses
         epochs = {round(self.setup.epochs * n / _LISTED_EPOCHS) for n in range(_LISTED_EPOCHS + 1)}
-        lines = [[self.say("at_start"), self.show(losses[0])]]
-        lines += [[str(epoch), self.show(losses[epoch])] for epoch in sorted(epochs) if epoch > 0]
-        return Grid([self.say("epoch"), self.say("loss_of_all")], lines, left=())
+        header = [self.say("epoch"), self.say("loss_of_all")]
+        lines = [[str(epoch or self.say("at_start")), self.show(losses[epoch])] for epoch in sorted(epochs)]
+        if self.rule.batch == "mean":  # then the mean is the loss whose gradient was followed
+            header.append(self.say("batch_mean", self.say("loss_word")))
+            for epoch, line in zip(sorted(epochs), lines):
+                line.append(self.show(losses[epoch] / len(self.setup.X)))
+        return Grid(header, lines, left=())
 
     def ending(self) -> Document:
         """Return the last section of a network's trace: its weights, each row's outputs and the losses."""

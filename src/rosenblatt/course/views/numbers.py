@@ -8,6 +8,7 @@ from rosenblatt.course.runs.network_run import NetworkSetup
 from rosenblatt.course.runs.worktable import AnySetup
 
 _LARGE = 10**12  # from here, a rounded number is written with an exponent
+_LISTED_TERMS = 8  # of a sum over a batch
 LARGEST_FLOAT = 1e300  # a larger fraction might overflow if it were turned into a float
 
 
@@ -98,6 +99,15 @@ class NumberFormat:
     def products(self, left: Sequence[Number], right: Sequence[Number]) -> list[str]:
         """Write each term of the dot product of two vectors, as in ["1·2", "(-1)·3"]."""
         return [f"{self.factor(a)}·{self.factor(b)}" for a, b in zip(left, right)]
+
+    def combination(self, values: Sequence[Number], is_mean: bool) -> str:
+        """Write a sum or a mean term by term, as in "(1 + (-2))/2". A long one loses its middle terms."""
+        terms = list(map(self.factor, values))
+        if len(terms) > _LISTED_TERMS:
+            terms = [*terms[: _LISTED_TERMS - 2], "...", terms[-1]]
+        if is_mean:
+            return f"({' + '.join(terms)})/{len(values)}"
+        return " + ".join(terms)
 
     def equation(self, weights: Sequence, bias: Number) -> str:
         """Write the boundary w·x + b = 0 as an equation, such as "2·x1 - x2 + 1 = 0"."""

@@ -75,6 +75,7 @@ def _steps_for_script(view: TraceView, average: bool) -> list[dict[str, Any]]:
     steps = [{**weights(setup), "text": view.rule_lines(), "more": []}]
     for n, (step, cells) in enumerate(zip(view.run.steps, table)):
         lines = view.explanation(n)
+        shown = len(lines) if setup.is_batch else _ARITHMETIC_LINES  # a batch's update is in the last lines
         mean = [float(cells[name]) for name in average_names] if average else None
         steps.append(
             {
@@ -83,8 +84,8 @@ def _steps_for_script(view: TraceView, average: bool) -> list[dict[str, Any]]:
                 "row": step.row,
                 "updated": step.updated,
                 "mean": mean,
-                "text": lines[:_ARITHMETIC_LINES],
-                "more": lines[_ARITHMETIC_LINES : _ARITHMETIC_LINES + 1],
+                "text": lines[:shown],
+                "more": lines[shown : shown + 1],
             }
         )
     return steps

@@ -40,6 +40,8 @@ _ANSWER_LINES = {
     "forward": 2,
     "logistic": 2,
     "backprop": 5,
+    "softmax": 3,
+    "batch": 3,
 }
 
 
@@ -173,5 +175,5 @@ def files(
         yield from _page_files(folder, sheets, [documents[folder] for documents in versions], say)
     for sheet in sheets:
         yield from _marking_files(sheet, kinds, rule, say)
-    keywords_by_kind = {kind: rule_keywords(kind, rule) for kind in MARKED_KINDS}
+    keywords_by_kind = {kind: rule_keywords(kind, rule) for kind in kinds if kind in MARKED_KINDS}
     yield RULES_FILE, json.dumps(keywords_by_kind, indent=2) + "\n"

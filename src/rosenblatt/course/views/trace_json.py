@@ -9,6 +9,7 @@ from rosenblatt.course.rules.backprop import Layer
 from rosenblatt.course.rules.dual import DualRule
 from rosenblatt.course.rules.many_classes import ManyClassesRule
 from rosenblatt.course.rules.perceptron import Step
+from rosenblatt.course.rules.values import mapped
 from rosenblatt.course.rules.zero_one import as_zero_one
 from rosenblatt.course.runs import network_run, neuron_run
 from rosenblatt.course.runs.network_run import NetworkRun, NetworkSetup, NetworkStep
@@ -94,6 +95,7 @@ def _network_step(step: NetworkStep) -> dict[str, Any]:
     """Return one step of a network as JSON data."""
     facts = _fields_of(step)
     facts.update(row=step.row + 1, gradients=_layers(step.gradients), layers=_layers(step.layers))
+    facts["batch_gradients"] = _layers(step.batch_gradients)
     return facts
 
 
@@ -104,9 +106,10 @@ def _network_settings(setup: NetworkSetup) -> dict[str, Any]:
         "activations": [activation.name for activation in setup.rule.activations],
         "loss": setup.rule.loss,
         "eta": setup.rule.eta,
+        "batch": setup.rule.batch,
         "fixed_biases": not setup.rule.learns_biases,
         "order": [row + 1 for row in setup.order],
-        "labels": {str(label): int(target) for label, target in setup.class_targets.items()},
+        "labels": {str(label): mapped(int, target) for label, target in setup.class_targets.items()},
     }
 
 

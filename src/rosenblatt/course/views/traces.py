@@ -192,7 +192,7 @@ class TraceView:
 
     def _column_texts(self, column: StepColumn, cells: StepCells, split: bool) -> list[str]:
         """Write one step's value in a column: as one text or, if a vector to ``split``, one per number."""
-        if column.cells[0] not in cells:  # batch Adaline's weights, within an epoch
+        if column.cells[0] not in cells:  # a batch's weights, within an epoch
             return [" "] * len(self._column_headings(column, split))
         values = [cells[name] for name in column.cells]
         if column.size and not split:

@@ -1,9 +1,10 @@
-"""Traces of the perceptron's variants as documents: 0/1 outputs, Adaline, many classes and the dual form."""
+"""Traces of the perceptron's variants: 0/1 outputs, Adaline, batches, many classes, dual form."""
 
 from fractions import Fraction
 from typing import Any
 
 from rosenblatt.course.rules.adaline import AdalineRule
+from rosenblatt.course.rules.batch import BatchPerceptronRule, BatchRule
 from rosenblatt.course.rules.dual import DualRule
 from rosenblatt.course.rules.many_classes import ManyClassesRule, best_class
 from rosenblatt.course.rules.zero_one import ZeroOneRule, as_zero_one
@@ -12,6 +13,27 @@ from rosenblatt.course.views.traces import TraceView
 from rosenblatt.display.document import Document, Grid, Lines
 from rosenblatt.formats.spelling import numbers
 from rosenblatt.wording.words import Words
+
+
+def _combination(rule: BatchRule, say: Words) -> str:
+    """Return the word for how a batch's changes are combined: "mean" or "sum"."""
+    return say("mean_word" if rule.mean else "sum_word")
+
+
+def _batch_lines(view: TraceView, rule: BatchRule, n: int) -> list[str]:
+    """Write out the update with which step ``n`` ends a batch. No lines for any other step."""
+    epoch_length = len(view.setup.order)
+    if (n + 1) % epoch_length:
+        return []
+    show = view.show
+    step = view.run.steps[n]
+    before = view.before(n)
+    change = show([new - old for new, old in zip(step.weights, before.weights)])
+    changes = f"Δw = {change}"
+    if rule.fit_intercept:
+        changes += f", Δb = {show(step.bias - before.bias)}"
+    sentence = "changes_mean" if rule.mean else "changes_sum"
+    return [view.say(sentence, epoch_length, changes), view.say("now", view.weights_text(step))]
 
 
 def _change_lines(view: TraceView, row: int, error: Fraction) -> list[str]:
@@ -79,7 +101,7 @@ class AdalineView(TraceView):
 
     def rule_lines(self) -> list[str]:
         if self.rule.batch:
-            return [self.say("rule_adaline_batch", *self.formulas())]
+            return [self.say("rule_adaline_batch", *self.formulas(), _combination(self.rule, self.say))]
         return [self.say("rule_adaline", *self.formulas())]
 
     def ending(self) -> Lines:
@@ -96,10 +118,27 @@ class AdalineView(TraceView):
         step = self.run.steps[n]
         error = self.setup.y[step.row] - step.score
         lines = [*self.score_lines(n), f"y - s = {self.show(error)}", *_change_lines(self, step.row, error)]
-        ends_epoch = (n + 1) % len(self.setup.order) == 0
-        if ends_epoch or not self.rule.batch:
-            lines.append(self.say("now", self.weights_text(step)))
-        return lines
+        if self.rule.batch:
+            return lines + _batch_lines(self, self.rule, n)
+        return [*lines, self.say("now", self.weights_text(step))]
+
+
+class BatchPerceptronView(TraceView):
+    """Puts a run of the batch perceptron into words and tables."""
+
+    rule: BatchPerceptronRule
+
+    def rule_lines(self) -> list[str]:
+        return [*super().rule_lines(), self.say("rule_batch", _combination(self.rule, self.say))]
+
+    def explanation(self, n: int) -> list[str]:
+        """Write out the arithmetic of the batch perceptron's step ``n``, counted from 0."""
+        step = self.run.steps[n]
+        lines = [*self.score_lines(n), self.decision_line(step, "y·s", self.label_text(step.prediction))]
+        if step.updated:
+            error = self.rule.update_factor(self.setup.y[step.row]) / self.rule.eta
+            lines += _change_lines(self, step.row, error)
+        return lines + _batch_lines(self, self.rule, n)
 
 
 class ManyClassesView(TraceView):
@@ -228,6 +267,7 @@ class DualView(TraceView):
 _VIEWS = {
     ZeroOneRule: ZeroOneView,
     AdalineRule: AdalineView,
+    BatchPerceptronRule: BatchPerceptronView,
     ManyClassesRule: ManyClassesView,
     DualRule: DualView,
 }
