@@ -114,7 +114,8 @@ def test_top_classes(cli):
 
 @pytest.mark.parametrize("flags", ["", "--cv 4", "--terms auto"])
 def test_a_group_stays_on_one_side(cli, flags):
-    assert cli.json(f"train {flags}", PANEL)["accuracy"] > 0.95 and "--group" in cli.err
+    assert cli.json(f"train --group none {flags}", PANEL)["accuracy"] > 0.95
+    assert cli.json(f"train {flags}", PANEL)["accuracy"] < 0.7 and "--group none" in cli.err
     assert cli.json(f"train --group 고객번호 {flags}", PANEL)["accuracy"] < 0.7 and "--group" not in cli.err
 
 

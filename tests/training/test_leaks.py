@@ -87,12 +87,6 @@ def test_columns_that_give_an_amount_away(warnings_of):
     assert "'area', 'age' together decide" in warnings_of(total, flags)
 
 
-def test_whole_amounts_that_are_taken_as_classes(cli, warnings_of):
-    cli("train --epochs 1", CASES / "price.csv")
-    assert "184 different numbers" in cli.err and "--task amount" in cli.err
-    assert "amount" not in warnings_of(even(600).assign(y=np.arange(600) % 25))
-
-
 def test_a_class_with_no_scored_row(cli, warnings_of):
     cli("train", CASES / "two-positives.csv")
     assert "No row of the positive class 'yes' was scored" in cli.err

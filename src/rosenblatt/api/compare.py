@@ -18,6 +18,7 @@ from rosenblatt.options.commands import CompareOptions
 from rosenblatt.options.declaring import part_of, takes
 from rosenblatt.options.groups import Resources, SpecialColumns
 from rosenblatt.reports import comparison_results
+from rosenblatt.training.choosing.columns import choose_columns
 from rosenblatt.training.choosing.learner import choose_learner
 from rosenblatt.training.choosing.terms import choose_terms
 from rosenblatt.training.data.dataset import Dataset
@@ -79,7 +80,7 @@ def compare(options: CompareOptions) -> Result:
         task = type(examples.task)
         simplest = replace(examples.request.settings, algorithm=task.default_algorithm)
         wanted = choose_learner(replace(examples.request, settings=simplest), task)
-        choice = choose_terms(examples, examples.infer_layout(), wanted)
+        choice = choose_terms(examples, choose_columns(examples), wanted)
         dataset = examples.encode(choice.layout)
         dataset.require_in_memory("compare")
         reporter.show_notes()

@@ -162,8 +162,9 @@ class TargetOptions:
     )
     group: Column | None = option(
         None,
-        "Keep rows that are alike in this column on one side of every split.",
-        value="COL",
+        "Keep rows that are alike in this column on one side of every split. "
+        "Default: auto, an ID whose rows share their label.",
+        value="auto|COL|none",
         heading=SCORING,
     )
     time: Column | None = option(
@@ -185,7 +186,8 @@ class SpecialColumns(TargetOptions, WeightOptions):
     @property
     def names_any(self) -> bool:
         """True if the user named any of these columns."""
-        return any((self.label, self.weight, self.group, self.time))
+        splitting = {self.group, self.time} - {None, "auto", "none"}
+        return bool(self.label or self.weight or splitting)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -96,6 +96,17 @@ class Inference:
             survey.see(cells)
             cells.style.is_numeric = survey.numbers > survey.strays
 
+    def assign_roles(self, role_of: dict[str, str]) -> None:
+        """Give some columns a role such as "category" or "ignore", by name, as if the user had done so."""
+        self._role_of |= role_of
+        surveys = []
+        for survey in self._surveys:
+            if survey.name not in role_of:
+                surveys.append(survey)
+            elif role_of[survey.name] != "ignore":
+                surveys.append(replace(survey, role=role_of[survey.name]))
+        self._surveys = surveys
+
     def every_column(self) -> list[Column]:
         """Return an untrained column for each input column that the user does not ignore, IDs included.
 

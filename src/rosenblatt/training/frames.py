@@ -7,12 +7,14 @@ from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Chunk, Options
 from rosenblatt.messages import Progress
 from rosenblatt.model.early_rows import KEPT_ROWS, SETTLING_ROWS, EarlyRows
+from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.model import Model
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.cells import cleaned
 from rosenblatt.tables.header import Header
 from rosenblatt.tasks.targets import Targets
 from rosenblatt.tasks.task import Task
+from rosenblatt.training.choosing.columns import choose_columns
 from rosenblatt.training.choosing.learner import choose_learner
 from rosenblatt.training.choosing.terms import choose_terms
 from rosenblatt.training.data.request import Request
@@ -73,7 +75,7 @@ class FrameTraining:
         if request.is_stream and len(chunk) < _CALIBRATION_ROWS:
             request = replace(request, settings=replace(request.settings, holdout=0))
         examples = TableExamples("X", chunk.table, Header.of(chunk.table), [cleaned(chunk)], targets, request)
-        layout = examples.infer_layout()
+        layout = choose_columns(examples)
         if not base:
             layout = self._with_label_name(layout, optional)
         wanted = choose_learner(request, type(examples.task), layout)
@@ -92,9 +94,10 @@ class FrameTraining:
         )
         return fitting.run()
 
-    def _with_label_name(self, layout: TableLayout, optional: Sequence[str]) -> TableLayout:
+    def _with_label_name(self, layout: FileLayout, optional: Sequence[str]) -> TableLayout:
         """Return the layout with the label's name, and with the ``optional`` columns that rows may lack."""
         schema = layout.schema
+        assert schema
         name = self.label_name
         if self.request.base:
             name = self.request.base.schema.header.label

@@ -17,6 +17,7 @@ from rosenblatt.model.settings import Settings
 from rosenblatt.tables.schema import Typed
 from rosenblatt.tasks.scoring import GuessedPositive
 from rosenblatt.training.checkpoint import Checkpoint, fingerprint_of
+from rosenblatt.training.choosing.columns import choose_columns
 from rosenblatt.training.choosing.learner import choose_learner, first_possible_choice
 from rosenblatt.training.choosing.terms import choose_terms
 from rosenblatt.training.data.reading import read_examples
@@ -55,7 +56,7 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
     with request.scratch:
         client = _connect(request)
         examples = read_examples(files.paths, files.options, request)
-        layout = examples.infer_layout()
+        layout = choose_columns(examples)
         wanted = choose_learner(examples.request, type(examples.task), layout)
         choice = choose_terms(examples, layout, wanted)
         data = encode(examples, choice.layout)

@@ -79,7 +79,8 @@ def _many_are_classes(values: Array, sizes: Array) -> bool:
         return bool(values[0] % 100 in (0, 1))  # as in 0, 1, 2 or 101, 102, 103
     has_rare_values = (sizes < _CLASS_ROWS).mean() > 0.1
     are_round = (values % 5 == 0).mean() > 0.5 or (values % 10 == 9).mean() > 0.5  # as prices are
-    return not (has_rare_values or are_round or values[0] < 0)
+    are_multiples = np.gcd.reduce(np.diff(values).astype(np.int64)) > 1
+    return not (has_rare_values or are_round or are_multiples or values[0] < 0)
 
 
 def _whole_numbers_are_amounts(rows_of: Counter[float], heading: str) -> bool:

@@ -1,6 +1,7 @@
 """A table's labelled rows. Its cells are kept, since the schema needs all of them before any is encoded."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from rosenblatt.messages import Message
 from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.profile import Profile, add_columns, quantiles_of
 from rosenblatt.model.table_layout import TableLayout
+from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.inference import Inference
 from rosenblatt.tables.schema import Schema, Typed
@@ -23,7 +25,7 @@ from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Splitter
 from rosenblatt.training.data.spool import Spool
 from rosenblatt.training.data.store import RowStore
-from rosenblatt.training.data.targets import TargetSource
+from rosenblatt.training.data.targets import TargetSource, group_keys
 
 _SPOOL_DIVISOR = 4  # the cells stay in memory up to a quarter of --memory
 _PROFILE_ROWS = 4_000  # in the sample that serves the profile, the checks and the figures
@@ -84,6 +86,31 @@ class TableExamples(Examples):
         self.splitter = Splitter(request.seed, groups, times)
         self.held = self.splitter.held(self.targets, request.settings.holdout)  # a mask of the held-out rows
         self._last_parsed: tuple[list, Typed] | None = None  # a schema's columns, and all rows parsed by them
+
+    def _column(self, name: str) -> Iterator[tuple[slice, Cells]]:
+        """Yield a column's cells chunk by chunk, with the positions of their rows."""
+        for rows, chunk in self._spool.numbered():
+            (position,) = self._header.require(chunk.table, [name])
+            yield rows, Cells(chunk, position)
+
+    def group_by(self, name: str) -> None:
+        """From now on, keep the rows that are alike in a column on one side of every split."""
+        keys = [group_keys(cells, rows.start) for rows, cells in self._column(name)]
+        self.splitter = replace(self.splitter, groups=np.concatenate(keys))
+        self.held = self.splitter.held(self.targets, self.request.settings.holdout)
+
+    def numbered_cells(self, name: str, positions: Array) -> Array:
+        """Number a column's distinct cells, and return those of the rows at ``positions``. A gap is NaN."""
+        parts = []
+        for rows, cells in self._column(name):
+            in_chunk = positions[(positions >= rows.start) & (positions < rows.stop)] - rows.start
+            parts.append(as_text(cells.values.take(cells.index[in_chunk])))
+        numbers = pa.concat_arrays(parts).dictionary_encode().indices
+        return numbers.to_numpy(zero_copy_only=False).astype(float)
+
+    def assign_roles(self, role_of: dict[str, str]) -> None:
+        """Give some columns a role such as "category" or "ignore", in the layouts inferred from now on."""
+        self._inference.assign_roles(role_of)
 
     def _weights_of(self, rows: Array | slice) -> Array | None:
         return None if self._weights is None else self._weights[rows]

@@ -91,7 +91,7 @@ def _read_weights(cells: Cells) -> Array:
     return checked_weights(cells, numbers.read(cells.values, cells.style.mark()))
 
 
-def _group_keys(cells: Cells, first_row: int) -> Array:
+def group_keys(cells: Cells, first_row: int) -> Array:
     """Return a 64-bit key for each row's group. A row with an empty cell is a group of its own.
 
     ``first_row`` is the position of the cells' first row among all rows.
@@ -113,7 +113,9 @@ def _period_number(text: str) -> float:
 
 def _column_name(table: Table, given: str | int | None) -> str | None:
     """Return the name of the column that an option gives by name or number, or None if it gives none."""
-    return None if given is None else table.names[table.column(given)]
+    if given is None or (given in ("auto", "none") and given not in table.names):
+        return None
+    return table.names[table.column(given)]
 
 
 def _concatenated(parts: list[Array]) -> Array | None:
@@ -249,7 +251,7 @@ class FileTargets:
             if self.weight:
                 weights.append(_read_weights(self._cells(chunk, self.weight)))
             if self.group:
-                groups.append(_group_keys(self._cells(chunk, self.group), first_row))
+                groups.append(group_keys(self._cells(chunk, self.group), first_row))
             if self.time:
                 times.append(self._read_times(self._cells(chunk, self.time)))
             first_row += len(chunk)
