@@ -17,7 +17,17 @@ def amounts(rows=300, width=12):
     return X, X @ (rng.normal(size=width) / X.std(axis=0)) + rng.normal(size=rows) + 1e4
 
 
-@parametrize_with_checks([LogisticNeuron(alpha=1), LinearNeuron(alpha=1)])
+def excuses(estimator):
+    if estimator.alpha != "auto":
+        return {}
+    reason = "the folds that choose alpha keep a weighted row whole, but part its repeats"
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+
+
+@parametrize_with_checks(
+    [LogisticNeuron(), LinearNeuron(), LogisticNeuron(alpha=1), LinearNeuron(alpha=1)],
+    expected_failed_checks=excuses,
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -52,7 +52,7 @@ class Multilayer(LearnerEstimator):
 
     @property
     def loss_curve_(self) -> list[float]:
-        """Each epoch's loss, summed over its rows and averaged over the networks that were still training."""
+        """Each epoch's mean loss for a row, averaged over the networks that were still training."""
         return list(self._fitted().state.history)
 
 
@@ -70,7 +70,7 @@ class MultilayerPerceptron(LogOddsClassifier, Multilayer):
     Attributes
     ----------
     loss_curve_ : list of float
-        The training loss of each epoch.
+        The mean training loss of each epoch.
     n_iter_, stop_reason_ : int, str
         The number of epochs so far, and why training ended.
     classes_ : ndarray
@@ -102,7 +102,7 @@ class MultilayerRegressor(OnlineRegressor, Multilayer):
     Attributes
     ----------
     loss_curve_ : list of float
-        The training loss of each epoch.
+        The mean training loss of each epoch.
     n_iter_, stop_reason_ : int, str
         The number of epochs so far, and why training ended.
     n_features_in_, feature_names_in_ : int, ndarray

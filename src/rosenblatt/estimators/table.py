@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from scipy import sparse
@@ -45,6 +45,10 @@ def _warn_of_notes(notes: Notes, X: Data) -> None:
 
 class TableEstimator(TransformerMixin, TableBase):
     """The base of ``TableClassifier`` and ``TableRegressor``. A subclass says how labels become targets."""
+
+    # With metadata routing, ``groups`` reach ``fit`` unasked, as they reach ``GroupKFold``.
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012
+    _output = cast(str | None, None)  # what ``set_output`` asked for
 
     def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
         """Return the task and each row's target for the labels ``y``.
@@ -219,11 +223,38 @@ class TableEstimator(TransformerMixin, TableBase):
         """
         slices = [encoded.X for _, encoded in self._encoded_slices(self._fitted(), X)]
         features = sparse.vstack(slices, "csr")
-        output_config = getattr(self, "_sklearn_output_config", {})
-        output = output_config.get("transform", get_config()["transform_output"])
+        output = self._output or get_config()["transform_output"]
         if output == "default":
             return features
         return features.toarray()  # scikit-learn makes a frame only of a dense array
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose what ``transform`` gives, as in scikit-learn.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            "default" is a sparse matrix. None changes nothing.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from rosenblatt import TableClassifier
+        >>> model = TableClassifier().fit({"plan": ["basic", "pro"] * 2}, ["left", "stayed"] * 2)
+        >>> model.set_output(transform="default").transform({"plan": ["pro"]}).shape
+        (1, 2)
+        """
+        self._output = transform or self._output
+        return super().set_output(transform=transform)
+
+    def __sklearn_clone__(self) -> Self:
+        clone = super().__sklearn_clone__()
+        if self._output:
+            clone.set_output(transform=self._output)
+        return clone
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Return the name of each feature that ``transform`` gives.

@@ -50,7 +50,7 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
     classes_ : ndarray
         The labels, sorted.
     cutoff_ : float or None
-        The probability from which the positive class is predicted, or None if the score decides.
+        The probability from which the positive class is predicted, or None if the likelier class is.
     base_score_ : float or ndarray
         The average training row's log-odds, from which the reasons are measured.
     term_names_ : ndarray
@@ -270,12 +270,12 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
 
     @property
     def cutoff_(self) -> float | None:
-        """The probability from which the positive class is predicted, or None if the score decides.
+        """The probability from which the positive class is predicted, or None if the likelier class is.
 
         With ``cutoff="accuracy=..."``, it is the probability of the predicted class from which a row is sure.
         """
-        goal = self._fitted().task.standing_goal
-        return goal.level if goal else None
+        task = self._fitted().task
+        return task.standing_goal.level if task.standing_goal else task.shown_cutoff
 
     @property
     def classes_(self) -> Array:

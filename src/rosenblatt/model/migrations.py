@@ -205,6 +205,15 @@ def _upgrade_layout_3(layout: dict) -> None:
 
 def _upgrade_task_3(task: dict) -> None:
     """Add to a version 3 task the fields that version 4 introduced, with neutral values."""
+    if task.get("calibration"):
+        task["calibration"]["shifts"] = np.zeros(0)
+
+
+def _upgrade_state_3(state: dict) -> None:
+    """Turn the history of a version 3 network, which summed each epoch's loss, into means over the rows."""
+    if "networks" in state and state["steps"]:
+        rows_per_epoch = state["steps"] / max(state["epoch"], 1)
+        state["history"] = [loss / rows_per_epoch for loss in state["history"]]
 
 
 def _from_3(kind: str, content: dict) -> tuple[str, dict]:
@@ -214,6 +223,7 @@ def _from_3(kind: str, content: dict) -> tuple[str, dict]:
     _upgrade_settings_3(content)
     _upgrade_layout_3(content["layout"])
     _upgrade_task_3(content["task"])
+    _upgrade_state_3(content["state"])
     return kind, content
 
 

@@ -105,7 +105,8 @@ def _learning_curve(outcome: Outcome, facts: dict, say: Words) -> Figures:
     model = outcome.model
     losses = outcome.curve.losses
     if not losses:
-        losses = [loss / facts["training_rows"] for loss in model.state.history]
+        rows = 1 if model.learner.form == "layers" else facts["training_rows"]  # a network keeps means
+        losses = [loss / rows for loss in model.state.history]
     presenter = model.task.presenter.report
     return Figures([presenter.learning(losses, outcome.curve.errors, model.learner.counts_updates, say)])
 

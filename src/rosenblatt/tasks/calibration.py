@@ -1,6 +1,6 @@
 """Turning a classifier's scores into probabilities, by a fit to rows that it was not trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,19 +13,23 @@ _ENOUGH_ROWS = 500  # a calibration on this many rows may replace any older one
 _MOST_STEPS = 50  # of Newton's method
 _TOLERANCE = 1e-9  # the gain for each row at which Newton's method stops, and the ridge on its Hessian
 _TINY = 1e-300  # keeps the logarithm of a probability of 0 finite
+_OFFSET_GAIN = 2.0  # in log-likelihood, that an offset must bring. Chance brings that once in twenty times
+_FAINT_SLOPE = 1e-3  # for scores of size 1 that tell nothing. It keeps the probabilities in the scores' order
 _DOUBTFUL_ROWS = 10  # the most rows' worth of probability that smoothing moves to wrong classes
 
 
-def _minimise_cross_entropy(basis: Array, targets: Array, weights: Array) -> Array:
-    """Return the parameters whose softmax probabilities have the least cross-entropy with ``targets``.
+def _minimise_cross_entropy(
+    basis: Array, targets: Array, weights: Array, shifts: Array | float = 0.0
+) -> tuple[Array, float]:
+    """Return the parameters whose softmax has the least cross-entropy with ``targets``, and that loss.
 
-    ``basis`` is (parameters, rows, classes), and the logits are its sum weighted by the parameters.
+    ``basis`` is (parameters, rows, classes). The logits are ``shifts`` plus its sum by the parameters.
     ``targets`` is (rows, classes), and ``weights`` is (rows,). This is Newton's method with step halving,
     since SciPy's optimisers would take longer to import than a small table takes to train.
     """
 
     def loss_and_probabilities(parameters: Array) -> tuple[float, Array]:
-        probabilities = softmax(np.einsum("t,tnk->nk", parameters, basis))
+        probabilities = softmax(np.einsum("t,tnk->nk", parameters, basis) + shifts)
         log_likelihoods = weights[:, None] * targets * np.log(probabilities + _TINY)
         return -float(log_likelihoods.sum()), probabilities
 
@@ -47,7 +51,7 @@ def _minimise_cross_entropy(basis: Array, targets: Array, weights: Array) -> Arr
             new_loss, probabilities = loss_and_probabilities(parameters - step)
         parameters = parameters - step
         loss = new_loss
-    return parameters
+    return parameters, loss
 
 
 def _smoothed_targets(truth: Array, class_sizes: Array) -> Array:
@@ -65,37 +69,72 @@ def _smoothed_targets(truth: Array, class_sizes: Array) -> Array:
     return np.where(is_true_class, certainty, (1 - certainty) / (classes - 1))
 
 
-def _logit_basis(scores: Array, classes: int) -> Array:
-    """Return what each calibration parameter is multiplied by in the logits: (parameters, rows, classes).
+def _round_offset(offset: float) -> float:
+    """Return the nearest offset at which a score of 0 has a probability that three digits spell exactly."""
+    lesser_probability = two_class_probabilities(np.array([abs(offset)]))[0, 0]
+    rounded = float(f"{lesser_probability + _TINY:.3g}")
+    return float(np.sign(offset) * np.log((1 - rounded) / rounded))
 
-    Two classes have a slope and an offset, which act on class 1 alone. More classes have only a slope.
+
+def _fit_two_classes(scores: Array, targets: Array, weights: Array) -> tuple[float, float]:
+    """Return the slope and the offset for two classes, given scores of about size 1, as (rows, 1).
+
+    The offset is 0 unless it clearly helps, so that a score of 0 usually has a probability of one half.
     """
-    if classes > 2:
-        return scores[None]
     only_class_1 = [0, 1]
-    return np.stack([scores * only_class_1, np.ones_like(scores) * only_class_1])
+    basis = np.stack([scores * only_class_1, np.ones_like(scores) * only_class_1])
+    (slope, offset), loss = _minimise_cross_entropy(basis, targets, weights)
+    (plain_slope,), plain_loss = _minimise_cross_entropy(basis[:1], targets, weights)
+    if plain_slope > 0 and plain_loss - loss < _OFFSET_GAIN:
+        return plain_slope, 0.0
+    if slope <= 0:  # the scores tell nothing, so all rows get about the same probabilities
+        slope = _FAINT_SLOPE
+        (offset,), _ = _minimise_cross_entropy(basis[1:], targets, weights)
+    return slope, _round_offset(offset)
 
 
-@dataclass(frozen=True)
+def shifts_against(class_weights: Array) -> Array:
+    """Return what to add to each class's logit to undo its weight in training, which multiplied its odds."""
+    return -np.log(np.where(class_weights > 0, class_weights, 1.0))
+
+
+@dataclass(frozen=True, eq=False)
 class Calibration:
     """A mapping from a classifier's scores to probabilities.
 
     For two classes it is the sigmoid of slope · score + offset (Platt, 1999). For more it is the softmax
-    of slope · scores.
+    of slope · scores + shifts.
     """
 
-    STORED: ClassVar[dict[str, Any]] = {"slope": float, "offset": float, "rows": int, "exact": bool}
+    STORED: ClassVar[dict[str, Any]] = {
+        "slope": float,
+        "offset": float,
+        "rows": int,
+        "exact": bool,
+        "shifts": Array,
+    }
     slope: float
     offset: float = 0.0
     rows: int = 0  # the number of rows that it was fitted on or, if it is exact, that a cutoff was chosen on
     exact: bool = False  # the learner's scores are log-odds already, and stay so as training continues
+    shifts: Array = field(
+        default_factory=lambda: np.zeros(0)
+    )  # for many classes that were weighted, one each
 
     def probabilities(self, scores: Array) -> Array:
         """Return the probabilities as (rows, classes), for scores as (rows, outputs)."""
         logits = self.slope * scores.astype(float)
         if scores.shape[1] == 1:
             return two_class_probabilities(logits[:, 0] + self.offset)
+        if self.shifts.size:
+            logits += self.shifts
         return softmax(logits)
+
+    def shifted(self, shifts: Array) -> "Calibration":
+        """Return an exact calibration that adds ``shifts`` to the classes' logits, if any are given."""
+        if len(shifts) == 2:
+            return replace(self, offset=_round_offset(shifts[1] - shifts[0]))
+        return replace(self, offset=0.0, shifts=shifts)
 
     def gives_way_to(self, newer: "Calibration") -> bool:
         """Return whether a newer calibration was fitted on enough rows to replace this one.
@@ -113,10 +152,12 @@ class Calibration:
         return float((log_odds - self.offset) / self.slope)
 
     @classmethod
-    def fit(cls, scores: Array, truth: Array, weights: Array | None = None) -> "Calibration | None":
+    def fit(
+        cls, scores: Array, truth: Array, weights: Array | None = None, shifts: Array | None = None
+    ) -> "Calibration | None":
         """Fit a calibration to scores, as (rows, outputs), and the rows' true class numbers.
 
-        Return None if the rows are all of one class.
+        Many classes keep any given ``shifts``. Return None if the rows are all of one class.
         """
         classes = max(2, scores.shape[1])
         class_sizes = np.bincount(truth, minlength=classes)
@@ -124,18 +165,22 @@ class Calibration:
             return None
         targets = _smoothed_targets(truth, class_sizes)
         scale = float(np.abs(scores).mean()) or 1.0
-        basis = _logit_basis(scores.astype(float) / scale, classes)
+        scaled = scores.astype(float) / scale
         row_weights = np.ones(len(truth)) if weights is None else weights / weights.mean()
-        slope, *offsets = _minimise_cross_entropy(basis, targets, row_weights)  # one offset, or none
-        if slope > 0:
-            return cls(float(slope / scale), float(sum(offsets)), len(truth))
-        # The scores tell nothing, so all rows get the same probabilities.
-        odds = targets[:, 1].mean() / targets[:, 0].mean() if classes == 2 else 1
-        return cls(0.0, float(np.log(odds)), len(truth))
+        if classes == 2:
+            slope, offset = _fit_two_classes(scaled, targets, row_weights)
+            return cls(float(slope / scale), offset, len(truth))
+        if shifts is None:
+            shifts = np.zeros(0)
+        (slope,), _ = _minimise_cross_entropy(
+            scaled[None], targets, row_weights, shifts if shifts.size else 0.0
+        )
+        return cls(max(float(slope / scale), 0.0), rows=len(truth), shifts=shifts)
 
     def is_sound(self) -> bool:
         """Return whether a calibration read from a model file is valid."""
-        return self.slope >= 0
+        are_numbers = self.shifts.dtype == float and self.shifts.ndim == 1 and np.isfinite(self.shifts).all()
+        return self.slope >= 0 and bool(are_numbers)
 
 
 EXACT = Calibration(1.0, exact=True)  # for a learner whose scores are log-odds

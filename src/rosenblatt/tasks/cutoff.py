@@ -15,6 +15,8 @@ from rosenblatt.tasks.sample import Z_CLEAR
 Array = np.ndarray
 TELLING_ROWS = 20  # of fewer flagged rows, the share that is right is mostly luck
 _ROUNDING = 1e-12  # by which a sum of weights may fall short of a recall that it really meets
+_DIGITS = (3, 4, 5, 6)  # to which a cutoff may be rounded
+_MOVED_SHARE = 0.001  # of the rows, that rounding may move across a cutoff
 _GOAL = re.compile(
     r"(?:(?P<kind>recall|precision|share|cost|accuracy)=)?"
     r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:e-\d+)?)"
@@ -135,6 +137,21 @@ class Ranking(NamedTuple):
     def below(self, position: int) -> float:
         """Return the midpoint between ``scores[position]`` and the next lower score, if there is one."""
         return float(self.scores[position : position + 2].mean())
+
+    def rounded(self, cutoff: float) -> float:
+        """Return ``cutoff`` with the fewest digits that flag the same rows, so that it can be shown exactly.
+
+        The ranking's scores are probabilities.
+        """
+
+        def rows_from(level: float) -> int:
+            return int(self.rows[self.scores >= level].max(initial=0))
+
+        for digits in _DIGITS:
+            short = float(f"{cutoff:.{digits}g}")
+            if 0 < short < 1 and abs(rows_from(short) - rows_from(cutoff)) <= _MOVED_SHARE * self.rows[-1]:
+                return short
+        return cutoff
 
     def _at_precision(self, level: float, fewest_rows: int) -> tuple[int, bool]:
         """Return the index of the threshold with the most hits at a precision of ``level``, and True.

@@ -30,12 +30,20 @@ class Verdicts(NamedTuple):
     predicted: Array  # each row's class number or amount
     probabilities: Array | None  # (rows, classes)
     widths: Array | None = None  # how large the error of each predicted amount is likely to be
+    sure: Array | None = None  # True for each prediction that is marked as sure, if the task marks any
+
+    @classmethod
+    def joined(cls, parts: "list[Verdicts]") -> "Verdicts":
+        """Return the rows of all ``parts`` concatenated. A field that any part lacks is None."""
+        fields = [
+            None if any(array is None for array in arrays) else np.concatenate(arrays)
+            for arrays in zip(*parts)
+        ]
+        return cls._make(fields)
 
     def of_rows(self, rows: Array) -> "Verdicts":
         """Return the verdicts of only the rows that an index array or a mask selects."""
-        probabilities = None if self.probabilities is None else self.probabilities[rows]
-        widths = None if self.widths is None else self.widths[rows]
-        return Verdicts(self.scores[rows], self.predicted[rows], probabilities, widths)
+        return Verdicts._make(None if array is None else array[rows] for array in self)
 
     @property
     def confidences(self) -> Array:
@@ -112,6 +120,10 @@ class TaskDecision(ABC):
         """
         return self
 
+    def trained_with(self, class_weights: Array | None) -> Self:
+        """Return the task of a model whose classes had these weights. Its probabilities undo them."""
+        return self
+
     @abstractmethod
     def predicted(self, scores: Array, tie_positive: bool) -> Array:
         """Return each row's predicted target, ignoring any cutoff, for scores of shape (rows, outputs).
@@ -122,6 +134,10 @@ class TaskDecision(ABC):
     def decide(self, scored: Scored) -> Verdicts:
         """Return the final predictions for scored rows, applying any calibration and cutoff."""
         return Verdicts(scored.scores, self.predicted(scored.scores, False), None)
+
+    def marked(self, verdicts: Verdicts) -> Verdicts:
+        """Return the verdicts with their field ``sure``, if the task marks predictions as sure."""
+        return verdicts
 
     def with_widths(self, verdicts: Verdicts, weigh: Callable[[LinearWeights], Array]) -> Verdicts:
         """Return the verdicts with each row's likely size of error, if the task has learned to estimate it.
@@ -159,6 +175,11 @@ class TaskDecision(ABC):
         """A fixed goal that reproduces the task's current cutoff, or None if the task has no cutoff."""
         return None
 
+    @property
+    def shown_cutoff(self) -> float | None:
+        """The probability from which the positive class is predicted, or None if the likelier class wins."""
+        return None
+
     def with_cutoff(self, cutoff: float | None) -> Self:
         """Return a copy that predicts the positive class from this probability up. None changes nothing."""
         if cutoff is not None:
@@ -182,6 +203,10 @@ class TaskDecision(ABC):
     def needs_trial(self, goal: Goal | None) -> bool:
         """Return whether a trial fit with held-out rows is needed, to calibrate or to choose a cutoff."""
         return True
+
+    def scores_depend_on_calibration(self, goal: Goal | None) -> bool:
+        """Return whether ``calibrated`` fits anything that a trial's printed scores depend on."""
+        return False
 
     def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
         """Return a copy with probabilities or ranges fitted to held-out scores, and a cutoff for ``goal``."""

@@ -29,7 +29,7 @@ def recalibrated(model: Model, recent: RecentScores, goal: Goal | None, notes: N
     task = model.task.calibrated(GivenScores(sample), goal, notes)
     if not task.is_calibrated and model.task.is_calibrated:
         notes.warn("calibration_stale", rows=len(sample.truth))
-    if model.learner.gives_log_odds and not model.learner.class_weight:
+    if model.learner.gives_log_odds:
         task.warn_of_lag(sample, notes)
     return task if task.is_calibrated else model.task
 

@@ -59,21 +59,26 @@ def can_fit_in_parallel(learner: Learner) -> bool:
     return isinstance(learner.random_state, int)
 
 
+def class_weights_of(model: Model) -> Array | None:
+    """Return each class's weight in the model's latest fit, or None if all classes count alike."""
+    class_weight = model.learner.class_weight
+    if class_weight == "balanced":
+        return classes.balanced_weights(np.array(model.state.class_totals))
+    if isinstance(class_weight, dict):
+        return classes.given_weights(model.labels.classes, class_weight)
+    return None
+
+
 def subset_of(model: Model, rows: RowSource, trial: bool) -> Subset:
     """Return which of the rows a fit learns from, and each class's weight.
 
     Balanced weights count all rows that the model has seen, so ``rows`` are added to its state's totals.
     """
-    class_weight = model.learner.class_weight
     state = model.state
-    weights = None
-    if class_weight == "balanced":
+    if model.learner.class_weight == "balanced":
         earlier_totals = np.array(state.class_totals or 0.0)
         state.class_totals = (rows.totals.within(trial) + earlier_totals).tolist()
-        weights = classes.balanced_weights(np.array(state.class_totals))
-    elif isinstance(class_weight, dict):
-        weights = classes.given_weights(model.labels.classes, class_weight)
-    return Subset(trial, model.task, weights)
+    return Subset(trial, model.task, class_weights_of(model))
 
 
 def _set_up_early_stopping(model: Model, source: loop.Source, plan: EpochPlan, seed: int) -> loop.Source:

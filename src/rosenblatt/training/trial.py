@@ -1,7 +1,8 @@
 """From a dataset to a calibrated model, by a trial fit and a final fit.
 
 The trial fit leaves out the held-out rows, which then score it and calibrate its probabilities, its cutoff or
-its ranges. The final fit learns from all rows, and takes over that calibration.
+its ranges. No row is scored by a calibration that it had a part in. The final fit learns from all rows,
+and takes over that calibration.
 """
 
 from collections.abc import Sequence
@@ -30,6 +31,7 @@ from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.rows import OneBlock
 from rosenblatt.training.keeping_up import keep_up, standing_goal_of
 from rosenblatt.training.run import Watcher
+from rosenblatt.training.scoring.cross_calibration import calibrated_by_part
 from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows, sample_scores
 from rosenblatt.training.trial_scores import DatasetScores
 from rosenblatt.training.watchers import calling
@@ -146,8 +148,10 @@ class Fitting:
         if self.request.is_stream:
             assert isinstance(rows, OneBlock)
             run.one_pass(model, rows, trial)
-            return Trained(model, advice=None)
-        advice = run.fit(model, rows, trial, watchers)
+            advice = None
+        else:
+            advice = run.fit(model, rows, trial, watchers)
+        model.task = model.task.trained_with(run.class_weights_of(model))
         return Trained(model, advice)
 
     def _run_trial(self, watchers: Sequence[Watcher], fold_watchers: Sequence[Watcher] = ()) -> _Trial:
@@ -159,13 +163,17 @@ class Fitting:
         data = self.dataset
         goal = self._goal
         held_out = sample_scores(model, data.rows, "held out")
+        part_tasks = None
         if self._calibrated_on_folds:
             model.task = self._calibrated_on_folds
         else:
             can_cross_fit = data.rows.in_memory and not self.request.base
             fold_learner = self.learner.lighter() if can_cross_fit else None
             scores = DatasetScores(held_out, data, fold_learner, fold_watchers)
-            model.task = model.task.uncalibrated().calibrated(scores, goal, self.request.notes)
+            uncalibrated = model.task.uncalibrated()
+            model.task = uncalibrated.calibrated(scores, goal, self.request.notes)
+            if self.needs_score and uncalibrated.scores_depend_on_calibration(goal):
+                part_tasks = calibrated_by_part(uncalibrated, scores, goal, data.splitter.groups)
         flagged_share = None
         if goal and goal.kind == "share":
             trained = sample_scores(model, data.rows, "not held out")
@@ -173,7 +181,7 @@ class Fitting:
             flagged_share = share_of_training_rows(
                 goal.level, sign * trained.scores[:, 0], sign * held_out.scores[:, 0]
             )
-        return _Trial(evaluate_rows(model, data.rows, "held out"), flagged_share)
+        return _Trial(evaluate_rows(model, data.rows, "held out", part_tasks), flagged_share)
 
     def _can_fit_both_at_once(self) -> bool:
         """Return True if the trial fit and the final fit may run on two threads."""
@@ -211,6 +219,7 @@ class Fitting:
         else:
             measured = self._calibrated_on_folds or self.dataset.task
         model.task = model.task.after_trial(measured, self._goal, notes)
+        model.task = model.task.trained_with(run.class_weights_of(model))
         # The base model's calibration may have stayed, if it rests on more rows than this run measured.
         is_renewed = measured.is_calibrated and model.task.calibration_rows == measured.calibration_rows
         is_well_renewed = is_renewed and model.task.calibration_rows >= FEW_ROWS

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -31,6 +32,10 @@ class DatasetScores:
 
     def cross_fitted(self) -> ScoreSample | None:
         """Return out-of-fold scores of the rows that are not held out, or None if no folds can be fitted."""
+        return self._cross_fitted
+
+    @cached_property
+    def _cross_fitted(self) -> ScoreSample | None:
         if not self.learner:
             return None
         rows = self.dataset.in_memory()

@@ -290,6 +290,7 @@ class MultilayerLearner(Learner):
         while not cursor.finished:
             source.run_epoch(state, self, cursor, context.watch)
             loop.close_epoch(state, context.plan, cursor, source.count)
+            state.history[-1] /= source.count  # a network's history holds means
             unvalidated_steps = max(network.fresh_steps - network.judged_at for network in state.networks)
             is_due = unvalidated_steps >= _VALIDATION_STEPS or cursor.finished
             if state.networks[0].is_validated and is_due:
@@ -325,4 +326,4 @@ class MultilayerLearner(Learner):
             self._begin(state, context)
             loop.run_block(state, self, batch, batch.active, context.cursor)
             self._fit_neuron(state, context)
-        state.record(context.cursor.loss)
+        state.record(context.cursor.loss / len(batch.active))

@@ -30,7 +30,7 @@ def _threshold_cell(line: dict, key: str, facts: dict, say: Words) -> str:
     if not line.get("in_use"):
         return text
     if line[key] == facts[key]:
-        return say("in_use", text)
+        return say("in_use", f"{line[key]:.6g}")
     return say("as_in_use")
 
 

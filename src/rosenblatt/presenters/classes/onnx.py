@@ -27,6 +27,8 @@ def _class_values(model: Model) -> np.ndarray:
 def _probabilities(graph: GraphBuilder, scores: str, calibration: Calibration, classes: int) -> str:
     """Add the nodes that turn ``scores`` into probabilities, and return their tensor: (rows, classes)."""
     logits = graph("Add", graph("Mul", scores, calibration.slope), calibration.offset)
+    if calibration.shifts.size:
+        logits = graph("Add", logits, calibration.shifts)
     if classes == 2:
         logits = graph("Mul", logits, [0.0, 1.0])  # the one score is class 1's logit, and class 0's is 0
     return graph("Softmax", logits, axis=1)

@@ -4,6 +4,7 @@ from rosenblatt.exports.formula import Formula
 from rosenblatt.exports.sql import WORKING_SCORE, score_of
 from rosenblatt.exports.sql_syntax import case, exponential, identifier, literal, quoted, total_of
 from rosenblatt.model.model import Model
+from rosenblatt.tasks.calibration import Calibration
 from rosenblatt.tasks.classes.task import Classes
 
 ANSWERS = ("prediction", "score", "probability")
@@ -23,9 +24,14 @@ def _sigmoid(logit: str) -> str:
     return case([(f"{logit} < 0", if_negative)], if_positive)
 
 
-def _softmax(score: str, all_scores: list[str], slope: float) -> str:
-    """Return the SQL for the probability of the class with the top ``score``, among ``all_scores``."""
-    powers = [exponential(f"{literal(slope)} * ({other} - {score})") for other in all_scores]
+def _softmax(k: int, all_scores: list[str], calibration: Calibration) -> str:
+    """Return the SQL for the probability of class number ``k``, whose score is the top of ``all_scores``."""
+    powers = []
+    for n, other in enumerate(all_scores):
+        logit = f"{literal(calibration.slope)} * ({other} - {all_scores[k]})"
+        if calibration.shifts.size:
+            logit = f"({logit} + {literal(float(calibration.shifts[n] - calibration.shifts[k]))})"
+        powers.append(exponential(logit))
     return f"1 / ({total_of(powers)})"
 
 
@@ -83,7 +89,7 @@ def _of_many_classes(task: Classes, formula: Formula) -> tuple[dict[str, str], d
 
     answers = {"prediction": of_winner(classes), "score": of_winner(names)}
     if task.calibration:
-        probability = of_winner([_softmax(name, names, task.calibration.slope) for name in names])
+        probability = of_winner([_softmax(k, names, task.calibration) for k in range(len(names))])
         answers["probability"] = probability
         if task.sure_from is not None:
             answers["sure"] = f"({probability} >= {literal(task.sure_from)})"

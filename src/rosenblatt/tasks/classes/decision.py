@@ -11,7 +11,7 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Refusal
-from rosenblatt.tasks.calibration import EXACT, Calibration
+from rosenblatt.tasks.calibration import EXACT, FEW_ROWS, Calibration, shifts_against
 from rosenblatt.tasks.classes.targets import ClassTargets
 from rosenblatt.tasks.cutoff import Goal, Ranking
 from rosenblatt.tasks.decision import TaskDecision, TrialScores, Unit, Verdicts
@@ -32,6 +32,7 @@ class ClassDecision(ClassTargets, TaskDecision):
     calibration: Calibration | None = None
     cutoff: float | None = None  # the probability from which the positive class is predicted
     sure_from: float | None = None  # the probability from which a prediction is marked as sure
+    class_weights: Array | None = None  # of the fit that has just been made. They are not stored
 
     @property
     def _is_exact(self) -> bool:
@@ -47,6 +48,19 @@ class ClassDecision(ClassTargets, TaskDecision):
         if learner.gives_log_odds:
             return replace(self, calibration=EXACT)
         return self
+
+    def trained_with(self, class_weights: Array | None) -> Self:
+        task = replace(self, class_weights=class_weights)
+        if not self.calibration or not self._is_exact or class_weights is None or self.strata < 2:
+            return task
+        return replace(task, calibration=self.calibration.shifted(shifts_against(class_weights)))
+
+    @property
+    def _shifts(self) -> Array | None:
+        """What the probabilities of many classes add to the logits, to undo the classes' weights."""
+        if self.class_weights is not None:
+            return shifts_against(self.class_weights)
+        return self.calibration.shifts if self.calibration else None
 
     @property
     def unit(self) -> Unit:
@@ -66,6 +80,11 @@ class ClassDecision(ClassTargets, TaskDecision):
         """Return the predictions and probabilities for a sample of stored scores."""
         predicted = self.predicted(sample.scores, tie_positive=False)
         return self.decide(Scored(sample.scores, predicted))
+
+    def marked(self, verdicts: Verdicts) -> Verdicts:
+        if self.sure_from is None:
+            return verdicts
+        return verdicts._replace(sure=verdicts.confidences >= self.sure_from)
 
     def sort_keys(self, verdicts: Verdicts) -> Array:
         return self.sign * verdicts.scores[:, 0]
@@ -111,6 +130,10 @@ class ClassDecision(ClassTargets, TaskDecision):
         columns = zip(self.labels.names, verdicts.probabilities.T)
         return {f"probability_{name}": pa.array(column) for name, column in columns}
 
+    def note_decision(self, notes: Notes) -> None:
+        if self.calibration and self.calibration.shifts.size:
+            notes.add("by_class_weights")
+
     def check_goal(self, goal: Goal | None) -> None:
         """Accept any ``--cutoff`` goal, since all apply to two classes and a stream may yet show a second."""
 
@@ -139,6 +162,9 @@ class ClassDecision(ClassTargets, TaskDecision):
     def needs_trial(self, goal: Goal | None) -> bool:
         return not self._is_exact or goal is not None
 
+    def scores_depend_on_calibration(self, goal: Goal | None) -> bool:
+        return not self._is_exact or (goal is not None and not goal.is_fixed)
+
     @property
     def _can_have_cutoff(self) -> bool:
         """Whether the task has probabilities, and more than one class to choose from."""
@@ -157,19 +183,28 @@ class ClassDecision(ClassTargets, TaskDecision):
             cross_validated = trial.cross_fitted()
             if cross_validated:
                 sample = sample.followed_by(cross_validated)
-        sure_from, is_met = self._by_confidence(sample).threshold(goal)
+        ranking = self._by_confidence(sample)
+        sure_from, is_met = ranking.threshold(goal)
         if not is_met:
             notes.warn("accuracy_missed", option="--cutoff", level=goal.level)
-        return replace(self, sure_from=sure_from)
+        return replace(self, sure_from=ranking.rounded(sure_from))
+
+    def _fitted_calibration(self, sample: ScoreSample, trial: TrialScores) -> Calibration | None:
+        """Fit a calibration to held-out scores and, if those are few, to cross-validated ones too."""
+        if len(sample.truth) < FEW_ROWS:
+            cross_validated = trial.cross_fitted()
+            if cross_validated:
+                sample = sample.followed_by(cross_validated)
+        return Calibration.fit(sample.scores, sample.truth, sample.weights, self._shifts)
 
     def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
         """Return a copy with probabilities fitted to the held-out scores, and a cutoff for any ``goal``."""
         sample = trial.held_out.at_most(_CALIBRATION_ROWS)
         calibration = self.calibration
         if not self._is_exact:
-            calibration = Calibration.fit(sample.scores, sample.truth, sample.weights)
-        elif goal:
-            calibration = replace(EXACT, rows=len(sample.truth))  # records what the cutoff rests on
+            calibration = self._fitted_calibration(sample, trial)
+        elif calibration and goal:
+            calibration = replace(calibration, rows=len(sample.truth))  # records what the cutoff rests on
         task = replace(self, calibration=calibration)
         if not goal or not task._can_have_cutoff:
             return task

@@ -136,7 +136,8 @@ def _warn_of_imbalance(scores: Facts, notes: Notes, guessed: GuessedPositive | N
         if common["rows"] > suspect_share * rows:
             share = common["rows"] / rows
             notes.warn("common_positive", positive=common["label"], share=share, rare=rare["label"])
-    if rare["rows"] < _RARE * rows and rare["recall"] < _MOSTLY_MISSED and scores["cutoff"] is None:
+    has_chosen_cutoff = scores["accuracy_without_cutoff"] is not None
+    if rare["rows"] < _RARE * rows and rare["recall"] < _MOSTLY_MISSED and not has_chosen_cutoff:
         kind = "rare_missed" if rare["label"] == scores["positive"] else "rare_negative_missed"
         recalled_rows = round(rare["recall"] * rare["rows"])
         notes.warn(kind, name=rare["label"], found=recalled_rows, rows=rare["rows"])

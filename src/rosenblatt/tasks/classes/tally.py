@@ -63,6 +63,8 @@ class ClassTally(Tally):
         self._squared_weights: Counter[tuple[int, int]] = Counter()
         self._total_log_loss: float | None = None
         self._weight_within_top = {top: 0.0 for top in _TOPS if top < self._known_classes}
+        # The number and the weight of the rows that came marked as sure, and the weight of the right ones.
+        self._sure: Counter[str] = Counter()
 
     def _number_of(self, label: str) -> int:
         """Return a label's class number. A label that the model does not know gets a new, higher number."""
@@ -124,6 +126,12 @@ class ClassTally(Tally):
             losses = log_losses(verdicts.probabilities[is_known], truth[is_known])
             batch_loss = float((weights[is_known] * losses).sum())
             self._total_log_loss = (self._total_log_loss or 0) + batch_loss
+        if verdicts.sure is not None:
+            is_right = truth == verdicts.predicted
+            sure_weights = weights * verdicts.sure
+            self._sure.update(
+                rows=int(verdicts.sure.sum()), weight=sure_weights.sum(), right=sure_weights[is_right].sum()
+            )
         self.rows += len(truth)
         self.unseen += len(truth) - int(is_known.sum())
 
@@ -216,6 +224,25 @@ class ClassTally(Tally):
         classes = range(len(self.names))
         return [[self._counts[true, predicted] for predicted in classes] for true in classes]
 
+    def _correct_lines_in_use(self, ranking_scores: Facts, brief: Facts) -> None:
+        """Give the tables' lines that are in use the figures of the answers that were really counted.
+
+        A table tries each cutoff on all scored rows, which flatters a cutoff that was chosen on those rows.
+        """
+        for line in ranking_scores["cutoffs"]:
+            if line["in_use"]:
+                flagged = sum(rows for (_, said), rows in self._counts.items() if said == self._positive)
+                precision = brief["precision"]
+                line["flagged"] = flagged
+                line["share"] = flagged / self.rows
+                line["precision"] = precision
+                line["recall"] = brief["recall"]
+                line["lift"] = None if precision is None else precision / brief["positive_share"]
+        for line in ranking_scores["coverages"]:
+            if line["in_use"] and self._sure:
+                line["share"] = self._sure["rows"] / self.rows
+                line["accuracy"] = self._sure["right"] / self._sure["weight"] if line["share"] else None
+
     def summary(self, sample: ScoreSample) -> Facts:
         brief = self.brief()
         classes = self._scores_by_class()
@@ -223,6 +250,7 @@ class ClassTally(Tally):
         balanced_accuracy = sum(recalls) / len(recalls) if recalls else None
         ranking_scores = self._ranking_scores(sample)
         ranks_rows = ranking_scores.pop("ranks_rows")
+        self._correct_lines_in_use(ranking_scores, brief)
         commonest = int(self._true_shares().argmax())
         beats_baseline = self._beats_always_saying(commonest)
         beats_guessing = None  # rows of a single class cannot show it

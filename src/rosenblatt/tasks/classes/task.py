@@ -14,7 +14,7 @@ from rosenblatt.engine.state import State
 from rosenblatt.formats import stored
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Facts, Refusal
-from rosenblatt.tasks.calibration import EXACT, Calibration
+from rosenblatt.tasks.calibration import Calibration
 from rosenblatt.tasks.classes import reading, tradeoffs
 from rosenblatt.tasks.classes.decision import ENOUGH_OF_A_CLASS
 from rosenblatt.tasks.classes.scoring import ClassScoring
@@ -85,6 +85,8 @@ class Classes(ClassScoring, Task):
         had_many = len(old_classes) > 2
         has_many = len(new_classes) > 2
         calibration = self.calibration if self._is_exact or had_many == has_many else None
+        if calibration and len(new_classes) > len(old_classes) and has_many:  # the next fit has other weights
+            calibration = calibration.shifted(np.zeros(0))
         return Classes.of(newer.labels, calibration, self.cutoff, self.sure_from), state
 
     def describe(self) -> Facts:
@@ -94,7 +96,7 @@ class Classes(ClassScoring, Task):
             "labels": self.labels.names,
             "positive": positive,
             "probabilities": self.calibration is not None,
-            "cutoff": self.cutoff,
+            "cutoff": self.shown_cutoff,
             "sure_from": self.sure_from,
         }
 
@@ -123,6 +125,8 @@ class Classes(ClassScoring, Task):
         if fields["calibration"] is not None:
             calibration = stored.unpack(Calibration, fields["calibration"], "calibration")
         labels = Labels.unpack(fields["labels"])
+        if calibration and calibration.shifts.size:
+            stored.require(2 < len(labels.names) == calibration.shifts.size, "calibration")
         return Classes.of(labels, calibration, fields["cutoff"], fields["sure_from"])
 
 
@@ -160,6 +164,16 @@ class TwoClasses(Classes):
             predicted = np.where(flagged, self.positive, 1 - self.positive)
         return Verdicts(scored.scores, predicted, probabilities)
 
+    @property
+    def shown_cutoff(self) -> float | None:
+        """The cutoff that was set, or else the probability at a score of 0 if that is not one half."""
+        if self.cutoff is not None or not self.calibration:
+            return self.cutoff
+        if not self.calibration.offset or not self.calibration.slope:
+            return None
+        (probability,) = self._positive_probabilities(np.zeros((1, 1)))
+        return float(f"{probability:.12g}")
+
     def _ranking_for_cutoff(self, trial: TrialScores) -> Ranking:
         """Return the ranked rows on which to choose a cutoff: usually the trial's held-out rows.
 
@@ -185,6 +199,16 @@ class TwoClasses(Classes):
         (cutoff,) = self._positive_probabilities(np.array([[self.sign * threshold]]))
         return self.with_cutoff(float(cutoff))
 
+    def _by_probability(self, ranking: Ranking) -> Ranking:
+        """Return a ranking by the positive class's score, with probabilities in place of the scores."""
+        return ranking._replace(scores=self._positive_probabilities(self.sign * ranking.scores[:, None]))
+
+    def _with_round_threshold(self, threshold: float, ranking: Ranking) -> Self:
+        """Return a copy with a cutoff of few digits, which flags the ranked rows that ``threshold`` does."""
+        cutoff = self._with_threshold(threshold).cutoff
+        assert cutoff is not None
+        return self.with_cutoff(self._by_probability(ranking).rounded(cutoff))
+
     def _tuned_to(self, goal: Goal, trial: TrialScores, notes: Notes) -> Self:
         """Return a copy with the cutoff that best meets ``goal`` on the trial's scores."""
         if goal.marks_sure_rows:
@@ -195,16 +219,20 @@ class TwoClasses(Classes):
             ranking = self._ranking_for_cutoff(trial)
             if not ranking.has_both:
                 # No cutoff can be chosen, so an exact calibration must not claim rows for one.
-                return replace(self, calibration=EXACT) if self._is_exact else self
+                assert self.calibration
+                return (
+                    replace(self, calibration=replace(self.calibration, rows=0)) if self._is_exact else self
+                )
         threshold, is_met = ranking.threshold(goal)
         if not is_met:
             notes.warn("goal_missed", option="--cutoff", level=goal.level)
-        return self._with_threshold(threshold)
+        return self._with_round_threshold(threshold, ranking)
 
     def flagging(self, share: float, sample: ScoreSample, notes: Notes) -> Self:
         """Return a copy that predicts the positive class for ``share`` of the sample, if ties allow."""
-        threshold, _ = self.ranking(sample, self.positive).threshold(Goal("share", share))
-        task = self._with_threshold(threshold)
+        ranking = self.ranking(sample, self.positive)
+        threshold, _ = ranking.threshold(Goal("share", share))
+        task = self._with_round_threshold(threshold, ranking)
         is_flagged = task.verdicts_on(sample).predicted == self.positive
         flagged_share = float(is_flagged.mean())
         share_of_one_row = 1 / len(sample.truth)
@@ -228,14 +256,15 @@ class TwoClasses(Classes):
         return replace(self, cutoff=float(cutoff))
 
     def note_decision(self, notes: Notes) -> None:
-        if self.cutoff is not None:
-            notes.add("by_cutoff", name=self.output_names[0], cutoff=self.cutoff)
+        if self.shown_cutoff is not None:
+            kind = "by_score_cutoff" if self.cutoff is None else "by_cutoff"
+            notes.add(kind, name=self.output_names[0], cutoff=self.shown_cutoff)
 
     def _ranking_scores(self, sample: ScoreSample) -> Facts:
         """Return the entries of an evaluation that need ranked rows: AUC, and the tables of cutoffs."""
         facts = super()._ranking_scores(sample)
         facts["positive"] = self.output_names[0]
-        facts["cutoff"] = self.cutoff
+        facts["cutoff"] = self.shown_cutoff
         if self.cutoff is not None:
             is_correct = self.predicted(sample.scores, tie_positive=False) == sample.truth
             facts["accuracy_without_cutoff"] = float(np.average(is_correct, weights=sample.weights))
@@ -249,9 +278,8 @@ class TwoClasses(Classes):
         facts["average_precision"] = ranking.average_precision
         facts["ranks_rows"] = tradeoffs.ranks_clearly(ranking.auc, is_positive, sample.weights)
         if self.calibration:
-            probabilities = self._positive_probabilities(self.sign * ranking.scores[:, None])
-            by_probability = ranking._replace(scores=probabilities)
-            facts["cutoffs"] = tradeoffs.by_cutoff(by_probability, self.cutoff, sample.stride)
+            by_probability = self._by_probability(ranking)
+            facts["cutoffs"] = tradeoffs.by_cutoff(by_probability, self.shown_cutoff, sample.stride)
             facts["budgets"] = tradeoffs.by_budget(by_probability, sample.stride)
         return facts
 

@@ -19,6 +19,7 @@ from rosenblatt.training.choosing.terms import choose_terms
 from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.folds import fit_and_score
+from rosenblatt.training.scoring.cross_calibration import calibrated_by_part
 from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.training.watchers import calling, keeping_alive
 
@@ -72,7 +73,8 @@ def cross_validate(
 ) -> tuple[Evaluation, Facts]:
     """Run ``count`` folds, and return the evaluation of all together and the figures of each fold's score.
 
-    The folds share one calibration, and the cutoff of ``final_task``, which is that of the final model.
+    ``final_task`` is that of the final model. Its probabilities and cutoff are fitted anew to the folds'
+    scores, and no row is answered by those that it had a part in.
     """
     block = data.rows.load(0)
 
@@ -84,16 +86,21 @@ def cross_validate(
     fold_results = [_score_fold(examples, data, wanted, split) for split in splits]
 
     task = final_task
+    part_tasks = None
     if task.is_calibrated:
         rows = np.concatenate(fold_rows)
         scores = np.concatenate([scored.scores for scored in fold_results])
         sample = ScoreSample.of(scores, block.labels[rows], rows, weights_of(rows))
-        task = task.calibrated(GivenScores(sample), None, Notes())
+        goal = examples.request.goal
+        task = task.calibrated(GivenScores(sample), goal, Notes())
+        uncalibrated = final_task.uncalibrated()
+        if uncalibrated.scores_depend_on_calibration(goal):
+            part_tasks = calibrated_by_part(uncalibrated, GivenScores(sample), goal, data.splitter.groups)
 
     pooled = Evaluation(task)
     fold_scores = []
     for rows, scored in zip(fold_rows, fold_results):
-        verdicts = task.decide(scored)
+        verdicts = part_tasks.decide(scored, rows) if part_tasks else task.decide(scored)
         of_fold = Evaluation(task)
         for evaluation in (pooled, of_fold):
             evaluation.add(block.labels[rows], verdicts, rows, weights_of(rows))

@@ -15,6 +15,7 @@ from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.rows import Block, RowSet
+from rosenblatt.training.scoring.cross_calibration import PartTasks
 
 Which = Literal["all", "held out", "not held out"]
 # Limits on the examples of mistakes that an evaluation keeps.
@@ -136,10 +137,19 @@ def sample_scores(model: Model, rows: RowSet, which: Which) -> ScoreSample:
     return sample
 
 
-def evaluate_rows(model: Model, rows: RowSet, which: Which) -> Evaluation:
-    """Return the model's evaluation on the encoded rows that ``which`` names."""
+def evaluate_rows(
+    model: Model, rows: RowSet, which: Which, part_tasks: PartTasks | None = None
+) -> Evaluation:
+    """Return the model's evaluation on the encoded rows that ``which`` names.
+
+    If the model's task was calibrated on these very rows, ``part_tasks`` answer them in its place.
+    """
     evaluation = Evaluation(model.task)
     for part in _parts(model, rows, which):
-        verdicts = model.verdicts(part.block.rows, part.chosen)
+        if part_tasks:
+            scored = model.score(part.block.rows, part.chosen)
+            verdicts = part_tasks.decide(scored, part.positions)
+        else:
+            verdicts = model.verdicts(part.block.rows, part.chosen)
         evaluation.add(part.truth, verdicts, part.positions, part.weights)
     return evaluation
