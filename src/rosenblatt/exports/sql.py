@@ -98,7 +98,7 @@ def _sum_over_cells(summands: list[str], cells: CellReader) -> str:
         return total
     definitions = ",\n      ".join(f"{sql} AS {alias}" for alias, sql in cells.definitions.items())
     # Without the LIMIT, PostgreSQL would read a cell anew at each use.
-    return f"(SELECT {total}\n    FROM (SELECT\n      {definitions}\n    LIMIT 1) AS cells)"
+    return f"(SELECT {total}\n    FROM (SELECT\n      {definitions}\n    {cells.source}LIMIT 1) AS cells)"
 
 
 def score_of(formula: Formula, output: int, sign: int = 1) -> str:

@@ -1,18 +1,17 @@
 """The SQL that reads a row's cells as a model needs them: as numbers, categories and parts of dates.
 
-The row is that of a table aliased as "input". SQLite has no date type, so its dates are read from ISO text.
+The row is that of a table aliased as "input".
 """
 
 from typing import Any
 
 from rosenblatt.exports.formula import Formula
+from rosenblatt.exports.sql_dates import cell_text, minutes_since_1970
 from rosenblatt.exports.sql_syntax import case, identifier, literal, quoted
 from rosenblatt.formats.table import NO_NUMBER
-from rosenblatt.tables.columns import Column
+from rosenblatt.tables.columns import Column, DateColumn
 from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY, Kind
 
-_FIRST_DAY = "CAST('1970-01-01' AS DATE)"
-_HAS_DATES = f"CAST('1970-01-02' AS DATE) - {_FIRST_DAY} = 1"  # false in SQLite alone
 _NO_PLACE = "-1"  # matches no WHEN of a lookup, and so selects the last position on its axis
 
 
@@ -23,7 +22,7 @@ def _cast(column: Column, sql_type: str) -> str:
 
 def _text(column: Column) -> str:
     """Return the SQL for a column's cell as text, without spaces around it."""
-    return f"TRIM({_cast(column, 'VARCHAR')})"
+    return cell_text(column.name)
 
 
 def _float(column: Column) -> str:
@@ -31,39 +30,19 @@ def _float(column: Column) -> str:
     return _cast(column, "DOUBLE PRECISION")
 
 
-def _digits(text: str, start: int, count: int) -> str:
-    """Return the SQL for the integer in ``count`` characters of a text, from ``start`` (the first is 1).
-
-    It gives 0 where the text is too short, as a date without a time is.
-    """
-    return f"CAST(COALESCE(NULLIF(SUBSTRING({text}, {start}, {count}), ''), '0') AS INTEGER)"
+def _minutes(column: Column) -> str:
+    """Return the SQL name of a date column's minutes since 1970, which ``CellReader.source`` defines."""
+    return f"dates.{identifier(column.name)}"
 
 
 def _minute_of_day(column: Column) -> str:
     """Return the SQL for the minutes since midnight in a date column's cell."""
-    from_timestamp = f"CAST(CAST({_cast(column, 'TIMESTAMP')} AS TIME) AS VARCHAR)"
-    from_iso_text = f"SUBSTRING({_text(column)}, 12)"  # what follows "2024-03-05 "
-    time = case([(_HAS_DATES, from_timestamp)], from_iso_text)
-    hours = _digits(time, 1, 2)
-    minutes = _digits(time, 4, 2)
-    return f"(60 * {hours} + {minutes})"
+    return f"MOD(MOD({_minutes(column)}, {MINUTES_A_DAY}) + {MINUTES_A_DAY}, {MINUTES_A_DAY})"
 
 
 def _days_since_1970(column: Column) -> str:
-    """Return the SQL for the whole days since 1970 in a date column's cell.
-
-    Only SQLite's dates are read as text, since elsewhere a date's text depends on the connection's settings.
-    """
-    calendar_year = _digits(_text(column), 1, 4)
-    month = _digits(_text(column), 6, 2)
-    day = _digits(_text(column), 9, 2)
-    # Hinnant's days_from_civil. Its years begin in March, so that a leap day is a year's last.
-    year = f"({calendar_year} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END)"
-    leap_days = f"FLOOR({year} / 4e0) - FLOOR({year} / 100e0) + FLOOR({year} / 400e0)"
-    day_of_year = f"FLOOR((153 * MOD({month} + 9, 12) + 2) / 5e0) + {day} - 1"
-    from_iso_text = f"CAST(365 * {year} + {leap_days} + {day_of_year} - {DAYS_TO_1970} AS INTEGER)"
-    from_timestamp = f"CAST({_cast(column, 'TIMESTAMP')} AS DATE) - {_FIRST_DAY}"
-    return case([(_HAS_DATES, from_timestamp)], from_iso_text)
+    """Return the SQL for the whole days since 1970 in a date column's cell."""
+    return f"CAST(FLOOR({_minutes(column)} / {MINUTES_A_DAY}e0) AS INTEGER)"
 
 
 def _month(column: Column) -> str:
@@ -94,7 +73,7 @@ def _calendar_part(kind: Kind, column: Column) -> str:
 def _number(column: Column) -> str:
     """Return the SQL for a cell that is no gap as a number. A date is in days since 1970, with a fraction."""
     if column.kind == "date":
-        return f"{_days_since_1970(column)} + {_minute_of_day(column)} / {MINUTES_A_DAY}e0"
+        return f"{_minutes(column)} / {MINUTES_A_DAY}e0"
     return _float(column)
 
 
@@ -103,6 +82,7 @@ class CellReader:
 
     def __init__(self, formula: Formula) -> None:
         self.definitions: dict[str, str] = {}  # the SQL of each reading so far, by its alias
+        self._dates: dict[str, DateColumn] = {}  # the date columns among those readings, by name
         self._formula = formula
         self._position_of = {column.name: n for n, column in enumerate(formula.columns)}
 
@@ -110,6 +90,10 @@ class CellReader:
         """Return the SQL condition that a number or date column's cell is missing."""
         gap_texts = ", ".join(quoted(text) for text in [*self._formula.gaps, *NO_NUMBER])
         is_gap_text = f"COALESCE(LOWER({_text(column)}), '') IN ({gap_texts})"
+        if isinstance(column, DateColumn) and column.parts:
+            parts = [f"COALESCE(LOWER({cell_text(name)}), '') IN ({gap_texts})" for name in column.parts]
+            lacks_part = f"LENGTH({_text(column)}) < 10 AND ({' OR '.join(parts)})"
+            return f"({is_gap_text} OR {lacks_part})"
         if column.kind == "date" or not self._formula.gap_numbers:
             return is_gap_text
         gap_numbers = ", ".join(literal(number) for number in self._formula.gap_numbers)
@@ -123,6 +107,9 @@ class CellReader:
             branches = [(quoted(text), str(number)) for text, number in spellings.items()]
             return case(branches, _NO_PLACE, subject=f"COALESCE({_text(column)}, '')")
         is_gap = self._is_gap(column)
+        if isinstance(column, DateColumn):
+            self._dates[column.name] = column
+            is_gap = f"{_minutes(column)} IS NULL"
         if kind == Kind.GAP:
             return case([(is_gap, "0")], _NO_PLACE)
         if kind == Kind.KNOTS:
@@ -142,3 +129,12 @@ class CellReader:
         if alias not in self.definitions:
             self.definitions[alias] = self._definition(kind, self._formula.columns[position])
         return f"cells.{alias}"
+
+    @property
+    def source(self) -> str:
+        """The FROM clause under the definitions, which reads each date once. It is empty without dates."""
+        readings = [
+            f"{minutes_since_1970(column, self._is_gap(column))} AS {identifier(name)}"
+            for name, column in self._dates.items()
+        ]
+        return f"FROM (SELECT {', '.join(readings)} LIMIT 1) AS dates " if readings else ""

@@ -201,6 +201,10 @@ def _upgrade_settings_3(content: dict) -> None:
 
 def _upgrade_layout_3(layout: dict) -> None:
     """Add to a version 3 layout the fields that version 4 introduced, with neutral values."""
+    for column in layout.get("columns", ()):
+        if column["kind"] == "date":
+            column |= {"period": "", "example": "", "point_one": 0, "zone": ""}
+            column["parts"] = stored.pack_strings([])
 
 
 def _upgrade_task_3(task: dict) -> None:

@@ -17,7 +17,7 @@ from rosenblatt.model.model import Model
 from rosenblatt.model.output_rows import OutputColumn, OutputRows, highest, in_order
 from rosenblatt.model.reasons import Reason, reasons
 from rosenblatt.options.commands import AnswerOptions
-from rosenblatt.tables.columns import NumberColumn
+from rosenblatt.tables.columns import DateColumn, NumberColumn
 from rosenblatt.tasks.decision import Verdicts
 
 Column = TypeVar("Column")
@@ -114,7 +114,10 @@ class Annotator(AnswerOptions):
         for n, (column, position) in enumerate(zip(schema.columns, schema.places(chunk.table))):
             if position < 0:  # the file lacks this column
                 continue
-            if isinstance(column, NumberColumn) and not column.clock:
+            if isinstance(column, DateColumn) and column.parts:  # its cells are years
+                continue
+            is_period = isinstance(column, DateColumn) and column.period
+            if isinstance(column, NumberColumn) and not column.clock and not is_period:
                 is_date = column.kind == "date"
                 cells[position] = spreadsheet.Parsed(chunk.columns[position], values[n], is_date)
             elif is_text_file:  # categories stay text, even if they look like numbers

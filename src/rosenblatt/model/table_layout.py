@@ -10,13 +10,18 @@ from rosenblatt.formats.table import Chunk, Options, Table, as_text
 from rosenblatt.messages import Facts, Message, Refusal
 from rosenblatt.model.layout import Encoded, Feature, FileLayout, Opened, expecting
 from rosenblatt.tables.cells import Cells, cleaned
-from rosenblatt.tables.inference import AN_ID, CONSTANT, IGNORED
+from rosenblatt.tables.inference import AN_ID, CONSTANT, IGNORED, IN_A_DATE
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.terms import Scale
 from rosenblatt.tasks.targets import Labelled
 
 # The key of the sentence for each reason why a column is left out.
-_REASONS = {IGNORED: "detail_ignored", AN_ID: "detail_id", CONSTANT: "detail_constant"}
+_REASONS = {
+    IGNORED: "detail_ignored",
+    AN_ID: "detail_id",
+    CONSTANT: "detail_constant",
+    IN_A_DATE: "detail_in_date",
+}
 # These two bound the memory of one encoded slice: its rows, and its nonzero features.
 _ROWS_AT_ONCE = 100_000
 _ENTRIES_AT_ONCE = 2**22

@@ -13,11 +13,13 @@ from zlib import crc32
 import numpy as np
 
 from rosenblatt import limits
-from rosenblatt.formats.spelling import clock, dates, names, numbers
+from rosenblatt.formats.spelling import clock, dates, names, numbers, periods, zones
 from rosenblatt.formats.stored import STRINGS, Lazy
-from rosenblatt.formats.table import as_text, cell_texts
+from rosenblatt.formats.table import Chunk, cell_texts
 from rosenblatt.messages import Message, Refusal
+from rosenblatt.tables import date_cells
 from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.header import Header
 from rosenblatt.tables.observers import CategoryObserver, NumberObserver, Observer
 
 Array = np.ndarray
@@ -46,6 +48,10 @@ class Column(Lazy, ABC):
     kind: ClassVar[str]  # names the subclass in a model file
     STORED: ClassVar[dict[str, Any]] = {"name": str}
     name: str
+
+    def view(self, chunk: Chunk, position: int, header: Header) -> Cells:
+        """Return the column's cells, at ``position`` in a cleaned chunk. ``header`` is that of training."""
+        return Cells(chunk, position, self.name)
 
     def survey(self, cells: Cells) -> None:  # noqa: B027
         """Record in ``cells.style`` how the file writes this column's values. Call it before ``read``."""
@@ -220,21 +226,49 @@ class DateColumn(NumberColumn):
     """A column of dates, read as days since 1970. Its ``style`` is the order of day, month and year."""
 
     kind = "date"
+    STORED = NumberColumn.STORED | {
+        "period": str,
+        "example": str,
+        "point_one": int,
+        "zone": str,
+        "parts": STRINGS,
+    }
     had_gaps: bool = True
+    period: str = ""  # "week", "month", "quarter" or "half" if the cells name those, and not days
+    example: str = ""  # a training cell, if it was a period or Excel's day number
+    point_one: int = 0  # the month that 2024.1 stands for: 1, 10, or 0 if that is not known
+    zone: str = ""  # the zone of the training cells, to whose clock all others are moved
+    # If this column holds only the year, the columns of the quarter, or of the month, the day and the hour.
+    parts: list[str] = field(default_factory=list)
+
+    @property
+    def part_columns(self) -> dict[str, str]:
+        """The name of the column that holds each further part of the date, such as "month"."""
+        kinds = ["quarter"] if self.period == "quarter" else ["month", "day", "hour"]
+        return dict(zip(kinds, self.parts))
 
     def survey(self, cells: Cells) -> None:
         cells.survey_dates()
 
     def parse(self, cells: Cells) -> Array:
-        order = cells.style.order(self.style) or "ymd"
-        return dates.read(as_text(cells.values), order)
+        return date_cells.read(self, cells)
+
+    def view(self, chunk: Chunk, position: int, header: Header) -> Cells:
+        cells = super().view(chunk, position, header)
+        return date_cells.joined(self, cells, header) if self.parts else cells
 
     def styled_like(self, cells: Cells) -> Self:
         order = cells.style.order(self.style) or self.style
         return replace(self, style=order)
 
     def is_sound(self) -> bool:
-        return self.spread >= 0 and self.had_gaps and self.style in ("", *dates.ORDERS)
+        has_known_period = self.period in ("", *periods.KINDS) and self.point_one in (0, 1, 10)
+        if self.period and not self.parts:
+            example = periods.read(self.example) or periods.read_numeric_month(self.example, 1)
+            has_known_period = has_known_period and example is not None
+        has_known_zone = not self.zone or zones.is_known(self.zone)
+        has_known_form = has_known_period and has_known_zone and len(self.part_columns) == len(self.parts)
+        return self.spread >= 0 and self.had_gaps and self.style in ("", *dates.ORDERS) and has_known_form
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rosenblatt.formats.table import Chunk, Table
+from rosenblatt.formats.spelling import numbers, periods
+from rosenblatt.formats.table import NO_NUMBER, Chunk, Table
 from rosenblatt.messages import Place, Refusal
+from rosenblatt.tables import date_survey
 from rosenblatt.tables.cells import Cells
-from rosenblatt.tables.columns import CategoryColumn, Column, NumberColumn
+from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.observers import Learned
 from rosenblatt.tables.schema import Schema
@@ -21,6 +23,7 @@ from rosenblatt.vectors.record import EncoderRecord
 IGNORED = "ignored"
 AN_ID = "looks like an ID"
 CONSTANT = "is constant"
+IN_A_DATE = "is part of a date"
 
 
 def _roles_by_column(table: Table, roles: Roles) -> dict[str, str]:
@@ -117,6 +120,8 @@ class Inference:
             column = survey.column(self._roles)
             if isinstance(column, NumberColumn):
                 column = replace(column, had_gaps=True)
+            if isinstance(column, DateColumn):  # without a model, each date keeps its writer's clock
+                column = replace(column, zone="")
             columns.append(column)
         return columns
 
@@ -131,15 +136,21 @@ class Inference:
         elif survey.strays > 0 and survey.numbers > survey.strays:
             notes.add("mostly_numbers", place, "--numeric", strays=survey.strays, first=survey.first_stray)
 
-    def _note_hidden_dates(self, survey: Survey) -> None:
-        """Add a note if a column's numbers may be dates: Excel's day counts, or months like 2021.10."""
-        notes = self._table.notes
-        if survey.holds_date_serials():
-            notes.add("date_serials", Place(column=survey.name))
-            return
-        months = survey.confused_months()
-        if months:
-            notes.warn("year_months", Place(column=survey.name), one=months[0], other=months[1])
+    def _dates_in_parts(self) -> dict[str, DateColumn]:
+        """Return the dates that stand in several columns, by the name of the year's column, and note them."""
+        cells_of = {
+            survey.name: set(survey.sample) - set(NO_NUMBER)
+            for survey in self._surveys
+            if not survey.role and date_survey.part_named(survey.name)
+        }
+        columns = {}
+        for parts in date_survey.dates_in_parts(cells_of):
+            year, *others = parts.values()
+            finest = list(parts)[-1]
+            period = finest if finest in periods.KINDS else ""
+            columns[year] = DateColumn(year, period=period, parts=others)
+            self._table.notes.add("date_in_parts", option="--numeric", names=(year, *others))
+        return columns
 
     def _warn_of_new_columns(self, base: Schema) -> None:
         """Warn of the table's columns that ``base``, the schema of the model to train further, never had."""
@@ -177,8 +188,9 @@ class Inference:
         if not survey.role:
             if isinstance(column, CategoryColumn):
                 self._note_why_categories(survey)
-            else:
-                self._note_hidden_dates(survey)
+            elif isinstance(column, DateColumn) and numbers.is_number(column.example):
+                kind = "numbers_as_months" if column.period else "numbers_as_days"
+                self._table.notes.add(kind, Place(column=survey.name), "--numeric", cell=column.example)
         if isinstance(column, TextColumn):
             return replace(column, encoder=self._encoder)
         return column
@@ -188,9 +200,15 @@ class Inference:
         table = self._table
         surveys, ids = self._surveys_and_ids()
         left_out = {name: IGNORED for name, role in self._role_of.items() if role == "ignore"}
-        columns = []
+        dates_in_parts = self._dates_in_parts()
+        parts = {name for column in dates_in_parts.values() for name in column.parts}
+        columns: list[Column] = []
         for survey in surveys:
-            if survey.name in ids:
+            if survey.name in dates_in_parts:
+                columns.append(dates_in_parts[survey.name])
+            elif survey.name in parts:
+                left_out[survey.name] = IN_A_DATE
+            elif survey.name in ids:
                 left_out[survey.name] = AN_ID
                 table.notes.add("looks_like_id", Place(column=survey.name))
             else:

@@ -181,7 +181,9 @@ class Schema(stored.Lazy):
     def cells(self, chunk: Chunk) -> list[Cells]:
         """Return the cells of a cleaned chunk for each of the model's columns, in the schema's order."""
         positions = self.places(chunk.table)
-        return [Cells(chunk, position, name) for name, position in zip(self.names, positions)]
+        return [
+            column.view(chunk, position, self.header) for column, position in zip(self.columns, positions)
+        ]
 
     def survey(self, chunk: Chunk) -> None:
         """Record how a cleaned chunk writes its numbers and dates, which ``read`` needs to know."""

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.formats.spelling import clock, dates, numbers
+from rosenblatt.formats.spelling import clock, dates, numbers, periods, zones
 from rosenblatt.formats.table import as_text, cell_texts
 from rosenblatt.messages import Place, Refusal
-from rosenblatt.tables import identifiers
+from rosenblatt.tables import date_survey, identifiers
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from rosenblatt.tables.prose import is_prose
@@ -36,11 +36,6 @@ _MIN_ID_SHARE = 0.9
 _CHOICE_LIST = re.compile(r"[1-9]\d?([,;| ] ?[1-9]\d?)*")  # such as "2,5", from a questionnaire
 _MIN_CHOICE_LISTS = 4  # fewer different lists may be decimal numbers that look like lists by chance
 _NAME_OR_NUMBER = re.compile(r"'.+'|\d ?([dc]r|-)", re.I)  # such as Weka's '1', a car's 4DR and the grade 2-
-_YEAR_MONTH = re.compile(r"(19|20)\d\d\.([1-9]|1[0-2])")
-
-_DATE_NAME = re.compile(r"date|day|birth|since|_(at|on)$|일$|일자|일시|날짜", re.I)
-_DATE_SERIALS = (10_000, 60_000)  # Excel's day counts for 1927 to 2064, for a column named like a date
-_RECENT_DATE_SERIALS = (36_526, 49_310)  # those for 2000 to 2035, for any other column
 
 
 @dataclass(frozen=True)
@@ -84,6 +79,7 @@ class Survey:
     filled: int = 0  # the cells that are not gaps
     numbers: int = 0
     dates: int = 0
+    serials: int = 0  # among dates, the cells that are Excel's day numbers
     clocks: int = 0  # the cells that are times of day or durations
     strays: int = 0  # the filled cells that are no number, date or time
     typed_times: bool = False  # the times come from a workbook or frame, not from a text file
@@ -131,9 +127,14 @@ class Survey:
         Each kind is looked for only if ``probe``, the chunk's first few cells, has an example of it.
         """
         is_parsed = np.zeros(len(cells.values), bool)
-        if self.role is None and any(map(dates.readings, probe)):
+        if self.role is None and any(dates.readings(text) or periods.read(text) for text in probe):
             is_parsed = cells.survey_dates()
+            others = cells.unparsed(is_parsed)
+            texts = cell_texts(cells.values, others)
+            is_parsed[others] = [periods.read(text) is not None for text in texts]
             self.dates += cells.count_rows(is_parsed)
+            is_serial = np.array([dates.from_serial(text) is not None for text in texts], bool)
+            self.serials += int(cells.counts[others[is_serial]].sum())
         if any(clock.seconds(text) is not None for text in probe):
             is_time = ~np.isnan(clock.read(cells.values))
             self.clocks += cells.count_rows(is_time)
@@ -222,37 +223,50 @@ class Survey:
         return not self.is_padded_code and not self.choice_lists
 
     def _holds_dates(self) -> bool:
-        return self._outweighs_strays(self.dates) and self.dates >= _MIN_DATES_PER_NUMBER * self.numbers
+        """Return whether the cells spell days or periods. Some may have lost their format in Excel."""
+        if self.dates < self.serials:
+            return False
+        count = self.dates + self.serials
+        return self._outweighs_strays(count) and count >= _MIN_DATES_PER_NUMBER * self.numbers
+
+    def _spelled_date_column(self) -> DateColumn | None:
+        """Return the column for cells that spell dates, with their period or zone, if they have years."""
+        texts = list(self._sample_counts)
+        found = [period for period in map(periods.read, texts) if period]
+        if len(found) > len(texts) / 2:
+            if date_survey.are_days_without_year(texts):
+                return None
+            return DateColumn(self.name, period=found[0].kind, example=found[0].match.string)
+        if not any(map(dates.zone_text, self.first_cells)):
+            return DateColumn(self.name)
+        days = np.array([next(iter(dates.readings(text).values()), np.nan) for text in texts])
+        return DateColumn(self.name, zone=zones.zone_of(texts, days))
+
+    def _numeric_date_column(self) -> DateColumn | None:
+        """Return the column for numbers that are months or Excel's days, or None if they are only numbers."""
+        example = next(filter(numbers.is_number, self.first_cells), "")
+        if periods.NUMERIC_MONTH.fullmatch(example):
+            point_one = date_survey.point_one_of_months(self.name, self._sample_counts)
+            if point_one is not None:
+                return DateColumn(self.name, period="month", example=example, point_one=point_one)
+        if dates.from_serial(example) is not None and date_survey.are_serials(self.name, self._sample_counts):
+            return DateColumn(self.name, example=example)
+        return None
+
+    @cached_property
+    def _date_column(self) -> DateColumn | None:
+        """The untrained column for the cells if they are dates, and else None."""
+        if self._holds_dates():
+            return self._spelled_date_column()
+        if self._outweighs_strays(self.numbers):
+            return self._numeric_date_column()
+        return None
 
     def _holds_times(self) -> bool:
         """Return whether the column measures time. In a text file, a few times like 09:00 are categories."""
         if self.clocks <= self.numbers or not self._outweighs_strays(self.clocks):
             return False
         return bool(self.role) or self.typed_times or self._has_many_values()
-
-    def holds_date_serials(self) -> bool:
-        """Return whether the numbers look like Excel's day counts, which dates become without a format."""
-        if not self._outweighs_strays(self.numbers):
-            return False
-        low, high = _DATE_SERIALS if _DATE_NAME.search(self.name) else _RECENT_DATE_SERIALS
-        first_value = numbers.value_of(self.first_cells[0])
-        if first_value is None or not low <= first_value <= high:
-            return False
-        values = map(numbers.value_of, self._sample_counts)
-        are_in_range = all(low <= value <= high for value in values if value is not None)
-        return are_in_range and self._has_many_values()
-
-    def confused_months(self) -> tuple[str, str] | None:
-        """Return two cells like 2021.1 and 2021.10, which are different months but equal as numbers.
-
-        Return None if there are none, or if not every sampled cell is a year with a month.
-        """
-        if not self._all_sampled_match(_YEAR_MONTH):
-            return None
-        for text in self._sample_counts:
-            if text + "0" in self._sample_counts:
-                return text, text + "0"
-        return None
 
     def looks_like_id(self, is_first: bool, has_header: bool) -> bool:
         """Return whether the column only identifies rows, so that a model should leave it out.
@@ -269,7 +283,7 @@ class Survey:
         rows = len(self.sample)
         is_nearly_unique = rows >= _MIN_ID_ROWS and len(self._sample_counts) >= _MIN_ID_SHARE * rows
         is_date_or_time = max(self.dates, self.clocks) > self.filled / 2
-        if not is_nearly_unique or is_date_or_time:
+        if not is_nearly_unique or is_date_or_time or self._date_column:
             return False
         holds_prose = not is_numeric and is_prose(self._sample_counts)
         candidate = identifiers.IdCandidate(
@@ -287,8 +301,9 @@ class Survey:
             return TextColumn(self.name, roles.hash_bits)
         if self._holds_times():
             return NumberColumn(self.name, clock=True)
-        if self._holds_dates():
-            return DateColumn(self.name)
+        date_column = self._date_column
+        if date_column:
+            return date_column
         if self._holds_numbers():
             return NumberColumn(self.name)
         if is_prose(self._sample_counts):

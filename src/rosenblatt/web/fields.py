@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from rosenblatt.formats.spelling import clock
+from rosenblatt.formats.spelling import clock, dates
 from rosenblatt.model.model import Model
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 
@@ -90,9 +90,22 @@ def _field(column: Column, quantiles: np.ndarray | None) -> Field:
     return Field(column.name, "text", usual="")
 
 
+def _part_fields(column: DateColumn, whole: Field) -> dict[str, Field]:
+    """Return a field for each column of a date that stands in several, given the field of the whole date."""
+    usual = date.fromisoformat(str(whole.usual))
+    values = {"quarter": (usual.month + 2) // 3, "month": usual.month, "day": usual.day, "hour": 12}
+    fields = {column.name: Field(column.name, "number", usual.year)}
+    for part, name in column.part_columns.items():
+        fields[name] = Field(name, "number", values[part], *dates.PART_RANGES[part])
+    return fields
+
+
 def fields_of(model: Model) -> list[Field]:
     """Return a ``Field`` for each column that the model uses, in the order of its training table."""
     schema = model.schema
     quantiles = dict(zip(schema.names, model.profile.quantiles)) if model.profile else {}
     by_name = {column.name: _field(column, quantiles.get(column.name)) for column in schema.columns}
+    for column in schema.columns:
+        if isinstance(column, DateColumn) and column.parts:
+            by_name |= _part_fields(column, by_name[column.name])
     return [by_name[name] for name in schema.header.names if name in by_name]

@@ -1,13 +1,13 @@
 """Reading dates as people write them: 2024-03-05, 2024. 3. 5., 2024년 3월 5일, 5/3/24 or Mar 5, 2024."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 
-_MONTHS = (
+MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
@@ -15,8 +15,8 @@ _MONTHS = (
 _TIME = (
     r"(?:[t ,:]+(?:at )?(?P<korean>오전|오후)? ?(?P<hour>\d\d?)"
     r"(?:(?:[:.]|시 ?|(?=\d{4}(?!\d)))(?P<minute>\d\d?)분?(?:[:. ]?(?P<second>\d\d?)(?P<part>[.,]\d+)?초?)?"
-    r"|(?= ?[ap]m)) ?(?P<half>[ap]\.?m\.?|오전|오후)?"
-    # The hour on the writer's own clock is the useful one, so the zone is passed over.
+    r"|(?= ?[ap]m)|[시h]?$) ?(?P<half>[ap]\.?m\.?|오전|오후)?"
+    # Dates are read on the writer's own clock here. ``zones`` moves them to another.
     r"(?P<zone>(?: ?(?:z|utc|[a-z]{1,3}t|[a-z]+/[a-z_]+|[+-]\d\d?(?::?\d\d)?)){0,2}))?"
 )
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
@@ -38,15 +38,64 @@ _FORMS = [
         r"(?P<a>\d\d)\.(?P<b>\d\d)\.(?P<y>\d\d)",
     )
 ]
+_DATE_WITH_HOUR = re.compile(r"((?:19|20)\d{6})(\d\d)", re.ASCII)  # such as 2024030514
+_ZONE_AFTER_TIME = re.compile(r"\d:\d\d(?::[\d.,]+)? ?(?:[ap]m )?((?:[a-z]{3})?[+-][\d:]+|[a-z]{1,4}\b)")
+_SERIAL = re.compile(r"[1-6]\d{4}([.,]\d+)?", re.ASCII)  # Excel's day numbers for 1927 to 2091
+SERIAL_OF_1970 = 25_569
+_PART = re.compile(r"[qQ]?(\d{1,4})(?:\.0|/4)? ?(?:[년월일시qQ]|년도|분기)?", re.ASCII)
+PART_RANGES = {"year": (1800, 2199), "quarter": (1, 4), "month": (1, 12), "day": (1, 31), "hour": (0, 24)}
 _FULL_YEAR = re.compile(r"(?<!\d)(19|20)\d\d\b")
-_MONTH_NAME = re.compile("(?<![a-z])(" + "|".join(name[:3] for name in _MONTHS) + ")")
+_MONTH_NAME = re.compile("(?<![a-z])(" + "|".join(name[:3] for name in MONTHS) + ")")
 _SHORTEST = 6  # characters in a date, as in 1/2/24
 _LONGEST = 70
-_FIRST_SHORT_YEAR = 69  # two-digit years run from 1969 to 2068, as in POSIX
+FIRST_SHORT_YEAR = 69  # two-digit years run from 1969 to 2068, as in POSIX
 _DAY_SECONDS = 86_400
 _TRIAL_CELLS = 20
 ORDERS = ("dmy", "mdy", "ymd")
 _EPOCH = datetime(1970, 1, 1)
+
+
+def days_of(day: date) -> int:
+    """Return a date as days since 1970."""
+    return (day - _EPOCH.date()).days
+
+
+def full_year(year: str) -> int:
+    """Return the year that two or four digits stand for."""
+    number = int(year)
+    if len(year) == 4:
+        return number
+    return number + (1900 if number >= FIRST_SHORT_YEAR else 2000)
+
+
+def month_number(month: str) -> int:
+    """Return the number in digits, or of the month whose English name starts so. Else raise a ValueError."""
+    if month.isdigit():
+        return int(month)
+    return 1 + [name[: len(month)] for name in MONTHS].index(month)
+
+
+def part_number(part: str, cell: str) -> int | None:
+    """Return the number in a cell that holds one part of a date, such as "3", "3월" or "Mar", or None.
+
+    ``part`` is "year", "quarter", "month", "day" or "hour".
+    """
+    match = _PART.fullmatch(cell)
+    if match:
+        low, high = PART_RANGES[part]
+        return int(match[1]) if low <= int(match[1]) <= high else None
+    name = cell.lower().removesuffix(".")
+    if part == "month" and len(name) >= 3 and any(month.startswith(name) for month in MONTHS):
+        return month_number(name)
+    return None
+
+
+def from_serial(cell: str) -> float | None:
+    """Return Excel's number for a day, such as 45478.5, as days since 1970, or None for any other cell."""
+    if not _SERIAL.fullmatch(cell):
+        return None
+    seconds = round((float(cell.replace(",", ".")) - SERIAL_OF_1970) * _DAY_SECONDS)
+    return seconds // 60 * 60 / _DAY_SECONDS
 
 
 def _days(year: str, month: str, day: str, match: re.Match) -> float | None:
@@ -55,21 +104,18 @@ def _days(year: str, month: str, day: str, match: re.Match) -> float | None:
     ``month`` is a number or the start of an English name. The time of day comes from ``match``.
     """
     hour = int(match["hour"] or 0)
+    minute = int(match["minute"] or 0)
     half = match["half"] or match["korean"]
     if half:
         hour %= 12
         if half.startswith(("p", "오후")):
             hour += 12
-    full_year = int(year)
-    if len(year) != 4:
-        full_year += 1900 if full_year >= _FIRST_SHORT_YEAR else 2000
     try:
-        if month.isdigit():
-            month_number = int(month)
+        if (hour, minute) == (24, 0):  # the end of the day
+            moment = datetime(full_year(year), month_number(month), int(day)) + timedelta(days=1)
         else:
-            month_number = 1 + [name[: len(month)] for name in _MONTHS].index(month)
-        moment = datetime(full_year, month_number, int(day), hour, int(match["minute"] or 0))
-    except ValueError:
+            moment = datetime(full_year(year), month_number(month), int(day), hour, minute)
+    except (ValueError, OverflowError):
         return None
     return (moment - _EPOCH).total_seconds() / _DAY_SECONDS
 
@@ -117,6 +163,16 @@ def _candidates(match: re.Match) -> dict[str, tuple[str, str, str]]:
     return candidates
 
 
+def zone_text(cell: str) -> str:
+    """Return the time zone that a date's cell states, in lower case, or "" if it states none."""
+    text = cell.strip().lower()
+    match = _match(text)
+    if match:
+        return (match["zone"] or "").strip()
+    after_time = _ZONE_AFTER_TIME.search(text)
+    return after_time[1] if after_time else ""
+
+
 def whole_seconds(cell: str) -> int | None:
     """Return the seconds in a date's time of day, from 0 to 59.
 
@@ -140,11 +196,14 @@ def readings(cell: str) -> dict[str, float]:
     text = cell.strip().lower()
     if not _SHORTEST <= len(text) <= _LONGEST:
         return {}
+    with_hour = _DATE_WITH_HOUR.fullmatch(text)
+    if with_hour:
+        text = " ".join(with_hour.groups())
     match = _match(text)
     if not match:
         days = _days_by_dateutil(text)
         return {} if days is None else dict.fromkeys(ORDERS, days)
-    by_order = {order: _days(*date, match) for order, date in _candidates(match).items()}
+    by_order = {order: _days(*parts, match) for order, parts in _candidates(match).items()}
     return {order: days for order, days in by_order.items() if days is not None}
 
 
