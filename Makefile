@@ -7,9 +7,12 @@ BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 demo: .venv-demo/ready
 	mkdir -p demo
-	.venv-demo/$(BIN)/rosenblatt train breast-cancer --algorithm auto -o demo/cancer.model --report demo/report.html
+	.venv-demo/$(BIN)/rosenblatt train breast-cancer -o demo/cancer.model --report demo/report.html
 	.venv-demo/$(BIN)/rosenblatt predict demo/cancer.model breast-cancer --sort --limit 3 --keep 1 --explain
-	@echo "Open demo/report.html in a browser."
+	.venv-demo/$(BIN)/rosenblatt trace worksheet --html demo/trace.html
+	.venv-demo/$(BIN)/rosenblatt plot iris2 --kind curve -o demo/iris-errors.png
+	.venv-demo/$(BIN)/rosenblatt plot iris2 -o demo/iris-regions.png
+	@echo "Open demo/report.html and demo/trace.html in a browser. The two figures of Iris are beside them."
 
 # test leaves out the slow tests that tests/slow.txt lists.
 test: CHOSEN = -m "not slow"

@@ -33,7 +33,7 @@ def plot(
 ) -> None:
     """Draw decision regions, a learning curve, margins, or training itself.
 
-    By default it draws a model trained as by train, with the rows shuffled. With --trace, or any flag that
+    By default it draws a perceptron trained with the rows shuffled. With --trace, or any flag that
     only trace has, it draws the run that trace shows.
 
     \b
