@@ -16,7 +16,7 @@ from rosenblatt.display import style
 REMARKS = "=1+1", "007", "@없음", "<r>문의</r> 함"
 # Flags, files, settings, formulas, and names that Korean writes in Latin letters too.
 NOT_PROSE = (
-    r"--[a-z-]+|-o MODEL|\.(xlsx|html|model)|\w+=[\w.]+|max\(0|AveragedPerceptron|AUC|SVM|L-BFGS"
+    r"--[a-z-]+|-o MODEL|\.(xlsx|html|model)|\w+=[\w.]+|max\(0|EXP|AUC|SVM|L-BFGS"
     r"|\b(linear|curves|pairs)\b|scikit-learn|MLP|(predict|train) 명령|rosenblatt train DATA.*"
 )
 

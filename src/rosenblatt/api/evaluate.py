@@ -3,7 +3,7 @@
 from rosenblatt import rule
 from rosenblatt.api.persistence import model_from, predictor_from
 from rosenblatt.api.result import Result, finish
-from rosenblatt.display.document import Document
+from rosenblatt.display.document import Document, Lines, Title
 from rosenblatt.display.reporter import Reporter
 from rosenblatt.formats.data import open_data, paths_of
 from rosenblatt.formats.table import Options
@@ -15,7 +15,7 @@ from rosenblatt.model.saved_kinds import for_tagger
 from rosenblatt.model.scorecard import scorecard
 from rosenblatt.options.commands import EvaluateOptions
 from rosenblatt.options.declaring import takes
-from rosenblatt.reports import results
+from rosenblatt.reports import results, saved_model
 from rosenblatt.reports import scorecard as scorecard_view
 from rosenblatt.training.scoring.review import Questions, review
 from rosenblatt.wording.words import Words
@@ -75,8 +75,7 @@ def evaluate(options: EvaluateOptions) -> Result:
 def _inspection(model: Model, top: int, say: Words) -> tuple[Facts, Document]:
     """Return what ``inspect`` says of a model other than a tagger, as facts and as a document."""
     facts = {
-        **description.describe(model),
-        **description.effects(model),
+        **saved_model.facts_of(model),
         "weights": description.weights(model, top),
     }
     document = results.inspection(facts, top, say)
@@ -116,14 +115,17 @@ def inspect(model: object, *, top: int = 15, lang: str | None = None) -> Result:
     inspected = model_from(model)
     reporter = Reporter(lang, verbose=False)
     if isinstance(inspected, Model):
-        facts, document = _inspection(inspected, top, reporter.say)
+        facts, details = _inspection(inspected, top, reporter.say)
+        document = [Lines(saved_model.opening(facts, reporter.say)), *details]
+        on_page = [saved_model.summary(facts, reporter.say), Title(reporter.say("model_details")), *details]
     else:
         facts = for_tagger("describe")(inspected, top)
         document = for_tagger("inspection")(facts, reporter.say)
+        on_page = document
 
     def page() -> str:
         from rosenblatt.display import pages
 
-        return pages.render(document, reporter.say("inspected"), reporter.say.lang)
+        return pages.render(on_page, reporter.say("inspected"), reporter.say.lang)
 
     return finish(reporter, facts, document, page, noted=False)

@@ -1,13 +1,13 @@
 """``Result``, which ``train``, ``evaluate``, ``compare``, ``inspect`` and ``check`` return."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rosenblatt.display import terminal
-from rosenblatt.display.document import Document, Lines
+from rosenblatt.display.document import Document, Lines, Warnings
 from rosenblatt.display.reporter import Reporter
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Facts
@@ -45,6 +45,7 @@ class Result:
     _document: Document  # what the command prints
     _page: Callable[[], str]  # draws the HTML report, which is slow and so waits until it is asked for
     _model: "Model | None" = None
+    _warnings: Sequence[str] = ()  # those of the notes that a notebook shows first
 
     @cached_property
     def scores(self) -> Facts:
@@ -85,7 +86,9 @@ class Result:
     def _repr_html_(self) -> str:
         from rosenblatt.display import pages
 
-        return pages.fragment(self._with_notes())
+        other_notes = [note for note in self.notes if note not in self._warnings]
+        warnings = [Warnings(self._warnings)] if self._warnings else []
+        return pages.for_notebook([*warnings, *self._document, Lines(other_notes)])
 
 
 def document_of(result: Result) -> Document:
@@ -110,7 +113,8 @@ def finish(
     reporter.show_notes()
     if noted:
         facts = {**facts, "notes": reporter.english_notes}
-    result = Result(facts, reporter.say.notes(reporter.notes), document, page, model)
+    warnings = reporter.say.notes(note for note in reporter.notes if note.warning)
+    result = Result(facts, reporter.say.notes(reporter.notes), document, page, model, warnings)
     if report is not None:
         result.save_report(report)
     return result

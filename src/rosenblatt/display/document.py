@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rosenblatt.wording.words import without_exponent
+
 
 @dataclass
 class Title:
@@ -129,10 +131,12 @@ def percent(share: float | None) -> str:
 
 
 def number(value: float | None, form: str = ".3f") -> str:
-    """Format a number by the format spec ``form``, or None as a dash."""
-    return "-" if value is None else format(value, form)
+    """Format a number by the format spec ``form`` but with no exponent, or None as a dash."""
+    return "-" if value is None else without_exponent(format(value, form))
 
 
 def amount(value: float) -> str:
     """Format an amount to about four digits, with an exponent only if it is very large or very small."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:,.4g}"
+    if 1000 <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return without_exponent(f"{value:,.4g}")

@@ -10,6 +10,16 @@ from rosenblatt.display.document import Document
 _COMMON = "rosenblatt.display"
 _FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]{1,20})")
 
+# A notebook's own style aligns every cell to the right, and knows nothing of marked rows.
+_NOTEBOOK_STYLE = (
+    ".rosenblatt table { margin: .5em 0; font-variant-numeric: tabular-nums; }"
+    ".rosenblatt th, .rosenblatt td { padding: .2em .6em; text-align: right; }"
+    ".rosenblatt table .words { text-align: left; }"
+    ".rosenblatt .marked { font-weight: 700; }"
+    ".rosenblatt .grid { overflow-x: auto; }"
+    ".rosenblatt .warnings { padding: .4em 2em; border-left: 4px solid #d55e00; }"
+)
+
 
 @cache
 def _templates(package: str) -> Environment:
@@ -38,3 +48,8 @@ def fragment(document: Document) -> str:
     """Return the document as HTML without a page around it, for a notebook, which brings its own style."""
     macros = _templates(_COMMON).get_template("blocks.html").module
     return str(macros.blocks(document))  # type: ignore[attr-defined]
+
+
+def for_notebook(document: Document) -> str:
+    """Return a ``fragment`` with the little style that its tables and warnings need."""
+    return f'<div class="rosenblatt"><style>{_NOTEBOOK_STYLE}</style>{fragment(document)}</div>'

@@ -117,7 +117,9 @@ class ArrayEstimator(EstimatorBase):
         model = run.grown(self._model, self._model.layout, task)
         state = learner.continued(model.state)
         # A calibration holds only for the weights that it was fitted to.
-        return replace(model, learner=learner, state=state, task=model.task.uncalibrated())
+        return replace(
+            model, learner=learner, state=state, task=model.task.uncalibrated(), training_score=None
+        )
 
     def _take(
         self,

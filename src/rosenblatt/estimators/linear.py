@@ -30,7 +30,7 @@ def with_weights(model: Model, coef: ArrayLike, intercept: ArrayLike) -> Model:
     assert isinstance(model.state, LinearState)
     state = model.state.restarted()
     inputs.write_weights(state, coef, intercept)
-    return replace(model, state=state, task=model.task.uncalibrated())
+    return replace(model, state=state, task=model.task.uncalibrated(), training_score=None)
 
 
 def distances(model: Any, X: Data, y: ArrayLike) -> Array:

@@ -1,5 +1,6 @@
 """How the estimators for tables hold their parameters and their model. ``table`` adds the public methods."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 from sklearn.base import is_classifier
 
 from rosenblatt import rule
+from rosenblatt.display import pages
 from rosenblatt.engine.learner import Learner
 from rosenblatt.estimators.base import EstimatorBase, LearnerEstimator
 from rosenblatt.estimators.wrapping import estimator_of
@@ -17,9 +19,11 @@ from rosenblatt.model.model import Model
 from rosenblatt.model.settings import Settings
 from rosenblatt.options.declaring import described, part_of
 from rosenblatt.options.groups import LearnerOptions, ModelOptions, SeedOptions
+from rosenblatt.reports.saved_model import overview
 from rosenblatt.tasks.task import Task
 from rosenblatt.training.choosing.learner import AUTO, implied_algorithm, learner_named
 from rosenblatt.training.row_stream import RowStream
+from rosenblatt.wording.words import Words
 
 # Reads both attributes in one step, so that no other thread can refit the estimator in between.
 _MODEL_AND_INNER = itemgetter("_model", "_inner")
@@ -121,7 +125,7 @@ class TableBase(EstimatorBase, SeedOptions, ModelOptions):
         if inner:
             inner_state = inner[0]._fitted().state
             if inner_state is not model.state:
-                return replace(model, state=inner_state)
+                return replace(model, state=inner_state, training_score=None)
         return model
 
     def _as_model(self) -> Model:
@@ -147,6 +151,20 @@ class TableBase(EstimatorBase, SeedOptions, ModelOptions):
         """Make ``model`` the fitted model, in one step so that no other thread sees half of the change."""
         self.__dict__.update(_model=model, notes_=model.notes, _inner=[], _stream=None)
         self.__dict__.pop("_encoder_moved", None)
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """The function that draws the estimator in a notebook, unless scikit-learn is set to show text."""
+        draw_parameters = super()._repr_html_
+        if not self.__sklearn_is_fitted__():
+            return draw_parameters
+        return lambda: pages.for_notebook([repr(self), *overview(self._fitted(), Words(None, keywords=True))])
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        bundle = {"text/plain": repr(self)}
+        if hasattr(self, "_repr_html_"):
+            bundle["text/html"] = self._repr_html_()
+        return bundle
 
     @property
     def estimator_(self) -> LearnerEstimator:

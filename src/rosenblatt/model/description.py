@@ -1,5 +1,7 @@
 """A model's settings, columns, effects and weights as plain data, for ``train`` and ``inspect`` to report."""
 
+from dataclasses import asdict
+
 import numpy as np
 
 from rosenblatt.engine.rows import Array
@@ -23,6 +25,23 @@ def describe(model: Model) -> Facts:
         "features": model.layout.width,
         **model.layout.shown().describe(),
     }
+
+
+def label_column(model: Model) -> str | None:
+    """Return the name of the column that the model predicts, or None if training gave it no name."""
+    schema = model.layout.schema
+    if schema and schema.header.named:
+        return schema.header.label
+    return None
+
+
+def origin(model: Model) -> Facts:
+    """Return the column that a model "predicts", and its "score" in training. Either may be None."""
+    score = None
+    if model.training_score:
+        score = asdict(model.training_score)
+        score = score.pop("figures") | score
+    return {"predicts": label_column(model), "score": score}
 
 
 def base_score(model: Model) -> float | Array:

@@ -228,6 +228,7 @@ def _from_3(kind: str, content: dict) -> tuple[str, dict]:
     _upgrade_layout_3(content["layout"])
     _upgrade_task_3(content["task"])
     _upgrade_state_3(content["state"])
+    content["training_score"] = None
     return kind, content
 
 

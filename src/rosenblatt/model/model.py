@@ -25,6 +25,7 @@ from rosenblatt.model.recent_scores import RecentScores
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.single_rows import SingleRows
 from rosenblatt.model.table_layout import TableLayout
+from rosenblatt.model.training_score import TrainingScore
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.text import TextColumn
 from rosenblatt.tasks.decision import Verdicts
@@ -50,6 +51,7 @@ class Model(Lazy):
     early: EarlyRows | None = None  # a young stream's rows, kept until its schema is final
     profile: Profile | None = None  # statistics of a table's training rows
     recent: RecentScores | None = None  # a stream's scores since it was last calibrated
+    training_score: TrainingScore | None = None  # from ``train``, unless the model has changed since
 
     @property
     def schema(self) -> Schema:

@@ -19,6 +19,7 @@ from rosenblatt.model.reasons import Reason, reasons
 from rosenblatt.options.commands import AnswerOptions
 from rosenblatt.tables.columns import DateColumn, NumberColumn
 from rosenblatt.tasks.decision import Verdicts
+from rosenblatt.wording.words import without_exponent
 
 Column = TypeVar("Column")
 _EXPLAINED = 3  # the number of reasons for each row
@@ -42,7 +43,7 @@ def _signed(number: float) -> str:
     """Format a number with its sign and three digits, or in full if it is large: +9,160, not +9.16e+03."""
     if abs(number) >= 100:
         return f"{number:+,.0f}"
-    return f"{number:+.3g}"
+    return without_exponent(f"{number:+.3g}")
 
 
 def _read_all_for_sheet(chunks: Iterator[AnyChunk]) -> list[AnyChunk]:

@@ -20,6 +20,7 @@ from rosenblatt.model.saved_kinds import PRESETS, AnyModel, for_tagger
 from rosenblatt.model.settings import Settings
 from rosenblatt.model.sparse_layout import SparseLayout
 from rosenblatt.model.table_layout import TableLayout
+from rosenblatt.model.training_score import TrainingScore
 from rosenblatt.tasks.registry import TASKS
 
 _LAYOUTS: dict[str, Any] = {layout.kind: layout for layout in (ArrayLayout, SparseLayout, TableLayout)}
@@ -35,6 +36,7 @@ _FIELDS: dict[str, Any] = {
     "early": dict | None,
     "profile": dict | None,
     "recent": dict | None,
+    "training_score": dict | None,
 }
 
 
@@ -118,6 +120,7 @@ def pack(model: Model) -> dict:
         "profile": _pack_optional(stored.pack, model.profile),
         "early": _pack_optional(EarlyRows.pack, model.early),
         "recent": _pack_optional(stored.pack, model.recent),
+        "training_score": _pack_optional(stored.pack, model.training_score),
     }
 
 
@@ -166,6 +169,8 @@ def unpack(saved: dict) -> Model:
         model.profile = stored.unpack(Profile, fields["profile"], "profile")
     if fields["recent"] is not None:
         model.recent = stored.unpack(RecentScores, fields["recent"], "recent")
+    if fields["training_score"] is not None:
+        model.training_score = stored.unpack(TrainingScore, fields["training_score"], "score")
     _check(model)
     return model
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rosenblatt.display.document import Bars, Document, Figure, Figures, Foldout, Grid, Lines, Title
+from rosenblatt.display.document import Bars, Document, Figure, Figures, Foldout, Grid, Lines, Title, number
 from rosenblatt.model import description
 from rosenblatt.model.effects import Effect
 from rosenblatt.model.explanation import ByWeights
@@ -166,7 +166,7 @@ class ColumnReport:
         """Return a bar chart of the mean effects of some entries of the ranking, scaled to the strongest."""
         sizes = [entry["mean_effect"] for entry in entries]
         names = [" & ".join(entry["columns"]) for entry in entries]
-        texts = [format(size, size_format(self._strongest)) for size in sizes]
+        texts = [number(size, size_format(self._strongest)) for size in sizes]
         return Bars(names, [size / (self._strongest or 1) for size in sizes], texts)
 
     def _figures_of(self, positions: list[int]) -> Figures:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.dates import AutoDateLocator
 
 from rosenblatt.display import style
-from rosenblatt.display.document import Bars, Figure, Grid
+from rosenblatt.display.document import Bars, Figure, Grid, number
 from rosenblatt.engine.rows import Array
 from rosenblatt.model.effects import Effect, Piece
 from rosenblatt.model.model import Model
@@ -43,7 +43,7 @@ _CALENDAR_TITLES = {Kind.MONTH: "by_month", Kind.WEEKDAY: "by_weekday", Kind.HOU
 
 def size_format(largest: float) -> str:
     """Return the format spec that shows effects of up to ``largest`` with two or three digits."""
-    if not 0.01 <= largest < 1e7:
+    if not 0.01 <= largest < 1e15:
         return ".2g"
     if largest >= 100:
         return ",.0f"
@@ -112,7 +112,7 @@ class EffectCharts:
 
     def _signed(self, size: float) -> str:
         """Return an effect as text with its sign, or as a bare "0" if it rounds to zero."""
-        text = format(size, "+" + size_format(self._least_reach))
+        text = number(size, "+" + size_format(self._least_reach))
         if not text.strip("+-0."):
             return "0"
         return text.replace("-", "−")
@@ -201,9 +201,7 @@ class EffectCharts:
         else:
             names = self._say("part_weekdays").split()
         seen = np.flatnonzero(shares)
-        picture = self._by_value(
-            [names[number] for number in seen], shares[seen], effects_of(strongest)[seen]
-        )
+        picture = self._by_value([names[n] for n in seen], shares[seen], effects_of(strongest)[seen])
         return [Figure(self._say(_CALENDAR_TITLES[kind], effect.term.column.name), picture)]
 
     def _table(self, header: list[str], labels: list[str], effects: Array) -> Grid:
@@ -244,7 +242,7 @@ class EffectCharts:
         first_shown_output = most_moved_outputs(effects)[0]
         order = np.argsort(-effects[:, first_shown_output], kind="stable")
         categories = categories[order]
-        names = [category_name(column, number, self._say) for number in categories.tolist()]
+        names = [category_name(column, n, self._say) for n in categories.tolist()]
         title = column.name
         seen_count = np.count_nonzero(shares)
         if len(categories) < seen_count:

@@ -4,6 +4,7 @@ import os
 from itertools import groupby
 
 from rosenblatt.display.document import Document, Foldout, Grid, Title
+from rosenblatt.model.description import label_column
 from rosenblatt.model.model import Model
 from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
 from rosenblatt.wording.words import Words
@@ -11,14 +12,6 @@ from rosenblatt.wording.words import Words
 _MOST_CELLS = 100  # of one row
 _MOST_CELL_CHARACTERS = 2_000
 _OPEN_CHARACTERS = 1_000  # a longer table of mistakes is folded away
-
-
-def label_column(model: Model) -> str | None:
-    """Return the name of the column that the model predicts, or None if training gave it no name."""
-    schema = model.layout.schema
-    if schema and schema.header.named:
-        return schema.header.label
-    return None
 
 
 def _where(mistake: Mistake, say: Words) -> str:

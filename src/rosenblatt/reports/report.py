@@ -20,10 +20,11 @@ from rosenblatt.display.document import (
     Warnings,
 )
 from rosenblatt.formats.notes import Note
+from rosenblatt.model.description import label_column
 from rosenblatt.model.model import Model
 from rosenblatt.reports import charts, comparison_results, results
 from rosenblatt.reports.column_report import ColumnReport
-from rosenblatt.reports.mistakes import label_column, mistakes_section
+from rosenblatt.reports.mistakes import mistakes_section
 from rosenblatt.tasks.registry import task_named
 from rosenblatt.training.pipeline import Outcome
 from rosenblatt.training.scoring.evaluation import Evaluation

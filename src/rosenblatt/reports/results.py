@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from rosenblatt.display.document import Document, Grid, Lines, Title, percent
+from rosenblatt.display.document import Document, Grid, Lines, Title, number, percent
+from rosenblatt.model import algorithms
 from rosenblatt.tasks.registry import task_named
 from rosenblatt.wording.words import Words
 
@@ -103,9 +104,22 @@ def _stop_line(facts: dict, say: Words) -> str:
     return say("stop_line", reason)
 
 
+def _with_learner_name(facts: dict, say: Words) -> dict:
+    """Return the facts with "learner_name": the algorithm in words, which Korean prefers to its class."""
+    for algorithm in algorithms.ALGORITHMS:
+        if facts["algorithm"] in map(algorithm.class_name_for, algorithm.estimators):
+            return {**facts, "learner_name": say(algorithm.title)}
+    return {**facts, "learner_name": facts["algorithm"]}
+
+
+def about_model(facts: dict, say: Words) -> list[str]:
+    """Return the lines that say what kind of model this is, and how it decides."""
+    return _presenter(facts).about_model(_with_learner_name(facts, say), say)
+
+
 def training(facts: dict, say: Words) -> list[str]:
     """Return the lines that describe a training run: its rows, its columns, its terms and why it ended."""
-    lines = [_presenter(facts).learned_from(facts, say)]
+    lines = [_presenter(facts).learned_from(_with_learner_name(facts, say), say)]
     names_by_kind: dict[str, list[str]] = {}
     for column in facts["columns"]:
         names_by_kind.setdefault(column["kind"], []).append(column["name"])
@@ -133,8 +147,8 @@ def effects(facts: dict, top: int, say: Words) -> Document:
     if len(entries) < len(facts["effects"]):
         text += " " + say("strongest_of", len(entries), len(facts["effects"]))
     strongest = entries[0]["mean_effect"]
-    number_format = ",.3f" if strongest >= _SMALL_EFFECT else ".2e"
-    rows = [[" & ".join(entry["columns"]), format(entry["mean_effect"], number_format)] for entry in entries]
+    number_format = ",.3f" if strongest >= _SMALL_EFFECT else ".3g"
+    rows = [[" & ".join(entry["columns"]), number(entry["mean_effect"], number_format)] for entry in entries]
     shades = {(row, 1): entry["mean_effect"] / (strongest or 1) for row, entry in enumerate(entries)}
     return [text, Grid([say("head_column"), say("head_effect")], rows, shades=shades)]
 
@@ -144,12 +158,14 @@ def weights(output: dict, say: Words) -> Document:
     entries = output["weights"]
     sentence = "weights_line"
     header = [say("head_feature"), say("head_weight")]
-    rows = [[say.feature(entry["feature"], entry["column"]), f"{entry['weight']:+.4g}"] for entry in entries]
+    rows = [
+        [say.feature(entry["feature"], entry["column"]), number(entry["weight"], "+.4g")] for entry in entries
+    ]
     if any(entry["per_unit"] is not None for entry in entries):  # some features are standardised numbers
         sentence = "weights_in_units"
         header.append(say("head_per_unit"))
         for cells, entry in zip(rows, entries):
-            per_unit = " " if entry["per_unit"] is None else f"{entry['per_unit']:+.4g}"
+            per_unit = " " if entry["per_unit"] is None else number(entry["per_unit"], "+.4g")
             cells.append(per_unit)
     # A negative shade is orange, which in the figures too means a higher score.
     shades = {(row, 1): -entry["weight"] / abs(entries[0]["weight"]) for row, entry in enumerate(entries)}
@@ -180,7 +196,7 @@ def inspection(facts: dict, top: int, say: Words) -> Document:
     """Return what ``inspect`` prints before any scorecard: settings, columns, ``top`` effects and weights."""
     settings = ", ".join(f"{name}={value}" for name, value in facts["settings"].items())
     lines = [
-        *_presenter(facts).about_model(facts, say),
+        *about_model(facts, say),
         say("settings_line", settings),
         _stop_line(facts, say),
     ]

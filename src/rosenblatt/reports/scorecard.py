@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rosenblatt import limits
-from rosenblatt.display.document import Document, Grid, Lines, Title
+from rosenblatt.display.document import Document, Grid, Lines, Title, number
 from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Message
 from rosenblatt.tasks.registry import task_named
@@ -97,7 +97,7 @@ def _instructions(facts: dict, say: Words) -> list[str]:
 
 
 def _text(cell: Cell, number_format: str) -> str:
-    return cell if isinstance(cell, str) else format(cell, number_format)
+    return cell if isinstance(cell, str) else number(cell, number_format)
 
 
 def _grid(header: list[Cell], rows: list[list[Cell]]) -> Grid:
@@ -108,7 +108,7 @@ def _grid(header: list[Cell], rows: list[list[Cell]]) -> Grid:
     elif largest >= 0.01:
         points_format = "+.3f"
     else:
-        points_format = "+.2e"
+        points_format = "+.3g"
     texts = []
     for value, *points in rows:
         texts.append([_text(value, _VALUE_FORMAT), *(_text(cell, points_format) for cell in points)])

@@ -14,6 +14,7 @@ from rosenblatt.model import algorithms
 from rosenblatt.model.description import describe
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import Settings
+from rosenblatt.model.training_score import TrainingScore
 from rosenblatt.tables.schema import Typed
 from rosenblatt.tasks.scoring import GuessedPositive
 from rosenblatt.training.checkpoint import Checkpoint, fingerprint_of
@@ -65,6 +66,7 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
         evaluation, figures = score_run(run, trained)
         ranked = None if files.suspects is None else suspects.ranked(examples, data, run.learner)
     model = _model_to_save(run, trained.model)
+    model.training_score = TrainingScore.of(figures)
     facts = _facts(run, model, figures)
     _advise(run, trained, facts)
     return Outcome(model, facts, evaluation, curve, examples.name, data.sample, ranked)

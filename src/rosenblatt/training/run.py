@@ -51,7 +51,7 @@ def grown(model: Model, layout: Layout, task: Task, moved: Array | slice = slice
     If nothing is new, the copy shares the model's state.
     """
     task, state = model.task.grown(task, model.state, layout.width, moved)
-    return replace(model, layout=layout, task=task, state=state)
+    return replace(model, layout=layout, task=task, state=state, training_score=None)
 
 
 def can_fit_in_parallel(learner: Learner) -> bool:

@@ -6,12 +6,13 @@ import re
 import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from decimal import Decimal
 from functools import cache
 from importlib.resources import files
 from string import Formatter
 from typing import Any
 
-from rosenblatt.wording import flagless
+from rosenblatt.wording import flagless, particles
 
 LANGUAGES = ("en", "ko")
 ON_PAGE = "-x-page"  # after a language, as in ko-x-page: the words for ``rosenblatt app``, which has no flags
@@ -19,6 +20,10 @@ ON_PAGE = "-x-page"  # after a language, as in ko-x-page: the words for ``rosenb
 _PARTS = ("results", "notes", "lessons", "marks", "errors", "tagging", "report", "pages", "serving", "app")
 _QUOTED_CHARACTERS = 40  # longer quotations are cut
 _LISTED = 12  # the items of a list that are shown before "and 5 more"
+# A field and the Korean particle after it, as in "{0:q}을(를)".
+_FIELD_WITH_PARTICLE = re.compile(
+    r"\{([^{}:]+):?([^{}]*)\}(" + "|".join(map(re.escape, particles.FORMS)) + ")"
+)
 # A flag's keyword in Python is its name with underscores, except for the flags listed here.
 KEYWORDS = {
     "--epochs": "max_iter",
@@ -76,6 +81,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
+def without_exponent(text: str) -> str:
+    """Return a formatted number in full, as 70,150 for 7.015e+04, unless that would take over 15 zeros."""
+    _, _, exponent = text.partition("e")
+    if not exponent or abs(int(exponent)) >= 15:
+        return text
+    sign = "+" if text.startswith("+") else ""
+    return format(Decimal(text).normalize(), f"{sign},f")
+
+
 class Sayable(ABC):
     """A record, such as a message, note or place, that can be turned into text in either language."""
 
@@ -100,6 +114,7 @@ class Words(Formatter):
     - ``{xs:list}``, or ``{xs:list5}`` for at most five: quoted items. ``{xs:names}`` leaves them unquoted.
     - ``{n:#row}``: a count with its noun, such as "3 rows".
     - ``{--flag}`` or ``{--flag:value}``: an option. ``{x:flag}`` is an option whose name is a value.
+    - ``{x}을(를)``, or another of ``particles.FORMS``: the value with the Korean particle that suits it.
 
     If ``lang`` ends in ``ON_PAGE``, the text is for the page of ``rosenblatt app``. A template named
     ``page_NAME`` then replaces the template NAME, and flags are removed.
@@ -122,7 +137,9 @@ class Words(Formatter):
         if self._on_page and f"page_{kind}" in sentences("app"):
             kind = f"page_{kind}"
         english, korean = _sentence(kind)
-        template = korean if self.lang == "ko" else english
+        template = english
+        if self.lang == "ko":  # the particle moves into the field's format, for ``format_field``
+            template = _FIELD_WITH_PARTICLE.sub(r"{\1:\2|\3}", korean)
         if self._on_page:
             return flagless.without_flags(template, self)
         return template
@@ -135,6 +152,9 @@ class Words(Formatter):
 
     def format_field(self, value: Any, format_spec: str) -> str:
         """Return the text of one field of a template, allowing the extra formats that ``Words`` lists."""
+        own_spec, _, particle = format_spec.rpartition("|")
+        if particle in particles.FORMS:
+            return particles.attached(self.format_field(value, own_spec), particle)
         if isinstance(value, _Flag):
             return self.flag(value, format_spec)
         if isinstance(value, Sayable):
@@ -153,6 +173,8 @@ class Words(Formatter):
             return self.listed(items, int(most or _LISTED))
         if format_spec.startswith("#"):
             return counted(value, format_spec[1:])
+        if format_spec.endswith("g"):
+            return without_exponent(format(value, format_spec))
         return format(value, format_spec)
 
     def listed(self, items: list[str], most: int = _LISTED) -> str:

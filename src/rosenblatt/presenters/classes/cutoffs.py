@@ -17,7 +17,7 @@ _FEWEST_FLAGGED = 10  # two rows that are both right would promise a precision o
 def _probability_text(probability: float) -> str:
     """Return a probability with three digits, or more near 1, where cutoffs differ only in late digits."""
     leading_nines = int(-log10(max(1 - probability, 1e-12)))
-    return f"{probability:.{max(3, leading_nines + 2)}g}"
+    return number(probability, f".{max(3, leading_nines + 2)}g")
 
 
 def _threshold_cell(line: dict, key: str, facts: dict, say: Words) -> str:

@@ -15,6 +15,7 @@ from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.sample import Z_95, Z_CLEAR, ScoreSample, correlation, ranks
 from rosenblatt.tasks.scoring import Tally
 from rosenblatt.tasks.targets import Labelled
+from rosenblatt.wording.words import without_exponent
 
 _ROUNDING = 1e-12  # a variance below this share of the mean square is rounding error
 
@@ -40,7 +41,7 @@ class AmountTally(Tally):
     def spelling(self, target: float) -> str:
         if 1e5 <= abs(target) < 1e15:  # five significant digits would need an exponent
             return f"{target:,.0f}"
-        return f"{target:,.5g}"
+        return without_exponent(f"{target:,.5g}")
 
     def add(self, truth: Array, verdicts: Verdicts, weights: Array | None = None) -> None:
         errors = verdicts.predicted - truth
