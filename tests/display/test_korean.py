@@ -17,7 +17,7 @@ REMARKS = "=1+1", "007", "@없음", "<r>문의</r> 함"
 # Flags, files, settings, formulas, and names that Korean writes in Latin letters too.
 NOT_PROSE = (
     r"--[a-z-]+|-o MODEL|\.(xlsx|html|model)|\w+=[\w.]+|max\(0|EXP|AUC|SVM|L-BFGS"
-    r"|\b(linear|curves|pairs)\b|scikit-learn|MLP|(predict|train) 명령|rosenblatt train DATA.*"
+    r"|scikit-learn|MLP|(predict|train) 명령|rosenblatt train DATA.*"
 )
 
 
@@ -60,7 +60,9 @@ def korean(request, cli, monkeypatch):
 
 def test_no_english_is_on_the_way(korean):
     write_workbook()
-    said = korean("train 고객.xlsx --terms auto --cutoff f1 -o 이탈.model --report 학습.html")
+    said = korean(
+        "train 고객.xlsx --algorithm averaged --terms auto --cutoff f1 -o 이탈.model --report 학습.html"
+    )
     said += korean("evaluate 이탈.model 고객.xlsx --report 평가.html")
     said += korean("inspect 이탈.model --top 0")
     said += korean("predict 이탈.model 고객.xlsx -o 예측.xlsx --explain")

@@ -11,6 +11,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.model.layout import Encoded
@@ -192,6 +193,24 @@ def _purified(piece: Piece) -> tuple[Piece, Piece, Piece]:
         Piece((second,), second_effect, second_shares, partner=first.column),
         piece._replace(weights=interaction.reshape(len(grid), -1)),
     )
+
+
+def pair_shares(schema: Schema, linear: LinearWeights, X: sparse.csr_array) -> list[float]:
+    """Return the deviation of each pair's effect on the rows X, as a share of the deviation of the scores.
+
+    Only what a pair adds beyond its two columns counts, and only to the output that it moves most.
+    """
+    spread = (X @ linear.weights.T).std(axis=0).mean() or 1.0
+    means = np.asarray(X.mean(axis=0)).ravel()
+    by_column = X.tocsc()
+    shares = []
+    for term, span in zip(schema.terms, schema.spans):
+        if len(term.names) == 2:
+            (block,) = term.blocks()
+            *_, interaction = _purified(Piece(block, linear.weights[:, span], means[span]))
+            effects = by_column[:, span] @ interaction.weights.T
+            shares.append(float(effects.std(axis=0).max() / spread))
+    return shares
 
 
 def _assumed_means(schema: Schema) -> Array:

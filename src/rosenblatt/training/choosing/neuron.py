@@ -14,6 +14,7 @@ from rosenblatt.engine.neurons.learners import USUAL_ALPHA, NeuronLearner
 from rosenblatt.engine.neurons.penalty import FoldRows, PenaltyFit, PenaltyTrials, scores_of, tune_penalty
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.messages import Facts
+from rosenblatt.model.effects import pair_shares
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables import pairing
 from rosenblatt.tables.curves import Spread
@@ -38,6 +39,7 @@ _PAIR_STRIDE = 0.8  # a step of the tuning multiplies the pairs' strength by its
 # A tiny table, such as a logic gate's, is there to be fitted. The usual penalty would outweigh its rows.
 _TINY_ROWS = 16
 _TINY_ALPHA = 0.1
+_LEAST_PAIR_SHARE = 0.015  # of the scores' deviation. A pair that moves them less is left out
 
 AxisPair = tuple[int, int]  # two positions in ``Chooser._axes``
 
@@ -77,6 +79,20 @@ def _tune_pair_strength(fold_trials: list[PenaltyTrials], first: PairFits, curve
         return PairFits(factor, fits)
 
     return tune_penalty(first, refit, may_weaken=first.loss < curves.loss)
+
+
+def _large_pairs(
+    fold_pairs: list[list[AxisPair]],
+    schemas: list[Schema],
+    fold_trials: list[PenaltyTrials],
+    fits: list[PenaltyFit],
+) -> set[AxisPair]:
+    """Return the pairs that move the scores enough to matter, on average over the folds that have them."""
+    shares = defaultdict(list)
+    for pairs, schema, trials, fit in zip(fold_pairs, schemas, fold_trials, fits):
+        for pair, share in zip(pairs, pair_shares(schema, fit.weights[0], trials.batch.rows.matrix())):
+            shares[pair].append(share)
+    return {pair for pair, by_fold in shares.items() if np.mean(by_fold) >= _LEAST_PAIR_SHARE}
 
 
 class NeuronChooser(Chooser):
@@ -257,6 +273,8 @@ class NeuronChooser(Chooser):
         first = PairFits(1.0, [trials.fit(curves.alpha) for trials in fold_trials])
         best = _tune_pair_strength(fold_trials, first, curves)
         helpful = self._helpful_pairs(fold_pairs, fold_trials, best.fits)
+        large = _large_pairs(fold_pairs, schemas, fold_trials, best.fits)
+        helpful = [pair for pair in helpful if pair in large]
         if not helpful:
             return None
 

@@ -78,8 +78,10 @@ def choose_terms(
         else:
             choice = linear_choice(layout, wanted)
     if choice.tried and choice.layout.schema:
-        tried = tuple(examples.task.message("tried", **scores) for scores in choice.tried)
-        request.notes.add("terms_chosen", option="--terms", chosen=choice.layout.schema.form, tried=tried)
+        named = [scores | {"terms": Message(f"form_{scores['terms']}")} for scores in choice.tried]
+        tried = tuple(examples.task.message("tried", **scores) for scores in named)
+        chosen = Message(f"form_{choice.layout.schema.form}")
+        request.notes.add("terms_chosen", option="--terms", chosen=chosen, tried=tried)
     if wanted.tries_networks:
         return choice
     return with_small_network_if_wide(choice, request)
