@@ -179,6 +179,22 @@ def houses(rows=600, seed=0):
     return X, prices.round(2).rename("price")
 
 
+def costs(rows=400, seed=0):
+    """A frame and its costs, which the columns and the noise multiply. Kind "b" doubles a cost."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "size": rng.normal(size=rows).round(2),
+            "wear": rng.normal(size=rows).round(2),
+            "kind": rng.choice(["a", "b"], rows),
+        }
+    )
+    means = 100 * np.exp(0.8 * X["size"] - 0.5 * X.wear) * np.where(X.kind == "b", 2, 1)
+    return X, (means * rng.gamma(25, 1 / 25, rows)).round(2).rename("cost")
+
+
 def parity(rows=500, seed=0):
     """Three columns whose signs decide the class together, which no sum of pairs can learn, and noise."""
     import pandas as pd

@@ -79,6 +79,7 @@ def test_an_estimator_has_its_learners_settings(algorithm):
         settings = algorithm.learner_type().settings()
         if task == "regressor":
             settings.pop("class_weight", None)
+            settings["link"] = "identity"  # which is the task's
         assert {name: p.default for name, p in parameters.items()} == settings
         assert getattr(rosenblatt, algorithm.class_name_for(task)) is algorithm.estimator_type(task)
 

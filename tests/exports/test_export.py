@@ -10,7 +10,7 @@ import onnxruntime
 import pandas as pd
 import pytest
 from conftest import ROOT
-from samples import houses, odd_table
+from samples import costs, houses, odd_table
 
 import rosenblatt
 from rosenblatt import (
@@ -186,6 +186,19 @@ def test_an_amount_with_its_range():
     assert np.allclose(np.column_stack(by_onnx(new, model.columns_)), expected)
     export(model, "m.sql")
     for rows in by_sql(new.assign(number=np.arange(100)), Path("m.sql").read_text("utf-8")):
+        assert np.allclose(rows.sort_values("number")[["prediction", "low", "high"]], expected)
+
+
+@pytest.mark.parametrize("link", ["identity", "log"])
+def test_an_amount_keeps_its_link_and_its_bounds(link):
+    model = TableRegressor(link=link, terms="linear").fit(*costs())
+    new, _ = costs(50, 1)
+    new.loc[:1, "size"] = [-9999, 9999]
+    expected = np.c_[model.predict(new), model.predict_interval(new)]
+    export(model, "m.onnx")
+    assert np.allclose(np.column_stack(by_onnx(new, model.columns_)), expected)
+    export(model, "m.sql")
+    for rows in by_sql(new.assign(number=np.arange(50)), Path("m.sql").read_text("utf-8")):
         assert np.allclose(rows.sort_values("number")[["prediction", "low", "high"]], expected)
 
 

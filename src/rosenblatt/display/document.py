@@ -5,6 +5,7 @@ Every string in them is plain text: each renderer escapes it for its own medium.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import exp, floor, log10
 from typing import Any
 
 from rosenblatt.wording.words import without_exponent
@@ -123,6 +124,8 @@ class Figures:
 
 
 Document = list[Any]
+_LARGEST_LOGARITHM = 700.0  # of a float
+_NO_CHANGE = 1e-12
 
 
 def percent(share: float | None) -> str:
@@ -140,3 +143,13 @@ def amount(value: float) -> str:
     if 1000 <= abs(value) < 1e15:
         return f"{value:,.0f}"
     return without_exponent(f"{value:,.4g}")
+
+
+def factor(logarithm: float, digits: int = 2) -> str:
+    """Format a logarithm as its factor, such as "× 1.35", with ``digits`` digits of the change from 1."""
+    value = exp(min(logarithm, _LARGEST_LOGARITHM))
+    change = min(abs(value - 1), value)
+    if change < _NO_CHANGE:
+        return f"× {value:.{digits}g}"
+    decimals = max(digits - 1 - floor(log10(change)), 0)
+    return f"× {value:,.{decimals}f}"

@@ -68,6 +68,10 @@ class Loss(ABC):
         """Return the bias from which a neuron starts its search."""
         return 0.0
 
+    def usual_curvature(self, mean_target: float) -> float:
+        """Return the factor by which the targets' unit scales the loss, and so the penalty that suits it."""
+        return 1.0
+
     def output_scale(self, mean_target: float, deviation: float) -> OutputScale:
         """Return the scale under which a network's outputs, which start near 0, need only be about ±1.
 
@@ -78,6 +82,10 @@ class Loss(ABC):
     def scaled_targets(self, targets: Array, scale: OutputScale) -> Array:
         """Return the targets that a network's raw outputs must fit, for its scores to fit ``targets``."""
         return (targets - scale.shift) / scale.spread
+
+    def of_outputs(self, scale: OutputScale) -> "Loss":
+        """Return the loss by which a network's raw outputs are compared with the ``scaled_targets``."""
+        return self
 
     def values(self, scores: Array, targets: Array) -> Array:
         """Return each row's loss."""

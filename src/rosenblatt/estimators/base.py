@@ -4,13 +4,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
 
+from rosenblatt import rule
 from rosenblatt.display.progress import Display
 from rosenblatt.engine.classes import find_classes, merge_classes
 from rosenblatt.engine.learner import Learner
@@ -21,6 +22,8 @@ from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.model import Model
+from rosenblatt.options.groups import LINKS
+from rosenblatt.tasks.amount.link import Link
 from rosenblatt.tasks.amount.task import Amount
 from rosenblatt.tasks.classes.task import Classes
 from rosenblatt.tasks.labels import Labels
@@ -215,7 +218,8 @@ class LearnerEstimator(ArrayEstimator):
     @classmethod
     def _with_settings_of(cls, learner: Learner) -> Self:
         """Return an unfitted estimator whose parameters are the learner's settings."""
-        return cls(**{field.name: getattr(learner, field.name) for field in fields(cls)})
+        names = [field.name for field in fields(cls) if hasattr(learner, field.name)]  # a link is the task's
+        return cls(**{name: getattr(learner, name) for name in names})
 
     @classmethod
     def _around(cls, model: Model) -> Self:
@@ -308,10 +312,22 @@ class ClassPredictor(LearnerEstimator, ArrayClassifier):
 class Regressor(RegressorMixin, LearnerEstimator):
     """An estimator on arrays that predicts an amount."""
 
+    link: str
+
+    @classmethod
+    def _around(cls, model: Model) -> Self:
+        assert isinstance(model.task, Amount)
+        estimator = super()._around(model)
+        estimator.link = model.task.link.name
+        return estimator
+
     def _task_for(self, y: Array, weights: Array | None, going_on: bool, classes: ArrayLike | None) -> Task:
         if not len(y):
             raise Refusal("no_weight")
-        return Amount.from_array(y, None, weights).task
+        rule.check_choice("link", self.link, LINKS)
+        if going_on and self.link != cast(Amount, self._model.task).link.name:
+            raise ValueError("The link cannot change in partial_fit. Call fit to start anew.")
+        return cast(Amount, Amount.from_array(y, None, weights).task).linked(Link(self.link))
 
     def predict(self, X: Data) -> Array:
         """Return each row's amount.
@@ -330,4 +346,6 @@ class Regressor(RegressorMixin, LearnerEstimator):
         >>> LinearNeuron(alpha=0).fit([[0], [1], [2]], [1, 3, 5]).predict([[3]]).round(2)
         array([7.])
         """
-        return self._scores(X)
+        model = self._fitted()
+        scores = self._scored(X, model).scores
+        return model.task.predicted(scores, tie_positive=False)

@@ -115,3 +115,5 @@ class MultilayerRegressor(OnlineRegressor, Multilayer):
     >>> model.predict([[1.0]]).round(-2)
     array([100.])
     """
+
+    link: str = option("identity", python=parameters.LINK)

@@ -203,6 +203,8 @@ class LogisticNeuron(LogOddsClassifier, Neuron):
 class LinearNeuron(OnlineRegressor, Neuron):
     """Linear regression by least squares with a penalty, which gives the weights of scikit-learn's ``Ridge``.
 
+    With ``link="log"`` it gives those of ``TweedieRegressor(power=1, alpha=alpha / rows)``.
+
     Parameters
     ----------
     {parameters}
@@ -225,6 +227,7 @@ class LinearNeuron(OnlineRegressor, Neuron):
     """
 
     _learner_type = LinearNeuronLearner
+    link: str = option("identity", python=parameters.LINK)
 
     @property
     def coef_(self) -> Array:
@@ -233,5 +236,5 @@ class LinearNeuron(OnlineRegressor, Neuron):
 
     @property
     def intercept_(self) -> float:
-        """The bias, which is the prediction for a row of zeros."""
+        """The bias, which is the score of a row of zeros."""
         return float(self._fitted().explanation.linear_weights.bias[0])

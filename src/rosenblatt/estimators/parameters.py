@@ -20,3 +20,4 @@ RANDOM_STATE = "Seeds all that is random. None gives a new seed each time."
 SHUFFLE = "Whether ``fit`` visits the rows in a new random order in each epoch."
 VALIDATION_FRACTION = "The share of the rows that early stopping sets aside."
 VERBOSE = "If not 0, ``fit`` shows a progress bar."
+LINK = '"log" predicts exp(score), and minimises the Poisson deviance. It takes no amount below 0.'

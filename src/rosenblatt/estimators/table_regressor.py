@@ -1,7 +1,7 @@
 """The regressor for tables of mixed columns."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Self, cast
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -10,7 +10,9 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.estimators.table import TableEstimator
 from rosenblatt.messages import Refusal
+from rosenblatt.model.settings import Settings
 from rosenblatt.options.declaring import lists_parameters
+from rosenblatt.options.groups import AmountOptions
 from rosenblatt.tasks.amount.decision import COVERAGE
 from rosenblatt.tasks.amount.task import Amount
 from rosenblatt.tasks.targets import Targets
@@ -19,7 +21,7 @@ from rosenblatt.training.data.request import Request
 
 @lists_parameters
 @dataclass(eq=False, repr=False, kw_only=True)
-class TableRegressor(RegressorMixin, TableEstimator):
+class TableRegressor(RegressorMixin, TableEstimator, AmountOptions):
     """A regressor for a pandas, Polars or Arrow table of numbers, dates, categories and text.
 
     It learns the models that ``train`` learns for an amount. A parameter that takes columns takes their
@@ -39,6 +41,8 @@ class TableRegressor(RegressorMixin, TableEstimator):
         Each column's share of the mean size of all reasons.
     columns_ : dict
         What each column was read as: "number", "date", "category" or "text".
+    link_ : str
+        The link in use: "identity" or "log". Under "log", reasons add up to the amount's logarithm.
     notes_ : list of str
         What else was assumed in training.
     terms_ : str
@@ -57,6 +61,17 @@ class TableRegressor(RegressorMixin, TableEstimator):
     """
 
     _task = Amount
+
+    @property
+    def link_(self) -> str:
+        """The link in use: "identity" or "log"."""
+        return cast(Amount, self._fitted().task).link.name
+
+    def _settings(self) -> Settings:
+        settings = super()._settings()
+        if getattr(self.estimator, "link", None) == "log" and self.link == "auto":
+            return replace(settings, link="log")
+        return settings
 
     def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
         return Amount.from_array(y, name)

@@ -1,6 +1,7 @@
 """Writing SQL literals, names and small expressions that mean the same in PostgreSQL, DuckDB and SQLite."""
 
 from collections.abc import Sequence
+from math import isfinite
 from typing import Any
 
 from rosenblatt.messages import Refusal
@@ -63,7 +64,7 @@ def exponential(logit: str) -> str:
 
 
 def clipped(value: str, low: float, high: float) -> str:
-    """Return the SQL that keeps the expression ``value`` between ``low`` and ``high``."""
-    too_low = (f"{value} < {literal(low)}", literal(low))
-    too_high = (f"{value} > {literal(high)}", literal(high))
-    return case([too_low, too_high], value)
+    """Return the SQL that keeps the expression ``value`` between ``low`` and ``high``, if they are finite."""
+    limits = [("<", low), (">", high)]
+    branches = [(f"{value} {sign} {literal(end)}", literal(end)) for sign, end in limits if isfinite(end)]
+    return case(branches, value)

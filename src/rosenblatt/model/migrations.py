@@ -193,6 +193,8 @@ def _upgrade_settings_3(content: dict) -> None:
     settings = content["settings"]
     if not settings:
         return
+    if "ranges" in content["task"]:  # as only an amount has
+        settings["link"] = "identity"
     if settings.get("algorithm") == "auto" and settings.get("terms") == "linear":
         settings["terms"] = None
     if content["task"]["kind"] == "classes" and not settings["learner"]:
@@ -209,6 +211,8 @@ def _upgrade_layout_3(layout: dict) -> None:
 
 def _upgrade_task_3(task: dict) -> None:
     """Add to a version 3 task the fields that version 4 introduced, with neutral values."""
+    if "ranges" in task:  # as only an amount has
+        task["link"] = {"name": "identity", "scale": 1.0, "is_bounded": False}
     if task.get("calibration"):
         task["calibration"]["shifts"] = np.zeros(0)
 

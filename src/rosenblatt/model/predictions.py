@@ -6,7 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from rosenblatt.display.document import factor
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.spelling.names import Names, key
 from rosenblatt.formats.table import Chunk, Table
@@ -57,16 +59,17 @@ def _read_all_for_sheet(chunks: Iterator[AnyChunk]) -> list[AnyChunk]:
     return all_chunks
 
 
-def _reasons_as_text(reasons_by_row: list[list[Reason]]) -> dict[str, OutputColumn]:
+def _reasons_as_text(reasons_by_row: list[list[Reason]], are_factors: bool) -> dict[str, OutputColumn]:
     """Return the column "explanation", with cells such as "age = 42 (+0.31); plan = pro (-0.12)"."""
+    as_text = factor if are_factors else _signed
     texts = []
     for row_reasons in reasons_by_row:
-        parts = [f"{reason.text} ({_signed(reason.contribution)})" for reason in row_reasons]
+        parts = [f"{reason.text} ({as_text(reason.contribution)})" for reason in row_reasons]
         texts.append("; ".join(parts))
     return {"explanation": pa.array(texts, pa.string())}
 
 
-def _reasons_as_cells(reasons_by_row: list[list[Reason]]) -> dict[str, OutputColumn]:
+def _reasons_as_cells(reasons_by_row: list[list[Reason]], are_factors: bool) -> dict[str, OutputColumn]:
     """Return a workbook's columns "reason_1", "value_1", "contribution_1" and so on, for each rank."""
     blank = (None,) * len(Reason._fields)  # for a row that has too few reasons
     columns: dict[str, OutputColumn] = {}
@@ -75,7 +78,11 @@ def _reasons_as_cells(reasons_by_row: list[list[Reason]]) -> dict[str, OutputCol
         names, values, contributions, _ = zip(*nth_reasons)
         columns[f"reason_{n + 1}"] = pa.array(names, pa.string())
         columns[f"value_{n + 1}"] = spreadsheet.Loose(pa.array(values, pa.string()))
-        columns[f"contribution_{n + 1}"] = pa.array(contributions, pa.float64())
+        sizes = pa.array(contributions, pa.float64())
+        if are_factors:
+            columns[f"factor_{n + 1}"] = pc.exp(sizes)
+        else:
+            columns[f"contribution_{n + 1}"] = sizes
     return columns
 
 
@@ -160,8 +167,8 @@ class Annotator(AnswerOptions):
                 chunk = chunk.take(rows)
         by_row = reasons(self.model, chunk, encoded, verdicts.predicted[rows], _EXPLAINED, leanings)
         if self.for_workbook:
-            return _reasons_as_cells(by_row)
-        return _reasons_as_text(by_row)
+            return _reasons_as_cells(by_row, task.unit.is_factor)
+        return _reasons_as_text(by_row, task.unit.is_factor)
 
     def _kept_from_table(self, table: Table, inputs: list[str], answers: list[str]) -> list[str]:
         """Return the output name of each column that the option ``--keep`` names, splitting lists at commas.

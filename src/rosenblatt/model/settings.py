@@ -8,7 +8,14 @@ from rosenblatt import limits, rule
 from rosenblatt.engine.learner import AUTO, Learner, generator
 from rosenblatt.engine.learners.averaged import AveragedLearner
 from rosenblatt.messages import Refusal
-from rosenblatt.options.groups import Columns, DecisionOptions, ModelOptions, SeedOptions
+from rosenblatt.options.groups import (
+    LINKS,
+    AmountOptions,
+    Columns,
+    DecisionOptions,
+    ModelOptions,
+    SeedOptions,
+)
 from rosenblatt.tables.survey import Roles
 from rosenblatt.tasks.cutoff import goal_of
 
@@ -17,7 +24,7 @@ Terms = Literal["linear", "curves", "pairs", "auto"]
 
 
 @dataclass(kw_only=True)
-class Settings(ModelOptions, DecisionOptions, SeedOptions):
+class Settings(ModelOptions, DecisionOptions, AmountOptions, SeedOptions):
     """The training options of a table model: the parameters of ``TableClassifier`` and ``TableRegressor``.
 
     Their ``estimator`` is held as a ``learner``. An instance is immutable, so use ``dataclasses.replace`` to
@@ -62,11 +69,17 @@ class Settings(ModelOptions, DecisionOptions, SeedOptions):
         # A column may be named by its number. Any number counts as given, even 0.
         return {flag: columns for flag, columns in given.items() if isinstance(columns, int) or columns}
 
+    @property
+    def amount_flag(self) -> str | None:
+        """A flag that was given and that only an amount can have, or None."""
+        return None if self.link == "auto" else "--link"
+
     def check(self) -> None:
         """Raise an error if any setting, or any setting of the learner, has an invalid value."""
         rule.check_number("--holdout", self.holdout, zero=True, below=1)
         if self.terms is not None:
             rule.check_choice("--terms", self.terms, Terms)
+        rule.check_choice("--link", self.link, ["auto", *LINKS])
         goal_of(self.cutoff)  # refuses a value that it cannot parse
         rule.check_flag("scale", self.scale)
         rule.check_flag("match_case", self.match_case)

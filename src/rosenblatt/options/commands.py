@@ -22,6 +22,7 @@ class TrainOptions(
     groups.ReadingOptions,
     groups.Resources,
     groups.LearnerOptions,
+    groups.AmountOptions,
     groups.DecisionOptions,
     groups.ModelOptions,
     groups.SpecialColumns,

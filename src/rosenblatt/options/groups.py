@@ -23,6 +23,7 @@ LARGE_DATA = "Large data"
 READING = "Reading the file"
 HEADINGS = (DECIDING, SCORING, COLUMNS, LEARNER, LARGE_DATA, READING)
 
+LINKS = ("identity", "log")
 LARGEST_SEED = 2**32 - 1
 _LEAST_MEMORY = 1024
 
@@ -144,6 +145,20 @@ class DecisionOptions:
     )
     positive: object = option(
         None, "The class that counts as +1. Default: the later one.", value="LABEL", heading=DECIDING
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AmountOptions:
+    """How a regressor's score becomes an amount."""
+
+    link: str = option(
+        "auto",
+        "Whether the columns add to an amount (identity) or multiply it (log). Default: what does better.",
+        python='Whether the columns add to the amount ("identity") or multiply it ("log"). '
+        '"auto" takes what does better on rows that are set aside.',
+        value="auto|identity|log",
+        heading=LEARNER,
     )
 
 

@@ -1,6 +1,8 @@
 """The learning curve and the chart of ``compare``, and the ticks and labels that all report charts share."""
 
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from math import exp, log
+
+from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter
 
 from rosenblatt.display import style
 from rosenblatt.display.document import Figure
@@ -19,6 +21,9 @@ _TICK_DIGITS = 12
 _PLAIN_NUMBERS = NumberColumn("", low=1.0, high=1.0)  # it has a range, so that no number is taken for a year
 _MINUTE = 60
 _HOUR = 3600
+# An axis of logarithms has evenly spaced factors below the first span, and powers of 10 above the second.
+_NARROW_LOGARITHMS = 2.0
+_WIDE_LOGARITHMS = 6.0
 
 
 def _tick_unit(span: float, column: NumberColumn | None) -> int:
@@ -35,6 +40,17 @@ def _with_minus_sign(text: str) -> str:
     if text.startswith("-"):
         return "−" + text[1:]
     return text
+
+
+def factor_ticks(low: float, high: float) -> tuple[list[float], list[str]]:
+    """Return ticks for an axis of logarithms from ``low`` to ``high``, labelled as round factors."""
+    if high - low < _NARROW_LOGARITHMS:
+        factors = MaxNLocator(5, steps=_ROUND_STEPS).tick_values(exp(low), exp(high))
+    else:
+        multiples = (1, 2, 5) if high - low < _WIDE_LOGARITHMS else (1,)
+        factors = LogLocator(subs=multiples, numticks=7).tick_values(exp(low), exp(high))
+    shown = [factor for factor in factors if factor > 0 and low <= log(factor) <= high]
+    return [log(factor) for factor in shown], [f"× {factor:g}" for factor in shown]
 
 
 def number_ticks(

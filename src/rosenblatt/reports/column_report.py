@@ -4,7 +4,18 @@ from functools import cached_property
 
 import numpy as np
 
-from rosenblatt.display.document import Bars, Document, Figure, Figures, Foldout, Grid, Lines, Title, number
+from rosenblatt.display.document import (
+    Bars,
+    Document,
+    Figure,
+    Figures,
+    Foldout,
+    Grid,
+    Lines,
+    Title,
+    factor,
+    number,
+)
 from rosenblatt.model import description
 from rosenblatt.model.effects import Effect
 from rosenblatt.model.explanation import ByWeights
@@ -167,6 +178,8 @@ class ColumnReport:
         sizes = [entry["mean_effect"] for entry in entries]
         names = [" & ".join(entry["columns"]) for entry in entries]
         texts = [number(size, size_format(self._strongest)) for size in sizes]
+        if self._model.task.unit.is_factor:
+            texts = [factor(round(size, 3)) for size in sizes]
         return Bars(names, [size / (self._strongest or 1) for size in sizes], texts)
 
     def _figures_of(self, positions: list[int]) -> Figures:
@@ -214,7 +227,7 @@ class ColumnReport:
         if len(self._ranking) <= 1 and not self._effects:
             return []
         say = self._say
-        intro = say("effects_drawn")
+        intro = say("effects_drawn", "× 1" if self._model.task.unit.is_factor else "0")
         if self._model.task.outputs > 1:
             intro += " " + say("effects_of_many")
         document = [Title(say("what_matters")), *self._ranking_blocks()]

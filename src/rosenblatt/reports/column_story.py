@@ -65,8 +65,10 @@ class ColumnStory:
         return f"{answer:.1%}"
 
     def _mean_answer(self, scores: Array) -> float:
-        """Return the mean probability of the positive class for these scores, or else their own mean."""
+        """Return the mean amount or chance of the positive class for these scores, or else their mean."""
         task = self._task
+        if task.estimator_kind == "regressor":
+            return float(task.predicted(scores, False).mean())
         if not self._gives_probability:
             return float(task.sign * scores.mean())
         probabilities = task.decide(Scored(scores, task.predicted(scores, False))).probabilities

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.dates import AutoDateLocator
 
 from rosenblatt.display import style
-from rosenblatt.display.document import Bars, Figure, Grid, number
+from rosenblatt.display.document import Bars, Figure, Grid, factor, number
 from rosenblatt.engine.rows import Array
 from rosenblatt.model.effects import Effect, Piece
 from rosenblatt.model.model import Model
@@ -38,6 +38,7 @@ _GAP_OFFSET = 0.2  # how far right of a curve the mark for gaps stands, as a sha
 _PAIR_COLUMNS = 4
 _PAIR_ROWS = 7
 _FEWEST_ROWS_IN_CELL = 5  # a cell of a pair's table with fewer stays empty
+_FACTOR_DECIMALS = 3  # a smaller effect reads × 1
 _CALENDAR_TITLES = {Kind.MONTH: "by_month", Kind.WEEKDAY: "by_weekday", Kind.HOUR: "by_hour"}
 
 
@@ -108,10 +109,13 @@ class EffectCharts:
         self._say = say
         self._to_unit = model.task.sign * model.task.unit.factor  # multiplies a score
         self._unit_name = say(model.task.unit.name.replace("-", "_"))
+        self._is_factor = model.task.unit.is_factor
         self._output_names = model.task.output_names
 
     def _signed(self, size: float) -> str:
-        """Return an effect as text with its sign, or as a bare "0" if it rounds to zero."""
+        """Return an effect as text with its sign, or as a bare "0" if it rounds to zero, or as a factor."""
+        if self._is_factor:
+            return factor(round(size, _FACTOR_DECIMALS))
         text = number(size, "+" + size_format(self._least_reach))
         if not text.strip("+-0."):
             return "0"
@@ -128,7 +132,10 @@ class EffectCharts:
         """Give a curve's chart its zero line, its vertical ticks and any legend, and return it as SVG."""
         ax.axhline(0, color="grey", lw=0.8, ls=":")
         bottom, top = ax.get_ylim()
-        ax.set_yticks(*charts.number_ticks(bottom, top, upright=True))
+        if self._is_factor:
+            ax.set_yticks(*charts.factor_ticks(bottom, top))
+        else:
+            ax.set_yticks(*charts.number_ticks(bottom, top, upright=True))
         if len(self._output_names) == 1:
             label = self._say("unit_of", self._unit_name, style.short(self._output_names[0], 16))
             return style.svg(style.finish(ax, y=label))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from rosenblatt.display.document import Document, Grid, Lines, Title, number, percent
+from rosenblatt.display.document import Document, Grid, Lines, Title, factor, number, percent
 from rosenblatt.model import algorithms
 from rosenblatt.tasks.registry import task_named
 from rosenblatt.wording.words import Words
@@ -148,7 +148,12 @@ def effects(facts: dict, top: int, say: Words) -> Document:
         text += " " + say("strongest_of", len(entries), len(facts["effects"]))
     strongest = entries[0]["mean_effect"]
     number_format = ",.3f" if strongest >= _SMALL_EFFECT else ".3g"
-    rows = [[" & ".join(entry["columns"]), number(entry["mean_effect"], number_format)] for entry in entries]
+    rows = []
+    for entry in entries:
+        size = number(entry["mean_effect"], number_format)
+        if facts["effects_in"] == "factor":
+            size = factor(round(entry["mean_effect"], 4), 3)
+        rows.append([" & ".join(entry["columns"]), size])
     shades = {(row, 1): entry["mean_effect"] / (strongest or 1) for row, entry in enumerate(entries)}
     return [text, Grid([say("head_column"), say("head_effect")], rows, shades=shades)]
 

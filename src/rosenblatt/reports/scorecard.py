@@ -8,8 +8,10 @@ import io
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rosenblatt import limits
-from rosenblatt.display.document import Document, Grid, Lines, Title, number
+from rosenblatt.display.document import Document, Grid, Lines, Title, factor, number
 from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Message
 from rosenblatt.tasks.registry import task_named
@@ -18,10 +20,14 @@ from rosenblatt.wording.words import Words
 Cell = str | float
 _LISTED_LINES = 40  # of each table, unless the whole scorecard is asked for
 _VALUE_FORMAT = ".6g"  # of a column's values, as against the points
+_FACTOR_DIGITS = 4
 # The widths of a sheet's columns, in characters.
 _VALUES_WIDTH = 34
 _POINTS_WIDTH = 13
 _INSTRUCTIONS_WIDTH = 110
+# Excel's formats for the numbers in a table.
+_POINTS_CELLS = "+#,##0.0000;-#,##0.0000;0"
+_FACTOR_CELLS = '"× "#,##0.0000####'
 _ROWS_AROUND_TABLE = 3  # on a sheet: the title, the header, and an empty row below
 
 
@@ -31,6 +37,11 @@ class PointsTable(NamedTuple):
     title: str
     header: list[Cell]
     rows: list[list[Cell]]
+
+
+def _has_factors(card: dict) -> bool:
+    """Return whether the points are logarithms, which a reader gets as factors to multiply."""
+    return card["unit"] == "factor"
 
 
 def _line_label(line: dict, say: Words) -> Cell:
@@ -48,12 +59,14 @@ def _output_headings(card: dict, say: Words) -> list[str]:
     """Return the headings of the points: each class's name if there are many, else just "points"."""
     if len(card["outputs"]) > 1:
         return card["outputs"]
-    return [say("head_points")]
+    return [say("factor" if _has_factors(card) else "head_points")]
 
 
 def _base_table(card: dict, say: Words) -> PointsTable:
     """Return the table of the points with which every row starts."""
     header: list[Cell] = [" ", *_output_headings(card, say)]
+    if _has_factors(card):
+        return PointsTable(say("factors_base"), header, [[say("head_base_amount"), *card["base"]]])
     return PointsTable(say("points_base"), header, [[say("head_base"), *card["base"]]])
 
 
@@ -91,16 +104,19 @@ def _worded(tables: list[dict], card: dict, say: Words) -> list[PointsTable]:
 def _instructions(facts: dict, say: Words) -> list[str]:
     """Return the sentences on how to look up a row's points, and on what their total means."""
     kinds = {table["kind"] for table in facts["scorecard"]["tables"]}
-    how_to_look_up = [say(f"how_{kind}") for kind in ("line", "curve", "month", "pair") if kind in kinds]
+    ending = "_factors" if _has_factors(facts["scorecard"]) else ""
+    how_to_look_up = [
+        say(f"how_{kind}{ending}") for kind in ("line", "curve", "month", "pair") if kind in kinds
+    ]
     about_total = task_named(facts["task"]).presenter.results.scorecard_total(facts, say)
-    return [say("add_points"), *how_to_look_up, *about_total]
+    return [say(f"add_points{ending}"), *how_to_look_up, *about_total]
 
 
 def _text(cell: Cell, number_format: str) -> str:
     return cell if isinstance(cell, str) else number(cell, number_format)
 
 
-def _grid(header: list[Cell], rows: list[list[Cell]]) -> Grid:
+def _grid(header: list[Cell], rows: list[list[Cell]], has_factors: bool) -> Grid:
     """Return a table of points as text, with as many decimals as suit its largest points."""
     largest = max(abs(float(points)) for row in rows for points in row[1:])
     if largest >= 1_000:
@@ -111,7 +127,11 @@ def _grid(header: list[Cell], rows: list[list[Cell]]) -> Grid:
         points_format = "+.3g"
     texts = []
     for value, *points in rows:
-        texts.append([_text(value, _VALUE_FORMAT), *(_text(cell, points_format) for cell in points)])
+        if has_factors:
+            cells = [factor(float(cell), _FACTOR_DIGITS) for cell in points]
+        else:
+            cells = [_text(cell, points_format) for cell in points]
+        texts.append([_text(value, _VALUE_FORMAT), *cells])
     return Grid([_text(cell, _VALUE_FORMAT) for cell in header], texts)
 
 
@@ -130,7 +150,7 @@ def document(facts: dict, is_whole: bool, say: Words) -> Document:
         if not is_whole and len(rows) > _LISTED_LINES:
             rows = rows[:_LISTED_LINES]
             is_cut = True
-        blocks += [title, _grid(header, rows)]
+        blocks += [title, _grid(header, rows, _has_factors(card))]
     if is_cut:
         blocks.append(say("scorecard_cut"))
     return blocks
@@ -139,11 +159,12 @@ def document(facts: dict, is_whole: bool, say: Words) -> Document:
 class _ScorecardBook:
     """Adds the sheets of a scorecard to an XlsxWriter workbook."""
 
-    def __init__(self, book: Any) -> None:
+    def __init__(self, book: Any, has_factors: bool) -> None:
+        self._has_factors = has_factors
         self._book = book
         self._title_format = book.add_format({"bold": True})
         self._header_format = book.add_format({"bold": True, "bottom": 1, "align": "right"})
-        self._points_format = book.add_format({"num_format": "+#,##0.0000;-#,##0.0000;0"})
+        self._points_format = book.add_format({"num_format": _FACTOR_CELLS if has_factors else _POINTS_CELLS})
         self._prose_format = book.add_format({"text_wrap": True, "valign": "top"})
         self._value_format = book.add_format({"align": "right"})
 
@@ -177,6 +198,8 @@ class _ScorecardBook:
             self._write(sheet, top + 1, 0, table.header, self._header_format)
             for row, (value, *points) in enumerate(table.rows, top + 2):
                 self._write(sheet, row, 0, [value], self._value_format)
+                if self._has_factors:
+                    points = np.exp(points).tolist()
                 self._write(sheet, row, 1, points, self._points_format)
             top += len(table.rows) + _ROWS_AROUND_TABLE
 
@@ -190,7 +213,7 @@ def workbook(facts: dict, say: Words) -> bytes:
     of_pairs = [table for table in card["tables"] if table["kind"] == "pair"]
     file = io.BytesIO()
     book = xlsxwriter.Workbook(file, {"in_memory": True})
-    sheets = _ScorecardBook(book)
+    sheets = _ScorecardBook(book, _has_factors(card))
     sheets.add_instructions(say("sheet_how"), say("scorecard"), _instructions(facts, say))
     sheets.add_tables(say("sheet_columns"), [_base_table(card, say), *_worded(of_columns, card, say)])
     if of_pairs:

@@ -59,6 +59,11 @@ class Unit(NamedTuple):
     factor: float  # turns a score into that unit
     offset: float = 0.0  # is then added to a row's total score, but not to one column's effect
 
+    @property
+    def is_factor(self) -> bool:
+        """Whether an effect is the logarithm of a factor, and is shown as that factor, such as "× 1.3"."""
+        return self.name == "factor"
+
 
 class TrialScores(Protocol):
     """The data on which a task is calibrated: scores of rows that the model was not trained on."""

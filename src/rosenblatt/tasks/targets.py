@@ -67,6 +67,7 @@ class TaskTargets(ABC):
 
     # True if the labels are the names of a limited number of classes. Else they are numbers.
     has_classes: ClassVar[bool] = False
+    has_link: ClassVar[bool] = False  # True if ``--link`` applies
 
     @classmethod
     def is_implied_by(cls, counts: Counter[str], heading: str) -> bool:
@@ -120,6 +121,13 @@ class TaskTargets(ABC):
     @abstractmethod
     def targets_from(self, y: Array) -> Array:
         """Return the target for each label in an estimator's ``y``. The task must know every label."""
+
+    def under_links(self, asked: str, earlier: "Task | None", is_stream: bool) -> list[Self]:
+        """Return the task under each link that ``--link`` leaves open, the plainest first.
+
+        ``earlier`` is the task of the existing model, if training continues from one.
+        """
+        return [self]
 
     def of_all(self, targets: Array) -> Self:
         """Return the task with its statistics of the labels, such as their mean, taken from ``targets``.

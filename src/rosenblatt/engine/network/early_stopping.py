@@ -33,6 +33,7 @@ def _validation_losses(batch: Batch, state: NetworkState, folds: int, threads: i
     assert state.inputs
     inputs = state.inputs
     fold_of = folds_of(batch.active, folds, state.seed)
+    loss = batch.loss.of_outputs(state.output_scale)
 
     def loss_of(network: Network) -> float:
         held_out = batch.active[fold_of == network.number % folds]
@@ -42,7 +43,7 @@ def _validation_losses(batch: Batch, state: NetworkState, folds: int, threads: i
             outputs = np.zeros((len(positions), state.outputs))
             targets, weights = state.scaled_targets_and_weights(batch, positions)
             state.add_outputs(network.working[AVERAGE], inputs.stage(batch.rows, positions), outputs)
-            total += float((weights * batch.loss.values(outputs, targets)).sum())
+            total += float((weights * loss.values(outputs, targets)).sum())
         return total
 
     return np.array(side_by_side(loss_of, state.networks, threads))

@@ -40,12 +40,13 @@ _FIRST_GAIN = 0.7  # the first layer starts smaller, since most of its inputs ar
 _FIRST_PURPOSE = 10  # for ``subseed``. Network n has this plus n
 
 
-def _target_sums(batch: Batch) -> Array:
+def _target_sums(batch: Batch, origin: float) -> Array:
     """Return the rows' total weight, and the weighted sums of their targets and of the targets' squares.
 
+    The targets are measured from ``origin``, since the squares of huge ones would cancel in the variance.
     Several targets of one row are averaged.
     """
-    targets = target_matrix(batch.labels[batch.active]).astype(np.longdouble)
+    targets = target_matrix(batch.labels[batch.active]).astype(np.longdouble) - origin
     weights = batch.weights_of(batch.active)[:, None]
     sums = [(weights * targets**power).sum() for power in range(3)]
     return np.array(sums) / targets.shape[1]
@@ -166,9 +167,10 @@ class MultilayerLearner(Learner):
         inputs = Inputs.of(source, context.structure, batch.rows.is_sparse, reads_rare)
         shape = NetworkShape((len(inputs), *state.hidden, state.outputs))
         limits.check(self.n_networks * shape.parameters, limits.NETWORK_WEIGHTS, Message("large_network"))
-        mass, total, squares = source.total(_target_sums)
+        mass, total, _ = source.total(_target_sums, 0.0)
         mean = total / mass
-        deviation = np.sqrt(max(squares / mass - mean**2, 0))
+        _, _, squares = source.total(_target_sums, mean)
+        deviation = np.sqrt(squares / mass)
         scale = batch.loss.output_scale(float(mean), float(deviation))
         state.shift = float(scale.shift)
         state.spread = float(scale.spread)
@@ -200,6 +202,7 @@ class MultilayerLearner(Learner):
         staged = inputs.stage(batch.rows, order)
         scaled_targets, weights = state.scaled_targets_and_weights(batch, order)
         targets = target_matrix(scaled_targets)
+        loss = batch.loss.of_outputs(state.output_scale)
         size = min(self.batch_size, len(order))
         limits.check(size * sum(shape.sizes[1:]), limits.NETWORK_WEIGHTS, Message("large_batch"))
         # Averaging touches every parameter, so it is done less often where a step touches only few.
@@ -223,7 +226,7 @@ class MultilayerLearner(Learner):
                 targets,
                 weights,
                 rows,
-                batch.loss.compiled(state.outputs, state.outputs, np.float32),
+                loss.compiled(state.outputs, state.outputs, np.float32),
                 self._descent_settings(network, period, seed),
                 shape.buffers(inputs, staged, size, self.dropout),
             )

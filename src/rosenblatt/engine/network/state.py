@@ -152,9 +152,14 @@ class NetworkState(State):
         """The networks that early stopping has not stopped."""
         return [network for network in self.networks if not network.stopped]
 
+    @property
+    def output_scale(self) -> OutputScale:
+        """How a network's output becomes a score."""
+        return OutputScale(self.shift, self.spread)
+
     def scaled_targets_and_weights(self, batch: Batch, positions: Array) -> tuple[Array, Array]:
         """Return the targets and weights of the batch's rows at ``positions``, scaled for the networks."""
-        targets = batch.loss.scaled_targets(batch.labels[positions], OutputScale(self.shift, self.spread))
+        targets = batch.loss.scaled_targets(batch.labels[positions], self.output_scale)
         if not batch.weights.size:
             return targets, np.ones(len(positions))
         return targets, batch.weights[positions] / self.mean_weight

@@ -135,7 +135,8 @@ class PenaltyTrials:
         if len(variances):
             typical_variance = np.exp(np.log(variances).mean())  # the geometric mean
         floor = min(variances.sum(), 1) / 10  # for many rare features, each of which varies little
-        return _FACTOR * mean_weight * float(max(typical_variance, floor))
+        curvature = self.batch.loss.usual_curvature(self.batch.labels[self.batch.active].mean())
+        return _FACTOR * mean_weight * curvature * float(max(typical_variance, floor))
 
     def best(self, first: float | None = None) -> PenaltyFit:
         """Return the fit with the least validation loss, searching from the penalty ``first`` or a guess."""

@@ -26,7 +26,9 @@ def add_outputs(inputs: Inputs, scores: str, model: Model) -> None:
     task = model.task
     assert isinstance(task, Amount)
     graph = inputs.graph
-    predicted = graph("Squeeze", scores, [1])
+    predicted = graph("Clip", graph("Squeeze", scores, [1]), *task.score_limits)
+    if task.link.is_log:
+        predicted = graph("Exp", predicted)
     graph.add_output("prediction", predicted, float)
     if not task.ranges:
         return

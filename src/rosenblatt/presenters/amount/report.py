@@ -63,12 +63,14 @@ def decisions(facts: dict, say: Words) -> Document:
     return []
 
 
-def _draw_error_band(ax: Any, sample: ScoreSample, groups: int, drawn_predictions: Array) -> Any:
+def _draw_error_band(
+    ax: Any, task: Amount, sample: ScoreSample, groups: int, drawn_predictions: Array
+) -> Any:
     """Shade where 90% of the true amounts lie, in ``groups`` groups of rows with about the same prediction.
 
     The band is extended to the lowest and highest of ``drawn_predictions``. Return its handle for a legend.
     """
-    predictions = sample.scores[:, 0]
+    predictions = task.predicted(sample.scores, tie_positive=False)
     centres = []
     error_ranges = []
     for rows in np.array_split(np.argsort(predictions), groups):
@@ -84,7 +86,7 @@ def _predicted_against_true(evaluation: Evaluation, say: Words) -> str:
     task = evaluation.task
     assert isinstance(task, Amount)
     drawn = evaluation.sample.at_most(_DRAWN_ROWS)
-    predicted = drawn.scores[:, 0]
+    predicted = task.predicted(drawn.scores, tie_positive=False)
     low = min(predicted.min(), drawn.truth.min())
     high = max(predicted.max(), drawn.truth.max())
     padding = 0.03 * (high - low or 1)
@@ -95,7 +97,7 @@ def _predicted_against_true(evaluation: Evaluation, say: Words) -> str:
     legend = {say("exactly_right"): diagonal}
     groups = min(_MOST_GROUPS, len(evaluation.sample.truth) // _FEWEST_ROWS_IN_GROUP)
     if groups:
-        legend[say("nine_in_ten")] = _draw_error_band(ax, evaluation.sample, groups, predicted)
+        legend[say("nine_in_ten")] = _draw_error_band(ax, task, evaluation.sample, groups, predicted)
     ax.plot(predicted, drawn.truth, "o", color=style.colour(0), ms=3, mew=0, alpha=0.55)
     ticks, labels = charts.number_ticks(*limits, task.column)
     ax.set_xticks(ticks, labels)

@@ -134,4 +134,13 @@ def versus(against: dict, rows: int, say: Words) -> Document:
 
 
 def scorecard_total(facts: dict, say: Words) -> list[str]:
-    return [say("total_amount", facts["label"])]
+    """Return the sentences on how a scorecard's total or product gives the prediction."""
+    if facts["link"] == "log":
+        sentences = [say("product_amount", facts["label"])]
+    else:
+        sentences = [say("total_amount", facts["label"])]
+    if facts["floor"] is not None:
+        sentences.append(say("total_floor"))
+    if facts["ceiling"] is not None:
+        sentences.append(say("product_ceiling", amount(facts["ceiling"])))
+    return sentences

@@ -18,8 +18,11 @@ def expressions(model: Model, formula: Formula) -> tuple[dict[str, str], dict[st
     """
     task = model.task
     assert isinstance(task, Amount)
-    predicted = identifier(WORKING_SCORE)
-    scores = {predicted: score_of(formula, 0)}
+    score = identifier(WORKING_SCORE)
+    scores = {score: score_of(formula, 0)}
+    predicted = clipped(score, *task.score_limits)
+    if task.link.is_log:
+        predicted = f"EXP({predicted})"
     ranges = task.ranges
     if not ranges:
         return scores, {"prediction": predicted}

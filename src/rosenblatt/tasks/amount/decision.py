@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rosenblatt import rule
 from rosenblatt.engine.linear import LinearWeights
-from rosenblatt.engine.losses import Loss, SquaredLoss
+from rosenblatt.engine.losses import Loss
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
 from rosenblatt.tasks.amount.ranges import Ranges, fit_ranges
@@ -21,7 +21,6 @@ COVERAGE = 0.9  # the share of true amounts that a range should hold
 _FEWEST_ERRORS = 10  # with fewer held-out errors, the model gives no range
 _ENOUGH_ERRORS = 500  # with fewer held-out errors, those of cross-validation are added
 _MOST_ERRORS = 20_000  # more held-out errors are thinned out
-_LOSS = SquaredLoss()
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +32,23 @@ class AmountDecision(AmountTargets, TaskDecision):
     @property
     def loss(self) -> Loss:
         """The loss that training minimises. Its inverse link turns a score into an amount."""
-        return _LOSS
+        return self.link.loss
 
     @property
     def unit(self) -> Unit:
-        return Unit("amount", 1.0)
+        return Unit("factor" if self.link.is_log else "amount", 1.0)
+
+    @property
+    def score_limits(self) -> tuple[float, float]:
+        """The least and the greatest score that count. Either may be infinite."""
+        return self.link.score_limits(self.column.low or 0.0, self.column.high or 0.0)
+
+    def bounded(self, scores: Array) -> Array:
+        """Return the scores, with any that is beyond the ``score_limits`` moved onto the limit."""
+        return np.clip(scores, *self.score_limits)
 
     def predicted(self, scores: Array, tie_positive: bool) -> Array:
-        return self.loss.inverse_link(scores)[:, 0].astype(float)
+        return self.loss.inverse_link(self.bounded(scores.astype(float)))[:, 0]
 
     def with_widths(self, verdicts: Verdicts, weigh: Callable[[LinearWeights], Array]) -> Verdicts:
         if not self.ranges:

@@ -33,26 +33,28 @@ class AmountScoring(AmountDecision, TaskScoring):
         return AmountTally(self.column, self.interval)
 
     def losses(self, scores: Array, truth: Array) -> Array:
-        """Return each row's squared error, which is twice the loss that training minimises."""
-        return 2 * self.loss.values(scores, truth)
+        """Return each row's deviance: twice the loss that training minimises, such as the squared error."""
+        if self.link.is_log:
+            truth = np.maximum(truth, 0)  # a test file may hold an amount that training could not
+        return 2 * self.loss.values(self.bounded(scores), truth)
 
     def quick_scores(self, scores: Array, truth: Array, losses: Array) -> Facts:
-        mean_squared_error = losses.mean()
+        mean_squared_error = ((self.predicted(scores, False) - truth) ** 2).mean()
         variance = truth.var() or 1
         return {"rmse": float(np.sqrt(mean_squared_error)), "r2": float(1 - mean_squared_error / variance)}
 
     def residuals(self, scores: Array, truth: Array) -> Residuals:
-        """Return the derivatives of a normal negative log-likelihood, with the errors' own variance."""
-        errors = truth[:, None] - self.loss.inverse_link(scores)
-        variance = float((errors**2).mean()) or 1.0
-        return Residuals(errors / variance, self.loss.curvatures(scores, truth) / variance)
+        """Return the derivatives of the negative log-likelihood, with the errors' own dispersion."""
+        errors, curvatures = super().residuals(self.bounded(scores) if self.link.is_log else scores, truth)
+        dispersion = float((errors**2).mean() / curvatures.mean()) or 1.0
+        return Residuals(errors / dispersion, curvatures / dispersion)
 
     def noise(self, curvatures: Array) -> float:
         return float(1 / curvatures.mean())
 
     def plain_errors(self, truth: Array, scored: Scored) -> Array:
         """Return each row's absolute error, for the learning curve."""
-        predicted = self.loss.inverse_link(scored.scores)[:, 0]
+        predicted = self.predicted(scored.scores, False)
         return np.abs(truth - predicted)
 
     def error_sizes(self, truth: Array, verdicts: Verdicts) -> Array:

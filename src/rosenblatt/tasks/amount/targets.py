@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
@@ -12,12 +12,15 @@ from rosenblatt.messages import Refusal
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.survey import Roles, Survey
+from rosenblatt.tasks.amount.link import Link
 from rosenblatt.tasks.amount.recognition import are_amounts
 from rosenblatt.tasks.targets import FileLabels, Targets, TaskTargets
 
 if TYPE_CHECKING:
     from rosenblatt.tasks.task import Task
 
+# Amounts whose deviation is below this share of their mean make the exponential nearly a straight line.
+_LEAST_VARIATION = 0.2
 _LARGEST = 1e60  # so that sums of fourth powers stay finite
 
 
@@ -59,8 +62,11 @@ def _amounts_in_table(
 class AmountTargets(TaskTargets):
     """The part of ``Amount`` that parses labels, and records their format, mean and range."""
 
+    has_link = True
+
     column: NumberColumn  # how the label is written, and the mean and range of the training labels
     rows: int = 0  # the number of training labels behind that mean
+    link: Link = field(default_factory=Link, kw_only=True)
 
     @classmethod
     def of(cls, column: NumberColumn, amounts: Array, weights: Array | None = None) -> Self:
@@ -121,6 +127,27 @@ class AmountTargets(TaskTargets):
         column = NumberColumn(name)
         return Targets(cast("Task", cls.of(column, amounts, weights)), amounts)
 
+    def linked(self, link: Link) -> Self:
+        """Return a copy with this link. The log link is refused if an amount is below 0."""
+        if link.is_log and self.floor is None:
+            raise Refusal("negative_amount", name=self.column.name, amount=self.column.low)
+        return replace(self, link=link)
+
+    def under_links(self, asked: str, earlier: "Task | None", is_stream: bool) -> list[Self]:
+        if isinstance(earlier, AmountTargets):
+            if asked not in ("auto", earlier.link.name):
+                raise Refusal("base_link", link=earlier.link.name)
+            return [self.linked(earlier.link)]
+        names = [asked]
+        if asked == "auto":
+            names = ["identity"]
+            varies_much = self.column.spread >= _LEAST_VARIATION * self.column.mean > 0
+            # A stream's first batch cannot show that no later amount will be negative.
+            if self.floor is not None and varies_much and not is_stream:
+                names.append("log")
+        scale = abs(self.column.mean) or 1.0
+        return [self.linked(Link(name, scale, is_bounded=True)) for name in names]
+
     def joined(self, newer: Self) -> Self:
         """Return a copy whose mean and range also cover the labels of the ``newer`` task."""
         old = self.column
@@ -129,7 +156,7 @@ class AmountTargets(TaskTargets):
         extremes = [value for value in (old.low, old.high, new.low, new.high) if value is not None]
         mean = old.mean + (new.mean - old.mean) * newer.rows / rows
         column = replace(old, mean=mean, low=min(extremes), high=max(extremes))
-        return replace(self, column=column, rows=rows)
+        return replace(self, column=column, rows=rows).linked(self.link)
 
     @property
     def output_names(self) -> list[str]:

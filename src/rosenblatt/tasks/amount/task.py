@@ -1,6 +1,7 @@
 """The task of predicting an amount: its three parts joined, and its form in a model file."""
 
 from dataclasses import dataclass, replace
+from math import exp
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from rosenblatt.engine.state import Growth, State, finite
 from rosenblatt.formats import stored
 from rosenblatt.messages import Facts
 from rosenblatt.tables.columns import NumberColumn
+from rosenblatt.tasks.amount.link import Link
 from rosenblatt.tasks.amount.ranges import Ranges
 from rosenblatt.tasks.amount.scoring import AmountScoring
 from rosenblatt.tasks.presenter import Presenter
@@ -18,7 +20,7 @@ from rosenblatt.tasks.task import Task
 
 @dataclass(frozen=True, eq=False)
 class Amount(AmountScoring, Task):
-    """The task of predicting a number, such as a price. A row's one score is its predicted amount."""
+    """The task of predicting a number, such as a price. Its link turns a row's one score into that."""
 
     name = "amount"
     estimator_kind = "regressor"
@@ -37,26 +39,39 @@ class Amount(AmountScoring, Task):
         return replace(self.joined(newer), ranges=ranges), state
 
     def describe(self) -> Facts:
+        lowest, highest = self.score_limits
+        has_ceiling = self.link.is_log and self.link.is_bounded
         return {
             "task": self.name,
             "label": self.column.name,
             "mean": self.column.mean,
+            "link": self.link.name,
+            "floor": 0.0 if lowest == 0 else None,
+            "ceiling": exp(highest) if has_ceiling else None,
             "ranges": self.is_calibrated,
         }
 
     def pack(self) -> dict:
         ranges = stored.pack(self.ranges) if self.ranges else None
-        return {"column": stored.pack(self.column), "rows": self.rows, "ranges": ranges}
+        return {
+            "column": stored.pack(self.column),
+            "rows": self.rows,
+            "ranges": ranges,
+            "link": stored.pack(self.link),
+        }
 
     @classmethod
     def unpack(cls, saved: dict) -> "Amount":
-        fields = stored.take(saved, {"column": dict, "rows": int, "ranges": dict | None}, "task")
+        fields = stored.take(
+            saved, {"column": dict, "rows": int, "ranges": dict | None, "link": dict}, "task"
+        )
         stored.require(fields["rows"] > 0, "task")
         ranges = None
         if fields["ranges"] is not None:
             ranges = stored.unpack(Ranges, fields["ranges"], "ranges")
         column = stored.unpack(NumberColumn, fields["column"], "task")
-        return cls(column, fields["rows"], ranges)
+        link = stored.unpack(Link, fields["link"], "link")
+        return cls(column, fields["rows"], ranges, link=link)
 
     def fits(self, width: int, labels: list[str]) -> bool:
         if self.ranges and self.ranges.weights.size not in (0, width):

@@ -92,7 +92,7 @@ class AutoChooser(NeuronChooser):
         terms = self.wanted.terms
         if not self._folds or self.request.settings.directions:  # no network keeps a direction
             return self._choose_for(terms)
-        candidates = self._fit_candidates(terms)
+        candidates = self._candidates
         curves = candidates.get("curves") or candidates["linear"]
         readable, _ = self._pick(candidates, terms)
         # The networks read curves if they may, and a neuron in a blend must share their features.
@@ -109,15 +109,21 @@ class AutoChooser(NeuronChooser):
         return Choice(TableLayout(schema), winner.learner, shape=None, fold_scores=fold_scores)
 
 
-def auto_for_features(data: Dataset, neuron: Learner, request: Request, alive: Callable[[], None]) -> Choice:
-    """Choose between the neuron and networks for rows that are features already, as a LIBSVM file's are."""
+def sampled_features(data: Dataset, neuron: Learner) -> tuple[MemoryRows, list[Split]]:
+    """Return a sample of the encoded rows that are not held out, and its validation folds."""
     block = data.rows.load(0)
-    assert block.held is not None and isinstance(neuron, NeuronLearner)
+    assert block.held is not None
     usable = np.flatnonzero(~block.held)
     sampled = usable[:: 1 + len(usable) // validation.SAMPLE_ROWS]
     sample = Block(Rows(block.rows.matrix()[sampled]), block.labels[sampled])
     rows = MemoryRows(data.layout, data.task.learned_by(neuron), sample)
-    folds = validation_folds(data.splitter, sample.labels, costly=True)
+    return rows, validation_folds(data.splitter, sample.labels, costly=True)
+
+
+def auto_for_features(data: Dataset, neuron: Learner, request: Request, alive: Callable[[], None]) -> Choice:
+    """Choose between the neuron and networks for rows that are features already, as a LIBSVM file's are."""
+    assert isinstance(neuron, NeuronLearner)
+    rows, folds = sampled_features(data, neuron)
     if not folds:
         return Choice(data.layout, neuron, shape=None)
     contest = _Contest(rows, folds, request, alive)

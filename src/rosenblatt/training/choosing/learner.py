@@ -52,6 +52,8 @@ def possible_tasks(request: Request) -> list[type[Task]]:
             raise Refusal("base_task", task=request.base.task.name)
         return [task_named(request.base.task.name)]
     tasks = [named] if named else list(TASKS.values())
+    if request.settings.amount_flag and not named:
+        tasks = [task for task in tasks if task.has_link]
     if algorithm is None or algorithm == AUTO:
         return tasks
     asked = algorithms.named(algorithm)
@@ -140,6 +142,8 @@ def _check_compatible(settings: Settings, learner: Learner, task: type[Task]) ->
     for flag, given in (("--positive", settings.positive), ("--cutoff", settings.cutoff)):
         if given is not None and not task.has_classes:
             raise task.refusal_of(flag)
+    if settings.amount_flag and not task.has_link:
+        raise Refusal("only_for_amount", flag=settings.amount_flag)
     if settings.directions and learner.recipe != "neuron":
         flag = next(iter(settings.directions))
         raise Refusal("cannot_hold_direction", flag=flag, algorithm=algorithms.of(learner).class_name)

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,7 +22,9 @@ from rosenblatt.tables.curves import Spread
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.splines import Spline, Surface
 from rosenblatt.tables.terms import Line
+from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.scoring import Residuals
+from rosenblatt.tasks.task import Task
 from rosenblatt.training import run
 from rosenblatt.training.choosing.chooser import Choice, Chooser, PairGains
 from rosenblatt.training.choosing.smoothness import best_smoothing
@@ -283,8 +286,10 @@ class NeuronChooser(Chooser):
         scores = [trials.tested_scores(fit)[0] for trials, fit in zip(fold_trials, best.fits)]
         return curves._replace(schema=schema, scores=np.concatenate(scores))
 
-    def _fit_candidates(self, terms: str) -> dict[str, Candidate]:
-        """Fit each kind of terms that ``terms`` calls for, and return them by name, the simplest first."""
+    @cached_property
+    def _candidates(self) -> dict[str, Candidate]:
+        """A fit of each kind of terms that is wanted, by name, the simplest first."""
+        terms = self.wanted.terms
         candidates = {}
         if terms in ("linear", "auto"):
             candidates["linear"] = self._fit_candidate(self.linear)
@@ -307,6 +312,23 @@ class NeuronChooser(Chooser):
         chosen, tried = self._simplest_supported(scores, self._folds)
         return candidates[chosen], tried
 
+    @property
+    def has_folds(self) -> bool:
+        """Whether there are enough rows to compare candidates."""
+        return bool(self._folds)
+
+    def for_task(self, task: Task) -> Self:
+        """Return a chooser that fits another task to the same sample. This one must not have fitted yet."""
+        other = copy(self)
+        other.task = task
+        return other
+
+    def fold_scores(self) -> ScoreSample:
+        """Return the scores that the chosen terms give to the folds' tested rows."""
+        picked, _ = self._pick(self._candidates, self.wanted.terms)
+        tested = np.concatenate([np.flatnonzero(fold.tested) for fold in self._folds])
+        return ScoreSample.of(picked.scores, self.sample.targets[tested], tested)
+
     def _choice(self, schema: Schema, alpha: float, tried: Sequence[Facts] = ()) -> Choice:
         return Choice(TableLayout(schema), replace(self._learner, alpha=alpha), shape=None, tried=tried)
 
@@ -317,7 +339,7 @@ class NeuronChooser(Chooser):
         if terms in ("linear", "curves") and self._fixed_alpha is not None:  # then nothing needs a fit
             schema = self.linear if terms == "linear" else self._curved
             return self._choice(schema, self._fixed_alpha)
-        picked, tried = self._pick(self._fit_candidates(terms), terms)
+        picked, tried = self._pick(self._candidates, terms)
         return self._choice(picked.schema, picked.alpha, tried)
 
     def choose(self) -> Choice:

@@ -11,6 +11,7 @@ from rosenblatt.tables.schema import Schema
 from rosenblatt.training.choosing.auto import AutoChooser, auto_for_features
 from rosenblatt.training.choosing.chooser import Choice, Chooser, linear_choice
 from rosenblatt.training.choosing.learner import LearnerChoice
+from rosenblatt.training.choosing.link import choose_link, choose_table_link
 from rosenblatt.training.choosing.network import NetworkChooser, with_small_network_if_wide
 from rosenblatt.training.choosing.neuron import NeuronChooser
 from rosenblatt.training.choosing.perceptron import PerceptronChooser
@@ -63,20 +64,28 @@ def choose_terms(
     """Return the linear ``layout`` with the ``wanted`` kind of terms, and the learner to fit to them.
 
     Only the rows in the mask ``usable`` take part in the choice: by default, those that are not held out.
+    An amount's link is chosen together with the terms, and is put into ``examples.task``.
     """
     request = examples.request
+    is_fold = usable is not None  # all folds of a cross-validation share the run's link
     if request.base:
+        choose_link(examples, layout)
         return linear_choice(layout, wanted)
     title = "choosing_model" if wanted.tries_networks else "choosing_terms"
     with keeping_alive(request.progress, Message(title)) as alive:
         if layout.schema and isinstance(examples, TableExamples):
             chooser_type = AutoChooser if wanted.tries_networks else _CHOOSERS[wanted.learner.recipe]
             linear = _with_directions(layout.schema, examples)
-            choice = chooser_type(examples, linear, wanted, usable, alive).choose()
-        elif wanted.tries_networks:
-            choice = auto_for_features(examples.encode(layout), wanted.learner, request, alive)
+            chooser = chooser_type(examples, linear, wanted, usable, alive)
+            if not is_fold:
+                chooser = choose_table_link(chooser)
+            choice = chooser.choose()
         else:
+            if not is_fold:
+                choose_link(examples, layout)
             choice = linear_choice(layout, wanted)
+            if wanted.tries_networks:
+                choice = auto_for_features(examples.encode(layout), wanted.learner, request, alive)
     if choice.tried and choice.layout.schema:
         named = [scores | {"terms": Message(f"form_{scores['terms']}")} for scores in choice.tried]
         tried = tuple(examples.task.message("tried", **scores) for scores in named)

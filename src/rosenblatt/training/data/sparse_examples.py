@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -164,7 +165,7 @@ class SparseExamples(Examples):
         return self._dataset.layout
 
     def encode(self, layout: FileLayout) -> Dataset:
-        return self._dataset
+        return replace(self._dataset, task=self.task)
 
     def encode_again(self, layout: FileLayout) -> MemoryRows:
-        return self._dataset.in_memory()
+        return self.encode(layout).in_memory()

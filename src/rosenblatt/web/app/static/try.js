@@ -58,6 +58,7 @@ function headline(model, { prediction, probability, low, high }) {
 }
 
 function effectText(model, effect) {
+  if (model.unit === "factor") return `× ${Number(Math.exp(effect).toPrecision(3))}`;
   if (model.unit !== "log-odds") return (effect > 0 ? "+" : "−") + number(Math.abs(effect));
   return say(effect > 0 ? "odds_up" : "odds_down", { factor: Number(Math.exp(Math.abs(effect)).toPrecision(2)) });
 }

@@ -1,0 +1,81 @@
+"""Choosing an amount's link: whether the columns add to the amount, or multiply it."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from rosenblatt.engine.neurons.learners import LinearNeuronLearner
+from rosenblatt.engine.rows import Array
+from rosenblatt.model.layout import FileLayout
+from rosenblatt.tasks.sample import ScoreSample, is_clear_gain
+from rosenblatt.tasks.task import Task
+from rosenblatt.training.choosing.auto import sampled_features
+from rosenblatt.training.choosing.chooser import Chooser
+from rosenblatt.training.choosing.neuron import NeuronChooser
+from rosenblatt.training.data.dataset import Examples
+from rosenblatt.training.folds import out_of_fold
+
+AnyChooser = TypeVar("AnyChooser", bound=Chooser)
+
+
+def _linked_tasks(examples: Examples) -> list[Task]:
+    """Return the examples' task under each link that it may have, the plainest first."""
+    request = examples.request
+    earlier = request.base.task if request.base else None
+    return examples.task.under_links(request.settings.link, earlier, request.is_stream)
+
+
+def _absolute_errors(task: Task, sample: ScoreSample) -> Array:
+    return np.abs(task.predicted(sample.scores, tie_positive=False) - sample.truth)
+
+
+def _better_link(examples: Examples, tasks: list[Task], samples: list[ScoreSample]) -> int:
+    """Return 1 if the log link is clearly closer on the validation folds, and note that. Otherwise return 0.
+
+    The absolute error judges, since each link would win by its own loss.
+    """
+    of_identity, of_log = map(_absolute_errors, tasks, samples)
+    if not is_clear_gain(of_identity, of_log):
+        return 0
+    errors = {"log": float(of_log.mean()), "identity": float(of_identity.mean())}
+    examples.request.notes.add("log_link_chosen", None, None, **errors)
+    return 1
+
+
+def choose_table_link(chooser: AnyChooser) -> AnyChooser:
+    """Give the task of a chooser's examples its link, and return the chooser that is to go on under it.
+
+    A neuron chooses its terms under each link, and the better one's fits are kept. It judges for a network.
+    """
+    examples = chooser.examples
+    tasks = _linked_tasks(examples)
+    examples.task = tasks[0]
+    if len(tasks) == 1:
+        return chooser
+    if isinstance(chooser, NeuronChooser):
+        judge: NeuronChooser = chooser
+    else:
+        neuron = LinearNeuronLearner(random_state=examples.request.seed, n_jobs=chooser.wanted.learner.n_jobs)
+        wanted = replace(chooser.wanted, learner=neuron, terms="auto")
+        judge = NeuronChooser(examples, chooser.linear, wanted, chooser.usable, chooser.alive)
+    if not judge.has_folds:
+        return chooser
+    rivals = [judge.for_task(task) for task in tasks]
+    better = _better_link(examples, tasks, [rival.fold_scores() for rival in rivals])
+    examples.task = tasks[better]
+    winner = rivals[better]
+    return winner if isinstance(winner, type(chooser)) else chooser
+
+
+def choose_link(examples: Examples, layout: FileLayout) -> None:
+    """Give the examples' task its link where no terms are chosen: for LIBSVM, or a model that goes on."""
+    tasks = _linked_tasks(examples)
+    examples.task = tasks[0]
+    if len(tasks) == 1:
+        return
+    neuron = LinearNeuronLearner(random_state=examples.request.seed)
+    rows, folds = sampled_features(examples.encode(layout), neuron)
+    if folds:
+        samples = [out_of_fold(replace(rows, task=task), neuron, folds) for task in tasks]
+        examples.task = tasks[_better_link(examples, tasks, samples)]
