@@ -93,7 +93,8 @@ def test_no_circle_of_imports():
 
 def names_a_task(tree):
     """True if a module imports from a task's folder, or holds a task's name as a string that is no key."""
-    folders = tuple(f"rosenblatt.{layer}.{name}" for layer in ("tasks", "presenters") for name in TASKS)
+    names = [task.__module__.split(".")[2] for task in TASKS.values()]
+    folders = tuple(f"rosenblatt.{layer}.{name}" for layer in ("tasks", "presenters") for name in names)
     keys = {key for node in ast.walk(tree) if isinstance(node, ast.Dict) for key in node.keys}
     keys |= {node.slice for node in ast.walk(tree) if isinstance(node, ast.Subscript)}
     return any(

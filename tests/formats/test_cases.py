@@ -195,9 +195,9 @@ def test_a_folder_of_texts_for_each_class(cli, monkeypatch):
     assert "JSON Lines" in cli.refusal("train array.json")
 
 
-def test_fasttext_takes_one_label_a_line(cli):
+def test_fasttext_takes_one_class_a_line(cli):
     write("t", "good soup __label__a\n__label__b __label__c stale bread\n")
-    assert "line 2: the row has several labels, 'b', 'c'" in cli.refusal("train t")
+    assert "line 2: the row has several labels, 'b', 'c'" in cli.refusal("train t --task classes")
 
 
 def test_labels_that_never_repeat_are_refused_with_advice(cli):

@@ -159,11 +159,11 @@ def test_a_code_is_a_gap_in_a_frame_too(cli):
     assert scores[0] == scores[1]
 
 
-def test_several_labels_are_refused(cli):
-    assert "line 1: the row has several labels" in cli.refusal("train multi-list.jsonl")
+def test_several_labels_are_refused_as_classes(cli):
+    assert "line 1: the row has several labels" in cli.refusal("train multi-list.jsonl --task classes")
     pd.read_json("multi-list.jsonl", lines=True).to_parquet("t")
     write("t.svm", "1,2 1:1 2:1\n2,3 1:0 2:1\n")
-    assert all("several labels" in cli.refusal(f"train {name}") for name in ("t", "t.svm"))
+    assert all("several labels" in cli.refusal(f"train {name} --task classes") for name in ("t", "t.svm"))
 
 
 def test_system_files_in_a_folder_are_passed_over(cli):

@@ -69,12 +69,6 @@ def test_columns_that_decide_the_label_together(cli, warnings_of):
     assert not warnings_of(table.assign(**flags))
 
 
-def test_two_labels_are_refused(cli):
-    assert "predicts one column" in cli.refusal(
-        "train --label billing --label login", CASES / "multi-columns.csv"
-    )
-
-
 def test_columns_that_give_an_amount_away(warnings_of):
     X, prices = houses(300)
     table = X.assign(y=prices)

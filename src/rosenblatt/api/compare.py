@@ -77,6 +77,7 @@ def compare(options: CompareOptions) -> Result:
     request.check()
     with request.scratch:
         examples = read_examples(paths, Options.given_in(options), request)
+        examples.task.contest()  # refuses a task that has none, before any fit
         task = type(examples.task)
         simplest = replace(examples.request.settings, algorithm=task.default_algorithm)
         wanted = choose_learner(replace(examples.request, settings=simplest), task)

@@ -55,7 +55,9 @@ def _with_typed_classes(table: pa.Table, model: Model) -> pa.Table:
 
 def _note_unit(task: Task, notes: Notes) -> None:
     """Add a note that says what the numbers in a row's reasons measure, such as a class's log-odds."""
-    if task.outputs > 1:
+    if task.takes_several:
+        subject = Message("that_label")
+    elif task.outputs > 1:
         subject = Message("predicted_class")
     else:
         subject = Message("quoted", name=task.output_names[0])

@@ -2,7 +2,6 @@
 
 from itertools import islice
 
-from rosenblatt.messages import Refusal
 from rosenblatt.wording.words import LANGUAGES
 
 
@@ -22,13 +21,6 @@ def language(arguments: list[str]) -> str | None:
     """Return the last known language that --lang names, so that even an error in parsing can be in it."""
     named = [lang for lang in _values_of("--lang", arguments) if lang in LANGUAGES]
     return named[-1] if named else None
-
-
-def check_one_label(arguments: list[str]) -> None:
-    """Refuse two different values of --label. Typer would keep the last, though the user hoped for both."""
-    labels = list(dict.fromkeys(_values_of("--label", arguments)))
-    if len(labels) > 1:
-        raise Refusal("two_labels", names=labels)
 
 
 def _without_language(arguments: list[str]) -> list[str]:

@@ -198,6 +198,8 @@ class ArrayClassifier(ClassifierMixin, ArrayEstimator):
         """Return each row's class by its score alone, whatever cutoff the model has."""
         model = self._fitted()  # once, since another thread may replace it by one with more classes
         verdicts = model.task.uncalibrated().decide(self._scored(X, model))
+        if verdicts.gives_several:  # as the ``estimator_`` of a table's model may
+            return verdicts.predicted.astype(int)
         return model.labels.classes[verdicts.predicted]
 
 

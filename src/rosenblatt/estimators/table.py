@@ -50,7 +50,11 @@ class TableEstimator(TransformerMixin, TableBase):
     __metadata_request__fit = {"groups": True}  # noqa: RUF012
     _output = cast(str | None, None)  # what ``set_output`` asked for
 
-    def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
+    def _labels(self, y: ArrayLike, count: int) -> Any:
+        """Return the labels of ``count`` rows as ``_targets`` takes them. A mask can pick rows of them."""
+        return inputs.as_labels(y, count)
+
+    def _targets(self, y: Any, name: object, classes: ArrayLike | None, request: Request) -> Targets:
         """Return the task and each row's target for the labels ``y``.
 
         ``name`` is that of the labels' column, if they had one. ``classes`` names classes that y may lack.
@@ -71,10 +75,11 @@ class TableEstimator(TransformerMixin, TableBase):
         if partial and self.__sklearn_is_fitted__():
             base = self._fitted()
         request = Request(self._settings(), base=base, is_stream=partial)
-        training = FrameTraining(request, getattr(y, "name", None), Display(Words("en")))
+        label_name = list(y.columns) if hasattr(y, "columns") else getattr(y, "name", None)
+        training = FrameTraining(request, label_name, Display(Words("en")))
 
         chunk = training.read(X)
-        labels = inputs.as_labels(y, len(chunk))
+        labels = self._labels(y, len(chunk))
         weights = inputs.as_weights(sample_weight, len(chunk))
         group_numbers = inputs.as_groups(groups, len(chunk))
         if weights is not None and not weights.all():  # a row of weight 0 is as if absent
@@ -105,7 +110,8 @@ class TableEstimator(TransformerMixin, TableBase):
         X : pandas, Polars or Arrow table, or dict of columns
             Columns of numbers, dates, categories or text, without the labels.
         y : array-like of shape (rows,)
-            Labels of any one type for a classifier, or numbers for a regressor.
+            Labels of any one type for a classifier, or numbers for a regressor. For several labels in a row,
+            a list of them for each row, or a matrix of 0 and 1 with a column for each label.
         sample_weight : array-like of shape (rows,), optional
             How much each row counts. A row of weight 0 is as if absent.
         groups : array-like of shape (rows,), optional
@@ -173,7 +179,7 @@ class TableEstimator(TransformerMixin, TableBase):
         for chunk, encoded in self._encoded_slices(model, X):
             predicted = model.judge(encoded).predicted
             for row_reasons in reasons(model, chunk, encoded, predicted, top):
-                explained.append([(reason.text, reason.contribution) for reason in row_reasons])
+                explained.append([(reason.with_label, reason.contribution) for reason in row_reasons])
         return explained
 
     def contributions(self, X: Data) -> Array:
@@ -310,7 +316,7 @@ class TableEstimator(TransformerMixin, TableBase):
         if not shares:
             raise AttributeError("This model cannot rank its columns, so it has no feature_importances_.")
         header = model.schema.header
-        return np.array([shares.get(name, 0.0) for name in header.names if name != header.label])
+        return np.array([shares.get(name, 0.0) for name in header.inputs])
 
     @property
     def terms_(self) -> str:
@@ -325,8 +331,7 @@ class TableEstimator(TransformerMixin, TableBase):
     @property
     def n_features_in_(self) -> int:
         """The number of columns that X had in training, whether the model uses them or not."""
-        header = self._fitted().schema.header
-        return len([name for name in header.names if name != header.label])
+        return len(self._fitted().schema.header.inputs)
 
     @property
     def feature_names_in_(self) -> Array:
@@ -334,4 +339,4 @@ class TableEstimator(TransformerMixin, TableBase):
         header = self._fitted().schema.header
         if not header.named:
             raise AttributeError("The columns of X had no names in training.")
-        return np.array([name for name in header.names if name != header.label], object)
+        return np.array(header.inputs, object)

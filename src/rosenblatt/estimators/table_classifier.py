@@ -9,10 +9,11 @@ from sklearn.utils.metaestimators import available_if
 
 from rosenblatt import rule
 from rosenblatt.engine.rows import Array
-from rosenblatt.estimators import inputs
+from rosenblatt.estimators import inputs, several_labels
 from rosenblatt.estimators.base import flat_if_one_column
 from rosenblatt.estimators.inputs import ArrayLike, Data
 from rosenblatt.estimators.table import TableEstimator
+from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms
 from rosenblatt.model.model import Model
 from rosenblatt.model.settings import DEFAULT_LEARNER
@@ -20,6 +21,7 @@ from rosenblatt.options.declaring import lists_parameters
 from rosenblatt.options.groups import DecisionOptions
 from rosenblatt.tasks.classes.reading import classes_in_array
 from rosenblatt.tasks.classes.task import Classes
+from rosenblatt.tasks.several_labels.task import SeveralLabels
 from rosenblatt.tasks.targets import Targets
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.row_stream import RowStream
@@ -78,7 +80,15 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
 
     _task = Classes
 
-    def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
+    def _labels(self, y: ArrayLike, count: int) -> Any:
+        return several_labels.label_lists(y, count) or super()._labels(y, count)
+
+    def _targets(self, y: Any, name: object, classes: ArrayLike | None, request: Request) -> Targets:
+        has_several = isinstance(y, several_labels.LabelLists)
+        if request.is_stream and (has_several or (request.base and request.base.task.takes_several)):
+            raise Refusal("stream_of_labels")
+        if has_several:
+            return several_labels.targets_of(y, request.notes, bool(self.match_case))
         declared = None if classes is None else inputs.as_labels(classes)
         earlier_labels = request.base.labels if request.base else None
         labels, class_numbers = classes_in_array(
@@ -137,8 +147,8 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         return self
 
     def _class_numbers(self, model: Model, X: Data, allow_missing: bool = False) -> Array:
-        """Return each row's predicted class, as its position in ``classes_``."""
-        score_decides = _classes_of(model).cutoff is None and model.task.strata > 1
+        """Return each row's predicted class, as its position in ``classes_``, or a mask of several labels."""
+        score_decides = model.task.strata > 1 and _classes_of(model).cutoff is None
         if score_decides:  # then a single row can skip the probabilities
             scored = model.single_rows.score(X)
             if scored is not None:
@@ -160,6 +170,7 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         Returns
         -------
         ndarray of shape (rows,), or with ``top`` (rows, top)
+            A model of several labels gives a matrix of 0 and 1, whose columns follow ``classes_``.
 
         Examples
         --------
@@ -168,6 +179,10 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         ['stayed']
         """
         model = self._fitted()
+        if model.task.takes_several:
+            if top is not None:
+                raise Refusal("top_of_labels")
+            return self._class_numbers(model, X, allow_missing).astype(int)
         if top is None:
             return model.labels.classes[self._class_numbers(model, X, allow_missing)]
         rule.check_count("top", top)
@@ -227,7 +242,7 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         Returns
         -------
         ndarray of shape (rows, classes)
-            The columns follow ``classes_``, and each row adds up to 1.
+            The columns follow ``classes_``, and each row adds up to 1, unless it may have several labels.
 
         Examples
         --------
@@ -262,6 +277,8 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         """
         model = self._fitted()
         predicted = self._class_numbers(model, X)
+        if model.task.takes_several:
+            return several_labels.share_right(model.task, y, predicted, sample_weight)
         labels = inputs.as_labels(y, len(predicted)).astype(str)
         spellings, spelling_of_row = np.unique(labels, return_inverse=True)
         class_of_spelling = np.array([model.labels.find(str(spelling)) for spelling in spellings])
@@ -269,12 +286,15 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         return float(np.average(is_right, weights=sample_weight))
 
     @property
-    def cutoff_(self) -> float | None:
+    def cutoff_(self) -> Any:
         """The probability from which the positive class is predicted, or None if the likelier class is.
 
         With ``cutoff="accuracy=..."``, it is the probability of the predicted class from which a row is sure.
+        With several labels, it is an array with the cutoff of each.
         """
         task = self._fitted().task
+        if isinstance(task, SeveralLabels):
+            return task.cutoffs
         return task.standing_goal.level if task.standing_goal else task.shown_cutoff
 
     @property

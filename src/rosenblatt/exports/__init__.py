@@ -20,6 +20,8 @@ def check(model: Model, ending: str, table: str | None) -> None:
         raise Refusal("export_kernel", algorithm=algorithms.of(model.learner).class_name)
     if model.learner.form == "layers" and ending != ".onnx":
         raise Refusal("network_as_onnx")
+    if model.task.takes_several and ending != ".xlsx":
+        raise Refusal("export_labels")
     if len(model.task.spellings) == 1:
         raise Refusal("export_one_class")
     if isinstance(model.layout, SparseLayout) and model.layout.bits:

@@ -164,6 +164,10 @@ class Table:
                 positions.append(self.column(wanted))
         return positions
 
+    def distinct_columns(self, given: str | int | Iterable[str | int]) -> list[int]:
+        """Return the positions that ``columns_named`` does, without repeats. Refuse if there are none."""
+        return list(dict.fromkeys(self.columns_named(given))) or [self.column("")]
+
     def find(self, name: str) -> int:
         """Return the position of the column that has ``name`` in any row of the header, or -1."""
         position = self._finder.find(name)
@@ -176,7 +180,7 @@ class Table:
         return -1
 
     def check_one_label(self, name: str) -> None:
-        """Refuse a label column in which a row has a list of several labels."""
+        """Refuse a label column in which a row has a list of several labels, for a task that takes one."""
         cell = self.lists.get(name)
         if cell:
             raise Refusal("several_labels", place=self.where(cell.line), labels=cell.values)
@@ -209,6 +213,8 @@ class Chunk:
     lines: np.ndarray  # each row's line or row number in the file, for messages
     written: list[pa.Array] | None = None  # the columns before they were cleaned
     bare: dict[int, np.ndarray] = field(default_factory=dict)  # plain numbers already parsed, by position
+    # By position, each column in which a reader has run lists together, with those as ``list_cell`` has them.
+    lists: dict[int, pa.Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -46,8 +46,8 @@ def origin(model: Model) -> Facts:
 
 def base_score(model: Model) -> float | Array:
     """Return the average training row's score in the task's unit: one number, or one for each class."""
-    unit = model.task.unit
-    base = model.task.sign * (unit.factor * model.explanation.base + unit.offset)
+    factors, offsets = model.task.unit.by_output(model.task.outputs)
+    base = model.task.sign * (factors * model.explanation.base + offsets)
     if len(base) > 1:
         return base
     return float(base[0])

@@ -13,6 +13,7 @@ from rosenblatt.engine.structure import Structure
 from rosenblatt.formats import stored
 from rosenblatt.formats.table import Chunk, Options, Table
 from rosenblatt.messages import Facts
+from rosenblatt.options.groups import Columns
 from rosenblatt.tables.schema import Schema, Typed
 from rosenblatt.tables.terms import Scale
 from rosenblatt.tasks.targets import Labelled
@@ -100,10 +101,11 @@ class FileLayout(Layout):
         """Yield the chunk in slices of at most ``size`` rows, each with its features."""
 
     @abstractmethod
-    def labelled(self, chunk: Any, label: str | int | None) -> Labelled:
+    def labelled(self, chunk: Any, label: Columns | None, several: bool) -> Labelled:
         """Return the chunk's rows that have a label, with those labels.
 
         ``label`` is the name or number of a table's label column. None takes the one from training.
+        If a row may have ``several`` labels, it may also name columns of 0 and 1, and an empty cell is kept.
         """
 
     @abstractmethod

@@ -207,6 +207,8 @@ def _upgrade_layout_3(layout: dict) -> None:
         if column["kind"] == "date":
             column |= {"period": "", "example": "", "point_one": 0, "zone": ""}
             column["parts"] = stored.pack_strings([])
+    if layout["kind"] == "table":
+        layout["header"]["indicators"] = stored.pack_strings([])
 
 
 def _upgrade_task_3(task: dict) -> None:

@@ -110,7 +110,7 @@ class Model(Lazy):
     @property
     def rows_at_once(self) -> int:
         """How many rows to score at a time, so that the scores of many classes do not fill the memory."""
-        return _SCORES_AT_ONCE // self.task.strata
+        return _SCORES_AT_ONCE // max(self.task.strata, self.task.outputs)
 
     def encoded(self, chunks: Iterable[AnyChunk]) -> Iterator[tuple[AnyChunk, Encoded]]:
         """Yield a file's rows in slices of at most ``rows_at_once``, each with its features."""

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from rosenblatt.display.document import factor
 from rosenblatt.engine.rows import Array
+from rosenblatt.formats.spelling.lists import lists_as_text
 from rosenblatt.formats.spelling.names import Names, key
 from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.formats.writers import spreadsheet
@@ -64,7 +65,7 @@ def _reasons_as_text(reasons_by_row: list[list[Reason]], are_factors: bool) -> d
     as_text = factor if are_factors else _signed
     texts = []
     for row_reasons in reasons_by_row:
-        parts = [f"{reason.text} ({as_text(reason.contribution)})" for reason in row_reasons]
+        parts = [f"{reason.with_label} ({as_text(reason.contribution)})" for reason in row_reasons]
         texts.append("; ".join(parts))
     return {"explanation": pa.array(texts, pa.string())}
 
@@ -75,7 +76,7 @@ def _reasons_as_cells(reasons_by_row: list[list[Reason]], are_factors: bool) -> 
     columns: dict[str, OutputColumn] = {}
     for n in range(_EXPLAINED):
         nth_reasons = [row[n] if n < len(row) else blank for row in reasons_by_row]
-        names, values, contributions, _ = zip(*nth_reasons)
+        names, values, contributions, *_ = zip(*nth_reasons)
         columns[f"reason_{n + 1}"] = pa.array(names, pa.string())
         columns[f"value_{n + 1}"] = spreadsheet.Loose(pa.array(values, pa.string()))
         sizes = pa.array(contributions, pa.float64())
@@ -153,6 +154,8 @@ class Annotator(AnswerOptions):
         for name, column in columns.items():
             if pa.types.is_string(column.type):
                 answers[name] = self._as_labels(column)
+            elif self.for_workbook:
+                answers[name] = lists_as_text(column)
         return answers
 
     def _reason_columns(
@@ -166,7 +169,7 @@ class Annotator(AnswerOptions):
             if isinstance(chunk, Chunk):  # only a table's reasons quote the chunk's cells
                 chunk = chunk.take(rows)
         by_row = reasons(self.model, chunk, encoded, verdicts.predicted[rows], _EXPLAINED, leanings)
-        if self.for_workbook:
+        if self.for_workbook and not task.takes_several:  # several labels have no fixed number of reasons
             return _reasons_as_cells(by_row, task.unit.is_factor)
         return _reasons_as_text(by_row, task.unit.is_factor)
 

@@ -22,16 +22,26 @@ class Reason(NamedTuple):
     value: str  # the row's cell, or both cells of a pair
     contribution: float  # in the task's unit
     text: str  # the column and the value together, such as "age = 42"
+    label: str = ""  # the one that it speaks of, if the row may have several
+
+    @property
+    def with_label(self) -> str:
+        """The text, after the label that it speaks of if it has one: "urgent: age = 42"."""
+        return f"{self.label}: {self.text}" if self.label else self.text
 
 
-def _in_unit(model: Model, scores: Array) -> Array:
-    """Return parts of the learner's raw score in the task's unit, and with the sign that users see."""
-    return model.task.sign * model.task.unit.factor * scores + 0  # adding 0 turns -0.0 into 0.0
+def _in_unit(model: Model, scores: Array, outputs: Array | slice | int = 0) -> Array:
+    """Return parts of the learner's raw scores in the task's unit, and with the sign that users see.
+
+    ``outputs`` picks the output that each part belongs to. That matters only for several labels.
+    """
+    factors, _ = model.task.unit.by_output(model.task.outputs)
+    return model.task.sign * factors[outputs] * scores + 0  # adding 0 turns -0.0 into 0.0
 
 
 def contributions(model: Model, encoded: Encoded) -> Array:
     """Return what each term adds to the base, as (rows, terms). Many outputs make a third axis."""
-    by_output = _in_unit(model, model.explanation.all_contributions(encoded))
+    by_output = _in_unit(model, model.explanation.all_contributions(encoded), slice(None))
     if model.task.outputs > 1:
         return by_output
     return by_output[:, :, 0]
@@ -84,9 +94,8 @@ class _TermReasons:
     """
 
     def __init__(self, model: Model, chunk: Chunk, encoded: Encoded, outputs: Array) -> None:
-        self.contributions = _in_unit(
-            model, model.explanation.contributions(encoded, outputs)
-        )  # (rows, terms)
+        in_scores = model.explanation.contributions(encoded, outputs)
+        self.contributions = _in_unit(model, in_scores, outputs[:, None])  # (rows, terms)
         self._schema = model.schema
         self._chunk = chunk
         self._X = encoded.X
@@ -96,7 +105,9 @@ class _TermReasons:
         self._entry_scores = None
         if self._schema.text_columns:
             weights = model.explanation.feature_weights(encoded, outputs)
-            self._entry_scores = _in_unit(model, encoded.X.data * weights)
+            self._entry_scores = _in_unit(
+                model, encoded.X.data * weights, np.repeat(outputs, np.diff(encoded.X.indptr))
+            )
 
     def _cells(self, name: str) -> list[str]:
         """Return a column's cells as text, converted on first use. They are empty if the file lacks it."""
@@ -153,6 +164,29 @@ def _by_term(
     return reasons_by_row
 
 
+def _by_label(
+    model: Model, chunk: Chunk, encoded: Encoded, top: int | None, leanings: Array | None
+) -> list[list[Reason]]:
+    """Return the ``top`` reasons for each of the several labels that each row gets, the likeliest first."""
+    rows, labels = model.judge(encoded).given_labels()
+    by_given_label: list[list[Reason]] = [[] for _ in rows]
+    for label in np.unique(labels).tolist():
+        given = np.flatnonzero(labels == label)
+        its_rows = rows[given]
+        its_leanings = None if leanings is None else leanings[its_rows]
+        found = _by_term(
+            model, chunk.take(its_rows), encoded.take(its_rows), labels[given], top, its_leanings
+        )
+        for n, row_reasons in zip(given, found):
+            by_given_label[n] = [
+                reason._replace(label=model.task.output_names[label]) for reason in row_reasons
+            ]
+    reasons_by_row: list[list[Reason]] = [[] for _ in range(len(chunk))]
+    for row, label_reasons in zip(rows, by_given_label):
+        reasons_by_row[row] += label_reasons
+    return reasons_by_row
+
+
 def reasons(
     model: Model,
     chunk: AnyChunk,
@@ -165,7 +199,10 @@ def reasons(
 
     With two classes the score is that of the positive class, and with more that of the ``predicted`` one.
     ``leanings`` may give 1 or -1 for each row. Then only the contributions of that sign are returned.
+    A row with several labels has reasons for each of them.
     """
+    if model.task.takes_several and isinstance(chunk, Chunk):
+        return _by_label(model, chunk, encoded, top, leanings)
     outputs = predicted if model.task.outputs > 1 else np.zeros(len(predicted), int)
     if isinstance(chunk, Chunk):
         return _by_term(model, chunk, encoded, outputs, top, leanings)

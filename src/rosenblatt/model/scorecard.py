@@ -154,8 +154,7 @@ def scorecard(model: Model, top: int = 0) -> Facts:
     shown = [effect for effect in ranked if _can_be_listed(effect)][: top or None]
     shown.sort(key=lambda effect: len(effect.positions))  # single columns before pairs
 
-    factor = task.sign * task.unit.factor
-    offset = task.sign * task.unit.offset
+    factor, offset = task.sign * np.array(task.unit.by_output(task.outputs))
     tables = [table for effect in shown for table in _tables_of(effect)]
     for table in tables:
         table["points"] = (factor * table["points"] + 0).tolist()  # adding 0 turns -0.0 into 0.0
@@ -163,7 +162,7 @@ def scorecard(model: Model, top: int = 0) -> Facts:
         "outputs": task.output_names,
         "unit": task.unit.name,
         "base": (factor * effects.base + offset).tolist(),
-        "threshold": offset + 0,  # the total at which the score is 0
+        "threshold": float(offset[0] + 0),  # the total at which a lone score is 0
         "terms_left_out": len(schema.terms) - len(shown),
         "tables": tables,
     }

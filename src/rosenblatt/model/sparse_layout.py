@@ -12,6 +12,7 @@ from rosenblatt.engine.shuffle import GOLDEN
 from rosenblatt.formats.readers.libsvm import SparseChunk, SparseFile
 from rosenblatt.messages import Facts, Refusal
 from rosenblatt.model.layout import Encoded, Feature, FileLayout, Opened
+from rosenblatt.options.groups import Columns
 from rosenblatt.tasks.targets import Labelled
 
 
@@ -71,7 +72,7 @@ class SparseLayout(FileLayout):
             features = X[start:stop] if size < len(chunk) else X  # slicing would copy the matrix
             yield chunk.slice(start, stop), Encoded(features)
 
-    def labelled(self, chunk: SparseChunk, label: str | int | None) -> Labelled:
+    def labelled(self, chunk: SparseChunk, label: Columns | None, several: bool) -> Labelled:
         chunk.require_labels()
         return Labelled(chunk, chunk.labels, chunk.label_of)
 

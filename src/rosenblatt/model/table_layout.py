@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pyarrow.compute as pc
 
 from rosenblatt.formats.table import Chunk, Options, Table, as_text
 from rosenblatt.messages import Facts, Message, Refusal
 from rosenblatt.model.layout import Encoded, Feature, FileLayout, Opened, expecting
-from rosenblatt.tables.cells import Cells, cleaned
+from rosenblatt.options.groups import Columns
+from rosenblatt.tables.cells import cleaned
 from rosenblatt.tables.inference import AN_ID, CONSTANT, IGNORED, IN_A_DATE
+from rosenblatt.tables.label_columns import label_cells, with_lists_apart
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.terms import Scale
 from rosenblatt.tasks.targets import Labelled
@@ -45,14 +48,33 @@ def _note_unlabelled(chunk: Chunk, position: int, rows: np.ndarray) -> None:
             table.notes.count("no_label", table.place, count, example)
 
 
-def with_labels(chunk: Chunk, position: int) -> Chunk:
+def _is_blank(chunk: Chunk, position: int) -> np.ndarray:
+    """Return a mask of the rows whose cell the file leaves empty, and does not mark as unknown by a word."""
+    written = as_text((chunk.written or chunk.columns)[position]).fill_null("")
+    return np.asarray(pc.equal(pc.utf8_trim_whitespace(written), ""))
+
+
+def with_labels(chunk: Chunk, positions: list[int], several: bool) -> Chunk:
     """Return a cleaned chunk without the rows whose label is missing, and note how many those are.
 
-    ``position`` is that of the label column.
+    ``positions`` has that of the label column, or those of columns of 0 and 1. If a row may have ``several``
+    labels, an empty cell in the one column says that it has none, and the row stays.
     """
-    cells = Cells(chunk, position)
-    chunk.table.check_one_label(cells.name)
+    position = positions[0]
+    if several:
+        chunk = with_lists_apart(chunk, position)
+    elif len(positions) > 1:
+        raise Refusal("two_labels", names=[chunk.table.names[n] for n in positions])
+    else:
+        chunk.table.check_one_label(chunk.table.names[position])
+    cells = label_cells(chunk, positions)
     has_label = cells.filled[cells.index]
+    if several and len(positions) == 1 and not has_label.all():
+        is_blank = _is_blank(chunk, position)
+        chunk.table.notes.count(
+            "blank_labels", chunk.table.place, is_blank.sum(), chunk.at(int(is_blank.argmax()))
+        )
+        has_label |= is_blank
     if not has_label.all():
         _note_unlabelled(chunk, position, np.flatnonzero(~has_label))
         chunk = chunk.take(has_label)
@@ -104,10 +126,10 @@ class TableLayout(FileLayout):
             typed = self.schema.read(clean_rows)
             yield chunk.slice(start, stop), Encoded(self.schema.encode(typed), typed)
 
-    def labelled(self, chunk: Chunk, label: str | int | None) -> Labelled:
-        position = self.schema.header.label_position(chunk.table, label, self.schema.names)
-        chunk = with_labels(cleaned(chunk), position)
-        cells = Cells(chunk, position)
+    def labelled(self, chunk: Chunk, label: Columns | None, several: bool) -> Labelled:
+        positions = self.schema.header.label_positions(chunk.table, label, self.schema.names)
+        chunk = with_labels(cleaned(chunk), positions, several)
+        cells = label_cells(chunk, positions)
         spellings, spelling_of = cells.distinct()
         return Labelled(chunk, spellings, spelling_of, cells)
 

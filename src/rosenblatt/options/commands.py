@@ -1,7 +1,7 @@
 """The options of each command that works on tables. Its function has the same ones."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -81,7 +81,9 @@ class EvaluateOptions(
 
     model: object = field(kw_only=False, metadata=described(_MODEL))
     data: object = field(kw_only=False, metadata=described(_DATA))
-    label: Column | None = option(None, "The column of labels. Default: as in training.", value="COL")
+    label: Column | Sequence[str] | None = option(
+        None, "The column of labels. Default: as in training.", value="COL"
+    )
     by: Column | None = option(None, "Also score each group of rows in this column.", value="COL")
     against: object = option(None, "Compare with this model, on the same rows.", value="OLD_MODEL")
 

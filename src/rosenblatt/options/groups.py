@@ -166,13 +166,13 @@ class AmountOptions:
 class TargetOptions:
     """What a file's rows are to predict, and which columns say how to split them."""
 
-    label: Column | None = option(
-        None, "The column to predict, by name or number. Default: the last.", value="COL"
+    label: Column | Sequence[str] | None = option(
+        None, "The column to predict, or several of 0 and 1. Default: the last.", value="COL"
     )
     task: str | None = option(
         None,
-        "What the label is. Default: an amount if its numbers look measured or counted.",
-        value="classes|amount",
+        "What the label is. Default: an amount if it looks measured or counted, labels if it is a list.",
+        value="classes|amount|labels",
         heading=COLUMNS,
     )
     group: Column | None = option(

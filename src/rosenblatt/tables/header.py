@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from rosenblatt.formats.stored import STRINGS
 from rosenblatt.formats.table import Table
 from rosenblatt.messages import Refusal
+from rosenblatt.options.groups import Columns
 
 
 @dataclass(frozen=True)
@@ -19,16 +20,25 @@ class Header:
         "named": bool,
         "label": str | None,
         "subheadings": STRINGS,
+        "indicators": STRINGS,
     }
     names: list[str]  # every column of the training table, in its order
     named: bool  # whether that table had a header row
     label: str | None  # the name of the column that is predicted
     subheadings: list[str] = field(default_factory=list)  # the cells of the header's lower rows, as keys
+    # The columns of 0 and 1 that each stood for one of several labels, if any did. ``label`` is the first.
+    indicators: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, table: Table, label: str | None = None) -> "Header":
         """Return the header of a training table whose label column is named ``label``."""
         return cls(table.names, table.named, label, table.subheadings)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The names of the columns that hold no label, whether a model uses them or not."""
+        labels = {self.label, *self.indicators}
+        return [name for name in self.names if name not in labels]
 
     def _match_by_position(self, table: Table, used: Collection[str]) -> dict[str, int]:
         """Return each training column's position in ``table``, judging only by the table's width.
@@ -36,7 +46,7 @@ class Header:
         The table may have all training columns, all but the label, or only those in ``used``. If training's
         labels came from elsewhere, they may follow as the last column. Any other width is refused.
         """
-        unlabelled = [name for name in self.names if name != self.label]
+        unlabelled = self.inputs
         only_used = [name for name in unlabelled if name in used]
         layouts = [self.names, unlabelled, only_used]
         if self.label not in self.names:
@@ -94,6 +104,17 @@ class Header:
                 return extra.pop()
         kind = "lacks_label" if self.label else "lacks_some_label"
         raise table.with_sheets(Refusal(kind, file=table.name, name=self.label))
+
+    def label_positions(self, table: Table, given: Columns | None, used: Collection[str] = ()) -> list[int]:
+        """Return the position of the label column, or of each column of 0 and 1 that stands for a label.
+
+        ``given`` and ``used`` are as in ``label_position``, but the user may name several columns.
+        """
+        if given is not None:
+            return table.distinct_columns(given)
+        if self.indicators:
+            return self.require(table, self.indicators)
+        return [self.label_position(table, None, used)]
 
     def is_sound(self) -> bool:
         """Return whether the column names are all different, as a check on a loaded model file."""

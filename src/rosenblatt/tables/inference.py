@@ -79,9 +79,9 @@ class Inference:
         self._surveys: list[Survey] = []
         if base is None:
             self._role_of = _roles_by_column(table, roles)
-            for name in table.names:
+            for name in header.inputs:
                 role = self._role_of.get(name)
-                if name != header.label and role != "ignore":
+                if role != "ignore":
                     self._surveys.append(Survey(name, role, table.declared.get(name)))
         label_role = self._role_of.get(header.label or "")
         if label_role not in (None, "category"):
@@ -158,7 +158,7 @@ class Inference:
         if not (base.header.named and table.named):
             return
         known_positions = set(base.header.locate(table, base.header.names))
-        known_positions.add(table.find(self._header.label or ""))
+        known_positions.update(map(table.find, [self._header.label or "", *self._header.indicators]))
         new_names = tuple(name for n, name in enumerate(table.names) if n not in known_positions)
         if new_names:
             table.notes.warn("new_columns", table.place, names=new_names)

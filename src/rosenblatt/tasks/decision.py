@@ -27,7 +27,7 @@ class Verdicts(NamedTuple):
     """A model's output for a batch of rows: scores, predictions, and how certain those are."""
 
     scores: Array  # (rows, outputs)
-    predicted: Array  # each row's class number or amount
+    predicted: Array  # each row's class number or amount. For several labels, a mask of (rows, labels)
     probabilities: Array | None  # (rows, classes)
     widths: Array | None = None  # how large the error of each predicted amount is likely to be
     sure: Array | None = None  # True for each prediction that is marked as sure, if the task marks any
@@ -46,6 +46,22 @@ class Verdicts(NamedTuple):
         return Verdicts._make(None if array is None else array[rows] for array in self)
 
     @property
+    def strengths(self) -> Array:
+        """The probabilities or, if there are none, the scores."""
+        return self.scores if self.probabilities is None else self.probabilities
+
+    @property
+    def gives_several(self) -> bool:
+        """Whether a row may get several labels, so that ``predicted`` is a mask."""
+        return self.predicted.ndim == 2
+
+    def given_labels(self) -> tuple[Array, Array]:
+        """Return the row and the number of each label in a mask: by row, and then the likeliest first."""
+        rows, labels = np.nonzero(self.predicted)
+        order = np.lexsort((-self.strengths[rows, labels], rows))
+        return rows[order], labels[order]
+
+    @property
     def confidences(self) -> Array:
         """The probability of each row's predicted class."""
         assert self.probabilities is not None
@@ -58,6 +74,12 @@ class Unit(NamedTuple):
     name: str
     factor: float  # turns a score into that unit
     offset: float = 0.0  # is then added to a row's total score, but not to one column's effect
+    # Each output's own factor and offset, if they differ. ``factor`` is then their mean, for overviews.
+    own: tuple[Array, Array] | None = None
+
+    def by_output(self, outputs: int) -> tuple[Array, Array]:
+        """Return the factor and the offset of each of a model's ``outputs`` scores."""
+        return self.own or (np.full(outputs, self.factor), np.full(outputs, self.offset))
 
     @property
     def is_factor(self) -> bool:
@@ -117,6 +139,10 @@ class TaskDecision(ABC):
     @abstractmethod
     def unit(self) -> Unit:
         """The unit in which users see what a column adds to the score."""
+
+    @classmethod  # noqa: B027
+    def check_learner(cls, learner: Learner, algorithm: str) -> None:
+        """Refuse a learner, named ``algorithm``, or a setting of it, that cannot learn this task."""
 
     def learned_by(self, learner: Learner) -> Self:
         """Return the task as it starts out in a new model that ``learner`` will train.

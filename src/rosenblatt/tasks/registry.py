@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from rosenblatt import rule
 from rosenblatt.tasks.amount.task import Amount
 from rosenblatt.tasks.classes.task import Classes
+from rosenblatt.tasks.several_labels.task import SeveralLabels
 from rosenblatt.tasks.task import Task
 
 # An entry makes a task known to --task and to model files.
 # The first is the task of labels that imply no other.
-TASKS: dict[str, type[Task]] = {Classes.name: Classes, Amount.name: Amount}
+TASKS: dict[str, type[Task]] = {Classes.name: Classes, Amount.name: Amount, SeveralLabels.name: SeveralLabels}
 
 
 def task_named(name: str) -> type[Task]:

@@ -68,6 +68,8 @@ class TaskTargets(ABC):
     # True if the labels are the names of a limited number of classes. Else they are numbers.
     has_classes: ClassVar[bool] = False
     has_link: ClassVar[bool] = False  # True if ``--link`` applies
+    # True if a row may have several labels. An empty cell then says that it has none, and is not skipped.
+    takes_several: ClassVar[bool] = False
 
     @classmethod
     def is_implied_by(cls, counts: Counter[str], heading: str) -> bool:

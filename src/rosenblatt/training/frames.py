@@ -32,7 +32,8 @@ class FrameTraining:
     """One call of a table estimator's ``fit`` or ``partial_fit``: ``read`` the frame, then ``learn`` it."""
 
     request: Request
-    label_name: object = None  # the name of y. It is saved, so that the command can find the labels in a file
+    # The name of y, or those of its columns. It is saved, so that the command can find the labels in a file.
+    label_name: object = None
     progress: Progress | None = None
 
     def read(self, X: object) -> Chunk:
@@ -99,6 +100,10 @@ class FrameTraining:
         schema = layout.schema
         assert schema
         name = self.label_name
+        indicators = []
+        if isinstance(name, list) and len(name) > 1 and all(isinstance(column, str) for column in name):
+            indicators = name
+            name = next((column for column in indicators if column in schema.names), indicators[0])
         if self.request.base:
             name = self.request.base.schema.header.label
         elif not isinstance(name, str) or not name:
@@ -108,7 +113,7 @@ class FrameTraining:
                 f"X still holds the label column {name!r}. Drop it, or name it in ignore. "
                 "If y merely has the same name as that column, rename y."
             )
-        header = replace(schema.header, label=name)
+        header = replace(schema.header, label=name, indicators=indicators)
         return TableLayout(replace(schema, header=header, optional=list(optional)))
 
     def _early_rows(self, chunk: Chunk, targets: Targets) -> EarlyRows:

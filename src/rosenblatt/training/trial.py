@@ -188,7 +188,7 @@ class Fitting:
         data = self.dataset
         if not data.rows.in_memory or self.request.resources.checkpoint:
             return False
-        weights = data.layout.width * data.task.strata
+        weights = data.layout.width * max(data.task.strata, data.task.outputs)
         return weights <= _FEW_WEIGHTS and run.can_fit_in_parallel(self.learner)
 
     def _fit_both_at_once(self) -> tuple[_Trial, Trained]:
@@ -240,7 +240,8 @@ class Fitting:
         wants_calibration = self.holds_out or model.task.is_calibrated
         if not base or base.early or not wants_calibration:
             return
-        if is_well_renewed or model.task.strata != base.task.strata:
+        # No file could store the recent targets of several labels, whose numbers last for one run.
+        if is_well_renewed or model.task.takes_several or model.task.strata != base.task.strata:
             model.recent = None
             return
         before = run.grown(base, data.layout, data.task, data.moved)

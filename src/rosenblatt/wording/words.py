@@ -17,7 +17,19 @@ from rosenblatt.wording import flagless, particles
 LANGUAGES = ("en", "ko")
 ON_PAGE = "-x-page"  # after a language, as in ko-x-page: the words for ``rosenblatt app``, which has no flags
 # The files of sentences. The commonest come first, so that a short run parses few of them.
-_PARTS = ("results", "notes", "lessons", "marks", "errors", "tagging", "report", "pages", "serving", "app")
+_PARTS = (
+    "results",
+    "notes",
+    "labels",
+    "lessons",
+    "marks",
+    "errors",
+    "tagging",
+    "report",
+    "pages",
+    "serving",
+    "app",
+)
 _QUOTED_CHARACTERS = 40  # longer quotations are cut
 _LISTED = 12  # the items of a list that are shown before "and 5 more"
 # A field and the Korean particle after it, as in "{0:q}을(를)".

@@ -145,6 +145,10 @@ class ForgettingRule(NamedTuple):
     ) -> int:
         return _forgetting_step(X, example, model, rule, scores)
 
+    @staticmethod
+    def labels_step(X: RowData, example: Example, model: KernelWeights, rule: StepRule, scores: Array) -> int:
+        return _forgetting_step(X, example, model, rule, scores)
+
 
 @dataclass(frozen=True, kw_only=True)
 class AveragedLearner(MistakeDriven):

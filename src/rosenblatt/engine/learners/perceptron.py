@@ -88,6 +88,24 @@ class PerceptronRule(NamedTuple):
                 updates += 1
         return updates
 
+    @staticmethod
+    def labels_step(
+        X: RowData, example: Example, model: KernelWeights, rule: "PerceptronRule", scores: Array
+    ) -> int:
+        """Learn from one row which labels it has and which it lacks. Return the updates, or BROKEN."""
+        score_all(X, example.row, model.weights, model.bias, scores)
+        if not all_finite(scores):
+            return BROKEN
+        rate = rule.eta * example.weight
+        updates = 0
+        for k in range(len(scores)):
+            y = 2.0 * example.label[example.row, rule.first_class + k] - 1.0
+            step = signed_step(y, scores[k], rule)
+            if step != 0:
+                add_row(X, example.row, model, k, rate * step, example.time, rule.intercept)
+                updates += 1
+        return updates
+
 
 @dataclass(frozen=True, kw_only=True)
 class PerceptronSettings(Learner):

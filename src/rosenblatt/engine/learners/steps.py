@@ -2,6 +2,7 @@
 
 A rule is a named tuple of settings whose class has two static methods, ``binary_step`` and
 ``multiclass_step``. Each takes (X, example, weights, rule, scores) and returns the row's updates or loss.
+A rule that can learn several labels for a row has a third, ``labels_step``.
 
 A NaN or infinity anywhere in a row makes its score NaN or infinite, so checking the score checks the input
 for free: the step then returns BROKEN. A step that returns RESCALE is tried again after the state's
@@ -34,15 +35,28 @@ class Example(NamedTuple):
     """The training row that a step learns from."""
 
     row: int  # its position in X
-    label: Any  # the class number, as an intp
+    label: Any  # the class number as an intp or, with several labels, 0 or 1 for all rows and labels
     weight: float
     time: float  # the steps before this one, for the average
 
 
 @by_types
-def take_step(X: Type, example: Type, model: Type, rule: types.NamedTuple, scores: Type) -> Callable:
+def _label_of(labels: types.Array, i: Type) -> Callable:
+    """Return row i's class number or, if ``labels`` is a matrix of indicators, that matrix."""
+    if labels.ndim == 2:
+        return lambda labels, i: labels
+    return lambda labels, i: np.intp(labels[i])
+
+
+@by_types
+def take_step(
+    X: Type, example: types.NamedTuple, model: Type, rule: types.NamedTuple, scores: Type
+) -> Callable:
     """Run the rule's step on one row. That is the binary step if ``scores`` is None, as for two classes."""
     kind = rule.instance_class
+    label_type = example.types[Example._fields.index("label")]
+    if isinstance(label_type, types.Array):
+        return kind.labels_step
     return kind.binary_step if scores == types.none else kind.multiclass_step
 
 
@@ -71,7 +85,7 @@ def visit_rows(
             fetch_weights(X, model.weights, order, n)
         i = uintp(order[n])
         weight = row_weights[i] if row_weights.size else 1.0
-        example = Example(i, np.intp(labels[i]), weight, np.float64(steps + n))
+        example = Example(i, _label_of(labels, i), weight, np.float64(steps + n))
         row_updates = take_step(X, example, model, rule, scores)
         if row_updates < 0:
             if row_updates == RESCALE:

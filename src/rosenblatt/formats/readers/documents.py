@@ -6,7 +6,8 @@ from pathlib import Path
 
 from rosenblatt import limits
 from rosenblatt.formats.files import BLOCK, Block, Input, visible_files
-from rosenblatt.formats.table import Chunk, Table, from_rows
+from rosenblatt.formats.spelling.lists import list_cell
+from rosenblatt.formats.table import Chunk, ListCell, Table, from_rows
 from rosenblatt.messages import Message, Refusal
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
@@ -15,17 +16,16 @@ _TABLE_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl",
 
 
 def _fasttext_chunk(table: Table, block: Block) -> Chunk:
-    """Return a block of fastText's lines as rows of a text and its label, which is "" if there is none."""
+    """Return a block of fastText's lines as rows of a text and its label, which may be "" or a list."""
     texts = block.content.removeprefix("\ufeff").removesuffix("\n").split("\n")
     rows = []
     lines = []
     for line, text in enumerate(texts, block.first_line):
-        labels = _LABEL.findall(text)
-        if len(set(labels)) > 1:
-            raise Refusal("several_labels", place=table.where(line), labels=labels)
+        labels = list(dict.fromkeys(_LABEL.findall(text)))
+        if len(labels) > 1:
+            table.lists.setdefault("label", ListCell(line, labels))
         if text.strip() or table.options.every_row:
-            label = labels[0] if labels else ""
-            rows.append([_LABEL.sub("", text).strip(), label])
+            rows.append([_LABEL.sub("", text).strip(), list_cell(labels)])
             lines.append(line)
     return from_rows(table, rows, lines)
 

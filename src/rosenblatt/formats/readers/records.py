@@ -4,8 +4,11 @@ import json
 from collections.abc import Iterator
 from itertools import chain
 
+import pyarrow as pa
+
 from rosenblatt import limits
 from rosenblatt.formats.files import Input
+from rosenblatt.formats.spelling.lists import list_cell
 from rosenblatt.formats.table import CHUNK_CELLS, Chunk, ListCell, Table, from_rows
 from rosenblatt.messages import Message, Place, Refusal
 
@@ -14,6 +17,19 @@ Records = dict[int, dict[str, str]]  # each object's cells, by its line or its p
 
 class _FloatText(str):
     """A JSON number with a fraction, kept as the text that was written so that it is rounded only once."""
+
+
+class _JoinedList(str):
+    """A JSON list's items with spaces between them, as a feature reads them. A label needs the ``items``."""
+
+    items: list[str]
+
+
+def _joined(values: list) -> _JoinedList:
+    items = list(map(str, values))
+    joined = _JoinedList(" ".join(items))
+    joined.items = items
+    return joined
 
 
 _decode = json.JSONDecoder(parse_float=_FloatText, parse_int=str, parse_constant=str).decode
@@ -30,7 +46,7 @@ def _flattened(table: Table, line: int, record: dict, prefix: str = "") -> dict[
         if isinstance(value, dict):
             cells.update(_flattened(table, line, value, f"{name}."))
         elif isinstance(value, list):
-            cells[name] = " ".join(map(str, value))
+            cells[name] = _joined(value)
             if len(value) > 1:
                 table.lists.setdefault(name, ListCell(line, list(map(str, value))))
         else:
@@ -62,6 +78,17 @@ def _parse_lines(table: Table, first: int, block: str) -> Records:
     return records
 
 
+def _chunk(table: Table, rows: list[list[str]], lines: list[int]) -> Chunk:
+    """Return rows of cells as a chunk, which also has the items of any lists among them."""
+    chunk = from_rows(table, rows, lines)
+    for position, name in enumerate(table.names):
+        if name in table.lists:
+            cells = (row[position] for row in rows)
+            texts = [list_cell(cell.items) if isinstance(cell, _JoinedList) else cell for cell in cells]
+            chunk.lists[position] = pa.array(texts, pa.string())
+    return chunk
+
+
 def _read(table: Table, blocks: Iterator[Records]) -> None:
     """Fill in ``table`` from blocks of JSON objects. The fields in the first block become the columns."""
     first_block = next(blocks, {})
@@ -81,7 +108,7 @@ def _read(table: Table, blocks: Iterator[Records]) -> None:
             for start in range(0, len(lines), chunk_rows):
                 chunk_lines = lines[start : start + chunk_rows]
                 rows = [[records[line].get(name, "") for name in fields] for line in chunk_lines]
-                yield from_rows(table, rows, chunk_lines)
+                yield _chunk(table, rows, chunk_lines)
 
     table.chunks = chunks()
 

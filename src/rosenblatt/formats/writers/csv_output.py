@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rosenblatt.formats.spelling.lists import lists_as_text
 from rosenblatt.formats.table import as_text
 
 # A spreadsheet would run a cell that starts like this.
@@ -17,6 +18,7 @@ _HARMLESS = r"^ *[+-]?([$€£₩]?[0-9.,' ]+([eE][+-]?[0-9]+)? ?[%€원]?|[0-9
 
 def _cells(column: pa.Array) -> pa.Array:
     """Return a column as CSV cells: quoted where needed, and with ' before text that would be a formula."""
+    column = lists_as_text(column)
     cells = as_text(column).fill_null("")
     if not pa.types.is_string(column.type):
         return cells

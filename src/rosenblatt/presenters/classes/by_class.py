@@ -12,7 +12,7 @@ _LISTED_WORST = 10
 _LONGEST_WORD = 18  # characters. A longer one would have to be broken in a table on a phone
 
 
-def _has_long_words(rows: list[list[str]]) -> bool:
+def has_long_words(rows: list[list[str]]) -> bool:
     """Return True if a cell has a word that is too long for a table's column on a phone."""
     words = (word for row in rows for cell in row for word in cell.split())
     return any(len(word) > _LONGEST_WORD for word in words)
@@ -39,7 +39,7 @@ def class_table(
         ]
         for entry in shown
     ]
-    document: Document = [Grid(header, rows, wide=_has_long_words(rows))]
+    document: Document = [Grid(header, rows, wide=has_long_words(rows))]
     if len(shown) < len(classes):
         document.append(say("rarer_left_out", len(classes) - len(shown)))
     return document
@@ -87,7 +87,7 @@ def _commonest_confusions(names: list[str], matrix: list[list[int]], say: Words)
     header = [say("head_true"), say("head_predicted"), say("head_rows")]
     return [
         say(sentence, len(rows), len(confusions)),
-        Grid(header, rows, left=(0, 1), wide=_has_long_words(rows)),
+        Grid(header, rows, left=(0, 1), wide=has_long_words(rows)),
     ]
 
 

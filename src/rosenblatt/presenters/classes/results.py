@@ -69,7 +69,7 @@ def is_nearly_perfect(facts: dict) -> bool:
     return facts["balanced_accuracy"] >= _NEARLY_PERFECT
 
 
-def _with_interval(group: dict, measure: str, say: Words) -> str:
+def with_interval(group: dict, measure: str, say: Words) -> str:
     """Return a group's measure in percent, followed by its confidence interval, or a dash if it has none."""
     if group[measure] is None:
         return "-"
@@ -106,7 +106,7 @@ def groups(shown: list[dict], facts: dict, say: Words) -> Document:
             group["group"],
             f"{group['rows']:,}",
             *(percent(group[share]) for share in share_headings),
-            *(_with_interval(group, measure, say) for measure in measures),
+            *(with_interval(group, measure, say) for measure in measures),
         ]
         for group in shown
     ]
@@ -114,7 +114,7 @@ def groups(shown: list[dict], facts: dict, say: Words) -> Document:
     return [say("groups_mean"), Grid(header, rows, wide=True), Lines(findings)]
 
 
-def _verdict_on_gain(interval: list[float], say: Words) -> str:
+def verdict_on_gain(interval: list[float], say: Words) -> str:
     """Return a sentence on whether a new model is better, given the confidence interval of its gain."""
     low, high = interval
     if low > 0:
@@ -143,10 +143,10 @@ def _changes_table(changes: list[dict], say: Words) -> Grid:
 def versus(against: dict, rows: int, say: Words) -> Document:
     """Return how a new model's accuracy and AUC differ from an old one's, and which predictions changed."""
     points = [100 * share for share in (against["difference"], *against["interval"])]
-    lines = [f"{say('versus_accuracy', *points, **against)} {_verdict_on_gain(against['interval'], say)}"]
+    lines = [f"{say('versus_accuracy', *points, **against)} {verdict_on_gain(against['interval'], say)}"]
     auc = against["auc"]
     if auc:
-        lines.append(f"{say('versus_auc', *auc['interval'], **auc)} {_verdict_on_gain(auc['interval'], say)}")
+        lines.append(f"{say('versus_auc', *auc['interval'], **auc)} {verdict_on_gain(auc['interval'], say)}")
     lines.append(say("decisions_changed", against["changed"], rows, against["changed"] / rows))
     document: Document = [Lines(lines)]
     changes = against["changes"]

@@ -1,6 +1,5 @@
 """Finding the classes among the labels of a file or an array, and warning if a file seems misread."""
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -55,16 +54,6 @@ def _header_as_class(counts: Counter, column: str, first_label: str | None) -> s
     return None
 
 
-def _joined_label(counts: Counter) -> str | None:
-    """Return an example such as "a;b" if two or more labels are lists of other labels, and else None."""
-    joined = []
-    for text in counts:
-        parts = re.split(r" *[,;|] *", text)
-        if len(parts) > 1 and all(part in counts for part in parts):
-            joined.append(text)
-    return joined[0] if len(joined) > 1 else None
-
-
 def _check_labels(labels: FileLabels, classes: int) -> None:
     """Refuse labels that look like row ids, and warn of others that may not be meant as classes.
 
@@ -83,9 +72,6 @@ def _check_labels(labels: FileLabels, classes: int) -> None:
     heading = _header_as_class(counts, place.column or "", labels.possible_header)
     if heading:
         notes.warn("header_as_class", place, text=heading)
-    joined = _joined_label(counts)
-    if joined:
-        notes.warn("joined_labels", place, text=joined)
 
 
 def classes_in_file(labels: FileLabels, earlier: Labels | None) -> Labels:

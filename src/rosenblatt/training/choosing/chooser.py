@@ -83,7 +83,7 @@ class Chooser(ABC):
         limit = min(
             validation.SAMPLE_ROWS,
             _SAMPLE_CELLS // len(self.linear.columns),
-            _SAMPLE_SCORES // self.task.strata,
+            _SAMPLE_SCORES // max(self.task.strata, self.task.outputs),
         )
         return self.examples.sample(self.linear, usable, max(_SMALLEST_SAMPLE, limit), seed)
 

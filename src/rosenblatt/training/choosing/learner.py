@@ -139,11 +139,15 @@ def _learner_of_stream(base: Model, asked: Learner) -> Learner:
 def _check_compatible(settings: Settings, learner: Learner, task: type[Task]) -> None:
     """Refuse the settings that the task or the learner cannot follow."""
     settings.check()
-    for flag, given in (("--positive", settings.positive), ("--cutoff", settings.cutoff)):
-        if given is not None and not task.has_classes:
-            raise task.refusal_of(flag)
     if settings.amount_flag and not task.has_link:
         raise Refusal("only_for_amount", flag=settings.amount_flag)
+    task.check_learner(learner, algorithms.of(learner).name)
+    if settings.positive is not None and not task.has_classes:
+        raise task.refusal_of("--positive")
+    if settings.cutoff is not None and not (task.has_classes or task.takes_several):
+        raise task.refusal_of("--cutoff")
+    if settings.directions and task.takes_several:
+        raise task.refusal_of(next(iter(settings.directions)))
     if settings.directions and learner.recipe != "neuron":
         flag = next(iter(settings.directions))
         raise Refusal("cannot_hold_direction", flag=flag, algorithm=algorithms.of(learner).class_name)

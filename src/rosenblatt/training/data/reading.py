@@ -11,6 +11,7 @@ from rosenblatt.formats.data import open_data
 from rosenblatt.formats.table import Options, Table
 from rosenblatt.messages import Message, Progress, Refusal
 from rosenblatt.model.layout import Opened
+from rosenblatt.options.groups import Columns
 from rosenblatt.tables.cells import cleaned
 from rosenblatt.tables.header import Header
 from rosenblatt.training.data.dataset import Examples
@@ -42,14 +43,17 @@ def _header_with_label(table: Table, request: Request) -> Header:
     label = request.target.label
     if request.base:
         schema = request.base.schema
-        position = schema.header.label_position(table, label, schema.names)
+        positions = schema.header.label_positions(table, label, schema.names)
     elif label is None:
-        position = len(table.names) - 1
+        positions = [len(table.names) - 1]
     else:
-        position = table.column(label)
+        positions = table.distinct_columns(label)
+    names = [table.names[position] for position in positions]
+    if len(names) > 1:
+        return replace(Header.of(table, names[0]), indicators=names)
     if label is None:
-        table.notes.add("default_label", table.place, "--label", name=table.names[position])
-    return Header.of(table, table.names[position])
+        table.notes.add("default_label", table.place, "--label", name=names[0])
+    return Header.of(table, names[0])
 
 
 def _ignoring_weight_and_group(request: Request, table: Table, targets: FileTargets) -> Request:
@@ -62,17 +66,23 @@ def _ignoring_weight_and_group(request: Request, table: Table, targets: FileTarg
     return replace(request, settings=replace(request.settings, ignore=without_repeats))
 
 
+def _names_in(label: Columns | None) -> list[str]:
+    """Return the names that ``--label`` gives, by which a file's header can be found. It omits numbers."""
+    given = [label] if isinstance(label, str | int | None) else label
+    return [name for name in given if isinstance(name, str) and not name.replace(",", "").isdecimal()]
+
+
 def read_examples(paths: Sequence[object], options: Options, request: Request) -> Examples:
     """Read all rows of the training files, which must be all tables or all LIBSVM files.
 
     The result's ``request`` is a copy that suits the files: its base model has the layout that reads them,
     and it ignores the columns of weights and groups.
     """
-    label = request.target.label
+    label_names = _names_in(request.target.label)
     if request.base:
         options = request.base.layout.reading(options)
-    elif isinstance(label, str) and not label.isdecimal():
-        options = replace(options, expected=[label])
+    elif label_names:
+        options = replace(options, expected=label_names)
     first = open_data(paths[0], options, request.notes)
     name = first.name if len(paths) == 1 else f"{first.name}, ..."
     if request.base:

@@ -18,6 +18,7 @@ from rosenblatt.model.table_layout import with_labels
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.header import Header
+from rosenblatt.tables.label_columns import label_cells, with_lists_apart
 from rosenblatt.tables.survey import Roles, Survey
 from rosenblatt.tasks import labels
 from rosenblatt.tasks.registry import task_for_labels
@@ -135,12 +136,16 @@ class FileTargets:
         self.group = _column_name(table, request.target.group)
         self.time = _column_name(table, request.target.time)
         for role, column in (("weight", self.weight), ("group", self.group), ("time", self.time)):
-            if column == header.label:
+            if column == header.label or column in header.indicators:
                 raise Refusal("label_role", name=column, role=role)
         self._time_survey = Survey(self.time or "", None)
         self._read_rows = 0
         self._labelled_rows = 0
         self._tasks = possible_tasks(request)
+        if header.indicators:
+            self._tasks = [task for task in self._tasks if task.takes_several] or self._tasks
+        elif table.find(header.label or "") in table.columns_named(request.settings.roles.category):
+            self._tasks = self._tasks[:1]
         # While the labels may be classes, their spellings are counted, and numbered as they first appear.
         self._may_be_classes = any(task.has_classes for task in self._tasks)
         self._spelling_counts: Counter[str] = Counter()
@@ -163,18 +168,39 @@ class FileTargets:
         chunk.table.notes.count("no_weight_rows", chunk.table.place, (~has_weight).sum(), first_weightless)
         return chunk.take(has_weight)
 
+    def _label_positions(self, chunk: Chunk) -> list[int]:
+        """Return the position of the label column, or those of the columns that each stand for a label."""
+        return self._header.require(chunk.table, self._header.indicators or [self._header.label or ""])
+
+    def _look_for_lists(self, chunk: Chunk, position: int) -> None:
+        """Settle on a task of several labels, if one is possible and the labels with this chunk's imply it.
+
+        That cannot wait for the last row, since it decides whether a row with an empty cell is kept.
+        """
+        for task in self._tasks:
+            if not task.takes_several:
+                continue
+            cells = Cells(chunk, position)
+            counts = self._spelling_counts + Counter(cells.tally())
+            if cells.name in chunk.table.lists or task.is_implied_by(counts, cells.name):
+                if any(note.kind == "no_label" for note in chunk.table.notes):
+                    raise Refusal("late_lists", place=self._label_place)
+                self._tasks = [task]
+                self._may_be_classes = False
+
     def labelled(self, chunk: Chunk) -> Chunk:
         """Return the chunk's rows that have a label and a weight above zero, and count their labels."""
-        (position,) = self._header.require(chunk.table, [self._header.label or ""])
+        positions = self._label_positions(chunk)
+        if self._may_be_classes:
+            self._look_for_lists(with_lists_apart(chunk, positions[0]), positions[0])
         self._read_rows += len(chunk)
-        chunk = self._without_weightless(with_labels(chunk, position))
+        chunk = self._without_weightless(with_labels(chunk, positions, self._tasks[0].takes_several))
         if not len(chunk):
             return chunk
-        label_cells = Cells(chunk, position)
         if self.time:
             self._time_survey.see(self._cells(chunk, self.time))
         if self._may_be_classes:
-            self._count_spellings(label_cells)
+            self._count_spellings(Cells(chunk, positions[0]))
         self._labelled_rows += len(chunk)
         return chunk
 
@@ -216,7 +242,7 @@ class FileTargets:
         self._row_spellings = []
         all_labels = replace(
             file_labels(self._request, self._label_place, self._spelling_counts, row_spellings),
-            cells=lambda: (self._cells(chunk, self._header.label or "") for chunk in chunks),
+            cells=lambda: (label_cells(chunk, self._label_positions(chunk)) for chunk in chunks),
             unlabelled_rows=self._read_rows - self._labelled_rows,
             possible_header=self._possible_header,
             is_text=as_text,

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Mistake:
     size: float  # how bad it is: the model's confidence, if it has probabilities, or else the error's size
     row: int  # among all rows read, from 0
     truth: float
-    predicted: float
+    predicted: Any  # a class number, an amount, or for several labels a list of True and False
     probability: float | None  # of the predicted class
     place: Place | None = None  # in its file
     cells: list[tuple[str, str]] | None = None  # each with its column's name
@@ -60,7 +60,7 @@ class Evaluation:
         kinds = self.task.error_kinds(truth, verdicts)
         wrong = np.flatnonzero(~np.isnan(sizes))
         has_probabilities = verdicts.probabilities is not None
-        if has_probabilities:
+        if has_probabilities and not verdicts.gives_several:
             sizes = verdicts.confidences
         distinct_kinds, counts = np.unique(kinds[wrong], return_counts=True)
         self.kinds.update(dict(zip(distinct_kinds.tolist(), counts.tolist())))
@@ -69,7 +69,7 @@ class Evaluation:
             size = float(sizes[n])
             probability = size if has_probabilities else None
             return Mistake(
-                kind, size, int(rows[n]), truth[n].item(), verdicts.predicted[n].item(), probability
+                kind, size, int(rows[n]), truth[n].item(), verdicts.predicted[n].tolist(), probability
             )
 
         commonest = self.kinds.most_common(_KINDS)

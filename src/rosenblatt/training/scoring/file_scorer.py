@@ -10,6 +10,7 @@ from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.messages import Refusal
 from rosenblatt.model.layout import AnyChunk, Encoded, Opened
 from rosenblatt.model.model import Model
+from rosenblatt.options.groups import Columns
 from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tasks.decision import Verdicts
@@ -73,7 +74,7 @@ class FileScorer:
     def __init__(
         self,
         model: Model,
-        label: str | int | None = None,
+        label: Columns | None = None,
         weight: str | int | None = None,
         onlookers: Sequence[Onlooker] = (),
     ) -> None:
@@ -96,23 +97,26 @@ class FileScorer:
         """The number of rows that have been scored so far."""
         return self.evaluation.tally.rows
 
-    def label_column(self) -> int | None:
-        """Return the number, from 1, of the present file's column of labels. A LIBSVM file has none."""
+    def label_columns(self) -> list[int] | None:
+        """Return the numbers, from 1, of the present file's columns of labels. A LIBSVM file has none."""
         if not isinstance(self._data, Table):
             return None
         schema = self._file_model.schema
-        return 1 + schema.header.label_position(self._data, self.label, schema.names)
+        return [
+            1 + position for position in schema.header.label_positions(self._data, self.label, schema.names)
+        ]
 
     def score(self, chunk: AnyChunk) -> None:
         """Score a chunk's rows. As in training, those with no label or a weight of zero are skipped."""
         model = self._file_model
         layout = model.layout.shown()
-        labelled = layout.labelled(chunk, self.label)
+        several = model.task.takes_several
+        labelled = layout.labelled(chunk, self.label, several)
         weights = None
         if self.weight is not None and len(labelled.chunk):
             weights = _read_weights(cells_named(labelled.chunk, self.weight))
             if isinstance(labelled.chunk, Chunk) and not weights.all():
-                labelled = layout.labelled(labelled.chunk.take(weights > 0), self.label)
+                labelled = layout.labelled(labelled.chunk.take(weights > 0), self.label, several)
                 weights = weights[weights > 0]
         if not len(labelled.chunk):
             return

@@ -72,9 +72,24 @@ class Guard:
     def _names_of(self, classes: list[int]) -> tuple[str, ...]:
         return tuple(self.data.task.spellings[k] for k in classes)
 
+    def _class_rows(self) -> Array:
+        """Return the number of new rows that have each class, or each of several labels."""
+        task = self.data.task
+        if task.takes_several:
+            by_block = [task.for_learners(block.labels).sum(axis=0) for block in self.data.rows.blocks()]
+            return np.sum(by_block, axis=0)
+        return self.data.rows.counts.within(trial=False)
+
+    def _has_new_class(self, targets: Array) -> Array:
+        """Return a mask of the rows that have a class or a label which the base model lacks."""
+        task = self.data.task
+        if task.takes_several:
+            return task.for_learners(targets)[:, self._new_classes].sum(axis=1) > 0
+        return np.isin(targets, self._new_classes)
+
     def _check_new_classes(self) -> None:
         """Object to new classes that look like the old ones respelled, or are rare enough to be typos."""
-        class_rows = self.data.rows.counts.within(trial=False)
+        class_rows = self._class_rows()
         known = tuple(self.base.task.spellings)
         new = self._new_classes
         is_one_for_one = len(known) > 1 and len(new) == len(known)
@@ -107,7 +122,7 @@ class Guard:
         """
         block = self.data.rows.load(0)
         model = self._old_model
-        has_new_class = np.isin(block.labels, self._new_classes)
+        has_new_class = self._has_new_class(block.labels)
         has_new_category = block.rows.matrix() @ self._new_categories() != 0
         rows = np.flatnonzero(~has_new_class & ~has_new_category).astype(np.uint32)
         rows = rows[:: 1 + len(rows) // min(_CHECKED_ROWS, model.rows_at_once)]
@@ -141,7 +156,7 @@ class Guard:
             old = sample_scores(self._old_model, self.data.rows, "held out")
         task = new_model.task.uncalibrated()  # so that neither a cutoff nor an old calibration counts
         has_known_label = np.ones(len(new.truth), bool)
-        if task.spellings:
+        if task.has_classes:
             has_known_label = new.truth < task.strata
         truth = new.truth[has_known_label]
         old_losses = task.losses(old.scores[has_known_label], truth)

@@ -7,6 +7,7 @@ from rosenblatt.formats.table import Options
 from rosenblatt.messages import Facts, Message, Refusal
 from rosenblatt.model.layout import AnyChunk, Opened
 from rosenblatt.model.model import Model
+from rosenblatt.options.groups import Columns
 from rosenblatt.training.scoring.drift import Drift
 from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.training.scoring.file_scorer import FileScorer, Scorer, score_file
@@ -17,7 +18,7 @@ from rosenblatt.training.scoring.versus import Versus
 class Questions(NamedTuple):
     """The options of ``evaluate`` that need labelled rows. A column is given by its name or number."""
 
-    label: str | int | None = None
+    label: Columns | None = None
     weight: str | int | None = None
     by: str | int | None = None  # the column whose groups are each scored
     against: Model | None = None  # an older model to compare with
@@ -44,7 +45,7 @@ def _lacks_label_column(scorer: FileScorer, data: Opened) -> bool:
     """Return True if the scorer cannot find its model's column of labels in an opened file."""
     scorer.begin(data)
     try:
-        scorer.label_column()
+        scorer.label_columns()
     except Refusal:
         return True
     return False

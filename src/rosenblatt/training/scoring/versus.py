@@ -46,7 +46,7 @@ class Versus:
         if isinstance(data, Table):
             data = replace(data, options=self._options, notes=Notes(), styles={})
         self._data = data
-        self.old.label = self._new.label_column()
+        self.old.label = self._new.label_columns()
         self.old.weight = self._new.weight
         self.old.begin(data)
 

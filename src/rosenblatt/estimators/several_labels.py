@@ -1,0 +1,106 @@
+"""Reading a ``y`` that gives each row several labels: a matrix of 0 and 1, or lists of names."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from rosenblatt.engine.rows import Array
+from rosenblatt.estimators.inputs import ArrayLike
+from rosenblatt.formats.notes import Notes
+from rosenblatt.messages import Place
+from rosenblatt.tasks.labels import check_count
+from rosenblatt.tasks.several_labels.names import LabelNames
+from rosenblatt.tasks.several_labels.task import SeveralLabels
+from rosenblatt.tasks.targets import Targets
+from rosenblatt.tasks.task import Task
+
+_LISTS = list | tuple | set | frozenset | np.ndarray
+
+
+@dataclass
+class LabelLists:
+    """The labels of each row of a ``y``."""
+
+    rows: Array  # of objects: each row's list of names
+    columns: list[str] | None  # the names of all labels, if ``y`` was a matrix
+
+    def __getitem__(self, chosen: Array) -> "LabelLists":
+        return LabelLists(self.rows[chosen], self.columns)
+
+
+def _as_objects(lists: list[list[str]]) -> Array:
+    return np.fromiter(lists, object, len(lists))
+
+
+def _of_matrix(y: ArrayLike, known: list[str] | None) -> LabelLists:
+    """Return the labels of a matrix of 0 and 1. Its columns have their own names, or else the ``known``."""
+    matrix = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if matrix.dtype.kind not in "biufO" or not np.isin(matrix, (0, 1)).all():
+        raise ValueError("A y of several columns must hold only 0 and 1, with a column for each label.")
+    width = matrix.shape[1]
+    numbers = list(map(str, range(width)))
+    names = list(map(str, getattr(y, "column_names", getattr(y, "columns", numbers))))
+    if names == numbers and known:
+        names = known
+    if len(set(names)) != width:
+        raise ValueError(f"y has {width} columns, but there are {len(set(names))} different labels.")
+    name_array = np.array(names, object)
+    return LabelLists(_as_objects([name_array[row].tolist() for row in matrix == 1]), names)
+
+
+def _label_lists(y: ArrayLike, known: list[str] | None) -> LabelLists | None:
+    """Do the work of ``label_lists``, for each form that ``y`` may have."""
+    shape: tuple[int, ...] = getattr(y, "shape", ())
+    if len(shape) == 2:
+        return _of_matrix(y, known) if shape[1] > 1 else None
+    if not isinstance(y, list | tuple) and not (len(shape) == 1 and hasattr(y, "dtype")):
+        return None
+    if not len(y) or not isinstance(next(iter(y)), _LISTS) or not all(isinstance(row, _LISTS) for row in y):
+        return None
+    lengths = set(map(len, y))
+    if lengths == {1} and not known:
+        return None
+    has_names = any(isinstance(label, str) for row in y for label in row)
+    are_flags = not has_names and all(label in (0, 1) for row in y for label in row)
+    if len(lengths) == 1 and min(lengths) > 1 and are_flags:
+        return _of_matrix([list(row) for row in y], known)
+    return LabelLists(_as_objects([list(map(str, row)) for row in y]), None)
+
+
+def label_lists(y: ArrayLike, count: int, known: list[str] | None = None) -> LabelLists | None:
+    """Return the labels of ``count`` rows, or None if ``y`` has one label for each, as a single column does.
+
+    ``known`` are the labels of a fitted model, which the unnamed columns of a matrix stand for.
+    """
+    lists = _label_lists(y, known)
+    if lists and len(lists.rows) != count:
+        raise ValueError(f"X has {count} rows, but y has {len(lists.rows)}.")
+    return lists
+
+
+def targets_of(lists: LabelLists, notes: Notes, match_case: bool) -> Targets:
+    """Return the task of several labels for a ``y``, and each row's target."""
+    if lists.columns:
+        labels = LabelNames(lists.columns)
+    else:
+        counts = Counter(label for row in lists.rows for label in row)
+        labels = LabelNames([]).extended(counts, Place("y"), notes, match_case)
+    check_count(len(labels), Place("y"))
+    if len(labels) < 2:
+        raise ValueError(f"y has only the labels {labels.names}. fit needs two.")
+    task = SeveralLabels(labels)
+    return Targets(task, task.numbered(lists.rows))
+
+
+def share_right(task: Task, y: ArrayLike, predicted: Array, weights: ArrayLike | None) -> float:
+    """Return the share of rows that get exactly their own labels, which is scikit-learn's accuracy."""
+    lists = label_lists(y, len(predicted), task.spellings)
+    if lists is None:
+        raise ValueError(
+            "The model gives several labels, so y must be a matrix of 0 and 1, or lists of labels."
+        )
+    is_right = task.targets_of(list(map(json.dumps, lists.rows))) == task.targets_from(predicted)
+    return float(np.average(is_right, weights=weights))

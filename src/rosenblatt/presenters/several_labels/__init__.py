@@ -1,0 +1,1 @@
+"""How the results of a model of several labels are worded and drawn."""
