@@ -26,6 +26,8 @@ def _check_columns(data: Dataset, schema: Schema, sample: Typed, targets: Array,
     columns = schema.columns[: len(sample.values)]
     if columns:
         data.task.warn_of_giveaways(giveaways.SampledColumns(columns, sample.values), targets, notes)
+    if data.task.takes_several:  # that a word gives one of many labels away is no sign of a leak
+        return
     for text_column, bags in zip(schema.text_columns, sample.texts):
         giveaways.of_text(text_column, bags, labels, notes)
 
