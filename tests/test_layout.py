@@ -105,6 +105,7 @@ def names_a_task(tree):
 
 
 def test_few_files_outside_the_tasks_name_one():
-    outside = (path for path in TREES if path.parts[0] not in ("tasks", "presenters"))
+    """The wings have no tasks, and mean something else by "labels" and "classes" alike."""
+    outside = (path for path in TREES if path.parts[0] not in ("tasks", "presenters", "course", "tagging"))
     naming = [path.as_posix() for path in outside if names_a_task(TREES[path])]
     assert len(naming) <= 10, naming

@@ -20,7 +20,7 @@ ON_PAGE = "-x-page"  # after a language, as in ko-x-page: the words for ``rosenb
 _PARTS = (
     "results",
     "notes",
-    "labels",
+    "several_labels",
     "lessons",
     "marks",
     "errors",
