@@ -238,6 +238,7 @@ def test_a_neuron_learns_the_labels_of_a_table_and_reports(cli):
         ("train t.csv --cutoff accuracy=0.9", "accuracy="),
         ("train t.csv --label tags,text", "must hold 0 or 1"),
         ("train t.csv --label tags,text --task classes", "only --task labels"),
+        ("trace t.csv --label text --label tags", "takes one column"),
         ("compare t.csv", "compare"),
         ("predict m t.csv --top 2", "--top"),
         ("export m -o m.sql", "several labels"),

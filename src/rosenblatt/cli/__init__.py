@@ -129,6 +129,7 @@ def _invoke(parser: Any, arguments: list[str], say: Words) -> None:
         warnings.showwarning = lambda message, *_: tell(say("note", str(message)))
         try:
             with parser.make_context("rosenblatt", raw_arguments.for_parser(arguments)) as context:
+                raw_arguments.check_one_label(arguments)
                 parser.invoke(context)
         finally:
             sys.stdout.flush()

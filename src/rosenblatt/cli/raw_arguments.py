@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from rosenblatt.messages import Refusal
 from rosenblatt.wording.words import LANGUAGES
 
 
@@ -21,6 +22,13 @@ def language(arguments: list[str]) -> str | None:
     """Return the last known language that --lang names, so that even an error in parsing can be in it."""
     named = [lang for lang in _values_of("--lang", arguments) if lang in LANGUAGES]
     return named[-1] if named else None
+
+
+def check_one_label(arguments: list[str]) -> None:
+    """Refuse two values of --label for a command that takes one. Typer would silently keep the last."""
+    labels = list(dict.fromkeys(_values_of("--label", arguments)))
+    if len(labels) > 1 and arguments[0] not in ("train", "evaluate"):
+        raise Refusal("label_twice", names=labels)
 
 
 def _without_language(arguments: list[str]) -> list[str]:

@@ -28,9 +28,9 @@ def describe(model: Model) -> Facts:
 
 
 def label_column(model: Model) -> str | None:
-    """Return the name of the column that the model predicts, or None if training gave it no name."""
+    """Return the name of the column that the model predicts, or None if it has none or there are several."""
     schema = model.layout.schema
-    if schema and schema.header.named:
+    if schema and schema.header.named and not schema.header.indicators:
         return schema.header.label
     return None
 
