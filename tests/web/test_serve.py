@@ -158,6 +158,8 @@ def test_a_tagger():
     assert of_text["sentences"] == [[token._asdict() for token in s] for s in tagger.annotate(texts[0])]
     assert [of_tokens["tags"]] == tagger.predict(sentences[1:2])
     assert client.post("/predict", json=[texts[0], sentences[1]]).json() == [of_text, of_tokens]
+    assert client.post("/predict", json=texts[:1] * 65).json() == [of_text] * 65  # in a worker
+    assert client.get("/openapi.json").json()["components"]["schemas"]["Row"]["items"] == {"type": "string"}
     assert client.post("/predict", json=["", []]).status_code == 200
     for row, key in (
         ({"text": 1}, "text"),
@@ -254,6 +256,7 @@ def test_the_flags(cli, monkeypatch):
     assert address.startswith("http://localhost:") and "요청을 받습니다" in cli.err
     client = TestClient(*services)
     assert client.post("/predict", json=rows).json() == expected
+    assert client.post("/predict", json=rows * 4).json() == expected * 4  # in a worker
     assert "목록으로 보내세요" in client.post("/predict", json={}).json()["detail"][0]["msg"]
 
 

@@ -1,20 +1,23 @@
 """HTTP plumbing for ``serve`` and ``app``: listening on a port, and reading bodies of a limited size."""
 
+import asyncio
 import errno
 import socket
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Self
 
 import uvicorn
 from fastapi import Request
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rosenblatt import limits
 from rosenblatt.messages import Refusal
 
 _BACKLOG = 2_048  # connections that may wait to be accepted
 _SECONDS_TO_FINISH = 5  # that running requests get after Ctrl-C
+_SECONDS_TO_LINGER = 30  # for which the rest of a refused body is read and dropped
 
 
 class TooLarge(Refusal):
@@ -34,6 +37,48 @@ def _host_in_url(host: str) -> str:
         return "[::1]"
     is_ipv6 = ":" in host
     return f"[{host}]" if is_ipv6 else host
+
+
+def _will_close(scope: Scope) -> bool:
+    """Return whether a request's connection is closed after the response."""
+    asks = any(name == b"connection" and b"close" in value.lower() for name, value in scope["headers"])
+    return asks or scope["http_version"] == "1.0"
+
+
+class _Lingering:
+    """ASGI middleware that sends an early refusal at once, but closes only when the body has ended.
+
+    Closing a socket with unread data resets the connection, and the client would never see the refusal.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or not _will_close(scope):
+            await self._app(scope, receive, send)
+            return
+        has_more = True
+
+        async def receive_and_note() -> Message:
+            nonlocal has_more
+            message = await receive()
+            has_more = message.get("more_body", False)
+            return message
+
+        async def send_and_linger(message: Message) -> None:
+            is_last = message["type"] == "http.response.body" and not message.get("more_body")
+            if not (is_last and has_more):
+                await send(message)
+                return
+            await send({**message, "more_body": True})
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_SECONDS_TO_LINGER):
+                    while has_more:
+                        await receive_and_note()
+            await send({"type": "http.response.body"})
+
+        await self._app(scope, receive_and_note, send_and_linger)
 
 
 class Listener:
@@ -66,7 +111,7 @@ class Listener:
     def run(self, application: ASGIApp) -> None:
         """Serve ``application`` on the socket until the process is told to stop."""
         config = uvicorn.Config(
-            application,
+            _Lingering(application),
             log_level="warning",
             access_log=False,
             proxy_headers=False,

@@ -17,7 +17,9 @@ from rosenblatt.web.fields import fields_of
 
 Cell = str | float | int | bool | None
 _SOURCE_NAME = "request"  # stands in messages where a file's name would
-_LARGEST_NUMBER = 1e18  # so that no score overflows, not even in a network's 32-bit numbers
+# So that no score overflows, not even in a network's 32-bit numbers. A time in nanoseconds is below it.
+_LARGEST_NUMBER = 1e19
+_BEYOND_TRAINING = 1_000  # a column that was trained on huge numbers takes up to this many times those
 _MAX_NUMBER_CHARACTERS = 200  # the parsers cache the cells that they have read, so long ones would pile up
 _MAX_INDEX_DIGITS = 18  # so that an index fits an int64
 # For each kind of note on a cell that failed to parse, the kind of refusal that replaces it.
@@ -63,10 +65,16 @@ def check_readable(notes: Notes) -> None:
             raise BadRow(_REFUSAL_FOR_NOTE[note.kind], row, note.place.column, cell=note.first.cell)
 
 
-def _check_magnitude(value: object, row: int, column: str) -> None:
+def _check_magnitude(value: object, row: int, column: str, limit: float = _LARGEST_NUMBER) -> None:
     """Refuse a number that is so large that a score might overflow. Values of other types pass."""
-    if isinstance(value, int | float) and abs(value) > _LARGEST_NUMBER:
-        raise BadRow("number_too_large", row, column, limit=_LARGEST_NUMBER)
+    if isinstance(value, int | float) and abs(value) > limit:
+        raise BadRow("number_too_large", row, column, limit=limit)
+
+
+def _largest_for(column: NumberColumn) -> float:
+    """Return the size of the largest number that a column takes."""
+    largest_seen = max(abs(value or 0.0) for value in (column.low, column.high, column.mean))
+    return max(_LARGEST_NUMBER, _BEYOND_TRAINING * largest_seen)
 
 
 class TableRows:
@@ -79,9 +87,9 @@ class TableRows:
     def __init__(self, model: Model) -> None:
         self.fields = fields_of(model)
         self._names = [field.name for field in self.fields]
-        self._numeric_kinds = {  # "number" or "date"
-            column.name: column.kind for column in model.schema.columns if isinstance(column, NumberColumn)
-        }
+        numeric = [column for column in model.schema.columns if isinstance(column, NumberColumn)]
+        self._numeric_kinds = {column.name: column.kind for column in numeric}  # "number" or "date"
+        self._largest = {column.name: _largest_for(column) for column in numeric}
         self._optional = set(model.schema.optional)
         self._options = model.layout.reading(Options(every_row=True))
 
@@ -117,7 +125,7 @@ class TableRows:
             cause = "not_a_date" if self._numeric_kinds[name] == "date" else "not_a_number"
             raise BadRow(cause, row_number, name, cell=cell)
         value = numbers.value_of(cell) if isinstance(cell, str) else cell
-        _check_magnitude(value, row_number, name)
+        _check_magnitude(value, row_number, name, self._largest[name])
 
     def checked(self, row: object, row_number: int, allow_missing: bool) -> dict[str, Cell]:
         """Return a JSON row as a dict with exactly the model's columns, or raise ``BadRow``."""

@@ -10,6 +10,7 @@ from rosenblatt.model.layout import Opened
 from rosenblatt.model.model import Model
 from rosenblatt.model.predictions import Annotator
 from rosenblatt.model.sparse_layout import SparseLayout
+from rosenblatt.tables.text import TextColumn
 from rosenblatt.web.fields import Field
 from rosenblatt.web.sent_rows import SparseRows, TableRows, check_readable
 from rosenblatt.wording.words import Words
@@ -33,6 +34,7 @@ class Answerer(ABC):
     """Answers and describes JSON rows for one loaded model. It is immutable, so threads can share it."""
 
     task: str  # classes, amount or tags
+    is_quick = True  # one short row is answered at once. Not so with a pretrained encoder
 
     @abstractmethod
     def answers(self, rows: list, asked: Asked, notes: Notes) -> list[Answer]:
@@ -78,7 +80,9 @@ def _field_schema(field: Field, say: Words) -> JsonSchema:
         if field.category_count > _SHOWN_CATEGORIES:
             names = say("and_more", names, field.category_count - _SHOWN_CATEGORIES)
         sentences.append(say("field_categories", names=names))
-    types = ["number", "string", "null"] if field.kind in ("number", "percent") else ["string", "null"]
+    types = ["number", "string", "null"]
+    if field.kind in ("category", "text"):  # such a cell may look like anything in a file
+        types = ["string", "number", "boolean", "null"]
     examples: list = field.categories or [field.usual]
     return {"type": types, "description": " ".join(sentences), "examples": examples}
 
@@ -89,6 +93,8 @@ class TableAnswerer(Answerer):
     def __init__(self, model: Model) -> None:
         self._model = replace(model, layout=model.layout.shown())
         self._rows = TableRows(self._model)
+        columns = self._model.schema.columns
+        self.is_quick = not any(isinstance(column, TextColumn) and column.encoder for column in columns)
         self.task = model.task.name
 
     def answers(self, rows: list, asked: Asked, notes: Notes) -> list[Answer]:
@@ -107,13 +113,17 @@ class TableAnswerer(Answerer):
         return {field.name: field.usual for field in self._rows.fields}
 
     def row_schema(self, say: Words) -> JsonSchema:
-        """Return the JSON Schema of a row: an object with a property for each of the model's columns."""
+        """Return the JSON Schema of a row: an object or a list of the cells, or the one cell as a string."""
         fields = self._rows.fields
         optional = self._model.schema.optional
+        cells = {field.name: _field_schema(field, say) for field in fields}
         return {
-            "type": "object",
+            "type": ["object", "array", "string"] if len(fields) == 1 else ["object", "array"],
             "description": say("row_of_table"),
-            "properties": {field.name: _field_schema(field, say) for field in fields},
+            "properties": cells,
+            "prefixItems": [{"title": name, "type": cell["type"]} for name, cell in cells.items()],
+            "minItems": len(fields),
+            "maxItems": len(fields),
             "required": [field.name for field in fields if field.name not in optional],
         }
 

@@ -27,6 +27,7 @@ class TagAnswerer(Answerer):
 
     def __init__(self, model: TaggerModel) -> None:
         self._model = model
+        self.is_quick = not model.vectors
 
     def _answer_text(self, text: object, row_number: int) -> Answer:
         """Split and tag a row's raw text. Return its sentences, and its entities if the tags mark any."""
@@ -89,7 +90,8 @@ class TagAnswerer(Answerer):
     def row_schema(self, say: Words) -> JsonSchema:
         """Return the JSON Schema of one row of a request to a tagger, for the service's documentation."""
         return {
-            "type": "object",
+            "type": ["object", "array", "string"],
+            "items": {"type": "string"},
             "description": say("row_of_tagger", tags=sorted(self._model.tag_names)),
             "properties": {
                 "text": {"type": "string", "description": say("field_raw_text")},
