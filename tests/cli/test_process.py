@@ -87,3 +87,9 @@ def test_an_edit_to_a_part_in_another_file_is_compiled_anew():
     part = Path("site/rosenblatt/engine/row_ops.py")
     write(part, part.read_text("utf-8").replace("like(model.weights, step)", "like(model.weights, 2 * step)"))
     assert b"[[4.]]" in python("-c", program, PYTHONPATH="site", NUMBA_CACHE_DIR="cache").stdout
+
+
+@pytest.mark.parametrize(("encoding", "written_in"), [("cp1252", "utf-8"), ("cp949", "cp949")])
+def test_korean_help_survives_a_redirection(encoding, written_in):
+    done = python("-m", "rosenblatt", "serve", "--help", "--lang", "ko", PYTHONIOENCODING=encoding)
+    assert "옵션" in done.stdout.decode(written_in)

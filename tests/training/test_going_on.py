@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import cross_val_score
 
-from rosenblatt import TableClassifier, load, save, train
+from rosenblatt import TableClassifier, train
 
 
 def incomes(rows, seed=0):
@@ -30,8 +30,7 @@ def test_a_row_at_a_time_learns_as_a_batch_does():
     rows = X.to_dict("records")
     model = streamed(rows[:300], y)
     assert model.score(*incomes(500, 1)) > 0.95
-    save(model, "m")
-    model = streamed(rows[300:1024], y[300:], load("m"))
+    model = streamed(rows[300:1024], y[300:], pickle.loads(pickle.dumps(model)))
     assert model.estimator_.coef_ == pytest.approx(
         TableClassifier().partial_fit(X[:1024], y[:1024]).estimator_.coef_
     )

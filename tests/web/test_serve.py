@@ -143,9 +143,8 @@ def test_models_of_libsvm_and_of_arrays():
     for key, value in (("0", 1), ("x", 1), ("2", "1"), ("2", 1e300), ("2", None)):
         assert client.post("/predict", json=[{}, {key: value}]).json()["detail"][0]["loc"] == ["body", 1, key]
     save(rosenblatt.AveragedPerceptron().fit(X, y), "array")
-    assert client_of("array").post("/predict", json=X.tolist()).json() == added_columns(
-        predict("array", X), 5
-    )
+    as_text = [{**row, "prediction": str(row["prediction"])} for row in added_columns(predict("array", X), 5)]
+    assert client_of("array").post("/predict", json=X.tolist()).json() == as_text
 
 
 def test_a_tagger():

@@ -17,8 +17,8 @@ from tiny_encoder import write_encoder
 from rosenblatt import limits, train
 from rosenblatt.web.listening import TooLarge
 from rosenblatt.web.serving import service
-from rosenblatt.web.serving.replies import rows_in
 from rosenblatt.web.serving.answering import TableAnswerer
+from rosenblatt.web.serving.replies import rows_in
 from rosenblatt.web.serving.watched_model import WatchedModel
 from rosenblatt.wording.words import Words
 

@@ -30,6 +30,7 @@ from rosenblatt.cli import (
     train,
 )
 from rosenblatt.cli.app import open_app
+from rosenblatt.cli.compile import compile_kernels
 from rosenblatt.cli.flags import APP_SETTINGS
 from rosenblatt.cli.headings import WithHeadings
 from rosenblatt.cli.output import tell
@@ -58,6 +59,7 @@ for _command in (  # in the order of ``--help``
 ):
     app.command(cls=WithHeadings)(_command)
 app.command("app", cls=WithHeadings)(open_app)
+app.command("compile", cls=WithHeadings)(compile_kernels)
 app.add_typer(tagger.app, name="tagger")
 
 
@@ -85,10 +87,12 @@ _english_parser = cache(typer.main.get_command)  # building it takes longer than
 
 
 def _parser(lang: str) -> Any:
-    """Return the parser of the whole command line, with its help in the given language."""
+    """Return the command line's parser with its help in ``lang``, and make sure that can be printed."""
     if lang == "ko":
         from rosenblatt.cli import korean
 
+        korean.make_room_for_hangul(sys.stdout)
+        korean.make_room_for_hangul(sys.stderr)
         return korean.parser(app)
     return _english_parser(app)
 

@@ -104,6 +104,12 @@ def _speak_korean(command: Any) -> None:
         _speak_korean(child)
 
 
+def make_room_for_hangul(stream: Any) -> None:
+    """Switch an output to UTF-8 if its encoding has no Hangul, as a redirected one on English Windows."""
+    if stream.encoding and not "가".encode(stream.encoding, "ignore"):
+        stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
 @cache
 def parser(app: typer.Typer) -> Any:
     """Return a parser for the app's command line whose help is Korean."""

@@ -102,7 +102,7 @@ def _unpack_settings(saved: dict) -> Settings:
     return Settings(**values)
 
 
-def _pack_optional(pack_part: Callable[[Any], dict], part: object) -> dict | None:
+def _pack_optional(pack_part: Callable[[Any], dict | None], part: object) -> dict | None:
     """Return ``pack_part(part)``, or None if the model lacks that part."""
     return None if part is None else pack_part(part)
 

@@ -24,8 +24,10 @@ from rosenblatt.options.groups import Resources
 from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.distributed.mixing import SHARDS
+from rosenblatt.training.given_flags import GivenFlags, first_change
 from rosenblatt.training.run import Fit
 
+_GIVEN = "given"  # the key under which a saved fingerprint has the flags as given. They only serve messages
 # The learner's settings that every fingerprint has, and those that only a network's has, with their flags.
 _COMMON_SETTINGS = ("max_iter", "eta0", "min_margin", "penalty", "half_life")
 _NETWORK_FLAGS = {
@@ -55,6 +57,7 @@ def _read(path: str) -> tuple[dict, dict[str, _Position]]:
         algorithm, _ = stored.kind_named(
             algorithms.by_name(), {"kind": fingerprint["--algorithm"]}, "learner"
         )
+        stored.require(type(fingerprint.get(_GIVEN, {})) is dict, "checkpoint")
         fits = {}
         for name, fit in fields["fits"].items():
             state_type = algorithm.learner_type.stored_state_type(fit["state"])
@@ -166,24 +169,25 @@ class Checkpoint:
             return request
         return replace(request, settings=replace(request.settings, algorithm=saved))
 
-    def verify(self, fingerprint: dict, notes: Notes) -> None:
+    def verify(self, fingerprint: dict, given: GivenFlags, notes: Notes) -> None:
         """Record a fresh run's fingerprint, or refuse to resume a saved run whose fingerprint differs."""
         if self._resume and self._fits:
-            self._refuse_changes(fingerprint)
+            self._refuse_changes(fingerprint, given)
             return
         if self._resume:
             notes.mention("fresh_checkpoint", Place(self.path))
-        self._fingerprint = fingerprint
+        self._fingerprint = {**fingerprint, _GIVEN: given}
         self._fits = {}
 
-    def _refuse_changes(self, fingerprint: dict) -> None:
-        """Refuse to resume if ``fingerprint`` differs from the saved one, and name the first difference."""
+    def _refuse_changes(self, fingerprint: dict, given: GivenFlags) -> None:
+        """Refuse to resume if ``fingerprint`` differs from the saved one, and name what the user changed."""
         for name in fingerprint | self._fingerprint:
             old = self._fingerprint.get(name)
             new = fingerprint.get(name)
-            if old != new:
+            if name != _GIVEN and old != new:
                 kind = f"changed_{name}" if name in ("base", "data", "blocks") else "changed_flag"
-                change = Message(kind, flag=name, old=old, new=new)
+                change = first_change(self._fingerprint.get(_GIVEN, {}), given)
+                change = change or Message(kind, flag=name, old=old, new=new)
                 raise Refusal("cannot_resume", file=self.path, change=change)
 
     def _attach(self, fit: Fit) -> None:

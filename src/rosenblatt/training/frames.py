@@ -140,6 +140,7 @@ class FrameTraining:
         chunk.table.declared = early.declared
         optional = [name for name in chunk.table.names if any(name not in row for row in early.rows)]
         early.learned = len(chunk)
+        early.unsaved = 0
         values = task.targets_of(early.labels)
         targets = GivenTargets(Targets(task.of_all(values), values))
         return self._train(chunk, targets, base=None, optional=optional)

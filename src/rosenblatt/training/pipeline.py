@@ -26,6 +26,7 @@ from rosenblatt.training.data.request import Request
 from rosenblatt.training.distributed import cluster, mixing
 from rosenblatt.training.encoding import encode
 from rosenblatt.training.file_run import FileRun, Files
+from rosenblatt.training.given_flags import given_flags
 from rosenblatt.training.run import Watcher
 from rosenblatt.training.scoring import leaks, suspects
 from rosenblatt.training.scoring.evaluation import Evaluation
@@ -116,7 +117,8 @@ def _fit(
     if files.full_curve or data.rows.in_memory:
         watchers.append(curve)
     if checkpoint:
-        checkpoint.verify(fingerprint_of(data, run.learner, request, files.base_path), request.notes)
+        fingerprint = fingerprint_of(data, run.learner, request, files.base_path)
+        checkpoint.verify(fingerprint, given_flags(request, files.options), request.notes)
         watchers.append(checkpoint)
     leaks.check(run.examples, data, has_tests=bool(files.tests), has_folds=bool(files.folds))
     show_notes()

@@ -2,12 +2,13 @@
 
 import errno
 import os
+import re
 import secrets
 import shutil
 import sys
 import unicodedata
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -24,6 +25,36 @@ def _is_device(path: str | os.PathLike) -> bool:
 def _draft_for(target: Path) -> Path:
     """Return a new, hidden path beside ``target``, at which its contents can be written first."""
     return target.with_name(f".{target.name[:_NAME_CHARACTERS]}.{secrets.token_hex(4)}.part")
+
+
+@contextmanager
+def _claimed(draft: Path) -> Iterator[bool]:
+    """Hold a draft's lock, which the system frees even if the process is killed. Yield whether we got it."""
+    from filelock import FileLock
+
+    lock = FileLock(f"{draft}.lock")
+    with suppress(OSError, NotImplementedError):  # another process has it, or the file system has no locks
+        lock.acquire(blocking=False)
+    if not lock.is_locked:
+        yield False
+        return
+    try:
+        yield True
+    finally:
+        lock.release()
+        with suppress(OSError):
+            os.unlink(lock.lock_file)
+
+
+def _clear_abandoned_drafts(target: Path) -> None:
+    """Delete the drafts of ``target`` that killed runs have left. Those of running ones stay."""
+    pattern = re.compile(rf"\.{re.escape(target.name[:_NAME_CHARACTERS])}\.[0-9a-f]{{8}}\.part")
+    with suppress(OSError):  # tidying must not stop the writing
+        for name in filter(pattern.fullmatch, os.listdir(target.parent)):
+            draft = target.with_name(name)
+            with _claimed(draft) as is_abandoned:
+                if is_abandoned:
+                    draft.unlink(missing_ok=True)
 
 
 def _check_file_path(path: str | os.PathLike) -> None:
@@ -49,7 +80,7 @@ def check_writable(path: str | os.PathLike) -> None:
     try:
         draft = _draft_for(target)
         open(draft, "xb").close()
-        draft.unlink()
+        draft.unlink(missing_ok=True)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
@@ -104,13 +135,15 @@ def replacing(path: str | os.PathLike) -> Iterator[IO[bytes]]:
             with open(path, "wb") as device:
                 yield device
             return
-        with open(draft, "xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        _move_into_place(draft, target)
+        _clear_abandoned_drafts(target)
+        with _claimed(draft):
+            with open(draft, "xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            _move_into_place(draft, target)
     except OSError as error:
         if error.errno and error.filename in (None, os.fspath(draft)):  # name the user's file, not the draft
             error.filename = os.fspath(path)
