@@ -12,16 +12,21 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from contextlib import contextmanager
+from http.client import HTTPConnection
+from multiprocessing import get_context
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import pandas as pd
 from harness import ROSENBLATT, race, ratio, table
 
 CLIENTS = 32
 RACED_REQUESTS, LONG_REQUESTS, REPLACEMENTS = 1_000, 100_000, 100
+CROWDED_SECONDS = 20
 MODELS = {
     "logistic neuron with curves": {"algorithm": "logistic", "terms": "auto"},
     "multilayer perceptron": {"algorithm": "multilayer"},
@@ -149,6 +154,62 @@ def long_load(two_models, source, bodies, folder):
     )
 
 
+def largest_requests(row):
+    """Return the bodies that cost most within the limits, each with the status that it must get."""
+    from rosenblatt import limits
+
+    def filled(start, piece, end):
+        count = (limits.REQUEST_BYTES - len(start) - len(end)) // len(piece % 0)
+        return start + b"".join(piece % n for n in range(count)) + end
+
+    text = json.dumps(row).encode()
+    padding = limits.REQUEST_BYTES // limits.REQUEST_ROWS - len(text) - 20
+    rows = [{**row, "unused": "x" * padding}] * limits.REQUEST_ROWS
+    return {
+        "10,000 rows in 16 MB": (json.dumps(rows).encode(), 200),
+        "one row with a million unused keys": (filled(b"[{", b'"%07d":0,', text[1:] + b"]"), 200),
+        "16 MB of empty rows": (b"[" + b"{}," * (limits.REQUEST_BYTES // 3 - 2) + b"{}]", 413),
+    }
+
+
+def post(connection, body):
+    connection.request("POST", "/predict", body)
+    response = connection.getresponse()
+    response.read()
+    return response.status
+
+
+def keep_posting(port, body, status, answered):
+    connection = HTTPConnection("127.0.0.1", port)
+    while True:
+        assert post(connection, body) == status
+        answered.value += 1
+
+
+def crowded(path, bodies, seconds=CROWDED_SECONDS):
+    """Time one client's single rows, one after another, while another sends the largest requests."""
+    processes = get_context("spawn")  # so that the two clients share no interpreter
+    with started(*ROSENBLATT, "serve", path, "--port", 0) as (port, _):
+        for name, (body, status) in largest_requests(json.loads(bodies[0])[0]).items():
+            answered = processes.RawValue("i", 0)
+            other = processes.Process(target=keep_posting, args=(port, body, status, answered), daemon=True)
+            other.start()
+            while not answered.value and other.is_alive():
+                time.sleep(0.05)
+            connection = HTTPConnection("127.0.0.1", port)
+            times = []
+            end = time.perf_counter() + seconds
+            while time.perf_counter() < end:
+                start = time.perf_counter()
+                assert post(connection, bodies[len(times) % len(bodies)]) == 200
+                times.append(time.perf_counter() - start)
+            assert other.is_alive(), "a large request got the wrong status"
+            other.kill()
+            median, slow, slowest = 1000 * np.percentile(times, [50, 99, 100])
+            figures = [f"{milliseconds:.2f} ms" for milliseconds in (median, slow, slowest)]
+            yield [name, f"{answered.value - 1:,}", f"{len(times):,}", *figures, f"{slow / median:.1f}×"]
+
+
 def run(data):
     from rosenblatt import train
 
@@ -164,7 +225,11 @@ def run(data):
         (folder / "peer").write_bytes(pickle.dumps(fitted_pipeline(X, y)))
         header = ["model", "requests a second", "scikit-learn pipeline", "ratio"]
         text = table(header, list(rates(models, folder / "peer", bodies)))
-        return {"serving": f"{text}\n{long_load(list(models.values())[:2], source, bodies, folder)}"}
+        paths = list(models.values())
+        text += "\n" + long_load(paths[:2], source, bodies, folder)
+        header = ["another client keeps sending", "of those", "single rows", "median", "99th percentile"]
+        header += ["slowest", "99th percentile over median"]
+        return {"serving": f"{text}\n{table(header, list(crowded(paths[0], bodies)))}"}
 
 
 if __name__ == "__main__":
