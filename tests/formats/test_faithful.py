@@ -129,9 +129,7 @@ def test_the_decimal_mark_is_trainings_in_every_form(cli):
 @pytest.mark.parametrize(
     ("cells", "warning"),
     [
-        ("5", "'5') has no %"),
         ("900%", "far outside"),
-        ("40 kg", "the unit is kg"),
         ("0.4", None),
         ("40%", None),
     ],
@@ -235,9 +233,9 @@ def test_cells_that_only_look_like_something_else(cells, first):
 
 
 def test_a_code_is_found_among_few_values(cli):
-    write("t", "x,y\n" + "1,p\n2,q\n99,p\n" * 5)
+    write("t", "x,y\n" + "1,p\n2,q\n99,p\n" * 7)
     cli("train t")
-    assert "99 fills 5 rows" in cli.err
+    assert "far from all others" in cli.err
 
 
 def test_a_workbook_keeps_the_cells(cli):

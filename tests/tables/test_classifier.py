@@ -183,10 +183,9 @@ def test_the_estimator_shows_progress_and_warns_once(table, capsys):
     assert len(caught) == 1 and "epoch 2/2" in capsys.readouterr().err
 
 
-def test_another_unit_is_named_and_one_row_takes_a_bare_label():
+def test_another_unit_is_converted_and_one_row_takes_a_bare_label():
     model = TableClassifier().fit({"fee": [f"{n},000원" for n in range(1, 41)]}, [n > 20 for n in range(40)])
-    with pytest.warns(UserWarning, match="the unit is 만원"):
-        model.predict({"fee": "3만원"})
+    assert model.decision_function({"fee": "3만원"}) == model.decision_function({"fee": 30_000})
     assert model.partial_fit({"fee": 5000}, False).estimator_.n_iter_ > 1
     with pytest.raises(ValueError, match="single values, such as 'other'"):
         model.predict({"fee": [1, 2], "other": 1})

@@ -23,6 +23,7 @@ from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Options
 from rosenblatt.messages import Refusal
 from rosenblatt.model.description import base_score, column_shares
+from rosenblatt.model.empty_columns import EmptyColumns
 from rosenblatt.model.layout import AnyChunk, Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.reasons import contributions, reasons
@@ -136,7 +137,7 @@ class TableEstimator(TransformerMixin, TableBase):
         """Yield the rows of X in slices, each with its features. At the end, warn of unreadable cells."""
         notes = Notes()
         options = model.layout.reading(Options(allow_missing=allow_missing))
-        yield from model.encoded(from_frame(X, notes, options).chunks)
+        yield from EmptyColumns(model).checked(model.encoded(from_frame(X, notes, options).chunks))
         _warn_of_notes(notes, X)
 
     def _verdicts(self, model: Model, X: Data, allow_missing: bool = False) -> Iterator[Verdicts]:

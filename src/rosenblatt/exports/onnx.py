@@ -82,6 +82,10 @@ class _TableInputs:
     def _is_gap(self, name: str) -> str:
         """Return a boolean tensor of the rows in which a number or date column is missing."""
         is_gap = self.graph("IsNaN", name)
+        column = self._columns[name]
+        for test, fence in (("Less", column.low_fence), ("Greater", column.high_fence)):
+            if fence is not None:
+                is_gap = self.graph("Or", is_gap, self.graph(test, name, fence))
         if self._columns[name].kind == "number":
             for gap_number in self._formula.gap_numbers:
                 is_gap = self.graph("Or", is_gap, self.graph("Equal", name, gap_number))

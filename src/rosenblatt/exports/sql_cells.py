@@ -8,8 +8,9 @@ from typing import Any
 from rosenblatt.exports.formula import Formula
 from rosenblatt.exports.sql_dates import cell_text, minutes_since_1970
 from rosenblatt.exports.sql_syntax import case, identifier, literal, quoted
+from rosenblatt.formats.spelling.numbers import DASHES
 from rosenblatt.formats.table import NO_NUMBER
-from rosenblatt.tables.columns import Column, DateColumn
+from rosenblatt.tables.columns import Column, DateColumn, NumberColumn
 from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY, Kind
 
 _NO_PLACE = "-1"  # matches no WHEN of a lookup, and so selects the last position on its axis
@@ -25,9 +26,15 @@ def _text(column: Column) -> str:
     return cell_text(column.name)
 
 
+def _zero_dashes(column: Column) -> tuple[str, ...]:
+    """Return the dashes that are 0 in a column."""
+    return DASHES if isinstance(column, NumberColumn) and column.zero_dashes == "all" else ()
+
+
 def _float(column: Column) -> str:
     """Return the SQL for a column's cell as a floating-point number."""
-    return _cast(column, "DOUBLE PRECISION")
+    zeros = [(quoted(dash), "0") for dash in _zero_dashes(column)]
+    return case(zeros, _cast(column, "DOUBLE PRECISION"), subject=_text(column))
 
 
 def _minutes(column: Column) -> str:
@@ -77,6 +84,12 @@ def _number(column: Column) -> str:
     return _float(column)
 
 
+def _is_stray(column: NumberColumn) -> str:
+    """Return the SQL condition that a cell, which is no gap, lies beyond one of its column's fences."""
+    fences = (("<", column.low_fence), (">", column.high_fence))
+    return " OR ".join(f"{_number(column)} {sign} {literal(at)}" for sign, at in fences if at is not None)
+
+
 class CellReader:
     """Collects the readings of cells that a score needs, so that a subquery named "cells" makes each once."""
 
@@ -88,7 +101,8 @@ class CellReader:
 
     def _is_gap(self, column: Column) -> str:
         """Return the SQL condition that a number or date column's cell is missing."""
-        gap_texts = ", ".join(quoted(text) for text in [*self._formula.gaps, *NO_NUMBER])
+        placeholders = [text for text in NO_NUMBER if text not in _zero_dashes(column)]
+        gap_texts = ", ".join(quoted(text) for text in [*self._formula.gaps, *placeholders])
         is_gap_text = f"COALESCE(LOWER({_text(column)}), '') IN ({gap_texts})"
         if isinstance(column, DateColumn) and column.parts:
             parts = [f"COALESCE(LOWER({cell_text(name)}), '') IN ({gap_texts})" for name in column.parts]
@@ -110,6 +124,8 @@ class CellReader:
         if isinstance(column, DateColumn):
             self._dates[column.name] = column
             is_gap = f"{_minutes(column)} IS NULL"
+        if column.low_fence is not None or column.high_fence is not None:
+            is_gap = case([(is_gap, "TRUE")], _is_stray(column))
         if kind == Kind.GAP:
             return case([(is_gap, "0")], _NO_PLACE)
         if kind == Kind.KNOTS:

@@ -201,9 +201,16 @@ def _upgrade_settings_3(content: dict) -> None:
         settings["algorithm"] = settings.get("algorithm") or "averaged"
 
 
+def _upgrade_numbers_3(column: dict) -> None:
+    """Make a version 3 column of numbers or dates read as it did: with no strays, and no dash for 0."""
+    column |= {"low_fence": None, "high_fence": None, "keeps_strays": False, "zero_dashes": "none"}
+
+
 def _upgrade_layout_3(layout: dict) -> None:
     """Add to a version 3 layout the fields that version 4 introduced, with neutral values."""
     for column in layout.get("columns", ()):
+        if column["kind"] in ("number", "date"):
+            _upgrade_numbers_3(column)
         if column["kind"] == "date":
             column |= {"period": "", "example": "", "point_one": 0, "zone": ""}
             column["parts"] = stored.pack_strings([])
@@ -215,6 +222,8 @@ def _upgrade_task_3(task: dict) -> None:
     """Add to a version 3 task the fields that version 4 introduced, with neutral values."""
     if "ranges" in task:  # as only an amount has
         task["link"] = {"name": "identity", "scale": 1.0, "is_bounded": False}
+    if "column" in task:
+        _upgrade_numbers_3(task["column"])
     if task.get("calibration"):
         task["calibration"]["shifts"] = np.zeros(0)
 

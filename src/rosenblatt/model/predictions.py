@@ -15,6 +15,7 @@ from rosenblatt.formats.spelling.names import Names, key
 from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Refusal
+from rosenblatt.model.empty_columns import EmptyColumns
 from rosenblatt.model.layout import AnyChunk, Encoded, Opened
 from rosenblatt.model.model import Model
 from rosenblatt.model.output_rows import OutputColumn, OutputRows, highest, in_order
@@ -234,7 +235,7 @@ class Annotator(AnswerOptions):
             chunks = _read_all_for_sheet(data.chunks)
         limit = self.limit
         has_rows = False
-        for chunk, encoded in self.model.encoded(chunks):
+        for chunk, encoded in EmptyColumns(self.model).checked(self.model.encoded(chunks)):
             has_rows = True
             yield self._annotate(chunk, encoded, limit)
             # Unsorted output ends at the limit. In sorted output, any later slice may hold the best rows.

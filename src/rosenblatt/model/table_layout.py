@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
-from rosenblatt.formats.table import Chunk, Options, Table, as_text
+from rosenblatt.formats.table import Chunk, Options, Table, as_text, cell_texts
 from rosenblatt.messages import Facts, Message, Refusal
 from rosenblatt.model.layout import Encoded, Feature, FileLayout, Opened, expecting
 from rosenblatt.options.groups import Columns
@@ -25,6 +25,8 @@ _REASONS = {
     CONSTANT: "detail_constant",
     IN_A_DATE: "detail_in_date",
 }
+# What people and statistics offices write in place of an amount, in lower case.
+_NO_AMOUNT = r"^([-–—.…:*_]+|x|none|unknown|missing|n\.[ad]\.?|tb[acd]|미상|미정|모름|없음|비공개)$"
 # These two bound the memory of one encoded slice: its rows, and its nonzero features.
 _ROWS_AT_ONCE = 100_000
 _ENTRIES_AT_ONCE = 2**22
@@ -79,6 +81,25 @@ def with_labels(chunk: Chunk, positions: list[int], several: bool) -> Chunk:
         _note_unlabelled(chunk, position, np.flatnonzero(~has_label))
         chunk = chunk.take(has_label)
     return replace(chunk, written=None)
+
+
+def no_amounts(cells: Cells) -> np.ndarray:
+    """Return the positions of the ``cells.values`` that say "no amount", such as "-" and "unknown"."""
+    texts = pc.ascii_lower(as_text(cells.values))
+    is_no_amount = pc.match_substring_regex(texts, _NO_AMOUNT).fill_null(False)
+    return np.flatnonzero(np.asarray(is_no_amount) & cells.in_use)
+
+
+def with_amounts(labels: Cells) -> Chunk:
+    """Return the chunk of a column of amounts without the rows that say they have none, and count those."""
+    positions = no_amounts(labels)
+    if not len(positions):
+        return labels.chunk
+    table = labels.table
+    for position, text in zip(positions.tolist(), cell_texts(labels.values, positions)):
+        first = replace(labels.place(position), cell=None)
+        table.notes.count("no_amount", table.place, labels.counts[position], first, text=text)
+    return labels.chunk.take(~np.isin(labels.index, positions))
 
 
 @dataclass(frozen=True, eq=False)

@@ -225,7 +225,9 @@ class Cells:
             is_placeholder = pc.is_in(pc.ascii_lower(texts), pa.array(NO_NUMBER))
         return positions[~np.asarray(is_placeholder)]
 
-    def note(self, kind: str, positions: np.ndarray, warning: bool = False) -> None:
+    def note(
+        self, kind: str, positions: np.ndarray, warning: bool = False, option: str | None = None
+    ) -> None:
         """Add a note to the table, with the count of rows that hold the ``values`` at ``positions``.
 
         ``kind`` names the note's sentence. A column that the table lacks gets no notes.
@@ -233,4 +235,4 @@ class Cells:
         if len(positions) and not self._is_absent:
             rows = self.counts[positions].sum()
             first = self.place(positions[0])
-            self.table.notes.count(kind, self.style.place, rows, first, warning=warning)
+            self.table.notes.count(kind, self.style.place, rows, first, option, warning)

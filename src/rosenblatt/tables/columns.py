@@ -16,8 +16,8 @@ from rosenblatt import limits
 from rosenblatt.formats.spelling import clock, dates, names, numbers, periods, zones
 from rosenblatt.formats.stored import STRINGS, Lazy
 from rosenblatt.formats.table import Chunk, cell_texts
-from rosenblatt.messages import Message, Refusal
-from rosenblatt.tables import date_cells
+from rosenblatt.messages import Refusal
+from rosenblatt.tables import date_cells, units
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.observers import CategoryObserver, NumberObserver, Observer
@@ -85,6 +85,10 @@ class NumberColumn(Column):
         "constant": bool,
         "low": float | None,
         "high": float | None,
+        "low_fence": float | None,
+        "high_fence": float | None,
+        "keeps_strays": bool,
+        "zero_dashes": str,
     }
     mean: float = 0.0
     spread: float = 0.0  # the standard deviation, or 0 until a value has been seen
@@ -96,6 +100,10 @@ class NumberColumn(Column):
     constant: bool = False  # all values so far were equal, so ``spread`` is only a placeholder
     low: float | None = None  # the lowest training value, which older model files did not keep
     high: float | None = None  # the highest training value, likewise
+    low_fence: float | None = None  # a lower value is a slip or a code, as some were in training
+    high_fence: float | None = None  # likewise a higher value
+    keeps_strays: bool = False  # the user asked for every number as it stands
+    zero_dashes: str = "money"  # the dashes that are 0: "money" for those like $-, "all" or "none"
     required: bool = False  # a gap is an error, since there is no mean to fill it with
 
     def survey(self, cells: Cells) -> None:
@@ -114,10 +122,31 @@ class NumberColumn(Column):
         values = numbers.read(cells.values, cells.style.mark(), cells.bare)
         if self._may_be_boolean() and cells.bare is None:
             values = _with_truth_values(cells, values)
+        values = units.converted(self, cells, self._with_dashes(cells, values))
         if "%" in cells.style.number_signs and self._had_whole_percents():
             cells.table.notes.add("whole_percent", cells.style.place)
             return np.round(values * 100, 12)
         return values
+
+    def _with_dashes(self, cells: Cells, values: Array) -> Array:
+        """Return the parsed numbers, with 0 or NaN for each dash, as ``zero_dashes`` says."""
+        if self.zero_dashes == "all":
+            return np.where(np.isin(cells.texts(), list(numbers.DASHES)), 0, values)
+        if self.zero_dashes == "none" and cells.style.units:
+            return np.where(list(map(numbers.is_money_dash, cells.texts())), np.nan, values)
+        return values
+
+    @property
+    def fences(self) -> tuple[float, float]:
+        """The lowest and highest value that are no strays."""
+        low = -np.inf if self.low_fence is None else self.low_fence
+        high = np.inf if self.high_fence is None else self.high_fence
+        return low, high
+
+    def are_strays(self, values: Array) -> Array:
+        """Return a mask of the values that count as gaps, since they are slips or codes."""
+        low, high = self.fences
+        return (values < low) | (values > high)
 
     def _may_be_boolean(self) -> bool:
         """Return whether "true" and "false" may stand for 1 and 0: all training values lay in that range."""
@@ -130,18 +159,23 @@ class NumberColumn(Column):
     def styled_like(self, cells: Cells) -> Self:
         """Return a copy of the column that remembers the decimal mark and the unit of ``cells``."""
         mark = cells.style.shown_mark or cells.style.used or self.style
-        units = cells.style.units
-        unit = units[0] if units else ""
-        return replace(self, style=mark, percent="%" in units, unit=unit)
+        shown = cells.style.units
+        unit = shown[0] if shown else ""
+        return replace(self, style=mark, percent="%" in shown, unit=unit)
 
     def read(self, cells: Cells) -> Array:
         """Return each row's number, with NaN for a gap. Warn of values that are unlike those of training."""
         values = self.parse(cells)
-        self._warn_of_other_unit(cells)
-        self._warn_of_missing_percent(cells, values)
+        units.check_percents(self, cells, values)
         gaps = np.isnan(values)
         if gaps.any():
             self._note_gaps(cells, gaps)
+        are_strays = self.are_strays(values)
+        if are_strays.any():
+            option = None if cells.style.is_trained or self.kind == "date" else "--numeric"
+            cells.note("stray_values", np.flatnonzero(are_strays & cells.in_use), option=option)
+            values = np.where(are_strays, np.nan, values)
+            gaps |= are_strays
         low, high = self.usual_range
         is_far = (values < low) | (values > high)
         if is_far.any():
@@ -167,31 +201,6 @@ class NumberColumn(Column):
         if are_all_small and small_is_unusual and len(np.unique(values)) >= _MIN_SMALL_VALUES:
             cells.table.notes.warn("all_small", cells.style.place, mean=self.mean)
 
-    def _warn_of_other_unit(self, cells: Cells) -> None:
-        """Warn if the cells have another unit than in training. A number with no unit draws no warning."""
-        for unit in cells.style.units:
-            if self.unit is None or self.unit == unit:
-                continue
-            # If training showed no unit, only a multiple, such as "thousands of won", is surely different.
-            if self.unit or unit in numbers.MULTIPLES:
-                trained_unit = self.unit or Message("no_unit")
-                cells.table.notes.warn("other_unit", cells.style.place, unit=unit, trained=trained_unit)
-
-    def _warn_of_missing_percent(self, cells: Cells, values: Array) -> None:
-        """Warn if a column that was trained on percentages has a cell like 12, which may mean 12%."""
-        style = cells.style
-        has_plain_numbers = "" in style.number_signs
-        if not (self.percent and has_plain_numbers):
-            return
-        above_one = np.flatnonzero((np.abs(values) > 1) & cells.in_use)
-        texts = cell_texts(cells.values, above_one)
-        suspects = [n for n, text in zip(above_one, texts) if numbers.spelled(text).unit != "%"]
-        if not suspects:
-            return
-        exceeds_training = np.abs(values[suspects]).max() > abs(self.high or 0)
-        if "%" in style.units or exceeds_training:
-            cells.table.notes.warn("lacks_percent", style.place, cell=cells.place(int(suspects[0])))
-
     def _note_gaps(self, cells: Cells, gaps: Array) -> None:
         """Report the cells that gave no number, or refuse them if the column is ``required``.
 
@@ -207,7 +216,9 @@ class NumberColumn(Column):
             cells.note("gaps_filled", np.setdiff1d(without_number, unparsed))
 
     def is_sound(self) -> bool:
-        return self.spread >= 0 and self.style in ("", ".", ",")
+        return (
+            self.spread >= 0 and self.style in ("", ".", ",") and self.zero_dashes in ("none", "money", "all")
+        )
 
 
 def _with_truth_values(cells: Cells, values: Array) -> Array:

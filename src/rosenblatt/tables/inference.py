@@ -191,6 +191,8 @@ class Inference:
             elif isinstance(column, DateColumn) and numbers.is_number(column.example):
                 kind = "numbers_as_months" if column.period else "numbers_as_days"
                 self._table.notes.add(kind, Place(column=survey.name), "--numeric", cell=column.example)
+        if isinstance(column, NumberColumn) and column.zero_dashes == "all":
+            self._table.notes.add("dashes_as_zero", Place(column=survey.name), "--numeric")
         if isinstance(column, TextColumn):
             return replace(column, encoder=self._encoder)
         return column

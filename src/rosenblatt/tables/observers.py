@@ -1,6 +1,5 @@
 """Learning the statistics of a column of numbers or categories from training rows, a chunk at a time."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from math import hypot, isfinite
@@ -13,16 +12,16 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.spelling import names
 from rosenblatt.messages import Message, Place, Refusal
 from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.strays import FAR_AMOUNT, Ends, Kept, Moments
 
 if TYPE_CHECKING:
     from rosenblatt.tables.columns import CategoryColumn, Column, NumberColumn
 
 Array = np.ndarray
 
-# Many systems write "unknown" as a number such as 999, -99 or 9998.
-_NINES = re.compile(r"-?9{2,}[89]?(\.9+)?")
-# A number of nines is taken for such a code if it lies this many widths outside the other values' range.
-_CODE_RANGES = 5
+# In further training, a value is a stray if it lies this many standard deviations outside the known range.
+_STRAY_SPREADS = 100
+_MAX_STRAY_SHARE = 0.01  # of a later batch's rows, though one cell may always be a stray
 # A spelling of a category needs this many rows in a chunk before its labels are compared with another's.
 _MIN_COMPARED_ROWS = 5
 
@@ -38,7 +37,7 @@ class Observer(Protocol):
     """Collects one column's statistics from chunks of training rows, and then returns the updated column."""
 
     def see(self, cells: Cells, classes: Array) -> None:
-        """Add one chunk's cells to the statistics. ``classes`` holds each row's class number."""
+        """Add one chunk's cells to the statistics. ``classes`` holds each row's class, or FAR_AMOUNT."""
 
     def result(self, notes: Notes) -> Learned:
         """Return the column updated with all the rows seen, and add any remarks on them to ``notes``."""
@@ -49,100 +48,92 @@ class NumberObserver:
     """Learns the mean, standard deviation and range of a column of numbers or dates."""
 
     column: "NumberColumn"
-    count: int = 0  # of the rows that have a number
-    mean: float = 0.0
-    squares: float = 0.0  # the sum of squared deviations from the mean
+    moments: Moments = field(default_factory=Moments)
     has_gaps: bool = False
-    code_rows: Counter = field(default_factory=Counter)  # for each extreme value like 999, its row count
-    extremes: list[float] = field(default_factory=list)  # the lowest and highest of the other values
+
+    def __post_init__(self) -> None:
+        self._ends = Ends(are_dates=self.column.kind == "date")
 
     def see(self, cells: Cells, classes: Array) -> None:
         """Add one chunk's numbers to the statistics. Refuse numbers so large that the variance overflows."""
         values = self.column.parse(cells)
         is_number = ~np.isnan(values) & cells.in_use
-        values = values[is_number]
-        row_counts = cells.counts[is_number]
-        count = int(row_counts.sum())
-        if count < len(cells.index):
+        if cells.count_rows(is_number) < len(cells.index):
             self.has_gaps = True
         if not self.column.spread:
             self.column = self.column.styled_like(cells)
-        if not count:
+        self._ends.borne_out.update(values[cells.index[classes == FAR_AMOUNT]].tolist())
+        is_number &= ~self.column.are_strays(values)
+        values = values[is_number]
+        row_counts = cells.counts[is_number]
+        if not len(values):
             return
-        self._add_to_moments(values, row_counts, count)
-        if not isfinite(self.squares):
+        self.moments.add(values, row_counts)
+        if not isfinite(self.moments.squares):
             largest = np.flatnonzero(is_number)[np.abs(values).argmax()]
             raise Refusal("too_large", place=cells.style.place, cell=cells.place(largest))
-        self._add_to_range(values, row_counts)
+        self._ends.add(values, row_counts)
 
-    def _add_to_moments(self, values: Array, row_counts: Array, count: int) -> None:
-        """Merge a chunk into the running mean and sum of squares, by Chan, Golub and LeVeque's formula.
+    def _without_later_strays(self) -> Kept | None:
+        """Return what remains of a further batch without a few values far beyond the model's, if any are."""
+        column = self.column
+        ends = self._ends
+        margin = _STRAY_SPREADS * column.spread
+        low_fence = (column.mean if column.low is None else column.low) - margin
+        high_fence = (column.mean if column.high is None else column.high) + margin
+        are_low = ends.values < low_fence
+        are_high = ends.values > high_fence
+        are_strays = are_low | are_high
+        are_few = 0 < ends.rows[are_strays].sum() <= max(1, _MAX_STRAY_SHARE * self.moments.count)
+        if not are_few or ends.borne_out.intersection(ends.values[are_strays].tolist()):
+            return None
+        others = [column.mean, *ends.values[~are_strays].tolist()]
+        return Kept(
+            self.moments,
+            min(others),
+            max(others),
+            low_fence if are_low.any() else column.low_fence,
+            high_fence if are_high.any() else column.high_fence,
+            has_codes=False,
+        )
 
-        ``values[i]`` occurs in ``row_counts[i]`` rows of the chunk, and ``count`` is the sum of those.
-        """
-        with np.errstate(all="ignore"):
-            chunk_mean = values[0] + ((values - values[0]) * row_counts).sum() / count
-            chunk_squares = ((values - chunk_mean) ** 2 * row_counts).sum()
-            step = chunk_mean - self.mean
-            chunk_share = count / (self.count + count)
-            self.squares += float(chunk_squares + step * (step * self.count) * chunk_share)
-            self.mean = float(self.mean + step * chunk_share)
-        self.count += count
+    def _kept(self) -> Kept:
+        """Return the statistics of the numbers seen, without any strays."""
+        column = self.column
+        kept = None
+        if not column.keeps_strays and not column.constant:
+            kept = self._without_later_strays() if column.spread else self._ends.without_strays()
+        low = float(self._ends.values[0])
+        high = float(self._ends.values[-1])
+        return kept or Kept(self.moments, low, high, column.low_fence, column.high_fence, has_codes=False)
 
-    def _add_to_range(self, values: Array, row_counts: Array) -> None:
-        """Widen ``extremes`` to cover the values. An extreme like 999 is counted in ``code_rows`` instead."""
-        candidates = [float(values.min()), float(values.max())]
-        codes = {value for value in candidates if _NINES.fullmatch(f"{value:.15g}")}
-        if codes:
-            for code in codes:
-                self.code_rows[code] += int(row_counts[values == code].sum())
-            candidates = values[~np.isin(values, list(codes))].tolist()
-        candidates += self.extremes
-        if candidates:
-            self.extremes = [min(candidates), max(candidates)]
-
-    def _warn_of_codes(self, notes: Notes) -> None:
-        """Warn of each value like 999 that lies far from all other values, since it may mean "unknown"."""
-        if not self.extremes:
-            return
-        low, high = self.extremes
-        for code, rows in sorted(self.code_rows.items()):
-            distance = max(low - code, code - high)
-            if low < high and distance > _CODE_RANGES * (high - low):
-                notes.warn("special_code", Place(column=self.column.name), code=f"{code:.15g}", rows=rows)
-
-    def _range_fields(self) -> dict[str, Any]:
-        """Return a dict of the ``low`` and ``high`` that cover the column's old range and the new values."""
-        old_range = [bound for bound in (self.column.low, self.column.high) if bound is not None]
-        bounds = [*self.extremes, *self.code_rows, *old_range]
-        return {"low": min(bounds), "high": max(bounds)}
-
-    def _scale_fields(self) -> dict[str, Any]:
+    def _scale_fields(self, moments: Moments) -> dict[str, Any]:
         """Return the column's new mean and spread, or no fields if its weights rely on the old scale."""
         column = self.column
-        deviation = (self.squares / self.count) ** 0.5
         if not column.spread:
-            spread = deviation or abs(self.mean) or 1.0  # never 0, since features are divided by it
-            return {"mean": self.mean, "spread": spread, "constant": self.squares == 0}
+            spread = moments.deviation or abs(moments.mean) or 1.0  # never 0, as features are divided by it
+            return {"mean": moments.mean, "spread": spread, "constant": moments.squares == 0}
         if column.constant:
             # Its feature has always been 0, so it has no weight yet and may still be given its scale.
-            spread = hypot(deviation, self.mean - column.mean)
+            spread = hypot(moments.deviation, moments.mean - column.mean)
             if spread:
                 return {"spread": spread, "constant": False}
         return {}
 
     def result(self, notes: Notes) -> Learned:
         """Return the column updated with the statistics of the numbers seen."""
-        column = self.column
-        changes: dict[str, Any] = {"had_gaps": column.had_gaps or self.has_gaps, "required": False}
-        if not self.count:
-            return Learned(replace(column, **changes), varied=False)
+        column = replace(self.column, had_gaps=self.column.had_gaps or self.has_gaps, required=False)
+        if not self.moments.count:
+            return Learned(column, varied=False)
+        kept = self._kept()
+        changes = self._scale_fields(kept.moments)
         # If the range of earlier training is unknown, these rows alone would give too narrow a range.
         if column.low is not None or not column.spread:
-            changes.update(self._range_fields())
-            self._warn_of_codes(notes)
-        changes.update(self._scale_fields())
-        return Learned(replace(column, **changes), varied=self.squares > 0 or self.has_gaps)
+            bounds = [bound for bound in (column.low, column.high, kept.low, kept.high) if bound is not None]
+            changes.update(low=min(bounds), high=max(bounds))
+        changes.update(low_fence=kept.low_fence, high_fence=kept.high_fence)
+        changes["had_gaps"] = column.had_gaps or kept.has_codes
+        return Learned(replace(column, **changes), varied=self.moments.squares > 0 or self.has_gaps)
 
 
 @dataclass

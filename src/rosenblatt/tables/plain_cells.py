@@ -70,6 +70,8 @@ def _number_reader(column: NumberColumn, gaps: set[str]) -> CellReader:
     gap_value = nan if column.had_gaps and not column.required else None  # any other gap needs a note
     is_date = isinstance(column, DateColumn)
     low, high = column.usual_range
+    low = max(low, column.fences[0])
+    high = min(high, column.fences[1])
     if column.percent:  # a larger number may lack its %
         low = max(low, -1)
         high = min(high, 1)

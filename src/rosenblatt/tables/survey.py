@@ -222,6 +222,15 @@ class Survey:
             return self.filled == 0
         return not self.is_padded_code and not self.choice_lists
 
+    def _is_in_accounting_form(self) -> bool:
+        """Return whether a bare dash is 0: negative amounts stand in brackets, and no cell spells a zero."""
+        has_placeholders = self.numbers + self.strays < self.filled
+        if not has_placeholders:
+            return False
+        values = {text: numbers.value_of(text) for text in self._sample_counts}
+        has_brackets = any("(" in text and value is not None for text, value in values.items())
+        return has_brackets and 0 not in values.values()
+
     def _holds_dates(self) -> bool:
         """Return whether the cells spell days or periods. Some may have lost their format in Excel."""
         if self.dates < self.serials:
@@ -305,7 +314,7 @@ class Survey:
         if date_column:
             return date_column
         if self._holds_numbers():
-            return NumberColumn(self.name)
+            return NumberColumn(self.name, zero_dashes="all" if self._is_in_accounting_form() else "money")
         if is_prose(self._sample_counts):
             return TextColumn(self.name, roles.hash_bits)
         return self._category_column(roles)
@@ -316,7 +325,7 @@ class Survey:
             return NumberColumn(self.name, clock=True)
         if self.filled and not self.numbers:
             raise Refusal("not_numeric", name=self.name, first=self.first_stray or "-")
-        return NumberColumn(self.name)
+        return NumberColumn(self.name, keeps_strays=True)
 
     def _category_column(self, roles: Roles) -> CategoryColumn:
         """Return an untrained column of categories, which is hashed if the user asks and it has very many."""

@@ -91,6 +91,18 @@ class Term(Lazy, ABC):
         return sum(map(size_of, self.blocks()))
 
     @property
+    def gap_feature(self) -> int | None:
+        """The position of the feature that is 1 where the term's only column has a gap, if there is one."""
+        start = 0
+        for block in self.blocks():
+            if block[0].kind == Kind.GAP:
+                return start
+            if block[0].kind == Kind.CATEGORY and self.column.find("") >= 0:
+                return start + self.column.find("")
+            start += size_of(block)
+        return None
+
+    @property
     def unnamed(self) -> int:
         """The number of the term's first features that have no readable name: a text vector's entries."""
         return 0

@@ -84,7 +84,6 @@ class Fitting:
         model = final.model
         self._calibrate(model, trial)
         self._check_cutoff(model)
-        self._warn_of_far_values()
         model.profile = self._profile(model)
         self._warn_of_flat_columns(model)
         evaluation = trial.evaluation if trial else None
@@ -256,13 +255,6 @@ class Fitting:
             raise Refusal("cutoff_needs_rows")
         if request.base and request.base.task.standing_goal:
             request.notes.warn("cutoff_dropped", cutoff=request.base.task.standing_goal.level)
-
-    def _warn_of_far_values(self) -> None:
-        """Warn if a perceptron has gone on to learn from numbers far outside its first training range."""
-        request = self.request
-        has_far_values = any(note.kind == "far_values" for note in request.notes)
-        if request.base and self.learner.counts_updates and has_far_values:
-            request.notes.warn("far_values_learned")
 
     def _profile(self, model: Model) -> Profile | None:
         """Return the column statistics of all rows that the final model has learned, earlier runs included.

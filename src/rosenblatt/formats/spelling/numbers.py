@@ -21,6 +21,8 @@ _MONEY = (
     r"(?:US|R|C|CA|A|AU|NZ|S|HK)?\$|[€£¥₩￦￥₹₽₺₫₱฿¢원円元\\]|kr\.?|zł|Kč|Rs\.?"  # CP949 shows \ as ₩
     "|KRW|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|SGD|HKD|INR|CNY|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR"
 )
+DASHES = ("-", "–", "—")
+_MONEY_DASH = re.compile(rf"({_MONEY}) *[-–—]|[-–—] *({_MONEY})")  # Excel's accounting format writes 0 so
 # Korean writes a large price as 8억 5,170만원, where 억 is 10,000 만.
 _HUNDRED_MILLIONS = re.compile(
     r"([0-9]{1,9}(?:\.[0-9]{1,4})?) ?억 ?(?:원?|((?:[0-9],?)?[0-9]{1,3}) ?(?:만 ?원?)?)"
@@ -48,7 +50,7 @@ _BODY = {
 BARE = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?")  # a number as a program writes it
 _POINT_ONLY = re.compile(r"-?[0-9]{1,20}\.(?![0-9]{3}$)[0-9]{1,20}")  # but 1.250 may group thousands
 _LONGEST = 400  # characters in a number
-_DIGIT = "[0-9０-９]"
+_DIGIT = "[0-9０-９]|^[-–—]|[-–—]$"  # or a dash that may be 0
 _FIRST_CELLS = 4  # these are searched in Python, which is quicker than a call to Arrow
 _TRIAL_CELLS = 20
 _FEW_CELLS = 100  # among more, it pays to pass over those without a digit
@@ -84,6 +86,10 @@ def spelled(cell: str) -> Spelled:
             return price
     if len(cell) >= _LONGEST:
         return Spelled({}, "")
+    dash = _MONEY_DASH.fullmatch(cell.translate(_TO_ASCII).strip())
+    if dash:
+        money = dash[1] or dash[2]
+        return Spelled(dict.fromkeys(".,", "0"), _SAME_MONEY.get(money, money))
     match = _AMOUNT.fullmatch(unquoted(cell.translate(_TO_ASCII).strip()))
     if not match:
         return Spelled({}, "")
@@ -103,6 +109,11 @@ def spelled(cell: str) -> Spelled:
         if _BODY[mark].fullmatch(digits) and digits != mark:
             forms[mark] = sign + digits.translate(_GROUPING[mark]) + power
     return Spelled(forms, _SAME_MONEY.get(unit, unit))
+
+
+def is_money_dash(cell: str) -> bool:
+    """Return whether a cell is a dash with a currency, such as "$ -", which is 0."""
+    return bool(_MONEY_DASH.fullmatch(cell.translate(_TO_ASCII).strip()))
 
 
 def value_of(cell: str) -> float | None:

@@ -20,6 +20,7 @@ from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.inference import Inference
 from rosenblatt.tables.schema import Schema, Typed
+from rosenblatt.tables.strays import FAR_AMOUNT, far_amounts
 from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Splitter
@@ -118,6 +119,8 @@ class TableExamples(Examples):
     def _chunks_with_classes(self, only: Array | None) -> Iterator[tuple[Chunk, Array]]:
         """Yield each chunk with its rows' classes. If the mask ``only`` is given, other rows are left out."""
         classes = self.task.as_classes(self.targets)
+        if are_amounts(self.targets):
+            classes = np.where(far_amounts(self.targets), FAR_AMOUNT, classes)
         for rows, chunk in self._spool.numbered():
             if only is None:
                 yield chunk, classes[rows]

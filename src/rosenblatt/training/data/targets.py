@@ -12,9 +12,9 @@ import numpy as np
 from rosenblatt import limits
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.spelling import names, numbers
-from rosenblatt.formats.table import Chunk, Table
+from rosenblatt.formats.table import Chunk, Table, cell_texts
 from rosenblatt.messages import Place, Refusal
-from rosenblatt.model.table_layout import with_labels
+from rosenblatt.model.table_layout import no_amounts, with_amounts, with_labels
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.header import Header
@@ -194,7 +194,11 @@ class FileTargets:
         if self._may_be_classes:
             self._look_for_lists(with_lists_apart(chunk, positions[0]), positions[0])
         self._read_rows += len(chunk)
-        chunk = self._without_weightless(with_labels(chunk, positions, self._tasks[0].takes_several))
+        takes_several = self._tasks[0].takes_several
+        chunk = with_labels(chunk, positions, takes_several)
+        if not takes_several:
+            chunk = self._without_placeholders(Cells(chunk, positions[0]))
+        chunk = self._without_weightless(chunk)
         if not len(chunk):
             return chunk
         if self.time:
@@ -203,6 +207,19 @@ class FileTargets:
             self._count_spellings(Cells(chunk, positions[0]))
         self._labelled_rows += len(chunk)
         return chunk
+
+    def _without_placeholders(self, labels: Cells) -> Chunk:
+        """Return the labels' chunk without the rows labelled "-" or the like, if the others are amounts."""
+        placeholders = cell_texts(labels.values, no_amounts(labels))
+        if not placeholders:
+            return labels.chunk
+        if self._may_be_classes:
+            counts = self._spelling_counts + Counter(labels.tally())
+            for text in placeholders:
+                del counts[text]
+            if task_for_labels(counts, self._tasks, self._header.label or "").has_classes:
+                return labels.chunk
+        return with_amounts(labels)
 
     def _implied_task(self) -> type[Task]:
         """Return the task that the labels counted so far call for."""

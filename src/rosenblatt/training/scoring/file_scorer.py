@@ -8,9 +8,11 @@ import numpy as np
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.table import Chunk, Table
 from rosenblatt.messages import Refusal
+from rosenblatt.model.empty_columns import EmptyColumns
 from rosenblatt.model.layout import AnyChunk, Encoded, Opened
 from rosenblatt.model.model import Model
 from rosenblatt.options.groups import Columns
+from rosenblatt.model.table_layout import with_amounts
 from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tasks.decision import Verdicts
@@ -83,6 +85,7 @@ class FileScorer:
         self.weight = weight
         self.onlookers = list(onlookers)
         self.evaluation = Evaluation(model.task)
+        self._empty_columns = EmptyColumns(model)
         self._first_file = ""  # its name, for messages
 
     def begin(self, data: Opened) -> None:
@@ -112,6 +115,8 @@ class FileScorer:
         layout = model.layout.shown()
         several = model.task.takes_several
         labelled = layout.labelled(chunk, self.label, several)
+        if labelled.cells and not (model.task.has_classes or several):
+            labelled = layout.labelled(with_amounts(labelled.cells), self.label)
         weights = None
         if self.weight is not None and len(labelled.chunk):
             weights = _read_weights(cells_named(labelled.chunk, self.weight))
@@ -123,6 +128,7 @@ class FileScorer:
         truth = self.evaluation.tally.truth_of(labelled, self._data.notes, self._data.place)
         rows_done = 0
         for part, encoded in model.encoded([labelled.chunk]):
+            self._empty_columns.see(part, encoded)
             rows = rows_done + np.arange(len(part))
             part_weights = None if weights is None else weights[rows]
             self._record(Judged(part, encoded, truth[rows], model.judge(encoded), part_weights))
@@ -143,6 +149,7 @@ class FileScorer:
         """Return the evaluation of all files. It is refused if no row had a label that the model knows."""
         if not self.rows:
             raise Refusal("no_labelled_rows", file=self._first_file)
+        self._empty_columns.check()
         if self.evaluation.tally.unseen == self.rows:
             raise Refusal("no_known_label", file=self._first_file, names=self.model.task.spellings)
         return self.evaluation
