@@ -76,6 +76,10 @@ class Notes:
         note = Note(kind, place, option, tuple(details.items()), warning=True)
         self._notes.setdefault(note, note)
 
+    def withdraw(self, kind: str) -> None:
+        """Remove the notes of a kind, which must not have been shown yet."""
+        self._notes = {note: kept for note, kept in self._notes.items() if note.kind != kind}
+
     def mention(self, kind: str, place: Place) -> None:
         """Add a note that is shown during this run, but is not kept with its result."""
         self._mentions.append(Note(kind, place))

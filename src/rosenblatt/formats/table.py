@@ -94,7 +94,7 @@ class Table:
     chunks: Iterator["Chunk"] = iter(())
     share_read: Callable[[], float] = float  # gives the progress from 0 to 1; the default always gives 0
     styles: dict[str, Any] = field(default_factory=dict)  # each column's tables.style.Style
-    declared: dict[str, str] = field(default_factory=dict)  # a column's kind: "id", "text" or "no number"
+    declared: dict[str, str] = field(default_factory=dict)  # by column: "id", "text", "no number", "aside"
     other_sheets: list[str] = field(default_factory=list)
     other_names: list[list[str]] = field(default_factory=list)  # each row of a header of several rows
     subheadings: list[str] = field(default_factory=list)  # the header's lower cells, as ``names.key``

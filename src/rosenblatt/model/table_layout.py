@@ -11,7 +11,7 @@ from rosenblatt.formats.table import Chunk, Options, Table, as_text, cell_texts
 from rosenblatt.messages import Facts, Message, Refusal
 from rosenblatt.model.layout import Encoded, Feature, FileLayout, Opened, expecting
 from rosenblatt.options.groups import Columns
-from rosenblatt.tables.cells import cleaned
+from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.inference import AN_ID, CONSTANT, IGNORED, IN_A_DATE
 from rosenblatt.tables.label_columns import label_cells, with_lists_apart
 from rosenblatt.tables.schema import Schema

@@ -6,9 +6,9 @@ from collections.abc import Collection, Mapping
 from itertools import pairwise
 
 from rosenblatt.formats.spelling import dates, numbers, periods
+from rosenblatt.formats.spelling.names import words_of
 from rosenblatt.messages import Place, Refusal
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\dA-Za-z_]+|\d+")
 _MONTH_NAME = re.compile(r"\b(date|month|period|time|ym|yearmonth|yyyymm)\b|(월|시점|기간|날짜|일자|시기)\b")
 _DAY_NAME = re.compile(
     r"^(day|dob|birthday|birthdate|datetime|timestamp)$|^date\b|(?<!to )\bdate$|ed (at|on)$| since$"
@@ -29,11 +29,6 @@ _PART_WORDS = {
     "hour": r"\b(hour|hr|hh)\b|시간?\b",
 }
 _MIN_LAST_DAY = 28  # a column of days that stops earlier may hold weekdays
-
-
-def _words(name: str) -> str:
-    """Return a column's name as lower-case words between single spaces: "YrSold" gives "yr sold"."""
-    return " ".join(_WORD.findall(name)).lower()
 
 
 def _are_regular(months: list[int]) -> bool:
@@ -65,7 +60,7 @@ def point_one_of_months(name: str, cells: Collection[str]) -> int | None:
     if has_leading_zeros and lacks_leading_zeros:
         return None
     months = sorted({12 * int(match["year"]) + int(match["number"]) - 1 for match in matches})
-    if not (_MONTH_NAME.search(_words(name)) or _are_regular(months)):
+    if not (_MONTH_NAME.search(words_of(name)) or _are_regular(months)):
         return None
     if not lacks_leading_zeros:
         return 10 if any("." in match.string for match in matches) else 0
@@ -77,7 +72,7 @@ def point_one_of_months(name: str, cells: Collection[str]) -> int | None:
 
 def are_serials(name: str, cells: Collection[str]) -> bool:
     """Return whether a column's different ``cells`` are Excel's day numbers: dates that lost their format."""
-    if len(cells) < _MIN_SERIALS or not _DAY_NAME.search(_words(name)):
+    if len(cells) < _MIN_SERIALS or not _DAY_NAME.search(words_of(name)):
         return False
     return all(dates.from_serial(text) is not None for text in filter(numbers.is_number, cells))
 
@@ -99,7 +94,7 @@ def are_days_without_year(cells: list[str]) -> bool:
 
 def part_named(name: str) -> tuple[str, str] | None:
     """Return the part of a date that a column is named for, and the rest of its name, or None."""
-    words = _words(name)
+    words = words_of(name)
     for part in ("day", "year", "month", "quarter", "hour"):  # "day of month" is a day
         rest, count = re.subn(_PART_WORDS[part], "", words, count=1)
         if count:

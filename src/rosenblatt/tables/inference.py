@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from rosenblatt.formats.spelling import numbers, periods
-from rosenblatt.formats.table import NO_NUMBER, Chunk, Table
+from rosenblatt.formats.table import NO_NUMBER, Chunk, Table, cell_texts
 from rosenblatt.messages import Place, Refusal
-from rosenblatt.tables import date_survey
+from rosenblatt.tables import date_survey, personal
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from rosenblatt.tables.header import Header
@@ -24,6 +24,7 @@ IGNORED = "ignored"
 AN_ID = "looks like an ID"
 CONSTANT = "is constant"
 IN_A_DATE = "is part of a date"
+_COMPARED_ROWS = 5_000  # on which a column of names or account numbers is compared with the label
 
 
 def _roles_by_column(table: Table, roles: Roles) -> dict[str, str]:
@@ -77,10 +78,15 @@ class Inference:
         self._base = base
         self._role_of: dict[str, str] = {}
         self._surveys: list[Survey] = []
+        self._telling: set[str] = set()  # the columns that look personal, but on which the label depends
         if base is None:
             self._role_of = _roles_by_column(table, roles)
             for name in header.inputs:
                 role = self._role_of.get(name)
+                if not role and header.label not in (None, name) and table.declared.get(name) == "aside":
+                    role = "ignore"
+                    self._role_of[name] = role
+                    table.notes.add("stands_apart", Place(column=name))
                 if role != "ignore":
                     self._surveys.append(Survey(name, role, table.declared.get(name)))
         label_role = self._role_of.get(header.label or "")
@@ -109,6 +115,27 @@ class Inference:
             elif role_of[survey.name] != "ignore":
                 surveys.append(replace(survey, role=role_of[survey.name]))
         self._surveys = surveys
+
+    def compare_with_labels(self, chunks: Iterable[tuple[Chunk, np.ndarray]]) -> None:
+        """Find which columns of names or long numbers tell the label, and so must be kept.
+
+        Each chunk comes with its rows' class numbers.
+        """
+        names = [survey.name for survey in self._surveys if survey.is_personal]
+        if not names:
+            return
+        texts: dict[str, list[str]] = {name: [] for name in names}
+        classes: dict[str, list[int]] = {name: [] for name in names}
+        for chunk, chunk_classes in chunks:
+            for name, position in zip(names, self._header.require(chunk.table, names)):
+                cells = Cells(chunk, position)
+                rows = np.flatnonzero(cells.filled[cells.index])
+                rows = rows[:: 1 + len(rows) // _COMPARED_ROWS]  # evenly, since a file may be sorted by class
+                texts[name] += cell_texts(cells.values, cells.index[rows])
+                classes[name] += chunk_classes[rows].tolist()
+        self._telling = {
+            name for name in names if personal.tell_the_label(texts[name], np.array(classes[name]))
+        }
 
     def every_column(self) -> list[Column]:
         """Return an untrained column for each input column that the user does not ignore, IDs included.
@@ -173,7 +200,9 @@ class Inference:
         surveys = list(self._surveys)
         ids = set()
         for survey in surveys:
-            if survey.looks_like_id(is_first=survey.name == table.names[0], has_header=table.named):
+            is_personal = survey.is_personal and survey.name not in self._telling and len(surveys) > 1
+            is_first = survey.name == table.names[0]
+            if is_personal or survey.looks_like_id(is_first, has_header=table.named):
                 ids.add(survey.name)
         if surveys and len(ids) == len(surveys) and surveys[-1].declared != "id":
             last = surveys[-1]
@@ -212,7 +241,10 @@ class Inference:
                 left_out[survey.name] = IN_A_DATE
             elif survey.name in ids:
                 left_out[survey.name] = AN_ID
-                table.notes.add("looks_like_id", Place(column=survey.name))
+                are_names = survey.is_personal and not survey.numbers
+                table.notes.add(
+                    "looks_like_names" if are_names else "looks_like_id", Place(column=survey.name)
+                )
             else:
                 columns.append(self._untrained_column(survey))
         if self._encoder and not any(isinstance(column, TextColumn) for column in columns):

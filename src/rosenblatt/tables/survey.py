@@ -13,7 +13,7 @@ import pyarrow as pa
 from rosenblatt.formats.spelling import clock, dates, numbers, periods, zones
 from rosenblatt.formats.table import as_text, cell_texts
 from rosenblatt.messages import Place, Refusal
-from rosenblatt.tables import date_survey, identifiers
+from rosenblatt.tables import date_survey, identifiers, personal
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from rosenblatt.tables.prose import is_prose
@@ -276,6 +276,16 @@ class Survey:
         if self.clocks <= self.numbers or not self._outweighs_strays(self.clocks):
             return False
         return bool(self.role) or self.typed_times or self._has_many_values()
+
+    @cached_property
+    def is_personal(self) -> bool:
+        """Whether the cells look like people's names or account numbers."""
+        if self.role or self.declared == "text" or not self.filled or self._date_column:
+            return False
+        if not self.numbers:
+            return personal.are_names(self.name, self.sample)
+        are_long = all(len(text) > 4 and text.isdecimal() for text in self.first_cells)  # a quick test
+        return are_long and personal.are_account_numbers(self.name, self.sample)
 
     def looks_like_id(self, is_first: bool, has_header: bool) -> bool:
         """Return whether the column only identifies rows, so that a model should leave it out.

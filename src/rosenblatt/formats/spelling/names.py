@@ -11,6 +11,7 @@ from rosenblatt.messages import Refusal
 
 _BLANKS = re.compile("[\\s\u200b\ufeff]+")
 _WHOLE = re.compile(r"(?:\+|(-))?0*(\d+)(?:\.0*)?", re.ASCII)  # the groups are the minus and the digits
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\dA-Za-z_]+|\d+")
 _SHORT_WORDS = {"no", "ok", "ja", "si", "sí", "ng"}  # words of two letters, which are not codes
 _FLAGS = {*"ynmftox", "", "yes", *_SHORT_WORDS}  # answers such as y/n, m/f, t/f and o/x
 _TRUTH = {"true": "1", "false": "0"}
@@ -37,6 +38,11 @@ def cased_key(text: str) -> str:
 def key(text: str) -> str:
     """Return a form of the text that is equal for all spellings of one name: "New York." gives "newyork"."""
     return cased_key(text).casefold()
+
+
+def words_of(heading: str) -> str:
+    """Return a column's name as lower-case words between single spaces: "YrSold" gives "yr sold"."""
+    return " ".join(_WORD.findall(heading)).lower()
 
 
 def unquoted(text: str) -> str:

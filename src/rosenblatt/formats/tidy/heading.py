@@ -220,15 +220,15 @@ def _note_lower_rows(table: Table, header: list[Row], used: list[int]) -> None:
         table.other_names = [[cells[position] for position in used] for cells in whole_rows]
 
 
-def _note_side_block(table: Table, used: list[int], body: list[list[str]]) -> None:
-    """Add a note if a few rows have cells beyond an empty column. Those are often a summary, but are kept."""
+def _mark_side_block(table: Table, used: list[int], body: list[list[str]]) -> None:
+    """Mark the columns beyond an empty one as no part of the table, if only a few rows have cells there."""
     after_gaps = [n for n in range(1, len(used)) if used[n] > used[n - 1] + 1]
     if not after_gaps:
         return
     start = after_gaps[0]
     rows_beside = [cells for cells in body if count_filled(cells[used[start] :])]
     if rows_beside and len(rows_beside) < len(body) / 4:
-        table.notes.add("side_block", table.place, "--ignore", names=tuple(table.names[start:]))
+        table.declared |= dict.fromkeys(table.names[start:], "aside")
 
 
 def _could_be_data(header: list[str], sample: Sample) -> bool:
@@ -316,7 +316,7 @@ def find(table: Table, head: list[Row]) -> Heading:
     table.named = bool(parts.header)
     table.set_names([names[position] for position in used])
     _note_lower_rows(table, parts.header, used)
-    _note_side_block(table, used, body)
+    _mark_side_block(table, used, body)
 
     sample = Sample([row for row in parts.data if row.cells != names], width, options)
     repeated = None

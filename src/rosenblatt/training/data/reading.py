@@ -13,6 +13,7 @@ from rosenblatt.messages import Message, Progress, Refusal
 from rosenblatt.model.layout import Opened
 from rosenblatt.options.groups import Columns
 from rosenblatt.tables.cells import cleaned
+from rosenblatt.tables.default_label import default_label
 from rosenblatt.tables.header import Header
 from rosenblatt.training.data.dataset import Examples
 from rosenblatt.training.data.request import Request
@@ -38,20 +39,36 @@ def _chunks_of(
                 yield chunk
 
 
+def _default_label(table: Table) -> int:
+    """Return the position of the label when the user names none, judged by the first chunk, and note it."""
+    notes = table.notes
+    last = len(table.names) - 1
+    notes.add("default_label", table.place, "--label", name=table.names[last])  # before any note on a row
+    first_chunk = next(table.chunks, None)
+    if first_chunk is None:
+        return last
+    table.chunks = chain([first_chunk], table.chunks)
+    position = default_label(first_chunk)
+    if position != last:
+        notes.withdraw("default_label")
+        notes.add("default_label", table.place, "--label", name=table.names[position])
+    return position
+
+
 def _header_with_label(table: Table, request: Request) -> Header:
-    """Return the table's header. Its label is the column asked for, or the base model's, or else the last."""
+    """Return the table's header. Its label is the column asked for, or the base model's, or the default."""
     label = request.target.label
     if request.base:
         schema = request.base.schema
         positions = schema.header.label_positions(table, label, schema.names)
     elif label is None:
-        positions = [len(table.names) - 1]
+        positions = [_default_label(table)]
     else:
         positions = table.distinct_columns(label)
     names = [table.names[position] for position in positions]
     if len(names) > 1:
         return replace(Header.of(table, names[0]), indicators=names)
-    if label is None:
+    if label is None and request.base:
         table.notes.add("default_label", table.place, "--label", name=names[0])
     return Header.of(table, names[0])
 

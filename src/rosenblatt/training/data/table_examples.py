@@ -81,6 +81,7 @@ class TableExamples(Examples):
                 self._spool.add(chunk)
         self.count = self._spool.rows
         self.task, self.targets = source.targets(self._spool, self._inference.label_is_text)
+        self._inference.compare_with_labels(self._chunks_with_classes(None))
         weights, groups, times = source.attributes(self._spool)
         # Only the weights' ratios count, or large ones would swamp the margin.
         self._weights = None if weights is None else weights / weights.mean()

@@ -11,8 +11,8 @@ from rosenblatt.messages import Refusal
 from rosenblatt.model.empty_columns import EmptyColumns
 from rosenblatt.model.layout import AnyChunk, Encoded, Opened
 from rosenblatt.model.model import Model
-from rosenblatt.options.groups import Columns
 from rosenblatt.model.table_layout import with_amounts
+from rosenblatt.options.groups import Columns
 from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tasks.decision import Verdicts
@@ -116,7 +116,7 @@ class FileScorer:
         several = model.task.takes_several
         labelled = layout.labelled(chunk, self.label, several)
         if labelled.cells and not (model.task.has_classes or several):
-            labelled = layout.labelled(with_amounts(labelled.cells), self.label)
+            labelled = layout.labelled(with_amounts(labelled.cells), self.label, several)
         weights = None
         if self.weight is not None and len(labelled.chunk):
             weights = _read_weights(cells_named(labelled.chunk, self.weight))

@@ -13,6 +13,7 @@ from rosenblatt.formats.spelling import names, numbers
 from rosenblatt.formats.table import as_text
 from rosenblatt.messages import Refusal
 from rosenblatt.tables.cells import Cells, cleaned
+from rosenblatt.tables.default_label import default_label
 from rosenblatt.tasks.registry import TASKS, task_for_labels
 from rosenblatt.web.app.columns import SheetPreview, preview_of, role_keywords
 from rosenblatt.web.app.commands import command_line
@@ -63,11 +64,13 @@ class TrainingPlan:
 
     @cached_property
     def label(self) -> str:
-        """The name of the column to predict: the user's choice if it is valid, and else the last column."""
+        """The name of the column to predict: the user's choice if it is valid, and else the default."""
         name = self.chosen.label
         if name and (name in self.sheet.columns or self.chosen.label_is_new):
             return name
-        return list(self.sheet.columns)[-1]
+        if not len(self.sheet):
+            return list(self.sheet.columns)[-1]
+        return list(self.sheet.columns)[default_label(self.sheet.as_chunk(Notes()))]
 
     @property
     def labels_key(self) -> str:
