@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from samples import churn, houses
 
+from rosenblatt import train
+
 CASES = Path(__file__).parent.parent / "cases/decisions"
 
 
@@ -43,8 +45,9 @@ def test_coarse_rows_that_repeat_by_chance_are_no_leak(warnings_of):
 def test_repeats_that_differ_only_in_a_date_or_an_id(warnings_of):
     days = pd.date_range("2020-01-01", periods=800)
     twice = pd.concat([even(), even()])
-    assert "repeat a training row in all but 'day'" in warnings_of(twice.assign(day=days))
-    assert "duplicate a training row" in warnings_of(twice.assign(id=[f"c{n}" for n in range(800)]))
+    assert "copies of others in all but 'day'" in str(train(twice.assign(day=days), label="y").notes)
+    with_ids = twice.assign(id=[f"c{n}" for n in range(800)])
+    assert "400 rows are copies of others" in str(train(with_ids, label="y").notes)
     assert not warnings_of(even(800).assign(day=days))
 
 
@@ -82,16 +85,7 @@ def test_columns_that_give_an_amount_away(warnings_of):
 
 
 def test_a_class_with_no_scored_row(cli, warnings_of):
-    cli("train", CASES / "two-positives.csv")
+    cli("train --holdout 0.15", CASES / "two-positives.csv")
     assert "No row of the positive class 'yes' was scored" in cli.err
     table = even()
     assert "No row of 'maybe' was scored" in warnings_of(table.assign(y=["maybe", *table.y[1:]]))
-
-
-def test_a_split_that_is_one_group(warnings_of):
-    def in_groups(count):
-        return even().assign(site=[f"s{n % count}" for n in range(400)])
-
-    assert "only 1 of the 4 groups" in warnings_of(in_groups(4), "--label y --group site")
-    assert not warnings_of(in_groups(4), "--label y --group site --cv 4")
-    assert not warnings_of(in_groups(40), "--label y --group site")

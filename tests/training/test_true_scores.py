@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rosenblatt import export, load, predict, train
+from rosenblatt import evaluate, export, load, predict, train
 
 
 def noisy(rows, seed, bias=0.0, strength=1.5):
@@ -86,3 +86,38 @@ def test_sure_rows_are_not_scored_on_the_rows_that_chose_them():
         scores = train(noisy(200, seed, strength=0), terms="linear", cutoff="accuracy=0.9", cv=2).scores
         stated += [line["accuracy"] for line in scores["coverages"] if line["in_use"] and line["share"]]
     assert 0.4 < np.mean(stated) < 0.56
+
+
+def with_copies(rows, seed):
+    """Noisy rows with a category that has a value for every two rows or so, each row listed three times."""
+    table = noisy(rows, seed, strength=0.5)
+    table.insert(0, "shop", np.random.default_rng(seed).integers(rows // 2, size=rows).astype(str))
+    return table.assign(shop="s" + table.shop).loc[table.index.repeat(3)]
+
+
+def with_customers(rows, seed):
+    """Four rows for each customer, whose label is a coin flip."""
+    table = noisy(rows, seed)
+    flips = np.random.default_rng(seed).choice(["yes", "no"], rows // 4)
+    table.insert(0, "customer", [f"c{seed}-{n // 4}" for n in range(rows)])
+    return table.assign(y=flips.repeat(4))
+
+
+@pytest.mark.filterwarnings("ignore:.*not seen in training")
+@pytest.mark.parametrize(
+    ("make", "rows", "algorithm", "runs"),
+    [
+        (noisy, 60, "averaged", 40),
+        (noisy, 60, None, 12),
+        (with_copies, 80, None, 10),
+        (with_customers, 200, None, 8),
+    ],
+)
+def test_stated_scores_are_within_their_noise_of_those_on_new_rows(make, rows, algorithm, runs):
+    gaps = []
+    for seed in range(runs):
+        result = train(make(rows, seed), algorithm=algorithm)
+        on_new = evaluate(result.model, make(600, 1000 + seed)).scores
+        gaps.append([result.scores[name] - on_new[name] for name in ("accuracy", "log_loss")])
+    standard_errors = np.std(gaps, axis=0, ddof=1) / np.sqrt(runs)
+    assert (np.abs(np.mean(gaps, axis=0)) < 3 * standard_errors).all()

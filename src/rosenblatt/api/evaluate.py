@@ -57,6 +57,11 @@ def evaluate(options: EvaluateOptions) -> Result:
     questions = Questions(options.label, options.weight, options.by, old)
     facts, evaluation = review(model, files, questions, reading)
     model.task.warn_of_scores(facts, reporter.notes, None)
+    training_share = facts.get("training_share")
+    if training_share == 1:
+        reporter.notes.warn("training_rows_scored")
+    elif training_share:
+        reporter.notes.warn("some_training_rows_scored", share=training_share)
     drift = facts["drift"] or []  # None if the model kept no profile of its training rows
     drifted = tuple(entry["column"] for entry in drift if entry["drifted"])
     if drifted:

@@ -85,6 +85,8 @@ class TableEstimator(TransformerMixin, TableBase):
         group_numbers = inputs.as_groups(groups, len(chunk))
         if weights is not None and not weights.all():  # a row of weight 0 is as if absent
             counted = weights > 0
+            if not counted.any() and base:
+                return self
             if not counted.any():
                 raise Refusal("no_weight")
             chunk = chunk.take(counted)

@@ -111,7 +111,9 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         return algorithms.named(self.estimator).learner_type.streams
 
     @available_if(_has_partial_fit)
-    def partial_fit(self, X: Data, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+    def partial_fit(
+        self, X: Data, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Learn one more batch, which may bring new categories, n-grams and classes.
 
         The batch is not checked against earlier ones, so a mistyped label becomes a new class. To have it
@@ -123,6 +125,8 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         y : array-like of shape (rows,), or one label
         classes : array-like, optional
             Classes to add now, even if no row has them yet.
+        sample_weight : array-like of shape (rows,), or one number, optional
+            How much each row counts. An ordinary row has 1, or the mean of any weights that ``fit`` had.
 
         Returns
         -------
@@ -138,10 +142,10 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
             y = [y]
         stream = self._stream
         # The fast path would miss weights that were given to ``estimator_``.
-        if stream and not self._inner and stream.learn(X, y, classes):
+        if stream and sample_weight is None and not self._inner and stream.learn(X, y, classes):
             self.__dict__["notes_"] = []  # an ordinary assignment would drop the stream
             return self
-        self._learn(X, y, classes, partial=True)
+        self._learn(X, y, classes, partial=True, sample_weight=sample_weight)
         if self._model.single_rows.takes(X):
             self.__dict__["_stream"] = RowStream(self._model)
         return self

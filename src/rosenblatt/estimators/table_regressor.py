@@ -76,13 +76,15 @@ class TableRegressor(RegressorMixin, TableEstimator, AmountOptions):
     def _targets(self, y: Array, name: object, classes: ArrayLike | None, request: Request) -> Targets:
         return Amount.from_array(y, name)
 
-    def partial_fit(self, X: Data, y: ArrayLike) -> Self:
+    def partial_fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn one more batch, which may bring new categories and n-grams.
 
         Parameters
         ----------
         X : table, dict of columns, or dict of single values for one row
         y : array-like of shape (rows,), or one number
+        sample_weight : array-like of shape (rows,), or one number, optional
+            How much each row counts. An ordinary row has 1, or the mean of any weights that ``fit`` had.
 
         Returns
         -------
@@ -96,7 +98,7 @@ class TableRegressor(RegressorMixin, TableEstimator, AmountOptions):
         """
         if np.isscalar(y):
             y = [y]
-        return self._learn(X, y, classes=None, partial=True)
+        return self._learn(X, y, classes=None, partial=True, sample_weight=sample_weight)
 
     def predict(self, X: Data, *, allow_missing: bool = False) -> Array:
         """Return each row's amount.

@@ -24,11 +24,13 @@ class EarlyRows:
     learned: int = 0  # the number of rows from which the current schema was inferred
     declared: dict[str, str] = field(default_factory=dict)  # the columns' types, where a frame gave them
     unsaved: int = 0  # the rows that the model has learned, but that were left behind when it was saved
+    weights: dict[int, float] = field(default_factory=dict)  # by position, of the rows that were given one
 
     def __add__(self, later: "EarlyRows") -> "EarlyRows":
         declared = self.declared | later.declared
         rows = self.rows + later.rows
-        return EarlyRows(rows, self.labels + later.labels, self.learned, declared, self.unsaved)
+        weights = self.weights | {len(self.rows) + n: weight for n, weight in later.weights.items()}
+        return EarlyRows(rows, self.labels + later.labels, self.learned, declared, self.unsaved, weights)
 
     def pack(self) -> dict | None:
         """Return what a model file keeps: how many rows there were, and never the rows, which are private.

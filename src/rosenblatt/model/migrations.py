@@ -244,6 +244,8 @@ def _from_3(kind: str, content: dict) -> tuple[str, dict]:
     _upgrade_task_3(content["task"])
     _upgrade_state_3(content["state"])
     content["training_score"] = None
+    if content["profile"]:
+        content["profile"] |= {"weight_unit": None, "digests": []}
     return kind, content
 
 

@@ -7,10 +7,12 @@ import numpy as np
 from numba import uintp
 
 from rosenblatt.engine.jit import kernel
+from rosenblatt.model.digest import Digest
 from rosenblatt.tables.schema import Schema
 
 Array = np.ndarray
 QUANTILES = 40  # kept for each column
+_KEPT_DIGESTS = 12
 
 
 class Median(NamedTuple):
@@ -61,6 +63,8 @@ class Profile:
         "term_sizes": Array,
         "medians": Array,
         "median_rows": int,
+        "weight_unit": float | None,
+        "digests": list[Digest],
     }
     rows: int
     sums: Array  # of each feature, over the rows
@@ -69,6 +73,8 @@ class Profile:
     term_sizes: Array = field(default_factory=lambda: np.zeros(0))  # the same for each term of a network
     medians: Array = field(default_factory=lambda: np.zeros(0))  # one for each row of ``quantiles``, or none
     median_rows: int = 0  # the number of rows from which the medians were taken
+    weight_unit: float | None = None  # the weight that counts as one ordinary row, if the rows had weights
+    digests: list[Digest] = field(default_factory=list)  # of the latest runs' rows
 
     @property
     def means(self) -> Array:
@@ -89,7 +95,13 @@ class Profile:
         sums = later.sums.copy()
         sums[moved] += self.sums
         larger = later if later.rows > self.rows else self
-        return replace(larger, rows=self.rows + later.rows, sums=sums)
+        return replace(
+            larger,
+            rows=self.rows + later.rows,
+            sums=sums,
+            weight_unit=self.weight_unit or later.weight_unit,
+            digests=[*self.digests, *later.digests][-_KEPT_DIGESTS:],
+        )
 
     def fits(self, schema: Schema) -> bool:
         """Return whether a profile read from a model file has the array sizes that ``schema`` needs."""
@@ -108,4 +120,6 @@ class Profile:
         """Return whether a profile read from a model file has rows, and only finite numbers."""
         arrays = (self.sums, self.quantiles, self.text_effects, self.term_sizes, self.medians)
         are_finite = all(array.dtype == float and np.isfinite(array).all() for array in arrays)
+        if self.weight_unit is not None and self.weight_unit <= 0:
+            return False
         return self.rows > 0 and are_finite and self.quantiles.shape[1:] == (QUANTILES,)

@@ -198,6 +198,14 @@ class WeightOptions:
 class SpecialColumns(TargetOptions, WeightOptions):
     """The columns of a training file that say something other than features, and what the label is."""
 
+    weighting: str = option(
+        "auto",
+        "Whether the weights count rows, or only their ratios matter. "
+        "Default: counts, if they are whole and small, or those of a frequency table.",
+        value="auto|counts|relative",
+        heading=DECIDING,
+    )
+
     @property
     def names_any(self) -> bool:
         """True if the user named any of these columns."""

@@ -38,7 +38,7 @@ def scores(facts: dict, say: Words) -> Document:
     lines = presenter.headline(facts, say)
     if is_no_better_than_guessing(facts):
         lines.insert(1, say("no_better_line"))
-    if facts["weighted"]:
+    if facts["weighted"] and not facts.get("counted"):
         lines.append(say("weighted_line"))
     return [Lines(lines), *presenter.tables(facts, say)]
 

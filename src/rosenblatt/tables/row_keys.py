@@ -31,7 +31,7 @@ def _text_keys(bags: Bags) -> Array:
     return np.diff(running_sums[bags.starts])[bags.text_of]
 
 
-def column_keys(typed: Typed, column: int) -> Array:
+def _column_keys(typed: Typed, column: int) -> Array:
     """Return a key for each row's cell in the column at this position. Text columns come last."""
     if column < len(typed.values):
         return _number_keys(typed.values[column])
@@ -43,5 +43,12 @@ def row_keys(typed: Typed, ignored: Collection[int] = ()) -> Array:
     keys = np.zeros(typed.values.shape[1], np.uint64)
     for column in range(len(typed.values) + len(typed.texts)):
         if column not in ignored:
-            keys = scrambled(keys ^ column_keys(typed, column))
+            keys = scrambled(keys ^ _column_keys(typed, column))
+    return keys
+
+
+def with_targets(keys: Array, targets: Array) -> Array:
+    """Return the rows' keys mixed with their targets, of which a row may have several."""
+    for column in targets.reshape(len(keys), -1).T:
+        keys = scrambled(keys ^ _number_keys(column.astype(float)))
     return keys

@@ -39,6 +39,26 @@ def effective_rows(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights**2).sum())
 
 
+def mean_group_size(groups: Array) -> float:
+    """Return the size of the average row's group, given each row's group."""
+    _, sizes = np.unique(groups, return_counts=True)
+    return float((sizes**2).sum() / sizes.sum())
+
+
+def design_effect(values: Array, weights: Array, groups: Array) -> float:
+    """Return by what factor the variance of a weighted mean grows because its rows come in groups.
+
+    If the values do not vary, or there is one group, the rows of a group are taken to be one case.
+    """
+    _, group_of_row = np.unique(groups, return_inverse=True)
+    count = group_of_row.max() + 1
+    deviations = weights * (values - np.average(values, weights=weights))
+    if count == 1 or not np.ptp(values):
+        return float((np.bincount(group_of_row, weights) ** 2).sum() / (weights**2).sum())
+    variance_by_group = (np.bincount(group_of_row, deviations) ** 2).sum() * count / (count - 1)
+    return max(1.0, float(variance_by_group / (deviations**2).sum()))
+
+
 @dataclass
 class ScoreSample:
     """The scores and true targets of every ``stride``-th row, for calibration and for curves such as ROC.
@@ -52,6 +72,7 @@ class ScoreSample:
     rows: Array  # each row's position among all rows of the data
     offered: int = 0  # the number of rows before thinning
     stride: int = 1
+    design_effect: float = 1.0  # so many rows tell as much as one row that is independent of the others
 
     @classmethod
     def of(cls, scores: Array, truth: Array, rows: Array, weights: Array | None = None) -> "ScoreSample":
@@ -74,6 +95,7 @@ class ScoreSample:
             self.rows[chosen],
             self.offered,
             self.stride,
+            self.design_effect,
         )
 
     def at_most(self, count: float) -> "ScoreSample":

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from rosenblatt.formats.readers.frames import from_frame
 from rosenblatt.formats.table import Chunk, Options
 from rosenblatt.messages import Progress
@@ -19,7 +21,7 @@ from rosenblatt.training.choosing.learner import choose_learner
 from rosenblatt.training.choosing.terms import choose_terms
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.table_examples import TableExamples
-from rosenblatt.training.data.targets import GivenTargets
+from rosenblatt.training.data.targets import GivenTargets, RowAttributes
 from rosenblatt.training.encoding import encode
 from rosenblatt.training.trial import Fitting, Trained
 from rosenblatt.training.watchers import ShowProgress
@@ -56,7 +58,7 @@ class FrameTraining:
             keeps_early_rows = self.request.is_stream and len(chunk) < SETTLING_ROWS
         if not keeps_early_rows:
             return self._train(chunk, targets, base)
-        early = self._early_rows(chunk, targets.given)
+        early = self._early_rows(chunk, targets)
         if base and not _must_start_over(base, early):
             trained = self._train(chunk, targets, base)
         else:
@@ -116,7 +118,7 @@ class FrameTraining:
         header = replace(schema.header, label=name, indicators=indicators)
         return TableLayout(replace(schema, header=header, optional=list(optional)))
 
-    def _early_rows(self, chunk: Chunk, targets: Targets) -> EarlyRows:
+    def _early_rows(self, chunk: Chunk, targets: GivenTargets) -> EarlyRows:
         """Return all of a stream's rows so far, the chunk's included, under the first rows' column names."""
         base = self.request.base
         names = chunk.table.names
@@ -128,8 +130,10 @@ class FrameTraining:
             names = [first_names.get(n, name) for n, name in enumerate(names)]
         columns = [column.to_pylist() for column in chunk.columns]
         rows = [dict(zip(names, cells)) for cells in zip(*columns)]
-        labels = targets.task.texts_of(targets.values)
-        return earlier + EarlyRows(rows, labels, declared=chunk.table.declared)
+        labels = targets.given.task.texts_of(targets.given.values)
+        given_weights = targets.given_attributes.weights
+        weights = {} if given_weights is None else dict(enumerate(given_weights.tolist()))
+        return earlier + EarlyRows(rows, labels, declared=chunk.table.declared, weights=weights)
 
     def _start_over(self, early: EarlyRows, task: Task, has_names: bool) -> Trained:
         """Train a new model on a stream's early rows. ``has_names`` says if their columns had names."""
@@ -142,7 +146,10 @@ class FrameTraining:
         early.learned = len(chunk)
         early.unsaved = 0
         values = task.targets_of(early.labels)
-        targets = GivenTargets(Targets(task.of_all(values), values))
+        weights = None
+        if early.weights:
+            weights = np.array([early.weights.get(n, 1.0) for n in range(len(values))])
+        targets = GivenTargets(Targets(task.of_all(values), values), RowAttributes(weights))
         return self._train(chunk, targets, base=None, optional=optional)
 
 

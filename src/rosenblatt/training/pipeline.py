@@ -30,7 +30,7 @@ from rosenblatt.training.given_flags import given_flags
 from rosenblatt.training.run import Watcher
 from rosenblatt.training.scoring import leaks, suspects
 from rosenblatt.training.scoring.evaluation import Evaluation
-from rosenblatt.training.scoring.run_score import score_run
+from rosenblatt.training.scoring.run_score import folds_for, score_run
 from rosenblatt.training.trial import Fitting, Trained
 from rosenblatt.training.watchers import LearningCurve, ShowProgress
 
@@ -63,6 +63,7 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
         choice = choose_terms(examples, layout, wanted)
         data = encode(examples, choice.layout)
         run = FileRun(files, examples, wanted, choice, data)
+        run.files = replace(files, folds=folds_for(run))
         trained, curve = _fit(run, client, checkpoint, show_notes)
         evaluation, figures = score_run(run, trained)
         ranked = None if files.suspects is None else suspects.ranked(examples, data, run.learner)
@@ -120,7 +121,7 @@ def _fit(
         fingerprint = fingerprint_of(data, run.learner, request, files.base_path)
         checkpoint.verify(fingerprint, given_flags(request, files.options), request.notes)
         watchers.append(checkpoint)
-    leaks.check(run.examples, data, has_tests=bool(files.tests), has_folds=bool(files.folds))
+    leaks.check(data, request.notes)
     show_notes()
     if run.guard:
         run.guard.check_batch()

@@ -23,7 +23,7 @@ from rosenblatt.tables.splines import Spline
 from rosenblatt.tables.terms import Line
 from rosenblatt.tasks.calibration import FEW_ROWS
 from rosenblatt.tasks.cutoff import Goal, share_of_training_rows
-from rosenblatt.tasks.sample import ScoreSample
+from rosenblatt.tasks.sample import ScoreSample, mean_group_size
 from rosenblatt.tasks.task import Task
 from rosenblatt.training import run
 from rosenblatt.training.data.dataset import Dataset
@@ -36,7 +36,7 @@ from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows, sa
 from rosenblatt.training.trial_scores import DatasetScores
 from rosenblatt.training.watchers import calling
 
-_FEWEST_ROWS = 10  # a smaller dataset gets no trial fit
+FEWEST_TRIAL_ROWS = 10  # a smaller dataset gets no trial fit
 _NO_EFFECT = 1e-9  # a term whose importance is below this is flat
 _FEW_WEIGHTS = 2**23  # up to here, a second model in memory is no burden
 
@@ -126,7 +126,7 @@ class Fitting:
         )
         if not self.needs_score and not calibration_needs_trial:
             return False
-        return bool(data.rows.counts.held.any()) and data.store.count >= _FEWEST_ROWS
+        return bool(data.rows.counts.held.any()) and data.store.count >= FEWEST_TRIAL_ROWS
 
     def _starting_model(self) -> Model:
         """Return an untrained model, or a copy of the base model with any new classes and features."""
@@ -162,6 +162,8 @@ class Fitting:
         data = self.dataset
         goal = self._goal
         held_out = sample_scores(model, data.rows, "held out")
+        if data.splitter.groups is not None:  # many rows of a few groups are still few to calibrate on
+            held_out.design_effect = mean_group_size(data.splitter.groups[held_out.rows])
         part_tasks = None
         if self._calibrated_on_folds:
             model.task = self._calibrated_on_folds

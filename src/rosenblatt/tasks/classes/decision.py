@@ -179,7 +179,7 @@ class ClassDecision(ClassTargets, TaskDecision):
     def _tuned_to(self, goal: Goal, trial: TrialScores, notes: Notes) -> Self:
         """Return a copy that marks as many rows as sure as it can, while they reach the goal's accuracy."""
         sample = trial.held_out
-        if len(sample.truth) * sample.stride < ENOUGH_OF_A_CLASS:
+        if len(sample.truth) * sample.stride / sample.design_effect < ENOUGH_OF_A_CLASS:
             cross_validated = trial.cross_fitted()
             if cross_validated:
                 sample = sample.followed_by(cross_validated)
@@ -191,7 +191,7 @@ class ClassDecision(ClassTargets, TaskDecision):
 
     def _fitted_calibration(self, sample: ScoreSample, trial: TrialScores) -> Calibration | None:
         """Fit a calibration to held-out scores and, if those are few, to cross-validated ones too."""
-        if len(sample.truth) < FEW_ROWS:
+        if len(sample.truth) / sample.design_effect < FEW_ROWS:
             cross_validated = trial.cross_fitted()
             if cross_validated:
                 sample = sample.followed_by(cross_validated)

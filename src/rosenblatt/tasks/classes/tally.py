@@ -61,6 +61,7 @@ class ClassTally(Tally):
         self._counts: Counter[tuple[int, int]] = Counter()
         self._weights: Counter[tuple[int, int]] = Counter()
         self._squared_weights: Counter[tuple[int, int]] = Counter()
+        self._design_effect = 1.0  # see ``ScoreSample``
         self._total_log_loss: float | None = None
         self._weight_within_top = {top: 0.0 for top in _TOPS if top < self._known_classes}
         # The number and the weight of the rows that came marked as sure, and the weight of the right ones.
@@ -140,7 +141,7 @@ class ClassTally(Tally):
         cells = [cell for cell in self._counts if test(*cell)]
         weight = sum(self._weights[cell] for cell in cells)
         squared_weight = sum(self._squared_weights[cell] for cell in cells)
-        return weight, squared_weight
+        return weight, squared_weight * self._design_effect
 
     def _share_correct(self, name: str, among: _CellTest) -> Facts:
         """Return the share of correct predictions among the rows with ``among(true, predicted)``.
@@ -198,7 +199,7 @@ class ClassTally(Tally):
     def _beats_shuffling(self, accuracy: float) -> bool:
         """Return whether ``accuracy`` is clearly above that of the same predictions in a random order."""
         chance = float(self._true_shares() @ self._predicted_shares())
-        effective_rows = self._weights.total() ** 2 / self._squared_weights.total()
+        effective_rows = self._weights.total() ** 2 / self._squared_weights.total() / self._design_effect
         standard_error = sqrt(max(chance * (1 - chance), 0) / effective_rows)
         continuity_correction = 0.5 / effective_rows
         return accuracy - chance > Z_CLEAR * standard_error + continuity_correction
@@ -244,6 +245,7 @@ class ClassTally(Tally):
                 line["accuracy"] = self._sure["right"] / self._sure["weight"] if line["share"] else None
 
     def summary(self, sample: ScoreSample) -> Facts:
+        self._design_effect = sample.design_effect
         brief = self.brief()
         classes = self._scores_by_class()
         recalls = [entry["recall"] for entry in classes if entry["rows"]]

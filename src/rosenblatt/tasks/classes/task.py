@@ -181,7 +181,7 @@ class TwoClasses(Classes):
         """
         held_out = trial.held_out
         rarer_class_rows = np.bincount(held_out.truth, minlength=2).min() * held_out.stride
-        if rarer_class_rows < ENOUGH_OF_A_CLASS:
+        if rarer_class_rows / held_out.design_effect < ENOUGH_OF_A_CLASS:
             cross_validated = trial.cross_fitted()
             if cross_validated:
                 ranking = self.ranking(cross_validated, self.positive)
@@ -269,6 +269,7 @@ class TwoClasses(Classes):
             is_correct = self.predicted(sample.scores, tie_positive=False) == sample.truth
             facts["accuracy_without_cutoff"] = float(np.average(is_correct, weights=sample.weights))
 
+        design_effect = sample.design_effect
         sample = sample.only(sample.truth < self.strata)  # without the labels that training lacked
         ranking = self.ranking(sample, self.positive)
         if not ranking.has_both:
@@ -276,7 +277,7 @@ class TwoClasses(Classes):
         is_positive = sample.truth == self.positive
         facts["auc"] = ranking.auc
         facts["average_precision"] = ranking.average_precision
-        facts["ranks_rows"] = tradeoffs.ranks_clearly(ranking.auc, is_positive, sample.weights)
+        facts["ranks_rows"] = tradeoffs.ranks_clearly(ranking.auc, is_positive, sample.weights, design_effect)
         if self.calibration:
             by_probability = self._by_probability(ranking)
             facts["cutoffs"] = tradeoffs.by_cutoff(by_probability, self.shown_cutoff, sample.stride)

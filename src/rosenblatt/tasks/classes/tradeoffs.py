@@ -12,14 +12,15 @@ _BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)  # shares of the rows to flag
 _COVERAGES = (1.0, 0.95, 0.9, 0.8, 0.7, 0.5, 0.3)  # shares of the rows to mark as sure
 
 
-def ranks_clearly(auc: float, positive: Array, weights: Array) -> bool:
+def ranks_clearly(auc: float, positive: Array, weights: Array, design_effect: float = 1.0) -> bool:
     """Return whether an AUC is clearly above the 0.5 of a random order (the Mann-Whitney test).
 
     ``positive`` is a mask of the truly positive rows, and ``weights`` has each row's weight.
+    ``design_effect`` multiplies the variance, for rows that come in groups.
     """
     positives = effective_rows(weights[positive])
     negatives = effective_rows(weights[~positive])
-    standard_error = np.sqrt((positives + negatives + 1) / (12 * positives * negatives))
+    standard_error = np.sqrt(design_effect * (positives + negatives + 1) / (12 * positives * negatives))
     return bool(auc - 0.5 > Z_CLEAR * standard_error)
 
 

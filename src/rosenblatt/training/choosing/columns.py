@@ -9,6 +9,7 @@ from rosenblatt.tables.inference import AN_ID
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tasks import giveaways
 from rosenblatt.training.choosing.codes import codes_among
+from rosenblatt.training.choosing.copies import keep_copies_together
 from rosenblatt.training.choosing.groups import Grouping, grouping_by, is_named_like_id
 from rosenblatt.training.data.dataset import Examples
 from rosenblatt.training.data.table_examples import Sample, TableExamples
@@ -62,18 +63,23 @@ def choose_columns(examples: Examples) -> FileLayout:
     request = examples.request
     if not (schema and isinstance(examples, TableExamples)):
         return layout
-    if request.base or request.is_stream or examples.count < _FEWEST_ROWS:
+    if request.is_stream or examples.count < _FEWEST_ROWS:
         return layout
     limit = int(np.clip(_SAMPLE_CELLS // len(schema.columns), _SMALLEST_SAMPLE, _SAMPLE_ROWS))
     all_rows = np.ones(examples.count, bool)
     sample = examples.sample(schema, all_rows, limit, request.seed)
-    codes = _codes(examples, schema, sample)
-    roles = {}
-
     splitter = examples.splitter
     seeks_groups = (
         request.target.group in (None, "auto") and splitter.groups is None and splitter.times is None
     )
+    if request.target.group != "none" and splitter.times is None:
+        keep_copies_together(examples, schema, sample)
+        sample = sample._replace(splitter=examples.splitter.take(sample.positions))
+    if request.base:
+        return layout
+
+    codes = _codes(examples, schema, sample)
+    roles = {}
     grouping = _grouping(examples, schema, sample, codes) if seeks_groups else None
     if grouping:
         examples.group_by(grouping.name)

@@ -12,6 +12,7 @@ from rosenblatt.model.settings import Settings
 from rosenblatt.options.groups import LearnerOptions, Resources, SpecialColumns
 from rosenblatt.tables.survey import Roles
 from rosenblatt.tasks.cutoff import Goal, goal_of
+from rosenblatt.training.data.counted_rows import WEIGHTINGS
 from rosenblatt.training.data.scratch import Scratch
 from rosenblatt.training.data.store import RowStore
 from rosenblatt.vectors.record import EncoderRecord
@@ -72,6 +73,9 @@ class Request:
         """Refuse values that are out of range, and options that would change a base model's columns."""
         self.settings.check()
         self.resources.check()
+        rule.check_choice("--weighting", self.target.weighting, WEIGHTINGS)
+        if self.target.weighting != "auto" and self.target.weight is None:
+            raise Refusal("needs_flag", flag="--weighting", other="--weight")
         rule.check_flag("shuffle", self.overrides.shuffle)
         if not self.base:
             return

@@ -56,6 +56,21 @@ class Splitter:
         times = None if self.times is None else self.times[rows]
         return Splitter(self.seed, groups, times)
 
+    def with_groups(self, keys: Array) -> "Splitter":
+        """Return a splitter that also keeps rows with equal ``keys`` together, merging linked groups."""
+        if self.groups is None:
+            return replace(self, groups=keys)
+        from scipy.sparse import coo_array, csgraph  # a slow import, which few runs need
+
+        # The nodes of the graph are the old groups and then the keys, and each row is an edge between them.
+        old_groups, old_of_row = np.unique(self.groups, return_inverse=True)
+        distinct_keys, key_of_row = np.unique(keys, return_inverse=True)
+        nodes = len(old_groups) + len(distinct_keys)
+        edges = (old_of_row, len(old_groups) + key_of_row)
+        graph = coo_array((np.ones(len(keys)), edges), shape=(nodes, nodes))
+        _, component_of_node = csgraph.connected_components(graph, directed=False)
+        return replace(self, groups=component_of_node[old_of_row].astype(np.int64))
+
     def without_time(self) -> "Splitter":
         return replace(self, times=None)
 

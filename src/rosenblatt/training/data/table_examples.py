@@ -1,7 +1,6 @@
 """A table's labelled rows. Its cells are kept, since the schema needs all of them before any is encoded."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator
 from math import ceil
 from typing import NamedTuple
 
@@ -13,14 +12,17 @@ from rosenblatt.engine.shuffle import random_groups, subseed
 from rosenblatt.engine.state import check_size
 from rosenblatt.formats.table import Chunk, Table, as_text
 from rosenblatt.messages import Message
+from rosenblatt.model.digest import Digester
 from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.profile import Profile, add_columns, quantiles_of
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.inference import Inference
+from rosenblatt.tables.row_keys import row_keys
 from rosenblatt.tables.schema import Schema, Typed
 from rosenblatt.tables.strays import FAR_AMOUNT, far_amounts
+from rosenblatt.training.data import counted_rows
 from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Splitter
@@ -30,6 +32,7 @@ from rosenblatt.training.data.targets import TargetSource, group_keys
 
 _SPOOL_DIVISOR = 4  # the cells stay in memory up to a quarter of --memory
 _PROFILE_ROWS = 4_000  # in the sample that serves the profile, the checks and the figures
+_COUNTED_SAMPLE_ROWS = 200_000  # that show whether a table is a frequency table
 _SAMPLING = 101  # tells the seed of the samples from a run's other seeds
 _ENTRIES_AT_ONCE = 2**23  # the most nonzero features that curves and pairs are encoded into at a time
 
@@ -71,23 +74,88 @@ class TableExamples(Examples):
         self.table = table
         self._header = header
         self._base_schema = request.base.schema if request.base else None
-        self._inference = Inference(
-            table, header, request.settings.roles, self._base_schema, request.encoder()
-        )
+        self._encoder = request.encoder()
+        self._take_in(map(source.labelled, chunks))
+        self.task, self.targets = source.targets(self._spool, self._inference.label_is_text)
+        self._inference.compare_with_labels(self._chunks_with_classes(None))
+        weights, groups, times = source.attributes(self._spool)
+        self._weights = weights
+        self.splitter = Splitter(request.seed, groups, times)
+        self.has_copies = False  # True once rows are found to be copies, and not equal by chance
+        self._is_original = np.ones(self.count, bool)  # False for a row that only a count has added
+        self._weight_unit: float | None = 1.0
+        if weights is not None and self._are_counts(weights):
+            self._repeat_rows(weights)
+        self._weight_unit = self._unit_of_weights()
+        self.held = self.splitter.held(self.targets, request.settings.holdout)  # a mask of the held-out rows
+
+    def _take_in(self, chunks: Iterable[Chunk]) -> None:
+        """Survey and keep the chunks' rows, in place of any earlier ones."""
+        request = self.request
+        roles = request.settings.roles
+        self._inference = Inference(self.table, self._header, roles, self._base_schema, self._encoder)
         self._spool = Spool(request.scratch, request.resources.memory_bytes // _SPOOL_DIVISOR)
-        for chunk in map(source.labelled, chunks):
+        for chunk in chunks:
             if len(chunk):
                 self._inference.see(chunk)
                 self._spool.add(chunk)
         self.count = self._spool.rows
-        self.task, self.targets = source.targets(self._spool, self._inference.label_is_text)
-        self._inference.compare_with_labels(self._chunks_with_classes(None))
-        weights, groups, times = source.attributes(self._spool)
-        # Only the weights' ratios count, or large ones would swamp the margin.
-        self._weights = None if weights is None else weights / weights.mean()
-        self.splitter = Splitter(request.seed, groups, times)
-        self.held = self.splitter.held(self.targets, request.settings.holdout)  # a mask of the held-out rows
         self._last_parsed: tuple[list, Typed] | None = None  # a schema's columns, and all rows parsed by them
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether the rows have been repeated by their weights."""
+        return not self._is_original.all()
+
+    @property
+    def _base_weight_unit(self) -> float | None:
+        """The weight of an ordinary row in the model that is continued, if that model's rows had weights."""
+        base = self.request.base
+        return base.profile.weight_unit if base and base.profile else None
+
+    def _are_counts(self, weights: Array) -> bool:
+        """Return whether the rows are to be repeated by their weights. A stream's never are."""
+        request = self.request
+        if request.is_stream or self._base_weight_unit not in (None, 1):
+            return False
+        if request.target.weighting != "auto":
+            return request.target.weighting == "counts"
+
+        def keys_and_targets() -> tuple[Array, Array]:
+            with request.notes.muted():
+                schema = self.infer_layout().schema
+                sample = self.sample(schema, np.ones(self.count, bool), _COUNTED_SAMPLE_ROWS, request.seed)
+            return row_keys(sample.typed), sample.targets
+
+        return counted_rows.are_counts(weights, keys_and_targets)
+
+    def _repeat_rows(self, counts: Array) -> None:
+        """Repeat each row by its count, so that all later steps see the rows that the counts stand for."""
+        copies, weights = counted_rows.repeats_for(counts, len(self.table.names))
+        original_of_row = np.repeat(np.arange(self.count), copies)
+        self._weights = None if (weights == 1).all() else weights[original_of_row]
+        if len(original_of_row) == self.count:
+            return
+        self.request.notes.add("counted_rows", listed=self.count, rows=round(counts.sum()))
+        chunks = self._spool.numbered()
+        with self.request.notes.muted():
+            self._take_in(
+                chunk.take(np.repeat(np.arange(len(chunk)), copies[rows])) for rows, chunk in chunks
+            )
+            self.targets = self.targets[original_of_row]
+            self._inference.compare_with_labels(self._chunks_with_classes(None))
+        self.splitter = self.splitter.take(original_of_row)
+        self._is_original = np.diff(original_of_row, prepend=-1) > 0
+
+    def _unit_of_weights(self) -> float | None:
+        """Return the weight that counts as one ordinary row, or None if there are no weights.
+
+        For a new model it is the mean, or large weights would swamp the margin and the penalty. A stream's
+        batch may be a single row, whose mean would undo its weight.
+        """
+        if self._weights is None:
+            return 1.0 if self.is_counted else None
+        return self._base_weight_unit or (1.0 if self.request.is_stream else float(self._weights.mean()))
 
     def _column(self, name: str) -> Iterator[tuple[slice, Cells]]:
         """Yield a column's cells chunk by chunk, with the positions of their rows."""
@@ -98,8 +166,26 @@ class TableExamples(Examples):
     def group_by(self, name: str) -> None:
         """From now on, keep the rows that are alike in a column on one side of every split."""
         keys = [group_keys(cells, rows.start) for rows, cells in self._column(name)]
-        self.splitter = replace(self.splitter, groups=np.concatenate(keys))
-        self.held = self.splitter.held(self.targets, self.request.settings.holdout)
+        self.keep_together(np.concatenate(keys))
+
+    def keep_together(self, keys: Array) -> bool:
+        """From now on, keep rows with equal keys on one side of every split, and return True.
+
+        Return False, and change nothing, if those rows link the earlier groups into one that is most rows.
+        """
+        splitter = self.splitter.with_groups(keys)
+        if self.splitter.groups is not None:
+            assert splitter.groups is not None
+            if 2 * np.bincount(splitter.groups).max() > self.count:
+                return False
+        self.splitter = splitter
+        self.held = splitter.held(self.targets, self.request.settings.holdout)
+        return True
+
+    def row_keys(self, schema: Schema, ignored: Collection[int]) -> Array:
+        """Return each row's key. Rows that differ only in the ``ignored`` columns have the same one."""
+        with self.request.notes.muted():
+            return np.concatenate([row_keys(self._parse(schema, chunk), ignored) for chunk in self._spool])
 
     def numbered_cells(self, name: str, positions: Array) -> Array:
         """Number a column's distinct cells, and return those of the rows at ``positions``. A gap is NaN."""
@@ -115,7 +201,7 @@ class TableExamples(Examples):
         self._inference.assign_roles(role_of)
 
     def _weights_of(self, rows: Array | slice) -> Array | None:
-        return None if self._weights is None else self._weights[rows]
+        return None if self._weights is None else self._weights[rows] / self._weight_unit
 
     def _chunks_with_classes(self, only: Array | None) -> Iterator[tuple[Chunk, Array]]:
         """Yield each chunk with its rows' classes. If the mask ``only`` is given, other rows are left out."""
@@ -193,6 +279,7 @@ class TableExamples(Examples):
         feature_sums = np.zeros(schema.width)
         sampled = []
         sampled_targets = []
+        digester = Digester(self.count)
         with self.request.progress(Message("encoding"), self.count) as show:
             for rows, chunk in self._spool.numbered():
                 typed = self._parse(schema, chunk)
@@ -200,6 +287,9 @@ class TableExamples(Examples):
                 sampled.append(typed.take(chosen))
                 sampled_targets.append(self.targets[rows][chosen])
                 self._store_features(schema, typed, store, feature_sums)
+                if not self.request.is_stream:
+                    is_original = self._is_original[rows]
+                    digester.add(row_keys(typed)[is_original], self.targets[rows][is_original])
                 show(store.count, Message("rows_done", rows=store.count))
         self._last_parsed = None
         sample = Typed.joined(sampled)
@@ -213,7 +303,12 @@ class TableExamples(Examples):
             store=store,
             moved=moved,
             profile=Profile(
-                self.count, feature_sums, quantiles_of(sample.values), np.zeros(len(sample.texts))
+                self.count,
+                feature_sums,
+                quantiles_of(sample.values),
+                np.zeros(len(sample.texts)),
+                weight_unit=self._weight_unit,
+                digests=digester.digests(self.has_copies),
             ),
             sample=sample,
             sample_targets=np.concatenate(sampled_targets),
@@ -223,7 +318,9 @@ class TableExamples(Examples):
         assert layout.schema
         with self.request.notes.muted():
             typed = Typed.joined([self._parse(layout.schema, chunk) for chunk in self._spool])
-        rows = MemoryRows.of(layout, self.task, layout.schema.encode(typed), self.targets, self._weights)
+        rows = MemoryRows.of(
+            layout, self.task, layout.schema.encode(typed), self.targets, self._weights_of(slice(None))
+        )
         rows.typed = typed
         return rows
 

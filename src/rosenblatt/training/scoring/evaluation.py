@@ -8,11 +8,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from rosenblatt.engine.rows import Array
+from rosenblatt.engine.scoring import Scored
 from rosenblatt.messages import Facts, Place
 from rosenblatt.model.layout import AnyChunk
 from rosenblatt.model.model import Model
 from rosenblatt.tasks.decision import Verdicts
-from rosenblatt.tasks.sample import ScoreSample
+from rosenblatt.tasks.sample import ScoreSample, design_effect
 from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.rows import Block, RowSet
 from rosenblatt.training.scoring.cross_calibration import PartTasks
@@ -90,6 +91,13 @@ class Evaluation:
         if weights is not None:
             self.is_weighted = True
         self._keep_mistakes(truth, verdicts, rows)
+
+    def allow_for_groups(self, groups: Array) -> None:
+        """Widen the intervals, since the rows of a group err together. ``groups`` covers all rows."""
+        sample = self.sample
+        scored = Scored(sample.scores, self.task.predicted(sample.scores, tie_positive=False))
+        errors = self.task.plain_errors(sample.truth, scored).reshape(len(sample.rows), -1).mean(axis=1)
+        sample.design_effect = design_effect(errors, sample.weights, groups[sample.rows])
 
     def summary(self) -> Facts:
         """Return the task's figures, such as accuracy or R², for all rows that were added."""

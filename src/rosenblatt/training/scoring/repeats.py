@@ -7,18 +7,17 @@ from scipy import sparse
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
+from rosenblatt.model.digest import Overlap
+from rosenblatt.model.model import Model
 from rosenblatt.tables.identifiers import ID_NAME
+from rosenblatt.tables.row_keys import row_keys
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.scoring.file_scorer import Judged
 
-# The shares of repeats that are worth a warning, among held-out rows and among the rows of test files.
-_HELD_OUT_SHARE = 0.2
-_TEST_SHARE = 0.05
-_NEGLIGIBLE_SHARE = _HELD_OUT_SHARE / 10  # of rows that match another by chance
+_TEST_SHARE = 0.05  # of the rows of test files, from which repeats are worth a warning
+_NEGLIGIBLE_SHARE = 0.02  # of rows that match another by chance
 _STANDARD_ERRORS = 3  # by which repeats in test files must exceed those of chance
-_FEWEST_ROWS = 5  # that must be held out for a check
-_CHECKED_ROWS = 2_000  # of the held-out rows, at most
 _CHECKED_TEST_ROWS = 100_000
 
 
@@ -84,20 +83,26 @@ def _occur_in(wanted: Array, others: Array) -> Array:
     return np.column_stack([np.isin(wanted[:, n], others[:, n]) for n in range(wanted.shape[1])])
 
 
-def check_held_out(data: Dataset, notes: Notes) -> None:
-    """Warn if many held-out rows repeat rows that the trial fit learns. Rows on disk are not checked."""
-    if not data.rows.in_memory or data.rows.counts.held.sum() < _FEWEST_ROWS:
-        return
-    if _may_repeat_by_chance(data):
-        return
-    block = data.rows.load(0)
-    assert block.held is not None
-    fingerprints = _Fingerprints(data)
-    of_all = fingerprints.of(block.rows.matrix())
-    of_held = of_all[block.held]
-    checked = of_held[:: 1 + len(of_held) // _CHECKED_ROWS]
-    shares = _occur_in(checked, of_all[~block.held]).mean(axis=0)
-    fingerprints.warn("duplicate_rows", shares, _HELD_OUT_SHARE, notes)
+class LearnedRows:
+    """Collects scored rows with ``see``, and tells from a model's digests how many it was trained on."""
+
+    def __init__(self, model: Model) -> None:
+        digests = model.profile.digests if model.profile else []
+        self._overlaps = [Overlap(digest) for digest in digests]
+
+    def see(self, judged: Judged) -> None:
+        """Compare some scored rows with each digest."""
+        if not self._overlaps or not judged.encoded.typed:
+            return
+        keys = row_keys(judged.encoded.typed)
+        for overlap in self._overlaps:
+            overlap.add(keys, judged.truth)
+
+    def share(self) -> float | None:
+        """Return about what share of the rows were training rows, or None if the model has no digest."""
+        if not self._overlaps:
+            return None
+        return min(1.0, sum(overlap.share() for overlap in self._overlaps))
 
 
 class RepeatsInTest:

@@ -12,6 +12,7 @@ from rosenblatt.training.scoring.drift import Drift
 from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.training.scoring.file_scorer import FileScorer, Scorer, score_file
 from rosenblatt.training.scoring.groups import Groups
+from rosenblatt.training.scoring.repeats import LearnedRows
 from rosenblatt.training.scoring.versus import Versus
 
 
@@ -61,6 +62,8 @@ def review(
     drift = Drift()
     scorer = FileScorer(model, questions.label, questions.weight)
     scorer.onlookers.append(lambda judged: drift.see(judged.encoded))
+    learned = LearnedRows(model)
+    scorer.onlookers.append(learned.see)
     scorers: list[Scorer] = [scorer]
     groups = None
     if questions.by is not None:
@@ -87,6 +90,10 @@ def review(
     evaluation = scorer.result()
     facts = evaluation.summary()
     facts["scored_on"] = Message("on_rows", rows=scorer.rows)
+    facts["training_share"] = learned.share()
+    if facts["training_share"] == 1:  # any model beats guessing on the rows that it has learned
+        facts["scored_on"] = Message("on_training", rows=scorer.rows)
+        facts["beats_guessing"] = None
     facts["drift"] = drift.summary(model)
     if groups:
         facts.update(groups.summary())

@@ -1,9 +1,12 @@
 """The score that ``train`` reports, taken from the best evidence that the run has."""
 
+import numpy as np
+
 from rosenblatt.formats.data import open_data
 from rosenblatt.formats.table import Table
 from rosenblatt.messages import Facts, Message
 from rosenblatt.model.model import Model
+from rosenblatt.model.settings import Settings
 from rosenblatt.tasks.calibration import FEW_ROWS
 from rosenblatt.training.data.dataset import Examples
 from rosenblatt.training.data.table_examples import TableExamples
@@ -13,7 +16,42 @@ from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows
 from rosenblatt.training.scoring.file_scorer import FileScorer, Scorer, score_file
 from rosenblatt.training.scoring.repeats import RepeatsInTest
 from rosenblatt.training.scoring.versus import Versus
-from rosenblatt.training.trial import Trained
+from rosenblatt.training.trial import FEWEST_TRIAL_ROWS, Trained
+
+_FEWEST_HELD_GROUPS = 3  # a score on fewer says little about other groups
+_MOST_FOLDS = 10
+_FOLDS_FOR_A_CLASS = 5
+
+
+def folds_for(run: FileRun) -> int | None:
+    """Return the number of folds that give a run's score: as asked, or where held-out rows cannot give it.
+
+    They cannot if they are only a group or two, or lack one of two classes.
+    """
+    request = run.request
+    data = run.data
+    is_left_open = request.settings.holdout == Settings().holdout and not run.files.tests
+    can_fold = data.rows.in_memory and not request.base and not request.resources.dask
+    if run.files.folds or not is_left_open or not can_fold or data.splitter.times is not None:
+        return run.files.folds
+    block = data.rows.load(0)
+    if block.held is None or not block.held.any() or len(block.held) < FEWEST_TRIAL_ROWS:
+        return None
+    groups = np.arange(len(block.held)) if data.splitter.groups is None else data.splitter.groups
+    if data.splitter.groups is not None:
+        held_groups = len(np.unique(groups[block.held]))
+        all_groups = len(np.unique(groups))
+        if held_groups < _FEWEST_HELD_GROUPS:
+            folds = min(all_groups, _MOST_FOLDS)
+            request.notes.add("folds_for_groups", held=held_groups, groups=all_groups, folds=folds)
+            return folds
+    held_counts = data.rows.counts.held
+    if len(held_counts) == 2 and not held_counts.all():
+        missed = int(held_counts.argmin())
+        if len(np.unique(groups[block.labels == missed])) > 1:  # or else no fold could both learn and test it
+            request.notes.add("folds_for_class", name=data.task.spellings[missed], folds=_FOLDS_FOR_A_CLASS)
+            return _FOLDS_FOR_A_CLASS
+    return None
 
 
 def score_run(run: FileRun, trained: Trained) -> tuple[Evaluation, Facts]:
@@ -37,8 +75,14 @@ def score_run(run: FileRun, trained: Trained) -> tuple[Evaluation, Facts]:
         scored_on = "on_training"
     elif run.guard:
         run.guard.check_result(model, evaluation.sample)
+    groups = run.data.splitter.groups
+    if groups is not None and scored_on != "on_test":
+        evaluation.allow_for_groups(groups)
     _look_up_mistakes(evaluation, run.examples)
     figures = _figures(evaluation, scored_on, continues_model=run.guard is not None)
+    if isinstance(run.examples, TableExamples) and run.examples.is_counted and not files.tests:
+        figures["weighted"] = True
+        figures["counted"] = True  # so the numbers of rows are weighted too
     if fold_figures:
         figures["cv"] = fold_figures
     return evaluation, figures
