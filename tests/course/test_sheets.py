@@ -17,6 +17,23 @@ WEIGHT_CELLS = """() => [...document.querySelectorAll(".blank th")]
     .filter((heading) => /^(w[12]|b)$/.test(heading.textContent)).map((heading) => heading.offsetWidth)"""
 
 
+SMALLEST_HEADING = """() => Math.min(...[...document.querySelectorAll(".blank th")]
+    .map((heading) => parseFloat(getComputedStyle(heading).fontSize) * 72 / 96))"""
+
+
+def test_a_students_own_page_prints_as_the_paper_sheet_with_readable_headings(cli, tab):
+    cli("exercise -o week --kinds average,zero-one,many-class,dual,batch")
+    tab.set_viewport_size({"width": 680, "height": 1000})
+    tab.emulate_media(media="print")
+    texts = []
+    for name in ("all-1-sheets", "sheet-01"):
+        tab.goto(Path(f"week/student/{name}.html").absolute().as_uri())
+        texts.append(tab.inner_text("article"))
+        assert tab.evaluate(SMALLEST_HEADING) >= 8  # points
+        assert max(problem["right"] for problem in tab.evaluate(PROBLEMS)) <= 681
+    assert texts[0] == texts[1] and not tab.locator("input:visible, button:visible").count()
+
+
 def test_on_paper_a_problem_is_whole_and_has_room(cli, tab):
     cli(f"exercise -o week --count 2 --lang ko --kinds {','.join(ALL_KINDS)}")
     tab.set_viewport_size({"width": 680, "height": 1000})

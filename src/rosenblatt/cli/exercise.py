@@ -28,8 +28,10 @@ def exercise(
     \b
     Examples:
       rosenblatt exercise -o week3 --count 30 --lang ko
+      rosenblatt exercise -o drill --practice
       rosenblatt exercise -o week5 --count 30 --kinds forward,logistic,backprop
     """
     rosenblatt.exercise(folder, **options)
     say = output.words(options["lang"])
-    output.tell(say("wrote_sheets", options["count"], Path(folder, "teacher"), Path(folder, "student")))
+    sentence = "wrote_practice" if options["practice"] else "wrote_sheets"
+    output.tell(say(sentence, options["count"], Path(folder, "teacher"), Path(folder, "student")))

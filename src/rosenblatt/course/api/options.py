@@ -27,14 +27,15 @@ class _CheckFiles:
         kw_only=False,
         metadata=described(
             'The problem\'s rows: a path, a built-in name such as "worksheet", or a frame. '
-            "To mark a class, the folder that ``exercise`` wrote."
+            "For homework or a class, the folder that ``exercise`` wrote."
         ),
     )
     answers: object = field(
         kw_only=False,
         metadata=described(
-            "The student's table, as a path or a frame, with the columns of ``rosenblatt trace --csv``. "
-            "To mark a class, a folder of files that are named as in sheet-07-kim.xlsx."
+            "The file that a sheet's page saved. Or the student's table, as a path or a frame, with the "
+            "columns of ``rosenblatt trace --csv``. To mark a class, a folder of such files, in which a "
+            "table is named as in sheet-07-kim.xlsx."
         ),
     )
     output: Path | None = option(
@@ -60,6 +61,9 @@ class ExerciseOptions(UpdateOptions):
         "The kinds of problem. The default is score,labels,update,trace,order,average,separable,concepts. "
         "There are also zero-one, adaline, many-class, dual, forward, logistic, softmax, batch and backprop.",
         value="A,B",
+    )
+    practice: bool = option(
+        False, "Make sheets that judge each answer at once, and give hints and the worked answers."
     )
     random_state: int = option(
         0,

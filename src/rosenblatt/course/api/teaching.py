@@ -10,10 +10,11 @@ from rosenblatt.api.result import Result, finish
 from rosenblatt.course.api.options import CheckOptions, ExerciseOptions
 from rosenblatt.course.exercises import drawing
 from rosenblatt.course.exercises.kinds import chosen_kinds
-from rosenblatt.course.marking import classwork, matching
+from rosenblatt.course.marking import classwork, homework, matching
 from rosenblatt.course.marking.problems import ExerciseSet, problems_on
 from rosenblatt.course.rules.perceptron import PerceptronRule
 from rosenblatt.course.views import grades as grades_view
+from rosenblatt.course.views import homework as homework_view
 from rosenblatt.course.views import marks as marks_view
 from rosenblatt.course.views import sheets as sheets_view
 from rosenblatt.display import pages
@@ -41,8 +42,9 @@ def _write_unless_different(texts: dict[Path, str]) -> None:
 def exercise(options: ExerciseOptions) -> list[Path]:
     """Write exercise sheets into ``folder/student``, and the same with answers into ``folder/teacher``.
 
-    Each sheet comes as HTML and Markdown, with the data, blank tables and rules that ``check`` reads. A file
-    that exists with other content is never overwritten.
+    Each sheet comes as HTML and Markdown, with the data, blank tables and rules that ``check`` reads. A
+    student's page takes the answers, and saves them as one file to hand in. A file that exists with other
+    content is never overwritten.
 
     Parameters
     ----------
@@ -65,11 +67,12 @@ def exercise(options: ExerciseOptions) -> list[Path]:
     rule.check_choice("--tie", options.tie, rule.Tie)
     rule.check_count("--count", options.count)
     rule.check_count("--seed", options.random_state, 0)
+    rule.check_flag("practice", options.practice)
     limits.check(options.count, limits.SHEETS, Message("many_sheets"))
     kinds = chosen_kinds(options.kinds)
     course_rule = PerceptronRule(update=options.update, tie=options.tie)
     sheets = list(islice(drawing.sheets(int(options.random_state), course_rule, kinds), options.count))
-    files = sheets_view.files(sheets, kinds, course_rule, Words(options.lang))
+    files = sheets_view.files(sheets, kinds, course_rule, Words(options.lang), options.practice)
     texts = {Path(options.folder, name): text for name, text in files}
     _write_unless_different(texts)
     return list(texts)
@@ -77,7 +80,7 @@ def exercise(options: ExerciseOptions) -> list[Path]:
 
 @takes(CheckOptions)
 def check(options: CheckOptions) -> Result:
-    """Mark a student's table of steps, or a whole class's, as ``rosenblatt check`` does.
+    """Mark a student's homework or table of steps, or a whole class's, as ``rosenblatt check`` does.
 
     A cell earns a point if it is right, or if it follows from the student's own earlier cells.
 
@@ -92,8 +95,9 @@ def check(options: CheckOptions) -> Result:
     -------
     Result
         It prints the marks in words. For one table, its ``scores`` have ``correct``, ``points``, ``total``,
-        the ``wrong`` cells and the ``slips`` that explain them. For a class, they have such an entry for each
-        table in ``students``, each student's ``totals``, and the counts of ``slips``.
+        the ``wrong`` cells and the ``slips`` that explain them. For homework, they have such an entry for
+        each of its ``problems``. For a class, they have those entries in ``students``, each student's
+        ``totals``, and the counts of ``slips``. Both have the answers in free text as ``texts``.
 
     Examples
     --------
@@ -111,6 +115,8 @@ def check(options: CheckOptions) -> Result:
     if isinstance(answers, str) and os.path.isdir(answers):
         check_exists(data)
         return _check_class(Path(data), Path(answers), options, reading, reporter)
+    if homework.is_homework(answers):
+        return _check_homework(data, Path(answers), options, reporter)
     is_exercise_set = isinstance(data, str) and os.path.isdir(Path(data, "student"))
     if is_exercise_set or options.output is not None:
         check_exists(answers)
@@ -122,14 +128,36 @@ def check(options: CheckOptions) -> Result:
     return _result(marks_view.as_json(problem, marks), document, reporter)
 
 
+def _grades_path(options: CheckOptions) -> Path | None:
+    """Return the path to which the grades are to be written, if any. Refuse one that is no spreadsheet's."""
+    if options.output is None:
+        return None
+    output = Path(options.output)
+    rule.check_choice("The ending of -o", output.suffix.lower(), (".xlsx", ".csv"))
+    return output
+
+
+def _check_homework(data: object, path: Path, options: CheckOptions, reporter: Reporter) -> Result:
+    """Mark the file that a sheet's page saved. ``data`` is the folder of its set, or any file in that."""
+    if not isinstance(data, str) or not os.path.exists(data):
+        raise Refusal("homework_needs_set", file=path.name)
+    output = _grades_path(options)
+    destinations.check_targets([output], [str(path)])
+    sheets = ExerciseSet(Path(data) if os.path.isdir(data) else Path(data).parent, options.changed())
+    grades = classwork.grade_homework(path, path.name, sheets)
+    if output is not None:
+        totals = classwork.totals(grades, sheets)
+        spreadsheet.write(output, grades_view.spreadsheet_parts(grades, totals, reporter.say))
+    return _result(
+        homework_view.as_json(grades, reporter.say), homework_view.document(grades, reporter.say), reporter
+    )
+
+
 def _check_class(
     sheet_folder: Path, answer_folder: Path, options: CheckOptions, reading: Options, reporter: Reporter
 ) -> Result:
     """Mark every file in ``answer_folder`` against its sheet, and write the grades if an output is named."""
-    output = None
-    if options.output is not None:
-        output = Path(options.output)
-        rule.check_choice("The ending of -o", output.suffix.lower(), (".xlsx", ".csv"))
+    output = _grades_path(options)
     sheets = ExerciseSet(sheet_folder, options.changed())
     paths = classwork.answer_files(answer_folder, output)
     destinations.check_targets([output], list(map(str, paths)))
@@ -138,7 +166,7 @@ def _check_class(
     if output is not None:
         spreadsheet.write(output, grades_view.spreadsheet_parts(grades, totals, reporter.say))
     document = grades_view.document(grades, totals, reporter.say)
-    return _result(grades_view.as_json(grades, totals), document, reporter)
+    return _result(grades_view.as_json(grades, totals, reporter.say), document, reporter)
 
 
 def _result(facts: dict, document: Document, reporter: Reporter) -> Result:

@@ -19,13 +19,13 @@ from rosenblatt.course.exercises.kinds import (
     rule_keywords,
 )
 from rosenblatt.course.rules.perceptron import PerceptronRule, score
-from rosenblatt.course.rules.values import Vector
+from rosenblatt.course.rules.values import Vector, are_proportional
 from rosenblatt.course.runs import neuron_setup
 from rosenblatt.course.runs.network_run import NetworkSetup
 from rosenblatt.course.runs.neuron_run import NeuronRun, NeuronSetup, setup_of, train
 
 MOST_EPOCHS = 4  # of any run on a sheet
-_CONCEPTS = ("logistic", "gradient", "cap", "record")  # the questions that are answered in words
+CONCEPTS = ("logistic", "gradient", "cap", "record")  # the questions that are answered in words
 # Every full run has this number of epochs and one of these counts of updates, so that sheets take equal work.
 _USUAL_EPOCHS = 3
 _USUAL_UPDATES = (4, 5)
@@ -167,8 +167,7 @@ def _draw_variant(dice: Dice, kind: str, rule: PerceptronRule) -> NeuronRun:
 
 def _same_boundary(run: NeuronRun, other_run: NeuronRun) -> bool:
     """Return whether two runs end with proportional vectors (w, b), and so with the same boundary."""
-    pairs = list(zip((*run.weights, run.bias), (*other_run.weights, other_run.bias)))
-    return all(a * d == b * c for a, b in pairs for c, d in pairs)
+    return are_proportional((*run.weights, run.bias), (*other_run.weights, other_run.bias))
 
 
 def _draw_two_orders(
@@ -213,7 +212,7 @@ def sheets(seed: int, rule: PerceptronRule, kinds: Sequence[str] = PERCEPTRON_KI
             full_run=full_run,
             reordered=reordered,
             separability=separability,
-            concepts=tuple(dice.shuffled(_CONCEPTS)),
+            concepts=tuple(dice.shuffled(CONCEPTS)),
             runs={"trace": full_run, "order": reordered},
             networks={},
             keywords={"order": {"order": typed_order}},

@@ -38,6 +38,7 @@ MARKED_KINDS = ("trace", "order", *VARIANT_KINDS, *NETWORK_KINDS)  # whose answe
 RULES_FILE = "teacher/rules.json"  # for each marked kind, the keywords of ``check`` that give its rule
 # Ends the name of one problem's keywords. The student's file has all; the teacher's adds to RULES_FILE.
 RULE_ENDING = "rule.json"
+OUTLINE_ENDING = "problems.json"  # ends the name of a sheet's outline
 
 
 def chosen_kinds(kinds: str | Collection[str] | None) -> list[str]:

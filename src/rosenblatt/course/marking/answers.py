@@ -1,5 +1,6 @@
 """Reading the cells of a student's filled-in table as numbers, labels and yes or no."""
 
+import math
 import re
 from calendar import month_abbr
 from dataclasses import dataclass, field
@@ -32,10 +33,28 @@ _DITTO_WORDS = {"same", '"', "〃", "-", "동일", "같음", "그대로"}
 _SIGNS = {"+": Fraction(1), "-": Fraction(-1)}
 _WORKING = re.compile(r"^.*(?<![<>!])[=≈≒]\s*(?=\S)")  # before the result, as in σ(0.3) = 0.5744
 # The fewest decimals with which a rounded number passes for an exact one.
-_AVERAGE_DECIMALS = 2  # an average of 13/3 may be given as 4.33
+_AVERAGE_DECIMALS = 2  # an average of 13/3 may be given as 4.33, and so may a boundary's slope
 _COMPUTED_DECIMALS = 6  # a spreadsheet works out -18/7, and keeps the decimals
 _TRUSTED_DECIMALS = 12  # beyond these, a spreadsheet's digits are floating-point noise
 _MONTHS = [name.lower() for name in month_abbr]  # January is at position 1
+
+
+def _is_fine_rounding(name: str, written: Fraction, decimals: int, value: Fraction) -> bool:
+    """Return whether a number with these decimals passes for the exact ``value`` in the named cell."""
+    needed = _AVERAGE_DECIMALS if name.startswith(("average", "boundary")) else _COMPUTED_DECIMALS
+    half_unit = Fraction(1, 2 * 10 ** min(decimals, _TRUSTED_DECIMALS))
+    return decimals >= needed and abs(written - value) <= half_unit
+
+
+def fine_roundings(name: str, value: Fraction) -> list[Fraction]:
+    """Return an exact ``value``, and each rounding of it that passes for it in the named cell."""
+    passing = {value}
+    for decimals in range(_TRUSTED_DECIMALS + 1):
+        for rounding in (math.floor, math.ceil):
+            rounded = Fraction(rounding(value * 10**decimals), 10**decimals)
+            if _is_fine_rounding(name, rounded, decimals, value):
+                passing.add(rounded)
+    return sorted(passing)
 
 
 @dataclass
@@ -62,12 +81,7 @@ class StepAnswer:
             return True
         if not isinstance(cell, Fraction) or not isinstance(value, Fraction):
             return False
-        decimals = self.decimals.get(name, 0)
-        needed = _AVERAGE_DECIMALS if name.startswith("average") else _COMPUTED_DECIMALS
-        if decimals < needed:
-            return False
-        half_unit = Fraction(1, 2 * 10 ** min(decimals, _TRUSTED_DECIMALS))
-        return abs(cell - value) <= half_unit
+        return _is_fine_rounding(name, cell, self.decimals.get(name, 0), value)
 
     def copy_cells(self, previous: "StepAnswer", names: list[str]) -> None:
         """Copy the named cells from the previous step, for a student who wrote "same" or a ditto mark."""
@@ -194,6 +208,17 @@ def _read_column(answers: list[StepAnswer], names: list[str], column: HeadedText
             _read_cell(answer, names[0], text, decimal_mark, setup)
         else:
             _read_vector(answer, names, text, setup)
+
+
+def read_typed(texts: dict[str, str], setup: AnySetup) -> StepAnswer:
+    """Read what a student typed for one step on a sheet's page. ``texts`` are keyed by the cells' names."""
+    answer = StepAnswer(line=0, cells={})
+    for name, text in texts.items():
+        result = _without_working(text, 1).strip()
+        decimal_mark = "," if "," in result else "."  # a box holds one number, so a comma separates none
+        if result:
+            _read_cell(answer, name, result, decimal_mark, setup)
+    return answer
 
 
 def _check_headings(table: AnswerTable, names_by_heading: list[list[str]], setup: AnySetup) -> None:

@@ -1,22 +1,21 @@
-"""Marking a whole class: a folder of files, each named after its sheet and its student."""
+"""Marking a whole class: a folder of the files that sheets' pages saved, and of tables named after sheets."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from rosenblatt import limits
 from rosenblatt.course.exercises.kinds import NETWORK_KINDS, VARIANT_KINDS, title_key
-from rosenblatt.course.marking import matching, tables
+from rosenblatt.course.marking import homework, matching
 from rosenblatt.course.marking.answer_files import open_table, options_for_tabs
-from rosenblatt.course.marking.answers import FilledTable
 from rosenblatt.course.marking.marks import Marks
 from rosenblatt.course.marking.problems import ExerciseSet, ProblemToMark
 from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
-from rosenblatt.messages import Message, Place, Refusal
+from rosenblatt.messages import Message, Refusal
 from rosenblatt.wording.words import sentences
 
 
@@ -40,7 +39,10 @@ _HIDDEN_PREFIXES = (".", "~$", "__MACOSX")  # hidden files, Excel's lock files, 
 
 @dataclass
 class Grade:
-    """One table that a student handed in, with its marks or the reason why it has none."""
+    """One problem that a student handed in, with its marks or the reason why it has none.
+
+    A student's answers in free text are a grade of their own, which has ``texts`` and no marks.
+    """
 
     file: str
     student: str
@@ -48,6 +50,12 @@ class Grade:
     problem: ProblemToMark | None = None
     marks: Marks | None = None
     fault: Message | str | None = None  # why there are no marks
+    texts: dict[str, str] = field(default_factory=dict)  # by question
+
+    @property
+    def is_free_text(self) -> bool:
+        """True for the grade that holds a student's answers in free text."""
+        return self.problem is None and self.fault is None
 
 
 class StudentTotal(NamedTuple):
@@ -105,6 +113,8 @@ def _grade_tabs(path: Path, unmarked: Grade, sheets: ExerciseSet, options: Optio
     """Mark a student's file, and return a copy of the ``unmarked`` grade for each tab that has answers."""
     try:
         problems = sheets.problems(unmarked.sheet or 0)
+        if not problems:
+            raise Refusal("sheet_without_table", number=unmarked.sheet)
         tabs = options_for_tabs(str(path), options, [problem.setup for problem in problems])
     except (ValueError, OSError) as error:
         return [replace(unmarked, fault=_fault_of(error))]
@@ -127,20 +137,40 @@ def _grade_tabs(path: Path, unmarked: Grade, sheets: ExerciseSet, options: Optio
     return grades
 
 
+def grade_homework(path: Path, file: str, sheets: ExerciseSet) -> list[Grade]:
+    """Mark the file that a sheet's page saved, and return a grade for each problem. ``file`` names it."""
+    handed_in = homework.read(path)
+    unmarked = Grade(file, handed_in.student or path.stem, handed_in.sheet)
+    grades = [
+        replace(unmarked, problem=problem, marks=marks) for problem, marks in homework.mark(handed_in, sheets)
+    ]
+    texts = {question: text.strip() for question, text in handed_in.texts.items() if text.strip()}
+    if texts or not grades:
+        grades.append(replace(unmarked, texts=texts))
+    return grades
+
+
+def _grade_file(path: Path, unmarked: Grade, sheets: ExerciseSet, options: Options) -> list[Grade]:
+    """Return the grades of any one file in a class's folder. A file that cannot be marked gets its cause."""
+    try:
+        if homework.is_homework(path):
+            return grade_homework(path, unmarked.file, sheets)
+    except (ValueError, OSError) as error:
+        return [replace(unmarked, fault=_fault_of(error))]
+    if unmarked.fault:
+        return [unmarked]
+    return _grade_tabs(path, unmarked, sheets, options)
+
+
 def mark_folder(paths: list[Path], folder: Path, sheets: ExerciseSet, options: Options) -> Iterator[Grade]:
-    """Yield a grade for each table in the files ``paths``, which lie in the class's ``folder``."""
+    """Yield a grade for each problem in the files ``paths``, which lie in the class's ``folder``."""
     for path in paths:
-        unmarked = _grade_from_name(path.relative_to(folder))
-        if unmarked.fault:
-            yield unmarked
-        else:
-            yield from _grade_tabs(path, unmarked, sheets, options)
+        yield from _grade_file(path, _grade_from_name(path.relative_to(folder)), sheets, options)
 
 
 def _full_points(problem: ProblemToMark) -> int:
-    """Return the points that a problem is out of, by marking an empty table."""
-    empty = FilledTable(answers=[], cell_names=[])
-    return tables.mark(problem.setup, empty, lambda line: Place(), problem.asked_names).total
+    """Return the points that a problem is out of, by marking an empty answer."""
+    return homework.mark_answers(problem, []).total
 
 
 def _best_marks(grades: Sequence[Grade]) -> dict[str, dict[tuple[int, str], Marks]]:
@@ -165,6 +195,8 @@ def totals(grades: Sequence[Grade], sheets: ExerciseSet) -> list[StudentTotal]:
     if not collected_kinds:
         return []
     named_sheets = {grade.student: grade.sheet for grade in grades if grade.sheet in sheets}
+    has_short_problems = any(grade.problem and grade.problem.short for grade in grades)
+    problems_of = sheets.all_problems if has_short_problems else sheets.problems
     student_totals = []
     for student, marks_by_problem in sorted(_best_marks(grades).items()):
         sheet_numbers = sorted({number for number, _ in marks_by_problem})
@@ -173,7 +205,7 @@ def totals(grades: Sequence[Grade], sheets: ExerciseSet) -> list[StudentTotal]:
         missing = [
             problem
             for number in sheet_numbers
-            for problem in sheets.problems(number)
+            for problem in problems_of(number)
             if problem.kind in collected_kinds and (number, problem.kind) not in marks_by_problem
         ]
         points = sum(marks.points for marks in marks_by_problem.values())

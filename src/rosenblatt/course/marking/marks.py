@@ -68,6 +68,11 @@ class Marks:
         return not self.wrong and self.points == self.cells
 
     @property
+    def is_blank(self) -> bool:
+        """True if no marked cell is filled in."""
+        return self.points + self.mistaken + self.unearned == 0
+
+    @property
     def credit(self) -> float:
         """The points earned as a share, from 0 to 1, of the cells that were marked."""
         if self.cells == 0:

@@ -9,9 +9,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rosenblatt.course.conventions import Conventions
-from rosenblatt.course.exercises.kinds import NETWORK_KINDS, RULE_ENDING, RULES_FILE, VARIANT_KINDS
+from rosenblatt.course.exercises import outlines
+from rosenblatt.course.exercises.kinds import (
+    NETWORK_KINDS,
+    OUTLINE_ENDING,
+    RULE_ENDING,
+    RULES_FILE,
+    VARIANT_KINDS,
+)
+from rosenblatt.course.exercises.outlines import Outline
 from rosenblatt.course.marking.answer_files import open_table
 from rosenblatt.course.marking.headings import cells_under, is_worked_out
+from rosenblatt.course.marking.short_problems import ShortProblem, short_problem
 from rosenblatt.course.runs import from_data
 from rosenblatt.course.runs.worktable import AnySetup
 from rosenblatt.formats.data import check_exists
@@ -21,6 +30,7 @@ from rosenblatt.messages import Refusal
 
 # The name of a problem's data file. That of the full run has no kind in it.
 DATA_FILE_NAME = re.compile(r"sheet-(?P<sheet>\d+)-(?:(?P<kind>.+)-)?data\.csv")
+_OUTLINE_FILE_NAME = re.compile(rf"sheet-(?P<sheet>\d+)-{re.escape(OUTLINE_ENDING)}")
 
 
 class ProblemToMark(NamedTuple):
@@ -31,6 +41,7 @@ class ProblemToMark(NamedTuple):
     headings: list[str]  # of the blank table that was handed out. Empty if there is none
     data_file: Path | None = None  # None for a problem of the user's own
     rule_folder: Path | None = None  # in which the sheet's rule was found
+    short: ShortProblem | None = None  # if the answer is a few values, and no table
 
     @property
     def asked_names(self) -> list[str]:
@@ -135,10 +146,15 @@ class ExerciseSet:
         is_inner = folder.absolute().name in ("student", "teacher") and not (folder / "student").is_dir()
         root = folder.absolute().parent if is_inner else folder
         self._data_files: dict[int, dict[str, Path]] = {}  # by sheet, and then by kind
+        self._outline_files: dict[int, Path] = {}  # by sheet. The sets of release 1.0 have none
         for path in sorted([*(root / "student").glob("sheet-*"), *folder.glob("sheet-*")]):
             match = DATA_FILE_NAME.fullmatch(path.name)
             if match:
                 self._data_files.setdefault(int(match["sheet"]), {})[_kind_of(path)] = path.absolute()
+            match = _OUTLINE_FILE_NAME.fullmatch(path.name)
+            if match:
+                self._outline_files[int(match["sheet"])] = path
+                self._data_files.setdefault(int(match["sheet"]), {})
         if not self._data_files:
             raise Refusal("no_sheets", file=str(folder))
         self._overrides = overrides
@@ -157,3 +173,28 @@ class ExerciseSet:
             paths = self._data_files[number].values()
             self._problems[number] = [_sheet_problem(p, self._overrides, Options(), Notes()) for p in paths]
         return self._problems[number]
+
+    def outline(self, number: int) -> Outline | None:
+        """Return the outline of the sheet of this number, or None if it has none."""
+        if number not in self._outline_files:
+            return None
+        return outlines.read(self._outline_files[number])
+
+    def all_problems(self, number: int) -> list[ProblemToMark]:
+        """Return a sheet's problems with a table and its short problems, in the order of the sheet."""
+        outline = self.outline(number)
+        if outline is None:
+            return self.problems(number)
+        with_table = {problem.kind: problem for problem in self.problems(number)}
+        setups = outline.setups | {kind: problem.setup for kind, problem in with_table.items()}
+        folder = self._outline_files[number].parent
+        problems = []
+        for kind in outline.kinds:
+            if kind not in setups and kind not in ("average", "concepts"):
+                raise Refusal("sheet_lacks_files", number=number, kind_name=kind)
+            if kind in with_table:
+                problems.append(with_table[kind])
+            short = short_problem(kind, setups)
+            if short:
+                problems.append(ProblemToMark(short.kind, short.setup, [], rule_folder=folder, short=short))
+        return problems

@@ -60,7 +60,7 @@ def _most_terms(setup: AnySetup) -> int:
     return max(widths)
 
 
-class _RoundingRanges:
+class RoundingRanges:
     """The range of values that honest rounding to some decimals could give each cell of a run's table.
 
     With ``student_cells``, each range is for what follows from the student's earlier cells.
@@ -90,16 +90,19 @@ class _RoundingRanges:
 
         return [self._work_out(nudge) for _ in range(_NUDGED_RUNS)]
 
+    def reach(self, step: int, name: str) -> float:
+        """Return how far from its centre honest rounding can take a step's named cell."""
+        centre = float(self.centres[step][name])
+        drift = max(abs(float(table[step][name]) - centre) for table in self._nudged_tables)
+        return self._tolerance + drift
+
     def contain(self, step: int, name: str, answer: StepAnswer) -> bool:
         """Return whether the student's value in a step's named cell is one that honest rounding can give."""
         readings: list = answer.date_readings.get(name) or [answer.cells.get(name)]
         centre = float(self.centres[step][name])
         errors = [abs(float(reading) - centre) for reading in readings if isinstance(reading, Fraction)]
         error = min(errors, default=math.inf)
-        if error <= self._tolerance:
-            return True
-        drift = max(abs(float(table[step][name]) - centre) for table in self._nudged_tables)
-        return error <= self._tolerance + drift
+        return error <= self._tolerance or error <= self.reach(step, name)  # the first test is the quick one
 
 
 def _can_carry(cell: object, is_right: bool) -> bool:
@@ -120,7 +123,7 @@ class _Comparison(NamedTuple):
 
 def _compare(setup: AnySetup, answers: list[StepAnswer], decimals: int) -> _Comparison:
     """Compare a student's table with the run of ``setup``, allowing for rounding to ``decimals``."""
-    true_ranges = _RoundingRanges(setup, len(answers), (), decimals)
+    true_ranges = RoundingRanges(setup, len(answers), (), decimals)
     off_key = set()
     for step, answer in enumerate(answers):
         for name in true_ranges.centres[step]:
@@ -134,7 +137,7 @@ def _compare(setup: AnySetup, answers: list[StepAnswer], decimals: int) -> _Comp
     ]
     mistaken = off_key
     for followed, steps in placing.possible_runs(setup, answers):
-        due_ranges = _RoundingRanges(followed, len(steps), [carried[step] for step in steps], decimals)
+        due_ranges = RoundingRanges(followed, len(steps), [carried[step] for step in steps], decimals)
         position = {step: n for n, step in enumerate(steps)}
         not_following = {
             (step, name)

@@ -40,6 +40,12 @@ def flattened(value: Any) -> list[Any]:
     return [item for part in value for item in flattened(part)]
 
 
+def are_proportional(vector: Vector, other: Vector) -> bool:
+    """Return whether one vector is a multiple of the other. As (w, b), they then give the same boundary."""
+    pairs = list(zip(vector, other))
+    return all(a * d == b * c for a, b in pairs for c, d in pairs)
+
+
 def _shortened(value: Number) -> Number:
     """Return a very long fraction as a float, and any other number as it is. Refuse a huge number."""
     if not math.fabs(value) < _LARGEST_VALUE:  # written so, NaN is refused too

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -47,7 +48,7 @@ def _slip_lines(grades: Sequence[Grade], say: Words) -> list[str]:
     return [say("slip_count", say(f"brief_{slip}"), count) for slip, count in _slip_counts(grades).items()]
 
 
-def _grade_json(grade: Grade) -> dict[str, Any]:
+def grade_json(grade: Grade) -> dict[str, Any]:
     """Return one table's entry in a class's JSON: whose it is, and its marks or its error in English."""
     facts = {
         "file": grade.file,
@@ -62,24 +63,49 @@ def _grade_json(grade: Grade) -> dict[str, Any]:
     return facts
 
 
-def as_json(grades: Sequence[Grade], totals: Sequence[StudentTotal]) -> dict[str, Any]:
+def texts_json(grades: Sequence[Grade], say: Words) -> list[dict[str, Any]]:
+    """Return the answers in free text, question by question, each with its student and its question."""
+    texts = [
+        {"student": grade.student, "sheet": grade.sheet, "question": say(f"ask_{question}"), "answer": text}
+        for grade in grades
+        for question, text in grade.texts.items()
+    ]
+    return sorted(texts, key=lambda entry: (entry["question"], entry["student"]))
+
+
+def texts_section(grades: Sequence[Grade], say: Words) -> Document:
+    """Return the answers in free text for the teacher to read, with each question once."""
+    document: Document = []
+    for question, entries in groupby(texts_json(grades, say), key=lambda entry: entry["question"]):
+        answers = [f"{entry['student']}: {' '.join(entry['answer'].split())}" for entry in entries]
+        document += [question, Lines(answers)]
+    if not document:
+        return []
+    return [say("texts_title"), *document]
+
+
+def as_json(grades: Sequence[Grade], totals: Sequence[StudentTotal], say: Words) -> dict[str, Any]:
     """Return a class's grades as the data that ``check --json`` prints."""
     return {
-        "students": [_grade_json(grade) for grade in grades],
+        "students": [grade_json(grade) for grade in grades if not grade.is_free_text],
         "totals": [total._asdict() for total in totals],
         "slips": _slip_counts(grades),
+        "texts": texts_json(grades, say),
     }
 
 
-def _table_line(grade: Grade, say: Words) -> _GradeLine:
+def table_line(grade: Grade, say: Words) -> _GradeLine:
     """Return the spreadsheet's line for one table that a student handed in."""
     line = _GradeLine(student=grade.student, sheet_number=grade.sheet, file_name=grade.file)
     marks = grade.marks
     if not marks or not grade.problem:
         return line._replace(remark=_fault_text(grade, say))
     first_wrong = None
-    if marks.wrong:
-        first_wrong = say("wrong_cell", *marks_view.describe_cell(marks.wrong[0], say, grade.problem.setup))
+    remark = " ".join(marks_view.remarks(marks, say)) or None
+    if marks.is_blank:
+        remark = say("not_answered")
+    elif marks.wrong:
+        first_wrong = marks_view.wrong_cell_text(marks.wrong[0], say, grade.problem)
     return line._replace(
         problem_kind=say(title_key(grade.problem.kind)),
         points=marks.points,
@@ -87,7 +113,7 @@ def _table_line(grade: Grade, say: Words) -> _GradeLine:
         credit=round(marks.credit, 4),
         first_wrong_cell=first_wrong,
         slip_column="; ".join(say(f"brief_{slip}") for slip in marks.slips) or None,
-        remark=" ".join(marks_view.remarks(marks, say)) or None,
+        remark=remark,
     )
 
 
@@ -109,7 +135,7 @@ def _total_line(total: StudentTotal, say: Words) -> _GradeLine:
 def spreadsheet_parts(
     grades: Sequence[Grade], totals: Sequence[StudentTotal], say: Words
 ) -> Iterator[dict[str, pa.Array]]:
-    """Yield the spreadsheet of grades in up to three parts, as columns: tables, totals, and slips."""
+    """Yield the spreadsheet of grades in parts, as columns: problems, totals, slips and free text."""
 
     def as_columns(lines: list[_GradeLine]) -> dict[str, pa.Array]:
         return {say(name): pa.array([getattr(line, name) for line in lines]) for name in _GradeLine._fields}
@@ -118,19 +144,27 @@ def spreadsheet_parts(
         empty_line = _GradeLine()
         return as_columns([empty_line, _GradeLine(title), *lines])
 
-    yield as_columns([_table_line(grade, say) for grade in grades])
+    yield as_columns([table_line(grade, say) for grade in grades if not grade.is_free_text])
     if totals:
         yield section(say("totals_title"), [_total_line(total, say) for total in totals])
     slip_lines = _slip_lines(grades, say)
     if slip_lines:
         yield section(say("commonest_slips"), [_GradeLine(text) for text in slip_lines])
+    text_lines = [
+        _GradeLine(entry["student"], entry["sheet"], entry["question"], remark=entry["answer"])
+        for entry in texts_json(grades, say)
+    ]
+    if text_lines:
+        yield section(say("texts_title"), text_lines)
 
 
 def _grade_table(grades: Sequence[Grade], say: Words) -> Grid:
     """Return a table with a line for each student's table: its points, and the main cause of lost ones."""
     rows = []
     for grade in grades:
-        line = _table_line(grade, say)
+        if grade.is_free_text:
+            continue
+        line = table_line(grade, say)
         if grade.marks:
             cause = line.slip_column or line.first_wrong_cell or line.remark or " "
             outcome = [f"{line.points}/{line.out_of}", percent(grade.marks.credit), cause]
@@ -153,7 +187,7 @@ def _total_table(totals: Sequence[StudentTotal], say: Words) -> Grid:
 
 
 def document(grades: Sequence[Grade], totals: Sequence[StudentTotal], say: Words) -> Document:
-    """Return what ``check`` prints for a class: the grades, the totals, unmarked files and common slips."""
+    """Return what ``check`` prints for a class: grades, totals, unmarked files, slips and free text."""
     blocks: Document = [_grade_table(grades, say)]
     if totals:
         blocks += [say("totals_title"), _total_table(totals, say)]
@@ -165,4 +199,4 @@ def document(grades: Sequence[Grade], totals: Sequence[StudentTotal], say: Words
     slip_lines = _slip_lines(grades, say)
     if slip_lines:
         blocks += [say("commonest_slips"), Lines(slip_lines)]
-    return blocks
+    return blocks + texts_section(grades, say)

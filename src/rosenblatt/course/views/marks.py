@@ -2,13 +2,14 @@
 
 from dataclasses import asdict, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 from rosenblatt.course.marking.marks import Marks, WrongCell
 from rosenblatt.course.marking.problems import ProblemToMark
 from rosenblatt.course.runs import network_run, neuron_run
 from rosenblatt.course.runs.network_run import NetworkSetup
 from rosenblatt.course.runs.worktable import AnySetup
+from rosenblatt.course.views.answer_forms import short_choices, short_place
 from rosenblatt.course.views.networks import NetworkView, network_cell_heading
 from rosenblatt.course.views.numbers import NumberFormat
 from rosenblatt.course.views.traces import cell_heading
@@ -70,6 +71,17 @@ def describe_cell(cell: WrongCell, say: Words, setup: AnySetup) -> list[str]:
         written = _value_text(cell.given, say, show)
     place = [str(cell.line), str(cell.epoch), str(cell.row), _heading(cell.column, say, setup)]
     return [*place, written, _value_text(cell.expected, say, show)]
+
+
+def wrong_cell_text(cell: WrongCell, say: Words, problem: ProblemToMark) -> str:
+    """Return a sentence on a wrong cell of any problem: where it is, what it says, and what is right."""
+    if not problem.short:
+        return say("wrong_cell", *describe_cell(cell, say, problem.setup))
+    choices = short_choices(cell.column, say)
+    written = choices.get(str(cell.given)) or cell.typed or say("blank")
+    expected = choices.get(str(cell.expected)) or NumberFormat()(cast(Any, cell.expected))
+    sentence = "wrong_line" if cell.column == "line" else "wrong_value"
+    return say(sentence, short_place(cell.column, say), written, expected)
 
 
 def remarks(marks: Marks, say: Words) -> list[str]:

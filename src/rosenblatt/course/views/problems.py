@@ -1,14 +1,15 @@
 """The exercises on the perceptron and its variants in words: each one's question, and its worked answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from rosenblatt.course.exercises.drawing import Sheet
+from rosenblatt.course.exercises.drawing import MOST_EPOCHS, Sheet
 from rosenblatt.course.rules.zero_one import as_zero_one
+from rosenblatt.course.runs.neuron_run import NeuronRun, setup_of, train
 from rosenblatt.course.views.traces import TraceView
 from rosenblatt.course.views.variants import DualView, view_of
-from rosenblatt.display.document import Document, Grid, Lines
+from rosenblatt.display.document import Document, Grid, Lines, Problem
 from rosenblatt.wording.words import Words
 
 
@@ -17,6 +18,14 @@ class WordedProblem(NamedTuple):
 
     question: Document
     answer: Document
+
+
+@dataclass(kw_only=True)
+class StudentProblem(Problem):
+    """An exercise on a student's sheet. Its ``blocks`` are the question, and then what only paper has."""
+
+    kind: str
+    worded: WordedProblem
 
 
 @dataclass
@@ -30,6 +39,17 @@ class BlankTable(Grid):
         """Return a copy of a filled table in which all but the first ``kept_columns`` are empty."""
         rows = [[*row[:kept_columns], *[""] * (len(row) - kept_columns)] for row in grid.rows]
         return cls(grid.header, rows, grid.left, narrow=narrow)
+
+
+def asks_averages(kind: str, kinds: Sequence[str]) -> bool:
+    """Return whether the table of a ``kind`` of problem has columns for averages, on a sheet of ``kinds``."""
+    return kind == "trace" and "average" in kinds
+
+
+def longest_run(run: NeuronRun) -> NeuronRun:
+    """Return a run carried on for as long as any sheet's, so that its blank table gives nothing away."""
+    setup = setup_of(run)
+    return train(replace(setup, epochs=setup.epochs or MOST_EPOCHS))
 
 
 def _feature_table(view: TraceView) -> Grid:
@@ -52,7 +72,10 @@ def data_table(view: TraceView) -> Grid:
 def _score_problem(view: TraceView) -> WordedProblem:
     """Return the exercise of scoring rows under given weights."""
     ask = view.say("ask_score", view.show(view.setup.weights), view.setup.bias)
-    return WordedProblem([ask, _feature_table(view)], [view.score_table(labelled=False), view.boundary()])
+    w1, w2 = view.setup.weights
+    solved = f"x2 = {view.show.factor(-w1 / w2)}·x1 + {view.show.factor(-view.setup.bias / w2)}"
+    answer = [view.score_table(labelled=False), f"{view.boundary()} ({solved})"]
+    return WordedProblem([ask, _feature_table(view)], answer)
 
 
 def _labels_problem(view: TraceView) -> WordedProblem:

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from rosenblatt.course.exercises.drawing import MOST_EPOCHS, Sheet
+from rosenblatt.course.exercises import outlines
+from rosenblatt.course.exercises.drawing import Sheet
 from rosenblatt.course.exercises.kinds import (
     MARKED_KINDS,
+    OUTLINE_ENDING,
     PERCEPTRON_KINDS,
     RULE_ENDING,
     RULES_FILE,
@@ -17,9 +18,9 @@ from rosenblatt.course.rules.adaline import AdalineRule
 from rosenblatt.course.rules.perceptron import PerceptronRule
 from rosenblatt.course.runs import network_run, neuron_run
 from rosenblatt.course.runs.neuron_run import NeuronRun
-from rosenblatt.course.views import network_problems, problems
+from rosenblatt.course.views import answer_page, network_problems, problems
 from rosenblatt.course.views.networks import NetworkView
-from rosenblatt.course.views.problems import BlankTable, WordedProblem
+from rosenblatt.course.views.problems import BlankTable, StudentProblem, WordedProblem
 from rosenblatt.course.views.variants import view_of
 from rosenblatt.display import markdown, pages
 from rosenblatt.display.document import Document, Foldout, Grid, Lines, Problem
@@ -52,16 +53,10 @@ def _file_stem(sheet: Sheet, kind: str = "trace") -> str:
     return f"sheet-{sheet.number:02}-{kind}"
 
 
-def _asks_averages(kind: str, kinds: Sequence[str]) -> bool:
-    """Return whether the table of a ``kind`` of problem has columns for averages, on a sheet of ``kinds``."""
-    return kind == "trace" and "average" in kinds
-
-
 def _blank_steps(run: NeuronRun, say: Words, average: bool) -> BlankTable:
     """Return a table of steps to fill in. It is as long as any sheet's run, so as to give nothing away."""
     setup = neuron_run.setup_of(run)
-    longest_run = neuron_run.train(replace(setup, epochs=setup.epochs or MOST_EPOCHS))
-    table = view_of(longest_run, say).table(average, split=True)
+    table = view_of(problems.longest_run(run), say).table(average, split=True)
     narrow = []
     if not isinstance(setup.rule, AdalineRule):  # whose scores are long decimals
         short_headings = [say("score"), say("margin"), say("prediction"), say("update")]
@@ -84,7 +79,7 @@ def _problem_and_blanks(
         return network_problems.worded(kind, view), network_problems.printed_blanks(view)
     problem = problems.worded(kind, sheet, kinds, say)
     if kind in sheet.runs:
-        return problem, [_blank_steps(sheet.runs[kind], say, _asks_averages(kind, kinds))]
+        return problem, [_blank_steps(sheet.runs[kind], say, problems.asks_averages(kind, kinds))]
     return problem, []
 
 
@@ -97,23 +92,31 @@ def _documents(sheet: Sheet, kinds: Sequence[str], say: Words) -> dict[str, Docu
     teacher = list(opening)
     student = list(opening)
     for number, kind in enumerate(kinds, 1):
-        (question, answer), blanks = _problem_and_blanks(sheet, kind, kinds, say)
+        worded, blanks = _problem_and_blanks(sheet, kind, kinds, say)
+        answer = list(worded.answer)
         if blanks:
             stem = _file_stem(sheet, kind)
             answer.append(say("to_mark", f"rosenblatt check student/{stem}-data.csv ANSWERS"))
             blanks.append(say("to_hand_in", f"{stem}-table.csv"))
         title = say("problem", number, say(title_key(kind)))
-        teacher.append(Problem(title, [*question, Foldout(say("answer"), answer)]))
-        student.append(Problem(title, [*question, *blanks], _ANSWER_LINES.get(kind, 0)))
+        teacher.append(Problem(title, [*worded.question, Foldout(say("answer"), answer)]))
+        room = _ANSWER_LINES.get(kind, 0)
+        student.append(StudentProblem(title, [*worded.question, *blanks], room, kind=kind, worded=worded))
     return {"teacher": teacher, "student": student}
 
 
 def _page_files(
-    folder: str, sheets: Sequence[Sheet], documents: list[Document], say: Words
+    folder: str,
+    sheets: Sequence[Sheet],
+    documents: list[Document],
+    say: Words,
+    kinds: Sequence[str],
+    practice: bool,
 ) -> Iterator[tuple[str, str]]:
     """Yield the path and text of each sheet as HTML and Markdown, and then of one page with all sheets.
 
-    ``folder`` is "teacher" or "student", and ``documents`` holds that version of each sheet.
+    ``folder`` is "teacher" or "student", and ``documents`` holds that version of each sheet. A student's own
+    page takes answers, and with ``practice`` judges them.
     """
     name_lines = [say("name_line"), say("student_number")] if folder == "student" else []
 
@@ -125,8 +128,14 @@ def _page_files(
         title = say("sheet_title", sheet.number)
         entry = (title, say("sheet_short", sheet.number), document)
         entries.append(entry)
-        yield f"{folder}/{_file_stem(sheet)}.html", page(title, [entry])
-        yield f"{folder}/{_file_stem(sheet)}.md", markdown.render([*name_lines, *document], title)
+        stem = f"{folder}/{_file_stem(sheet)}"
+        if folder == "student":
+            outline = outlines.outline_of(sheet, kinds)
+            yield f"{stem}.html", answer_page.page(sheet, outline, document, say, practice)
+            yield f"{stem}-{OUTLINE_ENDING}", outlines.as_text(outline)
+        else:
+            yield f"{stem}.html", page(title, [entry])
+        yield f"{stem}.md", markdown.render([*name_lines, *document], title)
     yield f"{folder}/all-{len(sheets)}-sheets.html", page(say("sheet_title", f"1-{len(sheets)}"), entries)
 
 
@@ -156,7 +165,7 @@ def _marking_files(
         if kind not in MARKED_KINDS:
             continue
         stem = _file_stem(sheet, kind)
-        data, blank, key = _csv_tables(sheet, kind, _asks_averages(kind, kinds), say)
+        data, blank, key = _csv_tables(sheet, kind, problems.asks_averages(kind, kinds), say)
         yield f"student/{stem}-data.csv", _csv_text(data)
         yield f"student/{stem}-table.csv", _csv_text(blank)
         yield f"teacher/{stem}-key.csv", _csv_text(key)
@@ -167,12 +176,14 @@ def _marking_files(
 
 
 def files(
-    sheets: Sequence[Sheet], kinds: Sequence[str], rule: PerceptronRule, say: Words
+    sheets: Sequence[Sheet], kinds: Sequence[str], rule: PerceptronRule, say: Words, practice: bool
 ) -> Iterator[tuple[str, str]]:
     """Yield every file of a set of exercise sheets, as its path within the set's folder and its text."""
     versions = [_documents(sheet, kinds, say) for sheet in sheets]
     for folder in ("teacher", "student"):
-        yield from _page_files(folder, sheets, [documents[folder] for documents in versions], say)
+        yield from _page_files(
+            folder, sheets, [documents[folder] for documents in versions], say, kinds, practice
+        )
     for sheet in sheets:
         yield from _marking_files(sheet, kinds, rule, say)
     keywords_by_kind = {kind: rule_keywords(kind, rule) for kind in kinds if kind in MARKED_KINDS}
