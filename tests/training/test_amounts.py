@@ -47,6 +47,30 @@ def test_the_range_covers_nine_rows_in_ten_and_widens_with_the_errors(cli):
     assert 0.44 < ((half[:, 0] <= NEW_PRICES) & (half[:, 1] >= NEW_PRICES)).mean() < 0.6
 
 
+@pytest.mark.parametrize("link", ["identity", "log"])
+def test_the_range_covers_small_and_large_predictions_alike(link):
+    rng = np.random.default_rng(0)
+    risk = rng.normal(size=16_000)
+    paid = rng.gamma(rng.poisson(0.6 * np.exp(risk)), 100.0)  # mostly 0 where the risk is low
+    model = TableRegressor(link=link, terms="linear").fit({"risk": risk[:10_000]}, paid[:10_000])
+    low, high = model.predict_interval({"risk": risk[10_000:]}).T
+    inside = (low <= paid[10_000:]) & (paid[10_000:] <= high)
+    for third in np.array_split(np.argsort(risk[10_000:]), 3):
+        assert 0.86 < inside[third].mean() < 0.94
+    assert (low[risk[10_000:] < 0] == 0).all()
+
+
+def test_coverage_sets_the_share_in_the_range(cli):
+    cli("train t.csv -o m --terms linear")
+    rows = pd.DataFrame(read_csv(cli("predict m new.csv --coverage 0.5")))
+    assert np.allclose(rows[["low", "high"]].astype(float), load("m").predict_interval(NEW, 0.5))
+    assert "--coverage" in cli.refusal("predict m new.csv --coverage 80")
+    cli("train t.csv -o bare --terms linear --holdout 0")
+    assert "no ranges" in cli.refusal("predict bare new.csv --coverage 0.5")
+    cli("train and -o classes")
+    assert "applies to an amount" in cli.refusal("predict classes and --coverage 0.5")
+
+
 def test_a_range_of_amounts_that_are_never_negative_stops_at_zero():
     rng = np.random.default_rng(0)
     table = {"x": rng.uniform(0, 1, 400)}

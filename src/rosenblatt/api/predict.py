@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -100,6 +101,7 @@ def predict(options: PredictOptions) -> pa.Table | None:
     wanted.check()
     reporter.expect_compiling()
     model = predictor_from(options.model).with_encoder_at(options.vectors).with_cutoff(options.cutoff)
+    model = replace(model, task=model.task.with_coverage(options.coverage))
     model.task.note_decision(reporter.notes)
     if options.explain or options.against_only:
         _note_unit(model.task, reporter.notes)

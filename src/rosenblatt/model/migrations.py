@@ -222,6 +222,9 @@ def _upgrade_task_3(task: dict) -> None:
     """Add to a version 3 task the fields that version 4 introduced, with neutral values."""
     if "ranges" in task:  # as only an amount has
         task["link"] = {"name": "identity", "scale": 1.0, "is_bounded": False}
+    if task.get("ranges"):  # all rows were one band
+        ranges = task["ranges"]
+        ranges.update(errors=ranges["errors"][None], centres=np.zeros(1), zeros=np.zeros(1))
     if "column" in task:
         _upgrade_numbers_3(task["column"])
     if task.get("calibration"):

@@ -122,6 +122,9 @@ class PredictOptions(
 
     model: object = field(kw_only=False, metadata=described(_MODEL))
     data: object = field(kw_only=False, metadata=described(_DATA))
+    coverage: float | None = option(
+        None, "The share of true amounts that the ranges should hold. Default: 0.9.", value="SHARE"
+    )
     output: Path | Callable[[Any], object] | None = option(
         None,
         "Write here: .xlsx, or CSV for Excel.",

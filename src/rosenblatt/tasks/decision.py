@@ -217,6 +217,12 @@ class TaskDecision(ABC):
             raise self.refusal_of("--cutoff")
         return self
 
+    def with_coverage(self, coverage: float | None) -> Self:
+        """Return a copy whose ranges should hold this share of the true amounts. None changes nothing."""
+        if coverage is not None:
+            raise Refusal("only_for_amount", flag="--coverage")
+        return self
+
     def without_cutoff(self) -> Self:
         """Return a copy with no probability cutoff, and no threshold for marking predictions as sure."""
         return self

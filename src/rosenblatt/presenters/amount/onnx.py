@@ -1,5 +1,6 @@
 """The outputs of a regressor's exported ONNX graph: the prediction and its range."""
 
+from rosenblatt.engine.rows import Array
 from rosenblatt.exports.onnx import Inputs
 from rosenblatt.model.model import Model
 from rosenblatt.tasks.amount.decision import COVERAGE
@@ -7,15 +8,25 @@ from rosenblatt.tasks.amount.ranges import LOG_WIDTH_REACH, Ranges
 from rosenblatt.tasks.amount.task import Amount
 
 
-def _widths(inputs: Inputs, predicted: str, ranges: Ranges) -> str:
+def _widths(inputs: Inputs, score: str, ranges: Ranges) -> str:
     """Add the nodes that give the scale of each row's error, as ``Ranges.widths`` does. Return the tensor."""
     graph = inputs.graph
-    clipped = graph("Clip", predicted, ranges.lowest, ranges.highest)
+    clipped = graph("Clip", score, ranges.lowest, ranges.highest)
     log_widths = graph("Add", graph("Mul", clipped, ranges.slope), ranges.bias)
     if ranges.feature_weights is not None:
         feature_scores = inputs.linear_scores(ranges.feature_weights)
         log_widths = graph("Add", log_widths, graph("Squeeze", feature_scores, [1]))
     return graph("Exp", graph("Clip", log_widths, -LOG_WIDTH_REACH, LOG_WIDTH_REACH))
+
+
+def _reach(inputs: Inputs, score: str, ranges: Ranges, ends: Array) -> str | float:
+    """Add the nodes for one end of a row's interval, in widths, given each band's value in ``ends``."""
+    graph = inputs.graph
+    reach: str | float = float(ends[0])
+    for start, stop, slope in ranges.ramps(ends):
+        past_start = graph("Sub", graph("Clip", score, start, stop), start)
+        reach = graph("Add", graph("Mul", past_start, slope), reach)
+    return reach
 
 
 def add_outputs(inputs: Inputs, scores: str, model: Model) -> None:
@@ -26,14 +37,15 @@ def add_outputs(inputs: Inputs, scores: str, model: Model) -> None:
     task = model.task
     assert isinstance(task, Amount)
     graph = inputs.graph
-    predicted = graph("Clip", graph("Squeeze", scores, [1]), *task.score_limits)
+    score = graph("Squeeze", scores, [1])
+    predicted = graph("Clip", score, *task.score_limits)
     if task.link.is_log:
         predicted = graph("Exp", predicted)
     graph.add_output("prediction", predicted, float)
     if not task.ranges:
         return
-    widths = _widths(inputs, predicted, task.ranges)
-    below, above = task.ranges.reach(COVERAGE)
+    widths = _widths(inputs, score, task.ranges)
+    below, above = (_reach(inputs, score, task.ranges, ends) for ends in task.ranges.reach_of_bands(COVERAGE))
     low = graph("Add", predicted, graph("Mul", widths, below))
     high = graph("Add", predicted, graph("Mul", widths, above))
     if task.floor is not None:

@@ -1,7 +1,7 @@
 """How an amount is predicted, and how it gets its range from the errors on held-out rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.losses import Loss
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.notes import Notes
+from rosenblatt.messages import Refusal
 from rosenblatt.tasks.amount.ranges import Ranges, fit_ranges
 from rosenblatt.tasks.amount.targets import AmountTargets
 from rosenblatt.tasks.cutoff import Goal
@@ -28,6 +29,7 @@ class AmountDecision(AmountTargets, TaskDecision):
     """The part of ``Amount`` that turns a score into a prediction with a range."""
 
     ranges: Ranges | None = None
+    coverage: float = field(default=COVERAGE, kw_only=True)  # of the ranges in ``columns``. It is not saved
 
     @property
     def loss(self) -> Loss:
@@ -55,7 +57,7 @@ class AmountDecision(AmountTargets, TaskDecision):
             return verdicts
         feature_weights = self.ranges.feature_weights
         feature_scores = 0.0 if feature_weights is None else weigh(feature_weights)[:, 0]
-        return verdicts._replace(widths=self.ranges.widths(verdicts.predicted, feature_scores))
+        return verdicts._replace(widths=self.ranges.widths(verdicts.scores[:, 0], feature_scores))
 
     def interval(self, verdicts: Verdicts, coverage: float = COVERAGE) -> Array | None:
         """Return each row's prediction interval as (rows, 2), or None if the task has no ranges.
@@ -65,11 +67,20 @@ class AmountDecision(AmountTargets, TaskDecision):
         rule.check_number("coverage", coverage, below=1)
         if not self.ranges or verdicts.widths is None:
             return None
-        bounds = verdicts.predicted[:, None] + np.outer(verdicts.widths, self.ranges.reach(coverage))
+        reach = self.ranges.reach(verdicts.scores[:, 0], coverage)
+        bounds = verdicts.predicted[:, None] + verdicts.widths[:, None] * reach
         if self.floor is not None:
             floored = np.maximum(bounds[:, 0], self.floor)
             bounds[:, 0] = np.minimum(floored, verdicts.predicted)  # the prediction may be below the floor
         return bounds
+
+    def with_coverage(self, coverage: float | None) -> Self:
+        if coverage is None:
+            return self
+        rule.check_number("--coverage", coverage, below=1)
+        if not self.ranges:
+            raise Refusal("no_ranges")
+        return replace(self, coverage=coverage)
 
     def sort_keys(self, verdicts: Verdicts) -> Array:
         return verdicts.predicted
@@ -81,7 +92,7 @@ class AmountDecision(AmountTargets, TaskDecision):
         if top > 1:
             raise self.refusal_of("--top")
         columns = {"prediction": pa.array(verdicts.predicted)}
-        bounds = self.interval(verdicts)
+        bounds = self.interval(verdicts, self.coverage)
         if bounds is not None:
             columns["low"] = pa.array(bounds[:, 0])
             columns["high"] = pa.array(bounds[:, 1])
@@ -101,7 +112,8 @@ class AmountDecision(AmountTargets, TaskDecision):
             return self
         sample = sample.only(np.argsort(sample.rows))
         predicted = self.predicted(sample.scores, tie_positive=False)
-        ranges = fit_ranges(predicted, sample.truth, trial.features(sample.rows))
+        scores = sample.scores[:, 0].astype(float)
+        ranges = fit_ranges(scores, predicted, sample.truth, trial.features(sample.rows), self.link.is_log)
         return replace(self, ranges=ranges)
 
     def calibrated_on_folds(self, folds: TrialScores, notes: Notes) -> Self:

@@ -1,17 +1,20 @@
 """How far off a predicted amount is likely to be, learned from errors on rows that the model had not seen.
 
-An error is a row's width times a draw from one distribution. The logarithm of the width is a straight line in
-the prediction, plus a linear neuron's score on the features. Each part is used only if it clearly helps.
+An error is a row's width times a draw from a distribution. The logarithm of the width is a straight line in
+the row's score, plus a linear neuron's score on the features. Each part is used only if it clearly helps.
+Errors of small and large predictions differ in shape, so each band of scores has its own distribution.
 """
 
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from itertools import pairwise
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.losses import SquaredLoss
 from rosenblatt.engine.neurons.penalty import FoldRows, PenaltyTrials
+from rosenblatt.engine.poisson import LARGEST_SCORE
 from rosenblatt.engine.rows import Array, Batch, Rows
 from rosenblatt.engine.state import finite
 from rosenblatt.engine.structure import Structure
@@ -22,16 +25,27 @@ _SHARES = np.linspace(0, 1, 201)  # the levels at which the errors' quantiles ar
 _FEWEST_ROWS = 60  # with fewer errors, all rows get the same width
 _FOLDS = 4  # for testing whether the features predict the width
 _SMALLEST_ERROR = 0.1  # of the mean error, and added to each: tiny errors would have wild logarithms
-_TAIL = 0.02  # the share of the predictions at either end, beyond which the width stays level
-_CLEAR_SLOPE = 2.0  # standard errors, by which the slope on the prediction must differ from 0
+_TAIL = 0.02  # the share of the scores at either end, beyond which the width stays level
+_CLEAR_SLOPE = 2.0  # standard errors, by which the slope on the score must differ from 0
 _FIRST_ALPHA = 100.0  # the penalty from which the search for the best one starts
+_USUAL_POWER = 0.75  # of the prediction, as which errors grow under the log link if few rows show how
+_BAND_ROWS = 150  # at least
+_MOST_BANDS = 6
+
+
+class Ramp(NamedTuple):
+    """A function of a score: 0 up to ``start``, then rising by ``slope`` until ``stop``, and then level."""
+
+    start: float
+    stop: float
+    slope: float
 
 
 @dataclass(frozen=True, eq=False)
 class Ranges:
     """A model of a regressor's errors, from which each prediction gets its interval.
 
-    A row's width is the scale of its error. Its logarithm is ``slope`` times the prediction, plus
+    A row's width is the scale of its error. Its logarithm is ``slope`` times the row's score, plus
     ``bias``, plus ``weights`` times the row's features.
     """
 
@@ -43,14 +57,18 @@ class Ranges:
         "highest": float,
         "bias": float,
         "weights": Array,
+        "centres": Array,
+        "zeros": Array,
     }
-    errors: Array  # the quantiles of (true - predicted) / width, at even shares from 0 to 1
+    errors: Array  # for each band, the quantiles of (true - predicted) / width, at even shares from 0 to 1
     rows: int  # the number of rows that it was fitted on
     slope: float = 0.0
-    lowest: float = 0.0  # the prediction is clipped to these two before it is multiplied by the slope
+    lowest: float = 0.0  # the score is clipped to these two before it is multiplied by the slope
     highest: float = 0.0
     bias: float = 0.0
     weights: Array = field(default_factory=lambda: np.zeros(0))  # one for each feature, or none
+    centres: Array = field(default_factory=lambda: np.zeros(1))  # each band's median score, rising
+    zeros: Array = field(default_factory=lambda: np.zeros(1))  # each band's share of amounts that are 0
 
     @property
     def feature_weights(self) -> LinearWeights | None:
@@ -59,20 +77,39 @@ class Ranges:
             return None
         return LinearWeights(self.weights[None], np.zeros(1))
 
-    def widths(self, predicted: Array, feature_scores: Array | float = 0.0) -> Array:
-        """Return the scale of each row's error, given its prediction and its ``feature_weights`` score."""
-        clipped = np.clip(predicted, self.lowest, self.highest)
+    def widths(self, scores: Array, feature_scores: Array | float = 0.0) -> Array:
+        """Return the scale of each row's error, given its score and its ``feature_weights`` score."""
+        clipped = np.clip(scores, self.lowest, self.highest)
         log_widths = self.slope * clipped + self.bias + feature_scores
         return np.exp(np.clip(log_widths, -LOG_WIDTH_REACH, LOG_WIDTH_REACH))
 
-    def reach(self, coverage: float) -> tuple[float, float]:
-        """Return the low and high ends of an interval, as multiples of a row's width from its prediction.
+    def reach_of_bands(self, coverage: float) -> tuple[Array, Array]:
+        """Return each band's low and high end of an interval, in widths from a row's prediction.
 
         The interval holds the share ``coverage`` of the errors, and always includes the prediction.
         """
-        levels = [(1 - coverage) / 2, (1 + coverage) / 2]
-        below, above = np.interp(levels, _SHARES, self.errors)
-        return min(float(below), 0.0), max(float(above), 0.0)
+        tail = (1 - coverage) / 2
+        below = []
+        above = []
+        for errors, zeros in zip(self.errors, self.zeros):
+            # If the whole lower tail is zeros, the range takes them all in, and misses only at the top.
+            missed_below = 0.0 if zeros > tail else tail
+            below.append(np.interp(missed_below, _SHARES, errors))
+            above.append(np.interp(missed_below + coverage, _SHARES, errors))
+        return np.minimum(below, 0.0), np.maximum(above, 0.0)
+
+    def reach(self, scores: Array, coverage: float) -> Array:
+        """Return each row's ends of an interval as (rows, 2), in widths, interpolated between bands."""
+        return np.column_stack(
+            [np.interp(scores, self.centres, ends) for ends in self.reach_of_bands(coverage)]
+        )
+
+    def ramps(self, ends: Array) -> list[Ramp]:
+        """Return the ramps that, added to the first of the bands' ``ends``, interpolate as ``reach`` does."""
+        slopes = np.diff(ends) / np.diff(self.centres)
+        return [
+            Ramp(*values) for values in zip(self.centres.tolist(), self.centres[1:].tolist(), slopes.tolist())
+        ]
 
     def grown(self, width: int, moved: Array | slice) -> "Ranges":
         """Return the ranges for a model that now has ``width`` features, with the old ones at ``moved``."""
@@ -84,19 +121,24 @@ class Ranges:
 
     def is_sound(self) -> bool:
         """Return whether ranges read from a model file have valid shapes and values."""
-        for array in (self.errors, self.weights):
-            if array.dtype != float or array.ndim != 1 or not finite(array):
+        for array in (self.errors, self.centres, self.zeros, self.weights):
+            if array.dtype != float or not finite(array):
                 return False
-        return len(self.errors) == len(_SHARES) and self.lowest <= self.highest
+        bands = self.centres.size
+        if not bands or self.weights.ndim != 1 or self.errors.shape != (bands, len(_SHARES)):
+            return False
+        if self.centres.shape != (bands,) or self.zeros.shape != (bands,):
+            return False
+        return bool((np.diff(self.centres) > 0).all()) and self.lowest <= self.highest
 
 
-def _with_slope(ranges: Ranges, predicted: Array, log_errors: Array) -> Ranges:
-    """Return the ranges with a width that follows the prediction, if the errors' sizes clearly do.
+def _with_slope(ranges: Ranges, scores: Array, log_errors: Array) -> Ranges:
+    """Return the ranges with a width that follows the score, if the errors' sizes clearly do.
 
-    The slope is that of the least-squares line of ``log_errors`` against ``predicted``.
+    The slope is that of the least-squares line of ``log_errors`` against ``scores``.
     """
-    lowest, highest = np.quantile(predicted, [_TAIL, 1 - _TAIL]).tolist()
-    clipped = np.clip(predicted, lowest, highest)
+    lowest, highest = np.quantile(scores, [_TAIL, 1 - _TAIL]).tolist()
+    clipped = np.clip(scores, lowest, highest)
     centred = clipped - clipped.mean()
     sum_of_squares = float((centred**2).sum())
     sum_of_products = float((centred * (log_errors - log_errors.mean())).sum())
@@ -106,6 +148,44 @@ def _with_slope(ranges: Ranges, predicted: Array, log_errors: Array) -> Ranges:
     slope = sum_of_products / sum_of_squares
     bias = -slope * float(clipped.mean())
     return replace(ranges, slope=slope, lowest=lowest, highest=highest, bias=bias)
+
+
+def _with_power(ranges: Ranges, scores: Array, errors: Array) -> Ranges:
+    """Return the ranges with a width that is a power of the prediction, whose logarithms are ``scores``.
+
+    The power lies between 0, for errors of one size, and 1, for errors in proportion. Unlike a slope under
+    the identity link, it holds beyond the scores that were seen.
+    """
+    centred = scores - scores.mean()
+    power = _USUAL_POWER
+    if len(errors) >= _FEWEST_ROWS and errors.any() and np.ptp(scores):
+        log_errors = _log_sizes(errors / np.exp(power * centred))
+        power = float(np.clip(power + centred @ log_errors / (centred @ centred), 0, 1))
+    bias = -power * float(scores.mean())
+    return replace(ranges, slope=power, lowest=-LARGEST_SCORE, highest=LARGEST_SCORE, bias=bias)
+
+
+def _log_sizes(errors: Array) -> Array:
+    """Return the logarithm of each error's size, relative to the mean size."""
+    return np.log(np.abs(errors) / np.abs(errors).mean() + _SMALLEST_ERROR)
+
+
+def _with_bands(ranges: Ranges, scores: Array, errors: Array, is_zero: Array) -> Ranges:
+    """Return the ranges with the quantiles of the ``errors``, which are in widths, in each band of scores.
+
+    ``is_zero`` marks the rows whose amount is 0, if no amount is lower.
+    """
+    count = int(np.clip(len(scores) // _BAND_ROWS, 1, _MOST_BANDS))
+    edges = np.quantile(scores, np.linspace(0, 1, count + 1), method="nearest")
+    bands = [(low <= scores) & (scores <= high) for low, high in pairwise(edges)]
+    # Many rows may share one score, and so several bands one centre.
+    centres, kept = np.unique([np.median(scores[band]) for band in bands], return_index=True)
+    # Weibull's positions make the expected coverage exact, also for few rows. A row between two bands gets
+    # a mix of their quantiles, which varies less, and so needs less of that allowance.
+    method: Literal["weibull", "median_unbiased"] = "weibull" if len(kept) == 1 else "median_unbiased"
+    quantiles = [np.quantile(errors[bands[n]], _SHARES, method=method) for n in kept]
+    zeros = [is_zero[bands[n]].mean() for n in kept]
+    return replace(ranges, errors=np.array(quantiles), centres=centres, zeros=np.array(zeros))
 
 
 def _with_feature_weights(
@@ -134,24 +214,27 @@ def _with_feature_weights(
     return replace(ranges, weights=weights, bias=ranges.bias + float(bias)), fold_scores
 
 
-def fit_ranges(predicted: Array, truth: Array, features: tuple[Rows, Structure] | None) -> Ranges:
+def fit_ranges(
+    scores: Array, predicted: Array, truth: Array, features: tuple[Rows, Structure] | None, is_log: bool
+) -> Ranges:
     """Fit prediction ranges to a regressor's errors on rows that it was not trained on.
 
+    ``scores`` has one number for each row, which ``is_log`` says is its prediction's logarithm.
     If the rows' ``features`` are given, the width of a range may depend on them.
     """
     errors = truth - predicted
     ranges = Ranges(errors=np.zeros(0), rows=len(truth))
-    widths = np.ones(len(errors))
-    if len(errors) >= _FEWEST_ROWS and errors.any():
-        log_errors = np.log(np.abs(errors) / np.abs(errors).mean() + _SMALLEST_ERROR)
-        ranges = _with_slope(ranges, predicted, log_errors)
-        widths = ranges.widths(predicted)
-        if features:
-            rows, structure = features
-            unexplained = log_errors - np.log(widths)
-            centred = unexplained - unexplained.mean()
-            ranges, feature_scores = _with_feature_weights(ranges, rows, structure, centred)
-            widths *= np.exp(feature_scores)
-    # Weibull's positions make the expected coverage exact, also for few rows.
-    quantiles = np.quantile(errors / widths, _SHARES, method="weibull")
-    return replace(ranges, errors=quantiles)
+    has_enough_errors = len(errors) >= _FEWEST_ROWS and errors.any()
+    if is_log:
+        ranges = _with_power(ranges, scores, errors)
+    elif has_enough_errors:
+        ranges = _with_slope(ranges, scores, _log_sizes(errors))
+    widths = ranges.widths(scores)
+    if features and has_enough_errors:
+        rows, structure = features
+        unexplained = _log_sizes(errors / widths)
+        centred = unexplained - unexplained.mean()
+        ranges, feature_scores = _with_feature_weights(ranges, rows, structure, centred)
+        widths *= np.exp(feature_scores)
+    is_zero = (truth == 0) & (truth.min() == 0)
+    return _with_bands(ranges, scores, errors / widths, is_zero)

@@ -82,7 +82,7 @@ class AmountScoring(AmountDecision, TaskScoring):
         """Return each row's error relative to its likely size, and the columns for ``--suspects``."""
         predicted = self.predicted(sample.scores, tie_positive=False)
         errors = sample.truth - predicted
-        widths = self.ranges.widths(predicted) if self.ranges else 1.0
+        widths = self.ranges.widths(sample.scores[:, 0]) if self.ranges else 1.0
         columns = {
             "given_label": pa.array(sample.truth),
             "prediction": pa.array(predicted),
