@@ -80,11 +80,14 @@ def _apply_blocks(
             for j in range(b_rows):
                 cell = target_start + (i * b_rows + j) * columns
                 b_row = b_start + j * b_columns
-                for c in range(columns):
+                if columns == 1:
                     total = 0.0
                     for k in range(b_columns):
-                        total += matrices[np.uintp(b_row + k)] * buffer[np.uintp(k * columns + c)]
-                    target[cell + c] += total
+                        total += matrices[np.uintp(b_row + k)] * buffer[np.uintp(k)]
+                    target[cell] += total
+                else:
+                    for k in range(b_columns):
+                        _add_multiple(target, cell, matrices[b_row + k], buffer, k * columns, columns)
 
 
 @kernel
@@ -94,10 +97,10 @@ def _uncentre(gradient: Array, centre: Array) -> None:
     With centred features, a change of a weight also moves the bias, so that the average row keeps its score.
     The last row of ``gradient`` is that of the bias.
     """
-    for k in range(gradient.shape[1]):
-        of_bias = gradient[len(centre), k]
-        for j in range(len(centre)):
-            gradient[j, k] -= centre[j] * of_bias
+    of_bias = gradient[len(centre)]
+    for j in range(len(centre)):
+        for k in range(len(of_bias)):
+            gradient[j, k] -= centre[j] * of_bias[k]
 
 
 class _BlockMap:

@@ -35,6 +35,8 @@ from rosenblatt.training.data.table_examples import Sample
 from rosenblatt.training.validation_folds import validation_folds
 
 _GRID_CELLS = 4_000  # in the grids of all pairs together
+_PAIR_WEIGHTS = 120_000  # of all pairs, for all classes together
+_ROWS_FOR_PAIRS = 20  # of each class, on average. With fewer, "auto" does not try pairs
 _FEWEST_INTERVALS = 7  # along each side of a pair's grid
 _MOST_INTERVALS = 20
 _FIRST_STRENGTH = 0.7  # the pairs' strength before it is tuned, as a multiple of the root of alpha
@@ -216,6 +218,11 @@ class NeuronChooser(Chooser):
             surfaces.append(Surface(columns, [grid], strength))
         return surfaces
 
+    def _most_promising(self, gains: PairGains) -> list[AxisPair]:
+        """Return the pairs with the highest gains, and fewer of them if each has weights for many classes."""
+        weights_of_a_pair = (_FEWEST_INTERVALS + 1) ** 2 * self.task.outputs
+        return pairing.most_promising(self._axes, gains)[: max(1, _PAIR_WEIGHTS // weights_of_a_pair)]
+
     def _search_pairs(self, curves: Candidate) -> tuple[list[list[AxisPair]], PairGains]:
         """Return each fold's most promising pairs, and every pair's promised gain summed over the folds.
 
@@ -228,7 +235,7 @@ class NeuronChooser(Chooser):
             gains = self._pair_gains(curves.rows, fitted.weights, scores, fold.trained)
             total_gains.update(gains)
             positive_gains = {pair: gain for pair, gain in gains.items() if gain > 0}
-            fold_pairs.append(pairing.most_promising(self._axes, positive_gains))
+            fold_pairs.append(self._most_promising(positive_gains))
         return fold_pairs, total_gains
 
     def _losses_without_each_pair(self, trials: PenaltyTrials, fit: PenaltyFit) -> Iterator[float]:
@@ -260,7 +267,8 @@ class NeuronChooser(Chooser):
         fold_pairs, gains = self._search_pairs(curves)
         if not all(fold_pairs):
             return None
-        cells_per_pair = min(_GRID_CELLS, len(self.sample.targets)) / len(fold_pairs[0])
+        cells = min(_GRID_CELLS, len(self.sample.targets), _PAIR_WEIGHTS / self.task.outputs)
+        cells_per_pair = cells / len(fold_pairs[0])
         intervals = int(np.clip(np.sqrt(cells_per_pair), _FEWEST_INTERVALS, _MOST_INTERVALS))
         strength = _FIRST_STRENGTH * curves.alpha**0.5
         schemas = [
@@ -281,7 +289,7 @@ class NeuronChooser(Chooser):
         if not helpful:
             return None
 
-        kept = pairing.most_promising(self._axes, {pair: gains[pair] for pair in helpful})
+        kept = self._most_promising({pair: gains[pair] for pair in helpful})
         schema = curves.schema.with_pairs(self._surfaces(kept, intervals, strength * best.factor))
         scores = [trials.tested_scores(fit)[0] for trials, fit in zip(fold_trials, best.fits)]
         return curves._replace(schema=schema, scores=np.concatenate(scores))
@@ -298,7 +306,8 @@ class NeuronChooser(Chooser):
             if self._fixed_alpha is None:
                 curved = self._with_best_smoothing(curved)
             candidates["curves"] = self._fit_candidate(curved, USUAL_ALPHA)
-        if terms in ("pairs", "auto"):
+        has_rows_for_pairs = len(self.sample.targets) >= _ROWS_FOR_PAIRS * self.task.outputs
+        if terms == "pairs" or (terms == "auto" and has_rows_for_pairs):
             with_pairs = self._with_pairs(candidates["curves"])
             if with_pairs:
                 candidates["pairs"] = with_pairs
