@@ -8,6 +8,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from rosenblatt.display.document import Document
 
 _COMMON = "rosenblatt.display"
+_LONG_WORD = re.compile(r"[^\s-]{15}|[가-힣]{8}")
 _FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]{1,20})")
 
 # A notebook's own style aligns every cell to the right, and knows nothing of marked rows.
@@ -29,6 +30,7 @@ def _templates(package: str) -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.filters["around_flags"] = _FLAG.split
+    templates.tests["with_long_word"] = lambda text: bool(_LONG_WORD.search(str(text)))
     return templates
 
 

@@ -118,7 +118,7 @@ class Effect:
     def size(self, profile: Profile) -> float:
         """Return the term's importance: its mean absolute effect over the training rows and the outputs."""
         if len(self.positions) == 2:
-            return self._size_of_pair()
+            return self._mean_size(*self.pair_cells())
         if isinstance(self.term.column, CategoryColumn):
             return self._size_of_category()
         return self._size_of_number(profile.quantiles[self.positions[0]])
@@ -127,12 +127,12 @@ class Effect:
         """Return the mean absolute effect at ``values``, each weighted by its share of the training rows."""
         return float(np.abs(self.at(values)).mean(axis=1) @ shares)
 
-    def _size_of_pair(self) -> float:
-        """Return a pair's mean absolute effect, over the cells of its finest grid."""
+    def pair_cells(self) -> tuple[Array, Array]:
+        """Return the cells of a pair's finest grid as (2, cells), and their shares of the training rows."""
         finest = self.pieces[-1]
         # Only a code of categories has one more feature than its table has entries.
         axes = [np.r_[code.table, _OTHER_CATEGORY][: code.size] for code in finest.block]
-        return self._mean_size(all_combinations(axes), finest.means)
+        return all_combinations(axes), finest.means
 
     def _size_of_category(self) -> float:
         """Return a category column's mean absolute effect, weighting each category by its frequency."""

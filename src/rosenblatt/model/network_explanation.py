@@ -174,7 +174,7 @@ class ByLayers(Explanation):
         That is the mean score of the ``sample`` if all its rows had the same value in the column. ``terms``
         are positions in the schema. Other terms have an effect of 0 in the result.
         """
-        assert self._first_layer_effects and self._profile and sample.typed
+        assert self._first_layer_effects and self._profile
         schema = self._first_layer_effects.schema
         first_weights = self._unfolded.front.weights
         stride = 1 + sample.X.shape[0] // _AVERAGED_ROWS

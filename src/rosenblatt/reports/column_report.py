@@ -30,6 +30,7 @@ from rosenblatt.tables.schema import Typed
 from rosenblatt.wording.words import Words
 
 _DRIVERS = 3  # the most columns that the report's opening names
+_SMALL_PAIR = 0.02  # of the strongest term's mean effect. A weaker pair is not drawn
 _PHRASES = 6  # listed for each class
 _STORY_ROWS = 500  # the most rows over which the model's answers are averaged
 # Of each list, the first entries are open to view. More are folded away, and the rest are left out.
@@ -82,6 +83,20 @@ class ColumnReport:
         return Encoded(self._model.schema.encode(typed), typed)
 
     @cached_property
+    def _small_pairs(self) -> set[int]:
+        """The positions of the pairs that are too weak to be worth a figure."""
+        return {
+            position
+            for position, entry in zip(self._ranked_terms, self._ranking)
+            if len(entry["columns"]) == 2 and entry["mean_effect"] < _SMALL_PAIR * self._strongest
+        }
+
+    @cached_property
+    def _charts(self) -> EffectCharts:
+        assert self._sample
+        return EffectCharts(self._model, self._sample.values, self._strongest, self._colours, self._say)
+
+    @cached_property
     def _effects(self) -> dict[int, Effect]:
         """The effects to draw, by their terms' positions: columns and then pairs, the strongest first."""
         drawable = [position for position in self._ranked_terms if not self._is_text(position)]
@@ -91,7 +106,8 @@ class ColumnReport:
         singles = [position for position in drawable if len(terms[position].names) == 1][
             :_MOST_COLUMN_FIGURES
         ]
-        pairs = [position for position in drawable if len(terms[position].names) == 2][:_MOST_PAIR_FIGURES]
+        pairs = [position for position in drawable if len(terms[position].names) == 2]
+        pairs = [position for position in pairs if position not in self._small_pairs][:_MOST_PAIR_FIGURES]
         explanation = self._model.explanation
         if isinstance(explanation, ByWeights):
             return {position: explanation.effects.effects[position] for position in singles + pairs}
@@ -102,14 +118,13 @@ class ColumnReport:
 
     @cached_property
     def _stories(self) -> dict[int, str]:
-        """The sentence on what each drawn column does, by its term's position. Pairs have none."""
+        """The sentence on what each drawn column or pair does, by its term's position."""
         if not (self._effects and self._sample):
             return {}
         story = ColumnStory(self._model, self._small_sample, self._sample.values, self._strongest, self._say)
         return {
-            position: story.of(effect)
+            position: story.of(effect) if len(effect.positions) == 1 else self._charts.pair_sentence(effect)
             for position, effect in self._effects.items()
-            if len(effect.positions) == 1
         }
 
     def _phrases_of(self, position: int) -> dict[str, list[str]]:
@@ -151,12 +166,12 @@ class ColumnReport:
     def _driver(self, position: int) -> str:
         """Return the opening's line on one strong term: its columns, and what they do if that is known."""
         names = self._model.schema.terms[position].names
-        if len(names) == 2:
-            return self._say("driver_pair", *names)
         if self._is_text(position):
             return self._text_driver(position)
         if self._stories.get(position):
-            return self._say("driver", names[0], self._stories[position])
+            return self._say("driver", " & ".join(names), self._stories[position])
+        if len(names) == 2:
+            return self._say("driver_pair", *names)
         return names[0]
 
     def drivers(self) -> Document:
@@ -184,11 +199,9 @@ class ColumnReport:
 
     def _figures_of(self, positions: list[int]) -> Figures:
         """Return the figures of the terms at these positions, with each column's sentence as its caption."""
-        assert self._sample
-        charts = EffectCharts(self._model, self._sample.values, self._strongest, self._colours, self._say)
         figures: list[Figure] = []
         for position in positions:
-            figures += charts.draw(self._effects[position], self._stories.get(position, ""))
+            figures += self._charts.draw(self._effects[position], self._stories.get(position, ""))
         return Figures(figures)
 
     def _gallery(self, columns_in_term: int, open_count: int, intro: str, folded_sentence: str) -> Document:
@@ -234,7 +247,9 @@ class ColumnReport:
         document += self._gallery(1, _OPEN_COLUMN_FIGURES, intro, "weaker_columns")
         document += self._gallery(2, _OPEN_PAIR_FIGURES, say("pairs_drawn"), "weaker_pairs")
         drawable = len([term for term in self._model.schema.terms if term.blocks()])
-        if 0 < len(self._effects) < drawable:
+        if self._effects and self._small_pairs:
+            document.append(say("small_pairs", len(self._small_pairs)))
+        if 0 < len(self._effects) < drawable - len(self._small_pairs):
             document.append(say("figures_cut", len(self._effects), drawable))
         return document
 

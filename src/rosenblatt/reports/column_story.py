@@ -9,31 +9,29 @@ from rosenblatt.model.effects import Effect
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.reports.column_values import (
-    NO_BAND,
     category_name,
     category_shares,
     commonest_categories,
+    curve_points,
     effect_of_categories,
     effect_of_gap,
     effect_of_values,
     most_moved_outputs,
-    number_bands,
 )
+from rosenblatt.reports.curve_shape import shape_of
+from rosenblatt.tables.display import value_texts
 from rosenblatt.wording.words import Words
 
 NOTABLE_SHARE = 0.15  # of the strongest column's mean effect. A smaller effect is not worth a remark
-_BANDS = 8  # the ranges into which a number's values are divided
-_SMALLEST_BAND = 0.01  # as a share of the rows
-_MOST_CATEGORIES = 30
+_MOST_CATEGORIES = 16  # as many as a figure shows
 _COMMON_SHARE = 0.02  # a rarer category's effect is mostly chance
-_WOBBLE = 0.15  # a curve is still said to rise if it dips by no more than this share of its rise
 
 
 class ColumnStory:
     """Writes the sentence on each column, such as "The chance of 'yes' rises with the value ...".
 
     The figures are partial dependences: every row of a sample gets each value of the column in turn, and the
-    model's answers are averaged. With many classes, the sentence only names the class that each end favours.
+    model's answers are averaged. With many classes, the sentence only names the classes that values favour.
     """
 
     def __init__(self, model: Model, sample: Encoded, values: Array, strongest: float, say: Words) -> None:
@@ -88,18 +86,20 @@ class ColumnStory:
         """Return True if effects of shape (values, outputs) differ too little between values for a remark."""
         return np.ptp(effects, axis=0).max() < self._least_notable
 
-    def _classes_favoured(self, effect: Effect, sentence: str, names: list[str], effects: Array) -> str:
-        """Return the named sentence on which of many classes each of two values favours, or "" if hardly any.
+    def _classes_favoured(self, sentence: str, names: list[str], effects: Array, outputs: list[int]) -> str:
+        """Return a sentence on the value that speaks most for each of some classes, or "" if none does.
 
-        ``names`` has the two values as text, and ``effects`` their effects as (2, outputs).
+        ``effects`` has the shape (values, outputs), and ``names`` has each value as text. A class is named
+        only at a value at which no other of the ``outputs`` gains more.
         """
-        outputs = most_moved_outputs(effect.at(self._all_values[effect.positions]))
-        contrast = (effects[0] - effects[1])[outputs]
-        if np.ptp(contrast) < self._least_notable:
-            return ""
-        of_first = self._task.output_names[outputs[contrast.argmax()]]
-        of_second = self._task.output_names[outputs[contrast.argmin()]]
-        return self._say(sentence, *names, of_first, of_second)
+        leaders = np.array(outputs)[effects[:, outputs].argmax(axis=1)]
+        peaks = []
+        for output in outputs:
+            gains = np.where(leaders == output, effects[:, output], -np.inf)
+            if gains.max() >= self._least_notable:
+                peaks.append((int(gains.argmax()), self._task.output_names[output]))
+        parts = [self._say(sentence, names[point], name) for point, name in sorted(peaks)]
+        return self._say("story_points", parts) if parts else ""
 
     def _of_category(self, effect: Effect) -> str:
         """Return the sentence on a column of categories, which contrasts the common ones at either end."""
@@ -110,10 +110,8 @@ class ColumnStory:
         effects = effect_of_categories(effect, categories)
         names = [category_name(effect.term.column, number, self._say) for number in categories.tolist()]
         if self._task.outputs > 1:
-            on_most_moved = effects[:, np.ptp(effects, axis=0).argmax()]
-            ends = [int(on_most_moved.argmax()), int(on_most_moved.argmin())]
-            end_names = [names[end] for end in ends]
-            return self._classes_favoured(effect, "story_categories_point", end_names, effects[ends])
+            outputs = most_moved_outputs(effects * shares[categories, None])
+            return self._classes_favoured("points_if", names, effects, outputs)
 
         answers = self._mean_answers(effect, effects)
         high = self._text(answers.max())
@@ -124,63 +122,48 @@ class ColumnStory:
             "story_category", self._subject(), high, low, names[answers.argmax()], names[answers.argmin()]
         )
 
-    def _band_effects(self, effect: Effect, values: Array) -> tuple[list[str], Array]:
-        """Return the names of a few ranges of a number's values, and each one's mean effect on each output.
+    def _of_curve(self, effect: Effect, names: list[str], effects: Array, gap_text: str | None) -> str:
+        """Return the sentence on a curve of one output, given its points' values as text and their effects.
 
-        A curve may be jagged, so a sentence speaks of these means and not of single points.
+        ``gap_text`` is the answer for an empty cell, if the column has any.
         """
-        bands = number_bands(effect.term.column, values, _BANDS, self._say)
-        fewest_rows = _SMALLEST_BAND * np.count_nonzero(bands.of_row != NO_BAND)
-        kept = [band for band in range(len(bands.names)) if (bands.of_row == band).sum() >= fewest_rows]
-        if not kept:
-            return [], np.zeros((0, self._task.outputs))
-        row_effects = effect_of_values(effect, values)
-        means = [row_effects[bands.of_row == band].mean(axis=0) for band in kept]
-        return [bands.names[band] for band in kept], np.array(means)
-
-    def _of_number(self, effect: Effect) -> str:
-        """Return the sentence on a number or a date: whether the answer rises, falls or bends with it."""
         say = self._say
-        values = self._all_values[effect.positions[0]]
-        names, effects = self._band_effects(effect, values)
-        if not names:
-            return ""
-        if self._task.outputs > 1:
-            return self._classes_favoured(
-                effect, "story_values_point", [names[0], names[-1]], effects[[0, -1]]
-            )
-
+        is_date = effect.term.column.kind == "date"
         answers = self._mean_answers(effect, effects)
-        sentence, first, second = _shape_of(answers)
-        first_text = self._text(answers[first])
-        second_text = self._text(answers[second])
-        gap_text = None
-        if np.isnan(values).any():
-            (gap_answer,) = self._mean_answers(effect, effect_of_gap(effect))
-            gap_text = self._text(gap_answer)
-        if first_text == second_text or self._is_negligible(effects):
+        if self._text(answers.max()) == self._text(answers.min()) or self._is_negligible(effects):
+            if is_date:  # its month or weekday may still matter
+                return say("story_no_trend", self._subject())
             sentence = "story_only_gap" if gap_text else "story_level"
             return say(sentence, self._subject(), self._text(answers.mean()), gap_text)
-        story = say(sentence, self._subject(), first_text, second_text, names[first], names[second])
+        shape = shape_of(self._task.sign * effects[:, 0])
+        points = [say("curve_point", self._text(answers[point]), names[point]) for point in shape.points]
+        along = say("along_time" if is_date else "along_values")
+        story = say(f"story_{shape.name}", self._subject(), *points, along=along)
         if gap_text:
             story += " " + say("story_gap", gap_text)
         return story
+
+    def _of_number(self, effect: Effect) -> str:
+        """Return the sentence on a number or a date, which speaks of the points that its figure draws."""
+        cells = self._all_values[effect.positions[0]]
+        values = cells[~np.isnan(cells)]
+        if not len(values):
+            return ""
+        xs = curve_points(effect, values)
+        names = [value_texts(effect.term.column, [x])[0] for x in xs.tolist()]
+        effects = effect_of_values(effect, xs)
+        if self._task.outputs > 1:
+            return self._classes_favoured(
+                "points_near", names, effects, most_moved_outputs(effect.at(cells[None]))
+            )
+        gap_text = None
+        if len(values) < len(cells):
+            (gap_answer,) = self._mean_answers(effect, effect_of_gap(effect))
+            gap_text = self._text(gap_answer)
+        return self._of_curve(effect, names, effects, gap_text)
 
     def of(self, effect: Effect) -> str:
         """Return the sentence on the effect of one column, or "" if there is nothing to say."""
         if effect.term.column.kind == "category":
             return self._of_category(effect)
         return self._of_number(effect)
-
-
-def _shape_of(answers: Array) -> tuple[str, int, int]:
-    """Return the sentence that suits a curve of answers, and the positions of the two answers to quote.
-
-    Those are the first and the last of a curve that rises or falls, or else its highest and its lowest.
-    """
-    rise = answers[-1] - answers[0]
-    if np.ptp(answers) > (1 + _WOBBLE) * abs(rise):
-        return "story_bends", int(answers.argmax()), int(answers.argmin())
-    if rise > 0:
-        return "story_rises", 0, -1
-    return "story_falls", 0, -1

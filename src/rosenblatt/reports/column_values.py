@@ -12,6 +12,7 @@ from rosenblatt.tables.encoding import Kind
 from rosenblatt.wording.words import Words
 
 NO_BAND = -1
+_TAIL = 0.01  # this share of the rows at either end is not drawn, since outliers would squeeze all others
 _SHOWN_CLASSES = 4  # in one figure
 _COMMON_VALUE = 1.5  # a value that fills this many bands' worth of rows gets a band to itself
 
@@ -61,7 +62,7 @@ def category_name(column: CategoryColumn, number: int, say: Words) -> str:
 
 def category_bands(column: CategoryColumn, values: Array, most: int, say: Words) -> Bands:
     """Give each of the ``most`` commonest categories among ``values`` a band. Rarer ones are in none."""
-    distinct, counts = np.unique(values, return_counts=True)
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     commonest = distinct[np.argsort(-counts, kind="stable")[:most]]
     names = [category_name(column, int(number), say) for number in commonest]
     return Bands(names, np.select([values == number for number in commonest], range(len(commonest)), NO_BAND))
@@ -82,6 +83,19 @@ def most_moved_outputs(effects: Array) -> list[int]:
     """Return the few outputs (classes) that a column moves most, given its effects as (rows, outputs)."""
     mean_sizes = np.abs(effects).mean(axis=0)
     return sorted(np.argsort(-mean_sizes, kind="stable")[:_SHOWN_CLASSES].tolist())
+
+
+def curve_points(effect: Effect, values: Array) -> Array:
+    """Return the values at which a number's or date's curve is drawn: its two ends, and the knots between.
+
+    The most extreme of the rows' ``values``, which have no gaps, are left out if enough others differ.
+    """
+    low, high = np.quantile(values, [_TAIL, 1 - _TAIL], method="nearest")
+    if low == high:
+        low = values.min()
+        high = values.max() if values.max() > low else low + 1
+    inner_knots = effect.knots[(effect.knots > low) & (effect.knots < high)]
+    return np.unique(np.r_[low, high, inner_knots])
 
 
 def effect_of_values(effect: Effect, values: Array) -> Array:

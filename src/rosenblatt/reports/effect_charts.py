@@ -12,17 +12,16 @@ from rosenblatt.model.effects import Effect, Piece
 from rosenblatt.model.model import Model
 from rosenblatt.reports import charts
 from rosenblatt.reports.column_values import (
-    Bands,
-    category_bands,
     category_name,
     category_shares,
     commonest_categories,
+    curve_points,
     effect_of_categories,
     effect_of_gap,
     effect_of_values,
     most_moved_outputs,
-    number_bands,
 )
+from rosenblatt.reports.pair_means import pair_means
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.display import value_texts
 from rosenblatt.tables.encoding import Kind
@@ -32,12 +31,8 @@ _MOST_CATEGORIES = 16
 _BINS = 30  # of the histogram under a curve
 _MOST_WHOLE_BINS = 3 * _BINS  # whole numbers within this span get a bin each
 _HISTOGRAM_HEIGHT = 0.22  # as a share of the chart's height
-_TAIL = 0.01  # this share of the rows at either end is not drawn, since outliers would squeeze all others
 _DATE_TICKS = 4
 _GAP_OFFSET = 0.2  # how far right of a curve the mark for gaps stands, as a share of the curve's width
-_PAIR_COLUMNS = 4
-_PAIR_ROWS = 7
-_FEWEST_ROWS_IN_CELL = 5  # a cell of a pair's table with fewer stays empty
 _FACTOR_DECIMALS = 3  # a smaller effect reads × 1
 _CALENDAR_TITLES = {Kind.MONTH: "by_month", Kind.WEEKDAY: "by_weekday", Kind.HOUR: "by_hour"}
 
@@ -53,14 +48,6 @@ def size_format(largest: float) -> str:
     if largest >= 0.1:
         return ".2f"
     return ".3f"
-
-
-def _drawn_range(values: Array) -> tuple[float, float]:
-    """Return the ends of a curve's axis, which leave out the most extreme values if enough others differ."""
-    low, high = np.quantile(values, [_TAIL, 1 - _TAIL], method="nearest")
-    if low < high:
-        return low, high
-    return values.min(), max(values.max(), values.min() + 1)
 
 
 def _draw_histogram(ax: Any, values: Array, edges: Array) -> None:
@@ -89,11 +76,6 @@ def _add_gap_tick(ax: Any, curve_end: float, offset: float, label: str) -> None:
     ax.set_xlim(right=curve_end + 1.6 * offset)
 
 
-def _lines_needed(column: Any) -> int:
-    """Return how many lines a column would like in a pair's table: one for each category, or a few ranges."""
-    return column.size if column.kind == "category" else _PAIR_COLUMNS
-
-
 class EffectCharts:
     """Draws the effects of a model's columns and pairs, all in the task's unit and on comparable scales.
 
@@ -111,6 +93,7 @@ class EffectCharts:
         self._unit_name = say(model.task.unit.name.replace("-", "_"))
         self._is_factor = model.task.unit.is_factor
         self._output_names = model.task.output_names
+        self._has_classes = bool(model.task.spellings)
 
     def _signed(self, size: float) -> str:
         """Return an effect as text with its sign, or as a bare "0" if it rounds to zero, or as a factor."""
@@ -128,8 +111,8 @@ class EffectCharts:
         height = top - bottom
         ax.set_ylim(bottom - 0.35 * height, top + 0.1 * height)
 
-    def _finished_svg(self, ax: Any, line_of_output: dict[int, Any]) -> str:
-        """Give a curve's chart its zero line, its vertical ticks and any legend, and return it as SVG."""
+    def _finish(self, ax: Any, line_of_output: dict[int, Any], title: str) -> None:
+        """Give a curve's chart its zero line, its vertical ticks, and any title and legend."""
         ax.axhline(0, color="grey", lw=0.8, ls=":")
         bottom, top = ax.get_ylim()
         if self._is_factor:
@@ -138,27 +121,31 @@ class EffectCharts:
             ax.set_yticks(*charts.number_ticks(bottom, top, upright=True))
         if len(self._output_names) == 1:
             label = self._say("unit_of", self._unit_name, style.short(self._output_names[0], 16))
-            return style.svg(style.finish(ax, y=label))
+            style.finish(ax, y=label, title=title)
+            return
         legend = {style.wrapped(self._output_names[output]): line for output, line in line_of_output.items()}
-        return style.svg(style.finish(ax, y=self._unit_name, legend=legend, below=True))
+        style.finish(ax, y=self._unit_name, title=title, legend=legend, below=not title)
 
-    def _curve(self, effect: Effect) -> str:
-        """Return an SVG of a number's or date's effect over a histogram of its values, and that of gaps."""
+    def draw_curve(self, ax: Any, effect: Effect, title: str = "") -> None:
+        """Draw a number's or date's effect over a histogram of its values, and the effect of a gap.
+
+        A chart with a ``title`` may share its figure with others, so its legend stays inside the axes.
+        """
         column = effect.term.column
         cells = self._values[effect.positions[0]]
         values = cells[~np.isnan(cells)]
         gap_count = len(cells) - len(values)
         if not len(values):
             values = np.array([column.mean])
-        low, high = _drawn_range(values)
+        xs = curve_points(effect, values)
+        low = xs[0]
+        high = xs[-1]
         whole = bool((values == np.round(values)).all() and high - low <= _MOST_WHOLE_BINS)
         if whole:
             edges = np.arange(np.floor(low) - 0.5, high + 1)
         else:
             edges = np.linspace(low, high, _BINS + 1)
 
-        inner_knots = effect.knots[(effect.knots > low) & (effect.knots < high)]
-        xs = np.unique(np.r_[low, high, inner_knots])
         ys = self._to_unit * effect_of_values(effect, xs)
         gap_offset = _GAP_OFFSET * (edges[-1] - edges[0])
         gap_xs = []  # one point, or none if the column has no gaps
@@ -167,8 +154,6 @@ class EffectCharts:
             gap_xs = [edges[-1] + gap_offset]
             gap_ys = self._to_unit * effect_of_gap(effect)
 
-        height = 2.6 if len(self._output_names) == 1 else 3.2  # many classes need a legend
-        ax = style.page_panel(height=height)
         _draw_histogram(ax, values, edges)
         outputs = most_moved_outputs(effect.at(cells[None]))
         line_of_output = {}
@@ -182,7 +167,14 @@ class EffectCharts:
         if gap_count:
             label = self._say("gap_share", charts.share_text(gap_count / len(cells)))
             _add_gap_tick(ax, edges[-1], gap_offset, label)
-        return self._finished_svg(ax, line_of_output)
+        self._finish(ax, line_of_output, title)
+
+    def _curve(self, effect: Effect) -> str:
+        """Return an SVG of a number's or date's effect."""
+        height = 2.6 if len(self._output_names) == 1 else 3.2  # many classes need a legend
+        ax = style.page_panel(height=height)
+        self.draw_curve(ax, effect)
+        return style.svg(ax)
 
     def _calendar(self, effect: Effect) -> list[Figure]:
         """Return a figure of a date's month, weekday or hour, whichever moves the score most, or none."""
@@ -256,46 +248,37 @@ class EffectCharts:
             title = self._say("commonest_of", title, len(categories), seen_count)
         return Figure(title, self._by_value(names, shares[categories], effects[order]), caption)
 
-    def _bands(self, column: Any, values: Array, most: int) -> Bands:
-        """Divide rows into about ``most`` groups by their values in a column: by category, or into ranges."""
-        if column.kind == "category":
-            return category_bands(column, values, most, self._say)
-        return number_bands(column, values, most, self._say)
+    def _pair(self, effect: Effect, sentence: str) -> Figure:
+        """Return a table of a pair's effect, with one column down and one across, under its ``sentence``."""
+        pair = pair_means(effect, self._values, self._say)
+        table = self._table([" ", *pair.across.names], pair.down.names, self._to_unit * pair.means)
+        unit = self._say("unit_of", self._unit_name, self._output_names[pair.output])
+        key = self._say("pair_caption", pair.down.column, pair.across.column, unit)
+        return Figure(" & ".join(effect.term.names), table, f"{sentence} {key}".strip())
 
-    def _pair(self, effect: Effect) -> Figure:
-        """Return a table of a pair's effect on the output that it moves most, one column down and one across.
-
-        Each cell is the mean effect of the rows in it, so the table claims nothing where there are no rows.
-        """
-        values = self._values[effect.positions]
-        columns = list(effect.term.columns)
-        effects = self._to_unit * effect.at(values)
-        output = int(np.abs(effects).mean(axis=0).argmax())
-        # The column with more categories goes down, where there is space for their names.
-        down, across = sorted(range(2), key=lambda side: -_lines_needed(columns[side]))
-        bands_down = self._bands(columns[down], values[down], _PAIR_ROWS)
-        bands_across = self._bands(columns[across], values[across], _PAIR_COLUMNS)
-
-        means = np.full((len(bands_down.names), len(bands_across.names)), np.nan)
-        for row, column in np.ndindex(means.shape):
-            in_cell = (bands_down.of_row == row) & (bands_across.of_row == column)
-            if in_cell.sum() >= _FEWEST_ROWS_IN_CELL:
-                means[row, column] = effects[in_cell, output].mean()
-        filled_rows = np.flatnonzero(~np.isnan(means).all(axis=1))
-        labels = [bands_down.names[row] for row in filled_rows]
-        table = self._table([" ", *bands_across.names], labels, means[filled_rows])
-        unit = self._say("unit_of", self._unit_name, self._output_names[output])
-        caption = self._say("pair_caption", columns[down].name, columns[across].name, unit)
-        return Figure(" & ".join(effect.term.names), table, caption)
+    def pair_sentence(self, effect: Effect) -> str:
+        """Return the sentence on a pair, which names the highest and the lowest cell of its table."""
+        pair = pair_means(effect, self._values, self._say)
+        effects = self._to_unit * pair.means
+        filled = effects[~np.isnan(effects)]
+        if not filled.size or self._signed(filled.max()) == self._signed(filled.min()):
+            return ""
+        cells = []
+        for size in (filled.max(), filled.min()):
+            row, column = np.argwhere(effects == size)[0]
+            sides = (pair.down.condition(row, self._say), pair.across.condition(column, self._say))
+            cells.append(self._say("pair_cell", *sides, self._signed(size)))
+        sentence = "story_pair_of_class" if self._has_classes else "story_pair"
+        return self._say(sentence, *cells, self._output_names[pair.output])
 
     def draw(self, effect: Effect, caption: str) -> list[Figure]:
         """Return the figures of one term's effect: one, or for a date its trend and perhaps its calendar.
 
-        ``caption`` goes under the first figure of a single column. A pair has a caption of its own.
+        ``caption`` goes with the first figure.
         """
         column = effect.term.column
         if len(effect.positions) == 2:
-            return [self._pair(effect)]
+            return [self._pair(effect, caption)]
         if column.kind == "category":
             return [self._categories(effect, caption)]
         if column.kind == "date":
