@@ -57,8 +57,8 @@ def test_a_phone_shows_every_number_the_mistakes_and_an_unseen_class(lang, cli, 
     assert sum(map(int, matrix.locator("td").all_inner_texts()[1:])) == 5
     browser.evaluate("document.querySelectorAll('details').forEach(folded => folded.open = true)")
     assert browser.evaluate(CLIPPED) == []
-    mistakes = browser.locator(".wide tbody tr", has_text="remark: ").all_inner_texts()
-    assert len(mistakes) >= 10 and all(text.count("many words") == 40 and "%" in text for text in mistakes)
+    mistakes = browser.locator(".wide tbody tr:has(td[data-name^=a_measurement])").all_inner_texts()
+    assert len(mistakes) >= 10 and all("%" in text for text in mistakes)
     wrong = round((1 - facts["accuracy"]) * 100)
     assert (f"{wrong} mistakes in all" if lang == "en" else f"모두 {wrong}행") in browser.inner_text("main")
 
@@ -90,7 +90,7 @@ def test_rows_of_an_unseen_class_are_mistakes(cli):
     cli("train train.csv --test test.csv --report page.html")
     page = text_of("page.html")
     assert "1 mistake in all" in page and re.search(
-        r"Truly c, but predicted as b: .* line 4 [\d.]+% x: 10.2 ", page
+        r"those of test.csv. Truly c, but predicted as b: .* x line 4 [\d.]+% 10.2 ", page
     )
 
 
@@ -106,7 +106,7 @@ def test_curves_categories_calendars_and_pairs_are_drawn(cli):
     figures = figures_of("page.html")
     assert "log-odds of True" in figures["a"] and "log-odds of True" in figures["day: trend"]
     assert "Sat" in figures["day: weekday"]
-    assert figures["a & b"][0] == "Down: a. Across: b. Unit: log-odds of True."
+    assert figures["a & b"][0].endswith("Down: a. Across: b. Unit: log-odds of True.")
     assert figures["side"][figures["side"].index("north") + 1] == f"{(side == 'north').mean():.0%}"
 
 
@@ -217,7 +217,10 @@ def test_the_report_says_whom_to_pick_and_what_a_cutoff_costs(cli):
     facts = cli.json("train t --cutoff recall=0.9 --report page.html")
     page = text_of("page.html")
     (tenth,) = (line for line in facts["budgets"] if line["share"] == 0.1)
-    assert f"a budget of 100, you would reach about {100 * tenth['precision']:.0f} that are 'yes'" in page
+    taken = facts["training_rows"] // 10
+    assert f"a budget of {taken} rows you would reach about {taken * tenth['precision']:.0f} that are" in page
+    assert f" {taken} (10.0%) " in page and "Its goal was to find 90% of the 'yes' rows." in page
+    assert set(re.findall(r"(\S+) \(in use\)", page)) == {f"{facts['cutoff']:.6g}"}
     assert "--sort --limit 100" in page and "gives up accuracy on purpose" in page.partition("recall")[0]
 
 

@@ -6,6 +6,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter
 
 from rosenblatt.display import style
 from rosenblatt.display.document import Figure
+from rosenblatt.reports.comparison_results import best_first, marked_name
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.display import value_texts
 from rosenblatt.tasks.registry import task_named
@@ -106,7 +107,7 @@ def learning(series: dict[str, list[float]], are_shares: bool, say: Words) -> Fi
 
 def comparison(facts: dict, say: Words) -> str:
     """Return an SVG of each learner's main measure in ``compare``, with its spread over the folds."""
-    learners = [learner for learner in facts["learners"] if not learner["skipped"]]
+    learners = [learner for learner in best_first(facts) if not learner["skipped"]]
     learners.reverse()  # the vertical axis counts upward
     measure = task_named(facts["task"]).presenter.comparison.CHART
     ax = style.page_panel(5.2, 1.3 + 0.24 * len(learners))
@@ -128,7 +129,7 @@ def comparison(facts: dict, say: Words) -> str:
         )
     legend[say(measure.baseline_title)] = ax.axvline(facts[measure.baseline], color="grey", ls=":")
     ax.set_yticks(
-        range(len(learners)), [say.message(learner["name"]) for learner in learners], fontsize="small"
+        range(len(learners)), [marked_name(learner, facts, say) for learner in learners], fontsize="small"
     )
     if measure.is_share:
         ax.xaxis.set_major_formatter(PercentFormatter(1, 0))

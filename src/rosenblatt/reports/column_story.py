@@ -104,9 +104,9 @@ class ColumnStory:
     def _of_category(self, effect: Effect) -> str:
         """Return the sentence on a column of categories, which contrasts the common ones at either end."""
         shares = category_shares(effect)
-        categories = commonest_categories(shares, _MOST_CATEGORIES)
-        common_count = np.count_nonzero(shares[categories] >= _COMMON_SHARE)
-        categories = categories[: max(2, common_count)]
+        drawn = commonest_categories(shares, _MOST_CATEGORIES)
+        common_count = np.count_nonzero(shares[drawn] >= _COMMON_SHARE)
+        categories = drawn[: max(2, common_count)]
         effects = effect_of_categories(effect, categories)
         names = [category_name(effect.term.column, number, self._say) for number in categories.tolist()]
         if self._task.outputs > 1:
@@ -117,7 +117,11 @@ class ColumnStory:
         high = self._text(answers.max())
         low = self._text(answers.min())
         if high == low or self._is_negligible(effects):
-            return self._say("story_level", self._subject(), self._text(answers.mean()))
+            is_level = len(drawn) == len(categories) or self._is_negligible(
+                effect_of_categories(effect, drawn)
+            )
+            sentence = "story_level" if is_level else "story_only_rare"
+            return self._say(sentence, self._subject(), self._text(answers.mean()))
         return self._say(
             "story_category", self._subject(), high, low, names[answers.argmax()], names[answers.argmin()]
         )

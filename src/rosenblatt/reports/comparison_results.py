@@ -9,6 +9,10 @@ from rosenblatt.wording.words import Words
 if TYPE_CHECKING:
     from rosenblatt.presenters.parts import Comparison
 
+_BEST = "*"
+_TIED = "="
+_EXPLAINED = ("spread", "balanced_accuracy", "auc", "log_loss", "rmse")
+
 
 class ChartedMeasure(NamedTuple):
     """The measure, such as accuracy, by which the chart in the report of ``compare`` ranks the learners."""
@@ -31,7 +35,9 @@ def verdict(facts: dict, say: Words) -> list[str]:
         return [say("none_beats_baseline")]
     best = next(learner for learner in finished if learner["best"])
     lines = [say("best_learner", best["name"])]
-    tied = [learner["name"] for learner in finished if learner["tied_with_best"] and not learner["best"]]
+    tied = [
+        learner["name"] for learner in best_first(facts) if learner["tied_with_best"] and not learner["best"]
+    ]
     if tied:
         lines.append(say("tied_learners", tied))
     else:
@@ -44,38 +50,65 @@ def verdict(facts: dict, say: Words) -> list[str]:
     return lines
 
 
+def best_first(facts: dict) -> list[dict]:
+    """Return the learners in the order of their main measure: the best first, and the skipped ones last."""
+    measure = _presenter(facts).CHART
+    direction = -1 if measure.is_share else 1  # a higher share is better, and a lower error
+    finished = [learner for learner in facts["learners"] if not learner["skipped"]]
+    finished.sort(key=lambda learner: (not learner["best"], direction * learner[measure.name]))
+    return [*finished, *(learner for learner in facts["learners"] if learner["skipped"])]
+
+
+def marked_name(learner: dict, facts: dict, say: Words) -> str:
+    """Return a learner's name, marked if it is the best or is tied with it, unless none beats guessing."""
+    name = say.message(learner["name"])
+    if not (learner["best"] or learner["tied_with_best"]) or not any(
+        other["beats_baseline"] for other in facts["learners"]
+    ):
+        return name
+    return f"{name} {_BEST if learner['best'] else _TIED}"
+
+
 def _score_table(facts: dict, say: Words) -> Grid:
-    """Return the table of each learner's measures and time. The best is marked, if any beats guessing."""
-    learners = facts["learners"]
+    """Return the table of each learner's measures and time, the best first."""
     presenter = _presenter(facts)
     measures = presenter.header(say)
     rows = []
-    for learner in learners:
+    for learner in best_first(facts):
         if learner["skipped"]:
             cells = [say("skipped")] + ["-"] * len(measures)
         else:
             cells = [*presenter.cells(learner), f"{1000 * learner['fit_seconds']:,.1f} ms"]
-        rows.append([say.message(learner["name"]), *cells])
-    marked = []
-    if any(learner["beats_baseline"] for learner in learners):
-        marked = [row for row, learner in enumerate(learners) if learner["best"]]
+        rows.append([marked_name(learner, facts, say), *cells])
+    marked = [0] if any(learner["beats_baseline"] for learner in facts["learners"]) else []
     return Grid([say("head_learner"), *measures, say("head_time")], rows, marked=marked, wide=True)
+
+
+def _glossary(facts: dict, say: Words) -> Lines:
+    """Return the lines that explain the table's marks, and those of its measures that are not plain."""
+    best = best_first(facts)[0]
+    lines = [say(f"compared_{measure}") for measure in _EXPLAINED if measure in best]
+    if any(learner["beats_baseline"] for learner in facts["learners"]):
+        lines.insert(0, say("compared_marks", _BEST, _TIED))
+    return Lines(lines)
 
 
 def _traits_table(facts: dict, say: Words) -> Grid:
     """Return the table of how each learner works: its training, its loss and so on."""
     traits = _presenter(facts).TRAITS
     header = [say("head_learner"), *(say(f"head_{trait}") for trait in traits)]
-    rows = [[say.message(learner[key]) for key in ("name", *traits)] for learner in facts["learners"]]
+    rows = [[say.message(learner[key]) for key in ("name", *traits)] for learner in best_first(facts)]
     return Grid(header, rows, left=range(len(header)), wide=True)
 
 
 def comparison(facts: dict, say: Words) -> Document:
-    """Return all that ``compare`` prints: an opening line, the scores, the verdict, and how each learns."""
+    """Return all that ``compare`` prints: an opening line, the scores, the verdict, and explanations."""
     return [
         _presenter(facts).opening(facts, say),
         _score_table(facts, say),
         Lines(verdict(facts, say)),
+        Title(say("compared_terms")),
+        _glossary(facts, say),
         Title(say("how_each_learns")),
         _traits_table(facts, say),
     ]

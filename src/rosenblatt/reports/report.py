@@ -51,6 +51,8 @@ def _opening(model: Model, facts: dict, columns: ColumnReport, notes: Iterable[N
     """Return the top of a model's report: the verdict, any warnings, the main columns and the key figures."""
     presenter = model.task.presenter.report
     verdict, evidence, *details = presenter.summary(facts, say)
+    if results.may_be_luck(facts):
+        verdict = say("verdict_too_few", facts["rows"])
     label = label_column(model)
     if label:
         evidence = f"{say('predicts', label)} {evidence}"
@@ -60,7 +62,7 @@ def _opening(model: Model, facts: dict, columns: ColumnReport, notes: Iterable[N
     if details:
         blocks.append(Lines(details))
     if results.is_no_better_than_guessing(facts):
-        blocks.append(say("nothing_matters"))
+        blocks.append(say("too_few_to_matter" if results.may_be_luck(facts) else "nothing_matters"))
     else:
         blocks += columns.drivers()
     return [Summary(blocks), presenter.cards(facts, say)]
@@ -115,6 +117,8 @@ def _learning_curve(outcome: Outcome, facts: dict, say: Words) -> Figures:
 def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Words) -> str:
     """Return the HTML report of ``train``: how good the new model is, what drives it, and where it errs."""
     model = outcome.model
+    if model.settings:
+        facts = {**facts, "goal": model.settings.cutoff}
     presenter = model.task.presenter.report
     columns = ColumnReport(model, outcome.sample, presenter.colours(facts), say)
     sections = []
@@ -161,14 +165,14 @@ def evaluation_page(
 
 def comparison_page(name: str, facts: dict, notes: Iterable[Note], say: Words) -> str:
     """Return the HTML report of ``compare`` on the data called ``name``: its printed output, with a chart."""
-    opening_line, score_table, verdict, *how_each_learns = comparison_results.comparison(facts, say)
+    opening_line, score_table, verdict, *explanations = comparison_results.comparison(facts, say)
     document = [
         verdict,
         *_warnings(notes, say),
         opening_line,
         Pictures([charts.comparison(facts, say)]),
         score_table,
-        *how_each_learns,
+        *explanations,
         *_what_was_read([], notes, say),
     ]
     return pages.render(document, _title("compared_title", name, say), say.lang)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 _LISTED_COLUMNS = 100
 _LISTED_GROUPS = 50
 _LISTED_DRIFTS = 20
+_WIDE_LEAD = 0.1  # over a constant guess: in accuracy, or as a share of its error
+_FEW_ROWS = 100
 _SMALL_EFFECT = 0.01  # three decimals would not tell smaller ones apart
 # A model from a later release may have another reason, which is then shown as it is.
 _WORDED_STOP_REASONS = ("converged", "stalled", "max_iter", "early_stopping", "solved", "unsolved")
@@ -32,11 +34,22 @@ def is_no_better_than_guessing(facts: dict) -> bool:
     return facts["beats_guessing"] is False
 
 
+def may_be_luck(facts: dict) -> bool:
+    """Return True if the model is far ahead of a constant guess, but on too few rows to rule out luck."""
+    if facts["beats_guessing"] is None or facts.get("beats_baseline", facts["beats_guessing"]):
+        return False
+    if "baseline_mae" in facts:
+        return facts["rows"] < _FEW_ROWS and facts["mae"] < (1 - _WIDE_LEAD) * facts["baseline_mae"]
+    return facts["rows"] < _FEW_ROWS and facts.get("accuracy", 0) >= facts.get("baseline", 1) + _WIDE_LEAD
+
+
 def scores(facts: dict, say: Words) -> Document:
     """Return a model's scores on labelled rows: the headline figures, and then the task's tables."""
     presenter = _presenter(facts)
     lines = presenter.headline(facts, say)
-    if is_no_better_than_guessing(facts):
+    if may_be_luck(facts):
+        lines.insert(1, say("verdict_too_few", facts["rows"]))
+    elif is_no_better_than_guessing(facts):
         lines.insert(1, say("no_better_line"))
     if facts["weighted"] and not facts.get("counted"):
         lines.append(say("weighted_line"))

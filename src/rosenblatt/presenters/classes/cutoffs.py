@@ -7,10 +7,12 @@ A line of ``facts["coverages"]`` describes the rows that are sure enough to answ
 from math import log10
 
 from rosenblatt.display.document import Document, Grid, number, percent
+from rosenblatt.tasks.cutoff import goal_of
 from rosenblatt.wording.words import Words
 
 _NOTABLE_PRICE = 0.001  # a cutoff that costs less accuracy gets no remark
 _ALL_ROWS = 0.999  # a cutoff that flags this share of the rows is useless
+_SAME_BUDGET = 0.08  # two budgets that differ by less than this part of one are the same
 _FEWEST_FLAGGED = 10  # two rows that are both right would promise a precision of 100%
 
 
@@ -24,17 +26,76 @@ def _threshold_cell(line: dict, key: str, facts: dict, say: Words) -> str:
     """Return a line's probability (``key`` is "cutoff" or "sure_from"), marked if the model uses that line.
 
     A line from the trial fit may have another probability than the final model, which meets the same goal
-    on its own scores. The cell then has words in place of a misleading number.
+    on its own scores. The line in use then shows the final model's, so that the two are never both quoted.
     """
-    text = _probability_text(line[key])
     if not line.get("in_use"):
-        return text
-    if line[key] == facts[key]:
-        return say("in_use", f"{line[key]:.6g}")
-    return say("as_in_use")
+        return _probability_text(line[key])
+    return say("in_use", number(facts[key] or line[key], ".6g"))
 
 
-def flagging_table(lines: list[dict], facts: dict, say: Words) -> Grid:
+def _in_order(lines: list[dict], facts: dict) -> list[dict]:
+    """Return the lines without any whose cutoff lies between the trial fit's and the final model's."""
+    in_use = [line["cutoff"] for line in lines if line.get("in_use")]
+    if not in_use or facts["cutoff"] is None:
+        return lines
+    low, high = sorted([in_use[0], facts["cutoff"]])
+    return [line for line in lines if line.get("in_use") or not low <= line["cutoff"] <= high]
+
+
+def _budgets_with_line_in_use(facts: dict) -> list[dict]:
+    """Return the budgets, with the line at which the model decides in place of any close to it."""
+    cutoffs = facts["cutoffs"]
+    in_use = [line for line in cutoffs if line["in_use"]] or [
+        line for line in cutoffs if line["cutoff"] == 0.5
+    ]
+    if not in_use or not in_use[0]["flagged"]:
+        return facts["budgets"]
+    share = in_use[0]["share"]
+    others = [line for line in facts["budgets"] if abs(line["share"] - share) > _SAME_BUDGET * share]
+    lines = [*others, in_use[0] | {"in_use": True}]
+    return _in_order(sorted(lines, key=lambda line: line["share"]), facts)
+
+
+def file_rows(facts: dict) -> int:
+    """Return the rows of the file that was scored, of which only some may have been held out to score."""
+    is_training_file = facts["scored_on"].kind not in ("on_test", "on_rows")
+    return facts.get("training_rows", facts["rows"]) if is_training_file else facts["rows"]
+
+
+def budgets(facts: dict, say: Words) -> Document:
+    """Return the table of budgets as counts of the file's rows, and a sentence on the line in use."""
+    total = file_rows(facts)
+    lines = _budgets_with_line_in_use(facts)
+    header = [
+        say("head_taken"),
+        say("head_of_them", facts["positive"]),
+        say("head_found"),
+        say("head_cutoff"),
+    ]
+    rows = []
+    for line in lines:
+        taken = round(total * line["share"])
+        right = round(taken * line["precision"])
+        rows.append(
+            [
+                say("count_and_share", taken, percent(line["share"])),
+                say("count_and_share", right, f"{line['precision']:.0%}"),
+                f"{line['recall']:.0%}",
+                _threshold_cell(line, "cutoff", facts, say),
+            ]
+        )
+    marked = [row for row, line in enumerate(lines) if line.get("in_use")]
+    document: Document = [Grid(header, rows, left=(), marked=marked, wraps=True)]
+    if marked:
+        sentences = [say("budget_in_use", facts["positive"])]
+        goal = goal_of(facts.get("goal"))
+        if goal and not goal.is_fixed and not goal.marks_sure_rows:
+            sentences.append(say(f"goal_{goal.kind}", goal.level, facts["positive"]))
+        document.append(" ".join(sentences))
+    return document
+
+
+def _flagging_table(lines: list[dict], facts: dict, say: Words) -> Grid:
     """Return a table of cutoffs, each with its share of rows flagged, its precision, recall and lift."""
     header = [say("head_share"), say("head_cutoff"), say("head_right"), say("head_found"), say("head_lift")]
     rows = [
@@ -58,7 +119,7 @@ def round_cutoffs(facts: dict, say: Words) -> Document:
     """
     shown = []
     last_share = 0.0
-    for line in facts["cutoffs"]:
+    for line in _in_order(facts["cutoffs"], facts):
         is_informative = last_share < line["share"] < _ALL_ROWS and line["flagged"] >= _FEWEST_FLAGGED
         if is_informative or line["in_use"]:
             shown.append(line)
@@ -68,7 +129,7 @@ def round_cutoffs(facts: dict, say: Words) -> Document:
     later_half = shown[len(shown) // 2 :]
     example = next((line for line in later_half if not line["in_use"]), shown[0])
     advice = say("apply_cutoff", cutoff=_probability_text(example["cutoff"]), share=f"{example['share']:.2g}")
-    return [say("cutoffs_for", facts["positive"]), flagging_table(shown, facts, say), advice]
+    return [say("cutoffs_for", facts["positive"]), _flagging_table(shown, facts, say), advice]
 
 
 def coverages(facts: dict, say: Words) -> Document:

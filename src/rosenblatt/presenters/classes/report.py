@@ -17,7 +17,6 @@ _MATRIX_CHARACTERS = 26
 _FEW_CLASSES = 5  # with more, the worst classes get a section, and the full table is folded away
 _LISTED_CLASSES = 1_000
 _EXAMPLE_SHARE = 0.1  # the report's example picks this share of the rows, the likeliest positives
-_EXAMPLE_ROWS = 1_000  # out of this many
 
 
 def _positive_entry(facts: dict) -> dict | None:
@@ -110,14 +109,18 @@ def _confusion(facts: dict, say: Words) -> Document:
 
 def _budget_section(facts: dict, budget: dict, say: Words) -> Document:
     """Return the section on picking the likeliest positive rows, with ``budget`` worked as an example."""
-    picked = _EXAMPLE_ROWS * budget["share"]
+    total = cutoffs.file_rows(facts)
+    picked = round(total * budget["share"])
     reached = round(picked * budget["precision"])
     reached_at_random = round(picked * facts["positive_share"])
+    intro = say("budgets_mean", facts["positive"], total)
+    if total != facts["rows"]:
+        intro += " " + say("budgets_scaled", facts["rows"])
     document = [
         Title(say("whom_to_pick")),
-        say("budgets_mean", facts["positive"], facts["positive_share"]),
-        cutoffs.flagging_table(facts["budgets"], facts, say),
-        say("budget_example", facts["positive"], round(picked), reached, reached_at_random, _EXAMPLE_ROWS),
+        intro,
+        *cutoffs.budgets(facts, say),
+        say("budget_example", facts["positive"], picked, reached, reached_at_random),
         say("apply_budget", share=f"{budget['share']:.2g}"),
     ]
     by_round_cutoffs = cutoffs.round_cutoffs(facts, say)

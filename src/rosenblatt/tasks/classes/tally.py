@@ -196,13 +196,16 @@ class ClassTally(Tally):
         lost, lost_squares = self._weight_where(lambda true, predicted: true == answer and predicted != true)
         return won - lost > Z_CLEAR * sqrt(won_squares + lost_squares)
 
-    def _beats_shuffling(self, accuracy: float) -> bool:
-        """Return whether ``accuracy`` is clearly above that of the same predictions in a random order."""
-        chance = float(self._true_shares() @ self._predicted_shares())
+    def _is_clearly_above(self, accuracy: float, chance: float) -> bool:
+        """Return whether ``accuracy`` is clearly above that of guesses that are right by this ``chance``."""
         effective_rows = self._weights.total() ** 2 / self._squared_weights.total() / self._design_effect
         standard_error = sqrt(max(chance * (1 - chance), 0) / effective_rows)
         continuity_correction = 0.5 / effective_rows
         return accuracy - chance > Z_CLEAR * standard_error + continuity_correction
+
+    def _beats_shuffling(self, accuracy: float) -> bool:
+        """Return whether ``accuracy`` is clearly above that of the same predictions in a random order."""
+        return self._is_clearly_above(accuracy, float(self._true_shares() @ self._predicted_shares()))
 
     def _scores_by_class(self) -> list[Facts]:
         """Return each class's weighted precision and recall, with its unweighted number of rows."""
@@ -254,7 +257,9 @@ class ClassTally(Tally):
         ranks_rows = ranking_scores.pop("ranks_rows")
         self._correct_lines_in_use(ranking_scores, brief)
         commonest = int(self._true_shares().argmax())
-        beats_baseline = self._beats_always_saying(commonest)
+        # McNemar's test cannot pass with under six rows won, however wide the lead is.
+        has_wide_lead = self._is_clearly_above(brief["accuracy"], brief["baseline"])
+        beats_baseline = has_wide_lead or self._beats_always_saying(commonest)
         beats_guessing = None  # rows of a single class cannot show it
         if len(recalls) > 1:
             beats_guessing = beats_baseline or ranks_rows or self._beats_shuffling(brief["accuracy"])

@@ -8,7 +8,8 @@ from rosenblatt.tasks.cutoff import TELLING_ROWS, Ranking
 from rosenblatt.tasks.sample import Z_CLEAR, effective_rows
 
 _CUTOFFS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02)  # probabilities
-_BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)  # shares of the rows to flag
+# Shares of the rows to flag.
+_BUDGETS = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 _COVERAGES = (1.0, 0.95, 0.9, 0.8, 0.7, 0.5, 0.3)  # shares of the rows to mark as sure
 
 
@@ -70,7 +71,7 @@ def _cutoffs_at_shares(ranking: Ranking, shares: tuple[float, ...]) -> list[floa
 
 
 def by_budget(ranking: Ranking, stride: int) -> list[Facts]:
-    """Return a table of precision and recall from flagging the top 1%, 2%, 5% and so on of the rows.
+    """Return a table of precision and recall from flagging the top 1%, 2%, 3% and so on of the rows.
 
     The ranking's scores are probabilities, and each of its rows stands for ``stride`` rows of the data.
     """

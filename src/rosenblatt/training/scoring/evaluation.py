@@ -9,6 +9,7 @@ import numpy as np
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
+from rosenblatt.formats.table import Chunk
 from rosenblatt.messages import Facts, Place
 from rosenblatt.model.layout import AnyChunk
 from rosenblatt.model.model import Model
@@ -40,7 +41,8 @@ class Mistake:
 
     def look_up(self, chunk: AnyChunk, n: int) -> None:
         """Fill in the mistake's place and cells from row ``n`` of a chunk."""
-        self.place = chunk.at(n)
+        source = chunk.table if isinstance(chunk, Chunk) else chunk.file
+        self.place = chunk.at(n).within(source.name)
         self.cells = chunk.named_cells(n)
 
 
