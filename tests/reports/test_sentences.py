@@ -91,10 +91,11 @@ def test_a_pair_has_a_sentence_on_its_highest_and_lowest_cell(cli):
     rng = np.random.default_rng(0)
     plan = rng.choice(["basic", "pro", "team"], 600)
     town = rng.choice(["east", "west", "north"], 600)
-    y = 4.0 * ((plan == "pro") & (town == "west")) - 4.0 * ((plan == "team") & (town == "east"))
+    y = pd.Series(plan).map({"basic": -1, "pro": 3, "team": -2})
+    y *= pd.Series(town).map({"east": -2.5, "west": 3, "north": -0.5})
     _, page = report({"plan": plan, "town": town, "y": y + rng.normal(0, 0.1, 600)}, terms="pairs")
     most, least = caption(page, "plan & town").split("least")
-    assert "plan is 'pro' and town is 'west' (+" in most and "plan is 'team' and town is 'east' (−" in least
+    assert "plan is 'pro' and town is 'west' (+" in most and "plan is 'pro' and town is 'east' (−" in least
     assert "<li>plan & town: Together they add most" in page
 
 

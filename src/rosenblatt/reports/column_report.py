@@ -13,8 +13,6 @@ from rosenblatt.display.document import (
     Grid,
     Lines,
     Title,
-    factor,
-    number,
 )
 from rosenblatt.model import description
 from rosenblatt.model.effects import Effect
@@ -24,7 +22,7 @@ from rosenblatt.model.model import Model
 from rosenblatt.model.network_explanation import ByLayers
 from rosenblatt.reports import results
 from rosenblatt.reports.column_story import NOTABLE_SHARE, ColumnStory
-from rosenblatt.reports.effect_charts import EffectCharts, size_format
+from rosenblatt.reports.effect_charts import EffectCharts, size_text
 from rosenblatt.tables.phrases import telling_phrases
 from rosenblatt.tables.schema import Typed
 from rosenblatt.wording.words import Words
@@ -192,9 +190,7 @@ class ColumnReport:
         """Return a bar chart of the mean effects of some entries of the ranking, scaled to the strongest."""
         sizes = [entry["mean_effect"] for entry in entries]
         names = [" & ".join(entry["columns"]) for entry in entries]
-        texts = [number(size, size_format(self._strongest)) for size in sizes]
-        if self._model.task.unit.is_factor:
-            texts = [factor(round(size, 3)) for size in sizes]
+        texts = [size_text(size, self._strongest, self._model.task.unit) for size in sizes]
         return Bars(names, [size / (self._strongest or 1) for size in sizes], texts)
 
     def _figures_of(self, positions: list[int]) -> Figures:

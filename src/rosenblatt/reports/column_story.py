@@ -134,7 +134,9 @@ class ColumnStory:
         say = self._say
         is_date = effect.term.column.kind == "date"
         answers = self._mean_answers(effect, effects)
-        if self._text(answers.max()) == self._text(answers.min()) or self._is_negligible(effects):
+        # Few rows lie at a curve's very ends, so it may span twice as much as categories may.
+        is_level = self._is_negligible(effects / 2)
+        if is_level or self._text(answers.max()) == self._text(answers.min()):
             if is_date:  # its month or weekday may still matter
                 return say("story_no_trend", self._subject())
             sentence = "story_only_gap" if gap_text else "story_level"

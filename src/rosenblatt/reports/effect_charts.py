@@ -25,6 +25,7 @@ from rosenblatt.reports.pair_means import pair_means
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.display import value_texts
 from rosenblatt.tables.encoding import Kind
+from rosenblatt.tasks.decision import Unit
 from rosenblatt.wording.words import Words
 
 _MOST_CATEGORIES = 16
@@ -48,6 +49,13 @@ def size_format(largest: float) -> str:
     if largest >= 0.1:
         return ".2f"
     return ".3f"
+
+
+def size_text(size: float, strongest: float, unit: Unit) -> str:
+    """Return a term's mean effect as text, given that of the ``strongest`` term."""
+    if unit.is_factor:
+        return factor(round(size, _FACTOR_DECIMALS))
+    return number(size, size_format(strongest))
 
 
 def _draw_histogram(ax: Any, values: Array, edges: Array) -> None:

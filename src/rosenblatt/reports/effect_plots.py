@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from scipy import sparse
 
 from rosenblatt.display import style
-from rosenblatt.display.document import Bars, Grid, number
+from rosenblatt.display.document import Bars, Grid
 from rosenblatt.engine.rows import Array
 from rosenblatt.model import description
 from rosenblatt.model.effects import Effect
@@ -19,7 +19,7 @@ from rosenblatt.model.explanation import ByWeights
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.network_explanation import ByLayers
-from rosenblatt.reports.effect_charts import EffectCharts, size_format
+from rosenblatt.reports.effect_charts import EffectCharts, size_text
 from rosenblatt.tables.encoding import Kind
 from rosenblatt.wording.words import Words
 
@@ -98,7 +98,7 @@ class EffectPlots:
         """Draw a bar for the mean effect of each of the ``top`` strongest terms."""
         entries = self._ranking[:top]
         sizes = np.array([entry["mean_effect"] for entry in entries])
-        texts = [number(size, size_format(sizes[0])) for size in sizes]
+        texts = [size_text(size, sizes[0], self._model.task.unit) for size in sizes]
         _draw_bars(ax, [" & ".join(entry["columns"]) for entry in entries], sizes, texts, "grey")
         ax.margins(x=0.12)
         title = self._say("what_matters")
