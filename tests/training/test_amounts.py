@@ -93,8 +93,7 @@ def test_labels_are_read_as_any_number_is(cli, spell):
 
 def test_which_task_a_label_gets(cli):
     X.assign(price=PRICES.round().astype(int)).to_csv("whole.csv", index=False)
-    assert cli.json("train whole.csv --epochs 1")["task"] == "classes" and "--task amount" in cli.err
-    for flags in ("--task amount", "--algorithm linear"):
+    for flags in ("", "--task amount", "--algorithm linear"):
         assert cli.json(f"train whole.csv {flags} --terms linear")["task"] == "amount"
     X.assign(grade=np.where(PRICES > 450, 1.5, 2.5)).to_csv("grades.csv", index=False)
     assert cli.json("train grades.csv --task classes")["labels"] == ["1.5", "2.5"]

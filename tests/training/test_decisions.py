@@ -104,7 +104,7 @@ def test_compare_says_when_ours_miss_the_rare_class():
 
 
 def test_top_classes(cli):
-    cli("train digits -o m")
+    cli("train digits --algorithm averaged -o m")
     first = read_csv(cli("predict m digits --top 3"))[0]
     chances = [float(first[name]) for name in ("probability", "probability_2", "probability_3")]
     assert chances == sorted(chances, reverse=True) and first["prediction_2"] != first["prediction"]
@@ -125,8 +125,8 @@ def test_groups_in_python_calibrate_honestly():
     customer = X.pop("고객번호")
     X["who"] = "c" + customer.astype(str)
     sure, honest = (
-        TableClassifier().fit(X, y, groups=own).predict_proba(X).max(axis=1).mean()
-        for own in (None, customer)
+        TableClassifier("averaged").fit(X, y, groups=own).predict_proba(X).max(axis=1).mean()
+        for own in (np.arange(len(y)), customer)
     )
     assert sure > 0.9 > honest
 

@@ -59,7 +59,7 @@ def test_a_later_column_is_learned_or_named():
 
 def test_a_few_rows_do_not_replace_a_good_calibration():
     X, y = incomes(5000)
-    first = train(X.assign(y=y))
+    first = train(X.assign(y=y), algorithm="averaged")
     odds = lambda model: np.log(model.predict_proba(X[:50]) @ [0, 1] / model.predict_proba(X[:50])[:, 0])  # noqa: E731
     slope = lambda model: np.polyfit(model.decision_function(X[:50]), odds(model), 1)[0]  # noqa: E731
     before = slope(first.model)
@@ -73,7 +73,7 @@ def test_many_small_classes_get_probabilities_near_their_accuracy():
     rng = np.random.default_rng(0)
     y = np.arange(300).repeat(8)
     X = rng.normal(size=(300, 30))[y] + 0.5 * rng.normal(size=(len(y), 30))
-    model = TableClassifier().fit(X, y)
+    model = TableClassifier("averaged").fit(X, y)
     assert model.score(X, y) > 0.99 and model.predict_proba(X).max(axis=1).mean() > 0.93
 
 
