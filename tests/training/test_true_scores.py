@@ -34,6 +34,11 @@ def test_balancing_moves_the_decision_and_leaves_the_probabilities_true(algorith
     assert ((answers.prediction == "yes") == (answers.probability >= result.scores["cutoff"])).all()
 
 
+def test_balanced_terms_are_judged_by_their_true_probabilities():
+    scores = train(noisy(1000, 0, bias=-3.5), class_weight="balanced").scores
+    assert scores["terms_tried"][0]["log_loss"] == pytest.approx(scores["log_loss"], abs=0.08)
+
+
 @pytest.mark.parametrize("algorithm", ["logistic", "averaged"])
 def test_many_balanced_classes_have_true_probabilities_also_when_saved_or_exported(algorithm, tmp_path):
     path = tmp_path / "m"

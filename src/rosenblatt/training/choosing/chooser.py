@@ -19,6 +19,7 @@ from rosenblatt.tables.curves import Spread
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tasks.sample import ScoreSample, is_clear_gain
 from rosenblatt.tasks.task import Task
+from rosenblatt.training import run
 from rosenblatt.training.choosing.learner import LearnerChoice
 from rosenblatt.training.data.dataset import MemoryRows
 from rosenblatt.training.data.request import Request
@@ -151,6 +152,16 @@ class Chooser(ABC):
         errors, curvatures = self.task.residuals(scores, self.sample.targets[trained])
         return pairing.gains(self._bins[:, trained], axes, errors, curvatures)
 
+    def _task_after_fit(self) -> Task:
+        """Return the task as a fit to the sample leaves it, whose probabilities undo class weights."""
+        learner = self.wanted.learner
+        if not (learner.gives_log_odds and learner.class_weight and self.task.has_classes):
+            return self.task
+        model = run.started(learner, TableLayout(self.linear), self.task)
+        totals = np.bincount(self.sample.targets, self.sample.weights, self.task.strata)
+        model.state.class_totals = totals.tolist()
+        return self.task.trained_with(run.class_weights_of(model))
+
     def _simplest_supported(self, scores: dict[str, Array], folds: list[Split]) -> tuple[str, list[Facts]]:
         """Return the simplest kind of terms that no richer kind clearly beats, and each kind's figures.
 
@@ -158,7 +169,8 @@ class Chooser(ABC):
         The loss decides, since it is less noisy than accuracy and it sees a rare class.
         """
         truth = np.concatenate([self.sample.targets[fold.tested] for fold in folds])
-        losses = {terms: self.task.losses(scores[terms], truth) for terms in scores}
+        task = self._task_after_fit()
+        losses = {terms: task.losses(scores[terms], truth) for terms in scores}
         chosen = "linear"
         tried = []
         for terms in scores:
