@@ -17,6 +17,7 @@ ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs/performance.md"
 PARTS = {
     "accuracy": "accuracy",
+    "forecasts": "forecasts",
     "neurons": "neurons",
     "networks": "networks",
     "vectors": "vectors",
@@ -30,7 +31,7 @@ PARTS = {
     "tenfold": "tenfold",
     "serving": "serving",
 }
-NEED_DATA = {"accuracy", "neurons", "vectors", "family", "waiting", "tagging", "serving"}
+NEED_DATA = {"accuracy", "forecasts", "neurons", "vectors", "family", "waiting", "tagging", "serving"}
 
 
 def section(name):
@@ -49,6 +50,7 @@ def machine():
         "lightgbm",
         "catboost",
         "interpret-core",
+        "prophet",
         "torch",
         "onnxruntime",
         "pandas",

@@ -213,3 +213,19 @@ def churn(rows=3000, seed=0, path="t"):
     if path:
         table.to_csv(path, index=False)
     return table
+
+
+def shops(seed=0):
+    """Three years of daily sales in three shops, each with its own trend. The noise's mean size is 1.6."""
+    import pandas as pd
+
+    dice = np.random.default_rng(seed)
+    days = pd.date_range("2021-01-01", "2023-12-31")
+    is_christmas = (days.month == 12) & (days.day == 25)
+    common = 200 + 15 * (days.day_of_week > 4) + 10 * np.sin(days.day_of_year / 58.1) - 40 * is_christmas
+    parts = [
+        pd.DataFrame({"day": days, "shop": shop, "sales": common + slope * np.arange(len(days))})
+        for shop, slope in (("east", 0.1), ("north", 0.0), ("west", -0.08))
+    ]
+    rows = pd.concat(parts).sort_values(["day", "shop"], ignore_index=True)
+    return rows.assign(sales=rows.sales + dice.normal(0, 2, len(rows)))

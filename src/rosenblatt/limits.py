@@ -22,6 +22,7 @@ SHEET_ROWS = 1_048_575  # that Excel can show below a header
 SHEET_COLUMNS = 16_384
 EXPORTED_NUMBERS = 5_000_000
 SQL_CLASSES = 100
+ROWS_AHEAD = 1_000_000  # periods x series
 JSON_BYTES = 2**28  # of an array, which is read at once
 
 # The course

@@ -10,7 +10,7 @@ import onnxruntime
 import pandas as pd
 import pytest
 from conftest import ROOT
-from samples import costs, houses, odd_table
+from samples import costs, houses, odd_table, shops
 
 import rosenblatt
 from rosenblatt import (
@@ -84,6 +84,68 @@ def test_gaps_dates_unseen_categories_and_odd_names(terms, kind):
     model = TableClassifier(terms=terms, **settings).fit(X, y)
     assert model.terms_ == terms
     check_everywhere(model, odd_table(300, 1)[0].rename(columns={"score": "share"}))
+
+
+def hourly():
+    """Hours whose shape differs by weekday, and by a flag that is a number."""
+    dice = np.random.default_rng(0)
+    at = pd.date_range("2024-01-01", periods=1500, freq="h")
+    flag = dice.integers(2, size=1500)
+    load = np.sin(at.hour / 4) * (5 + 4 * (at.day_of_week > 4)) + 6 * flag * np.cos(at.hour / 4)
+    return pd.DataFrame({"day": at, "flag": flag, "sales": load + dice.normal(size=1500)})
+
+
+@pytest.mark.parametrize(
+    ("rows", "seasons", "other"),
+    [(shops(), ["year", "weekday"], ["east", "west", "new"]), (hourly(), ["day", "week"], [0, 1, 0.5])],
+)
+def test_sql_and_onnx_agree_with_predict_on_future_dates(rows, seasons, other):
+    model = TableRegressor().fit(rows.iloc[:, :-1], rows.sales)
+    facts = rosenblatt.inspect(model).scores
+    assert facts["time"]["seasons"] == seasons and len(facts["pairs"]) == 1
+    dates = [
+        *pd.date_range("2023-12-20", periods=60, freq="811min"),
+        "2031-12-25",
+        "2090-03-01",
+        "1965-12-25",
+        None,
+    ]
+    X = pd.DataFrame([(date, value) for date in dates for value in other], columns=rows.columns[:2])
+    X["day"] = pd.to_datetime(X.day, format="mixed")
+    expected = np.column_stack([model.predict(X), model.predict_interval(X)])
+    export(model, "m.onnx")
+    assert np.allclose(np.column_stack(by_onnx(X, model.columns_)), expected, rtol=0, atol=1e-6)
+    export(model, "m.sql")
+    for answers in by_sql(X.assign(number=range(len(X))), Path("m.sql").read_text("utf-8")):
+        answers = answers.sort_values("number")[["prediction", "low", "high"]]
+        assert np.allclose(answers, expected, rtol=0, atol=1e-6)
+
+
+def test_the_scorecard_of_a_future_holiday_adds_up_to_its_prediction():
+    rows = shops()
+    model = TableRegressor(link="identity").fit(rows[["day", "shop"]], rows.sales)
+    card = rosenblatt.inspect(model, top=0).scores["scorecard"]
+    day = pd.Timestamp("2024-12-25")
+    total = card["base"][0]
+    for table in card["tables"]:
+        names = [line["value"] for line in table["lines"] if line["is"] != "missing"]
+        points = np.array(table["points"])[: len(names), ..., 0]
+        if table["kind"] == "pair":
+            points = points[:, [line["value"] for line in table["across"]].index("west")]
+        if table["kind"] == "cycle":
+            year = 365.2425
+            total += np.interp((day - pd.Timestamp(0)).days % year, np.linspace(0, year, len(points)), points)
+        elif str(names[0]).startswith("2021"):
+            total += np.interp(day.value, [pd.Timestamp(name).value for name in names], points)
+        else:
+            (line,) = [
+                n
+                for n, name in enumerate(names)
+                if name in ("west", "December", "December 25", "Wednesday", 2)
+            ]
+            total += points[line]
+    assert total == pytest.approx(model.predict(pd.DataFrame({"day": [day], "shop": ["west"]}))[0], abs=1e-3)
+    export(model, "m.xlsx")
 
 
 @pytest.mark.parametrize("positive", ["a", "b"])

@@ -131,13 +131,13 @@ def test_groups_in_python_calibrate_honestly():
     assert sure > 0.9 > honest
 
 
-def test_time_holds_out_the_latest_rows(cli):
+def test_time_tests_the_latest_rows(cli):
     table = churn(1000).assign(day=pd.date_range("2020-01-01", periods=1000))
-    table["y"] = (table.a > 0) == (table.index < 800)  # the rule turns round at the end
+    table["y"] = (table.a > 0) == (table.index < 850)  # the rule turns round at the end
     table.sample(frac=1, random_state=0).to_csv("t", index=False)
     assert cli.json("train t --label y")["accuracy"] > 0.7
     late = cli.json("train t --label y --time day")
-    assert late["accuracy"] < 0.15 and late["rows"] == 200
+    assert 0.55 < late["accuracy"] < 0.7 and late["rows"] == 450  # the last of three periods is all wrong
 
 
 def test_leaks_and_duplicates_are_named(cli):

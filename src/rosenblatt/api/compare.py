@@ -25,6 +25,7 @@ from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.data.reading import read_examples
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.splits import Split
+from rosenblatt.training.timing.finding import settle_time
 
 _FEWEST_ROWS = 10  # a smaller table, such as a logic gate's, is scored on its training rows
 
@@ -81,7 +82,9 @@ def compare(options: CompareOptions) -> Result:
         task = type(examples.task)
         simplest = replace(examples.request.settings, algorithm=task.default_algorithm)
         wanted = choose_learner(replace(examples.request, settings=simplest), task)
-        choice = choose_terms(examples, choose_columns(examples), wanted)
+        layout = choose_columns(examples)
+        settle_time(examples, layout)
+        choice = choose_terms(examples, layout, wanted)
         dataset = examples.encode(choice.layout)
         dataset.require_in_memory("compare")
         reporter.show_notes()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rosenblatt import rule
 from rosenblatt.api.persistence import predictor_from
 from rosenblatt.display.reporter import Reporter, warn_of
 from rosenblatt.formats.data import only_path, open_data, paths_of
@@ -16,6 +17,7 @@ from rosenblatt.formats.notes import Notes
 from rosenblatt.formats.table import Options
 from rosenblatt.formats.writers import destinations, spreadsheet
 from rosenblatt.messages import Message, Refusal
+from rosenblatt.model.forecast import next_table
 from rosenblatt.model.model import Model
 from rosenblatt.model.output_rows import OutputColumn
 from rosenblatt.model.predictions import Annotator
@@ -73,6 +75,19 @@ def check_output(path: str | os.PathLike | None, sources: list) -> None:
     destinations.check_targets([path], sources)
 
 
+def data_paths(data: object) -> list:
+    """Return the input files of ``predict``, of which there are none under ``--ahead``."""
+    return [] if data is None else paths_of(data)
+
+
+def _check_rows_asked(options: PredictOptions) -> None:
+    """Refuse a call that gives neither data nor a number of periods ahead, or that gives both."""
+    if (options.data is None) == (options.ahead is None):
+        raise Refusal("data_or_ahead")
+    if options.ahead is not None:
+        rule.check_count("--ahead", options.ahead)
+
+
 @takes(PredictOptions)
 def predict(options: PredictOptions) -> pa.Table | None:
     """Return the rows of ``data`` with the model's answers beside them, as ``rosenblatt predict`` does.
@@ -96,7 +111,8 @@ def predict(options: PredictOptions) -> pa.Table | None:
     reporter = Reporter(options.lang, options.verbose, options.on_event)
     output = options.output
     path = None if callable(output) else output
-    check_output(path, [options.model, *paths_of(options.data)])
+    _check_rows_asked(options)
+    check_output(path, [options.model, *data_paths(options.data)])
     wanted = part_of(options, AnswerOptions)
     wanted.check()
     reporter.expect_compiling()
@@ -106,7 +122,7 @@ def predict(options: PredictOptions) -> pa.Table | None:
     if options.explain or options.against_only:
         _note_unit(model.task, reporter.notes)
     reading = Options.given_in(options, allow_missing=options.allow_missing, every_row=True)
-    data = only_path(options.data)
+    data = next_table(model, options.ahead) if options.ahead else only_path(options.data)
     opened = open_data(data, model.layout.reading(reading), reporter.notes)
     for_workbook = path is not None and spreadsheet.is_workbook(path)
     annotator = Annotator(model.reading(opened), for_workbook, **vars(wanted))

@@ -29,6 +29,7 @@ DATA_HELP = (
     "diabetes, and, or, nand, xor, worksheet."
 )
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
+OptionalData = Annotated[str | None, Argument(metavar="[DATA]", help=DATA_HELP)]
 ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model.")]
 Json = Annotated[bool, option("--json", help="Print JSON.")]
 Seed = Annotated[int, option(value="N", min=0, max=LARGEST_SEED, help="Seeds all that is random.")]

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 @flags_of(PredictOptions)
 def predict(
     model: flags.ModelPath,
-    data: flags.Data,
     options: dict,
+    data: flags.OptionalData = None,
     json: Annotated[bool, option("--json", help="Write JSON Lines, not CSV.")] = False,
 ) -> None:
     """Add prediction, score and probability to each row.
@@ -29,9 +29,9 @@ def predict(
     Examples:
       rosenblatt predict churn.model new.xlsx -o predictions.xlsx --explain
       rosenblatt predict churn.model new.xlsx --sort --limit 100 --keep phone --against-only
+      rosenblatt predict sales.model --ahead 12
     """
-    from rosenblatt.api.predict import check_output
-    from rosenblatt.formats.data import paths_of
+    from rosenblatt.api.predict import check_output, data_paths
     from rosenblatt.formats.writers import csv_output, spreadsheet
 
     target = options.pop("output")
@@ -40,7 +40,7 @@ def predict(
             raise Refusal("predict_format", file=target)
         rosenblatt.predict(model, data, output=target, verbose=True, **options)
     else:
-        check_output(target, [model, *paths_of(data)])
+        check_output(target, [model, *data_paths(data)])
         pieces = count()
         with output.stream(target, for_excel=not json) as write:
 

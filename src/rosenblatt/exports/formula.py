@@ -15,6 +15,7 @@ from rosenblatt.model.model import Model
 from rosenblatt.tables.columns import CategoryColumn
 from rosenblatt.tables.encoding import Code, Kind, size_of
 from rosenblatt.tables.terms import Line, Term
+from rosenblatt.tables.timeline import SeriesTimeline
 
 Array = np.ndarray
 _MIXED_CASE_GAPS = ("NaN", "NaT")  # their usual letter case is neither lower, upper nor title case
@@ -35,7 +36,8 @@ class Axis(NamedTuple):
 
     For the kind KNOTS, the table is interpolated between the knots, and is level beyond them. For any other
     kind, the value selects one position. The last position is for an unseen category, or for a row that has
-    no gap, month, weekday or hour.
+    no gap, month, weekday, hour or holiday. CYCLE is like KNOTS, of the value modulo ``period``, and a gap
+    takes its last knot, which lies past the period.
     """
 
     kind: Kind
@@ -43,6 +45,8 @@ class Axis(NamedTuple):
     size: int  # the number of positions
     knots: Any = None  # for KNOTS, the column's value at each position
     places: Any = None  # for CATEGORY, the position of each category that training saw
+    days: Any = None  # for DAYS, the days since 1970 whose positions ``places`` has
+    period: float = 0.0
 
 
 class Lookup(NamedTuple):
@@ -70,6 +74,40 @@ def _axis(column: Any, codes: list[Code]) -> tuple[Axis, Array]:
     return Axis(Kind.CATEGORY, column.name, len(samples), places=places), samples
 
 
+def _block_lookup(code: Code, values: Array, outer_axes: Sequence[Axis] = ()) -> Lookup:
+    """Return the lookup table for the features of a number's or date's code.
+
+    ``values`` has the shape (*the sizes of ``outer_axes``, features, outputs).
+    """
+    if code.kind == Kind.KNOTS:
+        return Lookup([*outer_axes, Axis(code.kind, code.column, code.size, np.array(code.table))], values)
+    axis = Axis(code.kind, code.column, code.size + 1)
+    if code.kind == Kind.CYCLE:
+        axis = axis._replace(knots=np.r_[code.table, code.scale + 1], period=code.scale)
+    elif code.kind == Kind.DAYS:
+        days, places = np.array(code.table, np.int64).reshape(2, -1)
+        axis = axis._replace(days=days, places=places)
+    # One more position, worth 0, is for the rows that have none of the features.
+    zeros = np.zeros_like(values[..., :1, :])
+    return Lookup([*outer_axes, axis], np.concatenate([values, zeros], axis=-2))
+
+
+def _parts_of_series(effects: Effects, effect: Effect, weights: Array) -> Iterator[Lookup]:
+    """Yield a lookup table for the trend and for each season of a column's series."""
+    column, time = effect.term.columns
+    passed_on = [piece for piece in effects.of_column[time.name].pieces if piece.partner == column.name]
+    start = 0
+    for block, of_average_series in zip(effect.term.blocks(), passed_on):
+        series_code, time_code = block
+        values = weights[:, start : start + size_of(block)].T.reshape(series_code.size, time_code.size, -1)
+        axis, _ = _axis(column, [series_code])
+        if axis.kind == Kind.CATEGORY:
+            of_unseen = of_average_series.weights.T + (0 if start else effect.centre)
+            values = np.concatenate([values[: axis.size - 1], of_unseen[None]])
+        yield _block_lookup(time_code, values, [axis])
+        start += size_of(block)
+
+
 def _parts_of_number(term: Term, weights: Array) -> Iterator[Straight | Lookup]:
     """Yield the formula's parts for a number or date column, given its weights as (outputs, features)."""
     curve_pieces = []
@@ -82,10 +120,8 @@ def _parts_of_number(term: Term, weights: Array) -> Iterator[Straight | Lookup]:
             yield Straight(code, block_weights[:, 0])
         elif code.kind in (Kind.SCALED, Kind.KNOTS):
             curve_pieces.append(Piece(block, block_weights, means=np.zeros(0)))
-        else:  # a gap, month, weekday or hour. One more position, worth 0, is for rows that have none
-            axis = Axis(code.kind, code.column, code.size + 1)
-            zeros = np.zeros(len(block_weights))
-            yield Lookup([axis], np.vstack([block_weights.T, zeros]))
+        else:  # a gap, a season or the holidays
+            yield _block_lookup(code, block_weights.T)
     if curve_pieces:
         axis, knots = _axis(term.column, [piece.block[0] for piece in curve_pieces])
         yield Lookup([axis], values_of(curve_pieces, [term.column.name], knots[None]))
@@ -132,7 +168,9 @@ class Formula:
         for effect in effects.effects:
             term = effect.term
             weights = linear.weights[:, effect.features]
-            if len(term.columns) == 2:
+            if isinstance(term, SeriesTimeline):
+                parts.extend(_parts_of_series(effects, effect, weights.astype(float)))
+            elif len(term.columns) == 2:
                 if weights.any():
                     parts.append(_lookup_of(effects, effect))
             elif isinstance(term.column, CategoryColumn):

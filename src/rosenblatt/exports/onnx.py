@@ -105,7 +105,7 @@ class _TableInputs:
         )
 
     def _calendar_part(self, axis: Axis) -> str:
-        """Return a tensor of each row's hour, weekday or month, as the kind of a date's ``axis`` asks."""
+        """Return a tensor of each row's hour, weekday, month or holiday, as a date's ``axis`` asks."""
         graph = self.graph
         minutes = graph("Mul", self._filled(axis.column), float(MINUTES_A_DAY))
         minutes = graph.as_integers(graph("Round", minutes))
@@ -115,6 +115,15 @@ class _TableInputs:
             is_midnight = graph("Equal", minute_of_day, 0)  # which counts as having no hour
             hour = graph("Div", minute_of_day, 60)
             return graph("Where", is_midnight, axis.size - 1, hour)
+        if axis.kind == Kind.DAYS:
+            return graph(
+                "LabelEncoder",
+                days,
+                domain=_ML_DOMAIN,
+                keys_int64s=axis.days.tolist(),
+                values_int64s=axis.places.tolist(),
+                default_int64=axis.size - 1,
+            )
         if axis.kind == Kind.WEEKDAY:
             return graph("Mod", graph("Add", days, 3), 7)  # 1970 began on a Thursday
         return _month(graph, days)
@@ -123,7 +132,12 @@ class _TableInputs:
         """Return the knots to the left and right of each row's number, with their interpolation weights."""
         graph = self.graph
         knots = axis.knots
-        numbers = graph("Clip", self._filled(axis.column), knots[0], knots[-1])
+        numbers = self._filled(axis.column)
+        if axis.kind == Kind.CYCLE:
+            cycles = graph("Floor", graph("Div", numbers, axis.period))
+            phases = graph("Sub", numbers, graph("Mul", cycles, axis.period))
+            numbers = graph("Where", self._is_gap(axis.column), knots[-1], phases)
+        numbers = graph("Clip", numbers, knots[0], knots[-1])
         # The left knot's index is the count of inner knots that the number has reached.
         has_reached = graph("GreaterOrEqual", graph.as_column(numbers), np.r_[knots[1:-1], np.inf])
         left = graph("ReduceSum", graph.as_integers(has_reached), [1], keepdims=0)
@@ -138,7 +152,7 @@ class _TableInputs:
         """Return where each row falls on a lookup axis: at one position, or between two knots."""
         graph = self.graph
         last = axis.size - 1
-        if axis.kind == Kind.KNOTS:
+        if axis.kind in (Kind.KNOTS, Kind.CYCLE):
             return self._neighbouring_knots(axis)
         if axis.kind == Kind.CATEGORY:
             index = graph("Gather", np.r_[axis.places, last], self._category(axis.column))

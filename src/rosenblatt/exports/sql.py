@@ -5,7 +5,7 @@ Users' names and categories appear only inside quotes, and never in comments.
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -34,13 +34,13 @@ def _lookup_sql(cells: CellReader, axes: Sequence[Axis], values: Array) -> str:
     if is_constant:
         return literal(values.flat[0])
     axis, *inner_axes = axes
-    cell = cells.reference(axis.kind, axis.column)
+    cell = cells.reference(axis.kind, axis.column, axis.period)
 
     def inner_sql(inner_values: Array) -> str:
         return _lookup_sql(cells, inner_axes, inner_values)
 
     otherwise = inner_sql(values[-1])
-    if axis.kind == Kind.KNOTS:
+    if axis.kind in (Kind.KNOTS, Kind.CYCLE):
         branches = _interpolating_branches(cell, axis.knots, values, inner_sql)
     else:
         branches = [(test, inner_sql(values[place])) for place, test in _place_tests(cell, axis).items()]
@@ -66,11 +66,12 @@ def _interpolating_branches(
 def _place_tests(cell: str, axis: Axis) -> dict[int, str]:
     """Return, for each position on a lookup axis but the last, the SQL condition that selects it.
 
-    ``cell`` is the SQL of a whole number from 0, such as a category's or a month's.
+    ``cell`` is the SQL of a whole number, such as a category's, a month's or a day's.
     """
     place_of_number = range(axis.size - 1) if axis.places is None else axis.places
     numbers_at_place = defaultdict(list)
-    for number, place in enumerate(place_of_number):
+    numbers: Iterable = range(len(place_of_number)) if axis.days is None else axis.days
+    for number, place in zip(numbers, place_of_number):
         numbers_at_place[place].append(str(number))
     tests = {}
     for place, numbers in numbers_at_place.items():

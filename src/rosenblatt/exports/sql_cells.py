@@ -114,7 +114,7 @@ class CellReader:
         # Unlike OR, a CASE makes sure that a word such as NA is never cast to a number.
         return case([(is_gap_text, "TRUE")], f"{_float(column)} IN ({gap_numbers})")
 
-    def _definition(self, kind: Kind, column: Any) -> str:
+    def _definition(self, kind: Kind, column: Any, period: float) -> str:
         """Return the SQL that reads a column's cell for a lookup axis of ``kind``, gaps included."""
         if kind == Kind.CATEGORY:
             spellings = self._formula.spellings(column)
@@ -131,19 +131,28 @@ class CellReader:
         if kind == Kind.KNOTS:
             fill = "NULL" if column.required else literal(column.mean)
             return case([(is_gap, fill)], _number(column))
+        if kind == Kind.CYCLE:
+            days = _number(column)
+            phase = f"{days} - FLOOR({days} / {literal(period)}) * {literal(period)}"
+            return case([(is_gap, literal(period + 1))], phase)
+        if kind == Kind.DAYS:
+            return _days_since_1970(column)
         return case([(is_gap, _NO_PLACE)], _calendar_part(kind, column))
 
-    def reference(self, kind: Kind, name: str) -> str:
+    def reference(self, kind: Kind, name: str, period: float = 0.0) -> str:
         """Return an SQL name such as ``cells.month_3`` for a reading of a column, which is defined once.
 
         For the kind KNOTS the reading is the cell's number, with a gap filled in. For any other kind it is
-        the number of a category, month and so on, counted from 0, or -1 if the cell has none.
+        the number of a category, month and so on, counted from 0, or -1 if the cell has none. CYCLE reads a
+        date modulo ``period``, and DAYS reads its whole days since 1970.
         """
         position = self._position_of[name]
         prefix = "x" if kind == Kind.KNOTS else kind.name.lower()
+        if period:
+            prefix += f"{period:.0f}"
         alias = f"{prefix}_{position + 1}"
         if alias not in self.definitions:
-            self.definitions[alias] = self._definition(kind, self._formula.columns[position])
+            self.definitions[alias] = self._definition(kind, self._formula.columns[position], period)
         return f"cells.{alias}"
 
     @property

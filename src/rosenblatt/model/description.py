@@ -24,6 +24,7 @@ def describe(model: Model) -> Facts:
         **model.task.describe(),
         "features": model.layout.width,
         **model.layout.shown().describe(),
+        "time": model.horizon.describe(model.schema) if model.horizon else None,
     }
 
 

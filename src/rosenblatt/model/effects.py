@@ -20,6 +20,7 @@ from rosenblatt.tables.columns import CategoryColumn
 from rosenblatt.tables.encoding import Block, Code, Encoder, Kind, size_of
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.terms import Term
+from rosenblatt.tables.timeline import SeriesTimeline
 
 Array = np.ndarray
 _RIDGE = 1e-6  # makes the split of a pair unique: of two columns that say the same, each gets half
@@ -117,6 +118,9 @@ class Effect:
 
     def size(self, profile: Profile) -> float:
         """Return the term's importance: its mean absolute effect over the training rows and the outputs."""
+        if isinstance(self.term, SeriesTimeline):  # its trend and seasons are taken to vary independently
+            sizes = [np.abs(piece.weights - piece.centre[:, None]) @ piece.means for piece in self.pieces]
+            return float(np.linalg.norm(np.mean(sizes, axis=1)))
         if len(self.positions) == 2:
             return self._mean_size(*self.pair_cells())
         if isinstance(self.term.column, CategoryColumn):

@@ -193,6 +193,7 @@ def _upgrade_settings_3(content: dict) -> None:
     settings = content["settings"]
     if not settings:
         return
+    settings["time"] = "none"
     if "ranges" in content["task"]:  # as only an amount has
         settings["link"] = "identity"
     if settings.get("algorithm") == "auto" and settings.get("terms") == "linear":
@@ -242,6 +243,7 @@ def _from_3(kind: str, content: dict) -> tuple[str, dict]:
     """Return a version 3 file's kind and content as version 4 has them."""
     if kind != "classifier":
         return kind, content
+    content["horizon"] = None
     _upgrade_settings_3(content)
     _upgrade_layout_3(content["layout"])
     _upgrade_task_3(content["task"])

@@ -14,10 +14,12 @@ from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.engine.scoring import Scored, score
 from rosenblatt.engine.state import State
 from rosenblatt.formats.stored import Lazy
+from rosenblatt.formats.table import Chunk
 from rosenblatt.messages import Refusal
 from rosenblatt.model.early_rows import EarlyRows
 from rosenblatt.model.effects import Effects
 from rosenblatt.model.explanation import ByWeights, Explanation
+from rosenblatt.model.horizon import Horizon
 from rosenblatt.model.layout import AnyChunk, Encoded, Layout, Opened
 from rosenblatt.model.network_explanation import ByLayers
 from rosenblatt.model.profile import Profile
@@ -52,6 +54,7 @@ class Model(Lazy):
     profile: Profile | None = None  # statistics of a table's training rows
     recent: RecentScores | None = None  # a stream's scores since it was last calibrated
     training_score: TrainingScore | None = None  # from ``train``, unless the model has changed since
+    horizon: Horizon | None = None  # where the training rows lay in time, if they had one
 
     @property
     def schema(self) -> Schema:
@@ -115,7 +118,10 @@ class Model(Lazy):
     def encoded(self, chunks: Iterable[AnyChunk]) -> Iterator[tuple[AnyChunk, Encoded]]:
         """Yield a file's rows in slices of at most ``rows_at_once``, each with its features."""
         for chunk in chunks:
-            yield from self.layout.shown().encode_slices(chunk, self.rows_at_once)
+            for part, encoded in self.layout.shown().encode_slices(chunk, self.rows_at_once):
+                if self.horizon and encoded.typed and isinstance(part, Chunk):
+                    self.horizon.note_untested(self.schema, part, encoded.typed)
+                yield part, encoded
 
     def score(
         self,

@@ -13,8 +13,10 @@ from rosenblatt.messages import Facts
 from rosenblatt.model.effects import Effect, Effects, Piece, all_combinations
 from rosenblatt.model.model import Model
 from rosenblatt.tables.columns import CategoryColumn, Column
-from rosenblatt.tables.encoding import MINUTES_A_DAY, Kind
+from rosenblatt.tables.encoding import MINUTES_A_DAY, Code, Kind
+from rosenblatt.tables.seasons import phase_name
 from rosenblatt.tables.terms import Line
+from rosenblatt.tables.timeline import SeriesTimeline, Timeline
 
 _CALENDAR = {Kind.MONTH: "month", Kind.WEEKDAY: "weekday", Kind.HOUR: "hour"}
 _OTHER = -1.0  # in a pair, any category without a line of its own
@@ -81,6 +83,40 @@ def _calendar_table(effect: Effect, piece: Piece) -> Facts:
     return _table(kind, effect, lines, points)
 
 
+def _time_lines(column: Column, code: Code) -> list[Facts]:
+    """Return a scorecard line for each feature of a trend's or a season's code."""
+    if code.kind == Kind.KNOTS:
+        return [_line(column, knot) for knot in code.table]
+    return [{"is": "named", "value": phase_name(code, feature)} for feature in range(code.size)]
+
+
+def _timeline_tables(effect: Effect, timeline: Timeline) -> Iterator[Facts]:
+    """Yield the scorecard tables for a time's seasons that are curves, and for its holidays."""
+    for piece in effect.pieces:
+        (code,) = piece.block
+        points = piece.weights.T - piece.centre
+        if code.kind == Kind.CYCLE:
+            yield _table("cycle", effect, _time_lines(timeline.time, code), points)
+        elif code.kind == Kind.DAYS:
+            lines: list[Facts] = [{"is": "named", "value": holiday.name} for holiday in timeline.holidays]
+            lines.append({"is": "other_day", "value": None})
+            yield _table("holiday", effect, lines, np.vstack([points, -piece.centre]))
+
+
+def _series_tables(effect: Effect) -> Iterator[Facts]:
+    """Yield a grid for the trend and for each season of a column's series, with the series "across"."""
+    column, time = effect.term.columns
+    for piece in effect.pieces:
+        series_code, time_code = piece.block
+        values = np.r_[series_code.table, _OTHER][: min(series_code.size, getattr(column, "size", np.inf))]
+        points = (piece.weights.T - piece.centre).reshape(series_code.size, time_code.size, -1)
+        table = _table("pair", effect, _time_lines(time, time_code), points[: len(values)].swapaxes(0, 1))
+        yield table | {
+            "columns": [time.name, column.name],
+            "across": [_line(column, value) for value in values],
+        }
+
+
 def _category_table(effect: Effect) -> Facts:
     """Return the scorecard table for a category column: the commonest first, and last any unseen one."""
     shares = effect.pieces[0].means
@@ -118,8 +154,10 @@ def _pair_table(effect: Effect) -> Facts:
 
 
 def _tables_of(effect: Effect) -> Iterator[Facts]:
-    """Yield the scorecard tables for one term. A date has further ones for its month, weekday and hour."""
-    if len(effect.positions) == 2:
+    """Yield the scorecard tables for one term. A date has further ones for its seasons and holidays."""
+    if isinstance(effect.term, SeriesTimeline):
+        yield from _series_tables(effect)
+    elif len(effect.positions) == 2:
         yield _pair_table(effect)
     elif isinstance(effect.term.column, CategoryColumn):
         yield _category_table(effect)
@@ -128,6 +166,8 @@ def _tables_of(effect: Effect) -> Iterator[Facts]:
         for piece in effect.pieces:
             if piece.block[0].kind in _CALENDAR:
                 yield _calendar_table(effect, piece)
+        if isinstance(effect.term, Timeline):
+            yield from _timeline_tables(effect, effect.term)
 
 
 def _can_be_listed(effect: Effect) -> bool:

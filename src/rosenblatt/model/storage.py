@@ -13,6 +13,7 @@ from rosenblatt.messages import Refusal
 from rosenblatt.model import algorithms, migrations
 from rosenblatt.model.array_layout import ArrayLayout
 from rosenblatt.model.early_rows import EarlyRows
+from rosenblatt.model.horizon import Horizon
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import Profile
 from rosenblatt.model.recent_scores import RecentScores
@@ -37,6 +38,7 @@ _FIELDS: dict[str, Any] = {
     "profile": dict | None,
     "recent": dict | None,
     "training_score": dict | None,
+    "horizon": Horizon | None,
 }
 
 
@@ -121,6 +123,7 @@ def pack(model: Model) -> dict:
         "early": _pack_optional(EarlyRows.pack, model.early),
         "recent": _pack_optional(stored.pack, model.recent),
         "training_score": _pack_optional(stored.pack, model.training_score),
+        "horizon": _pack_optional(stored.pack, model.horizon),
     }
 
 
@@ -141,6 +144,8 @@ def _check(model: Model) -> None:
     stored.require(task.fits(width, early_labels), "task")
     if model.profile:
         stored.require(has_settings and model.profile.fits(model.schema), "profile")
+    if model.horizon:
+        stored.require(has_settings and model.horizon.fits(model.schema), "horizon")
     stored.require(algorithm.can_learn(task), "task")
     model.learner.check()
     if model.settings:
@@ -160,6 +165,7 @@ def unpack(saved: dict) -> Model:
         stored.unpack(learner.stored_state_type(fields["state"]), fields["state"], "weights or counters"),
         notes=list(map(str, fields["notes"])),
         preset=fields["preset"],
+        horizon=fields["horizon"],
     )
     if fields["settings"] is not None:
         model.settings = _unpack_settings(fields["settings"])

@@ -121,7 +121,13 @@ class PredictOptions(
     """The options of ``predict``."""
 
     model: object = field(kw_only=False, metadata=described(_MODEL))
-    data: object = field(kw_only=False, metadata=described(_DATA))
+    data: object = field(default=None, kw_only=False, metadata=described(f"{_DATA} None with ``ahead``."))
+    ahead: int | None = option(
+        None,
+        "Predict the next N periods of a dated table, for each series, with no data.",
+        value="N",
+        least=1,
+    )
     coverage: float | None = option(
         None, "The share of true amounts that the ranges should hold. Default: 0.9.", value="SHARE"
     )

@@ -100,7 +100,22 @@ class FeatureOptions(ColumnOptions):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ModelOptions(FeatureOptions):
+class TimeOptions:
+    """The column that orders the rows in time."""
+
+    time: Column | None = option(
+        None,
+        "Score on later rows by this column, and carry its trend on. "
+        "Default: auto, a date that the label follows.",
+        python="The column by which the model is scored on later rows, and whose trend it carries on. "
+        'None or "auto" takes a date that the label follows, and "none" takes no column.',
+        value="auto|COL|none",
+        heading=SCORING,
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ModelOptions(FeatureOptions, TimeOptions):
     """The options that ``train`` shares with both table estimators, and that a saved model remembers."""
 
     increasing: Columns = option(
@@ -163,7 +178,7 @@ class AmountOptions:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TargetOptions:
+class TargetOptions(TimeOptions):
     """What a file's rows are to predict, and which columns say how to split them."""
 
     label: Column | Sequence[str] | None = option(
@@ -181,9 +196,6 @@ class TargetOptions:
         "Default: auto, an ID whose rows share their label.",
         value="auto|COL|none",
         heading=SCORING,
-    )
-    time: Column | None = option(
-        None, "Hold out the latest rows, by this column.", value="COL", heading=SCORING
     )
 
 

@@ -1,7 +1,9 @@
 """The learning curve and the chart of ``compare``, and the ticks and labels that all report charts share."""
 
 from math import exp, log
+from typing import Any
 
+from matplotlib.dates import AutoDateLocator
 from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter
 
 from rosenblatt.display import style
@@ -19,6 +21,7 @@ _LEAST_TOP_SHARE = 0.05  # an axis of shares reaches at least this, so that a ti
 _ROUND_STEPS = [1, 2, 5, 10]  # ticks are one of these times a power of ten apart
 _AXIS_CHARACTERS = 36  # the labels that fit side by side under a chart
 _TICK_DIGITS = 12
+_DATE_TICKS = 4
 _PLAIN_NUMBERS = NumberColumn("", low=1.0, high=1.0)  # it has a range, so that no number is taken for a year
 _MINUTE = 60
 _HOUR = 3600
@@ -73,6 +76,17 @@ def number_ticks(
         if upright or len(texts) * label_width <= _AXIS_CHARACTERS:
             break
     return ticks, [_with_minus_sign(text) for text in texts]
+
+
+def set_value_ticks(ax: Any, column: NumberColumn, low: float, high: float, whole: bool = False) -> None:
+    """Label the horizontal axis with round values of the column, as dates if it holds dates."""
+    if column.kind == "date":
+        locator = AutoDateLocator(minticks=2, maxticks=_DATE_TICKS)
+        ax.xaxis.set_major_locator(locator)
+        ticks = [tick for tick in locator() if low <= tick <= high]
+        ax.set_xticks(ticks, value_texts(column, ticks), fontsize="small")
+    else:
+        ax.set_xticks(*number_ticks(low, high, column, whole))
 
 
 def share_text(share: float) -> str:

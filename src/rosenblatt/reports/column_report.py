@@ -22,7 +22,8 @@ from rosenblatt.model.model import Model
 from rosenblatt.model.network_explanation import ByLayers
 from rosenblatt.reports import results
 from rosenblatt.reports.column_story import NOTABLE_SHARE, ColumnStory
-from rosenblatt.reports.effect_charts import EffectCharts, size_text
+from rosenblatt.reports.effect_charts import size_text
+from rosenblatt.reports.time_charts import TimeCharts
 from rosenblatt.tables.phrases import telling_phrases
 from rosenblatt.tables.schema import Typed
 from rosenblatt.wording.words import Words
@@ -90,9 +91,9 @@ class ColumnReport:
         }
 
     @cached_property
-    def _charts(self) -> EffectCharts:
+    def _charts(self) -> TimeCharts:
         assert self._sample
-        return EffectCharts(self._model, self._sample.values, self._strongest, self._colours, self._say)
+        return TimeCharts(self._model, self._sample.values, self._strongest, self._colours, self._say)
 
     @cached_property
     def _effects(self) -> dict[int, Effect]:

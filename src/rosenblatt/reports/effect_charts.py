@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.dates import AutoDateLocator
 
 from rosenblatt.display import style
 from rosenblatt.display.document import Bars, Figure, Grid, factor, number
@@ -22,8 +21,6 @@ from rosenblatt.reports.column_values import (
     most_moved_outputs,
 )
 from rosenblatt.reports.pair_means import pair_means
-from rosenblatt.tables.columns import NumberColumn
-from rosenblatt.tables.display import value_texts
 from rosenblatt.tables.encoding import Kind
 from rosenblatt.tasks.decision import Unit
 from rosenblatt.wording.words import Words
@@ -32,7 +29,6 @@ _MOST_CATEGORIES = 16
 _BINS = 30  # of the histogram under a curve
 _MOST_WHOLE_BINS = 3 * _BINS  # whole numbers within this span get a bin each
 _HISTOGRAM_HEIGHT = 0.22  # as a share of the chart's height
-_DATE_TICKS = 4
 _GAP_OFFSET = 0.2  # how far right of a curve the mark for gaps stands, as a share of the curve's width
 _FACTOR_DECIMALS = 3  # a smaller effect reads × 1
 _CALENDAR_TITLES = {Kind.MONTH: "by_month", Kind.WEEKDAY: "by_weekday", Kind.HOUR: "by_hour"}
@@ -63,17 +59,6 @@ def _draw_histogram(ax: Any, values: Array, edges: Array) -> None:
     counts, _ = np.histogram(values, edges)
     heights = _HISTOGRAM_HEIGHT * counts / max(counts.max(), 1)
     ax.stairs(heights, edges, fill=True, color="grey", alpha=0.35, transform=ax.get_xaxis_transform())
-
-
-def _set_value_ticks(ax: Any, column: NumberColumn, low: float, high: float, whole: bool) -> None:
-    """Label the horizontal axis with round values of the column, as dates if it holds dates."""
-    if column.kind == "date":
-        locator = AutoDateLocator(minticks=2, maxticks=_DATE_TICKS)
-        ax.xaxis.set_major_locator(locator)
-        ticks = [tick for tick in locator() if low <= tick <= high]
-        ax.set_xticks(ticks, value_texts(column, ticks), fontsize="small")
-    else:
-        ax.set_xticks(*charts.number_ticks(low, high, column, whole))
 
 
 def _add_gap_tick(ax: Any, curve_end: float, offset: float, label: str) -> None:
@@ -171,7 +156,7 @@ class EffectCharts:
             line_of_output[output] = line
         ax.set_xlim(edges[0], edges[-1])
         self._set_effect_limits(ax, np.vstack([ys, gap_ys])[:, outputs])
-        _set_value_ticks(ax, column, edges[0], edges[-1], whole)
+        charts.set_value_ticks(ax, column, edges[0], edges[-1], whole)
         if gap_count:
             label = self._say("gap_share", charts.share_text(gap_count / len(cells)))
             _add_gap_tick(ax, edges[-1], gap_offset, label)

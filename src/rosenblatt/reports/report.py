@@ -24,6 +24,7 @@ from rosenblatt.model.description import label_column
 from rosenblatt.model.model import Model
 from rosenblatt.reports import charts, comparison_results, results
 from rosenblatt.reports.column_report import ColumnReport
+from rosenblatt.reports.forecast import forecast_section
 from rosenblatt.reports.mistakes import mistakes_section
 from rosenblatt.tasks.registry import task_named
 from rosenblatt.training.pipeline import Outcome
@@ -73,6 +74,8 @@ def _how_measured(facts: dict, say: Words) -> Document:
     presenter = task_named(facts["task"]).presenter
     meanings = [say(f"{facts['scored_on'].kind}_means"), *presenter.report.glossary(facts, say)]
     figures = presenter.results.headline(facts, say)
+    if "origins" in facts:
+        figures.append(results.backtest_line(facts, say))
     return [Title(say("how_measured")), " ".join(meanings), Lines(figures)]
 
 
@@ -121,7 +124,7 @@ def training_page(outcome: Outcome, facts: dict, notes: Iterable[Note], say: Wor
         facts = {**facts, "goal": model.settings.cutoff}
     presenter = model.task.presenter.report
     columns = ColumnReport(model, outcome.sample, presenter.colours(facts), say)
-    sections = []
+    sections = forecast_section(model, outcome.dated, say)
     if not results.is_no_better_than_guessing(facts):  # else these findings are chance, and would mislead
         sections += presenter.decisions(facts, say)
         sections += columns.sections()

@@ -43,6 +43,14 @@ def may_be_luck(facts: dict) -> bool:
     return facts["rows"] < _FEW_ROWS and facts.get("accuracy", 0) >= facts.get("baseline", 1) + _WIDE_LEAD
 
 
+def backtest_line(facts: dict, say: Words) -> str:
+    """Return the sentence on how a dated model was tested: from how many origins, and how far ahead."""
+    time = facts["time"]
+    if not time or not time["tested_ahead"]:
+        return say("backtest_line", **facts)
+    return say("backtest_ahead_line", ahead=time["tested_ahead_in_words"], **facts)
+
+
 def scores(facts: dict, say: Words) -> Document:
     """Return a model's scores on labelled rows: the headline figures, and then the task's tables."""
     presenter = _presenter(facts)
@@ -51,6 +59,8 @@ def scores(facts: dict, say: Words) -> Document:
         lines.insert(1, say("verdict_too_few", facts["rows"]))
     elif is_no_better_than_guessing(facts):
         lines.insert(1, say("no_better_line"))
+    if "origins" in facts:
+        lines.append(backtest_line(facts, say))
     if facts["weighted"] and not facts.get("counted"):
         lines.append(say("weighted_line"))
     return [Lines(lines), *presenter.tables(facts, say)]
@@ -140,6 +150,9 @@ def training(facts: dict, say: Words) -> list[str]:
         lines.append(say("columns_line", _kind_name(kind, say).capitalize(), names))
     if facts["terms"] != "linear":
         lines.append(say(f"terms_{facts['terms']}", len(facts["pairs"])))
+    for column in facts["columns"]:
+        if column["detail"].kind == "detail_time":
+            lines.append(say("time_line", **column))
     return [*lines, _stop_line(facts, say)]
 
 
@@ -221,7 +234,8 @@ def inspection(facts: dict, top: int, say: Words) -> Document:
     if facts["index_base"] is not None:
         lines.append(say("index_base_line", facts["index_base"]))
     document = [Lines(lines), *columns(facts, _LISTED_COLUMNS, say), *effects(facts, top, say)]
-    if facts["terms"] == "linear":  # the weight of one knot of a curve says nothing
+    has_trend = any(column["detail"].kind == "detail_time" for column in facts["columns"])
+    if facts["terms"] == "linear" and not has_trend:  # the weight of one knot of a curve says nothing
         for output in facts["weights"]:
             document += weights(output, say)
     return document

@@ -6,7 +6,7 @@ Each term describes its features as a list of blocks. A *block* is one code, or 
 
 from collections.abc import Sequence
 from enum import IntEnum
-from math import inf, isnan, prod
+from math import floor, inf, isnan, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +32,8 @@ class Kind(IntEnum):
     MONTH = 5  # one-hot, from January
     WEEKDAY = 6  # one-hot, from Monday
     HOUR = 7  # one-hot, and all 0 for a date with no time
+    CYCLE = 8  # like KNOTS, of the value modulo ``scale``, and all 0 for a gap
+    DAYS = 9  # one-hot, and all 0 on most days. The table lists some days, and then the feature of each
 
 
 class Code(NamedTuple):
@@ -51,9 +53,10 @@ class Code(NamedTuple):
 
 Block = tuple[Code, ...]
 
-# A ``Code`` for the kernel. ``column`` is a row of the values, and ``table`` an offset into all the tables.
+# A ``Code`` for the kernel. ``column`` is a row of the values, and ``table`` and ``length`` give its part of
+# all the tables.
 _CODE = np.dtype(
-    [(name, np.int32) for name in ("kind", "column", "size", "table")]
+    [(name, np.int32) for name in ("kind", "column", "size", "table", "length")]
     + [(name, float) for name in ("weight", "fill", "shift", "scale", "low", "high")]
 )
 # A ``Block`` for the kernel: the positions of its two codes, and its first feature.
@@ -70,7 +73,7 @@ def size_of(block: Block) -> int:
 
 def _max_entries(block: Block) -> int:
     """Return the largest number of a block's features that can be nonzero in one row."""
-    interpolating_codes = [code for code in block if code.kind == Kind.KNOTS]
+    interpolating_codes = [code for code in block if code.kind in (Kind.KNOTS, Kind.CYCLE)]
     return 2 ** len(interpolating_codes)
 
 
@@ -100,6 +103,16 @@ def _last_not_above(tables: Array, start: int, count: int, value: float) -> int:
 
 
 @part
+def _between_knots(code: Any, number: float, tables: Array) -> tuple[Any, float, float]:
+    """Return the knot of ``code`` to the left of a number, that knot's share of it, and the next one's."""
+    position = _last_not_above(tables, np.intp(code.table), np.intp(code.size - 1), number)
+    left = tables[uintp(position)]
+    right = tables[uintp(position + 1)]
+    share = min(max((number - left) / (right - left), 0.0), 1.0)
+    return position - code.table, code.weight * (1 - share), code.weight * share
+
+
+@part
 def _apply_code(code: Any, value: float, tables: Array) -> tuple[Any, float, float]:
     """Encode one cell's value. Return a feature within the code, its value, and the next feature's value.
 
@@ -111,11 +124,7 @@ def _apply_code(code: Any, value: float, tables: Array) -> tuple[Any, float, flo
         return 0, (clipped - code.shift) / code.scale, 0.0
     if code.kind == Kind.KNOTS:
         number = code.fill if isnan(value) else value
-        position = _last_not_above(tables, np.intp(code.table), np.intp(code.size - 1), number)
-        left = tables[uintp(position)]
-        right = tables[uintp(position + 1)]
-        share = min(max((number - left) / (right - left), 0.0), 1.0)
-        return position - code.table, code.weight * (1 - share), code.weight * share
+        return _between_knots(code, number, tables)
     if code.kind == Kind.GAP:
         flag = 1.0 if isnan(value) else 0.0
         return 0, flag, 0.0
@@ -128,7 +137,15 @@ def _apply_code(code: Any, value: float, tables: Array) -> tuple[Any, float, flo
         is_listed = tables[uintp(position)] == value
         group = position - code.table if is_listed else np.intp(code.size - 1)
         return group, 1.0, 0.0
+    if code.kind == Kind.CYCLE:
+        return _between_knots(code, value - floor(value / code.scale) * code.scale, tables)
     minutes = np.intp(np.rint(value * MINUTES_A_DAY))
+    if code.kind == Kind.DAYS:
+        day = float(minutes // MINUTES_A_DAY)
+        listed = np.intp(code.length // 2)
+        position = _last_not_above(tables, np.intp(code.table), listed, day)
+        flag = 1.0 if tables[uintp(position)] == day else 0.0
+        return np.intp(tables[uintp(position + listed)]), flag, 0.0
     if code.kind == Kind.MONTH:
         return _month(minutes // MINUTES_A_DAY), 1.0, 0.0
     if code.kind == Kind.WEEKDAY:
@@ -198,7 +215,7 @@ def _code_arrays(codes: Sequence[Code], columns: Sequence[str]) -> tuple[Array, 
     records = []
     tables: list[float] = []
     for code in codes:
-        integers = (code.kind, column_numbers[code.column], code.size, len(tables))
+        integers = (code.kind, column_numbers[code.column], code.size, len(tables), len(code.table))
         floats = (code.weight, code.fill, code.shift, code.scale, code.low, code.high)
         records.append(integers + floats)
         tables += code.table

@@ -20,10 +20,13 @@ from rosenblatt.tables.header import Header
 from rosenblatt.tables.splines import Spline, Surface
 from rosenblatt.tables.terms import Line, Ngrams, OneHot, Term
 from rosenblatt.tables.text import Bags, TextColumn
+from rosenblatt.tables.timeline import SeriesTimeline, Timeline, TimeTerm
 
 # The classes of columns and terms, by their names in a model file.
 _COLUMN_CLASSES = {cls.kind: cls for cls in (NumberColumn, DateColumn, CategoryColumn, TextColumn)}
-_TERM_CLASSES = {cls.kind: cls for cls in (Line, OneHot, Ngrams, Curve, Spline, Pair, Surface)}
+_TERM_CLASSES = {
+    cls.kind: cls for cls in (Line, OneHot, Ngrams, Curve, Spline, Pair, Surface, Timeline, SeriesTimeline)
+}
 _STORED = {
     "header": dict,
     "missing": list | None,
@@ -130,6 +133,28 @@ class Schema(stored.Lazy):
         if term_classes & {Curve, Spline}:
             return "curves"
         return "linear"
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        """The term of the table's time, if it has one."""
+        return next((term for term in self.terms if isinstance(term, Timeline)), None)
+
+    @property
+    def trend_features(self) -> Array:
+        """A mask of the features that make up a trend: the common one, or that of a series."""
+        is_trend = np.zeros(self.width, bool)
+        for term, start in zip(self.terms, self.starts):
+            if isinstance(term, TimeTerm):
+                is_trend[start : start + term.trend_width] = True
+        return is_trend
+
+    def on_trend_knots(self, values: Array) -> Array:
+        """Return weights that score a row by its time alone, given ``values`` at the trend's knots."""
+        assert self.timeline
+        start = self.starts[self.terms.index(self.timeline)]
+        weights = np.zeros(self.width)
+        weights[start : start + len(values)] = values
+        return weights
 
     def with_columns(self, columns: list[Column]) -> Self:
         """Return a copy of the schema in which ``columns`` replace the columns of the same names.

@@ -144,6 +144,10 @@ def _code_feature_name(column: Any, code: Code, n: int) -> str:
         return column.name
     if code.kind == Kind.KNOTS:
         return f"{column.name} near {code.table[n]:g} (knot {n + 1} of {code.size})"
+    if code.kind == Kind.CYCLE:
+        return f"{column.name}: day {code.table[n]:.4g} of {code.scale:.4g}"
+    if code.kind == Kind.DAYS:
+        return f"{column.name}: holiday {n + 1}"
     if code.kind == Kind.CATEGORY:
         return f"{column.name} = {column.spelling(n)}"
     if code.kind == Kind.GROUPED:

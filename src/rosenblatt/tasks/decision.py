@@ -31,6 +31,7 @@ class Verdicts(NamedTuple):
     probabilities: Array | None  # (rows, classes)
     widths: Array | None = None  # how large the error of each predicted amount is likely to be
     sure: Array | None = None  # True for each prediction that is marked as sure, if the task marks any
+    baseline: Array | None = None  # each dated row's amount in the last cycle, which the score is set against
 
     @classmethod
     def joined(cls, parts: "list[Verdicts]") -> "Verdicts":

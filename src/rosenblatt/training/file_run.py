@@ -12,6 +12,7 @@ from rosenblatt.training.choosing.learner import LearnerChoice
 from rosenblatt.training.data.dataset import Dataset, Examples
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.scoring.guard import Guard
+from rosenblatt.training.timing.scoring import Dated, score_on_later_rows
 
 Path = str | os.PathLike
 
@@ -49,6 +50,11 @@ class FileRun:
     def learner(self) -> Learner:
         """The chosen learner, with its "auto" settings filled in."""
         return self.choice.learner_for(self.examples.count, self.request.seed)
+
+    @cached_property
+    def dated(self) -> Dated:
+        """The model's horizon and its backtest, if the rows have a time."""
+        return score_on_later_rows(self.examples, self.choice.layout, self.learner)
 
     @cached_property
     def guard(self) -> Guard | None:

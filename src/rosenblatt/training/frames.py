@@ -23,6 +23,8 @@ from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.data.targets import GivenTargets, RowAttributes
 from rosenblatt.training.encoding import encode
+from rosenblatt.training.timing.finding import settle_time
+from rosenblatt.training.timing.scoring import score_on_later_rows
 from rosenblatt.training.trial import Fitting, Trained
 from rosenblatt.training.watchers import ShowProgress
 
@@ -79,12 +81,14 @@ class FrameTraining:
             request = replace(request, settings=replace(request.settings, holdout=0))
         examples = TableExamples("X", chunk.table, Header.of(chunk.table), [cleaned(chunk)], targets, request)
         layout = choose_columns(examples)
+        settle_time(examples, layout)
         if not base:
             layout = self._with_label_name(layout, optional)
         wanted = choose_learner(request, type(examples.task), layout)
         choice = choose_terms(examples, layout, wanted)
         data = encode(examples, choice.layout)
         learner = choice.learner_for(examples.count, request.seed)
+        dated = score_on_later_rows(examples, choice.layout, learner)
         progress_watchers = [ShowProgress(self.progress)] if self.progress and learner.verbose else []
         fitting = Fitting(
             data,
@@ -94,6 +98,7 @@ class FrameTraining:
             needs_score=False,
             holds_out=bool(self.request.settings.holdout),  # as the user asked, however small this batch is
             fold_scores=choice.fold_scores,
+            dated=dated,
         )
         return fitting.run()
 

@@ -31,6 +31,8 @@ from rosenblatt.training.run import Watcher
 from rosenblatt.training.scoring import leaks, suspects
 from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.training.scoring.run_score import folds_for, score_run
+from rosenblatt.training.timing.finding import settle_time
+from rosenblatt.training.timing.scoring import Dated
 from rosenblatt.training.trial import Fitting, Trained
 from rosenblatt.training.watchers import LearningCurve, ShowProgress
 
@@ -47,6 +49,7 @@ class Outcome(NamedTuple):
     name: str  # of the training data
     sample: Typed | None  # some of a table's rows
     suspects: dict[str, pa.Array] | None  # the columns that ``--suspects`` writes
+    dated: Dated  # the backtest and the history, if the rows have a time
 
 
 def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Outcome:
@@ -59,6 +62,7 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
         client = _connect(request)
         examples = read_examples(files.paths, files.options, request)
         layout = choose_columns(examples)
+        settle_time(examples, layout)
         wanted = choose_learner(examples.request, type(examples.task), layout)
         choice = choose_terms(examples, layout, wanted)
         data = encode(examples, choice.layout)
@@ -71,7 +75,7 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
     model.training_score = TrainingScore.of(figures)
     facts = _facts(run, model, figures)
     _advise(run, trained, facts)
-    return Outcome(model, facts, evaluation, curve, examples.name, data.sample, ranked)
+    return Outcome(model, facts, evaluation, curve, examples.name, data.sample, ranked, run.dated)
 
 
 def _check(files: Files, request: Request) -> None:
@@ -133,6 +137,7 @@ def _fit(
         watchers=watchers,
         holds_out=bool(request.settings.holdout),
         fold_scores=run.choice.fold_scores,
+        dated=run.dated,
     )
     return fitting.run(), curve
 

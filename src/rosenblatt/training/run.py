@@ -78,7 +78,11 @@ def subset_of(model: Model, rows: RowSource, trial: bool) -> Subset:
     if model.learner.class_weight == "balanced":
         earlier_totals = np.array(state.class_totals or 0.0)
         state.class_totals = (rows.totals.within(trial) + earlier_totals).tolist()
-    return Subset(trial, model.task, class_weights_of(model))
+    schema = model.layout.schema
+    recency = None
+    if schema and schema.timeline and schema.timeline.recency is not None:
+        recency = schema.on_trend_knots(schema.timeline.recency)
+    return Subset(trial, model.task, class_weights_of(model), recency)
 
 
 def _set_up_early_stopping(model: Model, source: loop.Source, plan: EpochPlan, seed: int) -> loop.Source:

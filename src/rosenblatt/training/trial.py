@@ -33,6 +33,8 @@ from rosenblatt.training.keeping_up import keep_up, standing_goal_of
 from rosenblatt.training.run import Watcher
 from rosenblatt.training.scoring.cross_calibration import calibrated_by_part
 from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows, sample_scores
+from rosenblatt.training.timing.calibration import evaluate_backtest
+from rosenblatt.training.timing.scoring import Dated
 from rosenblatt.training.trial_scores import DatasetScores
 from rosenblatt.training.watchers import calling
 
@@ -68,12 +70,17 @@ class Fitting:
     needs_score: bool = True  # if False, a trial fit is made only when calibration needs one
     holds_out: bool = True  # False if the user asked for no held-out rows, and so for no probabilities
     fold_scores: ScoreSample | None = None  # from the validation folds on which the learner was chosen
+    dated: Dated = Dated()  # a backtest takes the place of the trial fit
 
     def run(self) -> Trained:
         """Make the final fit, and a trial fit if one is of use, and return the calibrated final model."""
         self.dataset.task.check_goal(self.request.goal)
         watchers = [*self.progress_watchers, *self.watchers]
-        if not self._wants_trial():
+        if self.dated.backtest:
+            final = self._fit(trial=False, watchers=watchers)
+            evaluation = evaluate_backtest(self.dated.backtest, final.model, self._goal, self.request.notes)
+            trial: _Trial | None = _Trial(evaluation, flagged_share=None)
+        elif not self._wants_trial():
             trial = None
             final = self._fit(trial=False, watchers=watchers)
         elif self._can_fit_both_at_once():
@@ -86,8 +93,7 @@ class Fitting:
         self._check_cutoff(model)
         model.profile = self._profile(model)
         self._warn_of_flat_columns(model)
-        evaluation = trial.evaluation if trial else None
-        return Trained(model, final.advice, evaluation)
+        return Trained(model, final.advice, trial.evaluation if trial else None)
 
     @cached_property
     def _calibrated_on_folds(self) -> Task | None:
@@ -143,6 +149,7 @@ class Fitting:
     def _fit(self, trial: bool, watchers: Sequence[Watcher]) -> Trained:
         """Fit one model, without the held-out rows if it is a ``trial``. A stream's batch gets one pass."""
         model = self._starting_model()
+        model.horizon = self.dated.horizon
         rows = self.dataset.rows
         if self.request.is_stream:
             assert isinstance(rows, OneBlock)

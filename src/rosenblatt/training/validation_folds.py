@@ -14,9 +14,11 @@ def validation_folds(splitter: Splitter, targets: Array, costly: bool = False) -
     """Return the folds that judge a choice on the rows with these targets, or none if the rows are too few.
 
     If the candidates are ``costly`` to fit, folds are dropped as long as the others test enough rows.
-    The last folds are the ones that stay, since in a split by time they test the latest rows.
+    Rows with a time are judged from several origins instead, since one period may be unlike the next.
     """
     count = validation.folds_to_fit(len(targets))
+    if count and splitter.times is not None:
+        return splitter.origins(targets, 1 / validation.FOLDS)
     folds = splitter.up_to(validation.FOLDS, targets) if count else []
     if folds and costly:
         rows_per_fold = folds[-1].tested.sum()

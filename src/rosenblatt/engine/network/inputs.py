@@ -184,6 +184,9 @@ class Inputs:
             line[curve.span] = _soft_line(curve, mean[curve.span])
             ramps = len(curve.knots) - 1
             scale[curve.span] = _RAMP * min(1, _RAMP_INTERVALS / ramps) ** _RAMP_POWER
+            # A trend's knots go on past the rows. A ramp there could never be learned.
+            reached = np.flatnonzero(mean[curve.span]).max(initial=0)
+            scale[curve.start + reached + 1 : curve.span.stop] = 0
         for grid in structure.grids:  # finding pairs is the network's own work
             is_read[grid.span] = False
         is_rare = np.zeros(len(mean), bool)

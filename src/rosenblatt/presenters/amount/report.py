@@ -25,16 +25,20 @@ def summary(facts: dict, say: Words) -> list[str]:
     """Return a verdict on the model, and then sentences on its mean error and on its ranges."""
     if facts["scored_on"].kind == "on_training":
         return [say("verdict_unknown"), say("on_training_means")]
-    evidence = say(
-        "off_by", amount(facts["mae"]), amount(facts["baseline_mae"]), amount(facts["mean"]), **facts
-    )
+    baseline = results.baseline_name(facts, say)
+    has_cycle = "baseline_cycle" in facts
+    amounts = [amount(facts["mae"]), amount(facts["baseline_mae"]), amount(facts["mean"])]
+    evidence = say("off_by_cycle" if has_cycle else "off_by", *amounts, baseline=baseline, **facts)
     if facts["beats_guessing"] is None:
         return [say("verdict_unknown"), evidence]
     if not facts["beats_guessing"]:
         return [say("verdict_no_better"), evidence]
+    verdict = say("verdict_better")
     if facts["mae"] < facts["baseline_mae"]:
         evidence += " " + say("error_cut_by", 1 - facts["mae"] / facts["baseline_mae"])
-    sentences = [say("verdict_better"), evidence]
+    elif has_cycle:
+        verdict = say("verdict_cycle_wins", baseline)
+    sentences = [verdict, evidence]
     if facts["mean_range"] is not None:
         sentences.append(say("range_is", amount(facts["mean_range"])))
     if facts["coverage"] is not None:
@@ -43,10 +47,13 @@ def summary(facts: dict, say: Words) -> list[str]:
 
 
 def cards(facts: dict, say: Words) -> Cards:
-    """Return the report's key figures: the mean error, that of always guessing the mean, and R²."""
+    """Return the report's key figures: the mean error, that of the baseline, and R²."""
+    baseline_means = say(
+        "cycle_means" if "baseline_cycle" in facts else "always_amount", amount(facts["mean"])
+    )
     figures = [
         (say("mean_error"), amount(facts["mae"]), say("mean_error_means")),
-        (say("guessing_mean"), amount(facts["baseline_mae"]), say("always_amount", amount(facts["mean"]))),
+        (results.baseline_name(facts, say), amount(facts["baseline_mae"]), baseline_means),
     ]
     if facts["r2"] is not None:
         figures.append(("R²", percent(max(facts["r2"], 0)), say("r2_card")))

@@ -10,10 +10,17 @@ _FEWEST_ROWS_TO_NAME = 10  # a smaller group's interval is too rough to single t
 _NEARLY_PERFECT = 0.99  # in R²
 
 
+def baseline_name(facts: dict, say: Words) -> str:
+    """Return the words for what the model is set against: the mean, or the same period of the last cycle."""
+    cycle = facts.get("baseline_cycle")
+    return say(f"repeating_{cycle}" if cycle else "guessing_mean")
+
+
 def headline(facts: dict, say: Words) -> list[str]:
     """Return the lines with the mean error, R², any cross-validation, and how often the ranges held."""
     amounts = [amount(facts["mae"]), amount(facts["baseline_mae"]), amount(facts["mean"])]
-    lines = [say("amount_line", *amounts, scored_on=facts["scored_on"])]
+    sentence = "amount_cycle_line" if "baseline_cycle" in facts else "amount_line"
+    lines = [say(sentence, *amounts, scored_on=facts["scored_on"], baseline=baseline_name(facts, say))]
     if facts["r2"] is not None:
         sentence = "r2_line" if facts["r2"] > 0 else "r2_none_line"
         lines.append(say(sentence, facts["r2"]))
@@ -29,13 +36,13 @@ def headline(facts: dict, say: Words) -> list[str]:
 
 
 def tables(facts: dict, say: Words) -> Document:
-    """Return the table of the model's MAE, RMSE and R², beside those of always guessing the mean."""
+    """Return the table of the model's MAE, RMSE and R², beside those of the baseline."""
     rows = [
         [say("mae_means"), amount(facts["mae"]), amount(facts["baseline_mae"])],
         [say("rmse_means"), amount(facts["rmse"]), amount(facts["baseline_rmse"])],
-        [say("r2_means"), number(facts["r2"]), "0"],
+        [say("r2_means"), number(facts["r2"]), "-" if "baseline_cycle" in facts else "0"],
     ]
-    return [Grid([say("head_measure"), say("head_model"), say("guessing_mean")], rows)]
+    return [Grid([say("head_measure"), say("head_model"), baseline_name(facts, say)], rows)]
 
 
 def learned_from(facts: dict, say: Words) -> str:

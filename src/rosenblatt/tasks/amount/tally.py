@@ -60,6 +60,9 @@ class AmountTally(Tally):
             "absolute_from_mean": np.abs(from_mean),
             "squared_from_mean": from_mean**2,
         }
+        if verdicts.baseline is not None:
+            summands["absolute_from_cycle"] = np.abs(truth - verdicts.baseline)
+            summands["squared_from_cycle"] = (truth - verdicts.baseline) ** 2
         bounds = self._interval(verdicts)
         if bounds is not None:
             low, high = bounds.T
@@ -124,8 +127,8 @@ class AmountTally(Tally):
             "rmse_interval": [sqrt(bound) for bound in self._size_interval(mse, means["fourth"])],
             "r2": r2,
             "mean": self._column.mean,
-            "baseline_rmse": sqrt(baseline_mse),
-            "baseline_mae": means["absolute_from_mean"],
+            "baseline_rmse": sqrt(means.get("squared_from_cycle", baseline_mse)),
+            "baseline_mae": means.get("absolute_from_cycle", means["absolute_from_mean"]),
             "beats_guessing": is_clearly_correlated and mse < baseline_mse,
             "mean_range": means.get("range"),
         }

@@ -106,8 +106,8 @@ class Chooser(ABC):
 
     @cached_property
     def _pairable_columns(self) -> list[int]:
-        """The positions of the columns that may be one side of a pair."""
-        return self._varied_columns
+        """The positions of the columns that may be one side of a pair. The time has pairs of its own."""
+        return [n for n in self._varied_columns if self.linear.terms[n] is not self.linear.timeline]
 
     @cached_property
     def _axes(self) -> list[pairing.Axis]:

@@ -17,7 +17,7 @@ _CLEAR = 3.5  # standard errors, which allows for trying many columns
 _ORDER_SHARE = 0.4  # if order gives this much of the gain that the values give, the column is a quantity
 
 
-def _outcomes(task: Task, targets: Array) -> Array:
+def outcomes_of(task: Task, targets: Array) -> Array:
     """Return the labels as a few centred columns of numbers: the amount, or 1 for each common class."""
     if task.estimator_kind == "regressor":
         outcomes = np.clip(targets, *np.quantile(targets, [0.01, 0.99]))[:, None]
@@ -108,7 +108,7 @@ def codes_among(candidates: list[int], numbers: list[int], sample: Sample, task:
     if not candidates or not halves:
         return []
     half_of_row = halves[0].tested.astype(np.intp)
-    outcomes = _outcomes(task, sample.targets)
+    outcomes = outcomes_of(task, sample.targets)
     values = sample.typed.values
     evidence = {n: _evidence(values[n], outcomes, half_of_row) for n in candidates}
     if len(numbers) > min(_REGRESSED_COLUMNS, len(outcomes) / 10):

@@ -13,6 +13,8 @@ from rosenblatt.training.choosing.copies import keep_copies_together
 from rosenblatt.training.choosing.groups import Grouping, grouping_by, is_named_like_id
 from rosenblatt.training.data.dataset import Examples
 from rosenblatt.training.data.table_examples import Sample, TableExamples
+from rosenblatt.training.data.targets import column_name
+from rosenblatt.training.timing.series import series_of_amounts
 
 _FEWEST_ROWS = 40  # in fewer, a column may match the labels by chance
 _SAMPLE_ROWS = 30_000
@@ -27,6 +29,7 @@ def _codes(examples: TableExamples, schema: Schema, sample: Sample) -> list[str]
     called_numbers: set[str] = set()
     for columns in (settings.roles.numeric, *settings.directions.values()):
         called_numbers.update(table.names[n] for n in table.columns_named(columns))
+    called_numbers.add(column_name(table, settings.time) or "")
     sample = sample.take(np.flatnonzero(~examples.held[sample.positions]))
     values = sample.typed.values
     is_whole = giveaways.are_whole(values)
@@ -69,10 +72,9 @@ def choose_columns(examples: Examples) -> FileLayout:
     all_rows = np.ones(examples.count, bool)
     sample = examples.sample(schema, all_rows, limit, request.seed)
     splitter = examples.splitter
-    seeks_groups = (
-        request.target.group in (None, "auto") and splitter.groups is None and splitter.times is None
-    )
-    if request.target.group != "none" and splitter.times is None:
+    has_named_time = column_name(examples.table, request.settings.time) is not None
+    seeks_groups = request.target.group in (None, "auto") and splitter.groups is None and not has_named_time
+    if request.target.group != "none" and not has_named_time:
         keep_copies_together(examples, schema, sample)
         sample = sample._replace(splitter=examples.splitter.take(sample.positions))
     if request.base:
@@ -81,7 +83,7 @@ def choose_columns(examples: Examples) -> FileLayout:
     codes = _codes(examples, schema, sample)
     roles = {}
     grouping = _grouping(examples, schema, sample, codes) if seeks_groups else None
-    if grouping:
+    if grouping and grouping.name not in series_of_amounts(examples, schema, sample):
         examples.group_by(grouping.name)
         request.notes.add("grouped_rows", Place(column=grouping.name))
         is_a_feature = grouping.name in schema.names and len(schema.names) > 1

@@ -13,6 +13,7 @@ from rosenblatt.tables.identifiers import ID_NAME
 from rosenblatt.tables.row_keys import row_keys, with_targets
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.data.table_examples import Sample, TableExamples
+from rosenblatt.training.timing.series import series_of_amounts
 
 _COPIED_SHARE = 0.05  # of the rows. Fewer copies hardly move a score
 _COMMON_SHARE = 0.05  # of the rows, above which one value or one row is common
@@ -89,6 +90,8 @@ def keep_copies_together(examples: TableExamples, schema: Schema, sample: Sample
     for ignored in choices:
         if not _has_copies(sample, examples.count, columns, ignored):
             continue
+        if series_of_amounts(examples, schema, sample):
+            return
         keys = _with_common_rows_apart(examples.row_keys(schema, ignored))
         if examples.keep_together(keys.view(np.int64)):
             copies = len(keys) - len(np.unique(keys))

@@ -19,7 +19,7 @@ from rosenblatt.training.folds import out_of_fold
 AnyChooser = TypeVar("AnyChooser", bound=Chooser)
 
 
-def _linked_tasks(examples: Examples) -> list[Task]:
+def linked_tasks(examples: Examples) -> list[Task]:
     """Return the examples' task under each link that it may have, the plainest first."""
     request = examples.request
     earlier = request.base.task if request.base else None
@@ -30,6 +30,11 @@ def _absolute_errors(task: Task, sample: ScoreSample) -> Array:
     return np.abs(task.predicted(sample.scores, tie_positive=False) - sample.truth)
 
 
+def note_log_link(examples: Examples, of_log: float, of_identity: float) -> None:
+    """Add the note that the log link was chosen, with the mean error of each link."""
+    examples.request.notes.add("log_link_chosen", None, None, log=float(of_log), identity=float(of_identity))
+
+
 def _better_link(examples: Examples, tasks: list[Task], samples: list[ScoreSample]) -> int:
     """Return 1 if the log link is clearly closer on the validation folds, and note that. Otherwise return 0.
 
@@ -38,8 +43,7 @@ def _better_link(examples: Examples, tasks: list[Task], samples: list[ScoreSampl
     of_identity, of_log = map(_absolute_errors, tasks, samples)
     if not is_clear_gain(of_identity, of_log):
         return 0
-    errors = {"log": float(of_log.mean()), "identity": float(of_identity.mean())}
-    examples.request.notes.add("log_link_chosen", None, None, **errors)
+    note_log_link(examples, of_log.mean(), of_identity.mean())
     return 1
 
 
@@ -49,7 +53,7 @@ def choose_table_link(chooser: AnyChooser) -> AnyChooser:
     A neuron chooses its terms under each link, and the better one's fits are kept. It judges for a network.
     """
     examples = chooser.examples
-    tasks = _linked_tasks(examples)
+    tasks = linked_tasks(examples)
     examples.task = tasks[0]
     if len(tasks) == 1:
         return chooser
@@ -70,7 +74,7 @@ def choose_table_link(chooser: AnyChooser) -> AnyChooser:
 
 def choose_link(examples: Examples, layout: FileLayout) -> None:
     """Give the examples' task its link where no terms are chosen: for LIBSVM, or a model that goes on."""
-    tasks = _linked_tasks(examples)
+    tasks = linked_tasks(examples)
     examples.task = tasks[0]
     if len(tasks) == 1:
         return

@@ -132,7 +132,7 @@ class NeuronChooser(Chooser):
         directed = {
             n for n, term in enumerate(self.linear.terms) if isinstance(term, Line) and term.direction
         }
-        return [n for n in self._varied_columns if n not in directed]
+        return [n for n in super()._pairable_columns if n not in directed]
 
     @cached_property
     def _folds(self) -> list[Split]:

@@ -1,5 +1,6 @@
 """The second step of choosing: a table's terms, from a sample of the rows that are not held out."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from rosenblatt.engine.rows import Array
@@ -15,6 +16,7 @@ from rosenblatt.training.choosing.link import choose_link, choose_table_link
 from rosenblatt.training.choosing.network import NetworkChooser, with_small_network_if_wide
 from rosenblatt.training.choosing.neuron import NeuronChooser
 from rosenblatt.training.choosing.perceptron import PerceptronChooser
+from rosenblatt.training.choosing.time_terms import TimeChooser
 from rosenblatt.training.data.dataset import Examples
 from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.watchers import keeping_alive
@@ -58,6 +60,30 @@ def _with_directions(schema: Schema, examples: TableExamples) -> Schema:
     return replace(schema, terms=terms)
 
 
+def _choose_for_table(
+    examples: TableExamples,
+    schema: Schema,
+    wanted: LearnerChoice,
+    usable: Array | None,
+    alive: Callable[[], None],
+) -> Choice:
+    """Return the choice for a table: the terms of its time, if it has one, and those of its other columns."""
+    is_link_open = usable is None
+    chooser_type = AutoChooser if wanted.tries_networks else _CHOOSERS[wanted.learner.recipe]
+
+    def choose_for(linear: Schema) -> Choice:
+        chooser = chooser_type(examples, linear, wanted, usable, alive)
+        if is_link_open:
+            chooser = choose_table_link(chooser)
+        return chooser.choose()
+
+    directed = _with_directions(schema, examples)
+    time_chooser = TimeChooser.of(examples, directed, wanted, usable, alive)
+    if time_chooser:
+        return time_chooser.choose(choose_for, is_link_open)
+    return choose_for(directed)
+
+
 def choose_terms(
     examples: Examples, layout: FileLayout, wanted: LearnerChoice, usable: Array | None = None
 ) -> Choice:
@@ -74,12 +100,7 @@ def choose_terms(
     title = "choosing_model" if wanted.tries_networks else "choosing_terms"
     with keeping_alive(request.progress, Message(title)) as alive:
         if layout.schema and isinstance(examples, TableExamples):
-            chooser_type = AutoChooser if wanted.tries_networks else _CHOOSERS[wanted.learner.recipe]
-            linear = _with_directions(layout.schema, examples)
-            chooser = chooser_type(examples, linear, wanted, usable, alive)
-            if not is_fold:
-                chooser = choose_table_link(chooser)
-            choice = chooser.choose()
+            choice = _choose_for_table(examples, layout.schema, wanted, usable, alive)
         else:
             if not is_fold:
                 choose_link(examples, layout)

@@ -56,18 +56,24 @@ class Counts:
 
 @dataclass
 class Subset:
-    """Which rows a fit learns from, and how much each class counts."""
+    """Which rows a fit learns from, and how much each class and each age counts."""
 
     trial: bool  # True leaves the held-out rows out
     task: Task
     class_weights: Array | None
+    recency: Array | None = (
+        None  # for each feature, what it adds to the factor by which a row's age weighs it
+    )
 
     def batch(self, block: Block) -> Batch:
-        """Return a block as the engine takes it: weighted by class, and with only the fit's rows active."""
+        """Return a block as the engine takes it: weighted, and with only the fit's rows active."""
         weights = block.weights
         if self.class_weights is not None:
             by_class = self.class_weights[strata_of(block.labels)]
             weights = by_class if weights is None else by_class * weights
+        if self.recency is not None:
+            by_age = block.rows.matrix() @ self.recency
+            weights = by_age if weights is None else by_age * weights
         batch = Batch.of(block.rows, self.task.for_learners(block.labels), self.task.loss, weights)
         if self.trial and block.held is not None:
             batch.active = batch.active[~block.held[batch.active]]

@@ -10,6 +10,10 @@ from rosenblatt.engine.rows import Array, strata_of
 from rosenblatt.engine.shuffle import hold_out, permutation
 from rosenblatt.messages import Refusal
 
+_ORIGINS = 3
+_PERIOD_OF_HOLDOUT = 0.75
+_LONGEST_PERIOD = 0.25  # as a share of the rows
+
 
 class Split(NamedTuple):
     """The rows that a model learns from and the rows that test it, as two masks over all rows."""
@@ -128,6 +132,20 @@ class Splitter:
         if not folds:
             raise Refusal("one_moment")
         return folds
+
+    def origins(self, labels: Array, holdout: float) -> list[Split]:
+        """Return splits that test the last few periods, each after training on all that came before it.
+
+        A period has three quarters of the share ``holdout`` of the rows. Ties may leave fewer, or none.
+        """
+        if not holdout:
+            return []
+        share_before = self._share_before(labels)
+        period = min(_PERIOD_OF_HOLDOUT * holdout, _LONGEST_PERIOD)
+        starts = np.minimum(1 - period * np.arange(_ORIGINS, 0, -1), share_before.max())
+        periods = np.searchsorted(starts - 1e-9, share_before)
+        splits = [Split(trained=periods < n, tested=periods == n) for n in range(1, _ORIGINS + 1)]
+        return [split for split in splits if split.trained.any() and split.tested.any()]
 
     def folds(self, labels: Array, count: int) -> list[Split]:
         """Return ``count`` folds for a cross-validation. Too few rows or groups are refused.

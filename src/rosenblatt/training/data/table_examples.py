@@ -1,6 +1,7 @@
 """A table's labelled rows. Its cells are kept, since the schema needs all of them before any is encoded."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.profile import Profile, add_columns, quantiles_of
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables.cells import Cells
+from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.inference import Inference
 from rosenblatt.tables.row_keys import row_keys
@@ -29,6 +31,7 @@ from rosenblatt.training.data.splits import Splitter
 from rosenblatt.training.data.spool import Spool
 from rosenblatt.training.data.store import RowStore
 from rosenblatt.training.data.targets import TargetSource, group_keys
+from rosenblatt.training.data.times import read_times, surveyed_time
 
 _SPOOL_DIVISOR = 4  # the cells stay in memory up to a quarter of --memory
 _PROFILE_ROWS = 4_000  # in the sample that serves the profile, the checks and the figures
@@ -78,9 +81,10 @@ class TableExamples(Examples):
         self._take_in(map(source.labelled, chunks))
         self.task, self.targets = source.targets(self._spool, self._inference.label_is_text)
         self._inference.compare_with_labels(self._chunks_with_classes(None))
-        weights, groups, times = source.attributes(self._spool)
+        weights, groups = source.attributes(self._spool)
         self._weights = weights
-        self.splitter = Splitter(request.seed, groups, times)
+        self.splitter = Splitter(request.seed, groups)
+        self.time: str | None = None  # the name of the column that orders the rows, once ``order_by`` has one
         self.has_copies = False  # True once rows are found to be copies, and not equal by chance
         self._is_original = np.ones(self.count, bool)  # False for a row that only a count has added
         self._weight_unit: float | None = 1.0
@@ -186,6 +190,27 @@ class TableExamples(Examples):
         """Return each row's key. Rows that differ only in the ``ignored`` columns have the same one."""
         with self.request.notes.muted():
             return np.concatenate([row_keys(self._parse(schema, chunk), ignored) for chunk in self._spool])
+
+    def order_by(self, name: str, schema: Schema) -> None:
+        """From now on, test later rows in every split, by a column that the schema may or may not read."""
+        column = dict(zip(schema.names, schema.columns)).get(name)
+        if not isinstance(column, NumberColumn):
+            column = surveyed_time(name, (cells for _, cells in self._column(name)))
+        parts = []
+        for chunk in self._spool:
+            (position,) = self._header.require(chunk.table, [name])
+            parts.append(read_times(column, column.view(chunk, position, self._header)))
+        splitter = replace(self.splitter, times=np.concatenate(parts))
+        self.held = splitter.held(self.targets, self.request.settings.holdout)
+        self.splitter = splitter
+        self.time = name
+
+    def time_position(self, schema: Schema) -> int | None:
+        """Return the position of the time among a schema's columns, or None if it reads no such number."""
+        for position, column in enumerate(schema.columns):
+            if column.name == self.time and isinstance(column, NumberColumn):
+                return position
+        return None
 
     def numbered_cells(self, name: str, positions: Array) -> Array:
         """Number a column's distinct cells, and return those of the rows at ``positions``. A gap is NaN."""

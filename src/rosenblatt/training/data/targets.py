@@ -1,6 +1,5 @@
-"""What a table's rows have besides features: a label, and perhaps a weight, a group and a time."""
+"""What a table's rows have besides features: a label, and perhaps a weight and a group."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -16,10 +15,8 @@ from rosenblatt.formats.table import Chunk, Table, cell_texts
 from rosenblatt.messages import Place, Refusal
 from rosenblatt.model.table_layout import no_amounts, with_amounts, with_labels
 from rosenblatt.tables.cells import Cells
-from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.label_columns import label_cells, with_lists_apart
-from rosenblatt.tables.survey import Roles, Survey
 from rosenblatt.tasks import labels
 from rosenblatt.tasks.registry import task_for_labels
 from rosenblatt.tasks.targets import FileLabels, Targets
@@ -28,16 +25,12 @@ from rosenblatt.training.choosing.learner import possible_tasks
 from rosenblatt.training.data import sanity
 from rosenblatt.training.data.request import Request
 
-# A year, and then the number of a month, a quarter or a week.
-_PERIOD = r"(\d{4}) ?[-/.년]? ?[QqWw]?(\d\d?) ?(월|분기|주)?"
-
 
 class RowAttributes(NamedTuple):
-    """Each row's weight, group and time. Any of the three is None if the rows do not have it."""
+    """Each row's weight and group. Either is None if the rows do not have it."""
 
     weights: Array | None = None
     groups: Array | None = None
-    times: Array | None = None
 
 
 class TargetSource(Protocol):
@@ -53,7 +46,7 @@ class TargetSource(Protocol):
         """
 
     def attributes(self, chunks: Iterable[Chunk]) -> RowAttributes:
-        """Return all rows' weights, groups and times. ``chunks`` are all those that ``labelled`` returned."""
+        """Return all rows' weights and groups. ``chunks`` are all those that ``labelled`` returned."""
 
 
 def file_labels(request: Request, place: Place, counts: Counter[str], values: Array) -> FileLabels:
@@ -104,15 +97,7 @@ def group_keys(cells: Cells, first_row: int) -> Array:
     return np.where(cells.filled[cells.index], keys, positions)
 
 
-def _period_number(text: str) -> float:
-    """Return a number that sorts a period such as 2024-03, 2024년 3월 or 2024Q1, or NaN for other text."""
-    match = re.fullmatch(_PERIOD, text)
-    if not match:
-        return np.nan
-    return int(match[1]) * 100 + int(match[2])
-
-
-def _column_name(table: Table, given: str | int | None) -> str | None:
+def column_name(table: Table, given: str | int | None) -> str | None:
     """Return the name of the column that an option gives by name or number, or None if it gives none."""
     if given is None or (given in ("auto", "none") and given not in table.names):
         return None
@@ -124,7 +109,7 @@ def _concatenated(parts: list[Array]) -> Array | None:
 
 
 class FileTargets:
-    """The ``TargetSource`` that reads labels, weights, groups and times from a file's own columns."""
+    """The ``TargetSource`` that reads labels, weights and groups from a file's own columns."""
 
     def __init__(self, name: str, table: Table, header: Header, request: Request) -> None:
         self._table = table
@@ -132,13 +117,12 @@ class FileTargets:
         self._request = request
         self._label_place = Place(name, column=header.label)
         # The names of the special columns, or None.
-        self.weight = _column_name(table, request.target.weight)
-        self.group = _column_name(table, request.target.group)
-        self.time = _column_name(table, request.target.time)
-        for role, column in (("weight", self.weight), ("group", self.group), ("time", self.time)):
+        self.weight = column_name(table, request.target.weight)
+        self.group = column_name(table, request.target.group)
+        time = column_name(table, request.target.time)
+        for role, column in (("weight", self.weight), ("group", self.group), ("time", time)):
             if column == header.label or column in header.indicators:
                 raise Refusal("label_role", name=column, role=role)
-        self._time_survey = Survey(self.time or "", None)
         self._read_rows = 0
         self._labelled_rows = 0
         self._tasks = possible_tasks(request)
@@ -201,8 +185,6 @@ class FileTargets:
         chunk = self._without_weightless(chunk)
         if not len(chunk):
             return chunk
-        if self.time:
-            self._time_survey.see(self._cells(chunk, self.time))
         if self._may_be_classes:
             self._count_spellings(Cells(chunk, positions[0]))
         self._labelled_rows += len(chunk)
@@ -267,38 +249,20 @@ class FileTargets:
         )
         return task.from_file(all_labels)
 
-    def _read_times(self, cells: Cells) -> Array:
-        """Return each row's time as a number. A row without one is the earliest, so it is never tested."""
-        column = self._time_survey.column(Roles())
-        if isinstance(column, NumberColumn):
-            values = column.parse(cells)
-        else:
-            values = np.array([_period_number(text) for text in cells.texts()], float)
-            is_unreadable = np.isnan(values) & cells.filled
-            if is_unreadable.any():
-                raise Refusal(
-                    "no_times", place=cells.style.place, cell=cells.place(int(is_unreadable.argmax()))
-                )
-        cells.note("no_time", np.flatnonzero(np.isnan(values) & (cells.counts > 0)))
-        return np.nan_to_num(values, nan=-np.inf)[cells.index]
-
     def attributes(self, chunks: Iterable[Chunk]) -> RowAttributes:
-        """Read each row's weight, group and time from the columns that the request names."""
-        if not (self.weight or self.group or self.time):
+        """Read each row's weight and group from the columns that the request names."""
+        if not (self.weight or self.group):
             return RowAttributes()
         weights = []
         groups = []
-        times = []
         first_row = 0
         for chunk in chunks:
             if self.weight:
                 weights.append(_read_weights(self._cells(chunk, self.weight)))
             if self.group:
                 groups.append(group_keys(self._cells(chunk, self.group), first_row))
-            if self.time:
-                times.append(self._read_times(self._cells(chunk, self.time)))
             first_row += len(chunk)
-        return RowAttributes(_concatenated(weights), _concatenated(groups), _concatenated(times))
+        return RowAttributes(_concatenated(weights), _concatenated(groups))
 
 
 @dataclass

@@ -11,6 +11,7 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.formats.table import Chunk
 from rosenblatt.messages import Facts, Place
+from rosenblatt.model.horizon import Horizon
 from rosenblatt.model.layout import AnyChunk
 from rosenblatt.model.model import Model
 from rosenblatt.tasks.decision import Verdicts
@@ -49,8 +50,9 @@ class Mistake:
 class Evaluation:
     """A model's results on labelled rows: exact counts, a sample of scores, and the worst mistakes."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, horizon: Horizon | None = None) -> None:
         self.task = task
+        self._last_cycle = horizon.last_cycle if horizon else None  # the baseline, if it is not a constant
         self.tally = task.tally()
         self.sample = ScoreSample.empty(task.outputs)
         self.mistakes: list[Mistake] = []  # the commonest kind first, and within a kind the worst first
@@ -103,7 +105,10 @@ class Evaluation:
 
     def summary(self) -> Facts:
         """Return the task's figures, such as accuracy or R², for all rows that were added."""
-        return self.tally.summary(self.sample) | {"weighted": self.is_weighted}
+        figures = self.tally.summary(self.sample) | {"weighted": self.is_weighted}
+        if self._last_cycle:
+            figures["baseline_cycle"] = self._last_cycle.name
+        return figures
 
 
 class _BlockPart(NamedTuple):

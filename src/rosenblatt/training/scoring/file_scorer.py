@@ -84,7 +84,7 @@ class FileScorer:
         self.label = label
         self.weight = weight
         self.onlookers = list(onlookers)
-        self.evaluation = Evaluation(model.task)
+        self.evaluation = Evaluation(model.task, model.horizon)
         self._empty_columns = EmptyColumns(model)
         self._first_file = ""  # its name, for messages
 
@@ -131,7 +131,10 @@ class FileScorer:
             self._empty_columns.see(part, encoded)
             rows = rows_done + np.arange(len(part))
             part_weights = None if weights is None else weights[rows]
-            self._record(Judged(part, encoded, truth[rows], model.judge(encoded), part_weights))
+            verdicts = model.judge(encoded)
+            if model.horizon and encoded.typed:
+                verdicts = verdicts._replace(baseline=model.horizon.baseline(model.schema, encoded.typed))
+            self._record(Judged(part, encoded, truth[rows], verdicts, part_weights))
             rows_done += len(part)
 
     def _record(self, judged: Judged) -> None:

@@ -1,0 +1,59 @@
+"""The rows of a dated model's next periods, which ``predict --ahead`` answers in place of a file."""
+
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt import limits
+from rosenblatt.engine.rows import Array
+from rosenblatt.messages import Message, Refusal
+from rosenblatt.model.model import Model
+from rosenblatt.tables import calendar
+from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn
+from rosenblatt.tables.encoding import MINUTES_A_DAY
+from rosenblatt.tables.schema import Typed
+
+_LAST_DAY = 2_932_896  # 31 December 9999, in days since 1970
+
+
+def next_rows(model: Model, periods: int) -> Typed:
+    """Return the parsed rows of the next ``periods`` periods, with one row for each series in each.
+
+    A model that has no time, or that reads other columns than its time and its series, is refused.
+    """
+    horizon = model.horizon
+    if not horizon:
+        raise Refusal("ahead_needs_time")
+    schema = model.schema
+    needed = horizon.needs(schema)
+    if needed:
+        raise Refusal("ahead_needs_columns", names=needed)
+    limits.check(periods * len(horizon.series), limits.ROWS_AHEAD, Message("many_rows_ahead"))
+    times = horizon.cadence.following(horizon.end, periods)
+    if isinstance(horizon.time_in(schema), DateColumn) and times[-1] > _LAST_DAY:
+        raise Refusal("ahead_of_calendar")
+    values_of = {horizon.column: np.repeat(times, len(horizon.series))}
+    for name, values in zip(horizon.series_columns, horizon.series.T):
+        values_of[name] = np.tile(values, periods)
+    return Typed(np.array([values_of[name] for name in schema.names]), [])
+
+
+def _cells(column: Column, values: Array) -> pa.Array:
+    """Return a column's parsed values as cells that it reads back. Dates are ISO text, on its own clock."""
+    if isinstance(column, CategoryColumn):
+        return pa.array(column.values).take(values.astype(int))
+    if not isinstance(column, DateColumn):
+        return pa.array(values)
+    minutes = calendar.as_minutes(values)
+    unit = "m" if (minutes % MINUTES_A_DAY).any() else "D"
+    if column.period == "month" and not column.parts:
+        unit = "M"
+    texts = np.datetime_as_string(minutes.astype("datetime64[m]"), unit)  # type: ignore[call-overload]
+    return pa.array(np.char.replace(texts, "T", " "))
+
+
+def next_table(model: Model, periods: int) -> pa.Table:
+    """Return the rows of ``next_rows`` as a table, with the columns in their order in training."""
+    values = next_rows(model, periods).values
+    schema = model.schema
+    cells_of = {column.name: _cells(column, row) for column, row in zip(schema.columns, values)}
+    return pa.table({name: cells_of[name] for name in schema.header.names if name in cells_of})

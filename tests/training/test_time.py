@@ -1,0 +1,189 @@
+"""A table's time is found, its trend and seasons go on, and the model is scored on later rows."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import shops
+
+import rosenblatt
+from rosenblatt import TableClassifier, TableRegressor, evaluate, inspect, predict, train
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def monthly(months=120, seed=0, slope=2.0):
+    """A trend and a season, with noise whose mean size is 2.4."""
+    dates = pd.date_range("2010-01-01", periods=months, freq="MS")
+    noise = np.random.default_rng(seed).normal(0, 3, months)
+    sales = 500 + slope * np.arange(months) + 30 * np.sin(dates.month) + noise
+    return pd.DataFrame({"month": dates, "sales": sales})
+
+
+def people(name, years, seed=0):
+    """Unsorted rows whose label follows a date."""
+    dice = np.random.default_rng(seed)
+    shares = dice.random(400)
+    dates = pd.Timestamp("1960-01-01") + pd.to_timedelta((shares * years * 365).astype(int), "D")
+    return pd.DataFrame({name: dates, "cost": 10 * shares + dice.normal(size=400)})
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return train(monthly()[:102])
+
+
+@pytest.fixture(scope="module")
+def of_shops():
+    rows = shops()
+    return train(rows[rows.day < "2023-10-01"]), rows[rows.day >= "2023-10-01"]
+
+
+def test_trend_and_season_go_on_and_the_stated_error_holds(trained):
+    later = evaluate(trained.model, monthly()[102:]).scores
+    assert later["mae"] < 3.5 and 0.7 < later["mae"] / trained.scores["mae"] < 1.4
+    assert trained.scores["origins"] == 3 and "up to 15 months ahead" in str(trained)
+    assert any("time='none'" in note or "--time none" in note for note in trained.notes)
+
+
+def test_the_baseline_is_the_same_month_of_the_last_year(trained):
+    rows = monthly()
+    later = evaluate(trained.model, rows[102:114]).scores
+    assert later["baseline_cycle"] == "year"
+    assert later["baseline_mae"] == pytest.approx(rows.sales.diff(12)[102:114].abs().mean())
+
+
+def test_the_trend_slows_and_at_last_is_level(trained):
+    januaries = pd.DataFrame({"month": pd.to_datetime(["2020", "2021", "2040", "2041", "2100", "2101"])})
+    soon, _, later, _, last = np.diff(trained.model.predict(januaries))
+    assert soon > later > 0 and last == pytest.approx(0)
+
+
+def test_no_tested_row_is_known_to_the_fit_that_predicts_it():
+    rows = monthly()
+    rows.loc[102:, "sales"] += 300  # a jump just after the last origin
+    assert train(rows).scores["mae"] > 95
+
+
+def test_time_none_splits_at_random():
+    scores = train(monthly(), time="none").scores
+    assert scores["time"] is None and scores["from_trial"]
+    assert (
+        inspect(TableRegressor(time="none").fit(monthly()[["month"]], monthly().sales)).scores["time"] is None
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "years", "is_time"),
+    [("ordered", 12, True), ("ordered", 60, False), ("dateOfBirth", 12, False), ("생년월일", 12, False)],
+)
+def test_a_birth_date_is_not_the_time(name, years, is_time):
+    assert (train(people(name, years), terms="linear").scores["time"] is not None) == is_time
+
+
+def test_a_date_that_tells_nothing_is_not_the_time_unless_it_is_named():
+    rows = monthly().assign(sales=np.random.default_rng(0).normal(size=120))
+    assert train(rows).scores["time"] is None
+    assert train(rows, time="month").scores["time"]["seasons"] == []
+
+
+def test_a_strong_column_does_not_hide_the_date():
+    rows = monthly(400, slope=0).assign(size=np.random.default_rng(1).choice(["S", "L"], 400))
+    rows["sales"] = rows.pop("sales") + 5_000 * (rows["size"] == "L")
+    assert train(rows).scores["time"]["needs"] == ["size"]
+
+
+def test_the_order_of_the_rows_a_missing_date_and_a_slip_change_little(trained):
+    rows = monthly()[:102].astype({"month": str})
+    rows.loc[[5, 6], "month"] = ["9999-12-01", ""]
+    forecast = predict(train(rows.sample(frac=1, random_state=0)).model, ahead=3).to_pandas()
+    assert forecast.month.tolist() == ["2018-07-01", "2018-08-01", "2018-09-01"]
+    assert np.allclose(forecast.prediction, predict(trained.model, ahead=3)["prediction"], atol=3)
+
+
+def test_each_series_has_its_own_trend_and_holidays_recur(of_shops):
+    trained, later = of_shops
+    time = trained.scores["time"]
+    assert time["series"] == ["shop"] and "weekday" in time["seasons"] and time["holidays"] == ["December 25"]
+    assert np.abs(trained.model.predict(later.drop(columns="sales")) - later.sales).mean() < 2
+
+
+def test_old_rows_count_less_if_the_season_has_changed():
+    rows = monthly(180, slope=0)
+    rows["sales"] += np.arange(180) / 2 * np.cos(rows.month.dt.month)
+    latest = train(rows[:168]).model.predict(rows[168:][["month"]])
+    assert np.abs(latest - rows.sales[168:]).mean() < 15  # with equal weights it would be near 28
+
+
+def test_a_number_can_be_the_time():
+    rows = pd.DataFrame({"year": np.arange(1980, 2020), "price": np.arange(40) * 1.5 + 100.25})
+    forecast = predict(train(rows, time="year").model, ahead=2).to_pandas()
+    assert forecast.year.tolist() == [2020, 2021] and np.allclose(
+        forecast.prediction, [160.25, 161.75], atol=0.1
+    )
+
+
+def test_classes_are_scored_and_cut_off_on_later_rows():
+    dice = np.random.default_rng(0)
+    X = pd.DataFrame({"day": pd.date_range("2020", periods=900), "x": dice.normal(size=900)})
+    y = np.where(2 * X.x + np.linspace(-3, 3, 900) + dice.logistic(size=900) > 0, "yes", "no")
+    scores = train(X.assign(y=y), cutoff="recall=0.9", positive="yes").scores
+    assert scores["origins"] == 3 and scores["rows"] == 405 and scores["cutoff"] is not None
+    assert TableClassifier(time="day").fit(X, y).predict_proba(X[-1:].assign(x=0))[0, 1] > 0.8
+
+
+def test_a_network_has_the_seasons_and_a_trend_that_goes_on():
+    rows = monthly(400)
+    model = TableRegressor("multilayer", link="identity").fit(rows[["month"]][:376], rows.sales[:376])
+    errors = model.predict(rows[["month"]][376:]) - rows.sales[376:]
+    assert errors.std() < 15 and errors.abs().mean() < 40
+
+
+def test_a_saved_model_forecasts_alike_and_a_continued_one_goes_on_from_its_new_end(trained):
+    rosenblatt.save(trained.model, "m.model")
+    assert predict("m.model", ahead=5).equals(predict(trained.model, ahead=5))
+    continued = train(monthly()[102:], from_="m.model").model
+    (row,) = predict(continued, ahead=1).to_pylist()
+    assert row["month"] == "2020-01-01" and row["prediction"] == pytest.approx(
+        monthly(121).sales[120], abs=12
+    )
+
+
+def test_ahead_gives_each_series_the_answers_that_a_file_would_get(of_shops, cli):
+    trained, later = of_shops
+    forecast = predict(trained.model, ahead=4).to_pandas()
+    assert forecast.shop.tolist() == later.shop[:12].tolist()
+    assert np.allclose(forecast.prediction, trained.model.predict(later[:12].drop(columns="sales")))
+    rosenblatt.save(trained.model, "m.model")
+    assert cli("predict m.model --ahead 1").splitlines()[1].startswith("2023-10-01,east,")
+
+
+def test_predict_says_when_rows_lie_further_ahead_than_was_tested(trained, cli):
+    rosenblatt.save(trained.model, "m.model")
+    cli("predict m.model --ahead 15")
+    assert "further ahead" not in cli.err
+    cli("predict m.model --ahead 16")
+    assert "more than 15 months past 2018-06-01" in cli.err
+
+
+def test_ahead_is_refused_where_it_cannot_be_done(trained):
+    rows = monthly().assign(ads=np.random.default_rng(0).random(120))[["month", "ads", "sales"]]
+    for model, options, message in [
+        (train(rows).model, {"ahead": 3}, "future values of 'ads'"),
+        (train(rows, time="none").model, {"ahead": 3}, "has no time"),
+        (trained.model, {}, "either"),
+        (trained.model, {"ahead": 3, "data": rows}, "not both"),
+        (trained.model, {"ahead": 0}, "ahead"),
+        (trained.model, {"ahead": 100_000}, "9999"),
+        (trained.model, {"ahead": 1_000_001}, "past the limit"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            predict(model, **options)
+
+
+def test_the_report_draws_the_forecast_and_each_season(of_shops):
+    of_shops[0].save_report("r.html")
+    page = Path("r.html").read_text("utf-8")
+    for words in ("shop = east", "backtest", "its 90% range", "day: the weekday", "December 25"):
+        assert words in page
