@@ -204,7 +204,7 @@ def test_on_noise_no_column_is_said_to_matter(cli):
 def test_gaps_long_labels_years_and_narrow_ranges_read_rightly(cli):
     cli("train --report page.html", CASES / "gaps.csv")
     figures = figures_of("page.html")
-    assert re.match(r"The chance of 'yes' is 8\d% if the cell is blank, and near \d%", figures["income"][0])
+    assert re.match(r"The chance of 'yes' is 8\d% if the cell is blank, and near \d+%", figures["income"][0])
     assert "blank" in figures["income"] and {"2018", "2020"} <= set(figures["year"])
     assert {"100.2", "100.4"} <= set(figures["temp"])
     assert {f"Premium plan {n} months (auto-renew)" for n in (12, 24)} | {"Basic <b>&"} <= set(

@@ -80,7 +80,7 @@ def _calendar_part(kind: Kind, column: Column) -> str:
 def _number(column: Column) -> str:
     """Return the SQL for a cell that is no gap as a number. A date is in days since 1970, with a fraction."""
     if column.kind == "date":
-        return f"{_minutes(column)} / {MINUTES_A_DAY}e0"
+        return f"CAST({_minutes(column)} AS DOUBLE PRECISION) / {MINUTES_A_DAY}"
     return _float(column)
 
 
