@@ -80,6 +80,15 @@ def test_any_separating_line_is_right(week):
         assert marks_of(week, "separable", {"separable": "1"} | line, sheet=2)["points"] == points
 
 
+def test_a_slip_in_a_table_is_named(cli, week):
+    run = cli.json("trace --no-bias --epochs 2", week / "student/sheet-01-data.csv")
+    table = [
+        {"score": step["score"], "update": str(int(step["updated"])), "w1": step["weights"][0], "b": "0"}
+        for step in run["steps"]
+    ]
+    assert check(week, hand_in(week, "kim.json", {"trace": table})).scores["slips"] == ["bias"]
+
+
 def test_the_last_average_follows_from_the_students_table(week):
     table = [{"w1": "3", "w2": "0", "b": "-1"}, *[{"w1": "9"}] * 10, {"average w1": "5"}]
     assert marks_of(week, "average", {"average w1": "5"}, trace=table)["following"] == 1

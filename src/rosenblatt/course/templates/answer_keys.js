@@ -9,9 +9,10 @@ function chooseKeypad() {
   }
 }
 
+// If they do not all fit, the box matters most, and then its hint.
 function bringIntoView(box) {
-  box.closest(".group").scrollIntoView({ block: "nearest" });
-  box.scrollIntoView({ block: "nearest" });
+  const group = box.closest(".group");
+  for (const node of [group, group.querySelector(".hint"), box]) node.scrollIntoView({ block: "nearest" });
 }
 
 // Goes to the problem's next box. It stays once on an answer that has just turned out wrong, to show the hint.

@@ -16,7 +16,7 @@ from rosenblatt.wording.words import Words
 _SIGNS = {"1": "+1", "-1": "-1"}
 _YES_OR_NO = ("misclassified", "same boundary", "separable")
 _ROW_CELL = re.compile(r"(.+) (\d+)")  # a short problem's cell that belongs to a row, as in "score 2"
-_VECTOR_START = re.compile(r"(average )?(w1|w\d_1|dw1|alpha1)")
+_VECTOR_START = re.compile(r"(average )?(w1|w1_1|dw1|alpha1)")
 # The title of the boxes for each kind of vector in a network's step.
 _NETWORK_STAGES = {
     "sums": "stage_forward",
@@ -191,7 +191,12 @@ def network_form(kind: str, view: NetworkView) -> Form:
     if setup.step_count > 1:
         row_names = [name for name, stage in stages.items() if stage not in ("batch", "layer")]
         form.append(
-            BoxTable([BoxGroup(view.step_line(n), boxes(n, row_names)) for n in range(setup.step_count)])
+            BoxTable(
+                [
+                    BoxGroup(view.step_line(n), boxes(n, row_names), note=weights)
+                    for n in range(setup.step_count)
+                ]
+            )
         )
         stages = {name: stage for name, stage in stages.items() if name not in row_names}
     for title in dict.fromkeys(_NETWORK_STAGES[stage] for stage in stages.values()):
