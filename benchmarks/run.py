@@ -21,6 +21,7 @@ PARTS = {
     "neurons": "neurons",
     "networks": "networks",
     "vectors": "vectors",
+    "labels": "several_labels",
     "fit": "fitting",
     "family": "family",
     "calls": "calls",
@@ -31,7 +32,17 @@ PARTS = {
     "tenfold": "tenfold",
     "serving": "serving",
 }
-NEED_DATA = {"accuracy", "forecasts", "neurons", "vectors", "family", "waiting", "tagging", "serving"}
+NEED_DATA = {
+    "accuracy",
+    "forecasts",
+    "neurons",
+    "vectors",
+    "labels",
+    "family",
+    "waiting",
+    "tagging",
+    "serving",
+}
 
 
 def section(name):

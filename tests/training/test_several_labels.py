@@ -1,6 +1,7 @@
 """A row with several labels, or none: from files and frames to scores, reasons and further training."""
 
 import json
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,9 +14,12 @@ from sklearn.metrics import f1_score
 
 import rosenblatt
 from rosenblatt import AveragedPerceptron, TableClassifier
+from rosenblatt.model.settings import DEFAULT_LEARNER
 from rosenblatt.tasks.cutoff import Goal
 from rosenblatt.tasks.several_labels.calibration import LabelCalibration, choose_cutoffs
+from rosenblatt.tasks.several_labels.names import LabelNames
 from rosenblatt.tasks.several_labels.splitting import hold_several, labels_by_cell
+from rosenblatt.tasks.several_labels.task import SeveralLabels
 
 WORDS = {"billing": "refund", "log in": "password", "shipping": "parcel", "urgent": "hurry"}
 NAMES = list(WORDS)
@@ -148,6 +152,22 @@ def test_probabilities_are_true_for_common_and_rare_labels():
     true = expit(scores * [1, 3, 2] + [0, -2, -6])
     calibration = LabelCalibration.fit(scores, rng.random(true.shape) < true, np.ones(len(true)))
     assert np.abs(calibration.probabilities(scores) - true).mean(axis=0).max() < 0.01
+
+
+def test_probabilities_stay_true_where_people_leave_labels_out():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(10_000, 2))
+    has_label = rng.random(scores.shape) < 0.85 * expit(5 * scores - 4)
+    stated = LabelCalibration.fit(scores, has_label, np.ones(len(scores))).probabilities(scores)
+    is_high = scores > 1.8
+    assert stated[is_high].mean() == pytest.approx(has_label[is_high].mean(), abs=0.04)
+
+
+@pytest.mark.parametrize(("rows", "epochs"), [(19_999, 10), (20_000, 5)])
+def test_many_rows_take_fewer_epochs(rows, epochs):
+    task = SeveralLabels(LabelNames(NAMES))
+    assert task.suited(DEFAULT_LEARNER, rows).with_defaults(None, rows, 0).max_iter == epochs
+    assert task.suited(replace(DEFAULT_LEARNER, max_iter=7), rows).max_iter == 7
 
 
 @pytest.mark.parametrize(("rows", "has_own"), [(9, False), (10, True)])

@@ -24,15 +24,12 @@ _LISTS = list | tuple | set | frozenset | np.ndarray
 class LabelLists:
     """The labels of each row of a ``y``."""
 
-    rows: Array  # of objects: each row's list of names
+    lists: list[list[str]]  # rows with the same labels may share one
+    list_of_row: Array
     columns: list[str] | None  # the names of all labels, if ``y`` was a matrix
 
     def __getitem__(self, chosen: Array) -> "LabelLists":
-        return LabelLists(self.rows[chosen], self.columns)
-
-
-def _as_objects(lists: list[list[str]]) -> Array:
-    return np.fromiter(lists, object, len(lists))
+        return LabelLists(self.lists, self.list_of_row[chosen], self.columns)
 
 
 def _of_matrix(y: ArrayLike, known: list[str] | None) -> LabelLists:
@@ -48,7 +45,13 @@ def _of_matrix(y: ArrayLike, known: list[str] | None) -> LabelLists:
     if len(set(names)) != width:
         raise ValueError(f"y has {width} columns, but there are {len(set(names))} different labels.")
     name_array = np.array(names, object)
-    return LabelLists(_as_objects([name_array[row].tolist() for row in matrix == 1]), names)
+    has_label = matrix == 1
+    row_bits = np.ascontiguousarray(np.packbits(has_label, axis=1))
+    _, first_rows, list_of_row = np.unique(
+        row_bits.view(f"V{row_bits.shape[1]}"), return_index=True, return_inverse=True
+    )
+    lists = [name_array[row].tolist() for row in has_label[first_rows]]
+    return LabelLists(lists, list_of_row.ravel(), names)
 
 
 def _label_lists(y: ArrayLike, known: list[str] | None) -> LabelLists | None:
@@ -67,7 +70,7 @@ def _label_lists(y: ArrayLike, known: list[str] | None) -> LabelLists | None:
     are_flags = not has_names and all(label in (0, 1) for row in y for label in row)
     if len(lengths) == 1 and min(lengths) > 1 and are_flags:
         return _of_matrix([list(row) for row in y], known)
-    return LabelLists(_as_objects([list(map(str, row)) for row in y]), None)
+    return LabelLists([list(map(str, row)) for row in y], np.arange(len(y)), None)
 
 
 def label_lists(y: ArrayLike, count: int, known: list[str] | None = None) -> LabelLists | None:
@@ -76,8 +79,8 @@ def label_lists(y: ArrayLike, count: int, known: list[str] | None = None) -> Lab
     ``known`` are the labels of a fitted model, which the unnamed columns of a matrix stand for.
     """
     lists = _label_lists(y, known)
-    if lists and len(lists.rows) != count:
-        raise ValueError(f"X has {count} rows, but y has {len(lists.rows)}.")
+    if lists and len(lists.list_of_row) != count:
+        raise ValueError(f"X has {count} rows, but y has {len(lists.list_of_row)}.")
     return lists
 
 
@@ -86,13 +89,13 @@ def targets_of(lists: LabelLists, notes: Notes, match_case: bool) -> Targets:
     if lists.columns:
         labels = LabelNames(lists.columns)
     else:
-        counts = Counter(label for row in lists.rows for label in row)
+        counts = Counter(label for n in lists.list_of_row for label in lists.lists[n])
         labels = LabelNames([]).extended(counts, Place("y"), notes, match_case)
     check_count(len(labels), Place("y"))
     if len(labels) < 2:
         raise ValueError(f"y has only the labels {labels.names}. fit needs two.")
     task = SeveralLabels(labels)
-    return Targets(task, task.numbered(lists.rows))
+    return Targets(task, task.numbered(lists.lists)[lists.list_of_row])
 
 
 def share_right(task: Task, y: ArrayLike, predicted: Array, weights: ArrayLike | None) -> float:
@@ -102,5 +105,6 @@ def share_right(task: Task, y: ArrayLike, predicted: Array, weights: ArrayLike |
         raise ValueError(
             "The model gives several labels, so y must be a matrix of 0 and 1, or lists of labels."
         )
-    is_right = task.targets_of(list(map(json.dumps, lists.rows))) == task.targets_from(predicted)
+    truth = task.targets_of(list(map(json.dumps, lists.lists)))[lists.list_of_row]
+    is_right = truth == task.targets_from(predicted)
     return float(np.average(is_right, weights=weights))

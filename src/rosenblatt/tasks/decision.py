@@ -145,6 +145,10 @@ class TaskDecision(ABC):
     def check_learner(cls, learner: Learner, algorithm: str) -> None:
         """Refuse a learner, named ``algorithm``, or a setting of it, that cannot learn this task."""
 
+    def suited(self, learner: Learner, rows: int) -> Learner:
+        """Return the learner with any "auto" setting filled in that this task wants otherwise than usual."""
+        return learner
+
     def learned_by(self, learner: Learner) -> Self:
         """Return the task as it starts out in a new model that ``learner`` will train.
 

@@ -5,6 +5,7 @@ from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import uintp
 
 from rosenblatt import rule as conventions
 from rosenblatt.engine.jit import part
@@ -12,7 +13,7 @@ from rosenblatt.engine.learner import Learner, threads_for
 from rosenblatt.engine.learners import class_threads
 from rosenblatt.engine.learners.steps import Example, RowByRow, StepRule
 from rosenblatt.engine.linear import LinearState
-from rosenblatt.engine.row_ops import KernelWeights, add_row, deciding_score, score_all
+from rosenblatt.engine.row_ops import KernelWeights, add_row, column, deciding_score, score_all, span, value
 from rosenblatt.engine.rows import Array, Batch, RowData
 from rosenblatt.engine.scoring import BROKEN, all_finite, best_class
 
@@ -35,6 +36,23 @@ def is_beaten(label: int, rival: int, scores: Array, rule: "PerceptronRule") -> 
         return False
     wins_tie = rule.on_error and lead == 0 and label < rival
     return not wins_tie
+
+
+@part
+def _score_in_order(X: RowData, i: int, model: KernelWeights, scores: Array) -> None:
+    """Write the scores of row i into ``scores``, adding its entries one after another.
+
+    Several labels are learned only from tables, so these sums need not match a dense row's lanes bit for bit.
+    """
+    labels = uintp(len(scores))
+    for k in range(labels):
+        scores[k] = model.bias[k]
+    start, stop = span(X, i)
+    for p in range(start, stop):
+        j = column(X, p)
+        x = value(X, i, p)
+        for k in range(labels):
+            scores[k] += model.weights[k, j] * x
 
 
 class PerceptronRule(NamedTuple):
@@ -93,7 +111,7 @@ class PerceptronRule(NamedTuple):
         X: RowData, example: Example, model: KernelWeights, rule: "PerceptronRule", scores: Array
     ) -> int:
         """Learn from one row which labels it has and which it lacks. Return the updates, or BROKEN."""
-        score_all(X, example.row, model.weights, model.bias, scores)
+        _score_in_order(X, example.row, model, scores)
         if not all_finite(scores):
             return BROKEN
         rate = rule.eta * example.weight

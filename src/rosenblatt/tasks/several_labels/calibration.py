@@ -17,6 +17,7 @@ _POOLED_SCORES = 50_000  # about the most that the sigmoid of all labels togethe
 # Standard deviations of the normal priors on a slope and an offset, for scores of mean size 1.
 _POOLED_SPREAD = 10.0  # around 0
 _OWN_SPREAD = 2.0  # of one label's, around those of all labels together
+_CLEAR_GAIN = 10.0  # in log-likelihood, which a ceiling must bring
 _FEWEST_ROWS = 10  # with a label, for a cutoff of its own
 
 
@@ -56,15 +57,44 @@ def _fit_sigmoids(scores: Array, targets: Array, weights: Array, centre: Array, 
     return parameters
 
 
+def _fit_ceiling(log_odds: Array, targets: Array, weights: Array) -> tuple[float, float]:
+    """Return the slope and the offset of a flatter line that high log-odds clearly follow, or else 1 and 0.
+
+    People leave out labels that apply, so even a row with the strongest evidence may lack its label.
+    """
+    is_likely = log_odds > 0
+    stated = log_odds[is_likely]
+    true = targets[is_likely]
+    weights = weights[np.nonzero(is_likely)[0]]
+    ((slope, offset),) = _fit_sigmoids(stated[:, None], true[:, None], weights, np.zeros(2), _POOLED_SPREAD)
+    capped = np.minimum(stated, slope * stated + offset)
+    gain = weights @ (np.logaddexp(0, stated) - np.logaddexp(0, capped) - true * (stated - capped))
+    if gain > _CLEAR_GAIN and 0 < slope < 1:
+        return float(slope), float(offset)
+    return 1.0, 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class LabelCalibration:
-    """Turns each label's score into its probability: the sigmoid of slope · score + offset (Platt, 1999)."""
+    """Turns each label's score into its probability: the sigmoid of slope · score + offset (Platt, 1999).
 
-    STORED: ClassVar[dict[str, Any]] = {"slopes": Array, "offsets": Array, "rows": int, "exact": bool}
+    Those log-odds may then be capped by a ceiling, which is one flatter line for all labels.
+    """
+
+    STORED: ClassVar[dict[str, Any]] = {
+        "slopes": Array,
+        "offsets": Array,
+        "rows": int,
+        "exact": bool,
+        "ceiling_slope": float,
+        "ceiling_offset": float,
+    }
     slopes: Array
     offsets: Array
     rows: int = 0  # that it was fitted on or, if it is exact, that the cutoffs were chosen on
     exact: bool = False  # the learner's scores are log-odds already
+    ceiling_slope: float = 1.0
+    ceiling_offset: float = 0.0
 
     @classmethod
     def of_log_odds(cls, labels: int) -> "LabelCalibration":
@@ -95,10 +125,14 @@ class LabelCalibration:
         slopes, offsets = _fit_sigmoids(scores, targets, weights, pooled, _OWN_SPREAD).T
         # Where a higher score is no likelier to be right, all rows get the probability of the average one.
         offsets = offsets + np.minimum(slopes, 0) * scores.mean(axis=0)
-        return cls(np.maximum(slopes, 0) / scale, offsets, len(scores))
+        slopes = np.maximum(slopes, 0)
+        ceiling_slope, ceiling_offset = _fit_ceiling(slopes * scores + offsets, targets, weights)
+        return cls(slopes / scale, offsets, len(scores), False, ceiling_slope, ceiling_offset)
 
     def log_odds(self, scores: Array) -> Array:
-        return self.slopes * scores + self.offsets
+        """Return the log-odds that each row has each label, for scores as (rows, labels)."""
+        log_odds = self.slopes * scores + self.offsets
+        return np.minimum(log_odds, self.ceiling_slope * log_odds + self.ceiling_offset)
 
     def probabilities(self, scores: Array) -> Array:
         """Return the probability that each row has each label, for scores as (rows, labels)."""
@@ -109,7 +143,11 @@ class LabelCalibration:
         arrays = (self.slopes, self.offsets)
         if not all(array.ndim == 1 and array.dtype == float and finite(array) for array in arrays):
             return False
-        return len(self.slopes) == len(self.offsets) and bool((self.slopes >= 0).all())
+        return (
+            len(self.slopes) == len(self.offsets)
+            and bool((self.slopes >= 0).all())
+            and self.ceiling_slope > 0
+        )
 
 
 def choose_cutoffs(probabilities: Array, has_label: Array, weights: Array, goal: Goal) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt import rule
-from rosenblatt.engine.learner import Learner
+from rosenblatt.engine.learner import AUTO, Learner
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.formats.notes import Notes
@@ -21,6 +21,9 @@ from rosenblatt.tasks.several_labels.targets import SetTargets
 _BEST_F1 = Goal("f1")  # the goal of the cutoffs, unless the user names another
 GOALS = ("probability", "f1", "recall", "precision")
 _ENOUGH_ROWS = 2_000  # with fewer held out, cross-validated scores join them
+# On many rows, a perceptron's later epochs only learn the labels that people forgot or gave by mistake.
+_MANY_ROWS = 20_000
+_EPOCHS_OF_MANY_ROWS = 5
 
 
 def _sample_to_calibrate_on(trial: TrialScores) -> ScoreSample:
@@ -44,6 +47,11 @@ class LabelDecision(SetTargets, TaskDecision):
     def _is_exact(self) -> bool:
         """Whether the learner's scores are log-odds already, so that no calibration has to be fitted."""
         return self.calibration is not None and self.calibration.exact
+
+    def suited(self, learner: Learner, rows: int) -> Learner:
+        if learner.max_iter == AUTO and learner.counts_updates and rows >= _MANY_ROWS:
+            return replace(learner, max_iter=_EPOCHS_OF_MANY_ROWS)
+        return learner
 
     def learned_by(self, learner: Learner) -> Self:
         if learner.gives_log_odds:

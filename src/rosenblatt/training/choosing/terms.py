@@ -112,6 +112,7 @@ def choose_terms(
         tried = tuple(examples.task.message("tried", **scores) for scores in named)
         chosen = Message(f"form_{choice.layout.schema.form}")
         request.notes.add("terms_chosen", option="--terms", chosen=chosen, tried=tried)
+    choice = choice._replace(learner=examples.task.suited(choice.learner, examples.count))
     if wanted.tries_networks:
         return choice
     return with_small_network_if_wide(choice, request)
