@@ -11,7 +11,6 @@ from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.model.layout import Encoded
@@ -183,8 +182,10 @@ def _purified(piece: Piece) -> tuple[Piece, Piece, Piece]:
     second_shares = shares.sum(axis=0)
 
     # The normal equations have one unknown for each feature of either column.
-    normal_matrix = np.block([[np.diag(first_shares), shares], [shares.T, np.diag(second_shares)]])
-    normal_matrix += np.diag(_RIDGE * (np.r_[first_shares, second_shares] + _RIDGE))
+    diagonal = np.concatenate([first_shares, second_shares])
+    normal_matrix = np.diag(diagonal + _RIDGE * (diagonal + _RIDGE))
+    normal_matrix[: first.size, first.size :] = shares
+    normal_matrix[first.size :, : first.size] = shares.T
     weighted_grid = grid * shares
     right_sides = np.hstack([weighted_grid.sum(axis=2), weighted_grid.sum(axis=1)])
     main_effects = np.linalg.solve(normal_matrix, right_sides.T).T
@@ -199,22 +200,13 @@ def _purified(piece: Piece) -> tuple[Piece, Piece, Piece]:
     )
 
 
-def pair_shares(schema: Schema, linear: LinearWeights, X: sparse.csr_array) -> list[float]:
-    """Return the deviation of each pair's effect on the rows X, as a share of the deviation of the scores.
+def interaction_size(pair: Block, weights: Array, means: Array) -> float:
+    """Return about the deviation of what a pair adds beyond its two columns, to the output it moves most.
 
-    Only what a pair adds beyond its two columns counts, and only to the output that it moves most.
+    ``weights`` are the pair's, as (outputs, features), and ``means`` are those of its features over the rows.
     """
-    spread = (X @ linear.weights.T).std(axis=0).mean() or 1.0
-    means = np.asarray(X.mean(axis=0)).ravel()
-    by_column = X.tocsc()
-    shares = []
-    for term, span in zip(schema.terms, schema.spans):
-        if len(term.names) == 2:
-            (block,) = term.blocks()
-            *_, interaction = _purified(Piece(block, linear.weights[:, span], means[span]))
-            effects = by_column[:, span] @ interaction.weights.T
-            shares.append(float(effects.std(axis=0).max() / spread))
-    return shares
+    *_, interaction = _purified(Piece(pair, weights, means))
+    return float(np.sqrt(interaction.weights**2 @ means).max())
 
 
 def _assumed_means(schema: Schema) -> Array:

@@ -20,7 +20,7 @@ from rosenblatt.tables.curves import (
     axis_code,
     is_increasing_list,
 )
-from rosenblatt.tables.encoding import Block, Code, Kind
+from rosenblatt.tables.encoding import Block, Kind
 from rosenblatt.tables.terms import Term, calendar_blocks, gap_block
 
 _INTERVALS = 32  # between the knots of a spline, unless each value gets a knot
@@ -36,6 +36,16 @@ def _waves(knots: int, count: int) -> Array:
     Wave k, counting from 1, makes k half periods between the first knot and the last.
     """
     return np.cos(np.pi / (knots - 1) * np.outer(np.arange(knots), np.arange(1, count + 1)))
+
+
+@lru_cache(256)
+def expected_sizes(knots: int, bend: float, roughness: float) -> Array:
+    """Return the expected size of each basis function that a spline uses: its line, and then its waves."""
+    wave_count = knots - 1 if roughness else min(knots - 1, _SMOOTH_WAVES)
+    frequencies = np.arange(1, wave_count + 1)
+    # Sizes that fall as 1/k² penalise a change of slope, and those that fall as 1/k the slope itself.
+    of_waves = np.hypot(bend / frequencies**2, roughness / frequencies)
+    return np.concatenate([[1.0], of_waves])
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,22 +93,23 @@ class Spline(Term):
             blocks.append(gap_block(self.column.name))
         return blocks
 
-    def shapes(self) -> Array:
-        """Return the spline's basis functions at its knots, as an array of shape (knots, functions).
+    def basis(self, count: int) -> Array:
+        """Return ``count`` basis functions at the knots, as an array of shape (knots, count).
 
-        The first is a straight line, and the others are cosine waves. Each is scaled to its expected size,
-        so that a plain L2 penalty on their coefficients keeps the spline smooth.
+        The first is a straight line, and the others are ever faster cosine waves.
         """
         column = self.column
         standardised = (np.array(self.knots) - column.mean) / (column.spread or 1.0)
         line = np.clip(standardised, -LINEAR_REACH, LINEAR_REACH)
-        wave_count = len(self.knots) - 1
-        if not self.roughness:
-            wave_count = min(wave_count, _SMOOTH_WAVES)
-        frequencies = np.arange(1, wave_count + 1)
-        # Sizes that fall as 1/k² penalise a change of slope, and those that fall as 1/k the slope itself.
-        sizes = np.hypot(self.bend / frequencies**2, self.roughness / frequencies)
-        return np.column_stack([line, _waves(len(self.knots), wave_count) * sizes])
+        return np.column_stack([line, _waves(len(self.knots), count - 1)])
+
+    def shapes(self) -> Array:
+        """Return the basis functions that the spline uses, each scaled to its expected size.
+
+        A plain L2 penalty on their coefficients then keeps the spline smooth.
+        """
+        sizes = expected_sizes(len(self.knots), self.bend, self.roughness)
+        return self.basis(len(sizes)) * sizes
 
     def add_to(self, structure: Structure, start: int) -> None:
         structure.curves.append(CurveFeatures(start, np.array(self.knots), self.shapes(), self.direction))
@@ -117,15 +128,16 @@ class Spline(Term):
         )
 
 
-def _axis_basis(code: Code) -> Array:
-    """Return the basis functions along one axis of a surface, as an array of shape (features, functions).
+@lru_cache(64)
+def _axis_basis(kind: Kind, size: int) -> Array:
+    """Return the basis functions along a surface's axis of ``size`` features, as (features, functions).
 
     Categories get one indicator each. Knots get cosine waves, which shrink as their frequency rises.
     """
-    if code.kind == Kind.GROUPED:
-        return np.eye(code.size)
-    frequencies = np.arange(1, code.size)
-    return _waves(code.size, len(frequencies)) / frequencies**_SURFACE_DECAY
+    if kind == Kind.GROUPED:
+        return np.eye(size)
+    frequencies = np.arange(1, size)
+    return _waves(size, len(frequencies)) / frequencies**_SURFACE_DECAY
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +153,8 @@ class Surface(Pair):
 
     def add_to(self, structure: Structure, start: int) -> None:
         first_code, second_code = self.blocks()[0]
-        down = self.strength * _axis_basis(first_code)
-        across = _axis_basis(second_code)
+        down = self.strength * _axis_basis(first_code.kind, first_code.size)
+        across = _axis_basis(second_code.kind, second_code.size)
         structure.grids.append(GridFeatures(start, down, across))
 
     def is_sound(self) -> bool:

@@ -1,8 +1,8 @@
 """The logistic and the linear neuron: linear models that are solved for the least penalised loss."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -30,6 +30,7 @@ _PLAIN_TOLERANCE = Tolerance(fall=1e-10, step=1e-6)
 _QUADRATIC_TOLERANCE = Tolerance(fall=1e-10, step=2e-6)
 _CURVES_TOLERANCE = Tolerance(fall=1e-7)
 _PAIRS_TOLERANCE = Tolerance(fall=1e-5)
+_ROUGH_FALL = 3e-4  # for a fit that only estimates the error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +71,9 @@ class NeuronLearner(Learner):
     @property
     def mixes(self) -> bool:
         return True
+
+    def lighter(self) -> Self:
+        return replace(self, tol=_ROUGH_FALL) if self.tol == "auto" else self
 
     def start(self, outputs: int, width: int, dtype: object, order: Order) -> NeuronState:
         return NeuronState.zeros(outputs, width, float, order)

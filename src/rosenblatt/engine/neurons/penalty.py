@@ -20,6 +20,7 @@ from rosenblatt.engine.structure import Structure
 
 _FACTOR = 3.0  # between one penalty and the next
 _MOST_TRIES = 10  # in each direction
+_TRIES_TO_BEAT_RIVAL = 2
 _WORTHWHILE = 0.004  # the share by which a weaker penalty must lower the loss
 # A comparison of penalties needs no exact solutions.
 _TOLERANCE = Tolerance(fall=1e-3)
@@ -82,8 +83,8 @@ class PenaltyTrials:
     alive: Callable[[], object] = lambda: None
 
     def __post_init__(self) -> None:
-        self._moments = moments_of(self.batch, wants_covariance(self.batch.rows.width, self.structure))
-        self._coordinates = Coordinates(self.structure, self._moments, self.fit_intercept)
+        self.moments = moments_of(self.batch, wants_covariance(self.batch.rows.width, self.structure))
+        self._coordinates = Coordinates(self.structure, self.moments, self.fit_intercept)
         self._start = starting_weights(self.batch, self.outputs, self.fit_intercept)
 
     def fit(self, alpha: float, near: PenaltyFit | None = None, pair_factor: float = 1.0) -> PenaltyFit:
@@ -128,8 +129,8 @@ class PenaltyTrials:
 
         It grows with the rows' mean weight, as the loss does.
         """
-        variances = self._moments.diagonal / self._moments.mass
-        mean_weight = self._moments.mass / len(self.batch.active)
+        variances = self.moments.diagonal / self.moments.mass
+        mean_weight = self.moments.mass / len(self.batch.active)
         variances = variances[variances > 0]
         typical_variance = 1.0
         if len(variances):
@@ -144,23 +145,26 @@ class PenaltyTrials:
         return tune_penalty(start, lambda near, factor: self.fit(near.alpha / factor, near))
 
 
-def tune_penalty(start: Fitted, refit: Callable[[Fitted, float], Fitted], may_weaken: bool = True) -> Fitted:
+def tune_penalty(start: Fitted, refit: Callable[[Fitted, float], Fitted], rival: float = np.inf) -> Fitted:
     """Return the best fit found by weakening, or else strengthening, the penalty while the loss falls.
 
     The search begins at the fit ``start``. ``refit`` takes a fit and a factor by which to weaken its penalty,
-    and returns the new fit.
+    and returns the new fit. If the fit is of use only below a ``rival`` loss, then the penalty is not
+    weakened from above that, and the search ends early if it does not get there.
     """
     best = start
     # For each direction: the factor of a step, and the share of the best loss that a step must get below.
     weaker = (_FACTOR, 1 - _WORTHWHILE)
     stronger = (1 / _FACTOR, 1 - _WORTHWHILE / 2)
-    directions = [weaker, stronger] if may_weaken else [stronger]
+    directions = [weaker, stronger] if start.loss < rival else [stronger]
     for factor, needed_share in directions:
-        for _ in range(_MOST_TRIES):
+        for tries in range(1, _MOST_TRIES + 1):
             candidate = refit(best, factor)
             if not candidate.loss < needed_share * best.loss:
                 break
             best = candidate
+            if tries >= _TRIES_TO_BEAT_RIVAL and best.loss > rival:
+                break
         if best is not start:
             break
     return best

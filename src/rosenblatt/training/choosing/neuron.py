@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from rosenblatt.engine.neurons.learners import USUAL_ALPHA, NeuronLearner
 from rosenblatt.engine.neurons.penalty import FoldRows, PenaltyFit, PenaltyTrials, scores_of, tune_penalty
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.messages import Facts
-from rosenblatt.model.effects import pair_shares
+from rosenblatt.model.effects import interaction_size
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables import pairing
 from rosenblatt.tables.curves import Spread
@@ -39,12 +40,12 @@ _PAIR_WEIGHTS = 120_000  # of all pairs, for all classes together
 _ROWS_FOR_PAIRS = 20  # of each class, on average. With fewer, "auto" does not try pairs
 _FEWEST_INTERVALS = 7  # along each side of a pair's grid
 _MOST_INTERVALS = 20
-_FIRST_STRENGTH = 0.7  # the pairs' strength before it is tuned, as a multiple of the root of alpha
+_FIRST_STRENGTH = 0.3  # the pairs' strength before it is tuned, as a multiple of the root of alpha
 _PAIR_STRIDE = 0.8  # a step of the tuning multiplies the pairs' strength by its factor to this power
 # A tiny table, such as a logic gate's, is there to be fitted. The usual penalty would outweigh its rows.
 _TINY_ROWS = 16
 _TINY_ALPHA = 0.1
-_LEAST_PAIR_SHARE = 0.015  # of the scores' deviation. A pair that moves them less is left out
+_LEAST_PAIR_SHARE = 0.018  # of the scores' deviation. A pair that moves them less is left out
 
 AxisPair = tuple[int, int]  # two positions in ``Chooser._axes``
 
@@ -72,32 +73,42 @@ class PairFits(NamedTuple):
         return sum(fit.loss for fit in self.fits)
 
 
-def _tune_pair_strength(fold_trials: list[PenaltyTrials], first: PairFits, curves: Candidate) -> PairFits:
-    """Return the fits at the pairs' best strength, which is searched for from the fits ``first``.
-
-    The pairs may only grow stronger if they already beat the ``curves`` alone.
-    """
+def _best_pair_fits(fold_trials: list[PenaltyTrials], curves: Candidate) -> PairFits:
+    """Return the fits at the pairs' best strength. The ``curves`` alone are the rival that they must beat."""
 
     def refit(near: PairFits, weakening: float) -> PairFits:
         factor = near.factor * weakening**_PAIR_STRIDE
         fits = [trials.fit(curves.alpha, fit, factor) for trials, fit in zip(fold_trials, near.fits)]
         return PairFits(factor, fits)
 
-    return tune_penalty(first, refit, may_weaken=first.loss < curves.loss)
+    first = PairFits(1.0, [trials.fit(curves.alpha) for trials in fold_trials])
+    return tune_penalty(first, refit, rival=curves.loss)
 
 
-def _large_pairs(
-    fold_pairs: list[list[AxisPair]],
-    schemas: list[Schema],
-    fold_trials: list[PenaltyTrials],
-    fits: list[PenaltyFit],
-) -> set[AxisPair]:
-    """Return the pairs that move the scores enough to matter, on average over the folds that have them."""
-    shares = defaultdict(list)
-    for pairs, schema, trials, fit in zip(fold_pairs, schemas, fold_trials, fits):
-        for pair, share in zip(pairs, pair_shares(schema, fit.weights[0], trials.batch.rows.matrix())):
-            shares[pair].append(share)
-    return {pair for pair, by_fold in shares.items() if np.mean(by_fold) >= _LEAST_PAIR_SHARE}
+class FoldPairs(NamedTuple):
+    """The pairs that one validation fold found, ready to be fitted on that fold."""
+
+    pairs: list[AxisPair]
+    surfaces: list[Surface]  # one for each pair
+    trials: PenaltyTrials
+
+    @property
+    def spans(self) -> list[slice]:
+        """The positions of each pair's features. Any grids before them belong to the table's time."""
+        return [grid.span for grid in self.trials.structure.grids[-len(self.pairs) :]]
+
+
+def _large_pairs(folds: list[FoldPairs], fits: list[PenaltyFit], scores: Array) -> set[AxisPair]:
+    """Return the pairs that move the ``scores`` enough to matter, on average over the folds with them."""
+    sizes = defaultdict(list)
+    for fold, fit in zip(folds, fits):
+        (fitted,) = fit.weights
+        means = fold.trials.moments.mean
+        for pair, surface, span in zip(fold.pairs, fold.surfaces, fold.spans):
+            (block,) = surface.blocks()
+            sizes[pair].append(interaction_size(block, fitted.weights[:, span], means[span]))
+    least = _LEAST_PAIR_SHARE * scores.std(axis=0).mean()
+    return {pair for pair, by_fold in sizes.items() if fmean(by_fold) >= least}
 
 
 class NeuronChooser(Chooser):
@@ -238,24 +249,23 @@ class NeuronChooser(Chooser):
             fold_pairs.append(self._most_promising(positive_gains))
         return fold_pairs, total_gains
 
-    def _losses_without_each_pair(self, trials: PenaltyTrials, fit: PenaltyFit) -> Iterator[float]:
+    def _losses_without_each_pair(self, found: FoldPairs, fit: PenaltyFit) -> Iterator[float]:
         """Yield, for each pair in a fit on one fold, about how much the tested loss would rise without it."""
+        trials = found.trials
         (fold,) = trials.folds
         (fitted,) = fit.weights
         (scores,) = trials.tested_scores(fit)
         errors, curvatures = self.task.residuals(scores, trials.batch.labels[fold.tested])
         X = trials.batch.rows.matrix()[fold.tested].tocsc()
-        for grid in trials.structure.grids:
-            added = X[:, grid.span] @ fitted.weights[:, grid.span].T  # the pair's part of each score
+        for span in found.spans:
+            added = X[:, span] @ fitted.weights[:, span].T  # the pair's part of each score
             yield float((added * (errors + curvatures * added / 2)).sum())  # to the second order
 
-    def _helpful_pairs(
-        self, fold_pairs: list[list[AxisPair]], fold_trials: list[PenaltyTrials], fits: list[PenaltyFit]
-    ) -> list[AxisPair]:
+    def _helpful_pairs(self, folds: list[FoldPairs], fits: list[PenaltyFit]) -> list[AxisPair]:
         """Return the pairs that lower the tested rows' loss, summed over the folds whose fit has them."""
         savings: defaultdict[AxisPair, float] = defaultdict(float)
-        for pairs, trials, fit in zip(fold_pairs, fold_trials, fits):
-            for pair, saving in zip(pairs, self._losses_without_each_pair(trials, fit)):
+        for fold, fit in zip(folds, fits):
+            for pair, saving in zip(fold.pairs, self._losses_without_each_pair(fold, fit)):
                 savings[pair] += saving
         return [pair for pair, saving in savings.items() if saving > 0]
 
@@ -271,28 +281,28 @@ class NeuronChooser(Chooser):
         cells_per_pair = cells / len(fold_pairs[0])
         intervals = int(np.clip(np.sqrt(cells_per_pair), _FEWEST_INTERVALS, _MOST_INTERVALS))
         strength = _FIRST_STRENGTH * curves.alpha**0.5
-        schemas = [
-            curves.schema.with_pairs(self._surfaces(pairs, intervals, strength)) for pairs in fold_pairs
-        ]
         if not self._folds:
-            return curves._replace(schema=schemas[0])
+            surfaces = self._surfaces(fold_pairs[0], intervals, strength)
+            return curves._replace(schema=curves.schema.with_pairs(surfaces))
 
-        fold_trials = [
-            self._penalty_trials(schema, self._encode_sample(schema), [fold])
-            for schema, fold in zip(schemas, self._folds)
-        ]
-        first = PairFits(1.0, [trials.fit(curves.alpha) for trials in fold_trials])
-        best = _tune_pair_strength(fold_trials, first, curves)
-        helpful = self._helpful_pairs(fold_pairs, fold_trials, best.fits)
-        large = _large_pairs(fold_pairs, schemas, fold_trials, best.fits)
-        helpful = [pair for pair in helpful if pair in large]
+        folds = []
+        for pairs, fold in zip(fold_pairs, self._folds):
+            surfaces = self._surfaces(pairs, intervals, strength)
+            schema = curves.schema.with_pairs(surfaces)
+            trials = self._penalty_trials(schema, self._encode_sample(schema), [fold])
+            folds.append(FoldPairs(pairs, surfaces, trials))
+        best = _best_pair_fits([fold.trials for fold in folds], curves)
+        if self.wanted.terms == "auto" and best.loss >= curves.loss:
+            return None
+        scores = np.concatenate([fold.trials.tested_scores(fit)[0] for fold, fit in zip(folds, best.fits)])
+        large = _large_pairs(folds, best.fits, scores)
+        helpful = [pair for pair in self._helpful_pairs(folds, best.fits) if pair in large]
         if not helpful:
             return None
 
         kept = self._most_promising({pair: gains[pair] for pair in helpful})
         schema = curves.schema.with_pairs(self._surfaces(kept, intervals, strength * best.factor))
-        scores = [trials.tested_scores(fit)[0] for trials, fit in zip(fold_trials, best.fits)]
-        return curves._replace(schema=schema, scores=np.concatenate(scores))
+        return curves._replace(schema=schema, scores=scores)
 
     @cached_property
     def _candidates(self) -> dict[str, Candidate]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.rows import Array
-from rosenblatt.tables.splines import Spline
+from rosenblatt.tables.splines import Spline, expected_sizes
 from rosenblatt.tasks.scoring import Residuals
 
 
@@ -22,10 +22,12 @@ class Smoothing(NamedTuple):
     cost: float  # by how much its log evidence must exceed that of a straight line
 
 
-_SMOOTHINGS = (
+_SMOOTH = (
     Smoothing(bend=0, roughness=0, cost=0),
     Smoothing(bend=1, roughness=0, cost=0),
     Smoothing(bend=4, roughness=0, cost=1),
+)
+_ROUGH = (
     Smoothing(bend=1, roughness=0.5, cost=2),
     Smoothing(bend=1, roughness=2, cost=2),
     Smoothing(bend=1, roughness=8, cost=3),
@@ -77,18 +79,29 @@ def best_smoothing(
     from scipy.linalg import lapack  # a slow import, which only the neurons' curves need
 
     hessian, linear_part = _quadratic(curve, values, residuals, weights)
-    outputs = len(weights)
+    knots = len(curve.knots)
+    basis = np.sqrt(variance) * curve.basis(knots)
+    hessian = basis.T @ hessian @ basis
+    linear_part = basis.T @ linear_part
 
     def log_evidence(smoothing: Smoothing) -> float:
         """Return the log evidence for a smoothing, up to a constant, less the smoothing's cost."""
-        smoothed = replace(curve, bend=smoothing.bend, roughness=smoothing.roughness)
-        shapes = np.sqrt(variance) * smoothed.shapes()
-        precision = shapes.T @ hessian @ shapes + np.eye(shapes.shape[1])
+        sizes = expected_sizes(knots, smoothing.bend, smoothing.roughness)[:, None]
+        used = len(sizes)
+        precision = sizes * hessian[:used, :used] * sizes.T
+        precision.flat[:: used + 1] += 1
         cholesky, _ = lapack.dpotrf(precision, lower=True)
-        whitened, _ = lapack.dtrtrs(cholesky, shapes.T @ linear_part, lower=True)
-        explained = (whitened**2).sum() / 2
-        complexity = outputs * np.log(cholesky.diagonal()).sum()
+        whitened, _ = lapack.dtrtrs(cholesky, sizes * linear_part[:used], lower=True)
+        explained = np.vdot(whitened, whitened) / 2
+        complexity = len(weights) * np.log(cholesky.diagonal()).sum()
         return explained - complexity - smoothing.cost
 
-    best = max(_SMOOTHINGS, key=log_evidence)
+    evidence = {smoothing: log_evidence(smoothing) for smoothing in _SMOOTH}
+    previous = -np.inf
+    for smoothing in _ROUGH:  # the evidence has one peak among these, and each is costly
+        evidence[smoothing] = log_evidence(smoothing)
+        if evidence[smoothing] + smoothing.cost < previous:
+            break
+        previous = evidence[smoothing] + smoothing.cost
+    best = max(evidence, key=evidence.__getitem__)
     return replace(curve, bend=float(best.bend), roughness=float(best.roughness))
