@@ -305,8 +305,8 @@ class NeuronChooser(Chooser):
         return curves._replace(schema=schema, scores=scores)
 
     @cached_property
-    def _candidates(self) -> dict[str, Candidate]:
-        """A fit of each kind of terms that is wanted, by name, the simplest first."""
+    def _candidates_without_pairs(self) -> dict[str, Candidate]:
+        """A fit with lines and one with curves, by name, as far as they are wanted."""
         terms = self.wanted.terms
         candidates = {}
         if terms in ("linear", "auto"):
@@ -316,6 +316,13 @@ class NeuronChooser(Chooser):
             if self._fixed_alpha is None:
                 curved = self._with_best_smoothing(curved)
             candidates["curves"] = self._fit_candidate(curved, USUAL_ALPHA)
+        return candidates
+
+    @cached_property
+    def _candidates(self) -> dict[str, Candidate]:
+        """A fit of each kind of terms that is wanted, by name, the simplest first."""
+        terms = self.wanted.terms
+        candidates = dict(self._candidates_without_pairs)
         has_rows_for_pairs = len(self.sample.targets) >= _ROWS_FOR_PAIRS * self.task.outputs
         if terms == "pairs" or (terms == "auto" and has_rows_for_pairs):
             with_pairs = self._with_pairs(candidates["curves"])
@@ -343,8 +350,8 @@ class NeuronChooser(Chooser):
         return other
 
     def fold_scores(self) -> ScoreSample:
-        """Return the scores that the chosen terms give to the folds' tested rows."""
-        picked, _ = self._pick(self._candidates, self.wanted.terms)
+        """Return the scores that the best terms short of pairs, which are costly, give the tested rows."""
+        picked, _ = self._pick(self._candidates_without_pairs, self.wanted.terms)
         tested = np.concatenate([np.flatnonzero(fold.tested) for fold in self._folds])
         return ScoreSample.of(picked.scores, self.sample.targets[tested], tested)
 
