@@ -12,7 +12,7 @@ from rosenblatt.engine.network.learner import MultilayerLearner
 from rosenblatt.engine.neurons.learners import NeuronLearner
 from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.model.table_layout import TableLayout
-from rosenblatt.tasks.sample import ScoreSample, is_clear_gain
+from rosenblatt.tasks.sample import is_clear_gain
 from rosenblatt.training.choosing.chooser import Choice
 from rosenblatt.training.choosing.neuron import NeuronChooser
 from rosenblatt.training.data.dataset import Dataset, MemoryRows
@@ -31,7 +31,7 @@ class _Winner(NamedTuple):
     """The networks that beat the neuron, alone or in a blend with it."""
 
     learner: MultilayerLearner
-    fold_scores: ScoreSample  # of the folds' tested rows
+    scores: Array  # of the folds' tested rows
 
 
 @dataclass
@@ -81,7 +81,7 @@ class _Contest:
         kind = "auto_blend" if best_share else "auto_network"
         notes.add(kind, None, None, flag=task.message("neuron_flags"), **figures)
         network = replace(network, neuron_share=best_share, neuron_alpha=neuron.alpha)
-        return _Winner(network, ScoreSample.of(best_scores, truth, tested))
+        return _Winner(network, best_scores)
 
 
 class AutoChooser(NeuronChooser):
@@ -100,12 +100,9 @@ class AutoChooser(NeuronChooser):
         contest = _Contest(curves.rows, self._folds, self.request, self.alive)
         winner = contest.winner(replace(self._learner, alpha=partner.alpha), readable.scores, partner.scores)
         if winner is None:
-            return self._choice(readable.schema, readable.alpha)
+            return self._choice_of(readable)
         schema = partner.schema if winner.learner.neuron_share else curves.schema
-        fold_scores = None
-        # Networks that learned from under half of the rows would overstate the final networks' errors.
-        if 2 * len(self.sample.targets) > self.examples.count:
-            fold_scores = replace(winner.fold_scores, rows=self.sample.positions[winner.fold_scores.rows])
+        fold_scores = self._to_calibrate_on(winner.scores)
         return Choice(TableLayout(schema), winner.learner, shape=None, fold_scores=fold_scores)
 
 

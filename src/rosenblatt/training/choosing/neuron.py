@@ -352,11 +352,29 @@ class NeuronChooser(Chooser):
     def fold_scores(self) -> ScoreSample:
         """Return the scores that the best terms short of pairs, which are costly, give the tested rows."""
         picked, _ = self._pick(self._candidates_without_pairs, self.wanted.terms)
-        tested = np.concatenate([np.flatnonzero(fold.tested) for fold in self._folds])
-        return ScoreSample.of(picked.scores, self.sample.targets[tested], tested)
+        return self._of_tested_rows(picked.scores)
 
-    def _choice(self, schema: Schema, alpha: float, tried: Sequence[Facts] = ()) -> Choice:
-        return Choice(TableLayout(schema), replace(self._learner, alpha=alpha), shape=None, tried=tried)
+    def _of_tested_rows(self, scores: Array) -> ScoreSample:
+        """Return the ``scores`` of the folds' tested rows, with those rows' targets, positions and weights."""
+        tested = np.concatenate([np.flatnonzero(fold.tested) for fold in self._folds])
+        sample = self.sample.take(tested)
+        return ScoreSample.of(scores, sample.targets, sample.positions, sample.weights)
+
+    def _to_calibrate_on(self, scores: Array) -> ScoreSample | None:
+        """Return the ``scores`` of the folds' tested rows, if they can stand for the final model's.
+
+        Fits to a sample of under half of the rows would overstate its errors.
+        """
+        if not self._folds or 2 * len(self.sample.targets) <= self.examples.count:
+            return None
+        return self._of_tested_rows(scores)
+
+    def _choice(self, schema: Schema, alpha: float) -> Choice:
+        return Choice(TableLayout(schema), replace(self._learner, alpha=alpha), shape=None)
+
+    def _choice_of(self, picked: Candidate, tried: Sequence[Facts] = ()) -> Choice:
+        choice = self._choice(picked.schema, picked.alpha)
+        return choice._replace(tried=tried, fold_scores=self._to_calibrate_on(picked.scores))
 
     def _choose_for(self, terms: str) -> Choice:
         """Return the schema and the penalty for a kind of terms: "linear", "curves", "pairs" or "auto"."""
@@ -366,7 +384,7 @@ class NeuronChooser(Chooser):
             schema = self.linear if terms == "linear" else self._curved
             return self._choice(schema, self._fixed_alpha)
         picked, tried = self._pick(self._candidates, terms)
-        return self._choice(picked.schema, picked.alpha, tried)
+        return self._choice_of(picked, tried)
 
     def choose(self) -> Choice:
         return self._choose_for(self.wanted.terms)
