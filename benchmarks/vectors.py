@@ -12,6 +12,7 @@ import pandas as pd
 from harness import ROSENBLATT, process, race, table
 
 from rosenblatt import TableClassifier
+from rosenblatt.vectors import files
 from rosenblatt.vectors.opening import open_encoder
 
 ENCODER = os.environ.get("ROSENBLATT_ENCODER", "Xenova/all-MiniLM-L6-v2")
@@ -31,12 +32,18 @@ def speed(data):
     make_inputs = network.inputs
 
     def recorded(rows):
-        batches.append(make_inputs(rows))
-        return batches[-1]
+        inputs = make_inputs(rows)
+        batches.append(inputs)
+        return inputs
+
+    import onnxruntime  # only now, when opening the encoder has turned its telemetry off
+
+    found = files.on_hub(ENCODER, None, False) if files.is_hub_name(ENCODER) else files.in_folder(ENCODER)
+    session = onnxruntime.InferenceSession(found.network)  # with its own threads
 
     def alone():
         while batches:
-            network.session.run([network.piece_output], batches.pop())
+            session.run([network.piece_output], batches.pop())
 
     network.inputs = recorded
     ours, runtime = race(lambda: encoder.text_vectors(next(samples)), alone, repeats=REPEATS)

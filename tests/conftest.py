@@ -13,6 +13,7 @@ ROOT = Path(__file__).parent.parent
 os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".cache" / "numba"))
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.update(MPLBACKEND="Agg", LANGUAGE="en", COLUMNS="120")
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for the tests that import ONNX Runtime themselves
 
 settings.register_profile(
     "seeded",

@@ -113,4 +113,5 @@ def forget_encoders():
     from rosenblatt.vectors import opening
 
     opening._open.clear()
+    opening._completed.clear()
     opening._downloaded.cache_clear()

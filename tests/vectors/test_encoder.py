@@ -53,10 +53,10 @@ def hub(monkeypatch):
     """Stands in for the hub's client, and lists the revisions that were asked of the network."""
 
     def snapshot_download(name, revision, allow_patterns, local_files_only):
-        assert all(pattern.endswith((".json", ".onnx", "data")) for pattern in allow_patterns)
+        assert all(pattern.endswith((".json", ".onnx", "data", ".safetensors")) for pattern in allow_patterns)
         if name != "owner/tiny" or (local_files_only and not os.path.isdir(COMMIT)):
             raise ConnectionError
-        if not local_files_only:
+        if not local_files_only and "tokenizer.json" in allow_patterns:
             asked.append(revision)
             write_encoder(COMMIT)
         return COMMIT
@@ -99,7 +99,16 @@ def test_a_network_that_pools_by_itself_is_followed():
 @pytest.mark.parametrize(
     ("settings", "length"),
     [
-        ({"tokenizer_config.json": {"model_max_length": 512}}, 64),
+        ({}, 64),
+        ({"tokenizer_config.json": {"model_max_length": 80}}, 80),
+        ({"tokenizer_config.json": {"model_max_length": 10**30}}, 64),
+        (
+            {
+                "config.json": {"_name_or_path": "sentence-transformers/all-MiniLM-L6-v2"},
+                "tokenizer_config.json": {"model_max_length": 512},
+            },
+            256,
+        ),
         ({"sentence_bert_config.json": {"max_seq_length": 10}}, 10),
         ({"config.json": {"max_position_embeddings": 12}}, 12),
     ],
@@ -133,7 +142,10 @@ def test_a_long_sentence_is_read_in_windows():
     assert [note.kind for note in notes] == ["sentences_windowed"]
 
 
-def test_each_text_is_encoded_once_in_batches_of_similar_length_with_progress(batches):
+def test_each_text_is_encoded_once_in_batches_of_similar_length_with_progress(batches, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setattr("rosenblatt.vectors.encoder._PIECES_PER_ROUND", 1_024)
+
     @contextmanager
     def progress(title, total):
         yield lambda done, status: shares.append(done / total)
@@ -150,7 +162,7 @@ def test_each_text_is_encoded_once_in_batches_of_similar_length_with_progress(ba
     assert np.array_equal(again[::-1], first[200:])
     assert len(lengths) == 200
     assert lengths == sorted(lengths)
-    assert len(shares) == len(batches) > 3
+    assert len(batches) > len(shares) > 3
     assert shares[-1] == 1
 
 

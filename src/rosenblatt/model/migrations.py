@@ -207,11 +207,19 @@ def _upgrade_numbers_3(column: dict) -> None:
     column |= {"low_fence": None, "high_fence": None, "keeps_strays": False, "zero_dashes": "none"}
 
 
+def _upgrade_encoder_3(holder: dict) -> None:
+    """Make the encoder of a version 3 text column or tagger give the vectors that it gave then."""
+    if holder.get("encoder"):
+        holder["encoder"] |= {"prompt": "", "pools_prompt": True, "has_layers": False, "extra_sha256": ""}
+
+
 def _upgrade_layout_3(layout: dict) -> None:
     """Add to a version 3 layout the fields that version 4 introduced, with neutral values."""
     for column in layout.get("columns", ()):
         if column["kind"] in ("number", "date"):
             _upgrade_numbers_3(column)
+        if column["kind"] == "text":
+            _upgrade_encoder_3(column)
         if column["kind"] == "date":
             column |= {"period": "", "example": "", "point_one": 0, "zone": ""}
             column["parts"] = stored.pack_strings([])
@@ -241,6 +249,8 @@ def _upgrade_state_3(state: dict) -> None:
 
 def _from_3(kind: str, content: dict) -> tuple[str, dict]:
     """Return a version 3 file's kind and content as version 4 has them."""
+    if kind == "tagger":
+        _upgrade_encoder_3(content.get("vectors", {}))
     if kind != "classifier":
         return kind, content
     content["horizon"] = None

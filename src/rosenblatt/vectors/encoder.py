@@ -4,6 +4,7 @@ The encoder's tokenizer cuts text into *pieces* (words or parts of words), each 
 network then gives a vector for each piece.
 """
 
+import os
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -11,14 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rosenblatt.engine.threads import side_by_side, usable_cores
 from rosenblatt.formats.notes import Notes
 from rosenblatt.messages import Message, Place, Progress, silent
 from rosenblatt.vectors.cache import EncodedText, VectorCache
+from rosenblatt.vectors.layers import Layer, pooled, unit_length
 from rosenblatt.vectors.network import OnnxNetwork, Tokenizer
 from rosenblatt.vectors.record import EncoderRecord
 
 Array = np.ndarray
 _PIECES_PER_BATCH = 512  # padding included; on a CPU, larger batches are no quicker
+_PIECES_PER_ROUND = 8_192  # in all batches that threads run at once, which bounds the network's memory
 _PIECES_PER_WORD = 16  # a longer word, such as a URL, is known by its beginning
 _CHARACTERS_PER_PIECE = 50  # a text is cut to this many for each piece that fits, before it is tokenised
 _TEXTS_TOKENISED_AT_ONCE = 1_000  # which bounds the tokenizer's memory
@@ -45,28 +49,28 @@ def _batches_by_length(rows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
         yield batch
 
 
-def _unit_length(vectors: Array) -> Array:
-    """Return a vector, or each row of a matrix, scaled to length 1. A vector of zeros stays as it is."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.maximum(lengths, np.float32(1e-12))
+def _rounds(rows: Sequence[Sequence[int]]) -> Iterator[list[list[int]]]:
+    """Yield the batches of ``_batches_by_length`` in lists that are small enough to be run all at once."""
+    batches: list[list[int]] = []
+    pieces = 0
+    for batch in _batches_by_length(rows):
+        padded_size = len(batch) * len(rows[batch[-1]])
+        if batches and pieces + padded_size > _PIECES_PER_ROUND:
+            yield batches
+            batches = []
+            pieces = 0
+        batches.append(batch)
+        pieces += padded_size
+    if batches:
+        yield batches
 
 
-def _pooled(output: Array, pooling: str) -> Array:
-    """Return one vector for a text, from the network's row for each of the text's pieces.
-
-    The result is scaled to length 1 later, so a sum serves as the mean.
-    """
-    if pooling == "model":  # the network has already pooled the rows
-        return output
-    if pooling == "cls":
-        return output[0]
-    if pooling == "lasttoken":
-        return output[-1]
-    if pooling == "max":
-        return output.max(axis=0)
-    if pooling == "weightedmean":
-        return np.arange(1, len(output) + 1, dtype=np.float32) @ output
-    return output.sum(axis=0)
+def _thread_count() -> int:
+    """Return how many batches to run at once: one for each usable core, or fewer if OMP_NUM_THREADS says."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")  # as joblib's workers set it
+    if limit.isdecimal() and int(limit):
+        return min(int(limit), usable_cores())
+    return usable_cores()
 
 
 class Encoder:
@@ -75,13 +79,20 @@ class Encoder:
     Get one from ``opening.open_encoder`` or ``opening.reopen``. A saved model keeps only its ``record``.
     """
 
-    def __init__(self, record: EncoderRecord, tokenizer: Tokenizer, network: OnnxNetwork) -> None:
+    def __init__(
+        self, record: EncoderRecord, tokenizer: Tokenizer, network: OnnxNetwork, layers: list[Layer]
+    ) -> None:
         self.record = record
         self.network = network
         self._tokenizer = tokenizer
+        self._layers = layers
         self._cache = VectorCache()
         marker_count = len(tokenizer.opening) + len(tokenizer.closing)
         self._capacity = max(1, record.length - marker_count)  # the pieces of text that fit at once
+        self._skipped = 0  # the pieces at the start of a text that the pooling leaves out
+        if record.prompt and not record.pools_prompt:
+            (prompt_pieces,) = self._pieces([record.prompt], self._capacity)
+            self._skipped = len(tokenizer.opening) + len(prompt_pieces)
 
     def text_vectors(
         self,
@@ -96,12 +107,15 @@ class Encoder:
         """
         encoded = self._cache.get_all(set(texts))
         new_texts = [text for text in dict.fromkeys(texts) if text not in encoded]
-        pieces = self._pieces(new_texts, self._capacity + 1)  # one more than fits shows that a text is cut
+        prompted = [self.record.prompt + text for text in new_texts]
+        pieces = self._pieces(prompted, self._capacity + 1)  # one more than fits shows that a text is cut
         rows = [row[: self._capacity] for row in pieces]
         pooling = self.record.pooling
         for position, output in self._run(rows, by_piece=pooling != "model", progress=progress):
             text = new_texts[position]
-            vector = _unit_length(_pooled(output, pooling))
+            vector = pooled(output, pooling, self._skipped)
+            for layer in (*self._layers, unit_length):
+                vector = layer(vector)
             too_long = len(pieces[position]) > self._capacity
             encoded[text] = EncodedText(vector, too_long, len(text))
             self._cache.put(text, encoded[text])
@@ -172,7 +186,7 @@ class Encoder:
         without_markers = output[start : start + len(window.pieces)]
         word_starts = window.piece_counts.cumsum() - window.piece_counts
         sums = np.add.reduceat(without_markers, word_starts[has_pieces])
-        window.vectors[has_pieces] = _unit_length(sums)
+        window.vectors[has_pieces] = unit_length(sums)
 
     def _normalised(self, text: str) -> str:
         """Return a text as the tokenizer gets it: valid Unicode in NFC, in lower case if the model says."""
@@ -200,16 +214,21 @@ class Encoder:
         total_pieces = sum(map(len, rows))
         if total_pieces <= _PIECES_PER_BATCH:  # too quick to be worth a progress bar
             progress = silent
+
+        def run_batch(batch: list[int]) -> Array:
+            return self.network.run([rows[position] for position in batch], by_piece)
+
         pieces_done = 0
         rows_done = 0
         with progress(Message("encoding_title"), total_pieces) as show:
-            for batch in _batches_by_length(rows):
-                outputs = self.network.run([rows[position] for position in batch], by_piece)
-                for position, output in zip(batch, outputs):
+            for batches in _rounds(rows):
+                threads = _thread_count() if len(batches) > 1 else 1
+                outputs = side_by_side(run_batch, batches, threads)
+                for position, output in zip(chain(*batches), chain(*outputs)):
                     length = len(rows[position])
                     if by_piece:
                         output = output[: max(length, 1)]  # without the padding, but never empty
                     yield position, output
                     pieces_done += length
-                rows_done += len(batch)
+                    rows_done += 1
                 show(pieces_done, Message("encoded_count", done=rows_done, total=len(rows)))

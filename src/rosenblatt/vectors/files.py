@@ -1,47 +1,66 @@
-"""Finding an encoder's files, in a folder or on the hub, and reading its settings.
+"""Finding an encoder's files, in a folder or on the hub.
 
-Only JSON and ONNX files are ever fetched or opened, so no code that comes with a model is run.
+Only JSON, ONNX and files of weights are ever fetched or opened, so no code that comes with a model is run.
 """
 
-import hashlib
+import glob
 import json
+import mmap
 import os
+import re
+from functools import lru_cache
 from importlib.util import find_spec
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any, NamedTuple
 
 from rosenblatt.messages import Refusal
-from rosenblatt.vectors.record import FEWEST_PIECES, HUB_NAME, MOST_PIECES, POOLINGS
+from rosenblatt.vectors.record import HUB_NAME
 
 _PACKAGES = ("huggingface_hub", "tokenizers", "onnxruntime")  # of the extra "vectors"
 _USUAL_NETWORKS = ("onnx/model.onnx", "model.onnx")
-_WEIGHT_SUFFIXES = ("_data", ".data")  # a network of over 2 GB keeps its weights in a second file
-_DOWNLOADED_FILES = [
-    *(network + suffix for network in _USUAL_NETWORKS for suffix in ("", *_WEIGHT_SUFFIXES)),
-    *("config.json", "tokenizer.json", "tokenizer_config.json"),
-    *("sentence_bert_config.json", "1_Pooling/config.json"),
+_USUAL_WEIGHT_SUFFIXES = ("_data", ".data")  # a network of over 2 GB keeps its weights in other files
+_FIRST_DOWNLOADS = [
+    *_USUAL_NETWORKS,
+    *("config.json", "tokenizer.json", "tokenizer_config.json", "modules.json"),
+    *("sentence_bert_config.json", "config_sentence_transformers.json", "1_Pooling/config.json"),
 ]
-_USUAL_LENGTH = 512  # in word pieces, for an encoder whose files state none
-_IMPLAUSIBLE_LENGTH = 2**31  # files state a huge length, such as 10^30, for "unknown"
-
-# Older files of sentence-transformers have a switch for each pooling, such as pooling_mode_cls_token.
-# "mean_sqrt_len" differs from the mean only in length, which scaling to length 1 undoes.
-_SWITCH_PREFIX = "pooling_mode_"
-_POOLING_OF_SWITCH = {
-    "mean_tokens": "mean",
-    "mean_sqrt_len_tokens": "mean",
-    "cls_token": "cls",
-    "max_tokens": "max",
-    "weightedmean_tokens": "weightedmean",
-}
+_MODULE_FILES = ("config.json", "model.safetensors")
+_FIRST_MODULES = ("Transformer", "Pooling", "Dropout")  # the last does nothing once a network is trained
+# How protobuf writes the start of a tensor's external_data entry with the key "location". The group is the
+# length of the file's name, which follows. Searching for this spares users the package onnx.
+_LOCATION = re.compile(
+    rb"\n\x08location\x12(?:(?<=\x6a.{12})|(?<=\x6a.{13}))([\x80-\xff]?[\x00-\x7f])", re.DOTALL
+)
 
 
-def _is_plausible_length(length: object) -> bool:
-    return type(length) is int and FEWEST_PIECES <= length < _IMPLAUSIBLE_LENGTH
+def size_and_time(path: Path) -> tuple[int, int]:
+    """Return a file's size and the time of its last change, by which a cache can tell that it is the same."""
+    status = path.stat()
+    return status.st_size, status.st_ctime_ns
+
+
+@lru_cache(16)
+def _external_names(network: Path, version: tuple[int, int]) -> list[str]:
+    """Return the names of the files in which an ONNX file keeps weights. ``version`` is for the cache."""
+    if not network.stat().st_size:
+        return []
+    names = set()
+    with open(network, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        for match in _LOCATION.finditer(content):
+            length = sum((byte & 0x7F) << (7 * n) for n, byte in enumerate(match[1]))  # 7 bits to a byte
+            names.add(content[match.end() : match.end() + length].decode("utf-8", "replace"))
+    return sorted(names)
+
+
+class Module(NamedTuple):
+    """One of the steps from a text to its vector that an encoder's ``modules.json`` lists."""
+
+    kind: str  # such as "Pooling" or "Dense"
+    folder: str  # which has its files
 
 
 class EncoderFiles(NamedTuple):
-    """The files of a pretrained encoder on this machine, and the settings that they state."""
+    """The files of a pretrained encoder on this machine."""
 
     name: str  # on the hub, or else the folder's full path
     revision: str | None  # the hub's commit, or None for a folder
@@ -52,67 +71,69 @@ class EncoderFiles(NamedTuple):
     def tokenizer(self) -> Path:
         return self.folder / "tokenizer.json"
 
-    def hashed_files(self) -> list[Path]:
-        """Return the files that identify the encoder: its tokenizer, its network and any separate weights."""
-        weight_files = [Path(f"{self.network}{suffix}") for suffix in _WEIGHT_SUFFIXES]
-        return [self.tokenizer, self.network, *filter(Path.is_file, weight_files)]
+    def inside(self, file_name: str) -> Path:
+        """Return the path of a file that the encoder's own files name. Refuse one outside its folder."""
+        path = PureWindowsPath(file_name)  # which knows both kinds of slash
+        if path.anchor or ".." in path.parts or "\0" in file_name:
+            raise Refusal("encoder_lacks_weights", name=self.name, file=file_name)
+        return self.folder / file_name
 
-    def sha256(self) -> str:
-        """Return one hash for the encoder's files: the SHA-256 of their own SHA-256 digests, in order."""
-        combined = hashlib.sha256()
-        for path in self.hashed_files():
-            with open(path, "rb") as file:
-                combined.update(hashlib.file_digest(file, "sha256").digest())
-        return combined.hexdigest()
-
-    def read_json(self, file_name: str) -> dict:
-        """Return the content of a JSON file in the encoder's folder, or an empty dict if it is absent."""
-        path = self.folder / file_name
+    def read_json(self, file_name: str, kind: type = dict) -> Any:
+        """Return the dict or the list in a JSON file of the encoder, or an empty one if it is absent."""
+        path = self.inside(file_name)
         if not path.is_file():
-            return {}
+            return kind()
         try:
             content = json.loads(path.read_bytes())
         except (ValueError, RecursionError):
             content = None
-        if not isinstance(content, dict):
+        if not isinstance(content, kind):
             raise Refusal("encoder_damaged", name=self.name, file=file_name)
         return content
 
-    def pooling(self) -> str | None:
-        """Return the pooling of a text's vectors that the encoder's files state, such as "mean", or None."""
-        settings = self.read_json("1_Pooling/config.json")
-        stated = settings.get("pooling_mode")
-        if not stated:
-            switches = [key for key, is_on in settings.items() if is_on and _SWITCH_PREFIX in key]
-            stated = [switch.removeprefix(_SWITCH_PREFIX) for switch in switches]
-        elif not isinstance(stated, list):
-            stated = [stated]
-        modes = [_POOLING_OF_SWITCH.get(mode, mode) for mode in map(str, stated)]
-        if not modes:
-            return None
-        if len(modes) > 1 or modes[0] not in POOLINGS or modes[0] == "model":
-            raise Refusal("encoder_pooling", name=self.name, modes=modes)
-        return modes[0]
+    def modules(self) -> list[Module]:
+        """Return the steps from a text to its vector, in order, or none if the encoder lists none."""
+        listed = self.read_json("modules.json", list)
+        try:
+            return [
+                Module(step["type"].rpartition(".")[2], step["path"].strip("/") or ".") for step in listed
+            ]
+        except (TypeError, KeyError, AttributeError):
+            raise Refusal("encoder_damaged", name=self.name, file="modules.json") from None
 
-    def length(self) -> int:
-        """Return how many word pieces the encoder reads at once, from the first of its files that says."""
-        truncation = self.read_json(self.tokenizer.name).get("truncation")
-        if not isinstance(truncation, dict):
-            truncation = {}
-        stated_lengths = [
-            self.read_json("sentence_bert_config.json").get("max_seq_length"),
-            truncation.get("max_length"),
-            self.read_json("tokenizer_config.json").get("model_max_length"),
-        ]
-        length = next(filter(_is_plausible_length, stated_lengths), None) or _USUAL_LENGTH
-        network_positions = self.read_json("config.json").get("max_position_embeddings", 0)
-        if _is_plausible_length(network_positions):
-            length = min(length, network_positions)
-        return min(length, MOST_PIECES)
+    def later_modules(self) -> list[Module]:
+        """Return the steps besides the network and the pooling, or none if they only scale the vector."""
+        later = [module for module in self.modules() if module.kind not in _FIRST_MODULES]
+        return later if any(module.kind != "Normalize" for module in later) else []
 
-    def lower_case(self) -> bool:
-        """Return True if the encoder's files say that texts must be put in lower case first."""
-        return self.read_json("sentence_bert_config.json").get("do_lower_case") is True
+    def weight_names(self) -> list[str]:
+        """Return the names, within the folder, of the files in which the network keeps weights."""
+        network_folder = PurePosixPath(self.network.parent.relative_to(self.folder).as_posix())
+        names = _external_names(self.network, size_and_time(self.network))
+        return [str(network_folder / name) for name in names]
+
+    def main_files(self) -> list[Path]:
+        """Return the tokenizer, the network, and any file of weights that is named after the network."""
+        weight_files = [Path(f"{self.network}{suffix}") for suffix in _USUAL_WEIGHT_SUFFIXES]
+        return [self.tokenizer, self.network, *filter(Path.is_file, weight_files)]
+
+    def extra_files(self, with_layers: bool) -> list[Path]:
+        """Return the other files that the vectors depend on: the network's weights, and the later layers'."""
+        paths = []
+        for name in self.weight_names():
+            if not self.inside(name).is_file():
+                raise Refusal("encoder_lacks_weights", name=self.name, file=name)
+            paths.append(self.inside(name))
+        if with_layers:
+            names = ["modules.json", *_files_of(self.later_modules())]
+            paths += filter(Path.is_file, map(self.inside, names))
+        main_files = self.main_files()
+        return [path for path in paths if path not in main_files]
+
+
+def _files_of(modules: list[Module]) -> list[str]:
+    """Return the names of the files that modules may have in folders of their own."""
+    return [f"{module.folder}/{name}" for module in modules if module.folder != "." for name in _MODULE_FILES]
 
 
 def check_extra_is_installed() -> None:
@@ -155,18 +176,35 @@ def in_folder(source: str | os.PathLike) -> EncoderFiles:
     return _files_in(folder, os.path.abspath(folder), revision=None)
 
 
-def on_hub(name: str, revision: str | None, download: bool) -> EncoderFiles:
-    """Return the files of a model on the Hugging Face hub. Without ``download``, they must be cached."""
+def _snapshot(name: str, revision: str | None, file_names: list[str], download: bool) -> Path:
+    """Return the folder in the hub client's cache that has those of a model's named files that exist."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # the client reads it when it is imported
     import huggingface_hub
     from huggingface_hub.errors import RepositoryNotFoundError, RevisionNotFoundError
 
+    patterns = list(map(glob.escape, file_names))
     try:
         folder = huggingface_hub.snapshot_download(
-            name, revision=revision, allow_patterns=_DOWNLOADED_FILES, local_files_only=not download
+            name, revision=revision, allow_patterns=patterns, local_files_only=not download
         )
     except (RepositoryNotFoundError, RevisionNotFoundError):
         raise Refusal("encoder_unknown", name=name) from None
     except Exception as error:  # the client's errors come from whichever HTTP library its version uses
         raise Refusal("encoder_unreachable", name=name, cause=type(error).__name__) from error
-    commit = Path(folder).name  # the client names each snapshot after its commit
-    return _files_in(Path(folder), name, commit)
+    return Path(folder)
+
+
+def on_hub(name: str, revision: str | None, download: bool) -> EncoderFiles:
+    """Return the files of a model on the Hugging Face hub. Without ``download``, they must be cached."""
+    # The client refuses a cache that lacks any named file, but a saved model needs only those that it hashed.
+    folder = _snapshot(name, revision, _FIRST_DOWNLOADS if download else ["tokenizer.json"], download)
+    commit = folder.name  # the client names each snapshot after its commit
+    files = _files_in(folder, name, commit)
+    if download:
+        usual_weights = [
+            f"{files.network.relative_to(folder).as_posix()}{end}" for end in _USUAL_WEIGHT_SUFFIXES
+        ]
+        _snapshot(
+            name, commit, [*usual_weights, *files.weight_names(), *_files_of(files.modules())], download
+        )
+    return files

@@ -58,15 +58,16 @@ class Tokenizer:
 
 
 def _open_session(files: EncoderFiles) -> Any:
-    """Load an encoder's ONNX file into an ONNX Runtime session on the CPU, with telemetry off."""
+    """Load an encoder's ONNX file into an ONNX Runtime session on the CPU, with no telemetry or threads."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # only this stops the device ID, and only before the import
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # for a program that has imported it already
     options = onnxruntime.SessionOptions()
     options.log_severity_level = _LOG_FATAL_ONLY
-    threads = os.environ.get("OMP_NUM_THREADS", "")  # as joblib's workers set it
-    if threads.isdecimal():
-        options.intra_op_num_threads = int(threads)
+    # Its own threads would ignore a container's quota, and a forked child would wait for them for ever at
+    # exit. The encoder runs several batches at once instead.
+    options.intra_op_num_threads = 1
     try:
         return onnxruntime.InferenceSession(files.network, options, ["CPUExecutionProvider"])
     except Exception as error:  # its errors share no other base class

@@ -3,15 +3,18 @@
 The last few encoders stay open with the vectors that they remember, so every fit of a search shares them.
 """
 
+import hashlib
 import os
 import threading
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 
 from rosenblatt.messages import Refusal
-from rosenblatt.vectors import files
+from rosenblatt.vectors import conventions, files
 from rosenblatt.vectors.encoder import Encoder
 from rosenblatt.vectors.files import EncoderFiles
+from rosenblatt.vectors.layers import Layer, load_layers
 from rosenblatt.vectors.network import OnnxNetwork, Tokenizer
 from rosenblatt.vectors.record import MOST_WIDTH, EncoderRecord
 
@@ -19,6 +22,7 @@ Source = str | os.PathLike  # a name on the hub, or a folder
 
 _KEPT_OPEN = 2
 _open: dict[EncoderRecord, Encoder] = {}  # the one that was used last comes last
+_completed: dict[EncoderRecord, EncoderRecord] = {}  # from what files state to what loading then settled
 _lock = threading.Lock()  # held while ``_open`` changes
 _downloaded = lru_cache(16)(files.on_hub)  # so that a process asks the hub about a name only once
 
@@ -28,16 +32,20 @@ _UNSTATED_POOLING = ""
 
 
 @lru_cache(16)
-def _cached_sha256(encoder_files: EncoderFiles, sizes_and_times: tuple) -> str:
-    """Hash an encoder's files. ``sizes_and_times`` is only there to be part of the cache's key."""
-    return encoder_files.sha256()
+def _cached_sha256(paths: tuple[Path, ...], sizes_and_times: tuple) -> str:
+    """Return the SHA-256 of the files' own SHA-256 digests. ``sizes_and_times`` is for the cache."""
+    combined = hashlib.sha256()
+    for path in paths:
+        with open(path, "rb") as file:
+            combined.update(hashlib.file_digest(file, "sha256").digest())
+    return combined.hexdigest()
 
 
-def _sha256(encoder_files: EncoderFiles) -> str:
-    """Return the hash of an encoder's files. It is computed again only if their sizes or times change."""
-    stats = map(os.stat, encoder_files.hashed_files())
-    sizes_and_times = tuple((stat.st_size, stat.st_ctime_ns) for stat in stats)
-    return _cached_sha256(encoder_files, sizes_and_times)
+def _sha256(paths: list[Path]) -> str:
+    """Return one hash for some files, or "" for none. It is computed again only if they have changed."""
+    if not paths:
+        return ""
+    return _cached_sha256(tuple(paths), tuple(map(files.size_and_time, paths)))
 
 
 def _locate(source: Source, revision: str | None = None) -> EncoderFiles:
@@ -84,47 +92,67 @@ def _load(encoder_files: EncoderFiles, stated: EncoderRecord) -> Encoder:
     """
     tokenizer = Tokenizer(encoder_files)
     network = OnnxNetwork(encoder_files)
+    pooling = stated.pooling
+    # A network's own vector for a text has been through all of the encoder's layers.
+    if network.text_output and (
+        stated.has_layers or pooling == _UNSTATED_POOLING or not network.piece_output
+    ):
+        pooling = "model"
+    elif pooling == _UNSTATED_POOLING:
+        pooling = "mean"
+    if pooling == "model" and not stated.pools_prompt:
+        raise Refusal("encoder_layer", name=encoder_files.name, layer="include_prompt")
+
     sample = [tokenizer.with_markers(pieces) for pieces in tokenizer.pieces(["a"])]
-    piece_width = network.run(sample, by_piece=True).shape[-1] if network.piece_output else 0
-    text_width = network.run(sample, by_piece=False).shape[-1] if network.text_output else 0
-    width = piece_width or text_width
+    width = network.run(sample, by_piece=pooling != "model").shape[-1]
+    layers: list[Layer] = []
+    if stated.has_layers and pooling != "model":
+        layers, width = load_layers(encoder_files, width)
     if not 0 < width <= MOST_WIDTH:
         raise Refusal("no_encoder", name=encoder_files.name)
-
-    if not piece_width:
-        pooling = "model"  # the network gives nothing but its own pooled vector
-    elif stated.pooling != _UNSTATED_POOLING:
-        pooling = stated.pooling
-    elif text_width == piece_width:
-        pooling = "model"
-    else:
-        pooling = "mean"
-    return Encoder(replace(stated, width=width, pooling=pooling), tokenizer, network)
+    return Encoder(replace(stated, width=width, pooling=pooling), tokenizer, network, layers)
 
 
-def _agrees_with(record: EncoderRecord, stated: EncoderRecord) -> bool:
-    """Return True if an open encoder's record agrees with all that an encoder's files have ``stated``."""
-    completed = replace(stated, width=record.width, pooling=stated.pooling or record.pooling)
-    return completed == record
-
-
-def open_encoder(source: Source) -> Encoder:
-    """Open an encoder from a folder, or by its name on the hub. A name is downloaded if need be."""
-    encoder_files = _locate(source)
-    stated = EncoderRecord(
+def _stated_record(encoder_files: EncoderFiles, for_words: bool) -> EncoderRecord:
+    """Return as much of an encoder's record as its files state. Words need no pooling, prompt or layers."""
+    has_layers = not for_words and bool(encoder_files.later_modules())
+    prompt = "" if for_words else conventions.prompt(encoder_files)
+    pooling = "mean" if for_words else conventions.pooling(encoder_files)
+    return EncoderRecord(
         name=encoder_files.name,
         revision=encoder_files.revision,
-        pooling=encoder_files.pooling() or _UNSTATED_POOLING,
-        length=encoder_files.length(),
-        sha256=_sha256(encoder_files),
+        pooling=pooling or _UNSTATED_POOLING,
+        length=conventions.length(encoder_files),
+        sha256=_sha256(encoder_files.main_files()),
         width=_UNKNOWN_WIDTH,
-        lower_case=encoder_files.lower_case(),
+        lower_case=conventions.lower_case(encoder_files),
+        prompt=prompt,
+        pools_prompt=not prompt or conventions.pools_prompt(encoder_files),
+        has_layers=has_layers,
+        extra_sha256=_sha256(encoder_files.extra_files(has_layers)),
     )
+
+
+def open_encoder(source: Source, for_words: bool = False) -> Encoder:
+    """Open an encoder from a folder, or by its name on the hub. A name is downloaded if need be.
+
+    It is for the vectors of texts or, with ``for_words``, for those of words.
+    """
+    encoder_files = _locate(source)
+    stated = _stated_record(encoder_files, for_words)
     with _lock:
-        for record, encoder in _open.items():
-            if _agrees_with(record, stated):
-                return _keep_open(encoder)
-        return _keep_open(_load(encoder_files, stated))
+        encoder = _open.get(_completed.get(stated, stated)) or _load(encoder_files, stated)
+        _completed[stated] = encoder.record
+        return _keep_open(_open.get(encoder.record, encoder))
+
+
+def _are_recorded(encoder_files: EncoderFiles, record: EncoderRecord) -> bool:
+    """Return True if an encoder's files have the hashes that a record holds."""
+    if _sha256(encoder_files.main_files()) != record.sha256:
+        return False
+    if not record.extra_sha256:
+        return True
+    return _sha256(encoder_files.extra_files(record.has_layers)) == record.extra_sha256
 
 
 def reopen(record: EncoderRecord, source: Source | None = None) -> Encoder:
@@ -140,7 +168,7 @@ def reopen(record: EncoderRecord, source: Source | None = None) -> Encoder:
         encoder_files = _locate_offline(record)
     else:
         encoder_files = _locate_again(record, source)
-    if _sha256(encoder_files) != record.sha256:
+    if not _are_recorded(encoder_files, record):
         raise Refusal("other_encoder", name=record.name, found=encoder_files.name)
     with _lock:
         encoder = _open.get(record) or _load(encoder_files, record)

@@ -46,7 +46,7 @@ class WordVectors:
         ``source`` is the encoder's folder, or its name on the Hugging Face hub.
         """
         sentences = _sentences_of(batch)
-        encoder = open_encoder(source)
+        encoder = open_encoder(source, for_words=True)
         vectors = encoder.word_vectors(sentences, progress, notes)
         mean = vectors.sum(axis=0, dtype=float) / (len(vectors) + _PRIOR_WORDS)
         spread = np.sqrt(1 - mean @ mean)  # the RMS distance from the mean, since each vector has length 1
