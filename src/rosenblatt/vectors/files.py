@@ -20,7 +20,7 @@ _PACKAGES = ("huggingface_hub", "tokenizers", "onnxruntime")  # of the extra "ve
 _USUAL_NETWORKS = ("onnx/model.onnx", "model.onnx")
 _USUAL_WEIGHT_SUFFIXES = ("_data", ".data")  # a network of over 2 GB keeps its weights in other files
 _FIRST_DOWNLOADS = [
-    *_USUAL_NETWORKS,
+    *(network + suffix for network in _USUAL_NETWORKS for suffix in ("", *_USUAL_WEIGHT_SUFFIXES)),
     *("config.json", "tokenizer.json", "tokenizer_config.json", "modules.json"),
     *("sentence_bert_config.json", "config_sentence_transformers.json", "1_Pooling/config.json"),
 ]
@@ -200,11 +200,7 @@ def on_hub(name: str, revision: str | None, download: bool) -> EncoderFiles:
     folder = _snapshot(name, revision, _FIRST_DOWNLOADS if download else ["tokenizer.json"], download)
     commit = folder.name  # the client names each snapshot after its commit
     files = _files_in(folder, name, commit)
-    if download:
-        usual_weights = [
-            f"{files.network.relative_to(folder).as_posix()}{end}" for end in _USUAL_WEIGHT_SUFFIXES
-        ]
-        _snapshot(
-            name, commit, [*usual_weights, *files.weight_names(), *_files_of(files.modules())], download
-        )
+    named_files = [*files.weight_names(), *_files_of(files.modules())] if download else []
+    if named_files:  # the client warns unless one of the files exists, as the network does
+        _snapshot(name, commit, [files.network.relative_to(folder).as_posix(), *named_files], download)
     return files
