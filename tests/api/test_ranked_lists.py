@@ -79,8 +79,8 @@ def test_a_workbook_has_the_same_short_list(cli, trained):
     rows = read_csv(cli("predict m t --sort --limit 5 --keep id"))
     cli("predict m t --sort --limit 5 --keep id --against-only -o list.xlsx")
     header, *cells = openpyxl.load_workbook("list.xlsx").active.values
-    assert header[:5] == ("id", "prediction", "score", "probability", "reason_1")
-    assert [row[0] for row in cells] == [row["id"] for row in rows]
+    assert header[:2] == ("Rank", "id") and header[4] == "Reason 1"
+    assert [row[1] for row in cells] == [row["id"] for row in rows]
 
 
 def test_all_probabilities_are_those_of_predict_proba(cli):
@@ -91,7 +91,7 @@ def test_all_probabilities_are_those_of_predict_proba(cli):
     X = {name: [float(row[name]) for row in rows] for name in model.columns_}
     assert np.allclose(found, model.predict_proba(X))
     assert "--top" in cli.refusal("predict m iris --all-probabilities --top 2")
-    cli("train iris --holdout 0 -o m")
+    cli("train iris --algorithm averaged --holdout 0 -o m")
     assert "probabilities" in cli.refusal("predict m iris --all-probabilities")
 
 
@@ -115,6 +115,6 @@ def test_reasons_are_in_log_odds_as_the_reports_effects_are(cli, trained):
 
 def test_a_large_amounts_reasons_are_written_in_full():
     X, prices = houses(200)
-    model = train(X.assign(price=1000 * prices), terms="linear").model
+    model = train(X.assign(price=1000 * prices), terms="linear", link="identity").model
     (reasons,) = predict(model, X, sort=True, limit=1, against_only=True)["explanation"].to_pylist()
     assert re.match(r"area = [\d.]+ \(\+1\d\d,\d{3}\)", reasons)

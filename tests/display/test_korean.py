@@ -124,12 +124,12 @@ def test_a_workbook_of_predictions_has_numbers_dates_reasons_and_no_formula(cli)
     rows = sheet("예측.xlsx")
     for row, given, plain in zip(rows, sheet("고객.xlsx"), expected, strict=True):
         assert all(row[name].value == cell.value for name, cell in given.items())
-        assert row["메모"].data_type == "s" and row["prediction"].value == plain["prediction"]
-        assert row["probability"].value == pytest.approx(float(plain["probability"]), abs=1e-4)
+        assert row["메모"].data_type == "s" and row["Prediction ('예' from 50%)"].value == plain["prediction"]
+        assert row["Chance that 이탈 is '예'"].value == pytest.approx(float(plain["probability"]), abs=1e-4)
         for n, reason in enumerate(plain["explanation"].split("; "), 1):
-            name = row[f"reason_{n}"].value
-            assert reason.startswith(name) and reason.endswith(f"({row[f'contribution_{n}'].value:+.3g})")
-            assert given[name].value in (None, row[f"value_{n}"].value)
+            name = row[f"Reason {n}: column"].value
+            assert reason.startswith(name) and reason.endswith(f"({row[f'Reason {n}: size'].value:+.3g})")
+            assert given[name].value in (None, row[f"Reason {n}: value"].value)
     suspects = sheet("의심.xlsx")
     assert {row["메모"].value for row in suspects} == set(REMARKS)
     assert all(row["가입일"].is_date for row in suspects)

@@ -134,8 +134,8 @@ def test_reasons_of_bare_features_add_up(cli):
     base = load("m").decision_function(np.zeros((1, 3)))[0]
     assert load("m").hidden_layer_sizes == (16,) and load("m").learning_rate_init == 0.01
     cli("predict m t --explain -o out.xlsx")
-    rows = pd.read_excel("out.xlsx")
-    assert np.allclose(rows.filter(like="contribution_").sum(axis=1) + base, rows["score"], 0, 1e-4)
+    rows = pd.read_excel("out.xlsx", engine="calamine")
+    assert np.allclose(rows.filter(like=": size").sum(axis=1) + base, rows["Score"], 0, 1e-4)
     assert "units in each" in cli.refusal("train t --hidden 0") and "keeps its shape" in cli.refusal(
         "train t --from m --hidden 8"
     )

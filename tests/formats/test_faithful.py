@@ -241,12 +241,16 @@ def test_a_code_is_found_among_few_values(cli):
 def test_a_workbook_keeps_the_cells(cli):
     cli("train exact-cells.csv -o m")
     cli("predict m exact-cells.csv -o x.xlsx")
-    written = list(openpyxl.load_workbook("x.xlsx").active.values)[1:]
+    sheet = openpyxl.load_workbook("x.xlsx").active
+    start = [cell.value for cell in sheet[1]].index("when")
+    written = [row[start:] for row in sheet.values][1:]
     assert written[1][:3] == (datetime.datetime(2024, 3, 2, 8, 15, 46), "2400000000000001", "3.10")
-    assert {row[3] for row in written} <= {"3.1", "3.10", "3.2a"} and written[0][1] == "9007199254740993"
+    assert {cell.value for cell in sheet["A"][1:]} <= {"3.1", "3.10", "3.2a"} and written[0][
+        1
+    ] == "9007199254740993"
     write("t", "when,n,other\n2024-03-01 08:15:47.25,007,1.50\n2024-03-01 08:15+09:00,7.5,2\n")
     cli("predict m t -o x.xlsx")
-    written = [row[:3] for row in openpyxl.load_workbook("x.xlsx").active.values]
+    written = [row[start : start + 3] for row in openpyxl.load_workbook("x.xlsx").active.values]
     assert written[1:] == [("2024-03-01 08:15:47.25", "007", "1.50"), ("2024-03-01 08:15+09:00", 7.5, 2)]
 
 

@@ -142,5 +142,5 @@ def test_reasons_the_report_and_the_scorecard_speak_in_factors(cli):
     assert card["base"] * card["b"] == pytest.approx(model.predict(average_row)[0])
     cli("predict m new.csv --explain --limit 1 -o answers.xlsx")
     answer = dict(zip(*openpyxl.load_workbook("answers.xlsx").active.values))
-    product = answer["factor_1"] * answer["factor_2"] * answer["factor_3"]
-    assert np.exp(model.base_score_) * product == pytest.approx(answer["prediction"])
+    product = np.prod([answer[f"Reason {n}: size"] for n in (1, 2, 3)])
+    assert np.exp(model.base_score_) * product == pytest.approx(answer["Prediction"])

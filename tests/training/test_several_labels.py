@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -187,10 +186,13 @@ def test_each_given_label_has_its_probability_and_reasons(cli):
     for label, reason in zip(both["prediction"], both["explanation"].split("; "), strict=True):
         assert reason.startswith(f"{label}: ") and WORDS[label] in reason.split("(")[1]
     assert (none["prediction"], none["explanation"]) == ([], "")
-    for name, read in (("p.csv", pd.read_csv), ("p.xlsx", partial(pd.read_excel, engine="calamine"))):
-        cli(f"predict m new.csv --explain --all-probabilities -o {name}")
-        assert read(name).prediction[0] == ", ".join(both["prediction"])
-        assert read(name).probability_billing[0] > 0.9
+    cli("predict m new.csv --explain --all-probabilities -o p.csv")
+    first = pd.read_csv("p.csv").iloc[0]
+    assert first.prediction == ", ".join(both["prediction"]) and first.probability_billing > 0.9
+    cli("predict m new.csv --explain --all-probabilities -o p.xlsx")
+    first = pd.read_excel("p.xlsx", engine="calamine").iloc[0]
+    assert first.Prediction == ", ".join(both["prediction"]) and first["Chance of 'billing'"] > 0.9
+    assert first.Chances.count("%") == 2 and first.Reasons.count("raises the chance") == 2
     model = rosenblatt.load("m")
     log_odds = model.base_score_ + model.contributions(NEW).sum(axis=1)
     assert expit(log_odds) == pytest.approx(model.predict_proba(NEW))

@@ -129,8 +129,8 @@ def test_from_a_korean_workbook_to_a_list_by_keyboard_on_a_dark_phone(page):
     page.keyboard.type("10\n")
     listed = rows_of(path := downloaded(page, "#download-list"))
     assert path.name == "고객 명단-ranked.xlsx" and len(listed) == 10
-    chances = [row["probability"] for row in listed]
-    assert chances == sorted(chances, reverse=True) and all(row["reason_1"] for row in listed)
+    chances = [row["이탈이 '예'일 확률"] for row in listed]
+    assert chances == sorted(chances, reverse=True) and all(row["이유 1"] for row in listed)
     for row in listed:  # it has not left yet, and is found again by its row, under the title and the header
         assert row["이탈"] == "아니오" and str(row["고객번호"]) == table[row["원본 행"] - 3][0]
 

@@ -20,9 +20,10 @@ from rosenblatt.messages import Message, Refusal
 from rosenblatt.model.forecast import next_table
 from rosenblatt.model.model import Model
 from rosenblatt.model.output_rows import OutputColumn
-from rosenblatt.model.predictions import Annotator
+from rosenblatt.model.predictions import WORDED_REASONS, Annotator
 from rosenblatt.options.commands import AnswerOptions, PredictOptions
 from rosenblatt.options.declaring import part_of, takes
+from rosenblatt.reports.ranked_workbook import RankedWorkbook
 from rosenblatt.tasks.classes.task import Classes
 from rosenblatt.tasks.task import Task
 
@@ -121,18 +122,23 @@ def predict(options: PredictOptions) -> pa.Table | None:
     model.task.note_decision(reporter.notes)
     if options.explain or options.against_only:
         _note_unit(model.task, reporter.notes)
-    reading = Options.given_in(options, allow_missing=options.allow_missing, every_row=True)
+    for_workbook = path is not None and spreadsheet.is_workbook(path)
+    reading = Options.given_in(
+        options, allow_missing=options.allow_missing, every_row=True, keep_formats=for_workbook
+    )
     data = next_table(model, options.ahead) if options.ahead else only_path(options.data)
     opened = open_data(data, model.layout.reading(reading), reporter.notes)
-    for_workbook = path is not None and spreadsheet.is_workbook(path)
-    annotator = Annotator(model.reading(opened), for_workbook, **vars(wanted))
+    book = RankedWorkbook(model, wanted, reporter.say) if for_workbook else None
+    in_words = book.in_words if book else None
+    annotator = Annotator(model.reading(opened), for_workbook, in_words, **vars(wanted))
     pieces: list[pa.Table] = []
     receive = output if callable(output) else pieces.append
 
     def annotated_pieces() -> Iterator[dict[str, OutputColumn]]:
         """Yield each piece of the output, after handing it to ``receive`` as a table."""
         for columns in annotator.annotated(opened):
-            piece = _as_table(columns)
+            worded = annotator.answer_names.intersection(WORDED_REASONS, columns)
+            piece = _as_table(columns).drop_columns(list(worded))
             if not isinstance(data, str):
                 piece = _with_typed_classes(piece, model)
             receive(piece)
@@ -141,6 +147,9 @@ def predict(options: PredictOptions) -> pa.Table | None:
     if path is None:
         for _ in annotated_pieces():
             pass
+    elif book:
+        sheet = book.pieces(annotated_pieces(), annotator.answer_names)
+        spreadsheet.write_workbook(path, sheet, reporter.say("book_list"), lambda: book.guide(reporter.notes))
     else:
         spreadsheet.write(path, annotated_pieces())
     reporter.show_notes()

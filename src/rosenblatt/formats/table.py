@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,9 @@ from rosenblatt.options.declaring import part_of
 from rosenblatt.options.groups import ReadingOptions
 from rosenblatt.rule import check_choice, check_count
 
+if TYPE_CHECKING:
+    from rosenblatt.formats.readers.workbook_look import CellFormats
+
 _EXCEL_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?")
 MISSING = ("na", "n/a", "nan", "null", "?", "<na>", "nat", *_EXCEL_ERRORS)
 NO_NUMBER = ("-", "–", "—", ".", "none")  # these are gaps among numbers and dates, but may be categories
@@ -30,8 +33,10 @@ class Options(ReadingOptions):
 
     sheet: str | None = None  # a number is turned into text
     allow_missing: bool = False  # a model's column that the table lacks is read as gaps, and not refused
+    keep_formats: bool = False  # the cells will be written again, so a workbook's number formats matter
     # What a model knows of its training table:
     expected: Sequence[str] | None = None  # its column names, or () if it had no header
+    needed: Sequence[str] = ()  # those of them that it reads
     subheadings: Sequence[str] = ()  # the cells of its header's lower rows, as keys
     label: str | None = None
     only_text: str | None = None  # the name of its only column, if that holds text
@@ -96,6 +101,7 @@ class Table:
     styles: dict[str, Any] = field(default_factory=dict)  # each column's tables.style.Style
     declared: dict[str, str] = field(default_factory=dict)  # by column: "id", "text", "no number", "aside"
     other_sheets: list[str] = field(default_factory=list)
+    formats: "CellFormats | None" = None  # of a workbook that was read with ``keep_formats``
     other_names: list[list[str]] = field(default_factory=list)  # each row of a header of several rows
     subheadings: list[str] = field(default_factory=list)  # the header's lower cells, as ``names.key``
     typed_numbers: set[str] = field(default_factory=set)  # columns of numbers that a reader turned into text

@@ -1,6 +1,6 @@
 """Selecting, joining and sorting the rows that ``predict`` writes.
 
-A column is an Arrow array, which may be wrapped in ``Loose`` or ``Parsed`` to give a workbook typed cells.
+A column is an Arrow array, which may be wrapped in ``Loose``, ``Parsed`` or ``Formatted`` for a workbook.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,14 +11,16 @@ import pyarrow as pa
 
 from rosenblatt.engine.rows import Array
 from rosenblatt.formats.table import as_text
-from rosenblatt.formats.writers.spreadsheet import Loose, Parsed
+from rosenblatt.formats.writers.spreadsheet import Column, Formatted, Loose, Parsed
 
-OutputColumn: TypeAlias = pa.Array | Loose | Parsed
+OutputColumn: TypeAlias = Column
 _ROWS_AT_ONCE = 100_000  # in each batch of sorted output
 
 
 def _take(column: OutputColumn, rows: Array) -> OutputColumn:
     """Return a column's cells at the positions ``rows``, keeping any wrapper for workbooks."""
+    if isinstance(column, Formatted):
+        return Formatted(_take(column.column, rows), column.formats[rows])
     if isinstance(column, Parsed):
         return Parsed(column.cells.take(rows), column.values[rows], column.dates)
     if isinstance(column, Loose):
@@ -28,6 +30,10 @@ def _take(column: OutputColumn, rows: Array) -> OutputColumn:
 
 def _concatenate(parts: list[OutputColumn]) -> OutputColumn:
     """Return consecutive parts of one output column joined, keeping any wrapper for workbooks."""
+    formatted = [part for part in parts if isinstance(part, Formatted)]
+    if formatted:
+        column = _concatenate([part.column for part in formatted])
+        return Formatted(column, np.concatenate([part.formats for part in formatted]))
     arrays: list[pa.Array] = [getattr(part, "cells", part) for part in parts]
     types = {array.type for array in arrays}
     if len(types) > 1:  # a file may give a column as numbers first, and later as text

@@ -1,6 +1,6 @@
 """The output of ``predict``: a file's rows, with the model's predictions and reasons as added columns."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -26,7 +26,8 @@ from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.wording.words import without_exponent
 
 Column = TypeVar("Column")
-_EXPLAINED = 3  # the number of reasons for each row
+EXPLAINED = 3  # the number of reasons for each row
+WORDED_REASONS = [f"explanation_{n + 1}" for n in range(EXPLAINED)]  # columns that only a workbook shows
 
 
 def renamed_beside(columns: dict[str, Column], answers: Collection[str]) -> dict[str, Column]:
@@ -75,7 +76,7 @@ def _reasons_as_cells(reasons_by_row: list[list[Reason]], are_factors: bool) -> 
     """Return a workbook's columns "reason_1", "value_1", "contribution_1" and so on, for each rank."""
     blank = (None,) * len(Reason._fields)  # for a row that has too few reasons
     columns: dict[str, OutputColumn] = {}
-    for n in range(_EXPLAINED):
+    for n in range(EXPLAINED):
         nth_reasons = [row[n] if n < len(row) else blank for row in reasons_by_row]
         names, values, contributions, *_ = zip(*nth_reasons)
         columns[f"reason_{n + 1}"] = pa.array(names, pa.string())
@@ -88,6 +89,25 @@ def _reasons_as_cells(reasons_by_row: list[list[Reason]], are_factors: bool) -> 
     return columns
 
 
+def _reasons_in_words(
+    reasons_by_row: list[list[Reason]], in_words: Callable[[Reason], str], in_one_cell: bool
+) -> dict[str, OutputColumn]:
+    """Return the columns ``WORDED_REASONS``, or else the one column "explanation" with all of them."""
+    worded = [list(filter(None, map(in_words, row_reasons))) for row_reasons in reasons_by_row]
+    if in_one_cell:
+        return {"explanation": pa.array(map("; ".join, worded), pa.string())}
+    columns: dict[str, OutputColumn] = {}
+    for n, name in enumerate(WORDED_REASONS):
+        columns[name] = pa.array([row[n] if n < len(row) else None for row in worded], pa.string())
+    return columns
+
+
+def _as_percentages(column: pa.Array) -> pa.Array:
+    """Return a column whose cells are lists of probabilities as text, such as "91%, 62%"."""
+    cells = [", ".join(f"{min(chance, 0.99):.0%}" for chance in row) for row in column.to_pylist()]
+    return pa.array(cells, pa.string())
+
+
 @dataclass
 class Annotator(AnswerOptions):
     """Adds a model's predictions to the rows of a file, as the options of ``predict`` ask.
@@ -97,8 +117,10 @@ class Annotator(AnswerOptions):
 
     model: Model
     for_workbook: bool = False  # numbers as numbers, and each reason in columns of its own
+    in_words: Callable[[Reason], str] | None = None  # words a reason for a workbook's reader
 
     def __post_init__(self) -> None:
+        self.answer_names: set[str] = set()  # filled in with the first batch
         if isinstance(self.keep, str | int):
             self._keep = [self.keep]
         else:
@@ -142,7 +164,8 @@ class Annotator(AnswerOptions):
         if not isinstance(chunk, Chunk):
             return {"label": pa.array(chunk.labels, pa.string()).take(chunk.label_of)}
         if self.for_workbook and encoded.typed:
-            return dict(zip(chunk.table.names, self._workbook_cells(chunk, encoded.typed.values)))
+            columns = dict(zip(chunk.table.names, self._workbook_cells(chunk, encoded.typed.values)))
+            return spreadsheet.with_formats(columns, chunk.table, chunk.lines)
         return dict(zip(chunk.table.names, chunk.columns))
 
     def _answer_columns(self, verdicts: Verdicts) -> dict[str, OutputColumn]:
@@ -155,6 +178,8 @@ class Annotator(AnswerOptions):
         for name, column in columns.items():
             if pa.types.is_string(column.type):
                 answers[name] = self._as_labels(column)
+            elif self.for_workbook and column.type == pa.list_(pa.float64()):
+                answers[name] = _as_percentages(column)
             elif self.for_workbook:
                 answers[name] = lists_as_text(column)
         return answers
@@ -169,10 +194,14 @@ class Annotator(AnswerOptions):
             encoded = encoded.take(rows)
             if isinstance(chunk, Chunk):  # only a table's reasons quote the chunk's cells
                 chunk = chunk.take(rows)
-        by_row = reasons(self.model, chunk, encoded, verdicts.predicted[rows], _EXPLAINED, leanings)
+        by_row = reasons(self.model, chunk, encoded, verdicts.predicted[rows], EXPLAINED, leanings)
         if self.for_workbook and not task.takes_several:  # several labels have no fixed number of reasons
-            return _reasons_as_cells(by_row, task.unit.is_factor)
-        return _reasons_as_text(by_row, task.unit.is_factor)
+            columns = _reasons_as_cells(by_row, task.unit.is_factor)
+        else:
+            columns = _reasons_as_text(by_row, task.unit.is_factor)
+        if self.in_words:
+            columns |= _reasons_in_words(by_row, self.in_words, task.takes_several)
+        return columns
 
     def _kept_from_table(self, table: Table, inputs: list[str], answers: list[str]) -> list[str]:
         """Return the output name of each column that the option ``--keep`` names, splitting lists at commas.
@@ -223,6 +252,7 @@ class Annotator(AnswerOptions):
             answers = answers.take(rows)
         if self.explain or self.against_only:
             answers.columns.update(self._reason_columns(chunk, encoded, verdicts, rows))
+        self.answer_names.update(answers.columns)
         input_columns = renamed_beside(inputs.columns, answers.columns)
         all_columns = input_columns | answers.columns
         names = self._kept_names(chunk, list(input_columns), list(answers.columns))

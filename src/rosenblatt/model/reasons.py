@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.rows import Array
+from rosenblatt.formats.spelling.number_formats import as_shown
 from rosenblatt.formats.table import Chunk
 from rosenblatt.model.layout import AnyChunk, Encoded
 from rosenblatt.model.model import Model
@@ -23,6 +24,7 @@ class Reason(NamedTuple):
     contribution: float  # in the task's unit
     text: str  # the column and the value together, such as "age = 42"
     label: str = ""  # the one that it speaks of, if the row may have several
+    cells: tuple[tuple[str, str], ...] = ()  # each column with its cell as a workbook shows it, "" if empty
 
     @property
     def with_label(self) -> str:
@@ -131,6 +133,16 @@ class _TermReasons:
         text = self._cells(term.names[0])[row]
         return term.evidence(text, features[in_term] - span.start, pulls)
 
+    def _as_shown(self, name: str, row: int, quoted: str) -> str:
+        """Return a reason's ``quoted`` cell with the zeros or the percent sign that its workbook shows."""
+        if not self._cells(name)[row].strip():
+            return ""
+        table = self._chunk.table
+        if table.formats is None:
+            return quoted
+        (number_format,) = table.formats.of(table.names[self._position_of[name]], self._chunk.lines[[row]])
+        return as_shown(quoted, number_format)
+
     def reason(self, row: int, term_number: int) -> Reason:
         """Return one term's contribution to one row's score, as a ``Reason`` that quotes the row's cells."""
         names = self._schema.terms[term_number].names
@@ -140,7 +152,8 @@ class _TermReasons:
             cells = [f"{cells[0]} ({phrases})"]
         text = " & ".join(f"{name} = {cell}" for name, cell in zip(names, cells))
         contribution = float(self.contributions[row, term_number])
-        return Reason(" & ".join(names), " & ".join(cells), contribution, text)
+        shown = tuple((name, self._as_shown(name, row, cell)) for name, cell in zip(names, cells))
+        return Reason(" & ".join(names), " & ".join(cells), contribution, text, cells=shown)
 
 
 def _by_term(

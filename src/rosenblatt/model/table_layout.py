@@ -126,6 +126,7 @@ class TableLayout(FileLayout):
         return replace(
             expecting(options, names),
             missing=options.missing or schema.missing,
+            needed=schema.names if header.named else (),
             subheadings=header.subheadings,
             label=header.label,
             only_text=only_text,

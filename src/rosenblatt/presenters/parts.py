@@ -4,12 +4,13 @@ A module's functions stand for the protocol's methods, without ``self``. ``facts
 command's ``--json`` prints, and ``say`` words a named sentence in the reader's language.
 """
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from rosenblatt.display.document import Cards, Document, Figure
 from rosenblatt.exports.formula import Formula
 from rosenblatt.model.model import Model
 from rosenblatt.reports.comparison_results import ChartedMeasure
+from rosenblatt.reports.ranked_workbook import Heading
 from rosenblatt.training.scoring.evaluation import Evaluation, Mistake
 from rosenblatt.wording.words import Words
 
@@ -104,6 +105,19 @@ class Comparison(Protocol):
         """Return which of rosenblatt's learners to advise, and a sentence on how it compares with the best.
 
         ``learners`` are those that were not skipped, the simplest of rosenblatt's first.
+        """
+
+
+class Workbook(Protocol):
+    """The parts of the workbook of ``predict`` that differ from task to task."""
+
+    def order(self, task: Any, say: Words) -> str:
+        """Return the sentence that says which row has rank 1."""
+
+    def headings(self, task: Any, label: str, top: int, say: Words) -> dict[str, Heading]:
+        """Return the heading of each column that the task may add, by its name, in the reader's order.
+
+        ``label`` names the column that is predicted, and ``top`` is the number of classes that are listed.
         """
 
 

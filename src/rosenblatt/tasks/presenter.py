@@ -38,6 +38,11 @@ class Presenter:
         return self.part("comparison")
 
     @property
+    def workbook(self) -> "parts.Workbook":
+        """The module that heads and explains the task's answers in the workbook that ``predict`` writes."""
+        return self.part("workbook")
+
+    @property
     def sql(self) -> "parts.Sql":
         """The module that writes the task's output columns in an exported SQL query."""
         return self.part("sql")

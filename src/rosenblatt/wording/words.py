@@ -26,6 +26,7 @@ _PARTS = (
     "errors",
     "tagging",
     "report",
+    "workbook",
     "pages",
     "serving",
     "app",

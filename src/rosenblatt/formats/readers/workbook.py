@@ -3,20 +3,21 @@
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from itertools import islice
-from typing import IO
+from typing import IO, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
-from rosenblatt.formats.readers import workbook_size
+from rosenblatt.formats.readers import workbook_look, workbook_size
 from rosenblatt.formats.spelling import clock
 from rosenblatt.formats.spelling.names import Names, key
-from rosenblatt.formats.table import Chunk, Table
+from rosenblatt.formats.table import Chunk, Options, Table
 from rosenblatt.formats.tidy import heading, tidying
 from rosenblatt.formats.tidy.header_rules import Row
+from rosenblatt.formats.tidy.heading import Heading
 from rosenblatt.messages import Refusal
 
 _CHUNK_CELLS = 500_000
@@ -47,14 +48,31 @@ def _corner(sheet: CalamineSheet) -> tuple[int, int]:
     return sheet.start or (0, 0)
 
 
-def _has_names(sheet: CalamineSheet, expected: set[str]) -> bool:
-    """Return whether one of a sheet's first rows has most of the ``expected`` names, given as keys."""
+class _Candidate(NamedTuple):
+    """A sheet whose first rows hold the names that were expected."""
+
+    sheet: CalamineSheet
+    needed: int  # how many of the columns that the model reads it has
+    has_labels: bool  # it has the label's column, and the first cells of that are not all empty
+
+
+def _candidate(sheet: CalamineSheet, options: Options) -> _Candidate | None:
+    """Return what a sheet has to offer, or None if none of its first rows has most of the expected names."""
+    expected = set(map(key, options.expected or ()))
+    needed = set(map(key, options.needed))
+    label = key(options.label or "")
     top, _ = _corner(sheet)
-    for row in islice(sheet.iter_rows(), top + _NAME_ROWS):
-        names = {key(_text(cell)) for cell in row}
-        if len(expected & names) > len(expected) / 2:
-            return True
-    return False
+    rows = islice(sheet.iter_rows(), top + _NAME_ROWS)
+    for row in rows:
+        names = [key(_text(cell)) for cell in row]
+        has_all_needed = bool(needed) and needed.issubset(names)
+        if has_all_needed or len(expected.intersection(names)) > len(expected) / 2:
+            has_labels = False
+            if label and label in names:
+                position = names.index(label)
+                has_labels = any(_text(later[position]).strip() for later in rows)
+            return _Candidate(sheet, len(needed.intersection(names)), has_labels)
+    return None
 
 
 def _is_summary(sheet: CalamineSheet, largest: int) -> bool:
@@ -63,16 +81,34 @@ def _is_summary(sheet: CalamineSheet, largest: int) -> bool:
     return sheet.height * sheet.width * ratio <= largest
 
 
-def _sheet_with_the_data(sheets: list[CalamineSheet], expected: Sequence[str]) -> CalamineSheet:
+def _sheet_for_model(table: Table, candidates: list[_Candidate]) -> CalamineSheet:
+    """Return the first sheet with a model's columns, and warn of any other that could have been meant.
+
+    Rows to predict are sought in a sheet without labels, and rows to score or learn in one with them.
+    """
+    most = max(candidate.needed for candidate in candidates)
+    fitting = [candidate for candidate in candidates if candidate.needed == most]
+    wants_labels = not table.options.every_row
+    suited = [candidate for candidate in fitting if candidate.has_labels == wants_labels] or fitting
+    sheet = suited[0].sheet
+    rivals = suited if wants_labels else fitting
+    others = tuple(rival.sheet.name for rival in rivals if rival.sheet is not sheet)
+    if others:
+        table.notes.warn("sheet_passed_over", table.place, sheet=sheet.name, others=others)
+    return sheet
+
+
+def _sheet_with_the_data(table: Table, sheets: list[CalamineSheet]) -> CalamineSheet:
     """Return the sheet that most likely holds the data.
 
-    If ``expected`` lists a model's columns, that is the first sheet with them. Otherwise it is the first
-    sheet that is no summary, preferring sheets with the label if ``expected`` names only that.
+    If a model's columns are expected, that is a sheet with them. Otherwise it is the first sheet that is no
+    summary, preferring sheets with the label if only that is expected.
     """
-    named = [sheet for sheet in sheets if _has_names(sheet, set(map(key, expected)))]
-    if named and len(expected) > 1:
-        return named[0]
-    sheets = named or sheets
+    found = [_candidate(sheet, table.options) for sheet in sheets]
+    candidates = [candidate for candidate in found if candidate]
+    if candidates and len(table.options.expected or ()) > 1:
+        return _sheet_for_model(table, candidates)
+    sheets = [candidate.sheet for candidate in candidates] or sheets
     largest = max(sheet.height * sheet.width for sheet in sheets)
     return next(sheet for sheet in sheets if not _is_summary(sheet, largest))
 
@@ -97,7 +133,7 @@ def _choose_sheet(table: Table, book: CalamineWorkbook) -> CalamineSheet:
     tables = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height > 1 and sheet.width > 1]
     if not tables:
         return book.get_sheet_by_index(0)
-    return _sheet_with_the_data(tables, table.options.expected or ())
+    return _sheet_with_the_data(table, tables)
 
 
 def _vertical_merges(sheet: CalamineSheet) -> dict[int, list[tuple[int, int]]]:
@@ -164,6 +200,18 @@ def _batches(first_rows: list[Row], later_rows: Iterator[Row], size: int) -> Ite
         batch = next_batch
 
 
+def _read_look(table: Table, file: IO[bytes], sheet: CalamineSheet, head: Heading) -> None:
+    """Note the table's hidden rows and, if the options ask for it, give it its cells' number formats."""
+    hidden = [line for line in workbook_look.hidden_rows(file, sheet.name) if line >= head.first_line]
+    if hidden:
+        table.notes.count("hidden_rows", table.place, len(hidden), table.at(hidden[0]))
+    if table.options.keep_formats:
+        _, left = _corner(sheet)
+        columns = {name: left + position for name, position in zip(table.names, head.used)}
+        file.seek(0)
+        table.formats = workbook_look.CellFormats(file.read(), sheet.name, columns)
+
+
 def read(table: Table, file: IO[bytes]) -> None:
     """Fill in ``table`` from one sheet of a workbook."""
     table.unit = "row"
@@ -178,6 +226,7 @@ def read(table: Table, file: IO[bytes]) -> None:
     table.other_sheets = other_sheets
     kind = "chosen_sheet" if other_sheets else "only_sheet"
     table.notes.add(kind, table.place, sheet=sheet.name, others=tuple(other_sheets), header=table.header_form)
+    _read_look(table, file, sheet, head)
 
     def chunks() -> Iterator[Chunk]:
         first_data = [row for row in first_rows if row.line >= head.first_line]

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Iterator
 from typing import IO
 from xml.etree.ElementTree import Element, iterparse
 
@@ -10,7 +11,7 @@ from rosenblatt.messages import Message, Refusal
 
 # A cell with a value in xlsx, such as <c r="B12">. The groups are its column's letters and its row.
 _CELL_AT = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["']([A-Z]{1,3})(\d{1,9})["'][^>]*[^/>]?(?<!/)>""")
-_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _PIECE_BYTES = 2**22
 _OVERLAP = 200  # bytes that are searched twice, so that no tag is lost between two pieces
 
@@ -20,7 +21,7 @@ def _check_cells(name: str, rows: int, columns: int) -> None:
     limits.check(rows * columns, limits.WORKBOOK_CELLS, Message("many_sheet_cells", file=name))
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     """Return the number of a spreadsheet's column: 1 for A, and 27 for AA."""
     number = 0
     for letter in letters:
@@ -28,18 +29,24 @@ def _column_number(letters: bytes) -> int:
     return number
 
 
+def pieces_of(xml: IO[bytes]) -> Iterator[bytes]:
+    """Yield a file in pieces that overlap, so that each tag is whole in one of them."""
+    piece = b""
+    while more := xml.read(_PIECE_BYTES):
+        piece = piece[-_OVERLAP:] + more
+        yield piece
+
+
 def _check_xlsx_sheet(name: str, sheet: IO[bytes]) -> None:
     """Refuse the xlsx file ``name`` if the addresses in one sheet's XML span too many cells."""
     rows = 0
     columns = 0
-    piece = b""
-    while more := sheet.read(_PIECE_BYTES):
-        piece = piece[-_OVERLAP:] + more
+    for piece in pieces_of(sheet):
         addresses = _CELL_AT.findall(piece)
         for digits in {digits for _, digits in addresses}:
             rows = max(rows, int(digits))
         for letters in {letters for letters, _ in addresses}:
-            columns = max(columns, _column_number(letters))
+            columns = max(columns, column_number(letters))
         _check_cells(name, rows, columns)
 
 
@@ -48,7 +55,7 @@ def _last_filled_column(row: Element) -> int:
     column = 0
     last_filled = 0
     for cell in row:
-        column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+        column += int(cell.get(f"{ODS}number-columns-repeated", 1))
         if len(cell) or any(key.endswith("value-type") for key in cell.attrib):
             last_filled = column
     return last_filled
@@ -59,14 +66,14 @@ def _check_ods(name: str, content: IO[bytes]) -> None:
     rows = 0
     columns = 0
     for _, element in iterparse(content):
-        if element.tag == f"{_ODS}table-row":
-            rows += int(element.get(f"{_ODS}number-rows-repeated", 1))
+        if element.tag == f"{ODS}table-row":
+            rows += int(element.get(f"{ODS}number-rows-repeated", 1))
             last_filled = _last_filled_column(element)
             if last_filled:
                 columns = max(columns, last_filled)
                 _check_cells(name, rows, columns)
             element.clear()
-        elif element.tag == f"{_ODS}table":  # the end of a sheet
+        elif element.tag == f"{ODS}table":  # the end of a sheet
             rows = 0
             columns = 0
 

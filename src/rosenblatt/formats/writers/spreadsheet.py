@@ -2,18 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from math import isfinite
+from math import ceil, isfinite
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeAlias
+from unicodedata import east_asian_width
 
 import numpy as np
 import pyarrow as pa
 
 from rosenblatt import limits
 from rosenblatt.formats.spelling.dates import whole_seconds
+from rosenblatt.formats.spelling.number_formats import NumberFormat, format_showing
+from rosenblatt.formats.table import Table
 from rosenblatt.formats.writers import csv_output, destinations
 from rosenblatt.messages import Message
 
@@ -22,12 +25,31 @@ _PLAIN_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _EXCEL_DIGITS = 15  # the significant digits that Excel keeps
 _FIRST_DAY = -25_508  # 1 March 1900, before which Excel has no right dates
 _CELL_CHARACTERS = 32_767  # Excel's limit
-_NARROWEST_COLUMN = 12  # in characters
-_WIDEST_COLUMN = 40
+_NARROWEST_COLUMN = 8  # in characters
+_WIDEST_COLUMN = 60
+_WIDEST_TITLE = 18  # a longer one is wrapped
+_MEASURED_ROWS = 200  # whose cells set a column's width
+_GUIDE_WIDTHS = (32, 90)
+_LINE_POINTS = 15  # the height of a line of text
+_MOST_FORMATS = 200  # Excel may refuse a workbook that has more
 _DAY_MINUTES = 1440
 _EPOCH = datetime(1970, 1, 1)
 
 Cell = str | float | datetime | None
+
+
+class Shown(NamedTuple):
+    """A number or a date, with the format in which a workbook shows it."""
+
+    value: float | datetime
+    number_format: NumberFormat
+
+
+class Guide(NamedTuple):
+    """A sheet that explains a workbook: a header, and then a term and its meaning in each row."""
+
+    name: str
+    rows: list[tuple[str, str]]
 
 
 def _fits_excel(number: str) -> bool:
@@ -68,21 +90,27 @@ class Loose(NamedTuple):
 class Parsed(NamedTuple):
     """An output column that was read as numbers or dates, and gets that type in a workbook.
 
-    A cell stays text if Excel would lose a part of it, such as a leading zero or a time zone.
+    A number looks as it was written, such as 5% or $1,200. A cell stays text if Excel would lose a part of
+    it, such as a leading zero or a time zone.
     """
 
     cells: pa.Array  # as the input wrote them
     values: np.ndarray  # each cell's number, or days since 1970; NaN if it has none
     dates: bool
 
-    def _typed(self, cell: Cell, value: float) -> Cell:
+    def _typed(self, cell: Cell, value: float) -> Cell | Shown:
         """Return a cell's parsed ``value`` as a number or date, or the cell itself if data would be lost."""
         if not isinstance(cell, str) or not isfinite(value):
             return _typed_if_plain(cell)
         if not self.dates:
             # A float that a program wrote in full has 16 or 17 digits, and Excel stores those too.
             is_full_float = "." in cell and repr(value) == cell and abs(value) < 1e15
-            return value if is_full_float or _fits_excel(cell) else cell
+            if is_full_float or is_plain_number(cell):
+                return value
+            if not _fits_excel(cell):
+                return cell
+            number_format = format_showing(cell, value)
+            return Shown(value, number_format) if number_format else value
         if value < _FIRST_DAY:
             return cell
         seconds = whole_seconds(cell)
@@ -90,12 +118,50 @@ class Parsed(NamedTuple):
             return cell
         return _EPOCH + timedelta(minutes=round(value * _DAY_MINUTES), seconds=seconds)
 
-    def to_pylist(self) -> list[Cell]:
+    def to_pylist(self) -> list[Cell | Shown]:
         """Return the cells as the Python values to write into a workbook."""
         return list(map(self._typed, self.cells.to_pylist(), self.values.tolist()))
 
 
-Column: TypeAlias = pa.Array | Loose | Parsed
+def _with_format(text: Any, number_format: NumberFormat) -> Shown | None:
+    """Return the number or date that a workbook's reader gave as ``text``. A time of day gives None."""
+    with suppress(ValueError):
+        return Shown(float(text), number_format) if isfinite(float(text)) else None
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(text)
+        return Shown(moment, number_format) if (moment - _EPOCH).days >= _FIRST_DAY else None
+    return None
+
+
+class Formatted(NamedTuple):
+    """An output column whose cells have number formats, such as those of the workbook that they came from."""
+
+    column: pa.Array | Loose | Parsed
+    formats: np.ndarray  # each cell's ``NumberFormat``, or None
+
+    @property
+    def cells(self) -> pa.Array:
+        """The cells as the input wrote them."""
+        return getattr(self.column, "cells", self.column)
+
+    def to_pylist(self) -> list[Cell | Shown]:
+        """Return the cells as the Python values to write into a workbook."""
+        typed: list = self.column.to_pylist()
+        for n, (cell, number_format) in enumerate(zip(self.cells.to_pylist(), self.formats)):
+            if number_format and cell is not None:
+                typed[n] = _with_format(cell, number_format) or typed[n]
+        return typed
+
+
+Column: TypeAlias = pa.Array | Loose | Parsed | Formatted
+
+
+def with_formats(columns: dict[str, Any], table: Table, lines: np.ndarray) -> dict[str, Column]:
+    """Return some rows of a table's columns with the formats that they had, if the table has kept those."""
+    formats = table.formats
+    if formats is None:
+        return columns
+    return {name: Formatted(column, formats.of(name, lines)) for name, column in columns.items()}
 
 
 def check_rows(count: int) -> None:
@@ -108,44 +174,108 @@ def is_workbook(path: str | os.PathLike) -> bool:
     return os.fspath(path).lower().endswith(".xlsx")
 
 
+def _text_width(text: str) -> int:
+    """Return the width of a text in characters, of which a wide one such as Hangul counts as two."""
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def _date_format(moment: datetime) -> str:
+    """Return the shortest format that shows all of a date's time."""
+    if moment.second:
+        return "yyyy-mm-dd hh:mm:ss"
+    if moment.hour or moment.minute:
+        return "yyyy-mm-dd hh:mm"
+    return "yyyy-mm-dd"
+
+
+def _cell_width(cell: Cell | Shown) -> int:
+    """Return about how many characters a cell needs. A number or date that lacks room shows as ###."""
+    if isinstance(cell, Shown) and isinstance(cell.value, datetime):
+        return max(_text_width(str(cell.number_format)), len(_date_format(cell.value))) + 2
+    if isinstance(cell, Shown):
+        first_section = str(cell.number_format).split(";")[0]
+        return len(f"{cell.value:,.0f}") + min(_text_width(first_section), _NARROWEST_COLUMN)
+    if isinstance(cell, datetime):
+        return len(_date_format(cell))
+    if isinstance(cell, float):
+        return len(f"{cell:.0f}") + 3
+    return _text_width(str(cell or "")[:_WIDEST_COLUMN])
+
+
 class _Sheet:
-    """A new worksheet with a frozen, bold header, to which rows are added one at a time."""
+    """A new worksheet with a frozen, bold header, to which rows are added one at a time.
 
-    def __init__(self, book: Any, names: list[str]) -> None:
-        limits.check(len(names), limits.SHEET_COLUMNS, Message("many_sheet_columns"))
-        self._sheet = book.add_worksheet()
+    ``first_cells`` holds the first cells of each column by its name, which set its width.
+    """
+
+    def __init__(self, book: Any, name: str | None, first_cells: dict[str, list]) -> None:
+        limits.check(len(first_cells), limits.SHEET_COLUMNS, Message("many_sheet_columns"))
+        self._book = book
+        self._sheet = book.add_worksheet(name)
         self._row = 0
-        self._to_the_day = book.add_format({"num_format": "yyyy-mm-dd"})
-        self._to_the_minute = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
-        self._to_the_second = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        bold = book.add_format({"bold": True})
-        for column, name in enumerate(names):
-            needed = len(name.encode()) + 2  # counting bytes leaves room for Hangul, which is wide
-            width = min(max(needed, _NARROWEST_COLUMN), _WIDEST_COLUMN)
-            self._sheet.set_column(column, column, width)
-            self._sheet.write_string(0, column, name, bold)
+        self._last_column = len(first_cells) - 1
+        self._formats: dict[NumberFormat, Any] = {}
+        title_format = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bottom": 1})
+        for column, (title, cells) in enumerate(first_cells.items()):
+            title_width = min(_text_width(title) + 2, _WIDEST_TITLE)  # with room for the filter's button
+            width = max(title_width, _NARROWEST_COLUMN, *map(_cell_width, cells[:_MEASURED_ROWS]))
+            self._sheet.set_column(column, column, min(width + 2, _WIDEST_COLUMN))
+            self._sheet.write_string(0, column, as_text(title), title_format)
         self._sheet.freeze_panes(1, 0)
+        self._sheet.repeat_rows(0)
+        self._sheet.set_landscape()
 
-    def _date_format(self, moment: datetime) -> Any:
-        """Return the shortest cell format that shows all of a date's time."""
-        if moment.second:
-            return self._to_the_second
-        if moment.hour or moment.minute:
-            return self._to_the_minute
-        return self._to_the_day
+    def _format(self, number_format: NumberFormat) -> Any:
+        """Return the workbook's cell format for a number format, which is made only once."""
+        if number_format not in self._formats:
+            self._formats[number_format] = self._book.add_format({"num_format": number_format})
+        return self._formats[number_format]
+
+    def _write_shown(self, column: int, cell: Shown) -> None:
+        """Write a number or a date in its own format, or plainly if the workbook can take no more formats."""
+        if cell.number_format not in self._formats and len(self._formats) >= _MOST_FORMATS:
+            self._write(column, cell.value)
+        elif isinstance(cell.value, datetime):
+            self._sheet.write_datetime(self._row, column, cell.value, self._format(cell.number_format))
+        else:
+            self._sheet.write_number(self._row, column, cell.value, self._format(cell.number_format))
+
+    def _write(self, column: int, cell: Any) -> None:
+        """Write a cell of the current row as a date, a number or text, according to its type."""
+        if isinstance(cell, Shown):
+            self._write_shown(column, cell)
+        elif isinstance(cell, datetime):
+            self._sheet.write_datetime(self._row, column, cell, self._format(_date_format(cell)))
+        elif (isinstance(cell, float) and isfinite(cell)) or (isinstance(cell, int) and abs(cell) < 1e15):
+            self._sheet.write_number(self._row, column, cell)
+        elif cell and cell == cell:  # None, "" and NaN leave the cell empty
+            self._sheet.write_string(self._row, column, as_text(str(cell)))
 
     def add(self, cells: Iterable) -> None:
-        """Write the next row, each cell as a date, a number or text, according to its type."""
+        """Write the next row."""
         self._row += 1
-        sheet = self._sheet
-        row = self._row
         for column, cell in enumerate(cells):
-            if isinstance(cell, datetime):
-                sheet.write_datetime(row, column, cell, self._date_format(cell))
-            elif (isinstance(cell, float) and isfinite(cell)) or (isinstance(cell, int) and abs(cell) < 1e15):
-                sheet.write_number(row, column, cell)
-            elif cell and cell == cell:  # None, "" and NaN leave the cell empty
-                sheet.write_string(row, column, as_text(str(cell)))
+            self._write(column, cell)
+
+    def add_filter(self) -> None:
+        """Give the header its buttons to sort and filter the rows that have been added."""
+        self._sheet.autofilter(0, 0, self._row, self._last_column)
+
+
+def _add_guide(book: Any, guide: Guide) -> None:
+    """Add a sheet of terms and their meanings, with rows that are tall enough for their wrapped text."""
+    sheet = book.add_worksheet(guide.name)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    prose = book.add_format({"text_wrap": True, "valign": "top"})
+    bold = book.add_format({"text_wrap": True, "valign": "top", "bold": True})
+    for column, width in enumerate(_GUIDE_WIDTHS):
+        sheet.set_column(column, column, width)
+    for row, (term, meaning) in enumerate(guide.rows):
+        lines = max(ceil(_text_width(text) / width) for text, width in zip((term, meaning), _GUIDE_WIDTHS))
+        sheet.set_row(row, _LINE_POINTS * (lines + 0.5))
+        sheet.write_string(row, 0, as_text(term), bold)
+        sheet.write_string(row, 1, as_text(meaning), prose if row else bold)
 
 
 def as_text(text: str) -> str:
@@ -156,8 +286,16 @@ def as_text(text: str) -> str:
     return text
 
 
-def _write_workbook(path: str | os.PathLike, chunks: Iterable[dict[str, Column]]) -> None:
-    """Write chunks of named columns as one sheet of an xlsx file, without holding all rows in memory."""
+def write_workbook(
+    path: str | os.PathLike,
+    chunks: Iterable[dict[str, Column]],
+    sheet_name: str | None = None,
+    guide: Callable[[], Guide] | None = None,
+) -> None:
+    """Write chunks of named columns as one sheet of an xlsx file, without holding all rows in memory.
+
+    ``guide`` is called after the last chunk, and gives a second sheet.
+    """
     import xlsxwriter
 
     sheet = None
@@ -168,13 +306,16 @@ def _write_workbook(path: str | os.PathLike, chunks: Iterable[dict[str, Column]]
     ):
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         for columns in chunks:
-            if sheet is None:
-                sheet = _Sheet(book, names=list(map(as_text, columns)))
             cells = [column.to_pylist() for column in columns.values()]
+            if sheet is None:
+                sheet = _Sheet(book, sheet_name, dict(zip(columns, cells)))
             rows += len(cells[0])
             check_rows(rows)
             for row in zip(*cells):
                 sheet.add(row)
+        if sheet and guide:
+            sheet.add_filter()
+            _add_guide(book, guide())
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
@@ -184,7 +325,7 @@ def _write_workbook(path: str | os.PathLike, chunks: Iterable[dict[str, Column]]
 def write(path: str | os.PathLike, chunks: Iterable[dict[str, Column]]) -> None:
     """Write chunks of named columns as a workbook if the path ends in .xlsx, and else as CSV for Excel."""
     if is_workbook(path):
-        _write_workbook(path, chunks)
+        write_workbook(path, chunks)
         return
     with destinations.replacing(path) as file:
         file.write("\ufeff".encode())  # by this byte order mark, Excel knows UTF-8

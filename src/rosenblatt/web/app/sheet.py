@@ -74,7 +74,7 @@ class Sheet:
         """
         if spreadsheet.is_workbook(path):
             columns: dict = {name: spreadsheet.Loose(cells) for name, cells in self.columns.items()}
-            spreadsheet.write(path, [columns])
+            spreadsheet.write(path, [spreadsheet.with_formats(columns, self.table, self.lines)])
         elif for_excel:
             spreadsheet.write(path, [self.columns])
         else:
@@ -99,7 +99,7 @@ def _chunks_within_limits(table: Table) -> list[Chunk]:
 
 def read_sheet(path: Path, options: Options) -> Sheet:
     """Read a whole file into memory. Refuse one that is no table, is empty, or is too large for the app."""
-    table = open_data(str(path), options, Notes())
+    table = open_data(str(path), replace(options, keep_formats=True), Notes())
     if not isinstance(table, Table):
         raise Refusal("no_table", file=table.name)
     chunks = _chunks_within_limits(table)
