@@ -264,6 +264,21 @@ def test_an_amount_keeps_its_link_and_its_bounds(link):
         assert np.allclose(rows.sort_values("number")[["prediction", "low", "high"]], expected)
 
 
+@pytest.mark.parametrize("network", [None, MultilayerRegressor((9,), n_networks=1, max_iter=3)])
+def test_an_amount_keeps_its_exposure(network):
+    X, amounts = costs()
+    years = 1 + np.arange(len(X)) % 4
+    model = TableRegressor(network, exposure="years").fit(X.assign(years=years), amounts * years)
+    new = X[:5].assign(years=[0, np.nan, 0.001, 2, 5000], number=np.arange(5))
+    expected = np.c_[model.predict(new), model.predict_interval(new)]
+    export(model, "m.onnx")
+    assert np.allclose(np.column_stack(by_onnx(new, model.columns_)), expected, rtol=1e-4)
+    if network is None:
+        export(model, "m.sql")
+        for rows in by_sql(new, Path("m.sql").read_text("utf-8")):
+            assert np.allclose(rows.sort_values("number")[["prediction", "low", "high"]], expected)
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_network(classes):
     X, signal = odd_table(300, 0)

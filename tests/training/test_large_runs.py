@@ -12,6 +12,7 @@ from rosenblatt.training.checkpoint import Checkpoint
 X, PRICES = houses(900)
 LINES = {
     "linear": "t.csv --algorithm linear --terms curves",
+    "log link": "t.csv --algorithm linear --terms curves --link log --exposure area",
     "logistic": "c.csv --algorithm logistic --terms pairs --increasing age",
     "multilayer": "t.csv --hidden 16 --epochs 30 --eta 0.02",
 }

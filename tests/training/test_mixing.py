@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from samples import bits, noisy, write_libsvm
 from scipy import sparse
 from sklearn.base import clone
@@ -48,7 +49,12 @@ def test_chunks_and_storage_do_not_matter(client):
 
 def test_a_neuron_gets_the_weights_of_fit(client):
     amounts = X @ np.arange(37) + 0.5
-    for neuron, targets in ((LogisticNeuron(alpha=1), y), (LinearNeuron(alpha=1), amounts)):
+    cases = [
+        (LogisticNeuron(alpha=1), y),
+        (LinearNeuron(alpha=1), amounts),
+        (LinearNeuron(alpha=1, link="log"), np.exp(amounts / amounts.std())),
+    ]
+    for neuron, targets in cases:
         spread = fit_dask(clone(neuron), da.from_array(X, 170), targets, client=client, shards=2)
         assert np.allclose(spread.coef_, neuron.fit(X, targets).coef_, 0, 1e-5)
 
@@ -59,6 +65,13 @@ def test_networks_train_on_the_workers(cli, client):
         f"train t --hidden 16 --epochs 4 --eta 0.03 --holdout 0 --dask {client.scheduler.address} --shards 2"
     )
     assert cli.json(f"{line} -o m")["accuracy"] > 0.8
+
+
+def test_the_log_link_and_an_exposure_reach_the_workers(cli, client):
+    line = f"train {ROOT / 'tests/cases/amounts/counts.csv'} --exposure years --terms linear"
+    here = cli.json(line)
+    there = cli.json(f"{line} --dask {client.scheduler.address} --shards 2")
+    assert there["link"] == "log" and there["mae"] == pytest.approx(here["mae"], rel=1e-4)
 
 
 def test_a_killed_worker_changes_nothing(client, monkeypatch):

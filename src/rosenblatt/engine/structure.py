@@ -42,13 +42,14 @@ class GridFeatures(NamedTuple):
 
 @dataclass(frozen=True)
 class Structure:
-    """The curves, grids and sign constraints among a model's features. Any other feature is plain."""
+    """The curves, grids, sign constraints and offsets among a model's features. Any other one is plain."""
 
     curves: list[CurveFeatures] = field(default_factory=list)
     grids: list[GridFeatures] = field(default_factory=list)
     # By a plain feature's position, the sign that its weight must have.
     directions: dict[int, int] = field(default_factory=dict)
+    offsets: list[int] = field(default_factory=list)  # features that are added to the score as they are
 
-    def without_directions(self) -> "Structure":
-        """Return a copy in which no curve must be monotonic and no weight has a fixed sign."""
+    def without_constraints(self) -> "Structure":
+        """Return a copy in which no curve must be monotonic and no weight has a fixed sign or value."""
         return Structure([curve._replace(direction=0) for curve in self.curves], self.grids)

@@ -25,7 +25,10 @@ _FALSE_SPELLINGS = ("false", "False", "FALSE", "0", "0.0")
 
 
 class Straight(NamedTuple):
-    """A part of the score that is linear in one column's value: weights · (value - shift) / scale."""
+    """A part of the score that is linear in one column's value: weights · (value - shift) / scale.
+
+    For a code of the kind LOGARITHM it is weights · log(value / scale).
+    """
 
     code: Code  # has the column's name, the shift and the scale
     weights: Array  # one for each output
@@ -116,7 +119,7 @@ def _parts_of_number(term: Term, weights: Array) -> Iterator[Straight | Lookup]:
         (code,) = block
         block_weights = weights[:, start : start + size_of(block)]
         start += size_of(block)
-        if isinstance(term, Line) and code.kind == Kind.SCALED:
+        if code.kind == Kind.LOGARITHM or (isinstance(term, Line) and code.kind == Kind.SCALED):
             yield Straight(code, block_weights[:, 0])
         elif code.kind in (Kind.SCALED, Kind.KNOTS):
             curve_pieces.append(Piece(block, block_weights, means=np.zeros(0)))

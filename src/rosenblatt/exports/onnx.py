@@ -166,8 +166,12 @@ class _TableInputs:
     def _straight_score(self, part: Straight) -> str:
         """Return a tensor, as (rows, outputs), of what a formula's straight line adds to the scores."""
         graph = self.graph
-        shifted = graph("Sub", self._filled(part.code.column), part.code.shift)
-        scaled = graph("Div", shifted, part.code.scale)
+        code = part.code
+        values = self._filled(code.column)
+        if code.kind == Kind.LOGARITHM:
+            scaled = graph("Log", graph("Div", graph("Max", values, code.low), code.scale))
+        else:
+            scaled = graph("Div", graph("Sub", values, code.shift), code.scale)
         return graph("Mul", graph.as_column(scaled), part.weights)
 
     def _lookup_scores(self, part: Lookup) -> list[str]:

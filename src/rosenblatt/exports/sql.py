@@ -13,7 +13,7 @@ import numpy as np
 from rosenblatt import limits
 from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
 from rosenblatt.exports.sql_cells import CellReader
-from rosenblatt.exports.sql_syntax import case, identifier, literal, total_of
+from rosenblatt.exports.sql_syntax import case, clipped, identifier, literal, total_of
 from rosenblatt.formats.spelling.names import key
 from rosenblatt.messages import Message
 from rosenblatt.model.model import Model
@@ -89,6 +89,8 @@ def _part_sql(cells: CellReader, part: Straight | Lookup, output: int, sign: int
     code = part.code
     cell = cells.reference(Kind.KNOTS, code.column)
     weight = sign * part.weights[output]
+    if code.kind == Kind.LOGARITHM:
+        return f"LN({clipped(cell, code.low, code.high)} / {literal(code.scale)}) * {literal(weight)}"
     return f"({cell} - {literal(code.shift)}) / {literal(code.scale)} * {literal(weight)}"
 
 

@@ -42,7 +42,7 @@ class Piece(NamedTuple):
     @property
     def is_numeric(self) -> bool:
         """Whether the piece is a line or a curve of a number, and not a lookup of categories or gaps."""
-        return self.block[0].kind in (Kind.SCALED, Kind.KNOTS)
+        return self.block[0].kind in (Kind.SCALED, Kind.KNOTS, Kind.LOGARITHM)
 
 
 def values_of(pieces: list[Piece], names: list[str], values: Array) -> Array:

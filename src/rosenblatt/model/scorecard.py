@@ -14,6 +14,7 @@ from rosenblatt.model.effects import Effect, Effects, Piece, all_combinations
 from rosenblatt.model.model import Model
 from rosenblatt.tables.columns import CategoryColumn, Column
 from rosenblatt.tables.encoding import MINUTES_A_DAY, Code, Kind
+from rosenblatt.tables.exposure import Exposure
 from rosenblatt.tables.seasons import phase_name
 from rosenblatt.tables.terms import Line
 from rosenblatt.tables.timeline import SeriesTimeline, Timeline
@@ -51,13 +52,17 @@ def _number_table(effect: Effect) -> Facts:
     """Return the scorecard table for a number or date. Its last line is for a missing value.
 
     A straight line has the points at the column's mean, and the points per unit. A curve has the points at
-    each of its knots.
+    each of its knots. An exposure has those of the value 1.
     """
     term = effect.term
     column = term.column
     missing_points = effect.at(np.full((1, 1), np.nan))
     # Effects are measured from the average row, so having no gap is worth points too.
     no_gap_points = -sum(piece.centre for piece in effect.pieces if piece.block[0].kind == Kind.GAP)
+    if isinstance(term, Exposure):
+        lines = [_line(column, 1.0), _line(column, np.nan)]
+        unit_points = missing_points - np.log(column.mean)  # a gap counts as the mean
+        return _table("exposure", effect, lines, np.vstack([unit_points, missing_points]))
     if not isinstance(term, Line):
         lines = [_line(column, value) for value in (*effect.knots, np.nan)]
         knot_points = effect.curve(effect.knots) + no_gap_points

@@ -72,6 +72,8 @@ class Settings(ModelOptions, DecisionOptions, AmountOptions, SeedOptions):
     @property
     def amount_flag(self) -> str | None:
         """A flag that was given and that only an amount can have, or None."""
+        if self.exposure is not None:
+            return "--exposure"
         return None if self.link == "auto" else "--link"
 
     def check(self) -> None:
@@ -80,6 +82,8 @@ class Settings(ModelOptions, DecisionOptions, AmountOptions, SeedOptions):
         if self.terms is not None:
             rule.check_choice("--terms", self.terms, Terms)
         rule.check_choice("--link", self.link, ["auto", *LINKS])
+        if self.exposure is not None and self.link == "identity":
+            raise Refusal("exposure_needs_log")
         goal_of(self.cutoff)  # refuses a value that it cannot parse
         rule.check_flag("scale", self.scale)
         rule.check_flag("match_case", self.match_case)

@@ -175,6 +175,12 @@ class AmountOptions:
         value="auto|identity|log",
         heading=LEARNER,
     )
+    exposure: Column | None = option(
+        None,
+        "The column, such as years insured, to which the amount is proportional.",
+        value="COL",
+        heading=COLUMNS,
+    )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -106,7 +106,9 @@ def _instructions(facts: dict, say: Words) -> list[str]:
     kinds = {table["kind"] for table in facts["scorecard"]["tables"]}
     ending = "_factors" if _has_factors(facts["scorecard"]) else ""
     how_to_look_up = [
-        say(f"how_{kind}{ending}") for kind in ("line", "curve", "month", "cycle", "pair") if kind in kinds
+        say(f"how_{kind}{ending}")
+        for kind in ("exposure", "line", "curve", "month", "cycle", "pair")
+        if kind in kinds
     ]
     about_total = task_named(facts["task"]).presenter.results.scorecard_total(facts, say)
     return [say(f"add_points{ending}"), *how_to_look_up, *about_total]

@@ -6,7 +6,7 @@ Each term describes its features as a list of blocks. A *block* is one code, or 
 
 from collections.abc import Sequence
 from enum import IntEnum
-from math import floor, inf, isnan, prod
+from math import floor, inf, isnan, log, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +34,7 @@ class Kind(IntEnum):
     HOUR = 7  # one-hot, and all 0 for a date with no time
     CYCLE = 8  # like KNOTS, of the value modulo ``scale``, and all 0 for a gap
     DAYS = 9  # one-hot, and all 0 on most days. The table lists some days, and then the feature of each
+    LOGARITHM = 10  # one feature, log(value / scale), after the value is raised to at least low
 
 
 class Code(NamedTuple):
@@ -125,6 +126,9 @@ def _apply_code(code: Any, value: float, tables: Array) -> tuple[Any, float, flo
     if code.kind == Kind.KNOTS:
         number = code.fill if isnan(value) else value
         return _between_knots(code, number, tables)
+    if code.kind == Kind.LOGARITHM:
+        number = code.fill if isnan(value) else value
+        return 0, log(max(number, code.low) / code.scale), 0.0
     if code.kind == Kind.GAP:
         flag = 1.0 if isnan(value) else 0.0
         return 0, flag, 0.0

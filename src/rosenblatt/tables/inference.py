@@ -11,6 +11,7 @@ from rosenblatt.messages import Place, Refusal
 from rosenblatt.tables import date_survey, personal
 from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
+from rosenblatt.tables.exposure import Exposure
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.observers import Learned
 from rosenblatt.tables.schema import Schema
@@ -51,6 +52,14 @@ def _observe(schema: Schema, chunks: Iterable[tuple[Chunk, np.ndarray]], table: 
     return [observer.result(table.notes) for observer in observers]
 
 
+def _with_exposure(schema: Schema, name: str) -> Schema:
+    """Return the schema with the column ``name`` as its exposure, or refuse a column that cannot be one."""
+    if schema.names == [name]:
+        raise Refusal("only_exposure", name=name)
+    terms = [Exposure.of(term.column) if term.column.name == name else term for term in schema.terms]
+    return replace(schema, terms=terms)
+
+
 class Inference:
     """Works out the schema of a training table.
 
@@ -65,11 +74,13 @@ class Inference:
         roles: Roles,
         base: Schema | None = None,
         encoder: EncoderRecord | None = None,
+        exposure: str | int | None = None,
     ) -> None:
         """Start on ``table``, with the column types that the user chose in ``roles``.
 
         ``base`` is the schema of a model that is trained further, whose column types then stay as they are.
         ``encoder`` is the pretrained text encoder for a new model's text columns.
+        ``exposure`` is the column to which the amount is proportional, by name or number.
         """
         self._encoder = encoder
         self._table = table
@@ -79,8 +90,15 @@ class Inference:
         self._role_of: dict[str, str] = {}
         self._surveys: list[Survey] = []
         self._telling: set[str] = set()  # the columns that look personal, but on which the label depends
+        self.exposure = None if exposure is None else table.names[table.column(exposure)]  # as was asked
+        if base and self.exposure and table.find(base.exposure or "") != table.find(self.exposure):
+            raise Refusal("base_reads_columns")
         if base is None:
             self._role_of = _roles_by_column(table, roles)
+            if self.exposure:
+                is_numeric = self._role_of.setdefault(self.exposure, "numeric") == "numeric"
+                if not is_numeric or self.exposure == header.label:
+                    raise Refusal("bad_exposure", name=self.exposure)
             for name in header.inputs:
                 role = self._role_of.get(name)
                 if not role and header.label not in (None, name) and table.declared.get(name) == "aside":
@@ -271,7 +289,7 @@ class Inference:
         for column, varied in _observe(schema, chunks, table):
             if keep_constant and isinstance(column, NumberColumn):
                 column = replace(column, low=None, high=None)
-            if varied or keep_constant or self._base:
+            if varied or keep_constant or self._base or column.name == self.exposure:
                 columns.append(column)
             else:
                 constant_names.append(column.name)
@@ -279,6 +297,9 @@ class Inference:
             table.notes.add("constant_columns", names=tuple(constant_names))
         left_out = schema.left_out | dict.fromkeys(constant_names, CONSTANT)
         schema = replace(schema, left_out=left_out).with_columns(columns)
+        exposure = self._base.exposure if self._base else self.exposure
+        if exposure:
+            return _with_exposure(schema, exposure)
         if schema.width:
             return schema
         if constant_names and len(table.names) > 1:

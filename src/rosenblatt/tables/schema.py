@@ -16,6 +16,7 @@ from rosenblatt.tables.cells import Cells
 from rosenblatt.tables.columns import Array, CategoryColumn, Column, DateColumn, NumberColumn
 from rosenblatt.tables.curves import Curve, Pair
 from rosenblatt.tables.encoding import Encoder
+from rosenblatt.tables.exposure import Exposure
 from rosenblatt.tables.header import Header
 from rosenblatt.tables.splines import Spline, Surface
 from rosenblatt.tables.terms import Line, Ngrams, OneHot, Term
@@ -25,7 +26,8 @@ from rosenblatt.tables.timeline import SeriesTimeline, Timeline, TimeTerm
 # The classes of columns and terms, by their names in a model file.
 _COLUMN_CLASSES = {cls.kind: cls for cls in (NumberColumn, DateColumn, CategoryColumn, TextColumn)}
 _TERM_CLASSES = {
-    cls.kind: cls for cls in (Line, OneHot, Ngrams, Curve, Spline, Pair, Surface, Timeline, SeriesTimeline)
+    cls.kind: cls
+    for cls in (Line, OneHot, Exposure, Ngrams, Curve, Spline, Pair, Surface, Timeline, SeriesTimeline)
 }
 _STORED = {
     "header": dict,
@@ -138,6 +140,11 @@ class Schema(stored.Lazy):
     def timeline(self) -> Timeline | None:
         """The term of the table's time, if it has one."""
         return next((term for term in self.terms if isinstance(term, Timeline)), None)
+
+    @property
+    def exposure(self) -> str | None:
+        """The name of the column to which the amount is proportional, if there is one."""
+        return next((term.column.name for term in self.terms if isinstance(term, Exposure)), None)
 
     @property
     def trend_features(self) -> Array:

@@ -142,6 +142,8 @@ def _code_feature_name(column: Any, code: Code, n: int) -> str:
     """Return a readable name for feature ``n`` among those that ``code`` makes of ``column``."""
     if code.kind == Kind.SCALED:
         return column.name
+    if code.kind == Kind.LOGARITHM:
+        return f"{column.name} (log)"
     if code.kind == Kind.KNOTS:
         return f"{column.name} near {code.table[n]:g} (knot {n + 1} of {code.size})"
     if code.kind == Kind.CYCLE:

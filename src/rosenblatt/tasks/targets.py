@@ -124,7 +124,9 @@ class TaskTargets(ABC):
     def targets_from(self, y: Array) -> Array:
         """Return the target for each label in an estimator's ``y``. The task must know every label."""
 
-    def under_links(self, asked: str, earlier: "Task | None", is_stream: bool) -> list[Self]:
+    def under_links(
+        self, asked: str, earlier: "Task | None", is_stream: bool, has_exposure: bool
+    ) -> list[Self]:
         """Return the task under each link that ``--link`` leaves open, the plainest first.
 
         ``earlier`` is the task of the existing model, if training continues from one.

@@ -6,6 +6,7 @@ one for each knot, so the rows stay sparse.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import isfinite
 from typing import ClassVar, NamedTuple
 
@@ -23,6 +24,7 @@ from rosenblatt.engine.structure import CurveFeatures, Structure
 
 PLAIN, FIRST_KNOT, LATER_KNOT = range(3)  # an input's role: an ordinary feature, or a knot of a curve
 _UNREAD = -1  # the input number of a feature that the network leaves out
+_OFFSET = -2  # likewise, of a feature that bypasses the network and is added to its score
 # With more sparse inputs than this, those in less than this share of rows are updated only when they occur.
 _MANY_INPUTS = 2_000
 _RARE = 0.01
@@ -158,7 +160,7 @@ class Inputs:
         **dict.fromkeys(("input_of", "centre", "scale", "line", "role"), Array),
         "steady": int,
     }
-    input_of: Array  # for each feature, its input's number, or -1 if the network does not read it
+    input_of: Array  # for each feature, its input's number, or a negative one if the network does not read it
     centre: Array  # for each input
     scale: Array  # for each input, its factor. At a knot, the height of the ramp that ends there
     line: Array  # at a knot, the softly clipped number
@@ -189,6 +191,7 @@ class Inputs:
             scale[curve.start + reached + 1 : curve.span.stop] = 0
         for grid in structure.grids:  # finding pairs is the network's own work
             is_read[grid.span] = False
+        is_read[structure.offsets] = False
         is_rare = np.zeros(len(mean), bool)
         if is_sparse and np.count_nonzero(is_read) > _MANY_INPUTS:
             is_rare = (extremes.rows < _RARE * source.count) & (role == PLAIN) & is_read
@@ -197,12 +200,18 @@ class Inputs:
         if reads_rare or not len(steady):
             features = np.r_[steady, np.flatnonzero(is_rare)]
         input_of = np.full(len(mean), _UNREAD, np.int32)
+        input_of[structure.offsets] = _OFFSET
         input_of[features] = np.arange(len(features))
         centre = mean * np.where(is_rare, 0, 1)
         return cls(input_of, centre[features], scale[features], line[features], role[features], len(steady))
 
     def __len__(self) -> int:
         return len(self.centre)
+
+    @cached_property
+    def offsets(self) -> Array:
+        """The positions of the features that are added to the score as they are."""
+        return np.flatnonzero(self.input_of == _OFFSET)
 
     def grown(self, width: int, moved: Array | slice) -> "Inputs":
         """Return the inputs for ``width`` features, with the old ones at ``moved``. Each new one is rare."""
@@ -250,7 +259,7 @@ class Inputs:
             plain[first] = 0  # its weights are the line's slopes, and it has no ramp
             plain[knots] = np.cumsum(plain[knots], axis=0) + np.outer(self.line[knots], weights[first])
         with_unread = np.vstack([plain, np.zeros(len(bias))])  # the index _UNREAD picks this last row
-        return with_unread[self.input_of], bias - self.centre @ plain
+        return with_unread[np.maximum(self.input_of, _UNREAD)], bias - self.centre @ plain
 
     def is_sound(self) -> bool:
         """Return whether the arrays, as read from a file, have types and shapes that fit one another."""
@@ -266,7 +275,7 @@ class Inputs:
         numbers_in_use = np.sort(self.input_of[self.input_of >= 0])
         if not np.array_equal(numbers_in_use, np.arange(count)):
             return False
-        return count > 0 and 0 <= self.steady <= count and self.input_of.min() >= _UNREAD
+        return count > 0 and 0 <= self.steady <= count and self.input_of.min() >= _OFFSET
 
 
 def _entry_buffers(entries: int, rows: int) -> tuple[Array, Array, Array]:

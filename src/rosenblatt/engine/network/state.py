@@ -13,7 +13,7 @@ from rosenblatt.engine.network.passes import score_rows
 from rosenblatt.engine.network.shape import Layer, NetworkShape, scaling_of
 from rosenblatt.engine.neurons.state import NEW_CLASS_LAG, NeuronState
 from rosenblatt.engine.rows import Array, Batch, Rows, overflow
-from rosenblatt.engine.scoring import Scored
+from rosenblatt.engine.scoring import Scored, score
 from rosenblatt.engine.state import MOST_STEPS, Growth, Order, State, finite
 from rosenblatt.engine.threads import side_by_side
 from rosenblatt.messages import Refusal
@@ -157,12 +157,33 @@ class NetworkState(State):
         """How a network's output becomes a score."""
         return OutputScale(self.shift, self.spread)
 
+    @property
+    def _has_offsets(self) -> bool:
+        return self.inputs is not None and self.inputs.offsets.size > 0
+
+    def _offset_weights(self) -> Array:
+        """Return weights as (outputs, features) that are 1 for each offset, and 0 for all other features."""
+        weights = np.zeros(self.shape)
+        if self.inputs:
+            weights[:, self.inputs.offsets] = 1
+        return weights
+
+    def _offsets(self, rows: Rows, positions: Array) -> Array:
+        """Return what the offsets add to the scores of the rows at ``positions``, as (rows, outputs)."""
+        weights = np.array(self._offset_weights(), order=rows.weight_order)
+        return score(rows, weights, np.zeros(self.outputs), False, positions).scores
+
     def scaled_targets_and_weights(self, batch: Batch, positions: Array) -> tuple[Array, Array]:
         """Return the targets and weights of the batch's rows at ``positions``, scaled for the networks."""
         targets = batch.loss.scaled_targets(batch.labels[positions], self.output_scale)
-        if not batch.weights.size:
-            return targets, np.ones(len(positions))
-        return targets, batch.weights[positions] / self.mean_weight
+        weights = np.ones(len(positions))
+        if batch.weights.size:
+            weights = batch.weights[positions] / self.mean_weight
+        if self._has_offsets:
+            # Only the log link has offsets. Its loss is that of the rate, weighted by the exposure.
+            exposures = np.exp(self._offsets(batch.rows, positions)[:, 0])
+            return targets / exposures, weights * exposures
+        return targets, weights
 
     def add_outputs(self, parameters: Array, staged: Staged, outputs: Array) -> None:
         """Add the outputs of the network with these ``parameters``, for all staged rows, to ``outputs``."""
@@ -196,6 +217,8 @@ class NetworkState(State):
             if self.inputs:
                 side_by_side(score_piece, range(0, len(positions), size), threads)
             of_networks = self.shift + self.spread / max(len(self.networks), 1) * summed_outputs
+            if self._has_offsets:
+                of_networks += self._offsets(rows, positions)
             scores = (1 - self.neuron_share) * of_networks
             if self.neuron:
                 scores += self.neuron_share * self.neuron.score(rows, tie_positive, order, threads).scores
@@ -222,14 +245,16 @@ class NetworkState(State):
         return Unfolded(LinearWeights(all_weights, all_biases), towers)
 
     def _linear_part(self) -> LinearWeights:
-        """Return the part of the scores that bypasses the networks: the neuron's share, and the shift."""
+        """Return the part of the scores that bypasses the networks: the neuron's, the shift and offsets."""
         if self.neuron:
             weights, bias = self.neuron.prediction_weights()
         else:
             weights = np.zeros(self.shape)
             bias = np.zeros(self.outputs)
         share = self.neuron_share
-        return LinearWeights(share * weights, share * bias + (1 - share) * self.shift)
+        return LinearWeights(
+            share * weights + (1 - share) * self._offset_weights(), share * bias + (1 - share) * self.shift
+        )
 
     def copy(self, order: Order = "K") -> Self:
         """Return a copy whose networks and neuron can be trained separately."""

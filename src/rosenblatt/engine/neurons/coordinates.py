@@ -184,7 +184,7 @@ class Coordinates:
         blocks = [_curve_block(curve, mean) for curve in structure.curves]
         blocks += [_grid_block(grid, mean) for grid in structure.grids]
         has_covariance = moments.scatter.ndim == 2 and len(mean) <= _NARROW
-        if has_covariance and not blocks and not structure.directions:
+        if has_covariance and not (blocks or structure.directions or structure.offsets):
             variances = self._set_up_decorrelated(moments)
         else:
             variances = self._set_up_by_blocks(blocks, moments)
@@ -258,6 +258,8 @@ class Coordinates:
     def gradient(self, by_weights: Array) -> Array:
         """Return the gradient by the coordinates, given the gradient ``by_weights``, which is overwritten."""
         _uncentre(by_weights, self._centre)
+        if self._structure.offsets:  # with no gradient, their weights stay as they started
+            by_weights[self._structure.offsets] = 0
         has_blocks = len(self._starts) > 1
         gradient = self._gathered(by_weights) if has_blocks else by_weights
         gradient[-1] = by_weights[-1] * float(self._fit_intercept)

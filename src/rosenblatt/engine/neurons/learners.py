@@ -118,7 +118,7 @@ class NeuronLearner(Learner):
         if past or state.passes:
             start = as_columns(state.prediction_weights())
         else:
-            start = starting_weights(first_batch, outputs, self.fit_intercept)
+            start = starting_weights(first_batch, context.structure, outputs, self.fit_intercept)
         if past:
             moments += past.moments
         elif context.is_stream:  # there are no past rows yet, but the bias needs the penalty that they bring

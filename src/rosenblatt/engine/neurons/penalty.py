@@ -59,9 +59,13 @@ def scores_of(batch: Batch, solution: LinearWeights, order: Array) -> Array:
     return score(batch.rows, weights, solution.bias.copy(), False, order).scores
 
 
-def starting_weights(batch: Batch, outputs: int, fit_intercept: bool) -> Array:
-    """Return a neuron's first weights as (features + 1, columns): zeros, and the loss's starting bias."""
+def starting_weights(batch: Batch, structure: Structure, outputs: int, fit_intercept: bool) -> Array:
+    """Return a neuron's first weights as (features + 1, columns), with the loss's starting bias last.
+
+    An offset's weight is 1, and all others are 0.
+    """
     start = np.zeros((batch.rows.width + 1, padded(outputs)))
+    start[structure.offsets, :outputs] = 1
     if fit_intercept:
         start[-1, :outputs] = batch.loss.starting_score(batch.labels[batch.active].mean())
     return start
@@ -85,7 +89,7 @@ class PenaltyTrials:
     def __post_init__(self) -> None:
         self.moments = moments_of(self.batch, wants_covariance(self.batch.rows.width, self.structure))
         self._coordinates = Coordinates(self.structure, self.moments, self.fit_intercept)
-        self._start = starting_weights(self.batch, self.outputs, self.fit_intercept)
+        self._start = starting_weights(self.batch, self.structure, self.outputs, self.fit_intercept)
 
     def fit(self, alpha: float, near: PenaltyFit | None = None, pair_factor: float = 1.0) -> PenaltyFit:
         """Fit every fold under the penalty ``alpha``, and return the solutions with their validation loss.

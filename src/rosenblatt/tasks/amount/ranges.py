@@ -199,7 +199,7 @@ def _with_feature_weights(
     positions = np.arange(rows.count, dtype=np.uint32)
     folds = [FoldRows(positions[positions % _FOLDS != n], positions[n::_FOLDS].copy()) for n in range(_FOLDS)]
     batch = Batch.of(rows, log_errors, SquaredLoss())
-    trials = PenaltyTrials(batch, folds, structure.without_directions(), 1)
+    trials = PenaltyTrials(batch, folds, structure.without_constraints(), 1)
     best = trials.best(_FIRST_ALPHA)
 
     fold_scores = np.zeros(rows.count)

@@ -133,11 +133,16 @@ class AmountTargets(TaskTargets):
             raise Refusal("negative_amount", name=self.column.name, amount=self.column.low)
         return replace(self, link=link)
 
-    def under_links(self, asked: str, earlier: "Task | None", is_stream: bool) -> list[Self]:
+    def under_links(
+        self, asked: str, earlier: "Task | None", is_stream: bool, has_exposure: bool
+    ) -> list[Self]:
         if isinstance(earlier, AmountTargets):
             if asked not in ("auto", earlier.link.name):
                 raise Refusal("base_link", link=earlier.link.name)
             return [self.linked(earlier.link)]
+        scale = abs(self.column.mean) or 1.0
+        if has_exposure:  # a ceiling would break the proportion
+            return [self.linked(Link("log", scale, is_bounded=False))]
         names = [asked]
         if asked == "auto":
             names = ["identity"]
@@ -145,7 +150,6 @@ class AmountTargets(TaskTargets):
             # A stream's first batch cannot show that no later amount will be negative.
             if self.floor is not None and varies_much and not is_stream:
                 names.append("log")
-        scale = abs(self.column.mean) or 1.0
         return [self.linked(Link(name, scale, is_bounded=True)) for name in names]
 
     def joined(self, newer: Self) -> Self:

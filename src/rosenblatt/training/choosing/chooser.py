@@ -16,7 +16,9 @@ from rosenblatt.model.layout import FileLayout
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables import pairing
 from rosenblatt.tables.curves import Spread
+from rosenblatt.tables.exposure import Exposure
 from rosenblatt.tables.schema import Schema
+from rosenblatt.tables.timeline import Timeline
 from rosenblatt.tasks.sample import ScoreSample, is_clear_gain
 from rosenblatt.tasks.task import Task
 from rosenblatt.training import run
@@ -106,8 +108,11 @@ class Chooser(ABC):
 
     @cached_property
     def _pairable_columns(self) -> list[int]:
-        """The positions of the columns that may be one side of a pair. The time has pairs of its own."""
-        return [n for n in self._varied_columns if self.linear.terms[n] is not self.linear.timeline]
+        """The positions of the columns that may be one side of a pair.
+
+        The time has pairs of its own, and a pair would undo the proportion to an exposure.
+        """
+        return [n for n in self._varied_columns if not isinstance(self.linear.terms[n], Timeline | Exposure)]
 
     @cached_property
     def _axes(self) -> list[pairing.Axis]:

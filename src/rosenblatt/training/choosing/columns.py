@@ -30,6 +30,7 @@ def _codes(examples: TableExamples, schema: Schema, sample: Sample) -> list[str]
     for columns in (settings.roles.numeric, *settings.directions.values()):
         called_numbers.update(table.names[n] for n in table.columns_named(columns))
     called_numbers.add(column_name(table, settings.time) or "")
+    called_numbers.add(schema.exposure or "")
     sample = sample.take(np.flatnonzero(~examples.held[sample.positions]))
     values = sample.typed.values
     is_whole = giveaways.are_whole(values)

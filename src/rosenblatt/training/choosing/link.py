@@ -23,7 +23,8 @@ def linked_tasks(examples: Examples) -> list[Task]:
     """Return the examples' task under each link that it may have, the plainest first."""
     request = examples.request
     earlier = request.base.task if request.base else None
-    return examples.task.under_links(request.settings.link, earlier, request.is_stream)
+    has_exposure = request.settings.exposure is not None
+    return examples.task.under_links(request.settings.link, earlier, request.is_stream, has_exposure)
 
 
 def _absolute_errors(task: Task, sample: ScoreSample) -> Array:

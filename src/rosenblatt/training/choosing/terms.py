@@ -41,6 +41,8 @@ def _asked_directions(schema: Schema, examples: TableExamples) -> dict[str, int]
             name = table.names[position]
             if name not in numeric_names and schema.left_out.get(name) != CONSTANT:
                 raise Refusal("direction_needs_number", flag=flag, name=name)
+            if name == schema.exposure:
+                raise Refusal("bad_exposure", name=name)
             if directions.get(name) == -direction:
                 raise Refusal("two_directions", name=name)
             directions[name] = direction

@@ -14,6 +14,7 @@ from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables import calendar
 from rosenblatt.tables.columns import CategoryColumn, DateColumn, NumberColumn
 from rosenblatt.tables.curves import Pair
+from rosenblatt.tables.exposure import Exposure
 from rosenblatt.tables.holidays import find_holidays
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.seasons import SEASONS, seasons_for
@@ -188,7 +189,7 @@ class TimeChooser:
         all_phases += [
             evidence.phases_of(name, self._times) for name in schema.timeline.seasons if name != "week"
         ]
-        taken = {term.column.name for term in schema.terms if isinstance(term, TimeTerm)}
+        taken = {term.column.name for term in schema.terms if isinstance(term, TimeTerm | Exposure)}
         clarities = {}
         for n, (term, values) in enumerate(zip(schema.terms, self.sample.typed.values)):
             is_free = term.column.name not in taken and not getattr(term, "direction", 0)
@@ -210,7 +211,8 @@ class TimeChooser:
         """Return the schema with a trend and seasons for each of the series that name the rows of a grid."""
         if self.arrangement.is_grid:
             for position in self.arrangement.series:
-                if not getattr(schema.terms[position], "direction", 0):
+                term = schema.terms[position]
+                if not isinstance(term, Exposure) and not getattr(term, "direction", 0):
                     schema = self._with_series(schema, position)
         return schema
 

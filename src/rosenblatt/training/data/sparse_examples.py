@@ -85,7 +85,8 @@ def _refuse_table_options(request: Request, name: str) -> None:
     settings = request.settings
     roles = settings.roles
     gives_roles = roles.numeric or roles.category or roles.text or roles.ignore
-    if request.target.names_any or gives_roles or settings.directions or settings.vectors:
+    names_a_column = request.target.names_any or settings.exposure is not None
+    if names_a_column or gives_roles or settings.directions or settings.vectors:
         raise Refusal("sparse_columns", file=name)
     if settings.terms not in (None, "linear", "auto"):
         raise Refusal("sparse_terms", file=name)

@@ -96,8 +96,12 @@ class TableExamples(Examples):
     def _take_in(self, chunks: Iterable[Chunk]) -> None:
         """Survey and keep the chunks' rows, in place of any earlier ones."""
         request = self.request
-        roles = request.settings.roles
-        self._inference = Inference(self.table, self._header, roles, self._base_schema, self._encoder)
+        settings = request.settings
+        # A stream's later batch may have its columns in another order, so a column's number is read once.
+        exposure = None if request.base and request.is_stream else settings.exposure
+        self._inference = Inference(
+            self.table, self._header, settings.roles, self._base_schema, self._encoder, exposure
+        )
         self._spool = Spool(request.scratch, request.resources.memory_bytes // _SPOOL_DIVISOR)
         for chunk in chunks:
             if len(chunk):

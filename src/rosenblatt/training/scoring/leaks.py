@@ -19,9 +19,11 @@ def _check_columns(data: Dataset, schema: Schema, sample: Typed, targets: Array,
     outside_commonest_class = len(labels) - np.bincount(labels).max()
     if outside_commonest_class < giveaways.TELLING_OTHERS:
         return
-    columns = schema.columns[: len(sample.values)]
-    if columns:
-        data.task.warn_of_giveaways(giveaways.SampledColumns(columns, sample.values), targets, notes)
+    # An exposure is meant to tell much of the amount.
+    positions = [n for n in range(len(sample.values)) if schema.names[n] != schema.exposure]
+    if positions:
+        columns = giveaways.SampledColumns([schema.columns[n] for n in positions], sample.values[positions])
+        data.task.warn_of_giveaways(columns, targets, notes)
     if data.task.takes_several:  # that a word gives one of many labels away is no sign of a leak
         return
     for text_column, bags in zip(schema.text_columns, sample.texts):
