@@ -9,6 +9,7 @@ import pytest
 
 MARKUP = "</script><b>"
 SCREENS = {"width": 390, "height": 720}, {"width": 1280, "height": 650}
+SIDEWAYS = {"width": 667, "height": 330}
 OUT_OF_VIEW = """(ids) => ids.filter((id) => {
     const box = document.getElementById(id).getBoundingClientRect();
     return !box.height || box.top < 0 || box.bottom > innerHeight || box.right > innerWidth;

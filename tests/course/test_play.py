@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from samples import write
-from screens import CONTRAST, MARKUP, OUT_OF_VIEW, SCREENS
+from screens import CONTRAST, MARKUP, OUT_OF_VIEW, SCREENS, SIDEWAYS
 
 from rosenblatt.course.api.separability import separability
 
@@ -29,6 +29,16 @@ BOUNDS = """(sets) => sets.map((set) => {
     return found && approximately(found.divisor ** 2n, dot(found.v, found.v)) ** 0.5;
 })"""
 
+# The steps at which a hidden unit is neither named in the picture nor said to be outside it, or names overlap.
+UNCLEAR_STEPS = """() => [0, 1, 5, 20, controls.last].filter((step) => {
+    controls.go(step);
+    const names = [...document.querySelectorAll("#plane .of_unit")];
+    const told = [...names, byId("said")].flatMap((node) => node.textContent.match(/h\\d/g) ?? []);
+    const boxes = names.map((name) => name.getBBox());
+    const covers = (a, b) => a !== b && Math.abs(a.x - b.x) < a.width && Math.abs(a.y - b.y) < 12;
+    return new Set(told).size < 8 || boxes.some((a) => boxes.some((b) => covers(a, b)));
+})"""
+
 
 @pytest.fixture
 def playground(cli, tab):
@@ -41,7 +51,7 @@ def playground(cli, tab):
 
 
 def points(page):
-    return page.text_content("#csv").splitlines()[1:]
+    return page.evaluate("rows.map(({ x, y }) => [...x, signed(y)].join())")
 
 
 def shown_boundary(page, kind):
@@ -140,16 +150,16 @@ def test_a_finger_and_a_mouse_add_drag_flip_and_erase(playground, cli):
     for pointer in (mouse, finger_on(page)):
         press(page, "#clear", "[name=tool][value='-1']")
         assert "add a point" in page.inner_text("#notice") and not page.is_visible("#save")
-        for place in ([1.2, 1.7], [-2, -1], [3, 0], [3.3, 0.1], [3, 0]):  # the last two are at a point
+        for place in ([1.2, 1.7], [-2, -1], [3, 0], [3.45, 0.1], [3, 0]):  # the last two are at a point
             pointer(place)
-        assert points(page) == ["1,2,-1", "-2,-1,-1", "3,0,-1", "3.3,0.1,-1"]
+        assert points(page) == ["1,2,-1", "-2,-1,-1", "3,0,-1", "3.4,0.1,-1"]
         assert "choose Flip" in page.inner_text("#message")
         pointer([1, 2], [1, 1], [0.5, -2])
         press(page, "[name=tool][value=flip]")
         pointer([-2, -1.2])
         press(page, "[name=tool][value=erase]")
         pointer([3, 0])
-        assert points(page) == ["0.5,-2,-1", "-2,-1,+1", "3.3,0.1,-1"] and page.evaluate("scrollY") == 0
+        assert points(page) == ["0.5,-2,-1", "-2,-1,+1", "3.4,0.1,-1"] and page.evaluate("scrollY") == 0
     press(page, "#undo", "#undo", "#undo")
     assert points(page)[:3] == ["1,2,-1", "-2,-1,-1", "3,0,-1"]  # a drag is one change
     with page.expect_download() as saving:
@@ -226,22 +236,21 @@ def test_presets_a_longer_run_and_a_damaged_address(playground):
         assert "could not be read" in page.inner_text("#message") and points(page) == ["10,0,-1", "11,0,+1"]
 
 
+def load(page, text, encoding="utf-8"):
+    page.evaluate("tell('')")
+    page.set_input_files("#file", {"name": "t.csv", "mimeType": "text/csv", "buffer": text.encode(encoding)})
+    return page.wait_for_selector("#message:not(:empty)").inner_text()
+
+
 def test_a_csv_file_is_loaded_or_its_fault_is_named(playground):
     page = playground()
-
-    def load(text, encoding="utf-8"):
-        page.evaluate("tell('')")
-        page.set_input_files(
-            "#file", {"name": "t.csv", "mimeType": "text/csv", "buffer": text.encode(encoding)}
-        )
-        return page.wait_for_selector("#message:not(:empty)").inner_text()
 
     for text in (
         f'\ufeff"키, cm",{MARKUP},y\r\n1.5,2,yes\r\n\r\n-3,1/3,"no"\r\n,,\r\n',
         "1,5;2;+1\n-3;1/3;-1\n",
         "a\tb\tc\n1.5\t2\t10\n−3\t1/3\t9",
     ):
-        assert "Loaded 2 points" in load(text) and points(page) == ["1.5,2,+1", "-3,1/3,-1"]
+        assert "Loaded 2 points" in load(page, text) and points(page) == ["1.5,2,+1", "-3,1/3,-1"]
         assert (MARKUP in page.text_content("#plane")) == (MARKUP in text)
     for text, cause in (
         ("a,b,y\n1,2,p\n1,x,q\n", "Line 3"),
@@ -249,8 +258,120 @@ def test_a_csv_file_is_loaded_or_its_fault_is_named(playground):
         ("1,2,p\n1,3,q\n2,2,r\n", "has 3: p, q, r"),
         ("1,2,p\n" * 501, "it has 501"),
     ):
-        assert cause in load(text)
-    assert "UTF-8" in load("1,2,예\n2,1,아니오\n", "cp949") and points(page) == ["1.5,2,+1", "-3,1/3,-1"]
+        assert cause in load(page, text)
+    assert "not a CSV file" in load(page, "PK\3\4\0\0") and points(page) == ["1.5,2,+1", "-3,1/3,-1"]
+
+
+def test_a_file_from_excel_is_read_and_saved_with_its_names(playground, cli):
+    page = playground()
+    korean = "키,몸무게,합격\n1,2,예\n2,1,아니오\n"
+    western = "Größe,été,Art\n1,2,apple\n2,1,Zebra\n"
+    for text, encoding in ((western, "cp1252"), (korean, "utf-16"), (korean, "cp949")):
+        assert "Loaded 2" in load(page, text, encoding) and page.text_content("#csv") == text
+        check_against_trace(page, cli)
+    page.reload()
+    with page.expect_download() as saving:
+        press(page, "#save")
+    assert saving.value.path().read_bytes() == korean.encode("utf-8-sig")
+    # Sorted order would give these classes the other signs, and a spreadsheet would run the heading.
+    write("t", '=1+1,"b, c",kind\n1,2,no\n2,1,yes\n')
+    page = playground("t --positive no")
+    assert page.text_content("#csv") == '\'=1+1,"b, c",kind\n1,2,1: no\n2,1,0: yes\n'
+    check_against_trace(page, cli)
+
+
+def test_long_numbers_are_shown_rounded(playground):
+    page = playground()
+    assert "rounded" not in page.inner_text("#said")
+    load(page, "0.123456789012345,2.718281828459045,a\n1.414213562373095,1/3,b\n")
+    page.evaluate("controls.jump(2)")
+    said = page.inner_text("#said")
+    assert "+ (-1) = -2.08069\n" in said and "shown rounded" in said and not re.search(r"\d{7}", said)
+
+
+def test_xor_is_said_to_cycle_with_the_period_that_trace_finds(playground, cli):
+    page = playground("xor")
+    for rule in ("margin", "error"):
+        page.select_option("#rule", rule)
+        period = cli.json(f"trace xor --update {rule}")["period"]
+        assert re.search(rf"weights came back.*\(period in epochs: {period}\)", page.inner_text("#notice"))
+
+
+def test_undo_and_redo_take_one_change_whatever_back_and_forward_did(playground):
+    page = playground()
+    press(page, "#clear")
+    for place in ([-2, 0], [0, 0], [2, 0]):
+        page.mouse.click(**page.evaluate(ON_SCREEN, place))
+    moves = {
+        "back": page.go_back,
+        "forward": page.go_forward,
+        "undo": lambda: press(page, "#undo"),
+        "redo": lambda: press(page, "#redo"),
+        "redo_key": lambda: page.keyboard.press("Control+Shift+z"),
+    }
+    counts = []
+    for move in ["back", "forward", "undo", "undo", "redo", "back", "redo_key", "redo", "redo", "undo"]:
+        moves[move]()
+        counts.append(len(points(page)))
+    assert counts == [2, 3, 2, 1, 2, 1, 2, 3, 3, 2]
+    press(page, "#clear")
+    assert page.get_attribute("#redo", "aria-disabled") == "true"
+
+
+def test_the_arrows_move_through_the_closed_list_of_examples(playground):
+    page = playground()
+    press(page, "#clear")
+    page.focus("#preset")
+    seen = []
+    for key in ("Down", "Down", "Down", "Down", "Up"):
+        page.keyboard.press(f"Arrow{key}")
+        seen.append((page.input_value("#preset"), len(points(page))))
+    assert seen == [("first", 12), ("and", 4), ("xor", 4), ("ring", 24), ("xor", 4)]
+    press(page, "#clear")
+    assert page.input_value("#preset") == ""  # so that the same example can be chosen again
+
+
+def test_a_second_tap_beside_a_grid_point_adds_nothing(playground):
+    page = playground()
+    for place in ([1.25, 1.1], [1.45, 1.4]):  # the first is under the point's marker, and the second is not
+        press(page, "#clear")
+        page.mouse.click(**page.evaluate(ON_SCREEN, place), click_count=2)
+        assert points(page) == ["1,1,+1"] and "a point here already" in page.inner_text("#message")
+    page.mouse.click(**page.evaluate(ON_SCREEN, [0.65, 1]))  # another tap, which would overlap the marker
+    assert points(page) == ["1,1,+1"]
+
+
+def test_a_link_opens_at_its_senders_step(playground):
+    page = playground("xor")
+
+    def reopened():
+        address = page.url
+        page.goto("about:blank")
+        page.goto(address)
+        return page.inner_text("#count")
+
+    press(page, "#next")
+    page.wait_for_url("**#step=1")
+    assert reopened() == "1 / 4" and not page.inner_text("#message")
+    press(page, "#add_layer")
+    assert page.inner_text("#count") == reopened() and "4 of 4" in page.inner_text("#said")
+    page.fill("#slider", "7")
+    page.wait_for_url(re.compile("step=7$"))
+    assert reopened().startswith("7 /")
+
+
+def test_each_of_eight_units_is_accounted_for_and_advice_can_be_followed(playground):
+    page = playground()
+    page.select_option("#hidden", "8")
+    for example in ("xor", "noise", "ring"):
+        page.select_option("#preset", example)
+        assert page.evaluate(UNCLEAR_STEPS) == [], example
+    assert "outside the picture: h6" in page.inner_text("#said")
+    load(page, "0,0,a\n0,0,b\n")
+    assert "may need longer" in page.inner_text("#notice") and "more units" not in page.inner_text("#notice")
+    press(page, "#go_on", "#go_on")
+    assert "need longer" not in page.inner_text("#notice") and "no longer" in page.inner_text("#notice")
+    assert page.is_hidden("#go_on")
 
 
 def test_the_keyboard_does_the_same(playground):
@@ -277,9 +398,11 @@ def test_it_fits_a_phone_in_korean_and_names_stay_text(playground):
     assert points(page) == ["1,2,-1", "2,-1,+1", "0,0,-1"]
     assert MARKUP in page.text_content("#plane") and f"{MARKUP}, 다" in page.text_content("#tools")
     page = playground("--lang ko")
-    for screen in SCREENS:
+    for screen in (SIDEWAYS, *SCREENS):
         page.set_viewport_size(screen)
-        assert not page.evaluate(OUT_OF_VIEW, ["models", "tools", "plane", "controls", "said", "notice"])
+        assert not page.evaluate(
+            OUT_OF_VIEW, ["models", "tools", "plane", "controls", "said", "notice", "bound"]
+        )
         assert len(set(page.evaluate(PLACES_OF_NEXT))) == 1
         assert page.evaluate("document.documentElement.scrollWidth") == screen["width"]
     prose = page.inner_text("main").replace(page.inner_text("#command"), "")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from samples import write
-from screens import CONTRAST, MARKUP, OUT_OF_VIEW, SCREENS
+from screens import CONTRAST, MARKUP, OUT_OF_VIEW, SCREENS, SIDEWAYS
 
 from rosenblatt.display import style
 
@@ -15,6 +15,10 @@ HEADINGS_IN_VIEW = """async () => {
     return [...document.querySelectorAll("#steps th")]
         .filter((cell) => cell.offsetWidth && cell.getBoundingClientRect().right <= edge)
         .map((cell) => cell.textContent);
+}"""
+SHOWS_CURRENT_ROW = """() => {
+    const row = document.querySelector("[aria-current]"), { left, top, bottom } = row.getBoundingClientRect();
+    return [top + 2, bottom - 2].every((y) => row.contains(document.elementFromPoint(left + 5, y)));
 }"""
 BOUNDARY_AT_UPDATES = """() => steps.flatMap((step, n) =>
     step.updated ? [(controls.go(n), Boolean(byId("boundary")) && !byId("mean"))] : [])"""
@@ -54,6 +58,9 @@ def test_it_steps_by_rows_and_by_updates_and_names_stay_text(player):
     assert "Converged" in page.inner_text("#notice")
     page.click("#previous_update")
     assert after(page) == "6 / 12"
+    page.wait_for_url("**#step=6")
+    page.reload()
+    assert after(page) == "6 / 12"
 
 
 def test_space_plays_after_a_click_but_presses_a_button_reached_by_tab(player):
@@ -81,11 +88,12 @@ def test_picture_arithmetic_and_weights_are_in_view_together(player):
     for arguments in runs:
         page = player(arguments)
         picture = ["plane"] if page.locator("#plane").count() else ["weights", "updates"]
-        for screen in SCREENS:
+        for screen in (*SCREENS, SIDEWAYS):
             page.set_viewport_size(screen)
             for button in ("first", "next_update", "last"):
                 page.evaluate(f"byId('{button}').click()")
                 assert not page.evaluate(OUT_OF_VIEW, ["controls", *picture, "said", "state"]), arguments
+                assert button == "first" or page.evaluate(SHOWS_CURRENT_ROW), (arguments, screen)
             assert page.evaluate(HEADINGS_IN_VIEW).count("b") == 1, arguments
             assert page.evaluate("document.documentElement.scrollWidth") == screen["width"]
     assert page.locator("#weights rect").count() == 4
@@ -163,10 +171,14 @@ def test_a_network_sends_values_forward_and_deltas_back(player):
     after(page, "ArrowRight", "ArrowRight")
     assert drawn(".value")[2:] == ["0.5933", "0.5969", "0.7514", "0.7729"] and not drawn(".delta")
     assert len(drawn(".node.forward")) == 2 and not drawn(".backward")
-    after(page, *["ArrowRight"] * 4)
+    after(page, *["ArrowRight"] * 3)
+    assert "∂L/∂b: 0.1385" in drawn(".delta") and "b: 0.6" not in drawn(".tag")
+    after(page, "ArrowRight")
     assert drawn(".delta") == ["δ: 0.0088", "δ: 0.0100", "δ: 0.1385", "δ: -0.0381"]
     assert drawn(".edge.backward") and "(0.138499·0.4 + (-0.038098)·0.5)" in page.inner_text("#said")
-    assert not page.evaluate(OUT_OF_VIEW, ["controls", "network", "said"])
+    for screen in (SIDEWAYS, SCREENS[0]):
+        page.set_viewport_size(screen)
+        assert not page.evaluate(OUT_OF_VIEW, ["controls", "network", "said"])
     assert after(page, "End") == "8 / 8" and {"0.3589", "0.1498", "b: 0.5308"} < set(drawn(".new"))
     assert page.evaluate("document.documentElement.scrollWidth") == SCREENS[0]["width"]
     write("t", f"{MARKUP},y\n1,0\n2,1\n")

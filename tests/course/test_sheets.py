@@ -54,5 +54,7 @@ def test_on_paper_a_problem_is_whole_and_has_room(cli, tab):
         assert ("학번" in tab.inner_text("main")) == (who == "student")
     assert tab.is_visible("details table") and "퍼셉트론 연습 문제지 1" in tab.inner_text("main")
     tab.emulate_media(media="screen")
-    tab.set_viewport_size({"width": 390, "height": 720})
-    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    for width in (360, 667):  # a phone, upright and sideways, shows every column of the answers
+        tab.set_viewport_size({"width": width, "height": 720})
+        assert tab.evaluate("document.documentElement.scrollWidth") == width
+        assert max(problem["right"] for problem in tab.evaluate(PROBLEMS)) <= width

@@ -43,6 +43,7 @@ class ExactRows:
     y: list[ClassLabel]  # empty if there is no label column
     names: list[str]
     decimal_mark: str = "."  # of the label column, should its labels be amounts
+    label_name: str = "y"  # that column's heading
 
     def positive_label(self, name: object) -> ClassLabel | None:
         """Return the label that the user named as the positive class, or None to go by sorted order.
@@ -218,4 +219,6 @@ def read(
     if label_column is None:
         return ExactRows(X, [], feature_names)
     y = as_labels([texts.columns[label_column][row] for row in rows])
-    return ExactRows(X, y, feature_names, texts.styles[label_column].shown_mark or table.decimal or ".")
+    decimal_mark = texts.styles[label_column].shown_mark or table.decimal or "."
+    label_name = table.names[label_column] if table.named else "y"
+    return ExactRows(X, y, feature_names, decimal_mark, label_name)

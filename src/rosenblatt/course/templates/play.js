@@ -2,10 +2,9 @@
 // All distances are in the picture's pixels. A finger is less exact than a mouse.
 const REACH = { mouse: 10, finger: 18 }, SHORTEST_DRAG = { mouse: 4, finger: 12 }, LONGEST_TAP = 30;
 const TAP_GRID = 22, DRAG_GRID = 3; // the least spacing of the places that a tap or a drag snaps to
+const MARKER_WIDTH = 12; // a tap adds no point nearer than this to another
 
 let state, rows, run, plane, cursor;
-let settled; // the address of the last finished change. During a drag the state is ahead of it
-const earlier = []; // addresses to undo to
 const controls = new Controls([], show);
 const placeOf = (x) => x.map(numberOf);
 
@@ -30,7 +29,11 @@ function showSettings() {
   byId("noise_key").hidden = !rows.some(({ noisy }) => noisy);
   byId("rate_scales").hidden = layered || state.start !== "0,0" || state.rate === "1";
   byId("redraw").disabled = !noise && state.order !== "shuffled" && !layered;
-  byId("undo").setAttribute("aria-disabled", !earlier.length);
+  byId("undo").setAttribute("aria-disabled", !timeline[position - 1]);
+  byId("redo").setAttribute("aria-disabled", !timeline[position + 1]);
+  // The list stays on an example until its points change, so that the arrow keys can move through it.
+  const example = given.presets[byId("preset").value];
+  if (example && pointsText(example.points) !== pointsText(state.points)) byId("preset").value = "";
 }
 
 function showOutcome() {
@@ -45,7 +48,7 @@ function showOutcome() {
   Object.assign(byId("save"), { textContent: say("play_save", file), value: file });
 }
 
-function retrain() {
+function retrain(shownStep = Infinity) {
   const count = state.points.length;
   const noisy = new Set(shuffledPositions(count, -state.seed - 1).slice(0, Math.round((count * state.noise) / 100)));
   rows = state.points.map(({ x, y }, n) => ({ x, place: placeOf(x), y: noisy.has(n) ? -y : y, noisy: noisy.has(n) }));
@@ -54,7 +57,7 @@ function retrain() {
   showSettings();
   showOutcome();
   Object.assign(controls, { steps: run.steps, pace: run.pace });
-  controls.jump(controls.last);
+  controls.begin(shownStep);
 }
 
 function show(at) {
@@ -70,38 +73,6 @@ function show(at) {
 }
 
 const tell = (message) => (byId("message").textContent = message);
-
-// The address
-
-// Makes a change, and puts it into the address, so that Back, reload and a shared link all keep it.
-function change(changes, undoable = true) {
-  state = { ...state, ...changes };
-  const address = addressOf(state);
-  if (address !== settled) {
-    if (undoable) earlier.push(settled);
-    settled = address;
-    try {
-      history.pushState(null, "", address);
-    } catch {
-      // A browser may limit changes to its history, or forbid them in a frame. The page works on without them.
-    }
-  }
-  tell("");
-  retrain();
-}
-
-function openAddress() {
-  const found = location.hash.length > 1 ? stateAt(location.hash) : firstState();
-  state = found ?? firstState();
-  settled = addressOf(state);
-  if (earlier.at(-1) === settled) earlier.pop(); // Back has undone it
-  tell(found ? "" : say("play_bad_address"));
-  retrain();
-}
-
-function undo() {
-  if (earlier.length) change(stateAt(earlier.pop()), false);
-}
 
 // Changing the points
 
@@ -130,13 +101,22 @@ function pointNear([across, down], reach) {
 const edited = (n, changes) => state.points.map((point, k) => (k === n ? { ...point, ...changes } : point));
 const remove = (n) => change({ points: state.points.filter((_, k) => k !== n) });
 
+let lastAdded; // the pixel of the tap that last added a point, and the points after it
+
+function repeatsLastTap([across, down]) {
+  if (lastAdded?.points !== state.points) return false;
+  return Math.hypot(across - lastAdded.pixel[0], down - lastAdded.pixel[1]) < MARKER_WIDTH;
+}
+
 // Adds a point on the coarse grid or, if that place is taken, on the fine one.
 function add(place, y) {
-  const isFree = (x) => pointNear(plane.pixel(placeOf(x)), 2 * DRAG_GRID) < 0;
+  if (state.points.length >= given.limits.points) return tell(say("play_full", given.limits.points));
+  const isFree = (x) => pointNear(plane.pixel(placeOf(x)), MARKER_WIDTH) < 0;
   const x = [TAP_GRID, DRAG_GRID].map((pixels) => snapped(place, pixels)).find(isFree);
-  if (state.points.length >= given.limits.points) tell(say("play_full", given.limits.points));
-  else if (x) change({ points: [...state.points, { x, y }] });
-  else tell(say("play_taken"));
+  const pixel = plane.pixel(place);
+  if (!x || repeatsLastTap(pixel)) return tell(say("play_taken"));
+  change({ points: [...state.points, { x, y }] });
+  lastAdded = { pixel, points: state.points };
 }
 
 function tap(place, n) {
@@ -221,11 +201,9 @@ const reshuffle = () => change({ seed: String((+state.seed + 1) % 1e6) });
 
 for (const id of CHOICES) byId(id).onchange = ({ target }) => change({ [id]: target.value, longer: "0" });
 byId("noise").oninput = ({ target }) => (byId("noise_share").textContent = `${target.value}%`);
-byId("preset").onchange = ({ target }) => {
-  change(withData(state, given.presets[target.value]));
-  target.value = "";
-};
-byId("undo").onclick = undo;
+byId("preset").onchange = ({ target }) => change(withData(state, given.presets[target.value]));
+byId("undo").onclick = () => travel(-1);
+byId("redo").onclick = () => travel(1);
 byId("clear").onclick = () => change({ points: [], longer: "0" });
 byId("redraw").onclick = byId("restart").onclick = reshuffle;
 byId("go_on").onclick = () => change({ longer: String(+state.longer + 1) });
@@ -244,10 +222,15 @@ byId("file").onchange = async ({ target }) => {
   byId("message").scrollIntoView({ block: "nearest" });
 };
 byId("save").onclick = ({ target }) => {
-  const href = URL.createObjectURL(new Blob([byId("csv").textContent], { type: "text/csv" }));
+  const text = byId("csv").textContent;
+  const mark = /[^\x00-\x7f]/.test(text) ? "\ufeff" : ""; // by which Excel knows UTF-8
+  const href = URL.createObjectURL(new Blob([mark, text], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: target.value }).click();
 };
-document.addEventListener("keydown", (event) => (event.ctrlKey || event.metaKey) && event.code === "KeyZ" && undo());
+document.addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || !["KeyZ", "KeyY"].includes(event.code)) return;
+  event.preventDefault();
+  travel(event.code === "KeyY" || event.shiftKey ? 1 : -1);
+});
 addEventListener("popstate", openAddress);
 openAddress();
-controls.jump(0);

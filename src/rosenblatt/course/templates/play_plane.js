@@ -5,6 +5,9 @@ const MOST_SQUEEZE = 5; // one scale for both axes may shrink either by this muc
 const MOST_WIDENING = 2; // a boundary further off than this many diagonals of the frame stays outside
 const CELL = 6; // pixels between the places at which a bent boundary is worked out
 const MOST_TICKS = 7, TICK_CHARACTERS = 48; // along an axis
+// Where a line's name is tried, in turn: as a share of the line's length, and then of the way to the frame's middle.
+const NAME_PLACES = [0, 0.1, 0.2].flatMap((inward) => [0.1, 0.9, 0.2, 0.8, 0.3, 0.7, 0.4, 0.6, 0.5].map((along) => ({ along, inward })));
+const NAME_HEIGHT = 14;
 
 // Of a polygon whose corners are [x, y, score]: the part where the score is above 0, and where its edges cross 0.
 function positivePart(corners) {
@@ -32,6 +35,7 @@ class Plane {
     svg.replaceChildren();
     this.drawAxes(names);
     this.layer = draw(svg, "g");
+    this.nameLayer = draw(svg, "g"); // above the lines, which would strike the names through
   }
 
   // The place on a boundary that is nearest to the middle of the frame.
@@ -123,6 +127,8 @@ class Plane {
 
   clear() {
     this.layer.replaceChildren();
+    this.nameLayer.replaceChildren();
+    this.written = [];
   }
 
   shade(vector) {
@@ -131,14 +137,27 @@ class Plane {
   }
 
   // Draws the line of (w1, w2, b). A `name` is written on it, so that it is not taken for the decision boundary.
-  line(vector, kind, name, along = 0.12) {
+  line(vector, kind, name) {
     const { ends } = this.cut(vector);
     if (!ends.length) return;
     draw(this.layer, "path", { id: kind.split(" ").at(-1), d: `M${ends.join("L")}`, class: `line ${kind}` });
-    if (!name) return;
-    const [x, y] = [0, 1].map((j) => ends[0][j] + along * (ends[1][j] - ends[0][j]));
-    const inside = { x: clamp(x, FRAME.left + 26, FRAME.left + FRAME.width - 26), y: clamp(y, FRAME.top + 12, FRAME.top + FRAME.height - 4) };
-    draw(this.layer, "text", { ...inside, class: `tag of_${kind.split(" ")[0]}` }, name);
+    if (name) this.nameLine(ends, name, `tag of_${kind.split(" ")[0]}`);
+  }
+
+  // Writes a name at the first place on its line where it covers no other name.
+  nameLine([from, to], name, kind) {
+    const label = draw(this.nameLayer, "text", { class: kind }, name);
+    const halfWidth = label.getComputedTextLength() / 2 + 2;
+    const { left, top, width, height } = FRAME;
+    const places = NAME_PLACES.map(({ along, inward }) => {
+      const [x, y] = between(between(from, to, along), [left + width / 2, top + height / 2], inward);
+      return { x: clamp(x, left + halfWidth, left + width - halfWidth), y: clamp(y + 4, top + 12, top + height - 4), halfWidth };
+    });
+    const covers = (a, b) => Math.abs(a.x - b.x) < a.halfWidth + b.halfWidth && Math.abs(a.y - b.y) < NAME_HEIGHT;
+    const place = places.find((one) => !this.written.some((other) => covers(one, other))) ?? places[0];
+    this.written.push(place);
+    label.setAttribute("x", place.x);
+    label.setAttribute("y", place.y);
   }
 
   // The direction of w, from the middle of the boundary.

@@ -2,11 +2,11 @@
 // the run, and give the command that repeats the run. A row is { x: as text, place: as numbers, y: ±1 }.
 const FIRST_EPOCHS = { perceptron: 200, network: 400 }, GOING_ON = 5; // each "Go on" multiplies the epochs by this
 const MOST_SCORES = 5e6, MOST_NETWORK_STEPS = 5e5, MOST_NETWORK_EPOCHS = 1e4; // so that a run takes about a second at most
+const LONGEST_SHOWN = 10, SHOWN_DIGITS = 6; // a number of more characters is rounded in a step's arithmetic
 
 const tuple = (values) => `(${values.join(", ")})`;
 const signed = (y) => (y > 0 ? "+1" : "-1");
 const rounded = (value) => +value.toPrecision(4);
-const csvOf = (header, lines) => [header, ...lines.map((cells) => cells.join(",")), ""].join("\n");
 
 // Mulberry32, a small seeded generator: the same address always gives the same run.
 function generator(seed) {
@@ -53,6 +53,7 @@ class PerceptronRun {
   // The sentences on how the run ended, and the ids of the buttons to offer next.
   verdict() {
     if (this.stop === "converged") return { text: say("play_converges", this.steps.at(-1).epoch), buttons: [] };
+    if (this.stop === "cycle") return { text: say("play_cycle", this.period), buttons: ["add_layer"] };
     if (!this.margin) return { text: say("play_never"), buttons: ["add_layer"] };
     if (this.epochs < this.mostEpochs) return { text: say("play_longer", this.epochs), buttons: ["go_on"] };
     return { text: `${say("play_longer", this.epochs)} ${say("play_longest")}`, buttons: [] };
@@ -66,16 +67,24 @@ class PerceptronRun {
     if (this.stop === "max_iter" || this.steps.at(-1).epoch > FIRST_EPOCHS.perceptron) flags.push(`--max-iter ${this.epochs}`);
     flags.push("--average");
     if (this.steps.at(-1).mistakes * this.rows.length * 2 <= given.limits.products) flags.push("--pocket"); // or trace would refuse
-    const csv = csvOf("x1,x2,y", this.rows.map(({ x, y }) => [...x, signed(y)]));
+    const csv = pointsCsv(this.rows, this.state);
     return { file: "points.csv", csv, command: commandOf(this.state, this.order, flags), remarks: [] };
   }
 
   arithmetic(at) {
-    const step = this.steps[at], held = (vector) => vector.map((value) => exactly(value, this.scale));
+    let isRounded = false;
+    const shown = (numerator, denominator) => {
+      const text = exactly(numerator, denominator);
+      if (text.length <= LONGEST_SHOWN) return text;
+      isRounded = true;
+      return String(+approximately(numerator, denominator).toPrecision(SHOWN_DIGITS));
+    };
+    const step = this.steps[at], held = (vector) => vector.map((value) => shown(value, this.scale));
     const [now1, now2, nowBias] = held(step.now);
     if (!at) return [say("play_begin", tuple([now1, now2]))];
-    const { x: [x1, x2], y } = this.rows[step.row], term = (text) => (/[-/]/.test(text) ? `(${text})` : text);
-    const [w1, w2, b] = held(this.steps[at - 1].now).map(term), score = (s) => exactly(s, this.scale * this.unit);
+    const [x1, x2] = this.exactRows[step.row].x.map((value) => shown(value, this.unit));
+    const { y } = this.rows[step.row], term = (text) => (/[-/]/.test(text) ? `(${text})` : text);
+    const [w1, w2, b] = held(this.steps[at - 1].now).map(term), score = (s) => shown(s, this.scale * this.unit);
     const test = this.state.rule === "margin"
       ? `y·s = ${score(BigInt(y) * step.score)} ${step.updated ? "≤" : ">"} 0`
       : `ŷ = ${signed(predict(step.score))} ${step.updated ? "≠" : "="} y`;
@@ -84,6 +93,7 @@ class PerceptronRun {
       `s = ${w1}·${term(x1)} + ${w2}·${term(x2)} + ${b} = ${score(step.score)}`,
       say(step.updated ? "so_update" : "so_keep", test),
       ...(step.updated ? [say("now", `w = ${tuple([now1, now2])}, b = ${nowBias}`)] : []),
+      ...(isRounded ? [say("play_rounded")] : []),
     ];
   }
 
@@ -146,7 +156,14 @@ class NetworkRun {
   verdict() {
     const count = this.rows.length, { right } = this.steps.at(-1);
     if (right === count) return { text: say("play_learned", count, this.steps.findLastIndex((step) => step.right < count) + 1), buttons: [] };
-    return { text: say("play_not_learned", right, count, this.epochs), buttons: this.epochs < this.mostEpochs ? ["go_on", "restart"] : ["restart"] };
+    const canGoOn = this.epochs < this.mostEpochs;
+    const sentences = [
+      say("play_not_learned", right, count, this.epochs),
+      say(canGoOn ? "play_try_longer" : "play_longest"),
+      say(this.state.hidden !== byId("hidden").lastElementChild.value ? "play_try_units" : "play_try_weights"),
+      say("play_overlap"),
+    ];
+    return { text: sentences.join(" "), buttons: canGoOn ? ["go_on", "restart"] : ["restart"] };
   }
 
   handOver() {
@@ -159,7 +176,7 @@ class NetworkRun {
       `--eta ${this.state.network_rate} --epochs ${epochs}`,
     ];
     const remarks = [say("play_scaled"), ...(epochs < this.steps.length - 1 ? [say("play_cut_short", epochs)] : [])];
-    const csv = csvOf("x1,x2,t", this.rows.map(({ x, t }) => [...x, t]));
+    const csv = csvOf([["x1", "x2", "t"], ...this.rows.map(({ x, t }) => [...x, t])]);
     return { file: "scaled.csv", csv, command: commandOf(this.state, this.order, flags), remarks };
   }
 
@@ -167,17 +184,21 @@ class NetworkRun {
     const network = this.steps[at], table = byId("units").tBodies[0], short = (value) => +value.toPrecision(3);
     plane.bent((place) => outputSum(network, hiddenOutputs(network, this.scaled(place))));
     [...table.rows].forEach((line, j) => (line.hidden = j >= network.hidden.length));
+    const unseen = [];
     network.hidden.forEach(([v1, v2, bias], j) => {
       // The unit's line in the picture's own features.
       const [w1, w2] = [v1 / this.reach[0], v2 / this.reach[1]], b = bias - w1 * this.middle[0] - w2 * this.middle[1];
       const cells = [tuple([v1, v2].map(short)), short(bias), short(network.output[j])];
       table.rows[j].querySelectorAll("td").forEach((cell, n) => (cell.textContent = cells[n]));
-      plane.line([w1, w2, b], `unit unit${j + 1}`, `h${j + 1}`, [0.08, 0.92, 0.2, 0.8][j % 4]);
+      plane.line([w1, w2, b], `unit unit${j + 1}`, `h${j + 1}`);
+      if (plane.missing([w1, w2, b])) unseen.push(`h${j + 1}`);
     });
     byId("output_bias").textContent = short(network.output.at(-1));
     const scalings = this.middle.map((middle, j) => `(x${j + 1} ${middle < 0 ? "+" : "-"} ${+Math.abs(middle).toPrecision(10)})/${+this.reach[j].toPrecision(10)}`);
     byId("scaling").textContent = say("play_scaling", ...scalings);
     const title = at ? say("play_epoch", at) : say("play_random_start");
-    return { lines: [title, say("play_loss", rounded(network.loss)), say("play_score", network.right, this.rows.length)] };
+    const lines = [title, say("play_loss", rounded(network.loss)), say("play_score", network.right, this.rows.length)];
+    if (unseen.length) lines.push(say("play_unseen_units", unseen.join(", ")));
+    return { lines };
   }
 }

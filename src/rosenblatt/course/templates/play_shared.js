@@ -3,6 +3,7 @@ const byId = (id) => document.getElementById(id);
 const given = JSON.parse(byId("given").textContent);
 const say = (name, ...values) => given.words[name].replace(/\{(\d)\}/g, (_, n) => values[n]);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+const between = (from, to, share) => from.map((value, j) => value + share * (to[j] - value));
 
 function draw(parent, name, attributes = {}, text = "") {
   const node = document.createElementNS(parent.namespaceURI, name);
@@ -15,7 +16,31 @@ function writeLines(parent, lines) {
   parent.replaceChildren(...lines.map((textContent) => Object.assign(document.createElement("p"), { textContent })));
 }
 
+// With `isNew`, Back leads to the address before.
+function writeAddress(address, isNew) {
+  try {
+    if (isNew) history.pushState(null, "", address);
+    else history.replaceState(null, "", address);
+  } catch {
+    // A browser may limit changes to its history, or forbid them in a frame. The page works on without them.
+  }
+}
+
+const addressFields = () => new URLSearchParams(location.hash.slice(1));
+
+function stepInAddress() {
+  const step = addressFields().get("step");
+  return /^\d+$/.test(step) ? +step : null;
+}
+
+function writeStep(step) {
+  const fields = addressFields();
+  fields.set("step", step);
+  writeAddress(`#${fields}`, false);
+}
+
 const STEP_MILLISECONDS = 1000, SHORTEST_TICK = 40;
+const REST_MILLISECONDS = 350; // before a step goes into the address, which a browser lets change only so often
 
 // The buttons, slider and keys that move through a run's steps, of which step 0 is the start.
 // They go no further than step `barrier`. Each move calls show(step, whether the barrier stopped it).
@@ -23,6 +48,7 @@ class Controls {
   at = 0;
   barrier = Infinity;
   timer = null;
+  addressTimer = null;
   pace = 1; // steps a second, at the usual speed
 
   constructor(steps, show) {
@@ -65,6 +91,14 @@ class Controls {
     if (held || this.at === this.last) this.play(false);
     this.labelPlay();
     this.show(this.at, held);
+    clearTimeout(this.addressTimer);
+    this.addressTimer = setTimeout(() => writeStep(this.at), REST_MILLISECONDS);
+  }
+
+  // Shows the step at which a run opens, and leaves the address as it is.
+  begin(step) {
+    this.jump(step);
+    clearTimeout(this.addressTimer);
   }
 
   jump(to) {

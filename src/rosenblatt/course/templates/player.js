@@ -82,7 +82,9 @@ function show(at, held) {
   const row = rows[at - 1], box = document.querySelector("#steps .grid");
   box.querySelector("[aria-current]")?.removeAttribute("aria-current");
   row?.setAttribute("aria-current", "step");
-  box.scrollTop = row ? row.offsetTop - box.clientHeight / 2 : 0;
+  // The row goes to the middle of what the headings leave free.
+  const headings = box.querySelector("thead").offsetHeight;
+  box.scrollTop = row ? row.offsetTop - (box.clientHeight + headings - row.offsetHeight) / 2 : 0;
 }
 
 function revealUpTo(barrier) {
@@ -132,4 +134,4 @@ function fitTable() {
 
 addEventListener("resize", fitTable);
 fitTable();
-controls.go(0);
+controls.begin(stepInAddress() ?? 0);

@@ -1,6 +1,6 @@
 // Plays a network's run, which Python has worked out. Each step has stages: forward, loss, backward, gradient, batch and update.
 const { columns } = given, svg = byId("network");
-const RADIUS = 15, ROW_HEIGHT = 108, SIDE = 40;
+const RADIUS = 15, ROW_HEIGHT = 108, SIDE = 48;
 const MOST_LABELLED_EDGES = 9; // of a layer. More numbers than this would cover each other
 const WIDTH = Math.max(400, 2 * SIDE + 140 * (columns.length - 1));
 const HEIGHT = ROW_HEIGHT * Math.max(2, ...columns.map((names) => names.length)) + 16;
@@ -16,7 +16,6 @@ function centre(column, unit) {
   return [across, ((unit + 0.5) * (HEIGHT - 16)) / columns[column].length];
 }
 
-const between = (from, to, share) => from.map((value, j) => value + share * (to[j] - value));
 const tag = ([x, y], text, kind = "") => draw(svg, "text", { x, y, class: `tag ${kind}` }, text);
 
 // The line stops short of its label, where it would look like a minus sign.
@@ -46,7 +45,7 @@ function labelLayer(layer, [weights, biases], kind) {
       const [x, y] = between(centre(layer, source), to, weights.length > 1 && row.length > 1 ? 0.37 : 0.5);
       if (few) labelEdge([x, y + 4], text, kind);
     });
-    if (unit in biases) tag([to[0], to[1] + RADIUS + 13], `b: ${biases[unit]}`, kind);
+    if (unit in biases) tag([to[0], to[1] + RADIUS + 13], `${kind === "delta" ? "∂L/∂b" : "b"}: ${biases[unit]}`, kind);
   });
   return few;
 }
@@ -81,4 +80,4 @@ function show(at) {
 
 const controls = new Controls(frames.map(({ done }) => ({ updated: done.at(-1)?.kind === "update" })), show);
 controls.pace = 0.5;
-controls.go(0);
+controls.begin(stepInAddress() ?? 0);

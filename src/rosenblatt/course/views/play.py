@@ -91,7 +91,8 @@ def _points_for_script(rows: ExactRows, positive: object, say: Words) -> dict[st
 
     class_names = {-1: "-1", 1: "+1"} | legend_names(signs, say)
     points = [{"x": list(map(as_text, x)), "y": signs[label]} for x, label in zip(rows.X, rows.y)]
-    return {"points": points, "names": rows.names, "labels": [class_names[1], class_names[-1]]}
+    labels = [class_names[1], class_names[-1]]
+    return {"points": points, "names": rows.names, "labels": labels, "column": rows.label_name}
 
 
 def page(rows: ExactRows, positive: object, say: Words) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rosenblatt.course.exercises import outlines
 from rosenblatt.course.exercises.drawing import Sheet
@@ -28,6 +29,7 @@ from rosenblatt.formats.writers import csv_output
 from rosenblatt.wording.words import Words
 
 _TEMPLATE = "rosenblatt.course:sheets.html"
+_PHONE_COLUMNS = 5  # the most that a table of answers can have, and still fit a phone
 # How many ruled lines each kind of problem gets for its answer, besides any table to fill in.
 _ANSWER_LINES = {
     "score": 5,
@@ -83,6 +85,14 @@ def _problem_and_blanks(
     return problem, []
 
 
+def _fitted_to_phones(answer: Document) -> Document:
+    """Return a worked answer in which each wide table is marked to fold on a phone, and so lose no column."""
+    return [
+        replace(block, wide=len(block.header) > _PHONE_COLUMNS) if isinstance(block, Grid) else block
+        for block in answer
+    ]
+
+
 def _documents(sheet: Sheet, kinds: Sequence[str], say: Words) -> dict[str, Document]:
     """Return one sheet's two versions, under "teacher" and "student", with a problem of each kind."""
     opening: Document = []
@@ -93,6 +103,7 @@ def _documents(sheet: Sheet, kinds: Sequence[str], say: Words) -> dict[str, Docu
     student = list(opening)
     for number, kind in enumerate(kinds, 1):
         worded, blanks = _problem_and_blanks(sheet, kind, kinds, say)
+        worded = worded._replace(answer=_fitted_to_phones(worded.answer))
         answer = list(worded.answer)
         if blanks:
             stem = _file_stem(sheet, kind)
