@@ -5,17 +5,20 @@ import os
 import queue
 import re
 import shlex
+import shutil
 import socket
 import threading
 import time
 import webbrowser
+from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
 import openpyxl
 import pytest
 from fastapi.testclient import TestClient
-from samples import customers, write, write_csv
+from samples import customers, read_csv, write, write_csv
 from tiny_encoder import write_encoder
 
 from rosenblatt import limits, predict, train
@@ -27,6 +30,7 @@ from rosenblatt.web.listening import Listener
 from rosenblatt.wording.words import sentences
 
 TABLE = customers()
+RELEASED_FOLDER = Path(__file__).parent.parent / "saved" / "version-3" / "app"
 
 
 class Page:
@@ -69,7 +73,16 @@ class Page:
         return shown
 
     def download(self, path, kind):
-        response = self("GET", f"{path}/files/{kind}")
+        return self.save(f"{path}/files/{kind}")
+
+    def ranked(self, path, **choices):
+        """Make a list. Return it as the page gets it, with the address of its files."""
+        shown = self("POST", f"{path}/lists", choices).json()
+        assert shown["list_problem"] is None
+        return {**shown["ranked"], "path": f"{path}/lists/{shown['ranked']['id']}"}
+
+    def save(self, address):
+        response = self("GET", address)
         name = unquote(re.search(r"""(?:utf-8''|")([^"]*)""", response.headers["content-disposition"])[1])
         Path(name).write_bytes(response.content)
         return Path(name)
@@ -99,10 +112,12 @@ def test_every_route_wants_the_token_and_the_pages_own_host_and_origin(page):
         *({"headers": {"host": host}} for host in ("site.test:8000", "127.0.0.1.site.test", "[", "")),
         *({"headers": {"origin": site}} for site in ("http://site.test", "http://127.0.0.1:8001", "null")),
     ]
-    routes = [route for route in server.routes.routes if not route.path.startswith("/static/")]
+    routes = [route for router in server.ROUTERS for route in router.routes if "/static/" not in route.path]
     assert len(routes) > 15
     for route in routes:
-        path = route.path.format(id=before["id"], name="homes", kind="labelled")
+        path = route.path.format(
+            id=before["id"], name="homes", kind="labelled", number=1, list_id="a", rank=1
+        )
         for stranger in strangers:
             assert "not valid" in page(*route.methods, path, status=403, **stranger).text
     own = {"host": "localhost:8000", "origin": "http://localhost:8000"}
@@ -171,18 +186,18 @@ def test_a_body_is_held_to_its_limit_whatever_it_announces(page, monkeypatch):
     project = page.project()
     monkeypatch.setattr(limits, "UPLOAD_BYTES", 100)
     monkeypatch.setattr(limits, "REQUEST_BYTES", 100)
-    for path in (f"{project}/new-rows", f"{project}/choices", f"{project}/list"):
+    for path in (f"{project}/new-rows", f"{project}/choices", f"{project}/list-choices"):
         page("PUT", path, None, 413, b"{}", {"content-length": "101"})
         page("PUT", path, None, 413, iter([b" " * 60] * 2))
     assert kept_files() == ["project.json", "sales.csv"]
 
 
-def check_the_lists_command(page, project, rows):
-    command = page("PUT", f"{project}/list", {"rows": rows, "limit": 7}).json()["ranked"]["command"]
-    if rows != "new":
-        page.download(project, "rows")
-    assert run(words := shlex.split(command)[1:]) == 0
-    listed = cells_of(page("GET", f"{project}/files/list").content)
+def check_the_lists_command(page, project, rows, **choices):
+    ranked = page.ranked(project, rows=rows, limit=7, **choices)
+    if ranked["reads_a_copy"]:
+        page.save(f"{ranked['path']}/source")
+    assert run(words := shlex.split(ranked["command"])[1:]) == 0
+    listed = cells_of(page("GET", f"{ranked['path']}/workbook").content)
     assert len(listed) == 8 and listed == cells_of(Path(words[-1]).read_bytes())
 
 
@@ -233,7 +248,7 @@ def test_the_form_and_the_exports_are_those_of_the_commands(page):
 def test_the_users_columns_are_not_taken_for_answers(page):
     project = page.project([["id", "low", "high", "probability", "prediction", "y"], *TABLE[1:]])
     page.train(project)
-    first = page("PUT", f"{project}/list", {"rows": "all"}).json()["ranked"]["first_rows"][0]
+    first = page.ranked(project, rows="all")["first_rows"][0]
     assert first["answer"] == {"prediction": "예", "probability": pytest.approx(1, abs=0.01)}
 
 
@@ -245,11 +260,11 @@ def test_users_text_stays_text(page):
     report = page("GET", f"{project}/report")
     assert "&lt;script&gt;" in report.text and markup not in report.text
     assert report.headers["content-security-policy"].startswith("default-src 'none'")
-    page("PUT", f"{project}/list", {"rows": "all"})
-    sheet = openpyxl.load_workbook(page.download(project, "list")).active
+    sheet = openpyxl.load_workbook(page.save(page.ranked(project, rows="all")["path"] + "/workbook")).active
     assert {cell.data_type for row in sheet for cell in row if cell.value == formula} == {"s"}
-    labelled = page.download(project, "labelled").read_text("utf-8")
-    assert f"'{formula}" in labelled and not re.search(r'(^|,)"?[=@]', labelled, re.M)
+    for kind in ("labelled", "filled"):
+        text = page.download(project, kind).read_text("utf-8")
+        assert f"'{formula}" in text and not re.search(r'(^|,)"?[=@]', text, re.M)
 
 
 def test_the_scripts_write_no_html_and_ask_only_for_known_sentences():
@@ -264,7 +279,7 @@ def test_refusals_and_notes_name_no_flag_and_no_folder(page, lang):
     files = {
         "quote.csv": 'a,b\n1,"x\n2,y\n',
         "marks.csv": 'a,b\n1.5,x\n"2,5",y\n3.25,x\n',
-        "one.csv": "memo\nlate again\nall is well\n",
+        "one.csv": "memo,y\nlate again,a\nall is well,a\n",
         "ids.csv": "a,b\n" + "".join(f"{n % 3},K{n:04}\n" for n in range(60)),
     }
     for name, text in files.items():
@@ -341,6 +356,100 @@ def test_an_example_is_ready_to_train_and_can_be_deleted(page, name, lang, task)
     assert (data["settled"]["task"], data["unlabelled"], data["warnings"]) == (task, 200, [])
     page("DELETE", project)
     assert page("GET", "/projects").json() == [] == os.listdir("work")
+
+
+def test_a_folder_of_release_1_0_opens_whole():
+    shutil.copytree(RELEASED_FOLDER, "work")
+    files = kept_files()
+    page = Page()
+    paths = {entry["name"]: f"/projects/{entry['id']}" for entry in page("GET", "/projects").json()}
+    project = paths["calls.csv"]
+    shown = page("GET", project).json()
+    assert shown["choices"]["kinds"] == {"id": "left_out"} and not shown["model"]["is_outdated"]
+    assert (shown["new_file"]["name"], shown["list_choices"]["limit"]) == ("june.csv", 5)
+    assert shown["ranked"]["first_rows"][0]["cells"] == ["C2005"]
+    stored = {
+        f"{project}/lists/{shown['ranked']['id']}/workbook": "june-ranked.xlsx",
+        f"{project}/files/model": "calls.model",
+        f"{project}/report": "calls-report.html",
+    }
+    folder = RELEASED_FOLDER / shown["id"]
+    for address, name in stored.items():
+        assert page("GET", address).content == next(folder.rglob(name)).read_bytes()
+    for path in paths.values():  # the other is the same model, opened without its data
+        tried = page("POST", f"{path}/form", {"cells": {"months": 1, "plan": "basic"}}).json()
+        assert tried["answer"]["probability"] == pytest.approx(0.99886247938)
+    given = page("GET", f"{project}/labels/given").json()["rows"]
+    assert [(row["line"], row["is_skipped"]) for row in given] == [
+        (65, False),
+        (64, False),
+        (63, True),
+        (62, False),
+    ]
+    assert [entry["name"] for entry in page.labelling(project)["classes"]] == ["no", "yes"]
+
+    other = {"yes": "no", "no": "yes"}[given[0]["names"][0]]
+    page("POST", f"{project}/labels", {"line": 65, "label": other, "at_random": True})
+    assert page("GET", project).json()["model"]["is_outdated"]
+    shown = page.train(project)
+    assert shown["history"][1]["comparisons"][0]["verdict"] == "too_few" and len(shown["lists"]) == 1
+    assert not Counter(files) - Counter(kept_files())
+
+
+def test_tries_are_compared_on_rows_that_neither_learned(page):
+    rng = np.random.default_rng(0)
+    rows = [[a, b, round(50 + 9 * a + rng.normal(0, 6), 2)] for a, b in rng.normal(size=(200, 2)).round(2)]
+    project = page.project([["a", "b", "price"], *rows])
+    for left_out in ("a", "b", None, "a"):
+        page("PUT", f"{project}/choices", {"kinds": {left_out: "left_out"} if left_out else {}})
+        history = page.train(project)["history"]
+    verdicts = [[(c["earlier"], c["verdict"]) for c in entry["comparisons"]] for entry in history]
+    assert verdicts[:3] == [[], [(1, "better")], [(2, "unclear")]] and verdicts[3][0] == (3, "worse")
+    comparison = history[1]["comparisons"][0]
+    assert comparison["rows"] == history[1]["scores"]["rows"] > 35
+    assert [comparison["old"], comparison["new"]] == pytest.approx(
+        [e["scores"]["mae"] for e in history[:2]], 1e-4
+    )
+    (best,) = [entry for entry in history if entry["is_best"]]
+    assert best["scores"]["mae"] == min(entry["scores"]["mae"] for entry in history)
+    for number in (0, 5):
+        page("PUT", f"{project}/model/{number}", status=422)
+
+
+def test_a_list_of_a_renamed_column_is_that_of_its_command(page):
+    project = page.project()
+    page.train(project)
+    page.download(project, "model")
+    write_csv("new.csv", [["월 요금" if name == "요금" else name for name in TABLE[0]], *TABLE[1:]])
+    shown = page("PUT", f"{project}/new-rows", content=Path("new.csv").read_bytes(), name="new.csv").json()
+    assert shown["new_file"]["findings"] == [{"name": "요금", "state": "missing", "near": "월 요금"}]
+    check_the_lists_command(page, project, "new", renamed={"요금": "월 요금"})
+
+
+def test_undo_leaves_a_row_that_another_tab_has_labelled_since(page):
+    project = page.project([row[:-1] for row in TABLE], label="kind", label_is_new=True)
+    mine = page("POST", f"{project}/labels", {"line": 2, "label": "mine", "at_random": True}).json()["edit"]
+    page("POST", f"{project}/labels", {"line": 2, "label": "theirs", "at_random": True})
+    undoing = {"before": mine["after"], "after": mine["before"]}
+    assert "another tab" in page("POST", f"{project}/labels/edit", undoing, 422).text
+    assert page("GET", f"{project}/labels/given").json()["rows"][0]["names"] == ["theirs"]
+
+
+@pytest.mark.parametrize("filled_rows", [90, 40])
+def test_an_empty_cell_among_lists_is_no_label_only_if_most_rows_have_some(page, filled_rows):
+    tags = ["bill", "late", "lost", "bill, late", "late, lost"]
+    rows = [[f"about {tags[n % 5]} number {n}", tags[n % 5] if n < filled_rows else ""] for n in range(100)]
+    project = page.project([["text", "tags"], *rows])
+    shown = page.train(project)
+    assert shown["model"]["task"] == "labels" and shown["data"]["classes"][0][0] == "bill"
+    assert shown["data"]["unlabelled"] == {90: 0, 40: 60}[filled_rows]
+    if shown["data"]["needs_copy"]:
+        page.download(project, "labelled")
+        filled = read_csv(page.download(project, "filled").read_text("utf-8"))
+        assert [set(row["tags"].split(", ")) for row in filled] == [
+            set(tags[n % 5].split(", ")) for n in range(100)
+        ]
+    assert page.ranked(project, rows="all")["first_rows"][0]["reasons"]
 
 
 def test_the_flags(cli, monkeypatch):

@@ -3,106 +3,25 @@
 .ci/try_install.py also runs this file on the installed wheel.
 """
 
+# ruff: noqa: F811 (the fixtures are imported)
+
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
-import openpyxl
 import pytest
+from app_browser import (
+    DRAGGED_FILE,
+    PHONE,
+    downloaded,
+    expect,
+    press,
+    problem,
+    rows_of,
+    write_workbook,
+)  # noqa: F401
 from samples import customers, read_csv, write_csv
-from screens import CONTRAST, SCREENS, chromium  # noqa: F401
-
-expect = pytest.importorskip("playwright.sync_api").expect
-
-PHONE = SCREENS[0]
-PATIENCE_MS = 120_000  # a first run compiles its kernels
-DRAGGED_FILE = """([name, text]) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([text], name));
-    return transfer;
-}"""
-expect.set_options(timeout=PATIENCE_MS)
-
-
-class App:
-    def __init__(self, folder):
-        self._folder = folder
-
-    def start(self):
-        command = [sys.executable, "-m", "rosenblatt", "app", "--no-browser", "--folder", self._folder]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        self.address = self.process.stdout.readline().strip()
-        assert self.address.startswith("http://127.0.0.1:")
-
-    def kill(self):
-        """End it with no chance to save anything."""
-        self.process.kill()
-        self.process.communicate()
-
-
-@pytest.fixture(scope="module")
-def app(tmp_path_factory):
-    app = App(tmp_path_factory.mktemp("work"))
-    try:
-        app.start()
-        yield app
-    finally:
-        app.kill()
-
-
-@pytest.fixture
-def page(chromium, app):  # noqa: F811
-    """The start page. A script error, or a request to anything but the app, fails the test."""
-    page, faults = chromium.new_page(locale="en-GB"), []
-
-    def check(request):
-        if not request.url.removeprefix("blob:").startswith((app.address.split("?")[0], "data:")):
-            faults.append(request.url)
-
-    page.set_default_timeout(PATIENCE_MS)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", check)
-    page.goto(app.address)
-    yield page
-    page.close()
-    assert not faults
-
-
-def press(page, selector, key="Enter"):
-    """Reach an element with Tab alone, and press a key on it."""
-    page.wait_for_selector(selector)
-    for _ in range(40):
-        if page.evaluate("(selector) => document.activeElement.matches(selector)", selector):
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-            page.keyboard.press(key)
-            return
-        page.keyboard.press("Tab")
-    pytest.fail(f"Tab does not reach {selector}")
-
-
-def downloaded(page, selector):
-    with page.expect_download() as download:
-        press(page, selector)
-    download.value.save_as(name := download.value.suggested_filename)
-    return Path(name)
-
-
-def rows_of(workbook):
-    names, *rows = openpyxl.load_workbook(workbook).active.values
-    return [dict(zip(names, row)) for row in rows]
-
-
-def write_workbook(path, rows):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    book.save(path)
-
-
-def problem(page):
-    return page.locator(".problem:not(:empty)")
+from screens import CONTRAST, chromium  # noqa: F401
 
 
 def test_from_a_korean_workbook_to_a_list_by_keyboard_on_a_dark_phone(page):
@@ -194,7 +113,7 @@ def test_a_run_outlasts_a_reload_and_can_be_cancelled(page):
     write_csv("long.csv", [[*"abcdefg", "kind"], *rng.integers(20, size=(50_000, 8)).tolist()])
     page.set_input_files("#choose-data-file", "long.csv")
     page.click("a.primary")
-    page.get_by_text("The most accurate").click()
+    page.get_by_text("Try a network too").click()
     page.click("#train")
     expect(page.locator("progress")).to_be_visible()
     page.reload()
@@ -252,7 +171,7 @@ def test_labels_outlast_a_killed_server(page, app):
     page.goto("about:blank")
     app.start()
     page.goto(app.address)
-    page.get_by_role("link", name="calls.csv").click()
+    page.get_by_role("link", name="calls.csv").first.click()
     page.click("#step-train")
     page.select_option("#label", label="지역")  # a look at another column does not lose them either
     expect(page.locator("#step-label")).to_have_count(0)
@@ -260,6 +179,8 @@ def test_labels_outlast_a_killed_server(page, app):
     page.click("#step-label")
     expect(page.locator("#label-counts")).to_contain_text("Labelled by you: 3.")
     label_next_row()
-    rows = read_csv(downloaded(page, "#download-labelled").read_text("utf-8"))
-    assert {line: row["이탈"] for line, row in enumerate(rows, 2) if row["이탈"]} == given
-    assert [list(row.values())[:-1] for row in rows] == [row[:-1] for row in table[1:]]
+    while len(set(given.values())) < 2:
+        label_next_row()
+    rows = read_csv(downloaded(page, "#download-filled").read_text("utf-8"))
+    assert {line: row["이탈"] for line, row in enumerate(rows, 2) if row["labelled by"] == "you"} == given
+    assert [list(row.values())[:-3] for row in rows] == [row[:-1] for row in table[1:]]

@@ -1,6 +1,7 @@
 """``train``: from files to a model and its scores."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from rosenblatt.api.persistence import predictor_from
@@ -16,7 +17,10 @@ from rosenblatt.options.commands import TrainOptions
 from rosenblatt.options.declaring import part_of, takes
 from rosenblatt.options.groups import LearnerOptions, Resources, SpecialColumns
 from rosenblatt.reports import results
+from rosenblatt.tables.schema import Schema
 from rosenblatt.training import pipeline
+from rosenblatt.training.choosing.columns import choose_columns
+from rosenblatt.training.data.reading import read_examples
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.scratch import Scratch
 
@@ -89,7 +93,18 @@ def train(options: TrainOptions) -> Result:
     (['setosa', 'versicolor', 'virginica'], 'number')
     """
     reporter = Reporter(options.lang, options.verbose, options.on_event, options.cancel)
-    files = _files(options)
+    result, _ = train_in_full(options, reporter)
+    return result
+
+
+def train_in_full(
+    options: TrainOptions, reporter: Reporter, keeps_lines: bool = False
+) -> tuple[Result, pipeline.Outcome]:
+    """Do the work of ``train``, and return with its result the outcome, which has each scored row.
+
+    With ``keeps_lines``, the outcome also says where each row stands in its file.
+    """
+    files = replace(_files(options), keeps_lines=keeps_lines)
     reporter.expect_compiling()
     outcome = pipeline.train(files, _request(options, reporter), reporter.show_notes)
     reporter.check_cancelled()
@@ -108,4 +123,12 @@ def train(options: TrainOptions) -> Result:
         return training_page(outcome, facts, reporter.notes, reporter.say)
 
     document = results.trained(facts, reporter.say)
-    return finish(reporter, facts, document, page, model, options.report)
+    return finish(reporter, facts, document, page, model, options.report), outcome
+
+
+def columns_of(options: TrainOptions, reporter: Reporter) -> Schema | None:
+    """Return the columns of a table as ``train`` would settle them from its labels, and train nothing."""
+    files = _files(options)
+    request = _request(options, reporter)
+    with request.scratch:
+        return choose_columns(read_examples(files.paths, files.options, request)).schema

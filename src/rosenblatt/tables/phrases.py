@@ -12,10 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.tables.columns import Array
-from rosenblatt.tables.grams import WORD_MARK
+from rosenblatt.tables.grams import WORD_MARK, keys_of
 from rosenblatt.tables.text import TextColumn
 
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
+_FIRST_SYLLABIC = "\u3040"  # kana, Chinese characters and Hangul come after this
 _SHOWN_WORDS = 3  # of one cell
 _MAX_READ_WORDS = 2_000  # of one cell, to bound the time
 _MIN_RELATIVE_STRENGTH = 0.25  # a word or phrase is shown only if it has this share of the strongest's effect
@@ -52,18 +53,44 @@ def _word_strengths(column: TextColumn, words: list[str], grams: Array, pulls: A
     return piece_strengths[: len(words)] + np.r_[half_of_pairs, 0] + np.r_[0, half_of_pairs]
 
 
+def _is_known(column: TextColumn, word: str) -> bool:
+    """Return whether a column knows a word or another form of it, and not only some of its letters.
+
+    Korean adds long endings to short stems, so there the first two syllables are enough.
+    """
+    if column.bits:  # its n-grams were hashed, and not kept
+        return True
+    runs = [word[start : start + 3] for start in range(len(word) - 2)]
+    is_whole_known, is_start_known, *known_runs = (
+        column.index.numbers(keys_of([WORD_MARK + word, word[:2], *runs])) >= 0
+    )
+    if is_whole_known or (is_start_known and word[0] >= _FIRST_SYLLABIC):
+        return True
+    return sum(known_runs) > len(runs) / 2
+
+
+def _words_in(cell: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", cell).casefold())[:_MAX_READ_WORDS]
+
+
+def unknown_words(column: TextColumn, cell: str) -> list[str]:
+    """Return the different words of a text cell that the column knows in no form."""
+    return [word for word in dict.fromkeys(_words_in(cell)) if not _is_known(column, word)]
+
+
 def strongest_phrases(column: TextColumn, cell: str, grams: Array, pulls: Array) -> list[str]:
     """Return the few words of a text cell that add most to a score, with neighbours joined into phrases.
 
     ``grams`` holds the cell's sorted n-gram numbers, and ``pulls`` what each of them adds to the score.
     """
-    words = _WORD.findall(unicodedata.normalize("NFKC", cell).casefold())[:_MAX_READ_WORDS]
+    words = _words_in(cell)
     if not words or not len(grams):
         return []
     strengths = _word_strengths(column, words, grams, pulls)
     strongest = np.argsort(-strengths, kind="stable")[:_SHOWN_WORDS]
     threshold = max(_MIN_RELATIVE_STRENGTH * strengths.max(), 0)
     chosen = np.sort(strongest[strengths[strongest] > threshold])
+    chosen = chosen[[_is_known(column, words[n]) for n in chosen]]  # a stray letter's weight is no reason
     if not len(chosen):
         return []
     breaks = np.flatnonzero(np.diff(chosen) > 1) + 1

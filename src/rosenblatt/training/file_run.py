@@ -30,6 +30,7 @@ class Files:
     full_curve: bool = False  # score each epoch on the held-out rows, even if that means reading them again
     force: bool = False  # continue a model whatever the guard finds
     replaces_model: bool = False  # the result is to be saved over an existing file
+    keeps_lines: bool = False  # the outcome is to say on which line of its file each row stands
 
 
 @dataclass

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from rosenblatt import rule
+from rosenblatt.engine.rows import Array
 from rosenblatt.formats.data import check_exists
 from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Facts, Refusal
@@ -50,6 +51,7 @@ class Outcome(NamedTuple):
     sample: Typed | None  # some of a table's rows
     suspects: dict[str, pa.Array] | None  # the columns that ``--suspects`` writes
     dated: Dated  # the backtest and the history, if the rows have a time
+    lines: Array | None  # of each row in its file, if they were asked for
 
 
 def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Outcome:
@@ -71,11 +73,12 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
         trained, curve = _fit(run, client, checkpoint, show_notes)
         evaluation, figures = score_run(run, trained)
         ranked = None if files.suspects is None else suspects.ranked(examples, data, run.learner)
+        lines = examples.lines() if files.keeps_lines else None
     model = _model_to_save(run, trained.model)
     model.training_score = TrainingScore.of(figures)
     facts = _facts(run, model, figures)
     _advise(run, trained, facts)
-    return Outcome(model, facts, evaluation, curve, examples.name, data.sample, ranked, run.dated)
+    return Outcome(model, facts, evaluation, curve, examples.name, data.sample, ranked, run.dated, lines)
 
 
 def _check(files: Files, request: Request) -> None:

@@ -5,14 +5,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from rosenblatt.api.train import columns_of
+from rosenblatt.display.reporter import Reporter
 from rosenblatt.formats.notes import Note, Notes
 from rosenblatt.messages import Message, Refusal
+from rosenblatt.options.commands import TrainOptions
 from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.header import Header
-from rosenblatt.tables.inference import AN_ID, CONSTANT, Inference
+from rosenblatt.tables.inference import AN_ID, CONSTANT, IGNORED, Inference
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.survey import Roles
+from rosenblatt.web.app.records import Reading
 from rosenblatt.web.app.sheet import Sheet
 from rosenblatt.web.sent_rows import refused_column
 
@@ -34,6 +39,7 @@ class ColumnFacts:
     gaps: int
     kind: str = "left_out"  # or number, date, category, text, label, or unread
     why_left_out: str | None = None
+    is_code: bool = False  # its whole numbers are read as categories, as the labels show that they should be
     problem: Message | None = None  # why training would refuse the column
 
 
@@ -67,7 +73,7 @@ def role_keywords(kinds: dict[str, str]) -> dict[str, list[str]]:
 
 
 @lru_cache(2)
-def _examples_and_gaps(sheet: Sheet) -> list[ColumnFacts]:
+def examples_and_gaps(sheet: Sheet) -> list[ColumnFacts]:
     """Return each column's example cells and count of gaps, which do not depend on the user's choices."""
     chunk = cleaned(sheet.as_chunk(Notes()))
     facts = []
@@ -109,8 +115,33 @@ def _infer_without_refused_columns(sheet: Sheet, label: str, kinds: dict[str, st
             return _Inferred(schema, notes, problems, table_problem=None)
 
 
+def _settled_by_labels(
+    sheet: Sheet, label: str, task: str, reading: Reading, kinds: dict[str, str]
+) -> Schema | None:
+    """Return the columns as training settles them from the file's own labels, or None if it cannot."""
+    if label not in sheet.columns:
+        return None
+    keywords = {**reading.of_cells, **role_keywords(kinds), "label": label, "task": task}
+    try:
+        return columns_of(TrainOptions(pa.table(sheet.columns), **keywords), Reporter("en", verbose=False))
+    except Refusal:  # training will say why
+        return None
+
+
+def _as_settled(facts: ColumnFacts, settled: Schema) -> ColumnFacts:
+    """Return a column's facts after what only the labels show: that it holds codes, or a repeating ID."""
+    if facts.kind in ("number", "category") and settled.left_out.get(facts.name) == IGNORED:
+        return replace(facts, kind="left_out", why_left_out="id")
+    categories = [column.name for column in settled.columns if column.kind == "category"]
+    if facts.kind == "number" and facts.name in categories:
+        return replace(facts, kind="category", is_code=True)
+    return facts
+
+
 @lru_cache(8)
-def preview_of(sheet: Sheet, label: str, chosen_kinds: tuple[tuple[str, str], ...]) -> SheetPreview:
+def preview_of(
+    sheet: Sheet, label: str, task: str, reading: Reading, chosen_kinds: tuple[tuple[str, str], ...]
+) -> SheetPreview:
     """Return how training would read each column of a sheet, to predict the column ``label``.
 
     ``chosen_kinds`` holds the user's (column, kind) pairs. A column that training would refuse is shown with
@@ -124,11 +155,15 @@ def preview_of(sheet: Sheet, label: str, chosen_kinds: tuple[tuple[str, str], ..
         kinds.update({column.name: column.kind for column in inferred.schema.columns})
         left_out = inferred.schema.left_out
     columns = []
-    for facts in _examples_and_gaps(sheet):
+    for facts in examples_and_gaps(sheet):
         problem = inferred.column_problems.get(facts.name)
         default_kind = "left_out" if problem is None else "unread"
         kind = kinds.get(facts.name, default_kind)
         why_left_out = _WHY_LEFT_OUT.get(left_out.get(facts.name, ""))
         columns.append(replace(facts, kind=kind, why_left_out=why_left_out, problem=problem))
+    if inferred.schema is not None and not inferred.column_problems:
+        settled = _settled_by_labels(sheet, label, task, reading, dict(chosen_kinds))
+        if settled:
+            columns = [_as_settled(facts, settled) for facts in columns]
     notes = [note for note in inferred.notes if note.kind not in _NOTES_SHOWN_BESIDE_COLUMNS]
     return SheetPreview(columns, notes, inferred.table_problem)

@@ -9,14 +9,11 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-import rosenblatt
-from rosenblatt.formats.spelling import names
 from rosenblatt.messages import Refusal
+from rosenblatt.web.app.guesses import guesses_for, quick_model
 from rosenblatt.web.app.plan import TrainingPlan
 from rosenblatt.web.app.records import GivenLabel, LabellingScore
 from rosenblatt.web.app.workspace import Project
@@ -41,43 +38,15 @@ def _pending_rows(plan: TrainingPlan) -> np.ndarray:
     return order[is_pending[order]]
 
 
-def _labelled_table(plan: TrainingPlan, rows: np.ndarray) -> pa.Table:
-    """Return the sheet's rows at the positions ``rows`` as an Arrow table, with their present labels."""
-    sheet = plan.sheet.take(rows).with_column(plan.label, pa.array(plan.labels[rows]))
-    return pa.table(sheet.columns)
-
-
-def _fit(plan: TrainingPlan, rows: np.ndarray) -> Any:
-    """Return a logistic neuron fitted on some of the sheet's rows. It has no curves, so that it is quick."""
-    keywords = plan.chosen.reading.model_dump(include={"decimal", "date_order", "missing"})
-    keywords.update(plan.roles)
-    result = rosenblatt.train(
-        _labelled_table(plan, rows),
-        label=plan.label,
-        task="classes",
-        algorithm="logistic",
-        holdout=0,
-        **keywords,
-    )
-    return result.model
-
-
-def _predict(model: Any, plan: TrainingPlan, rows: np.ndarray) -> pa.Table:
-    """Return ``predict``'s output for the sheet's rows at the positions ``rows``, and discard its notes."""
-    reading = plan.chosen.reading.model_dump(include={"decimal", "date_order"})
-    return rosenblatt.predict(model, _labelled_table(plan, rows), on_event=lambda note: None, **reading)
-
-
 def _least_sure_lines(plan: TrainingPlan) -> list[int]:
     """Fit on the labels so far, and return the line numbers of some pending rows, the least sure first."""
     candidates = _pending_rows(plan)[:_CANDIDATES]
     if not len(candidates):
         return []
-    model = _fit(plan, np.flatnonzero(plan.labels != ""))
-    confidence = _predict(model, plan, candidates)["probability"].to_numpy()
-    if len(model.classes_) == 2:  # the probability is then of the positive class, not of the predicted one
-        confidence = np.maximum(confidence, 1 - confidence)
-    least_sure_first = candidates[np.argsort(confidence, kind="stable")]
+    model = quick_model(plan, np.flatnonzero(plan.labels != ""))
+    sureness = guesses_for(model, plan, candidates).sureness
+    assert sureness is not None
+    least_sure_first = candidates[np.argsort(sureness, kind="stable")]
     return plan.sheet.lines[least_sure_first].tolist()
 
 
@@ -85,6 +54,7 @@ def _cross_validated_score(plan: TrainingPlan) -> LabellingScore | None:
     """Return the cross-validated accuracy that the labels so far allow, or None if too few can be scored.
 
     Rows that were picked for being hard are trained on but not scored, since they are no fair sample.
+    A row with several labels counts as right only if all of them are.
     """
     entries = plan.page_labels.given
     labelled = np.flatnonzero(plan.labels != "")
@@ -92,16 +62,15 @@ def _cross_validated_score(plan: TrainingPlan) -> LabellingScore | None:
     scored = labelled[~np.isin(plan.sheet.lines[labelled], hard_lines)]
     if len(scored) < _MIN_SCORED_ROWS:
         return None
-    classes = names.Names(plan.class_sizes)
+    truth = [frozenset(map(plan.class_named, plan.names_in(cell))) for cell in plan.labels[scored]]
     correct = 0
     for fold in range(_FOLDS):
         held_out = scored[fold::_FOLDS]
-        model = _fit(plan, np.setdiff1d(labelled, held_out))
-        predictions = _predict(model, plan, held_out)["prediction"].to_pylist()
-        for prediction, label in zip(predictions, plan.labels[held_out]):
-            if classes.find(prediction) == classes.find(label):
+        model = quick_model(plan, np.setdiff1d(labelled, held_out))
+        for guessed, true in zip(guesses_for(model, plan, held_out).names, truth[fold::_FOLDS]):
+            if set(guessed) == true:
                 correct += 1
-    class_counts = Counter(map(classes.find, plan.labels[scored]))
+    class_counts = Counter(truth)
     return LabellingScore(
         given=len(entries),
         accuracy=correct / len(scored),
@@ -169,10 +138,11 @@ class Labeller:
         """Return the row that the user should label next, as an entry with no label, or None if none is left.
 
         It is the row that the model is least sure of, except that every third row is picked at random.
+        Skipped rows come back when no other is left.
         """
         pending_lines = plan.sheet.lines[_pending_rows(plan)]
         if not len(pending_lines):
-            return None
+            return next((entry for entry in plan.entries.values() if entry.label is None), None)
         is_random_turn = len(plan.page_labels.given) % _RANDOM_EVERY == 0
         if not is_random_turn:
             least_sure = np.array(self.least_sure, np.int64)
@@ -180,32 +150,3 @@ class Labeller:
             if len(still_pending):
                 return GivenLabel(line=int(still_pending[0]), label=None, at_random=False)
         return GivenLabel(line=int(pending_lines[0]), label=None, at_random=True)
-
-
-def give(plan: TrainingPlan, entry: GivenLabel) -> None:
-    """Store the user's label for a row, or a skip, in place of any that another browser tab gave to it.
-
-    Refuse a row that the file already labels, and a label that training would read as a gap.
-    """
-    project = plan.project
-    if plan.position_to_label(entry.line) is None:
-        raise Refusal("row_is_not_open", line=entry.line)
-    if entry.label is not None:
-        text = " ".join(entry.label.split())
-        if text.lower() in plan.sheet.table.options.gaps or not names.key(text):
-            raise Refusal("label_is_a_gap", text=text)
-        entry = entry.model_copy(update={"label": text})
-    with project.changing_labels(plan.labels_key) as labels:
-        made_columns = project.record.made_columns
-        if plan.label not in plan.sheet.columns and plan.label not in made_columns:
-            project.update(made_columns=[*made_columns, plan.label])
-        other_entries = [old for old in labels.given if old.line != entry.line]
-        labels.given = [*other_entries, entry]
-
-
-def undo(plan: TrainingPlan) -> GivenLabel | None:
-    """Remove the user's last label or skip, with the scores that rest on it. Return it, or None if none."""
-    with plan.project.changing_labels(plan.labels_key) as labels:
-        last = labels.given.pop() if labels.given else None
-        labels.scores = [score for score in labels.scores if score.given <= len(labels.given)]
-    return last

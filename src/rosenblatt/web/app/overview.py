@@ -5,19 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from rosenblatt.formats.notes import Note
 from rosenblatt.messages import Message, Refusal
 from rosenblatt.web.app.columns import ColumnFacts
 from rosenblatt.web.app.commands import command_line
-from rosenblatt.web.app.labelling import Labeller
+from rosenblatt.web.app.history import best_among, rivals_of
+from rosenblatt.web.app.models import model_of, warnings_of
+from rosenblatt.web.app.new_file import NewFile, sheets_named_in
 from rosenblatt.web.app.plan import TrainingPlan
 from rosenblatt.web.app.problems import problem_text
-from rosenblatt.web.app.ranking import rankable_subsets
-from rosenblatt.web.app.records import GivenLabel, RankedList, Trained
+from rosenblatt.web.app.ranking import can_look_ahead, rankable_subsets, reads_a_copy
+from rosenblatt.web.app.records import ListChoices, ListOrder, ProjectRecord, RankedList, Trained
 from rosenblatt.web.app.sheet import Sheet
-from rosenblatt.web.app.training import TrainingRun, trained_of
+from rosenblatt.web.app.training import TrainingRun
 from rosenblatt.web.app.workspace import Project
 from rosenblatt.wording.words import Words
 
@@ -29,50 +29,33 @@ EXPORT_ENDINGS = {
 _PREVIEW_ROWS = 8
 _LISTED_CLASSES = 200
 _PREVIEW_CELL_CHARACTERS = 60
-_LABELLED_CELL_CHARACTERS = 5_000  # the user must be able to read a row's whole text to label it
+_USUAL_LIMIT = 100  # of a list of the rows that are likeliest to be of one class
 
 
-def _shortened(cell: str, max_characters: int = _PREVIEW_CELL_CHARACTERS) -> str:
+def shortened(cell: str, max_characters: int = _PREVIEW_CELL_CHARACTERS) -> str:
     return cell if len(cell) <= max_characters else cell[:max_characters] + "…"
 
 
 def _first_rows(sheet: Sheet) -> list[tuple]:
     """Return a sheet's first rows for a preview. Each has its line number, and then its shortened cells."""
-    columns = [map(_shortened, sheet.texts(name, _PREVIEW_ROWS)) for name in sheet.columns]
+    columns = [map(shortened, sheet.texts(name, _PREVIEW_ROWS)) for name in sheet.columns]
     return list(zip(sheet.lines[:_PREVIEW_ROWS].tolist(), *columns))
 
 
-def _row_to_label(plan: TrainingPlan, entry: GivenLabel | None) -> dict | None:
-    """Return the JSON of the row that ``entry`` names, for the user to label, or None if there is none."""
-    if entry is None:
-        return None
-    position = plan.position_to_label(entry.line)
-    if position is None:
-        return None
-    row = plan.sheet.take(np.array([position]))
-    cells = []
-    for column in plan.preview.columns:
-        if column.kind != "label":
-            text = _shortened(row.texts(column.name, 1)[0], _LABELLED_CELL_CHARACTERS)
-            cells.append((column.name, text, column.kind))
-    return {"line": entry.line, "at_random": entry.at_random, "cells": cells}
-
-
-def _class_buttons(plan: TrainingPlan) -> list[tuple[str, int]]:
-    """Return the name and row count of each class that the user can pick as a label.
-
-    The file's classes come first, and then the new ones in the order of their first use. So a class keeps
-    its number key when another is added.
-    """
-    from_page = [entry.label for entry in plan.page_labels.given]
-    in_order = dict.fromkeys([*sorted(set(plan.labels_in_file)), *from_page])
-    sizes = plan.class_sizes
-    return [(name, sizes[name]) for name in in_order if name in sizes][:_LISTED_CLASSES]
+def _first_list_choices(record: ProjectRecord, model: dict) -> ListChoices:
+    """Return the user's choices for a list if the ``model``, as JSON, allows them, or the usual ones."""
+    offered = ["ahead"] if model["can_look_ahead"] else []
+    offered += [rows for rows in ("unlabelled", "not_positive") if rows in model["own_rows"]]
+    offered += ["new", *model["own_rows"]]
+    choices = record.list_choices or ListChoices(limit=_USUAL_LIMIT if model["positive"] else None)
+    if record.list_choices and choices.rows in offered:
+        return choices
+    return choices.model_copy(update={"rows": offered[0]})
 
 
 @dataclass
 class Overview:
-    """Describes a project, its training run and its labelling as JSON, with messages in one language."""
+    """Describes a project and its training run as JSON, with messages in one language."""
 
     say: Words
     without_folders: Callable[[str], str]  # cuts the paths in a message down to the files' names
@@ -90,7 +73,7 @@ class Overview:
     def _column(self, column: ColumnFacts) -> dict:
         return {
             **vars(column),
-            "examples": list(map(_shortened, column.examples)),
+            "examples": list(map(shortened, column.examples)),
             "problem": self._sentence(column.problem),
         }
 
@@ -99,11 +82,10 @@ class Overview:
         sheet = plan.sheet
         preview = plan.preview
         notes = [*sheet.table.notes, *preview.notes]
-        sheet_names = [sheet.sheet_name, *sheet.table.other_sheets] if sheet.sheet_name else None
         has_rows_to_label = plan.unlabelled > 0 or len(plan.page_labels.given) > 0
         return {
             "rows": len(sheet),
-            "sheets": sheet_names,
+            "sheets": sheet.sheet_names,
             "columns": [self._column(column) for column in preview.columns],
             "first_rows": _first_rows(sheet),
             "notes": [self._sentence(note) for note in notes if not note.warning],
@@ -112,26 +94,26 @@ class Overview:
             "settled": plan.choices.model_dump(),
             "classes": list(plan.class_sizes.items())[:_LISTED_CLASSES],
             "class_count": len(plan.class_sizes),
+            "file_has_lists": plan.file_has_lists,
             "may_be_amount": plan.may_be_amount,
             "unlabelled": plan.unlabelled,
             "given": plan.page_labels.count,
             "command": plan.command(),
-            "can_label": plan.task == "classes" and has_rows_to_label,
+            "needs_copy": plan.needs_copy,
+            "can_label": plan.task != "amount" and has_rows_to_label,
         }
 
     def _model(self, project: Project, trained: Trained, plan: TrainingPlan | None) -> dict:
-        """Return the JSON for a project's model. It is outdated if ``plan`` would now train another one."""
-        _, model = trained_of(project)
+        """Return the JSON for the model in use. It is outdated if ``plan`` would now train another one."""
+        model = model_of(project, trained)
         file = Path(trained.model)
         subsets = {}
         if trained.choices:
             subsets = rankable_subsets(TrainingPlan.of(project, trained.choices))
-        is_outdated = plan is not None and (
-            plan.choices != trained.choices or plan.page_labels.count != trained.labels_given
-        )
         export_names = [file.stem + ending for ending in EXPORT_ENDINGS.values()]
         return {
-            "version": trained.model.split("/")[0],  # its folder, which is new for each model
+            "number": trained.number,
+            "version": trained.folder,
             "task": model.task.name,
             "label": model.schema.header.label,
             "positive": model.task.describe().get("positive"),
@@ -139,16 +121,106 @@ class Overview:
             "lang": trained.lang,
             "command": trained.command,
             "export_commands": [command_line("export", file.name, output=name) for name in export_names],
-            "is_outdated": is_outdated,
+            "is_outdated": plan is not None and not plan.would_repeat(trained),
+            "warnings": warnings_of(trained, model, self.say),
             "own_rows": {name: len(rows) for name, rows in subsets.items()},
+            "can_look_ahead": can_look_ahead(model),
+            "needs_ahead": model.horizon.needs(model.schema) if model.horizon else [],
         }
 
+    def _changes(self, before: Trained, after: Trained) -> list[str]:
+        """Return a phrase for each way in which one model was trained differently from the one before it."""
+        say = self.say
+        old = before.choices
+        new = after.choices
+        if old is None or new is None:
+            return []
+        if old.label != new.label:
+            return [say("changed_label", name=new.label)]
+        changes = []
+        for name in dict.fromkeys([*new.kinds, *old.kinds]):
+            kind = new.kinds.get(name, "automatic")
+            if kind != old.kinds.get(name, "automatic"):
+                changes.append(f"{name} → {say(f'app_kind_{kind}')}")
+        if old.task != new.task:
+            changes.append(say(f"app_task_{new.task}"))
+        if new.positive and old.positive != new.positive:
+            changes.append(say("changed_positive", name=new.positive))
+        if old.most_accurate != new.most_accurate:
+            changes.append(say("app_accurate" if new.most_accurate else "app_readable"))
+        if old.reading != new.reading:
+            changes.append(say("changed_reading"))
+        if before.labels_digest != after.labels_digest:
+            changes.append(say("changed_labels", count=after.labels_given))
+        return changes or [say("changed_nothing")]
+
+    def _history(self, models: list[Trained]) -> list[dict]:
+        """Return the JSON for each of a project's models, the earliest first."""
+        history = []
+        for before, trained in zip([None, *models], models):
+            history.append(
+                {
+                    **trained.model_dump(include={"number", "scores", "may_leak", "comparisons"}),
+                    "changes": self._changes(before, trained) if before else [],
+                    "is_best": best_among(rivals_of(trained, models)) == trained.number,
+                }
+            )
+        return history
+
     def _ranked(self, ranked: RankedList) -> dict:
-        """Return the JSON for a ranked list, with no path of the app's folder in it."""
+        """Return the JSON for a list with its first rows, with no path of the app's folder in it."""
         return {
-            **ranked.model_dump(exclude={"workbook"}),
+            **ranked.model_dump(exclude={"workbook", "order"}),
+            "id": ranked.folder,
+            "reads_a_copy": reads_a_copy(ranked.order),
             "notes": list(map(self.without_folders, ranked.notes)),
             "warnings": list(map(self.without_folders, ranked.warnings)),
+        }
+
+    def _new_file(self, project: Project, order: ListOrder) -> dict:
+        """Return the JSON for the file of new rows: how it was read, and what is amiss with its columns."""
+        shown: dict = {
+            "name": Path(order.new_rows or "").name,
+            "problem": None,
+            "findings": [],
+            "sheets": None,
+        }
+        try:
+            file = NewFile(project, order)
+        except Refusal as refusal:
+            return {**shown, "problem": self.problem(refusal), "sheets": sheets_named_in(refusal)}
+        return {
+            **shown,
+            "rows": len(file.sheet),
+            "sheets": file.sheet.sheet_names,
+            "findings": [finding._asdict() for finding in file.findings()],
+            "spare": file.spare,
+        }
+
+    def _lists(self, project: Project, record: ProjectRecord, model: dict) -> dict:
+        """Return the JSON for the step "Ranked list". Only a list that fits the choices is "ranked"."""
+        choices = _first_list_choices(record, model)
+        order = record.order_for(choices)
+        fitting = [ranked for ranked in record.lists if ranked.order == order]
+        refused = record.refused_list
+        is_refused = refused is not None and refused.order == order
+        summaries = [
+            {
+                **ranked.model_dump(include={"source", "rows", "of_rows"}),
+                "id": ranked.folder,
+                "model": ranked.order.model,
+                "is_ahead": ranked.order.choices.rows == "ahead",
+            }
+            for ranked in reversed(record.lists)
+        ]
+        return {
+            "list_choices": choices.model_dump(),
+            "new_file": self._new_file(project, order) if order.new_rows else None,
+            "ranked": self._ranked(fitting[-1]) if fitting else None,
+            "list_problem": self.without_folders(refused.problem[self.say.lang])
+            if refused and is_refused
+            else None,
+            "lists": summaries,
         }
 
     def run(self, run: TrainingRun | None) -> dict | None:
@@ -186,9 +258,8 @@ class Overview:
             "data": None,
             "run": run_status,
             "model": None,
-            "new_rows": None,
-            "list_choices": None,
-            "ranked": None,
+            "was_cut_off": record.is_training and run is None,
+            "history": self._history(record.models),
         }
         plan = None
         if record.data:
@@ -200,34 +271,5 @@ class Overview:
             shown["data"] = self._data(plan)
         if record.trained:
             shown["model"] = self._model(project, record.trained, plan)
-        if record.new_rows:
-            shown["new_rows"] = Path(record.new_rows).name
-        if record.list_choices:
-            shown["list_choices"] = record.list_choices.model_dump()
-        if record.ranked:
-            shown["ranked"] = self._ranked(record.ranked)
+            shown |= self._lists(project, record, shown["model"])
         return shown
-
-    def labelling(self, labeller: Labeller, undone: GivenLabel | None = None) -> dict:
-        """Return the JSON for the step "Label rows", and start retraining if the labels have changed.
-
-        ``undone`` is a label that was just taken back. Its row is then shown again, in place of the next.
-        """
-        was_learning = labeller.is_learning  # before the labels are read, so that no last score is missed
-        plan = TrainingPlan.of(labeller.project)
-        labeller.retrain_if_needed(plan)
-        labels = plan.page_labels
-        row = _row_to_label(plan, undone or labeller.next_row(plan))
-        last_entry = labels.given[-1].model_dump() if labels.given else None
-        error = labeller.error
-        problem = self.problem(error) if error else None
-        return {
-            "row": row,
-            "classes": _class_buttons(plan),
-            "given": labels.count,
-            "unlabelled": plan.unlabelled,
-            "last": last_entry,
-            "scores": [score.model_dump() for score in labels.scores],
-            "is_learning": was_learning or labeller.is_learning,
-            "problem": problem,
-        }

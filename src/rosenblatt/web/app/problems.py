@@ -1,9 +1,11 @@
 """Turning an exception into a sentence for the app's page."""
 
 import logging
+from collections.abc import Callable
 
 from rosenblatt.messages import Refusal
-from rosenblatt.wording.words import Words
+from rosenblatt.web.app.records import Worded
+from rosenblatt.wording.words import LANGUAGES, ON_PAGE, Words
 
 
 def problem_text(error: Exception, say: Words) -> str:
@@ -17,3 +19,8 @@ def problem_text(error: Exception, say: Words) -> str:
     if not isinstance(error, ValueError):  # it is our fault, and not the file's
         logging.getLogger("rosenblatt").error("The page met an error.", exc_info=error)
     return say("went_wrong", cause=str(error) or type(error).__name__)
+
+
+def in_each_language(sentence: Callable[[Words], str]) -> Worded:
+    """Return a sentence in each of the page's languages, to be stored."""
+    return {lang: sentence(Words(lang + ON_PAGE)) for lang in LANGUAGES}

@@ -1,6 +1,10 @@
-"""The page's ranked list: rows with the model's answers and reasons, the likeliest or largest first."""
+"""The page's lists: rows with the model's answers and reasons, ranked, or else the next periods in turn."""
 
+import json
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from math import log
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,23 +14,29 @@ import pyarrow as pa
 import rosenblatt
 from rosenblatt.display.reporter import Event
 from rosenblatt.formats.spelling.names import Names
-from rosenblatt.formats.table import Options, text_of
+from rosenblatt.formats.table import text_of
+from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Refusal
 from rosenblatt.model.model import Model
 from rosenblatt.tables.inference import AN_ID, IGNORED
 from rosenblatt.web.app.commands import command_line
+from rosenblatt.web.app.models import model_of
+from rosenblatt.web.app.new_file import NewFile
 from rosenblatt.web.app.plan import TrainingPlan, stem_of
-from rosenblatt.web.app.records import ListChoices, ListedRow, RankedList, Reading, Trained
-from rosenblatt.web.app.sheet import read_sheet
-from rosenblatt.web.app.training import trained_of
-from rosenblatt.web.app.trying import can_explain
+from rosenblatt.web.app.problems import in_each_language, problem_text
+from rosenblatt.web.app.records import ListChoices, ListedRow, ListOrder, RankedList, Reading, RefusedList
+from rosenblatt.web.app.sheet import Sheet
+from rosenblatt.web.app.trying import can_explain, plain_answer, try_row
 from rosenblatt.web.app.workspace import Project
+from rosenblatt.web.fields import fields_of
 from rosenblatt.wording.words import ON_PAGE, Words
 
 # The page previews this many rows, and identifies each by its first column and _SHOWN_IDS others.
 _SHOWN_ROWS = 20
 _SHOWN_IDS = 2
-_ANSWER_COLUMNS = ("prediction", "probability", "low", "high")
+_ANSWER_COLUMNS = ("prediction", "probability", "probabilities", "low", "high")
+_SHOWN_REASONS = 3
+_CELLS_FILE = "first-rows.json"
 
 
 class _RowsToRank(NamedTuple):
@@ -59,117 +69,180 @@ def rankable_subsets(plan: TrainingPlan) -> dict[str, np.ndarray]:
     return {name: rows for name, rows in subsets.items() if len(rows)}
 
 
-def write_subset(project: Project, subset: str, folder: Path, lang: str, for_excel: bool) -> Path:
-    """Write one of the training file's ``rankable_subsets`` to a file in ``folder``, and return its path.
+def can_look_ahead(model: Model) -> bool:
+    """Return whether a model can predict the next periods with no file of their rows."""
+    return model.horizon is not None and not model.horizon.needs(model.schema)
+
+
+def _subset(project: Project, order: ListOrder, lang: str) -> Sheet:
+    """Return one of the training file's ``rankable_subsets``.
 
     A first column gives each row's number in the training file, so that a row with no ID can still be
     found after the list is sorted.
     """
-    trained, model = trained_of(project)
+    trained = project.record.models[order.model - 1]
     plan = TrainingPlan.of(project, trained.choices)
-    rows = rankable_subsets(plan).get(subset)
+    rows = rankable_subsets(plan).get(order.choices.rows)
     if rows is None:
         raise Refusal("no_rows", file=plan.sheet.name)
     sheet = plan.labelled_sheet.take(rows)
-    if model.schema.header.named:  # else one more column would shift the others
-        title = Words(lang)("app_row_number")
-        while Names(sheet.columns).find(title) >= 0:
-            title += "_"
-        sheet = replace(sheet, columns={title: pa.array(sheet.lines), **sheet.columns})
-    path = folder / f"{plan.stem}-rows{sheet.suffix}"
+    if not model_of(project, trained).schema.header.named:  # one more column would shift the others
+        return sheet
+    title = sheet.unused_name(Words(lang)("app_row_number"))
+    return replace(sheet, columns={title: pa.array(sheet.lines), **sheet.columns})
+
+
+def reads_a_copy(order: ListOrder) -> bool:
+    """Return whether a list is made from rows that the app writes, and not from a file of the user's."""
+    if order.choices.rows == "new":
+        return bool(order.choices.renamed)
+    return order.choices.rows != "ahead"
+
+
+def rows_to_rank(project: Project, order: ListOrder, folder: Path, lang: str, for_excel: bool) -> _RowsToRank:
+    """Return the file to rank: the uploaded new rows, or a copy of some rows that is put in ``folder``."""
+    if order.choices.rows == "new":
+        sheet = NewFile(project, order).with_models_names
+        reading = order.choices.reading
+    else:
+        sheet = _subset(project, order, lang)
+        reading = (project.record.models[order.model - 1].choices or project.record.choices).reading
+    if not reads_a_copy(order):
+        if sheet.table.other_sheets:
+            reading = reading.model_copy(update={"sheet": sheet.sheet_name})
+        return _RowsToRank(Path(sheet.table.name), reading, sheet.name, len(sheet))
+    path = folder / f"{stem_of(sheet.name)}-rows{sheet.suffix}"
     sheet.write(path, for_excel)
-    return path
-
-
-def _rows_to_rank(project: Project, choices: ListChoices, folder: Path, lang: str) -> _RowsToRank:
-    """Return the file to rank: the uploaded new rows, or a subset of the training file put in ``folder``."""
-    trained, model = trained_of(project)
-    if choices.rows != "new":
-        plan = TrainingPlan.of(project, trained.choices)
-        path = write_subset(project, choices.rows, folder, lang, for_excel=False)
-        row_count = len(rankable_subsets(plan)[choices.rows])
-        return _RowsToRank(path, plan.chosen.reading.of_tidy_copy, plan.sheet.name, row_count)
-    new_rows = project.record.new_rows
-    if new_rows is None:
-        raise Refusal("no_new_rows")
-    path = project.folder / new_rows
-    options = model.layout.reading(Options(**choices.reading.keywords, every_row=True))
-    sheet = read_sheet(path, options)  # this refuses a file that exceeds the app's limits
-    return _RowsToRank(path, choices.reading, sheet.name, len(sheet))
+    return _RowsToRank(path, reading.of_tidy_copy, sheet.name, len(sheet))
 
 
 def _identifying_columns(model: Model, names: list[str]) -> list[str]:
-    """Return a few of the column ``names`` that identify a row: the first, then IDs, then ignored columns."""
+    """Return a few column ``names`` that identify a row: the first, then IDs, ignored ones and a text."""
     left_out = model.schema.left_out
     ids = [name for name in names if left_out.get(name) == AN_ID]
     ignored = [name for name in names if left_out.get(name) == IGNORED]
     others = (ids + ignored)[:_SHOWN_IDS]
-    return list(dict.fromkeys([names[0], *others]))  # without repeats
+    texts = [column.name for column in model.schema.text_columns if column.name in names]
+    return list(dict.fromkeys([names[0], *others, *texts[:1]]))  # without repeats
 
 
-def _listed_row(row: dict, id_columns: list[str], added_columns: list[str]) -> ListedRow:
-    """Return the preview of one row of ``predict``'s output, to which it has added ``added_columns``."""
+def _reasons_in(answers: dict) -> list[tuple[str, str, float]]:
+    """Return the reasons among the cells that ``predict`` added to a row, with factors as logarithms."""
     reasons = []
-    for n in (1, 2, 3):
-        if f"reason_{n}" in added_columns and row[f"reason_{n}"]:
-            reasons.append((row[f"reason_{n}"], row[f"value_{n}"], row[f"contribution_{n}"]))
-    return ListedRow(
-        cells=[text_of(row[name]) for name in id_columns],
-        answer={name: row[name] for name in _ANSWER_COLUMNS if name in added_columns},
-        reasons=reasons,
-    )
+    for n in range(1, _SHOWN_REASONS + 1):
+        if answers.get(f"reason_{n}"):
+            factor = answers.get(f"factor_{n}")
+            effect = answers[f"contribution_{n}"] if factor is None else log(factor)
+            reasons.append((answers[f"reason_{n}"], answers[f"value_{n}"], effect))
+    return reasons
 
 
-def _predict_keywords(model: Model, choices: ListChoices, source: _RowsToRank) -> dict:
-    """Return the keywords that make ``predict`` read ``source``, and sort, cut and explain its rows."""
-    keywords: dict = {"sort": True, "limit": choices.limit}
+def _form_cells(model: Model, inputs: pa.Table) -> list[dict[str, str]]:
+    """Return each row's cells for the model's columns, given the file's part of ``predict``'s output."""
+    names = inputs.column_names
+    header = model.schema.header
+    finder = Names(names)
+    column_of = {}
+    for field in fields_of(model):
+        position = max(finder.find(field.name), finder.find(f"input_{field.name}"))
+        if position < 0 and not header.named and len(names) == len(header.inputs):
+            position = header.inputs.index(field.name)
+        column_of[field.name] = names[position] if position >= 0 else None
+    rows = inputs.to_pylist()
+    return [{name: text_of(row.get(column)) for name, column in column_of.items()} for row in rows]
+
+
+def _preview(model: Model, listed: pa.Table, id_columns: list[str], folder: Path) -> list[ListedRow]:
+    """Return the first rows of ``predict``'s output for the page, and keep their cells in ``folder``."""
+    first_rows = listed[:_SHOWN_ROWS]
+    # The user's own columns come first, and one of them may be named "low" or "probability".
+    first_answer = listed.column_names.index("prediction")
+    inputs = first_rows.select(range(first_answer))
+    added = first_rows.select(range(first_answer, listed.num_columns))
+    form_rows = _form_cells(model, inputs)
+    destinations.write_text(folder / _CELLS_FILE, json.dumps(form_rows))
+    preview = []
+    for row, answers, cells in zip(inputs.to_pylist(), added.to_pylist(), form_rows):
+        reasons = _reasons_in(answers)
+        if model.task.takes_several:  # the output has its reasons only as one text
+            with suppress(Refusal):
+                reasons = try_row(model, cells, Words("en"))["reasons"][:_SHOWN_REASONS]
+        answer = plain_answer({name: answers[name] for name in _ANSWER_COLUMNS if name in answers})
+        preview.append(
+            ListedRow(cells=[text_of(row[name]) for name in id_columns], answer=answer, reasons=reasons)
+        )
+    return preview
+
+
+def cells_of_listed_row(project: Project, ranked: RankedList, rank: int) -> dict[str, str]:
+    """Return the cells of one of a list's first rows, for the form. The first row has the ``rank`` 1."""
+    if not ranked.can_be_tried or not 1 <= rank <= len(ranked.first_rows):
+        raise Refusal("no_such_list")
+    return json.loads((project.folder / ranked.folder / _CELLS_FILE).read_bytes())[rank - 1]
+
+
+def _rank_into(folder: Path, project: Project, order: ListOrder, lang: str) -> RankedList:
+    """Have ``predict`` write a list's workbook into ``folder``, and return the list's record."""
+    choices = order.choices
+    trained = project.record.models[order.model - 1]
+    model = model_of(project, trained)
+    paths = [project.folder / trained.model]
+    source = None
+    keywords: dict
+    if choices.rows == "ahead":
+        keywords = {"ahead": choices.periods}
+        workbook = folder / f"{paths[0].stem}-next.xlsx"
+    else:
+        source = rows_to_rank(project, order, folder, lang, for_excel=False)
+        paths.append(source.path)
+        keywords = {"sort": True, "limit": choices.limit}
+        workbook = folder / f"{stem_of(source.name)}-ranked.xlsx"
     if can_explain(model):
         keywords["explain"] = True
-    return keywords | source.reading.keywords
-
-
-def _rank_into(
-    folder: Path, project: Project, trained: Trained, model: Model, choices: ListChoices, lang: str
-) -> RankedList:
-    """Have ``predict`` write a ranked workbook into ``folder``, and return the list's record."""
-    source = _rows_to_rank(project, choices, folder, lang)
-    keywords = _predict_keywords(model, choices, source)
-    model_path = project.folder / trained.model
-    workbook = folder / f"{stem_of(source.name)}-ranked.xlsx"
+    if choices.allow_missing:
+        keywords["allow_missing"] = True
+    if source:
+        keywords |= source.reading.keywords
     events: list[Event] = []
     listed = rosenblatt.predict(
-        model_path, source.path, output=workbook, lang=lang + ON_PAGE, on_event=events.append, **keywords
+        *paths, output=workbook, lang=lang + ON_PAGE, on_event=events.append, **keywords
     )
     assert listed is not None
-    id_columns = _identifying_columns(model, listed.column_names)
-    # The user's own columns come first, and one of them may be named "low" or "probability".
-    added_columns = listed.column_names[listed.column_names.index("prediction") :]
-    is_forecast = choices.rows in ("new", "unlabelled") and len(model.task.spellings) == 2
+    input_names = listed.column_names[: listed.column_names.index("prediction")]
+    id_columns = _identifying_columns(model, input_names) if source else input_names
+    is_unseen = choices.rows in ("new", "unlabelled") and len(model.task.spellings) == 2
     expected_positives = None
-    if is_forecast and "probability" in added_columns:
+    if is_unseen and "probability" in listed.column_names[len(input_names) :]:
         expected_positives = listed["probability"].to_numpy().sum()
     return RankedList(
+        order=order,
         workbook=project.relative(workbook),
         lang=lang,
-        source=source.name,
+        source=source.name if source else project.record.name,
         rows=len(listed),
-        of_rows=source.row_count,
+        of_rows=source.row_count if source else len(listed),
         names=id_columns,
-        first_rows=[_listed_row(row, id_columns, added_columns) for row in listed[:_SHOWN_ROWS].to_pylist()],
+        first_rows=_preview(model, listed, id_columns, folder),
+        can_be_tried=True,
         expected=expected_positives,
         notes=[event.text for event in events if event.kind == "note"],
         warnings=[event.text for event in events if event.kind == "warning"],
-        command=command_line("predict", model_path.name, source.path.name, **keywords, output=workbook.name),
+        command=command_line("predict", *(path.name for path in paths), **keywords, output=workbook.name),
     )
 
 
 def make_list(project: Project, choices: ListChoices, lang: str) -> None:
-    """Make a project's ranked list and store it. Refuse it if the project's model is replaced meanwhile."""
-    trained, model = trained_of(project)
-    project.update(list_choices=choices, ranked=None)
-    with project.new_folder() as folder:
-        ranked = _rank_into(folder, project, trained, model, choices, lang)
-        with project.lock:
-            if project.record.trained != trained:
-                raise Refusal("model_has_changed")
-            project.update(list_choices=choices, ranked=ranked)
+    """Make a list with the model in use, and add it to the project's. If it is refused, keep why."""
+    with project.lock:
+        if project.record.trained is None:
+            raise Refusal("project_has_no_model")
+        project.update(list_choices=choices, refused_list=None)
+        order = project.record.order_for(choices)
+    try:
+        with project.new_folder() as folder:
+            ranked = _rank_into(folder, project, order, lang)
+            with project.lock:
+                project.update(lists=[*project.record.lists, ranked])
+    except Refusal as refusal:
+        problem = in_each_language(partial(problem_text, refusal))
+        project.update(refused_list=RefusedList(order=order, problem=problem))

@@ -11,6 +11,7 @@ import pyarrow.csv
 from rosenblatt import limits
 from rosenblatt.formats.data import open_data
 from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.spelling.names import Names
 from rosenblatt.formats.table import Chunk, Options, Table, as_text
 from rosenblatt.formats.writers import spreadsheet
 from rosenblatt.messages import Message, Refusal
@@ -49,6 +50,13 @@ class Sheet:
         """
         return ".csv" if self.sheet_name is None else ".xlsx"
 
+    @property
+    def sheet_names(self) -> list[str] | None:
+        """The names of all sheets of the workbook, with the one that was read first."""
+        if self.sheet_name is None:
+            return None
+        return [self.sheet_name, *self.table.other_sheets]
+
     def take(self, rows: np.ndarray) -> "Sheet":
         """Return a sheet with only the rows at the positions ``rows``."""
         columns = {name: column.take(rows) for name, column in self.columns.items()}
@@ -61,6 +69,16 @@ class Sheet:
     def texts(self, name: str, count: int) -> list[str]:
         """Return the first ``count`` cells of the column ``name`` as text, with "" for an empty cell."""
         return as_text(self.columns[name][:count]).fill_null("").to_pylist()
+
+    def row(self, position: int) -> dict[str, str]:
+        """Return the cells of one row as text, by column name."""
+        return dict(self.as_chunk(Notes()).named_cells(position))
+
+    def unused_name(self, name: str) -> str:
+        """Return a name for a column to add: ``name``, made longer if a column already has it."""
+        while Names(self.columns).find(name) >= 0:
+            name += "_"
+        return name
 
     def as_chunk(self, notes: Notes) -> Chunk:
         """Return all rows as the one chunk of a freshly opened table, which reports to ``notes``."""

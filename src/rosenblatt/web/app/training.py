@@ -3,19 +3,27 @@
 import threading
 import time
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 import rosenblatt
-from rosenblatt.api.persistence import predictor_from
-from rosenblatt.display.reporter import Event
+from rosenblatt.api.train import train_in_full
+from rosenblatt.display.reporter import Event, Reporter
+from rosenblatt.engine.rows import Array
+from rosenblatt.formats.table import Options
 from rosenblatt.messages import Refusal
-from rosenblatt.model.model import Model
-from rosenblatt.tables.text import TextColumn
+from rosenblatt.model import storage
+from rosenblatt.options.commands import TrainOptions
+from rosenblatt.web.app import history
 from rosenblatt.web.app.commands import command_line
+from rosenblatt.web.app.models import main_scores, may_leak, read_model
 from rosenblatt.web.app.plan import TrainingPlan
+from rosenblatt.web.app.problems import in_each_language
 from rosenblatt.web.app.records import Trained
+from rosenblatt.web.app.sheet import read_sheet
 from rosenblatt.web.app.workspace import Project
 from rosenblatt.wording.words import ON_PAGE
 
@@ -47,48 +55,63 @@ class TrainingRun:
             self.progress = event
 
 
+def _lines_in_upload(plan: TrainingPlan, data_path: Path, lines: Array) -> Array:
+    """Return where rows stand in the uploaded file, given their ``lines`` in the file that training read."""
+    if not plan.needs_copy:
+        return lines
+    copy = read_sheet(data_path, Options(**plan.chosen.reading.of_tidy_copy.keywords))
+    return plan.copy_to_train_on.lines[np.searchsorted(copy.lines, lines)]
+
+
 def _train_into(folder: Path, plan: TrainingPlan, run: TrainingRun, lang: str) -> Trained:
     """Train as ``plan`` says, write the model and its report into ``folder``, and return their record."""
-    if plan.page_labels.count:
+    data_path = Path(plan.sheet.table.name)
+    if plan.needs_copy:
         data_path = plan.write_labelled(folder, for_excel=False)
-    else:
-        data_path = Path(plan.sheet.table.name)
     model_path = folder / plan.model_name
     report_path = folder / plan.report_name
-    estimator = rosenblatt.train(
-        data_path,
-        report=report_path,
-        lang=lang + ON_PAGE,
-        on_event=run.record_progress,
-        cancel=run.cancel,
-        **plan.keywords(),
-    ).model
+    reporter = Reporter(lang + ON_PAGE, verbose=False, on_event=run.record_progress, cancel=run.cancel)
+    options = TrainOptions(data_path, report=report_path, **plan.keywords())
+    _, outcome = train_in_full(options, reporter, keeps_lines=True)
+    model = outcome.model
     # A model is passed on, so its notes must not tell where this user keeps the app's files.
-    estimator.notes_ = [note.replace(str(data_path), data_path.name) for note in estimator.notes_]
-    rosenblatt.save(estimator, model_path)
+    model.notes = [note.replace(str(data_path), data_path.name) for note in model.notes]
+    storage.write(model, model_path)
+    assert outcome.lines is not None
+    history.keep_tested_rows(folder, outcome, _lines_in_upload(plan, data_path, outcome.lines))
+    warnings = [note.without_folder() for note in reporter.notes if note.warning]
     return Trained(
+        number=len(plan.project.record.models) + 1,
         model=plan.project.relative(model_path),
         report=plan.project.relative(report_path),
         lang=lang,
         choices=plan.choices,
         labels_given=plan.page_labels.count,
+        labels_digest=plan.page_labels.digest,
         command=plan.command(),
+        warnings=[in_each_language(note.in_words) for note in warnings],
+        scores=main_scores(model),
+        may_leak=may_leak(model),
     )
 
 
 def _carry_out(plan: TrainingPlan, run: TrainingRun, lang: str) -> None:
-    """Train a project, and give it the new model unless the run is cancelled. Keep any error in ``run``."""
+    """Train a project, and add the new model to it unless the run is cancelled. Keep any error in ``run``."""
     project = plan.project
     try:
         with _report_lock, project.new_folder() as folder:
-            trained = _train_into(folder, plan, run, lang)
+            trained = history.with_comparisons(project, _train_into(folder, plan, run, lang))
             with project.lock:  # so that a run is either cancelled or kept
                 if run.cancel.is_set():
                     raise CancelledError
-                project.update(trained=trained, ranked=None, list_choices=None)
+                models = [*project.record.models, trained]
+                project.update(models=models, in_use=trained.number, is_training=False)
                 run.has_succeeded = True
     except Exception as error:
-        run.error = error
+        with project.lock, suppress(OSError):  # the project may be gone
+            run.error = error
+            if not run.cancel.is_set():  # else a later run may have begun
+                project.update(is_training=False)
 
 
 class Trainer:
@@ -100,7 +123,7 @@ class Trainer:
     def start(self, project: Project, lang: str) -> None:
         """Start training a project in the background, in place of any run that is still going.
 
-        The project keeps its old model unless the new run succeeds.
+        The project keeps using its old model unless the new run succeeds.
         """
         plan = TrainingPlan.of(project)
         run = TrainingRun()
@@ -111,6 +134,7 @@ class Trainer:
                 raise Refusal(column.problem.kind, **column.problem.values)
         with project.lock:
             self.cancel(project)
+            project.update(is_training=True)
             self.runs[project.id] = run
         threading.Thread(target=_carry_out, args=[plan, run, lang], daemon=True).start()
 
@@ -120,11 +144,12 @@ class Trainer:
             run = self.runs.get(project.id)
             if run and run.state == "running":
                 run.cancel.set()
+                project.update(is_training=False)
 
 
 def adopt_uploaded_model(project: Project, path: Path, lang: str) -> Trained:
     """Check an uploaded model file, write an ``inspect`` report beside it, and return the record of both."""
-    _read_model(path)
+    read_model(path)
     report = path.with_name(f"{path.stem}-report.html")
     with _report_lock:
         rosenblatt.inspect(path, lang=lang + ON_PAGE).save_report(report)
@@ -132,21 +157,10 @@ def adopt_uploaded_model(project: Project, path: Path, lang: str) -> Trained:
     return Trained(model=project.relative(path), report=project.relative(report), lang=lang, command=command)
 
 
-@lru_cache(2)
-def _read_model(path: Path) -> Model:
-    """Return the model in a file, and refuse one that is not of a table or needs a pretrained encoder."""
-    model = predictor_from(path)
-    if model.layout.schema is None:
-        raise Refusal("model_is_not_of_table", file=path.name)
-    # Such a model names its encoder's folder, and no client may make the app open a path.
-    if any(isinstance(column, TextColumn) and column.encoder for column in model.schema.columns):
-        raise Refusal("model_has_encoder", file=path.name)
-    return model
-
-
-def trained_of(project: Project) -> tuple[Trained, Model]:
-    """Return the record of a project's model, and the model itself. Refuse a project that has none."""
-    trained = project.record.trained
-    if trained is None:
-        raise Refusal("project_has_no_model")
-    return trained, _read_model(project.folder / trained.model)
+def go_back_to(project: Project, number: int) -> None:
+    """Use one of a project's models from now on, and restore the choices that it was trained with."""
+    with project.lock:
+        record = project.record
+        if not 1 <= number <= len(record.models):
+            raise Refusal("project_has_no_model")
+        project.update(in_use=number, choices=record.models[number - 1].choices or record.choices)

@@ -5,6 +5,7 @@ A client names a project by a random ID, and never by a path. A file is complete
 
 import hashlib
 import html
+import json
 import os
 import re
 import secrets
@@ -19,6 +20,7 @@ from pathlib import Path
 from rosenblatt.formats.writers import destinations
 from rosenblatt.messages import Refusal
 from rosenblatt.web.app.records import LabelSet, ProjectRecord
+from rosenblatt.web.app.upgrading import upgraded
 
 _ID_PATTERN = "[0-9a-f]{12}"
 _RECORD_FILE = "project.json"
@@ -46,10 +48,9 @@ def safe_name(given: str) -> str:
 def _folders_in_use(record: ProjectRecord) -> set[str]:
     """Return the names of the project's subfolders that hold a file to which its record points."""
     paths = [record.data, record.new_rows]
-    if record.trained:
-        paths.append(record.trained.model)
-    if record.ranked:
-        paths.append(record.ranked.workbook)
+    paths += [trained.model for trained in record.models]
+    for ranked in record.lists:
+        paths += [ranked.workbook, ranked.order.new_rows]
     return {path.split("/")[0] for path in paths if path is not None}
 
 
@@ -63,9 +64,12 @@ class Project:
 
     @property
     def record(self) -> ProjectRecord:
-        """The project's record, read from disk each time."""
+        """The project's record, read from disk each time. One of an earlier release is upgraded in memory."""
         with self.lock:
-            return ProjectRecord.model_validate_json((self.folder / _RECORD_FILE).read_bytes())
+            stored = json.loads((self.folder / _RECORD_FILE).read_bytes())
+            if isinstance(stored, dict) and "format" not in stored:
+                return upgraded(stored, self.folder)
+            return ProjectRecord.model_validate(stored)
 
     def save(self, record: ProjectRecord) -> None:
         """Write the project's record to disk, in place of any earlier one."""
@@ -112,6 +116,7 @@ class Project:
     def changing_labels(self, key: str) -> Iterator[LabelSet]:
         """Yield the labels stored under ``key`` for editing, and save them when the ``with`` block ends."""
         with self.lock:
+            self.save(self.record)  # an upgrade must see the labels that the model learned
             labels = self.labels(key)
             yield labels
             destinations.write_text(self._labels_path(key), labels.model_dump_json())

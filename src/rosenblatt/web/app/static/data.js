@@ -1,7 +1,7 @@
 // The step Data: how the file and each of its columns were read, and changing that.
 
 import { attempt, bullets, el, foldout, grid, heading, problemBox, select, stepLink } from "./parts.js";
-import { readingOptions } from "./reading.js";
+import { readingOptions, sheetChoice } from "./reading.js";
 import { call, say } from "./server.js";
 
 const KINDS = ["number", "category", "text", "left_out"];
@@ -12,16 +12,17 @@ export function choicesAreSaved() {
   return saving;
 }
 
+/** Save some choices, and pass on the project. A second change may overtake the first, so they go in turn. */
+export function saveInTurn(path, choices, box, onSaved) {
+  const save = async () => onSaved(await call("PUT", path, choices));
+  saving = saving.then(() => attempt(box, save)).catch(reportError);
+}
+
 /** Return a function that saves some of a project's choices, and draws the step again. */
 export function chooser(project, view, box) {
   return (changes) => {
-    // A second change may come before the first is answered, so they are sent in turn, each with all before it.
     const choices = (view.draft.choices = { ...(view.draft.choices ?? project.choices), ...changes });
-    async function save() {
-      const saved = await call("PUT", `projects/${project.id}/choices`, choices);
-      if (view.draft.choices === choices) await view.show(saved);
-    }
-    saving = saving.then(() => attempt(box, save)).catch(reportError);
+    saveInTurn(`projects/${project.id}/choices`, choices, box, (saved) => view.draft.choices === choices && view.show(saved));
   };
 }
 
@@ -44,6 +45,7 @@ function columnTable({ columns, settled }, onKind) {
       column.examples.map((text) => el("span.cell", text)),
       column.gaps && el("span.hint", say("gaps", { count: column.gaps })),
       column.why_left_out && el("p.hint", say(`left_out_${column.why_left_out}`)),
+      column.is_code && el("p.hint", say("read_as_codes")),
       column.problem && problemBox(column.problem),
     ],
   ];
@@ -54,7 +56,8 @@ export function dataStep(project, view) {
   const { data } = project;
   const box = problemBox(project.problem ?? data.problem);
   const choose = chooser(project, view, box);
-  const options = readingOptions(project.name, project.choices.reading, data?.sheets, (reading) => choose({ reading }));
+  const { reading } = project.choices;
+  const options = readingOptions(project.name, reading, data?.sheets, (changed) => choose({ reading: changed }));
   options.open = Boolean(box.textContent);
   if (!data) return [heading(say("data_title"), null, el("a.button", { href: "#/" }, say("other_file"))), box, options];
 
@@ -65,6 +68,7 @@ export function dataStep(project, view) {
   return [
     heading(say("data_title"), say("data_size", { rows: data.rows, columns: data.columns.length }), next()),
     box,
+    sheetChoice(say("option_sheet"), data.sheets, (sheet) => choose({ reading: { ...reading, sheet } })),
     bullets("ul.notice", data.warnings),
     bullets("ul.hint", data.notes),
     options,

@@ -1,133 +1,178 @@
 // The step Label rows: one row at a time, by key or tap, while the model learns.
 
-import { attempt, downloadButton, el, heading, problemBox, redraw, stepLink } from "./parts.js";
-import { call, say } from "./server.js";
+import { choicesAreSaved, saveInTurn } from "./data.js";
+import { classMending, givenLabels, labelsText } from "./label_mending.js";
+import { scorePanel } from "./label_score.js";
+import { attempt, downloadButton, el, finishTyping, heading, problemBox, redraw, stepLink } from "./parts.js";
+import { Problem, call, say, tabMemory } from "./server.js";
+import { severalLabels } from "./train.js";
 
 const KEYED_CLASSES = 9;
 const POLLING_MS = 400;
-const ROUGH_POINTS = 4; // a score that may be off by more is said to be rough
-const [CHART_WIDTH, CHART_HEIGHT] = [300, 90];
-
-function percent(share) {
-  return `${Math.round(100 * share)}%`;
-}
-
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
-}
-
-/** Draw the score as labels were added, on a scale from 0 to 100%. */
-function scoreChart(scores) {
-  const [first, last] = [scores[0].given, scores.at(-1).given];
-  const point = (given, share) => `${(CHART_WIDTH * (given - first)) / (last - first)},${CHART_HEIGHT * (1 - share)}`;
-  const line = (name) => svg("polyline", { class: name, points: scores.map((score) => point(score.given, score[name])).join(" ") });
-  const caption = say("score_chart", { first, last });
-  const chart = svg("svg", { viewBox: `0 0 ${CHART_WIDTH} ${CHART_HEIGHT}`, role: "img", "aria-label": caption }, line("baseline"), line("accuracy"));
-  return [chart, el("p.hint", caption)];
-}
-
-function scorePanel({ scores, given, unlabelled, is_learning, problem }) {
-  const score = scores.at(-1);
-  // Agresti and Coull's 95% interval, which stays honest when all of a few rows are right.
-  const share = score && (score.accuracy * score.rows + 2) / (score.rows + 4);
-  const points = score && Math.round(200 * Math.sqrt((share * (1 - share)) / (score.rows + 4)));
-  return [
-    el("h2", say("score_title")),
-    score
-      ? [
-          el("p.figure", el("strong", { id: "score" }, percent(score.accuracy))),
-          el("p.hint", say("score_text", { rows: score.rows, baseline: percent(score.baseline) }), " ", points > ROUGH_POINTS && say("score_rough", { points })),
-          scores.length > 1 && scoreChart(scores),
-        ]
-      : el("p.hint", say("no_score")),
-    problem && el("p.hint", problem),
-    el("p", { id: "label-counts" }, say("label_counts", { given, left: unlabelled })),
-    el("p.hint.learning", is_learning && say("learning")),
-  ];
-}
+const KEPT_EDITS = 200;
+const NO_LABELS = "[]"; // the label of a row to which none of several applies
 
 function rowCard(row) {
   if (!row) return el("p", say("all_labelled"));
   const cell = ([name, text, kind]) =>
     el(kind === "text" ? "div.long" : "div", el("dt", name), text ? el("dd", text) : el("dd.hint", say("empty")));
-  const why = say(row.at_random ? "row_random" : "row_unsure", { line: String(row.line) });
+  const whyNew = row.at_random ? "random" : "unsure";
+  const why = say(`row_${row.state === "new" ? whyNew : row.state}`, { line: String(row.line), label: labelsText(row.names) });
   return [el("p.hint", { id: "row-number", "data-line": row.line }, why), el("dl", row.cells.map(cell))];
 }
 
-function lastAction(last) {
-  return last && say(last.label === null ? "last_skipped" : "last_label", { line: String(last.line), label: last.label });
+/** Return the ID of the control that a key stands for. With a Korean keyboard S types ㄴ, but its code is the same. */
+function controlFor({ code, key, ctrlKey, metaKey, shiftKey }) {
+  if (ctrlKey || metaKey) return { KeyZ: shiftKey ? "redo" : "undo", KeyY: "redo" }[code];
+  const digit = /^[1-9]$/.test(key) ? key : key === "Process" && code.match(/^(?:Digit|Numpad)([1-9])$/)?.[1];
+  if (digit) return `class-${digit - 1}`;
+  return { KeyS: "skip", KeyU: "undo", KeyR: "redo", KeyN: "other-class" }[code];
 }
 
 export async function labelStep(project, view) {
   const path = `projects/${project.id}/labels`;
-  const [card, buttons, side] = [el("div.panel.row-card", { ariaLive: "polite", tabIndex: -1 }), el("div.actions"), el("div")];
+  const { label, reading } = project.data.settled;
+  const [card, buttons, side, several] = [el("div.panel.row-card", { ariaLive: "polite", tabIndex: -1 }), el("div.actions"), el("div"), el("div")];
   const [saved, box, downloadBox] = [el("p.hint", { role: "status" }), problemBox(), problemBox()];
   const typed = el("input", { id: "other-class", maxLength: 200, autocomplete: "off" });
+  const filled = el("div.filled", downloadButton("button", project, "filled", say("download_filled"), downloadBox), el("p.hint", say("filled_hint")));
+  const given = givenLabels(path, reopen);
+  const mending = classMending(rename);
+  // Each tab keeps its own edits, so that Undo never takes back what another has done.
+  const editsKey = `edits ${project.id} ${reading.sheet} ${label}`;
+  const edits = tabMemory.get(editsKey) ?? { undo: [], redo: [] };
   let state, polling;
+  let ticked = []; // the labels chosen for this row so far, if it may have several
   let isSaving = false;
 
   /** While the model learns, only the score is drawn again. The row must not change under the user's hand. */
   function drawScore(latest) {
     redraw(side, scorePanel(latest));
     clearTimeout(polling);
-    const poll = () => call("GET", path).then(drawScore, (problem) => (box.textContent = problem.message));
+    const shown = state;
+    const poll = () => call("GET", path).then((now) => shown === state && drawScore(now), (problem) => (box.textContent = problem.message));
     if (latest.is_learning && !view.left.aborted) polling = setTimeout(poll, POLLING_MS);
+  }
+  function drawButtons() {
+    const keyed = (id, key, text, onclick, isOn) => el("button", { id, type: "button", onclick, disabled: !isOn }, key && el("kbd", key), text);
+    function classButton({ key, name }) {
+      const element = keyed(`class-${key - 1}`, key <= KEYED_CLASSES && String(key), name, () => pick(name), state.row);
+      if (state.takes_several) element.ariaPressed = String(ticked.includes(name));
+      return element;
+    }
+    const unsaved = ticked.filter((name) => !state.classes.some((known) => known.name === name));
+    const save = keyed("save-labels", "Enter", say(ticked.length ? "save_labels" : "save_none"), () => give(ticked), state.row);
+    save.classList.add("primary");
+    redraw(
+      buttons,
+      el("div.actions.classes", state.classes.map(classButton), unsaved.map((name) => el("button", { type: "button", ariaPressed: "true", onclick: () => pick(name) }, name))),
+      state.takes_several && save,
+      keyed("skip", "S", say("skip"), () => give(null), state.row),
+      keyed("undo", "U", say("undo"), () => replay("undo", "redo"), edits.undo.length),
+      edits.redo.length && keyed("redo", "R", say("redo"), () => replay("redo", "undo"), true),
+    );
   }
   function draw(latest) {
     state = latest;
-    const keyed = (id, key, text, onclick, isOn) => el("button", { id, type: "button", onclick, disabled: !isOn }, key && el("kbd", key), text);
-    const classButton = ([name], n) => keyed(`class-${n}`, n < KEYED_CLASSES && String(n + 1), name, () => give(name), state.row);
+    ticked = state.row?.names ?? [];
     redraw(card, rowCard(state.row));
-    redraw(
-      buttons,
-      el("div.actions.classes", state.classes.map(classButton)),
-      keyed("skip", "S", say("skip"), () => give(null), state.row),
-      keyed("undo", "U", say("undo"), () => send("DELETE"), state.last),
-    );
+    drawButtons();
+    redraw(several, severalLabels(state.takes_several, chooseTask));
     typed.placeholder = typed.ariaLabel = say(state.classes.length ? "other_class" : "first_class");
-    saved.textContent = lastAction(state.last);
+    filled.hidden = !state.can_fill;
+    given.update(state.classes);
+    mending.update(state.classes);
     drawScore(state);
   }
-  /** A key that is pressed before the next row shows is dropped, or it would label a row unseen. */
-  async function send(method, content) {
-    if (isSaving) return;
+  /** Draw what `request` gives, and say `done`. A key that comes before the next row shows is dropped. */
+  async function send(request, done, problems = box) {
+    if (isSaving) return false;
     isSaving = true;
-    await attempt(box, async () => draw(await call(method, path, content)));
+    await attempt(problems, async () => {
+      const latest = await request();
+      if (latest.edit) Object.assign(edits, { undo: [...edits.undo, latest.edit].slice(-KEPT_EDITS), redo: [] });
+      draw(latest);
+      saved.textContent = done?.(latest) ?? "";
+    });
+    tabMemory.set(editsKey, edits);
     isSaving = false;
+    return !problems.textContent;
   }
-  async function give(label) {
-    if (state.row) await send("POST", { line: state.row.line, at_random: state.row.at_random, label });
+  /** `names` are the row's labels, or null to skip it. */
+  function give(names) {
+    if (!state.row) return false;
+    const { line, at_random } = state.row;
+    const [first = NO_LABELS, ...further] = names ?? [null];
+    function done({ edit }) {
+      const [entry] = edit.after.entries; // with each class as it was first spelled
+      const text = labelsText(entry.label === NO_LABELS ? [] : [entry.label, ...entry.further]);
+      return say(names ? "last_label" : "last_skipped", { line: String(line), label: text });
+    }
+    return send(() => call("POST", path, { line, at_random, label: first, further }), done);
+  }
+  function pick(name) {
+    if (!state.takes_several) return give([name]);
+    ticked = ticked.includes(name) ? ticked.filter((other) => other !== name) : [...ticked, name];
+    drawButtons();
+    return true;
+  }
+  /** Take the last edit from one of the two piles, carry out its opposite, and put that on the other pile. */
+  function replay(from, to) {
+    async function request() {
+      const { before, after } = edits[from].at(-1);
+      const opposite = { before: after, after: before };
+      try {
+        const latest = await call("POST", `${path}/edit`, opposite);
+        edits[from].pop();
+        edits[to].push(opposite);
+        return latest;
+      } catch (problem) {
+        if (problem instanceof Problem && problem.isRefusal) edits[from].pop(); // it must not block earlier ones
+        drawButtons();
+        throw problem;
+      }
+    }
+    return send(request, () => say(from === "undo" ? "undone" : "redone"));
+  }
+  function rename(old, name, problems) {
+    return send(() => call("POST", `${path}/renaming`, { old, new: name }), () => say("renamed", { old, new: name }), problems);
+  }
+  async function reopen(line) {
+    await send(() => call("GET", path, undefined, { line }));
+    card.focus();
+  }
+  async function chooseTask(changes) {
+    saveInTurn(`projects/${project.id}/choices`, { ...project.choices, ...changes }, box, () => {});
+    await choicesAreSaved();
+    await send(() => call("GET", path, undefined, state.row ? { line: state.row.line } : {}));
+    card.focus({ preventScroll: true });
   }
   async function giveTyped(event) {
     event.preventDefault();
-    if (typed.value.trim()) await give(typed.value);
-    if (box.textContent) return;
+    const name = finishTyping(typed);
+    if (name && !(await pick(name))) return typed.focus();
     typed.value = "";
-    if (state.classes.length > 1) card.focus({ preventScroll: true }); // the keys work again
+    card.focus({ preventScroll: true }); // the keys work again
   }
   function onKey(event) {
-    if (event.target === typed || event.repeat || event.altKey) return;
-    // With a Korean keyboard, the S key types ㄴ. Its code is the same.
-    const id = event.ctrlKey || event.metaKey ? { KeyZ: "undo" }[event.code] : { KeyS: "skip", KeyU: "undo" }[event.code];
-    const isDigit = /^[1-9]$/.test(event.key) && !event.ctrlKey && !event.metaKey;
-    document.getElementById(isDigit ? `class-${event.key - 1}` : id)?.click();
+    if (event.target.matches("input:not([type=checkbox]), select") || event.repeat || event.altKey) return;
+    const isSave = event.key === "Enter" && event.target.matches(".row-card, h1, body");
+    const control = document.getElementById(isSave ? "save-labels" : controlFor(event));
+    if (!control) return;
+    event.preventDefault();
+    if (control === typed) typed.focus();
+    else control.click();
   }
 
   draw(await call("GET", path));
   addEventListener("keydown", onKey, { signal: view.left });
-  const form = el("form.inline", { onsubmit: giveTyped }, typed, el("button", say("give_label")));
-  const next = [
-    downloadButton("button", project, "labelled", say("download_labelled"), downloadBox),
-    stepLink("a.button.primary", project, "train", say("to_training")),
-  ];
+  const form = el("form.inline", { onsubmit: giveTyped }, el("kbd", "N"), typed, el("button", { id: "give-typed" }, say("give_label")));
+  const next = [filled, stepLink("a.button.primary", project, "train", say("to_training"))];
   return [
-    heading(say("label_title", { name: project.data.settled.label }), say("label_text")),
+    heading(say("label_title", { name: label }), say("label_text")),
     el(
       "div.labelling",
-      el("div", card, el("div.answers", buttons, saved, box), form),
+      el("div", card, el("div.answers", buttons, saved, box), form, several, mending.element, given.element),
       el("aside.panel", side, el("div.actions", next), downloadBox),
     ),
   ];

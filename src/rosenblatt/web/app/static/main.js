@@ -31,6 +31,11 @@ function canOpen(project, name) {
   return Object.hasOwn(STEPS, name) && STEPS[name].exists(project) && STEPS[name].isReady(project);
 }
 
+function firstStep(project) {
+  if (project.was_cut_off && canOpen(project, "train")) return "train";
+  return project.model ? "report" : "data";
+}
+
 function drawHeader(project, current) {
   const tab = (name) => {
     const text = say(`step_${name}`);
@@ -53,13 +58,14 @@ function drawHeader(project, current) {
 async function openStep() {
   leaving.abort();
   leaving = new AbortController();
-  const [, id, asked] = location.hash.split("/");
+  const [, id, asked, ...details] = location.hash.split("/");
   const view = {
     left: leaving.signal, // tells a step that the user has gone elsewhere
+    details, // the rest of the address, as in #/PROJECT/try/LIST/RANK
     draft: {}, // what a step wants to remember between its drawings
     /** Draw the step again, for the project as the server now has it. */
     async show(project) {
-      const step = project && (canOpen(project, asked) ? asked : project.model ? "report" : "data");
+      const step = project && (canOpen(project, asked) ? asked : firstStep(project));
       const content = await (project ? STEPS[step].draw(project, view) : startStep(view));
       await clickIsOver;
       if (view.left.aborted) return;

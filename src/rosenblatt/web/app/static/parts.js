@@ -148,6 +148,23 @@ export function command(line, ...more) {
   return foldout("command", say("as_command"), el("div.command", el("pre", line), copyButton), more);
 }
 
-export function outdatedNotice(project) {
-  return project.model.is_outdated && el("p.notice", say("outdated"), " ", stepLink("a", project, "train", say("step_train")));
+/** What every step that uses the model says of it: which one it is, whether it is outdated, and its warnings. */
+export function modelNotices(project, { isReport = false } = {}) {
+  const { model, history } = project;
+  const which = say("model_in_use", { number: model.number, count: history.length });
+  return [
+    history.length > 1 && !isReport && el("p.hint", { id: "model-in-use" }, which, " ", stepLink("a", project, "report", say("see_history"))),
+    model.is_outdated && el("p.notice", { id: "outdated" }, say("outdated"), " ", stepLink("a", project, "train", say("step_train"))),
+    !(isReport && project.has_data) && bullets("ul.notice.warnings", model.warnings), // training's report has them
+  ];
+}
+
+export function checkbox(id, text, checked, onChange) {
+  return el("label.check", el("input", { id, type: "checkbox", checked, onchange: ({ target }) => onChange(target.checked) }), text);
+}
+
+/** Take what was typed into a field. Leaving it first makes an input method finish its last syllable. */
+export function finishTyping(input) {
+  input.blur();
+  return input.value.trim();
 }

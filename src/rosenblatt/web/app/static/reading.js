@@ -5,6 +5,14 @@ import { say } from "./server.js";
 
 const ENCODINGS = ["UTF-8", "UTF-16", "CP949", "CP1252", "Shift_JIS", "GBK"];
 
+/** The choice among a workbook's several sheets. The first of `sheets` is in use, unless `isOpen`. */
+export function sheetChoice(title, sheets, onChoice, isOpen = false) {
+  if (!sheets || (sheets.length < 2 && !isOpen)) return null;
+  const options = sheets.toSorted().map((name) => [name, name]);
+  if (isOpen) options.unshift([null, say("kind_unread")]);
+  return field(title, select("sheet", options, isOpen ? null : sheets[0], onChoice));
+}
+
 /** `sheets` are a workbook's sheets, if they are known. `onChange` gets the new options. */
 export function readingOptions(fileName, reading, sheets, onChange) {
   const change = (option, value) => onChange({ ...reading, [option]: value });
@@ -25,9 +33,7 @@ export function readingOptions(fileName, reading, sheets, onChange) {
     return field(say(`option_${option}`), input);
   }
 
-  const ofWorkbook = () => [
-    sheets ? choice("sheet", sheets.map((name) => [name, name])) : typed("sheet", { maxLength: 100 }, String),
-  ];
+  const ofWorkbook = () => !sheets && typed("sheet", { maxLength: 100 }, String); // else `sheetChoice` has it
   const ofText = () => [
     choice("separator", [
       [",", say("separator_comma")],

@@ -1,9 +1,10 @@
 // The step Report: the page that training wrote, shown in place.
 
-import { command, el, heading, outdatedNotice, stepLink } from "./parts.js";
+import { modelHistory } from "./history.js";
+import { command, downloadButton, el, heading, modelNotices, problemBox, stepLink } from "./parts.js";
 import { lang, say, url } from "./server.js";
 
-export function reportStep(project) {
+export function reportStep(project, view) {
   const { model } = project;
   // The report may run no script. Having our origin lets us measure it, so that it needs no scroll bar.
   const frame = el("iframe.report", { title: say("step_report"), sandbox: "allow-same-origin" });
@@ -12,13 +13,19 @@ export function reportStep(project) {
     const { body } = frame.contentDocument;
     new ResizeObserver(() => (frame.style.height = `${body.offsetHeight + 2}px`)).observe(body);
   };
+  const box = problemBox();
   const next = () => [
+    project.has_data && stepLink("a.button", project, "data", say("try_another")),
     stepLink("a.button", project, "try", say("step_try")),
-    stepLink("a.button.primary", project, "list", say("to_list")),
+    stepLink("a.button.primary", project, "list", say(model.can_look_ahead ? "to_ahead" : "to_list")),
   ];
+  const isLabelling = project.data?.given > 0 && project.data.unlabelled > 0 && project.data.class_count > 1;
   return [
     heading(say(project.has_data ? "report_title" : "model_title"), null, next()),
-    outdatedNotice(project),
+    isLabelling && el("div.actions", downloadButton("button", project, "filled", say("download_filled"), box)),
+    box,
+    modelNotices(project, { isReport: true }),
+    modelHistory(project, view),
     model.lang !== lang && el("p.hint", say("report_language")),
     frame,
     el("div.actions", next()),

@@ -1,6 +1,6 @@
 // The step Save: the model and its exports.
 
-import { command, downloadButton, el, heading, outdatedNotice, problemBox } from "./parts.js";
+import { command, downloadButton, el, heading, modelNotices, problemBox } from "./parts.js";
 import { say } from "./server.js";
 
 export function saveStep(project) {
@@ -13,7 +13,7 @@ export function saveStep(project) {
   return el(
     "div.narrow",
     heading(say("save_title"), say("save_text")),
-    outdatedNotice(project),
+    modelNotices(project),
     el("ul.lines", ["model", "report", "scorecard", "sql", "onnx"].map(line)),
     command(project.model.export_commands.join("\n")),
   );

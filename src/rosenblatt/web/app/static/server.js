@@ -22,10 +22,28 @@ export function chance(share) {
   return share > 0.995 ? ">99%" : share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
 }
 
+/** Write a share of rows, or a score from 0 to 1, as a percentage. */
+export function percent(share, digits = 0) {
+  return `${(100 * share).toFixed(digits)}%`;
+}
+
+/** What this tab alone remembers. It outlasts Reload and Back. */
+export const tabMemory = {
+  get: (key) => JSON.parse(sessionStorage.getItem(key)),
+  set(key, value) {
+    try {
+      sessionStorage.setItem(key, JSON.stringify(value));
+    } catch {
+      sessionStorage.removeItem(key); // it is too large to keep, and an older value would mislead
+    }
+  },
+};
+
 /** Something that the user should be told. `column` names the field that it is about, if any. */
 export class Problem extends Error {
-  constructor(text, column) {
+  constructor(text, column, isRefusal = false) {
     super(text);
+    this.isRefusal = isRefusal; // the program said no, so trying again would not help
     this.column = column;
   }
 }
@@ -41,11 +59,11 @@ async function request(method, path, body, query) {
   if (response.ok) return response;
   if (response.status === 403) throw new Problem(say("wrong_address"));
   const refusal = await response.json().catch(() => ({}));
-  throw new Problem(refusal.problem ?? say("unexpected"), refusal.column);
+  throw new Problem(refusal.problem ?? say("unexpected"), refusal.column, true);
 }
 
-export async function call(method, path, content) {
-  return (await request(method, path, content && JSON.stringify(content))).json();
+export async function call(method, path, content, query) {
+  return (await request(method, path, content && JSON.stringify(content), query)).json();
 }
 
 export async function upload(method, path, file) {

@@ -1,7 +1,7 @@
 // The step Train: what to predict, with which kind of model, and the run itself.
 
 import { choicesAreSaved, chooser } from "./data.js";
-import { button, cards, command, el, field, heading, problemBox, select, stepLink } from "./parts.js";
+import { button, cards, checkbox, command, downloadButton, el, field, heading, problemBox, select, stepLink } from "./parts.js";
 import { call, say } from "./server.js";
 
 const NEW_COLUMN = null;
@@ -48,6 +48,10 @@ function unlabelledNotice(project) {
   return el("div.notice", el("p", say("mostly_unlabelled", { count, rows })), link);
 }
 
+export function severalLabels(isOn, choose) {
+  return checkbox("several", say("several"), isOn, (on) => choose({ task: on ? "labels" : "classes" }));
+}
+
 function choices(project, choose) {
   const { data } = project;
   const card = (value, name) => ({ value, title: say(name), hint: say(`${name}_hint`) });
@@ -58,6 +62,7 @@ function choices(project, choose) {
     labelChoice(project, choose),
     unlabelledNotice(project),
     data.may_be_amount && cards("task", say("task"), tasks, data.settled.task, (task) => choose({ task })),
+    data.file_has_lists && severalLabels(data.settled.task === "labels", choose),
     data.settled.positive && [
       cards("positive", say("positive"), classes, data.settled.positive, (positive) => choose({ positive })),
       el("p.hint", say("positive_hint")),
@@ -117,6 +122,7 @@ export function trainStep(project, view) {
     view.draft.hasStarted = false; // the last run's refusal is about other choices
     choose(changes);
   }
+  const copy = [el("p.hint", say("train_command")), downloadButton("button", project, "labelled", say("download_labelled"), box)];
   const isUnreadable = data.problem || data.columns.some((column) => column.problem);
   const train = button(data.class_count > 1 ? "button.primary" : "button", "train", say(model ? "train_again" : "train"), box, start);
   return el(
@@ -126,7 +132,9 @@ export function trainStep(project, view) {
     isUnreadable && el("p.notice", data.problem ?? say("fix_data_first")),
     box,
     run?.state === "cancelled" && el("p.notice", { role: "status" }, say("cancelled")),
+    project.was_cut_off && el("p.notice", { role: "status" }, say("cut_off")),
     isRunning ? progress(project, view, box) : el("div.actions", train),
-    data.command && command(data.command, data.given && el("p.hint", say("train_command"))),
+    model && el("p.hint", say("earlier_are_kept")),
+    data.command && command(data.command, data.needs_copy && copy),
   );
 }
