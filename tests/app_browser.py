@@ -14,7 +14,7 @@ from screens import SCREENS
 expect = pytest.importorskip("playwright.sync_api").expect
 
 PHONE = SCREENS[0]
-PATIENCE_MS = 20_000  # a first run compiles its kernels
+PATIENCE_MS = 120_000  # a first run compiles its kernels
 DRAGGED_FILE = """([name, text]) => {
     const transfer = new DataTransfer();
     transfer.items.add(new File([text], name));

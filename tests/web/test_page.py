@@ -10,16 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from app_browser import (
-    DRAGGED_FILE,
-    PHONE,
-    downloaded,
-    expect,
-    press,
-    problem,
-    rows_of,
-    write_workbook,
-)  # noqa: F401
+from app_browser import DRAGGED_FILE, PHONE, downloaded, expect, press, problem, rows_of, write_workbook
+from app_browser import app as app
+from app_browser import page as page  # noqa: F401
 from samples import customers, read_csv, write_csv
 from screens import CONTRAST, chromium  # noqa: F401
 

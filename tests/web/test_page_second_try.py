@@ -78,7 +78,7 @@ def shown_line(page):
 
 def settled(page, act):
     """Do something to the labels, and wait until the page has drawn the outcome."""
-    page.evaluate("document.querySelector('.answers > .hint').textContent = ''")
+    page.locator(".answers > .hint").evaluate("(line) => line.textContent = ''")
     act()
     expect(page.locator(".answers > .hint")).not_to_be_empty()
 
