@@ -63,6 +63,19 @@ def test_other_schemes_come_out_well_formed(scheme, shapes):
         ) - sentence.count("O")
 
 
+@pytest.mark.parametrize(
+    ("scheme", "tags", "repaired"),
+    [
+        ("IOB2", [None, "I-X", "O"], [None, "I-X", "O"]),
+        ("IOB2", ["I-X", None], ["B-X", None]),
+        ("IOE2", ["O", "I-X", None], ["O", "I-X", None]),
+        ("IOE2", [None, "I-X"], [None, "E-X"]),
+    ],
+)
+def test_an_entity_is_left_open_only_towards_an_untagged_token(scheme, tags, repaired):
+    assert spans.well_formed(tags, scheme) == repaired
+
+
 def test_one_file_in_conllevals_layout(cli):
     scores = cli.json("tagger score", CASES / "conlleval-input.txt")
     assert scores["f1"] == pytest.approx(0.4)

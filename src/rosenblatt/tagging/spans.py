@@ -181,11 +181,13 @@ def well_formed(tags: list, scheme: str | None) -> list[str | None]:
     for span in entities_in(tags):
         if scheme == "IOB2":
             token = span.start
+            beyond = token - 1
             role = "B"
         else:
             token = span.end - 1
+            beyond = token + 1
             role = "E"
-        if token > 0 and tags[token - 1] is None:  # the entity may have begun at that untagged token
+        if 0 <= beyond < len(tags) and tags[beyond] is None:  # the entity may reach into that untagged token
             continue
         tag = tags[token]
         position = _parse(tag).role_position
