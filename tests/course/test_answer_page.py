@@ -131,6 +131,25 @@ def test_a_homework_page_holds_no_answer(week):
     assert outline(first) == outline(second)  # though their yes-or-no questions have opposite answers
 
 
+def test_boxes_have_labels_of_their_own_and_the_numbers_that_they_need(week):
+    page = (week / "student/sheet-01.html").read_text("utf-8")
+    groups = re.findall(r'<(?:fieldset|tbody) class="group".*?</(?:fieldset|tbody)>', page, re.S)
+    for group in groups:
+        labels = re.findall(r'data-id="[^"]*"><span>(.*?)</span>', group)
+        assert labels and len(set(labels)) == len(labels), labels
+
+    def notes(box):
+        (group,) = [group for group in groups if f'data-id="{box}"' in group]
+        return re.findall(r'class="note">(.*?)</p>', group)
+
+    rows = (week / "student/sheet-01-dual-data.csv").read_text("utf-8-sig").split()[1:]
+    assert [note.split("x = ")[1] for note in notes("gram|0|K(1, 2)")] == [
+        "({}, {})".format(*row.split(",")) for row in rows
+    ]
+    assert notes("score|0|score 3") == ["w = (1, 2), b = -2"]
+    assert notes("labels|0|score 1") == ["t = 0, w = (1, -1)"]  # the bias is one of the answers
+
+
 def test_practice_gives_a_hint_and_then_accepts_the_right_answer(cli, week, phone):
     cli(f"exercise -o drill --practice --lang ko --kinds {','.join(ALL_KINDS)}")
     phone.goto(Path("drill/student/sheet-01.html").absolute().as_uri())

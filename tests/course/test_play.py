@@ -29,7 +29,7 @@ BOUNDS = """(sets) => sets.map((set) => {
     return found && approximately(found.divisor ** 2n, dot(found.v, found.v)) ** 0.5;
 })"""
 
-# The steps at which a hidden unit is neither named in the picture nor said to be outside it, or names overlap.
+# The steps at which a hidden unit is neither named nor said to be outside the picture, or names overlap.
 UNCLEAR_STEPS = """() => [0, 1, 5, 20, controls.last].filter((step) => {
     controls.go(step);
     const names = [...document.querySelectorAll("#plane .of_unit")];

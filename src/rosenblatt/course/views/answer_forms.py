@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from rosenblatt.course.exercises.drawing import Sheet
 from rosenblatt.course.marking.short_problems import LINE_NAMES, POINT_NAMES, ShortProblem
 from rosenblatt.course.rules.many_classes import ManyClassesRule
+from rosenblatt.course.rules.zero_one import as_zero_one
 from rosenblatt.course.runs import network_table, worktable
 from rosenblatt.course.runs.neuron_run import NeuronSetup
 from rosenblatt.course.views.networks import NetworkView, network_cell_heading
@@ -15,7 +16,8 @@ from rosenblatt.wording.words import Words
 
 _SIGNS = {"1": "+1", "-1": "-1"}
 _YES_OR_NO = ("misclassified", "same boundary", "separable")
-_ROW_CELL = re.compile(r"(.+) (\d+)")  # a short problem's cell that belongs to a row, as in "score 2"
+_ROW_CELL = re.compile(r"(.+) (\d+)$")  # a short problem's cell that belongs to a row, as in "score 2"
+_GRAM_DIAGONAL = re.compile(r"K\((\d+), \1\)")
 _VECTOR_START = re.compile(r"(average )?(w1|w1_1|dw1|alpha1)")
 # The title of the boxes for each kind of vector in a network's step.
 _NETWORK_STAGES = {
@@ -53,7 +55,7 @@ class BoxGroup:
     title: str
     boxes: list[Box]
     when: tuple[str, str] | None = None
-    note: str = ""  # given numbers that the boxes need, since the question may be off the screen
+    notes: Sequence[str] = ()  # given numbers that the boxes need, since the question may be off the screen
 
 
 @dataclass
@@ -106,23 +108,38 @@ def short_choices(name: str, say: Words) -> dict[str, str]:
 def short_form(problem: ShortProblem, view: TraceView) -> Form:
     """Return the boxes of a short problem. ``view`` is of its run."""
     say = view.say
+    setup = problem.setup
+    names = list(problem.key)
+    row_lines = [say("row_is", number, view.show(x)) for number, x in enumerate(setup.X, 1)]
 
-    def group(title: str, names: Iterable[str], when: tuple[str, str] | None = None) -> BoxGroup:
+    def group(
+        title: str, names: Iterable[str], when: tuple[str, str] | None = None, notes: Sequence[str] = ()
+    ) -> BoxGroup:
         boxes = [
             Box(problem.kind, 0, name, short_label(name, say), short_choices(name, say)) for name in names
         ]
-        return BoxGroup(title, boxes, when)
+        for box in boxes:
+            box.starts_line = bool(_GRAM_DIAGONAL.fullmatch(box.name))
+        return BoxGroup(title, boxes, when, notes)
 
-    names = list(problem.key)
-    rows = [
-        group(say("row_is", number, view.show(x)), [name for name in names if name.endswith(f" {number}")])
-        for number, x in enumerate(problem.setup.X, 1)
-    ]
+    def row_group(number: int, note: str) -> BoxGroup:
+        return group(
+            row_lines[number - 1], [name for name in names if name.endswith(f" {number}")], notes=[note]
+        )
+
     match problem.kind:
         case "score":
-            return [*rows, group(say("boxes_boundary"), names[-2:])]
+            weights = view.weights_text(setup)
+            rows = [row_group(number, weights) for number in range(1, len(setup.X) + 1)]
+            return [*rows, group(say("boxes_boundary"), names[-2:], notes=[weights])]
         case "labels":
+            weights = f"w = {view.show(setup.weights)}"  # without the bias, which is asked for
+            rows = [
+                row_group(number, f"t = {as_zero_one(y)}, {weights}") for number, y in enumerate(setup.y, 1)
+            ]
             return [group(say("boxes_bias"), ["b"]), *rows]
+        case "gram":
+            return [group(say("boxes_gram"), names, notes=row_lines)]
         case "separable":
             verdict = group("", names)
             line = group(say("boxes_line"), LINE_NAMES, when=(verdict.boxes[0].id, "1"))
@@ -174,13 +191,15 @@ def network_form(kind: str, view: NetworkView) -> Form:
     setup = view.setup
     stages = network_stages(view)
     first_names = [names[0] for names in network_table.cell_groups(setup).values() if len(names) > 1]
-    weights = "; ".join(view.weight_lines(setup.layers))
+    weights = view.weight_lines(setup.layers)
     row = f"x = {view.show(setup.X[0])}"
+    targets = setup.targets_of(0)
+    target = f"t = {view.show(targets[0] if len(targets) == 1 else targets)}"
     notes = {
-        "stage_forward": f"{row}; {weights}",
-        "stage_backward": f"t = {', '.join(map(view.show, setup.targets_of(0)))}; {weights}",
-        "stage_gradient": row,
-        "stage_update": f"η = {view.show(setup.rule.eta)}; {weights}",
+        "stage_forward": [f"{row}, {target}", *weights],
+        "stage_backward": [target, *weights],
+        "stage_gradient": [row],
+        "stage_update": [f"η = {view.show(setup.rule.eta)}", *weights],
     }
 
     def boxes(step: int, names: Sequence[str]) -> list[Box]:
@@ -193,7 +212,7 @@ def network_form(kind: str, view: NetworkView) -> Form:
         form.append(
             BoxTable(
                 [
-                    BoxGroup(view.step_line(n), boxes(n, row_names), note=weights)
+                    BoxGroup(view.step_line(n), boxes(n, row_names), notes=weights)
                     for n in range(setup.step_count)
                 ]
             )
@@ -202,7 +221,7 @@ def network_form(kind: str, view: NetworkView) -> Form:
     for title in dict.fromkeys(_NETWORK_STAGES[stage] for stage in stages.values()):
         names = [name for name, stage in stages.items() if _NETWORK_STAGES[stage] == title]
         last_step = setup.step_count - 1
-        form.append(BoxGroup(view.say(title), boxes(last_step, names), note=notes.get(title, "")))
+        form.append(BoxGroup(view.say(title), boxes(last_step, names), notes=notes.get(title, [])))
     return form
 
 
