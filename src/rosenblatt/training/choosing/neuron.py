@@ -40,6 +40,10 @@ _PAIR_WEIGHTS = 120_000  # of all pairs, for all classes together
 _ROWS_FOR_PAIRS = 20  # of each class, on average. With fewer, "auto" does not try pairs
 _FEWEST_INTERVALS = 7  # along each side of a pair's grid
 _MOST_INTERVALS = 20
+# An amount tells more about its row than a class does, so its most promising pairs get a finer grid.
+_FINE_PAIRS = 3
+_FINE_INTERVALS = 24  # enough for a knot at each hour
+_ROWS_PER_FINE_CELL = 8
 _FIRST_STRENGTH = 0.3  # the pairs' strength before it is tuned, as a multiple of the root of alpha
 _PAIR_STRIDE = 0.8  # a step of the tuning multiplies the pairs' strength by its factor to this power
 # A tiny table, such as a logic gate's, is there to be fitted. The usual penalty would outweigh its rows.
@@ -220,12 +224,20 @@ class NeuronChooser(Chooser):
         return replace(schema, terms=terms)
 
     def _surfaces(self, pairs: list[AxisPair], intervals: int, strength: float) -> list[Surface]:
-        """Return a term for each pair of columns: a grid with up to ``intervals`` steps along each side."""
+        """Return a term for each pair of columns: a grid with up to ``intervals`` steps along each side.
+
+        The ``pairs`` come best first. For an amount, the first few may have more steps.
+        """
+        fine_intervals = intervals
+        if self.task.estimator_kind == "regressor":
+            affordable = np.sqrt(len(self.sample.targets) / _ROWS_PER_FINE_CELL)
+            fine_intervals = int(np.clip(affordable, intervals, _FINE_INTERVALS))
         surfaces = []
-        for pair in pairs:
+        for rank, pair in enumerate(pairs):
+            steps = fine_intervals if rank < _FINE_PAIRS else intervals
             axes = [self._axes[n] for n in pair]
             columns = tuple(axis.column for axis in axes)
-            grid = [axis.table(intervals) for axis in axes]
+            grid = [axis.table(steps) for axis in axes]
             surfaces.append(Surface(columns, [grid], strength))
         return surfaces
 
