@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import socket
+import subprocess
 import threading
 import time
 import webbrowser
@@ -450,6 +451,27 @@ def test_an_empty_cell_among_lists_is_no_label_only_if_most_rows_have_some(page,
             set(tags[n % 5].split(", ")) for n in range(100)
         ]
     assert page.ranked(project, rows="all")["first_rows"][0]["reasons"]
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_libreoffice_shows_a_filled_workbook_with_its_formats_and_no_formula(page):
+    book = openpyxl.Workbook()
+    book.active.append(["code", "share", "memo", "kind"])
+    for n in range(40):
+        book.active.append([n, n / 100, f"=1+{n % 2}", "ab"[n % 2] if n < 30 else None])
+        code, share, memo, _ = book.active[n + 2]
+        code.number_format = "0000"
+        share.number_format = "0%"
+        memo.data_type = "s"
+    book.save("mine.xlsx")
+    made = page("POST", "/projects/from-data", content=Path("mine.xlsx").read_bytes(), name="mine.xlsx")
+    filled = page.download(f"/projects/{made.json()['id']}", "filled")
+    profile = f"-env:UserInstallation={Path('profile').resolve().as_uri()}"
+    as_shown = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,true"
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", as_shown, filled], check=True, timeout=120)
+    rows = [list(row.values()) for row in read_csv(filled.with_suffix(".csv").read_text("utf-8"))]
+    assert rows[7] == ["0007", "7%", "=1+1", "b", "file", ""]
+    assert rows[38][:5] == ["0038", "38%", "=1+0", "a", "model"] and int(rows[38][5]) > 50
 
 
 def test_the_flags(cli, monkeypatch):

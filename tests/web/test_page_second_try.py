@@ -115,6 +115,9 @@ def test_three_tries_lead_to_the_best_ones_list_and_to_its_rows(page):
     expect(page.locator("#model-3")).to_contain_text(
         re.compile(r"worse than model 2. On the same 14\d rows: AUC 0")
     )
+    go_to(page, "list")
+    expect(page.locator("#model-in-use")).to_contain_text("recommends model 2")
+    page.get_by_role("link", name="Compare the models").click()
     page.click("#use-2")
     expect(page.locator("#model-2")).to_contain_text("In use")
     expect(report).to_contain_text("tenure")

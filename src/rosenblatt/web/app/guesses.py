@@ -1,7 +1,7 @@
 """A model's labels for rows of the training file: to pick rows to label, and to fill in the rest."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,13 +27,18 @@ class Guesses(NamedTuple):
     sureness: np.ndarray | None  # the probability of that class, or of the least sure yes or no among labels
 
 
-def quick_model(plan: TrainingPlan, rows: np.ndarray) -> Model:
-    """Return a logistic neuron fitted on some of the sheet's rows. It has no curves, so that it is quick."""
+def _fitted(plan: TrainingPlan, rows: np.ndarray, **settings: Any) -> Model:
+    """Return a model of the rows at the positions ``rows``. ``settings`` are keywords of ``train``."""
     sheet = plan.sheet.take(rows).with_column(plan.label, pa.array(plan.labels[rows]))
     keywords = {**plan.chosen.reading.of_cells, **plan.roles, "label": plan.label, "task": plan.task}
-    options = TrainOptions(pa.table(sheet.columns), algorithm="logistic", holdout=0, **keywords)
+    options = TrainOptions(pa.table(sheet.columns), **settings, **keywords)
     _, outcome = train_in_full(options, Reporter("en", verbose=False))
     return outcome.model
+
+
+def quick_model(plan: TrainingPlan, rows: np.ndarray) -> Model:
+    """Return a logistic neuron fitted on some of the sheet's rows. It has no curves, so that it is quick."""
+    return _fitted(plan, rows, algorithm="logistic", holdout=0)
 
 
 def guesses_for(model: Model, plan: TrainingPlan, rows: np.ndarray) -> Guesses:
@@ -54,13 +59,20 @@ def guesses_for(model: Model, plan: TrainingPlan, rows: np.ndarray) -> Guesses:
 
 
 def _guesses_to_fill_in(plan: TrainingPlan, rows: np.ndarray) -> Guesses:
-    """Return the labels of the model in use. One that is outdated or has no probabilities gives way."""
+    """Return the labels of the model in use or, if that is missing or outdated, of a new default model.
+
+    The quick model is the last resort, for one with no probabilities, since on few rows it is too sure.
+    """
     trained = plan.project.record.trained
+    labelled = np.flatnonzero(plan.labels != "")
     if trained and plan.would_repeat(trained):
-        guesses = guesses_for(model_of(plan.project, trained), plan, rows)
-        if guesses.sureness is not None:
-            return guesses
-    return guesses_for(quick_model(plan, np.flatnonzero(plan.labels != "")), plan, rows)
+        model = model_of(plan.project, trained)
+    else:
+        model = _fitted(plan, labelled)
+    guesses = guesses_for(model, plan, rows)
+    if guesses.sureness is None:
+        return guesses_for(quick_model(plan, labelled), plan, rows)
+    return guesses
 
 
 def write_filled(plan: TrainingPlan, folder: Path, say: Words) -> Path:

@@ -252,3 +252,7 @@ class LabelColumn:
         if self.chosen.task:
             return self.chosen.task
         return "classes" if self.page_labels.given else _task_of_file(self.sheet, self.label)
+
+    @property
+    def is_amount(self) -> bool:
+        return self.task == "amount"

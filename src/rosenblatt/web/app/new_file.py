@@ -35,14 +35,6 @@ def _read(path: Path, reading: Reading, model_path: Path) -> Sheet:
     )
 
 
-def sheets_named_in(refusal: Refusal) -> list[str] | None:
-    """Return the sheets among which a refusal of a workbook asks the user to choose, if it does."""
-    values = refusal.message.values
-    if "sheet" not in refusal.message.kind:
-        return None
-    return list(values.get("sheets") or values.get("names") or ()) or None
-
-
 class NewFile:
     """The file of new rows in an order for a list, as the order's model reads it."""
 

@@ -11,7 +11,7 @@ from rosenblatt.web.app.columns import ColumnFacts
 from rosenblatt.web.app.commands import command_line
 from rosenblatt.web.app.history import best_among, rivals_of
 from rosenblatt.web.app.models import model_of, warnings_of
-from rosenblatt.web.app.new_file import NewFile, sheets_named_in
+from rosenblatt.web.app.new_file import NewFile
 from rosenblatt.web.app.plan import TrainingPlan
 from rosenblatt.web.app.problems import problem_text
 from rosenblatt.web.app.ranking import can_look_ahead, rankable_subsets, reads_a_copy
@@ -100,7 +100,7 @@ class Overview:
             "given": plan.page_labels.count,
             "command": plan.command(),
             "needs_copy": plan.needs_copy,
-            "can_label": plan.task != "amount" and has_rows_to_label,
+            "can_label": not plan.is_amount and has_rows_to_label,
         }
 
     def _model(self, project: Project, trained: Trained, plan: TrainingPlan | None) -> dict:
@@ -113,6 +113,7 @@ class Overview:
         export_names = [file.stem + ending for ending in EXPORT_ENDINGS.values()]
         return {
             "number": trained.number,
+            "best": best_among(rivals_of(trained, project.record.models)),
             "version": trained.folder,
             "task": model.task.name,
             "label": model.schema.header.label,
@@ -187,8 +188,8 @@ class Overview:
         }
         try:
             file = NewFile(project, order)
-        except Refusal as refusal:
-            return {**shown, "problem": self.problem(refusal), "sheets": sheets_named_in(refusal)}
+        except (ValueError, OSError, MemoryError) as error:  # a bad file must not hide the rest of the project
+            return {**shown, "problem": self.problem(error)}
         return {
             **shown,
             "rows": len(file.sheet),

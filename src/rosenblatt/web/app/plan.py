@@ -49,7 +49,7 @@ class TrainingPlan(LabelColumn):
         It is the user's choice, or else a rare class, or else the later in sorted order, such as "yes" or 1.
         """
         sizes = self.class_sizes
-        if self.task != "classes" or len(sizes) != 2:
+        if self.is_amount or self.takes_several or len(sizes) != 2:
             return None
         if self.chosen.positive in sizes:
             return self.chosen.positive

@@ -172,7 +172,7 @@ export async function labelStep(project, view) {
     heading(say("label_title", { name: label }), say("label_text")),
     el(
       "div.labelling",
-      el("div", card, el("div.answers", buttons, saved, box), form, several, mending.element, given.element),
+      el("div", el("div", card, el("div.answers", buttons, saved, box)), form, several, mending.element, given.element),
       el("aside.panel", side, el("div.actions", next), downloadBox),
     ),
   ];

@@ -35,7 +35,7 @@ export function fileCheck(file, choices, choose) {
   return el(
     "div.file-check",
     file.problem ? problemBox(file.problem) : el("p", el("strong", say(fileFits(file) ? "file_fits" : "file_rows", file))),
-    sheetChoice(say("sheet_to_rank"), file.sheets, (sheet) => choose({ reading: { ...reading, sheet } }), Boolean(file.problem)),
+    sheetChoice(say("sheet_to_rank"), file.sheets, (sheet) => choose({ reading: { ...reading, sheet } })),
     el("ul", file.findings.map(finding)),
     !file.problem && (!fileFits(file) || choices.allow_missing) && [el("p.hint", say("mend_file")), allowMissing],
     options,

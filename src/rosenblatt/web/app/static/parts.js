@@ -151,7 +151,8 @@ export function command(line, ...more) {
 /** What every step that uses the model says of it: which one it is, whether it is outdated, and its warnings. */
 export function modelNotices(project, { isReport = false } = {}) {
   const { model, history } = project;
-  const which = say("model_in_use", { number: model.number, count: history.length });
+  const isBeaten = model.best && model.best !== model.number;
+  const which = [say("model_in_use", { number: model.number, count: history.length }), isBeaten && ` ${say("other_is_best", { number: model.best })}`];
   return [
     history.length > 1 && !isReport && el("p.hint", { id: "model-in-use" }, which, " ", stepLink("a", project, "report", say("see_history"))),
     model.is_outdated && el("p.notice", { id: "outdated" }, say("outdated"), " ", stepLink("a", project, "train", say("step_train"))),

@@ -5,12 +5,11 @@ import { say } from "./server.js";
 
 const ENCODINGS = ["UTF-8", "UTF-16", "CP949", "CP1252", "Shift_JIS", "GBK"];
 
-/** The choice among a workbook's several sheets. The first of `sheets` is in use, unless `isOpen`. */
-export function sheetChoice(title, sheets, onChoice, isOpen = false) {
-  if (!sheets || (sheets.length < 2 && !isOpen)) return null;
-  const options = sheets.toSorted().map((name) => [name, name]);
-  if (isOpen) options.unshift([null, say("kind_unread")]);
-  return field(title, select("sheet", options, isOpen ? null : sheets[0], onChoice));
+/** The choice among a workbook's several sheets, of which the first is in use. */
+export function sheetChoice(title, sheets, onChoice) {
+  if (!sheets || sheets.length < 2) return null;
+  const options = [...sheets].sort().map((name) => [name, name]);
+  return field(title, select("sheet", options, sheets[0], onChoice));
 }
 
 /** `sheets` are a workbook's sheets, if they are known. `onChange` gets the new options. */

@@ -14,15 +14,15 @@ export function reportStep(project, view) {
     new ResizeObserver(() => (frame.style.height = `${body.offsetHeight + 2}px`)).observe(body);
   };
   const box = problemBox();
+  const isLabelling = project.data?.given > 0 && project.data.unlabelled > 0 && project.data.class_count > 1;
   const next = () => [
     project.has_data && stepLink("a.button", project, "data", say("try_another")),
     stepLink("a.button", project, "try", say("step_try")),
-    stepLink("a.button.primary", project, "list", say(model.can_look_ahead ? "to_ahead" : "to_list")),
+    stepLink(isLabelling ? "a.button" : "a.button.primary", project, "list", say(model.can_look_ahead ? "to_ahead" : "to_list")),
   ];
-  const isLabelling = project.data?.given > 0 && project.data.unlabelled > 0 && project.data.class_count > 1;
   return [
     heading(say(project.has_data ? "report_title" : "model_title"), null, next()),
-    isLabelling && el("div.actions", downloadButton("button", project, "filled", say("download_filled"), box)),
+    isLabelling && el("div.actions", downloadButton("button.primary", project, "filled", say("download_filled"), box)),
     box,
     modelNotices(project, { isReport: true }),
     modelHistory(project, view),
