@@ -468,7 +468,9 @@ def test_libreoffice_shows_a_filled_workbook_with_its_formats_and_no_formula(pag
     filled = page.download(f"/projects/{made.json()['id']}", "filled")
     profile = f"-env:UserInstallation={Path('profile').resolve().as_uri()}"
     as_shown = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,true"
-    subprocess.run(["soffice", profile, "--headless", "--convert-to", as_shown, filled], check=True, timeout=120)
+    subprocess.run(
+        ["soffice", profile, "--headless", "--convert-to", as_shown, filled], check=True, timeout=120
+    )
     rows = [list(row.values()) for row in read_csv(filled.with_suffix(".csv").read_text("utf-8"))]
     assert rows[7] == ["0007", "7%", "=1+1", "b", "file", ""]
     assert rows[38][:5] == ["0038", "38%", "=1+0", "a", "model"] and int(rows[38][5]) > 50

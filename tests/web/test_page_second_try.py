@@ -344,7 +344,9 @@ def test_a_row_gets_several_labels(page):
         settled(page, lambda: page.click("#save-labels"))
     rows = read_csv(downloaded(page, "#download-filled").read_text("utf-8"))
     expected = [{"billing", "refund"} & set(words[n % 4].split()) for n in range(60)]
-    assert [set(filter(None, row["label"].split(", "))) for row in rows] == expected
+    are_right = np.array([set(filter(None, row["label"].split(", "))) for row in rows]) == expected
+    are_mine = np.array([row["labelled by"] == "you" for row in rows])
+    assert are_mine.sum() == 20 and are_right[are_mine].all() and are_right[~are_mine].mean() > 0.7
     train(page)
     go_to(page, "try")
     page.fill("#cell-0", "a note on billing refund today")

@@ -188,7 +188,11 @@ class Overview:
         }
         try:
             file = NewFile(project, order)
-        except (ValueError, OSError, MemoryError) as error:  # a bad file must not hide the rest of the project
+        except (
+            ValueError,
+            OSError,
+            MemoryError,
+        ) as error:  # a bad file must not hide the rest of the project
             return {**shown, "problem": self.problem(error)}
         return {
             **shown,
