@@ -300,7 +300,7 @@ def test_a_network(classes):
 def test_exports_mark_the_same_rows_as_sure(edges):
     X, signal = odd_table(600, 0)
     X = X.rename(columns={"score": "share"}).assign(number=np.arange(600))
-    model = TableClassifier(cutoff="accuracy=0.8", ignore=["number"]).fit(X, np.digitize(signal, edges))
+    model = TableClassifier(cutoff="accuracy=0.93", ignore=["number"]).fit(X, np.digitize(signal, edges))
     sure = rosenblatt.predict(model, X)["sure"].to_pylist()
     assert 0 < sum(sure) < len(sure)
     export(model, "m.onnx")

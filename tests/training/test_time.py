@@ -60,6 +60,36 @@ def test_the_trend_slows_and_at_last_is_level(trained):
     assert soon > later > 0 and last == pytest.approx(0)
 
 
+def widths(model, months):
+    forecast = predict(model, ahead=months).to_pandas()
+    return (forecast.high - forecast.low).to_numpy()
+
+
+def test_ranges_widen_fast_for_a_wandering_amount_and_slowly_for_a_steady_one(trained):
+    rows = monthly(240, slope=0)
+    rows["sales"] += np.random.default_rng(0).normal(0, 8, 240).cumsum()
+    wandering = widths(train(rows, link="identity").model, 97)[::12]
+    assert (np.diff(wandering) > 0).all() and wandering[3] > 1.5 * wandering[0]
+    steady = widths(trained.model, 121)
+    assert steady[12] < 1.3 * steady[0] and steady[120] > 2 * steady[0]
+
+
+def test_a_continued_model_does_not_narrow_its_ranges_and_widens_them_from_its_new_end(trained):
+    rosenblatt.save(trained.model, "m.model")
+    after_few = widths(train(monthly(130)[102:], from_="m.model").model, 90)
+    assert after_few == pytest.approx(widths(trained.model, 90), rel=0.15)
+    after_many = widths(train(monthly(260)[102:], from_="m.model", force=True).model, 90)
+    assert after_many[0] > 0.9 * after_few[0] and after_many[-1] > 1.3 * after_many[0]
+
+
+def test_irregular_times_whose_hour_matters_go_on_by_the_hour():
+    dice = np.random.default_rng(0)
+    at = pd.Timestamp("2024-01-01") + pd.to_timedelta(dice.integers(40 * 1440, size=600), "min")
+    rows = pd.DataFrame({"at": at, "load": 50 + 20 * np.sin(at.hour / 4) + dice.normal(size=600)})
+    following = pd.to_datetime(predict(train(rows).model, ahead=3)["at"].to_pylist())
+    assert following.tolist() == pd.date_range(at.max().floor("h"), periods=4, freq="h")[1:].tolist()
+
+
 def test_no_tested_row_is_known_to_the_fit_that_predicts_it():
     rows = monthly()
     rows.loc[102:, "sales"] += 300  # a jump just after the last origin
@@ -185,5 +215,12 @@ def test_ahead_is_refused_where_it_cannot_be_done(trained):
 def test_the_report_draws_the_forecast_and_each_season(of_shops):
     of_shops[0].save_report("r.html")
     page = Path("r.html").read_text("utf-8")
-    for words in ("shop = east", "backtest", "its 90% range", "day: the weekday", "December 25"):
+    for words in (
+        "shop = east",
+        "backtest",
+        "its 90% range",
+        "day: the weekday",
+        "December 25",
+        "seasons (the time of year, the weekday)",
+    ):
         assert words in page

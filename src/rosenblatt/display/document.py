@@ -122,6 +122,7 @@ class Figures:
     """A gallery of charts with titles and captions. Drawn only in HTML."""
 
     figures: Sequence[Figure]
+    broad: bool = False  # two to a line at most, as a long history needs
 
 
 Document = list[Any]

@@ -15,6 +15,19 @@ from rosenblatt.tables.schema import Typed
 _LAST_DAY = 2_932_896  # 31 December 9999, in days since 1970
 
 
+def cadence_ahead(model: Model) -> calendar.Cadence:
+    """Return how a dated model's next periods step.
+
+    Irregular times step by the hour if the time of day matters, since midnight would not stand for a day.
+    """
+    assert model.horizon
+    cadence = model.horizon.cadence
+    timeline = model.schema.timeline
+    if not cadence.is_regular and timeline and "day" in timeline.seasons:
+        return calendar.HOURLY_EVENTS
+    return cadence
+
+
 def next_rows(model: Model, periods: int) -> Typed:
     """Return the parsed rows of the next ``periods`` periods, with one row for each series in each.
 
@@ -28,7 +41,7 @@ def next_rows(model: Model, periods: int) -> Typed:
     if needed:
         raise Refusal("ahead_needs_columns", names=needed)
     limits.check(periods * len(horizon.series), limits.ROWS_AHEAD, Message("many_rows_ahead"))
-    times = horizon.cadence.following(horizon.end, periods)
+    times = cadence_ahead(model).following(horizon.end, periods)
     if isinstance(horizon.time_in(schema), DateColumn) and times[-1] > _LAST_DAY:
         raise Refusal("ahead_of_calendar")
     values_of = {horizon.column: np.repeat(times, len(horizon.series))}

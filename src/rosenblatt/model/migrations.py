@@ -233,7 +233,7 @@ def _upgrade_task_3(task: dict) -> None:
         task["link"] = {"name": "identity", "scale": 1.0, "is_bounded": False}
     if task.get("ranges"):  # all rows were one band
         ranges = task["ranges"]
-        ranges.update(errors=ranges["errors"][None], centres=np.zeros(1), zeros=np.zeros(1))
+        ranges.update(errors=ranges["errors"][None], centres=np.zeros(1), zeros=np.zeros(1), growth=0.0)
     if "column" in task:
         _upgrade_numbers_3(task["column"])
     if task.get("calibration"):

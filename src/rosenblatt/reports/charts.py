@@ -84,7 +84,11 @@ def set_value_ticks(ax: Any, column: NumberColumn, low: float, high: float, whol
         locator = AutoDateLocator(minticks=2, maxticks=_DATE_TICKS)
         ax.xaxis.set_major_locator(locator)
         ticks = [tick for tick in locator() if low <= tick <= high]
-        ax.set_xticks(ticks, value_texts(column, ticks), fontsize="small")
+        labels = value_texts(column, ticks)
+        for _ in ("day", "month"):  # ticks at the starts of months or years are named for those
+            if len(labels) > 1 and all(label.endswith("-01") for label in labels):
+                labels = [label.removesuffix("-01") for label in labels]
+        ax.set_xticks(ticks, labels, fontsize="small")
     else:
         ax.set_xticks(*number_ticks(low, high, column, whole))
 

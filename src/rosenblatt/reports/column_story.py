@@ -20,6 +20,7 @@ from rosenblatt.reports.column_values import (
 )
 from rosenblatt.reports.curve_shape import shape_of
 from rosenblatt.tables.display import value_texts
+from rosenblatt.tables.timeline import Timeline
 from rosenblatt.wording.words import Words
 
 NOTABLE_SHARE = 0.15  # of the strongest column's mean effect. A smaller effect is not worth a remark
@@ -136,6 +137,9 @@ class ColumnStory:
         answers = self._mean_answers(effect, effects)
         # Few rows lie at a curve's very ends, so it may span twice as much as categories may.
         is_level = self._is_negligible(effects / 2)
+        if is_level and isinstance(effect.term, Timeline):  # beside the sizes of shops, any trend is faint
+            own_size = np.abs(effect.at(self._sample_values[effect.positions])).mean()
+            is_level = np.ptp(effects) / 2 < NOTABLE_SHARE * own_size
         if is_level or self._text(answers.max()) == self._text(answers.min()):
             if is_date:  # its month or weekday may still matter
                 return say("story_no_trend", self._subject())
@@ -166,7 +170,11 @@ class ColumnStory:
         if len(values) < len(cells):
             (gap_answer,) = self._mean_answers(effect, effect_of_gap(effect))
             gap_text = self._text(gap_answer)
-        return self._of_curve(effect, names, effects, gap_text)
+        story = self._of_curve(effect, names, effects, gap_text)
+        if isinstance(effect.term, Timeline) and effect.term.seasons:
+            seasons = [self._say(f"season_{name}") for name in effect.term.seasons]
+            story += " " + self._say("story_seasons", seasons)
+        return story
 
     def of(self, effect: Effect) -> str:
         """Return the sentence on the effect of one column, or "" if there is nothing to say."""

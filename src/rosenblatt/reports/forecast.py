@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.display import style
 from rosenblatt.display.document import Document, Figure, Figures, Title
 from rosenblatt.engine.rows import Array
-from rosenblatt.model.forecast import next_rows
+from rosenblatt.model.forecast import cadence_ahead, next_rows
 from rosenblatt.model.horizon import Horizon, length_in_words
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
@@ -71,9 +71,8 @@ class _ForecastCharts:
         horizon = self.horizon
         if horizon.needs(self.model.schema):
             return None
-        periods = min(
-            round(horizon.tested / horizon.cadence.step), _MOST_FORECAST_ROWS // len(horizon.series)
-        )
+        step = cadence_ahead(self.model).step
+        periods = min(round(horizon.tested / step), _MOST_FORECAST_ROWS // len(horizon.series))
         typed = next_rows(self.model, max(periods, 1))
         verdicts = self.model.judge(Encoded(self.model.schema.encode(typed), typed))
         answers = self.model.task.columns(verdicts, top=1)
@@ -184,4 +183,4 @@ def forecast_section(model: Model, dated: Dated, say: Words) -> Document:
         if len(drawn) < len(horizon.series):
             sentences.append(say("largest_series", len(drawn), len(horizon.series)))
     figures = [figure for series in drawn for figure in drawing.figures(series)]
-    return [Title(say("over_time")), " ".join(sentences), Figures(figures)]
+    return [Title(say("over_time")), " ".join(sentences), Figures(figures, broad=True)]

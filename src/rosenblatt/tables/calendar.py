@@ -97,8 +97,9 @@ class Cadence:
         """Return the ``count`` times that come after ``last``."""
         if self.months:
             return self._following_months(last, count)
-        if not self.is_regular and self.step >= 1:
-            last = np.floor(last)
+        if not self.is_regular:  # an event's own time of day, or its minutes, would mean nothing
+            unit = min(self.step, 1.0)
+            last = np.floor(np.round(last / unit, 6)) * unit
         if not self.closed:
             return last + self.step * np.arange(1, count + 1)
         week = last + self.step * np.arange(1, round(WEEK / self.step) + 1)
@@ -113,3 +114,6 @@ class Cadence:
         if self.closed and not len(self.closed) < round(WEEK / self.step) <= _MINUTES_A_WEEK:
             return False
         return self.step > 0 and self.months >= 0
+
+
+HOURLY_EVENTS = Cadence(1 / 24, is_regular=False)

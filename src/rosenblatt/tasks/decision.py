@@ -254,6 +254,17 @@ class TaskDecision(ABC):
         """Return a copy with probabilities or ranges fitted to held-out scores, and a cutoff for ``goal``."""
         return self
 
+    def calibrated_ahead(self, trial: TrialScores, distances: Array, goal: Goal | None, notes: Notes) -> Self:
+        """Return a copy that is calibrated on a backtest, whose rows are in the order of the file.
+
+        ``distances`` says how far each row lay past its origin, where 1 is the furthest.
+        """
+        return self.calibrated(trial, goal, notes)
+
+    def widening(self, distances: Array) -> Self:
+        """Return a copy whose ranges widen as in the backtest, given each feature's distance past the end."""
+        return self
+
     def calibrated_on_folds(self, folds: TrialScores, notes: Notes) -> Self | None:
         """Return a copy that is calibrated on cross-validated scores, which saves a trial fit that work.
 

@@ -33,7 +33,7 @@ from rosenblatt.training.keeping_up import keep_up, standing_goal_of
 from rosenblatt.training.run import Watcher
 from rosenblatt.training.scoring.cross_calibration import calibrated_by_part
 from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows, sample_scores
-from rosenblatt.training.timing.calibration import evaluate_backtest
+from rosenblatt.training.timing.calibration import evaluate_backtest, widening_task
 from rosenblatt.training.timing.scoring import Dated
 from rosenblatt.training.trial_scores import DatasetScores
 from rosenblatt.training.watchers import calling
@@ -90,6 +90,7 @@ class Fitting:
             final = self._fit(trial=False, watchers=watchers)
         model = final.model
         self._calibrate(model, trial)
+        model.task = widening_task(model)
         self._check_cutoff(model)
         model.profile = self._profile(model)
         self._warn_of_flat_columns(model)

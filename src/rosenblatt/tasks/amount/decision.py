@@ -103,6 +103,15 @@ class AmountDecision(AmountTargets, TaskDecision):
 
         Few errors would give noisy ranges, so cross-validated errors on the training rows are then added.
         """
+        return self._with_ranges(trial)
+
+    def calibrated_ahead(self, trial: TrialScores, distances: Array, goal: Goal | None, notes: Notes) -> Self:
+        return self._with_ranges(trial, distances)
+
+    def widening(self, distances: Array) -> Self:
+        return replace(self, ranges=self.ranges and self.ranges.widening(distances))
+
+    def _with_ranges(self, trial: TrialScores, distances: Array | None = None) -> Self:
         sample = trial.held_out.at_most(_MOST_ERRORS)
         if len(sample.truth) < _ENOUGH_ERRORS:
             cross_validated = trial.cross_fitted()
@@ -113,7 +122,12 @@ class AmountDecision(AmountTargets, TaskDecision):
         sample = sample.only(np.argsort(sample.rows))
         predicted = self.predicted(sample.scores, tie_positive=False)
         scores = sample.scores[:, 0].astype(float)
-        ranges = fit_ranges(scores, predicted, sample.truth, trial.features(sample.rows), self.link.is_log)
+        if distances is not None:
+            distances = distances[np.searchsorted(trial.held_out.rows, sample.rows)]
+        features = trial.features(sample.rows)
+        ranges = fit_ranges(scores, predicted, sample.truth, features, self.link.is_log, distances)
+        if self.ranges:  # later batches renew the errors, but only a backtest can tell their growth
+            ranges = replace(ranges, growth=self.ranges.growth)
         return replace(self, ranges=ranges)
 
     def calibrated_on_folds(self, folds: TrialScores, notes: Notes) -> Self:
@@ -131,8 +145,11 @@ class AmountDecision(AmountTargets, TaskDecision):
         return replace(self, ranges=None)
 
     def after_trial(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
-        """Return a copy with the trial's ranges, unless the existing ones rest on far more rows."""
-        if not tried.ranges:
+        """Return a copy with the trial's ranges, unless the existing ones rest on far more rows.
+
+        A backtest's ranges stay too, since the errors of rows held out at random would flatter the model.
+        """
+        if not tried.ranges or (self.ranges and self.ranges.growth):
             return self
         if self.ranges:
             needed_rows = min(self.ranges.rows / 2, _ENOUGH_ERRORS)

@@ -3,6 +3,7 @@
 An error is a row's width times a draw from a distribution. The logarithm of the width is a straight line in
 the row's score, plus a linear neuron's score on the features. Each part is used only if it clearly helps.
 Errors of small and large predictions differ in shape, so each band of scores has its own distribution.
+The width of a dated row also grows with its distance past the data.
 """
 
 from dataclasses import dataclass, field, replace
@@ -31,6 +32,9 @@ _FIRST_ALPHA = 100.0  # the penalty from which the search for the best one start
 _USUAL_POWER = 0.75  # of the prediction, as which errors grow under the log link if few rows show how
 _BAND_ROWS = 150  # at least
 _MOST_BANDS = 6
+# What an error's variance may gain by the furthest distance that was tested, as a multiple of its start.
+# A backtest's few origins cannot show that it gains nothing, or far more.
+_GROWTHS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 
 
 class Ramp(NamedTuple):
@@ -59,6 +63,7 @@ class Ranges:
         "weights": Array,
         "centres": Array,
         "zeros": Array,
+        "growth": float,
     }
     errors: Array  # for each band, the quantiles of (true - predicted) / width, at even shares from 0 to 1
     rows: int  # the number of rows that it was fitted on
@@ -69,6 +74,7 @@ class Ranges:
     weights: Array = field(default_factory=lambda: np.zeros(0))  # one for each feature, or none
     centres: Array = field(default_factory=lambda: np.zeros(1))  # each band's median score, rising
     zeros: Array = field(default_factory=lambda: np.zeros(1))  # each band's share of amounts that are 0
+    growth: float = 0.0  # one of ``_GROWTHS`` if the errors are those of a backtest
 
     @property
     def feature_weights(self) -> LinearWeights | None:
@@ -111,6 +117,12 @@ class Ranges:
             Ramp(*values) for values in zip(self.centres.tolist(), self.centres[1:].tolist(), slopes.tolist())
         ]
 
+    def widening(self, distances: Array) -> "Ranges":
+        """Return the ranges with weights that apply ``growth``, given the distance of each feature."""
+        if not self.growth:
+            return self
+        return replace(self, weights=np.log(_widening(self.growth, distances)))
+
     def grown(self, width: int, moved: Array | slice) -> "Ranges":
         """Return the ranges for a model that now has ``width`` features, with the old ones at ``moved``."""
         if not self.weights.size or self.weights.size >= width:
@@ -125,7 +137,12 @@ class Ranges:
             if array.dtype != float or not finite(array):
                 return False
         bands = self.centres.size
-        if not bands or self.weights.ndim != 1 or self.errors.shape != (bands, len(_SHARES)):
+        if (
+            not bands
+            or self.growth < 0
+            or self.weights.ndim != 1
+            or self.errors.shape != (bands, len(_SHARES))
+        ):
             return False
         if self.centres.shape != (bands,) or self.zeros.shape != (bands,):
             return False
@@ -165,6 +182,25 @@ def _with_power(ranges: Ranges, scores: Array, errors: Array) -> Ranges:
     return replace(ranges, slope=power, lowest=-LARGEST_SCORE, highest=LARGEST_SCORE, bias=bias)
 
 
+def _widening(growth: float, distances: Array) -> Array:
+    """Return the factor on a width at each distance past the data, where 1 is the furthest that was tested.
+
+    Up to there, the variance rises as that of a random walk. Beyond, it rises as under a wrong slope.
+    """
+    return np.sqrt(1 + growth * distances * np.maximum(distances, 1))
+
+
+def _likeliest_growth(errors: Array, distances: Array) -> float:
+    """Return the growth under which errors at these distances are likeliest, by Laplace's distribution."""
+
+    def loss(growth: float) -> float:
+        widths = _widening(growth, distances)
+        geometric_mean = np.exp(np.log(widths).mean())
+        return float(np.abs(errors / widths).mean() * geometric_mean)
+
+    return min(_GROWTHS, key=loss)
+
+
 def _log_sizes(errors: Array) -> Array:
     """Return the logarithm of each error's size, relative to the mean size."""
     return np.log(np.abs(errors) / np.abs(errors).mean() + _SMALLEST_ERROR)
@@ -183,7 +219,10 @@ def _with_bands(ranges: Ranges, scores: Array, errors: Array, is_zero: Array) ->
     # Weibull's positions make the expected coverage exact, also for few rows. A row between two bands gets
     # a mix of their quantiles, which varies less, and so needs less of that allowance.
     method: Literal["weibull", "median_unbiased"] = "weibull" if len(kept) == 1 else "median_unbiased"
-    quantiles = [np.quantile(errors[bands[n]], _SHARES, method=method) for n in kept]
+    errors_by_band = [errors[bands[n]] for n in kept]
+    if ranges.growth:  # a backtest that ran too high says nothing of the side on which the next one will err
+        errors_by_band = [np.r_[band, band - 2 * band.mean()] for band in errors_by_band]
+    quantiles = [np.quantile(band, _SHARES, method=method) for band in errors_by_band]
     zeros = [is_zero[bands[n]].mean() for n in kept]
     return replace(ranges, errors=np.array(quantiles), centres=centres, zeros=np.array(zeros))
 
@@ -215,12 +254,18 @@ def _with_feature_weights(
 
 
 def fit_ranges(
-    scores: Array, predicted: Array, truth: Array, features: tuple[Rows, Structure] | None, is_log: bool
+    scores: Array,
+    predicted: Array,
+    truth: Array,
+    features: tuple[Rows, Structure] | None,
+    is_log: bool,
+    distances: Array | None = None,
 ) -> Ranges:
     """Fit prediction ranges to a regressor's errors on rows that it was not trained on.
 
     ``scores`` has one number for each row, which ``is_log`` says is its prediction's logarithm.
-    If the rows' ``features`` are given, the width of a range may depend on them.
+    If the rows' ``features`` are given, the width of a range may depend on them. A backtest gives its
+    rows' ``distances`` past their origins instead, and the ranges then need ``Ranges.widening``.
     """
     errors = truth - predicted
     ranges = Ranges(errors=np.zeros(0), rows=len(truth))
@@ -230,7 +275,10 @@ def fit_ranges(
     elif has_enough_errors:
         ranges = _with_slope(ranges, scores, _log_sizes(errors))
     widths = ranges.widths(scores)
-    if features and has_enough_errors:
+    if distances is not None:
+        ranges = replace(ranges, growth=_likeliest_growth(errors / widths, distances))
+        widths *= _widening(ranges.growth, distances)
+    elif features and has_enough_errors:
         rows, structure = features
         unexplained = _log_sizes(errors / widths)
         centred = unexplained - unexplained.mean()

@@ -1,12 +1,24 @@
 """Calibrating a model of dated rows on its backtest, and evaluating it there."""
 
+import numpy as np
+
 from rosenblatt.formats.notes import Notes
 from rosenblatt.model.model import Model
 from rosenblatt.tasks.cutoff import Goal
 from rosenblatt.tasks.decision import GivenScores
+from rosenblatt.tasks.task import Task
 from rosenblatt.training.scoring.cross_calibration import calibrated_by_part
 from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.training.timing.backtest import Backtest
+
+
+def widening_task(model: Model) -> Task:
+    """Return a calibrated model's task, with any ranges widening from the end of its dated rows."""
+    horizon = model.horizon
+    if not (horizon and horizon.tested and model.schema.timeline):
+        return model.task
+    distances = np.maximum(model.schema.timeline.trend.knots - horizon.end, 0) / horizon.tested
+    return model.task.widening(model.schema.on_trend_knots(distances))
 
 
 def evaluate_backtest(backtest: Backtest, model: Model, goal: Goal | None, notes: Notes) -> Evaluation:
@@ -14,7 +26,11 @@ def evaluate_backtest(backtest: Backtest, model: Model, goal: Goal | None, notes
     tested = backtest.tested
     uncalibrated = model.task.uncalibrated()
     scores = GivenScores(backtest.sample)
-    task = uncalibrated.calibrated(scores, goal, notes)
+    if model.schema.timeline:
+        distances = backtest.distances / (backtest.distances.max() or 1.0)
+        task = uncalibrated.calibrated_ahead(scores, distances, goal, notes)
+    else:  # only a trend has the features by which a range can widen
+        task = uncalibrated.calibrated(scores, goal, notes)
     if uncalibrated.scores_depend_on_calibration(goal):
         part_tasks = calibrated_by_part(uncalibrated, scores, goal, groups=None)
         verdicts = part_tasks.decide(backtest.scored, tested.positions)
