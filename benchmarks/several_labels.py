@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from harness import race, ratio, table
 from sklearn.metrics import f1_score, precision_recall_curve
+from vectors import ENCODER
 
 from rosenblatt import TableClassifier
 
@@ -68,6 +69,8 @@ def run(data):
         ]
         ours, *theirs = race(lambda: TableClassifier().fit(*train), *peers, repeats=3, warm=True)
     rows = [["`TableClassifier`", *scores(y_test, ours.result.predict(X_test)), ours, ""]]
+    (with_vectors,) = race(lambda: TableClassifier(vectors=ENCODER).fit(*train), repeats=1)
+    rows.append(["with `vectors`", *scores(y_test, with_vectors.result.predict(X_test)), with_vectors, ""])
     for epochs, timing in zip(EPOCHS, theirs):
         given = fasttext_answers(timing.result, dev, X_test)
         rows.append([f"fastText, {epochs} epochs", *scores(y_test, given), timing, ratio(timing, ours)])

@@ -73,13 +73,12 @@ def few_labels(data):
             [train.groupby(label).sample(count, random_state=seed) for seed in range(3)] if count else [train]
         )
         rows.append([count or "all"])
-        for algorithm, vectors in ((None, None), (None, ENCODER), ("logistic", ENCODER)):
+        for vectors in (None, ENCODER):
             models = (
-                TableClassifier(algorithm, vectors=vectors).fit(sample[["text"]], sample[label])
-                for sample in samples
+                TableClassifier(vectors=vectors).fit(sample[["text"]], sample[label]) for sample in samples
             )
             rows[-1].append(f"{np.mean([model.score(test[['text']], test[label]) for model in models]):.2%}")
-    header = ["labels for each class", "n-grams", "with `--vectors`", "and `--algorithm logistic`"]
+    header = ["labels for each class", "n-grams", "with `--vectors`"]
     return table(header, rows)
 
 

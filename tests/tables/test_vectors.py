@@ -3,11 +3,12 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from samples import read_csv, write_csv
 from tiny_encoder import GROUPS, forget_encoders, write_encoder
 
-from rosenblatt import TableClassifier, load
+from rosenblatt import TableClassifier, load, save
 from rosenblatt.vectors.network import OnnxNetwork
 
 
@@ -64,3 +65,22 @@ def test_vectors_need_text_and_cannot_come_later(cli):
         TableClassifier(vectors="encoder").fit({"x": [1, 2]}, ["a", "b"])
     cli("train t.csv --text text -o m")
     assert "without vectors" in cli.refusal("train t.csv --from m --vectors encoder")
+
+
+@pytest.mark.parametrize(("rows", "learner"), [(1_499, "LogisticNeuron"), (1_500, "AveragedPerceptron")])
+def test_few_rows_with_vectors_are_learned_by_the_neuron(rows, learner):
+    words = [("good", "bad")[n % 2] for n in range(rows)]
+    X = pd.DataFrame({"text": [f"it was {word} on day {n}" for n, word in enumerate(words)]})
+    model = TableClassifier(vectors=write_encoder()).fit(X, words)
+    assert type(model.estimator_).__name__ == learner
+
+
+@pytest.mark.parametrize(("keywords", "weight"), [(list(GROUPS.values()), 2.0), (list("éèêë"), 0.5)])
+def test_vectors_weigh_less_if_they_miss_what_decides(keywords, weight):
+    """The encoder knows which words are alike, but strips accents."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(4, size=60)
+    texts = [" ".join([rng.choice(list(keywords[n])), *rng.choice(list("abcdfghijk"), 3)]) for n in labels]
+    model = TableClassifier("averaged", vectors=write_encoder(), text=["text"])
+    save(model.fit(pd.DataFrame({"text": texts}), labels), "m")
+    assert load("m")._fitted().schema.terms[0].vector_weight == weight

@@ -294,6 +294,7 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         """The probability from which the positive class is predicted, or None if the likelier class is.
 
         With ``cutoff="accuracy=..."``, it is the probability of the predicted class from which a row is sure.
+        A text must also be like the training texts, which the function ``predict`` checks.
         With several labels, it is an array with the cutoff of each.
         """
         task = self._fitted().task

@@ -225,6 +225,9 @@ def _upgrade_layout_3(layout: dict) -> None:
             column["parts"] = stored.pack_strings([])
     if layout["kind"] == "table":
         layout["header"]["indicators"] = stored.pack_strings([])
+        for term in layout["terms"]:
+            if term["kind"] == "n-grams":
+                term["vector_weight"] = 2.0
 
 
 def _upgrade_task_3(task: dict) -> None:
@@ -260,7 +263,7 @@ def _from_3(kind: str, content: dict) -> tuple[str, dict]:
     _upgrade_state_3(content["state"])
     content["training_score"] = None
     if content["profile"]:
-        content["profile"] |= {"weight_unit": None, "digests": []}
+        content["profile"] |= {"weight_unit": None, "digests": [], "least_known": np.zeros(0)}
     return kind, content
 
 

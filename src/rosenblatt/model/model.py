@@ -19,6 +19,7 @@ from rosenblatt.messages import Refusal
 from rosenblatt.model.early_rows import EarlyRows
 from rosenblatt.model.effects import Effects
 from rosenblatt.model.explanation import ByWeights, Explanation
+from rosenblatt.model.familiarity import are_familiar
 from rosenblatt.model.horizon import Horizon
 from rosenblatt.model.layout import AnyChunk, Encoded, Layout, Opened
 from rosenblatt.model.network_explanation import ByLayers
@@ -181,5 +182,18 @@ class Model(Lazy):
                 return linear_scores + effects.for_unseen(encoded.typed.values)
             return linear_scores
 
-        verdicts = self.task.decide(Scored(scores, predicted))
+        verdicts = self._marked(self.task.decide(Scored(scores, predicted)), encoded)
         return self.task.with_widths(verdicts, scores_under)
+
+    def _marked(self, verdicts: Verdicts, encoded: Encoded) -> Verdicts:
+        """Return the verdicts with any marks of sure rows. A text unlike the training texts is never sure."""
+        verdicts = self.task.marked(verdicts)
+        if (
+            verdicts.sure is None
+            or not encoded.typed
+            or not self.profile
+            or not self.profile.least_known.size
+        ):
+            return verdicts
+        is_familiar = are_familiar(self.schema, encoded.typed, self.profile.least_known)
+        return verdicts._replace(sure=verdicts.sure & is_familiar)

@@ -65,6 +65,7 @@ class Profile:
         "median_rows": int,
         "weight_unit": float | None,
         "digests": list[Digest],
+        "least_known": Array,
     }
     rows: int
     sums: Array  # of each feature, over the rows
@@ -75,6 +76,8 @@ class Profile:
     median_rows: int = 0  # the number of rows from which the medians were taken
     weight_unit: float | None = None  # the weight that counts as one ordinary row, if the rows had weights
     digests: list[Digest] = field(default_factory=list)  # of the latest runs' rows
+    # For each text column, or for none: the share of a text's n-grams that must be known for it to be sure.
+    least_known: Array = field(default_factory=lambda: np.zeros(0))
 
     @property
     def means(self) -> Array:
@@ -112,13 +115,21 @@ class Profile:
             self.sums.shape == (schema.width,)
             and len(self.quantiles) == other_columns
             and self.text_effects.shape == (texts,)
+            and self.least_known.shape in (empty, (texts,))
             and self.term_sizes.shape in (empty, (len(schema.terms),))
             and self.medians.shape in (empty, (other_columns,))
         )
 
     def is_sound(self) -> bool:
         """Return whether a profile read from a model file has rows, and only finite numbers."""
-        arrays = (self.sums, self.quantiles, self.text_effects, self.term_sizes, self.medians)
+        arrays = (
+            self.sums,
+            self.quantiles,
+            self.text_effects,
+            self.term_sizes,
+            self.medians,
+            self.least_known,
+        )
         are_finite = all(array.dtype == float and np.isfinite(array).all() for array in arrays)
         if self.weight_unit is not None and self.weight_unit <= 0:
             return False

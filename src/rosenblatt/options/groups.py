@@ -154,7 +154,8 @@ class DecisionOptions:
         None,
         "The probability from which to predict the positive class, or a goal for it: f1, "
         "recall=0.8, precision=0.5, share=0.05 (of the rows) or cost=5 (a miss costs five false alarms). "
-        "With any number of classes, accuracy=0.95 marks the rows that are sure enough.",
+        "With any number of classes, accuracy=0.95 marks the rows that are sure enough, "
+        "and sure=0.8 those with at least that probability.",
         value="P|GOAL",
         heading=DECIDING,
     )

@@ -12,11 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.tables.columns import Array
-from rosenblatt.tables.grams import WORD_MARK, keys_of
+from rosenblatt.tables.grams import WORD_MARK, Occurrences, normalised
 from rosenblatt.tables.text import TextColumn
 
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
 _FIRST_SYLLABIC = "\u3040"  # kana, Chinese characters and Hangul come after this
+# A word is another form of a known word if it only adds a short ending to it.
+_SHORTEST_STEM = 4
+_LONGEST_ENDING = 3
 _SHOWN_WORDS = 3  # of one cell
 _MAX_READ_WORDS = 2_000  # of one cell, to bound the time
 _MIN_RELATIVE_STRENGTH = 0.25  # a word or phrase is shown only if it has this share of the strongest's effect
@@ -56,17 +59,18 @@ def _word_strengths(column: TextColumn, words: list[str], grams: Array, pulls: A
 def _is_known(column: TextColumn, word: str) -> bool:
     """Return whether a column knows a word or another form of it, and not only some of its letters.
 
-    Korean adds long endings to short stems, so there the first two syllables are enough.
+    Korean adds long endings to short stems, so there two syllables in a row are enough.
     """
-    if column.bits:  # its n-grams were hashed, and not kept
+    stems = [word[:-cut] for cut in range(1, _LONGEST_ENDING + 1) if len(word) - cut >= _SHORTEST_STEM]
+    occurrences = Occurrences.within(normalised([word, *stems]))
+    was_seen = column.were_seen(column.numbers_of(occurrences))
+    grams = list(zip(occurrences.spelled().to_list(), was_seen))
+    if any(seen and len(gram) > 1 and min(gram) >= _FIRST_SYLLABIC for gram, seen in grams):
         return True
-    runs = [word[start : start + 3] for start in range(len(word) - 2)]
-    is_whole_known, is_start_known, *known_runs = (
-        column.index.numbers(keys_of([WORD_MARK + word, word[:2], *runs])) >= 0
+    return any(
+        all(seen for gram, seen in grams[start:end] if gram.startswith(WORD_MARK))
+        for start, end in pairwise(occurrences.starts)
     )
-    if is_whole_known or (is_start_known and word[0] >= _FIRST_SYLLABIC):
-        return True
-    return sum(known_runs) > len(runs) / 2
 
 
 def _words_in(cell: str) -> list[str]:

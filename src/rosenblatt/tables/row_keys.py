@@ -24,7 +24,7 @@ def _number_keys(values: Array) -> Array:
     return np.where(np.isnan(values), _GAP, (values + 0.0).view(np.uint64))
 
 
-def _text_keys(bags: Bags) -> Array:
+def text_keys(bags: Bags) -> Array:
     """Return a key for each row's set of n-grams."""
     running_sums = np.zeros(len(bags.grams) + 1, np.uint64)
     np.cumsum(scrambled(bags.grams.astype(np.uint64)), out=running_sums[1:])
@@ -35,7 +35,7 @@ def _column_keys(typed: Typed, column: int) -> Array:
     """Return a key for each row's cell in the column at this position. Text columns come last."""
     if column < len(typed.values):
         return _number_keys(typed.values[column])
-    return _text_keys(typed.texts[column - len(typed.values)])
+    return text_keys(typed.texts[column - len(typed.values)])
 
 
 def row_keys(typed: Typed, ignored: Collection[int] = ()) -> Array:

@@ -94,6 +94,15 @@ class Schema(stored.Lazy):
     def text_columns(self) -> list[TextColumn]:
         return [column for column in self.columns if isinstance(column, TextColumn)]
 
+    @property
+    def has_only_text(self) -> bool:
+        return 0 < len(self.text_columns) == len(self.columns)
+
+    @property
+    def has_vectors(self) -> bool:
+        """Whether a pretrained encoder gives vectors for the text columns."""
+        return any(column.encoder for column in self.text_columns)
+
     @cached_property
     def _non_text_names(self) -> list[str]:
         return [column.name for column in self.columns if not isinstance(column, TextColumn)]

@@ -29,9 +29,6 @@ _CALENDAR_NAMES = {
     Kind.HOUR: [f"{hour:02}h" for hour in range(24)],
 }
 _SHOWN_CATEGORIES = 5  # in a term's short description
-# With a pretrained encoder, a text's vector and its n-gram features are multiplied by these factors.
-_VECTOR_SCALE = 1.0
-_GRAM_SCALE_BESIDE_VECTORS = 0.5
 
 
 class Scale(NamedTuple):
@@ -266,11 +263,13 @@ def _weigh_grams(
 class Ngrams(Term):
     """The term for a text column: binary TF-IDF features of its n-grams, at unit L2 norm in each row.
 
-    If the column has a pretrained encoder, the text's vector, less the training mean, comes first, and the
-    n-gram features are scaled down.
+    If the column has a pretrained encoder, the text's vector, less the training mean, comes first. One
+    of the two parts is scaled down, so that the vector counts ``vector_weight`` times the n-grams.
     """
 
     kind = "n-grams"
+    STORED = {"vector_weight": float}
+    vector_weight: float = 2.0
 
     def blocks(self) -> list[Block]:
         return []
@@ -306,8 +305,10 @@ class Ngrams(Term):
         grams = self._gram_features(bags)
         if bags.vectors is None:
             return grams
-        vectors = sparse.csr_array(_VECTOR_SCALE * (bags.vectors[bags.text_of] - self.column.centre))
-        return sparse.hstack([vectors, _GRAM_SCALE_BESIDE_VECTORS * grams], "csr")
+        vector_scale = min(1, self.vector_weight)
+        gram_scale = min(1, 1 / self.vector_weight)
+        vectors = sparse.csr_array(vector_scale * (bags.vectors[bags.text_of] - self.column.centre))
+        return sparse.hstack([vectors, gram_scale * grams], "csr")
 
     def feature_name(self, n: int) -> str:
         if n < self.unnamed:
@@ -321,7 +322,7 @@ class Ngrams(Term):
         return Message("detail_hashed") if self.column.bits else Message("detail_grams")
 
     def is_sound(self) -> bool:
-        return self._has_one_column_of(TextColumn)
+        return self._has_one_column_of(TextColumn) and self.vector_weight > 0
 
 
 def linear_term(column: Column, standardised: bool) -> Term:

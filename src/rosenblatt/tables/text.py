@@ -27,14 +27,15 @@ _NUMBER_BITS = 32  # an n-gram's number fits in the low bits of an int64
 
 
 @kernel
-def _tag_with_texts(numbers: Array, starts: Array) -> None:
+def _tag_with_texts(numbers: Array, starts: Array, unknown: Array) -> None:
     """Put each text's position into the high bits of its n-gram numbers, in place.
 
     Text n has ``numbers[starts[n]:starts[n + 1]]``. One sort then orders the n-grams within every text. The
-    -1 of an unknown n-gram has all bits set, so it stays -1 and sorts to the front.
+    -1 of an unknown n-gram has all bits set, so it stays -1 and sorts to the front. ``unknown`` counts those.
     """
     for text in range(len(starts) - 1):
         for position in range(starts[text], starts[text + 1]):
+            unknown[text] += numbers[position] < 0
             numbers[position] |= text << _NUMBER_BITS
 
 
@@ -64,6 +65,7 @@ class Bags(NamedTuple):
     grams: Array
     starts: Array
     text_of: Array
+    unknown: Array  # how often an n-gram that the vocabulary lacks occurs in each text
     vectors: Array | None = None  # of shape (texts, dimensions), if the column has a pretrained encoder
 
     def take(self, rows: Array | slice) -> "Bags":
@@ -74,7 +76,7 @@ class Bags(NamedTuple):
         shifts = self.starts[texts] - starts[:-1]  # from each bag's new position back to its old one
         old_positions = np.repeat(shifts, sizes) + np.arange(starts[-1])
         vectors = None if self.vectors is None else self.vectors[texts]
-        return Bags(self.grams[old_positions], starts, np.arange(len(texts)), vectors)
+        return Bags(self.grams[old_positions], starts, np.arange(len(texts)), self.unknown[texts], vectors)
 
     @classmethod
     def joined(cls, parts: Sequence["Bags"]) -> "Bags":
@@ -86,7 +88,8 @@ class Bags(NamedTuple):
         text_of = np.concatenate([offset + part.text_of for offset, part in zip(text_offsets, parts)])
         vector_parts = [part.vectors for part in parts if part.vectors is not None]
         vectors = np.vstack(vector_parts) if vector_parts else None
-        return cls(grams, starts, text_of, vectors)
+        unknown = np.concatenate([part.unknown for part in parts])
+        return cls(grams, starts, text_of, unknown, vectors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,21 +118,35 @@ class TextColumn(Column):
         """The hash table from an n-gram's key to its position in the vocabulary."""
         return GramIndex(keys_of(self.values))
 
+    def numbers_of(self, occurrences: Occurrences) -> Array:
+        """Return the number of each occurrence's n-gram, or -1 if the vocabulary lacks it."""
+        if self.bits:
+            return occurrences.spelled().checksums() & (2**self.bits - 1)
+        return self.index.numbers(occurrences.keys)
+
+    def were_seen(self, numbers: Array) -> Array:
+        """Return a mask of the n-gram numbers that training met. An empty hash bucket has the highest idf."""
+        if self.bits:
+            return self.idf[numbers] < self._highest_idf
+        return numbers >= 0
+
+    @cached_property
+    def _highest_idf(self) -> float:
+        return float(self.idf.max())
+
     def grams_of(self, texts: list[str]) -> Bags:
         """Return the bag of known n-grams in each text, with a row for each text and no vectors."""
         occurrences = Occurrences.within(normalised(texts))
-        if self.bits:
-            numbers = occurrences.spelled().checksums() & (2**self.bits - 1)
-        else:
-            numbers = self.index.numbers(occurrences.keys)
-        _tag_with_texts(numbers, occurrences.starts)
+        numbers = self.numbers_of(occurrences)
+        unknown = np.zeros(len(texts), np.intp)
+        _tag_with_texts(numbers, occurrences.starts, unknown)
         numbers.sort()
         grams = np.empty(len(numbers), np.int32)
         sizes = np.zeros(
             len(texts) + 1, np.intp
         )  # with a leading 0, so that its running sum gives the starts
         count = _keep_distinct(numbers, grams, sizes[1:])
-        return Bags(grams[:count], starts=sizes.cumsum(), text_of=np.arange(len(texts)))
+        return Bags(grams[:count], starts=sizes.cumsum(), text_of=np.arange(len(texts)), unknown=unknown)
 
     def vectors_of(self, texts: list[str], cells: Cells | None = None) -> Array | None:
         """Return the pretrained encoder's vector for each text, or None if the column has no encoder.

@@ -23,6 +23,11 @@ _FEW_ROWS = 100  # with more rows than this, an n-gram must occur in two to join
 _MEAN_VECTOR_ROWS = 100_000  # few enough to stay in the encoder's cache, so none is computed twice
 
 
+def least_row_count(rows: int) -> int:
+    """Return in how many of the training ``rows`` an n-gram must occur to join the vocabulary."""
+    return 2 if rows > _FEW_ROWS else 1
+
+
 def _with_new_grams(column: "TextColumn", spellings: list[str], row_counts: Array, rows: int) -> Learned:
     """Return a text column with new n-grams appended, each with its smoothed inverse document frequency.
 
@@ -75,9 +80,8 @@ class VocabularyObserver:
     def result(self, notes: Notes) -> Learned:
         """Return the column with the new n-grams appended in sorted order, the commonest if not all fit."""
         column = self._column
-        min_count = 2 if self._rows > _FEW_ROWS else 1
         is_new = column.index.numbers(self._grams.keys) < 0
-        is_wanted = is_new & (self._grams.counts >= min_count)
+        is_wanted = is_new & (self._grams.counts >= least_row_count(self._rows))
         spellings = Strings.joined(self._spellings).picked(is_wanted)
         counts = self._grams.counts[is_wanted]
         order = spellings.order()

@@ -18,7 +18,7 @@ _ROUNDING = 1e-12  # by which a sum of weights may fall short of a recall that i
 _DIGITS = (3, 4, 5, 6)  # to which a cutoff may be rounded
 _MOVED_SHARE = 0.001  # of the rows, that rounding may move across a cutoff
 _GOAL = re.compile(
-    r"(?:(?P<kind>recall|precision|share|cost|accuracy)=)?"
+    r"(?:(?P<kind>recall|precision|share|cost|accuracy|sure)=)?"
     r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:e-\d+)?)"
     r"(?P<percent>%?)"
 )
@@ -33,6 +33,7 @@ class Goal(NamedTuple):
 
     kind: str
     level: float = 0.0  # the value to reach. "f1" has none, since it is maximised
+    is_for_texts: bool = False  # new texts may be about none of the classes, which held-out rows cannot show
 
     @property
     def is_fixed(self) -> bool:

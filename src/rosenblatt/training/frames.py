@@ -84,7 +84,7 @@ class FrameTraining:
         settle_time(examples, layout)
         if not base:
             layout = self._with_label_name(layout, optional)
-        wanted = choose_learner(request, type(examples.task), layout)
+        wanted = choose_learner(request, type(examples.task), layout, examples.count)
         choice = choose_terms(examples, layout, wanted)
         data = encode(examples, choice.layout)
         learner = choice.learner_for(examples.count, request.seed)

@@ -1,6 +1,7 @@
 """Keeping probabilities, cutoffs and ranges up to date through batches too small to hold rows out."""
 
 from rosenblatt.formats.notes import Notes
+from rosenblatt.model.layout import Layout
 from rosenblatt.model.model import Model
 from rosenblatt.model.recent_scores import RecentScores
 from rosenblatt.tasks.cutoff import Goal, goal_of
@@ -26,12 +27,19 @@ def keep_up(model: Model, scored: ScoreSample, goal: Goal | None, notes: Notes) 
 def recalibrated(model: Model, recent: RecentScores, goal: Goal | None, notes: Notes) -> Task:
     """Return the model's task calibrated on a stream's recent scores, or unchanged if that fails."""
     sample = recent.sample
-    task = model.task.calibrated(GivenScores(sample), goal, notes)
+    task = model.task.calibrated(GivenScores(sample), suited_goal(goal, model.layout), notes)
     if not task.is_calibrated and model.task.is_calibrated:
         notes.warn("calibration_stale", rows=len(sample.truth))
     if model.learner.gives_log_odds:
         task.warn_of_lag(sample, notes)
     return task if task.is_calibrated else model.task
+
+
+def suited_goal(goal: Goal | None, layout: Layout) -> Goal | None:
+    """Return the goal as it applies to rows of this layout, which may be texts and nothing else."""
+    if goal and layout.schema and layout.schema.has_only_text:
+        return goal._replace(is_for_texts=True)
+    return goal
 
 
 def standing_goal_of(model: Model) -> Goal | None:

@@ -65,7 +65,7 @@ def train(files: Files, request: Request, show_notes: Callable[[], None]) -> Out
         examples = read_examples(files.paths, files.options, request)
         layout = choose_columns(examples)
         settle_time(examples, layout)
-        wanted = choose_learner(examples.request, type(examples.task), layout)
+        wanted = choose_learner(examples.request, type(examples.task), layout, examples.count)
         choice = choose_terms(examples, layout, wanted)
         data = encode(examples, choice.layout)
         run = FileRun(files, examples, wanted, choice, data)

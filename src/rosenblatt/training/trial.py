@@ -16,6 +16,7 @@ import numpy as np
 
 from rosenblatt.engine.learner import Learner
 from rosenblatt.messages import Message, Place, Refusal
+from rosenblatt.model.familiarity import least_known_shares
 from rosenblatt.model.layout import Encoded
 from rosenblatt.model.model import Model
 from rosenblatt.model.profile import Profile
@@ -29,7 +30,7 @@ from rosenblatt.training import run
 from rosenblatt.training.data.dataset import Dataset
 from rosenblatt.training.data.request import Request
 from rosenblatt.training.data.rows import OneBlock
-from rosenblatt.training.keeping_up import keep_up, standing_goal_of
+from rosenblatt.training.keeping_up import keep_up, standing_goal_of, suited_goal
 from rosenblatt.training.run import Watcher
 from rosenblatt.training.scoring.cross_calibration import calibrated_by_part
 from rosenblatt.training.scoring.evaluation import Evaluation, evaluate_rows, sample_scores
@@ -168,7 +169,7 @@ class Fitting:
         """
         model = self._fit(trial=True, watchers=watchers).model
         data = self.dataset
-        goal = self._goal
+        goal = suited_goal(self._goal, data.layout)
         held_out = sample_scores(model, data.rows, "held out")
         if data.splitter.groups is not None:  # many rows of a few groups are still few to calibrate on
             held_out.design_effect = mean_group_size(data.splitter.groups[held_out.rows])
@@ -292,6 +293,7 @@ class Fitting:
             profile.text_effects is data.profile.text_effects
         )  # ``joined`` keeps the larger side's
         if is_mostly_new:
+            profile.least_known = least_known_shares(model.schema, sample, data.profile.rows)
             replace(model, profile=profile).explanation.measure(encoded_sample)
         return profile
 

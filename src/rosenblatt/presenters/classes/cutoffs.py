@@ -166,4 +166,7 @@ def sure_rows(facts: dict, say: Words) -> list[str]:
         if line["in_use"]:
             sentence = say("sure_rows", **line) if line["share"] else say("none_sure")
             sentences.append(sentence)
+    if facts["unseen_labels"] and facts["unseen_sure"] is not None:
+        share = facts["unseen_sure"] / facts["unseen_labels"]
+        sentences.append(say("unseen_sure", rows=facts["unseen_labels"], share=share))
     return sentences

@@ -18,6 +18,7 @@ from rosenblatt.tasks.decision import TaskDecision, TrialScores, Unit, Verdicts
 from rosenblatt.tasks.sample import ScoreSample
 
 ENOUGH_OF_A_CLASS = 500  # with fewer held-out rows, a cutoff is chosen with cross-validated scores
+_MOST_DOUBTED_TEXTS = 0.16  # the share of held-out texts that may be handed over, to stop those of no class
 _CALIBRATION_ROWS = 50_000  # more held-out rows are thinned out
 _FEWEST_OF_A_CLASS = 25  # recent rows outside the commonest class, before a stream calibrates on them
 
@@ -113,9 +114,8 @@ class ClassDecision(ClassTargets, TaskDecision):
 
     def _sure_column(self, verdicts: Verdicts) -> dict[str, pa.Array]:
         """Return the output column "sure" by its name, or an empty dict if no rows are marked as sure."""
-        if self.sure_from is None:
-            return {}
-        return {"sure": pa.array(verdicts.confidences >= self.sure_from)}
+        sure = self.marked(verdicts).sure if verdicts.sure is None else verdicts.sure
+        return {} if sure is None else {"sure": pa.array(sure)}
 
     def columns(self, verdicts: Verdicts, top: int) -> dict[str, pa.Array]:
         if top > 1:
@@ -177,7 +177,11 @@ class ClassDecision(ClassTargets, TaskDecision):
         return self.with_cutoff(goal.level)
 
     def _tuned_to(self, goal: Goal, trial: TrialScores, notes: Notes) -> Self:
-        """Return a copy that marks as many rows as sure as it can, while they reach the goal's accuracy."""
+        """Return a copy that marks as many rows as sure as it can, while they reach the goal's accuracy.
+
+        A text on another topic mostly has a middling probability. So a text also needs the goal's level
+        as its own probability, as far as that hands over few of the held-out texts.
+        """
         sample = trial.held_out
         if len(sample.truth) * sample.stride / sample.design_effect < ENOUGH_OF_A_CLASS:
             cross_validated = trial.cross_fitted()
@@ -187,7 +191,14 @@ class ClassDecision(ClassTargets, TaskDecision):
         sure_from, is_met = ranking.threshold(goal)
         if not is_met:
             notes.warn("accuracy_missed", option="--cutoff", level=goal.level)
-        return replace(self, sure_from=ranking.rounded(sure_from))
+        sure_from = ranking.rounded(sure_from)
+        if goal.is_for_texts:
+            affordable = ranking.rounded(ranking.below(ranking.nearest_share(1 - _MOST_DOUBTED_TEXTS)))
+            raised = min(goal.level, affordable)
+            if raised > sure_from:
+                notes.add("sure_raised", raised=raised, enough=sure_from)
+                sure_from = raised
+        return replace(self, sure_from=sure_from)
 
     def _fitted_calibration(self, sample: ScoreSample, trial: TrialScores) -> Calibration | None:
         """Fit a calibration to held-out scores and, if those are few, to cross-validated ones too."""

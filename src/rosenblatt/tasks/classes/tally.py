@@ -133,6 +133,7 @@ class ClassTally(Tally):
             self._sure.update(
                 rows=int(verdicts.sure.sum()), weight=sure_weights.sum(), right=sure_weights[is_right].sum()
             )
+            self._sure["unseen"] += int(verdicts.sure[~is_known].sum())
         self.rows += len(truth)
         self.unseen += len(truth) - int(is_known.sum())
 
@@ -274,6 +275,7 @@ class ClassTally(Tally):
             "balanced_accuracy": balanced_accuracy,
             "log_loss": self._mean_log_loss(),
             "unseen_labels": self.unseen,
+            "unseen_sure": self._sure["unseen"] if self._sure else None,
             **ranking_scores,
             "top_k_accuracy": top_k_accuracy,
             "classes": classes,

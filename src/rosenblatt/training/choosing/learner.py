@@ -19,6 +19,7 @@ from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.request import Request
 
 AUTO = "auto"  # no learner itself: it starts from the task's neuron, and tries networks against that
+_FEW_ROWS_WITH_VECTORS = 1_500  # with more, the perceptron is as accurate as the neuron, and far quicker
 # A setting that only one learner has asks for that learner.
 _IMPLIED_ALGORITHMS = {"penalty": "perceptron", "hidden_layer_sizes": "multilayer"}
 
@@ -163,7 +164,9 @@ def _continued(request: Request, base: Model, task: type[Task]) -> Learner:
     return _overridden(learner, _given_settings(request.overrides), shown_name)
 
 
-def _learner_and_terms(request: Request, task: type[Task], layout: FileLayout | None) -> tuple[Learner, str]:
+def _learner_and_terms(
+    request: Request, task: type[Task], layout: FileLayout | None, rows: int
+) -> tuple[Learner, str]:
     """Return a new model's learner, and the kind of terms that it has unless the user names another."""
     settings = request.settings
     terms = "auto" if settings.algorithm == AUTO else task.default_terms
@@ -175,6 +178,8 @@ def _learner_and_terms(request: Request, task: type[Task], layout: FileLayout | 
         if _has_more_than_text(layout) and not request.is_stream:
             algorithm = task.neuron
             terms = "auto"
+        elif task.has_classes and _has_few_vectors(layout, rows) and not request.is_stream:
+            algorithm = task.neuron
     return learner_named(algorithm, request.overrides, task), terms
 
 
@@ -186,17 +191,24 @@ def _has_more_than_text(layout: FileLayout | None) -> bool:
     return schema is not None and len(schema.columns) > len(schema.text_columns)
 
 
-def choose_learner(request: Request, task: type[Task], layout: FileLayout | None = None) -> LearnerChoice:
+def _has_few_vectors(layout: FileLayout | None, rows: int) -> bool:
+    """Return whether the rows have pretrained vectors, and are so few that the neuron learns those best."""
+    return bool(layout and layout.schema and layout.schema.has_vectors) and rows < _FEW_ROWS_WITH_VECTORS
+
+
+def choose_learner(
+    request: Request, task: type[Task], layout: FileLayout | None = None, rows: int = 0
+) -> LearnerChoice:
     """Return the learner and the terms that were asked for, or else those that suit the task and the data.
 
-    ``layout`` has the data's columns. It is None before the data has been read.
+    ``layout`` has the data's columns, or is None before the data has been read. ``rows`` is its size.
     """
     settings = request.settings
     if request.base:
         learner = _continued(request, request.base, task)
         terms = "linear"  # so that none are chosen: the model keeps those that it has
     else:
-        learner, default_terms = _learner_and_terms(request, task, layout)
+        learner, default_terms = _learner_and_terms(request, task, layout, rows)
         terms = settings.terms or default_terms
     tries_networks = settings.algorithm == AUTO and not request.base
     is_left_to_default = not (settings.learner or settings.algorithm or _given_settings(request.overrides))

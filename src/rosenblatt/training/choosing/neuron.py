@@ -49,6 +49,7 @@ _PAIR_STRIDE = 0.8  # a step of the tuning multiplies the pairs' strength by its
 # A tiny table, such as a logic gate's, is there to be fitted. The usual penalty would outweigh its rows.
 _TINY_ROWS = 16
 _TINY_ALPHA = 0.1
+_TEXT_ALPHA = 0.003  # a text's features are far smaller than standardised numbers, and need larger weights
 _LEAST_PAIR_SHARE = 0.018  # of the scores' deviation. A pair that moves them less is left out
 
 AxisPair = tuple[int, int]  # two positions in ``Chooser._axes``
@@ -180,6 +181,8 @@ class NeuronChooser(Chooser):
             return float(self._learner.alpha)
         if self._folds:
             return None
+        if self.linear.has_only_text:
+            return _TEXT_ALPHA
         return _TINY_ALPHA if self.examples.count <= _TINY_ROWS else USUAL_ALPHA
 
     def _fit_candidate(self, schema: Schema, first_alpha: float | None = None) -> Candidate:
@@ -367,7 +370,7 @@ class NeuronChooser(Chooser):
         return self._of_tested_rows(picked.scores)
 
     def _of_tested_rows(self, scores: Array) -> ScoreSample:
-        """Return the ``scores`` of the folds' tested rows, with those rows' targets, positions and weights."""
+        """Return the ``scores`` of the folds' tested rows, with their targets, positions and weights."""
         tested = np.concatenate([np.flatnonzero(fold.tested) for fold in self._folds])
         sample = self.sample.take(tested)
         return ScoreSample.of(scores, sample.targets, sample.positions, sample.weights)

@@ -17,6 +17,7 @@ from rosenblatt.training.choosing.network import NetworkChooser, with_small_netw
 from rosenblatt.training.choosing.neuron import NeuronChooser
 from rosenblatt.training.choosing.perceptron import PerceptronChooser
 from rosenblatt.training.choosing.time_terms import TimeChooser
+from rosenblatt.training.choosing.vector_weight import VectorWeightChooser
 from rosenblatt.training.data.dataset import Examples
 from rosenblatt.training.data.table_examples import TableExamples
 from rosenblatt.training.watchers import keeping_alive
@@ -79,6 +80,8 @@ def _choose_for_table(
             chooser = choose_table_link(chooser)
         return chooser.choose()
 
+    if schema.has_vectors and wanted.learner.recipe == "perceptron" and not examples.request.is_stream:
+        schema = VectorWeightChooser(examples, schema, wanted, usable, alive).schema()
     directed = _with_directions(schema, examples)
     time_chooser = TimeChooser.of(examples, directed, wanted, usable, alive)
     if time_chooser:

@@ -19,6 +19,7 @@ from rosenblatt.training.choosing.terms import choose_terms
 from rosenblatt.training.data.dataset import Dataset, Examples, MemoryRows
 from rosenblatt.training.data.splits import Split
 from rosenblatt.training.folds import fit_and_score
+from rosenblatt.training.keeping_up import suited_goal
 from rosenblatt.training.scoring.cross_calibration import calibrated_by_part
 from rosenblatt.training.scoring.evaluation import Evaluation
 from rosenblatt.training.watchers import calling, keeping_alive
@@ -91,7 +92,7 @@ def cross_validate(
         rows = np.concatenate(fold_rows)
         scores = np.concatenate([scored.scores for scored in fold_results])
         sample = ScoreSample.of(scores, block.labels[rows], rows, weights_of(rows))
-        goal = examples.request.goal
+        goal = suited_goal(examples.request.goal, data.layout)
         task = task.calibrated(GivenScores(sample), goal, Notes())
         uncalibrated = final_task.uncalibrated()
         if uncalibrated.scores_depend_on_calibration(goal):
