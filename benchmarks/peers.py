@@ -33,6 +33,20 @@ def pipeline(train):
     return make_pipeline(encoder, averaged(10)).fit(X, y)
 
 
+def boosting(train):
+    """Fit default LightGBM on four fifths, print its accuracy on the rest, and fit it on all rows."""
+    import pandas as pd
+    from lightgbm import LGBMClassifier
+
+    X = pd.read_csv(train)
+    y = X.pop(X.columns[-1])
+    X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+    is_held = X.index % 5 == 0
+    trial = LGBMClassifier(verbose=-1).fit(X[~is_held], y[~is_held])
+    print(trial.score(X[is_held], y[is_held]))
+    return LGBMClassifier(verbose=-1).fit(X, y)
+
+
 def read_sparse(path):
     from sklearn.datasets import load_svmlight_file
 
@@ -54,5 +68,7 @@ if __name__ == "__main__":
         with open(model, "rb") as file:
             print(pickle.load(file).predict(pd.read_csv(train)))
     else:
+        scripts = {"pipeline": pipeline, "boosting": boosting}
+        fitted = scripts[name](train) if name in scripts else averaged(5).fit(*read_sparse(train))
         with open(model, "wb") as file:
-            pickle.dump(pipeline(train) if name == "pipeline" else averaged(5).fit(*read_sparse(train)), file)
+            pickle.dump(fitted, file)

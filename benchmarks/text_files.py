@@ -53,3 +53,33 @@ def adult_like(path, rows, seed=0):
                 pa.table(columns), file, pa.csv.WriteOptions(include_header=start == 0, quoting_style="none")
             )
     return path
+
+
+def tangled(path, rows, seed=0):
+    """Twenty numbers whose label comes from a small random network, so that curves and pairs fall short."""
+    teacher = np.random.default_rng(2)
+    hidden = teacher.standard_normal((20, 12)) / np.sqrt(20)
+    output = teacher.standard_normal(12)
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, 20)).round(3)
+    scores = np.sin(2 * X @ hidden) @ output
+    columns = {f"x{n}": values for n, values in enumerate(X.T)}
+    columns["class"] = pa.array(["no", "yes"]).take(_spoiled(scores, rng).astype(int))
+    pa.csv.write_csv(pa.table(columns), path, pa.csv.WriteOptions(quoting_style="none"))
+    return path
+
+
+def long_texts(path, rows, words=300, seed=0):
+    """Texts of made-up words with Zipf's frequencies, in four topics that each favour some of the words."""
+    vocabulary_size = 30_000
+    teacher = np.random.default_rng(2)
+    letters = np.array(list("abcdefghijklmnopqrstuvwxyz"))
+    lengths = teacher.integers(2, 10, vocabulary_size)
+    vocabulary = np.array(["".join(teacher.choice(letters, length)) for length in lengths])
+    weights = teacher.lognormal(0, 0.15, (4, vocabulary_size)) / np.arange(1, vocabulary_size + 1)
+    chances = weights / weights.sum(axis=1, keepdims=True)
+    rng = np.random.default_rng(seed)
+    topics = rng.integers(0, 4, rows)
+    texts = [" ".join(rng.choice(vocabulary, words, p=chances[topic])) for topic in topics]
+    pa.csv.write_csv(pa.table({"text": texts, "topic": [f"topic {topic}" for topic in topics]}), path)
+    return path
