@@ -5,13 +5,17 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
+from conftest import ROOT
 from samples import costs, read_csv
+from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 from sklearn.linear_model import TweedieRegressor
 
 from rosenblatt import LinearNeuron, MultilayerRegressor, TableRegressor, load, save
 
+CASES = ROOT / "tests" / "cases" / "amounts"
 X, COSTS = costs()
 NEW, NEW_COSTS = costs(1000, 1)
 NUMBERS = X[["size", "wear"]].to_numpy()
@@ -144,3 +148,39 @@ def test_reasons_the_report_and_the_scorecard_speak_in_factors(cli):
     answer = dict(zip(*openpyxl.load_workbook("answers.xlsx").active.values))
     product = np.prod([answer[f"Reason {n}: size"] for n in (1, 2, 3)])
     assert np.exp(model.base_score_) * product == pytest.approx(answer["Prediction"])
+
+
+def predictions_for_case(cli, name):
+    """Train on a made-up file with no flag, and return its new rows' amounts and their predictions."""
+    new = CASES / f"{name}-new.csv"
+    cli("train -o m", CASES / f"{name}.csv")
+    answers = pd.DataFrame(read_csv(cli("predict m", new)))
+    assert answers.low.astype(float).min() >= 0
+    return pd.read_csv(new).iloc[:, -1], answers.prediction.astype(float)
+
+
+def test_costs_are_predicted_closely_and_never_below_zero(cli):
+    amounts, predicted = predictions_for_case(cli, "positive-cost")
+    assert predicted.min() >= 0 and np.abs(predicted - amounts).mean() < 70
+
+
+def test_amounts_that_are_mostly_zero_keep_their_total(cli):
+    amounts, predicted = predictions_for_case(cli, "mostly-zero")
+    assert predicted.min() >= 0 and predicted.sum() == pytest.approx(amounts.sum(), rel=0.15)
+
+
+def test_a_network_learns_amounts_with_a_huge_offset(cli):
+    assert cli.json("train --algorithm multilayer", CASES / "offset.csv")["mae"] < 1
+
+
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+def test_a_huge_offset_in_the_features_changes_nothing_for_a_network(storage):
+    def predictions(offset):
+        rows = storage(NUMBERS + offset)
+        return (
+            MultilayerRegressor((8,), n_networks=1, max_iter=20, random_state=0)
+            .fit(rows, ADDED)
+            .predict(rows)
+        )
+
+    assert np.abs(predictions(1e12) - predictions(0)).mean() < 0.02 * ADDED.std()

@@ -74,6 +74,8 @@ class Settings(ModelOptions, DecisionOptions, AmountOptions, SeedOptions):
         """A flag that was given and that only an amount can have, or None."""
         if self.exposure is not None:
             return "--exposure"
+        if self.keep_outliers:
+            return "--keep-outliers"
         return None if self.link == "auto" else "--link"
 
     def check(self) -> None:
@@ -87,6 +89,7 @@ class Settings(ModelOptions, DecisionOptions, AmountOptions, SeedOptions):
         goal_of(self.cutoff)  # refuses a value that it cannot parse
         rule.check_flag("scale", self.scale)
         rule.check_flag("match_case", self.match_case)
+        rule.check_flag("keep_outliers", self.keep_outliers)
         if isinstance(self.random_state, Integral):
             rule.check_count("--seed", self.random_state, 0)
         else:

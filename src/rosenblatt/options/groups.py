@@ -166,7 +166,7 @@ class DecisionOptions:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AmountOptions:
-    """How a regressor's score becomes an amount."""
+    """The options that only an amount has."""
 
     link: str = option(
         "auto",
@@ -182,6 +182,7 @@ class AmountOptions:
         value="COL",
         heading=COLUMNS,
     )
+    keep_outliers: bool = option(False, "Learn from an amount even if it looks mistyped.", heading=COLUMNS)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

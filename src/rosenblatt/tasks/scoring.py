@@ -127,6 +127,10 @@ class TaskScoring(ABC):
         Far more misses than expected suggest that new training rows are mislabelled.
         """
 
+    def blunders(self, truth: Array, verdicts: Verdicts) -> Array:
+        """Return the targets that are so far from their predictions that one alone could spoil a model."""
+        return truth[:0]
+
     @abstractmethod
     def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:
         """Return how suspect each row's label is (higher is worse), and the columns for ``--suspects``."""

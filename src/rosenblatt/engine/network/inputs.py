@@ -31,6 +31,7 @@ _RARE = 0.01
 _LEAST_SHARE = 0.05  # a feature between 0 and 1 that reaches this is not scaled
 _WIDEST = 10  # the range of a scaled input is at most this
 _LEAST_SPREAD = 1e-30  # so that a scale is finite in float32
+_FAR = 1e3  # a feature whose mean lies this many spreads from 0 would lose digits to rounding
 _RAMP = 0.3  # the height of each of a curve's ramps,
 _RAMP_INTERVALS = 16  # up to this many ramps
 _RAMP_POWER = 0.75  # with more ramps, their height falls by this power of their number
@@ -87,11 +88,28 @@ def _extremes_of(batch: Batch) -> _Extremes:
     return _Extremes(low, high, rows)
 
 
-def _scales(moments: Moments, extremes: _Extremes) -> Array:
+def _squared_deviations(batch: Batch, features: Array, mean: Array) -> Array:
+    """Return the weighted sum of each of some features' squared deviations from their ``mean``."""
+    values = batch.rows.matrix()[:, features][batch.active]
+    if sparse.issparse(values):
+        values = values.toarray()
+    return batch.weights_of(batch.active) @ (values - mean) ** 2
+
+
+def _deviations(source: Source, moments: Moments, extremes: _Extremes) -> Array:
+    """Return each feature's standard deviation. For one far from 0 that takes a second pass over the rows."""
+    squares = moments.diagonal.copy()
+    ranges = extremes.high - extremes.low
+    far = np.flatnonzero((ranges > 0) & (np.abs(moments.mean) > _FAR * ranges))
+    if len(far):
+        squares[far] = source.total(_squared_deviations, far, moments.mean[far])
+    return np.sqrt(squares / moments.mass)
+
+
+def _scales(deviation: Array, extremes: _Extremes) -> Array:
     """Return the factor that standardises each feature. Indicators and shares keep a factor of 1."""
     low = extremes.low
     high = extremes.high
-    deviation = np.sqrt(moments.diagonal / moments.mass)
     spread_if_varied = np.maximum(deviation, (high - low) / _WIDEST)
     spread_if_constant = np.where(high == 0, 1, np.abs(high))
     spread = np.where(high > low, spread_if_varied, spread_if_constant)
@@ -176,7 +194,7 @@ class Inputs:
         moments = source.total(moments_of, False)
         extremes = source.total(_extremes_of)
         mean = moments.mean
-        scale = _scales(moments, extremes)
+        scale = _scales(_deviations(source, moments, extremes), extremes)
         line = np.zeros(len(mean))
         role = np.full(len(mean), PLAIN, np.int32)
         is_read = np.ones(len(mean), bool)
@@ -213,6 +231,29 @@ class Inputs:
         """The positions of the features that are added to the score as they are."""
         return np.flatnonzero(self.input_of == _OFFSET)
 
+    @cached_property
+    def _origin(self) -> Array:
+        """What is taken off each input of a sparse row before it is rounded to float32: mostly 0."""
+        return np.where(np.abs(self.centre * self.scale) > _FAR, self.centre, 0.0)
+
+    @cached_property
+    def _has_origin(self) -> bool:
+        return bool(self._origin.any())
+
+    @cached_property
+    def staged_centre(self) -> Array:
+        """Each input's centre in staged sparse rows."""
+        return self.centre - self._origin
+
+    def _from_origin(self, rows: Rows, order: Array) -> sparse.csr_array:
+        """Return the rows at the positions ``order`` as a sparse matrix, less the inputs' origin."""
+        X = sparse.csr_array(rows.matrix()[order])
+        if not self._has_origin:
+            return X
+        origin = np.where(self.input_of >= 0, self._origin[np.maximum(self.input_of, 0)], 0.0)
+        of_all_rows = sparse.csr_array(np.ones((len(order), 1))) @ sparse.csr_array(origin[None])
+        return X - of_all_rows
+
     def grown(self, width: int, moved: Array | slice) -> "Inputs":
         """Return the inputs for ``width`` features, with the old ones at ``moved``. Each new one is rare."""
         added = width - len(self.input_of)
@@ -239,8 +280,8 @@ class Inputs:
         else:
             X = rows.data
             positions = order
-            if not rows.is_sparse:
-                X = Rows(sparse.csr_array(X[order])).data
+            if self._has_origin or not rows.is_sparse:
+                X = Rows(self._from_origin(rows, order)).data
                 positions = np.arange(len(order), dtype=np.uint32)
             entries = int((X.indptr[positions + 1] - X.indptr[positions]).sum())
             staged = Staged(np.empty((0, 0), np.float32), *_entry_buffers(entries + 1, len(order)))

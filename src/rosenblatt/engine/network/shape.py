@@ -47,7 +47,7 @@ def _dropout_factors(dropout: float, units: int) -> Array:
 
 def scaling_of(inputs: Inputs) -> InputScaling:
     """Return the fields of ``inputs`` that the kernels read, as a tuple that they can take."""
-    return InputScaling(inputs.centre, inputs.scale, inputs.line, inputs.role, inputs.steady)
+    return InputScaling(inputs.staged_centre, inputs.scale, inputs.line, inputs.role, inputs.steady)
 
 
 @dataclass(frozen=True)

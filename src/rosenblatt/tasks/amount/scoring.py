@@ -20,6 +20,8 @@ from rosenblatt.tasks.sample import ScoreSample
 from rosenblatt.tasks.scoring import Residuals, Surprises, TaskScoring
 
 _NEARLY_ALL = 0.99  # an amount outside the range of this coverage is a surprise
+_MOST = 0.8  # the coverage of a range that leaves out the tails
+_LEAST_BLUNDER = 5.0  # times the width of the range that covers nearly all
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,18 @@ class AmountScoring(AmountDecision, TaskScoring):
         # A new error lies beyond the extremes of n earlier errors with a chance of 2 / (n + 1).
         miss_chance = max(1 - _NEARLY_ALL, 2 / (self.calibration_rows + 1))
         return Surprises(missed, np.full(len(truth), miss_chance))
+
+    def blunders(self, truth: Array, verdicts: Verdicts) -> Array:
+        """Return the amounts that are off by many widths of their range: the longer its tail, the more."""
+        wide = self.interval(verdicts, _NEARLY_ALL)
+        narrow = self.interval(verdicts, _MOST)
+        if wide is None or narrow is None:
+            return truth[:0]
+        widths = np.ptp(wide, axis=1)
+        with np.errstate(all="ignore"):
+            tails = widths / np.ptp(narrow, axis=1)  # 2 for a bell curve
+            allowed = widths * np.maximum(tails**2, _LEAST_BLUNDER)
+        return truth[np.abs(truth - verdicts.predicted) > allowed]
 
     def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:
         """Return each row's error relative to its likely size, and the columns for ``--suspects``."""

@@ -11,6 +11,7 @@ from rosenblatt.tasks import giveaways
 from rosenblatt.training.choosing.codes import codes_among
 from rosenblatt.training.choosing.copies import keep_copies_together
 from rosenblatt.training.choosing.groups import Grouping, grouping_by, is_named_like_id
+from rosenblatt.training.choosing.mistyped import leave_out_mistyped
 from rosenblatt.training.data.dataset import Examples
 from rosenblatt.training.data.table_examples import Sample, TableExamples
 from rosenblatt.training.data.targets import column_name
@@ -61,12 +62,19 @@ def _grouping(examples: TableExamples, schema: Schema, sample: Sample, codes: li
 
 
 def choose_columns(examples: Examples) -> FileLayout:
-    """Infer the examples' layout, with codes as categories. Rows of a repeating ID then split together."""
+    """Infer the examples' layout, with codes as categories.
+
+    Rows of a repeating ID then split together, and a row whose amount is mistyped is gone.
+    """
     layout = examples.infer_layout()
     schema = layout.schema
     request = examples.request
     if not (schema and isinstance(examples, TableExamples)):
         return layout
+    if leave_out_mistyped(examples, schema):
+        with request.notes.muted():
+            layout = examples.infer_layout()
+        schema = layout.schema
     if request.is_stream or examples.count < _FEWEST_ROWS:
         return layout
     limit = int(np.clip(_SAMPLE_CELLS // len(schema.columns), _SMALLEST_SAMPLE, _SAMPLE_ROWS))

@@ -19,12 +19,13 @@ from rosenblatt.training.folds import out_of_fold
 AnyChooser = TypeVar("AnyChooser", bound=Chooser)
 
 
-def linked_tasks(examples: Examples) -> list[Task]:
-    """Return the examples' task under each link that it may have, the plainest first."""
+def linked_tasks(examples: Examples, task: Task | None = None) -> list[Task]:
+    """Return the examples' task, or another ``task``, under each possible link, the plainest first."""
+    task = task or examples.task
     request = examples.request
     earlier = request.base.task if request.base else None
     has_exposure = request.settings.exposure is not None
-    return examples.task.under_links(request.settings.link, earlier, request.is_stream, has_exposure)
+    return task.under_links(request.settings.link, earlier, request.is_stream, has_exposure)
 
 
 def _absolute_errors(task: Task, sample: ScoreSample) -> Array:

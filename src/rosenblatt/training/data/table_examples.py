@@ -155,6 +155,23 @@ class TableExamples(Examples):
         self.splitter = self.splitter.take(original_of_row)
         self._is_original = np.diff(original_of_row, prepend=-1) > 0
 
+    def leave_out(self, positions: Array) -> None:
+        """Remove some rows, as if the table had never had them. No column must have been given a role yet."""
+        is_kept = np.ones(self.count, bool)
+        is_kept[positions] = False
+        chunks = self._spool.numbered()
+        self.targets = self.targets[is_kept]
+        self.task = self.task.of_all(self.targets)
+        with self.request.notes.muted():
+            self._take_in(chunk.take(is_kept[rows]) for rows, chunk in chunks)
+            self._inference.compare_with_labels(self._chunks_with_classes(None))
+        if self._weights is not None:
+            self._weights = self._weights[is_kept]
+        self._is_original = self._is_original[is_kept]
+        self._weight_unit = self._unit_of_weights()
+        self.splitter = self.splitter.take(np.flatnonzero(is_kept))
+        self.held = self.splitter.held(self.targets, self.request.settings.holdout)
+
     def _unit_of_weights(self) -> float | None:
         """Return the weight that counts as one ordinary row, or None if there are no weights.
 

@@ -1,6 +1,7 @@
 """Checks on ``--from``, so that a batch with mistakes in it does not spoil a good model."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -23,6 +24,9 @@ _MORE_MISSES = 0.1  # the share of missed rows must exceed the expected share by
 _TIMES_THE_MISSES = 1.5  # and by this factor
 _LEAST_VARIANCE = 0.1  # assumed of one row's miss, even if the model expects almost none
 _TIMES_THE_LOSS = 1.15  # the factor by which the new model's loss must exceed the base model's
+_TIMES_THE_FINAL_LOSS = 1.5  # likewise without the worst rows, which favours the base model
+_ROWS_PER_SUSPECT = 50  # the saved model is judged without the worst row in this many
+_SMALL_BATCH = 30  # rows, too few to show a mistyped label by themselves
 
 
 def _allowed_excess(expected: float, rows: int, calibration_rows: int) -> float:
@@ -131,12 +135,17 @@ class Guard:
         task = self.base.task.without_cutoff() if self._is_steady else self.base.task.uncalibrated()
         model.task = task
         truth = task.targets_of(self.data.task.texts_of(block.labels[rows]))
-        is_missed, chances_of_miss = task.surprises(truth, model.verdicts(block.rows, rows))
+        verdicts = model.verdicts(block.rows, rows)
+        is_missed, chances_of_miss = task.surprises(truth, verdicts)
         missed = float(is_missed.mean())
         expected = float(chances_of_miss.mean())
         if missed > expected + _allowed_excess(expected, len(rows), task.calibration_rows):
             cause = task.message("contradicts", missed=missed, expected=expected, rows=len(rows))
             self._object(cause, refuses=self.replaces_model)
+        elif len(rows) <= _SMALL_BATCH:
+            for label in task.blunders(truth, verdicts)[:1]:
+                cause = Message("blunder", label=task.tally().spelling(label))
+                self._object(cause, refuses=self.replaces_model)
 
     def check_batch(self) -> None:
         """Object to new rows whose labels look wrong, before any of them is learned."""
@@ -161,13 +170,36 @@ class Guard:
         truth = new.truth[has_known_label]
         old_losses = task.losses(old.scores[has_known_label], truth)
         new_losses = task.losses(new.scores[has_known_label], truth)
-        if len(truth) < _FEWEST_ROWS:
+        self._compare("clearly_worse", old_losses, new_losses)
+
+    def check_final(self, new_model: Model) -> None:
+        """Object if the model that would be saved is clearly worse than the base model on most new rows.
+
+        It has learned those rows, so only a few others can have dragged it away. The trial fit does not
+        show that if it held them out. No row of a class can pull so hard.
+        """
+        if not new_model.task.has_link:
+            return
+        task = new_model.task
+        new = sample_scores(new_model, self.data.rows, "all")
+        old = sample_scores(self._old_model, self.data.rows, "all")
+        new_losses = task.losses(new.scores, new.truth)
+        old_losses = task.losses(old.scores, old.truth)
+        suspects = ceil(len(old_losses) / _ROWS_PER_SUSPECT)
+        usual = np.argsort(old_losses)[:-suspects]
+        self._compare("spoiled_by_few", old_losses[usual], new_losses[usual], _TIMES_THE_FINAL_LOSS)
+
+    def _compare(
+        self, objection: str, old_losses: Array, new_losses: Array, factor: float = _TIMES_THE_LOSS
+    ) -> None:
+        """Raise an ``objection`` if the rows' new losses are beyond chance and ``factor`` times the old."""
+        if len(new_losses) < _FEWEST_ROWS:
             return
         rises = new_losses - old_losses
         is_beyond_chance = rises.mean() > _STANDARD_ERRORS * rises.std() / np.sqrt(len(rises))
-        is_large = new_losses.mean() > _TIMES_THE_LOSS * old_losses.mean()
+        is_large = new_losses.mean() > factor * old_losses.mean()
         if is_beyond_chance and is_large:
             cause = Message(
-                "clearly_worse", old=float(old_losses.mean()), new=float(new_losses.mean()), rows=len(rises)
+                objection, old=float(old_losses.mean()), new=float(new_losses.mean()), rows=len(rises)
             )
             self._object(cause, refuses=self.replaces_model)

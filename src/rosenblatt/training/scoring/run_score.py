@@ -75,6 +75,8 @@ def score_run(run: FileRun, trained: Trained) -> tuple[Evaluation, Facts]:
         scored_on = "on_training"
     elif run.guard:
         run.guard.check_result(model, evaluation.sample)
+    if run.guard and not files.tests:
+        run.guard.check_final(model)
     groups = run.data.splitter.groups
     if groups is not None and scored_on != "on_test":
         evaluation.allow_for_groups(groups)
