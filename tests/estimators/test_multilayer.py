@@ -114,7 +114,9 @@ def test_ctrl_c_keeps_the_old_model():
 @pytest.mark.parametrize("share", [0, 0.4])
 def test_reasons_add_up_and_noise_is_seldom_first(share):
     X, prices = houses()
-    model = TableRegressor(MultilayerRegressor(**SMALL, neuron_share=share), holdout=0).fit(X, prices)
+    model = TableRegressor(MultilayerRegressor(**SMALL, neuron_share=share), holdout=0, link="identity").fit(
+        X, prices
+    )
     X.loc[:9, "district"] = "unseen"
     X.loc[5:14, "age"] = np.nan
     reasons = model.explain(X, top=None)
