@@ -67,9 +67,9 @@ def test_korean_asks_for_no_value_that_english_lacks(part):
     def fields(text):
         return {name for _, name, _, _ in Formatter().parse(text) if name and not name.startswith("--")}
 
-    assert not [
-        name for name, (english, korean) in sentences(part).items() if fields(korean) - fields(english)
-    ]
+    given_to_both = {"along", "learner_name"}  # which only Korean sentences need
+    for name, (english, korean) in sentences(part).items():
+        assert fields(korean) <= fields(english) | given_to_both, name
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS, ids=lambda algorithm: algorithm.name)

@@ -34,8 +34,9 @@ def test_each_limit_under_a_memory_cap():
     ):
         for _ in range(33):
             part.write(bytes(2**24))
-    lines = [f"train {name}" for name in ("features", "classes", "weights", "columns", "line", "workbook")]
+    lines = [f"train {name}" for name in ("features", "weights", "columns", "line", "workbook")]
     lines += [
+        "train classes --task classes",
         "tagger train tags --token-column 1 -o m",
         "tagger train sentence -o m",
         "trace xor --epochs 1000000000",

@@ -119,6 +119,6 @@ def test_compare_names_the_ties_and_flags_that_train_the_winner(cli, quick_learn
     assert best and "No learner beats" not in said
     assert "No other learner is tied" in verdict
     flags = re.search(rf"To train {best}: rosenblatt train DATA((?: --\w+ [a-z-]+)+)", said)[1]
-    assert cli.json(f"train t {flags}")["accuracy"] > 0.8 > cli.json("train t")["accuracy"]
+    assert cli.json(f"train t {flags}")["accuracy"] > 0.8 > cli.json("train t --terms linear")["accuracy"]
     table.assign(y=table.a + table.b + np.random.default_rng(1).normal(size=600) > 0).to_csv("t", index=False)
     assert re.search("Tied with it.*logistic regression", cli("compare t --cv 2"))

@@ -73,7 +73,7 @@ def test_evaluate_and_compare(cli):
 
 
 def test_going_on_from_a_model_in_memory_leaves_it_alone():
-    model = rosenblatt.train("t.csv", output="m").model
+    model = rosenblatt.train("t.csv", output="m", algorithm="averaged").model
     before = pickle.dumps(model)
     more = [rosenblatt.train("t.csv", from_=base, max_iter=1).model for base in (model, "m")]
     assert pickle.dumps(model) == before and more[0].estimator_.n_iter_ == 11

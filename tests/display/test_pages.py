@@ -8,7 +8,7 @@ MARKUP = "</script><b>"
 def test_markup_in_a_report_stays_text(cli, browser):
     rows = [[f"<b>{cell}$x$" if j in (3, 5) else cell for j, cell in enumerate(row)] for row in customers()]
     write_csv("t", [[*row[:5], MARKUP] if n % 9 == 1 else row for n, row in enumerate(rows)])
-    cli("train t --report page.html")
+    cli("train t --algorithm averaged --report page.html")
     browser.goto(Path("page.html").resolve().as_uri())
     assert not browser.locator("b, script").count()
     assert "<b>지역$x$: <b>" in browser.inner_text("main") and MARKUP in browser.inner_text("main")

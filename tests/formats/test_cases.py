@@ -226,4 +226,4 @@ def test_dates_that_lost_their_format_are_named(cli):
     write(
         "t", "joined,fee,y\n" + "".join(f"{45_000 + 7 * n},{30_000 + 900 * n},{n % 2}\n" for n in range(20))
     )
-    assert [note.split()[1] for note in cli.json("train t")["notes"] if "Excel" in note] == ["'joined'"]
+    assert [note.split()[1] for note in cli.json("train t")["notes"] if "Excel" in note] == ["'joined':"]

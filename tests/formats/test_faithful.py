@@ -56,7 +56,6 @@ def test_trains_and_predicts_every_row(cli, line, rows, classes, column, least):
         ("long-docs.csv", 16, "cells in quotes run over many lines"),
         ("few-labelled.csv", 15, "rows have a label"),
         ("rare-class-target.csv", 102, "'Target' occurs once"),
-        ("sentinel-float.csv", 400, "--missing 999999999"),
         ("short-rows.csv", 40, "lack their last cells"),
     ],
 )

@@ -141,7 +141,7 @@ def test_number_style_is_decided_per_column(cli, text, first):
 
 def test_a_late_decimal_is_kept(cli):
     write("t", "x,y\n" + "1,a\n3,b\n" * 25_000 + "2.7,b\n")
-    cli("train t --no-scale -o m")
+    cli("train t --no-scale --terms linear -o m")
     rows = read_csv(cli("predict m t"))
     one, three, last = (float(rows[n]["score"]) for n in (0, 1, -1))
     assert 1 + 2 * (last - one) / (three - one) == pytest.approx(2.7)
@@ -212,7 +212,7 @@ def test_a_summary_beside_the_table_is_named(cli):
     beside = [["", "요약", ""], ["", "평균", "2750.5"], *[["", "", ""]] * len(BODY)]
     write_csv("t", [row + more for row, more in zip([HEADER, *BODY], beside)])
     cli("train t --label 이탈")
-    assert "apart from the table, under '요약', 'column 8'" in cli.err
+    assert "'요약' has only a few cells, which stand apart from the table, and is left out" in cli.err
 
 
 def test_a_far_cell_in_a_workbook_is_refused(cli):

@@ -42,7 +42,7 @@ def test_it_works_inside_scikit_learn(table):
     assert (
         cross_val_score(TableClassifier(PocketPerceptron(max_iter=5)), *table, scoring="roc_auc").mean() > 0.9
     )
-    assert not hasattr(TableClassifier(holdout=0).fit(*table), "predict_proba")
+    assert not hasattr(TableClassifier("averaged", holdout=0).fit(*table), "predict_proba")
 
 
 def test_contributions_and_original_units_add_up_to_the_score(cli, table):
@@ -123,7 +123,7 @@ def test_test_rows_fit_nothing(cli):
     cli("train a -o alone")
     cli("train a --test b -o tested")
     assert cli("predict alone b") == cli("predict tested b")
-    cli("train a --holdout 0 --test b -o bare")
+    cli("train a --algorithm averaged --holdout 0 --test b -o bare")
     assert "probability" not in cli("predict bare b") and "held out" in cli.refusal(
         "predict bare b --cutoff 0.3"
     )

@@ -64,7 +64,7 @@ def test_a_held_curve_still_follows_the_rows():
 def test_directions_that_cannot_hold_are_refused(cli):
     X, prices = houses(90)
     X.assign(dear=prices > 450).to_csv("t.csv", index=False)
-    assert "--algorithm logistic" in cli.refusal("train t.csv --increasing area")
+    assert "--algorithm logistic" in cli.refusal("train t.csv --algorithm averaged --increasing area")
     line = "train t.csv --algorithm logistic"
     assert "'district' is not one" in cli.refusal(f"{line} --increasing district")
     assert "both" in cli.refusal(f"{line} --increasing area --decreasing area")

@@ -165,7 +165,7 @@ def test_a_stream_of_dicts_learns_as_one_of_tables(estimator, classes, first, tm
 
 @pytest.mark.parametrize(("classes", "cutoff"), [(2, "recall=0.8"), (3, None)])
 def test_a_stream_of_dicts_calibrates_as_one_of_tables(classes, cutoff):
-    rows, y = records(420, classes)
+    rows, y = records(480, classes)
     quick, full = (TableClassifier(cutoff=cutoff).partial_fit(rows[:200], y[:200]) for _ in range(2))
     calibrated_in_place = 0
     for row, label in zip(rows[200:], y[200:]):

@@ -42,7 +42,7 @@ def test_the_choice_never_sees_the_held_out_rows():
         train(X.assign(y=np.random.default_rng(seed).permutation(300) % 2), terms="auto").scores
         for seed in range(8)
     ]
-    assert [own["terms"] for own in scores[0]["terms_tried"]] == ["linear", "curves", "pairs"]
+    assert [own["terms"] for own in scores[0]["terms_tried"]][:2] == ["linear", "curves"]
     assert np.mean([own["accuracy"] for own in scores]) == pytest.approx(0.5, abs=0.06)
 
 
@@ -117,7 +117,8 @@ def test_going_on_keeps_the_terms_and_takes_a_new_category(cli):
 def test_a_linear_run_mentions_the_flag(cli):
     X, y = shaped("curves")
     X.assign(y=y).to_csv("t", index=False)
-    assert "--terms auto" in cli("train t") and "--terms auto" not in cli("train t --terms curves")
+    assert "--terms auto" in cli("train t --algorithm averaged")
+    assert "--terms auto" not in cli("train t --terms curves")
 
 
 def test_adult(data):

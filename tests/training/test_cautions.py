@@ -68,8 +68,7 @@ def test_a_blank_row_between_closing_rows_is_not_predicted(cli):
 
 def test_years_with_months_are_told_from_decimals(cli):
     write_csv("t", [["joined", "y"], *([f"{2020 + n % 3}.{1 + n % 11}", n % 2] for n in range(66))])
-    cli("train t")
-    assert "'2020.1' and '2020.10' count as one value" in cli.err
+    assert [column["kind"] for column in cli.json("train t")["columns"]] == ["date"]
 
 
 @pytest.mark.parametrize(

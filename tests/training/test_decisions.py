@@ -147,10 +147,10 @@ def test_leaks_and_duplicates_are_named(cli):
     assert "'closed'" in cli.err and "leak" in cli.err
     pd.concat([table, table]).to_csv("twice", index=False)
     cli("train twice")
-    assert "duplicate" in cli.err
+    assert "600 rows are copies" in cli.err
     for quiet in ("t", "iris"):
         cli(f"train {quiet}")
-        assert "leak" not in cli.err and "duplicate" not in cli.err
+        assert "leak" not in cli.err and "copies" not in cli.err
 
 
 def test_weights(cli):
@@ -187,5 +187,6 @@ def test_an_absent_column_may_count_as_gaps(cli):
     table[["a"]].to_csv("lacking", index=False)
     table.assign(b=np.nan).to_csv("empty", index=False)
     assert "lacks the column" in cli.refusal("predict m lacking")
-    lacking, empty = (read_csv(cli(f"predict m {rest}")) for rest in ("lacking --allow-missing", "empty"))
+    assert "relies on it" in cli.refusal("predict m empty")
+    lacking, empty = (read_csv(cli(f"predict m {name} --allow-missing")) for name in ("lacking", "empty"))
     assert [row["score"] for row in lacking] == [row["score"] for row in empty]

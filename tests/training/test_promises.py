@@ -75,7 +75,7 @@ def test_auto_stays_linear_when_curves_are_barely_better():
         table = straight(200, seed)
         return table.assign(a=np.sinh(table.a)).drop(columns="b")
 
-    runs = [train(bent(seed), terms="auto").scores for seed in range(30)]
+    runs = [train(bent(seed), algorithm="averaged", terms="auto").scores for seed in range(30)]
     gains = [run["terms_tried"][0]["log_loss"] - run["terms_tried"][1]["log_loss"] for run in runs]
     barely = [run["terms"] for run, gain in zip(runs, gains) if 0 < gain < 0.005]
     assert barely and set(barely) == {"linear"}

@@ -68,6 +68,11 @@ def test_which_weights_are_counts(weights, weighting, rows):
     assert result.scores["training_rows"] == rows
 
 
+def test_the_command_takes_weights_as_counts_when_told(cli):
+    numbers(40).assign(w=51).to_csv("t", index=False)
+    assert cli.json("train t --label y --weight w --weighting counts --terms linear")["training_rows"] == 2040
+
+
 def test_weighting_needs_weights_and_a_known_value():
     with pytest.raises(ValueError, match="weight"):
         train(numbers(20), weighting="counts")

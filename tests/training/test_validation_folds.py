@@ -21,9 +21,11 @@ def test_costly_fits_use_only_the_folds_that_test_500_rows(rows, folds):
     assert len(validation_folds(Splitter(0), two_classes(rows), costly=True)) == folds
 
 
-def test_a_single_fold_by_time_tests_the_latest_rows():
-    (fold,) = validation_folds(Splitter(0, times=np.arange(2000)), two_classes(2000))
-    assert np.flatnonzero(fold.tested).tolist() == list(range(1600, 2000))
+def test_folds_by_time_test_rows_after_those_that_they_learn():
+    folds = validation_folds(Splitter(0, times=np.arange(2000)), two_classes(2000))
+    assert len(folds) > 1
+    assert all(np.flatnonzero(fold.trained).max() < np.flatnonzero(fold.tested).min() for fold in folds)
+    assert folds[-1].tested[-1]
 
 
 def test_rows_of_one_group_have_no_folds():

@@ -154,11 +154,16 @@ def softmax(logits: Array) -> Array:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
-def two_class_probabilities(log_odds: Array) -> Array:
-    """Return the probabilities of classes 0 and 1 as (rows, 2), given each row's log-odds of class 1."""
+def sigmoid(log_odds: Array) -> Array:
+    """Return the probability for each of the log-odds, without overflow."""
     against = np.exp(np.minimum(-log_odds, 0))
     in_favour = np.exp(np.minimum(log_odds, 0))
-    return np.stack([against, in_favour], axis=1) / (against + in_favour)[:, None]
+    return in_favour / (against + in_favour)
+
+
+def two_class_probabilities(log_odds: Array) -> Array:
+    """Return the probabilities of classes 0 and 1 as (rows, 2), given each row's log-odds of class 1."""
+    return np.stack([sigmoid(-log_odds), sigmoid(log_odds)], axis=1)
 
 
 class _LogLoss(Loss):

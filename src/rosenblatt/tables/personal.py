@@ -7,7 +7,6 @@ import re
 from collections import Counter
 
 import numpy as np
-from scipy.special import chdtrc
 
 from rosenblatt.formats.spelling.names import words_of
 
@@ -76,6 +75,8 @@ def _are_related(groups: list, classes: np.ndarray) -> bool:
     """Return whether rows' classes depend on their groups, by a chi-squared test. Rare ones are pooled."""
     sizes = Counter(groups)
     common = [group for group, size in sizes.items() if size >= _MIN_GROUP_ROWS]
+    from scipy.special import chdtrc  # a slow import, which few tables need
+
     number_of = {group: n for n, group in enumerate(common)}
     _, rows = np.unique([number_of.get(group, -1) for group in groups], return_inverse=True)
     _, columns = np.unique(classes, return_inverse=True)

@@ -36,15 +36,16 @@ class Verdicts(NamedTuple):
     @classmethod
     def joined(cls, parts: "list[Verdicts]") -> "Verdicts":
         """Return the rows of all ``parts`` concatenated. A field that any part lacks is None."""
-        fields = [
+        fields: list = [
             None if any(array is None for array in arrays) else np.concatenate(arrays)
             for arrays in zip(*parts)
         ]
-        return cls._make(fields)
+        return cls(*fields)
 
     def of_rows(self, rows: Array) -> "Verdicts":
         """Return the verdicts of only the rows that an index array or a mask selects."""
-        return Verdicts._make(None if array is None else array[rows] for array in self)
+        fields: list = [None if array is None else array[rows] for array in self]
+        return Verdicts(*fields)
 
     @property
     def strengths(self) -> Array:

@@ -52,6 +52,8 @@ class ShowProgress:
                 show(rows_done, status)
 
             yield watch
+            if learner.solves:
+                show(fit.rows * fit.epochs, Message("named", name=""))
 
 
 @contextmanager

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import expit
 
+from rosenblatt.engine.losses import sigmoid
 from rosenblatt.engine.rows import Array
 from rosenblatt.engine.state import finite
 from rosenblatt.tasks.cutoff import Goal, Ranking
@@ -36,7 +36,7 @@ def _fit_sigmoids(scores: Array, targets: Array, weights: Array, centre: Array, 
     parameters = np.tile(centre, (scores.shape[1], 1))
     loss = losses(parameters)
     for _ in range(_MOST_STEPS):
-        probabilities = expit(parameters[:, 0] * scores + parameters[:, 1])
+        probabilities = sigmoid(parameters[:, 0] * scores + parameters[:, 1])
         errors = probabilities - targets
         curvatures = probabilities * (1 - probabilities)
         gradient = np.column_stack([weights @ (errors * scores), weights @ errors])
@@ -136,7 +136,7 @@ class LabelCalibration:
 
     def probabilities(self, scores: Array) -> Array:
         """Return the probability that each row has each label, for scores as (rows, labels)."""
-        return expit(self.log_odds(scores))
+        return sigmoid(self.log_odds(scores))
 
     def is_sound(self) -> bool:
         """Return whether a calibration read from a model file is valid."""

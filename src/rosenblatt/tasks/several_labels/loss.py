@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from math import exp, log, log1p
 
 import numpy as np
-from scipy.special import expit
 
 from rosenblatt.engine.loss_kernels import LossRow
-from rosenblatt.engine.losses import Loss
+from rosenblatt.engine.losses import Loss, sigmoid
 from rosenblatt.engine.rows import Array
 
 _RAREST = 1e-6  # keeps the starting log-odds finite
@@ -32,7 +31,7 @@ class LabelsLoss(Loss):
         return row.weight * total
 
     def inverse_link(self, scores: Array) -> Array:
-        return expit(scores)
+        return sigmoid(scores)
 
     def starting_score(self, mean_target: float) -> float:
         return log((mean_target + _RAREST) / (1 - mean_target + _RAREST))
@@ -41,5 +40,5 @@ class LabelsLoss(Loss):
         return (np.logaddexp(0, scores) - targets * scores).sum(axis=1)
 
     def curvatures(self, scores: Array, targets: Array) -> Array:
-        probabilities = expit(scores)
+        probabilities = sigmoid(scores)
         return probabilities * (1 - probabilities)

@@ -76,8 +76,6 @@ def best_smoothing(
     (outputs, rows) and the curvatures are (rows,), averaged over the outputs. ``weights`` are the curve's
     fitted weights, as (outputs, knots). ``variance`` is the prior variance of each of the curve's shapes.
     """
-    from scipy.linalg import lapack  # a slow import, which only the neurons' curves need
-
     hessian, linear_part = _quadratic(curve, values, residuals, weights)
     knots = len(curve.knots)
     basis = np.sqrt(variance) * curve.basis(knots)
@@ -90,10 +88,9 @@ def best_smoothing(
         used = len(sizes)
         precision = sizes * hessian[:used, :used] * sizes.T
         precision.flat[:: used + 1] += 1
-        cholesky, _ = lapack.dpotrf(precision, lower=True)
-        whitened, _ = lapack.dtrtrs(cholesky, sizes * linear_part[:used], lower=True)
-        explained = np.vdot(whitened, whitened) / 2
-        complexity = len(weights) * np.log(cholesky.diagonal()).sum()
+        slopes = sizes * linear_part[:used]
+        explained = np.vdot(slopes, np.linalg.solve(precision, slopes)) / 2
+        complexity = len(weights) * np.log(np.linalg.cholesky(precision).diagonal()).sum()
         return explained - complexity - smoothing.cost
 
     evidence = {smoothing: log_evidence(smoothing) for smoothing in _SMOOTH}
