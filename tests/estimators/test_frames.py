@@ -1,7 +1,5 @@
 """The table estimators on frames as programs really pass them."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,19 +32,35 @@ def test_an_integer_that_is_no_position_names_a_column():
 
 
 def test_a_stream_follows_a_setting_that_was_changed():
-    changed = TableClassifier().fit(X, y).set_params(estimator__half_life=50).partial_fit(X, 1 - y)
+    changed = TableClassifier("averaged").fit(X, y).set_params(estimator__half_life=50).partial_fit(X, 1 - y)
+    unchanged = TableClassifier("averaged").fit(X, y).partial_fit(X, 1 - y)
     assert changed.estimator_.half_life == 50
-    assert changed.score(X, 1 - y) > 0.7 > TableClassifier().fit(X, y).partial_fit(X, 1 - y).score(X, 1 - y)
+    assert changed.score(X, 1 - y) > 0.7 > unchanged.score(X, 1 - y)
     assert changed.partial_fit(X, y).estimator_.half_life == 50
 
 
-@pytest.mark.parametrize(("estimator", "is_spoiled"), [(AveragedPerceptron(), True), ("logistic", False)])
-def test_a_perceptron_says_that_it_learned_a_far_value(estimator, is_spoiled):
+def test_a_setting_reaches_the_default_learner_of_a_fit_and_of_a_stream():
+    neuron = TableClassifier(terms="linear").fit(X, y).set_params(estimator__alpha=7)
+    assert neuron.partial_fit(X, y).estimator_.alpha == 7
+    perceptron = TableClassifier().partial_fit(X, y).set_params(estimator__random_state=5)
+    assert isinstance(perceptron.partial_fit(X, y).estimator_, AveragedPerceptron)
+    assert perceptron.estimator_.random_state == 5
+
+
+def test_a_stream_refuses_the_setting_of_another_learner():
+    model = TableClassifier(terms="linear").fit(X, y).set_params(estimator__half_life=50)
+    with pytest.raises(ValueError, match="is LogisticNeuron.*'averaged'.*call fit"):
+        model.partial_fit(X, y)
+    assert model.fit(X, y).estimator_.half_life == 50
+
+
+@pytest.mark.parametrize("estimator", ["averaged", "logistic"])
+def test_a_far_value_is_named_and_spoils_no_stream(estimator):
     model = TableClassifier(estimator).fit(X, y)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        model.partial_fit(X[:1] * 1e6, y[:1])
-    assert any("can spoil" in str(warning.message) for warning in caught) == is_spoiled
+    before = model.score(X, y)
+    with pytest.warns(UserWarning, match="far from all others"):
+        model.partial_fit(X[:1] * 1e6, 1 - y[:1])
+    assert model.partial_fit(X[1:50], y[1:50]).score(X, y) > before - 0.02
 
 
 def test_true_is_1_only_in_a_column_of_flags():

@@ -87,13 +87,22 @@ class TableBase(EstimatorBase, SeedOptions, ModelOptions):
         estimator = params.get("estimator", self.estimator)
         nested = [name.removeprefix("estimator__") for name in params if name.startswith("estimator__")]
         if nested and isinstance(estimator, str | None):
-            algorithm = estimator or implied_algorithm(nested, self._task)
-            if algorithm is None:
-                algorithm = self._task.neuron
+            algorithm = estimator or self._fitted_algorithm(nested) or implied_algorithm(nested, self._task)
+            algorithm = algorithm or self._task.neuron
+            if estimator is None and algorithm == self._task.neuron:
                 params.setdefault("terms", self.terms or "auto")
             learner = learner_named(algorithm, LearnerOptions(), self._task)
             params["estimator"] = _array_estimator_for(learner, self._task)
         return super().set_params(**params)
+
+    def _fitted_algorithm(self, setting_names: list[str]) -> str | None:
+        """Return the name of the fitted model's algorithm, if there is one and it has all these settings."""
+        if not self.__sklearn_is_fitted__():
+            return None
+        learner = self._fitted().learner
+        if not set(setting_names).issubset(learner.setting_names()):
+            return None
+        return algorithms.of(learner).name
 
     def _asked_learner(self) -> Learner | None:
         """Return the learner that the parameter ``estimator`` asks for, or None to leave it to training."""

@@ -124,13 +124,25 @@ def learner_named(algorithm: str, overrides: LearnerOptions, task: type[Task]) -
     return _overridden(learner, _given_settings(overrides), shown_name)
 
 
-def _learner_of_stream(base: Model, asked: Learner) -> Learner:
-    """Return the learner that a stream has used so far, with any settings that have been changed since."""
-    asked_before: Learner = DEFAULT_LEARNER
-    if base.settings and base.settings.learner:
-        asked_before = base.settings.learner
+def _learner_of_stream(base: Model, settings: Settings) -> Learner:
+    """Return the learner that a stream has used so far, with any settings that have been changed since.
+
+    A change to another kind of learner is refused, since it could not take effect.
+    """
+    asked = settings.learner or DEFAULT_LEARNER
     learner_type = type(base.learner)
-    if type(asked) is not learner_type or type(asked_before) is not learner_type:
+    asked_before = base.settings.learner if base.settings else None
+    if type(asked) is not learner_type:
+        is_new_wish = (
+            settings.learner and settings.algorithm != AUTO and type(asked) is not type(asked_before)
+        )
+        if is_new_wish:
+            running = algorithms.of(base.learner).class_name_for(base.task.estimator_kind)
+            raise Refusal("stream_algorithm", running=running, asked=algorithms.of(asked).name)
+        return base.learner
+    if asked_before is None:
+        asked_before = DEFAULT_LEARNER if learner_type is type(DEFAULT_LEARNER) else learner_type()
+    if type(asked_before) is not learner_type:
         return base.learner
     before = asked_before.settings()
     changes = {name: value for name, value in asked.settings().items() if value not in (before[name], "auto")}
@@ -158,7 +170,7 @@ def _continued(request: Request, base: Model, task: type[Task]) -> Learner:
     """Return the learner that goes on from a base model, with any settings that were given anew."""
     settings = request.settings
     if request.is_stream:
-        return _learner_of_stream(base, settings.learner or DEFAULT_LEARNER)
+        return _learner_of_stream(base, settings)
     learner = _learner_of_base(base, settings.algorithm)
     shown_name = algorithms.of(learner).class_name_for(task.estimator_kind)
     return _overridden(learner, _given_settings(request.overrides), shown_name)
