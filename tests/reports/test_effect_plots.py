@@ -24,7 +24,7 @@ def table():
 
 def test_the_figures_show_the_models_own_reasons():
     X, y = table()
-    model = TableRegressor(terms="pairs").fit(X, y)
+    model = TableRegressor(terms="pairs", link="identity").fit(X, y)
     by_title = {ax.get_title(): ax for ax in plots.effects(model, lang="en")}
     assert set(by_title) == set(model.term_names_) == {"age", "plan", "age & plan"}
     ages, drawn = by_title["age"].lines[0].get_data()

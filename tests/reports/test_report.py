@@ -7,7 +7,10 @@ import pytest
 from samples import churn, customers, houses, noisy, write_csv, write_libsvm
 
 from rosenblatt.display import style
+from rosenblatt.messages import Message
+from rosenblatt.presenters.classes import cutoffs
 from rosenblatt.reports import charts
+from rosenblatt.wording.words import Words
 
 CASES = Path(__file__).parent.parent / "cases/decisions"
 
@@ -102,7 +105,7 @@ def test_curves_categories_calendars_and_pairs_are_drawn(cli):
     days = np.datetime64("2023-01-02") + rng.integers(700, size=900)
     y = 2 * a * b + (side == "north") + 3 * ~np.is_busday(days) > 1
     write_csv("t", [["a", "b", "side", "day", "y"], *zip(a, b, side, days, y)])
-    cli("train t --terms pairs --report page.html")
+    cli("train t --terms pairs --time none --report page.html")
     figures = figures_of("page.html")
     assert "log-odds of True" in figures["a"] and "log-odds of True" in figures["day: trend"]
     assert "Sat" in figures["day: weekday"]
@@ -191,7 +194,8 @@ def test_curves_are_suggested_unless_the_line_is_nearly_perfect(cli):
     xs = np.random.default_rng(0).normal(size=300)
     write_csv("straight", [["x", "y"], *((x + np.sign(x), x > 0) for x in xs)])
     write_csv("bent", [["x", "y"], *((x, abs(x) > 0.7) for x in xs)])
-    assert "--terms auto" in cli("train bent") and "--terms auto" not in cli("train straight")
+    assert "--terms auto" in cli("train bent --algorithm averaged")
+    assert "--terms auto" not in cli("train straight --algorithm averaged") + cli("train bent")
 
 
 def test_on_noise_no_column_is_said_to_matter(cli):
@@ -222,6 +226,18 @@ def test_the_report_says_whom_to_pick_and_what_a_cutoff_costs(cli):
     assert f" {taken} (10.0%) " in page and "Its goal was to find 90% of the 'yes' rows." in page
     assert set(re.findall(r"(\S+) \(in use\)", page)) == {f"{facts['cutoff']:.6g}"}
     assert "--sort --limit 100" in page and "gives up accuracy on purpose" in page.partition("recall")[0]
+
+
+def test_a_budget_is_not_called_all_right_or_all_wrong_if_its_counts_differ():
+    lines = [(0.1, 1.0, 0.004), (0.2, 0.996, 0.5), (0.5, 0.004, 0.997)]
+    budgets = [
+        {"share": share, "precision": precision, "recall": recall, "cutoff": 1 - share}
+        for share, precision, recall in lines
+    ]
+    facts = {"scored_on": Message("on_test"), "rows": 10_000, "positive": "yes", "cutoff": None}
+    (table,) = cutoffs.budgets({**facts, "budgets": budgets, "cutoffs": []}, Words("en"))
+    shown = [row[1:3] for row in table.rows]
+    assert shown == [["1,000 (100%)", "<1%"], ["1,992 (>99%)", "50%"], ["20 (<1%)", ">99%"]]
 
 
 def test_a_network_of_amounts_has_summaries_and_a_curve_in_the_amounts_unit(cli, monkeypatch):

@@ -99,6 +99,25 @@ def test_a_pair_has_a_sentence_on_its_highest_and_lowest_cell(cli):
     assert "<li>plan & town: Together they add most" in page
 
 
+def test_a_phone_breaks_no_heading_of_a_pair_inside_a_word(browser):
+    rng = np.random.default_rng(0)
+    contract = rng.choice(["Quarterly", "Permanent", "Temporary"], 400)
+    payment = rng.choice(["Electronic check", "Automatic transfer", "Mailed check", "Credit card"], 400)
+    y = (contract == "Quarterly") * (payment == "Credit card") * 4.0 + rng.normal(0, 0.1, 400)
+    report({"contract": contract, "payment": payment, "y": y}, terms="pairs")
+    browser.set_viewport_size({"width": 390, "height": 700})
+    browser.goto(Path("page.html").resolve().as_uri())
+    breaks = browser.evaluate("""() => [...document.querySelectorAll('figure :is(th, .words)')].flatMap(
+      cell => [...cell.textContent.matchAll(/\\w+/g)].map(word => {
+        const range = new Range();
+        range.setStart(cell.firstChild, word.index);
+        range.setEnd(cell.firstChild, word.index + word[0].length);
+        return [word[0], range.getClientRects().length];
+      }))""")
+    assert {"Electronic", "Quarterly"} <= dict(breaks).keys()
+    assert {lines for _, lines in breaks} == {1}
+
+
 @pytest.mark.parametrize(
     "classes, rows, wrong, verdict",
     [
@@ -117,6 +136,16 @@ def test_the_verdict_on_few_rows_agrees_with_its_figures(cli, classes, rows, wro
     assert (
         verdict in Path("page.html").read_text("utf-8").partition('class="summary"')[2].partition("</p>")[0]
     )
+
+
+@pytest.mark.parametrize("is_predictable", [True, False])
+def test_the_verdict_on_a_few_large_amounts_agrees_with_its_figures(is_predictable):
+    rng = np.random.default_rng(0)
+    kinds = np.where(np.arange(400) % 25 == 0, "rare", "usual")
+    is_large = kinds == "rare" if is_predictable else rng.permutation(kinds) == "rare"
+    y = 4.0 * is_large + rng.normal(0, 0.03, 400)
+    result, page = report({"kind": kinds, "noise": rng.normal(size=400), "y": y}, terms="linear")
+    assert (result.scores["r2"] > 0.9) == is_predictable == ("is clearly better" in page)
 
 
 def test_compare_puts_the_best_first_and_marks_its_ties():

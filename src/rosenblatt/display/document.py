@@ -53,7 +53,7 @@ class Grid:
     # In HTML, the tint of the cell at (row, column), from -1 for orange to 1 for blue.
     shades: dict[tuple[int, int], float] = field(default_factory=dict)
     wide: bool = False  # on a phone, each row becomes a block
-    wraps: bool = False  # on a phone, a cell may break between its words
+    wraps: bool = False  # on a phone, cells break between their words
 
 
 @dataclass

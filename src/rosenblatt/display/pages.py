@@ -9,7 +9,7 @@ from rosenblatt.display.document import Document
 
 _COMMON = "rosenblatt.display"
 _LONG_WORD = re.compile(r"[^\s-]{15}|[가-힣]{8}")
-_FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]{1,20})")
+_UNBROKEN = re.compile(r"((?<![\w-])--[a-z][a-z-]{1,20}|× \d[\d.,]{0,20})")  # a flag or a factor
 
 # A notebook's own style aligns every cell to the right, and knows nothing of marked rows.
 _NOTEBOOK_STYLE = (
@@ -29,7 +29,7 @@ def _templates(package: str) -> Environment:
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters["around_flags"] = _FLAG.split
+    templates.filters["around_unbroken"] = _UNBROKEN.split
     templates.tests["with_long_word"] = lambda text: bool(_LONG_WORD.search(str(text)))
     return templates
 

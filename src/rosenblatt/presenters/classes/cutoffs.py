@@ -62,6 +62,15 @@ def file_rows(facts: dict) -> int:
     return facts.get("training_rows", facts["rows"]) if is_training_file else facts["rows"]
 
 
+def _whole_percent(share: float) -> str:
+    """Format a share as a whole percentage, without rounding it to none or to all."""
+    if 0 < share <= 0.005:
+        return "<1%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{share:.0%}"
+
+
 def budgets(facts: dict, say: Words) -> Document:
     """Return the table of budgets as counts of the file's rows, and a sentence on the line in use."""
     total = file_rows(facts)
@@ -79,8 +88,8 @@ def budgets(facts: dict, say: Words) -> Document:
         rows.append(
             [
                 say("count_and_share", taken, percent(line["share"])),
-                say("count_and_share", right, f"{line['precision']:.0%}"),
-                f"{line['recall']:.0%}",
+                say("count_and_share", right, _whole_percent(line["precision"])),
+                _whole_percent(line["recall"]),
                 _threshold_cell(line, "cutoff", facts, say),
             ]
         )

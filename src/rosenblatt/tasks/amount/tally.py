@@ -18,6 +18,9 @@ from rosenblatt.tasks.targets import Labelled
 from rosenblatt.wording.words import without_exponent
 
 _ROUNDING = 1e-12  # a variance below this share of the mean square is rounding error
+# A model has a wide lead if, on this many rows, its errors are surely under this share of the mean's.
+_WIDE_LEAD_ROWS = 20
+_WIDE_LEAD = 0.5
 
 
 class AmountTally(Tally):
@@ -110,6 +113,19 @@ class AmountTally(Tally):
             "coverage": means.get("covered"),
         }
 
+    def _has_wide_lead(self) -> bool:
+        """Return whether the errors are far below those of guessing the mean.
+
+        That shows a gain which ranks miss, where most amounts are alike and the model finds the few others.
+        """
+        means = self._means()
+        _, highest_mae = self._size_interval(means["absolute"], means["squared"])
+        return (
+            self.rows >= _WIDE_LEAD_ROWS
+            and highest_mae < _WIDE_LEAD * means["absolute_from_mean"]
+            and means["squared"] < _WIDE_LEAD * means["squared_from_mean"]
+        )
+
     def summary(self, sample: ScoreSample) -> Facts:
         means = self._means()
         mse = means["squared"]
@@ -129,6 +145,6 @@ class AmountTally(Tally):
             "mean": self._column.mean,
             "baseline_rmse": sqrt(means.get("squared_from_cycle", baseline_mse)),
             "baseline_mae": means.get("absolute_from_cycle", means["absolute_from_mean"]),
-            "beats_guessing": is_clearly_correlated and mse < baseline_mse,
+            "beats_guessing": (is_clearly_correlated or self._has_wide_lead()) and mse < baseline_mse,
             "mean_range": means.get("range"),
         }
