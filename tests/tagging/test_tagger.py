@@ -41,6 +41,18 @@ def test_it_learns_and_every_run_gives_the_same_model(tagger):
         )
 
 
+def test_what_was_tagged_before_changes_no_answer(tagger):
+    """Sums are cached from call to call. These made-up words fill that cache, so that it starts afresh."""
+    made_up = [[f"{word}{n}" for word in TEST[0][0]] for n in range(9_000)]
+    used = pickle.loads(pickle.dumps(tagger))
+    size = len(pickle.dumps(used))
+    for sentences in (TEST[0], made_up, made_up[-9:] + TEST[0]):
+        unused = pickle.loads(pickle.dumps(used))
+        assert used.confidence(sentences) == unused.confidence(sentences[::-1])[::-1]
+        assert [tag for _, tag in used.tag(sentences[0])] == unused.predict(sentences[:1])[0]
+    assert len(pickle.dumps(used)) == size  # a pickle holds no cache
+
+
 def test_odd_sentences(tagger):
     assert [len(tags) for tags in tagger.predict([["owls", "", "hunt"], [], ["\0", "😀", "\ud800"]])] == [
         3,

@@ -375,8 +375,7 @@ class TaggerModel:
         needs_only_spelling = not (self.extra_names or self.cells or self.lexicon or self.vectors)
         if decoder and needs_only_spelling and type(tokens) is list and len(tokens) <= limits.SENTENCE_TOKENS:
             # A plain list of words skips the checks of ``predict``, which take as long as the tagging.
-            batch = TokenBatch(tokens, np.array([len(tokens)]), len(tokens))
-            tag_numbers = decoder.decode(batch).tolist()
+            tag_numbers = decoder.decode_sentence(tokens).tolist()
             return list(zip(tokens, map(self.tag_names.__getitem__, tag_numbers)))
         (tokens,) = as_lists([tokens])
         (tags,) = self.predict([tokens])

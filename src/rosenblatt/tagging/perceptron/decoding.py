@@ -7,6 +7,7 @@ sentence, and column 0 for its end.
 from typing import NamedTuple
 
 import numpy as np
+from numba import uintp
 
 from rosenblatt.engine.jit import part
 from rosenblatt.engine.lanes import LANES, larger, load, splat, store
@@ -23,7 +24,7 @@ _BEAM_WIDTH = 12
 class Lattice(NamedTuple):
     """The state of Viterbi's search: arrays with a row for each token, and a column for each tag kept."""
 
-    tags: Array
+    tags: Array  # filled only for a beam: see ``_tag_in``
     path_scores: Array  # the score of the best path that ends in this tag at this token
     tag_scores: Array  # the score of the tag itself at this token
 
@@ -38,6 +39,20 @@ def empty_lattice(token_count: int, tag_count: int) -> Lattice:
 def padded(tag_count: int) -> int:
     """Return the number of tags, rounded up to fill whole SIMD vectors."""
     return (tag_count + LANES - 1) // LANES * LANES
+
+
+@part
+def _higher(left: np.float32, right: np.float32) -> np.float32:
+    """Return the higher of two scores. It is one instruction, since unlike ``max`` it has no case for NaN."""
+    return left if left > right else right
+
+
+@part
+def _tag_in(lattice: Lattice, token: int, slot: int, tag_count: int) -> int:
+    """Return the tag that a slot holds at a token. Without a beam, a slot's number is its tag."""
+    if lattice.tags.shape[1] == tag_count:
+        return slot
+    return lattice.tags[uintp(token), uintp(slot)]
 
 
 @part
@@ -74,45 +89,48 @@ def advance(
         else:
             best = splat(_LOWEST)
             for slot in range(beam_width):
-                row_start = (lattice.tags[token - 1, slot] + 1) * (tag_count + 1)
+                row_start = (_tag_in(lattice, token - 1, slot, tag_count) + 1) * (tag_count + 1)
                 step = load(transitions, row_start + 1 + tag, tag_count - tag)
-                best = larger(best, splat(lattice.path_scores[token - 1, slot]) + step)
+                best = larger(best, splat(lattice.path_scores[uintp(token - 1), slot]) + step)
         store(path_scores, tag, LANES, best + load(tag_scores, tag, LANES))
     if is_last:
         for tag in range(tag_count):
             path_scores[tag] += transitions[tag + 1, 0]
             tag_scores[tag] += transitions[tag + 1, 0]
 
+    # Subtracting the peak keeps a long sentence from losing precision.
     if beam_width == tag_count:
         peak = _LOWEST
         for tag in range(tag_count):
-            lattice.tags[token, tag] = tag
-            peak = max(peak, path_scores[tag])
+            peak = _higher(peak, path_scores[tag])
+        for tag in range(0, tag_count, LANES):
+            place = token * tag_count + tag
+            store(lattice.path_scores, place, tag_count - tag, load(path_scores, tag, LANES) + splat(-peak))
+            store(lattice.tag_scores, place, tag_count - tag, load(tag_scores, tag, LANES))
     else:
         _keep_best_tags(path_scores, tag_count, lattice.tags, token)
         peak = path_scores[lattice.tags[token, 0]]
-
-    # Subtracting the peak keeps a long sentence from losing precision.
-    for slot in range(beam_width):
-        lattice.path_scores[token, slot] = path_scores[lattice.tags[token, slot]] - peak
-        lattice.tag_scores[token, slot] = tag_scores[lattice.tags[token, slot]]
+        for slot in range(beam_width):
+            lattice.path_scores[token, slot] = path_scores[lattice.tags[token, slot]] - peak
+            lattice.tag_scores[token, slot] = tag_scores[lattice.tags[token, slot]]
 
 
 @part
 def trace_back(transitions: Array, lattice: Lattice, path: Array) -> None:
     """Write a sentence's best sequence of tags into ``path``, going backwards through a filled lattice."""
+    tag_count = len(transitions) - 1
     for token in range(len(path) - 1, -1, -1):
         is_last = token + 1 == len(path)
         next_column = 0 if is_last else path[token + 1] + 1
         best_score = _LOWEST
-        best_tag = lattice.tags[token, 0]
+        best_tag = _tag_in(lattice, token, 0, tag_count)
         for slot in range(lattice.tags.shape[1]):
-            tag = lattice.tags[token, slot]
-            score = lattice.path_scores[token, slot]
+            tag = _tag_in(lattice, token, slot, tag_count)
+            score = lattice.path_scores[uintp(token), slot]
             if not is_last:  # the last token's scores already include the transition to the end
-                score += transitions[tag + 1, next_column]
+                score += transitions[uintp(tag + 1), uintp(next_column)]
             best_tag = tag if score > best_score else best_tag
-            best_score = max(best_score, score)
+            best_score = _higher(best_score, score)
         path[token] = best_tag
 
 
@@ -134,7 +152,7 @@ def find_margins(transposed: Array, lattice: Lattice, path: Array, margins: Arra
             else:
                 best = splat(_LOWEST)
                 for slot in range(beam_width):
-                    row_start = (tags[token + 1, slot] + 1) * (tag_count + 1)
+                    row_start = (_tag_in(lattice, token + 1, slot, tag_count) + 1) * (tag_count + 1)
                     step = load(transposed, row_start + 1 + tag, tag_count - tag)
                     best = larger(best, step + splat(tag_scores[token + 1, slot]))
             store(rest, tag, LANES, best)
@@ -142,8 +160,9 @@ def find_margins(transposed: Array, lattice: Lattice, path: Array, margins: Arra
         winner = _LOWEST
         runner_up = _LOWEST
         for slot in range(beam_width):
-            whole_score = path_scores[token, slot] + rest[tags[token, slot]]
-            if tags[token, slot] == path[token]:
+            tag = _tag_in(lattice, token, slot, tag_count)
+            whole_score = path_scores[token, slot] + rest[tag]
+            if tag == path[token]:
                 winner = whole_score
             else:
                 runner_up = max(runner_up, whole_score)
@@ -151,4 +170,4 @@ def find_margins(transposed: Array, lattice: Lattice, path: Array, margins: Arra
 
         # From now on, this row scores the sentence from this token to its end.
         for slot in range(beam_width):
-            tag_scores[token, slot] += rest[tags[token, slot]] - winner
+            tag_scores[token, slot] += rest[_tag_in(lattice, token, slot, tag_count)] - winner

@@ -1,10 +1,11 @@
 """Tagging with finished weights, which are frozen into the form that tags quickest.
 
 Two things make it quick. Most templates look at a single word, so the sum of their weights is worked out once
-for each word and offset, and then cached. And tokens are scored in blocks, whose lookups are all queued
-before any is carried out, so that their waits for memory overlap.
+for each word and offset, and then cached from call to call. And tokens are scored in blocks, whose lookups
+are all queued before any is carried out, so that their waits for memory overlap.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,15 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64, uintp
 
-from rosenblatt.engine.jit import kernel, part
+from rosenblatt.engine.jit import bound, kernel, part
 from rosenblatt.engine.lanes import LANES, load, splat, store
-from rosenblatt.engine.threads import usable_cores
-from rosenblatt.tagging.features import templates
-from rosenblatt.tagging.features.batches import ExtraFeatures, TokenBatch
+from rosenblatt.tagging.features import hashing, templates
+from rosenblatt.tagging.features.batches import NO_EXTRAS, ExtraFeatures, TokenBatch
 from rosenblatt.tagging.perceptron import decoding
 from rosenblatt.tagging.perceptron.index import look_up, prefetch_key, table_of
 from rosenblatt.tagging.perceptron.keys import feature_key, view_at
-from rosenblatt.tagging.perceptron.pool import FeatureWeights, add_scores, pool_of, prefetch_weights
+from rosenblatt.tagging.perceptron.pool import FeatureWeights, add_scores, frozen_pool_of, prefetch_weights
 
 Array = np.ndarray
 NO_MARGINS = np.zeros(0, np.float32)  # tells a decoder that no margins are wanted
@@ -29,9 +29,11 @@ _BLOCK_TOKENS = 32
 # The rows of scores: one for each token of a block, then a buffer for Viterbi, then the cached sums.
 _VITERBI_ROW = _BLOCK_TOKENS
 _FIRST_CACHED_ROW = _BLOCK_TOKENS + 1
-_CACHED_FLOATS = 2**20  # 4 MB of cached sums
+_CACHED_FLOATS = 2**19  # 2 MB of cached sums, for each thread that tags
 _GROUP_STRIDE = 0x9E3779B1  # a large odd number, which gives a word another cache slot for each offset
 _TWO_THREADS_FROM = 5_000  # tokens. For fewer, starting a thread costs more than it saves
+_KEPT_WORKSPACES = 4
+_KEPT_LATTICE_TOKENS = 256  # a longer sentence gets a lattice of its own, which is freed afterwards
 _LARGEST_WEIGHT = 6e4  # about the largest 16-bit float
 
 
@@ -53,15 +55,18 @@ class _TaggingBuffers(NamedTuple):
     group_rows: Array  # for each token of the block and each group of templates, the row with their sum
     queue: Array  # flat pairs of (a feature's key, the row that its weights are added to)
     cache: Array  # flat pairs of (the hash of a word and a group, the row with their sum)
+    cached_count: Array  # a single number: how many rows hold cached sums
 
 
 @part
 def _buffers_in(rows: Array, integers: Array, model: _FrozenArrays) -> _TaggingBuffers:
-    """Cut the kernel's three integer buffers from one array. Allocating each would cost a sentence's time."""
+    """Cut the kernel's integer buffers from one array, since each argument adds to the time of a call."""
     queue_start = _BLOCK_TOKENS * len(model.groups)
     cache_start = queue_start + 2 * _BLOCK_TOKENS * len(model.template_table)
     group_rows = integers[:queue_start]
-    return _TaggingBuffers(rows, group_rows, integers[queue_start:cache_start], integers[cache_start:])
+    return _TaggingBuffers(
+        rows, group_rows, integers[queue_start:cache_start], integers[cache_start:-1], integers[-1:]
+    )
 
 
 @part
@@ -180,11 +185,11 @@ def _tag_sentences(
     """Write the best tag of each token into ``path``, and its margin into ``margins`` unless that is empty.
 
     The first sentence begins at the token ``start``, and ``ends`` says where each sentence ends.
-    ``lattice``, ``rows`` and ``integers`` are working space.
+    ``lattice``, ``rows`` and ``integers`` are a ``_Workspace``'s.
     """
     buffers = _buffers_in(rows, integers, model)
     viterbi_row = rows[_VITERBI_ROW]
-    free_row = _FIRST_CACHED_ROW
+    free_row = _FIRST_CACHED_ROW + buffers.cached_count[0]
     for end in ends:
         for block_start in range(start, end, _BLOCK_TOKENS):
             block_size = min(_BLOCK_TOKENS, end - block_start)
@@ -198,10 +203,44 @@ def _tag_sentences(
         if len(margins):
             decoding.find_margins(model.transposed, lattice, path[start:end], margins[start:end], viterbi_row)
         start = end
+    buffers.cached_count[0] = free_row - _FIRST_CACHED_ROW
 
 
 def _as_float16(weights: Array) -> Array:
     return weights.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT).astype(np.float16)
+
+
+class _Workspace:
+    """One thread's working space. Its cache of sums stays true for as long as the model's weights do."""
+
+    def __init__(self, model: _FrozenArrays) -> None:
+        self._tag_count = len(model.transitions) - 1
+        width = decoding.padded(self._tag_count)
+        group_count = len(model.groups)
+        cached_rows = max(_BLOCK_TOKENS * group_count, _CACHED_FLOATS // width)
+        cache_slots = 2 ** cached_rows.bit_length()
+        block_integers = _BLOCK_TOKENS * (group_count + 2 * len(model.template_table))
+        self.rows = np.empty((_FIRST_CACHED_ROW + cached_rows, width), np.float32)
+        self.integers = np.zeros(block_integers + 2 * cache_slots + 1, np.int64)
+        self.kernel: Callable | None = None  # the tagging kernel, bound to the types of a plain sentence
+        self._lattice = decoding.empty_lattice(_KEPT_LATTICE_TOKENS, self._tag_count)
+
+    def lattice_for(self, token_count: int) -> decoding.Lattice:
+        """Return a lattice with room for a sentence of ``token_count`` tokens."""
+        if token_count <= _KEPT_LATTICE_TOKENS:
+            return self._lattice
+        return decoding.empty_lattice(token_count, self._tag_count)
+
+
+class _IdleWorkspaces(list[_Workspace]):
+    """The workspaces that no thread is using. A copy or a pickle has none."""
+
+    def keep(self, space: _Workspace) -> None:
+        if len(self) < _KEPT_WORKSPACES:
+            self.append(space)
+
+    def __reduce__(self) -> tuple:
+        return _IdleWorkspaces, ()
 
 
 class FrozenDecoder:
@@ -219,16 +258,17 @@ class FrozenDecoder:
         rounded = replace(weights, weights=_as_float16(weights.weights))
         self.weights = rounded.where(rounded.weights != 0)
         self.transitions = _as_float16(transitions)
-        pool = pool_of(self.weights, len(transitions) - 1)
+        handles, floats = frozen_pool_of(self.weights, len(transitions) - 1)
         constrained = np.where(allowed, self.transitions.astype(np.float32), decoding.FORBIDDEN)
         self._arrays = _FrozenArrays(
             template_table=template_table,
             groups=templates.one_word_groups(template_table),
-            handle_table=table_of(self.weights.keys, pool.handles[1:]),
-            floats=pool.floats,
+            handle_table=table_of(self.weights.keys, handles),
+            floats=floats,
             transitions=constrained,
             transposed=constrained.T.copy(),
         )
+        self._idle = _IdleWorkspaces()
 
     def decode(self, batch: TokenBatch, margins: Array = NO_MARGINS, views: Array | None = None) -> Array:
         """Return the number of the best tag for each token of the batch.
@@ -239,7 +279,8 @@ class FrozenDecoder:
         if views is None:
             views = batch.views()
         path = np.empty(len(views), np.int32)
-        if len(views) < _TWO_THREADS_FROM or len(batch.ends) == 1 or usable_cores() == 1:
+        # The cores are not counted, since loading the library that does so takes longer than a batch.
+        if len(views) < _TWO_THREADS_FROM or len(batch.ends) == 1:
             self._tag(batch, views, 0, batch.ends, path, margins)
             return path
 
@@ -253,23 +294,48 @@ class FrozenDecoder:
             second_half.result()
         return path
 
+    def decode_sentence(self, tokens: list[str]) -> Array:
+        """Return the number of the best tag for each word, for a tagger that looks only at spelling."""
+        views = hashing.views_of(tokens)
+        path = np.empty(len(tokens), np.int32)
+        ends = np.array([len(tokens)], np.int64)
+        space = self._take_workspace()
+        lattice = space.lattice_for(len(tokens))
+        arguments = (
+            self._arrays,
+            views,
+            0,
+            ends,
+            NO_EXTRAS,
+            lattice,
+            space.rows,
+            space.integers,
+            path,
+            NO_MARGINS,
+        )
+        if space.kernel is None:
+            space.kernel = bound(_tag_sentences, *arguments)
+        space.kernel(*arguments)
+        self._idle.keep(space)
+        return path
+
+    def _take_workspace(self) -> _Workspace:
+        """Return working space that no other thread has: one that an earlier call left, or else a new one."""
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return _Workspace(self._arrays)
+
     def _tag(
         self, batch: TokenBatch, views: Array, start: int, ends: Array, path: Array, margins: Array
     ) -> None:
-        """Allocate one thread's working space, and tag the batch's sentences from the token ``start`` on.
+        """Tag the batch's sentences from the token ``start`` on, in this thread.
 
         ``ends`` says where each of those sentences ends. The results go into ``path`` and ``margins``.
         """
-        model = self._arrays
-        tag_count = len(self.transitions) - 1
-        width = decoding.padded(tag_count)
-        group_count = len(model.groups)
-        most_cached_words = max(_BLOCK_TOKENS, _CACHED_FLOATS // width // max(group_count, 1))
-        cached_rows = min(len(views), most_cached_words) * group_count
-        cache_slots = 2 ** cached_rows.bit_length()
-        block_integers = _BLOCK_TOKENS * (group_count + 2 * len(model.template_table))
-
-        rows = np.empty((_FIRST_CACHED_ROW + cached_rows, width), np.float32)
-        integers = np.zeros(block_integers + 2 * cache_slots, np.int64)
-        lattice = decoding.empty_lattice(batch.longest, tag_count)
-        _tag_sentences(model, views, start, ends, batch.extras, lattice, rows, integers, path, margins)
+        space = self._take_workspace()
+        lattice = space.lattice_for(batch.longest)
+        _tag_sentences(
+            self._arrays, views, start, ends, batch.extras, lattice, space.rows, space.integers, path, margins
+        )
+        self._idle.keep(space)

@@ -242,6 +242,10 @@ class NltkDecoder:
         _tag_greedily(self._arrays, codes, starts, batch.ends, path, scores, margins)
         return path
 
+    def decode_sentence(self, tokens: list[str]) -> Array:
+        """Return the number of the best tag for each word of one sentence."""
+        return self.decode(TokenBatch(tokens, np.array([len(tokens)]), len(tokens)))
+
 
 def paths_in(folder: str | os.PathLike, lang: str) -> list[Path]:
     """Return the paths of the three JSON files in which NLTK keeps its tagger for a language, such as eng."""

@@ -29,6 +29,7 @@ SLACK = 16  # adding one weight takes at most 2 x tags + SLACK floats of the poo
 # A list may always have this many pairs, and otherwise one pair for every _TAGS_PER_PAIR tags.
 _SHORT_LIST = 4
 _TAGS_PER_PAIR = 8
+_MOST_ALL_DENSE_TAGS = 24
 _ABSENT = -1  # the position of a weight that a feature does not have
 
 
@@ -221,6 +222,20 @@ def pool_of(flat: FeatureWeights, tag_count: int) -> WeightPool:
     totals = np.zeros(len(flat.tags)) if flat.totals is None else flat.totals
     _fill(pool, counts, flat.tags.astype(np.int64), flat.weights.astype(np.float32), totals, tag_count)
     return pool
+
+
+def frozen_pool_of(flat: FeatureWeights, tag_count: int) -> tuple[Array, Array]:
+    """Return each feature's handle, and the pool's floats, for weights that will only be read.
+
+    With few tags every feature is dense. That takes little more room, and adding it mispredicts no branch.
+    """
+    if tag_count > _MOST_ALL_DENSE_TAGS:
+        pool = pool_of(flat, tag_count)
+        return pool.handles[1:], pool.floats
+    starts = np.arange(len(flat.keys), dtype=np.int64) * tag_count
+    floats = np.zeros(len(starts) * tag_count, np.float32)
+    floats[np.repeat(starts, flat.counts) + flat.tags] = flat.weights
+    return (starts << _START_SHIFT) | _DENSE_BIT | tag_count, floats
 
 
 def enlarged(pool: WeightPool, feature_count: int = 0, free_floats: int = 0) -> WeightPool:
