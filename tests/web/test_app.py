@@ -476,6 +476,17 @@ def test_libreoffice_shows_a_filled_workbook_with_its_formats_and_no_formula(pag
     assert rows[38][:5] == ["0038", "38%", "=1+0", "a", "model"] and int(rows[38][5]) > 50
 
 
+def test_a_list_of_the_training_files_rows_keeps_their_formats(page):
+    workbook = (Path(__file__).parent.parent / "cases" / "tables" / "formats.xlsx").read_bytes()
+    project = "/projects/" + page("POST", "/projects/from-data", content=workbook, name="f.xlsx").json()["id"]
+    page.train(project)
+    listed = page.save(page.ranked(project, rows="not_positive")["path"] + "/workbook")
+    header, first, *_ = openpyxl.load_workbook(listed).active
+    formats = {title.value: cell.number_format for title, cell in zip(header, first)}
+    assert header[0].value == "Rank" and header[2].value == "Customer no"
+    assert [formats[name] for name in ("Customer no", "Discount", "Fee")] == ["0000000", "0%", '"$"#,##0.00']
+
+
 def test_the_flags(cli, monkeypatch):
     opened = queue.Queue()
     monkeypatch.setattr(webbrowser, "open", opened.put)

@@ -215,12 +215,18 @@ class _Sheet:
         self._row = 0
         self._last_column = len(first_cells) - 1
         self._formats: dict[NumberFormat, Any] = {}
-        title_format = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bottom": 1})
+        of_title = {"bold": True, "text_wrap": True, "valign": "top", "bottom": 1}
+        over_numbers = book.add_format(of_title | {"align": "right", "indent": 2})  # clear of its button
+        over_text = book.add_format(of_title | {"align": "left", "indent": 1})
+        of_text = book.add_format({"align": "left", "indent": 1})  # clear of a number on its left
         for column, (title, cells) in enumerate(first_cells.items()):
             title_width = min(_text_width(title) + 2, _WIDEST_TITLE)  # with room for the filter's button
             width = max(title_width, _NARROWEST_COLUMN, *map(_cell_width, cells[:_MEASURED_ROWS]))
-            self._sheet.set_column(column, column, min(width + 2, _WIDEST_COLUMN))
-            self._sheet.write_string(0, column, as_text(title), title_format)
+            is_text = all(isinstance(cell, str | None) for cell in cells[:_MEASURED_ROWS])
+            self._sheet.set_column(
+                column, column, min(width + 3, _WIDEST_COLUMN), of_text if is_text else None
+            )
+            self._sheet.write_string(0, column, as_text(title), over_text if is_text else over_numbers)
         self._sheet.freeze_panes(1, 0)
         self._sheet.repeat_rows(0)
         self._sheet.set_landscape()
