@@ -61,7 +61,7 @@ function retrain(shownStep = Infinity) {
 }
 
 function show(at) {
-  plane.clear();
+  plane.clear(rows.map(({ place }) => place));
   const { lines, row } = run.show(plane, at);
   for (const { place, y, noisy } of rows) {
     plane.point(place, y);

@@ -125,7 +125,9 @@ class Plane {
     draw(this.layer, "path", { id: "boundary", d: curve, class: "line bent" });
   }
 
-  clear() {
+  // Begins a new drawing, in which names keep clear of the points at `places` if they can.
+  clear(places) {
+    this.markers = places.map((place) => this.pixel(place)).map(([x, y]) => ({ x, y: y + 4, halfWidth: 6 }));
     this.layer.replaceChildren();
     this.nameLayer.replaceChildren();
     this.written = [];
@@ -154,7 +156,8 @@ class Plane {
       return { x: clamp(x, left + halfWidth, left + width - halfWidth), y: clamp(y + 4, top + 12, top + height - 4), halfWidth };
     });
     const covers = (a, b) => Math.abs(a.x - b.x) < a.halfWidth + b.halfWidth && Math.abs(a.y - b.y) < NAME_HEIGHT;
-    const place = places.find((one) => !this.written.some((other) => covers(one, other))) ?? places[0];
+    const free = places.filter((one) => !this.written.some((other) => covers(one, other)));
+    const place = free.find((one) => !this.markers.some((marker) => covers(one, marker))) ?? free[0] ?? places[0];
     this.written.push(place);
     label.setAttribute("x", place.x);
     label.setAttribute("y", place.y);

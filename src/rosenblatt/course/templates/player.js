@@ -16,7 +16,7 @@ function planePainter() {
   byId("arrow_key").hidden = !plane.oneScale;
   return (at, asked) => {
     const step = steps[at], now = inPlane(step.now), { row } = asked ?? step;
-    plane.clear();
+    plane.clear(places);
     plane.shade(now);
     if (at && step.state !== steps[at - 1].state && !asked) plane.line(inPlane(steps[at - 1].now), "before");
     if (step.mean) plane.line(inPlane(step.mean), "mean", say("average"));
