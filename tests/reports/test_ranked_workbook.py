@@ -54,6 +54,7 @@ def test_the_rank_the_id_the_chance_and_the_reasons_come_first(cli, model):
     assert [row[CHANCE] for row in rows] == pytest.approx([float(row["probability"]) for row in plain])
     assert [row[PREDICTION] for row in rows] == [row["prediction"] for row in plain]
     assert all(code.endswith("0.0%") for code in formats_of("list.xlsx", CHANCE))
+    assert openpyxl.load_workbook("list.xlsx").active.row_dimensions[1].height == 30  # for two lines
     explained = {title for title in rows[0] if not re.search("Reason [23]", title)} - set(plain[0])
     assert explained == guide_of("list.xlsx").keys() - {"Warning"}
 

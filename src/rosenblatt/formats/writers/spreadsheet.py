@@ -28,6 +28,7 @@ _CELL_CHARACTERS = 32_767  # Excel's limit
 _NARROWEST_COLUMN = 8  # in characters
 _WIDEST_COLUMN = 60
 _WIDEST_TITLE = 18  # a longer one is wrapped
+_MOST_TITLE_LINES = 5
 _MEASURED_ROWS = 200  # whose cells set a column's width
 _GUIDE_WIDTHS = (32, 90)
 _LINE_POINTS = 15  # the height of a line of text
@@ -219,6 +220,8 @@ class _Sheet:
         over_numbers = book.add_format(of_title | {"align": "right", "indent": 2})  # clear of its button
         over_text = book.add_format(of_title | {"align": "left", "indent": 1})
         of_text = book.add_format({"align": "left", "indent": 1})  # clear of a number on its left
+        title_lines = ceil(max(map(_text_width, first_cells)) / (_WIDEST_TITLE - 2))
+        self._sheet.set_row(0, _LINE_POINTS * min(max(title_lines, 1), _MOST_TITLE_LINES))
         for column, (title, cells) in enumerate(first_cells.items()):
             title_width = min(_text_width(title) + 2, _WIDEST_TITLE)  # with room for the filter's button
             width = max(title_width, _NARROWEST_COLUMN, *map(_cell_width, cells[:_MEASURED_ROWS]))
