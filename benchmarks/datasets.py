@@ -87,6 +87,6 @@ def public_table(data, name, folder="tables"):
     import pandas as pd
 
     X = pd.read_csv(data / folder / f"{name}.csv.gz", na_values=" ")
-    y = pd.factorize(X.pop("class"), sort=True)[0] if "class" in X else X.pop("amount").to_numpy(float)
+    y = pd.factorize(X.pop("class"), sort=True)[0] if "class" in X else X.pop(X.columns[-1]).to_numpy(float)
     X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
     return X.set_axis([f"x{n}" for n in range(X.shape[1])], axis=1), y

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs/performance.md"
 PARTS = {
     "accuracy": "accuracy",
+    "amounts": "amounts",
     "forecasts": "forecasts",
     "neurons": "neurons",
     "networks": "networks",

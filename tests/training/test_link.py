@@ -150,6 +150,17 @@ def test_reasons_the_report_and_the_scorecard_speak_in_factors(cli):
     assert np.exp(model.base_score_) * product == pytest.approx(answer["Prediction"])
 
 
+def test_the_best_pair_can_follow_single_hours():
+    generator = np.random.default_rng(0)
+    rows = pd.DataFrame(generator.normal(size=(5000, 8)), columns=list("abcdefgh"))
+    rows["hour"] = generator.integers(0, 24, len(rows))
+    rows["working"] = generator.integers(0, 2, len(rows))
+    is_rush = rows.working * rows.hour.isin([8, 17])
+    amounts = generator.poisson(50 + 150 * is_rush)
+    model = TableRegressor(link="log", numeric="hour", holdout=0).fit(rows, amounts)
+    assert model.predict(rows[is_rush > 0]).mean() == pytest.approx(200, rel=0.05)
+
+
 def predictions_for_case(cli, name):
     """Train on a made-up file with no flag, and return its new rows' amounts and their predictions."""
     new = CASES / f"{name}-new.csv"

@@ -140,7 +140,7 @@ def _code_feature_name(column: Any, code: Code, n: int) -> str:
     if code.kind == Kind.SCALED:
         return column.name
     if code.kind == Kind.LOGARITHM:
-        return f"{column.name} (log)"
+        return f"log({column.name} / {code.scale:.6g})"
     if code.kind == Kind.KNOTS:
         return f"{column.name} near {code.table[n]:g} (knot {n + 1} of {code.size})"
     if code.kind == Kind.CYCLE:
