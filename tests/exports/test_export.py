@@ -49,7 +49,10 @@ def by_onnx(X, kinds):
             inputs[name] = ((X[name] - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
         else:
             inputs[name] = X[name].to_numpy(float)
-    return onnxruntime.InferenceSession("m.onnx").run(None, inputs)
+    outputs = onnxruntime.InferenceSession("m.onnx").run(None, inputs)
+    if "category" in kinds.values():
+        assert outputs.pop().all(), "every row should be understood"
+    return outputs
 
 
 def check_everywhere(model, X):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -18,10 +19,6 @@ from rosenblatt.tables.terms import Line, Term
 from rosenblatt.tables.timeline import SeriesTimeline
 
 Array = np.ndarray
-_MIXED_CASE_GAPS = ("NaN", "NaT")  # their usual letter case is neither lower, upper nor title case
-# How a database may show a boolean.
-_TRUE_SPELLINGS = ("true", "True", "TRUE", "1", "1.0")
-_FALSE_SPELLINGS = ("false", "False", "FALSE", "0", "0.0")
 
 
 class Straight(NamedTuple):
@@ -155,6 +152,11 @@ class Formula:
     gaps: list[str]  # the texts that mean a missing value, in lower case
     gap_numbers: list[float]  # the numbers that mean a missing value, such as 999
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Each column's position in ``columns``, by its name."""
+        return {column.name: n for n, column in enumerate(self.columns)}
+
     @classmethod
     def of(cls, model: Model, linear: LinearWeights) -> Self:
         """Return the formula for the ``linear`` weights on a model's features.
@@ -189,33 +191,3 @@ class Formula:
             gaps=sorted(options.gaps),
             gap_numbers=options.gap_numbers,
         )
-
-    def _gap_spellings(self) -> list[str]:
-        """Return the texts that mean a missing value, in each of their usual letter cases."""
-        spellings = []
-        for gap in self.gaps:
-            spellings += [gap.lower(), gap.upper(), gap.title()]
-        spellings += [gap for gap in _MIXED_CASE_GAPS if gap.lower() in self.gaps]
-        return spellings
-
-    def spellings(self, column: CategoryColumn) -> dict[str, int]:
-        """Return the category number for each text that an exported model accepts in a category column.
-
-        Beside the names from training, these are the forms that a database may give: 1.0 for the whole
-        number 1, 1 for true, and the words for a missing value.
-        """
-        number_of = {category: n for n, category in enumerate(column.values)}
-        is_boolean = all(category.lower() in ("", "true", "false", "0", "1") for category in number_of)
-        variants: dict[str, int] = {}
-        for category, number in number_of.items():
-            texts: Sequence[str] = ()
-            if not category:
-                texts = self._gap_spellings()
-            elif is_boolean and category.lower() in ("true", "1"):
-                texts = _TRUE_SPELLINGS
-            elif is_boolean:
-                texts = _FALSE_SPELLINGS
-            elif category.lstrip("-").isdecimal():
-                texts = [f"{category}.0"]
-            variants.update(dict.fromkeys(texts, number))
-        return variants | number_of  # a name from training wins over a variant

@@ -13,6 +13,7 @@ from onnx import TensorProto, helper
 
 from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.network.state import NetworkState
+from rosenblatt.exports import categories, onnx_categories
 from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
 from rosenblatt.exports.onnx_graph import GraphBuilder
 from rosenblatt.model.model import Model
@@ -20,8 +21,8 @@ from rosenblatt.tables.encoding import DAYS_AN_ERA, DAYS_TO_1970, MINUTES_A_DAY,
 
 # The versions of ONNX that the file declares.
 _OPSET = 17
+_PATTERN_OPSET = 20  # the first with RegexFullMatch
 _ML_OPSET = 2
-_IR_VERSION = 8
 _ML_DOMAIN = "ai.onnx.ml"  # has LabelEncoder, which maps strings to numbers
 _ROUNDING = 1e-6  # in minutes. Keeps a whole minute from being floored to the one before
 
@@ -66,7 +67,15 @@ class _TableInputs:
             self.graph.add_input(name, dtype)
         # The nodes that read a column are added once, however many terms use it.
         self._filled = cache(self._add_filled)
-        self._category = cache(self._add_category)
+        self._listed_category = cache(self._add_listed_category)
+        for name, column in self._columns.items():
+            if column.kind == "category":
+                is_listed = self.graph("Less", self._listed_category(name), column.size + 1)
+                is_new = onnx_categories.is_surely_new(self.graph, column, self._formula)
+                self.graph.require(self.graph("Or", is_listed, is_new))
+            elif column.percent:  # 5 may be 5% or 500%
+                is_large = self.graph("Greater", self.graph("Abs", name), column.largest_fraction)
+                self.graph.require(self.graph("Or", self._is_code(name), self.graph("Not", is_large)))
 
     def _add_filled(self, name: str) -> str:
         """Return a tensor of a number or date column's values, with its training mean in place of gaps."""
@@ -79,29 +88,38 @@ class _TableInputs:
             values = graph("Div", whole_minutes, float(MINUTES_A_DAY))
         return graph("Where", self._is_gap(name), column.mean, values)
 
+    def _is_code(self, name: str) -> str:
+        """Return a boolean tensor of the rows whose number is not finite, or is a code for a gap."""
+        graph = self.graph
+        is_code = graph("Not", graph("Less", graph("Abs", name), np.inf))
+        if self._columns[name].kind == "number":
+            for gap_number in self._formula.gap_numbers:
+                is_code = graph("Or", is_code, graph("Equal", name, gap_number))
+        return is_code
+
     def _is_gap(self, name: str) -> str:
         """Return a boolean tensor of the rows in which a number or date column is missing."""
-        is_gap = self.graph("IsNaN", name)
+        is_gap = self._is_code(name)
         column = self._columns[name]
         for test, fence in (("Less", column.low_fence), ("Greater", column.high_fence)):
             if fence is not None:
                 is_gap = self.graph("Or", is_gap, self.graph(test, name, fence))
-        if self._columns[name].kind == "number":
-            for gap_number in self._formula.gap_numbers:
-                is_gap = self.graph("Or", is_gap, self.graph("Equal", name, gap_number))
         return is_gap
 
-    def _add_category(self, name: str) -> str:
-        """Return a tensor of each row's category number in a column. Unseen ones come after the last."""
+    def _add_listed_category(self, name: str) -> str:
+        """Return a tensor of each row's category number in a column.
+
+        A text that is listed as unseen comes after the last category, and any other text after that.
+        """
         column = self._columns[name]
-        number_of = self._formula.spellings(column)
+        number_of = categories.by_usual_spelling(column, self._formula)
         return self.graph(
             "LabelEncoder",
             name,
             domain=_ML_DOMAIN,
             keys_strings=list(number_of),
-            values_int64s=list(number_of.values()),
-            default_int64=column.size,
+            values_int64s=[column.size if n == categories.UNSEEN else n for n in number_of.values()],
+            default_int64=column.size + 1,
         )
 
     def _calendar_part(self, axis: Axis) -> str:
@@ -155,7 +173,7 @@ class _TableInputs:
         if axis.kind in (Kind.KNOTS, Kind.CYCLE):
             return self._neighbouring_knots(axis)
         if axis.kind == Kind.CATEGORY:
-            index = graph("Gather", np.r_[axis.places, last], self._category(axis.column))
+            index = graph("Gather", np.r_[axis.places, last, last], self._listed_category(axis.column))
         elif axis.kind == Kind.GAP:
             index = graph("Where", self._is_gap(axis.column), 0, last)
         else:
@@ -260,10 +278,16 @@ def graph_of(model: Model) -> bytes:
     model.task.presenter.onnx.add_outputs(inputs, scores, model)
 
     graph = inputs.graph
+    graph.add_understood()
+    has_patterns = any(node.op_type == "RegexFullMatch" for node in graph.nodes)
+    opsets = [
+        helper.make_opsetid("", _PATTERN_OPSET if has_patterns else _OPSET),
+        helper.make_opsetid(_ML_DOMAIN, _ML_OPSET),
+    ]
     onnx_model = helper.make_model(
         helper.make_graph(graph.nodes, "rosenblatt", graph.inputs, graph.outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_ML_DOMAIN, _ML_OPSET)],
-        ir_version=_IR_VERSION,
+        opset_imports=opsets,
+        ir_version=helper.find_min_ir_version_for(opsets),
         producer_name="rosenblatt",
     )
     helper.set_model_props(onnx_model, {"classes": json.dumps(model.task.spellings)})

@@ -7,6 +7,8 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 _ROWS = "rows"  # the name of the first dimension of every input and output, whose size may vary
+# What an output holds for a row that was not understood, by NumPy's kind of its type.
+_NO_ANSWER = {"f": np.nan, "i": np.iinfo(np.int64).min, "O": np.array("", object)}
 
 
 def _tensor_info(name: str, dtype: Any, row_shape: Sequence[int]) -> Any:
@@ -28,6 +30,7 @@ class GraphBuilder:
         self.inputs: list[Any] = []
         self.outputs: list[Any] = []
         self._taken_names = set(input_names)
+        self._understood: str | None = None  # the tensor of the rows that get answers, or None for all
 
     def _unique_name(self, name: str) -> str:
         """Reserve and return a tensor's name, with "model_" put in front if it is already taken."""
@@ -56,8 +59,26 @@ class GraphBuilder:
         """Declare an input of the graph, with a NumPy ``dtype`` and the shape (rows, *row_shape)."""
         self.inputs.append(_tensor_info(name, dtype, row_shape))
 
+    def require(self, is_understood: str) -> None:
+        """Give no answer in any later output for the rows in which a boolean tensor is false."""
+        if self._understood:
+            is_understood = self("And", self._understood, is_understood)
+        self._understood = is_understood
+
+    def add_understood(self) -> None:
+        """Add the output "understood", if ``require`` may deny a row its answers."""
+        if self._understood:
+            self.add_output("understood", self._understood, bool)
+
     def add_output(self, name: str, tensor: str, dtype: Any, *row_shape: int) -> None:
         """Make ``tensor`` an output called ``name``, with a NumPy ``dtype`` and shape (rows, *row_shape)."""
+        if self._understood:
+            understood = self.as_column(self._understood) if row_shape else self._understood
+            kind = np.dtype(dtype).kind
+            if kind == "b":
+                tensor = self("And", understood, tensor)
+            else:
+                tensor = self("Where", understood, tensor, _NO_ANSWER[kind])
         name = self._unique_name(name)
         self.nodes.append(helper.make_node("Identity", [tensor], [name]))
         self.outputs.append(_tensor_info(name, dtype, row_shape))

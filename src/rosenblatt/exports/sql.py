@@ -12,8 +12,9 @@ import numpy as np
 
 from rosenblatt import limits
 from rosenblatt.exports.formula import Axis, Formula, Lookup, Straight
-from rosenblatt.exports.sql_cells import CellReader
-from rosenblatt.exports.sql_syntax import case, clipped, identifier, literal, total_of
+from rosenblatt.exports.sql_cells import UNREAD, reference, steps_of
+from rosenblatt.exports.sql_steps import ROW
+from rosenblatt.exports.sql_syntax import INPUT, case, clipped, identifier, literal, operand, total_of
 from rosenblatt.formats.spelling.names import key
 from rosenblatt.messages import Message
 from rosenblatt.model.model import Model
@@ -21,11 +22,12 @@ from rosenblatt.tables.encoding import Kind
 
 Array = np.ndarray
 WORKING_SCORE = "rosenblatt score"  # the name of an intermediate column, which no table is likely to have
-_CELLS_AT_ONCE = 500  # PostgreSQL allows 1,664 entries in one SELECT
+_UNREAD_COLUMN = identifier("rosenblatt unread")
+_SCORES = identifier("rosenblatt scores")
 _POSTGRES_COLUMNS = 1_600  # the most columns that a PostgreSQL table can have
 
 
-def _lookup_sql(cells: CellReader, axes: Sequence[Axis], values: Array) -> str:
+def _lookup_sql(formula: Formula, axes: Sequence[Axis], values: Array) -> str:
     """Return the SQL that reads a lookup table, as one nested CASE for each axis.
 
     ``values`` has one dimension for each of the ``axes``.
@@ -34,17 +36,27 @@ def _lookup_sql(cells: CellReader, axes: Sequence[Axis], values: Array) -> str:
     if is_constant:
         return literal(values.flat[0])
     axis, *inner_axes = axes
-    cell = cells.reference(axis.kind, axis.column, axis.period)
+    cell = reference(formula, axis.kind, axis.column, axis.period)
 
     def inner_sql(inner_values: Array) -> str:
-        return _lookup_sql(cells, inner_axes, inner_values)
+        return _lookup_sql(formula, inner_axes, inner_values)
 
-    otherwise = inner_sql(values[-1])
+    def inner_operand(inner_values: Array) -> str:
+        is_number = (inner_values == inner_values.flat[0]).all()
+        return operand(inner_values.flat[0]) if is_number else inner_sql(inner_values)
+
+    branches = []
+    if axis.kind == Kind.KNOTS:
+        mean = formula.columns[formula.positions[axis.column]].mean
+        at_mean = np.apply_along_axis(lambda curve: np.interp(mean, axis.knots, curve), 0, values)
+        branches.append((f"{cell} IS NULL", inner_sql(at_mean)))
     if axis.kind in (Kind.KNOTS, Kind.CYCLE):
-        branches = _interpolating_branches(cell, axis.knots, values, inner_sql)
+        branches += _interpolating_branches(cell, axis.knots, values, inner_operand)
+    elif axis.kind == Kind.GAP:
+        branches.append((f"{cell} IS NULL", inner_sql(values[0])))
     else:
-        branches = [(test, inner_sql(values[place])) for place, test in _place_tests(cell, axis).items()]
-    return case(branches, otherwise)
+        branches += [(test, inner_sql(values[place])) for place, test in _place_tests(cell, axis).items()]
+    return case(branches, inner_sql(values[-1]))
 
 
 def _interpolating_branches(
@@ -55,11 +67,11 @@ def _interpolating_branches(
     ``cell`` is the SQL of the number to look up, and ``to_sql`` writes one entry of ``values`` as SQL.
     The caller adds the ELSE, for a number at or beyond the last knot.
     """
-    branches = [(f"{cell} <= {literal(knots[0])}", to_sql(values[0]))]
+    branches = [(f"{cell} <= {operand(knots[0])}", to_sql(values[0]))]
     for n, (left, right) in enumerate(pairwise(knots)):
         slope = to_sql((values[n + 1] - values[n]) / (right - left))
         start = to_sql(values[n])
-        branches.append((f"{cell} < {literal(right)}", f"{start} + ({cell} - {literal(left)}) * {slope}"))
+        branches.append((f"{cell} < {operand(right)}", f"{start} + ({cell} - {operand(left)}) * {slope}"))
     return branches
 
 
@@ -82,44 +94,27 @@ def _place_tests(cell: str, axis: Axis) -> dict[int, str]:
     return tests
 
 
-def _part_sql(cells: CellReader, part: Straight | Lookup, output: int, sign: int) -> str:
+def _part_sql(formula: Formula, part: Straight | Lookup, output: int, sign: int) -> str:
     """Return the SQL for what one part of a formula adds to the score ``output``, times ``sign``."""
     if isinstance(part, Lookup):
-        return _lookup_sql(cells, part.axes, sign * part.values[..., output])
+        return _lookup_sql(formula, part.axes, sign * part.values[..., output])
     code = part.code
-    cell = cells.reference(Kind.KNOTS, code.column)
-    weight = sign * part.weights[output]
+    mean = formula.columns[formula.positions[code.column]].mean
+    cell = f"COALESCE({reference(formula, Kind.KNOTS, code.column)}, {literal(mean)})"
+    weight = operand(sign * part.weights[output])
     if code.kind == Kind.LOGARITHM:
-        return f"LN({clipped(cell, code.low, code.high)} / {literal(code.scale)}) * {literal(weight)}"
-    return f"({cell} - {literal(code.shift)}) / {literal(code.scale)} * {literal(weight)}"
-
-
-def _sum_over_cells(summands: list[str], cells: CellReader) -> str:
-    """Return a subquery that reads the cells which the ``summands`` refer to, and adds the summands up."""
-    total = total_of(summands, "\n      + ")
-    if not cells.definitions:
-        return total
-    definitions = ",\n      ".join(f"{sql} AS {alias}" for alias, sql in cells.definitions.items())
-    # Without the LIMIT, PostgreSQL would read a cell anew at each use.
-    return f"(SELECT {total}\n    FROM (SELECT\n      {definitions}\n    {cells.source}LIMIT 1) AS cells)"
+        return f"LN({clipped(cell, code.low, code.high)} / {operand(code.scale)}) * {weight}"
+    return f"({cell} - {operand(code.shift)}) / {operand(code.scale)} * {weight}"
 
 
 def score_of(formula: Formula, output: int, sign: int = 1) -> str:
     """Return the SQL expression for one of a formula's scores, multiplied by ``sign``.
 
-    ``output`` is the number of the score. The expression reads the row of a table aliased as "input".
+    ``output`` is the number of the score. It is NULL for a row with a cell that was not understood.
     """
-    cells = CellReader(formula)
     summands = [literal(sign * formula.bias[output])]
-    subqueries = []
-    for part in formula.parts:
-        if len(cells.definitions) >= _CELLS_AT_ONCE:  # this subquery is full, so start another
-            subqueries.append(_sum_over_cells(summands, cells))
-            cells = CellReader(formula)
-            summands = []
-        summands.append(_part_sql(cells, part, output, sign))
-    subqueries.append(_sum_over_cells(summands, cells))
-    return total_of(subqueries)
+    summands += [_part_sql(formula, part, output, sign) for part in formula.parts]
+    return case([(f"{UNREAD} IS NULL", total_of(summands, "\n    + "))], "NULL")
 
 
 def _answer_prefix(model: Model, formula: Formula) -> str:
@@ -150,16 +145,19 @@ def query(model: Model, table: str) -> str:
     columns = len(formula.columns) + 2 * len(scores) + len(answers)
     if columns > _POSTGRES_COLUMNS:
         warnings.warn(str(Message("wide_sql", count=columns, limit=_POSTGRES_COLUMNS)), stacklevel=4)
-    score_columns = ",\n  ".join(f"{sql} AS {name}" for name, sql in scores.items())
-    answer_columns = ",\n  ".join(f"{sql} AS {identifier(prefix + name)}" for name, sql in answers.items())
     table_name = ".".join(identifier(part) for part in table.split("."))
+    numbered = f"{INPUT} AS MATERIALIZED (SELECT ROW_NUMBER() OVER () AS {ROW}, * FROM {table_name})"
+    results = scores | {_UNREAD_COLUMN: UNREAD}
+    clauses = ",\n".join([numbered, *steps_of(formula).clauses(results, _SCORES)])
+    answer_columns = ",\n  ".join(f"{sql} AS {identifier(prefix + name)}" for name, sql in answers.items())
     # The answers come first: of two columns with one name, SQLite and DuckDB take the earlier.
     return (
         "-- Written by rosenblatt export. It gives the model's answers, and the table's rows.\n"
+        f"-- If a cell is not understood, the answers are NULL and {_UNREAD_COLUMN} names its column.\n"
+        f"WITH {clauses}\n"
         f"SELECT\n  {answer_columns},\n  scored.*\n"
-        "FROM (SELECT\n"
-        "  -- The window adds nothing. It keeps a score from being worked out anew at each use.\n"
-        f'  0 * ROW_NUMBER() OVER () + {score_columns},\n  "input".*\n'
-        f'  FROM {table_name} AS "input"\n'
+        f"FROM (SELECT {', '.join(f'{_SCORES}.{name}' for name in results)}, {INPUT}.*\n"
+        f"  FROM {_SCORES} JOIN {INPUT} ON {_SCORES}.{ROW} = {INPUT}.{ROW}\n"
         ") AS scored\n"
+        f"ORDER BY {ROW}\n"
     )

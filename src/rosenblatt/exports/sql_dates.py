@@ -1,189 +1,282 @@
 """The SQL that reads a date column's cell as minutes since 1970, as ``predict`` reads it.
 
-SQLite has no date type, so its dates are read from ISO text. A function here takes and returns SQL.
+Any cell is read from its text, since SQLite has no dates and the other databases fail on a bad one. A text's
+"layout" has N for each run of digits, as in "N-N-N", and an English month stands in it as MNM.
+A function here takes and returns SQL.
 """
 
-from string import ascii_lowercase
+import re
 from typing import NamedTuple
 
-from rosenblatt.exports.sql_syntax import case, identifier, quoted
+from rosenblatt.exports import sql_calendar, sql_times
+from rosenblatt.exports.formula import Formula
+from rosenblatt.exports.sql_steps import ColumnSteps, Reading
+from rosenblatt.exports.sql_syntax import (
+    DIGITS,
+    are_digits,
+    case,
+    cell_text,
+    in_type_of,
+    is_among,
+    quoted,
+    without_end,
+)
+from rosenblatt.exports.sql_times import Token, first_token
 from rosenblatt.formats.spelling import dates, periods, zones
 from rosenblatt.tables.columns import DateColumn
-from rosenblatt.tables.encoding import DAYS_TO_1970, MINUTES_A_DAY
+from rosenblatt.tables.encoding import MINUTES_A_DAY
 
-_FIRST_DAY = "CAST('1970-01-01' AS DATE)"
-_HAS_DATES = f"CAST('1970-01-02' AS DATE) - {_FIRST_DAY} = 1"  # false in SQLite alone
-_AROUND_NUMBERS = quoted(ascii_lowercase + " -/.,:'()년도年월月일시분기주차상하반")
-_ZONE_MARGIN = 20 * 365  # summer time is written out for this many days on either side of the training range
+# The words that stand for numbers, with the longer ones first.
+_NUMBERED = {name: f"M{n}M" for n, name in enumerate(dates.MONTHS, 1)} | {"sept": "M9M"}
+_NUMBERED |= {name[:3]: f"M{n}M" for n, name in enumerate(dates.MONTHS, 1)} | {"상": "H1H", "하": "H2H"}
+_SHOWS_YEAR_FIRST = "CAST(CAST('1999-12-31' AS DATE) AS VARCHAR) LIKE '1999%'"
+_YEAR_FIRST = ("N-N-N", "N/N/N", "N.N.N", "N. N. N", "N년 N월 N", "N년N월N")
+_BEFORE_TIME = (" ", "t", ", ", " 오전 ", " 오후 ")
+_PROVISIONAL = ("", "p)", " p)", "(p)", " (p)", "e)", " e)", "(e)", " (e)")
+_PERIODS_A_YEAR = {"month": 12, "quarter": 4, "half": 2}
+_PART_FRAMES = ("N", "N.0", "N년", "N년도", "N월", "N일", "N시", "N분기", "N/4", "N/4분기", "qN", "Nq")
 
 
-class _Moment(NamedTuple):
-    """The SQL for the parts of one reading of a cell. The ``minutes`` are added, and may exceed a day."""
+class _Form(NamedTuple):
+    """The SQL for one way to read a cell: when it applies, and the parts, of which a bad one is NULL."""
 
-    year: str = "1970"
-    month: str = "1"
+    condition: str
+    year: str
+    month: str
     day: str = "1"
-    minutes: str = "0"
-    rule: str = "''"  # 'monday' goes back to the day's Monday, and 'utc' on to the column's clock
+    minutes: str = "0"  # are added, and may exceed a day
+    rule: str = "''"  # 'day' goes on to the time in the text, and 'week' back to the Monday
 
 
-def cell_text(name: str) -> str:
-    """Return the cell of the column ``name`` as text, without spaces around it."""
-    return f'TRIM(CAST("input".{identifier(name)} AS VARCHAR))'
+def _between(number: str, low: int, high: int) -> str:
+    """Return a number if it lies in a range, and else NULL."""
+    return case([(f"{number} BETWEEN {low} AND {high}", number)], "NULL")
 
 
 def _digits(text: str, start: int, count: int) -> str:
-    """Return the integer in ``count`` characters of a text, from ``start`` (the first is 1).
-
-    It gives 0 where the text is too short, as a date without a time is.
-    """
-    return f"CAST(COALESCE(NULLIF(SUBSTRING({text}, {start}, {count}), ''), '0') AS INTEGER)"
+    """Return the integer in ``count`` characters of a text, from ``start`` (the first is 1)."""
+    return f"CAST(SUBSTRING({text}, {start}, {count}) AS INTEGER)"
 
 
-def _bare(text: str) -> str:
-    """Return a text without the letters and marks around its digits."""
-    return f"TRIM(LOWER({text}), {_AROUND_NUMBERS})"
+def _year(token: Token) -> str:
+    """Return the year that four or two digits stand for."""
+    first = dates.FIRST_SHORT_YEAR
+    return f"COALESCE({token.number(4)}, 1900 + {first} + MOD({token.number(2)} + 100 - {first}, 100))"
 
 
-def _number_in(text: str) -> str:
-    """Return the whole number in a text such as "3", "3.0", "Q3" or "3/4분기"."""
-    bare = _bare(f"REPLACE(REPLACE({text}, '/4', ''), '.0', '')")
-    return f"CAST({bare} AS INTEGER)"
+def _with_numbered_words(text: str) -> str:
+    """Return a text with any month or half year as its number, and without the ".0" of a float."""
+    branches = [
+        (f"LTRIM({text}, '{DIGITS}') = '.0'", without_end(text, "'.0'")),
+        (f"LTRIM({text}, '{DIGITS} -/.:') = ''", text),
+    ]
+    branches += [
+        (f"{text} LIKE '%{word}%'", f"REPLACE({text}, '{word}', '{number}')")
+        for word, number in _NUMBERED.items()
+    ]
+    return case(branches, text)
 
 
-def _month_in(text: str, otherwise: str) -> str:
-    """Return the number of the month that a text names in English, or ``otherwise`` if it names none."""
-    branches = [(f"LOWER({text}) LIKE '%{name[:3]}%'", str(n)) for n, name in enumerate(dates.MONTHS, 1)]
-    return case(branches, otherwise)
+def _layout_of(example: str) -> tuple[str, list[str]]:
+    """Return the layout of a text in lower case, and its runs of digits, as the SQL finds them."""
+    word = next((word for word in _NUMBERED if word in example), None)
+    if word:
+        example = example.replace(word, _NUMBERED[word])
+    return re.sub("[0-9]+", "N", example), re.findall("[0-9]+", example)
 
 
-def _from_iso_text(text: str) -> _Moment:
-    """Return the parts of a text such as "2024-03-05 14:30", on its own clock."""
-    minutes = f"60 * {_digits(text, 12, 2)} + {_digits(text, 15, 2)}"
-    return _Moment(_digits(text, 1, 4), _digits(text, 6, 2), _digits(text, 9, 2), minutes)
+class _DateReader:
+    """Adds the steps that read one date column."""
+
+    def __init__(self, column: DateColumn, formula: Formula, step: ColumnSteps) -> None:
+        self._column = column
+        self._formula = formula
+        self._step = step
+        self._written = step.source("written", f"LOWER({cell_text(column.name)})")
+        self._gap_tests = [sql_times.is_gap(self._written, formula)]
+        self._text = step("text", _with_numbered_words(self._written))
+        self._tokens = [first_token(self._text, "first", step)]
+        for word in ("second", "third"):
+            self._tokens.append(first_token(self._tokens[-1].after, word, step))
+        pieces = [
+            f"{token.before} || " + case([(f"{token.digits} = ''", "''")], "'N'") for token in self._tokens
+        ]
+        self._start = step("start", " || ".join(pieces))  # the layout up to the third number
+        self._layout = step("layout", f"{self._start} || {self._tokens[-1].after}")
+
+    def _add_order(self) -> str:
+        """Add the step that finds the order of day and month. PostgreSQL shows its dates as it is set to."""
+        trained = quoted(self._column.style)
+        if self._column.parts:  # a year may be of too small a type for the trial
+            return trained
+        start = f"SUBSTRING({in_type_of(self._column.name, '19991231')}, 1, 2)"
+        of_type = case([("'31'", "'dmy'"), ("'12'", "'mdy'")], trained, subject=start)
+        return self._step.source("order", case([(_SHOWS_YEAR_FIRST, trained)], of_type))
+
+    def _day_forms(self) -> list[_Form]:
+        """Return the forms of a day with three numbers, which a time may follow."""
+        first, second, third = self._tokens
+        start = self._start
+        order = self._add_order()
+        has_short_parts = " AND ".join(f"LENGTH({token.digits}) = 2" for token in self._tokens)
+        has_lines = is_among(start, ["N/N/N", "N-N-N"])
+        has_dots = f"{start} = 'N.N.N' AND (LENGTH({third.digits}) = 4 OR {has_short_parts})"
+        is_year_first = f"{is_among(start, _YEAR_FIRST)} AND LENGTH({first.digits}) = 4"
+        forms = [
+            (is_year_first, first, second, third),
+            (f"{order} = 'ymd' AND {has_short_parts} AND ({has_lines} OR {has_dots})", first, second, third),
+            (f"{order} = 'dmy' AND ({has_lines} OR {has_dots})", third, second, first),
+            (f"{order} = 'mdy' AND {has_lines}", third, first, second),
+            (is_among(start, ["N MNM N", "N-MNM-N"]), third, second, first),
+            (is_among(start, ["MNM N, N", "MNM N N"]), third, first, second),
+        ]
+        return [
+            _Form(condition, _year(year), month.number(1, 2), day.number(1, 2), rule="'day'")
+            for condition, year, month, day in forms
+        ]
+
+    def _number_forms(self) -> list[_Form]:
+        """Return the forms of a day that is one number: 20240305, with an hour too, or Excel's."""
+        text = self._text
+        is_compact = f"{self._layout} = 'N' AND SUBSTRING({text}, 1, 2) IN ('19', '20')"
+        day = (_digits(text, 1, 4), _digits(text, 5, 2), _digits(text, 7, 2))
+        hours = _between(_digits(text, 9, 2), 0, 24)
+        is_serial = [
+            is_among(self._layout, ["N", "N.N"]),
+            f"{self._tokens[0].number(5)} BETWEEN 10000 AND 69999",
+            f"LENGTH({text}) < 40",
+        ]
+        days = f"CAST({text} AS DOUBLE PRECISION) - {dates.SERIAL_OF_1970}"
+        minutes = f"CAST(FLOOR((({days}) * 86400 + 0.5) / 60) AS BIGINT)"
+        return [
+            _Form(f"{is_compact} AND LENGTH({text}) = 8", *day),
+            _Form(f"{is_compact} AND LENGTH({text}) = 10", *day, minutes=f"60 * {hours}"),
+            _Form(" AND ".join(is_serial), "1970", "1", minutes=minutes),
+        ]
+
+    def _period_start(self, condition: str, year: str, number: str, month: str = "") -> _Form:
+        """Return the form of a period. A week's ``number`` counts from a ``month``, if there is one."""
+        kind = self._column.period
+        if kind == "week":  # the first week has the fourth day
+            week = _between(number, 1, 5) if month else _between(number, 0, 53)
+            minutes = f"({week} - 1) * {7 * MINUTES_A_DAY}"
+            return _Form(condition, year, month or "1", "4", minutes, rule="'week'")
+        months = periods.MONTHS_IN[kind]
+        return _Form(condition, year, f"({_between(number, 1, _PERIODS_A_YEAR[kind])} - 1) * {months} + 1")
+
+    def _period_form(self) -> _Form:
+        """Return the form of a period that is written like the column's example."""
+        column = self._column
+        example = re.sub(r" ?\(?[pe]\)$", "", column.example.lower())
+        layout, runs = _layout_of(example)
+        endings = [ending for ending in _PROVISIONAL if not ending or periods.read(example + ending)]
+        tests = [is_among(self._layout, [layout + ending for ending in endings])]
+        if layout == "N":  # such as 202403
+            year = _between(_digits(self._text, 1, 4), 1900, 2099)
+            return self._period_start(
+                f"{tests[0]} AND LENGTH({self._text}) = 6", year, _digits(self._text, 5, 2)
+            )
+
+        period = periods.read(example) or periods.read_numeric_month(example, 1)
+        assert period
+        in_order = sorted(period.match.groupdict(), key=period.match.start)
+        token_of = dict(zip(in_order, self._tokens))
+        tests.append(f"LENGTH({token_of['year'].digits}) = {len(period.match['year'])}")
+        if len(runs) > len(in_order):  # the 4 of 2024.1/4
+            tests.append(f"{self._tokens[-1].digits} = '{runs[-1]}'")
+        is_short = column.period in ("quarter", "half") or "month" in token_of
+        number = token_of["number"].number(1) if is_short else token_of["number"].number(1, 2)
+        if layout == "N.N":
+            is_point_one = f"{self._layout} = 'N.N' AND {token_of['number'].digits} = '1'"
+            number = case([(is_point_one, str(column.point_one))], number)
+        month = token_of["month"].number(1, 2) if "month" in token_of else ""
+        year = _between(self._step("periodyear", _year(token_of["year"])), 1900, 2099)
+        return self._period_start(" AND ".join(tests), year, self._step("period", number), month)
+
+    def _part(self, part: str, token: Token) -> str:
+        """Add the step for the number in a cell that holds one part of a date, such as "3월" or "Mar"."""
+        frames = [*_PART_FRAMES, "MNM"] if part == "month" else _PART_FRAMES
+        is_framed = is_among(f"{token.before} || 'N' || {token.after}", frames)
+        number = _between(token.number(1, 2, 3, 4), *dates.PART_RANGES[part])
+        return self._step(f"{part}part", case([(is_framed, number)], "NULL"))
+
+    def _parts_form(self) -> _Form:
+        """Return the form of a year whose month, day and so on stand in other columns."""
+        step = self._step
+        year = self._part("year", self._tokens[0])
+        has_year = f"{year} IS NOT NULL"
+        number_of = {"day": "1", "hour": "0"}
+        for part, name in self._column.part_columns.items():
+            written = step.source(f"{part}written", f"LOWER({cell_text(name)})")
+            self._gap_tests.append(f"{has_year} AND {sql_times.is_gap(written, self._formula)}")
+            text = step(f"{part}text", _with_numbered_words(written))
+            number_of[part] = self._part(part, first_token(text, f"{part}token", step))
+        if "quarter" in number_of:
+            return self._period_start(has_year, year, number_of["quarter"])
+        return _Form(has_year, year, number_of["month"], number_of["day"], f"60 * {number_of['hour']}")
+
+    def _time_after_day(self) -> tuple[str, str]:
+        """Add the steps for what follows a day's numbers. Return its minutes, and any zone's text."""
+        first, _, third = self._tokens
+        has_last_mark = f"LENGTH({first.digits}) = 4 AND SUBSTRING({third.after}, 1, 1) IN ('.', '일')"
+        text = self._step("time", case([(has_last_mark, f"SUBSTRING({third.after}, 2)")], third.after))
+        time = sql_times.time_in(text, self._step)
+        is_bare_hour = is_among(time.hours.after, ["", "시"])
+        minutes = case([(is_bare_hour, "0"), (f"{time.seconds} IS NOT NULL", time.minutes)], "NULL")
+        total = f"60 * ({time.hours_of_day(1, 2)}) + {minutes}"
+        branches = [(f"{text} = ''", "0"), (is_among(time.hours.before, _BEFORE_TIME), total)]
+        total = self._step("sincemidnight", case(branches, "NULL"))
+        zone = case([(f"{text} = '' OR {is_bare_hour}", "''")], time.ending)
+        return _between(total, 0, MINUTES_A_DAY), zone
+
+    def _offset(self, zone: str) -> str:
+        """Add the steps for the minutes by which a zone's text is ahead of UTC, or NULL if it is unknown."""
+        zone = self._step("zonename", case([(f"{zone} LIKE ' %'", f"SUBSTRING({zone}, 2)")], zone))
+        digits = f"SUBSTRING(REPLACE({zone}, ':', '') || '00', 2, 4)"
+        has_colon = f"{zone} LIKE '___:__' AND {zone} NOT LIKE '%:%:%'"
+        has_form = f"(LENGTH({zone}) IN (3, 5) AND {zone} NOT LIKE '%:%' OR {has_colon})"
+        hours = _between(_digits(digits, 1, 2), 0, 14)
+        minutes = _between(_digits(digits, 3, 2), 0, 59)
+        sign = case([("'+'", "1"), ("'-'", "-1")], "NULL", subject=f"SUBSTRING({zone}, 1, 1)")
+        named = [(quoted(name), str(60 * east)) for name, east in zones.ABBREVIATIONS.items()]
+        is_number = f"{has_form} AND LENGTH({digits}) = 4 AND {are_digits(digits)}"
+        by_number = (is_number, f"{sign} * (60 * {hours} + {minutes})")
+        return self._step("east", case([by_number], case(named, "NULL", subject=zone)))
+
+    def reading(self) -> Reading:
+        """Add the remaining steps. The value is in whole minutes since 1970, on the column's clock."""
+        column = self._column
+        step = self._step
+        forms = [*self._day_forms(), *self._number_forms()]
+        if column.parts:
+            forms.insert(0, self._parts_form())
+        elif column.period:
+            forms.insert(0, self._period_form())
+        chosen = step("form", case([(form.condition, str(n)) for n, form in enumerate(forms)], "NULL"))
+        year, month, day, minutes, rule = (
+            step(
+                f"its{part}",
+                case([(str(n), getattr(form, part)) for n, form in enumerate(forms)], "NULL", chosen),
+            )
+            for part in _Form._fields[1:]
+        )
+        days = step("date", sql_calendar.days_since_1970(year, month, day))
+        if column.period == "week":
+            days = case([(f"{rule} = 'week'", f"{days} - {sql_calendar.weekday(days)}")], days)
+        time, zone = self._time_after_day()
+        is_day = f"{rule} = 'day'"
+        zone = step("stated", case([(is_day, zone)], "''"))
+        local = step("local", f"CAST({MINUTES_A_DAY} * {days} + {case([(is_day, time)], minutes)} AS BIGINT)")
+        offset = self._offset(zone)
+        if column.zone:
+            moved = sql_calendar.on_clock_of(column, step("utc", f"{local} - {offset}"))
+        else:  # each time stays on its writer's clock
+            moved = f"{local} + 0 * {offset}"
+        is_gap = step("gap", "(" + " OR ".join(self._gap_tests) + ")")
+        total = step("total", case([(is_gap, "NULL"), (f"{zone} = ''", local)], moved))
+        return Reading(total, f"{total} IS NULL AND NOT {is_gap}")
 
 
-def _from_date_type(text: str) -> _Moment:
-    """Return the parts of a cell in a database that has dates, whose text depends on its settings."""
-    timestamp = f"CAST({text} AS TIMESTAMP)"
-    time = f"CAST(CAST({timestamp} AS TIME) AS VARCHAR)"
-    day = f"1 + (CAST({timestamp} AS DATE) - {_FIRST_DAY})"
-    return _Moment(day=day, minutes=f"60 * {_digits(time, 1, 2)} + {_digits(time, 4, 2)}")
-
-
-def _serial_branch(text: str) -> tuple[str, _Moment]:
-    """Return the condition that a cell is Excel's number for a day, and its parts."""
-    has_five_digits = f"LENGTH({text}) >= 5 AND TRIM(SUBSTRING({text}, 1, 5), '0123456789') = ''"
-    days = f"CAST({text} AS DOUBLE PRECISION) - {dates.SERIAL_OF_1970}"
-    minutes = f"CAST(FLOOR((({days}) * 86400 + 0.5) / 60) AS BIGINT)"
-    return f"{has_five_digits} AND SUBSTRING({text}, 6, 1) IN ('', '.')", _Moment(minutes=minutes)
-
-
-def _zone_branch(text: str) -> tuple[str, _Moment]:
-    """Return the condition that a cell is ISO text with a zone, and its parts in UTC."""
-    suffix = f"LOWER(LTRIM(SUBSTRING({text}, 17), ':0123456789. '))"
-    digits = f"REPLACE(LTRIM(SUBSTRING({text}, 17), ':0123456789. '), ':', '')"
-    size = f"60 * {_digits(digits, 2, 2)} + {_digits(digits, 4, 2)}"
-    names = [(quoted(name), str(60 * hours)) for name, hours in zones.ABBREVIATIONS.items()]
-    signs = [("'+'", size), ("'-'", f"-({size})")]
-    offset = case(signs, case(names, "0", subject=suffix), subject=f"SUBSTRING({suffix}, 1, 1)")
-    written = _from_iso_text(text)
-    in_utc = written._replace(minutes=f"{written.minutes} - {offset}", rule="'utc'")
-    return f"SUBSTRING({text}, 5, 1) = '-' AND {suffix} <> ''", in_utc
-
-
-def _own_offset(column: DateColumn, utc: str) -> str:
-    """Return the minutes by which the column's zone is ahead of UTC, at ``utc`` minutes since 1970."""
-    first_day = (column.low or column.mean) - _ZONE_MARGIN
-    last_day = (column.high or column.mean) + _ZONE_MARGIN
-    *earlier, (_, last_offset) = zones.offsets_between(column.zone, int(first_day), int(last_day))
-    return case([(f"{utc} < {end}", str(offset)) for end, offset in earlier], str(last_offset))
-
-
-def _period_start(kind: str, year: str, number: str, month: str = "1") -> _Moment:
-    """Return the parts of a period's first day. A week's ``number`` counts from ``month``."""
-    if kind == "week":  # the first week has the month's fourth day
-        return _Moment(year, month, day=f"{number} * 7 - 3", rule="'monday'")
-    months = periods.MONTHS_IN[kind]
-    return _Moment(year, f"{number} * {months} - {months - 1}")
-
-
-def _from_period(column: DateColumn, text: str) -> _Moment:
-    """Return the parts of a period that is written like the column's example."""
-    period = periods.read(column.example) or periods.read_numeric_month(column.example, 1)
-    assert period
-    match = period.match
-    width = len(match["year"])
-    bare = _bare(text)
-    if match.start("year") < match.start("number"):
-        year = _digits(bare, 1, width)
-        rest = f"SUBSTRING({bare}, {width + 1})"
-    else:
-        year = f"CAST(SUBSTRING({bare}, LENGTH({bare}) - {width - 1}) AS INTEGER)"
-        rest = f"SUBSTRING({bare}, 1, LENGTH({bare}) - {width})"
-    if width == 2:
-        year = f"1900 + {dates.FIRST_SHORT_YEAR} + MOD({year} + 100 - {dates.FIRST_SHORT_YEAR}, 100)"
-    if "month" in match.groupdict():  # such as 2024년 3월 2주
-        week = f"CAST(SUBSTRING({bare}, LENGTH({bare})) AS INTEGER)"
-        month = f"CAST({_bare(f'SUBSTRING({text}, 6, 3)')} AS INTEGER)"
-        return _period_start("week", year, week, month)
-    number = f"CAST({_bare(rest)} AS INTEGER)"
-    if column.period != "month" and "/" in column.example:  # such as 2024.1/4
-        number = f"CAST(SUBSTRING({_bare(rest)}, 1, 1) AS INTEGER)"
-    if column.period == "half":
-        number = case([(f"{text} LIKE '%상%'", "1"), (f"{text} LIKE '%하%'", "2")], number)
-    elif match["number"].isalpha():
-        number = _month_in(text, "NULL")
-    elif column.point_one:
-        number = case([(f"{rest} = '.1'", str(column.point_one))], number)
-    return _period_start(column.period, year, number)
-
-
-def _from_parts(column: DateColumn, text: str) -> _Moment:
-    """Return the parts of a date whose year is ``text``, and whose other parts are in other columns."""
-    cells = {part: cell_text(name) for part, name in column.part_columns.items()}
-    if "quarter" in cells:
-        return _period_start("quarter", _number_in(text), _number_in(cells["quarter"]))
-    month = _month_in(cells["month"], _number_in(cells["month"]))
-    day = _number_in(cells["day"]) if "day" in cells else "1"
-    hour = _number_in(cells["hour"]) if "hour" in cells else "0"
-    return _Moment(_number_in(text), month, day, f"60 * {hour}")
-
-
-def _moment_in(column: DateColumn, is_gap: str) -> str:
-    """Return a SELECT of the parts of a date column's cell, each named as in ``_Moment`` with "its_"."""
-    text = cell_text(column.name)
-    branches = [(is_gap, _Moment(year="NULL")), _serial_branch(text)]
-    if column.zone:
-        branches.append(_zone_branch(text))
-    is_not_iso = f"{text} NOT LIKE '____-__-__%'"
-    if column.parts:
-        branches.append((is_not_iso, _from_parts(column, text)))
-    elif column.period:
-        branches.append((is_not_iso, _from_period(column, text)))
-    # ISO text is read by hand in every database, since not all take an hour alone.
-    branches.append((f"{_HAS_DATES} AND {is_not_iso}", _from_date_type(text)))
-    parts = []
-    for n, (name, otherwise) in enumerate(_from_iso_text(text)._asdict().items()):
-        choices = [(condition, moment[n]) for condition, moment in branches]
-        parts.append(f"{case(choices, otherwise)} AS its_{name}")
-    return f"SELECT {', '.join(parts)}"
-
-
-def minutes_since_1970(column: DateColumn, is_gap: str) -> str:
-    """Return the whole minutes since 1970 in a date column's cell, or NULL where ``is_gap`` holds."""
-    # Hinnant's days_from_civil. Its years begin in March, so that a leap day is a year's last.
-    year = "(its_year - CASE WHEN its_month < 3 THEN 1 ELSE 0 END)"
-    leap_days = f"FLOOR({year} / 4e0) - FLOOR({year} / 100e0) + FLOOR({year} / 400e0)"
-    day_of_year = "FLOOR((153 * MOD(its_month + 9, 12) + 2) / 5e0) + its_day - 1"
-    days = f"CAST(365 * {year} + {leap_days} + {day_of_year} - {DAYS_TO_1970} AS BIGINT)"
-    if column.period == "week":  # 1970 began on a Thursday
-        weekday = f"MOD(MOD({days}, 7) + 10, 7)"
-        days = f"({days} - CASE its_rule WHEN 'monday' THEN {weekday} ELSE 0 END)"
-    minutes = f"CAST({MINUTES_A_DAY} * {days} + its_minutes AS BIGINT)"
-    moment = f"({_moment_in(column, is_gap)} LIMIT 1) AS moment"
-    if not column.zone:
-        return f"(SELECT {minutes} FROM {moment})"
-    offset = f"CASE its_rule WHEN 'utc' THEN {_own_offset(column, 'total')} ELSE 0 END"
-    instant = f"(SELECT {minutes} AS total, its_rule FROM {moment} LIMIT 1) AS instant"
-    return f"(SELECT total + {offset} FROM {instant})"
+def read(column: DateColumn, formula: Formula, step: ColumnSteps) -> Reading:
+    """Add the steps that read a date. Its value is in whole minutes since 1970, and may be a stray."""
+    return _DateReader(column, formula, step).reading()

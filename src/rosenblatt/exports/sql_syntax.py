@@ -1,11 +1,13 @@
 """Writing SQL literals, names and small expressions that mean the same in PostgreSQL, DuckDB and SQLite."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import isfinite
 from typing import Any
 
 from rosenblatt.messages import Refusal
 
+DIGITS = "0123456789"
+INPUT = '"rosenblatt input"'  # the user's table, with its rows numbered
 _MOST_SUMMANDS = 50  # between one pair of brackets, since databases limit an expression's depth
 _LEAST_LOGIT = -700  # below which some databases call EXP's underflow an error
 
@@ -68,3 +70,44 @@ def clipped(value: str, low: float, high: float) -> str:
     limits = [("<", low), (">", high)]
     branches = [(f"{value} {sign} {literal(end)}", literal(end)) for sign, end in limits if isfinite(end)]
     return case(branches, value)
+
+
+def operand(value: float) -> str:
+    """Return a number for a long calculation.
+
+    SQLite compares each bare operand with all those before it, which takes quadratic time. It does not keep
+    one that comes from a function.
+    """
+    size = f"ABS({literal(abs(value))})"
+    return f"(-{size})" if value < 0 else size
+
+
+def is_among(text: str, choices: Iterable[str]) -> str:
+    """Return the SQL condition that the expression ``text`` is one of some strings."""
+    listed = ", ".join(quoted(choice) for choice in dict.fromkeys(choices))
+    return f"{text} IN ({listed})" if listed else "FALSE"
+
+
+def cell(name: str) -> str:
+    """Return the SQL for the cell of a column of the user's table."""
+    return f"{INPUT}.{identifier(name)}"  # SQLite would take a missing column's name alone for a string
+
+
+def cell_text(name: str) -> str:
+    """Return the SQL for a column's cell as text, without spaces around it. NULL becomes ''."""
+    return f"COALESCE(TRIM(CAST({cell(name)} AS VARCHAR)), '')"
+
+
+def in_type_of(name: str, text: str) -> str:
+    """Return the SQL for a text as the database shows it in the type of a column. SQLite leaves it as is."""
+    return f"CAST(CASE WHEN FALSE THEN {cell(name)} ELSE {quoted(text)} END AS VARCHAR)"
+
+
+def without_end(text: str, end: str) -> str:
+    """Return the SQL for the expression ``text`` without its last characters, which are ``end``."""
+    return f"SUBSTRING({text}, 1, LENGTH({text}) - LENGTH({end}))"
+
+
+def are_digits(text: str) -> str:
+    """Return the SQL condition that the expression ``text`` has no character but digits."""
+    return f"LTRIM({text}, '{DIGITS}') = ''"

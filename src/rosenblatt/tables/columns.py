@@ -120,7 +120,7 @@ class NumberColumn(Column):
         if self.clock:
             return clock.read(cells.values)
         values = numbers.read(cells.values, cells.style.mark(), cells.bare)
-        if self._may_be_boolean() and cells.bare is None:
+        if self.may_be_boolean() and cells.bare is None:
             values = _with_truth_values(cells, values)
         values = units.converted(self, cells, self._with_dashes(cells, values))
         if "%" in cells.style.number_signs and self._had_whole_percents():
@@ -143,12 +143,17 @@ class NumberColumn(Column):
         high = np.inf if self.high_fence is None else self.high_fence
         return low, high
 
+    @property
+    def largest_fraction(self) -> float:
+        """Among percentages, the largest size of a number without % that is surely a fraction."""
+        return max(1.0, abs(self.high or 0))
+
     def are_strays(self, values: Array) -> Array:
         """Return a mask of the values that count as gaps, since they are slips or codes."""
         low, high = self.fences
         return (values < low) | (values > high)
 
-    def _may_be_boolean(self) -> bool:
+    def may_be_boolean(self) -> bool:
         """Return whether "true" and "false" may stand for 1 and 0: all training values lay in that range."""
         return self.spread > 0 and (self.low or 0) >= 0 and (self.high or 0) <= 1
 

@@ -63,6 +63,6 @@ def check_percents(column: "NumberColumn", cells: Cells, values: np.ndarray) -> 
         if numbers.spelled(text).unit == "%":
             continue
         value = float(values[position])
-        if "%" in style.units or abs(value) > abs(column.high or 0):
+        if "%" in style.units or abs(value) > column.largest_fraction:
             cell = cells.place(position)
             raise Refusal("percent_unclear", place=style.place, cell=cell, small=value, large=100 * value)

@@ -111,6 +111,11 @@ def spelled(cell: str) -> Spelled:
     return Spelled(forms, _SAME_MONEY.get(unit, unit))
 
 
+def spellings_of(unit: str) -> list[str]:
+    """Return the ways to write a unit, such as ₩, 원 and KRW."""
+    return [unit, *(other for other, same in _SAME_MONEY.items() if same == unit)]
+
+
 def is_money_dash(cell: str) -> bool:
     """Return whether a cell is a dash with a currency, such as "$ -", which is 0."""
     return bool(_MONEY_DASH.fullmatch(cell.translate(_TO_ASCII).strip()))
