@@ -104,7 +104,7 @@ def test_points_give_the_probability(estimator, terms, classes):
 
 def test_points_give_the_amount_and_inspect_prints_them(cli):
     X, prices = houses()
-    model = TableRegressor().fit(X, prices)
+    model = TableRegressor(link="identity").fit(X, prices)
     save(model, "m")
     cli("export m -o m.xlsx")
     tables = list(tables_of("m.xlsx"))

@@ -279,7 +279,9 @@ def test_answers_that_a_database_made_booleans_are_not_taken_for_new_categories(
 @pytest.mark.parametrize("column_type", ["DATE", "TIMESTAMP", "INTEGER"])
 def test_a_date_of_any_type_is_read_under_a_model_that_learned_day_first(database, column_type):
     days = pd.date_range("2024-01-01", periods=40)
-    model = TableRegressor(terms="linear", time="none").fit({"day": days.strftime("%d/%m/%Y")}, np.arange(40.5, 80))
+    model = TableRegressor(terms="linear", time="none").fit(
+        {"day": days.strftime("%d/%m/%Y")}, np.arange(40.5, 80)
+    )
     cell = 20240203 if column_type == "INTEGER" else "2024-02-03"
     answers = run(database, model, [{"day": cell}], column_type)["prediction"]
     assert answers[0] == pytest.approx(model.predict({"day": ["03/02/2024"]})[0])
