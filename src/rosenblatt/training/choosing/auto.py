@@ -14,6 +14,7 @@ from rosenblatt.engine.rows import Array, Rows
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tasks.sample import is_clear_gain
 from rosenblatt.training.choosing.chooser import Choice
+from rosenblatt.training.choosing.network import within_budget
 from rosenblatt.training.choosing.neuron import NeuronChooser
 from rosenblatt.training.data.dataset import Dataset, MemoryRows
 from rosenblatt.training.data.request import Request
@@ -23,8 +24,11 @@ from rosenblatt.training.folds import out_of_fold
 from rosenblatt.training.validation_folds import validation_folds
 from rosenblatt.training.watchers import calling
 
-_NEURON_SHARES = (0.0, 0.2, 0.4, 0.6)  # the shares of a blend's score that are tried for the neuron
+_NEURON_SHARES = (0.0, 0.2, 0.4, 0.6, 0.8)  # the shares of a blend's score that are tried for the neuron
+_PROBING_SHARE = 0.9  # a little of the networks adds little noise, so few rows can show whether they help
 _TRIAL_NETWORKS = 2  # in all folds together, but at least one in each
+_TRIAL_BUDGET = 0.3  # the trial networks' share of the work that the final ones may do
+_FEW_ENTRIES = 500  # rows with no more nonzero features than this are never too wide for networks
 
 
 class _Winner(NamedTuple):
@@ -40,6 +44,7 @@ class _Contest:
 
     rows: MemoryRows
     folds: list[Split]
+    all_rows: int  # in the data, of which ``rows`` is a sample
     request: Request
     alive: Callable[[], None]  # to be called now and then, so that the work can be cancelled
 
@@ -57,16 +62,24 @@ class _Contest:
         notes = self.request.notes
         tested = np.concatenate([np.flatnonzero(fold.tested) for fold in self.folds])
         truth = self.rows.block.labels[tested]
+        sample = self.rows.block.rows
+        if sample.mean_entries > max(sample.count, _FEW_ENTRIES):
+            notes.add("auto_too_wide", None, None, entries=round(sample.mean_entries))
+            return None
         network = MultilayerLearner(
             random_state=self.request.seed,
             class_weight=neuron.class_weight,
             n_jobs=neuron.n_jobs,
             reads_rare=False,
         )
-        networks_per_fold = max(1, _TRIAL_NETWORKS // len(self.folds))
-        network_scores = self.scores_of(replace(network, n_networks=networks_per_fold))
-        blends = {share: share * partner_scores + (1 - share) * network_scores for share in _NEURON_SHARES}
-        best_share = min(blends, key=lambda share: task.losses(blends[share], truth).mean())
+        trial = replace(network, n_networks=max(1, _TRIAL_NETWORKS // len(self.folds)))
+        trained_rows = int(self.folds[0].trained.sum())
+        network_scores = self.scores_of(within_budget(trial, trained_rows, _TRIAL_BUDGET))
+        blends = {
+            share: share * partner_scores + (1 - share) * network_scores
+            for share in (*_NEURON_SHARES, _PROBING_SHARE)
+        }
+        best_share = min(_NEURON_SHARES, key=lambda share: task.losses(blends[share], truth).mean())
         best_scores = blends[best_share]
 
         readable_losses = task.losses(readable_scores, truth)
@@ -75,13 +88,15 @@ class _Contest:
             "readable": task.message("scores", **task.quick_scores(readable_scores, truth, readable_losses)),
             "best": task.message("scores", **task.quick_scores(best_scores, truth, best_losses)),
         }
-        if not is_clear_gain(readable_losses, best_losses):
+        probing_losses = task.losses(blends[_PROBING_SHARE], truth)
+        is_clear = any(is_clear_gain(readable_losses, losses) for losses in (best_losses, probing_losses))
+        if not is_clear or best_losses.mean() >= readable_losses.mean():
             notes.add("auto_readable", None, None, **figures)
             return None
         kind = "auto_blend" if best_share else "auto_network"
         notes.add(kind, None, None, flag=task.message("neuron_flags"), **figures)
         network = replace(network, neuron_share=best_share, neuron_alpha=neuron.alpha)
-        return _Winner(network, best_scores)
+        return _Winner(within_budget(network, self.all_rows), best_scores)
 
 
 class AutoChooser(NeuronChooser):
@@ -97,7 +112,7 @@ class AutoChooser(NeuronChooser):
         readable, _ = self._pick(candidates, terms)
         # The networks read curves if they may, and a neuron in a blend must share their features.
         partner = curves if readable is candidates.get("linear") else readable
-        contest = _Contest(curves.rows, self._folds, self.request, self.alive)
+        contest = _Contest(curves.rows, self._folds, self.examples.count, self.request, self.alive)
         winner = contest.winner(replace(self._learner, alpha=partner.alpha), readable.scores, partner.scores)
         if winner is None:
             return self._choice_of(readable)
@@ -123,7 +138,7 @@ def auto_for_features(data: Dataset, neuron: Learner, request: Request, alive: C
     rows, folds = sampled_features(data, neuron)
     if not folds:
         return Choice(data.layout, neuron, shape=None)
-    contest = _Contest(rows, folds, request, alive)
+    contest = _Contest(rows, folds, data.store.count, request, alive)
     neuron_scores = contest.scores_of(neuron)
     winner = contest.winner(neuron, neuron_scores, neuron_scores)
     learner = winner.learner if winner else neuron

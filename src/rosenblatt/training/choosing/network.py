@@ -1,4 +1,4 @@
-"""Choosing the terms that a multilayer perceptron reads, and its size if the features are very many."""
+"""Choosing the terms that a multilayer perceptron reads, and its size if the data is very large."""
 
 from dataclasses import replace
 
@@ -12,6 +12,10 @@ from rosenblatt.training.data.request import Request
 _INTERVALS = 16  # between the knots of each curve
 _WIDE = 20_000  # features, past which the default networks would fill the memory
 _SMALL_LAYER = 32  # the hidden units of the one network that then takes their place
+_BUDGET = 3_000_000  # rows that an ensemble learns from, over all its networks and epochs
+_FEWEST_EPOCHS = 2
+# From so many rows on: the most networks, and the rows of a batch. The largest comes first.
+_SIZES = ((200_000, 1, 256), (50_000, 2, 128), (0, 4, 64))
 
 
 class NetworkChooser(Chooser):
@@ -41,3 +45,17 @@ def with_small_network_if_wide(choice: Choice, request: Request) -> Choice:
         return choice
     request.notes.add("small_network", option="--hidden", features=choice.layout.width, units=_SMALL_LAYER)
     return choice._replace(learner=replace(learner, hidden_layer_sizes=(_SMALL_LAYER,), n_networks=1))
+
+
+def within_budget(learner: MultilayerLearner, rows: int, share: float = 1.0) -> MultilayerLearner:
+    """Return the learner with no more networks and epochs than ``rows`` rows need, and batches to suit.
+
+    Many rows teach in one epoch what few do in thirty, and leave an ensemble little noise to average out.
+    ``share`` is the part of the usual budget that may be spent.
+    """
+    most_networks, batch_size = next(size for least_rows, *size in _SIZES if rows >= least_rows)
+    sized = replace(learner, n_networks=min(learner.n_networks, most_networks), batch_size=batch_size)
+    epochs = max(_FEWEST_EPOCHS, int(share * _BUDGET / (rows * sized.n_networks)))
+    if epochs >= sized.plan_for(rows).max_iter:
+        return sized
+    return replace(sized, max_iter=epochs)
