@@ -24,7 +24,7 @@ def table_and_query(pairs):
 
 
 def kept_constants(X, query):
-    """Return how many different constants SQLite keeps apart. It compares each new constant with all of those."""
+    """Return how many different constants SQLite keeps. It compares each new one with all of those."""
     with closing(sqlite3.connect(":memory:")) as database:
         X[:1].to_sql("data", database, index=False)
         program = database.execute(f"EXPLAIN {query}").fetchall()

@@ -110,7 +110,7 @@ def is_plain(text: str) -> str:
     is_tiny = f"({exponent} LIKE 'e-1__' OR {exponent} LIKE 'e-2__') AND LENGTH({text}) <= {_LONGEST_TINY}"
     has_exponent = [
         f"RTRIM({exponent}, '{DIGITS}') IN ('e', 'e+', 'e-')",
-        f"LTRIM({text}, '-.') NOT LIKE 'e%'",
+        f"LTRIM({text}, '-') NOT LIKE 'e%' AND {text} NOT LIKE '%.e%'",
         f"(LENGTH(LTRIM({exponent}, 'e+-')) <= 2 OR {is_tiny})",
     ]
     tests = [
