@@ -1,11 +1,10 @@
 """Choosing terms for the linear and the logistic neuron, together with its penalty."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from statistics import fmean
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,10 +12,9 @@ import numpy as np
 from rosenblatt.engine.learner import SPARE_THREADS, threads_for
 from rosenblatt.engine.linear import LinearWeights
 from rosenblatt.engine.neurons.learners import USUAL_ALPHA, NeuronLearner
-from rosenblatt.engine.neurons.penalty import FoldRows, PenaltyFit, PenaltyTrials, scores_of, tune_penalty
+from rosenblatt.engine.neurons.penalty import FoldRows, PenaltyTrials, scores_of
 from rosenblatt.engine.rows import Array, Batch
 from rosenblatt.messages import Facts
-from rosenblatt.model.effects import interaction_size
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables import pairing
 from rosenblatt.tables.curves import Spread
@@ -28,6 +26,7 @@ from rosenblatt.tasks.scoring import Residuals
 from rosenblatt.tasks.task import Task
 from rosenblatt.training import run
 from rosenblatt.training.choosing.chooser import Choice, Chooser, PairGains
+from rosenblatt.training.choosing.pair_fits import AxisPair, FoldPairs, best_pair_fits
 from rosenblatt.training.choosing.smoothness import best_smoothing
 from rosenblatt.training.data.dataset import MemoryRows
 from rosenblatt.training.data.rows import OneBlock
@@ -45,14 +44,10 @@ _FINE_PAIRS = 3
 _FINE_INTERVALS = 24  # enough for a knot at each hour
 _ROWS_PER_FINE_CELL = 8
 _FIRST_STRENGTH = 0.3  # the pairs' strength before it is tuned, as a multiple of the root of alpha
-_PAIR_STRIDE = 0.8  # a step of the tuning multiplies the pairs' strength by its factor to this power
 # A tiny table, such as a logic gate's, is there to be fitted. The usual penalty would outweigh its rows.
 _TINY_ROWS = 16
 _TINY_ALPHA = 0.1
 _TEXT_ALPHA = 0.003  # a text's features are far smaller than standardised numbers, and need larger weights
-_LEAST_PAIR_SHARE = 0.018  # of the scores' deviation. A pair that moves them less is left out
-
-AxisPair = tuple[int, int]  # two positions in ``Chooser._axes``
 
 
 class Candidate(NamedTuple):
@@ -65,55 +60,6 @@ class Candidate(NamedTuple):
     loss: float  # summed over the folds' tested rows
     weights: list[LinearWeights]  # one for each fold
     scores: Array  # of the folds' tested rows
-
-
-class PairFits(NamedTuple):
-    """The fits of a model with pairs on each validation fold, at one strength of the pairs."""
-
-    factor: float  # by which the pairs' first strength was multiplied
-    fits: list[PenaltyFit]  # one for each fold
-
-    @property
-    def loss(self) -> float:
-        return sum(fit.loss for fit in self.fits)
-
-
-def _best_pair_fits(fold_trials: list[PenaltyTrials], curves: Candidate) -> PairFits:
-    """Return the fits at the pairs' best strength. The ``curves`` alone are the rival that they must beat."""
-
-    def refit(near: PairFits, weakening: float) -> PairFits:
-        factor = near.factor * weakening**_PAIR_STRIDE
-        fits = [trials.fit(curves.alpha, fit, factor) for trials, fit in zip(fold_trials, near.fits)]
-        return PairFits(factor, fits)
-
-    first = PairFits(1.0, [trials.fit(curves.alpha) for trials in fold_trials])
-    return tune_penalty(first, refit, rival=curves.loss)
-
-
-class FoldPairs(NamedTuple):
-    """The pairs that one validation fold found, ready to be fitted on that fold."""
-
-    pairs: list[AxisPair]
-    surfaces: list[Surface]  # one for each pair
-    trials: PenaltyTrials
-
-    @property
-    def spans(self) -> list[slice]:
-        """The positions of each pair's features. Any grids before them belong to the table's time."""
-        return [grid.span for grid in self.trials.structure.grids[-len(self.pairs) :]]
-
-
-def _large_pairs(folds: list[FoldPairs], fits: list[PenaltyFit], scores: Array) -> set[AxisPair]:
-    """Return the pairs that move the ``scores`` enough to matter, on average over the folds with them."""
-    sizes = defaultdict(list)
-    for fold, fit in zip(folds, fits):
-        (fitted,) = fit.weights
-        means = fold.trials.moments.mean
-        for pair, surface, span in zip(fold.pairs, fold.surfaces, fold.spans):
-            (block,) = surface.blocks()
-            sizes[pair].append(interaction_size(block, fitted.weights[:, span], means[span]))
-    least = _LEAST_PAIR_SHARE * scores.std(axis=0).mean()
-    return {pair for pair, by_fold in sizes.items() if fmean(by_fold) >= least}
 
 
 class NeuronChooser(Chooser):
@@ -264,26 +210,6 @@ class NeuronChooser(Chooser):
             fold_pairs.append(self._most_promising(positive_gains))
         return fold_pairs, total_gains
 
-    def _losses_without_each_pair(self, found: FoldPairs, fit: PenaltyFit) -> Iterator[float]:
-        """Yield, for each pair in a fit on one fold, about how much the tested loss would rise without it."""
-        trials = found.trials
-        (fold,) = trials.folds
-        (fitted,) = fit.weights
-        (scores,) = trials.tested_scores(fit)
-        errors, curvatures = self.task.residuals(scores, trials.batch.labels[fold.tested])
-        X = trials.batch.rows.matrix()[fold.tested].tocsc()
-        for span in found.spans:
-            added = X[:, span] @ fitted.weights[:, span].T  # the pair's part of each score
-            yield float((added * (errors + curvatures * added / 2)).sum())  # to the second order
-
-    def _helpful_pairs(self, folds: list[FoldPairs], fits: list[PenaltyFit]) -> list[AxisPair]:
-        """Return the pairs that lower the tested rows' loss, summed over the folds whose fit has them."""
-        savings: defaultdict[AxisPair, float] = defaultdict(float)
-        for fold, fit in zip(folds, fits):
-            for pair, saving in zip(fold.pairs, self._losses_without_each_pair(fold, fit)):
-                savings[pair] += saving
-        return [pair for pair, saving in savings.items() if saving > 0]
-
     def _with_pairs(self, curves: Candidate) -> Candidate | None:
         """Return the candidate with pairs of columns added to its curves, or None if no pair helps.
 
@@ -306,12 +232,11 @@ class NeuronChooser(Chooser):
             schema = curves.schema.with_pairs(surfaces)
             trials = self._penalty_trials(schema, self._encode_sample(schema), [fold])
             folds.append(FoldPairs(pairs, surfaces, trials))
-        best = _best_pair_fits([fold.trials for fold in folds], curves)
+        best = best_pair_fits(folds, curves.alpha, rival=curves.loss)
         if self.wanted.terms == "auto" and best.loss >= curves.loss:
             return None
-        scores = np.concatenate([fold.trials.tested_scores(fit)[0] for fold, fit in zip(folds, best.fits)])
-        large = _large_pairs(folds, best.fits, scores)
-        helpful = [pair for pair in self._helpful_pairs(folds, best.fits) if pair in large]
+        scores = best.tested_scores()
+        helpful = best.worth_keeping(self.task, scores.std(axis=0).mean())
         if not helpful:
             return None
 
