@@ -11,7 +11,6 @@ import datasets
 import numpy as np
 from catboost import CatBoostClassifier, CatBoostRegressor
 from harness import duration, table
-from interpret.glassbox import ExplainableBoostingClassifier
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -44,19 +43,19 @@ def catboost(X, kind):
 
 def classifiers(X, y):
     return {
-        "perceptron": lambda: TableClassifier(terms="auto"),
-        "`logistic`": lambda: TableClassifier("logistic", terms="auto"),
+        "default": TableClassifier,
+        "`averaged`": lambda: TableClassifier("averaged", terms="auto"),
         "`multilayer`": lambda: TableClassifier("multilayer"),
         "`auto`": lambda: TableClassifier("auto"),
         "LightGBM": lambda: LGBMClassifier(verbose=-1),
         "CatBoost": lambda: catboost(X, CatBoostClassifier),
         "scikit-learn MLP": lambda: prepared(X, MLPClassifier(random_state=0)),
-    } | ({"EBM": ExplainableBoostingClassifier} if y.max() == 1 else {})
+    }
 
 
 def regressors(X, y):
     return {
-        "`linear`": TableRegressor,
+        "default": TableRegressor,
         "`multilayer`": lambda: TableRegressor("multilayer"),
         "`auto`": lambda: TableRegressor("auto"),
         "LightGBM": lambda: LGBMRegressor(verbose=-1),
@@ -103,8 +102,8 @@ def measure(data, folder, learners, scores_of, folds):
     return results
 
 
-def mean(results, learner, key, names=None):
-    return np.mean([results[learner][key][name] for name in names or results[learner][key]])
+def mean(results, learner, key):
+    return np.mean(list(results[learner][key].values()))
 
 
 def times(results, learner, peer):
@@ -115,7 +114,8 @@ def times(results, learner, peer):
 
 def score_table(results):
     """A score of `auto` is in bold where either boosting library beats it."""
-    learners, rows = [name for name in results if name != "EBM"], []
+    learners = list(results)
+    rows = []
     for name in results["`auto`"]["score"]:
         scores = {learner: results[learner]["score"][name] for learner in learners}
         lost = scores["`auto`"] < max(scores["LightGBM"], scores["CatBoost"])
@@ -156,24 +156,14 @@ def score_table(results):
     return table(["table", *learners], rows)
 
 
-def readable_table(results):
-    names, learners = list(results["EBM"]["score"]), ("`logistic`", "EBM")
-    rows = [[name, *(f"{results[learner]['score'][name]:.2f}" for learner in learners)] for name in names]
-    rows.append(["mean", *(f"{mean(results, learner, 'score', names):.2f}" for learner in learners)])
-    rows.append(["mean log loss", *(f"{mean(results, learner, 'loss', names):.3f}" for learner in learners)])
-    rows.append(["time over ours", "1", f"{times(results, 'EBM', '`logistic`'):.0f}"])
-    return table(["table", *learners], rows)
-
-
 def run(data):
     classes = measure(data, "tables_test", classifiers, class_scores, StratifiedKFold)
     amounts = measure(data, "amounts_test", regressors, amount_scores, KFold)
     gap = np.median(
-        [score - amounts["LightGBM"]["score"][name] for name, score in amounts["`linear`"]["score"].items()]
+        [score - amounts["LightGBM"]["score"][name] for name, score in amounts["default"]["score"].items()]
     )
     return {
         "accuracy": score_table(classes),
-        "readable": readable_table(classes),
         "amounts": score_table(amounts)
-        + f"\nOn the median table, the R² of `linear` less LightGBM's is {gap:+.2f} points.\n",
+        + f"\nOn the median table, the default's R² less LightGBM's is {gap:+.2f} points.\n",
     }

@@ -1,4 +1,4 @@
-"""From a file to a saved model, whole process."""
+"""From a large file to a saved model, whole process."""
 
 import json
 import pickle
@@ -6,7 +6,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import pandas as pd
 import peers
 import text_files
 from harness import ROSENBLATT, process, race, ratio, table
@@ -27,27 +26,6 @@ def line(name, timing, ours, score):
         f"{timing.result.peak_mb:,.0f} MB",
         f"{score:.1%}",
     ]
-
-
-def tables(folder):
-    small, large, test = (
-        text_files.adult_like(folder / f"{n}.csv", n, n) for n in (100_000, 1_000_000, 20_000)
-    )
-    process(*ROSENBLATT, "train", test)
-    ours, theirs, tenth = race(
-        lambda: process(*ROSENBLATT, "train", large, "-o", folder / "ours"),
-        lambda: process(*PEER, "pipeline", large, folder / "theirs"),
-        lambda: process(*ROSENBLATT, "train", small, "-o", folder / "tenth"),
-        repeats=3,
-    )
-    X = pd.read_csv(test)
-    score = pickle.loads((folder / "theirs").read_bytes()).score(X.drop(columns="income"), X["income"])
-    rows = [
-        line("ours, 1,000,000 rows", ours, ours, accuracy(folder / "ours", test)),
-        line("pandas and scikit-learn, 1,000,000 rows", theirs, ours, score),
-        line("ours, 100,000 rows", tenth, tenth, accuracy(folder / "tenth", test)),
-    ]
-    return table(HEADER, rows)
 
 
 def against_peers(folder):
@@ -105,7 +83,7 @@ def streams(folder):
 
 def run(data):
     results = {}
-    for name, part in (("tables", tables), ("peers", against_peers), ("streams", streams)):
+    for name, part in (("peers", against_peers), ("streams", streams)):
         with tempfile.TemporaryDirectory() as folder:
             results[name] = part(Path(folder))
     return results

@@ -17,6 +17,9 @@ ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs/performance.md"
 PARTS = {
     "accuracy": "accuracy",
+    "readable": "readable",
+    "stated": "stated_scores",
+    "jobs": "whole_jobs",
     "amounts": "amounts",
     "forecasts": "forecasts",
     "neurons": "neurons",
@@ -36,6 +39,8 @@ PARTS = {
 }
 NEED_DATA = {
     "accuracy",
+    "readable",
+    "amounts",
     "forecasts",
     "neurons",
     "vectors",
@@ -115,27 +120,31 @@ def headline():
     ours, nltk = (cell("tagger-speed", "accuracy", column) for column in (1, 2))
     rows = [
         [
-            "accuracy on ten public tables, `--algorithm auto`",
-            f"{cell('accuracy', 'mean', 4)}%, against LightGBM's {cell('accuracy', 'mean', 5)}% "
+            "accuracy on ten public tables, with no flag",
+            f"{cell('accuracy', 'mean', 1)}%, against LightGBM's {cell('accuracy', 'mean', 5)}% "
             f"and CatBoost's {cell('accuracy', 'mean', 6)}%",
         ],
         [
-            "the same with a readable model, `--algorithm logistic --terms auto`",
-            f"{cell('accuracy', 'mean', 2)}%",
+            "R² on six public tables of amounts, with no flag",
+            f"{cell('amounts', 'mean', 1)}%, against LightGBM's {cell('amounts', 'mean', 4)}% "
+            f"and CatBoost's {cell('amounts', 'mean', 5)}%",
         ],
         [
-            "R² on six public tables of amounts, `--algorithm auto`",
-            f"{cell('amounts', 'mean', 3)}%, against LightGBM's {cell('amounts', 'mean', 4)}% "
-            f"and CatBoost's {cell('amounts', 'mean', 5)}%",
+            "the same two with `--algorithm auto`",
+            f"{cell('accuracy', 'mean', 4)}% and {cell('amounts', 'mean', 3)}%",
+        ],
+        [
+            "a million-row CSV to a scored and saved model",
+            f"{cell('whole-jobs', 'no flag, 1,000,000', 3)} as fast as pandas with LightGBM",
+        ],
+        [
+            "`fit` alone on those ten small tables",
+            f"{cell('accuracy', 'time over LightGBM', 1)} times as long as LightGBM's",
         ],
         ["an epoch of a small network, on one thread", f"{cell('networks', '100-', 3)} as fast as PyTorch"],
         [
             "`fit` of the averaged and the plain perceptron, mean of nine cases",
             f"{means[0]} and {means[1]} as fast as scikit-learn",
-        ],
-        [
-            "a million-row CSV to a saved model",
-            f"{cell('tables', 'pandas', 2)} as fast as pandas with scikit-learn",
         ],
         [
             "classifying short reviews, `fit`",

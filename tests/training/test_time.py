@@ -47,6 +47,10 @@ def test_trend_and_season_go_on_and_the_stated_error_holds(trained):
     assert any("time='none'" in note or "--time none" in note for note in trained.notes)
 
 
+def test_a_clean_trend_is_not_taken_for_a_leak():
+    assert not any("leak" in note for note in train(monthly(slope=50)).notes)
+
+
 def test_the_baseline_is_the_same_month_of_the_last_year(trained):
     rows = monthly()
     later = evaluate(trained.model, rows[102:114]).scores

@@ -19,8 +19,9 @@ def _check_columns(data: Dataset, schema: Schema, sample: Typed, targets: Array,
     outside_commonest_class = len(labels) - np.bincount(labels).max()
     if outside_commonest_class < giveaways.TELLING_OTHERS:
         return
-    # An exposure is meant to tell much of the amount.
-    positions = [n for n in range(len(sample.values)) if schema.names[n] != schema.exposure]
+    # An exposure is meant to tell much of the amount, and so is the time, which is known in advance.
+    expected = {schema.exposure, schema.timeline and schema.timeline.column.name}
+    positions = [n for n in range(len(sample.values)) if schema.names[n] not in expected]
     if positions:
         columns = giveaways.SampledColumns([schema.columns[n] for n in positions], sample.values[positions])
         data.task.warn_of_giveaways(columns, targets, notes)
