@@ -23,8 +23,12 @@ def train(
       rosenblatt train iris
       rosenblatt train sales.xlsx --label churn -o churn.model --report churn.html
     """
+    from rosenblatt.cli.compile_ahead import compiling_ahead
+
     lang = options["lang"]
-    output.show_result(rosenblatt.train(data, verbose=True, **options), json)
+    with compiling_ahead(options["algorithm"]):
+        result = rosenblatt.train(data, verbose=True, **options)
+    output.show_result(result, json)
     output.tell_written(options["output"], options["report"], options["suspects"], lang=lang)
     if not options["output"]:
         output.tell(output.words(lang)("not_saved"))

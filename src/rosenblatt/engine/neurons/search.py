@@ -181,7 +181,7 @@ class Search:
             return False
         return all(array.dtype == float for array in (*vectors, *pairs, self.products))
 
-    def _direction(self, pinned: Array) -> Array:
+    def direction(self, pinned: Array) -> Array:
         """Return the next quasi-Newton step, in which the ``pinned`` coordinates stay put."""
         direction = -self.gradient
         buffer = np.empty(len(self.moves))
@@ -197,7 +197,7 @@ class Search:
         """
         # A coordinate that presses against its bound takes no part in this step.
         pinned = objective.bounds.pinned(self.point, self.gradient)
-        direction = self._direction(pinned)
+        direction = self.direction(pinned)
         promise = -dot(self.gradient, direction)  # the fall over a whole step, if the slope held
         if not promise > _LEAST_PROMISE * self.value:
             return False
