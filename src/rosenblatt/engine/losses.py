@@ -154,16 +154,21 @@ def softmax(logits: Array) -> Array:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
+def _both_probabilities(log_odds: Array) -> Array:
+    """Return the probabilities against and in favour, along a new first axis, without overflow."""
+    odds = np.exp(np.minimum(np.array([-log_odds, log_odds]), 0))
+    odds /= odds[0] + odds[1]
+    return odds
+
+
 def sigmoid(log_odds: Array) -> Array:
-    """Return the probability for each of the log-odds, without overflow."""
-    against = np.exp(np.minimum(-log_odds, 0))
-    in_favour = np.exp(np.minimum(log_odds, 0))
-    return in_favour / (against + in_favour)
+    """Return the probability for each of the log-odds."""
+    return _both_probabilities(log_odds)[1]
 
 
 def two_class_probabilities(log_odds: Array) -> Array:
     """Return the probabilities of classes 0 and 1 as (rows, 2), given each row's log-odds of class 1."""
-    return np.stack([sigmoid(-log_odds), sigmoid(log_odds)], axis=1)
+    return np.ascontiguousarray(_both_probabilities(log_odds).T)
 
 
 class _LogLoss(Loss):

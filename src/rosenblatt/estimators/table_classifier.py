@@ -188,7 +188,7 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
                 raise Refusal("top_of_labels")
             return self._class_numbers(model, X, allow_missing).astype(int)
         if top is None:
-            return model.labels.classes[self._class_numbers(model, X, allow_missing)]
+            return model.labels.classes.take(self._class_numbers(model, X, allow_missing))
         rule.check_count("top", top)
         task = _classes_of(model)
         likeliest = [
@@ -255,7 +255,7 @@ class TableClassifier(ClassifierMixin, TableEstimator, DecisionOptions):
         array([[0.5, 0.5]])
         """
         slices = [verdicts.probabilities for verdicts in self._verdicts(self._fitted(), X, allow_missing)]
-        return np.vstack([probabilities for probabilities in slices if probabilities is not None])
+        return np.concatenate([probabilities for probabilities in slices if probabilities is not None])
 
     def score(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the accuracy on labelled rows.

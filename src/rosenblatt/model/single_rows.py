@@ -4,7 +4,8 @@ The results are the same as on the general path. A row that would need a note is
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
+from struct import Struct
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class RowBuffer:
         encoder = schema.encoder
         self._width = schema.width
         typed = np.zeros((len(schema.columns), 1))
-        self._cells = typed[:, 0]
+        self._write_cells = partial(Struct(f"{len(typed)}d").pack_into, typed, 0)  # quicker than NumPy
         capacity = encoder.entries + 1
         values = np.zeros(capacity)
         indices = np.zeros(capacity, np.int32)
@@ -48,13 +49,13 @@ class RowBuffer:
 
     def fill(self, values: list) -> None:
         """Encode one row into the buffer, given a parsed number for each of the schema's columns."""
-        self._cells[:] = values
+        self._write_cells(*values)
         self._encode(*self._arguments)
 
     @property
     def entries(self) -> slice:
         """The part of ``data.values`` and ``data.indices`` that the current row fills."""
-        return slice(self.data.indptr[1])
+        return slice(self.data.indptr.item(1))
 
     def columns(self) -> np.ndarray | slice:
         """Return the features whose weights the current row needs: its own, or all in a narrow model."""

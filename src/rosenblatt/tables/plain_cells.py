@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from datetime import date
 from math import nan
+from operator import call, itemgetter
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, Number
 from rosenblatt.tables.schema import Schema
 
 CellReader = Callable[[Any], float | str | None]  # returns None for a cell that it declines
-RowPlan = list[tuple[CellReader, str]]  # for each of the model's columns, its reader and its key in the dict
+RowPlan = Callable[[dict], tuple]  # picks from a dict the cell of each of the model's columns
 
 _NUMBER_TYPES = {float, int, np.float64, np.int64}
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,17})?")
@@ -99,25 +100,28 @@ def _number_reader(column: NumberColumn, gaps: set[str]) -> CellReader:
     return read
 
 
-def _category_reader(column: CategoryColumn, gaps: set[str]) -> CellReader:
-    """Return a function that parses one cell of a column of categories, or declines it with None."""
-    cached: dict[str, int] = {}  # only exact training spellings, so that it cannot grow without bound
+class _CategoryNumbers(dict):
+    """Gives the number of a cell's category, or None if the cell needs the general path.
 
-    def read(cell: Any) -> int | None:
-        """Return the number of the cell's category, or None if the cell needs the general path."""
-        if type(cell) is str and cell in cached:
-            return cached[cell]
-        text = _cell_text(cell, gaps)
+    It keeps only exact training spellings, so that it cannot grow without bound. Those are then found
+    without running any Python code.
+    """
+
+    def __init__(self, column: CategoryColumn, gaps: set[str]) -> None:
+        self._column = column
+        self._gaps = gaps
+
+    def __missing__(self, cell: Any) -> float | None:
+        column = self._column
+        text = _cell_text(cell, self._gaps)
         if text is None:
             return None
         number = column.find(text)
         if number < 0:
             return None
         if not column.bits and type(cell) is str and column.values[number] == cell:
-            cached[cell] = number
-        return number
-
-    return read
+            self[cell] = float(number)
+        return float(number)
 
 
 def _reader_for(column: Column, gaps: set[str]) -> CellReader:
@@ -125,7 +129,7 @@ def _reader_for(column: Column, gaps: set[str]) -> CellReader:
     if isinstance(column, NumberColumn):
         return _number_reader(column, gaps)
     if isinstance(column, CategoryColumn):
-        return _category_reader(column, gaps)
+        return _CategoryNumbers(column, gaps).__getitem__
     return lambda cell: _cell_text(cell, gaps)
 
 
@@ -140,7 +144,7 @@ class PlainCells:
         self._plans: dict[tuple, RowPlan | None] = {}  # by the keys of a dict
 
     def _plan(self, keys: tuple) -> RowPlan | None:
-        """Return each column's reader and key for dicts with ``keys``, or None if they need the general path.
+        """Return the plan for dicts with ``keys``, or None if they need the general path.
 
         They need it unless every column is matched by name, and matching gives no note.
         """
@@ -156,17 +160,23 @@ class PlainCells:
             return None
         if min(positions) < 0 or list(notes):
             return None
-        return [(read, keys[position]) for read, position in zip(self._readers, positions)]
+        wanted = [keys[position] for position in positions]
+        return itemgetter(*wanted) if len(wanted) > 1 else lambda row: (row[wanted[0]],)
 
     def read(self, row: dict) -> list | None:
         """Return the row's number or text for each column, or None if the row needs ``Schema.read``."""
         keys = tuple(row)
-        if keys not in self._plans:
+        try:
+            plan = self._plans[keys]
+        except KeyError:
             if len(self._plans) >= _MAX_CACHED_PLANS:
                 self._plans.clear()
-            self._plans[keys] = self._plan(keys)
-        plan = self._plans.get(keys)
+            plan = self._plan(keys)
+            self._plans[keys] = plan
         if plan is None:
             return None
-        values = [read(row[key]) for read, key in plan]
+        try:
+            values = list(map(call, self._readers, plan(row)))
+        except TypeError:  # a cell that cannot be looked up, such as the list in a dict of columns
+            return None
         return None if None in values else values

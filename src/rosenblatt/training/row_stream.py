@@ -17,7 +17,7 @@ from rosenblatt.model.single_rows import only_dict
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.training.keeping_up import recalibrated, standing_goal_of
 
-_PLAIN_CELL_TYPES = (str, int, float, type(None))  # which a model's early rows keep as they were given
+_PLAIN_CELL_TYPES = {str, int, float, type(None)}  # which a model's early rows keep as they were given
 
 
 class RowStream:
@@ -70,7 +70,7 @@ class RowStream:
         assert early
         if len(early.rows) + 1 >= min(2 * early.learned, KEPT_ROWS) or list(row) != self._names:
             return False
-        return all(type(cell) in _PLAIN_CELL_TYPES for cell in row.values())
+        return _PLAIN_CELL_TYPES.issuperset(map(type, row.values()))
 
     def learn(self, X: Any, y: Any, classes: Any) -> bool:
         """Learn the one row in ``partial_fit``'s arguments and return True, or change nothing and decline."""
@@ -128,7 +128,6 @@ class RowStream:
             self._recent_scores = RecentScoresBuffer(None, task)
         model.__dict__.pop("explanation", None)  # it was cached for the old weights
         if model.profile:
-            entries = buffer.entries
-            add_columns(buffer.data.values[entries], buffer.data.indices[entries], model.profile.sums)
+            add_columns(buffer.data.values[buffer.entries], buffer.data.indices, model.profile.sums)
             model.profile.rows += 1
         return True

@@ -47,7 +47,8 @@ class AmountDecision(AmountTargets, TaskDecision):
 
     def bounded(self, scores: Array) -> Array:
         """Return the scores, with any that is beyond the ``score_limits`` moved onto the limit."""
-        return np.clip(scores, *self.score_limits)
+        least, greatest = self.score_limits
+        return np.minimum(np.maximum(scores, least), greatest)  # np.clip is slow on a single row
 
     def predicted(self, scores: Array, tie_positive: bool) -> Array:
         return self.loss.inverse_link(self.bounded(scores.astype(float)))[:, 0]
