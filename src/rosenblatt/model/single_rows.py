@@ -38,7 +38,7 @@ class RowBuffer:
         encoder = schema.encoder
         self._width = schema.width
         typed = np.zeros((len(schema.columns), 1))
-        self._write_cells = partial(Struct(f"{len(typed)}d").pack_into, typed, 0)  # quicker than NumPy
+        self._write_cells = partial(Struct(f"{len(typed)}d").pack_into, typed.data, 0)  # quicker than NumPy
         capacity = encoder.entries + 1
         values = np.zeros(capacity)
         indices = np.zeros(capacity, np.int32)
