@@ -21,6 +21,7 @@ import rosenblatt
 from rosenblatt.messages import Refusal
 from rosenblatt.model.algorithms import ALGORITHMS
 from rosenblatt.tasks.registry import TASKS
+from rosenblatt.training.data.kept_pieces import CODED_ENTRIES
 
 Job = Callable[[], None]
 _ROWS = 400  # enough for curves and pairs to be tried
@@ -100,6 +101,19 @@ def _on_libsvm(task: str, algorithm: str) -> None:
         _train_and_predict("rows.svm", task=task, algorithm=algorithm, hash_bits=8)
 
 
+def _on_large_libsvm() -> None:
+    """Learn LIBSVM files that are just large enough for their values to be kept as codes."""
+    width = 1_000
+    entries = " ".join(f"{index}:1" for index in range(1, width + 1))
+    for classes in (2, 3):
+        lines = (f"{n % classes} {entries}\n" for n in range(CODED_ENTRIES // width + 1))
+        with open("rows.svm", "w", encoding="utf-8") as file:
+            file.writelines(lines)
+        for task in TASKS:
+            with suppress(Refusal):  # not every task suits a LIBSVM file
+                rosenblatt.train("rows.svm", task=task, max_iter=_EPOCHS, on_event=_ignore)
+
+
 def _on_arrays(estimator_type: Any) -> None:
     """Fit an estimator to dense and sparse arrays of both precisions, at once and row by row."""
     parameters = estimator_type().get_params()
@@ -157,6 +171,7 @@ def jobs() -> list[Job]:
         *(partial(_on_arrays, estimator) for estimator in estimators),
         *(partial(_on_libsvm, task, algorithm) for task, algorithm in pairs),
         *(partial(_on_tables, task, "auto") for task in TASKS),
+        _on_large_libsvm,
         _on_a_stream,
     ]
 

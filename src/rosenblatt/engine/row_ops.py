@@ -6,7 +6,7 @@ and all four combinations give the same bits.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types, uintp
@@ -14,7 +14,7 @@ from numba import types, uintp
 from rosenblatt.engine import lanes
 from rosenblatt.engine.jit import by_storage, by_types, part
 from rosenblatt.engine.lanes import LANES, fold, item_size, like, load, scratch, splat, store
-from rosenblatt.engine.rows import Array, Csr, RowData
+from rosenblatt.engine.rows import Array, CodedCsr, Csr, RowData
 
 _CACHED_WEIGHTS = 2**18  # a model with no more weights stays in the cache, and needs no prefetching
 _LARGEST_SAFE_SUM = 1e37  # beyond this, lanes of float32 may overflow
@@ -30,13 +30,24 @@ class KernelWeights(NamedTuple):
     bias_sums: Array
 
 
+def _by_coding(dense: Callable, sparse: Callable, coded: Callable) -> Any:
+    """Return a kernel helper whose body depends on whether its rows are an array, a Csr or a CodedCsr."""
+
+    def choose(X: types.Type, *_: types.Type) -> Any:
+        if isinstance(X, types.Array):
+            return dense
+        return coded if X.instance_class is CodedCsr else sparse
+
+    return by_types(choose)
+
+
 # The entries of row i are numbered p in range(*span(X, i)). Each has a column(X, p) and a value(X, i, p).
 span = by_storage(
     lambda X, i: (uintp(0), uintp(X.shape[1])),
     lambda X, i: (uintp(X.indptr[i]), uintp(X.indptr[i + uintp(1)])),
 )
 column = by_storage(lambda X, p: p, lambda X, p: uintp(X.indices[p]))
-value = by_storage(lambda X, i, p: X[i, p], lambda X, i, p: X.values[p])
+value = _by_coding(lambda X, i, p: X[i, p], lambda X, i, p: X.values[p], lambda X, i, p: X.table[X.codes[p]])
 
 
 def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
@@ -58,7 +69,7 @@ def _fetch_dense(X: Array, labels: Array, order: Array, n: int) -> None:
 
 def _fetch_sparse(X: Csr, labels: Array, order: Array, n: int) -> None:
     """Prefetch the entries and labels of sparse rows that will be visited some steps after ``order[n]``."""
-    values, indices, indptr = X
+    values, indices, indptr = X[:3]  # the values may be codes
     if n + 16 < len(order):
         lanes.prefetch(indptr, order[n + 16])
         lanes.prefetch(labels, order[n + 16])
@@ -120,9 +131,10 @@ def _dot_sparse(X: Csr, i: int, weights: Array, k: int) -> float:
 dot = by_storage(_dot_dense, _dot_sparse)
 
 
-def _squared_length_sparse(X: Csr, i: int) -> float:
-    """Return x·x of sparse row i, with the same bits as for a dense row."""
-    sums = scratch(X.values, LANES)
+@part
+def _squared_length_sparse(X: Csr, i: int, floats: Array) -> float:
+    """Return x·x of sparse row i in the type of ``floats``, with the same bits as for a dense row."""
+    sums = scratch(floats, LANES)
     store(sums, 0, LANES, splat(like(sums, 0)))
     start, stop = span(X, i)
     for p in range(start, stop):
@@ -131,7 +143,11 @@ def _squared_length_sparse(X: Csr, i: int) -> float:
 
 
 # Returns x·x of row i, summed in the row's float type. ``squared_length`` sums in float64, and is far slower.
-quick_squared_length = by_storage(lambda X, i: np.float64(dot(X, i, X, np.intp(i))), _squared_length_sparse)
+quick_squared_length = _by_coding(
+    lambda X, i: np.float64(dot(X, i, X, np.intp(i))),
+    lambda X, i: _squared_length_sparse(X, i, X.values),
+    lambda X, i: _squared_length_sparse(X, i, X.table),
+)
 
 
 @part

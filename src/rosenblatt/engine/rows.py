@@ -12,6 +12,7 @@ from rosenblatt import limits
 from rosenblatt.engine.jit import kernel
 from rosenblatt.engine.lanes import LANES, count_below
 from rosenblatt.engine.losses import Loss, target_matrix
+from rosenblatt.engine.value_codes import CODE, CODES
 from rosenblatt.messages import Message, Refusal
 
 Array = np.ndarray
@@ -31,7 +32,16 @@ class Csr(NamedTuple):
     indptr: Array
 
 
-RowData = Array | Csr  # rows as a kernel takes them
+class CodedCsr(NamedTuple):
+    """A ``Csr`` that takes half the memory: the value of entry p is ``table[codes[p]]``."""
+
+    codes: Array
+    indices: Array
+    indptr: Array
+    table: Array
+
+
+RowData = Array | Csr | CodedCsr  # rows as a kernel takes them
 
 
 def read_only(array: Any, dtype: DTypeLike | None = None) -> Array:
@@ -152,9 +162,12 @@ def _checked_csr(X: Matrix, dtype: np.dtype) -> sparse.csr_array:
 
 
 class Rows:
-    """A checked matrix of floats, dense or sparse. It shares the caller's memory where it can."""
+    """A checked matrix of floats, dense or sparse. It shares the caller's memory where it can.
 
-    def __init__(self, X: Matrix) -> None:
+    With the ``table`` of a ``ValueCoder``, ``X`` is a CSR matrix of its codes, with no entry twice.
+    """
+
+    def __init__(self, X: Matrix, table: Array | None = None) -> None:
         self.count, self.width = X.shape
         limits.check(self.width, limits.FEATURES, Message("many_features"))
         limits.check(self.count, limits.ROWS_IN_MEMORY, Message("many_rows"))
@@ -163,21 +176,32 @@ class Rows:
         self.is_sparse = sparse.issparse(X)
         # The memory layout of a linear model's weights that is quickest for these rows.
         self.weight_order: Literal["C", "F"] = "F" if self.is_sparse else "C"
-        self.data: Matrix  # a 2-D array or a Csr
+        self.data: Matrix  # a 2-D array, a Csr or a CodedCsr
+        if table is not None and (X.dtype != CODE or table.shape != (CODES,)):
+            raise ValueError("Coded rows need codes of two bytes, and a value for every code.")
         if self.is_sparse:
-            X = _checked_csr(X, self.dtype)
+            X = _checked_csr(X, self.dtype if table is None else X.dtype)
             self.entries = int(X.indptr[-1])
             indices = read_only(X.indices[: self.entries])
-            self.data = Csr(read_only(X.data[: self.entries]), indices, read_only(X.indptr, indices.dtype))
+            arrays = (read_only(X.data[: self.entries]), indices, read_only(X.indptr, indices.dtype))
+            self.data = Csr(*arrays) if table is None else CodedCsr(*arrays, read_only(table, self.dtype))
         else:
             self.entries = X.size
             self.data = read_only(X, self.dtype)
 
-    def matrix(self) -> Matrix:
-        """Return the rows as a NumPy array or a SciPy CSR matrix, without copying them."""
+    def matrix(self, chosen: Array | None = None) -> Matrix:
+        """Return the rows as a NumPy array or a SciPy CSR matrix, without copying them unless they are coded.
+
+        ``chosen`` is a mask or an array of positions. With it, return a copy of only those rows.
+        """
+        X = self.data
         if self.is_sparse:
-            return sparse.csr_array(tuple(self.data), (self.count, self.width))
-        return self.data
+            X = sparse.csr_array(self.data[:3], (self.count, self.width))
+        if chosen is not None:
+            X = X[chosen]
+        if isinstance(self.data, CodedCsr):
+            X.data = self.data.table[X.data]
+        return X
 
     def __reduce__(self) -> tuple:
         return Rows, (self.matrix(),)  # unpickling checks the matrix again, and makes it read-only
@@ -204,11 +228,9 @@ class Rows:
 
     def fault(self, i: int) -> ValueError:
         """Return the error that explains why row i has no finite score."""
+        row = self.matrix(np.array([i]))
         if self.is_sparse:
-            start, stop = self.data.indptr[i : i + 2]
-            row = self.data.values[start:stop]
-        else:
-            row = self.data[i]
+            row = row.data
         if np.isfinite(row).all():
             return overflow()
         bad_value = "NaN" if np.isnan(row).any() else "infinity"

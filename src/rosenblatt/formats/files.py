@@ -19,6 +19,7 @@ from rosenblatt.messages import Message, Place, Refusal
 BLOCK = 2**22  # how much is read at a time. It is fixed, since it affects the order of streamed rows
 _HEAD = 2**20  # the first bytes, from which the format and the encoding are guessed
 _TAIL = 2**16  # a rest that is smaller than this joins the block before it
+_CACHED = 2**19  # a temporary array of this size stays in the cache, and needs no fresh memory
 _GZIP_MAGIC = b"\x1f\x8b"
 _SYSTEM_FILES = ("desktop.ini", "thumbs.db", "ehthumbs.db", "__macosx", "icon\r")
 _ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]  # of those that fit, the first is taken
@@ -190,7 +191,9 @@ def _count_newlines(content: str | bytes) -> int:
     if isinstance(content, str):
         return content.count("\n")
     # NumPy counts several times as fast as bytes.count, and lets the parser's threads run meanwhile.
-    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+    text = np.frombuffer(content, np.uint8)
+    parts = np.array_split(text, 1 + len(text) // _CACHED)
+    return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
 
 
 def in_blocks(stream: IO, name: str) -> Iterator[Block]:

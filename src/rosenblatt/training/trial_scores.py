@@ -64,7 +64,7 @@ class DatasetScores:
         for block in self.dataset.rows.blocks():
             numbers = np.arange(block.rows.count) if block.numbers is None else block.numbers
             is_wanted = np.isin(numbers, positions)
-            matrices.append(block.rows.matrix()[is_wanted])
+            matrices.append(block.rows.matrix(is_wanted))
             row_numbers.append(numbers[is_wanted])
         rising_order = np.argsort(np.concatenate(row_numbers))  # blocks on disk are shuffled
         X = sparse.vstack(matrices, "csr")[rising_order]

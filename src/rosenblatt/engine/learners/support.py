@@ -142,7 +142,7 @@ class SupportState(State):
 
         A row that is not finite is refused.
         """
-        matrix = rows.matrix()[positions].astype(float, copy=False)
+        matrix = rows.matrix(positions).astype(float, copy=False)
         values = matrix.data if rows.is_sparse else matrix
         if not finite(values):
             sizes = abs(matrix) @ np.full(self.width, 1 / self.width)

@@ -155,9 +155,10 @@ def _stage_sparse(X: Csr, order: Array, input_of: Array, staged: Staged) -> int:
     """
     count = np.intp(0)
     for n in range(len(order)):
-        start, stop = span(X, uintp(order[n]))
+        i = uintp(order[n])
+        start, stop = span(X, i)
         for p in range(start, stop):
-            staged.values[count] = X.values[p]
+            staged.values[count] = value(X, i, p)
             staged.inputs[count] = input_of[column(X, p)]
             if not isfinite(staged.values[count]):
                 return n
@@ -247,7 +248,7 @@ class Inputs:
 
     def _from_origin(self, rows: Rows, order: Array) -> sparse.csr_array:
         """Return the rows at the positions ``order`` as a sparse matrix, less the inputs' origin."""
-        X = sparse.csr_array(rows.matrix()[order])
+        X = sparse.csr_array(rows.matrix(order))
         if not self._has_origin:
             return X
         origin = np.where(self.input_of >= 0, self._origin[np.maximum(self.input_of, 0)], 0.0)

@@ -65,7 +65,7 @@ def _add_up(X: Array | Csr, order: Array, weights: Array, sums: Array, squares: 
 
 def _error_for_infinite_sums(batch: Batch) -> ValueError:
     """Return the error that names the batch's first row with NaN or infinity, or else tells of overflow."""
-    X = batch.rows.matrix()[batch.active]
+    X = batch.rows.matrix(batch.active)
     with np.errstate(all="ignore"):
         is_finite = np.isfinite(X @ np.zeros(X.shape[1]))  # 0 times NaN or infinity is NaN
     if is_finite.all():
@@ -80,10 +80,12 @@ def _whole_scatter(batch: Batch, weights: Array, mean: Array, diagonal: Array) -
     """
     sample_rows = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_FEATURE * len(mean), len(weights) // _LONGEST_STRIDE)
     stride = 1 + len(weights) // sample_rows
-    X = batch.rows.matrix()[batch.active[::stride]]
+    X = batch.rows.matrix(batch.active[::stride])
     if sparse.issparse(X):
         X = X.toarray()
-    X = (X - mean) * np.sqrt(weights[::stride, None])
+    X = X.astype(float, copy=False)  # it is a copy already, and fresh memory costs more than the arithmetic
+    X -= mean
+    X *= np.sqrt(weights[::stride, None])
     scatter = X.T @ X
     if stride > 1:
         sampled = np.diag(scatter)

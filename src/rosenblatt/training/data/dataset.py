@@ -63,7 +63,7 @@ class MemoryRows:
     def encoded(self, mask: Array) -> Encoded:
         """Return the features of the rows in a mask, with their parsed cells if those were kept."""
         typed = self.typed.take(np.flatnonzero(mask)) if self.typed else None
-        return Encoded(self.block.rows.matrix()[mask], typed)
+        return Encoded(self.block.rows.matrix(mask), typed)
 
 
 class Examples(ABC):

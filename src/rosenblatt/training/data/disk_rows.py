@@ -60,16 +60,16 @@ def _read_into(target: Array, file: BufferedIOBase, offset: int) -> None:
         raise OSError("The temporary row store has been cut off.")
 
 
-def targets_of(records: Array, classes: Array | None) -> Array:
-    """Return the rows' targets: ``classes[label]`` for each record, or the label itself for amounts."""
+def targets_of(labels: Array, classes: Array | None) -> Array:
+    """Return the rows' targets: ``classes[label]`` for each stored label, or the label itself for amounts."""
     if classes is None:
-        return records["label"].copy()
-    return classes[records["label"].astype(np.intp)]
+        return labels.astype(float)
+    return classes[labels.astype(np.intp)]
 
 
-def row_starts(records: Array) -> Array:
-    """Return the ``indptr`` of a CSR matrix whose rows have the sizes in these records."""
-    return np.r_[0, np.cumsum(records["size"])]
+def row_starts(sizes: Array) -> Array:
+    """Return the ``indptr`` of a CSR matrix whose rows have these sizes."""
+    return np.r_[0, np.cumsum(sizes)]
 
 
 def csr_matrix_of(
@@ -139,7 +139,7 @@ class DiskRows(RowSet):
                 if len(part):
                     _read_into(part, file, piece.start + first_row * RECORD.itemsize)
                     parts.append((piece, part))
-            indptr = row_starts(records)
+            indptr = row_starts(records["size"])
             indices = np.empty(indptr[-1], np.int32)
             values = np.empty(indptr[-1])
             filled = 0
@@ -151,5 +151,5 @@ class DiskRows(RowSet):
                 filled = span.stop
         X = csr_matrix_of(values, indices, indptr, self.index_base, self.width)
         weights = records["weight"].copy() if self.class_totals else None
-        targets = targets_of(records, self.classes)
+        targets = targets_of(records["label"], self.classes)
         return Block(Rows(X), targets, records["held"].copy(), weights, records["number"].copy())

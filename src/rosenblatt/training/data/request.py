@@ -55,8 +55,8 @@ class Request:
 
         return open_encoder(self.settings.vectors).record
 
-    def new_store(self) -> RowStore:
-        """Return an empty store for the run's encoded rows."""
+    def new_store(self, codes_values: bool = False) -> RowStore:
+        """Return an empty store for the run's encoded rows. ``RowStore`` says what ``codes_values`` means."""
         resources = self.resources
         learner = self.base.learner if self.base else self.settings.learner
         shuffles = self.overrides.shuffle and (learner is None or learner.shuffle)
@@ -67,6 +67,7 @@ class Request:
             seed,
             is_shared=bool(resources.dask),
             keeps_digest=bool(resources.checkpoint),
+            codes_values=codes_values,
         )
 
     def check(self) -> None:

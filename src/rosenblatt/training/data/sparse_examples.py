@@ -1,5 +1,7 @@
 """The rows of LIBSVM files. They are features already, so they go straight to the row store."""
 
+import ctypes
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -92,6 +94,14 @@ def _refuse_table_options(request: Request, name: str) -> None:
         raise Refusal("sparse_terms", file=name)
 
 
+def _return_freed_memory() -> None:
+    """Give the system the tens of megabytes that the parser's threads have freed, which glibc would keep."""
+    if sys.platform == "linux":
+        c_library = ctypes.CDLL(None)
+        if hasattr(c_library, "malloc_trim"):  # musl has none
+            c_library.malloc_trim(0)
+
+
 class SparseExamples(Examples):
     """The labelled rows of LIBSVM files. Making one reads all ``chunks`` and stores them as features."""
 
@@ -99,7 +109,7 @@ class SparseExamples(Examples):
         self.name = name
         self.request = request
         self.splitter = Splitter(request.seed)
-        store = request.new_store()
+        store = request.new_store(codes_values=True)
         _refuse_table_options(request, name)
         if request.base:
             earlier = request.base.layout
@@ -121,6 +131,7 @@ class SparseExamples(Examples):
         else:
             request.notes.add("libsvm_counted", Place(name), "--index-base", base=index_base)
         rows = store.finish(self._width, index_base, classes, self.task.strata)
+        _return_freed_memory()
         layout = SparseLayout(index_base, self._width, self._hash_bits)
         self._dataset = Dataset(layout, self.task, rows, self.splitter, store, moved=slice(earlier.width))
 

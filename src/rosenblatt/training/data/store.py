@@ -8,23 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt import limits
-from rosenblatt.engine.rows import Array, Rows, strata_of
+from rosenblatt.engine.rows import Array, strata_of
 from rosenblatt.engine.shuffle import permutation, subseed
-from rosenblatt.training.data.disk_rows import (
-    ENTRY_BYTES,
-    RECORD,
-    ROW_BYTES,
-    DiskRows,
-    Piece,
-    csr_matrix_of,
-    row_starts,
-    targets_of,
-)
-from rosenblatt.training.data.rows import Block, Counts, OneBlock, RowSet
+from rosenblatt.training.data.disk_rows import ENTRY_BYTES, RECORD, ROW_BYTES, DiskRows, Piece
+from rosenblatt.training.data.kept_pieces import KeptPieces, RowMarks
+from rosenblatt.training.data.rows import Counts, OneBlock, RowSet
 from rosenblatt.training.data.scratch import Scratch
 
 _BLOCKS_AT_ONCE = 3  # in memory during a fit: one in use, one being read, and one that is not yet freed
-_GROWTH = 16  # of the buffers. It is generous, since memory that is never written costs nothing
 _PIECE_ORDER = -1  # tells the seed that shuffles the pieces from a run's other seeds
 
 
@@ -34,10 +25,17 @@ class RowStore:
     Once the rows outgrow two thirds of ``memory`` bytes, all go to a file of ``scratch``. There each piece
     is shuffled, unless ``seed`` is None. A store that ``is_shared`` with Dask workers is always on disk.
     One that ``keeps_digest`` hashes its rows, so that a checkpoint can tell whether they have changed.
+    One that ``codes_values`` keeps them in less memory where it can, as ``KeptPieces`` describes.
     """
 
     def __init__(
-        self, scratch: Scratch, memory: int, seed: int | None, is_shared: bool, keeps_digest: bool
+        self,
+        scratch: Scratch,
+        memory: int,
+        seed: int | None,
+        is_shared: bool,
+        keeps_digest: bool,
+        codes_values: bool,
     ) -> None:
         self._scratch = scratch
         self._memory = memory
@@ -46,17 +44,14 @@ class RowStore:
         self._is_shared = is_shared
         self._digest = hashlib.sha256() if keeps_digest else None
         self.count = 0  # of rows
-        self.bytes = 0  # that the rows take in memory
+        self.bytes = 0  # that the rows take in memory, unless their values are coded
         # Indexed by label, and then by 1 if held out or else 0.
         self._counts = np.zeros((limits.CLASSES + 1, 2), np.int64)
         self._weight_totals = np.zeros(self._counts.shape)
-        # In memory: each piece's records, and all pieces' entries end to end in two buffers.
-        self._records: list[Array] = []
-        self._values = np.empty(0)
-        self._indices = np.empty(0, np.int32)
-        self._entries = 0
+        self._kept = KeptPieces(self._memory_limit // ENTRY_BYTES, codes_values)
         # On disk.
         self._pieces: list[Piece] = []
+        self._written = 0  # rows
         self._file: IO[bytes] | None = None
 
     @property
@@ -70,26 +65,20 @@ class RowStore:
         return self.bytes * 3 // 2
 
     def add(self, X: sparse.csr_array, labels: Array, held: Array, weights: Array | None = None) -> None:
-        """Add a piece of rows. ``held`` marks the held-out ones. The store may keep and change ``X``."""
-        records = np.zeros(len(labels), RECORD)
-        records["number"] = self.count + np.arange(len(records))
-        records["label"] = labels
-        records["held"] = held
-        records["size"] = np.diff(X.indptr)
-        if weights is not None:
-            records["weight"] = weights
+        """Add a piece of rows. ``held`` marks the held-out ones. The store may keep and change them."""
+        marks = RowMarks(labels, held, weights)
         self._count_classes(labels, held, weights)
-        self.count += len(records)
-        self.bytes += X.nnz * ENTRY_BYTES + len(records) * ROW_BYTES
+        self.count += len(labels)
+        self.bytes += X.nnz * ENTRY_BYTES + len(labels) * ROW_BYTES
         if self._digest:
             for array in (X.data, X.indices, X.indptr, labels, weights):
                 if array is not None:
                     self._digest.update(np.ascontiguousarray(array).data)
         if self._file is None and not self._is_shared and self.bytes <= self._memory_limit:
-            self._keep_in_memory(X, records)
+            self._kept.add(X, marks)
         else:
             self._move_to_disk()
-            self._write(X, records)
+            self._write(X, marks)
 
     def _count_classes(self, labels: Array, held: Array, weights: Array | None) -> None:
         """Add a piece's rows, and their weights, to the counts by label and by whether they are held out."""
@@ -99,51 +88,22 @@ class RowStore:
         if weights is not None:
             self._weight_totals.ravel()[: len(counts)] += np.bincount(flat_positions, weights)
 
-    def _keep_in_memory(self, X: sparse.csr_array, records: Array) -> None:
-        """Append a piece's records to those in memory, and its entries to the buffers, which may grow."""
-        start = self._entries
-        self._entries += X.nnz
-        self._records.append(records)
-        if len(self._records) == 1:  # it may be the only piece, so it is not copied
-            self._values = X.data
-            self._indices = X.indices.astype(np.int32, copy=False)
-            return
-        if self._entries > len(self._values):
-            capacity = min(_GROWTH * self._entries, self._memory_limit // ENTRY_BYTES)
-            values = np.empty(capacity)
-            indices = np.empty(capacity, np.int32)
-            values[:start] = self._values[:start]
-            indices[:start] = self._indices[:start]
-            self._values = values
-            self._indices = indices
-        self._values[start : self._entries] = X.data
-        self._indices[start : self._entries] = X.indices
-
-    def _buffered_matrix(
-        self, records: Array, first_entry: int, index_base: int, width: int
-    ) -> sparse.csr_array:
-        """Return the rows of ``records`` as a matrix that views the buffers from ``first_entry`` on."""
-        indptr = row_starts(records)
-        span = slice(first_entry, first_entry + indptr[-1])
-        # With a plain slice, SciPy would copy a view that is small beside its array.
-        values = np.frombuffer(self._values[span].data, self._values.dtype)
-        indices = np.frombuffer(self._indices[span].data, self._indices.dtype)
-        return csr_matrix_of(values, indices, indptr, index_base, width)
-
     def _move_to_disk(self) -> None:
-        """Write every piece that is in memory to the file, and free the buffers."""
-        first_entry = 0
-        for records in self._records:
-            self._write(self._buffered_matrix(records, first_entry, 0, limits.FEATURES + 1), records)
-            first_entry += int(records["size"].sum())
-        self._records = []
-        self._values = np.empty(0)
-        self._indices = np.empty(0, np.int32)
+        """Write every piece that is in memory to the file, and free their memory."""
+        for X, marks in self._kept.pop_pieces():
+            self._write(X, marks)
 
-    def _write(self, X: sparse.csr_array, records: Array) -> None:
+    def _write(self, X: sparse.csr_array, marks: RowMarks) -> None:
         """Append a piece to the file, with its rows shuffled if the store has a seed."""
         if self._file is None:
             self._file = self._scratch.file(named=self._is_shared)
+        records = np.zeros(len(marks.labels), RECORD)
+        records["number"] = self._written + np.arange(len(records))
+        records["label"] = marks.labels
+        records["held"] = marks.held
+        if marks.weights is not None:
+            records["weight"] = marks.weights
+        self._written += len(records)
         if self._seed is not None:
             order = permutation(len(records), subseed(self._seed, _PIECE_ORDER), len(self._pieces))
             X = X[order]
@@ -162,14 +122,11 @@ class RowStore:
         ``index_base`` is subtracted from every index. A label n becomes the class number ``classes[n]``,
         unless ``classes`` is None because the labels are amounts.
         """
+        is_weighted = bool(self._weight_totals.any())
         if self._file is None:
-            records = np.concatenate(self._records)
-            self._records = []
-            X = self._buffered_matrix(records, 0, index_base, width)
-            weights = records["weight"].copy() if self._weight_totals.any() else None
-            block = Block(Rows(X), targets_of(records, classes), records["held"].copy(), weights)
+            block = self._kept.pop_block(width, index_base, classes, is_weighted)
             return OneBlock(block, class_count)
-        totals = _by_class(self._weight_totals, classes, class_count) if self._weight_totals.any() else None
+        totals = _by_class(self._weight_totals, classes, class_count) if is_weighted else None
         blocks_needed = ceil(_BLOCKS_AT_ONCE * self.bytes / self._memory)
         return DiskRows(
             file=self._file.name if self._is_shared else self._file,
