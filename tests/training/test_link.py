@@ -12,8 +12,10 @@ from samples import costs, read_csv
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 from sklearn.linear_model import TweedieRegressor
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from rosenblatt import LinearNeuron, MultilayerRegressor, TableRegressor, load, save
+from rosenblatt.engine.blas import one_blas_thread
 
 CASES = ROOT / "tests" / "cases" / "amounts"
 X, COSTS = costs()
@@ -53,6 +55,21 @@ def test_auto_takes_the_link_that_made_the_amounts(cli):
     assert TableRegressor().fit(X, COSTS - 20).link_ == "identity", "some amounts are below 0"
     assert TableRegressor().partial_fit(X, COSTS).link_ == "identity", "later ones may be"
     assert TableRegressor(LinearNeuron(link="log")).fit(X, ADDED).link_ == "log"
+
+
+def test_blas_gets_its_threads_back_when_the_last_fit_ends():
+    def blas_threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    if not blas_threads():
+        pytest.skip("this BLAS has no setting for its threads")
+    with threadpool_limits(2, "blas"):
+        with one_blas_thread():
+            LinearNeuron(link="log").fit(NUMBERS, COSTS)
+            assert 1 in blas_threads()
+        assert blas_threads() == {2}
+        LinearNeuron(link="log").fit(NUMBERS, COSTS)
+        assert blas_threads() == {2}
 
 
 @pytest.mark.parametrize(("slope", "link"), [(0.15, "identity"), (0.25, "log")])

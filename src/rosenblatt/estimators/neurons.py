@@ -1,8 +1,10 @@
 """The logistic and the linear neuron, and the methods that the multilayer networks share with them."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from rosenblatt.engine.blas import one_blas_thread
 from rosenblatt.engine.learner import Seed
 from rosenblatt.engine.neurons.learners import LinearNeuronLearner, LogisticLearner
 from rosenblatt.engine.neurons.state import NeuronState
@@ -10,7 +12,9 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.estimators import parameters
 from rosenblatt.estimators.base import ClassPredictor, LearnerEstimator, Regressor
 from rosenblatt.estimators.inputs import ArrayLike, Data
+from rosenblatt.model.model import Model
 from rosenblatt.options.declaring import lists_parameters, option
+from rosenblatt.training.data.rows import RowSource
 
 
 class LossMinimiser(LearnerEstimator):
@@ -228,6 +232,11 @@ class LinearNeuron(OnlineRegressor, Neuron):
 
     _learner_type = LinearNeuronLearner
     link: str = option("identity", python=parameters.LINK)
+
+    def _fit_model(self, model: Model, rows: RowSource, going_on: bool) -> None:
+        # A fit's last bits depend on BLAS's threads, and the identity link keeps those of release 1.0.
+        with one_blas_thread() if self.link == "log" else nullcontext():
+            super()._fit_model(model, rows, going_on)
 
     @property
     def coef_(self) -> Array:

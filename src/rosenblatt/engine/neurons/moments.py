@@ -8,7 +8,7 @@ from numba import uintp
 from scipy import sparse
 
 from rosenblatt.engine.jit import kernel
-from rosenblatt.engine.row_ops import column, span, value
+from rosenblatt.engine.row_ops import column, fetch_ahead, span, value
 from rosenblatt.engine.rows import Array, Batch, Csr, overflow
 
 # A whole scatter matrix is estimated from a sample. Its size is about the largest that these three ask for.
@@ -55,12 +55,14 @@ def _add_up(X: Array | Csr, order: Array, weights: Array, sums: Array, squares: 
     ``weights`` has an entry for each position in ``order``.
     """
     for n in range(len(order)):
+        fetch_ahead(X, weights, order, n)
         i = uintp(order[n])
+        weight = weights[n]
         start, stop = span(X, i)
         for p in range(start, stop):
             x = np.float64(value(X, i, p))
-            sums[column(X, p)] += weights[n] * x
-            squares[column(X, p)] += weights[n] * x * x
+            sums[column(X, p)] += weight * x
+            squares[column(X, p)] += weight * x * x
 
 
 def _error_for_infinite_sums(batch: Batch) -> ValueError:

@@ -21,6 +21,7 @@ from rosenblatt.training.data.rows import Block, RowSet
 from rosenblatt.training.scoring.cross_calibration import PartTasks
 
 Which = Literal["all", "held out", "not held out"]
+_PART_ROWS = 2**17  # at most. Judging a row takes some 80 bytes, on top of the stored rows
 # Limits on the examples of mistakes that an evaluation keeps.
 _KINDS = 6  # only the commonest kinds get examples
 _EXAMPLES = 12  # of all kinds together
@@ -133,14 +134,15 @@ class _BlockPart(NamedTuple):
 
 def _parts(model: Model, rows: RowSet, which: Which) -> Iterator[_BlockPart]:
     """Yield the rows that ``which`` names, in parts that are small enough for the model to score at once."""
+    size = min(model.rows_at_once, _PART_ROWS)
     for block in rows.blocks():
         chosen = np.arange(len(block.labels), dtype=np.uint32)
         if which != "all":
             assert block.held is not None
             is_chosen = block.held if which == "held out" else ~block.held
             chosen = chosen[is_chosen]
-        for start in range(0, len(chosen), model.rows_at_once):
-            yield _BlockPart(block, chosen[start : start + model.rows_at_once])
+        for start in range(0, len(chosen), size):
+            yield _BlockPart(block, chosen[start : start + size])
 
 
 def sample_scores(model: Model, rows: RowSet, which: Which) -> ScoreSample:
