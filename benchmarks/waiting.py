@@ -1,4 +1,4 @@
-"""What users wait for: text, single rows, a small process, a wide table, and a class's marks."""
+"""What users wait for: text, single rows, small processes, a wide table, and a class's marks."""
 
 import sys
 import tempfile
@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import peers
+import text_files
 from harness import ROSENBLATT, process, race, ratio, table
 from river import compose, linear_model, preprocessing
 
 import rosenblatt
-from rosenblatt import TableClassifier
+from rosenblatt import TableClassifier, TableRegressor
 
 STUDENTS = 60
 
@@ -46,15 +47,25 @@ def text(data, folder):
     yield row(f"`predict`, {len(test):,} reviews", "fastText", ours, theirs)
 
 
+def river_features(X):
+    numbers = compose.Select(*X.select_dtypes("number")) | preprocessing.StandardScaler()
+    words = compose.Select(*X.select_dtypes(exclude="number")) | preprocessing.OneHotEncoder()
+    return numbers + words
+
+
+def row_by_row(ours, theirs, records):
+    return race(
+        lambda: list(map(ours, records)), lambda: list(map(theirs, records)), calls=len(records), warm=True
+    )
+
+
 def single_rows(data):
     X = pd.read_csv(data / "tables/telco.csv.gz", na_values=" ").dropna()
     y, records = X.pop("class").tolist(), X.to_dict("records")
     flags = [label == max(y[:100]) for label in y]
 
     def their_stream():
-        numbers = compose.Select(*X.select_dtypes("number")) | preprocessing.StandardScaler()
-        words = compose.Select(*X.select_dtypes(exclude="number")) | preprocessing.OneHotEncoder()
-        model = (numbers + words) | linear_model.LogisticRegression()
+        model = river_features(X) | linear_model.LogisticRegression()
         for record, flag in zip(records, flags):
             model.learn_one(record, flag)
         return model
@@ -66,15 +77,24 @@ def single_rows(data):
         return model
 
     learn = race(our_stream, their_stream, calls=len(y), repeats=3, warm=True)
-    for terms in ("linear", "auto", "pairs"):
-        model = TableClassifier(terms=terms).fit(X, y)
-        timings = race(
-            lambda model=model: [model.predict(record) for record in records],
-            lambda: [learn[1].result.predict_one(record) for record in records],
-            calls=len(y),
-            warm=True,
-        )
-        yield row(f'`predict`, one dict row of telco, `terms="{terms}"`', "river", *timings)
+    their_classifier = learn[1].result
+    default = TableClassifier().fit(X, y)
+    with_pairs = TableClassifier(terms="pairs").fit(X, y)
+    for what, our_call, their_call in [
+        ("`predict`, one dict row of telco", default.predict, their_classifier.predict_one),
+        ('`predict`, one such row, `terms="pairs"`', with_pairs.predict, their_classifier.predict_one),
+        ("`predict_proba`, one such row", default.predict_proba, their_classifier.predict_proba_one),
+    ]:
+        yield row(what, "river", *row_by_row(our_call, their_call, records))
+    amounts = X[X.columns[-1]]
+    others = X.drop(columns=amounts.name)
+    other_records = others.to_dict("records")
+    regressor = TableRegressor().fit(others, amounts)
+    their_regressor = river_features(others) | linear_model.LinearRegression()
+    for record, amount in zip(other_records, amounts):
+        their_regressor.learn_one(record, amount)
+    timings = row_by_row(regressor.predict, their_regressor.predict_one, other_records)
+    yield row("`TableRegressor.predict`, one such row", "river", *timings)
     yield row(f"`partial_fit`, one such row, in a new stream of {len(y):,}", "river", *learn)
     ours, theirs = (timing.result for timing in learn)
     going_on = race(
@@ -99,6 +119,24 @@ def small_processes(data, folder):
     )
     yield row("`rosenblatt train`, telco", "pandas and scikit-learn", train, their_train)
     yield row("`rosenblatt predict`, one row", "pandas and scikit-learn", predict, their_predict)
+
+
+def first_runs(folder):
+    path = text_files.adult_like(folder / "first.csv", 10_000, 0)
+
+    def cold(*flags):
+        with tempfile.TemporaryDirectory() as cache:
+            return process(*ROSENBLATT, "train", path, *flags, env={"NUMBA_CACHE_DIR": cache})
+
+    default, auto, theirs = race(
+        cold,
+        lambda: cold("--algorithm", "auto"),
+        lambda: process(sys.executable, peers.__file__, "boosting", path, folder / "theirs"),
+        repeats=3,
+    )
+    peer = "pandas and LightGBM"
+    yield row("`rosenblatt train`, 10,000 rows, with no kernel compiled", peer, default, theirs)
+    yield row("the same with `--algorithm auto`", peer, auto, theirs)
 
 
 def wide(folder):
@@ -132,6 +170,7 @@ def run(data):
             *text(data, folder),
             *single_rows(data),
             *small_processes(data, folder),
+            *first_runs(folder),
             *wide(folder),
             *marking(folder),
         ]
