@@ -21,6 +21,17 @@ def rows(folder, count):
     return text_files.adult_like(folder / "rows.csv", count, 0)
 
 
+def numbers(folder, rows, columns, classes):
+    """A table in which each class has its own means in the first 30 columns."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(classes, size=rows)
+    cells = rng.standard_normal((rows, columns))
+    cells[:, :30] += 0.5 * rng.standard_normal((classes, 30))[labels]
+    frame = pd.DataFrame(cells.round(3)).add_prefix("x")
+    frame.assign(label=[f"class {n}" for n in labels]).to_csv(folder / "numbers.csv", index=False)
+    return "train", folder / "numbers.csv"
+
+
 def terms(folder, count):
     return "train", rows(folder, count), "--terms", "auto"
 
@@ -90,6 +101,9 @@ def categories(folder, count):
 
 CASES = [
     ("`--terms auto`, rows", terms, 30_000),
+    ("100 rows, columns", lambda folder, count: numbers(folder, 100, count, 2), 500),
+    ("2,000 rows, columns", lambda folder, count: numbers(folder, 2_000, count, 2), 500),
+    ("10,000 rows of 30 columns, classes", lambda folder, count: numbers(folder, 10_000, 30, count), 30),
     ("a JSON array, rows", json_array, 20_000),
     ("a folder of Parquet, parts", parquet_parts, 20),
     ("fastText, lines", fasttext, 20_000),

@@ -5,6 +5,7 @@ import gzip
 import json
 import unicodedata
 from datetime import date
+from math import ceil
 from pathlib import Path
 
 import openpyxl
@@ -13,6 +14,9 @@ import pytest
 from samples import customers, read_csv, write, write_csv
 
 from rosenblatt.formats import files
+from rosenblatt.formats.data import open_data
+from rosenblatt.formats.notes import Notes
+from rosenblatt.formats.table import Options
 
 ROWS = customers()
 HEADER, *BODY = ROWS
@@ -118,6 +122,20 @@ def test_block_boundaries_change_nothing(cli, monkeypatch):
     monkeypatch.setattr(files, "BLOCK", 20_000)
     monkeypatch.setattr(files, "_TAIL", 500)
     assert cli("predict m t") == whole
+
+
+@pytest.mark.parametrize(("columns", "blocks_per_chunk"), [(999, 1), (1_500, 3)])
+def test_a_wide_table_comes_in_larger_chunks_that_keep_their_lines(monkeypatch, columns, blocks_per_chunk):
+    monkeypatch.setattr(files, "BLOCK", 40_000)
+    monkeypatch.setattr(files, "_TAIL", 500)
+    body = [[str(100 + n)] * columns for n in range(120)]
+    write_csv("t", [[f"x{n}" for n in range(columns)], *body])
+    with open("t") as stream:
+        blocks = len(list(files.in_blocks(stream, "t")))
+    chunks = list(open_data("t", Options(), Notes()).chunks)
+    assert len(chunks) == ceil(blocks / blocks_per_chunk) > 1
+    assert [cell for chunk in chunks for cell in chunk.columns[-1].to_pylist()] == [row[0] for row in body]
+    assert [line for chunk in chunks for line in chunk.lines] == list(range(2, 122))
 
 
 def first_number_read(cli, text):

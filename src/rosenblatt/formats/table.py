@@ -25,6 +25,8 @@ _EXCEL_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?")
 MISSING = ("na", "n/a", "nan", "null", "?", "<na>", "nat", *_EXCEL_ERRORS)
 NO_NUMBER = ("-", "–", "—", ".", "none")  # these are gaps among numbers and dates, but may be categories
 CHUNK_CELLS = 1_000_000  # the size of a chunk, for readers that can choose it
+_WIDE = 500  # columns, past which a chunk grows with their number
+_MOST_WIDENING = 16  # bounds a chunk's memory
 
 
 @dataclass(kw_only=True)
@@ -256,6 +258,14 @@ class Chunk:
     def at(self, n: int) -> Place:
         """Return the place of row ``n``, for a message that already names the file."""
         return self.table.at(self.lines[n])
+
+
+def widening(columns: int) -> int:
+    """Return how many times the usual size a chunk of so many columns should have.
+
+    Each column of each chunk costs some Python. At a fixed size, that would grow as the columns squared.
+    """
+    return min(max(1, columns // _WIDE), _MOST_WIDENING)
 
 
 def as_text(column: pa.Array) -> pa.Array:

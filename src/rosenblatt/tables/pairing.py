@@ -121,7 +121,8 @@ def gains(bins: Array, columns: Array, residuals: Array, hessians: Array) -> dic
     _compute_gains(np.ascontiguousarray(bins), sizes, pairs, moments, sums, pair_gains)
     # Rounded, so that the last bits of exp, which differ between machines, decide no order.
     rounded = pair_gains.astype(np.float32).tolist()
-    return dict(zip(map(tuple, pairs.tolist()), rounded))
+    firsts, seconds = pairs.T.tolist()
+    return dict(zip(zip(firsts, seconds), rounded))
 
 
 def most_promising(axes: Sequence[Axis], gain: Mapping[tuple[int, int], float]) -> list[tuple[int, int]]:

@@ -47,6 +47,15 @@ def _add_multiple(
         target[np.uintp(target_start) + n] += factor * source[np.uintp(source_start) + n]
 
 
+@part
+def _sum_of_products(left: Array, left_start: int, right: Array, right_start: int, count: int) -> float:
+    """Return the dot product of ``count`` elements of two arrays, from the given offsets on."""
+    total = 0.0
+    for n in range(np.uintp(count)):
+        total += left[np.uintp(left_start) + n] * right[np.uintp(right_start) + n]
+    return total
+
+
 @kernel
 def _apply_blocks(
     plan: Array, matrices: Array, columns: int, source: Array, target: Array, buffer: Array
@@ -69,11 +78,10 @@ def _apply_blocks(
         for i in range(a_rows):
             # First, row i of A · S goes into the buffer.
             a_row = a_start + i * a_columns
-            buffer[:size] = 0
             if size == 1:
-                for k in range(a_columns):
-                    buffer[0] += matrices[a_row + k] * source[source_start + k]
+                buffer[0] = _sum_of_products(matrices, a_row, source, source_start, a_columns)
             else:
+                buffer[:size] = 0
                 for k in range(a_columns):
                     _add_multiple(buffer, 0, matrices[a_row + k], source, source_start + k * size, size)
             # Then its product with Bᵀ is added to the target.
@@ -81,10 +89,7 @@ def _apply_blocks(
                 cell = target_start + (i * b_rows + j) * columns
                 b_row = b_start + j * b_columns
                 if columns == 1:
-                    total = 0.0
-                    for k in range(b_columns):
-                        total += matrices[np.uintp(b_row + k)] * buffer[np.uintp(k)]
-                    target[cell] += total
+                    target[cell] += _sum_of_products(matrices, b_row, buffer, np.intp(0), b_columns)
                 else:
                     for k in range(b_columns):
                         _add_multiple(target, cell, matrices[b_row + k], buffer, k * columns, columns)

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from rosenblatt import limits
 from rosenblatt.formats.files import Block, Input
 from rosenblatt.formats.readers import separators
 from rosenblatt.formats.readers.separators import ONE_COLUMN, csv_reader, ended_in_quotes
-from rosenblatt.formats.table import Chunk, Table
+from rosenblatt.formats.table import Chunk, Table, widening
 from rosenblatt.formats.tidy import heading, tidying
 from rosenblatt.formats.tidy.header_rules import Row
 from rosenblatt.messages import Message, Refusal
@@ -227,7 +227,15 @@ def read(table: Table, source: Input, separator: str | None) -> None:
 
     lines_above = head.first_line - 1
     body = "".join(block.split("\n", lines_above)[lines_above:])
-    table.chunks = _chunks(parser, head, chain([Block(head.first_line, body, is_last)], blocks))
+    blocks = chain([Block(head.first_line, body, is_last)], blocks)
+    table.chunks = _chunks(parser, head, _joined(blocks, widening(head.width)))
+
+
+def _joined(blocks: Iterator[Block], count: int) -> Iterator[Block]:
+    """Yield the blocks' lines in fewer blocks, each made of ``count`` neighbours."""
+    while group := list(islice(blocks, count)):
+        content = "".join(block.content for block in group)
+        yield Block(group[0].first_line, content, group[-1].is_last)
 
 
 def _chunks(parser: _BlockParser, head: heading.Heading, blocks: Iterator[Block]) -> Iterator[Chunk]:

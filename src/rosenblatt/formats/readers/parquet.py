@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from rosenblatt.formats.files import Input, visible_files
 from rosenblatt.formats.readers.frames import Field, fields_of, name_columns, record_lists
-from rosenblatt.formats.table import CHUNK_CELLS, Chunk, Table
+from rosenblatt.formats.table import CHUNK_CELLS, Chunk, Table, widening
 from rosenblatt.messages import Refusal
 
 _CHUNK_ROWS = 2**15
@@ -66,7 +66,8 @@ class _Part:
 
     def batches(self) -> Iterator[list[Field]]:
         """Yield the file's columns, for one chunk of rows at a time."""
-        size = max(1, min(_CHUNK_ROWS, CHUNK_CELLS // len(self.fields)))
+        columns = len(self.fields)
+        size = max(1, min(_CHUNK_ROWS, CHUNK_CELLS * widening(columns) // columns))
         with _refusing_damage(self._name):
             yield from map(self._fields, self._file.iter_batches(size, use_threads=False))
 

@@ -20,6 +20,7 @@ from rosenblatt.tasks.scoring import GuessedPositive
 # Several columns often predict well honestly, so together they count as a leak only if nearly exact:
 _EXACT_ERROR = 0.005  # they are wrong on at most this share of the rows,
 _EXACT_SHARE = 0.05  # and make at most this share of the errors of always guessing the commonest class
+_CELLS_AT_ONCE = 500_000  # in which thresholds are sought, since that takes ten times their memory
 _JOINED_COLUMNS = 12  # the most columns in one combination
 _COARSE_VALUES = 20  # the widest span of whole numbers in a column that may join a combination
 _TELLING_ROWS = 40  # with fewer scored rows, nothing is said about rare or common classes
@@ -106,7 +107,8 @@ def _deciding_comparison(table: SampledColumns, labels: Array) -> list[int]:
 
 def warn_of_giveaways(table: SampledColumns, labels: Array, notes: Notes) -> None:
     """Warn of columns that each determine the class or, if none does, of columns that do so together."""
-    errors = threshold_errors(table.values, labels)
+    groups = np.array_split(table.values, 1 + table.values.size // _CELLS_AT_ONCE)
+    errors = np.concatenate([threshold_errors(values, labels) for values in groups])
     is_whole = are_whole(table.values)
     has_many_classes = labels.max() > 1
     # Categories, and with many classes any whole numbers, are also tried as keys of a lookup table.

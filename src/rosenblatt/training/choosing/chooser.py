@@ -10,9 +10,10 @@ import numpy as np
 
 from rosenblatt.engine import validation
 from rosenblatt.engine.learner import Learner, TableShape
-from rosenblatt.engine.rows import Array
+from rosenblatt.engine.rows import Array, read_only
 from rosenblatt.messages import Facts
 from rosenblatt.model.layout import FileLayout
+from rosenblatt.model.profile import add_columns
 from rosenblatt.model.table_layout import TableLayout
 from rosenblatt.tables import pairing
 from rosenblatt.tables.curves import Spread
@@ -139,7 +140,10 @@ class Chooser(ABC):
         schema = rows.layout.schema
         if len(self._axes) <= limit or weights is None or not schema:
             return np.arange(min(limit, len(self._axes)))
-        feature_strengths = (weights**2).sum(axis=0) * abs(rows.block.rows.matrix()).mean(axis=0)
+        X = rows.block.rows.matrix()
+        feature_sizes = np.zeros(schema.width)
+        add_columns(read_only(np.abs(X.data)), X.indices, feature_sizes)  # SciPy would copy the matrix twice
+        feature_strengths = (weights**2).sum(axis=0) * feature_sizes
         term_strengths = np.add.reduceat(np.r_[feature_strengths, 0], schema.starts)
         return np.argsort(-term_strengths[self._pairable_columns], kind="stable")[:limit]
 
