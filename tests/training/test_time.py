@@ -1,14 +1,17 @@
 """A table's time is found, its trend and seasons go on, and the model is scored on later rows."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from samples import shops
 
 import rosenblatt
 from rosenblatt import TableClassifier, TableRegressor, evaluate, inspect, predict, train
+from rosenblatt.reports import charts
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -228,3 +231,62 @@ def test_the_report_draws_the_forecast_and_each_season(of_shops):
         "seasons (the time of year, the weekday)",
     ):
         assert words in page
+
+
+def customer_months():
+    """Fourteen months of sixty customers, who differ in their level but share one trend."""
+    dice = np.random.default_rng(0)
+    months = pd.date_range("2023-01-01", periods=14, freq="MS")
+    rows = pd.DataFrame({"customer": np.tile([f"c{n}" for n in range(60)], 14), "month": months.repeat(60)})
+    score = np.tile(dice.normal(0, 2, 60), 14) + np.arange(14).repeat(60) / 4 - 2
+    return rows, score + dice.logistic(size=len(rows))
+
+
+def test_short_series_get_no_trends_of_their_own_by_chance():
+    rows, score = customer_months()
+    of_classes = train(rows.assign(late=score > 0), group="none")
+    assert of_classes.scores["origins"] == 3 and of_classes.scores["log_loss"] < 0.55
+    assert list(train(rows.assign(spend=score)).model.term_names_) == ["customer", "month"]
+
+
+def test_short_series_that_move_apart_keep_their_own_trends():
+    rows, score = customer_months()
+    slopes = np.tile(np.linspace(-2, 6, 60), 14)
+    result = train(rows.assign(spend=score + slopes * np.arange(14).repeat(60)))
+    assert "customer & month" in result.model.term_names_
+
+
+def test_several_labels_follow_a_time():
+    rows, score = customer_months()
+    tags = np.where(score > 0, "late", "paid") + np.where(np.arange(len(rows)) % 3, "", ", called")
+    scores = train(rows.assign(tags=tags), task="labels", group="none").scores
+    assert scores["origins"] == 3 and scores["f1_micro"] > 0.8 and "baseline_cycle" not in scores
+
+
+def test_later_dates_are_no_drift(trained):
+    assert not any("drifted" in note for note in evaluate(trained.model, monthly()[102:]).notes)
+
+
+def test_a_saved_score_names_its_baseline(trained):
+    rosenblatt.save(trained.model, "sales.model")
+    assert "By repeating the last year, it would" in str(inspect("sales.model"))
+
+
+def test_a_series_with_seasons_is_drawn(of_shops):
+    model = of_shops[0].model
+    (pair,) = [name for name in model.term_names_ if "&" in name]
+    assert rosenblatt.plots.effects(model, pair).texts
+
+
+def test_two_years_of_dates_get_a_few_ticks(trained):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        ax = Figure().subplots()
+        ax.set_xlim(19_000, 19_690)
+        charts.set_value_ticks(ax, trained.model._model.schema.columns[0], 19_000, 19_690)
+    assert 2 <= len(ax.get_xticks()) <= 4
+
+
+def test_a_few_shop_codes_are_categories():
+    rows = pd.concat(monthly(36, seed).assign(shop_code=seed) for seed in (101, 205, 307))
+    assert train(rows, label="sales").model.columns_["shop_code"] == "category"

@@ -132,7 +132,8 @@ class Effect:
 
     def pair_cells(self) -> tuple[Array, Array]:
         """Return the cells of a pair's finest grid as (2, cells), and their shares of the training rows."""
-        finest = self.pieces[-1]
+        is_series = isinstance(self.term, SeriesTimeline)  # whose later grids are seasons
+        finest = self.pieces[0 if is_series else -1]
         # Only a code of categories has one more feature than its table has entries.
         axes = [np.r_[code.table, _OTHER_CATEGORY][: code.size] for code in finest.block]
         return all_combinations(axes), finest.means

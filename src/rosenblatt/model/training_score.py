@@ -5,6 +5,7 @@ from math import isfinite
 from typing import Any, ClassVar
 
 from rosenblatt.messages import Facts
+from rosenblatt.model.horizon import CYCLES
 
 # Those of a run's figures that are kept, if its task has them.
 _KEPT = ("accuracy", "baseline", "auc", "f1_micro", "f1_macro", "mae", "baseline_mae", "rmse", "r2")
@@ -19,11 +20,13 @@ class TrainingScore:
         "rows": int,
         "on_training_rows": bool,
         "no_better_than_guessing": bool,
+        "baseline_cycle": str | None,
     }
     figures: dict[str, float]  # under the names that ``train --json`` gives them
     rows: int  # that were scored
     on_training_rows: bool  # the model had learned those rows, so the figures are too good
     no_better_than_guessing: bool
+    baseline_cycle: str | None = None  # such as "year", if the baseline repeats that and is not the mean
 
     @classmethod
     def of(cls, facts: Facts) -> "TrainingScore":
@@ -35,8 +38,11 @@ class TrainingScore:
             int(facts["rows"]),
             on_training_rows=facts["scored_on"].kind == "on_training",
             no_better_than_guessing=facts["beats_guessing"] is False,
+            baseline_cycle=facts.get("baseline_cycle"),
         )
 
     def is_sound(self) -> bool:
-        """Return whether a score read from a model file has only finite numbers as its figures."""
+        """Return whether a score read from a model file has finite figures, and a known baseline."""
+        if self.baseline_cycle not in (None, "period", *CYCLES):
+            return False
         return all(type(value) is float and isfinite(value) for value in self.figures.values())

@@ -64,6 +64,7 @@ class CompareOptions(
     groups.ReadingOptions,
     groups.MemoryOptions,
     groups.SeedOptions,
+    groups.AmountOptions,
     groups.FeatureOptions,
     groups.TargetOptions,
 ):

@@ -81,9 +81,11 @@ def number_ticks(
 def set_value_ticks(ax: Any, column: NumberColumn, low: float, high: float, whole: bool = False) -> None:
     """Label the horizontal axis with round values of the column, as dates if it holds dates."""
     if column.kind == "date":
-        locator = AutoDateLocator(minticks=2, maxticks=_DATE_TICKS)
+        locator = AutoDateLocator(minticks=2, maxticks=_DATE_TICKS + 1)  # with fewer, some spans have no step
         ax.xaxis.set_major_locator(locator)
         ticks = [tick for tick in locator() if low <= tick <= high]
+        if len(ticks) > _DATE_TICKS:
+            ticks = ticks[::2]
         labels = value_texts(column, ticks)
         for _ in ("day", "month"):  # ticks at the starts of months or years are named for those
             if len(labels) > 1 and all(label.endswith("-01") for label in labels):

@@ -22,7 +22,12 @@ def _score_lines(score: dict | None, say: Words) -> list[str]:
     rows = say("on_training" if score["on_training_rows"] else "on_unseen_rows", rows=score["rows"])
     lines = []
     if {"mae", "baseline_mae"} <= score.keys():
-        lines.append(say("kept_mae", rows, amount(score["mae"]), amount(score["baseline_mae"])))
+        errors = (amount(score["mae"]), amount(score["baseline_mae"]))
+        cycle = score["baseline_cycle"]
+        if cycle:
+            lines.append(say("kept_mae_cycle", rows, *errors, baseline=say(f"repeating_{cycle}")))
+        else:
+            lines.append(say("kept_mae", rows, *errors))
     elif {"f1_micro", "f1_macro"} <= score.keys():
         lines.append(say("kept_f1", rows, score["f1_micro"], score["f1_macro"]))
     elif {"accuracy", "baseline"} <= score.keys():

@@ -1,5 +1,6 @@
 """Finding the whole numbers that are codes: their values tell the label, but their order does not."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.table_examples import Sample
 
 _FEWEST_VALUES = 6  # a curve follows fewer values in any order
+_CODE_NAME = re.compile(r"(?i:(^|[\W_])(id|code)$)|[a-z](ID|Id|Code)$|(코드|번호|[가-힣]ID)$")
 _FEWEST_REPEATS = 1.5  # rows for each value, on average
 _JUDGED_CLASSES = 4  # the commonest ones
 _REGRESSED_COLUMNS = 200  # with more, their share of the label is not taken out first
@@ -97,6 +99,15 @@ def _evidence(values: Array, outcomes: Array, half_of_row: Array) -> _Evidence:
     with_itself = (means * means[::-1]).mean()
     sharp_share = with_next / with_itself if with_itself > 0 else 0
     return _Evidence(values_tell=True, order_share=max(trend_share, broad_share, sharp_share))
+
+
+def is_code_by_name(name: str, values: Array) -> bool:
+    """Return whether a column is named like a code, and has too few values for the labels to show it.
+
+    Two values need no telling, since a line fits them in either order.
+    """
+    count = len(np.unique(values[~np.isnan(values)]))
+    return 2 < count < _FEWEST_VALUES and bool(_CODE_NAME.search(name))
 
 
 def codes_among(candidates: list[int], numbers: list[int], sample: Sample, task: Task) -> list[int]:

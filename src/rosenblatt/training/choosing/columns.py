@@ -8,7 +8,7 @@ from rosenblatt.tables.columns import CategoryColumn, DateColumn, NumberColumn
 from rosenblatt.tables.inference import AN_ID
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tasks import giveaways
-from rosenblatt.training.choosing.codes import codes_among
+from rosenblatt.training.choosing.codes import codes_among, is_code_by_name
 from rosenblatt.training.choosing.copies import keep_copies_together
 from rosenblatt.training.choosing.groups import Grouping, grouping_by, is_named_like_id
 from rosenblatt.training.choosing.mistyped import leave_out_mistyped
@@ -43,7 +43,9 @@ def _codes(examples: TableExamples, schema: Schema, sample: Sample) -> list[str]
         is_quantity = isinstance(column, DateColumn) or column.clock or column.unit
         if is_whole[n] and not is_quantity and column.name not in called_numbers:
             candidates.append(n)
-    return [schema.names[n] for n in codes_among(candidates, numbers, sample, examples.task)]
+    codes = codes_among(candidates, numbers, sample, examples.task)
+    codes += [n for n in candidates if is_code_by_name(schema.names[n], values[n])]
+    return [schema.names[n] for n in sorted(codes)]
 
 
 def _grouping(examples: TableExamples, schema: Schema, sample: Sample, codes: list[str]) -> Grouping | None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.rows import Array, are_amounts
+from rosenblatt.engine.rows import Array
 from rosenblatt.model.model import Model
 from rosenblatt.tables.schema import Schema, Typed
 from rosenblatt.tables.timeline import Timeline, TimeTerm
@@ -90,7 +90,7 @@ def _damped_scores(model: Model, typed: Typed, dampings: list[float]) -> list[Ar
 
 def _mean_error(task: Task, scores: Array, sample: Sample) -> float:
     """Return the mean absolute error of amounts, which any link can be judged by, or else the mean loss."""
-    if are_amounts(sample.targets):
+    if task.estimator_kind == "regressor":
         errors = np.abs(task.predicted(scores, False) - sample.targets)
     else:
         errors = task.losses(scores, sample.targets)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -46,6 +46,7 @@ _SEASON_CLARITY = 2.0  # standard errors
 _COLUMN_CLARITY = 4.0
 _TRIED_COLUMNS = 3  # for series of their own, beside those that name the rows
 _MOST_SERIES = 400  # of a column. Its rarer categories share one
+_LONG_SERIES = 36  # amounts, from which a series gets its own trend without a test
 _TIME_BINS = 4
 _ROWS_A_DAY = 20  # in a table of events, fewer cannot show a holiday
 
@@ -203,18 +204,42 @@ class TimeChooser:
     def _first_schema(self, task: Task) -> Schema:
         """Return the linear schema with a trend, the seasons that show, and the series that name the rows."""
         schema = self._with_trend()
-        trends_alone = self._with_named_series(with_timeline(schema, half_life=0.0))
+        series = self._own_trends(schema, task)
+        trends_alone = reduce(self._with_series, series, with_timeline(schema, half_life=0.0))
         seasons = self._shown_seasons(self._errors(trends_alone, task, USUAL_ALPHA))
-        return self._with_named_series(with_timeline(schema, seasons=seasons))
+        return reduce(self._with_series, series, with_timeline(schema, seasons=seasons))
 
-    def _with_named_series(self, schema: Schema) -> Schema:
-        """Return the schema with a trend and seasons for each of the series that name the rows of a grid."""
-        if self.arrangement.is_grid:
-            for position in self.arrangement.series:
-                term = schema.terms[position]
-                if not isinstance(term, Exposure) and not getattr(term, "direction", 0):
-                    schema = self._with_series(schema, position)
-        return schema
+    def _own_trends(self, schema: Schema, task: Task) -> list[int]:
+        """Return the positions of the columns that name a grid's series, if each gets a trend of its own.
+
+        A few months of one customer would show a trend by chance. So unless a series has many amounts, its
+        own trend must predict later rows better than the common one.
+        """
+        if not self.arrangement.is_grid:
+            return []
+        series = []
+        for position in self.arrangement.series:
+            term = schema.terms[position]
+            if not isinstance(term, Exposure) and not getattr(term, "direction", 0):
+                series.append(position)
+        if not (series and self._origins):
+            return series
+        most_values = max(len(np.unique(self.sample.typed.values[n])) for n in series)
+        if task.estimator_kind == "regressor" and self.examples.count >= _LONG_SERIES * most_values:
+            return series
+        tuner = self._tuner(USUAL_ALPHA)
+        common = self._without_text(schema)
+        own = reduce(self._with_series, series, common)
+        is_better = tuner.attempt(own, task).errors.sum() < tuner.attempt(common, task).errors.sum()
+        return series if is_better else []
+
+    @cached_property
+    def _origins(self) -> list[Origin]:
+        splits = self.sample.splitter.origins(self.sample.targets, _TUNING_SHARE)
+        return [Origin.at(self.sample, split) for split in splits]
+
+    def _tuner(self, alpha: float) -> TimeTuner:
+        return TimeTuner(self._origins, self._neuron(alpha), self._usual_damping, self.alive)
 
     @property
     def _may_have_holidays(self) -> bool:
@@ -225,10 +250,8 @@ class TimeChooser:
 
     def _tuned(self, schema: Schema, tasks: list[Task], alpha: float) -> Tried:
         """Return the schema with holidays, more series and tuned settings, and the best of the ``tasks``."""
-        splits = self.sample.splitter.origins(self.sample.targets, _TUNING_SHARE)
-        origins = [Origin.at(self.sample, split) for split in splits]
-        tuner = TimeTuner(origins, self._neuron(alpha), self._usual_damping, self.alive)
-        if not origins:
+        tuner = self._tuner(alpha)
+        if not self._origins:
             return Tried(schema, tasks[0], np.zeros(0))
         best, *with_log_link = (tuner.attempt(schema, task) for task in tasks)
         for rival in with_log_link:
@@ -274,7 +297,10 @@ class TimeChooser:
         tasks = linked_tasks(examples) if is_link_open else [examples.task]
         schema = self._first_schema(tasks[-1])
         learner = self.wanted.learner
-        if self._is_series_alone and learner.recipe == "neuron":
+        # Without their own trends, the series are too noisy for so slight a penalty.
+        has_own_trends = any(isinstance(term, SeriesTimeline) for term in schema.terms)
+        needs_penalty = bool(self.arrangement.series) and not has_own_trends
+        if self._is_series_alone and learner.recipe == "neuron" and not needs_penalty:
             alpha = learner.settings()["alpha"]
             choice = Choice(
                 TableLayout(schema), self._neuron(_SERIES_ALPHA if alpha == "auto" else alpha), None

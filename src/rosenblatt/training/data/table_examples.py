@@ -252,7 +252,7 @@ class TableExamples(Examples):
     def _chunks_with_classes(self, only: Array | None) -> Iterator[tuple[Chunk, Array]]:
         """Yield each chunk with its rows' classes. If the mask ``only`` is given, other rows are left out."""
         classes = self.task.as_classes(self.targets)
-        if are_amounts(self.targets):
+        if self.task.estimator_kind == "regressor":
             classes = np.where(far_amounts(self.targets), FAR_AMOUNT, classes)
         for rows, chunk in self._spool.numbered():
             if only is None:

@@ -153,6 +153,8 @@ class Drift:
         entries = []
         for n, (term, start, values) in enumerate(zip(schema.terms, schema.starts, np.hstack(self._parts))):
             column = term.column
+            if model.horizon and column.name == model.horizon.column:  # new rows are meant to be later
+                continue
             feature_means = means[start : start + term.width]
             if isinstance(column, CategoryColumn):
                 change = _change_of_categories(column, feature_means, values)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.engine.learner import Learner
-from rosenblatt.engine.rows import Rows, are_amounts
+from rosenblatt.engine.rows import Rows
 from rosenblatt.messages import Message
 from rosenblatt.model.horizon import Horizon
 from rosenblatt.model.layout import FileLayout
@@ -100,7 +100,8 @@ def score_on_later_rows(examples: Examples, layout: FileLayout, learner: Learner
     if not (horizon and backtest):
         return Dated(horizon, backtest, sample)
     horizon = replace(horizon, tested=float(backtest.distances.max()))
-    baseline = choose_baseline(horizon, schema, sample, backtest) if are_amounts(sample.targets) else None
+    is_amount = examples.task.estimator_kind == "regressor"
+    baseline = choose_baseline(horizon, schema, sample, backtest) if is_amount else None
     if baseline:
         last_cycle, backtest.baseline = baseline
         horizon = replace(horizon, last_cycle=last_cycle)

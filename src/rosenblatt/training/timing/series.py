@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from rosenblatt.engine.rows import Array, are_amounts
+from rosenblatt.engine.rows import Array
 from rosenblatt.tables.calendar import Cadence
 from rosenblatt.tables.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from rosenblatt.tables.schema import Schema
@@ -114,7 +114,7 @@ def series_of_amounts(examples: TableExamples, schema: Schema, sample: Sample) -
 
     Later rows then have the same values. So these columns are no IDs, and their equal rows are no copies.
     """
-    if not are_amounts(sample.targets) or examples.request.settings.time == "none":
+    if examples.task.estimator_kind != "regressor" or examples.request.settings.time == "none":
         return []
     share = len(sample.targets) / examples.count
     for position, column in enumerate(schema.columns):
