@@ -119,3 +119,10 @@ def test_what_cannot_be_an_exposure_is_refused(cli):
     assert "the model says how columns are read" in cli.refusal("train new.csv --from m --exposure risk")
     NEW.assign(years=NEW.years - 0.5).to_csv("negative.csv", index=False)
     assert "--exposure needs a column of numbers" in cli.refusal("train negative.csv --from m")
+
+
+def test_compare_takes_an_exposure():
+    years = np.random.default_rng(0).uniform(0.1, 3, 60)
+    table = {"years": years, "kind": ["a", "b"] * 30, "claims": years * np.tile([2, 9], 30)}
+    learners = rosenblatt.compare(table, exposure="years", cv=2).scores["learners"]
+    assert learners[0]["flags"].startswith("--algorithm linear") and learners[0]["r2"] > 0.999

@@ -290,3 +290,9 @@ def test_two_years_of_dates_get_a_few_ticks(trained):
 def test_a_few_shop_codes_are_categories():
     rows = pd.concat(monthly(36, seed).assign(shop_code=seed) for seed in (101, 205, 307))
     assert train(rows, label="sales").model.columns_["shop_code"] == "category"
+
+
+def test_groups_that_overlap_in_time_are_not_called_later_rows():
+    rows, score = customer_months()
+    text = str(train(rows.assign(spend=score), group="customer", time="month", report="spend.html"))
+    assert "tests no forecast" in text and "later rows" not in text

@@ -45,6 +45,8 @@ def may_be_luck(facts: dict) -> bool:
 
 def backtest_line(facts: dict, say: Words) -> str:
     """Return the sentence on how a dated model was tested: from how many origins, and how far ahead."""
+    if facts["scored_on"].kind == "on_later_groups":
+        return say("backtest_groups_line", **facts)
     time = facts["time"]
     if not time or not time["tested_ahead"]:
         return say("backtest_line", **facts)

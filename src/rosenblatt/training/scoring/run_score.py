@@ -62,7 +62,10 @@ def score_run(run: FileRun, trained: Trained) -> tuple[Evaluation, Facts]:
     files = run.files
     model = trained.model
     evaluation = trained.trial
-    scored_on = "on_later_rows" if run.dated.backtest else "on_held_out"
+    backtest = run.dated.backtest
+    scored_on = "on_held_out"
+    if backtest:
+        scored_on = "on_later_rows" if backtest.is_in_order else "on_later_groups"
     fold_figures = None
     if files.folds:
         evaluation, fold_figures = cross_validate(run.examples, run.data, run.wanted, model.task, files.folds)
@@ -85,8 +88,8 @@ def score_run(run: FileRun, trained: Trained) -> tuple[Evaluation, Facts]:
     if isinstance(run.examples, TableExamples) and run.examples.is_counted and not files.tests:
         figures["weighted"] = True
         figures["counted"] = True  # so the numbers of rows are weighted too
-    if run.dated.backtest and scored_on == "on_later_rows":
-        figures["origins"] = len(run.dated.backtest.origins)
+    if backtest and scored_on in ("on_later_rows", "on_later_groups"):
+        figures["origins"] = len(backtest.origins)
     if fold_figures:
         figures["cv"] = fold_figures
     return evaluation, figures

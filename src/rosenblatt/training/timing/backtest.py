@@ -22,6 +22,8 @@ from rosenblatt.training.data.splits import Split
 from rosenblatt.training.data.table_examples import Sample
 from rosenblatt.training.watchers import calling
 
+_MOSTLY_LATER = 0.5  # the share of the tested rows
+
 
 class Origin(NamedTuple):
     """A moment from which a model predicts: what it has learned by then, and the rows that test it."""
@@ -84,6 +86,11 @@ class Backtest:
         """The scores with their true targets, as a task is calibrated on them."""
         tested = self.tested
         return ScoreSample.of(self.scored.scores, tested.targets, tested.positions, tested.weights)
+
+    @property
+    def is_in_order(self) -> bool:
+        """Whether the tested rows mostly follow their origin. They may not if long groups are kept whole."""
+        return bool((self.distances > 0).mean() >= _MOSTLY_LATER)
 
     @property
     def distances(self) -> Array:
