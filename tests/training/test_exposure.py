@@ -10,7 +10,7 @@ from conftest import ROOT
 from scipy.optimize import minimize
 from sklearn.datasets import dump_svmlight_file
 
-from rosenblatt import LinearNeuron, MultilayerRegressor, TableRegressor, load
+from rosenblatt import LinearNeuron, MultilayerRegressor, TableRegressor, compare, load
 
 CASES = ROOT / "tests" / "cases" / "amounts"
 ROWS = pd.read_csv(CASES / "counts.csv")
@@ -124,5 +124,5 @@ def test_what_cannot_be_an_exposure_is_refused(cli):
 def test_compare_takes_an_exposure():
     years = np.random.default_rng(0).uniform(0.1, 3, 60)
     table = {"years": years, "kind": ["a", "b"] * 30, "claims": years * np.tile([2, 9], 30)}
-    learners = rosenblatt.compare(table, exposure="years", cv=2).scores["learners"]
+    learners = compare(table, exposure="years", cv=2).scores["learners"]
     assert learners[0]["flags"].startswith("--algorithm linear") and learners[0]["r2"] > 0.999
