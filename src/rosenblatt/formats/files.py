@@ -218,6 +218,7 @@ def in_blocks(stream: IO, name: str) -> Iterator[Block]:
             end += next_start
             next_start = empty
         content = empty.join((start, body, end))
+        del body  # so that the next block can reuse its memory
         yield Block(line, content, is_last)
         line += _count_newlines(content)
         start = next_start

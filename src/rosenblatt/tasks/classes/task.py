@@ -270,7 +270,9 @@ class TwoClasses(Classes):
             facts["accuracy_without_cutoff"] = float(np.average(is_correct, weights=sample.weights))
 
         design_effect = sample.design_effect
-        sample = sample.only(sample.truth < self.strata)  # without the labels that training lacked
+        is_known = sample.truth < self.strata  # False for a label that training lacked
+        if not is_known.all():
+            sample = sample.only(is_known)
         ranking = self.ranking(sample, self.positive)
         if not ranking.has_both:
             return facts

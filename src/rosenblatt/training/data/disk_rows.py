@@ -69,7 +69,9 @@ def targets_of(labels: Array, classes: Array | None) -> Array:
 
 def row_starts(sizes: Array) -> Array:
     """Return the ``indptr`` of a CSR matrix whose rows have these sizes."""
-    return np.r_[0, np.cumsum(sizes)]
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
 
 
 def csr_matrix_of(
