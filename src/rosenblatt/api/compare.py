@@ -31,7 +31,7 @@ _FEWEST_ROWS = 10  # a smaller table, such as a logic gate's, is scored on its t
 
 
 def _request(options: CompareOptions, reporter: Reporter) -> Request:
-    """Return what the options ask of training. No rows are held out, since the folds score the learners."""
+    """Return the training settings for ``compare``. It needs no holdout, since the folds do the scoring."""
     seed = seed_of(options.random_state)
     return Request(
         part_of(options, Settings, holdout=0, random_state=seed, terms=options.terms or "linear"),

@@ -37,9 +37,10 @@ def _as_table(columns: dict[str, OutputColumn]) -> pa.Table:
 
 
 def _with_typed_classes(table: pa.Table, model: Model) -> pa.Table:
-    """Return a piece of the output whose predicted classes are the model's own values, such as True or 7.
+    """Return a piece of the output with its predicted classes cast from text to their type in training.
 
-    A column of true labels that became text as it was read, as booleans do, gets that type back too.
+    So a model trained on booleans or numbers predicts True or 7, and not "True" or "7". A column of true
+    labels that were booleans gets its type back too.
     """
     if not isinstance(model.task, Classes) or model.labels.classes.dtype.kind not in "biuf":
         return table
@@ -77,7 +78,7 @@ def check_output(path: str | os.PathLike | None, sources: list) -> None:
 
 
 def data_paths(data: object) -> list:
-    """Return the input files of ``predict``, of which there are none under ``--ahead``."""
+    """Return the paths of ``predict``'s input. A forecast with ``--ahead`` has no data, and gives []."""
     return [] if data is None else paths_of(data)
 
 

@@ -100,9 +100,10 @@ def train(options: TrainOptions) -> Result:
 def train_in_full(
     options: TrainOptions, reporter: Reporter, keeps_lines: bool = False
 ) -> tuple[Result, pipeline.Outcome]:
-    """Do the work of ``train``, and return with its result the outcome, which has each scored row.
+    """Train as ``train`` does, and return both its public ``Result`` and the pipeline's ``Outcome``.
 
-    With ``keeps_lines``, the outcome also says where each row stands in its file.
+    The outcome adds what the app needs: the internal model, and the score of each tested row. With
+    ``keeps_lines``, it also has each row's line number in its file.
     """
     files = replace(_files(options), keeps_lines=keeps_lines)
     reporter.expect_compiling()
@@ -127,7 +128,10 @@ def train_in_full(
 
 
 def columns_of(options: TrainOptions, reporter: Reporter) -> Schema | None:
-    """Return the columns of a table as ``train`` would settle them from its labels, and train nothing."""
+    """Return the schema that ``train`` would infer for a table, without fitting the final model.
+
+    The schema says which columns are used, and whether each is a number, a date, a category or text.
+    """
     files = _files(options)
     request = _request(options, reporter)
     with request.scratch:

@@ -28,7 +28,7 @@ _WITH_NETWORKS = ("auto", "multilayer")
 
 
 def _compile_networks() -> None:
-    """Train and score networks, on sparse rows such as a table's."""
+    """Have Numba compile the networks' kernels, by training and scoring on two made-up sparse rows."""
     rows = Rows(csr_array(np.eye(2)))
     batch = Batch.of(rows, np.arange(2), LogisticLoss())
     learner = MultilayerLearner(max_iter=1)
@@ -38,7 +38,10 @@ def _compile_networks() -> None:
 
 
 def _compile_neurons_last_steps() -> None:
-    """Take the steps that follow a neuron's first gradient: its search, its scores and its pairs."""
+    """Have Numba compile the kernels that a neuron's training needs last, by calling them on tiny arrays.
+
+    They are those of the solver's search direction, of scoring, and of ranking pairs of columns.
+    """
     ones = np.ones(2)
     Search.at(ones, Measured(1.0, ones, ones), is_quadratic=False).direction(pinned=np.zeros(0, int))
     dot(ones, ones)
@@ -47,7 +50,11 @@ def _compile_neurons_last_steps() -> None:
 
 
 class _Starter(event.Listener):
-    """Starts the second process if Numba has to compile before any table was encoded, as in a first run."""
+    """A listener to Numba's compile events, which starts the second process if this is a first run.
+
+    A run counts as the first if Numba has to compile before any table was encoded. Nothing is started on a
+    single core, or if there is no disk cache through which to share the kernels.
+    """
 
     def __init__(self, algorithm: str | None) -> None:
         self._algorithm = algorithm
@@ -70,7 +77,11 @@ class _Starter(event.Listener):
 
 @contextmanager
 def compiling_ahead(algorithm: str | None) -> Iterator[None]:
-    """In a first run, compile for ``--algorithm`` in a second process, which ends with the block."""
+    """While the ``with`` block trains, let a second process compile the kernels that it will need later.
+
+    The process starts only if Numba's cache is cold, and is killed when the block ends. ``algorithm`` decides
+    which kernels it compiles.
+    """
     starter = _Starter(algorithm)
     try:
         with event.install_listener("numba:compile", starter):

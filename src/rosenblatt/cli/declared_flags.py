@@ -36,6 +36,7 @@ def _flag_type(declared: Field) -> Any:
 
 
 def _flag_name(declared: Field) -> str:
+    """Return an option's flag as Typer declares it: "--x", "--no-x" if on by default, or "--x/--no-x"."""
     given_name = declaration(declared).flag
     if given_name:
         return given_name

@@ -105,7 +105,7 @@ def _speak_korean(command: Any) -> None:
 
 
 def make_room_for_hangul(stream: Any) -> None:
-    """Switch an output to UTF-8 if its encoding has no Hangul, as a redirected one on English Windows."""
+    """Switch a stream to UTF-8 if it cannot encode Korean, as when redirected on English Windows."""
     if stream.encoding and not "가".encode(stream.encoding, "ignore"):
         stream.reconfigure(encoding="utf-8", errors=stream.errors)
 

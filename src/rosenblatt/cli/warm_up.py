@@ -39,6 +39,7 @@ def _label_columns() -> list[list]:
     """Return a column of each kind of label: two classes, three, an amount, and several for a row."""
     first, second, third = _numbers().T
     score = first * second + first**2 + third
+    # Twelve equally common levels, 0 to 11, which divide evenly into two classes or three.
     levels = np.digitize(score, np.quantile(score, np.linspace(0, 1, 13)[1:-1])).tolist()
     return [
         [_WORDS[level // 6] for level in levels],
@@ -78,7 +79,11 @@ def _ignore(event: object) -> None:
 
 
 def _on_tables(task: str, algorithm: str) -> None:
-    """Learn each table, with each kind of label that the task takes, and answer single rows."""
+    """Compile the kernels for tables, by training and predicting with one task and algorithm.
+
+    Every made-up table is tried with every kind of label and of terms. Combinations that are refused are
+    skipped.
+    """
     learned = 0
     for labels, rows in product(_label_columns(), _tables()):
         labelled = [{**row, "y": label} for row, label in zip(rows, labels)]
@@ -91,7 +96,7 @@ def _on_tables(task: str, algorithm: str) -> None:
 
 
 def _on_libsvm(task: str, algorithm: str) -> None:
-    """Learn a LIBSVM file of two classes and one of three, or their numbers as amounts."""
+    """Compile the kernels for LIBSVM files, by training on two and on three labels, hashed and not."""
     for classes in (2, 3):
         lines = [
             f"{n % classes} {1 + n % 7}:{row[0]} {8 + n % 50}:{row[1]}\n" for n, row in enumerate(_numbers())
@@ -102,7 +107,10 @@ def _on_libsvm(task: str, algorithm: str) -> None:
 
 
 def _on_large_libsvm() -> None:
-    """Learn LIBSVM files that are just large enough for their values to be kept as codes."""
+    """Compile the kernels for large LIBSVM files, whose values are stored compactly as small codes.
+
+    The made-up files are just over the size, ``CODED_ENTRIES``, from which that storage is used.
+    """
     width = 1_000
     entries = " ".join(f"{index}:1" for index in range(1, width + 1))
     for classes in (2, 3):
@@ -115,7 +123,7 @@ def _on_large_libsvm() -> None:
 
 
 def _on_arrays(estimator_type: Any) -> None:
-    """Fit an estimator to dense and sparse arrays of both precisions, at once and row by row."""
+    """Compile an estimator's kernels, by fitting dense and sparse arrays of float64 and of float32."""
     parameters = estimator_type().get_params()
     variants = [{}, *(variant for variant in _VARIANTS if variant.keys() <= parameters.keys())]
     for variant, dtype, storage, classes in product(variants, "df", (np.asarray, csr_array), (2, 3)):
@@ -129,7 +137,7 @@ def _on_arrays(estimator_type: Any) -> None:
 
 
 def _on_a_stream() -> None:
-    """Teach a table classifier one dict at a time."""
+    """Compile the kernels for streams, by teaching a table classifier one dict at a time."""
     for labels, rows in product(_label_columns()[:2], _tables()):
         model = rosenblatt.TableClassifier()
         for row, label in zip(rows[:40], labels):
@@ -138,7 +146,7 @@ def _on_a_stream() -> None:
 
 
 def _with_a_tagger() -> None:
-    """Train a tagger that also splits raw text, tag with it, and tag with a model in NLTK's form."""
+    """Compile the tagger's kernels, by training, splitting raw text and tagging with each kind of model."""
     sentences = [["Owls", "hunt", "."]] * 50
     tags = [["NOUN", "VERB", "PUNCT"]] * 50
     trained = rosenblatt.Tagger().fit(sentences, tags, texts=["Owls hunt."] * 50)
@@ -156,7 +164,10 @@ def _with_a_tagger() -> None:
 
 
 def jobs() -> list[Job]:
-    """Return all the jobs. Neighbours differ in algorithm, so that two cores seldom compile one kernel."""
+    """Return the jobs that together compile every kernel, for ``rosenblatt compile`` to run in parallel.
+
+    Consecutive jobs differ in algorithm, so that two processes seldom compile the same kernel at once.
+    """
     algorithms = ALGORITHMS[::-1]  # the slowest first
     pairs = [
         (name, algorithm.name)

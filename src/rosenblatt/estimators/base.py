@@ -100,17 +100,18 @@ class ArrayEstimator(EstimatorBase):
             self.feature_names_in_ = np.array(model.layout.names, object)
 
     def _task_for(self, y: Array, weights: Array | None, going_on: bool, classes: ArrayLike | None) -> Task:
-        """Return the task of predicting ``y``, which holds only the labels of rows with a weight above 0.
+        """Return the task for the labels ``y``: the classes to tell apart, or the amount to predict.
 
-        If ``going_on``, the task also covers the fitted model's classes. ``classes`` names further ones.
+        ``y`` holds only the labels of rows with a weight above 0. ``going_on`` means that training continues
+        from the fitted model, whose classes are then kept. ``classes`` names further ones.
         """
         raise NotImplementedError
 
     def _model_for(self, learner: Learner, task: Task, width: int, like: Rows, going_on: bool) -> Model:
         """Return the model to train: a new one, or if ``going_on`` the fitted one with any new classes.
 
-        A new model has ``width`` features, and weights whose float type and order suit the rows ``like``.
-        A model that goes on shares the fitted model's state, unless it has a new class.
+        A new model has ``width`` features, and its weights take the float type and memory layout that suit
+        the rows ``like``. A continued model shares its weights with the fitted one, unless it gains a class.
         """
         if not going_on:
             names = None

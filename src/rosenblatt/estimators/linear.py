@@ -53,7 +53,11 @@ def _as_list(labels: ArrayLike) -> list | None:
 
 
 class _OneRowPath:
-    """The cache for learning or predicting one row at a time, where the usual checks outlast the work."""
+    """What a linear classifier caches to learn or predict a single row quickly.
+
+    On one row, the usual input checks take longer than the arithmetic. This keeps the label lookups and the
+    compiled functions ready, so that a row of the expected shape and type can skip those checks.
+    """
 
     def __init__(self, model: Model, has_feature_names: bool) -> None:
         assert isinstance(model.state, LinearState)

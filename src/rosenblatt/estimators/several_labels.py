@@ -22,7 +22,7 @@ _LISTS = list | tuple | set | frozenset | np.ndarray
 
 @dataclass
 class LabelLists:
-    """The labels of each row of a ``y``."""
+    """The labels of a multi-label ``y``. Row i has those in ``lists[list_of_row[i]]``."""
 
     lists: list[list[str]]  # rows with the same labels may share one
     list_of_row: Array
@@ -33,7 +33,11 @@ class LabelLists:
 
 
 def _of_matrix(y: ArrayLike, known: list[str] | None) -> LabelLists:
-    """Return the labels of a matrix of 0 and 1. Its columns have their own names, or else the ``known``."""
+    """Return each row's labels, given a matrix of 0 and 1 with a column for each label.
+
+    A label is named by its column's name. Unnamed columns take the names ``known`` from a fitted model, or
+    else their numbers.
+    """
     matrix = y.toarray() if sparse.issparse(y) else np.asarray(y)
     if matrix.dtype.kind not in "biufO" or not np.isin(matrix, (0, 1)).all():
         raise ValueError("A y of several columns must hold only 0 and 1, with a column for each label.")
@@ -46,6 +50,7 @@ def _of_matrix(y: ArrayLike, known: list[str] | None) -> LabelLists:
         raise ValueError(f"y has {width} columns, but there are {len(set(names))} different labels.")
     name_array = np.array(names, object)
     has_label = matrix == 1
+    # Each row is packed into one byte string, so that np.unique finds the distinct rows quickly.
     row_bits = np.ascontiguousarray(np.packbits(has_label, axis=1))
     _, first_rows, list_of_row = np.unique(
         row_bits.view(f"V{row_bits.shape[1]}"), return_index=True, return_inverse=True
@@ -55,7 +60,11 @@ def _of_matrix(y: ArrayLike, known: list[str] | None) -> LabelLists:
 
 
 def _label_lists(y: ArrayLike, known: list[str] | None) -> LabelLists | None:
-    """Do the work of ``label_lists``, for each form that ``y`` may have."""
+    """Return each row's labels if ``y`` is multi-label: a matrix of 0 and 1, or a list for each row.
+
+    Return None if it has one label for each row. Lists that all hold one label count as that, unless
+    ``known``, the labels of a fitted multi-label model, is given.
+    """
     shape: tuple[int, ...] = getattr(y, "shape", ())
     if len(shape) == 2:
         return _of_matrix(y, known) if shape[1] > 1 else None
@@ -85,7 +94,11 @@ def label_lists(y: ArrayLike, count: int, known: list[str] | None = None) -> Lab
 
 
 def targets_of(lists: LabelLists, notes: Notes, match_case: bool) -> Targets:
-    """Return the task of several labels for a ``y``, and each row's target."""
+    """Return the multi-label task for the rows' label ``lists``, and each row's labels encoded for it.
+
+    Fewer than two different labels are refused. Unless ``match_case``, "Red" and "red" in lists are one
+    label.
+    """
     if lists.columns:
         labels = LabelNames(lists.columns)
     else:

@@ -52,7 +52,7 @@ class TableEstimator(TransformerMixin, TableBase):
     _output = cast(str | None, None)  # what ``set_output`` asked for
 
     def _labels(self, y: ArrayLike, count: int) -> Any:
-        """Return the labels of ``count`` rows as ``_targets`` takes them. A mask can pick rows of them."""
+        """Check ``y``, and return its ``count`` labels in a form that a boolean mask can index."""
         return inputs.as_labels(y, count)
 
     def _targets(self, y: Any, name: object, classes: ArrayLike | None, request: Request) -> Targets:

@@ -96,7 +96,10 @@ class TableBase(EstimatorBase, SeedOptions, ModelOptions):
         return super().set_params(**params)
 
     def _fitted_algorithm(self, setting_names: list[str]) -> str | None:
-        """Return the name of the fitted model's algorithm, if there is one and it has all these settings."""
+        """Return the fitted model's algorithm by name, or None if unfitted or if it lacks a named setting.
+
+        ``set_params`` uses it to tell which algorithm a parameter such as ``estimator__alpha`` is meant for.
+        """
         if not self.__sklearn_is_fitted__():
             return None
         learner = self._fitted().learner
@@ -126,7 +129,10 @@ class TableBase(EstimatorBase, SeedOptions, ModelOptions):
         return settings
 
     def _fitted(self) -> Model:
-        """Return the fitted model, with any later change to ``vectors`` or to ``estimator_.coef_``."""
+        """Return the fitted model, brought up to date with what the user has assigned since the fit.
+
+        That may be a new place of the pretrained encoder in ``vectors``, or new weights in ``estimator_``.
+        """
         super()._fitted()
         if "_encoder_moved" in self.__dict__:
             self._adopt(self._model.with_encoder_at(self.vectors))

@@ -91,7 +91,10 @@ def _field(column: Column, quantiles: np.ndarray | None) -> Field:
 
 
 def _part_fields(column: DateColumn, whole: Field) -> dict[str, Field]:
-    """Return a field for each column of a date that stands in several, given the field of the whole date."""
+    """Return a numeric field for each part of a date that is split over columns: year, month and so on.
+
+    Their usual values come from ``whole``, the field of the combined date.
+    """
     usual = date.fromisoformat(str(whole.usual))
     values = {"quarter": (usual.month + 2) // 3, "month": usual.month, "day": usual.day, "hour": 12}
     fields = {column.name: Field(column.name, "number", usual.year)}

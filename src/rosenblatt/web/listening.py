@@ -46,7 +46,7 @@ def _will_close(scope: Scope) -> bool:
 
 
 class _Lingering:
-    """ASGI middleware that sends an early refusal at once, but closes only when the body has ended.
+    """ASGI middleware that keeps a connection open after an early response, until the upload ends.
 
     Closing a socket with unread data resets the connection, and the client would never see the refusal.
     """

@@ -72,7 +72,7 @@ def _check_magnitude(value: object, row: int, column: str, limit: float = _LARGE
 
 
 def _largest_for(column: NumberColumn) -> float:
-    """Return the size of the largest number that a column takes."""
+    """Return the largest magnitude accepted for a numeric column, so that no score overflows."""
     largest_seen = max(abs(value or 0.0) for value in (column.low, column.high, column.mean))
     return max(_LARGEST_NUMBER, _BEYOND_TRAINING * largest_seen)
 

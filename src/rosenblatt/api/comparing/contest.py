@@ -17,7 +17,10 @@ _BEATS_FROM = 3.0  # standard errors over guessing. It is high, since the best o
 
 
 def _lead(worse: Array, better: Array) -> float:
-    """Return by how many standard errors ``better`` has the lower mean. Both hold errors on the same rows."""
+    """Return the paired t-statistic of two learners' errors on the same rows.
+
+    It is the number of standard errors by which the mean of ``better`` lies below that of ``worse``.
+    """
     gains = worse - better
     if not gains.std():
         return np.inf if gains.mean() > 0 else 0.0
@@ -41,7 +44,10 @@ def _ranks_better_than_chance(auc: float | None, class_sizes: Array) -> bool:
 def _run_folds(
     examples: Examples, data: Dataset, wanted: LearnerChoice, splits: list[Split], show: Show
 ) -> list[Contender]:
-    """Return all contenders, after running those that are quick enough on every split."""
+    """Return all contenders, after running those that are quick enough on every split.
+
+    A contender whose estimated cost exceeds ``_MOST_WORK`` is returned with no results.
+    """
     contenders: list[Contender] = []
     for number, split in enumerate(splits):
         fold = prepare_fold(examples, data, wanted, split)

@@ -26,7 +26,12 @@ _CALIBRATING_SHARE = 0.2  # of a fold's training rows, as ``train`` holds out by
 
 
 def _calibrated_task(fold: Fold, seed: int) -> Task:
-    """Return the fold's task, calibrated by a trial fit if the fold's learner has no probabilities itself."""
+    """Return the fold's task, which turns scores into predictions, made able to give probabilities.
+
+    A perceptron's scores are no probabilities. So, as in ``train``, it is fitted once on most of the fold's
+    training rows, and its scores on the rest are used for calibration. A task that needs no calibration is
+    returned without one.
+    """
     rows, learner, split = fold
     task = rows.task.learned_by(learner)
     targets = rows.block.labels
@@ -53,14 +58,20 @@ def _answers(fold: Fold, seed: int, seconds_so_far: float = 0.0) -> FoldAnswers:
 
 
 def _answers_on_folds_terms(learner: Learner | None, seed: int, fold: Fold) -> FoldAnswers:
-    """Return a learner's answers on the features that the fold already has. None is the fold's learner."""
+    """Fit a learner on the fold's existing features, and return its answers for the tested rows.
+
+    If ``learner`` is None, the fold's own learner is fitted.
+    """
     return _answers(fold._replace(learner=learner or fold.learner), seed)
 
 
 def _answers_on_own_terms(
     examples: Examples, data: Dataset, wanted: LearnerChoice, fold: Fold
 ) -> FoldAnswers:
-    """Choose terms anew for the ``wanted`` learner, and return its answers. The choosing is timed too."""
+    """Fit the ``wanted`` learner on features chosen for it, and return its answers for the tested rows.
+
+    The choice of features (linear, curves or pairs of columns) is made anew, and counts in the fit's time.
+    """
     started = perf_counter()
     own_fold = prepare_fold(examples, data, wanted, fold.split)
     return _answers(own_fold, data.splitter.seed, perf_counter() - started)

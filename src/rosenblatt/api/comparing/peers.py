@@ -134,6 +134,7 @@ def _work_by_name(fold: Fold, pass_work: int) -> dict[str, float]:
     rows, width = X.shape
     tree_cells = typed.values.size if typed and not typed.texts else rows * width
     return {
+        # Each factor is a rough allowance for the iterations or trees of one fit.
         "least_squares": 200 * pass_work,
         "logistic": 400 * pass_work,
         "softmax": 400 * pass_work,

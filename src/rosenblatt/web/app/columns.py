@@ -93,9 +93,8 @@ def _infer_schema(sheet: Sheet, label: str, kinds: dict[str, str], notes: Notes)
     roles = Roles(**role_keywords(kinds))  # type: ignore[arg-type]
     inference = Inference(chunk.table, Header.of(chunk.table, label), roles)
     inference.see(chunk)
-    classes = np.zeros(
-        len(chunk), np.int32
-    )  # the labels may not be there yet, so all rows count as one class
+    # The labels may not be there yet, so all rows count as one class.
+    classes = np.zeros(len(chunk), np.int32)
     return inference.schema([(chunk, classes)])
 
 
@@ -118,7 +117,11 @@ def _infer_without_refused_columns(sheet: Sheet, label: str, kinds: dict[str, st
 def _settled_by_labels(
     sheet: Sheet, label: str, task: str, reading: Reading, kinds: dict[str, str]
 ) -> Schema | None:
-    """Return the columns as training settles them from the file's own labels, or None if it cannot."""
+    """Return the schema that training would reach once it has seen the file's labels, or None if it cannot.
+
+    The labels can show what a column's cells alone do not: that its whole numbers are codes of categories, or
+    that it is an ID which repeats.
+    """
     if label not in sheet.columns:
         return None
     keywords = {**reading.of_cells, **role_keywords(kinds), "label": label, "task": task}
@@ -129,7 +132,11 @@ def _settled_by_labels(
 
 
 def _as_settled(facts: ColumnFacts, settled: Schema) -> ColumnFacts:
-    """Return a column's facts after what only the labels show: that it holds codes, or a repeating ID."""
+    """Return a column's facts, corrected by ``settled``, the schema that was inferred with the labels.
+
+    A column that this schema ignores is shown as an ID. A numeric column that it reads as categories is shown
+    as one of codes.
+    """
     if facts.kind in ("number", "category") and settled.left_out.get(facts.name) == IGNORED:
         return replace(facts, kind="left_out", why_left_out="id")
     categories = [column.name for column in settled.columns if column.kind == "category"]

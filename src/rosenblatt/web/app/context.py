@@ -47,7 +47,7 @@ class RequestContext:
 
     @property
     def ranked(self) -> RankedList:
-        """The list whose ID is in the request's path."""
+        """The project's ranked list of predictions whose ID is in the request's path."""
         for ranked in self.project.record.lists:
             if ranked.folder == self.request.path_params["list_id"]:
                 return ranked

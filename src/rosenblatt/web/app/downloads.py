@@ -39,7 +39,11 @@ def _written_now(project: Project, write: Callable[[Path], Path]) -> Response:
 def download(
     kind: Literal["model", "report", "labelled", "filled", "scorecard", "sql", "onnx"], context: Context
 ) -> Response:
-    """Return the table with its labels, or the model in use in one of its forms."""
+    """Return one of a project's files as a download.
+
+    "labelled" is the training table with the labels that the user gave on the page, and "filled" also has a
+    model's guesses for the other rows. Any other ``kind`` is the model in use, its report or an export of it.
+    """
     project = context.project
     if kind == "labelled":
         return _written_now(
@@ -71,7 +75,7 @@ def download_list(context: Context) -> Response:
 
 @routes.get("/projects/{id}/lists/{list_id}/source")
 def download_rows_of_list(context: Context) -> Response:
-    """Return the file that a list's command reads."""
+    """Return the input rows of a ranked list, for the user to run its ``predict`` command on."""
     project = context.project
     ranked = context.ranked
     return _written_now(

@@ -32,7 +32,10 @@ class FolderLock:
         self._lock.release()
 
     def leave_address(self, address: str) -> None:
-        """Store the page's address for a second app to show. It holds the token, so the file is private."""
+        """Write the page's URL to a file, so that a second app can point its user to this one.
+
+        The URL holds the secret token, so only the file's owner may read it.
+        """
         self._address_file.touch(0o600, exist_ok=False)
         self._address_file.write_text(address, "utf-8")
 

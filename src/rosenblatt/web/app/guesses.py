@@ -21,7 +21,7 @@ from rosenblatt.wording.words import Words
 
 
 class Guesses(NamedTuple):
-    """A model's labels for some rows."""
+    """The labels that a model predicts for some rows, and its confidence in each row's prediction."""
 
     names: list[list[str]]  # each row's class, or its several labels
     sureness: np.ndarray | None  # the probability of that class, or of the least sure yes or no among labels
@@ -37,7 +37,10 @@ def _fitted(plan: TrainingPlan, rows: np.ndarray, **settings: Any) -> Model:
 
 
 def quick_model(plan: TrainingPlan, rows: np.ndarray) -> Model:
-    """Return a logistic neuron fitted on some of the sheet's rows. It has no curves, so that it is quick."""
+    """Return a logistic regression fitted on the sheet's ``rows``, quick enough to refit after every label.
+
+    It is linear in each numeric column, and holds out no rows to test on.
+    """
     return _fitted(plan, rows, algorithm="logistic", holdout=0)
 
 
@@ -59,9 +62,10 @@ def guesses_for(model: Model, plan: TrainingPlan, rows: np.ndarray) -> Guesses:
 
 
 def _guesses_to_fill_in(plan: TrainingPlan, rows: np.ndarray) -> Guesses:
-    """Return the labels of the model in use or, if that is missing or outdated, of a new default model.
+    """Return predicted labels, with probabilities, for the unlabelled rows at the positions ``rows``.
 
-    The quick model is the last resort, for one with no probabilities, since on few rows it is too sure.
+    They come from the project's model or, if that is missing or outdated, from a new default one. Only if
+    that model has no probabilities is ``quick_model`` used, since it is overconfident on few rows.
     """
     trained = plan.project.record.trained
     labelled = np.flatnonzero(plan.labels != "")
@@ -76,7 +80,11 @@ def _guesses_to_fill_in(plan: TrainingPlan, rows: np.ndarray) -> Guesses:
 
 
 def write_filled(plan: TrainingPlan, folder: Path, say: Words) -> Path:
-    """Write the user's table with a label in every row, who gave it, and how surely. Return its path."""
+    """Write a copy of the user's table in which a model fills in the missing labels, and return its path.
+
+    Two added columns say where each label came from (the file, the user or the model), and the model's
+    confidence in percent.
+    """
     sheet = plan.labelled_sheet
     cells = as_text(sheet.columns[plan.label]).to_numpy(zero_copy_only=False).copy()
     sources = np.full(len(sheet), "", object)

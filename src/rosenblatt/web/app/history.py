@@ -1,6 +1,6 @@
-"""Setting a project's new model against its earlier ones, on the rows that were hidden from both.
+"""Comparing a project's new model with its earlier ones, on the test rows that they have in common.
 
-Each model's folder keeps the scores that its trial gave to the rows it was tested on.
+Each model's folder keeps the scores that its test rows got while they were held out of training.
 """
 
 from math import sqrt
@@ -34,7 +34,11 @@ class _TestedRows(NamedTuple):
     design_effect: Array  # one number: by how much groups of rows raise the variance of a score
 
     def for_task(self, task: Task, rows: Array) -> tuple[RowAnswers, ScoreSample]:
-        """Return the answers and the scores of the rows at some positions, given the model's task."""
+        """Return the predictions and the raw scores of the rows at the positions ``rows``, ready to compare.
+
+        ``task`` is that of the model which gave the scores. It numbers the classes, and turns scores into
+        predictions.
+        """
         truth = task.targets_of(self.truth[rows].tolist())
         scores = self.scores[rows]
         predicted = task.decide(Scored(scores, task.predicted(scores, False))).predicted
@@ -43,7 +47,11 @@ class _TestedRows(NamedTuple):
 
 
 def keep_tested_rows(folder: Path, outcome: Outcome, lines: Array) -> None:
-    """Store a run's tested rows in its model's ``folder``. ``lines`` has each read row's line."""
+    """Save the labels and scores of a run's test rows in its model's ``folder``, to compare later models on.
+
+    ``lines`` holds the line in the uploaded file of each row that training read. Nothing is saved if the
+    model was scored only on its own training rows.
+    """
     if outcome.facts["scored_on"].kind == "on_training":
         return
     sample = outcome.evaluation.sample
@@ -53,6 +61,7 @@ def keep_tested_rows(folder: Path, outcome: Outcome, lines: Array) -> None:
 
 
 def _tested_rows(project: Project, trained: Trained) -> _TestedRows | None:
+    """Return the test rows that were saved with a model, or None if none were."""
     path = project.folder / trained.folder / _FILE
     if not path.exists():
         return None
@@ -61,7 +70,12 @@ def _tested_rows(project: Project, trained: Trained) -> _TestedRows | None:
 
 
 def _verdict(measured: Facts, measure: str, design_effect: float) -> str:
-    """Return "better" or "worse" if the 95% interval of a difference excludes 0, and else "unclear"."""
+    """Return "better" or "worse" if the 95% interval of a difference excludes 0, and else "unclear".
+
+    ``measured`` holds the old and the new model's value of ``measure``, their difference and its interval.
+    The interval is first widened for ``design_effect``, the factor by which groups of related rows raise its
+    variance.
+    """
     low, high = measured["interval"]
     margin = (high - low) / 2 * sqrt(design_effect)
     if abs(measured["difference"]) <= margin:
@@ -70,11 +84,16 @@ def _verdict(measured: Facts, measure: str, design_effect: float) -> str:
 
 
 def _is_ahead(measure: str, old: float, new: float) -> bool:
+    """Return whether the ``new`` value of a measure beats the ``old``. Only for "mae" is lower better."""
     return new < old if measure == "mae" else new > old
 
 
 def _compared(project: Project, earlier: Trained, trained: Trained, model: Model) -> Comparison:
-    """Compare a model with an earlier one. Two classes are compared by AUC, since they are for ranking."""
+    """Return whether the new model, ``trained``, beats an ``earlier`` one on the test rows that both have.
+
+    Models of two classes are compared by AUC, since the app uses them to rank rows. Others are compared by
+    their task's main measure.
+    """
     old = _tested_rows(project, earlier)
     new = _tested_rows(project, trained)
     if old is None or new is None:
@@ -97,7 +116,7 @@ def _compared(project: Project, earlier: Trained, trained: Trained, model: Model
 
 
 def rivals_of(trained: Trained, models: list[Trained]) -> list[Trained]:
-    """Return those of the ``models`` that predict what ``trained`` does, from the same sheet."""
+    """Return the ``models`` comparable with ``trained``: of the same label column, task and sheet."""
 
     def subject(entry: Trained) -> tuple | None:
         choices = entry.choices
@@ -109,9 +128,10 @@ def rivals_of(trained: Trained, models: list[Trained]) -> list[Trained]:
 
 
 def with_comparisons(project: Project, trained: Trained) -> Trained:
-    """Return a new model's record, compared with the last rival and the best one, and naming the best now.
+    """Return a new model's record with its ``comparisons`` and ``best`` filled in.
 
-    A model that may have a leak is never the best, since its score may be false.
+    Of the earlier models that predict the same column, it is compared with the latest and with the best so
+    far. A model whose inputs may leak the label never becomes the best, since its score may be false.
     """
     models = project.record.models
     model = model_of(project, trained)
@@ -127,9 +147,10 @@ def with_comparisons(project: Project, trained: Trained) -> Trained:
 
 
 def _best_of(number: int, best: int | None, comparisons: list[Comparison]) -> int:
-    """Return the number of the new model or of the ``best`` so far, with which the last comparison is.
+    """Return which model is now the best: the new one, ``number``, or the ``best`` so far.
 
-    If they share too few rows, it is the new one, from which the count then starts afresh.
+    The last of the ``comparisons`` must be between those two. If they have too few test rows in common to be
+    compared, the new one wins.
     """
     if best is None:
         return number
@@ -140,7 +161,10 @@ def _best_of(number: int, best: int | None, comparisons: list[Comparison]) -> in
 
 
 def best_among(rivals: list[Trained]) -> int | None:
-    """Return the number of the best of some rivals, or None unless it has been measured against another."""
+    """Return the number of the best of some comparable models, which are given the earliest first.
+
+    Return None if that model was never compared with another on enough rows, since "best" would then mislead.
+    """
     best = rivals[-1].best
     for trained in rivals:
         for comparison in trained.comparisons:

@@ -23,7 +23,7 @@ from rosenblatt.web.app.workspace import Project
 _MAX_MERGED_CLASSES = 1_000  # among more, spellings are not compared, which would be slow
 _SAMPLED_LABELS = 200  # this many different labels are enough to tell whether they are numbers
 _MESSAGE_WORDS = 2.5  # cells of this many words on average are messages, if they also vary enough
-_MOST_PHRASE_CLASSES = 30
+_MOST_PHRASE_CLASSES = 30  # up to this many different phrases are taken for classes, and never for messages
 
 
 @lru_cache(4)
@@ -71,7 +71,11 @@ def _task_of_file(sheet: Sheet, label: str) -> str:
 
 @lru_cache(2)
 def _column_to_predict(sheet: Sheet) -> tuple[str, bool]:
-    """Return the column that ``train`` would predict, and whether it holds messages and so no labels."""
+    """Return the name of the column that ``train`` would predict, and whether it is unfit to be the label.
+
+    It is unfit if it is the only column, or if it holds free text: cells of several words that seldom repeat.
+    The app then offers a new column for the user to label.
+    """
     if not len(sheet):
         return list(sheet.columns)[-1], False
     name = list(sheet.columns)[default_label(sheet.as_chunk(Notes()))]
@@ -110,7 +114,7 @@ class LabelColumn:
 
     @property
     def labels_key(self) -> str:
-        """The key under which the project stores the labels given for this sheet and label column."""
+        """The name under which the project stores the user's labels for this sheet and label column."""
         sheet_name = self.sheet.sheet_name or ""
         return f"{sheet_name}\n{self.label}"
 
@@ -151,7 +155,10 @@ class LabelColumn:
         return {cell: [cell] for cell in counts}
 
     def _sizes_in(self, cells: np.ndarray, split: Callable[[str], list[str]]) -> dict[str, int]:
-        """Return the number of rows in each class. ``split`` gives the several labels of a cell."""
+        """Return the number of rows in each class, given each row's label cell.
+
+        If a row may have several labels, ``split`` turns its cell into a list of them.
+        """
         counts = _tally(cells)
         if not self.takes_several:
             return _merged(counts)
@@ -167,7 +174,11 @@ class LabelColumn:
 
     @cached_property
     def keys(self) -> list[str | None]:
-        """The class of each number key, or None for a key that is no longer used. A new class comes last."""
+        """The classes in the order of their keyboard shortcuts: the key 1 gives the first, and so on.
+
+        A new class comes last, and a class that was merged into another leaves None, so that no shortcut
+        moves.
+        """
         keys = list(self.page_labels.keys)
         known = names.Names(filter(None, keys))
         keys += [name for name in self.classes_in_file if known.find(name) < 0]
@@ -181,13 +192,16 @@ class LabelColumn:
         return names.Names(filter(None, self.keys))
 
     def class_named(self, text: str) -> str:
-        """Return the class that a text spells, as "Billing" spells "billing", or else the text itself."""
+        """Return a class's known spelling, such as "billing" for "Billing". A new name is kept."""
         position = self._class_finder.find(text)
         return text if position < 0 else self._class_finder.names[position]
 
     @cached_property
     def entries(self) -> dict[int, GivenLabel]:
-        """The page's labels and skips in their order, by row position, with each class in one spelling."""
+        """The labels and skips that the user gave on the page, by the row's position in the sheet.
+
+        They are in the order in which they were given, and each class has one spelling throughout.
+        """
         entries = {}
         for entry in self.page_labels.given:
             position = self.position_to_label(entry.line)
@@ -219,7 +233,7 @@ class LabelColumn:
         return labels
 
     def names_in(self, cell: str) -> list[str]:
-        """Return the classes in one of ``labels``."""
+        """Return the class names in an element of ``self.labels``: a name, or a JSON list of names."""
         return json.loads(cell) if self.takes_several else [cell]
 
     @cached_property

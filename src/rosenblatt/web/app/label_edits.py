@@ -14,21 +14,21 @@ from rosenblatt.web.app.workspace import Project
 
 
 class LabelState(BaseModel):
-    """The entries of some rows and the classes' keys, as they stand on one side of an edit."""
+    """A snapshot from before or after an edit: the affected rows' labels, and the classes by shortcut key."""
 
     entries: list[GivenLabel]
     keys: list[Name | None]
 
 
 class Edit(BaseModel):
-    """A change to the labels. It is undone by the edit whose two sides are exchanged."""
+    """A change to the user's labels. Applying it with ``before`` and ``after`` swapped undoes it."""
 
     before: LabelState
     after: LabelState
 
 
 class Renaming(BaseModel):
-    """The wish to give a class a new name. If another class has that name, the two are merged."""
+    """A request to give a class a new name. If another class has that name, the two are merged."""
 
     old: Name
     new: Name
@@ -45,7 +45,7 @@ def _valid_name(plan: TrainingPlan, typed: str) -> str:
 
 
 def _store(plan: TrainingPlan, edit: Edit) -> None:
-    """Carry out an edit, and drop the scores that rest on more labels than are left."""
+    """Save an edit to the project's labels, and drop any accuracy measured on more labels than now remain."""
     project = plan.project
     lines = {entry.line for entry in [*edit.before.entries, *edit.after.entries]}
     with project.changing_labels(plan.labels_key) as labels:
@@ -59,7 +59,10 @@ def _store(plan: TrainingPlan, edit: Edit) -> None:
 
 
 def give(project: Project, entry: GivenLabel) -> Edit:
-    """Store a row's labels, or a skip, in place of any earlier ones. Refuse a row that the file labels."""
+    """Save the labels that the user gave to a row, or its skip. Return the ``Edit``, for undo.
+
+    They replace any that the user gave to the row before. A row that has a label in the file is refused.
+    """
     with project.lock:
         plan = TrainingPlan.of(project)
         position = plan.position_to_label(entry.line)
@@ -77,7 +80,10 @@ def give(project: Project, entry: GivenLabel) -> Edit:
 
 
 def rename(project: Project, wish: Renaming) -> Edit:
-    """Rename a class that was made on the page, or merge it into another. No other class changes its key."""
+    """Rename a class that the user made on the page, or merge it into another. Return the ``Edit``, for undo.
+
+    The other classes keep their keyboard shortcuts. A class that occurs in the uploaded file is refused.
+    """
     with project.lock:
         plan = TrainingPlan.of(project)
         if wish.old not in plan.keys or wish.old in map(plan.class_named, plan.classes_in_file):

@@ -44,7 +44,7 @@ def _row_to_label(plan: TrainingPlan, entry: GivenLabel | None) -> dict | None:
 
 
 def _classes(plan: TrainingPlan) -> list[dict]:
-    """Return each class with its number key and its count of rows, in the order of the keys."""
+    """Return the JSON of each class, with its keyboard shortcut and its count of rows, in shortcut order."""
     sizes: Counter[str] = Counter()
     for name, rows in plan.class_sizes.items():
         sizes[plan.class_named(name)] += rows
@@ -64,9 +64,10 @@ def _classes(plan: TrainingPlan) -> list[dict]:
 
 
 def _labelling(context: RequestContext, reopened: GivenLabel | None = None) -> dict:
-    """Return the JSON of the step, and start retraining if the labels have changed.
+    """Return the JSON of the step "Label rows": the row to label, the classes, and the accuracy so far.
 
-    The row that ``reopened`` names is shown in place of the next.
+    The row is ``reopened`` if the user went back to one, and else the next that the labeller picks. If the
+    labels have changed, this also starts retraining in the background.
     """
     labeller = context.labeller
     was_learning = labeller.is_learning  # before the labels are read, so that no last score is missed
@@ -96,7 +97,10 @@ def show_labelling(context: Context, line: int | None = None) -> dict:
 
 @routes.get("/projects/{id}/labels/given")
 def list_labels(context: Context, count: int = 20, key: int = 0) -> dict:
-    """Return the latest ``count`` labels and skips, or with a ``key`` only those of its class."""
+    """Return the user's latest ``count`` labels and skips, each with a short summary of its row.
+
+    A ``key`` above 0 keeps only the rows of the class that has this keyboard shortcut.
+    """
     plan = TrainingPlan.of(context.project)
     entries = list(reversed(plan.entries.items()))
     if 0 < key <= len(plan.keys):

@@ -51,7 +51,7 @@ def _least_sure_lines(plan: TrainingPlan) -> list[int]:
 
 
 def _cross_validated_score(plan: TrainingPlan) -> LabellingScore | None:
-    """Return the cross-validated accuracy that the labels so far allow, or None if too few can be scored.
+    """Return the cross-validated accuracy on the labels so far, or None if too few can be scored.
 
     Rows that were picked for being hard are trained on but not scored, since they are no fair sample.
     A row with several labels counts as right only if all of them are.

@@ -50,7 +50,10 @@ def may_leak(model: Model) -> bool:
 
 
 def warnings_of(trained: Trained, model: Model, say: Words) -> list[str]:
-    """Return the warnings that go with a model to every step."""
+    """Return the warnings that the page shows wherever a model is used, as sentences.
+
+    They are those of its training, such as of a leak, and one more if it did no better than guessing.
+    """
     if trained.warnings is None:
         warnings = _leak_notes(model)
     else:
@@ -61,7 +64,7 @@ def warnings_of(trained: Trained, model: Model, say: Words) -> list[str]:
 
 
 def main_scores(model: Model) -> dict[str, float]:
-    """Return the figures that a model was saved with, unless they are of rows that it had learned."""
+    """Return a model's test metrics and the number of test "rows", or {} if it had no held-out test."""
     score = model.training_score
     if score is None or score.on_training_rows:
         return {}

@@ -30,13 +30,18 @@ class Finding(NamedTuple):
 
 @lru_cache(2)
 def _read(path: Path, reading: Reading, model_path: Path) -> Sheet:
+    """Return a file's rows, read in the way that the model at ``model_path`` expects."""
     return read_sheet(
         path, read_model(model_path).layout.reading(Options(**reading.keywords, every_row=True))
     )
 
 
 class NewFile:
-    """The file of new rows in an order for a list, as the order's model reads it."""
+    """An uploaded file of rows to predict, with its columns matched to those that the model was trained on.
+
+    ``order`` names the file, the model and the user's own matches. ``spare`` lists the file's columns that
+    have no match by name. ``renamed`` maps a column of the model to the spare one that the user chose for it.
+    """
 
     def __init__(self, project: Project, order: ListOrder) -> None:
         if order.new_rows is None:
@@ -58,7 +63,11 @@ class NewFile:
                 self.renamed[name] = column
 
     def _near_match(self, name: str) -> str | None:
-        """Return the spare column that may be ``name`` renamed: one that is alike, or one in its place."""
+        """Return the file's unmatched column to suggest for the model's missing column ``name``, or None.
+
+        It is the one with the most similar name, or else the one at the position that ``name`` had in
+        training.
+        """
         free = [column for column in self.spare if column not in self.renamed.values()]
         by_lower_case = {column.lower(): column for column in free}
         for lower in get_close_matches(name.lower(), by_lower_case, 1, _SIMILARITY):

@@ -21,11 +21,12 @@ from rosenblatt.web.app.training import TrainingRun
 from rosenblatt.web.app.workspace import Project
 from rosenblatt.wording.words import Words
 
+# How the file name of each kind of export ends.
 EXPORT_ENDINGS = {
     "scorecard": "-scorecard.xlsx",
     "sql": ".sql",
     "onnx": ".onnx",
-}  # of each export's file name
+}
 _PREVIEW_ROWS = 8
 _LISTED_CLASSES = 200
 _PREVIEW_CELL_CHARACTERS = 60
@@ -43,7 +44,11 @@ def _first_rows(sheet: Sheet) -> list[tuple]:
 
 
 def _first_list_choices(record: ProjectRecord, model: dict) -> ListChoices:
-    """Return the user's choices for a list if the ``model``, as JSON, allows them, or the usual ones."""
+    """Return the choices that the step "Ranked list" opens with, given the JSON of the ``model`` in use.
+
+    They are the user's last choices, or the defaults. If those ask for rows that this model cannot rank, the
+    most useful rows that it can rank are chosen instead.
+    """
     offered = ["ahead"] if model["can_look_ahead"] else []
     offered += [rows for rows in ("unlabelled", "not_positive") if rows in model["own_rows"]]
     offered += ["new", *model["own_rows"]]
@@ -169,7 +174,7 @@ class Overview:
         return history
 
     def _ranked(self, ranked: RankedList) -> dict:
-        """Return the JSON for a list with its first rows, with no path of the app's folder in it."""
+        """Return the JSON for a finished ranked list and its preview. Paths in its notes are cut to names."""
         return {
             **ranked.model_dump(exclude={"workbook", "order"}),
             "id": ranked.folder,
@@ -203,7 +208,10 @@ class Overview:
         }
 
     def _lists(self, project: Project, record: ProjectRecord, model: dict) -> dict:
-        """Return the JSON for the step "Ranked list". Only a list that fits the choices is "ranked"."""
+        """Return the JSON for the step "Ranked list": its choices, and a summary of every list made so far.
+
+        Its "ranked" holds the latest list that was made with the present model, file and choices, if any.
+        """
         choices = _first_list_choices(record, model)
         order = record.order_for(choices)
         fitting = [ranked for ranked in record.lists if ranked.order == order]

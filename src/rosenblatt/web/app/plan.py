@@ -27,9 +27,10 @@ def stem_of(name: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class TrainingPlan(LabelColumn):
-    """What training a project would mean: its sheet, labels and choices, with defaults for the open choices.
+    """All that training a project needs: its sheet, labels and choices, with defaults for the rest.
 
-    A plan is a snapshot, which reads the labels only once. Make a new one after the project changes.
+    It gives the arguments for ``train``, and the equivalent shell command. A plan is a snapshot, which reads
+    the labels only once. Make a new one after the project changes.
     """
 
     @classmethod

@@ -75,10 +75,10 @@ def can_look_ahead(model: Model) -> bool:
 
 
 def _subset(project: Project, order: ListOrder, lang: str) -> Sheet:
-    """Return one of the training file's ``rankable_subsets``.
+    """Return the rows of the training file that ``order`` asks to rank, such as the unlabelled ones.
 
-    A first column gives each row's number in the training file, so that a row with no ID can still be
-    found after the list is sorted.
+    A first column gives each row's number in the training file, so that a row with no ID can still be found
+    after the list is sorted.
     """
     trained = project.record.models[order.model - 1]
     plan = TrainingPlan.of(project, trained.choices)
@@ -127,7 +127,11 @@ def _identifying_columns(model: Model, names: list[str]) -> list[str]:
 
 
 def _reasons_in(answers: dict) -> list[tuple[str, str, float]]:
-    """Return the reasons among the cells that ``predict`` added to a row, with factors as logarithms."""
+    """Return a row's reasons as (column, value, contribution), given the cells that ``predict`` added to it.
+
+    Where a reason is a factor that multiplies the prediction, its logarithm is returned, so that every
+    contribution is additive.
+    """
     reasons = []
     for n in range(1, _SHOWN_REASONS + 1):
         if answers.get(f"reason_{n}"):
@@ -138,7 +142,11 @@ def _reasons_in(answers: dict) -> list[tuple[str, str, float]]:
 
 
 def _form_cells(model: Model, inputs: pa.Table) -> list[dict[str, str]]:
-    """Return each row's cells for the model's columns, given the file's part of ``predict``'s output."""
+    """Return each row's cells by the model's column names, with which to fill in the form "Try a row".
+
+    ``inputs`` holds the user's own columns of ``predict``'s output. There, a column whose name clashes with
+    an added one has the prefix "input_".
+    """
     names = inputs.column_names
     header = model.schema.header
     finder = Names(names)
@@ -175,7 +183,7 @@ def _preview(model: Model, listed: pa.Table, id_columns: list[str], folder: Path
 
 
 def cells_of_listed_row(project: Project, ranked: RankedList, rank: int) -> dict[str, str]:
-    """Return the cells of one of a list's first rows, for the form. The first row has the ``rank`` 1."""
+    """Return the cells of a ranked list's previewed row, for the form "Try a row". ``rank`` counts from 1."""
     if not ranked.can_be_tried or not 1 <= rank <= len(ranked.first_rows):
         raise Refusal("no_such_list")
     return json.loads((project.folder / ranked.folder / _CELLS_FILE).read_bytes())[rank - 1]
@@ -232,7 +240,7 @@ def _rank_into(folder: Path, project: Project, order: ListOrder, lang: str) -> R
 
 
 def make_list(project: Project, choices: ListChoices, lang: str) -> None:
-    """Make a list with the model in use, and add it to the project's. If it is refused, keep why."""
+    """Rank rows with the project's model, and record the list, or else why it was refused."""
     with project.lock:
         if project.record.trained is None:
             raise Refusal("project_has_no_model")

@@ -75,7 +75,10 @@ class ListChoices(BaseModel):
 
     @property
     def in_effect(self) -> "ListChoices":
-        """These choices without those that do not bear on the chosen rows. Equal ones give the same list."""
+        """A copy in which the choices that do not apply to the chosen ``rows`` are back at their defaults.
+
+        Two sets of choices that would give the same list then compare as equal.
+        """
         if self.rows == "ahead":
             return ListChoices(rows=self.rows, periods=self.periods)
         if self.rows != "new":
@@ -126,7 +129,7 @@ class ListedRow(BaseModel):
 
 
 class ListOrder(BaseModel):
-    """All that decides what a list holds. Equal orders give the same list."""
+    """A request for a ranked list: the model, the rows and the choices. Equal requests give the same list."""
 
     model: int  # its number
     choices: ListChoices
@@ -157,7 +160,7 @@ class RankedList(BaseModel):
 
 
 class RefusedList(BaseModel):
-    """The last order for a list that was refused, and why."""
+    """The last request for a ranked list that was refused, and the reason to show the user."""
 
     order: ListOrder
     problem: Worded
@@ -186,7 +189,7 @@ class ProjectRecord(BaseModel):
         return None if self.in_use is None else self.models[self.in_use - 1]
 
     def order_for(self, choices: ListChoices) -> ListOrder:
-        """Return the order for a list under ``choices``, with the model and the file that are in use."""
+        """Return the request for a ranked list under ``choices``, with the model and the file now in use."""
         new_rows = self.new_rows if choices.rows == "new" else None
         return ListOrder(model=self.in_use or 0, choices=choices.in_effect, new_rows=new_rows)
 
@@ -215,7 +218,7 @@ class GivenLabel(BaseModel):
 
 
 class LabellingScore(BaseModel):
-    """The cross-validated accuracy that the labels allowed, at one point while the user was labelling."""
+    """One point of the learning curve shown while the user labels: the cross-validated accuracy so far."""
 
     given: int  # how many rows had been labelled or skipped
     accuracy: float
@@ -228,7 +231,7 @@ class LabelSet(BaseModel):
 
     given: list[GivenLabel] = []
     scores: list[LabellingScore] = []
-    keys: list[str | None] = []  # the class of each number key. One that was merged away leaves None
+    keys: list[str | None] = []  # the class of each keyboard shortcut. One merged away leaves None
 
     @property
     def count(self) -> int:
@@ -237,7 +240,7 @@ class LabelSet(BaseModel):
 
     @property
     def digest(self) -> str:
-        """A text that is equal for equal labels, in whatever order they were given. It is "" for none."""
+        """A hash of the labels in any order, or "" for none. It tells if a model is outdated."""
         labels = sorted((entry.line, sorted(entry.names)) for entry in self.given if entry.label is not None)
         if not labels:
             return ""

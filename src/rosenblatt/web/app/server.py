@@ -91,6 +91,7 @@ def _set_training_file(project: Project, path: Path, say: Words) -> None:
     try:
         TrainingPlan.of(project)
     except Refusal as refusal:
+        # If the message names a flag, the user can mend the fault with the page's reading options.
         suggests_an_option = " --" in Words("en").message(refusal.message)
         if refusal.message.kind == "binary_data" or not suggests_an_option:
             raise

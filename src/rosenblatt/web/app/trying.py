@@ -68,7 +68,7 @@ def _remarks_on_cells(model: Model, chunk: Chunk, typed: Typed, say: Words) -> d
 
 
 def plain_answer(answer: dict) -> dict:
-    """Return a row's answer with any list of several labels, and that of their chances, as one text."""
+    """Return a row's answer for display, with any lists of labels and of probabilities joined into texts."""
     if isinstance(answer["prediction"], list):
         answer = {**answer, "prediction": joined(answer["prediction"])}
     if isinstance(answer.get("probabilities"), list):
@@ -77,8 +77,13 @@ def plain_answer(answer: dict) -> dict:
 
 
 def find_rows(model: Model, sheet: Sheet, query: str) -> list[dict]:
-    """Return a few rows for the form: those with ``query`` as their number, a cell, or part of one."""
+    """Search a sheet for ``query``, and return the best few rows with their cells for the form "Try a row".
+
+    The row with that line number comes first, then rows with a cell that equals the query, and then rows with
+    a cell that contains it.
+    """
     query = query.strip()
+    # For each row: 0 is no match, 1 is part of a cell, 2 is a whole cell, and 3 is the line number.
     closeness = np.zeros(len(sheet), np.int8)
     for column in sheet.columns.values():
         cells = as_text(column).fill_null("")

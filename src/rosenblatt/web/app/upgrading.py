@@ -6,7 +6,11 @@ from rosenblatt.web.app.records import LabelSet, ListChoices, ProjectRecord, Ran
 
 
 def _digest_of_labels(folder: Path, count: int) -> str:
-    """Return the digest of the labels that a model learned, of which 1.0 kept only the ``count``."""
+    """Return the hash of the labels that a model learned. Release 1.0 stored only their ``count``.
+
+    A set of labels in ``folder`` that still has that ``count`` is taken to be the same. If there is none, the
+    result matches no hash, so that the model is shown as outdated.
+    """
     if not count:
         return ""
     for path in folder.glob("labels-*.json"):

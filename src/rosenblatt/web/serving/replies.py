@@ -39,7 +39,10 @@ def _next_mark(text: str, position: int) -> tuple[str, int]:
 
 
 def _items_in(text: str, most_rows: int) -> list | None:
-    """Return the items of a JSON list, or None if the text is some other JSON value."""
+    """Return the items of a JSON list, or None if the text is some other JSON value.
+
+    The items are parsed one at a time, and ``TooLarge`` is raised as soon as there are over ``most_rows``.
+    """
     mark, position = _next_mark(text, 0)
     if mark != "[":
         if mark != "{":  # an object could take as much memory as a list, and would be refused anyway

@@ -45,7 +45,11 @@ def _check_spelling(query: Iterable[str]) -> None:
 async def _reply(
     answerer: Answerer, pieces: list[bytes], asked: Asked, say: Words, workers: Workers
 ) -> Reply:
-    """Answer a request where it holds up no other: here if it is tiny, else on a thread or in a worker."""
+    """Return the reply to a request whose body is in ``pieces``, without holding up other requests.
+
+    One tiny row is answered on the event loop, a small request on a thread, and a large one in a worker
+    process.
+    """
     size = sum(map(len, pieces))
     if size > _SMALL_BYTES:
         return await workers.reply(answerer, pieces, asked)

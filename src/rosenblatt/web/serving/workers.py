@@ -61,7 +61,11 @@ class _Worker:
         return self._process.poll() is None
 
     def reply(self, answerer: Answerer, body: bytes, asked: Asked) -> Reply:
-        """Have the process answer a request. It gets the model from us, since the file may have changed."""
+        """Send a request to the worker process, and wait for its reply.
+
+        The model is sent along unless the process already has this one. The process never reads the model's
+        file, which may have changed since the server loaded it.
+        """
         assert self._process.stdin and self._process.stdout
         has_it = self._answerer is not None and self._answerer() is answerer
         _send((None if has_it else answerer, body, asked), self._process.stdin)
@@ -78,9 +82,10 @@ class Workers:
         self._threads = ThreadPoolExecutor(_WORKERS)  # each waits for one worker
         self._idle: LifoQueue[_Worker | None] = LifoQueue()
         for _ in range(_WORKERS):
-            self._idle.put(None)
+            self._idle.put(None)  # stands for a worker that is not started yet
 
     def _wait_for_reply(self, answerer: Answerer, pieces: list[bytes], asked: Asked) -> Reply:
+        """Have an idle worker answer a request, starting its process if needed. Reply 503 if it dies."""
         worker = self._idle.get()
         try:
             if worker is None or not worker.is_alive():
