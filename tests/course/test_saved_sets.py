@@ -23,3 +23,9 @@ def test_a_seed_gives_the_sheets_that_it_gave_in_the_release(cli):
     released = json.loads((SAVED / "teacher/rules.json").read_bytes())
     rules = json.loads(Path("again/teacher/rules.json").read_bytes())
     assert rules == {kind: released[kind] for kind in ("trace", "order", "dual", "logistic")}
+
+
+def test_a_saved_set_marks_a_file_that_its_page_handed_in(cli):
+    folder = ROOT / "tests" / "saved" / "version-4" / "exercises"
+    problems = cli.json("check", folder, folder / "handed-in.json")["problems"]
+    assert [(problem["problem"], problem["points"]) for problem in problems] == [("score", 2), ("batch", 0)]

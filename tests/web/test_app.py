@@ -397,6 +397,27 @@ def test_a_folder_of_release_1_0_opens_whole():
     assert not Counter(files) - Counter(kept_files())
 
 
+def test_a_folder_of_format_2_opens_whole():
+    shutil.copytree(RELEASED_FOLDER.parent.parent / "version-4" / "app", "work")
+    page = Page()
+    (entry,) = page("GET", "/projects").json()
+    project = f"/projects/{entry['id']}"
+    shown = page("GET", project).json()
+    assert [attempt["is_best"] for attempt in shown["history"]] == [False, True]
+    assert shown["history"][1]["comparisons"][0]["verdict"] == "better"
+    assert shown["ranked"]["first_rows"][0]["cells"] == ["3"]
+    assert [row["line"] for row in page("GET", f"{project}/labels/given").json()["rows"]] == [122]
+    tried = page("POST", f"{project}/form", {"cells": {"months": 1, "plan": "basic"}}).json()
+    assert tried["answer"]["probability"] == pytest.approx(0.99999942307)
+
+
+def test_a_lists_notes_name_its_file_without_the_apps_folders(page):
+    project = page.project()
+    page.train(project)
+    page("PUT", f"{project}/new-rows", content=Path("upload").read_bytes(), name="new.csv")
+    assert any(note.startswith("new.csv: ") for note in page.ranked(project)["notes"])
+
+
 def test_tries_are_compared_on_rows_that_neither_learned(page):
     rng = np.random.default_rng(0)
     rows = [[a, b, round(50 + 9 * a + rng.normal(0, 6), 2)] for a, b in rng.normal(size=(200, 2)).round(2)]

@@ -189,6 +189,11 @@ def cells_of_listed_row(project: Project, ranked: RankedList, rank: int) -> dict
     return json.loads((project.folder / ranked.folder / _CELLS_FILE).read_bytes())[rank - 1]
 
 
+def _texts_of(events: list[Event], kind: str, path: Path) -> list[str]:
+    """Return the texts of one kind of event, naming the file at ``path`` without the app's own folders."""
+    return [event.text.replace(str(path), path.name) for event in events if event.kind == kind]
+
+
 def _rank_into(folder: Path, project: Project, order: ListOrder, lang: str) -> RankedList:
     """Have ``predict`` write a list's workbook into ``folder``, and return the list's record."""
     choices = order.choices
@@ -233,8 +238,8 @@ def _rank_into(folder: Path, project: Project, order: ListOrder, lang: str) -> R
         first_rows=_preview(model, listed, id_columns, folder),
         can_be_tried=True,
         expected=expected_positives,
-        notes=[event.text for event in events if event.kind == "note"],
-        warnings=[event.text for event in events if event.kind == "warning"],
+        notes=_texts_of(events, "note", paths[-1]),
+        warnings=_texts_of(events, "warning", paths[-1]),
         command=command_line("predict", *(path.name for path in paths), **keywords, output=workbook.name),
     )
 
