@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import peers
-import text_files
 from harness import ROSENBLATT, process, race, ratio, table
 from river import compose, linear_model, preprocessing
 
@@ -121,24 +120,6 @@ def small_processes(data, folder):
     yield row("`rosenblatt predict`, one row", "pandas and scikit-learn", predict, their_predict)
 
 
-def first_runs(folder):
-    path = text_files.adult_like(folder / "first.csv", 10_000, 0)
-
-    def cold(*flags):
-        with tempfile.TemporaryDirectory() as cache:
-            return process(*ROSENBLATT, "train", path, *flags, env={"NUMBA_CACHE_DIR": cache})
-
-    default, auto, theirs = race(
-        cold,
-        lambda: cold("--algorithm", "auto"),
-        lambda: process(sys.executable, peers.__file__, "boosting", path, folder / "theirs"),
-        repeats=3,
-    )
-    peer = "pandas and LightGBM"
-    yield row("`rosenblatt train`, 10,000 rows, with no kernel compiled", peer, default, theirs)
-    yield row("the same with `--algorithm auto`", peer, auto, theirs)
-
-
 def wide(folder):
     rng, path = np.random.default_rng(0), folder / "wide.csv"
     X = pd.DataFrame(rng.standard_normal((100, 5000)).round(4)).add_prefix("g")
@@ -170,7 +151,6 @@ def run(data):
             *text(data, folder),
             *single_rows(data),
             *small_processes(data, folder),
-            *first_runs(folder),
             *wide(folder),
             *marking(folder),
         ]

@@ -127,7 +127,7 @@ def sampled_features(data: Dataset, neuron: Learner) -> tuple[MemoryRows, list[S
     assert block.held is not None
     usable = np.flatnonzero(~block.held)
     sampled = usable[:: 1 + len(usable) // validation.SAMPLE_ROWS]
-    sample = Block(Rows(block.rows.matrix()[sampled]), block.labels[sampled])
+    sample = Block(Rows(block.rows.matrix(sampled)), block.labels[sampled])
     rows = MemoryRows(data.layout, data.task.learned_by(neuron), sample)
     return rows, validation_folds(data.splitter, sample.labels, costly=True)
 

@@ -46,7 +46,7 @@ class FoldPairs(NamedTuple):
         (fitted,) = fit.weights
         (scores,) = self.trials.tested_scores(fit)
         errors, curvatures = task.residuals(scores, batch.labels[fold.tested])
-        X = batch.rows.matrix()[fold.tested].tocsc()
+        X = batch.rows.matrix(fold.tested).tocsc()
         for span in self.spans:
             added = X[:, span] @ fitted.weights[:, span].T  # the pair's part of each score
             yield float((added * (errors + curvatures * added / 2)).sum())  # to the second order
