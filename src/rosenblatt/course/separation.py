@@ -129,7 +129,11 @@ def _eliminate(system: list[list[int]]) -> list[int]:
 
 
 def _exact_shares(Z: Array) -> list[float] | None:
-    """Solve Σ u·z = 0 and Σ u = 1 exactly, for the rows z of ``Z``. Return u if all u ≥ 0, and else None."""
+    """Solve Σ u·z = 0 and Σ u = 1 exactly, for the rows z of ``Z``. Return u if all u ≥ 0, and else None.
+
+    Each z is y·(x, 1). Such shares u give a point in the convex hulls of both classes, which proves that no
+    hyperplane separates them.
+    """
     system = [[1] * (len(Z) + 1)]  # Σ u = 1. The last column is the right side
     for column in Z.T.tolist():
         values = [Fraction(repr(value)) for value in column]
@@ -148,9 +152,10 @@ def _exact_shares(Z: Array) -> list[float] | None:
 
 
 def _bounded_shares(Z: Array) -> list[float] | None:
-    """Solve Σ u·z = 0 and Σ u = 1 in floats, for the rows z of ``Z``.
+    """Return shares u that prove the classes inseparable, by solving Σ u·z = 0 and Σ u = 1 in floats.
 
-    Return u if every share is positive by more than its error bound, and else None.
+    The z are the rows of ``Z``, each y·(x, 1). Return None unless the system has one well-conditioned
+    solution, in which every share is positive by more than rounding could explain.
     """
     distinct_equations = np.unique(Z.T[Z.any(axis=0)], axis=0)
     system = np.r_[distinct_equations, np.ones((1, len(Z)))]

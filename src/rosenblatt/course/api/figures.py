@@ -144,7 +144,10 @@ def _plot_trace(request: FigureRequest, options: RunOptions, reporter: Reporter)
 def _draw_estimator(
     request: FigureRequest, rows: ExactRows, model: Any, epochs: int | None, say: Words
 ) -> None:
-    """Write the requested figure of ``model``, trained here on ``rows``, or of the kind's own learners."""
+    """Train on ``rows``, draw the requested kind of figure, and write its file.
+
+    Regions, a learning curve and margins are those of ``model``. The other kinds train their own learners.
+    """
     X = rows.floats()
     y = list(map(str, rows.y))
     ax = style.panel(*_SIZE)

@@ -8,7 +8,10 @@ from rosenblatt.course.rules.values import Vector
 
 
 class Dice:
-    """Random choices made from ``random()`` alone, the one method whose sequence Python promises to keep."""
+    """A seeded source of random numbers for exercise sheets, which gives the same ones in any Python.
+
+    It uses only ``random()``, the one method whose sequence Python promises to keep.
+    """
 
     def __init__(self, seed: int | str) -> None:
         self._random = random.Random(seed).random

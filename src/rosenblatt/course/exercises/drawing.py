@@ -134,7 +134,11 @@ def _draw_inseparable(dice: Dice, rule: PerceptronRule) -> NeuronRun:
 
 
 def _suits_a_sheet(run: NeuronRun, kind: str) -> bool:
-    """Return whether a run of a perceptron's variant is a fair exercise of the given kind."""
+    """Return whether a randomly drawn run of a perceptron's variant makes a fair exercise.
+
+    It must take about as much work as on any other sheet. Adaline's rows must also differ, each cause an
+    update, and together lower the squared error.
+    """
     if kind == "many-class":
         return sum(run.updates) in _USUAL_UPDATES
     if kind != "adaline":

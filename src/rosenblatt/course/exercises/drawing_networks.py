@@ -1,4 +1,7 @@
-"""Drawing the problems on sigmoid units, softmax and batches. The order of the draws may not change."""
+"""Generating random exercises on sigmoid units, softmax and batches.
+
+A seed must give the same sheets in every release, so the order of the random draws may not change.
+"""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -18,7 +21,10 @@ _BATCH_ROWS = 3
 
 
 def _shows_every_slip(setup: NetworkSetup) -> bool:
-    """Return whether each common mistake would change a network's last step by more than rounding can."""
+    """Return whether each common mistake would change a network's last step by more than rounding can.
+
+    An exercise that fails this is drawn again, since marking could not tell that mistake from a right answer.
+    """
     key = worktable.work_out(setup, setup.step_count)[-1]
     for _, mistaken_rule in slips_of(setup.rule):
         slipped = worktable.work_out(replace(setup, rule=mistaken_rule), setup.step_count)[-1]
@@ -28,7 +34,10 @@ def _shows_every_slip(setup: NetworkSetup) -> bool:
 
 
 def _draw_softmax(dice: Dice) -> tuple[NetworkSetup, dict[str, Any]]:
-    """Draw one step of a softmax over three classes. Return its setup, and the keywords of its weights."""
+    """Generate a random exercise: one step of softmax regression on three classes.
+
+    Return the run's setup, and the keywords with which ``check`` can rebuild its starting weights.
+    """
     while True:
         weights = ";".join(dice.typed_weights(2) for _ in range(3))
         start: dict[str, Any] = {"layer": [f"{weights}|{dice.typed_weights(3)}"]}
@@ -42,7 +51,10 @@ def _draw_softmax(dice: Dice) -> tuple[NetworkSetup, dict[str, Any]]:
 
 
 def _draw_batch(dice: Dice) -> tuple[NetworkSetup, dict[str, Any]]:
-    """Draw one batch of a linear neuron. Return its setup, and the keywords that give its weights."""
+    """Generate a random exercise: one batch update of a linear neuron on three rows.
+
+    Return the run's setup, and the keywords with which ``check`` can rebuild its starting weights.
+    """
     while True:
         weights = dice.typed_weights(2)
         bias = dice.typed_weights(1)
@@ -55,7 +67,11 @@ def _draw_batch(dice: Dice) -> tuple[NetworkSetup, dict[str, Any]]:
 
 
 def draw_network(dice: Dice, kind: str) -> tuple[NetworkSetup, dict[str, Any]]:
-    """Draw a problem on sigmoid units. Return its setup, and the keywords that give its starting weights."""
+    """Generate a random exercise of a ``kind``: forward, logistic, backprop, softmax or batch.
+
+    Return the run's setup, and the keywords with which ``check`` can rebuild its starting weights. Numbers
+    are drawn again until every common mistake would visibly change the answer.
+    """
     if kind == "softmax":
         return _draw_softmax(dice)
     if kind == "batch":

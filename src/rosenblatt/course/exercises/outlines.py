@@ -20,7 +20,7 @@ _ID_DIGITS = 12
 
 
 class Outline(NamedTuple):
-    """The problems on one sheet."""
+    """What ``check`` needs to mark a whole exercise sheet: which problems it has, and their given numbers."""
 
     id: str  # the same for two sheets just if their problems are
     kinds: Sequence[str]
@@ -41,7 +41,10 @@ def _as_json(setup: NeuronSetup) -> dict[str, Any]:
 
 
 def _id_of(sheet: Sheet, kinds: Sequence[str]) -> str:
-    """Return a digest of a sheet's given numbers and its rule, which is the same in any language."""
+    """Return a hash of a sheet's given numbers and rule, to match handed-in answers with their sheet.
+
+    It does not depend on the language in which the sheet is written.
+    """
     runs = [sheet.scored, sheet.threshold, sheet.single_update, sheet.separability, sheet.full_run]
     rows = [setup_of(run).X for run in sheet.runs.values()] + [setup.X for setup in sheet.networks.values()]
     givens = [sheet.number, kinds, sheet.keywords, rows, [_as_json(setup_of(run)) for run in runs]]

@@ -90,7 +90,7 @@ def matrix(X: Any) -> list[Vector]:
             raise ValueError(f"X, row {n}: its length is {len(row)}, but the first row's is {width}.")
         # A sum of rows may need this denominator, so its length bounds the cost of a step.
         common_denominator = math.lcm(common_denominator, *(x.denominator for x in row))
-        digits = common_denominator.bit_length() * 3 // 10
+        digits = common_denominator.bit_length() * 3 // 10  # a bit is about 0.3 decimal digits
         limits.check(digits, 5 * limits.TRACE_DIGITS, Message("many_digits"))
     return exact_rows
 

@@ -127,7 +127,12 @@ def _starts_at_headings(table: AnswerTable | None, setups: Sequence[AnySetup], l
 def _skipping_titles(
     path: str, options: Options, table: AnswerTable | None, setups: Sequence[AnySetup]
 ) -> Options:
-    """Return ``options``, changed to skip any lines above the headings. ``table`` is what they read now."""
+    """Return reading options that skip any lines above the headings of a student's table, such as a name.
+
+    ``table`` is what ``options`` read as they stand. If its first line has no heading of any run in
+    ``setups``, one more line is skipped at a time until the headings are found. If they never are, nothing is
+    skipped.
+    """
     if options.skip_rows is not None or _starts_at_headings(table, setups, least_known=1):
         return options
     for line_count in range(1, _MOST_LINES_ABOVE + 1):

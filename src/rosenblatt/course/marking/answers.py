@@ -40,14 +40,18 @@ _MONTHS = [name.lower() for name in month_abbr]  # January is at position 1
 
 
 def _is_fine_rounding(name: str, written: Fraction, decimals: int, value: Fraction) -> bool:
-    """Return whether a number with these decimals passes for the exact ``value`` in the named cell."""
+    """Return whether a student's ``written`` number is a precise enough rounding of the exact ``value``.
+
+    It must be correctly rounded to its ``decimals``, and have enough of them. The cell's ``name`` decides how
+    many: few for an average or a boundary, and more for any other cell.
+    """
     needed = _AVERAGE_DECIMALS if name.startswith(("average", "boundary")) else _COMPUTED_DECIMALS
     half_unit = Fraction(1, 2 * 10 ** min(decimals, _TRUSTED_DECIMALS))
     return decimals >= needed and abs(written - value) <= half_unit
 
 
 def fine_roundings(name: str, value: Fraction) -> list[Fraction]:
-    """Return an exact ``value``, and each rounding of it that passes for it in the named cell."""
+    """Return the numbers accepted for ``value`` in the named cell: itself, and its precise roundings."""
     passing = {value}
     for decimals in range(_TRUSTED_DECIMALS + 1):
         for rounding in (math.floor, math.ceil):
@@ -75,7 +79,11 @@ class StepAnswer:
         return self.lines.get(name, self.line)
 
     def reads_as(self, name: str, value: object) -> bool:
-        """Return whether the named cell is ``value``, a fine rounding of it, or a date made from it."""
+        """Return whether the student's entry in the named cell is accepted as ``value``.
+
+        It may be equal to it, a precise enough rounding of it, or the date into which a spreadsheet turned
+        the typed fraction, as 3/4 becomes 4 March.
+        """
         cell = self.cells[name]
         if cell == value or value in self.date_readings.get(name, ()):
             return True
@@ -147,7 +155,11 @@ def _is_ditto(word: str, names: list[str]) -> bool:
 
 
 def _without_working(text: str, number_count: int) -> str:
-    """Return what follows the last = or ≈ in a cell, if that is ``number_count`` numbers. Else return all."""
+    """Return a cell's result without the arithmetic before it, such as "0.57" for "σ(0.3) = 0.57".
+
+    The result is what follows the last = or ≈. For a vector, the whole text is kept unless that result has
+    ``number_count`` numbers.
+    """
     result = _WORKING.sub("", text)
     if number_count == 1 or len(exact.split_items(result)) == number_count:
         return result

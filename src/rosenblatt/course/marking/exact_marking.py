@@ -52,7 +52,11 @@ def _made_and_omitted_updates(
 def _explaining_slips(
     setup: NeuronSetup, answers: list[StepAnswer], marked_names: Sequence[str]
 ) -> list[str]:
-    """Return the names of the mistaken rules that reproduce every marked cell of a student's table."""
+    """Return the names of the mistaken rules that reproduce every marked cell of a student's table.
+
+    A slip is a common mistaken version of the rule. Each is run on the problem's rows, and its table is
+    compared with the student's in the cells ``marked_names``. The names let the feedback say what went wrong.
+    """
     start = worktable.starting_cells(setup)
 
     def reproduces_steps(step_count: int, rule: PerceptronRule, updates_only: bool) -> bool:
@@ -85,10 +89,11 @@ def _count_cells(
     due: dict[int, StepCells],
     last_earning_step: int,
 ) -> Marks:
-    """Count a table's right, following and mistaken cells, and list each that differs from the ``key``.
+    """Return the marks of an exact table: its cells counted by outcome, and a list of the wrong ones.
 
-    ``due`` maps each step to what follows from the student's earlier cells. In ``last_earning_step`` only
-    right cells earn a point, and after that step none does.
+    A cell is right if it equals the answer ``key``. A wrong cell still earns its point if it equals ``due``,
+    which maps each step to what the rule gives from the student's own earlier cells. In ``last_earning_step``
+    only right cells earn a point, and after that step none does.
     """
     marks = Marks()
     for step, (answer, true_cells) in enumerate(zip(answers, key)):
@@ -132,7 +137,8 @@ def _mark_along(
     due = worktable.work_out(followed, len(worked), student_cells)
     due = worktable.with_averages(followed, due, student_cells)
     made, omitted = _made_and_omitted_updates(followed, worked, due)
-    # A table of zeros is right in many cells by chance. So one that omits most updates earns up to the first.
+    # A table of zeros is right in many cells by chance. So a table that omits most of its updates earns
+    # points only up to the first omitted one.
     last_earning_step = steps[omitted[0]] if len(omitted) > len(made) else len(key)
     marks = _count_cells(setup, answers, key, marked_names, dict(zip(steps, due)), last_earning_step)
 

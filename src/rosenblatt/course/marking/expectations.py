@@ -24,13 +24,16 @@ _FEWEST_NEAR_DECIMALS = 2  # a number with fewer is near the right one by chance
 
 @dataclass
 class Expectation:
-    """The right values of one cell, and the values of its slips, with the likeliest slip first."""
+    """What a practice page compares one answer with: the right values, and those of common mistakes.
+
+    Each is a range of numbers. ``slips`` pairs a mistake's name with its range, the likeliest mistake first.
+    """
 
     right: list[Range]
     slips: list[tuple[str, Range]] = field(default_factory=list)
 
     def add_slip(self, slip: str, ranges: list[Range]) -> None:
-        """Add a slip's values, except those that are right or that an earlier slip has."""
+        """Record the values that a named mistake gives, unless they are right or are already recorded."""
         for low, high in ranges:
             known = [*self.right, *(earlier for _, earlier in self.slips)]
             if not any(start <= low and high <= end for start, end in known):
@@ -49,7 +52,7 @@ def _negated(ranges: list[Range]) -> list[Range]:
 
 
 def of_short_problem(problem: ShortProblem) -> dict[str, Expectation]:
-    """Return what is expected in each cell of a short problem."""
+    """Return each cell's right values and common mistakes, for a problem that has no table of steps."""
     key = problem.key
     expected = {name: Expectation(exact_ranges(name, value)) for name, value in key.items()}
     for slip, work in problem.slips:
@@ -61,7 +64,11 @@ def of_short_problem(problem: ShortProblem) -> dict[str, Expectation]:
 
 
 def _slipped_tables(setup: NeuronSetup, key: list[StepCells]) -> Iterator[tuple[str, list[StepCells]]]:
-    """Yield each slip of an exact run, and the table of what it gives in each cell after right ones."""
+    """Yield the name of each common mistake, with the table of the values that it would give.
+
+    Each cell is worked out from the right earlier cells in ``key``, so that it shows the mistake made once,
+    at that cell. A table may have only the cells that its mistake affects.
+    """
     start = worktable.starting_cells(setup)
     kept = [{name: cells[name] for name in start} for cells in [start, *key]]  # the weights before each step
     for slip, rule in slips_of(setup.rule):
@@ -76,7 +83,7 @@ def _slipped_tables(setup: NeuronSetup, key: list[StepCells]) -> Iterator[tuple[
 
 
 def of_exact_table(setup: NeuronSetup) -> list[dict[str, Expectation]]:
-    """Return what is expected in each cell of each step of a perceptron's or Adaline's run."""
+    """Return the right values and common mistakes for each cell of each step of a perceptron or Adaline."""
     step_count = len(neuron_run.train(setup).steps)
     key = worktable.with_averages(setup, worktable.work_out(setup, step_count))
     table = [{name: Expectation(exact_ranges(name, value)) for name, value in cells.items()} for cells in key]
@@ -93,7 +100,10 @@ def of_exact_table(setup: NeuronSetup) -> list[dict[str, Expectation]]:
 
 
 def of_network(setup: NetworkSetup, decimals: int) -> list[dict[str, Expectation]]:
-    """Return what is expected in each cell of each step of a network's run, rounded to ``decimals``."""
+    """Return the right values and common mistakes for each cell of each step of a network's run.
+
+    Each is a range, wide enough for a student who rounds to ``decimals`` along the way.
+    """
     ranges = RoundingRanges(setup, setup.step_count, (), decimals)
     key = ranges.centres
     slipped_tables = [

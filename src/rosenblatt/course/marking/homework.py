@@ -121,9 +121,9 @@ def mark(homework: Homework, sheets: ExerciseSet) -> list[MarkedProblem]:
     if outline is None or outline.id != homework.id:
         raise Refusal("other_set", number=homework.sheet)
     marked = []
-    table_ends: dict[
-        str, Any
-    ] = {}  # the last cells of the student's tables, from which a short answer may follow
+    # The last cells of the student's tables, from which a short answer may follow. Their names, such as
+    # "trace: w1", have a colon, which the name of a typed cell may therefore not have.
+    table_ends: dict[str, Any] = {}
     for problem in problems:
         steps = homework.answers.get(problem.kind, [])
         if problem.short:

@@ -28,7 +28,8 @@ _LAYOUT_FAULTS = ("nothing_to_mark", "no_table", "document_as_answers", "printed
 def _likeness(problem: ProblemToMark, headings: list[str]) -> tuple[int, bool, int]:
     """Return a sort key for how well a student's headings fit a problem. A larger key is a better fit.
 
-    It counts the known headings, then asks if the label has the right letter, then counts missing cells.
+    Its parts are the number of recognised headings, whether the label column is t or y as the problem has it,
+    and minus the number of the handed-out table's cells that the student's table lacks.
     """
     names_by_heading = cells_under(headings, problem.setup)
     # y is the output in the 0/1 table, but the label in the others, so it tells nothing.
@@ -80,7 +81,10 @@ def with_advice(fault: Message, problems: Sequence[ProblemToMark]) -> Message:
 
 
 def _tab_fitness(source: object, tab: Options, problems: Sequence[ProblemToMark]) -> tuple[bool, bool, int]:
-    """Return a sort key for a workbook's tab: can it be marked, has it answers, and its known headings."""
+    """Return a sort key by which to pick the tab of a student's workbook that holds the answers.
+
+    Its parts are whether the tab can be marked, whether it has any answers, and its number of known headings.
+    """
     known_count = 0
     try:
         table = open_table(source, tab, Notes())

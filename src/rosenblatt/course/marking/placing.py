@@ -40,7 +40,11 @@ def _fits_step(setup: AnySetup, answer: StepAnswer, step: int) -> bool:
 def _step_of_misfit(
     setup: AnySetup, answer: StepAnswer, next_answer: StepAnswer | None, expected: int
 ) -> int | None:
-    """Return the step of a student's line that does not fit the ``expected`` step, or None if none fits."""
+    """Return which step a student's line stands for, when its epoch or row is not the ``expected`` step's.
+
+    If the next line is in its right place, this one is only misnumbered. Otherwise the student may have
+    skipped steps, so the first later step that fits is taken. Return None if there is no such step.
+    """
     if next_answer is not None and _fits_step(setup, next_answer, expected + 1):
         return expected  # the line is merely misnumbered
     for step in range(expected + 1, expected + _LONGEST_GAP * len(setup.order) + 1):

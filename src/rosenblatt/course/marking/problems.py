@@ -181,7 +181,7 @@ class ExerciseSet:
         return outlines.read(self._outline_files[number])
 
     def all_problems(self, number: int) -> list[ProblemToMark]:
-        """Return a sheet's problems with a table and its short problems, in the order of the sheet."""
+        """Return all markable problems of a sheet in order: tables of steps, and answers of a few values."""
         outline = self.outline(number)
         if outline is None:
             return self.problems(number)

@@ -39,7 +39,11 @@ CellId = tuple[int, str]  # a step, and the name of one of its cells
 
 
 def _decimals_kept(answers: list[StepAnswer], key: list[StepCells]) -> int | None:
-    """Return the number of decimals to which a student mostly rounded the key's values, or None if none."""
+    """Return how many decimals a student seems to round to, or None if no cell shows any rounding.
+
+    Each cell that is a correct rounding of its true value in the answer ``key`` votes for its own number of
+    decimals. The commonest number wins, and of equally common ones the larger.
+    """
     counts: Counter[int] = Counter()
     for answer, true_cells in zip(answers, key):
         for name in true_cells.keys() & answer.cells.keys():
@@ -53,7 +57,10 @@ def _decimals_kept(answers: list[StepAnswer], key: list[StepCells]) -> int | Non
 
 
 def _most_terms(setup: AnySetup) -> int:
-    """Return the largest number of products that any one sum of a run adds up, and at least 2."""
+    """Return the largest number of products that any one sum of a run adds up, and at least 2.
+
+    A student may round each product, so this is how many rounding errors one cell can collect.
+    """
     widths = [2, len(setup.X[0])]
     if isinstance(setup, NetworkSetup):
         widths += [layer.unit_count for layer in setup.layers]
@@ -152,10 +159,11 @@ def _compare(setup: AnySetup, answers: list[StepAnswer], decimals: int) -> _Comp
 def _idle_cells(
     setup: AnySetup, answers: list[StepAnswer], key: list[StepCells], decimals: int, comparison: _Comparison
 ) -> set[CellId]:
-    """Return the cells that follow from a mistake but show no work, if they are most of those that follow.
+    """Return the cells that should earn nothing, although they follow from the student's earlier mistake.
 
-    A cell shows no work if it is next to 0, or is a weight next to its old value, while the key's is not.
-    Any product of tiny numbers is tiny, so it follows without arithmetic.
+    A student who writes tiny numbers needs no arithmetic, since all their products are tiny too. So a cell is
+    idle if it stays next to 0, or is a weight next to its old value, while the true cell in ``key`` moves.
+    Idle cells lose their points only if they are most of the cells that follow. Otherwise none is returned.
     """
     following = comparison.off_key - comparison.mistaken
     idle = set()
@@ -236,7 +244,11 @@ def _count_cells(
     decimals: int,
     comparison: _Comparison,
 ) -> Marks:
-    """Count a rounded table's right, following and mistaken cells, and list each that is not the key's."""
+    """Return the marks of a rounded table: its cells counted by outcome, and a list of the wrong ones.
+
+    ``comparison`` says which cells differ from the answer ``key``. Such a cell still earns its point if it
+    follows from the student's own earlier cells, and shows real work.
+    """
     off_key = comparison.off_key
     idle = set()
     if comparison.mistaken:

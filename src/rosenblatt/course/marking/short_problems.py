@@ -28,7 +28,11 @@ POINT_NAMES = ("point x1", "point x2")  # and that they are not
 
 
 def cells_of(work: Work, written: StepCells) -> StepCells:
-    """Return the value due in each cell of a short problem, going on from the ``written`` numbers."""
+    """Return the value that each cell of a short problem should have, by the cell's name.
+
+    ``work`` solves the problem. Wherever ``written`` has the student's number for a cell, the later cells are
+    worked out from that. So with nothing written, the result is the answer key.
+    """
     cells = {}
 
     def write(name: str, due: Fraction | int) -> object:
@@ -48,7 +52,7 @@ def _wrong_cell(name: str, given: object, expected: object, follows: bool, typed
 
 @dataclass(frozen=True)
 class ShortProblem:
-    """A problem with a point for each of a few values."""
+    """An exercise whose answer is a few values, worth a point each, and no table of steps."""
 
     kind: str
     setup: NeuronSetup
@@ -61,7 +65,11 @@ class ShortProblem:
         return cells_of(self.work, {})
 
     def _explaining_slips(self, answer: StepAnswer, due: StepCells) -> list[str]:
-        """Return the slips that change some of the written cells, and each to what the student wrote."""
+        """Return the names of the common mistakes that would give just what the student wrote.
+
+        A mistake counts if it changes some answered cell from its ``due`` value, and the student's answer
+        matches it in every answered cell that it changes.
+        """
         names = []
         for slip, work in self.slips:
             slipped = cells_of(work, answer.cells)
@@ -135,7 +143,11 @@ class SeparableProblem(ShortProblem):
 
 
 def _score(setup: NeuronSetup, write: Write, bias_factor: int = 1, side: int = -1) -> None:
-    """Score the rows and predict, and solve the boundary for x2. Other keywords make slips."""
+    """Solve the exercise "score": each row's score and prediction, and the boundary's slope and intercept.
+
+    Each value goes to ``write``. The defaults give the right answer. A ``bias_factor`` of 0 or -1 imitates a
+    student who drops or subtracts the bias, and a ``side`` of 1 one who forgets the sign in solving for x2.
+    """
     for number, x in enumerate(setup.X, 1):
         s = write(f"score {number}", score(setup.weights, bias_factor * setup.bias, x))
         write(f"prediction {number}", setup.rule.predict(s))
@@ -145,7 +157,11 @@ def _score(setup: NeuronSetup, write: Write, bias_factor: int = 1, side: int = -
 
 
 def _labels(setup: NeuronSetup, write: Write, bias_factor: int = 1) -> None:
-    """Turn a threshold into a bias and 0/1 labels into ±1, and find the misclassified rows."""
+    """Turn a threshold into a bias and 0/1 labels into ±1, and find the misclassified rows.
+
+    Each value goes to ``write``. A ``bias_factor`` of -1 imitates a student who takes the threshold itself
+    for the bias.
+    """
     bias = write("b", bias_factor * setup.bias)
     for number, (x, label) in enumerate(zip(setup.X, setup.y), 1):
         y = write(f"y {number}", label)
@@ -154,14 +170,21 @@ def _labels(setup: NeuronSetup, write: Write, bias_factor: int = 1) -> None:
 
 
 def _update(setup: NeuronSetup, write: Write, scores_again: bool = True) -> None:
-    """Make one update, and score its row under the new weights."""
+    """Solve the exercise "update": the weights after one update, and the row's score under them.
+
+    Each value goes to ``write``. ``scores_again=False`` imitates a student who repeats the old score.
+    """
     step = next(setup.steps())
     *weights, bias = map(write, WEIGHT_NAMES, (*step.weights, step.bias))
     write("new score", score(tuple(weights), bias, setup.X[0]) if scores_again else step.score)
 
 
 def _average(setup: NeuronSetup, write: Write, updates_only: bool = False) -> None:
-    """Give the average weights at the end of the full run, which its table's last line has too."""
+    """Solve the exercise "average": the mean of the weights over all steps of the sheet's full run.
+
+    Each value goes to ``write``, and may be copied from the last line of the student's own table of steps.
+    ``updates_only`` imitates a student who averages only the steps that updated.
+    """
     table = worktable.work_out(setup, len(neuron_run.train(setup).steps))
     last_cells = worktable.with_averages(setup, table, updates_only=updates_only)[-1]
     for name in worktable.average_names(setup):
@@ -172,7 +195,10 @@ def _average(setup: NeuronSetup, write: Write, updates_only: bool = False) -> No
 
 
 def _comparison(setups: dict[str, NeuronSetup], write: Write) -> None:
-    """Say whether the full run ends at the same boundary in both orders."""
+    """Solve the question whether two orders of the same rows end at the same boundary.
+
+    The final weights pass through ``write``, so that the student's own tables can stand in for the true ones.
+    """
     ends = []
     for kind in ("trace", "order"):
         run = neuron_run.train(setups[kind])
@@ -182,18 +208,27 @@ def _comparison(setups: dict[str, NeuronSetup], write: Write) -> None:
 
 
 def _gram(setup: NeuronSetup, write: Write, added: int = 0) -> None:
-    """Give the Gram matrix on and above its diagonal, since it is symmetric."""
+    """Solve the dual exercise's Gram matrix: K(i, j) = x_i·x_j for i ≤ j, since it is symmetric.
+
+    Each value goes to ``write``. ``added=1`` imitates a student who includes the bias's constant input.
+    """
     for (i, x), (j, z) in combinations_with_replacement(enumerate(setup.X, 1), 2):
         write(f"K({i}, {j})", score(x, Fraction(added), z))
 
 
 def _separable(setup: NeuronSetup, write: Write) -> None:
-    """Say whether a sheet's rows are separable. They are drawn so that the perceptron soon tells."""
+    """Solve the question whether a sheet's rows are separable, and pass the answer to ``write``.
+
+    Separable rows are drawn so that the perceptron converges within a few epochs, so running it decides.
+    """
     write("separable", neuron_run.train(setup).stop_reason == "converged")
 
 
 def short_problem(kind: str, setups: dict[str, Any]) -> ShortProblem | None:
-    """Return the short problem in a sheet's problem of this kind, if any. ``setups`` has the sheet's runs."""
+    """Return the part of a sheet's exercise that is answered with a few values, or None if it has none.
+
+    It comes with its solution and its common mistakes. ``setups`` has the run of each ``kind`` on the sheet.
+    """
     if kind == "concepts":
         return None
     setup = setups["trace" if kind == "average" else kind]

@@ -50,7 +50,11 @@ def _split_weights(weights: Any) -> Any:
 
 
 def _weights_for_features(weights: Any, feature_count: int) -> Any:
-    """Split typed weights into lists, and let the number of features settle what a semicolon means."""
+    """Split typed starting weights into one vector, or into a vector for each class.
+
+    Text such as "1;2" is ambiguous. It is one vector if it has a number for each feature, and a vector for
+    each class if there is only one feature.
+    """
     if isinstance(weights, str) and len(exact.split_rows(weights)) > 1:
         items = exact.split_items(weights)
         if len(items) == feature_count:

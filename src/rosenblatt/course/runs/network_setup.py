@@ -151,6 +151,8 @@ def _backprop_rule(options: RuleOptions, layer_count: int) -> Backprop:
     rule.check_choice("--loss", loss, activations.LOSSES)
     if "softmax" in names[:-1] or (is_softmax and loss != "log"):
         raise Refusal("softmax_place")
+    # A single name stands for every layer. But only outputs can be a softmax, and the log loss needs outputs
+    # from 0 to 1, so the other layers or the outputs are then sigmoids.
     if names == ["softmax"]:
         names = ["sigmoid"] * (layer_count - 1) + names
     elif len(names) == 1 and layer_count > 1:

@@ -33,7 +33,7 @@ _NETWORK_STAGES = {
 
 @dataclass
 class Box:
-    """The place for one value: the cell ``name`` in a ``step`` of the problem of the ``kind``."""
+    """An input field on an exercise page, for the cell ``name`` in one ``step`` of a ``kind`` of problem."""
 
     kind: str
     step: int
@@ -50,7 +50,10 @@ class Box:
 
 @dataclass
 class BoxGroup:
-    """Boxes that stand together under a title. ``when`` is the ID and value of a choice that shows them."""
+    """Input fields that stand together under a title on an exercise page.
+
+    If ``when`` is given as (ID, value), they are shown only while the field with that ID has that value.
+    """
 
     title: str
     boxes: list[Box]
@@ -96,7 +99,10 @@ def short_place(name: str, say: Words) -> str:
 
 
 def short_choices(name: str, say: Words) -> dict[str, str]:
-    """Return the number and the word of each button for a short problem's cell. None if it is typed."""
+    """Return the buttons with which a cell is answered, as {value: caption}, or {} if it is typed.
+
+    ``name`` is a cell of a short problem, which is one with a few values and no table of steps.
+    """
     stem = _ROW_CELL.sub(r"\1", name)
     if stem in _YES_OR_NO:
         return {"1": say("box_yes"), "0": say("box_no")}
@@ -106,7 +112,10 @@ def short_choices(name: str, say: Words) -> dict[str, str]:
 
 
 def short_form(problem: ShortProblem, view: TraceView) -> Form:
-    """Return the boxes of a short problem. ``view`` is of its run."""
+    """Return the input fields for a problem that is answered with a few values, grouped under titles.
+
+    ``view`` formats the problem's given rows and weights, which are repeated beside the fields.
+    """
     say = view.say
     setup = problem.setup
     names = list(problem.key)
@@ -149,7 +158,7 @@ def short_form(problem: ShortProblem, view: TraceView) -> Form:
 
 
 def _table_choices(name: str, setup: NeuronSetup, say: Words) -> dict[str, str]:
-    """Return the number and the word of each button for a cell of a table of steps. None if it is typed."""
+    """Return the buttons for a cell of a table of steps, as {value: caption}, or {} if it is typed."""
     if name == "update":
         return {"1": say("update"), "0": say("keep")}
     if name != "prediction":
@@ -162,7 +171,7 @@ def _table_choices(name: str, setup: NeuronSetup, say: Words) -> dict[str, str]:
 
 
 def table_form(kind: str, view: TraceView, average: bool) -> Form:
-    """Return the boxes for every step of the run that ``view`` shows, with its averages if asked."""
+    """Return a table of input fields with a line for each step of a run, and any ``average`` weights."""
     setup = view.setup
     names = worktable.cell_names(setup)
     if average:
@@ -187,7 +196,11 @@ def network_stages(view: NetworkView) -> dict[str, str]:
 
 
 def network_form(kind: str, view: NetworkView) -> Form:
-    """Return the boxes of a network's exercise: a table of its rows, or one step's groups stage by stage."""
+    """Return the input fields for an exercise on a network.
+
+    With several rows, a table has a line of fields for each row. Any remaining fields are grouped by stage:
+    forward pass, backward pass, gradients and update.
+    """
     setup = view.setup
     stages = network_stages(view)
     first_names = [names[0] for names in network_table.cell_groups(setup).values() if len(names) > 1]

@@ -26,7 +26,7 @@ _SENTENCES = (
 
 @dataclass
 class _Answering:
-    """What stands below one problem on the screen."""
+    """What a sheet's page shows below one problem: its input fields and, for practice, its solution."""
 
     form: Form = field(default_factory=list)
     worked: Document = field(default_factory=list)  # the worked answer, for practice only
@@ -34,7 +34,11 @@ class _Answering:
 
 
 def _form(sheet: Sheet, kind: str, outline: Outline, say: Words, key: practice.PracticeKey | None) -> Form:
-    """Return the boxes of a sheet's problem. If there is a ``key``, add their right values to it."""
+    """Return the input fields for a sheet's problem of the given ``kind``.
+
+    ``key`` is given only for a practice sheet, and is filled with the fields' right values. Homework gets a
+    table as long as the longest possible run, so that its length gives nothing away.
+    """
     if kind == "concepts":
         return answer_forms.concepts_form(sheet, say)
     if kind in sheet.networks:

@@ -135,7 +135,11 @@ def _total_line(total: StudentTotal, say: Words) -> _GradeLine:
 def spreadsheet_parts(
     grades: Sequence[Grade], totals: Sequence[StudentTotal], say: Words
 ) -> Iterator[dict[str, pa.Array]]:
-    """Yield the spreadsheet of grades in parts, as columns: problems, totals, slips and free text."""
+    """Yield the sections of the spreadsheet of grades, each as a dict of columns with the same headings.
+
+    They are each problem's marks, each student's total, the class's common mistakes, and the answers in free
+    text.
+    """
 
     def as_columns(lines: list[_GradeLine]) -> dict[str, pa.Array]:
         return {say(name): pa.array([getattr(line, name) for line in lines]) for name in _GradeLine._fields}

@@ -31,6 +31,7 @@ def _backprop_answer(view: NetworkView) -> Document:
 def _row_table(view: NetworkView) -> Grid:
     """Return the table of a batch's rows, up to their gradients: without the epoch and the update."""
     table = view.table()
+    # The update's columns are blank in every row but a batch's last, so the first blank marks their start.
     end = table.rows[0].index(" ")
     return Grid(table.header[1:end], [line[1:end] for line in table.rows], left=())
 

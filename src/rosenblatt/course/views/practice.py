@@ -23,7 +23,11 @@ _REMINDERS = {"w": "weights", "b": "weights", "alpha": "weights", "dw": "change"
 
 
 class PracticeKey:
-    """Collects what a practice sheet's script needs to judge each box. ``boxes`` is keyed by their IDs."""
+    """The answer key that is embedded in a practice sheet, so that its script can judge answers at once.
+
+    ``boxes`` maps each input field's ID to its right values, the values of common mistakes, and its hints'
+    names.
+    """
 
     def __init__(self, say: Words) -> None:
         self._say = say
@@ -31,7 +35,7 @@ class PracticeKey:
         self.hints: dict[str, str] = {}  # the sentences that ``boxes`` refers to by name
 
     def _slip_hint(self, slip: str) -> str:
-        """Keep the hint for a slip, and return its name."""
+        """Add the sentence that explains a common mistake to ``hints``, and return its name there."""
         if slip in _PLAIN_HINTS:
             self.hints[slip] = self._say(f"hint_{slip}", DECIMALS)
         else:
@@ -39,13 +43,16 @@ class PracticeKey:
         return slip
 
     def _reminder(self, topic: str) -> str:
-        """Keep the sentence that recalls how a kind of value is worked out, and return its name."""
+        """Add the sentence on how a kind of value is worked out to ``hints``, and return its name there."""
         name = f"recall_{topic}"
         self.hints[name] = self._say(name)
         return name
 
     def _add(self, box: Box, expected: Expectation, topic: str | None = None) -> None:
-        """Keep a box's right ranges, its slips' ranges, and the reminder for any other value."""
+        """Record an input field's right values, its common mistakes, and a hint for any other wrong answer.
+
+        ``topic`` chooses that last hint. By default it follows from the cell's name.
+        """
         if topic is None:
             letters = re.split("[^A-Za-z]", box.name)[0]
             topic = _REMINDERS.get(letters, letters)
@@ -58,7 +65,7 @@ class PracticeKey:
         }
 
     def add_short(self, form: Form, problem: ShortProblem) -> None:
-        """Add the boxes of a short problem."""
+        """Record the answers for the input fields of a problem that has a few values and no table."""
         expected = expectations.of_short_problem(problem)
         if isinstance(problem, SeparableProblem):
             expected |= {name: Expectation([]) for name in (*LINE_NAMES, *POINT_NAMES)}
@@ -73,13 +80,13 @@ class PracticeKey:
                 self.boxes[box.id].update(right=[], positive=rows)
 
     def add_table(self, form: Form, run: neuron_run.NeuronRun) -> None:
-        """Add the boxes of a perceptron's or Adaline's table of steps."""
+        """Record the answers for the input fields of a perceptron's or Adaline's table of steps."""
         table = expectations.of_exact_table(neuron_run.setup_of(run))
         for box in boxes_in(form):
             self._add(box, table[box.step][box.name])
 
     def add_network(self, form: Form, view: NetworkView) -> None:
-        """Add the boxes of a network's exercise."""
+        """Record the answers for the input fields of an exercise on a network."""
         table = expectations.of_network(view.setup, DECIMALS)
         stages = network_stages(view)
         for box in boxes_in(form):
@@ -87,7 +94,7 @@ class PracticeKey:
 
 
 def run_page(sheet: Sheet, kind: str, say: Words) -> str | None:
-    """Return the player or the playground for a sheet's problem, or None if neither can show its run."""
+    """Return an HTML page that animates the solution of a sheet's problem, or None if it cannot be drawn."""
     if kind in sheet.networks:
         return network_player.page(NetworkView(network_run.train(sheet.networks[kind]), say))
     if kind == "separable":

@@ -47,7 +47,10 @@ def asks_averages(kind: str, kinds: Sequence[str]) -> bool:
 
 
 def longest_run(run: NeuronRun) -> NeuronRun:
-    """Return a run carried on for as long as any sheet's, so that its blank table gives nothing away."""
+    """Return a run extended to the most epochs that any sheet has, unless its length is part of the task.
+
+    A blank table of that length does not tell the student when the perceptron converges.
+    """
     setup = setup_of(run)
     return train(replace(setup, epochs=setup.epochs or MOST_EPOCHS))
 

@@ -1,4 +1,4 @@
-"""The forms in which ``rosenblatt trace`` can give a run: a document, one table, JSON and a page."""
+"""The output formats of ``rosenblatt trace``: a text document, a CSV table, JSON and an HTML page."""
 
 from typing import Any, NamedTuple
 
@@ -32,7 +32,12 @@ class TraceExtras(NamedTuple):
 
 
 class NeuronForms:
-    """Runs the perceptron or one of its variants, and gives the run in each form of ``rosenblatt trace``."""
+    """A run of the perceptron or a variant, with a method for each output format of ``rosenblatt trace``.
+
+    Making one trains on ``setup``. Then ``document`` gives the steps for the terminal, Markdown or LaTeX,
+    ``table`` for CSV, ``json`` as data, and ``page`` as HTML. ``extras`` holds the flags that add to the
+    output, and one that does not suit the rule is refused.
+    """
 
     def __init__(self, setup: NeuronSetup, extras: TraceExtras, say: Words) -> None:
         perceptron_flag = extras.first_flag("all_orders", "html")
@@ -54,7 +59,11 @@ class NeuronForms:
         return document
 
     def table(self) -> Grid:
-        """Return the one table for ``--csv``: of all orders' endings, of scores alone, or of the steps."""
+        """Return the table for ``--csv``, which usually has a line for each step.
+
+        With ``--all-orders`` it lists the final weights that the orders lead to, and with no steps the rows'
+        scores.
+        """
         view = self._view
         if self._endings:
             return view.endings_section(self._endings)[-1]
@@ -77,7 +86,12 @@ class NeuronForms:
 
 
 class NetworkForms:
-    """Runs the logistic neuron or a network, and gives the run in each form of ``rosenblatt trace``."""
+    """A run of the logistic neuron or a network, with a method for each output format of ``trace``.
+
+    Making one trains on ``setup``. Then ``document`` gives the steps for the terminal, Markdown or LaTeX,
+    ``table`` for CSV, ``json`` as data, and ``page`` as HTML. Flags in ``extras`` that only a perceptron has
+    are refused.
+    """
 
     def __init__(self, setup: NetworkSetup, extras: TraceExtras, say: Words) -> None:
         perceptron_flag = extras.first_flag("average", "pocket", "voted", "all_orders")
