@@ -1,7 +1,8 @@
-"""Which texts an export can match with a column's categories as ``predict`` does, and which are surely new.
+"""Which texts an export can match to a column's categories as ``predict`` does, and which are surely new.
 
-``predict`` sees through letter case, spaces and Unicode forms. No database and no ONNX runtime can do all of
-that, so an export tries only texts of a plain ``alphabet``, and has no answer for a doubtful one.
+``predict`` ignores letter case, spaces and Unicode forms, by comparing each text's normalised form, its
+"key". No database and no ONNX runtime can do all of that. So an export computes the key only of a text that
+is written in the column's ``alphabet``, and gives no prediction for a row whose category is in doubt.
 """
 
 import unicodedata
@@ -36,7 +37,10 @@ def _is_plain(character: str) -> bool:
 
 
 def alphabet(column: CategoryColumn) -> str:
-    """Return the characters of the texts whose key needs only ASCII's rules."""
+    """Return the characters that an export can match to a column's categories without Unicode's rules.
+
+    They are printable ASCII, and the column's own and other common letters that normalisation leaves alone.
+    """
     characters = set("".join(column.values) + _LATIN)
     if any("가" <= character <= "힣" for character in characters):
         characters.update(_common_hangul())
@@ -44,7 +48,10 @@ def alphabet(column: CategoryColumn) -> str:
 
 
 def by_spelling(column: CategoryColumn, formula: Formula) -> dict[str, int]:
-    """Return the category number for the names from training, and for whole numbers also as floats."""
+    """Return a dict from each exact text that an export recognises to its category's number.
+
+    The texts are the categories' names, "3.0" for the name "3", and the numbers that mean a missing value.
+    """
     number_of = {name: n for n, name in enumerate(column.values)}
     floats = [f"{name}.0" for name in column.values if name.lstrip("-").isdecimal()]
     number_of |= {text: column.find(text) for text in floats}
@@ -54,7 +61,11 @@ def by_spelling(column: CategoryColumn, formula: Formula) -> dict[str, int]:
 
 
 def by_usual_spelling(column: CategoryColumn, formula: Formula) -> dict[str, int]:
-    """Return ``by_spelling`` with the usual letter cases, truth values and the words for a gap."""
+    """Return a dict from texts to category numbers, with the likely variants of each category's name.
+
+    It adds to ``by_spelling`` the lower, upper and title case, decomposed Unicode, truth values, and the
+    words for a missing value. It serves ONNX, which can only look up exact texts.
+    """
     truth_values = [text for text in (*_TRUTH_WORDS, "1", "0", "1.0", "0.0") if column.find(text) != UNSEEN]
     number_of = {}
     for name in [*column.values, *truth_values, *formula.gaps, *_MIXED_CASE_GAPS]:
@@ -64,9 +75,10 @@ def by_usual_spelling(column: CategoryColumn, formula: Formula) -> dict[str, int
 
 
 def by_key(column: CategoryColumn, formula: Formula) -> dict[str, int | None]:
-    """Return the category number for each key that is not surely new, or None if the key leaves it open.
+    """Return a dict from normalised texts ("keys") to category numbers, with None for an ambiguous key.
 
-    A text's key is in lower case, without spaces and a final period. A whole number's has no extra zeros.
+    A key is in lower case, without spaces or a final period. A whole number's key has no extra zeros. A text
+    whose key is not in the dict is surely a new category.
     """
     keys = [names.unquoted(names.key(name)) for name in column.values]
     counts = Counter(keys)

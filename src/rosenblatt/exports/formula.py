@@ -34,10 +34,11 @@ class Straight(NamedTuple):
 class Axis(NamedTuple):
     """One dimension of a lookup table, which says how a column's value selects a position in the table.
 
-    For the kind KNOTS, the table is interpolated between the knots, and is level beyond them. For any other
-    kind, the value selects one position. The last position is for an unseen category, or for a row that has
-    no gap, month, weekday, hour or holiday. CYCLE is like KNOTS, of the value modulo ``period``, and a gap
-    takes its last knot, which lies past the period.
+    For the kind KNOTS, the table is interpolated between the knots, and is level beyond them. CYCLE does the
+    same with the value modulo ``period``. A missing value takes its last knot, which lies past the period.
+
+    For any other kind, the value selects one position. The last position is the fallback: for an unseen
+    category, or for a row that has no missing value, month, weekday, hour or holiday.
     """
 
     kind: Kind
@@ -75,7 +76,7 @@ def _axis(column: Any, codes: list[Code]) -> tuple[Axis, Array]:
 
 
 def _block_lookup(code: Code, values: Array, outer_axes: Sequence[Axis] = ()) -> Lookup:
-    """Return the lookup table for the features of a number's or date's code.
+    """Return the weights of the features that ``code`` makes from a number or date, as a lookup table.
 
     ``values`` has the shape (*the sizes of ``outer_axes``, features, outputs).
     """
@@ -93,7 +94,11 @@ def _block_lookup(code: Code, values: Array, outer_axes: Sequence[Axis] = ()) ->
 
 
 def _parts_of_series(effects: Effects, effect: Effect, weights: Array) -> Iterator[Lookup]:
-    """Yield a lookup table for the trend and for each season of a column's series."""
+    """Yield lookup tables for how each series, such as each shop, departs from the trend and the seasons.
+
+    ``effect`` holds a ``SeriesTimeline`` term, and ``weights`` that term's weights as (outputs, features).
+    Each table has an axis of series and an axis of time. An unseen series scores as the average one.
+    """
     column, time = effect.term.columns
     passed_on = [piece for piece in effects.of_column[time.name].pieces if piece.partner == column.name]
     start = 0

@@ -56,6 +56,7 @@ class _TableInputs:
     """A graph with one input for each column of a table model, which can compute linear scores from them."""
 
     def __init__(self, model: Model) -> None:
+        """Declare the inputs, and give no prediction for rows with an ambiguous category or percentage."""
         self._model = model
         # Only the formula's columns and spellings are needed here, so any weights will do.
         no_weights = LinearWeights(np.zeros((1, model.layout.width)), np.zeros(1))
@@ -98,7 +99,10 @@ class _TableInputs:
         return is_code
 
     def _is_gap(self, name: str) -> str:
-        """Return a boolean tensor of the rows in which a number or date column is missing."""
+        """Return a boolean tensor of the rows in which a number or date column is missing.
+
+        A value beyond the column's outlier limits, its fences, counts as missing too.
+        """
         is_gap = self._is_code(name)
         column = self._columns[name]
         for test, fence in (("Less", column.low_fence), ("Greater", column.high_fence)):
@@ -109,7 +113,8 @@ class _TableInputs:
     def _add_listed_category(self, name: str) -> str:
         """Return a tensor of each row's category number in a column.
 
-        A text that is listed as unseen comes after the last category, and any other text after that.
+        A text that is known to name no category gets ``column.size``. A text that is not in the lookup at all
+        gets ``column.size + 1``, and may be either a new category or an odd spelling of a known one.
         """
         column = self._columns[name]
         number_of = categories.by_usual_spelling(column, self._formula)

@@ -18,7 +18,7 @@ def _escaped(character: str) -> str:
 
 
 def _spaced(key: str) -> str:
-    """Return the pattern of a key with any spaces within it, and any zeros after a minus."""
+    """Return a regular expression for ``key`` that allows spaces anywhere in it, and zeros after a minus."""
     return "".join(_escaped(character) + ("[ 0]*" if character == "-" else " *") for character in key)
 
 
@@ -36,7 +36,11 @@ def _batches(keys: list[str]) -> list[list[str]]:
 
 
 def is_surely_new(graph: GraphBuilder, column: CategoryColumn, formula: Formula) -> str:
-    """Return a boolean tensor of the rows whose text ``predict`` would take for no category and no gap."""
+    """Return a boolean tensor of the rows whose text is certainly a category that training never saw.
+
+    Such a text has only characters of the column's alphabet, and matches no known category and no word for a
+    missing value, even if letter case, spaces and extra zeros are ignored.
+    """
     alphabet = "".join(map(_escaped, categories.alphabet(column)))
     is_new = graph("RegexFullMatch", column.name, pattern=f"[{alphabet}]*")
     keys = {*categories.by_key(column, formula), *map(names.key, formula.gaps)}

@@ -60,13 +60,19 @@ class GraphBuilder:
         self.inputs.append(_tensor_info(name, dtype, row_shape))
 
     def require(self, is_understood: str) -> None:
-        """Give no answer in any later output for the rows in which a boolean tensor is false."""
+        """Withhold the predictions of the rows in which the boolean tensor ``is_understood`` is false.
+
+        Outputs that are added afterwards hold a placeholder, such as NaN or "", in those rows.
+        """
         if self._understood:
             is_understood = self("And", self._understood, is_understood)
         self._understood = is_understood
 
     def add_understood(self) -> None:
-        """Add the output "understood", if ``require`` may deny a row its answers."""
+        """Add the boolean output "understood", which marks the rows that got a prediction.
+
+        It is left out if ``require`` was never called, since every row then gets one.
+        """
         if self._understood:
             self.add_output("understood", self._understood, bool)
 

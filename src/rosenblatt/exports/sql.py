@@ -48,6 +48,7 @@ def _lookup_sql(formula: Formula, axes: Sequence[Axis], values: Array) -> str:
     branches = []
     if axis.kind == Kind.KNOTS:
         mean = formula.columns[formula.positions[axis.column]].mean
+        # A missing number counts as the training mean.
         at_mean = np.apply_along_axis(lambda curve: np.interp(mean, axis.knots, curve), 0, values)
         branches.append((f"{cell} IS NULL", inner_sql(at_mean)))
     if axis.kind in (Kind.KNOTS, Kind.CYCLE):
@@ -126,6 +127,7 @@ def _answer_prefix(model: Model, formula: Formula) -> str:
     answers = model.task.presenter.sql.ANSWERS
     goal = model.task.standing_goal
     prefix = ""
+    # The query then adds a column "sure" too.
     if goal and goal.marks_sure_rows and "sure" in taken:
         prefix = "model_"
     while any(name.startswith(prefix + answer) for name in taken for answer in answers):

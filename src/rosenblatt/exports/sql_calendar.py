@@ -10,7 +10,7 @@ _ZONE_MARGIN = 20 * 365  # summer time is written out for this many days on eith
 
 
 def days_since_1970(year: str, month: str, day: str) -> str:
-    """Return a date as days since 1970, or NULL if there is no such date."""
+    """Return the SQL for a date's days since 1970, which is NULL if there is no such date."""
     is_leap = f"MOD({year}, 4) = 0 AND (MOD({year}, 100) <> 0 OR MOD({year}, 400) = 0)"
     lengths = [(f"{month} IN (4, 6, 9, 11)", "30"), (f"{month} <> 2", "31"), (is_leap, "29")]
     exists = f"{year} > 0 AND {month} BETWEEN 1 AND 12 AND {day} BETWEEN 1 AND {case(lengths, '28')}"
@@ -23,7 +23,10 @@ def days_since_1970(year: str, month: str, day: str) -> str:
 
 
 def month(days: str, step: ColumnSteps) -> str:
-    """Return the month of a day since 1970, with January as 0."""
+    """Return the SQL for the month, with January as 0, of ``days`` since 1970.
+
+    ``step`` adds a named intermediate value to the query.
+    """
     # Hinnant's civil_from_days. An era has 400 years, each of which begins in March.
     day = step("dayofera", f"MOD({days} + {DAYS_TO_1970}, {DAYS_AN_ERA})")
     leap_days = f"FLOOR({day} / 1460e0) - FLOOR({day} / 36524e0) + FLOOR({day} / 146096e0)"
@@ -34,19 +37,26 @@ def month(days: str, step: ColumnSteps) -> str:
 
 
 def weekday(days: str) -> str:
-    """Return the weekday of a day since 1970, with Monday as 0."""
+    """Return the SQL for the weekday, with Monday as 0, of ``days`` since 1970."""
     # 1970 began on a Thursday, which is day 3. Another 7 makes up for a negative MOD before 1970.
     return f"MOD(MOD({days}, 7) + 10, 7)"
 
 
 def hour(minutes: str) -> str:
-    """Return the hour of a minute since 1970. Midnight has no hour, and gives NULL."""
+    """Return the SQL for the hour of the day, given ``minutes`` since 1970.
+
+    Exactly midnight gives NULL, since it is how a date without a time is stored.
+    """
     minute_of_day = f"MOD(MOD({minutes}, {MINUTES_A_DAY}) + {MINUTES_A_DAY}, {MINUTES_A_DAY})"
     return f"FLOOR(NULLIF({minute_of_day}, 0) / 60e0)"
 
 
 def on_clock_of(column: DateColumn, utc: str) -> str:
-    """Return a minute of UTC on the clock of the column's zone, or NULL if it is past the listed summers."""
+    """Return the SQL that converts ``utc``, in minutes since 1970, to the column's time zone.
+
+    The databases share no time zone functions, so each change of daylight saving time is written out, up to
+    20 years on either side of the training dates. Beyond those, a zone with such changes gives NULL.
+    """
     first_day = int(column.low or column.mean) - _ZONE_MARGIN
     last_day = int(column.high or column.mean) + _ZONE_MARGIN
     *earlier, (_, last_offset) = zones.offsets_between(column.zone, first_day, last_day)

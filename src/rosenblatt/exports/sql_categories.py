@@ -10,7 +10,12 @@ _NO_KEY = "' '"  # a key has no spaces
 
 
 def _key(text: str, alphabet: str) -> str:
-    """Return a text's key, as ``categories.by_key`` has them, or ``_NO_KEY`` if SQL cannot tell it."""
+    """Return the SQL that normalises a text, so that it can be compared with the categories' names.
+
+    The result is in lower case, without spaces, a final period or a whole number's extra zeros. It is
+    ``_NO_KEY`` if SQL might normalise the text differently from Python, as for a character outside
+    ``alphabet``.
+    """
     bare = f"LOWER(REPLACE({text}, ' ', ''))"
     has_no_period = f"{text} NOT LIKE '%.'"
     is_word = f"LTRIM({text}, '+-. {DIGITS}') <> ''"
@@ -27,7 +32,11 @@ def _key(text: str, alphabet: str) -> str:
 
 
 def _branches(number_of: dict[str, int] | dict[str, int | None]) -> list[tuple[str, str]]:
-    """Return the branches of a CASE on a text. The TRIM serves SQLite as the ABS of ``operand`` does."""
+    """Return the (text, category number) branches of an SQL CASE, with NULL for a number that is None.
+
+    Each text is wrapped in a TRIM that changes nothing, since SQLite takes quadratic time over bare
+    constants.
+    """
     return [
         (f"TRIM({quoted(text)})", "NULL" if number is None else str(number))
         for text, number in number_of.items()
@@ -35,7 +44,11 @@ def _branches(number_of: dict[str, int] | dict[str, int | None]) -> list[tuple[s
 
 
 def read(column: CategoryColumn, formula: Formula, step: ColumnSteps) -> Reading:
-    """Add the steps that read a cell. Its value is the category's number, or -1 for a new category."""
+    """Add to a query the expressions that read a cell of a column of categories, and return the result.
+
+    Its value is the category's number, or -1 for a new category. An exact spelling is tried first, and then
+    the normalised text. A text that might be either known or new is marked as not understood.
+    """
     text = step.source("text", cell_text(column.name))
     key_branches = [(_NO_KEY, "NULL"), *_branches(categories.by_key(column, formula))]
     by_key = case(key_branches, str(categories.UNSEEN), subject=_key(text, categories.alphabet(column)))

@@ -1,4 +1,7 @@
-"""The steps by which a query reads a row's cells as a model needs them: as numbers, categories and dates."""
+"""The part of an SQL query that parses a row's cells into numbers, categories and dates.
+
+It is made of "steps": named SQL expressions that may refer to earlier ones.
+"""
 
 from rosenblatt.exports import sql_calendar, sql_categories, sql_dates, sql_numbers, sql_times
 from rosenblatt.exports.formula import Formula, Lookup
@@ -12,7 +15,10 @@ _OF_VALUE = (Kind.KNOTS, Kind.CATEGORY, Kind.GAP)
 
 
 def _word(kind: Kind, period: float = 0.0) -> str:
-    """Return the word in the name of the step that reads a cell for a lookup axis of ``kind``."""
+    """Return the first part of the name of an intermediate SQL value, such as "month" in ``month_3``.
+
+    It says what a lookup axis of ``kind`` needs from a cell. "x" is the parsed value itself.
+    """
     if kind in _OF_VALUE:
         return "x"
     return kind.name.lower() + (f"{period:.0f}" if period else "")
@@ -29,7 +35,11 @@ def reference(formula: Formula, kind: Kind, name: str, period: float = 0.0) -> s
 
 
 def _add_calendar(column: DateColumn, minutes: str, periods: set[float], step: ColumnSteps) -> None:
-    """Add every reading of a date, given its minutes since 1970 and the ``periods`` of its cycles."""
+    """Add to a query all that a model may need of a date: its days since 1970, month, weekday and hour.
+
+    ``minutes`` is the SQL of the date's minutes since 1970. For each of the ``periods``, in days, the date's
+    position within that cycle is added too.
+    """
     days = f"CAST({minutes} AS DOUBLE PRECISION) / {MINUTES_A_DAY}"
     days = step(_word(Kind.KNOTS), sql_numbers.without_strays(column, days, []))
     whole_days = step(_word(Kind.DAYS), f"CAST(FLOOR({days}) AS INTEGER)")
@@ -41,7 +51,10 @@ def _add_calendar(column: DateColumn, minutes: str, periods: set[float], step: C
 
 
 def steps_of(formula: Formula) -> Steps:
-    """Return the steps for ``UNREAD``, and for each ``reference`` of a formula on these columns."""
+    """Return the named SQL expressions that parse the cell of each of a formula's columns.
+
+    ``reference`` gives their names. One more, ``UNREAD``, names a row's first column that failed to parse.
+    """
     axes = [axis for part in formula.parts if isinstance(part, Lookup) for axis in part.axes]
     periods = {axis.period for axis in axes if axis.period}
     steps = Steps()

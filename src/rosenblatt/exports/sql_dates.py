@@ -1,8 +1,9 @@
 """The SQL that reads a date column's cell as minutes since 1970, as ``predict`` reads it.
 
 Any cell is read from its text, since SQLite has no dates and the other databases fail on a bad one. A text's
-"layout" has N for each run of digits, as in "N-N-N", and an English month stands in it as MNM.
-A function here takes and returns SQL.
+"layout" has N for each run of digits, so that of 2024-03-05 is "N-N-N". An English month is first replaced by
+its number between two Ms, so "5 Mar 2024" has the layout "N MNM N". A "step" is a named SQL expression that
+later ones may refer to. A function here takes and returns SQL.
 """
 
 import re
@@ -38,7 +39,7 @@ _PART_FRAMES = ("N", "N.0", "N년", "N년도", "N월", "N일", "N시", "N분기"
 
 
 class _Form(NamedTuple):
-    """The SQL for one way to read a cell: when it applies, and the parts, of which a bad one is NULL."""
+    """One date format, as SQL: the condition that a cell has it, and the date's parts (NULL if invalid)."""
 
     condition: str
     year: str
@@ -49,23 +50,29 @@ class _Form(NamedTuple):
 
 
 def _between(number: str, low: int, high: int) -> str:
-    """Return a number if it lies in a range, and else NULL."""
+    """Return the SQL that gives ``number`` if it lies from ``low`` to ``high``, and else NULL."""
     return case([(f"{number} BETWEEN {low} AND {high}", number)], "NULL")
 
 
 def _digits(text: str, start: int, count: int) -> str:
-    """Return the integer in ``count`` characters of a text, from ``start`` (the first is 1)."""
+    """Return the SQL for the integer in ``count`` characters of a text, from ``start`` (the first is 1)."""
     return f"CAST(SUBSTRING({text}, {start}, {count}) AS INTEGER)"
 
 
 def _year(token: Token) -> str:
-    """Return the year that four or two digits stand for."""
+    """Return the SQL for the year in a run of four or two digits, which is NULL for any other length.
+
+    Two digits mean the first such year from 1900 + ``FIRST_SHORT_YEAR`` on.
+    """
     first = dates.FIRST_SHORT_YEAR
     return f"COALESCE({token.number(4)}, 1900 + {first} + MOD({token.number(2)} + 100 - {first}, 100))"
 
 
 def _with_numbered_words(text: str) -> str:
-    """Return a text with any month or half year as its number, and without the ".0" of a float."""
+    """Return the SQL that rewrites a date's words as marked numbers: "mar" as M3M, and "상" as H1H.
+
+    The rest of the query then needs to parse only digits. The ".0" of a whole float is dropped.
+    """
     branches = [
         (f"LTRIM({text}, '{DIGITS}') = '.0'", without_end(text, "'.0'")),
         (f"LTRIM({text}, '{DIGITS} -/.:') = ''", text),
@@ -78,7 +85,10 @@ def _with_numbered_words(text: str) -> str:
 
 
 def _layout_of(example: str) -> tuple[str, list[str]]:
-    """Return the layout of a text in lower case, and its runs of digits, as the SQL finds them."""
+    """Return a lower-case text with N for each run of digits, and those runs, as the SQL would find them.
+
+    For example, "2024-q3" gives ("N-qN", ["2024", "3"]).
+    """
     word = next((word for word in _NUMBERED if word in example), None)
     if word:
         example = example.replace(word, _NUMBERED[word])
@@ -86,9 +96,10 @@ def _layout_of(example: str) -> tuple[str, list[str]]:
 
 
 class _DateReader:
-    """Adds the steps that read one date column."""
+    """Writes the SQL that parses one date column, by trying each known date format on the cell's text."""
 
     def __init__(self, column: DateColumn, formula: Formula, step: ColumnSteps) -> None:
+        """Add the SQL that splits the cell's text at its first three runs of digits, and finds its layout."""
         self._column = column
         self._formula = formula
         self._step = step
@@ -105,7 +116,11 @@ class _DateReader:
         self._layout = step("layout", f"{self._start} || {self._tokens[-1].after}")
 
     def _add_order(self) -> str:
-        """Add the step that finds the order of day and month. PostgreSQL shows its dates as it is set to."""
+        """Return the SQL for the order of day, month and year in the cell's text, such as 'dmy'.
+
+        That is training's order, unless the column has a date type and PostgreSQL is set to print dates day
+        or month first. The query finds that out by printing 1999-12-31 in the column's type.
+        """
         trained = quoted(self._column.style)
         if self._column.parts:  # a year may be of too small a type for the trial
             return trained
@@ -114,7 +129,10 @@ class _DateReader:
         return self._step.source("order", case([(_SHOWS_YEAR_FIRST, trained)], of_type))
 
     def _day_forms(self) -> list[_Form]:
-        """Return the forms of a day with three numbers, which a time may follow."""
+        """Return the SQL for the date formats with three numbers, such as 2024-03-05 and "5 Mar 2024".
+
+        A time of day may follow any of them.
+        """
         first, second, third = self._tokens
         start = self._start
         order = self._add_order()
@@ -136,17 +154,22 @@ class _DateReader:
         ]
 
     def _number_forms(self) -> list[_Form]:
-        """Return the forms of a day that is one number: 20240305, with an hour too, or Excel's."""
+        """Return the SQL conditions and date parts for the three formats in which a date is one number.
+
+        They are 20240305, 2024030514 (with an hour), and Excel's serial day number, such as 45356.5.
+        """
         text = self._text
+        # In a layout, N stands for a run of digits: "N" is a whole number, and "N.N" has a fraction.
         is_compact = f"{self._layout} = 'N' AND SUBSTRING({text}, 1, 2) IN ('19', '20')"
         day = (_digits(text, 1, 4), _digits(text, 5, 2), _digits(text, 7, 2))
         hours = _between(_digits(text, 9, 2), 0, 24)
         is_serial = [
             is_among(self._layout, ["N", "N.N"]),
-            f"{self._tokens[0].number(5)} BETWEEN 10000 AND 69999",
-            f"LENGTH({text}) < 40",
+            f"{self._tokens[0].number(5)} BETWEEN 10000 AND 69999",  # five digits: the years 1927 to 2091
+            f"LENGTH({text}) < 40",  # a cast of a very long number may fail
         ]
         days = f"CAST({text} AS DOUBLE PRECISION) - {dates.SERIAL_OF_1970}"
+        # Round to the second, of which a day has 86,400, and then drop the seconds.
         minutes = f"CAST(FLOOR((({days}) * 86400 + 0.5) / 60) AS BIGINT)"
         return [
             _Form(f"{is_compact} AND LENGTH({text}) = 8", *day),
@@ -155,9 +178,13 @@ class _DateReader:
         ]
 
     def _period_start(self, condition: str, year: str, number: str, month: str = "") -> _Form:
-        """Return the form of a period. A week's ``number`` counts from a ``month``, if there is one."""
+        """Return the SQL date parts for the first day of a week, month, quarter or half year.
+
+        ``number`` is the SQL of the period's number within ``year``, or of a week's within ``month`` if that
+        is given. ``condition`` is the SQL that says when a cell has this format.
+        """
         kind = self._column.period
-        if kind == "week":  # the first week has the fourth day
+        if kind == "week":  # as in ISO 8601, week 1 holds the 4th day of its year or month
             week = _between(number, 1, 5) if month else _between(number, 0, 53)
             minutes = f"({week} - 1) * {7 * MINUTES_A_DAY}"
             return _Form(condition, year, month or "1", "4", minutes, rule="'week'")
@@ -165,7 +192,11 @@ class _DateReader:
         return _Form(condition, year, f"({_between(number, 1, _PERIODS_A_YEAR[kind])} - 1) * {months} + 1")
 
     def _period_form(self) -> _Form:
-        """Return the form of a period that is written like the column's example."""
+        """Return the SQL that reads a week, month, quarter or half year, such as "2024-Q3", as its first day.
+
+        A cell must be laid out like the example that was kept from training. It may end in a mark for a
+        provisional or estimated figure, such as "(p)".
+        """
         column = self._column
         example = re.sub(r" ?\(?[pe]\)$", "", column.example.lower())
         layout, runs = _layout_of(example)
@@ -187,6 +218,7 @@ class _DateReader:
         is_short = column.period in ("quarter", "half") or "month" in token_of
         number = token_of["number"].number(1) if is_short else token_of["number"].number(1, 2)
         if layout == "N.N":
+            # 2024.1 is January, or October if a spreadsheet dropped the last 0. Training decided which.
             is_point_one = f"{self._layout} = 'N.N' AND {token_of['number'].digits} = '1'"
             number = case([(is_point_one, str(column.point_one))], number)
         month = token_of["month"].number(1, 2) if "month" in token_of else ""
@@ -194,14 +226,17 @@ class _DateReader:
         return self._period_start(" AND ".join(tests), year, self._step("period", number), month)
 
     def _part(self, part: str, token: Token) -> str:
-        """Add the step for the number in a cell that holds one part of a date, such as "3월" or "Mar"."""
+        """Return the SQL for the number in a cell that holds one ``part`` of a date, such as "3월" or "Mar".
+
+        It is NULL if the number is out of range, or has unexpected text around it.
+        """
         frames = [*_PART_FRAMES, "MNM"] if part == "month" else _PART_FRAMES
         is_framed = is_among(f"{token.before} || 'N' || {token.after}", frames)
         number = _between(token.number(1, 2, 3, 4), *dates.PART_RANGES[part])
         return self._step(f"{part}part", case([(is_framed, number)], "NULL"))
 
     def _parts_form(self) -> _Form:
-        """Return the form of a year whose month, day and so on stand in other columns."""
+        """Return the SQL that reads a date with its year in this column, and its other parts in others."""
         step = self._step
         year = self._part("year", self._tokens[0])
         has_year = f"{year} IS NOT NULL"
@@ -216,7 +251,10 @@ class _DateReader:
         return _Form(has_year, year, number_of["month"], number_of["day"], f"60 * {number_of['hour']}")
 
     def _time_after_day(self) -> tuple[str, str]:
-        """Add the steps for what follows a day's numbers. Return its minutes, and any zone's text."""
+        """Return the SQL for the time that follows a date: its minutes since midnight, and its zone's text.
+
+        A date with no time gives 0 and ''. The minutes are NULL if the time is not understood.
+        """
         first, _, third = self._tokens
         has_last_mark = f"LENGTH({first.digits}) = 4 AND SUBSTRING({third.after}, 1, 1) IN ('.', '일')"
         text = self._step("time", case([(has_last_mark, f"SUBSTRING({third.after}, 2)")], third.after))
@@ -230,7 +268,10 @@ class _DateReader:
         return _between(total, 0, MINUTES_A_DAY), zone
 
     def _offset(self, zone: str) -> str:
-        """Add the steps for the minutes by which a zone's text is ahead of UTC, or NULL if it is unknown."""
+        """Return the SQL for the minutes by which a zone, such as "+09:00" or "kst", is ahead of UTC.
+
+        It is NULL for a zone that is not understood.
+        """
         zone = self._step("zonename", case([(f"{zone} LIKE ' %'", f"SUBSTRING({zone}, 2)")], zone))
         digits = f"SUBSTRING(REPLACE({zone}, ':', '') || '00', 2, 4)"
         has_colon = f"{zone} LIKE '___:__' AND {zone} NOT LIKE '%:%:%'"
@@ -244,7 +285,10 @@ class _DateReader:
         return self._step("east", case([by_number], case(named, "NULL", subject=zone)))
 
     def reading(self) -> Reading:
-        """Add the remaining steps. The value is in whole minutes since 1970, on the column's clock."""
+        """Return the SQL for the cell's date, in whole minutes since 1970 in the column's time zone.
+
+        The first format that fits the cell gives the year, month and day. Any time and zone are then applied.
+        """
         column = self._column
         step = self._step
         forms = [*self._day_forms(), *self._number_forms()]
@@ -270,7 +314,7 @@ class _DateReader:
         offset = self._offset(zone)
         if column.zone:
             moved = sql_calendar.on_clock_of(column, step("utc", f"{local} - {offset}"))
-        else:  # each time stays on its writer's clock
+        else:  # times stay as written, but an unknown zone's NULL must still spread to the result
             moved = f"{local} + 0 * {offset}"
         is_gap = step("gap", "(" + " OR ".join(self._gap_tests) + ")")
         total = step("total", case([(is_gap, "NULL"), (f"{zone} = ''", local)], moved))
@@ -278,5 +322,9 @@ class _DateReader:
 
 
 def read(column: DateColumn, formula: Formula, step: ColumnSteps) -> Reading:
-    """Add the steps that read a date. Its value is in whole minutes since 1970, and may be a stray."""
+    """Add to a query the expressions that parse a date column's cell, and return the result.
+
+    Its value is in whole minutes since 1970. Outliers, such as the year 9999, are left for the caller to
+    remove.
+    """
     return _DateReader(column, formula, step).reading()

@@ -40,7 +40,10 @@ def _with_units(column: NumberColumn, text: str) -> list[str]:
 
 
 def _frames(column: NumberColumn) -> dict[float, list[str]]:
-    """Return the frames that may surround a number, such as "($#)", by the factor that they stand for."""
+    """Return the ways to write a sign and the column's unit around digits, such as "($#)" or "#%".
+
+    The # stands for the digits. The patterns are grouped by the factor that they imply, such as -1 or 0.01.
+    """
     candidates = [sign.format(text) for text in ["#", *_with_units(column, "#")] for sign in _SIGNED]
     candidates += [text for signed in ("-#", "(#)") for text in _with_units(column, signed)]
     frames: dict[float, list[str]] = {}
@@ -52,7 +55,11 @@ def _frames(column: NumberColumn) -> dict[float, list[str]]:
 
 
 def _unframed(column: NumberColumn, formula: Formula, text: str) -> str:
-    """Return a text without its unit, and with any minus in front. Words and dashes get their numbers."""
+    """Return the SQL that strips a number's text of its unit and brackets, with any minus put in front.
+
+    A percentage gets the ending "e-2". A missing value becomes '', and text with an unknown unit NULL. Where
+    the column allows it, a dash becomes '0', and "true" and "false" become '1' and '0'.
+    """
     lower = f"LOWER({text})"
     branches = []
     no_numbers = list(NO_NUMBER)
@@ -80,7 +87,10 @@ def _unframed(column: NumberColumn, formula: Formula, text: str) -> str:
 
 
 def _ungrouped(text: str, mark: str) -> str:
-    """Return a text with a decimal point, and without what parts its thousands, if that stands right."""
+    """Return the SQL that removes a number's thousands separators, and makes its decimal ``mark`` a point.
+
+    Separators are removed only if they stand every three digits, so that "1,23" is not read as 123.
+    """
     separators = "," if mark == "." else ". \u00a0\u202f"
     fraction = f"LTRIM({text}, '-{DIGITS}{separators}')"
     signed = without_end(text, fraction)
@@ -92,7 +102,7 @@ def _ungrouped(text: str, mark: str) -> str:
         tests = [
             f"{text} LIKE '%_{separator}___%'",
             f"{whole} LIKE SUBSTRING('{pattern}', {len(pattern) + 1} - LENGTH({whole}))",
-            f"LENGTH({only_digits}) = CEIL(LENGTH({whole}) * 0.75e0)",
+            f"LENGTH({only_digits}) = CEIL(LENGTH({whole}) * 0.75e0)",  # every fourth is a separator
             f"SUBSTRING({whole}, 1, 1) NOT IN ('0', '{separator}')",
         ]
         if separator not in ".,":
@@ -105,7 +115,10 @@ def _ungrouped(text: str, mark: str) -> str:
 
 
 def is_plain(text: str) -> str:
-    """Return the condition that a text in lower case, with at most one minus, is a number like -1.5e3."""
+    """Return the SQL condition that a text is a number like -1.5e3, which any database can safely cast.
+
+    The text must be in lower case, and start with at most one minus.
+    """
     exponent = f"LTRIM(LTRIM({text}, '-'), '.{DIGITS}')"
     is_tiny = f"({exponent} LIKE 'e-1__' OR {exponent} LIKE 'e-2__') AND LENGTH({text}) <= {_LONGEST_TINY}"
     has_exponent = [
@@ -123,7 +136,11 @@ def is_plain(text: str) -> str:
 
 
 def _text_with_comma(name: str) -> str:
-    """Return a cell as text. One of a numeric type gets a decimal comma, or 1.125 would pass for 1125."""
+    """Return the SQL for the text of a cell in the column ``name``, which was trained with decimal commas.
+
+    If the database stores the cell as a number, its point becomes a comma. Otherwise 1.125 would be read as
+    1125.
+    """
     # SQLite sorts any number before any text. The COALESCE keeps it from converting either.
     sorts_first = f"COALESCE({cell(name)}, NULL) < '+0' AND CAST({cell(name)} AS VARCHAR) = {cell_text(name)}"
     is_bare = f"LTRIM({cell_text(name)}, '-.{DIGITS}') = ''"
@@ -132,7 +149,11 @@ def _text_with_comma(name: str) -> str:
 
 
 def without_strays(column: NumberColumn, value: str, codes: list[float]) -> str:
-    """Return a number, or NULL if it lies beyond the column's fences or is one of the ``codes`` for a gap."""
+    """Return the SQL that gives ``value``, or NULL if it counts as missing.
+
+    It does if it lies beyond the column's outlier limits, or is one of the ``codes`` for "unknown", such as
+    999.
+    """
     fences = (("<", column.low_fence), (">", column.high_fence))
     tests = [f"{value} {sign} {literal(fence)}" for sign, fence in fences if fence is not None]
     tests += [f"{value} = {literal(code)}" for code in codes]
@@ -140,7 +161,7 @@ def without_strays(column: NumberColumn, value: str, codes: list[float]) -> str:
 
 
 def read(column: NumberColumn, formula: Formula, step: ColumnSteps) -> Reading:
-    """Add the steps that read a cell of a column of numbers."""
+    """Add to a query the expressions that parse a cell of a column of numbers, and return the result."""
     as_text = _text_with_comma if column.style == "," else cell_text
     text = step.source("text", as_text(column.name))
     text = step("unframed", _unframed(column, formula, text))

@@ -11,14 +11,17 @@ _NAME = re.compile(r"\b[a-z][a-z0-9]*_\d+\b")
 
 
 class Reading(NamedTuple):
-    """What a query makes of one column's cell."""
+    """The SQL for one parsed cell: its value, and the condition that parsing failed."""
 
     value: str  # the SQL of its value, which is NULL for a gap
     is_unread: str  # the SQL condition that the cell was not understood
 
 
 class Steps:
-    """Collects the steps by which a query reads its cells. A step's SQL may name any earlier step."""
+    """Collects "steps": named SQL expressions, each of which may refer to earlier ones by name.
+
+    SQL has no variables, so ``clauses`` writes them as a chain of SELECTs that computes each step once.
+    """
 
     def __init__(self) -> None:
         self._sql: dict[str, str] = {}
@@ -43,9 +46,10 @@ class Steps:
         return {name for name in _NAME.findall(sql) if name in self._sql}
 
     def _selects(self, results: Mapping[str, str]) -> list[list[str]]:
-        """Return the entries of each SELECT that leads to the ``results``, from the first to the last.
+        """Return the select list of each SELECT in the chain that computes the ``results``, first to last.
 
-        A step is made just before its first use, so that few values are under way at once.
+        A step is computed just before its first use, and passed on only until its last, since databases limit
+        the number of columns. Steps that no result needs are left out.
         """
         names = list(self._sql)
         position_of = {name: n for n, name in enumerate(names)}
@@ -70,7 +74,10 @@ class Steps:
         return selects[::-1]
 
     def clauses(self, results: Mapping[str, str], last_name: str) -> list[str]:
-        """Return the clauses of a WITH. The last has ``ROW`` and the ``results``, given as SQL by name."""
+        """Return the clauses of an SQL WITH that computes the ``results``, a dict from names to SQL.
+
+        The last clause is called ``last_name``, and has the row number and a column for each result.
+        """
         selects = self._selects(results)
         names = [identifier(f"rosenblatt step {n}") for n in range(1, len(selects))] + [last_name]
         queries = []
@@ -84,7 +91,10 @@ class Steps:
 
 
 class ColumnSteps(NamedTuple):
-    """Adds the steps of one column. ``step("text", sql)`` returns a name such as ``text_3``."""
+    """Adds named SQL expressions for one column of the table, whose number ends each name.
+
+    For column 3, ``step("text", sql)`` adds the expression and returns its name, ``text_3``.
+    """
 
     steps: Steps
     number: int

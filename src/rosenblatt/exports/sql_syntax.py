@@ -73,10 +73,10 @@ def clipped(value: str, low: float, high: float) -> str:
 
 
 def operand(value: float) -> str:
-    """Return a number for a long calculation.
+    """Return a number as SQL for use in a very long expression, wrapped in an ABS that keeps its value.
 
-    SQLite compares each bare operand with all those before it, which takes quadratic time. It does not keep
-    one that comes from a function.
+    SQLite compares each bare constant with all those before it, which takes quadratic time. It skips that for
+    a function's result.
     """
     size = f"ABS({literal(abs(value))})"
     return f"(-{size})" if value < 0 else size
@@ -99,7 +99,11 @@ def cell_text(name: str) -> str:
 
 
 def in_type_of(name: str, text: str) -> str:
-    """Return the SQL for a text as the database shows it in the type of a column. SQLite leaves it as is."""
+    """Return the SQL that converts ``text`` to the type of the column ``name``, and then back to text.
+
+    The result reveals the column's type: '+0' comes back as '0' from a column of integers. A CASE forces the
+    conversion, since its branches must share a type. SQLite returns the text unchanged.
+    """
     return f"CAST(CASE WHEN FALSE THEN {cell(name)} ELSE {quoted(text)} END AS VARCHAR)"
 
 

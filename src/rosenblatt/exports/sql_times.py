@@ -26,13 +26,16 @@ class Token(NamedTuple):
     after: str
 
     def number(self, *lengths: int) -> str:
-        """Return the digits as an integer if their count is among the ``lengths``, and else NULL."""
+        """Return the SQL for the digits as an integer, or NULL unless their count is among ``lengths``."""
         has_length = f"LENGTH({self.digits}) IN ({', '.join(map(str, lengths))})"
         return case([(has_length, f"CAST({self.digits} AS INTEGER)")], "NULL")
 
 
 def first_token(text: str, word: str, step: ColumnSteps) -> Token:
-    """Add the steps, whose names begin with ``word``, that split a text around its first run of digits."""
+    """Return the SQL that splits a text into its first run of digits, and what comes before and after.
+
+    ``step`` adds the three to the query as named values, whose names begin with ``word``.
+    """
     from_digits = f"LTRIM({text}, {_BETWEEN})"
     after = f"LTRIM({from_digits}, '{DIGITS}')"
     return Token(
@@ -43,7 +46,7 @@ def first_token(text: str, word: str, step: ColumnSteps) -> Token:
 
 
 def is_gap(text: str, formula: Formula) -> str:
-    """Return the condition that a text in lower case is a gap among dates or times."""
+    """Return the SQL condition that a lower-case text, such as "na" or "-", means a missing date or time."""
     return is_among(text, [*formula.gaps, *NO_NUMBER])
 
 
@@ -57,19 +60,23 @@ class Time(NamedTuple):
     half: str  # 0 before noon and 12 after it, or NULL if the text says neither
 
     def hours_of_day(self, *lengths: int) -> str:
-        """Return the hours on a clock of 24, if the count of their digits is among the ``lengths``."""
+        """Return the SQL for the hour on a 24-hour clock, or NULL unless it has one of ``lengths`` digits."""
         hours = self.hours.number(*lengths)
         return case([(f"{self.half} IS NULL", hours)], f"MOD({hours}, 12) + {self.half}")
 
 
 def time_in(text: str, step: ColumnSteps) -> Time:
-    """Add the steps that take a time apart."""
+    """Return the SQL that splits a text such as "2:30:05 pm" into hours, minutes, seconds and the rest.
+
+    ``step`` adds the intermediate values to the query.
+    """
     hours = first_token(text, "hours", step)
     ending = f"LTRIM({hours.after}, ':.{DIGITS}')"
     rest = step("clock", without_end(hours.after, ending))  # such as :30:05.25
     ending = step("ending", ending)
 
     def is_sixtieths(start: int) -> str:
+        """Return the SQL condition that the two characters from ``start`` are a number from 00 to 59."""
         two_digits = f"SUBSTRING({rest}, {start}, 2)"
         return f"{are_digits(two_digits)} AND SUBSTRING({rest}, {start}, 1) NOT IN ('6', '7', '8', '9')"
 
@@ -98,7 +105,10 @@ def time_in(text: str, step: ColumnSteps) -> Time:
 
 
 def read(column: NumberColumn, formula: Formula, step: ColumnSteps) -> Reading:
-    """Add the steps that read a time of day or a duration as seconds. A plain number is its seconds."""
+    """Add to a query the expressions that parse a time of day or a duration, and return the result.
+
+    Its value is in seconds. A cell that is a plain number is taken as seconds already.
+    """
     text = step.source("text", f"LOWER({cell_text(column.name)})")
     time = time_in(text, step)
     starts_right = is_among(time.hours.before, ["", "오전", "오후", "오전 ", "오후 "])

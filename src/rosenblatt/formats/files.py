@@ -121,7 +121,11 @@ class Input:
         return self.head[:end]
 
     def encoding(self, notes: Notes | None = None) -> str:
-        """Guess the text's encoding. CP949 and CP1252 are easily confused, so a note quotes their text."""
+        """Return a guess of the text's encoding, such as "utf-8", and refuse a file that is not text.
+
+        CP949 and CP1252 are easily confused, so for those a note quotes some decoded text for the user to
+        check.
+        """
         from charset_normalizer import from_bytes
 
         matches = from_bytes(

@@ -55,7 +55,7 @@ def _is_table(lines: list[bytes], separator: str) -> bool:
 
 
 def _refuse_foreign_format(name: str, lines: list[bytes]) -> None:
-    """Refuse the file ``name`` if its lines are in a sparse format that resembles LIBSVM but is not."""
+    """Refuse the file ``name`` if its lines only resemble LIBSVM, as those of Vowpal Wabbit do."""
     for kind, pattern in _FOREIGN.items():
         if kind == "has_costs":  # only some rows may have a cost
             is_foreign = any(map(pattern.fullmatch, lines))

@@ -46,7 +46,7 @@ class Options(ReadingOptions):
 
     @classmethod
     def given_in(cls, options: ReadingOptions, **known: Any) -> "Options":
-        """Return the ways to read that are among a command's ``options``, with further ``known`` fields."""
+        """Return the reading options among a command's ``options``, with the keywords as further fields."""
         return cls(**vars(part_of(options, ReadingOptions)), **known)
 
     def __post_init__(self) -> None:
@@ -135,7 +135,10 @@ class Table:
 
     @property
     def keeps_blank_rows(self) -> bool:
-        """Whether a row of empty cells gets a prediction. In a table with labels, it is only a spacer."""
+        """Whether a row of empty cells is kept, so that the predictions line up with the file's rows.
+
+        That holds only when predicting. In a table that has labels beside its inputs, such a row is a spacer.
+        """
         if not self.options.every_row:
             return False
         return len(self.names) == 1 or self.find(self.options.label or "") < 0
@@ -173,7 +176,10 @@ class Table:
         return positions
 
     def distinct_columns(self, given: str | int | Iterable[str | int]) -> list[int]:
-        """Return the positions that ``columns_named`` does, without repeats. Refuse if there are none."""
+        """Return the positions of the columns that a user gave by name or number, without repeats.
+
+        An empty list is refused.
+        """
         return list(dict.fromkeys(self.columns_named(given))) or [self.column("")]
 
     def find(self, name: str) -> int:
@@ -221,7 +227,7 @@ class Chunk:
     lines: np.ndarray  # each row's line or row number in the file, for messages
     written: list[pa.Array] | None = None  # the columns before they were cleaned
     bare: dict[int, np.ndarray] = field(default_factory=dict)  # plain numbers already parsed, by position
-    # By position, each column in which a reader has run lists together, with those as ``list_cell`` has them.
+    # For each column whose list cells a reader has joined into text, by position: those cells as JSON lists.
     lists: dict[int, pa.Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -261,9 +267,10 @@ class Chunk:
 
 
 def widening(columns: int) -> int:
-    """Return how many times the usual size a chunk of so many columns should have.
+    """Return the factor by which to enlarge the chunks of a table with this many ``columns``.
 
-    Each column of each chunk costs some Python. At a fixed size, that would grow as the columns squared.
+    Python spends some time on each column of each chunk. If chunks had a fixed number of cells, a wider table
+    would also have more chunks, and that time would grow with the square of its width.
     """
     return min(max(1, columns // _WIDE), _MOST_WIDENING)
 

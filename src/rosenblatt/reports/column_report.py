@@ -97,7 +97,11 @@ class ColumnReport:
 
     @cached_property
     def _effects(self) -> dict[int, Effect]:
-        """The effects to draw, by their terms' positions: columns and then pairs, the strongest first."""
+        """For each term that gets a figure, by its position, the function that gives what it adds to a score.
+
+        Single columns come first and then pairs, each with the strongest first. For a network it is an
+        average over sample rows, and pairs are left out.
+        """
         drawable = [position for position in self._ranked_terms if not self._is_text(position)]
         if not (drawable and self._sample):
             return {}
@@ -127,7 +131,10 @@ class ColumnReport:
         }
 
     def _phrases_of(self, position: int) -> dict[str, list[str]]:
-        """Return the phrases of a text's term that speak most for each class, or for high and low amounts."""
+        """Return the phrases that most favour each class, or high and low amounts, in one text column.
+
+        ``position`` is that of the column's term in the model's schema.
+        """
         model = self._model
         task = model.task
         term = model.schema.terms[position]
@@ -153,7 +160,7 @@ class ColumnReport:
         return {position: self._phrases_of(position) for position in positions if self._is_text(position)}
 
     def _text_driver(self, position: int) -> str:
-        """Return the opening's line on a text column. For classes, it quotes one class's strongest phrase."""
+        """Return the summary's line on an important text column, with an example phrase for one class."""
         line = self._say("driver_text", self._model.schema.terms[position].names[0])
         by_answer = self._phrases.get(position, {})
         examples = [(answer, phrases[0]) for answer, phrases in by_answer.items() if phrases]
@@ -163,7 +170,7 @@ class ColumnReport:
         return line
 
     def _driver(self, position: int) -> str:
-        """Return the opening's line on one strong term: its columns, and what they do if that is known."""
+        """Return the summary's line on an important column or pair: its name, and any sentence on it."""
         names = self._model.schema.terms[position].names
         if self._is_text(position):
             return self._text_driver(position)

@@ -64,7 +64,10 @@ class ColumnStory:
         return f"{answer:.1%}"
 
     def _mean_answer(self, scores: Array) -> float:
-        """Return the mean amount or chance of the positive class for these scores, or else their mean."""
+        """Return the mean prediction for these scores: an amount, or the positive class's probability.
+
+        For a classifier without probabilities it is the mean score.
+        """
         task = self._task
         if task.estimator_kind == "regressor":
             return float(task.predicted(scores, False).mean())
@@ -75,7 +78,11 @@ class ColumnStory:
         return float(probabilities[:, task.targets_of(task.output_names)].mean())
 
     def _mean_answers(self, effect: Effect, replacements: Array) -> Array:
-        """Return the sample's mean answer with each of the ``replacements`` in place of the effect."""
+        """Return a column's partial dependence: the sample's mean prediction at each of several values.
+
+        ``effect`` gives what the column adds to each row's score. That is taken out, and each of the
+        ``replacements``, which is what one value would add, is put in for all rows.
+        """
         values = self._sample_values[effect.positions]
         own_effects = effect.at(values)
         if effect.term.column.kind == "date":  # only the trend is replaced: a row keeps its month and weekday
@@ -88,7 +95,7 @@ class ColumnStory:
         return np.ptp(effects, axis=0).max() < self._least_notable
 
     def _classes_favoured(self, sentence: str, names: list[str], effects: Array, outputs: list[int]) -> str:
-        """Return a sentence on the value that speaks most for each of some classes, or "" if none does.
+        """Return a sentence that names the column's value that most favours each class, or "" if none does.
 
         ``effects`` has the shape (values, outputs), and ``names`` has each value as text. A class is named
         only at a value at which no other of the ``outputs`` gains more.

@@ -88,7 +88,8 @@ def most_moved_outputs(effects: Array) -> list[int]:
 def curve_points(effect: Effect, values: Array) -> Array:
     """Return the values at which a number's or date's curve is drawn: its two ends, and the knots between.
 
-    The most extreme of the rows' ``values``, which have no gaps, are left out if enough others differ.
+    ``values`` are the rows' values, none of them missing. The ends are their 1st and 99th percentiles, so
+    that outliers do not squeeze the curve, or their extremes if those percentiles are equal.
     """
     low, high = np.quantile(values, [_TAIL, 1 - _TAIL], method="nearest")
     if low == high:
@@ -99,7 +100,7 @@ def curve_points(effect: Effect, values: Array) -> Array:
 
 
 def effect_of_values(effect: Effect, values: Array) -> Array:
-    """Return a number's or a date's effect at these values, as (values, outputs).
+    """Return what a number or date column adds to the score at these values, as (values, outputs).
 
     For a date this is the trend alone, without what its month, weekday and hour add.
     """
@@ -108,10 +109,10 @@ def effect_of_values(effect: Effect, values: Array) -> Array:
 
 
 def effect_of_categories(effect: Effect, numbers: Array) -> Array:
-    """Return the effect of each of the categories with these numbers, as (categories, outputs)."""
+    """Return what each of the categories with these numbers adds to the score, as (categories, outputs)."""
     return effect.at(numbers[None].astype(float))
 
 
 def effect_of_gap(effect: Effect) -> Array:
-    """Return the effect of an empty cell in a column of numbers or dates, as (1, outputs)."""
+    """Return what an empty cell in a column of numbers or dates adds to the score, as (1, outputs)."""
     return effect.at(np.full((1, 1), np.nan))

@@ -24,7 +24,11 @@ def _largest_fall(ys: Array) -> float:
 
 
 def shape_of(ys: Array) -> Shape:
-    """Return the shape of a curve that is not level, given its heights from left to right."""
+    """Return whether a curve rises, falls, peaks, dips or zigzags, with the points that show it.
+
+    ``ys`` are its heights from left to right, which must not all be equal. Small moves against the main
+    direction are ignored.
+    """
     height = np.ptp(ys)
     last = len(ys) - 1
     for name, upright in (("rises", ys), ("falls", -ys)):

@@ -48,7 +48,10 @@ def size_format(largest: float) -> str:
 
 
 def size_text(size: float, strongest: float, unit: Unit) -> str:
-    """Return a term's mean effect as text, given that of the ``strongest`` term."""
+    """Return a column's importance as text, with the decimals that suit the ``strongest`` column's.
+
+    If the ``unit`` is a factor, ``size`` is a logarithm, and is shown as that factor.
+    """
     if unit.is_factor:
         return factor(round(size, _FACTOR_DECIMALS))
     return number(size, size_format(strongest))
@@ -70,7 +73,7 @@ def _add_gap_tick(ax: Any, curve_end: float, offset: float, label: str) -> None:
 
 
 class EffectCharts:
-    """Draws the effects of a model's columns and pairs, all in the task's unit and on comparable scales.
+    """Draws what each of a model's columns and pairs adds to the score, its "effect", on comparable scales.
 
     ``values`` has the typed columns of some training rows, as (columns, rows). ``colours`` has the number of
     each output's colour. ``strongest`` is the mean effect of the column that matters most: every scale

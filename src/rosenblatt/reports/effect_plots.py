@@ -1,7 +1,7 @@
 """The report's figures of a model's columns, drawn on Matplotlib axes from the model alone.
 
-A model keeps no rows. So the figures rest on stand-in values, which are spread as its profile says that the
-training rows were.
+A model keeps no rows. So the figures use synthetic "stand-in" values, which follow the quantiles and shares
+that the model recorded of its training rows.
 """
 
 from typing import Any
@@ -30,13 +30,16 @@ _LABEL_CHARACTERS = 22
 
 
 def _repeated(values: Array, shares: Array) -> Array:
-    """Return ``_STAND_INS`` of the values, which lie along the last axis, each as often as its share says."""
+    """Return a synthetic sample of ``_STAND_INS`` values, in which each fills its share of the rows.
+
+    The ``values`` lie along the last axis, with one of the ``shares`` for each.
+    """
     levels = (np.arange(_STAND_INS) + 0.5) / _STAND_INS
     return values[..., np.searchsorted(np.cumsum(shares) / shares.sum(), levels)]
 
 
 def _stand_in_numbers(effect: Effect, quantiles: Array) -> Array:
-    """Return values of a number or a date that have its quantiles, and its share of gaps."""
+    """Return a synthetic sample of a number or date column, with its ``quantiles`` and share of NaN."""
     gap_share = sum(piece.means.sum() for piece in effect.pieces if piece.block[0].kind == Kind.GAP)
     values = np.full(_STAND_INS, np.nan)
     filled = max(1, int((1 - gap_share) * _STAND_INS))
@@ -79,9 +82,10 @@ def _draw_grid(ax: Any, grid: Grid) -> None:
 
 
 class EffectPlots:
-    """Draws the ranking of a table model's terms, and the effect of any one of them."""
+    """Draws which columns and pairs matter most to a table model, and what any one adds to the score."""
 
     def __init__(self, model: Model, say: Words) -> None:
+        """Rank the model's columns and pairs by importance, and list in ``drawable`` those with a plot."""
         self._ranking = description.effects(model)["effects"]
         if not self._ranking:
             raise ValueError("Only a model of a table's columns can be drawn, and no kernel perceptron.")
@@ -91,6 +95,8 @@ class EffectPlots:
         self.drawable: dict[str, int] = {}  # each term's position by its name, the strongest first
         for position, _ in model.explanation.importances():
             term = model.schema.terms[position]
+            # A text column has no blocks, and no axis to draw along. A pair is drawn from its weights, which
+            # a network does not have.
             if term.blocks() and (len(term.names) == 1 or model.explanation.has_weights):
                 self.drawable[" & ".join(term.names)] = position
 
@@ -107,7 +113,10 @@ class EffectPlots:
         style.finish(ax, self._say("mean_effect_in", self._unit_name), title=title)
 
     def _effect(self, position: int) -> Effect:
-        """Return a term's effect. A network's differs from row to row, so it is that on the average row."""
+        """Return the function that gives what the term at ``position`` in the schema adds to the score.
+
+        In a network that depends on the other columns, so they are held at their training means.
+        """
         explanation = self._model.explanation
         if isinstance(explanation, ByWeights):
             return explanation.effects.effects[position]
@@ -116,7 +125,10 @@ class EffectPlots:
         return explanation.average_effects(average_row, [position]).effects[position]
 
     def _stand_ins(self, effect: Effect) -> Array:
-        """Return stand-in values as (columns, rows). Only those of the effect's own columns are filled in."""
+        """Return synthetic rows for drawing ``effect``, as (columns, rows), distributed as in training.
+
+        Only the effect's own columns are filled in. A lone column of categories needs none.
+        """
         assert self._model.profile
         quantiles = self._model.profile.quantiles
         values = np.zeros((len(quantiles), _STAND_INS))

@@ -1,4 +1,4 @@
-"""The section of a report that draws a dated amount: its history, the backtest, and the forecast."""
+"""The section of a report that draws a time series: its history, the backtest, and the forecast."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -62,12 +62,16 @@ class _ForecastCharts:
         return self.model.task.predicted(self.backtest.scored.scores, tie_positive=False)
 
     def _points(self, typed: Any, amounts: Array) -> _Points:
+        """Return the ``amounts`` of parsed rows with their times and series, from the history's start on."""
         schema = self.model.schema
         points = _Points(self.horizon.times_of(schema, typed), self.horizon.series_of(schema, typed), amounts)
         return points.where(points.times >= self.horizon.start)
 
     def _forecast(self) -> _Points | None:
-        """Return predictions and any ranges as far ahead as was tested, unless they need more columns."""
+        """Return the forecast and any prediction intervals, as far ahead as the backtest went.
+
+        Return None if the model needs columns whose future values are unknown, such as a price.
+        """
         horizon = self.horizon
         if horizon.needs(self.model.schema):
             return None
@@ -81,7 +85,11 @@ class _ForecastCharts:
         return points.where(points.times <= horizon.end + horizon.tested + horizon.cadence.step)
 
     def _means(self, points: _Points, periods: int) -> tuple[Array, Array]:
-        """Return the mean time and amounts in each run of ``periods`` periods, counted from the end."""
+        """Return a series thinned for drawing: its mean time and amounts in each bin of ``periods`` steps.
+
+        The bins are aligned with the end of the history. One with under half the usual rows is dropped, since
+        its mean would be noisy.
+        """
         last = self.horizon.periods_of(np.array([self.horizon.end]))
         runs = (self.horizon.periods_of(points.times) - last - 1) // periods
         _, run_of_row, sizes = np.unique(runs, return_inverse=True, return_counts=True)
@@ -169,7 +177,10 @@ class _ForecastCharts:
 
 
 def forecast_section(model: Model, dated: Dated, say: Words) -> Document:
-    """Return the section on a dated amount, or nothing for any other model."""
+    """Return the report's section with the history, backtest and forecast of a regression over time.
+
+    Any other model gets an empty document.
+    """
     horizon, backtest, history = dated
     if not (horizon and backtest and history and model.task.estimator_kind == "regressor"):
         return []

@@ -49,7 +49,11 @@ def _bands(column: Any, values: Array, most: int, say: Words) -> Bands:
 
 
 def pair_means(effect: Effect, all_values: Array, say: Words) -> PairMeans:
-    """Return the table of a pair's effect over some rows, whose typed columns come as (columns, rows)."""
+    """Return a table of what a pair's interaction adds to the score, averaged over the rows in each cell.
+
+    Each of the two columns is split into a few ranges or categories. ``all_values`` holds the parsed values
+    of some rows, as (all the model's columns, rows).
+    """
     values = all_values[effect.positions]
     columns = list(effect.term.columns)
     effects = effect.at(values)

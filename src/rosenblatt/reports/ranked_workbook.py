@@ -97,7 +97,7 @@ class RankedWorkbook:
         return SCORE_FORMAT
 
     def _effect(self, contribution: float) -> str:
-        """Return what a reason does, such as "strongly raises the chance" or "adds 1,200"."""
+        """Return the words for a ``contribution`` to the score, such as "raises the chance"."""
         direction = "up" if contribution > 0 else "down"
         kind = f"book_{self._unit}_{direction}"
         size = abs(contribution)
@@ -135,7 +135,10 @@ class RankedWorkbook:
         return [name for name in inputs if key(name) in wanted][:_MOST_IDS]
 
     def _headings_beside(self, inputs: list[str], answers: list[str]) -> dict[str, Heading]:
-        """Return the headings of the ``answers``, in order. The file's own columns keep their names."""
+        """Return the heading of each column that the model adds, by its name in ``answers``, in sheet order.
+
+        A title that one of the file's own columns, the ``inputs``, already has is reworded as the model's.
+        """
         names = [name for name in self._headings if name in answers]
         names += [name for name in answers if name not in self._headings]
         taken = set(map(key, inputs))
@@ -148,7 +151,10 @@ class RankedWorkbook:
         return headings
 
     def _laid_out(self, inputs: dict[str, Column], answers: dict[str, Column]) -> dict[str, Column]:
-        """Return one piece of the first sheet, as its columns by their titles."""
+        """Return a batch of rows for the first sheet, as its columns by their titles, in the reader's order.
+
+        ``inputs`` are the file's own columns, and ``answers`` those that the model added.
+        """
         headings = self._headings_beside(list(inputs), list(answers))
         rank = {}
         main = {}

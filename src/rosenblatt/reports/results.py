@@ -44,7 +44,7 @@ def may_be_luck(facts: dict) -> bool:
 
 
 def backtest_line(facts: dict, say: Words) -> str:
-    """Return the sentence on how a dated model was tested: from how many origins, and how far ahead."""
+    """Return the sentence on a model's backtest: from how many cut-off times it forecast, and how far."""
     if facts["scored_on"].kind == "on_later_groups":
         return say("backtest_groups_line", **facts)
     time = facts["time"]

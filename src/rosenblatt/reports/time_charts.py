@@ -1,4 +1,4 @@
-"""The figures of a table's time, apart: its trend, each of its seasons, and its holidays."""
+"""The figures of what a time column adds to the score: one each for its trend, seasons and holidays."""
 
 import numpy as np
 
@@ -21,7 +21,10 @@ class TimeCharts(EffectCharts):
     """Draws all that ``EffectCharts`` draws, and for a table's time also every season and the holidays."""
 
     def _effects_of(self, piece: Piece) -> Array:
-        """Return the effect of each of a piece's features, as (features, outputs)."""
+        """Return what each feature of a season, such as a month, adds to the score, as (features, outputs).
+
+        The values are centred on the average training row.
+        """
         return self._to_unit * (piece.weights.T - piece.centre)
 
     def _cycle_ticks(self, period: float) -> tuple[Array, list[str]]:
@@ -44,6 +47,7 @@ class TimeCharts(EffectCharts):
             phases = (phases - _FIRST_MONDAY) % WEEK
         order = np.argsort(phases)
         order = order[is_seen[order]]
+        # A NaN breaks the line where no rows lie, such as over a shop's closed hours.
         is_long_gap = np.diff(phases[order]) > 2.5 * np.median(np.diff(phases[order]))
         breaks = 1 + np.flatnonzero(is_long_gap)
         xs = np.insert(phases[order], breaks, np.nan)
@@ -83,6 +87,7 @@ class TimeCharts(EffectCharts):
         return Figure(self._say("by_holiday", timeline.time.name), picture, caption)
 
     def _calendar(self, effect: Effect) -> list[Figure]:
+        """Return the figures of a time column's seasons and holidays, or a plain date's calendar figure."""
         timeline = effect.term
         if not isinstance(timeline, Timeline):
             return super()._calendar(effect)

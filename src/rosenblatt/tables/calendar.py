@@ -49,7 +49,10 @@ def _commonest(values: Array) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Cadence:
-    """How a table's times follow one another: every hour, every working day, every quarter."""
+    """The spacing of a table's times, such as hourly, each working day or quarterly.
+
+    A forecast uses it to list the times that come next.
+    """
 
     STORED: ClassVar[dict] = {"step": float, "months": int, "is_regular": bool, "closed": list}
     step: float  # in days, or in the unit of a time that is a plain number. Irregular dates get a day or more
@@ -67,7 +70,11 @@ class Cadence:
 
     @classmethod
     def of_dates(cls, dates: Array) -> Self:
-        """Return the cadence of two or more distinct, sorted dates."""
+        """Return the cadence of two or more distinct, sorted dates.
+
+        The step is the commonest difference, in months if possible. If too few dates are that far apart, they
+        count as irregular events, and the step is the median difference in whole days.
+        """
         month_gaps = np.diff(months_of(dates))
         months, share = _commonest(month_gaps)
         if month_gaps.all() and share >= _REGULAR_SHARE:
@@ -78,6 +85,7 @@ class Cadence:
             usual_gap = float(np.median(np.diff(dates)))
             return cls(max(float(round(usual_gap)), 1.0), is_regular=False, closed=[])
         closed = []
+        # Find the times of the week that never occur, such as weekends, so that a forecast skips them too.
         if _MINUTES_A_WEEK % step == 0 and dates[-1] - dates[0] >= _WEEKS_TO_SHOW_CLOSURES * WEEK:
             whole_week = minutes[-1] + np.arange(0, _MINUTES_A_WEEK, int(step))
             closed = np.setdiff1d(whole_week % _MINUTES_A_WEEK, minutes % _MINUTES_A_WEEK).tolist()

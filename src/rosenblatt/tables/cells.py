@@ -69,7 +69,7 @@ def _without_codes(column: pa.Array, codes: list[float]) -> pa.Array:
 
 
 def cleaned(chunk: Chunk) -> Chunk:
-    """Return a copy of the chunk with its text trimmed and its gaps made null, as ``Cells`` requires."""
+    """Return a copy of the chunk with its text trimmed, and null for each missing value, such as "NA"."""
     options = chunk.table.options
     columns = list(chunk.columns)
     codes = options.gap_numbers
@@ -188,9 +188,10 @@ class Cells:
         return Place(unit=self.table.unit, line=line, cell=text_of(self.values[position].as_py()))
 
     def _record_signs(self, new_signs: dict[str, int], known_signs: dict[str, Place]) -> None:
-        """Add to ``known_signs`` each sign of notation that it lacks, with the place of an example cell.
+        """Record an example cell for each piece of evidence on notation that ``known_signs`` lacks.
 
-        ``new_signs`` maps a sign, such as a decimal mark, to the position in ``values`` of its example.
+        A "sign" is such evidence, as a decimal mark or a unit is. ``new_signs`` maps each to the position in
+        ``values`` of a cell that shows it.
         """
         for sign, position in new_signs.items():
             if sign not in known_signs:

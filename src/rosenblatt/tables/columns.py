@@ -100,7 +100,7 @@ class NumberColumn(Column):
     constant: bool = False  # all values so far were equal, so ``spread`` is only a placeholder
     low: float | None = None  # the lowest training value, which older model files did not keep
     high: float | None = None  # the highest training value, likewise
-    low_fence: float | None = None  # a lower value is a slip or a code, as some were in training
+    low_fence: float | None = None  # a lower value counts as missing. Set if training had such outliers
     high_fence: float | None = None  # likewise a higher value
     keeps_strays: bool = False  # the user asked for every number as it stands
     zero_dashes: str = "money"  # the dashes that are 0: "money" for those like $-, "all" or "none"
@@ -123,13 +123,18 @@ class NumberColumn(Column):
         if self.may_be_boolean() and cells.bare is None:
             values = _with_truth_values(cells, values)
         values = units.converted(self, cells, self._with_dashes(cells, values))
+        # "12%" was parsed as 0.12, but training wrote it as 12.
         if "%" in cells.style.number_signs and self._had_whole_percents():
             cells.table.notes.add("whole_percent", cells.style.place)
             return np.round(values * 100, 12)
         return values
 
     def _with_dashes(self, cells: Cells, values: Array) -> Array:
-        """Return the parsed numbers, with 0 or NaN for each dash, as ``zero_dashes`` says."""
+        """Return the parsed numbers, with 0 for each dash that means zero here, and NaN for other dashes.
+
+        Accountants write zero as "-" or "$-". The field ``zero_dashes`` says which of those this column
+        accepts.
+        """
         if self.zero_dashes == "all":
             return np.where(np.isin(cells.texts(), list(numbers.DASHES)), 0, values)
         if self.zero_dashes == "none" and cells.style.units:
@@ -138,18 +143,21 @@ class NumberColumn(Column):
 
     @property
     def fences(self) -> tuple[float, float]:
-        """The lowest and highest value that are no strays."""
+        """The outlier limits, which may be infinite. A value beyond them is treated as missing."""
         low = -np.inf if self.low_fence is None else self.low_fence
         high = np.inf if self.high_fence is None else self.high_fence
         return low, high
 
     @property
     def largest_fraction(self) -> float:
-        """Among percentages, the largest size of a number without % that is surely a fraction."""
+        """In a column of percentages, the largest magnitude at which a cell without % is read as a fraction.
+
+        A larger one, such as 5, could mean either 5% or 500%.
+        """
         return max(1.0, abs(self.high or 0))
 
     def are_strays(self, values: Array) -> Array:
-        """Return a mask of the values that count as gaps, since they are slips or codes."""
+        """Return a mask of the values beyond the outlier limits: likely typos, or codes such as 999."""
         low, high = self.fences
         return (values < low) | (values > high)
 

@@ -79,7 +79,7 @@ def is_increasing_list(table: Any, min_length: int) -> bool:
 
 
 def axis_code(column: Any, table: list[float], weight: float = 1.0) -> Code:
-    """Return the code that encodes a column along one axis of a curve or a pair.
+    """Return the rule that turns a column's value into features, for a curve or one side of a pair.
 
     For a number, ``table`` holds the knots, and ``weight`` multiplies their features. For a category, it
     holds the categories that get a feature each, and all others share one more.
@@ -117,7 +117,7 @@ class Curve(Term):
         return cls((column,), knot_sets, weights)
 
     def _line_code(self) -> Code:
-        """Return the code of the curve's linear part: the standardised value, clipped to the knots' range."""
+        """Return the encoding of the curve's linear part: the standardised and clipped value."""
         column = self.column
         lowest_knot = min(knots[0] for knots in self.knots)
         highest_knot = max(knots[-1] for knots in self.knots)

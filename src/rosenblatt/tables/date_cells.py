@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 def _period_or_serial(column: "DateColumn", text: str) -> float | None:
-    """Return the days since 1970 of a cell that spells no day, or None if it is no date at all."""
+    """Return the days since 1970 of a period, such as "2024-Q3", or of Excel's serial day number.
+
+    A period gives its first day. Any other text gives None.
+    """
     period = periods.read(text)
     if not period and column.period == "month":
         period = periods.read_numeric_month(text, column.point_one)
@@ -53,9 +56,10 @@ def _spelled(year: int, month: int, day: int = 1, hour: int = 0) -> str | None:
 
 
 def joined(column: "DateColumn", years: Cells, header: Header) -> Cells:
-    """Return the cells of a date in several columns as one column of ISO dates.
+    """Return one column of ISO dates, for a date whose year, month and so on stand in separate columns.
 
-    A cell of ``years`` that holds a whole date is kept, and needs no other column.
+    ``years`` holds the year's cells, and ``column`` names the other columns. A cell of ``years`` that holds a
+    whole date is kept as it is.
     """
     chunk = years.chunk
     year_numbers = _part_numbers("year", years)
@@ -67,6 +71,7 @@ def joined(column: "DateColumn", years: Cells, header: Header) -> Cells:
     numbers = [year_numbers]
     for (part, name), part_position in zip(column.part_columns.items(), part_positions):
         part_numbers = _part_numbers(part, Cells(chunk, part_position, name))
+        # A quarter becomes its first month.
         numbers.append(3 * part_numbers - 2 if part == "quarter" else part_numbers)
     combinations, index = np.unique(np.column_stack(numbers), axis=0, return_inverse=True)
     texts = [*(_spelled(*parts) for parts in combinations.tolist()), *as_text(years.values).to_pylist()]

@@ -41,10 +41,13 @@ def _are_regular(months: list[int]) -> bool:
 
 
 def point_one_of_months(name: str, cells: Collection[str]) -> int | None:
-    """Return None unless a column's numbers are months, like 2024.03 or 202403. Else return what 2024.1 is.
+    """Return None if a column's numbers are not months like 2024.03 or 202403, and else 2024.1's month.
 
-    That is 10, 1, or 0 if no cell shows it. ``cells`` are the column's different cells. Every number must
-    fit, and either the column is named like a date or its months run on evenly.
+    A spreadsheet shortens 2024.10 to 2024.1, so that may be January or October. The result is 1 or 10, as the
+    other cells imply, or 0 if they do not tell. A column that could be read either way is refused.
+
+    ``cells`` are the column's distinct cells. Every number must be a valid month, and either ``name``
+    suggests a date or the months are evenly spaced.
     """
     matches = []
     for text in filter(numbers.is_number, cells):
@@ -78,9 +81,9 @@ def are_serials(name: str, cells: Collection[str]) -> bool:
 
 
 def are_days_without_year(cells: list[str]) -> bool:
-    """Return whether cells like Mar-10, in the file's order, are days of one year and not months of many.
+    """Return whether cells like Mar-10 mean 10 March, with no year, and not March 2010.
 
-    They are if the number usually rises by one while the month stays.
+    They do if, in the file's order, the number usually rises by one while the month stays the same.
     """
     matches = [period.match for period in map(periods.read, dict.fromkeys(cells)) if period]
     if not all(match["number"].isalpha() and int(match["year"]) <= _LONGEST_MONTH for match in matches):
@@ -93,7 +96,10 @@ def are_days_without_year(cells: list[str]) -> bool:
 
 
 def part_named(name: str) -> tuple[str, str] | None:
-    """Return the part of a date that a column is named for, and the rest of its name, or None."""
+    """Return the part of a date that a column's name mentions, and the rest of the name, or None.
+
+    "YrSold" gives ("year", "sold"). Columns with the same rest may belong to one date.
+    """
     words = words_of(name)
     for part in ("day", "year", "month", "quarter", "hour"):  # "day of month" is a day
         rest, count = re.subn(_PART_WORDS[part], "", words, count=1)

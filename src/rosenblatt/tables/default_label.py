@@ -33,7 +33,11 @@ def _holds_remarks(chunk: Chunk, position: int) -> bool:
 
 
 def default_label(chunk: Chunk) -> int:
-    """Return the position of the label's column, given a table's first chunk. A column must precede it."""
+    """Return the position of the column to predict if the user names none, given a table's first chunk.
+
+    It is the last column that does not hold mere remarks. Remarks are skipped only while an input column
+    remains.
+    """
     position = len(chunk.table.names) - 1
     while position > 1 and _holds_remarks(chunk, position):
         position -= 1

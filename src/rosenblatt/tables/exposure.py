@@ -16,9 +16,10 @@ _DRAWN_MULTIPLES = np.geomspace(0.01, 100, 49)  # of the mean exposure, at which
 
 @dataclass(frozen=True, eq=False)
 class Exposure(Term):
-    """One feature, the logarithm of the column over its mean, whose weight is always 1.
+    """The offset of a model with a log link: log(value / mean) of a column, with its weight fixed at 1.
 
-    Under the log link, twice the exposure then predicts twice the amount. A gap counts as the mean.
+    Twice the exposure, such as years insured, then predicts twice the amount. A missing value counts as the
+    mean.
     """
 
     kind = "exposure"

@@ -35,7 +35,10 @@ _FEASTS = ("easter", "lunar_new_year", "chuseok")
 
 
 def _new_moons(count: Array) -> Array:
-    """Return the Korean day of new moons, by their ``count`` since the first of 2000 (after Meeus)."""
+    """Return the dates in Korea of new moons, as days since 1970. ``count`` numbers them from January 2000.
+
+    The formula is that of Meeus: the mean new moon, plus the largest periodic corrections.
+    """
     sun = np.radians(2.5534 + 29.1053567 * count)
     moon = np.radians(201.5643 + 385.81693528 * count)
     latitude = np.radians(160.7108 + 390.67050284 * count)
@@ -52,7 +55,11 @@ def _new_moons(count: Array) -> Array:
 
 
 def _lunar_months(term_of_2000: float, years: Array) -> Array:
-    """Return, for each year, the first day of the lunar month that holds a solar term."""
+    """Return, for each year, the first day of the lunar month that contains a given point of the solar year.
+
+    That point is a "solar term", such as an equinox. ``term_of_2000`` is its date in 2000. Both it and the
+    result are in days since 1970.
+    """
     terms = np.floor(term_of_2000 + 365.2422 * (years - 2000) + _KOREAN_CLOCK)
     nearest = np.rint((terms - _NEW_MOON) / _LUNAR_MONTH)
     starts = _new_moons(nearest)
@@ -60,58 +67,70 @@ def _lunar_months(term_of_2000: float, years: Array) -> Array:
 
 
 def feast_days(feast: str, years: Array) -> Array:
-    """Return the day of "easter", "lunar_new_year" or "chuseok" in each of the ``years``."""
+    """Return the date, as days since 1970, of "easter", "lunar_new_year" or "chuseok" in each year."""
     if feast == "easter":
         dates = [easter(year) for year in np.clip(years, 1, 9999).tolist()]
         return np.array(dates, "datetime64[D]").astype(np.int64)
     if feast == "lunar_new_year":
         return _lunar_months(_RAIN_WATER, years).astype(np.int64)
-    return _lunar_months(_AUTUMN_EQUINOX, years).astype(np.int64) + 14
+    return _lunar_months(_AUTUMN_EQUINOX, years).astype(np.int64) + 14  # the 15th of the 8th lunar month
 
 
 # Each function below is a family of rules. It gives each day the number of the one rule that picks it.
 
 
 def _by_day_of_month(days: Array) -> Array:
+    """Return each day's position within its month, from 0, given days since 1970."""
     return days - calendar.first_days(calendar.months_of(days))
 
 
 def _by_end_of_month(days: Array) -> Array:
+    """Return 0 for each day that is the last of its month, and ``_NO_RULE`` for the others."""
     return np.where(_by_day_of_month(days + 1) == 0, 0, _NO_RULE)
 
 
 def _by_date(days: Array) -> Array:
+    """Return a number for each day's month and day of the month, which is the same in every year."""
     return calendar.months_of(days) % 12 * 31 + _by_day_of_month(days)
 
 
 def _by_working_date(days: Array) -> Array:
+    """Return a number for each day's month and day of the month, or ``_NO_RULE`` on a weekend."""
     return np.where(calendar.weekdays_of(days) < _SATURDAY, _by_date(days), _NO_RULE)
 
 
 def _by_date_made_up(days: Array) -> Array:
-    """Pick the Monday after a date that falls on a Sunday."""
+    """Return for each Monday the number of the date before it, and ``_NO_RULE`` for other days.
+
+    This finds substitute holidays, which are given when the real one falls on a Sunday.
+    """
     return np.where(calendar.weekdays_of(days - 1) == _SUNDAY, _by_date(days - 1), _NO_RULE)
 
 
 def _weekday_rules(days: Array, weeks: Array | int) -> Array:
+    """Return a number for each day's combination of month, weekday and week of the month, from 0 to 4."""
     return (calendar.months_of(days) % 12 * 5 + weeks) * 7 + calendar.weekdays_of(days)
 
 
 def _by_weekday(days: Array) -> Array:
+    """Return the number of each day's rule, such as "the 4th Thursday of November", or ``_NO_RULE``."""
     weeks = _by_day_of_month(days) // 7
     return np.where(weeks < _LAST_WEEK, _weekday_rules(days, weeks), _NO_RULE)
 
 
 def _by_last_weekday(days: Array) -> Array:
+    """Return the number of each day's rule, such as "the last Monday of May", or ``_NO_RULE``."""
     is_last = calendar.months_of(days + 7) > calendar.months_of(days)
     return np.where(is_last, _weekday_rules(days, _LAST_WEEK), _NO_RULE)
 
 
 def _by_day_after_weekday(days: Array) -> Array:
+    """Return the number of each day's rule, such as "the day after the 4th Thursday of November"."""
     return _by_weekday(days - 1)
 
 
 def _by_feast(days: Array) -> Array:
+    """Return a number for each day's nearby moving feast and its distance from it, or ``_NO_RULE``."""
     years, year_of_day = np.unique(1970 + calendar.months_of(days) // 12, return_inverse=True)
     rules = np.full(len(days), _NO_RULE)
     for number, feast in enumerate(_FEASTS):
@@ -137,7 +156,10 @@ _FAMILIES: dict[str, Callable[[Array], Array]] = {
 
 @dataclass(frozen=True)
 class Holiday:
-    """A rule that picks recurring days, with the days that it picks and no stronger holiday has taken."""
+    """A recurring special day, such as the 4th Thursday of November: its calendar rule, and its dates.
+
+    A date that several holidays share is listed only under the one with the strongest effect.
+    """
 
     STORED: ClassVar[dict] = {"family": str, "rule": int, "days": list}
     family: str
@@ -179,7 +201,10 @@ def _less_neighbours(values: Array, reach: int) -> Array:
 
 
 def _standing_out(days: Array, errors: Array) -> Array:
-    """Return how far each day's error is from those of its neighbours, in units of the usual distance."""
+    """Return how unusual a model's error is on each of the ``days``, roughly as a z-score.
+
+    The median of the nearby days is subtracted, and then that of the same weekday in nearby weeks.
+    """
     distances = _less_neighbours(errors, _NEIGHBOURS)
     weekdays = calendar.weekdays_of(days)
     for weekday in np.unique(weekdays):  # if all Sundays of a winter are high, none of them is a holiday
@@ -189,9 +214,10 @@ def _standing_out(days: Array, errors: Array) -> Array:
 
 
 def _gains(rules: Array, distances: Array) -> Array:
-    """Return how much of the squared ``distances`` each rule of a family explains, or 0 if chance might.
+    """Return, for each calendar rule, how much a constant on its days would lower the squared error.
 
-    ``rules`` has the rule that picks each day.
+    ``rules`` has the number of the rule that picks each day, and ``distances`` each day's error as a z-score.
+    A rule gets 0 unless it has several days, and their mean is ``_CLEAR`` standard errors from 0.
     """
     is_picked = rules != _NO_RULE
     rules = rules[is_picked]
@@ -206,10 +232,15 @@ def _gains(rules: Array, distances: Array) -> Array:
 
 
 def find_holidays(dates: Array, errors: Array) -> list[Holiday]:
-    """Return the holidays that a model's ``errors`` on rows with these ``dates`` show, strongest first."""
+    """Return the holidays that a model's ``errors`` on rows with these ``dates`` show, strongest first.
+
+    The search is greedy. Each round takes the calendar rule whose days have the most unusual errors, and
+    removes those days from all other rules.
+    """
     days, day_of_row = np.unique(calendar.whole_days(dates), return_inverse=True)
     if len(days) <= 2 * _NEIGHBOURS:
         return []
+    # A day's sum is divided by the root of its row count, so that all days have the same noise.
     distances = _standing_out(days, np.bincount(day_of_row, errors) / np.sqrt(np.bincount(day_of_row)))
     listed = np.arange(days[0], days[-1] + round(_YEARS_AHEAD * YEAR))
     rules_by_family = {family: rules_of(listed) for family, rules_of in _FAMILIES.items()}

@@ -135,9 +135,10 @@ class Inference:
         self._surveys = surveys
 
     def compare_with_labels(self, chunks: Iterable[tuple[Chunk, np.ndarray]]) -> None:
-        """Find which columns of names or long numbers tell the label, and so must be kept.
+        """Find the columns that look like people's names or account numbers, but on which the label depends.
 
-        Each chunk comes with its rows' class numbers.
+        Those are kept as inputs, and the other such columns are left out. Each chunk comes with its rows'
+        class numbers.
         """
         names = [survey.name for survey in self._surveys if survey.is_personal]
         if not names:

@@ -17,7 +17,11 @@ _NO = ("0", "-1", "false", "f", "no", "n", "아니오", "아니요", "거짓")
 
 
 def with_lists_apart(chunk: Chunk, position: int) -> Chunk:
-    """Return a cleaned chunk whose label column shows each item of a list, which a reader may have joined."""
+    """Return the cleaned chunk with the column at ``position`` in a form that keeps a list's items apart.
+
+    A reader may join the items of a list cell into one text, which suits an input but not a row's several
+    labels. A column that held no lists is left as it is.
+    """
     if position not in chunk.lists:
         return chunk
     written = list(chunk.written or chunk.columns)
@@ -42,8 +46,9 @@ def _indicator(cells: Cells) -> np.ndarray:
 def label_cells(chunk: Chunk, positions: list[int]) -> Cells:
     """Return the labels of a cleaned chunk, from the columns at ``positions``.
 
-    Several columns are indicators, and a row's cell then lists the names of those in which it has a 1. An
-    empty indicator counts as 0. But where other rows spell their zeros out, a row of gaps has no answer.
+    Several columns each mark one label with 0 or 1. A row's cell is then a JSON list of the names of its
+    columns with a 1. An empty cell counts as 0. But if the chunk has explicit zeros, a row with only empty
+    cells is unlabelled.
     """
     if len(positions) == 1:
         return Cells(chunk, positions[0])

@@ -37,7 +37,10 @@ class Observer(Protocol):
     """Collects one column's statistics from chunks of training rows, and then returns the updated column."""
 
     def see(self, cells: Cells, classes: Array) -> None:
-        """Add one chunk's cells to the statistics. ``classes`` holds each row's class, or FAR_AMOUNT."""
+        """Add one chunk's cells to the statistics.
+
+        ``classes`` holds each row's class number, or ``FAR_AMOUNT`` if its numeric label is an outlier.
+        """
 
     def result(self, notes: Notes) -> Learned:
         """Return the column updated with all the rows seen, and add any remarks on them to ``notes``."""
@@ -62,6 +65,7 @@ class NumberObserver:
             self.has_gaps = True
         if not self.column.spread:
             self.column = self.column.styled_like(cells)
+        # An extreme value in a row whose label is extreme too is likely to be real.
         self._ends.borne_out.update(values[cells.index[classes == FAR_AMOUNT]].tolist())
         is_number &= ~self.column.are_strays(values)
         values = values[is_number]
@@ -75,7 +79,12 @@ class NumberObserver:
         self._ends.add(values, row_counts)
 
     def _without_later_strays(self) -> Kept | None:
-        """Return what remains of a further batch without a few values far beyond the model's, if any are."""
+        """Return the range and outlier limits for a model that is trained further, or None if nothing is out.
+
+        An outlier lies ``_STRAY_SPREADS`` standard deviations beyond the range that the model knows. Such
+        values are accepted as real, and the result is None, if they are many or if a label is extreme with
+        them.
+        """
         column = self.column
         ends = self._ends
         margin = _STRAY_SPREADS * column.spread
@@ -98,7 +107,7 @@ class NumberObserver:
         )
 
     def _kept(self) -> Kept:
-        """Return the statistics of the numbers seen, without any strays."""
+        """Return the mean, variance and range of the numbers seen, without typos and codes such as 999."""
         column = self.column
         kept = None
         if not column.keeps_strays and not column.constant:

@@ -109,8 +109,12 @@ def affordable_columns(rows: int, classes: int) -> int:
 def gains(bins: Array, columns: Array, residuals: Array, hessians: Array) -> dict[tuple[int, int], float]:
     """Return, for each pair of ``columns``, an estimate of how much its interaction would lower the loss.
 
-    ``bins`` has the shape (axes, rows), and holds the results of ``Axis.cells``. ``columns`` holds the
-    positions of the axes to try. ``residuals`` and ``hessians`` are a model's, of shape (rows, classes).
+    This is the FAST heuristic (Lou et al., 2013). A pair's bins form a grid, and a Newton step in one cell
+    would gain about (sum of residuals)² / (sum of Hessians). The sum of the squared residuals is subtracted
+    from that numerator, since pure noise would give as much.
+
+    ``bins[c, r]`` is the number, from 0, of the bin in which row r's value of column c falls. ``columns``
+    lists the values of c to try. ``residuals`` and ``hessians`` are the current model's, as (rows, classes).
     """
     upper_triangle = np.array(np.triu_indices(len(columns), 1)).T
     pairs = np.ascontiguousarray(np.sort(columns)[upper_triangle])

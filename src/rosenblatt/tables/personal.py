@@ -1,4 +1,4 @@
-"""Recognising people's names and account numbers, which say whose row it is and nothing about it.
+"""Recognising columns of people's names and account numbers, which identify a row but predict nothing.
 
 Their shape alone is weak evidence, so a column is kept if the label depends on it.
 """
@@ -42,7 +42,10 @@ _SIGNIFICANCE = 0.001
 
 
 def are_account_numbers(heading: str, cells: list[str]) -> bool:
-    """Return whether a column's first ``cells`` are long whole numbers of one length that all differ."""
+    """Return whether a column's first ``cells`` look like account numbers: long, whole and distinct.
+
+    Unless the ``heading`` says so, they must also have one length, and not look like amounts of money.
+    """
     if len(cells) < _MIN_ROWS or not all(map(str.isdecimal, cells)):
         return False
     lengths = set(map(len, cells))
@@ -89,7 +92,11 @@ def _are_related(groups: list, classes: np.ndarray) -> bool:
 
 
 def tell_the_label(cells: list[str], classes: np.ndarray) -> bool:
-    """Return whether the rows' classes depend on these numbers' size, or on these names' outer words."""
+    """Return whether the rows' ``classes`` depend on ``cells`` that look like account numbers or names.
+
+    It is a chi-squared test. Numbers are grouped into quantile bins, and names by their first or their last
+    word, which may be a title such as "Mrs".
+    """
     if all(map(str.isdecimal, cells)):
         ranks = np.argsort(np.argsort(np.array(cells, float)))
         return _are_related((ranks * _BINS // len(cells)).tolist(), classes)

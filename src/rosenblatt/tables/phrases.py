@@ -37,8 +37,8 @@ _SPLIT_NEGATION = re.compile(
 def _word_strengths(column: TextColumn, words: list[str], grams: Array, pulls: Array) -> Array:
     """Return how much each of a cell's ``words`` adds to a score.
 
-    ``grams`` holds the cell's sorted n-gram numbers, and ``pulls`` what each adds. An n-gram's pull is split
-    evenly among the words that contain it. One that spans two neighbouring words is split between those.
+    ``grams`` holds the cell's sorted n-gram numbers, and ``pulls`` what each adds to the score. That is split
+    evenly among the words that contain the n-gram, or between the two neighbouring words that it spans.
     """
     pieces = [*words, *map(" ".join, pairwise(words))]
     bags = column.grams_of(pieces)
@@ -57,9 +57,10 @@ def _word_strengths(column: TextColumn, words: list[str], grams: Array, pulls: A
 
 
 def _is_known(column: TextColumn, word: str) -> bool:
-    """Return whether a column knows a word or another form of it, and not only some of its letters.
+    """Return whether a text column's vocabulary has a word, or the word without a short ending.
 
-    Korean adds long endings to short stems, so there two syllables in a row are enough.
+    Sharing a few letters with known words is not enough. But Korean adds long endings to short stems, so
+    there two known syllables in a row are.
     """
     stems = [word[:-cut] for cut in range(1, _LONGEST_ENDING + 1) if len(word) - cut >= _SHORTEST_STEM]
     occurrences = Occurrences.within(normalised([word, *stems]))
@@ -78,7 +79,7 @@ def _words_in(cell: str) -> list[str]:
 
 
 def unknown_words(column: TextColumn, cell: str) -> list[str]:
-    """Return the different words of a text cell that the column knows in no form."""
+    """Return the distinct words of a text cell that are not in the column's vocabulary, even as a stem."""
     return [word for word in dict.fromkeys(_words_in(cell)) if not _is_known(column, word)]
 
 

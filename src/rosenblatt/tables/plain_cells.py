@@ -101,7 +101,7 @@ def _number_reader(column: NumberColumn, gaps: set[str]) -> CellReader:
 
 
 class _CategoryNumbers(dict):
-    """Gives the number of a cell's category, or None if the cell needs the general path.
+    """A cache from a cell to its category's number, which gives None if the cell needs the full parser.
 
     It keeps only exact training spellings, so that it cannot grow without bound. Those are then found
     without running any Python code.
@@ -144,9 +144,10 @@ class PlainCells:
         self._plans: dict[tuple, RowPlan | None] = {}  # by the keys of a dict
 
     def _plan(self, keys: tuple) -> RowPlan | None:
-        """Return the plan for dicts with ``keys``, or None if they need the general path.
+        """Return a function that picks the model's cells, in order, from a dict with these ``keys``.
 
-        They need it unless every column is matched by name, and matching gives no note.
+        Return None if such dicts need the slower ``Schema.read``. They do unless every column is matched by
+        name, with nothing to tell the user.
         """
         if self._options.gap_numbers or not self._schema.header.named:
             return None

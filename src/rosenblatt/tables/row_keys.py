@@ -1,4 +1,4 @@
-"""A 64-bit key for each parsed row, by which equal rows are found."""
+"""A 64-bit hash, or "key", of each parsed row, by which duplicate rows are found."""
 
 from collections.abc import Collection
 
@@ -25,7 +25,7 @@ def _number_keys(values: Array) -> Array:
 
 
 def text_keys(bags: Bags) -> Array:
-    """Return a key for each row's set of n-grams."""
+    """Return a hash of each row's set of n-grams: the sum of their hashes, which ignores their order."""
     running_sums = np.zeros(len(bags.grams) + 1, np.uint64)
     np.cumsum(scrambled(bags.grams.astype(np.uint64)), out=running_sums[1:])
     return np.diff(running_sums[bags.starts])[bags.text_of]
@@ -39,7 +39,7 @@ def _column_keys(typed: Typed, column: int) -> Array:
 
 
 def row_keys(typed: Typed, ignored: Collection[int] = ()) -> Array:
-    """Return a key for each row. Rows that are equal in all but the ``ignored`` columns get equal keys."""
+    """Return a 64-bit hash of each parsed row, leaving out the columns at the ``ignored`` positions."""
     keys = np.zeros(typed.values.shape[1], np.uint64)
     for column in range(len(typed.values) + len(typed.texts)):
         if column not in ignored:
@@ -48,7 +48,7 @@ def row_keys(typed: Typed, ignored: Collection[int] = ()) -> Array:
 
 
 def with_targets(keys: Array, targets: Array) -> Array:
-    """Return the rows' keys mixed with their targets, of which a row may have several."""
+    """Return hashes that cover both a row's inputs, hashed as ``keys``, and its one or more ``targets``."""
     for column in targets.reshape(len(keys), -1).T:
         keys = scrambled(keys ^ _number_keys(column.astype(float)))
     return keys

@@ -63,8 +63,9 @@ class Typed(NamedTuple):
 class Schema(stored.Lazy):
     """A model's description of its input table: the columns that parse cells, and the terms that encode them.
 
-    Each column has one term of its own, in the same order, and may also be in pair terms. Text columns and
-    their terms come last.
+    A term is one summand of the model's score, such as a line, a curve or an interaction, and owns a run of
+    features. Each column has one term of its own, in the same order, and may also be in pair terms. Text
+    columns and their terms come last.
     """
 
     header: Header
@@ -147,7 +148,7 @@ class Schema(stored.Lazy):
 
     @cached_property
     def timeline(self) -> Timeline | None:
-        """The term of the table's time, if it has one."""
+        """The term that holds the trend, seasons and holidays of the time column, if there is one."""
         return next((term for term in self.terms if isinstance(term, Timeline)), None)
 
     @property
@@ -165,7 +166,10 @@ class Schema(stored.Lazy):
         return is_trend
 
     def on_trend_knots(self, values: Array) -> Array:
-        """Return weights that score a row by its time alone, given ``values`` at the trend's knots."""
+        """Return a weight vector that is 0 except on the trend's features, where it holds ``values``.
+
+        Its product with a row's features interpolates ``values``, one for each knot, at that row's time.
+        """
         assert self.timeline
         start = self.starts[self.terms.index(self.timeline)]
         weights = np.zeros(self.width)

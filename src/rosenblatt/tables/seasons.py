@@ -1,4 +1,4 @@
-"""The cycles that a date can follow: which suit a table, their features, and the shapes expected of them."""
+"""The seasonal cycles of a date column: which suit a table, their features, and the priors on those."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from rosenblatt.tables.encoding import MINUTES_A_DAY, Code, Kind
 
 
 class Season(NamedTuple):
-    """One cycle. It has a feature for each month or weekday, or else for each of its evenly spaced knots."""
+    """A seasonal cycle, such as the week's, with a feature for each month, weekday or evenly spaced knot."""
 
     kind: Kind
     period: float  # in days
@@ -29,9 +29,10 @@ class Season(NamedTuple):
         return Code(Kind.CYCLE, column, self.size, scale=self.period, table=tuple(knots.tolist()))
 
     def shapes(self, smoothness: float = 1.0) -> Array:
-        """Return the season's basis as (features, functions), each function at its expected size.
+        """Return the season's basis as (features, functions), each scaled by its prior standard deviation.
 
-        A cycle's functions are waves, so its two ends meet. ``smoothness`` multiplies their decay.
+        A cycle with knots uses sines and cosines, so that its two ends meet. A higher ``smoothness`` shrinks
+        the fast waves more. Months and weekdays get one indicator each.
         """
         if self.kind != Kind.CYCLE:
             return self.expected * np.eye(self.size)
@@ -54,7 +55,11 @@ _BUSY_HOURS = 0.02  # an hour with this share of the rows is in use
 
 
 def seasons_for(dates: Array, cadence: Cadence) -> list[str]:
-    """Return the names of the seasons that suit the step of a table's distinct ``dates``."""
+    """Return the names of the seasonal cycles that a table's distinct ``dates`` are fine enough to show.
+
+    Monthly dates get only "month". Finer ones get "year", "weekday" if the weekday varies, and "day" and
+    "week" if the hour does.
+    """
     if cadence.months:
         return ["month"] if cadence.months < 12 else []
     names = ["year"]

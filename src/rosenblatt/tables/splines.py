@@ -40,7 +40,10 @@ def _waves(knots: int, count: int) -> Array:
 
 @lru_cache(256)
 def expected_sizes(knots: int, bend: float, roughness: float) -> Array:
-    """Return the expected size of each basis function that a spline uses: its line, and then its waves."""
+    """Return the prior standard deviation of each basis function of a spline: its line, then its cosines.
+
+    ``knots`` is the number of knots. ``bend`` scales smooth curvature, and ``roughness`` sudden steps.
+    """
     wave_count = knots - 1 if roughness else min(knots - 1, _SMOOTH_WAVES)
     frequencies = np.arange(1, wave_count + 1)
     # Sizes that fall as 1/k² penalise a change of slope, and those that fall as 1/k the slope itself.
@@ -104,7 +107,7 @@ class Spline(Term):
         return np.column_stack([line, _waves(len(self.knots), count - 1)])
 
     def shapes(self) -> Array:
-        """Return the basis functions that the spline uses, each scaled to its expected size.
+        """Return the spline's basis as (knots, functions), each scaled by its prior standard deviation.
 
         A plain L2 penalty on their coefficients then keeps the spline smooth.
         """

@@ -1,7 +1,7 @@
-"""Finding the numbers that would spoil a column: a slip of the keys, or a code such as 999 for "unknown".
+"""Finding "strays": outliers that are typos ("slips"), or codes such as 999 for "unknown".
 
-Either lies beyond a gap that is several times as wide as all the column's other values. A long tail has no
-such gap, and the longer a column's tail, the wider the gap must be.
+A stray is separated from the column's other values by an empty interval several times as wide as their whole
+range. Skewed data has no such interval, and the more skewed a column is, the wider the interval must be.
 """
 
 import re
@@ -57,7 +57,7 @@ class Moments:
 
 
 class Kept(NamedTuple):
-    """What remains of a column without its strays."""
+    """A column's statistics without its outliers, and the limits beyond which a value is one."""
 
     moments: Moments
     low: float
@@ -68,7 +68,7 @@ class Kept(NamedTuple):
 
 
 def far_amounts(amounts: Array) -> Array:
-    """Return a mask of the amounts that lie far from most others."""
+    """Return a mask of the amounts that lie far outside the range from the 10th to the 90th percentile."""
     low, high = np.quantile(amounts, [0.1, 0.9])
     margin = _FAR_DECILES * (high - low)
     return (amounts < low - margin) | (amounts > high + margin)
@@ -76,7 +76,11 @@ def far_amounts(amounts: Array) -> Array:
 
 @dataclass
 class Ends:
-    """A column's numbers so far: the few lowest and highest one by one, and the moments of all between."""
+    """A running summary of a column's numbers, from which outliers can be found in bounded memory.
+
+    It keeps the few lowest and highest distinct values with their row counts, and only the mean and variance
+    of all the values between.
+    """
 
     are_dates: bool = False
     values: Array = field(default_factory=lambda: np.zeros(0))  # in rising order
@@ -99,12 +103,17 @@ class Ends:
         self.rows = np.bincount(ends.searchsorted(values), row_counts).astype(np.int64)
 
     def _is_known_code(self, value: float) -> bool:
+        """Return whether a value is a usual code for "unknown", such as 999 or the date 9999-12-31."""
         if self.are_dates:
             return np.floor(value) in _CODE_DAYS
         return bool(_NINES.fullmatch(f"{value:.15g}"))
 
     def _runs_between_gaps(self) -> Iterator[tuple[int, int]]:
-        """Yield the first and last position of each run of values that wide gaps set off, shortest first."""
+        """Yield each candidate for the column's normal range, as its first and last position in ``values``.
+
+        A candidate is separated from any value outside it by more than ``_MIN_GAP`` times its own width, and
+        contains all the values that ``inner`` sums up. Those with the fewest values come first.
+        """
         gaps = np.diff(self.values)
         widths = self.values - self.values[:, None]  # by first and last
         gap_below = np.concatenate([[np.inf], gaps])[:, None]
@@ -117,7 +126,11 @@ class Ends:
                 yield first, last
 
     def _kept(self, first: int, last: int) -> Kept | None:
-        """Return the run of values from ``first`` to ``last``, if all beyond it are codes or slips."""
+        """Return the statistics of the range ``values[first]`` to ``values[last]``, if the rest are outliers.
+
+        Each value outside must be a code for "unknown" or a typo, and typos must be rare. Otherwise return
+        None.
+        """
         moments = replace(self.inner)
         moments.add(self.values[first : last + 1], self.rows[first : last + 1])
         low = float(self.values[first])
@@ -134,9 +147,11 @@ class Ends:
             gap = max(low - value, value - high) / width
             if self._is_known_code(value):
                 has_codes = True
+            # The value may be real: too few others show what is usual, it is near, or its label is extreme
+            # too.
             elif not has_many_values or gap <= slip_gap or value in self.borne_out:
                 return None
-            elif gap > _CODE_GAP and self.rows[n] > 1:
+            elif gap > _CODE_GAP and self.rows[n] > 1:  # a typo would not repeat
                 has_codes = True
             else:
                 slip_rows += self.rows[n]
@@ -148,7 +163,7 @@ class Ends:
         return Kept(moments, low, high, low_fence, high_fence, has_codes)
 
     def without_strays(self) -> Kept | None:
-        """Return what remains of the column without its slips and codes, or None if it has none."""
+        """Return the column's statistics without typos and codes such as 999, or None if it has none."""
         if self.inner.count + self.rows.sum() < _MIN_ROWS:
             return None
         runs = (self._kept(first, last) for first, last in self._runs_between_gaps())

@@ -79,7 +79,11 @@ class Style:
             raise Refusal("two_units", place=self.place, one=signs[units[0]], other=signs[units[1]])
 
     def _marks_in_table(self) -> set[str]:
-        """Return the decimal marks that the table's numeric columns prove, other than their trained marks."""
+        """Return the decimal marks that the cells of the table's numeric columns prove.
+
+        A column does not count if its mark is the one that it had in training, or if the file stored it as
+        numbers.
+        """
         marks = set()
         for style in self.table.styles.values():
             if not style.is_numeric or style.name in self.table.typed_numbers:

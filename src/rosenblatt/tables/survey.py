@@ -178,7 +178,11 @@ class Survey:
         return all(map(pattern.fullmatch, self._sample_counts))
 
     def _outweighs_strays(self, parsed: int) -> bool:
-        """Return whether ``parsed`` cells of one type are enough, beside the strays, to type the column."""
+        """Return whether a column can take the type as which ``parsed`` of its cells were read.
+
+        It can if the cells that failed to parse, the "strays", are few, or are only a word or two for
+        "unknown".
+        """
         has_few_strays = self.strays <= max(1, self.filled * _MAX_STRAY_SHARE)
         if parsed and has_few_strays and parsed >= 2 * self.strays:
             return True
@@ -223,7 +227,11 @@ class Survey:
         return not self.is_padded_code and not self.choice_lists
 
     def _is_in_accounting_form(self) -> bool:
-        """Return whether a bare dash is 0: negative amounts stand in brackets, and no cell spells a zero."""
+        """Return whether the column is written as accountants do, so that a lone dash means 0.
+
+        It is if it has placeholders such as dashes, negative amounts in brackets, and no cell that spells a
+        zero.
+        """
         has_placeholders = self.numbers + self.strays < self.filled
         if not has_placeholders:
             return False
@@ -232,14 +240,20 @@ class Survey:
         return has_brackets and 0 not in values.values()
 
     def _holds_dates(self) -> bool:
-        """Return whether the cells spell days or periods. Some may have lost their format in Excel."""
+        """Return whether enough cells are dates or periods, such as "2024-Q3", to make this a date column.
+
+        Excel's serial day numbers count too, unless they outnumber the written dates.
+        """
         if self.dates < self.serials:
             return False
         count = self.dates + self.serials
         return self._outweighs_strays(count) and count >= _MIN_DATES_PER_NUMBER * self.numbers
 
     def _spelled_date_column(self) -> DateColumn | None:
-        """Return the column for cells that spell dates, with their period or zone, if they have years."""
+        """Return an untrained column for cells written as dates or periods, with their time zone.
+
+        Return None for cells like Mar-10 that turn out to be days without a year.
+        """
         texts = list(self._sample_counts)
         found = [period for period in map(periods.read, texts) if period]
         if len(found) > len(texts) / 2:

@@ -1,7 +1,11 @@
-"""The terms of a table's time: a trend that goes on past the data, seasons, holidays, and each series' own.
+"""The parts of a model that depend on time: a trend, seasons, holidays, and each series' departures.
 
-A trend has a feature for each knot, like a spline, and some knots lie in the future. No row reaches those, so
-their weights follow from the shapes alone. That is how the slope goes on, damped, in any copy of the weights.
+A trend has a feature for each knot, like a spline, and some knots lie in the future. No training row reaches
+those, so their weights follow from the basis functions alone. The weights by themselves thus carry on the
+slope, damped, and an export needs no special code.
+
+A "span" is the time from the first training row to the last. An "expected size" is a prior standard
+deviation.
 """
 
 from dataclasses import dataclass, field, replace
@@ -35,7 +39,7 @@ _SERIES_SEASON = 0.1  # the expected size of a series' own season, as a share of
 
 @dataclass(frozen=True, eq=False)
 class Trend(Lazy):
-    """How a score may move with time: along a line, with bends and with shifts of its level."""
+    """A piecewise linear trend over time: its knots, and the priors on changes of its slope and its level."""
 
     STORED: ClassVar[dict] = {
         **dict.fromkeys(("start", "end", "rows", "bend", "walk", "damping"), float),
@@ -43,8 +47,8 @@ class Trend(Lazy):
     }
     start: float  # the earliest time in training
     end: float  # the latest
-    rows: float  # between the two
-    intervals: int  # between the knots, from the start to the end
+    rows: float  # the number of training rows from the start to the end
+    intervals: int  # the number of steps between knots, from the start to the end
     bend: float = 0.5  # the expected change of the slope
     walk: float = 2.0  # the expected shift of the level, which unlike a slope does not go on
     damping: float = 0.6  # the slope goes on for this many spans in all, ever more slowly
@@ -59,16 +63,20 @@ class Trend(Lazy):
         return np.r_[np.linspace(self.start, self.end, self.intervals + 1), self.end + self.span * _FUTURE]
 
     def damped(self, times: Array) -> Array:
-        """Return for each time the one at which an undamped trend has come as far."""
+        """Return the ``times`` with those after training pulled back, so that a line through them levels off.
+
+        Times up to ``end`` are unchanged. Later ones approach ``end + damping * span`` exponentially.
+        """
         ahead = np.maximum(times - self.end, 0)
         reach = self.damping * self.span
         travelled = -reach * np.expm1(-ahead / reach) if reach else 0.0
         return times - ahead + travelled
 
     def shapes(self, shortest_piece: float) -> Array:
-        """Return the trend's basis at its knots, as (knots, functions), each function at its expected size.
+        """Return the trend's basis as (knots, functions), each scaled by its prior standard deviation.
 
-        Bends are at least ``shortest_piece`` apart, and as far from the end.
+        The functions are a line, hinges that change the slope, and steps that shift the level. The hinges are
+        about ``shortest_piece`` or more apart, and as far from the end.
         """
         part = self.span / _PARTS
         times = self.damped(self.knots)[:, None]
@@ -90,12 +98,12 @@ class Trend(Lazy):
 
 @dataclass(frozen=True, eq=False)
 class TimeTerm(Term):
-    """What the two terms of a table's time share. The time is the last of their columns."""
+    """The base of ``Timeline`` and ``SeriesTimeline``: a trend and seasons over the last of ``columns``."""
 
     STORED = {"trend": Trend | None, "seasons": list, "strength": float}
     trend: Trend
     seasons: list[str]  # keys of ``SEASONS``
-    # Multiplies all expected sizes. It is the root of the neuron's penalty, which so drops out.
+    # Multiplies all prior standard deviations. It is the square root of the L2 penalty, and so cancels it.
     # At 0 the seasons and holidays are plain features, as a network wants them.
     strength: float
 
@@ -119,7 +127,10 @@ class TimeTerm(Term):
         return int(np.prod([code.size for code in self.blocks()[0]]))
 
     def until(self, end: float, share: float) -> Self:
-        """Return the term as it would have been at the time ``end``, with that ``share`` of its rows."""
+        """Return a copy for a backtest that trains up to the time ``end``, on that ``share`` of the rows.
+
+        Seasons that need a longer history are dropped.
+        """
         trend = replace(self.trend, end=end, rows=share * self.trend.rows)
         seasons = [name for name in self.seasons if SEASONS[name].least_span <= trend.span]
         return replace(self, trend=trend, seasons=seasons)
@@ -134,7 +145,10 @@ class TimeTerm(Term):
 
 @dataclass(frozen=True, eq=False)
 class Timeline(TimeTerm):
-    """The term of a table's time: its trend, seasons and holidays. A gap counts as the mean, in no season."""
+    """The part of a model's score that depends on the time column alone: trend, seasons and holidays.
+
+    A missing time counts as the mean time, in no season.
+    """
 
     kind = "timeline"
     STORED = TimeTerm.STORED | {
@@ -146,9 +160,8 @@ class Timeline(TimeTerm):
     holidays: list[Holiday] = field(default_factory=list)
     half_life: float = 0.0  # in spans: a row that is this much older counts half. At 0 all count alike
     smoothness: float = 1.0  # of the seasons that are made of waves
-    has_slips: bool = (
-        False  # some training rows lie far past the end, as in a year 9999, and count for nothing
-    )
+    # Some training rows have mistyped times far past the end, such as the year 9999, and get no weight.
+    has_slips: bool = False
 
     @cached_property
     def _holiday_code(self) -> Code:
@@ -221,7 +234,10 @@ class SeriesTimeline(TimeTerm):
 
     @classmethod
     def beside(cls, timeline: Timeline, column: CategoryColumn | NumberColumn, values: list[float]) -> Self:
-        """Return the term for a column, with a coarser form of the trend and the seasons of ``timeline``."""
+        """Return the term that lets each of a column's ``values``, such as shops, depart from ``timeline``.
+
+        Each series has only a share of the rows, so it gets fewer knots and coarser seasons.
+        """
         common = timeline.trend
         trend = replace(
             common, rows=common.rows / len(values), intervals=min(common.intervals, _SERIES_INTERVALS)

@@ -25,9 +25,10 @@ _FAMILIES = (
 
 
 def _is_other(unit: str, trained: str | None) -> bool:
-    """Return whether a cell's unit surely differs from training's, which is "" for none, or None if unknown.
+    """Return whether a cell's ``unit`` surely differs from the ``trained`` one.
 
-    If training showed no unit, only a multiple, such as thousands of won, surely does.
+    ``trained`` is "" if training showed no unit, and then only a multiple, such as thousands of won, differs.
+    It is None if training's unit is unknown, and then nothing does.
     """
     if trained is None or unit == trained:
         return False
@@ -35,7 +36,10 @@ def _is_other(unit: str, trained: str | None) -> bool:
 
 
 def converted(column: "NumberColumn", cells: Cells, values: np.ndarray) -> np.ndarray:
-    """Return the numbers parsed from ``cells.values`` in the column's unit. Refuse one of another kind."""
+    """Return the parsed ``values`` of the cells converted to training's unit, such as grams to kilograms.
+
+    A unit that cannot be converted is refused.
+    """
     style = cells.style
     others = [unit for unit in style.units if _is_other(unit, column.unit)]
     if not others:

@@ -40,7 +40,7 @@ def _is_plausible_length(length: object) -> bool:
 
 
 def length(files: EncoderFiles) -> int:
-    """Return how many word pieces an encoder reads at once, from the first of its files that says."""
+    """Return the most tokens that an encoder reads at once, from the first of its files that states it."""
     truncation = files.read_json(files.tokenizer.name).get("truncation")
     if not isinstance(truncation, dict):
         truncation = {}
@@ -85,7 +85,7 @@ def pooling(files: EncoderFiles) -> str | None:
 
 
 def pools_prompt(files: EncoderFiles) -> bool:
-    """Return True if the pieces of the prompt count in a text's vector, as they usually do."""
+    """Return True if the prompt's tokens are pooled into a text's vector with its own, as is usual."""
     return _pooling_settings(files).get("include_prompt") is not False
 
 

@@ -37,7 +37,7 @@ class _Window(NamedTuple):
 
 
 def _batches_by_length(rows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-    """Yield the positions of rows of pieces in batches of similar length, so that little goes on padding."""
+    """Yield the positions of tokenised texts in batches of similar length, which need little padding."""
     batch: list[int] = []
     for position in sorted(range(len(rows)), key=lambda position: len(rows[position])):
         padded_size = (len(batch) + 1) * len(rows[position])  # if this row, the longest so far, joins
@@ -50,7 +50,10 @@ def _batches_by_length(rows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
 
 
 def _rounds(rows: Sequence[Sequence[int]]) -> Iterator[list[list[int]]]:
-    """Yield the batches of ``_batches_by_length`` in lists that are small enough to be run all at once."""
+    """Yield groups of batches for threads to run at once, each with few enough tokens to bound the memory.
+
+    ``rows`` are tokenised texts, and a batch is a list of positions among them.
+    """
     batches: list[list[int]] = []
     pieces = 0
     for batch in _batches_by_length(rows):
@@ -195,7 +198,7 @@ class Encoder:
         return text.lower() if self.record.lower_case else text
 
     def _pieces(self, texts: Sequence[str], most_pieces: int) -> list[list[int]]:
-        """Tokenise the texts, and return up to ``most_pieces`` pieces of each, without markers."""
+        """Return up to ``most_pieces`` token IDs for each text, without special tokens such as [CLS]."""
         most_characters = most_pieces * _CHARACTERS_PER_PIECE
         rows = []
         for start in range(0, len(texts), _TEXTS_TOKENISED_AT_ONCE):

@@ -102,7 +102,10 @@ class EncoderFiles(NamedTuple):
             raise Refusal("encoder_damaged", name=self.name, file="modules.json") from None
 
     def later_modules(self) -> list[Module]:
-        """Return the steps besides the network and the pooling, or none if they only scale the vector."""
+        """Return the encoder's modules that follow the pooling, such as dense layers.
+
+        Return none if they only normalise the vector, since every vector is scaled to length 1 anyway.
+        """
         later = [module for module in self.modules() if module.kind not in _FIRST_MODULES]
         return later if any(module.kind != "Normalize" for module in later) else []
 

@@ -26,9 +26,10 @@ def unit_length(vectors: Array) -> Array:
 
 
 def pooled(output: Array, pooling: str, skipped: int = 0) -> Array:
-    """Return one vector for a text, from the network's row for each of the text's pieces.
+    """Return one vector for a text, by pooling the network's ``output``, which has a row for each token.
 
-    The first ``skipped`` pieces are those of a prompt that should not count.
+    ``pooling`` names the method, such as "mean". The first ``skipped`` tokens are a prompt that should not
+    count.
     """
     if pooling == "model":  # the network has already pooled the rows
         return output

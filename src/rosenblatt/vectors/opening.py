@@ -114,7 +114,11 @@ def _load(encoder_files: EncoderFiles, stated: EncoderRecord) -> Encoder:
 
 
 def _stated_record(encoder_files: EncoderFiles, for_words: bool) -> EncoderRecord:
-    """Return as much of an encoder's record as its files state. Words need no pooling, prompt or layers."""
+    """Return an encoder's settings and hashes, as far as its files tell them without running it.
+
+    The vectors' width is left unknown. With ``for_words``, the encoder will give a vector for each word,
+    which needs no prompt and no layers after the pooling.
+    """
     has_layers = not for_words and bool(encoder_files.later_modules())
     prompt = "" if for_words else conventions.prompt(encoder_files)
     pooling = "mean" if for_words else conventions.pooling(encoder_files)

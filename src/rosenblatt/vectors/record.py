@@ -1,4 +1,4 @@
-"""What a saved model keeps of its encoder. Importing this loads none of the packages of the extra."""
+"""What a saved model keeps of its pretrained encoder. Importing this needs no optional package."""
 
 import re
 from dataclasses import dataclass

@@ -57,7 +57,7 @@ def _first_list(column: pa.Array) -> ListCell | None:
 
 
 def record_lists(table: Table, fields: list[Field], first_row: int) -> None:
-    """Record in ``table.lists`` each column's first cell with several values, which no label may have.
+    """Record in ``table.lists`` each column's first cell with several values, for messages about labels.
 
     ``first_row`` is the number of the row at which the fields begin.
     """

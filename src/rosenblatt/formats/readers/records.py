@@ -20,7 +20,10 @@ class _FloatText(str):
 
 
 class _JoinedList(str):
-    """A JSON list's items with spaces between them, as a feature reads them. A label needs the ``items``."""
+    """A JSON list as one text, with spaces between its items, which is how an input column reads it.
+
+    ``items`` keeps the list itself, in case the column holds each row's several labels.
+    """
 
     items: list[str]
 

@@ -101,12 +101,16 @@ def _best_fitting(lines: list[str], candidates: Sequence[str], has_extension: bo
     """Return the candidate separator that fits the lines best, a space if that fits better, or ONE_COLUMN.
 
     ``has_extension`` says that the file is named .csv or .tsv.
+
+    A separator scores mainly by the share of rows that it splits into the same number of cells, and a little
+    by the share of cells that it leaves free of other separators.
     """
     lines = [line for line in lines if not line.startswith("#")] or lines
     fits = {separator: _fit(lines, separator) for separator in candidates}
     best = max(candidates, key=lambda separator: fits[separator].even_rows + fits[separator].clean_cells / 4)
     fit = fits[best]
     spaces = _fit(lines, " ")
+    # Spaces occur inside cells too, so they must beat the best separator by a wide margin.
     spaces_lead = spaces.clean_cells > fit.clean_cells + 0.2 or spaces.even_rows > 2 * fit.even_rows
     spaces_are_even = spaces.even_rows >= max(fit.even_rows, 0.6)
     has_one_name = has_extension and len(lines) > 0 and len(lines[0].split()) == 1

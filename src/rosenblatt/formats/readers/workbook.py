@@ -57,7 +57,10 @@ class _Candidate(NamedTuple):
 
 
 def _candidate(sheet: CalamineSheet, options: Options) -> _Candidate | None:
-    """Return what a sheet has to offer, or None if none of its first rows has most of the expected names."""
+    """Return how well a sheet matches the columns that a model expects, or None if it has no such header.
+
+    A header is one of the first rows that has all the columns that the model reads, or most of training's.
+    """
     expected = set(map(key, options.expected or ()))
     needed = set(map(key, options.needed))
     label = key(options.label or "")
@@ -201,7 +204,7 @@ def _batches(first_rows: list[Row], later_rows: Iterator[Row], size: int) -> Ite
 
 
 def _read_look(table: Table, file: IO[bytes], sheet: CalamineSheet, head: Heading) -> None:
-    """Note the table's hidden rows and, if the options ask for it, give it its cells' number formats."""
+    """Add a note on a sheet's hidden rows, and attach its number formats to ``table`` if they are wanted."""
     hidden = [line for line in workbook_look.hidden_rows(file, sheet.name) if line >= head.first_line]
     if hidden:
         table.notes.count("hidden_rows", table.place, len(hidden), table.at(hidden[0]))

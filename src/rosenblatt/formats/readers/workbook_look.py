@@ -30,7 +30,7 @@ _ODDITIES = (LookupError, ValueError, OverflowError, ParseError)
 
 
 class _RowLook(NamedTuple):
-    """The look of one row of a sheet that has values."""
+    """How one non-empty row of a sheet is displayed: whether it is hidden, and its number formats."""
 
     line: int  # from 1
     is_hidden: bool
@@ -69,7 +69,11 @@ def _formats_by_style(styles: Element) -> dict[str, NumberFormat]:
 
 
 def _xlsx_rows(xml: IO[bytes], by_style: dict[str, NumberFormat]) -> Iterator[_RowLook]:
-    """Yield the look of each row in the XML of an xlsx sheet. Rows and cells may omit their addresses."""
+    """Yield whether each non-empty row in an xlsx sheet's XML is hidden, and its cells' number formats.
+
+    ``by_style`` has the number format of each style ID. A row or cell with no address follows the previous
+    one.
+    """
     line = 0
     for _, row in iterparse(xml):
         if not row.tag.endswith("}row"):
@@ -104,7 +108,7 @@ def _ods_formats(row: Element) -> dict[int, NumberFormat]:
 
 
 def _ods_rows(xml: IO[bytes], sheet_name: str) -> Iterator[_RowLook]:
-    """Yield the look of each row of the named sheet, from the XML of a whole ods file."""
+    """Yield whether each non-empty row of a sheet is hidden, and its number formats, from ods XML."""
     is_wanted = False
     line = 1
     for event, element in iterparse(xml, ("start", "end")):
@@ -123,7 +127,7 @@ def _ods_rows(xml: IO[bytes], sheet_name: str) -> Iterator[_RowLook]:
 
 
 def _row_looks(file: IO[bytes], sheet_name: str, only_if_hiding: bool = False) -> Iterator[_RowLook]:
-    """Yield the look of each row of a workbook's sheet. An xls file gives none.
+    """Yield whether each non-empty row of a sheet is hidden, and its number formats. An xls file gives none.
 
     With ``only_if_hiding``, a quick search comes first, and a sheet that hides no row is not parsed.
     """

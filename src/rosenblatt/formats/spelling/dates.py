@@ -69,7 +69,10 @@ def full_year(year: str) -> int:
 
 
 def month_number(month: str) -> int:
-    """Return the number in digits, or of the month whose English name starts so. Else raise a ValueError."""
+    """Return a month's number, given as digits or as the start of its English name, in lower case.
+
+    Any other text raises a ValueError.
+    """
     if month.isdigit():
         return int(month)
     return 1 + [name[: len(month)] for name in MONTHS].index(month)
@@ -174,7 +177,7 @@ def zone_text(cell: str) -> str:
 
 
 def whole_seconds(cell: str) -> int | None:
-    """Return the seconds in a date's time of day, from 0 to 59.
+    """Return the seconds of the time in a date's cell, from 0 to 59, for writing it to a workbook.
 
     Return None if the cell may also hold a fraction of a second or a time zone, which a workbook would lose.
     """

@@ -141,6 +141,8 @@ def _groups(counts: Mapping[str, int], match_case: bool) -> list[list[str]]:
 
     ``counts`` has the rows of each spelling. Codes of one or two letters, such as Co and CO, are often
     different things, and stay apart.
+
+    With ``match_case``, so do all spellings that differ in letter case.
     """
     are_flags = len(counts) <= _FEW and {key(text) for text in counts} <= _FLAGS
     has_truth_words = _are_truth_values(counts) and any(key(text) in _TRUTH for text in counts)

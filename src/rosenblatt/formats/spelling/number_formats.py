@@ -16,12 +16,15 @@ _MINUS_MARKS = re.compile(r"[-−–()△▲]")
 
 
 def _literal(text: str) -> str:
-    """Return the part of a format's code that shows ``text``. A percent sign also multiplies by 100."""
+    """Return ``text`` quoted for an Excel number format. A % stays unquoted, so that it scales by 100."""
     return "%".join(f'"{part}"' if part else "" for part in text.split("%"))
 
 
 def _digits_code(whole: str, fraction: str) -> str:
-    """Return the code for digits that are written as these are, such as ``#,##0.00`` or ``00000``."""
+    """Return the Excel format, such as ``#,##0.00`` or ``00000``, that shows digits as these are written.
+
+    ``whole`` and ``fraction`` are a number's text before and after its decimal mark.
+    """
     if not whole.isdigit():
         code = "#,##0"
     elif whole.startswith("0"):

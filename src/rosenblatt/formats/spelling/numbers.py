@@ -195,8 +195,9 @@ def _cells_with_mark(cells: pa.Array, mark: str) -> Iterator[tuple[int, str]]:
 
 
 def _survey_plain(cells: pa.Array, values: np.ndarray, mark: str) -> tuple[np.ndarray, dict[str, int]]:
-    """Return the result of ``survey`` for text that Arrow has converted to ``values`` under ``mark``.
+    """Return a mask of the cells that are numbers, and the positions of cells that show their notation.
 
+    This is the quick path for text that Arrow has already converted to ``values`` under the decimal ``mark``.
     Such cells have no units, so it is enough to find one that is not 0 and one that settles the mark.
     """
     are_numbers = np.isfinite(values)
@@ -212,7 +213,10 @@ def _survey_plain(cells: pa.Array, values: np.ndarray, mark: str) -> tuple[np.nd
 
 
 def _survey_each_cell(cells: pa.Array) -> tuple[np.ndarray, dict[str, int]]:
-    """Return the result of ``survey`` for any column of text, by parsing its cells one by one."""
+    """Return a mask of the cells that are numbers, and the positions of cells that show their notation.
+
+    This is the slow path, which parses each cell in Python. The dict's keys are decimal marks and units.
+    """
     are_numbers = np.zeros(len(cells), bool)
     positions = np.arange(len(cells))
     if len(cells) > _FEW_CELLS:
@@ -252,7 +256,11 @@ def survey(cells: pa.Array, bare: np.ndarray | None = None) -> tuple[np.ndarray,
 
 
 def _add_signs(cell: str, position: int, signs: dict[str, int]) -> bool:
-    """Add a cell's decimal mark and unit to ``signs`` (see ``survey``). Return whether it is a number."""
+    """Return whether a cell is a number, and if so record the evidence on its notation in ``signs``.
+
+    ``signs`` maps a decimal mark, an ambiguous one ("?." or "?,") or a unit to the first ``position`` with
+    it.
+    """
     forms, unit = spelled(cell)
     if not forms:
         return False

@@ -99,7 +99,8 @@ def _instants(cells: list[str], days: np.ndarray) -> dict[int, tuple[int, int]]:
 def zone_of(cells: list[str], days: np.ndarray) -> str:
     """Return the zone in which a column's dates are written, or "" if they state none.
 
-    ``days`` has each cell's date on its own clock. If no zone fits all, the commonest offset is taken.
+    ``days`` has each cell's date as written, in days since 1970. If the cells' offsets from UTC vary as the
+    daylight saving time of a known zone does, that zone is named. Otherwise the commonest offset is taken.
     """
     instants = list(_instants(cells, days).values())
     if not instants:
@@ -116,9 +117,10 @@ def zone_of(cells: list[str], days: np.ndarray) -> str:
 
 
 def on_clock_of(zone: str, cells: list[str], days: np.ndarray) -> np.ndarray:
-    """Return dates as the clocks of ``zone`` show them. A cell that states no zone is taken to be in it.
+    """Return dates converted to the local time of ``zone``. A cell that states no zone is left as it is.
 
-    ``days`` has each cell's date on its own clock, in days since 1970.
+    ``cells`` has the dates' texts, and ``days`` their values as written. Those and the result are days since
+    1970.
     """
     moved = days.copy()
     for position, (instant, _) in _instants(cells, days).items():
@@ -127,9 +129,10 @@ def on_clock_of(zone: str, cells: list[str], days: np.ndarray) -> np.ndarray:
 
 
 def offsets_between(zone: str, first_day: int, last_day: int) -> list[tuple[int, int]]:
-    """Return a zone's spells of one offset between two days, in order, each as (its end, the offset).
+    """Return the periods in which a zone's offset from UTC is constant, in order, as (end, offset) pairs.
 
-    The days count from 1970. An end is the first minute since 1970, in UTC, that has another offset.
+    They cover ``first_day`` to ``last_day``, counted from 1970. An offset is in minutes. An end is the first
+    minute since 1970, in UTC, that is past the period.
     """
     spells = []
     start = first_day * _DAY_MINUTES

@@ -89,7 +89,7 @@ class SampleColumn:
         return not (self.numeric or self.always_filled) and len(self.counts) == 1
 
     def surprise(self, word: str) -> float:
-        """Return -log of the chance that a data row has ``word``, which the sample does not have.
+        """Return how surprising ``word``, which the sample lacks, would be as data: -log of its probability.
 
         The chance of an unseen word is the share of cells whose word occurs only once (Good and Turing).
         """
@@ -148,7 +148,11 @@ class Sample:
         return any("." in cell for column in self.columns for cell in column.cells)  # data with fractions
 
     def _figures_may_be_names(self, cells: list[str]) -> bool:
-        """Return whether a row's numbers rise from left to right, as years or wavelengths in a header do."""
+        """Return whether a row's numbers may be column names, since they rise as years or wavelengths do.
+
+        Two must start with a year. More must be evenly spaced, or many, or whole and outside their columns'
+        ranges.
+        """
         parsed = [(numbers.value_of(cell), column) for cell, column in zip(cells, self.columns)]
         figures = [(number, column) for number, column in parsed if number is not None]
         steps = {later - earlier for (earlier, _), (later, _) in pairwise(figures)}

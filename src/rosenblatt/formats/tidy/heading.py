@@ -221,7 +221,11 @@ def _note_lower_rows(table: Table, header: list[Row], used: list[int]) -> None:
 
 
 def _mark_side_block(table: Table, used: list[int], body: list[list[str]]) -> None:
-    """Mark the columns beyond an empty one as no part of the table, if only a few rows have cells there."""
+    """Mark as "aside" the columns that are a separate block beside the table, such as a legend.
+
+    Those lie beyond an empty column, and are filled in under a quarter of the rows of ``body``. ``used`` has
+    the positions of the non-empty columns.
+    """
     after_gaps = [n for n in range(1, len(used)) if used[n] > used[n - 1] + 1]
     if not after_gaps:
         return

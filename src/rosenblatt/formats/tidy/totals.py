@@ -89,6 +89,9 @@ class Totals:
 
         The cell is in row ``n`` and column ``position``. With ``roughly``, a sum may be a little too small,
         or much too large, as when it also covers earlier chunks.
+
+        A whole number that matches may do so by chance, unless it is larger than all the column's ordinary
+        values.
         """
         cell = self._chunk.columns[position][n].as_py()
         for mark, form in numbers.spelled(cell).forms.items():
@@ -141,7 +144,7 @@ class Totals:
         lacks_a_cell = any(
             cell in ("", *NO_NUMBER) and column.always_filled for cell, column in zip(cells, columns)
         )
-        if not self.named[n]:  # without a name such as Total, only a long sum with a second sign counts
+        if not self.named[n]:  # without a name such as Total, only a long sum with further evidence counts
             is_total = sums_many and mostly_hits and (len(hits) > 1 or lacks_a_cell)
             return max(hits) if is_total else _SummaryFit.NO
         if not (sums_many or mostly_hits):

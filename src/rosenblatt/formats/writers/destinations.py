@@ -29,7 +29,11 @@ def _draft_for(target: Path) -> Path:
 
 @contextmanager
 def _claimed(draft: Path) -> Iterator[bool]:
-    """Hold a draft's lock, which the system frees even if the process is killed. Yield whether we got it."""
+    """Try to lock a temporary file for the ``with`` block, and yield whether that succeeded.
+
+    The system frees the lock even if the process is killed. So a ``draft`` that can be locked is not being
+    written.
+    """
     from filelock import FileLock
 
     lock = FileLock(f"{draft}.lock")
@@ -47,7 +51,7 @@ def _claimed(draft: Path) -> Iterator[bool]:
 
 
 def _clear_abandoned_drafts(target: Path) -> None:
-    """Delete the drafts of ``target`` that killed runs have left. Those of running ones stay."""
+    """Delete the temporary files that killed runs left while writing ``target``. Those still in use stay."""
     pattern = re.compile(rf"\.{re.escape(target.name[:_NAME_CHARACTERS])}\.[0-9a-f]{{8}}\.part")
     with suppress(OSError):  # tidying must not stop the writing
         for name in filter(pattern.fullmatch, os.listdir(target.parent)):

@@ -125,7 +125,10 @@ class Parsed(NamedTuple):
 
 
 def _with_format(text: Any, number_format: NumberFormat) -> Shown | None:
-    """Return the number or date that a workbook's reader gave as ``text``. A time of day gives None."""
+    """Return a cell's ``text`` as a number or date paired with ``number_format``, or None if it is neither.
+
+    A time of day gives None, and so does a date that is too early for Excel.
+    """
     with suppress(ValueError):
         return Shown(float(text), number_format) if isfinite(float(text)) else None
     with suppress(ValueError):
@@ -158,7 +161,10 @@ Column: TypeAlias = pa.Array | Loose | Parsed | Formatted
 
 
 def with_formats(columns: dict[str, Any], table: Table, lines: np.ndarray) -> dict[str, Column]:
-    """Return some rows of a table's columns with the formats that they had, if the table has kept those."""
+    """Return output columns with each cell's number format from the input workbook, if those were kept.
+
+    ``lines`` has each row's number in the input sheet.
+    """
     formats = table.formats
     if formats is None:
         return columns
