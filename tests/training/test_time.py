@@ -296,3 +296,16 @@ def test_groups_that_overlap_in_time_are_not_called_later_rows():
     rows, score = customer_months()
     text = str(train(rows.assign(spend=score), group="customer", time="month", report="spend.html"))
     assert "tests no forecast" in text and "later rows" not in text
+
+
+def test_a_series_that_a_later_batch_brings_is_forecast():
+    def sales_of(levels):
+        return pd.concat(
+            monthly(48).assign(shop=shop).eval(f"sales = sales + {level}") for shop, level in levels.items()
+        )
+
+    rows = sales_of({"b": 0, "c": 100, "a": 200})
+    first = train(rows[(rows.month < "2013") & (rows.shop != "a")], label="sales").model
+    continued = train(rows[rows.month >= "2013"], from_=first, force=True).model
+    forecast = predict(continued, ahead=1).to_pandas().sort_values("prediction")
+    assert list(forecast.shop) == ["b", "c", "a"]

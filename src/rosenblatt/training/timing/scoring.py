@@ -72,11 +72,22 @@ def _backtest(examples: TableExamples, schema: Schema, learner: Learner, sample:
 
 
 def _continued(horizon: Horizon, examples: TableExamples, schema: Schema) -> Horizon:
-    """Return the horizon of a model that goes on to learn the examples. Its last cycle is then stale."""
+    """Return the horizon of a model that goes on to learn the examples, with their end and their new series.
+
+    The last cycle is stale if either has changed. A series that the examples lack is kept, since a batch
+    may well hold only some.
+    """
     sample = examples.sample(schema, np.ones(examples.count, bool), _MOST_ROWS, seed=0)
     times = horizon.times_of(schema, sample.typed)
     end = float(times[usual_times(times)].max(initial=horizon.end))
-    return replace(horizon, end=end, last_cycle=None) if end > horizon.end else horizon
+    series = horizon.series
+    if horizon.series_columns:
+        values = sample.typed.values[[schema.names.index(name) for name in horizon.series_columns]]
+        is_running = (times >= end - _RECENT * (end - horizon.start)) & np.isfinite(values).all(axis=0)
+        series = np.unique(np.vstack([series, values[:, is_running].T]), axis=0)
+    if end == horizon.end and len(series) == len(horizon.series):
+        return horizon
+    return replace(horizon, end=end, series=series, last_cycle=None)
 
 
 def score_on_later_rows(examples: Examples, layout: FileLayout, learner: Learner) -> Dated:
