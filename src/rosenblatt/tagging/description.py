@@ -49,7 +49,11 @@ class _FeatureNamer:
         return f"{template} = {' '.join(texts)}"
 
     def _view_text(self, view: int, view_hash: int, mask: int) -> str:
-        """Return the text of one view, such as a suffix, given the bits of its hash that ``mask`` keeps."""
+        """Return the readable value of one part of a feature, such as "ly" for a suffix, or "?" if unknown.
+
+        ``view`` says which aspect of a token the part is. ``view_hash`` holds the bits of its hash under
+        ``mask``.
+        """
         if view_hash in _OUTSIDE_SENTENCE:
             return _OUTSIDE_SENTENCE[view_hash]
         if (view, mask) not in self._lookups:

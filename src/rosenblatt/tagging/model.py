@@ -299,7 +299,10 @@ class TaggerModel:
             return self.decoder
 
     def _freeze(self, keys: Array | None = None) -> FrozenDecoder:
-        """Return a decoder with the learner's averaged weights: of all features, or those with ``keys``."""
+        """Return a read-only decoder for tagging, built from the learner's current averaged weights.
+
+        With ``keys``, it holds only the features that have those hashed keys, and so is quicker to build.
+        """
         if self.learner is None:
             raise ValueError("This Tagger is not fitted yet. Call fit first.")
         self.learner.grow(len(self.tag_names))
@@ -309,10 +312,11 @@ class TaggerModel:
         )
 
     def _decoder_for(self, batch: TokenBatch) -> Decoder:
-        """Return a decoder that can tag the batch.
+        """Return a decoder with the current weights, which can tag at least this batch.
 
-        Freezing all weights is slow, and wasted if training goes on after a few tokens. So until enough has
-        been tagged since the last update, only this batch's features are frozen, which gives the same tags.
+        Building one for all features is slow, and is wasted if training goes on after a few tokens. So until
+        enough has been tagged since the last update, a small one is built for this batch's features. Its tags
+        are the same.
         """
         with self.lock:
             if self.decoder is None and self.learner:
@@ -351,6 +355,7 @@ class TaggerModel:
         margins = np.empty(len(batch.tokens), np.float32) if with_confidence else NO_MARGINS
         tag_numbers = decoder.decode(batch, margins)
         tags = np.array(self.tag_names, object)[tag_numbers]
+        # A margin is the best tag's lead in score. The sigmoid maps it to a confidence from 0.5 to 1.
         scaled_margins = margins.clip(0).astype(float) / decoder.margin_scale
         confidences = 1 / (1 + np.exp(-scaled_margins))
         return TaggedBatch(batch, tags.tolist(), confidences.tolist())

@@ -38,7 +38,7 @@ _MOST_STEPS = 2**62
 
 
 def _narrowed(numbers: Array, tag_count: int) -> Array:
-    """Return numbers that are at most ``tag_count`` in the smallest unsigned type that holds them."""
+    """Return tag numbers or counts, none above ``tag_count``, as uint8 or uint16 to keep the file small."""
     dtype = np.uint8 if tag_count < 256 else np.uint16
     return numbers.astype(dtype)
 

@@ -139,7 +139,11 @@ def _has_few_strays(strays: list[str], sentences: TagLists) -> bool:
 
 
 def _mostly_has_role(role: str, sentences: TagLists) -> bool:
-    """Return True if at least half of the entities start with B (for ``role`` "B"), or end with E ("E")."""
+    """Return True if at least half of the entities start with B (for ``role`` "B"), or end with E ("E").
+
+    This tells IOB2 and IOE2, which mark every entity so, from IOB1 and IOE1, which do only between
+    neighbours.
+    """
     edge_tags = []
     for tags in sentences:
         for span in entities_in(tags):
@@ -197,7 +201,12 @@ def well_formed(tags: list, scheme: str | None) -> list[str | None]:
 
 @lru_cache(2**12)
 def _spell(role: str, kind: str, known_tags: tuple[str, ...]) -> str:
-    """Return the tag for a role and a kind of entity, in the style of ``known_tags``: B-PER, PER_B or I."""
+    """Return the text of an entity tag, such as "B-PER", spelled as the model's ``known_tags`` are.
+
+    ``role`` is the token's place in its entity (B begins, I inside, E ends, S single), and ``kind`` is the
+    entity's type. A known tag is reused if one fits. A new one copies their order and separator, as in
+    "PER_B".
+    """
     entity_tags = {name: _parse(name) for name in known_tags if _parse(name).role != "O"}
     acceptable_kinds = [kind]
     if role in "IE":

@@ -56,7 +56,12 @@ def _with_notes(pieces: Iterable[str], reporter: Reporter) -> Iterator[str]:
 def _rewriter_for(
     corpus: LineCorpus, model: TaggerModel, options: CorpusOptions, with_confidence: bool
 ) -> Rewriter:
-    """Decide where the tags go: over the file's own, among CoNLL-U's attributes, or in a new column."""
+    """Return the ``Rewriter`` that puts a model's predicted tags into a copy of the corpus.
+
+    The tags replace the file's own if its tag column is known, from training or from ``--column``. In
+    CoNLL-U, entity tags become an attribute in the last column, such as NER=B-PER. Any other file gets a new
+    column.
+    """
     format = corpus.file.format
     is_conllu = format.kind == "conllu"
     tag_column_is_known = corpus.as_trained or bool(options.column)

@@ -94,7 +94,10 @@ def _dev_scores(model: TaggerModel, dev: Corpus | None) -> dict[str, Any] | None
 
 
 def _refuse_single_tag(corpus: Corpus) -> None:
-    """Refuse a corpus whose tokens all have one tag. A lone sentence passes, as a trial, unless it is O."""
+    """Refuse a corpus whose tokens all have the same tag, since the wrong column was probably read.
+
+    A corpus of one sentence is let through as a quick test, unless its only tag is O.
+    """
     tag_names = set(filter(None, chain(*corpus.tags)))
     if len(tag_names) == 1:
         (tag,) = tag_names

@@ -70,7 +70,7 @@ def _ends_in_confidence(format: LineFormat) -> bool:
 
 
 def _likely_token_column(format: LineFormat) -> int:
-    """Guess the column of tokens: one that is named so, or else the first that numbers nothing."""
+    """Guess which column holds the tokens: one with a name such as "word", or else the first without IDs."""
     if format.kind == "conllu":
         return format.names.index("form")
     named_columns = headers.columns_named(format.names, headers.TOKEN_NAME)
@@ -86,9 +86,10 @@ def _likely_token_column(format: LineFormat) -> int:
 
 
 def _likely_tag_column(format: LineFormat) -> int:
-    """Guess the column of tags: UPOS, else one named so, else one of entity tags, else one that varies.
+    """Guess which column holds the tags. In CoNLL-U it is UPOS.
 
-    Among equally good columns, the last one wins.
+    Otherwise a column with a name such as "tag" is preferred, then one of entity tags such as B-PER, and then
+    one whose cells are not all alike. Among equally good columns, the last one wins.
     """
     if format.kind == "conllu" and "upos" in format.names:
         return format.names.index("upos")

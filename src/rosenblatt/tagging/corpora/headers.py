@@ -36,7 +36,11 @@ def columns_named(names: list[str], pattern: re.Pattern) -> list[int]:
 
 
 def _is_header(header: Header, lines: list[str]) -> bool:
-    """Return True if a candidate header names a corpus's columns, and the other ``lines`` bear that out."""
+    """Return True if a candidate header names a corpus's columns, and the other ``lines`` bear that out.
+
+    Its names must include a column of tokens and one of tags or sentence IDs. It must also have as many cells
+    as most lines below it, and not look like one of them.
+    """
     position, separator, names = header
     token_columns = columns_named(names, TOKEN_NAME)
     sentence_columns = columns_named(names, _SENTENCE_NAME)

@@ -17,9 +17,8 @@ from rosenblatt.tagging.corpora.line_format import (
 )
 from rosenblatt.tagging.corpora.lines import CorpusLines
 
-_CONLLU_RANGE = re.compile(
-    r"([0-9]{1,9})-([0-9]{1,9})\t"
-)  # the start of the line of a token of several words
+# The start of the line of a token of several words.
+_CONLLU_RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\t")
 _LIST_COLUMNS = ("feats", "deps", "misc")  # in these columns of CoNLL-U, _ means "none" and not "unknown"
 _SEPARATOR_NAMES = {"\t": "by_tabs", " ": "by_spaces", ",": "by_commas", ";": "by_semicolons"}
 
@@ -28,9 +27,7 @@ _SEPARATOR_NAMES = {"\t": "by_tabs", " ": "by_spaces", ",": "by_commas", ";": "b
 class SentenceLines:
     """One sentence of a corpus file: its lines exactly as they were read, and the cells of its tokens."""
 
-    lines: list[str] = field(
-        default_factory=list
-    )  # with their line ends, comments and the closing blank line
+    lines: list[str] = field(default_factory=list)  # with line ends, comments and the closing blank line
     rows: list[list[str]] = field(default_factory=list)  # the cells of each token
     row_positions: list[int] = field(default_factory=list)  # each token's position in ``lines``
     first_line: int = 1  # its number in the file
@@ -224,6 +221,7 @@ class LineFile:
         """
         format = self.format
         if not text.startswith("#"):
+            # Without a "#", only a copy of the sentence above its tokens is a comment, as "; Owls hunt." is.
             if not (is_above_tokens and format.may_repeat_text and REPEATED_TEXT.fullmatch(text)):
                 return False
             tokens_are_numbered = format.sample(0)[:1] == ["1"]

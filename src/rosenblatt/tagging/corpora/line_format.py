@@ -39,9 +39,11 @@ def _declared_columns(lines: list[str]) -> list[str]:
 
 
 def _may_repeat_text(lines: list[str]) -> bool:
-    """Return True if lines that start with ";" or "$" can be taken for copies of the sentence, not tokens.
+    """Return True if a line that starts with ";" or "$" may be skipped as a comment in this corpus.
 
-    Without tabs, such a line could be a token with its tag, unless the file opens with a pair of them.
+    Some corpora repeat each sentence on such lines, above its tokens. In a file without tabs, such a line
+    could also be the token ";" with its tag, so it is skipped only if the file opens with a ";" and a "$"
+    line.
     """
     opens_with_pair = re.match(r"; .+\n\$\S", "\n".join(lines[:2]))
     return bool(opens_with_pair) or any("\t" in line.strip() for line in lines)

@@ -69,8 +69,9 @@ def _rarity_of(sorted_keys: Array, weights: FeatureWeights, template_table: Arra
 def _changes_by_rarity(data: TrainingSet, rarity: Array) -> Array:
     """Return what one update adds to the weight of each feature in ``data.features``.
 
-    Each token's update is shared out among its features in proportion to their ``rarity``. The features of
-    the word vectors get no share.
+    Each token's update is shared out among its features in proportion to their ``rarity``, from 0 to 1, so
+    that a correction changes few other words. The shares are scaled so that every update gains the true tag
+    the same lead, ``_GAP_PER_UPDATE``. The features of the word vectors get no share.
     """
     count = data.starts[-1]  # the features of the word vectors come after these
     values = data.values[:count] if len(data.values) else 1.0

@@ -110,9 +110,10 @@ def _without_final_period(sentences: Sequence[WrittenSentence]) -> list[WrittenS
 
 
 def _cut_words(text: str, true_split: Split) -> list[str]:
-    """Return the runs of letters that the true split cuts in two, with a space at the cut: "can not".
+    """Return the words that the corpus splits into two tokens, with a space at the cut, as in "can not".
 
-    A run that is cut in several ways gets its commonest cut.
+    The splitter may cut inside a run of letters only at these places. A word that the corpus cuts in several
+    ways gets its commonest cut.
     """
     runs = Atoms.of(text, cut_table([]))
     cuts = np.setdiff1d(true_split.starts, runs.starts)  # the tokens that start inside a run
@@ -129,7 +130,10 @@ def _cut_words(text: str, true_split: Split) -> list[str]:
 
 
 def _true_roles(atoms: Atoms, true_split: Split) -> Array:
-    """Return each atom's role in the true split: inside a token, the start of one, or that of a sentence."""
+    """Return each atom's training label: it continues a token, starts a token, or starts a sentence.
+
+    An atom is a smallest piece of text that could be a token. ``true_split`` is the corpus's own split.
+    """
     sentence_starts = true_split.starts[true_split.starts_sentence]
     roles = np.full(len(atoms.starts), _INSIDE_TOKEN, np.int32)
     roles[np.isin(atoms.starts, true_split.starts)] = _STARTS_TOKEN

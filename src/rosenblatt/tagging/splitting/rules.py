@@ -92,6 +92,7 @@ def split_by_rules(text: str) -> Split:
     """Split a text into tokens and sentences with regular expressions, which are written for English."""
     codes = characters.codes_of(text)
     kinds = characters.kinds_of(codes)
+    # The patterns' \w matches no combining mark, so each is replaced by a letter, which keeps all offsets.
     is_mark = kinds == characters.MARK
     without_marks = text
     if is_mark.any():
