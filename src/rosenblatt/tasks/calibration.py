@@ -70,16 +70,20 @@ def _smoothed_targets(truth: Array, class_sizes: Array) -> Array:
 
 
 def _round_offset(offset: float) -> float:
-    """Return the nearest offset at which a score of 0 has a probability that three digits spell exactly."""
+    """Return a sigmoid's offset, moved slightly so that a score of 0 has a probability of three digits.
+
+    That probability is shown to users as the model's cutoff, and so what they see is exactly what is applied.
+    """
     lesser_probability = two_class_probabilities(np.array([abs(offset)]))[0, 0]
     rounded = float(f"{lesser_probability + _TINY:.3g}")
     return float(np.sign(offset) * np.log((1 - rounded) / rounded))
 
 
 def _fit_two_classes(scores: Array, targets: Array, weights: Array) -> tuple[float, float]:
-    """Return the slope and the offset for two classes, given scores of about size 1, as (rows, 1).
+    """Return the slope and the offset of Platt's sigmoid, for ``scores`` of about size 1, as (rows, 1).
 
-    The offset is 0 unless it clearly helps, so that a score of 0 usually has a probability of one half.
+    ``targets`` is (rows, 2), and ``weights`` has each row's weight. The offset is 0 unless it clearly helps,
+    so that a score of 0 usually has a probability of one half.
     """
     only_class_1 = [0, 1]
     basis = np.stack([scores * only_class_1, np.ones_like(scores) * only_class_1])
@@ -94,7 +98,10 @@ def _fit_two_classes(scores: Array, targets: Array, weights: Array) -> tuple[flo
 
 
 def shifts_against(class_weights: Array) -> Array:
-    """Return what to add to each class's logit to undo its weight in training, which multiplied its odds."""
+    """Return what to add to each class's logit so that probabilities are free of the class weights.
+
+    Training with a weight w multiplies a class's odds by w, so the correction is -log w.
+    """
     return -np.log(np.where(class_weights > 0, class_weights, 1.0))
 
 
@@ -117,9 +124,8 @@ class Calibration:
     offset: float = 0.0
     rows: int = 0  # the number of rows that it was fitted on or, if it is exact, that a cutoff was chosen on
     exact: bool = False  # the learner's scores are log-odds already, and stay so as training continues
-    shifts: Array = field(
-        default_factory=lambda: np.zeros(0)
-    )  # for many classes that were weighted, one each
+    # Added to the logits of three or more classes, to undo class weights. Empty if there were none.
+    shifts: Array = field(default_factory=lambda: np.zeros(0))
 
     def probabilities(self, scores: Array) -> Array:
         """Return the probabilities as (rows, classes), for scores as (rows, outputs)."""
@@ -131,7 +137,11 @@ class Calibration:
         return softmax(logits)
 
     def shifted(self, shifts: Array) -> "Calibration":
-        """Return an exact calibration that adds ``shifts`` to the classes' logits, if any are given."""
+        """Return a copy that adds ``shifts``, one for each class, to the logits. An empty array adds nothing.
+
+        This is for a learner whose scores are log-odds already. For two classes, the shifts become the
+        offset.
+        """
         if len(shifts) == 2:
             return replace(self, offset=_round_offset(shifts[1] - shifts[0]))
         return replace(self, offset=0.0, shifts=shifts)

@@ -136,7 +136,7 @@ class Ranking(NamedTuple):
         return int(np.abs(self.shares - share).argmin())
 
     def below(self, position: int) -> float:
-        """Return the midpoint between ``scores[position]`` and the next lower score, if there is one."""
+        """Return a threshold that flags rows down to ``scores[position]``: halfway to the next score."""
         return float(self.scores[position : position + 2].mean())
 
     def rounded(self, cutoff: float) -> float:
@@ -155,9 +155,10 @@ class Ranking(NamedTuple):
         return cutoff
 
     def _at_precision(self, level: float, fewest_rows: int) -> tuple[int, bool]:
-        """Return the index of the threshold with the most hits at a precision of ``level``, and True.
+        """Return the index of the threshold with the best recall at precision ``level`` or more, and True.
 
-        If no threshold that flags ``fewest_rows`` is that precise, return the most precise one, and False.
+        Only thresholds that flag at least ``fewest_rows`` count. If none is that precise, return the index of
+        the most precise one, and False.
         """
         precision = np.where(self.rows >= fewest_rows, self.precision, -1)
         precise_enough = np.flatnonzero(precision >= level)

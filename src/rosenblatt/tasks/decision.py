@@ -1,4 +1,7 @@
-"""The second part of a task: turning scores into predictions, probabilities and ranges.
+"""How a task (a kind of prediction problem) turns scores into predictions, probabilities and intervals.
+
+A "range" is a prediction interval. A prediction is marked "sure" if its probability reaches a threshold
+above which it can be used unchecked.
 
 Probabilities, cutoffs and ranges are calibrated in a trial fit: a model is trained without some held-out
 rows, and its scores on those rows show how far it can be trusted.
@@ -49,7 +52,7 @@ class Verdicts(NamedTuple):
 
     @property
     def strengths(self) -> Array:
-        """The probabilities or, if there are none, the scores."""
+        """How strongly the model favours each class or label: the probabilities, or else the raw scores."""
         return self.scores if self.probabilities is None else self.probabilities
 
     @property
@@ -58,7 +61,10 @@ class Verdicts(NamedTuple):
         return self.predicted.ndim == 2
 
     def given_labels(self) -> tuple[Array, Array]:
-        """Return the row and the number of each label in a mask: by row, and then the likeliest first."""
+        """Return the predicted labels of a multi-label model as two parallel arrays: rows and label numbers.
+
+        They are sorted by row, and within a row the likeliest label is first.
+        """
         rows, labels = np.nonzero(self.predicted)
         order = np.lexsort((-self.strengths[rows, labels], rows))
         return rows[order], labels[order]
@@ -147,7 +153,10 @@ class TaskDecision(ABC):
         """Refuse a learner, named ``algorithm``, or a setting of it, that cannot learn this task."""
 
     def suited(self, learner: Learner, rows: int) -> Learner:
-        """Return the learner with any "auto" setting filled in that this task wants otherwise than usual."""
+        """Return the learner with any "auto" setting fixed for which this task has a default of its own.
+
+        ``rows`` is the number of training rows. Most tasks return the learner unchanged.
+        """
         return learner
 
     def learned_by(self, learner: Learner) -> Self:
@@ -158,7 +167,7 @@ class TaskDecision(ABC):
         return self
 
     def trained_with(self, class_weights: Array | None) -> Self:
-        """Return the task of a model whose classes had these weights. Its probabilities undo them."""
+        """Return a copy whose probabilities are corrected for the class weights that training used."""
         return self
 
     @abstractmethod
@@ -173,7 +182,7 @@ class TaskDecision(ABC):
         return Verdicts(scored.scores, self.predicted(scored.scores, False), None)
 
     def marked(self, verdicts: Verdicts) -> Verdicts:
-        """Return the verdicts with their field ``sure``, if the task marks predictions as sure."""
+        """Return the verdicts with a mask, ``sure``, of the confident rows, if the task has a threshold."""
         return verdicts
 
     def with_widths(self, verdicts: Verdicts, weigh: Callable[[LinearWeights], Array]) -> Verdicts:
@@ -224,7 +233,7 @@ class TaskDecision(ABC):
         return self
 
     def with_coverage(self, coverage: float | None) -> Self:
-        """Return a copy whose ranges should hold this share of the true amounts. None changes nothing."""
+        """Return a copy whose intervals should hold this share of the true amounts. None changes nothing."""
         if coverage is not None:
             raise Refusal("only_for_amount", flag="--coverage")
         return self
@@ -256,14 +265,18 @@ class TaskDecision(ABC):
         return self
 
     def calibrated_ahead(self, trial: TrialScores, distances: Array, goal: Goal | None, notes: Notes) -> Self:
-        """Return a copy that is calibrated on a backtest, whose rows are in the order of the file.
+        """Return a copy that is calibrated on a backtest: forecasts of later rows by models of earlier ones.
 
-        ``distances`` says how far each row lay past its origin, where 1 is the furthest.
+        The trial's rows are in the order of the file. ``distances`` says how far ahead each was forecast,
+        where 1 is the furthest.
         """
         return self.calibrated(trial, goal, notes)
 
     def widening(self, distances: Array) -> Self:
-        """Return a copy whose ranges widen as in the backtest, given each feature's distance past the end."""
+        """Return a copy whose prediction intervals widen further ahead, as the backtest's errors did.
+
+        ``distances`` has, for each feature, how far past the training data the time that it stands for lies.
+        """
         return self
 
     def calibrated_on_folds(self, folds: TrialScores, notes: Notes) -> Self | None:
@@ -275,7 +288,7 @@ class TaskDecision(ABC):
 
     @property
     def is_calibrated(self) -> bool:
-        """Whether the task can give probabilities (for classes) or ranges (for an amount)."""
+        """Whether the task can give probabilities (for classes) or prediction intervals (for an amount)."""
         return False
 
     @property
@@ -300,4 +313,4 @@ class TaskDecision(ABC):
         return self
 
     def warn_of_lag(self, sample: ScoreSample, notes: Notes) -> None:  # noqa: B027
-        """Warn if a stream's latest rows contradict the probabilities that a neuron gave them."""
+        """Warn if the probabilities that a stream's latest rows were given are far from the true rate."""

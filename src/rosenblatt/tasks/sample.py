@@ -40,15 +40,17 @@ def effective_rows(weights: Array) -> float:
 
 
 def mean_group_size(groups: Array) -> float:
-    """Return the size of the average row's group, given each row's group."""
+    """Return the mean, over rows, of the size of the row's group. ``groups`` has each row's group."""
     _, sizes = np.unique(groups, return_counts=True)
     return float((sizes**2).sum() / sizes.sum())
 
 
 def design_effect(values: Array, weights: Array, groups: Array) -> float:
-    """Return by what factor the variance of a weighted mean grows because its rows come in groups.
+    """Return the design effect: the factor by which grouping of rows inflates the variance of a mean.
 
-    If the values do not vary, or there is one group, the rows of a group are taken to be one case.
+    The mean is that of ``values`` under ``weights``, and ``groups`` has each row's group, such as its
+    customer. If the factor cannot be estimated (constant values, or one group), each group counts as a single
+    observation.
     """
     _, group_of_row = np.unique(groups, return_inverse=True)
     count = group_of_row.max() + 1

@@ -1,4 +1,4 @@
-"""The third part of a task: how good some scores are, and whether they are too good to be true."""
+"""How a task (a kind of prediction problem) measures a model's results, and spots suspiciously good ones."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple, Self
@@ -128,7 +128,10 @@ class TaskScoring(ABC):
         """
 
     def blunders(self, truth: Array, verdicts: Verdicts) -> Array:
-        """Return the targets that are so far from their predictions that one alone could spoil a model."""
+        """Return the true targets that are gross outliers: so far off that one alone could spoil a model.
+
+        Only amounts can be, so by default the array is empty.
+        """
         return truth[:0]
 
     @abstractmethod

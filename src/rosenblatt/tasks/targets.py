@@ -1,4 +1,4 @@
-"""The first part of a task: turning labels into targets.
+"""How a task (a kind of prediction problem, such as classification) turns labels into targets.
 
 A label is the value to predict, as the user wrote it. A target is that value as a number: the position of
 a class among the sorted classes, or an amount.
@@ -127,9 +127,10 @@ class TaskTargets(ABC):
     def under_links(
         self, asked: str, earlier: "Task | None", is_stream: bool, has_exposure: bool
     ) -> list[Self]:
-        """Return the task under each link that ``--link`` leaves open, the plainest first.
+        """Return a copy of the task for each link function to try: identity first, and then log.
 
-        ``earlier`` is the task of the existing model, if training continues from one.
+        ``asked`` is the value of ``--link``. ``earlier`` is the task of the existing model, if training
+        continues from one. A task without a link function returns only itself.
         """
         return [self]
 

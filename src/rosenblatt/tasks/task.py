@@ -1,4 +1,7 @@
-"""The interface of a task, which joins three parts: its targets, its decision and its scoring."""
+"""The interface of a task: a kind of prediction problem, such as classification or regression.
+
+It has three parts: reading labels as targets, turning scores into predictions, and measuring the results.
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass

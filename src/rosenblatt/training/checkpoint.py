@@ -163,7 +163,11 @@ class Checkpoint:
         return cls(os.fspath(resources.checkpoint), resources.checkpoint_every, resources.resume)
 
     def resuming(self, request: Request) -> Request:
-        """Return the request with the saved run's perceptron, if it resumes that run and names no learner."""
+        """Return the request, set to use the averaged perceptron if the run to be resumed used that.
+
+        Otherwise a request that names no algorithm would get the default for its data, which may be another
+        one.
+        """
         saved = self._fingerprint.get("--algorithm")
         if not self._resume or request.settings.algorithm or saved != algorithms.of(DEFAULT_LEARNER).name:
             return request

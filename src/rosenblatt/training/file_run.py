@@ -54,7 +54,7 @@ class FileRun:
 
     @cached_property
     def dated(self) -> Dated:
-        """The model's horizon and its backtest, if the rows have a time."""
+        """The results for rows that have a time: the span and step of the times, and a backtest."""
         return score_on_later_rows(self.examples, self.choice.layout, self.learner)
 
     @cached_property

@@ -159,7 +159,11 @@ class FrameTraining:
 
 
 def _must_start_over(model: Model, early: EarlyRows) -> bool:
-    """Return True if a stream's early rows have doubled or reached their limit, or have other columns now."""
+    """Return whether a young stream's model should be trained afresh on all the rows that it has kept.
+
+    It should once those ``early`` rows have doubled or reached their limit, or if the latest has other
+    columns.
+    """
     if len(early.rows) >= min(2 * early.learned, KEPT_ROWS):
         return True
     schema = model.schema

@@ -1,4 +1,4 @@
-"""Keeping probabilities, cutoffs and ranges up to date through batches too small to hold rows out."""
+"""Recalibrating a model that learns from batches too small to hold rows out, by scoring each first."""
 
 from rosenblatt.formats.notes import Notes
 from rosenblatt.model.layout import Layout
@@ -36,13 +36,16 @@ def recalibrated(model: Model, recent: RecentScores, goal: Goal | None, notes: N
 
 
 def suited_goal(goal: Goal | None, layout: Layout) -> Goal | None:
-    """Return the goal as it applies to rows of this layout, which may be texts and nothing else."""
+    """Return the cutoff's ``goal``, with ``is_for_texts`` set if the model reads only text columns."""
     if goal and layout.schema and layout.schema.has_only_text:
         return goal._replace(is_for_texts=True)
     return goal
 
 
 def standing_goal_of(model: Model) -> Goal | None:
-    """Return the goal for a model's cutoff: the one in its saved settings, or else to keep the cutoff."""
+    """Return the cutoff goal that applies when a model's training continues, or None if it has none.
+
+    That is the goal in its saved settings, such as a recall of 0.9, or else to keep the present cutoff.
+    """
     saved_cutoff = model.settings.cutoff if model.settings else None
     return goal_of(saved_cutoff) or model.task.standing_goal

@@ -24,6 +24,7 @@ class RowStream:
     """Trains a table classifier on single dicts. The model changes in place, so it must not be shared."""
 
     def __init__(self, model: Model) -> None:
+        """Precompute what learning one row needs. If the model has no fast update, every row is declined."""
         schema = model.schema
         classes = model.labels.classes.tolist()
         self._model = model
@@ -43,6 +44,7 @@ class RowStream:
         self._recent_scores = RecentScoresBuffer(model.recent, model.task) if keeps_up else None
         self._goal = standing_goal_of(model)
         self._step = None
+        # Texts and class weights need the general path.
         if not self._rows.texts and model.learner.class_weight is None:
             self._step = model.learner.single_step(model.state, self._rows.buffer.data)
 

@@ -240,10 +240,11 @@ class Fitting:
         self._update_recent_scores(model, is_well_renewed)
 
     def _update_recent_scores(self, model: Model, is_well_renewed: bool) -> None:
-        """Add the base model's scores of the new rows to the final model's recent scores.
+        """Keep the base model's scores of the new rows, so that enough small batches can recalibrate it.
 
-        The recent scores are dropped instead if the classes have changed, or if the calibration
-        ``is_well_renewed``, which means that this run has measured it anew on enough rows.
+        They are fair, since the base model had not seen those rows. The kept scores are dropped instead if
+        the classes have changed, or if ``is_well_renewed``: this run has recalibrated the model on enough
+        rows.
         """
         data = self.dataset
         base = self.request.base
@@ -289,9 +290,8 @@ class Fitting:
             thinned = sample.take(np.arange(0, sampled_rows, 1 + sampled_rows // limit))
             return Encoded(model.schema.encode(thinned), thinned)
 
-        is_mostly_new = (
-            profile.text_effects is data.profile.text_effects
-        )  # ``joined`` keeps the larger side's
+        # ``joined`` keeps the text statistics of the side with more rows, so this tells which side that is.
+        is_mostly_new = profile.text_effects is data.profile.text_effects
         if is_mostly_new:
             profile.least_known = least_known_shares(model.schema, sample, data.profile.rows)
             replace(model, profile=profile).explanation.measure(encoded_sample)

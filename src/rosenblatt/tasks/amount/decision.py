@@ -1,4 +1,7 @@
-"""How an amount is predicted, and how it gets its range from the errors on held-out rows."""
+"""Turning a regressor's scores into predicted amounts and prediction intervals.
+
+In this package a prediction interval is called a "range". Ranges are fitted to the errors on held-out rows.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -26,7 +29,7 @@ _MOST_ERRORS = 20_000  # more held-out errors are thinned out
 
 @dataclass(frozen=True, eq=False)
 class AmountDecision(AmountTargets, TaskDecision):
-    """The part of ``Amount`` that turns a score into a prediction with a range."""
+    """The part of the regression task, ``Amount``, that turns a score into a prediction and its interval."""
 
     ranges: Ranges | None = None
     coverage: float = field(default=COVERAGE, kw_only=True)  # of the ranges in ``columns``. It is not saved
@@ -42,11 +45,11 @@ class AmountDecision(AmountTargets, TaskDecision):
 
     @property
     def score_limits(self) -> tuple[float, float]:
-        """The least and the greatest score that count. Either may be infinite."""
+        """The bounds to which a score is clipped before it becomes an amount. Either may be infinite."""
         return self.link.score_limits(self.column.low or 0.0, self.column.high or 0.0)
 
     def bounded(self, scores: Array) -> Array:
-        """Return the scores, with any that is beyond the ``score_limits`` moved onto the limit."""
+        """Return the scores clipped to ``score_limits``, so that no prediction is absurdly low or high."""
         least, greatest = self.score_limits
         return np.minimum(np.maximum(scores, least), greatest)  # np.clip is slow on a single row
 
@@ -61,7 +64,7 @@ class AmountDecision(AmountTargets, TaskDecision):
         return verdicts._replace(widths=self.ranges.widths(verdicts.scores[:, 0], feature_scores))
 
     def interval(self, verdicts: Verdicts, coverage: float = COVERAGE) -> Array | None:
-        """Return each row's prediction interval as (rows, 2), or None if the task has no ranges.
+        """Return each row's prediction interval as (rows, 2), or None if the model's errors are not known.
 
         The share ``coverage`` of the true amounts should lie between the low and the high bound.
         """
@@ -113,6 +116,11 @@ class AmountDecision(AmountTargets, TaskDecision):
         return replace(self, ranges=self.ranges and self.ranges.widening(distances))
 
     def _with_ranges(self, trial: TrialScores, distances: Array | None = None) -> Self:
+        """Return a copy with prediction intervals fitted to held-out errors, if there are enough of those.
+
+        ``distances`` is given for a backtest: how far ahead each held-out row was forecast, where 1 is the
+        furthest.
+        """
         sample = trial.held_out.at_most(_MOST_ERRORS)
         if len(sample.truth) < _ENOUGH_ERRORS:
             cross_validated = trial.cross_fitted()
@@ -146,9 +154,10 @@ class AmountDecision(AmountTargets, TaskDecision):
         return replace(self, ranges=None)
 
     def after_trial(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
-        """Return a copy with the trial's ranges, unless the existing ones rest on far more rows.
+        """Return the final model's task, with the prediction intervals that the trial fit gave ``tried``.
 
-        A backtest's ranges stay too, since the errors of rows held out at random would flatter the model.
+        A model whose training continues keeps its own intervals if they rest on far more rows. It also keeps
+        those of a backtest, since rows held out at random would flatter a forecast.
         """
         if not tried.ranges or (self.ranges and self.ranges.growth):
             return self

@@ -36,7 +36,10 @@ def _explained_by_category(codes: Array, amounts: Array) -> float:
 
 
 def _is_band(codes: Array, amounts: Array) -> bool:
-    """Return whether each category covers its own range of the amounts, as "cheap" and "dear" would."""
+    """Return whether a category column merely bins the label, as "cheap" and "dear" would bin a price.
+
+    ``codes`` has each row's category number, and ``amounts`` its label.
+    """
     if codes.max() == 0 or codes.max() >= len(codes) / ROWS_A_CELL:
         return False
     (errors,) = threshold_errors(amounts[None], codes)

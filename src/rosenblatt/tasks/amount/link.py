@@ -1,4 +1,4 @@
-"""The link of an amount: how a row's score becomes its prediction."""
+"""The link function of a regressor, as in a generalised linear model: how a score relates to an amount."""
 
 from dataclasses import dataclass
 from math import log
@@ -15,7 +15,7 @@ HEADROOM = 2.0  # a bounded log link predicts at most this many times the larges
 
 @dataclass(frozen=True)
 class Link:
-    """Under "identity" a score is the amount itself. Under "log" it is the amount's logarithm."""
+    """A regressor's link function: a score is the amount under "identity", and its logarithm under "log"."""
 
     STORED: ClassVar[dict] = {"name": str, "scale": float, "is_bounded": bool}
     name: str = "identity"
@@ -33,9 +33,12 @@ class Link:
         return PoissonLoss(self.scale) if self.is_log else SquaredLoss()
 
     def score_limits(self, lowest: float, highest: float) -> tuple[float, float]:
-        """Return the least and the greatest score that count, given the extreme amounts of training.
+        """Return the lower and upper bound to which scores are clipped, so that predictions stay plausible.
 
-        A line can go below 0, and an exponential can explode on one unusual row. Either may be infinite.
+        ``lowest`` and ``highest`` are the extreme amounts in training. Under the identity link, a bounded
+        model that saw no negative amount is clipped at 0, and every other bound is infinite. Under the log
+        link both bounds are finite, so that exp cannot overflow, and a bounded model predicts at most
+        ``HEADROOM`` times ``highest``.
         """
         if not self.is_log:
             has_floor = self.is_bounded and lowest >= 0

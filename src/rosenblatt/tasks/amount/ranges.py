@@ -1,9 +1,11 @@
 """How far off a predicted amount is likely to be, learned from errors on rows that the model had not seen.
 
-An error is a row's width times a draw from a distribution. The logarithm of the width is a straight line in
-the row's score, plus a linear neuron's score on the features. Each part is used only if it clearly helps.
-Errors of small and large predictions differ in shape, so each band of scores has its own distribution.
-The width of a dated row also grows with its distance past the data.
+This gives each prediction its "range", or prediction interval. A row's error is modelled as a scale, called
+its "width", times a draw from an empirical distribution. The logarithm of the width is linear in the row's
+score and in its features. Each of the two is used only if it clearly helps.
+
+Errors of small and large predictions differ in shape, so the scores are cut at quantiles into "bands", each
+with its own distribution. In a forecast, the width also grows with how far ahead the row lies.
 """
 
 from dataclasses import dataclass, field, replace
@@ -29,8 +31,8 @@ _SMALLEST_ERROR = 0.1  # of the mean error, and added to each: tiny errors would
 _TAIL = 0.02  # the share of the scores at either end, beyond which the width stays level
 _CLEAR_SLOPE = 2.0  # standard errors, by which the slope on the score must differ from 0
 _FIRST_ALPHA = 100.0  # the penalty from which the search for the best one starts
-_USUAL_POWER = 0.75  # of the prediction, as which errors grow under the log link if few rows show how
-_BAND_ROWS = 150  # at least
+_USUAL_POWER = 0.75  # under the log link, errors grow as prediction ** this, unless enough rows say otherwise
+_BAND_ROWS = 150  # the fewest errors for each band of scores
 _MOST_BANDS = 6
 # What an error's variance may gain by the furthest distance that was tested, as a multiple of its start.
 # A backtest's few origins cannot show that it gains nothing, or far more.
@@ -90,9 +92,10 @@ class Ranges:
         return np.exp(np.clip(log_widths, -LOG_WIDTH_REACH, LOG_WIDTH_REACH))
 
     def reach_of_bands(self, coverage: float) -> tuple[Array, Array]:
-        """Return each band's low and high end of an interval, in widths from a row's prediction.
+        """Return the low ends and the high ends of the prediction interval, one for each band of scores.
 
-        The interval holds the share ``coverage`` of the errors, and always includes the prediction.
+        An end is an offset from the prediction, in multiples of the row's error scale (its width). The
+        interval holds the share ``coverage`` of the errors, and always includes the prediction.
         """
         tail = (1 - coverage) / 2
         below = []
@@ -105,20 +108,31 @@ class Ranges:
         return np.minimum(below, 0.0), np.maximum(above, 0.0)
 
     def reach(self, scores: Array, coverage: float) -> Array:
-        """Return each row's ends of an interval as (rows, 2), in widths, interpolated between bands."""
+        """Return the offsets of each row's interval from its prediction, as (rows, 2), in units of its width.
+
+        They are interpolated linearly between those of the two bands of scores that are nearest to the row's.
+        """
         return np.column_stack(
             [np.interp(scores, self.centres, ends) for ends in self.reach_of_bands(coverage)]
         )
 
     def ramps(self, ends: Array) -> list[Ramp]:
-        """Return the ramps that, added to the first of the bands' ``ends``, interpolate as ``reach`` does."""
+        """Return the interpolation between bands as a sum of clipped lines, which an export can compute.
+
+        ``ends`` has one end of the interval for each band. ``ends[0]`` plus the ramps at a score equals what
+        ``reach`` gives for that end.
+        """
         slopes = np.diff(ends) / np.diff(self.centres)
         return [
             Ramp(*values) for values in zip(self.centres.tolist(), self.centres[1:].tolist(), slopes.tolist())
         ]
 
     def widening(self, distances: Array) -> "Ranges":
-        """Return the ranges with weights that apply ``growth``, given the distance of each feature."""
+        """Return a copy whose intervals widen the further ahead a row is forecast, as a backtest found.
+
+        ``distances`` has, for each feature, how far past the training data the time that it stands for lies.
+        The furthest time that was tested is 1, and features that stand for no future time have 0.
+        """
         if not self.growth:
             return self
         return replace(self, weights=np.log(_widening(self.growth, distances)))
@@ -168,10 +182,11 @@ def _with_slope(ranges: Ranges, scores: Array, log_errors: Array) -> Ranges:
 
 
 def _with_power(ranges: Ranges, scores: Array, errors: Array) -> Ranges:
-    """Return the ranges with a width that is a power of the prediction, whose logarithms are ``scores``.
+    """Return the error model for the log link, in which an error's scale is a power of the prediction.
 
-    The power lies between 0, for errors of one size, and 1, for errors in proportion. Unlike a slope under
-    the identity link, it holds beyond the scores that were seen.
+    ``scores`` are the logarithms of the predictions. The power is fitted by least squares, between 0 (errors
+    of one size) and 1 (errors in proportion to the prediction). It also applies beyond the scores that were
+    seen.
     """
     centred = scores - scores.mean()
     power = _USUAL_POWER
@@ -183,15 +198,19 @@ def _with_power(ranges: Ranges, scores: Array, errors: Array) -> Ranges:
 
 
 def _widening(growth: float, distances: Array) -> Array:
-    """Return the factor on a width at each distance past the data, where 1 is the furthest that was tested.
+    """Return the factor by which a forecast's error grows at each distance past the training data.
 
-    Up to there, the variance rises as that of a random walk. Beyond, it rises as under a wrong slope.
+    A distance of 1 is the furthest that the backtest tried. Up to there the variance rises linearly, as in a
+    random walk. Beyond, it rises with the square of the distance, as under a wrongly estimated trend.
     """
     return np.sqrt(1 + growth * distances * np.maximum(distances, 1))
 
 
 def _likeliest_growth(errors: Array, distances: Array) -> float:
-    """Return the growth under which errors at these distances are likeliest, by Laplace's distribution."""
+    """Return the one of ``_GROWTHS`` that best describes how forecast errors grow with their distance ahead.
+
+    This is maximum likelihood, with errors from a Laplace distribution whose scale follows ``_widening``.
+    """
 
     def loss(growth: float) -> float:
         widths = _widening(growth, distances)
@@ -207,9 +226,10 @@ def _log_sizes(errors: Array) -> Array:
 
 
 def _with_bands(ranges: Ranges, scores: Array, errors: Array, is_zero: Array) -> Ranges:
-    """Return the ranges with the quantiles of the ``errors``, which are in widths, in each band of scores.
+    """Cut the rows into bands of similar score, and return ``ranges`` with each band's error quantiles.
 
-    ``is_zero`` marks the rows whose amount is 0, if no amount is lower.
+    ``errors`` are already divided by each row's error scale. ``is_zero`` marks the rows whose true amount is
+    0, and is all False if some amount is negative.
     """
     count = int(np.clip(len(scores) // _BAND_ROWS, 1, _MOST_BANDS))
     edges = np.quantile(scores, np.linspace(0, 1, count + 1), method="nearest")
@@ -261,11 +281,11 @@ def fit_ranges(
     is_log: bool,
     distances: Array | None = None,
 ) -> Ranges:
-    """Fit prediction ranges to a regressor's errors on rows that it was not trained on.
+    """Fit the model that gives prediction intervals to a regressor's errors on rows that it had not seen.
 
-    ``scores`` has one number for each row, which ``is_log`` says is its prediction's logarithm.
-    If the rows' ``features`` are given, the width of a range may depend on them. A backtest gives its
-    rows' ``distances`` past their origins instead, and the ranges then need ``Ranges.widening``.
+    ``scores`` has each row's score, which is the logarithm of its prediction if ``is_log``. If the rows'
+    ``features`` are given, an interval's width may depend on them. A backtest instead gives ``distances``:
+    how far ahead each row was forecast. The caller must then call ``Ranges.widening`` on the result.
     """
     errors = truth - predicted
     ranges = Ranges(errors=np.zeros(0), rows=len(truth))

@@ -40,16 +40,25 @@ def _words_of(heading: str) -> str:
 
 
 def _is_smooth(sizes: Array) -> bool:
-    """Return whether a histogram rises to one peak and falls again, apart from sampling noise."""
+    """Return whether a histogram with the counts ``sizes`` has one peak, apart from sampling noise.
+
+    It compares the bars' total rise and fall with the least that any histogram with that peak and those ends
+    has.
+    """
     heights = np.sqrt(sizes)  # whose noise is about 0.5, whatever the size
     path = np.abs(np.diff(heights)).sum()
     shortest_path = 2 * heights.max() - heights[0] - heights[-1]
+    # Noise alone moves a bar by about 0.6 from its neighbour. Tall bars may also differ by a tenth.
     allowed_per_step = 0.7 + 0.1 * np.median(heights)
     return bool(path - shortest_path <= allowed_per_step * len(sizes))
 
 
 def _has_thin_tail(values: Array, sizes: Array) -> bool:
-    """Return whether the lowest or the highest fifth of the range holds few of the rows."""
+    """Return whether few rows lie in the lowest or the highest fifth of the span of the sorted ``values``.
+
+    ``sizes`` has each value's number of rows. Amounts usually thin out toward an end, and class numbers do
+    not.
+    """
     fifth = (values[-1] - values[0]) / 5
     lowest = sizes[values <= values[0] + fifth].sum()
     highest = sizes[values >= values[-1] - fifth].sum()
@@ -57,8 +66,12 @@ def _has_thin_tail(values: Array, sizes: Array) -> bool:
 
 
 def _few_are_counts(values: Array, sizes: Array) -> bool:
-    """Return whether a few values count events: they start at 0 or 1, peak early, and then die away."""
-    fewest_values = {0: 4, 1: 6}.get(values[0])  # 1 to 5 are stars
+    """Return whether a label with few distinct values looks like a count of events, such as of claims.
+
+    Counts start at 0 or 1, peak early, and then die away. ``values`` is sorted, and ``sizes`` has each one's
+    rows.
+    """
+    fewest_values = {0: 4, 1: 6}.get(values[0])  # by the lowest value. 1 to 5 would be a star rating
     if fewest_values is None or len(values) < fewest_values:
         return False
     peaks_early = sizes.argmax() < len(values) / 2 - 1
@@ -68,7 +81,11 @@ def _few_are_counts(values: Array, sizes: Array) -> bool:
 
 
 def _many_are_classes(values: Array, sizes: Array) -> bool:
-    """Return whether many values, most of which fill several rows, are the numbers or codes of classes."""
+    """Return whether a label's many distinct whole numbers look like codes of classes, and not like amounts.
+
+    ``values`` is sorted, and ``sizes`` has each one's number of rows. Codes are either consecutive, or else
+    scattered with none of the marks of amounts: rare, round, evenly spaced or negative values.
+    """
     is_dense = len(values) >= _DENSE * (values[-1] - values[0] + 1)
     is_ranked_by_size = is_dense and (np.diff(sizes) <= 0).all() and sizes[-1] >= _CLASS_ROWS
     if is_ranked_by_size:
@@ -84,7 +101,11 @@ def _many_are_classes(values: Array, sizes: Array) -> bool:
 
 
 def _whole_numbers_are_amounts(rows_of: Counter[float], heading: str) -> bool:
-    """Judge whole numbers. ``rows_of`` has each one's number of rows, and ``heading`` names their column."""
+    """Return whether labels that are all whole numbers are amounts to regress on, and not numbered classes.
+
+    ``rows_of`` has each number's count of rows. The column's ``heading`` decides if it is telling, such as
+    "price". Otherwise the shape of the histogram does.
+    """
     values = np.array(sorted(rows_of))
     sizes = np.array([rows_of[value] for value in values])
     words = _words_of(heading)

@@ -21,7 +21,7 @@ from rosenblatt.tasks.scoring import Residuals, Surprises, TaskScoring
 
 _NEARLY_ALL = 0.99  # an amount outside the range of this coverage is a surprise
 _MOST = 0.8  # the coverage of a range that leaves out the tails
-_LEAST_BLUNDER = 5.0  # times the width of the range that covers nearly all
+_LEAST_BLUNDER = 5.0  # a gross outlier is off by at least this many widths of its 99% prediction interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,11 @@ class AmountScoring(AmountDecision, TaskScoring):
         return {"rmse": float(np.sqrt(mean_squared_error)), "r2": float(1 - mean_squared_error / variance)}
 
     def residuals(self, scores: Array, truth: Array) -> Residuals:
-        """Return the derivatives of the negative log-likelihood, with the errors' own dispersion."""
+        """Return the derivatives of each row's negative log-likelihood with respect to its score.
+
+        They are those of the loss, divided by the dispersion (for squared loss, the errors' variance), so
+        that a gain that is computed from them does not depend on the amount's unit.
+        """
         errors, curvatures = super().residuals(self.bounded(scores) if self.link.is_log else scores, truth)
         dispersion = float((errors**2).mean() / curvatures.mean()) or 1.0
         return Residuals(errors / dispersion, curvatures / dispersion)
@@ -67,9 +71,10 @@ class AmountScoring(AmountDecision, TaskScoring):
         return (verdicts.predicted > truth).astype(int)
 
     def surprises(self, truth: Array, verdicts: Verdicts) -> Surprises:
-        """Return which true amounts lie outside their 99% range, and the expected chance of that.
+        """Return which true amounts lie outside their 99% prediction interval, and the chance of that.
 
-        A model without ranges misses a row if the training mean is closer, as expected of half the rows.
+        For a model without intervals, a row is a miss if the training mean is closer to the truth than the
+        prediction is. That is expected of half the rows.
         """
         bounds = self.interval(verdicts, _NEARLY_ALL)
         if bounds is None:
@@ -81,15 +86,22 @@ class AmountScoring(AmountDecision, TaskScoring):
         return Surprises(missed, np.full(len(truth), miss_chance))
 
     def blunders(self, truth: Array, verdicts: Verdicts) -> Array:
-        """Return the amounts that are off by many widths of their range: the longer its tail, the more."""
+        """Return the true amounts that are gross outliers, such as a price typed with three extra zeros.
+
+        Such an amount misses its prediction by several times the width of its 99% prediction interval. Where
+        the model's errors are heavy-tailed, huge errors are normal, so the multiple is higher. A model
+        without intervals finds none.
+        """
         wide = self.interval(verdicts, _NEARLY_ALL)
         narrow = self.interval(verdicts, _MOST)
         if wide is None or narrow is None:
             return truth[:0]
         widths = np.ptp(wide, axis=1)
         with np.errstate(all="ignore"):
-            tails = widths / np.ptp(narrow, axis=1)  # 2 for a bell curve
-            allowed = widths * np.maximum(tails**2, _LEAST_BLUNDER)
+            # The 99% interval is twice as wide as the 80% one for normal errors, and more for heavy tails.
+            # Squaring is a rule of thumb: normal errors stay below the least multiple, and heavy ones pass it.
+            tail_heaviness = widths / np.ptp(narrow, axis=1)
+            allowed = widths * np.maximum(tail_heaviness**2, _LEAST_BLUNDER)
         return truth[np.abs(truth - verdicts.predicted) > allowed]
 
     def doubts(self, sample: ScoreSample) -> tuple[Array, dict[str, pa.Array]]:

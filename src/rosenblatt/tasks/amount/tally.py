@@ -114,9 +114,10 @@ class AmountTally(Tally):
         }
 
     def _has_wide_lead(self) -> bool:
-        """Return whether the errors are far below those of guessing the mean.
+        """Return whether the model's absolute and squared errors are under half those of guessing the mean.
 
-        That shows a gain which ranks miss, where most amounts are alike and the model finds the few others.
+        This is a second way to show that a model beats guessing. The usual test, a rank correlation, fails
+        where most amounts are equal (say, 0) and the model rightly predicts the few others.
         """
         means = self._means()
         _, highest_mae = self._size_interval(means["absolute"], means["squared"])

@@ -70,9 +70,11 @@ class AmountTargets(TaskTargets):
 
     @classmethod
     def of(cls, column: NumberColumn, amounts: Array, weights: Array | None = None) -> Self:
-        """Return a task that records the mean, spread and range of the training ``amounts``.
+        """Return a regression task for the label ``column``, with the statistics of the training ``amounts``.
 
-        Amounts too large or too close together for floating-point arithmetic are refused.
+        The mean is the baseline that the model is scored against. The standard deviation helps to choose the
+        link function, and the extremes bound the predictions. Amounts too large or too close together for
+        floating-point arithmetic are refused.
         """
         with np.errstate(all="ignore"):
             mean = float(np.average(amounts, weights=weights))
@@ -128,7 +130,7 @@ class AmountTargets(TaskTargets):
         return Targets(cast("Task", cls.of(column, amounts, weights)), amounts)
 
     def linked(self, link: Link) -> Self:
-        """Return a copy with this link. The log link is refused if an amount is below 0."""
+        """Return a copy with this link function. The log link is refused if a training amount is negative."""
         if link.is_log and self.floor is None:
             raise Refusal("negative_amount", name=self.column.name, amount=self.column.low)
         return replace(self, link=link)
@@ -141,7 +143,7 @@ class AmountTargets(TaskTargets):
                 raise Refusal("base_link", link=earlier.link.name)
             return [self.linked(earlier.link)]
         scale = abs(self.column.mean) or 1.0
-        if has_exposure:  # a ceiling would break the proportion
+        if has_exposure:  # predictions must stay in proportion to the exposure, so they are not capped
             return [self.linked(Link("log", scale, is_bounded=False))]
         names = [asked]
         if asked == "auto":
@@ -168,7 +170,7 @@ class AmountTargets(TaskTargets):
 
     @property
     def floor(self) -> float | None:
-        """The lower limit for predicted ranges: 0 if no training label was negative, and otherwise None."""
+        """The lower limit of prediction intervals: 0 if no training label was negative, and else None."""
         lowest = self.column.low
         if lowest is not None and lowest < 0:
             return None

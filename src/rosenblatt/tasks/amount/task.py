@@ -1,4 +1,4 @@
-"""The task of predicting an amount: its three parts joined, and its form in a model file."""
+"""The regression task: reading targets, predicting and scoring in one class, and how it is saved."""
 
 from dataclasses import dataclass, replace
 from math import exp
@@ -20,7 +20,7 @@ from rosenblatt.tasks.task import Task
 
 @dataclass(frozen=True, eq=False)
 class Amount(AmountScoring, Task):
-    """The task of predicting a number, such as a price. Its link turns a row's one score into that."""
+    """The regression task: predicting a number, such as a price, from a row's one score."""
 
     name = "amount"
     estimator_kind = "regressor"

@@ -18,7 +18,7 @@ from rosenblatt.tasks.decision import TaskDecision, TrialScores, Unit, Verdicts
 from rosenblatt.tasks.sample import ScoreSample
 
 ENOUGH_OF_A_CLASS = 500  # with fewer held-out rows, a cutoff is chosen with cross-validated scores
-_MOST_DOUBTED_TEXTS = 0.16  # the share of held-out texts that may be handed over, to stop those of no class
+_MOST_DOUBTED_TEXTS = 0.16  # the share of held-out texts that may go unmarked, to catch off-topic ones
 _CALIBRATION_ROWS = 50_000  # more held-out rows are thinned out
 _FEWEST_OF_A_CLASS = 25  # recent rows outside the commonest class, before a stream calibrates on them
 
@@ -171,16 +171,18 @@ class ClassDecision(ClassTargets, TaskDecision):
         return self.calibration is not None and self.strata > 1
 
     def _with_fixed_goal(self, goal: Goal) -> Self:
-        """Return a copy that uses the goal's level as its cutoff, or as its threshold for sure rows."""
+        """Return a copy whose cutoff, or threshold for sure rows, is the probability in ``goal``."""
         if goal.marks_sure_rows:
             return replace(self, sure_from=goal.level)
         return self.with_cutoff(goal.level)
 
     def _tuned_to(self, goal: Goal, trial: TrialScores, notes: Notes) -> Self:
-        """Return a copy that marks as many rows as sure as it can, while they reach the goal's accuracy.
+        """Return a copy with the probability from which a prediction is "sure", or safe to use unchecked.
 
-        A text on another topic mostly has a middling probability. So a text also needs the goal's level
-        as its own probability, as far as that hands over few of the held-out texts.
+        It is the lowest threshold at which the marked held-out rows reach the goal's accuracy. For texts it
+        is then raised toward the goal's level, because a text that fits no class tends to get a middling
+        probability. The raise stops before more than ``_MOST_DOUBTED_TEXTS`` of the held-out texts are left
+        unmarked.
         """
         sample = trial.held_out
         if len(sample.truth) * sample.stride / sample.design_effect < ENOUGH_OF_A_CLASS:
@@ -248,9 +250,10 @@ class ClassDecision(ClassTargets, TaskDecision):
         return replace(self, sure_from=other.sure_from)
 
     def _keeping_calibration(self, tried: Self, goal: Goal | None, notes: Notes) -> Self:
-        """Return the task with its existing calibration, after a trial on too few rows to replace it.
+        """Return the task with its old calibration, when training continued on too few rows to replace it.
 
-        If the task has no cutoff yet and ``goal`` needs one searched for, it takes that of ``tried``.
+        ``tried`` is the task as calibrated on those few rows. Its cutoff is taken only if ``goal`` asks for a
+        tuned cutoff and this task has none yet.
         """
         if not self._is_exact:
             notes.add("calibration_kept", rows=tried.calibration_rows)

@@ -20,7 +20,7 @@ from rosenblatt.tasks.scoring import GuessedPositive
 # Several columns often predict well honestly, so together they count as a leak only if nearly exact:
 _EXACT_ERROR = 0.005  # they are wrong on at most this share of the rows,
 _EXACT_SHARE = 0.05  # and make at most this share of the errors of always guessing the commonest class
-_CELLS_AT_ONCE = 500_000  # in which thresholds are sought, since that takes ten times their memory
+_CELLS_AT_ONCE = 500_000  # searched for thresholds at a time, which takes ten times their memory
 _JOINED_COLUMNS = 12  # the most columns in one combination
 _COARSE_VALUES = 20  # the widest span of whole numbers in a column that may join a combination
 _TELLING_ROWS = 40  # with fewer scored rows, nothing is said about rare or common classes

@@ -230,9 +230,10 @@ class ClassTally(Tally):
         return [[self._counts[true, predicted] for predicted in classes] for true in classes]
 
     def _correct_lines_in_use(self, ranking_scores: Facts, brief: Facts) -> None:
-        """Give the tables' lines that are in use the figures of the answers that were really counted.
+        """In the tables of cutoffs, overwrite the line of the model's own cutoff with the tallied results.
 
-        A table tries each cutoff on all scored rows, which flatters a cutoff that was chosen on those rows.
+        The tables in ``ranking_scores`` apply each cutoff to all scored rows, which flatters one that was
+        tuned on those rows. ``brief`` has the measures of the predictions that were really made.
         """
         for line in ranking_scores["cutoffs"]:
             if line["in_use"]:

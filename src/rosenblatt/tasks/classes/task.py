@@ -166,7 +166,10 @@ class TwoClasses(Classes):
 
     @property
     def shown_cutoff(self) -> float | None:
-        """The cutoff that was set, or else the probability at a score of 0 if that is not one half."""
+        """The probability from which the positive class is predicted, or None if the likelier class wins.
+
+        Without a cutoff that was set, the score's sign decides, so this is the probability at a score of 0.
+        """
         if self.cutoff is not None or not self.calibration:
             return self.cutoff
         if not self.calibration.offset or not self.calibration.slope:
@@ -204,7 +207,10 @@ class TwoClasses(Classes):
         return ranking._replace(scores=self._positive_probabilities(self.sign * ranking.scores[:, None]))
 
     def _with_round_threshold(self, threshold: float, ranking: Ranking) -> Self:
-        """Return a copy with a cutoff of few digits, which flags the ranked rows that ``threshold`` does."""
+        """Return a copy whose probability cutoff stands for the score ``threshold``, rounded to a few digits.
+
+        The rounding moves almost none of the rows in ``ranking`` across the cutoff.
+        """
         cutoff = self._with_threshold(threshold).cutoff
         assert cutoff is not None
         return self.with_cutoff(self._by_probability(ranking).rounded(cutoff))

@@ -58,9 +58,11 @@ def _fit_sigmoids(scores: Array, targets: Array, weights: Array, centre: Array, 
 
 
 def _fit_ceiling(log_odds: Array, targets: Array, weights: Array) -> tuple[float, float]:
-    """Return the slope and the offset of a flatter line that high log-odds clearly follow, or else 1 and 0.
+    """Return the slope and offset of a line that caps overconfident log-odds, or (1, 0) for no cap.
 
-    People leave out labels that apply, so even a row with the strongest evidence may lack its label.
+    People leave out labels that apply, so even a row with the strongest evidence may lack its label. The line
+    is a logistic regression of ``targets`` on the positive ``log_odds``, both (rows, labels). It is kept only
+    if its slope is below 1 and it clearly raises the likelihood.
     """
     is_likely = log_odds > 0
     stated = log_odds[is_likely]
@@ -98,7 +100,7 @@ class LabelCalibration:
 
     @classmethod
     def of_log_odds(cls, labels: int) -> "LabelCalibration":
-        """Return the calibration that leaves a learner's own log-odds of so many labels as they are."""
+        """Return the identity calibration, for a learner whose scores for ``labels`` labels are log-odds."""
         return cls(np.ones(labels), np.zeros(labels), exact=True)
 
     @classmethod

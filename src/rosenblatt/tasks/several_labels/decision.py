@@ -122,9 +122,10 @@ class LabelDecision(SetTargets, TaskDecision):
         return True
 
     def calibrated(self, trial: TrialScores, goal: Goal | None, notes: Notes) -> Self:
-        """Return a copy with each label's probabilities, and its cutoff for the goal or for the best F1.
+        """Return a copy with each label's calibration and cutoff fitted to the trial's held-out scores.
 
-        Without a goal, cutoffs that the task has already stay. A cross-validation scores those.
+        The cutoffs aim at ``goal``, by default the best F1. If no goal is given and the task already has
+        cutoffs, they are kept, so that a cross-validation scores the very cutoffs that the model uses.
         """
         sample = _sample_to_calibrate_on(trial)
         has_label = self.indicators(sample.truth)

@@ -16,7 +16,11 @@ _FEWEST_FLAGS = 3  # a list of two may be the labels 0 and 1
 
 
 def distinct_cells(file: FileLabels) -> tuple[Counter[str], Array]:
-    """Return the rows with each distinct cell of a table's labels, and each row's position there."""
+    """Read a table's label column, and return how many rows have each distinct text, and each row's text.
+
+    A row's text is given as an index into the counter's keys, which are in a fixed order. A cell such as
+    "a;b" is still one text here. LIBSVM files have no such column, and are refused.
+    """
     if file.cells is None:
         raise Refusal("sparse_labels", file=file.place.file)
     position_of: dict[str, int] = {}
@@ -31,6 +35,7 @@ def distinct_cells(file: FileLabels) -> tuple[Counter[str], Array]:
 
 
 def _is_list_of_flags(cell: str) -> bool:
+    """Return whether a cell is a vector of indicators such as "[0, 1, 0]", which names no labels."""
     items = items_in_brackets(cell) or []
     return len(items) >= _FEWEST_FLAGS and set(items) <= {"0", "1", "0.0", "1.0", "True", "False"}
 
@@ -38,9 +43,10 @@ def _is_list_of_flags(cell: str) -> bool:
 def labels_in_file(
     file: FileLabels, counts: Counter[str], earlier: LabelNames | None
 ) -> tuple[LabelNames, list[list[str]]]:
-    """Return all labels of a file, and those in each of its distinct cells, which ``counts`` has.
+    """Return the names of all labels in a multi-label file, and the list of labels in each distinct cell.
 
-    If training continues from a model, its ``earlier`` labels are included.
+    ``counts`` has the number of rows with each distinct cell, and the lists follow its order. If training
+    continues from a model, its ``earlier`` labels are included.
     """
     if all(map(_is_list_of_flags, counts)):
         raise Refusal("lists_of_flags", place=file.place, text=next(iter(counts)))

@@ -64,9 +64,10 @@ class LabelScoring(LabelDecision, TaskScoring):
         return ((scored.scores > 0) != self.indicators(truth)).mean(axis=1)
 
     def _errors(self, truth: Array, verdicts: Verdicts) -> Array:
-        """Return how strongly the model holds each wrong answer, as (rows, labels), or -inf if it is right.
+        """Return the model's confidence in each wrong yes or no, as (rows, labels). Right ones get -inf.
 
-        That is the probability of the answer, or without probabilities the size of the score.
+        The confidence is the probability of the answer given or, without probabilities, the size of the
+        score.
         """
         if verdicts.probabilities is None:
             convictions = np.abs(verdicts.scores)
@@ -79,7 +80,7 @@ class LabelScoring(LabelDecision, TaskScoring):
         return np.where(np.isinf(worst), np.nan, worst)
 
     def error_kinds(self, truth: Array, verdicts: Verdicts) -> Array:
-        """Return twice the number of each row's worst label, plus 1 if it was given and not missed."""
+        """Return a code for each row's worst mistake: 2 × the label's number, plus 1 for a false positive."""
         worst = self._errors(truth, verdicts).argmax(axis=1)
         return 2 * worst + verdicts.predicted[np.arange(len(worst)), worst]
 

@@ -46,7 +46,7 @@ def _are_lists(cells: Iterable[str], separator: str) -> bool:
 
 
 def _are_bracketed(cells: Iterable[str]) -> bool:
-    """Return whether some cell has several items in brackets, and they are not all ranges such as [0, 10]."""
+    """Return whether the cells are lists in brackets, such as "[a, b]", and not bins such as "[0, 10]"."""
     lists = [items_in_brackets(cell) for cell in cells if cell]
     if not any(items and len(items) > 1 for items in lists):
         return False
@@ -101,7 +101,10 @@ def labels_by_cell(counts: Mapping[str, int]) -> dict[str, list[str]]:
 
 
 def labels_in(cell: str, known: LabelNames) -> list[str]:
-    """Return the labels in a cell of a later file, split so as to give most of the ``known`` ones."""
+    """Return the labels in a cell of a file that is read after training, such as a test file.
+
+    Of the possible separators, the one is used that yields the most labels that the model has in ``known``.
+    """
     items = items_in_brackets(cell)
     if items is not None:
         return _tidied(items)

@@ -31,7 +31,7 @@ def _label_scores(hits: float, given: float, true: float) -> Facts:
 
 
 class LabelTally(Tally):
-    """Counts for each label the rows that have it, those that were given it, and those that are both."""
+    """Running counts for multi-label F1: each label's true rows, predicted ("given") rows and hits."""
 
     def __init__(self, task: LabelDecision) -> None:
         self._task = task
@@ -107,7 +107,7 @@ class LabelTally(Tally):
         return {"rows": self.rows, "f1_micro": f1, "f1_micro_interval": interval}
 
     def _baseline(self) -> tuple[float, list[str]]:
-        """Return the best micro F1 that the same labels for every row can reach, and those labels."""
+        """Return the best micro F1 of any constant guess (one set of labels for all rows), and that set."""
         commonest = np.argsort(-self._true, kind="stable")
         given = self._weight * np.arange(1, len(commonest) + 1)
         f1 = 2 * np.cumsum(self._true[commonest]) / (given + self._all_true)

@@ -53,10 +53,11 @@ class _Contest:
         return out_of_fold(self.rows, learner, self.folds, [calling(self.alive)]).scores
 
     def winner(self, neuron: NeuronLearner, readable_scores: Array, partner_scores: Array) -> _Winner | None:
-        """Return the networks to train, or None to keep the neuron, and give the reason in a note.
+        """Try networks, alone and blended with a linear model, and return the best if it clearly wins.
 
-        ``readable_scores`` are the fold scores of the neuron that the networks must beat.
-        ``partner_scores`` are those of ``neuron``, which may be blended with the networks.
+        None means that the linear model (the "neuron") stays, and a note gives the reason either way.
+        ``readable_scores`` are the validation scores of the linear model to beat. ``partner_scores`` are
+        those of ``neuron``, which shares the networks' features and so can be blended with them.
         """
         task = self.rows.task
         notes = self.request.notes
@@ -100,7 +101,7 @@ class _Contest:
 
 
 class AutoChooser(NeuronChooser):
-    """Chooses a table's terms for the neuron, and then tries networks against that neuron."""
+    """Picks the best linear model for a table, and then takes networks instead if they clearly beat it."""
 
     def choose(self) -> Choice:
         """Return the neuron with its best terms, or networks if they clearly beat it on the folds."""

@@ -1,4 +1,8 @@
-"""What all ways of choosing terms share: a sample of the rows, and the search for pairs of columns."""
+"""What all ways of choosing terms share: a sample of the rows, and the search for pairs of columns.
+
+A term is one summand of an additive model: a line or a curve in one column, or the interaction of a pair of
+columns. A schema lists a table's columns and their terms. The "neuron" is linear or logistic regression.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -62,7 +66,10 @@ def linear_choice(layout: FileLayout, wanted: LearnerChoice) -> Choice:
 
 @dataclass
 class Chooser(ABC):
-    """Chooses a table's terms on a sample of its rows. Each kind of learner has its own subclass."""
+    """Decides whether a table's columns enter the model as lines, curves or interacting pairs.
+
+    It fits candidates to a sample of the rows. Each kind of learner has its own subclass.
+    """
 
     examples: TableExamples
     linear: Schema  # with a linear term for each column
@@ -162,7 +169,10 @@ class Chooser(ABC):
         return pairing.gains(self._bins[:, trained], axes, errors, curvatures)
 
     def _task_after_fit(self) -> Task:
-        """Return the task as a fit to the sample leaves it, whose probabilities undo class weights."""
+        """Return the task with its probabilities corrected for class weights, as the final model's will be.
+
+        Without the correction, candidates trained with class weights would be judged on biased probabilities.
+        """
         learner = self.wanted.learner
         if not (learner.gives_log_odds and learner.class_weight and self.task.has_classes):
             return self.task
@@ -172,10 +182,11 @@ class Chooser(ABC):
         return self.task.trained_with(run.class_weights_of(model))
 
     def _simplest_supported(self, scores: dict[str, Array], folds: list[Split]) -> tuple[str, list[Facts]]:
-        """Return the simplest kind of terms that no richer kind clearly beats, and each kind's figures.
+        """Return the simplest of "linear", "curves" and "pairs" that no richer one clearly beats.
 
-        ``scores`` has each kind's scores of the folds' tested rows, the simplest kind first.
-        The loss decides, since it is less noisy than accuracy and it sees a rare class.
+        Each one's validation measures are returned too. ``scores`` has each one's scores of the folds' tested
+        rows, the simplest first. The loss decides, since it is less noisy than accuracy and it sees a rare
+        class.
         """
         truth = np.concatenate([self.sample.targets[fold.tested] for fold in folds])
         task = self._task_after_fit()

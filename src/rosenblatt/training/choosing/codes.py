@@ -1,4 +1,7 @@
-"""Finding the whole numbers that are codes: their values tell the label, but their order does not."""
+"""Finding the columns of whole numbers that are codes, such as postcodes, and so really categories.
+
+A code's value helps to predict the label, but neighbouring values have nothing in common.
+"""
 
 import re
 from typing import NamedTuple
@@ -20,7 +23,11 @@ _ORDER_SHARE = 0.4  # if order gives this much of the gain that the values give,
 
 
 def outcomes_of(task: Task, targets: Array) -> Array:
-    """Return the labels as a few centred columns of numbers: the amount, or 1 for each common class."""
+    """Return the targets as a centred matrix of (rows, outcomes), which least squares can be run on.
+
+    An amount gives one column, clipped at its 1st and 99th percentile. Classes give an indicator column for
+    each of the commonest few.
+    """
     if task.estimator_kind == "regressor":
         outcomes = np.clip(targets, *np.quantile(targets, [0.01, 0.99]))[:, None]
     else:
@@ -42,7 +49,10 @@ def _standardised(values: Array) -> Array:
 
 
 def _with_neighbours(totals: Array) -> Array:
-    """Add to each value's totals those of the values next to it in order. The values are on axis 1."""
+    """Return moving sums of ``totals`` along axis 1, which runs over a column's sorted distinct values.
+
+    The window reaches a twentieth of the values to either side, and at least one.
+    """
     count = totals.shape[1]
     reach = max(1, count // 20)
     running = np.concatenate([np.zeros_like(totals[:, :1]), totals.cumsum(axis=1)], axis=1)
@@ -51,7 +61,11 @@ def _with_neighbours(totals: Array) -> Array:
 
 
 def _gain(guesses: Array, sums: Array, sizes: Array) -> float:
-    """Return by how much each half's ``guesses`` for the values lower the other half's squared error."""
+    """Return the fall in squared error when each half of the rows is predicted from the other half.
+
+    All arrays have the axes (half, distinct value, outcome). ``guesses`` were learned from a half, whose rows
+    have the outcome totals ``sums`` and the counts ``sizes``. The fall is measured against predicting 0.
+    """
     return float((2 * guesses * sums[::-1] - sizes[::-1] * guesses**2).sum())
 
 
@@ -71,7 +85,11 @@ class _Evidence(NamedTuple):
 
 
 def _evidence(values: Array, outcomes: Array, half_of_row: Array) -> _Evidence:
-    """Let each half of the rows, 0 or 1 in ``half_of_row``, learn each value's mean, and test the other."""
+    """Measure whether a column's values predict the ``outcomes``, and how much of that their order explains.
+
+    This is two-fold cross-validation of each value's mean outcome, where ``half_of_row`` has each row's fold,
+    0 or 1. Its gain is compared with that of predictors that use only the order of the values.
+    """
     is_known = ~np.isnan(values)
     distinct, value_of_row = np.unique(values[is_known], return_inverse=True)
     count = len(distinct)
@@ -111,9 +129,10 @@ def is_code_by_name(name: str, values: Array) -> bool:
 
 
 def codes_among(candidates: list[int], numbers: list[int], sample: Sample, task: Task) -> list[int]:
-    """Return the ``candidates`` that are codes. These and all ``numbers`` are positions of columns.
+    """Return the ``candidates`` that should be read as categories: their values matter, but not their order.
 
-    What the other numbers explain linearly is taken out first, so that a strong column hides no code.
+    ``candidates`` and ``numbers`` (all numeric columns) are positions of columns in ``sample``. What the
+    other numbers explain linearly is taken out of the label first, so that a strong column hides no code.
     """
     halves = sample.splitter.without_time().up_to(2, sample.targets)
     if not candidates or not halves:

@@ -24,7 +24,10 @@ _SMALLEST_SAMPLE = 1_000  # rows, however wide the table is
 
 
 def _codes(examples: TableExamples, schema: Schema, sample: Sample) -> list[str]:
-    """Return the names of the columns of numbers that are codes, judged on the rows that are not held out."""
+    """Return the names of the numeric columns that are really categories, such as postcodes.
+
+    Held-out rows are not looked at, and a column that the user's options treat as a number stays one.
+    """
     settings = examples.request.settings
     table = examples.table
     called_numbers: set[str] = set()
@@ -49,7 +52,12 @@ def _codes(examples: TableExamples, schema: Schema, sample: Sample) -> list[str]
 
 
 def _grouping(examples: TableExamples, schema: Schema, sample: Sample, codes: list[str]) -> Grouping | None:
-    """Return the ID that repeats with its label, if there is one. Of several, it has the largest groups."""
+    """Return the column, such as a customer ID, whose equal values must not be split, or None.
+
+    Such a column's values repeat, and rows with one value share their label. Of several, one that is named
+    like an ID wins, and then the one with the largest groups. ``codes`` names the numeric columns that are
+    categories.
+    """
     values_of = {}
     for column, values in zip(schema.columns, sample.typed.values):
         if isinstance(column, CategoryColumn) or column.name in codes or is_named_like_id(column.name):
@@ -64,9 +72,10 @@ def _grouping(examples: TableExamples, schema: Schema, sample: Sample, codes: li
 
 
 def choose_columns(examples: Examples) -> FileLayout:
-    """Infer the examples' layout, with codes as categories.
+    """Infer how each column is read, and then make the corrections that need the labels.
 
-    Rows of a repeating ID then split together, and a row whose amount is mistyped is gone.
+    Rows with a mistyped amount are dropped. Copied rows, and rows that share an ID, are kept on one side of
+    every split. Whole numbers that prove to be codes become categories. ``examples`` is changed in place.
     """
     layout = examples.infer_layout()
     schema = layout.schema

@@ -30,9 +30,10 @@ def _pairs(keys: Array) -> int:
 
 
 def _chance_of_equal_cells(values: Array) -> float:
-    """Return the chance that two rows have the same value in a column.
+    """Estimate the chance that two unrelated rows have the same value in a column.
 
-    Copies raise the share of equal pairs. So if no value is common, the values' fineness sets a limit.
+    The observed share of equal pairs is too high if rows were copied. So, unless some value is common, it is
+    capped by the smallest step between values divided by their interquartile range.
     """
     distinct, sizes = np.unique(values, return_counts=True)
     shares = sizes / len(values)
@@ -45,7 +46,10 @@ def _chance_of_equal_cells(values: Array) -> float:
 
 
 def _with_common_rows_apart(keys: Array) -> Array:
-    """Return the keys, with one of its own for each row that is so common that new rows will have it too."""
+    """Return the rows' hashes, with a unique key in place of each hash that very many rows share.
+
+    Such a common row will recur in new data too, so its occurrences are not treated as copies.
+    """
     _, key_of_row, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     is_common = sizes[key_of_row] > max(_COMMON_SHARE * len(keys), _FEW_COPIES)
     return np.where(is_common, np.arange(len(keys), dtype=np.uint64), keys)
@@ -64,7 +68,11 @@ def _chance_of_equal_rows(sample: Sample, columns: int, ignored: Collection[int]
 
 
 def _has_copies(sample: Sample, all_rows: int, columns: int, ignored: Collection[int]) -> bool:
-    """Return whether a sample shows many of ``all_rows`` to be copies, but for the ``ignored`` columns."""
+    """Return whether many rows are copies of others, apart from the columns at the positions ``ignored``.
+
+    Equal rows must be frequent, far more so than chance would make them, and mostly share their label.
+    ``sample`` is drawn from a table of ``all_rows`` rows and ``columns`` columns.
+    """
     keys = _with_common_rows_apart(row_keys(sample.typed, ignored))
     rows = len(keys)
     _, sizes = np.unique(keys, return_counts=True)

@@ -19,9 +19,8 @@ _CODE_NAME = re.compile(r"(code|코드|index|row|우편번호)$", re.IGNORECASE)
 _FEWEST_PAIRS = 20  # of rows that share a value
 _FEWEST_SUBJECTS = 10
 _FEWEST_VALUES = 25  # in a column whose name does not say that it holds subjects
-_LARGEST_TIMES_EVEN = (
-    4  # the commonest value may have this many times the rows of an even share of the fewest
-)
+# The largest group may hold this many times the rows that it would if the fewest groups allowed were equal.
+_LARGEST_TIMES_EVEN = 4
 _SMALL_GROUP = 20  # rows. Larger groups are likelier to be branches or regions
 # How often two rows with one value share their label, where 0 is chance and 1 is always.
 _MOSTLY = 0.6
@@ -57,10 +56,12 @@ def _agreement(value_of_row: Array, pairs: int, labels: Array) -> float:
 
 
 def grouping_by(name: str, values: Array, targets: Array, classes: Array, share: float) -> Grouping | None:
-    """Return the grouping by a column if its values repeat and their rows share a label, and else None.
+    """Return a ``Grouping`` if the column ``name`` acts as an ID: rows with one value share their label.
 
-    ``values``, ``targets`` and ``classes`` have an entry for each row of a sample, which is a ``share`` of
-    all rows. An amount's classes are high and low, which only a subject's rows are expected to share.
+    Otherwise return None. ``values``, ``targets`` and ``classes`` have an entry for each row of a sample,
+    which is a ``share`` of all rows. For an amount, ``classes`` says high or low. That looser agreement
+    suffices in a column named for a person or the like, while any other column's rows must share the exact
+    target.
     """
     is_known = ~np.isnan(values)
     _, value_of_row, sizes = np.unique(values[is_known], return_inverse=True, return_counts=True)

@@ -50,9 +50,10 @@ def _better_link(examples: Examples, tasks: list[Task], samples: list[ScoreSampl
 
 
 def choose_table_link(chooser: AnyChooser) -> AnyChooser:
-    """Give the task of a chooser's examples its link, and return the chooser that is to go on under it.
+    """Choose a regression's link function, identity or log, and store it in ``chooser.examples.task``.
 
-    A neuron chooses its terms under each link, and the better one's fits are kept. It judges for a network.
+    A linear model is fitted under each link, also if a network is wanted. Return the chooser to continue
+    with: if possible the one that fitted the winning link, so that its fits are reused.
     """
     examples = chooser.examples
     tasks = linked_tasks(examples)
@@ -75,7 +76,10 @@ def choose_table_link(chooser: AnyChooser) -> AnyChooser:
 
 
 def choose_link(examples: Examples, layout: FileLayout) -> None:
-    """Give the examples' task its link where no terms are chosen: for LIBSVM, or a model that goes on."""
+    """Choose the link function, identity or log, by validation, and store it in ``examples.task``.
+
+    This serves runs that choose no terms: those on LIBSVM files, and those that continue a model.
+    """
     tasks = linked_tasks(examples)
     examples.task = tasks[0]
     if len(tasks) == 1:

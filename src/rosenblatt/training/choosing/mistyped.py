@@ -30,9 +30,10 @@ _RARE_SHARE = 0.05  # with more rows alone in their category, a category of one'
 
 
 def _suspects(amounts: Array, most: int) -> Array:
-    """Return the positions of up to ``most`` amounts that a gap sets off from the others.
+    """Return the positions of up to ``most`` amounts that lie far further from the median than the rest.
 
-    A 0 is no slip, and nor is an amount that occurs twice, as the limit of an insurance policy would.
+    Zeros are ignored. An extreme amount that occurs twice, as the limit of an insurance policy would, is
+    taken to be no typing error.
     """
     positions = np.flatnonzero(amounts)
     if len(positions) < _FEWEST_AMOUNTS:
@@ -49,7 +50,7 @@ def _suspects(amounts: Array, most: int) -> Array:
 
 
 def _rows_to_compare(amounts: Array, is_suspect: Array) -> Array:
-    """Return a mask of a sample of the rows that are no suspects, with all those at the end of the tail."""
+    """Return a mask of the rows to judge suspected typos by: a random sample, and the largest amounts."""
     others = np.flatnonzero(~is_suspect)
     is_chosen = np.zeros(len(amounts), bool)
     is_chosen[np.random.RandomState(0).permutation(others)[:_SAMPLE_ROWS]] = True
@@ -58,10 +59,11 @@ def _rows_to_compare(amounts: Array, is_suspect: Array) -> Array:
 
 
 def _is_beyond_tail(error: float, others: Array) -> bool:
-    """Return whether an error is too large to belong to the same tail as the ``others``.
+    """Return whether ``error`` is too large to be the next extreme in the distribution of ``others``.
 
-    In a Pareto tail, the logarithm of the ratio of the two largest values is exponential, and Hill's (1975)
-    estimator gives its mean. A shorter tail has smaller gaps still.
+    The largest of the other errors are modelled as a Pareto tail. There, the log ratio of the two largest
+    values is exponentially distributed, with a mean that Hill's (1975) estimator gives. The test is cautious
+    for lighter tails, whose ratios are smaller.
     """
     count = min(_TAIL_ROWS, len(others) // 3)
     tail = np.sort(others)[-count - 1 :]
@@ -75,7 +77,10 @@ def _is_beyond_tail(error: float, others: Array) -> bool:
 
 
 def _are_ordinary(schema: Schema, suspects: Typed, others: Typed) -> Array:
-    """Return a mask of the suspects with no number or category so unusual that it might be the cause."""
+    """Return a mask of the suspect rows whose features are like those of the ``others``.
+
+    An extreme number or an unseen category might be the true cause of an extreme amount.
+    """
     is_ordinary = np.ones(suspects.values.shape[1], bool)
     for column, cells, usual in zip(schema.columns, suspects.values, others.values):
         usual = usual[~np.isnan(usual)]
@@ -92,7 +97,11 @@ def _are_ordinary(schema: Schema, suspects: Typed, others: Typed) -> Array:
 
 
 def _predictions(schema: Schema, task: Amount, others: Sample, suspects: Sample) -> tuple[Array, Array]:
-    """Return the predictions for the other rows and for the suspects, by neurons that did not learn them."""
+    """Return out-of-sample predicted amounts for ``others`` and for ``suspects``, by ridge models.
+
+    Each half of ``others`` trains a model that predicts the other half. The suspects get the mean of both
+    scores.
+    """
     neuron = LinearNeuronLearner(alpha=USUAL_ALPHA, random_state=0).lighter()
     halves = [np.arange(first, len(others.targets), 2) for first in range(2)]
     of_others = np.zeros((len(others.targets), 1))
@@ -105,7 +114,11 @@ def _predictions(schema: Schema, task: Amount, others: Sample, suspects: Sample)
 
 
 def _mistyped(schema: Schema, tasks: list[Amount], others: Sample, suspects: Sample) -> dict[int, float]:
-    """Return the predicted amount of each suspect that is mistyped, by its position in ``suspects``."""
+    """Decide which ``suspects`` have a mistyped amount, and return their predictions by their position.
+
+    ``tasks`` has the regression under each possible link. A typo has ordinary features, is far from its
+    prediction under every link, and has an error beyond the tail of the errors of the ``others``.
+    """
     by_link = [_predictions(schema, task, others, suspects) for task in tasks]
     is_unexplained = _are_ordinary(schema, suspects.typed, others.typed)
     for _, predicted in by_link:

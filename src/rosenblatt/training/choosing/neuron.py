@@ -51,7 +51,7 @@ _TEXT_ALPHA = 0.003  # a text's features are far smaller than standardised numbe
 
 
 class Candidate(NamedTuple):
-    """One kind of terms with the penalty that suits it, fitted on each validation fold."""
+    """A model with lines, curves or pairs, fitted on each validation fold at its best L2 penalty."""
 
     schema: Schema
     rows: MemoryRows  # the sample, encoded
@@ -63,7 +63,10 @@ class Candidate(NamedTuple):
 
 
 class NeuronChooser(Chooser):
-    """Fits lines, then curves, then pairs, and tunes the neuron's penalty alpha on the validation folds."""
+    """Chooses the terms and the L2 penalty, alpha, of a linear or logistic regression (a "neuron").
+
+    It compares straight lines, splines and pairwise interactions on the validation folds.
+    """
 
     @property
     def _learner(self) -> NeuronLearner:
@@ -90,7 +93,7 @@ class NeuronChooser(Chooser):
 
     @cached_property
     def _pairable_columns(self) -> list[int]:
-        """The positions of the varied columns, but for those with a direction, which a pair could undo."""
+        """The positions of the columns that may interact. A monotone one may not, or it could turn back."""
         directed = {
             n for n, term in enumerate(self.linear.terms) if isinstance(term, Line) and term.direction
         }
@@ -173,9 +176,10 @@ class NeuronChooser(Chooser):
         return replace(schema, terms=terms)
 
     def _surfaces(self, pairs: list[AxisPair], intervals: int, strength: float) -> list[Surface]:
-        """Return a term for each pair of columns: a grid with up to ``intervals`` steps along each side.
+        """Return an interaction term for each pair of columns: a grid of up to ``intervals`` steps a side.
 
-        The ``pairs`` come best first. For an amount, the first few may have more steps.
+        The ``pairs`` come best first. For an amount, the first few may have more steps. The higher
+        ``strength`` is, the less the penalty shrinks these terms.
         """
         fine_intervals = intervals
         if self.task.estimator_kind == "regressor":
@@ -290,7 +294,7 @@ class NeuronChooser(Chooser):
         return other
 
     def fold_scores(self) -> ScoreSample:
-        """Return the scores that the best terms short of pairs, which are costly, give the tested rows."""
+        """Return the validation scores of the best model of lines or curves. Pairs would be slow to try."""
         picked, _ = self._pick(self._candidates_without_pairs, self.wanted.terms)
         return self._of_tested_rows(picked.scores)
 
@@ -301,9 +305,10 @@ class NeuronChooser(Chooser):
         return ScoreSample.of(scores, sample.targets, sample.positions, sample.weights)
 
     def _to_calibrate_on(self, scores: Array) -> ScoreSample | None:
-        """Return the ``scores`` of the folds' tested rows, if they can stand for the final model's.
+        """Return validation ``scores`` as a sample to calibrate the final model on, or None.
 
-        Fits to a sample of under half of the rows would overstate its errors.
+        It is None if the folds cover at most half of the rows, since such fits would overstate the final
+        model's errors.
         """
         if not self._folds or 2 * len(self.sample.targets) <= self.examples.count:
             return None

@@ -32,7 +32,7 @@ class FoldPairs(NamedTuple):
         return [grid.span for grid in self.trials.structure.grids[-len(self.pairs) :]]
 
     def sizes(self, fit: PenaltyFit) -> Iterator[float]:
-        """Yield, for each pair, the deviation of what it adds to the scores beyond its two columns."""
+        """Yield each pair's pure interaction as a standard deviation, without its columns' own effects."""
         (fitted,) = fit.weights
         means = self.trials.moments.mean
         for surface, span in zip(self.surfaces, self.spans):
@@ -68,9 +68,10 @@ class PairFits(NamedTuple):
         return np.concatenate([fold.trials.tested_scores(fit)[0] for fold, fit in zip(self.folds, self.fits)])
 
     def worth_keeping(self, task: Task, deviation: float) -> list[AxisPair]:
-        """Return the pairs that lower the tested rows' loss, and matter beside the scores' ``deviation``.
+        """Return the pairs of columns whose interaction lowers the validation loss and is not negligible.
 
-        Each pair is judged on the folds that found it.
+        Its size is measured against ``deviation``, the standard deviation of the model's scores. Each pair is
+        judged on the folds that found it.
         """
         sizes = defaultdict(list)
         savings = defaultdict(list)
@@ -83,9 +84,10 @@ class PairFits(NamedTuple):
 
 
 def best_pair_fits(folds: list[FoldPairs], alpha: float, rival: float) -> PairFits:
-    """Return the fits at the pairs' best strength, under the penalty ``alpha``.
+    """Tune how strongly the interactions are shrunk, and return each fold's fit at the best setting.
 
-    ``rival`` is the loss without pairs, which they must beat.
+    The other terms keep the L2 penalty ``alpha``. ``rival`` is the validation loss without pairs, which they
+    must beat.
     """
 
     def refit(near: PairFits, weakening: float) -> PairFits:

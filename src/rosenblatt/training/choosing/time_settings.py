@@ -50,7 +50,7 @@ def with_timeline(schema: Schema, **changes: object) -> Schema:
 
 
 class Tried(NamedTuple):
-    """A schema and a task, with their mean error after each origin."""
+    """A candidate forecasting model, with its mean error in the period after each backtest cut-off."""
 
     schema: Schema
     task: Task
@@ -70,9 +70,10 @@ def best_of(usual: Tried, others: Iterable[Tried]) -> Tried:
 
 
 def _damped_scores(model: Model, typed: Typed, dampings: list[float]) -> list[Array]:
-    """Return the scores that an undamped model would give to later rows under each damping.
+    """Return the scores of the future rows ``typed`` under each of the ``dampings`` of a model's trend.
 
-    Damping moves no weight of the past, so it needs no fit: the trend is simply read at an earlier time.
+    Damping flattens the trend past the end of the training data. It changes no fitted weight, so one undamped
+    ``model`` serves for all: its trend is simply read at an earlier time.
     """
     schema = model.schema
     assert schema.timeline
@@ -99,7 +100,7 @@ def _mean_error(task: Task, scores: Array, sample: Sample) -> float:
 
 @dataclass
 class TimeTuner:
-    """Tries a neuron's time terms from each of the ``origins``."""
+    """Tunes a linear model's trend and seasons by backtests: fit before each origin, and test after it."""
 
     origins: list[Origin]
     neuron: Learner
@@ -107,7 +108,7 @@ class TimeTuner:
     alive: Callable[[], None]  # to be called now and then, so that the work can be cancelled
 
     def attempt(self, schema: Schema, task: Task) -> Tried:
-        """Fit the schema at each origin, and return it with the damping that suits it, and its errors."""
+        """Backtest a schema, and return it with the best damping of its trend and with its errors."""
         dampings = [self.usual_damping, *(other for other in _DAMPINGS if other != self.usual_damping)]
         undamped = with_trends(schema, damping=_UNDAMPED)
         errors = []
@@ -122,11 +123,15 @@ class TimeTuner:
         return best_of(usual, others)
 
     def improved(self, best: Tried, schemas: Iterable[Schema]) -> Tried:
-        """Return the attempt at whichever of the ``schemas`` clearly beats ``best``, or else ``best``."""
+        """Backtest the ``schemas``, and return the best if it clearly beats ``best``, or else ``best``."""
         return best_of(best, [self.attempt(schema, best.task) for schema in schemas])
 
     def tuned(self, best: Tried) -> Tried:
-        """Try in turn a stiffer and a suppler trend, other half-lives, and a smoother or sharper year."""
+        """Return ``best`` after tuning its settings one at a time, keeping only changes that clearly help.
+
+        They are the trend's flexibility, the half-life by which old rows fade, and the yearly season's
+        smoothness.
+        """
         best = self.improved(best, [with_trends(best.schema, **shape) for shape in (_STIFF, _SUPPLE)])
         timeline = best.schema.timeline
         assert timeline

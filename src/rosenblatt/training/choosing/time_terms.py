@@ -1,4 +1,8 @@
-"""Choosing the terms of a table's time: its seasons and holidays, and the series of its columns."""
+"""Choosing how a forecasting model uses a table's time column: trend, seasons and holidays.
+
+A "series" is the rows that share a value of another column, such as one shop, and may have its own trend and
+seasons. A table is a "grid" if it has about one row for each time and series.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -53,7 +57,7 @@ _ROWS_A_DAY = 20  # in a table of events, fewer cannot show a holiday
 
 @dataclass
 class TimeChooser:
-    """Gives a table's time its terms, around another chooser that settles those of the other columns."""
+    """Chooses the trend, seasons and holidays of a time column. Another chooser does the other columns."""
 
     examples: TableExamples
     linear: Schema  # with a linear term for each column
@@ -71,9 +75,10 @@ class TimeChooser:
         usable: Array | None,
         alive: Callable[[], None],
     ) -> "TimeChooser | None":
-        """Return the chooser for the rows in the mask ``usable``, or None if the time keeps its usual term.
+        """Return a chooser for the rows in the mask ``usable``, or None if time is to be an ordinary column.
 
-        It does for a perceptron, for a time with a direction, and where the times are very few.
+        That is so for a perceptron, for a stream, for a time with a monotone constraint, and for very few
+        times.
         """
         position = examples.time_position(linear)
         if position is None or wanted.learner.recipe == "perceptron" or examples.request.is_stream:
@@ -139,7 +144,7 @@ class TimeChooser:
         time = columns[arrangement.position]
         assert isinstance(time, NumberColumn)
         has_slips = (time.high or 0) > trend.end + trend.span
-        if has_slips:  # they have dragged the mean, which stands in for a gap
+        if has_slips:  # mistyped times far in the future have dragged the mean, which stands in for a gap
             time = replace(time, mean=float(self._times.mean()))
             columns[arrangement.position] = time
         schema = self.linear.with_columns(columns) if has_slips else self.linear
@@ -149,7 +154,11 @@ class TimeChooser:
         return replace(schema, terms=terms)
 
     def _shown_seasons(self, errors: Array) -> list[str]:
-        """Return the seasons that suit the dates and that the ``errors`` of a trend show, in any series."""
+        """Return the names of the cycles, such as "weekday", that a trend's ``errors`` clearly follow.
+
+        A cycle counts if the dates are long and fine enough for it, and it shows overall or within the
+        series.
+        """
         if not self._is_date:
             return []
         times = self._times
@@ -168,7 +177,10 @@ class TimeChooser:
         return [name for name in suited if name in shown]
 
     def _within(self, position: int, phases: Array) -> Array:
-        """Return the groups of sampled rows that share their phase and their value in a column."""
+        """Return a group key for each sampled row, from its value in column ``position`` and its phase.
+
+        A phase is a row's place in a cycle, such as its weekday.
+        """
         return self.sample.typed.values[position] * (phases.max() + 1) + phases
 
     def _with_series(self, schema: Schema, position: int) -> Schema:
@@ -202,7 +214,7 @@ class TimeChooser:
         return sorted(promising, key=lambda n: -clarities[n])[:_TRIED_COLUMNS]
 
     def _first_schema(self, task: Task) -> Schema:
-        """Return the linear schema with a trend, the seasons that show, and the series that name the rows."""
+        """Return the model from which tuning starts: a trend and the evident seasons, for each series too."""
         schema = self._with_trend()
         series = self._own_trends(schema, task)
         trends_alone = reduce(self._with_series, series, with_timeline(schema, half_life=0.0))
@@ -270,7 +282,11 @@ class TimeChooser:
         return tuner.tuned(best)
 
     def _for_all_rows(self, tuned: Schema, chosen: Schema, is_network: bool) -> Schema:
-        """Return the ``chosen`` schema with the time terms of ``tuned``, which were made for the sample."""
+        """Return the final schema: the terms that were ``tuned``, plus the pairs and texts of ``chosen``.
+
+        Tuning used a sample, without pairs or texts, so each trend's count of rows is scaled up to the whole
+        table. A network gets a straight trend, and no terms for single series.
+        """
         columns = len(self.sample.typed.values)
         singles = tuned.terms[:columns]
         series = [term for term in tuned.terms if isinstance(term, SeriesTimeline)]

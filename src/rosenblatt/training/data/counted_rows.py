@@ -29,7 +29,10 @@ class Repeats(NamedTuple):
 
 
 def _is_frequency_table(keys: Array, targets: Array) -> bool:
-    """Return whether rows with these keys list combinations of cells, once for each label that they have."""
+    """Return whether rows look like a frequency table: features recur, but only with different labels.
+
+    ``keys`` has a hash of each row's features.
+    """
     cells_recur = len(np.unique(keys)) <= _DISTINCT_CELLS * len(keys)
     are_listed_once = len(np.unique(with_targets(keys, targets))) >= _DISTINCT_ROWS * len(keys)
     return cells_recur and are_listed_once

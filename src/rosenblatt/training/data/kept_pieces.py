@@ -33,10 +33,10 @@ def _enlarged(buffer: Array, used: int, capacity: int) -> Array:
 
 
 class KeptPieces:
-    """Pieces of rows in memory, with up to ``most_entries`` entries in all.
+    """Collects sparse matrices of rows ("pieces") in shared buffers, so that joining them copies nothing.
 
-    With ``codes_values``, a value takes two bytes in place of eight, unless too many of them are distinct.
-    No value changes by that.
+    They may have ``most_entries`` nonzeros in all. With ``codes_values``, a value is kept without loss as a
+    two-byte index into a table, unless too many values are distinct.
     """
 
     def __init__(self, most_entries: int, codes_values: bool) -> None:
@@ -103,7 +103,11 @@ class KeptPieces:
         self._clear()
 
     def pop_block(self, width: int, index_base: int, classes: Array | None, is_weighted: bool) -> Block:
-        """Return all pieces as one block, which takes over the buffers. See ``RowStore.finish``."""
+        """Return all pieces as one block of ``width`` features, which takes over the buffers.
+
+        ``index_base`` is subtracted from every index. A label n becomes the class ``classes[n]``, unless
+        ``classes`` is None because the labels are amounts.
+        """
         if self._coder and self._entries < CODED_ENTRIES:
             self._stop_coding(self._entries)
         X = self._matrix(np.concatenate(self._sizes), 0, index_base, width)

@@ -56,7 +56,11 @@ class Request:
         return open_encoder(self.settings.vectors).record
 
     def new_store(self, codes_values: bool = False) -> RowStore:
-        """Return an empty store for the run's encoded rows. ``RowStore`` says what ``codes_values`` means."""
+        """Return an empty store for the run's encoded rows.
+
+        With ``codes_values`` it saves memory by keeping values as two-byte indices into a table, where it
+        can.
+        """
         resources = self.resources
         learner = self.base.learner if self.base else self.settings.learner
         shuffles = self.overrides.shuffle and (learner is None or learner.shuffle)

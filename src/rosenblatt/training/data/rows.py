@@ -61,9 +61,8 @@ class Subset:
     trial: bool  # True leaves the held-out rows out
     task: Task
     class_weights: Array | None
-    recency: Array | None = (
-        None  # for each feature, what it adds to the factor by which a row's age weighs it
-    )
+    # A row's features times this vector give the weight by which an old row counts less.
+    recency: Array | None = None
 
     def batch(self, block: Block) -> Batch:
         """Return a block as the engine takes it: weighted, and with only the fit's rows active."""

@@ -10,8 +10,8 @@ from rosenblatt.engine.rows import Array, strata_of
 from rosenblatt.engine.shuffle import hold_out, permutation
 from rosenblatt.messages import Refusal
 
-_ORIGINS = 3
-_PERIOD_OF_HOLDOUT = 0.75
+_ORIGINS = 3  # the number of periods that a backtest tests
+_PERIOD_OF_HOLDOUT = 0.75  # the rows of one such period, as a multiple of the share that is held out
 _LONGEST_PERIOD = 0.25  # as a share of the rows
 
 
@@ -85,13 +85,18 @@ class Splitter:
         return group_of_row, labels[first_rows]
 
     def _share_before(self, labels: Array) -> Array:
-        """Return for each row the share of rows that are earlier. A group's time is its earliest row's."""
+        """Return each row's place in time, as the share of all rows that are strictly earlier.
+
+        Splits by time cut at a level of this share. All rows of a group get the time of its earliest row, so
+        that no cut divides a group. ``labels`` serves only to number the groups.
+        """
         assert self.times is not None
         times = self.times
         if self.groups is not None:
             group_of_row, group_labels = self._numbered_groups(labels)
             group_starts = np.full(len(group_labels), np.inf)
             np.minimum.at(group_starts, group_of_row, times)
+            # Groups that start together are ordered at random, so that a cut can fall between them.
             tie_breakers = permutation(len(group_labels), self.seed, 0)
             group_ranks = np.argsort(np.lexsort((tie_breakers, group_starts)))
             times = group_ranks[group_of_row]
@@ -134,7 +139,7 @@ class Splitter:
         return folds
 
     def origins(self, labels: Array, holdout: float) -> list[Split]:
-        """Return splits that test the last few periods, each after training on all that came before it.
+        """Return the splits of a rolling backtest: each tests one late period, and trains on all before it.
 
         A period has three quarters of the share ``holdout`` of the rows. Ties may leave fewer, or none.
         """

@@ -58,9 +58,12 @@ class Sample(NamedTuple):
 
 
 class TableExamples(Examples):
-    """The labelled rows of a table. Making one reads all ``chunks``, and surveys their columns.
+    """A table's training rows, kept as raw cells so that they can be sampled, split and encoded later.
 
-    The chunks must be cleaned. ``table`` is that of the first chunk, and ``source`` finds the rows' targets.
+    The constructor reads all ``chunks``, and gathers the statistics from which each column's type is
+    inferred. A chunk is a batch of rows, whose text ``cleaned`` must have trimmed and whose missing cells it
+    must have made null. ``table`` is the first input file, which gives the column names and the place for
+    messages. ``source`` supplies each row's label, weight and group.
     """
 
     def __init__(
@@ -94,7 +97,7 @@ class TableExamples(Examples):
         self.held = self.splitter.held(self.targets, request.settings.holdout)  # a mask of the held-out rows
 
     def _take_in(self, chunks: Iterable[Chunk]) -> None:
-        """Survey and keep the chunks' rows, in place of any earlier ones."""
+        """Keep the chunks' rows in place of any earlier ones, and gather statistics to infer column types."""
         request = self.request
         settings = request.settings
         # A stream's later batch may have its columns in another order, so a column's number is read once.
@@ -194,9 +197,10 @@ class TableExamples(Examples):
         self.keep_together(np.concatenate(keys))
 
     def keep_together(self, keys: Array) -> bool:
-        """From now on, keep rows with equal keys on one side of every split, and return True.
+        """From now on, keep rows with equal ``keys`` on one side of every split, and return True.
 
-        Return False, and change nothing, if those rows link the earlier groups into one that is most rows.
+        Return False, and change nothing, if that would merge existing groups into one with over half of the
+        rows.
         """
         splitter = self.splitter.with_groups(keys)
         if self.splitter.groups is not None:
@@ -208,12 +212,16 @@ class TableExamples(Examples):
         return True
 
     def row_keys(self, schema: Schema, ignored: Collection[int]) -> Array:
-        """Return each row's key. Rows that differ only in the ``ignored`` columns have the same one."""
+        """Return a hash of each row's cells, without the columns at the positions ``ignored``."""
         with self.request.notes.muted():
             return np.concatenate([row_keys(self._parse(schema, chunk), ignored) for chunk in self._spool])
 
     def order_by(self, name: str, schema: Schema) -> None:
-        """From now on, test later rows in every split, by a column that the schema may or may not read."""
+        """Make the column ``name`` the time, so that every later split tests the latest rows.
+
+        The column is parsed as ``schema`` parses it or, if it is no numeric feature there, as dates or
+        numbers.
+        """
         column = dict(zip(schema.names, schema.columns)).get(name)
         if not isinstance(column, NumberColumn):
             column = surveyed_time(name, (cells for _, cells in self._column(name)))
@@ -234,7 +242,10 @@ class TableExamples(Examples):
         return None
 
     def numbered_cells(self, name: str, positions: Array) -> Array:
-        """Number a column's distinct cells, and return those of the rows at ``positions``. A gap is NaN."""
+        """Return the column ``name`` at the ascending ``positions``, with a number for each distinct text.
+
+        An empty cell gives NaN.
+        """
         parts = []
         for rows, cells in self._column(name):
             in_chunk = positions[(positions >= rows.start) & (positions < rows.stop)] - rows.start

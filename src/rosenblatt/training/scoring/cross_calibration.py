@@ -44,7 +44,7 @@ def _part_numbers(positions: Array, groups: Array | None, parts: int) -> Array:
 
 @dataclass
 class PartTasks:
-    """For each part of the scored rows, the task that was calibrated without it."""
+    """Cross-fitted calibrations: for each part of the scored rows, a task calibrated on the other parts."""
 
     tasks: list[Task]
     groups: Array | None  # a key for each of all rows
@@ -62,9 +62,11 @@ class PartTasks:
 
 
 def calibrated_by_part(task: Task, trial: TrialScores, goal: Goal | None, groups: Array | None) -> PartTasks:
-    """Calibrate an uncalibrated task once without each part of a trial's held-out rows.
+    """Cross-fit a calibration, so that no held-out row gets a probability that was fitted to it.
 
-    If the rows are too few for that, all parts get the task as it is, so that no log loss is stated.
+    The trial's held-out rows are cut into parts, keeping ``groups`` whole, and the uncalibrated ``task`` is
+    calibrated once without each. If the rows are too few, it stays uncalibrated, so that no log loss is
+    stated.
     """
     held_out = trial.held_out
     parts = 2 if len(held_out.truth) >= _MANY_ROWS else _PARTS

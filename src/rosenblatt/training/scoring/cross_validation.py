@@ -74,8 +74,8 @@ def cross_validate(
 ) -> tuple[Evaluation, Facts]:
     """Run ``count`` folds, and return the evaluation of all together and the figures of each fold's score.
 
-    ``final_task`` is that of the final model. Its probabilities and cutoff are fitted anew to the folds'
-    scores, and no row is answered by those that it had a part in.
+    ``final_task`` is that of the final model. Its calibration and cutoff are fitted anew to the folds'
+    scores, and cross-fitted, so that no row is judged by a calibration that was fitted to that row.
     """
     block = data.rows.load(0)
 

@@ -98,7 +98,10 @@ class Evaluation:
         self._keep_mistakes(truth, verdicts, rows)
 
     def allow_for_groups(self, groups: Array) -> None:
-        """Widen the intervals, since the rows of a group err together. ``groups`` covers all rows."""
+        """Widen the scores' confidence intervals, since the errors of rows in one group are correlated.
+
+        ``groups`` has a key, such as a customer, for each row of the data, and not only for the scored ones.
+        """
         sample = self.sample
         scored = Scored(sample.scores, self.task.predicted(sample.scores, tie_positive=False))
         errors = self.task.plain_errors(sample.truth, scored).reshape(len(sample.rows), -1).mean(axis=1)

@@ -70,7 +70,7 @@ class Guard:
 
     @property
     def _is_steady(self) -> bool:
-        """False if the weights jump at each mistake. Then a trial fit says little about the final one."""
+        """False if the weights jump at each mistake, as in a plain perceptron. A trial fit then tells little."""
         return not self.base.learner.counts_updates or isinstance(self.base.state, AveragedState)
 
     def _names_of(self, classes: list[int]) -> tuple[str, ...]:
@@ -173,10 +173,11 @@ class Guard:
         self._compare("clearly_worse", old_losses, new_losses)
 
     def check_final(self, new_model: Model) -> None:
-        """Object if the model that would be saved is clearly worse than the base model on most new rows.
+        """Object if a few new rows have dragged a regressor so far that it is worse on all the others.
 
-        It has learned those rows, so only a few others can have dragged it away. The trial fit does not
-        show that if it held them out. No row of a class can pull so hard.
+        The final model is compared with the base model on the new rows, without those that the base model
+        misses most. The trial fit cannot show this harm if it held the outliers out. Classifiers are not
+        checked, since one wrong class cannot pull as hard as one wrong amount.
         """
         if not new_model.task.has_link:
             return
@@ -192,7 +193,10 @@ class Guard:
     def _compare(
         self, objection: str, old_losses: Array, new_losses: Array, factor: float = _TIMES_THE_LOSS
     ) -> None:
-        """Raise an ``objection`` if the rows' new losses are beyond chance and ``factor`` times the old."""
+        """Warn or refuse, with the message ``objection``, if the new model's losses are clearly higher.
+
+        Their mean must exceed ``factor`` times the old mean, and the rise must pass a paired test.
+        """
         if len(new_losses) < _FEWEST_ROWS:
             return
         rises = new_losses - old_losses

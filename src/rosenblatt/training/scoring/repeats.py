@@ -84,7 +84,10 @@ def _occur_in(wanted: Array, others: Array) -> Array:
 
 
 class LearnedRows:
-    """Collects scored rows with ``see``, and tells from a model's digests how many it was trained on."""
+    """Estimates how many of the rows being evaluated were training rows, which would flatter the score.
+
+    Pass it the scored rows with ``see``. It looks them up in the row hashes ("digests") that the model keeps.
+    """
 
     def __init__(self, model: Model) -> None:
         digests = model.profile.digests if model.profile else []

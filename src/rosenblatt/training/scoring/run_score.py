@@ -24,9 +24,10 @@ _FOLDS_FOR_A_CLASS = 5
 
 
 def folds_for(run: FileRun) -> int | None:
-    """Return the number of folds that give a run's score: as asked, or where held-out rows cannot give it.
+    """Return the number of cross-validation folds by which to score a run, or None to use no folds.
 
-    They cannot if they are only a group or two, or lack one of two classes.
+    It is the number that the user asked for. Folds are also used unasked where the default held-out rows
+    would give a poor score: if they are only a group or two, or lack one of two classes.
     """
     request = run.request
     data = run.data

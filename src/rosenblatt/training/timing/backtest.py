@@ -26,7 +26,7 @@ _MOSTLY_LATER = 0.5  # the share of the tested rows
 
 
 class Origin(NamedTuple):
-    """A moment from which a model predicts: what it has learned by then, and the rows that test it."""
+    """A cut-off in a backtest: the rows up to that time, to train on, and the next ones, to test on."""
 
     past: Sample
     future: Sample
@@ -42,7 +42,7 @@ class Origin(NamedTuple):
         return cls(past, sample.take(np.flatnonzero(split.tested)), end, float(split.trained.mean()))
 
     def schema_then(self, schema: Schema) -> Schema:
-        """Return the schema as it would have been at this origin, where its trend ends."""
+        """Return the schema with its trends ending at this cut-off, so that later times are extrapolated."""
         terms = []
         for term in schema.terms:
             if isinstance(term, TimeTerm) and term.trend.start < self.end < term.trend.end:

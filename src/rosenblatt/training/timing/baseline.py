@@ -1,4 +1,4 @@
-"""Choosing the baseline for a dated amount: the cycle whose last turn predicts the later rows best."""
+"""Choosing the seasonal naive forecast, such as "the same as last week", that a model must beat."""
 
 import numpy as np
 
@@ -10,7 +10,11 @@ from rosenblatt.training.timing.backtest import Backtest
 
 
 def _last_cycle(name: str, horizon: Horizon, schema: Schema, sample: Sample) -> LastCycle:
-    """Return the mean amount of each series at the latest time that falls into each period of a cycle."""
+    """Return the seasonal naive forecast for the cycle ``name``, such as a week, from the sample's rows.
+
+    For each series and each place in the cycle, such as one shop on Mondays, it holds the latest period's
+    mean amount.
+    """
     times = horizon.times_of(schema, sample.typed)
     rows = np.flatnonzero(times <= horizon.end)
     times = times[rows]
@@ -27,7 +31,7 @@ def _last_cycle(name: str, horizon: Horizon, schema: Schema, sample: Sample) -> 
 
 
 def _guesses(name: str, horizon: Horizon, schema: Schema, backtest: Backtest) -> Array:
-    """Return what the last cycle before its origin says of each of a backtest's rows."""
+    """Return the seasonal naive forecast of each backtest row, made from the rows before its cut-off."""
     guesses = np.empty(len(backtest.origin_of_row))
     cells = horizon.cells_of(name, schema, backtest.tested.typed)
     for number, origin in enumerate(backtest.origins):
@@ -39,9 +43,9 @@ def _guesses(name: str, horizon: Horizon, schema: Schema, backtest: Backtest) ->
 def choose_baseline(
     horizon: Horizon, schema: Schema, sample: Sample, backtest: Backtest
 ) -> tuple[LastCycle, Array] | None:
-    """Return the last cycle of the sample's rows, and the guesses of that baseline in the backtest.
+    """Return the seasonal naive forecast that does best in the backtest, and its guesses for those rows.
 
-    Without any cycle in the data, it is the last period. Return None if the mean does better.
+    If no cycle fits the data, the forecast repeats the last period. Return None if the mean does better.
     """
     span = backtest.origins[0].end - horizon.start
     names = []

@@ -13,7 +13,10 @@ from rosenblatt.training.timing.backtest import Backtest
 
 
 def widening_task(model: Model) -> Task:
-    """Return a calibrated model's task, with any ranges widening from the end of its dated rows."""
+    """Return the model's task, with prediction intervals that widen past the end of the training data.
+
+    A model that has no trend, or was not backtested, keeps its task unchanged.
+    """
     horizon = model.horizon
     if not (horizon and horizon.tested and model.schema.timeline):
         return model.task

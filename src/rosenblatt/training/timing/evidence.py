@@ -9,14 +9,17 @@ from rosenblatt.tables import calendar
 
 
 class Evidence(NamedTuple):
-    """How much of some outcomes a division of the rows explains."""
+    """The significance and the effect size of a pattern in some outcomes, such as a monthly season."""
 
     clarity: float  # in standard errors: above 3, chance seldom does as well
     share: float  # of the variance, less what chance would explain
 
 
 def _evidence(explained: float, total: float, freedom: int, rows: int) -> Evidence:
-    """Return the evidence of a fit with ``freedom`` parameters beside the mean, by an F test."""
+    """Return the z-score and the adjusted R² of a least-squares fit to ``rows`` rows, by an F test.
+
+    ``explained`` and ``total`` are sums of squares. The fit has ``freedom`` parameters besides the mean.
+    """
     remaining = rows - 1 - freedom
     if freedom < 1 or remaining < 1 or not total:
         return Evidence(0.0, 0.0)

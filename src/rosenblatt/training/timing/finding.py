@@ -55,7 +55,10 @@ def _tells(outcomes: Array, dates: Array, arrangement: Arrangement) -> bool:
 
 
 def _unexplained(outcomes: Array, schema: Schema, values: Array) -> Array:
-    """Return the outcomes less what each column but the dates explains, which could hide a date's part."""
+    """Return the outcomes with the effect of each column other than a date subtracted, one after another.
+
+    A strong column could otherwise hide the effect of a date. ``values`` is (columns, rows).
+    """
     for column, column_values in zip(schema.columns, values):
         if isinstance(column, CategoryColumn):
             outcomes = outcomes - evidence.group_means(outcomes, column_values)
@@ -65,7 +68,12 @@ def _unexplained(outcomes: Array, schema: Schema, values: Array) -> Array:
 
 
 def _standing(examples: TableExamples, schema: Schema, sample: Sample, position: int) -> tuple | None:
-    """Return a key that is highest for the date likeliest to be the time, or None if this one is not."""
+    """Return a sort key for how likely the date column at ``position`` is the table's time axis.
+
+    Return None if it cannot be: it has many gaps or few values, looks like birth dates, or tells nothing of
+    the label. A date that indexes regular series ranks first, then one by which the file is sorted, then the
+    leftmost.
+    """
     values = sample.typed.values
     is_usual = usual_times(values[position])
     if is_usual.mean() < _LEAST_FILLED:

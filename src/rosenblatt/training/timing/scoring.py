@@ -28,7 +28,7 @@ _RECENT = 0.1  # a series is still running if it has a row in this last share of
 
 
 class Dated(NamedTuple):
-    """What a run has found out about its rows' time. Either of the first two may be missing."""
+    """The time span, the backtest and the sampled history of a run. Without a time column, all are None."""
 
     horizon: Horizon | None = None  # it needs a time that the model reads
     backtest: Backtest | None = None
@@ -36,7 +36,10 @@ class Dated(NamedTuple):
 
 
 def _horizon(examples: TableExamples, schema: Schema, sample: Sample) -> Horizon | None:
-    """Return the horizon of a new model, as yet untested, or None if the model does not read its time."""
+    """Return the span, step and series of the training times, from which a forecast will continue.
+
+    Return None if the time is not among the model's columns, or has too few values.
+    """
     position = examples.time_position(schema)
     if position is None:
         return None

@@ -49,7 +49,7 @@ def _divided(groups: Array, values: Array) -> Array:
 
 @dataclass(frozen=True)
 class Arrangement:
-    """How the rows of a table lie in time."""
+    """The time structure of a table: its span, its step, and the columns that divide it into series."""
 
     position: int  # of the time among the schema's columns
     start: float
@@ -79,9 +79,12 @@ class Arrangement:
 def _series_columns(
     schema: Schema, values: Array, position: int, time_of_row: Array, share: float
 ) -> tuple[list[int], bool]:
-    """Return the positions of the columns that name a series, and whether they and the time name each row.
+    """Return the positions of the columns that identify a series, such as shop and product, and a flag.
 
-    A series column has many of its values at each time. A column of numbers counts only in a grid.
+    The flag is True for a panel, or "grid": nearly every row has its own combination of time and series.
+    Columns are added greedily, from those that show many of their values at each time. A numeric column
+    counts only in a panel. ``values`` is (columns, rows) for a ``share`` of the table, with the time at
+    ``position``.
     """
     enough_cells = _NEARLY_ALL * len(time_of_row)
     times = time_of_row.max() + 1
@@ -110,9 +113,10 @@ def _series_columns(
 
 
 def series_of_amounts(examples: TableExamples, schema: Schema, sample: Sample) -> list[str]:
-    """Return the columns whose values each have one amount at each date, as a meter has its readings.
+    """Return the names of the columns that identify a time series of amounts, such as a meter's number.
 
-    Later rows then have the same values. So these columns are no IDs, and their equal rows are no copies.
+    The list is empty unless the table has one amount for each date and series. Future rows will belong to the
+    same series, so the caller must not treat these columns as IDs, nor equal rows as copies.
     """
     if examples.task.estimator_kind != "regressor" or examples.request.settings.time == "none":
         return []
