@@ -37,7 +37,10 @@ def label_column(model: Model) -> str | None:
 
 
 def origin(model: Model) -> Facts:
-    """Return the column that a model "predicts", and its "score" in training. Either may be None."""
+    """Return the name of the model's label column as "predicts", and its training result as "score".
+
+    Either is None if the model did not record it.
+    """
     score = None
     if model.training_score:
         score = asdict(model.training_score)
@@ -55,9 +58,10 @@ def base_score(model: Model) -> float | Array:
 
 
 def column_shares(model: Model) -> dict[str, float]:
-    """Return each used column's share of all terms' mean effects, or an empty dict if those are not known.
+    """Return each column's share of the model's total importance, or an empty dict if that is not known.
 
-    A pair gives half of its mean effect to each of its columns.
+    Importance is the mean absolute contribution to the score. An interaction's is split between its two
+    columns.
     """
     importances = model.explanation.importances()
     total = sum(size for _, size in importances) or 1.0
@@ -70,7 +74,10 @@ def column_shares(model: Model) -> dict[str, float]:
 
 
 def effects(model: Model) -> Facts:
-    """Return the model's columns and pairs, ranked by their mean absolute effect on the score."""
+    """Return the model's columns and pairs of columns, ranked by their mean absolute contribution.
+
+    The result also has "base", the average row's score, and "effects_in", the unit, such as log-odds.
+    """
     importances = model.explanation.importances()
     unit = model.task.unit
     if not importances:

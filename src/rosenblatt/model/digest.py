@@ -37,7 +37,7 @@ def _bit_numbers(keys: Array, bits: int) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Digest:
-    """What a model keeps of one run's training rows, in order to recognise them."""
+    """A checksum and a one-hash Bloom filter of a run's training rows, to notice if they are evaluated."""
 
     STORED: ClassVar[dict[str, Any]] = {"checksum": int, "stride": int, "marks": Array, "twin_share": float}
     checksum: int
@@ -65,7 +65,11 @@ class Digester:
         self._sampled.append(_sampled(keys, self._stride))
 
     def digests(self, has_copies: bool) -> list[Digest]:
-        """Return the digest, or none if no row was added. With ``has_copies``, no equal rows are chance."""
+        """Return a list of the one digest, or an empty list if no row was added.
+
+        ``has_copies`` says that equal training rows are true copies. New rows are then not expected to equal
+        training rows by chance.
+        """
         if not self._sampled:
             return []
         keys, sizes = np.unique(np.concatenate(self._sampled), return_counts=True)
@@ -78,7 +82,7 @@ class Digester:
 
 
 class Overlap:
-    """Measures how many of some rows, which are added a part at a time, are those of a digest."""
+    """Estimates what share of some rows were training rows, by looking them up in the model's digest."""
 
     def __init__(self, digest: Digest) -> None:
         self._digest = digest

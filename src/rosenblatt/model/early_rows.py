@@ -35,8 +35,8 @@ class EarlyRows:
     def pack(self) -> dict | None:
         """Return what a model file keeps: how many rows there were, and never the rows, which are private.
 
-        A stream that has seen enough rows keeps its schema for good, and needs nothing. A younger one starts
-        over once it has twice as many new rows, and so forgets only a few.
+        Return None if the stream has seen enough rows for its column types to be final. A younger stream,
+        once loaded, is retrained when it has twice as many new rows, and so forgets only a few.
         """
         seen = self.unsaved + len(self.rows)
         if seen >= _SETTLED_WHEN_SAVED:

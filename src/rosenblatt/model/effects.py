@@ -56,7 +56,7 @@ def values_of(pieces: list[Piece], names: list[str], values: Array) -> Array:
 
 
 def knots_of(codes: Iterable[Code]) -> Array:
-    """Return the sorted, distinct values at which any of a number's codes bends or is clipped."""
+    """Return the sorted, distinct values at which a number's piecewise linear encodings bend or clip."""
     knots = [knot for code in codes for knot in (*code.table, code.low, code.high)]
     return np.unique([knot for knot in knots if np.isfinite(knot)])
 
@@ -68,9 +68,10 @@ def all_combinations(axes: Sequence[Array]) -> Array:
 
 @dataclass
 class Effect:
-    """What one term (a column, or a pair of columns) adds to the score, relative to the average row.
+    """The function by which one column, or a pair, moves the score: its shape in an additive model.
 
-    Methods take ``values`` as the parsed cells of the term's own columns, with shape (columns, rows).
+    It is centred, so that it averages 0 over the training rows. Methods take ``values`` as the parsed cells
+    of the term's own columns, with shape (columns, rows).
     """
 
     term: Term
@@ -90,7 +91,10 @@ class Effect:
         return np.isnan(values[is_category]).any(axis=0)
 
     def at(self, values: Array) -> Array:
-        """Return the term's effect as (rows, outputs), for parsed cells of its columns as (columns, rows)."""
+        """Return what the term adds to the average row's score, as (rows, outputs).
+
+        ``values`` holds the parsed cells of the term's columns, as (columns, rows).
+        """
         effects = values_of(self.pieces, self.term.names, values) - self.centre
         if self.unseen_is_average:
             effects[self.unseen(values)] = 0
@@ -102,9 +106,9 @@ class Effect:
         return self.at(encoded.typed.values[self.positions])
 
     def curve(self, xs: Array) -> Array:
-        """Return a number's or date's effect at the values ``xs``, as (values, outputs).
+        """Return what a number or date adds to the score at each of the values ``xs``, as (values, outputs).
 
-        It leaves out the separate effects of a gap, and of a date's month, weekday and hour.
+        This is the smooth part alone, without what a missing value or a date's month, weekday and hour add.
         """
         numeric = [piece for piece in self.pieces if piece.is_numeric]
         centre = sum(piece.centre for piece in numeric)
@@ -202,9 +206,10 @@ def _purified(piece: Piece) -> tuple[Piece, Piece, Piece]:
 
 
 def interaction_size(pair: Block, weights: Array, means: Array) -> float:
-    """Return about the deviation of what a pair adds beyond its two columns, to the output it moves most.
+    """Return the size of a pair's pure interaction, as an approximate standard deviation of the score.
 
-    ``weights`` are the pair's, as (outputs, features), and ``means`` are those of its features over the rows.
+    What either column does alone is taken out first, and of several outputs the largest counts. ``weights``
+    are the pair's, as (outputs, features), and ``means`` are those of its features over the rows.
     """
     *_, interaction = _purified(Piece(pair, weights, means))
     return float(np.sqrt(interaction.weights**2 @ means).max())
@@ -228,10 +233,11 @@ def _assumed_means(schema: Schema) -> Array:
 
 
 class Effects:
-    """Linear weights on a table's features, regrouped as a base score plus one ``Effect`` for each term.
+    """A linear table model rewritten as a base score plus a centred function of each column or pair.
 
-    ``base`` is the average training row's score, ``effects`` follows the order of the schema's terms, and
-    ``of_column`` has the effects of single columns by name. None is multiplied by the task's sign yet.
+    ``base`` is the average training row's score. ``effects`` has those functions in the order of the schema's
+    terms, and ``of_column`` has the ones of single columns by name. All are in the learner's raw score, whose
+    sign may be the opposite of the one that users see.
     """
 
     def __init__(self, schema: Schema, linear: LinearWeights, profile: Profile | None) -> None:

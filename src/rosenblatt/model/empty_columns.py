@@ -35,7 +35,7 @@ def _is_relied_on(model: Model, name: str) -> bool:
 
 
 class EmptyColumns:
-    """Follows which of a model's columns have been empty in all the rows of a table so far."""
+    """Watches the rows being predicted, to refuse a file in which an important column is wholly empty."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -69,7 +69,10 @@ class EmptyColumns:
         self._empty = [n for n in present if self._is_empty(n, chunk, encoded, positions[n])]
 
     def _missed_name(self) -> str | None:
-        """Return the name of a column that the model relies on, and that is not empty by mere chance."""
+        """Return the name of an important column that has been empty in all rows so far, or None.
+
+        A column is passed over if it was so often empty in training that this could be chance.
+        """
         if self._rows < _MIN_ROWS:
             return None
         for n in self._empty:
@@ -86,7 +89,11 @@ class EmptyColumns:
             raise Refusal("empty_column", place=Place(self._file, column=name), rows=self._rows)
 
     def checked(self, slices: Iterable[tuple[AnyChunk, Encoded]]) -> Iterator[tuple[AnyChunk, Encoded]]:
-        """Yield all of a table's slices, and then ``check``. A doubtful slice waits for the next one."""
+        """Pass on a table's slices of rows, and raise at the end if an important column was always empty.
+
+        While a column looks empty, each slice is held back until the next arrives. So a file of one slice is
+        refused before any prediction is written.
+        """
         waiting = None
         for chunk, encoded in slices:
             self.see(chunk, encoded)

@@ -27,7 +27,10 @@ class Importance(NamedTuple):
 
 
 def ranked_terms(sizes: list[float]) -> list[Importance]:
-    """Return the terms' importances, the largest first, given their sizes in the schema's order."""
+    """Return each term's position and importance, the most important first.
+
+    A term is a column or a pair of columns. ``sizes`` has their importances in the schema's order.
+    """
     importances = [Importance(term, size) for term, size in enumerate(sizes)]
     return sorted(importances, key=lambda importance: -importance.size)
 
@@ -110,7 +113,10 @@ class ByWeights(Explanation):
 
     @cached_property
     def effects(self) -> Effects:
-        """The model's current weights, regrouped into one effect for each term."""
+        """The model as a base score plus, for each column or pair, a function giving what it adds.
+
+        The functions are built from the current weights, and are centred on the average training row.
+        """
         assert self._layout.schema
         with self._state.lock:
             return Effects(self._layout.schema, self._state.prediction_weights(), self._profile)

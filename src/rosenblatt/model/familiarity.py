@@ -25,9 +25,11 @@ def _known_shares(bags: Bags, is_known: Array) -> Array:
 
 
 def _least_known_share(column: TextColumn, bags: Bags, rows: int) -> float:
-    """Return the known share that a text needs, given bags with a text of their own for some training rows.
+    """Return the share of a text's n-grams that must be in the vocabulary for it to count as familiar.
 
-    Each is measured as a new text would be: as if it and its copies had not been among the ``rows``.
+    It is a low quantile of that share among the sampled training texts in ``bags``, which must have one entry
+    for each row. Each text is measured as a new one would be: as if it and its copies had not been among the
+    ``rows`` training rows.
     """
     _, text_of_row, copies = np.unique(text_keys(bags), return_inverse=True, return_counts=True)
     own_rows = np.repeat(copies[text_of_row], np.diff(bags.starts))
@@ -42,15 +44,19 @@ def _least_known_share(column: TextColumn, bags: Bags, rows: int) -> float:
 
 
 def least_known_shares(schema: Schema, sample: Typed, rows: int) -> Array:
-    """Return the known share that a text needs in each text column, from a sample of the ``rows``."""
+    """Return, for each text column, the share of known n-grams below which a text is unfamiliar.
+
+    The thresholds are estimated from a ``sample`` of the ``rows`` training rows.
+    """
     pairs = zip(schema.text_columns, sample.texts)
     return np.array([_least_known_share(column, bags.take(slice(None)), rows) for column, bags in pairs])
 
 
 def are_familiar(schema: Schema, typed: Typed, least_shares: Array) -> Array:
-    """Return a mask of the rows whose texts all have their column's least share of known n-grams.
+    """Return a mask of the rows whose texts resemble the training texts enough to trust a prediction.
 
-    An empty text passes, unless the row has nothing else to go by.
+    In each text column, the share of n-grams that training saw must reach that column's entry in
+    ``least_shares``. An empty text passes, unless the row has nothing else to go by.
     """
     shares = np.array(
         [

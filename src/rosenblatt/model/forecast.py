@@ -16,7 +16,7 @@ _LAST_DAY = 2_932_896  # 31 December 9999, in days since 1970
 
 
 def cadence_ahead(model: Model) -> calendar.Cadence:
-    """Return how a dated model's next periods step.
+    """Return the step in time, such as a day or a month, between the rows of a forecast.
 
     Irregular times step by the hour if the time of day matters, since midnight would not stand for a day.
     """

@@ -34,7 +34,7 @@ def length_in_words(length: float, is_date: bool) -> Message:
 
 @dataclass(frozen=True, eq=False)
 class LastCycle:
-    """The baseline for a dated amount: what each series had in each period of its last day, week or year."""
+    """A seasonal naive forecast: each series' amount in each period of its last day, week or year."""
 
     STORED: ClassVar[dict] = {"name": str, "cells": Array, "amounts": Array}
     name: str  # a key of ``CYCLES``, or "period" if the last period alone is repeated
@@ -42,7 +42,10 @@ class LastCycle:
     amounts: Array
 
     def amounts_in(self, cells: Array) -> Array:
-        """Return the amount of each cell. One that training lacked gets that of the period before it."""
+        """Return the forecast amount for each of ``cells``, which are keys of a series and a period.
+
+        A key that training lacked gets the amount of the nearest lower key, normally the period before.
+        """
         return self.amounts[np.maximum(np.searchsorted(self.cells, cells, "right") - 1, 0)]
 
     def is_sound(self) -> bool:
@@ -54,7 +57,7 @@ class LastCycle:
 
 @dataclass(frozen=True, eq=False)
 class Horizon:
-    """Where a model's training rows lay in time, and how far past them its score has been tested."""
+    """The time axis of a forecasting model: its training span, its step, and how far ahead it was tested."""
 
     STORED: ClassVar[dict] = {
         "column": str,
@@ -84,7 +87,7 @@ class Horizon:
         return typed.values[schema.names.index(self.column)]
 
     def series_of(self, schema: Schema, typed: Typed) -> Array:
-        """Return each parsed row's position in ``series``, or their count for a row of any other series."""
+        """Return the number of each parsed row's series. An unknown series gets ``len(self.series)``."""
         values = typed.values[[schema.names.index(name) for name in self.series_columns]]
         if not self.series_columns:
             return np.zeros(values.shape[1], np.int64)
@@ -102,12 +105,15 @@ class Horizon:
         return np.rint((times - self.start) / cadence.step).astype(np.int64)
 
     def cells_of(self, cycle: str, schema: Schema, typed: Typed) -> Array:
-        """Return a number for each parsed row, which is equal for the same series and period of a cycle."""
+        """Return a key for each parsed row's series and place in a ``cycle``, such as one shop's Mondays.
+
+        The seasonal naive baseline looks up its amounts by these keys.
+        """
         length = max(round(CYCLES.get(cycle, 0) / self.cadence.step), 1)
         return self.series_of(schema, typed) * length + self.periods_of(self.times_of(schema, typed)) % length
 
     def baseline(self, schema: Schema, typed: Typed) -> Array | None:
-        """Return each parsed row's amount in the same period of the last cycle, if that is the baseline."""
+        """Return each row's seasonal naive forecast, such as last week's amount, or None if none is kept."""
         if not self.last_cycle:
             return None
         return self.last_cycle.amounts_in(self.cells_of(self.last_cycle.name, schema, typed))
@@ -129,7 +135,10 @@ class Horizon:
             )
 
     def needs(self, schema: Schema) -> list[str]:
-        """Return the names of the columns that the model reads beside its time and its series."""
+        """Return the names of the columns whose future values a user must supply for a forecast.
+
+        These are all that the model reads, other than the time and the columns that identify a series.
+        """
         return [name for name in schema.names if name != self.column and name not in self.series_columns]
 
     def describe(self, schema: Schema) -> Facts:

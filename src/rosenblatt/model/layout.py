@@ -77,7 +77,10 @@ class Layout(ABC):
 
     @abstractmethod
     def shown(self) -> "FileLayout":
-        """Return a layout that can name the features, for when no input file says how to read them."""
+        """Return the layout to use when there is no input file, as for naming features in ``inspect``.
+
+        A model that was fitted on an array picks a file format for that. Any other layout returns itself.
+        """
 
     def pack(self) -> dict:
         """Return the layout as a dict to store in a model file."""

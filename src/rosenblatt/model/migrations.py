@@ -203,7 +203,7 @@ def _upgrade_settings_3(content: dict) -> None:
 
 
 def _upgrade_numbers_3(column: dict) -> None:
-    """Make a version 3 column of numbers or dates read as it did: with no strays, and no dash for 0."""
+    """Make a version 3 column of numbers or dates read as it did: no outlier limits, and no dash as 0."""
     column |= {"low_fence": None, "high_fence": None, "keeps_strays": False, "zero_dashes": "none"}
 
 

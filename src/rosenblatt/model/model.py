@@ -186,7 +186,10 @@ class Model(Lazy):
         return self.task.with_widths(verdicts, scores_under)
 
     def _marked(self, verdicts: Verdicts, encoded: Encoded) -> Verdicts:
-        """Return the verdicts with any marks of sure rows. A text unlike the training texts is never sure."""
+        """Return the verdicts with a mask, ``sure``, of the confident rows, if the task has a threshold.
+
+        A row whose text is unlike the training texts is never sure, whatever its probability.
+        """
         verdicts = self.task.marked(verdicts)
         if (
             verdicts.sure is None

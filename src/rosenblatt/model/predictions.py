@@ -92,7 +92,11 @@ def _reasons_as_cells(reasons_by_row: list[list[Reason]], are_factors: bool) -> 
 def _reasons_in_words(
     reasons_by_row: list[list[Reason]], in_words: Callable[[Reason], str], in_one_cell: bool
 ) -> dict[str, OutputColumn]:
-    """Return the columns ``WORDED_REASONS``, or else the one column "explanation" with all of them."""
+    """Return output columns with each row's reasons for its prediction, as worded by ``in_words``.
+
+    Each reason gets a column, "explanation_1" and so on. With ``in_one_cell``, all share the column
+    "explanation".
+    """
     worded = [list(filter(None, map(in_words, row_reasons))) for row_reasons in reasons_by_row]
     if in_one_cell:
         return {"explanation": pa.array(map("; ".join, worded), pa.string())}

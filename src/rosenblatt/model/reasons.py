@@ -28,14 +28,15 @@ class Reason(NamedTuple):
 
     @property
     def with_label(self) -> str:
-        """The text, after the label that it speaks of if it has one: "urgent: age = 42"."""
+        """The reason's text, prefixed in a multi-label model by the label it explains: "urgent: age = 42"."""
         return f"{self.label}: {self.text}" if self.label else self.text
 
 
 def _in_unit(model: Model, scores: Array, outputs: Array | slice | int = 0) -> Array:
-    """Return parts of the learner's raw scores in the task's unit, and with the sign that users see.
+    """Convert contributions to the learner's raw score into the unit and sign that users see.
 
-    ``outputs`` picks the output that each part belongs to. That matters only for several labels.
+    The unit is, for example, log-odds. ``outputs`` says which output each contribution belongs to, which
+    matters only in a multi-label model.
     """
     factors, _ = model.task.unit.by_output(model.task.outputs)
     return model.task.sign * factors[outputs] * scores + 0  # adding 0 turns -0.0 into 0.0
@@ -64,7 +65,8 @@ def _by_feature(
 ) -> list[list[Reason]]:
     """Return the strongest reasons of each LIBSVM row. A feature contributes its value times its weight.
 
-    ``outputs`` picks the score to explain for each row. ``top`` and ``leanings`` are as in ``reasons``.
+    ``outputs`` picks the score to explain for each row, and ``top`` limits the number of reasons.
+    ``leanings`` may give 1 or -1 for each row, to keep only the contributions of that sign.
     """
     X = encoded.X
     layout = model.layout.shown()
@@ -161,7 +163,8 @@ def _by_term(
 ) -> list[list[Reason]]:
     """Return the strongest reasons of each table row. Each is one column's or pair's contribution.
 
-    ``outputs`` picks the score to explain for each row. ``top`` and ``leanings`` are as in ``reasons``.
+    ``outputs`` picks the score to explain for each row, and ``top`` limits the number of reasons.
+    ``leanings`` may give 1 or -1 for each row, to keep only the contributions of that sign.
     """
     builder = _TermReasons(model, chunk, encoded, outputs)
     if leanings is None:

@@ -109,7 +109,10 @@ def _timeline_tables(effect: Effect, timeline: Timeline) -> Iterator[Facts]:
 
 
 def _series_tables(effect: Effect) -> Iterator[Facts]:
-    """Yield a grid for the trend and for each season of a column's series, with the series "across"."""
+    """Yield scorecard grids of how each series, such as a shop, departs from the trend and the seasons.
+
+    Times go down a grid, and the series go across.
+    """
     column, time = effect.term.columns
     for piece in effect.pieces:
         series_code, time_code = piece.block

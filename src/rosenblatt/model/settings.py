@@ -71,7 +71,7 @@ class Settings(ModelOptions, DecisionOptions, AmountOptions, SeedOptions):
 
     @property
     def amount_flag(self) -> str | None:
-        """A flag that was given and that only an amount can have, or None."""
+        """The name of a given flag that applies only to regression, such as "--exposure", or None."""
         if self.exposure is not None:
             return "--exposure"
         if self.keep_outliers:

@@ -91,7 +91,10 @@ def no_amounts(cells: Cells) -> np.ndarray:
 
 
 def with_amounts(labels: Cells) -> Chunk:
-    """Return the chunk of a column of amounts without the rows that say they have none, and count those."""
+    """Return the chunk of ``labels`` without the rows whose amount is a placeholder, such as "-".
+
+    The dropped rows are counted in the table's notes.
+    """
     positions = no_amounts(labels)
     if not len(positions):
         return labels.chunk

@@ -20,7 +20,11 @@ def _widths(inputs: Inputs, score: str, ranges: Ranges) -> str:
 
 
 def _reach(inputs: Inputs, score: str, ranges: Ranges, ends: Array) -> str | float:
-    """Add the nodes for one end of a row's interval, in widths, given each band's value in ``ends``."""
+    """Add nodes for the offset of one end of the prediction interval, in units of the row's error scale.
+
+    The offset is interpolated by ``score`` between ``ends``, which has a value for each band of scores.
+    Return the tensor's name, or a constant if there is only one band.
+    """
     graph = inputs.graph
     reach: str | float = float(ends[0])
     for start, stop, slope in ranges.ramps(ends):

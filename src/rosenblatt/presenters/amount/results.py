@@ -11,7 +11,7 @@ _NEARLY_PERFECT = 0.99  # in R²
 
 
 def baseline_name(facts: dict, say: Words) -> str:
-    """Return the words for what the model is set against: the mean, or the same period of the last cycle."""
+    """Return the name of the baseline in words: guessing the mean, or repeating, say, the last week."""
     cycle = facts.get("baseline_cycle")
     return say(f"repeating_{cycle}" if cycle else "guessing_mean")
 

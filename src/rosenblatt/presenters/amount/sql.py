@@ -13,7 +13,10 @@ ANSWERS = ("prediction", "low", "high")
 
 
 def _reach(score: str, ranges: Ranges, ends: Array) -> str:
-    """Return the SQL for one end of a row's interval, in widths, given each band's value in ``ends``."""
+    """Return SQL for the offset of one end of the prediction interval, in units of the row's error scale.
+
+    The offset is interpolated by ``score`` between ``ends``, which has a value for each band of scores.
+    """
     summands = [literal(ends[0])]
     for start, stop, slope in ranges.ramps(ends):
         summands.append(f"{literal(slope)} * ({clipped(score, start, stop)} - {literal(start)})")

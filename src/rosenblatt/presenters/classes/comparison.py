@@ -31,7 +31,10 @@ def cells(learner: dict) -> list[str]:
 
 
 def _lag(learner: dict, leader: dict, measure: str) -> float:
-    """Return how far a learner is behind the leader in a measure, where up to 1 is within the tolerance."""
+    """Return how far a learner is behind the leader in a measure, as a multiple of the tolerated gap.
+
+    A result of 1 or less means that the learner is good enough to recommend.
+    """
     behind = leader[measure] - learner[measure]
     if measure != "accuracy":
         return behind / _TOLERANCES[measure]

@@ -1,5 +1,8 @@
 """The tables and sentences that help to choose a classifier's cutoff.
 
+A "budget" is a share of the rows that a user can afford to act on, such as the likeliest 5%. The "trial fit"
+is the model that was trained without the held-out rows, and scored on them.
+
 A line of ``facts["cutoffs"]`` or ``facts["budgets"]`` describes the rows that one cutoff flags as positive.
 A line of ``facts["coverages"]`` describes the rows that are sure enough to answer at one probability.
 """
@@ -23,10 +26,11 @@ def _probability_text(probability: float) -> str:
 
 
 def _threshold_cell(line: dict, key: str, facts: dict, say: Words) -> str:
-    """Return a line's probability (``key`` is "cutoff" or "sure_from"), marked if the model uses that line.
+    """Return the table cell for a line's probability threshold, marked if it is the model's own.
 
-    A line from the trial fit may have another probability than the final model, which meets the same goal
-    on its own scores. The line in use then shows the final model's, so that the two are never both quoted.
+    ``key`` is "cutoff" or "sure_from". The lines were measured on a model trained without the held-out rows,
+    whose threshold may differ from the final model's. The marked line shows the final one, so that users see
+    only one.
     """
     if not line.get("in_use"):
         return _probability_text(line[key])
@@ -34,7 +38,11 @@ def _threshold_cell(line: dict, key: str, facts: dict, say: Words) -> str:
 
 
 def _in_order(lines: list[dict], facts: dict) -> list[dict]:
-    """Return the lines without any whose cutoff lies between the trial fit's and the final model's."""
+    """Return the lines of a cutoff table without those that would appear out of order.
+
+    The line in use was measured at one cutoff, but is printed with the final model's, which may differ. Lines
+    whose cutoff lies between the two are dropped.
+    """
     in_use = [line["cutoff"] for line in lines if line.get("in_use")]
     if not in_use or facts["cutoff"] is None:
         return lines
@@ -43,7 +51,10 @@ def _in_order(lines: list[dict], facts: dict) -> list[dict]:
 
 
 def _budgets_with_line_in_use(facts: dict) -> list[dict]:
-    """Return the budgets, with the line at which the model decides in place of any close to it."""
+    """Return the table lines for flagging the top 1%, 2% and so on, plus one for the model's own cutoff.
+
+    That cutoff is 0.5 unless another was set. Its line replaces any that flags nearly the same share of rows.
+    """
     cutoffs = facts["cutoffs"]
     in_use = [line for line in cutoffs if line["in_use"]] or [
         line for line in cutoffs if line["cutoff"] == 0.5
@@ -57,7 +68,7 @@ def _budgets_with_line_in_use(facts: dict) -> list[dict]:
 
 
 def file_rows(facts: dict) -> int:
-    """Return the rows of the file that was scored, of which only some may have been held out to score."""
+    """Return the number of rows in the whole scored file, even if only its held-out rows were scored."""
     is_training_file = facts["scored_on"].kind not in ("on_test", "on_rows")
     return facts.get("training_rows", facts["rows"]) if is_training_file else facts["rows"]
 
@@ -72,7 +83,10 @@ def _whole_percent(share: float) -> str:
 
 
 def budgets(facts: dict, say: Words) -> Document:
-    """Return the table of budgets as counts of the file's rows, and a sentence on the line in use."""
+    """Return a table of what flagging the likeliest 1%, 2% and so on of the rows would find.
+
+    Counts are scaled to the whole file. A sentence follows on the line of the model's own cutoff.
+    """
     total = file_rows(facts)
     lines = _budgets_with_line_in_use(facts)
     header = [

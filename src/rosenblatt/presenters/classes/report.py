@@ -94,13 +94,16 @@ def colours(facts: dict) -> list[int]:
 
 
 def _confusion(facts: dict, say: Words) -> Document:
-    """Return the confusion matrix if it fits on a phone, and else a list of the commonest confusions."""
-    header_width = 0
+    """Return the report's confusion matrix or, if it would not fit a phone, the commonest confusions.
+
+    ``facts`` is the evaluation's summary, and ``say`` gives a named sentence in the reader's language.
+    """
+    header_width = 0  # the least that the class names need side by side, in character cells
     for entry in facts["classes"]:
         words = re.split("[ -]", entry["label"])  # a heading may be wrapped between words
         header_width += max(map(cell_len, words))
     if header_width > _MATRIX_CHARACTERS or len(facts["classes"]) > _MATRIX_CLASSES:
-        return by_class.confusion(facts, say, most=0)
+        return by_class.confusion(facts, say, most=0)  # a limit of 0 classes forces the list
     matrix = by_class.confusion(facts, say)
     if not matrix:
         return []

@@ -25,7 +25,10 @@ def _sigmoid(logit: str) -> str:
 
 
 def _softmax(k: int, all_scores: list[str], calibration: Calibration) -> str:
-    """Return the SQL for the probability of class number ``k``, whose score is the top of ``all_scores``."""
+    """Return SQL for the softmax probability of class ``k``, valid where that class has the top score.
+
+    Its score is subtracted from each of ``all_scores``, so that EXP cannot overflow.
+    """
     powers = []
     for n, other in enumerate(all_scores):
         logit = f"{literal(calibration.slope)} * ({other} - {all_scores[k]})"

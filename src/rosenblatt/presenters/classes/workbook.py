@@ -6,13 +6,14 @@ from rosenblatt.wording.words import Words
 
 
 def order(task: Classes, say: Words) -> str:
+    """Return the sentence that says which row comes first in a sorted workbook."""
     if task.outputs > 1:
         return say("book_order_sure")
     return say("book_order_likely", task.output_names[0])
 
 
 def _of_two_classes(task: Classes, label: str, say: Words) -> dict[str, Heading]:
-    """Return the headings for two classes. That of the prediction says from which chance it changes."""
+    """Return the workbook's column headings for two classes. The prediction's heading states the cutoff."""
     name = task.output_names[0]
     chance = say("book_chance_of", label, name)
     prediction = Heading(say("book_prediction"), say("book_prediction_by_score", name))

@@ -99,7 +99,7 @@ class AmountScoring(AmountDecision, TaskScoring):
         widths = np.ptp(wide, axis=1)
         with np.errstate(all="ignore"):
             # The 99% interval is twice as wide as the 80% one for normal errors, and more for heavy tails.
-            # Squaring is a rule of thumb: normal errors stay below the least multiple, and heavy ones pass it.
+            # Its square is a rule of thumb that passes ``_LEAST_BLUNDER`` only if the tails are heavy.
             tail_heaviness = widths / np.ptp(narrow, axis=1)
             allowed = widths * np.maximum(tail_heaviness**2, _LEAST_BLUNDER)
         return truth[np.abs(truth - verdicts.predicted) > allowed]

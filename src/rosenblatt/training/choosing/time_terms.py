@@ -214,7 +214,7 @@ class TimeChooser:
         return sorted(promising, key=lambda n: -clarities[n])[:_TRIED_COLUMNS]
 
     def _first_schema(self, task: Task) -> Schema:
-        """Return the model from which tuning starts: a trend and the evident seasons, for each series too."""
+        """Return the model from which tuning starts: a trend, the evident seasons, and any series' own."""
         schema = self._with_trend()
         series = self._own_trends(schema, task)
         trends_alone = reduce(self._with_series, series, with_timeline(schema, half_life=0.0))
@@ -261,7 +261,10 @@ class TimeChooser:
         return self.arrangement.is_grid or len(self._times) >= _ROWS_A_DAY * days
 
     def _tuned(self, schema: Schema, tasks: list[Task], alpha: float) -> Tried:
-        """Return the schema with holidays, more series and tuned settings, and the best of the ``tasks``."""
+        """Return the best model by backtest, after trying holidays, more series and other trend settings.
+
+        ``tasks`` has the task under each link function to try, and ``alpha`` is the L2 penalty.
+        """
         tuner = self._tuner(alpha)
         if not self._origins:
             return Tried(schema, tasks[0], np.zeros(0))

@@ -70,7 +70,10 @@ class Guard:
 
     @property
     def _is_steady(self) -> bool:
-        """False if the weights jump at each mistake, as in a plain perceptron. A trial fit then tells little."""
+        """False if the weights jump at each mistake, as a plain perceptron's do.
+
+        A trial fit then says little about the final one.
+        """
         return not self.base.learner.counts_updates or isinstance(self.base.state, AveragedState)
 
     def _names_of(self, classes: list[int]) -> tuple[str, ...]:
