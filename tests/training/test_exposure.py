@@ -42,6 +42,14 @@ def test_counts_become_an_amount_in_proportion_to_the_exposure(cli):
     assert model.predict_interval(NEW).min() >= 0
 
 
+def test_the_baseline_is_one_rate_for_every_row(cli):
+    assert "By one rate for every row, they would be off by" in cli("train t.csv --exposure years -o m")
+    at_one_rate = NEW.years * ROWS.claims.sum() / ROWS.years.sum()
+    expected = (NEW.claims - at_one_rate).abs().mean()
+    assert cli.json("evaluate m new.csv")["baseline_mae"] == pytest.approx(expected)
+    assert "one rate for every row" in cli("inspect m")
+
+
 def test_the_fit_is_a_poisson_regression_with_an_offset():
     def loss(weights):
         scores = weights[0] + weights[1] * ROWS.risk + np.log(ROWS.years)
@@ -124,5 +132,5 @@ def test_what_cannot_be_an_exposure_is_refused(cli):
 def test_compare_takes_an_exposure():
     years = np.random.default_rng(0).uniform(0.1, 3, 60)
     table = {"years": years, "kind": ["a", "b"] * 30, "claims": years * np.tile([2, 9], 30)}
-    learners = compare(table, exposure="years", cv=2).scores["learners"]
+    learners = compare(table, exposure="years", link="log", keep_outliers=True, cv=2).scores["learners"]
     assert learners[0]["flags"].startswith("--algorithm linear") and learners[0]["r2"] > 0.999

@@ -54,10 +54,18 @@ def test_a_clean_trend_is_not_taken_for_a_leak():
     assert not any("leak" in note for note in train(monthly(slope=50)).notes)
 
 
+def test_a_date_in_two_columns_is_forecast_in_those_columns():
+    rows = monthly(59)
+    model = train({"year": rows.month.dt.year, "month": rows.month.dt.month, "sales": rows.sales}).model
+    ahead = predict(model, ahead=2).to_pandas()
+    assert ahead[["year", "month"]].astype(int).values.tolist() == [[2014, 12], [2015, 1]]
+    assert ahead.prediction.tolist() == pytest.approx(monthly(61).sales[59:].tolist(), abs=12)
+
+
 def test_the_baseline_is_the_same_month_of_the_last_year(trained):
     rows = monthly()
     later = evaluate(trained.model, rows[102:114]).scores
-    assert later["baseline_cycle"] == "year"
+    assert later["baseline_rule"] == "year"
     assert later["baseline_mae"] == pytest.approx(rows.sales.diff(12)[102:114].abs().mean())
 
 
@@ -260,7 +268,7 @@ def test_several_labels_follow_a_time():
     rows, score = customer_months()
     tags = np.where(score > 0, "late", "paid") + np.where(np.arange(len(rows)) % 3, "", ", called")
     scores = train(rows.assign(tags=tags), task="labels", group="none").scores
-    assert scores["origins"] == 3 and scores["f1_micro"] > 0.8 and "baseline_cycle" not in scores
+    assert scores["origins"] == 3 and scores["f1_micro"] > 0.8 and "baseline_rule" not in scores
 
 
 def test_later_dates_are_no_drift(trained):

@@ -82,7 +82,7 @@ def _on_tables(task: str, algorithm: str) -> None:
     """Compile the kernels for tables, by training and predicting with one task and algorithm.
 
     Every made-up table is tried with every kind of label and of terms. Combinations that are refused are
-    skipped.
+    skipped, which may be all of them: not every classifier learns several labels.
     """
     learned = 0
     for labels, rows in product(_label_columns(), _tables()):
@@ -92,7 +92,7 @@ def _on_tables(task: str, algorithm: str) -> None:
             if _train_and_predict(labelled, **keywords):
                 learned += 1
                 rosenblatt.load("model").predict(rows[:1])
-    assert learned, f"No made-up labels suit --task {task} with --algorithm {algorithm}."
+    assert learned or algorithm != "auto", f"No made-up labels suit --task {task}."
 
 
 def _on_libsvm(task: str, algorithm: str) -> None:

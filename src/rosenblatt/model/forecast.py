@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rosenblatt import limits
 from rosenblatt.engine.rows import Array
@@ -58,15 +59,27 @@ def _cells(column: Column, values: Array) -> pa.Array:
         return pa.array(values)
     minutes = calendar.as_minutes(values)
     unit = "m" if (minutes % MINUTES_A_DAY).any() else "D"
-    if column.period == "month" and not column.parts:
+    if column.period == "month":
         unit = "M"
     texts = np.datetime_as_string(minutes.astype("datetime64[m]"), unit)  # type: ignore[call-overload]
     return pa.array(np.char.replace(texts, "T", " "))
+
+
+def _cells_of_parts(column: DateColumn, values: Array) -> dict[str, pa.Array]:
+    """Return the cells of a date whose year, month and so on stand in separate columns, by column name."""
+    times = pa.array(calendar.as_minutes(values).astype("datetime64[m]").astype("datetime64[s]"))
+    names = {"year": column.name, **column.part_columns}
+    return {name: pc.call_function(part, [times]) for part, name in names.items()}
 
 
 def next_table(model: Model, periods: int) -> pa.Table:
     """Return the rows of ``next_rows`` as a table, with the columns in their order in training."""
     values = next_rows(model, periods).values
     schema = model.schema
-    cells_of = {column.name: _cells(column, row) for column, row in zip(schema.columns, values)}
+    cells_of = {}
+    for column, row in zip(schema.columns, values):
+        if isinstance(column, DateColumn) and column.parts:
+            cells_of |= _cells_of_parts(column, row)
+        else:
+            cells_of[column.name] = _cells(column, row)
     return pa.table({name: cells_of[name] for name in schema.header.names if name in cells_of})

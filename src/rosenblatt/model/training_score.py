@@ -20,13 +20,15 @@ class TrainingScore:
         "rows": int,
         "on_training_rows": bool,
         "no_better_than_guessing": bool,
-        "baseline_cycle": str | None,
+        "baseline_rule": str | None,
     }
     figures: dict[str, float]  # under the names that ``train --json`` gives them
     rows: int  # that were scored
     on_training_rows: bool  # the model had learned those rows, so the figures are too good
     no_better_than_guessing: bool
-    baseline_cycle: str | None = None  # such as "year", if the baseline repeats that and is not the mean
+    baseline_rule: str | None = (
+        None  # if the baseline is not the mean: "exposure", or a cycle that it repeats
+    )
 
     @classmethod
     def of(cls, facts: Facts) -> "TrainingScore":
@@ -38,11 +40,11 @@ class TrainingScore:
             int(facts["rows"]),
             on_training_rows=facts["scored_on"].kind == "on_training",
             no_better_than_guessing=facts["beats_guessing"] is False,
-            baseline_cycle=facts.get("baseline_cycle"),
+            baseline_rule=facts.get("baseline_rule"),
         )
 
     def is_sound(self) -> bool:
         """Return whether a score read from a model file has finite figures, and a known baseline."""
-        if self.baseline_cycle not in (None, "period", *CYCLES):
+        if self.baseline_rule not in (None, "exposure", "period", *CYCLES):
             return False
         return all(type(value) is float and isfinite(value) for value in self.figures.values())

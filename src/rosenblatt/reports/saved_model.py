@@ -23,9 +23,9 @@ def _score_lines(score: dict | None, say: Words) -> list[str]:
     lines = []
     if {"mae", "baseline_mae"} <= score.keys():
         errors = (amount(score["mae"]), amount(score["baseline_mae"]))
-        cycle = score["baseline_cycle"]
-        if cycle:
-            lines.append(say("kept_mae_cycle", rows, *errors, baseline=say(f"repeating_{cycle}")))
+        rule = score["baseline_rule"]
+        if rule:
+            lines.append(say("kept_mae_cycle", rows, *errors, baseline=say(f"baseline_{rule}")))
         else:
             lines.append(say("kept_mae", rows, *errors))
     elif {"f1_micro", "f1_macro"} <= score.keys():

@@ -163,7 +163,7 @@ class Fitting:
         return Trained(model, advice)
 
     def _run_trial(self, watchers: Sequence[Watcher], fold_watchers: Sequence[Watcher] = ()) -> _Trial:
-        """Make the trial fit, and calibrate and evaluate its model on the held-out rows.
+        """Fit a model without the held-out rows, and return its calibration and its scores on those rows.
 
         ``fold_watchers`` follow any further fits that the calibration makes on folds.
         """

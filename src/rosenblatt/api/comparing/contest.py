@@ -1,6 +1,7 @@
 """Running all contenders on the folds, and telling which differences are more than chance."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from rosenblatt.api.comparing import ours, peers
 from rosenblatt.api.comparing.contender import Contender
@@ -12,6 +13,7 @@ from rosenblatt.training.data.splits import Split
 from rosenblatt.training.scoring.cross_validation import prepare_fold
 
 _MOST_WORK = 3e10  # multiplications in one fit, or about ten seconds. A slower learner is skipped
+_ENTRIES_FOR_THREADS = 500_000  # nonzero features in a fold's rows, from which threads pay
 _TIED_WITHIN = 2.0  # a learner that lags the best by fewer standard errors is tied with it
 _BEATS_FROM = 3.0  # standard errors over guessing. It is high, since the best of a dozen learners is lucky
 
@@ -57,10 +59,12 @@ def _run_folds(
             pass_work = fold.train.X.nnz * data.task.outputs
             contenders += ours.contenders(examples, data, wanted, fold, pass_work)
             contenders += peers.contenders(data, fold, pass_work)
-        for contender in contenders:
-            if contender.work <= _MOST_WORK:
-                show(number, Message("fold_of", fold=number + 1, learner=contender.name))
-                contender.run(fold)
+        # On few rows a library's threads mostly wait for each other, and on a busy machine for minutes.
+        with threadpool_limits(1 if fold.train.X.nnz < _ENTRIES_FOR_THREADS else None):
+            for contender in contenders:
+                if contender.work <= _MOST_WORK:
+                    show(number, Message("fold_of", fold=number + 1, learner=contender.name))
+                    contender.run(fold)
     return contenders
 
 

@@ -57,6 +57,7 @@ class AnswerTable:
             (j for j, name in enumerate(first_line) if name in TRANSPOSED_HEADINGS), None
         )
         self.is_transposed = self._headings_column is not None
+        # The table of a network's step on a printed sheet has its own layout, known by its first headings.
         self.is_printed_layout = first_line[:2] in _PRINTED_HEADINGS
 
     @cached_property

@@ -146,7 +146,10 @@ def _fractions_behind_date(text: str) -> list[Fraction]:
 
 
 def _is_ditto(word: str, names: list[str]) -> bool:
-    """Return whether a word, written for the named cells, means "the same as in the step before"."""
+    """Return whether a word in a student's table means "the same as in the step before", as a ditto mark does.
+
+    ``names`` says what the word's column holds, since "-" has a meaning of its own in two of the columns.
+    """
     if names == ["update"] and word in _MEANS_UPDATE:
         return False  # there, "-" means "keep"
     if names == ["prediction"] and word in _SIGNS:

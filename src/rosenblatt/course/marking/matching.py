@@ -28,13 +28,13 @@ _LAYOUT_FAULTS = ("nothing_to_mark", "no_table", "document_as_answers", "printed
 def _likeness(problem: ProblemToMark, headings: list[str]) -> tuple[int, bool, int]:
     """Return a sort key for how well a student's headings fit a problem. A larger key is a better fit.
 
-    Its parts are the number of recognised headings, whether the label column is t or y as the problem has it,
+    Its parts are the number of recognised headings, whether there is a t column just if the problem has one,
     and minus the number of the handed-out table's cells that the student's table lacks.
     """
     names_by_heading = cells_under(headings, problem.setup)
-    # y is the output in the 0/1 table, but the label in the others, so it tells nothing.
+    # Every problem's table has a y, which is the output or the label, so it is not counted as recognised.
     known = [heading for heading, names in zip(headings, names_by_heading) if names and key(heading) != "y"]
-    # Adaline's table differs from the 0/1 one only in calling its label y, and not t.
+    # Adaline's headings differ from those of the rule with 0/1 labels only in lacking t, the target.
     expects_t = isinstance(problem.setup.rule, ZeroOneRule) or problem.kind in (
         "logistic",
         "backprop",

@@ -175,7 +175,7 @@ class ExerciseSet:
         return self._problems[number]
 
     def outline(self, number: int) -> Outline | None:
-        """Return the outline of the sheet of this number, or None if it has none."""
+        """Return the stored list of a sheet's problems and their given values, or None if none was saved."""
         if number not in self._outline_files:
             return None
         return outlines.read(self._outline_files[number])

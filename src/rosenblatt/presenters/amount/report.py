@@ -26,9 +26,9 @@ def summary(facts: dict, say: Words) -> list[str]:
     if facts["scored_on"].kind == "on_training":
         return [say("verdict_unknown"), say("on_training_means")]
     baseline = results.baseline_name(facts, say)
-    has_cycle = "baseline_cycle" in facts
+    has_rule = "baseline_rule" in facts
     amounts = [amount(facts["mae"]), amount(facts["baseline_mae"]), amount(facts["mean"])]
-    evidence = say("off_by_cycle" if has_cycle else "off_by", *amounts, baseline=baseline, **facts)
+    evidence = say("off_by_cycle" if has_rule else "off_by", *amounts, baseline=baseline, **facts)
     if facts["beats_guessing"] is None:
         return [say("verdict_unknown"), evidence]
     if not facts["beats_guessing"]:
@@ -36,7 +36,7 @@ def summary(facts: dict, say: Words) -> list[str]:
     verdict = say("verdict_better")
     if facts["mae"] < facts["baseline_mae"]:
         evidence += " " + say("error_cut_by", 1 - facts["mae"] / facts["baseline_mae"])
-    elif has_cycle:
+    elif has_rule:
         verdict = say("verdict_cycle_wins", baseline)
     sentences = [verdict, evidence]
     if facts["mean_range"] is not None:
@@ -49,7 +49,7 @@ def summary(facts: dict, say: Words) -> list[str]:
 def cards(facts: dict, say: Words) -> Cards:
     """Return the report's key figures: the mean error, that of the baseline, and R²."""
     baseline_means = say(
-        "cycle_means" if "baseline_cycle" in facts else "always_amount", amount(facts["mean"])
+        "cycle_means" if "baseline_rule" in facts else "always_amount", amount(facts["mean"])
     )
     figures = [
         (say("mean_error"), amount(facts["mae"]), say("mean_error_means")),

@@ -12,14 +12,14 @@ _NEARLY_PERFECT = 0.99  # in R²
 
 def baseline_name(facts: dict, say: Words) -> str:
     """Return the name of the baseline in words: guessing the mean, or repeating, say, the last week."""
-    cycle = facts.get("baseline_cycle")
-    return say(f"repeating_{cycle}" if cycle else "guessing_mean")
+    rule = facts.get("baseline_rule")
+    return say(f"baseline_{rule}" if rule else "guessing_mean")
 
 
 def headline(facts: dict, say: Words) -> list[str]:
     """Return the lines with the mean error, R², any cross-validation, and how often the ranges held."""
     amounts = [amount(facts["mae"]), amount(facts["baseline_mae"]), amount(facts["mean"])]
-    sentence = "amount_cycle_line" if "baseline_cycle" in facts else "amount_line"
+    sentence = "amount_cycle_line" if "baseline_rule" in facts else "amount_line"
     lines = [say(sentence, *amounts, scored_on=facts["scored_on"], baseline=baseline_name(facts, say))]
     if facts["r2"] is not None:
         sentence = "r2_line" if facts["r2"] > 0 else "r2_none_line"
@@ -40,7 +40,7 @@ def tables(facts: dict, say: Words) -> Document:
     rows = [
         [say("mae_means"), amount(facts["mae"]), amount(facts["baseline_mae"])],
         [say("rmse_means"), amount(facts["rmse"]), amount(facts["baseline_rmse"])],
-        [say("r2_means"), number(facts["r2"]), "-" if "baseline_cycle" in facts else "0"],
+        [say("r2_means"), number(facts["r2"]), "-" if "baseline_rule" in facts else "0"],
     ]
     return [Grid([say("head_measure"), say("head_model"), baseline_name(facts, say)], rows)]
 

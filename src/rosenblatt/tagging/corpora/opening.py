@@ -54,7 +54,10 @@ def _note_columns(corpus: LineCorpus, notes: Notes) -> None:
 
 
 def open_tagged(path: str, options: CorpusOptions, hints: ReadingHints, notes: Notes) -> OpenCorpus:
-    """Open a corpus file that must have tags. Refuse a doubtful guess, and add notes on how it is read."""
+    """Return a corpus file that is open for reading its words and tags, and add notes on how it is read.
+
+    The file is refused if it has no tags, or if it is unclear which of its columns holds them.
+    """
     corpus = open_corpus(path, options, hints, notes)
     if isinstance(corpus, JsonCorpus):
         if not corpus.has_labels:

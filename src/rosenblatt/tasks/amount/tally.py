@@ -64,8 +64,8 @@ class AmountTally(Tally):
             "squared_from_mean": from_mean**2,
         }
         if verdicts.baseline is not None:
-            summands["absolute_from_cycle"] = np.abs(truth - verdicts.baseline)
-            summands["squared_from_cycle"] = (truth - verdicts.baseline) ** 2
+            summands["absolute_from_rule"] = np.abs(truth - verdicts.baseline)
+            summands["squared_from_rule"] = (truth - verdicts.baseline) ** 2
         bounds = self._interval(verdicts)
         if bounds is not None:
             low, high = bounds.T
@@ -144,8 +144,8 @@ class AmountTally(Tally):
             "rmse_interval": [sqrt(bound) for bound in self._size_interval(mse, means["fourth"])],
             "r2": r2,
             "mean": self._column.mean,
-            "baseline_rmse": sqrt(means.get("squared_from_cycle", baseline_mse)),
-            "baseline_mae": means.get("absolute_from_cycle", means["absolute_from_mean"]),
+            "baseline_rmse": sqrt(means.get("squared_from_rule", baseline_mse)),
+            "baseline_mae": means.get("absolute_from_rule", means["absolute_from_mean"]),
             "beats_guessing": (is_clearly_correlated or self._has_wide_lead()) and mse < baseline_mse,
             "mean_range": means.get("range"),
         }

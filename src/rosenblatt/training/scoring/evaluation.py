@@ -11,13 +11,13 @@ from rosenblatt.engine.rows import Array
 from rosenblatt.engine.scoring import Scored
 from rosenblatt.formats.table import Chunk
 from rosenblatt.messages import Facts, Place
-from rosenblatt.model.horizon import Horizon
 from rosenblatt.model.layout import AnyChunk
 from rosenblatt.model.model import Model
 from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.tasks.sample import ScoreSample, design_effect
 from rosenblatt.tasks.task import Task
 from rosenblatt.training.data.rows import Block, RowSet
+from rosenblatt.training.scoring import baselines
 from rosenblatt.training.scoring.cross_calibration import PartTasks
 
 Which = Literal["all", "held out", "not held out"]
@@ -51,9 +51,10 @@ class Mistake:
 class Evaluation:
     """A model's results on labelled rows: exact counts, a sample of scores, and the worst mistakes."""
 
-    def __init__(self, task: Task, horizon: Horizon | None = None) -> None:
+    def __init__(self, task: Task, baseline_rule: str | None = None) -> None:
+        """Start with no rows. ``baseline_rule`` names the rule behind the verdicts' ``baseline``, if any."""
         self.task = task
-        self._last_cycle = horizon.last_cycle if horizon else None  # the baseline, if it is not a constant
+        self._baseline_rule = baseline_rule
         self.tally = task.tally()
         self.sample = ScoreSample.empty(task.outputs)
         self.mistakes: list[Mistake] = []  # the commonest kind first, and within a kind the worst first
@@ -110,8 +111,8 @@ class Evaluation:
     def summary(self) -> Facts:
         """Return the task's figures, such as accuracy or R², for all rows that were added."""
         figures = self.tally.summary(self.sample) | {"weighted": self.is_weighted}
-        if self._last_cycle:
-            figures["baseline_cycle"] = self._last_cycle.name
+        if self._baseline_rule:
+            figures["baseline_rule"] = self._baseline_rule
         return figures
 
 
@@ -164,12 +165,16 @@ def evaluate_rows(
 
     If the model's task was calibrated on these very rows, ``part_tasks`` answer them in its place.
     """
-    evaluation = Evaluation(model.task)
+    has_exposure = bool(model.layout.structure.offsets)
+    evaluation = Evaluation(model.task, baselines.EXPOSURE if has_exposure else None)
     for part in _parts(model, rows, which):
         if part_tasks:
             scored = model.score(part.block.rows, part.chosen)
             verdicts = part_tasks.decide(scored, part.positions)
         else:
             verdicts = model.verdicts(part.block.rows, part.chosen)
+        if has_exposure:
+            X = part.block.rows.matrix(part.chosen)
+            verdicts = verdicts._replace(baseline=baselines.at_one_rate(model, X))
         evaluation.add(part.truth, verdicts, part.positions, part.weights)
     return evaluation

@@ -17,6 +17,7 @@ from rosenblatt.tables.cells import Cells, cleaned
 from rosenblatt.tables.columns import NumberColumn
 from rosenblatt.tasks.decision import Verdicts
 from rosenblatt.training.data.targets import checked_weights
+from rosenblatt.training.scoring import baselines
 from rosenblatt.training.scoring.evaluation import Evaluation
 
 
@@ -84,7 +85,7 @@ class FileScorer:
         self.label = label
         self.weight = weight
         self.onlookers = list(onlookers)
-        self.evaluation = Evaluation(model.task, model.horizon)
+        self.evaluation = Evaluation(model.task, baselines.rule_of(model))
         self._empty_columns = EmptyColumns(model)
         self._first_file = ""  # its name, for messages
 
@@ -131,9 +132,7 @@ class FileScorer:
             self._empty_columns.see(part, encoded)
             rows = rows_done + np.arange(len(part))
             part_weights = None if weights is None else weights[rows]
-            verdicts = model.judge(encoded)
-            if model.horizon and encoded.typed:
-                verdicts = verdicts._replace(baseline=model.horizon.baseline(model.schema, encoded.typed))
+            verdicts = model.judge(encoded)._replace(baseline=baselines.amounts_by_rule(model, encoded))
             self._record(Judged(part, encoded, truth[rows], verdicts, part_weights))
             rows_done += len(part)
 

@@ -39,7 +39,8 @@ def evaluate_backtest(backtest: Backtest, model: Model, goal: Goal | None, notes
         verdicts = part_tasks.decide(backtest.scored, tested.positions)
     else:
         verdicts = task.decide(backtest.scored)
-    evaluation = Evaluation(task, model.horizon)
+    last_cycle = model.horizon.last_cycle if model.horizon else None
+    evaluation = Evaluation(task, last_cycle.name if last_cycle else None)
     evaluation.add(
         tested.targets, verdicts._replace(baseline=backtest.baseline), tested.positions, tested.weights
     )
