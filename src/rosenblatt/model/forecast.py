@@ -76,7 +76,7 @@ def next_table(model: Model, periods: int) -> pa.Table:
     """Return the rows of ``next_rows`` as a table, with the columns in their order in training."""
     values = next_rows(model, periods).values
     schema = model.schema
-    cells_of = {}
+    cells_of: dict[str, pa.Array] = {}
     for column, row in zip(schema.columns, values):
         if isinstance(column, DateColumn) and column.parts:
             cells_of |= _cells_of_parts(column, row)

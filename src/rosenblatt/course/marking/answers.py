@@ -146,7 +146,7 @@ def _fractions_behind_date(text: str) -> list[Fraction]:
 
 
 def _is_ditto(word: str, names: list[str]) -> bool:
-    """Return whether a word in a student's table means "the same as in the step before", as a ditto mark does.
+    """Return whether a word in a student's table means "the same as in the step before".
 
     ``names`` says what the word's column holds, since "-" has a meaning of its own in two of the columns.
     """

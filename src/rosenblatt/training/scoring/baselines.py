@@ -1,4 +1,4 @@
-"""Simple rules that an amount's model is scored against, where guessing the mean would be too easy to beat."""
+"""Simple rules that an amount's model is scored against, where the mean would be too easy to beat."""
 
 import numpy as np
 
