@@ -36,6 +36,13 @@ def test_auto_takes_the_simplest_terms_that_fit(shape):
     assert model.terms_ == shape and model.score(*shaped(shape, seed=1)) > 0.87
 
 
+@pytest.mark.parametrize(("columns", "tries_curves"), [(300, True), (301, False)])
+def test_auto_keeps_to_lines_where_very_many_columns_outnumber_the_rows(columns, tries_curves):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, columns))).add_prefix("g")
+    tried = train(X.assign(y=X.g0 > 0)).scores["terms_tried"]
+    assert any(own["terms"] == "curves" for own in tried) == tries_curves
+
+
 def test_the_choice_never_sees_the_held_out_rows():
     X, _ = shaped("linear", 300)
     scores = [

@@ -136,6 +136,19 @@ def _on_arrays(estimator_type: Any) -> None:
                 model.partial_fit(X[rows], y[rows])
 
 
+def _on_rarer_input() -> None:
+    """Compile the kernels for hashed text, unsorted sparse rows, and a kernel perceptron's many vectors."""
+    _, texts, _ = _tables()
+    labelled = [{**row, "y": label} for row, label in zip(texts, _label_columns()[0])]
+    _train_and_predict(labelled, algorithm="averaged", label="y", hash_bits=8)
+    X = _numbers(30).reshape(-1, 6)
+    noise = np.arange(len(X)) % 2
+    for dtype in "df":
+        unsorted = csr_array(X.astype(dtype))[:, ::-1]
+        rosenblatt.Perceptron(max_iter=_EPOCHS).fit(unsorted, noise)
+    rosenblatt.KernelPerceptron(max_iter=_EPOCHS).fit(X, noise).predict(X)
+
+
 def _on_a_stream() -> None:
     """Compile the kernels for streams, by teaching a table classifier one dict at a time."""
     for labels, rows in product(_label_columns()[:2], _tables()):
@@ -151,6 +164,7 @@ def _with_a_tagger() -> None:
     tags = [["NOUN", "VERB", "PUNCT"]] * 50
     trained = rosenblatt.Tagger().fit(sentences, tags, texts=["Owls hunt."] * 50)
     trained.partial_fit(sentences, tags)
+    trained.partial_fit(sentences[:1], [tags[0][::-1]])  # a correction
     rosenblatt.save(trained, "model")
     rosenblatt.save(trained, "small", compact=True)
     parts = {"weights": {"bias": {"NN": 1.0}}, "tagdict": {}, "classes": ["NN", "VB"]}
@@ -183,6 +197,7 @@ def jobs() -> list[Job]:
         *(partial(_on_libsvm, task, algorithm) for task, algorithm in pairs),
         *(partial(_on_tables, task, "auto") for task in TASKS),
         _on_large_libsvm,
+        _on_rarer_input,
         _on_a_stream,
     ]
 

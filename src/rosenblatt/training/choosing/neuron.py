@@ -37,6 +37,7 @@ from rosenblatt.training.validation_folds import validation_folds
 _GRID_CELLS = 4_000  # in the grids of all pairs together
 _PAIR_WEIGHTS = 120_000  # of all pairs, for all classes together
 _ROWS_FOR_PAIRS = 20  # of each class, on average. With fewer, "auto" does not try pairs
+_MANY_COLUMNS = 300  # with more than this, and more than there are rows, "auto" keeps to lines
 _FEWEST_INTERVALS = 7  # along each side of a pair's grid
 _MOST_INTERVALS = 20
 # An amount tells more about its row than a class does, so its most promising pairs get a finer grid.
@@ -248,6 +249,11 @@ class NeuronChooser(Chooser):
         schema = curves.schema.with_pairs(self._surfaces(kept, intervals, strength * best.factor))
         return curves._replace(schema=schema, scores=scores)
 
+    @property
+    def _is_too_wide_for_curves(self) -> bool:
+        """Whether very many columns outnumber the rows, which then cannot even settle a line for each."""
+        return len(self._varied_columns) > max(len(self.sample.targets), _MANY_COLUMNS)
+
     @cached_property
     def _candidates_without_pairs(self) -> dict[str, Candidate]:
         """A fit with lines and one with curves, by name, as far as they are wanted."""
@@ -255,7 +261,7 @@ class NeuronChooser(Chooser):
         candidates = {}
         if terms in ("linear", "auto"):
             candidates["linear"] = self._fit_candidate(self.linear)
-        if terms != "linear":
+        if terms != "linear" and not (terms == "auto" and self._is_too_wide_for_curves):
             curved = self._curved
             if self._fixed_alpha is None:
                 curved = self._with_best_smoothing(curved)
@@ -268,7 +274,7 @@ class NeuronChooser(Chooser):
         terms = self.wanted.terms
         candidates = dict(self._candidates_without_pairs)
         has_rows_for_pairs = len(self.sample.targets) >= _ROWS_FOR_PAIRS * self.task.outputs
-        if terms == "pairs" or (terms == "auto" and has_rows_for_pairs):
+        if terms == "pairs" or (terms == "auto" and has_rows_for_pairs and "curves" in candidates):
             with_pairs = self._with_pairs(candidates["curves"])
             if with_pairs:
                 candidates["pairs"] = with_pairs

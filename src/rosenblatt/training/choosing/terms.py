@@ -112,7 +112,7 @@ def choose_terms(
             choice = linear_choice(layout, wanted)
             if wanted.tries_networks:
                 choice = auto_for_features(examples.encode(layout), wanted.learner, request, alive)
-    if choice.tried and choice.layout.schema:
+    if len(choice.tried) > 1 and choice.layout.schema:
         named = [scores | {"terms": Message(f"form_{scores['terms']}")} for scores in choice.tried]
         tried = tuple(examples.task.message("tried", **scores) for scores in named)
         chosen = Message(f"form_{choice.layout.schema.form}")
