@@ -33,7 +33,7 @@ def text(data, folder):
     fit = race(
         lambda: TableClassifier().fit(train[["document"]], train.label),
         lambda: fasttext.train_supervised(str(lines), **settings),
-        repeats=3,
+        repeats=9,
         warm=True,
     )
     X, texts = test[["document"]], test.document.tolist()
