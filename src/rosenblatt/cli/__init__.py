@@ -197,9 +197,10 @@ def _raise_interrupt(signal_number: int, _frame: object) -> None:
 def main() -> None:
     """Run the ``rosenblatt`` program on ``sys.argv``, and exit with its status."""
     signal.signal(signal.SIGTERM, _raise_interrupt)
-    # Collecting garbage while the libraries load, and again at exit, would take a third of a short run.
-    gc.set_threshold(50_000)
     arguments = sys.argv[1:]
+    is_server = bool(arguments) and arguments[0] in ("serve", "app")
+    # Collecting garbage while the libraries load, and again at exit, would take a third of a short run.
+    gc.set_threshold(50_000 if is_server else 300_000)  # a server's requests must not wait for a long sweep
     if arguments and arguments[0] in _READS_WITH_ARROW and "--help" not in arguments:
         _keep_arrow_from_importing_pandas()
     status = run(arguments)
